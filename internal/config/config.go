@@ -32,7 +32,11 @@ type Limits struct {
 	CPUs    float64 // zero is no limit
 	Pids    int
 	Timeout time.Duration
+	Disk    int64 // bytes
 }
+
+// DefaultDisk is what a lane may write unless limits.disk says otherwise.
+const DefaultDisk = 20 << 30
 
 // Settings are the merged and validated settings for one repository.
 type Settings struct {
@@ -47,6 +51,8 @@ type Settings struct {
 	}
 	Setup  [][]string
 	Checks []Check
+	// TestPaths names the tests and what runs them. It is nil if no file sets it, which leaves the default.
+	TestPaths []string
 
 	EnvVisible, EnvPass []string
 	Mounts              []string // HOST_PATH[:PATH], both absolute
@@ -109,7 +115,7 @@ type loader struct {
 
 func (s Source) newLoader() (*loader, error) {
 	l := &loader{source: s, checkTimeout: 10 * time.Minute}
-	l.Limits = Limits{Memory: 4 << 30, Pids: 2048, Timeout: time.Hour}
+	l.Limits = Limits{Memory: 4 << 30, Pids: 2048, Timeout: time.Hour, Disk: DefaultDisk}
 	if value := strings.TrimSpace(s.getenv("LANEWARD_CHECK_TIMEOUT_MS")); value != "" {
 		ms, err := strconv.ParseUint(value, 10, 32)
 		if err != nil || ms == 0 {

@@ -78,7 +78,7 @@ func warned(t *testing.T, s Settings, want string) {
 }
 
 func TestDefaults(t *testing.T) {
-	equal(t, newSite(t).load(), Settings{Limits: Limits{Memory: 4 << 30, Pids: 2048, Timeout: time.Hour}})
+	equal(t, newSite(t).load(), Settings{Limits: Limits{Memory: 4 << 30, Pids: 2048, Timeout: time.Hour, Disk: DefaultDisk}})
 }
 
 func TestLayers(t *testing.T) {
@@ -100,7 +100,7 @@ func TestLayers(t *testing.T) {
 		Setup:   [][]string{{"npm", "ci"}, {"mine"}},
 		Checks:  []Check{{"test", []string{"npm", "test"}, 1500 * time.Millisecond}, {"lint", []string{"lint"}, 2 * time.Minute}},
 		EnvPass: []string{"EDITOR"}, EnvVisible: []string{"FLAGS"}, GitStrict: true,
-		Limits: Limits{Memory: 1 << 30, CPUs: 1.5, Pids: 300, Timeout: 90 * time.Minute},
+		Limits: Limits{Memory: 1 << 30, CPUs: 1.5, Pids: 300, Timeout: 90 * time.Minute, Disk: DefaultDisk},
 	}
 	want.Image.Base = "node:22"
 	for _, text := range []string{project, "\ufeff\r\n" + strings.ReplaceAll(project, "\n", "\r\n")} {

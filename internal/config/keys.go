@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/secrets"
 )
@@ -57,6 +58,10 @@ var keys = []key{
 	}},
 	{name: "setup", read: readSetup},
 	{name: "checks.lane", read: readChecks},
+	{name: "checks.test_paths", read: func(l *loader, n *node) error {
+		l.TestPaths = append([]string{}, l.TestPaths...) // an empty list replaces the default too
+		return n.appendTo(&l.TestPaths, lane.ParseTestPath)
+	}},
 	{name: "database", read: readDatabase},
 	{name: "env.visible", read: func(l *loader, n *node) error {
 		if l.inProject {
@@ -97,6 +102,10 @@ var keys = []key{
 	}},
 	{name: "limits.timeout", read: func(l *loader, n *node) (err error) {
 		l.Limits.Timeout, err = parsed(n.numberAsText(), ParseTimeout)
+		return err
+	}},
+	{name: "limits.disk", read: func(l *loader, n *node) (err error) {
+		l.Limits.Disk, err = parsed(n.numberAsText(), ParseMemory)
 		return err
 	}},
 	{name: "channels", hostOnly: true, read: readChannels},

@@ -58,17 +58,15 @@ func (s *session) runAgent(ctx context.Context, streams Streams, began time.Time
 		s.announce(b, time.Since(began))
 		log := s.logs.section(fmt.Sprintf("attempt %d", s.lane.Begun), s.plan.command)
 		command, finish := s.agentCommand(streams, prompt, log)
-		command.Env = b.env
+		command.Env, command.Limit = b.env, s.plan.timeout
 
-		limited, cancel := context.WithTimeoutCause(ctx, s.plan.timeout, errTimeout)
-		defer cancel()
 		// Making the lane left garbage, which an idle process would keep for minutes.
 		defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop()
-		code, err := b.Run(limited, command)
+		code, err := b.Run(ctx, command)
 		question := finish()
 		conduct := lane.Conduct{Reasons: s.lane.Conduct.Broken()}
 		switch {
-		case errors.Is(err, errTimeout):
+		case errors.Is(err, sandbox.ErrTimeout):
 			conduct.Fail(lane.KindTimeout, "the agent was stopped after %s", s.plan.timeout)
 		// At a shutdown the container may end a moment before our own signal comes.
 		case errors.Is(err, sandbox.ErrVanished) && pause(ctx, pollInterval) == nil:

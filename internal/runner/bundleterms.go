@@ -119,7 +119,8 @@ func (r *Runner) load(l *lane.Lane) (config.Settings, error) {
 		return r.Settings(l.Checkout).Load()
 	}
 	t := l.Pin.Terms
-	s := config.Settings{AllowedDomains: t.Allowed, Setup: t.Setup, GitStrict: t.GitStrict, Limits: config.Limits(t.Limits)}
+	s := config.Settings{AllowedDomains: t.Allowed, Setup: t.Setup, GitStrict: t.GitStrict}
+	s.Limits = config.Limits{Memory: t.Limits.Memory, CPUs: t.Limits.CPUs, Pids: t.Limits.Pids, Timeout: t.Limits.Timeout, Disk: config.DefaultDisk}
 	s.Image.Base = t.Image.ID
 	for _, check := range t.Checks {
 		s.Checks = append(s.Checks, config.Check(check))

@@ -29,6 +29,8 @@ func (r *Runner) Conduct(ctx context.Context, id string, last bool) (*Report, er
 		return nil, err
 	}
 	defer h.release()
+	ctx, done := h.heedStop(ctx)
+	defer done()
 	l := h.lane
 	if l == nil || (lane.Queue{Slots: 1, Status: r.statusOf(ctx)}).Holdup(l) != "" {
 		return nil, nil

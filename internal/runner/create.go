@@ -38,6 +38,8 @@ func (r *Runner) Add(ctx context.Context, req Request) (*Report, error) {
 		return nil, err
 	}
 	defer h.release()
+	ctx, done := h.heedStop(ctx)
+	defer done()
 	if h.lane != nil {
 		return nil, fault.Input("lane %s %w", req.ID, ErrExists).Hint("choose another id, or: laneward rm %s", req.ID)
 	}

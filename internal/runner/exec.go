@@ -3,6 +3,8 @@ package runner
 import (
 	"context"
 	"errors"
+
+	"github.com/laneward/laneward/internal/sandbox"
 )
 
 // ExitTimeout is the exit code of a command that Exec had to stop, as timeout(1) gives it.
@@ -15,20 +17,21 @@ func (r *Runner) Exec(ctx context.Context, id string, argv []string, streams Str
 		return 0, err
 	}
 	defer h.release()
+	ctx, done := h.heedStop(ctx)
+	defer done()
 	p, err := h.resume(ctx, Request{})
 	if err != nil {
 		return 0, err
 	}
 	err = h.open(ctx, p, func(ctx context.Context, s *session) error {
 		_, err := s.inWorktree(ctx, false, func(b *box) (err error) {
+			command := streams.command(argv, b.env)
 			if attended := streams.Terminal != nil && streams.Terminal.Stdin; !attended {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeoutCause(ctx, p.timeout, errTimeout)
-				defer cancel()
+				command.Limit = p.timeout
 			}
-			code, err = b.Run(ctx, streams.command(argv, b.env))
+			code, err = b.Run(ctx, command)
 			s.warnOfMemory(b, "the command")
-			if errors.Is(err, errTimeout) {
+			if errors.Is(err, sandbox.ErrTimeout) {
 				s.warn("stopped the command after %s, the lane's time limit", p.timeout)
 				code, err = ExitTimeout, nil
 			}

@@ -22,6 +22,7 @@ const lockPatience = 2 * time.Second
 // the kernel releases however the process ends.
 type hold struct {
 	*Runner
+	id   string
 	lock *flock.Flock
 	// lane and tree are nil while no lane has that id.
 	lane *lane.Lane
@@ -68,7 +69,7 @@ func (r *Runner) lockID(ctx context.Context, id string, patience time.Duration) 
 	if err := lane.CheckID(id); err != nil {
 		return nil, err
 	}
-	h := &hold{Runner: r, lock: r.lockOf(id), step: say(r.progress.Step, id), warn: say(r.progress.Warn, id)}
+	h := &hold{Runner: r, id: id, lock: r.lockOf(id), step: say(r.progress.Step, id), warn: say(r.progress.Warn, id)}
 	for deadline := time.Now().Add(patience); ; {
 		locked, err := h.lock.TryLock()
 		if err != nil {

@@ -108,6 +108,8 @@ func (o Replay) Run(ctx context.Context) (result *Replayed, err error) {
 		return nil, err
 	}
 	defer x.release()
+	ctx, done := x.heedStop(ctx)
+	defer done()
 	p, err := x.rebuild(ctx)
 	if err == nil {
 		err = x.open(ctx, p, func(ctx context.Context, s *session) error { return x.judge(ctx, s, began) })
@@ -153,7 +155,7 @@ func (r *Runner) holdFree(ctx context.Context, wanted string) (*hold, error) {
 
 // draft describes the lane. Without Rerun it has no preset, and so no key.
 func (x *replay) draft(ctx context.Context) (l *lane.Lane, err error) {
-	rec, id := x.record, filepath.Base(x.lock.Path())
+	rec, id := x.record, x.id
 	dir := filepath.Join(x.dirs.Lanes(), id)
 	l = &lane.Lane{
 		ID: id, Base: rec.Base, Dir: dir, Checkout: filepath.Join(dir, "repo"), Repository: filepath.Join(dir, "repo", ".git"),

@@ -21,6 +21,8 @@ func (r *Runner) Run(ctx context.Context, req Request, streams Streams) (*Report
 		return nil, err
 	}
 	defer h.release()
+	ctx, done := h.heedStop(ctx)
+	defer done()
 	var p *plan
 	if h.lane == nil {
 		p, err = h.create(ctx, req, func(p *plan) error { return p.unready })
@@ -76,6 +78,8 @@ func (r *Runner) Check(ctx context.Context, id string, own []string) (*Report, e
 		return nil, err
 	}
 	defer h.release()
+	ctx, done := h.heedStop(ctx)
+	defer done()
 	if l := h.lane; len(l.Spec.After) > 0 && !l.Stacked {
 		// Completed here, it would let the lanes behind it pass those before it.
 		return nil, fault.Input("lane %s comes after %s, and has not started", id, l.Spec.After[0]).Hint("laneward run %s", id)

@@ -32,7 +32,7 @@ type session struct {
 	database *lanedb.Server
 }
 
-// open runs work in a session that Stop can interrupt.
+// open runs work in a session, whose gate follows the changes of policy that other processes make.
 func (h *hold) open(ctx context.Context, p *plan, work func(context.Context, *session) error) error {
 	logs, err := openLogs(h.lane)
 	if err != nil {
@@ -53,12 +53,12 @@ func (h *hold) open(ctx context.Context, p *plan, work func(context.Context, *se
 	if s.tools, err = h.openToolbox(h.lane, p, "lane:"+h.lane.ID, logs.net); err != nil {
 		return errors.Join(err, s.gate.Close())
 	}
-	ctx, stopWatching := s.watch(ctx)
+	stopFollowing := poll(ctx, s.followPolicy(s.lane, s.plan, s.gate.Update))
 	err = work(ctx, s)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx) // whichever step noticed it
 	}
-	stopWatching()
+	stopFollowing()
 	if s.database != nil {
 		err = errors.Join(err, s.database.Release())
 	}

@@ -45,30 +45,32 @@ func (r *Runner) Stop(ctx context.Context, id string) (bool, error) {
 	return busy, err
 }
 
-// watch heeds other processes: the gate follows their changes of policy, and
-// the context that it returns ends when Stop is called for the lane.
-func (s *session) watch(ctx context.Context) (context.Context, func()) {
-	var watchers sync.WaitGroup
-	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	poll := func(look func(context.Context)) {
-		watchers.Go(func() {
-			for pause(watching, pollInterval) == nil {
-				look(watching)
-			}
-		})
-	}
+// heedStop returns a context that ends when Stop is called for the held lane, in any process.
+func (h *hold) heedStop(ctx context.Context) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	id := s.lane.ID
-	poll(s.followPolicy(s.lane, s.plan, s.gate.Update))
-	poll(func(ctx context.Context) {
+	stopPolling := poll(ctx, func(ctx context.Context) {
 		// A failed read is tried again at the next turn.
-		if stop, _ := s.store.StopRequested(context.WithoutCancel(ctx), id); stop {
+		if stop, _ := h.store.StopRequested(context.WithoutCancel(ctx), h.id); stop {
 			cancel(errStopped)
 		}
 	})
 	return ctx, func() {
 		cancel(nil)
-		stopWatching()
-		watchers.Wait()
+		stopPolling()
+	}
+}
+
+// poll calls look at every pollInterval until stop is called, whether or not ctx has ended.
+func poll(ctx context.Context, look func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var polling sync.WaitGroup
+	polling.Go(func() {
+		for pause(ctx, pollInterval) == nil {
+			look(ctx)
+		}
+	})
+	return func() {
+		cancel()
+		polling.Wait()
 	}
 }

@@ -22,6 +22,9 @@ const grace = 5 * time.Second
 // bring that about, by running it out of memory for one.
 var ErrVanished = errors.New("the sandbox ended before the command did")
 
+// ErrTimeout says that a command was stopped at its Limit.
+var ErrTimeout = errors.New("timed out")
+
 // Command is a program to run in the worktree.
 type Command struct {
 	Argv, Env []string
@@ -34,6 +37,8 @@ type Command struct {
 	Terminal *Terminal
 	// Signals are passed to the command.
 	Signals <-chan os.Signal
+	// Limit, if set, is how long the command may run.
+	Limit time.Duration
 }
 
 // Interrupt is the cause of a context that a signal cancelled.
@@ -49,6 +54,11 @@ func (i Interrupt) Error() string { return "interrupted" }
 func (s *Sandbox) Run(ctx context.Context, c Command) (int, error) {
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
+	}
+	if c.Limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, c.Limit, ErrTimeout)
+		defer cancel()
 	}
 	start := &control.Start{Argv: control.Pack(c.Argv), Env: control.Pack(c.Env), Dir: c.Dir, Pids: s.spec.Limits.Pids}
 	if c.Stderr == nil {
