@@ -19,6 +19,7 @@ type Evidence struct {
 	Tree           string   // the base with that difference
 	Changes        []Change // sorted by path
 	Unjudged       []string // new directories that ignore themselves; not in Tree
+	Ignored        []string // what the agent added under ignored names, in brief; not in Tree
 	Added, Deleted int      // lines
 	Fingerprint    string   // for Unchanged
 }
@@ -54,6 +55,9 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 	}
 	// Before the tree, so that an edit between the two cannot pass for part of it.
 	ev := &Evidence{Unjudged: s.unjudged, Fingerprint: s.fingerprint(ctx, root)}
+	if ev.Ignored, err = s.listIgnored(ctx, root); err != nil {
+		return nil, err
+	}
 	if ev.Tree, err = w.record(ctx, root, s.touched, s.deleted); err != nil {
 		return nil, err
 	}

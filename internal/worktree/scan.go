@@ -44,6 +44,7 @@ type survey struct {
 	deleted  []string
 	nested   []string // entries named .git, which no tree can hold
 	unjudged []string
+	ignored  []found // files, and whole directories, which have no mode
 }
 
 type scanner struct {
@@ -113,8 +114,13 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 	}
 
 	switch ignored, err := s.ignore.ignores(ctx, name, info.IsDir()); {
-	case ignored || err != nil:
+	case err != nil:
 		return err
+	case ignored:
+		if !known {
+			s.ignored = append(s.ignored, f)
+		}
+		return nil
 	case tooDeep(name):
 		return errTooDeep
 	case !info.IsDir() && known:
