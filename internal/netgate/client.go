@@ -2,15 +2,14 @@ package netgate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
+	"github.com/laneward/laneward/internal/accept"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
@@ -76,11 +75,7 @@ func (l limitedListener) Accept() (net.Conn, error) {
 func (l limitedListener) accept() (*client, error) {
 	g := l.gate
 	for {
-		conn, err := l.Listener.Accept()
-		if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
-			time.Sleep(pause) // until a descriptor is free
-			continue
-		}
+		conn, err := accept.Listener(l.Listener).Accept()
 		if err != nil {
 			return nil, err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/net/dns/dnsmessage"
 
+	"github.com/laneward/laneward/internal/accept"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
@@ -22,6 +23,7 @@ const (
 )
 
 func (a *attachment) serveDNSPackets(conn net.PacketConn) {
+	conn = accept.Packets(conn)
 	query := make([]byte, maxQueryBytes)
 	for {
 		n, from, err := conn.ReadFrom(query)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"net"
 	"sync"
+
+	"github.com/laneward/laneward/internal/accept"
 )
 
 // MaxConnections bounds what one relay holds open. Further clients wait in the
@@ -15,6 +17,7 @@ const MaxConnections = 256
 // dial's context ends with the connection.
 // stop closes l and every connection, and waits for them.
 func Serve(l net.Listener, dial func(context.Context) (net.Conn, error)) (stop func()) {
+	l = accept.Listener(l)
 	ctx, cancel := context.WithCancel(context.Background())
 	var active sync.WaitGroup
 	active.Go(func() {
