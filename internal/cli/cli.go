@@ -18,6 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // Exit codes; 128+N follows signal N.
@@ -54,6 +55,7 @@ func Main(args []string) int {
 	log.SetOutput(io.Discard) // net/http logs an origin's stray bytes there, which may repeat a secret
 	ctx, signals := relaySignals(context.Background())
 	in := &invocation{ui: newUI(), signals: signals}
+	stall.ReportTo(func(message string) { in.step("", message) })
 	app := in.app()
 	args, command, err := arrange(app, args)
 	if err == nil {

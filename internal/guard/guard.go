@@ -13,9 +13,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/laneward/laneward/internal/accept"
 	"github.com/laneward/laneward/internal/guest/control"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/shim"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // Bounds on what a flooding lane can make the host keep.
@@ -42,6 +44,7 @@ type Guard struct {
 
 // Watch serves the shim's reports on l until Close.
 func Watch(l net.Listener, log io.Writer) *Guard {
+	l = accept.Listener(l)
 	g := &Guard{listener: l, log: json.NewEncoder(log), lines: map[bool]int{}, distinct: map[bool]int{}}
 	for range workers {
 		g.serving.Go(func() {
@@ -59,9 +62,8 @@ func Watch(l net.Listener, log io.Writer) *Guard {
 
 func (g *Guard) hear(conn net.Conn) {
 	defer conn.Close() // tells the shim that it may exit
-	if conn.SetDeadline(time.Now().Add(patience)) != nil {
-		return
-	}
+	lift := stall.Deadline(conn, patience)
+	defer lift()
 	// A report that breaks off still counts, with the arguments that came.
 	report, _ := io.ReadAll(io.LimitReader(conn, maxReport))
 	argv := control.Strings(report).Unpack()

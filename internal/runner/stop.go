@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 const (
@@ -58,6 +59,16 @@ func (h *hold) heedStop(ctx context.Context) (_ context.Context, done func()) {
 		cancel(nil)
 		stopPolling()
 	}
+}
+
+// until returns streams whose output no longer holds anything up once ctx has
+// ended, so that a lane can be stopped while nobody reads what it prints.
+func (s Streams) until(ctx context.Context) Streams {
+	s.Stdout = stall.Writer(ctx, s.Stdout)
+	if s.Stderr != nil {
+		s.Stderr = stall.Writer(ctx, s.Stderr)
+	}
+	return s
 }
 
 // poll calls look at every pollInterval until stop is called, whether or not ctx has ended.

@@ -16,6 +16,7 @@ import (
 	"github.com/laneward/laneward/internal/guest/control"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // guestPatience bounds each wait for the guest, which a lane can starve.
@@ -37,7 +38,7 @@ type guestConn struct {
 // dialGuest connects to the socket that the guest makes in dir, and learns
 // from the kernel which process that is.
 func dialGuest(ctx context.Context, dir string, uid int) (*guestConn, error) {
-	ctx, cancel := context.WithTimeout(ctx, guestPatience)
+	ctx, cancel := stall.WithTimeout(ctx, guestPatience)
 	defer cancel()
 	conn, err := DialNoFollow("unixpacket", filepath.Join(dir, layout.ControlSocket))
 	for errors.Is(err, fs.ErrNotExist) && ctx.Err() == nil {
@@ -45,7 +46,7 @@ func dialGuest(ctx context.Context, dir string, uid int) (*guestConn, error) {
 		conn, err = DialNoFollow("unixpacket", filepath.Join(dir, layout.ControlSocket))
 	}
 	if err != nil {
-		return nil, errors.Join(ctx.Err(), err)
+		return nil, errors.Join(context.Cause(ctx), err)
 	}
 	g := &guestConn{conn: conn}
 	if err := g.identify(uid); err != nil {
@@ -94,9 +95,8 @@ func (g *guestConn) identify(uid int) error {
 func (g *guestConn) ask(request control.Request, types ...fs.FileMode) ([]*os.File, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if err := g.conn.SetDeadline(time.Now().Add(guestPatience)); err != nil {
-		return nil, err
-	}
+	lift := stall.Deadline(g.conn, guestPatience)
+	defer lift()
 	if err := control.Send(g.conn, request); err != nil {
 		return nil, err
 	}

@@ -8,18 +8,24 @@ import (
 	"net"
 	"os"
 	"strconv"
-	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/laneward/laneward/internal/accept"
 	"github.com/laneward/laneward/internal/guest/control"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // Listen returns a listener inside the container's network namespace, on a
-// loopback address and port ("tcp") or an abstract name ("unix").
+// loopback address and port ("tcp") or an abstract name ("unix"). Its Accept
+// fails only for good: it waits out a shortage of descriptors.
 func (s *Sandbox) Listen(network, address string) (net.Listener, error) {
 	at := control.Address{Network: network, Address: address}
-	return adopt(s.guest, control.Request{Listen: &at}, at, net.FileListener, net.Listener.Addr)
+	l, err := adopt(s.guest, control.Request{Listen: &at}, at, net.FileListener, net.Listener.Addr)
+	if err != nil {
+		return nil, err
+	}
+	return accept.Listener(l), nil
 }
 
 // ListenPacket is Listen for UDP.
@@ -69,9 +75,8 @@ func connected(socket *os.File) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := socket.SetWriteDeadline(time.Now().Add(guestPatience)); err != nil {
-		return nil, err
-	}
+	lift := stall.Deadline(socket, guestPatience)
+	defer lift()
 	waitErr := raw.Write(func(fd uintptr) bool {
 		var errno int
 		if errno, err = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_ERROR); errno != 0 {

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // Command is the one argument with which this program must call Work.
@@ -73,7 +75,7 @@ func (w *Worker) Close() {
 func (w *Worker) kill() { _ = w.cmd.Process.Kill() } // it may have ended already
 
 func (w *Worker) do(ctx context.Context, j job) (Document, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, maxTime, fmt.Errorf("it was stopped after %s", maxTime))
+	ctx, cancel := stall.WithTimeoutCause(ctx, maxTime, fmt.Errorf("it was stopped after %s", maxTime))
 	defer cancel()
 	defer context.AfterFunc(ctx, w.kill)()
 	var r reply

@@ -1,0 +1,95 @@
+package stall
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// Process is a process id. Its methods read /proc, and give their zero value
+// for a process that has ended or is hidden from us.
+type Process int
+
+// status is what we use of a stat file in /proc.
+type status struct {
+	name            string
+	state           byte
+	parent, session Process
+}
+
+func readStatus(path string) status {
+	data, _ := os.ReadFile(path) // then nothing below matches
+	text := string(data)
+	// The name is in parentheses, and may itself hold any character.
+	opening, closing := strings.IndexByte(text, '('), strings.LastIndexByte(text, ')')
+	if opening < 0 || closing < opening {
+		return status{}
+	}
+	s := status{name: text[opening+1 : closing]}
+	var group int
+	if _, err := fmt.Sscanf(text[closing+1:], " %c %d %d %d", &s.state, &s.parent, &group, &s.session); err != nil {
+		return status{}
+	}
+	return s
+}
+
+func (p Process) path(name string) string { return fmt.Sprintf("/proc/%d/%s", int(p), name) }
+func (p Process) status() status          { return readStatus(p.path("stat")) }
+
+// Name is the name of its program, cut to 15 bytes.
+func (p Process) Name() string { return p.status().name }
+
+// Parent is its parent.
+func (p Process) Parent() Process { return p.status().parent }
+
+// Suspended reports whether a signal, such as that of Ctrl-Z, has stopped it.
+func (p Process) Suspended() bool { return p.status().state == 'T' }
+
+// Working reports whether any of its threads is running, or waits for a
+// processor or the disk. That is how a process looks on an overloaded machine.
+func (p Process) Working() bool {
+	threads, _ := filepath.Glob(p.path("task/*/stat")) // the pattern is valid
+	for _, thread := range threads {
+		if state := readStatus(thread).state; state == 'R' || state == 'D' {
+			return true
+		}
+	}
+	return false
+}
+
+// Session lists the processes of the session that p leads.
+func (p Process) Session() []Process {
+	entries, _ := os.ReadDir("/proc") // then none are known
+	var members []Process
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err == nil && Process(pid).status().session == p {
+			members = append(members, Process(pid))
+		}
+	}
+	return members
+}
+
+// String gives its id and the first words of its command, such as "process 12
+// (laneward run fix)". It stops at the first flag, whose value may be a secret.
+func (p Process) String() string {
+	const maxWords = 3
+	data, _ := os.ReadFile(p.path("cmdline")) // then the id has to do
+	args := strings.Split(string(data), "\x00")
+	if args[0] == "" {
+		return fmt.Sprintf("process %d", int(p))
+	}
+	words := []string{filepath.Base(args[0])}
+	for _, arg := range args[1:min(len(args), maxWords)] {
+		if arg == "" || strings.HasPrefix(arg, "-") {
+			break
+		}
+		words = append(words, arg)
+	}
+	return fmt.Sprintf("process %d (%.100s)", int(p), strings.Join(words, " "))
+}
+
+// Resume is the command that lets a suspended process go on.
+func (p Process) Resume() string { return fmt.Sprintf("kill -CONT %d", int(p)) }
