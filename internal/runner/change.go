@@ -48,7 +48,7 @@ func (r *Runner) Apply(ctx context.Context, id, dir string, force bool) (report 
 	case l.Status != lane.Completed && !force:
 		return nil, "", fault.Input("lane %s is %s, not completed", id, l.Status).Hint("laneward show %s says why; to take the change all the same: laneward apply --force %[1]s", id)
 	case len(l.Verdict.Changed) > 0:
-		err = h.tree.Apply(context.WithoutCancel(ctx), l.Verdict.Tree, repo) // never half of it
+		err = h.applyNoted(ctx, repo)
 	}
 	return r.report(l), repo.Root, err
 }

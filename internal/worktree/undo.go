@@ -1,0 +1,179 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/laneward/laneward/internal/fault"
+)
+
+// CutShort says what became of an apply whose process died.
+type CutShort struct {
+	// Undone says that the checkout is as before the apply, and Finished that it
+	// has the whole change. With neither, the apply had not begun or was over.
+	Undone, Finished bool
+	// Edited lists, ready to print, the files that were not put back, because
+	// the person has changed or committed them since the apply wrote them.
+	Edited []string
+}
+
+// UndoApply takes back what a killed Apply did to the checkout, unless it had
+// done everything, and removes what it left. Cut short itself, it can be repeated.
+func (r *Repo) UndoApply(ctx context.Context) (CutShort, error) {
+	// A live apply may hold the lock, and be suspended.
+	patience, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	place, err := r.lockApply(patience)
+	if err != nil {
+		return CutShort{}, err
+	}
+	defer place.unlock()
+	return place.undo(ctx)
+}
+
+func (p *applyPlace) undo(ctx context.Context) (CutShort, error) {
+	dir := p.stagingDir()
+	if !exists(dir) {
+		return CutShort{}, nil
+	}
+	if err := p.checkStagingIsOurs(ctx, dir); err != nil {
+		return CutShort{}, err
+	}
+	t, err := p.open(dir)
+	if err != nil {
+		return CutShort{}, err
+	}
+	defer t.close()
+
+	switch err := t.readJournal(); {
+	case missing(err):
+		outcome := CutShort{Finished: t.staged(doneName)}
+		return outcome, t.discard()
+	case err != nil:
+		return CutShort{}, fault.Host("read the journal of an apply that was cut short: %w", err).
+			Hint("your earlier files are in %s, as old-*; take what you need, and remove it", dir)
+	}
+	edited, err := t.undo(p.committedSince(ctx, t.Head))
+	return CutShort{Undone: err == nil, Edited: edited}, err
+}
+
+// checkStagingIsOurs refuses a staging directory that came with the
+// repository's own files, whose journal could name any path.
+func (p *applyPlace) checkStagingIsOurs(ctx context.Context, dir string) error {
+	if filepath.Dir(dir) == p.gitDir {
+		return nil
+	}
+	tracked, err := p.repo.checkout().list(ctx, "ls-files", "-z", "--", stagingName)
+	if err != nil {
+		return err
+	}
+	if len(tracked) > 0 || realPath(dir) != dir {
+		return fault.Input("%s is in the way of apply", dir).Hint("rename it")
+	}
+	return nil
+}
+
+// committedSince returns the paths at which HEAD differs from an earlier commit.
+// If git cannot tell, there are none: putting a committed file back loses nothing.
+func (p *applyPlace) committedSince(ctx context.Context, earlier string) map[string]bool {
+	if !isOID(earlier) {
+		return nil
+	}
+	names, _ := p.repo.checkout().list(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", earlier, "HEAD", "--")
+	committed := make(map[string]bool, len(names))
+	for _, name := range names {
+		committed[name] = true
+	}
+	return committed
+}
+
+// errEditedSince says that a path is no longer as the apply left it.
+var errEditedSince = errors.New("edited since")
+
+// undo takes back the actions that were performed, and removes the staging
+// directory. It returns the paths that it left, as edited or committed since.
+// After a failure the journal stays, for another try.
+func (t *transaction) undo(committed map[string]bool) (edited []string, failures error) {
+	for i, a := range slices.Backward(t.Actions) {
+		if !t.needsUndo(i) {
+			continue
+		}
+		err := errEditedSince
+		if !committed[a.Path] {
+			err = t.takeBack(i)
+		}
+		if errors.Is(err, errEditedSince) {
+			edited = append(edited, printable(a.Path))
+		} else if err != nil && failures == nil {
+			failures = fmt.Errorf("put back %s: %w", printable(a.Path), err)
+		}
+	}
+	slices.Sort(edited)
+	if failures != nil {
+		return edited, failures
+	}
+	if err := t.flushCheckout(); err != nil {
+		return edited, err
+	}
+	return slices.Compact(edited), t.discard()
+}
+
+// needsUndo reports whether action i was performed, and not yet taken back.
+func (t *transaction) needsUndo(i int) bool {
+	switch a := t.Actions[i]; a.Kind {
+	case actionMkdir:
+		return isDirectory(t.checkout, a.Path)
+	case actionAdd:
+		_, err := lstatDirect(t.checkout, a.Path)
+		return !t.staged(newName(i)) && !missing(err)
+	case actionReplace:
+		return !t.staged(newName(i)) && t.staged(oldName(i))
+	}
+	return t.staged(oldName(i))
+}
+
+func (t *transaction) takeBack(i int) error {
+	a := t.Actions[i]
+	target, backup := location{t.checkout, a.Path}, location{t.staging, oldName(i)}
+	switch a.Kind {
+	case actionMkdir:
+		_ = t.checkout.Remove(a.Path) // it stays if it holds a file of the person's
+		return nil
+	case actionDelete, actionRmdir:
+		return t.restore(backup, target)
+	}
+
+	sum, err := sumFile(target)
+	switch {
+	case err != nil && !missing(err):
+		return err
+	case sum != a.Sum:
+		return errEditedSince
+	case a.Kind == actionAdd:
+		return moveOver(target, location{t.staging, newName(i)})
+	}
+	return moveOver(backup, target)
+}
+
+// restore puts back what was deleted, unless something has taken its place.
+func (t *transaction) restore(backup, target location) error {
+	for dir := range parents(target.name) {
+		if info, err := t.checkout.Lstat(dir); err == nil && !info.IsDir() {
+			return errEditedSince
+		}
+	}
+	if err := t.checkout.MkdirAll(path.Dir(target.name), 0o777); err != nil {
+		return err
+	}
+	err := moveNew(backup, target)
+	if errors.Is(err, fs.ErrExist) {
+		return errEditedSince
+	}
+	return err
+}
