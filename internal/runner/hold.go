@@ -104,6 +104,11 @@ func (h *hold) release() { h.lock.Close() }
 
 // save outlives an interrupt, which is when it matters most.
 func (h *hold) save() error {
+	if h.lane.Partial {
+		if err := h.store.CheckRoom(); err != nil {
+			return err
+		}
+	}
 	if h.lane.Status != lane.Running {
 		h.lane.Enter(string(h.lane.Status), time.Now())
 	}

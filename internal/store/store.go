@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
@@ -24,12 +24,27 @@ var migrations embed.FS
 
 // Store is the state database.
 type Store struct {
-	db   *sql.DB
-	path string
+	db      *sql.DB
+	path    string
+	reserve reserve
 }
 
 // Open opens the database at the absolute path, creating or migrating it as needed.
+// It works on a full disk too.
 func Open(ctx context.Context, path string) (*Store, error) {
+	reserve := reserveOf(path)
+	s, err := connect(ctx, path, reserve)
+	if err != nil && reserve.release() {
+		s, err = connect(ctx, path, reserve)
+	}
+	if err != nil {
+		return nil, err
+	}
+	reserve.keep()
+	return s, nil
+}
+
+func connect(ctx context.Context, path string, reserve reserve) (*Store, error) {
 	// Transactions take the write lock at once, so that what they read still
 	// holds when they write.
 	dsn := url.URL{Scheme: "file", Path: path,
@@ -39,26 +54,41 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	s := &Store{db, path}
+	s := &Store{db: db, path: path, reserve: reserve}
 	if err := migrate(ctx, db, path); err != nil {
 		db.Close()
-		return nil, s.explain(fmt.Errorf("state database %s: %w", path, err))
+		return nil, s.explain(fmt.Errorf("open %s: %w", path, err))
 	}
 	return s, nil
 }
 
-// explain names a full disk, which SQLite may report as any failure to open or write.
+// explain names a damaged database, and a full disk, which SQLite may report as any failure to open or write.
 func (s *Store) explain(err error) error {
-	if _, ours := errors.AsType[*sqlite.Error](err); !ours {
-		return err
+	if showsDamage(err) {
+		return explainDamage(err)
 	}
-	const scraps = 64 << 10 // too little for a transaction
-	var disk syscall.Statfs_t
-	known := syscall.Statfs(s.path, &disk) == nil || syscall.Statfs(filepath.Dir(s.path), &disk) == nil
-	if known && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < scraps {
-		return fault.Host("the disk that holds %s is full: %w", s.path, err).Hint("free some space; what was stored is intact")
+	if _, ours := errors.AsType[*sqlite.Error](err); ours && !s.reserve.hasRoom(scraps) {
+		return fault.Host("the disk that holds %s is full: %w", s.path, err).Hint(fullHint)
 	}
 	return err
+}
+
+// Sync returns once all that has been stored would outlive a power cut. Without
+// it, a cut leaves the database consistent but may undo the last writes.
+func (s *Store) Sync() error {
+	path, err := filepath.EvalSymlinks(s.path)
+	if err != nil {
+		return err
+	}
+	// Every write goes to this log first. SQLite keeps no lock on it, so closing it here releases none.
+	log, err := os.OpenFile(path+"-wal", os.O_WRONLY, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // SQLite syncs the database before it removes the log
+	} else if err != nil {
+		return err
+	}
+	defer log.Close()
+	return log.Sync()
 }
 
 func migrate(ctx context.Context, db *sql.DB, path string) error {
