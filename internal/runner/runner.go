@@ -64,6 +64,7 @@ func Open(ctx context.Context, dirs home.Dirs, progress Progress) (*Runner, erro
 	if err := os.MkdirAll(dirs.Locks(), 0o700); err != nil {
 		return nil, err
 	}
+	UndoApplies(ctx, dirs, progress)
 	s, err := store.Open(ctx, dirs.Database())
 	if err != nil {
 		return nil, err
