@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/tools"
@@ -53,9 +53,7 @@ func (h *Hub) toolCalls(ctx context.Context) ([]toolCall, error) {
 	return calls, err
 }
 
-// refusals are the decisions that refuse when they stand alone.
-var refusals = []string{"reject", "rejected", "deny", "denied", "no"}
-
+// decide goes by approved alone. The decision is free text for the agent, in which "No" may well be a go-ahead.
 func (h *Hub) decide(w http.ResponseWriter, r *http.Request) error {
 	var body struct {
 		By       string `json:"resolved_by"`
@@ -65,14 +63,10 @@ func (h *Hub) decide(w http.ResponseWriter, r *http.Request) error {
 	if err := decode(w, r, &body); err != nil {
 		return err
 	}
-	word := strings.ToLower(strings.Trim(body.Decision, " \t\r\n.!"))
-	approved := !slices.Contains(refusals, word)
-	if body.Approved != nil { // then "No" is an answer like any other
-		approved = *body.Approved
-	} else if word == "" { // a misspelt field must not approve
-		return badField("decision", "is missing")
+	if body.Approved == nil {
+		return fieldError{fault.Input("approved is missing").Hint(`send "approved": true or "approved": false`), "approved"}
 	}
-	decision, err := h.Runner.Decide(r.Context(), r.PathValue("id"), approved, body.Decision, actor(body.By))
+	decision, err := h.Runner.Decide(r.Context(), r.PathValue("id"), *body.Approved, body.Decision, actor(body.By))
 	if err != nil {
 		return err
 	}

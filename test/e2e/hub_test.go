@@ -57,16 +57,21 @@ func TestHubRunsALane(t *testing.T) {
 	h.expect(409, "POST /lanes/a/retry", "")
 
 	approval := "POST /approvals/" + asked.ApprovalID
-	h.expect(400, approval, `{"aproved": false}`)
-	h.expect(404, "POST /approvals/a:00000000", `{"decision": "yes"}`)
-	w.contains(h.expect(200, approval, `{"resolved_by": "script", "decision": "Use blue"}`), `"id":"`+asked.ApprovalID, `"resolved_at"`, `"hub:script"`)
-	h.expect(409, approval, `{"decision": "Use red"}`)
+	for _, unclear := range []string{
+		`{"aproved": false}`, `{"decision": "No, do not do that"}`, `{"decision": "yes"}`, `{"decision": "no"}`,
+		`{"approved": null, "decision": "yes"}`, `{"approved": "false"}`, `{"approved": 1}`,
+	} {
+		w.contains(h.expect(400, approval, unclear), `"field":"approved"`)
+	}
+	h.expect(404, "POST /approvals/a:00000000", `{"approved": true}`)
+	w.contains(h.expect(200, approval, `{"approved": true, "resolved_by": "script", "decision": "Use blue"}`), `"id":"`+asked.ApprovalID, `"resolved_at"`, `"hub:script"`)
+	h.expect(409, approval, `{"approved": true, "decision": "Use red"}`)
 	w.awaitWaiting("a", 1)
 	h.expect(409, "DELETE /lanes/a?force=true", "")
 	w.release("a")
 
 	review := w.awaitStatus("b", lane.WaitingApproval)
-	h.expect(200, "POST /approvals/"+review.ApprovalID, `{"decision": " Rejected. "}`)
+	h.expect(200, "POST /approvals/"+review.ApprovalID, `{"approved": false, "decision": "Yes, that is wrong."}`)
 	w.contains(h.get("/pending"), `"failed":[{"lane_id":"b","status":"failed"}]`, `"waiting_approval":[]`)
 	w.contains(h.get("/lanes"), `"lane_id":"a","status":"completed"`, `"worktree_path":"`+asked.Worktree, "rejected by hub:dashboard")
 	w.contains(h.get("/lanes/a/log"), "which colour?", "waiting")

@@ -32,7 +32,7 @@ func TestToolCallsAreDecidedInTheHub(t *testing.T) {
 	page.shows(".call", "second")
 	page.click(".call .approve")
 	page.shows(".toast", "Saved second")
-	w.contains(h.expect(200, "POST /approvals/"+ask("third"), `{"decision": "yes"}`), `"toolName":"create_tool","success":true`)
+	w.contains(h.expect(200, "POST /approvals/"+ask("third"), `{"approved": true}`), `"toolName":"create_tool","success":true`)
 	if saved("first") || !saved("second") || !saved("third") {
 		t.Error("the tools that are saved are not those that were approved")
 	}
