@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
-	"net"
 	"os"
 
 	"github.com/urfave/cli/v2"
@@ -11,6 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/conductor"
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/hub"
+	"github.com/laneward/laneward/internal/loopback"
 	"github.com/laneward/laneward/internal/notify"
 	"github.com/laneward/laneward/internal/runner"
 )
@@ -44,7 +45,7 @@ func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
 	if err != nil {
 		return err
 	}
-	listener, listenErr := net.Listen("tcp", fmt.Sprint("127.0.0.1:", c.Int("port")))
+	listener, listenErr := loopback.Listen(c.Int("port"))
 	self := runner.Conductor{PID: os.Getpid(), Slots: slots}
 	if listenErr == nil {
 		defer listener.Close()
@@ -57,7 +58,7 @@ func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
 	}
 	defer release()
 	if listenErr != nil {
-		return fault.Input("%w", listenErr).Hint("choose another with --port")
+		return fault.Input("%w", listenErr).Hint("%s", cmp.Or(fault.HintOf(listenErr), "choose another with --port"))
 	}
 	in.signals.forCommand() // a closed pipe on our output must not end lanes
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lanedb"
+	"github.com/laneward/laneward/internal/loopback"
 	"github.com/laneward/laneward/internal/relay"
 )
 
@@ -69,7 +70,7 @@ func (r *Runner) ServeDatabase(ctx context.Context, id string, ready func(url st
 }
 
 func (f portFile) serve(ctx context.Context, server *lanedb.Server, ready func(url string)) error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := loopback.Listen(0)
 	if err != nil {
 		return err
 	}

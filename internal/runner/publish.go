@@ -6,6 +6,7 @@ import (
 	"net"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/loopback"
 	"github.com/laneward/laneward/internal/relay"
 )
 
@@ -21,7 +22,7 @@ func (s *session) whilePublished(b *box, work func(*box) error) (err error) {
 		err = errors.Join(err, s.save())
 	}()
 	for _, port := range s.lane.Spec.Publish {
-		l, err := net.Listen("tcp", "127.0.0.1:0")
+		l, err := loopback.Listen(0)
 		if err != nil {
 			return err
 		}
