@@ -35,9 +35,16 @@ func (e *Engine) Connect(ctx context.Context) (*Client, error) {
 			return nil, err
 		}
 		var connected context.Context
-		if connected, err = bindings.NewConnection(ctx, "unix://"+e.socket()); err == nil {
+		err = e.request(ctx, func(ctx context.Context) (err error) {
+			connected, err = bindings.NewConnection(ctx, "unix://"+e.socket())
+			return err
+		})
+		if err == nil {
 			conn, err := bindings.GetClient(connected)
 			return &Client{e, conn, bindings.ServiceVersion(connected).String()}, err
+		}
+		if errors.Is(err, ErrStuck) || ctx.Err() != nil {
+			return nil, err
 		}
 	}
 	return nil, fault.Host("%w", err).Hint("laneward doctor")
@@ -48,6 +55,13 @@ func (c *Client) Close() { c.conn.Client.CloseIdleConnections() }
 
 // call makes one request; name fills the %s of endpoint, if it has one.
 func (c *Client) call(ctx context.Context, method, endpoint, name string, query url.Values, in, out any) error {
+	return c.engine.request(ctx, func(ctx context.Context) error {
+		return c.exchange(ctx, method, endpoint, name, query, in, out)
+	})
+}
+
+// exchange is call with no watch over it.
+func (c *Client) exchange(ctx context.Context, method, endpoint, name string, query url.Values, in, out any) error {
 	var body io.Reader
 	if in != nil {
 		data, err := json.Marshal(in)
@@ -142,7 +156,8 @@ func (c *Client) RemoveImage(ctx context.Context, name string) error {
 	return c.call(ctx, http.MethodDelete, "/images/%s", name, nil, nil, nil)
 }
 
-// Create creates a container and returns its id.
+// Create creates a container and returns its id. The end of ctx ends the wait
+// for its turn, but not the request, which the engine would finish all the same.
 func (c *Client) Create(ctx context.Context, spec *Container) (string, error) {
 	// The service reads subordinate ids through a library that is not safe for
 	// threads, and two creations at once can each find none.
@@ -152,7 +167,7 @@ func (c *Client) Create(ctx context.Context, spec *Container) (string, error) {
 	}
 	defer unlock()
 	var created struct{ ID string }
-	err = c.call(ctx, http.MethodPost, "/containers/create", "", nil, spec, &created)
+	err = c.call(context.WithoutCancel(ctx), http.MethodPost, "/containers/create", "", nil, spec, &created)
 	return created.ID, err
 }
 

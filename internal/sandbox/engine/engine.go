@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/laneward/laneward/internal/dirtree"
@@ -32,6 +33,9 @@ type Engine struct {
 	Home     string
 	// Borrowed says that the account is not the caller's, who is root.
 	Borrowed bool
+
+	// stuckOn is the process because of which the last call was given up, or 0.
+	stuckOn atomic.Int64
 }
 
 // Find returns the engine for the caller. It starts nothing.
@@ -76,7 +80,7 @@ func (e *Engine) OwnAll(dir string) error {
 	return dirtree.Chown(dir, e.UID, e.GID)
 }
 
-// Command prepares a podman command line that runs as the account.
+// Command prepares a podman command line that runs as the account. Run it with Supervise.
 func (e *Engine) Command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	podman, err := exec.LookPath("podman")
 	if err != nil {
@@ -128,10 +132,17 @@ func (e *Engine) Run(ctx context.Context, stdin io.Reader, progress io.Writer, a
 	cmd.Stdin = stdin
 	cmd.Stdout = io.MultiWriter(&output, progress)
 	cmd.Stderr = cmd.Stdout
-	if err := cmd.Run(); err != nil {
-		return errors.Join(ctx.Err(), fmt.Errorf("podman %s: %s", args[0], lastLine(output.String(), err)))
+	cmd.WaitDelay = killDelay // a step of a build can outlive podman, and hold its output open
+	err = e.Supervise(ctx, cmd)
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, ErrStuck):
+		return err
 	}
-	return nil
+	return fmt.Errorf("podman %s: %s", args[0], lastLine(output.String(), err))
 }
 
 func lastLine(output string, otherwise error) string {

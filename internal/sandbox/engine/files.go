@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -25,12 +26,12 @@ func (e *Engine) WriteFile(ctx context.Context, path, text string) error {
 
 // output runs a short program as the account.
 func (e *Engine) output(ctx context.Context, stdin, program string, args ...string) (string, error) {
-	var stderr strings.Builder
+	var stdout, stderr strings.Builder
 	cmd := e.command(ctx, program, args...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		err = cmp.Or(ctx.Err(), fmt.Errorf("%s: %s", program, strings.TrimPrefix(lastLine(stderr.String(), err), program+": ")))
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
+	err := e.Supervise(ctx, cmd)
+	if err != nil && !errors.Is(err, ErrStuck) {
+		err = cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %s", program, strings.TrimPrefix(lastLine(stderr.String(), err), program+": ")))
 	}
-	return string(out), err
+	return stdout.String(), err
 }

@@ -7,17 +7,20 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/filelock"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 const (
 	idleSeconds  = 120 // containers do not need the service, so it may end under them
-	startTimeout = time.Minute
+	slowStart    = 10 * time.Second
+	startTimeout = 10 * time.Minute // it may have to wait for storage that a large pull holds
 	// maxSessionDir leaves room for our socket in a Unix address of 108 bytes.
 	maxSessionDir = 70
 )
@@ -108,19 +111,31 @@ func (e *Engine) serve(ctx context.Context) error {
 	if err := cmd.Start(); err != nil {
 		return fault.Host("cannot start podman as %s: %w", e.Name, err).Hint("laneward doctor")
 	}
+	look := func(context.Context) obstacle { return lookAtCommand(cmd) }
+	err = e.watched(ctx, look, func(ctx context.Context) error { return e.awaitService(ctx, cmd, logPath) })
+	if errors.Is(err, ErrStuck) {
+		signalGroup(cmd, syscall.SIGKILL) // or each command would leave one more waiting
+	}
+	return err
+}
+
+// awaitService waits until the service that cmd has started listens.
+func (e *Engine) awaitService(ctx context.Context, cmd *exec.Cmd, logPath string) error {
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
-
-	timeout := time.After(startTimeout)
+	tooLong := fault.Host("podman's service did not start within %s", startTimeout).Hint("see %s", logPath)
+	ctx, cancel := stall.WithTimeoutCause(ctx, startTimeout, tooLong)
+	defer cancel()
+	slow := time.After(slowStart)
 	for !e.listening() {
 		select {
 		case err := <-ended:
 			output, _ := os.ReadFile(logPath) // without it, the exit status has to do
 			return fault.Host("podman's service did not start: %s", lastLine(string(output), fmt.Errorf("it ended: %w", err))).Hint("laneward doctor")
-		case <-timeout:
-			return fault.Host("podman's service did not start within %s", startTimeout).Hint("see %s", logPath)
+		case <-slow:
+			stall.Say("still waiting for Podman's service to start")
 		case <-ctx.Done():
-			return ctx.Err()
+			return context.Cause(ctx)
 		case <-time.After(5 * time.Millisecond):
 		}
 	}

@@ -1,0 +1,204 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/stall"
+)
+
+// A call to Podman has no time limit, because a pull, a build or the first start
+// of a large image can take any time. It is watched instead, and given up only
+// when Podman is seen to be unable to go on. These count looks, which come about
+// once a second.
+const (
+	looksUntilWarning  = 2
+	looksWhenSuspended = 10
+	looksWhenDeaf      = 20
+	looksUntilBusyNote = 15
+)
+
+// ErrStuck is wrapped by the error of a call that was given up because Podman cannot go on.
+var ErrStuck = errors.New("gave up waiting for Podman")
+
+// An obstacle is what keeps Podman from going on. The zero value is none.
+type obstacle struct {
+	process  stall.Process
+	why, fix string
+	// looks is how many times in a row it must be seen before we give up.
+	looks int
+}
+
+// suspension finds a suspended process among processes, or holding a lock that they wait for.
+func suspension(processes ...stall.Process) obstacle {
+	blocker, found := stall.Blocker(processes...)
+	if !found {
+		return obstacle{}
+	}
+	return obstacle{
+		process: blocker,
+		why:     fmt.Sprintf("%s is suspended", blocker),
+		fix:     "to resume it: " + blocker.Resume(),
+		looks:   looksWhenSuspended,
+	}
+}
+
+// watch looks for an obstacle until ctx ends, and then returns nil. If one
+// lasts, it returns an error that wraps ErrStuck.
+func (e *Engine) watch(ctx context.Context, look func(context.Context) obstacle) error {
+	var last obstacle
+	seen := 0
+	for stall.Sleep(ctx, time.Second, nil) {
+		found := look(ctx)
+		if found != last {
+			last, seen = found, 0
+		}
+		if found == (obstacle{}) || ctx.Err() != nil {
+			continue
+		}
+		seen++
+		// The calls that clear up after one that was given up do not each wait again.
+		known := e.stuckOn.Load() == int64(found.process)
+		if known || seen >= found.looks {
+			e.stuckOn.Store(int64(found.process))
+			return fault.Host("%w: %s", ErrStuck, found.why).Hint("%s", found.fix)
+		}
+		if seen == looksUntilWarning {
+			stall.Say("waiting for Podman: %s; %s", found.why, found.fix)
+		}
+	}
+	return nil
+}
+
+// watched makes a call, and ends the call's context if an obstacle lasts.
+func (e *Engine) watched(ctx context.Context, look func(context.Context) obstacle, call func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stopWatching := stall.Watch(ctx, func(ctx context.Context) {
+		if err := e.watch(ctx, look); err != nil {
+			cancel(err)
+		}
+	})
+	err := call(ctx)
+	stopWatching()
+	if err == nil {
+		e.stuckOn.Store(0)
+		return nil
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// request makes a watched call to the API service.
+func (e *Engine) request(ctx context.Context, call func(context.Context) error) error {
+	looks := 0
+	return e.watched(ctx, func(ctx context.Context) obstacle {
+		found := e.lookAtService(ctx)
+		looks++
+		if looks == looksUntilBusyNote && found == (obstacle{}) {
+			stall.Say("still waiting for Podman, which is busy")
+		}
+		return found
+	}, call)
+}
+
+// lookAtService tells a service that is stuck from one that is busy or slow. A
+// busy one still answers a ping, and a slow one has a thread that wants to run.
+func (e *Engine) lookAtService(ctx context.Context) obstacle {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: e.socket()})
+	if err != nil {
+		return obstacle{} // a service that has ended fails the call by itself
+	}
+	defer conn.Close()
+	peer, err := PeerOf(conn)
+	if err != nil {
+		return obstacle{}
+	}
+	service := stall.Process(peer.Pid)
+	if found := suspension(service); found != (obstacle{}) {
+		return found
+	}
+	if service <= 0 || answersPing(ctx, conn) || service.Working() {
+		return obstacle{}
+	}
+	return obstacle{
+		process: service,
+		why:     fmt.Sprintf("%s is idle, and does not answer", service),
+		fix:     fmt.Sprintf("end it, and the next command starts another: kill -KILL %d", int(service)),
+		looks:   looksWhenDeaf,
+	}
+}
+
+func answersPing(ctx context.Context, conn net.Conn) bool {
+	ctx, cancel := stall.WithTimeout(ctx, time.Second)
+	defer cancel()
+	context.AfterFunc(ctx, func() { conn.Close() })
+	if _, err := io.WriteString(conn, "GET /_ping HTTP/1.0\r\n\r\n"); err != nil {
+		return false
+	}
+	reply, _ := io.ReadAll(io.LimitReader(conn, 4096)) // any of it will do
+	return len(reply) > 0
+}
+
+// PeerOf asks the kernel which process is at the other end of conn.
+func PeerOf(conn *net.UnixConn) (peer *unix.Ucred, err error) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return nil, err
+	}
+	controlErr := raw.Control(func(fd uintptr) {
+		peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
+	})
+	return peer, errors.Join(controlErr, err)
+}
+
+// killDelay is how long a program has between being asked to end and being killed.
+const killDelay = 5 * time.Second
+
+// Supervise runs a command from Command to its end, as cmd.Run does. It ends
+// the command, and returns the reason, if ctx ends or the command is stuck.
+func (e *Engine) Supervise(ctx context.Context, cmd *exec.Cmd) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	look := func(context.Context) obstacle { return lookAtCommand(cmd) }
+	return e.watched(ctx, look, func(ctx context.Context) error {
+		ended := make(chan error, 1)
+		go func() { ended <- cmd.Wait() }()
+		select {
+		case err := <-ended:
+			return err
+		case <-ctx.Done():
+		}
+		// A suspended process has to be resumed before it can act on being asked.
+		signalGroup(cmd, syscall.SIGTERM)
+		signalGroup(cmd, syscall.SIGCONT)
+		select {
+		case err := <-ended:
+			return err
+		case <-time.After(killDelay):
+		}
+		signalGroup(cmd, syscall.SIGKILL)
+		return <-ended
+	})
+}
+
+// lookAtCommand covers the command's whole session, since rootless Podman does its work in a child.
+func lookAtCommand(cmd *exec.Cmd) obstacle {
+	return suspension(stall.Process(cmd.Process.Pid).Session()...)
+}
+
+func signalGroup(cmd *exec.Cmd, signal syscall.Signal) {
+	_ = syscall.Kill(-cmd.Process.Pid, signal) // it may have ended meanwhile
+}
