@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/laneward/laneward/internal/guest/control"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/stall"
 )
 
@@ -71,13 +73,8 @@ func DialNoFollow(network, path string) (*net.UnixConn, error) {
 }
 
 func (g *guestConn) identify(uid int) error {
-	raw, err := g.conn.SyscallConn()
+	peer, err := engine.PeerOf(g.conn)
 	if err != nil {
-		return err
-	}
-	var peer *unix.Ucred
-	controlErr := raw.Control(func(fd uintptr) { peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
-	if err := errors.Join(controlErr, err); err != nil {
 		return err
 	}
 	if peer.Uid == 0 || int(peer.Uid) != uid {
@@ -136,6 +133,13 @@ func checkTypes(files []*os.File, types []fs.FileMode) error {
 		}
 	}
 	return nil
+}
+
+// monitored reports whether the guest is still the child of conmon, the process
+// that has Podman remove the container when the guest ends.
+func (g *guestConn) monitored() bool {
+	monitor := stall.Process(g.pid).Parent()
+	return strings.Contains(monitor.Name(), "conmon")
 }
 
 // kill ends PID 1 and waits for it. The kernel lets it go only after every

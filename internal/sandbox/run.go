@@ -11,8 +11,11 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/control"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // grace is how long a command has between being asked to end and being killed.
@@ -37,7 +40,9 @@ type Command struct {
 	Terminal *Terminal
 	// Signals are passed to the command.
 	Signals <-chan os.Signal
-	// Limit, if set, is how long the command may run.
+	// Limit, if set, is how long the command may run. Time does not count while
+	// this process is suspended, or while the command waits for a Stdout or
+	// Stderr that is slow to take its output.
 	Limit time.Duration
 }
 
@@ -51,14 +56,12 @@ func (i Interrupt) Error() string { return "interrupted" }
 //
 // When ctx ends, c gets the signal of an Interrupt or else SIGTERM, is killed
 // after a grace period, and Run returns the context's cause.
+//
+// However c ends, Run returns only after the last write to Stdout and Stderr.
+// Wrap a writer that can block for good in stall.Writer.
 func (s *Sandbox) Run(ctx context.Context, c Command) (int, error) {
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
-	}
-	if c.Limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, c.Limit, ErrTimeout)
-		defer cancel()
 	}
 	start := &control.Start{Argv: control.Pack(c.Argv), Env: control.Pack(c.Env), Dir: c.Dir, Pids: s.spec.Limits.Pids}
 	if c.Stderr == nil {
@@ -90,43 +93,50 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (int, error) {
 		}
 		defer detach()
 	}
-	drained := c.connect(start.Streams, streams)
-	code, err := s.await(ctx, status, c.Signals)
-	s.countKills()
-	if !errors.Is(err, ErrVanished) {
-		// No writer is left, so this ends; unless the reader is stuck and the
-		// person has had enough.
-		select {
-		case <-drained:
-		case <-ctx.Done():
-			select {
-			case <-drained:
-			case <-time.After(time.Second):
-			}
-		}
+	outputs := c.connect(start.Streams, streams)
+	var passing sync.WaitGroup
+	for _, o := range outputs {
+		passing.Go(o.pass)
 	}
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stopClock := stall.Watch(ctx, func(ctx context.Context) {
+		if c.Limit > 0 && overruns(ctx, c.Limit, status, outputs) {
+			cancel(ErrTimeout)
+		}
+	})
+	code, err := s.await(ctx, status, c.Signals)
+	stopClock()
+	s.countKills()
+	for _, o := range outputs {
+		o.finish()
+	}
+	passing.Wait()
 	return code, err
+}
+
+// overruns waits until a command has used up limit or ctx has ended, and
+// reports whether the command has used it up and is still running.
+func overruns(ctx context.Context, limit time.Duration, status *os.File, outputs []*output) bool {
+	heldUp := func() bool { return slices.ContainsFunc(outputs, (*output).holdsUp) }
+	if !stall.Sleep(ctx, limit, heldUp) {
+		return false
+	}
+	// It may have ended without our having had a turn to notice.
+	ended := false
+	withDescriptor(status, func(fd int) { ended = ready(fd, unix.POLLIN) })
+	return !ended
 }
 
 // Idle reports whether the last command is known to have ended, so that another can run.
 func (s *Sandbox) Idle() bool { return !s.busy }
 
-// connect copies between c's streams and the guest's files, and closes the
-// channel once all output has been passed on.
-func (c *Command) connect(kinds [3]control.Stream, files []*os.File) <-chan struct{} {
-	var output sync.WaitGroup
-	drain := func(to io.Writer, from *os.File) {
-		output.Go(func() {
-			// If the reader has gone, closing gives the command its SIGPIPE.
-			_, _ = io.Copy(to, struct{ io.Reader }{from})
-			if from != files[0] || c.Terminal == nil {
-				from.Close()
-			}
-		})
-	}
+// connect starts to feed c's input to the guest's files, and returns its outputs.
+func (c *Command) connect(kinds [3]control.Stream, files []*os.File) (outputs []*output) {
 	pipes := files
 	if slices.Contains(kinds[:], control.Terminal) {
-		drain(c.Stdout, files[0])
+		outputs = append(outputs, &output{from: files[0], terminal: true, to: c.Stdout})
 		pipes = files[1:]
 	}
 	for i, kind := range kinds {
@@ -136,18 +146,13 @@ func (c *Command) connect(kinds [3]control.Stream, files []*os.File) <-chan stru
 		case kind == control.Pipe && i == 0:
 			go feed(pipes[0], c.Stdin)
 		case kind == control.Pipe:
-			drain([]io.Writer{1: c.Stdout, 2: c.Stderr}[i], pipes[0])
+			outputs = append(outputs, &output{from: pipes[0], to: []io.Writer{1: c.Stdout, 2: c.Stderr}[i]})
 		}
 		if kind == control.Pipe {
 			pipes = pipes[1:]
 		}
 	}
-	drained := make(chan struct{})
-	go func() {
-		output.Wait()
-		close(drained)
-	}()
-	return drained
+	return outputs
 }
 
 func feed(pipe *os.File, stdin io.Reader) {

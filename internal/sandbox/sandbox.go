@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // Sandbox is a running container. It ends with the process that started it.
@@ -22,6 +26,7 @@ type Sandbox struct {
 
 	engine *engine.Engine
 	spec   Spec
+	id     string // the container's, once it is verified
 	guest  *guestConn
 	busy   bool // a command was started, and its end not seen
 
@@ -29,6 +34,10 @@ type Sandbox struct {
 	kills        int    // for lack of memory, up to the end of the last command
 	outOfMemory  bool
 }
+
+// errGuestLeft says that the guest no longer listened when we came to connect. It
+// waits only for a while, which passes if we are suspended at that moment.
+var errGuestLeft = errors.New("the sandbox's guest ended before it was reached")
 
 // Start creates a container and verifies it. Nothing but the guest runs in it yet.
 func Start(ctx context.Context, e *engine.Engine, spec Spec) (*Sandbox, error) {
@@ -38,6 +47,9 @@ func Start(ctx context.Context, e *engine.Engine, spec Spec) (*Sandbox, error) {
 	s := &Sandbox{engine: e, spec: spec}
 	err := s.makeDirs()
 	if err == nil {
+		err = s.start(ctx)
+	}
+	if errors.Is(err, errGuestLeft) {
 		err = s.start(ctx)
 	}
 	if err != nil {
@@ -102,35 +114,67 @@ func (s *Sandbox) start(ctx context.Context) (err error) {
 
 	// The engine finishes a request that we abandon, so see each one through.
 	steady := context.WithoutCancel(ctx)
-	id, err := client.Create(steady, s.spec.container(s.engine))
+	id, err := client.Create(ctx, s.spec.container(s.engine))
 	if err != nil {
-		return fault.Host("cannot create the sandbox: %w", err).Hint("laneward doctor")
+		return engineFailure("cannot create the sandbox", err)
 	}
 	defer func() {
-		if err != nil {
-			err = errors.Join(err, client.Remove(steady, id))
+		if err == nil {
+			return
+		}
+		// An engine that is stuck need not be reported twice.
+		if removeErr := client.Remove(steady, id); !errors.Is(removeErr, engine.ErrStuck) {
+			err = errors.Join(err, removeErr)
 		}
 	}()
 	if err := client.Start(steady, id); err != nil {
-		return fault.Host("cannot start the sandbox: %w", err).Hint("laneward doctor")
+		return engineFailure("cannot start the sandbox", err)
 	}
-	if s.guest, err = dialGuest(ctx, s.spec.controlDir(), s.engine.UID); err != nil {
+	s.guest, err = dialGuest(ctx, s.spec.controlDir(), s.engine.UID)
+	if errors.Is(err, syscall.ECONNREFUSED) {
+		_ = os.Remove(filepath.Join(s.spec.controlDir(), layout.ControlSocket)) // or the next try fails as well
+		return errGuestLeft
+	}
+	if err != nil {
 		return fmt.Errorf("cannot reach the sandbox's guest: %w", err)
 	}
 	if err := s.spec.verify(s.guest.pid, id); err != nil {
 		return fault.Host("the sandbox is not as planned: %w", err).Hint("mount only at paths that are not links in the image; and look for volumes, devices or a seccomp_profile in Podman's containers.conf")
 	}
+	s.id = id
 	return nil
+}
+
+func engineFailure(what string, err error) error {
+	return fault.Host("%s: %w", what, err).Hint("%s", cmp.Or(fault.HintOf(err), "laneward doctor"))
 }
 
 // Close ends the container. Once it returns nil, no process of it is left.
 func (s *Sandbox) Close() error {
 	if s.guest != nil {
+		orphaned := s.id != "" && !s.guest.monitored()
 		if err := s.guest.kill(); err != nil {
 			return err
 		}
+		if orphaned {
+			// Nothing runs in it any more, so a failure here costs nobody a verdict.
+			if err := s.remove(); err != nil {
+				stall.Say("the ended container %.12s is left for laneward gc: %v", s.id, err)
+			}
+		}
 	}
 	return RemoveAll(s.engine, s.spec.Dir)
+}
+
+// remove removes a container of whose end Podman would not hear.
+func (s *Sandbox) remove() error {
+	ctx := context.Background()
+	client, err := s.engine.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	return client.Remove(ctx, s.id)
 }
 
 // RemoveAll removes a directory that containers have written to, without sudo.
@@ -139,7 +183,7 @@ func RemoveAll(e *engine.Engine, dir string) error {
 		return nil
 	}
 	// An overlay leaves files of the container's root, a subordinate id.
-	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	ctx, cancel := stall.WithTimeout(context.Background(), 10*time.Minute)
 	defer cancel()
 	return e.Run(ctx, nil, io.Discard, "unshare", "rm", "-rf", "--", dir)
 }
