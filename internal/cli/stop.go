@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/runner"
@@ -16,6 +18,12 @@ func (in *invocation) stop() *cli.Command {
 				return err
 			}
 			report, err := r.Show(c.Context, c.Args().First())
+			if stopped && errors.Is(err, runner.ErrNotFound) {
+				id := c.Args().First()
+				return in.result(c, map[string]any{"lane_id": id, "interrupted": true}, func() {
+					in.out.say(id, "stopped before the lane was made")
+				})
+			}
 			if err != nil {
 				return err
 			}

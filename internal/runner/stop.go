@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
 
+	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/stall"
@@ -16,29 +19,31 @@ import (
 const (
 	// pollInterval is how soon a holder notices what other processes ask of it.
 	pollInterval = 100 * time.Millisecond
-	stopPatience = time.Minute
+	// Stop names the holder that it waits for after quietStopSeconds, and gives up after stopSeconds.
+	quietStopSeconds = 3
+	stopSeconds      = 60
 )
 
 var errStopped = fmt.Errorf("%w by request", sandbox.Interrupt{Signal: syscall.SIGTERM})
 
 // Stop interrupts whatever is running in a lane, in any process, and waits for
 // it. It reports whether anything was. The conductor then leaves the lane alone.
+//
+// A new lane can be stopped before it has a record, and then none is made.
 func (r *Runner) Stop(ctx context.Context, id string) (bool, error) {
-	if _, err := r.store.Get(ctx, id); err != nil {
+	if _, err := r.store.Get(ctx, id); err != nil && !r.beingMade(id) {
 		return false, err
 	}
 	h, err := r.holdID(ctx, id, 0)
 	busy := errors.Is(err, ErrBusy)
-	for deadline := time.Now().Add(stopPatience); errors.Is(err, ErrBusy) && time.Now().Before(deadline); {
-		// Asked again each time, since a holder that has only just come lowers the flag.
-		if err = r.store.RequestStop(ctx, id, true); err == nil {
-			h, err = r.holdID(ctx, id, time.Second)
-		}
+	if busy {
+		h, err = r.takeOver(ctx, id)
 	}
 	if err != nil {
 		return false, err
 	}
 	defer h.release()
+	r.withdrawStop(id)
 	if h.lane != nil && h.lane.Status == lane.Pending {
 		h.lane.Paused = true
 		err = h.save()
@@ -46,18 +51,66 @@ func (r *Runner) Stop(ctx context.Context, id string) (bool, error) {
 	return busy, err
 }
 
+// beingMade reports whether a process holds an id, as one does while it builds a new lane's image.
+func (r *Runner) beingMade(id string) bool {
+	if lane.CheckID(id) != nil {
+		return false
+	}
+	_, held := stall.Holder(r.lockOf(id).Path())
+	return held
+}
+
+// takeOver asks the holder of id to stop, and takes the id once it has. If it
+// does not, the error names it, and the request stands.
+func (r *Runner) takeOver(ctx context.Context, id string) (*hold, error) {
+	for seconds := 1; ; seconds++ {
+		// Asked again each time, since a holder that has only just come withdraws the request.
+		if err := os.WriteFile(r.stopRequest(id), nil, 0o600); err != nil {
+			return nil, err
+		}
+		h, err := r.holdID(ctx, id, time.Second)
+		if !errors.Is(err, ErrBusy) {
+			return h, err
+		}
+		holder, known := stall.Holder(r.lockOf(id).Path())
+		switch {
+		case known && holder.Suspended():
+			return nil, fault.Input("lane %s %w: %s, which is suspended", id, ErrBusy, holder).
+				Hint("the lane stops when you resume it: %s", holder.Resume())
+		case known && seconds >= stopSeconds:
+			return nil, fault.Input("lane %s %w: %s, which has not stopped after %d seconds", id, ErrBusy, holder, seconds).
+				Hint("wait for it, or end it: kill %d", int(holder))
+		case seconds >= stopSeconds:
+			return nil, err
+		case known && seconds == quietStopSeconds:
+			say(r.progress.Step, id)("waiting for %s to stop", holder)
+		}
+	}
+}
+
+// stopRequest is the file that asks the holder of id to stop. It is not in the
+// store, because a lane that is being made has no record. No id starts with a dot.
+func (r *Runner) stopRequest(id string) string {
+	return filepath.Join(r.dirs.Locks(), ".stop-"+id)
+}
+
+func (r *Runner) withdrawStop(id string) {
+	_ = os.Remove(r.stopRequest(id)) // usually there is none
+}
+
 // heedStop returns a context that ends when Stop is called for the held lane, in any process.
 func (h *hold) heedStop(ctx context.Context) (_ context.Context, done func()) {
+	h.withdrawStop(h.id) // it was meant for an earlier holder
 	ctx, cancel := context.WithCancelCause(ctx)
-	stopPolling := poll(ctx, func(ctx context.Context) {
-		// A failed read is tried again at the next turn.
-		if stop, _ := h.store.StopRequested(context.WithoutCancel(ctx), h.id); stop {
+	stopPolling := poll(ctx, func(context.Context) {
+		if _, err := os.Stat(h.stopRequest(h.id)); err == nil {
 			cancel(errStopped)
 		}
 	})
 	return ctx, func() {
 		cancel(nil)
 		stopPolling()
+		h.withdrawStop(h.id)
 	}
 }
 
