@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,20 @@ func Main(args []string) int {
 		in.command = command
 		err = app.RunContext(ctx, append([]string{app.Name}, args...))
 	}
+	lost := in.stdout.failure()
+	if lost == nil {
+		return in.exit(ctx, err)
+	}
+	if errors.Is(err, lost) {
+		err = nil // it is reported below
+	}
+	code := in.exit(ctx, err)
+	in.fail(fault.Host("the output is incomplete: %w", lost).Hint("send it to a place that can be written and has room"))
+	return cmp.Or(code, exitInternal)
+}
+
+// exit reports a command's error, unless that has been done, and gives the exit code for it.
+func (in *invocation) exit(ctx context.Context, err error) int {
 	if err == nil {
 		return 0
 	}
@@ -86,6 +101,7 @@ func (in *invocation) app() *cli.App {
 		Name:    "laneward",
 		Usage:   "run coding agents in rootless containers, and judge what they did",
 		Version: buildVersion(),
+		Writer:  in.out,
 		Commands: []*cli.Command{
 			in.setup(), in.doctor(), in.initialize(), in.trust(),
 			in.run(), in.add(), in.exec(), in.shell(), in.check(), in.apply(), in.bundle(), in.replay(),
@@ -150,6 +166,9 @@ func switchFlag(name, usage string, aliases ...string) cli.Flag {
 // withRunner makes an action of a function that needs the person's state.
 func (in *invocation) withRunner(action func(*cli.Context, *runner.Runner) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
+		if c.Command.Category == groupLanes {
+			outliveClosedPipes() // these change a lane, and a closed pager must not cut that short
+		}
 		dirs, err := home.Find()
 		if err != nil {
 			return err

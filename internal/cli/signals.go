@@ -44,10 +44,12 @@ func relaySignals(ctx context.Context) (context.Context, *relay) {
 // forCommand starts catching the signals that mean something only to a command.
 func (r *relay) forCommand() <-chan os.Signal {
 	signal.Notify(r.received, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)
-	// A closed pipe becomes an error in writing, so that we live to clean up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveClosedPipes()
 	return r.offered
 }
+
+// outliveClosedPipes makes a closed pipe an error in writing, so that we live to finish and clean up.
+func outliveClosedPipes() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // handOver leaves every signal to the command from now on.
 func (r *relay) handOver() { r.direct.Store(true) }

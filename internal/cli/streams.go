@@ -13,6 +13,9 @@ import (
 // streams connects a command to our stdin and stderr, and to stdout.
 func (in *invocation) streams(stdout *os.File) runner.Streams {
 	s := runner.Streams{Stdin: os.Stdin, Stdout: stdout, Stderr: os.Stderr, Signals: in.signals.forCommand()}
+	if stdout == os.Stdout {
+		s.Stdout = in.stdout
+	}
 	if sameFile(stdout, os.Stderr) {
 		s.Stderr = nil
 	}

@@ -2,10 +2,13 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"unicode"
 	"unicode/utf16"
 
@@ -16,9 +19,41 @@ import (
 )
 
 // ui owns all of Laneward's own output: results on out, progress on err.
-type ui struct{ out, err screen }
+type ui struct {
+	out, err screen
+	// stdout is what out writes to. Main reports its failure, so no command has to.
+	stdout *checkedWriter
+}
 
-func newUI() *ui { return &ui{out: newScreen(os.Stdout), err: newScreen(os.Stderr)} }
+func newUI() *ui {
+	u := &ui{out: newScreen(os.Stdout), err: newScreen(os.Stderr), stdout: &checkedWriter{to: os.Stdout}}
+	u.out.Writer = u.stdout
+	return u
+}
+
+// A checkedWriter remembers the first write that failed.
+type checkedWriter struct {
+	to     io.Writer
+	failed atomic.Pointer[error]
+}
+
+func (w *checkedWriter) Write(p []byte) (int, error) {
+	n, err := w.to.Write(p)
+	if err != nil {
+		w.failed.CompareAndSwap(nil, &err)
+	}
+	return n, err
+}
+
+// failure returns that write's error, unless it only says that the reader had
+// seen enough, as a closed pager or head does.
+func (w *checkedWriter) failure() error {
+	err := w.failed.Load()
+	if err == nil || errors.Is(*err, syscall.EPIPE) {
+		return nil
+	}
+	return *err
+}
 
 // A screen is a stream that may show colour.
 type screen struct {
@@ -104,8 +139,8 @@ func (u *ui) result(c *cli.Context, value any, human func()) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := io.WriteString(u.out, escapeControls(text.String()))
-	return err
+	fmt.Fprint(u.out, escapeControls(text.String()))
+	return nil
 }
 
 // escapeControls escapes the characters that JSON allows and a terminal obeys.
