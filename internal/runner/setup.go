@@ -53,6 +53,15 @@ func (s *session) setUp(ctx context.Context) error {
 	return s.migrate(ctx)
 }
 
+// lend readies the worktree for a container. What a trusted one changes, which
+// is setup or a migration, is not the agent's. Call done once the container is gone.
+func (s *session) lend(ctx context.Context, trusted bool, uid, gid int) (done func(), err error) {
+	if trusted {
+		return s.tree.LendForSetup(ctx, uid, gid)
+	}
+	return func() {}, s.tree.Lend(uid, gid)
+}
+
 // install runs setup in the worktree, unless that is done. It does not run
 // before every attempt, or an agent that broke it could never mend it.
 func (s *session) install(ctx context.Context) error {

@@ -28,6 +28,13 @@ type baseline struct {
 	Masked     map[string][]byte
 	Ignores    map[string][]byte // the base's .gitignore files
 	Attributes map[string][]byte // the base's .gitattributes files
+	Excludes   []byte            // the person's own ignore rules, when the lane was added
+	// LaneRules says that the lane's .gitignore files can un-ignore a path. It is
+	// false for a lane of a release that kept no record of what setup made.
+	LaneRules bool
+	// Adopted holds the paths of a bundle's change and the directories above
+	// them. They were judged, whatever ignores them here.
+	Adopted map[string]bool
 }
 
 // original is a file, symlink or submodule as it was written.
@@ -47,6 +54,7 @@ func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []En
 	base := &baseline{
 		Files: make(map[string]original, len(entries)), Dirs: map[string]bool{".": true},
 		Masked: map[string][]byte{}, Ignores: map[string][]byte{}, Attributes: map[string][]byte{},
+		LaneRules: true,
 	}
 	for _, e := range entries {
 		base.add(e.Path, original{Mode: e.Mode, OID: e.OID, Size: e.Size, Sum: e.OID})

@@ -20,6 +20,7 @@ type Evidence struct {
 	Changes        []Change // sorted by path
 	Unjudged       []string // new directories that ignore themselves; not in Tree
 	Ignored        []string // what the agent added under ignored names, in brief; not in Tree
+	Placeholders   []string // the Changes that are to a masked file, or copy one; Diff leaves them out
 	Added, Deleted int      // lines
 	Fingerprint    string   // for Unchanged
 }
@@ -30,15 +31,16 @@ type Change struct {
 	Kind string // "added", "modified" or "deleted"
 }
 
-// Evidence reads the worktree by the base's ignore rules and attributes, so
-// that nothing a lane writes can hide a change. A path that git refuses to
-// record is among the Changes, though Tree cannot hold it.
+// Evidence reads the worktree by the base's attributes, and ignores only what
+// the base or the person does, so that nothing a lane writes can hide a change.
+// What setup changed is left out. A path that git refuses to record is among
+// the Changes, though Tree cannot hold it.
 //
 // It changes nothing in the worktree, and may run beside a lane and beside
 // itself. Only with the container gone is the result of one moment.
 func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 	if !exists(w.Repo.CommonDir) {
-		return nil, fault.Input("the lane's repository %s is gone", w.Repo.Root).Hint("put it back; the lane's files are in %s", w.Path())
+		return nil, fault.Input("the lane's repository %s is gone", w.Repo.Root).Hint("if you moved it, run any laneward command in its new place; the lane's files are in %s", w.Path())
 	}
 	base, err := w.baseline()
 	if err != nil {
@@ -49,16 +51,27 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 		return nil, err
 	}
 	defer root.Close()
+	if loan := w.setupLoan(); loan != nil {
+		return &loan.Evidence, nil // nothing that setup does will alter it
+	}
 	s, err := w.scan(ctx, root, base)
 	if err != nil {
 		return nil, err
 	}
+	return w.evidenceOf(ctx, root, base, s)
+}
+
+func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline, s *survey) (ev *Evidence, err error) {
 	// Before the tree, so that an edit between the two cannot pass for part of it.
-	ev := &Evidence{Unjudged: s.unjudged, Fingerprint: s.fingerprint(ctx, root)}
+	ev = &Evidence{Unjudged: s.unjudged, Fingerprint: s.fingerprint(ctx, root)}
 	if ev.Ignored, err = s.listIgnored(ctx, root); err != nil {
 		return nil, err
 	}
-	if ev.Tree, err = w.record(ctx, root, s.touched, s.deleted); err != nil {
+	touched := make([]found, len(s.touched))
+	for i, f := range s.touched {
+		touched[i] = f.found
+	}
+	if ev.Tree, err = w.record(ctx, root, touched, s.deleted); err != nil {
 		return nil, err
 	}
 
@@ -79,6 +92,9 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 		deltas, counts := parseDeltas(records)
 		for _, d := range deltas {
 			kinds[d.path] = d.kind()
+			if base.touchesPlaceholder(d) {
+				ev.Placeholders = append(ev.Placeholders, d.path)
+			}
 		}
 		ev.count(counts)
 	}
@@ -108,7 +124,12 @@ func (ev *Evidence) count(numstat []string) {
 
 // Diff writes the patch from the base to tree, in the form that `git apply`
 // takes. The patch holds the lane's bytes as they are, control sequences too.
+// It leaves out Evidence.Placeholders, which would overwrite real values.
 func (w *Worktree) Diff(ctx context.Context, tree string, out io.Writer, color bool) error {
+	tree, err := w.withoutPlaceholders(ctx, tree)
+	if err != nil {
+		return err
+	}
 	when := "--color=never"
 	if color {
 		when = "--color=always"

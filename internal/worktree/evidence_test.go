@@ -81,20 +81,20 @@ func TestTimestampsAndModes(t *testing.T) {
 	wantChanges(t, w, "modified a", "modified b")
 }
 
-func TestOnlyTheBaseSaysWhatIsIgnored(t *testing.T) {
-	r := newRepo(t, files{".gitignore": "out/\n", "d/.gitignore": "*.o\n"})
+func TestOnlyTheBaseSaysHowFilesAreConverted(t *testing.T) {
+	r := newRepo(t, files{"d/.gitignore": "*.o\n"})
 	home := tempDir(t)
-	write(t, home, files{"git/ignore": "global\n", "git/attributes": "* text\n"})
-	write(t, r.CommonDir, files{"info/exclude": "local\n", "info/attributes": "* text\n"})
+	write(t, home, files{"git/attributes": "* text\n"})
+	write(t, r.CommonDir, files{"info/attributes": "* text\n"})
 	t.Setenv("XDG_CONFIG_HOME", home)
 	w := newLane(t, r, nil)
 	attempt(t, w, files{
-		"global": "1\r\n", "local": "1", "a.o": "1", "d/a.o": "1", "out/a": "1", ".gitignore": gone,
+		"crlf": "1\r\n", "a.o": "1", "d/a.o": "1",
 		".cache/.gitignore": "# Made by a tool.\r\n*\r\n", ".cache/a": "1",
 	})
-	ev := wantChanges(t, w, "deleted .gitignore", "added a.o", "added global", "added local")
+	ev := wantChanges(t, w, "added a.o", "added crlf")
 	equal(t, "unjudged", ev.Unjudged, []string{".cache"})
-	equal(t, "export", read(t, export(t, w, ev.Tree)+"/work"), files{"d/.gitignore": "*.o\n", "global": "1\r\n", "local": "1", "a.o": "1"})
+	equal(t, "export", read(t, export(t, w, ev.Tree)+"/work"), files{"d/.gitignore": "*.o\n", "crlf": "1\r\n", "a.o": "1"})
 }
 
 func TestLineEndings(t *testing.T) {

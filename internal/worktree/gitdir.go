@@ -146,9 +146,10 @@ func (w *Worktree) writeRefs(ctx context.Context) error {
 // line break, so any one character stands in for it.
 var literalPattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 
-// writeExclude keeps untracked placeholders out of the lane's `git status`.
+// writeExclude keeps what the person ignores, and untracked placeholders, out of the lane's `git status`.
 func (w *Worktree) writeExclude(base *baseline) error {
 	var patterns strings.Builder
+	patterns.Write(base.Excludes)
 	for _, name := range slices.Sorted(maps.Keys(base.Masked)) {
 		if !base.Files[name].tracked() {
 			patterns.WriteString("/" + literalPattern.Replace(name) + "\n")

@@ -13,12 +13,13 @@ import (
 	"strings"
 )
 
-// ignorer answers by the base's .gitignore files alone. It keeps one
+// ignorer answers by the rules that it is given alone. It keeps one
 // `git check-ignore` running, from the first question on, in a directory that
 // holds no other files.
 type ignorer struct {
-	w     *Worktree
-	rules map[string][]byte
+	w        *Worktree
+	rules    map[string][]byte // .gitignore files, by path
+	excludes []byte            // patterns that those outrank
 
 	dir       string
 	remove    func()
@@ -27,16 +28,38 @@ type ignorer struct {
 	answers   *bufio.Reader
 }
 
-func (w *Worktree) ignorer(base *baseline) *ignorer { return &ignorer{w: w, rules: base.Ignores} }
+// ignorer answers by the base's .gitignore files and the person's own rules.
+func (w *Worktree) ignorer(base *baseline) *ignorer {
+	return &ignorer{w: w, rules: base.Ignores, excludes: base.Excludes}
+}
 
-func (ig *ignorer) start(ctx context.Context) (err error) {
-	if ig.dir, ig.remove, err = ig.w.scratch(); err != nil {
+// add adds a .gitignore. It must come before any question about a path beneath its directory.
+func (ig *ignorer) add(name string, rules []byte) error {
+	if len(rules) == 0 {
+		return nil
+	}
+	ig.rules[name] = rules
+	if ig.cmd == nil {
+		return nil
+	}
+	return writeFiles(ig.dir, map[string][]byte{name: rules})
+}
+
+func (ig *ignorer) start(ctx context.Context) error {
+	tmp, remove, err := ig.w.scratch()
+	if err != nil {
 		return err
 	}
+	ig.dir, ig.remove = filepath.Join(tmp, "rules"), remove
 	if err := writeFiles(ig.dir, ig.rules); err != nil {
 		return err
 	}
-	cmd := ig.w.private().in(ig.dir).command(ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
+	excludes := filepath.Join(tmp, "excludes")
+	if err := os.WriteFile(excludes, ig.excludes, 0o600); err != nil {
+		return err
+	}
+	g := ig.w.private().in(ig.dir).with(setting{"core.excludesFile", excludes})
+	cmd := g.command(ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
 	cmd.Env = append(cmd.Env, "GIT_FLUSH=1")
 	if ig.questions, err = cmd.StdinPipe(); err != nil {
 		return err
@@ -62,9 +85,9 @@ func (ig *ignorer) close() {
 	}
 }
 
-// ignores reports whether the base ignores name or a directory above it.
+// ignores reports whether the rules ignore name or a directory above it.
 func (ig *ignorer) ignores(ctx context.Context, name string, isDir bool) (bool, error) {
-	if len(ig.rules) == 0 || name == "." {
+	if len(ig.rules)+len(ig.excludes) == 0 || name == "." {
 		return false, nil
 	}
 	if ig.cmd == nil {

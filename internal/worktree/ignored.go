@@ -28,27 +28,36 @@ func (w *Worktree) IgnoredFiles(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	var names []string
-	for _, top := range s.ignored {
-		for f := range filesAt(ctx, root, top) {
-			names = append(names, f.path)
-		}
+	for f := range s.agentsFiles(ctx, root, s.ignored) {
+		names = append(names, f.path)
 	}
 	slices.Sort(names)
 	return names, context.Cause(ctx)
 }
 
-// listIgnored names the ignored files, and with a trailing slash the ignored
-// directories that hold any.
+// listIgnored names the agent's ignored files. An ignored directory stands for
+// those beneath it, with a trailing slash, unless setup made files there too.
 func (s *survey) listIgnored(ctx context.Context, root *os.Root) ([]string, error) {
+	shared := map[string]bool{}
+	for name := range s.setup {
+		for dir := path.Dir(name); dir != "." && !shared[dir]; dir = path.Dir(dir) {
+			shared[dir] = true
+		}
+	}
 	var names []string
-	for _, top := range s.ignored {
-		for range filesAt(ctx, root, top) {
-			if top.isDir() {
-				names = append(names, top.path+"/")
-			} else {
-				names = append(names, top.path)
+	for queue := slices.Clone(s.ignored); len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
+		switch f := queue[0]; {
+		case !f.isDir():
+			if !s.setup.hasIgnored(f) {
+				names = append(names, f.path)
 			}
-			break
+		case shared[f.path]:
+			queue = append(queue, children(root, f.path)...)
+		default:
+			for range s.agentsFiles(ctx, root, queue[:1]) {
+				names = append(names, f.path+"/")
+				break
+			}
 		}
 	}
 	return collapse(names, maxIgnored), context.Cause(ctx)
@@ -75,31 +84,40 @@ func collapse(names []string, most int) []string {
 	return names[:min(len(names), most)]
 }
 
-// filesAt yields top if it is a file or symlink, or else those beneath it. It
-// is for what is not judged, so it passes over what it cannot read.
-func filesAt(ctx context.Context, root *os.Root, top found) iter.Seq[found] {
-	return func(yield func(found) bool) { yieldFiles(ctx, root, top, yield) }
+// unjudgedFiles yields the files that are ignored, or in a directory that ignores itself, and are not setup's.
+func (s *survey) unjudgedFiles(ctx context.Context, root *os.Root) iter.Seq[dated] {
+	tops := slices.Clone(s.ignored)
+	for _, dir := range s.unjudged {
+		tops = append(tops, dated{found: found{path: dir}})
+	}
+	return s.agentsFiles(ctx, root, tops)
 }
 
-func yieldFiles(ctx context.Context, root *os.Root, top found, yield func(found) bool) (goOn bool) {
-	if !top.isDir() {
-		return yield(top)
+// agentsFiles yields the files and symlinks at and beneath tops that are not setup's.
+func (s *survey) agentsFiles(ctx context.Context, root *os.Root, tops []dated) iter.Seq[dated] {
+	return func(yield func(dated) bool) {
+		for stack := slices.Clone(tops); len(stack) > 0 && ctx.Err() == nil; {
+			f := stack[len(stack)-1]
+			stack = stack[:len(stack)-1]
+			if f.isDir() {
+				stack = append(stack, children(root, f.path)...)
+			} else if !s.setup.hasIgnored(f) && !yield(f) {
+				return
+			}
+		}
 	}
-	if ctx.Err() != nil {
-		return false
-	}
-	entries, _ := readDir(root, top.path)
+}
+
+// children lists the files, symlinks and directories in a directory that is
+// not judged. It passes over what cannot be read.
+func children(root *os.Root, dir string) (list []dated) {
+	entries, _ := readDir(root, dir)
 	for _, info := range entries {
-		f := found{path.Join(top.path, info.Name()), modeOf(info), info.Size()}
-		special := f.mode == "" && !info.IsDir()
-		if special || isDotGit(info.Name()) || tooDeep(f.path) {
-			continue
-		}
-		if !yieldFiles(ctx, root, f, yield) {
-			return false
+		f := foundAt(path.Join(dir, info.Name()), info)
+		special := modeOf(info) == "" && !info.IsDir()
+		if !special && !isDotGit(info.Name()) && !tooDeep(f.path) {
+			list = append(list, f)
 		}
 	}
-	return true
+	return list
 }
-
-func (f found) isDir() bool { return f.mode == "" }

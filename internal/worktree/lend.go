@@ -14,6 +14,7 @@ import (
 const (
 	lentRecord  = "lent"  // exists from the start of Lend to the end of Reclaim
 	mountRecord = "mount" // exists while .git should be an empty directory
+	usedRecord  = "used"  // exists once anything but setup has had the worktree
 )
 
 // Lend readies the worktree for a container. Its .git pointer becomes an empty
@@ -22,7 +23,9 @@ const (
 // directory, which is as much as git asks before it trusts a repository.
 //
 // Reclaim must follow, even if Lend fails.
-func (w *Worktree) Lend(uid, gid int) error {
+func (w *Worktree) Lend(uid, gid int) error { return w.lend(uid, gid, nil) }
+
+func (w *Worktree) lend(uid, gid int, toSetup *setupLoan) error {
 	if w.Lent() {
 		return fmt.Errorf("%s is already lent", w.Path())
 	}
@@ -31,7 +34,7 @@ func (w *Worktree) Lend(uid, gid int) error {
 		return err
 	}
 	defer root.Close()
-	if err := os.WriteFile(w.host(lentRecord), nil, 0o600); err != nil {
+	if err := w.recordLoan(toSetup); err != nil {
 		return err
 	}
 	if err := root.Remove(".git"); err != nil && !missing(err) {
@@ -46,12 +49,23 @@ func (w *Worktree) Lend(uid, gid int) error {
 	return errors.Join(dirtree.Chown(w.Path(), uid, gid), os.Lchown(w.GitDir(), uid, gid))
 }
 
+func (w *Worktree) recordLoan(toSetup *setupLoan) error {
+	if toSetup != nil {
+		return w.store(lentRecord, toSetup)
+	}
+	if err := os.WriteFile(w.host(usedRecord), nil, 0o600); err != nil {
+		return err
+	}
+	return os.WriteFile(w.host(lentRecord), nil, 0o600)
+}
+
 // Lent reports whether Reclaim is due, also after a crash.
 func (w *Worktree) Lent() bool { return exists(w.host(lentRecord)) }
 
 // Reclaim takes the worktree back once its container is gone, and does nothing
 // if it is not lent. It moves aside whatever would make the person's git run
-// the lane's code, and only then puts the .git pointer back.
+// the lane's code, keeps placeholders out of their commits, and only then puts
+// the .git pointer back.
 //
 // It does not make the lane's files safe to build or run, nor stop a hook,
 // filter or alias of the person's that runs a script in the worktree.
@@ -59,13 +73,14 @@ func (w *Worktree) Reclaim(ctx context.Context) ([]Hazard, error) {
 	if !w.Lent() {
 		return nil, nil
 	}
+	toSetup := w.setupLoan()
 	if err := w.takeBack(); err != nil {
 		return nil, err
 	}
 	var hazards []Hazard
 	if exists(w.Path()) {
 		var err error
-		if hazards, err = w.sweep(ctx); err != nil {
+		if hazards, err = w.settle(ctx, toSetup); err != nil {
 			return hazards, err
 		}
 	}
@@ -77,7 +92,42 @@ func (w *Worktree) Reclaim(ctx context.Context) ([]Hazard, error) {
 			return hazards, err
 		}
 	}
-	return hazards, os.Remove(w.host(lentRecord))
+	if err := os.Remove(w.host(lentRecord)); err != nil || toSetup == nil {
+		return hazards, err
+	}
+	// If a power cut brought the record back, the agent's work would pass for setup's.
+	return hazards, flushPath(w.host(""))
+}
+
+// settle deals with what a container left. toSetup is nil unless it ran setup.
+func (w *Worktree) settle(ctx context.Context, toSetup *setupLoan) (hazards []Hazard, err error) {
+	base, err := w.baseline()
+	if err != nil {
+		return nil, err
+	}
+	root, err := w.open()
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if toSetup != nil {
+		// Before the sweep, which must have the last word.
+		if err := w.restoreChange(ctx, root, base, toSetup); err != nil {
+			why := fmt.Sprintf("holds edits of the agent's that setup changed, and they could not be put back from tree %s (%v)", toSetup.Evidence.Tree, err)
+			hazards = append(hazards, Hazard{Path: w.Path(), Why: why})
+		}
+	}
+	swept, err := w.sweep(ctx, root, base)
+	hazards = append(hazards, swept...)
+	if err != nil {
+		return hazards, err
+	}
+	if toSetup != nil {
+		if err := w.recordSetup(ctx, root, base, toSetup); err != nil {
+			return hazards, err
+		}
+	}
+	return append(hazards, w.guardCommits(ctx, root, base)...), nil
 }
 
 // takeBack makes every file of the worktree the caller's to read.

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"path"
@@ -49,3 +50,60 @@ func (b *baseline) isDir(name string) bool {
 }
 
 func isDotGit(name string) bool { return strings.EqualFold(name, ".git") }
+
+// placeholdersNamedLike returns the masked files that have name's last component.
+func (b *baseline) placeholdersNamedLike(name string) (like []original) {
+	for masked, data := range b.Masked {
+		if len(data) > 0 && path.Base(masked) == path.Base(name) {
+			like = append(like, b.Files[masked])
+		}
+	}
+	return like
+}
+
+// touchesPlaceholder reports whether d changes a masked file, or adds one at
+// another path, as renaming its directory does.
+func (b *baseline) touchesPlaceholder(d delta) bool {
+	if _, masked := b.Masked[d.path]; masked {
+		return true
+	}
+	return !d.from.present() && slices.ContainsFunc(b.placeholdersNamedLike(d.path), func(o original) bool { return o.Sum == d.to.oid })
+}
+
+// withoutPlaceholders returns tree with the base's version of every path at which it touches a placeholder.
+func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string, error) {
+	base, err := w.baseline()
+	if err != nil || len(base.Masked) == 0 {
+		return tree, err
+	}
+	deltas, err := w.compare(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	var kept []Entry
+	for _, d := range deltas {
+		switch {
+		case base.touchesPlaceholder(d):
+		case d.to.present():
+			kept = append(kept, d.to.at(d.path))
+		default:
+			kept = append(kept, Entry{Path: d.path, Mode: modeAbsent, OID: w.Base})
+		}
+	}
+	if len(kept) == len(deltas) {
+		return tree, nil
+	}
+	tmp, remove, err := w.scratch()
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	g := w.private().withIndex(filepath.Join(tmp, "index"))
+	if err := g.run(ctx, "read-tree", w.Base); err != nil {
+		return "", err
+	}
+	if err := g.setEntries(ctx, kept); err != nil {
+		return "", err
+	}
+	return g.text(ctx, "write-tree")
+}

@@ -53,7 +53,7 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 		}
 	}
 	config := sharedConfig(d.Base, map[string]string{"core.autocrlf": cmp.Or(d.AutoCRLF, "false"), "core.eol": cmp.Or(d.EOL, "lf")}) +
-		fmt.Sprintf("\thooksPath = /dev/null\n[gc]\n\tauto = 0\n[lfs]\n\tstorage =\n\turl = none://\n[filter \"lfs\"]\n\tclean =\n\tprocess = %s\n", filter)
+		fmt.Sprintf("\thooksPath = /dev/null\n\texcludesFile = /dev/null\n[gc]\n\tauto = 0\n[lfs]\n\tstorage =\n\turl = none://\n[filter \"lfs\"]\n\tclean =\n\tprocess = %s\n", filter)
 	shallow := strings.Join(slices.Compact([]string{d.Origin, d.Base}), "\n") + "\n"
 	if err := writeFiles(r.CommonDir, map[string][]byte{"config": []byte(config), "shallow": []byte(shallow)}); err != nil {
 		return nil, err
@@ -199,6 +199,9 @@ func (w *Worktree) Adopt(ctx context.Context, tree string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	if err := w.markAdopted(ctx, base, tree); err != nil {
+		return false, err
+	}
 	if err = w.Lend(-1, -1); err == nil {
 		err = w.advance(ctx, base, tree, w.Path())
 	}
@@ -210,4 +213,23 @@ func (w *Worktree) Adopt(ctx context.Context, tree string) (bool, error) {
 		return false, nil
 	}
 	return err == nil && evidence.Tree == tree, err
+}
+
+// markAdopted keeps any ignore rule from taking a file out of tree.
+func (w *Worktree) markAdopted(ctx context.Context, base *baseline, tree string) error {
+	deltas, err := w.compare(ctx, tree)
+	if err != nil {
+		return err
+	}
+	base.Adopted = map[string]bool{}
+	for _, d := range deltas {
+		if d.from.present() {
+			continue
+		}
+		base.Adopted[d.path] = true
+		for dir := range parents(d.path) {
+			base.Adopted[dir] = true
+		}
+	}
+	return w.saveBaseline(base)
 }

@@ -38,38 +38,69 @@ type found struct {
 	size       int64
 }
 
-// survey is how a directory differs from the baseline.
+// dated is a found file with its time, or with no mode a directory.
+type dated struct {
+	found
+	modTime int64
+}
+
+func foundAt(name string, info fs.FileInfo) dated {
+	return dated{found{name, modeOf(info), info.Size()}, info.ModTime().UnixNano()}
+}
+
+func (f dated) isDir() bool { return f.mode == "" }
+
+// survey is how a directory differs from the baseline, but for what setup did.
 type survey struct {
-	touched  []found
+	touched  []dated
 	deleted  []string
 	nested   []string // entries named .git, which no tree can hold
-	unjudged []string
-	ignored  []found // files, and whole directories, which have no mode
+	unjudged []string // directories that ignore themselves
+	ignored  []dated  // files, and whole directories, which may hold files of setup's
+	setup    setupMade
 }
 
 type scanner struct {
 	survey
-	root   *os.Root
-	base   *baseline
-	ignore *ignorer
-	known  []found         // at a path that the baseline has
-	seen   map[string]bool // the baseline's paths that are still there
-	bytes  int64
+	root       *os.Root
+	base       *baseline
+	ignore     *ignorer
+	laneIgnore *laneIgnorer // nil if the lane's rules do not count
+	unlimited  bool
+	known      []dated         // at a path that the baseline or setup has
+	seen       map[string]bool // the baseline's paths that are still there
+	bytes      int64
 }
 
-// scan compares the worktree with the baseline. A lane may be writing: what
-// vanishes meanwhile counts as absent, and what cannot be read is an error.
+// scan finds the lane's change. A lane may be writing: what vanishes meanwhile
+// counts as absent, and what cannot be read is an error.
 func (w *Worktree) scan(ctx context.Context, root *os.Root, base *baseline) (*survey, error) {
-	s := &scanner{root: root, base: base, ignore: w.ignorer(base), seen: make(map[string]bool, len(base.Files))}
+	s := &scanner{root: root, base: base, ignore: w.ignorer(base)}
+	s.setup = w.setupMade()
+	if base.LaneRules {
+		s.laneIgnore = w.laneIgnorer(ctx, root, base)
+		defer s.laneIgnore.close()
+	}
+	return s.run(ctx)
+}
+
+// scanAll finds every difference from the baseline, setup's too, by the base's rules and with no limit.
+func (w *Worktree) scanAll(ctx context.Context, root *os.Root, base *baseline) (*survey, error) {
+	s := &scanner{root: root, base: base, ignore: w.ignorer(base), unlimited: true}
+	return s.run(ctx)
+}
+
+func (s *scanner) run(ctx context.Context) (*survey, error) {
 	defer s.ignore.close()
+	s.seen = make(map[string]bool, len(s.base.Files))
 	if err := s.walk(ctx, "."); err != nil {
 		return nil, err
 	}
 	if err := s.compareKnown(ctx); err != nil {
 		return nil, err
 	}
-	for name, o := range base.Files {
-		if o.tracked() && !s.seen[name] {
+	for name, o := range s.base.Files {
+		if o.tracked() && !s.seen[name] && !s.setup.deleted(name) {
 			s.deleted = append(s.deleted, name)
 		}
 	}
@@ -93,7 +124,7 @@ func (s *scanner) walk(ctx context.Context, dir string) error {
 }
 
 func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) error {
-	f := found{name, modeOf(info), info.Size()}
+	f := foundAt(name, info)
 	o, known := s.base.Files[name]
 	switch {
 	case name == ".git", !info.IsDir() && f.mode == "":
@@ -111,19 +142,22 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 		s.seen[name] = true
 		s.known = append(s.known, f)
 		return nil
+	case s.setup.hasIgnored(f):
+		return nil
 	}
 
-	switch ignored, err := s.ignore.ignores(ctx, name, info.IsDir()); {
+	_, bySetup := s.setup[name]
+	switch ignored, err := s.ignores(ctx, f); {
 	case err != nil:
 		return err
 	case ignored:
-		if !known {
+		if !known || f.isDir() {
 			s.ignored = append(s.ignored, f)
 		}
 		return nil
-	case tooDeep(name):
+	case tooDeep(name) && !s.unlimited:
 		return errTooDeep
-	case !info.IsDir() && known:
+	case !info.IsDir() && (known || bySetup):
 		s.known = append(s.known, f)
 		return nil
 	case !info.IsDir():
@@ -133,6 +167,36 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 		return s.checkLimits()
 	}
 	return s.walk(ctx, name)
+}
+
+// ignores reports whether both the base's rules and the lane's ignore f. So a
+// lane can bring a file into its change, and can take none out. It cannot
+// bring in a placeholder.
+func (s *scanner) ignores(ctx context.Context, f dated) (bool, error) {
+	if s.base.Adopted[f.path] {
+		return false, nil
+	}
+	ignored, err := s.ignore.ignores(ctx, f.path, f.isDir())
+	if !ignored || err != nil {
+		return false, err
+	}
+	if _, masked := s.base.Masked[f.path]; s.laneIgnore == nil || masked && !f.isDir() {
+		return true, nil
+	}
+	if changed, err := s.laneIgnore.changedAbove(f.path); !changed || err != nil {
+		return true, err
+	}
+	return s.laneIgnore.ignores(f.path, f.isDir())
+}
+
+// untouched reports whether f is as setup or Create left it.
+func (s *scanner) untouched(ctx context.Context, c *cursor, f dated) (bool, error) {
+	if entry, ok := s.setup[f.path]; ok {
+		if same, err := entry.Stamp.matches(ctx, c, f); same || err != nil {
+			return same, err
+		}
+	}
+	return s.base.untouchedAt(ctx, c, f.found)
 }
 
 func (s *scanner) compareKnown(ctx context.Context) error {
@@ -145,7 +209,7 @@ func (s *scanner) compareKnown(ctx context.Context) error {
 			c := &cursor{root: s.root}
 			defer c.close()
 			for i := first; i < min(first+batch, len(s.known)); i++ {
-				if same[i], err = s.base.untouchedAt(ctx, c, s.known[i]); err != nil && !replaced(err) {
+				if same[i], err = s.untouched(ctx, c, s.known[i]); err != nil && !replaced(err) {
 					return unreadable(s.known[i].path, err)
 				}
 			}
@@ -165,7 +229,7 @@ func (s *scanner) compareKnown(ctx context.Context) error {
 	return nil
 }
 
-func (s *scanner) touch(f found) error {
+func (s *scanner) touch(f dated) error {
 	s.touched = append(s.touched, f)
 	s.bytes += min(f.size, maxBytes+1)
 	return s.checkLimits()
@@ -173,6 +237,7 @@ func (s *scanner) touch(f found) error {
 
 func (s *scanner) checkLimits() error {
 	switch {
+	case s.unlimited:
 	case s.bytes > maxBytes:
 		return errTooManyBytes
 	case len(s.touched)+len(s.deleted)+len(s.nested)+len(s.unjudged) > maxPaths:

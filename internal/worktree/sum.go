@@ -14,6 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const sha256Digits = 2 * sha256.Size
+
 // A cursor reads many files of a tree, and keeps the last one's directory open.
 // Through os.Root, finding and opening a file costs ten times as much as hashing it.
 type cursor struct {
@@ -74,7 +76,7 @@ func (c *cursor) sum(ctx context.Context, name string, size int64, sumLen int) (
 	}
 
 	h := sha1.New()
-	if sumLen == 2*sha256.Size {
+	if sumLen == sha256Digits {
 		h = sha256.New()
 	}
 	if c.buffer == nil {
@@ -104,4 +106,13 @@ func call(name string, syscall func() error) error {
 			return &fs.PathError{Op: "read", Path: name, Err: err}
 		}
 	}
+}
+
+// emptyBlob returns the id, of sumLen digits, of a file with no content.
+func emptyBlob(sumLen int) string {
+	header := []byte("blob 0\x00")
+	if sumLen == sha256Digits {
+		return fmt.Sprintf("%x", sha256.Sum256(header))
+	}
+	return fmt.Sprintf("%x", sha1.Sum(header))
 }

@@ -12,11 +12,11 @@ import (
 	"strings"
 )
 
-// Hazard is something that Reclaim took out of the worktree or put back.
+// Hazard is something that Reclaim took out of the worktree, put back, or must warn of.
 type Hazard struct {
 	Path    string
 	Why     string // completes a sentence that starts with the path
-	MovedTo string // empty if the lane had deleted it
+	MovedTo string // empty if nothing was moved
 	Fails   bool   // whether the lane fails for it
 }
 
@@ -31,16 +31,7 @@ type sweeper struct {
 	slot     int     // the last numbered directory tried in aside
 }
 
-func (w *Worktree) sweep(ctx context.Context) ([]Hazard, error) {
-	base, err := w.baseline()
-	if err != nil {
-		return nil, err
-	}
-	root, err := w.open()
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
+func (w *Worktree) sweep(ctx context.Context, root *os.Root, base *baseline) (_ []Hazard, err error) {
 	s := &sweeper{w: w, root: root, base: base, ignore: w.ignorer(base)}
 	defer s.ignore.close()
 

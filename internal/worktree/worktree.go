@@ -65,7 +65,12 @@ func (w *Worktree) Create(ctx context.Context, masked map[string][]byte) error {
 }
 
 // CreateFrom is Create for a caller that has what Repo.Files gives for Base.
-func (w *Worktree) CreateFrom(ctx context.Context, entries []Entry, masked map[string][]byte) (err error) {
+func (w *Worktree) CreateFrom(ctx context.Context, entries []Entry, masked map[string][]byte) error {
+	return w.create(ctx, entries, masked, nil)
+}
+
+// create reads the person's ignore rules anew if excludes is nil.
+func (w *Worktree) create(ctx context.Context, entries []Entry, masked map[string][]byte, excludes *savedExcludes) (err error) {
 	if !isOID(w.Base) || !filepath.IsAbs(w.Dir) {
 		return fmt.Errorf("a worktree needs a commit id and an absolute directory, not %q and %q", w.Base, w.Dir)
 	}
@@ -93,6 +98,13 @@ func (w *Worktree) CreateFrom(ctx context.Context, entries []Entry, masked map[s
 	if err := w.writePrivate(config); err != nil {
 		return err
 	}
+	if excludes == nil {
+		rules, err := w.Repo.excludes(ctx, config)
+		if err != nil {
+			return err
+		}
+		excludes = &savedExcludes{rules}
+	}
 	admin, err := w.register(ctx)
 	if err != nil {
 		return err
@@ -110,7 +122,17 @@ func (w *Worktree) CreateFrom(ctx context.Context, entries []Entry, masked map[s
 		if err != nil {
 			return err
 		}
-		return errors.Join(w.writeExclude(base), w.saveBaseline(base), copyFile(index, filepath.Join(admin, "index")))
+		base.Excludes = excludes.rules
+		if err := w.writeExclude(base); err != nil {
+			return err
+		}
+		if err := w.saveBaseline(base); err != nil {
+			return err
+		}
+		if err := copyFile(index, filepath.Join(admin, "index")); err != nil {
+			return err
+		}
+		return w.guardPlaceholders(groupCtx, admin, base)
 	})
 	return group.Wait()
 }

@@ -1,0 +1,81 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+)
+
+// excludes returns the person's own ignore rules as the text of one file. The
+// last match wins in it, so info/exclude follows the file that it outranks.
+func (r *Repo) excludes(ctx context.Context, config map[string]string) ([]byte, error) {
+	global, err := r.excludesFile(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	rules := readPatterns(global)
+	return append(rules, readPatterns(filepath.Join(r.CommonDir, "info", "exclude"))...), nil
+}
+
+// excludesFile returns the file that core.excludesFile names, or git's default, or "".
+func (r *Repo) excludesFile(ctx context.Context, config map[string]string) (string, error) {
+	if _, set := config["core.excludesfile"]; set {
+		name, err := r.checkout().text(ctx, "config", "--type=path", "--get", "core.excludesFile")
+		if err != nil || name == "" || filepath.IsAbs(name) {
+			return name, err
+		}
+		return filepath.Join(r.Root, name), nil
+	}
+	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
+		return filepath.Join(dir, "git", "ignore"), nil
+	}
+	if home := os.Getenv("HOME"); home != "" {
+		return filepath.Join(home, ".config", "git", "ignore"), nil
+	}
+	return "", nil
+}
+
+// readPatterns returns the patterns of an ignore file, each on a whole line.
+// It drops the comments, since the lane can read the result. As for git, a
+// file that cannot be read has no patterns.
+func readPatterns(name string) []byte {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return nil
+	}
+	var patterns []byte
+	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\ufeff"))) {
+		line = bytes.TrimSuffix(line, []byte("\n"))
+		line = bytes.TrimSuffix(line, []byte("\r"))
+		if len(line) > 0 && line[0] != '#' {
+			patterns = append(patterns, line...)
+			patterns = append(patterns, '\n')
+		}
+	}
+	return patterns
+}
+
+// savedExcludes are the person's rules as an earlier Create read them.
+type savedExcludes struct{ rules []byte }
+
+// savedExcludes returns nil if the worktree has no record of them.
+func (w *Worktree) savedExcludes() *savedExcludes {
+	base, err := w.baseline()
+	if err != nil || !base.LaneRules {
+		return nil
+	}
+	return &savedExcludes{base.Excludes}
+}
+
+// recreate is Create with the rules that the lane was added under, if they are known.
+func (w *Worktree) recreate(ctx context.Context, masked map[string][]byte, saved *savedExcludes) error {
+	entries, err := w.Repo.Files(ctx, w.Base)
+	if err != nil {
+		return err
+	}
+	return w.create(ctx, entries, masked, saved)
+}
