@@ -167,7 +167,8 @@ func (s *session) inWorktree(ctx context.Context, trusted bool, work func(*box) 
 	if e := s.plan.engine; e.Borrowed {
 		uid, gid = e.UID, e.GID
 	}
-	if err := s.tree.Lend(uid, gid); err != nil {
+	containerGone, err := s.lend(ctx, trusted, uid, gid)
+	if err != nil {
 		return nil, errors.Join(err, s.reclaim(false))
 	}
 	refusals, err := s.inBox(ctx, site{
@@ -181,6 +182,7 @@ func (s *session) inWorktree(ctx context.Context, trusted bool, work func(*box) 
 			return s.whilePublished(b, work)
 		})
 	})
+	containerGone()
 	if errors.Is(err, sandbox.ErrUndead) {
 		return nil, err // the worktree stays lent, for a later recovery
 	}
