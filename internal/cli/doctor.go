@@ -28,6 +28,9 @@ func (in *invocation) doctor() *cli.Command {
 					}
 				}
 			})
+			if err == nil && slices.ContainsFunc(findings, func(f host.Finding) bool { return f.Stuck }) {
+				return exitCode(exitInternal)
+			}
 			if err == nil && slices.ContainsFunc(findings, func(f host.Finding) bool { return f.Status == host.Fail }) {
 				return exitCode(exitFailed)
 			}

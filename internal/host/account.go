@@ -9,10 +9,8 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/laneward/laneward/internal/filelock"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 )
@@ -25,11 +23,11 @@ func (m *machine) prepareAccount(ctx context.Context, o Options) error {
 	if err := errors.Join(os.MkdirAll(home.System, 0o755), os.Chmod(home.System, 0o755)); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(home.System, "setup.lock"))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+	unlock, err := filelock.Wait(ctx, filepath.Join(home.System, "setup.lock"))
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer unlock()
 
 	if _, err := user.Lookup(engine.AccountName); errors.As(err, new(user.UnknownUserError)) {
 		o.Step("adding the %s account, because lanes never run as root", engine.AccountName)

@@ -75,7 +75,7 @@ func (m *machine) tryEngine(ctx context.Context, e *engine.Engine) (r trialResul
 	}
 	info, err := describe(ctx, e)
 	if err != nil {
-		return report(checkEngine.fail("%v", err).fix(seePodman(e)))
+		return report(checkEngine.failWith(err).fix(adviceOn(err, seePodman(e))))
 	}
 	report(isolation(info), m.storage(e, info))
 
@@ -95,7 +95,7 @@ func (m *machine) tryEngine(ctx context.Context, e *engine.Engine) (r trialResul
 
 	began := time.Now()
 	if r.unenforced, err = trial(ctx, e, lane); err != nil {
-		return report(checkSandbox.fail("%v", err).fix(adviceOn(err, seePodman(e))))
+		return report(checkSandbox.failWith(err).fix(adviceOn(err, seePodman(e))))
 	}
 	r.started = true
 	return report(checkSandbox.ok("started, verified and closed in %.1fs", time.Since(began).Seconds()), database(ctx, builder))

@@ -1,9 +1,11 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
 // The statuses of a Finding.
@@ -21,6 +23,8 @@ type Finding struct {
 	Status string `json:"status"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix"`
+	// Stuck says that the check could not be finished, because Podman cannot go on.
+	Stuck bool `json:"-"`
 }
 
 // A check names its findings.
@@ -30,7 +34,11 @@ func (c check) ok(format string, args ...any) Finding   { return c.finding(OK, f
 func (c check) warn(format string, args ...any) Finding { return c.finding(Warn, format, args) }
 func (c check) fail(format string, args ...any) Finding { return c.finding(Fail, format, args) }
 
-func (c check) failWith(err error) Finding { return c.fail("%v", err).fix(fault.HintOf(err)) }
+func (c check) failWith(err error) Finding {
+	f := c.fail("%v", err).fix(fault.HintOf(err))
+	f.Stuck = errors.Is(err, engine.ErrStuck)
+	return f
+}
 
 // needs stands in for a check that depends on one that failed.
 func (c check) needs(what string) Finding { return c.warn("not checked: it needs %s", what) }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // unclaimed is the one role of a prepared data directory. It needs no password,
@@ -59,7 +60,7 @@ func (s *Server) claim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, readyPatience)
+	ctx, cancel := stall.WithTimeout(ctx, readyPatience)
 	defer cancel()
 	context.AfterFunc(ctx, func() { conn.Close() })
 

@@ -87,8 +87,6 @@ func (s *Server) step(format string, args ...any) {
 
 // initdb runs the unit's container with another command, and keeps its data.
 func (s *Server) initdb(ctx context.Context, imageID, prepared string) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, initPatience)
-	defer cancel()
 	work := &Server{Engine: s.Engine, Image: s.Image, Dir: filepath.Join(filepath.Dir(prepared), "unfinished")}
 	clean := func() error { return errors.Join(work.stop(), sandbox.RemoveAll(s.Engine, work.Dir)) }
 	if err := clean(); err != nil {

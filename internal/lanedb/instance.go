@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // The labels of the unit file. Nothing without them is touched.
@@ -64,15 +65,20 @@ func (in instance) runContainer(ctx context.Context, v values, verb string) erro
 		return err
 	}
 	defer client.Close()
-	steady := context.WithoutCancel(ctx)
-	id, err := client.Create(steady, spec)
+	id, err := client.Create(ctx, spec)
 	if err != nil {
 		return err
 	}
-	if err := client.Start(steady, id); err != nil {
+	if err := client.Start(context.WithoutCancel(ctx), id); err != nil {
 		return err
 	}
+	// Only from here, since the first start of a large image can take minutes.
+	ctx, cancel := stall.WithTimeoutCause(ctx, initPatience, fmt.Errorf("it did not end within %s", initPatience))
+	defer cancel()
 	code, err := client.Wait(ctx, id)
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	if err == nil && code != 0 {
 		err = fmt.Errorf("it exited with %d", code)
 	}

@@ -17,6 +17,8 @@ import (
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 const (
@@ -41,7 +43,7 @@ func (s *Server) dial() (net.Conn, error) {
 // await waits until the server accepts logins. It returns errDown if nothing
 // listens, unless there is an alive and it says that something is about to.
 func (s *Server) await(ctx context.Context, alive func() bool) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, readyPatience, fmt.Errorf("the database accepted no login within %s", readyPatience))
+	ctx, cancel := stall.WithTimeoutCause(ctx, readyPatience, fmt.Errorf("the database accepted no login within %s", readyPatience))
 	defer cancel()
 	asked := time.Now()
 	for {
@@ -92,7 +94,9 @@ func (s *Server) accepts(ctx context.Context, conn net.Conn) bool {
 // explain adds the end of the server's log to a failure.
 func (s *Server) explain(what string, err error) error {
 	hint := "laneward doctor"
-	if s.has(filledMark) {
+	if errors.Is(err, engine.ErrStuck) {
+		hint = fault.HintOf(err)
+	} else if s.has(filledMark) {
 		hint = "to start afresh, without its data: laneward db reset " + s.Owner.Lane
 	} else if s.Image != "" {
 		hint = "database.image must hold /bin/sh and a PostgreSQL server, version 11 or later"

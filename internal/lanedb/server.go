@@ -19,8 +19,10 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/filelock"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // What a Server's Dir holds. The lane is its server's superuser, so dataDir and
@@ -76,12 +78,12 @@ func (s *Server) has(name string) bool {
 
 func (s *Server) lock(ctx context.Context) (unlock func(), err error) {
 	s.mu.Lock()
-	lock := flock.New(s.path(changeLock))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+	unlockFile, err := filelock.Wait(ctx, s.path(changeLock))
+	if err != nil {
 		s.mu.Unlock()
 		return nil, err
 	}
-	return func() { lock.Close(); s.mu.Unlock() }, nil
+	return func() { unlockFile(); s.mu.Unlock() }, nil
 }
 
 // Start returns once the server accepts logins, and keeps it up until Release.
@@ -212,7 +214,7 @@ func (s *Server) stop() error {
 	if !s.has(startedMark) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), stopPatience)
+	ctx, cancel := stall.WithTimeout(context.Background(), stopPatience)
 	defer cancel()
 	if err := s.instance().remove(ctx); err != nil {
 		return fmt.Errorf("cannot stop the database: %w", err)

@@ -11,6 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/stall"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/worktree"
 )
@@ -57,7 +58,7 @@ func (r *Runner) holdID(ctx context.Context, id string, patience time.Duration) 
 	if err != nil || h.lane == nil {
 		return h, err
 	}
-	if err := errors.Join(r.store.RequestStop(ctx, id, false), h.recover(ctx)); err != nil {
+	if err := h.recover(ctx); err != nil {
 		h.release()
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func (r *Runner) lockID(ctx context.Context, id string, patience time.Duration) 
 			break
 		}
 		if !time.Now().Before(deadline) {
-			return nil, fault.Input("lane %s %w", id, ErrBusy).Hint("wait for it, or: laneward stop %s", id)
+			return nil, h.busy(patience)
 		}
 		if err := pause(ctx, 10*time.Millisecond); err != nil {
 			return nil, err
@@ -94,6 +95,17 @@ func (r *Runner) lockID(ctx context.Context, id string, patience time.Duration) 
 		return nil, err
 	}
 	return h, nil
+}
+
+// busy is the error for a lock that stayed taken. A caller with no patience
+// only wanted to look, so nothing is spent on finding the holder.
+func (h *hold) busy(patience time.Duration) error {
+	if patience > 0 {
+		if holder, known := stall.Holder(h.lock.Path()); known && holder.Suspended() {
+			return fault.Input("lane %s %w: %s, which is suspended", h.id, ErrBusy, holder).Hint("to resume it: %s", holder.Resume())
+		}
+	}
+	return fault.Input("lane %s %w", h.id, ErrBusy).Hint("wait for it, or: laneward stop %s", h.id)
 }
 
 func (r *Runner) lockOf(id string) *flock.Flock {

@@ -17,9 +17,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/filelock"
 )
 
 // Shelf holds the snapshots of one repository.
@@ -60,11 +59,11 @@ func (s Shelf) Ensure(ctx context.Context, name string, fill func(home string) e
 	if err := os.Chtimes(s.Path(name), time.Time{}, time.Now()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	lock, err := s.lock(ctx)
+	unlock, err := s.lock(ctx)
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer unlock()
 	if s.Has(name) {
 		return nil
 	}
@@ -95,11 +94,11 @@ func (s Shelf) Ensure(ctx context.Context, name string, fill func(home string) e
 // Prune removes the snapshots that no lane uses, except the latest and any
 // that a lane may be about to use, and returns their paths.
 func (s Shelf) Prune(ctx context.Context, inUse func(name string) bool) (removed []string, err error) {
-	lock, err := s.lock(ctx)
+	unlock, err := s.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer lock.Close()
+	defer unlock()
 	for i, info := range s.byUse("") {
 		if i > 0 && !inUse(info.Name()) && time.Since(info.ModTime()) > time.Hour {
 			err = errors.Join(err, dirtree.RemoveAll(s.Path(info.Name())))
@@ -109,13 +108,11 @@ func (s Shelf) Prune(ctx context.Context, inUse func(name string) bool) (removed
 	return removed, err
 }
 
-func (s Shelf) lock(ctx context.Context) (*flock.Flock, error) {
+func (s Shelf) lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(s.Dir, 0o755); err != nil {
 		return nil, err
 	}
-	lock := flock.New(s.Path(".lock"))
-	_, err := lock.TryLockContext(ctx, 50*time.Millisecond)
-	return lock, err
+	return filelock.Wait(ctx, s.Path(".lock"))
 }
 
 // byUse lists the snapshots whose name has prefix, the latest first.

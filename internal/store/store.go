@@ -12,11 +12,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/filelock"
 )
 
 //go:embed migrations/*.sql
@@ -93,11 +93,11 @@ func (s *Store) Sync() error {
 
 func migrate(ctx context.Context, db *sql.DB, path string) error {
 	// SQLite does not wait when two processes switch a new file to WAL.
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
+	unlock, err := filelock.Wait(ctx, path+".lock")
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer unlock()
 
 	dir, err := fs.Sub(migrations, "migrations")
 	if err != nil {

@@ -43,7 +43,7 @@ func TestRecoveryResumesAtTheVerdict(t *testing.T) {
 	conductor := w.conduct()
 	w.awaitWaiting("a", 1)
 	conductor.end(syscall.SIGKILL)
-	w.write(".laneward/project.json", `{"version": 1}`)
+	w.write(".laneward/project.json", `{"version": 1, "checks": {"lane": [{"name": "slow", "command": ["true"]}]}}`)
 	w.conduct()
 	if r := w.awaitStatus("a", lane.Completed); r.Attempts != 1 || w.timesLogged("a", "ran") != 1 {
 		t.Error(r)
