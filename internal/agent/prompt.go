@@ -17,6 +17,8 @@ type Rules struct {
 	Allowed []string
 	// Checks are the command lines that judge the work.
 	Checks []string
+	// MayChangeTests says that the person has accepted edits to existing tests.
+	MayChangeTests bool
 }
 
 // Prompt returns the brief with the rules before it. They only save the agent
@@ -31,6 +33,7 @@ func (p *Preset) Prompt(brief string, r Rules) string {
 		rule("Change no file in the worktree. Give your findings in your last message.")
 	} else {
 		rule("Change only these paths: %s. A directory includes all beneath it. Any other change fails the lane, unless git ignores the file.", quoted(r.Owned))
+		rule("Leave .laneward, CI workflows and the settings of editors, shells and agents (AGENTS.md too) alone, unless one of those paths names them.")
 	}
 	rule("Keep scratch files in /tmp.")
 	rule("Git is read-only. Status, diff, log and show work. Do not add, commit, stash, checkout, restore, reset, branch or push, " +
@@ -44,6 +47,9 @@ func (p *Preset) Prompt(brief string, r Rules) string {
 	rule("Secrets in the environment and in .env files are placeholders. Leave them as they are.")
 	if len(r.Checks) > 0 {
 		rule("When you have finished, these must pass on a clean copy of your change: %s.", quoted(r.Checks))
+	}
+	if len(r.Checks) > 0 && !r.MayChangeTests {
+		rule("Add tests freely. If the checks pass only because you changed existing tests or their settings, a person has to approve that.")
 	}
 	rule("If you need a decision, another path or another host, end your last message with a line that starts with " +
 		"`APPROVAL REQUIRED:` and holds the whole question, with no formatting. You are started again with the answer, and your files are kept.")

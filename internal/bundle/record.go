@@ -39,6 +39,7 @@ type Record struct {
 	Model     string          `json:"model,omitempty"`
 	Owned     lane.Owned      `json:"owned_paths,omitempty"`
 	ReadOnly  bool            `json:"read_only,omitempty"`
+	Accept    []string        `json:"accept,omitempty"`
 	Decisions []lane.Decision `json:"decisions,omitempty"`
 	// Attempts counts those that the agent took to come to the verdict.
 	Attempts int `json:"attempts"`
@@ -91,17 +92,17 @@ func (r *Record) Check() error {
 		return fmt.Errorf("%.40q is not a verdict", r.Status)
 	case !word.MatchString(r.AutoCRLF) || !word.MatchString(r.EOL):
 		return errors.New("its line endings are not a setting of git's")
-	case max(len(r.Owned), len(r.Masked), len(t.Allowed), len(t.Hosts), len(t.Setup), len(t.Checks), len(r.Verdict.Checks)) > maxEntries:
+	case max(len(r.Owned), len(r.Masked), len(t.Allowed), len(t.Hosts), len(t.Setup), len(t.Checks), len(r.Verdict.Checks), len(t.TestPaths), len(t.Protected)) > maxEntries:
 		return fmt.Errorf("a list has more than %d entries", maxEntries)
 	}
-	err := cmp.Or(lane.CheckID(r.ID), checkPaths(slices.Collect(maps.Keys(r.Masked))), checkTerms(t))
+	err := cmp.Or(lane.CheckID(r.ID), checkPaths(slices.Collect(maps.Keys(r.Masked))), checkTerms(t), lane.CheckAccept(r.Accept, lane.AcceptTests))
 	for name := range r.Masked {
 		// It stands in for a file of the base, and no tree shows that.
 		if !secrets.IsEnvFile(path.Base(name)) {
 			err = cmp.Or(err, fmt.Errorf("%.80q is masked, and is no .env file", name))
 		}
 	}
-	for _, entry := range r.Owned {
+	for _, entry := range slices.Concat(r.Owned, t.TestPaths, lane.Owned(t.Protected)) {
 		if owned, _ := lane.ParseOwned("", entry); owned != entry || entry == "" || len(entry) > maxPath {
 			err = cmp.Or(err, fmt.Errorf("%.80q is not an owned path", entry))
 		}

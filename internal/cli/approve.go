@@ -39,6 +39,8 @@ func (in *invocation) decision(name, args, usage string, approved bool) *cli.Com
 					in.showResult(*d.Result)
 				case tools.IsApprovalID(d.ID):
 					in.out.say(d.ID, "rejected, so it will not run")
+				case d.Status == lane.Completed:
+					in.out.say(id, "approved, so it is completed: laneward apply "+id)
 				case approved:
 					in.out.say(id, "approved; "+queued(r, id))
 				default:
@@ -65,11 +67,11 @@ func (in *invocation) listWaiting(c *cli.Context, r *runner.Runner) error {
 	}
 	questions := []map[string]string{}
 	for _, l := range lanes {
-		questions = append(questions, map[string]string{"id": l.ApprovalID(), "lane_id": l.ID, "question": l.Conduct.Question})
+		questions = append(questions, map[string]string{"id": l.ApprovalID(), "lane_id": l.ID, "question": l.Question()})
 	}
 	return in.result(c, map[string]any{"waiting_approval": questions, "tool_calls": calls}, func() {
 		for _, l := range lanes {
-			in.out.say(l.ID, plain.Line(l.Conduct.Question))
+			in.out.say(l.ID, plain.Line(l.Question()))
 		}
 		for _, call := range calls {
 			in.out.say(call.ID, fmt.Sprintf("%s asks, until %s, to run %s", plain.Line(call.Caller), call.Expires.Local().Format(time.TimeOnly), call.Question()))

@@ -7,11 +7,12 @@ import (
 )
 
 func (in *invocation) check() *cli.Command {
+	accept := listFlag("accept", "let `WHAT` pass: tests (edits to existing ones), git (refused calls) or settings (checks that have gone)")
 	return &cli.Command{
-		Name: "check", Category: groupLanes, ArgsUsage: "ID", Flags: []cli.Flag{ownFlag(), jsonFlag},
+		Name: "check", Category: groupLanes, ArgsUsage: "ID", Flags: []cli.Flag{ownFlag(), accept, jsonFlag},
 		Usage: "judge the lane again, without its agent",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			report, err := r.Check(c.Context, c.Args().First(), c.StringSlice("own"))
+			report, err := r.Check(c.Context, c.Args().First(), c.StringSlice("own"), c.StringSlice("accept"))
 			return in.verdict(c, report, err)
 		}),
 	}

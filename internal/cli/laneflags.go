@@ -34,10 +34,15 @@ func ownFlag() cli.Flag {
 	return listFlag("own", "let the lane change `PATH`: a file, directory or ** glob from the repository's root")
 }
 
+func acceptFlag() cli.Flag {
+	return listFlag("accept", "let `WHAT` pass: tests (edits to existing ones) or settings (checks that have gone)")
+}
+
 func laneFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "brief", Usage: "give the agent `FILE` on its stdin; - reads ours"},
 		ownFlag(),
+		acceptFlag(),
 		&cli.StringFlag{Name: "agent", Usage: "run the preset `NAME`: claude or codex"},
 		&cli.StringFlag{Name: "model", Usage: "give the agent `MODEL`: fast, balanced, deep or a name"},
 		switchFlag("read-only", "mount the worktree read-only"),
@@ -63,7 +68,7 @@ func laneFlags() []cli.Flag {
 
 // request reads the lane flags.
 func (in *invocation) request(c *cli.Context) (req runner.Request, err error) {
-	req = runner.Request{ID: c.Args().First(), Dir: ".", Base: c.String("base"), By: person()}
+	req = runner.Request{ID: c.Args().First(), Dir: ".", Base: c.String("base"), Accept: c.StringSlice("accept"), By: person()}
 	spec := &req.Spec
 	*spec = lane.Spec{
 		Command: in.command, Owned: c.StringSlice("own"), ReadOnly: c.Bool("read-only"), Image: c.String("image"),

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
 )
@@ -88,6 +89,8 @@ func (in *invocation) runReplay(c *cli.Context) error {
 
 func replayHeadline(r *runner.Replayed) string {
 	switch was, is := r.Recorded.Status, r.Reproduced.Status; {
+	case r.Same && is == lane.Completed && r.Reproduced.NothingChecked:
+		return "reproduced: completed, as recorded, but NOTHING WAS CHECKED"
 	case r.Same:
 		return fmt.Sprintf("reproduced: %s, as recorded", is)
 	case was == is:
@@ -108,9 +111,7 @@ func (s screen) replayed(r *runner.Replayed) {
 	fmt.Fprintf(s, "    %*s  %s\n", width, "", s.paint(dim, fmt.Sprintf("%-*s  reproduced", column, "recorded")))
 	for _, c := range r.Results {
 		s.row(map[bool]mark{true: good, false: bad}[c.Same], width, plain.Line(c.Name), strings.TrimSpace(fmt.Sprintf("%-*s  %-*s  %s", column, c.Recorded, column, c.Reproduced, c.Command)))
-		for line := range strings.Lines(plain.Text(c.Detail)) {
-			fmt.Fprintln(s, s.paint(dim, "      │"), strings.TrimSuffix(line, "\n"))
-		}
+		s.quote(c.Detail)
 	}
 	s.replayNotes(r, width)
 }

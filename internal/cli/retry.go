@@ -8,11 +8,11 @@ import (
 
 func (in *invocation) retry() *cli.Command {
 	return &cli.Command{
-		Name: "retry", Category: groupQueue, ArgsUsage: "ID", Flags: []cli.Flag{jsonFlag},
+		Name: "retry", Category: groupQueue, ArgsUsage: "ID", Flags: []cli.Flag{acceptFlag(), jsonFlag},
 		Usage: "queue a failed or stopped lane again, with its work kept",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			id := c.Args().First()
-			if err := r.Retry(c.Context, id); err != nil {
+			if err := r.Retry(c.Context, id, c.StringSlice("accept")...); err != nil {
 				return err
 			}
 			report, err := r.Show(c.Context, id)

@@ -23,10 +23,23 @@ func (in *invocation) run() *cli.Command {
 			if c.Bool(jsonFlag.Name) {
 				agentOutput = os.Stderr
 			}
-			report, err := r.Run(c.Context, req, in.streams(agentOutput))
+			streams := in.streams(agentOutput)
+			if isDevNull(os.Stdin) {
+				streams.Stdin = nil // which frees the agent's stdin for why its last attempt failed
+			}
+			report, err := r.Run(c.Context, req, streams)
 			return in.verdict(c, report, err)
 		}),
 	}
+}
+
+func isDevNull(f *os.File) bool {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return false
+	}
+	defer null.Close()
+	return sameFile(f, null)
 }
 
 // verdict prints how a lane ended, and gives the exit code for it.

@@ -25,76 +25,140 @@ func (s screen) summary(r *runner.Report) {
 		}
 		return
 	}
-	headline += " after " + duration(r.DurationMS)
-	if len(r.Changed) == 0 && r.Tree != "" && !r.ReadOnly {
-		if r.Status == lane.Completed {
-			headline += s.paint(yellow, ", but CHANGED NOTHING")
-		} else {
-			headline += ", and changed nothing"
-		}
-	}
-	s.say(r.ID, headline)
+	s.say(r.ID, headline+" after "+duration(r.DurationMS)+s.emptiness(r))
 
-	row := func(m mark, label, format string, args ...any) {
-		s.row(m, labelWidth, label, fmt.Sprintf(format, args...))
-	}
 	if r.Stale {
-		row(caution, "stale", "the worktree has changed since this verdict: laneward check %s", r.ID)
+		s.finding(caution, "stale", "the worktree has changed since this verdict: laneward check %s", r.ID)
 	}
+	var fixes []string
 	for _, reason := range r.Reasons {
-		row(bad, string(reason.Kind), "%s", explain(r, reason))
-		for line := range strings.Lines(plain.Text(reason.Output)) {
-			fmt.Fprintln(s, s.paint(dim, "      │"), strings.TrimSuffix(line, "\n"))
+		s.failure(string(reason.Kind), explain(r, reason), reason.Output)
+		if reason.Fix != "" && !slices.Contains(fixes, reason.Fix) {
+			fixes = append(fixes, reason.Fix)
 		}
 	}
-	if slices.ContainsFunc(r.Reasons, func(reason lane.Reason) bool { return reason.Output != "" }) {
-		row(note, "output", "in full: laneward logs %s", r.ID)
+	for _, fix := range fixes {
+		s.finding(note, "accept it", "%s", fix)
+	}
+	s.checks(r.Checks)
+	s.changedTests(r)
+	if slices.ContainsFunc(slices.Concat(r.Reasons, r.BaseTestReasons), func(reason lane.Reason) bool { return reason.Output != "" }) {
+		s.finding(note, "output", "in full: laneward logs %s", r.ID)
 	}
 	if r.Question != "" {
-		row(caution, "question", "%s", r.Question)
+		s.finding(caution, "question", "%s", r.Question)
 		if r.Status == lane.WaitingApproval {
-			row(note, "answer", "laneward approve %s [TEXT], or: laneward reject %[1]s", r.ID)
+			s.finding(note, "answer", "laneward approve %s [TEXT], or: laneward reject %[1]s", r.ID)
 		}
 	}
-	for _, check := range r.Checks {
-		switch check.Status {
-		case lane.CheckPassed:
-			row(good, "check", "%s passed in %s", check.Name, duration(check.DurationMS))
-		case lane.CheckSkipped:
-			row(note, "check", "%s was not run", check.Name)
-		}
+	if slices.Contains(r.Accepted, lane.AcceptGit) {
+		s.finding(note, "git", "refused, and accepted by you: %.160s", strings.Join(refused(r, false), "; "))
 	}
-	if reads := refusedReads(r); len(reads) == 1 {
-		row(caution, "git", "refused a read: %.100s", reads[0])
+	if reads := refused(r, true); len(reads) == 1 {
+		s.finding(caution, "git", "refused a read: %.100s", reads[0])
 	} else if len(reads) > 1 {
-		row(caution, "git", "refused %d reads: %.160s", len(reads), strings.Join(reads, "; "))
+		s.finding(caution, "git", "refused %d reads: %.160s", len(reads), strings.Join(reads, "; "))
 	}
-	for _, b := range r.Blocked {
-		row(caution, "network", "blocked %s (%s): %s", strings.TrimSuffix(b.Host, ":443"), plain.Count(b.Count, "time"), b.Fix)
+	s.blocked(r.Blocked)
+	if len(r.Ignored) > 0 {
+		s.finding(caution, "ignored", "not in the change, since git ignores them: %s", plain.Some(r.Ignored))
 	}
 	if len(r.Unjudged) > 0 {
-		row(note, "caches", "not judged, since they ignore themselves: %.200s", strings.Join(r.Unjudged, ", "))
+		s.finding(note, "caches", "not judged, since they ignore themselves: %.200s", strings.Join(r.Unjudged, ", "))
 	}
 	if len(r.Changed) > 0 {
-		row(note, "changes", "%s: laneward diff %s", changes(r), r.ID)
+		s.finding(note, "changes", "%s: laneward diff %s", changes(r), r.ID)
 		if r.Status == lane.Completed && !r.Stale {
-			row(note, "take it", "laneward apply %s", r.ID)
+			s.finding(note, "take it", "laneward apply %s", r.ID)
 		}
 	}
 }
 
-// refusedReads leaves out the settings that agents put before every call.
-func refusedReads(r *runner.Report) (reads []string) {
+// emptiness ends a headline that would otherwise claim more than the verdict shows.
+func (s screen) emptiness(r *runner.Report) string {
+	unchanged := len(r.Changed) == 0 && r.Tree != "" && !r.ReadOnly
+	switch completed := r.Status == lane.Completed; {
+	case completed && unchanged && r.NothingChecked:
+		return s.paint(yellow, ", but CHANGED NOTHING, and NOTHING WAS CHECKED")
+	case completed && unchanged:
+		return s.paint(yellow, ", but CHANGED NOTHING")
+	case completed && r.NothingChecked:
+		return s.paint(yellow, ", but NOTHING WAS CHECKED")
+	case unchanged:
+		return ", and changed nothing"
+	}
+	return ""
+}
+
+// finding prints one row of a verdict.
+func (s screen) finding(m mark, label, format string, args ...any) {
+	s.row(m, labelWidth, label, fmt.Sprintf(format, args...))
+}
+
+// failure prints a reason, and beneath it the end of the command's output.
+func (s screen) failure(label, text, output string) {
+	s.finding(bad, label, "%s", text)
+	s.quote(output)
+}
+
+func (s screen) quote(output string) {
+	for line := range strings.Lines(plain.Text(output)) {
+		fmt.Fprintln(s, s.paint(dim, "      │"), strings.TrimSuffix(line, "\n"))
+	}
+}
+
+// checks prints those that did not fail; the others have their reasons.
+func (s screen) checks(checks []lane.Check) {
+	if len(checks) == 0 {
+		s.finding(caution, "check", "Nothing was checked, since the settings declare no check; laneward init proposes some")
+	}
+	for _, check := range checks {
+		switch check.Status {
+		case lane.CheckPassed:
+			s.finding(good, "check", "%s passed in %s", check.Name, duration(check.DurationMS))
+		case lane.CheckSkipped:
+			s.finding(note, "check", "%s was not run", check.Name)
+		}
+	}
+}
+
+// changedTests prints the lane's edits to its tests, and how it does without them.
+func (s screen) changedTests(r *runner.Report) {
+	edited := plain.Some(r.ChangedTests)
+	switch {
+	case len(r.ChangedTests) == 0:
+	case r.BaseTests == lane.CheckPassed:
+		s.finding(good, "tests", "it changed %s, and passes without those edits too", edited)
+	case r.BaseTests == lane.CheckFailed && r.Status == lane.Completed, slices.Contains(r.Accepted, lane.AcceptTests):
+		s.finding(note, "tests", "it changed %s, which you have accepted", edited)
+	case r.BaseTests == lane.CheckFailed:
+		for _, reason := range r.BaseTestReasons {
+			s.finding(caution, "tests", "without its edits to %s: %s %s", edited, reason.Kind, reason.Detail)
+			s.quote(reason.Output)
+		}
+	default:
+		s.finding(note, "tests", "it changed %s", edited)
+	}
+}
+
+func (s screen) blocked(all []lane.Blocked) {
+	for _, b := range all {
+		s.finding(caution, "network", "blocked %s (%s): %s", strings.TrimSuffix(b.Host, ":443"), plain.Count(b.Count, "time"), b.Fix)
+	}
+}
+
+// refused lists the refused reads, or the other calls, without the settings that agents put before every one.
+func refused(r *runner.Report, reads bool) (calls []string) {
 	for _, refusal := range r.Refusals {
 		argv, skipped := refusal.Argv, ""
 		for len(argv) > 2 && argv[0] == "-c" {
 			argv, skipped = argv[2:], "-c … "
 		}
-		if read := "git " + skipped + strings.Join(argv, " "); refusal.ReadIntent && !slices.Contains(reads, read) {
-			reads = append(reads, read)
+		if call := "git " + skipped + strings.Join(argv, " "); refusal.ReadIntent == reads && !slices.Contains(calls, call) {
+			calls = append(calls, call)
 		}
 	}
-	return reads
+	return calls
 }
 
 func judged(r *runner.Report) bool { return r.Status != lane.Pending && r.Status != lane.Running }
@@ -106,9 +170,9 @@ func explain(r *runner.Report, reason lane.Reason) string {
 	case reason.Kind == lane.KindTimeout:
 		return reason.Detail + "; --timeout allows more"
 	case reason.Kind == lane.KindCheck && strings.Contains(reason.Detail, " timed out after "):
-		return reason.Detail + `; the check's "timeout" setting allows more`
+		return reason.Sentence() + `; the check's "timeout" setting allows more`
 	case !ok:
-		return reason.Detail
+		return reason.Sentence()
 	case len(r.Owned) == 0:
 		return what + " changed, and the lane owns no paths"
 	}

@@ -16,6 +16,32 @@ type Decision struct {
 	Answer   string    `json:"decision"`
 	By       string    `json:"resolved_by"`
 	At       time.Time `json:"resolved_at"`
+	// TestEdits is the digest of the edits, if the question was about tests and not the agent's own.
+	TestEdits string `json:"test_edits,omitempty"`
+}
+
+func (d Decision) rejection() Reason {
+	detail := "rejected"
+	if d.By != "" { // a bundle names nobody
+		detail += " by " + d.By
+	}
+	if d.Answer != "" {
+		detail += ": " + d.Answer
+	}
+	return Reason{Kind: KindRejected, Detail: detail}
+}
+
+// Question is what the agent asked, or else what its verdict waits to be told, or "".
+func (l *Lane) Question() string {
+	if l.AsksAboutTests() {
+		return l.Verdict.Tests.question()
+	}
+	return l.Conduct.Question
+}
+
+// AsksAboutTests reports whether l waits only for the person to accept its edits to tests.
+func (l *Lane) AsksAboutTests() bool {
+	return l.Status == WaitingApproval && l.Verdict != nil && l.Verdict.Tests.Needed
 }
 
 // ApprovalID names the question that l waits on, so that a late answer cannot
@@ -24,23 +50,37 @@ func (l *Lane) ApprovalID() string {
 	if l.Status != WaitingApproval {
 		return ""
 	}
-	return fmt.Sprintf("%s:%.4x", l.ID, sha256.Sum256(fmt.Append(nil, "approval", l.Seed, l.Attempts, len(l.Decisions))))
+	question := fmt.Append(nil, "approval", l.Seed, l.Attempts, len(l.Decisions))
+	if l.AsksAboutTests() { // check can put a new question without a new attempt
+		question = append(question, l.Verdict.Tree...)
+	}
+	return fmt.Sprintf("%s:%.4x", l.ID, sha256.Sum256(question))
 }
 
-// Decide answers the question of a waiting lane, which is then pending or failed.
+// Decide answers the question of a waiting lane. Rejected, the lane has failed.
+// Approved, it is completed if the question was about its tests, and else pending.
 func (l *Lane) Decide(d Decision) (Decision, error) {
 	if l.Status != WaitingApproval {
 		return d, fmt.Errorf("lane %s is %s, and waits for no decision", l.ID, l.Status)
 	}
-	d.ID, d.Question = l.ApprovalID(), l.Conduct.Question
-	l.Decisions, l.Conduct.Question = append(l.Decisions, d), ""
-	if d.Approved {
+	d.ID, d.Question = l.ApprovalID(), l.Question()
+	aboutTests := l.AsksAboutTests()
+	if aboutTests {
+		d.TestEdits = l.Verdict.Tests.Digest
+	}
+	l.Decisions = append(l.Decisions, d)
+	l.Conduct.Question = ""
+	switch {
+	case d.Approved && aboutTests:
+		return d, l.MoveTo(Completed)
+	case d.Approved:
 		// Until it has gone on, its work is not finished.
 		l.Conduct.Fail(KindAgent, "the agent has not run since it was answered")
 		return d, l.Requeue()
+	case !aboutTests: // a rejection of edits lasts only as long as they do; see Conclude
+		l.Conduct.Reasons = append(l.Conduct.Reasons, d.rejection())
 	}
-	reason := Reason{Kind: KindRejected, Detail: strings.TrimSuffix(fmt.Sprintf("rejected by %s: %s", d.By, d.Answer), ": ")}
-	l.Conduct.Reasons, l.Verdict.Reasons = append(l.Conduct.Reasons, reason), append(l.Verdict.Reasons, reason)
+	l.Verdict.Reasons = append(l.Verdict.Reasons, d.rejection())
 	return d, l.MoveTo(Failed)
 }
 
@@ -49,14 +89,20 @@ func (l *Lane) Requeue() error {
 	if l.Status == Running {
 		return fmt.Errorf("lane %s is running", l.ID)
 	}
-	if l.Status == Failed {
-		l.LastFailure = l.Verdict.Reasons
-	}
-	l.Paused, l.Trouble, l.Failures, l.Judging = false, "", 0, false
+	l.Renew()
+	l.Paused, l.Trouble = false, ""
 	if l.Status == Pending {
 		return nil
 	}
 	return l.MoveTo(Pending)
+}
+
+// Renew gives the lane all its attempts again, and has the next one told why the last failed.
+func (l *Lane) Renew() {
+	if l.Status == Failed {
+		l.LastFailure = l.Verdict.Reasons
+	}
+	l.Failures, l.Judging = 0, l.AwaitsVerdict()
 }
 
 // Prompt is the brief, then every decision, then why the last attempt failed.
@@ -75,14 +121,18 @@ func (l *Lane) Prompt() string {
 		if !d.Approved {
 			answer = strings.TrimSpace("Rejected. " + d.Answer)
 		}
-		fmt.Fprintf(&b, "%s\n\n(You had asked: %s)\n", answer, d.Question)
+		about := "You had asked"
+		if d.TestEdits != "" {
+			about = "This is about your earlier work"
+		}
+		fmt.Fprintf(&b, "%s\n\n(%s: %s)\n", answer, about, d.Question)
 	}
 	if len(l.LastFailure) > 0 {
 		section("THE LAST ATTEMPT FAILED")
 		b.WriteString("Its edits are still in the worktree.\n")
 	}
 	for _, reason := range l.LastFailure {
-		fmt.Fprintf(&b, "%s: %s\n", reason.Kind, reason.Detail)
+		fmt.Fprintf(&b, "%s: %s\n", reason.Kind, reason.Sentence())
 		for line := range strings.Lines(reason.Output) {
 			fmt.Fprintf(&b, "  | %s\n", strings.TrimSuffix(line, "\n"))
 		}

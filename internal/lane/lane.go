@@ -59,6 +59,12 @@ type Lane struct {
 	// Recovered is set from the death of a supervisor until the lane has next run.
 	Recovered bool `json:"recovered,omitempty"`
 
+	// Declared is what the settings had for a verdict when the lane last read them.
+	Declared Declared `json:"declared,omitzero"`
+	// GuardFrom is where the agent's refusals start in the guard log. It is set
+	// until they are in Conduct, so that they outlast a supervisor that is killed.
+	GuardFrom *int64 `json:"guard_from,omitempty"`
+
 	// SetUp identifies the setup commands and image that last succeeded in the worktree.
 	SetUp string `json:"set_up,omitempty"`
 	// Snapshot names the downloads that lie beneath the lane's HOME.
@@ -108,6 +114,9 @@ type Spec struct {
 	// Database is true for --db and false for --no-db.
 	Database *bool `json:"database,omitempty"`
 
+	// Accept lists what the person lets pass; see AcceptTests.
+	Accept []string `json:"accept,omitempty"`
+
 	Attempts int           `json:"attempts,omitempty"`
 	Timeout  time.Duration `json:"timeout_ns,omitempty"`
 	Memory   int64         `json:"memory,omitempty"`
@@ -117,6 +126,11 @@ type Spec struct {
 
 // HasAgent reports whether s names a preset or a command.
 func (s Spec) HasAgent() bool { return s.Agent != "" || len(s.Command) > 0 }
+
+// SameTask reports whether s and other ask the same of the same agent.
+func (s Spec) SameTask(other Spec) bool {
+	return s.Brief == other.Brief && s.Agent == other.Agent && s.Model == other.Model && slices.Equal(s.Command, other.Command)
+}
 
 // With returns s amended by later: lists add up, and a single value that
 // later sets replaces the earlier one.
@@ -195,10 +209,10 @@ const (
 )
 
 // MoveTo is the only way a lane changes state. Any other state leads to running
-// or to pending, and only running leads to a verdict, but for a rejection.
+// or to pending. Only running leads to a verdict, and an answer from waiting to another.
 func (l *Lane) MoveTo(next Status) error {
-	rejected := l.Status == WaitingApproval && next == Failed
-	if next == l.Status || l.Status != Running && next != Running && next != Pending && !rejected {
+	mayConclude := l.Status == Running || l.Status == WaitingApproval
+	if next == l.Status || next != Running && next != Pending && !mayConclude {
 		return fmt.Errorf("lane %s cannot go from %s to %s", l.ID, l.Status, next)
 	}
 	if next == Running || next == Pending {

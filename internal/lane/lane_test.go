@@ -61,7 +61,7 @@ func TestVerdict(t *testing.T) {
 	} {
 		l := &Lane{Status: Running, Spec: Spec{Owned: Owned{"src"}}}
 		l.Conduct.Exited(tt.code, tt.question)
-		v := &Verdict{Reasons: l.Judge([]string{tt.changed})}
+		v := &Verdict{Reasons: l.Judge([]string{tt.changed}, nil)}
 		if retry := l.Retryable(v); l.Conclude(v) != nil || l.Status != tt.want || retry != tt.retry {
 			t.Errorf("%+v: got %s, retry %v", tt, l.Status, retry)
 		}
@@ -73,7 +73,7 @@ func TestJudgeBoundsItsReasons(t *testing.T) {
 	for i := range 500 {
 		changed = append(changed, fmt.Sprint(i))
 	}
-	reasons := new(Lane).Judge(changed)
+	reasons := new(Lane).Judge(changed, nil)
 	if len(reasons) != maxStrays+1 || !strings.HasPrefix(reasons[maxStrays].Detail, "480 more") {
 		t.Errorf("got %v", reasons)
 	}

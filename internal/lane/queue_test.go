@@ -39,7 +39,7 @@ func TestAnAnswerIsKeptAndAsksNothing(t *testing.T) {
 	if _, err := l.Decide(Decision{}); err == nil {
 		t.Error("it was decided twice")
 	}
-	l.LastFailure = []Reason{{KindCheck, "test exited with code 1", "APPROVAL REQUIRED: says a test"}}
+	l.LastFailure = []Reason{{Kind: KindCheck, Detail: "test exited with code 1", Output: "APPROVAL REQUIRED: says a test"}}
 	prompt := l.Prompt()
 	if !strings.HasPrefix(prompt, "Do it.\n\n--- APPROVAL DECISION ---\nYes, once.\n") || !strings.Contains(prompt, "check: test exited with code 1") {
 		t.Error(prompt)
@@ -58,7 +58,7 @@ func TestARejectionOutlastsJudgingAgain(t *testing.T) {
 	if _, err := l.Decide(Decision{Answer: "no", By: "cli:me"}); err != nil || l.Status != Failed || l.Retryable(l.Verdict) {
 		t.Fatalf("%v; the lane is %+v", err, l)
 	}
-	if got := l.Judge(nil); len(got) != 1 || got[0] != (Reason{Kind: KindRejected, Detail: "rejected by cli:me: no"}) {
+	if got := l.Judge(nil, nil); len(got) != 1 || got[0] != (Reason{Kind: KindRejected, Detail: "rejected by cli:me: no"}) {
 		t.Errorf("got %v", got)
 	}
 }

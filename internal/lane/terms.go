@@ -13,6 +13,12 @@ type Terms struct {
 
 	Setup  [][]string   `json:"setup,omitempty"`
 	Checks []CheckTerms `json:"checks,omitempty"`
+	// TestPaths names the tests, unless DefaultTests is set.
+	TestPaths    []string `json:"test_paths,omitempty"`
+	DefaultTests bool     `json:"default_test_paths,omitempty"`
+	// Protected is what only an entry that names it owns.
+	Protected Protected `json:"protected,omitempty"`
+
 	// Database is nil if the lane had none.
 	Database  *DatabaseTerms `json:"database,omitempty"`
 	GitStrict bool           `json:"git_strict,omitempty"`

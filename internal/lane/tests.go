@@ -2,9 +2,11 @@ package lane
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/plain"
 )
 
 // ParseTestPath returns the canonical form of one entry of checks.test_paths,
@@ -16,4 +18,42 @@ func ParseTestPath(entry string) (string, error) {
 			Hint(`write it from the repository's root, without braces, "!" or "\", such as **/*.test.ts`)
 	}
 	return clean, nil
+}
+
+// TestEdits is what a lane did to the tests that judge it.
+type TestEdits struct {
+	// Paths are the existing tests and test settings that it edited or deleted, and the hooks that it added.
+	Paths []string `json:"paths,omitempty"`
+	// Digest stands for those edits, so that an answer holds for them alone.
+	Digest string `json:"digest,omitempty"`
+	// Tried says that the checks ran once more, with the base's versions of Paths.
+	Tried bool `json:"tried,omitempty"`
+	// Needed says that they failed then, for Reasons.
+	Needed  bool     `json:"needed,omitempty"`
+	Reasons []Reason `json:"reasons,omitempty"`
+}
+
+// Result is how the checks did with the base's tests, or "" if they were not tried so.
+func (t TestEdits) Result() CheckStatus {
+	switch {
+	case t.Needed:
+		return CheckFailed
+	case t.Tried:
+		return CheckPassed
+	}
+	return ""
+}
+
+func (t TestEdits) question() string {
+	return "it passes only with its own edits to " + plain.Some(t.Paths)
+}
+
+// decisionOn returns the person's last answer about edits that the lane needs, or nil.
+func (l *Lane) decisionOn(edits TestEdits) *Decision {
+	for _, d := range slices.Backward(l.Decisions) {
+		if edits.Needed && d.TestEdits == edits.Digest {
+			return &d
+		}
+	}
+	return nil
 }

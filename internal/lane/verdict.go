@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/laneward/laneward/internal/plain"
 )
 
 // Kind says what a reason for failing is about.
@@ -20,24 +22,27 @@ const (
 	KindRejected  Kind = "rejected"
 )
 
-// Exit codes by which an agent says more than "done" or "failed".
-const (
-	ExitApproval = 10
-	ExitNoRetry  = 30
-)
-
 // Reason is one cause of a failed verdict.
 type Reason struct {
 	Kind   Kind   `json:"kind"`
 	Detail string `json:"detail"`
 	// Output is the end of what a failed check or setup command printed.
 	Output string `json:"output,omitempty"`
+	// OnBase is as in Check, for the reason of a failed one.
+	OnBase CheckStatus `json:"on_base,omitempty"`
+	// Fix is the command by which the person can let this pass.
+	Fix string `json:"fix,omitempty"`
 }
 
-// Refusal is a git call that the shim refused.
-type Refusal struct {
-	Argv       []string `json:"argv"`
-	ReadIntent bool     `json:"read_intent"`
+// Sentence is the detail, with how a failed check does on the base.
+func (r Reason) Sentence() string {
+	switch r.OnBase {
+	case CheckFailed:
+		return r.Detail + "; it also fails on the base"
+	case CheckPassed:
+		return r.Detail + "; it passes on the base"
+	}
+	return r.Detail
 }
 
 // Blocked is a host that the gate refused.
@@ -63,46 +68,8 @@ type Check struct {
 	Status     CheckStatus `json:"status"`
 	ExitCode   *int        `json:"exit_code"`
 	DurationMS int64       `json:"duration_ms"`
-}
-
-// Conduct is what was observed during the last attempt. The worktree cannot
-// show it, so judging the lane again keeps it.
-type Conduct struct {
-	// ExitCode is nil until an agent has run to its end.
-	ExitCode *int      `json:"exit_code,omitempty"`
-	Question string    `json:"question,omitempty"`
-	Reasons  []Reason  `json:"reasons,omitempty"`
-	Refusals []Refusal `json:"refusals,omitempty"`
-}
-
-// Fail records a reason, once.
-func (c *Conduct) Fail(kind Kind, format string, args ...any) {
-	if r := (Reason{Kind: kind, Detail: fmt.Sprintf(format, args...)}); !slices.Contains(c.Reasons, r) {
-		c.Reasons = append(c.Reasons, r)
-	}
-}
-
-// Exited records the end of the agent and the question, if any, in its output.
-func (c *Conduct) Exited(code int, question string) {
-	c.ExitCode = &code
-	switch {
-	case code != 0 && code != ExitApproval:
-		c.Fail(KindAgent, "the agent exited with code %d", code)
-	case question != "":
-		c.Question = question
-	case code == ExitApproval:
-		c.Question = "the agent asks for approval"
-	}
-}
-
-// Broken returns the reasons that are about git.
-func (c *Conduct) Broken() []Reason {
-	return slices.DeleteFunc(slices.Clone(c.Reasons), func(r Reason) bool { return r.Kind != KindGit })
-}
-
-// Finished reports whether the work is offered as done, and so worth checking.
-func (c *Conduct) Finished() bool {
-	return c.Question == "" && !has(c.Reasons, KindAgent, KindSetup, KindTimeout, KindRejected)
+	// OnBase is how a failed check does without the lane's change. It is empty if the check did not get to run there.
+	OnBase CheckStatus `json:"on_base,omitempty"`
 }
 
 // Verdict is the judgement of one tree.
@@ -118,6 +85,11 @@ type Verdict struct {
 	Blocked  []Blocked     `json:"blocked,omitempty"`
 	Took     time.Duration `json:"took_ns"`
 
+	// Ignored lists what the agent added under ignored names, which Tree does not hold.
+	Ignored []string `json:"ignored,omitempty"`
+	// Tests is about the lane's edits to the tests that judge it.
+	Tests TestEdits `json:"tests,omitzero"`
+
 	// Fingerprint shows quickly that the worktree still gives Tree.
 	Fingerprint string `json:"fingerprint,omitempty"`
 
@@ -126,19 +98,30 @@ type Verdict struct {
 	Marks Marks  `json:"marks,omitzero"`
 }
 
+// NothingChecked reports whether v was reached with no check declared. It is false of a nil v.
+func (v *Verdict) NothingChecked() bool { return v != nil && len(v.Checks) == 0 }
+
 // maxStrays bounds the ownership reasons; Changed still lists every path.
 const maxStrays = 20
 
 // Judge gives the reasons that conduct and ownership hold against a change.
-func (l *Lane) Judge(changed []string) []Reason {
-	reasons := slices.Clone(l.Conduct.Reasons)
-	strays := slices.DeleteFunc(slices.Clone(changed), func(file string) bool {
-		return !l.Spec.ReadOnly && l.Spec.Owned.Owns(file)
-	})
-	for _, file := range strays[:min(len(strays), maxStrays)] {
-		reasons = append(reasons, Reason{Kind: KindOwnership, Detail: file + " is outside owned_paths"})
+func (l *Lane) Judge(changed []string, protected Protected) []Reason {
+	reasons, strays := slices.Clone(l.Conduct.Reasons), 0
+	for _, file := range changed {
+		if !l.Spec.ReadOnly && protected.Owns(l.Spec.Owned, file) {
+			continue
+		}
+		if strays++; strays > maxStrays {
+			continue
+		}
+		reason := Reason{Kind: KindOwnership, Detail: file + " is outside owned_paths"}
+		if !l.Spec.ReadOnly && l.Spec.Owned.Owns(file) {
+			reason.Detail = file + " steers Laneward, CI, an editor, a shell or an agent, so it is owned only by an entry that names it"
+			reason.Fix = fmt.Sprintf("laneward check %s --own %s", l.ID, plain.ShellWord(file))
+		}
+		reasons = append(reasons, reason)
 	}
-	if more := len(strays) - maxStrays; more > 0 {
+	if more := strays - maxStrays; more > 0 {
 		reasons = append(reasons, Reason{Kind: KindOwnership, Detail: fmt.Sprintf("%d more paths are outside owned_paths", more)})
 	}
 	return reasons
@@ -146,19 +129,29 @@ func (l *Lane) Judge(changed []string) []Reason {
 
 // Conclude ends a running lane with v.
 func (l *Lane) Conclude(v *Verdict) error {
+	if l.Status != Running {
+		return fmt.Errorf("lane %s is %s, and has nothing to conclude", l.ID, l.Status)
+	}
+	answer := l.decisionOn(v.Tests)
+	if answer != nil && !answer.Approved {
+		v.Reasons = append(v.Reasons, answer.rejection())
+	}
 	next := Completed
 	switch {
 	case len(v.Reasons) > 0:
 		next = Failed
-	case l.Conduct.Question != "":
+	case l.Conduct.Question != "", v.Tests.Needed && answer == nil:
 		next = WaitingApproval
 	}
-	if err := l.MoveTo(next); err != nil {
-		return err
+	if l.AwaitsVerdict() {
+		l.Attempts = l.Begun
 	}
-	l.Verdict = v
-	return nil
+	l.Verdict, l.Judging, l.LastFailure = v, false, nil
+	return l.MoveTo(next)
 }
+
+// AwaitsVerdict reports whether the agent has run to its end, and the judging of its work was cut short.
+func (l *Lane) AwaitsVerdict() bool { return l.Judging && l.Conduct.ExitCode != nil }
 
 // Retryable reports whether another attempt is in order after v. Breaking a rule is
 // for the person to look at, and setup would only fail the same way.

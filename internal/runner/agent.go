@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/plain"
 )
 
 // presetOf returns the lane's preset, or nil. Its name was checked by chooseAgent.
@@ -111,8 +112,9 @@ func (s *session) prompt(ctx context.Context, attended bool) (string, error) {
 	}
 	allowed, err := s.entries(ctx, s.lane, s.plan.Settings)
 	rules := agent.Rules{Lane: s.lane.ID, Owned: spec.Owned, ReadOnly: spec.ReadOnly, Allowed: allowed}
+	rules.MayChangeTests = slices.Contains(spec.Accept, lane.AcceptTests)
 	for _, check := range s.plan.Checks {
-		rules.Checks = append(rules.Checks, commandLine(check.Command))
+		rules.Checks = append(rules.Checks, plain.Command(check.Command))
 	}
 	return s.plan.preset.Prompt(s.lane.Prompt(), rules), err
 }

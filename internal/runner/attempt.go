@@ -14,7 +14,6 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/sandbox"
-	"github.com/laneward/laneward/internal/shim"
 )
 
 // attempt is a straight line: setup, agent, evidence, checks, verdict.
@@ -25,11 +24,11 @@ func (s *session) attempt(ctx context.Context, streams Streams, began time.Time)
 	}
 	// This stands if we are interrupted or killed, so that `check` does not
 	// pass work that the agent never finished. Nor does that clear a broken rule.
-	broken := l.Conduct.Broken()
+	standing := l.Conduct.Standing()
 	if l.Attempts == l.Begun {
-		broken = nil // it has had its verdict
+		standing = lane.Conduct{} // it has had its verdict
 	}
-	l.Begun, l.Conduct = l.Attempts+1, lane.Conduct{Reasons: broken}
+	l.Begun, l.Conduct = l.Attempts+1, standing
 	l.Conduct.Fail(lane.KindAgent, "the agent did not run to its end")
 	if err := errors.Join(s.logs.begin(l), s.enter("prepare")); err != nil {
 		return nil, err
@@ -37,7 +36,8 @@ func (s *session) attempt(ctx context.Context, streams Streams, began time.Time)
 
 	reason, err := setupReason(s.setUp(ctx), "")
 	if reason != nil {
-		l.Conduct = lane.Conduct{Reasons: append(broken, *reason)}
+		l.Conduct = l.Conduct.Standing()
+		l.Conduct.Reasons = append(l.Conduct.Reasons, *reason)
 	} else if err == nil {
 		err = s.runAgent(ctx, streams, began)
 	}
@@ -51,7 +51,11 @@ func (s *session) attempt(ctx context.Context, streams Streams, began time.Time)
 // runAgent runs the agent in a container of its own and records its conduct.
 func (s *session) runAgent(ctx context.Context, streams Streams, began time.Time) error {
 	prompt, err := s.prompt(ctx, streams.Stdin != nil)
-	if err := errors.Join(err, s.enter("agent")); err != nil {
+	if err != nil {
+		return err
+	}
+	s.lane.GuardFrom = new(sizeOf(s.logs.guard))
+	if err := s.enter("agent"); err != nil {
 		return err
 	}
 	refusals, err := s.inWorktree(ctx, false, func(b *box) error {
@@ -64,7 +68,7 @@ func (s *session) runAgent(ctx context.Context, streams Streams, began time.Time
 		defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop()
 		code, err := b.Run(ctx, command)
 		question := finish()
-		conduct := lane.Conduct{Reasons: s.lane.Conduct.Broken()}
+		conduct := s.lane.Conduct.Standing()
 		switch {
 		case errors.Is(err, sandbox.ErrTimeout):
 			conduct.Fail(lane.KindTimeout, "the agent was stopped after %s", s.plan.timeout)
@@ -86,15 +90,8 @@ func (s *session) runAgent(ctx context.Context, streams Streams, began time.Time
 		s.lane.Conduct = conduct
 		return log.err
 	})
-	s.lane.Conduct.Refusals = nil
-	for _, refusal := range refusals {
-		if s.lane.Spec.Agent != "" && shim.Background(refusal.Argv) {
-			continue // the program's own snapshot, which nobody asked for; the guard log has it
-		}
-		s.lane.Conduct.Refusals = append(s.lane.Conduct.Refusals, refusal)
-		if !refusal.ReadIntent {
-			s.lane.Conduct.Fail(lane.KindGit, "the agent tried git %s", commandLine(refusal.Argv))
-		}
+	if !errors.Is(err, sandbox.ErrUndead) { // which gives no refusals, so they are left to the guard log
+		s.noteRefusals(refusals)
 	}
 	return err
 }

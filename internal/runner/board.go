@@ -32,6 +32,8 @@ type Card struct {
 	ApprovalID string    `json:"approval_id"`
 	Added      int       `json:"lines_added"`
 	Deleted    int       `json:"lines_deleted"`
+	// NothingChecked is as in a Report.
+	NothingChecked bool `json:"nothing_checked"`
 }
 
 // Board groups the lanes whose id holds text, by urgency, with up to limit in
@@ -69,8 +71,10 @@ func card(l *lane.Lane, holdup func(*lane.Lane) string) Card {
 		}
 	}
 	if v := l.Verdict; v != nil {
-		if c.Added, c.Deleted, c.Note = v.Added, v.Deleted, l.Conduct.Question; len(v.Reasons) > 0 {
-			c.Note = fmt.Sprintf("%.200s", v.Reasons[0].Detail)
+		c.Added, c.Deleted, c.NothingChecked = v.Added, v.Deleted, v.NothingChecked()
+		c.Note = l.Question()
+		if len(v.Reasons) > 0 {
+			c.Note = fmt.Sprintf("%.200s", v.Reasons[0].Sentence())
 		}
 	}
 	if l.Status == lane.Pending {

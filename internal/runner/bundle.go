@@ -129,7 +129,8 @@ func (x *export) describe(ctx context.Context) (err error) {
 	r := &bundle.Record{
 		ID: l.ID, Base: l.Base, Origin: l.Origin, Masked: map[string]string{},
 		Brief: spec.Brief, Command: spec.Command, Agent: spec.Agent, Model: spec.Model, Owned: spec.Owned, ReadOnly: spec.ReadOnly, Attempts: l.Failures,
-		Terms: *l.Verdict.Terms, Status: l.Status, Conduct: l.Conduct, Verdict: *l.Verdict,
+		Accept: spec.Accept,
+		Terms:  *l.Verdict.Terms, Status: l.Status, Conduct: l.Conduct, Verdict: *l.Verdict,
 	}
 	if x.record = r; r.Origin == "" {
 		r.Origin = l.Base
@@ -144,13 +145,14 @@ func (x *export) describe(ctx context.Context) (err error) {
 
 	r.Conduct.Question = x.redact(r.Conduct.Question)
 	r.Conduct.Reasons, r.Verdict.Reasons = x.redactReasons(r.Conduct.Reasons), x.redactReasons(r.Verdict.Reasons)
+	r.Verdict.Tests.Reasons = x.redactReasons(r.Verdict.Tests.Reasons)
 	r.Conduct.Refusals = nil // the guard log has them, and the reasons those that count
 	r.Verdict.Blocked = nil
 	for _, b := range l.Verdict.Blocked {
 		r.Verdict.Blocked = append(r.Verdict.Blocked, lane.Blocked{Host: x.redact(b.Host), Count: b.Count})
 	}
 	for _, d := range l.Decisions {
-		r.Decisions = append(r.Decisions, lane.Decision{Question: x.redact(d.Question), Approved: d.Approved, Answer: x.redact(d.Answer), At: d.At})
+		r.Decisions = append(r.Decisions, lane.Decision{Question: x.redact(d.Question), Approved: d.Approved, Answer: x.redact(d.Answer), At: d.At, TestEdits: d.TestEdits})
 	}
 	masked, err := x.tree.Masked()
 	for name, data := range masked {
@@ -169,7 +171,7 @@ func (x *export) unseen(ctx context.Context) ([]lane.Reason, error) {
 	for _, name := range recorded {
 		inTree[string([]rune(name))] = true // as the store's JSON has a name that is not UTF-8
 	}
-	return l.Judge(slices.DeleteFunc(slices.Clone(v.Changed), func(name string) bool { return inTree[name] })), err
+	return l.Judge(slices.DeleteFunc(slices.Clone(v.Changed), func(name string) bool { return inTree[name] }), v.Terms.Protected), err
 }
 
 func (x *export) addObjects(ctx context.Context) error {

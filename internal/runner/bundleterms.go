@@ -19,15 +19,14 @@ func (s *session) terms(ctx context.Context) *lane.Terms {
 	l, p := s.lane, s.plan
 	t := &lane.Terms{
 		Setup: p.Setup, GitStrict: p.GitStrict, Lent: p.lent(l.Spec), Laneward: s.Version,
+		TestPaths: p.TestPaths, DefaultTests: p.TestPaths == nil,
 		Limits: lane.Limits{Memory: p.limits.Memory, CPUs: p.limits.CPUs, Pids: p.limits.Pids, Timeout: p.timeout},
 		Image:  lane.ImageTerms{Name: p.recipe.Base, Containerfile: p.recipe.Containerfile, ID: image.BaseID(p.image)},
 	}
 	if p.recipe == (image.Recipe{}) {
 		t.Image.Name = image.DefaultBase
 	}
-	for _, check := range p.Checks {
-		t.Checks = append(t.Checks, lane.CheckTerms(check))
-	}
+	t.Checks = declaredIn(p.Settings).Checks
 
 	settings := p.Settings
 	if version, _ := s.store.PolicyVersion(ctx); version != p.policyVersion { // the gate has followed it
@@ -77,12 +76,8 @@ func (p *plan) lent(spec lane.Spec) (lent lane.Lent) {
 		slices.Sort(names)
 		return slices.Compact(names)
 	}
-	left := func(entry string) string {
-		name, _, _ := strings.Cut(entry, "=")
-		return name
-	}
-	lent.Env = names(slices.Concat(p.EnvPass, spec.Env), left)
-	lent.MapHosts = names(slices.Concat(p.MapHosts, spec.MapHosts), left)
+	lent.Env = names(slices.Concat(p.EnvPass, spec.Env), nameOf)
+	lent.MapHosts = names(slices.Concat(p.MapHosts, spec.MapHosts), nameOf)
 	lent.Mounts = names(slices.Concat(p.Mounts, spec.Mounts), func(entry string) string {
 		source, target, renamed := strings.Cut(strings.TrimSuffix(entry, ":ro"), ":")
 		if !renamed || target == source {
@@ -97,6 +92,12 @@ func (p *plan) lent(spec lane.Spec) (lent lane.Lent) {
 	}
 	slices.Sort(lent.Secrets)
 	return lent
+}
+
+// nameOf returns the name in NAME or NAME=VALUE.
+func nameOf(entry string) string {
+	name, _, _ := strings.Cut(entry, "=")
+	return name
 }
 
 // marks measures the logs. The agent's traffic ended at judging.
@@ -122,6 +123,9 @@ func (r *Runner) load(l *lane.Lane) (config.Settings, error) {
 	s := config.Settings{AllowedDomains: t.Allowed, Setup: t.Setup, GitStrict: t.GitStrict}
 	s.Limits = config.Limits{Memory: t.Limits.Memory, CPUs: t.Limits.CPUs, Pids: t.Limits.Pids, Timeout: t.Limits.Timeout, Disk: config.DefaultDisk}
 	s.Image.Base = t.Image.ID
+	if !t.DefaultTests {
+		s.TestPaths = append([]string{}, t.TestPaths...)
+	}
 	for _, check := range t.Checks {
 		s.Checks = append(s.Checks, config.Check(check))
 	}

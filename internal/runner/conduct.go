@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/worktree"
@@ -43,8 +41,8 @@ func (r *Runner) Conduct(ctx context.Context, id string, last bool) (*Report, er
 	err = h.runUnattended(ctx, began)
 	err = errors.Join(err, h.settle(ctx, err))
 	if _, interrupted := errors.AsType[sandbox.Interrupt](err); err != nil && !interrupted && l.Status == lane.Pending {
-		l.Trouble = strings.TrimSuffix(err.Error()+": "+fault.HintOf(err), ": ")
-		l.Paused = last || errors.Is(err, worktree.ErrConflict)
+		l.Trouble = withHint(err)
+		l.Paused = last || errors.Is(err, errNeedsPerson) || errors.Is(err, worktree.ErrConflict)
 	}
 	if saveErr := h.save(); saveErr != nil {
 		return nil, cmp.Or(err, saveErr) // the record says running, so it will be recovered
@@ -56,6 +54,9 @@ func (r *Runner) Conduct(ctx context.Context, id string, last bool) (*Report, er
 
 func (h *hold) runUnattended(ctx context.Context, began time.Time) error {
 	p, err := h.resume(ctx, Request{})
+	if err == nil {
+		err = h.followSettings(p, "retry")
+	}
 	if err == nil && !h.lane.Judging {
 		err = p.unready
 	}

@@ -27,6 +27,8 @@ type Request struct {
 	Base string
 	// Spec's owned paths are as the person typed them.
 	Spec lane.Spec
+	// Accept has the values of --accept.
+	Accept []string
 	// By says who asks, for the record of policy changes.
 	By string
 }
@@ -70,6 +72,16 @@ func (r *Runner) insideLane(dir string) bool {
 
 // create makes the lane whole, or leaves nothing of it. vet may refuse its plan.
 func (h *hold) create(ctx context.Context, req Request, vet func(*plan) error) (*plan, error) {
+	p, err := h.createPartial(ctx, req, vet)
+	if err != nil {
+		return nil, err
+	}
+	h.lane.Partial = false
+	return p, h.save()
+}
+
+// createPartial is create up to its last step. Until that, the lane is in no list, and is unwound if its holder dies.
+func (h *hold) createPartial(ctx context.Context, req Request, vet func(*plan) error) (*plan, error) {
 	l, repo, err := h.draft(ctx, req)
 	if err != nil {
 		return nil, err
@@ -83,7 +95,10 @@ func (h *hold) create(ctx context.Context, req Request, vet func(*plan) error) (
 	if err := cmp.Or(checkCommand(l, p, files.base), vet(p)); err != nil {
 		return nil, err
 	}
-	h.warnOfOwned(l, req.Dir, files.base)
+	if err := h.vetOwned(l, req, files.base); err != nil {
+		return nil, err
+	}
+	l.Declared = declaredIn(p.Settings)
 	masked, count, err := h.maskEnvFiles(ctx, repo, files, secrets.Masker{Visible: p.EnvVisible, Replace: p.replacer(l)})
 	if err != nil {
 		return nil, err
@@ -100,15 +115,18 @@ func (h *hold) create(ctx context.Context, req Request, vet func(*plan) error) (
 		_ = os.Remove(l.Dir) // Create has emptied it, unless it held an earlier lane's files
 		return nil, errors.Join(err, h.store.Delete(context.Background(), l.ID))
 	}
-	l.Partial = false
 	if files.Dirty && req.Base == "" {
 		h.warn("the lane starts from your last commit, without your uncommitted changes")
 	}
-	return p, h.save()
+	return p, nil
 }
 
 // draft describes the new lane.
 func (h *hold) draft(ctx context.Context, req Request) (*lane.Lane, *worktree.Repo, error) {
+	// Accepting settings is idle here, and is taken so that one command line serves a new lane and an old.
+	if err := lane.CheckAccept(req.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
+		return nil, nil, err
+	}
 	repo, err := h.Repo(ctx, req.Dir)
 	if err != nil {
 		return nil, nil, err
@@ -117,6 +135,7 @@ func (h *hold) draft(ctx context.Context, req Request) (*lane.Lane, *worktree.Re
 		ID: req.ID, Checkout: repo.Root, Repository: repo.CommonDir, Status: lane.Pending,
 		Dir: filepath.Join(h.dirs.Lanes(), req.ID), LogDir: h.dirs.Logs, Created: time.Now().UTC(), Seed: rand.Text(),
 	}
+	l.Accept(req.Accept)
 	if l.PolicyBase, err = h.store.PolicyVersion(ctx); err != nil {
 		return nil, nil, err
 	}
@@ -141,7 +160,7 @@ func (r *Runner) amend(ctx context.Context, l *lane.Lane, spec lane.Spec) error 
 	typed := spec.Owned
 	spec.Owned = nil
 	for _, entry := range typed {
-		owned, err := lane.ParseOwned(l.Checkout, entry)
+		owned, err := lane.ParseTyped(l.Checkout, entry)
 		if err != nil {
 			return err
 		}
@@ -153,24 +172,6 @@ func (r *Runner) amend(ctx context.Context, l *lane.Lane, spec lane.Spec) error 
 	}
 	l.Spec = spec
 	return chooseAgent(&l.Spec)
-}
-
-// warnOfOwned catches a path that was typed from a subdirectory, or as on Windows.
-func (h *hold) warnOfOwned(l *lane.Lane, dir string, base []worktree.Entry) {
-	inBase := func(name string) bool {
-		return slices.ContainsFunc(base, func(e worktree.Entry) bool { return mounts.Within(e.Path, name) })
-	}
-	dir, _ = filepath.Abs(dir)
-	dir, _ = filepath.Rel(l.Checkout, dir)
-	for _, owned := range l.Spec.Owned {
-		slashed := strings.ReplaceAll(owned, `\`, "/")
-		for _, meant := range []string{slashed, path.Join(dir, slashed)} {
-			if meant != owned && !inBase(owned) && inBase(meant) {
-				h.warn("there is no %s; --own counts from the repository's root, so did you mean %s?", owned, meant)
-				break
-			}
-		}
-	}
 }
 
 // checkCommand catches a program that is in the checkout and not in the base,

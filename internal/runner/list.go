@@ -44,6 +44,7 @@ func (r *Runner) Outline(ctx context.Context) ([]*Report, error) {
 		return &Report{
 			ID: l.ID, Status: l.Status, Stopped: l.Paused, Checkout: l.Checkout, Owned: l.Spec.Owned, ReadOnly: l.Spec.ReadOnly,
 			Tree: v.Tree, Changed: v.Changed, Added: v.Added, Deleted: v.Deleted, Published: l.Published,
+			NothingChecked: l.Verdict.NothingChecked(),
 		}
 	})
 }

@@ -71,17 +71,8 @@ func (l *logs) close() {
 // section starts the output of one command.
 func (l *logs) section(title string, argv []string) *capped {
 	c := &capped{w: l.output, left: maxOutput}
-	fmt.Fprintf(c, "--- %s %s: %s\n", time.Now().UTC().Format(time.RFC3339), title, commandLine(argv))
+	fmt.Fprintf(c, "--- %s %s: %s\n", time.Now().UTC().Format(time.RFC3339), title, plain.Command(argv))
 	return c
-}
-
-// commandLine quotes a command for one line of a message.
-func commandLine(argv []string) string {
-	line := []rune(plain.Line(strings.Join(argv, " ")))
-	if len(line) > 120 {
-		return string(line[:119]) + "…"
-	}
-	return string(line)
 }
 
 // capped passes on a limited number of bytes. Its writes never fail, since

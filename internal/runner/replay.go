@@ -163,6 +163,7 @@ func (x *replay) draft(ctx context.Context) (l *lane.Lane, err error) {
 		Status: lane.Pending, Partial: true, Paused: true, Spec: x.Spec, Decisions: rec.Decisions,
 	}
 	l.Spec.Brief, l.Spec.Owned, l.Spec.ReadOnly, l.Spec.Image = rec.Brief, rec.Owned, rec.ReadOnly, ""
+	l.Accept(rec.Accept)
 	if l.Spec.Command = rec.Command; x.Rerun {
 		l.Spec.Agent, l.Spec.Model = rec.Agent, rec.Model
 		if !l.Spec.HasAgent() {

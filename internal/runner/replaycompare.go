@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/laneward/laneward/internal/bundle"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/plain"
 )
 
 // Replayed is a replay as scripts see it. Its lists are never null, and its
@@ -80,12 +80,15 @@ func (x *replay) trusted(ctx context.Context) ([]string, error) {
 	if !x.Rerun {
 		facts = trustedConduct(rec.Conduct)
 	}
+	if edits := x.lane.Verdict.Tests; len(edits.Paths) > 0 && x.lane.Status == lane.Completed && edits.Result() != lane.CheckPassed && !x.lane.Verdict.NothingChecked() {
+		facts = append(facts, "that a person accepted its edits to "+plain.Some(edits.Paths))
+	}
 	if len(rec.Masked) > 0 {
-		facts = append(facts, "the content of "+some(slices.Sorted(maps.Keys(rec.Masked))))
+		facts = append(facts, "the content of "+plain.Some(slices.Sorted(maps.Keys(rec.Masked))))
 	}
 	earlier, err := x.tree.Between(ctx, rec.Origin, rec.Base)
 	if len(earlier) > 0 {
-		facts = append(facts, fmt.Sprintf("what earlier lanes made of commit %.12s, in %s", rec.Origin, some(earlier)))
+		facts = append(facts, fmt.Sprintf("what earlier lanes made of commit %.12s, in %s", rec.Origin, plain.Some(earlier)))
 	}
 	return facts, err
 }
@@ -98,7 +101,9 @@ func trustedConduct(c lane.Conduct) []string {
 	if c.Question != "" {
 		facts = append(facts, "its question")
 	}
-	if len(c.Broken()) == 0 {
+	if c.GitAccepted {
+		facts = append(facts, "that a person accepted its refused git calls")
+	} else if len(c.Broken()) == 0 {
 		facts = append(facts, "that it kept to the git rules")
 	}
 	var reasons []string
@@ -109,22 +114,9 @@ func trustedConduct(c lane.Conduct) []string {
 		}
 	}
 	if len(reasons) > 0 {
-		facts = append(facts, some(reasons))
+		facts = append(facts, plain.Some(reasons))
 	}
 	return facts
-}
-
-// some joins the start of a list, and counts the rest.
-func some(texts []string) string {
-	const most = 10
-	var shown []string
-	for _, text := range texts[:min(len(texts), most)] {
-		shown = append(shown, fmt.Sprintf("%.200s", text))
-	}
-	if len(texts) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(texts)-most))
-	}
-	return strings.Join(shown, ", ")
 }
 
 // drift compares the terms, and the hosts that were asked for.
@@ -138,7 +130,7 @@ func drift(rec *bundle.Record, is *lane.Terms, hosts []string, rerun bool) []Dri
 	lacks := func(what, format string, these, in []string) {
 		in = slices.Sorted(slices.Values(in))
 		if only := slices.DeleteFunc(slices.Clone(these), func(s string) bool { _, found := slices.BinarySearch(in, s); return found }); len(only) > 0 {
-			all = append(all, Drift{what, fmt.Sprintf(format, some(only))})
+			all = append(all, Drift{what, fmt.Sprintf(format, plain.Some(only))})
 		}
 	}
 	differs("image", fmt.Sprintf("%.12s", was.Image.ID), fmt.Sprintf("%.12s", is.Image.ID))

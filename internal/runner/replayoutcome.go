@@ -22,11 +22,16 @@ type Outcome struct {
 	Reasons      []lane.Reason `json:"reasons"`
 	Checks       []lane.Check  `json:"checks"`
 	BlockedHosts []string      `json:"blocked_hosts"`
+
+	NothingChecked  bool             `json:"nothing_checked"`
+	ChangedTests    []string         `json:"changed_tests"`
+	BaseTests       lane.CheckStatus `json:"base_tests"`
+	BaseTestReasons []lane.Reason    `json:"base_test_reasons"`
 }
 
 // Comparison is one part of both verdicts. They are the same if every part is.
 type Comparison struct {
-	// Name is verdict, agent, ownership, setup, or "check" and a check's name.
+	// Name is verdict, agent, ownership, setup, "base's tests", or "check" and a check's name.
 	Name       string `json:"name"`
 	Recorded   string `json:"recorded"`
 	Reproduced string `json:"reproduced"`
@@ -41,6 +46,7 @@ func outcome(status lane.Status, conduct lane.Conduct, v *lane.Verdict) Outcome 
 	o := Outcome{
 		Status: status, ExitCode: conduct.ExitCode, Tree: v.Tree, DurationMS: v.Took.Milliseconds(),
 		Changed: list(v.Changed), Reasons: list(v.Reasons), Checks: list(v.Checks), BlockedHosts: []string{},
+		NothingChecked: v.NothingChecked(), ChangedTests: list(v.Tests.Paths), BaseTests: v.Tests.Result(), BaseTestReasons: list(v.Tests.Reasons),
 	}
 	for _, b := range v.Blocked {
 		o.BlockedHosts = append(o.BlockedHosts, b.Host)
@@ -124,24 +130,24 @@ func compareOutcomes(was, is Outcome, rec *bundle.Record, rerun bool) []Comparis
 		results = append(results, Comparison{Name: name, Recorded: result(was), Reproduced: result(is), Command: command, Detail: strings.Join(is.failures(kinds...), "\n")})
 	}
 	if rerun {
-		add("agent", cmp.Or(commandLine(rec.Command), rec.Agent), Outcome.agent, agentKinds...)
+		add("agent", cmp.Or(plain.Command(rec.Command), rec.Agent), Outcome.agent, agentKinds...)
 	}
 	owned := "no path"
 	if len(rec.Owned) > 0 && !rec.ReadOnly {
-		owned = some(rec.Owned)
+		owned = plain.Some(rec.Owned)
 	}
 	add("ownership", "owns "+owned, func(o Outcome) string { return resultOf(len(o.failures(lane.KindOwnership)) > 0) }, lane.KindOwnership)
 
 	var steps []string
 	for _, argv := range terms.Setup {
-		steps = append(steps, commandLine(argv))
+		steps = append(steps, plain.Command(argv))
 	}
 	if db := terms.Database; db != nil && len(db.Migrate) > 0 {
-		steps = append(steps, commandLine(db.Migrate))
+		steps = append(steps, plain.Command(db.Migrate))
 	}
 	checked := slices.ContainsFunc(is.Checks, func(c lane.Check) bool { return c.Status != lane.CheckSkipped })
 	if len(steps) > 0 && (rerun || checked) || len(was.failures(lane.KindSetup))+len(is.failures(lane.KindSetup)) > 0 {
-		add("setup", some(steps), func(o Outcome) string { return o.setup(steps) }, lane.KindSetup)
+		add("setup", plain.Some(steps), func(o Outcome) string { return o.setup(steps) }, lane.KindSetup)
 	}
 
 	var names []string
@@ -156,7 +162,7 @@ func compareOutcomes(was, is Outcome, rec *bundle.Record, rerun bool) []Comparis
 		c.Reproduced, c.DurationMS = is.check(name)
 		for _, check := range terms.Checks {
 			if check.Name == name {
-				c.Command = commandLine(check.Command)
+				c.Command = plain.Command(check.Command)
 			}
 		}
 		for _, r := range is.Reasons {
@@ -169,5 +175,20 @@ func compareOutcomes(was, is Outcome, rec *bundle.Record, rerun bool) []Comparis
 	for i, c := range results {
 		results[i].Same = c.Recorded == c.Reproduced
 	}
+	if len(was.ChangedTests)+len(is.ChangedTests) > 0 {
+		results = append(results, compareBaseTests(was, is, rerun))
+	}
 	return results
+}
+
+// compareBaseTests compares the runs of the checks that had the base's versions of the tests that the lane edited.
+func compareBaseTests(was, is Outcome, rerun bool) Comparison {
+	result := func(o Outcome) string { return fmt.Sprintf("%.20s", cmp.Or(o.BaseTests, lane.CheckSkipped)) }
+	c := Comparison{Name: "base's tests", Recorded: result(was), Reproduced: result(is), Command: "it edits " + cmp.Or(plain.Some(is.ChangedTests), "none")}
+	c.Detail = strings.Join(Outcome{Reasons: is.BaseTestReasons}.failures(lane.KindCheck, lane.KindSetup), "\n")
+	c.Same = c.Recorded == c.Reproduced && len(was.ChangedTests) == len(is.ChangedTests)
+	if rerun { // an agent that runs again need not touch the same files
+		c.Same = (was.BaseTests == lane.CheckFailed) == (is.BaseTests == lane.CheckFailed)
+	}
+	return c
 }

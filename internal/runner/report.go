@@ -42,6 +42,17 @@ type Report struct {
 	Deleted      int      `json:"lines_deleted"`
 	BlockedHosts []string `json:"blocked_hosts"`
 
+	// NothingChecked says that the verdict was reached with no check declared.
+	NothingChecked bool     `json:"nothing_checked"`
+	Ignored        []string `json:"ignored_paths"`
+	ChangedTests   []string `json:"changed_tests"`
+	// BaseTests is how the checks did with the base's versions of ChangedTests, or "" if they did not run so.
+	BaseTests lane.CheckStatus `json:"base_tests"`
+	// BaseTestReasons say why they failed.
+	BaseTestReasons []lane.Reason `json:"base_test_reasons"`
+	// Accepted has the values of --accept that bear on the verdict.
+	Accepted []string `json:"accepted"`
+
 	// Database is null until it has first started.
 	Database *DatabaseReport `json:"database"`
 
@@ -60,13 +71,20 @@ func (r *Runner) report(l *lane.Lane) *Report {
 		ID: l.ID, Status: l.Status, Branch: l.Branch(), Base: l.Base, Checkout: l.Checkout,
 		Worktree: r.worktree(l).Path(), LogDir: l.LogDir, Created: l.Created,
 		Command: list(l.Spec.Command), Owned: list(l.Spec.Owned), ReadOnly: l.Spec.ReadOnly,
-		Attempts: l.Attempts, ExitCode: l.Conduct.ExitCode, Question: l.Conduct.Question,
+		Attempts: l.Attempts, ExitCode: l.Conduct.ExitCode, Question: l.Question(),
 		Unenforced: list(l.Unenforced), Refusals: list(l.Conduct.Refusals),
 		Tree: v.Tree, DurationMS: v.Took.Milliseconds(), Changed: list(v.Changed), Unjudged: list(v.Unjudged),
 		Added: v.Added, Deleted: v.Deleted, Reasons: list(v.Reasons), Checks: list(v.Checks),
 		Blocked: list(v.Blocked), BlockedHosts: []string{}, Agent: l.Spec.Agent, Published: list(l.Published),
 		Database: r.databaseReport(l), ApprovalID: l.ApprovalID(), After: list(l.Spec.After), Stopped: l.Paused,
 		Decisions: list(l.Decisions), Timeline: list(l.Timeline),
+		NothingChecked: l.Verdict.NothingChecked(), Ignored: list(v.Ignored), Accepted: list(l.Accepted()),
+		ChangedTests: list(v.Tests.Paths), BaseTests: v.Tests.Result(), BaseTestReasons: list(v.Tests.Reasons),
+	}
+	for i, reason := range report.Reasons {
+		if l.Conduct.IsRefusal(reason) {
+			report.Reasons[i].Fix = "laneward check " + l.ID + " --accept " + lane.AcceptGit
+		}
 	}
 	for _, b := range v.Blocked {
 		report.BlockedHosts = append(report.BlockedHosts, b.Host)
@@ -88,6 +106,14 @@ func (r *Runner) Show(ctx context.Context, id string) (*Report, error) {
 	}
 	report := r.report(l)
 	report.Stale, report.HeldBy = r.stale(ctx, l), holdup(l)
+	if l.Status == lane.Pending && l.Trouble == "" {
+		// Broken settings are reported when the lane starts, and must not hide it here.
+		if settings, err := r.load(l); err == nil {
+			if err := checkDeclared(l, settings, "retry"); err != nil {
+				report.HeldBy = withHint(err)
+			}
+		}
+	}
 	return report, ctx.Err()
 }
 

@@ -17,6 +17,10 @@ func (h *hold) resume(ctx context.Context, req Request) (*plan, error) {
 			return nil, err
 		}
 	}
+	if err := h.recoverRefusals(); err != nil {
+		return nil, err
+	}
+	h.lane.Accept(req.Accept)
 	spec := req.Spec
 	spec.Allow = nil
 	if err := h.amend(ctx, h.lane, spec); err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"syscall"
 	"time"
 
@@ -26,8 +27,8 @@ func (r *Runner) Run(ctx context.Context, req Request, streams Streams) (*Report
 	var p *plan
 	if h.lane == nil {
 		p, err = h.create(ctx, req, func(p *plan) error { return p.unready })
-	} else if p, err = h.resume(ctx, req); err == nil {
-		err = p.unready
+	} else {
+		p, err = h.runAgain(ctx, req)
 	}
 	if err != nil {
 		return nil, err
@@ -35,7 +36,6 @@ func (r *Runner) Run(ctx context.Context, req Request, streams Streams) (*Report
 	if len(h.lane.Spec.Owned) == 0 && !h.lane.Spec.ReadOnly {
 		h.warn("it owns no paths, so any change fails it; name them with --own")
 	}
-	h.lane.Failures, h.lane.Judging = 0, false
 	err = h.open(ctx, p, func(ctx context.Context, s *session) error {
 		if err := s.awaitEarlier(ctx); err != nil {
 			return err
@@ -47,6 +47,43 @@ func (r *Runner) Run(ctx context.Context, req Request, streams Streams) (*Report
 		err = errors.Join(err, h.save())
 	}
 	return r.report(h.lane), err
+}
+
+// runAgain readies an existing lane for another run, as Retry would.
+func (h *hold) runAgain(ctx context.Context, req Request) (*plan, error) {
+	l := h.lane
+	if l.Status == lane.WaitingApproval {
+		return nil, errUnanswered(l)
+	}
+	if err := lane.CheckAccept(req.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
+		return nil, err
+	}
+	before := l.Spec
+	p, err := h.resume(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.followSettings(p, "run"); err != nil {
+		return nil, err
+	}
+	if len(req.Spec.Owned) > 0 {
+		base, err := h.tree.Repo.Files(ctx, l.Base)
+		if err != nil {
+			return nil, err
+		}
+		if err := h.vetOwned(l, req, base); err != nil {
+			return nil, err
+		}
+	}
+	l.Renew()
+	if !l.Spec.SameTask(before) {
+		l.Judging = false // the finished work was for another task
+	}
+	if l.Judging {
+		h.step("its agent had finished, so it goes on to its verdict")
+		return p, nil
+	}
+	return p, p.unready
 }
 
 // run makes attempts until one is not worth repeating, or too many have failed.
@@ -61,45 +98,13 @@ func (s *session) run(ctx context.Context, streams Streams, attempts int, began 
 		}
 		// A check that was cut short is finished here, and is no attempt.
 		counts := l.Attempts < l.Begun
-		l.Attempts, l.Judging, l.LastFailure = l.Begun, false, nil
+		l.Attempts, l.Judging = l.Begun, false
 		if l.Failures++; !counts || l.Failures >= attempts || !l.Retryable(verdict) {
 			return l.Conclude(verdict)
 		}
 		l.LastFailure = verdict.Reasons
-		s.step("attempt %d failed: %s; trying again", l.Attempts, verdict.Reasons[0].Detail)
+		s.step("attempt %d failed: %s; trying again", l.Attempts, verdict.Reasons[0].Sentence())
 	}
-}
-
-// Check judges a lane again without its agent, after adding to its owned paths.
-func (r *Runner) Check(ctx context.Context, id string, own []string) (*Report, error) {
-	began := time.Now()
-	h, err := r.hold(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	defer h.release()
-	ctx, done := h.heedStop(ctx)
-	defer done()
-	if l := h.lane; len(l.Spec.After) > 0 && !l.Stacked {
-		// Completed here, it would let the lanes behind it pass those before it.
-		return nil, fault.Input("lane %s comes after %s, and has not started", id, l.Spec.After[0]).Hint("laneward run %s", id)
-	}
-	p, err := h.resume(ctx, Request{Spec: lane.Spec{Owned: own}})
-	if err != nil {
-		return nil, err
-	}
-	err = h.open(ctx, p, func(ctx context.Context, s *session) error {
-		s.lane.Judging = true
-		return s.whileRunning(ctx, func() error {
-			verdict, err := s.judge(ctx, began)
-			if err != nil {
-				return err
-			}
-			s.lane.Judging = false
-			return s.lane.Conclude(verdict)
-		})
-	})
-	return r.report(h.lane), err
 }
 
 // whileRunning marks the lane as running, once no lane with overlapping paths
@@ -139,7 +144,18 @@ func (h *hold) settle(ctx context.Context, cause error) error {
 		return nil
 	}
 	l.Paused = byHand(errors.Join(context.Cause(ctx), cause))
+	if errors.Is(cause, errNeedsPerson) {
+		l.Paused, l.Trouble = true, withHint(cause)
+	}
 	return l.MoveTo(lane.Pending)
+}
+
+// errNeedsPerson is wrapped by an error that waiting does not mend. It stops the lane until the person retries it.
+var errNeedsPerson = errors.New("the lane is stopped")
+
+// withHint puts an error and its fix on one line.
+func withHint(err error) string {
+	return strings.TrimSuffix(err.Error()+": "+fault.HintOf(err), ": ")
 }
 
 // byHand reports whether a person stopped the lane, as against the system, so

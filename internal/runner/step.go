@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/sandbox"
 )
 
@@ -54,7 +55,7 @@ func (s *session) runSetup(ctx context.Context, b *box) error {
 func (s *session) runStep(ctx context.Context, b *box, title string, argv []string) error {
 	err := s.runQuietly(ctx, b, title, argv, s.plan.timeout)
 	if failed, ok := errors.AsType[*failure](err); ok {
-		failed.what = commandLine(argv) + " " + failed.what
+		failed.what = plain.Command(argv) + " " + failed.what
 	}
 	return err
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
-// matching selects the lanes in status ?1 whose id holds ?2. It reads indexes
-// alone, so the size of the records costs nothing.
-const matching = `FROM lanes WHERE status = ?1 AND (?2 = '' OR +seq IN (SELECT seq FROM lanes WHERE instr(lower(id), lower(?2))))`
+// matching selects the lanes in status ?1 whose id holds ?2, but for those being
+// created. It reads indexes alone, so the size of the records costs nothing.
+const matching = `FROM lanes WHERE status = ?1 AND +seq NOT IN (SELECT seq FROM lanes WHERE record ->> 'partial') AND (?2 = '' OR +seq IN (SELECT seq FROM lanes WHERE instr(lower(id), lower(?2))))`
 
 // Page counts the lanes in a status whose id holds text, and returns up to limit
 // of them: pending ones in the order that they start, others newest first.

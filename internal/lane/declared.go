@@ -1,0 +1,51 @@
+package lane
+
+import "slices"
+
+// Declared is the part of the settings that a verdict rests on. A lane keeps it,
+// since the settings are read from a checkout that may move to another branch.
+type Declared struct {
+	Checks []CheckTerms `json:"checks,omitempty"`
+	// Setup ends with the database's migration, if there is one.
+	Setup [][]string `json:"setup,omitempty"`
+}
+
+// Missing returns what d has and now lacks. What was only edited is not missing:
+// a check that kept its name or its command, or setup with as many commands as before.
+func (d Declared) Missing(now Declared) (missing Declared) {
+	for _, check := range d.Checks {
+		kept := slices.ContainsFunc(now.Checks, func(other CheckTerms) bool {
+			return other.Name == check.Name || slices.Equal(other.Command, check.Command)
+		})
+		if !kept {
+			missing.Checks = append(missing.Checks, check)
+		}
+	}
+	if len(now.Setup) < len(d.Setup) {
+		missing.Setup = d.setupNotIn(now)
+	}
+	return missing
+}
+
+// Replaced returns the checks and setup commands of d that now does not have word for word.
+func (d Declared) Replaced(now Declared) (replaced Declared) {
+	for _, check := range d.Checks {
+		if !slices.ContainsFunc(now.Checks, func(other CheckTerms) bool { return slices.Equal(other.Command, check.Command) }) {
+			replaced.Checks = append(replaced.Checks, check)
+		}
+	}
+	replaced.Setup = d.setupNotIn(now)
+	return replaced
+}
+
+// Empty reports whether d has no check and no setup command.
+func (d Declared) Empty() bool { return len(d.Checks)+len(d.Setup) == 0 }
+
+func (d Declared) setupNotIn(now Declared) (commands [][]string) {
+	for _, argv := range d.Setup {
+		if !slices.ContainsFunc(now.Setup, func(other []string) bool { return slices.Equal(other, argv) }) {
+			commands = append(commands, argv)
+		}
+	}
+	return commands
+}

@@ -1,0 +1,40 @@
+package plain
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Command quotes a command for one line of a message.
+func Command(argv []string) string {
+	line := []rune(Line(strings.Join(argv, " ")))
+	if len(line) > 120 {
+		return string(line[:119]) + "…"
+	}
+	return string(line)
+}
+
+// Some joins the start of a list, and counts the rest.
+func Some(texts []string) string {
+	const most = 10
+	var shown []string
+	for _, text := range texts[:min(len(texts), most)] {
+		shown = append(shown, fmt.Sprintf("%.200s", text))
+	}
+	if len(texts) > most {
+		shown = append(shown, fmt.Sprintf("and %d more", len(texts)-most))
+	}
+	return strings.Join(shown, ", ")
+}
+
+var needsNoQuotes = regexp.MustCompile(`^[\w./@:,+-]+$`)
+
+// ShellWord quotes text for a command that the person may paste into a shell.
+// Quotes and backslashes are set apart, since fish reads them between single quotes too.
+func ShellWord(text string) string {
+	if needsNoQuotes.MatchString(text) {
+		return text
+	}
+	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(text) + "'"
+}
