@@ -39,8 +39,7 @@ func readChannels(l *loader, n *node) error {
 			l.Channels[name] = channel
 		}
 	}
-	l.warnUnknown(n, "", known)
-	return nil
+	return l.reportUnknown(n, "", known)
 }
 
 func (l *loader) readChannel(n *node, parseID func(string) (string, error)) (c Channel, err error) {
@@ -69,8 +68,10 @@ func (l *loader) readChannel(n *node, parseID func(string) (string, error)) (c C
 	if address := n.member("api_url"); address != nil {
 		c.APIURL, err = parsed(address, parseAPIURL)
 	}
-	l.warnUnknown(n, "", []string{"whitelist", "allow_unlisted_senders", "api_url"})
-	return c, err
+	if err != nil {
+		return c, err
+	}
+	return c, l.reportUnknown(n, "", []string{"whitelist", "allow_unlisted_senders", "api_url"})
 }
 
 var telegramID = regexp.MustCompile(`^[1-9][0-9]{0,15}$`)

@@ -4,6 +4,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,6 +45,17 @@ type Settings struct {
 	RevokedDomains []string // entries that were taken out of AllowedDomains
 	PrivateDomains []string // entries that may resolve to private addresses
 	MapHosts       []string // NAME:PORT=ADDRESS:PORT; a later one outranks an earlier
+
+	// UntrustedDomains are those of AllowedDomains that only the repository lists,
+	// and that the person has not trusted. A lane may reach them, but they unlock
+	// none of the person's secrets, private addresses or mapped hosts.
+	UntrustedDomains []string
+	// ForCheckout is what the person gave this checkout in its own section. Any entry unlocks it.
+	ForCheckout struct {
+		Secrets []string // names among Settings.Secrets
+		// These are in the lists of the same name above too.
+		PrivateDomains, MapHosts []string
+	}
 
 	Image struct {
 		Base          string
@@ -87,21 +99,44 @@ func (s Source) getenv(name string) string {
 
 // Load reads the settings. A missing file is the same as one with no keys.
 func (s Source) Load() (Settings, error) {
+	return s.load((*loader).readUserFile, (*loader).readProject, (*loader).applyTrusted, (*loader).readEnvironment)
+}
+
+// LoadReadable is Load for deciding what a lane may still reach. With an error
+// it returns the person's own settings if those can be read, and otherwise none:
+// not even the repository's, since nothing then says what was revoked.
+func (s Source) LoadReadable() (Settings, error) {
+	settings, err := s.Load()
+	if err != nil {
+		settings, _ = s.load((*loader).readUserFile, (*loader).readEnvironment) // the first error is the one to report
+	}
+	return settings, err
+}
+
+// load applies each step over those before it, which it outranks.
+func (s Source) load(steps ...func(*loader) error) (Settings, error) {
 	l, err := s.newLoader()
 	if err != nil {
 		return Settings{}, err
 	}
-	// Each source is applied over those that it outranks.
-	for _, read := range []func() error{l.readUserFile, l.readProject, l.applyTrusted, l.readEnvironment} {
-		if err := read(); err != nil {
+	for _, step := range steps {
+		if err := step(l); err != nil {
 			return Settings{}, err
 		}
 	}
-	for _, list := range []*[]string{&l.AllowedDomains, &l.PrivateDomains, &l.EnvVisible, &l.Mounts} {
+	l.PrivateDomains = append(l.PrivateDomains, l.ForCheckout.PrivateDomains...)
+	l.MapHosts = append(l.MapHosts, l.ForCheckout.MapHosts...)
+	for _, list := range []*[]string{&l.AllowedDomains, &l.UntrustedDomains, &l.PrivateDomains, &l.TestPaths, &l.EnvVisible, &l.Mounts} {
 		*list = unique(*list)
 	}
 	l.AllowedDomains = without(l.AllowedDomains, l.RevokedDomains)
+	l.UntrustedDomains = without(l.UntrustedDomains, l.RevokedDomains)
 	return l.Settings, nil
+}
+
+// TrustedDomains returns AllowedDomains without UntrustedDomains.
+func (s Settings) TrustedDomains() []string {
+	return without(slices.Clone(s.AllowedDomains), s.UntrustedDomains)
 }
 
 // A loader builds Settings one layer at a time.
@@ -109,6 +144,7 @@ type loader struct {
 	Settings
 	source       Source
 	checkTimeout time.Duration
+	inSection    bool    // the layer being read is the checkout's section of the person's file
 	inProject    bool    // the layer being read is the repository's file
 	request      request // what that file asks to be trusted with
 }
@@ -127,8 +163,20 @@ func (s Source) newLoader() (*loader, error) {
 	return l, nil
 }
 
+// readFile returns nil if there is no such file.
+func (l *loader) readFile(path string) (*document, error) {
+	doc, err := readSettings(path)
+	if doc == nil {
+		return nil, err
+	}
+	if twin := twinOf(path); twin != "" {
+		l.Warnings = append(l.Warnings, fmt.Sprintf("%q is not read; the settings are in %s", twin, filepath.Base(path)))
+	}
+	return doc, nil
+}
+
 func (l *loader) readUserFile() error {
-	doc, err := readDocument(l.source.UserFile)
+	doc, err := l.readFile(l.source.UserFile)
 	if doc == nil {
 		return err
 	}
@@ -139,6 +187,7 @@ func (l *loader) readUserFile() error {
 	if section == nil {
 		return err
 	}
+	l.inSection = true
 	return l.readLayer(section)
 }
 
@@ -146,11 +195,11 @@ func (l *loader) readProject() error {
 	if l.source.Repo == "" {
 		return nil
 	}
-	doc, err := readDocument(filepath.Join(l.source.Repo, ProjectFile))
+	doc, err := l.readFile(filepath.Join(l.source.Repo, ProjectFile))
 	if doc == nil {
 		return err
 	}
-	l.inProject = true
+	l.inSection, l.inProject = false, true
 	return l.readLayer(doc.root)
 }
 
@@ -159,7 +208,7 @@ func (l *loader) readEnvironment() error {
 	if value == "" {
 		return nil
 	}
-	l.AllowedDomains = nil
+	l.AllowedDomains, l.UntrustedDomains = nil, nil
 	for _, entry := range splitCommas(value) {
 		entry, err := rule.Normalize(entry)
 		if err != nil {

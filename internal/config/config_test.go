@@ -93,14 +93,16 @@ func TestLayers(t *testing.T) {
 	const project = `{"version": 1, "reader": {"x": 1}, "clean_run": {},
 		"allowed_domains": ["a.example.test", "*.example.org"], "image": {"base": "node:22"},
 		"setup": [["npm", "ci"]], "checks": {"lane": [{"name": "test", "command": ["npm", "test"]}]},
-		"git": {"strict": false}, "limits": {"pids": 300, "timeout": "90m"}}`
+		"git": {"strict": false}, "limits": {"pids": 150, "timeout": "50m"}}`
 	want := Settings{
 		AllowedDomains: []string{"a.example.test", "@npm", "*.example.org"}, PrivateDomains: []string{"a.example.test"},
 		MapHosts: []string{"a.example.test:443=127.0.0.1:8443"}, Mounts: []string{"/home/me/sdk:/opt/sdk", "/opt/go"},
 		Setup:   [][]string{{"npm", "ci"}, {"mine"}},
 		Checks:  []Check{{"test", []string{"npm", "test"}, 1500 * time.Millisecond}, {"lint", []string{"lint"}, 2 * time.Minute}},
 		EnvPass: []string{"EDITOR"}, EnvVisible: []string{"FLAGS"}, GitStrict: true,
-		Limits: Limits{Memory: 1 << 30, CPUs: 1.5, Pids: 300, Timeout: 90 * time.Minute, Disk: DefaultDisk},
+		Limits: Limits{Memory: 1 << 30, CPUs: 1.5, Pids: 150, Timeout: 50 * time.Minute, Disk: DefaultDisk},
+
+		UntrustedDomains: []string{"*.example.org"},
 	}
 	want.Image.Base = "node:22"
 	for _, text := range []string{project, "\ufeff\r\n" + strings.ReplaceAll(project, "\n", "\r\n")} {
@@ -113,6 +115,35 @@ func TestLayers(t *testing.T) {
 	s.env["ALLOWED_DOMAINS"] = "*.com"
 	_, err := s.Load()
 	refused(t, err, "ALLOWED_DOMAINS")
+}
+
+func TestTestPathsAddUp(t *testing.T) {
+	s := newSite(t)
+	equal(t, s.load().TestPaths, nil)
+	s.project(`{"checks": {"test_paths": []}}`)
+	equal(t, s.load().TestPaths, []string{})
+	s.user(`{"checks": {"test_paths": ["spec"]}}`)
+	s.project(`{"checks": {"test_paths": ["./spec/", "**/*.test.ts"]}}`)
+	equal(t, s.load().TestPaths, []string{"spec", "**/*.test.ts"})
+}
+
+func TestUnreadableSettingsAllowNothing(t *testing.T) {
+	s := newSite(t)
+	s.user(`{"allowed_domains": ["mine.test"]}`)
+	s.project(`{"allowed_domains": ["theirs.test"], "setup": 1}`)
+	got, err := s.LoadReadable()
+	refused(t, err, "project.json")
+	equal(t, got.AllowedDomains, []string{"mine.test"})
+
+	// A revoke made meanwhile holds once the file is mended.
+	s.must(s.SetAllowed("theirs.test", false))
+	s.project(`{"allowed_domains": ["theirs.test", "other.test"]}`)
+	equal(t, s.load().AllowedDomains, []string{"mine.test", "other.test"})
+
+	s.user(`{`)
+	got, err = s.LoadReadable()
+	refused(t, err, "config.json")
+	equal(t, got.AllowedDomains, nil)
 }
 
 func TestARepositoryCannotReachIntoTheHost(t *testing.T) {
@@ -141,11 +172,10 @@ func TestUnknownKeys(t *testing.T) {
 	s := newSite(t)
 	for text, want := range map[string]string{
 		`{"allowedDomains": []}`:      `project.json:1: allowedDomains: unknown key; the nearest known one is "allowed_domains"`,
-		`{"SETUP": []}`:               `"setup"`,
 		`{"limits": {"memroy": "1"}}`: `"limits.memory"`,
 		`{"pids": 1}`:                 `"limits.pids"`,
 		`{"\u001b[2J": 1}`:            `\x1b[2J: unknown`,
-		`{"checks": {"lane": [{"name": "a", "command": ["a"], "timout": "1s"}]}}`: `"timeout"`,
+		`{"checks": {"lane": [{"name": "a", "command": ["a"], "comment": "x"}]}}`: "comment: unknown",
 	} {
 		s.project(text)
 		warned(t, s.load(), want)
@@ -157,36 +187,41 @@ func TestWrongValues(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\n\"allowed_domains\": [\n\"a.test\",\n\"a.test/x\"]}": "config.json:4: allowed_domains: ",
 		"\ufeff{\r\n\"limits\": {\r\n\"pids\": 1.5}}":            "config.json:3: limits.pids: must be a whole number",
-		"{\n// note\n}":                   "config.json:2: JSON has no comments",
-		"{\"setup\": [],\n}":              "config.json:1: JSON allows no trailing comma",
-		"{\"setup\": [],\n\"setup\": []}": "config.json:2: setup: duplicate key",
-		"\xff\xfe{\x00}\x00":              "UTF-16",
-		"{\"caf\xe9\": 1}":                "not UTF-8",
-		"{“setup”: []}":                   "straight double quotes",
-		" \n":                             "is empty",
-		"[]":                              "one JSON object",
-		`{"setup": [`:                     "unexpected end",
-		`{} {}`:                           "invalid JSON",
-		strings.Repeat("[", 100_000):      "depth",
-		strings.Repeat(" ", 1<<20) + "{}": "1 MiB",
-		`{"setup": 1, "version": 2}`:      "upgrade Laneward",
-		`{"version": "1"}`:                "the number 1",
-		`{"setup": ["npm ci"]}`:           `[["npm", "ci"]]`,
-		`{"setup": [[]]}`:                 "empty",
-		`{"setup": [["a\u0000"]]}`:        "NUL",
-		`{"checks": []}`:                  "checks: must be an object",
-		`{"image": "node:22"}`:            `{"base": ...}`,
-		`{"git": {"strict": "yes"}}`:      "true or false",
-		`{"limits": {"memory": 4}}`:       "512m or 4g",
-		`{"limits": {"memory": "1e30g"}}`: "512m or 4g",
-		`{"limits": {"timeout": 60}}`:     "90s",
-		`{"limits": {"cpus": -1}}`:        "limits.cpus",
-		`{"mounts": ["sdk"]}`:             "not an absolute path",
-		`{"mounts": ["/a:/b:rw"]}`:        "read-only",
-		`{"private_domains": ["@npm"]}`:   "mirror's host",
-		`{"env": {"pass": ["GH_TOKEN"]}}`: "env.pass",
-		`{"env": {"visible": ["A=1"]}}`:   "name of a variable",
-		`{"repositories": {"repo": {}}}`:  "not an absolute path",
+		"{\n// note\n}":                        "config.json:2: JSON has no comments",
+		"{\"setup\": [],\n}":                   "config.json:1: JSON allows no trailing comma",
+		"{\"setup\": [],\n\"setup\": []}":      "config.json:2: setup: duplicate key",
+		"\xff\xfe{\x00}\x00":                   "UTF-16",
+		"{\"caf\xe9\": 1}":                     "not UTF-8",
+		"{“setup”: []}":                        "straight double quotes",
+		" \n":                                  "is empty",
+		"[]":                                   "one JSON object",
+		`{"setup": [`:                          "unexpected end",
+		`{} {}`:                                "invalid JSON",
+		strings.Repeat("[", 100_000):           "depth",
+		strings.Repeat(" ", 1<<20) + "{}":      "1 MiB",
+		`{"setup": 1, "version": 2}`:           "upgrade Laneward",
+		`{"version": "1"}`:                     "the number 1",
+		`{"setup": ["npm ci"]}`:                `[["npm", "ci"]]`,
+		`{"setup": [[]]}`:                      "empty",
+		`{"setup": [["a\u0000"]]}`:             "NUL",
+		`{"checks": []}`:                       "checks: must be an object",
+		`{"image": "node:22"}`:                 `{"base": ...}`,
+		`{"git": {"strict": "yes"}}`:           "true or false",
+		`{"limits": {"memory": 4}}`:            "512m or 4g",
+		`{"limits": {"memory": "1e30g"}}`:      "512m or 4g",
+		`{"limits": {"timeout": 60}}`:          "90s",
+		`{"limits": {"disk": "lots"}}`:         "not an amount of disk space",
+		`{"limits": {"disk": 20}}`:             "500m or 20g",
+		`{"checks": {"test_paths": "a"}}`:      "a list of strings",
+		`{"checks": {"test_paths": ["../a"]}}`: "within the repository",
+		`{"checks": {"test_paths": ["!a"]}}`:   "within the repository",
+		`{"limits": {"cpus": -1}}`:             "limits.cpus",
+		`{"mounts": ["sdk"]}`:                  "not an absolute path",
+		`{"mounts": ["/a:/b:rw"]}`:             "read-only",
+		`{"private_domains": ["@npm"]}`:        "mirror's host",
+		`{"env": {"pass": ["GH_TOKEN"]}}`:      "env.pass",
+		`{"env": {"visible": ["A=1"]}}`:        "name of a variable",
+		`{"repositories": {"repo": {}}}`:       "not an absolute path",
 		`{"checks": {"lane": [{"name": "a", "command": "npm test"}]}}`:                             "not one string",
 		`{"checks": {"lane": [{"name": "a", "command": ["a"]}, {"name": "a", "command": ["b"]}]}}`: "two checks",
 	} {

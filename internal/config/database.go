@@ -27,6 +27,5 @@ func readDatabase(l *loader, n *node) (err error) {
 			return err
 		}
 	}
-	l.warnUnknown(n, "", []string{"image", "migrate"})
-	return nil
+	return l.reportUnknown(n, "", []string{"image", "migrate"})
 }

@@ -23,9 +23,9 @@ func (s Source) SetAllowed(entry string, allowed bool) error {
 	if err := edit(""); err != nil {
 		return err
 	}
-	settings, err := s.Load()
-	if err != nil || !slices.Contains(settings.AllowedDomains, entry) {
-		return err
+	// A file that cannot be read may list the entry once it is mended.
+	if settings, err := s.Load(); err == nil && !slices.Contains(settings.AllowedDomains, entry) {
+		return nil
 	}
 	return edit("revoked_domains")
 }

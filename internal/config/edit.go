@@ -43,11 +43,8 @@ func (s Source) rewrite(change func(*document) ([]byte, error)) error {
 	}
 	defer lock.Close()
 
-	doc, err := readDocument(s.UserFile)
+	doc, err := readSettings(s.UserFile)
 	if doc == nil && err == nil {
-		if target, err := os.Readlink(s.UserFile); err == nil {
-			return fault.Input("%s is a link to %s, which does not exist", s.UserFile, target)
-		}
 		doc, err = parseDocument(s.UserFile, []byte("{\n  \"version\": 1\n}\n"))
 	}
 	if err != nil {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"math"
 	"slices"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -19,23 +18,24 @@ type key struct {
 // keys are read in this order, whatever the order in the file.
 var keys = []key{
 	{name: "version", read: readVersion},
-	{name: "allowed_domains", read: func(l *loader, n *node) error {
-		earlier := len(l.AllowedDomains)
-		err := n.splitCommas().appendTo(&l.AllowedDomains, rule.Normalize)
-		if !l.inProject { // the person's word for one repository outranks their word for all
-			l.RevokedDomains = without(l.RevokedDomains, l.AllowedDomains[earlier:])
-		}
-		return err
-	}},
+	{name: "allowed_domains", read: readAllowedDomains},
 	{name: "revoked_domains", hostOnly: true, read: func(l *loader, n *node) error {
 		return n.splitCommas().appendTo(&l.RevokedDomains, rule.Normalize)
 	}},
 	{name: "secrets", hostOnly: true, read: readSecrets},
 	{name: "private_domains", hostOnly: true, read: func(l *loader, n *node) error {
-		return n.splitCommas().appendTo(&l.PrivateDomains, parsePrivateDomain)
+		list := &l.PrivateDomains
+		if l.inSection {
+			list = &l.ForCheckout.PrivateDomains
+		}
+		return n.splitCommas().appendTo(list, parsePrivateDomain)
 	}},
 	{name: "map_hosts", hostOnly: true, read: func(l *loader, n *node) error {
-		return n.appendTo(&l.MapHosts, func(s string) (string, error) {
+		list := &l.MapHosts
+		if l.inSection {
+			list = &l.ForCheckout.MapHosts
+		}
+		return n.appendTo(list, func(s string) (string, error) {
 			m, err := rule.ParseMapping(s)
 			return m.String(), err
 		})
@@ -46,6 +46,9 @@ var keys = []key{
 	{name: "image.base", read: func(l *loader, n *node) (err error) {
 		l.Image.Containerfile = "" // one from a lower layer would outrank this base
 		l.Image.Base, err = parsed(n, l.parseImage)
+		if l.inProject {
+			l.request.base = l.Image.Base
+		}
 		return err
 	}},
 	{name: "image.containerfile", read: func(l *loader, n *node) (err error) {
@@ -80,34 +83,11 @@ var keys = []key{
 		l.GitStrict = strict || l.GitStrict && l.inProject // a repository can only tighten it
 		return nil
 	}},
-	{name: "limits.memory", read: func(l *loader, n *node) (err error) {
-		l.Limits.Memory, err = parsed(n.numberAsText(), ParseMemory)
-		return err
-	}},
-	{name: "limits.cpus", read: func(l *loader, n *node) error {
-		cpus, ok := n.number()
-		if !ok || cpus != 0 && (cpus < 0.01 || cpus > 4096) {
-			return n.mismatch("a number from 0.01 to 4096, or 0 for no limit")
-		}
-		l.Limits.CPUs = cpus
-		return nil
-	}},
-	{name: "limits.pids", read: func(l *loader, n *node) error {
-		pids, ok := n.number()
-		if !ok || pids != math.Trunc(pids) || pids < 1 || pids > 1<<22 {
-			return n.mismatch("a whole number from 1 to 4194304")
-		}
-		l.Limits.Pids = int(pids)
-		return nil
-	}},
-	{name: "limits.timeout", read: func(l *loader, n *node) (err error) {
-		l.Limits.Timeout, err = parsed(n.numberAsText(), ParseTimeout)
-		return err
-	}},
-	{name: "limits.disk", read: func(l *loader, n *node) (err error) {
-		l.Limits.Disk, err = parsed(n.numberAsText(), ParseMemory)
-		return err
-	}},
+	{name: memoryLimit.key, read: memoryLimit.read},
+	{name: cpusLimit.key, read: cpusLimit.read},
+	{name: pidsLimit.key, read: pidsLimit.read},
+	{name: timeoutLimit.key, read: timeoutLimit.read},
+	{name: diskLimit.key, read: diskLimit.read},
 	{name: "channels", hostOnly: true, read: readChannels},
 	{name: "tools.create_tool", hostOnly: true, read: readCreateTool},
 	{name: "search", hostOnly: true, read: readSearch},
@@ -119,6 +99,21 @@ var keys = []key{
 	}},
 	// An editor's schema link, and keys that older project files have.
 	{name: "$schema"}, {name: "reader"}, {name: "clean_run"},
+}
+
+func readAllowedDomains(l *loader, n *node) error {
+	var entries []string
+	if err := n.splitCommas().appendTo(&entries, rule.Normalize); err != nil {
+		return err
+	}
+	if l.inProject {
+		l.request.domains = entries
+		l.UntrustedDomains = without(slices.Clone(entries), l.AllowedDomains)
+	} else { // the person's word for one repository outranks their word for all
+		l.RevokedDomains = without(l.RevokedDomains, entries)
+	}
+	l.AllowedDomains = append(l.AllowedDomains, entries...)
+	return nil
 }
 
 func readVersion(_ *loader, n *node) error {
@@ -169,6 +164,9 @@ func readChecks(l *loader, n *node) error {
 		if named[check.Name] {
 			return item.errorf("two checks are named %q", check.Name)
 		}
+		if l.inProject {
+			l.capCheck(&check)
+		}
 		named[check.Name] = true
 		checks = append(checks, check)
 	}
@@ -198,6 +196,5 @@ func (l *loader) readCheck(n *node) (check Check, err error) {
 			return Check{}, err
 		}
 	}
-	l.warnUnknown(n, "", []string{"name", "command", "timeout"})
-	return check, nil
+	return check, l.reportUnknown(n, "", []string{"name", "command", "timeout"})
 }

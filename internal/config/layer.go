@@ -28,8 +28,7 @@ func (l *loader) readLayer(layer *node) error {
 			}
 		}
 	}
-	l.warnUnknown(layer, "", known)
-	return nil
+	return l.reportUnknown(layer, "", known)
 }
 
 // find returns the value under a dotted name, or nil.
@@ -45,22 +44,31 @@ func (n *node) find(dotted string) (*node, error) {
 	return n, nil
 }
 
-// warnUnknown reports each key below object that is not among the known dotted names.
-func (l *loader) warnUnknown(object *node, prefix string, known []string) {
+// reportUnknown warns of each key below object that is not among the known
+// dotted names. A near miss of a key that decides a verdict is an error.
+func (l *loader) reportUnknown(object *node, prefix string, known []string) error {
 	for _, n := range object.children {
-		name := prefix + n.name
+		name, dotted := prefix+n.name, strings.Contains(n.name, ".")
+		isGroup := slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(k, name+".") })
+		var err error
 		switch {
-		case len(l.Warnings) > maxWarnings:
-			return
-		case strings.Contains(n.name, "."):
+		case dotted:
+			err = nearMiss(n)
 			l.warnAt(n, `unknown key; write "a.b" as "a": {"b": ...}`)
 		case slices.Contains(known, name):
-		case slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(k, name+".") }):
-			l.warnUnknown(n, name+".", known)
+		case isGroup:
+			err = l.reportUnknown(n, name+".", known)
 		default:
-			l.warnAt(n, "unknown key; the nearest known one is %q", nearest(name, known))
+			err = nearMiss(n)
+			if len(l.Warnings) <= maxWarnings { // finding the nearest takes time
+				l.warnAt(n, "unknown key; the nearest known one is %q", nearest(name, known))
+			}
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 func (l *loader) warnAt(n *node, format string, args ...any) {

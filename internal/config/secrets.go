@@ -50,10 +50,15 @@ func readSecrets(l *loader, n *node) error {
 					return err
 				}
 			}
-			l.warnUnknown(item, "", []string{"domains", "command"})
+			if err := l.reportUnknown(item, "", []string{"domains", "command"}); err != nil {
+				return err
+			}
 		}
 		if err := domains.splitCommas().appendTo(&b.Domains, parseSecretDomain); err != nil {
 			return err
+		}
+		if l.inSection {
+			l.ForCheckout.Secrets = append(l.ForCheckout.Secrets, b.Name)
 		}
 		l.Secrets = append(slices.DeleteFunc(l.Secrets, func(lower secrets.Binding) bool { return lower.Name == b.Name }), b)
 	}

@@ -37,11 +37,15 @@ func readSearch(l *loader, n *node) (err error) {
 		return n.mismatch(`an object with either "url" or "image"`).Hint(example)
 	}
 	if address := n.member("url"); address != nil {
-		l.warnUnknown(n, "", []string{"url"})
+		if err := l.reportUnknown(n, "", []string{"url"}); err != nil {
+			return err
+		}
 		l.Search, err = parsed(address, parseSearchURL)
 		return err
 	}
-	l.warnUnknown(n, "", []string{"image", "port", "settings", "allowed_domains"})
+	if err := l.reportUnknown(n, "", []string{"image", "port", "settings", "allowed_domains"}); err != nil {
+		return err
+	}
 	l.Search = Search{Port: 8080}
 	if l.Search.Image, err = parsed(n.member("image"), l.parseImage); err != nil {
 		return err

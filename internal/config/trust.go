@@ -18,6 +18,9 @@ import (
 type request struct {
 	visible       []string
 	containerfile string // absolute, with links resolved
+	base          string // which that Containerfile gets as BASE
+	domains       []string
+	raises        []raise
 }
 
 // A grant is what the person accepted for one checkout.
@@ -25,6 +28,11 @@ type grant struct {
 	Repo    string   `json:"repository"`
 	Visible []string `json:"env_visible,omitempty"`
 	Build   string   `json:"build_sha256,omitempty"`
+	// BuildBase is nil in a grant that was stored without it, which holds for any base.
+	BuildBase *string  `json:"build_base,omitempty"`
+	Domains   []string `json:"allowed_domains,omitempty"`
+	// Limits holds the most that was accepted, by the name of each raise.
+	Limits map[string]float64 `json:"limits,omitempty"`
 }
 
 func (s Source) grantFile() string {
@@ -43,17 +51,21 @@ func (s Source) readGrant() grant {
 	return g
 }
 
-// Trust accepts the repository's env.visible and Containerfile as they are now,
-// in place of whatever was accepted before, and describes them.
+// Trust accepts all that the repository's file asks for as it is now, in place
+// of whatever was accepted before, and describes it.
 func (s Source) Trust() (accepted []string, err error) {
 	l, err := s.newLoader()
 	if err != nil {
 		return nil, err
 	}
+	// The person's file says which limits the repository raises.
+	if err := l.readUserFile(); err != nil {
+		return nil, err
+	}
 	if err := l.readProject(); err != nil {
 		return nil, err
 	}
-	g := grant{Repo: realPath(s.Repo), Visible: sorted(l.request.visible)}
+	g := grant{Repo: realPath(s.Repo), Visible: sorted(l.request.visible), Domains: sorted(l.request.domains), Limits: map[string]float64{}}
 	if len(g.Visible) > 0 {
 		accepted = append(accepted, "env.visible: lanes see the real .env values of "+strings.Join(g.Visible, ", "))
 	}
@@ -61,7 +73,16 @@ func (s Source) Trust() (accepted []string, err error) {
 		if g.Build, err = s.hashBuild(path); err != nil {
 			return nil, err
 		}
+		g.BuildBase = &l.request.base
 		accepted = append(accepted, fmt.Sprintf("image.containerfile: %q is built outside the gate, with the files beside it", path))
+	}
+	if len(g.Domains) > 0 {
+		accepted = append(accepted, "allowed_domains: lanes may use the secrets, private addresses and mapped hosts that you set for "+
+			strings.Join(g.Domains, ", "))
+	}
+	for _, r := range l.request.raises {
+		g.Limits[r.name] = r.wanted
+		accepted = append(accepted, fmt.Sprintf("%s: %s in place of %s", r.name, r.show(r.wanted), r.show(r.ceiling)))
 	}
 	if len(accepted) == 0 {
 		if err := os.Remove(s.grantFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -102,12 +123,23 @@ func (l *loader) applyTrusted() error {
 		}
 	}
 	if path := l.request.containerfile; path != "" {
-		if granted.Build != "" && l.source.buildIs(path, granted.Build) {
+		sameBase := granted.BuildBase == nil || *granted.BuildBase == l.request.base
+		if granted.Build != "" && sameBase && l.source.buildIs(path, granted.Build) {
 			l.Image.Containerfile = path
 		} else {
 			leaveOut("image.containerfile", granted.Build != "")
 		}
 	}
+	for _, r := range l.request.raises {
+		switch {
+		case r.wanted <= granted.Limits[r.name]:
+			r.apply()
+		case len(l.Warnings) <= maxWarnings:
+			l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %s stays at %s; to accept %s, review the file, then run `laneward trust`",
+				filepath.Join(l.source.Repo, ProjectFile), r.name, r.show(r.ceiling), r.show(r.wanted)))
+		}
+	}
+	l.UntrustedDomains = without(l.UntrustedDomains, granted.Domains)
 	return nil
 }
 

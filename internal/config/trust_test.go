@@ -99,3 +99,43 @@ func TestTheRootAsBuildContext(t *testing.T) {
 	_, err := s.Trust()
 	refused(t, err, "into .laneward/")
 }
+
+func TestARepositorysDomainsAreUntrusted(t *testing.T) {
+	s := newSite(t)
+	s.user(`{"allowed_domains": ["mine.test"], "repositories": {"REPO": {"allowed_domains": ["section.test"]}}}`)
+	s.project(`{"allowed_domains": ["mine.test", "section.test", "a.test", "b.test", "@npm"]}`)
+	equal(t, s.load().UntrustedDomains, []string{"a.test", "b.test", "@npm"})
+	s.must(s.SetAllowed("a.test", true))
+	equal(t, s.load().UntrustedDomains, []string{"b.test", "@npm"})
+
+	s.trust()
+	s.project(`{"allowed_domains": ["b.test", "@npm", "later.test"]}`)
+	equal(t, s.load().UntrustedDomains, []string{"later.test"})
+	s.env["ALLOWED_DOMAINS"] = "later.test"
+	equal(t, s.load().TrustedDomains(), []string{"later.test"})
+}
+
+func TestAnotherBaseLosesTheBuildsTrust(t *testing.T) {
+	s := untrustedSite(t)
+	s.trust()
+	s.project(`{"image": {"containerfile": ".laneward/Containerfile", "base": "other.example.test/image"}}`)
+	equal(t, s.load().Image.Containerfile, "")
+	s.trust()
+	equal(t, s.load().Image.Containerfile, s.inRepo(".laneward/Containerfile"))
+}
+
+func TestTrustOfTheFirstReleaseHolds(t *testing.T) {
+	s := untrustedSite(t)
+	s.project(`{"allowed_domains": ["a.test"], "limits": {"pids": 9000}, "env": {"visible": ["FLAGS"]},
+		"image": {"containerfile": ".laneward/Containerfile", "base": "node:22"}}`)
+	digest, err := s.hashBuild(s.inRepo(".laneward/Containerfile"))
+	s.must(err)
+	s.write(s.grantFile(), `{"repository":"`+s.Repo+`","env_visible":["FLAGS"],"build_sha256":"`+digest+`"}`)
+
+	got := s.load()
+	equal(t, got.EnvVisible, []string{"FLAGS"})
+	equal(t, got.Image.Containerfile, s.inRepo(".laneward/Containerfile"))
+	// It was given before these needed trust, so it does not cover them.
+	equal(t, got.UntrustedDomains, []string{"a.test"})
+	equal(t, got.Limits.Pids, 2048)
+}

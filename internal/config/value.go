@@ -26,6 +26,15 @@ func ParseMemory(s string) (int64, error) {
 	return size, nil
 }
 
+// ParseDisk reads an amount of disk space such as 500m or 20g, in powers of 1024.
+func ParseDisk(s string) (int64, error) {
+	size, err := units.RAMInBytes(strings.TrimSpace(s))
+	if err != nil || size < 1<<20 || size > 1<<50 {
+		return 0, fault.Input("%.40q is not an amount of disk space from 1m to 1024t", s).Hint("write a number and a unit, as in 500m or 20g")
+	}
+	return size, nil
+}
+
 // ParseTimeout reads a positive duration such as 90s or 1h30m.
 func ParseTimeout(s string) (time.Duration, error) {
 	d, err := time.ParseDuration(strings.ToLower(strings.TrimSpace(s)))
