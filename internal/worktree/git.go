@@ -55,6 +55,8 @@ func (g git) feedList(records []string) git {
 }
 
 func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
+	noHooks, err := g.hooksOff(ctx, args[0])
+	g = g.with(noHooks...)
 	var global []string
 	if g.gitDir != "" {
 		global = append(global, "--git-dir="+g.gitDir)
@@ -66,6 +68,7 @@ func (g git) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir = cmp.Or(g.cwd, g.workTree, g.gitDir)
 	cmd.Env = g.environ()
 	cmd.Stdin = g.stdin
+	cmd.Err = cmp.Or(cmd.Err, err) // which keeps it from starting
 	// Git removes its lock files on TERM.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
@@ -168,6 +171,12 @@ func (g git) blob(ctx context.Context, oid string) ([]byte, error) {
 	var out bytes.Buffer
 	err := g.stream(ctx, &out, "cat-file", "blob", "--end-of-options", oid)
 	return out.Bytes(), err
+}
+
+// IsTracked reports whether the checkout's index holds a file.
+func (r *Repo) IsTracked(ctx context.Context, name string) (bool, error) {
+	found, err := r.checkout().list(ctx, "ls-files", "-z", "--", ":(literal)"+name)
+	return len(found) > 0, err
 }
 
 // config returns the person's settings, without those that g itself adds.

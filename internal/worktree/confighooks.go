@@ -1,0 +1,80 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// hookEvents are those that Laneward's calls can set off.
+var hookEvents = []string{"reference-transaction", "post-index-change", "post-checkout", "pre-auto-gc"}
+
+// hooksOff returns the settings that switch off the hooks in the person's
+// config (hook.NAME.command), which git runs since 2.54 whatever core.hooksPath says.
+//
+// Git 2.54 can only switch a hook off by its name. Later versions can also
+// switch off an event, which covers a hook that only a child of this git would
+// see, through a conditional include.
+func (g git) hooksOff(ctx context.Context, verb string) ([]setting, error) {
+	readsPersonsConfig := !slices.Contains(g.env, "GIT_CONFIG_GLOBAL="+os.DevNull)
+	if verb == "config" || verb == "version" || verb == "rev-parse" || !readsPersonsConfig {
+		return nil, nil
+	}
+	if has, err := hasConfiguredHooks(ctx); !has || err != nil {
+		return nil, err
+	}
+	g.stdin = nil // it is for the call itself
+	keys, err := g.list(ctx, "config", "--list", "--name-only", "-z")
+	if err != nil {
+		return nil, err
+	}
+	names := slices.Clone(hookEvents)
+	for _, key := range keys {
+		rest, isHook := strings.CutPrefix(key, "hook.")
+		if name, isEvent := strings.CutSuffix(rest, ".event"); isHook && isEvent {
+			names = append(names, name)
+		}
+	}
+	var off []setting
+	for _, name := range names {
+		off = append(off, setting{"hook." + name + ".enabled", "false"})
+	}
+	return off, nil
+}
+
+// oldGits remembers, for each git program, whether it is older than 2.54.
+var oldGits sync.Map
+
+// programID tells a program from the one that an upgrade puts in its place.
+type programID struct {
+	path          string
+	size, changed int64
+}
+
+// hasConfiguredHooks spares older gits a second process for every call.
+func hasConfiguredHooks(ctx context.Context) (bool, error) {
+	path := lookPath("git")
+	info, err := os.Stat(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return false, nil // the call itself says that git is missing
+	} else if err != nil {
+		return false, err
+	}
+	id := programID{path, info.Size(), info.ModTime().UnixNano()}
+	if old, known := oldGits.Load(id); known {
+		return !old.(bool), nil
+	}
+	version, err := git{cwd: "/"}.text(ctx, "version")
+	if err != nil {
+		return false, err
+	}
+	var major, minor int
+	_, err = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
+	old := err == nil && major == 2 && minor < 54
+	oldGits.Store(id, old)
+	return !old, nil
+}

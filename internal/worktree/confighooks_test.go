@@ -1,0 +1,37 @@
+package worktree
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/laneward/laneward/test/prereq"
+)
+
+func TestNoConfiguredHookRuns(t *testing.T) {
+	bin := filepath.Join(cmp.Or(os.Getenv("GIT_HOOKS_PREFIX"), "/opt/git-2.54"), "bin")
+	if !exists(filepath.Join(bin, "git")) {
+		prereq.Missing(t, "needs git 2.54 or newer in %s; GIT_HOOKS_PREFIX names another place", bin)
+	}
+	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	r := newRepo(t, files{"a": "a\n"})
+	script, tripped := tripwire(t)
+	global := filepath.Join(tempDir(t), "gitconfig")
+	t.Setenv("GIT_CONFIG_GLOBAL", global)
+	for scope, name := range map[string]string{"--global": "mine", "--local": "Team v1.2=lint"} {
+		run(t, r.Root, "config", scope, "hook."+name+".command", script)
+		for _, event := range hookEvents {
+			run(t, r.Root, "config", scope, "--add", "hook."+name+".event", event)
+		}
+	}
+
+	w := newLane(t, r, nil)
+	attempt(t, w, files{"a": "changed\n"})
+	wantChanges(t, w, "modified a")
+	check(t, r.common().run(t.Context(), "update-ref", "-d", "refs/heads/"+w.Branch))
+	equal(t, "a hook ran for Laneward's git", tripped(), false)
+
+	run(t, r.Root, "-c", "core.hooksPath="+os.DevNull, "branch", "other")
+	equal(t, "a hook ran for the person's git", tripped(), true)
+}
