@@ -50,6 +50,8 @@ type Settings struct {
 	// and that the person has not trusted. A lane may reach them, but they unlock
 	// none of the person's secrets, private addresses or mapped hosts.
 	UntrustedDomains []string
+	// UntrustedImage says that Image is the repository's choice, and no Containerfile that the person has trusted.
+	UntrustedImage bool
 	// ForCheckout is what the person gave this checkout in its own section. Any entry unlocks it.
 	ForCheckout struct {
 		Secrets []string // names among Settings.Secrets

@@ -102,7 +102,7 @@ func TestLayers(t *testing.T) {
 		EnvPass: []string{"EDITOR"}, EnvVisible: []string{"FLAGS"}, GitStrict: true,
 		Limits: Limits{Memory: 1 << 30, CPUs: 1.5, Pids: 150, Timeout: 50 * time.Minute, Disk: DefaultDisk},
 
-		UntrustedDomains: []string{"*.example.org"},
+		UntrustedDomains: []string{"*.example.org"}, UntrustedImage: true,
 	}
 	want.Image.Base = "node:22"
 	for _, text := range []string{project, "\ufeff\r\n" + strings.ReplaceAll(project, "\n", "\r\n")} {

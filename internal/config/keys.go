@@ -47,7 +47,7 @@ var keys = []key{
 		l.Image.Containerfile = "" // one from a lower layer would outrank this base
 		l.Image.Base, err = parsed(n, l.parseImage)
 		if l.inProject {
-			l.request.base = l.Image.Base
+			l.request.base, l.UntrustedImage = l.Image.Base, true
 		}
 		return err
 	}},

@@ -125,7 +125,7 @@ func (l *loader) applyTrusted() error {
 	if path := l.request.containerfile; path != "" {
 		sameBase := granted.BuildBase == nil || *granted.BuildBase == l.request.base
 		if granted.Build != "" && sameBase && l.source.buildIs(path, granted.Build) {
-			l.Image.Containerfile = path
+			l.Image.Containerfile, l.UntrustedImage = path, false
 		} else {
 			leaveOut("image.containerfile", granted.Build != "")
 		}

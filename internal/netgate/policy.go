@@ -17,29 +17,69 @@ type Policy struct {
 	Allowed  []string // allowed_domains, with presets expanded
 	Private  []string // entries that may resolve to private addresses; they must be allowed too
 	MapHosts []string // NAME:PORT=ADDRESS:PORT; the last one for a name counts
+
+	Untrusted Untrusted
+}
+
+// Untrusted is the part of a policy that a repository asks for and the person
+// has not accepted. A target that only these entries allow gets this Private
+// and MapHosts in place of the policy's.
+type Untrusted struct {
+	Entries           []string // among Policy.Allowed
+	Private, MapHosts []string
 }
 
 type rules struct {
-	allowed, private rule.Set
-	mapped           map[string]string
+	allowed, trusted rule.Set
+	// The exceptions for a target that trusted matches, and for any other.
+	forTrusted, forOthers exceptions
+}
+
+// exceptions lead a name to an address that the gate would otherwise not dial.
+type exceptions struct {
+	private rule.Set
+	mapped  map[string]string
 }
 
 func (p Policy) compile() (r rules, err error) {
 	if r.allowed, err = rule.NewSet(p.Allowed); err != nil {
 		return rules{}, err
 	}
-	if r.private, err = rule.NewSet(p.Private); err != nil {
+	untrusted := make(map[string]bool)
+	for _, entry := range p.Untrusted.Entries {
+		untrusted[entry] = true
+	}
+	trusted := slices.DeleteFunc(slices.Clone(p.Allowed), func(entry string) bool { return untrusted[entry] })
+	if r.trusted, err = rule.NewSet(trusted); err != nil {
 		return rules{}, err
 	}
-	r.mapped = make(map[string]string)
-	for _, s := range p.MapHosts {
-		m, err := rule.ParseMapping(s)
-		if err != nil {
-			return rules{}, err
-		}
-		r.mapped[m.From] = m.To
+	if r.forTrusted, err = newExceptions(p.Private, p.MapHosts); err != nil {
+		return rules{}, err
+	}
+	if r.forOthers, err = newExceptions(p.Untrusted.Private, p.Untrusted.MapHosts); err != nil {
+		return rules{}, err
 	}
 	return r, nil
+}
+
+func newExceptions(private, mapHosts []string) (e exceptions, err error) {
+	if e.private, err = rule.NewSet(private); err != nil {
+		return exceptions{}, err
+	}
+	e.mapped = make(map[string]string)
+	for _, s := range mapHosts {
+		m, err := rule.ParseMapping(s)
+		if err != nil {
+			return exceptions{}, err
+		}
+		e.mapped[m.From] = m.To
+	}
+	return e, nil
+}
+
+func (e exceptions) of(t rule.Target) (private bool, mapped string) {
+	_, private = e.private.Match(t)
+	return private, e.mapped[t.String()]
 }
 
 // A grant is all that a policy says about one target.
@@ -49,14 +89,24 @@ type grant struct {
 	rule    rule.Rule
 	private bool   // it may have a private address
 	mapped  string // the address to dial in its place
+
+	// What it would have if its entry were trusted.
+	privateWithheld, mappingWithheld bool
 }
 
 func (r rules) grant(t rule.Target) grant {
 	g := grant{target: t}
-	if g.rule, g.allowed = r.allowed.Match(t); g.allowed {
-		_, g.private = r.private.Match(t)
-		g.mapped = r.mapped[t.String()]
+	if g.rule, g.allowed = r.allowed.Match(t); !g.allowed {
+		return g
 	}
+	private, mapped := r.forTrusted.of(t)
+	if _, trusted := r.trusted.Match(t); trusted {
+		g.private, g.mapped = private, mapped
+		return g
+	}
+	g.private, g.mapped = r.forOthers.of(t)
+	g.privateWithheld = private && !g.private
+	g.mappingWithheld = mapped != "" && g.mapped == ""
 	return g
 }
 
@@ -117,6 +167,10 @@ func (g *Gate) allowCommand(entry string) string {
 	return fmt.Sprintf("laneward allow --lane %s %s", g.opts.Lane, entry)
 }
 
+// ServeAgent says whether the containers that are attached from now on are the
+// agent's. Only those can use the agent's own key.
+func (g *Gate) ServeAgent(isAgent bool) { g.opts.Swap.ServeAgent(isAgent) }
+
 // decide returns the route to a target. It resolves no name that is not allowed, and
 // the route holds the very addresses that it checked, so a second DNS answer
 // changes nothing. It cannot see what the host's proxy resolves a name to.
@@ -124,6 +178,10 @@ func (g *Gate) decide(ctx context.Context, scheme string, granted grant) (route,
 	rt, t := route{grant: granted}, granted.target
 	if !granted.allowed {
 		return route{}, forbidden(unlisted, g.allowCommand(t.Entry()))
+	}
+	// Not its public address either, which is not where the person sends this name.
+	if granted.mappingWithheld {
+		return route{}, forbidden("your map_hosts has it, but only the repository allows it, without `laneward trust`", g.allowCommand(t.Entry()))
 	}
 	if granted.mapped != "" {
 		if g.mapsToHub(ctx, granted.mapped) {
@@ -152,6 +210,9 @@ func (g *Gate) decide(ctx context.Context, scheme string, granted grant) (route,
 	}
 	// A proxy chooses among the addresses itself, so all of them must pass.
 	if len(usable) < len(found) && (len(usable) == 0 || rt.proxy != nil) {
+		if granted.privateWithheld {
+			return route{}, forbidden("its address is private, and only the repository allows it, without `laneward trust`", g.allowCommand(t.Entry()))
+		}
 		return route{}, forbidden("its address is private or the host's own",
 			fmt.Sprintf("add %q to private_domains in your own config.json", t.Entry()))
 	}

@@ -46,6 +46,33 @@ func (r *Runner) expand(ctx context.Context, l *lane.Lane, settings config.Setti
 	return slices.Compact(hosts), err
 }
 
+// chosenHosts expands entries whose presets are known already. It leaves out a
+// registry that the repository's own image named, which could be any host.
+func (known registries) chosenHosts(l *lane.Lane, settings config.Settings, entries []string) (hosts []string) {
+	repositorysImage := settings.UntrustedImage && l.Spec.Image == ""
+	for _, entry := range entries {
+		switch found := known[entry]; {
+		case !rule.IsPreset(entry):
+			hosts = append(hosts, entry)
+		case !found.InImage || !repositorysImage:
+			hosts = append(hosts, found.Allowed...)
+		}
+	}
+	return hosts
+}
+
+// withholdTokens keeps from the lane each of the host's registry URLs that may
+// hold a token, if only the repository asks for it. It returns those presets.
+func (known registries) withholdTokens(list allowlist) (presets []string) {
+	for _, preset := range slices.Sorted(maps.Keys(known)) {
+		if found := known[preset]; !found.InImage && !slices.Contains(list.trusted, preset) && found.MayHoldToken() {
+			known[preset] = registry.Registry{Allowed: found.Allowed}
+			presets = append(presets, preset)
+		}
+	}
+	return presets
+}
+
 // pointAt sends the lane's tools to the same registries, unless it was given variables that say otherwise.
 func (p *plan) pointAt(known registries) {
 	p.homeFiles = map[string]string{}

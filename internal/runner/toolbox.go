@@ -81,7 +81,8 @@ func (r *Runner) openToolbox(l *lane.Lane, p *plan, caller string, netLog io.Wri
 	if t.gate, err = netgate.New(options); err != nil {
 		return nil, err
 	}
-	t.follow(r.followPolicy(l, p, func(policy netgate.Policy) error { return t.gate.Update(withSearch(policy, p.Search)) }))
+	watcher := r.watchPolicy(l, p, func(policy netgate.Policy) error { return t.gate.Update(withSearch(policy, p.Search)) })
+	t.follow(watcher.look)
 
 	host := r.toolHost(p.Settings, search)
 	if l.Pin != nil { // nothing of the person's applies to a lane from a bundle
@@ -122,9 +123,11 @@ func (r *Runner) toolHost(settings config.Settings, search *searchServer) *tools
 func withSearch(policy netgate.Policy, search config.Search) netgate.Policy {
 	if search.URL != "" {
 		policy.Private = append(slices.Clip(policy.Private), search.Entry)
+		policy.Untrusted.Private = append(slices.Clip(policy.Untrusted.Private), search.Entry)
 	}
 	if search.Image != "" { // mapped, so that the name is never looked up
 		policy.MapHosts = append(slices.Clip(policy.MapHosts), searchAddress+"="+searchAddress)
+		policy.Untrusted.MapHosts = append(slices.Clip(policy.Untrusted.MapHosts), searchAddress+"="+searchAddress)
 	}
 	return policy
 }

@@ -50,6 +50,8 @@ type Finder struct {
 	Vault  Vault
 	// Checkout is the person's, never a lane's worktree.
 	Checkout string
+	// Skip, if set, is asked about a .env file that holds the value, and may rule it out.
+	Skip func(file string) bool
 }
 
 // Find returns the first value among b's command, the environment, the vault
@@ -77,15 +79,23 @@ func (f Finder) onDisk(name string) (string, error) {
 	if value, err := f.Vault.Get(name); value != "" || err != nil {
 		return value, err
 	}
-	return InEnvFiles(f.Checkout, name)
+	return f.inEnvFiles(name)
+}
+
+func (f Finder) inEnvFiles(name string) (string, error) {
+	for _, file := range []string{".env.local", ".env"} {
+		value, err := lookUp(f.Checkout, file, name)
+		if value == "" && err == nil || f.Skip != nil && f.Skip(file) {
+			continue
+		}
+		return value, err
+	}
+	return "", nil
 }
 
 // InEnvFiles returns a variable of the .env.local or .env in dir, or "".
 func InEnvFiles(dir, name string) (string, error) {
-	if value, err := lookUp(dir, ".env.local", name); value != "" || err != nil {
-		return value, err
-	}
-	return lookUp(dir, ".env", name)
+	return Finder{Checkout: dir}.inEnvFiles(name)
 }
 
 func lookUp(dir, file, name string) (value string, err error) {

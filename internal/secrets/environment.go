@@ -33,8 +33,7 @@ func isReserved(upper string) bool {
 // CheckEnv checks an entry of --env or env.pass: NAME for the host's value, or
 // NAME=VALUE. Its errors never quote a value.
 //
-// It judges names alone, so it does not stop a secret that the person passes
-// under an ordinary name.
+// It judges names alone; CheckValues looks at what they hold.
 func CheckEnv(entry string) error {
 	name, value, literal := strings.Cut(entry, "=")
 	upper := strings.ToUpper(name)
@@ -54,6 +53,27 @@ func CheckEnv(entry string) error {
 			Hint("remove %s from --env and env.pass", name)
 	case strings.ContainsRune(value, 0):
 		return fault.Input("the value of %s holds a NUL byte", name)
+	}
+	return nil
+}
+
+// CheckValues refuses a known secret under an ordinary name. It looks at the
+// variables of env that entries pass. Its errors never quote a value.
+func CheckValues(env, entries []string, known *Known) error {
+	passed := make(map[string]bool)
+	for _, entry := range entries {
+		name, _, _ := strings.Cut(entry, "=")
+		passed[name] = true
+	}
+	for _, variable := range env {
+		name, value, _ := strings.Cut(variable, "=")
+		if !passed[name] {
+			continue
+		}
+		if held, _ := known.In(strings.NewReader(value)); len(held) > 0 { // a string is always readable
+			return fault.Input("%s holds the value of %s, which never passes into a lane", name, held[0]).
+				Hint("pass another value with --env %s=VALUE; to let the lane use a secret without seeing it: --secret %s=DOMAIN", name, held[0])
+		}
 	}
 	return nil
 }

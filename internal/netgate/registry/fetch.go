@@ -17,7 +17,7 @@ const maxMetadataBytes = 4 << 20
 // verified TLS, which keeps it from the host's plain local services. A private
 // server with a trusted certificate can still be sent one GET.
 func (q *inquiry) fetch(ctx context.Context, location string) ([]byte, *url.URL) {
-	permitted := func(u *url.URL) bool { return u.Scheme == "https" || !q.inImage }
+	permitted := func(u *url.URL) bool { return u.Scheme == "https" || !q.InImage }
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil || !permitted(req.URL) {
 		return nil, nil

@@ -18,11 +18,13 @@ import (
 type Run func(ctx context.Context, argv []string) (stdout []byte, err error)
 
 // Registry is what a preset stands for. It holds no user name, password or
-// query from a registry's URL; a token in the URL's path cannot be told apart.
+// query from a registry's URL. For a token in the URL's path, see MayHoldToken.
 type Registry struct {
 	Allowed []string          // allowed_domains entries
 	Env     []string          // points the lane's tool at the same registry
 	Files   map[string]string // the same, where no variable can; paths are below the lane's HOME
+	// InImage says that the image's tool answered. A repository may have chosen the image, and so the answers.
+	InImage bool
 }
 
 type tool struct {
@@ -42,7 +44,6 @@ type inquiry struct {
 	Registry
 	program string
 	run     Run
-	inImage bool // a repository may have chosen the image, and so the answers
 }
 
 // Resolve asks the preset's tool on the host, or in the image if the host has
@@ -56,7 +57,7 @@ func Resolve(ctx context.Context, preset string, host, image Run) (Registry, err
 	q := t.find(ctx, host)
 	if q == nil {
 		if q = t.find(ctx, image); q != nil {
-			q.inImage = true
+			q.InImage = true
 		}
 	}
 	if err := ctx.Err(); err != nil {

@@ -27,8 +27,8 @@ const (
 )
 
 var (
-	bound     = Secret{"KEY", placeholder, value, []string{host, "*.wild.test", "[2001:db8::1]:8443", "192.0.2.1"}}
-	elsewhere = Secret{"OTHER", "laneward-placeholder-other", "made-up-for-another", []string{"other.test"}}
+	bound     = Secret{Name: "KEY", Placeholder: placeholder, Value: value, Domains: []string{host, "*.wild.test", "[2001:db8::1]:8443", "192.0.2.1"}}
+	elsewhere = Secret{Name: "OTHER", Placeholder: "laneward-placeholder-other", Value: "made-up-for-another", Domains: []string{"other.test"}}
 )
 
 // A rig is a lane's client, a Swapper and an origin, all on loopback.

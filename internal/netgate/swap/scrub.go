@@ -3,7 +3,9 @@ package swap
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
+	"html"
 	"net/url"
 	"slices"
 	"strings"
@@ -24,14 +26,41 @@ func disguises(secret Secret) scrubber {
 	for _, spell := range []func(string) string{
 		inJSON, inJSONWithSlashes, url.QueryEscape, url.PathEscape, strings.ToLower, strings.ToUpper,
 		// An origin may keep a Basic login and show it to a later request.
-		inBase64(0), inBase64(1), inBase64(2),
+		inBase64(0), inBase64(1), inBase64(2), inURLBase64(0), inURLBase64(1), inURLBase64(2),
+		inHex, inUpperHex, html.EscapeString,
 	} {
 		hidden := spell(secret.Value)
 		if len(hidden) >= minDisguise && !slices.ContainsFunc(s, func(p pair) bool { return string(p.hidden) == hidden }) {
 			s = append(s, pair{[]byte(hidden), []byte(spell(secret.Placeholder))})
 		}
 	}
+	if part := middle(secret.Value); part != "" {
+		s = append(s, pair{[]byte(part), []byte(secret.Placeholder)})
+	}
 	return s
+}
+
+// middle returns the middle half of a long value, or "". Any piece that has
+// three quarters of the value holds it, so an origin that cuts the value short
+// never leaves the lane with only a few bytes to guess.
+//
+// Hiding every piece would be worse: through an origin that repeats the lane's
+// words, it could extend a known beginning one byte at a time.
+func middle(value string) string {
+	const minLength = 24
+	// The middle of a JSON Web Token is its claims, which other tokens share.
+	if len(value) < minLength || strings.HasPrefix(value, "eyJ") {
+		return ""
+	}
+	quarter := len(value) / 4
+	return value[quarter : len(value)-quarter]
+}
+
+func inHex(s string) string      { return hex.EncodeToString([]byte(s)) }
+func inUpperHex(s string) string { return strings.ToUpper(inHex(s)) }
+
+func inURLBase64(offset int) func(string) string {
+	return func(s string) string { return strings.NewReplacer("+", "-", "/", "_").Replace(inBase64(offset)(s)) }
 }
 
 func inJSON(s string) string {

@@ -2,6 +2,8 @@ package swap
 
 import (
 	"cmp"
+	"fmt"
+	"html"
 	"io"
 	"math/rand/v2"
 	"slices"
@@ -17,7 +19,12 @@ func TestDisguises(t *testing.T) {
 		"sk-Made%2Fup+5e1f0c7a9b3d42e8&a6c1":     placeholder,
 		strings.ToLower(value):                   placeholder,
 		strings.ToUpper(value):                   strings.ToUpper(placeholder),
-		value[1:]:                                value[1:],
+		fmt.Sprintf("%x", value):                 fmt.Sprintf("%x", placeholder),
+		fmt.Sprintf("%X", value):                 fmt.Sprintf("%X", placeholder),
+		html.EscapeString(value):                 placeholder,
+		value[1 : len(value)-1]:                  "k-Made" + placeholder + "2e8&a6c"[1:],
+		// A piece is not marked as right, or the lane could spell the value out.
+		value[:16]: value[:16],
 	} {
 		equal(t, string(disguises(bound).whole([]byte(given))), want)
 	}

@@ -10,7 +10,7 @@ package swap
 import (
 	"crypto/x509"
 	"fmt"
-	"slices"
+	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -24,6 +24,8 @@ type Secret struct {
 	Placeholder string // what the lane has instead
 	Value       string
 	Domains     []string // normalised entries: host, *.host or host:port
+	// AgentOnly keeps it from setup and checks, which are the repository's code, even if they learn the placeholder.
+	AgentOnly bool
 }
 
 // String keeps the value out of anything that formats a Secret.
@@ -36,6 +38,7 @@ type Swapper struct {
 
 	bindings  []binding
 	authority *authority
+	forAgent  atomic.Bool
 
 	requests, origins quota
 }
@@ -82,23 +85,25 @@ func (s *Swapper) CA() []byte {
 	return s.authority.pem()
 }
 
+// ServeAgent says whether connections from now on are the agent's. At first they are not.
+func (s *Swapper) ServeAgent(isAgent bool) {
+	if s != nil {
+		s.forAgent.Store(isAgent)
+	}
+}
+
 // Covers reports whether a secret is bound to t, so that TLS to it belongs to Serve.
 func (s *Swapper) Covers(t rule.Target) bool {
-	return s != nil && slices.ContainsFunc(s.bindings, func(b binding) bool { return b.covers(t) })
+	return s != nil && len(s.boundTo(t)) > 0
 }
 
 // boundTo returns the secrets that t may receive.
 func (s *Swapper) boundTo(t rule.Target) []Secret {
 	var secrets []Secret
 	for _, b := range s.bindings {
-		if b.covers(t) {
+		if _, bound := b.domains.Match(t); bound && (!b.AgentOnly || s.forAgent.Load()) {
 			secrets = append(secrets, b.Secret)
 		}
 	}
 	return secrets
-}
-
-func (b binding) covers(t rule.Target) bool {
-	_, ok := b.domains.Match(t)
-	return ok
 }

@@ -34,9 +34,9 @@ func TestNoSecretsNoAuthority(t *testing.T) {
 
 func TestBadSecretIsNamedAndNotShown(t *testing.T) {
 	for want, secret := range map[string]Secret{
-		"is empty":      {"KEY", placeholder, "", []string{host}},
-		"line break":    {"KEY", placeholder, value + "\nmore", []string{host}},
-		"public suffix": {"KEY", placeholder, value, []string{"*.com"}},
+		"is empty":      {Name: "KEY", Placeholder: placeholder, Value: "", Domains: []string{host}},
+		"line break":    {Name: "KEY", Placeholder: placeholder, Value: value + "\nmore", Domains: []string{host}},
+		"public suffix": {Name: "KEY", Placeholder: placeholder, Value: value, Domains: []string{"*.com"}},
 	} {
 		_, err := New([]Secret{secret})
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "secret KEY") {
@@ -47,7 +47,7 @@ func TestBadSecretIsNamedAndNotShown(t *testing.T) {
 }
 
 func TestAuthorityIsConstrained(t *testing.T) {
-	s, err := New([]Secret{bound, {"ODD", "placeholder", "value", []string{"_odd--name.test:8443"}}})
+	s, err := New([]Secret{bound, {Name: "ODD", Placeholder: "placeholder", Value: "value", Domains: []string{"_odd--name.test:8443"}}})
 	must(t, err)
 	if strings.Contains(string(s.CA()), "KEY-----") {
 		t.Error("CA returns a key")
