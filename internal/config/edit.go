@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/filelock"
 )
 
 // EditRepository lets edit change this repository's section of the person's
@@ -37,11 +39,11 @@ func (s Source) rewrite(change func(*document) ([]byte, error)) error {
 		return fault.Host("%w", err)
 	}
 	// The lock is on the directory, because the file itself is replaced.
-	lock := flock.New(filepath.Dir(realPath(s.UserFile)), flock.SetFlag(os.O_RDONLY))
-	if err := lock.Lock(); err != nil {
+	unlock, err := filelock.Wait(context.Background(), filepath.Dir(realPath(s.UserFile)), flock.SetFlag(os.O_RDONLY))
+	if err != nil {
 		return fault.Host("lock %s: %w", s.UserFile, err)
 	}
-	defer lock.Close()
+	defer unlock()
 
 	doc, err := readSettings(s.UserFile)
 	if doc == nil && err == nil {

@@ -74,7 +74,7 @@ func (s Source) Trust() (accepted []string, err error) {
 			return nil, err
 		}
 		g.BuildBase = &l.request.base
-		accepted = append(accepted, fmt.Sprintf("image.containerfile: %q is built outside the gate, with the files beside it", path))
+		accepted = append(accepted, fmt.Sprintf("image.containerfile: %q is built outside the gate, with the files beside it and your proxy settings", path))
 	}
 	if len(g.Domains) > 0 {
 		accepted = append(accepted, "allowed_domains: lanes may use the secrets, private addresses and mapped hosts that you set for "+

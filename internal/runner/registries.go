@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 // registries holds what @npm and the like were found to stand for.
@@ -20,8 +21,6 @@ type registries map[string]registry.Registry
 // expand replaces presets by their hosts, asking about those that are not
 // known yet. With an error it returns all that it could resolve.
 func (r *Runner) expand(ctx context.Context, l *lane.Lane, settings config.Settings, known registries, entries []string) (hosts []string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
 	inImage := func(ctx context.Context, argv []string) ([]byte, error) {
 		p, err := r.planSandbox(ctx, l, settings)
 		if err != nil {
@@ -85,6 +84,8 @@ func (p *plan) pointAt(known registries) {
 // askHost runs a package tool outside any repository, whose files could
 // otherwise choose the answer.
 func askHost(ctx context.Context, argv []string) ([]byte, error) {
+	ctx, cancel := stall.WithTimeout(ctx, time.Minute)
+	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = "/"
 	return cmd.Output()

@@ -20,6 +20,7 @@ import (
 	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/relay"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/stall"
 )
 
 const (
@@ -131,7 +132,7 @@ func runEntrypoint(ctx context.Context, box *outpost) (running context.Context, 
 }
 
 func awaitPort(ctx context.Context, box *outpost, port uint16) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, searchPatience, fmt.Errorf("nothing listens on port %d after %s; set search.port", port, searchPatience))
+	ctx, cancel := stall.WithTimeoutCause(ctx, searchPatience, fmt.Errorf("nothing listens on port %d after %s; set search.port", port, searchPatience))
 	defer cancel()
 	for {
 		if conn, err := box.Dial(port); err == nil {

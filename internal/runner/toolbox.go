@@ -169,10 +169,13 @@ func (t *Toolbox) run(ctx context.Context, c tools.Command) (code int, err error
 			return 0, err
 		}
 	}
-	limited, cancel := context.WithTimeout(ctx, c.Limit)
-	defer cancel()
-	code, err = t.box.Run(limited, sandbox.Command{Argv: c.Argv, Env: t.box.env, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr})
-	if err != nil && (limited.Err() == nil || !t.box.Idle()) {
+	code, err = t.box.Run(ctx, sandbox.Command{Argv: c.Argv, Env: t.box.env, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Limit: c.Limit})
+	timedOut := errors.Is(err, sandbox.ErrTimeout)
+	if timedOut {
+		err = context.DeadlineExceeded // as tools.Host.Run promises
+	}
+	stoppedByUs := timedOut || ctx.Err() != nil
+	if err != nil && (!stoppedByUs || !t.box.Idle()) {
 		err, t.box = errors.Join(err, t.box.close()), nil
 	}
 	return code, err

@@ -22,7 +22,7 @@ func TestDisguises(t *testing.T) {
 		fmt.Sprintf("%x", value):                 fmt.Sprintf("%x", placeholder),
 		fmt.Sprintf("%X", value):                 fmt.Sprintf("%X", placeholder),
 		html.EscapeString(value):                 placeholder,
-		value[1 : len(value)-1]:                  "k-Made" + placeholder + "2e8&a6c"[1:],
+		value[1 : len(value)-1]:                  "k-Made/" + placeholder + "2e8&a6c",
 		// A piece is not marked as right, or the lane could spell the value out.
 		value[:16]: value[:16],
 	} {

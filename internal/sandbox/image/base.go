@@ -33,7 +33,11 @@ func (b *Builder) BuildDatabase(ctx context.Context, offline bool) error {
 // Database returns the named image, pulled if need be, or DefaultDatabase for "".
 func (b *Builder) Database(ctx context.Context, name string) (*engine.Image, error) {
 	if name != "" {
-		return b.once(ctx, name, func() error { return b.pull(ctx, name) })
+		image, err := b.once(ctx, name, func() error { return b.pull(ctx, name) })
+		if err != nil {
+			return nil, err
+		}
+		return image, checkEnv(name, image)
 	}
 	return b.once(ctx, DefaultDatabase, func() error {
 		return fault.Input("the database image is not built yet").Hint("laneward setup")

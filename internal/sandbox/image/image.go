@@ -44,6 +44,10 @@ func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 	if err := cmp.Or(err, baseErr); err != nil {
 		return nil, err
 	}
+	baseName := cmp.Or(r.Containerfile, r.Base, DefaultBase)
+	if err := checkEnv(baseName, base); err != nil {
+		return nil, err
+	}
 	layer, err := fs.Sub(images.Files, "lane")
 	if err != nil {
 		return nil, err
@@ -62,8 +66,14 @@ func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 			return err
 		}
 		b.Step("baking the guest into the image")
+		if builtHere := r.Containerfile != "" || r.Base == ""; !builtHere {
+			if err := b.checkOnBuild(ctx, baseName, base); err != nil {
+				return err
+			}
+		}
+		// The bake runs the image's own git, so it gets nothing of the host's.
 		return b.build(ctx, layer, map[string][]byte{guestName: binary}, io.Discard,
-			"--tag="+name, "--build-arg=BASE="+base.ID, "--network=none", "--pull=never",
+			"--tag="+name, "--build-arg=BASE="+base.ID, "--network=none", "--pull=never", "--http-proxy=false", "--no-hosts",
 			"--label="+labelGuest+"="+guest.sum, "--label="+labelBase+"="+base.ID)
 	})
 }
@@ -99,10 +109,12 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 		if r.Base != "" {
 			args = append(args, "--build-arg=BASE="+r.Base)
 		}
-		if err := b.build(ctx, dir, nil, b.Output, args...); err != nil {
-			return fault.Input("%s does not build: %w", r.Containerfile, err).Hint("correct it, then run laneward trust")
+		// The person has trusted this build, which needs their proxy to download anything.
+		err := b.build(ctx, dir, nil, b.Output, args...)
+		if err == nil || errors.Is(err, engine.ErrStuck) {
+			return err
 		}
-		return nil
+		return fault.Input("%s does not build: %w", r.Containerfile, err).Hint("correct it, then run laneward trust")
 	})
 }
 
@@ -145,10 +157,11 @@ func (b *Builder) pull(ctx context.Context, name string) error {
 		return fault.Input("there is no image %s", name).Hint("%s", hint)
 	}
 	b.Step("pulling %s", name)
-	if err := b.Engine.Run(ctx, nil, b.Output, "pull", "--", qualified(name)); err != nil {
-		return fault.Input("there is no image %s here, and it cannot be pulled: %w", name, err).Hint("%s", hint)
+	err := b.Engine.Run(ctx, nil, b.Output, "pull", "--", qualified(name))
+	if err == nil || errors.Is(err, engine.ErrStuck) {
+		return err
 	}
-	return nil
+	return fault.Input("there is no image %s here, and it cannot be pulled: %w", name, err).Hint("%s", hint)
 }
 
 // qualified reads a short name as Docker does, since Podman would ask at a

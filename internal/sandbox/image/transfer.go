@@ -39,7 +39,7 @@ func (b *Builder) Save(ctx context.Context, id string, w io.Writer) error {
 	}
 	var stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = w, &stderr
-	if err := cmd.Run(); err != nil {
+	if err := b.Engine.Supervise(ctx, cmd); err != nil {
 		return cmp.Or(context.Cause(ctx), fmt.Errorf("podman save: %w: %s", err, strings.TrimSpace(stderr.String())))
 	}
 	return nil
@@ -132,12 +132,7 @@ func readArchive(untrusted *os.File) (*archive, error) {
 // withoutOnBuild keeps an image's identity unless it has such steps. Then it
 // keeps only what a lane uses.
 func withoutOnBuild(config []byte) ([]byte, error) {
-	// Go's decoder takes a key in any letter case, for the engine as for us.
-	var steps struct {
-		Config    struct{ OnBuild []string }
-		Container struct{ OnBuild []string } `json:"container_config"`
-	}
-	if err := json.Unmarshal(config, &steps); err != nil || len(steps.Config.OnBuild)+len(steps.Container.OnBuild) == 0 {
+	if found, err := hasOnBuild(config); err != nil || !found {
 		return config, err
 	}
 	var kept struct {

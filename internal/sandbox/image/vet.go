@@ -1,0 +1,75 @@
+package image
+
+import (
+	"archive/tar"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+
+	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/sandbox/engine"
+)
+
+// checkEnv refuses an image variable that has no "=". Podman would give it the
+// value that it has itself, such as the person's proxy with its password.
+func checkEnv(name string, image *engine.Image) error {
+	for _, entry := range image.Config.Env {
+		if !strings.Contains(entry, "=") {
+			return fault.Input("the image %s has the variable %.60q with no value, which would be copied from this host", name, entry).
+				Hint("use another image, or build it again with NAME=VALUE")
+		}
+	}
+	return nil
+}
+
+// checkOnBuild refuses an image with ONBUILD steps. Baking would run them
+// outside the gate, where they can fetch any URL and copy from the person's
+// other images. Podman shows them only in a saved image.
+func (b *Builder) checkOnBuild(ctx context.Context, name string, image *engine.Image) error {
+	saved, w := io.Pipe()
+	defer saved.Close()
+	go func() { w.CloseWithError(b.Save(ctx, image.ID, w)) }()
+	config, err := configIn(saved)
+	if err != nil {
+		return fmt.Errorf("read the configuration of %s: %w", name, err)
+	}
+	found, err := hasOnBuild(config)
+	if err != nil || !found {
+		return err
+	}
+	return fault.Input("the image %s has ONBUILD steps, which would run outside the gate", name).
+		Hint("use another image; or, if you trust it, start an image.containerfile from it")
+}
+
+// configIn reads a Docker archive that Podman wrote to its end, and returns the image's configuration.
+func configIn(archive io.Reader) (config []byte, err error) {
+	for r := tar.NewReader(archive); ; {
+		header, err := r.Next()
+		if errors.Is(err, io.EOF) && config != nil {
+			_, err = io.Copy(io.Discard, archive) // until Podman has ended
+			return config, err
+		} else if err != nil {
+			return nil, err
+		}
+		if path.Ext(header.Name) != ".json" || header.Name == "manifest.json" {
+			continue
+		}
+		if config, err = io.ReadAll(io.LimitReader(r, maxMetadata)); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func hasOnBuild(config []byte) (bool, error) {
+	// Go's decoder takes a key in any letter case, for the engine as for us.
+	var steps struct {
+		Config    struct{ OnBuild []string }
+		Container struct{ OnBuild []string } `json:"container_config"`
+	}
+	err := json.Unmarshal(config, &steps)
+	return len(steps.Config.OnBuild)+len(steps.Container.OnBuild) > 0, err
+}
