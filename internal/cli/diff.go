@@ -27,6 +27,10 @@ func (in *invocation) diff() *cli.Command {
 			if err != nil {
 				return err
 			}
+			if len(evidence.Placeholders) > 0 {
+				in.warn(id, "the patch leaves out "+strings.Join(evidence.Placeholders, ", ")+
+					", where the lane had placeholders for your values; read that edit in its worktree")
+			}
 			paths := []string{}
 			for _, change := range evidence.Changes {
 				paths = append(paths, change.Path)
