@@ -103,7 +103,7 @@ func (in *invocation) app() *cli.App {
 		Version: buildVersion(),
 		Writer:  in.out,
 		Commands: []*cli.Command{
-			in.setup(), in.doctor(), in.initialize(), in.trust(),
+			in.setup(), in.doctor(), in.initialize(), in.trust(), in.baseline(),
 			in.run(), in.add(), in.exec(), in.shell(), in.check(), in.apply(), in.bundle(), in.replay(),
 			in.ls(), in.show(), in.logs(), in.diff(), in.stop(), in.rm(), in.gc(),
 			in.allow(), in.revoke(), in.chatForm("/allow", true), in.chatForm("/revoke", false),

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
 )
@@ -55,6 +56,8 @@ func cells(r *runner.Report) []string {
 		status += " (stale)"
 	} else if r.Stopped {
 		status += " (stopped)"
+	} else if r.Status == lane.Completed && r.NothingChecked {
+		status += " (unchecked)"
 	}
 	if len(r.Changed) > 0 {
 		changed = changes(r)
