@@ -12,7 +12,7 @@ import (
 func (in *invocation) apply() *cli.Command {
 	return &cli.Command{
 		Name: "apply", Category: groupResults, ArgsUsage: "ID",
-		Flags: []cli.Flag{switchFlag("force", "take the change of a lane that is not completed"), jsonFlag},
+		Flags: []cli.Flag{switchFlag("force", "take the change of a lane that is not completed, or whose --after lanes are not applied"), jsonFlag},
 		Usage: "copy the judged change into this checkout, uncommitted",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			report, checkout, err := r.Apply(c.Context, c.Args().First(), ".", c.Bool("force"))

@@ -2,32 +2,77 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
 )
 
 func (in *invocation) rm() *cli.Command {
 	return &cli.Command{
 		Name: "rm", Category: groupLanes, ArgsUsage: "ID...",
-		Flags: []cli.Flag{switchFlag("force", "also discard uncommitted and unmerged work", "f"), jsonFlag},
+		Flags: []cli.Flag{switchFlag("force", "also remove lanes whose work is neither applied nor merged", "f"), jsonFlag},
 		Usage: "remove lanes, with their worktrees, branches and logs",
+		Before: makeRoomForRemoval,
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			var failures error
-			removed := []string{}
+			removed, allKept := []string{}, []*runner.Kept{}
 			for _, id := range c.Args().Slice() {
-				if err := r.Remove(c.Context, id, c.Bool("force")); err != nil {
+				kept, err := r.RemoveLane(c.Context, id, c.Bool("force"))
+				if kept != nil {
+					allKept = append(allKept, kept)
+				}
+				if err != nil {
 					failures = errors.Join(failures, err)
 					continue
 				}
 				removed = append(removed, id)
 			}
-			return errors.Join(failures, in.result(c, map[string]any{"removed": removed}, func() {
+			return errors.Join(failures, in.result(c, map[string]any{"removed": removed, "kept": allKept}, func() {
 				for _, id := range removed {
 					in.out.say(id, "removed")
+				}
+				for _, kept := range allKept {
+					in.out.kept(kept)
 				}
 			}))
 		}),
 	}
+}
+
+// makeRoomForRemoval lets rm --force open the state on a disk that has no room left at all.
+func makeRoomForRemoval(c *cli.Context) error {
+	if !c.Bool("force") {
+		return nil
+	}
+	dirs, err := home.Find()
+	if err == nil {
+		runner.MakeRoom(c.Context, dirs, c.Args().Slice())
+	}
+	return err
+}
+
+// kept prints what became of a removed lane's work.
+func (s screen) kept(k *runner.Kept) {
+	if k.Ref != "" {
+		s.say(k.ID, fmt.Sprintf("its work is kept for %d days; to get it back: git worktree add ../lane-%s %s", runner.KeptDays, k.ID, k.Ref))
+	}
+	listPaths := func(what string, paths []string) {
+		const most = 10
+		if len(paths) == 0 {
+			return
+		}
+		text := strings.Join(paths[:min(len(paths), most)], ", ")
+		if len(paths) > most {
+			text += fmt.Sprintf(" and %d more", len(paths)-most)
+		}
+		s.say(k.ID, what+": "+plain.Line(text))
+	}
+	listPaths("kept with it, though git ignores them", k.Ignored)
+	listPaths("kept without the placeholders for your values", k.Blanked)
+	listPaths("not kept (dependencies, caches, large files and .env files)", k.Left)
 }

@@ -2,8 +2,10 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
@@ -25,7 +27,8 @@ func (r *Runner) Diff(ctx context.Context, id string, w io.Writer) (*worktree.Ev
 }
 
 // Apply copies the judged change into the checkout that holds dir, uncommitted,
-// and returns that checkout. Without force the lane must be completed.
+// and returns that checkout. Without force the lane must be completed, and the
+// checkout must have the changes that the lane started from.
 func (r *Runner) Apply(ctx context.Context, id, dir string, force bool) (report *Report, checkout string, err error) {
 	h, err := r.hold(ctx, id)
 	if err != nil {
@@ -43,14 +46,32 @@ func (r *Runner) Apply(ctx context.Context, id, dir string, force bool) (report 
 		return nil, "", fault.Input("lane %s belongs to %s", id, l.Checkout).Hint("run this from there")
 	case l.Verdict == nil || l.Verdict.Tree == "":
 		return nil, "", fault.Input("lane %s has no judged change", id).Hint("laneward check %s", id)
-	case r.stale(ctx, l):
+	}
+	evidence, err := h.tree.Evidence(ctx)
+	switch {
+	case err != nil && !errors.Is(err, worktree.ErrTooLarge):
+		return nil, "", err
+	case err != nil || evidence.Tree != l.Verdict.Tree:
 		return nil, "", fault.Input("the verdict on lane %s is stale: its worktree has changed since", id).Hint("laneward check %s", id)
 	case l.Status != lane.Completed && !force:
 		return nil, "", fault.Input("lane %s is %s, not completed", id, l.Status).Hint("laneward show %s says why; to take the change all the same: laneward apply --force %[1]s", id)
-	case len(l.Verdict.Changed) > 0:
-		err = h.applyNoted(ctx, repo)
 	}
-	return r.report(l), repo.Root, err
+	if err := h.checkEarlier(ctx, repo); err != nil {
+		if !force {
+			return nil, "", err
+		}
+		h.warn("%v", err)
+	}
+
+	if len(l.Verdict.Changed) > 0 {
+		if err := h.applyNoted(ctx, repo); err != nil {
+			return nil, "", err
+		}
+	}
+	if ignored := slices.Concat(evidence.Ignored, evidence.Unjudged); len(ignored) > 0 {
+		h.warn("not copied, because git ignores them: %s; they are in %s", someOf(ignored), h.tree.Path())
+	}
+	return r.report(l), repo.Root, nil
 }
 
 func (h *hold) checkWorktree() error {

@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
 // Collected is what GC did.
@@ -18,15 +20,29 @@ type Collected struct {
 	Directories []string `json:"directories"`
 	// Kept lists lane directories without a lane. They may hold work, so only force removes them.
 	Kept []string `json:"kept"`
+	// Refs lists the refs, dropped now, under which rm had kept the work of lanes.
+	Refs []DroppedRef `json:"refs"`
 }
 
 // GC removes what no lane needs any more. It removes no lane, and nothing that
 // Laneward did not make.
 func (r *Runner) GC(ctx context.Context, force bool) (*Collected, error) {
-	e, err := r.engine()
-	if err != nil {
-		return nil, err
+	r.store.ReleaseReserve()
+	c := &Collected{Containers: []string{}, Images: []string{}, Directories: []string{}, Kept: []string{}}
+	// What needs no engine is done without one too, since a full disk can stop Podman.
+	e, sweepErr := r.engine()
+	if sweepErr == nil {
+		sweepErr = r.sweep(ctx, e, c, force)
 	}
+	cacheErr := r.pruneCaches(ctx, c, force)
+	// Last, because git needs room on the disk to delete a ref.
+	refs, refErr := r.dropKept(ctx)
+	c.Refs = list(refs)
+	return c, errors.Join(sweepErr, cacheErr, refErr)
+}
+
+// sweep removes the containers, lane directories and images that no lane needs.
+func (r *Runner) sweep(ctx context.Context, e *engine.Engine, c *Collected, force bool) error {
 	// Holding an id recovers its lane, and shows that nobody else is using it.
 	held := map[string]*hold{}
 	take := func(id string) *hold {
@@ -44,7 +60,6 @@ func (r *Runner) GC(ctx context.Context, force bool) (*Collected, error) {
 	}
 	defer releaseAll()
 
-	c := &Collected{Directories: []string{}, Kept: []string{}}
 	databases, databaseErr := r.sweepDatabases(ctx, e, take)
 	// A server that is still up has a user, who may be in the sandbox of db shell.
 	containers, err := sandbox.Sweep(ctx, e, r.dirs.ID(), func(id string) bool { return take(id) != nil && !take(id).databaseRuns() })
@@ -65,7 +80,7 @@ func (r *Runner) GC(ctx context.Context, force bool) (*Collected, error) {
 	}
 	images, imageErr := r.images(e, "").Prune(ctx)
 	c.Containers, c.Images = list(containers), list(images)
-	return c, errors.Join(err, imageErr, r.pruneCaches(ctx, c, force))
+	return errors.Join(err, imageErr)
 }
 
 // pruneCaches removes outdated snapshots; with force, also the whole cache of a repository that has no lanes.
@@ -81,10 +96,24 @@ func (r *Runner) pruneCaches(ctx context.Context, c *Collected, force bool) erro
 			c.Directories, err = append(c.Directories, cache), errors.Join(err, r.removeAll(cache))
 			continue
 		}
+		err = errors.Join(err, pruneResults(filepath.Join(cache, "on-base")))
 		removed, pruneErr := shelfIn(cache).Prune(ctx, func(name string) bool {
 			return slices.ContainsFunc(lanes, func(l *lane.Lane) bool { return l.Snapshot == name })
 		})
 		c.Directories, err = append(c.Directories, removed...), errors.Join(err, pruneErr)
 	}
 	return err
+}
+
+// pruneResults removes the old ones of the cached results of checks on a base.
+func pruneResults(dir string) (failures error) {
+	const usefulFor = 14 * 24 * time.Hour
+	entries, _ := os.ReadDir(dir) // there may be none
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err == nil && filepath.Ext(entry.Name()) == ".json" && time.Since(info.ModTime()) > usefulFor {
+			failures = errors.Join(failures, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
+	}
+	return failures
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/plain"
@@ -15,34 +16,89 @@ import (
 	"github.com/laneward/laneward/internal/worktree"
 )
 
-// Remove removes a lane with its worktree, branch, HOME, database and logs. Without
-// force it refuses to lose work. A lane that is in use is never removed.
+// Remove is RemoveLane for a caller that does not say what was kept.
 func (r *Runner) Remove(ctx context.Context, id string, force bool) error {
-	h, err := r.hold(ctx, id)
-	if force && errors.Is(err, worktree.ErrDamaged) {
-		h, err = r.lockID(ctx, id, lockPatience) // the recovery got as far as ending its containers
-	}
+	_, err := r.RemoveLane(ctx, id, force)
+	return err
+}
+
+// RemoveLane removes a lane with its worktree, branch, HOME, database and logs. Without
+// force it refuses to lose work. A lane that is in use is never removed.
+//
+// It first keeps the lane's work under a ref, and returns what it kept even if a
+// later step fails. That is nil if it kept nothing and left nothing out.
+func (r *Runner) RemoveLane(ctx context.Context, id string, force bool) (*Kept, error) {
+	r.store.ReleaseReserve()
+	h, err := r.holdToRemove(ctx, id, force)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer h.release()
 	if h.lane == nil {
-		return nil // removed meanwhile
+		return nil, nil // removed meanwhile
 	}
 	if !force && !h.asRecorded(ctx) {
 		if err := h.checkUnneeded(ctx); err != nil {
-			return err
+			return nil, err
 		}
-		unsaved, err := h.tree.Unsaved(ctx)
-		if err != nil {
-			return fault.Input("cannot tell whether lane %s holds unsaved work: %w", id, err).Hint("laneward rm --force %s", id)
-		}
-		if len(unsaved) > 0 {
-			return fault.Input("removing lane %s would lose work: %s", id, plain.Line(strings.Join(unsaved, "; "))).
-				Hint("take it with laneward apply %s or merge %s; to discard it: laneward rm --force %[1]s", id, h.lane.Branch())
+		if err := h.checkSaved(ctx); err != nil {
+			return nil, err
 		}
 	}
-	return h.destroy(ctx)
+
+	kept, err := h.keep(ctx, force)
+	if err != nil && force && ctx.Err() == nil && h.makeRoom(ctx) {
+		kept, err = h.keep(ctx, force)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return kept, context.Cause(ctx)
+	case err != nil && !force:
+		return nil, fault.Host("cannot keep a copy of the work of lane %s: %w", id, err).Hint("to remove it all the same: laneward rm --force %s", id)
+	case err != nil:
+		h.warn("no copy of its work could be kept: %v", err)
+	}
+	return kept, h.destroy(ctx)
+}
+
+// holdToRemove takes the lane. With force it takes one that cannot be recovered
+// too, as when its records are damaged or the disk is full.
+func (r *Runner) holdToRemove(ctx context.Context, id string, force bool) (*hold, error) {
+	h, err := r.hold(ctx, id)
+	if err == nil || !force || errors.Is(err, ErrBusy) || errors.Is(err, ErrNotFound) || ctx.Err() != nil {
+		return h, err
+	}
+	h, err = r.lockID(ctx, id, lockPatience)
+	if err == nil && h.lane != nil {
+		h.lane.Recovered = true // so that destroy looks for its containers
+	}
+	return h, err
+}
+
+func (h *hold) checkSaved(ctx context.Context) error {
+	unsaved, err := h.tree.Unsaved(ctx)
+	if err != nil {
+		return fault.Input("cannot tell whether lane %s holds unsaved work: %w", h.id, err).Hint("laneward rm --force %s", h.id)
+	}
+	if len(unsaved) > 0 {
+		return fault.Input("removing lane %s would lose work: %s", h.id, plain.Line(strings.Join(unsaved, "; "))).
+			Hint("take it with laneward apply %s or merge %s; to discard it: laneward rm --force %[1]s", h.id, h.lane.Branch())
+	}
+	return nil
+}
+
+// makeRoom deletes what is not the lane's work, such as its HOME, in case a full
+// disk is why that work could not be kept. It reports whether it did.
+func (h *hold) makeRoom(ctx context.Context) bool {
+	return h.removeDatabases(ctx) == nil && h.removeBesideWorktree() == nil
+}
+
+// removeBesideWorktree empties the lane's directory of all that Worktree.Remove does not delete.
+func (h *hold) removeBesideWorktree() (failures error) {
+	for _, dir := range besideWorktree(h.tree) {
+		failures = errors.Join(failures, h.removeAll(dir))
+	}
+	return failures
 }
 
 // checkUnneeded refuses a lane that another is still to start from.
@@ -56,8 +112,8 @@ func (h *hold) checkUnneeded(ctx context.Context) error {
 	return err
 }
 
-// destroy tries every step and reports all failures. The record goes last, and
-// only if nothing else is left, so that it can be tried again.
+// destroy can be repeated after a failure or a kill at any step, because the
+// lane's record goes last. What frees the disk comes before what needs room on it.
 func (h *hold) destroy(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	if err := h.removeDatabases(ctx); err != nil {
@@ -66,29 +122,55 @@ func (h *hold) destroy(ctx context.Context) error {
 	if h.lane.Recovered {
 		_ = h.removeContainers(ctx) // as in settle; gc takes what this misses
 	}
-	err := errors.Join(h.tree.Remove(ctx), h.removeAll(h.lane.Dir))
-	if h.lane.Pin != nil { // its repository was its own, and another bundle's may take that path
-		err = errors.Join(err, h.removeAll(h.dirs.Cache(h.lane.Repository)))
+	if err := h.removeLogs(); err != nil {
+		return err
 	}
+	if err := h.removeDirectory(ctx); err != nil {
+		return err
+	}
+	if h.lane.Pin != nil { // its repository was its own, and another bundle's may take that path
+		if err := h.removeAll(h.dirs.Cache(h.lane.Repository)); err != nil {
+			return err
+		}
+	}
+	if err := h.store.Delete(ctx, h.lane.ID); err != nil {
+		return err
+	}
+	h.lane, h.tree = nil, nil
+	return nil
+}
+
+func (h *hold) removeDirectory(ctx context.Context) error {
+	_ = h.removeBesideWorktree() // what stays is tried again, and reported, at the end
+	if !h.lane.Partial {
+		if err := h.tree.ClaimBranch(); err != nil {
+			return err
+		}
+	}
+	// Files that Remove could not delete may belong to a container's root, which removeAll copes with.
+	if err := h.tree.Remove(ctx); errors.Is(err, worktree.ErrBranchStays) {
+		return err
+	}
+	return h.removeAll(h.lane.Dir)
+}
+
+func (h *hold) removeLogs() (failures error) {
 	logs := []string{logPath(h.lane, outputLog), logPath(h.lane, guardLog), logPath(h.lane, netLog)}
 	for n := range h.lane.Begun + 1 { // one more, in case of a crash before it was on record
 		logs = append(logs, attemptLog(h.lane, n+1))
 	}
 	for _, log := range logs {
-		if logErr := os.Remove(log); !errors.Is(logErr, fs.ErrNotExist) {
-			err = errors.Join(err, logErr)
+		if err := os.Remove(log); !errors.Is(err, fs.ErrNotExist) {
+			failures = errors.Join(failures, err)
 		}
 	}
-	if err == nil {
-		err = h.store.Delete(ctx, h.lane.ID)
-	}
-	if err == nil {
-		h.lane, h.tree = nil, nil
-	}
-	return err
+	return failures
 }
 
 func (r *Runner) removeAll(dir string) error {
+	if dirtree.RemoveAll(dir) == nil {
+		return nil
+	}
 	e, err := r.engine()
 	if err != nil {
 		return err

@@ -55,6 +55,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		return err
 	}
 	if steps = slices.DeleteFunc(steps, step.done); len(steps) == 0 {
+		w.recordApply(ctx, tree, into)
 		var names []string
 		for _, d := range deltas {
 			names = append(names, printable(d.path))
@@ -69,13 +70,17 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		return fault.Input("nothing was applied to %s: %s", into.Root, enumerate(conflicts)).
 			Hint("move your version out of the way, or commit in %s and run git merge %s", w.Path(), w.Branch)
 	}
-	return w.install(ctx, base, place, steps, stamps)
+	if err := w.install(ctx, base, place, steps, stamps); err != nil {
+		return err
+	}
+	w.recordApply(ctx, tree, into)
+	return nil
 }
 
 func (w *Worktree) refuseMasked(base *baseline, deltas []delta) error {
 	var names []string
 	for _, d := range deltas {
-		if _, masked := base.Masked[d.path]; masked {
+		if base.touchesPlaceholder(d) {
 			names = append(names, printable(d.path))
 		}
 	}
@@ -83,7 +88,7 @@ func (w *Worktree) refuseMasked(base *baseline, deltas []delta) error {
 		return nil
 	}
 	return fault.Input("nothing was applied: the lane changed %s, where it had placeholders for your values", enumerate(names)).
-		Hint("make that edit in your own file; for the rest, commit in %s, which leaves a tracked one out", w.Path())
+		Hint("make that edit in your own file; for the rest: laneward diff %s | git apply", w.id())
 }
 
 func findConflicts(checkout *os.Root, steps []step, tracked []string) (conflicts []string) {

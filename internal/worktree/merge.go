@@ -22,6 +22,21 @@ func (s step) done() bool { return s.conflict == "" && s.now == s.want }
 
 // plan merges the deltas with the files that a checkout has now.
 func (w *Worktree) plan(ctx context.Context, deltas []delta, checkout *os.Root) ([]step, error) {
+	current, err := w.currentVersions(ctx, deltas, checkout)
+	if err != nil {
+		return nil, err
+	}
+	steps := make([]step, len(deltas))
+	for i, d := range deltas {
+		if steps[i], err = w.merge(ctx, d, current[d.path]); err != nil {
+			return nil, err
+		}
+	}
+	return steps, nil
+}
+
+// currentVersions returns what a checkout has now at the path of each delta.
+func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout *os.Root) (map[string]version, error) {
 	base, err := w.baseline()
 	if err != nil {
 		return nil, err
@@ -33,7 +48,7 @@ func (w *Worktree) plan(ctx context.Context, deltas []delta, checkout *os.Root) 
 		case err == nil && modeOf(info) != "":
 			// Git would see a change in a file that was committed before its attributes.
 			f := found{d.path, modeOf(info), info.Size()}
-			if same, _ := base.untouched(ctx, checkout, f); !same || !d.from.present() {
+			if same, _ := base.untouched(ctx, checkout, f); !same || !base.version(d.path).present() {
 				touched = append(touched, f)
 			}
 		case err != nil && !missing(err):
@@ -50,17 +65,23 @@ func (w *Worktree) plan(ctx context.Context, deltas []delta, checkout *os.Root) 
 	if err != nil {
 		return nil, err
 	}
-	steps := make([]step, len(deltas))
-	for i, d := range deltas {
+	current := make(map[string]version, len(deltas))
+	for _, d := range deltas {
 		now, ok := moved[d.path]
 		if !ok {
-			now = d.from
+			now = base.version(d.path)
 		}
-		if steps[i], err = w.merge(ctx, d, now); err != nil {
-			return nil, err
-		}
+		current[d.path] = now
 	}
-	return steps, nil
+	return current, nil
+}
+
+// version returns what the base commit has at a path.
+func (b *baseline) version(name string) version {
+	if o := b.Files[name]; o.tracked() {
+		return version{o.Mode, o.OID}
+	}
+	return version{}
 }
 
 // versions returns what tree has at each path where it differs from the base.

@@ -1,169 +1,111 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/fault"
 )
 
+// ErrBranchStays says that Remove could not take the lane out of the repository.
+// What is left in Dir is needed for another try.
+var ErrBranchStays = errors.New("is still a branch")
+
 // Remove deletes the worktree, its registration and its branch, whatever they
-// hold: ask Unsaved first. It tries every step and reports all that failed.
-// Dir itself goes only if nothing else is in it.
+// hold: ask Unsaved first. After a failure or a kill it can be repeated. Dir
+// itself goes only if nothing else is in it.
 func (w *Worktree) Remove(ctx context.Context) error {
-	err := w.unregister(ctx)
+	triedBefore := !exists(w.Path())
+	// The files go first, since git needs room on the disk to delete a branch.
+	filesErr := w.removeFiles()
+	w.clearStaleLocks(ctx, triedBefore)
+	if err := w.unregister(ctx); err != nil {
+		hint := "put that right, then again: laneward rm " + w.id()
+		if exists(w.branchLock()) {
+			hint = "if no git command is running there, this takes the lock away and finishes: laneward rm " + w.id()
+		}
+		return errors.Join(fault.Host("%s %w: %w", w.Branch, ErrBranchStays, err).Hint("%s", hint), filesErr)
+	}
+	if filesErr != nil {
+		return filesErr
+	}
+	// Until here the host's records had to stay: they say that the branch is the lane's.
 	for _, dir := range w.owned() {
-		// After a failure the host's records stay, so that Remove can be repeated.
-		if err == nil || dir != w.host("") {
-			err = errors.Join(err, dirtree.RemoveAll(dir))
+		if err := dirtree.RemoveAll(dir); err != nil {
+			return err
 		}
 	}
 	_ = os.Remove(w.Dir)
-	return err
+	return nil
 }
 
-// Unsaved returns a sentence for each kind of thing that Remove would lose.
-func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
-	var lost []string
-	if aside, _ := os.ReadDir(w.aside()); len(aside) > 0 {
-		lost = append(lost, "what was moved aside is in "+w.aside())
-	}
-	hasFiles := exists(w.Path()) && exists(w.host(baselineRecord))
-	if !exists(w.Repo.CommonDir) {
-		if hasFiles {
-			lost = append(lost, fmt.Sprintf("the repository is gone, so %s may be the only copy of its files", w.Path()))
-		}
-		return lost, nil
-	}
+// Owns reports whether dir is one of those in Dir that Remove deletes.
+func (w *Worktree) Owns(dir string) bool { return dir == w.trash() || slices.Contains(w.owned(), dir) }
 
-	tips, err := w.tips(ctx)
-	if err != nil {
-		return nil, err
+// trash is where the worktree is while it is being deleted.
+func (w *Worktree) trash() string { return filepath.Join(w.Dir, "trash") }
+
+// removeFiles takes the worktree away with one rename. Half deleted, it would
+// look like a lane that has deleted files.
+func (w *Worktree) removeFiles() error {
+	if err := dirtree.RemoveAll(w.trash()); err != nil {
+		return err
 	}
-	commits, err := w.unmerged(ctx, tips)
-	if err != nil {
-		return nil, err
+	_ = os.Rename(w.Path(), w.trash()) // a full disk may refuse even this
+	var failures error
+	for _, dir := range []string{w.aside(), w.Path(), w.GitDir(), w.trash()} {
+		failures = errors.Join(failures, dirtree.RemoveAll(dir))
 	}
-	if len(commits) > 0 {
-		lost = append(lost, "no other branch or tag holds "+enumerate(commits))
-	}
-	if !hasFiles {
-		return lost, nil
-	}
-	switch names, err := w.uncommitted(ctx, tips); {
-	case errors.Is(err, ErrTooLarge):
-		lost = append(lost, fmt.Sprintf("%s has uncommitted changes (%v)", w.Path(), err))
-	case err != nil:
-		return nil, err
-	case len(names) > 0:
-		lost = append(lost, "there are uncommitted changes to "+enumerate(names))
-	}
-	return lost, nil
+	return failures
 }
 
-// tips returns the commits that the lane's branch and the worktree's HEAD are at.
-func (w *Worktree) tips(ctx context.Context) ([]string, error) {
-	branch, err := w.Repo.common().lookup(ctx, w.ref())
-	var head string
-	if admin := w.admin(); admin != "" && err == nil {
-		head, err = git{gitDir: admin}.lookup(ctx, "HEAD")
+// ClaimBranch has Remove take the branch even if the record that Create made it is lost.
+func (w *Worktree) ClaimBranch() error {
+	if exists(w.host(branchRecord)) {
+		return nil
 	}
-	return slices.Compact(strings.Fields(branch + " " + head)), err
+	if err := os.MkdirAll(w.host(""), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(w.host(branchRecord), nil, 0o600)
 }
 
-// unmerged describes the commits that only the tips hold.
-func (w *Worktree) unmerged(ctx context.Context, tips []string) ([]string, error) {
-	if len(tips) == 0 {
-		return nil, nil
-	}
-	args := slices.Concat([]string{"rev-list", "--oneline", "--no-color"}, tips, []string{"--not", "--exclude=" + w.ref(), "--glob=refs/*"})
-	if w.Stacked {
-		args = append(args, w.Base)
-	}
-	// The person's own HEAD may be detached, and its checkout may be gone.
-	if head, _ := w.Repo.checkout().lookup(ctx, "HEAD"); head != "" && w.Repo.Root != realPath(w.Path()) {
-		args = append(args, head)
-	}
-	out, err := w.Repo.common().text(ctx, append(args, "--")...)
-	var commits []string
-	for _, line := range lines(out) {
-		id, subject, _ := strings.Cut(line, " ")
-		commits = append(commits, fmt.Sprintf("commit %s (%s)", id, printable(subject)))
-	}
-	return commits, err
-}
+// id is the lane's, as the person types it.
+func (w *Worktree) id() string { return strings.TrimPrefix(w.Branch, "lane/") }
 
-// uncommitted names the changes that neither a tip nor the checkout has.
-func (w *Worktree) uncommitted(ctx context.Context, tips []string) ([]string, error) {
-	ev, err := w.Evidence(ctx)
-	if err != nil {
-		return nil, err
+func (w *Worktree) branchLock() string { return filepath.Join(w.Repo.CommonDir, w.ref()+".lock") }
+
+// clearStaleLocks removes the locks that a killed git left on the lane's own
+// refs. Git holds one for a moment. A fresh lock gets the benefit of the doubt
+// once, and fails that try; a lock that the next try still finds is stale.
+func (w *Worktree) clearStaleLocks(ctx context.Context, triedBefore bool) {
+	if !exists(w.host(branchRecord)) {
+		return
 	}
-	deltas, err := w.compare(ctx, ev.Tree)
-	if err != nil {
-		return nil, err
-	}
-	names, err := w.onlyStaged(ctx, deltas)
-	if err != nil || len(ev.Changes) == 0 {
-		return names, err
-	}
-	saved := make(map[string]bool)
-	for _, tip := range tips {
-		committed, err := w.versions(ctx, tip)
+	const moment, longAgo = 2 * time.Second, 10 * time.Minute
+	baseLock := filepath.Join(w.Repo.CommonDir, "refs/laneward/base", w.id()+".lock")
+	for _, lock := range []string{w.branchLock(), baseLock} {
+		found, err := os.Lstat(lock)
 		if err != nil {
-			return nil, err
+			continue
 		}
-		for _, d := range deltas {
-			if v, ok := committed[d.path]; ok && v == d.to {
-				saved[d.path] = true
-			}
+		age := time.Since(found.ModTime())
+		if !triedBefore && age < longAgo {
+			continue
 		}
-	}
-	if checkout, err := os.OpenRoot(w.Repo.Root); err == nil {
-		defer checkout.Close()
-		steps, err := w.plan(ctx, slices.DeleteFunc(deltas, func(d delta) bool { return saved[d.path] }), checkout)
-		if err != nil {
-			return nil, err
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(moment, moment-age)):
 		}
-		for _, s := range steps {
-			saved[s.path] = s.done()
+		if still, err := os.Lstat(lock); err == nil && still.ModTime().Equal(found.ModTime()) {
+			_ = os.Remove(lock) // if it stays, git names it
 		}
 	}
-	for _, c := range ev.Changes {
-		if !saved[c.Path] {
-			names = append(names, printable(c.Path))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
-}
-
-// onlyStaged names the files that the person has staged in the worktree, in a
-// version that is not among the deltas.
-func (w *Worktree) onlyStaged(ctx context.Context, deltas []delta) (names []string, err error) {
-	g := git{gitDir: w.admin()}
-	if g.gitDir == "" {
-		return nil, nil
-	}
-	head, err := g.lookup(ctx, "HEAD")
-	if err != nil {
-		return nil, err
-	}
-	records, err := g.list(ctx, "diff-index", "--cached", "-z", "--raw", "--no-renames", cmp.Or(head, w.Base), "--")
-	staged, _ := parseDeltas(records)
-	onDisk := make(map[string]version, len(deltas))
-	for _, d := range deltas {
-		onDisk[d.path] = d.to
-	}
-	for _, d := range staged {
-		if d.to.present() && d.to != onDisk[d.path] {
-			names = append(names, printable(d.path))
-		}
-	}
-	return names, err
 }

@@ -89,3 +89,24 @@ func TestRemoveSparesOthers(t *testing.T) {
 	check(t, w.Remove(t.Context()))
 	wantNoTrace(t, w)
 }
+
+func TestRemoveFinishesDespiteAStaleLock(t *testing.T) {
+	w := newLane(t, newRepo(t, files{"a": "1"}), nil)
+	write(t, w.Repo.CommonDir, files{w.ref() + ".lock": ""})
+	contains(t, fmt.Sprint(w.Remove(t.Context())), "lane/one is still a branch", "one.lock")
+	equal(t, "unsaved", unsaved(t, w), "")
+	check(t, w.Remove(t.Context()))
+	wantNoTrace(t, w)
+	check(t, w.Create(t.Context(), nil))
+}
+
+func TestHalfRemovedFilesAreNoChange(t *testing.T) {
+	w := newLane(t, newRepo(t, files{"a": "1", "b": "1"}), nil)
+	// As a kill leaves it.
+	check(t, os.Rename(w.Path(), w.trash()))
+	write(t, w.trash(), files{"a": gone})
+	equal(t, "unsaved", unsaved(t, w), "")
+	equal(t, "kept", keepWork(t, w, KeepOptions{}).Ref, "")
+	check(t, w.Remove(t.Context()))
+	wantNoTrace(t, w)
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os"
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
@@ -29,10 +28,35 @@ func (g git) commit(ctx context.Context, tree, message string, parents ...string
 	return g.text(ctx, args...)
 }
 
+// judgedSubject and a lane's branch make the subject of the commit of its change.
+const judgedSubject = "The judged change of "
+
+// Earlier returns the changes that StackOn put between origin and the base,
+// oldest first: those of the lanes that this one comes after, of theirs, and so on.
+func (w *Worktree) Earlier(ctx context.Context, origin string) ([]Judged, error) {
+	out, err := w.Repo.common().text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
+		"--format=%ce %P %T %s", w.Base, "^"+origin, "--")
+	var changes []Judged
+	for _, line := range lines(out) {
+		fields := strings.SplitN(line, " ", 4)
+		if len(fields) < 4 || fields[0] != "laneward@localhost" {
+			continue
+		}
+		if branch, judged := strings.CutPrefix(fields[3], judgedSubject); judged {
+			changes = append(changes, Judged{Branch: branch, Base: fields[1], Tree: fields[2]})
+		}
+	}
+	return changes, err
+}
+
 // StackOn returns a commit of the repository that holds onto and the change
 // from w's base to tree. No branch is moved.
 func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, error) {
-	change, err := w.private().commit(ctx, tree, "The judged change of "+w.Branch, w.Base)
+	tree, err := w.withoutPlaceholders(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	change, err := w.private().commit(ctx, tree, judgedSubject+w.Branch, w.Base)
 	if err != nil {
 		return "", err
 	}
@@ -40,7 +64,8 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 	if err := w.private().feed(strings.NewReader(change+"\n^"+w.Base+"\n")).stream(ctx, &pack, "pack-objects", "--revs", "--stdout", "--quiet"); err != nil {
 		return "", err
 	}
-	g := w.Repo.common()
+	// A power cut could leave empty objects, over which the person's git fails.
+	g := w.Repo.common().with(setting{"core.fsync", "loose-object"})
 	if err := g.feed(&pack).run(ctx, "unpack-objects", "-q"); err != nil {
 		return "", err
 	}
@@ -68,12 +93,13 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 // Remake replaces the worktree and its branch, whatever they hold, with new ones
 // at Base. Cut short at any point, it can be repeated.
 func (w *Worktree) Remake(ctx context.Context, masked map[string][]byte) error {
+	excludes := w.savedExcludes()
 	// The branch is the lane's, even if a Create died before it could say so.
-	if err := errors.Join(os.MkdirAll(w.host(""), 0o700), os.WriteFile(w.host(branchRecord), nil, 0o600)); err != nil {
+	if err := w.ClaimBranch(); err != nil {
 		return err
 	}
 	if err := w.Remove(ctx); err != nil {
 		return err
 	}
-	return w.Create(ctx, masked)
+	return w.recreate(ctx, masked, excludes)
 }

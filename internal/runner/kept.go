@@ -1,0 +1,133 @@
+package runner
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// Kept is what became of the work of a removed lane.
+type Kept struct {
+	ID string `json:"lane_id"`
+	// Ref, in the lane's repository, is empty if there was nothing to keep.
+	Ref string `json:"ref"`
+	// Ignored lists the ignored files that Ref holds beside the change.
+	Ignored []string `json:"ignored_paths"`
+	// Blanked lists the files that Ref holds with their placeholders taken out.
+	Blanked []string `json:"blanked_paths"`
+	// Left lists what Ref does not hold: dependencies, caches, large files and .env files.
+	Left []string `json:"dropped_paths"`
+}
+
+// KeptDays is how long gc leaves a Kept.Ref alone.
+const KeptDays = int(worktree.KeptFor / (24 * time.Hour))
+
+// keep puts the lane's work under a ref. With salvage it takes what it can get.
+func (h *hold) keep(ctx context.Context, salvage bool) (*Kept, error) {
+	if h.lane.Pin != nil || h.lane.Partial {
+		return nil, nil // its repository goes with it, or it never held any work
+	}
+	options := worktree.KeepOptions{Placeholders: h.placeholders(), IsEnvFile: secrets.IsEnvFile, Salvage: salvage}
+	if h.lane.Verdict != nil {
+		options.Judged = h.lane.Verdict.Tree
+	}
+	// First, so that a kill leaves no ref that gc does not find.
+	if err := h.noteKeeper(h.lane.Repository); err != nil && !salvage {
+		return nil, err
+	}
+	kept, err := h.tree.Keep(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if kept.Unread != nil {
+		h.warn("not all of its worktree could be kept: %v", kept.Unread)
+	}
+	if kept.Ref == "" && len(kept.Left) == 0 {
+		return nil, nil
+	}
+	return &Kept{ID: h.id, Ref: kept.Ref, Ignored: list(kept.Ignored), Blanked: list(kept.Blanked), Left: list(kept.Left)}, nil
+}
+
+// placeholderText matches what masking puts in the place of a value or of a bound secret.
+var placeholderText = regexp.MustCompile(`laneward-(masked-[\w.-]+|[0-9a-f]{20})`)
+
+// placeholders returns what the lane's .env files had in place of the person's values.
+func (h *hold) placeholders() (texts []string) {
+	masked, _ := h.tree.Masked()         // without that record, Keep leaves out every .env file
+	password := loginOf(h.lane).Password // of the lane's database, in place of the person's
+	for _, data := range masked {
+		if bytes.Contains(data, []byte(password)) {
+			texts = append(texts, password)
+		}
+		texts = append(texts, placeholderText.FindAllString(string(data), -1)...)
+	}
+	slices.Sort(texts)
+	return slices.Compact(texts)
+}
+
+// keepers holds a symlink to each repository that may have kept refs. With its
+// lanes gone, nothing else would lead gc there.
+func (r *Runner) keepers() string { return filepath.Join(r.dirs.State, "removed") }
+
+// noteKeeper makes the link anew, so that its time is that of the last removal.
+func (r *Runner) noteKeeper(repository string) error {
+	if err := os.MkdirAll(r.keepers(), 0o700); err != nil {
+		return err
+	}
+	link := filepath.Join(r.keepers(), filepath.Base(r.dirs.Cache(repository)))
+	draft := link + "." + strconv.Itoa(os.Getpid())
+	_ = os.Remove(draft) // left by a process that was killed
+	if err := os.Symlink(repository, draft); err != nil {
+		return err
+	}
+	return os.Rename(draft, link)
+}
+
+// DroppedRef is a Kept.Ref whose time has run out.
+type DroppedRef struct {
+	Repository string `json:"repository"`
+	Ref        string `json:"ref"`
+}
+
+// dropKept drops the old kept refs of every repository that has had a lane
+// removed, and of the current one, which may have been moved since.
+func (r *Runner) dropKept(ctx context.Context) (dropped []DroppedRef, failures error) {
+	drop := func(repository string) (empty bool) {
+		if _, err := os.Stat(filepath.Join(repository, "HEAD")); errors.Is(err, fs.ErrNotExist) {
+			return true
+		}
+		refs, remaining, err := (&worktree.Repo{CommonDir: repository}).DropKept(ctx, time.Now())
+		for _, ref := range refs {
+			dropped = append(dropped, DroppedRef{repository, ref})
+		}
+		failures = errors.Join(failures, err)
+		return err == nil && remaining == 0
+	}
+
+	links, _ := os.ReadDir(r.keepers()) // there may be none yet
+	for _, entry := range links {
+		link := filepath.Join(r.keepers(), entry.Name())
+		repository, err := os.Readlink(link)
+		if err != nil || !drop(repository) {
+			continue
+		}
+		// A young link may be that of a removal which is about to make its ref.
+		if info, err := os.Lstat(link); err == nil && time.Since(info.ModTime()) > worktree.KeptFor {
+			_ = os.Remove(link) // the next gc tries again
+		}
+	}
+	if here, err := r.Repo(ctx, "."); err == nil {
+		drop(here.CommonDir)
+	}
+	return dropped, failures
+}

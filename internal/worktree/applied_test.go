@@ -1,0 +1,115 @@
+package worktree
+
+import "testing"
+
+func wantApplied(t *testing.T, w *Worktree, change Judged, want bool) {
+	t.Helper()
+	got, err := w.Applied(t.Context(), change, w.Repo)
+	check(t, err)
+	equal(t, "applied", got, want)
+}
+
+func TestAppliedAndSaved(t *testing.T) {
+	const was, lanes = "1\n2\n3\n4\n5\n", "one\n2\n3\n4\n5\n"
+	change := files{"a": lanes, "new": "new\n"}
+	reformatted := files{"a": "ONE\n2\n3\n4\n5\n", "new": "NEW\n"}
+	for name, tc := range map[string]struct {
+		apply          bool
+		then           func(t *testing.T, dir string)
+		applied, saved bool
+	}{
+		"never applied": {false, func(*testing.T, string) {}, false, false},
+		"never applied, and the same lines edited": {false, func(t *testing.T, dir string) { commit(t, dir, reformatted) }, false, false},
+		"applied":                              {true, func(*testing.T, string) {}, true, true},
+		"applied and edited":                   {true, func(t *testing.T, dir string) { write(t, dir, reformatted) }, true, true},
+		"applied and thrown away":              {true, func(t *testing.T, dir string) { run(t, dir, "checkout", ".") }, false, false},
+		"thrown away, and another line edited": {true, func(t *testing.T, dir string) { write(t, dir, files{"a": "1\n2\n3\n4\nfive\n"}) }, false, false},
+		"committed and edited later": {true, func(t *testing.T, dir string) {
+			commit(t, dir, nil)
+			commit(t, dir, reformatted)
+		}, true, true},
+		"amended": {true, func(t *testing.T, dir string) {
+			commit(t, dir, nil)
+			write(t, dir, reformatted)
+			run(t, dir, "commit", "--amend", "-am", "Amended")
+		}, true, true},
+		"reformatted, committed and undone later": {true, func(t *testing.T, dir string) {
+			commit(t, dir, reformatted)
+			commit(t, dir, files{"a": was, "new": gone})
+		}, true, true},
+		"committed in part": {true, func(t *testing.T, dir string) { commit(t, dir, files{"new": gone}) }, false, true},
+		"committed on another branch": {true, func(t *testing.T, dir string) {
+			run(t, dir, "switch", "-c", "other")
+			commit(t, dir, reformatted)
+			run(t, dir, "switch", "main")
+		}, false, true},
+		"copied by hand with another edit, and edited later": {false, func(t *testing.T, dir string) {
+			commit(t, dir, files{"a": "one\n2\n3\n4\nfive\n", "new": "new\n"})
+			commit(t, dir, reformatted)
+		}, true, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRepo(t, files{"a": was})
+			w := newLane(t, r, nil)
+			attempt(t, w, change)
+			tree := evidence(t, w).Tree
+			if tc.apply {
+				check(t, w.Apply(t.Context(), tree, r))
+			}
+			tc.then(t, r.Root)
+			wantApplied(t, w, Judged{w.Branch, w.Base, tree}, tc.applied)
+			equal(t, "saved", unsaved(t, w) == "", tc.saved)
+
+			attempt(t, w, files{"a": "later work\n2\n3\n4\n5\n"})
+			contains(t, unsaved(t, w), "uncommitted changes to a")
+		})
+	}
+}
+
+func TestSquashMergeSavesTheLanesCommits(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, files{"a": "1\n"})
+	w := newLane(t, r, nil)
+	commit(t, w.Path(), files{"a": "2\n"})
+	commit(t, w.Path(), files{"a": "3\n"})
+	run(t, r.Root, "merge", "--squash", w.Branch)
+	contains(t, unsaved(t, w), "no other branch")
+	commit(t, r.Root, nil)
+	commit(t, r.Root, files{"a": "4\n"})
+	equal(t, "unsaved", unsaved(t, w), "")
+}
+
+func TestEarlierChangesOutliveTheirLanes(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, files{"a": "1\n"})
+	origin, cache := run(t, r.Root, "rev-parse", "HEAD"), tempDir(t)
+	base := origin
+	var lanes []*Worktree
+	var changes []Judged
+	for _, id := range []string{"first", "second", "third"} {
+		w := planLane(t, r, id)
+		w.Base, w.Cache = base, cache
+		check(t, w.Create(t.Context(), nil))
+		attempt(t, w, files{"a": id + "\n"})
+		change, err := w.Own(t.Context(), evidence(t, w).Tree)
+		check(t, err)
+		base, err = w.StackOn(t.Context(), origin, change.Tree)
+		check(t, err)
+		lanes, changes = append(lanes, w), append(changes, change)
+	}
+	third := lanes[2]
+	earlier, err := third.Earlier(t.Context(), origin)
+	check(t, err)
+	equal(t, "earlier changes", earlier, changes[:2])
+
+	for i, change := range earlier {
+		wantApplied(t, third, change, false)
+		check(t, lanes[i].Apply(t.Context(), change.Tree, r))
+		check(t, lanes[i].Remove(t.Context()))
+		wantApplied(t, third, change, true)
+	}
+	// The second has overwritten the line of the first. That needs no record.
+	third.Cache = tempDir(t)
+	wantApplied(t, third, earlier[0], true)
+}

@@ -1,0 +1,137 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// What is kept of the files that are not part of the change.
+const (
+	maxKeptFile = 1 << 20
+	// Of each ignored directory, and of all together.
+	maxKeptDirFiles, maxKeptDirBytes = 500, 4 << 20
+	maxKeptFiles, maxKeptBytes       = 5000, 32 << 20
+)
+
+// madeByTools names the directories of dependencies and caches, which a tool can make again.
+var madeByTools = []string{
+	"node_modules", "bower_components", ".pnpm-store", "__pycache__", "site-packages",
+	".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle", ".terraform",
+}
+
+// toolMarks are files by which a directory says that it is a cache, a virtual
+// environment or the vendor directory of Go or Composer.
+var toolMarks = []string{"CACHEDIR.TAG", "pyvenv.cfg", "vendor/modules.txt", "vendor/autoload.php"}
+
+// smallIgnored records the ignored files that may be someone's work, with those
+// of the directories that ignore themselves. It also names what it leaves out.
+func (w *Worktree) smallIgnored(ctx context.Context) (deltas []delta, left []string, err error) {
+	base, err := w.baseline()
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := w.open()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer root.Close()
+	s, err := w.scan(ctx, root, base)
+	if err != nil {
+		return nil, nil, err
+	}
+	var names []string
+	for f := range s.unjudgedFiles(ctx, root) {
+		names = append(names, f.path)
+	}
+	slices.Sort(names)
+	names, left = withoutToolDirs(names)
+	small, tooLarge := pickSmall(root, base, names)
+
+	tree, err := w.record(ctx, root, small, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	deltas, err = w.compare(ctx, tree)
+	return deltas, append(left, collapse(tooLarge, 20)...), err
+}
+
+// withoutToolDirs returns the names outside the directories that tools make, and those directories.
+func withoutToolDirs(names []string) (rest, dirs []string) {
+	marked := make(map[string]bool)
+	for _, name := range names {
+		for _, mark := range toolMarks {
+			if strings.HasSuffix("/"+name, "/"+mark) {
+				marked[path.Dir(name)] = true
+			}
+		}
+	}
+	for _, name := range names {
+		toolDir := ""
+		for dir := range parents(name) {
+			if marked[dir] || slices.Contains(madeByTools, path.Base(dir)) {
+				toolDir = dir
+				break
+			}
+		}
+		if toolDir == "" {
+			rest = append(rest, name)
+		} else {
+			dirs = append(dirs, toolDir+"/")
+		}
+	}
+	return rest, slices.Compact(dirs)
+}
+
+// A budget counts what has been picked.
+type budget struct {
+	files int
+	bytes int64
+}
+
+// pickSmall takes files until the limits are reached. It begins with the
+// shallowest, since what a person or an agent wrote lies above what a tool unpacked.
+func pickSmall(root *os.Root, base *baseline, names []string) (small []found, left []string) {
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
+	var total budget
+	perDir := make(map[string]budget)
+	for _, name := range names {
+		dir := firstNewDir(base, name)
+		used := perDir[dir]
+		if used.files == maxKeptDirFiles || total.files == maxKeptFiles {
+			left = append(left, name)
+			continue
+		}
+		f, readable := statReadable(root, name)
+		if !readable || f.size > maxKeptFile || used.bytes+f.size > maxKeptDirBytes || total.bytes+f.size > maxKeptBytes {
+			left = append(left, name)
+			continue
+		}
+		small = append(small, f)
+		perDir[dir] = budget{used.files + 1, used.bytes + f.size}
+		total = budget{total.files + 1, total.bytes + f.size}
+	}
+	return small, left
+}
+
+// firstNewDir returns the topmost directory above name that the base lacks, or else name's own.
+func firstNewDir(base *baseline, name string) string {
+	for dir := range parents(name) {
+		if !base.isDir(dir) {
+			return dir
+		}
+	}
+	return path.Dir(name)
+}
+
+func statReadable(root *os.Root, name string) (f found, readable bool) {
+	info, err := root.Lstat(name)
+	if err != nil {
+		return found{}, false
+	}
+	f = found{name, modeOf(info), info.Size()}
+	return f, f.mode != "" && info.Mode()&0o400 != 0
+}

@@ -1,0 +1,155 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// keptRefs and a lane's id name the ref that Keep makes. A later lane of that id gets ID@2, and so on.
+const keptRefs = "refs/laneward/removed/"
+
+// KeptFor is how long gc leaves such a ref alone.
+const KeptFor = 14 * 24 * time.Hour
+
+// giveObjects puts into the repository what it lacks of a tree of the lane's.
+func (w *Worktree) giveObjects(ctx context.Context, tree string, lfsObjects []string) error {
+	tmp, remove, err := w.scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	commit, err := w.private().commit(ctx, tree, "Files of "+w.Branch, w.Base)
+	if err != nil {
+		return err
+	}
+	id, err := w.private().feed(strings.NewReader(commit+"\n^"+w.Base+"\n")).
+		text(ctx, "pack-objects", "--revs", "--quiet", filepath.Join(tmp, "pack"))
+	if err != nil {
+		return err
+	}
+	// Git sees a pack once its index is there.
+	for _, name := range []string{"pack-" + id + ".pack", "pack-" + id + ".idx"} {
+		if err := giveFile(filepath.Join(tmp, name), filepath.Join(w.Repo.CommonDir, "objects", "pack", name)); err != nil {
+			return err
+		}
+	}
+
+	storage := filepath.Join(w.Repo.CommonDir, "lfs")
+	if elsewhere, err := os.Readlink(w.host("borrowed/lfs")); err == nil {
+		storage = elsewhere
+	}
+	for _, oid := range lfsObjects {
+		// A file that was a pointer in the lane too has no content here.
+		if content := lfsPath(w.host("lfs"), oid); exists(content) {
+			if err := giveFile(content, lfsPath(storage, oid)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// giveFile puts on the disk, whole or not at all, a file that is named for its content.
+func giveFile(from, to string) error {
+	if exists(to) {
+		// As git does, so that a gc that runs now does not take it for old rubbish.
+		_ = os.Chtimes(to, time.Time{}, time.Now())
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	dir, err := os.OpenRoot(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	draft := "tmp_laneward_" + filepath.Base(to) // git gc removes what is left under tmp_
+	defer dir.Remove(draft)                      //nolint:errcheck // gone after the rename
+	if err := linkFile(from, filepath.Join(dir.Name(), draft)); err != nil {
+		return err
+	}
+	if err := flush(dir, []string{draft}); err != nil {
+		return err
+	}
+	if err := dir.Rename(draft, filepath.Base(to)); err != nil {
+		return err
+	}
+	return flush(dir, []string{"."})
+}
+
+// keepTree makes the commit and the ref, and returns the ref. The commit's date starts the time that it is kept for.
+func (w *Worktree) keepTree(ctx context.Context, tree string, tips []string) (string, error) {
+	g := w.Repo.common().with(setting{"core.fsync", "loose-object,reference"})
+	now := fmt.Sprintf("@%d +0000", time.Now().Unix())
+	g.env = slices.Concat(nobody, []string{"GIT_AUTHOR_DATE=" + now, "GIT_COMMITTER_DATE=" + now})
+	id := w.id()
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", "What lane " + id + " held when it was removed", tree, "-p", w.Base}
+	for _, tip := range tips {
+		args = append(args, "-p", tip)
+	}
+	commit, err := g.text(ctx, args...)
+	if err != nil {
+		return "", err
+	}
+	content, err := g.treeAndParents(ctx, commit)
+	if err != nil {
+		return "", err
+	}
+
+	for n := 1; ; n++ {
+		ref := keptRefs + id
+		if n > 1 {
+			ref += "@" + strconv.Itoa(n)
+		}
+		if exists(filepath.Join(w.Repo.CommonDir, ref+".lock")) {
+			continue // left by a git that was killed
+		}
+		earlier, err := g.lookup(ctx, ref)
+		if err != nil {
+			return "", err
+		}
+		if earlier != "" {
+			// A removal that is repeated finds its own commit, and only renews the date.
+			if same, err := g.treeAndParents(ctx, earlier); err != nil || same != content {
+				continue
+			}
+		}
+		if err := g.run(ctx, "update-ref", ref, commit, earlier); err != nil {
+			return "", err
+		}
+		return ref, nil
+	}
+}
+
+func (g git) treeAndParents(ctx context.Context, commit string) (string, error) {
+	return g.text(ctx, "rev-parse", commit+"^{tree}", commit+"^@")
+}
+
+// DropKept deletes the refs that Keep made longer ago than KeptFor, and returns
+// them and the number that remain. It needs only CommonDir.
+func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, remaining int, err error) {
+	out, err := r.common().text(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", keptRefs)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, line := range lines(out) {
+		fields := strings.Split(line, " ")
+		made, err := strconv.ParseInt(fields[2], 10, 64)
+		if err != nil || now.Sub(time.Unix(made, 0)) < KeptFor {
+			remaining++
+			continue
+		}
+		if err := r.common().run(ctx, "update-ref", "--no-deref", "-d", fields[0], fields[1]); err != nil {
+			return dropped, 0, err
+		}
+		dropped = append(dropped, fields[0])
+	}
+	return dropped, remaining, nil
+}

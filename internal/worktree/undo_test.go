@@ -1,0 +1,115 @@
+package worktree
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// halfApply does what Apply does up to its nth action, and leaves things as a
+// kill would. It returns how many actions there are.
+func halfApply(t *testing.T, w *Worktree, tree string, n int) (actions int) {
+	t.Helper()
+	tx, before := prepareApply(t, w, tree)
+	defer tx.close()
+	check(t, tx.begin())
+	for i := range min(n, len(tx.Actions)) {
+		check(t, tx.perform(i, before))
+	}
+	return len(tx.Actions)
+}
+
+func prepareApply(t *testing.T, w *Worktree, tree string) (*transaction, stamps) {
+	t.Helper()
+	place, err := w.Repo.lockApply(t.Context())
+	check(t, err)
+	defer place.unlock()
+	check(t, os.Mkdir(place.stagingDir(), 0o700))
+	tx, err := place.open(place.stagingDir())
+	check(t, err)
+	tx.Head = run(t, w.Repo.Root, "rev-parse", "HEAD")
+	base, err := w.baseline()
+	check(t, err)
+	deltas, err := w.compare(t.Context(), tree)
+	check(t, err)
+	before := stampFiles(tx.checkout, deltas)
+	steps, err := w.plan(t.Context(), deltas, tx.checkout)
+	check(t, err)
+	check(t, w.prepare(t.Context(), base, steps, tx))
+	return tx, before
+}
+
+func undoApply(t *testing.T, r *Repo) CutShort {
+	t.Helper()
+	outcome, err := r.UndoApply(t.Context())
+	check(t, err)
+	equal(t, "the staging directory is left", exists(filepath.Join(r.CommonDir, stagingName)) || exists(filepath.Join(r.Root, stagingName)), false)
+	return outcome
+}
+
+func TestUndoAfterEveryAction(t *testing.T) {
+	r := newRepo(t, files{"edited": "1\n2\n3\n4\n", "link": "-> a", "moved/from": "m", "tofile/a": "1", "todir": "1"})
+	w := newLane(t, r, nil)
+	attempt(t, w, files{"edited": "one\n2\n3\n4\n", "link": "-> b", "moved": gone, "to/here": "m", "tofile": "#!", "todir/a": "2"})
+	tree := evidence(t, w).Tree
+	write(t, r.Root, files{"edited": "1\n2\n3\nmine\n"})
+	before := read(t, r.Root)
+
+	for n, actions := 0, 0; n <= actions; n++ {
+		actions = halfApply(t, w, tree, n)
+		now := read(t, r.Root)
+		contains(t, now["edited"], "mine")
+		contains(t, now["link"], "-> ")
+		contains(t, now["moved/from"]+now["to/here"], "m")
+		equal(t, "outcome", undoApply(t, r), CutShort{Undone: true})
+		equal(t, fmt.Sprint("checkout after ", n), read(t, r.Root), before)
+		equal(t, "a new directory is left", exists(r.Root+"/to"), false)
+	}
+	equal(t, "with nothing to undo", undoApply(t, r), CutShort{})
+}
+
+func TestUndoLeavesLaterWork(t *testing.T) {
+	r := newRepo(t, files{"a": "1", "committed": "1", "deleted": "1", "edited": "1", "last": "1"})
+	w := newLane(t, r, nil)
+	attempt(t, w, files{"a": "2", "committed": "2", "deleted": gone, "edited": "2", "last": gone, "new/a": "2", "new/b": "2"})
+	before := read(t, r.Root)
+	halfApply(t, w, evidence(t, w).Tree, 7) // all but the deletion of last
+	later := files{"committed": "2", "deleted": "mine", "edited": "3", "last": "mine", "new/a": "3"}
+	write(t, r.Root, later)
+	run(t, r.Root, "commit", "-m", "In between", "committed")
+
+	equal(t, "outcome", undoApply(t, r), CutShort{Undone: true, Edited: []string{"committed", "deleted", "edited", "new/a"}})
+	maps.Copy(before, later)
+	equal(t, "checkout", read(t, r.Root), before)
+}
+
+func TestApplyClearsUpInAMovedCheckout(t *testing.T) {
+	r := newRepo(t, files{"a": "1", "b": "1"})
+	w := newLane(t, r, nil)
+	attempt(t, w, files{"a": "2", "b": "2"})
+	tree := evidence(t, w).Tree
+	halfApply(t, w, tree, 1)
+	run(t, r.Root, "clean", "-fdx")
+	moved := filepath.Join(tempDir(t), "moved")
+	check(t, os.Rename(r.Root, moved))
+	check(t, os.Symlink(moved, r.Root)) // for the lane's objects
+	check(t, w.Apply(t.Context(), tree, find(t, moved)))
+	equal(t, "checkout", read(t, moved), files{"a": "2", "b": "2"})
+}
+
+func TestApplySparesAFileSavedWhileItRuns(t *testing.T) {
+	for _, name := range []string{"replaced", "deleted", "new"} {
+		r := newRepo(t, files{"a": "1", "replaced": "1", "deleted": "1"})
+		w := newLane(t, r, nil)
+		attempt(t, w, files{"a": "2", "replaced": "2", "deleted": gone, "new": "2"})
+		tx, before := prepareApply(t, w, evidence(t, w).Tree)
+		write(t, r.Root, files{name: "mine"})
+		want := read(t, r.Root)
+		contains(t, fmt.Sprint(tx.commit(before)), name+": ")
+		tx.close()
+		undoApply(t, r)
+		equal(t, "checkout", read(t, r.Root), want)
+	}
+}

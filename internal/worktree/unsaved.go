@@ -1,0 +1,232 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Unsaved returns a sentence for each kind of thing that Remove would lose.
+func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
+	var lost []string
+	if aside, _ := os.ReadDir(w.aside()); len(aside) > 0 {
+		lost = append(lost, "what was moved aside is in "+w.aside())
+	}
+	if !exists(w.Repo.CommonDir) {
+		if w.hasFiles() {
+			lost = append(lost, fmt.Sprintf("the repository is gone, so %s may be the only copy of its files", w.Path()))
+		}
+		return lost, nil
+	}
+
+	tips, err := w.tips(ctx)
+	if err != nil {
+		return nil, err
+	}
+	commits, err := w.unmerged(ctx, tips)
+	if err != nil {
+		return nil, err
+	}
+	if len(commits) > 0 && !w.squashed(ctx, tips) {
+		lost = append(lost, "no other branch or tag holds "+enumerate(commits))
+	}
+	if !w.hasFiles() {
+		return lost, nil
+	}
+	switch names, err := w.uncommitted(ctx, tips); {
+	case errors.Is(err, ErrTooLarge):
+		lost = append(lost, fmt.Sprintf("%s has uncommitted changes (%v)", w.Path(), err))
+	case err != nil:
+		return nil, err
+	case len(names) > 0:
+		lost = append(lost, "there are uncommitted changes to "+enumerate(names))
+	}
+	return lost, nil
+}
+
+func (w *Worktree) hasFiles() bool { return exists(w.Path()) && exists(w.host(baselineRecord)) }
+
+// tips returns the commits that the lane's branch and the worktree's HEAD are at.
+func (w *Worktree) tips(ctx context.Context) ([]string, error) {
+	branch, err := w.Repo.common().lookup(ctx, w.ref())
+	var head string
+	if admin := w.admin(); admin != "" && err == nil {
+		head, err = git{gitDir: admin}.lookup(ctx, "HEAD")
+	}
+	return slices.Compact(strings.Fields(branch + " " + head)), err
+}
+
+// unmerged describes the commits that only the tips hold.
+func (w *Worktree) unmerged(ctx context.Context, tips []string) ([]string, error) {
+	if len(tips) == 0 {
+		return nil, nil
+	}
+	// Laneward's own refs hold nothing for good.
+	others := []string{"--not", "--exclude=" + w.ref(), "--exclude=refs/laneward/*", "--glob=refs/*"}
+	args := slices.Concat([]string{"rev-list", "--oneline", "--no-color"}, tips, others)
+	if w.Stacked {
+		args = append(args, w.Base)
+	}
+	// The person's own HEAD may be detached, and its checkout may be gone.
+	if head, _ := w.Repo.checkout().lookup(ctx, "HEAD"); head != "" && w.Repo.Root != realPath(w.Path()) {
+		args = append(args, head)
+	}
+	out, err := w.Repo.common().text(ctx, append(args, "--")...)
+	var commits []string
+	for _, line := range lines(out) {
+		id, subject, _ := strings.Cut(line, " ")
+		commits = append(commits, fmt.Sprintf("commit %s (%s)", id, printable(subject)))
+	}
+	return commits, err
+}
+
+// squashed reports whether the person's branches have all that the tips change,
+// as they do after a squash merge or a cherry-pick.
+func (w *Worktree) squashed(ctx context.Context, tips []string) bool {
+	own, err := w.Repo.ownTips(ctx)
+	if err != nil {
+		return false
+	}
+	committed, err := w.committedVersions(ctx, own, []string{w.Base})
+	if err != nil {
+		return false
+	}
+	for _, tip := range tips {
+		deltas, err := w.compare(ctx, tip)
+		if err != nil || len(deltas) == 0 {
+			return false
+		}
+		for _, d := range deltas {
+			if !w.anyHolds(ctx, d, committed[d.path]) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// uncommitted names the changes that no tip has, and the person has not taken.
+func (w *Worktree) uncommitted(ctx context.Context, tips []string) ([]string, error) {
+	ev, err := w.Evidence(ctx)
+	if err != nil {
+		return nil, err
+	}
+	deltas, err := w.compare(ctx, ev.Tree)
+	if err != nil {
+		return nil, err
+	}
+	names, err := w.onlyStaged(ctx, deltas)
+	if err != nil || len(ev.Changes) == 0 {
+		return names, err
+	}
+	saved := make(map[string]bool)
+	for _, tip := range tips {
+		committed, err := w.versions(ctx, tip)
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range deltas {
+			if v, ok := committed[d.path]; ok && v == d.to {
+				saved[d.path] = true
+			}
+		}
+	}
+	deltas = slices.DeleteFunc(deltas, func(d delta) bool { return saved[d.path] })
+	if err := w.markTaken(ctx, deltas, saved); err != nil {
+		return nil, err
+	}
+	for _, c := range ev.Changes {
+		if !saved[c.Path] {
+			names = append(names, printable(c.Path))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// markTaken sets saved for the deltas that the person has taken into the checkout
+// or onto a branch. It asks less than Applied does: once they have applied the
+// change and committed some of it, what they left out was their choice.
+func (w *Worktree) markTaken(ctx context.Context, deltas []delta, saved map[string]bool) error {
+	if len(deltas) == 0 {
+		return nil
+	}
+	own, err := w.Repo.ownTips(ctx)
+	if err != nil {
+		return err
+	}
+	applies := w.pastApplies(ctx, Judged{Branch: w.Branch, Base: w.Base})
+	for _, apply := range applies {
+		committed, err := w.committedVersions(ctx, own, apply.tips)
+		if err != nil {
+			return err
+		}
+		if apply.isPartOf(committed) {
+			for _, d := range deltas {
+				saved[d.path] = saved[d.path] || apply.deltas[d]
+			}
+		}
+	}
+
+	committed, err := w.committedVersions(ctx, own, []string{w.Base})
+	if err != nil {
+		return err
+	}
+	current, err := w.checkoutVersions(ctx, deltas, w.Repo)
+	if err != nil && exists(w.Repo.Root) {
+		return err
+	}
+	for _, d := range deltas {
+		if now, known := current[d.path]; known && !saved[d.path] {
+			saved[d.path] = w.anyHolds(ctx, d, []version{now}) || w.editedSinceApply(ctx, d, now, applies)
+		}
+		saved[d.path] = saved[d.path] || w.anyHolds(ctx, d, committed[d.path])
+	}
+	return nil
+}
+
+// isPartOf reports whether commits have changed a file that the apply changed,
+// or have one of its new files under another name.
+func (a pastApply) isPartOf(committed map[string][]version) bool {
+	contents := make(map[version]bool)
+	for _, versions := range committed {
+		for _, v := range versions {
+			contents[v] = v.present()
+		}
+	}
+	for d := range a.deltas {
+		if len(committed[d.path]) > 0 || contents[d.to] {
+			return true
+		}
+	}
+	return false
+}
+
+// onlyStaged names the files that the person has staged in the worktree, in a
+// version that is not among the deltas.
+func (w *Worktree) onlyStaged(ctx context.Context, deltas []delta) (names []string, err error) {
+	g := git{gitDir: w.admin()}
+	if g.gitDir == "" {
+		return nil, nil
+	}
+	head, err := g.lookup(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	records, err := g.list(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "-z", "--raw", "--no-renames", cmp.Or(head, w.Base), "--")
+	staged, _ := parseDeltas(records)
+	onDisk := make(map[string]version, len(deltas))
+	for _, d := range deltas {
+		onDisk[d.path] = d.to
+	}
+	for _, d := range staged {
+		if d.to.present() && d.to != onDisk[d.path] {
+			names = append(names, printable(d.path))
+		}
+	}
+	return names, err
+}
