@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"testing"
 	"time"
+
+	"github.com/laneward/laneward/internal/lane"
 )
 
 func must[T any](v T, err error) T {
@@ -63,4 +66,31 @@ func wantKept(t *testing.T, at string, want, got any) (values int) {
 		}
 	}
 	return values
+}
+
+func TestAReleasedLaneKeepsTheChecksOfItsVerdict(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	old := must(sql.Open("sqlite", path))
+	must(old.Exec(string(must(os.ReadFile("testdata/v5.sql")))))
+	old.Close()
+
+	s := open(t, path)
+	outlines, checks := must(s.Outlines(t.Context())), 0
+	for i, l := range must(s.List(t.Context())) {
+		var want lane.Declared
+		if l.Verdict != nil {
+			terms := l.Verdict.Terms
+			want = lane.Declared{Checks: terms.Checks, Setup: terms.Setup}
+			if terms.Database != nil && terms.Database.Migrate != nil {
+				want.Setup = append(want.Setup, terms.Database.Migrate)
+			}
+		}
+		if !reflect.DeepEqual(l.Declared, want) || outlines[i].Verdict.NothingChecked() != l.Verdict.NothingChecked() {
+			t.Errorf("lane %s has %+v, want %+v; its outline has %+v", l.ID, l.Declared, want, outlines[i].Verdict)
+		}
+		checks += len(want.Checks)
+	}
+	if checks == 0 {
+		t.Error("no lane had a check")
+	}
 }
