@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -26,7 +27,7 @@ func (r *Runner) Check(ctx context.Context, id string, own, accept []string) (*R
 	}
 	p, err := h.resume(ctx, Request{Spec: lane.Spec{Owned: own}, Accept: accept})
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	if err := h.followSettings(p, "check"); err != nil {
 		return nil, err

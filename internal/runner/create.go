@@ -46,7 +46,7 @@ func (r *Runner) Add(ctx context.Context, req Request) (*Report, error) {
 		return nil, fault.Input("lane %s %w", req.ID, ErrExists).Hint("choose another id, or: laneward rm %s", req.ID)
 	}
 	if _, err := h.create(ctx, req, h.warnOfService); err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return r.report(h.lane), h.flush()
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -19,9 +20,10 @@ func (r *Runner) Exec(ctx context.Context, id string, argv []string, streams Str
 	defer h.release()
 	ctx, done := h.heedStop(ctx)
 	defer done()
+	streams = streams.until(ctx)
 	p, err := h.resume(ctx, Request{})
 	if err != nil {
-		return 0, err
+		return 0, cmp.Or(context.Cause(ctx), err)
 	}
 	err = h.open(ctx, p, func(ctx context.Context, s *session) error {
 		_, err := s.inWorktree(ctx, false, func(b *box) (err error) {

@@ -23,6 +23,7 @@ import (
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/propose"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/stall"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -241,7 +242,7 @@ func (x *replay) rebuild(ctx context.Context) (*plan, error) {
 // cannot expand. Otherwise the bundle's image would be asked, and could name
 // hosts that are never shown, or have us fetch from one outside the gate.
 func (x *replay) spellOutPresets(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := stall.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	t := &x.record.Terms
 	kept := slices.DeleteFunc(slices.Clone(t.Allowed), func(entry string) bool {

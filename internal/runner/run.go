@@ -24,6 +24,7 @@ func (r *Runner) Run(ctx context.Context, req Request, streams Streams) (*Report
 	defer h.release()
 	ctx, done := h.heedStop(ctx)
 	defer done()
+	streams = streams.until(ctx)
 	var p *plan
 	if h.lane == nil {
 		p, err = h.create(ctx, req, func(p *plan) error { return p.unready })
@@ -31,7 +32,7 @@ func (r *Runner) Run(ctx context.Context, req Request, streams Streams) (*Report
 		p, err = h.runAgain(ctx, req)
 	}
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	if len(h.lane.Spec.Owned) == 0 && !h.lane.Spec.ReadOnly {
 		h.warn("it owns no paths, so any change fails it; name them with --own")
