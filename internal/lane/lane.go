@@ -59,6 +59,11 @@ type Lane struct {
 	// Recovered is set from the death of a supervisor until the lane has next run.
 	Recovered bool `json:"recovered,omitempty"`
 
+	// Boot names the boot of the host in which the lane's files were last written or found whole.
+	Boot string `json:"boot,omitempty"`
+	// Unflushed is the time since which the worktree may hold writes that a power cut would undo.
+	Unflushed time.Time `json:"unflushed,omitzero"`
+
 	// Declared is what the settings had for a verdict when the lane last read them.
 	Declared Declared `json:"declared,omitzero"`
 	// GuardFrom is where the agent's refusals start in the guard log. It is set

@@ -96,7 +96,8 @@ func (r *Runner) plan(ctx context.Context, l *lane.Lane) (*plan, error) {
 func (r *Runner) settingsOf(l *lane.Lane) (config.Settings, error) {
 	// Otherwise the lane would be judged as if the repository declared no checks.
 	if _, err := os.Stat(l.Checkout); err != nil && l.Checkout != "" {
-		return config.Settings{}, fault.Input("the lane's checkout is gone: %w", err).Hint("move it back, or: laneward rm --force %s", l.ID)
+		return config.Settings{}, fault.Input("the lane's checkout is gone: %w", err).
+			Hint("if you moved it, run laneward show %s in its new place; if it is lost, take what you need from %s, then: laneward rm --force %[1]s", l.ID, r.worktree(l).Path())
 	}
 	settings, err := r.load(l)
 	for _, warning := range settings.Warnings {

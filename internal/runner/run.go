@@ -145,8 +145,9 @@ func (h *hold) settle(ctx context.Context, cause error) error {
 		return nil
 	}
 	l.Paused = byHand(errors.Join(context.Cause(ctx), cause))
-	if errors.Is(cause, errNeedsPerson) {
-		l.Paused, l.Trouble = true, withHint(cause)
+	if _, interrupted := errors.AsType[sandbox.Interrupt](cause); cause != nil && !interrupted && ctx.Err() == nil {
+		l.Trouble = withHint(cause)
+		l.Paused = errors.Is(cause, errNeedsPerson)
 	}
 	return l.MoveTo(lane.Pending)
 }
