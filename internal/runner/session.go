@@ -113,6 +113,7 @@ func (s *session) inBox(ctx context.Context, at site, work func(*box) error) (re
 		return nil, err
 	}
 
+	s.gate.ServeAgent(!at.trusted) // setup and checks cannot spend the agent's key
 	detach, err := s.gate.Attach(netgate.Inside{Proxy: layout.ProxyAddress, Listen: b.Listen, ListenPacket: b.ListenPacket})
 	if err != nil {
 		return nil, errors.Join(err, b.Close())
