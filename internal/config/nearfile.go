@@ -38,13 +38,19 @@ func strayFile(path string) string {
 	}
 	// Beside its directory: .Laneward/project.json, or laneward.json.
 	parent := filepath.Dir(dir)
+	ownStem, _ := splitName(filepath.Base(path))
+	// By its own name alone, since a repository of dotfiles may hold the person's laneward/config.json.
+	isNamesake := func(name string) bool {
+		stem, _ := splitName(name)
+		return resembles(stem, ownStem) && isSettingsName(name)
+	}
 	for _, name := range namesIn(parent) {
 		stem, extensions := splitName(name)
 		if !resembles(strings.TrimSuffix(stem, "rc"), "laneward") {
 			continue
 		}
 		full := filepath.Join(parent, name)
-		if stray := firstIn(full, isSettingsName); stray != "" && len(extensions) == 0 {
+		if stray := firstIn(full, isNamesake); stray != "" && len(extensions) == 0 {
 			return stray
 		}
 		extensions = slices.DeleteFunc(extensions, isSettingsWord) // laneward.config.json

@@ -25,7 +25,7 @@ func TestOtherFilesAreNoSettings(t *testing.T) {
 	s := newSite(t)
 	for _, name := range []string{
 		".laneward/Containerfile", ".laneward/project.json.bak", ".laneward/project.json~", ".laneward/project.example.json", ".laneward/config/a.json",
-		"project.json", "laneward", "laneward.txt", "laneward.go", "laneward-report.json", "../config/tools/a.json",
+		"project.json", "laneward", "laneward.txt", "laneward.go", "laneward-report.json", ".lanewards/config.json", "../config/tools/a.json",
 	} {
 		s.write(s.inRepo(name), "{}")
 	}
