@@ -48,7 +48,7 @@ type Settings struct {
 
 	// UntrustedDomains are those of AllowedDomains that only the repository lists,
 	// and that the person has not trusted. A lane may reach them, but they unlock
-	// none of the person's secrets, private addresses or mapped hosts.
+	// none of the person's secrets, and no private address or mapped host by a wildcard.
 	UntrustedDomains []string
 	// UntrustedImage says that Image is the repository's choice, and no Containerfile that the person has trusted.
 	UntrustedImage bool

@@ -37,18 +37,23 @@ func TestCheck(t *testing.T) {
 	}
 }
 
-func TestAnUntrustedEntryOpensNoPrivateAddress(t *testing.T) {
+func TestAnUntrustedWildcardOpensNoPrivateAddress(t *testing.T) {
 	p := Policy{
-		Allowed:  []string{"*.corp.test", "own.corp.test"},
-		Private:  []string{"*.corp.test"},
-		MapHosts: []string{"db.corp.test:443=127.0.0.1:1", "mock.corp.test:443=127.0.0.1:2"},
+		Allowed:  []string{"*.corp.test", "own.corp.test", "wiki.corp.test", "named.corp.test", "api.corp.test"},
+		Private:  []string{"*.corp.test", "named.corp.test", "vault.corp.test"},
+		MapHosts: []string{"db.corp.test:443=127.0.0.1:1", "api.corp.test:443=127.0.0.1:3", "mock.corp.test:443=127.0.0.1:2"},
 		Untrusted: Untrusted{
-			Entries: []string{"*.corp.test"}, Private: []string{"given.corp.test"}, MapHosts: []string{"mock.corp.test:443=127.0.0.1:2"},
+			Entries: []string{"*.corp.test", "wiki.corp.test", "named.corp.test", "api.corp.test"},
+			Private: []string{"given.corp.test"}, MapHosts: []string{"mock.corp.test:443=127.0.0.1:2"},
 		},
 	}
 	inner := []string{"10.0.0.5"}
-	r := newRig(t, p, world{dns: map[string][]string{"wiki.corp.test": inner, "own.corp.test": inner, "given.corp.test": inner}})
-	for name, want := range map[string]bool{"wiki": false, "db": false, "own": true, "given": true, "mock": true, "public": true} {
+	r := newRig(t, p, world{dns: map[string][]string{
+		"wiki.corp.test": inner, "own.corp.test": inner, "given.corp.test": inner, "named.corp.test": inner, "vault.corp.test": inner,
+	}})
+	for name, want := range map[string]bool{
+		"wiki": false, "vault": false, "db": false, "own": true, "named": true, "api": true, "given": true, "mock": true, "public": true,
+	} {
 		got, err := Check(t.Context(), r.opts, name+".corp.test")
 		if err != nil || got.Allowed != want || strings.Contains(got.Reason, "laneward trust") == want {
 			t.Errorf("%s: got %+v, %v", name, got, err)

@@ -23,7 +23,8 @@ type Policy struct {
 
 // Untrusted is the part of a policy that a repository asks for and the person
 // has not accepted. A target that only these entries allow gets this Private
-// and MapHosts in place of the policy's.
+// and MapHosts, and the policy's only where no wildcard is involved on either
+// side, so that a repository cannot roam the person's network.
 type Untrusted struct {
 	Entries           []string // among Policy.Allowed
 	Private, MapHosts []string
@@ -105,6 +106,11 @@ func (r rules) grant(t rule.Target) grant {
 		return g
 	}
 	g.private, g.mapped = r.forOthers.of(t)
+	if !g.rule.Wildcard { // the repository names this very host, so it gets what the person set for this very name
+		optIn, optedIn := r.forTrusted.private.Match(t)
+		g.private = g.private || optedIn && !optIn.Wildcard
+		g.mapped = mapped
+	}
 	g.privateWithheld = private && !g.private
 	g.mappingWithheld = mapped != "" && g.mapped == ""
 	return g
@@ -181,7 +187,7 @@ func (g *Gate) decide(ctx context.Context, scheme string, granted grant) (route,
 	}
 	// Not its public address either, which is not where the person sends this name.
 	if granted.mappingWithheld {
-		return route{}, forbidden("your map_hosts has it, but only the repository allows it, without `laneward trust`", g.allowCommand(t.Entry()))
+		return route{}, forbidden("your map_hosts has it, but only the repository's wildcard allows it, without `laneward trust`", g.allowCommand(t.Entry()))
 	}
 	if granted.mapped != "" {
 		if g.mapsToHub(ctx, granted.mapped) {

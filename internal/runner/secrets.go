@@ -144,6 +144,7 @@ func (r *Runner) bind(ctx context.Context, l *lane.Lane, p *plan, b secrets.Bind
 	}
 	p.swaps = append(p.swaps, swap.Secret{
 		Name: b.Name, Placeholder: placeholder, Value: value, Domains: domains,
+		AgentOnly: isKeyOf(presetOf(l.Spec), b.Name) && !flagged,
 	})
 	if !finder.Lasts(b) {
 		p.fleeting = append(p.fleeting, b.Name)

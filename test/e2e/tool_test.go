@@ -112,7 +112,6 @@ func TestToolIsCreatedOnlyOnApproval(t *testing.T) {
 	})
 	w.contains(w.laneward("tool", "create_tool").stderr, "tools.create_tool: ignored", "create_tool is off")
 	w.configureWith(map[string]any{"tools": map[string]any{"create_tool": true}, "map_hosts": []string{site.mapping()}})
-	w.ok("trust")
 
 	c := w.toolClient()
 	weather := toolArgs{

@@ -110,7 +110,7 @@ func TestASecretUnderAnOrdinaryNameIsRefused(t *testing.T) {
 	w.completed(w.run("a", `test "$PLAIN" = harmless-4711`, "--env", "PLAIN"))
 }
 
-func TestARepositoryReachesAHostServiceOnlyAfterTrust(t *testing.T) {
+func TestARepositorysWildcardReachesAHostServiceOnlyAfterTrust(t *testing.T) {
 	w := newWorld(t, ".laneward/project.json", `{"allowed_domains": ["*.example.test"]}`)
 	o := w.origin(hello)
 	w.configureWith(map[string]any{"map_hosts": []string{o.mapping()}})
@@ -191,4 +191,21 @@ func TestRevokeWorksWhileSettingsAreBroken(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSetupAndChecksCannotSpendTheAgentsKey(t *testing.T) {
+	// The check finds the placeholder where the agent left it, and setup in the lane's .env.
+	const send = `curl -s -u "me:$key" https://api.anthropic.com/`
+	w, origin := newWorld(t, ".gitignore", ".env\n", ".laneward/project.json", fmt.Sprintf(
+		`{"setup": [["sh", "-c", %q]], "checks": {"lane": [{"name": "send", "command": ["sh", "-c", %q]}]}}`,
+		"key=$(cut -d= -f2 .env); "+send+"setup", "key=$(cat src/key); "+send+"check")), &witness{}
+	sites := w.httpsSites(origin, "api.anthropic.com") // mapped to the loopback
+	w.write(".env", "ANTHROPIC_API_KEY="+madeUpKey+"\n")
+	dir, err := installedAgents()
+	w.noError(err)
+	w.env = append(w.env, "PATH="+dir+":"+bin+":"+os.Getenv("PATH"))
+
+	w.completed(w.run("a", `key=$ANTHROPIC_API_KEY; echo "$key" >src/key; `+send+"agent", append(sites, "--agent", "claude", "--own", "src")...))
+	w.contains(origin.String(), "/setup laneward-", "/check laneward-")
+	w.gotKeyAt(origin, "/agent")
 }

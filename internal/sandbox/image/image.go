@@ -33,6 +33,8 @@ type Recipe struct {
 	Base string
 	// Containerfile, if set, is built in its directory with Base as its BASE argument.
 	Containerfile string
+	// Untrusted says that a repository or a bundle chose Base, and not the person.
+	Untrusted bool
 }
 
 // Lane returns the lane image for r, building what is missing.
@@ -66,7 +68,7 @@ func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 			return err
 		}
 		b.Step("baking the guest into the image")
-		if builtHere := r.Containerfile != "" || r.Base == ""; !builtHere {
+		if r.Untrusted {
 			if err := b.checkOnBuild(ctx, baseName, base); err != nil {
 				return err
 			}

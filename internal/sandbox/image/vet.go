@@ -42,7 +42,7 @@ func (b *Builder) checkOnBuild(ctx context.Context, name string, image *engine.I
 		return err
 	}
 	return fault.Input("the image %s has ONBUILD steps, which would run outside the gate", name).
-		Hint("use another image; or, if you trust it, start an image.containerfile from it")
+		Hint("use another image; or, if you trust it, choose it yourself with --image")
 }
 
 // configIn reads a Docker archive that Podman wrote to its end, and returns the image's configuration.
