@@ -1,12 +1,8 @@
 package testfiles
 
 import (
-	"path"
 	"regexp"
-	"slices"
-	"strings"
 
-	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/lane"
 )
 
@@ -63,32 +59,4 @@ var takeovers = map[string]*regexp.Regexp{
 	"py": regexp.MustCompile(`\b_?exit\(|\bpytest_plugins\b|\bload_tests\b`),
 	"js": javaScriptTakeover, "cjs": javaScriptTakeover, "mjs": javaScriptTakeover, "jsx": javaScriptTakeover,
 	"ts": javaScriptTakeover, "cts": javaScriptTakeover, "mts": javaScriptTakeover, "tsx": javaScriptTakeover,
-}
-
-// namedBy returns every path that a word of the commands could stand for. It
-// looks inside the script of sh -c, and counts from the directory of a cd there.
-func namedBy(commands [][]string) map[string]bool {
-	named := map[string]bool{}
-	for _, argv := range commands {
-		words := strings.FieldsFunc(strings.Join(argv, " "), func(r rune) bool { return strings.ContainsRune(" \t\r\n;&|<>()'\"`=,:", r) })
-		dirs := []string{"."}
-		for i, word := range words {
-			if i > 0 && slices.Contains([]string{"cd", "-C", "--chdir"}, words[i-1]) {
-				dirs = append(dirs, fromRoot(word), path.Join(dirs[len(dirs)-1], word))
-			}
-		}
-		for _, word := range slices.Concat(words, argv) { // a whole argument may be a name with a space
-			for _, dir := range dirs {
-				named[path.Join(dir, fromRoot(word))] = true
-			}
-		}
-	}
-	return named
-}
-
-func fromRoot(word string) string {
-	for _, root := range []string{layout.Worktree, "$PWD", "${PWD}"} {
-		word = strings.TrimPrefix(word, root+"/")
-	}
-	return word
 }

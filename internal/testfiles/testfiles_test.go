@@ -78,10 +78,11 @@ func TestFilesThatACommandNames(t *testing.T) {
 	rules := Rules{Commands: [][]string{
 		{"./ci/verify"}, {"sh", "my check"}, {"tool", "--config=lint.json", "src"}, {"pytest", "qa/a.py::one"},
 		{"sh", "-c", "cd web && node 'smoke.js' | diff - /workspace/want.txt"},
+		{"grep", "-q", "fixed", "src/a.js"}, {"sh", "-c", "test -f src/b.js && ! grep -q TODO src/c.js && ./app | grep -qf patterns"},
 	}}
 	for name, want := range map[string]bool{
 		"ci/verify": true, "my check": true, "lint.json": true, "qa/a.py": true, "web/smoke.js": true, "want.txt": true,
-		"src/a.js": false, "ci/other": false, "lib/smoke.js": false,
+		"patterns": true, "src/a.js": false, "src/b.js": false, "src/c.js": false, "ci/other": false, "lib/smoke.js": false,
 	} {
 		if got := counts(t, rules, Change{Path: name, Old: "a", New: "b"}); got != want || counts(t, rules, Change{Path: name, New: "b"}) {
 			t.Errorf("%s: got %v, or adding it counts", name, got)

@@ -11,7 +11,7 @@ import (
 )
 
 // partlyRed has one check that fails on the base, and one that passes until src/a.txt changes.
-const partlyRed = `{"version": 1, "checks": {"test_paths": [], "lane": [
+const partlyRed = `{"version": 1, "checks": {"lane": [
 	{"name": "red", "command": ["sh", "-c", "echo always; exit 3"]},
 	{"name": "green", "command": ["grep", "-q", "a", "src/a.txt"]}]}}`
 
