@@ -87,6 +87,8 @@ type Verdict struct {
 
 	// Ignored lists what the agent added under ignored names, which Tree does not hold.
 	Ignored []string `json:"ignored,omitempty"`
+	// EmptySubmodules had no files while the lane ran and was checked.
+	EmptySubmodules []string `json:"empty_submodules,omitempty"`
 	// Tests is about the lane's edits to the tests that judge it.
 	Tests TestEdits `json:"tests,omitzero"`
 

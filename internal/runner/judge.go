@@ -54,6 +54,7 @@ func (s *session) judgeChange(ctx context.Context, evidence *worktree.Evidence, 
 	}
 	protected := protectedIn(s.lane, change.BaseLinks)
 	v.Reasons = s.lane.Judge(v.Changed, protected)
+	v.EmptySubmodules = change.Submodules
 	v.Tests = lane.TestEdits{Paths: edits.Paths, Digest: edits.Digest}
 	if len(v.Checks) == 0 || !s.lane.Conduct.Finished() {
 		return protected, nil

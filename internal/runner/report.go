@@ -46,6 +46,8 @@ type Report struct {
 	NothingChecked bool     `json:"nothing_checked"`
 	Ignored        []string `json:"ignored_paths"`
 	ChangedTests   []string `json:"changed_tests"`
+	// EmptySubmodules had no files in the lane, nor in its checks.
+	EmptySubmodules []string `json:"empty_submodules"`
 	// BaseTests is how the checks did with the base's versions of ChangedTests, or "" if they did not run so.
 	BaseTests lane.CheckStatus `json:"base_tests"`
 	// BaseTestReasons say why they failed.
@@ -80,6 +82,7 @@ func (r *Runner) report(l *lane.Lane) *Report {
 		Decisions: list(l.Decisions), Timeline: list(l.Timeline),
 		NothingChecked: l.Verdict.NothingChecked(), Ignored: list(v.Ignored), Accepted: list(l.Accepted()),
 		ChangedTests: list(v.Tests.Paths), BaseTests: v.Tests.Result(), BaseTestReasons: list(v.Tests.Reasons),
+		EmptySubmodules: list(v.EmptySubmodules),
 	}
 	for i, reason := range report.Reasons {
 		if l.Conduct.IsRefusal(reason) {

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,8 @@ type Comparison struct {
 	Differences []Difference
 	// BaseLinks maps the base's symbolic links to their targets.
 	BaseLinks map[string]string
+	// Submodules are the paths of the base's, sorted.
+	Submodules []string
 
 	w      *Worktree
 	tree   string
@@ -55,10 +58,14 @@ func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error
 		c.Differences = append(c.Differences, Difference{d.path, name(d.from), name(d.to), !base.Dirs[path.Dir(d.path)]})
 	}
 	for file, o := range base.Files {
-		if o.Mode == modeLink {
+		switch o.Mode {
+		case modeLink:
 			c.BaseLinks[file] = o.Target
+		case modeSubmodule:
+			c.Submodules = append(c.Submodules, file)
 		}
 	}
+	slices.Sort(c.Submodules)
 	return c, nil
 }
 

@@ -46,7 +46,7 @@ func TestChecksSeeOnlyWhatWasJudged(t *testing.T) {
 		{"name": "test", "command": ["sh", "-c", "echo looking; cat ~/pass node_modules/pass .cache/pass /tmp/pass src/pass | grep ."]},
 		{"name": "litter", "command": ["touch", "litter"]}]}}`)
 	r := w.failed(w.run("a", `mkdir node_modules .cache; echo '*' > .cache/.gitignore; echo y | tee ~/pass node_modules/pass .cache/pass /tmp/pass
-		echo '{"version": 1}' > .laneward/project.json`, "--own", "."), lane.KindCheck, "test exited with code 1")
+		echo '{"version": 1}' > .laneward/project.json`, "--own", ".", "--own", ".laneward"), lane.KindCheck, "test exited with code 1")
 	if len(r.Checks) != 2 || r.Checks[0].Status != lane.CheckFailed || r.Checks[1].Status != lane.CheckPassed || exists(r.Worktree, "litter") {
 		t.Error(r)
 	}
@@ -90,4 +90,14 @@ func TestFailedSetupStopsTheLane(t *testing.T) {
 	}
 	w.write(".laneward/project.json", `{"version": 1, "setup": [["true"]]}`)
 	w.completed(w.run("a", "touch src/ran"))
+}
+
+func TestAVerdictNamesTheSubmodulesThatItLacks(t *testing.T) {
+	w := newWorld(t, ".laneward/project.json", `{"version": 1, "checks": {"lane": [{"name": "test", "command": ["true"]}]}}`)
+	w.git("update-index", "--add", "--cacheinfo", "160000,"+w.git("rev-parse", "HEAD")+",suite")
+	w.git("commit", "-qm", "submodule")
+	if r := w.completed(w.run("a", "true")); !slices.Equal(r.EmptySubmodules, []string{"suite"}) {
+		t.Error(r)
+	}
+	w.contains(w.ok("show", "a"), "! submodule  empty in a lane")
 }
