@@ -3,6 +3,7 @@ package channel
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -139,11 +140,23 @@ func (s *session) decide(ctx context.Context, r request) (m Message, err error) 
 }
 
 func (s *session) stop(ctx context.Context, r request) (m Message, err error) {
-	stopped, err := s.Runner.Stop(ctx, r.first)
-	if !stopped {
-		return m.say("Lane %s was not running, and will not start by itself.", r.first), err
+	interrupted, err := s.Runner.Stop(ctx, r.first)
+	if err != nil {
+		return nil, err
 	}
-	return m.say("Lane %s is stopped, with its work kept. To go on:", r.first).literal("/retry %s", r.first), err
+	// The lane may have come to its verdict first, and then nothing was stopped.
+	l, err := s.Runner.Lane(ctx, r.first)
+	switch {
+	case interrupted && errors.Is(err, runner.ErrNotFound):
+		return m.say("Lane %s was stopped while it was being made.", r.first), nil
+	case err != nil:
+		return nil, err
+	case !l.Paused:
+		return m.say("Lane %s was not stopped: it is %s.", l.ID, l.Status), nil
+	case !interrupted:
+		return m.say("Lane %s was not running, and will not start by itself.", l.ID), nil
+	}
+	return m.say("Lane %s is stopped, with its work kept. To go on:", l.ID).literal("/retry %s", l.ID), nil
 }
 
 func (s *session) retry(ctx context.Context, r request) (m Message, err error) {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/laneward/laneward/internal/accept"
 	"github.com/laneward/laneward/internal/runner"
 )
 
@@ -58,7 +59,7 @@ func (h *Hub) Serve(ctx context.Context, listener net.Listener) error {
 		DisableGeneralOptionsHandler: true, // "OPTIONS *" needs the token too
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(accept.Listener(listener)) }()
 	select {
 	case err := <-failed:
 		return err

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"os"
 
@@ -67,12 +68,21 @@ func (h *Hub) removeLane(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *Hub) stopLane(w http.ResponseWriter, r *http.Request) error {
+	id := r.PathValue("id")
 	// Were it given up halfway, the conductor might start the lane again.
-	interrupted, err := h.Runner.Stop(context.WithoutCancel(r.Context()), r.PathValue("id"))
+	interrupted, err := h.Runner.Stop(context.WithoutCancel(r.Context()), id)
 	if err != nil {
 		return err
 	}
-	return reply(w, object{"lane_id": r.PathValue("id"), "interrupted": interrupted})
+	// The lane may have come to its verdict first, and then nothing was stopped.
+	l, err := h.Runner.Lane(r.Context(), id)
+	if interrupted && errors.Is(err, runner.ErrNotFound) { // it was still being made
+		return reply(w, object{"lane_id": id, "interrupted": true, "stopped": true, "status": "removed"})
+	}
+	if err != nil {
+		return err
+	}
+	return reply(w, object{"lane_id": id, "interrupted": interrupted, "stopped": l.Paused, "status": l.Status})
 }
 
 func (h *Hub) retryLane(w http.ResponseWriter, r *http.Request) error {

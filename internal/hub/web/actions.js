@@ -1,10 +1,19 @@
 // What the person can do to a lane.
 
 import { HubError, lanePath, post } from "./api.js";
+import { find } from "./dom.js";
 import { changed, state } from "./state.js";
 import { loadAll } from "./sync.js";
 
-/** @param {NonNullable<typeof state.toast>} toast */
+/** @import {Question, Toast} from "./state.js" */
+
+/** @type {Record<Status, string>} */
+const stateOf = {
+  completed: "it has completed", failed: "it has failed", waiting_approval: "it waits for your answer",
+  running: "it was started again", pending: "it is queued",
+};
+
+/** @param {Toast} toast */
 export function say(toast) {
   state.toast = toast;
   changed();
@@ -14,44 +23,66 @@ export function say(toast) {
   }, toast.failed ? 10_000 : 4000);
 }
 
-/** Posts once, however often it is asked meanwhile. @param {string} path @param {object} body @param {(reply: any) => string} done */
-async function act(path, body, done) {
-  const key = path + JSON.stringify(body);
-  if (state.busy.has(key)) return;
-  state.busy.add(key);
+/**
+ * Posts, unless something is being done to subject already.
+ * @param {string} subject
+ * @param {string} path
+ * @param {object} body
+ * @param {(reply: any) => Toast} done Says what came of it.
+ */
+async function act(subject, path, body, done) {
+  if (state.busy.has(subject)) return;
+  state.busy.add(subject);
   changed();
   try {
-    say({ text: done(await post(path, body)) });
+    say(done(await post(path, body)));
   } catch (error) {
     say(error instanceof HubError ? { text: error.message, hint: error.hint, failed: true } : { text: "The hub did not answer.", failed: true });
   }
   await loadAll();
-  state.busy.delete(key);
+  state.busy.delete(subject);
   changed();
 }
 
 /** @param {string} id */
-export const stop = (id) => act(`${lanePath(id)}/stop`, {}, () => `Stopped ${id}. Its work is kept.`);
+export const stop = (id) =>
+  act(id, `${lanePath(id)}/stop`, {}, ({ stopped, status }) =>
+    stopped ? { text: `Stopped ${id}. Its work is kept.` } : { text: `${id} was not stopped: ${stateOf[/** @type {Status} */ (status)]}.`, failed: true });
 
 /** @param {string} id */
-export const retry = (id) => act(`${lanePath(id)}/retry`, {}, () => `Queued ${id} again.`);
+export const retry = (id) => act(id, `${lanePath(id)}/retry`, {}, () => ({ text: `Queued ${id} again.` }));
 
 /** @param {string} id @param {string} domain */
-export const allow = (id, domain) => act(`${lanePath(id)}/allow`, { domain }, () => `${id} may now reach ${domain}.`);
+export const allow = (id, domain) =>
+  act(`${id} ${domain}`, `${lanePath(id)}/allow`, { domain }, () => ({ text: `${id} may now reach ${domain}.` }));
 
-/** @param {string} id @param {string} subject @param {boolean} approved */
-export const decide = (id, subject, approved) =>
-  act(`/approvals/${encodeURIComponent(id)}`, { approved, decision: state.drafts.get(id) ?? "" }, (decision) => {
-    state.drafts.delete(id);
-    return `${decision.approved ? "Approved" : "Rejected"} ${subject}.`;
+/** @param {string} id */
+const approvalPath = (id) => `/approvals/${encodeURIComponent(id)}`;
+
+/** @param {Question} question @param {boolean} approved */
+export const decide = ({ id, laneId }, approved) =>
+  act(id, approvalPath(id), { approved, decision: state.drafts.get(id)?.text ?? "" }, () => {
+    const outcome = approved ? "Approved" : "Rejected";
+    closeQuestion(id, outcome);
+    return { text: `${outcome} ${laneId}.` };
   });
 
 /** An approved call has run by the time that the hub answers. @param {ToolCall} call @param {boolean} approved */
 export const decideCall = ({ id, tool }, approved) =>
-  act(`/approvals/${encodeURIComponent(id)}`, { approved }, ({ result }) => {
-    if (result?.success === false) throw new HubError(200, { error: `${tool} failed.`, hint: result.error });
-    return result?.result ?? `Rejected ${tool}.`;
+  act(id, approvalPath(id), { approved }, ({ result }) => {
+    state.outcomes.set(id, approved ? "Approved" : "Rejected");
+    if (!approved) return { text: `Rejected ${tool}.` };
+    if (!result.success) return { text: `${tool} failed.`, hint: result.error, failed: true };
+    return { text: result.result || `${tool} has run.` };
   });
+
+/** Records what the person did with a question, and leaves its card, which can then go. @param {string} id @param {string} outcome */
+export function closeQuestion(id, outcome) {
+  state.outcomes.set(id, outcome);
+  state.drafts.delete(id);
+  find(`[data-row="${CSS.escape(id)}"] :focus`)?.blur();
+  changed();
+}
 
 /** @param {string} text */
 export const copy = (text) =>

@@ -1,40 +1,102 @@
-import { decide, decideCall } from "./actions.js";
+// The cards that ask for a decision: a lane's question, or a tool call.
+
+import { closeQuestion, decide, decideCall, say } from "./actions.js";
+import { control } from "./control.js";
 import { h } from "./dom.js";
 import { moment, unmarked } from "./format.js";
 import { icon } from "./parts.js";
+import { hasJustGone } from "./rows.js";
 import { state } from "./state.js";
 
 /** @import {Child} from "./dom.js" */
+/** @import {Row} from "./rows.js" */
+/** @import {Question} from "./state.js" */
 
 /**
- * Asks the person to decide on whatever has an approval id. The id is the form's
- * key, so an answer typed for one question is never sent for the next.
- * @param {{id: string, subject: string, heading: Child[], asked: string}} approval
+ * Returns the questions that wait, and after them any other that has a draft.
+ * @param {Question[]} waiting
+ * @param {(laneId: string) => boolean} belongs Whether a lane's drafts are shown in this view.
  */
-export function approvalForm({ id, subject, heading, asked }) {
-  /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) decide(id, subject, true);
-  };
-  /** @param {{target: HTMLTextAreaElement}} event */
-  const oninput = ({ target }) => void state.drafts.set(id, target.value);
-
-  return h("section.approval", { key: id },
-    h("h2", null, icon("waiting_approval"), heading),
-    h("p.asked", null, unmarked(asked)),
-    h("div.reply", null,
-      h("textarea.answer", { rows: 1, placeholder: "Your answer, if it needs one", "aria-label": `Answer for ${subject}`, onkeydown, oninput },
-        state.drafts.get(id)),
-      h("button.reject", { onclick: () => decide(id, subject, false) }, "Reject"),
-      h("button.primary.approve", { title: "Ctrl+Enter", onclick: () => decide(id, subject, true) }, "Approve")));
+export function withDrafts(waiting, belongs) {
+  const drafted = [...state.drafts.values()].map((draft) => draft.question);
+  return [...waiting, ...drafted.filter(({ id, laneId }) => belongs(laneId) && !waiting.some((other) => other.id === id))];
 }
 
-/** Asks whether a tool call may run, and shows all of its arguments. @param {ToolCall} call */
-export const callForm = (call) =>
-  h("section.approval.call", { key: call.id },
-    h("h2", null, icon("waiting_approval"), `${call.caller} asks to run a tool`),
-    h("p.asked", null, h("code", null, call.question)),
-    h("div.reply", null,
-      h("span.quiet", null, `Expires ${moment(call.expires_at)}`),
-      h("button.reject", { onclick: () => decideCall(call, false) }, "Reject"),
-      h("button.primary.approve", { onclick: () => decideCall(call, true) }, "Run once")));
+/**
+ * Asks a lane's question. When that no longer waits, the card keeps its field, so
+ * that the rest of an answer being typed goes there and not to the shortcuts.
+ * @param {Row<Question>} row
+ * @param {Child[]} who
+ * @param {boolean} waits
+ */
+export function questionCard(row, who, waits) {
+  const question = row.item;
+  const { id, laneId } = question;
+  const outcome = outcomeOf(id, waits);
+  const lost = outcome === notSent;
+
+  /** @param {KeyboardEvent} event */
+  const onkeydown = (event) => {
+    const sends = event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat && !event.isComposing;
+    if (sends && !outcome) decide(question, true);
+    if (sends && lost) say({ text: `${laneId} no longer waits for this answer. Nothing was sent.`, failed: true });
+  };
+  /** @param {{target: HTMLTextAreaElement}} event */
+  const oninput = ({ target }) => {
+    if (target.value) state.drafts.set(id, { question, text: target.value });
+    else state.drafts.delete(id);
+  };
+
+  return card(id, outcome,
+    [...who, lost ? "no longer waits for this answer" : outcome ? "asked" : "asks",
+      lost && state.drafts.has(id) && control("button.discard", "Discard", id, () => closeQuestion(id, "Discarded"))],
+    unmarked(question.text),
+    h("textarea", {
+      // The shortcut for answering goes to the first of this class. For a moment, the person still means this card.
+      class: (!outcome || hasJustGone(row)) && "answer",
+      rows: 1, placeholder: outcome ? "" : "Your answer, if it needs one", "aria-label": `Answer for ${laneId}`,
+      readonly: state.busy.has(id) || state.outcomes.has(id), onkeydown, oninput,
+    }, state.drafts.get(id)?.text),
+    [control("button.reject", "Reject", id, () => decide(question, false)),
+      control("button.primary.approve", "Approve", id, () => decide(question, true), { title: "Ctrl+Enter" })]);
+}
+
+/** Asks whether a tool call may run, and shows all of its arguments. @param {ToolCall} call @param {boolean} waits */
+export function callCard(call, waits) {
+  const { id, caller } = call;
+  const outcome = outcomeOf(id, waits);
+  return card(id, outcome,
+    [outcome === notSent ? `The call by ${caller} no longer waits` : `${caller} ${outcome ? "asked" : "asks"} to run a tool`],
+    h("code", null, call.question),
+    h("span.quiet.expiry", null, !outcome && `Expires ${moment(call.expires_at)}`),
+    [control("button.reject", "Reject", id, () => decideCall(call, false)),
+      control("button.primary.approve", "Run once", id, () => decideCall(call, true))],
+    "call");
+}
+
+const notSent = "Closed elsewhere. Nothing was sent.";
+
+/** Returns what stands in place of a card's buttons, or "" while it can be decided. @param {string} id @param {boolean} waits */
+function outcomeOf(id, waits) {
+  const own = state.outcomes.get(id);
+  if (own) return own;
+  if (waits) return "";
+  return state.busy.has(id) ? "Sending…" : notSent;
+}
+
+/**
+ * The approval's id is the card's key, so an answer typed for one question is never sent for the next.
+ * @param {string} id
+ * @param {string} outcome
+ * @param {Child[]} heading
+ * @param {Child} asked
+ * @param {Child} besideButtons
+ * @param {Child[]} buttons
+ * @param {string} [kind] A class for the card while it waits.
+ */
+function card(id, outcome, heading, asked, besideButtons, buttons, kind = "") {
+  return h("section.card", { key: id, "data-row": id, class: outcome ? "closed" : `approval ${kind}` },
+    h("h2", null, icon(outcome ? "skipped" : "waiting_approval"), heading),
+    h("p.asked", null, asked),
+    h("div.reply", null, besideButtons, outcome ? h("span.outcome", { role: "status" }, outcome) : buttons));
+}

@@ -1,7 +1,7 @@
 // Keyboard shortcuts. One that would change a lane only focuses its button.
 
 import { find, h } from "./dom.js";
-import { linkTo, tabs } from "./state.js";
+import { linkTo, state, tabs } from "./state.js";
 
 /** The address changes at once and the state a moment later, which a quick second key would beat. */
 const openId = () => location.hash.split("/")[1];
@@ -17,6 +17,11 @@ function move(by) {
 
 /** @param {string} selector */
 const focus = (selector) => () => find(selector)?.focus();
+
+/** Focuses a control, unless the page still shows the lane that the person has just left. @param {string} selector */
+const focusControl = (selector) => () => {
+  if ((openId() || undefined) === state.open?.id) find(selector)?.focus();
+};
 
 export const showKeys = () => document.querySelector("dialog")?.showModal();
 
@@ -35,10 +40,10 @@ const shortcuts = [
   [["j", "k"], "Next or previous lane", (key) => move(key === "j" ? 1 : -1)],
   [["1", "2", "3", "4", "5"], "Summary, brief, log, changes, network", (key) => openId() && location.assign(linkTo(openId(), tabs[+key - 1]))],
   [["/"], "Filter lanes", focus("#filter")],
-  [["a"], "Answer the question", focus(".answer")],
+  [["a"], "Answer the question", focusControl(".answer")],
   [["Ctrl+Enter"], "Approve with that answer"],
-  [["r"], "Go to Retry", focus(".retry")],
-  [["s"], "Go to Stop", focus(".stop")],
+  [["r"], "Go to Retry", focusControl(".retry")],
+  [["s"], "Go to Stop", focusControl(".stop")],
   [["Escape"], "Leave a field, then the lane", () => location.assign("#/")],
   [["t"], "Light or dark", switchTheme],
   [["?"], "These shortcuts", showKeys],

@@ -4,17 +4,25 @@ import { HubError, adoptToken, hasToken } from "./api.js";
 import { find, render } from "./dom.js";
 import { onKey, restoreTheme } from "./keys.js";
 import { page } from "./page.js";
+import { drawSteadily, trackPointer } from "./pointer.js";
+import { forgetRows } from "./rows.js";
 import { changed, state, tabs, updates } from "./state.js";
 import { follow, loadBoard, loadLane, loadTab, poll, signOut } from "./sync.js";
 
 const app = /** @type {HTMLElement} */ (find("#app"));
+
+/** Names the view that was last drawn. */
+let drawnView = "";
 
 function draw() {
   const focused = /** @type {HTMLElement} */ (document.activeElement);
   const log = find(".log");
   const following = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 24;
 
-  render(app, page(signIn));
+  const view = state.open ? `${state.open.id}/${state.tab}` : `?${state.groupsFilter}`;
+  if (view !== drawnView) forgetRows();
+  drawSteadily(() => render(app, page(signIn)), view === drawnView);
+  drawnView = view;
 
   if (document.activeElement !== focused && focused.isConnected) focused.focus({ preventScroll: true }); // its row has moved
   const logNow = find(".log");
@@ -62,6 +70,7 @@ function route() {
 }
 
 restoreTheme();
+trackPointer();
 updates.addEventListener("change", draw);
 addEventListener("keydown", onKey);
 addEventListener("hashchange", () => takeToken() || route());

@@ -5,6 +5,8 @@ export const tabs = /** @type {const} */ (["summary", "brief", "log", "changes",
 /**
  * @typedef {typeof tabs[number]} Tab
  * @typedef {{attempt: number, chunks: {at: number, text: string}[], partial: string, next: number, skipped: boolean}} Log
+ * @typedef {{id: string, laneId: string, text: string}} Question The id is that of the approval.
+ * @typedef {{text: string, hint?: string, failed?: boolean}} Toast
  *
  * @typedef {object} Open The lane that is open, and what has been loaded of it.
  * @property {string} id
@@ -26,17 +28,21 @@ export const state = {
   limits: {},
   /** @type {Group[] | undefined} */
   groups: undefined,
+  /** The filter that groups were loaded with. */
+  groupsFilter: "",
   /** Those that wait for approval. @type {ToolCall[]} */
   toolCalls: [],
   /** @type {Open | undefined} */
   open: undefined,
   /** @type {Tab} */
   tab: "summary",
-  /** Answers that were typed and not sent, by approval. @type {Map<string, string>} */
+  /** Answers that were typed and not sent, by approval. @type {Map<string, {question: Question, text: string}>} */
   drafts: new Map(),
-  /** The paths of the actions that are under way. @type {Set<string>} */
+  /** What was decided on this page, by approval. @type {Map<string, string>} */
+  outcomes: new Map(),
+  /** The lanes, approvals and hosts that an action is under way for. @type {Set<string>} */
   busy: new Set(),
-  /** @type {{text: string, hint?: string, failed?: boolean} | undefined} */
+  /** @type {Toast | undefined} */
   toast: undefined,
 };
 

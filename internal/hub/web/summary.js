@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { baseName, commandLine, count, duration, moment, unmarked } from "./format.js";
-import { contact, isBlocked } from "./network.js";
+import { blockedHosts, contact } from "./network.js";
 import { finding, lineCounts, notice, panel } from "./parts.js";
 import { linkTo } from "./state.js";
 import { timeline } from "./timeline.js";
@@ -12,7 +12,7 @@ import { timeline } from "./timeline.js";
 
 /** @param {Lane} lane @param {Open} open */
 export function summary(lane, open) {
-  const blocked = open.network?.hosts.filter(isBlocked).slice(0, 5) ?? [];
+  const blocked = blockedHosts(open.network?.hosts ?? [], 5);
   const checks = lane.checks.length > 0 && panel("Checks", lane.checks.map(check));
   const checked = lane.checks.some(({ status }) => status !== "skipped");
   return [

@@ -51,8 +51,9 @@ export function signOut(why = "") {
 
 export const loadBoard = serial(async () => {
   const limits = Object.entries(state.limits).map(([status, n]) => [status, String(n)]);
-  const board = await get(`/board?${new URLSearchParams([["q", state.filter.trim()], ...limits])}`);
-  Object.assign(state, { groups: board.groups, toolCalls: board.tool_calls });
+  const filter = state.filter.trim();
+  const board = await get(`/board?${new URLSearchParams([["q", filter], ...limits])}`);
+  Object.assign(state, { groups: board.groups, groupsFilter: filter, toolCalls: board.tool_calls });
 });
 
 export const loadLane = serial(async () => {
