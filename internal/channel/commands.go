@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/notify"
 	"github.com/laneward/laneward/internal/runner"
 )
 
@@ -125,7 +126,7 @@ func (s *session) decide(ctx context.Context, r request) (m Message, err error) 
 		if l.Status != lane.WaitingApproval {
 			return m.say("Lane %s is %s, and asks nothing.", id, l.Status), nil
 		}
-		return m.say("Nothing was decided: an answer names its question. Lane %s asks:", id).question(l.Conduct.Question, l.ApprovalID()), nil
+		return m.say("Nothing was decided: an answer names its question. Lane %s asks:", id).question(l.Question(), l.ApprovalID()), nil
 	}
 	d, err := s.Runner.Decide(ctx, r.first, r.name == "/approve", r.rest, r.by)
 	switch {
@@ -133,6 +134,8 @@ func (s *session) decide(ctx context.Context, r request) (m Message, err error) 
 		return nil, err
 	case d.Result != nil:
 		return toolResult(*d.Result), nil
+	case d.Status == lane.Completed:
+		return m.say("Approved. Lane %s is completed.", id), nil
 	case d.Approved:
 		return m.say("Approved. Lane %s is queued to go on.", id), nil
 	}
@@ -180,7 +183,12 @@ func (s *session) lanes(ctx context.Context, _ request) (m Message, err error) {
 	groups, err := s.Runner.Board(ctx, "", func(lane.Status) int { return maxListed })
 	for _, group := range groups {
 		for _, card := range group.Lanes {
-			if m = m.say("%s: %s", card.ID, card.Status); card.ApprovalID != "" {
+			status := string(card.Status)
+			if card.Status == lane.Completed && card.NothingChecked {
+				status += notify.ButNothingChecked
+			}
+			m = m.say("%s: %s", card.ID, status)
+			if card.ApprovalID != "" {
 				m = m.question(card.Note, card.ApprovalID)
 			} else {
 				m = m.quote(cmp.Or(card.Note, card.Title), maxDetail)

@@ -9,6 +9,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/notify"
+	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/tools"
 )
 
@@ -62,13 +63,14 @@ func (s *session) announceCalls(ctx context.Context, calls []tools.Approval, tol
 
 func laneNotice(l *lane.Lane, brief notify.Message) (m Message) {
 	if m = m.say("%s:", brief.Summary); l.Status == lane.WaitingApproval {
-		m = m.question(l.Conduct.Question, l.ApprovalID())
+		m = m.question(l.Question(), l.ApprovalID())
 	} else {
 		m = m.quote(brief.Body, maxDetail)
 	}
 	if l.Verdict == nil {
 		return m
 	}
+	m = m.findings(l)
 	var hosts hostList
 	for _, b := range l.Verdict.Blocked {
 		if !strings.HasPrefix(b.Fix, "laneward allow") {
@@ -81,6 +83,34 @@ func laneNotice(l *lane.Lane, brief notify.Message) (m Message) {
 	}
 	if hosts.entries != nil {
 		m = m.say("It was blocked on these hosts. To allow one:").hosts(l.ID, hosts)
+	}
+	return m
+}
+
+// findings adds what a verdict holds beyond its headline.
+func (m Message) findings(l *lane.Lane) Message {
+	v := l.Verdict
+	if l.Status == lane.Pending { // the verdict is that of an earlier attempt
+		return m
+	}
+	if l.AsksAboutTests() {
+		for _, reason := range v.Tests.Reasons[:min(len(v.Tests.Reasons), 1)] {
+			m = m.say("Without those edits:").quote(reason.Detail+"\n"+reason.Output, maxDetail)
+		}
+	} else if len(v.Tests.Paths) > 0 {
+		m = m.say("It changed these tests:").quote(plain.Some(v.Tests.Paths), maxDetail)
+	}
+	if len(v.Ignored) > 0 {
+		m = m.say("Not in the change, since git ignores them:").quote(plain.Some(v.Ignored), maxDetail)
+	}
+	for _, reason := range v.Reasons {
+		fix := reason.Fix
+		if l.Conduct.IsRefusal(reason) {
+			fix = "laneward check " + l.ID + " --accept " + lane.AcceptGit
+		}
+		if fix != "" {
+			return m.say("To let it pass, in a terminal:").quote(fix, maxDetail)
+		}
 	}
 	return m
 }

@@ -31,6 +31,7 @@ type newLane struct {
 	Command  []string `json:"command"`
 	Agent    string   `json:"agent"`
 	Allow    []string `json:"allow"`
+	Accept   []string `json:"accept"`
 }
 
 func (h *Hub) addLane(w http.ResponseWriter, r *http.Request) error {
@@ -52,7 +53,7 @@ func (h *Hub) addLane(w http.ResponseWriter, r *http.Request) error {
 
 // request checks each field apart, so that an error can name it.
 func (h *Hub) request(ctx context.Context, n newLane) (req runner.Request, err error) {
-	req = runner.Request{ID: n.ID, Dir: cmp.Or(n.Repo, n.Worktree), By: actor(""), Spec: lane.Spec{
+	req = runner.Request{ID: n.ID, Dir: cmp.Or(n.Repo, n.Worktree), By: actor(""), Accept: n.Accept, Spec: lane.Spec{
 		Brief: n.Brief, Owned: n.Owned, ReadOnly: n.Type == "read_review", Model: n.Model, After: n.After, Command: n.Command, Agent: n.Agent,
 	}}
 	dirField := "worktree_path"
@@ -80,6 +81,9 @@ func (h *Hub) request(ctx context.Context, n newLane) (req runner.Request, err e
 		req.Spec.Owned = nil // what it reviews; it may change nothing
 	}
 
+	if err := lane.CheckAccept(n.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
+		return req, fieldError{err, "accept"}
+	}
 	repo, err := h.Runner.Repo(ctx, req.Dir)
 	if err != nil {
 		return req, blame(dirField, err)

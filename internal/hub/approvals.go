@@ -29,7 +29,7 @@ func (h *Hub) pending(w http.ResponseWriter, r *http.Request) error {
 		for _, l := range lanes {
 			item := object{"lane_id": l.ID, "status": l.Status}
 			if status == lane.WaitingApproval {
-				item["id"], item["question"] = l.ApprovalID(), l.Conduct.Question
+				item["id"], item["question"] = l.ApprovalID(), l.Question()
 			}
 			items = append(items, item)
 		}

@@ -61,10 +61,11 @@ func (h *Hub) showLane(w http.ResponseWriter, r *http.Request) error {
 
 func (h *Hub) removeLane(w http.ResponseWriter, r *http.Request) error {
 	id := r.PathValue("id")
-	if err := h.Runner.Remove(r.Context(), id, r.URL.Query().Get("force") == "true"); err != nil {
+	kept, err := h.Runner.RemoveLane(r.Context(), id, r.URL.Query().Get("force") == "true")
+	if err != nil {
 		return withStatus(http.StatusConflict, err)
 	}
-	return reply(w, object{"lane_id": id, "deleted": true})
+	return reply(w, object{"lane_id": id, "deleted": true, "kept": kept})
 }
 
 func (h *Hub) stopLane(w http.ResponseWriter, r *http.Request) error {

@@ -87,16 +87,34 @@ func rejected(l *lane.Lane) bool {
 	return slices.ContainsFunc(l.Verdict.Reasons, func(r lane.Reason) bool { return r.Kind == lane.KindRejected })
 }
 
+// ButNothingChecked follows the word "completed" for a lane that had no checks.
+const ButNothingChecked = ", but nothing was checked"
+
+// changes counts what a lane changed, and what of that deserves a look.
+func changes(v *lane.Verdict) string {
+	text := plain.Count(len(v.Changed), "file") + " changed"
+	if n := len(v.Tests.Paths); n > 0 {
+		text += ", with edits to " + plain.Count(n, "test file")
+	}
+	if n := len(v.Ignored); n > 0 {
+		text += "; " + plain.Count(n, "ignored path") + " left out"
+	}
+	return text
+}
+
 // describe takes a lane that matters.
 func describe(l *lane.Lane) Message {
 	what, body := "could not be run", l.Trouble
 	switch l.Status {
 	case lane.Completed:
-		what, body = "completed", plain.Count(len(l.Verdict.Changed), "file")+" changed"
+		what, body = "completed", changes(l.Verdict)
+		if l.Verdict.NothingChecked() {
+			what += ButNothingChecked
+		}
 	case lane.WaitingApproval:
-		what, body = "waits for approval", l.Conduct.Question
+		what, body = "waits for approval", l.Question()
 	case lane.Failed:
-		what, body = "failed", fmt.Sprintf("%s: %s", l.Verdict.Reasons[0].Kind, l.Verdict.Reasons[0].Detail)
+		what, body = "failed", fmt.Sprintf("%s: %s", l.Verdict.Reasons[0].Kind, l.Verdict.Reasons[0].Sentence())
 	}
 	return Message{Summary: fmt.Sprintf("Lane %s %s", l.ID, what), Body: fmt.Sprintf("%.*s", maxBody, plain.Line(body))}
 }

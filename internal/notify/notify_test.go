@@ -42,7 +42,16 @@ func TestGivingUpCountsAsFailing(t *testing.T) {
 
 func TestDescribe(t *testing.T) {
 	l := &lane.Lane{ID: "a", Status: lane.Completed, Verdict: &lane.Verdict{Changed: []string{"x", "y"}}}
-	if got := describe(l); got != (Message{"Lane a completed", "2 files changed"}) {
+	if got := describe(l); got != (Message{"Lane a completed, but nothing was checked", "2 files changed"}) {
+		t.Errorf("got %q", got)
+	}
+	l.Verdict.Checks = []lane.Check{{Name: "test", Status: lane.CheckPassed}}
+	l.Verdict.Tests.Paths, l.Verdict.Ignored = []string{"x"}, []string{"build/"}
+	if got := describe(l); got != (Message{"Lane a completed", "2 files changed, with edits to 1 test file; 1 ignored path left out"}) {
+		t.Errorf("got %q", got)
+	}
+	l.Status, l.Verdict.Reasons = lane.Failed, []lane.Reason{{Kind: lane.KindCheck, Detail: "test exited 1", OnBase: lane.CheckFailed}}
+	if got := describe(l).Body; got != "check: test exited 1; it also fails on the base" {
 		t.Errorf("got %q", got)
 	}
 	// D-Bus drops a connection that sends a NUL or broken UTF-8.

@@ -37,7 +37,7 @@ func TestHubRunsALane(t *testing.T) {
 	for field, value := range map[string]any{
 		"lane_id": "../a", "original_brief": 7, "owned_paths": []string{"../x"}, "lane_type": "other", "worktree_path": w.dir,
 		"repo": "relative", "depends_on": []string{"unknown"}, "allow": []string{"not a host"}, "agent": "other", "command": []string{""},
-		"model": "a\x00",
+		"model": "a\x00", "accept": []string{"git"},
 	} {
 		w.contains(h.expect(400, "POST /lanes", with(map[string]any{field: value})), `"error":`, `"field":"`+field+`"`)
 	}
@@ -78,8 +78,10 @@ func TestHubRunsALane(t *testing.T) {
 	w.contains(h.get("/lanes/a/evidence"), `"id":"a@1"`, `"id":"a@2"`, `"created_at"`, "a@2.log", "tree:"+w.show("a").Tree)
 	w.contains(h.get("/lanes/a/diff"), "+Use blue", `"truncated":false`)
 
+	w.contains(h.expect(409, "POST /lanes/a/retry", ""), "is completed")
+	w.contains(h.expect(200, "POST /lanes/a/stop", ""), `"status":"completed"`, `"stopped":false`)
 	w.contains(h.expect(409, "DELETE /lanes/a", ""), "would lose work")
-	w.contains(h.expect(200, "DELETE /lanes/b?force=true", ""), `{"deleted":true,"lane_id":"b"}`)
+	w.contains(h.expect(200, "DELETE /lanes/b?force=true", ""), `"deleted":true`, `"lane_id":"b"`, `"kept":`)
 	for _, path := range []string{"", "/gate", "/evidence", "/log", "/log/tail", "/diff", "/network"} {
 		h.expect(404, "GET /lanes/b"+path, "")
 	}

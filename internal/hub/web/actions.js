@@ -61,10 +61,10 @@ const approvalPath = (id) => `/approvals/${encodeURIComponent(id)}`;
 
 /** @param {Question} question @param {boolean} approved */
 export const decide = ({ id, laneId }, approved) =>
-  act(id, approvalPath(id), { approved, decision: state.drafts.get(id)?.text ?? "" }, () => {
+  act(id, approvalPath(id), { approved, decision: state.drafts.get(id)?.text ?? "" }, ({ status }) => {
     const outcome = approved ? "Approved" : "Rejected";
     closeQuestion(id, outcome);
-    return { text: `${outcome} ${laneId}.` };
+    return { text: `${outcome} ${laneId}.${status === "completed" ? " It is completed." : ""}` };
   });
 
 /** An approved call has run by the time that the hub answers. @param {ToolCall} call @param {boolean} approved */

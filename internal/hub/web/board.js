@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { age, count, moment, unmarked } from "./format.js";
-import { icon, labels, lineCounts } from "./parts.js";
+import { icon, labels, lineCounts, markOf, unchecked } from "./parts.js";
 import { linkTo, state } from "./state.js";
 import { loadBoard } from "./sync.js";
 
@@ -27,10 +27,10 @@ export function row(card) {
   const id = card.lane_id;
   const changed = card.lines_added + card.lines_deleted > 0;
   return h("a.row", { key: id, href: linkTo(id, state.tab), "data-lane": id, "data-status": card.status, "aria-current": id === state.open?.id && "page" },
-    icon(card.status),
+    icon(markOf(card)),
     h("span.name", null, id),
     h("time", { datetime: card.since, title: moment(card.since) }, age(card.since)),
-    h("span.note", null, gist(card) || card.title || labels[card.status]),
+    h("span.note", null, unchecked(card) || gist(card) || card.title || labels[card.status]),
     changed && lineCounts(card));
 }
 

@@ -7,7 +7,7 @@ import { changes } from "./diff.js";
 import { h } from "./dom.js";
 import { log } from "./log.js";
 import { network } from "./network.js";
-import { command, empty, icon, labels, notice } from "./parts.js";
+import { command, empty, icon, isUnchecked, labels, markOf, notice } from "./parts.js";
 import { steadyRows } from "./rows.js";
 import { linkTo, state, tabs } from "./state.js";
 import { summary } from "./summary.js";
@@ -29,7 +29,8 @@ export function laneView(open) {
     back,
     h("header", null,
       h("h1", null, id),
-      h("span.status", { class: lane.status }, icon(lane.status), lane.stopped ? "Stopped" : labels[lane.status]),
+      h("span.status", { class: markOf(lane) }, icon(markOf(lane)),
+        lane.stopped ? "Stopped" : labels[lane.status], isUnchecked(lane) && ". Nothing was checked"),
       h("div.actions", { "aria-busy": String(state.busy.has(id)) }, actions(lane)),
       title && h("p.lead", null, title)),
     questions(open),

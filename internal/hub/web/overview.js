@@ -5,7 +5,7 @@ import { callCard, questionCard, withDrafts } from "./approval.js";
 import { control } from "./control.js";
 import { find, h } from "./dom.js";
 import { count } from "./format.js";
-import { command, empty, finding, icon, labels, panel } from "./parts.js";
+import { command, empty, finding, icon, labels, markOf, panel, unchecked } from "./parts.js";
 import { steadyRows } from "./rows.js";
 import { linkTo, state } from "./state.js";
 
@@ -73,6 +73,8 @@ function failure({ item: { lane_id: id, note } }, groups) {
 }
 
 /** @param {Card} card */
-const result = ({ lane_id: id, title }) =>
-  h("div.item", { key: id }, finding("completed", [h("a", { href: linkTo(id) }, id), h("p.quiet", null, title)],
+function result(card) {
+  const { lane_id: id, title } = card;
+  return h("div.item", { key: id }, finding(markOf(card), [h("a", { href: linkTo(id) }, id), h("p.quiet", null, unchecked(card), title)],
     h("a.button", { href: linkTo(id, "changes"), "aria-label": `Changes of ${id}` }, "Changes")));
+}

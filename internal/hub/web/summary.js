@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { baseName, commandLine, count, duration, moment, unmarked } from "./format.js";
 import { blockedHosts, contact } from "./network.js";
-import { finding, lineCounts, notice, panel } from "./parts.js";
+import { command, finding, lineCounts, notice, panel } from "./parts.js";
 import { linkTo } from "./state.js";
 import { timeline } from "./timeline.js";
 
@@ -15,11 +15,16 @@ export function summary(lane, open) {
   const blocked = blockedHosts(open.network?.hosts ?? [], 5);
   const checks = lane.checks.length > 0 && panel("Checks", lane.checks.map(check));
   const checked = lane.checks.some(({ status }) => status !== "skipped");
+  const judged = lane.status !== "pending" && lane.status !== "running";
   return [
     h("div.findings", null,
       lane.held_by && !lane.stopped && notice(`Not started yet: ${lane.held_by}`),
       lane.stale && notice(`The worktree has changed since this verdict. To judge it again: laneward check ${lane.lane_id}`),
       lane.reasons.length > 0 && panel("Why it failed", lane.reasons.map(reason)),
+      judged && lane.changed_tests.length > 0 && panel("Its own tests", changedTests(lane)),
+      judged && lane.nothing_checked && panel("Checks", finding("caution",
+        [h("p", null, "Nothing was checked"), h("p.quiet", null, "The settings declare no check. To have some proposed: laneward init")])),
+      judged && lane.ignored_paths.length > 0 && panel("Not in the change, since git ignores them", finding("caution", paths(lane.ignored_paths))),
       blocked.length > 0 && panel("Blocked hosts", blocked.map((host) => contact(lane, host))),
       checked && checks,
       panel("Timeline", timeline(lane)),
@@ -30,13 +35,40 @@ export function summary(lane, open) {
   ];
 }
 
-/** @param {Lane["reasons"][number]} reason */
-const reason = ({ kind, detail, output }) =>
-  finding("failed", [h("p", null, detail), output && h("pre.output", { tabindex: 0 }, output)], h("span.tag", null, kind));
+/** @param {OnBase | undefined} result How a failed check does without the lane's change. */
+const onBase = (result) => (result === "failed" ? "; it also fails on the base" : result === "passed" ? "; it passes on the base" : "");
+
+/** @param {Reason} reason */
+const reason = ({ kind, detail, output, on_base, fix }) =>
+  finding("failed", [
+    h("p", null, detail + onBase(on_base)),
+    output && h("pre.output", { tabindex: 0 }, output),
+    fix && h("p.fix", null, h("span.quiet", null, "To let it pass:"), command(fix)),
+  ], h("span.tag", null, kind));
 
 /** @param {Lane["checks"][number]} check */
-const check = ({ name, status, duration_ms: ms }) =>
-  finding(status === "passed" ? "completed" : status, name, status === "skipped" ? "not run" : `${status} in ${duration(ms)}`);
+const check = ({ name, status, duration_ms: ms, on_base }) =>
+  finding(status === "passed" ? "completed" : status, name, status === "skipped" ? "not run" : `${status} in ${duration(ms)}${onBase(on_base)}`);
+
+/** How many paths a finding names. */
+const maxPaths = 50;
+
+/** @param {string[]} all */
+const paths = (all) => [
+  ...all.slice(0, maxPaths).map((path) => h("p", null, h("code", null, path))),
+  all.length > maxPaths && h("p.quiet", null, `and ${all.length - maxPaths} more`),
+];
+
+/** Lists the lane's edits to its tests, and how it does without them. @param {Lane} lane */
+function changedTests({ status, changed_tests, base_tests, base_test_reasons, accepted }) {
+  /** @param {"completed" | "skipped" | "caution"} mark @param {string} text */
+  const listed = (mark, text) => finding(mark, [h("p", null, text), ...paths(changed_tests)]);
+  if (base_tests === "passed") return [listed("completed", "It changed these, and passes without those edits too.")];
+  const isAccepted = accepted.includes("tests") || (base_tests === "failed" && status === "completed");
+  if (isAccepted) return [listed("skipped", "It changed these, which you have accepted.")];
+  if (base_tests === "") return [listed("skipped", "It changed these.")];
+  return [listed("caution", "It changed these. Without those edits, it fails:"), ...base_test_reasons.map(reason)];
+}
 
 /** @param {Lane["git_refusals"][number]} refusal */
 const refusal = ({ argv, read_intent }) =>

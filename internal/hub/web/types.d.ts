@@ -6,16 +6,21 @@ interface Group { status: Status; total: number; lanes: Card[] }
 
 interface Card {
   lane_id: string; status: Status; repo: string; title: string; note: string; since: string;
-  approval_id: string; lines_added: number; lines_deleted: number;
+  approval_id: string; lines_added: number; lines_deleted: number; nothing_checked: boolean;
 }
+
+type OnBase = "passed" | "failed";
+
+interface Reason { kind: string; detail: string; output?: string; on_base?: OnBase; fix?: string }
 
 interface Lane {
   lane_id: string; status: Status; repo: string; branch: string; base_commit: string; created_at: string;
   original_brief: string; command: string[]; agent: string; owned_paths: string[]; read_only: boolean; after: string[];
   attempts_begun: number; question: string; approval_id: string; held_by: string; stopped: boolean; stale: boolean;
   limits_not_enforced: string[]; changed_paths: string[]; lines_added: number; lines_deleted: number; duration_ms: number;
-  reasons: { kind: string; detail: string; output?: string }[];
-  checks: { name: string; status: "passed" | "failed" | "skipped"; exit_code: number | null; duration_ms: number }[];
+  nothing_checked: boolean; ignored_paths: string[]; changed_tests: string[]; accepted: string[];
+  base_tests: OnBase | ""; base_test_reasons: Reason[]; reasons: Reason[];
+  checks: { name: string; status: "passed" | "failed" | "skipped"; exit_code: number | null; duration_ms: number; on_base?: OnBase }[];
   git_refusals: { argv: string[]; read_intent: boolean }[];
   decisions: { id: string; question: string; approved: boolean; decision: string; resolved_by: string; resolved_at: string }[];
   timeline: Phase[];
