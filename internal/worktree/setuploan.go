@@ -3,11 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
-	"maps"
 	"os"
-	"path"
-	"path/filepath"
-	"slices"
 	"time"
 )
 
@@ -122,97 +118,6 @@ func (w *Worktree) setupLoan() *setupLoan {
 
 // editedSince reports whether f was written after setup had ended.
 func (l *setupLoan) editedSince(f dated) bool { return l.ended < f.modTime && f.modTime <= l.reclaimed }
-
-// restoreChange undoes what setup did to the files of the agent's change.
-func (w *Worktree) restoreChange(ctx context.Context, root *os.Root, base *baseline, loan *setupLoan) error {
-	altered := loan.altered(ctx, root)
-	if len(altered) == 0 {
-		return nil
-	}
-	versions, err := w.versions(ctx, loan.Evidence.Tree)
-	if err != nil {
-		return err
-	}
-	var entries []Entry
-	for _, name := range altered {
-		v, differs := versions[name]
-		if !differs { // only in its line endings
-			v = version{base.Files[name].Mode, base.Files[name].OID}
-		}
-		switch {
-		case v.present():
-			entries = append(entries, v.at(name))
-		case differs:
-			if err := root.Remove(name); err != nil {
-				return unreadable(name, err)
-			}
-		}
-	}
-	return w.overwrite(ctx, root, base, entries)
-}
-
-// altered lists the files of the agent's change that setup did not leave alone.
-func (l *setupLoan) altered(ctx context.Context, root *os.Root) (names []string) {
-	c := &cursor{root: root}
-	defer c.close()
-	for _, name := range slices.Sorted(maps.Keys(l.Change)) {
-		was := l.Change[name]
-		info, err := lstatDirect(root, name)
-		if err != nil || modeOf(info) == "" {
-			if was != (stamp{}) {
-				names = append(names, name)
-			}
-			continue
-		}
-		f := foundAt(name, info)
-		if same, _ := was.matches(ctx, c, f); !same && !l.editedSince(f) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// overwrite puts entries in place of whatever is in their way, symlinks
-// included. Nothing else may be writing to the worktree.
-func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline, entries []Entry) error {
-	tmp, remove, err := w.scratch()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	fresh, err := os.OpenRoot(tmp)
-	if err != nil {
-		return err
-	}
-	defer fresh.Close()
-	if err := w.write(ctx, base, entries, fresh); err != nil {
-		return err
-	}
-	for _, e := range entries {
-		if err := makeRoom(root, e.Path); err != nil {
-			return unreadable(e.Path, err)
-		}
-		if err := os.Rename(filepath.Join(tmp, e.Path), filepath.Join(w.Path(), e.Path)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// makeRoom leaves only real directories above name, and nothing at it.
-func makeRoom(root *os.Root, name string) error {
-	for dir := range parents(name) {
-		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
-			if err := root.Remove(dir); err != nil {
-				return err
-			}
-		}
-	}
-	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	return root.RemoveAll(name)
-}
 
 // recordSetup calls setup's every difference from the baseline that was not the agent's.
 func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baseline, loan *setupLoan) error {

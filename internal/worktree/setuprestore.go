@@ -1,0 +1,124 @@
+package worktree
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+)
+
+// restoreChange undoes what setup did to the files of the agent's change.
+func (w *Worktree) restoreChange(ctx context.Context, root *os.Root, base *baseline, loan *setupLoan) error {
+	if err := loan.unhide(root, base); err != nil {
+		return err
+	}
+	altered := loan.altered(ctx, root)
+	if len(altered) == 0 {
+		return nil
+	}
+	versions, err := w.versions(ctx, loan.Evidence.Tree)
+	if err != nil {
+		return err
+	}
+	var entries []Entry
+	for _, name := range altered {
+		v, differs := versions[name]
+		if !differs { // only in its line endings
+			v = version{base.Files[name].Mode, base.Files[name].OID}
+		}
+		switch {
+		case v.present():
+			entries = append(entries, v.at(name))
+		case differs:
+			if err := root.Remove(name); err != nil {
+				return unreadable(name, err)
+			}
+		}
+	}
+	return w.overwrite(ctx, root, base, entries)
+}
+
+// unhide removes each .gitignore by which setup made a directory of the agent's change ignore itself.
+func (l *setupLoan) unhide(root *os.Root, base *baseline) error {
+	dirs := map[string]bool{}
+	for name, was := range l.Change {
+		for dir := range parents(name) {
+			dirs[dir] = dirs[dir] || was != stamp{} && !base.isDir(dir)
+		}
+	}
+	for dir, isNew := range dirs {
+		rules := path.Join(dir, ".gitignore")
+		if _, err := lstatDirect(root, rules); err != nil || !isNew || !ignoresItself(root, dir) {
+			continue
+		}
+		if err := root.Remove(rules); err != nil {
+			return unreadable(rules, err)
+		}
+	}
+	return nil
+}
+
+// altered lists the files of the agent's change that setup did not leave alone.
+func (l *setupLoan) altered(ctx context.Context, root *os.Root) (names []string) {
+	c := &cursor{root: root}
+	defer c.close()
+	for _, name := range slices.Sorted(maps.Keys(l.Change)) {
+		was := l.Change[name]
+		info, err := lstatDirect(root, name)
+		if err != nil || modeOf(info) == "" {
+			if was != (stamp{}) {
+				names = append(names, name)
+			}
+			continue
+		}
+		f := foundAt(name, info)
+		if same, _ := was.matches(ctx, c, f); !same && !l.editedSince(f) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// overwrite puts entries in place of whatever is in their way, symlinks
+// included. Nothing else may be writing to the worktree.
+func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline, entries []Entry) error {
+	tmp, remove, err := w.scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	fresh, err := os.OpenRoot(tmp)
+	if err != nil {
+		return err
+	}
+	defer fresh.Close()
+	if err := w.write(ctx, base, entries, fresh); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		if err := makeRoom(root, e.Path); err != nil {
+			return unreadable(e.Path, err)
+		}
+		if err := os.Rename(filepath.Join(tmp, e.Path), filepath.Join(w.Path(), e.Path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeRoom leaves only real directories above name, and nothing at it.
+func makeRoom(root *os.Root, name string) error {
+	for dir := range parents(name) {
+		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
+			if err := root.Remove(dir); err != nil {
+				return err
+			}
+		}
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	return root.RemoveAll(name)
+}
