@@ -21,8 +21,8 @@ func TestThePersonsIgnoreRulesCount(t *testing.T) {
 			write(t, home, files{"link": "-> rules", "rules": global, ".config/git/ignore": "plain\n"})
 		},
 		"a relative core.excludesFile": func(t *testing.T, r *Repo, _ string) {
-			run(t, r.Root, "config", "core.excludesFile", ".git/rules")
-			write(t, r.CommonDir, files{"rules": global})
+			run(t, r.Root, "config", "core.excludesFile", "rules")
+			commit(t, r.Root, files{"rules": global})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

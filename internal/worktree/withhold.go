@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // withheldRecord lists the paths that withhold has marked.
@@ -74,6 +76,12 @@ func (w *Worktree) withhold(ctx context.Context, admin string, base *baseline, n
 		return err
 	}
 	defer remove()
+	// Git trusts the size and time of a file that is older than the index. It
+	// cannot check the others against stand-ins, so the index keeps its time.
+	indexFile := filepath.Join(admin, "index")
+	if info, err := os.Stat(indexFile); err == nil {
+		defer func() { _ = os.Chtimes(indexFile, time.Time{}, info.ModTime()) }()
+	}
 	g := git{gitDir: admin, workTree: standIns}.with(setting{"core.sparseCheckout", "false"})
 	index, err := g.indexEntries(ctx)
 	if err != nil {

@@ -2,8 +2,10 @@ package worktree
 
 import (
 	"maps"
+	"os"
 	"strings"
 	"testing"
+	"time"
 )
 
 // commitAndMerge does what a person does who takes a lane's work through git.
@@ -79,6 +81,17 @@ func TestTheIndexIsMarkedOnlyWhileAPlaceholderShows(t *testing.T) {
 	hazards := attempt(t, w, files{".gitignore": ""})
 	equal(t, "hazards", len(hazards), 1)
 	contains(t, hazards[0].Why, "not safe to commit in", "index.lock")
+}
+
+// Git would otherwise miss an edit that kept a file's size, in the second of its checkout.
+func TestMarkingTheIndexKeepsItsTime(t *testing.T) {
+	w := newLane(t, newRepo(t, files{".gitignore": ".env\n"}), files{".env": "K=mask\n"})
+	written := time.Now().Add(-time.Hour)
+	check(t, os.Chtimes(w.admin()+"/index", time.Time{}, written))
+	attempt(t, w, files{".gitignore": ""})
+	info, err := os.Stat(w.admin() + "/index")
+	check(t, err)
+	equal(t, "time", info.ModTime().Unix(), written.Unix())
 }
 
 func TestAMergeOverwritesNoIgnoredFile(t *testing.T) {
