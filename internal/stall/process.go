@@ -61,15 +61,43 @@ func (p Process) Working() bool {
 
 // Session lists the processes of the session that p leads.
 func (p Process) Session() []Process {
-	entries, _ := os.ReadDir("/proc") // then none are known
 	var members []Process
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err == nil && Process(pid).status().session == p {
-			members = append(members, Process(pid))
+	for process, s := range everyProcess() {
+		if s.session == p {
+			members = append(members, process)
 		}
 	}
 	return members
+}
+
+// Detached lists the descendants of p that have left the session that it leads.
+func (p Process) Detached() []Process {
+	all := everyProcess()
+	var detached []Process
+	for family := []Process{p}; len(family) > 0; family = family[1:] {
+		for process, s := range all {
+			if s.parent != family[0] {
+				continue
+			}
+			delete(all, process)
+			family = append(family, process)
+			if s.session != p {
+				detached = append(detached, process)
+			}
+		}
+	}
+	return detached
+}
+
+func everyProcess() map[Process]status {
+	entries, _ := os.ReadDir("/proc") // then none are known
+	all := map[Process]status{}
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			all[Process(pid)] = Process(pid).status()
+		}
+	}
+	return all
 }
 
 // String gives its id and the first words of its command, such as "process 12

@@ -132,7 +132,7 @@ func (e *Engine) Run(ctx context.Context, stdin io.Reader, progress io.Writer, a
 	cmd.Stdin = stdin
 	cmd.Stdout = io.MultiWriter(&output, progress)
 	cmd.Stderr = cmd.Stdout
-	cmd.WaitDelay = killDelay // a step of a build can outlive podman, and hold its output open
+	cmd.WaitDelay = 3 * killDelay // a step of a build can outlive podman, and hold its output open
 	err = e.Supervise(ctx, cmd)
 	switch {
 	case err == nil, errors.Is(err, exec.ErrWaitDelay):

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os/exec"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -161,44 +159,4 @@ func PeerOf(conn *net.UnixConn) (peer *unix.Ucred, err error) {
 		peer, err = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED)
 	})
 	return peer, errors.Join(controlErr, err)
-}
-
-// killDelay is how long a program has between being asked to end and being killed.
-const killDelay = 5 * time.Second
-
-// Supervise runs a command from Command to its end, as cmd.Run does. It ends
-// the command, and returns the reason, if ctx ends or the command is stuck.
-func (e *Engine) Supervise(ctx context.Context, cmd *exec.Cmd) error {
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	look := func(context.Context) obstacle { return lookAtCommand(cmd) }
-	return e.watched(ctx, look, func(ctx context.Context) error {
-		ended := make(chan error, 1)
-		go func() { ended <- cmd.Wait() }()
-		select {
-		case err := <-ended:
-			return err
-		case <-ctx.Done():
-		}
-		// A suspended process has to be resumed before it can act on being asked.
-		signalGroup(cmd, syscall.SIGTERM)
-		signalGroup(cmd, syscall.SIGCONT)
-		select {
-		case err := <-ended:
-			return err
-		case <-time.After(killDelay):
-		}
-		signalGroup(cmd, syscall.SIGKILL)
-		return <-ended
-	})
-}
-
-// lookAtCommand covers the command's whole session, since rootless Podman does its work in a child.
-func lookAtCommand(cmd *exec.Cmd) obstacle {
-	return suspension(stall.Process(cmd.Process.Pid).Session()...)
-}
-
-func signalGroup(cmd *exec.Cmd, signal syscall.Signal) {
-	_ = syscall.Kill(-cmd.Process.Pid, signal) // it may have ended meanwhile
 }
