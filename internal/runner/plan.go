@@ -130,7 +130,7 @@ func (r *Runner) planSandbox(ctx context.Context, l *lane.Lane, settings config.
 	if p.engine, err = r.engine(); err != nil {
 		return nil, err
 	}
-	p.recipe = image.Recipe{Base: settings.Image.Base, Containerfile: settings.Image.Containerfile}
+	p.recipe = image.Recipe{Base: settings.Image.Base, Containerfile: settings.Image.Containerfile, Untrusted: settings.UntrustedImage || l.Pin != nil}
 	if spec.Image != "" {
 		p.recipe = image.Recipe{Base: spec.Image}
 	}
