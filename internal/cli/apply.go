@@ -24,7 +24,11 @@ func (in *invocation) apply() *cli.Command {
 					in.out.say(report.ID, "changed nothing, so there is nothing to apply")
 					return
 				}
-				in.out.say(report.ID, fmt.Sprintf("applied to %s, uncommitted: %s", plain.Line(checkout), changes(report)))
+				text := fmt.Sprintf("applied to %s, uncommitted: %s", plain.Line(checkout), changes(report))
+				if report.NothingChecked {
+					text += in.out.paint(yellow, ", but NOTHING WAS CHECKED")
+				}
+				in.out.say(report.ID, text)
 			})
 		}),
 	}

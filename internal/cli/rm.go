@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -15,8 +14,8 @@ import (
 func (in *invocation) rm() *cli.Command {
 	return &cli.Command{
 		Name: "rm", Category: groupLanes, ArgsUsage: "ID...",
-		Flags: []cli.Flag{switchFlag("force", "also remove lanes whose work is neither applied nor merged", "f"), jsonFlag},
-		Usage: "remove lanes, with their worktrees, branches and logs",
+		Flags:  []cli.Flag{switchFlag("force", "also remove lanes whose work is neither applied nor merged", "f"), jsonFlag},
+		Usage:  "remove lanes, with their worktrees, branches and logs",
 		Before: makeRoomForRemoval,
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			var failures error
@@ -59,18 +58,13 @@ func makeRoomForRemoval(c *cli.Context) error {
 // kept prints what became of a removed lane's work.
 func (s screen) kept(k *runner.Kept) {
 	if k.Ref != "" {
-		s.say(k.ID, fmt.Sprintf("its work is kept for %d days; to get it back: git worktree add ../lane-%s %s", runner.KeptDays, k.ID, k.Ref))
+		getBack := fmt.Sprintf("git -C %s worktree add ../lane-%s %s", plain.ShellWord(k.Checkout), k.ID, k.Ref)
+		s.say(k.ID, fmt.Sprintf("its work is kept for %d days; to get it back: %s", runner.KeptDays, plain.Line(getBack)))
 	}
 	listPaths := func(what string, paths []string) {
-		const most = 10
-		if len(paths) == 0 {
-			return
+		if len(paths) > 0 {
+			s.say(k.ID, what+": "+plain.Line(plain.Some(paths)))
 		}
-		text := strings.Join(paths[:min(len(paths), most)], ", ")
-		if len(paths) > most {
-			text += fmt.Sprintf(" and %d more", len(paths)-most)
-		}
-		s.say(k.ID, what+": "+plain.Line(text))
 	}
 	listPaths("kept with it, though git ignores them", k.Ignored)
 	listPaths("kept without the placeholders for your values", k.Blanked)

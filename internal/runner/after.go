@@ -101,7 +101,7 @@ func (s *session) stack(ctx context.Context) error {
 	origin := cmp.Or(l.Origin, l.Base)
 	base := origin
 	for _, id := range l.Spec.After {
-		earlier, err := s.store.Get(ctx, id)
+		earlier, err := s.get(ctx, id)
 		switch {
 		case err != nil:
 			return err
@@ -109,6 +109,10 @@ func (s *session) stack(ctx context.Context) error {
 			return fault.Input("lane %s is no longer completed", id).Hint("laneward show %s", id)
 		case earlier.Repository != l.Repository || len(earlier.Verdict.Changed) == 0 && earlier.Origin == "":
 			continue // it only had to come first
+		}
+		// Reading its worktree also writes again any judged object that git gc has pruned.
+		if s.stale(ctx, earlier) {
+			s.warn("lane %s was edited since its verdict; this one starts from what was judged", id)
 		}
 		if base, err = s.worktree(earlier).StackOn(ctx, base, earlier.Verdict.Tree); err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -65,7 +66,7 @@ func undoApply(ctx context.Context, dirs home.Dirs, id string, warn func(string,
 	case outcome.Finished:
 		warn("%s after the last file, and is now finished", what)
 	case len(outcome.Edited) > 0:
-		warn("%s and is now undone, except for what you have changed since: %s; to apply it again: laneward apply %s", what, someOf(outcome.Edited), id)
+		warn("%s and is now undone, except for what you have changed since: %s; to apply it again: laneward apply %s", what, plain.Some(outcome.Edited), id)
 	case outcome.Undone:
 		warn("%s and is now undone; to apply it again: laneward apply %s", what, id)
 	default:
@@ -107,13 +108,4 @@ func syncDir(dir string) error {
 	}
 	defer f.Close()
 	return f.Sync()
-}
-
-// someOf joins a list for a message, which it keeps short.
-func someOf(items []string) string {
-	const most = 20
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
 }

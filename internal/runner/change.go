@@ -9,6 +9,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -69,7 +70,7 @@ func (r *Runner) Apply(ctx context.Context, id, dir string, force bool) (report 
 		}
 	}
 	if ignored := slices.Concat(evidence.Ignored, evidence.Unjudged); len(ignored) > 0 {
-		h.warn("not copied, because git ignores them: %s; they are in %s", someOf(ignored), h.tree.Path())
+		h.warn("not copied, because git ignores them: %s; they are in %s", plain.Some(ignored), h.tree.Path())
 	}
 	return r.report(l), repo.Root, nil
 }

@@ -19,6 +19,8 @@ import (
 // Kept is what became of the work of a removed lane.
 type Kept struct {
 	ID string `json:"lane_id"`
+	// Checkout is the one that the lane came from.
+	Checkout string `json:"repo"`
 	// Ref, in the lane's repository, is empty if there was nothing to keep.
 	Ref string `json:"ref"`
 	// Ignored lists the ignored files that Ref holds beside the change.
@@ -55,7 +57,7 @@ func (h *hold) keep(ctx context.Context, salvage bool) (*Kept, error) {
 	if kept.Ref == "" && len(kept.Left) == 0 {
 		return nil, nil
 	}
-	return &Kept{ID: h.id, Ref: kept.Ref, Ignored: list(kept.Ignored), Blanked: list(kept.Blanked), Left: list(kept.Left)}, nil
+	return &Kept{ID: h.id, Checkout: h.lane.Checkout, Ref: kept.Ref, Ignored: list(kept.Ignored), Blanked: list(kept.Blanked), Left: list(kept.Left)}, nil
 }
 
 // placeholderText matches what masking puts in the place of a value or of a bound secret.

@@ -154,6 +154,9 @@ func (t *transaction) takeBack(i int) error {
 	case err != nil && !missing(err):
 		return err
 	case sum != a.Sum:
+		if original, err := sumFile(backup); err == nil && original == sum {
+			return nil // the person has put it back
+		}
 		return errEditedSince
 	case a.Kind == actionAdd:
 		return moveOver(target, location{t.staging, newName(i)})

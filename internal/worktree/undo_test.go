@@ -71,12 +71,12 @@ func TestUndoAfterEveryAction(t *testing.T) {
 }
 
 func TestUndoLeavesLaterWork(t *testing.T) {
-	r := newRepo(t, files{"a": "1", "committed": "1", "deleted": "1", "edited": "1", "last": "1"})
+	r := newRepo(t, files{"a": "1", "committed": "1", "deleted": "1", "edited": "1", "last": "1", "reset": "1"})
 	w := newLane(t, r, nil)
-	attempt(t, w, files{"a": "2", "committed": "2", "deleted": gone, "edited": "2", "last": gone, "new/a": "2", "new/b": "2"})
+	attempt(t, w, files{"a": "2", "committed": "2", "deleted": gone, "edited": "2", "last": gone, "new/a": "2", "new/b": "2", "reset": "2"})
 	before := read(t, r.Root)
-	halfApply(t, w, evidence(t, w).Tree, 7) // all but the deletion of last
-	later := files{"committed": "2", "deleted": "mine", "edited": "3", "last": "mine", "new/a": "3"}
+	halfApply(t, w, evidence(t, w).Tree, 8) // all but the deletion of last
+	later := files{"committed": "2", "deleted": "mine", "edited": "3", "last": "mine", "new/a": "3", "reset": "1"}
 	write(t, r.Root, later)
 	run(t, r.Root, "commit", "-m", "In between", "committed")
 
