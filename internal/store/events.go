@@ -19,7 +19,7 @@ type Event struct {
 // LastEvent returns the Seq of the latest event.
 func (s *Store) LastEvent(ctx context.Context) (seq int64, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM lane_events`).Scan(&seq)
-	return seq, err
+	return seq, explainDamage(err)
 }
 
 // Events returns those after seq, in order. Only the latest 10,000 are kept.

@@ -59,7 +59,7 @@ func (s *Store) Unsettled(ctx context.Context, failed bool) ([]*lane.Lane, error
 // Status returns the status of the lane with that id.
 func (s *Store) Status(ctx context.Context, id string) (status lane.Status, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT status FROM lanes WHERE id = ?`, id).Scan(&status)
-	return status, err
+	return status, explainDamage(err)
 }
 
 // Put stores l. Only the holder of the lane's lock may call it.
@@ -102,18 +102,6 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 	return s.explain(err)
 }
 
-// RequestStop raises or lowers the flag that asks a lane's supervisor to stop.
-func (s *Store) RequestStop(ctx context.Context, id string, stop bool) error {
-	_, err := s.db.ExecContext(ctx, `UPDATE lanes SET stop_requested = ?1 WHERE id = ?2 AND stop_requested != ?1`, stop, id)
-	return s.explain(err)
-}
-
-// StopRequested reads the flag that RequestStop sets.
-func (s *Store) StopRequested(ctx context.Context, id string) (stop bool, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT stop_requested FROM lanes WHERE id = ?`, id).Scan(&stop)
-	return stop, err
-}
-
 func put(ctx context.Context, c conn, l *lane.Lane) error {
 	record, err := json.Marshal(l)
 	if err != nil {
@@ -124,7 +112,8 @@ func put(ctx context.Context, c conn, l *lane.Lane) error {
 }
 
 // query decodes the JSON records that a statement selects.
-func query[T any](ctx context.Context, c conn, statement string, args ...any) ([]T, error) {
+func query[T any](ctx context.Context, c conn, statement string, args ...any) (_ []T, err error) {
+	defer func() { err = explainDamage(err) }()
 	rows, err := c.QueryContext(ctx, statement, args...)
 	if err != nil {
 		return nil, err

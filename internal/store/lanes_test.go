@@ -52,7 +52,7 @@ func TestUnsettledAndEvents(t *testing.T) {
 
 	seq, err := s.LastEvent(ctx)
 	l := &lane.Lane{ID: "pending", Status: lane.Running}
-	if err := errors.Join(err, s.Put(ctx, l), s.RequestStop(ctx, l.ID, true), s.Put(ctx, l), s.Delete(ctx, l.ID)); err != nil {
+	if err := errors.Join(err, s.Put(ctx, l), s.Put(ctx, l), s.Delete(ctx, l.ID)); err != nil {
 		t.Fatal(err)
 	}
 	want := []Event{{seq + 1, l.ID, lane.Running, true}, {seq + 2, l.ID, lane.Running, false}, {seq + 3, l.ID, "removed", true}}

@@ -14,7 +14,7 @@ const matching = `FROM lanes WHERE status = ?1 AND +seq NOT IN (SELECT seq FROM 
 // of them: pending ones in the order that they start, others newest first.
 func (s *Store) Page(ctx context.Context, status lane.Status, text string, limit int) (page []*lane.Lane, total int, err error) {
 	if err := s.db.QueryRowContext(ctx, `SELECT count(*) `+matching, status, text).Scan(&total); err != nil || total == 0 {
-		return nil, 0, err
+		return nil, 0, explainDamage(err)
 	}
 	order := ` ORDER BY seq DESC`
 	if status == lane.Pending {

@@ -13,13 +13,13 @@ func (s *Store) RecordPolicy(ctx context.Context, c lane.PolicyChange) error {
 	if err == nil {
 		_, err = s.db.ExecContext(ctx, `INSERT INTO policy_changes (record) VALUES (?)`, string(record))
 	}
-	return err
+	return s.explain(err)
 }
 
 // PolicyVersion returns a number that grows with every change of policy.
 func (s *Store) PolicyVersion(ctx context.Context) (version int64, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM policy_changes`).Scan(&version)
-	return version, err
+	return version, explainDamage(err)
 }
 
 // PolicyChanges returns the changes made to l, its repository or every repository since l was created, in order.

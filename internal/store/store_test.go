@@ -76,16 +76,6 @@ func TestOnlyOneOverlappingLaneStarts(t *testing.T) {
 	}
 }
 
-func TestSavingKeepsAStopRequest(t *testing.T) {
-	s, l := open(t, filepath.Join(t.TempDir(), "db")), &lane.Lane{ID: "a", Status: lane.Running}
-	if err := errors.Join(s.Put(t.Context(), l), s.RequestStop(t.Context(), "a", true), s.Put(t.Context(), l)); err != nil {
-		t.Fatal(err)
-	}
-	if stop, err := s.StopRequested(t.Context(), "a"); !stop || err != nil {
-		t.Errorf("got %v, %v", stop, err)
-	}
-}
-
 func TestNewerFormatIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "db")
 	if _, err := open(t, path).db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)`); err != nil {
