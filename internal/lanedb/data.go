@@ -114,6 +114,9 @@ func (s *Server) fill(prepared string) (keep func() error, err error) {
 	if err := sandbox.RemoveAll(s.Engine, data); err != nil {
 		return nil, err
 	}
+	if err := os.WriteFile(s.path(blankMark), nil, 0o644); err != nil {
+		return nil, err
+	}
 	if err := dirtree.Copy(prepared, data); err != nil {
 		return nil, err
 	}

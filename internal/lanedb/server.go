@@ -36,6 +36,7 @@ const (
 	wayFile     = "way"     // how it was last started
 	startedMark = "started" // a container may exist
 	filledMark  = "filled"  // dataDir is whole, claimed and on the disk
+	blankMark   = "blank"   // dataDir was made anew, and has not been migrated since
 
 	changeLock = "change.lock" // held to start, stop or drop, and to take or test usersLock
 	usersLock  = "users.lock"  // shared by all who use the server
@@ -220,6 +221,18 @@ func (s *Server) stop() error {
 		return fmt.Errorf("cannot stop the database: %w", err)
 	}
 	return os.Remove(s.path(startedMark))
+}
+
+// Blank reports whether the server has no data yet, or data that was made anew
+// since the last Migrated. This is kept with the data, so it cannot outlive it.
+func (s *Server) Blank() bool { return !s.has(filledMark) || s.has(blankMark) }
+
+// Migrated notes that the data is no longer blank.
+func (s *Server) Migrated() error {
+	if err := os.Remove(s.path(blankMark)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // Status makes no call to Podman.

@@ -97,7 +97,10 @@ func (s *session) runMigrate(ctx context.Context, b *box) error {
 // migrate migrates the lane's own database, unless that is done. Like setup it
 // does not run before every attempt, or a broken migration could not be mended.
 func (s *session) migrate(ctx context.Context) error {
-	if !s.plan.hasDatabase || len(s.plan.Database.Migrate) == 0 || s.lane.Migrated {
+	if !s.plan.hasDatabase || len(s.plan.Database.Migrate) == 0 {
+		return nil
+	}
+	if s.lane.Migrated && !s.database.Blank() {
 		return nil
 	}
 	s.step("migrate")
@@ -105,6 +108,9 @@ func (s *session) migrate(ctx context.Context) error {
 		return err
 	}
 	if _, err := s.inWorktree(ctx, true, func(b *box) error { return s.runMigrate(ctx, b) }); err != nil {
+		return err
+	}
+	if err := s.database.Migrated(); err != nil {
 		return err
 	}
 	s.lane.Migrated = true

@@ -79,7 +79,10 @@ func (r *Runner) ResetDatabase(ctx context.Context, id string) error {
 		return err
 	}
 	h.lane.Migrated = false
-	if err := errors.Join(h.save(), h.dropDatabases(ctx, ownDatabase)); err != nil || len(p.Database.Migrate) == 0 {
+	if err := h.save(); err != nil {
+		return err
+	}
+	if err := h.dropDatabases(ctx, ownDatabase); err != nil || len(p.Database.Migrate) == 0 {
 		return err
 	}
 	err = h.open(ctx, p, func(ctx context.Context, s *session) error { return s.setUp(ctx) })
