@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -97,18 +99,41 @@ func linkEach(packs []string, from, to string) error {
 
 func (c packCache) manifest(commit string) string { return filepath.Join(string(c), commit) }
 
-// packs returns commit's packs, or none unless all of them are there.
+// packs returns commit's packs, or none unless all of them are there, and whole.
 func (c packCache) packs(commit string) []string {
 	manifest, _ := os.ReadFile(c.manifest(commit))
 	packs := lines(string(manifest))
 	for _, pack := range packs {
-		for _, ext := range packFiles {
-			if !exists(filepath.Join(string(c), pack+ext)) {
-				return nil
-			}
+		if !packIsWhole(filepath.Join(string(c), pack)) {
+			return nil
 		}
 	}
 	return packs
+}
+
+// packIsWhole reports whether a pack and its index were written to their ends,
+// which a power cut can prevent. stem is their path without the extension.
+// A pack ends with the checksum that names it; its index, with that and one more.
+func packIsWhole(stem string) bool {
+	checksum, err := hex.DecodeString(strings.TrimPrefix(filepath.Base(stem), "pack-"))
+	if err != nil || len(checksum) == 0 {
+		return false
+	}
+	return bytes.Equal(lastBytes(stem+".pack", len(checksum)), checksum) && bytes.HasPrefix(lastBytes(stem+".idx", 2*len(checksum)), checksum)
+}
+
+// lastBytes returns the end of a file, or nil if it cannot be read or is too short.
+func lastBytes(name string, n int) []byte {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	if _, err := f.Seek(int64(-n), io.SeekEnd); err != nil {
+		return nil
+	}
+	end, _ := io.ReadAll(f)
+	return end
 }
 
 // nearest returns the first cached commit in base's history, if there is one.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -15,7 +16,18 @@ import (
 const (
 	branchRecord  = "branch"  // exists once Create has made the branch
 	pointerRecord = "pointer" // a copy of the worktree's .git file
+	baseRecord    = "base"    // exists once a ref keeps the base
+	freshRecord   = "fresh"   // exists until what Create wrote is known to be on the disk
 )
+
+// baseRef keeps the base from git gc, wherever the person moves the branch.
+func (w *Worktree) baseRef() string { return "refs/laneward/base/" + path.Base(w.Branch) }
+
+// registrar is git for the lane's refs and its registration. A power cut could
+// leave a ref an empty file, over which the person's git fails, so refs are synced.
+func (w *Worktree) registrar() git {
+	return w.Repo.common().with(setting{"core.sparseCheckout", "false"}, setting{"worktree.useRelativePaths", "false"}, setting{"core.fsync", "reference"})
+}
 
 // register makes the branch and an empty worktree on it, and returns the
 // worktree's directory in the repository.
@@ -29,15 +41,18 @@ func (w *Worktree) register(ctx context.Context) (admin string, err error) {
 	// These steps are short, and an interrupted one may or may not have happened.
 	ctx = context.WithoutCancel(ctx)
 
-	g := w.Repo.common().with(setting{"core.sparseCheckout", "false"}, setting{"worktree.useRelativePaths", "false"})
-	// A power cut could leave the branch an empty file, over which the person's git fails.
-	if err := g.with(setting{"core.fsync", "reference"}).run(ctx, "update-ref", "-m", "laneward: created", w.ref(), w.Base, ""); err != nil {
+	g := w.registrar()
+	refs := fmt.Sprintf("create %s %s\nupdate %s %[2]s\n", w.ref(), w.Base, w.baseRef())
+	if err := g.feed(strings.NewReader(refs)).run(ctx, "update-ref", "-m", "laneward: created", "--stdin"); err != nil {
 		return "", w.explainBranch(ctx, err)
 	}
-	if err := os.WriteFile(w.host(branchRecord), nil, 0o600); err != nil {
-		return "", errors.Join(err, g.run(ctx, "update-ref", "-d", w.ref()))
+	for _, record := range []string{branchRecord, baseRecord, freshRecord} {
+		if err := os.WriteFile(w.host(record), nil, 0o600); err != nil {
+			undo := fmt.Sprintf("delete %s\ndelete %s\n", w.ref(), w.baseRef())
+			return "", errors.Join(err, g.feed(strings.NewReader(undo)).run(ctx, "update-ref", "--stdin"))
+		}
 	}
-	if err := g.run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--", w.Path(), w.Branch); err != nil {
+	if err := w.addWorktree(ctx, w.Path()); err != nil {
 		return "", err
 	}
 	if err := copyFile(filepath.Join(w.Path(), ".git"), w.host(pointerRecord)); err != nil {
@@ -46,12 +61,27 @@ func (w *Worktree) register(ctx context.Context) (admin string, err error) {
 	if admin = w.admin(); admin == "" {
 		return "", fmt.Errorf("git did not register %s as a worktree", w.Path())
 	}
-	// Git copies this file from a sparse checkout, and would then clear the
-	// skip-worktree bits that keep placeholders out of the person's commits.
-	if config := filepath.Join(admin, "config.worktree"); exists(config) {
-		err = g.run(ctx, "config", "--file", config, "core.sparseCheckout", "false")
+	return admin, w.disableSparse(ctx, admin)
+}
+
+// addWorktree has git register dir, with no files, on the lane's branch.
+func (w *Worktree) addWorktree(ctx context.Context, dir string) error {
+	args := []string{"worktree", "add", "--quiet", "--no-checkout", "--", dir, w.Branch}
+	err := w.registrar().run(ctx, args...)
+	if err != nil && w.clearBlanks() {
+		return w.registrar().run(ctx, args...)
 	}
-	return admin, err
+	return err
+}
+
+// disableSparse undoes what git copies from a sparse checkout. It would clear
+// the skip-worktree bits that keep placeholders out of the person's commits.
+func (w *Worktree) disableSparse(ctx context.Context, admin string) error {
+	config := filepath.Join(admin, "config.worktree")
+	if !exists(config) {
+		return nil
+	}
+	return w.registrar().run(ctx, "config", "--file", config, "core.sparseCheckout", "false")
 }
 
 func (w *Worktree) explainBranch(ctx context.Context, err error) error {
@@ -59,7 +89,7 @@ func (w *Worktree) explainBranch(ctx context.Context, err error) error {
 		return fault.Input("branch %s already exists", w.Branch).
 			Hint("choose another lane id, or delete the branch: git branch -d %s", w.Branch)
 	}
-	if says := err.Error(); strings.Contains(says, "exists; cannot create") || strings.Contains(says, "bad name") {
+	if says := err.Error(); strings.Contains(says, "exists; cannot create") || strings.Contains(says, "invalid ref format") {
 		return fault.Input("cannot make branch %s: %w", w.Branch, err).
 			Hint("choose another lane id, or rename the branch that is in the way with git branch -m")
 	}
@@ -72,19 +102,44 @@ func (w *Worktree) explainBranch(ctx context.Context, err error) error {
 func (w *Worktree) admin() string {
 	want := filepath.Join(realPath(w.Dir), "work", ".git")
 	parent := filepath.Join(w.Repo.CommonDir, "worktrees")
+	// The record is nearly always right, and spares reading every other lane's.
+	if pointer, err := os.ReadFile(w.host(pointerRecord)); err == nil {
+		likely := filepath.Join(parent, filepath.Base(strings.TrimSuffix(string(pointer), "\n")))
+		if registeredAt(likely) == want {
+			return likely
+		}
+	}
 	entries, _ := os.ReadDir(parent)
 	for _, e := range entries {
-		admin := filepath.Join(parent, e.Name())
-		data, _ := os.ReadFile(filepath.Join(admin, "gitdir"))
-		if got := strings.TrimSuffix(string(data), "\n"); got == want || filepath.Join(admin, got) == want {
+		if admin := filepath.Join(parent, e.Name()); registeredAt(admin) == want {
 			return admin
 		}
 	}
 	return ""
 }
 
-// unregister takes the worktree and its branch out of the repository. It
-// leaves a branch of that name that Create did not make.
+// registeredAt returns the .git file of the worktree that admin belongs to, or "".
+func registeredAt(admin string) string { return pathIn(filepath.Join(admin, "gitdir"), "") }
+
+// pathIn returns the path that one of git's one-line files holds after prefix,
+// or "". A relative one counts from the file's directory.
+func pathIn(file, prefix string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := os.ReadFile(file)
+	name, ok := strings.CutPrefix(strings.TrimSuffix(string(data), "\n"), prefix)
+	switch {
+	case !ok || name == "":
+		return ""
+	case filepath.IsAbs(name):
+		return name
+	}
+	return filepath.Join(filepath.Dir(file), name)
+}
+
+// unregister takes the worktree, its branch and the ref of its base out of the
+// repository. It leaves a branch of that name that Create did not make.
 func (w *Worktree) unregister(ctx context.Context) error {
 	admin := w.admin()
 	if !exists(w.Repo.CommonDir) || admin == "" && !exists(w.host(branchRecord)) {
@@ -98,13 +153,22 @@ func (w *Worktree) unregister(ctx context.Context) error {
 
 	// `git worktree remove` would look inside the worktree.
 	if admin != "" {
-		err = os.RemoveAll(admin)
+		if err := os.RemoveAll(admin); err != nil {
+			return err
+		}
 		_ = os.Remove(filepath.Dir(admin)) // fails while other worktrees remain
 	}
-	tip, lookupErr := w.Repo.common().lookup(ctx, w.ref())
-	if tip == "" {
-		return errors.Join(err, lookupErr)
+	w.clearBlanks()
+	g := w.Repo.common()
+	tip, err := g.lookup(ctx, w.ref())
+	if err != nil {
+		return err
 	}
-	// Unlike update-ref, this refuses a branch that the person has checked out.
-	return errors.Join(err, w.Repo.common().run(ctx, "branch", "--quiet", "-D", "--", w.Branch))
+	if tip != "" {
+		// Unlike update-ref, this refuses a branch that the person has checked out.
+		if err := g.run(ctx, "branch", "--quiet", "-D", "--", w.Branch); err != nil {
+			return err
+		}
+	}
+	return g.run(ctx, "update-ref", "-d", w.baseRef())
 }

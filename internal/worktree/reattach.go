@@ -1,0 +1,162 @@
+package worktree
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/laneward/laneward/internal/fault"
+)
+
+// Reattach puts back what the repository has lost of the lane: its registration,
+// which git worktree prune can take, and the ref that keeps its base. It does
+// nothing in a repository that does not have the lane's branch.
+func (w *Worktree) Reattach(ctx context.Context) error {
+	if !exists(w.Repo.CommonDir) || !exists(w.Path()) {
+		return nil
+	}
+	if w.admin() != "" && exists(w.host(baseRecord)) {
+		return nil
+	}
+	unlock, err := w.lock(ctx, "worktrees")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	ctx = context.WithoutCancel(ctx)
+
+	g := w.registrar()
+	base, err := g.lookup(ctx, w.Base+"^{commit}")
+	if err != nil {
+		return err
+	}
+	if base == "" {
+		return fault.Input("the repository at %s does not have the lane's base, %.12s", w.Repo.Root, w.Base).
+			Hint("if you moved the lane's repository, run any laneward command in its new place; otherwise fetch that commit, or take what you need from %s and: laneward rm --force %s",
+				w.Path(), filepath.Base(w.Dir))
+	}
+	if tip, err := g.lookup(ctx, w.ref()); tip == "" {
+		return err
+	}
+	if err := g.run(ctx, "update-ref", w.baseRef(), w.Base); err != nil {
+		return err
+	}
+	if w.admin() == "" {
+		if err := w.registerAgain(ctx); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(w.host(baseRecord), nil, 0o600)
+}
+
+// registerAgain registers a worktree that has its files already. Git takes only
+// an empty directory, so it is given one, and is then told that it has moved.
+func (w *Worktree) registerAgain(ctx context.Context) error {
+	tmp, remove, err := w.scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	standIn := filepath.Join(tmp, "work")
+	if err := w.addWorktree(ctx, standIn); err != nil {
+		// The person has the branch checked out elsewhere. The lane works without being registered.
+		return nil //nolint:nilerr // see above
+	}
+	admin := pathIn(filepath.Join(standIn, ".git"), "gitdir: ")
+	if err := copyFile(filepath.Join(w.GitDir(), "index"), filepath.Join(admin, "index")); err != nil {
+		return err
+	}
+	if err := w.indexTheTip(ctx, admin); err != nil {
+		return err
+	}
+	if err := w.disableSparse(ctx, admin); err != nil {
+		return err
+	}
+	if err := w.pointTo(admin); err != nil {
+		return err
+	}
+	if err := replaceFile(filepath.Join(admin, "gitdir"), []byte(filepath.Join(realPath(w.Dir), "work", ".git")+"\n")); err != nil {
+		return err
+	}
+	if w.Lent() {
+		return nil // Reclaim guards the new index
+	}
+	base, err := w.baseline()
+	if err != nil {
+		return err
+	}
+	return w.guardPlaceholders(ctx, admin, base)
+}
+
+// indexTheTip brings an index of the base up to the commits that the person
+// has made on the branch. Entries that those left alone keep their flags.
+func (w *Worktree) indexTheTip(ctx context.Context, admin string) error {
+	return git{gitDir: admin}.run(ctx, "read-tree", "-m", "-i", "HEAD")
+}
+
+// pointTo makes the worktree's .git file, and the host's copy of it, name admin.
+func (w *Worktree) pointTo(admin string) error {
+	pointer := []byte("gitdir: " + admin + "\n")
+	if err := replaceFile(w.host(pointerRecord), pointer); err != nil {
+		return err
+	}
+	if w.Lent() || !exists(w.Path()) {
+		return nil // Reclaim puts it in place
+	}
+	// A rename follows no link, and leaves no moment in which git would prune the worktree.
+	staged := w.host(pointerRecord + ".new")
+	if err := os.WriteFile(staged, pointer, 0o644); err != nil {
+		return err
+	}
+	return os.Rename(staged, filepath.Join(w.Path(), ".git"))
+}
+
+// laneAdmin matches the names that git gives to the registrations of lanes.
+var laneAdmin = regexp.MustCompile(`^work[0-9]*$`)
+
+// clearBlanks removes what a power cut has emptied of the lane's refs, and of any
+// lane's registration, since git stops at those. It reports whether there was any.
+// The caller holds the lock on worktrees.
+func (w *Worktree) clearBlanks() (cleared bool) {
+	for _, ref := range []string{w.ref(), w.baseRef()} {
+		if file := filepath.Join(w.Repo.CommonDir, ref); blank(file) {
+			cleared = os.Remove(file) == nil || cleared
+		}
+	}
+	parent := filepath.Join(w.Repo.CommonDir, "worktrees")
+	entries, _ := os.ReadDir(parent) // there may be none
+	for _, e := range entries {
+		admin := filepath.Join(parent, e.Name())
+		if !laneAdmin.MatchString(e.Name()) || !hasBlank(admin, "gitdir", "commondir", "HEAD") {
+			continue
+		}
+		// One that still says where it belongs may be a worktree of the person's.
+		owner := registeredAt(admin)
+		if owner == "" || within(owner, filepath.Dir(realPath(w.Dir))) {
+			cleared = os.RemoveAll(admin) == nil || cleared
+		}
+	}
+	return cleared
+}
+
+// blank reports whether a file that should hold text or one of git's formats
+// is empty or starts with zeros, as a power cut leaves it.
+func blank(name string) bool {
+	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	var first [1]byte
+	_, _ = f.Read(first[:]) // an empty file leaves it zero
+	return first[0] == 0
+}
+
+func hasBlank(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return blank(filepath.Join(dir, name)) })
+}

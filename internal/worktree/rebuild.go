@@ -1,0 +1,162 @@
+package worktree
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/laneward/laneward/internal/dirtree"
+)
+
+// saved is where rebuild keeps what cannot be made again. While that directory
+// exists, a rebuild is unfinished.
+func (w *Worktree) saved(name string) string { return filepath.Join(w.Dir, "saved", name) }
+
+// recordsAreDamaged looks at what Create wrote outside the worktree and the
+// repository. In a fresh lane, a file that is missing counts too.
+func (w *Worktree) recordsAreDamaged(fresh bool) bool {
+	if exists(w.saved("")) {
+		return true
+	}
+	records := []string{"host/" + baselineRecord, "host/HEAD", "host/config", "objects/info/alternates", "git/HEAD", "git/config", "git/index", "git/packed-refs"}
+	for _, name := range records {
+		file := filepath.Join(w.Dir, name)
+		if blank(file) || fresh && !exists(file) {
+			return true
+		}
+	}
+	if hasBlank(w.Dir, "host/shallow", "git/shallow") || fresh && !exists(w.Path()) {
+		return true
+	}
+	packs, _ := fs.Glob(os.DirFS(w.packDir()), "pack-*.pack") // the pattern is valid
+	for _, pack := range packs {
+		if !packIsWhole(filepath.Join(w.packDir(), strings.TrimSuffix(pack, ".pack"))) {
+			return true
+		}
+	}
+	_, err := w.baseline()
+	return err != nil && !missing(err)
+}
+
+// mendRegistration makes again what a cut has emptied in the repository, and the pointer to it.
+func (w *Worktree) mendRegistration(ctx context.Context) error {
+	refs := filepath.Join(w.Repo.CommonDir, w.ref())
+	branchLost := blank(refs)
+	admin := w.admin()
+	whole := admin != "" && !branchLost && !hasBlank(admin, "commondir", "HEAD", "index") && !blank(filepath.Join(w.Repo.CommonDir, w.baseRef()))
+	if whole {
+		if hasBlank(w.Dir, "host/"+pointerRecord, "work/.git") {
+			return w.pointTo(admin)
+		}
+		return nil
+	}
+
+	unlock, err := w.lock(ctx, "worktrees")
+	if err != nil {
+		return err
+	}
+	w.clearBlanks()
+	err = os.RemoveAll(admin)
+	if err == nil && branchLost {
+		err = w.registrar().run(ctx, "update-ref", w.ref(), w.Base)
+	}
+	unlock()
+	if err != nil {
+		return err
+	}
+	return w.Reattach(ctx)
+}
+
+// rebuild makes the lane again around the files that cannot be made again: the
+// worktree, what was moved aside, the judged objects, and commits on the branch.
+// It leaves the worktree lent. Cut short at any point, it can be repeated.
+func (w *Worktree) rebuild(ctx context.Context, remask func() (map[string][]byte, error)) error {
+	masked, err := w.Masked()
+	var record []byte
+	if err == nil {
+		record, err = os.ReadFile(w.host(baselineRecord))
+	} else {
+		masked, err = remask()
+	}
+	if err != nil {
+		return err
+	}
+	if err := w.saveForRebuild(ctx); err != nil {
+		return err
+	}
+	if err := w.Remake(ctx, masked); err != nil {
+		return err
+	}
+	if record != nil {
+		if err := replaceFile(w.host(baselineRecord), record); err != nil {
+			return err
+		}
+	}
+	return w.putBackSaved(ctx)
+}
+
+// irreplaceable is what rebuild keeps of a lane's directory.
+var irreplaceable = []string{"work", "aside", "objects", "host/" + setupRecord, "host/" + usedRecord, "host/" + lentRecord}
+
+const savedTip = "tip"
+
+func (w *Worktree) saveForRebuild(ctx context.Context) error {
+	if err := os.MkdirAll(w.saved("host"), 0o700); err != nil {
+		return err
+	}
+	tip, err := w.Repo.common().lookup(ctx, w.ref())
+	if err != nil {
+		return err
+	}
+	if tip != "" && tip != w.Base {
+		if err := replaceFile(w.saved(savedTip), []byte(tip)); err != nil {
+			return err
+		}
+	}
+	for _, name := range irreplaceable {
+		if exists(w.saved(name)) {
+			continue // by an earlier try, so what is in its place is that try's
+		}
+		if err := os.Rename(filepath.Join(w.Dir, name), w.saved(name)); err != nil && !missing(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Worktree) putBackSaved(ctx context.Context) error {
+	if tip, err := os.ReadFile(w.saved(savedTip)); err == nil && isOID(string(tip)) {
+		if err := w.registrar().run(ctx, "update-ref", w.ref(), string(tip)); err != nil {
+			return err
+		}
+		if err := w.indexTheTip(ctx, w.admin()); err != nil {
+			return err
+		}
+	}
+	if exists(w.saved("objects")) {
+		if err := os.RemoveAll(w.saved("objects/info")); err != nil {
+			return err
+		}
+		if err := os.Rename(filepath.Join(w.objects(), "info"), w.saved("objects/info")); err != nil {
+			return err
+		}
+	}
+	// A container may have had the saved worktree last, so Reclaim is to sweep it.
+	if err := os.WriteFile(w.host(lentRecord), nil, 0o600); err != nil {
+		return err
+	}
+	for _, name := range irreplaceable {
+		if !exists(w.saved(name)) {
+			continue
+		}
+		if err := dirtree.RemoveAll(filepath.Join(w.Dir, name)); err != nil {
+			return err
+		}
+		if err := os.Rename(w.saved(name), filepath.Join(w.Dir, name)); err != nil {
+			return err
+		}
+	}
+	return os.RemoveAll(w.saved(""))
+}
