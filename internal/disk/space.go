@@ -1,0 +1,75 @@
+// Package disk keeps a lane from filling the disk. Make a Watch for the lane,
+// call Admit before each container, and run each command under During.
+//
+// Asking the file system for its free space is nearly free, and walking a
+// lane's files is not. So a Watch asks often, and walks only when enough space
+// has gone for the lane to have reached its limit.
+package disk
+
+import (
+	"fmt"
+	"io/fs"
+	"math"
+
+	"golang.org/x/sys/unix"
+)
+
+// The floor is a twentieth of the file system, and at most this much.
+const (
+	maxFloorBytes  = 1 << 30
+	maxFloorInodes = 10_000
+)
+
+// space is an amount of the two things that a file system can run out of.
+type space struct{ bytes, inodes int64 }
+
+// freeSpace returns what an ordinary account may still use on dir's file
+// system, and the floor that suits it. What it does not count is unlimited.
+func freeSpace(dir string) (free, floor space, err error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return space{}, space{}, &fs.PathError{Op: "statfs", Path: dir, Err: err}
+	}
+	const plenty = math.MaxInt64 / 2
+	free = space{bytes: plenty, inodes: plenty}
+	if blockSize := uint64(stat.Bsize); stat.Blocks > 0 {
+		free.bytes = int64(min(stat.Bavail*blockSize, plenty))
+		floor.bytes = int64(min(stat.Blocks*blockSize/20, maxFloorBytes))
+	}
+	if stat.Files > 0 {
+		free.inodes = int64(min(stat.Ffree, plenty))
+		floor.inodes = int64(min(stat.Files/20, maxFloorInodes))
+	}
+	return free, floor, nil
+}
+
+// FloorError says that a disk has less free than lanes must leave.
+type FloorError struct {
+	Dir         string
+	free, floor space
+}
+
+func (e *FloorError) Error() string {
+	if e.free.bytes < e.floor.bytes {
+		return fmt.Sprintf("the disk that holds %s is full, or nearly: %s is free, and a lane needs %s", e.Dir, Size(e.free.bytes), Size(e.floor.bytes))
+	}
+	return fmt.Sprintf("the disk that holds %s is full, or nearly: it has room for %d more files, and a lane needs %d", e.Dir, e.free.inodes, e.floor.inodes)
+}
+
+// LimitError says that a lane takes more than it may.
+type LimitError struct{ Used, Limit int64 }
+
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("the lane takes %s of disk, and limits.disk is %s", Size(e.Used), Size(e.Limit))
+}
+
+// Size words a number of bytes.
+func Size(bytes int64) string {
+	switch {
+	case bytes >= 1<<30:
+		return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
+	case bytes >= 1<<20:
+		return fmt.Sprintf("%.1f MiB", float64(bytes)/(1<<20))
+	}
+	return fmt.Sprintf("%d KiB", bytes>>10)
+}
