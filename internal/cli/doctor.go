@@ -2,29 +2,45 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/host"
+	"github.com/laneward/laneward/internal/runner"
 )
 
 var findingMarks = map[string]mark{host.OK: good, host.Warn: caution, host.Fail: bad}
 
 func (in *invocation) doctor() *cli.Command {
 	return &cli.Command{
-		Name: "doctor", Category: groupSetup, Flags: []cli.Flag{jsonFlag},
+		Name: "doctor", Category: groupSetup, Flags: []cli.Flag{
+			jsonFlag,
+			&cli.StringFlag{Name: "salvage", Usage: "check nothing, and write each lane's change to a patch in `DIR`; it needs no state database"},
+		},
 		Usage: "say what works here, what does not, and the fix; exits 1 if lanes cannot run",
 		Action: func(c *cli.Context) error {
-			findings := host.Doctor(c.Context)
-			err := in.result(c, findings, func() {
+			dirs, err := home.Find()
+			if err != nil {
+				return err
+			}
+			runner.UndoApplies(c.Context, dirs, runner.Progress{Step: in.step, Warn: in.warn})
+			if c.IsSet("salvage") {
+				return in.salvage(c, dirs, c.String("salvage"))
+			}
+			findings := append(host.Doctor(c.Context), stateFinding(c.Context, dirs))
+			err = in.result(c, findings, func() {
 				width := 0
 				for _, f := range findings {
 					width = max(width, len(f.Name))
 				}
 				for _, f := range findings {
 					in.out.row(findingMarks[f.Status], width, f.Name, f.Detail)
-					if f.Fix != "" {
-						in.out.row(mark{sign: " "}, width, "", "fix: "+f.Fix)
+					label := "fix: "
+					for step := range strings.Lines(f.Fix) {
+						in.out.row(mark{sign: " "}, width, "", label+strings.TrimSuffix(step, "\n"))
+						label = "then "
 					}
 				}
 			})

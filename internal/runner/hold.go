@@ -120,6 +120,7 @@ func (h *hold) save() error {
 		if err := h.store.CheckRoom(); err != nil {
 			return err
 		}
+		h.noteUnflushed()
 	}
 	if h.lane.Status != lane.Running {
 		h.lane.Enter(string(h.lane.Status), time.Now())
@@ -138,17 +139,41 @@ func (r *Runner) inUse(l *lane.Lane) bool {
 	return l.Partial || l.Status == lane.Running || r.worktree(l).Lent()
 }
 
+// needsRecovery reports whether recover may have something to do for l.
+func (r *Runner) needsRecovery(l *lane.Lane) bool {
+	return r.inUse(l) || r.mayBeCut(l) || checkoutIsGone(l)
+}
+
+// recover puts right what has happened to the lane while nobody held it.
 func (h *hold) recover(ctx context.Context) error {
-	switch {
-	case !h.inUse(h.lane):
-		return nil
-	case h.lane.Partial:
+	if h.lane.Partial {
 		return h.destroy(ctx)
 	}
-	// The guest ends with its supervisor. This makes sure of it.
-	if err := h.removeContainers(ctx); err != nil {
-		return err
+	stranded := h.inUse(h.lane)
+	if stranded {
+		// The guest ends with its supervisor. This makes sure of it.
+		if err := h.removeContainers(ctx); err != nil {
+			return err
+		}
 	}
+	if checkoutIsGone(h.lane) {
+		if err := h.leaveCheckout(ctx); err != nil {
+			return err
+		}
+	}
+	if h.mayBeCut(h.lane) {
+		if err := h.mend(ctx); err != nil {
+			return err
+		}
+	}
+	if stranded {
+		return h.takeOver(ctx)
+	}
+	return nil
+}
+
+// takeOver clears up after a holder that died.
+func (h *hold) takeOver(ctx context.Context) error {
 	if err := errors.Join(h.reclaim(true), h.releaseDatabases(ctx)); err != nil {
 		return err
 	}
@@ -191,7 +216,7 @@ func (h *hold) reclaim(blame bool) error {
 // refresh returns l as it is after any recovery that is due, or nil if it was
 // only ever half made.
 func (r *Runner) refresh(ctx context.Context, l *lane.Lane) (*lane.Lane, error) {
-	if !r.inUse(l) {
+	if !r.needsRecovery(l) {
 		return l, nil
 	}
 	h, err := r.holdID(ctx, l.ID, 0)

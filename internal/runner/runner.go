@@ -59,17 +59,22 @@ type Runner struct {
 	engine func() (*engine.Engine, error)
 }
 
-// Open opens the person's state, creating it if there is none.
+// Open opens the person's state, creating it if there is none. If the current
+// directory is in a repository that has moved, its lanes follow it.
 func Open(ctx context.Context, dirs home.Dirs, progress Progress) (*Runner, error) {
 	if err := os.MkdirAll(dirs.Locks(), 0o700); err != nil {
 		return nil, err
 	}
 	UndoApplies(ctx, dirs, progress)
-	s, err := store.Open(ctx, dirs.Database())
+	s, err := openStore(ctx, dirs)
 	if err != nil {
 		return nil, err
 	}
-	return &Runner{dirs: dirs, store: s, progress: progress, engine: sync.OnceValues(engine.Find)}, nil
+	r := &Runner{dirs: dirs, store: s, progress: progress, engine: sync.OnceValues(engine.Find)}
+	if here, err := os.Getwd(); err == nil {
+		r.findMoved(ctx, here)
+	}
+	return r, nil
 }
 
 // Close releases the state.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/laneward/laneward/internal/disk"
 	"github.com/laneward/laneward/internal/guard"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/lane"
@@ -30,16 +31,25 @@ type session struct {
 	roots []byte
 	// database is nil if the lane has none.
 	database *lanedb.Server
+	// disk is nil until the first container: see watchDisk.
+	disk *disk.Watch
 }
 
 // open runs work in a session, whose gate follows the changes of policy that other processes make.
 func (h *hold) open(ctx context.Context, p *plan, work func(context.Context, *session) error) error {
+	if err := h.tree.Reattach(ctx); err != nil {
+		return err
+	}
 	logs, err := openLogs(h.lane)
 	if err != nil {
 		return err
 	}
 	defer logs.close()
 	s := &session{hold: h, plan: p, logs: logs, roots: slices.Clip(p.hostRoots()), database: h.plannedServer(h.lane, p, ownDatabase)}
+	if h.lane.Snapshot != "" && s.snapshotPath() == "" {
+		// What setup downloaded has been deleted, so setup is no longer done.
+		h.lane.Snapshot, h.lane.SetUp = "", ""
+	}
 	options := netgate.Options{Lane: h.lane.ID, Policy: p.policy, Log: logs.net, HubPort: h.HubPort}
 	if len(p.swaps) > 0 {
 		if options.Swap, err = swap.New(p.swaps); err != nil {
@@ -78,7 +88,9 @@ type site struct {
 // A box is a running container, connected to the lane's gate and guard.
 type box struct {
 	*sandbox.Sandbox
-	env []string
+	env    []string
+	laneID string
+	disk   *disk.Watch
 }
 
 // inBox runs work in a new container, which is gone when it returns, and
@@ -98,7 +110,7 @@ func (s *session) inBox(ctx context.Context, at site, work func(*box) error) (re
 	if at.trusted {
 		spec.Etc[layout.GitSetup] = nil
 	}
-	b := &box{env: s.plan.env}
+	b := &box{env: s.plan.env, laneID: s.lane.ID, disk: s.watchDisk(at.home)}
 	if !at.trusted {
 		b.env = overlay(b.env, s.plan.agentEnv)
 	}
@@ -109,7 +121,7 @@ func (s *session) inBox(ctx context.Context, at site, work func(*box) error) (re
 	if err := sandbox.RemoveAll(s.plan.engine, spec.Dir); err != nil { // left by a crash
 		return nil, err
 	}
-	if b.Sandbox, err = s.startSandbox(ctx, s.lane.ID, s.plan, spec); err != nil {
+	if b.Sandbox, err = s.startWithinLimits(ctx, b.disk, spec); err != nil {
 		return nil, err
 	}
 
@@ -159,6 +171,12 @@ func (r *Runner) startSandbox(ctx context.Context, id string, p *plan, spec sand
 
 // inWorktree runs work in a container on the lane's own worktree and HOME.
 func (s *session) inWorktree(ctx context.Context, trusted bool, work func(*box) error) ([]lane.Refusal, error) {
+	if err := s.watchDisk("").HasRoom(); err != nil {
+		return nil, explainDisk(s.lane.ID, err)
+	}
+	if err := s.recordUnflushed(); err != nil {
+		return nil, err
+	}
 	if s.plan.startDatabase {
 		if err := s.database.Start(ctx); err != nil {
 			return nil, err
@@ -172,18 +190,19 @@ func (s *session) inWorktree(ctx context.Context, trusted bool, work func(*box) 
 	if err != nil {
 		return nil, errors.Join(err, s.reclaim(false))
 	}
+	finishFlushing := func() error { return nil }
 	refusals, err := s.inBox(ctx, site{
 		work: s.tree.Path(), git: s.tree.GitDir(), home: filepath.Join(s.lane.Dir, "home"), snapshot: s.snapshotPath(),
 		readOnly: s.lane.Spec.ReadOnly && !trusted, trusted: trusted, database: s.database,
 	}, func(b *box) error {
-		return s.flushAround(func() error {
-			if trusted {
-				return work(b)
-			}
-			return s.whilePublished(b, work)
-		})
+		finishFlushing = s.flushSoon()
+		if trusted {
+			return work(b)
+		}
+		return s.whilePublished(b, work)
 	})
 	containerGone()
+	err = errors.Join(err, finishFlushing())
 	if errors.Is(err, sandbox.ErrUndead) {
 		return nil, err // the worktree stays lent, for a later recovery
 	}
@@ -199,6 +218,9 @@ func (s *session) inCopy(ctx context.Context, tree, home, snapshot string, work 
 		return err
 	}
 	defer func() { err = errors.Join(err, clean()) }()
+	if err := s.watchDisk(home).HasRoom(); err != nil {
+		return explainDisk(s.lane.ID, err)
+	}
 	if err := s.tree.Export(ctx, tree, dir); err != nil {
 		return err
 	}

@@ -58,8 +58,10 @@ func (r *Runner) reset(ctx context.Context, id string, o Reset) (done bool, err 
 	if o.DryRun {
 		return done, nil
 	}
-	if err = h.recover(ctx); err == nil && requeue {
-		err = errors.Join(l.Requeue(), h.save())
+	if err = h.recover(ctx); err == nil && requeue && h.lane != nil {
+		if err = h.lane.Requeue(); err == nil {
+			err = h.save()
+		}
 	}
 	return done && err == nil, err
 }

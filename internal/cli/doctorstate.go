@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/host"
+	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/store"
+)
+
+// The steps that get the lanes' work back without their records. Each is a line of its own.
+const (
+	salvageStep = "save each lane's change as a patch: laneward doctor --salvage ~/laneward-salvage"
+	applyStep   = "take the ones you want, each in its checkout: git apply ~/laneward-salvage/ID.patch"
+	clearStep   = "once you have all you need, delete the old lanes' files: laneward gc --force"
+	branchStep  = "to use an id again, in its checkout: git worktree prune; git update-ref -d refs/heads/lane/ID; git update-ref -d refs/laneward/base/ID"
+)
+
+// stateFinding checks the state database.
+func stateFinding(ctx context.Context, dirs home.Dirs) host.Finding {
+	f := host.Finding{Name: "state", Status: host.OK, Detail: dirs.State}
+	unrecorded, err := runner.CheckState(ctx, dirs)
+	switch {
+	case errors.Is(err, store.ErrDamaged):
+		// With its log and its index, which would be read as part of a new database.
+		moveStep := fmt.Sprintf("stop any conductor, and set the database aside: mv %s* ~/laneward-salvage", shellWord(dirs.Database()))
+		f.Status, f.Detail, f.Fix = host.Fail, plain.Line(err.Error()), strings.Join([]string{salvageStep, applyStep, moveStep, clearStep, branchStep}, "\n")
+	case err != nil:
+		f.Status, f.Detail, f.Fix = host.Fail, err.Error(), fault.HintOf(err)
+	case len(unrecorded) > 0:
+		f.Detail = fmt.Sprintf("%s holds the files of lanes that are not on record: %s", dirs.Lanes(), plain.Line(strings.Join(unrecorded, ", ")))
+		f.Status, f.Fix = host.Warn, strings.Join([]string{salvageStep, applyStep, clearStep, branchStep}, "\n")
+	}
+	return f
+}
+
+// shellWord quotes a path for a command that the person will paste.
+func shellWord(path string) string { return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'" }
+
+// salvage writes the lanes' changes to patches, and exits 1 if one could not be.
+func (in *invocation) salvage(c *cli.Context, dirs home.Dirs, to string) error {
+	if to == "" {
+		return fault.Input("--salvage needs a directory").Hint("laneward doctor --salvage ~/laneward-salvage")
+	}
+	lanes, err := runner.Salvage(c.Context, dirs, to)
+	if err != nil {
+		return err
+	}
+	width, failed := 0, false
+	for _, l := range lanes {
+		width, failed = max(width, len(l.ID)), failed || l.Error != ""
+	}
+	err = in.result(c, lanes, func() {
+		if len(lanes) == 0 {
+			in.out.row(good, 0, "", "no lane has files in "+dirs.Lanes())
+		}
+		for _, l := range lanes {
+			switch {
+			case l.Error != "":
+				in.out.row(bad, width, l.ID, plain.Line(l.Error+"; its files are in "+l.Worktree))
+			case l.Patch == "":
+				in.out.row(good, width, l.ID, "changed nothing")
+			default:
+				in.out.row(good, width, l.ID, plain.Line(fmt.Sprintf("%s, on %.12s of %s", l.Patch, l.Base, l.Checkout)))
+			}
+		}
+	})
+	if err == nil && failed {
+		return exitCode(exitFailed)
+	}
+	return err
+}

@@ -1,0 +1,113 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// mayBeCut reports whether a power cut may have damaged the lane since it was
+// last looked at. A reboot cannot be told from a cut, so each lane is looked at once after either.
+func (r *Runner) mayBeCut(l *lane.Lane) bool {
+	rebooted := l.Boot != "" && l.Boot != thisBoot()
+	// Without its repository nothing can be made again. That waits until it is found.
+	return (rebooted || r.worktree(l).NeedsMending()) && isThere(l.Repository)
+}
+
+// mend repairs what a power cut did to the lane, and takes back whatever its
+// record says of files that were lost. No container may hold the worktree.
+func (h *hold) mend(ctx context.Context) error {
+	l := h.lane
+	cut := worktree.Cut{Since: l.Unflushed, Masked: func() (map[string][]byte, error) { return h.maskAgain(ctx) }}
+	if v := l.Verdict; v != nil {
+		cut.Tree, cut.Fingerprint, cut.Changed = v.Tree, v.Fingerprint, v.Changed
+	}
+	wasLent := h.tree.Lent()
+	damage, err := h.tree.Mend(ctx, cut)
+	if err == nil && !wasLent {
+		err = h.reclaim(false)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		return fault.Host("%w, and cannot be made again: %w", worktree.ErrDamaged, err).
+			Hint("put that right and try again; or take what you need from %s, then: laneward rm --force %s", h.tree.Path(), l.ID)
+	}
+
+	if damage.Found() {
+		h.warn("%s", describeDamage(damage))
+		// Setup's files are ignored ones for the most part, of which nothing can be told.
+		l.SetUp = ""
+		if err := h.withdrawVerdict(ctx, damage); err != nil {
+			return err
+		}
+		if err := h.flushFiles(); err != nil {
+			return err
+		}
+	} else if err := h.tree.Flushed(); err != nil { // what a new boot reads is on the disk
+		return err
+	}
+	l.Boot, l.Unflushed = thisBoot(), time.Time{}
+	return h.store.Put(context.Background(), l)
+}
+
+// withdrawVerdict makes the agent's run count for nothing, unless the damage has left its work whole.
+func (h *hold) withdrawVerdict(ctx context.Context, damage worktree.Damage) error {
+	l := h.lane
+	switch {
+	case l.Begun == 0:
+		return nil
+	case l.Verdict != nil && !h.stale(ctx, l):
+		return nil
+	case l.Verdict == nil && len(damage.Files) == 0:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	l.Conduct = l.Conduct.Standing()
+	l.Conduct.Fail(lane.KindAgent, "a power cut lost some of the agent's work")
+	l.Attempts, l.Judging = l.Begun-1, false
+	if l.Verdict == nil {
+		return nil
+	}
+	h.warn("its verdict no longer stands; it is pending, and its agent will run again on what was kept")
+	l.Failures = 0
+	if err := l.MoveTo(lane.Pending); err != nil {
+		return err
+	}
+	l.Enter(string(l.Status), time.Now())
+	return nil
+}
+
+func describeDamage(damage worktree.Damage) string {
+	text := "a power cut had damaged its files, so they were made again"
+	const most = 5
+	switch names := damage.Files; {
+	case len(names) > most:
+		text += fmt.Sprintf(": %s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	case len(names) > 0:
+		text += ": " + strings.Join(names, ", ")
+	}
+	return plain.Line(text)
+}
+
+// maskAgain makes the lane's .env files as a new lane would get them.
+func (h *hold) maskAgain(ctx context.Context) (map[string][]byte, error) {
+	p, err := h.plan(ctx, h.lane)
+	if err != nil {
+		return nil, err
+	}
+	files, err := startListing(ctx, h.tree.Repo, h.lane.Base)()
+	if err != nil {
+		return nil, err
+	}
+	masked, _, err := h.maskEnvFiles(ctx, h.tree.Repo, files, secrets.Masker{Visible: p.EnvVisible, Replace: p.replacer(h.lane)})
+	return masked, err
+}
