@@ -124,7 +124,7 @@ func (s *session) decide(ctx context.Context, r request) (m Message, err error) 
 			return nil, err
 		}
 		if l.Status != lane.WaitingApproval {
-			return m.say("Lane %s is %s, and asks nothing.", id, l.Status), nil
+			return m.say("Lane %s is %s, and asks nothing.", id, statusText(l.Status, l.Verdict.NothingChecked())), nil
 		}
 		return m.say("Nothing was decided: an answer names its question. Lane %s asks:", id).question(l.Question(), l.ApprovalID()), nil
 	}
@@ -155,7 +155,7 @@ func (s *session) stop(ctx context.Context, r request) (m Message, err error) {
 	case err != nil:
 		return nil, err
 	case !l.Paused:
-		return m.say("Lane %s was not stopped: it is %s.", l.ID, l.Status), nil
+		return m.say("Lane %s was not stopped: it is %s.", l.ID, statusText(l.Status, l.Verdict.NothingChecked())), nil
 	case !interrupted:
 		return m.say("Lane %s was not running, and will not start by itself.", l.ID), nil
 	}
@@ -164,6 +164,13 @@ func (s *session) stop(ctx context.Context, r request) (m Message, err error) {
 
 func (s *session) retry(ctx context.Context, r request) (m Message, err error) {
 	return m.say("Lane %s is queued.", r.first), s.Runner.Retry(ctx, r.first)
+}
+
+func statusText(status lane.Status, nothingChecked bool) string {
+	if status == lane.Completed && nothingChecked {
+		return string(status) + notify.ButNothingChecked
+	}
+	return string(status)
 }
 
 // maxListed bounds the lanes in each state, and the tool calls, that /lanes shows.
@@ -183,11 +190,7 @@ func (s *session) lanes(ctx context.Context, _ request) (m Message, err error) {
 	groups, err := s.Runner.Board(ctx, "", func(lane.Status) int { return maxListed })
 	for _, group := range groups {
 		for _, card := range group.Lanes {
-			status := string(card.Status)
-			if card.Status == lane.Completed && card.NothingChecked {
-				status += notify.ButNothingChecked
-			}
-			m = m.say("%s: %s", card.ID, status)
+			m = m.say("%s: %s", card.ID, statusText(card.Status, card.NothingChecked))
 			if card.ApprovalID != "" {
 				m = m.question(card.Note, card.ApprovalID)
 			} else {

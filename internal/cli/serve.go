@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
@@ -41,6 +42,10 @@ func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
 	if err != nil {
 		return err
 	}
+	secret, err := hub.Token(filepath.Join(r.Dirs().State, "hub-secret"))
+	if err != nil {
+		return err
+	}
 	channels, err := in.channels(r)
 	if err != nil {
 		return err
@@ -66,7 +71,7 @@ func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
 	parts.Go(func() error {
 		return (&conductor.Conductor{Runner: r, Slots: slots, Ended: in.laneEnded, Warn: in.warn}).Run(ctx)
 	})
-	parts.Go(func() error { return (&hub.Hub{Runner: r, Token: token}).Serve(ctx, listener) })
+	parts.Go(func() error { return (&hub.Hub{Runner: r, Token: token, Secret: secret}).Serve(ctx, listener) })
 	parts.Go(func() error { return notify.Watch(ctx, r, wanted, notify.Desktop) })
 	for _, channel := range channels {
 		parts.Go(func() error { channel.Run(ctx); return nil })

@@ -1,8 +1,6 @@
 package hub
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net/http"
 	"net/url"
 	"strings"
@@ -41,15 +39,18 @@ func local(next http.Handler) http.Handler {
 	})
 }
 
-func (h *Hub) authenticated(next http.Handler) http.Handler {
-	want := sha256.Sum256([]byte(h.Token)) // digests, so that the length does not show either
+// authenticated admits a program that has the token, and the dashboard once it
+// is signed in. The token itself is no good from a page; see browserKeys.
+func (h *Hub) authenticated(keys browserKeys, next http.Handler) http.Handler {
+	credential := keys.credential(h.Token)
 	return route(func(w http.ResponseWriter, r *http.Request) error {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		got := sha256.Sum256([]byte(strings.TrimSpace(token)))
-		if subtle.ConstantTimeCompare(got[:], want[:]) != 1 || !strings.EqualFold(scheme, "Bearer") || h.Token == "" {
+		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		given = strings.TrimSpace(given)
+		known := same(given, credential) || same(given, h.Token) && !fromPage(r)
+		if !known || !strings.EqualFold(scheme, "Bearer") || h.Token == "" || h.Secret == "" {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="laneward"`)
 			return withStatus(http.StatusUnauthorized,
-				fault.Input("the token is missing or wrong").Hint(`send "Authorization: Bearer $(laneward token)"`))
+				fault.Input("the token is missing or wrong").Hint(`send "Authorization: Bearer $(laneward token)", from a program and not from a web page`))
 		}
 		next.ServeHTTP(w, r)
 		return nil

@@ -12,10 +12,12 @@ import (
 	"github.com/laneward/laneward/internal/runner"
 )
 
-// Hub is the HTTP face of one Runner. With no Token it refuses everyone.
+// Hub is the HTTP face of one Runner. With no Token or no Secret it refuses everyone.
 type Hub struct {
 	Runner *runner.Runner
 	Token  string
+	// Secret is what the dashboard's keys are made from. Unlike Token, it is never shown or sent.
+	Secret string
 }
 
 // Handler returns every route, behind the checks that guard them.
@@ -44,7 +46,8 @@ func (h *Hub) Handler() http.Handler {
 	} {
 		api.Handle(pattern, handle)
 	}
-	return local(withShell(h.authenticated(api)))
+	keys := newBrowserKeys(h.Secret)
+	return local(withShell(keys, h.authenticated(keys, api)))
 }
 
 // Serve answers on listener until ctx ends, and then waits for the requests in hand.

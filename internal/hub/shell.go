@@ -2,7 +2,6 @@ package hub
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -15,44 +14,44 @@ import (
 //go:embed web/*.html web/*.svg web/*.js web/*.css
 var web embed.FS
 
-// withShell serves the dashboard's own files. They hold no data, and a browser
-// cannot send the token for them, so they alone need none.
-func withShell(next http.Handler) http.Handler {
-	files := shellFiles()
+// withShell serves the dashboard's own files and its greeting. They hold no
+// data, and come before signing in, so they alone need no token.
+func withShell(keys browserKeys, next http.Handler) http.Handler {
+	// The directory is named for this run. A browser can keep its files, and
+	// whoever had the port before cannot have put others in the browser's cache.
+	html, files := shellFiles("/web/" + keys.run + "/")
+	page := func(key string) string { return strings.Replace(html, "PAGE_KEY", key, 1) }
+
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		data, ok := files[r.URL.Path]
-		if r.URL.Path == "/" {
-			ok = strings.Contains(r.Header.Get("Accept"), "text/html")
-		}
-		if !ok || r.Method != http.MethodGet && r.Method != http.MethodHead {
-			next.ServeHTTP(w, r)
-			return
-		}
-		if r.URL.Path != "/" {
+		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+		data, isFile := files[r.URL.Path]
+		switch {
+		case reads && isFile:
 			w.Header().Set("Cache-Control", "max-age=31536000, immutable")
+			http.ServeContent(w, r, r.URL.Path, time.Time{}, bytes.NewReader(data))
+		case reads && r.URL.Path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html"):
+			keys.servePage(w, r, page)
+		case r.Method == http.MethodPost && r.URL.Path == "/greeting":
+			route(keys.greet).ServeHTTP(w, r)
+		default:
+			next.ServeHTTP(w, r)
 		}
-		http.ServeContent(w, r, r.URL.Path, time.Time{}, bytes.NewReader(data))
 	})
 }
 
-// shellFiles returns the dashboard by path. Its directory is named for its content,
-// so a browser can keep it, and the page names every module, so all load at once.
-func shellFiles() map[string][]byte {
+// shellFiles returns the page, and what it loads by path beneath dir. The page names every module, so all load at once.
+func shellFiles(dir string) (html string, files map[string][]byte) {
+	files = make(map[string][]byte)
+	var modules strings.Builder
 	names, _ := fs.Glob(web, "web/*") // embedded files do not fail
-	contents, digest := make([][]byte, len(names)), sha256.New()
-	for i, name := range names {
-		contents[i], _ = web.ReadFile(name)
-		digest.Write(contents[i])
-	}
-	dir := fmt.Sprintf("/web/%.8x/", digest.Sum(nil))
-
-	files, modules := make(map[string][]byte), new(strings.Builder)
-	for i, name := range names {
-		name = dir + path.Base(name)
-		if files[name] = contents[i]; path.Ext(name) == ".js" {
-			fmt.Fprintf(modules, "  <link rel=\"modulepreload\" href=%q>\n", name)
+	for _, name := range names {
+		address := dir + path.Base(name)
+		files[address], _ = web.ReadFile(name)
+		if path.Ext(name) == ".js" {
+			fmt.Fprintf(&modules, "  <link rel=\"modulepreload\" href=%q>\n", address)
 		}
 	}
-	files["/"] = []byte(strings.NewReplacer("/web/", dir, "</head>", modules.String()+"</head>").Replace(string(files[dir+"index.html"])))
-	return files
+	html = string(files[dir+"index.html"])
+	delete(files, dir+"index.html")
+	return strings.NewReplacer("/web/", dir, "</head>", modules.String()+"</head>").Replace(html), files
 }

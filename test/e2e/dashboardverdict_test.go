@@ -34,7 +34,7 @@ func TestDashboardTellsAllOfAVerdict(t *testing.T) {
 	look("unchecked", ".findings", "git ignores them", "src/build")
 	look("red", ".findings", "it also fails on the base")
 	look("steers", ".fix", "laneward check steers --own .laneward/project.json")
-	look("guts", ".findings", "test.sh", "Without those edits, it fails")
+	look("guts", ".findings", "test.sh", "fails without its edits")
 	page.clickAt(page.aimAt(".approve"), 1)
 	page.shows(".toast", "Approved guts. It is completed.")
 	page.shows(".findings", "which you have accepted")

@@ -37,6 +37,7 @@ async function act(subject, path, body, done) {
   try {
     say(done(await post(path, body)));
   } catch (error) {
+    if (!(error instanceof HubError)) state.unconfirmed.add(subject);
     say(error instanceof HubError ? { text: error.message, hint: error.hint, failed: true } : { text: "The hub did not answer.", failed: true });
   }
   await loadAll();

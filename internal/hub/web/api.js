@@ -1,7 +1,6 @@
-// The token is kept in localStorage, which belongs to this origin, port included.
-// A cookie would also go to a lane's published port.
+// Requests to the hub.
 
-const tokenKey = "laneward.token";
+import { credential, doubtHub, passFor, storePass, storedPass } from "./identity.js";
 
 export class HubError extends Error {
   /** @param {number} status @param {{error?: string, hint?: string}} body */
@@ -12,19 +11,21 @@ export class HubError extends Error {
   }
 }
 
-export const hasToken = () => localStorage.getItem(tokenKey) !== null;
-export const forgetToken = () => localStorage.removeItem(tokenKey);
-
-/** Keeps a token if the hub accepts it, so that a stale link signs nobody out. @param {string} token */
+/** Signs in if the hub accepts the token, so that a stale link signs nobody out. @param {string} token */
 export async function adoptToken(token) {
-  if (!/^[\w-]+$/.test(token)) throw new HubError(401, {});
-  await send("/board", {}, token);
-  localStorage.setItem(tokenKey, token);
+  const pass = await passFor(token);
+  await send("/board", {}, pass);
+  storePass(pass);
 }
 
 /** @param {string} path @param {RequestInit} init */
-async function send(path, init, token = localStorage.getItem(tokenKey)) {
-  const response = await fetch(path, { ...init, credentials: "omit", headers: { Authorization: `Bearer ${token}` } });
+async function send(path, init, pass = storedPass() ?? "") {
+  const attempt = async () => fetch(path, { ...init, credentials: "omit", headers: { Authorization: `Bearer ${await credential(pass)}` } });
+  let response = await attempt();
+  if (response.status === 401) { // the hub may have been restarted
+    doubtHub();
+    response = await attempt();
+  }
   if (!response.ok) throw new HubError(response.status, await response.json().catch(() => ({})));
   return response;
 }

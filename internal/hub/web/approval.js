@@ -33,13 +33,13 @@ export function questionCard(row, who, waits) {
   const question = row.item;
   const { id, laneId } = question;
   const outcome = outcomeOf(id, waits);
-  const lost = outcome === notSent;
+  const lost = !waits && !state.outcomes.has(id) && !state.busy.has(id);
 
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
     const sends = event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat && !event.isComposing;
     if (sends && !outcome) decide(question, true);
-    if (sends && lost) say({ text: `${laneId} no longer waits for this answer. Nothing was sent.`, failed: true });
+    if (sends && lost) say({ text: `${laneId} no longer waits for this answer, so it was not sent.`, failed: true });
   };
   /** @param {{target: HTMLTextAreaElement}} event */
   const oninput = ({ target }) => {
@@ -81,7 +81,8 @@ function outcomeOf(id, waits) {
   const own = state.outcomes.get(id);
   if (own) return own;
   if (waits) return "";
-  return state.busy.has(id) ? "Sending…" : notSent;
+  if (state.busy.has(id)) return "Sending…";
+  return state.unconfirmed.has(id) ? "Closed. Your decision may have arrived." : notSent;
 }
 
 /**

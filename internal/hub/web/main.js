@@ -1,7 +1,8 @@
 // Starts the page: signing in, the address, and drawing.
 
-import { HubError, adoptToken, hasToken } from "./api.js";
+import { HubError, adoptToken } from "./api.js";
 import { find, render } from "./dom.js";
+import { hasPageKey, reloadForKey, storedPass, watchPass } from "./identity.js";
 import { onKey, restoreTheme } from "./keys.js";
 import { page } from "./page.js";
 import { drawSteadily, trackPointer } from "./pointer.js";
@@ -36,13 +37,13 @@ async function signIn(token) {
   try {
     await adoptToken(token);
   } catch (error) {
-    if (!hasToken()) return signOut(error instanceof HubError ? "The hub does not accept that token." : "The hub did not answer.");
+    if (!storedPass()) return signOut(error instanceof HubError ? "The hub does not accept that token." : "The hub did not answer.");
   }
   start();
 }
 
 function start() {
-  if (!hasToken()) return signOut();
+  if (!storedPass()) return signOut();
   state.session = "starting";
   loadBoard(); // without waiting for the stream
   route();
@@ -69,12 +70,25 @@ function route() {
   changed();
 }
 
+function run() {
+  history.replaceState(null, "", `/${location.hash}`); // the query only served to get the page key
+  trackPointer();
+  addEventListener("keydown", onKey);
+  addEventListener("hashchange", () => takeToken() || route());
+  watchPass(start);
+  document.addEventListener("visibilitychange", () => state.session !== "signed-out" && follow());
+  if (!takeToken()) start();
+  poll();
+}
+
+function showNoKey() {
+  history.replaceState(null, "", "/");
+  state.session = "signed-out";
+  state.signInProblem = "The hub did not recognise this page. Close the tab, and open the link in a new one.";
+  changed();
+}
+
 restoreTheme();
-trackPointer();
 updates.addEventListener("change", draw);
-addEventListener("keydown", onKey);
-addEventListener("hashchange", () => takeToken() || route());
-addEventListener("storage", ({ key }) => key === "laneward.token" && start()); // another tab has signed in or out
-document.addEventListener("visibilitychange", () => state.session !== "signed-out" && follow());
-if (!takeToken()) start();
-poll();
+if (hasPageKey) run();
+else reloadForKey().catch(showNoKey);

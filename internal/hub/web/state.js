@@ -40,6 +40,8 @@ export const state = {
   drafts: new Map(),
   /** What was decided on this page, by approval. @type {Map<string, string>} */
   outcomes: new Map(),
+  /** What an action was sent for that got no reply, and so may have been done. @type {Set<string>} */
+  unconfirmed: new Set(),
   /** The lanes, approvals and hosts that an action is under way for. @type {Set<string>} */
   busy: new Set(),
   /** @type {Toast | undefined} */

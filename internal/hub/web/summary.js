@@ -67,7 +67,7 @@ function changedTests({ status, changed_tests, base_tests, base_test_reasons, ac
   const isAccepted = accepted.includes("tests") || (base_tests === "failed" && status === "completed");
   if (isAccepted) return [listed("skipped", "It changed these, which you have accepted.")];
   if (base_tests === "") return [listed("skipped", "It changed these.")];
-  return [listed("caution", "It changed these. Without those edits, it fails:"), ...base_test_reasons.map(reason)];
+  return [listed("caution", "It fails without its edits to these:"), ...base_test_reasons.map(reason)];
 }
 
 /** @param {Lane["git_refusals"][number]} refusal */

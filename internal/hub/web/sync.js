@@ -1,6 +1,7 @@
 // Keeps the state in step with the hub.
 
-import { HubError, changes, forgetToken, get, lanePath } from "./api.js";
+import { HubError, changes, get, lanePath } from "./api.js";
+import { doubtHub, storePass } from "./identity.js";
 import { changed, state } from "./state.js";
 
 /** @import {Open} from "./state.js" */
@@ -31,7 +32,7 @@ function serial(load) {
 
 /** @param {unknown} error */
 function lost(error) {
-  if (error instanceof HubError && error.status === 401) signOut("The hub no longer accepts this browser’s token.");
+  if (error instanceof HubError && error.status === 401) signOut("The hub no longer accepts this browser’s sign-in.");
   else if (state.session !== "signed-out") state.session = "offline";
   stream.abort();
 }
@@ -43,7 +44,7 @@ function refusal(error) {
 }
 
 export function signOut(why = "") {
-  forgetToken();
+  storePass(null);
   stream.abort();
   Object.assign(state, { session: "signed-out", signInProblem: why, groups: undefined, toolCalls: [], open: undefined, filter: "" });
   changed();
@@ -122,6 +123,7 @@ export async function follow() {
   } catch (error) {
     if (!mine.signal.aborted) lost(error);
   }
+  doubtHub(); // with no stream open, it could go unnoticed
   changed();
   await sleep(document.hidden ? 10_000 : 1000);
   if (stream === mine && state.session !== "signed-out") follow();
