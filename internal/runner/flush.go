@@ -35,13 +35,16 @@ func (h *hold) noteUnflushed() {
 	}
 }
 
-// recordUnflushed is noteUnflushed, put where a power cut cannot undo it.
-func (h *hold) recordUnflushed() error {
+// recordUnflushed is noteUnflushed, and stores it. The disk takes a moment to
+// have that, so call synced, which waits for it, just before the first write.
+func (h *hold) recordUnflushed() (synced func() error, err error) {
 	h.noteUnflushed()
 	if err := h.store.Put(context.Background(), h.lane); err != nil {
-		return err
+		return nil, err
 	}
-	return h.store.Sync()
+	result := make(chan error, 1)
+	go func() { result <- h.store.Sync() }()
+	return func() error { return <-result }, nil
 }
 
 // flush puts the lane's files and its branch on the disk, and that fact on record.

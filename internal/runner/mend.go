@@ -28,6 +28,9 @@ func (h *hold) mend(ctx context.Context) error {
 	cut := worktree.Cut{Since: l.Unflushed, Masked: func() (map[string][]byte, error) { return h.maskAgain(ctx) }}
 	if v := l.Verdict; v != nil {
 		cut.Tree, cut.Fingerprint, cut.Changed = v.Tree, v.Fingerprint, v.Changed
+		if n := len(l.Timeline); n > 0 {
+			cut.Concluded = l.Timeline[n-1].Began
+		}
 	}
 	wasLent := h.tree.Lent()
 	damage, err := h.tree.Mend(ctx, cut)
@@ -41,10 +44,11 @@ func (h *hold) mend(ctx context.Context) error {
 			Hint("put that right and try again; or take what you need from %s, then: laneward rm --force %s", h.tree.Path(), l.ID)
 	}
 
+	if damage.Found() || !l.Unflushed.IsZero() {
+		l.SetUp = "" // its files are ignored ones for the most part, of which nothing can be told
+	}
 	if damage.Found() {
 		h.warn("%s", describeDamage(damage))
-		// Setup's files are ignored ones for the most part, of which nothing can be told.
-		l.SetUp = ""
 		if err := h.withdrawVerdict(ctx, damage); err != nil {
 			return err
 		}

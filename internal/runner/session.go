@@ -174,7 +174,8 @@ func (s *session) inWorktree(ctx context.Context, trusted bool, work func(*box) 
 	if err := s.watchDisk("").HasRoom(); err != nil {
 		return nil, explainDisk(s.lane.ID, err)
 	}
-	if err := s.recordUnflushed(); err != nil {
+	synced, err := s.recordUnflushed()
+	if err != nil {
 		return nil, err
 	}
 	if s.plan.startDatabase {
@@ -195,6 +196,9 @@ func (s *session) inWorktree(ctx context.Context, trusted bool, work func(*box) 
 		work: s.tree.Path(), git: s.tree.GitDir(), home: filepath.Join(s.lane.Dir, "home"), snapshot: s.snapshotPath(),
 		readOnly: s.lane.Spec.ReadOnly && !trusted, trusted: trusted, database: s.database,
 	}, func(b *box) error {
+		if err := synced(); err != nil {
+			return err
+		}
 		finishFlushing = s.flushSoon()
 		if trusted {
 			return work(b)
