@@ -189,6 +189,15 @@ func (c *Client) Stop(ctx context.Context, id string) error {
 
 // Remove kills and removes a container. One that is already gone is no error.
 func (c *Client) Remove(ctx context.Context, id string) error {
+	err := c.remove(ctx, id)
+	if err != nil && !errors.Is(err, ErrStuck) {
+		// If conmon has died, Podman 4 learns only from the first try that the container has ended.
+		err = c.remove(ctx, id)
+	}
+	return err
+}
+
+func (c *Client) remove(ctx context.Context, id string) error {
 	err := c.call(ctx, http.MethodDelete, "/containers/%s", id, url.Values{"force": {"true"}, "timeout": {"0"}}, nil, nil)
 	if errors.Is(err, ErrNotFound) {
 		return nil
