@@ -16,12 +16,6 @@ import (
 	"github.com/laneward/laneward/internal/worktree"
 )
 
-// Remove is RemoveLane for a caller that does not say what was kept.
-func (r *Runner) Remove(ctx context.Context, id string, force bool) error {
-	_, err := r.RemoveLane(ctx, id, force)
-	return err
-}
-
 // RemoveLane removes a lane with its worktree, branch, HOME, database and logs. Without
 // force it refuses to lose work. A lane that is in use is never removed.
 //

@@ -113,3 +113,22 @@ func TestApplySparesAFileSavedWhileItRuns(t *testing.T) {
 		equal(t, "checkout", read(t, r.Root), want)
 	}
 }
+
+func TestUndoInACheckoutOnAnotherFileSystem(t *testing.T) {
+	r := newRepo(t, files{"a": "1", "b": "1"})
+	elsewhere, err := os.MkdirTemp("/dev/shm", "laneward-test-")
+	check(t, err)
+	t.Cleanup(func() { check(t, os.RemoveAll(elsewhere)) })
+	run(t, r.Root, "worktree", "add", "--detach", elsewhere)
+	linked := find(t, elsewhere)
+	w := newLane(t, linked, nil)
+	attempt(t, w, files{"a": "2", "b": "2"})
+	tree := evidence(t, w).Tree
+
+	halfApply(t, w, tree, 1)
+	equal(t, "what git add would take", run(t, elsewhere, "status", "--short"), " M a")
+	undoApply(t, linked)
+	equal(t, "checkout", read(t, linked.Root), files{"a": "1", "b": "1"})
+	check(t, w.Apply(t.Context(), tree, linked))
+	equal(t, "checkout", read(t, linked.Root), files{"a": "2", "b": "2"})
+}
