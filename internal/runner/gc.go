@@ -11,6 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/worktree"
 )
 
 // Collected is what GC did.
@@ -70,7 +71,7 @@ func (r *Runner) sweep(ctx context.Context, e *engine.Engine, c *Collected, forc
 		switch h := take(entry.Name()); {
 		case h == nil || h.lane != nil:
 		case force:
-			c.Directories, err = append(c.Directories, dir), errors.Join(err, r.removeAll(dir))
+			c.Directories, err = append(c.Directories, dir), errors.Join(err, r.removeUnknown(ctx, dir))
 		default:
 			if _, statErr := os.Lstat(dir); statErr == nil {
 				c.Kept = append(c.Kept, dir)
@@ -81,6 +82,18 @@ func (r *Runner) sweep(ctx context.Context, e *engine.Engine, c *Collected, forc
 	images, imageErr := r.images(e, "").Prune(ctx)
 	c.Containers, c.Images = list(containers), list(images)
 	return errors.Join(err, imageErr)
+}
+
+// removeUnknown removes the directory of a lane that has no record.
+func (r *Runner) removeUnknown(ctx context.Context, dir string) error {
+	tree, unreadable := worktree.FromDir(dir)
+	if err := r.removeAll(dir); err != nil {
+		return err
+	}
+	if unreadable == nil {
+		return tree.ReleaseBase(ctx)
+	}
+	return nil // nothing leads to its repository
 }
 
 // pruneCaches removes outdated snapshots; with force, also the whole cache of a repository that has no lanes.

@@ -45,6 +45,15 @@ func (w *Worktree) Remove(ctx context.Context) error {
 	return nil
 }
 
+// ReleaseBase drops the ref that keeps the base, for a directory that is deleted
+// without Remove because its lane is unknown. The branch stays with the person.
+func (w *Worktree) ReleaseBase(ctx context.Context) error {
+	if w.admin() == "" {
+		return nil // the ref may be that of a later lane with this id
+	}
+	return w.Repo.common().run(ctx, "update-ref", "-d", w.baseRef())
+}
+
 // Owns reports whether dir is one of those in Dir that Remove deletes.
 func (w *Worktree) Owns(dir string) bool { return dir == w.trash() || slices.Contains(w.owned(), dir) }
 
@@ -89,7 +98,7 @@ func (w *Worktree) clearStaleLocks(ctx context.Context, triedBefore bool) {
 		return
 	}
 	const moment, longAgo = 2 * time.Second, 10 * time.Minute
-	baseLock := filepath.Join(w.Repo.CommonDir, "refs/laneward/base", w.id()+".lock")
+	baseLock := filepath.Join(w.Repo.CommonDir, w.baseRef()+".lock")
 	for _, lock := range []string{w.branchLock(), baseLock} {
 		found, err := os.Lstat(lock)
 		if err != nil {

@@ -110,3 +110,13 @@ func TestHalfRemovedFilesAreNoChange(t *testing.T) {
 	check(t, w.Remove(t.Context()))
 	wantNoTrace(t, w)
 }
+
+func TestReleaseBaseLeavesTheBranch(t *testing.T) {
+	r := newRepo(t, files{"a": "1"})
+	w := newLane(t, r, nil)
+	unknown, err := FromDir(w.Dir)
+	check(t, err)
+	check(t, os.RemoveAll(w.Dir))
+	check(t, unknown.ReleaseBase(t.Context()))
+	equal(t, "refs", run(t, r.Root, "for-each-ref", "--format=%(refname)", "refs/laneward", "refs/heads/lane"), w.ref())
+}
