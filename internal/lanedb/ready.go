@@ -94,11 +94,12 @@ func (s *Server) accepts(ctx context.Context, conn net.Conn) bool {
 // explain adds the end of the server's log to a failure.
 func (s *Server) explain(what string, err error) error {
 	hint := "laneward doctor"
-	if errors.Is(err, engine.ErrStuck) {
+	switch {
+	case errors.Is(err, engine.ErrStuck):
 		hint = fault.HintOf(err)
-	} else if s.has(filledMark) {
+	case s.has(filledMark):
 		hint = "to start afresh, without its data: laneward db reset " + s.Owner.Lane
-	} else if s.Image != "" {
+	case s.Image != "":
 		hint = "database.image must hold /bin/sh and a PostgreSQL server, version 11 or later"
 	}
 	if tail := s.logTail(); tail != "" {
