@@ -58,6 +58,7 @@ func Main(args []string) int {
 	in := &invocation{ui: newUI(), signals: signals}
 	stall.ReportTo(func(message string) { in.step("", message) })
 	app := in.app()
+	app.Writer = in.out
 	args, command, err := arrange(app, args)
 	if err == nil {
 		in.command = command
@@ -101,7 +102,6 @@ func (in *invocation) app() *cli.App {
 		Name:    "laneward",
 		Usage:   "run coding agents in rootless containers, and judge what they did",
 		Version: buildVersion(),
-		Writer:  in.out,
 		Commands: []*cli.Command{
 			in.setup(), in.doctor(), in.initialize(), in.trust(), in.baseline(),
 			in.run(), in.add(), in.exec(), in.shell(), in.check(), in.apply(), in.bundle(), in.replay(),

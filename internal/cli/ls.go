@@ -52,11 +52,12 @@ func (in *invocation) ls() *cli.Command {
 
 func cells(r *runner.Report) []string {
 	status, changed := string(r.Status), "-"
-	if r.Stale {
+	switch {
+	case r.Stale:
 		status += " (stale)"
-	} else if r.Stopped {
+	case r.Stopped:
 		status += " (stopped)"
-	} else if r.Status == lane.Completed && r.NothingChecked {
+	case r.Status == lane.Completed && r.NothingChecked:
 		status += " (unchecked)"
 	}
 	if len(r.Changed) > 0 {
