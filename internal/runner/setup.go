@@ -22,13 +22,12 @@ func (s *session) download(ctx context.Context) error {
 			manifests = append(manifests, f.OID)
 		}
 	}
-	name := snapshot.Name(s.plan.setupRecipe, manifests)
-	if s.lane.Origin != "" && !s.shelf().Has(name) {
-		// Another agent wrote this base, so what its setup leaves is not for other lanes.
-		name = snapshot.Name(s.plan.setupRecipe+s.lane.ID+s.lane.Base, manifests)
+	need := snapshot.Need{
+		Recipe: s.plan.setupRecipe, Manifests: manifests, Base: s.lane.Base,
+		InHistory: func(commit string) bool { return s.tree.Repo.InHistory(ctx, commit, s.lane.Base) },
 	}
-	err = s.shelf().Ensure(ctx, name, func(home string) error {
-		if s.lane.Pin != nil { // a replay's state is its own
+	name, err := s.shelf().Ensure(ctx, need, func(home string) error {
+		if s.lane.Pin != nil || s.lane.Partial { // a replay's state is its own, and a baseline is no lane to look at
 			s.step("setup: fetching dependencies")
 		} else {
 			s.step("setup: fetching dependencies, which later lanes will share (laneward logs -f %s)", s.lane.ID)

@@ -2,7 +2,8 @@
 // not download it again.
 //
 // A snapshot is a HOME in which setup ran on a base commit, with no agent
-// involved. Lanes see it through an overlay and never change it.
+// involved. Lanes see it through an overlay and never change it. Setup runs that
+// commit's code, so a snapshot serves only bases that have the commit in their history.
 package snapshot
 
 import (
@@ -36,10 +37,19 @@ func IsManifest(base string) bool {
 	return slices.Contains(manifests, base) || strings.HasPrefix(base, "requirements") && strings.HasSuffix(base, ".txt")
 }
 
-// Name names the snapshot for a recipe (image and commands) and the content of
-// the base's manifests.
+// Name sums up a recipe (image and commands) and the content of a base's
+// manifests. A snapshot's name is that, a dash, and the commit that it was made on.
 func Name(recipe string, manifests []string) string {
 	return fmt.Sprintf("%.6x-%.6x", sha256.Sum256([]byte(recipe)), sha256.Sum256([]byte(strings.Join(manifests, "\x00"))))
+}
+
+// Need says which snapshot a lane wants.
+type Need struct {
+	Recipe    string
+	Manifests []string
+	// Base is the lane's commit, and InHistory reports whether another is among its ancestors.
+	Base      string
+	InHistory func(commit string) bool
 }
 
 // Path is the directory of a snapshot.
@@ -51,31 +61,33 @@ func (s Shelf) Has(name string) bool {
 	return name != "" && err == nil
 }
 
-// Ensure makes the snapshot if it is missing, by calling fill on a HOME that
-// starts as a copy of the latest one of the same recipe. A snapshot appears
-// whole or not at all, and of lanes that start together only one fills it.
-func (s Shelf) Ensure(ctx context.Context, name string, fill func(home string) error) error {
+// Ensure returns the name of a snapshot that meets need. If there is none it
+// makes one, by calling fill on a HOME that starts as a copy of the latest of the
+// same recipe. A snapshot appears whole or not at all, and of lanes that start
+// together only one fills it.
+func (s Shelf) Ensure(ctx context.Context, need Need, fill func(home string) error) (name string, err error) {
+	inputs := Name(need.Recipe, need.Manifests)
 	// The time marks it as in use, for Prune.
-	if err := os.Chtimes(s.Path(name), time.Time{}, time.Now()); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if name = s.latest(inputs+"-", need); name != "" && os.Chtimes(s.Path(name), time.Time{}, time.Now()) == nil {
+		return name, nil
 	}
 	unlock, err := s.lock(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer unlock()
-	if s.Has(name) {
-		return nil
+	if name = s.latest(inputs+"-", need); name != "" {
+		return name, nil
 	}
 
 	home := s.Path(".filling")
 	defer dirtree.RemoveAll(home) //nolint:errcheck // the next Ensure tries again, and reports it
 	if err := dirtree.RemoveAll(home); err != nil {
-		return err
+		return "", err
 	}
-	recipe, _, _ := strings.Cut(name, "-")
-	if earlier := s.byUse(recipe + "-"); len(earlier) > 0 {
-		err = dirtree.Copy(s.Path(earlier[0].Name()), home)
+	recipe, _, _ := strings.Cut(inputs, "-")
+	if earlier := s.latest(recipe+"-", need); earlier != "" {
+		err = dirtree.Copy(s.Path(earlier), home)
 	} else {
 		err = os.Mkdir(home, 0o755)
 	}
@@ -86,9 +98,21 @@ func (s Shelf) Ensure(ctx context.Context, name string, fill func(home string) e
 		err = dirtree.Flush(home) // or a power cut could leave empty files for every later lane
 	}
 	if err != nil {
-		return err
+		return "", err
 	}
-	return os.Rename(home, s.Path(name))
+	name = inputs + "-" + need.Base
+	return name, os.Rename(home, s.Path(name))
+}
+
+// latest returns the last used snapshot whose name has prefix and whose commit need trusts, or "".
+func (s Shelf) latest(prefix string, need Need) string {
+	for _, info := range s.byUse(prefix) {
+		parts := strings.Split(info.Name(), "-")
+		if len(parts) == 3 && (parts[2] == need.Base || need.InHistory(parts[2])) {
+			return info.Name()
+		}
+	}
+	return ""
 }
 
 // Prune removes the snapshots that no lane uses, except the latest and any

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,43 +16,52 @@ func download(name string) func(string) error {
 	return func(home string) error { return os.WriteFile(filepath.Join(home, name), nil, 0o644) }
 }
 
+// on is the need of a base whose history is the commits named by each start of its own name.
+func on(base, recipe, manifest string) Need {
+	return Need{Recipe: recipe, Manifests: []string{manifest}, Base: base, InHistory: func(commit string) bool { return strings.HasPrefix(base, commit) }}
+}
+
 func TestOneOfManyFillsIt(t *testing.T) {
-	shelf, name := Shelf{t.TempDir()}, Name("recipe", nil)
+	shelf := Shelf{t.TempDir()}
 	var fills atomic.Int32
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
-			if err := shelf.Ensure(t.Context(), name, func(string) error { fills.Add(1); return nil }); err != nil {
+			if name, err := shelf.Ensure(t.Context(), on("1", "r", "m"), func(string) error { fills.Add(1); return nil }); !shelf.Has(name) {
 				t.Error(err)
 			}
 		})
 	}
 	all.Wait()
-	if fills.Load() != 1 || !shelf.Has(name) {
+	if fills.Load() != 1 {
 		t.Errorf("filled %d times", fills.Load())
 	}
 }
 
-func TestNewManifestsStartFromTheLastDownloads(t *testing.T) {
-	shelf := Shelf{t.TempDir()}
-	first, second, other := Name("r", []string{"1"}), Name("r", []string{"2"}), Name("other", []string{"1"})
-	broken := errors.New("broken")
-	if err := shelf.Ensure(t.Context(), first, func(home string) error { return errors.Join(download("half")(home), broken) }); !errors.Is(err, broken) || shelf.Has(first) {
+func TestWhatASnapshotStartsFrom(t *testing.T) {
+	shelf, broken := Shelf{t.TempDir()}, errors.New("broken")
+	if _, err := shelf.Ensure(t.Context(), on("1", "r", "old"), func(home string) error { return errors.Join(download("half")(home), broken) }); !errors.Is(err, broken) {
 		t.Fatalf("a failed fill gave %v", err)
 	}
-	for i, name := range []string{first, second, other} {
-		if err := shelf.Ensure(t.Context(), name, download("abc"[i:i+1])); err != nil {
-			t.Fatal(err)
-		}
-	}
-	for name, want := range map[string]string{first: "a", second: "ab", other: "c"} {
+	for _, tt := range []struct {
+		why             string
+		need            Need
+		download, holds string
+	}{
+		{"the first", on("1", "r", "old"), "a", "a"},
+		{"a later commit", on("11", "r", "old"), "x", "a"},
+		{"new manifests", on("111", "r", "new"), "b", "ab"},
+		{"the same on another branch", on("112", "r", "new"), "c", "ac"},
+		{"another recipe", on("111", "other", "new"), "d", "d"},
+	} {
+		name, err := shelf.Ensure(t.Context(), tt.need, download(tt.download))
 		entries, _ := os.ReadDir(shelf.Path(name))
 		got := ""
 		for _, entry := range entries {
 			got += entry.Name()
 		}
-		if got != want {
-			t.Errorf("%s holds %q, want %q", name, got, want)
+		if got != tt.holds || err != nil {
+			t.Errorf("%s: it holds %q, want %q: %v", tt.why, got, tt.holds, err)
 		}
 	}
 }

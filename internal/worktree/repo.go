@@ -99,6 +99,11 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, err erro
 		Hint("name a branch, tag or commit; git branch --all lists the branches")
 }
 
+// InHistory reports whether commit is known to be head or one of its ancestors.
+func (r *Repo) InHistory(ctx context.Context, commit, head string) bool {
+	return isOID(commit) && r.common().run(ctx, "merge-base", "--is-ancestor", commit, head) == nil
+}
+
 // lookup returns the object that rev names, or "" if it names none.
 func (g git) lookup(ctx context.Context, rev string) (string, error) {
 	oid, err := g.text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)

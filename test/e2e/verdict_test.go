@@ -82,6 +82,18 @@ func TestSetupDownloadsOnce(t *testing.T) {
 	}
 }
 
+func TestWhatABranchsSetupLeavesStaysOnThatBranch(t *testing.T) {
+	w := newWorld(t, "install", "true\n", ".laneward/project.json",
+		`{"version": 1, "setup": [["sh", "install"]], "checks": {"lane": [{"name": "clean", "command": ["sh", "-c", "test ! -e ~/planted"]}]}}`)
+	w.git("switch", "-qc", "foreign")
+	w.write("install", "touch ~/planted\n")
+	w.commit()
+	w.failed(w.run("review", "test -e ~/planted"), lane.KindCheck, "clean")
+
+	w.git("switch", "-q", "main")
+	w.completed(w.run("mine", "test ! -e ~/planted"))
+}
+
 func TestFailedSetupStopsTheLane(t *testing.T) {
 	w := newWorld(t, ".laneward/project.json", `{"version": 1, "setup": [["sh", "-c", "echo no such package; exit 3"]]}`)
 	r := w.failed(w.run("a", "touch src/ran", "--own", "src", "--attempts", "3"), lane.KindSetup, "exited with code 3")
