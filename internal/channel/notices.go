@@ -103,13 +103,9 @@ func (m Message) findings(l *lane.Lane) Message {
 	if len(v.Ignored) > 0 {
 		m = m.say("Not in the change, since git ignores them:").quote(plain.Some(v.Ignored), maxDetail)
 	}
-	for _, reason := range v.Reasons {
-		fix := reason.Fix
-		if l.Conduct.IsRefusal(reason) {
-			fix = "laneward check " + l.ID + " --accept " + lane.AcceptGit
-		}
-		if fix != "" {
-			return m.say("To let it pass, in a terminal:").quote(fix, maxDetail)
+	for _, reason := range l.Reasons() {
+		if reason.Fix != "" {
+			return m.say("To let it pass, in a terminal:").quote(reason.Fix, maxDetail)
 		}
 	}
 	return m

@@ -81,13 +81,13 @@ func (c *Conduct) Refuse(r Refusal) {
 	}
 }
 
-// IsRefusal reports whether reason is for a refused git call, as against something that the agent left behind.
-func (c *Conduct) IsRefusal(reason Reason) bool {
+// isRefusal reports whether reason is for a refused git call, as against something that the agent left behind.
+func (c *Conduct) isRefusal(reason Reason) bool {
 	return slices.ContainsFunc(c.Refusals, func(r Refusal) bool { return r.reason() == reason })
 }
 
 func (c *Conduct) excuseRefusals() {
-	others := slices.DeleteFunc(slices.Clone(c.Reasons), c.IsRefusal)
+	others := slices.DeleteFunc(slices.Clone(c.Reasons), c.isRefusal)
 	if len(others) < len(c.Reasons) {
 		c.Reasons, c.GitAccepted = others, true
 	}

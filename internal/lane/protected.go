@@ -28,7 +28,7 @@ var DefaultProtected = Protected{
 	// Shells
 	"**/.envrc", "**/.envrc.*", "**/.autoenv*", "**/.rvmrc", "**/mise.toml", "**/mise.*.toml", "**/.mise*", "**/.config/mise*",
 	// The managers of git hooks
-	".husky", ".githooks", ".pre-commit-config.y*ml", "lefthook*.*", ".lefthook*",
+	".husky", ".githooks", ".pre-commit-config.y*ml", "lefthook*.*", ".lefthook*", "**/.lintstagedrc*", "**/lint-staged.config.*",
 	// Agents
 	"**/.claude", "**/CLAUDE.md", "**/CLAUDE.local.md", "**/.mcp.json", "**/.codex", "**/.agents", "**/AGENTS.md", "**/AGENTS.override.md",
 	"**/.gemini", "**/GEMINI.md", "**/.cursor", "**/.cursorrules", "**/.windsurf", "**/.windsurfrules", "**/.clinerules",

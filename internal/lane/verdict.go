@@ -103,6 +103,20 @@ type Verdict struct {
 // NothingChecked reports whether v was reached with no check declared. It is false of a nil v.
 func (v *Verdict) NothingChecked() bool { return v != nil && len(v.Checks) == 0 }
 
+// Reasons returns those of the lane's verdict, each with its Fix if it has one.
+func (l *Lane) Reasons() []Reason {
+	if l.Verdict == nil {
+		return nil
+	}
+	reasons := slices.Clone(l.Verdict.Reasons)
+	for i, reason := range reasons {
+		if l.Conduct.isRefusal(reason) {
+			reasons[i].Fix = fmt.Sprintf("laneward check %s --accept %s", l.ID, AcceptGit)
+		}
+	}
+	return reasons
+}
+
 // maxStrays bounds the ownership reasons; Changed still lists every path.
 const maxStrays = 20
 

@@ -76,18 +76,13 @@ func (r *Runner) report(l *lane.Lane) *Report {
 		Attempts: l.Attempts, ExitCode: l.Conduct.ExitCode, Question: l.Question(),
 		Unenforced: list(l.Unenforced), Refusals: list(l.Conduct.Refusals),
 		Tree: v.Tree, DurationMS: v.Took.Milliseconds(), Changed: list(v.Changed), Unjudged: list(v.Unjudged),
-		Added: v.Added, Deleted: v.Deleted, Reasons: list(v.Reasons), Checks: list(v.Checks),
+		Added: v.Added, Deleted: v.Deleted, Reasons: list(l.Reasons()), Checks: list(v.Checks),
 		Blocked: list(v.Blocked), BlockedHosts: []string{}, Agent: l.Spec.Agent, Published: list(l.Published),
 		Database: r.databaseReport(l), ApprovalID: l.ApprovalID(), After: list(l.Spec.After), Stopped: l.Paused,
 		Decisions: list(l.Decisions), Timeline: list(l.Timeline),
 		NothingChecked: l.Verdict.NothingChecked(), Ignored: list(v.Ignored), Accepted: list(l.Accepted()),
 		ChangedTests: list(v.Tests.Paths), BaseTests: v.Tests.Result(), BaseTestReasons: list(v.Tests.Reasons),
 		EmptySubmodules: list(v.EmptySubmodules),
-	}
-	for i, reason := range report.Reasons {
-		if l.Conduct.IsRefusal(reason) {
-			report.Reasons[i].Fix = "laneward check " + l.ID + " --accept " + lane.AcceptGit
-		}
 	}
 	for _, b := range v.Blocked {
 		report.BlockedHosts = append(report.BlockedHosts, b.Host)
