@@ -1,6 +1,8 @@
 package config
 
 import (
+	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,11 +58,22 @@ func strayFile(path string) string {
 		extensions = slices.DeleteFunc(extensions, isSettingsWord) // laneward.config.json
 		// A bare "laneward" may be the program, and laneward.txt a note.
 		hidden := strings.HasPrefix(name, ".") && len(extensions) == 0
-		if info, err := os.Stat(full); err == nil && !info.IsDir() && (hidden || namesFormat(extensions)) {
+		if info, err := os.Stat(full); err == nil && !info.IsDir() && (hidden || namesFormat(extensions)) && !isOutput(full) {
 			return full
 		}
 	}
 	return ""
+}
+
+// isOutput reports whether a file is what `laneward … --json > laneward.json` has written, or is about to.
+func isOutput(path string) bool {
+	f, err := openRegular(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, 4096)) // what cannot be read holds no settings either
+	return len(start) == 0 || string(start) == "[]\n" || bytes.Contains(start, []byte(`"base_commit"`))
 }
 
 // twinOf returns a file beside path that has its name and another format's ending, or "".

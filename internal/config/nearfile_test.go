@@ -47,3 +47,13 @@ func TestALinkToNothingIsAnError(t *testing.T) {
 		refused(t, err, link+` is a link to "nowhere"`)
 	}
 }
+
+func TestSavedOutputAndCommentsAreNoNearMiss(t *testing.T) {
+	s := newSite(t)
+	for _, output := range []string{"", "[]\n", `{"lane_id": "a", "base_commit": "1", "checks": []}`} {
+		s.write(s.inRepo("laneward.json"), output)
+		s.load()
+	}
+	s.project(`{"_setup": "installs nothing", "// checks": "see the README", "setup": [["true"]]}`)
+	equal(t, s.load().Setup, [][]string{{"true"}})
+}

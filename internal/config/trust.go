@@ -25,11 +25,10 @@ type request struct {
 
 // A grant is what the person accepted for one checkout.
 type grant struct {
-	Repo    string   `json:"repository"`
-	Visible []string `json:"env_visible,omitempty"`
-	Build   string   `json:"build_sha256,omitempty"`
-	// BuildBase is nil in a grant that was stored without it, which holds for any base.
-	BuildBase *string  `json:"build_base,omitempty"`
+	Repo      string   `json:"repository"`
+	Visible   []string `json:"env_visible,omitempty"`
+	Build     string   `json:"build_sha256,omitempty"`
+	BuildBase string   `json:"build_base,omitempty"`
 	Domains   []string `json:"allowed_domains,omitempty"`
 	// Limits holds the most that was accepted, by the name of each raise.
 	Limits map[string]float64 `json:"limits,omitempty"`
@@ -73,7 +72,7 @@ func (s Source) Trust() (accepted []string, err error) {
 		if g.Build, err = s.hashBuild(path); err != nil {
 			return nil, err
 		}
-		g.BuildBase = &l.request.base
+		g.BuildBase = l.request.base
 		accepted = append(accepted, fmt.Sprintf("image.containerfile: %q is built outside the gate, with the files beside it and your proxy settings", path))
 	}
 	if len(g.Domains) > 0 {
@@ -123,7 +122,7 @@ func (l *loader) applyTrusted() error {
 		}
 	}
 	if path := l.request.containerfile; path != "" {
-		sameBase := granted.BuildBase == nil || *granted.BuildBase == l.request.base
+		sameBase := granted.BuildBase == l.request.base
 		if granted.Build != "" && sameBase && l.source.buildIs(path, granted.Build) {
 			l.Image.Containerfile, l.UntrustedImage = path, false
 		} else {

@@ -127,7 +127,7 @@ func TestAnotherBaseLosesTheBuildsTrust(t *testing.T) {
 func TestTrustOfTheFirstReleaseHolds(t *testing.T) {
 	s := untrustedSite(t)
 	s.project(`{"allowed_domains": ["a.test"], "limits": {"pids": 9000}, "env": {"visible": ["FLAGS"]},
-		"image": {"containerfile": ".laneward/Containerfile", "base": "node:22"}}`)
+		"image": {"containerfile": ".laneward/Containerfile"}}`)
 	digest, err := s.hashBuild(s.inRepo(".laneward/Containerfile"))
 	s.must(err)
 	s.write(s.grantFile(), `{"repository":"`+s.Repo+`","env_visible":["FLAGS"],"build_sha256":"`+digest+`"}`)
@@ -138,4 +138,6 @@ func TestTrustOfTheFirstReleaseHolds(t *testing.T) {
 	// It was given before these needed trust, so it does not cover them.
 	equal(t, got.UntrustedDomains, []string{"a.test"})
 	equal(t, got.Limits.Pids, 2048)
+	s.project(`{"image": {"containerfile": ".laneward/Containerfile", "base": "node:22"}}`)
+	equal(t, s.load().Image.Containerfile, "")
 }

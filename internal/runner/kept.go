@@ -61,7 +61,7 @@ func (h *hold) keep(ctx context.Context, salvage bool) (*Kept, error) {
 }
 
 // placeholderText matches what masking puts in the place of a value or of a bound secret.
-var placeholderText = regexp.MustCompile(`laneward-(masked-[\w.-]+|[0-9a-f]{20})`)
+var placeholderText = regexp.MustCompile(`laneward-(masked-[\w.-]+|[0-9a-f]{40})`)
 
 // placeholders returns what the lane's .env files had in place of the person's values.
 func (h *hold) placeholders() (texts []string) {

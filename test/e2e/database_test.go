@@ -137,7 +137,7 @@ func TestDatabaseIsMigratedAfreshForChecks(t *testing.T) {
 	}
 
 	w.write(".laneward/project.json", `{"checks": {"lane": [{"name": "test", "command": ["sh", "-c", "echo no such table; exit 1"]}]}}`)
-	unmigrated := w.laneward("check", "a")
+	unmigrated := w.laneward("check", "a", "--accept", "settings")
 	w.contains(unmigrated.stderr, "set database.migrate")
 	w.contains(unmigrated.stdout, "laneward logs a")
 }
