@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Judged is the change of one lane, from a commit to a tree.
@@ -161,7 +163,7 @@ func (w *Worktree) recordApply(ctx context.Context, tree string, into *Repo) {
 	tips, err := into.ownTips(context.WithoutCancel(ctx))
 	dir := w.appliesDir(w.Branch)
 	if err == nil && os.MkdirAll(dir, 0o700) == nil {
-		_ = replaceFile(filepath.Join(dir, w.Base+"-"+tree), []byte(strings.Join(tips, "\n")))
+		_ = fileio.ReplaceFile(filepath.Join(dir, w.Base+"-"+tree), []byte(strings.Join(tips, "\n")))
 	}
 }
 

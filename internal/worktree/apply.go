@@ -2,12 +2,11 @@ package worktree
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // Apply merges the change from the base to tree into a checkout's files, all
@@ -58,16 +57,16 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		w.recordApply(ctx, tree, into)
 		var names []string
 		for _, d := range deltas {
-			names = append(names, printable(d.path))
+			names = append(names, quote.Name(d.path))
 		}
-		return fault.Input("the change is already applied to %s: %s", into.Root, enumerate(names))
+		return fault.Input("the change is already applied to %s: %s", into.Root, quote.List(names))
 	}
 	tracked, err := into.checkout().list(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}
 	if conflicts := findConflicts(checkout, steps, tracked); len(conflicts) > 0 {
-		return fault.Input("nothing was applied to %s: %s", into.Root, enumerate(conflicts)).
+		return fault.Input("nothing was applied to %s: %s", into.Root, quote.List(conflicts)).
 			Hint("move your version out of the way, or commit in %s and run git merge %s", w.Path(), w.Branch)
 	}
 	if err := w.install(ctx, base, place, steps, stamps); err != nil {
@@ -81,13 +80,13 @@ func (w *Worktree) refuseMasked(base *baseline, deltas []delta) error {
 	var names []string
 	for _, d := range deltas {
 		if base.touchesPlaceholder(d) {
-			names = append(names, printable(d.path))
+			names = append(names, quote.Name(d.path))
 		}
 	}
 	if len(names) == 0 {
 		return nil
 	}
-	return fault.Input("nothing was applied: the lane changed %s, where it had placeholders for your values", enumerate(names)).
+	return fault.Input("nothing was applied: the lane changed %s, where it had placeholders for your values", quote.List(names)).
 		Hint("make that edit in your own file; for the rest: laneward diff %s | git apply", w.id())
 }
 
@@ -105,17 +104,8 @@ func findConflicts(checkout *os.Root, steps []step, tracked []string) (conflicts
 			s.conflict = "is not tracked here"
 		}
 		if s.conflict != "" {
-			conflicts = append(conflicts, printable(s.path)+" "+s.conflict)
+			conflicts = append(conflicts, quote.Name(s.path)+" "+s.conflict)
 		}
 	}
 	return conflicts
-}
-
-// enumerate joins a list for a message, which it keeps short.
-func enumerate(items []string) string {
-	const most = 20
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"os"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 func TestApplyToACheckoutThatMovedOn(t *testing.T) {
@@ -19,7 +21,7 @@ func TestApplyToACheckoutThatMovedOn(t *testing.T) {
 	check(t, w.Apply(t.Context(), tree, r))
 	equal(t, "checkout", read(t, r.Root), files{"a": "one\n2\nthree\n4\nfive\n", "b": "mine\n", "same": "2\n", "private": "#!2\n"})
 	equal(t, "staged", run(t, r.Root, "diff", "--cached"), "")
-	equal(t, "an emptied directory is left", exists(r.Root+"/d"), false)
+	equal(t, "an emptied directory is left", fileio.Exists(r.Root+"/d"), false)
 	info, err := os.Stat(r.Root + "/private")
 	check(t, err)
 	equal(t, "permissions", info.Mode(), 0o700)
@@ -77,5 +79,5 @@ func TestApplyUndoesAFailure(t *testing.T) {
 	err := w.Apply(t.Context(), evidence(t, w).Tree, r)
 	contains(t, fmt.Sprint(err), "nothing was applied", "z/b")
 	equal(t, "checkout", read(t, r.Root), before)
-	equal(t, "a new directory is left", exists(r.Root+"/new"), false)
+	equal(t, "a new directory is left", fileio.Exists(r.Root+"/new"), false)
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // evict moves name aside and puts back what the base has there. Every
@@ -28,7 +29,7 @@ func (s *sweeper) evict(ctx context.Context, name, why string, fails bool) error
 // takeOut moves name aside. What the base has there then counts as deleted.
 func (s *sweeper) takeOut(name, why string, fails bool) error {
 	hazard := Hazard{Path: name, Why: why, Fails: fails}
-	if _, err := s.root.Lstat(name); !missing(err) {
+	if _, err := s.root.Lstat(name); !fileio.Missing(err) {
 		if hazard.MovedTo, err = s.moveAside(name); err != nil {
 			return err
 		}
@@ -41,7 +42,7 @@ func (s *sweeper) takeOut(name, why string, fails bool) error {
 // up to a repository.
 func (s *sweeper) moveAside(name string) (string, error) {
 	var slot string
-	for slot == "" || exists(slot) {
+	for slot == "" || fileio.Exists(slot) {
 		s.slot++
 		slot = filepath.Join(s.w.aside(), strconv.Itoa(s.slot))
 	}
@@ -81,12 +82,12 @@ func defuse(dir int, name string, _ *unix.Stat_t) error {
 
 // restore writes what the baseline has at and beneath name.
 func (s *sweeper) restore(ctx context.Context, name string) error {
-	if _, known := s.base.Files[name]; !known && !s.base.Dirs[name] || !exists(s.w.Repo.CommonDir) {
+	if _, known := s.base.Files[name]; !known && !s.base.Dirs[name] || !fileio.Exists(s.w.Repo.CommonDir) {
 		return nil
 	}
 	var entries []Entry
 	for file, o := range s.base.Files {
-		if !within(file, name) {
+		if !fileio.Within(file, name) {
 			continue
 		}
 		if _, masked := s.base.Masked[file]; !masked {
@@ -104,12 +105,12 @@ func (s *sweeper) revert(ctx context.Context, name, why string) error {
 	_, known := s.base.Files[name]
 	info, err := s.root.Lstat(name)
 	switch {
-	case missing(err):
+	case fileio.Missing(err):
 		if !known && !s.base.Dirs[name] {
 			return nil
 		}
 	case err != nil:
-		return unreadable(name, err)
+		return fileio.Unreadable(name, err)
 	case info.IsDir() && s.base.isDir(name):
 		return s.revertChildren(ctx, name, why)
 	case info.IsDir():
@@ -129,9 +130,9 @@ func (s *sweeper) untouched(ctx context.Context, name string, info fs.FileInfo) 
 }
 
 func (s *sweeper) revertChildren(ctx context.Context, dir, why string) error {
-	entries, err := readDir(s.root, dir)
+	entries, err := fileio.ReadDir(s.root, dir)
 	if err != nil {
-		return unreadable(dir, err)
+		return fileio.Unreadable(dir, err)
 	}
 	children := make(map[string]bool)
 	for _, info := range entries {

@@ -6,7 +6,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 const baselineRecord = "baseline"
@@ -70,8 +70,8 @@ func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []En
 		return nil, err
 	}
 	defer root.Close()
-	c := &cursor{root: root}
-	defer c.close()
+	c := &fileio.Cursor{Root: root}
+	defer c.Close()
 	for _, name := range slices.Sorted(maps.Keys(base.Files)) {
 		if err := base.measure(ctx, c, name, len(w.Base)); err != nil {
 			return nil, err
@@ -82,15 +82,15 @@ func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []En
 
 func (b *baseline) add(name string, o original) {
 	b.Files[name] = o
-	for dir := range parents(name) {
+	for dir := range fileio.Parents(name) {
 		b.Dirs[dir] = true
 	}
 }
 
 // measure completes a file's record from a fresh checkout.
-func (b *baseline) measure(ctx context.Context, c *cursor, name string, sumLen int) error {
-	o, root := b.Files[name], c.root
-	stat, err := c.lstat(name)
+func (b *baseline) measure(ctx context.Context, c *fileio.Cursor, name string, sumLen int) error {
+	o, root := b.Files[name], c.Root
+	stat, err := c.Lstat(name)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (b *baseline) measure(ctx context.Context, c *cursor, name string, sumLen i
 		o.Target, err = root.Readlink(name)
 	case masked || stat.Size != o.Size:
 		o.Size = stat.Size
-		o.Sum, err = c.sum(ctx, name, o.Size, sumLen)
+		o.Sum, err = c.BlobID(ctx, name, o.Size, sumLen)
 	}
 	b.Files[name] = o
 	if err != nil || !o.tracked() || kind != unix.S_IFREG {
@@ -120,12 +120,12 @@ func (b *baseline) measure(ctx context.Context, c *cursor, name string, sumLen i
 // untouched reports whether a file or symlink is as Create left it. It reads
 // the content every time: a lane can write without moving any timestamp.
 func (b *baseline) untouched(ctx context.Context, root *os.Root, f found) (bool, error) {
-	c := &cursor{root: root}
-	defer c.close()
+	c := &fileio.Cursor{Root: root}
+	defer c.Close()
 	return b.untouchedAt(ctx, c, f)
 }
 
-func (b *baseline) untouchedAt(ctx context.Context, c *cursor, f found) (bool, error) {
+func (b *baseline) untouchedAt(ctx context.Context, c *fileio.Cursor, f found) (bool, error) {
 	o, known := b.Files[f.path]
 	sameMode := f.mode == o.Mode
 	if _, masked := b.Masked[f.path]; masked {
@@ -135,26 +135,13 @@ func (b *baseline) untouchedAt(ctx context.Context, c *cursor, f found) (bool, e
 	case !known || !sameMode:
 		return false, nil
 	case f.mode == modeLink:
-		target, err := c.root.Readlink(f.path)
+		target, err := c.Root.Readlink(f.path)
 		return target == o.Target, err
 	case f.size != o.Size:
 		return false, nil
 	}
-	got, err := c.sum(ctx, f.path, f.size, len(o.Sum))
+	got, err := c.BlobID(ctx, f.path, f.size, len(o.Sum))
 	return got == o.Sum, err
-}
-
-// interruptible is a reader that ends with its context.
-type interruptible struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (i interruptible) Read(p []byte) (int, error) {
-	if err := context.Cause(i.ctx); err != nil {
-		return 0, err
-	}
-	return i.r.Read(p)
 }
 
 // modeOf returns the mode that git would record, or "" for a directory, FIFO,
@@ -178,7 +165,7 @@ func (w *Worktree) saveBaseline(base *baseline) error {
 	if err := gob.NewEncoder(&data).Encode(base); err != nil {
 		return err
 	}
-	return replaceFile(w.host(baselineRecord), data.Bytes())
+	return fileio.ReplaceFile(w.host(baselineRecord), data.Bytes())
 }
 
 // ErrDamaged says that a worktree can no longer be judged or swept, only removed.

@@ -2,10 +2,13 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Export makes dir/work, which holds tree with the masked files and an empty
@@ -54,7 +57,7 @@ func (w *Worktree) advance(ctx context.Context, base *baseline, tree, work strin
 			if err := root.Remove(d.path); err != nil {
 				return err
 			}
-			pruneParents(root, d.path)
+			fileio.PruneParents(root, d.path)
 		}
 		if d.to.present() {
 			entries = append(entries, d.to.at(d.path))
@@ -116,7 +119,7 @@ func (w *Worktree) write(ctx context.Context, base *baseline, entries []Entry, d
 	}
 	defer remove()
 	rules := filepath.Join(tmp, "rules")
-	if err := writeFiles(rules, base.Attributes); err != nil {
+	if err := fileio.WriteFiles(rules, base.Attributes); err != nil {
 		return err
 	}
 
@@ -158,4 +161,18 @@ func (g git) setEntries(ctx context.Context, entries []Entry) error {
 		records[i] = fmt.Sprintf("%s %s\t%s", e.Mode, e.OID, e.Path)
 	}
 	return g.feedList(records).run(ctx, "update-index", "-z", "--index-info")
+}
+
+// put writes a new file, or a symlink to data, in place of whatever is at name.
+func put(root *os.Root, name, mode string, data []byte) error {
+	if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), root.RemoveAll(name)); err != nil {
+		return err
+	}
+	switch mode {
+	case modeLink:
+		return root.Symlink(string(data), name)
+	case modeExec:
+		return root.WriteFile(name, data, 0o777)
+	}
+	return root.WriteFile(name, data, 0o666)
 }

@@ -6,12 +6,13 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/test/prereq"
 )
 
 func TestNoConfiguredHookRuns(t *testing.T) {
 	bin := filepath.Join(cmp.Or(os.Getenv("GIT_HOOKS_PREFIX"), "/opt/git-2.54"), "bin")
-	if !exists(filepath.Join(bin, "git")) {
+	if !fileio.Exists(filepath.Join(bin, "git")) {
 		prereq.Missing(t, "needs git 2.54 or newer in %s; GIT_HOOKS_PREFIX names another place", bin)
 	}
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 func TestKindsOfCheckout(t *testing.T) {
@@ -73,7 +75,7 @@ func TestSubmodule(t *testing.T) {
 	w := newLane(t, withSubmodule(t), files{"sub/.env": "skipped"})
 	equal(t, "status", laneGit(t, w.Dir, "status", "--short"), "")
 	equal(t, "hazards", attempt(t, w, nil), nil)
-	equal(t, "exported", exists(export(t, w, wantChanges(t, w).Tree)+"/work/sub"), true)
+	equal(t, "exported", fileio.Exists(export(t, w, wantChanges(t, w).Tree)+"/work/sub"), true)
 
 	attempt(t, w, files{"sub/planted": "1"})
 	ev := wantChanges(t, w, "deleted sub", "added sub/planted")

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Evidence is the difference between the worktree and the base.
@@ -39,7 +40,7 @@ type Change struct {
 // It changes nothing in the worktree, and may run beside a lane and beside
 // itself. Only with the container gone is the result of one moment.
 func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
-	if !exists(w.Repo.CommonDir) {
+	if !fileio.Exists(w.Repo.CommonDir) {
 		return nil, fault.Input("the lane's repository %s is gone", w.Repo.Root).Hint("if you moved it, run any laneward command in its new place; the lane's files are in %s", w.Path())
 	}
 	base, err := w.baseline()
@@ -106,7 +107,7 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 
 func (w *Worktree) open() (*os.Root, error) {
 	root, err := os.OpenRoot(w.Path())
-	if missing(err) {
+	if fileio.Missing(err) {
 		return nil, fault.Input("the worktree %s is gone: %w", w.Path(), fs.ErrNotExist).Hint("remove the lane with laneward rm")
 	}
 	return root, err

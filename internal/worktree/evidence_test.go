@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"pgregory.net/rapid"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 func TestNothingHidesAChange(t *testing.T) {
@@ -168,8 +170,8 @@ func TestALinkInAFilesPlaceMeansItWasReplaced(t *testing.T) {
 	check(t, err)
 	defer root.Close()
 	for _, name := range []string{"out", "loop"} {
-		_, err := openRegular(root, name)
-		equal(t, fmt.Sprint(err), replaced(err), true)
+		_, err := fileio.OpenRegular(root, name)
+		equal(t, fmt.Sprint(err), fileio.Replaced(err), true)
 	}
 }
 

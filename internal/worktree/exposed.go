@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // exposure is what the person's `git add -A` in the worktree would take, and should not.
@@ -23,7 +25,7 @@ type exposer struct {
 	exposure
 	repo   *Repo
 	root   *os.Root
-	cursor *cursor
+	cursor *fileio.Cursor
 	base   *baseline
 	setup  setupMade
 	ignore *laneIgnorer
@@ -34,10 +36,10 @@ type exposer struct {
 // exposure returns what it has found even with an error, and always the placeholders.
 func (w *Worktree) exposure(ctx context.Context, root *os.Root, base *baseline) (exposure, error) {
 	e := &exposer{
-		repo: w.Repo, root: root, cursor: &cursor{root: root}, base: base, setup: w.setupMade(),
+		repo: w.Repo, root: root, cursor: &fileio.Cursor{Root: root}, base: base, setup: w.setupMade(),
 		ignore: w.laneIgnorer(ctx, root, base), inTheWay: map[string]string{},
 	}
-	defer e.cursor.close()
+	defer e.cursor.Close()
 	defer e.ignore.close()
 	e.unwanted = exposedPlaceholders(base, e.ignore)
 	e.findTracked(ctx)
@@ -52,7 +54,7 @@ func (w *Worktree) exposure(ctx context.Context, root *os.Root, base *baseline) 
 // to ignore. The index has marked the tracked ones since the checkout.
 func exposedPlaceholders(base *baseline, ignore *laneIgnorer) (names []string) {
 	for name := range base.Masked {
-		info, err := lstatDirect(ignore.root, name)
+		info, err := fileio.LstatDirect(ignore.root, name)
 		if base.Files[name].tracked() || err != nil || info.IsDir() {
 			continue
 		}
@@ -70,7 +72,7 @@ func (e *exposer) findTracked(ctx context.Context) {
 		if _, masked := e.base.Masked[name]; masked || !entry.AfterAgent || !e.base.Files[name].tracked() {
 			continue
 		}
-		info, err := lstatDirect(e.root, name)
+		info, err := fileio.LstatDirect(e.root, name)
 		same := e.setup.deleted(name)
 		if err == nil && modeOf(info) != "" {
 			same, _ = entry.Stamp.matches(ctx, e.cursor, foundAt(name, info))
@@ -87,9 +89,9 @@ func (e *exposer) walk(ctx context.Context, dir, obstacle string) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	entries, err := listDir(e.root, dir)
+	entries, err := fileio.ListDir(e.root, dir)
 	if err != nil {
-		return unreadable(dir, err)
+		return fileio.Unreadable(dir, err)
 	}
 	for _, entry := range entries {
 		if err := e.visit(ctx, path.Join(dir, entry.Name()), entry, obstacle); err != nil {
@@ -123,7 +125,7 @@ func (e *exposer) visit(ctx context.Context, name string, entry fs.DirEntry, obs
 	unwanted, err := e.isUnwanted(ctx, name)
 	switch {
 	case err != nil:
-		return unreadable(name, err)
+		return fileio.Unreadable(name, err)
 	case unwanted:
 		e.unwanted = append(e.unwanted, name)
 	case obstacle != "":
@@ -147,7 +149,7 @@ func (e *exposer) isUnwanted(ctx context.Context, name string) (bool, error) {
 	}
 	for _, o := range e.base.placeholdersNamedLike(name) {
 		if isRegular(f.mode) && f.size == o.Size {
-			if sum, err := e.cursor.sum(ctx, name, f.size, len(o.Sum)); sum == o.Sum || err != nil {
+			if sum, err := e.cursor.BlobID(ctx, name, f.size, len(o.Sum)); sum == o.Sum || err != nil {
 				return err == nil, err
 			}
 		}
@@ -169,14 +171,14 @@ func (e *exposer) findClashes(ctx context.Context) error {
 		if name, ok := strings.CutPrefix(record, "!! "); ok {
 			name = strings.TrimSuffix(name, "/")
 			ignored[name] = true
-			for dir := range parents(name) {
+			for dir := range fileio.Parents(name) {
 				holdsIgnored[dir] = true
 			}
 		}
 	}
 	for name, obstacle := range e.inTheWay {
 		clashes := ignored[obstacle] || holdsIgnored[obstacle]
-		for dir := range parents(obstacle) {
+		for dir := range fileio.Parents(obstacle) {
 			clashes = clashes || ignored[dir]
 		}
 		if clashes {

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Unchanged reports whether the worktree is as it was for the Evidence that has
@@ -49,11 +51,11 @@ func (f found) writeTo(ctx context.Context, root *os.Root, out io.Writer) error 
 		}
 		return err
 	}
-	file, err := openRegular(root, f.path)
+	file, err := fileio.OpenRegular(root, f.path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(out, io.LimitReader(interruptible{ctx, file}, f.size))
+	_, err = io.Copy(out, io.LimitReader(fileio.Interruptible(ctx, file), f.size))
 	return err
 }

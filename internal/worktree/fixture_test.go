@@ -14,6 +14,7 @@ import (
 
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 func TestMain(m *testing.M) {
@@ -107,7 +108,7 @@ func laneGit(t tester, dir string, args ...string) string {
 func write(t tester, dir string, tree files) {
 	t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(tree)) {
-		for parent := range parents(name) {
+		for parent := range fileio.Parents(name) {
 			if info, err := os.Lstat(filepath.Join(dir, parent)); err == nil && !info.IsDir() {
 				check(t, os.Remove(filepath.Join(dir, parent)))
 			}
@@ -161,7 +162,7 @@ func read(t tester, dir string) files {
 }
 
 func tempDir(t testing.TB) string {
-	dir := realPath(t.TempDir())
+	dir := fileio.RealPath(t.TempDir())
 	t.Cleanup(func() { check(t, dirtree.RemoveAll(dir)) })
 	return dir
 }
@@ -248,5 +249,5 @@ func attempt(t testing.TB, w *Worktree, tree files) []Hazard {
 func tripwire(t testing.TB) (script string, tripped func() bool) {
 	dir := tempDir(t)
 	write(t, dir, files{"script": "#!/bin/sh\n: >'" + dir + "/ran'\n"})
-	return filepath.Join(dir, "script"), func() bool { return exists(filepath.Join(dir, "ran")) }
+	return filepath.Join(dir, "script"), func() bool { return fileio.Exists(filepath.Join(dir, "ran")) }
 }

@@ -11,13 +11,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
-	"unicode/utf8"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // git is one way to call git. It never runs a hook or a file-system monitor,
@@ -127,7 +126,7 @@ type gitError struct {
 
 func (e *gitError) Error() string {
 	// Git's messages quote file names that a lane chose.
-	return fmt.Sprintf("git %s: %s", e.verb, printable(cmp.Or(e.stderr, e.ExitError.Error())))
+	return fmt.Sprintf("git %s: %s", e.verb, quote.Name(cmp.Or(e.stderr, e.ExitError.Error())))
 }
 
 func (g git) stream(ctx context.Context, stdout io.Writer, args ...string) error {
@@ -197,12 +196,4 @@ func (g git) config(ctx context.Context) (map[string]string, error) {
 
 func lines(s string) []string {
 	return strings.FieldsFunc(s, func(r rune) bool { return r == '\n' })
-}
-
-// printable quotes s if it holds anything that a terminal would act on.
-func printable(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return s
-	}
-	return strconv.Quote(s)
 }

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // laneConfig suits an index that is read-only, for files that change owner.
@@ -115,7 +117,7 @@ func (w *Worktree) writeSkeleton(dir, config string) error {
 			return err
 		}
 	}
-	return writeFiles(dir, files)
+	return fileio.WriteFiles(dir, files)
 }
 
 // writeRefs gives the lane the branches and tags that are merged into Base.
@@ -168,8 +170,8 @@ func (w *Worktree) cloneGitDir(dest string) error {
 		case e.IsDir():
 			return os.Mkdir(to, 0o755)
 		case strings.HasPrefix(name, "objects/"):
-			return linkFile(from, to)
+			return fileio.LinkFile(from, to)
 		}
-		return copyFile(from, to)
+		return fileio.CopyFile(from, to)
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 const hooksWhy = "is on the path of your git hooks (core.hooksPath)"
@@ -33,7 +35,7 @@ func (s *sweeper) hooks(ctx context.Context) error {
 		}
 		// A hook of the base's may be a symlink to a script elsewhere.
 		for link, o := range s.base.Files {
-			if o.Target != "" && within(link, name) {
+			if o.Target != "" && fileio.Within(link, name) {
 				queue = append(queue, link)
 			}
 		}
@@ -43,7 +45,7 @@ func (s *sweeper) hooks(ctx context.Context) error {
 
 // hooksPath returns core.hooksPath as the person's git reads it in this worktree.
 func (w *Worktree) hooksPath(ctx context.Context) (string, error) {
-	if !exists(w.Repo.CommonDir) {
+	if !fileio.Exists(w.Repo.CommonDir) {
 		return "", nil
 	}
 	g := git{gitDir: cmp.Or(w.admin(), w.Repo.CommonDir), env: []string{"GIT_CONFIG_COUNT=0"}}
@@ -57,9 +59,9 @@ const maxLinks = 40
 // reverts each symlink on the way that is not the base's. It returns where in
 // the worktree the path ends, or "" if it ends elsewhere or nowhere.
 func (s *sweeper) resolve(ctx context.Context, target string) (string, error) {
-	work := realPath(s.w.Path())
+	work := fileio.RealPath(s.w.Path())
 	inside := func(at string) string {
-		if name, err := filepath.Rel(work, at); err == nil && filepath.IsLocal(name) && !within(name, ".git") {
+		if name, err := filepath.Rel(work, at); err == nil && filepath.IsLocal(name) && !fileio.Within(name, ".git") {
 			return name
 		}
 		return ""
@@ -90,8 +92,8 @@ func (s *sweeper) resolve(ctx context.Context, target string) (string, error) {
 // revertDetour reverts name if a path through it leads elsewhere than in the base.
 func (s *sweeper) revertDetour(ctx context.Context, name string) error {
 	info, err := s.root.Lstat(name)
-	if err != nil && !missing(err) {
-		return unreadable(name, err)
+	if err != nil && !fileio.Missing(err) {
+		return fileio.Unreadable(name, err)
 	}
 	isLink := err == nil && modeOf(info) == modeLink
 	blocks := err == nil && !info.IsDir() && s.base.Dirs[name]

@@ -11,6 +11,9 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // ignorer answers by the rules that it is given alone. It keeps one
@@ -42,7 +45,7 @@ func (ig *ignorer) add(name string, rules []byte) error {
 	if ig.cmd == nil {
 		return nil
 	}
-	return writeFiles(ig.dir, map[string][]byte{name: rules})
+	return fileio.WriteFiles(ig.dir, map[string][]byte{name: rules})
 }
 
 func (ig *ignorer) start(ctx context.Context) error {
@@ -51,7 +54,7 @@ func (ig *ignorer) start(ctx context.Context) error {
 		return err
 	}
 	ig.dir, ig.remove = filepath.Join(tmp, "rules"), remove
-	if err := writeFiles(ig.dir, ig.rules); err != nil {
+	if err := fileio.WriteFiles(ig.dir, ig.rules); err != nil {
 		return err
 	}
 	excludes := filepath.Join(tmp, "excludes")
@@ -114,7 +117,7 @@ func (ig *ignorer) ignores(ctx context.Context, name string, isDir bool) (bool, 
 		answer[i], err = ig.answers.ReadString(0)
 	}
 	if err != nil {
-		return false, fmt.Errorf("git check-ignore on %s: %w", printable(name), cmp.Or(context.Cause(ctx), err))
+		return false, fmt.Errorf("git check-ignore on %s: %w", quote.Name(name), cmp.Or(context.Cause(ctx), err))
 	}
 	pattern := strings.TrimSuffix(answer[2], "\x00")
 	return pattern != "" && pattern[0] != '!', nil
@@ -127,7 +130,7 @@ func ignoresItself(root *os.Root, dir string) bool {
 	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
 		return false
 	}
-	f, err := openRegular(root, name)
+	f, err := fileio.OpenRegular(root, name)
 	if err != nil {
 		return false
 	}

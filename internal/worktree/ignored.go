@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // maxIgnored is the most entries that Evidence.Ignored has.
@@ -111,7 +113,7 @@ func (s *survey) agentsFiles(ctx context.Context, root *os.Root, tops []dated) i
 // children lists the files, symlinks and directories in a directory that is
 // not judged. It passes over what cannot be read.
 func children(root *os.Root, dir string) (list []dated) {
-	entries, _ := readDir(root, dir)
+	entries, _ := fileio.ReadDir(root, dir)
 	for _, info := range entries {
 		f := foundAt(path.Join(dir, info.Name()), info)
 		special := modeOf(info) == "" && !info.IsDir()

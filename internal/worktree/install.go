@@ -12,6 +12,8 @@ import (
 
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // ErrHalfApplied says that the checkout needs Repo.UndoApply.
@@ -50,7 +52,7 @@ func (w *Worktree) install(ctx context.Context, base *baseline, place *applyPlac
 			Hint("put that right, and the next laneward command undoes it")
 	}
 	if len(left) > 0 {
-		return fmt.Errorf("nothing was applied, except to %s, which you have edited since: %w", enumerate(left), err)
+		return fmt.Errorf("nothing was applied, except to %s, which you have edited since: %w", quote.List(left), err)
 	}
 	return fmt.Errorf("nothing was applied: %w", err)
 }
@@ -92,7 +94,7 @@ func (w *Worktree) prepare(ctx context.Context, base *baseline, steps []step, t 
 			continue
 		}
 		if t.Actions[i].Sum, err = t.stage(i, byPath[a.Path], written); err != nil {
-			return fmt.Errorf("%s: %w", printable(a.Path), err)
+			return fmt.Errorf("%s: %w", quote.Name(a.Path), err)
 		}
 	}
 	return nil
@@ -111,13 +113,13 @@ func planActions(checkout *os.Root, steps []step) []action {
 			writes = append(writes, action{Kind: actionReplace, Path: s.path})
 			continue
 		}
-		for dir := range parents(s.path) {
-			if !neededDirs[dir] && !isDirectory(checkout, dir) {
+		for dir := range fileio.Parents(s.path) {
+			if !neededDirs[dir] && !fileio.IsDir(checkout, dir) {
 				writes = append(writes, action{Kind: actionMkdir, Path: dir})
 			}
 			neededDirs[dir] = true
 		}
-		if isDirectory(checkout, s.path) {
+		if fileio.IsDir(checkout, s.path) {
 			writes = append(writes, action{Kind: actionRmdir, Path: s.path})
 		}
 		writes = append(writes, action{Kind: actionAdd, Path: s.path})
@@ -130,7 +132,7 @@ func planActions(checkout *os.Root, steps []step) []action {
 			continue
 		}
 		inTheWay := neededDirs[s.path]
-		for dir := range parents(s.path) {
+		for dir := range fileio.Parents(s.path) {
 			inTheWay = inTheWay || newFiles[dir]
 		}
 		if inTheWay {
@@ -140,11 +142,6 @@ func planActions(checkout *os.Root, steps []step) []action {
 		}
 	}
 	return append(append(first, writes...), last...)
-}
-
-func isDirectory(root *os.Root, name string) bool {
-	info, err := lstatDirect(root, name)
-	return err == nil && info.IsDir()
 }
 
 // stage copies in the new file of action i, and returns its sum. It also keeps
@@ -199,17 +196,17 @@ func copyEntry(from, to location) error {
 		}
 		return to.root.Symlink(target, to.name)
 	}
-	f, err := openRegular(from.root, from.name)
+	f, err := fileio.OpenRegular(from.root, from.name)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	return createFrom(filepath.Join(to.root.Name(), to.name), info.Mode().Perm(), f)
+	return fileio.CreateFrom(filepath.Join(to.root.Name(), to.name), info.Mode().Perm(), f)
 }
 
 // sumFile sums up the mode and the content of a file or a symlink.
 func sumFile(at location) (string, error) {
-	info, err := lstatDirect(at.root, at.name)
+	info, err := fileio.LstatDirect(at.root, at.name)
 	if err != nil {
 		return "", err
 	}
@@ -218,7 +215,7 @@ func sumFile(at location) (string, error) {
 		target, err := at.root.Readlink(at.name)
 		return mode + target, err
 	}
-	f, err := openRegular(at.root, at.name)
+	f, err := fileio.OpenRegular(at.root, at.name)
 	if err != nil {
 		return "", err
 	}
@@ -235,12 +232,12 @@ func (t *transaction) commit(before stamps) error {
 	}
 	for i, a := range t.Actions {
 		if err := t.perform(i, before); err != nil {
-			return fmt.Errorf("%s: %w", printable(a.Path), err)
+			return fmt.Errorf("%s: %w", quote.Name(a.Path), err)
 		}
 	}
 	for _, a := range t.Actions {
 		if a.Kind == actionDelete {
-			pruneParents(t.checkout, a.Path)
+			fileio.PruneParents(t.checkout, a.Path)
 		}
 	}
 	if err := t.flushCheckout(); err != nil {
@@ -249,7 +246,7 @@ func (t *transaction) commit(before stamps) error {
 	if err := t.staging.Rename(journalName, doneName); err != nil {
 		return err
 	}
-	_ = flush(t.staging, []string{"."}) // the change is in place, whatever this says
+	_ = fileio.Flush(t.staging, []string{"."}) // the change is in place, whatever this says
 	return nil
 }
 
@@ -262,7 +259,7 @@ func (t *transaction) perform(i int, before stamps) error {
 	case actionAdd:
 		return moveNew(location{t.staging, newName(i)}, target)
 	case actionRmdir:
-		if !vacated(t.checkout, a.Path, nil) {
+		if !fileio.Vacated(t.checkout, a.Path, nil) {
 			return errEditedMeanwhile
 		}
 		return moveOver(target, location{t.staging, oldName(i)})
@@ -282,7 +279,7 @@ type stamps map[string]fs.FileInfo
 func stampFiles(checkout *os.Root, deltas []delta) stamps {
 	all := make(stamps, len(deltas))
 	for _, d := range deltas {
-		if info, err := lstatDirect(checkout, d.path); err == nil {
+		if info, err := fileio.LstatDirect(checkout, d.path); err == nil {
 			all[d.path] = info
 		}
 	}

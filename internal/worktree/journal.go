@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // An apply works from a staging directory, which holds:
@@ -142,13 +143,13 @@ func (t *transaction) begin() error {
 	for i := range t.Actions {
 		names = append(names, newName(i), oldName(i))
 	}
-	if err := flush(t.staging, names); err != nil {
+	if err := fileio.Flush(t.staging, names); err != nil {
 		return err
 	}
 	if err := t.staging.Rename(draft, journalName); err != nil {
 		return err
 	}
-	return flush(t.staging, []string{"."})
+	return fileio.Flush(t.staging, []string{"."})
 }
 
 func (t *transaction) readJournal() error {
@@ -170,42 +171,16 @@ func (t *transaction) flushCheckout() error {
 			dirs = append(dirs, dir)
 		}
 	}
-	return flush(t.checkout, dirs)
+	return fileio.Flush(t.checkout, dirs)
 }
 
 // discard removes the staging directory. The journal goes first, because with
 // some of the other files gone it would tell a wrong story.
 func (t *transaction) discard() error {
-	if err := t.staging.Remove(journalName); err != nil && !missing(err) {
+	if err := t.staging.Remove(journalName); err != nil && !fileio.Missing(err) {
 		return err
 	}
 	return dirtree.RemoveAll(t.staging.Name())
-}
-
-// flush makes the files and directories of those names outlive a power cut,
-// and passes over names that are absent or links. For many, it is quicker to
-// flush the whole file system.
-func flush(root *os.Root, names []string) error {
-	const many = 64
-	if len(names) > many {
-		return dirtree.Flush(root.Name())
-	}
-	for _, name := range names {
-		if info, err := lstatDirect(root, name); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
-			continue
-		}
-		f, err := root.Open(name)
-		if err != nil {
-			return err
-		}
-		err = f.Sync()
-		f.Close()
-		// Some file systems cannot flush a directory.
-		if err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
-			return err
-		}
-	}
-	return nil
 }
 
 // A location is a path beneath a root.

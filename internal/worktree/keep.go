@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // KeepOptions say how Keep goes about it.
@@ -43,7 +45,7 @@ type Kept struct {
 // into that commit, from where it could come to replace a real value.
 func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 	kept := new(Kept)
-	if !exists(w.Repo.CommonDir) {
+	if !fileio.Exists(w.Repo.CommonDir) {
 		return kept, nil
 	}
 	tips, err := w.unmergedTips(ctx)
@@ -58,7 +60,7 @@ func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 		return nil, err
 	}
 	// A worktree that an earlier Remove took away has been kept already.
-	lost := !w.hasFiles() && exists(w.GitDir()) && !exists(w.trash())
+	lost := !w.hasFiles() && fileio.Exists(w.GitDir()) && !fileio.Exists(w.trash())
 	kept.Unread = err
 	if lost || err != nil && len(deltas) == 0 {
 		deltas, _ = w.compare(ctx, o.Judged) // there may be no verdict

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // What is kept of the files that are not part of the change.
@@ -71,7 +73,7 @@ func withoutToolDirs(names []string) (rest, dirs []string) {
 	}
 	for _, name := range names {
 		toolDir := ""
-		for dir := range parents(name) {
+		for dir := range fileio.Parents(name) {
 			if marked[dir] || slices.Contains(madeByTools, path.Base(dir)) {
 				toolDir = dir
 				break
@@ -119,7 +121,7 @@ func pickSmall(root *os.Root, base *baseline, names []string) (small []found, le
 
 // firstNewDir returns the topmost directory above name that the base lacks, or else name's own.
 func firstNewDir(base *baseline, name string) string {
-	for dir := range parents(name) {
+	for dir := range fileio.Parents(name) {
 		if !base.isDir(dir) {
 			return dir
 		}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // keptRefs and a lane's id name the ref that Keep makes. A later lane of that id gets ID@2, and so on.
@@ -46,7 +48,7 @@ func (w *Worktree) giveObjects(ctx context.Context, tree string, lfsObjects []st
 	}
 	for _, oid := range lfsObjects {
 		// A file that was a pointer in the lane too has no content here.
-		if content := lfsPath(w.host("lfs"), oid); exists(content) {
+		if content := lfsPath(w.host("lfs"), oid); fileio.Exists(content) {
 			if err := giveFile(content, lfsPath(storage, oid)); err != nil {
 				return err
 			}
@@ -57,7 +59,7 @@ func (w *Worktree) giveObjects(ctx context.Context, tree string, lfsObjects []st
 
 // giveFile puts on the disk, whole or not at all, a file that is named for its content.
 func giveFile(from, to string) error {
-	if exists(to) {
+	if fileio.Exists(to) {
 		// As git does, so that a gc that runs now does not take it for old rubbish.
 		_ = os.Chtimes(to, time.Time{}, time.Now())
 		return nil
@@ -72,16 +74,16 @@ func giveFile(from, to string) error {
 	defer dir.Close()
 	draft := "tmp_laneward_" + filepath.Base(to) // git gc removes what is left under tmp_
 	defer dir.Remove(draft)                      //nolint:errcheck // gone after the rename
-	if err := linkFile(from, filepath.Join(dir.Name(), draft)); err != nil {
+	if err := fileio.LinkFile(from, filepath.Join(dir.Name(), draft)); err != nil {
 		return err
 	}
-	if err := flush(dir, []string{draft}); err != nil {
+	if err := fileio.Flush(dir, []string{draft}); err != nil {
 		return err
 	}
 	if err := dir.Rename(draft, filepath.Base(to)); err != nil {
 		return err
 	}
-	return flush(dir, []string{"."})
+	return fileio.Flush(dir, []string{"."})
 }
 
 // keepTree makes the commit and the ref, and returns the ref. The commit's date starts the time that it is kept for.
@@ -108,7 +110,7 @@ func (w *Worktree) keepTree(ctx context.Context, tree string, tips []string) (st
 		if n > 1 {
 			ref += "@" + strconv.Itoa(n)
 		}
-		if exists(filepath.Join(w.Repo.CommonDir, ref+".lock")) {
+		if fileio.Exists(filepath.Join(w.Repo.CommonDir, ref+".lock")) {
 			continue // left by a git that was killed
 		}
 		earlier, err := g.lookup(ctx, ref)

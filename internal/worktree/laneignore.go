@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"time"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 const (
@@ -57,7 +59,7 @@ func (l *laneIgnorer) ignores(name string, isDir bool) (bool, error) {
 // whether any differs from the base's.
 func (l *laneIgnorer) changedAbove(name string) (bool, error) {
 	changed := false
-	for _, dir := range slices.AppendSeq([]string{"."}, parents(name)) {
+	for _, dir := range slices.AppendSeq([]string{"."}, fileio.Parents(name)) {
 		if _, read := l.changed[dir]; !read {
 			file := path.Join(dir, ".gitignore")
 			rules := l.read(file)
@@ -78,7 +80,7 @@ func (l *laneIgnorer) read(file string) []byte {
 		return nil
 	}
 	everything := []byte("!*\n")
-	f, err := openRegular(l.root, file)
+	f, err := fileio.OpenRegular(l.root, file)
 	if err != nil {
 		return everything
 	}

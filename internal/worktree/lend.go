@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // The host's records of a loan.
@@ -37,7 +38,7 @@ func (w *Worktree) lend(uid, gid int, toSetup *setupLoan) error {
 	if err := w.recordLoan(toSetup); err != nil {
 		return err
 	}
-	if err := root.Remove(".git"); err != nil && !missing(err) {
+	if err := root.Remove(".git"); err != nil && !fileio.Missing(err) {
 		return err
 	}
 	if err := root.Mkdir(".git", 0o755); err != nil {
@@ -60,7 +61,7 @@ func (w *Worktree) recordLoan(toSetup *setupLoan) error {
 }
 
 // Lent reports whether Reclaim is due, also after a crash.
-func (w *Worktree) Lent() bool { return exists(w.host(lentRecord)) }
+func (w *Worktree) Lent() bool { return fileio.Exists(w.host(lentRecord)) }
 
 // Reclaim takes the worktree back once its container is gone, and does nothing
 // if it is not lent. It moves aside whatever would make the person's git run
@@ -78,7 +79,7 @@ func (w *Worktree) Reclaim(ctx context.Context) ([]Hazard, error) {
 		return nil, err
 	}
 	var hazards []Hazard
-	if exists(w.Path()) {
+	if fileio.Exists(w.Path()) {
 		var err error
 		if hazards, err = w.settle(ctx, toSetup); err != nil {
 			return hazards, err
@@ -87,8 +88,8 @@ func (w *Worktree) Reclaim(ctx context.Context) ([]Hazard, error) {
 	if err := os.RemoveAll(w.host(mountRecord)); err != nil {
 		return hazards, err
 	}
-	if pointer := filepath.Join(w.Path(), ".git"); exists(w.Path()) {
-		if err := errors.Join(os.RemoveAll(pointer), copyFile(w.host(pointerRecord), pointer)); err != nil {
+	if pointer := filepath.Join(w.Path(), ".git"); fileio.Exists(w.Path()) {
+		if err := errors.Join(os.RemoveAll(pointer), fileio.CopyFile(w.host(pointerRecord), pointer)); err != nil {
 			return hazards, err
 		}
 	}

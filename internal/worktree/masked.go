@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Masked returns the masked files as Create wrote them.
@@ -36,7 +38,7 @@ func (b *baseline) mask(masked map[string][]byte) error {
 // hasRoomFor reports whether a file can be written at name without passing
 // through a symlink, a submodule or another file.
 func (b *baseline) hasRoomFor(name string) bool {
-	for dir := range parents(name) {
+	for dir := range fileio.Parents(name) {
 		if _, taken := b.Files[dir]; taken {
 			return false
 		}

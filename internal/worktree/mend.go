@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // A Cut says what is known of a lane that a power cut may have damaged. A cut
@@ -41,7 +43,7 @@ func (d Damage) Found() bool { return d.Records || d.Judged || len(d.Files) > 0 
 
 // Flushed notes that all which Create wrote is on the disk.
 func (w *Worktree) Flushed() error {
-	if err := os.Remove(w.host(freshRecord)); !missing(err) {
+	if err := os.Remove(w.host(freshRecord)); !fileio.Missing(err) {
 		return err
 	}
 	return nil
@@ -50,7 +52,7 @@ func (w *Worktree) Flushed() error {
 // NeedsMending is a quick test for damage that leaves a lane unusable. Mend finds more.
 func (w *Worktree) NeedsMending() bool {
 	info, err := os.Lstat(w.host(baselineRecord))
-	return err == nil && info.Size() == 0 || exists(w.saved(""))
+	return err == nil && info.Size() == 0 || fileio.Exists(w.saved(""))
 }
 
 // Mend finds and repairs what a power cut did to a lane that no container holds.
@@ -65,7 +67,7 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 			return damage, err
 		}
 	}
-	fresh := exists(w.host(freshRecord)) || !cut.Since.IsZero() && !exists(w.host(""))
+	fresh := fileio.Exists(w.host(freshRecord)) || !cut.Since.IsZero() && !fileio.Exists(w.host(""))
 	if w.recordsAreDamaged(fresh) {
 		damage.Records = true
 		if err := w.rebuild(ctx, cut.Masked); err != nil {
@@ -77,7 +79,7 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 	if fresh || damage.Records {
 		cut.Since = time.Unix(0, 0) // nothing of the lane can be taken for flushed
 	}
-	if cut.Since.IsZero() || !exists(w.Path()) || w.Unchanged(ctx, cut.Fingerprint) {
+	if cut.Since.IsZero() || !fileio.Exists(w.Path()) || w.Unchanged(ctx, cut.Fingerprint) {
 		return damage, nil
 	}
 

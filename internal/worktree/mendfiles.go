@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // restoreFiles puts back the files of the tree model that the worktree has lost, and returns their paths.
@@ -38,13 +40,13 @@ func (w *Worktree) restoreFiles(ctx context.Context, model string, cut Cut, fres
 		}
 		var lost bool
 		switch info, err := work.Lstat(name); {
-		case missing(err) && deletedAfter(work, name, cut.Concluded):
-		case missing(err) && slices.Contains(cut.Changed, name):
+		case fileio.Missing(err) && deletedAfter(work, name, cut.Concluded):
+		case fileio.Missing(err) && slices.Contains(cut.Changed, name):
 			lost = model != w.Base // the judged tree has it; if only the base does, the agent deleted it
-		case missing(err):
+		case fileio.Missing(err):
 			lost = fresh // otherwise it was on the disk, so somebody deleted it
 		case err != nil:
-			return unreadable(name, err)
+			return fileio.Unreadable(name, err)
 		case info.Mode().IsRegular() && e.Type().IsRegular() && !info.ModTime().Before(cut.Since):
 			lost = isRemnant(work, whole, name, info.Size())
 		}
@@ -60,7 +62,7 @@ func (w *Worktree) restoreFiles(ctx context.Context, model string, cut Cut, fres
 	// Only now, since putting a file back changes the time of its directory.
 	for _, name := range restored {
 		if err := work.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-			return nil, unreadable(name, err)
+			return nil, fileio.Unreadable(name, err)
 		}
 		if err := os.Rename(filepath.Join(whole.Name(), name), filepath.Join(w.Path(), name)); err != nil {
 			return nil, err
@@ -82,10 +84,10 @@ func deletedAfter(root *os.Root, name string, t time.Time) bool {
 
 // onlyDirectoriesAbove reports whether name can be reached without passing a link or a file.
 func onlyDirectoriesAbove(root *os.Root, name string) bool {
-	for dir := range parents(name) {
+	for dir := range fileio.Parents(name) {
 		info, err := root.Lstat(dir)
 		if err != nil {
-			return missing(err)
+			return fileio.Missing(err)
 		}
 		if !info.IsDir() {
 			return false
@@ -104,12 +106,12 @@ func isRemnant(work, whole *os.Root, name string, size int64) bool {
 	if err != nil || size > info.Size() || size < info.Size() && size%pageSize != 0 {
 		return false
 	}
-	left, err := openRegular(work, name)
+	left, err := fileio.OpenRegular(work, name)
 	if err != nil {
 		return false
 	}
 	defer left.Close()
-	right, err := openRegular(whole, name)
+	right, err := fileio.OpenRegular(whole, name)
 	if err != nil {
 		return false
 	}

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // A step is what one path of the lane's change means for a checkout.
@@ -44,15 +46,15 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 	var touched []found
 	var deleted []string
 	for _, d := range deltas {
-		switch info, err := lstatDirect(checkout, d.path); {
+		switch info, err := fileio.LstatDirect(checkout, d.path); {
 		case err == nil && modeOf(info) != "":
 			// Git would see a change in a file that was committed before its attributes.
 			f := found{d.path, modeOf(info), info.Size()}
 			if same, _ := base.untouched(ctx, checkout, f); !same || !base.version(d.path).present() {
 				touched = append(touched, f)
 			}
-		case err != nil && !missing(err):
-			return nil, unreadable(d.path, err)
+		case err != nil && !fileio.Missing(err):
+			return nil, fileio.Unreadable(d.path, err)
 		default:
 			deleted = append(deleted, d.path)
 		}
@@ -92,18 +94,6 @@ func (w *Worktree) versions(ctx context.Context, tree string) (map[string]versio
 		versions[d.path] = d.to
 	}
 	return versions, err
-}
-
-// lstatDirect is Lstat for which nothing lies beyond a symlink.
-func lstatDirect(root *os.Root, name string) (fs.FileInfo, error) {
-	for dir := range parents(name) {
-		if info, err := root.Lstat(dir); err != nil {
-			return nil, err
-		} else if !info.IsDir() {
-			return nil, fs.ErrNotExist
-		}
-	}
-	return root.Lstat(name)
 }
 
 func (w *Worktree) merge(ctx context.Context, d delta, now version) (step, error) {
@@ -173,34 +163,20 @@ func (w *Worktree) mergeText(ctx context.Context, ours, base, theirs string) (st
 // obstacle says what in the checkout stands in the way of a new file at name,
 // once the paths in going are deleted, or returns "".
 func obstacle(checkout *os.Root, name string, going map[string]bool) string {
-	for dir := range parents(name) {
+	for dir := range fileio.Parents(name) {
 		info, err := checkout.Lstat(dir)
 		if err != nil || going[dir] {
 			return ""
 		}
 		if !info.IsDir() {
-			return "lies beneath " + printable(dir) + ", which is not a directory here"
+			return "lies beneath " + quote.Name(dir) + ", which is not a directory here"
 		}
 		if _, err := checkout.Lstat(path.Join(dir, ".git")); err == nil {
-			return "lies in the nested repository " + printable(dir)
+			return "lies in the nested repository " + quote.Name(dir)
 		}
 	}
-	if !vacated(checkout, name, going) {
+	if !fileio.Vacated(checkout, name, going) {
 		return "already exists"
 	}
 	return ""
-}
-
-// vacated reports whether only empty directories will be left at name.
-func vacated(checkout *os.Root, name string, going map[string]bool) bool {
-	if _, err := checkout.Lstat(name); missing(err) || going[name] {
-		return true
-	}
-	entries, err := readDir(checkout, name)
-	for _, info := range entries {
-		if child := path.Join(name, info.Name()); !going[child] && (!info.IsDir() || !vacated(checkout, child, going)) {
-			return false
-		}
-	}
-	return err == nil
 }

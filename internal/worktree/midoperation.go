@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // gitOperations are what git can be in the middle of, each known by a file in
@@ -26,9 +28,9 @@ var gitOperations = []struct{ file, name, end string }{
 // next step of that operation could throw a change away, or commit it unasked.
 func refuseMidOperation(ctx context.Context, r *Repo, gitDir string) error {
 	for _, operation := range gitOperations {
-		inProgress := exists(filepath.Join(gitDir, operation.file))
+		inProgress := fileio.Exists(filepath.Join(gitDir, operation.file))
 		// A repository that uses reftable keeps these in its tables.
-		if !inProgress && strings.HasSuffix(operation.file, "_HEAD") && exists(filepath.Join(gitDir, "reftable")) {
+		if !inProgress && strings.HasSuffix(operation.file, "_HEAD") && fileio.Exists(filepath.Join(gitDir, "reftable")) {
 			commit, err := r.checkout().lookup(ctx, operation.file)
 			if err != nil {
 				return err
@@ -48,8 +50,8 @@ func refuseMidOperation(ctx context.Context, r *Repo, gitDir string) error {
 	var names []string
 	for _, record := range records {
 		_, name, _ := strings.Cut(record, "\t")
-		names = append(names, printable(name))
+		names = append(names, quote.Name(name))
 	}
-	return fault.Input("nothing was applied: git has unresolved conflicts in %s: %s", r.Root, enumerate(slices.Compact(names))).
+	return fault.Input("nothing was applied: git has unresolved conflicts in %s: %s", r.Root, quote.List(slices.Compact(names))).
 		Hint("resolve them and git add the files, then apply again")
 }

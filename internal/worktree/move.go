@@ -6,21 +6,23 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // CommonDirNear returns the git directory of the repository that seems to hold
 // dir, or "". It starts no program, and so is only a guess: confirm it with Find.
 func CommonDirNear(dir string) string {
-	for dir = realPath(dir); ; dir = filepath.Dir(dir) {
+	for dir = fileio.RealPath(dir); ; dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
-		if exists(gitDir) {
+		if fileio.Exists(gitDir) {
 			if linked := pathIn(gitDir, "gitdir: "); linked != "" {
 				gitDir = linked
 			}
 			if common := pathIn(filepath.Join(gitDir, "commondir"), ""); common != "" {
 				gitDir = common
 			}
-			return realPath(gitDir)
+			return fileio.RealPath(gitDir)
 		}
 		if dir == filepath.Dir(dir) {
 			return ""
@@ -31,7 +33,7 @@ func CommonDirNear(dir string) string {
 // RegisteredLanes returns the names of the directories in lanes whose worktree
 // is registered in commonDir. A registration moves with its repository, and no clone has it.
 func RegisteredLanes(commonDir, lanes string) []string {
-	lanes = realPath(lanes)
+	lanes = fileio.RealPath(lanes)
 	parent := filepath.Join(commonDir, "worktrees")
 	entries, _ := os.ReadDir(parent) // there may be none
 	var names []string
@@ -60,7 +62,7 @@ func (w *Worktree) HasMovedTo(ctx context.Context, commonDir string) bool {
 	if w.admin() != "" {
 		return false
 	}
-	if _, err := os.Stat(w.Repo.CommonDir); !missing(err) {
+	if _, err := os.Stat(w.Repo.CommonDir); !fileio.Missing(err) {
 		// Another clone may have taken its place; a repository that cannot be read may be the lane's.
 		if tip, err := w.Repo.common().lookup(ctx, w.ref()); tip != "" || err != nil {
 			return false
@@ -85,12 +87,12 @@ func (w *Worktree) Relink(former string) error {
 		return err
 	}
 	_, others, _ := strings.Cut(string(text), "\n")
-	if err := replaceFile(alternates, []byte(filepath.Join(w.Repo.CommonDir, "objects")+"\n"+others)); err != nil {
+	if err := fileio.ReplaceFile(alternates, []byte(filepath.Join(w.Repo.CommonDir, "objects")+"\n"+others)); err != nil {
 		return err
 	}
 
 	link := w.host("borrowed/lfs")
-	if storage, err := os.Readlink(link); err == nil && within(storage, former) {
+	if storage, err := os.Readlink(link); err == nil && fileio.Within(storage, former) {
 		_ = os.Remove(link + ".new") // left by an earlier try
 		if err := os.Symlink(w.Repo.CommonDir+strings.TrimPrefix(storage, former), link+".new"); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Objects travel between machines as `git cat-file --batch` prints them: a line
@@ -168,7 +169,7 @@ func (s *shipper) write(to io.Writer, o object, blob string) error {
 // writeLFS writes nothing for a file that stayed a pointer.
 func (s *shipper) writeLFS(to io.Writer, oid, pointer string) error {
 	f, err := os.Open(lfsPath(s.lfsDir, oid))
-	if missing(err) {
+	if fileio.Missing(err) {
 		return nil
 	} else if err != nil {
 		return err

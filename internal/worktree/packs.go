@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // maxChain is how many packs a commit may need before it is packed afresh.
@@ -39,7 +41,7 @@ func (w *Worktree) linkPacks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !exists(string(cache)) || ancestor != w.Base && len(packs) >= maxChain {
+	if !fileio.Exists(string(cache)) || ancestor != w.Base && len(packs) >= maxChain {
 		// Lanes keep their own links, so starting again costs them nothing.
 		ancestor, packs = "", nil
 		if err := os.RemoveAll(all); err != nil {
@@ -64,7 +66,7 @@ func (w *Worktree) linkPacks(ctx context.Context) error {
 	if err := linkEach([]string{pack}, w.packDir(), string(cache)); err != nil {
 		return err
 	}
-	return replaceFile(cache.manifest(w.Base), []byte(strings.Join(append(packs, pack), "\n")))
+	return fileio.ReplaceFile(cache.manifest(w.Base), []byte(strings.Join(append(packs, pack), "\n")))
 }
 
 func (w *Worktree) packDir() string { return filepath.Join(w.GitDir(), "objects", "pack") }
@@ -89,7 +91,7 @@ var packFiles = []string{".pack", ".idx"}
 func linkEach(packs []string, from, to string) error {
 	for _, pack := range packs {
 		for _, ext := range packFiles {
-			if err := linkFile(filepath.Join(from, pack+ext), filepath.Join(to, pack+ext)); err != nil {
+			if err := fileio.LinkFile(filepath.Join(from, pack+ext), filepath.Join(to, pack+ext)); err != nil {
 				return err
 			}
 		}
@@ -141,7 +143,7 @@ func (c packCache) nearest(ctx context.Context, g git, base string) (commit stri
 	if packs := c.packs(base); len(packs) > 0 {
 		return base, packs, nil
 	}
-	if !exists(string(c)) {
+	if !fileio.Exists(string(c)) {
 		return "", nil, nil
 	}
 	ctx, stop := context.WithCancel(ctx)

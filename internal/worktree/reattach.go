@@ -8,16 +8,17 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Reattach puts back what the repository has lost of the lane: its registration,
 // which git worktree prune can take, and the ref that keeps its base. It does
 // nothing in a repository that does not have the lane's branch.
 func (w *Worktree) Reattach(ctx context.Context) error {
-	if !exists(w.Repo.CommonDir) || !exists(w.Path()) {
+	if !fileio.Exists(w.Repo.CommonDir) || !fileio.Exists(w.Path()) {
 		return nil
 	}
-	if w.admin() != "" && exists(w.host(baseRecord)) {
+	if w.admin() != "" && fileio.Exists(w.host(baseRecord)) {
 		return nil
 	}
 	unlock, err := w.lock(ctx, "worktrees")
@@ -65,7 +66,7 @@ func (w *Worktree) registerAgain(ctx context.Context) error {
 		return nil //nolint:nilerr // see above
 	}
 	admin := pathIn(filepath.Join(standIn, ".git"), "gitdir: ")
-	if err := copyFile(filepath.Join(w.GitDir(), "index"), filepath.Join(admin, "index")); err != nil {
+	if err := fileio.CopyFile(filepath.Join(w.GitDir(), "index"), filepath.Join(admin, "index")); err != nil {
 		return err
 	}
 	if err := w.indexTheTip(ctx, admin); err != nil {
@@ -77,7 +78,7 @@ func (w *Worktree) registerAgain(ctx context.Context) error {
 	if err := w.pointTo(admin); err != nil {
 		return err
 	}
-	if err := replaceFile(filepath.Join(admin, "gitdir"), []byte(filepath.Join(realPath(w.Dir), "work", ".git")+"\n")); err != nil {
+	if err := fileio.ReplaceFile(filepath.Join(admin, "gitdir"), []byte(filepath.Join(fileio.RealPath(w.Dir), "work", ".git")+"\n")); err != nil {
 		return err
 	}
 	if w.Lent() {
@@ -99,10 +100,10 @@ func (w *Worktree) indexTheTip(ctx context.Context, admin string) error {
 // pointTo makes the worktree's .git file, and the host's copy of it, name admin.
 func (w *Worktree) pointTo(admin string) error {
 	pointer := []byte("gitdir: " + admin + "\n")
-	if err := replaceFile(w.host(pointerRecord), pointer); err != nil {
+	if err := fileio.ReplaceFile(w.host(pointerRecord), pointer); err != nil {
 		return err
 	}
-	if w.Lent() || !exists(w.Path()) {
+	if w.Lent() || !fileio.Exists(w.Path()) {
 		return nil // Reclaim puts it in place
 	}
 	// A rename follows no link, and leaves no moment in which git would prune the worktree.
@@ -134,7 +135,7 @@ func (w *Worktree) clearBlanks() (cleared bool) {
 		}
 		// One that still says where it belongs may be a worktree of the person's.
 		owner := registeredAt(admin)
-		if owner == "" || within(owner, filepath.Dir(realPath(w.Dir))) {
+		if owner == "" || fileio.Within(owner, filepath.Dir(fileio.RealPath(w.Dir))) {
 			cleared = os.RemoveAll(admin) == nil || cleared
 		}
 	}

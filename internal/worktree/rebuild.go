@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // saved is where rebuild keeps what cannot be made again. While that directory
@@ -17,17 +18,17 @@ func (w *Worktree) saved(name string) string { return filepath.Join(w.Dir, "save
 // recordsAreDamaged looks at what Create wrote outside the worktree and the
 // repository. In a fresh lane, a file that is missing counts too.
 func (w *Worktree) recordsAreDamaged(fresh bool) bool {
-	if exists(w.saved("")) {
+	if fileio.Exists(w.saved("")) {
 		return true
 	}
 	records := []string{"host/" + baselineRecord, "host/HEAD", "host/config", "objects/info/alternates", "git/HEAD", "git/config", "git/index", "git/packed-refs"}
 	for _, name := range records {
 		file := filepath.Join(w.Dir, name)
-		if blank(file) || fresh && !exists(file) {
+		if blank(file) || fresh && !fileio.Exists(file) {
 			return true
 		}
 	}
-	if hasBlank(w.Dir, "host/shallow", "git/shallow") || fresh && !exists(w.Path()) {
+	if hasBlank(w.Dir, "host/shallow", "git/shallow") || fresh && !fileio.Exists(w.Path()) {
 		return true
 	}
 	packs, _ := fs.Glob(os.DirFS(w.packDir()), "pack-*.pack") // the pattern is valid
@@ -37,7 +38,7 @@ func (w *Worktree) recordsAreDamaged(fresh bool) bool {
 		}
 	}
 	_, err := w.baseline()
-	return err != nil && !missing(err)
+	return err != nil && !fileio.Missing(err)
 }
 
 // mendRegistration makes again what a cut has emptied in the repository, and the pointer to it.
@@ -90,7 +91,7 @@ func (w *Worktree) rebuild(ctx context.Context, remask func() (map[string][]byte
 		return err
 	}
 	if record != nil {
-		if err := replaceFile(w.host(baselineRecord), record); err != nil {
+		if err := fileio.ReplaceFile(w.host(baselineRecord), record); err != nil {
 			return err
 		}
 	}
@@ -111,15 +112,15 @@ func (w *Worktree) saveForRebuild(ctx context.Context) error {
 		return err
 	}
 	if tip != "" && tip != w.Base {
-		if err := replaceFile(w.saved(savedTip), []byte(tip)); err != nil {
+		if err := fileio.ReplaceFile(w.saved(savedTip), []byte(tip)); err != nil {
 			return err
 		}
 	}
 	for _, name := range irreplaceable {
-		if exists(w.saved(name)) {
+		if fileio.Exists(w.saved(name)) {
 			continue // by an earlier try, so what is in its place is that try's
 		}
-		if err := os.Rename(filepath.Join(w.Dir, name), w.saved(name)); err != nil && !missing(err) {
+		if err := os.Rename(filepath.Join(w.Dir, name), w.saved(name)); err != nil && !fileio.Missing(err) {
 			return err
 		}
 	}
@@ -135,7 +136,7 @@ func (w *Worktree) putBackSaved(ctx context.Context) error {
 			return err
 		}
 	}
-	if exists(w.saved("objects")) {
+	if fileio.Exists(w.saved("objects")) {
 		if err := os.RemoveAll(w.saved("objects/info")); err != nil {
 			return err
 		}
@@ -148,7 +149,7 @@ func (w *Worktree) putBackSaved(ctx context.Context) error {
 		return err
 	}
 	for _, name := range irreplaceable {
-		if !exists(w.saved(name)) {
+		if !fileio.Exists(w.saved(name)) {
 			continue
 		}
 		if err := dirtree.RemoveAll(filepath.Join(w.Dir, name)); err != nil {

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // A Delivery is what Ship wrote, on another machine. All of it is untrusted
@@ -47,7 +48,7 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 		return nil, err
 	}
 	filter := ""
-	if exists(filepath.Join(r.CommonDir, "lfs")) {
+	if fileio.Exists(filepath.Join(r.CommonDir, "lfs")) {
 		if filter = "git-lfs filter-process"; lookPath("git-lfs") == "" {
 			return nil, fault.Host("the lane has LFS files, and git-lfs is not installed").Hint("install git-lfs")
 		}
@@ -55,7 +56,7 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 	config := sharedConfig(d.Base, map[string]string{"core.autocrlf": cmp.Or(d.AutoCRLF, "false"), "core.eol": cmp.Or(d.EOL, "lf")}) +
 		fmt.Sprintf("\thooksPath = /dev/null\n\texcludesFile = /dev/null\n[gc]\n\tauto = 0\n[lfs]\n\tstorage =\n\turl = none://\n[filter \"lfs\"]\n\tclean =\n\tprocess = %s\n", filter)
 	shallow := strings.Join(slices.Compact([]string{d.Origin, d.Base}), "\n") + "\n"
-	if err := writeFiles(r.CommonDir, map[string][]byte{"config": []byte(config), "shallow": []byte(shallow)}); err != nil {
+	if err := fileio.WriteFiles(r.CommonDir, map[string][]byte{"config": []byte(config), "shallow": []byte(shallow)}); err != nil {
 		return nil, err
 	}
 	err := r.admit(ctx, pack, d)
@@ -68,7 +69,7 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 // bareBones makes dir a git directory for ids like head, which it need not hold.
 func bareBones(dir, head string) error {
 	return errors.Join(
-		writeFiles(dir, map[string][]byte{"HEAD": []byte(head + "\n"), "config": []byte(sharedConfig(head, nil))}),
+		fileio.WriteFiles(dir, map[string][]byte{"HEAD": []byte(head + "\n"), "config": []byte(sharedConfig(head, nil))}),
 		os.MkdirAll(filepath.Join(dir, "objects", "pack"), 0o755), os.MkdirAll(filepath.Join(dir, "refs", "heads"), 0o755))
 }
 
@@ -125,7 +126,7 @@ func (r *Repo) unload(ctx context.Context, pack string, d Delivery) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(eachObject(interruptible{ctx, objects}, add), objects.Close()); err != nil {
+		if err := errors.Join(eachObject(fileio.Interruptible(ctx, objects), add), objects.Close()); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
@@ -150,10 +151,10 @@ func (r *Repo) unload(ctx context.Context, pack string, d Delivery) error {
 
 func (r *Repo) putLFS(o object) error {
 	name, sum := lfsPath(filepath.Join(r.CommonDir, "lfs"), o.oid), sha256.New()
-	if exists(name) { // two pointers may lead to it
+	if fileio.Exists(name) { // two pointers may lead to it
 		return nil
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), createFrom(name, 0o644, io.TeeReader(o.content, sum))); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), fileio.CreateFrom(name, 0o644, io.TeeReader(o.content, sum))); err != nil {
 		return err
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != o.oid {
@@ -227,7 +228,7 @@ func (w *Worktree) markAdopted(ctx context.Context, base *baseline, tree string)
 			continue
 		}
 		base.Adopted[d.path] = true
-		for dir := range parents(d.path) {
+		for dir := range fileio.Parents(d.path) {
 			base.Adopted[dir] = true
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 func wantHazards(t *testing.T, hazards []Hazard, want ...string) {
@@ -16,7 +18,7 @@ func wantHazards(t *testing.T, hazards []Hazard, want ...string) {
 	var got []string
 	for _, h := range hazards {
 		got = append(got, map[bool]string{true: "fails ", false: "notes "}[h.Fails]+h.Path)
-		if h.Why == "" || h.MovedTo != "" && !exists(h.MovedTo) {
+		if h.Why == "" || h.MovedTo != "" && !fileio.Exists(h.MovedTo) {
 			t.Errorf("incomplete: %+v", h)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // stage holds copies of files for git to read. It has no symlink and no file
@@ -35,10 +37,10 @@ func (w *Worktree) record(ctx context.Context, root *os.Root, touched []found, d
 	}
 	deleted = slices.Clone(deleted)
 	for _, f := range touched {
-		if err := s.copy(ctx, root, f); replaced(err) {
+		if err := s.copy(ctx, root, f); fileio.Replaced(err) {
 			deleted = append(deleted, f.path)
 		} else if err != nil {
-			return "", unreadable(f.path, err)
+			return "", fileio.Unreadable(f.path, err)
 		}
 	}
 
@@ -79,18 +81,18 @@ func (s *stage) copy(ctx context.Context, root *os.Root, f found) error {
 		}
 		content = strings.NewReader(target)
 	} else {
-		file, err := openRegular(root, f.path)
+		file, err := fileio.OpenRegular(root, f.path)
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		content = io.LimitReader(interruptible{ctx, file}, f.size)
+		content = io.LimitReader(fileio.Interruptible(ctx, file), f.size)
 	}
 
 	if f.mode == modeLink || steersGit(f.path) {
 		name := filepath.Join(s.dir, strconv.Itoa(len(s.verbatim)))
 		s.verbatim = append(s.verbatim, Entry{Path: f.path, Mode: f.mode})
-		return createFrom(name, 0o600, content)
+		return fileio.CreateFrom(name, 0o600, content)
 	}
 	name, perm := filepath.Join(s.files(), f.path), os.FileMode(0o600)
 	if f.mode == modeExec {
@@ -100,7 +102,7 @@ func (s *stage) copy(ctx context.Context, root *os.Root, f found) error {
 		return err
 	}
 	s.converted = append(s.converted, f.path)
-	return createFrom(name, perm, content)
+	return fileio.CreateFrom(name, perm, content)
 }
 
 func (s *stage) addConverted(ctx context.Context, g git) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // The host's records of the registration.
@@ -55,7 +56,7 @@ func (w *Worktree) register(ctx context.Context) (admin string, err error) {
 	if err := w.addWorktree(ctx, w.Path()); err != nil {
 		return "", err
 	}
-	if err := copyFile(filepath.Join(w.Path(), ".git"), w.host(pointerRecord)); err != nil {
+	if err := fileio.CopyFile(filepath.Join(w.Path(), ".git"), w.host(pointerRecord)); err != nil {
 		return "", err
 	}
 	if admin = w.admin(); admin == "" {
@@ -78,7 +79,7 @@ func (w *Worktree) addWorktree(ctx context.Context, dir string) error {
 // the skip-worktree bits that keep placeholders out of the person's commits.
 func (w *Worktree) disableSparse(ctx context.Context, admin string) error {
 	config := filepath.Join(admin, "config.worktree")
-	if !exists(config) {
+	if !fileio.Exists(config) {
 		return nil
 	}
 	return w.registrar().run(ctx, "config", "--file", config, "core.sparseCheckout", "false")
@@ -100,7 +101,7 @@ func (w *Worktree) explainBranch(ctx context.Context, err error) error {
 // is none. It asks the repository, since git gives the name of a pruned
 // worktree to the next one.
 func (w *Worktree) admin() string {
-	want := filepath.Join(realPath(w.Dir), "work", ".git")
+	want := filepath.Join(fileio.RealPath(w.Dir), "work", ".git")
 	parent := filepath.Join(w.Repo.CommonDir, "worktrees")
 	// The record is nearly always right, and spares reading every other lane's.
 	if pointer, err := os.ReadFile(w.host(pointerRecord)); err == nil {
@@ -142,7 +143,7 @@ func pathIn(file, prefix string) string {
 // repository. It leaves a branch of that name that Create did not make.
 func (w *Worktree) unregister(ctx context.Context) error {
 	admin := w.admin()
-	if !exists(w.Repo.CommonDir) || admin == "" && !exists(w.host(branchRecord)) {
+	if !fileio.Exists(w.Repo.CommonDir) || admin == "" && !fileio.Exists(w.host(branchRecord)) {
 		return nil
 	}
 	unlock, err := w.lock(ctx, "worktrees")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // ErrBranchStays says that Remove could not take the lane out of the repository.
@@ -21,13 +22,13 @@ var ErrBranchStays = errors.New("is still a branch")
 // hold: ask Unsaved first. After a failure or a kill it can be repeated. Dir
 // itself goes only if nothing else is in it.
 func (w *Worktree) Remove(ctx context.Context) error {
-	triedBefore := !exists(w.Path())
+	triedBefore := !fileio.Exists(w.Path())
 	// The files go first, since git needs room on the disk to delete a branch.
 	filesErr := w.removeFiles()
 	w.clearStaleLocks(ctx, triedBefore)
 	if err := w.unregister(ctx); err != nil {
 		hint := "put that right, then again: laneward rm " + w.id()
-		if exists(w.branchLock()) {
+		if fileio.Exists(w.branchLock()) {
 			hint = "if no git command is running there, this takes the lock away and finishes: laneward rm " + w.id()
 		}
 		return errors.Join(fault.Host("%s %w: %w", w.Branch, ErrBranchStays, err).Hint("%s", hint), filesErr)
@@ -76,7 +77,7 @@ func (w *Worktree) removeFiles() error {
 
 // ClaimBranch has Remove take the branch even if the record that Create made it is lost.
 func (w *Worktree) ClaimBranch() error {
-	if exists(w.host(branchRecord)) {
+	if fileio.Exists(w.host(branchRecord)) {
 		return nil
 	}
 	if err := os.MkdirAll(w.host(""), 0o700); err != nil {
@@ -94,7 +95,7 @@ func (w *Worktree) branchLock() string { return filepath.Join(w.Repo.CommonDir, 
 // refs. Git holds one for a moment. A fresh lock gets the benefit of the doubt
 // once, and fails that try; a lock that the next try still finds is stale.
 func (w *Worktree) clearStaleLocks(ctx context.Context, triedBefore bool) {
-	if !exists(w.host(branchRecord)) {
+	if !fileio.Exists(w.host(branchRecord)) {
 		return
 	}
 	const moment, longAgo = 2 * time.Second, 10 * time.Minute

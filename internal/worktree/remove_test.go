@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 func TestUnsaved(t *testing.T) {
@@ -69,7 +71,7 @@ func TestDeletedRepository(t *testing.T) {
 	wantInput(t, err, "repository", "is gone")
 	contains(t, unsaved(t, w), "the only copy")
 	check(t, w.Remove(t.Context()))
-	equal(t, "the lane's directory exists", exists(w.Dir), false)
+	equal(t, "the lane's directory exists", fileio.Exists(w.Dir), false)
 }
 
 func TestRemoveSparesOthers(t *testing.T) {
@@ -83,7 +85,7 @@ func TestRemoveSparesOthers(t *testing.T) {
 	contains(t, fmt.Sprint(w.Remove(t.Context())), w.Branch)
 	equal(t, "the checkout", run(t, r.Root, "status", "-sb"), "## lane/one")
 	equal(t, "the other lane", run(t, heir.Path(), "status", "-sb"), "## lane/heir")
-	equal(t, "its git directory exists", exists(w.GitDir()), false)
+	equal(t, "its git directory exists", fileio.Exists(w.GitDir()), false)
 
 	run(t, r.Root, "switch", "main")
 	check(t, w.Remove(t.Context()))

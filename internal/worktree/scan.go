@@ -9,9 +9,10 @@ import (
 	"path"
 	"runtime"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // ErrTooLarge means that a change is past what Laneward judges.
@@ -111,9 +112,9 @@ func (s *scanner) walk(ctx context.Context, dir string) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	entries, err := readDir(s.root, dir)
-	if err != nil && !replaced(err) {
-		return unreadable(dir, err)
+	entries, err := fileio.ReadDir(s.root, dir)
+	if err != nil && !fileio.Replaced(err) {
+		return fileio.Unreadable(dir, err)
 	}
 	for _, info := range entries {
 		if err := s.visit(ctx, path.Join(dir, info.Name()), info); err != nil {
@@ -190,7 +191,7 @@ func (s *scanner) ignores(ctx context.Context, f dated) (bool, error) {
 }
 
 // untouched reports whether f is as setup or Create left it.
-func (s *scanner) untouched(ctx context.Context, c *cursor, f dated) (bool, error) {
+func (s *scanner) untouched(ctx context.Context, c *fileio.Cursor, f dated) (bool, error) {
 	if entry, ok := s.setup[f.path]; ok {
 		if same, err := entry.Stamp.matches(ctx, c, f); same || err != nil {
 			return same, err
@@ -206,11 +207,11 @@ func (s *scanner) compareKnown(ctx context.Context) error {
 	const batch = 64 // neighbours, which share their directories
 	for first := 0; first < len(s.known); first += batch {
 		group.Go(func() (err error) {
-			c := &cursor{root: s.root}
-			defer c.close()
+			c := &fileio.Cursor{Root: s.root}
+			defer c.Close()
 			for i := first; i < min(first+batch, len(s.known)); i++ {
-				if same[i], err = s.untouched(ctx, c, s.known[i]); err != nil && !replaced(err) {
-					return unreadable(s.known[i].path, err)
+				if same[i], err = s.untouched(ctx, c, s.known[i]); err != nil && !fileio.Replaced(err) {
+					return fileio.Unreadable(s.known[i].path, err)
 				}
 			}
 			return nil
@@ -244,22 +245,4 @@ func (s *scanner) checkLimits() error {
 		return errTooManyPaths
 	}
 	return nil
-}
-
-// replaced reports whether err means that an entry is no longer of the kind
-// that was listed.
-func replaced(err error) bool {
-	// os.Root does not export its refusal of a link that leads out.
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Err.Error() == "path escapes from parent" {
-		return true
-	}
-	return missing(err) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENXIO)
-}
-
-// unreadable words an error about a path that a lane may have named.
-func unreadable(name string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("read %s: %w", printable(name), pathErr.Err)
-	}
-	return err
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/gob"
 	"os"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 const setupRecord = "setup"
@@ -36,18 +38,18 @@ type stamp struct {
 func quickStamp(f dated) stamp { return stamp{Mode: f.mode, Size: f.size, ModTime: f.modTime} }
 
 // fullStamp stamps a file by its content.
-func fullStamp(ctx context.Context, c *cursor, f dated) (s stamp, err error) {
+func fullStamp(ctx context.Context, c *fileio.Cursor, f dated) (s stamp, err error) {
 	s = stamp{Mode: f.mode, Size: f.size}
 	if f.mode == modeLink {
-		s.Sum, err = c.root.Readlink(f.path)
+		s.Sum, err = c.Root.Readlink(f.path)
 	} else {
-		s.Sum, err = c.sum(ctx, f.path, f.size, sha256Digits)
+		s.Sum, err = c.BlobID(ctx, f.path, f.size, fileio.SHA256Digits)
 	}
 	return s, err
 }
 
 // matches reports whether f is in the state that s was taken of.
-func (s stamp) matches(ctx context.Context, c *cursor, f dated) (bool, error) {
+func (s stamp) matches(ctx context.Context, c *fileio.Cursor, f dated) (bool, error) {
 	if s.Mode != f.mode || s.Size != f.size {
 		return false, nil
 	}

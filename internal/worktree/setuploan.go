@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"time"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // While setup runs, the time of the loan's record is kept current. If Laneward
@@ -87,11 +89,11 @@ func (w *Worktree) beforeSetup(ctx context.Context) (*setupLoan, error) {
 	}
 
 	loan := &setupLoan{Evidence: *ev, Change: map[string]stamp{}, Ignored: map[string]bool{}}
-	c := &cursor{root: root}
-	defer c.close()
+	c := &fileio.Cursor{Root: root}
+	defer c.Close()
 	for _, f := range s.touched {
 		if loan.Change[f.path], err = fullStamp(ctx, c, f); err != nil {
-			return nil, unreadable(f.path, err)
+			return nil, fileio.Unreadable(f.path, err)
 		}
 	}
 	for _, name := range s.deleted {
@@ -100,7 +102,7 @@ func (w *Worktree) beforeSetup(ctx context.Context) (*setupLoan, error) {
 	for f := range s.unjudgedFiles(ctx, root) {
 		loan.Ignored[f.path] = true
 	}
-	loan.AfterAgent = len(loan.Change) > 0 || exists(w.host(usedRecord))
+	loan.AfterAgent = len(loan.Change) > 0 || fileio.Exists(w.host(usedRecord))
 	return loan, context.Cause(ctx)
 }
 
@@ -137,15 +139,15 @@ func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baselin
 		record[name] = entry
 	}
 
-	c := &cursor{root: root}
-	defer c.close()
+	c := &fileio.Cursor{Root: root}
+	defer c.Close()
 	for _, f := range s.touched {
 		if loan.editedSince(f) || f.size > maxBytes {
 			continue
 		}
 		now, err := fullStamp(ctx, c, f)
 		if err != nil {
-			return unreadable(f.path, err)
+			return fileio.Unreadable(f.path, err)
 		}
 		note(f.path, now)
 	}

@@ -7,6 +7,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // restoreChange undoes what setup did to the files of the agent's change.
@@ -33,7 +35,7 @@ func (w *Worktree) restoreChange(ctx context.Context, root *os.Root, base *basel
 			entries = append(entries, v.at(name))
 		case differs:
 			if err := root.Remove(name); err != nil {
-				return unreadable(name, err)
+				return fileio.Unreadable(name, err)
 			}
 		}
 	}
@@ -44,17 +46,17 @@ func (w *Worktree) restoreChange(ctx context.Context, root *os.Root, base *basel
 func (l *setupLoan) unhide(root *os.Root, base *baseline) error {
 	dirs := map[string]bool{}
 	for name, was := range l.Change {
-		for dir := range parents(name) {
+		for dir := range fileio.Parents(name) {
 			dirs[dir] = dirs[dir] || was != stamp{} && !base.isDir(dir)
 		}
 	}
 	for dir, isNew := range dirs {
 		rules := path.Join(dir, ".gitignore")
-		if _, err := lstatDirect(root, rules); err != nil || !isNew || !ignoresItself(root, dir) {
+		if _, err := fileio.LstatDirect(root, rules); err != nil || !isNew || !ignoresItself(root, dir) {
 			continue
 		}
 		if err := root.Remove(rules); err != nil {
-			return unreadable(rules, err)
+			return fileio.Unreadable(rules, err)
 		}
 	}
 	return nil
@@ -62,11 +64,11 @@ func (l *setupLoan) unhide(root *os.Root, base *baseline) error {
 
 // altered lists the files of the agent's change that setup did not leave alone.
 func (l *setupLoan) altered(ctx context.Context, root *os.Root) (names []string) {
-	c := &cursor{root: root}
-	defer c.close()
+	c := &fileio.Cursor{Root: root}
+	defer c.Close()
 	for _, name := range slices.Sorted(maps.Keys(l.Change)) {
 		was := l.Change[name]
-		info, err := lstatDirect(root, name)
+		info, err := fileio.LstatDirect(root, name)
 		if err != nil || modeOf(info) == "" {
 			if was != (stamp{}) {
 				names = append(names, name)
@@ -99,7 +101,7 @@ func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline,
 	}
 	for _, e := range entries {
 		if err := makeRoom(root, e.Path); err != nil {
-			return unreadable(e.Path, err)
+			return fileio.Unreadable(e.Path, err)
 		}
 		if err := os.Rename(filepath.Join(tmp, e.Path), filepath.Join(w.Path(), e.Path)); err != nil {
 			return err
@@ -110,7 +112,7 @@ func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline,
 
 // makeRoom leaves only real directories above name, and nothing at it.
 func makeRoom(root *os.Root, name string) error {
-	for dir := range parents(name) {
+	for dir := range fileio.Parents(name) {
 		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
 			if err := root.Remove(dir); err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // ErrConflict is wrapped by the error for changes that cannot be merged.
@@ -80,7 +81,7 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 	merged := lines(out)
 	switch failure, failed := errors.AsType[*gitError](err); {
 	case failed && failure.ExitCode() == 1 && len(merged) > 0:
-		return "", fault.Input("the change of %s %w in %s", w.Branch, ErrConflict, printable(enumerate(merged[1:]))).
+		return "", fault.Input("the change of %s %w in %s", w.Branch, ErrConflict, quote.Name(quote.List(merged[1:]))).
 			Hint("edit it in %s, and judge it again with laneward check", w.Path())
 	case failed && failure.ExitCode() == 129:
 		return "", fault.Host("merging the changes of lanes needs git 2.38 or newer")

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Hazard is something that Reclaim took out of the worktree, put back, or must warn of.
@@ -48,7 +50,7 @@ func (w *Worktree) sweep(ctx context.Context, root *os.Root, base *baseline) (_ 
 // mountPoint checks that .git is as Lend left it. From a nested user
 // namespace, a lane can move a mount aside and put its own there.
 func (s *sweeper) mountPoint(ctx context.Context) error {
-	if !exists(s.w.host(mountRecord)) || s.isEmptyDir(".git") {
+	if !fileio.Exists(s.w.host(mountRecord)) || s.isEmptyDir(".git") {
 		return nil
 	}
 	if err := s.evict(ctx, ".git", "was replaced or removed", true); err != nil {
@@ -61,7 +63,7 @@ func (s *sweeper) isEmptyDir(name string) bool {
 	if info, err := s.root.Lstat(name); err != nil || !info.IsDir() {
 		return false
 	}
-	entries, err := listDir(s.root, name)
+	entries, err := fileio.ListDir(s.root, name)
 	return err == nil && len(entries) == 0
 }
 
@@ -71,9 +73,9 @@ func (s *sweeper) walk(ctx context.Context, dir string) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	entries, err := listDir(s.root, dir)
+	entries, err := fileio.ListDir(s.root, dir)
 	if err != nil {
-		return unreadable(dir, err)
+		return fileio.Unreadable(dir, err)
 	}
 	if isGitDir(entries) {
 		if !s.base.isDir(dir) {
@@ -85,8 +87,8 @@ func (s *sweeper) walk(ctx context.Context, dir string) error {
 				return err
 			}
 		}
-		if entries, err = listDir(s.root, dir); err != nil {
-			return unreadable(dir, err)
+		if entries, err = fileio.ListDir(s.root, dir); err != nil {
+			return fileio.Unreadable(dir, err)
 		}
 	}
 	for _, e := range entries {
@@ -144,7 +146,7 @@ func (s *sweeper) suspect(ctx context.Context, name string) error {
 	}
 	info, err := s.root.Lstat(name)
 	if err != nil {
-		return unreadable(name, err)
+		return fileio.Unreadable(name, err)
 	}
 	o, mode := s.base.Files[name], cmp.Or(modeOf(info), modeFile)
 	if o.Mode == mode {
@@ -159,7 +161,7 @@ func (s *sweeper) suspect(ctx context.Context, name string) error {
 
 // refusedNames evicts the suspects that git will not put in an index.
 func (s *sweeper) refusedNames(ctx context.Context) error {
-	if len(s.suspects) == 0 || !exists(s.w.Repo.CommonDir) {
+	if len(s.suspects) == 0 || !fileio.Exists(s.w.Repo.CommonDir) {
 		return nil
 	}
 	tmp, remove, err := s.w.scratch()
@@ -184,7 +186,7 @@ func (s *sweeper) refusedNames(ctx context.Context) error {
 		if _, ok := slices.BinarySearch(accepted, trials[i].Path); ok {
 			continue
 		}
-		if _, err := s.root.Lstat(e.Path); missing(err) {
+		if _, err := s.root.Lstat(e.Path); fileio.Missing(err) {
 			continue // it went with its directory
 		}
 		if err := s.evict(ctx, e.Path, "has a name that git refuses to record", true); err != nil {

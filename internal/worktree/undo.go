@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // CutShort says what became of an apply whose process died.
@@ -39,7 +41,7 @@ func (r *Repo) UndoApply(ctx context.Context) (CutShort, error) {
 
 func (p *applyPlace) undo(ctx context.Context) (CutShort, error) {
 	dir := p.stagingDir()
-	if !exists(dir) {
+	if !fileio.Exists(dir) {
 		return CutShort{}, nil
 	}
 	if err := p.checkStagingIsOurs(ctx, dir); err != nil {
@@ -52,7 +54,7 @@ func (p *applyPlace) undo(ctx context.Context) (CutShort, error) {
 	defer t.close()
 
 	switch err := t.readJournal(); {
-	case missing(err):
+	case fileio.Missing(err):
 		outcome := CutShort{Finished: t.staged(doneName)}
 		return outcome, t.discard()
 	case err != nil:
@@ -73,7 +75,7 @@ func (p *applyPlace) checkStagingIsOurs(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if len(tracked) > 0 || realPath(dir) != dir {
+	if len(tracked) > 0 || fileio.RealPath(dir) != dir {
 		return fault.Input("%s is in the way of apply", dir).Hint("rename it")
 	}
 	return nil
@@ -109,9 +111,9 @@ func (t *transaction) undo(committed map[string]bool) (edited []string, failures
 			err = t.takeBack(i)
 		}
 		if errors.Is(err, errEditedSince) {
-			edited = append(edited, printable(a.Path))
+			edited = append(edited, quote.Name(a.Path))
 		} else if err != nil && failures == nil {
-			failures = fmt.Errorf("put back %s: %w", printable(a.Path), err)
+			failures = fmt.Errorf("put back %s: %w", quote.Name(a.Path), err)
 		}
 	}
 	slices.Sort(edited)
@@ -128,10 +130,10 @@ func (t *transaction) undo(committed map[string]bool) (edited []string, failures
 func (t *transaction) needsUndo(i int) bool {
 	switch a := t.Actions[i]; a.Kind {
 	case actionMkdir:
-		return isDirectory(t.checkout, a.Path)
+		return fileio.IsDir(t.checkout, a.Path)
 	case actionAdd:
-		_, err := lstatDirect(t.checkout, a.Path)
-		return !t.staged(newName(i)) && !missing(err)
+		_, err := fileio.LstatDirect(t.checkout, a.Path)
+		return !t.staged(newName(i)) && !fileio.Missing(err)
 	case actionReplace:
 		return !t.staged(newName(i)) && t.staged(oldName(i))
 	}
@@ -151,7 +153,7 @@ func (t *transaction) takeBack(i int) error {
 
 	sum, err := sumFile(target)
 	switch {
-	case err != nil && !missing(err):
+	case err != nil && !fileio.Missing(err):
 		return err
 	case sum != a.Sum:
 		if original, err := sumFile(backup); err == nil && original == sum {
@@ -166,7 +168,7 @@ func (t *transaction) takeBack(i int) error {
 
 // restore puts back what was deleted, unless something has taken its place.
 func (t *transaction) restore(backup, target location) error {
-	for dir := range parents(target.name) {
+	for dir := range fileio.Parents(target.name) {
 		if info, err := t.checkout.Lstat(dir); err == nil && !info.IsDir() {
 			return errEditedSince
 		}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // halfApply does what Apply does up to its nth action, and leaves things as a
@@ -45,7 +47,7 @@ func undoApply(t *testing.T, r *Repo) CutShort {
 	t.Helper()
 	outcome, err := r.UndoApply(t.Context())
 	check(t, err)
-	equal(t, "the staging directory is left", exists(filepath.Join(r.CommonDir, stagingName)) || exists(filepath.Join(r.Root, stagingName)), false)
+	equal(t, "the staging directory is left", fileio.Exists(filepath.Join(r.CommonDir, stagingName)) || fileio.Exists(filepath.Join(r.Root, stagingName)), false)
 	return outcome
 }
 
@@ -65,7 +67,7 @@ func TestUndoAfterEveryAction(t *testing.T) {
 		contains(t, now["moved/from"]+now["to/here"], "m")
 		equal(t, "outcome", undoApply(t, r), CutShort{Undone: true})
 		equal(t, fmt.Sprint("checkout after ", n), read(t, r.Root), before)
-		equal(t, "a new directory is left", exists(r.Root+"/to"), false)
+		equal(t, "a new directory is left", fileio.Exists(r.Root+"/to"), false)
 	}
 	equal(t, "with nothing to undo", undoApply(t, r), CutShort{})
 }

@@ -8,6 +8,9 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // Unsaved returns a sentence for each kind of thing that Remove would lose.
@@ -16,7 +19,7 @@ func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
 	if aside, _ := os.ReadDir(w.aside()); len(aside) > 0 {
 		lost = append(lost, "what was moved aside is in "+w.aside())
 	}
-	if !exists(w.Repo.CommonDir) {
+	if !fileio.Exists(w.Repo.CommonDir) {
 		if w.hasFiles() {
 			lost = append(lost, fmt.Sprintf("the repository is gone, so %s may be the only copy of its files", w.Path()))
 		}
@@ -32,7 +35,7 @@ func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	if len(commits) > 0 && !w.squashed(ctx, tips) {
-		lost = append(lost, "no other branch or tag holds "+enumerate(commits))
+		lost = append(lost, "no other branch or tag holds "+quote.List(commits))
 	}
 	if !w.hasFiles() {
 		return lost, nil
@@ -43,12 +46,14 @@ func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
 	case err != nil:
 		return nil, err
 	case len(names) > 0:
-		lost = append(lost, "there are uncommitted changes to "+enumerate(names))
+		lost = append(lost, "there are uncommitted changes to "+quote.List(names))
 	}
 	return lost, nil
 }
 
-func (w *Worktree) hasFiles() bool { return exists(w.Path()) && exists(w.host(baselineRecord)) }
+func (w *Worktree) hasFiles() bool {
+	return fileio.Exists(w.Path()) && fileio.Exists(w.host(baselineRecord))
+}
 
 // tips returns the commits that the lane's branch and the worktree's HEAD are at.
 func (w *Worktree) tips(ctx context.Context) ([]string, error) {
@@ -72,14 +77,14 @@ func (w *Worktree) unmerged(ctx context.Context, tips []string) ([]string, error
 		args = append(args, w.Base)
 	}
 	// The person's own HEAD may be detached, and its checkout may be gone.
-	if head, _ := w.Repo.checkout().lookup(ctx, "HEAD"); head != "" && w.Repo.Root != realPath(w.Path()) {
+	if head, _ := w.Repo.checkout().lookup(ctx, "HEAD"); head != "" && w.Repo.Root != fileio.RealPath(w.Path()) {
 		args = append(args, head)
 	}
 	out, err := w.Repo.common().text(ctx, append(args, "--")...)
 	var commits []string
 	for _, line := range lines(out) {
 		id, subject, _ := strings.Cut(line, " ")
-		commits = append(commits, fmt.Sprintf("commit %s (%s)", id, printable(subject)))
+		commits = append(commits, fmt.Sprintf("commit %s (%s)", id, quote.Name(subject)))
 	}
 	return commits, err
 }
@@ -141,7 +146,7 @@ func (w *Worktree) uncommitted(ctx context.Context, tips []string) ([]string, er
 	}
 	for _, c := range ev.Changes {
 		if !saved[c.Path] {
-			names = append(names, printable(c.Path))
+			names = append(names, quote.Name(c.Path))
 		}
 	}
 	slices.Sort(names)
@@ -177,7 +182,7 @@ func (w *Worktree) markTaken(ctx context.Context, deltas []delta, saved map[stri
 		return err
 	}
 	current, err := w.checkoutVersions(ctx, deltas, w.Repo)
-	if err != nil && exists(w.Repo.Root) {
+	if err != nil && fileio.Exists(w.Repo.Root) {
 		return err
 	}
 	for _, d := range deltas {
@@ -225,7 +230,7 @@ func (w *Worktree) onlyStaged(ctx context.Context, deltas []delta) (names []stri
 	}
 	for _, d := range staged {
 		if d.to.present() && d.to != onDisk[d.path] {
-			names = append(names, printable(d.path))
+			names = append(names, quote.Name(d.path))
 		}
 	}
 	return names, err

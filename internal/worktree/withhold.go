@@ -2,6 +2,8 @@ package worktree
 
 import (
 	"context"
+	"crypto/sha1"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -9,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // withheldRecord lists the paths that withhold has marked.
@@ -34,7 +39,7 @@ func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseli
 	if len(found.clashing) > 0 {
 		slices.Sort(found.clashing)
 		why := "would overwrite what your checkout has there and ignores, so a commit in the worktree leaves it out"
-		notes = append(notes, Hazard{Path: enumerate(found.clashing), Why: why})
+		notes = append(notes, Hazard{Path: quote.List(found.clashing), Why: why})
 	}
 	return notes
 }
@@ -128,7 +133,7 @@ func (g git) addIntents(ctx context.Context, files map[string][]byte) error {
 	if len(files) == 0 {
 		return nil
 	}
-	if err := writeFiles(g.workTree, files); err != nil {
+	if err := fileio.WriteFiles(g.workTree, files); err != nil {
 		return err
 	}
 	addErr := g.run(ctx, "add", "--intent-to-add", "--force", "--ignore-removal", "--ignore-errors", ".")
@@ -180,4 +185,13 @@ func setOf(names []string) map[string]bool {
 		set[name] = true
 	}
 	return set
+}
+
+// emptyBlob returns the id, of sumLen digits, of a file with no content.
+func emptyBlob(sumLen int) string {
+	header := []byte("blob 0\x00")
+	if sumLen == fileio.SHA256Digits {
+		return fmt.Sprintf("%x", sha256.Sum256(header))
+	}
+	return fmt.Sprintf("%x", sha1.Sum(header))
 }

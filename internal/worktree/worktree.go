@@ -23,6 +23,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/filelock"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Worktree is one lane's files. It holds no state of its own, so any process
@@ -75,7 +76,7 @@ func (w *Worktree) create(ctx context.Context, entries []Entry, masked map[strin
 		return fmt.Errorf("a worktree needs a commit id and an absolute directory, not %q and %q", w.Base, w.Dir)
 	}
 	for _, dir := range w.owned() {
-		if exists(dir) {
+		if fileio.Exists(dir) {
 			return fault.Input("%s already exists", dir).Hint("remove the lane that it belongs to, or choose another id")
 		}
 	}
@@ -129,7 +130,7 @@ func (w *Worktree) create(ctx context.Context, entries []Entry, masked map[strin
 		if err := w.saveBaseline(base); err != nil {
 			return err
 		}
-		if err := copyFile(index, filepath.Join(admin, "index")); err != nil {
+		if err := fileio.CopyFile(index, filepath.Join(admin, "index")); err != nil {
 			return err
 		}
 		return w.guardPlaceholders(groupCtx, admin, base)

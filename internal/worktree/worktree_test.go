@@ -3,6 +3,8 @@ package worktree
 import (
 	"strings"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 func TestLifeOfALane(t *testing.T) {
@@ -47,7 +49,7 @@ func unsaved(t *testing.T, w *Worktree) string {
 
 func wantNoTrace(t *testing.T, w *Worktree) {
 	t.Helper()
-	equal(t, "the lane's directory exists", exists(w.Dir), false)
+	equal(t, "the lane's directory exists", fileio.Exists(w.Dir), false)
 	equal(t, "branches", run(t, w.Repo.Root, "branch", "--list", w.Branch), "")
 	equal(t, "it is still a worktree", strings.Contains(run(t, w.Repo.Root, "worktree", "list"), w.Dir), false)
 }

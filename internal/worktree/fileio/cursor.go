@@ -1,4 +1,4 @@
-package worktree
+package fileio
 
 import (
 	"context"
@@ -14,55 +14,58 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const sha256Digits = 2 * sha256.Size
+// SHA256Digits is the length of an id in a repository that uses SHA-256.
+const SHA256Digits = 2 * sha256.Size
 
-// A cursor reads many files of a tree, and keeps the last one's directory open.
+// A Cursor reads many files of a tree, and keeps the last one's directory open.
 // Through os.Root, finding and opening a file costs ten times as much as hashing it.
-type cursor struct {
-	root   *os.Root
+type Cursor struct {
+	Root   *os.Root
 	at     string
 	dir    *os.File
 	fd     int
 	buffer []byte
 }
 
-func (c *cursor) close() {
+// Close closes the directory that the cursor is in. It leaves Root open.
+func (c *Cursor) Close() {
 	if c.dir != nil {
 		c.dir.Close()
 	}
 }
 
 // enter moves to name's directory, which os.Root confines, and returns the rest of name.
-func (c *cursor) enter(name string) (string, error) {
+func (c *Cursor) enter(name string) (string, error) {
 	if at := path.Dir(name); at != c.at {
-		dir, err := c.root.OpenFile(at, os.O_RDONLY|unix.O_DIRECTORY, 0)
+		dir, err := c.Root.OpenFile(at, os.O_RDONLY|unix.O_DIRECTORY, 0)
 		if err != nil {
 			return "", err
 		}
-		c.close()
+		c.Close()
 		c.at, c.dir, c.fd = at, dir, int(dir.Fd())
 	}
 	return path.Base(name), nil
 }
 
-func (c *cursor) lstat(name string) (stat unix.Stat_t, err error) {
+// Lstat describes name, and not what a symlink there points to.
+func (c *Cursor) Lstat(name string) (stat unix.Stat_t, err error) {
 	last, err := c.enter(name)
 	if err != nil {
 		return stat, err
 	}
-	err = call(name, func() error { return unix.Fstatat(c.fd, last, &stat, unix.AT_SYMLINK_NOFOLLOW) })
+	err = retryEINTR(name, func() error { return unix.Fstatat(c.fd, last, &stat, unix.AT_SYMLINK_NOFOLLOW) })
 	return stat, err
 }
 
-// sum returns the id, of sumLen digits, that a regular file of that size would
+// BlobID returns the id, of sumLen digits, that a regular file of that size would
 // have as a blob. It follows no symlink that took its place, and waits on no FIFO.
-func (c *cursor) sum(ctx context.Context, name string, size int64, sumLen int) (string, error) {
+func (c *Cursor) BlobID(ctx context.Context, name string, size int64, sumLen int) (string, error) {
 	last, err := c.enter(name)
 	if err != nil {
 		return "", err
 	}
 	var fd int
-	err = call(name, func() (err error) {
+	err = retryEINTR(name, func() (err error) {
 		fd, err = unix.Openat(c.fd, last, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 		return err
 	})
@@ -76,7 +79,7 @@ func (c *cursor) sum(ctx context.Context, name string, size int64, sumLen int) (
 	}
 
 	h := sha1.New()
-	if sumLen == sha256Digits {
+	if sumLen == SHA256Digits {
 		h = sha256.New()
 	}
 	if c.buffer == nil {
@@ -88,7 +91,7 @@ func (c *cursor) sum(ctx context.Context, name string, size int64, sumLen int) (
 		if err := context.Cause(ctx); err != nil {
 			return "", err
 		}
-		if err := call(name, func() (err error) { n, err = unix.Read(fd, c.buffer); return err }); err != nil {
+		if err := retryEINTR(name, func() (err error) { n, err = unix.Read(fd, c.buffer); return err }); err != nil {
 			return "", err
 		}
 		h.Write(c.buffer[:n])
@@ -96,8 +99,8 @@ func (c *cursor) sum(ctx context.Context, name string, size int64, sumLen int) (
 	return hex.EncodeToString(h.Sum(nil)), nil
 }
 
-// call makes a system call on a file as package os would: again if it is interrupted.
-func call(name string, syscall func() error) error {
+// retryEINTR makes a system call on a file as package os would: again if it is interrupted.
+func retryEINTR(name string, syscall func() error) error {
 	for {
 		switch err := syscall(); {
 		case err == nil:
@@ -106,13 +109,4 @@ func call(name string, syscall func() error) error {
 			return &fs.PathError{Op: "read", Path: name, Err: err}
 		}
 	}
-}
-
-// emptyBlob returns the id, of sumLen digits, of a file with no content.
-func emptyBlob(sumLen int) string {
-	header := []byte("blob 0\x00")
-	if sumLen == sha256Digits {
-		return fmt.Sprintf("%x", sha256.Sum256(header))
-	}
-	return fmt.Sprintf("%x", sha1.Sum(header))
 }

@@ -1,0 +1,108 @@
+package fileio
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/laneward/laneward/internal/dirtree"
+)
+
+// PruneParents removes the directories above name that are empty, as git does.
+func PruneParents(root *os.Root, name string) {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if info, err := root.Lstat(dir); err != nil || !info.IsDir() || root.Remove(dir) != nil {
+			return
+		}
+	}
+}
+
+// WriteFiles fills a directory that no lane has written to.
+func WriteFiles(dir string, files map[string][]byte) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	for name, data := range files {
+		name = filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, data, 0o644)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReplaceFile writes name whole or not at all, for one writer at a time.
+func ReplaceFile(name string, data []byte) error {
+	if err := os.WriteFile(name+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(name+".new", name)
+}
+
+// CreateFrom writes a file that must not exist yet.
+func CreateFrom(name string, perm fs.FileMode, content io.Reader) error {
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(f, content)
+	return errors.Join(err, f.Close())
+}
+
+// CopyFile keeps the modification time, by which git tells which entries of an
+// index it can trust.
+func CopyFile(from, to string) error {
+	f, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if err := CreateFrom(to, info.Mode().Perm(), f); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// LinkFile makes to a hard link to from, or a copy where it cannot be one.
+func LinkFile(from, to string) error {
+	_ = os.Remove(to)
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	return CopyFile(from, to)
+}
+
+// Flush makes the files and directories of those names outlive a power cut,
+// and passes over names that are absent or links. For many, it is quicker to
+// flush the whole file system.
+func Flush(root *os.Root, names []string) error {
+	const many = 64
+	if len(names) > many {
+		return dirtree.Flush(root.Name())
+	}
+	for _, name := range names {
+		if info, err := LstatDirect(root, name); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
+			continue
+		}
+		f, err := root.Open(name)
+		if err != nil {
+			return err
+		}
+		err = f.Sync()
+		f.Close()
+		// Some file systems cannot flush a directory.
+		if err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	return nil
+}
