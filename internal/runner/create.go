@@ -17,6 +17,7 @@ import (
 	"github.com/laneward/laneward/internal/mounts"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Request names a lane and says what is wanted of it.
@@ -176,13 +177,13 @@ func (r *Runner) amend(ctx context.Context, l *lane.Lane, spec lane.Spec) error 
 
 // checkCommand catches a program that is in the checkout and not in the base,
 // which would otherwise cost a lane to find out.
-func checkCommand(l *lane.Lane, p *plan, base []worktree.Entry) error {
+func checkCommand(l *lane.Lane, p *plan, base []git.Entry) error {
 	if len(l.Spec.Command) == 0 || !strings.HasPrefix(l.Spec.Command[0], "./") || len(p.Setup)+len(l.Spec.After) > 0 {
 		return nil
 	}
 	program := path.Clean(l.Spec.Command[0])
 	// A link on the way to it may lead anywhere.
-	if slices.ContainsFunc(base, func(e worktree.Entry) bool { return mounts.Within(program, e.Path) }) {
+	if slices.ContainsFunc(base, func(e git.Entry) bool { return mounts.Within(program, e.Path) }) {
 		return nil
 	}
 	return fault.Input("%s is not in the lane's base commit", l.Spec.Command[0]).

@@ -12,11 +12,12 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // A listing names the files that a lane is made from.
 type listing struct {
-	base []worktree.Entry
+	base []git.Entry
 	// Of the checkout; its Untracked are the .env files.
 	worktree.Status
 }
@@ -59,7 +60,7 @@ func (h *hold) maskEnvFiles(ctx context.Context, repo *worktree.Repo, from listi
 	}
 
 	for _, name := range from.Untracked {
-		if slices.ContainsFunc(from.base, func(e worktree.Entry) bool { return e.Path == name }) {
+		if slices.ContainsFunc(from.base, func(e git.Entry) bool { return e.Path == name }) {
 			continue
 		}
 		masked, err := maskFile(masker, repo.Root, name)

@@ -4,11 +4,11 @@ import (
 	"path/filepath"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // vetOwned refuses or warns of an --own that is not what the person meant, before an attempt is spent on it.
-func (h *hold) vetOwned(l *lane.Lane, req Request, base []worktree.Entry) error {
+func (h *hold) vetOwned(l *lane.Lane, req Request, base []git.Entry) error {
 	files := make([]string, len(base))
 	for i, entry := range base {
 		files[i] = entry.Path

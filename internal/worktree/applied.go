@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Judged is the change of one lane, from a commit to a tree.
@@ -31,7 +32,7 @@ func (w *Worktree) Applied(ctx context.Context, change Judged, in *Repo) (bool, 
 		return err == nil, err
 	}
 	applies := w.pastApplies(ctx, change)
-	head, err := in.checkout().lookup(ctx, "HEAD")
+	head, err := in.checkout().Lookup(ctx, "HEAD")
 	if err != nil {
 		return false, err
 	}
@@ -120,19 +121,19 @@ func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []strin
 	for _, commit := range excluded {
 		revisions += "^" + commit + "\n"
 	}
-	out, err := w.Repo.common().feed(strings.NewReader(revisions)).
-		text(ctx, "rev-list", "--max-count=5000", "--parents", "--ignore-missing", "--stdin")
+	out, err := w.Repo.common().Feed(strings.NewReader(revisions)).
+		Text(ctx, "rev-list", "--max-count=5000", "--parents", "--ignore-missing", "--stdin")
 	if err != nil || out == "" {
 		return nil, err
 	}
 	// Each commit with its first parent alone, or git would pass over merges.
 	var pairs strings.Builder
-	for _, line := range slices.Backward(lines(out)) {
+	for _, line := range slices.Backward(git.Lines(out)) {
 		ids := strings.Fields(line)
 		pairs.WriteString(strings.Join(ids[:min(len(ids), 2)], " ") + "\n")
 	}
-	records, err := w.private().feed(strings.NewReader(pairs.String())).
-		list(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-z", "--raw", "--no-renames")
+	records, err := w.private().Feed(strings.NewReader(pairs.String())).
+		List(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-z", "--raw", "--no-renames")
 	deltas, _ := parseDeltas(records)
 	versions := make(map[string][]version)
 	for _, d := range deltas {
@@ -195,7 +196,7 @@ func (w *Worktree) pastApplies(ctx context.Context, change Judged) (applies []pa
 
 // ownTips returns the commits of the checkout's HEAD and of every branch that is not a lane's.
 func (r *Repo) ownTips(ctx context.Context) ([]string, error) {
-	branches, err := r.common().text(ctx, "rev-parse", "--exclude=lane/*", "--branches")
-	head, _ := r.checkout().lookup(ctx, "HEAD") // the checkout may be gone
+	branches, err := r.common().Text(ctx, "rev-parse", "--exclude=lane/*", "--branches")
+	head, _ := r.checkout().Lookup(ctx, "HEAD") // the checkout may be gone
 	return strings.Fields(branches + "\n" + head), err
 }

@@ -61,7 +61,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		}
 		return fault.Input("the change is already applied to %s: %s", into.Root, quote.List(names))
 	}
-	tracked, err := into.checkout().list(ctx, "ls-files", "-z")
+	tracked, err := into.checkout().List(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // evict moves name aside and puts back what the base has there. Every
@@ -85,13 +86,13 @@ func (s *sweeper) restore(ctx context.Context, name string) error {
 	if _, known := s.base.Files[name]; !known && !s.base.Dirs[name] || !fileio.Exists(s.w.Repo.CommonDir) {
 		return nil
 	}
-	var entries []Entry
+	var entries []git.Entry
 	for file, o := range s.base.Files {
 		if !fileio.Within(file, name) {
 			continue
 		}
 		if _, masked := s.base.Masked[file]; !masked {
-			entries = append(entries, Entry{Path: file, Mode: o.Mode, OID: o.OID})
+			entries = append(entries, git.Entry{Path: file, Mode: o.Mode, OID: o.OID})
 		} else if err := s.base.putMasked(s.root, file); err != nil {
 			return err
 		}
@@ -126,7 +127,7 @@ func (s *sweeper) revert(ctx context.Context, name, why string) error {
 }
 
 func (s *sweeper) untouched(ctx context.Context, name string, info fs.FileInfo) (bool, error) {
-	return s.base.untouched(ctx, s.root, found{name, modeOf(info), info.Size()})
+	return s.base.untouched(ctx, s.root, found{name, git.ModeOf(info), info.Size()})
 }
 
 func (s *sweeper) revertChildren(ctx context.Context, dir, why string) error {

@@ -6,7 +6,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 const baselineRecord = "baseline"
@@ -50,7 +50,7 @@ type original struct {
 func (o original) tracked() bool { return o.OID != "" }
 
 // firstCheckout fills the worktree and records what it then holds.
-func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []Entry, masked map[string][]byte) (*baseline, error) {
+func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []git.Entry, masked map[string][]byte) (*baseline, error) {
 	base := &baseline{
 		Files: make(map[string]original, len(entries)), Dirs: map[string]bool{".": true},
 		Masked: map[string][]byte{}, Ignores: map[string][]byte{}, Attributes: map[string][]byte{},
@@ -129,12 +129,12 @@ func (b *baseline) untouchedAt(ctx context.Context, c *fileio.Cursor, f found) (
 	o, known := b.Files[f.path]
 	sameMode := f.mode == o.Mode
 	if _, masked := b.Masked[f.path]; masked {
-		sameMode = isRegular(f.mode)
+		sameMode = git.IsRegular(f.mode)
 	}
 	switch {
 	case !known || !sameMode:
 		return false, nil
-	case f.mode == modeLink:
+	case f.mode == git.ModeLink:
 		target, err := c.Root.Readlink(f.path)
 		return target == o.Target, err
 	case f.size != o.Size:
@@ -143,22 +143,6 @@ func (b *baseline) untouchedAt(ctx context.Context, c *fileio.Cursor, f found) (
 	got, err := c.BlobID(ctx, f.path, f.size, len(o.Sum))
 	return got == o.Sum, err
 }
-
-// modeOf returns the mode that git would record, or "" for a directory, FIFO,
-// socket or device.
-func modeOf(info fs.FileInfo) string {
-	switch mode := info.Mode(); {
-	case mode&fs.ModeSymlink != 0:
-		return modeLink
-	case !mode.IsRegular():
-		return ""
-	case mode&0o100 != 0:
-		return modeExec
-	}
-	return modeFile
-}
-
-func isRegular(mode string) bool { return mode == modeFile || mode == modeExec }
 
 func (w *Worktree) saveBaseline(base *baseline) error {
 	var data bytes.Buffer

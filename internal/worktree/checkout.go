@@ -3,12 +3,12 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Export makes dir/work, which holds tree with the masked files and an empty
@@ -51,7 +51,7 @@ func (w *Worktree) advance(ctx context.Context, base *baseline, tree, work strin
 		return err
 	}
 	defer root.Close()
-	var entries []Entry
+	var entries []git.Entry
 	for _, d := range deltas {
 		if d.from.present() {
 			if err := root.Remove(d.path); err != nil {
@@ -69,8 +69,8 @@ func (w *Worktree) advance(ctx context.Context, base *baseline, tree, work strin
 // checkOut fills an empty directory with the base and the masked files, and
 // writes the index that describes it.
 func (w *Worktree) checkOut(ctx context.Context, base *baseline, dir, index string) error {
-	g := w.private().in(dir).withIndex(index)
-	if err := g.run(ctx, "read-tree", "--reset", "-u", w.Base); err != nil {
+	g := w.private().In(dir).WithIndex(index)
+	if err := g.Run(ctx, "read-tree", "--reset", "-u", w.Base); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(dir)
@@ -90,13 +90,13 @@ func (w *Worktree) checkOut(ctx context.Context, base *baseline, dir, index stri
 	if len(tracked) == 0 {
 		return nil
 	}
-	return g.feedList(tracked).run(ctx, "update-index", "--skip-worktree", "-z", "--stdin")
+	return g.FeedList(tracked).Run(ctx, "update-index", "--skip-worktree", "-z", "--stdin")
 }
 
 func (b *baseline) putMasked(root *os.Root, name string) error {
-	mode := modeFile
-	if b.Files[name].Mode == modeExec {
-		mode = modeExec
+	mode := git.ModeFile
+	if b.Files[name].Mode == git.ModeExec {
+		mode = git.ModeExec
 	}
 	return put(root, name, mode, b.Masked[name])
 }
@@ -109,7 +109,7 @@ func steersGit(name string) bool {
 
 // write checks entries out into dest by the base's attributes, whatever
 // attributes they or dest hold.
-func (w *Worktree) write(ctx context.Context, base *baseline, entries []Entry, dest *os.Root) error {
+func (w *Worktree) write(ctx context.Context, base *baseline, entries []git.Entry, dest *os.Root) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -123,7 +123,7 @@ func (w *Worktree) write(ctx context.Context, base *baseline, entries []Entry, d
 		return err
 	}
 
-	var plain, steering []Entry
+	var plain, steering []git.Entry
 	for _, e := range entries {
 		if steersGit(e.Path) {
 			steering = append(steering, e)
@@ -131,15 +131,15 @@ func (w *Worktree) write(ctx context.Context, base *baseline, entries []Entry, d
 			plain = append(plain, e)
 		}
 	}
-	g := w.private().in(rules).withIndex(filepath.Join(tmp, "index"))
-	if err := g.setEntries(ctx, plain); err != nil {
+	g := w.private().In(rules).WithIndex(filepath.Join(tmp, "index"))
+	if err := g.SetEntries(ctx, plain); err != nil {
 		return err
 	}
-	if err := g.run(ctx, "checkout-index", "--all", "--force", "--prefix="+dest.Name()+"/"); err != nil {
+	if err := g.Run(ctx, "checkout-index", "--all", "--force", "--prefix="+dest.Name()+"/"); err != nil {
 		return err
 	}
 	for _, e := range steering {
-		data, err := g.blob(ctx, e.OID)
+		data, err := g.Blob(ctx, e.OID)
 		if err != nil {
 			return err
 		}
@@ -150,28 +150,15 @@ func (w *Worktree) write(ctx context.Context, base *baseline, entries []Entry, d
 	return nil
 }
 
-// setEntries puts entries into the index, and takes out those whose mode is
-// modeAbsent. Git passes over a path that it refuses to record.
-func (g git) setEntries(ctx context.Context, entries []Entry) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	records := make([]string, len(entries))
-	for i, e := range entries {
-		records[i] = fmt.Sprintf("%s %s\t%s", e.Mode, e.OID, e.Path)
-	}
-	return g.feedList(records).run(ctx, "update-index", "-z", "--index-info")
-}
-
 // put writes a new file, or a symlink to data, in place of whatever is at name.
 func put(root *os.Root, name, mode string, data []byte) error {
 	if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), root.RemoveAll(name)); err != nil {
 		return err
 	}
 	switch mode {
-	case modeLink:
+	case git.ModeLink:
 		return root.Symlink(string(data), name)
-	case modeExec:
+	case git.ModeExec:
 		return root.WriteFile(name, data, 0o777)
 	}
 	return root.WriteFile(name, data, 0o666)

@@ -22,7 +22,7 @@ func TestNoConfiguredHookRuns(t *testing.T) {
 	t.Setenv("GIT_CONFIG_GLOBAL", global)
 	for scope, name := range map[string]string{"--global": "mine", "--local": "Team v1.2=lint"} {
 		run(t, r.Root, "config", scope, "hook."+name+".command", script)
-		for _, event := range hookEvents {
+		for _, event := range []string{"reference-transaction", "post-index-change", "post-checkout", "pre-auto-gc"} {
 			run(t, r.Root, "config", scope, "--add", "hook."+name+".event", event)
 		}
 	}
@@ -30,7 +30,7 @@ func TestNoConfiguredHookRuns(t *testing.T) {
 	w := newLane(t, r, nil)
 	attempt(t, w, files{"a": "changed\n"})
 	wantChanges(t, w, "modified a")
-	check(t, r.common().run(t.Context(), "update-ref", "-d", "refs/heads/"+w.Branch))
+	check(t, r.common().Run(t.Context(), "update-ref", "-d", "refs/heads/"+w.Branch))
 	equal(t, "a hook ran for Laneward's git", tripped(), false)
 
 	run(t, r.Root, "-c", "core.hooksPath="+os.DevNull, "branch", "other")

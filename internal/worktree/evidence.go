@@ -13,6 +13,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Evidence is the difference between the worktree and the base.
@@ -135,15 +136,15 @@ func (w *Worktree) Diff(ctx context.Context, tree string, out io.Writer, color b
 	if color {
 		when = "--color=always"
 	}
-	return w.private().stream(ctx, out, "diff-tree", "--patch", "--binary", "--find-renames",
+	return w.private().Stream(ctx, out, "diff-tree", "--patch", "--binary", "--find-renames",
 		"--no-ext-diff", "--no-textconv", when, "--end-of-options", w.Base, tree, "--")
 }
 
 // version is what a tree has at one path. The zero version is nothing.
 type version struct{ mode, oid string }
 
-func (v version) present() bool        { return v != version{} }
-func (v version) at(name string) Entry { return Entry{Path: name, Mode: v.mode, OID: v.oid} }
+func (v version) present() bool            { return v != version{} }
+func (v version) at(name string) git.Entry { return git.Entry{Path: name, Mode: v.mode, OID: v.oid} }
 
 // delta is one path's way from the base to another tree.
 type delta struct {
@@ -172,17 +173,17 @@ func (w *Worktree) compare(ctx context.Context, tree string) ([]delta, error) {
 }
 
 func (w *Worktree) diffTree(ctx context.Context, tree string, options ...string) ([]string, error) {
-	if !isOID(tree) {
+	if !git.IsOID(tree) {
 		return nil, fmt.Errorf("%q is not the id of a tree", tree)
 	}
 	args := []string{"diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"}
-	return w.private().list(ctx, slices.Concat(args, options, []string{w.Base, tree, "--"})...)
+	return w.private().List(ctx, slices.Concat(args, options, []string{w.Base, tree, "--"})...)
 }
 
 // parseDeltas reads the records of git's raw format, and returns what follows.
 func parseDeltas(records []string) (deltas []delta, rest []string) {
 	side := func(mode, oid string) version {
-		if mode == modeAbsent {
+		if mode == git.ModeAbsent {
 			return version{}
 		}
 		return version{mode, oid}

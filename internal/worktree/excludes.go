@@ -21,7 +21,7 @@ func (r *Repo) excludes(ctx context.Context, config map[string]string) ([]byte, 
 // excludesFile returns the file that core.excludesFile names, or git's default, or "".
 func (r *Repo) excludesFile(ctx context.Context, config map[string]string) (string, error) {
 	if _, set := config["core.excludesfile"]; set {
-		name, err := r.checkout().text(ctx, "config", "--type=path", "--get", "core.excludesFile")
+		name, err := r.checkout().Text(ctx, "config", "--type=path", "--get", "core.excludesFile")
 		if err != nil || name == "" || filepath.IsAbs(name) {
 			return name, err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // exposure is what the person's `git add -A` in the worktree would take, and should not.
@@ -74,7 +75,7 @@ func (e *exposer) findTracked(ctx context.Context) {
 		}
 		info, err := fileio.LstatDirect(e.root, name)
 		same := e.setup.deleted(name)
-		if err == nil && modeOf(info) != "" {
+		if err == nil && git.ModeOf(info) != "" {
 			same, _ = entry.Stamp.matches(ctx, e.cursor, foundAt(name, info))
 		}
 		if same {
@@ -148,7 +149,7 @@ func (e *exposer) isUnwanted(ctx context.Context, name string) (bool, error) {
 		}
 	}
 	for _, o := range e.base.placeholdersNamedLike(name) {
-		if isRegular(f.mode) && f.size == o.Size {
+		if git.IsRegular(f.mode) && f.size == o.Size {
 			if sum, err := e.cursor.BlobID(ctx, name, f.size, len(o.Sum)); sum == o.Sum || err != nil {
 				return err == nil, err
 			}

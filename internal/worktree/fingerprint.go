@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Unchanged reports whether the worktree is as it was for the Evidence that has
@@ -44,7 +45,7 @@ func (s *survey) fingerprint(ctx context.Context, root *os.Root) string {
 
 // writeTo writes a link's target, or no more of a file than was counted against the limit.
 func (f found) writeTo(ctx context.Context, root *os.Root, out io.Writer) error {
-	if f.mode == modeLink {
+	if f.mode == git.ModeLink {
 		target, err := root.Readlink(f.path)
 		if err == nil {
 			_, err = io.WriteString(out, target)

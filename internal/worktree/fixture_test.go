@@ -15,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 func TestMain(m *testing.M) {
@@ -144,16 +145,16 @@ func read(t tester, dir string) files {
 		case name == ".git" && info.IsDir():
 			return fs.SkipDir
 		case name == ".git", info.IsDir():
-		case modeOf(info) == modeLink:
+		case git.ModeOf(info) == git.ModeLink:
 			tree[name], err = os.Readlink(full)
 			tree[name] = "-> " + tree[name]
-		case modeOf(info) == "":
+		case git.ModeOf(info) == "":
 			tree[name] = fifo
 		default:
 			var data []byte
 			data, err = os.ReadFile(full)
-			if tree[name] = string(data); strings.HasPrefix(tree[name], "#!") != (modeOf(info) == modeExec) {
-				tree[name] += " <mode " + modeOf(info) + ">"
+			if tree[name] = string(data); strings.HasPrefix(tree[name], "#!") != (git.ModeOf(info) == git.ModeExec) {
+				tree[name] += " <mode " + git.ModeOf(info) + ">"
 			}
 		}
 		return err

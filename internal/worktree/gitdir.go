@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // laneConfig suits an index that is read-only, for files that change owner.
@@ -67,14 +68,7 @@ func sharedConfig(base string, person map[string]string) string {
 // grafts or remotes. It reads the repository's objects and writes its own, and
 // the only filter it knows is LFS. Everything that touches a lane's content
 // goes through it.
-func (w *Worktree) private() git { return isolated(w.host("")) }
-
-// isolated is git with no config but that of gitDir.
-func isolated(gitDir string) git {
-	return git{gitDir: gitDir, env: []string{
-		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
-	}}
-}
+func (w *Worktree) private() git.Client { return git.Isolated(w.host("")) }
 
 func (w *Worktree) writePrivate(person map[string]string) error {
 	config := sharedConfig(w.Base, person) + privateConfig
@@ -122,14 +116,14 @@ func (w *Worktree) writeSkeleton(dir, config string) error {
 
 // writeRefs gives the lane the branches and tags that are merged into Base.
 func (w *Worktree) writeRefs(ctx context.Context) error {
-	out, err := w.Repo.common().text(ctx, "for-each-ref", "--merged="+w.Base,
+	out, err := w.Repo.common().Text(ctx, "for-each-ref", "--merged="+w.Base,
 		"--format=%(objecttype) %(objectname) %(refname)", "refs/heads", "refs/tags")
 	if err != nil {
 		return err
 	}
 	var packed strings.Builder
 	var tags []string
-	for _, line := range lines(out) {
+	for _, line := range git.Lines(out) {
 		kind, ref, _ := strings.Cut(line, " ")
 		packed.WriteString(ref + "\n")
 		if kind == "tag" {

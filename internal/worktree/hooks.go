@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 const hooksWhy = "is on the path of your git hooks (core.hooksPath)"
@@ -48,8 +49,8 @@ func (w *Worktree) hooksPath(ctx context.Context) (string, error) {
 	if !fileio.Exists(w.Repo.CommonDir) {
 		return "", nil
 	}
-	g := git{gitDir: cmp.Or(w.admin(), w.Repo.CommonDir), env: []string{"GIT_CONFIG_COUNT=0"}}
-	return g.text(ctx, "config", "--type=path", "--default=", "--get", "core.hooksPath")
+	g := git.Client{GitDir: cmp.Or(w.admin(), w.Repo.CommonDir), Env: []string{"GIT_CONFIG_COUNT=0"}}
+	return g.Text(ctx, "config", "--type=path", "--default=", "--get", "core.hooksPath")
 }
 
 // maxLinks is how many symlinks the kernel follows in one path.
@@ -95,7 +96,7 @@ func (s *sweeper) revertDetour(ctx context.Context, name string) error {
 	if err != nil && !fileio.Missing(err) {
 		return fileio.Unreadable(name, err)
 	}
-	isLink := err == nil && modeOf(info) == modeLink
+	isLink := err == nil && git.ModeOf(info) == git.ModeLink
 	blocks := err == nil && !info.IsDir() && s.base.Dirs[name]
 	if isLink || blocks || s.base.Files[name].Target != "" {
 		return s.revert(ctx, name, hooksWhy)

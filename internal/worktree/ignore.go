@@ -61,8 +61,8 @@ func (ig *ignorer) start(ctx context.Context) error {
 	if err := os.WriteFile(excludes, ig.excludes, 0o600); err != nil {
 		return err
 	}
-	g := ig.w.private().in(ig.dir).with(setting{"core.excludesFile", excludes})
-	cmd := g.command(ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
+	g := ig.w.private().In(ig.dir).With("core.excludesFile", excludes)
+	cmd := g.Command(ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
 	cmd.Env = append(cmd.Env, "GIT_FLUSH=1")
 	if ig.questions, err = cmd.StdinPipe(); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // maxIgnored is the most entries that Evidence.Ignored has.
@@ -116,7 +117,7 @@ func children(root *os.Root, dir string) (list []dated) {
 	entries, _ := fileio.ReadDir(root, dir)
 	for _, info := range entries {
 		f := foundAt(path.Join(dir, info.Name()), info)
-		special := modeOf(info) == "" && !info.IsDir()
+		special := git.ModeOf(info) == "" && !info.IsDir()
 		if !special && !isDotGit(info.Name()) && !tooDeep(f.path) {
 			list = append(list, f)
 		}

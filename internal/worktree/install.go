@@ -13,6 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
@@ -33,7 +34,7 @@ func (w *Worktree) install(ctx context.Context, base *baseline, place *applyPlac
 		return errors.Join(err, dirtree.RemoveAll(dir))
 	}
 	defer t.close()
-	t.Head, err = place.repo.checkout().lookup(ctx, "HEAD")
+	t.Head, err = place.repo.checkout().Lookup(ctx, "HEAD")
 	if err == nil {
 		err = w.prepare(ctx, base, steps, t)
 	}
@@ -73,7 +74,7 @@ func (w *Worktree) prepare(ctx context.Context, base *baseline, steps []step, t 
 		return err
 	}
 	defer written.Close()
-	var entries []Entry
+	var entries []git.Entry
 	byPath := make(map[string]step, len(steps))
 	for _, s := range steps {
 		byPath[s.path] = s
@@ -165,7 +166,7 @@ func (t *transaction) stage(i int, s step, written *os.Root) (sum string, err er
 
 // keepPermissions carries over what git does not record, such as 0600.
 func (t *transaction) keepPermissions(s step, fresh location) error {
-	if !isRegular(s.now.mode) || !isRegular(s.want.mode) {
+	if !git.IsRegular(s.now.mode) || !git.IsRegular(s.want.mode) {
 		return nil
 	}
 	info, err := t.checkout.Lstat(s.path)
@@ -175,7 +176,7 @@ func (t *transaction) keepPermissions(s step, fresh location) error {
 	perm := info.Mode().Perm()
 	switch s.want.mode {
 	case s.now.mode:
-	case modeExec:
+	case git.ModeExec:
 		perm |= perm & 0o444 >> 2
 	default:
 		perm &^= 0o111
@@ -189,7 +190,7 @@ func copyEntry(from, to location) error {
 	if err != nil {
 		return err
 	}
-	if modeOf(info) == modeLink {
+	if git.ModeOf(info) == git.ModeLink {
 		target, err := from.root.Readlink(from.name)
 		if err != nil {
 			return err
@@ -210,8 +211,8 @@ func sumFile(at location) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	mode := modeOf(info)
-	if mode == modeLink {
+	mode := git.ModeOf(info)
+	if mode == git.ModeLink {
 		target, err := at.root.Readlink(at.name)
 		return mode + target, err
 	}

@@ -68,7 +68,7 @@ type applyPlace struct {
 // lockApply locks the git directory itself. That leaves no file behind, and
 // holds across state directories.
 func (r *Repo) lockApply(ctx context.Context) (*applyPlace, error) {
-	gitDir, err := r.checkout().text(ctx, "rev-parse", "--absolute-git-dir")
+	gitDir, err := r.checkout().Text(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return nil, err
 	}

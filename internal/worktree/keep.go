@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // KeepOptions say how Keep goes about it.
@@ -124,7 +125,7 @@ func (w *Worktree) workToKeep(ctx context.Context, kept *Kept) ([]delta, error) 
 
 // screen reads what the deltas add. It returns the entries that may be kept,
 // and the ids of the LFS objects that they point to.
-func (w *Worktree) screen(ctx context.Context, deltas []delta, o KeepOptions, kept *Kept) (entries []Entry, lfsObjects []string, err error) {
+func (w *Worktree) screen(ctx context.Context, deltas []delta, o KeepOptions, kept *Kept) (entries []git.Entry, lfsObjects []string, err error) {
 	blobs, err := w.inspect(ctx, deltas, o.Placeholders)
 	if err != nil {
 		return nil, nil, err
@@ -132,7 +133,7 @@ func (w *Worktree) screen(ctx context.Context, deltas []delta, o KeepOptions, ke
 	masked, maskedErr := w.Masked() // a salvage may find that record damaged
 	for _, d := range deltas {
 		if !d.to.present() {
-			entries = append(entries, Entry{Path: d.path, Mode: modeAbsent, OID: w.Base})
+			entries = append(entries, git.Entry{Path: d.path, Mode: git.ModeAbsent, OID: w.Base})
 			continue
 		}
 		blob, entry := blobs[d.to.oid], d.to.at(d.path)
@@ -169,7 +170,7 @@ type blobFacts struct {
 func (w *Worktree) inspect(ctx context.Context, deltas []delta, placeholders []string) (map[string]blobFacts, error) {
 	var wanted strings.Builder
 	for _, d := range deltas {
-		if d.to.present() && d.to.mode != modeSubmodule {
+		if d.to.present() && d.to.mode != git.ModeSubmodule {
 			wanted.WriteString(d.to.oid + "\n")
 		}
 	}
@@ -199,13 +200,13 @@ func (w *Worktree) inspect(ctx context.Context, deltas []delta, placeholders []s
 			}
 		}
 		if int64(len(content)) != o.size {
-			facts.blanked, err = w.private().feed(bytes.NewReader(content)).text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+			facts.blanked, err = w.private().Feed(bytes.NewReader(content)).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
 		}
 		blobs[o.oid] = facts
 		return err
 	}
-	err := w.private().feed(strings.NewReader(wanted.String())).
-		piped(ctx, func(r io.Reader) error { return eachObject(r, look) }, "cat-file", "--batch")
+	err := w.private().Feed(strings.NewReader(wanted.String())).
+		Piped(ctx, func(r io.Reader) error { return eachObject(r, look) }, "cat-file", "--batch")
 	if err != nil {
 		return nil, fmt.Errorf("read the lane's change: %w", err)
 	}
@@ -213,18 +214,18 @@ func (w *Worktree) inspect(ctx context.Context, deltas []delta, placeholders []s
 }
 
 // baseWith returns the tree that is the base with the entries.
-func (w *Worktree) baseWith(ctx context.Context, entries []Entry) (string, error) {
+func (w *Worktree) baseWith(ctx context.Context, entries []git.Entry) (string, error) {
 	tmp, remove, err := w.scratch()
 	if err != nil {
 		return "", err
 	}
 	defer remove()
-	g := w.private().in(tmp).withIndex(filepath.Join(tmp, "index"))
-	if err := g.run(ctx, "read-tree", w.Base); err != nil {
+	g := w.private().In(tmp).WithIndex(filepath.Join(tmp, "index"))
+	if err := g.Run(ctx, "read-tree", w.Base); err != nil {
 		return "", err
 	}
-	if err := g.setEntries(ctx, entries); err != nil {
+	if err := g.SetEntries(ctx, entries); err != nil {
 		return "", err
 	}
-	return g.text(ctx, "write-tree")
+	return g.Text(ctx, "write-tree")
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // What is kept of the files that are not part of the change.
@@ -134,6 +135,6 @@ func statReadable(root *os.Root, name string) (f found, readable bool) {
 	if err != nil {
 		return found{}, false
 	}
-	f = found{name, modeOf(info), info.Size()}
+	f = found{name, git.ModeOf(info), info.Size()}
 	return f, f.mode != "" && info.Mode()&0o400 != 0
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // keptRefs and a lane's id name the ref that Keep makes. A later lane of that id gets ID@2, and so on.
@@ -26,12 +27,12 @@ func (w *Worktree) giveObjects(ctx context.Context, tree string, lfsObjects []st
 		return err
 	}
 	defer remove()
-	commit, err := w.private().commit(ctx, tree, "Files of "+w.Branch, w.Base)
+	commit, err := w.private().Commit(ctx, tree, "Files of "+w.Branch, w.Base)
 	if err != nil {
 		return err
 	}
-	id, err := w.private().feed(strings.NewReader(commit+"\n^"+w.Base+"\n")).
-		text(ctx, "pack-objects", "--revs", "--quiet", filepath.Join(tmp, "pack"))
+	id, err := w.private().Feed(strings.NewReader(commit+"\n^"+w.Base+"\n")).
+		Text(ctx, "pack-objects", "--revs", "--quiet", filepath.Join(tmp, "pack"))
 	if err != nil {
 		return err
 	}
@@ -88,19 +89,19 @@ func giveFile(from, to string) error {
 
 // keepTree makes the commit and the ref, and returns the ref. The commit's date starts the time that it is kept for.
 func (w *Worktree) keepTree(ctx context.Context, tree string, tips []string) (string, error) {
-	g := w.Repo.common().with(setting{"core.fsync", "loose-object,reference"})
+	g := w.Repo.common().With("core.fsync", "loose-object,reference")
 	now := fmt.Sprintf("@%d +0000", time.Now().Unix())
-	g.env = slices.Concat(nobody, []string{"GIT_AUTHOR_DATE=" + now, "GIT_COMMITTER_DATE=" + now})
+	g.Env = slices.Concat(git.Nobody, []string{"GIT_AUTHOR_DATE=" + now, "GIT_COMMITTER_DATE=" + now})
 	id := w.id()
 	args := []string{"commit-tree", "--no-gpg-sign", "-m", "What lane " + id + " held when it was removed", tree, "-p", w.Base}
 	for _, tip := range tips {
 		args = append(args, "-p", tip)
 	}
-	commit, err := g.text(ctx, args...)
+	commit, err := g.Text(ctx, args...)
 	if err != nil {
 		return "", err
 	}
-	content, err := g.treeAndParents(ctx, commit)
+	content, err := treeAndParents(ctx, g, commit)
 	if err != nil {
 		return "", err
 	}
@@ -113,42 +114,42 @@ func (w *Worktree) keepTree(ctx context.Context, tree string, tips []string) (st
 		if fileio.Exists(filepath.Join(w.Repo.CommonDir, ref+".lock")) {
 			continue // left by a git that was killed
 		}
-		earlier, err := g.lookup(ctx, ref)
+		earlier, err := g.Lookup(ctx, ref)
 		if err != nil {
 			return "", err
 		}
 		if earlier != "" {
 			// A removal that is repeated finds its own commit, and only renews the date.
-			if same, err := g.treeAndParents(ctx, earlier); err != nil || same != content {
+			if same, err := treeAndParents(ctx, g, earlier); err != nil || same != content {
 				continue
 			}
 		}
-		if err := g.run(ctx, "update-ref", ref, commit, earlier); err != nil {
+		if err := g.Run(ctx, "update-ref", ref, commit, earlier); err != nil {
 			return "", err
 		}
 		return ref, nil
 	}
 }
 
-func (g git) treeAndParents(ctx context.Context, commit string) (string, error) {
-	return g.text(ctx, "rev-parse", commit+"^{tree}", commit+"^@")
+func treeAndParents(ctx context.Context, g git.Client, commit string) (string, error) {
+	return g.Text(ctx, "rev-parse", commit+"^{tree}", commit+"^@")
 }
 
 // DropKept deletes the refs that Keep made longer ago than KeptFor, and returns
 // them and the number that remain. It needs only CommonDir.
 func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, remaining int, err error) {
-	out, err := r.common().text(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", keptRefs)
+	out, err := r.common().Text(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", keptRefs)
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, line := range lines(out) {
+	for _, line := range git.Lines(out) {
 		fields := strings.Split(line, " ")
 		made, err := strconv.ParseInt(fields[2], 10, 64)
 		if err != nil || now.Sub(time.Unix(made, 0)) < KeptFor {
 			remaining++
 			continue
 		}
-		if err := r.common().run(ctx, "update-ref", "--no-deref", "-d", fields[0], fields[1]); err != nil {
+		if err := r.common().Run(ctx, "update-ref", "--no-deref", "-d", fields[0], fields[1]); err != nil {
 			return dropped, 0, err
 		}
 		dropped = append(dropped, fields[0])

@@ -8,10 +8,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 func lfsRepo(t *testing.T, tree files) *Repo {
-	if lookPath("git-lfs") == "" {
+	if git.LookPath("git-lfs") == "" {
 		if os.Getenv("LANEWARD_E2E") != "" {
 			t.Fatal("git-lfs is not installed")
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Masked returns the masked files as Create wrote them.
@@ -48,7 +49,7 @@ func (b *baseline) hasRoomFor(name string) bool {
 
 // isDir reports whether Create left a directory at name.
 func (b *baseline) isDir(name string) bool {
-	return b.Dirs[name] || b.Files[name].Mode == modeSubmodule
+	return b.Dirs[name] || b.Files[name].Mode == git.ModeSubmodule
 }
 
 func isDotGit(name string) bool { return strings.EqualFold(name, ".git") }
@@ -82,14 +83,14 @@ func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string
 	if err != nil {
 		return "", err
 	}
-	var kept []Entry
+	var kept []git.Entry
 	for _, d := range deltas {
 		switch {
 		case base.touchesPlaceholder(d):
 		case d.to.present():
 			kept = append(kept, d.to.at(d.path))
 		default:
-			kept = append(kept, Entry{Path: d.path, Mode: modeAbsent, OID: w.Base})
+			kept = append(kept, git.Entry{Path: d.path, Mode: git.ModeAbsent, OID: w.Base})
 		}
 	}
 	if len(kept) == len(deltas) {
@@ -100,12 +101,12 @@ func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string
 		return "", err
 	}
 	defer remove()
-	g := w.private().withIndex(filepath.Join(tmp, "index"))
-	if err := g.run(ctx, "read-tree", w.Base); err != nil {
+	g := w.private().WithIndex(filepath.Join(tmp, "index"))
+	if err := g.Run(ctx, "read-tree", w.Base); err != nil {
 		return "", err
 	}
-	if err := g.setEntries(ctx, kept); err != nil {
+	if err := g.SetEntries(ctx, kept); err != nil {
 		return "", err
 	}
-	return g.text(ctx, "write-tree")
+	return g.Text(ctx, "write-tree")
 }

@@ -85,7 +85,7 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 
 	model := w.Base
 	if cut.Tree != "" {
-		damage.Judged = w.private().run(ctx, "rev-list", "--objects", "--quiet", cut.Tree) != nil
+		damage.Judged = w.private().Run(ctx, "rev-list", "--objects", "--quiet", cut.Tree) != nil
 		if !damage.Judged {
 			model = cut.Tree
 		}

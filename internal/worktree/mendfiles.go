@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // restoreFiles puts back the files of the tree model that the worktree has lost, and returns their paths.
@@ -152,7 +153,7 @@ func (w *Worktree) removeEmptied(ctx context.Context, since time.Time, suspect f
 		return nil, nil //nolint:nilerr // a worktree that cannot be scanned gets no verdict either
 	}
 	for _, f := range changes.touched {
-		if _, inBase := base.Files[f.path]; inBase || f.size > 0 || !isRegular(f.mode) || !suspect(f.path) {
+		if _, inBase := base.Files[f.path]; inBase || f.size > 0 || !git.IsRegular(f.mode) || !suspect(f.path) {
 			continue
 		}
 		if info, err := work.Lstat(f.path); err != nil || info.ModTime().Before(since) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
@@ -47,9 +48,9 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 	var deleted []string
 	for _, d := range deltas {
 		switch info, err := fileio.LstatDirect(checkout, d.path); {
-		case err == nil && modeOf(info) != "":
+		case err == nil && git.ModeOf(info) != "":
 			// Git would see a change in a file that was committed before its attributes.
-			f := found{d.path, modeOf(info), info.Size()}
+			f := found{d.path, git.ModeOf(info), info.Size()}
 			if same, _ := base.untouched(ctx, checkout, f); !same || !base.version(d.path).present() {
 				touched = append(touched, f)
 			}
@@ -99,7 +100,7 @@ func (w *Worktree) versions(ctx context.Context, tree string) (map[string]versio
 func (w *Worktree) merge(ctx context.Context, d delta, now version) (step, error) {
 	s := step{path: d.path, now: now, want: d.to}
 	switch {
-	case d.from.mode == modeSubmodule:
+	case d.from.mode == git.ModeSubmodule:
 		s.conflict = "is a submodule"
 	case now == d.from, now == d.to:
 	case !d.from.present():
@@ -108,7 +109,7 @@ func (w *Worktree) merge(ctx context.Context, d delta, now version) (step, error
 		s.conflict = "was changed in the lane and deleted here"
 	case !d.to.present():
 		s.conflict = "was deleted in the lane and changed here"
-	case !isRegular(d.from.mode) || !isRegular(now.mode) || !isRegular(d.to.mode):
+	case !git.IsRegular(d.from.mode) || !git.IsRegular(now.mode) || !git.IsRegular(d.to.mode):
 		s.conflict = "was changed both in the lane and here"
 	default:
 		if d.to.mode == d.from.mode {
@@ -141,7 +142,7 @@ func (w *Worktree) mergeText(ctx context.Context, ours, base, theirs string) (st
 	g := w.private()
 	args := []string{"merge-file", "--stdout", "--quiet"}
 	for _, oid := range []string{ours, base, theirs} {
-		data, err := g.blob(ctx, oid)
+		data, err := g.Blob(ctx, oid)
 		if err != nil {
 			return "", err
 		}
@@ -151,13 +152,13 @@ func (w *Worktree) mergeText(ctx context.Context, ours, base, theirs string) (st
 		}
 	}
 	var merged bytes.Buffer
-	err = g.stream(ctx, &merged, args...)
-	if failure, ok := errors.AsType[*gitError](err); ok && failure.Exited() {
+	err = g.Stream(ctx, &merged, args...)
+	if failure, ok := errors.AsType[*git.Error](err); ok && failure.Exited() {
 		return "", nil // conflicting lines, or binary files
 	} else if err != nil {
 		return "", err
 	}
-	return g.feed(&merged).text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+	return g.Feed(&merged).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
 }
 
 // obstacle says what in the checkout stands in the way of a new file at name,

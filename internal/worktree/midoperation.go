@@ -31,7 +31,7 @@ func refuseMidOperation(ctx context.Context, r *Repo, gitDir string) error {
 		inProgress := fileio.Exists(filepath.Join(gitDir, operation.file))
 		// A repository that uses reftable keeps these in its tables.
 		if !inProgress && strings.HasSuffix(operation.file, "_HEAD") && fileio.Exists(filepath.Join(gitDir, "reftable")) {
-			commit, err := r.checkout().lookup(ctx, operation.file)
+			commit, err := r.checkout().Lookup(ctx, operation.file)
 			if err != nil {
 				return err
 			}
@@ -43,7 +43,7 @@ func refuseMidOperation(ctx context.Context, r *Repo, gitDir string) error {
 		}
 	}
 
-	records, err := r.checkout().list(ctx, "ls-files", "--unmerged", "-z")
+	records, err := r.checkout().List(ctx, "ls-files", "--unmerged", "-z")
 	if err != nil || len(records) == 0 {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // CommonDirNear returns the git directory of the repository that seems to hold
@@ -64,13 +65,13 @@ func (w *Worktree) HasMovedTo(ctx context.Context, commonDir string) bool {
 	}
 	if _, err := os.Stat(w.Repo.CommonDir); !fileio.Missing(err) {
 		// Another clone may have taken its place; a repository that cannot be read may be the lane's.
-		if tip, err := w.Repo.common().lookup(ctx, w.ref()); tip != "" || err != nil {
+		if tip, err := w.Repo.common().Lookup(ctx, w.ref()); tip != "" || err != nil {
 			return false
 		}
 	}
 	moved := *w
 	moved.Repo = &Repo{CommonDir: commonDir}
-	base, _ := moved.Repo.common().lookup(ctx, w.Base+"^{commit}")
+	base, _ := moved.Repo.common().Lookup(ctx, w.Base+"^{commit}")
 	return base != "" && moved.admin() != ""
 }
 
@@ -125,8 +126,8 @@ func FromDir(dir string) (*Worktree, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, line := range lines(string(refs)) {
-		if oid, ref, _ := strings.Cut(line, " "); ref == w.ref() && isOID(oid) {
+	for _, line := range git.Lines(string(refs)) {
+		if oid, ref, _ := strings.Cut(line, " "); ref == w.ref() && git.IsOID(oid) {
 			w.Base = oid
 			return w, nil
 		}

@@ -3,7 +3,6 @@ package worktree
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Objects travel between machines as `git cat-file --batch` prints them: a line
@@ -69,24 +69,10 @@ func eachObject(untrusted io.Reader, visit func(object) error) error {
 	}
 }
 
-// piped gives read the output of git, and ends git if read gives up.
-func (g git) piped(ctx context.Context, read func(io.Reader) error, args ...string) error {
-	r, w := io.Pipe()
-	done := make(chan error, 1)
-	go func() {
-		err := g.stream(ctx, w, args...)
-		w.Close()
-		done <- err
-	}()
-	err := read(r)
-	r.Close()
-	return cmp.Or(context.Cause(ctx), err, <-done)
-}
-
 // walk lists all that a commit or tree holds, directories too. Since a few
 // trees can name each other into billions of paths, it stops at the limits.
-func (g git) walk(ctx context.Context, id string) (entries []Entry, err error) {
-	err = g.piped(ctx, func(r io.Reader) error {
+func walk(ctx context.Context, g git.Client, id string) (entries []git.Entry, err error) {
+	err = g.Piped(ctx, func(r io.Reader) error {
 		var total, names int64
 		for records := bufio.NewReaderSize(r, 2*maxPathLen); ; {
 			record, err := records.ReadSlice(0)
@@ -95,7 +81,7 @@ func (g git) walk(ctx context.Context, id string) (entries []Entry, err error) {
 			} else if err != nil {
 				return fault.Input("%w", errTooDeep)
 			}
-			e := parseEntry(string(record[:len(record)-1]))
+			e := git.ParseEntry(string(record[:len(record)-1]))
 			entries, total, names = append(entries, e), total+e.Size, names+int64(len(e.Path))
 			if tooDeep(e.Path) {
 				return fault.Input("%w", errTooDeep)
@@ -110,7 +96,7 @@ func (g git) walk(ctx context.Context, id string) (entries []Entry, err error) {
 // A shipper writes the objects of commits and trees, each object once and in
 // an order that depends on nothing else.
 type shipper struct {
-	git git
+	git git.Client
 	// lfsDir holds the content of LFS files; lfs counts those that were written.
 	lfsDir string
 	lfs    int
@@ -120,23 +106,23 @@ type shipper struct {
 }
 
 // ship writes a commit without its history, or a tree, and returns what it holds.
-func (s *shipper) ship(ctx context.Context, to io.Writer, id string) ([]Entry, error) {
-	root, err := s.git.text(ctx, "rev-parse", "--verify", "--end-of-options", id+"^{tree}")
+func (s *shipper) ship(ctx context.Context, to io.Writer, id string) ([]git.Entry, error) {
+	root, err := s.git.Text(ctx, "rev-parse", "--verify", "--end-of-options", id+"^{tree}")
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.git.walk(ctx, id)
+	entries, err := walk(ctx, s.git, id)
 	if err != nil {
 		return nil, err
 	}
 	var wanted strings.Builder
-	for _, e := range append([]Entry{{OID: id}, {OID: root}}, entries...) {
-		if e.Mode != modeSubmodule && !s.sent[e.OID] {
+	for _, e := range append([]git.Entry{{OID: id}, {OID: root}}, entries...) {
+		if e.Mode != git.ModeSubmodule && !s.sent[e.OID] {
 			s.sent[e.OID] = true
 			wanted.WriteString(e.OID + "\n")
 		}
 	}
-	return entries, s.git.feed(strings.NewReader(wanted.String())).piped(ctx, func(r io.Reader) error {
+	return entries, s.git.Feed(strings.NewReader(wanted.String())).Piped(ctx, func(r io.Reader) error {
 		return eachObject(r, func(o object) error {
 			var start bytes.Buffer
 			if o.kind == "blob" && o.size <= maxPointer {

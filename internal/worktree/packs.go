@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // maxChain is how many packs a commit may need before it is packed afresh.
@@ -79,10 +80,10 @@ func (w *Worktree) pack(ctx context.Context, revs []string) (string, error) {
 		args = append(args, "--missing=allow-any")
 	}
 	var objects bytes.Buffer
-	if err := w.private().feed(strings.NewReader(strings.Join(revs, "\n")+"\n")).stream(ctx, &objects, args...); err != nil {
+	if err := w.private().Feed(strings.NewReader(strings.Join(revs, "\n")+"\n")).Stream(ctx, &objects, args...); err != nil {
 		return "", err
 	}
-	id, err := w.private().feed(&objects).text(ctx, "pack-objects", "--quiet", "--delta-base-offset", filepath.Join(w.packDir(), "pack"))
+	id, err := w.private().Feed(&objects).Text(ctx, "pack-objects", "--quiet", "--delta-base-offset", filepath.Join(w.packDir(), "pack"))
 	return "pack-" + id, err
 }
 
@@ -104,7 +105,7 @@ func (c packCache) manifest(commit string) string { return filepath.Join(string(
 // packs returns commit's packs, or none unless all of them are there, and whole.
 func (c packCache) packs(commit string) []string {
 	manifest, _ := os.ReadFile(c.manifest(commit))
-	packs := lines(string(manifest))
+	packs := git.Lines(string(manifest))
 	for _, pack := range packs {
 		if !packIsWhole(filepath.Join(string(c), pack)) {
 			return nil
@@ -139,7 +140,7 @@ func lastBytes(name string, n int) []byte {
 }
 
 // nearest returns the first cached commit in base's history, if there is one.
-func (c packCache) nearest(ctx context.Context, g git, base string) (commit string, packs []string, err error) {
+func (c packCache) nearest(ctx context.Context, g git.Client, base string) (commit string, packs []string, err error) {
 	if packs := c.packs(base); len(packs) > 0 {
 		return base, packs, nil
 	}
@@ -148,7 +149,7 @@ func (c packCache) nearest(ctx context.Context, g git, base string) (commit stri
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := g.command(ctx, "rev-list", base)
+	cmd := g.Command(ctx, "rev-list", base)
 	history, err := cmd.StdoutPipe()
 	if err != nil {
 		return "", nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Reattach puts back what the repository has lost of the lane: its registration,
@@ -29,7 +30,7 @@ func (w *Worktree) Reattach(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 
 	g := w.registrar()
-	base, err := g.lookup(ctx, w.Base+"^{commit}")
+	base, err := g.Lookup(ctx, w.Base+"^{commit}")
 	if err != nil {
 		return err
 	}
@@ -38,10 +39,10 @@ func (w *Worktree) Reattach(ctx context.Context) error {
 			Hint("if you moved the lane's repository, run any laneward command in its new place; otherwise fetch that commit, or take what you need from %s and: laneward rm --force %s",
 				w.Path(), filepath.Base(w.Dir))
 	}
-	if tip, err := g.lookup(ctx, w.ref()); tip == "" {
+	if tip, err := g.Lookup(ctx, w.ref()); tip == "" {
 		return err
 	}
-	if err := g.run(ctx, "update-ref", w.baseRef(), w.Base); err != nil {
+	if err := g.Run(ctx, "update-ref", w.baseRef(), w.Base); err != nil {
 		return err
 	}
 	if w.admin() == "" {
@@ -94,7 +95,7 @@ func (w *Worktree) registerAgain(ctx context.Context) error {
 // indexTheTip brings an index of the base up to the commits that the person
 // has made on the branch. Entries that those left alone keep their flags.
 func (w *Worktree) indexTheTip(ctx context.Context, admin string) error {
-	return git{gitDir: admin}.run(ctx, "read-tree", "-m", "-i", "HEAD")
+	return git.Client{GitDir: admin}.Run(ctx, "read-tree", "-m", "-i", "HEAD")
 }
 
 // pointTo makes the worktree's .git file, and the host's copy of it, name admin.

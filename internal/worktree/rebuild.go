@@ -9,6 +9,7 @@ import (
 
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // saved is where rebuild keeps what cannot be made again. While that directory
@@ -61,7 +62,7 @@ func (w *Worktree) mendRegistration(ctx context.Context) error {
 	w.clearBlanks()
 	err = os.RemoveAll(admin)
 	if err == nil && branchLost {
-		err = w.registrar().run(ctx, "update-ref", w.ref(), w.Base)
+		err = w.registrar().Run(ctx, "update-ref", w.ref(), w.Base)
 	}
 	unlock()
 	if err != nil {
@@ -107,7 +108,7 @@ func (w *Worktree) saveForRebuild(ctx context.Context) error {
 	if err := os.MkdirAll(w.saved("host"), 0o700); err != nil {
 		return err
 	}
-	tip, err := w.Repo.common().lookup(ctx, w.ref())
+	tip, err := w.Repo.common().Lookup(ctx, w.ref())
 	if err != nil {
 		return err
 	}
@@ -128,8 +129,8 @@ func (w *Worktree) saveForRebuild(ctx context.Context) error {
 }
 
 func (w *Worktree) putBackSaved(ctx context.Context) error {
-	if tip, err := os.ReadFile(w.saved(savedTip)); err == nil && isOID(string(tip)) {
-		if err := w.registrar().run(ctx, "update-ref", w.ref(), string(tip)); err != nil {
+	if tip, err := os.ReadFile(w.saved(savedTip)); err == nil && git.IsOID(string(tip)) {
+		if err := w.registrar().Run(ctx, "update-ref", w.ref(), string(tip)); err != nil {
 			return err
 		}
 		if err := w.indexTheTip(ctx, w.admin()); err != nil {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // A Delivery is what Ship wrote, on another machine. All of it is untrusted
@@ -49,7 +50,7 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 	}
 	filter := ""
 	if fileio.Exists(filepath.Join(r.CommonDir, "lfs")) {
-		if filter = "git-lfs filter-process"; lookPath("git-lfs") == "" {
+		if filter = "git-lfs filter-process"; git.LookPath("git-lfs") == "" {
 			return nil, fault.Host("the lane has LFS files, and git-lfs is not installed").Hint("install git-lfs")
 		}
 	}
@@ -60,7 +61,7 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 		return nil, err
 	}
 	err := r.admit(ctx, pack, d)
-	if _, refused := errors.AsType[*gitError](err); refused && !strings.Contains(err.Error(), "No space left") {
+	if _, refused := errors.AsType[*git.Error](err); refused && !strings.Contains(err.Error(), "No space left") {
 		err = fault.Input("%.400s", err.Error())
 	}
 	return r, err
@@ -79,15 +80,15 @@ func (r *Repo) admit(ctx context.Context, pack string, d Delivery) error {
 		return err
 	}
 	defer f.Close()
-	g := isolated(r.CommonDir)
-	if err := g.feed(f).run(ctx, "index-pack", "--stdin", fsck); err != nil {
+	g := git.Isolated(r.CommonDir)
+	if err := g.Feed(f).Run(ctx, "index-pack", "--stdin", fsck); err != nil {
 		return err
 	}
 	for _, o := range slices.Compact([]object{{oid: d.Origin, kind: "commit"}, {oid: d.Base, kind: "commit"}, {oid: d.Tree, kind: "tree"}}) {
-		if kind, _ := g.text(ctx, "cat-file", "-t", o.oid); kind != o.kind {
+		if kind, _ := g.Text(ctx, "cat-file", "-t", o.oid); kind != o.kind {
 			return cmp.Or[error](context.Cause(ctx), fault.Input("it lacks the %s %s", o.kind, o.oid))
 		}
-		if _, err := g.walk(ctx, o.oid); err != nil {
+		if _, err := walk(ctx, g, o.oid); err != nil {
 			return err
 		}
 	}
@@ -167,19 +168,19 @@ func (r *Repo) putLFS(o object) error {
 // LFS. It only reads the repository, so a partial clone fetches nothing. It
 // makes the directory scratch.
 func (r *Repo) ShipCommit(ctx context.Context, commit string, lfs int, scratch string, to io.Writer) error {
-	config, err := r.checkout().config(ctx)
+	config, err := r.checkout().Config(ctx)
 	if err := errors.Join(err, bareBones(scratch, commit)); err != nil {
 		return err
 	}
-	s := &shipper{git: isolated(scratch), lfsDir: cmp.Or(config["lfs.storage"], "lfs"), sent: map[string]bool{}}
-	s.git.env = append(s.git.env, "GIT_OBJECT_DIRECTORY="+filepath.Join(r.CommonDir, "objects"))
+	s := &shipper{git: git.Isolated(scratch), lfsDir: cmp.Or(config["lfs.storage"], "lfs"), sent: map[string]bool{}}
+	s.git.Env = append(s.git.Env, "GIT_OBJECT_DIRECTORY="+filepath.Join(r.CommonDir, "objects"))
 	if !filepath.IsAbs(s.lfsDir) {
 		s.lfsDir = filepath.Join(r.CommonDir, s.lfsDir)
 	}
 	if lfs == 0 {
 		s.lfsDir = scratch // the lane had only pointers
 	}
-	if kind, _ := s.git.text(ctx, "cat-file", "-t", commit); kind != "commit" {
+	if kind, _ := s.git.Text(ctx, "cat-file", "-t", commit); kind != "commit" {
 		return cmp.Or[error](context.Cause(ctx), fault.Input("the checkout at %s lacks the base commit %s", r.Root, commit).
 			Hint("git fetch --depth=1 origin %s; or bundle the lane without --thin", commit))
 	}

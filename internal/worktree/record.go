@@ -10,21 +10,22 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // stage holds copies of files for git to read. It has no symlink and no file
 // that steers git, so git converts by the attributes in the base's index.
 type stage struct {
 	dir       string
-	converted []string // beneath dir/files, under their own paths
-	verbatim  []Entry  // in dir, each under its position here
+	converted []string    // beneath dir/files, under their own paths
+	verbatim  []git.Entry // in dir, each under its position here
 }
 
 // record returns the tree that is the base with the touched files of root and
 // without the deleted ones. It leaves out a path that git refuses to record.
 func (w *Worktree) record(ctx context.Context, root *os.Root, touched []found, deleted []string) (tree string, err error) {
 	if len(touched)+len(deleted) == 0 {
-		return w.private().text(ctx, "rev-parse", "--verify", w.Base+"^{tree}")
+		return w.private().Text(ctx, "rev-parse", "--verify", w.Base+"^{tree}")
 	}
 	tmp, remove, err := w.scratch()
 	if err != nil {
@@ -44,14 +45,14 @@ func (w *Worktree) record(ctx context.Context, root *os.Root, touched []found, d
 		}
 	}
 
-	g := w.private().in(s.files()).withIndex(filepath.Join(tmp, "index"))
-	if err := g.run(ctx, "read-tree", w.Base); err != nil {
+	g := w.private().In(s.files()).WithIndex(filepath.Join(tmp, "index"))
+	if err := g.Run(ctx, "read-tree", w.Base); err != nil {
 		return "", err
 	}
 	if err := s.addConverted(ctx, g); err != nil {
 		return "", err
 	}
-	if err := s.hashVerbatim(ctx, w.private().in(tmp)); err != nil {
+	if err := s.hashVerbatim(ctx, w.private().In(tmp)); err != nil {
 		return "", err
 	}
 	// A verbatim entry is removed first, so that if git refuses it the base's
@@ -59,14 +60,14 @@ func (w *Worktree) record(ctx context.Context, root *os.Root, touched []found, d
 	for _, e := range s.verbatim {
 		deleted = append(deleted, e.Path)
 	}
-	var edits []Entry
+	var edits []git.Entry
 	for _, name := range deleted {
-		edits = append(edits, Entry{Path: name, Mode: modeAbsent, OID: w.Base})
+		edits = append(edits, git.Entry{Path: name, Mode: git.ModeAbsent, OID: w.Base})
 	}
-	if err := g.setEntries(ctx, append(edits, s.verbatim...)); err != nil {
+	if err := g.SetEntries(ctx, append(edits, s.verbatim...)); err != nil {
 		return "", err
 	}
-	return g.text(ctx, "write-tree")
+	return g.Text(ctx, "write-tree")
 }
 
 func (s *stage) files() string { return filepath.Join(s.dir, "files") }
@@ -74,7 +75,7 @@ func (s *stage) files() string { return filepath.Join(s.dir, "files") }
 // copy takes no more of a file than was counted against the limit.
 func (s *stage) copy(ctx context.Context, root *os.Root, f found) error {
 	var content io.Reader
-	if f.mode == modeLink {
+	if f.mode == git.ModeLink {
 		target, err := root.Readlink(f.path)
 		if err != nil {
 			return err
@@ -89,13 +90,13 @@ func (s *stage) copy(ctx context.Context, root *os.Root, f found) error {
 		content = io.LimitReader(fileio.Interruptible(ctx, file), f.size)
 	}
 
-	if f.mode == modeLink || steersGit(f.path) {
+	if f.mode == git.ModeLink || steersGit(f.path) {
 		name := filepath.Join(s.dir, strconv.Itoa(len(s.verbatim)))
-		s.verbatim = append(s.verbatim, Entry{Path: f.path, Mode: f.mode})
+		s.verbatim = append(s.verbatim, git.Entry{Path: f.path, Mode: f.mode})
 		return fileio.CreateFrom(name, 0o600, content)
 	}
 	name, perm := filepath.Join(s.files(), f.path), os.FileMode(0o600)
-	if f.mode == modeExec {
+	if f.mode == git.ModeExec {
 		perm = 0o700
 	}
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
@@ -105,14 +106,14 @@ func (s *stage) copy(ctx context.Context, root *os.Root, f found) error {
 	return fileio.CreateFrom(name, perm, content)
 }
 
-func (s *stage) addConverted(ctx context.Context, g git) error {
+func (s *stage) addConverted(ctx context.Context, g git.Client) error {
 	if len(s.converted) == 0 {
 		return nil
 	}
-	return g.feedList(s.converted).run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
+	return g.FeedList(s.converted).Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
 }
 
-func (s *stage) hashVerbatim(ctx context.Context, g git) error {
+func (s *stage) hashVerbatim(ctx context.Context, g git.Client) error {
 	if len(s.verbatim) == 0 {
 		return nil
 	}
@@ -120,8 +121,8 @@ func (s *stage) hashVerbatim(ctx context.Context, g git) error {
 	for i := range s.verbatim {
 		names.WriteString(strconv.Itoa(i) + "\n")
 	}
-	oids, err := g.feed(strings.NewReader(names.String())).text(ctx, "hash-object", "-w", "--no-filters", "--stdin-paths")
-	for i, oid := range lines(oids) {
+	oids, err := g.Feed(strings.NewReader(names.String())).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin-paths")
+	for i, oid := range git.Lines(oids) {
 		s.verbatim[i].OID = oid
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // The host's records of the registration.
@@ -26,8 +27,8 @@ func (w *Worktree) baseRef() string { return "refs/laneward/base/" + path.Base(w
 
 // registrar is git for the lane's refs and its registration. A power cut could
 // leave a ref an empty file, over which the person's git fails, so refs are synced.
-func (w *Worktree) registrar() git {
-	return w.Repo.common().with(setting{"core.sparseCheckout", "false"}, setting{"worktree.useRelativePaths", "false"}, setting{"core.fsync", "reference"})
+func (w *Worktree) registrar() git.Client {
+	return w.Repo.common().With("core.sparseCheckout", "false").With("worktree.useRelativePaths", "false").With("core.fsync", "reference")
 }
 
 // register makes the branch and an empty worktree on it, and returns the
@@ -44,13 +45,13 @@ func (w *Worktree) register(ctx context.Context) (admin string, err error) {
 
 	g := w.registrar()
 	refs := fmt.Sprintf("create %s %s\nupdate %s %[2]s\n", w.ref(), w.Base, w.baseRef())
-	if err := g.feed(strings.NewReader(refs)).run(ctx, "update-ref", "-m", "laneward: created", "--stdin"); err != nil {
+	if err := g.Feed(strings.NewReader(refs)).Run(ctx, "update-ref", "-m", "laneward: created", "--stdin"); err != nil {
 		return "", w.explainBranch(ctx, err)
 	}
 	for _, record := range []string{branchRecord, baseRecord, freshRecord} {
 		if err := os.WriteFile(w.host(record), nil, 0o600); err != nil {
 			undo := fmt.Sprintf("delete %s\ndelete %s\n", w.ref(), w.baseRef())
-			return "", errors.Join(err, g.feed(strings.NewReader(undo)).run(ctx, "update-ref", "--stdin"))
+			return "", errors.Join(err, g.Feed(strings.NewReader(undo)).Run(ctx, "update-ref", "--stdin"))
 		}
 	}
 	if err := w.addWorktree(ctx, w.Path()); err != nil {
@@ -68,9 +69,9 @@ func (w *Worktree) register(ctx context.Context) (admin string, err error) {
 // addWorktree has git register dir, with no files, on the lane's branch.
 func (w *Worktree) addWorktree(ctx context.Context, dir string) error {
 	args := []string{"worktree", "add", "--quiet", "--no-checkout", "--", dir, w.Branch}
-	err := w.registrar().run(ctx, args...)
+	err := w.registrar().Run(ctx, args...)
 	if err != nil && w.clearBlanks() {
-		return w.registrar().run(ctx, args...)
+		return w.registrar().Run(ctx, args...)
 	}
 	return err
 }
@@ -82,11 +83,11 @@ func (w *Worktree) disableSparse(ctx context.Context, admin string) error {
 	if !fileio.Exists(config) {
 		return nil
 	}
-	return w.registrar().run(ctx, "config", "--file", config, "core.sparseCheckout", "false")
+	return w.registrar().Run(ctx, "config", "--file", config, "core.sparseCheckout", "false")
 }
 
 func (w *Worktree) explainBranch(ctx context.Context, err error) error {
-	if tip, _ := w.Repo.common().lookup(ctx, w.ref()); tip != "" {
+	if tip, _ := w.Repo.common().Lookup(ctx, w.ref()); tip != "" {
 		return fault.Input("branch %s already exists", w.Branch).
 			Hint("choose another lane id, or delete the branch: git branch -d %s", w.Branch)
 	}
@@ -161,15 +162,15 @@ func (w *Worktree) unregister(ctx context.Context) error {
 	}
 	w.clearBlanks()
 	g := w.Repo.common()
-	tip, err := g.lookup(ctx, w.ref())
+	tip, err := g.Lookup(ctx, w.ref())
 	if err != nil {
 		return err
 	}
 	if tip != "" {
 		// Unlike update-ref, this refuses a branch that the person has checked out.
-		if err := g.run(ctx, "branch", "--quiet", "-D", "--", w.Branch); err != nil {
+		if err := g.Run(ctx, "branch", "--quiet", "-D", "--", w.Branch); err != nil {
 			return err
 		}
 	}
-	return g.run(ctx, "update-ref", "-d", w.baseRef())
+	return g.Run(ctx, "update-ref", "-d", w.baseRef())
 }

@@ -52,7 +52,7 @@ func (w *Worktree) ReleaseBase(ctx context.Context) error {
 	if w.admin() == "" {
 		return nil // the ref may be that of a later lane with this id
 	}
-	return w.Repo.common().run(ctx, "update-ref", "-d", w.baseRef())
+	return w.Repo.common().Run(ctx, "update-ref", "-d", w.baseRef())
 }
 
 // Owns reports whether dir is one of those in Dir that Remove deletes.

@@ -9,29 +9,15 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Repo is the person's checkout, which may itself be a linked worktree.
 // Both paths are absolute, with symlinks resolved.
 type Repo struct{ Root, CommonDir string }
-
-// Entry is a file, symlink or submodule of a commit.
-type Entry struct {
-	Path, Mode, OID string
-	Size            int64
-}
-
-const (
-	modeAbsent    = "000000"
-	modeFile      = "100644"
-	modeExec      = "100755"
-	modeLink      = "120000"
-	modeSubmodule = "160000"
-)
 
 // Find returns the repository that holds dir.
 func Find(ctx context.Context, dir string) (*Repo, error) {
@@ -44,7 +30,7 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 	}
 	var r Repo
 	for option, field := range map[string]*string{"--show-toplevel": &r.Root, "--git-common-dir": &r.CommonDir} {
-		out, err := git{cwd: dir}.text(ctx, "rev-parse", "--path-format=absolute", option)
+		out, err := git.Client{Dir: dir}.Text(ctx, "rev-parse", "--path-format=absolute", option)
 		if err != nil {
 			return nil, explainDiscovery(dir, err)
 		}
@@ -56,13 +42,13 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 }
 
 func explainDiscovery(dir string, err error) error {
-	failure, ok := errors.AsType[*gitError](err)
+	failure, ok := errors.AsType[*git.Error](err)
 	if !ok {
 		return err
 	}
-	switch says := func(s string) bool { return strings.Contains(failure.stderr, s) }; {
+	switch says := func(s string) bool { return strings.Contains(failure.Stderr, s) }; {
 	case says("dubious ownership"), says("unsafe repository"):
-		_, root, _ := strings.Cut(failure.stderr, "--add safe.directory ")
+		_, root, _ := strings.Cut(failure.Stderr, "--add safe.directory ")
 		return fault.Input("the repository at %s belongs to another user", dir).
 			Hint("run laneward as its owner, or: git config --global --add safe.directory %s", root)
 	case says("must be run in a work tree"), says("bare repository"):
@@ -76,17 +62,19 @@ func explainDiscovery(dir string, err error) error {
 }
 
 // checkout is git as the person's own commands would see it in Root.
-func (r *Repo) checkout() git { return git{gitDir: filepath.Join(r.Root, ".git"), workTree: r.Root} }
+func (r *Repo) checkout() git.Client {
+	return git.Client{GitDir: filepath.Join(r.Root, ".git"), WorkTree: r.Root}
+}
 
 // common is git on the objects and refs, which outlive a linked checkout.
-func (r *Repo) common() git { return git{gitDir: r.CommonDir} }
+func (r *Repo) common() git.Client { return git.Client{GitDir: r.CommonDir} }
 
 // Resolve returns the commit that rev names in the checkout.
 func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, err error) {
 	// Two steps, since a rev such as :/text would take ^{commit} as more text.
-	commit, err = r.checkout().lookup(ctx, rev)
+	commit, err = r.checkout().Lookup(ctx, rev)
 	if commit != "" {
-		commit, err = r.checkout().lookup(ctx, commit+"^{commit}")
+		commit, err = r.checkout().Lookup(ctx, commit+"^{commit}")
 	}
 	switch {
 	case commit != "" || err != nil:
@@ -101,48 +89,15 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, err erro
 
 // InHistory reports whether commit is known to be head or one of its ancestors.
 func (r *Repo) InHistory(ctx context.Context, commit, head string) bool {
-	return isOID(commit) && r.common().run(ctx, "merge-base", "--is-ancestor", commit, head) == nil
-}
-
-// lookup returns the object that rev names, or "" if it names none.
-func (g git) lookup(ctx context.Context, rev string) (string, error) {
-	oid, err := g.text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
-	if failure, ok := errors.AsType[*gitError](err); ok && failure.Exited() && !strings.Contains(failure.stderr, "not a git repository") {
-		return "", nil
-	}
-	if err != nil || !isOID(oid) {
-		return "", err
-	}
-	return oid, nil
-}
-
-func isOID(s string) bool {
-	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+	return git.IsOID(commit) && r.common().Run(ctx, "merge-base", "--is-ancestor", commit, head) == nil
 }
 
 // Files lists everything in commit, in git's order.
-func (r *Repo) Files(ctx context.Context, commit string) ([]Entry, error) {
+func (r *Repo) Files(ctx context.Context, commit string) ([]git.Entry, error) {
 	if err := r.fetchFiles(ctx, commit); err != nil {
 		return nil, err
 	}
-	return r.common().files(ctx, commit)
-}
-
-func (g git) files(ctx context.Context, commit string) ([]Entry, error) {
-	records, err := g.list(ctx, "ls-tree", "-r", "-l", "-z", "--full-tree", "--end-of-options", commit)
-	entries := make([]Entry, len(records))
-	for i, record := range records {
-		entries[i] = parseEntry(record)
-	}
-	return entries, err
-}
-
-// parseEntry reads a record of `ls-tree -l`.
-func parseEntry(record string) Entry {
-	meta, name, _ := strings.Cut(record, "\t")
-	f := strings.Fields(meta)
-	size, _ := strconv.ParseInt(f[3], 10, 64) // a submodule's is "-"
-	return Entry{Path: name, Mode: f[0], OID: f[2], Size: size}
+	return r.common().Files(ctx, commit)
 }
 
 // partial reports whether the repository is a partial clone.
@@ -157,9 +112,9 @@ func (r *Repo) fetchFiles(ctx context.Context, commit string) error {
 	if !r.partial() {
 		return nil
 	}
-	nothing, err := r.common().text(ctx, "hash-object", "-t", "tree", "--stdin")
+	nothing, err := r.common().Text(ctx, "hash-object", "-t", "tree", "--stdin")
 	if err == nil {
-		err = r.common().run(ctx, "diff-tree", "-r", "--shortstat", "--no-textconv", "--end-of-options", nothing, commit)
+		err = r.common().Run(ctx, "diff-tree", "-r", "--shortstat", "--no-textconv", "--end-of-options", nothing, commit)
 	}
 	if err != nil {
 		return fmt.Errorf("fetch the files of %s into the partial clone: %w", commit, err)
@@ -169,7 +124,7 @@ func (r *Repo) fetchFiles(ctx context.Context, commit string) error {
 
 // Blob returns a file's content as git stores it.
 func (r *Repo) Blob(ctx context.Context, oid string) ([]byte, error) {
-	return r.common().blob(ctx, oid)
+	return r.common().Blob(ctx, oid)
 }
 
 // Status is what the checkout holds beyond its last commit.
@@ -201,18 +156,34 @@ func (r *Repo) Status(ctx context.Context, match func(base string) bool) (s Stat
 // may be one that a lane wrote.
 func (r *Repo) status(ctx context.Context, args ...string) ([]string, error) {
 	g := r.checkout()
-	config, err := g.config(ctx)
+	config, err := g.Config(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for key := range config {
 		if strings.HasPrefix(key, "filter.") && (!strings.HasPrefix(key, "filter.lfs.") || !usesLFS(config)) {
-			g = g.with(setting{key, ""})
+			g = g.With(key, "")
 		}
 	}
-	return g.list(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"}, args...)...)
+	return g.List(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"}, args...)...)
 }
 
 func usesLFS(config map[string]string) bool {
-	return config["filter.lfs.clean"]+config["filter.lfs.process"] != "" && lookPath("git-lfs") != ""
+	return config["filter.lfs.clean"]+config["filter.lfs.process"] != "" && git.LookPath("git-lfs") != ""
+}
+
+// IsTracked reports whether the checkout's index holds a file.
+func (r *Repo) IsTracked(ctx context.Context, name string) (bool, error) {
+	found, err := r.checkout().List(ctx, "ls-files", "-z", "--", ":(literal)"+name)
+	return len(found) > 0, err
+}
+
+// Unignored lists the files beneath a directory of the checkout, tracked or
+// not, that git does not ignore. The paths count from that directory.
+func (r *Repo) Unignored(ctx context.Context, dir string) ([]string, error) {
+	g := r.checkout()
+	g.Dir = dir
+	names, err := g.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	slices.Sort(names)
+	return slices.Compact(names), err
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 func TestFind(t *testing.T) {
@@ -83,7 +84,10 @@ func TestFilesAndBlob(t *testing.T) {
 	entries, err := r.Files(t.Context(), "HEAD")
 	check(t, err)
 	oid := func(name string) string { return run(t, r.Root, "rev-parse", "HEAD:"+name) }
-	equal(t, "files", entries, []Entry{{"d/a\tb\n", "100755", oid("d/a\tb\n"), 5}, {"link", "120000", oid("link"), 1}})
+	equal(t, "files", entries, []git.Entry{
+		{Path: "d/a\tb\n", Mode: "100755", OID: oid("d/a\tb\n"), Size: 5},
+		{Path: "link", Mode: "120000", OID: oid("link"), Size: 1},
+	})
 	data, err := r.Blob(t.Context(), entries[0].OID)
 	check(t, err)
 	equal(t, "blob", string(data), "#!x\n\x00")

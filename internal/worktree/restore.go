@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Comparison is a tree beside the base: what differs, the content on both
@@ -59,9 +61,9 @@ func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error
 	}
 	for file, o := range base.Files {
 		switch o.Mode {
-		case modeLink:
+		case git.ModeLink:
 			c.BaseLinks[file] = o.Target
-		case modeSubmodule:
+		case git.ModeSubmodule:
 			c.Submodules = append(c.Submodules, file)
 		}
 	}
@@ -75,7 +77,7 @@ const maxRead = 4 << 20
 // Read returns the content of a version, or nil if that is no regular file of up to 4 MiB.
 func (c *Comparison) Read(ctx context.Context, version string) ([]byte, error) {
 	mode, oid, _ := strings.Cut(version, " ")
-	if !isRegular(mode) {
+	if !git.IsRegular(mode) {
 		return nil, nil
 	}
 	if c.reader == nil {
@@ -100,7 +102,7 @@ func (c *Comparison) Read(ctx context.Context, version string) ([]byte, error) {
 }
 
 func (c *Comparison) startReader(ctx context.Context) (err error) {
-	cmd := c.w.private().command(ctx, "cat-file", "--batch=%(objecttype) %(objectsize)")
+	cmd := c.w.private().Command(ctx, "cat-file", "--batch=%(objecttype) %(objectsize)")
 	if c.asks, err = cmd.StdinPipe(); err != nil {
 		return err
 	}
@@ -132,26 +134,26 @@ func (c *Comparison) Restore(ctx context.Context, paths []string, content map[st
 		return "", err
 	}
 	defer remove()
-	g := c.w.private().withIndex(filepath.Join(tmp, "index"))
-	var entries []Entry
+	g := c.w.private().WithIndex(filepath.Join(tmp, "index"))
+	var entries []git.Entry
 	for _, name := range paths {
 		d := c.deltas[name]
 		entry := d.from.at(name)
 		if data, ok := content[name]; ok {
 			entry.Mode = d.to.mode
-			if entry.OID, err = g.feed(bytes.NewReader(data)).text(ctx, "hash-object", "-w", "--no-filters", "--stdin"); err != nil {
+			if entry.OID, err = g.Feed(bytes.NewReader(data)).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin"); err != nil {
 				return "", err
 			}
 		} else if !d.from.present() {
-			entry.Mode, entry.OID = modeAbsent, d.to.oid
+			entry.Mode, entry.OID = git.ModeAbsent, d.to.oid
 		}
 		entries = append(entries, entry)
 	}
-	if err := g.run(ctx, "read-tree", c.tree); err != nil {
+	if err := g.Run(ctx, "read-tree", c.tree); err != nil {
 		return "", err
 	}
-	if err := g.setEntries(ctx, entries); err != nil {
+	if err := g.SetEntries(ctx, entries); err != nil {
 		return "", err
 	}
-	return g.text(ctx, "write-tree")
+	return g.Text(ctx, "write-tree")
 }

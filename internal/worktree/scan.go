@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // ErrTooLarge means that a change is past what Laneward judges.
@@ -46,7 +47,7 @@ type dated struct {
 }
 
 func foundAt(name string, info fs.FileInfo) dated {
-	return dated{found{name, modeOf(info), info.Size()}, info.ModTime().UnixNano()}
+	return dated{found{name, git.ModeOf(info), info.Size()}, info.ModTime().UnixNano()}
 }
 
 func (f dated) isDir() bool { return f.mode == "" }

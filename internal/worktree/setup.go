@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 const setupRecord = "setup"
@@ -40,7 +41,7 @@ func quickStamp(f dated) stamp { return stamp{Mode: f.mode, Size: f.size, ModTim
 // fullStamp stamps a file by its content.
 func fullStamp(ctx context.Context, c *fileio.Cursor, f dated) (s stamp, err error) {
 	s = stamp{Mode: f.mode, Size: f.size}
-	if f.mode == modeLink {
+	if f.mode == git.ModeLink {
 		s.Sum, err = c.Root.Readlink(f.path)
 	} else {
 		s.Sum, err = c.BlobID(ctx, f.path, f.size, fileio.SHA256Digits)

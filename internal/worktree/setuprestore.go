@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // restoreChange undoes what setup did to the files of the agent's change.
@@ -24,7 +25,7 @@ func (w *Worktree) restoreChange(ctx context.Context, root *os.Root, base *basel
 	if err != nil {
 		return err
 	}
-	var entries []Entry
+	var entries []git.Entry
 	for _, name := range altered {
 		v, differs := versions[name]
 		if !differs { // only in its line endings
@@ -69,7 +70,7 @@ func (l *setupLoan) altered(ctx context.Context, root *os.Root) (names []string)
 	for _, name := range slices.Sorted(maps.Keys(l.Change)) {
 		was := l.Change[name]
 		info, err := fileio.LstatDirect(root, name)
-		if err != nil || modeOf(info) == "" {
+		if err != nil || git.ModeOf(info) == "" {
 			if was != (stamp{}) {
 				names = append(names, name)
 			}
@@ -85,7 +86,7 @@ func (l *setupLoan) altered(ctx context.Context, root *os.Root) (names []string)
 
 // overwrite puts entries in place of whatever is in their way, symlinks
 // included. Nothing else may be writing to the worktree.
-func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline, entries []Entry) error {
+func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline, entries []git.Entry) error {
 	tmp, remove, err := w.scratch()
 	if err != nil {
 		return err

@@ -4,12 +4,14 @@ import (
 	"context"
 	"io"
 	"slices"
+
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Shipped is what Ship wrote, and what another machine needs to check it out alike.
 type Shipped struct {
 	// Source lists the origin; Changed, what the base and the tree have in its place.
-	Source, Changed []Entry
+	Source, Changed []git.Entry
 	// SourceLFS counts the LFS files of the origin that have their content.
 	SourceLFS     int
 	AutoCRLF, EOL string
@@ -19,7 +21,7 @@ type Shipped struct {
 // takes to have the base and tree. origin is the base, unless the lane is stacked.
 // inspect may read the content of each file, under the id of its blob.
 func (w *Worktree) Ship(ctx context.Context, origin, tree string, source, change io.Writer, inspect func(oid string, content io.Reader) error) (*Shipped, error) {
-	config, err := w.private().config(ctx)
+	config, err := w.private().Config(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +33,7 @@ func (w *Worktree) Ship(ctx context.Context, origin, tree string, source, change
 	}
 	shipped.SourceLFS = s.lfs
 
-	seen := make(map[Entry]bool, len(shipped.Source))
+	seen := make(map[git.Entry]bool, len(shipped.Source))
 	for _, e := range shipped.Source {
 		seen[e] = true
 	}
@@ -49,17 +51,7 @@ func (w *Worktree) Ship(ctx context.Context, origin, tree string, source, change
 	return shipped, nil
 }
 
-// Unignored lists the files beneath a directory of the checkout, tracked or
-// not, that git does not ignore. The paths count from that directory.
-func (r *Repo) Unignored(ctx context.Context, dir string) ([]string, error) {
-	g := r.checkout()
-	g.cwd = dir
-	names, err := g.list(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	slices.Sort(names)
-	return slices.Compact(names), err
-}
-
 // Between lists the paths at which two trees differ.
 func (w *Worktree) Between(ctx context.Context, a, b string) ([]string, error) {
-	return w.private().list(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", a, b, "--")
+	return w.private().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", a, b, "--")
 }

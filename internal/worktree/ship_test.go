@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // A parcel is a lane as Ship wrote it.
@@ -208,7 +209,7 @@ func FuzzObjects(f *testing.F) {
 	f.Fuzz(func(t *testing.T, objects string) {
 		var sizes int64
 		err := eachObject(strings.NewReader(objects), func(o object) error {
-			equal(t, "an id", isOID(o.oid), true)
+			equal(t, "an id", git.IsOID(o.oid), true)
 			sizes += o.size
 			return nil
 		})

@@ -7,27 +7,12 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // ErrConflict is wrapped by the error for changes that cannot be merged.
 var ErrConflict = errors.New("conflicts")
-
-// nobody signs the commits that Laneward makes. With a fixed date, one change
-// always gives one commit, so lanes that share an ancestor merge cleanly.
-var nobody = []string{
-	"GIT_AUTHOR_NAME=Laneward", "GIT_AUTHOR_EMAIL=laneward@localhost", "GIT_AUTHOR_DATE=2000-01-01T00:00:00Z",
-	"GIT_COMMITTER_NAME=Laneward", "GIT_COMMITTER_EMAIL=laneward@localhost", "GIT_COMMITTER_DATE=2000-01-01T00:00:00Z",
-}
-
-func (g git) commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
-	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
-	for _, parent := range parents {
-		args = append(args, "-p", parent)
-	}
-	g.env = nobody
-	return g.text(ctx, args...)
-}
 
 // judgedSubject and a lane's branch make the subject of the commit of its change.
 const judgedSubject = "The judged change of "
@@ -35,10 +20,10 @@ const judgedSubject = "The judged change of "
 // Earlier returns the changes that StackOn put between origin and the base,
 // oldest first: those of the lanes that this one comes after, of theirs, and so on.
 func (w *Worktree) Earlier(ctx context.Context, origin string) ([]Judged, error) {
-	out, err := w.Repo.common().text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
+	out, err := w.Repo.common().Text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
 		"--format=%ce %P %T %s", w.Base, "^"+origin, "--")
 	var changes []Judged
-	for _, line := range lines(out) {
+	for _, line := range git.Lines(out) {
 		fields := strings.SplitN(line, " ", 4)
 		if len(fields) < 4 || fields[0] != "laneward@localhost" {
 			continue
@@ -57,29 +42,29 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 	if err != nil {
 		return "", err
 	}
-	change, err := w.private().commit(ctx, tree, judgedSubject+w.Branch, w.Base)
+	change, err := w.private().Commit(ctx, tree, judgedSubject+w.Branch, w.Base)
 	if err != nil {
 		return "", err
 	}
 	var pack bytes.Buffer
-	if err := w.private().feed(strings.NewReader(change+"\n^"+w.Base+"\n")).stream(ctx, &pack, "pack-objects", "--revs", "--stdout", "--quiet"); err != nil {
+	if err := w.private().Feed(strings.NewReader(change+"\n^"+w.Base+"\n")).Stream(ctx, &pack, "pack-objects", "--revs", "--stdout", "--quiet"); err != nil {
 		return "", err
 	}
 	// A power cut could leave empty objects, over which the person's git fails.
-	g := w.Repo.common().with(setting{"core.fsync", "loose-object"})
-	if err := g.feed(&pack).run(ctx, "unpack-objects", "-q"); err != nil {
+	g := w.Repo.common().With("core.fsync", "loose-object")
+	if err := g.Feed(&pack).Run(ctx, "unpack-objects", "-q"); err != nil {
 		return "", err
 	}
-	switch ancestor, _ := g.text(ctx, "merge-base", onto, change); ancestor { // with none, the merge says so
+	switch ancestor, _ := g.Text(ctx, "merge-base", onto, change); ancestor { // with none, the merge says so
 	case onto:
 		return change, nil
 	case change:
 		return onto, nil
 	}
 
-	out, err := g.text(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", onto, change)
-	merged := lines(out)
-	switch failure, failed := errors.AsType[*gitError](err); {
+	out, err := g.Text(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", onto, change)
+	merged := git.Lines(out)
+	switch failure, failed := errors.AsType[*git.Error](err); {
 	case failed && failure.ExitCode() == 1 && len(merged) > 0:
 		return "", fault.Input("the change of %s %w in %s", w.Branch, ErrConflict, quote.Name(quote.List(merged[1:]))).
 			Hint("edit it in %s, and judge it again with laneward check", w.Path())
@@ -88,7 +73,7 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 	case err != nil:
 		return "", err
 	}
-	return g.commit(ctx, merged[0], "Merge the judged change of "+w.Branch, onto, change)
+	return g.Commit(ctx, merged[0], "Merge the judged change of "+w.Branch, onto, change)
 }
 
 // Remake replaces the worktree and its branch, whatever they hold, with new ones

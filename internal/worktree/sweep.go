@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Hazard is something that Reclaim took out of the worktree, put back, or must warn of.
@@ -29,8 +30,8 @@ type sweeper struct {
 	base     *baseline
 	ignore   *ignorer
 	hazards  []Hazard
-	suspects []Entry // new names that git might refuse
-	slot     int     // the last numbered directory tried in aside
+	suspects []git.Entry // new names that git might refuse
+	slot     int         // the last numbered directory tried in aside
 }
 
 func (w *Worktree) sweep(ctx context.Context, root *os.Root, base *baseline) (_ []Hazard, err error) {
@@ -148,13 +149,13 @@ func (s *sweeper) suspect(ctx context.Context, name string) error {
 	if err != nil {
 		return fileio.Unreadable(name, err)
 	}
-	o, mode := s.base.Files[name], cmp.Or(modeOf(info), modeFile)
+	o, mode := s.base.Files[name], cmp.Or(git.ModeOf(info), git.ModeFile)
 	if o.Mode == mode {
 		return nil
 	}
 	ignored, err := s.ignore.ignores(ctx, name, info.IsDir())
 	if !ignored || o.tracked() {
-		s.suspects = append(s.suspects, Entry{Path: name, Mode: mode, OID: s.w.Base})
+		s.suspects = append(s.suspects, git.Entry{Path: name, Mode: mode, OID: s.w.Base})
 	}
 	return err
 }
@@ -174,11 +175,11 @@ func (s *sweeper) refusedNames(ctx context.Context) error {
 	for i := range trials {
 		trials[i].Path = fmt.Sprintf("%d/%s", i, path.Base(trials[i].Path))
 	}
-	g := s.w.private().withIndex(filepath.Join(tmp, "index"))
-	if err := g.setEntries(ctx, trials); err != nil {
+	g := s.w.private().WithIndex(filepath.Join(tmp, "index"))
+	if err := g.SetEntries(ctx, trials); err != nil {
 		return err
 	}
-	accepted, err := g.list(ctx, "ls-files", "-z")
+	accepted, err := g.List(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
@@ -71,7 +72,7 @@ func (p *applyPlace) checkStagingIsOurs(ctx context.Context, dir string) error {
 	if filepath.Dir(dir) == p.gitDir {
 		return nil
 	}
-	tracked, err := p.repo.checkout().list(ctx, "ls-files", "-z", "--", stagingName)
+	tracked, err := p.repo.checkout().List(ctx, "ls-files", "-z", "--", stagingName)
 	if err != nil {
 		return err
 	}
@@ -84,10 +85,10 @@ func (p *applyPlace) checkStagingIsOurs(ctx context.Context, dir string) error {
 // committedSince returns the paths at which HEAD differs from an earlier commit.
 // If git cannot tell, there are none: putting a committed file back loses nothing.
 func (p *applyPlace) committedSince(ctx context.Context, earlier string) map[string]bool {
-	if !isOID(earlier) {
+	if !git.IsOID(earlier) {
 		return nil
 	}
-	names, _ := p.repo.checkout().list(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", earlier, "HEAD", "--")
+	names, _ := p.repo.checkout().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", earlier, "HEAD", "--")
 	committed := make(map[string]bool, len(names))
 	for _, name := range names {
 		committed[name] = true

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
@@ -57,10 +58,10 @@ func (w *Worktree) hasFiles() bool {
 
 // tips returns the commits that the lane's branch and the worktree's HEAD are at.
 func (w *Worktree) tips(ctx context.Context) ([]string, error) {
-	branch, err := w.Repo.common().lookup(ctx, w.ref())
+	branch, err := w.Repo.common().Lookup(ctx, w.ref())
 	var head string
 	if admin := w.admin(); admin != "" && err == nil {
-		head, err = git{gitDir: admin}.lookup(ctx, "HEAD")
+		head, err = git.Client{GitDir: admin}.Lookup(ctx, "HEAD")
 	}
 	return slices.Compact(strings.Fields(branch + " " + head)), err
 }
@@ -77,12 +78,12 @@ func (w *Worktree) unmerged(ctx context.Context, tips []string) ([]string, error
 		args = append(args, w.Base)
 	}
 	// The person's own HEAD may be detached, and its checkout may be gone.
-	if head, _ := w.Repo.checkout().lookup(ctx, "HEAD"); head != "" && w.Repo.Root != fileio.RealPath(w.Path()) {
+	if head, _ := w.Repo.checkout().Lookup(ctx, "HEAD"); head != "" && w.Repo.Root != fileio.RealPath(w.Path()) {
 		args = append(args, head)
 	}
-	out, err := w.Repo.common().text(ctx, append(args, "--")...)
+	out, err := w.Repo.common().Text(ctx, append(args, "--")...)
 	var commits []string
-	for _, line := range lines(out) {
+	for _, line := range git.Lines(out) {
 		id, subject, _ := strings.Cut(line, " ")
 		commits = append(commits, fmt.Sprintf("commit %s (%s)", id, quote.Name(subject)))
 	}
@@ -214,15 +215,15 @@ func (a pastApply) isPartOf(committed map[string][]version) bool {
 // onlyStaged names the files that the person has staged in the worktree, in a
 // version that is not among the deltas.
 func (w *Worktree) onlyStaged(ctx context.Context, deltas []delta) (names []string, err error) {
-	g := git{gitDir: w.admin()}
-	if g.gitDir == "" {
+	g := git.Client{GitDir: w.admin()}
+	if g.GitDir == "" {
 		return nil, nil
 	}
-	head, err := g.lookup(ctx, "HEAD")
+	head, err := g.Lookup(ctx, "HEAD")
 	if err != nil {
 		return nil, err
 	}
-	records, err := g.list(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "-z", "--raw", "--no-renames", cmp.Or(head, w.Base), "--")
+	records, err := g.List(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "-z", "--raw", "--no-renames", cmp.Or(head, w.Base), "--")
 	staged, _ := parseDeltas(records)
 	onDisk := make(map[string]version, len(deltas))
 	for _, d := range deltas {

@@ -2,8 +2,6 @@ package worktree
 
 import (
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +11,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
@@ -87,8 +86,8 @@ func (w *Worktree) withhold(ctx context.Context, admin string, base *baseline, n
 	if info, err := os.Stat(indexFile); err == nil {
 		defer func() { _ = os.Chtimes(indexFile, time.Time{}, info.ModTime()) }()
 	}
-	g := git{gitDir: admin, workTree: standIns}.with(setting{"core.sparseCheckout", "false"})
-	index, err := g.indexEntries(ctx)
+	g := git.Client{GitDir: admin, WorkTree: standIns}.With("core.sparseCheckout", "false")
+	index, err := indexEntries(ctx, g)
 	if err != nil {
 		return err
 	}
@@ -99,7 +98,7 @@ func (w *Worktree) withhold(ctx context.Context, admin string, base *baseline, n
 		switch tracked := base.Files[name].tracked(); {
 		case wanted[name] && !indexed && !tracked:
 			intents[name] = nil
-		case !indexed, !tracked && entry.oid != emptyBlob(len(w.Base)):
+		case !indexed, !tracked && entry.oid != git.EmptyBlob(len(w.Base)):
 			// The person has staged or committed a version of their own.
 		case wanted[name]:
 			skip = append(skip, name)
@@ -109,16 +108,16 @@ func (w *Worktree) withhold(ctx context.Context, admin string, base *baseline, n
 			drop = append(drop, name)
 		}
 	}
-	if err := g.updateIndex(ctx, "--force-remove", drop); err != nil {
+	if err := updateIndex(ctx, g, "--force-remove", drop); err != nil {
 		return err
 	}
-	if err := g.updateIndex(ctx, "--no-skip-worktree", unskip); err != nil {
+	if err := updateIndex(ctx, g, "--no-skip-worktree", unskip); err != nil {
 		return err
 	}
-	if err := g.updateIndex(ctx, "--skip-worktree", skip); err != nil {
+	if err := updateIndex(ctx, g, "--skip-worktree", skip); err != nil {
 		return err
 	}
-	if err := g.addIntents(ctx, intents); err != nil {
+	if err := addIntents(ctx, g, intents); err != nil {
 		return err
 	}
 	if len(marked) == len(wanted) {
@@ -129,15 +128,15 @@ func (w *Worktree) withhold(ctx context.Context, admin string, base *baseline, n
 
 // addIntents gives each of the empty files both marks. A name that git refuses
 // needs none, and does not keep the others from getting theirs.
-func (g git) addIntents(ctx context.Context, files map[string][]byte) error {
+func addIntents(ctx context.Context, g git.Client, files map[string][]byte) error {
 	if len(files) == 0 {
 		return nil
 	}
-	if err := fileio.WriteFiles(g.workTree, files); err != nil {
+	if err := fileio.WriteFiles(g.WorkTree, files); err != nil {
 		return err
 	}
-	addErr := g.run(ctx, "add", "--intent-to-add", "--force", "--ignore-removal", "--ignore-errors", ".")
-	index, err := g.indexEntries(ctx)
+	addErr := g.Run(ctx, "add", "--intent-to-add", "--force", "--ignore-removal", "--ignore-errors", ".")
+	index, err := indexEntries(ctx, g)
 	if err != nil {
 		return err
 	}
@@ -147,7 +146,7 @@ func (g git) addIntents(ctx context.Context, files map[string][]byte) error {
 			added = append(added, name)
 		}
 	}
-	if err := g.updateIndex(ctx, "--skip-worktree", added); err != nil {
+	if err := updateIndex(ctx, g, "--skip-worktree", added); err != nil {
 		return err
 	}
 	return addErr
@@ -159,8 +158,8 @@ type indexEntry struct {
 }
 
 // indexEntries returns the index by path, without the paths that are in conflict.
-func (g git) indexEntries(ctx context.Context) (map[string]indexEntry, error) {
-	records, err := g.list(ctx, "ls-files", "-z", "-t", "--stage")
+func indexEntries(ctx context.Context, g git.Client) (map[string]indexEntry, error) {
+	records, err := g.List(ctx, "ls-files", "-z", "-t", "--stage")
 	index := make(map[string]indexEntry, len(records))
 	for _, record := range records {
 		meta, name, _ := strings.Cut(record, "\t")
@@ -172,11 +171,11 @@ func (g git) indexEntries(ctx context.Context) (map[string]indexEntry, error) {
 	return index, err
 }
 
-func (g git) updateIndex(ctx context.Context, option string, names []string) error {
+func updateIndex(ctx context.Context, g git.Client, option string, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return g.feedList(names).run(ctx, "update-index", option, "-z", "--stdin")
+	return g.FeedList(names).Run(ctx, "update-index", option, "-z", "--stdin")
 }
 
 func setOf(names []string) map[string]bool {
@@ -185,13 +184,4 @@ func setOf(names []string) map[string]bool {
 		set[name] = true
 	}
 	return set
-}
-
-// emptyBlob returns the id, of sumLen digits, of a file with no content.
-func emptyBlob(sumLen int) string {
-	header := []byte("blob 0\x00")
-	if sumLen == fileio.SHA256Digits {
-		return fmt.Sprintf("%x", sha256.Sum256(header))
-	}
-	return fmt.Sprintf("%x", sha1.Sum(header))
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/filelock"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Worktree is one lane's files. It holds no state of its own, so any process
@@ -66,13 +67,13 @@ func (w *Worktree) Create(ctx context.Context, masked map[string][]byte) error {
 }
 
 // CreateFrom is Create for a caller that has what Repo.Files gives for Base.
-func (w *Worktree) CreateFrom(ctx context.Context, entries []Entry, masked map[string][]byte) error {
+func (w *Worktree) CreateFrom(ctx context.Context, entries []git.Entry, masked map[string][]byte) error {
 	return w.create(ctx, entries, masked, nil)
 }
 
 // create reads the person's ignore rules anew if excludes is nil.
-func (w *Worktree) create(ctx context.Context, entries []Entry, masked map[string][]byte, excludes *savedExcludes) (err error) {
-	if !isOID(w.Base) || !filepath.IsAbs(w.Dir) {
+func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[string][]byte, excludes *savedExcludes) (err error) {
+	if !git.IsOID(w.Base) || !filepath.IsAbs(w.Dir) {
 		return fmt.Errorf("a worktree needs a commit id and an absolute directory, not %q and %q", w.Base, w.Dir)
 	}
 	for _, dir := range w.owned() {
@@ -92,7 +93,7 @@ func (w *Worktree) create(ctx context.Context, entries []Entry, masked map[strin
 		}
 	}()
 
-	config, err := w.Repo.checkout().config(ctx)
+	config, err := w.Repo.checkout().Config(ctx)
 	if err != nil {
 		return err
 	}

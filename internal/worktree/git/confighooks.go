@@ -1,4 +1,4 @@
-package worktree
+package git
 
 import (
 	"context"
@@ -19,8 +19,8 @@ var hookEvents = []string{"reference-transaction", "post-index-change", "post-ch
 // Git 2.54 can only switch a hook off by its name. Later versions can also
 // switch off an event, which covers a hook that only a child of this git would
 // see, through a conditional include.
-func (g git) hooksOff(ctx context.Context, verb string) ([]setting, error) {
-	readsPersonsConfig := !slices.Contains(g.env, "GIT_CONFIG_GLOBAL="+os.DevNull)
+func (g Client) hooksOff(ctx context.Context, verb string) ([]setting, error) {
+	readsPersonsConfig := !slices.Contains(g.Env, "GIT_CONFIG_GLOBAL="+os.DevNull)
 	if verb == "config" || verb == "version" || verb == "rev-parse" || !readsPersonsConfig {
 		return nil, nil
 	}
@@ -28,7 +28,7 @@ func (g git) hooksOff(ctx context.Context, verb string) ([]setting, error) {
 		return nil, err
 	}
 	g.stdin = nil // it is for the call itself
-	keys, err := g.list(ctx, "config", "--list", "--name-only", "-z")
+	keys, err := g.List(ctx, "config", "--list", "--name-only", "-z")
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ type programID struct {
 
 // hasConfiguredHooks spares older gits a second process for every call.
 func hasConfiguredHooks(ctx context.Context) (bool, error) {
-	path := lookPath("git")
+	path := LookPath("git")
 	info, err := os.Stat(path)
 	if errors.Is(err, os.ErrNotExist) {
 		return false, nil // the call itself says that git is missing
@@ -68,7 +68,7 @@ func hasConfiguredHooks(ctx context.Context) (bool, error) {
 	if old, known := oldGits.Load(id); known {
 		return !old.(bool), nil
 	}
-	version, err := git{cwd: "/"}.text(ctx, "version")
+	version, err := Client{Dir: "/"}.Text(ctx, "version")
 	if err != nil {
 		return false, err
 	}
