@@ -1,6 +1,10 @@
 package worktree
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/gittest"
+)
 
 func wantApplied(t *testing.T, w *Worktree, change Judged, want bool) {
 	t.Helper()
@@ -11,46 +15,46 @@ func wantApplied(t *testing.T, w *Worktree, change Judged, want bool) {
 
 func TestAppliedAndSaved(t *testing.T) {
 	const was, lanes = "1\n2\n3\n4\n5\n", "one\n2\n3\n4\n5\n"
-	change := files{"a": lanes, "new": "new\n"}
-	reformatted := files{"a": "ONE\n2\n3\n4\n5\n", "new": "NEW\n"}
+	change := gittest.Files{"a": lanes, "new": "new\n"}
+	reformatted := gittest.Files{"a": "ONE\n2\n3\n4\n5\n", "new": "NEW\n"}
 	for name, tc := range map[string]struct {
 		apply          bool
 		then           func(t *testing.T, dir string)
 		applied, saved bool
 	}{
 		"never applied": {false, func(*testing.T, string) {}, false, false},
-		"never applied, and the same lines edited": {false, func(t *testing.T, dir string) { commit(t, dir, reformatted) }, false, false},
+		"never applied, and the same lines edited": {false, func(t *testing.T, dir string) { gittest.Commit(t, dir, reformatted) }, false, false},
 		"applied":                              {true, func(*testing.T, string) {}, true, true},
-		"applied and edited":                   {true, func(t *testing.T, dir string) { write(t, dir, reformatted) }, true, true},
-		"applied and thrown away":              {true, func(t *testing.T, dir string) { run(t, dir, "checkout", ".") }, false, false},
-		"thrown away, and another line edited": {true, func(t *testing.T, dir string) { write(t, dir, files{"a": "1\n2\n3\n4\nfive\n"}) }, false, false},
+		"applied and edited":                   {true, func(t *testing.T, dir string) { gittest.Write(t, dir, reformatted) }, true, true},
+		"applied and thrown away":              {true, func(t *testing.T, dir string) { gittest.Git(t, dir, "checkout", ".") }, false, false},
+		"thrown away, and another line edited": {true, func(t *testing.T, dir string) { gittest.Write(t, dir, gittest.Files{"a": "1\n2\n3\n4\nfive\n"}) }, false, false},
 		"committed and edited later": {true, func(t *testing.T, dir string) {
-			commit(t, dir, nil)
-			commit(t, dir, reformatted)
+			gittest.Commit(t, dir, nil)
+			gittest.Commit(t, dir, reformatted)
 		}, true, true},
 		"amended": {true, func(t *testing.T, dir string) {
-			commit(t, dir, nil)
-			write(t, dir, reformatted)
-			run(t, dir, "commit", "--amend", "-am", "Amended")
+			gittest.Commit(t, dir, nil)
+			gittest.Write(t, dir, reformatted)
+			gittest.Git(t, dir, "commit", "--amend", "-am", "Amended")
 		}, true, true},
 		"reformatted, committed and undone later": {true, func(t *testing.T, dir string) {
-			commit(t, dir, reformatted)
-			commit(t, dir, files{"a": was, "new": gone})
+			gittest.Commit(t, dir, reformatted)
+			gittest.Commit(t, dir, gittest.Files{"a": was, "new": gittest.Gone})
 		}, true, true},
-		"committed in part": {true, func(t *testing.T, dir string) { commit(t, dir, files{"new": gone}) }, false, true},
+		"committed in part": {true, func(t *testing.T, dir string) { gittest.Commit(t, dir, gittest.Files{"new": gittest.Gone}) }, false, true},
 		"committed on another branch": {true, func(t *testing.T, dir string) {
-			run(t, dir, "switch", "-c", "other")
-			commit(t, dir, reformatted)
-			run(t, dir, "switch", "main")
+			gittest.Git(t, dir, "switch", "-c", "other")
+			gittest.Commit(t, dir, reformatted)
+			gittest.Git(t, dir, "switch", "main")
 		}, false, true},
 		"copied by hand with another edit, and edited later": {false, func(t *testing.T, dir string) {
-			commit(t, dir, files{"a": "one\n2\n3\n4\nfive\n", "new": "new\n"})
-			commit(t, dir, reformatted)
+			gittest.Commit(t, dir, gittest.Files{"a": "one\n2\n3\n4\nfive\n", "new": "new\n"})
+			gittest.Commit(t, dir, reformatted)
 		}, true, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRepo(t, files{"a": was})
+			r := newRepo(t, gittest.Files{"a": was})
 			w := newLane(t, r, nil)
 			attempt(t, w, change)
 			tree := evidence(t, w).Tree
@@ -61,7 +65,7 @@ func TestAppliedAndSaved(t *testing.T) {
 			wantApplied(t, w, Judged{w.Branch, w.Base, tree}, tc.applied)
 			equal(t, "saved", unsaved(t, w) == "", tc.saved)
 
-			attempt(t, w, files{"a": "later work\n2\n3\n4\n5\n"})
+			attempt(t, w, gittest.Files{"a": "later work\n2\n3\n4\n5\n"})
 			contains(t, unsaved(t, w), "uncommitted changes to a")
 		})
 	}
@@ -69,21 +73,21 @@ func TestAppliedAndSaved(t *testing.T) {
 
 func TestSquashMergeSavesTheLanesCommits(t *testing.T) {
 	t.Parallel()
-	r := newRepo(t, files{"a": "1\n"})
+	r := newRepo(t, gittest.Files{"a": "1\n"})
 	w := newLane(t, r, nil)
-	commit(t, w.Path(), files{"a": "2\n"})
-	commit(t, w.Path(), files{"a": "3\n"})
-	run(t, r.Root, "merge", "--squash", w.Branch)
+	gittest.Commit(t, w.Path(), gittest.Files{"a": "2\n"})
+	gittest.Commit(t, w.Path(), gittest.Files{"a": "3\n"})
+	gittest.Git(t, r.Root, "merge", "--squash", w.Branch)
 	contains(t, unsaved(t, w), "no other branch")
-	commit(t, r.Root, nil)
-	commit(t, r.Root, files{"a": "4\n"})
+	gittest.Commit(t, r.Root, nil)
+	gittest.Commit(t, r.Root, gittest.Files{"a": "4\n"})
 	equal(t, "unsaved", unsaved(t, w), "")
 }
 
 func TestEarlierChangesOutliveTheirLanes(t *testing.T) {
 	t.Parallel()
-	r := newRepo(t, files{"a": "1\n"})
-	origin, cache := run(t, r.Root, "rev-parse", "HEAD"), tempDir(t)
+	r := newRepo(t, gittest.Files{"a": "1\n"})
+	origin, cache := gittest.Git(t, r.Root, "rev-parse", "HEAD"), gittest.TempDir(t)
 	base := origin
 	var lanes []*Worktree
 	var changes []Judged
@@ -91,7 +95,7 @@ func TestEarlierChangesOutliveTheirLanes(t *testing.T) {
 		w := planLane(t, r, id)
 		w.Base, w.Cache = base, cache
 		check(t, w.Create(t.Context(), nil))
-		attempt(t, w, files{"a": id + "\n"})
+		attempt(t, w, gittest.Files{"a": id + "\n"})
 		change, err := w.Own(t.Context(), evidence(t, w).Tree)
 		check(t, err)
 		base, err = w.StackOn(t.Context(), origin, change.Tree)
@@ -110,6 +114,6 @@ func TestEarlierChangesOutliveTheirLanes(t *testing.T) {
 		wantApplied(t, third, change, true)
 	}
 	// The second has overwritten the line of the first. That needs no record.
-	third.Cache = tempDir(t)
+	third.Cache = gittest.TempDir(t)
 	wantApplied(t, third, earlier[0], true)
 }

@@ -7,20 +7,21 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestApplyToACheckoutThatMovedOn(t *testing.T) {
-	r := newRepo(t, files{"a": "1\n2\n3\n4\n5\n", "b": "1\n", "same": "1\n", "private": "1\n", "d/e/old": "1\n"})
+	r := newRepo(t, gittest.Files{"a": "1\n2\n3\n4\n5\n", "b": "1\n", "same": "1\n", "private": "1\n", "d/e/old": "1\n"})
 	w := newLane(t, r, nil)
-	attempt(t, w, files{"a": "one\n2\n3\n4\n5\n", "same": "2\n", "private": "#!2\n", "d": gone})
-	commit(t, r.Root, files{"a": "1\n2\nthree\n4\n5\n", "same": "2\n"})
-	write(t, r.Root, files{"a": "1\n2\nthree\n4\nfive\n", "b": "mine\n"})
+	attempt(t, w, gittest.Files{"a": "one\n2\n3\n4\n5\n", "same": "2\n", "private": "#!2\n", "d": gittest.Gone})
+	gittest.Commit(t, r.Root, gittest.Files{"a": "1\n2\nthree\n4\n5\n", "same": "2\n"})
+	gittest.Write(t, r.Root, gittest.Files{"a": "1\n2\nthree\n4\nfive\n", "b": "mine\n"})
 	check(t, os.Chmod(r.Root+"/private", 0o600))
 
 	tree := evidence(t, w).Tree
 	check(t, w.Apply(t.Context(), tree, r))
-	equal(t, "checkout", read(t, r.Root), files{"a": "one\n2\nthree\n4\nfive\n", "b": "mine\n", "same": "2\n", "private": "#!2\n"})
-	equal(t, "staged", run(t, r.Root, "diff", "--cached"), "")
+	equal(t, "checkout", gittest.Read(t, r.Root), gittest.Files{"a": "one\n2\nthree\n4\nfive\n", "b": "mine\n", "same": "2\n", "private": "#!2\n"})
+	equal(t, "staged", gittest.Git(t, r.Root, "diff", "--cached"), "")
 	equal(t, "an emptied directory is left", fileio.Exists(r.Root+"/d"), false)
 	info, err := os.Stat(r.Root + "/private")
 	check(t, err)
@@ -32,37 +33,37 @@ func TestApplyToACheckoutThatMovedOn(t *testing.T) {
 }
 
 func TestApplyRefuses(t *testing.T) {
-	outside := tempDir(t)
+	outside := gittest.TempDir(t)
 	for name, tc := range map[string]struct {
-		lane, here files
+		lane, here gittest.Files
 		says       string
 	}{
-		"the same line":       {files{"a": "2\n"}, files{"a": "3\n"}, "a was changed both"},
-		"a binary file":       {files{"bin": "\x002"}, files{"bin": "\x003"}, "bin was changed both"},
-		"deleted here":        {files{"a": "2\n"}, files{"a": gone}, "a was changed in the lane and deleted here"},
-		"deleted in the lane": {files{"a": gone}, files{"a": "2\n"}, "a was deleted in the lane and changed here"},
-		"an untracked file":   {files{"n\x1b": "1"}, files{"n\x1b": "2"}, `"n\x1b" already exists`},
-		"an ignored file":     {files{"n": "1"}, files{"n": "2", ".gitignore": "n"}, "n already exists"},
-		"a FIFO":              {files{"n": "1"}, files{"n": fifo}, "n already exists"},
-		"a directory":         {files{"d": "1"}, files{"d/mine": "2"}, "d already exists"},
-		"a file above":        {files{"n/a": "1"}, files{"n": "2"}, "n/a lies beneath n"},
-		"a symlink above":     {files{"d/n": "1"}, files{"d": "-> " + outside}, "d/n lies beneath d"},
-		"a nested repository": {files{"n/a": "1"}, files{"n/.git": "gitdir: x"}, "nested repository n"},
-		"no longer tracked":   {files{"dropped": "2"}, nil, "dropped is not tracked here"},
+		"the same line":       {gittest.Files{"a": "2\n"}, gittest.Files{"a": "3\n"}, "a was changed both"},
+		"a binary file":       {gittest.Files{"bin": "\x002"}, gittest.Files{"bin": "\x003"}, "bin was changed both"},
+		"deleted here":        {gittest.Files{"a": "2\n"}, gittest.Files{"a": gittest.Gone}, "a was changed in the lane and deleted here"},
+		"deleted in the lane": {gittest.Files{"a": gittest.Gone}, gittest.Files{"a": "2\n"}, "a was deleted in the lane and changed here"},
+		"an untracked file":   {gittest.Files{"n\x1b": "1"}, gittest.Files{"n\x1b": "2"}, `"n\x1b" already exists`},
+		"an ignored file":     {gittest.Files{"n": "1"}, gittest.Files{"n": "2", ".gitignore": "n"}, "n already exists"},
+		"a FIFO":              {gittest.Files{"n": "1"}, gittest.Files{"n": gittest.FIFO}, "n already exists"},
+		"a directory":         {gittest.Files{"d": "1"}, gittest.Files{"d/mine": "2"}, "d already exists"},
+		"a file above":        {gittest.Files{"n/a": "1"}, gittest.Files{"n": "2"}, "n/a lies beneath n"},
+		"a symlink above":     {gittest.Files{"d/n": "1"}, gittest.Files{"d": "-> " + outside}, "d/n lies beneath d"},
+		"a nested repository": {gittest.Files{"n/a": "1"}, gittest.Files{"n/.git": "gitdir: x"}, "nested repository n"},
+		"no longer tracked":   {gittest.Files{"dropped": "2"}, nil, "dropped is not tracked here"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRepo(t, files{"a": "1\n", "bin": "\x001", "d/a": "1", "fine": "1", "dropped": "1"})
+			r := newRepo(t, gittest.Files{"a": "1\n", "bin": "\x001", "d/a": "1", "fine": "1", "dropped": "1"})
 			w := newLane(t, r, nil)
-			change := files{"fine": "2", "0/new": "1"}
+			change := gittest.Files{"fine": "2", "0/new": "1"}
 			maps.Copy(change, tc.lane)
 			attempt(t, w, change)
-			run(t, r.Root, "rm", "--cached", "dropped")
-			write(t, r.Root, tc.here)
-			before := read(t, r.Root)
+			gittest.Git(t, r.Root, "rm", "--cached", "dropped")
+			gittest.Write(t, r.Root, tc.here)
+			before := gittest.Read(t, r.Root)
 			wantInput(t, w.Apply(t.Context(), evidence(t, w).Tree, r), tc.says)
-			equal(t, "checkout", read(t, r.Root), before)
-			equal(t, "outside", read(t, outside), files{})
+			equal(t, "checkout", gittest.Read(t, r.Root), before)
+			equal(t, "outside", gittest.Read(t, outside), gittest.Files{})
 		})
 	}
 }
@@ -71,13 +72,13 @@ func TestApplyUndoesAFailure(t *testing.T) {
 	if os.Geteuid() == 0 {
 		t.Skip("root may write to any directory")
 	}
-	r := newRepo(t, files{"a": "1", "b": "1", "z/a": "1"})
+	r := newRepo(t, gittest.Files{"a": "1", "b": "1", "z/a": "1"})
 	w := newLane(t, r, nil)
-	attempt(t, w, files{"a": "2", "b": gone, "new/a": "1", "z/b": "1"})
+	attempt(t, w, gittest.Files{"a": "2", "b": gittest.Gone, "new/a": "1", "z/b": "1"})
 	check(t, os.Chmod(r.Root+"/z", 0o555))
-	before := read(t, r.Root)
+	before := gittest.Read(t, r.Root)
 	err := w.Apply(t.Context(), evidence(t, w).Tree, r)
 	contains(t, fmt.Sprint(err), "nothing was applied", "z/b")
-	equal(t, "checkout", read(t, r.Root), before)
+	equal(t, "checkout", gittest.Read(t, r.Root), before)
 	equal(t, "a new directory is left", fileio.Exists(r.Root+"/new"), false)
 }

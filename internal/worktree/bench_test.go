@@ -4,16 +4,18 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 // largeRepo has 5,000 files of about 4 kB in 250 directories.
 func largeRepo(b *testing.B) *Repo {
-	tree := files{".gitignore": "*.log\n"}
+	tree := gittest.Files{".gitignore": "*.log\n"}
 	for i := range 5000 {
 		tree[fmt.Sprintf("p%d/q%d/f%d.go", i%10, i%250, i)] = strings.Repeat(fmt.Sprintf("line of file %4d\n", i), 230)
 	}
 	r := newRepo(b, tree)
-	run(b, r.Root, "gc")
+	gittest.Git(b, r.Root, "gc")
 	return r
 }
 
@@ -29,7 +31,7 @@ func BenchmarkCreate(b *testing.B) {
 
 func BenchmarkEvidence(b *testing.B) {
 	w := newLane(b, largeRepo(b), nil)
-	write(b, w.Path(), files{"p0/q0/f0.go": "edited\n", "new.go": "new\n"})
+	gittest.Write(b, w.Path(), gittest.Files{"p0/q0/f0.go": "edited\n", "new.go": "new\n"})
 	for b.Loop() {
 		evidence(b, w)
 	}

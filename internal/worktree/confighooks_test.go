@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 	"github.com/laneward/laneward/test/prereq"
 )
 
@@ -16,23 +17,23 @@ func TestNoConfiguredHookRuns(t *testing.T) {
 		prereq.Missing(t, "needs git 2.54 or newer in %s; GIT_HOOKS_PREFIX names another place", bin)
 	}
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
-	r := newRepo(t, files{"a": "a\n"})
+	r := newRepo(t, gittest.Files{"a": "a\n"})
 	script, tripped := tripwire(t)
-	global := filepath.Join(tempDir(t), "gitconfig")
+	global := filepath.Join(gittest.TempDir(t), "gitconfig")
 	t.Setenv("GIT_CONFIG_GLOBAL", global)
 	for scope, name := range map[string]string{"--global": "mine", "--local": "Team v1.2=lint"} {
-		run(t, r.Root, "config", scope, "hook."+name+".command", script)
+		gittest.Git(t, r.Root, "config", scope, "hook."+name+".command", script)
 		for _, event := range []string{"reference-transaction", "post-index-change", "post-checkout", "pre-auto-gc"} {
-			run(t, r.Root, "config", scope, "--add", "hook."+name+".event", event)
+			gittest.Git(t, r.Root, "config", scope, "--add", "hook."+name+".event", event)
 		}
 	}
 
 	w := newLane(t, r, nil)
-	attempt(t, w, files{"a": "changed\n"})
+	attempt(t, w, gittest.Files{"a": "changed\n"})
 	wantChanges(t, w, "modified a")
 	check(t, r.common().Run(t.Context(), "update-ref", "-d", "refs/heads/"+w.Branch))
 	equal(t, "a hook ran for Laneward's git", tripped(), false)
 
-	run(t, r.Root, "-c", "core.hooksPath="+os.DevNull, "branch", "other")
+	gittest.Git(t, r.Root, "-c", "core.hooksPath="+os.DevNull, "branch", "other")
 	equal(t, "a hook ran for the person's git", tripped(), true)
 }

@@ -13,12 +13,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestKindsOfCheckout(t *testing.T) {
-	origin := newRepo(t, files{"a": "old\n", "d/b": "old\n"})
-	commit(t, origin.Root, files{"a": "new\n", "d/b": "new\n"})
-	run(t, origin.Root, "config", "uploadpack.allowFilter", "true")
+	origin := newRepo(t, gittest.Files{"a": "old\n", "d/b": "old\n"})
+	gittest.Commit(t, origin.Root, gittest.Files{"a": "new\n", "d/b": "new\n"})
+	gittest.Git(t, origin.Root, "config", "uploadpack.allowFilter", "true")
 	url := "file://" + origin.Root
 
 	for name, tc := range map[string]struct {
@@ -37,26 +38,26 @@ func TestKindsOfCheckout(t *testing.T) {
 		}, "2"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := tempDir(t)
+			dir := gittest.TempDir(t)
 			for _, step := range tc.steps {
 				if last := len(step) - 1; step[last] == "DIR" {
 					step[last] = dir
 				}
-				run(t, dir, step...)
+				gittest.Git(t, dir, step...)
 			}
-			w := newLane(t, find(t, dir), files{"a": "masked\n"})
-			equal(t, "files", read(t, w.Path()), files{"a": "masked\n", "d/b": "new\n"})
+			w := newLane(t, find(t, dir), gittest.Files{"a": "masked\n"})
+			equal(t, "files", gittest.Read(t, w.Path()), gittest.Files{"a": "masked\n", "d/b": "new\n"})
 			equal(t, "the lane's status", laneGit(t, w.Dir, "status", "--short"), "")
-			equal(t, "the person's status", run(t, w.Path(), "status", "--short"), "")
+			equal(t, "the person's status", gittest.Git(t, w.Path(), "status", "--short"), "")
 			equal(t, "commits", laneGit(t, w.Dir, "rev-list", "--count", "HEAD"), tc.commits)
 			if w.Repo.partial() {
-				objects := run(t, dir, "cat-file", "--batch-all-objects", "--batch-check")
-				equal(t, "an old blob was fetched", strings.Contains(objects, run(t, origin.Root, "rev-parse", "HEAD~:a")), false)
+				objects := gittest.Git(t, dir, "cat-file", "--batch-all-objects", "--batch-check")
+				equal(t, "an old blob was fetched", strings.Contains(objects, gittest.Git(t, origin.Root, "rev-parse", "HEAD~:a")), false)
 			} else {
 				laneGit(t, w.Dir, "fsck", "--strict")
 			}
 			wantChanges(t, w)
-			attempt(t, w, files{"d/b": "#!new\n", "D/B": "-> a"})
+			attempt(t, w, gittest.Files{"d/b": "#!new\n", "D/B": "-> a"})
 			wantChanges(t, w, "added D/B", "modified d/b")
 			check(t, w.Remove(t.Context()))
 			wantNoTrace(t, w)
@@ -65,54 +66,54 @@ func TestKindsOfCheckout(t *testing.T) {
 }
 
 func withSubmodule(t *testing.T) *Repo {
-	r := newRepo(t, files{"a": "1"})
-	run(t, r.Root, "-c", "protocol.file.allow=always", "submodule", "add", newRepo(t, files{"s": "1"}).Root, "sub")
-	commit(t, r.Root, nil)
+	r := newRepo(t, gittest.Files{"a": "1"})
+	gittest.Git(t, r.Root, "-c", "protocol.file.allow=always", "submodule", "add", newRepo(t, gittest.Files{"s": "1"}).Root, "sub")
+	gittest.Commit(t, r.Root, nil)
 	return r
 }
 
 func TestSubmodule(t *testing.T) {
-	w := newLane(t, withSubmodule(t), files{"sub/.env": "skipped"})
+	w := newLane(t, withSubmodule(t), gittest.Files{"sub/.env": "skipped"})
 	equal(t, "status", laneGit(t, w.Dir, "status", "--short"), "")
 	equal(t, "hazards", attempt(t, w, nil), nil)
 	equal(t, "exported", fileio.Exists(export(t, w, wantChanges(t, w).Tree)+"/work/sub"), true)
 
-	attempt(t, w, files{"sub/planted": "1"})
+	attempt(t, w, gittest.Files{"sub/planted": "1"})
 	ev := wantChanges(t, w, "deleted sub", "added sub/planted")
-	equal(t, "export", read(t, export(t, w, ev.Tree)+"/work"), read(t, w.Path()))
+	equal(t, "export", gittest.Read(t, export(t, w, ev.Tree)+"/work"), gittest.Read(t, w.Path()))
 	wantInput(t, w.Apply(t.Context(), ev.Tree, w.Repo), "sub is a submodule")
 }
 
 func TestGitDirHoldsOnlyTheBase(t *testing.T) {
-	r := newRepo(t, files{"a": "1"})
-	run(t, r.Root, "tag", "-am", "First", "v1")
-	run(t, r.Root, "tag", "-am", "A tag of a tag", "nested", "v1")
-	commit(t, r.Root, files{"a": "2"})
-	run(t, r.Root, "switch", "-c", "private")
-	commit(t, r.Root, files{"a": "on another branch"})
-	run(t, r.Root, "tag", "-am", "Unreleased", "v2")
-	run(t, r.Root, "switch", "main")
-	write(t, r.Root, files{"a": "stashed"})
-	run(t, r.Root, "stash")
-	run(t, r.Root, "replace", "main:a", "stash:a")
-	run(t, r.Root, "remote", "add", "origin", "https://me:made-up-token@example.test/r")
-	run(t, r.Root, "config", "http.extraheader", "Authorization: made-up-token")
-	run(t, r.Root, "gc")
+	r := newRepo(t, gittest.Files{"a": "1"})
+	gittest.Git(t, r.Root, "tag", "-am", "First", "v1")
+	gittest.Git(t, r.Root, "tag", "-am", "A tag of a tag", "nested", "v1")
+	gittest.Commit(t, r.Root, gittest.Files{"a": "2"})
+	gittest.Git(t, r.Root, "switch", "-c", "private")
+	gittest.Commit(t, r.Root, gittest.Files{"a": "on another branch"})
+	gittest.Git(t, r.Root, "tag", "-am", "Unreleased", "v2")
+	gittest.Git(t, r.Root, "switch", "main")
+	gittest.Write(t, r.Root, gittest.Files{"a": "stashed"})
+	gittest.Git(t, r.Root, "stash")
+	gittest.Git(t, r.Root, "replace", "main:a", "stash:a")
+	gittest.Git(t, r.Root, "remote", "add", "origin", "https://me:made-up-token@example.test/r")
+	gittest.Git(t, r.Root, "config", "http.extraheader", "Authorization: made-up-token")
+	gittest.Git(t, r.Root, "gc")
 
 	w := newLane(t, r, nil)
-	equal(t, "files", read(t, w.Path()), files{"a": "2"})
+	equal(t, "files", gittest.Read(t, w.Path()), gittest.Files{"a": "2"})
 	for _, dir := range []string{w.Dir, export(t, w, w.Base)} {
 		equal(t, "refs", laneGit(t, dir, "for-each-ref", "--format=%(refname:short)"), "lane/one\nmain\nnested\nv1")
 		equal(t, "describe", laneGit(t, dir, "describe", "--match=v*", "--abbrev=0"), "v1")
 		equal(t, "diff main", laneGit(t, dir, "diff", "main"), "")
 		equal(t, "fsck", laneGit(t, dir, "fsck", "--unreachable", "--no-progress"), "")
 		for _, rev := range []string{"stash:a", "private:a", "v2"} {
-			oid := run(t, r.Root, "rev-parse", rev)
-			if _, err := tryGit(dir+"/git", "--git-dir=.", "cat-file", "-e", oid); err == nil {
+			oid := gittest.Git(t, r.Root, "rev-parse", rev)
+			if _, err := gittest.TryGit(dir+"/git", "--git-dir=.", "cat-file", "-e", oid); err == nil {
 				t.Errorf("the lane can read %s", rev)
 			}
 		}
-		for name, content := range read(t, dir+"/git") {
+		for name, content := range gittest.Read(t, dir+"/git") {
 			for _, secret := range []string{"made-up-token", r.Root, w.Dir, w.Cache} {
 				if strings.Contains(content, secret) {
 					t.Errorf("%s holds %s", name, secret)
@@ -123,8 +124,8 @@ func TestGitDirHoldsOnlyTheBase(t *testing.T) {
 }
 
 func TestPackCache(t *testing.T) {
-	r := newRepo(t, files{"a": "first"})
-	cache := tempDir(t)
+	r := newRepo(t, gittest.Files{"a": "first"})
+	cache := gittest.TempDir(t)
 	count := 0
 	create := func() (*Worktree, []string) {
 		count++
@@ -145,14 +146,14 @@ func TestPackCache(t *testing.T) {
 	equal(t, "two lanes share a pack", os.SameFile(infoA, infoB), true)
 
 	for i := 1; i <= maxChain; i++ {
-		commit(t, r.Root, files{"a": fmt.Sprint(i)})
+		gittest.Commit(t, r.Root, gittest.Files{"a": fmt.Sprint(i)})
 		_, packs := create()
 		equal(t, "packs", len(packs), i%maxChain+1)
 	}
 	laneGit(t, first.Dir, "fsck")
 
 	// An older base must not get the newer one's objects.
-	run(t, r.Root, "reset", "--hard", "HEAD~3")
+	gittest.Git(t, r.Root, "reset", "--hard", "HEAD~3")
 	create()
 
 	cached, err := filepath.Glob(cache + "/packs/*/*.pack")
@@ -164,12 +165,12 @@ func TestPackCache(t *testing.T) {
 }
 
 func TestDeepenedClone(t *testing.T) {
-	origin := newRepo(t, files{"a": "1"})
-	commit(t, origin.Root, files{"a": "2"})
-	dir := tempDir(t)
-	run(t, dir, "clone", "--depth=1", "file://"+origin.Root, ".")
+	origin := newRepo(t, gittest.Files{"a": "1"})
+	gittest.Commit(t, origin.Root, gittest.Files{"a": "2"})
+	dir := gittest.TempDir(t)
+	gittest.Git(t, dir, "clone", "--depth=1", "file://"+origin.Root, ".")
 	before := newLane(t, find(t, dir), nil)
-	run(t, dir, "fetch", "--unshallow")
+	gittest.Git(t, dir, "fetch", "--unshallow")
 	after := planLane(t, before.Repo, "two")
 	after.Cache = before.Cache
 	check(t, after.Create(t.Context(), nil))
@@ -180,8 +181,8 @@ func TestDeepenedClone(t *testing.T) {
 // Each lock is taken through a descriptor of its own, so goroutines contend
 // just as processes do.
 func TestEightAtOnce(t *testing.T) {
-	r := newRepo(t, files{"a": "1"})
-	cache := tempDir(t)
+	r := newRepo(t, gittest.Files{"a": "1"})
+	cache := gittest.TempDir(t)
 	var lanes []*Worktree
 	for i := range 8 {
 		lanes = append(lanes, planLane(t, r, fmt.Sprint(i)))
@@ -196,7 +197,7 @@ func TestEightAtOnce(t *testing.T) {
 	}
 	together(func(w *Worktree) error { return w.Create(t.Context(), nil) })
 	for _, w := range lanes {
-		equal(t, "the person's status", run(t, w.Path(), "status", "-sb"), "## "+w.Branch)
+		equal(t, "the person's status", gittest.Git(t, w.Path(), "status", "-sb"), "## "+w.Branch)
 		laneGit(t, w.Dir, "fsck")
 	}
 	together(func(w *Worktree) error { return w.Remove(t.Context()) })
@@ -206,25 +207,25 @@ func TestEightAtOnce(t *testing.T) {
 }
 
 func TestCreateLeavesWhatExists(t *testing.T) {
-	r := newRepo(t, files{"a": "1"})
-	run(t, r.Root, "branch", "lane/one")
+	r := newRepo(t, gittest.Files{"a": "1"})
+	gittest.Git(t, r.Root, "branch", "lane/one")
 	w := planLane(t, r, "one")
 	wantInput(t, w.Create(t.Context(), nil), "lane/one already exists")
 	check(t, w.Remove(t.Context()))
-	equal(t, "the branch", run(t, r.Root, "rev-parse", "lane/one"), w.Base)
+	equal(t, "the branch", gittest.Git(t, r.Root, "rev-parse", "lane/one"), w.Base)
 
-	run(t, r.Root, "branch", "-m", "lane/one", "lane")
+	gittest.Git(t, r.Root, "branch", "-m", "lane/one", "lane")
 	wantInput(t, w.Create(t.Context(), nil), "refs/heads/lane")
 	wantNoTrace(t, w)
 
-	run(t, r.Root, "branch", "-d", "lane")
+	gittest.Git(t, r.Root, "branch", "-d", "lane")
 	check(t, w.Create(t.Context(), nil))
 	wantInput(t, w.Create(t.Context(), nil), "already exists")
 	wantChanges(t, w)
 }
 
 func TestCreateUnwinds(t *testing.T) {
-	w := planLane(t, newRepo(t, files{"a": "1"}), "one")
+	w := planLane(t, newRepo(t, gittest.Files{"a": "1"}), "one")
 	for _, name := range []string{"../.env", "/.env", ".git/.env", "a/../.env", "."} {
 		if w.Create(t.Context(), map[string][]byte{name: nil}) == nil {
 			t.Fatalf("a masked file at %s was accepted", name)
@@ -249,25 +250,25 @@ func TestCreateUnwinds(t *testing.T) {
 }
 
 func TestThePersonsCommandsNeverRun(t *testing.T) {
-	r := newRepo(t, files{"a": "1\n", ".gitattributes": "* filter=crypt diff=crypt merge=crypt\n"})
+	r := newRepo(t, gittest.Files{"a": "1\n", ".gitattributes": "* filter=crypt diff=crypt merge=crypt\n"})
 	script, tripped := tripwire(t)
 	for _, hook := range []string{"post-checkout", "reference-transaction", "post-index-change"} {
-		write(t, r.CommonDir, files{"hooks/" + hook: "-> " + script})
+		gittest.Write(t, r.CommonDir, gittest.Files{"hooks/" + hook: "-> " + script})
 	}
-	global := filepath.Join(tempDir(t), "config")
+	global := filepath.Join(gittest.TempDir(t), "config")
 	for _, key := range []string{
 		"core.fsmonitor", "filter.crypt.clean", "filter.crypt.smudge", "diff.external", "diff.crypt.textconv", "merge.crypt.driver",
 	} {
-		run(t, r.Root, "config", key, script)
-		run(t, r.Root, "config", "--file", global, key, script)
+		gittest.Git(t, r.Root, "config", key, script)
+		gittest.Git(t, r.Root, "config", "--file", global, key, script)
 	}
-	run(t, r.Root, "config", "filter.crypt.required", "true")
+	gittest.Git(t, r.Root, "config", "filter.crypt.required", "true")
 	t.Setenv("GIT_CONFIG_GLOBAL", global)
 	t.Setenv("GIT_EXTERNAL_DIFF", script)
 	t.Setenv("GIT_CONFIG_PARAMETERS", "'core.fsmonitor'='"+script+"'")
 
 	w := newLane(t, r, nil)
-	attempt(t, w, files{"a": "2\n"})
+	attempt(t, w, gittest.Files{"a": "2\n"})
 	tree := wantChanges(t, w, "modified a").Tree
 	check(t, w.Diff(t.Context(), tree, new(strings.Builder), true))
 	export(t, w, tree)
@@ -278,6 +279,6 @@ func TestThePersonsCommandsNeverRun(t *testing.T) {
 	check(t, w.Remove(t.Context()))
 	equal(t, "a command ran", tripped(), false)
 
-	run(t, r.Root, "status")
+	gittest.Git(t, r.Root, "status")
 	equal(t, "the person's own git runs it", tripped(), true)
 }

@@ -15,50 +15,51 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestNothingHidesAChange(t *testing.T) {
 	for name, tc := range map[string]struct {
-		base, lane files
+		base, lane gittest.Files
 		want       []string
 	}{
 		"a new ignore rule": {
-			files{".gitignore": "*.log\n"}, files{".gitignore": "*\n", "x": "1", "d/.gitignore": "y\n.gitignore\n", "d/y": "1"},
+			gittest.Files{".gitignore": "*.log\n"}, gittest.Files{".gitignore": "*\n", "x": "1", "d/.gitignore": "y\n.gitignore\n", "d/y": "1"},
 			[]string{"modified .gitignore", "added d/.gitignore", "added d/y", "added x"},
 		},
 		"a star in a directory of the base": {
-			files{"d/a": "1"}, files{"d/.gitignore": "*\n", "d/b": "1"}, []string{"added d/.gitignore", "added d/b"},
+			gittest.Files{"d/a": "1"}, gittest.Files{"d/.gitignore": "*\n", "d/b": "1"}, []string{"added d/.gitignore", "added d/b"},
 		},
 		"a tracked file in an ignored directory": {
-			files{".gitignore": "out/\n", "out/a": "1"}, files{"out/a": "2"}, []string{"modified out/a"},
+			gittest.Files{".gitignore": "out/\n", "out/a": "1"}, gittest.Files{"out/a": "2"}, []string{"modified out/a"},
 		},
 		"an exception to an ignore rule": {
-			files{".gitignore": "logs/*\n!logs/keep\n"}, files{"logs/keep": "1"}, []string{"added logs/keep"},
+			gittest.Files{".gitignore": "logs/*\n!logs/keep\n"}, gittest.Files{"logs/keep": "1"}, []string{"added logs/keep"},
 		},
 		"a list of what not to ignore": {
-			files{".gitignore": "*\n!*/\n!*.go\n"}, files{"d/e/a.go": "1"}, []string{"added d/e/a.go"},
+			gittest.Files{".gitignore": "*\n!*/\n!*.go\n"}, gittest.Files{"d/e/a.go": "1"}, []string{"added d/e/a.go"},
 		},
 		"a file named like an ignored directory": {
-			files{".gitignore": "out/\nbin/\n", "out/.gitignore": "x"}, files{"out": "1", "bin": "-> out"},
+			gittest.Files{".gitignore": "out/\nbin/\n", "out/.gitignore": "x"}, gittest.Files{"out": "1", "bin": "-> out"},
 			[]string{"added bin", "added out", "deleted out/.gitignore"},
 		},
 		"directories named like rule files": {
-			files{".gitignore": ".gitignore\n!.gitignore/\n", ".gitattributes": "* text\n"}, files{".gitignore/a": "1", ".gitattributes/a": "1"},
+			gittest.Files{".gitignore": ".gitignore\n!.gitignore/\n", ".gitattributes": "* text\n"}, gittest.Files{".gitignore/a": "1", ".gitattributes/a": "1"},
 			[]string{"deleted .gitattributes", "added .gitattributes/a", "deleted .gitignore", "added .gitignore/a"},
 		},
 		"new attributes": {
-			files{"a": "$Id$\n", "d/b": "1\n"},
-			files{".gitattributes": "a ident\nc eol=crlf\n", "a": "$Id: x $\n", "c": "1\n", "d/.gitattributes": "-> * eol=crlf", "d/b": "1\r\n2\n"},
+			gittest.Files{"a": "$Id$\n", "d/b": "1\n"},
+			gittest.Files{".gitattributes": "a ident\nc eol=crlf\n", "a": "$Id: x $\n", "c": "1\n", "d/.gitattributes": "-> * eol=crlf", "d/b": "1\r\n2\n"},
 			[]string{"added .gitattributes", "modified a", "added c", "added d/.gitattributes", "modified d/b"},
 		},
 		"types": {
-			files{"f": "x", "l": "-> x", "d/a": "1", "e/a": "1", "g": "1", "m": "-> x"},
-			files{"f": "-> x", "l": "x", "d": "-> e", "g/a": "1", "m": "-> y"},
+			gittest.Files{"f": "x", "l": "-> x", "d/a": "1", "e/a": "1", "g": "1", "m": "-> x"},
+			gittest.Files{"f": "-> x", "l": "x", "d": "-> e", "g/a": "1", "m": "-> y"},
 			[]string{"added d", "deleted d/a", "modified f", "deleted g", "added g/a", "modified l", "modified m"},
 		},
-		"a rename": {files{"a": "1"}, files{"a": gone, "b": "1"}, []string{"deleted a", "added b"}},
+		"a rename": {gittest.Files{"a": "1"}, gittest.Files{"a": gittest.Gone, "b": "1"}, []string{"deleted a", "added b"}},
 		"odd names": {
-			files{".gitignore": "x\n"}, files{"-n": "1", ":x": "1", ":(top)x": "1", "a\nb": "1", "\xff": "1", "*": "1", `"q"`: "1", `\x`: "1", "x ": "1"}, //nolint:gocritic // the blank is the point
+			gittest.Files{".gitignore": "x\n"}, gittest.Files{"-n": "1", ":x": "1", ":(top)x": "1", "a\nb": "1", "\xff": "1", "*": "1", `"q"`: "1", `\x`: "1", "x ": "1"}, //nolint:gocritic // the blank is the point
 			[]string{`added "q"`, "added *", "added -n", "added :(top)x", "added :x", `added \x`, "added a\nb", "added x ", "added \xff"},
 		},
 	} {
@@ -66,15 +67,15 @@ func TestNothingHidesAChange(t *testing.T) {
 			w := newLane(t, newRepo(t, tc.base), nil)
 			equal(t, "hazards", attempt(t, w, tc.lane), nil)
 			tree := wantChanges(t, w, tc.want...).Tree
-			equal(t, "export", read(t, export(t, w, tree)+"/work"), read(t, w.Path()))
+			equal(t, "export", gittest.Read(t, export(t, w, tree)+"/work"), gittest.Read(t, w.Path()))
 			check(t, w.Apply(t.Context(), tree, w.Repo))
-			equal(t, "checkout", read(t, w.Repo.Root), read(t, w.Path()))
+			equal(t, "checkout", gittest.Read(t, w.Repo.Root), gittest.Read(t, w.Path()))
 		})
 	}
 }
 
 func TestTimestampsAndModes(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1", "b": "1"}), nil)
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1", "b": "1"}), nil)
 	a := w.Path() + "/a"
 	info, err := os.Stat(a)
 	check(t, err)
@@ -84,55 +85,55 @@ func TestTimestampsAndModes(t *testing.T) {
 }
 
 func TestOnlyTheBaseSaysHowFilesAreConverted(t *testing.T) {
-	r := newRepo(t, files{"d/.gitignore": "*.o\n"})
-	home := tempDir(t)
-	write(t, home, files{"git/attributes": "* text\n"})
-	write(t, r.CommonDir, files{"info/attributes": "* text\n"})
+	r := newRepo(t, gittest.Files{"d/.gitignore": "*.o\n"})
+	home := gittest.TempDir(t)
+	gittest.Write(t, home, gittest.Files{"git/attributes": "* text\n"})
+	gittest.Write(t, r.CommonDir, gittest.Files{"info/attributes": "* text\n"})
 	t.Setenv("XDG_CONFIG_HOME", home)
 	w := newLane(t, r, nil)
-	attempt(t, w, files{
+	attempt(t, w, gittest.Files{
 		"crlf": "1\r\n", "a.o": "1", "d/a.o": "1",
 		".cache/.gitignore": "# Made by a tool.\r\n*\r\n", ".cache/a": "1",
 	})
 	ev := wantChanges(t, w, "added a.o", "added crlf")
 	equal(t, "unjudged", ev.Unjudged, []string{".cache"})
-	equal(t, "export", read(t, export(t, w, ev.Tree)+"/work"), files{"d/.gitignore": "*.o\n", "crlf": "1\r\n", "a.o": "1"})
+	equal(t, "export", gittest.Read(t, export(t, w, ev.Tree)+"/work"), gittest.Files{"d/.gitignore": "*.o\n", "crlf": "1\r\n", "a.o": "1"})
 }
 
 func TestLineEndings(t *testing.T) {
-	r := newRepo(t, files{"a": "1\n", "b": "1\n", "crlf": "1\r\n"})
-	run(t, r.Root, "config", "core.autocrlf", "true")
+	r := newRepo(t, gittest.Files{"a": "1\n", "b": "1\n", "crlf": "1\r\n"})
+	gittest.Git(t, r.Root, "config", "core.autocrlf", "true")
 	w := newLane(t, r, nil)
-	equal(t, "files", read(t, w.Path()), files{"a": "1\r\n", "b": "1\r\n", "crlf": "1\r\n"})
+	equal(t, "files", gittest.Read(t, w.Path()), gittest.Files{"a": "1\r\n", "b": "1\r\n", "crlf": "1\r\n"})
 	equal(t, "status", laneGit(t, w.Dir, "status", "--short"), "")
-	attempt(t, w, files{"a": "1\r\n2\r\n", "b": "1\n", "crlf": "1\r\n2\r\n"})
+	attempt(t, w, gittest.Files{"a": "1\r\n2\r\n", "b": "1\n", "crlf": "1\r\n2\r\n"})
 	ev := wantChanges(t, w, "modified a", "modified crlf")
 	equal(t, "lines", []int{ev.Added, ev.Deleted}, []int{2, 0})
 }
 
 // Git itself shows such a file as modified for ever.
 func TestFileCommittedBeforeItsAttribute(t *testing.T) {
-	r := newRepo(t, files{"a": "1\r\n2\r\n"})
-	write(t, r.Root, files{".gitattributes": "a text\n"})
-	run(t, r.Root, "add", ".gitattributes")
-	run(t, r.Root, "commit", "-m", "Attributes")
+	r := newRepo(t, gittest.Files{"a": "1\r\n2\r\n"})
+	gittest.Write(t, r.Root, gittest.Files{".gitattributes": "a text\n"})
+	gittest.Git(t, r.Root, "add", ".gitattributes")
+	gittest.Git(t, r.Root, "commit", "-m", "Attributes")
 	w := newLane(t, r, nil)
 	wantChanges(t, w)
-	attempt(t, w, files{"a": "1\r\ntwo\r\n"})
+	attempt(t, w, gittest.Files{"a": "1\r\ntwo\r\n"})
 	check(t, w.Apply(t.Context(), evidence(t, w).Tree, r))
-	equal(t, "a", read(t, r.Root)["a"], "1\ntwo\n")
+	equal(t, "a", gittest.Read(t, r.Root)["a"], "1\ntwo\n")
 }
 
 func TestEvidenceOfALiveLane(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1", "b": "1", ".gitignore": "x\n"}), nil)
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1", "b": "1", ".gitignore": "x\n"}), nil)
 	check(t, w.Lend(-1, -1))
-	write(t, w.Path(), files{"a": fifo, "d/.git/config": "", "GIT~1": "1", ".gitmodules": "-> a", "e/.gitignore": fifo})
-	before := read(t, w.Path())
+	gittest.Write(t, w.Path(), gittest.Files{"a": gittest.FIFO, "d/.git/config": "", "GIT~1": "1", ".gitmodules": "-> a", "e/.gitignore": gittest.FIFO})
+	before := gittest.Read(t, w.Path())
 	wantChanges(t, w, "added .gitmodules", "added GIT~1", "deleted a", "added d/.git")
-	equal(t, "the worktree", read(t, w.Path()), before)
+	equal(t, "the worktree", gittest.Read(t, w.Path()), before)
 
-	outside := tempDir(t)
-	write(t, outside, files{"b": "outside"})
+	outside := gittest.TempDir(t)
+	gittest.Write(t, outside, gittest.Files{"b": "outside"})
 	var readers errgroup.Group
 	for range 3 {
 		readers.Go(func() error {
@@ -151,21 +152,21 @@ func TestEvidenceOfALiveLane(t *testing.T) {
 	}
 	done := make(chan error)
 	go func() { done <- readers.Wait() }()
-	states := []files{{"b": "2"}, {"b": fifo}, {"b": "3"}, {"b": "-> " + outside + "/b"}, {"b/b": "1"}, {"b": "-> " + outside}, {"b": "-> b"}}
+	states := []gittest.Files{{"b": "2"}, {"b": gittest.FIFO}, {"b": "3"}, {"b": "-> " + outside + "/b"}, {"b/b": "1"}, {"b": "-> " + outside}, {"b": "-> b"}}
 	for i := 0; ; i++ {
 		select {
 		case err := <-done:
 			check(t, err)
 			return
 		default:
-			write(t, w.Path(), states[i%len(states)])
+			gittest.Write(t, w.Path(), states[i%len(states)])
 		}
 	}
 }
 
 func TestALinkInAFilesPlaceMeansItWasReplaced(t *testing.T) {
-	dir := tempDir(t)
-	write(t, dir, files{"out": "-> /", "loop": "-> loop"})
+	dir := gittest.TempDir(t)
+	gittest.Write(t, dir, gittest.Files{"out": "-> /", "loop": "-> loop"})
 	root, err := os.OpenRoot(dir)
 	check(t, err)
 	defer root.Close()
@@ -176,9 +177,9 @@ func TestALinkInAFilesPlaceMeansItWasReplaced(t *testing.T) {
 }
 
 func TestUnreadableFilesHideNothing(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1"}), nil)
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
 	check(t, w.Lend(-1, -1))
-	write(t, w.Path(), files{"a": "2", "d/b": "1", "d/e/.git": "gitdir: x"})
+	gittest.Write(t, w.Path(), gittest.Files{"a": "2", "d/b": "1", "d/e/.git": "gitdir: x"})
 	for _, name := range []string{"a", "d/e", "d"} {
 		check(t, os.Chmod(filepath.Join(w.Path(), name), 0))
 	}
@@ -193,7 +194,7 @@ func TestUnreadableFilesHideNothing(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1", ".gitignore": "ignored\n"}), nil)
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1", ".gitignore": "ignored\n"}), nil)
 	tooLarge := func(limit string) {
 		t.Helper()
 		_, err := w.Evidence(t.Context())
@@ -203,17 +204,17 @@ func TestLimits(t *testing.T) {
 		contains(t, err.Error(), limit)
 		contains(t, unsaved(t, w), limit)
 	}
-	write(t, w.Path(), files{"ignored": "", "b": ""})
+	gittest.Write(t, w.Path(), gittest.Files{"ignored": "", "b": ""})
 	for _, name := range []string{"a", "b", "ignored"} {
 		check(t, os.Truncate(filepath.Join(w.Path(), name), maxBytes/2+1))
 	}
 	tooLarge("2 GiB")
-	write(t, w.Path(), files{"a": "1", "b": gone})
+	gittest.Write(t, w.Path(), gittest.Files{"a": "1", "b": gittest.Gone})
 	wantChanges(t, w)
 
-	write(t, w.Path(), files{strings.Repeat("d/", maxDepth) + "a": "1"})
+	gittest.Write(t, w.Path(), gittest.Files{strings.Repeat("d/", maxDepth) + "a": "1"})
 	tooLarge("100 levels")
-	write(t, w.Path(), files{"d": gone})
+	gittest.Write(t, w.Path(), gittest.Files{"d": gittest.Gone})
 
 	for i := range maxPaths + 1 {
 		first := fmt.Sprint(w.Path(), "/", i-i%1000)
@@ -227,18 +228,18 @@ func TestLimits(t *testing.T) {
 }
 
 func TestDiffIsAPatch(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1\n", "bin": "\x00\x01", "old": "moves\n"}), nil)
-	attempt(t, w, files{"a": "#!2\n", "bin": "\x00\x02", "old": gone, "new": "moves\n", ".gitattributes": "* -diff\n"})
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1\n", "bin": "\x00\x01", "old": "moves\n"}), nil)
+	attempt(t, w, gittest.Files{"a": "#!2\n", "bin": "\x00\x02", "old": gittest.Gone, "new": "moves\n", ".gitattributes": "* -diff\n"})
 	tree := evidence(t, w).Tree
 	var plain, colored strings.Builder
 	check(t, errors.Join(w.Diff(t.Context(), tree, &plain, false), w.Diff(t.Context(), tree, &colored, true)))
 	contains(t, plain.String(), "+#!2\n", "rename to new")
 	contains(t, colored.String(), "\x1b[")
 
-	dir := tempDir(t)
-	write(t, dir, files{"patch": plain.String()})
-	run(t, w.Repo.Root, "apply", dir+"/patch")
-	equal(t, "checkout", read(t, w.Repo.Root), read(t, w.Path()))
+	dir := gittest.TempDir(t)
+	gittest.Write(t, dir, gittest.Files{"patch": plain.String()})
+	gittest.Git(t, w.Repo.Root, "apply", dir+"/patch")
+	equal(t, "checkout", gittest.Read(t, w.Repo.Root), gittest.Read(t, w.Path()))
 }
 
 func TestAnyChangeSurvivesExportAndApply(t *testing.T) {
@@ -246,21 +247,21 @@ func TestAnyChangeSurvivesExportAndApply(t *testing.T) {
 		part := rapid.SampledFrom([]string{"a", "b", "A", "a.b", "-x", ":y", "n\nl", "\xff", "s p", "*", ".gitattributes", ".lfsconfig"})
 		return strings.Join(rapid.SliceOfN(part, 1, 3).Draw(t, "parts"), "/")
 	})
-	content := rapid.SampledFrom([]string{"", "1\n", "2\n", "1\r\n", "\x00\x01", "#!1\n", "#!2\n", "-> a", "-> ../..", "-> /", gone})
+	content := rapid.SampledFrom([]string{"", "1\n", "2\n", "1\r\n", "\x00\x01", "#!1\n", "#!2\n", "-> a", "-> ../..", "-> /", gittest.Gone})
 	trees := rapid.MapOfN(name, content, 2, 10)
 	for seed := range 20 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			w := newLane(t, newRepo(t, trees.Example(2*seed)), nil)
 			change := trees.Example(2*seed + 1)
-			maps.Copy(change, files{"always": "1"})
+			maps.Copy(change, gittest.Files{"always": "1"})
 			attempt(t, w, change)
 			tree := evidence(t, w).Tree
-			equal(t, "export", read(t, export(t, w, tree)+"/work"), read(t, w.Path()))
+			equal(t, "export", gittest.Read(t, export(t, w, tree)+"/work"), gittest.Read(t, w.Path()))
 			check(t, w.Apply(t.Context(), tree, w.Repo))
-			equal(t, "checkout", read(t, w.Repo.Root), read(t, w.Path()))
-			run(t, w.Repo.Root, "add", "--all")
-			equal(t, "the tree that git makes", run(t, w.Repo.Root, "write-tree"), tree)
+			equal(t, "checkout", gittest.Read(t, w.Repo.Root), gittest.Read(t, w.Path()))
+			gittest.Git(t, w.Repo.Root, "add", "--all")
+			equal(t, "the tree that git makes", gittest.Git(t, w.Repo.Root, "write-tree"), tree)
 		})
 	}
 }

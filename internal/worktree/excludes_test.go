@@ -3,6 +3,8 @@ package worktree
 import (
 	"os"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestThePersonsIgnoreRulesCount(t *testing.T) {
@@ -10,57 +12,57 @@ func TestThePersonsIgnoreRulesCount(t *testing.T) {
 	const global = "\ufeff*.tmp\r\n# A private note.\r\n!scratch/\r\n*.bak"
 	for name, configure := range map[string]func(t *testing.T, r *Repo, home string){
 		"the default file": func(t *testing.T, _ *Repo, home string) {
-			write(t, home, files{".config/git/ignore": global})
+			gittest.Write(t, home, gittest.Files{".config/git/ignore": global})
 		},
 		"XDG_CONFIG_HOME": func(t *testing.T, _ *Repo, home string) {
 			t.Setenv("XDG_CONFIG_HOME", home+"/xdg")
-			write(t, home, files{"xdg/git/ignore": global, ".config/git/ignore": "plain\n"})
+			gittest.Write(t, home, gittest.Files{"xdg/git/ignore": global, ".config/git/ignore": "plain\n"})
 		},
 		"core.excludesFile": func(t *testing.T, r *Repo, home string) {
-			run(t, r.Root, "config", "core.excludesFile", "~/link")
-			write(t, home, files{"link": "-> rules", "rules": global, ".config/git/ignore": "plain\n"})
+			gittest.Git(t, r.Root, "config", "core.excludesFile", "~/link")
+			gittest.Write(t, home, gittest.Files{"link": "-> rules", "rules": global, ".config/git/ignore": "plain\n"})
 		},
 		"a relative core.excludesFile": func(t *testing.T, r *Repo, _ string) {
-			run(t, r.Root, "config", "core.excludesFile", "rules")
-			commit(t, r.Root, files{"rules": global})
+			gittest.Git(t, r.Root, "config", "core.excludesFile", "rules")
+			gittest.Commit(t, r.Root, gittest.Files{"rules": global})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			home := tempDir(t)
+			home := gittest.TempDir(t)
 			t.Setenv("HOME", home)
 			t.Setenv("XDG_CONFIG_HOME", "")
-			r := newRepo(t, files{".gitignore": "!wanted.local\n", "tracked.tmp": "1"})
-			write(t, r.CommonDir, files{"info/exclude": "\ufeffscratch/\r\n!wanted.tmp\r\n*.local"})
+			r := newRepo(t, gittest.Files{".gitignore": "!wanted.local\n", "tracked.tmp": "1"})
+			gittest.Write(t, r.CommonDir, gittest.Files{"info/exclude": "\ufeffscratch/\r\n!wanted.tmp\r\n*.local"})
 			configure(t, r, home)
-			w := newLane(t, r, files{".env": "K=mask\n"})
+			w := newLane(t, r, gittest.Files{".env": "K=mask\n"})
 
-			attempt(t, w, files{
+			attempt(t, w, gittest.Files{
 				"scratch/a": "1", "a.tmp": "1", "a.bak": "1", "a.local": "1",
 				"wanted.tmp": "1", "wanted.local": "1", "plain": "1", "tracked.tmp": "2",
 			})
 			const status = " M tracked.tmp\n?? plain\n?? wanted.local\n?? wanted.tmp"
-			equal(t, "the person's status", run(t, w.Path(), "status", "--short"), status)
-			write(t, r.CommonDir, files{"info/exclude": "plain\n"}) // too late
+			equal(t, "the person's status", gittest.Git(t, w.Path(), "status", "--short"), status)
+			gittest.Write(t, r.CommonDir, gittest.Files{"info/exclude": "plain\n"}) // too late
 			equal(t, "the lane's status", laneGit(t, w.Dir, "-c", "core.excludesFile=", "status", "--short"), status)
 			ev := wantChanges(t, w, "added plain", "modified tracked.tmp", "added wanted.local", "added wanted.tmp")
 			equal(t, "ignored", ev.Ignored, []string{"a.bak", "a.local", "a.tmp", "scratch/"})
-			equal(t, "what the lane can read", read(t, w.GitDir()+"/info")["exclude"], "*.tmp\n!scratch/\n*.bak\nscratch/\n!wanted.tmp\n*.local\n/.env\n")
+			equal(t, "what the lane can read", gittest.Read(t, w.GitDir()+"/info")["exclude"], "*.tmp\n!scratch/\n*.bak\nscratch/\n!wanted.tmp\n*.local\n/.env\n")
 		})
 	}
 }
 
 func TestARemadeLaneKeepsThePersonsRules(t *testing.T) {
-	r := newRepo(t, files{"a": "1"})
-	write(t, r.CommonDir, files{"info/exclude": "early\n"})
+	r := newRepo(t, gittest.Files{"a": "1"})
+	gittest.Write(t, r.CommonDir, gittest.Files{"info/exclude": "early\n"})
 	w := newLane(t, r, nil)
-	write(t, r.CommonDir, files{"info/exclude": "late\n"})
+	gittest.Write(t, r.CommonDir, gittest.Files{"info/exclude": "late\n"})
 	check(t, w.Remake(t.Context(), nil))
-	attempt(t, w, files{"early": "1", "late": "1"})
+	attempt(t, w, gittest.Files{"early": "1", "late": "1"})
 	wantChanges(t, w, "added late")
 }
 
 func TestALaneOfTheFirstReleaseKeepsItsChange(t *testing.T) {
-	w := newLane(t, newRepo(t, files{".gitignore": "deps\n", "a": "1"}), nil)
+	w := newLane(t, newRepo(t, gittest.Files{".gitignore": "deps\n", "a": "1"}), nil)
 	base, err := w.baseline()
 	check(t, err)
 	check(t, w.store(baselineRecord, struct {
@@ -70,23 +72,23 @@ func TestALaneOfTheFirstReleaseKeepsItsChange(t *testing.T) {
 	}{base.Files, base.Dirs, base.Masked, base.Ignores, base.Attributes}))
 
 	// Its setup made deps, and no record says so.
-	attempt(t, w, files{"deps/x": "1", ".gitignore": "", "a": "2"})
+	attempt(t, w, gittest.Files{"deps/x": "1", ".gitignore": "", "a": "2"})
 	equal(t, "ignored", wantChanges(t, w, "modified .gitignore", "modified a").Ignored, []string{"deps/"})
-	setUp(t, w, files{"sum": "1"})
+	setUp(t, w, gittest.Files{"sum": "1"})
 	wantChanges(t, w, "modified .gitignore", "modified a")
 }
 
 func TestAdoptHeedsNoIgnoreRule(t *testing.T) {
-	r := newRepo(t, files{".gitignore": "build\n"})
-	commit(t, r.Root, files{"src/build/plan.go": "1", "notes.tmp": "1"})
-	tree := run(t, r.Root, "rev-parse", "HEAD^{tree}")
-	run(t, r.Root, "reset", "--hard", "HEAD^")
+	r := newRepo(t, gittest.Files{".gitignore": "build\n"})
+	gittest.Commit(t, r.Root, gittest.Files{"src/build/plan.go": "1", "notes.tmp": "1"})
+	tree := gittest.Git(t, r.Root, "rev-parse", "HEAD^{tree}")
+	gittest.Git(t, r.Root, "reset", "--hard", "HEAD^")
 	check(t, os.WriteFile(r.CommonDir+"/info/exclude", []byte("*.tmp\n"), 0o644))
 
 	w := newLane(t, r, nil)
 	same, err := w.Adopt(t.Context(), tree)
 	check(t, err)
 	equal(t, "adopted", same, true)
-	attempt(t, w, files{"src/build/out.o": "1"})
+	attempt(t, w, gittest.Files{"src/build/out.o": "1"})
 	equal(t, "ignored", wantChanges(t, w, "added notes.tmp", "added src/build/plan.go").Ignored, []string{"src/build/out.o"})
 }

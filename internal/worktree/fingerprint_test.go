@@ -4,10 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestUnchanged(t *testing.T) {
-	w := planLane(t, newRepo(t, files{"a": "a\n", "b": "b\n", ".gitignore": "junk\n"}), "lane")
+	w := planLane(t, newRepo(t, gittest.Files{"a": "a\n", "b": "b\n", ".gitignore": "junk\n"}), "lane")
 	check(t, w.Create(t.Context(), nil))
 	at := func(name string) string { return filepath.Join(w.Path(), name) }
 	for i, step := range []struct {

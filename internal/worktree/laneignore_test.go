@@ -3,45 +3,47 @@ package worktree
 import (
 	"strings"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestWhatTheLanesGitShowsIsInTheChange(t *testing.T) {
 	for name, tc := range map[string]struct {
-		rules         files
+		rules         gittest.Files
 		want, ignored []string
 	}{
 		"an exception": {
-			files{".gitignore": "build\n*.log\n!src/build\n"},
+			gittest.Files{".gitignore": "build\n*.log\n!src/build\n"},
 			[]string{"modified .gitignore", "added src/build/plan.go"}, []string{"build/", "src/build/x.log"},
 		},
 		"a new .gitignore, with a BOM and CRLF": {
-			files{"src/.gitignore": "\ufeff!build\r\n!*.log"},
+			gittest.Files{"src/.gitignore": "\ufeff!build\r\n!*.log"},
 			[]string{"added src/.gitignore", "added src/build/plan.go", "added src/build/x.log"}, []string{"build/"},
 		},
 		"no .gitignore": {
-			files{".gitignore": gone},
+			gittest.Files{".gitignore": gittest.Gone},
 			[]string{"deleted .gitignore", "added build/out", "added src/build/plan.go", "added src/build/x.log"}, nil,
 		},
 		"a link, which git does not follow": {
-			files{".gitignore": "-> rules", "rules": "build\n"},
+			gittest.Files{".gitignore": "-> rules", "rules": "build\n"},
 			[]string{"modified .gitignore", "added build/out", "added rules", "added src/build/plan.go", "added src/build/x.log"}, nil,
 		},
 		"an exception within an ignored directory, which git does not read": {
-			files{"src/build/.gitignore": "!*\n"}, nil, []string{"build/", "src/build/"},
+			gittest.Files{"src/build/.gitignore": "!*\n"}, nil, []string{"build/", "src/build/"},
 		},
 		"an exception after very many lines": {
-			files{"src/.gitignore": strings.Repeat("\n", maxIgnoreFile) + "!build\n!*.log\n"},
+			gittest.Files{"src/.gitignore": strings.Repeat("\n", maxIgnoreFile) + "!build\n!*.log\n"},
 			[]string{"added src/.gitignore", "added src/build/plan.go", "added src/build/x.log"}, []string{"build/"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newLane(t, newRepo(t, files{".gitignore": "build\n*.log\n", "src/a.go": "1"}), nil)
-			write(t, w.Path(), tc.rules)
-			attempt(t, w, files{"src/build/plan.go": "1", "src/build/x.log": "1", "build/out": "1"})
+			w := newLane(t, newRepo(t, gittest.Files{".gitignore": "build\n*.log\n", "src/a.go": "1"}), nil)
+			gittest.Write(t, w.Path(), tc.rules)
+			attempt(t, w, gittest.Files{"src/build/plan.go": "1", "src/build/x.log": "1", "build/out": "1"})
 			ev := wantChanges(t, w, tc.want...)
 			equal(t, "ignored", ev.Ignored, tc.ignored)
-			run(t, w.Path(), "add", "--all")
-			equal(t, "the tree that git makes", run(t, w.Path(), "write-tree"), ev.Tree)
+			gittest.Git(t, w.Path(), "add", "--all")
+			equal(t, "the tree that git makes", gittest.Git(t, w.Path(), "write-tree"), ev.Tree)
 		})
 	}
 }

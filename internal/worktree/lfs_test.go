@@ -10,18 +10,19 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-func lfsRepo(t *testing.T, tree files) *Repo {
+func lfsRepo(t *testing.T, tree gittest.Files) *Repo {
 	if git.LookPath("git-lfs") == "" {
 		if os.Getenv("LANEWARD_E2E") != "" {
 			t.Fatal("git-lfs is not installed")
 		}
 		t.Skip("git-lfs is not installed")
 	}
-	r := newRepo(t, files{".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"})
-	run(t, r.Root, "lfs", "install", "--local", "--skip-repo")
-	commit(t, r.Root, tree)
+	r := newRepo(t, gittest.Files{".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"})
+	gittest.Git(t, r.Root, "lfs", "install", "--local", "--skip-repo")
+	gittest.Commit(t, r.Root, tree)
 	return r
 }
 
@@ -30,26 +31,26 @@ func TestLFS(t *testing.T) {
 		t.Run("storage="+storage, func(t *testing.T) {
 			r := lfsRepo(t, nil)
 			if storage != "" {
-				run(t, r.Root, "config", "lfs.storage", storage)
+				gittest.Git(t, r.Root, "config", "lfs.storage", storage)
 			}
-			commit(t, r.Root, files{"a.bin": "large a", "b.bin": "large b"})
+			gittest.Commit(t, r.Root, gittest.Files{"a.bin": "large a", "b.bin": "large b"})
 			w := newLane(t, r, nil)
-			equal(t, "files", read(t, w.Path()), read(t, r.Root))
-			equal(t, "the person's status", run(t, w.Path(), "status", "--short"), "")
+			equal(t, "files", gittest.Read(t, w.Path()), gittest.Read(t, r.Root))
+			equal(t, "the person's status", gittest.Git(t, w.Path(), "status", "--short"), "")
 			contains(t, laneGit(t, w.Dir, "config", "filter.lfs.clean"), "laneward-guest lfs-clean")
-			attempt(t, w, files{"a.bin": "large a"})
+			attempt(t, w, gittest.Files{"a.bin": "large a"})
 			wantChanges(t, w)
 
-			before := read(t, r.CommonDir)
-			attempt(t, w, files{"a.bin": "LARGE A", "c.bin": "large c"})
+			before := gittest.Read(t, r.CommonDir)
+			attempt(t, w, gittest.Files{"a.bin": "LARGE A", "c.bin": "large c"})
 			tree := wantChanges(t, w, "modified a.bin", "added c.bin").Tree
-			equal(t, "the repository", read(t, r.CommonDir), before)
+			equal(t, "the repository", gittest.Read(t, r.CommonDir), before)
 			var patch strings.Builder
 			check(t, w.Diff(t.Context(), tree, &patch, false))
 			contains(t, patch.String(), fmt.Sprintf("+oid sha256:%x", sha256.Sum256([]byte("large c"))))
-			equal(t, "export", read(t, export(t, w, tree)+"/work"), read(t, w.Path()))
+			equal(t, "export", gittest.Read(t, export(t, w, tree)+"/work"), gittest.Read(t, w.Path()))
 			check(t, w.Apply(t.Context(), tree, r))
-			equal(t, "checkout", read(t, r.Root), read(t, w.Path()))
+			equal(t, "checkout", gittest.Read(t, r.Root), gittest.Read(t, w.Path()))
 			equal(t, "unsaved", unsaved(t, w), "")
 		})
 	}
@@ -62,11 +63,11 @@ func TestMissingLFSObjectStaysAPointer(t *testing.T) {
 	}))
 	defer server.Close()
 	pointer := fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize 7\n", sha256.Sum256([]byte("missing")))
-	r := lfsRepo(t, files{"here.bin": "here", "missing.bin": pointer, ".lfsconfig": "[lfs]\nurl = " + server.URL + "\n"})
+	r := lfsRepo(t, gittest.Files{"here.bin": "here", "missing.bin": pointer, ".lfsconfig": "[lfs]\nurl = " + server.URL + "\n"})
 
 	w := newLane(t, r, nil)
-	equal(t, "files", read(t, w.Path()), read(t, r.Root))
+	equal(t, "files", gittest.Read(t, w.Path()), gittest.Read(t, r.Root))
 	wantChanges(t, w)
-	attempt(t, w, files{"copy.bin": pointer})
-	equal(t, "export", read(t, export(t, w, evidence(t, w).Tree)+"/work"), read(t, w.Path()))
+	attempt(t, w, gittest.Files{"copy.bin": pointer})
+	equal(t, "export", gittest.Read(t, export(t, w, evidence(t, w).Tree)+"/work"), gittest.Read(t, w.Path()))
 }

@@ -4,25 +4,27 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestApplyRefusesMidOperation(t *testing.T) {
 	t.Parallel()
-	r := newRepo(t, files{"a": "1\n", "b": "1\n"})
+	r := newRepo(t, gittest.Files{"a": "1\n", "b": "1\n"})
 	w := newLane(t, r, nil)
-	attempt(t, w, files{"b": "2\n"})
+	attempt(t, w, gittest.Files{"b": "2\n"})
 	tree := evidence(t, w).Tree
-	run(t, r.Root, "switch", "-c", "other")
-	commit(t, r.Root, files{"a": "other\n"})
-	patch := run(t, r.Root, "format-patch", "-1", "-o", tempDir(t))
-	commit(t, r.Root, files{"c": "1\n"})
-	run(t, r.Root, "switch", "main")
-	write(t, r.Root, files{"a": "stashed\n"})
-	run(t, r.Root, "stash")
-	commit(t, r.Root, files{"a": "2\n"})
-	commit(t, r.Root, files{"a": "3\n"})
-	linked := filepath.Join(tempDir(t), "linked")
-	run(t, r.Root, "worktree", "add", "-b", "linked", linked)
+	gittest.Git(t, r.Root, "switch", "-c", "other")
+	gittest.Commit(t, r.Root, gittest.Files{"a": "other\n"})
+	patch := gittest.Git(t, r.Root, "format-patch", "-1", "-o", gittest.TempDir(t))
+	gittest.Commit(t, r.Root, gittest.Files{"c": "1\n"})
+	gittest.Git(t, r.Root, "switch", "main")
+	gittest.Write(t, r.Root, gittest.Files{"a": "stashed\n"})
+	gittest.Git(t, r.Root, "stash")
+	gittest.Commit(t, r.Root, gittest.Files{"a": "2\n"})
+	gittest.Commit(t, r.Root, gittest.Files{"a": "3\n"})
+	linked := filepath.Join(gittest.TempDir(t), "linked")
+	gittest.Git(t, r.Root, "worktree", "add", "-b", "linked", linked)
 
 	for _, checkout := range []*Repo{r, find(t, linked)} {
 		for _, tc := range []struct{ start, says, end string }{
@@ -37,18 +39,18 @@ func TestApplyRefusesMidOperation(t *testing.T) {
 			{"stash pop", "unresolved conflicts", "reset --hard"},
 		} {
 			for command := range strings.SplitSeq(tc.start, "; ") {
-				_, _ = tryGit(checkout.Root, strings.Fields(command)...) // it stops at a conflict
+				_, _ = gittest.TryGit(checkout.Root, strings.Fields(command)...) // it stops at a conflict
 			}
 			wantInput(t, w.Apply(t.Context(), tree, checkout), tc.says, checkout.Root)
-			equal(t, "b", read(t, checkout.Root)["b"], "1\n")
+			equal(t, "b", gittest.Read(t, checkout.Root)["b"], "1\n")
 			for command := range strings.SplitSeq(tc.end, "; ") {
-				run(t, checkout.Root, strings.Fields(command)...)
+				gittest.Git(t, checkout.Root, strings.Fields(command)...)
 			}
 		}
 	}
 
 	// What goes on in one checkout does not concern another.
-	run(t, r.Root, "bisect", "start")
+	gittest.Git(t, r.Root, "bisect", "start")
 	check(t, w.Apply(t.Context(), tree, find(t, linked)))
-	equal(t, "b", read(t, linked)["b"], "2\n")
+	equal(t, "b", gittest.Read(t, linked)["b"], "2\n")
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func wantHazards(t *testing.T, hazards []Hazard, want ...string) {
@@ -29,70 +30,70 @@ func TestHazards(t *testing.T) {
 	const head = "ref: refs/heads/main\n"
 	for name, tc := range map[string]struct {
 		hooksPath  string
-		base, lane files
+		base, lane gittest.Files
 		want       []string
 	}{
 		"nested .git": {
-			lane: files{"a/.git/HEAD": head, "b/.git": "gitdir: ../a", "c/.GiT": "-> x", ".GIT/x": "", "d/.git": fifo},
+			lane: gittest.Files{"a/.git/HEAD": head, "b/.git": "gitdir: ../a", "c/.GiT": "-> x", ".GIT/x": "", "d/.git": gittest.FIFO},
 			want: []string{"fails .GIT", "fails a/.git", "fails b/.git", "fails c/.GiT", "fails d/.git"},
 		},
 		"only the base's ignored directories excuse one": {
-			base: files{".gitignore": "deps/\n.git\n"},
-			lane: files{"deps/x/.git/HEAD": head, "deps/bare/HEAD": head, "deps/bare/commondir": "x", "src/.git": "x"},
+			base: gittest.Files{".gitignore": "deps/\n.git\n"},
+			lane: gittest.Files{"deps/x/.git/HEAD": head, "deps/bare/HEAD": head, "deps/bare/commondir": "x", "src/.git": "x"},
 			want: []string{"notes deps/bare", "notes deps/x/.git", "fails src/.git"},
 		},
 		"a new git directory": {
-			lane: files{"a/HEAD": head, "a/objects": "-> x", "a/refs/x": "", "a/.gitignore": "*"},
+			lane: gittest.Files{"a/HEAD": head, "a/objects": "-> x", "a/refs/x": "", "a/.gitignore": "*"},
 			want: []string{"fails a"},
 		},
 		"the worktree itself as a git directory": {
-			base: files{"config": "1", "refs/a": "1"}, lane: files{"HEAD": head, "config": "2", "objects/a": ""},
+			base: gittest.Files{"config": "1", "refs/a": "1"}, lane: gittest.Files{"HEAD": head, "config": "2", "objects/a": ""},
 			want: []string{"fails HEAD", "fails config", "fails objects"},
 		},
-		"a git directory of the base, left alone": {base: files{"t/HEAD": head, "t/objects/a": "", "t/refs/a": "", "t/config": "1"}},
+		"a git directory of the base, left alone": {base: gittest.Files{"t/HEAD": head, "t/objects/a": "", "t/refs/a": "", "t/config": "1"}},
 		"a git directory of the base, changed": {
-			base: files{"t/HEAD": head, "t/objects/a": "", "t/refs/a": "", "t/config": "1"}, lane: files{"t/config": "2", "t/hooks/a": "#!"},
+			base: gittest.Files{"t/HEAD": head, "t/objects/a": "", "t/refs/a": "", "t/config": "1"}, lane: gittest.Files{"t/config": "2", "t/hooks/a": "#!"},
 			want: []string{"fails t/config", "fails t/hooks"},
 		},
 		"names that git refuses": {
-			base: files{".gitmodules": "", "a~": "1"}, lane: files{"GIT~1/git~1": "", ".git ": "", ".gitmodules": "-> x", `a\.git`: ""}, //nolint:gocritic // the blank is the point
+			base: gittest.Files{".gitmodules": "", "a~": "1"}, lane: gittest.Files{"GIT~1/git~1": "", ".git ": "", ".gitmodules": "-> x", `a\.git`: ""}, //nolint:gocritic // the blank is the point
 			want: []string{"fails .git ", "fails .gitmodules", "fails GIT~1", `fails a\.git`},
 		},
 		"too deep to sweep": {
-			lane: files{strings.Repeat("d/", maxDepth+5) + ".git": ""},
+			lane: gittest.Files{strings.Repeat("d/", maxDepth+5) + ".git": ""},
 			want: []string{"fails " + strings.Repeat("d/", maxDepth) + "d"},
 		},
-		"hooks left alone": {hooksPath: "h", base: files{"h/a": "#!1", "h/l": "-> ../s", "s": "#!1"}},
+		"hooks left alone": {hooksPath: "h", base: gittest.Files{"h/a": "#!1", "h/l": "-> ../s", "s": "#!1"}},
 		"hooks": {
-			hooksPath: "./h/", base: files{".gitignore": "c\n", "h/a": "#!1", "h/b": "#!1"}, lane: files{"h/a": "#!2", "h/b": gone, "h/c": "#!1"},
+			hooksPath: "./h/", base: gittest.Files{".gitignore": "c\n", "h/a": "#!1", "h/b": "#!1"}, lane: gittest.Files{"h/a": "#!2", "h/b": gittest.Gone, "h/c": "#!1"},
 			want: []string{"fails h/a", "fails h/b", "fails h/c"},
 		},
 		"hooks that ignore themselves": {
-			hooksPath: ".husky/_", base: files{".husky/pre-commit": "1"}, lane: files{".husky/_/.gitignore": "*", ".husky/_/pre-commit": "#!"},
+			hooksPath: ".husky/_", base: gittest.Files{".husky/pre-commit": "1"}, lane: gittest.Files{".husky/_/.gitignore": "*", ".husky/_/pre-commit": "#!"},
 			want: []string{"fails .husky/_"},
 		},
 		"a new symlink on the way to the hooks": {
-			hooksPath: "a/h", base: files{"a/h/x": "#!1", "b/h/x": "#!2"}, lane: files{"a": "-> b"}, want: []string{"fails a"},
+			hooksPath: "a/h", base: gittest.Files{"a/h/x": "#!1", "b/h/x": "#!2"}, lane: gittest.Files{"a": "-> b"}, want: []string{"fails a"},
 		},
 		"a changed symlink on the way to the hooks": {
-			hooksPath: "h", base: files{"h": "-> t/h", "t/h/x": "#!1"}, lane: files{"h": "-> /tmp", "t/h/x": "#!2"},
+			hooksPath: "h", base: gittest.Files{"h": "-> t/h", "t/h/x": "#!1"}, lane: gittest.Files{"h": "-> /tmp", "t/h/x": "#!2"},
 			want: []string{"fails h", "fails t/h/x"},
 		},
 		"the script that a hook links to": {
-			hooksPath: "h", base: files{"h/a": "-> ../s", "h/loop": "-> loop", "s": "#!1"}, lane: files{"s": "#!2"}, want: []string{"fails s"},
+			hooksPath: "h", base: gittest.Files{"h/a": "-> ../s", "h/loop": "-> loop", "s": "#!1"}, lane: gittest.Files{"s": "#!2"}, want: []string{"fails s"},
 		},
-		"hooks by a way round": {hooksPath: "../work/h", lane: files{"h/a": "#!"}, want: []string{"fails h"}},
+		"hooks by a way round": {hooksPath: "../work/h", lane: gittest.Files{"h/a": "#!"}, want: []string{"fails h"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRepo(t, tc.base)
 			if tc.hooksPath != "" {
-				run(t, r.Root, "config", "core.hooksPath", tc.hooksPath)
+				gittest.Git(t, r.Root, "config", "core.hooksPath", tc.hooksPath)
 			}
 			w := newLane(t, r, nil)
 			wantHazards(t, attempt(t, w, tc.lane), tc.want...)
-			equal(t, "the worktree", read(t, w.Path()), read(t, r.Root))
-			equal(t, "the person's status", run(t, w.Path(), "status", "-sb"), "## lane/one")
+			equal(t, "the worktree", gittest.Read(t, w.Path()), gittest.Read(t, r.Root))
+			equal(t, "the person's status", gittest.Git(t, w.Path(), "status", "-sb"), "## lane/one")
 			wantChanges(t, w)
 			equal(t, "Unsaved names what is aside", strings.Contains(unsaved(t, w), w.aside()), len(tc.want) > 0)
 			wantHazards(t, attempt(t, w, nil))
@@ -101,42 +102,42 @@ func TestHazards(t *testing.T) {
 }
 
 func TestAFIFODeletesWhatItReplaces(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1", "d/a": "1"}), nil)
-	wantHazards(t, attempt(t, w, files{"a": fifo, "b": fifo, "d": fifo}), "notes a", "notes b", "notes d")
-	equal(t, "files", read(t, w.Path()), files{})
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1", "d/a": "1"}), nil)
+	wantHazards(t, attempt(t, w, gittest.Files{"a": gittest.FIFO, "b": gittest.FIFO, "d": gittest.FIFO}), "notes a", "notes b", "notes d")
+	equal(t, "files", gittest.Read(t, w.Path()), gittest.Files{})
 	wantChanges(t, w, "deleted a", "deleted d/a")
 }
 
 func TestWhatIsNoHazard(t *testing.T) {
-	r := newRepo(t, files{".gitignore": "tmp/\n"})
-	run(t, r.Root, "config", "core.hooksPath", r.Root+"/h")
+	r := newRepo(t, gittest.Files{".gitignore": "tmp/\n"})
+	gittest.Git(t, r.Root, "config", "core.hooksPath", r.Root+"/h")
 	w := newLane(t, r, nil)
-	wantHazards(t, attempt(t, w, files{"tmp/pipe": fifo, "tmp/git~1": "", "h/a": "#!", ".github/a~": "", "d/HEAD": "", "d/refs/a": ""}))
+	wantHazards(t, attempt(t, w, gittest.Files{"tmp/pipe": gittest.FIFO, "tmp/git~1": "", "h/a": "#!", ".github/a~": "", "d/HEAD": "", "d/refs/a": ""}))
 	wantChanges(t, w, "added .github/a~", "added d/HEAD", "added d/refs/a", "added h/a")
 }
 
 func TestPlantedConfigNeverRuns(t *testing.T) {
 	for _, where := range []string{"nested", "."} {
 		t.Run(where, func(t *testing.T) {
-			w := newLane(t, newRepo(t, files{"a": "1"}), nil)
+			w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
 			script, tripped := tripwire(t)
 			check(t, w.Lend(-1, -1))
 			planted := filepath.Join(w.Path(), where)
-			run(t, w.Path(), "init", where)
-			run(t, w.Path(), "init", "--bare", where+"/.git/inner")
-			run(t, planted, "config", "core.fsmonitor", script)
+			gittest.Git(t, w.Path(), "init", where)
+			gittest.Git(t, w.Path(), "init", "--bare", where+"/.git/inner")
+			gittest.Git(t, planted, "config", "core.fsmonitor", script)
 			evidence(t, w)
 			unsaved(t, w)
 			equal(t, "Laneward ran it", tripped(), false)
-			run(t, planted, "status")
+			gittest.Git(t, planted, "status")
 			equal(t, "ordinary git runs it", tripped(), true)
 
 			hazards, err := w.Reclaim(t.Context())
 			check(t, err)
 			wantHazards(t, hazards, "fails "+path.Join(where, ".git"))
-			equal(t, "the git directory there", run(t, planted, "rev-parse", "--absolute-git-dir"), w.admin())
+			equal(t, "the git directory there", gittest.Git(t, planted, "rev-parse", "--absolute-git-dir"), w.admin())
 			for _, dir := range []string{"..", ".", "inner"} {
-				if out, err := tryGit(filepath.Join(hazards[0].MovedTo, dir), "rev-parse", "--git-dir"); err == nil {
+				if out, err := gittest.TryGit(filepath.Join(hazards[0].MovedTo, dir), "rev-parse", "--git-dir"); err == nil {
 					t.Errorf("what is aside is still a repository: %s", out)
 				}
 			}
@@ -145,7 +146,7 @@ func TestPlantedConfigNeverRuns(t *testing.T) {
 }
 
 func TestLendAndReclaim(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1"}), nil)
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
 	pointer := filepath.Join(w.Path(), ".git")
 	reclaim := func(want ...string) {
 		t.Helper()
@@ -154,7 +155,7 @@ func TestLendAndReclaim(t *testing.T) {
 		check(t, err)
 		wantHazards(t, hazards, want...)
 		equal(t, "lent", w.Lent(), false)
-		equal(t, "status", run(t, w.Path(), "status", "-sb"), "## lane/one")
+		equal(t, "status", gittest.Git(t, w.Path(), "status", "-sb"), "## lane/one")
 	}
 	reclaim()
 
@@ -163,35 +164,35 @@ func TestLendAndReclaim(t *testing.T) {
 	entries, err := os.ReadDir(pointer)
 	check(t, err)
 	equal(t, "entries in .git", len(entries), 0)
-	if _, err := tryGit(w.Path(), "status"); err == nil {
+	if _, err := gittest.TryGit(w.Path(), "status"); err == nil {
 		t.Error("the person's git works in a lent worktree")
 	}
 	if w.Lend(-1, -1) == nil {
 		t.Error("a worktree was lent twice")
 	}
-	run(t, w.Repo.Root, "worktree", "prune")
+	gittest.Git(t, w.Repo.Root, "worktree", "prune")
 	reclaim()
 	reclaim()
 
-	outside := tempDir(t)
-	for _, replacement := range []string{gone, "gitdir: /elsewhere", "-> " + outside} {
+	outside := gittest.TempDir(t)
+	for _, replacement := range []string{gittest.Gone, "gitdir: /elsewhere", "-> " + outside} {
 		check(t, w.Lend(-1, -1))
-		write(t, w.Path(), files{".git": replacement})
+		gittest.Write(t, w.Path(), gittest.Files{".git": replacement})
 		reclaim("fails .git")
 	}
 
 	// A crash in Lend, before and after it took the pointer.
-	write(t, w.host(""), files{lentRecord: ""})
+	gittest.Write(t, w.host(""), gittest.Files{lentRecord: ""})
 	reclaim()
-	write(t, w.Dir, files{"host/" + lentRecord: "", "work/.git": gone})
+	gittest.Write(t, w.Dir, gittest.Files{"host/" + lentRecord: "", "work/.git": gittest.Gone})
 	reclaim()
 }
 
 func TestRootLendsToAnotherUser(t *testing.T) {
 	needRoot(t)
-	outside := tempDir(t)
-	write(t, outside, files{"a": "1"})
-	w := newLane(t, newRepo(t, files{"d/a": "#!1", "link": "-> " + outside}), nil)
+	outside := gittest.TempDir(t)
+	gittest.Write(t, outside, gittest.Files{"a": "1"})
+	w := newLane(t, newRepo(t, gittest.Files{"d/a": "#!1", "link": "-> " + outside}), nil)
 	owners := func() (uids []uint32) {
 		for _, name := range []string{w.Path(), w.Path() + "/d/a", w.Path() + "/link", w.GitDir(), w.packDir(), outside, outside + "/a"} {
 			var stat syscall.Stat_t

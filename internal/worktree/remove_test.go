@@ -6,32 +6,33 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestUnsaved(t *testing.T) {
-	r := newRepo(t, files{"a": "1", ".gitignore": "*.log\n"})
+	r := newRepo(t, gittest.Files{"a": "1", ".gitignore": "*.log\n"})
 	w := newLane(t, r, nil)
-	attempt(t, w, files{"x.log": "1", ".cache/.gitignore": "*"})
+	attempt(t, w, gittest.Files{"x.log": "1", ".cache/.gitignore": "*"})
 	equal(t, "with ignored files", unsaved(t, w), "")
 
-	attempt(t, w, files{"a": "2", "new": "1"})
+	attempt(t, w, gittest.Files{"a": "2", "new": "1"})
 	equal(t, "with changes", unsaved(t, w), "there are uncommitted changes to a, new")
-	run(t, w.Path(), "commit", "-am", "On the branch")
-	held := "no other branch or tag holds commit " + run(t, w.Path(), "rev-parse", "--short", "HEAD") + " (On the branch)"
+	gittest.Git(t, w.Path(), "commit", "-am", "On the branch")
+	held := "no other branch or tag holds commit " + gittest.Git(t, w.Path(), "rev-parse", "--short", "HEAD") + " (On the branch)"
 	equal(t, "with a commit", unsaved(t, w), held+"\nthere are uncommitted changes to new")
-	run(t, r.Root, "merge", w.Branch)
+	gittest.Git(t, r.Root, "merge", w.Branch)
 	equal(t, "after the merge", unsaved(t, w), "there are uncommitted changes to new")
 
-	run(t, w.Path(), "switch", "--detach")
-	run(t, w.Path(), "add", "new")
-	run(t, w.Path(), "commit", "-m", "Detached")
+	gittest.Git(t, w.Path(), "switch", "--detach")
+	gittest.Git(t, w.Path(), "add", "new")
+	gittest.Git(t, w.Path(), "commit", "-m", "Detached")
 	contains(t, unsaved(t, w), "(Detached)")
-	run(t, w.Path(), "tag", "kept")
+	gittest.Git(t, w.Path(), "tag", "kept")
 	equal(t, "with a tag", unsaved(t, w), "")
 
-	write(t, w.Path(), files{"staged": "1"})
-	run(t, w.Path(), "add", "staged")
-	write(t, w.Path(), files{"staged": gone})
+	gittest.Write(t, w.Path(), gittest.Files{"staged": "1"})
+	gittest.Git(t, w.Path(), "add", "staged")
+	gittest.Write(t, w.Path(), gittest.Files{"staged": gittest.Gone})
 	contains(t, unsaved(t, w), "staged")
 }
 
@@ -39,19 +40,19 @@ func TestRemoveCopes(t *testing.T) {
 	for name, damage := range map[string]func(*testing.T, *Worktree){
 		"a deleted worktree": func(t *testing.T, w *Worktree) {
 			check(t, os.RemoveAll(w.Path()))
-			run(t, w.Repo.Root, "worktree", "prune")
+			gittest.Git(t, w.Repo.Root, "worktree", "prune")
 		},
 		"a deleted lane directory": func(t *testing.T, w *Worktree) { check(t, os.RemoveAll(w.Dir)) },
-		"a deleted branch":         func(t *testing.T, w *Worktree) { run(t, w.Repo.Root, "update-ref", "-d", w.ref()) },
+		"a deleted branch":         func(t *testing.T, w *Worktree) { gittest.Git(t, w.Repo.Root, "update-ref", "-d", w.ref()) },
 		"a lent worktree":          func(t *testing.T, w *Worktree) { check(t, w.Lend(-1, -1)) },
 		"closed directories": func(t *testing.T, w *Worktree) {
-			write(t, w.Path(), files{"tmp/d/e/a": "1"})
+			gittest.Write(t, w.Path(), gittest.Files{"tmp/d/e/a": "1"})
 			check(t, os.Chmod(w.Path()+"/tmp/d/e", 0o500))
 			check(t, os.Chmod(w.Path()+"/tmp/d", 0))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newLane(t, newRepo(t, files{".gitignore": "tmp/"}), nil)
+			w := newLane(t, newRepo(t, gittest.Files{".gitignore": "tmp/"}), nil)
 			damage(t, w)
 			equal(t, "unsaved", unsaved(t, w), "")
 			check(t, w.Remove(t.Context()))
@@ -62,7 +63,7 @@ func TestRemoveCopes(t *testing.T) {
 }
 
 func TestDeletedRepository(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1"}), nil)
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
 	check(t, w.Lend(-1, -1))
 	check(t, os.RemoveAll(w.Repo.Root))
 	_, err := w.Reclaim(t.Context())
@@ -75,26 +76,26 @@ func TestDeletedRepository(t *testing.T) {
 }
 
 func TestRemoveSparesOthers(t *testing.T) {
-	r := newRepo(t, files{"a": "1"})
+	r := newRepo(t, gittest.Files{"a": "1"})
 	w := newLane(t, r, nil)
-	run(t, r.Root, "worktree", "remove", w.Path())
+	gittest.Git(t, r.Root, "worktree", "remove", w.Path())
 	heir := planLane(t, r, "heir") // gets the name that git knew w by
 	check(t, heir.Create(t.Context(), nil))
-	run(t, r.Root, "switch", w.Branch)
+	gittest.Git(t, r.Root, "switch", w.Branch)
 
 	contains(t, fmt.Sprint(w.Remove(t.Context())), w.Branch)
-	equal(t, "the checkout", run(t, r.Root, "status", "-sb"), "## lane/one")
-	equal(t, "the other lane", run(t, heir.Path(), "status", "-sb"), "## lane/heir")
+	equal(t, "the checkout", gittest.Git(t, r.Root, "status", "-sb"), "## lane/one")
+	equal(t, "the other lane", gittest.Git(t, heir.Path(), "status", "-sb"), "## lane/heir")
 	equal(t, "its git directory exists", fileio.Exists(w.GitDir()), false)
 
-	run(t, r.Root, "switch", "main")
+	gittest.Git(t, r.Root, "switch", "main")
 	check(t, w.Remove(t.Context()))
 	wantNoTrace(t, w)
 }
 
 func TestRemoveFinishesDespiteAStaleLock(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1"}), nil)
-	write(t, w.Repo.CommonDir, files{w.ref() + ".lock": ""})
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
+	gittest.Write(t, w.Repo.CommonDir, gittest.Files{w.ref() + ".lock": ""})
 	contains(t, fmt.Sprint(w.Remove(t.Context())), "lane/one is still a branch", "one.lock")
 	equal(t, "unsaved", unsaved(t, w), "")
 	check(t, w.Remove(t.Context()))
@@ -103,10 +104,10 @@ func TestRemoveFinishesDespiteAStaleLock(t *testing.T) {
 }
 
 func TestHalfRemovedFilesAreNoChange(t *testing.T) {
-	w := newLane(t, newRepo(t, files{"a": "1", "b": "1"}), nil)
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1", "b": "1"}), nil)
 	// As a kill leaves it.
 	check(t, os.Rename(w.Path(), w.trash()))
-	write(t, w.trash(), files{"a": gone})
+	gittest.Write(t, w.trash(), gittest.Files{"a": gittest.Gone})
 	equal(t, "unsaved", unsaved(t, w), "")
 	equal(t, "kept", keepWork(t, w, KeepOptions{}).Ref, "")
 	check(t, w.Remove(t.Context()))
@@ -114,11 +115,11 @@ func TestHalfRemovedFilesAreNoChange(t *testing.T) {
 }
 
 func TestReleaseBaseLeavesTheBranch(t *testing.T) {
-	r := newRepo(t, files{"a": "1"})
+	r := newRepo(t, gittest.Files{"a": "1"})
 	w := newLane(t, r, nil)
 	unknown, err := FromDir(w.Dir)
 	check(t, err)
 	check(t, os.RemoveAll(w.Dir))
 	check(t, unknown.ReleaseBase(t.Context()))
-	equal(t, "refs", run(t, r.Root, "for-each-ref", "--format=%(refname)", "refs/laneward", "refs/heads/lane"), w.ref())
+	equal(t, "refs", gittest.Git(t, r.Root, "for-each-ref", "--format=%(refname)", "refs/laneward", "refs/heads/lane"), w.ref())
 }

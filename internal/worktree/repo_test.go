@@ -8,14 +8,15 @@ import (
 
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestFind(t *testing.T) {
-	r := newRepo(t, files{"sub/a": "1"})
-	dir := tempDir(t)
-	write(t, dir, files{"link": "-> " + r.Root})
-	run(t, r.Root, "worktree", "add", dir+"/linked")
-	run(t, dir, "init", "--bare", "bare")
+	r := newRepo(t, gittest.Files{"sub/a": "1"})
+	dir := gittest.TempDir(t)
+	gittest.Write(t, dir, gittest.Files{"link": "-> " + r.Root})
+	gittest.Git(t, r.Root, "worktree", "add", dir+"/linked")
+	gittest.Git(t, dir, "init", "--bare", "bare")
 
 	equal(t, "through a symlink", *find(t, dir+"/link/sub"), Repo{r.Root, r.Root + "/.git"})
 	equal(t, "linked worktree", *find(t, dir+"/linked/sub"), Repo{dir + "/linked", r.Root + "/.git"})
@@ -48,21 +49,21 @@ func needRoot(t *testing.T) {
 func TestGitMissingOrOnARelativePath(t *testing.T) {
 	r := newRepo(t, nil)
 	script, tripped := tripwire(t)
-	write(t, r.Root, files{"git": "-> " + script})
+	gittest.Write(t, r.Root, gittest.Files{"git": "-> " + script})
 	t.Chdir(r.Root)
 	t.Setenv("PATH", ".::"+os.Getenv("PATH"))
 	newLane(t, r, nil)
 	equal(t, "./git ran", tripped(), false)
 
-	t.Setenv("PATH", tempDir(t))
+	t.Setenv("PATH", gittest.TempDir(t))
 	_, err := Find(t.Context(), r.Root)
 	equal(t, "error", err.Error(), "git is not installed")
 }
 
 func TestResolve(t *testing.T) {
-	r := newRepo(t, files{"a": "1"})
-	run(t, r.Root, "tag", "-am", "First", "v1")
-	head := run(t, r.Root, "rev-parse", "HEAD")
+	r := newRepo(t, gittest.Files{"a": "1"})
+	gittest.Git(t, r.Root, "tag", "-am", "First", "v1")
+	head := gittest.Git(t, r.Root, "rev-parse", "HEAD")
 	for _, rev := range []string{"HEAD", "main", "v1", head[:10], ":/Some work"} {
 		got, err := r.Resolve(t.Context(), rev)
 		check(t, err)
@@ -73,17 +74,17 @@ func TestResolve(t *testing.T) {
 		wantInput(t, err, "not a commit")
 	}
 
-	empty := tempDir(t)
-	run(t, empty, "init")
+	empty := gittest.TempDir(t)
+	gittest.Git(t, empty, "init")
 	_, err := find(t, empty).Resolve(t.Context(), "HEAD")
 	wantInput(t, err, "no commit yet", "git commit")
 }
 
 func TestFilesAndBlob(t *testing.T) {
-	r := newRepo(t, files{"d/a\tb\n": "#!x\n\x00", "link": "-> d"})
+	r := newRepo(t, gittest.Files{"d/a\tb\n": "#!x\n\x00", "link": "-> d"})
 	entries, err := r.Files(t.Context(), "HEAD")
 	check(t, err)
-	oid := func(name string) string { return run(t, r.Root, "rev-parse", "HEAD:"+name) }
+	oid := func(name string) string { return gittest.Git(t, r.Root, "rev-parse", "HEAD:"+name) }
 	equal(t, "files", entries, []git.Entry{
 		{Path: "d/a\tb\n", Mode: "100755", OID: oid("d/a\tb\n"), Size: 5},
 		{Path: "link", Mode: "120000", OID: oid("link"), Size: 1},
@@ -94,12 +95,12 @@ func TestFilesAndBlob(t *testing.T) {
 }
 
 func TestUntracked(t *testing.T) {
-	r := newRepo(t, files{".gitignore": ".env\nnode_modules/\n", "tracked/.env": "1"})
-	run(t, r.Root, "init", "nested")
-	write(t, r.Root, files{
+	r := newRepo(t, gittest.Files{".gitignore": ".env\nnode_modules/\n", "tracked/.env": "1"})
+	gittest.Git(t, r.Root, "init", "nested")
+	gittest.Write(t, r.Root, gittest.Files{
 		".env": "1", "only/ignored/.env": "1", "new/.env.local": "1", "link/.env": "-> ../.env",
 		"tracked/.env": "2", "other": "1", "node_modules/x/.env": "1", "nested/.env": "1",
-		"venv/.env/bin": "1", "dangling/.env": "-> nowhere", "pipe/.env": fifo,
+		"venv/.env/bin": "1", "dangling/.env": "-> nowhere", "pipe/.env": gittest.FIFO,
 	})
 	got, err := r.Status(t.Context(), func(base string) bool { return strings.HasPrefix(base, ".env") })
 	check(t, err)
@@ -107,16 +108,16 @@ func TestUntracked(t *testing.T) {
 }
 
 func TestDirty(t *testing.T) {
-	r := newRepo(t, files{"a": "1"})
+	r := newRepo(t, gittest.Files{"a": "1"})
 	dirty := func() bool {
 		s, err := r.Status(t.Context(), isDotGit)
 		check(t, err)
 		return s.Dirty
 	}
-	write(t, r.Root, files{"a": "1", "untracked": "1"})
+	gittest.Write(t, r.Root, gittest.Files{"a": "1", "untracked": "1"})
 	equal(t, "touched", dirty(), false)
-	write(t, r.Root, files{"a": "2"})
+	gittest.Write(t, r.Root, gittest.Files{"a": "2"})
 	equal(t, "edited", dirty(), true)
-	run(t, r.Root, "add", "a")
+	gittest.Git(t, r.Root, "add", "a")
 	equal(t, "staged", dirty(), true)
 }

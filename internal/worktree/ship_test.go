@@ -14,6 +14,7 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 // A parcel is a lane as Ship wrote it.
@@ -37,8 +38,8 @@ func ship(t *testing.T, w *Worktree, origin string) *parcel {
 }
 
 func receive(t testing.TB, d Delivery, objects string) (*Repo, error) {
-	dir := tempDir(t)
-	write(t, dir, files{"objects": objects})
+	dir := gittest.TempDir(t)
+	gittest.Write(t, dir, gittest.Files{"objects": objects})
 	d.Files = []string{filepath.Join(dir, "objects")}
 	return Receive(t.Context(), filepath.Join(dir, "repo"), d)
 }
@@ -52,7 +53,7 @@ func (p *parcel) arrives(t *testing.T, as *Worktree) *Worktree {
 	same, err := w.Adopt(t.Context(), p.Delivery.Tree)
 	check(t, err)
 	equal(t, "the tree is the same", same, true)
-	equal(t, "the files", read(t, w.Path()), read(t, as.Path()))
+	equal(t, "the files", gittest.Read(t, w.Path()), gittest.Read(t, as.Path()))
 	equal(t, "the history", laneGit(t, w.Dir, "rev-list", "HEAD"), as.Base)
 	return w
 }
@@ -60,25 +61,25 @@ func (p *parcel) arrives(t *testing.T, as *Worktree) *Worktree {
 // thin takes the source from a checkout.
 func (p *parcel) thin(t *testing.T, checkout string) error {
 	p.source.Reset()
-	return find(t, checkout).ShipCommit(t.Context(), p.Delivery.Origin, p.SourceLFS, tempDir(t), &p.source)
+	return find(t, checkout).ShipCommit(t.Context(), p.Delivery.Origin, p.SourceLFS, gittest.TempDir(t), &p.source)
 }
 
 func TestEveryKindOfChangeArrives(t *testing.T) {
 	for _, format := range []string{"sha1", "sha256"} {
 		t.Run(format, func(t *testing.T) {
-			r := newRepo(t, files{"history": "never shipped"}, "--object-format="+format)
-			run(t, r.Root, "config", "core.autocrlf", "true")
-			commit(t, r.Root, files{"history": gone, "text": "a\r\nb\r\n", "old": "x", "dir/a": "a", "file": "f", "link": "-> dir", "mode": "m", "empty": ""})
+			r := newRepo(t, gittest.Files{"history": "never shipped"}, "--object-format="+format)
+			gittest.Git(t, r.Root, "config", "core.autocrlf", "true")
+			gittest.Commit(t, r.Root, gittest.Files{"history": gittest.Gone, "text": "a\r\nb\r\n", "old": "x", "dir/a": "a", "file": "f", "link": "-> dir", "mode": "m", "empty": ""})
 			w := newLane(t, r, nil)
-			attempt(t, w, files{
-				"old": gone, "dir": "now a file", "file/b": "now a directory", "link/c": "was a link", "mode": "#!m", "binary": "\x00\xff\n",
+			attempt(t, w, gittest.Files{
+				"old": gittest.Gone, "dir": "now a file", "file/b": "now a directory", "link/c": "was a link", "mode": "#!m", "binary": "\x00\xff\n",
 				"new link": "-> /etc/passwd", "odd\n\xff": strings.Repeat("x", 70_000), ".gitattributes": "* -text\n", "text": "a\r\nc\r\n",
 			})
 			p := ship(t, w, "")
 			p.arrives(t, w)
 			equal(t, "history is shipped", strings.Contains(p.source.String(), "never shipped"), false)
 
-			run(t, r.Root, "gc", "--quiet", "--aggressive")
+			gittest.Git(t, r.Root, "gc", "--quiet", "--aggressive")
 			again := ship(t, w, "")
 			equal(t, "after gc", again.source.String()+again.change.String(), p.source.String()+p.change.String())
 		})
@@ -86,41 +87,41 @@ func TestEveryKindOfChangeArrives(t *testing.T) {
 }
 
 func TestAThinStackedLaneArrivesThroughAShallowCheckout(t *testing.T) {
-	r := newRepo(t, files{"a": "a\n"})
-	commit(t, r.Root, files{"b": "b\n"})
+	r := newRepo(t, gittest.Files{"a": "a\n"})
+	gittest.Commit(t, r.Root, gittest.Files{"b": "b\n"})
 	first := newLane(t, r, nil)
-	attempt(t, first, files{"a": "first\n"})
+	attempt(t, first, gittest.Files{"a": "first\n"})
 	second := planLane(t, r, "second")
 	var err error
 	second.Base, err = first.StackOn(t.Context(), first.Base, evidence(t, first).Tree)
 	check(t, err)
 	check(t, second.Create(t.Context(), nil))
-	attempt(t, second, files{"b": "second\n"})
+	attempt(t, second, gittest.Files{"b": "second\n"})
 	p := ship(t, second, first.Base)
 	p.arrives(t, second)
 
-	commit(t, r.Root, files{"later": ""})
-	checkout := tempDir(t)
-	run(t, checkout, "clone", "--quiet", "--depth=1", "file://"+r.Root, ".")
+	gittest.Commit(t, r.Root, gittest.Files{"later": ""})
+	checkout := gittest.TempDir(t)
+	gittest.Git(t, checkout, "clone", "--quiet", "--depth=1", "file://"+r.Root, ".")
 	wantInput(t, p.thin(t, checkout), "lacks the base commit", "git fetch --depth=1 origin "+first.Base)
-	run(t, checkout, "fetch", "--quiet", "--depth=1", "origin", first.Base)
-	before := read(t, checkout+"/.git")
+	gittest.Git(t, checkout, "fetch", "--quiet", "--depth=1", "origin", first.Base)
+	before := gittest.Read(t, checkout+"/.git")
 	check(t, p.thin(t, checkout))
 	wantChanges(t, p.arrives(t, second), "modified b")
-	equal(t, "the checkout", read(t, checkout+"/.git"), before)
+	equal(t, "the checkout", gittest.Read(t, checkout+"/.git"), before)
 
-	run(t, r.Root, "config", "uploadpack.allowFilter", "true")
-	partial := tempDir(t)
-	run(t, partial, "clone", "--quiet", "--filter=blob:none", "--no-checkout", "file://"+r.Root, ".")
+	gittest.Git(t, r.Root, "config", "uploadpack.allowFilter", "true")
+	partial := gittest.TempDir(t)
+	gittest.Git(t, partial, "clone", "--quiet", "--filter=blob:none", "--no-checkout", "file://"+r.Root, ".")
 	wantInput(t, p.thin(t, partial), "partial clone", "git archive")
-	run(t, partial, "archive", first.Base)
+	gittest.Git(t, partial, "archive", first.Base)
 	check(t, p.thin(t, partial))
 }
 
 func TestLFSFilesArrive(t *testing.T) {
-	r := lfsRepo(t, files{"a.bin": "large a", "b.bin": "large b"})
+	r := lfsRepo(t, gittest.Files{"a.bin": "large a", "b.bin": "large b"})
 	w := newLane(t, r, nil)
-	attempt(t, w, files{"a.bin": "LARGE A", "c.bin": "large c"})
+	attempt(t, w, gittest.Files{"a.bin": "LARGE A", "c.bin": "large c"})
 	p := ship(t, w, "")
 	p.arrives(t, w)
 	check(t, p.thin(t, r.Root))
