@@ -15,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/journal"
 )
 
 // applyNotes holds a note for each apply that has begun and not ended: a
@@ -94,7 +95,7 @@ func (h *hold) applyNoted(ctx context.Context, into *worktree.Repo) error {
 	if err == nil {
 		err = h.tree.Apply(ctx, h.lane.Verdict.Tree, into)
 	}
-	if errors.Is(err, worktree.ErrHalfApplied) {
+	if errors.Is(err, journal.ErrHalfApplied) {
 		return err
 	}
 	return errors.Join(err, os.Remove(note))

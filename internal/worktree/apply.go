@@ -2,10 +2,14 @@ package worktree
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/journal"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
@@ -34,21 +38,24 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		return err
 	}
 	defer checkout.Close()
-	place, err := into.lockApply(ctx)
+	locked, err := journal.Lock(ctx, into.checkout())
 	if err != nil {
 		return err
 	}
-	defer place.unlock()
-	if err := refuseMidOperation(ctx, into, place.gitDir); err != nil {
+	defer locked.Unlock()
+	if err := refuseMidOperation(ctx, into, locked.GitDir); err != nil {
 		return err
 	}
 	// One may be left from before the checkout was moved, or by another state directory.
-	if _, err := place.undo(ctx); err != nil {
+	if _, err := locked.Undo(ctx); err != nil {
 		return err
 	}
 
-	// Before the files are read, so that any later edit shows.
-	stamps := stampFiles(checkout, deltas)
+	paths := make([]string, len(deltas))
+	for i, d := range deltas {
+		paths[i] = d.path
+	}
+	before := journal.TakeSnapshot(checkout, paths)
 	steps, err := w.plan(ctx, deltas, checkout)
 	if err != nil {
 		return err
@@ -69,7 +76,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		return fault.Input("nothing was applied to %s: %s", into.Root, quote.List(conflicts)).
 			Hint("move your version out of the way, or commit in %s and run git merge %s", w.Path(), w.Branch)
 	}
-	if err := w.install(ctx, base, place, steps, stamps); err != nil {
+	if err := w.install(ctx, base, locked, steps, before); err != nil {
 		return err
 	}
 	w.recordApply(ctx, tree, into)
@@ -108,4 +115,37 @@ func findConflicts(checkout *os.Root, steps []step, tracked []string) (conflicts
 		}
 	}
 	return conflicts
+}
+
+// install writes the files that the steps want, and puts all or none of them into the checkout.
+func (w *Worktree) install(ctx context.Context, base *baseline, locked *journal.Checkout, steps []step, before journal.Snapshot) error {
+	var entries []git.Entry
+	var changes []journal.Change
+	for _, s := range steps {
+		changes = append(changes, journal.Change{Path: s.path, OldMode: s.now.mode, NewMode: s.want.mode})
+		if s.want.present() {
+			entries = append(entries, s.want.at(s.path))
+		}
+	}
+	// Git writes into the lane's directory, not the checkout, since it may outlive a killed apply.
+	written, remove, err := w.writeToScratch(ctx, base, entries)
+	if err != nil {
+		return fmt.Errorf("nothing was applied: %w", err)
+	}
+	defer remove()
+	return locked.Install(ctx, changes, written, before)
+}
+
+// UndoApply takes back what a killed Apply did to the checkout, unless it had
+// done everything, and removes what it left. Cut short itself, it can be repeated.
+func (r *Repo) UndoApply(ctx context.Context) (journal.CutShort, error) {
+	// A live apply may hold the lock, and be suspended.
+	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	locked, err := journal.Lock(limited, r.checkout())
+	if err != nil {
+		return journal.CutShort{}, err
+	}
+	defer locked.Unlock()
+	return locked.Undo(ctx)
 }

@@ -163,3 +163,25 @@ func put(root *os.Root, name, mode string, data []byte) error {
 	}
 	return root.WriteFile(name, data, 0o666)
 }
+
+// writeToScratch checks entries out into a new directory that only the host can reach.
+func (w *Worktree) writeToScratch(ctx context.Context, base *baseline, entries []git.Entry) (written *os.Root, remove func(), err error) {
+	tmp, removeDir, err := w.scratch()
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := os.OpenRoot(tmp)
+	if err != nil {
+		removeDir()
+		return nil, nil, err
+	}
+	remove = func() {
+		root.Close()
+		removeDir()
+	}
+	if err := w.write(ctx, base, entries, root); err != nil {
+		remove()
+		return nil, nil, err
+	}
+	return root, remove, nil
+}

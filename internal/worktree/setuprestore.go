@@ -87,24 +87,16 @@ func (l *setupLoan) altered(ctx context.Context, root *os.Root) (names []string)
 // overwrite puts entries in place of whatever is in their way, symlinks
 // included. Nothing else may be writing to the worktree.
 func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline, entries []git.Entry) error {
-	tmp, remove, err := w.scratch()
+	written, remove, err := w.writeToScratch(ctx, base, entries)
 	if err != nil {
 		return err
 	}
 	defer remove()
-	fresh, err := os.OpenRoot(tmp)
-	if err != nil {
-		return err
-	}
-	defer fresh.Close()
-	if err := w.write(ctx, base, entries, fresh); err != nil {
-		return err
-	}
 	for _, e := range entries {
 		if err := makeRoom(root, e.Path); err != nil {
 			return fileio.Unreadable(e.Path, err)
 		}
-		if err := os.Rename(filepath.Join(tmp, e.Path), filepath.Join(w.Path(), e.Path)); err != nil {
+		if err := os.Rename(filepath.Join(written.Name(), e.Path), filepath.Join(w.Path(), e.Path)); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package worktree
+package journal
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
@@ -26,29 +25,17 @@ type CutShort struct {
 	Edited []string
 }
 
-// UndoApply takes back what a killed Apply did to the checkout, unless it had
-// done everything, and removes what it left. Cut short itself, it can be repeated.
-func (r *Repo) UndoApply(ctx context.Context) (CutShort, error) {
-	// A live apply may hold the lock, and be suspended.
-	patience, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	place, err := r.lockApply(patience)
-	if err != nil {
-		return CutShort{}, err
-	}
-	defer place.unlock()
-	return place.undo(ctx)
-}
-
-func (p *applyPlace) undo(ctx context.Context) (CutShort, error) {
-	dir := p.stagingDir()
+// Undo takes back what a killed Install did, unless it had done everything, and
+// removes what it left. Cut short itself, it can be repeated.
+func (c *Checkout) Undo(ctx context.Context) (CutShort, error) {
+	dir := c.stagingDir()
 	if !fileio.Exists(dir) {
 		return CutShort{}, nil
 	}
-	if err := p.checkStagingIsOurs(ctx, dir); err != nil {
+	if err := c.checkStagingIsOurs(ctx, dir); err != nil {
 		return CutShort{}, err
 	}
-	t, err := p.open(dir)
+	t, err := c.open(dir)
 	if err != nil {
 		return CutShort{}, err
 	}
@@ -62,17 +49,17 @@ func (p *applyPlace) undo(ctx context.Context) (CutShort, error) {
 		return CutShort{}, fault.Host("read the journal of an apply that was cut short: %w", err).
 			Hint("your earlier files are in %s, as old-*; take what you need, and remove it", dir)
 	}
-	edited, err := t.undo(p.committedSince(ctx, t.Head))
+	edited, err := t.undo(c.committedSince(ctx, t.Head))
 	return CutShort{Undone: err == nil, Edited: edited}, err
 }
 
 // checkStagingIsOurs refuses a staging directory that came with the
 // repository's own files, whose journal could name any path.
-func (p *applyPlace) checkStagingIsOurs(ctx context.Context, dir string) error {
-	if filepath.Dir(dir) == p.gitDir {
+func (c *Checkout) checkStagingIsOurs(ctx context.Context, dir string) error {
+	if filepath.Dir(dir) == c.GitDir {
 		return nil
 	}
-	tracked, err := p.repo.checkout().List(ctx, "ls-files", "-z", "--", stagingName)
+	tracked, err := c.git.List(ctx, "ls-files", "-z", "--", stagingName)
 	if err != nil {
 		return err
 	}
@@ -84,11 +71,11 @@ func (p *applyPlace) checkStagingIsOurs(ctx context.Context, dir string) error {
 
 // committedSince returns the paths at which HEAD differs from an earlier commit.
 // If git cannot tell, there are none: putting a committed file back loses nothing.
-func (p *applyPlace) committedSince(ctx context.Context, earlier string) map[string]bool {
+func (c *Checkout) committedSince(ctx context.Context, earlier string) map[string]bool {
 	if !git.IsOID(earlier) {
 		return nil
 	}
-	names, _ := p.repo.checkout().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", earlier, "HEAD", "--")
+	names, _ := c.git.List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", earlier, "HEAD", "--")
 	committed := make(map[string]bool, len(names))
 	for _, name := range names {
 		committed[name] = true

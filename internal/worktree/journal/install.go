@@ -1,0 +1,229 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/quote"
+)
+
+// ErrHalfApplied says that the checkout needs Undo.
+var ErrHalfApplied = errors.New("apply failed and could not be undone")
+
+var errEditedMeanwhile = errors.New("it was changed while the apply ran")
+
+// A Change is one path that Install adds, replaces or deletes.
+type Change struct {
+	Path string
+	// OldMode and NewMode are git's modes of what the checkout has there, and of
+	// what it is to have. Each is empty for nothing.
+	OldMode, NewMode string
+}
+
+// Install makes all of the changes, or none of them. written holds the new
+// files under their paths. A file that is to be replaced stays in place until one
+// rename puts the new one there, and only if it is still as before describes it.
+func (c *Checkout) Install(ctx context.Context, changes []Change, written *os.Root, before Snapshot) error {
+	t, err := c.prepare(ctx, changes, written)
+	if err != nil {
+		return err
+	}
+	defer t.close()
+
+	// From here on an interrupt is not heeded: the rest is quick.
+	err = t.commit(before)
+	if err == nil {
+		return t.discard()
+	}
+	left, undoErr := t.undo(nil)
+	if undoErr != nil {
+		return fault.Host("%w: %w", ErrHalfApplied, errors.Join(err, undoErr)).
+			Hint("put that right, and the next laneward command undoes it")
+	}
+	if len(left) > 0 {
+		return fmt.Errorf("nothing was applied, except to %s, which you have edited since: %w", quote.List(left), err)
+	}
+	return fmt.Errorf("nothing was applied: %w", err)
+}
+
+// prepare makes the staging directory and fills it. If it fails it leaves nothing.
+func (c *Checkout) prepare(ctx context.Context, changes []Change, written *os.Root) (*transaction, error) {
+	dir := c.stagingDir()
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("nothing was applied: %w", err)
+	}
+	t, err := c.open(dir)
+	if err != nil {
+		return nil, errors.Join(err, dirtree.RemoveAll(dir))
+	}
+	t.Head, err = c.git.Lookup(ctx, "HEAD")
+	if err == nil {
+		err = t.stageAll(ctx, changes, written)
+	}
+	if err != nil {
+		defer t.close()
+		return nil, errors.Join(fmt.Errorf("nothing was applied: %w", err), t.discard())
+	}
+	return t, nil
+}
+
+// stageAll works out the actions, and stages the files that they need.
+func (t *transaction) stageAll(ctx context.Context, changes []Change, written *os.Root) (err error) {
+	if err := t.staging.WriteFile(".gitignore", []byte("*\n"), 0o600); err != nil {
+		return err
+	}
+	byPath := make(map[string]Change, len(changes))
+	for _, change := range changes {
+		byPath[change.Path] = change
+	}
+	t.Actions = planActions(t.checkout, changes)
+	for i, a := range t.Actions {
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if a.Kind != actionAdd && a.Kind != actionReplace {
+			continue
+		}
+		if t.Actions[i].Sum, err = t.stage(i, byPath[a.Path], written); err != nil {
+			return fmt.Errorf("%s: %w", quote.Name(a.Path), err)
+		}
+	}
+	return nil
+}
+
+// planActions deletes last, so that a file that moves is always in one of its
+// two places. Only what stands in the way of a new file is deleted first.
+func planActions(checkout *os.Root, changes []Change) []action {
+	newFiles, neededDirs := map[string]bool{}, map[string]bool{}
+	var writes []action
+	for _, change := range changes {
+		switch {
+		case change.NewMode == "":
+			continue
+		case change.OldMode != "":
+			writes = append(writes, action{Kind: actionReplace, Path: change.Path})
+			continue
+		}
+		for dir := range fileio.Parents(change.Path) {
+			if !neededDirs[dir] && !fileio.IsDir(checkout, dir) {
+				writes = append(writes, action{Kind: actionMkdir, Path: dir})
+			}
+			neededDirs[dir] = true
+		}
+		if fileio.IsDir(checkout, change.Path) {
+			writes = append(writes, action{Kind: actionRmdir, Path: change.Path})
+		}
+		writes = append(writes, action{Kind: actionAdd, Path: change.Path})
+		newFiles[change.Path] = true
+	}
+
+	var first, last []action
+	for _, change := range changes {
+		if change.NewMode != "" {
+			continue
+		}
+		inTheWay := neededDirs[change.Path]
+		for dir := range fileio.Parents(change.Path) {
+			inTheWay = inTheWay || newFiles[dir]
+		}
+		if inTheWay {
+			first = append(first, action{Kind: actionDelete, Path: change.Path})
+		} else {
+			last = append(last, action{Kind: actionDelete, Path: change.Path})
+		}
+	}
+	return append(append(first, writes...), last...)
+}
+
+// stage copies in the new file of action i, and returns its sum. It also keeps
+// the file that the action replaces, as a hard link if it can be one.
+func (t *transaction) stage(i int, change Change, written *os.Root) (sum string, err error) {
+	fresh := location{t.staging, newName(i)}
+	if err := copyEntry(location{written, change.Path}, fresh); err != nil {
+		return "", err
+	}
+	if err := t.keepPermissions(change, fresh); err != nil {
+		return "", err
+	}
+	current, backup := location{t.checkout, change.Path}, location{t.staging, oldName(i)}
+	if change.OldMode != "" && hardLink(current, backup) != nil {
+		if err := copyEntry(current, backup); err != nil {
+			return "", err
+		}
+	}
+	return sumFile(fresh)
+}
+
+// keepPermissions carries over what git does not record, such as 0600.
+func (t *transaction) keepPermissions(change Change, fresh location) error {
+	if !git.IsRegular(change.OldMode) || !git.IsRegular(change.NewMode) {
+		return nil
+	}
+	info, err := t.checkout.Lstat(change.Path)
+	if err != nil {
+		return err
+	}
+	perm := info.Mode().Perm()
+	switch change.NewMode {
+	case change.OldMode:
+	case git.ModeExec:
+		perm |= perm & 0o444 >> 2
+	default:
+		perm &^= 0o111
+	}
+	return fresh.root.Chmod(fresh.name, perm)
+}
+
+// commit puts the journal on the disk, and then changes the checkout.
+func (t *transaction) commit(before Snapshot) error {
+	if err := t.begin(); err != nil {
+		return err
+	}
+	for i, a := range t.Actions {
+		if err := t.perform(i, before); err != nil {
+			return fmt.Errorf("%s: %w", quote.Name(a.Path), err)
+		}
+	}
+	for _, a := range t.Actions {
+		if a.Kind == actionDelete {
+			fileio.PruneParents(t.checkout, a.Path)
+		}
+	}
+	if err := t.flushCheckout(); err != nil {
+		return err
+	}
+	if err := t.staging.Rename(journalName, doneName); err != nil {
+		return err
+	}
+	_ = fileio.Flush(t.staging, []string{"."}) // the change is in place, whatever this says
+	return nil
+}
+
+func (t *transaction) perform(i int, before Snapshot) error {
+	a := t.Actions[i]
+	target := location{t.checkout, a.Path}
+	switch a.Kind {
+	case actionMkdir:
+		return t.checkout.Mkdir(a.Path, 0o777)
+	case actionAdd:
+		return moveNew(location{t.staging, newName(i)}, target)
+	case actionRmdir:
+		if !fileio.Vacated(t.checkout, a.Path, nil) {
+			return errEditedMeanwhile
+		}
+		return moveOver(target, location{t.staging, oldName(i)})
+	}
+	if before.changed(target) {
+		return errEditedMeanwhile
+	}
+	if a.Kind == actionDelete {
+		return moveOver(target, location{t.staging, oldName(i)})
+	}
+	return moveOver(location{t.staging, newName(i)}, target)
+}
