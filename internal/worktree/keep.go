@@ -11,6 +11,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
 // KeepOptions say how Keep goes about it.
@@ -181,32 +182,29 @@ func (w *Worktree) inspect(ctx context.Context, deltas []delta, placeholders []s
 	placeholders = slices.SortedFunc(slices.Values(placeholders), func(a, b string) int { return len(b) - len(a) })
 
 	blobs := make(map[string]blobFacts)
-	look := func(o object) error {
-		if o.size > hugeFile {
-			blobs[o.oid] = blobFacts{huge: true}
+	look := func(o objstream.Object) error {
+		if o.Size > hugeFile {
+			blobs[o.OID] = blobFacts{huge: true}
 			return nil
 		}
-		content, err := io.ReadAll(o.content)
+		content, err := io.ReadAll(o.Content)
 		if err != nil {
 			return err
 		}
-		var facts blobFacts
-		if pointer := lfsPointer.FindSubmatch(content); pointer != nil {
-			facts.lfsObject = string(pointer[1])
-		}
+		facts := blobFacts{lfsObject: objstream.LFSTarget(content)}
 		for _, placeholder := range placeholders {
 			if bytes.Contains(content, []byte(placeholder)) {
 				content = bytes.ReplaceAll(content, []byte(placeholder), nil)
 			}
 		}
-		if int64(len(content)) != o.size {
+		if int64(len(content)) != o.Size {
 			facts.blanked, err = w.private().Feed(bytes.NewReader(content)).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
 		}
-		blobs[o.oid] = facts
+		blobs[o.OID] = facts
 		return err
 	}
 	err := w.private().Feed(strings.NewReader(wanted.String())).
-		Piped(ctx, func(r io.Reader) error { return eachObject(r, look) }, "cat-file", "--batch")
+		Piped(ctx, func(r io.Reader) error { return objstream.Read(r, look) }, "cat-file", "--batch")
 	if err != nil {
 		return nil, fmt.Errorf("read the lane's change: %w", err)
 	}

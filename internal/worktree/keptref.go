@@ -12,6 +12,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
 // keptRefs and a lane's id name the ref that Keep makes. A later lane of that id gets ID@2, and so on.
@@ -49,8 +50,8 @@ func (w *Worktree) giveObjects(ctx context.Context, tree string, lfsObjects []st
 	}
 	for _, oid := range lfsObjects {
 		// A file that was a pointer in the lane too has no content here.
-		if content := lfsPath(w.host("lfs"), oid); fileio.Exists(content) {
-			if err := giveFile(content, lfsPath(storage, oid)); err != nil {
+		if content := objstream.LFSPath(w.host("lfs"), oid); fileio.Exists(content) {
+			if err := giveFile(content, objstream.LFSPath(storage, oid)); err != nil {
 				return err
 			}
 		}

@@ -1,14 +1,8 @@
 package worktree
 
 import (
-	"bufio"
 	"cmp"
-	"compress/zlib"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -20,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
 // A Delivery is what Ship wrote, on another machine. All of it is untrusted
@@ -45,11 +40,15 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 	}
 	pack := filepath.Join(r.CommonDir, "incoming")
 	defer os.Remove(pack)
-	if err := r.unload(ctx, pack, d); err != nil {
+	to := objstream.Destination{
+		Pack: pack, LFSDir: filepath.Join(r.CommonDir, "lfs"),
+		SHA256: len(d.Base) == fileio.SHA256Digits, MaxObjects: 3 * maxShippedPaths,
+	}
+	if err := objstream.Unpack(ctx, d.Files, to); err != nil {
 		return nil, err
 	}
 	filter := ""
-	if fileio.Exists(filepath.Join(r.CommonDir, "lfs")) {
+	if fileio.Exists(to.LFSDir) {
 		if filter = "git-lfs filter-process"; git.LookPath("git-lfs") == "" {
 			return nil, fault.Host("the lane has LFS files, and git-lfs is not installed").Hint("install git-lfs")
 		}
@@ -84,82 +83,13 @@ func (r *Repo) admit(ctx context.Context, pack string, d Delivery) error {
 	if err := g.Feed(f).Run(ctx, "index-pack", "--stdin", fsck); err != nil {
 		return err
 	}
-	for _, o := range slices.Compact([]object{{oid: d.Origin, kind: "commit"}, {oid: d.Base, kind: "commit"}, {oid: d.Tree, kind: "tree"}}) {
-		if kind, _ := g.Text(ctx, "cat-file", "-t", o.oid); kind != o.kind {
-			return cmp.Or[error](context.Cause(ctx), fault.Input("it lacks the %s %s", o.kind, o.oid))
+	for _, o := range slices.Compact([]objstream.Object{{OID: d.Origin, Kind: "commit"}, {OID: d.Base, Kind: "commit"}, {OID: d.Tree, Kind: "tree"}}) {
+		if kind, _ := g.Text(ctx, "cat-file", "-t", o.OID); kind != o.Kind {
+			return cmp.Or[error](context.Cause(ctx), fault.Input("it lacks the %s %s", o.Kind, o.OID))
 		}
-		if _, err := walk(ctx, g, o.oid); err != nil {
+		if _, err := walk(ctx, g, o.OID); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-var packKinds = map[string]byte{"commit": 1, "tree": 2, "blob": 3}
-
-// unload puts the content of LFS files in its place, and all else into a pack.
-func (r *Repo) unload(ctx context.Context, pack string, d Delivery) error {
-	f, err := os.Create(pack)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	w := bufio.NewWriter(f)
-	_, _ = w.WriteString("PACK\x00\x00\x00\x02\x00\x00\x00\x00") // Flush reports any error
-	deflate, _ := zlib.NewWriterLevel(w, zlib.NoCompression)     // a valid level
-	var packed, seen uint32
-	add := func(o object) error {
-		if seen++; seen > 3*maxShippedPaths || o.kind != "blob" && o.kind != kindLFS && o.size > 64<<20 {
-			return fault.Input("it has too many objects, or too large a tree")
-		}
-		if o.kind == kindLFS {
-			return r.putLFS(o)
-		}
-		packed++
-		header := binary.AppendUvarint([]byte{0x80 | packKinds[o.kind]<<4 | byte(o.size&15)}, uint64(o.size>>4))
-		_, _ = w.Write(header)
-		deflate.Reset(w)
-		_, err := io.Copy(deflate, o.content)
-		return cmp.Or(err, deflate.Close())
-	}
-	for _, name := range d.Files {
-		objects, err := os.Open(name)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(eachObject(fileio.Interruptible(ctx, objects), add), objects.Close()); err != nil {
-			return cmp.Or(context.Cause(ctx), err)
-		}
-	}
-	if err := w.Flush(); err != nil {
-		return err
-	}
-
-	// A pack begins with its count, and ends with the sum of all before.
-	if _, err := f.WriteAt(binary.BigEndian.AppendUint32(nil, packed), 8); err != nil {
-		return err
-	}
-	sum := sha1.New()
-	if len(d.Base) == 2*sha256.Size {
-		sum = sha256.New()
-	}
-	if _, err := io.Copy(sum, io.NewSectionReader(f, 0, 1<<62)); err != nil {
-		return err
-	}
-	_, err = f.Write(sum.Sum(nil))
-	return err
-}
-
-func (r *Repo) putLFS(o object) error {
-	name, sum := lfsPath(filepath.Join(r.CommonDir, "lfs"), o.oid), sha256.New()
-	if fileio.Exists(name) { // two pointers may lead to it
-		return nil
-	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), fileio.CreateFrom(name, 0o644, io.TeeReader(o.content, sum))); err != nil {
-		return err
-	}
-	if hex.EncodeToString(sum.Sum(nil)) != o.oid {
-		return fault.Input("the LFS file %s does not match its id", o.oid)
 	}
 	return nil
 }
@@ -172,22 +102,22 @@ func (r *Repo) ShipCommit(ctx context.Context, commit string, lfs int, scratch s
 	if err := errors.Join(err, bareBones(scratch, commit)); err != nil {
 		return err
 	}
-	s := &shipper{git: git.Isolated(scratch), lfsDir: cmp.Or(config["lfs.storage"], "lfs"), sent: map[string]bool{}}
-	s.git.Env = append(s.git.Env, "GIT_OBJECT_DIRECTORY="+filepath.Join(r.CommonDir, "objects"))
-	if !filepath.IsAbs(s.lfsDir) {
-		s.lfsDir = filepath.Join(r.CommonDir, s.lfsDir)
+	s := &objstream.Writer{Git: git.Isolated(scratch), LFSDir: cmp.Or(config["lfs.storage"], "lfs")}
+	s.Git.Env = append(s.Git.Env, "GIT_OBJECT_DIRECTORY="+filepath.Join(r.CommonDir, "objects"))
+	if !filepath.IsAbs(s.LFSDir) {
+		s.LFSDir = filepath.Join(r.CommonDir, s.LFSDir)
 	}
 	if lfs == 0 {
-		s.lfsDir = scratch // the lane had only pointers
+		s.LFSDir = scratch // the lane had only pointers
 	}
-	if kind, _ := s.git.Text(ctx, "cat-file", "-t", commit); kind != "commit" {
+	if kind, _ := s.Git.Text(ctx, "cat-file", "-t", commit); kind != "commit" {
 		return cmp.Or[error](context.Cause(ctx), fault.Input("the checkout at %s lacks the base commit %s", r.Root, commit).
 			Hint("git fetch --depth=1 origin %s; or bundle the lane without --thin", commit))
 	}
-	switch _, err := s.ship(ctx, to, commit); {
+	switch _, err := shipTree(ctx, s, to, commit); {
 	case err != nil && r.partial():
 		return fault.Input("the partial clone at %s lacks files of the base commit: %w", r.Root, err).Hint("git archive %s >/dev/null fetches them", commit)
-	case err == nil && s.lfs < lfs:
+	case err == nil && s.LFSFiles < lfs:
 		return fault.Input("the checkout at %s lacks LFS files of the base commit", r.Root).Hint("git lfs fetch origin %s", commit)
 	default:
 		return err

@@ -1,11 +1,15 @@
 package worktree
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
+	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
 // Shipped is what Ship wrote, and what another machine needs to check it out alike.
@@ -26,19 +30,19 @@ func (w *Worktree) Ship(ctx context.Context, origin, tree string, source, change
 		return nil, err
 	}
 	// git-lfs has put there every object that it gave the lane or took from it.
-	s := &shipper{git: w.private(), lfsDir: w.host("lfs"), sent: map[string]bool{}, inspect: inspect}
+	s := &objstream.Writer{Git: w.private(), LFSDir: w.host("lfs"), Inspect: inspect}
 	shipped := &Shipped{AutoCRLF: config["core.autocrlf"], EOL: config["core.eol"]}
-	if shipped.Source, err = s.ship(ctx, source, origin); err != nil {
+	if shipped.Source, err = shipTree(ctx, s, source, origin); err != nil {
 		return nil, err
 	}
-	shipped.SourceLFS = s.lfs
+	shipped.SourceLFS = s.LFSFiles
 
 	seen := make(map[git.Entry]bool, len(shipped.Source))
 	for _, e := range shipped.Source {
 		seen[e] = true
 	}
 	for _, id := range slices.DeleteFunc([]string{w.Base, tree}, func(id string) bool { return id == origin }) {
-		entries, err := s.ship(ctx, change, id)
+		entries, err := shipTree(ctx, s, change, id)
 		if err != nil {
 			return nil, err
 		}
@@ -54,4 +58,54 @@ func (w *Worktree) Ship(ctx context.Context, origin, tree string, source, change
 // Between lists the paths at which two trees differ.
 func (w *Worktree) Between(ctx context.Context, a, b string) ([]string, error) {
 	return w.private().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", a, b, "--")
+}
+
+// Limits on what travels.
+const (
+	maxShippedPaths = 1_000_000
+	maxShippedBytes = 8 << 30 // as a checkout, where one blob may be many files
+)
+
+// walk lists all that a commit or tree holds, directories too. Since a few
+// trees can name each other into billions of paths, it stops at the limits.
+func walk(ctx context.Context, g git.Client, id string) (entries []git.Entry, err error) {
+	err = g.Piped(ctx, func(r io.Reader) error {
+		var total, names int64
+		for records := bufio.NewReaderSize(r, 2*maxPathLen); ; {
+			record, err := records.ReadSlice(0)
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return fault.Input("%w", errTooDeep)
+			}
+			e := git.ParseEntry(string(record[:len(record)-1]))
+			entries, total, names = append(entries, e), total+e.Size, names+int64(len(e.Path))
+			if tooDeep(e.Path) {
+				return fault.Input("%w", errTooDeep)
+			} else if len(entries) > maxShippedPaths || names > 128*maxShippedPaths || total > maxShippedBytes {
+				return fault.Input("the source is too large: the limits are %d paths and %d GiB", maxShippedPaths, maxShippedBytes>>30)
+			}
+		}
+	}, "ls-tree", "-r", "-t", "-l", "-z", "--full-tree", "--end-of-options", id)
+	return entries, err
+}
+
+// shipTree writes a commit without its history, or a tree, in an order that
+// depends on nothing else. It returns what that holds.
+func shipTree(ctx context.Context, objects *objstream.Writer, to io.Writer, id string) ([]git.Entry, error) {
+	root, err := objects.Git.Text(ctx, "rev-parse", "--verify", "--end-of-options", id+"^{tree}")
+	if err != nil {
+		return nil, err
+	}
+	entries, err := walk(ctx, objects.Git, id)
+	if err != nil {
+		return nil, err
+	}
+	oids := []string{id, root}
+	for _, e := range entries {
+		if e.Mode != git.ModeSubmodule {
+			oids = append(oids, e.OID)
+		}
+	}
+	return entries, objects.Write(ctx, to, oids)
 }

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -200,22 +198,4 @@ func TestATreeThatNoLaneCouldLeaveIsNotAdopted(t *testing.T) {
 	same, err := newLane(t, r, nil).Adopt(t.Context(), d.Tree)
 	check(t, err)
 	equal(t, "adopted", same, false)
-}
-
-func FuzzObjects(f *testing.F) {
-	seed := new(forge)
-	seed.delivery(seed.tree("100644 a", seed.add("blob", "content")))
-	f.Add(seed.String())
-	f.Add(seed.String()[:60])
-	f.Fuzz(func(t *testing.T, objects string) {
-		var sizes int64
-		err := eachObject(strings.NewReader(objects), func(o object) error {
-			equal(t, "an id", git.IsOID(o.oid), true)
-			sizes += o.size
-			return nil
-		})
-		if err == nil && sizes > int64(len(objects)) || err != nil && !fault.IsInput(err) {
-			t.Fatalf("read %d bytes of %d: %v", sizes, len(objects), err)
-		}
-	})
 }

@@ -1,0 +1,19 @@
+package objstream
+
+import (
+	"path/filepath"
+	"regexp"
+)
+
+var lfsPointer = regexp.MustCompile(`^version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\n`)
+
+// LFSTarget returns the id that a blob points to, or "" if it is no LFS pointer.
+func LFSTarget(blob []byte) string {
+	if pointer := lfsPointer.FindSubmatch(blob); pointer != nil {
+		return string(pointer[1])
+	}
+	return ""
+}
+
+// LFSPath is where git-lfs keeps the content with that id, in its storage dir.
+func LFSPath(dir, oid string) string { return filepath.Join(dir, "objects", oid[:2], oid[2:4], oid) }

@@ -1,0 +1,57 @@
+// Package objstream is the form in which git objects travel in a bundle.
+//
+// A Writer makes a stream from a repository, and Unpack turns streams into a
+// pack for another. Read visits a stream's objects one by one.
+//
+// The form is what `git cat-file --batch` prints: a line of id, kind and size,
+// the content, and a newline. Unlike a pack, that is the same for every git and
+// has no deltas, so its size is the size of its content.
+package objstream
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+
+	"github.com/laneward/laneward/internal/fault"
+)
+
+// kindLFS marks the content of an LFS file, which follows its pointer.
+const kindLFS = "lfs"
+
+var objectHeader = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64}) (commit|tree|blob|lfs) ([0-9]{1,12})\n$`)
+
+// An Object is one of a stream. Its Content can be read only while it is visited.
+type Object struct {
+	OID, Kind string
+	Size      int64
+	Content   io.Reader
+}
+
+// Read reads a stream of objects. It does not check them against their ids.
+func Read(untrusted io.Reader, visit func(Object) error) error {
+	r := bufio.NewReader(untrusted)
+	for {
+		line, err := r.ReadSlice('\n')
+		if errors.Is(err, io.EOF) && len(line) == 0 {
+			return nil
+		}
+		fields := objectHeader.FindStringSubmatch(string(line))
+		if fields == nil {
+			return fault.Input("%.80q does not begin a git object", line)
+		}
+		size, _ := strconv.ParseInt(fields[3], 10, 64) // it is all digits
+		content := io.LimitReader(r, size)
+		if err := visit(Object{fields[1], fields[2], size, content}); err != nil {
+			return err
+		}
+		if _, err := io.Copy(io.Discard, content); err != nil {
+			return err
+		}
+		if end, _ := r.ReadByte(); end != '\n' {
+			return fault.Input("git object %s is cut short", fields[1])
+		}
+	}
+}
