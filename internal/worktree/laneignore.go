@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
 const (
@@ -27,7 +28,7 @@ var errSlowRules = fmt.Errorf("%w: git takes too long to match the patterns of i
 type laneIgnorer struct {
 	root    *os.Root
 	base    *baseline
-	git     *ignorer
+	matcher *ignore.Matcher
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	changed map[string]bool // for each directory that was read: whether its .gitignore is not the base's
@@ -35,13 +36,13 @@ type laneIgnorer struct {
 
 func (w *Worktree) laneIgnorer(ctx context.Context, root *os.Root, base *baseline) *laneIgnorer {
 	l := &laneIgnorer{root: root, base: base, changed: map[string]bool{}}
-	l.git = &ignorer{w: w, rules: map[string][]byte{}, excludes: base.Excludes}
+	l.matcher = ignore.New(w.private(), w.host(""), map[string][]byte{}, base.Excludes)
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	return l
 }
 
 func (l *laneIgnorer) close() {
-	l.git.close()
+	l.matcher.Close()
 	l.cancel(nil)
 }
 
@@ -52,7 +53,7 @@ func (l *laneIgnorer) ignores(name string, isDir bool) (bool, error) {
 	}
 	timer := time.AfterFunc(maxMatchTime, func() { l.cancel(errSlowRules) })
 	defer timer.Stop()
-	return l.git.ignores(l.ctx, name, isDir)
+	return l.matcher.Ignores(l.ctx, name, isDir)
 }
 
 // changedAbove reads the .gitignore files that bear on name, and reports
@@ -64,7 +65,7 @@ func (l *laneIgnorer) changedAbove(name string) (bool, error) {
 			file := path.Join(dir, ".gitignore")
 			rules := l.read(file)
 			l.changed[dir] = !bytes.Equal(rules, l.base.Ignores[file])
-			if err := l.git.add(file, rules); err != nil {
+			if err := l.matcher.Add(file, rules); err != nil {
 				return false, err
 			}
 		}
@@ -91,4 +92,9 @@ func (l *laneIgnorer) read(file string) []byte {
 		return everything
 	}
 	return rules
+}
+
+// ignorer answers by the base's .gitignore files and the person's own rules.
+func (w *Worktree) ignorer(base *baseline) *ignore.Matcher {
+	return ignore.New(w.private(), w.host(""), base.Ignores, base.Excludes)
 }

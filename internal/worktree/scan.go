@@ -14,6 +14,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
 // ErrTooLarge means that a change is past what Laneward judges.
@@ -66,7 +67,7 @@ type scanner struct {
 	survey
 	root       *os.Root
 	base       *baseline
-	ignore     *ignorer
+	ignore     *ignore.Matcher
 	laneIgnore *laneIgnorer // nil if the lane's rules do not count
 	unlimited  bool
 	known      []dated         // at a path that the baseline or setup has
@@ -93,7 +94,7 @@ func (w *Worktree) scanAll(ctx context.Context, root *os.Root, base *baseline) (
 }
 
 func (s *scanner) run(ctx context.Context) (*survey, error) {
-	defer s.ignore.close()
+	defer s.ignore.Close()
 	s.seen = make(map[string]bool, len(s.base.Files))
 	if err := s.walk(ctx, "."); err != nil {
 		return nil, err
@@ -135,7 +136,7 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 		s.seen[name] = true
 		return s.walk(ctx, name)
 	case isDotGit(info.Name()):
-		ignored, err := s.ignore.ignores(ctx, path.Dir(name), true)
+		ignored, err := s.ignore.Ignores(ctx, path.Dir(name), true)
 		if !ignored {
 			s.nested = append(s.nested, name)
 		}
@@ -164,7 +165,7 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 		return nil
 	case !info.IsDir():
 		return s.touch(f)
-	case ignoresItself(s.root, name):
+	case ignore.DirIgnoresItself(s.root, name):
 		s.unjudged = append(s.unjudged, name)
 		return s.checkLimits()
 	}
@@ -178,7 +179,7 @@ func (s *scanner) ignores(ctx context.Context, f dated) (bool, error) {
 	if s.base.Adopted[f.path] {
 		return false, nil
 	}
-	ignored, err := s.ignore.ignores(ctx, f.path, f.isDir())
+	ignored, err := s.ignore.Ignores(ctx, f.path, f.isDir())
 	if !ignored || err != nil {
 		return false, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
 // restoreChange undoes what setup did to the files of the agent's change.
@@ -53,7 +54,7 @@ func (l *setupLoan) unhide(root *os.Root, base *baseline) error {
 	}
 	for dir, isNew := range dirs {
 		rules := path.Join(dir, ".gitignore")
-		if _, err := fileio.LstatDirect(root, rules); err != nil || !isNew || !ignoresItself(root, dir) {
+		if _, err := fileio.LstatDirect(root, rules); err != nil || !isNew || !ignore.DirIgnoresItself(root, dir) {
 			continue
 		}
 		if err := root.Remove(rules); err != nil {

@@ -89,3 +89,24 @@ func (w *Worktree) Remake(ctx context.Context, masked map[string][]byte) error {
 	}
 	return w.recreate(ctx, masked, excludes)
 }
+
+// savedExcludes are the person's rules as an earlier Create read them.
+type savedExcludes struct{ rules []byte }
+
+// savedExcludes returns nil if the worktree has no record of them.
+func (w *Worktree) savedExcludes() *savedExcludes {
+	base, err := w.baseline()
+	if err != nil || !base.LaneRules {
+		return nil
+	}
+	return &savedExcludes{base.Excludes}
+}
+
+// recreate is Create with the rules that the lane was added under, if they are known.
+func (w *Worktree) recreate(ctx context.Context, masked map[string][]byte, saved *savedExcludes) error {
+	entries, err := w.Repo.Files(ctx, w.Base)
+	if err != nil {
+		return err
+	}
+	return w.create(ctx, entries, masked, saved)
+}

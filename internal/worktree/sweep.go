@@ -13,6 +13,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
 // Hazard is something that Reclaim took out of the worktree, put back, or must warn of.
@@ -28,7 +29,7 @@ type sweeper struct {
 	w        *Worktree
 	root     *os.Root
 	base     *baseline
-	ignore   *ignorer
+	ignore   *ignore.Matcher
 	hazards  []Hazard
 	suspects []git.Entry // new names that git might refuse
 	slot     int         // the last numbered directory tried in aside
@@ -36,7 +37,7 @@ type sweeper struct {
 
 func (w *Worktree) sweep(ctx context.Context, root *os.Root, base *baseline) (_ []Hazard, err error) {
 	s := &sweeper{w: w, root: root, base: base, ignore: w.ignorer(base)}
-	defer s.ignore.close()
+	defer s.ignore.Close()
 
 	// The hooks go first: what is put back there could complete a git directory.
 	walk := func(ctx context.Context) error { return s.walk(ctx, ".") }
@@ -110,7 +111,7 @@ func (s *sweeper) visit(ctx context.Context, dir string, e fs.DirEntry) error {
 	case e.IsDir() && tooDeep(name) && !s.base.isDir(name):
 		return s.evictFrom(ctx, dir, name, fmt.Sprintf("lies deeper than %d levels or %d bytes", maxDepth, maxPathLen))
 	case e.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
-		if ignored, err := s.ignore.ignores(ctx, dir, true); err != nil || ignored && !s.base.Files[name].tracked() {
+		if ignored, err := s.ignore.Ignores(ctx, dir, true); err != nil || ignored && !s.base.Files[name].tracked() {
 			return err
 		}
 		return s.takeOut(name, "is a FIFO, socket or device", false)
@@ -132,7 +133,7 @@ func isGitDir(entries []fs.DirEntry) bool {
 // evictFrom evicts name, and fails the lane unless the base ignores dir:
 // package managers leave repositories in such places.
 func (s *sweeper) evictFrom(ctx context.Context, dir, name, why string) error {
-	ignored, err := s.ignore.ignores(ctx, dir, true)
+	ignored, err := s.ignore.Ignores(ctx, dir, true)
 	if err != nil {
 		return err
 	}
@@ -153,7 +154,7 @@ func (s *sweeper) suspect(ctx context.Context, name string) error {
 	if o.Mode == mode {
 		return nil
 	}
-	ignored, err := s.ignore.ignores(ctx, name, info.IsDir())
+	ignored, err := s.ignore.Ignores(ctx, name, info.IsDir())
 	if !ignored || o.tracked() {
 		s.suspects = append(s.suspects, git.Entry{Path: name, Mode: mode, OID: s.w.Base})
 	}

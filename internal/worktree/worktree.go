@@ -25,6 +25,7 @@ import (
 	"github.com/laneward/laneward/internal/filelock"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
 // Worktree is one lane's files. It holds no state of its own, so any process
@@ -101,7 +102,7 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 		return err
 	}
 	if excludes == nil {
-		rules, err := w.Repo.excludes(ctx, config)
+		rules, err := ignore.Personal(ctx, w.Repo.checkout(), w.Repo.CommonDir, config)
 		if err != nil {
 			return err
 		}

@@ -1,4 +1,9 @@
-package worktree
+// Package ignore asks git which paths a set of ignore rules covers, without
+// letting git near the files that the paths name.
+//
+// Call New with the rules, then Ignores for each path, then Close. Personal
+// reads the rules that the person keeps outside the repository's files.
+package ignore
 
 import (
 	"bufio"
@@ -13,58 +18,61 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// ignorer answers by the rules that it is given alone. It keeps one
+// A Matcher answers by the rules that it is given alone. It keeps one
 // `git check-ignore` running, from the first question on, in a directory that
 // holds no other files.
-type ignorer struct {
-	w        *Worktree
+type Matcher struct {
+	git      git.Client
+	scratch  string
 	rules    map[string][]byte // .gitignore files, by path
 	excludes []byte            // patterns that those outrank
 
-	dir       string
-	remove    func()
+	tmp       string // made in scratch at the first question
+	dir       string // in tmp; holds the rules
 	cmd       *exec.Cmd
 	questions io.WriteCloser
 	answers   *bufio.Reader
 }
 
-// ignorer answers by the base's .gitignore files and the person's own rules.
-func (w *Worktree) ignorer(base *baseline) *ignorer {
-	return &ignorer{w: w, rules: base.Ignores, excludes: base.Excludes}
+// New returns a matcher for .gitignore files, by path, and the patterns that those
+// outrank. g needs a git directory, and the matcher makes its own files in scratch.
+func New(g git.Client, scratch string, rules map[string][]byte, excludes []byte) *Matcher {
+	return &Matcher{git: g, scratch: scratch, rules: rules, excludes: excludes}
 }
 
-// add adds a .gitignore. It must come before any question about a path beneath its directory.
-func (ig *ignorer) add(name string, rules []byte) error {
+// Add adds a .gitignore. It must come before any question about a path beneath its directory.
+func (m *Matcher) Add(name string, rules []byte) error {
 	if len(rules) == 0 {
 		return nil
 	}
-	ig.rules[name] = rules
-	if ig.cmd == nil {
+	m.rules[name] = rules
+	if m.cmd == nil {
 		return nil
 	}
-	return fileio.WriteFiles(ig.dir, map[string][]byte{name: rules})
+	return fileio.WriteFiles(m.dir, map[string][]byte{name: rules})
 }
 
-func (ig *ignorer) start(ctx context.Context) error {
-	tmp, remove, err := ig.w.scratch()
+func (m *Matcher) start(ctx context.Context) error {
+	tmp, err := os.MkdirTemp(m.scratch, "tmp")
 	if err != nil {
 		return err
 	}
-	ig.dir, ig.remove = filepath.Join(tmp, "rules"), remove
-	if err := fileio.WriteFiles(ig.dir, ig.rules); err != nil {
+	m.tmp, m.dir = tmp, filepath.Join(tmp, "rules")
+	if err := fileio.WriteFiles(m.dir, m.rules); err != nil {
 		return err
 	}
 	excludes := filepath.Join(tmp, "excludes")
-	if err := os.WriteFile(excludes, ig.excludes, 0o600); err != nil {
+	if err := os.WriteFile(excludes, m.excludes, 0o600); err != nil {
 		return err
 	}
-	g := ig.w.private().In(ig.dir).With("core.excludesFile", excludes)
+	g := m.git.In(m.dir).With("core.excludesFile", excludes)
 	cmd := g.Command(ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
 	cmd.Env = append(cmd.Env, "GIT_FLUSH=1")
-	if ig.questions, err = cmd.StdinPipe(); err != nil {
+	if m.questions, err = cmd.StdinPipe(); err != nil {
 		return err
 	}
 	answers, err := cmd.StdoutPipe()
@@ -74,33 +82,34 @@ func (ig *ignorer) start(ctx context.Context) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	ig.cmd, ig.answers = cmd, bufio.NewReader(answers)
+	m.cmd, m.answers = cmd, bufio.NewReader(answers)
 	return nil
 }
 
-func (ig *ignorer) close() {
-	if ig.cmd != nil {
-		ig.questions.Close()
-		_ = ig.cmd.Wait() // its status says only whether anything matched
+// Close ends the matcher's git, and removes its files.
+func (m *Matcher) Close() {
+	if m.cmd != nil {
+		m.questions.Close()
+		_ = m.cmd.Wait() // its status says only whether anything matched
 	}
-	if ig.remove != nil {
-		ig.remove()
+	if m.tmp != "" {
+		_ = os.RemoveAll(m.tmp)
 	}
 }
 
-// ignores reports whether the rules ignore name or a directory above it.
-func (ig *ignorer) ignores(ctx context.Context, name string, isDir bool) (bool, error) {
-	if len(ig.rules)+len(ig.excludes) == 0 || name == "." {
+// Ignores reports whether the rules ignore name or a directory above it.
+func (m *Matcher) Ignores(ctx context.Context, name string, isDir bool) (bool, error) {
+	if len(m.rules)+len(m.excludes) == 0 || name == "." {
 		return false, nil
 	}
-	if ig.cmd == nil {
-		if err := ig.start(ctx); err != nil {
+	if m.cmd == nil {
+		if err := m.start(ctx); err != nil {
 			return false, err
 		}
 	}
 	// Git looks on disk to tell a directory from a file. A trailing slash will
 	// not do instead: "logs/" matches logs/*, which would hide logs/keep.
-	if standIn := filepath.Join(ig.dir, name); isDir {
+	if standIn := filepath.Join(m.dir, name); isDir {
 		if os.MkdirAll(standIn, 0o700) != nil {
 			return false, nil // a rule file has that name; git is asked about what is inside
 		}
@@ -111,10 +120,10 @@ func (ig *ignorer) ignores(ctx context.Context, name string, isDir bool) (bool, 
 	}
 
 	// Without ./ a leading colon would be pathspec magic.
-	_, err := io.WriteString(ig.questions, "./"+name+"\x00")
+	_, err := io.WriteString(m.questions, "./"+name+"\x00")
 	var answer [4]string // source, line, pattern, path
 	for i := 0; i < len(answer) && err == nil; i++ {
-		answer[i], err = ig.answers.ReadString(0)
+		answer[i], err = m.answers.ReadString(0)
 	}
 	if err != nil {
 		return false, fmt.Errorf("git check-ignore on %s: %w", quote.Name(name), cmp.Or(context.Cause(ctx), err))
@@ -123,9 +132,9 @@ func (ig *ignorer) ignores(ctx context.Context, name string, isDir bool) (bool, 
 	return pattern != "" && pattern[0] != '!', nil
 }
 
-// ignoresItself reports whether dir's own .gitignore says "*" and no more, as
+// DirIgnoresItself reports whether dir's own .gitignore says "*" and no more, as
 // those of pytest, ruff and venv do.
-func ignoresItself(root *os.Root, dir string) bool {
+func DirIgnoresItself(root *os.Root, dir string) bool {
 	name := path.Join(dir, ".gitignore")
 	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
 		return false

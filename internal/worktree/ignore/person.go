@@ -1,31 +1,34 @@
-package worktree
+package ignore
 
 import (
 	"bytes"
 	"context"
 	"os"
 	"path/filepath"
+
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// excludes returns the person's own ignore rules as the text of one file. The
+// Personal returns the person's own ignore rules as the text of one file. The
 // last match wins in it, so info/exclude follows the file that it outranks.
-func (r *Repo) excludes(ctx context.Context, config map[string]string) ([]byte, error) {
-	global, err := r.excludesFile(ctx, config)
+// checkout is git in their checkout, and config is what its Config returns.
+func Personal(ctx context.Context, checkout git.Client, commonDir string, config map[string]string) ([]byte, error) {
+	global, err := excludesFile(ctx, checkout, config)
 	if err != nil {
 		return nil, err
 	}
 	rules := readPatterns(global)
-	return append(rules, readPatterns(filepath.Join(r.CommonDir, "info", "exclude"))...), nil
+	return append(rules, readPatterns(filepath.Join(commonDir, "info", "exclude"))...), nil
 }
 
 // excludesFile returns the file that core.excludesFile names, or git's default, or "".
-func (r *Repo) excludesFile(ctx context.Context, config map[string]string) (string, error) {
+func excludesFile(ctx context.Context, checkout git.Client, config map[string]string) (string, error) {
 	if _, set := config["core.excludesfile"]; set {
-		name, err := r.checkout().Text(ctx, "config", "--type=path", "--get", "core.excludesFile")
+		name, err := checkout.Text(ctx, "config", "--type=path", "--get", "core.excludesFile")
 		if err != nil || name == "" || filepath.IsAbs(name) {
 			return name, err
 		}
-		return filepath.Join(r.Root, name), nil
+		return filepath.Join(checkout.WorkTree, name), nil
 	}
 	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
 		return filepath.Join(dir, "git", "ignore"), nil
@@ -57,25 +60,4 @@ func readPatterns(name string) []byte {
 		}
 	}
 	return patterns
-}
-
-// savedExcludes are the person's rules as an earlier Create read them.
-type savedExcludes struct{ rules []byte }
-
-// savedExcludes returns nil if the worktree has no record of them.
-func (w *Worktree) savedExcludes() *savedExcludes {
-	base, err := w.baseline()
-	if err != nil || !base.LaneRules {
-		return nil
-	}
-	return &savedExcludes{base.Excludes}
-}
-
-// recreate is Create with the rules that the lane was added under, if they are known.
-func (w *Worktree) recreate(ctx context.Context, masked map[string][]byte, saved *savedExcludes) error {
-	entries, err := w.Repo.Files(ctx, w.Base)
-	if err != nil {
-		return err
-	}
-	return w.create(ctx, entries, masked, saved)
 }
