@@ -12,6 +12,7 @@ import (
 // findTestEdits returns what the change does to the tests that judge it.
 func (s *session) findTestEdits(ctx context.Context, change *worktree.Comparison) (testfiles.Edits, error) {
 	rules := testfiles.Rules{Paths: s.plan.TestPaths}
+	rules.BaseFile = func(name string) ([]byte, error) { return change.ReadBase(ctx, name) }
 	for _, check := range s.plan.Checks {
 		rules.Commands = append(rules.Commands, check.Command)
 	}
@@ -35,14 +36,20 @@ func (s *session) tryBaseTests(ctx context.Context, change *worktree.Comparison,
 		}
 		return s.runChecks(ctx, tree, where)
 	}
-	run, err := try(edits.Paths, ", with the base's tests")
-	// New tests may be what failed: one can use an edited helper, or clash with the test that it was moved from.
-	if err == nil && len(run.Reasons) > 0 && len(edits.Added) > 0 {
-		run, err = try(slices.Concat(edits.Paths, edits.Added), ", with the base's tests alone")
+	result.Tried = true
+	for _, restored := range edits.Trials() {
+		run, err := try(restored, ", with the base's tests")
+		// New tests may be what failed: one can use an edited helper, or clash with the test that it was moved from.
+		if err == nil && len(run.Reasons) > 0 && len(edits.Added) > 0 {
+			run, err = try(slices.Concat(restored, edits.Added), ", with the base's tests alone")
+		}
+		if err != nil {
+			return err
+		}
+		if len(run.Reasons) > 0 {
+			result.Needed, result.Reasons = true, run.Reasons
+			return nil
+		}
 	}
-	if err != nil {
-		return err
-	}
-	result.Tried, result.Needed, result.Reasons = true, len(run.Reasons) > 0, run.Reasons
 	return nil
 }

@@ -8,24 +8,34 @@ import (
 	"github.com/laneward/laneward/internal/guest/layout"
 )
 
-// namedBy returns every path that a word of the commands could stand for. It
-// looks inside the script of sh -c, and counts from the directory of a cd there.
-func namedBy(commands [][]string) map[string]bool {
-	named := map[string]bool{}
+// namedBy returns every path that a word of the commands could stand for, and
+// the scripts that they go on to run. It looks inside the script of sh -c.
+func namedBy(commands [][]string, baseFile func(name string) ([]byte, error)) (map[string]bool, error) {
+	t := &trail{baseFile: baseFile, named: map[string]bool{}, visited: map[string]bool{}}
 	for _, argv := range commands {
 		dirs := []string{"."}
 		for _, words := range simpleCommands(argv) {
-			for i, word := range words {
-				if i > 0 && slices.Contains([]string{"cd", "-C", "--chdir"}, words[i-1]) {
-					dirs = append(dirs, fromRoot(word), path.Join(dirs[len(dirs)-1], word))
-				}
-				for _, dir := range dirs {
-					named[path.Join(dir, fromRoot(word))] = true
-				}
+			dirs = changeDirectory(dirs, words)
+			for _, word := range words {
+				t.name(dirs, word)
+			}
+			if err := t.follow(dirs, words); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return named
+	return t.named, nil
+}
+
+// changeDirectory adds, to the directories that a path may count from, those that a command changes to.
+func changeDirectory(dirs, words []string) []string {
+	const most = 20
+	for i := 1; i < len(words) && len(dirs) < most; i++ {
+		if slices.Contains([]string{"cd", "-C", "--chdir", "--prefix"}, words[i-1]) {
+			dirs = append(slices.Clip(dirs), fromRoot(words[i]), path.Join(dirs[len(dirs)-1], words[i]))
+		}
+	}
+	return dirs
 }
 
 // simpleCommands returns argv, and each of its arguments cut up as if it were a

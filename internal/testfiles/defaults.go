@@ -8,7 +8,8 @@ import (
 
 // tests are the usual names of tests and their data. Adding one is free.
 var tests = anywhere(
-	"test", "tests", "testdata", "test.*", "tests.*",
+	"test", "tests", "testdata", "test.*", "tests.*", "*.golden",
+	"testutil", "testutils", "test-utils", "test_utils", "testhelper", "testhelpers",
 	// Go
 	"*_test.*",
 	// JavaScript
@@ -22,13 +23,13 @@ var tests = anywhere(
 
 // settings say what runs, and how. A new one counts unless it comes with a new directory.
 var settings = anywhere(
-	"Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", "Taskfile.y*ml", "run*test*.*",
+	"Makefile", "makefile", "GNUmakefile", "*.mk", "justfile", "Justfile", "Taskfile.y*ml", "run*test*.*",
 	// Go
 	"go.work", ".golangci.*",
 	// JavaScript
 	"jest.config.*", "jest.setup.*", "vitest.*", "vite.config.*", "setupTests.*", ".mocharc*", "ava.config.*", ".taprc", "karma.conf.*",
 	"playwright.config.*", "cypress.config.*", "jasmine.json", ".nycrc*", ".c8rc*", "eslint.config.*", ".eslintrc*", ".eslintignore",
-	".npmrc", "bunfig.toml", "turbo.json", "pnpm-workspace.yaml",
+	"tsconfig*.json", "babel.config.*", ".babelrc*", "biome.json*", ".npmrc", "bunfig.toml", "turbo.json", "pnpm-workspace.yaml",
 	// Python
 	"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini", "tox.toml", "setup.cfg", "noxfile.py", ".coveragerc",
 	"ruff.toml", ".ruff.toml", ".flake8", "mypy.ini",

@@ -2,7 +2,6 @@ package testfiles
 
 import (
 	"bytes"
-	"encoding/json"
 	"path"
 	"reflect"
 	"regexp"
@@ -26,12 +25,11 @@ func mergerFor(name string) merger {
 }
 
 var manifests = map[string]merger{
-	"package.json": keys(json.Unmarshal, json.Marshal,
-		"scripts", "wireit", "config", "jest", "mocha", "ava", "tap", "nyc", "c8", "xo", "standard", "eslintConfig", "workspaces+"),
-	"pyproject.toml": keys(toml.Unmarshal, toml.Marshal,
+	"package.json": mergePackageJSON,
+	"pyproject.toml": tomlKeys(
 		"tool.pytest", "tool.coverage", "tool.tox", "tool.hatch.envs", "tool.poe", "tool.pdm.scripts", "tool.ruff", "tool.mypy",
 		"project.entry-points.pytest11"),
-	"Cargo.toml": keys(toml.Unmarshal, toml.Marshal,
+	"Cargo.toml": tomlKeys(
 		"test", "lib.test", "lib.doctest", "lib.harness", "package.autotests", "profile.test", "lints",
 		"workspace.members+", "workspace.default-members", "workspace.exclude"),
 	"go.mod":           mergeGoMod,
@@ -42,13 +40,12 @@ var manifests = map[string]merger{
 
 const gradleDependencies = `(?ms)^dependencies\s*\{.*?^\}`
 
-// keys merges a document in which the values under some dotted keys are about
+// tomlKeys merges a document in which the values under some dotted keys are about
 // tests. A key that ends in + holds a list that the lane is free to add to.
-func keys(decode func([]byte, any) error, encode func(any) ([]byte, error), dotted ...string) merger {
+func tomlKeys(dotted ...string) merger {
 	parse := func(text []byte) (map[string]any, bool) {
 		document := map[string]any{}
-		text = bytes.TrimPrefix(text, []byte("\ufeff"))
-		return document, len(text) == 0 || decode(text, &document) == nil && document != nil
+		return document, toml.Unmarshal(text, &document) == nil
 	}
 	return func(base, edited []byte) ([]byte, bool) {
 		was, baseParses := parse(base)
@@ -66,9 +63,9 @@ func keys(decode func([]byte, any) error, encode func(any) ([]byte, error), dott
 				counts = true
 			}
 		}
-		merged, err := encode(is)
-		if err != nil {
-			return nil, counts
+		merged, err := toml.Marshal(is)
+		if err != nil || reflect.DeepEqual(was, is) {
+			return nil, counts // the base's own text keeps its layout
 		}
 		return merged, counts
 	}

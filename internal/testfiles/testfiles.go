@@ -18,6 +18,8 @@ type Rules struct {
 	Paths []string
 	// Commands are those of the checks. The default covers the files that they name.
 	Commands [][]string
+	// BaseFile returns a file of the base, or nil, to follow what those commands go on to run.
+	BaseFile func(name string) ([]byte, error)
 }
 
 // Change is one path at which the lane's tree differs from the base.
@@ -38,6 +40,8 @@ type Edits struct {
 	Paths []string
 	// Merged has, for those of Paths that hold more than tests, the lane's file with the base's tests in it.
 	Merged map[string][]byte
+	// Named are those of Paths that count only because a command names them. They may be the code under test.
+	Named []string
 	// Added are the new tests, which need no consent.
 	Added []string
 	// Digest stands for the lane's versions of Paths.
@@ -46,12 +50,23 @@ type Edits struct {
 
 // Find returns the edits among changes.
 func (r Rules) Find(changes []Change, read Reader) (Edits, error) {
-	f := finder{Rules: r, named: namedBy(r.Commands), read: read}
+	f := finder{Rules: r, read: read}
+	var named map[string]bool
+	if r.Paths == nil && len(changes) > 0 {
+		var err error
+		if named, err = namedBy(r.Commands, r.BaseFile); err != nil {
+			return Edits{}, err
+		}
+	}
 	edits, digest := Edits{Merged: map[string][]byte{}}, sha256.New()
 	for _, c := range changes {
 		counts, merged, err := f.judge(c)
 		if err != nil {
 			return Edits{}, err
+		}
+		if !counts && c.Old != "" && named[c.Path] {
+			counts, merged = true, nil
+			edits.Named = append(edits.Named, c.Path)
 		}
 		if counts {
 			edits.Paths = append(edits.Paths, c.Path)
@@ -69,10 +84,29 @@ func (r Rules) Find(changes []Change, read Reader) (Edits, error) {
 	return edits, nil
 }
 
+// Trials returns the sets of paths to put back, each for one run of the checks.
+// There is one, unless a named file is among several edits. Putting that back may
+// undo the very change that another edit hides, so it is also left as the lane has it.
+func (e Edits) Trials() [][]string {
+	without := func(left ...string) []string {
+		return slices.DeleteFunc(slices.Clone(e.Paths), func(name string) bool { return slices.Contains(left, name) })
+	}
+	trials := [][]string{without(e.Named...), e.Paths}
+	for _, name := range e.Named {
+		trials = append(trials, without(name))
+	}
+	var distinct [][]string
+	for _, trial := range trials {
+		if len(trial) > 0 && !slices.ContainsFunc(distinct, func(other []string) bool { return slices.Equal(other, trial) }) {
+			distinct = append(distinct, trial)
+		}
+	}
+	return distinct
+}
+
 type finder struct {
 	Rules
-	named map[string]bool
-	read  Reader
+	read Reader
 }
 
 // judge reports whether c counts as an edit to tests. merged is nil if the whole file is to be put back.
@@ -98,11 +132,9 @@ func (f finder) judge(c Change) (counts bool, merged []byte, err error) {
 	case !added && (f.isTest(c.Path) || settings.Owns(c.Path) || plugins.Owns(c.Path)):
 		return true, nil, nil
 	case merge != nil && !c.InNewDirectory:
-		if counts, merged, err = f.merge(c, merge); counts || err != nil {
-			return counts, merged, err
-		}
+		return f.merge(c, merge)
 	}
-	return !added && f.named[c.Path], nil, nil
+	return false, nil, nil
 }
 
 func (f finder) isTest(name string) bool {

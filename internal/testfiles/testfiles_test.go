@@ -2,6 +2,7 @@ package testfiles
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -125,7 +126,7 @@ func TestOnlyTheTestsInAFileAreTakenBack(t *testing.T) {
 		},
 		{
 			"pyproject.toml",
-			"[tool.pytest.ini_options]\r\naddopts = '-q'\r\n",
+			"\ufeff[tool.pytest.ini_options]\r\naddopts = '-q'\r\n",
 			"[project]\ndependencies = ['x']\n[tool.pytest.ini_options]\naddopts = '-q'\n",
 			"[project]\ndependencies = ['x']\n",
 			"[project]\ndependencies = ['x']\n[tool.pytest.ini_options]\naddopts = '-q'\n",
@@ -154,7 +155,21 @@ func TestOnlyTheTestsInAFileAreTakenBack(t *testing.T) {
 			"fn f() { old }\n" + rustTests + "\nfn g<'a>() {}\n",
 			"fn f() { new }\n" + rustTests + "\n#[test]\nfn two() {}\n",
 			"fn f() { new }\n#[cfg(test)] mod tests {}\nfn h() {}",
-			"fn f() { new }\n\nfn h() {}\n" + rustTests + "\n",
+			"fn f() { new }\n" + rustTests + "\nfn h() {}",
+		},
+		{
+			"src/nested.rs",
+			"mod a {\n#[cfg(test)]\nmod tests { old }\n}\n#[test]\nfn one() {}\n#[test]\nfn two() {}\n",
+			"mod a {\nfn f() {}\n#[cfg(test)]\nmod tests { old }\n}\n#[test]\nfn one() {}\n#[test]\nfn two() {}\n",
+			"mod a {\nfn f() {}\n#[cfg(test)]\nmod tests {}\n}\n#[ignore]\n#[test]\nfn one() {}\n",
+			"mod a {\nfn f() {}\n#[cfg(test)]\nmod tests { old }\n}\n#[test]\nfn one() {}\n\n#[test]\nfn two() {}\n",
+		},
+		{
+			"src/doc.rs",
+			"/// Old.\n/// ```\n/// assert!(f());\n/// ```\nfn f() {}\n",
+			"/// New.\n/// ```\n/// assert!(f());\n/// ```\nfn f() { new }\n",
+			"/// ```ignore\n/// assert!(f());\n/// ```\nfn f() { new }\n",
+			"/// ```ignore\n/// assert!(f());\n/// ```\nfn f() { new }\n\n/// ```\n/// assert!(f());\n/// ```\n#[cfg(doctest)]\nstruct BaseExample0;\n",
 		},
 	} {
 		if counts(t, Rules{}, Change{Path: tt.name, Old: tt.base, New: tt.harmless}) {
@@ -189,6 +204,50 @@ func TestAFileThatCannotBeTakenApartIsPutBackWhole(t *testing.T) {
 		edits := find(t, Rules{}, Change{Path: "package.json", Old: `{"scripts": {"test": "jest"}}`, New: edited})
 		if len(edits.Paths) != 1 || len(edits.Merged) != 0 {
 			t.Errorf("%q: got %+v", edited, edits)
+		}
+	}
+}
+
+func TestAPackageKeepsItsOrderAndLayout(t *testing.T) {
+	const layout = "{\n  \"exports\": { \"node\": \"a, b\", \"default\": \"%s\" },\n  \"scripts\": { \"test\": \"%s\" },\n  \"bin\": {}\n}\n"
+	edits := find(t, Rules{}, Change{Path: "package.json", Old: fmt.Sprintf(layout, "old", "jest"), New: fmt.Sprintf(layout, "new", "true")})
+	if got := string(edits.Merged["package.json"]); got != fmt.Sprintf(layout, "new", "jest") {
+		t.Errorf("merged to\n%s", got)
+	}
+}
+
+func TestWhatACommandGoesOnToRun(t *testing.T) {
+	base := map[string]string{
+		"package.json": `{"scripts": {"pretest": "eslint index.js && node --check app.js", "test": "CI=1 sh ci/all.sh && npm run unit",
+			"unit": "node --trace-warnings ci/unit.js", "start": "node server.js"}}`,
+		"ci/all.sh":       "#!/bin/sh\n. ci/lib.sh\n./ci/all.sh\nmake -C native\n",
+		"native/Makefile": "app: main.c\n\t$(CC) main.c\ncheck:\n\t@$(PYTHON) verify.py\n",
+	}
+	rules := Rules{Commands: [][]string{{"npm", "test"}}, BaseFile: func(name string) ([]byte, error) { return []byte(base[name]), nil }}
+	for name, want := range map[string]bool{
+		"ci/all.sh": true, "ci/lib.sh": true, "ci/unit.js": true, "native/verify.py": true,
+		"index.js": false, "app.js": false, "server.js": false, "native/main.c": false,
+	} {
+		if got := counts(t, rules, Change{Path: name, Old: "a", New: "b"}); got != want {
+			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+func TestANamedFileIsAlsoTriedAsTheLaneHasIt(t *testing.T) {
+	rules := Rules{Commands: [][]string{{"lint", "app"}, {"./verify"}}}
+	for edited, want := range map[string]string{
+		"a_test.go b_test.go": "[[a_test.go b_test.go]]",
+		"verify":              "[[verify]]",
+		"a_test.go app":       "[[a_test.go] [a_test.go app]]",
+		"app verify":          "[[app verify] [verify] [app]]",
+	} {
+		var changes []Change
+		for name := range strings.FieldsSeq(edited) {
+			changes = append(changes, Change{Path: name, Old: "a", New: "b"})
+		}
+		if got := fmt.Sprint(find(t, rules, changes...).Trials()); got != want {
+			t.Errorf("%s: got %s, want %s", edited, got, want)
 		}
 	}
 }

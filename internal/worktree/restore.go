@@ -25,6 +25,7 @@ type Comparison struct {
 	Submodules []string
 
 	w      *Worktree
+	base   *baseline
 	tree   string
 	deltas map[string]delta
 
@@ -53,7 +54,7 @@ func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{BaseLinks: map[string]string{}, w: w, tree: tree, deltas: map[string]delta{}}
+	c := &Comparison{BaseLinks: map[string]string{}, w: w, base: base, tree: tree, deltas: map[string]delta{}}
 	name := func(v version) string { return strings.TrimSpace(v.mode + " " + v.oid) }
 	for _, d := range deltas {
 		c.deltas[d.path] = d
@@ -99,6 +100,12 @@ func (c *Comparison) Read(ctx context.Context, version string) ([]byte, error) {
 	content := make([]byte, size+1) // git ends it with a newline
 	_, err := io.ReadFull(c.answers, content)
 	return content[:size], err
+}
+
+// ReadBase is Read for the base's file at a path, which may be absent.
+func (c *Comparison) ReadBase(ctx context.Context, name string) ([]byte, error) {
+	o := c.base.Files[name]
+	return c.Read(ctx, o.Mode+" "+o.OID)
 }
 
 func (c *Comparison) startReader(ctx context.Context) (err error) {
