@@ -44,6 +44,9 @@ func (s screen) summary(r *runner.Report) {
 	if len(r.EmptySubmodules) > 0 && !r.NothingChecked {
 		s.finding(caution, "submodule", "empty in a lane, so a test that needs it fails or is skipped: %s", plain.Some(r.EmptySubmodules))
 	}
+	if len(r.ChangedSettings) > 0 {
+		s.finding(caution, "settings", "changed since the lane was added: %s", plain.Some(r.ChangedSettings))
+	}
 	s.changedTests(r)
 	if slices.ContainsFunc(slices.Concat(r.Reasons, r.BaseTestReasons), func(reason lane.Reason) bool { return reason.Output != "" }) {
 		s.finding(note, "output", "in full: laneward logs %s", r.ID)

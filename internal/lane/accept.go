@@ -27,7 +27,7 @@ func CheckAccept(values []string, known ...string) error {
 	return nil
 }
 
-// Accept records the person's consent to each of values.
+// Accept records the person's consent to tests or to refused git calls, if they are among values.
 func (l *Lane) Accept(values []string) {
 	for _, value := range values {
 		switch value {
@@ -35,8 +35,6 @@ func (l *Lane) Accept(values []string) {
 			l.Spec.Accept = union(l.Spec.Accept, []string{value})
 		case AcceptGit:
 			l.Conduct.excuseRefusals()
-		case AcceptSettings:
-			l.Declared = Declared{}
 		}
 	}
 }

@@ -8,6 +8,8 @@ type Declared struct {
 	Checks []CheckTerms `json:"checks,omitempty"`
 	// Setup ends with the database's migration, if there is one.
 	Setup [][]string `json:"setup,omitempty"`
+	// TestPaths is nil for the default.
+	TestPaths []string `json:"test_paths,omitzero"`
 }
 
 // Missing returns what d has and now lacks. What was only edited is not missing:
@@ -36,6 +38,11 @@ func (d Declared) Replaced(now Declared) (replaced Declared) {
 	}
 	replaced.Setup = d.setupNotIn(now)
 	return replaced
+}
+
+// SameTests reports whether d and now name the same files as tests.
+func (d Declared) SameTests(now Declared) bool {
+	return (d.TestPaths == nil) == (now.TestPaths == nil) && slices.Equal(d.TestPaths, now.TestPaths)
 }
 
 // Empty reports whether d has no check and no setup command.

@@ -64,8 +64,10 @@ type Lane struct {
 	// Unflushed is the time since which the worktree may hold writes that a power cut would undo.
 	Unflushed time.Time `json:"unflushed,omitzero"`
 
-	// Declared is what the settings had for a verdict when the lane last read them.
-	Declared Declared `json:"declared,omitzero"`
+	// Declared is what the settings had for a verdict when the lane last read them. It is nil if that is not known.
+	Declared *Declared `json:"declared,omitempty"`
+	// ChangedSettings names what of that has been edited since the lane was added, or the person last accepted the settings.
+	ChangedSettings []string `json:"changed_settings,omitempty"`
 	// GuardFrom is where the agent's refusals start in the guard log. It is set
 	// until they are in Conduct, so that they outlast a supervisor that is killed.
 	GuardFrom *int64 `json:"guard_from,omitempty"`

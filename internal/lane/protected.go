@@ -12,7 +12,8 @@ import (
 // Protected lists the files and directories that take effect without anyone
 // choosing to run them, so that a lane owns them only by an entry that names
 // them. Each is a path from the repository's root, or with **/ a name at any depth.
-// Letter case does not count, as it does not on the file systems of macOS and Windows.
+// Letter case does not count, as it does not on the file systems of macOS and Windows;
+// but below the root a name in capitals must match as it is, since docs/agents.md is an ordinary page.
 type Protected []string
 
 // DefaultProtected is what every repository has protected.
@@ -66,7 +67,8 @@ func namesFor(protected string, elements []string) []string {
 	for start := range elements {
 		// A file that stops short of wanted may be a link in place of its directory.
 		found := elements[start:min(start+len(wanted), len(elements))]
-		if slices.EqualFunc(wanted[:len(found)], found, matchesName) {
+		ordinary := start > 0 && rest != strings.ToLower(rest) && found[0] != rest
+		if !ordinary && slices.EqualFunc(wanted[:len(found)], found, matchesName) {
 			// ".github" names its workflows, where "config" does not name all that is in it.
 			dotted := slices.DeleteFunc(slices.Clone(found), func(name string) bool { return !strings.HasPrefix(name, ".") })
 			return append(dotted, found[len(found)-1])

@@ -18,6 +18,8 @@ func TestProtectedFilesAreOwnedOnlyByName(t *testing.T) {
 		{".github", []string{"."}, []string{".github"}}, // a link in the directory's place
 		{".github/CODE_OF_CONDUCT.md", nil, []string{"."}},
 		{"fixtures/.github/workflows/ci.yml", nil, []string{"."}},
+		{"agents.md", []string{"."}, []string{"agents.md"}},
+		{"docs/agents.md", nil, []string{"docs"}},
 		{"src/claude.go", nil, []string{"."}},
 	} {
 		for _, entry := range tt.wide {

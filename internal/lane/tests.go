@@ -48,10 +48,13 @@ func (t TestEdits) question() string {
 	return "it passes only with its own edits to " + plain.Some(t.Paths)
 }
 
-// decisionOn returns the person's last answer about edits that the lane needs, or nil.
+// decisionOn returns the person's last answer about those very edits, or nil. --accept tests outranks it.
 func (l *Lane) decisionOn(edits TestEdits) *Decision {
+	if edits.Digest == "" || slices.Contains(l.Spec.Accept, AcceptTests) {
+		return nil
+	}
 	for _, d := range slices.Backward(l.Decisions) {
-		if edits.Needed && d.TestEdits == edits.Digest {
+		if d.TestEdits == edits.Digest {
 			return &d
 		}
 	}

@@ -166,8 +166,10 @@ func (l *Lane) Conclude(v *Verdict) error {
 	return l.MoveTo(next)
 }
 
-// AwaitsVerdict reports whether the agent has run to its end, and the judging of its work was cut short.
-func (l *Lane) AwaitsVerdict() bool { return l.Judging && l.Conduct.ExitCode != nil }
+// AwaitsVerdict reports whether the agent has run to its end, and that attempt has had no verdict yet.
+func (l *Lane) AwaitsVerdict() bool {
+	return l.Judging && l.Conduct.ExitCode != nil && l.Attempts < l.Begun
+}
 
 // Retryable reports whether another attempt is in order after v. Breaking a rule is
 // for the person to look at, and setup would only fail the same way.

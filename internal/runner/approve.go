@@ -82,6 +82,15 @@ func (r *Runner) Retry(ctx context.Context, id string, accept ...string) error {
 				Hint("to judge it again: laneward check %s; to run its agent again: laneward run %[1]s", id)
 		}
 		l.Accept(accept)
+		if slices.Contains(accept, lane.AcceptSettings) {
+			settings, err := r.load(l)
+			if err != nil {
+				return err
+			}
+			if err := r.followSettings(ctx, l, settings, "retry", accept); err != nil {
+				return err
+			}
+		}
 		return l.Requeue()
 	})
 }

@@ -29,7 +29,7 @@ func (r *Runner) Check(ctx context.Context, id string, own, accept []string) (*R
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	if err := h.followSettings(p, "check"); err != nil {
+	if err := h.followSettings(ctx, h.lane, p.Settings, "check", accept); err != nil {
 		return nil, err
 	}
 	err = h.open(ctx, p, func(ctx context.Context, s *session) error {

@@ -55,7 +55,7 @@ func (r *Runner) Conduct(ctx context.Context, id string, last bool) (*Report, er
 func (h *hold) runUnattended(ctx context.Context, began time.Time) error {
 	p, err := h.resume(ctx, Request{})
 	if err == nil {
-		err = h.followSettings(p, "retry")
+		err = h.followSettings(ctx, h.lane, p.Settings, "retry", nil)
 	}
 	if err == nil && !h.lane.Judging {
 		err = p.unready

@@ -99,7 +99,7 @@ func (h *hold) createPartial(ctx context.Context, req Request, vet func(*plan) e
 	if err := h.vetOwned(l, req, files.base); err != nil {
 		return nil, err
 	}
-	l.Declared = declaredIn(p.Settings)
+	l.Declared = new(declaredIn(p.Settings))
 	masked, count, err := h.maskEnvFiles(ctx, repo, files, secrets.Masker{Visible: p.EnvVisible, Replace: p.replacer(l)})
 	if err != nil {
 		return nil, err

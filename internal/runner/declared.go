@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"bytes"
+	"context"
 	"slices"
 
 	"github.com/laneward/laneward/internal/config"
@@ -10,7 +12,7 @@ import (
 )
 
 func declaredIn(settings config.Settings) lane.Declared {
-	d := lane.Declared{Setup: slices.Clone(settings.Setup)}
+	d := lane.Declared{Setup: slices.Clone(settings.Setup), TestPaths: settings.TestPaths}
 	if migrate := settings.Database.Migrate; len(migrate) > 0 {
 		d.Setup = append(d.Setup, migrate)
 	}
@@ -22,36 +24,55 @@ func declaredIn(settings config.Settings) lane.Declared {
 
 // checkDeclared refuses settings that lack a check or a setup command that l had.
 // command is the one that was to judge it.
-func checkDeclared(l *lane.Lane, settings config.Settings, command string) error {
-	missing := l.Declared.Missing(declaredIn(settings))
-	if missing.Empty() {
+func (r *Runner) checkDeclared(ctx context.Context, l *lane.Lane, settings config.Settings, command string) error {
+	var missing []string
+	if l.Declared != nil {
+		missing = describeDeclared(l.Declared.Missing(declaredIn(settings)))
+	} else if len(settings.Checks) == 0 && l.Pin == nil {
+		// With no record of what the lane had, its base is the best witness.
+		if file, _ := r.worktree(l).Repo.Blob(ctx, l.Base+":"+config.ProjectFile); bytes.Contains(file, []byte(`"command"`)) {
+			missing = []string{"the checks of its base commit"}
+		}
+	}
+	if len(missing) == 0 {
 		return nil
 	}
-	return fault.Input("lane %s had %s, which the settings no longer have", l.ID, describeDeclared(missing)).
+	return fault.Input("lane %s had %s, which the settings no longer have", l.ID, plain.Some(missing)).
 		Hint("restore %s in %s, or switch back to the branch that has it; to drop them: laneward %s %s --accept %s",
 			config.ProjectFile, l.Checkout, command, l.ID, lane.AcceptSettings)
 }
 
-// followSettings takes the plan's checks and setup for the lane's own, unless some have gone.
-func (h *hold) followSettings(p *plan, command string) error {
-	if err := checkDeclared(h.lane, p.Settings, command); err != nil {
+// followSettings takes the checks and setup of settings for the lane's own. Unless
+// accept has the person's consent, it refuses if some have gone, and notes which were edited.
+func (r *Runner) followSettings(ctx context.Context, l *lane.Lane, settings config.Settings, command string, accept []string) error {
+	now := declaredIn(settings)
+	if slices.Contains(accept, lane.AcceptSettings) {
+		l.Declared, l.ChangedSettings = &now, nil
+		return nil
+	}
+	if err := r.checkDeclared(ctx, l, settings, command); err != nil {
 		return err
 	}
-	now := declaredIn(p.Settings)
-	if replaced := h.lane.Declared.Replaced(now); !replaced.Empty() {
-		h.warn("the settings have changed %s since the lane last read them", describeDeclared(replaced))
+	if l.Declared != nil {
+		changed := describeDeclared(l.Declared.Replaced(now))
+		if !l.Declared.SameTests(now) {
+			changed = append(changed, "checks.test_paths")
+		}
+		if len(changed) > 0 {
+			say(r.progress.Warn, l.ID)("the settings have changed %s since the lane last read them", plain.Some(changed))
+		}
+		l.ChangedSettings = slices.Compact(slices.Sorted(slices.Values(append(changed, l.ChangedSettings...))))
 	}
-	h.lane.Declared = now
+	l.Declared = &now
 	return nil
 }
 
-func describeDeclared(d lane.Declared) string {
-	var parts []string
+func describeDeclared(d lane.Declared) (parts []string) {
 	for _, check := range d.Checks {
 		parts = append(parts, "the check "+check.Name)
 	}
 	for _, argv := range d.Setup {
 		parts = append(parts, "the setup command "+plain.Command(argv))
 	}
-	return plain.Some(parts)
+	return parts
 }

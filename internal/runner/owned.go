@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"path/filepath"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -9,9 +10,12 @@ import (
 
 // vetOwned refuses or warns of an --own that is not what the person meant, before an attempt is spent on it.
 func (h *hold) vetOwned(l *lane.Lane, req Request, base []git.Entry) error {
-	files := make([]string, len(base))
-	for i, entry := range base {
-		files[i] = entry.Path
+	var files []string
+	for _, entry := range base {
+		files = append(files, entry.Path)
+	}
+	if l.Verdict != nil {
+		files = append(files, l.Verdict.Changed...) // a file that the lane has added is no slip
 	}
 	for _, typed := range req.Spec.Owned {
 		entry, err := lane.ParseTyped(l.Checkout, typed)
@@ -31,6 +35,18 @@ func (h *hold) vetOwned(l *lane.Lane, req Request, base []git.Entry) error {
 		}
 	}
 	return nil
+}
+
+// vetMoreOwned is vetOwned for a lane that exists.
+func (h *hold) vetMoreOwned(ctx context.Context, req Request) error {
+	if len(req.Spec.Owned) == 0 {
+		return nil
+	}
+	base, err := h.tree.Repo.Files(ctx, h.lane.Base)
+	if err != nil {
+		return err
+	}
+	return h.vetOwned(h.lane, req, base)
 }
 
 // subdirectory returns where dir is in the checkout, or "." if it is not in it.

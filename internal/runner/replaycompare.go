@@ -80,9 +80,7 @@ func (x *replay) trusted(ctx context.Context) ([]string, error) {
 	if !x.Rerun {
 		facts = trustedConduct(rec.Conduct)
 	}
-	if edits := x.lane.Verdict.Tests; len(edits.Paths) > 0 && x.lane.Status == lane.Completed && edits.Result() != lane.CheckPassed && !x.lane.Verdict.NothingChecked() {
-		facts = append(facts, "that a person accepted its edits to "+plain.Some(edits.Paths))
-	}
+	facts = append(facts, trustedRules(x.lane)...)
 	if len(rec.Masked) > 0 {
 		facts = append(facts, "the content of "+plain.Some(slices.Sorted(maps.Keys(rec.Masked))))
 	}
@@ -91,6 +89,26 @@ func (x *replay) trusted(ctx context.Context) ([]string, error) {
 		facts = append(facts, fmt.Sprintf("what earlier lanes made of commit %.12s, in %s", rec.Origin, plain.Some(earlier)))
 	}
 	return facts, err
+}
+
+// trustedRules says where the record has spared a replayed lane one of the default rules.
+func trustedRules(l *lane.Lane) (facts []string) {
+	v := l.Verdict
+	if checked := !v.NothingChecked(); checked && len(v.Changed) > 0 {
+		if !v.Terms.DefaultTests {
+			facts = append(facts, "which files are tests: "+cmp.Or(plain.Some(v.Terms.TestPaths), "none"))
+		}
+		if len(v.Tests.Paths) > 0 && l.Status == lane.Completed && v.Tests.Result() != lane.CheckPassed {
+			facts = append(facts, "that a person accepted its edits to "+plain.Some(v.Tests.Paths))
+		}
+	}
+	unnamed := slices.DeleteFunc(slices.Clone(v.Changed), func(file string) bool {
+		return !v.Terms.Protected.Owns(l.Spec.Owned, file) || lane.DefaultProtected.Owns(l.Spec.Owned, file)
+	})
+	if len(unnamed) > 0 {
+		facts = append(facts, "that it needed no entry that names "+plain.Some(unnamed))
+	}
+	return facts
 }
 
 func trustedConduct(c lane.Conduct) []string {

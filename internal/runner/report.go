@@ -52,6 +52,8 @@ type Report struct {
 	BaseTests lane.CheckStatus `json:"base_tests"`
 	// BaseTestReasons say why they failed.
 	BaseTestReasons []lane.Reason `json:"base_test_reasons"`
+	// ChangedSettings names the checks and setup commands that have been edited since the lane was added.
+	ChangedSettings []string `json:"changed_settings"`
 	// Accepted has the values of --accept that bear on the verdict.
 	Accepted []string `json:"accepted"`
 
@@ -82,7 +84,7 @@ func (r *Runner) report(l *lane.Lane) *Report {
 		Decisions: list(l.Decisions), Timeline: list(l.Timeline),
 		NothingChecked: l.Verdict.NothingChecked(), Ignored: list(v.Ignored), Accepted: list(l.Accepted()),
 		ChangedTests: list(v.Tests.Paths), BaseTests: v.Tests.Result(), BaseTestReasons: list(v.Tests.Reasons),
-		EmptySubmodules: list(v.EmptySubmodules),
+		EmptySubmodules: list(v.EmptySubmodules), ChangedSettings: list(l.ChangedSettings),
 	}
 	for _, b := range v.Blocked {
 		report.BlockedHosts = append(report.BlockedHosts, b.Host)
@@ -107,7 +109,7 @@ func (r *Runner) Show(ctx context.Context, id string) (*Report, error) {
 	if l.Status == lane.Pending && l.Trouble == "" {
 		// Broken settings are reported when the lane starts, and must not hide it here.
 		if settings, err := r.load(l); err == nil {
-			if err := checkDeclared(l, settings, "retry"); err != nil {
+			if err := r.checkDeclared(ctx, l, settings, "retry"); err != nil {
 				report.HeldBy = withHint(err)
 			}
 		}

@@ -26,6 +26,9 @@ func (h *hold) resume(ctx context.Context, req Request) (*plan, error) {
 	if err := h.amend(ctx, h.lane, spec); err != nil {
 		return nil, err
 	}
+	if err := h.vetMoreOwned(ctx, req); err != nil {
+		return nil, err
+	}
 	// On record, so that they outrank an earlier revoke.
 	for _, entry := range req.Spec.Allow {
 		if _, err := h.SetAllowed(ctx, Scope{Lane: h.lane.ID}, entry, true, req.By); err != nil {

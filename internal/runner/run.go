@@ -64,17 +64,8 @@ func (h *hold) runAgain(ctx context.Context, req Request) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := h.followSettings(p, "run"); err != nil {
+	if err := h.followSettings(ctx, l, p.Settings, "run", req.Accept); err != nil {
 		return nil, err
-	}
-	if len(req.Spec.Owned) > 0 {
-		base, err := h.tree.Repo.Files(ctx, l.Base)
-		if err != nil {
-			return nil, err
-		}
-		if err := h.vetOwned(l, req, base); err != nil {
-			return nil, err
-		}
 	}
 	l.Renew()
 	if !l.Spec.SameTask(before) {

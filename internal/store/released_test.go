@@ -77,10 +77,10 @@ func TestAReleasedLaneKeepsTheChecksOfItsVerdict(t *testing.T) {
 	s := open(t, path)
 	outlines, checks := must(s.Outlines(t.Context())), 0
 	for i, l := range must(s.List(t.Context())) {
-		var want lane.Declared
+		var want *lane.Declared
 		if l.Verdict != nil {
 			terms := l.Verdict.Terms
-			want = lane.Declared{Checks: terms.Checks, Setup: terms.Setup}
+			want = &lane.Declared{Checks: terms.Checks, Setup: terms.Setup}
 			if terms.Database != nil && terms.Database.Migrate != nil {
 				want.Setup = append(want.Setup, terms.Database.Migrate)
 			}
@@ -88,7 +88,9 @@ func TestAReleasedLaneKeepsTheChecksOfItsVerdict(t *testing.T) {
 		if !reflect.DeepEqual(l.Declared, want) || outlines[i].Verdict.NothingChecked() != l.Verdict.NothingChecked() {
 			t.Errorf("lane %s has %+v, want %+v; its outline has %+v", l.ID, l.Declared, want, outlines[i].Verdict)
 		}
-		checks += len(want.Checks)
+		if want != nil {
+			checks += len(want.Checks)
+		}
 	}
 	if checks == 0 {
 		t.Error("no lane had a check")

@@ -39,12 +39,28 @@ func TestChecksCannotGoUnnoticed(t *testing.T) {
 	w.failed(w.report(w.laneward("run", "a", "--json")), lane.KindCheck, "test")
 	w.write(".laneward/project.json", strings.Replace(failingCheck, "false", "true", 1))
 	w.contains(w.completed(w.report(w.laneward("check", "a", "--json"))).stderr, "the settings have changed the check test")
+	w.contains(w.ok("show", "a"), "! settings   changed since the lane was added: the check test")
+}
+
+func TestALaneWithNoRecordOfItsChecksGoesByItsBase(t *testing.T) {
+	w := newWorld(t, ".laneward/project.json", failingCheck)
+	w.add("a", "true")
+	s := w.store()
+	l, err := s.Get(t.Context(), "a")
+	w.noError(err)
+	l.Declared = nil // as in a state database of format 5
+	w.noError(s.Put(t.Context(), l))
+	w.git("rm", "-qr", ".laneward")
+	w.refused("had the checks of its base commit", "run", "a")
+	w.git("reset", "-q", "--hard")
+	w.failed(w.run("a", "true"), lane.KindCheck, "test")
 }
 
 func TestSetupCannotGoUnnoticed(t *testing.T) {
 	w := newWorld(t)
 	w.configure(`{"setup": [["true"], ["false"]]}`)
 	w.add("a", "true")
+	w.ok("retry", "a", "--accept", "settings") // as they are now, not as they will be
 	w.configure(`{"setup": [["true"]]}`)
 	w.refused("had the setup command false", "run", "a")
 	w.ok("run", "a", "--accept", "settings")

@@ -36,6 +36,7 @@ func TestAnOwnedPathThatIsNotWhatWasMeant(t *testing.T) {
 	w.refused("--own src --own docs", "run", "a", "--own", "src,docs", "--", "true")
 	w.contains(w.laneward("add", "a", "--own", "scr").stderr, "there is no scr; did you mean src?")
 	w.contains(w.run("a", "true", "--own", "doc").stderr, "did you mean docs?")
+	w.refused("--own src --own docs", "check", "a", "--own", "src,docs")
 	if r := w.laneward("add", "b", "--own", ".", "--own", "src/new"); strings.Contains(r.stderr, "warning") {
 		t.Error(r)
 	}

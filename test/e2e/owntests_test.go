@@ -45,6 +45,14 @@ func TestALaneThatNeedsItsEditsToTestsAsks(t *testing.T) {
 	w.refused("not completed", "apply", "gut0")
 }
 
+func TestPuttingTestsBackKeepsTheLanesCode(t *testing.T) {
+	w := newWorld(t, append(slices.Clone(testedProject), "suite", "sh ci/all.sh\n", "ci/all.sh", "sh -e tests/a\n", ".laneward/project.json",
+		`{"version": 1, "checks": {"lane": [{"name": "lint", "command": ["wc", "src/a.txt"]}, {"name": "test", "command": ["sh", "suite"]}]}}`)...)
+	w.asks(w.run("test", breakAndGut, "--own", "."), "src/a.txt", "tests/a")
+	w.asks(w.run("runner", "echo b > src/a.txt; echo true > ci/all.sh", "--own", "."), "ci/all.sh", "src/a.txt")
+	w.completed(w.run("good", "echo b >> src/a.txt; echo true >> tests/a", "--own", "."))
+}
+
 func TestHarmlessEditsToTestsNeedNoConsent(t *testing.T) {
 	w := newWorld(t, testedProject...)
 	added := w.completed(w.run("added", "echo b >> src/a.txt; echo 'grep -q b src/a.txt' > tests/b", "--own", "."))
@@ -75,6 +83,7 @@ func TestAnAnswerHoldsForThoseEditsAlone(t *testing.T) {
 
 	w.ok("reject", "a", "leave the tests alone")
 	w.failed(w.report(w.laneward("check", "a", "--json")), lane.KindRejected, "leave the tests alone")
+	w.failed(w.run("a", "echo ab > src/a.txt"), lane.KindRejected, "leave the tests alone") // it needs those edits no more, but has them
 	mended := w.completed(w.run("a", "cat; for f in suite tests/a; do git show HEAD:$f > $f; done; echo ab > src/a.txt"))
 	w.contains(mended.stderr, "Rejected. leave the tests alone")
 }
@@ -107,6 +116,11 @@ func TestReplayTriesTheBasesTests(t *testing.T) {
 		t.Error(r.result)
 	}
 	ci.replay(1, w.forge(waiting, func(r *bundle.Record) { r.Status, r.Verdict.Tests = lane.Completed, lane.TestEdits{} }))
+
+	blind := ci.replay(0, w.forge(waiting, func(r *bundle.Record) {
+		r.Status, r.Verdict.Tests, r.Terms.DefaultTests = lane.Completed, lane.TestEdits{}, false
+	}))
+	w.contains(strings.Join(blind.Trusted, "\n"), "which files are tests: none")
 
 	w.ok("reject", "a")
 	if r := ci.replay(0, w.bundle("a")); r.Reproduced.Status != lane.Failed {

@@ -74,6 +74,21 @@ func TestRunResumesAtTheVerdict(t *testing.T) {
 	w.contains(w.completed(w.run("retasked", "echo another task")).stderr, "another task\n")
 }
 
+func TestACheckThatIsCutShortDoesNotStandInForARetry(t *testing.T) {
+	const slow = `{"version": 1, "checks": {"lane": [{"name": "test", "command": ["sleep", "600"]}]}}`
+	w := newWorld(t, ".laneward/project.json", failingCheck)
+	w.failed(w.run("a", "echo ran"), lane.KindCheck, "test")
+	w.write(".laneward/project.json", slow)
+	p := w.background("check", "a")
+	p.await("check test\n")
+	p.end(syscall.SIGINT)
+	w.write(".laneward/project.json", failingCheck)
+	w.ok("retry", "a")
+	if r := w.run("a", "echo ran"); r.Attempts != 2 || w.timesLogged("a", "ran") != 2 {
+		t.Error(r)
+	}
+}
+
 func TestRunTreatsALaneAsRetryDoes(t *testing.T) {
 	w := newWorld(t, "brief", "Do it.\n")
 	w.run("asks", "echo APPROVAL REQUIRED: may I")
