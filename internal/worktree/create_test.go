@@ -14,6 +14,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/internal/worktree/packcache"
 )
 
 func TestKindsOfCheckout(t *testing.T) {
@@ -145,10 +146,10 @@ func TestPackCache(t *testing.T) {
 	check(t, errors.Join(errA, errB))
 	equal(t, "two lanes share a pack", os.SameFile(infoA, infoB), true)
 
-	for i := 1; i <= maxChain; i++ {
+	for i := 1; i <= packcache.MaxChain; i++ {
 		gittest.Commit(t, r.Root, gittest.Files{"a": fmt.Sprint(i)})
 		_, packs := create()
-		equal(t, "packs", len(packs), i%maxChain+1)
+		equal(t, "packs", len(packs), i%packcache.MaxChain+1)
 	}
 	laneGit(t, first.Dir, "fsck")
 

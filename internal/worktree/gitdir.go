@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/packcache"
 )
 
 // laneConfig suits an index that is read-only, for files that change owner.
@@ -168,4 +170,35 @@ func (w *Worktree) cloneGitDir(dest string) error {
 		}
 		return fileio.CopyFile(from, to)
 	})
+}
+
+// linkPacks gives the generated git directory the objects reachable from Base
+// and no others: the repository's own store also holds stashes, other
+// branches and whatever was once staged.
+func (w *Worktree) linkPacks(ctx context.Context) error {
+	unlock, err := w.lock(ctx, "packs")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	shallow, _ := os.ReadFile(w.host("shallow")) // there may be none
+	cache := packcache.Cache{Dir: filepath.Join(w.Cache, "packs"), Git: w.private(), Shallow: shallow}
+	return cache.Link(ctx, w.Base, w.packDir(), w.pack)
+}
+
+func (w *Worktree) packDir() string { return filepath.Join(w.GitDir(), "objects", "pack") }
+
+// pack writes the objects that revs select into the generated git directory,
+// and returns the pack's name.
+func (w *Worktree) pack(ctx context.Context, revs []string) (string, error) {
+	args := []string{"rev-list", "--objects", "--stdin"}
+	if w.Repo.partial() {
+		args = append(args, "--missing=allow-any")
+	}
+	var objects bytes.Buffer
+	if err := w.private().Feed(strings.NewReader(strings.Join(revs, "\n")+"\n")).Stream(ctx, &objects, args...); err != nil {
+		return "", err
+	}
+	id, err := w.private().Feed(&objects).Text(ctx, "pack-objects", "--quiet", "--delta-base-offset", filepath.Join(w.packDir(), "pack"))
+	return "pack-" + id, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/packcache"
 )
 
 // saved is where rebuild keeps what cannot be made again. While that directory
@@ -34,7 +35,7 @@ func (w *Worktree) recordsAreDamaged(fresh bool) bool {
 	}
 	packs, _ := fs.Glob(os.DirFS(w.packDir()), "pack-*.pack") // the pattern is valid
 	for _, pack := range packs {
-		if !packIsWhole(filepath.Join(w.packDir(), strings.TrimSuffix(pack, ".pack"))) {
+		if !packcache.IsWhole(filepath.Join(w.packDir(), strings.TrimSuffix(pack, ".pack"))) {
 			return true
 		}
 	}
