@@ -44,11 +44,7 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 	if !fileio.Exists(w.Repo.CommonDir) {
 		return nil, fault.Input("the lane's repository %s is gone", w.Repo.Root).Hint("if you moved it, run any laneward command in its new place; the lane's files are in %s", w.Path())
 	}
-	base, err := w.baseline()
-	if err != nil {
-		return nil, err
-	}
-	root, err := w.open()
+	root, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +108,16 @@ func (w *Worktree) open() (*os.Root, error) {
 		return nil, fault.Input("the worktree %s is gone: %w", w.Path(), fs.ErrNotExist).Hint("remove the lane with laneward rm")
 	}
 	return root, err
+}
+
+// openWithBaseline opens the worktree, and reads the record of how Create left it.
+func (w *Worktree) openWithBaseline() (*os.Root, *baseline, error) {
+	base, err := w.baseline()
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := w.open()
+	return root, base, err
 }
 
 func (ev *Evidence) count(numstat []string) {

@@ -7,9 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-
-	"github.com/laneward/laneward/internal/worktree/fileio"
-	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Unchanged reports whether the worktree is as it was for the Evidence that has
@@ -33,30 +30,24 @@ func (w *Worktree) Unchanged(ctx context.Context, fingerprint string) bool {
 func (s *survey) fingerprint(ctx context.Context, root *os.Root) string {
 	entries := slices.Clone(s.deleted)
 	for _, f := range s.touched {
-		content := sha256.New()
-		if err := f.writeTo(ctx, root, content); err != nil {
+		sum, err := f.contentSum(ctx, root)
+		if err != nil {
 			return ""
 		}
-		entries = append(entries, fmt.Sprintf("%s\x00%s %x", f.path, f.mode, content.Sum(nil)))
+		entries = append(entries, fmt.Sprintf("%s\x00%s %x", f.path, f.mode, sum))
 	}
 	slices.Sort(entries)
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q", entries)))
 }
 
-// writeTo writes a link's target, or no more of a file than was counted against the limit.
-func (f found) writeTo(ctx context.Context, root *os.Root, out io.Writer) error {
-	if f.mode == git.ModeLink {
-		target, err := root.Readlink(f.path)
-		if err == nil {
-			_, err = io.WriteString(out, target)
-		}
-		return err
-	}
-	file, err := fileio.OpenRegular(root, f.path)
+// contentSum hashes a link's target, or a file's content.
+func (f found) contentSum(ctx context.Context, root *os.Root) ([]byte, error) {
+	content, done, err := f.open(ctx, root)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer file.Close()
-	_, err = io.Copy(out, io.LimitReader(fileio.Interruptible(ctx, file), f.size))
-	return err
+	defer done()
+	sum := sha256.New()
+	_, err = io.Copy(sum, content)
+	return sum.Sum(nil), err
 }

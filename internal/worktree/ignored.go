@@ -17,11 +17,7 @@ const maxIgnored = 100
 
 // IgnoredFiles lists every file and symlink that Evidence.Ignored stands for, sorted.
 func (w *Worktree) IgnoredFiles(ctx context.Context) ([]string, error) {
-	base, err := w.baseline()
-	if err != nil {
-		return nil, err
-	}
-	root, err := w.open()
+	root, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil, err
 	}

@@ -79,7 +79,7 @@ func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 		kept.Ref, err = w.keepTree(ctx, tips[0]+"^{tree}", tips)
 		return kept, err
 	}
-	tree, err := w.baseWith(ctx, entries)
+	tree, err := w.treeWith(ctx, w.Base, entries)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ func (w *Worktree) inspect(ctx context.Context, deltas []delta, placeholders []s
 			}
 		}
 		if int64(len(content)) != o.Size {
-			facts.blanked, err = w.private().Feed(bytes.NewReader(content)).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+			facts.blanked, err = w.private().WriteBlob(ctx, content)
 		}
 		blobs[o.OID] = facts
 		return err
@@ -209,21 +209,4 @@ func (w *Worktree) inspect(ctx context.Context, deltas []delta, placeholders []s
 		return nil, fmt.Errorf("read the lane's change: %w", err)
 	}
 	return blobs, nil
-}
-
-// baseWith returns the tree that is the base with the entries.
-func (w *Worktree) baseWith(ctx context.Context, entries []git.Entry) (string, error) {
-	tmp, remove, err := w.scratch()
-	if err != nil {
-		return "", err
-	}
-	defer remove()
-	g := w.private().In(tmp).WithIndex(filepath.Join(tmp, "index"))
-	if err := g.Run(ctx, "read-tree", w.Base); err != nil {
-		return "", err
-	}
-	if err := g.SetEntries(ctx, entries); err != nil {
-		return "", err
-	}
-	return g.Text(ctx, "write-tree")
 }

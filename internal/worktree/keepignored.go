@@ -33,11 +33,7 @@ var toolMarks = []string{"CACHEDIR.TAG", "pyvenv.cfg", "vendor/modules.txt", "ve
 // smallIgnored records the ignored files that may be someone's work, with those
 // of the directories that ignore themselves. It also names what it leaves out.
 func (w *Worktree) smallIgnored(ctx context.Context) (deltas []delta, left []string, err error) {
-	base, err := w.baseline()
-	if err != nil {
-		return nil, nil, err
-	}
-	root, err := w.open()
+	root, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil, nil, err
 	}

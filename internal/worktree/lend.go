@@ -97,16 +97,12 @@ func (w *Worktree) Reclaim(ctx context.Context) ([]Hazard, error) {
 		return hazards, err
 	}
 	// If a power cut brought the record back, the agent's work would pass for setup's.
-	return hazards, flushPath(w.host(""))
+	return hazards, w.flushRecord(".")
 }
 
 // settle deals with what a container left. toSetup is nil unless it ran setup.
 func (w *Worktree) settle(ctx context.Context, toSetup *setupLoan) (hazards []Hazard, err error) {
-	base, err := w.baseline()
-	if err != nil {
-		return nil, err
-	}
-	root, err := w.open()
+	root, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil, err
 	}

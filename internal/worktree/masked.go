@@ -96,17 +96,5 @@ func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string
 	if len(kept) == len(deltas) {
 		return tree, nil
 	}
-	tmp, remove, err := w.scratch()
-	if err != nil {
-		return "", err
-	}
-	defer remove()
-	g := w.private().WithIndex(filepath.Join(tmp, "index"))
-	if err := g.Run(ctx, "read-tree", w.Base); err != nil {
-		return "", err
-	}
-	if err := g.SetEntries(ctx, kept); err != nil {
-		return "", err
-	}
-	return g.Text(ctx, "write-tree")
+	return w.treeWith(ctx, w.Base, kept)
 }

@@ -139,11 +139,7 @@ func isRemnant(work, whole *os.Root, name string, size int64) bool {
 
 // removeEmptied removes the suspect new files that were written since a time and hold nothing.
 func (w *Worktree) removeEmptied(ctx context.Context, since time.Time, suspect func(name string) bool) (removed []string, err error) {
-	base, err := w.baseline()
-	if err != nil {
-		return nil, err
-	}
-	work, err := w.open()
+	work, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil, err
 	}

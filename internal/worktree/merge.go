@@ -158,7 +158,7 @@ func (w *Worktree) mergeText(ctx context.Context, ours, base, theirs string) (st
 	} else if err != nil {
 		return "", err
 	}
-	return g.Feed(&merged).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+	return g.WriteBlob(ctx, merged.Bytes())
 }
 
 // obstacle says what in the checkout stands in the way of a new file at name,

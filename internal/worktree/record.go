@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,23 +71,12 @@ func (w *Worktree) record(ctx context.Context, root *os.Root, touched []found, d
 
 func (s *stage) files() string { return filepath.Join(s.dir, "files") }
 
-// copy takes no more of a file than was counted against the limit.
 func (s *stage) copy(ctx context.Context, root *os.Root, f found) error {
-	var content io.Reader
-	if f.mode == git.ModeLink {
-		target, err := root.Readlink(f.path)
-		if err != nil {
-			return err
-		}
-		content = strings.NewReader(target)
-	} else {
-		file, err := fileio.OpenRegular(root, f.path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		content = io.LimitReader(fileio.Interruptible(ctx, file), f.size)
+	content, done, err := f.open(ctx, root)
+	if err != nil {
+		return err
 	}
+	defer done()
 
 	if f.mode == git.ModeLink || steersGit(f.path) {
 		name := filepath.Join(s.dir, strconv.Itoa(len(s.verbatim)))
@@ -126,4 +114,21 @@ func (s *stage) hashVerbatim(ctx context.Context, g git.Client) error {
 		s.verbatim[i].OID = oid
 	}
 	return err
+}
+
+// treeWith returns the tree of from, a commit or a tree, with the entries put in or taken out.
+func (w *Worktree) treeWith(ctx context.Context, from string, entries []git.Entry) (string, error) {
+	tmp, remove, err := w.scratch()
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	g := w.private().In(tmp).WithIndex(filepath.Join(tmp, "index"))
+	if err := g.Run(ctx, "read-tree", from); err != nil {
+		return "", err
+	}
+	if err := g.SetEntries(ctx, entries); err != nil {
+		return "", err
+	}
+	return g.Text(ctx, "write-tree")
 }

@@ -1,14 +1,10 @@
 package worktree
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"fmt"
 	"io"
-	"os/exec"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,9 +26,7 @@ type Comparison struct {
 	deltas map[string]delta
 
 	// One git cat-file runs from the first Read on.
-	reader  *exec.Cmd
-	asks    io.WriteCloser
-	answers *bufio.Reader
+	reader *git.Batch
 }
 
 // Difference is one path at which a tree is not as the base.
@@ -82,23 +76,25 @@ func (c *Comparison) Read(ctx context.Context, version string) ([]byte, error) {
 		return nil, nil
 	}
 	if c.reader == nil {
-		if err := c.startReader(ctx); err != nil {
+		reader, err := c.w.private().Start(ctx, "cat-file", "--batch=%(objecttype) %(objectsize)")
+		if err != nil {
 			return nil, err
 		}
+		c.reader = reader
 	}
-	if _, err := fmt.Fprintln(c.asks, oid); err != nil {
+	if _, err := fmt.Fprintln(c.reader.Questions, oid); err != nil {
 		return nil, fmt.Errorf("git cat-file: %w", err)
 	}
 	var size int
-	if _, err := fmt.Fscanf(c.answers, "blob %d\n", &size); err != nil {
+	if _, err := fmt.Fscanf(c.reader.Answers, "blob %d\n", &size); err != nil {
 		return nil, fmt.Errorf("git cat-file on %s: %w", oid, err)
 	}
 	if size > maxRead {
-		_, err := c.answers.Discard(size + 1)
+		_, err := c.reader.Answers.Discard(size + 1)
 		return nil, err
 	}
 	content := make([]byte, size+1) // git ends it with a newline
-	_, err := io.ReadFull(c.answers, content)
+	_, err := io.ReadFull(c.reader.Answers, content)
 	return content[:size], err
 }
 
@@ -108,47 +104,23 @@ func (c *Comparison) ReadBase(ctx context.Context, name string) ([]byte, error) 
 	return c.Read(ctx, o.Mode+" "+o.OID)
 }
 
-func (c *Comparison) startReader(ctx context.Context) (err error) {
-	cmd := c.w.private().Command(ctx, "cat-file", "--batch=%(objecttype) %(objectsize)")
-	if c.asks, err = cmd.StdinPipe(); err != nil {
-		return err
-	}
-	answers, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	c.reader, c.answers = cmd, bufio.NewReader(answers)
-	return nil
-}
-
 // Close ends the git that Read has started, if any.
 func (c *Comparison) Close() {
 	if c.reader != nil {
-		c.asks.Close()
-		_, _ = io.Copy(io.Discard, c.answers)
-		_ = c.reader.Wait() // Read has reported any failure
+		c.reader.Close()
 	}
 }
 
 // Restore returns the tree with some of its Differences taken back. A path
 // that content has gets that, in place of the base's version.
 func (c *Comparison) Restore(ctx context.Context, paths []string, content map[string][]byte) (tree string, err error) {
-	tmp, remove, err := c.w.scratch()
-	if err != nil {
-		return "", err
-	}
-	defer remove()
-	g := c.w.private().WithIndex(filepath.Join(tmp, "index"))
 	var entries []git.Entry
 	for _, name := range paths {
 		d := c.deltas[name]
 		entry := d.from.at(name)
 		if data, ok := content[name]; ok {
 			entry.Mode = d.to.mode
-			if entry.OID, err = g.Feed(bytes.NewReader(data)).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin"); err != nil {
+			if entry.OID, err = c.w.private().WriteBlob(ctx, data); err != nil {
 				return "", err
 			}
 		} else if !d.from.present() {
@@ -156,11 +128,5 @@ func (c *Comparison) Restore(ctx context.Context, paths []string, content map[st
 		}
 		entries = append(entries, entry)
 	}
-	if err := g.Run(ctx, "read-tree", c.tree); err != nil {
-		return "", err
-	}
-	if err := g.SetEntries(ctx, entries); err != nil {
-		return "", err
-	}
-	return g.Text(ctx, "write-tree")
+	return c.w.treeWith(ctx, c.tree, entries)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -39,6 +40,19 @@ func tooDeep(name string) bool { return len(name) > maxPathLen || strings.Count(
 type found struct {
 	path, mode string
 	size       int64
+}
+
+// open reads a link's target, or no more of a file than was counted against the limit.
+func (f found) open(ctx context.Context, root *os.Root) (content io.Reader, done func(), err error) {
+	if f.mode == git.ModeLink {
+		target, err := root.Readlink(f.path)
+		return strings.NewReader(target), func() {}, err
+	}
+	file, err := fileio.OpenRegular(root, f.path)
+	if err != nil {
+		return nil, nil, err
+	}
+	return io.LimitReader(fileio.Interruptible(ctx, file), f.size), func() { file.Close() }, nil
 }
 
 // dated is a found file with its time, or with no mode a directory.

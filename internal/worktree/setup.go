@@ -98,17 +98,18 @@ func (w *Worktree) store(name string, record any) error {
 	if err := os.WriteFile(fresh, data.Bytes(), 0o600); err != nil {
 		return err
 	}
-	if err := flushPath(fresh); err != nil {
+	if err := w.flushRecord(name + ".new"); err != nil {
 		return err
 	}
 	return os.Rename(fresh, w.host(name))
 }
 
-func flushPath(name string) error {
-	f, err := os.Open(name)
+// flushRecord makes one of the host's records outlast a power cut, or with "." the list of them.
+func (w *Worktree) flushRecord(name string) error {
+	host, err := os.OpenRoot(w.host(""))
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	return f.Sync()
+	defer host.Close()
+	return fileio.Flush(host, []string{name})
 }

@@ -70,11 +70,7 @@ func keepCurrent(name string) (stop func()) {
 }
 
 func (w *Worktree) beforeSetup(ctx context.Context) (*setupLoan, error) {
-	base, err := w.baseline()
-	if err != nil {
-		return nil, err
-	}
-	root, err := w.open()
+	root, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil, err
 	}

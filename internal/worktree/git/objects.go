@@ -124,3 +124,8 @@ func EmptyBlob(sumLen int) string {
 	}
 	return fmt.Sprintf("%x", sha1.Sum(header))
 }
+
+// WriteBlob stores content as it is, and returns its id.
+func (g Client) WriteBlob(ctx context.Context, content []byte) (string, error) {
+	return g.Feed(bytes.NewReader(content)).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+}

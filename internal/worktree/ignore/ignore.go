@@ -6,15 +6,14 @@
 package ignore
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
@@ -31,11 +30,9 @@ type Matcher struct {
 	rules    map[string][]byte // .gitignore files, by path
 	excludes []byte            // patterns that those outrank
 
-	tmp       string // made in scratch at the first question
-	dir       string // in tmp; holds the rules
-	cmd       *exec.Cmd
-	questions io.WriteCloser
-	answers   *bufio.Reader
+	tmp   string // made in scratch at the first question
+	dir   string // in tmp; holds the rules
+	batch *git.Batch
 }
 
 // New returns a matcher for .gitignore files, by path, and the patterns that those
@@ -50,7 +47,7 @@ func (m *Matcher) Add(name string, rules []byte) error {
 		return nil
 	}
 	m.rules[name] = rules
-	if m.cmd == nil {
+	if m.batch == nil {
 		return nil
 	}
 	return fileio.WriteFiles(m.dir, map[string][]byte{name: rules})
@@ -70,27 +67,15 @@ func (m *Matcher) start(ctx context.Context) error {
 		return err
 	}
 	g := m.git.In(m.dir).With("core.excludesFile", excludes)
-	cmd := g.Command(ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
-	cmd.Env = append(cmd.Env, "GIT_FLUSH=1")
-	if m.questions, err = cmd.StdinPipe(); err != nil {
-		return err
-	}
-	answers, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	m.cmd, m.answers = cmd, bufio.NewReader(answers)
-	return nil
+	g.Env = append(slices.Clip(g.Env), "GIT_FLUSH=1")
+	m.batch, err = g.Start(ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
+	return err
 }
 
 // Close ends the matcher's git, and removes its files.
 func (m *Matcher) Close() {
-	if m.cmd != nil {
-		m.questions.Close()
-		_ = m.cmd.Wait() // its status says only whether anything matched
+	if m.batch != nil {
+		m.batch.Close()
 	}
 	if m.tmp != "" {
 		_ = os.RemoveAll(m.tmp)
@@ -102,7 +87,7 @@ func (m *Matcher) Ignores(ctx context.Context, name string, isDir bool) (bool, e
 	if len(m.rules)+len(m.excludes) == 0 || name == "." {
 		return false, nil
 	}
-	if m.cmd == nil {
+	if m.batch == nil {
 		if err := m.start(ctx); err != nil {
 			return false, err
 		}
@@ -120,10 +105,10 @@ func (m *Matcher) Ignores(ctx context.Context, name string, isDir bool) (bool, e
 	}
 
 	// Without ./ a leading colon would be pathspec magic.
-	_, err := io.WriteString(m.questions, "./"+name+"\x00")
+	_, err := io.WriteString(m.batch.Questions, "./"+name+"\x00")
 	var answer [4]string // source, line, pattern, path
 	for i := 0; i < len(answer) && err == nil; i++ {
-		answer[i], err = m.answers.ReadString(0)
+		answer[i], err = m.batch.Answers.ReadString(0)
 	}
 	if err != nil {
 		return false, fmt.Errorf("git check-ignore on %s: %w", quote.Name(name), cmp.Or(context.Cause(ctx), err))

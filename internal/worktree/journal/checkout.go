@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 
+	"github.com/laneward/laneward/internal/filelock"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
@@ -30,11 +30,11 @@ func Lock(ctx context.Context, g git.Client) (*Checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	lock := flock.New(gitDir, flock.SetFlag(os.O_RDONLY))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+	unlock, err := filelock.Wait(ctx, gitDir, flock.SetFlag(os.O_RDONLY))
+	if err != nil {
 		return nil, fmt.Errorf("wait for another apply into %s: %w", g.WorkTree, err)
 	}
-	return &Checkout{GitDir: gitDir, root: g.WorkTree, git: g, unlock: func() { lock.Close() }}, nil
+	return &Checkout{GitDir: gitDir, root: g.WorkTree, git: g, unlock: unlock}, nil
 }
 
 // Unlock lets the next apply in.
