@@ -104,13 +104,6 @@ func (w *Worktree) checkoutVersions(ctx context.Context, deltas []delta, in *Rep
 	return w.currentVersions(ctx, deltas, checkout)
 }
 
-// deltasOf is compare for a change with any base.
-func (w *Worktree) deltasOf(ctx context.Context, base, tree string) ([]delta, error) {
-	from := *w
-	from.Base = base
-	return from.compare(ctx, tree)
-}
-
 // committedVersions returns, by path, the versions that commits gave to files.
 // It looks at the newest commits that the tips reach and the excluded do not.
 func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []string) (map[string][]version, error) {

@@ -23,7 +23,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 	if err != nil {
 		return err
 	}
-	deltas, err := w.compare(ctx, tree)
+	deltas, err := w.deltasTo(ctx, tree)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		paths[i] = d.path
 	}
 	before := journal.TakeSnapshot(checkout, paths)
-	steps, err := w.plan(ctx, deltas, checkout)
+	steps, err := w.planSteps(ctx, deltas, checkout)
 	if err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (s *sweeper) restore(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	return s.w.write(ctx, s.base, entries, s.root)
+	return s.w.writeEntries(ctx, s.base, entries, s.root)
 }
 
 // revert evicts every difference from the baseline at and beneath name, be it
@@ -127,7 +127,7 @@ func (s *sweeper) revert(ctx context.Context, name, why string) error {
 }
 
 func (s *sweeper) untouched(ctx context.Context, name string, info fs.FileInfo) (bool, error) {
-	return s.base.untouched(ctx, s.root, found{name, git.ModeOf(info), info.Size()})
+	return s.base.untouched(ctx, s.root, diskFile{name, git.ModeOf(info), info.Size()})
 }
 
 func (s *sweeper) revertChildren(ctx context.Context, dir, why string) error {

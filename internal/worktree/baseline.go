@@ -119,13 +119,13 @@ func (b *baseline) measure(ctx context.Context, c *fileio.Cursor, name string, s
 
 // untouched reports whether a file or symlink is as Create left it. It reads
 // the content every time: a lane can write without moving any timestamp.
-func (b *baseline) untouched(ctx context.Context, root *os.Root, f found) (bool, error) {
+func (b *baseline) untouched(ctx context.Context, root *os.Root, f diskFile) (bool, error) {
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
 	return b.untouchedAt(ctx, c, f)
 }
 
-func (b *baseline) untouchedAt(ctx context.Context, c *fileio.Cursor, f found) (bool, error) {
+func (b *baseline) untouchedAt(ctx context.Context, c *fileio.Cursor, f diskFile) (bool, error) {
 	o, known := b.Files[f.path]
 	sameMode := f.mode == o.Mode
 	if _, masked := b.Masked[f.path]; masked {

@@ -42,7 +42,7 @@ func (w *Worktree) Export(ctx context.Context, tree, dir string) error {
 
 // advance makes a fresh checkout of the base hold tree.
 func (w *Worktree) advance(ctx context.Context, base *baseline, tree, work string) error {
-	deltas, err := w.compare(ctx, tree)
+	deltas, err := w.deltasTo(ctx, tree)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (w *Worktree) advance(ctx context.Context, base *baseline, tree, work strin
 			entries = append(entries, d.to.at(d.path))
 		}
 	}
-	return w.write(ctx, base, entries, root)
+	return w.writeEntries(ctx, base, entries, root)
 }
 
 // checkOut fills an empty directory with the base and the masked files, and
@@ -107,9 +107,9 @@ func steersGit(name string) bool {
 	return path.Base(name) == ".gitattributes" || name == ".lfsconfig"
 }
 
-// write checks entries out into dest by the base's attributes, whatever
+// writeEntries checks entries out into dest by the base's attributes, whatever
 // attributes they or dest hold.
-func (w *Worktree) write(ctx context.Context, base *baseline, entries []git.Entry, dest *os.Root) error {
+func (w *Worktree) writeEntries(ctx context.Context, base *baseline, entries []git.Entry, dest *os.Root) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -179,7 +179,7 @@ func (w *Worktree) writeToScratch(ctx context.Context, base *baseline, entries [
 		root.Close()
 		removeDir()
 	}
-	if err := w.write(ctx, base, entries, root); err != nil {
+	if err := w.writeEntries(ctx, base, entries, root); err != nil {
 		remove()
 		return nil, nil, err
 	}

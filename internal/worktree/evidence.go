@@ -2,9 +2,7 @@ package worktree
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -13,7 +11,6 @@ import (
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
-	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Evidence is the difference between the worktree and the base.
@@ -59,17 +56,17 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 	return w.evidenceOf(ctx, root, base, s)
 }
 
-func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline, s *survey) (ev *Evidence, err error) {
+func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline, s *scanResult) (ev *Evidence, err error) {
 	// Before the tree, so that an edit between the two cannot pass for part of it.
 	ev = &Evidence{Unjudged: s.unjudged, Fingerprint: s.fingerprint(ctx, root)}
 	if ev.Ignored, err = s.listIgnored(ctx, root); err != nil {
 		return nil, err
 	}
-	touched := make([]found, len(s.touched))
+	touched := make([]diskFile, len(s.touched))
 	for i, f := range s.touched {
-		touched[i] = f.found
+		touched[i] = f.diskFile
 	}
-	if ev.Tree, err = w.record(ctx, root, touched, s.deleted); err != nil {
+	if ev.Tree, err = w.treeOfFiles(ctx, root, touched, s.deleted); err != nil {
 		return nil, err
 	}
 
@@ -102,24 +99,6 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 	return ev, nil
 }
 
-func (w *Worktree) open() (*os.Root, error) {
-	root, err := os.OpenRoot(w.Path())
-	if fileio.Missing(err) {
-		return nil, fault.Input("the worktree %s is gone: %w", w.Path(), fs.ErrNotExist).Hint("remove the lane with laneward rm")
-	}
-	return root, err
-}
-
-// openWithBaseline opens the worktree, and reads the record of how Create left it.
-func (w *Worktree) openWithBaseline() (*os.Root, *baseline, error) {
-	base, err := w.baseline()
-	if err != nil {
-		return nil, nil, err
-	}
-	root, err := w.open()
-	return root, base, err
-}
-
 func (ev *Evidence) count(numstat []string) {
 	for _, record := range numstat {
 		f := strings.SplitN(record, "\t", 3)
@@ -144,59 +123,4 @@ func (w *Worktree) Diff(ctx context.Context, tree string, out io.Writer, color b
 	}
 	return w.private().Stream(ctx, out, "diff-tree", "--patch", "--binary", "--find-renames",
 		"--no-ext-diff", "--no-textconv", when, "--end-of-options", w.Base, tree, "--")
-}
-
-// version is what a tree has at one path. The zero version is nothing.
-type version struct{ mode, oid string }
-
-func (v version) present() bool            { return v != version{} }
-func (v version) at(name string) git.Entry { return git.Entry{Path: name, Mode: v.mode, OID: v.oid} }
-
-// delta is one path's way from the base to another tree.
-type delta struct {
-	path     string
-	from, to version
-}
-
-func (d delta) kind() string {
-	switch {
-	case !d.from.present():
-		return "added"
-	case !d.to.present():
-		return "deleted"
-	}
-	return "modified"
-}
-
-// compare returns how tree differs from the base.
-func (w *Worktree) compare(ctx context.Context, tree string) ([]delta, error) {
-	if tree == w.Base {
-		return nil, nil
-	}
-	records, err := w.diffTree(ctx, tree)
-	deltas, _ := parseDeltas(records)
-	return deltas, err
-}
-
-func (w *Worktree) diffTree(ctx context.Context, tree string, options ...string) ([]string, error) {
-	if !git.IsOID(tree) {
-		return nil, fmt.Errorf("%q is not the id of a tree", tree)
-	}
-	args := []string{"diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"}
-	return w.private().List(ctx, slices.Concat(args, options, []string{w.Base, tree, "--"})...)
-}
-
-// parseDeltas reads the records of git's raw format, and returns what follows.
-func parseDeltas(records []string) (deltas []delta, rest []string) {
-	side := func(mode, oid string) version {
-		if mode == git.ModeAbsent {
-			return version{}
-		}
-		return version{mode, oid}
-	}
-	for ; len(records) >= 2 && strings.HasPrefix(records[0], ":"); records = records[2:] {
-		f := strings.Fields(records[0][1:])
-		deltas = append(deltas, delta{records[1], side(f[0], f[2]), side(f[1], f[3])})
-	}
-	return deltas, records
 }

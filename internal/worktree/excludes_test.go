@@ -65,7 +65,7 @@ func TestALaneOfTheFirstReleaseKeepsItsChange(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{".gitignore": "deps\n", "a": "1"}), nil)
 	base, err := w.baseline()
 	check(t, err)
-	check(t, w.store(baselineRecord, struct {
+	check(t, w.storeRecord(baselineRecord, struct {
 		Files                       map[string]original
 		Dirs                        map[string]bool
 		Masked, Ignores, Attributes map[string][]byte

@@ -76,7 +76,7 @@ func (e *exposer) findTracked(ctx context.Context) {
 		info, err := fileio.LstatDirect(e.root, name)
 		same := e.setup.deleted(name)
 		if err == nil && git.ModeOf(info) != "" {
-			same, _ = entry.Stamp.matches(ctx, e.cursor, foundAt(name, info))
+			same, _ = entry.Stamp.matches(ctx, e.cursor, datedFileAt(name, info))
 		}
 		if same {
 			e.unwanted = append(e.unwanted, name)
@@ -142,7 +142,7 @@ func (e *exposer) isUnwanted(ctx context.Context, name string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	f := foundAt(name, info)
+	f := datedFileAt(name, info)
 	if entry, ok := e.setup[name]; ok && (entry.AfterAgent || entry.Stamp.Sum == "") {
 		if same, err := entry.Stamp.matches(ctx, e.cursor, f); same || err != nil {
 			return same, err

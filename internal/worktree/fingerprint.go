@@ -27,7 +27,7 @@ func (w *Worktree) Unchanged(ctx context.Context, fingerprint string) bool {
 }
 
 // fingerprint sums up all that a tree is made from. It is "" if a file cannot be read.
-func (s *survey) fingerprint(ctx context.Context, root *os.Root) string {
+func (s *scanResult) fingerprint(ctx context.Context, root *os.Root) string {
 	entries := slices.Clone(s.deleted)
 	for _, f := range s.touched {
 		sum, err := f.contentSum(ctx, root)
@@ -41,7 +41,7 @@ func (s *survey) fingerprint(ctx context.Context, root *os.Root) string {
 }
 
 // contentSum hashes a link's target, or a file's content.
-func (f found) contentSum(ctx context.Context, root *os.Root) ([]byte, error) {
+func (f diskFile) contentSum(ctx context.Context, root *os.Root) ([]byte, error) {
 	content, done, err := f.open(ctx, root)
 	if err != nil {
 		return nil, err

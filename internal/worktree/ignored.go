@@ -36,7 +36,7 @@ func (w *Worktree) IgnoredFiles(ctx context.Context) ([]string, error) {
 
 // listIgnored names the agent's ignored files. An ignored directory stands for
 // those beneath it, with a trailing slash, unless setup made files there too.
-func (s *survey) listIgnored(ctx context.Context, root *os.Root) ([]string, error) {
+func (s *scanResult) listIgnored(ctx context.Context, root *os.Root) ([]string, error) {
 	shared := map[string]bool{}
 	for name := range s.setup {
 		for dir := path.Dir(name); dir != "." && !shared[dir]; dir = path.Dir(dir) {
@@ -84,17 +84,17 @@ func collapse(names []string, most int) []string {
 }
 
 // unjudgedFiles yields the files that are ignored, or in a directory that ignores itself, and are not setup's.
-func (s *survey) unjudgedFiles(ctx context.Context, root *os.Root) iter.Seq[dated] {
+func (s *scanResult) unjudgedFiles(ctx context.Context, root *os.Root) iter.Seq[datedFile] {
 	tops := slices.Clone(s.ignored)
 	for _, dir := range s.unjudged {
-		tops = append(tops, dated{found: found{path: dir}})
+		tops = append(tops, datedFile{diskFile: diskFile{path: dir}})
 	}
 	return s.agentsFiles(ctx, root, tops)
 }
 
 // agentsFiles yields the files and symlinks at and beneath tops that are not setup's.
-func (s *survey) agentsFiles(ctx context.Context, root *os.Root, tops []dated) iter.Seq[dated] {
-	return func(yield func(dated) bool) {
+func (s *scanResult) agentsFiles(ctx context.Context, root *os.Root, tops []datedFile) iter.Seq[datedFile] {
+	return func(yield func(datedFile) bool) {
 		for stack := slices.Clone(tops); len(stack) > 0 && ctx.Err() == nil; {
 			f := stack[len(stack)-1]
 			stack = stack[:len(stack)-1]
@@ -109,10 +109,10 @@ func (s *survey) agentsFiles(ctx context.Context, root *os.Root, tops []dated) i
 
 // children lists the files, symlinks and directories in a directory that is
 // not judged. It passes over what cannot be read.
-func children(root *os.Root, dir string) (list []dated) {
+func children(root *os.Root, dir string) (list []datedFile) {
 	entries, _ := fileio.ReadDir(root, dir)
 	for _, info := range entries {
-		f := foundAt(path.Join(dir, info.Name()), info)
+		f := datedFileAt(path.Join(dir, info.Name()), info)
 		special := git.ModeOf(info) == "" && !info.IsDir()
 		if !special && !isDotGit(info.Name()) && !tooDeep(f.path) {
 			list = append(list, f)

@@ -65,7 +65,7 @@ func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 	lost := !w.hasFiles() && fileio.Exists(w.GitDir()) && !fileio.Exists(w.trash())
 	kept.Unread = err
 	if lost || err != nil && len(deltas) == 0 {
-		deltas, _ = w.compare(ctx, o.Judged) // there may be no verdict
+		deltas, _ = w.deltasTo(ctx, o.Judged) // there may be no verdict
 	}
 
 	entries, lfsObjects, err := w.screen(ctx, deltas, o, kept)
@@ -109,7 +109,7 @@ func (w *Worktree) workToKeep(ctx context.Context, kept *Kept) ([]delta, error) 
 	if err != nil {
 		return nil, err
 	}
-	deltas, err := w.compare(ctx, ev.Tree)
+	deltas, err := w.deltasTo(ctx, ev.Tree)
 	if err != nil || len(ev.Ignored)+len(ev.Unjudged) == 0 {
 		return deltas, err
 	}

@@ -50,11 +50,11 @@ func (w *Worktree) smallIgnored(ctx context.Context) (deltas []delta, left []str
 	names, left = withoutToolDirs(names)
 	small, tooLarge := pickSmall(root, base, names)
 
-	tree, err := w.record(ctx, root, small, nil)
+	tree, err := w.treeOfFiles(ctx, root, small, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	deltas, err = w.compare(ctx, tree)
+	deltas, err = w.deltasTo(ctx, tree)
 	return deltas, append(left, collapse(tooLarge, 20)...), err
 }
 
@@ -93,7 +93,7 @@ type budget struct {
 
 // pickSmall takes files until the limits are reached. It begins with the
 // shallowest, since what a person or an agent wrote lies above what a tool unpacked.
-func pickSmall(root *os.Root, base *baseline, names []string) (small []found, left []string) {
+func pickSmall(root *os.Root, base *baseline, names []string) (small []diskFile, left []string) {
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
 	var total budget
 	perDir := make(map[string]budget)
@@ -126,11 +126,11 @@ func firstNewDir(base *baseline, name string) string {
 	return path.Dir(name)
 }
 
-func statReadable(root *os.Root, name string) (f found, readable bool) {
+func statReadable(root *os.Root, name string) (f diskFile, readable bool) {
 	info, err := root.Lstat(name)
 	if err != nil {
-		return found{}, false
+		return diskFile{}, false
 	}
-	f = found{name, git.ModeOf(info), info.Size()}
+	f = diskFile{name, git.ModeOf(info), info.Size()}
 	return f, f.mode != "" && info.Mode()&0o400 != 0
 }

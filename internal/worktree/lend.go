@@ -52,7 +52,7 @@ func (w *Worktree) lend(uid, gid int, toSetup *setupLoan) error {
 
 func (w *Worktree) recordLoan(toSetup *setupLoan) error {
 	if toSetup != nil {
-		return w.store(lentRecord, toSetup)
+		return w.storeRecord(lentRecord, toSetup)
 	}
 	if err := os.WriteFile(w.host(usedRecord), nil, 0o600); err != nil {
 		return err

@@ -79,7 +79,7 @@ func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string
 	if err != nil || len(base.Masked) == 0 {
 		return tree, err
 	}
-	deltas, err := w.compare(ctx, tree)
+	deltas, err := w.deltasTo(ctx, tree)
 	if err != nil {
 		return "", err
 	}

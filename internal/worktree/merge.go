@@ -23,8 +23,8 @@ type step struct {
 
 func (s step) done() bool { return s.conflict == "" && s.now == s.want }
 
-// plan merges the deltas with the files that a checkout has now.
-func (w *Worktree) plan(ctx context.Context, deltas []delta, checkout *os.Root) ([]step, error) {
+// planSteps merges the deltas with the files that a checkout has now.
+func (w *Worktree) planSteps(ctx context.Context, deltas []delta, checkout *os.Root) ([]step, error) {
 	current, err := w.currentVersions(ctx, deltas, checkout)
 	if err != nil {
 		return nil, err
@@ -44,13 +44,13 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 	if err != nil {
 		return nil, err
 	}
-	var touched []found
+	var touched []diskFile
 	var deleted []string
 	for _, d := range deltas {
 		switch info, err := fileio.LstatDirect(checkout, d.path); {
 		case err == nil && git.ModeOf(info) != "":
 			// Git would see a change in a file that was committed before its attributes.
-			f := found{d.path, git.ModeOf(info), info.Size()}
+			f := diskFile{d.path, git.ModeOf(info), info.Size()}
 			if same, _ := base.untouched(ctx, checkout, f); !same || !base.version(d.path).present() {
 				touched = append(touched, f)
 			}
@@ -60,7 +60,7 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 			deleted = append(deleted, d.path)
 		}
 	}
-	tree, err := w.record(ctx, checkout, touched, deleted)
+	tree, err := w.treeOfFiles(ctx, checkout, touched, deleted)
 	if err != nil {
 		return nil, err
 	}
@@ -85,16 +85,6 @@ func (b *baseline) version(name string) version {
 		return version{o.Mode, o.OID}
 	}
 	return version{}
-}
-
-// versions returns what tree has at each path where it differs from the base.
-func (w *Worktree) versions(ctx context.Context, tree string) (map[string]version, error) {
-	deltas, err := w.compare(ctx, tree)
-	versions := make(map[string]version, len(deltas))
-	for _, d := range deltas {
-		versions[d.path] = d.to
-	}
-	return versions, err
 }
 
 func (w *Worktree) merge(ctx context.Context, d delta, now version) (step, error) {

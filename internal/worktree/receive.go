@@ -35,7 +35,7 @@ const fsck = "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore,missingEmail
 // no tree holds .git, .. or a name twice.
 func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 	r := &Repo{Root: dir, CommonDir: filepath.Join(dir, ".git")}
-	if err := bareBones(r.CommonDir, d.Base); err != nil {
+	if err := initGitDir(r.CommonDir, d.Base); err != nil {
 		return nil, err
 	}
 	pack := filepath.Join(r.CommonDir, "incoming")
@@ -59,21 +59,21 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 	if err := fileio.WriteFiles(r.CommonDir, map[string][]byte{"config": []byte(config), "shallow": []byte(shallow)}); err != nil {
 		return nil, err
 	}
-	err := r.admit(ctx, pack, d)
+	err := r.indexAndCheck(ctx, pack, d)
 	if _, refused := errors.AsType[*git.Error](err); refused && !strings.Contains(err.Error(), "No space left") {
 		err = fault.Input("%.400s", err.Error())
 	}
 	return r, err
 }
 
-// bareBones makes dir a git directory for ids like head, which it need not hold.
-func bareBones(dir, head string) error {
+// initGitDir makes dir a git directory for ids like head, which it need not hold.
+func initGitDir(dir, head string) error {
 	return errors.Join(
 		fileio.WriteFiles(dir, map[string][]byte{"HEAD": []byte(head + "\n"), "config": []byte(sharedConfig(head, nil))}),
 		os.MkdirAll(filepath.Join(dir, "objects", "pack"), 0o755), os.MkdirAll(filepath.Join(dir, "refs", "heads"), 0o755))
 }
 
-func (r *Repo) admit(ctx context.Context, pack string, d Delivery) error {
+func (r *Repo) indexAndCheck(ctx context.Context, pack string, d Delivery) error {
 	f, err := os.Open(pack)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (r *Repo) admit(ctx context.Context, pack string, d Delivery) error {
 		if kind, _ := g.Text(ctx, "cat-file", "-t", o.OID); kind != o.Kind {
 			return cmp.Or[error](context.Cause(ctx), fault.Input("it lacks the %s %s", o.Kind, o.OID))
 		}
-		if _, err := walk(ctx, g, o.OID); err != nil {
+		if _, err := listWithinLimits(ctx, g, o.OID); err != nil {
 			return err
 		}
 	}
@@ -99,7 +99,7 @@ func (r *Repo) admit(ctx context.Context, pack string, d Delivery) error {
 // makes the directory scratch.
 func (r *Repo) ShipCommit(ctx context.Context, commit string, lfs int, scratch string, to io.Writer) error {
 	config, err := r.checkout().Config(ctx)
-	if err := errors.Join(err, bareBones(scratch, commit)); err != nil {
+	if err := errors.Join(err, initGitDir(scratch, commit)); err != nil {
 		return err
 	}
 	s := &objstream.Writer{Git: git.Isolated(scratch), LFSDir: cmp.Or(config["lfs.storage"], "lfs")}
@@ -122,46 +122,4 @@ func (r *Repo) ShipCommit(ctx context.Context, commit string, lfs int, scratch s
 	default:
 		return err
 	}
-}
-
-// Adopt makes a worktree that is as Create left it hold tree, and sweeps it as
-// if a lane had written that. It reports whether the evidence is then that very tree.
-func (w *Worktree) Adopt(ctx context.Context, tree string) (bool, error) {
-	base, err := w.baseline()
-	if err != nil {
-		return false, err
-	}
-	if err := w.markAdopted(ctx, base, tree); err != nil {
-		return false, err
-	}
-	if err = w.Lend(-1, -1); err == nil {
-		err = w.advance(ctx, base, tree, w.Path())
-	}
-	if _, sweepErr := w.Reclaim(context.WithoutCancel(ctx)); err != nil || sweepErr != nil {
-		return false, errors.Join(err, sweepErr)
-	}
-	evidence, err := w.Evidence(ctx)
-	if errors.Is(err, ErrTooLarge) {
-		return false, nil
-	}
-	return err == nil && evidence.Tree == tree, err
-}
-
-// markAdopted keeps any ignore rule from taking a file out of tree.
-func (w *Worktree) markAdopted(ctx context.Context, base *baseline, tree string) error {
-	deltas, err := w.compare(ctx, tree)
-	if err != nil {
-		return err
-	}
-	base.Adopted = map[string]bool{}
-	for _, d := range deltas {
-		if d.from.present() {
-			continue
-		}
-		base.Adopted[d.path] = true
-		for dir := range fileio.Parents(d.path) {
-			base.Adopted[dir] = true
-		}
-	}
-	return w.saveBaseline(base)
 }

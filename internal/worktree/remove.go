@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/dirtree"
@@ -85,9 +84,6 @@ func (w *Worktree) ClaimBranch() error {
 	}
 	return os.WriteFile(w.host(branchRecord), nil, 0o600)
 }
-
-// id is the lane's, as the person types it.
-func (w *Worktree) id() string { return strings.TrimPrefix(w.Branch, "lane/") }
 
 func (w *Worktree) branchLock() string { return filepath.Join(w.Repo.CommonDir, w.ref()+".lock") }
 

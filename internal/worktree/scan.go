@@ -36,14 +36,14 @@ var (
 
 func tooDeep(name string) bool { return len(name) > maxPathLen || strings.Count(name, "/") >= maxDepth }
 
-// found is a file or symlink on disk.
-type found struct {
+// diskFile is a file or symlink on disk.
+type diskFile struct {
 	path, mode string
 	size       int64
 }
 
 // open reads a link's target, or no more of a file than was counted against the limit.
-func (f found) open(ctx context.Context, root *os.Root) (content io.Reader, done func(), err error) {
+func (f diskFile) open(ctx context.Context, root *os.Root) (content io.Reader, done func(), err error) {
 	if f.mode == git.ModeLink {
 		target, err := root.Readlink(f.path)
 		return strings.NewReader(target), func() {}, err
@@ -55,43 +55,43 @@ func (f found) open(ctx context.Context, root *os.Root) (content io.Reader, done
 	return io.LimitReader(fileio.Interruptible(ctx, file), f.size), func() { file.Close() }, nil
 }
 
-// dated is a found file with its time, or with no mode a directory.
-type dated struct {
-	found
+// datedFile is a diskFile with its time, or with no mode a directory.
+type datedFile struct {
+	diskFile
 	modTime int64
 }
 
-func foundAt(name string, info fs.FileInfo) dated {
-	return dated{found{name, git.ModeOf(info), info.Size()}, info.ModTime().UnixNano()}
+func datedFileAt(name string, info fs.FileInfo) datedFile {
+	return datedFile{diskFile{name, git.ModeOf(info), info.Size()}, info.ModTime().UnixNano()}
 }
 
-func (f dated) isDir() bool { return f.mode == "" }
+func (f datedFile) isDir() bool { return f.mode == "" }
 
-// survey is how a directory differs from the baseline, but for what setup did.
-type survey struct {
-	touched  []dated
+// scanResult is how a directory differs from the baseline, but for what setup did.
+type scanResult struct {
+	touched  []datedFile
 	deleted  []string
-	nested   []string // entries named .git, which no tree can hold
-	unjudged []string // directories that ignore themselves
-	ignored  []dated  // files, and whole directories, which may hold files of setup's
+	nested   []string    // entries named .git, which no tree can hold
+	unjudged []string    // directories that ignore themselves
+	ignored  []datedFile // files, and whole directories, which may hold files of setup's
 	setup    setupMade
 }
 
 type scanner struct {
-	survey
+	scanResult
 	root       *os.Root
 	base       *baseline
 	ignore     *ignore.Matcher
 	laneIgnore *laneIgnorer // nil if the lane's rules do not count
 	unlimited  bool
-	known      []dated         // at a path that the baseline or setup has
+	known      []datedFile     // at a path that the baseline or setup has
 	seen       map[string]bool // the baseline's paths that are still there
 	bytes      int64
 }
 
 // scan finds the lane's change. A lane may be writing: what vanishes meanwhile
 // counts as absent, and what cannot be read is an error.
-func (w *Worktree) scan(ctx context.Context, root *os.Root, base *baseline) (*survey, error) {
+func (w *Worktree) scan(ctx context.Context, root *os.Root, base *baseline) (*scanResult, error) {
 	s := &scanner{root: root, base: base, ignore: w.ignorer(base)}
 	s.setup = w.setupMade()
 	if base.LaneRules {
@@ -102,12 +102,12 @@ func (w *Worktree) scan(ctx context.Context, root *os.Root, base *baseline) (*su
 }
 
 // scanAll finds every difference from the baseline, setup's too, by the base's rules and with no limit.
-func (w *Worktree) scanAll(ctx context.Context, root *os.Root, base *baseline) (*survey, error) {
+func (w *Worktree) scanAll(ctx context.Context, root *os.Root, base *baseline) (*scanResult, error) {
 	s := &scanner{root: root, base: base, ignore: w.ignorer(base), unlimited: true}
 	return s.run(ctx)
 }
 
-func (s *scanner) run(ctx context.Context) (*survey, error) {
+func (s *scanner) run(ctx context.Context) (*scanResult, error) {
 	defer s.ignore.Close()
 	s.seen = make(map[string]bool, len(s.base.Files))
 	if err := s.walk(ctx, "."); err != nil {
@@ -121,7 +121,7 @@ func (s *scanner) run(ctx context.Context) (*survey, error) {
 			s.deleted = append(s.deleted, name)
 		}
 	}
-	return &s.survey, s.checkLimits()
+	return &s.scanResult, s.checkLimits()
 }
 
 func (s *scanner) walk(ctx context.Context, dir string) error {
@@ -141,7 +141,7 @@ func (s *scanner) walk(ctx context.Context, dir string) error {
 }
 
 func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) error {
-	f := foundAt(name, info)
+	f := datedFileAt(name, info)
 	o, known := s.base.Files[name]
 	switch {
 	case name == ".git", !info.IsDir() && f.mode == "":
@@ -189,7 +189,7 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 // ignores reports whether both the base's rules and the lane's ignore f. So a
 // lane can bring a file into its change, and can take none out. It cannot
 // bring in a placeholder.
-func (s *scanner) ignores(ctx context.Context, f dated) (bool, error) {
+func (s *scanner) ignores(ctx context.Context, f datedFile) (bool, error) {
 	if s.base.Adopted[f.path] {
 		return false, nil
 	}
@@ -207,13 +207,13 @@ func (s *scanner) ignores(ctx context.Context, f dated) (bool, error) {
 }
 
 // untouched reports whether f is as setup or Create left it.
-func (s *scanner) untouched(ctx context.Context, c *fileio.Cursor, f dated) (bool, error) {
+func (s *scanner) untouched(ctx context.Context, c *fileio.Cursor, f datedFile) (bool, error) {
 	if entry, ok := s.setup[f.path]; ok {
 		if same, err := entry.Stamp.matches(ctx, c, f); same || err != nil {
 			return same, err
 		}
 	}
-	return s.base.untouchedAt(ctx, c, f.found)
+	return s.base.untouchedAt(ctx, c, f.diskFile)
 }
 
 func (s *scanner) compareKnown(ctx context.Context) error {
@@ -246,7 +246,7 @@ func (s *scanner) compareKnown(ctx context.Context) error {
 	return nil
 }
 
-func (s *scanner) touch(f dated) error {
+func (s *scanner) touch(f datedFile) error {
 	s.touched = append(s.touched, f)
 	s.bytes += min(f.size, maxBytes+1)
 	return s.checkLimits()

@@ -21,8 +21,8 @@ const (
 // content of lentRecord, so it cannot outlive the loan and cover an agent's.
 type setupLoan struct {
 	Evidence   Evidence
-	Change     map[string]stamp // the files of the agent's change, deleted ones too
-	Ignored    map[string]bool  // the agent's files that are not judged
+	Change     map[string]fileState // the files of the agent's change, deleted ones too
+	Ignored    map[string]bool      // the agent's files that are not judged
 	AfterAgent bool
 
 	// A file that was written between these two times is not setup's.
@@ -84,16 +84,16 @@ func (w *Worktree) beforeSetup(ctx context.Context) (*setupLoan, error) {
 		return nil, err
 	}
 
-	loan := &setupLoan{Evidence: *ev, Change: map[string]stamp{}, Ignored: map[string]bool{}}
+	loan := &setupLoan{Evidence: *ev, Change: map[string]fileState{}, Ignored: map[string]bool{}}
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
 	for _, f := range s.touched {
-		if loan.Change[f.path], err = fullStamp(ctx, c, f); err != nil {
+		if loan.Change[f.path], err = stateByContent(ctx, c, f); err != nil {
 			return nil, fileio.Unreadable(f.path, err)
 		}
 	}
 	for _, name := range s.deleted {
-		loan.Change[name] = stamp{}
+		loan.Change[name] = fileState{}
 	}
 	for f := range s.unjudgedFiles(ctx, root) {
 		loan.Ignored[f.path] = true
@@ -106,7 +106,7 @@ func (w *Worktree) beforeSetup(ctx context.Context) (*setupLoan, error) {
 func (w *Worktree) setupLoan() *setupLoan {
 	var loan setupLoan
 	info, err := os.Stat(w.host(lentRecord))
-	if err != nil || !w.load(lentRecord, &loan) {
+	if err != nil || !w.loadRecord(lentRecord, &loan) {
 		return nil
 	}
 	loan.ended = info.ModTime().Add(lastWrites).UnixNano()
@@ -115,7 +115,9 @@ func (w *Worktree) setupLoan() *setupLoan {
 }
 
 // editedSince reports whether f was written after setup had ended.
-func (l *setupLoan) editedSince(f dated) bool { return l.ended < f.modTime && f.modTime <= l.reclaimed }
+func (l *setupLoan) editedSince(f datedFile) bool {
+	return l.ended < f.modTime && f.modTime <= l.reclaimed
+}
 
 // recordSetup calls setup's every difference from the baseline that was not the agent's.
 func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baseline, loan *setupLoan) error {
@@ -124,13 +126,13 @@ func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baselin
 		return err
 	}
 	earlier, record := w.setupMade(), setupMade{}
-	note := func(name string, now stamp) {
+	note := func(name string, now fileState) {
 		if _, agents := loan.Change[name]; agents || loan.Ignored[name] {
 			return
 		}
 		entry, ok := earlier[name]
 		if !ok || entry.Stamp != now {
-			entry = made{Stamp: now, AfterAgent: loan.AfterAgent}
+			entry = setupFile{Stamp: now, AfterAgent: loan.AfterAgent}
 		}
 		record[name] = entry
 	}
@@ -141,18 +143,18 @@ func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baselin
 		if loan.editedSince(f) || f.size > maxBytes {
 			continue
 		}
-		now, err := fullStamp(ctx, c, f)
+		now, err := stateByContent(ctx, c, f)
 		if err != nil {
 			return fileio.Unreadable(f.path, err)
 		}
 		note(f.path, now)
 	}
 	for _, name := range s.deleted {
-		note(name, stamp{})
+		note(name, fileState{})
 	}
 	for f := range s.unjudgedFiles(ctx, root) {
 		if !loan.editedSince(f) {
-			note(f.path, quickStamp(f))
+			note(f.path, stateByTime(f))
 		}
 	}
 	if err := context.Cause(ctx); err != nil {
@@ -161,5 +163,5 @@ func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baselin
 	if len(record)+len(earlier) == 0 {
 		return nil
 	}
-	return w.store(setupRecord, record)
+	return w.storeRecord(setupRecord, record)
 }

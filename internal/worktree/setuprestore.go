@@ -49,7 +49,7 @@ func (l *setupLoan) unhide(root *os.Root, base *baseline) error {
 	dirs := map[string]bool{}
 	for name, was := range l.Change {
 		for dir := range fileio.Parents(name) {
-			dirs[dir] = dirs[dir] || was != stamp{} && !base.isDir(dir)
+			dirs[dir] = dirs[dir] || was != fileState{} && !base.isDir(dir)
 		}
 	}
 	for dir, isNew := range dirs {
@@ -72,12 +72,12 @@ func (l *setupLoan) altered(ctx context.Context, root *os.Root) (names []string)
 		was := l.Change[name]
 		info, err := fileio.LstatDirect(root, name)
 		if err != nil || git.ModeOf(info) == "" {
-			if was != (stamp{}) {
+			if was != (fileState{}) {
 				names = append(names, name)
 			}
 			continue
 		}
-		f := foundAt(name, info)
+		f := datedFileAt(name, info)
 		if same, _ := was.matches(ctx, c, f); !same && !l.editedSince(f) {
 			names = append(names, name)
 		}

@@ -55,20 +55,15 @@ func (w *Worktree) Ship(ctx context.Context, origin, tree string, source, change
 	return shipped, nil
 }
 
-// Between lists the paths at which two trees differ.
-func (w *Worktree) Between(ctx context.Context, a, b string) ([]string, error) {
-	return w.private().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", a, b, "--")
-}
-
 // Limits on what travels.
 const (
 	maxShippedPaths = 1_000_000
 	maxShippedBytes = 8 << 30 // as a checkout, where one blob may be many files
 )
 
-// walk lists all that a commit or tree holds, directories too. Since a few
+// listWithinLimits lists all that a commit or tree holds, directories too. Since a few
 // trees can name each other into billions of paths, it stops at the limits.
-func walk(ctx context.Context, g git.Client, id string) (entries []git.Entry, err error) {
+func listWithinLimits(ctx context.Context, g git.Client, id string) (entries []git.Entry, err error) {
 	err = g.Piped(ctx, func(r io.Reader) error {
 		var total, names int64
 		for records := bufio.NewReaderSize(r, 2*maxPathLen); ; {
@@ -97,7 +92,7 @@ func shipTree(ctx context.Context, objects *objstream.Writer, to io.Writer, id s
 	if err != nil {
 		return nil, err
 	}
-	entries, err := walk(ctx, objects.Git, id)
+	entries, err := listWithinLimits(ctx, objects.Git, id)
 	if err != nil {
 		return nil, err
 	}

@@ -75,38 +75,3 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 	}
 	return g.Commit(ctx, merged[0], "Merge the judged change of "+w.Branch, onto, change)
 }
-
-// Remake replaces the worktree and its branch, whatever they hold, with new ones
-// at Base. Cut short at any point, it can be repeated.
-func (w *Worktree) Remake(ctx context.Context, masked map[string][]byte) error {
-	excludes := w.savedExcludes()
-	// The branch is the lane's, even if a Create died before it could say so.
-	if err := w.ClaimBranch(); err != nil {
-		return err
-	}
-	if err := w.Remove(ctx); err != nil {
-		return err
-	}
-	return w.recreate(ctx, masked, excludes)
-}
-
-// savedExcludes are the person's rules as an earlier Create read them.
-type savedExcludes struct{ rules []byte }
-
-// savedExcludes returns nil if the worktree has no record of them.
-func (w *Worktree) savedExcludes() *savedExcludes {
-	base, err := w.baseline()
-	if err != nil || !base.LaneRules {
-		return nil
-	}
-	return &savedExcludes{base.Excludes}
-}
-
-// recreate is Create with the rules that the lane was added under, if they are known.
-func (w *Worktree) recreate(ctx context.Context, masked map[string][]byte, saved *savedExcludes) error {
-	entries, err := w.Repo.Files(ctx, w.Base)
-	if err != nil {
-		return err
-	}
-	return w.create(ctx, entries, masked, saved)
-}

@@ -102,7 +102,7 @@ func (w *Worktree) squashed(ctx context.Context, tips []string) bool {
 		return false
 	}
 	for _, tip := range tips {
-		deltas, err := w.compare(ctx, tip)
+		deltas, err := w.deltasTo(ctx, tip)
 		if err != nil || len(deltas) == 0 {
 			return false
 		}
@@ -121,7 +121,7 @@ func (w *Worktree) uncommitted(ctx context.Context, tips []string) ([]string, er
 	if err != nil {
 		return nil, err
 	}
-	deltas, err := w.compare(ctx, ev.Tree)
+	deltas, err := w.deltasTo(ctx, ev.Tree)
 	if err != nil {
 		return nil, err
 	}

@@ -64,13 +64,13 @@ func (w *Worktree) guardPlaceholders(ctx context.Context, admin string, base *ba
 // This does not outlast a `git reset`, which drops such entries.
 func (w *Worktree) withhold(ctx context.Context, admin string, base *baseline, names []string) error {
 	var earlier []string
-	w.load(withheldRecord, &earlier)
+	w.loadRecord(withheldRecord, &earlier)
 	if len(names)+len(earlier) == 0 {
 		return nil
 	}
 	wanted, marked := setOf(names), setOf(slices.Concat(names, earlier))
 	// On record first, so that a call that is cut short leaves no mark behind for good.
-	if err := w.store(withheldRecord, slices.Collect(maps.Keys(marked))); err != nil {
+	if err := w.storeRecord(withheldRecord, slices.Collect(maps.Keys(marked))); err != nil {
 		return err
 	}
 
@@ -123,7 +123,7 @@ func (w *Worktree) withhold(ctx context.Context, admin string, base *baseline, n
 	if len(marked) == len(wanted) {
 		return nil
 	}
-	return w.store(withheldRecord, names)
+	return w.storeRecord(withheldRecord, names)
 }
 
 // addIntents gives each of the empty files both marks. A name that git refuses

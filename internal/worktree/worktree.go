@@ -16,8 +16,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -152,4 +154,60 @@ func (w *Worktree) lock(ctx context.Context, name string) (unlock func(), err er
 func (w *Worktree) scratch() (dir string, remove func(), err error) {
 	dir, err = os.MkdirTemp(w.host(""), "tmp")
 	return dir, func() { _ = os.RemoveAll(dir) }, err
+}
+
+func (w *Worktree) open() (*os.Root, error) {
+	root, err := os.OpenRoot(w.Path())
+	if fileio.Missing(err) {
+		return nil, fault.Input("the worktree %s is gone: %w", w.Path(), fs.ErrNotExist).Hint("remove the lane with laneward rm")
+	}
+	return root, err
+}
+
+// openWithBaseline opens the worktree, and reads the record of how Create left it.
+func (w *Worktree) openWithBaseline() (*os.Root, *baseline, error) {
+	base, err := w.baseline()
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := w.open()
+	return root, base, err
+}
+
+// id is the lane's, as the person types it.
+func (w *Worktree) id() string { return strings.TrimPrefix(w.Branch, "lane/") }
+
+// Remake replaces the worktree and its branch, whatever they hold, with new ones
+// at Base. Cut short at any point, it can be repeated.
+func (w *Worktree) Remake(ctx context.Context, masked map[string][]byte) error {
+	excludes := w.savedExcludes()
+	// The branch is the lane's, even if a Create died before it could say so.
+	if err := w.ClaimBranch(); err != nil {
+		return err
+	}
+	if err := w.Remove(ctx); err != nil {
+		return err
+	}
+	return w.recreate(ctx, masked, excludes)
+}
+
+// savedExcludes are the person's rules as an earlier Create read them.
+type savedExcludes struct{ rules []byte }
+
+// savedExcludes returns nil if the worktree has no record of them.
+func (w *Worktree) savedExcludes() *savedExcludes {
+	base, err := w.baseline()
+	if err != nil || !base.LaneRules {
+		return nil
+	}
+	return &savedExcludes{base.Excludes}
+}
+
+// recreate is Create with the rules that the lane was added under, if they are known.
+func (w *Worktree) recreate(ctx context.Context, masked map[string][]byte, saved *savedExcludes) error {
+	entries, err := w.Repo.Files(ctx, w.Base)
+	if err != nil {
+		return err
+	}
+	return w.create(ctx, entries, masked, saved)
 }

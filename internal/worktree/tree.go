@@ -20,9 +20,9 @@ type stage struct {
 	verbatim  []git.Entry // in dir, each under its position here
 }
 
-// record returns the tree that is the base with the touched files of root and
+// treeOfFiles returns the tree that is the base with the touched files of root and
 // without the deleted ones. It leaves out a path that git refuses to record.
-func (w *Worktree) record(ctx context.Context, root *os.Root, touched []found, deleted []string) (tree string, err error) {
+func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, touched []diskFile, deleted []string) (tree string, err error) {
 	if len(touched)+len(deleted) == 0 {
 		return w.private().Text(ctx, "rev-parse", "--verify", w.Base+"^{tree}")
 	}
@@ -71,7 +71,7 @@ func (w *Worktree) record(ctx context.Context, root *os.Root, touched []found, d
 
 func (s *stage) files() string { return filepath.Join(s.dir, "files") }
 
-func (s *stage) copy(ctx context.Context, root *os.Root, f found) error {
+func (s *stage) copy(ctx context.Context, root *os.Root, f diskFile) error {
 	content, done, err := f.open(ctx, root)
 	if err != nil {
 		return err

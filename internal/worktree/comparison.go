@@ -44,7 +44,7 @@ func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error
 	if err != nil {
 		return nil, err
 	}
-	deltas, err := w.compare(ctx, tree)
+	deltas, err := w.deltasTo(ctx, tree)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,88 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/git"
+)
+
+// deltasOf is deltasTo for a change with any base.
+func (w *Worktree) deltasOf(ctx context.Context, base, tree string) ([]delta, error) {
+	from := *w
+	from.Base = base
+	return from.deltasTo(ctx, tree)
+}
+
+// version is what a tree has at one path. The zero version is nothing.
+type version struct{ mode, oid string }
+
+func (v version) present() bool { return v != version{} }
+
+func (v version) at(name string) git.Entry { return git.Entry{Path: name, Mode: v.mode, OID: v.oid} }
+
+// delta is one path's way from the base to another tree.
+type delta struct {
+	path     string
+	from, to version
+}
+
+func (d delta) kind() string {
+	switch {
+	case !d.from.present():
+		return "added"
+	case !d.to.present():
+		return "deleted"
+	}
+	return "modified"
+}
+
+// deltasTo returns how tree differs from the base.
+func (w *Worktree) deltasTo(ctx context.Context, tree string) ([]delta, error) {
+	if tree == w.Base {
+		return nil, nil
+	}
+	records, err := w.diffTree(ctx, tree)
+	deltas, _ := parseDeltas(records)
+	return deltas, err
+}
+
+func (w *Worktree) diffTree(ctx context.Context, tree string, options ...string) ([]string, error) {
+	if !git.IsOID(tree) {
+		return nil, fmt.Errorf("%q is not the id of a tree", tree)
+	}
+	args := []string{"diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"}
+	return w.private().List(ctx, slices.Concat(args, options, []string{w.Base, tree, "--"})...)
+}
+
+// parseDeltas reads the records of git's raw format, and returns what follows.
+func parseDeltas(records []string) (deltas []delta, rest []string) {
+	side := func(mode, oid string) version {
+		if mode == git.ModeAbsent {
+			return version{}
+		}
+		return version{mode, oid}
+	}
+	for ; len(records) >= 2 && strings.HasPrefix(records[0], ":"); records = records[2:] {
+		f := strings.Fields(records[0][1:])
+		deltas = append(deltas, delta{records[1], side(f[0], f[2]), side(f[1], f[3])})
+	}
+	return deltas, records
+}
+
+// versions returns what tree has at each path where it differs from the base.
+func (w *Worktree) versions(ctx context.Context, tree string) (map[string]version, error) {
+	deltas, err := w.deltasTo(ctx, tree)
+	versions := make(map[string]version, len(deltas))
+	for _, d := range deltas {
+		versions[d.path] = d.to
+	}
+	return versions, err
+}
+
+// Between lists the paths at which two trees differ.
+func (w *Worktree) Between(ctx context.Context, a, b string) ([]string, error) {
+	return w.private().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", a, b, "--")
+}
