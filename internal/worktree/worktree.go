@@ -1,4 +1,8 @@
-// Package worktree is all the git that Laneward runs on the host.
+// Package worktree is a lane's files, and all that Laneward does with git on the host.
+//
+// Call Find for the person's Repo, fill in a Worktree, and call Create. Lend it to
+// each container and Reclaim it after. Evidence then says what the lane changed,
+// Apply brings that to a checkout, and Remove deletes the lane's files.
 //
 // A lane's directory holds:
 //
@@ -10,6 +14,33 @@
 //
 // Git never reads work once a lane has had it. This package walks it, and
 // hands git copies.
+//
+// The files of this package, by job:
+//
+//	the person's repository   repo
+//	creating a lane           worktree, register, gitdir, checkout, baseline, masked, records
+//	lending and reclaiming    lend; sweep, hooks and aside take hazards out
+//	guarding commits in work  exposed, withhold
+//	what setup made           setup, setuploan, setuprestore
+//	finding the change        evidence, scan, laneignore, ignored, fingerprint
+//	trees and differences     tree, delta, comparison
+//	applying                  apply, merge, midoperation, applied
+//	stacking lanes            stack
+//	bundles                   ship, receive, adopt
+//	removing                  unsaved, keep, keepignored, keptref, remove
+//	after a move or a prune   move, reattach
+//	after a power cut         mend, mendfiles, rebuild
+//
+// The packages beneath it do not import it:
+//
+//	git        runs git
+//	fileio     reads trees that a lane has written, and writes the host's files
+//	ignore     matches paths against ignore rules
+//	journal    replaces a checkout's files, all or none
+//	objstream  writes and reads the objects of a bundle
+//	packcache  shares packs between lanes
+//	quote      puts a lane's file names into messages
+//	gittest    makes repositories for tests
 package worktree
 
 import (

@@ -32,7 +32,7 @@ var rules = []struct {
 		why: "the rules of a verdict do no I/O",
 	},
 	{
-		from: []string{"internal/sandbox", "internal/sandbox/"}, mustNotImport: []string{"internal/worktree", "internal/netgate", "internal/lane"},
+		from: []string{"internal/sandbox", "internal/sandbox/"}, mustNotImport: []string{"internal/worktree", "internal/worktree/", "internal/netgate", "internal/lane"},
 		why: "a sandbox knows containers, not what they are for",
 	},
 	{
