@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -40,9 +39,8 @@ func (r *Runner) Conduct(ctx context.Context, id string, last bool) (*Report, er
 	}
 	err = h.runUnattended(ctx, began)
 	err = errors.Join(err, h.settle(ctx, err))
-	if _, interrupted := errors.AsType[sandbox.Interrupt](err); err != nil && !interrupted && l.Status == lane.Pending {
-		l.Trouble = withHint(err)
-		l.Paused = last || errors.Is(err, errNeedsPerson) || errors.Is(err, worktree.ErrConflict)
+	if l.Trouble != "" && (last || errors.Is(err, worktree.ErrConflict)) {
+		l.Paused = true
 	}
 	if saveErr := h.save(); saveErr != nil {
 		return nil, cmp.Or(err, saveErr) // the record says running, so it will be recovered

@@ -24,6 +24,9 @@ export function summary(lane, open) {
       judged && lane.changed_tests.length > 0 && panel("Its own tests", changedTests(lane)),
       judged && lane.nothing_checked && panel("Checks", finding("caution",
         [h("p", null, "Nothing was checked"), h("p.quiet", null, "The settings declare no check. To have some proposed: laneward init")])),
+      judged && lane.changed_settings.length > 0 && notice(`Changed in the settings since the lane was added: ${lane.changed_settings.join(", ")}`),
+      checked && lane.empty_submodules.length > 0 &&
+        panel("Empty in a lane, so a test that needs them fails or is skipped", finding("caution", paths(lane.empty_submodules))),
       judged && lane.ignored_paths.length > 0 && panel("Not in the change, since git ignores them", finding("caution", paths(lane.ignored_paths))),
       blocked.length > 0 && panel("Blocked hosts", blocked.map((host) => contact(lane, host))),
       checked && checks,

@@ -18,7 +18,7 @@ interface Lane {
   original_brief: string; command: string[]; agent: string; owned_paths: string[]; read_only: boolean; after: string[];
   attempts_begun: number; question: string; approval_id: string; held_by: string; stopped: boolean; stale: boolean;
   limits_not_enforced: string[]; changed_paths: string[]; lines_added: number; lines_deleted: number; duration_ms: number;
-  nothing_checked: boolean; ignored_paths: string[]; changed_tests: string[]; accepted: string[];
+  nothing_checked: boolean; ignored_paths: string[]; changed_settings: string[]; empty_submodules: string[]; changed_tests: string[]; accepted: string[];
   base_tests: OnBase | ""; base_test_reasons: Reason[]; reasons: Reason[];
   checks: { name: string; status: "passed" | "failed" | "skipped"; exit_code: number | null; duration_ms: number; on_base?: OnBase }[];
   git_refusals: { argv: string[]; read_intent: boolean }[];

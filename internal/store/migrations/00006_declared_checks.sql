@@ -20,3 +20,6 @@ ALTER TABLE lanes ADD COLUMN outline TEXT AS (json_patch('{}', json_object(
         'checks', json(iif(record -> '$.verdict.checks' IS NULL, NULL, '[{}]')))))
 ))) VIRTUAL;
 CREATE INDEX lanes_outlines ON lanes (seq, outline);
+
+-- A request to stop is a file beside the lane's lock, which also exists before the lane has a record.
+ALTER TABLE lanes DROP COLUMN stop_requested;
