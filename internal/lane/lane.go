@@ -62,6 +62,7 @@ type Lane struct {
 	// Boot names the boot of the host in which the lane's files were last written or found whole.
 	Boot string `json:"boot,omitempty"`
 	// Unflushed is the time since which the worktree may hold writes that a power cut would undo.
+	// It stays set after a quick container, so it is no sign that there was a cut.
 	Unflushed time.Time `json:"unflushed,omitzero"`
 
 	// Declared is what the settings had for a verdict when the lane last read them. It is nil if that is not known.

@@ -200,17 +200,25 @@ func (h *hold) removeContainers(ctx context.Context) error {
 // what had to be moved aside counts against the lane.
 func (h *hold) reclaim(blame bool) error {
 	hazards, err := h.tree.Reclaim(context.Background())
+	if h.lane.Boot == thisBoot() { // otherwise mend has yet to read the old one
+		h.tree.RenewWitness()
+	}
 	for _, hazard := range hazards {
-		what := hazard.Path + " " + hazard.Why
-		if hazard.MovedTo != "" {
-			what += "; moved aside to " + hazard.MovedTo
-		}
+		what := describeHazard(hazard)
 		if blame && hazard.Fails {
 			h.lane.Conduct.Fail(lane.KindGit, "%s", what)
 		}
 		h.warn("%s", what)
 	}
 	return err
+}
+
+func describeHazard(hazard worktree.Hazard) string {
+	what := hazard.Path + " " + hazard.Why
+	if hazard.MovedTo != "" {
+		what += "; moved aside to " + hazard.MovedTo
+	}
+	return what
 }
 
 // refresh returns l as it is after any recovery that is due, or nil if it was

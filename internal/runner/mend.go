@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // mayBeCut reports whether a power cut may have damaged the lane since it was
-// last looked at. A reboot cannot be told from a cut, so each lane is looked at once after either.
+// last looked at. Each lane is looked at once after a reboot, to tell whether that was one.
 func (r *Runner) mayBeCut(l *lane.Lane) bool {
 	rebooted := l.Boot != "" && l.Boot != thisBoot()
 	// Without its repository nothing can be made again. That waits until it is found.
@@ -25,12 +26,13 @@ func (r *Runner) mayBeCut(l *lane.Lane) bool {
 // record says of files that were lost. No container may hold the worktree.
 func (h *hold) mend(ctx context.Context) error {
 	l := h.lane
+	if possible, err := h.tree.CanMend(ctx); err != nil || !possible {
+		return err // it waits until the base is fetched, or the lane's own repository is found
+	}
 	cut := worktree.Cut{Since: l.Unflushed, Masked: func() (map[string][]byte, error) { return h.maskAgain(ctx) }}
 	if v := l.Verdict; v != nil {
 		cut.Tree, cut.Fingerprint, cut.Changed = v.Tree, v.Fingerprint, v.Changed
-		if n := len(l.Timeline); n > 0 {
-			cut.Concluded = l.Timeline[n-1].Began
-		}
+		cut.JudgedAt = judgedAt(l)
 	}
 	wasLent := h.tree.Lent()
 	damage, err := h.tree.Mend(ctx, cut)
@@ -44,11 +46,14 @@ func (h *hold) mend(ctx context.Context) error {
 			Hint("put that right and try again; or take what you need from %s, then: laneward rm --force %s", h.tree.Path(), l.ID)
 	}
 
-	if damage.Found() || !l.Unflushed.IsZero() {
+	if damage.Cut {
 		l.SetUp = "" // its files are ignored ones for the most part, of which nothing can be told
 	}
 	if damage.Found() {
 		h.warn("%s", describeDamage(damage))
+		for _, file := range damage.Emptied {
+			h.warn("%s", describeHazard(file))
+		}
 		if err := h.withdrawVerdict(ctx, damage); err != nil {
 			return err
 		}
@@ -59,7 +64,21 @@ func (h *hold) mend(ctx context.Context) error {
 		return err
 	}
 	l.Boot, l.Unflushed = thisBoot(), time.Time{}
-	return h.store.Put(context.Background(), l)
+	if err := h.store.Put(context.Background(), l); err != nil {
+		return err
+	}
+	h.tree.RenewWitness() // or the next reboot would pass for this cut
+	return nil
+}
+
+// judgedAt is when the worktree was last read for a verdict, or zero if that is not on record.
+func judgedAt(l *lane.Lane) time.Time {
+	for _, phase := range slices.Backward(l.Timeline) {
+		if phase.Name == "evidence" {
+			return phase.Began
+		}
+	}
+	return time.Time{}
 }
 
 // withdrawVerdict makes the agent's run count for nothing, unless the damage has left its work whole.
@@ -70,7 +89,7 @@ func (h *hold) withdrawVerdict(ctx context.Context, damage worktree.Damage) erro
 		return nil
 	case l.Verdict != nil && !h.stale(ctx, l):
 		return nil
-	case l.Verdict == nil && len(damage.Files) == 0:
+	case l.Verdict == nil && !damage.InWorktree():
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -91,6 +110,9 @@ func (h *hold) withdrawVerdict(ctx context.Context, damage worktree.Damage) erro
 }
 
 func describeDamage(damage worktree.Damage) string {
+	if !damage.Records && len(damage.Files) == 0 {
+		return "the power was cut before all its files were on the disk"
+	}
 	text := "a power cut had damaged its files, so they were made again"
 	const most = 5
 	switch names := damage.Files; {

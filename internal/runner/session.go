@@ -191,6 +191,7 @@ func (s *session) inWorktree(ctx context.Context, trusted bool, work func(*box) 
 	if err != nil {
 		return nil, errors.Join(err, s.reclaim(false))
 	}
+	stopWitness := s.tree.KeepWitness()
 	finishFlushing := func() error { return nil }
 	refusals, err := s.inBox(ctx, site{
 		work: s.tree.Path(), git: s.tree.GitDir(), home: filepath.Join(s.lane.Dir, "home"), snapshot: s.snapshotPath(),
@@ -206,6 +207,7 @@ func (s *session) inWorktree(ctx context.Context, trusted bool, work func(*box) 
 		return s.whilePublished(b, work)
 	})
 	containerGone()
+	stopWitness()
 	err = errors.Join(err, finishFlushing())
 	if errors.Is(err, sandbox.ErrUndead) {
 		return nil, err // the worktree stays lent, for a later recovery

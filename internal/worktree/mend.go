@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
@@ -21,25 +20,32 @@ type Cut struct {
 	// Tree, Fingerprint and Changed are those of the lane's verdict, if it has one.
 	Tree, Fingerprint string
 	Changed           []string
-	// Concluded is when the lane came to that verdict.
-	Concluded time.Time
+	// JudgedAt is when Laneward began to read the worktree for that verdict.
+	JudgedAt time.Time
 	// Masked makes the masked files, if the host's record of them is lost.
 	Masked func() (map[string][]byte, error)
 }
 
 // Damage is what Mend found.
 type Damage struct {
+	// Cut says that the power was cut before the lane was all on the disk. Files
+	// that are not judged may then be damaged too, of which nothing can be told.
+	Cut bool
 	// Records says that the host's own files for the lane were made again.
 	Records bool
 	// Judged says that part of the judged tree was lost.
 	Judged bool
-	// Files were put back as they were judged or as the base has them, or were
-	// removed because they were new and had lost all their content.
+	// Files were put back as they were judged or as the base has them.
 	Files []string
+	// Emptied are new files that hold nothing, which may be the cut's doing. They were moved aside.
+	Emptied []Hazard
 }
 
 // Found reports whether there was any damage.
-func (d Damage) Found() bool { return d.Records || d.Judged || len(d.Files) > 0 }
+func (d Damage) Found() bool { return d.Records || d.Judged || d.InWorktree() }
+
+// InWorktree reports whether any file of the worktree was put back or moved aside.
+func (d Damage) InWorktree() bool { return len(d.Files)+len(d.Emptied) > 0 }
 
 // Flushed notes that all which Create wrote is on the disk.
 func (w *Worktree) Flushed() error {
@@ -55,11 +61,22 @@ func (w *Worktree) NeedsMending() bool {
 	return err == nil && info.Size() == 0 || fileio.Exists(w.saved(""))
 }
 
+// CanMend reports whether the repository has the base, which all is made again from.
+func (w *Worktree) CanMend(ctx context.Context) (bool, error) {
+	base, err := w.Repo.common().Lookup(ctx, w.Base+"^{commit}")
+	return base != "", err
+}
+
 // Mend finds and repairs what a power cut did to a lane that no container holds.
-// It changes nothing in a lane that is whole, and replaces no file that holds
-// anything of its own. It may leave the worktree lent, for Reclaim to sweep.
+// An empty or missing file may be somebody's work, so it touches the worktree
+// only on a sign that an ordinary reboot cannot leave. Even then it replaces no
+// file that holds anything of its own, and deletes none.
+//
+// It may leave the worktree lent, for Reclaim to sweep.
 func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error) {
-	if err := w.dropBrokenObjects(); err != nil {
+	witness := w.readWitness()
+	lostObjects, err := w.dropBrokenObjects()
+	if err != nil {
 		return damage, err
 	}
 	if w.Lent() {
@@ -67,7 +84,8 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 			return damage, err
 		}
 	}
-	fresh := fileio.Exists(w.host(freshRecord)) || !cut.Since.IsZero() && !fileio.Exists(w.host(""))
+	neverFlushed := fileio.Exists(w.host(freshRecord)) || !cut.Since.IsZero() && !fileio.Exists(w.host(""))
+	fresh := neverFlushed && !witness.whole
 	if w.recordsAreDamaged(fresh) {
 		damage.Records = true
 		if err := w.rebuild(ctx, cut.Masked); err != nil {
@@ -76,49 +94,42 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 	} else if err := w.mendRegistration(ctx); err != nil {
 		return damage, err
 	}
-	if fresh || damage.Records {
+	if neverFlushed || damage.Records {
 		cut.Since = time.Unix(0, 0) // nothing of the lane can be taken for flushed
 	}
-	if cut.Since.IsZero() || !fileio.Exists(w.Path()) || w.Unchanged(ctx, cut.Fingerprint) {
+	if cut.Since.IsZero() {
+		return damage, nil
+	}
+	damage.Cut = witness.blank || damage.Records
+	if !fileio.Exists(w.Path()) || w.Unchanged(ctx, cut.Fingerprint) {
 		return damage, nil
 	}
 
-	model := w.Base
-	if cut.Tree != "" {
-		damage.Judged = w.private().Run(ctx, "rev-list", "--objects", "--quiet", cut.Tree) != nil
-		if !damage.Judged {
-			model = cut.Tree
-		}
+	treeIsWhole := cut.Tree != "" && w.private().Run(ctx, "rev-list", "--objects", "--quiet", cut.Tree) == nil
+	if cut.Tree != "" && !treeIsWhole {
+		// Objects can also go missing by git gc, but only a cut leaves them broken.
+		damage.Judged = damage.Cut || lostObjects
 	}
-	damage.Files, err = w.restoreFiles(ctx, model, cut, fresh)
-	if err != nil {
-		return damage, err
+	if !damage.Cut && !treeIsWhole {
+		return damage, nil
 	}
-	setupMade := w.setupMade()
-	removed, err := w.removeEmptied(ctx, cut.Since, func(name string) bool {
-		if model == w.Base {
-			return true
-		}
-		// The judged tree vouches for its own empty files. Any other came from setup, or after the verdict.
-		_, bySetup := setupMade[name]
-		return !slices.Contains(cut.Changed, name) && (bySetup || damage.Found())
-	})
-	damage.Files = append(damage.Files, removed...)
+	m := &mender{w: w, cut: cut, until: witness.ended, fresh: fresh, judged: treeIsWhole}
+	err = m.mendFiles(ctx, &damage)
 	return damage, err
 }
 
 // dropBrokenObjects removes the lane's loose objects that cannot be read, since
 // git would not write them again while they are there.
-func (w *Worktree) dropBrokenObjects() error {
+func (w *Worktree) dropBrokenObjects() (dropped bool, err error) {
 	objects, err := fs.Glob(os.DirFS(w.objects()), "[0-9a-f][0-9a-f]/*")
 	if err != nil {
-		return err
+		return false, err
 	}
 	for _, name := range objects {
 		file := filepath.Join(w.objects(), name)
 		f, err := os.Open(file)
 		if err != nil {
-			return err
+			return dropped, err
 		}
 		content, err := zlib.NewReader(f)
 		if err == nil {
@@ -127,9 +138,10 @@ func (w *Worktree) dropBrokenObjects() error {
 		f.Close()
 		if err != nil {
 			if err := os.Remove(file); err != nil {
-				return err
+				return dropped, err
 			}
+			dropped = true
 		}
 	}
-	return nil
+	return dropped, nil
 }

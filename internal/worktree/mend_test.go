@@ -20,12 +20,27 @@ func mend(t *testing.T, w *Worktree, cut Cut) Damage {
 	return damage
 }
 
+// cutPower leaves the witness as a cut does that comes now.
+func cutPower(t *testing.T, w *Worktree) {
+	t.Helper()
+	check(t, os.WriteFile(w.host(witnessRecord), nil, 0o600))
+}
+
+// setTime gives files of the worktree the time at which they were last written.
+func setTime(t *testing.T, w *Worktree, at time.Time, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		check(t, os.Chtimes(filepath.Join(w.Path(), name), at, at))
+	}
+}
+
 func TestMendTellsWhatACutLeavesFromAnEdit(t *testing.T) {
 	long := strings.Repeat("0123456\n", pageSize)
 	w := newLane(t, newRepo(t, gittest.Files{"short": long, "zeros": long, "absent": "1\n", "edited": long, "trimmed": long}), nil)
 	gittest.Write(t, w.Path(), gittest.Files{"edited": "other\n", "trimmed": long[:16], "absent": gittest.Gone})
 	check(t, os.Truncate(filepath.Join(w.Path(), "short"), pageSize))
 	check(t, os.WriteFile(filepath.Join(w.Path(), "zeros"), make([]byte, len(long)), 0o644))
+	cutPower(t, w)
 
 	equal(t, "restored", mend(t, w, Cut{}).Files, []string{"absent", "short", "zeros"})
 	wantChanges(t, w, "modified edited", "modified trimmed")
@@ -35,13 +50,72 @@ func TestMendLeavesWhatWasFlushedOrDeletedAfterTheVerdict(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"emptied": "1\n", "deleted": "2\n"}), nil)
 	gittest.Write(t, w.Path(), gittest.Files{"emptied": "", "deleted": gittest.Gone, "src/__init__.py": "", "src/new": "3\n"})
 	check(t, w.Flushed())
+	cutPower(t, w)
 	equal(t, "damage", mend(t, w, Cut{Since: time.Now().Add(time.Minute)}).Found(), false)
 
 	ev := wantChanges(t, w, "deleted deleted", "modified emptied", "added src/__init__.py", "added src/new")
 	gittest.Write(t, w.Path(), gittest.Files{"src/new": gittest.Gone})
 	past := time.Now().Add(-time.Hour)
-	cut := Cut{Since: past, Concluded: past, Tree: ev.Tree, Fingerprint: ev.Fingerprint, Changed: []string{"deleted", "emptied", "src/__init__.py", "src/new"}}
+	cut := Cut{Since: past, JudgedAt: past, Tree: ev.Tree, Fingerprint: ev.Fingerprint, Changed: []string{"deleted", "emptied", "src/__init__.py", "src/new"}}
 	equal(t, "damage after the verdict", mend(t, w, cut).Found(), false)
+}
+
+func TestMendChangesNothingWithoutASignOfACut(t *testing.T) {
+	for name, leaveWitness := range map[string]func(*Worktree){"whole witness": (*Worktree).RenewWitness, "no witness": func(*Worktree) {}} {
+		t.Run(name, func(t *testing.T) {
+			w := newLane(t, newRepo(t, gittest.Files{"emptied": "1\n", "deleted": "2\n"}), nil)
+			gittest.Write(t, w.Path(), gittest.Files{"emptied": "", "deleted": gittest.Gone, "src/__init__.py": ""})
+			leaveWitness(w)
+
+			equal(t, "damage", mend(t, w, Cut{Since: time.Now().Add(-time.Hour)}), Damage{})
+			wantChanges(t, w, "deleted deleted", "modified emptied", "added src/__init__.py")
+		})
+	}
+}
+
+func TestAnOldEmptyFileMovedOverAJudgedOneIsNoSignOfACut(t *testing.T) {
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1\n"}), nil)
+	gittest.Write(t, w.Path(), gittest.Files{"empty": ""})
+	ev := wantChanges(t, w, "added empty")
+	w.RenewWitness()
+	judged := time.Now().Add(-time.Minute)
+	setTime(t, w, judged.Add(-time.Second), "empty")
+	check(t, os.Rename(filepath.Join(w.Path(), "empty"), filepath.Join(w.Path(), "a")))
+
+	cut := Cut{Since: judged.Add(-time.Hour), JudgedAt: judged, Tree: ev.Tree, Fingerprint: ev.Fingerprint, Changed: []string{"empty"}}
+	equal(t, "damage", mend(t, w, cut), Damage{})
+	wantChanges(t, w, "modified a")
+}
+
+func TestACutSparesWhatSetupAndThePersonDidAndDeletesNothing(t *testing.T) {
+	w := newLane(t, newRepo(t, gittest.Files{"lost": "1\n", "setup/deleted": "2\n", "setup/emptied": "3\n", "persons": "4\n"}), nil)
+	done, err := w.LendForSetup(t.Context(), -1, -1)
+	check(t, err)
+	gittest.Write(t, w.Path(), gittest.Files{"setup/deleted": gittest.Gone, "setup/emptied": ""})
+	done()
+	_, err = w.Reclaim(t.Context())
+	check(t, err)
+	gittest.Write(t, w.Path(), gittest.Files{"lost": "", "new": "", "persons": "", "persons-new": ""})
+	cutPower(t, w)
+	setTime(t, w, time.Now().Add(time.Minute), "persons", "persons-new")
+
+	damage := mend(t, w, Cut{})
+	equal(t, "restored", damage.Files, []string{"lost"})
+	if len(damage.Emptied) != 1 || damage.Emptied[0].Path != "new" {
+		t.Fatalf("moved aside: %v", damage.Emptied)
+	}
+	_, err = os.Stat(damage.Emptied[0].MovedTo)
+	check(t, err)
+	wantChanges(t, w, "modified persons", "added persons-new")
+}
+
+func TestMendGoesOnAfterAnInterruptedRebuild(t *testing.T) {
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1\n"}), nil)
+	gittest.Write(t, w.Path(), gittest.Files{"a": ""})
+	check(t, os.Truncate(w.host(baselineRecord), 0))
+	check(t, w.rebuild(t.Context(), func() (map[string][]byte, error) { return nil, nil }))
+
+	equal(t, "restored", mend(t, w, Cut{}).Files, []string{"a"})
 }
 
 func TestARebuildKeepsThePersonsCommits(t *testing.T) {

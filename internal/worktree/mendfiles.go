@@ -14,67 +14,154 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// restoreFiles puts back the files of the tree model that the worktree has lost, and returns their paths.
-func (w *Worktree) restoreFiles(ctx context.Context, model string, cut Cut, fresh bool) (restored []string, err error) {
-	tmp, remove, err := w.scratch()
+// A mender deals with the files in the worktree of a lane that may have been cut.
+type mender struct {
+	w   *Worktree
+	cut Cut
+	// until is when the last container was gone, or zero if that is not known.
+	// What was written later is the person's.
+	until time.Time
+	// fresh says that even the files of the base may never have reached the disk.
+	fresh bool
+	// judged says that the model is the judged tree. Otherwise it is the base.
+	judged bool
+
+	work, model *os.Root
+	setup       setupMade
+}
+
+// mendFiles repairs the worktree if damage says that there was a cut, or if the
+// judged tree proves one. It adds what it did to damage.
+func (m *mender) mendFiles(ctx context.Context, damage *Damage) error {
+	tmp, remove, err := m.w.scratch()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer remove()
-	if err := w.Export(ctx, model, tmp); err != nil {
-		return nil, err
+	tree := m.w.Base
+	if m.judged {
+		tree = m.cut.Tree
 	}
-	whole, err := os.OpenRoot(filepath.Join(tmp, "work"))
-	if err != nil {
-		return nil, err
+	if err := m.w.Export(ctx, tree, tmp); err != nil {
+		return err
 	}
-	defer whole.Close()
-	work, err := w.open()
-	if err != nil {
-		return nil, err
+	if m.model, err = os.OpenRoot(filepath.Join(tmp, "work")); err != nil {
+		return err
 	}
-	defer work.Close()
+	defer m.model.Close()
+	if m.work, err = m.w.open(); err != nil {
+		return err
+	}
+	defer m.work.Close()
+	m.setup = m.w.setupMade()
 
-	err = fs.WalkDir(whole.FS(), ".", func(name string, e fs.DirEntry, err error) error {
-		if err != nil || e.IsDir() || !onlyDirectoriesAbove(work, name) {
+	if !damage.Cut && !slices.ContainsFunc(m.touched(ctx), m.provesACut) {
+		return nil
+	}
+	damage.Cut = true
+	if damage.Files, err = m.restoreLost(); err != nil {
+		return err
+	}
+	damage.Emptied, err = m.moveEmptiedAside(ctx)
+	return err
+}
+
+// touched lists the files that a verdict would take for added or modified. It
+// lists none in a worktree that cannot be scanned, which gets no verdict either.
+func (m *mender) touched(ctx context.Context) []datedFile {
+	base, err := m.w.baseline()
+	if err != nil {
+		return nil
+	}
+	changes, err := m.w.scan(ctx, m.work, base)
+	if err != nil {
+		return nil
+	}
+	return changes.touched
+}
+
+// provesACut reports whether f has lost content since it was judged, though
+// nobody has written it or moved another file into its place.
+func (m *mender) provesACut(f datedFile) bool {
+	written := time.Unix(0, f.modTime)
+	if !m.suspects(written) || !written.Before(m.cut.JudgedAt) || dirChangedAfter(m.work, f.path, m.cut.JudgedAt) {
+		return false
+	}
+	return git.IsRegular(f.mode) && isRemnant(m.work, m.model, f.path, f.size)
+}
+
+// suspects reports whether a file that was written at that time may be a container's, and not flushed.
+func (m *mender) suspects(written time.Time) bool {
+	return !written.Before(m.cut.Since) && (m.until.IsZero() || !written.After(m.until))
+}
+
+// restoreLost puts back the files of the model that the worktree has lost, and returns their paths.
+func (m *mender) restoreLost() (restored []string, err error) {
+	err = fs.WalkDir(m.model.FS(), ".", func(name string, e fs.DirEntry, err error) error {
+		if err != nil || e.IsDir() || !onlyDirectoriesAbove(m.work, name) {
 			return err
 		}
-		var lost bool
-		switch info, err := work.Lstat(name); {
-		case fileio.Missing(err) && deletedAfter(work, name, cut.Concluded):
-		case fileio.Missing(err) && slices.Contains(cut.Changed, name):
-			lost = model != w.Base // the judged tree has it; if only the base does, the agent deleted it
-		case fileio.Missing(err):
-			lost = fresh // otherwise it was on the disk, so somebody deleted it
-		case err != nil:
-			return fileio.Unreadable(name, err)
-		case info.Mode().IsRegular() && e.Type().IsRegular() && !info.ModTime().Before(cut.Since):
-			lost = isRemnant(work, whole, name, info.Size())
+		lost, err := m.isLost(name, e)
+		if lost {
+			restored = append(restored, name)
 		}
-		if !lost {
-			return nil
-		}
-		restored = append(restored, name)
-		return nil
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	// Only now, since putting a file back changes the time of its directory.
 	for _, name := range restored {
-		if err := work.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		if err := m.work.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 			return nil, fileio.Unreadable(name, err)
 		}
-		if err := os.Rename(filepath.Join(whole.Name(), name), filepath.Join(w.Path(), name)); err != nil {
+		if err := os.Rename(filepath.Join(m.model.Name(), name), filepath.Join(m.w.Path(), name)); err != nil {
 			return nil, err
 		}
 	}
 	return restored, nil
 }
 
-// deletedAfter reports whether somebody may have deleted a missing file after a
+// isLost reports whether the cut took the model's file e from the worktree, or its content.
+func (m *mender) isLost(name string, e fs.DirEntry) (bool, error) {
+	info, err := m.work.Lstat(name)
+	if fileio.Missing(err) {
+		return m.wasTakenByTheCut(name), nil
+	}
+	if err != nil {
+		return false, fileio.Unreadable(name, err)
+	}
+	if !info.Mode().IsRegular() || !e.Type().IsRegular() || !m.suspects(info.ModTime()) {
+		return false, nil
+	}
+	if m.setup.emptied(name) && !slices.Contains(m.cut.Changed, name) {
+		return false, nil
+	}
+	return isRemnant(m.work, m.model, name, info.Size()), nil
+}
+
+// wasTakenByTheCut reports whether a file is missing because of the cut, and not because somebody deleted it.
+func (m *mender) wasTakenByTheCut(name string) bool {
+	switch {
+	case dirChangedAfter(m.work, name, m.cut.JudgedAt):
+		return false
+	case slices.Contains(m.cut.Changed, name):
+		return m.judged // the judged tree has it; if only the base does, the agent deleted it
+	case m.setup.deleted(name):
+		return false
+	}
+	return m.fresh // otherwise it was on the disk, so somebody deleted it
+}
+
+// emptied reports whether setup left an empty file at name.
+func (m setupMade) emptied(name string) bool {
+	entry, ok := m[name]
+	return ok && entry.Stamp.Size == 0 && !m.deleted(name)
+}
+
+// dirChangedAfter reports whether somebody may have deleted or replaced a file after a
 // time that is not zero. That moves the time of its directory on, which a cut never does.
-func deletedAfter(root *os.Root, name string, t time.Time) bool {
+func dirChangedAfter(root *os.Root, name string, t time.Time) bool {
 	for dir := filepath.Dir(name); !t.IsZero(); dir = filepath.Dir(dir) {
 		if info, err := root.Lstat(dir); err == nil || dir == "." {
 			return err != nil || info.ModTime().After(t)
@@ -137,28 +224,25 @@ func isRemnant(work, whole *os.Root, name string, size int64) bool {
 	}
 }
 
-// removeEmptied removes the suspect new files that were written since a time and hold nothing.
-func (w *Worktree) removeEmptied(ctx context.Context, since time.Time, suspect func(name string) bool) (removed []string, err error) {
-	work, base, err := w.openWithBaseline()
+// moveEmptiedAside takes out the new files that hold nothing and that the cut
+// may have emptied, so that they are not judged as a change.
+func (m *mender) moveEmptiedAside(ctx context.Context) ([]Hazard, error) {
+	base, err := m.w.baseline()
 	if err != nil {
 		return nil, err
 	}
-	defer work.Close()
-	changes, err := w.scan(ctx, work, base)
-	if err != nil {
-		return nil, nil //nolint:nilerr // a worktree that cannot be scanned gets no verdict either
-	}
-	for _, f := range changes.touched {
-		if _, inBase := base.Files[f.path]; inBase || f.size > 0 || !git.IsRegular(f.mode) || !suspect(f.path) {
+	s := &sweeper{w: m.w, root: m.work, base: base}
+	for _, f := range m.touched(ctx) {
+		if _, inBase := base.Files[f.path]; inBase || f.size > 0 || !git.IsRegular(f.mode) {
 			continue
 		}
-		if info, err := work.Lstat(f.path); err != nil || info.ModTime().Before(since) {
+		vouchedFor := m.judged && slices.Contains(m.cut.Changed, f.path)
+		if vouchedFor || !m.suspects(time.Unix(0, f.modTime)) {
 			continue
 		}
-		if err := work.Remove(f.path); err != nil {
-			return removed, err
+		if err := s.takeOut(f.path, "is empty, which may be the power cut's doing", false); err != nil {
+			return s.hazards, err
 		}
-		removed = append(removed, f.path)
 	}
-	return removed, nil
+	return s.hazards, nil
 }

@@ -146,6 +146,10 @@ func (w *Worktree) putBackSaved(ctx context.Context) error {
 			return err
 		}
 	}
+	// The records are whole again. Should Mend be interrupted, this still tells of the cut.
+	if err := os.WriteFile(w.host(witnessRecord), nil, 0o600); err != nil {
+		return err
+	}
 	// A container may have had the saved worktree last, so Reclaim is to sweep it.
 	if err := os.WriteFile(w.host(lentRecord), nil, 0o600); err != nil {
 		return err

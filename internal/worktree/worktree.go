@@ -29,7 +29,7 @@
 //	bundles                   ship, receive, adopt
 //	removing                  unsaved, keep, keepignored, keptref, remove
 //	after a move or a prune   move, reattach
-//	after a power cut         mend, mendfiles, rebuild
+//	after a power cut         witness, mend, mendfiles, rebuild
 //
 // The packages beneath it do not import it:
 //

@@ -119,6 +119,103 @@ func TestAPowerCutUnderAnAgentKeepsTheEditsThatAreWhole(t *testing.T) {
 	}
 }
 
+func TestAPowerCutAfterAnExecIsNotTakenForItsWork(t *testing.T) {
+	w := newWorld(t)
+	w.ok("add", "a", "--own", "src", "--", "true")
+	w.must(w.sh("a", "echo edited > src/a.txt; echo new > src/new.txt"))
+	worktree := w.show("a").Worktree
+	w.emptyFiles(worktree+"/src/a.txt", worktree+"/src/new.txt", worktree+"/../host/witness")
+	w.rebootAfter("a")
+
+	w.contains(w.show("a").stderr, "made again: src/a.txt", "src/new.txt is empty", "moved aside to")
+	if diff := w.ok("diff", "a"); diff != "" {
+		t.Errorf("the damage is shown as a change:\n%s", diff)
+	}
+}
+
+// rebootChangesNothing reboots with every file intact, and returns the lane as it is afterwards.
+func (w *world) rebootChangesNothing(id, worktree string) report {
+	w.t.Helper()
+	listFiles := func() string {
+		return w.must(w.finish(w.command("find", worktree, "-type", "f", "!", "-name", ".git", "-printf", "%P %s %T@\n")))
+	}
+	before := listFiles()
+	w.rebootAfter(id)
+	r := w.show(id)
+	if after := listFiles(); after != before || strings.Contains(r.stderr, "power") {
+		w.t.Errorf("before the reboot:\n%s\nafter it:\n%s\n%s", before, after, r)
+	}
+	return r
+}
+
+const emptiesAndDeletes = "mkdir src/pkg; touch src/pkg/__init__.py src/pkg/py.typed; : > src/a.txt; rm README.md"
+
+func TestAnOrdinaryRebootKeepsWhatAnExecDid(t *testing.T) {
+	w := newWorld(t)
+	w.ok("add", "a", "--own", "src", "--", "true")
+	w.must(w.sh("a", emptiesAndDeletes))
+	w.rebootChangesNothing("a", w.show("a").Worktree)
+
+	worktree := w.completed(w.run("b", "true", "--own", "src")).Worktree
+	w.must(w.sh("b", emptiesAndDeletes))
+	w.completed(w.rebootChangesNothing("b", worktree))
+}
+
+func TestAnOrdinaryRebootKeepsThePersonsEditsAndTheVerdict(t *testing.T) {
+	w := newWorld(t)
+	worktree := w.completed(w.run("a", editsAndAdds, "--own", "src")).Worktree
+	check(t, os.WriteFile(worktree+"/src/a.txt", []byte("mine\n"), 0o644))
+	check(t, os.Truncate(worktree+"/src/new.txt", 0))
+	check(t, os.Truncate(worktree+"/README.md", 0))
+	w.completed(w.rebootChangesNothing("a", worktree))
+}
+
+func TestAnOrdinaryRebootKeepsWhatSetupDid(t *testing.T) {
+	w := newWorld(t, "docs/old.txt", "old\n")
+	w.configure(`{"setup": [["sh", "-c", "rm docs/old.txt; : > README.md"]]}`)
+	worktree := w.completed(w.run("a", editsAndAdds, "--own", "src")).Worktree
+	check(t, os.WriteFile(worktree+"/src/a.txt", []byte("mine\n"), 0o644))
+	w.completed(w.rebootChangesNothing("a", worktree))
+
+	s := w.store()
+	defer s.Close()
+	l, err := s.Get(t.Context(), "a")
+	check(t, err)
+	if l.SetUp == "" || exists(worktree, "docs/old.txt") {
+		t.Error("setup no longer counts as done")
+	}
+}
+
+func TestAnOrdinaryRebootKeepsTheWorkOfAKilledRun(t *testing.T) {
+	w := newWorld(t)
+	for id, recoveredFirst := range map[string]bool{"recovered": true, "stranded": false} {
+		p := w.background("run", id, "--own", "src", "--", "sh", "-c", emptiesAndDeletes+"; echo started; sleep 600")
+		p.await("started")
+		worktree := w.show(id).Worktree
+		p.end(syscall.SIGKILL)
+		if recoveredFirst {
+			w.contains(w.laneward("ls").stderr, "work kept")
+		}
+		if r := w.rebootChangesNothing(id, worktree); r.Status != lane.Pending || !exists(worktree, "src/pkg/py.typed") {
+			t.Error(r)
+		}
+	}
+}
+
+func TestAnOrdinaryRebootBlamesNoPowerCutForAMissingBase(t *testing.T) {
+	w := newWorld(t)
+	worktree := w.completed(w.run("a", editsAndAdds, "--own", "src")).Worktree
+	check(t, os.RemoveAll(filepath.Join(w.repo, ".git")))
+	w.git("init", "--quiet")
+	w.write("README.md", "another history\n")
+	w.commit()
+
+	w.completed(w.rebootChangesNothing("a", worktree))
+	if r := w.laneward("ls"); r.code != 0 || strings.Contains(r.stderr, "power") {
+		t.Error(r)
+	}
+}
+
 func TestALaneThatCannotBeMadeAgainCanBeRemoved(t *testing.T) {
 	w := newWorld(t)
 	worktree := w.completed(w.run("a", editsAndAdds, "--own", "src")).Worktree
