@@ -15,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/journal"
 )
 
@@ -87,11 +88,16 @@ func (h *hold) applyNoted(ctx context.Context, into *worktree.Repo) error {
 	if err := os.MkdirAll(notes, 0o700); err != nil {
 		return err
 	}
+	notesRoot, err := os.OpenRoot(notes)
+	if err != nil {
+		return err
+	}
+	defer notesRoot.Close()
 	note := filepath.Join(notes, h.id)
 	if err := os.Symlink(into.Root, note); err != nil {
 		return err
 	}
-	err := syncDir(notes)
+	err = fileio.Flush(notesRoot, []string{"."})
 	if err == nil {
 		err = h.tree.Apply(ctx, h.lane.Verdict.Tree, into)
 	}
@@ -99,14 +105,4 @@ func (h *hold) applyNoted(ctx context.Context, into *worktree.Repo) error {
 		return err
 	}
 	return errors.Join(err, os.Remove(note))
-}
-
-// syncDir makes a directory's entries outlive a power cut.
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	return f.Sync()
 }
