@@ -66,11 +66,14 @@ func (in *invocation) salvage(c *cli.Context, dirs home.Dirs, to string) error {
 			switch {
 			case l.Error != "":
 				in.out.row(bad, width, l.ID, plain.Line(l.Error+"; its files are in "+l.Worktree))
+			case l.Patch == "" && len(l.Left)+len(l.Secret) > 0:
+				in.out.row(good, width, l.ID, "has no file that a patch would hold; its files are in "+l.Worktree)
 			case l.Patch == "":
 				in.out.row(good, width, l.ID, "changed nothing")
 			default:
 				in.out.row(good, width, l.ID, plain.Line(fmt.Sprintf("%s, on %.12s of %s", l.Patch, l.Base, l.Checkout)))
 			}
+			in.out.keptPaths(l.ID, l.KeptPaths)
 		}
 	})
 	if err == nil && failed {

@@ -12,14 +12,18 @@ import (
 )
 
 func (in *invocation) rm() *cli.Command {
+	var keptEarly []*runner.Kept
 	return &cli.Command{
 		Name: "rm", Category: groupLanes, ArgsUsage: "ID...",
-		Flags:  []cli.Flag{switchFlag("force", "also remove lanes whose work is neither applied nor merged", "f"), jsonFlag},
-		Usage:  "remove lanes, with their worktrees, branches and logs",
-		Before: makeRoomForRemoval,
+		Flags: []cli.Flag{switchFlag("force", "also remove lanes whose work is neither applied nor merged", "f"), jsonFlag},
+		Usage: "remove lanes, with their worktrees, branches and logs",
+		Before: func(c *cli.Context) (err error) {
+			keptEarly, err = in.makeRoomForRemoval(c)
+			return err
+		},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			var failures error
-			removed, allKept := []string{}, []*runner.Kept{}
+			removed, allKept := []string{}, append([]*runner.Kept{}, keptEarly...)
 			for _, id := range c.Args().Slice() {
 				kept, err := r.RemoveLane(c.Context, id, c.Bool("force"))
 				if kept != nil {
@@ -44,15 +48,15 @@ func (in *invocation) rm() *cli.Command {
 }
 
 // makeRoomForRemoval lets rm --force open the state on a disk that has no room left at all.
-func makeRoomForRemoval(c *cli.Context) error {
+func (in *invocation) makeRoomForRemoval(c *cli.Context) ([]*runner.Kept, error) {
 	if !c.Bool("force") {
-		return nil
+		return nil, nil
 	}
 	dirs, err := home.Find()
-	if err == nil {
-		runner.MakeRoom(c.Context, dirs, c.Args().Slice())
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return runner.MakeRoom(c.Context, dirs, c.Args().Slice(), runner.Progress{Step: in.step, Warn: in.warn}), nil
 }
 
 // kept prints what became of a removed lane's work.
@@ -61,12 +65,18 @@ func (s screen) kept(k *runner.Kept) {
 		getBack := fmt.Sprintf("git -C %s worktree add ../lane-%s %s", plain.ShellWord(k.Checkout), k.ID, k.Ref)
 		s.say(k.ID, fmt.Sprintf("its work is kept for %d days; to get it back: %s", runner.KeptDays, plain.Line(getBack)))
 	}
+	s.keptPaths(k.ID, k.KeptPaths)
+}
+
+// keptPaths prints how a copy of a lane's work differs from its change.
+func (s screen) keptPaths(id string, k runner.KeptPaths) {
 	listPaths := func(what string, paths []string) {
 		if len(paths) > 0 {
-			s.say(k.ID, what+": "+plain.Line(plain.Some(paths)))
+			s.say(id, what+": "+plain.Line(plain.Some(paths)))
 		}
 	}
 	listPaths("kept with it, though git ignores them", k.Ignored)
 	listPaths("kept without the placeholders for your values", k.Blanked)
 	listPaths("not kept (dependencies, caches, large files and .env files)", k.Left)
+	listPaths("not kept, since they may hold secrets", k.Secret)
 }

@@ -21,7 +21,7 @@ type Collected struct {
 	Directories []string `json:"directories"`
 	// Kept lists lane directories without a lane. They may hold work, so only force removes them.
 	Kept []string `json:"kept"`
-	// Refs lists the refs, dropped now, under which rm had kept the work of lanes.
+	// Refs lists the refs, dropped now, under which rm had kept the work of lanes, or that removed lanes had left.
 	Refs []DroppedRef `json:"refs"`
 }
 
@@ -38,8 +38,9 @@ func (r *Runner) GC(ctx context.Context, force bool) (*Collected, error) {
 	cacheErr := r.pruneCaches(ctx, c, force)
 	// Last, because git needs room on the disk to delete a ref.
 	refs, refErr := r.dropKept(ctx)
-	c.Refs = list(refs)
-	return c, errors.Join(sweepErr, cacheErr, refErr)
+	strays, strayErr := r.dropStrayBases(ctx)
+	c.Refs = list(append(refs, strays...))
+	return c, errors.Join(sweepErr, cacheErr, refErr, strayErr)
 }
 
 // sweep removes the containers, lane directories and images that no lane needs.

@@ -10,8 +10,11 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"time"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/worktree"
 )
@@ -23,12 +26,23 @@ type Kept struct {
 	Checkout string `json:"repo"`
 	// Ref, in the lane's repository, is empty if there was nothing to keep.
 	Ref string `json:"ref"`
-	// Ignored lists the ignored files that Ref holds beside the change.
+	KeptPaths
+}
+
+// KeptPaths says how a copy of a lane's work differs from its change.
+type KeptPaths struct {
+	// Ignored lists the ignored files that the copy holds beside the change.
 	Ignored []string `json:"ignored_paths"`
-	// Blanked lists the files that Ref holds with their placeholders taken out.
+	// Blanked lists the files that it holds with their placeholders taken out.
 	Blanked []string `json:"blanked_paths"`
-	// Left lists what Ref does not hold: dependencies, caches, large files and .env files.
+	// Left lists what it does not hold: dependencies, caches, large files and masked .env files.
 	Left []string `json:"dropped_paths"`
+	// Secret lists the files that it does not hold because they may hold a secret.
+	Secret []string `json:"secret_paths"`
+}
+
+func keptPaths(k *worktree.Kept) KeptPaths {
+	return KeptPaths{Ignored: list(k.Ignored), Blanked: list(k.Blanked), Left: list(k.Left), Secret: list(k.Secret)}
 }
 
 // KeptDays is how long gc leaves a Kept.Ref alone.
@@ -39,7 +53,11 @@ func (h *hold) keep(ctx context.Context, salvage bool) (*Kept, error) {
 	if h.lane.Pin != nil || h.lane.Partial {
 		return nil, nil // its repository goes with it, or it never held any work
 	}
-	options := worktree.KeepOptions{Placeholders: h.placeholders(), IsEnvFile: secrets.IsEnvFile, Salvage: salvage}
+	options := h.keepOptions(ctx, h.lane, h.tree)
+	options.Salvage = salvage
+	if salvage && h.store != nil { // without the store, MakeRoom has done this already
+		options.MakeRoom = func() { h.dropAllButWork(ctx) }
+	}
 	if h.lane.Verdict != nil {
 		options.Judged = h.lane.Verdict.Tree
 	}
@@ -54,19 +72,58 @@ func (h *hold) keep(ctx context.Context, salvage bool) (*Kept, error) {
 	if kept.Unread != nil {
 		h.warn("not all of its worktree could be kept: %v", kept.Unread)
 	}
-	if kept.Ref == "" && len(kept.Left) == 0 {
+	if kept.Ref == "" && len(kept.Left)+len(kept.Secret) == 0 {
 		return nil, nil
 	}
-	return &Kept{ID: h.id, Checkout: h.lane.Checkout, Ref: kept.Ref, Ignored: list(kept.Ignored), Blanked: list(kept.Blanked), Left: list(kept.Left)}, nil
+	return &Kept{ID: h.id, Checkout: h.lane.Checkout, Ref: kept.Ref, KeptPaths: keptPaths(kept)}, nil
+}
+
+// keepOptions says what must stay out of a copy of the lane's work. It does not use the store.
+func (r *Runner) keepOptions(ctx context.Context, l *lane.Lane, tree *worktree.Worktree) worktree.KeepOptions {
+	// Most lanes have no file that needs them.
+	known := sync.OnceValue(func() *secrets.Known { return r.knownSecrets(ctx, l, tree.Repo) })
+	return worktree.KeepOptions{
+		Placeholders:     placeholdersOf(l, tree),
+		IsEnvFile:        secrets.IsEnvFile,
+		IsCredentialFile: secrets.IsCredentialFile,
+		HoldsSecret: func(content []byte) bool {
+			names, _ := known().In(bytes.NewReader(content)) // bytes are always readable
+			return len(names) > 0
+		},
+	}
+}
+
+// knownSecrets finds the secrets that an export looks for, but wakes no password
+// manager. It passes over a source that cannot be read: broken settings must not
+// keep a lane from being removed, nor hide the secrets of the other sources.
+func (r *Runner) knownSecrets(ctx context.Context, l *lane.Lane, repo *worktree.Repo) *secrets.Known {
+	c := new(censor)
+	_ = c.addEnvFiles(ctx, repo)
+	_ = c.addStored(r.dirs)
+	c.known.AddEnviron(os.Environ())
+	settings, _ := r.load(l)
+	for _, entry := range slices.Concat(settings.EnvPass, l.Spec.Env) {
+		name, value, literal := strings.Cut(entry, "=")
+		if !literal {
+			value = os.Getenv(name)
+		}
+		c.known.AddVariable(name, value)
+	}
+	for _, binding := range slices.Concat(settings.Secrets, flagBindings(l.Spec)) {
+		binding.Command = nil
+		value, _ := r.finder(l).Find(ctx, binding)
+		c.known.Add(binding.Name, value)
+	}
+	return &c.known
 }
 
 // placeholderText matches what masking puts in the place of a value or of a bound secret.
 var placeholderText = regexp.MustCompile(`laneward-(masked-[\w.-]+|[0-9a-f]{40})`)
 
-// placeholders returns what the lane's .env files had in place of the person's values.
-func (h *hold) placeholders() (texts []string) {
-	masked, _ := h.tree.Masked()         // without that record, Keep leaves out every .env file
-	password := loginOf(h.lane).Password // of the lane's database, in place of the person's
+// placeholdersOf returns what the lane's .env files had in place of the person's values.
+func placeholdersOf(l *lane.Lane, tree *worktree.Worktree) (texts []string) {
+	masked, _ := tree.Masked()      // without that record, Keep leaves out every .env file
+	password := loginOf(l).Password // of the lane's database, in place of the person's
 	for _, data := range masked {
 		if bytes.Contains(data, []byte(password)) {
 			texts = append(texts, password)

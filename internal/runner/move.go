@@ -21,18 +21,23 @@ func isThere(path string) bool {
 }
 
 // findMoved gives the repository that holds dir the lanes that it had before it
-// was moved there. It runs before every command, so it starts no program unless it has found one.
+// was moved there, and clears up after those that were removed meanwhile.
+// It runs before every command, so it starts no program unless it has found one.
 func (r *Runner) findMoved(ctx context.Context, dir string) {
 	commonDir := worktree.CommonDirNear(dir)
 	if commonDir == "" {
 		return
+	}
+	registered := worktree.RegisteredLanes(commonDir, r.dirs.Lanes())
+	for _, id := range registered {
+		r.clearLeftovers(ctx, id, commonDir)
 	}
 	elsewhere, _ := r.store.LanesOutside(ctx, commonDir) // the command itself reports a store that cannot be read
 	if len(elsewhere) == 0 {
 		return
 	}
 	slices.Sort(elsewhere)
-	for _, id := range worktree.RegisteredLanes(commonDir, r.dirs.Lanes()) {
+	for _, id := range registered {
 		if _, found := slices.BinarySearch(elsewhere, id); !found {
 			continue
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // RemoveLane removes a lane with its worktree, branch, HOME, database and logs. Without
@@ -41,9 +42,6 @@ func (r *Runner) RemoveLane(ctx context.Context, id string, force bool) (*Kept, 
 	}
 
 	kept, err := h.keep(ctx, force)
-	if err != nil && force && ctx.Err() == nil && h.makeRoom(ctx) {
-		kept, err = h.keep(ctx, force)
-	}
 	switch {
 	case ctx.Err() != nil:
 		return kept, context.Cause(ctx)
@@ -52,7 +50,12 @@ func (r *Runner) RemoveLane(ctx context.Context, id string, force bool) (*Kept, 
 	case err != nil:
 		h.warn("no copy of its work could be kept: %v", err)
 	}
-	return kept, h.destroy(ctx)
+	repository := h.lane.Repository
+	err = h.destroy(ctx)
+	if force && kept != nil {
+		_ = r.noteKeeper(repository) // a full disk may have refused it before
+	}
+	return kept, err
 }
 
 // holdToRemove takes the lane. With force it takes one that cannot be recovered
@@ -81,10 +84,14 @@ func (h *hold) checkSaved(ctx context.Context) error {
 	return nil
 }
 
-// makeRoom deletes what is not the lane's work, such as its HOME, in case a full
-// disk is why that work could not be kept. It reports whether it did.
-func (h *hold) makeRoom(ctx context.Context) bool {
-	return h.removeDatabases(ctx) == nil && h.removeBesideWorktree() == nil
+// dropAllButWork deletes what a forced removal has no use for, such as the lane's
+// HOME, so that a full disk has room for keeping the work. destroy reports what stays.
+func (h *hold) dropAllButWork(ctx context.Context) {
+	_ = removeLogs(h.lane)
+	h.tree.EmptyGitDir()
+	if h.removeDatabases(ctx) == nil { // a server that may be running keeps its directory
+		_ = h.removeBesideWorktree()
+	}
 }
 
 // removeBesideWorktree empties the lane's directory of all that Worktree.Remove does not delete.
@@ -116,7 +123,7 @@ func (h *hold) destroy(ctx context.Context) error {
 	if h.lane.Recovered {
 		_ = h.removeContainers(ctx) // as in settle; gc takes what this misses
 	}
-	if err := h.removeLogs(); err != nil {
+	if err := removeLogs(h.lane); err != nil {
 		return err
 	}
 	if err := h.removeDirectory(ctx); err != nil {
@@ -148,10 +155,11 @@ func (h *hold) removeDirectory(ctx context.Context) error {
 	return h.removeAll(h.lane.Dir)
 }
 
-func (h *hold) removeLogs() (failures error) {
-	logs := []string{logPath(h.lane, outputLog), logPath(h.lane, guardLog), logPath(h.lane, netLog)}
-	for n := range h.lane.Begun + 1 { // one more, in case of a crash before it was on record
-		logs = append(logs, attemptLog(h.lane, n+1))
+func removeLogs(l *lane.Lane) (failures error) {
+	logs := []string{logPath(l, outputLog), logPath(l, guardLog), logPath(l, netLog)}
+	// There may be more than are on record, after a crash.
+	for n := 1; n <= l.Begun || fileio.Exists(attemptLog(l, n)); n++ {
+		logs = append(logs, attemptLog(l, n))
 	}
 	for _, log := range logs {
 		if err := os.Remove(log); !errors.Is(err, fs.ErrNotExist) {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/worktree"
 )
@@ -67,12 +67,13 @@ type Salvaged struct {
 	Checkout string `json:"repo"`
 	Base     string `json:"base_commit"`
 	Worktree string `json:"worktree_path"`
-	// Patch is the file that was written. It is empty if the lane has changed nothing, or after an Error.
+	// Patch is the file that was written. It is empty if there is nothing to save, or after an Error.
 	Patch string `json:"patch"`
 	Error string `json:"error"`
+	KeptPaths
 }
 
-// Salvage writes each lane's change, judged or not, to a patch in the directory
+// Salvage writes what rm would keep of each lane's files to a patch in the directory
 // to. It reads the lanes' own files and never the database, and replaces no file.
 func Salvage(ctx context.Context, dirs home.Dirs, to string) ([]Salvaged, error) {
 	to, err := filepath.Abs(to)
@@ -82,42 +83,38 @@ func Salvage(ctx context.Context, dirs home.Dirs, to string) ([]Salvaged, error)
 	if err := os.MkdirAll(to, 0o700); err != nil {
 		return nil, fault.Input("%w", err).Hint("name a directory that can be made")
 	}
+	r := &Runner{dirs: dirs} // with no store
 	all := []Salvaged{}
 	for _, id := range laneDirs(dirs) {
-		dir := filepath.Join(dirs.Lanes(), id)
-		found := Salvaged{ID: id, Worktree: filepath.Join(dir, "work")}
-		tree, err := worktree.FromDir(dir)
-		if err == nil {
-			found.Checkout, found.Base = tree.Repo.Root, tree.Base
-			found.Patch, err = writePatch(ctx, tree, filepath.Join(to, id+".patch"))
-		}
-		if err != nil {
-			found.Error = err.Error()
-		}
-		all = append(all, found)
+		all = append(all, r.salvageLane(ctx, id, filepath.Join(to, id+".patch")))
 	}
 	return all, context.Cause(ctx)
 }
 
-// writePatch returns path, or "" if there is no change to write.
-func writePatch(ctx context.Context, tree *worktree.Worktree, path string) (string, error) {
-	evidence, err := tree.Evidence(ctx)
-	if err != nil || len(evidence.Changes) == 0 {
-		return "", err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return "", fmt.Errorf("%s exists already, and was left as it is", path)
-	} else if err != nil {
-		return "", err
-	}
-	err = tree.Diff(ctx, evidence.Tree, f, false)
-	if closeErr := f.Close(); err == nil {
-		err = closeErr
-	}
+func (r *Runner) salvageLane(ctx context.Context, id, patch string) Salvaged {
+	l, tree, err := r.laneFromFiles(id)
+	found := Salvaged{ID: id, Checkout: l.Checkout, Base: l.Base, Worktree: tree.Path(), KeptPaths: keptPaths(new(worktree.Kept))}
 	if err != nil {
-		_ = os.Remove(path) // part of a patch would pass for the whole
-		return "", err
+		found.Error = err.Error()
+		return found
 	}
-	return path, nil
+	kept, err := tree.KeepAsPatch(ctx, r.keepOptions(ctx, l, tree), patch)
+	if err != nil {
+		found.Error = err.Error()
+		return found
+	}
+	found.Patch, found.KeptPaths = kept.Patch, keptPaths(kept)
+	return found
+}
+
+// laneFromFiles describes a lane as far as its files tell, for when the store
+// cannot be read. After an error, the results say only where those files are.
+func (r *Runner) laneFromFiles(id string) (*lane.Lane, *worktree.Worktree, error) {
+	l := &lane.Lane{ID: id, Dir: filepath.Join(r.dirs.Lanes(), id), LogDir: r.dirs.Logs}
+	tree, err := worktree.FromDir(l.Dir)
+	if err != nil {
+		return l, &worktree.Worktree{Dir: l.Dir}, err
+	}
+	l.Checkout, l.Repository, l.Base = tree.Repo.Root, tree.Repo.CommonDir, tree.Base
+	return l, r.worktree(l), nil
 }

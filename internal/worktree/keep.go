@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
@@ -20,23 +20,34 @@ type KeepOptions struct {
 	Placeholders []string
 	// IsEnvFile tells a .env file by its base name.
 	IsEnvFile func(base string) bool
+	// IsCredentialFile tells by its path a file that usually holds secrets, as a .env file does.
+	IsCredentialFile func(name string) bool
+	// HoldsSecret reports whether a file's content has one of the person's secrets in it.
+	HoldsSecret func(content []byte) bool
 	// Judged, the tree of the last verdict, is kept if the worktree is gone.
 	Judged string
 	// Salvage is for a lane that goes whatever it holds. Huge files are left out,
-	// and Judged also stands in for a worktree that cannot be read.
+	// and Judged also stands in for a worktree that cannot be read. If there is no
+	// other way to keep anything, Keep deletes files of the worktree to make room.
 	Salvage bool
+	// MakeRoom, if set, frees space outside the worktree. It is called after a try has failed.
+	MakeRoom func()
 }
 
 // Kept is what Keep did. Its paths are the lane's bytes, not yet fit to print.
 type Kept struct {
 	// Ref is empty if there was nothing to keep.
 	Ref string
+	// Patch is the file that KeepAsPatch wrote in place of a ref, if any.
+	Patch string
 	// Ignored lists the ignored files that it holds beside the change.
 	Ignored []string
 	// Blanked lists the files that it holds with placeholders taken out.
 	Blanked []string
 	// Left lists the files that it does not hold, and directories with a trailing slash.
 	Left []string
+	// Secret lists the files that it does not hold because they may hold a secret.
+	Secret []string
 	// Unread is why a salvage could not keep all of the worktree as it is now.
 	Unread error
 }
@@ -46,48 +57,100 @@ type Kept struct {
 // Commits that only the lane holds become further parents. No placeholder goes
 // into that commit, from where it could come to replace a real value.
 func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
-	kept := new(Kept)
 	if !fileio.Exists(w.Repo.CommonDir) {
-		return kept, nil
+		if w.hasFiles() {
+			return nil, w.repositoryGone()
+		}
+		return new(Kept), nil
 	}
 	tips, err := w.unmergedTips(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var deltas []delta
-	if w.hasFiles() {
-		deltas, err = w.workToKeep(ctx, kept)
+	keep := func(read workReader) (*Kept, error) {
+		try := func(from *Worktree) (*Kept, error) { return from.keepWork(ctx, read, tips, o) }
+		kept, err := w.withRoom(ctx, try)
+		if err == nil || ctx.Err() != nil || o.MakeRoom == nil {
+			return kept, err
+		}
+		o.MakeRoom()
+		o.MakeRoom = nil // once is all that helps
+		return w.withRoom(ctx, try)
 	}
-	if err != nil && !o.Salvage {
-		return nil, err
+	if !w.hasFiles() {
+		// A worktree that an earlier Remove took away has been kept already.
+		if !fileio.Exists(w.GitDir()) || fileio.Exists(w.trash()) {
+			return keep(fromTree(""))
+		}
+		return keep(fromTree(o.Judged))
 	}
-	// A worktree that an earlier Remove took away has been kept already.
-	lost := !w.hasFiles() && fileio.Exists(w.GitDir()) && !fileio.Exists(w.trash())
-	kept.Unread = err
-	if lost || err != nil && len(deltas) == 0 {
-		deltas, _ = w.deltasTo(ctx, o.Judged) // there may be no verdict
+	kept, err := keep(fromFiles(o, hugeFile))
+	if err == nil || !o.Salvage {
+		return kept, err
 	}
 
-	entries, lfsObjects, err := w.screen(ctx, deltas, o, kept)
+	// The disk may be full. Each further try gives up more.
+	var dropped []string
+	for _, largest := range []int64{hugeFile, maxKeptFile} {
+		dropped = append(dropped, w.dropBulk(ctx, largest)...)
+		kept, err = keep(fromFiles(o, largest))
+		if err == nil {
+			kept.Left = slices.Compact(slices.Sorted(slices.Values(append(kept.Left, dropped...))))
+			return kept, nil
+		}
+	}
+	unread := err
+	kept, err = keep(fromTree(o.Judged))
+	if err != nil && ctx.Err() == nil && w.DropWorktree() == nil {
+		kept, err = keep(fromTree(o.Judged))
+	}
 	if err != nil {
 		return nil, err
 	}
-	if len(entries)+len(tips) == 0 {
+	kept.Unread = unread
+	return kept, nil
+}
+
+func (w *Worktree) repositoryGone() error {
+	return fmt.Errorf("its repository %s is gone", w.Repo.CommonDir)
+}
+
+// keepWork is one try of Keep.
+func (w *Worktree) keepWork(ctx context.Context, read workReader, tips []string, o KeepOptions) (*Kept, error) {
+	kept := new(Kept)
+	tree, lfsObjects, err := w.treeToKeep(ctx, read, o, kept)
+	switch {
+	case err != nil:
+		return nil, err
+	case tree == "" && len(tips) == 0:
 		return kept, nil
-	}
-	if len(entries) == 0 {
+	case tree == "":
 		kept.Ref, err = w.keepTree(ctx, tips[0]+"^{tree}", tips)
 		return kept, err
 	}
-	tree, err := w.treeWith(ctx, w.Base, entries)
-	if err != nil {
+	if err := w.giveObjects(ctx, tree); err != nil {
 		return nil, err
 	}
-	if err := w.giveObjects(ctx, tree, lfsObjects); err != nil {
+	if err := w.giveLFSObjects(lfsObjects); err != nil {
 		return nil, err
 	}
 	kept.Ref, err = w.keepTree(ctx, tree, tips)
 	return kept, err
+}
+
+// treeToKeep returns the base with the work that may be kept, or "" if there is
+// no such work, and the ids of the LFS objects that it points to.
+func (w *Worktree) treeToKeep(ctx context.Context, read workReader, o KeepOptions, kept *Kept) (tree string, lfsObjects []string, err error) {
+	deltas, err := read(ctx, w, kept)
+	if err != nil {
+		return "", nil, err
+	}
+	entries, lfsObjects, err := w.screen(ctx, deltas, o, kept)
+	if err != nil || len(entries) == 0 {
+		return "", nil, err
+	}
+	tree, err = w.treeWith(ctx, w.Base, entries)
+	return tree, lfsObjects, err
 }
 
 func (w *Worktree) unmergedTips(ctx context.Context) ([]string, error) {
@@ -102,32 +165,10 @@ func (w *Worktree) unmergedTips(ctx context.Context) ([]string, error) {
 	return tips, err
 }
 
-// workToKeep returns the lane's change, and its small ignored files as additions.
-// If only those cannot be read, it returns the change with the error.
-func (w *Worktree) workToKeep(ctx context.Context, kept *Kept) ([]delta, error) {
-	ev, err := w.Evidence(ctx)
-	if err != nil {
-		return nil, err
-	}
-	deltas, err := w.deltasTo(ctx, ev.Tree)
-	if err != nil || len(ev.Ignored)+len(ev.Unjudged) == 0 {
-		return deltas, err
-	}
-	ignored, left, err := w.smallIgnored(ctx)
-	if err != nil {
-		return deltas, err
-	}
-	kept.Left = left
-	for _, d := range ignored {
-		kept.Ignored = append(kept.Ignored, d.path)
-	}
-	return append(deltas, ignored...), nil
-}
-
 // screen reads what the deltas add. It returns the entries that may be kept,
 // and the ids of the LFS objects that they point to.
 func (w *Worktree) screen(ctx context.Context, deltas []delta, o KeepOptions, kept *Kept) (entries []git.Entry, lfsObjects []string, err error) {
-	blobs, err := w.inspect(ctx, deltas, o.Placeholders)
+	blobs, err := w.inspect(ctx, deltas, o)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -140,7 +181,13 @@ func (w *Worktree) screen(ctx context.Context, deltas []delta, o KeepOptions, ke
 		blob, entry := blobs[d.to.oid], d.to.at(d.path)
 		_, isMasked := masked[d.path]
 		// Even with blanks, a copy of a .env file would be a harmful thing to get back.
-		isCopy := o.IsEnvFile(filepath.Base(d.path)) && (blob.blanked != "" || maskedErr != nil)
+		isCopy := o.IsEnvFile(path.Base(d.path)) && (blob.blanked != "" || maskedErr != nil)
+		// The person may have copied one in under a name that git does not ignore.
+		isSecret := blob.secret && !d.from.present() && o.IsCredentialFile(d.path)
+		if isSecret {
+			kept.Secret = append(kept.Secret, d.path)
+			continue
+		}
 		if isMasked || isCopy || blob.huge && o.Salvage {
 			kept.Left = append(kept.Left, d.path)
 			kept.Ignored = slices.DeleteFunc(kept.Ignored, func(name string) bool { return name == d.path })
@@ -164,43 +211,47 @@ const hugeFile = 100 << 20
 // blobFacts is what matters of a blob for keeping it.
 type blobFacts struct {
 	huge      bool
+	secret    bool   // known only for the content of a credential file
 	blanked   string // the id of a copy without placeholders, if it has any
 	lfsObject string // the id that it points to, if it is an LFS pointer
 }
 
-func (w *Worktree) inspect(ctx context.Context, deltas []delta, placeholders []string) (map[string]blobFacts, error) {
+func (w *Worktree) inspect(ctx context.Context, deltas []delta, o KeepOptions) (map[string]blobFacts, error) {
 	var wanted strings.Builder
+	suspect := make(map[string]bool)
 	for _, d := range deltas {
 		if d.to.present() && d.to.mode != git.ModeSubmodule {
 			wanted.WriteString(d.to.oid + "\n")
+			suspect[d.to.oid] = suspect[d.to.oid] || o.IsCredentialFile(d.path)
 		}
 	}
 	if wanted.Len() == 0 {
 		return nil, nil
 	}
 	// The longest first, since one may be the start of another.
-	placeholders = slices.SortedFunc(slices.Values(placeholders), func(a, b string) int { return len(b) - len(a) })
+	placeholders := slices.SortedFunc(slices.Values(o.Placeholders), func(a, b string) int { return len(b) - len(a) })
 
 	blobs := make(map[string]blobFacts)
-	look := func(o objstream.Object) error {
-		if o.Size > hugeFile {
-			blobs[o.OID] = blobFacts{huge: true}
+	look := func(object objstream.Object) error {
+		if object.Size > hugeFile {
+			blobs[object.OID] = blobFacts{huge: true}
 			return nil
 		}
-		content, err := io.ReadAll(o.Content)
+		content, err := io.ReadAll(object.Content)
 		if err != nil {
 			return err
 		}
 		facts := blobFacts{lfsObject: objstream.LFSTarget(content)}
+		facts.secret = suspect[object.OID] && o.HoldsSecret(content)
 		for _, placeholder := range placeholders {
 			if bytes.Contains(content, []byte(placeholder)) {
 				content = bytes.ReplaceAll(content, []byte(placeholder), nil)
 			}
 		}
-		if int64(len(content)) != o.Size {
+		if int64(len(content)) != object.Size {
 			facts.blanked, err = w.private().WriteBlob(ctx, content)
 		}
-		blobs[o.OID] = facts
+		blobs[object.OID] = facts
 		return err
 	}
 	err := w.private().Feed(strings.NewReader(wanted.String())).

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 func keepWork(t *testing.T, w *Worktree, o KeepOptions) *Kept {
 	t.Helper()
 	o.IsEnvFile = func(base string) bool { return strings.HasPrefix(base, ".env") }
+	o.IsCredentialFile = func(name string) bool { return o.IsEnvFile(filepath.Base(name)) }
+	o.HoldsSecret = func(content []byte) bool { return strings.Contains(string(content), "real-value") }
 	kept, err := w.Keep(t.Context(), o)
 	check(t, err)
 	return kept
@@ -47,7 +50,8 @@ func TestKeep(t *testing.T) {
 	equal(t, "ref", kept.Ref, "refs/laneward/removed/one")
 	equal(t, "ignored", kept.Ignored, []string{"notes/.gitignore", "notes/todo", "src/build/plan.go"})
 	equal(t, "blanked", kept.Blanked, []string{"pasted"})
-	contains(t, strings.Join(kept.Left, " "), "node_modules/", "venv/", "src/build/big", ".env.copy", "conf/.env")
+	contains(t, strings.Join(kept.Left, " "), "node_modules/", "venv/", "src/build/big", "conf/.env")
+	equal(t, "secret", kept.Secret, []string{".env.copy"})
 	equal(t, "repeated", keepWork(t, w, KeepOptions{Placeholders: []string{"the-placeholder"}}).Ref, kept.Ref)
 	equal(t, "files", getBack(t, w, kept.Ref), gittest.Files{
 		".gitignore": rules, "a": "2", "new": "#!", "pasted": "key = ;", "conf/.env": "KEY=committed\n",
@@ -106,13 +110,49 @@ func TestKeepLFSContent(t *testing.T) {
 	equal(t, "files", getBack(t, w, keepWork(t, w, KeepOptions{}).Ref), want)
 }
 
+func TestKeepLeavesSecretsOut(t *testing.T) {
+	t.Parallel()
+	const rules = "build\n.env.local\n"
+	w := newLane(t, newRepo(t, gittest.Files{".gitignore": rules}), nil)
+	attempt(t, w, gittest.Files{
+		".env.local": "KEY=unknown", ".env.test": "KEY=real-value", ".env.example": "KEY=",
+		"build/app.js": "key = 'real-value'", "build/plan": "plan",
+	})
+	kept := keepWork(t, w, KeepOptions{})
+	equal(t, "secret", kept.Secret, []string{".env.local", "build/app.js", ".env.test"})
+	equal(t, "files", getBack(t, w, kept.Ref), gittest.Files{".gitignore": rules, ".env.example": "KEY=", "build/plan": "plan"})
+}
+
+func TestSalvageLeavesHugeFilesOut(t *testing.T) {
+	t.Parallel()
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1", "grown": "1"}), nil)
+	attempt(t, w, gittest.Files{"a": "2", "huge": ""})
+	check(t, os.Truncate(w.Path()+"/huge", 30<<30))
+	check(t, os.Truncate(w.Path()+"/grown", 30<<30))
+	kept := keepWork(t, w, KeepOptions{Salvage: true})
+	equal(t, "left", kept.Left, []string{"grown", "huge"})
+	equal(t, "files", getBack(t, w, kept.Ref), gittest.Files{"a": "2", "grown": "1"})
+}
+
+func TestManyLargeFilesDoNotCrowdOutASmallOne(t *testing.T) {
+	t.Parallel()
+	var touched []datedFile
+	for i := range 30 {
+		touched = append(touched, datedFile{diskFile: diskFile{path: fmt.Sprint("log", i), size: hugeFile}})
+	}
+	touched = append(touched, datedFile{diskFile: diskFile{path: "source", size: 1}})
+	fit, left := withinLimits(new(baseline), touched, hugeFile)
+	equal(t, "first", fit[0].path, "source")
+	equal(t, "kept and left", []int{len(fit), len(left)}, []int{21, 10})
+}
+
 func TestSalvageKeepsTheJudgedTree(t *testing.T) {
 	t.Parallel()
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
-	attempt(t, w, gittest.Files{"a": "2", "huge": ""})
+	attempt(t, w, gittest.Files{"a": "2"})
 	judged := evidence(t, w).Tree
-	check(t, os.Truncate(w.Path()+"/huge", maxBytes+1))
+	check(t, os.WriteFile(w.host(baselineRecord), []byte("damaged"), 0o600))
 	kept := keepWork(t, w, KeepOptions{Salvage: true, Judged: judged})
-	contains(t, fmt.Sprint(kept.Unread), "too large")
-	equal(t, "files", getBack(t, w, kept.Ref), gittest.Files{"a": "2", "huge": ""})
+	equal(t, "unread", errors.Is(kept.Unread, ErrDamaged), true)
+	equal(t, "files", getBack(t, w, kept.Ref), gittest.Files{"a": "2"})
 }

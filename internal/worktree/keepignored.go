@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"path"
 	"slices"
@@ -20,6 +21,9 @@ const (
 	maxKeptFiles, maxKeptBytes       = 5000, 32 << 20
 )
 
+// maxNamed is the most files that are named as left out, before their directories stand for them.
+const maxNamed = 20
+
 // madeByTools names the directories of dependencies and caches, which a tool can make again.
 var madeByTools = []string{
 	"node_modules", "bower_components", ".pnpm-store", "__pycache__", "site-packages",
@@ -30,32 +34,50 @@ var madeByTools = []string{
 // environment or the vendor directory of Go or Composer.
 var toolMarks = []string{"CACHEDIR.TAG", "pyvenv.cfg", "vendor/modules.txt", "vendor/autoload.php"}
 
-// smallIgnored records the ignored files that may be someone's work, with those
-// of the directories that ignore themselves. It also names what it leaves out.
-func (w *Worktree) smallIgnored(ctx context.Context) (deltas []delta, left []string, err error) {
-	root, base, err := w.openWithBaseline()
-	if err != nil {
-		return nil, nil, err
+// smallIgnored picks the ignored files that may be someone's work, with those of
+// the directories that ignore themselves. It notes in kept what it leaves out.
+func (s *scanResult) smallIgnored(ctx context.Context, root *os.Root, base *baseline, o KeepOptions, kept *Kept) (picked []diskFile) {
+	names, toolDirs := withoutToolDirs(s.unjudgedNames(ctx, root))
+	var others []string
+	for _, name := range names {
+		if o.IsCredentialFile(name) {
+			kept.Secret = append(kept.Secret, name)
+		} else {
+			others = append(others, name)
+		}
 	}
-	defer root.Close()
-	s, err := w.scan(ctx, root, base)
-	if err != nil {
-		return nil, nil, err
+	small, left := pickSmall(root, base, others)
+	for _, f := range small {
+		// The file itself, since git may hold only an LFS pointer to it.
+		switch content, err := f.read(ctx, root); {
+		case err != nil:
+			left = append(left, f.path)
+		case o.HoldsSecret(content):
+			kept.Secret = append(kept.Secret, f.path)
+		default:
+			picked = append(picked, f)
+		}
 	}
-	var names []string
+	kept.Left = slices.Concat(kept.Left, toolDirs, collapse(left, maxNamed))
+	return picked
+}
+
+// unjudgedNames returns the paths of unjudgedFiles, sorted.
+func (s *scanResult) unjudgedNames(ctx context.Context, root *os.Root) (names []string) {
 	for f := range s.unjudgedFiles(ctx, root) {
 		names = append(names, f.path)
 	}
 	slices.Sort(names)
-	names, left = withoutToolDirs(names)
-	small, tooLarge := pickSmall(root, base, names)
+	return names
+}
 
-	tree, err := w.treeOfFiles(ctx, root, small, nil)
+func (f diskFile) read(ctx context.Context, root *os.Root) ([]byte, error) {
+	content, done, err := f.open(ctx, root)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	deltas, err = w.deltasTo(ctx, tree)
-	return deltas, append(left, collapse(tooLarge, 20)...), err
+	defer done()
+	return io.ReadAll(content)
 }
 
 // withoutToolDirs returns the names outside the directories that tools make, and those directories.

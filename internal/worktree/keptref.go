@@ -22,7 +22,7 @@ const keptRefs = "refs/laneward/removed/"
 const KeptFor = 14 * 24 * time.Hour
 
 // giveObjects puts into the repository what it lacks of a tree of the lane's.
-func (w *Worktree) giveObjects(ctx context.Context, tree string, lfsObjects []string) error {
+func (w *Worktree) giveObjects(ctx context.Context, tree string) error {
 	tmp, remove, err := w.scratch()
 	if err != nil {
 		return err
@@ -43,7 +43,11 @@ func (w *Worktree) giveObjects(ctx context.Context, tree string, lfsObjects []st
 			return err
 		}
 	}
+	return nil
+}
 
+// giveLFSObjects puts the content of the lane's LFS files into the repository's storage.
+func (w *Worktree) giveLFSObjects(lfsObjects []string) error {
 	storage := filepath.Join(w.Repo.CommonDir, "lfs")
 	if elsewhere, err := os.Readlink(w.host("borrowed/lfs")); err == nil {
 		storage = elsewhere

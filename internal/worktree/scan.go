@@ -92,10 +92,19 @@ type scanner struct {
 // scan finds the lane's change. A lane may be writing: what vanishes meanwhile
 // counts as absent, and what cannot be read is an error.
 func (w *Worktree) scan(ctx context.Context, root *os.Root, base *baseline) (*scanResult, error) {
-	s := &scanner{root: root, base: base, ignore: w.ignorer(base)}
+	return w.runScanner(ctx, &scanner{root: root, base: base})
+}
+
+// scanUnlimited is scan for a change of any size.
+func (w *Worktree) scanUnlimited(ctx context.Context, root *os.Root, base *baseline) (*scanResult, error) {
+	return w.runScanner(ctx, &scanner{root: root, base: base, unlimited: true})
+}
+
+func (w *Worktree) runScanner(ctx context.Context, s *scanner) (*scanResult, error) {
+	s.ignore = w.ignorer(s.base)
 	s.setup = w.setupMade()
-	if base.LaneRules {
-		s.laneIgnore = w.laneIgnorer(ctx, root, base)
+	if s.base.LaneRules {
+		s.laneIgnore = w.laneIgnorer(ctx, s.root, s.base)
 		defer s.laneIgnore.close()
 	}
 	return s.run(ctx)

@@ -1,0 +1,125 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
+)
+
+// A workReader returns how a lane's work differs from the base. It notes in kept
+// which ignored files are among that work, and what it has left out.
+type workReader func(ctx context.Context, w *Worktree, kept *Kept) ([]delta, error)
+
+// fromTree reads the work from a tree that was judged. It finds none if there is no such tree.
+func fromTree(tree string) workReader {
+	return func(ctx context.Context, w *Worktree, _ *Kept) ([]delta, error) {
+		deltas, _ := w.deltasTo(ctx, tree)
+		return deltas, context.Cause(ctx)
+	}
+}
+
+// fromFiles reads the worktree: its change, and its small ignored files as additions.
+// A salvage leaves out the files above largest bytes, and whatever else would make the change too large.
+func fromFiles(o KeepOptions, largest int64) workReader {
+	return func(ctx context.Context, w *Worktree, kept *Kept) ([]delta, error) {
+		root, base, err := w.openWithBaseline()
+		if err != nil {
+			return nil, err
+		}
+		defer root.Close()
+		if loan := w.setupLoan(); loan != nil {
+			return w.deltasTo(ctx, loan.Evidence.Tree) // all that is newer is setup's
+		}
+		scan := w.scan
+		if o.Salvage {
+			scan = w.scanUnlimited
+		} else {
+			largest = maxBytes
+		}
+		s, err := scan(ctx, root, base)
+		if err != nil {
+			return nil, err
+		}
+		changed, left := withinLimits(base, s.touched, largest)
+		kept.Left = collapse(left, maxNamed)
+		ignored := s.smallIgnored(ctx, root, base, o, kept)
+		for _, f := range ignored {
+			kept.Ignored = append(kept.Ignored, f.path)
+		}
+		slices.Sort(kept.Ignored)
+
+		tree, err := w.treeOfFiles(ctx, root, slices.Concat(changed, ignored), s.deleted)
+		if err != nil {
+			return nil, err
+		}
+		return w.deltasTo(ctx, tree)
+	}
+}
+
+// withinLimits picks as many of the touched files as a change may hold, and names
+// the others. The base's own files come first, and then the smallest.
+func withinLimits(base *baseline, touched []datedFile, largest int64) (fit []diskFile, left []string) {
+	rank := func(f datedFile) int {
+		if base.Files[f.path].tracked() {
+			return 0
+		}
+		return 1
+	}
+	byWorth := func(a, b datedFile) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.size, b.size)) }
+	var total int64
+	for _, f := range slices.SortedStableFunc(slices.Values(touched), byWorth) {
+		tooDeepToAdd := tooDeep(f.path) && !base.Files[f.path].tracked()
+		if f.size > largest || total+f.size > maxBytes || len(fit) == maxPaths || tooDeepToAdd {
+			left = append(left, f.path)
+			continue
+		}
+		fit = append(fit, f.diskFile)
+		total += f.size
+	}
+	return fit, left
+}
+
+// KeepAsPatch writes what a salvage by Keep would hold to a new file, for `git apply`.
+// It makes no file if there is nothing to keep, and deletes nothing.
+func (w *Worktree) KeepAsPatch(ctx context.Context, o KeepOptions, file string) (*Kept, error) {
+	if !fileio.Exists(w.Repo.CommonDir) {
+		return nil, w.repositoryGone()
+	}
+	o.Salvage = true
+	return w.withRoom(ctx, func(from *Worktree) (*Kept, error) {
+		kept := new(Kept)
+		tree, lfsObjects, err := from.treeToKeep(ctx, fromFiles(o, hugeFile), o, kept)
+		if err != nil || tree == "" {
+			return kept, err
+		}
+		// The patch has only pointers to these.
+		if err := from.giveLFSObjects(lfsObjects); err != nil {
+			return nil, err
+		}
+		kept.Patch = file
+		return kept, from.writePatch(ctx, tree, file)
+	})
+}
+
+func (w *Worktree) writePatch(ctx context.Context, tree, file string) error {
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists already, and was left as it is", file)
+	} else if err != nil {
+		return err
+	}
+	err = w.Diff(ctx, tree, f, false)
+	if closeErr := f.Close(); err == nil {
+		err = closeErr
+	}
+	if err != nil {
+		_ = os.Remove(file) // part of a patch would pass for the whole
+	}
+	return err
+}
