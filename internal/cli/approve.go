@@ -44,7 +44,7 @@ func (in *invocation) decision(name, args, usage string, approved bool) *cli.Com
 				case approved:
 					in.out.say(id, "approved; "+queued(r, id))
 				default:
-					in.out.say(id, "rejected, so it has failed")
+					in.out.say(id, "rejected, so it has failed; to have its agent try again: laneward retry "+id)
 				}
 			})
 			if err == nil && d.Result != nil {

@@ -93,4 +93,7 @@ func (in *invocation) showProposal(r initReport, withProject bool) {
 	if len(r.Mounts) > 0 {
 		in.out.say("", "\nMounts reach into this host, so they go in your own config, not the repository's.\nIn another clone: laneward init --mounts-only")
 	}
+	if len(r.Written) > 0 {
+		in.out.say("", "\nTo see whether your checks pass in a lane: laneward baseline")
+	}
 }

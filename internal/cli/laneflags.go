@@ -57,7 +57,7 @@ func laneFlags() []cli.Flag {
 		switchFlag("db", "start the lane's PostgreSQL at once, not at its first connection"),
 		switchFlag("no-db", "give the lane no PostgreSQL"),
 		&cli.StringFlag{Name: "image", Usage: "use `IMAGE` as the base image"},
-		&cli.StringFlag{Name: "timeout", Usage: "stop an attempt after `DURATION`", DefaultText: "1h"},
+		&cli.StringFlag{Name: "timeout", Usage: "stop the agent or a setup command after `DURATION`", DefaultText: "1h"},
 		&cli.IntFlag{Name: "attempts", Usage: "try up to `N` times", DefaultText: "1, or 3 under the conductor"},
 		&cli.StringFlag{Name: "memory", Usage: "limit memory to `SIZE`", DefaultText: "4g"},
 		&cli.Float64Flag{Name: "cpus", Usage: "limit the lane to `N` CPUs", DefaultText: "none"},

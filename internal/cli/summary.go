@@ -37,8 +37,8 @@ func (s screen) summary(r *runner.Report) {
 			fixes = append(fixes, reason.Fix)
 		}
 	}
-	for _, fix := range fixes {
-		s.finding(note, "accept it", "%s", fix)
+	if len(fixes) > 0 {
+		s.finding(note, "accept it", "%s", joinFixes(r.ID, fixes))
 	}
 	s.checks(r.Checks)
 	if len(r.EmptySubmodules) > 0 && !r.NothingChecked {
@@ -78,6 +78,16 @@ func (s screen) summary(r *runner.Report) {
 			s.finding(note, "take it", "laneward apply %s", r.ID)
 		}
 	}
+}
+
+// joinFixes makes one command of several, which each give flags to laneward check.
+func joinFixes(id string, fixes []string) string {
+	command := "laneward check " + id
+	joined := command
+	for _, fix := range fixes {
+		joined += strings.TrimPrefix(fix, command)
+	}
+	return joined
 }
 
 // emptiness ends a headline that would otherwise claim more than the verdict shows.

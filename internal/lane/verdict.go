@@ -133,6 +133,8 @@ func (l *Lane) Judge(changed []string, protected Protected) []Reason {
 		reason := Reason{Kind: KindOwnership, Detail: file + " is outside owned_paths"}
 		if !l.Spec.ReadOnly && l.Spec.Owned.Owns(file) {
 			reason.Detail = file + " steers Laneward, CI, an editor, a shell or an agent, so it is owned only by an entry that names it"
+		}
+		if !l.Spec.ReadOnly {
 			reason.Fix = fmt.Sprintf("laneward check %s --own %s", l.ID, plain.ShellWord(file))
 		}
 		reasons = append(reasons, reason)
@@ -166,10 +168,8 @@ func (l *Lane) Conclude(v *Verdict) error {
 	return l.MoveTo(next)
 }
 
-// AwaitsVerdict reports whether the agent has run to its end, and that attempt has had no verdict yet.
-func (l *Lane) AwaitsVerdict() bool {
-	return l.Judging && l.Conduct.ExitCode != nil && l.Attempts < l.Begun
-}
+// AwaitsVerdict reports whether the agent has run to its end, and the judging of its work was cut short.
+func (l *Lane) AwaitsVerdict() bool { return l.Judging && l.Conduct.ExitCode != nil }
 
 // Retryable reports whether another attempt is in order after v. Breaking a rule is
 // for the person to look at, and setup would only fail the same way.

@@ -22,6 +22,9 @@ func (s *session) attempt(ctx context.Context, streams Streams, began time.Time)
 	if l.Judging {
 		return s.judge(ctx, began)
 	}
+	if s.plan.unready != nil {
+		return nil, s.plan.unready
+	}
 	// This stands if we are interrupted or killed, so that `check` does not
 	// pass work that the agent never finished. Nor does that clear a broken rule.
 	standing := l.Conduct.Standing()

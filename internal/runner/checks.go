@@ -35,6 +35,9 @@ func (s *session) runChecks(ctx context.Context, tree, where string) (*checkRun,
 	err := s.download(ctx)
 	if err == nil {
 		err = s.inCopy(ctx, tree, "", s.snapshotPath(), func(b *box) error {
+			if len(s.plan.Setup) > 0 {
+				s.step("setup, on a clean copy%s", where)
+			}
 			if err := s.runSetup(ctx, b); err != nil {
 				return err
 			}

@@ -37,8 +37,8 @@ func (r *Runner) checkDeclared(ctx context.Context, l *lane.Lane, settings confi
 	if len(missing) == 0 {
 		return nil
 	}
-	return fault.Input("lane %s had %s, which the settings no longer have", l.ID, plain.Some(missing)).
-		Hint("restore %s in %s, or switch back to the branch that has it; to drop them: laneward %s %s --accept %s",
+	return fault.Input("the settings no longer have what lane %s had: %s", l.ID, plain.Some(missing)).
+		Hint("restore %s in %s, or switch back to the branch that has it; to go on without: laneward %s %s --accept %s",
 			config.ProjectFile, l.Checkout, command, l.ID, lane.AcceptSettings)
 }
 

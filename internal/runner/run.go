@@ -88,10 +88,15 @@ func (s *session) run(ctx context.Context, streams Streams, attempts int, began 
 		if err != nil {
 			return err
 		}
-		// A check that was cut short is finished here, and is no attempt.
-		counts := l.Attempts < l.Begun
+		// A check that was cut short is finished here, and is no attempt. The agent
+		// runs after it only if it fails and the person has given the lane new attempts.
+		again := len(verdict.Reasons) > 0 && l.Begun > 0 && l.Failures == 0
+		if l.Attempts < l.Begun {
+			l.Failures++
+			again = l.Failures < attempts && l.Retryable(verdict)
+		}
 		l.Attempts, l.Judging = l.Begun, false
-		if l.Failures++; !counts || l.Failures >= attempts || !l.Retryable(verdict) {
+		if !again {
 			return l.Conclude(verdict)
 		}
 		l.LastFailure = verdict.Reasons

@@ -20,13 +20,13 @@ func TestChecksCannotGoUnnoticed(t *testing.T) {
 	w.failed(w.run("judged", "true"), lane.KindCheck, "test")
 
 	w.git("switch", "-q", "bare")
-	w.refused("had the check test", "run", "a")
+	w.refused("had: the check test", "run", "a")
 	w.refused("laneward check judged --accept settings", "check", "judged")
 	w.held("a", "--accept settings")
 	w.must(w.sh("a", "true")) // which judges nothing
 	w.ok("stop", "a")
 	conductor := w.conduct()
-	w.awaitRecord("queued", "is held", func(l *lane.Lane) bool { return strings.Contains(l.Trouble, "had the check test") })
+	w.awaitRecord("queued", "is held", func(l *lane.Lane) bool { return strings.Contains(l.Trouble, "had: the check test") })
 	w.ok("stop", "queued")
 	w.ok("retry", "queued", "--accept", "settings")
 	w.awaitStatus("queued", lane.Completed)
@@ -51,7 +51,7 @@ func TestALaneWithNoRecordOfItsChecksGoesByItsBase(t *testing.T) {
 	l.Declared = nil // as in a state database of format 5
 	w.noError(s.Put(t.Context(), l))
 	w.git("rm", "-qr", ".laneward")
-	w.refused("had the checks of its base commit", "run", "a")
+	w.refused("had: the checks of its base commit", "run", "a")
 	w.git("reset", "-q", "--hard")
 	w.failed(w.run("a", "true"), lane.KindCheck, "test")
 }
@@ -62,7 +62,7 @@ func TestSetupCannotGoUnnoticed(t *testing.T) {
 	w.add("a", "true")
 	w.ok("retry", "a", "--accept", "settings") // as they are now, not as they will be
 	w.configure(`{"setup": [["true"]]}`)
-	w.refused("had the setup command false", "run", "a")
+	w.refused("had: the setup command false", "run", "a")
 	w.ok("run", "a", "--accept", "settings")
 }
 

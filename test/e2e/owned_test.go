@@ -19,7 +19,7 @@ func TestWhatRunsByItselfIsOwnedOnlyByName(t *testing.T) {
 	if len(r.Reasons) != 4 {
 		t.Fatal(r)
 	}
-	w.contains(w.ok("show", "a"), "laneward check a --own .laneward/project.json")
+	w.contains(w.ok("show", "a"), "laneward check a --own .github/workflows/ci.yml --own .laneward/project.json")
 	w.refused("not completed", "apply", "a")
 	w.elsewhere().replay(0, w.bundle("a"))
 

@@ -74,18 +74,22 @@ func TestRunResumesAtTheVerdict(t *testing.T) {
 	w.contains(w.completed(w.run("retasked", "echo another task")).stderr, "another task\n")
 }
 
-func TestACheckThatIsCutShortDoesNotStandInForARetry(t *testing.T) {
+func TestAfterACheckThatWasCutShortTheAgentRunsOnlyIfItFails(t *testing.T) {
 	const slow = `{"version": 1, "checks": {"lane": [{"name": "test", "command": ["sleep", "600"]}]}}`
-	w := newWorld(t, ".laneward/project.json", failingCheck)
-	w.failed(w.run("a", "echo ran"), lane.KindCheck, "test")
-	w.write(".laneward/project.json", slow)
-	p := w.background("check", "a")
-	p.await("check test\n")
-	p.end(syscall.SIGINT)
-	w.write(".laneward/project.json", failingCheck)
-	w.ok("retry", "a")
-	if r := w.run("a", "echo ran"); r.Attempts != 2 || w.timesLogged("a", "ran") != 2 {
-		t.Error(r)
+	w := newWorld(t)
+	for id, runs := range map[string]int{"true": 1, "false": 2} {
+		settings := strings.Replace(failingCheck, "false", id, 1)
+		w.write(".laneward/project.json", settings)
+		w.run(id, "echo ran")
+		w.write(".laneward/project.json", slow)
+		p := w.background("check", id)
+		p.await("check test\n")
+		p.end(syscall.SIGINT)
+		w.write(".laneward/project.json", settings)
+		w.ok("retry", id)
+		if r := w.run(id, "echo ran"); r.Attempts != runs || w.timesLogged(id, "ran") != runs {
+			t.Error(r)
+		}
 	}
 }
 
