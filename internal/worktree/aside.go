@@ -31,7 +31,7 @@ func (s *sweeper) evict(ctx context.Context, name, why string, fails bool) error
 func (s *sweeper) takeOut(name, why string, fails bool) error {
 	hazard := Hazard{Path: name, Why: why, Fails: fails}
 	if _, err := s.root.Lstat(name); !fileio.Missing(err) {
-		if hazard.MovedTo, err = s.moveAside(name); err != nil {
+		if hazard.MovedTo, err = s.moveAside(s.w.Path(), name); err != nil {
 			return err
 		}
 	}
@@ -39,15 +39,15 @@ func (s *sweeper) takeOut(name, why string, fails bool) error {
 	return nil
 }
 
-// moveAside gives each hazard a numbered directory, so that no two of them add
-// up to a repository.
-func (s *sweeper) moveAside(name string) (string, error) {
+// moveAside moves name out of dir. Each hazard gets a numbered directory, so
+// that no two of them add up to a repository.
+func (s *sweeper) moveAside(dir, name string) (string, error) {
 	var slot string
 	for slot == "" || fileio.Exists(slot) {
 		s.slot++
 		slot = filepath.Join(s.w.aside(), strconv.Itoa(s.slot))
 	}
-	from, to := filepath.Join(s.w.Path(), name), filepath.Join(slot, name)
+	from, to := filepath.Join(dir, name), filepath.Join(slot, name)
 	if activates(path.Base(name)) {
 		to += asideSuffix
 	}
@@ -127,7 +127,7 @@ func (s *sweeper) revert(ctx context.Context, name, why string) error {
 }
 
 func (s *sweeper) untouched(ctx context.Context, name string, info fs.FileInfo) (bool, error) {
-	return s.base.untouched(ctx, s.root, diskFile{name, git.ModeOf(info), info.Size()})
+	return s.base.untouched(ctx, s.root, datedFileAt(name, info).diskFile)
 }
 
 func (s *sweeper) revertChildren(ctx context.Context, dir, why string) error {

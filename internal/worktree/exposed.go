@@ -6,19 +6,23 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
 // exposure is what the person's `git add -A` in the worktree would take, and should not.
 type exposure struct {
-	// unwanted are placeholders, and files of setup's that no verdict covers.
+	// unwanted are untracked placeholders, and new files of setup's that no verdict covers.
 	unwanted []string
 	// clashing are new files that a merge would put in place of an ignored
 	// file of the person's. Git overwrites those without a word.
 	clashing []string
+	// rewritten are files of the base that setup changed, and no verdict covers.
+	rewritten []string
 }
 
 // exposer finds the exposure of a worktree that nothing else is writing to.
@@ -29,46 +33,75 @@ type exposer struct {
 	cursor *fileio.Cursor
 	base   *baseline
 	setup  setupMade
-	ignore *laneIgnorer
+	// The ignore rules that are in the worktree now, and those of the base.
+	laneRules *laneIgnorer
+	baseRules *ignore.Matcher
 	// inTheWay maps a new file to what the checkout has at its path, or in place of a directory above.
 	inTheWay map[string]string
 }
 
-// exposure returns what it has found even with an error, and always the placeholders.
-func (w *Worktree) exposure(ctx context.Context, root *os.Root, base *baseline) (exposure, error) {
-	e := &exposer{
+func (w *Worktree) newExposer(ctx context.Context, root *os.Root, base *baseline) *exposer {
+	return &exposer{
 		repo: w.Repo, root: root, cursor: &fileio.Cursor{Root: root}, base: base, setup: w.setupMade(),
-		ignore: w.laneIgnorer(ctx, root, base), inTheWay: map[string]string{},
+		laneRules: w.laneIgnorer(ctx, root, base), baseRules: w.ignorer(base), inTheWay: map[string]string{},
 	}
-	defer e.cursor.Close()
-	defer e.ignore.close()
-	e.unwanted = exposedPlaceholders(base, e.ignore)
-	e.findTracked(ctx)
-	if err := e.walk(ctx, ".", ""); err != nil {
-		return e.exposure, err
-	}
-	err := e.findClashes(ctx)
-	return e.exposure, err
 }
 
-// exposedPlaceholders lists the untracked masked files that git is not known
-// to ignore. The index has marked the tracked ones since the checkout.
-func exposedPlaceholders(base *baseline, ignore *laneIgnorer) (names []string) {
-	for name := range base.Masked {
-		info, err := fileio.LstatDirect(ignore.root, name)
-		if base.Files[name].tracked() || err != nil || info.IsDir() {
+func (e *exposer) close() {
+	e.cursor.Close()
+	e.laneRules.close()
+	e.baseRules.Close()
+}
+
+// exposure takes a file to be exposed whenever git cannot say that it is not.
+func (w *Worktree) exposure(ctx context.Context, root *os.Root, base *baseline) (exposure, error) {
+	e := w.newExposer(ctx, root, base)
+	defer e.close()
+	e.findPlaceholders(ctx)
+	e.findRewritten(ctx)
+	if err := e.walk(ctx, ".", ""); err != nil {
+		return exposure{}, err
+	}
+	e.findClashes(ctx)
+	if len(e.unwanted)+len(e.clashing) > 0 {
+		// What the person has staged or committed there is their choice. And
+		// without a .gitignore, other files would be judged and committed.
+		indexed := w.indexed(ctx)
+		stays := func(name string) bool { return indexed[name] || path.Base(name) == ".gitignore" }
+		e.unwanted = slices.DeleteFunc(e.unwanted, stays)
+		e.clashing = slices.DeleteFunc(e.clashing, stays)
+	}
+	return e.exposure, context.Cause(ctx)
+}
+
+// findPlaceholders finds the untracked masked files that are not safely
+// ignored. The index has marked the tracked ones since the checkout.
+func (e *exposer) findPlaceholders(ctx context.Context) {
+	for name := range e.base.Masked {
+		info, err := fileio.LstatDirect(e.root, name)
+		if e.base.Files[name].tracked() || err != nil || git.ModeOf(info) == "" {
 			continue
 		}
-		if ignored, _ := ignore.ignores(name, false); !ignored {
-			names = append(names, name)
+		if !e.safelyIgnored(ctx, name) {
+			e.unwanted = append(e.unwanted, name)
 		}
 	}
-	return names
 }
 
-// findTracked finds the base's files that setup changed after an agent had
+// safelyIgnored reports whether git ignores a file, and still will after a
+// `git stash` or `git reset --hard` has brought back the base's rules.
+func (e *exposer) safelyIgnored(ctx context.Context, name string) bool {
+	now, _ := e.laneRules.ignores(name, false)
+	if !now {
+		return false
+	}
+	inBase, _ := e.baseRules.Ignores(ctx, name, false)
+	return inBase
+}
+
+// findRewritten finds the base's files that setup changed after an agent had
 // run. Through a script that setup calls, the agent may be their author.
-func (e *exposer) findTracked(ctx context.Context) {
+func (e *exposer) findRewritten(ctx context.Context) {
 	for name, entry := range e.setup {
 		if _, masked := e.base.Masked[name]; masked || !entry.AfterAgent || !e.base.Files[name].tracked() {
 			continue
@@ -79,9 +112,10 @@ func (e *exposer) findTracked(ctx context.Context) {
 			same, _ = entry.Stamp.matches(ctx, e.cursor, datedFileAt(name, info))
 		}
 		if same {
-			e.unwanted = append(e.unwanted, name)
+			e.rewritten = append(e.rewritten, name)
 		}
 	}
+	slices.Sort(e.rewritten)
 }
 
 // walk visits the untracked files that git shows beneath dir. obstacle is what
@@ -105,13 +139,19 @@ func (e *exposer) walk(ctx context.Context, dir, obstacle string) error {
 func (e *exposer) visit(ctx context.Context, name string, entry fs.DirEntry, obstacle string) error {
 	_, known := e.base.Files[name]
 	switch {
-	case isDotGit(entry.Name()), known && !entry.IsDir():
+	case isDotGit(entry.Name()), known && !entry.IsDir(), entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
 		return nil
 	case entry.IsDir() && e.base.isDir(name):
 		return e.walk(ctx, name, obstacle)
 	}
-	if ignored, err := e.ignore.ignores(name, entry.IsDir()); ignored || err != nil {
-		return err
+	if !entry.IsDir() && e.isPlaceholderCopy(ctx, name) {
+		if !e.safelyIgnored(ctx, name) {
+			e.unwanted = append(e.unwanted, name)
+		}
+		return nil
+	}
+	if ignored, _ := e.laneRules.ignores(name, entry.IsDir()); ignored {
+		return nil
 	}
 	if obstacle == "" {
 		theirs, err := os.Lstat(filepath.Join(e.repo.Root, name))
@@ -123,11 +163,8 @@ func (e *exposer) visit(ctx context.Context, name string, entry fs.DirEntry, obs
 		return e.walk(ctx, name, obstacle)
 	}
 
-	unwanted, err := e.isUnwanted(ctx, name)
 	switch {
-	case err != nil:
-		return fileio.Unreadable(name, err)
-	case unwanted:
+	case e.isSetups(ctx, name):
 		e.unwanted = append(e.unwanted, name)
 	case obstacle != "":
 		e.inTheWay[name] = obstacle
@@ -135,38 +172,42 @@ func (e *exposer) visit(ctx context.Context, name string, entry fs.DirEntry, obs
 	return nil
 }
 
-// isUnwanted reports whether a new file is a placeholder that was moved, or is
-// setup's and either meant to be ignored or made after an agent had run.
-func (e *exposer) isUnwanted(ctx context.Context, name string) (bool, error) {
+// isPlaceholderCopy reports whether a new file is a masked file in another directory.
+func (e *exposer) isPlaceholderCopy(ctx context.Context, name string) bool {
+	for _, o := range e.base.placeholdersNamedLike(name) {
+		info, err := e.root.Lstat(name)
+		if err != nil || !info.Mode().IsRegular() || info.Size() != o.Size {
+			continue
+		}
+		if sum, err := e.cursor.BlobID(ctx, name, o.Size, len(o.Sum)); sum == o.Sum || err != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// isSetups reports whether a new file is setup's, and either meant to be
+// ignored or made after an agent had run.
+func (e *exposer) isSetups(ctx context.Context, name string) bool {
+	entry, ok := e.setup[name]
+	if !ok || !entry.AfterAgent && entry.Stamp.Sum != "" {
+		return false
+	}
 	info, err := e.root.Lstat(name)
 	if err != nil {
-		return false, err
+		return false
 	}
-	f := datedFileAt(name, info)
-	if entry, ok := e.setup[name]; ok && (entry.AfterAgent || entry.Stamp.Sum == "") {
-		if same, err := entry.Stamp.matches(ctx, e.cursor, f); same || err != nil {
-			return same, err
-		}
-	}
-	for _, o := range e.base.placeholdersNamedLike(name) {
-		if git.IsRegular(f.mode) && f.size == o.Size {
-			if sum, err := e.cursor.BlobID(ctx, name, f.size, len(o.Sum)); sum == o.Sum || err != nil {
-				return err == nil, err
-			}
-		}
-	}
-	return false, nil
+	same, err := entry.Stamp.matches(ctx, e.cursor, datedFileAt(name, info))
+	return same || err != nil
 }
 
 // findClashes asks the checkout's git which of the obstacles it ignores, in whole or in part.
-func (e *exposer) findClashes(ctx context.Context) error {
+func (e *exposer) findClashes(ctx context.Context) {
 	if len(e.inTheWay) == 0 {
-		return nil
+		return
 	}
 	records, err := e.repo.status(ctx, "--untracked-files=all", "--ignored=matching")
-	if err != nil {
-		return err
-	}
+	unknown := err != nil
 	ignored, holdsIgnored := map[string]bool{}, map[string]bool{}
 	for _, record := range records {
 		if name, ok := strings.CutPrefix(record, "!! "); ok {
@@ -178,7 +219,7 @@ func (e *exposer) findClashes(ctx context.Context) error {
 		}
 	}
 	for name, obstacle := range e.inTheWay {
-		clashes := ignored[obstacle] || holdsIgnored[obstacle]
+		clashes := unknown || ignored[obstacle] || holdsIgnored[obstacle]
 		for dir := range fileio.Parents(obstacle) {
 			clashes = clashes || ignored[dir]
 		}
@@ -186,5 +227,4 @@ func (e *exposer) findClashes(ctx context.Context) error {
 			e.clashing = append(e.clashing, name)
 		}
 	}
-	return nil
 }

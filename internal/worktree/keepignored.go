@@ -153,6 +153,6 @@ func statReadable(root *os.Root, name string) (f diskFile, readable bool) {
 	if err != nil {
 		return diskFile{}, false
 	}
-	f = diskFile{name, git.ModeOf(info), info.Size()}
+	f = diskFile{path: name, mode: git.ModeOf(info), size: info.Size()}
 	return f, f.mode != "" && info.Mode()&0o400 != 0
 }

@@ -19,7 +19,8 @@ const (
 )
 
 // Lend readies the worktree for a container. Its .git pointer becomes an empty
-// directory to mount GitDir on, which also keeps the person's git out of it.
+// directory to mount GitDir on, which also keeps the person's git out of it,
+// and the withheld files come back.
 // Unless uid is negative, that user gets the worktree and GitDir's top
 // directory, which is as much as git asks before it trusts a repository.
 //
@@ -44,7 +45,10 @@ func (w *Worktree) lend(uid, gid int, toSetup *setupLoan) error {
 	if err := root.Mkdir(".git", 0o755); err != nil {
 		return err
 	}
-	if err := os.WriteFile(w.host(mountRecord), nil, 0o600); err != nil || uid < 0 {
+	if err := os.WriteFile(w.host(mountRecord), nil, 0o600); err != nil {
+		return err
+	}
+	if err := w.putBackWithheld(context.Background(), root); err != nil || uid < 0 {
 		return err
 	}
 	return errors.Join(dirtree.Chown(w.Path(), uid, gid), os.Lchown(w.GitDir(), uid, gid))
@@ -65,8 +69,8 @@ func (w *Worktree) Lent() bool { return fileio.Exists(w.host(lentRecord)) }
 
 // Reclaim takes the worktree back once its container is gone, and does nothing
 // if it is not lent. It moves aside whatever would make the person's git run
-// the lane's code, keeps placeholders out of their commits, and only then puts
-// the .git pointer back.
+// the lane's code, withholds the placeholders that they could commit, and only
+// then puts the .git pointer back.
 //
 // It does not make the lane's files safe to build or run, nor stop a hook,
 // filter or alias of the person's that runs a script in the worktree.
@@ -107,6 +111,10 @@ func (w *Worktree) settle(ctx context.Context, toSetup *setupLoan) (hazards []Ha
 		return nil, err
 	}
 	defer root.Close()
+	// A Lend or Reclaim that was cut short may have left some out.
+	if err := w.putBackWithheld(ctx, root); err != nil {
+		return nil, err
+	}
 	if toSetup != nil {
 		// Before the sweep, which must have the last word.
 		if err := w.restoreChange(ctx, root, base, toSetup); err != nil {
@@ -124,7 +132,8 @@ func (w *Worktree) settle(ctx context.Context, toSetup *setupLoan) (hazards []Ha
 			return hazards, err
 		}
 	}
-	return append(hazards, w.guardCommits(ctx, root, base)...), nil
+	notes, err := w.guardCommits(ctx, root, base)
+	return append(hazards, notes...), err
 }
 
 // takeBack makes every file of the worktree the caller's to read.

@@ -20,6 +20,7 @@ func TestMasked(t *testing.T) {
 	masked, err := w.Masked()
 	check(t, err)
 	equal(t, "masked files", len(masked), len(written))
+	check(t, w.Lend(-1, -1))
 	for name, content := range written {
 		equal(t, name, []string{gittest.Read(t, w.Path())[name], string(masked[name])}, []string{content, content})
 	}
@@ -27,7 +28,9 @@ func TestMasked(t *testing.T) {
 	dir := export(t, w, w.Base)
 	equal(t, "export", gittest.Read(t, dir+"/work"), gittest.Read(t, w.Path()))
 	equal(t, "status in the lane and in the export", laneGit(t, w.Dir, "status", "--short")+laneGit(t, dir, "status", "--short"), "")
-	equal(t, "what the person's commit -a takes", gittest.Git(t, w.Path(), "status", "--short", "-uno"), "")
+	_, err = w.Reclaim(t.Context())
+	check(t, err)
+	equal(t, "what the person's add -A takes", gittest.Git(t, w.Path(), "status", "--short"), "")
 
 	attempt(t, w, gittest.Files{".env": "K=mask\n", ".env.local": "ignored", "new [1]": gittest.Gone})
 	equal(t, "export", gittest.Read(t, export(t, w, wantChanges(t, w).Tree)+"/work"), gittest.Read(t, dir+"/work"))

@@ -98,7 +98,7 @@ func (m *mender) suspects(written time.Time) bool {
 // restoreLost puts back the files of the model that the worktree has lost, and returns their paths.
 func (m *mender) restoreLost() (restored []string, err error) {
 	err = fs.WalkDir(m.model.FS(), ".", func(name string, e fs.DirEntry, err error) error {
-		if err != nil || e.IsDir() || !onlyDirectoriesAbove(m.work, name) {
+		if err != nil || e.IsDir() || !onlyDirectoriesAbove(m.work, name) || m.w.isWithheld(name) {
 			return err
 		}
 		lost, err := m.isLost(name, e)

@@ -50,7 +50,7 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 		switch info, err := fileio.LstatDirect(checkout, d.path); {
 		case err == nil && git.ModeOf(info) != "":
 			// Git would see a change in a file that was committed before its attributes.
-			f := diskFile{d.path, git.ModeOf(info), info.Size()}
+			f := datedFileAt(d.path, info).diskFile
 			if same, _ := base.untouched(ctx, checkout, f); !same || !base.version(d.path).present() {
 				touched = append(touched, f)
 			}

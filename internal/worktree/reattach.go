@@ -79,17 +79,7 @@ func (w *Worktree) registerAgain(ctx context.Context) error {
 	if err := w.pointTo(admin); err != nil {
 		return err
 	}
-	if err := fileio.ReplaceFile(filepath.Join(admin, "gitdir"), []byte(filepath.Join(fileio.RealPath(w.Dir), "work", ".git")+"\n")); err != nil {
-		return err
-	}
-	if w.Lent() {
-		return nil // Reclaim guards the new index
-	}
-	base, err := w.baseline()
-	if err != nil {
-		return err
-	}
-	return w.guardPlaceholders(ctx, admin, base)
+	return fileio.ReplaceFile(filepath.Join(admin, "gitdir"), []byte(filepath.Join(fileio.RealPath(w.Dir), "work", ".git")+"\n"))
 }
 
 // indexTheTip brings an index of the base up to the commits that the person

@@ -101,7 +101,7 @@ func (w *Worktree) rebuild(ctx context.Context, remask func() (map[string][]byte
 }
 
 // irreplaceable is what rebuild keeps of a lane's directory.
-var irreplaceable = []string{"work", "aside", "objects", "host/" + setupRecord, "host/" + usedRecord, "host/" + lentRecord}
+var irreplaceable = []string{"work", "aside", "objects", "host/" + setupRecord, "host/" + usedRecord, "host/" + lentRecord, "host/" + withheldRecord}
 
 const savedTip = "tip"
 

@@ -40,10 +40,14 @@ func tooDeep(name string) bool { return len(name) > maxPathLen || strings.Count(
 type diskFile struct {
 	path, mode string
 	size       int64
+	withheldIn string // the directory that holds it in place of the worktree, if any
 }
 
 // open reads a link's target, or no more of a file than was counted against the limit.
 func (f diskFile) open(ctx context.Context, root *os.Root) (content io.Reader, done func(), err error) {
+	if f.withheldIn != "" {
+		return f.openWithheld(ctx)
+	}
 	if f.mode == git.ModeLink {
 		target, err := root.Readlink(f.path)
 		return strings.NewReader(target), func() {}, err
@@ -62,7 +66,7 @@ type datedFile struct {
 }
 
 func datedFileAt(name string, info fs.FileInfo) datedFile {
-	return datedFile{diskFile{name, git.ModeOf(info), info.Size()}, info.ModTime().UnixNano()}
+	return datedFile{diskFile{path: name, mode: git.ModeOf(info), size: info.Size()}, info.ModTime().UnixNano()}
 }
 
 func (f datedFile) isDir() bool { return f.mode == "" }
@@ -87,6 +91,8 @@ type scanner struct {
 	known      []datedFile     // at a path that the baseline or setup has
 	seen       map[string]bool // the baseline's paths that are still there
 	bytes      int64
+
+	withheldDir string // empty if nothing is withheld
 }
 
 // scan finds the lane's change. A lane may be writing: what vanishes meanwhile
@@ -103,6 +109,7 @@ func (w *Worktree) scanUnlimited(ctx context.Context, root *os.Root, base *basel
 func (w *Worktree) runScanner(ctx context.Context, s *scanner) (*scanResult, error) {
 	s.ignore = w.ignorer(s.base)
 	s.setup = w.setupMade()
+	s.withheldDir = w.withheldDir()
 	if s.base.LaneRules {
 		s.laneIgnore = w.laneIgnorer(ctx, s.root, s.base)
 		defer s.laneIgnore.close()
@@ -123,6 +130,9 @@ func (s *scanner) run(ctx context.Context) (*scanResult, error) {
 		return nil, err
 	}
 	if err := s.compareKnown(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.addWithheld(ctx); err != nil {
 		return nil, err
 	}
 	for name, o := range s.base.Files {

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"os"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
@@ -39,6 +40,15 @@ func stateByTime(f datedFile) fileState {
 
 // stateByContent is the state of a file that is judged.
 func stateByContent(ctx context.Context, c *fileio.Cursor, f datedFile) (s fileState, err error) {
+	if f.withheldIn != "" && f.withheldIn != c.Root.Name() {
+		withheld, err := os.OpenRoot(f.withheldIn)
+		if err != nil {
+			return s, err
+		}
+		defer withheld.Close()
+		c = &fileio.Cursor{Root: withheld}
+		defer c.Close()
+	}
 	s = fileState{Mode: f.mode, Size: f.size}
 	if f.mode == git.ModeLink {
 		s.Sum, err = c.Root.Readlink(f.path)

@@ -70,9 +70,10 @@ func TestSetupAgainLeavesTheAgentsChangeAsItWas(t *testing.T) {
 		"ci": "again", "second": "again", "y.log": "again",
 	})
 	equal(t, "evidence", *evidence(t, w), *before)
+	equal(t, "withheld", gittest.Read(t, w.withheldDir()), gittest.Files{"second": "again"})
 	equal(t, "worktree", gittest.Read(t, w.Path()), gittest.Files{
 		".gitignore": "*.log\n", "lock": "agent", "a": "agent", "c": "agent", "d/e": "agent", "new/f": "#!agent", "x.log": "agent",
-		"sum": "again", "first": "setup", "ci": "again", "second": "again", "y.log": "again",
+		"sum": "again", "first": "setup", "ci": "again", "y.log": "again",
 	})
 	equal(t, "outside", gittest.Read(t, outside), gittest.Files{})
 

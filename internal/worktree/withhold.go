@@ -3,185 +3,241 @@ package worktree
 import (
 	"context"
 	"fmt"
-	"maps"
+	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
+	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
-	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// withheldRecord lists the paths that withhold has marked.
+// withheldRecord is a directory. While no container has the worktree, it holds
+// the untracked files that the person must not commit there, under their own paths.
+//
+// Nothing less would keep them out of a commit: the lane's .gitignore outranks
+// every other ignore rule, and `git reset` drops a mark in the index. A file
+// moves with one rename, so a kill leaves it whole in one place or the other.
 const withheldRecord = "withheld"
 
+func (w *Worktree) withheldDir() string { return w.host(withheldRecord) }
+
+// isWithheld reports whether a file is missing from the worktree on purpose.
+func (w *Worktree) isWithheld(name string) bool {
+	return fileio.Exists(filepath.Join(w.withheldDir(), name))
+}
+
 // guardCommits keeps the exposure out of the commits that the person makes in
-// the worktree. It returns what they should be told. A failure is one of those
-// things, so that a locked index does not strand the lane.
-func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseline) (notes []Hazard) {
-	admin := w.admin()
-	if admin == "" {
-		return nil
-	}
-	found, findErr := w.exposure(ctx, root, base)
-	err := w.withhold(ctx, admin, base, slices.Concat(found.unwanted, found.clashing))
-	if err == nil {
-		err = findErr
-	}
+// the worktree, and returns what they should be told. After an error the
+// worktree must stay closed to their git.
+func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseline) (notes []Hazard, err error) {
+	found, err := w.exposure(ctx, root, base)
 	if err != nil {
-		why := fmt.Sprintf("is not safe to commit in, since a placeholder might be committed (%v); use laneward apply", err)
-		return []Hazard{{Path: w.Path(), Why: why}}
+		return nil, err
+	}
+	if err := w.withhold(slices.Concat(found.unwanted, found.clashing)); err != nil {
+		return nil, err
 	}
 	if len(found.clashing) > 0 {
 		slices.Sort(found.clashing)
 		why := "would overwrite what your checkout has there and ignores, so a commit in the worktree leaves it out"
-		notes = append(notes, Hazard{Path: quote.List(found.clashing), Why: why})
+		notes = append(notes, Hazard{Path: quote.List(found.clashing), Why: why, MovedTo: w.withheldDir()})
 	}
-	return notes
+	// A locked index must not strand the lane, and no placeholder depends on this.
+	if err := w.markSkipped(ctx, found.rewritten); err != nil && len(found.rewritten) > 0 {
+		why := fmt.Sprintf("was changed by setup and not judged, and a commit in the worktree would take it (%v); use laneward apply", err)
+		notes = append(notes, Hazard{Path: quote.List(found.rewritten), Why: why})
+	}
+	return notes, nil
 }
 
-// guardPlaceholders is guardCommits for a fresh checkout, which has nothing else to guard.
-func (w *Worktree) guardPlaceholders(ctx context.Context, admin string, base *baseline) error {
+// withholdPlaceholders is guardCommits for a fresh checkout, which has nothing else to guard.
+func (w *Worktree) withholdPlaceholders(ctx context.Context, base *baseline) error {
 	root, err := w.open()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	ignore := w.laneIgnorer(ctx, root, base)
-	defer ignore.close()
-	return w.withhold(ctx, admin, base, exposedPlaceholders(base, ignore))
+	e := w.newExposer(ctx, root, base)
+	defer e.close()
+	e.findPlaceholders(ctx)
+	return w.withhold(e.unwanted)
 }
 
-// withhold marks names in the index that the person's git uses in the
-// worktree, and unmarks those that an earlier call marked and this one does not.
-//
-// No ignore rule would do, since the lane's .gitignore outranks them all. But
-// git adds no path that is marked skip-worktree, and leaves out of a commit an
-// entry that is only an intent to add. An untracked path gets both marks.
-// This does not outlast a `git reset`, which drops such entries.
-func (w *Worktree) withhold(ctx context.Context, admin string, base *baseline, names []string) error {
-	var earlier []string
-	w.loadRecord(withheldRecord, &earlier)
-	if len(names)+len(earlier) == 0 {
-		return nil
-	}
-	wanted, marked := setOf(names), setOf(slices.Concat(names, earlier))
-	// On record first, so that a call that is cut short leaves no mark behind for good.
-	if err := w.storeRecord(withheldRecord, slices.Collect(maps.Keys(marked))); err != nil {
-		return err
-	}
-
-	// Git gets empty stand-ins in place of the worktree.
-	standIns, remove, err := w.scratch()
-	if err != nil {
-		return err
-	}
-	defer remove()
-	// Git trusts the size and time of a file that is older than the index. It
-	// cannot check the others against stand-ins, so the index keeps its time.
-	indexFile := filepath.Join(admin, "index")
-	if info, err := os.Stat(indexFile); err == nil {
-		defer func() { _ = os.Chtimes(indexFile, time.Time{}, info.ModTime()) }()
-	}
-	g := git.Client{GitDir: admin, WorkTree: standIns}.With("core.sparseCheckout", "false")
-	index, err := indexEntries(ctx, g)
-	if err != nil {
-		return err
-	}
-	var skip, unskip, drop []string
-	intents := map[string][]byte{}
-	for name := range marked {
-		entry, indexed := index[name]
-		switch tracked := base.Files[name].tracked(); {
-		case wanted[name] && !indexed && !tracked:
-			intents[name] = nil
-		case !indexed, !tracked && entry.oid != git.EmptyBlob(len(w.Base)):
-			// The person has staged or committed a version of their own.
-		case wanted[name]:
-			skip = append(skip, name)
-		case tracked:
-			unskip = append(unskip, name)
-		case entry.skipped:
-			drop = append(drop, name)
-		}
-	}
-	if err := updateIndex(ctx, g, "--force-remove", drop); err != nil {
-		return err
-	}
-	if err := updateIndex(ctx, g, "--no-skip-worktree", unskip); err != nil {
-		return err
-	}
-	if err := updateIndex(ctx, g, "--skip-worktree", skip); err != nil {
-		return err
-	}
-	if err := addIntents(ctx, g, intents); err != nil {
-		return err
-	}
-	if len(marked) == len(wanted) {
-		return nil
-	}
-	return w.storeRecord(withheldRecord, names)
-}
-
-// addIntents gives each of the empty files both marks. A name that git refuses
-// needs none, and does not keep the others from getting theirs.
-func addIntents(ctx context.Context, g git.Client, files map[string][]byte) error {
-	if len(files) == 0 {
-		return nil
-	}
-	if err := fileio.WriteFiles(g.WorkTree, files); err != nil {
-		return err
-	}
-	addErr := g.Run(ctx, "add", "--intent-to-add", "--force", "--ignore-removal", "--ignore-errors", ".")
-	index, err := indexEntries(ctx, g)
-	if err != nil {
-		return err
-	}
-	var added []string
-	for name := range files {
-		if _, ok := index[name]; ok {
-			added = append(added, name)
-		}
-	}
-	if err := updateIndex(ctx, g, "--skip-worktree", added); err != nil {
-		return err
-	}
-	return addErr
-}
-
-type indexEntry struct {
-	oid     string
-	skipped bool
-}
-
-// indexEntries returns the index by path, without the paths that are in conflict.
-func indexEntries(ctx context.Context, g git.Client) (map[string]indexEntry, error) {
-	records, err := g.List(ctx, "ls-files", "-z", "-t", "--stage")
-	index := make(map[string]indexEntry, len(records))
-	for _, record := range records {
-		meta, name, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(meta) // tag, mode, id, stage
-		if fields[3] == "0" {
-			index[name] = indexEntry{oid: fields[2], skipped: fields[0] == "S"}
-		}
-	}
-	return index, err
-}
-
-func updateIndex(ctx context.Context, g git.Client, option string, names []string) error {
+// withhold moves files out of the worktree. No directory above them may be a symlink.
+func (w *Worktree) withhold(names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return g.FeedList(names).Run(ctx, "update-index", option, "-z", "--stdin")
+	for _, name := range names {
+		to := filepath.Join(w.withheldDir(), name)
+		if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+			return err
+		}
+		if err := os.Rename(filepath.Join(w.Path(), name), to); err != nil {
+			return err
+		}
+	}
+	// What repairs the worktree after a power cut does not look here.
+	withheld, err := os.OpenRoot(w.withheldDir())
+	if err != nil {
+		return err
+	}
+	defer withheld.Close()
+	return fileio.Flush(withheld, names)
 }
 
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
+// putBackWithheld returns the withheld files to a worktree that is closed to
+// the person's git. Where the person has put something in a file's place, theirs stays.
+func (w *Worktree) putBackWithheld(ctx context.Context, root *os.Root) error {
+	withheld, err := os.OpenRoot(w.withheldDir())
+	if fileio.Missing(err) {
+		return nil
 	}
-	return set
+	if err != nil {
+		return err
+	}
+	defer withheld.Close()
+	files, err := filesBeneath(withheld, ".")
+	if err != nil {
+		return err
+	}
+	var displaced []datedFile
+	for _, f := range files {
+		if !isVacant(root, f.path) {
+			displaced = append(displaced, f)
+			continue
+		}
+		if err := root.MkdirAll(path.Dir(f.path), 0o777); err != nil {
+			return fileio.Unreadable(f.path, err)
+		}
+		if err := os.Rename(filepath.Join(w.withheldDir(), f.path), filepath.Join(w.Path(), f.path)); err != nil {
+			return err
+		}
+	}
+	if err := w.setDisplacedAside(ctx, withheld, displaced); err != nil {
+		return err
+	}
+	return dirtree.RemoveAll(w.withheldDir())
+}
+
+// setDisplacedAside saves the withheld files that have lost their place, if they hold the agent's work.
+func (w *Worktree) setDisplacedAside(ctx context.Context, withheld *os.Root, files []datedFile) error {
+	if len(files) == 0 {
+		return nil
+	}
+	base, err := w.baseline()
+	if err != nil {
+		return err
+	}
+	s := &scanner{base: base}
+	s.setup = w.setupMade()
+	c := &fileio.Cursor{Root: withheld}
+	defer c.Close()
+	aside := &sweeper{w: w}
+	for _, f := range files {
+		if same, _ := s.untouched(ctx, c, f); same {
+			continue
+		}
+		if _, err := aside.moveAside(w.withheldDir(), f.path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addWithheld judges the withheld files as if they were in the worktree.
+func (s *scanner) addWithheld(ctx context.Context) error {
+	if s.withheldDir == "" {
+		return nil
+	}
+	withheld, err := os.OpenRoot(s.withheldDir)
+	if fileio.Missing(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer withheld.Close()
+	files, err := filesBeneath(withheld, ".")
+	if err != nil {
+		return err
+	}
+	// A Reclaim beside this scan may have moved a file that the walk has seen.
+	seen := make(map[string]bool, len(s.touched))
+	for _, f := range s.touched {
+		seen[f.path] = true
+	}
+	c := &fileio.Cursor{Root: withheld}
+	defer c.Close()
+	for _, f := range files {
+		if seen[f.path] || s.setup.hasIgnored(f) || !isVacant(s.root, f.path) {
+			continue
+		}
+		f.withheldIn = s.withheldDir
+		if err := s.visitWithheld(ctx, c, f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) visitWithheld(ctx context.Context, c *fileio.Cursor, f datedFile) error {
+	ignored, err := s.ignores(ctx, f)
+	if err != nil {
+		return err
+	}
+	if ignored {
+		if _, masked := s.base.Masked[f.path]; !masked {
+			s.ignored = append(s.ignored, f)
+		}
+		return nil
+	}
+	switch same, err := s.untouched(ctx, c, f); {
+	case same, fileio.Replaced(err):
+		return nil
+	case err != nil:
+		return fileio.Unreadable(f.path, err)
+	}
+	return s.touch(f)
+}
+
+// openWithheld is open for a file that is withheld.
+func (f diskFile) openWithheld(ctx context.Context) (content io.Reader, done func(), err error) {
+	withheld, err := os.OpenRoot(f.withheldIn)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer withheld.Close()
+	f.withheldIn = ""
+	return f.open(ctx, withheld)
+}
+
+// filesBeneath lists all but the directories. What vanishes meanwhile counts as absent.
+func filesBeneath(root *os.Root, dir string) (files []datedFile, err error) {
+	entries, err := fileio.ReadDir(root, dir)
+	if err != nil && !fileio.Replaced(err) {
+		return nil, fileio.Unreadable(dir, err)
+	}
+	for _, info := range entries {
+		name := path.Join(dir, info.Name())
+		if !info.IsDir() {
+			files = append(files, datedFileAt(name, info))
+			continue
+		}
+		inside, err := filesBeneath(root, name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, inside...)
+	}
+	return files, nil
+}
+
+// isVacant reports whether nothing is at name, and nothing but directories above it.
+func isVacant(root *os.Root, name string) bool {
+	_, err := root.Lstat(name)
+	return fileio.Missing(err) && onlyDirectoriesAbove(root, name)
 }

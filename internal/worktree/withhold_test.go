@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"strings"
@@ -13,11 +14,24 @@ import (
 // commitAndMerge does what a person does who takes a lane's work through git.
 func commitAndMerge(t *testing.T, w *Worktree) {
 	t.Helper()
+	gittest.Git(t, w.Path(), "reset")
 	gittest.Git(t, w.Path(), "commit", "-a", "--allow-empty", "-m", "Tracked files")
 	gittest.Git(t, w.Path(), "add", ".")
 	gittest.Git(t, w.Path(), "add", "-A")
 	gittest.Git(t, w.Path(), "commit", "--allow-empty", "-m", "All files")
 	gittest.Git(t, w.Repo.Root, "merge", w.Branch)
+}
+
+// sameEvidenceInAndOut judges the worktree with its files withheld, and then with them in place.
+func sameEvidenceInAndOut(t *testing.T, w *Worktree) *Evidence {
+	t.Helper()
+	out := evidence(t, w)
+	check(t, w.Lend(-1, -1))
+	equal(t, "evidence with the files in place", *evidence(t, w), *out)
+	_, err := w.Reclaim(t.Context())
+	check(t, err)
+	equal(t, "the verdict stands", w.Unchanged(t.Context(), out.Fingerprint), true)
+	return out
 }
 
 func TestNoPlaceholderReachesACommit(t *testing.T) {
@@ -41,7 +55,7 @@ func TestNoPlaceholderReachesACommit(t *testing.T) {
 			change := gittest.Files{"work": "1\n"}
 			maps.Copy(change, tc.lane)
 			equal(t, "hazards", attempt(t, w, change), nil)
-			tree := evidence(t, w).Tree
+			tree := sameEvidenceInAndOut(t, w).Tree
 
 			var patch strings.Builder
 			check(t, w.Diff(t.Context(), tree, &patch, false))
@@ -58,7 +72,9 @@ func TestNoPlaceholderReachesACommit(t *testing.T) {
 				}
 			}
 			equal(t, "the person's file", gittest.Read(t, r.Root)["app/.env"], "K=real\n")
-			contains(t, gittest.Read(t, w.Path())["app/.env"]+gittest.Read(t, w.Path())["web/.env"], "K=mask")
+			check(t, w.Lend(-1, -1))
+			files := gittest.Read(t, w.Path())
+			equal(t, "what the next container finds", files["app/.env"]+files["web/.env"], cmp.Or(tc.lane["web/.env"], tc.lane["app/.env"], "K=mask\n"))
 		})
 	}
 }
@@ -71,26 +87,88 @@ func TestAMovedPlaceholderIsNotApplied(t *testing.T) {
 	wantInput(t, w.Apply(t.Context(), ev.Tree, w.Repo), "web/.env", "placeholders")
 }
 
-func TestTheIndexIsMarkedOnlyWhileAPlaceholderShows(t *testing.T) {
+func TestAPlaceholderIsWithheldOnlyWhileItShows(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{".gitignore": ".env\n"}), gittest.Files{".env": "K=mask\n"})
-	equal(t, "index", gittest.Git(t, w.Path(), "ls-files", "-t"), "H .gitignore")
-	attempt(t, w, gittest.Files{".gitignore": ""})
-	equal(t, "index", gittest.Git(t, w.Path(), "ls-files", "-t"), "S .env\nH .gitignore")
-	attempt(t, w, gittest.Files{".gitignore": ".env\n"})
-	equal(t, "index", gittest.Git(t, w.Path(), "ls-files", "-t"), "H .gitignore")
+	equal(t, "ignored", gittest.Read(t, w.Path())[".env"], "K=mask\n")
 
 	gittest.Write(t, w.admin(), gittest.Files{"index.lock": ""})
-	hazards := attempt(t, w, gittest.Files{".gitignore": ""})
-	equal(t, "hazards", len(hazards), 1)
-	contains(t, hazards[0].Why, "not safe to commit in", "index.lock")
+	equal(t, "hazards", attempt(t, w, gittest.Files{".gitignore": "", ".env": "K=edit\n"}), nil)
+	equal(t, "not ignored", gittest.Read(t, w.Path()), gittest.Files{".gitignore": ""})
+
+	attempt(t, w, gittest.Files{".gitignore": ".env\n"})
+	equal(t, "ignored again", gittest.Read(t, w.Path())[".env"], "K=edit\n")
+}
+
+func TestGitWorksAroundPlaceholders(t *testing.T) {
+	for name, tc := range map[string]struct{ base, lane gittest.Files }{
+		"un-ignored":          {gittest.Files{".gitignore": ".env\n"}, gittest.Files{".gitignore": ""}},
+		"ignored by the lane": {gittest.Files{".gitignore": ""}, gittest.Files{".gitignore": ".env\n"}},
+		"tracked":             {gittest.Files{".gitignore": "", ".env": "K=real\n"}, gittest.Files{".gitignore": "#\n", ".env": "K=edit\n"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRepo(t, tc.base)
+			gittest.Write(t, r.Root, gittest.Files{".env": "K=real\n"})
+			w := newLane(t, r, gittest.Files{".env": "K=mask\n"})
+			attempt(t, w, tc.lane)
+			gittest.Write(t, r.Root, gittest.Files{"later": "1\n"})
+			gittest.Git(t, r.Root, "add", "later")
+			gittest.Git(t, r.Root, "commit", "-m", "Later")
+			later := gittest.Git(t, r.Root, "rev-parse", "HEAD")
+
+			for _, command := range []string{
+				"reset", "stash", "merge " + later, "reset --hard " + w.Base, "stash pop",
+				"commit -m Work", "rebase " + later, "reset " + w.Base, "reset --hard",
+			} {
+				gittest.Git(t, w.Path(), strings.Fields(command)...)
+				gittest.Git(t, w.Path(), "add", "-A")
+				equal(t, "staged after "+command, gittest.Git(t, w.Path(), "diff", "--cached", w.Base, "--", ".env"), "")
+			}
+		})
+	}
+}
+
+func TestWithholdingThatIsKilled(t *testing.T) {
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), gittest.Files{".env": "K=mask\n", "app/.env": "L=mask\n"})
+	attempt(t, w, gittest.Files{".env": "K=edit\n", "app/.env": "L=edit\n"})
+	before := wantChanges(t, w, "added .env", "added app/.env")
+
+	// A Lend or a Reclaim dies between the two files.
+	check(t, w.Lend(-1, -1))
+	check(t, w.withhold([]string{"app/.env"}))
+	equal(t, "evidence half way", *evidence(t, w), *before)
+	_, err := w.Reclaim(t.Context())
+	check(t, err)
+	equal(t, "worktree", gittest.Read(t, w.Path()), gittest.Files{"a": "1"})
+
+	gittest.Git(t, w.Path(), "clean", "-fdx")
+	setUp(t, w, gittest.Files{".env": "K=setup\n"})
+	equal(t, "evidence after a clean and a setup", *evidence(t, w), *before)
+	contains(t, unsaved(t, w), ".env, app/.env")
+	wantInput(t, w.Apply(t.Context(), before.Tree, w.Repo), ".env, app/.env", "placeholders")
+}
+
+func TestThePersonTakesThePlaceOfAWithheldFile(t *testing.T) {
+	outside := gittest.TempDir(t)
+	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), gittest.Files{".env": "K=mask\n", "app/.env": "L=mask\n"})
+	attempt(t, w, gittest.Files{".env": "K=edit\n"})
+	gittest.Write(t, w.Path(), gittest.Files{".env": "K=person\n", "app": "-> " + outside})
+	gittest.Git(t, w.Path(), "add", "-A")
+
+	attempt(t, w, nil)
+	equal(t, "worktree", gittest.Read(t, w.Path()), gittest.Files{"a": "1", ".env": "K=person\n", "app": "-> " + outside})
+	equal(t, "aside", gittest.Read(t, w.aside()), gittest.Files{"1/.env": "K=edit\n"})
+	equal(t, "outside", gittest.Read(t, outside), gittest.Files{})
 }
 
 // Git would otherwise miss an edit that kept a file's size, in the second of its checkout.
 func TestMarkingTheIndexKeepsItsTime(t *testing.T) {
-	w := newLane(t, newRepo(t, gittest.Files{".gitignore": ".env\n"}), gittest.Files{".env": "K=mask\n"})
+	w := newLane(t, newRepo(t, gittest.Files{"sum": "1"}), nil)
+	attempt(t, w, nil)
 	written := time.Now().Add(-time.Hour)
 	check(t, os.Chtimes(w.admin()+"/index", time.Time{}, written))
-	attempt(t, w, gittest.Files{".gitignore": ""})
+	setUp(t, w, gittest.Files{"sum": "2"})
+	equal(t, "index", gittest.Git(t, w.Path(), "ls-files", "-t"), "S sum")
 	info, err := os.Stat(w.admin() + "/index")
 	check(t, err)
 	equal(t, "time", info.ModTime().Unix(), written.Unix())
@@ -106,6 +184,7 @@ func TestAMergeOverwritesNoIgnoredFile(t *testing.T) {
 	equal(t, "hazards", len(hazards), 1)
 	equal(t, "paths", hazards[0].Path, "a.local, cache/x, data, store/x")
 	equal(t, "it fails the lane", hazards[0].Fails, false)
+	sameEvidenceInAndOut(t, w)
 
 	commitAndMerge(t, w)
 	maps.Copy(theirs, gittest.Files{".gitignore": "", "b.local": "lane"})

@@ -10,7 +10,7 @@
 //	git      the generated git directory, which the lane sees read-only
 //	objects  the objects of judged trees, with the repository as alternate
 //	aside    hazards taken out of the worktree
-//	host     the git directory that judges, and the host's records
+//	host     the git directory that judges, the host's records, and the withheld files
 //
 // Git never reads work once a lane has had it. This package walks it, and
 // hands git copies.
@@ -20,7 +20,7 @@
 //	the person's repository   repo
 //	creating a lane           worktree, register, gitdir, checkout, baseline, masked, records
 //	lending and reclaiming    lend; sweep, hooks and aside take hazards out
-//	guarding commits in work  exposed, withhold
+//	guarding commits in work  exposed, withhold, setupmarks
 //	what setup made           setup, setuploan, setuprestore
 //	finding the change        evidence, scan, laneignore, ignored, fingerprint
 //	trees and differences     tree, delta, comparison
@@ -168,7 +168,7 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 		if err := fileio.CopyFile(index, filepath.Join(admin, "index")); err != nil {
 			return err
 		}
-		return w.guardPlaceholders(groupCtx, admin, base)
+		return w.withholdPlaceholders(groupCtx, base)
 	})
 	return group.Wait()
 }

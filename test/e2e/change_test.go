@@ -91,8 +91,12 @@ func TestMergingALaneKeepsTheRealEnvFile(t *testing.T) {
 	r := w.run("a", ": > .gitignore; echo MORE=1 >> .env; echo lane > local.properties", "--own", ".gitignore", "--own", "local.properties")
 	w.changedOnly(r, ".gitignore", "local.properties")
 	w.contains(r.stderr, "local.properties would overwrite")
-	w.contains(w.read(r.Worktree, ".env"), "API_KEY=", "MORE=1")
+	w.changedOnly(w.run("a", "grep API_KEY= .env && grep MORE=1 .env && grep lane local.properties"), ".gitignore", "local.properties")
+	w.contains(w.ok("diff", "a"), "+lane")
 
+	w.git("-C", r.Worktree, "stash", "-q")
+	w.git("-C", r.Worktree, "stash", "pop", "-q")
+	w.git("-C", r.Worktree, "reset", "-q")
 	w.git("-C", r.Worktree, "add", "-A")
 	w.git("-C", r.Worktree, "commit", "-qm", "The lane's work")
 	w.git("merge", "-q", "lane/a")

@@ -1,0 +1,80 @@
+package worktree
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/laneward/laneward/internal/worktree/git"
+)
+
+// skippedRecord lists the paths that markSkipped has marked.
+const skippedRecord = "skipped"
+
+// markSkipped marks files of the base skip-worktree in the index that the
+// person's git uses in the worktree, so that it adds no change to them. It
+// unmarks those that an earlier call marked and this one does not.
+func (w *Worktree) markSkipped(ctx context.Context, names []string) error {
+	var earlier []string
+	w.loadRecord(skippedRecord, &earlier)
+	if len(names)+len(earlier) == 0 {
+		return nil
+	}
+	admin := w.admin()
+	if admin == "" {
+		return nil
+	}
+	// On record first, so that a call that is cut short leaves no mark behind for good.
+	if err := w.storeRecord(skippedRecord, slices.Concat(names, earlier)); err != nil {
+		return err
+	}
+
+	// Git gets an empty directory in place of the worktree.
+	empty, remove, err := w.scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	// Git trusts the size and time of a file that is older than the index. It
+	// cannot check the others without the worktree, so the index keeps its time.
+	indexFile := filepath.Join(admin, "index")
+	if info, err := os.Stat(indexFile); err == nil {
+		defer func() { _ = os.Chtimes(indexFile, time.Time{}, info.ModTime()) }()
+	}
+	g := git.Client{GitDir: admin, WorkTree: empty}.With("core.sparseCheckout", "false")
+	indexed := w.indexed(ctx)
+	mark := func(option string, paths []string) error {
+		paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !indexed[name] })
+		return g.FeedList(paths).Run(ctx, "update-index", option, "-z", "--stdin")
+	}
+	if err := mark("--skip-worktree", names); err != nil {
+		return err
+	}
+	wanted := setOf(names)
+	stale := slices.DeleteFunc(earlier, func(name string) bool { return wanted[name] })
+	if err := mark("--no-skip-worktree", stale); err != nil {
+		return err
+	}
+	return w.storeRecord(skippedRecord, names)
+}
+
+// indexed returns the paths that the person's git tracks in the worktree, or
+// none if its index cannot be read.
+func (w *Worktree) indexed(ctx context.Context) map[string]bool {
+	admin := w.admin()
+	if admin == "" {
+		return nil
+	}
+	names, _ := git.Client{GitDir: admin}.List(ctx, "ls-files", "-z")
+	return setOf(names)
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
