@@ -16,7 +16,7 @@ func (in *invocation) rm() *cli.Command {
 	return &cli.Command{
 		Name: "rm", Category: groupLanes, ArgsUsage: "ID...",
 		Flags: []cli.Flag{switchFlag("force", "also remove lanes whose work is neither applied nor merged", "f"), jsonFlag},
-		Usage: "remove lanes, with their worktrees, branches and logs",
+		Usage: "remove lanes, with their worktrees, branches and logs; a ref keeps their work for 14 days",
 		Before: func(c *cli.Context) (err error) {
 			keptEarly, err = in.makeRoomForRemoval(c)
 			return err

@@ -40,14 +40,7 @@ func (h *hold) newCensor(ctx context.Context, notSecret []string) (*censor, erro
 	if err := c.addEnvFiles(ctx, h.tree.Repo); err != nil {
 		return nil, err
 	}
-	c.known.AddEnviron(os.Environ())
-	for _, entry := range slices.Concat(settings.EnvPass, l.Spec.Env) {
-		name, value, literal := strings.Cut(entry, "=")
-		if !literal {
-			value = os.Getenv(name)
-		}
-		c.known.AddVariable(name, value)
-	}
+	c.addVariables(slices.Concat(settings.EnvPass, l.Spec.Env))
 	if err := c.addStored(h.dirs); err != nil {
 		return nil, err
 	}
@@ -72,6 +65,18 @@ func (h *hold) newCensor(ctx context.Context, notSecret []string) (*censor, erro
 	}
 	c.paths, err = anyPath(paths)
 	return c, err
+}
+
+// addVariables adds the secrets of our environment, and of what a lane is passed as NAME or NAME=VALUE.
+func (c *censor) addVariables(passed []string) {
+	c.known.AddEnviron(os.Environ())
+	for _, entry := range passed {
+		name, value, literal := strings.Cut(entry, "=")
+		if !literal {
+			value = os.Getenv(name)
+		}
+		c.known.AddVariable(name, value)
+	}
 }
 
 // addStored learns the secrets and tokens that Laneward keeps.

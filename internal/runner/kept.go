@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -100,15 +99,8 @@ func (r *Runner) knownSecrets(ctx context.Context, l *lane.Lane, repo *worktree.
 	c := new(censor)
 	_ = c.addEnvFiles(ctx, repo)
 	_ = c.addStored(r.dirs)
-	c.known.AddEnviron(os.Environ())
 	settings, _ := r.load(l)
-	for _, entry := range slices.Concat(settings.EnvPass, l.Spec.Env) {
-		name, value, literal := strings.Cut(entry, "=")
-		if !literal {
-			value = os.Getenv(name)
-		}
-		c.known.AddVariable(name, value)
-	}
+	c.addVariables(slices.Concat(settings.EnvPass, l.Spec.Env))
 	for _, binding := range slices.Concat(settings.Secrets, flagBindings(l.Spec)) {
 		binding.Command = nil
 		value, _ := r.finder(l).Find(ctx, binding)

@@ -71,7 +71,7 @@ func (r *Runner) reportAll(ctx context.Context, lanes []*lane.Lane, describe fun
 				reports[i] = describe(l)
 			default:
 				reports[i] = describe(fresh)
-				reports[i].Stale = fresh.Verdict != nil && !r.worktree(fresh).Unchanged(ctx, fresh.Verdict.Fingerprint) && r.stale(ctx, fresh)
+				reports[i].Stale = r.looksStale(ctx, fresh)
 			}
 			return ctx.Err()
 		})

@@ -79,7 +79,7 @@ func (h *hold) checkSaved(ctx context.Context) error {
 	}
 	if len(unsaved) > 0 {
 		return fault.Input("removing lane %s would lose work: %s", h.id, plain.Line(strings.Join(unsaved, "; "))).
-			Hint("take it with laneward apply %s or merge %s; to discard it: laneward rm --force %[1]s", h.id, h.lane.Branch())
+			Hint("take it with laneward apply %s or merge %s; to remove it all the same: laneward rm --force %[1]s", h.id, h.lane.Branch())
 	}
 	return nil
 }

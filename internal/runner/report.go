@@ -105,7 +105,7 @@ func (r *Runner) Show(ctx context.Context, id string) (*Report, error) {
 		return nil, err
 	}
 	report := r.report(l)
-	report.Stale, report.HeldBy = r.stale(ctx, l), holdup(l)
+	report.Stale, report.HeldBy = r.looksStale(ctx, l), holdup(l)
 	if l.Status == lane.Pending && l.Trouble == "" {
 		// Broken settings are reported when the lane starts, and must not hide it here.
 		if settings, err := r.load(l); err == nil {
@@ -127,6 +127,11 @@ func (r *Runner) get(ctx context.Context, id string) (*lane.Lane, error) {
 		return r.store.Get(ctx, id)
 	}
 	return l, err
+}
+
+// looksStale is stale for a caller that does not need the judged tree's objects, and is quicker if nothing has changed.
+func (r *Runner) looksStale(ctx context.Context, l *lane.Lane) bool {
+	return l.Verdict != nil && !r.worktree(l).Unchanged(ctx, l.Verdict.Fingerprint) && r.stale(ctx, l)
 }
 
 // stale reports whether the worktree cannot be shown to be what was judged.

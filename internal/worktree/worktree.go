@@ -27,7 +27,7 @@
 //	applying                  apply, merge, midoperation, applied
 //	stacking lanes            stack
 //	bundles                   ship, receive, adopt
-//	removing                  unsaved, keep, keepignored, keptref, remove
+//	removing                  unsaved, keep, keepfiles, keepignored, keeproom, keptref, remove, leftovers
 //	after a move or a prune   move, reattach
 //	after a power cut         witness, mend, mendfiles, rebuild
 //
