@@ -21,9 +21,15 @@ func must[T any](v T, err error) T {
 }
 
 func TestAReleasedDatabaseOpensWhole(t *testing.T) {
+	for _, dump := range []string{"v5.sql", "v6.sql"} {
+		t.Run(dump, func(t *testing.T) { wantWhole(t, filepath.Join("testdata", dump)) })
+	}
+}
+
+func wantWhole(t *testing.T, dump string) {
 	path := filepath.Join(t.TempDir(), "db")
 	old := must(sql.Open("sqlite", path))
-	must(old.Exec(string(must(os.ReadFile("testdata/v5.sql")))))
+	must(old.Exec(string(must(os.ReadFile(dump)))))
 	stored := map[string]any{}
 	for _, table := range []string{"lanes", "policy_changes", "tool_approvals"} {
 		stored[table] = must(query[any](t.Context(), old, "SELECT record FROM "+table))
