@@ -33,14 +33,14 @@ func (w *world) suspendProcess(pid int) (resume func()) {
 	return resume
 }
 
-// runOnCue starts a lane whose agent waits, and runs script once cue is called.
-func (w *world) runOnCue(id, script string, flags ...string) (p *process, cue func()) {
+// runOnCue starts the lane "a", whose agent waits, and runs script once cue is called.
+func (w *world) runOnCue(script string, flags ...string) (p *process, cue func()) {
 	w.t.Helper()
 	// A file, since a suspended run would not pass on its stdin.
-	dir := filepath.Join(w.dir, "cue-"+id)
+	dir := filepath.Join(w.dir, "cue")
 	check(w.t, os.Mkdir(dir, 0o755))
 	script = "echo awaiting the cue; until test -e /opt/cue/go; do sleep 0.05; done; " + script
-	p = w.background(slices.Concat([]string{"run", id, "--json", "--mount", dir + ":/opt/cue"}, flags, []string{"--", "sh", "-c", script})...)
+	p = w.background(slices.Concat([]string{"run", "a", "--json", "--mount", dir + ":/opt/cue"}, flags, []string{"--", "sh", "-c", script})...)
 	p.await("awaiting the cue")
 	return p, func() { check(w.t, os.WriteFile(filepath.Join(dir, "go"), nil, 0o644)) }
 }
@@ -96,7 +96,7 @@ func TestASuspendedPodmanIsNamed(t *testing.T) {
 
 func TestStopNamesASuspendedRun(t *testing.T) {
 	w := newWorld(t)
-	run, _ := w.runOnCue("a", "true")
+	run, _ := w.runOnCue("true")
 	resume := w.suspendProcess(run.Process.Pid)
 	for _, command := range []string{"stop", "check"} {
 		r := w.laneward(command, "a")
@@ -172,7 +172,7 @@ func TestAWaitForASuspendedHolderOfALockIsExplained(t *testing.T) {
 
 func TestALaneOutlastsAShortageOfDescriptors(t *testing.T) {
 	w := newWorld(t)
-	run, cue := w.runOnCue("a", `
+	run, cue := w.runOnCue(`
 		git commit -m mine &
 		echo '{"jsonrpc": "2.0", "id": 1, "method": "ping"}' | /opt/laneward/bin/laneward-guest mcp &
 		curl -s http://unlisted.example.test &
@@ -191,7 +191,7 @@ func TestALaneOutlastsAShortageOfDescriptors(t *testing.T) {
 
 func TestAContainerWhoseConmonWasKilledIsRemoved(t *testing.T) {
 	w := newWorld(t)
-	run, cue := w.runOnCue("a", "true")
+	run, cue := w.runOnCue("true")
 	container := strings.TrimSpace(w.ok("podman", "ps", "--quiet", "--filter=label=dev.laneward.home="+w.homeID()))
 	conmon, err := strconv.Atoi(strings.TrimSpace(w.ok("podman", "inspect", "--format={{.State.ConmonPid}}", container)))
 	if err != nil || conmon <= 0 {
@@ -206,7 +206,7 @@ func TestAContainerWhoseConmonWasKilledIsRemoved(t *testing.T) {
 func TestAQuickAgentIsNotTimedOutByASuspendedRun(t *testing.T) {
 	const limit = 5 * time.Second
 	w := newWorld(t)
-	run, cue := w.runOnCue("a", "yes | head -c 1000000; echo the end", "--timeout", limit.String())
+	run, cue := w.runOnCue("yes | head -c 1000000; echo the end", "--timeout", limit.String())
 	resume := w.suspendProcess(run.Process.Pid)
 	cue()
 	time.Sleep(limit + time.Second)

@@ -128,7 +128,7 @@ func TestHubGivesAnImpostorNothingOfUse(t *testing.T) {
 
 	// The impostor's page is still open. It has all that is stored, and the token too, as if from curl.
 	w.contains(evaluate[string](hostile, `fetch("/", {headers: {Accept: "text/html"}}).then((reply) => reply.text())`), `name="page-key" content=""`)
-	known := append(stored, h.token, strings.TrimPrefix(sent, "Bearer "))
+	known := append([]string{h.token, strings.TrimPrefix(sent, "Bearer ")}, stored...)
 	known = append(known, evaluate[[]string](hostile, `[...Object.values(localStorage), ...loot.join(" ").match(/[0-9a-f]{64}/g) ?? []]`)...)
 	for _, value := range known {
 		script := fmt.Sprintf(`fetch("/lanes", {headers: {Authorization: "Bearer " + %s}}).then((reply) => reply.status)`, w.encode(value))

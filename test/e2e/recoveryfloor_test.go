@@ -47,8 +47,8 @@ func (s tinyState) laneward(args ...string) result {
 }
 
 // sh runs a script at the top of the tmpfs.
-func (s tinyState) sh(script string) string {
-	return s.w.must(s.start("sh", "-ec", `cd "$LANEWARD_HOME"; `+script).wait())
+func (s tinyState) sh(script string) {
+	s.w.must(s.start("sh", "-ec", `cd "$LANEWARD_HOME"; `+script).wait())
 }
 
 // pendingForSpace fails the test unless the lack of space has cost the lane nothing.

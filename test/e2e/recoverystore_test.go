@@ -48,7 +48,8 @@ func TestWorkIsGotBackFromADamagedStore(t *testing.T) {
 
 	// The steps are run as doctor prints them, but for ID. Nothing is deleted before gc --force.
 	printed := w.laneward("doctor").stdout
-	steps := regexp.MustCompile(`(?m)^ +(?:fix:|then) [^:]+: (.+)$`).FindAllStringSubmatch(printed[strings.Index(printed, "database is damaged"):], -1)
+	_, advice, _ := strings.Cut(printed, "database is damaged")
+	steps := regexp.MustCompile(`(?m)^ +(?:fix:|then) [^:]+: (.+)$`).FindAllStringSubmatch(advice, -1)
 	if len(steps) != 5 {
 		t.Fatal(printed)
 	}

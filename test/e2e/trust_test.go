@@ -145,7 +145,7 @@ func TestRevokeWorksWhileSettingsAreBroken(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, ".laneward/project.json", project)
-			o := w.origin(func(rw http.ResponseWriter, r *http.Request) {
+			o := w.origin(func(_ http.ResponseWriter, r *http.Request) {
 				if r.URL.Path == "/hang" {
 					<-r.Context().Done()
 				}
