@@ -220,13 +220,14 @@ func TestWhatACommandGoesOnToRun(t *testing.T) {
 	base := map[string]string{
 		"package.json": `{"scripts": {"pretest": "eslint index.js && node --check app.js", "test": "CI=1 sh ci/all.sh && npm run unit",
 			"unit": "node --trace-warnings ci/unit.js", "start": "node server.js"}}`,
-		"ci/all.sh":       "#!/bin/sh\n. ci/lib.sh\n./ci/all.sh\nmake -C native\n",
+		"ci/all.sh":       "#!/bin/sh\n. ci/lib.sh\n./ci/all.sh\nmake -C native\nsh src/greet.sh | grep hello\nsh test.sh\n",
+		"test.sh":         "sh scripts/deploy.sh\n",
 		"native/Makefile": "app: main.c\n\t$(CC) main.c\ncheck:\n\t@$(PYTHON) verify.py\n",
 	}
 	rules := Rules{Commands: [][]string{{"npm", "test"}}, BaseFile: func(name string) ([]byte, error) { return []byte(base[name]), nil }}
 	for name, want := range map[string]bool{
 		"ci/all.sh": true, "ci/lib.sh": true, "ci/unit.js": true, "native/verify.py": true,
-		"index.js": false, "app.js": false, "server.js": false, "native/main.c": false,
+		"index.js": false, "app.js": false, "server.js": false, "native/main.c": false, "src/greet.sh": false, "scripts/deploy.sh": false,
 	} {
 		if got := counts(t, rules, Change{Path: name, Old: "a", New: "b"}); got != want {
 			t.Errorf("%s: got %v", name, got)

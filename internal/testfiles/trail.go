@@ -11,8 +11,8 @@ import (
 )
 
 // A trail leads from a check's command, through the base's package.json, Makefile
-// and shell scripts, to the scripts that they run. Files that those only pass to a
-// compiler or a linter are the code under test, and are left out.
+// and shell scripts, to the scripts that they run. Those also run the code under
+// test, so a script counts only if its name or directory says that it is tooling.
 type trail struct {
 	baseFile func(name string) ([]byte, error)
 	named    map[string]bool
@@ -28,6 +28,7 @@ var (
 	interpreters   = []string{"sh", "bash", ".", "source", "exec", "node", "tsx", "ts-node", "bun", "python", "python3", "ruby", "perl"}
 	scriptEndings  = []string{"", ".sh", ".bash", ".js", ".cjs", ".mjs", ".ts", ".py", ".rb", ".pl"}
 
+	tooling    = regexp.MustCompile(`(?i)(^|/)(scripts?|\.?ci|tools|hack|qa)/|(^|[/_.-])(tests?|check|checks|verify|lint|suite|smoke)(\.\w+)?$`)
 	assignment = regexp.MustCompile(`(^|\s)[A-Z_][A-Z0-9_]*=\S*`)
 	recipeLine = regexp.MustCompile(`(?m)^\t[@+-]*(.*)`)
 	shellStart = regexp.MustCompile(`^#!.*sh\b`)
@@ -54,7 +55,7 @@ func (t *trail) follow(dirs, words []string) error {
 		return nil
 	}
 	script := scriptOf(words)
-	if script != "" {
+	if tooling.MatchString(script) {
 		t.name(dirs, script)
 	}
 	for _, dir := range dirs {
@@ -103,7 +104,9 @@ func (t *trail) followText(dir, text string) error {
 }
 
 func (t *trail) followShellScript(dir, name string) error {
-	if ending := path.Ext(name); ending != "" && ending != ".sh" && ending != ".bash" || !t.firstVisit(name) {
+	isShell := slices.Contains([]string{"", ".sh", ".bash"}, path.Ext(name))
+	// What a test runs is the code.
+	if !isShell || !t.named[name] || tests.Owns(name) || !t.firstVisit(name) {
 		return nil
 	}
 	text, err := t.baseFile(name)
