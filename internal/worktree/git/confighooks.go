@@ -46,8 +46,11 @@ func (g Client) hooksOff(ctx context.Context, verb string) ([]setting, error) {
 	return off, nil
 }
 
-// oldGits remembers, for each git program, whether it is older than 2.54.
-var oldGits sync.Map
+// gitsAsked remembers, for each git program, whether it runs hooks from the config.
+var gitsAsked = struct {
+	sync.Mutex
+	hasHooks map[programID]bool
+}{hasHooks: map[programID]bool{}}
 
 // programID tells a program from the one that an upgrade puts in its place.
 type programID struct {
@@ -65,8 +68,10 @@ func hasConfiguredHooks(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	id := programID{path, info.Size(), info.ModTime().UnixNano()}
-	if old, known := oldGits.Load(id); known {
-		return !old.(bool), nil
+	gitsAsked.Lock() // held while git answers, so that calls made together ask once
+	defer gitsAsked.Unlock()
+	if has, known := gitsAsked.hasHooks[id]; known {
+		return has, nil
 	}
 	version, err := Client{Dir: "/"}.Text(ctx, "version")
 	if err != nil {
@@ -75,6 +80,6 @@ func hasConfiguredHooks(ctx context.Context) (bool, error) {
 	var major, minor int
 	_, err = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
 	old := err == nil && major == 2 && minor < 54
-	oldGits.Store(id, old)
+	gitsAsked.hasHooks[id] = !old
 	return !old, nil
 }
