@@ -19,7 +19,7 @@ func namedBy(commands [][]string, baseFile func(name string) ([]byte, error)) (m
 			for _, word := range words {
 				t.name(dirs, word)
 			}
-			if err := t.follow(dirs, words); err != nil {
+			if err := t.follow(dirs, words, surely); err != nil {
 				return nil, err
 			}
 		}
@@ -47,7 +47,9 @@ func simpleCommands(argv []string) [][]string {
 	commands := [][]string{argv}
 	for _, arg := range argv {
 		for _, command := range split(arg, ";&|()`\n") {
-			if words := split(command, " \t\r<>'\"=,:"); !onlyInspects(words) {
+			words := split(command, " \t\r<>'\"=,:")
+			isProgram := slices.Equal(words, argv[:1]) // make alone would mean another target than argv's
+			if !isProgram && !onlyInspects(words) {
 				commands = append(commands, words)
 			}
 		}

@@ -235,6 +235,28 @@ func TestWhatACommandGoesOnToRun(t *testing.T) {
 	}
 }
 
+func TestARunnerCountsWhateverItsName(t *testing.T) {
+	base := map[string]string{
+		"package.json": `{"scripts": {"test": "node runner.js && ./bin/cli.js --help", "start": "node server.js"}}`,
+		"verify":       "#!/bin/sh\npython3 harness.py\n",
+		"Makefile": "PORT := 80\n.PHONY: all\nall: ; ./first.sh\n\nserve:\n\tpython3 app.py\n\tnpm start\n\n" +
+			"unit e2e: fixtures\n\t@./go.sh\n\n# both\n\tsh then.sh\nfixtures:\r\n\t./fill.sh\r\n",
+	}
+	for command, scripts := range map[string]map[string]bool{
+		"npm test": {"runner.js": true, "bin/cli.js": false, "server.js": false},
+		"./verify": {"harness.py": true},
+		"make e2e": {"go.sh": true, "then.sh": true, "fill.sh": true, "first.sh": false, "app.py": false, "server.js": false},
+		"make -j2": {"first.sh": true, "go.sh": false},
+	} {
+		rules := Rules{Commands: [][]string{strings.Fields(command)}, BaseFile: func(name string) ([]byte, error) { return []byte(base[name]), nil }}
+		for name, want := range scripts {
+			if got := counts(t, rules, Change{Path: name, Old: "a", New: "b"}); got != want {
+				t.Errorf("%s, %s: got %v", command, name, got)
+			}
+		}
+	}
+}
+
 func TestANamedFileIsAlsoTriedAsTheLaneHasIt(t *testing.T) {
 	rules := Rules{Commands: [][]string{{"lint", "app"}, {"./verify"}}}
 	for edited, want := range map[string]string{

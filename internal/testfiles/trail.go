@@ -3,6 +3,7 @@ package testfiles
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -11,13 +12,30 @@ import (
 )
 
 // A trail leads from a check's command, through the base's package.json, Makefile
-// and shell scripts, to the scripts that they run. Those also run the code under
-// test, so a script counts only if its name or directory says that it is tooling.
+// and shell scripts, to the scripts that they run. Files that those only pass to a
+// compiler or a linter are the code under test, and are left out.
 type trail struct {
 	baseFile func(name string) ([]byte, error)
 	named    map[string]bool
 	// visited holds the files, and the scripts of a package.json, that have been followed.
 	visited map[string]bool
+}
+
+// certainty says whether a check is known to run a command.
+type certainty bool
+
+const (
+	surely  certainty = true
+	perhaps certainty = false
+)
+
+// counts reports whether a script that is run with that certainty is part of the
+// check, as against the code under test. A wrong yes costs a question, and a wrong no a true verdict.
+func (run certainty) counts(script string) bool {
+	if tooling.MatchString(script) {
+		return true
+	}
+	return run == surely && script != "" && !sources.MatchString(script)
 }
 
 // maxVisits bounds the work that a repository can cause.
@@ -30,7 +48,7 @@ var (
 
 	tooling    = regexp.MustCompile(`(?i)(^|/)(scripts?|\.?ci|tools|hack|qa)/|(^|[/_.-])(tests?|check|checks|verify|lint|suite|smoke)(\.\w+)?$`)
 	assignment = regexp.MustCompile(`(^|\s)[A-Z_][A-Z0-9_]*=\S*`)
-	recipeLine = regexp.MustCompile(`(?m)^\t[@+-]*(.*)`)
+	sources    = regexp.MustCompile(`(^|/)(src|lib|app|bin|cmd)/`)
 	shellStart = regexp.MustCompile(`^#!.*sh\b`)
 )
 
@@ -40,8 +58,9 @@ func (t *trail) name(dirs []string, word string) {
 	}
 }
 
-// firstVisit reports whether key is still to be followed, and notes that it now is.
-func (t *trail) firstVisit(key string) bool {
+// firstVisit reports whether a file is still to be followed in that way, and notes that it now is.
+func (t *trail) firstVisit(name string, args []string, run certainty) bool {
+	key := fmt.Sprint(name, args, run)
 	if t.visited[key] || len(t.visited) >= maxVisits || t.baseFile == nil {
 		return false
 	}
@@ -50,23 +69,23 @@ func (t *trail) firstVisit(key string) bool {
 }
 
 // follow names the script that a command runs, and goes on to what that runs.
-func (t *trail) follow(dirs, words []string) error {
+func (t *trail) follow(dirs, words []string, run certainty) error {
 	if len(words) == 0 {
 		return nil
 	}
 	script := scriptOf(words)
-	if tooling.MatchString(script) {
+	if run.counts(script) {
 		t.name(dirs, script)
 	}
 	for _, dir := range dirs {
 		var err error
 		switch {
 		case words[0] == "make":
-			err = t.followMakefile(dir)
+			err = t.followMakefile(dir, words[1:], run)
 		case slices.Contains(packageRunners, words[0]):
-			err = t.followPackage(dir, words[1:])
+			err = t.followPackage(dir, words[1:], run)
 		case strings.Contains(script, "/") || script != "" && script != words[0]: // or else it is found on PATH
-			err = t.followShellScript(dir, path.Join(dir, fromRoot(script)))
+			err = t.followShellScript(dir, path.Join(dir, fromRoot(script)), run)
 		}
 		if err != nil {
 			return err
@@ -92,42 +111,42 @@ func scriptOf(words []string) string {
 	return ""
 }
 
-func (t *trail) followText(dir, text string) error {
+func (t *trail) followText(dir, text string, run certainty) error {
 	dirs := []string{dir}
 	for _, words := range simpleCommands([]string{assignment.ReplaceAllString(text, "$1")}) {
 		dirs = changeDirectory(dirs, words)
-		if err := t.follow(dirs, words); err != nil {
+		if err := t.follow(dirs, words, run); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *trail) followShellScript(dir, name string) error {
+func (t *trail) followShellScript(dir, name string, run certainty) error {
 	isShell := slices.Contains([]string{"", ".sh", ".bash"}, path.Ext(name))
 	// What a test runs is the code.
-	if !isShell || !t.named[name] || tests.Owns(name) || !t.firstVisit(name) {
+	if !isShell || !t.named[name] || tests.Owns(name) || !t.firstVisit(name, nil, run) {
 		return nil
 	}
 	text, err := t.baseFile(name)
 	if err != nil || bytes.HasPrefix(text, []byte("#!")) && !shellStart.Match(text) {
 		return err
 	}
-	return t.followText(dir, string(text))
+	return t.followText(dir, string(text), run)
 }
 
-// followMakefile takes every recipe, since which of them a target needs is for make to work out.
-func (t *trail) followMakefile(dir string) error {
+// followMakefile takes every recipe, since a variable or a pattern can hide that a target needs one.
+func (t *trail) followMakefile(dir string, args []string, run certainty) error {
 	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
-		if !t.firstVisit(path.Join(dir, name)) {
+		if !t.firstVisit(path.Join(dir, name), args, run) {
 			continue
 		}
 		text, err := t.baseFile(path.Join(dir, name))
 		if err != nil {
 			return err
 		}
-		for _, line := range recipeLine.FindAllSubmatch(text, -1) {
-			if err := t.followText(dir, string(line[1])); err != nil {
+		for _, rule := range makeRules(string(text), args) {
+			if err := t.followRecipe(dir, rule, run); err != nil {
 				return err
 			}
 		}
@@ -135,10 +154,22 @@ func (t *trail) followMakefile(dir string) error {
 	return nil
 }
 
+func (t *trail) followRecipe(dir string, rule *makeRule, run certainty) error {
+	if !rule.needed {
+		run = perhaps
+	}
+	for _, line := range rule.recipe {
+		if err := t.followText(dir, strings.TrimLeft(line, " @+-"), run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // followPackage takes the scripts of a package.json that are among args, with their pre and post scripts.
-func (t *trail) followPackage(dir string, args []string) error {
+func (t *trail) followPackage(dir string, args []string, run certainty) error {
 	name := path.Join(dir, "package.json")
-	if !t.firstVisit(name + " " + strings.Join(args, " ")) {
+	if !t.firstVisit(name, args, run) {
 		return nil
 	}
 	text, err := t.baseFile(name)
@@ -151,7 +182,7 @@ func (t *trail) followPackage(dir string, args []string) error {
 		// A command's words are also cut at colons, so test:unit is found by "test".
 		group, _, _ := strings.Cut(script, ":")
 		if slices.ContainsFunc(args, func(arg string) bool { return group == arg || group == "pre"+arg || group == "post"+arg }) {
-			if err := t.followText(dir, manifest.Scripts[script]); err != nil {
+			if err := t.followText(dir, manifest.Scripts[script], run); err != nil {
 				return err
 			}
 		}
