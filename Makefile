@@ -64,7 +64,7 @@ lint:
 	go vet ./...
 	scripts/golangci-lint run ./...
 	scripts/tsc -p internal/hub
-	scripts/actionlint internal/workflow/github.yml
+	scripts/actionlint internal/propose/workflow/github.yml
 
 clean:
 	rm -rf bin dist

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // tierVariable returns the variable that names the model of a tier, or "" if

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Installed is an agent of the host, as a lane sees it.

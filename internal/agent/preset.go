@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Preset is all that a lane needs to run one agent.

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const (

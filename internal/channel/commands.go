@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/notify"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // A request is a trusted sender's command.

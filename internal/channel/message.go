@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // Kind says whose words a line holds, and so how a Transport shows it.

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
-	"github.com/laneward/laneward/internal/notify"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/tools"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/notify"
 )
 
 func TestANoticeTellsWhatTheVerdictFound(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func TestOnlyAnExactIDIsTrusted(t *testing.T) {

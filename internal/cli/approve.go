@@ -8,9 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/tools"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 func (in *invocation) approve() *cli.Command {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func TestArrange(t *testing.T) {

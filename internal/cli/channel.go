@@ -9,10 +9,10 @@ import (
 
 	"github.com/laneward/laneward/internal/channel"
 	"github.com/laneward/laneward/internal/channel/telegram"
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // A bot is an account at a chat service.

@@ -15,11 +15,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/sandbox"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // Exit codes; 128+N follows signal N.

@@ -8,12 +8,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/host"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // The steps that get the lanes' work back without their records. Each is a line of its own.

@@ -7,9 +7,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/propose"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // initReport is what init proposed, and the files that it wrote.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/laneward/laneward/internal/workflow"
+	"github.com/laneward/laneward/internal/propose/workflow"
 )
 
 // workflowReport is the workflow that init proposed, and the file that it wrote.

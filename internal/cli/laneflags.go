@@ -15,13 +15,13 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/mounts"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const maxBrief = 1 << 20

@@ -11,8 +11,8 @@ import (
 
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/netgate/rule"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 func (in *invocation) net() *cli.Command {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // lentFlags are the lane flags by which the person gives a replay what its bundle cannot ask for.

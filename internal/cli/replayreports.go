@@ -10,9 +10,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // reports are the files that a replay writes for a CI system. Either may be "".

@@ -7,8 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/home"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 func (in *invocation) rm() *cli.Command {

@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/laneward/laneward/internal/conductor"
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/hub"
-	"github.com/laneward/laneward/internal/loopback"
-	"github.com/laneward/laneward/internal/notify"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/loopback"
 )
 
 func portFlag() cli.Flag {

@@ -8,16 +8,16 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/conductor"
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/notify"
+	"github.com/laneward/laneward/internal/conductor/notify"
+	"github.com/laneward/laneward/internal/conductor/unit"
 	"github.com/laneward/laneward/internal/runner"
-	"github.com/laneward/laneward/internal/service"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func (in *invocation) service() *cli.Command {
-	withManager := func(action func(*cli.Context, *runner.Runner, *service.Manager) error) cli.ActionFunc {
+	withManager := func(action func(*cli.Context, *runner.Runner, *unit.Manager) error) cli.ActionFunc {
 		return in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			m, err := service.Find()
+			m, err := unit.Find()
 			if err != nil {
 				return err
 			}
@@ -39,7 +39,7 @@ func (in *invocation) service() *cli.Command {
 	}
 }
 
-func (in *invocation) installService(c *cli.Context, r *runner.Runner, m *service.Manager) error {
+func (in *invocation) installService(c *cli.Context, r *runner.Runner, m *unit.Manager) error {
 	// What would make the service refuse to start is said here, not in the journal.
 	_, slotsErr := conductor.Slots(os.Getenv("MAX_ACTIVE_LANES"))
 	_, notifyErr := notify.Wanted(os.LookupEnv)
@@ -51,11 +51,11 @@ func (in *invocation) installService(c *cli.Context, r *runner.Runner, m *servic
 	if first := r.Conductor(); first != nil && first.PID != before.PID {
 		return fault.Input("a conductor is running already: process %d, at %s", first.PID, first.URL).Hint("stop it first")
 	}
-	env, withheld := service.Environment(os.Environ(), r.Dirs())
+	env, withheld := unit.Environment(os.Environ(), r.Dirs())
 	for _, name := range withheld {
 		in.warn("", name+" holds a password, so the service does not get it; to give it: systemctl --user edit laneward")
 	}
-	err = m.Install(c.Context, service.Unit{Program: program, Port: c.Int("port"), Environment: env}, func(pid int) bool {
+	err = m.Install(c.Context, unit.Unit{Program: program, Port: c.Int("port"), Environment: env}, func(pid int) bool {
 		running := r.Conductor()
 		return running != nil && running.PID == pid && running.URL != ""
 	})
@@ -65,7 +65,7 @@ func (in *invocation) installService(c *cli.Context, r *runner.Runner, m *servic
 	return in.serviceStatus(c, r, m)
 }
 
-func (in *invocation) uninstallService(c *cli.Context, r *runner.Runner, m *service.Manager) error {
+func (in *invocation) uninstallService(c *cli.Context, r *runner.Runner, m *unit.Manager) error {
 	removed, err := m.Uninstall(c.Context)
 	if err != nil {
 		return err
@@ -79,13 +79,13 @@ func (in *invocation) uninstallService(c *cli.Context, r *runner.Runner, m *serv
 	})
 }
 
-func (in *invocation) serviceStatus(c *cli.Context, r *runner.Runner, m *service.Manager) error {
+func (in *invocation) serviceStatus(c *cli.Context, r *runner.Runner, m *unit.Manager) error {
 	status, err := m.Status(c.Context)
 	if err != nil {
 		return err
 	}
 	report := struct {
-		service.Status
+		unit.Status
 		URL string `json:"url"`
 	}{Status: status}
 	if running := r.Conductor(); running != nil && running.PID == status.PID {
@@ -117,7 +117,7 @@ func (in *invocation) serviceStatus(c *cli.Context, r *runner.Runner, m *service
 			row(caution, "lingering", "off, so it stops when you log out: %s", status.LingerCommand)
 		}
 		row(note, "unit", "%s", status.Unit)
-		row(note, "log", service.Journal)
+		row(note, "log", unit.Journal)
 	})
 	if err == nil && status.State != "active" {
 		return exitCode(exitFailed)

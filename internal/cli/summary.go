@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 const labelWidth = len("ownership")

@@ -5,9 +5,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/hub"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func (in *invocation) token() *cli.Command {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/tools"
 	"github.com/laneward/laneward/internal/tools/convert"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 var toolLaneFlag = &cli.StringFlag{Name: "lane", Usage: "use the policy of the lane `ID`, not this repository's"}
@@ -100,6 +100,6 @@ func (in *invocation) toolConvert() *cli.Command {
 func (in *invocation) toolSearch() *cli.Command {
 	return &cli.Command{Name: runner.SearchCommand, Hidden: true, Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 		in.signals.forCommand() // the caller may be gone by the time we answer
-		return r.HoldSearch(c.Context, os.Stdin, os.Stdout)
+		return r.ServeSearch(c.Context, os.Stdin, os.Stdout)
 	})}
 }

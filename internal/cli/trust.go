@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 func (in *invocation) trust() *cli.Command {

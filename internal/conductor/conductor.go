@@ -12,10 +12,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const (
@@ -135,13 +135,13 @@ func (c *Conductor) startFree(ctx context.Context) error {
 		return c.active[id] == nil && (i < 0 && queue.Status(id) != lane.Running || i >= 0 && s.recorded && pending[i].Trouble == "")
 	})
 	for _, l := range pending {
-		if c.active[l.ID] != nil || time.Now().Before(c.setbacks[l.ID].until) || queue.Holdup(l) != "" {
+		if c.active[l.ID] != nil || time.Now().Before(c.setbacks[l.ID].until) || queue.BlockedBy(l) != "" {
 			continue
 		}
 		c.active[l.ID], queue.Running = l, append(queue.Running, l)
 		last := c.setbacks[l.ID].count+1 >= maxTroubles
 		go func() {
-			report, err := c.Runner.Conduct(ctx, l.ID, last)
+			report, err := c.Runner.RunQueued(ctx, l.ID, last)
 			c.results <- result{l.ID, report, err}
 		}()
 	}

@@ -8,11 +8,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func TestSlots(t *testing.T) {

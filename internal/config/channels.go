@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Channel says who may steer through one chat service.

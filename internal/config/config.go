@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // ProjectFile is the repository's file, relative to the root of the checkout.

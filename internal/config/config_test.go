@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // A site is a checkout and a person's configuration in a temporary directory.

@@ -11,10 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/filelock"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/filelock"
 )
 
 // EditRepository lets edit change this repository's section of the person's
@@ -39,7 +37,7 @@ func (s Source) rewrite(change func(*document) ([]byte, error)) error {
 		return fault.Host("%w", err)
 	}
 	// The lock is on the directory, because the file itself is replaced.
-	unlock, err := filelock.Wait(context.Background(), filepath.Dir(realPath(s.UserFile)), flock.SetFlag(os.O_RDONLY))
+	unlock, err := filelock.WaitDir(context.Background(), filepath.Dir(realPath(s.UserFile)))
 	if err != nil {
 		return fault.Host("lock %s: %w", s.UserFile, err)
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // readSettings reads a settings file. It returns nil if there is none, and an

@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Search says which SearXNG the tools ask: the one at URL, or one that is run from Image.

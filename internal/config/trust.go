@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // A request is what a repository's file sets that counts only once trusted.

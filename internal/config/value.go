@@ -13,8 +13,8 @@ import (
 
 	"github.com/docker/go-units"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // ParseMemory reads a size such as 512m or 4g, in powers of 1024.

@@ -10,9 +10,9 @@ import (
 	"os/user"
 	"path/filepath"
 
-	"github.com/laneward/laneward/internal/filelock"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/filelock"
 )
 
 // prepareAccount makes the account that runs the engine for root, and its

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // The kernel's encoding of a POSIX access list, from linux/posix_acl_xattr.h.

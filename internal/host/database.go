@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/laneward/laneward/internal/lanedb"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/services/postgres"
 )
 
 // prepareDatabases builds the database image and its data directory, and
@@ -15,11 +15,11 @@ func prepareDatabases(ctx context.Context, builder *image.Builder, o Options) er
 	if err := builder.BuildDatabase(ctx, o.Offline); err != nil {
 		return err
 	}
-	server := &lanedb.Server{Engine: builder.Engine, Step: o.Step, Output: o.Output}
+	server := &postgres.Server{Engine: builder.Engine, Step: o.Step, Output: o.Output}
 	if err := server.Prepare(ctx); err != nil {
 		return err
 	}
-	lanedb.Choose(ctx, builder.Engine)
+	postgres.Choose(ctx, builder.Engine)
 	return nil
 }
 
@@ -30,8 +30,8 @@ func database(ctx context.Context, builder *image.Builder) Finding {
 	} else if err != nil {
 		return c.failWith(err)
 	}
-	way, why := lanedb.Choose(ctx, builder.Engine)
-	if way == lanedb.Quadlet {
+	way, why := postgres.Choose(ctx, builder.Engine)
+	if way == postgres.Quadlet {
 		return c.ok("started by Quadlet, %s", why)
 	}
 	return c.ok("started through Podman's API: %s", why)

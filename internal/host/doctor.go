@@ -5,10 +5,10 @@ import (
 	"errors"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const (
@@ -46,7 +46,7 @@ func Doctor(ctx context.Context) []Finding {
 }
 
 func (m *machine) account(e *engine.Engine) Finding {
-	if e.Borrowed && !admitsOnly(home.SystemLanes, m.entrants(e)) {
+	if e.ServiceAccount && !admitsOnly(home.SystemLanes, m.entrants(e)) {
 		return checkAccount.fail("%s should be root's, and open to %s alone", home.SystemLanes, e.Name).fix(runSetup)
 	}
 	return checkAccount.ok("lanes run as %s (uid %d)", e.Name, e.UID)
@@ -126,7 +126,7 @@ func seePodman(e *engine.Engine) string {
 
 // podmanOf is what the caller types to reach the engine.
 func podmanOf(e *engine.Engine) string {
-	if e.Borrowed {
+	if e.ServiceAccount {
 		return "laneward podman"
 	}
 	return "podman"

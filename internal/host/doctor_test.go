@@ -3,8 +3,8 @@ package host
 import (
 	"testing"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // survey makes every check that needs no engine.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // The statuses of a Finding.

@@ -58,7 +58,7 @@ func (m *machine) lingering(e *engine.Engine) Finding {
 		return c.ok("not needed, since systemd does not run here")
 	case m.lingers(e):
 		return c.ok("on for %s", e.Name)
-	case e.Borrowed:
+	case e.ServiceAccount:
 		return c.warn("off for %s, so its lanes have no limits", e.Name).fix(m.enableLinger(e))
 	}
 	return c.warn("off for %s, so lanes end when you log out", e.Name).fix(m.enableLinger(e))

@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // machine is the view of the host that checks read.

@@ -66,7 +66,7 @@ func Setup(ctx context.Context, o Options) error {
 // trial starts a sandbox and closes it, and names the limits that did not hold.
 func trial(ctx context.Context, e *engine.Engine, imageID string) (unenforced []string, err error) {
 	parent := os.TempDir()
-	if e.Borrowed {
+	if e.ServiceAccount {
 		parent = home.SystemLanes
 	}
 	dir, err := os.MkdirTemp(parent, "laneward-trial-")

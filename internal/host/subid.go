@@ -87,7 +87,7 @@ func (m *machine) subordinateIDs(e *engine.Engine) Finding {
 		return c.ok("%d from %d", count, first)
 	}
 	failure := c.fail("%s needs %d in each of %s and %s", e.Name, idsNeeded, subUIDs, subGIDs)
-	if e.Borrowed {
+	if e.ServiceAccount {
 		return failure.fix(runSetup)
 	}
 	return failure.fix(m.asRoot("usermod %s %s", strings.Join(options, " "), e.Name) + " && podman system migrate")

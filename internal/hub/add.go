@@ -10,10 +10,10 @@ import (
 	"unicode"
 
 	"github.com/laneward/laneward/internal/agent"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const maxBrief = 1 << 20

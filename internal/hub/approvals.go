@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/tools"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // pending lists what needs the person, under a key for each kind.

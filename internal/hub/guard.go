@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // headers go on every reply. With no Trusted Types policy allowed, the browser

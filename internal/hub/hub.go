@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/laneward/laneward/internal/accept"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/accept"
 )
 
 // Hub is the HTTP face of one Runner. With no Token or no Secret it refuses everyone.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // maxBody leaves room for the longest brief, escaped.

@@ -94,7 +94,7 @@ func (h *Hub) retryLane(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *Hub) gate(w http.ResponseWriter, r *http.Request) error {
-	allowed, reason, err := h.Runner.Gate(r.Context(), r.PathValue("id"))
+	allowed, reason, err := h.Runner.CanStart(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}

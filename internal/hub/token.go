@@ -10,7 +10,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 var validToken = regexp.MustCompile(`^[\w-]{20,}$`)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // The values of --accept.
@@ -34,7 +34,7 @@ func (l *Lane) Accept(values []string) {
 		case AcceptTests:
 			l.Spec.Accept = union(l.Spec.Accept, []string{value})
 		case AcceptGit:
-			l.Conduct.excuseRefusals()
+			l.AgentResult.excuseRefusals()
 		}
 	}
 }
@@ -42,7 +42,7 @@ func (l *Lane) Accept(values []string) {
 // Accepted lists the consents that bear on the lane's verdict.
 func (l *Lane) Accepted() []string {
 	accepted := slices.Clone(l.Spec.Accept)
-	if l.Conduct.GitAccepted {
+	if l.AgentResult.GitAccepted {
 		accepted = append(accepted, AcceptGit)
 	}
 	return accepted

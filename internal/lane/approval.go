@@ -36,7 +36,7 @@ func (l *Lane) Question() string {
 	if l.AsksAboutTests() {
 		return l.Verdict.Tests.question()
 	}
-	return l.Conduct.Question
+	return l.AgentResult.Question
 }
 
 // AsksAboutTests reports whether l waits only for the person to accept its edits to tests.
@@ -69,16 +69,16 @@ func (l *Lane) Decide(d Decision) (Decision, error) {
 		d.TestEdits = l.Verdict.Tests.Digest
 	}
 	l.Decisions = append(l.Decisions, d)
-	l.Conduct.Question = ""
+	l.AgentResult.Question = ""
 	switch {
 	case d.Approved && aboutTests:
 		return d, l.MoveTo(Completed)
 	case d.Approved:
 		// Until it has gone on, its work is not finished.
-		l.Conduct.Fail(KindAgent, "the agent has not run since it was answered")
+		l.AgentResult.Fail(KindAgent, "the agent has not run since it was answered")
 		return d, l.Requeue()
 	case !aboutTests: // a rejection of edits lasts only as long as they do; see Conclude
-		l.Conduct.Reasons = append(l.Conduct.Reasons, d.rejection())
+		l.AgentResult.Reasons = append(l.AgentResult.Reasons, d.rejection())
 	}
 	l.Verdict.Reasons = append(l.Verdict.Reasons, d.rejection())
 	return d, l.MoveTo(Failed)

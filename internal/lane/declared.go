@@ -5,7 +5,7 @@ import "slices"
 // Declared is the part of the settings that a verdict rests on. A lane keeps it,
 // since the settings are read from a checkout that may move to another branch.
 type Declared struct {
-	Checks []CheckTerms `json:"checks,omitempty"`
+	Checks []CheckConfig `json:"checks,omitempty"`
 	// Setup ends with the database's migration, if there is one.
 	Setup [][]string `json:"setup,omitempty"`
 	// TestPaths is nil for the default.
@@ -16,7 +16,7 @@ type Declared struct {
 // a check that kept its name or its command, or setup with as many commands as before.
 func (d Declared) Missing(now Declared) (missing Declared) {
 	for _, check := range d.Checks {
-		kept := slices.ContainsFunc(now.Checks, func(other CheckTerms) bool {
+		kept := slices.ContainsFunc(now.Checks, func(other CheckConfig) bool {
 			return other.Name == check.Name || slices.Equal(other.Command, check.Command)
 		})
 		if !kept {
@@ -32,7 +32,7 @@ func (d Declared) Missing(now Declared) (missing Declared) {
 // Replaced returns the checks and setup commands of d that now does not have word for word.
 func (d Declared) Replaced(now Declared) (replaced Declared) {
 	for _, check := range d.Checks {
-		if !slices.ContainsFunc(now.Checks, func(other CheckTerms) bool { return slices.Equal(other.Command, check.Command) }) {
+		if !slices.ContainsFunc(now.Checks, func(other CheckConfig) bool { return slices.Equal(other.Command, check.Command) }) {
 			replaced.Checks = append(replaced.Checks, check)
 		}
 	}

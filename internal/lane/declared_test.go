@@ -3,9 +3,11 @@ package lane
 import "testing"
 
 func TestWhatIsMissingOfTheSettings(t *testing.T) {
-	check := func(name, command string) []CheckTerms { return []CheckTerms{{Name: name, Command: []string{command}}} }
+	check := func(name, command string) []CheckConfig {
+		return []CheckConfig{{Name: name, Command: []string{command}}}
+	}
 	setup := [][]string{{"install"}, {"migrate"}}
-	with := func(checks []CheckTerms, setup [][]string) Declared { return Declared{Checks: checks, Setup: setup} }
+	with := func(checks []CheckConfig, setup [][]string) Declared { return Declared{Checks: checks, Setup: setup} }
 	had := with(check("test", "jest"), setup)
 	for name, tt := range map[string]struct {
 		now     Declared

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Lane is one task for one agent.
@@ -70,7 +70,7 @@ type Lane struct {
 	// ChangedSettings names what of that has been edited since the lane was added, or the person last accepted the settings.
 	ChangedSettings []string `json:"changed_settings,omitempty"`
 	// GuardFrom is where the agent's refusals start in the guard log. It is set
-	// until they are in Conduct, so that they outlast a supervisor that is killed.
+	// until they are in AgentResult, so that they outlast a supervisor that is killed.
 	GuardFrom *int64 `json:"guard_from,omitempty"`
 
 	// SetUp identifies the setup commands and image that last succeeded in the worktree.
@@ -87,8 +87,8 @@ type Lane struct {
 	// Published lists the host ports that lead into the lane now.
 	Published []Published `json:"published,omitempty"`
 
-	Conduct Conduct  `json:"conduct"`
-	Verdict *Verdict `json:"verdict,omitempty"`
+	AgentResult AgentResult `json:"conduct"`
+	Verdict     *Verdict    `json:"verdict,omitempty"`
 }
 
 // Published is a port of the lane, and where the person reaches it.

@@ -60,7 +60,7 @@ func TestVerdict(t *testing.T) {
 		{ExitApproval, "", "README", Failed, false},
 	} {
 		l := &Lane{Status: Running, Spec: Spec{Owned: Owned{"src"}}}
-		l.Conduct.Exited(tt.code, tt.question)
+		l.AgentResult.Exited(tt.code, tt.question)
 		v := &Verdict{Reasons: l.Judge([]string{tt.changed}, nil)}
 		if retry := l.Retryable(v); l.Conclude(v) != nil || l.Status != tt.want || retry != tt.retry {
 			t.Errorf("%+v: got %s, retry %v", tt, l.Status, retry)

@@ -14,8 +14,8 @@ type Queue struct {
 	Status func(id string) Status
 }
 
-// Holdup says what keeps l from starting, or returns "".
-func (q Queue) Holdup(l *Lane) string {
+// BlockedBy says what keeps l from starting, or returns "".
+func (q Queue) BlockedBy(l *Lane) string {
 	switch {
 	case l.Status != Pending:
 		return "it is " + string(l.Status)

@@ -17,23 +17,23 @@ func TestHoldup(t *testing.T) {
 	} {
 		l.Status = Pending
 		q := Queue{Running: []*Lane{running}, Slots: 2, Status: func(id string) Status { return statuses[id] }}
-		if got := q.Holdup(&l); !strings.Contains(got, want) || want == "" && got != "" {
+		if got := q.BlockedBy(&l); !strings.Contains(got, want) || want == "" && got != "" {
 			t.Errorf("got %q, want %q", got, want)
 		}
-		if q.Slots = 1; want == "" && !strings.Contains(q.Holdup(&l), "MAX_ACTIVE_LANES is 1") {
-			t.Errorf("with no free slot: %q", q.Holdup(&l))
+		if q.Slots = 1; want == "" && !strings.Contains(q.BlockedBy(&l), "MAX_ACTIVE_LANES is 1") {
+			t.Errorf("with no free slot: %q", q.BlockedBy(&l))
 		}
 	}
 }
 
 func waiting(question string) *Lane {
-	return &Lane{ID: "a", Status: WaitingApproval, Spec: Spec{Brief: "Do it."}, Conduct: Conduct{Question: question}, Verdict: &Verdict{}}
+	return &Lane{ID: "a", Status: WaitingApproval, Spec: Spec{Brief: "Do it."}, AgentResult: AgentResult{Question: question}, Verdict: &Verdict{}}
 }
 
 func TestAnAnswerIsKeptAndAsksNothing(t *testing.T) {
 	l := waiting("APPROVAL REQUIRED: may I?")
 	first := l.ApprovalID()
-	if d, err := l.Decide(Decision{Approved: true, Answer: "Yes, once."}); err != nil || d.ID != first || l.Status != Pending || l.Conduct.Finished() {
+	if d, err := l.Decide(Decision{Approved: true, Answer: "Yes, once."}); err != nil || d.ID != first || l.Status != Pending || l.AgentResult.Finished() {
 		t.Fatalf("got %+v, %v; the lane is %+v", d, err, l)
 	}
 	if _, err := l.Decide(Decision{}); err == nil {

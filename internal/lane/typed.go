@@ -8,7 +8,7 @@ import (
 
 	"github.com/xrash/smetrics"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // ParseTyped is ParseOwned for what a person has typed. It refuses the ways in

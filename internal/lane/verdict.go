@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // Kind says what a reason for failing is about.
@@ -95,9 +95,9 @@ type Verdict struct {
 	// Fingerprint shows quickly that the worktree still gives Tree.
 	Fingerprint string `json:"fingerprint,omitempty"`
 
-	// Terms and Marks are what a bundle needs.
-	Terms *Terms `json:"terms,omitempty"`
-	Marks Marks  `json:"marks,omitzero"`
+	// RunConfig and Marks are what a bundle needs.
+	RunConfig *RunConfig `json:"terms,omitempty"`
+	Marks     Marks      `json:"marks,omitzero"`
 }
 
 // NothingChecked reports whether v was reached with no check declared. It is false of a nil v.
@@ -110,7 +110,7 @@ func (l *Lane) Reasons() []Reason {
 	}
 	reasons := slices.Clone(l.Verdict.Reasons)
 	for i, reason := range reasons {
-		if l.Conduct.isRefusal(reason) {
+		if l.AgentResult.isRefusal(reason) {
 			reasons[i].Fix = fmt.Sprintf("laneward check %s --accept %s", l.ID, AcceptGit)
 		}
 	}
@@ -122,7 +122,7 @@ const maxStrays = 20
 
 // Judge gives the reasons that conduct and ownership hold against a change.
 func (l *Lane) Judge(changed []string, protected Protected) []Reason {
-	reasons, strays := slices.Clone(l.Conduct.Reasons), 0
+	reasons, strays := slices.Clone(l.AgentResult.Reasons), 0
 	for _, file := range changed {
 		if !l.Spec.ReadOnly && protected.Owns(l.Spec.Owned, file) {
 			continue
@@ -158,7 +158,7 @@ func (l *Lane) Conclude(v *Verdict) error {
 	switch {
 	case len(v.Reasons) > 0:
 		next = Failed
-	case l.Conduct.Question != "", v.Tests.Needed && answer == nil:
+	case l.AgentResult.Question != "", v.Tests.Needed && answer == nil:
 		next = WaitingApproval
 	}
 	if l.AwaitsVerdict() {
@@ -169,14 +169,14 @@ func (l *Lane) Conclude(v *Verdict) error {
 }
 
 // AwaitsVerdict reports whether the agent has run to its end, and the judging of its work was cut short.
-func (l *Lane) AwaitsVerdict() bool { return l.Judging && l.Conduct.ExitCode != nil }
+func (l *Lane) AwaitsVerdict() bool { return l.Judging && l.AgentResult.ExitCode != nil }
 
 // Retryable reports whether another attempt is in order after v. Breaking a rule is
 // for the person to look at, and setup would only fail the same way.
 func (l *Lane) Retryable(v *Verdict) bool {
-	gaveUp := l.Conduct.ExitCode != nil && *l.Conduct.ExitCode == ExitNoRetry
+	gaveUp := l.AgentResult.ExitCode != nil && *l.AgentResult.ExitCode == ExitNoRetry
 	return len(v.Reasons) > 0 && !gaveUp &&
-		!has(v.Reasons, KindOwnership, KindGit, KindRejected) && !has(l.Conduct.Reasons, KindSetup)
+		!has(v.Reasons, KindOwnership, KindGit, KindRejected) && !has(l.AgentResult.Reasons, KindSetup)
 }
 
 func has(reasons []Reason, kinds ...Kind) bool {

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // company is a network whose proxy wants me:hunter2, and quotes any other login.

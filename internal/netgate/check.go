@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // A Decision is what a Gate would do with a connection.

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/laneward/laneward/internal/accept"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/accept"
 )
 
 // A client is a connection from the lane. It holds one of the Gate's slots until it is closed.

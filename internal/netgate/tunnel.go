@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/laneward/laneward/internal/netgate/rule"
-	"github.com/laneward/laneward/internal/relay"
+	"github.com/laneward/laneward/internal/util/relay"
 )
 
 const established = "HTTP/1.1 200 Connection established\r\n\r\n"

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/guest/layout"
-	"github.com/laneward/laneward/internal/mounts"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
 )
 
 // Host is the machine whose toolchains may be mounted.

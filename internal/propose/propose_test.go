@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/mounts"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/test/prereq"
 )

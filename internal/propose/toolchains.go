@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/layout"
-	"github.com/laneward/laneward/internal/mounts"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // place is where a lane has the language's toolchain, if that is mounted.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func TestToolchainsAreOnlyThoseThatTheLaneHad(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
 )
 

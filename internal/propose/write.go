@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // listOfWords matches a list of strings as the encoder indents it. A string

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // presetOf returns the lane's preset, or nil. Its name was checked by chooseAgent.

@@ -8,9 +8,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/tools"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // ErrNotWaiting is wrapped by the error for an answer that nothing waits for any more.

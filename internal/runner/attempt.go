@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // attempt is a straight line: setup, agent, evidence, checks, verdict.
@@ -27,20 +27,20 @@ func (s *session) attempt(ctx context.Context, streams Streams, began time.Time)
 	}
 	// This stands if we are interrupted or killed, so that `check` does not
 	// pass work that the agent never finished. Nor does that clear a broken rule.
-	standing := l.Conduct.Standing()
+	standing := l.AgentResult.Standing()
 	if l.Attempts == l.Begun {
-		standing = lane.Conduct{} // it has had its verdict
+		standing = lane.AgentResult{} // it has had its verdict
 	}
-	l.Begun, l.Conduct = l.Attempts+1, standing
-	l.Conduct.Fail(lane.KindAgent, "the agent did not run to its end")
+	l.Begun, l.AgentResult = l.Attempts+1, standing
+	l.AgentResult.Fail(lane.KindAgent, "the agent did not run to its end")
 	if err := errors.Join(s.logs.begin(l), s.enter("prepare")); err != nil {
 		return nil, err
 	}
 
 	reason, err := setupReason(s.setUp(ctx), "")
 	if reason != nil {
-		l.Conduct = l.Conduct.Standing()
-		l.Conduct.Reasons = append(l.Conduct.Reasons, *reason)
+		l.AgentResult = l.AgentResult.Standing()
+		l.AgentResult.Reasons = append(l.AgentResult.Reasons, *reason)
 	} else if err == nil {
 		err = s.runAgent(ctx, streams, began)
 	}
@@ -71,7 +71,7 @@ func (s *session) runAgent(ctx context.Context, streams Streams, began time.Time
 		defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop()
 		code, err := b.Run(ctx, command)
 		question := finish()
-		conduct := s.lane.Conduct.Standing()
+		conduct := s.lane.AgentResult.Standing()
 		switch {
 		case errors.Is(err, sandbox.ErrTimeout):
 			conduct.Fail(lane.KindTimeout, "the agent was stopped after %s", s.plan.timeout)
@@ -90,7 +90,7 @@ func (s *session) runAgent(ctx context.Context, streams Streams, began time.Time
 		} else {
 			s.warnOfMemory(b, "the agent")
 		}
-		s.lane.Conduct = conduct
+		s.lane.AgentResult = conduct
 		return log.err
 	})
 	if !errors.Is(err, sandbox.ErrUndead) { // which gives no refusals, so they are left to the guard log

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/filelock"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/filelock"
 )
 
 // Baseline is how setup and the checks do on a commit, with the names that a Report has.

@@ -13,12 +13,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/laneward/laneward/internal/bundle"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/propose"
+	"github.com/laneward/laneward/internal/replay/bundle"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -88,7 +88,7 @@ func (r *Runner) Bundle(ctx context.Context, id string, o BundleOptions) (*Bundl
 		return nil, err
 	}
 	b := &Bundled{ID: id, Status: h.lane.Status, File: o.File, Size: sizeOf(out), SHA256: fmt.Sprintf("%x", sum.Sum(nil)), Parts: parts}
-	b.Toolchains = propose.HasToolchain(x.record.Terms.Lent.Mounts)
+	b.Toolchains = propose.HasToolchain(x.record.RunConfig.HostInputs.Mounts)
 	if err := errors.Join(out.Sync(), out.Close()); err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (h *hold) checkJudged(ctx context.Context) error {
 		return fault.Input("lane %s has no verdict", l.ID).Hint("laneward run %s, or to judge it as it is: laneward check %[1]s", l.ID)
 	case l.Verdict.Tree == "":
 		return fault.Input("the change of lane %s was too large to judge", l.ID).Hint("laneward show %s", l.ID)
-	case l.Verdict.Terms == nil:
+	case l.Verdict.RunConfig == nil:
 		return fault.Input("the verdict on lane %s does not say what it was reached under", l.ID).Hint("laneward check %s", l.ID)
 	case h.stale(ctx, l):
 		return fault.Input("the verdict on lane %s is stale: its worktree has changed since", l.ID).Hint("laneward check %s", l.ID)
@@ -129,24 +129,24 @@ func (x *export) describe(ctx context.Context) (err error) {
 	r := &bundle.Record{
 		ID: l.ID, Base: l.Base, Origin: l.Origin, Masked: map[string]string{},
 		Brief: spec.Brief, Command: spec.Command, Agent: spec.Agent, Model: spec.Model, Owned: spec.Owned, ReadOnly: spec.ReadOnly, Attempts: l.Failures,
-		Accept: spec.Accept,
-		Terms:  *l.Verdict.Terms, Status: l.Status, Conduct: l.Conduct, Verdict: *l.Verdict,
+		Accept:    spec.Accept,
+		RunConfig: *l.Verdict.RunConfig, Status: l.Status, AgentResult: l.AgentResult, Verdict: *l.Verdict,
 	}
 	if x.record = r; r.Origin == "" {
 		r.Origin = l.Base
 	}
-	r.Verdict.Terms, r.Verdict.Marks, r.Verdict.Fingerprint = nil, lane.Marks{}, ""
-	if r.Conduct.Reasons, err = x.unseen(ctx); err != nil {
+	r.Verdict.RunConfig, r.Verdict.Marks, r.Verdict.Fingerprint = nil, lane.Marks{}, ""
+	if r.AgentResult.Reasons, err = x.unseen(ctx); err != nil {
 		return err
 	}
 	if err := errors.Join(x.refuse("the brief", r.Brief), x.refuse("the agent's command", r.Command...)); err != nil {
 		return err
 	}
 
-	r.Conduct.Question = x.redact(r.Conduct.Question)
-	r.Conduct.Reasons, r.Verdict.Reasons = x.redactReasons(r.Conduct.Reasons), x.redactReasons(r.Verdict.Reasons)
+	r.AgentResult.Question = x.redact(r.AgentResult.Question)
+	r.AgentResult.Reasons, r.Verdict.Reasons = x.redactReasons(r.AgentResult.Reasons), x.redactReasons(r.Verdict.Reasons)
 	r.Verdict.Tests.Reasons = x.redactReasons(r.Verdict.Tests.Reasons)
-	r.Conduct.Refusals = nil // the guard log has them, and the reasons those that count
+	r.AgentResult.Refusals = nil // the guard log has them, and the reasons those that count
 	r.Verdict.Blocked = nil
 	for _, b := range l.Verdict.Blocked {
 		r.Verdict.Blocked = append(r.Verdict.Blocked, lane.Blocked{Host: x.redact(b.Host), Count: b.Count})
@@ -165,21 +165,21 @@ func (x *export) describe(ctx context.Context) (err error) {
 // conduct, to which exec may have added since, and paths that git refuses to record.
 func (x *export) unseen(ctx context.Context) ([]lane.Reason, error) {
 	l, v := *x.lane, x.lane.Verdict
-	l.Conduct.Reasons = slices.DeleteFunc(slices.Clone(l.Conduct.Reasons), func(r lane.Reason) bool { return !slices.Contains(v.Reasons, r) })
+	l.AgentResult.Reasons = slices.DeleteFunc(slices.Clone(l.AgentResult.Reasons), func(r lane.Reason) bool { return !slices.Contains(v.Reasons, r) })
 	recorded, err := x.tree.Between(ctx, l.Base, v.Tree)
 	inTree := map[string]bool{}
 	for _, name := range recorded {
 		inTree[string([]rune(name))] = true // as the store's JSON has a name that is not UTF-8
 	}
-	return l.Judge(slices.DeleteFunc(slices.Clone(v.Changed), func(name string) bool { return inTree[name] }), v.Terms.Protected), err
+	return l.Judge(slices.DeleteFunc(slices.Clone(v.Changed), func(name string) bool { return inTree[name] }), v.RunConfig.Protected), err
 }
 
 func (x *export) addObjects(ctx context.Context) error {
-	var shipped *worktree.Shipped
+	var shipped *worktree.ExportedObjects
 	found := map[string][]string{} // the secrets in each blob
 	ship := func(source io.Writer) error {
 		return x.parts.Put(bundle.Change, func(change io.Writer) (err error) {
-			shipped, err = x.tree.Ship(ctx, x.record.Origin, x.record.Verdict.Tree, source, change, func(oid string, content io.Reader) error {
+			shipped, err = x.tree.ExportObjects(ctx, x.record.Origin, x.record.Verdict.Tree, source, change, func(oid string, content io.Reader) error {
 				names, err := x.known.In(content)
 				if len(names) > 0 {
 					found[oid] = append(found[oid], names...)

@@ -9,20 +9,20 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/laneward/laneward/internal/bundle"
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/mounts"
+	"github.com/laneward/laneward/internal/replay/bundle"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // addImages adds the image's recipe and, if wanted, the images. It takes the host's paths out of their terms.
 func (x *export) addImages(ctx context.Context) error {
-	t := &x.record.Terms
-	images := map[bundle.Part]*lane.ImageTerms{bundle.Image: &t.Image}
+	t := &x.record.RunConfig
+	images := map[bundle.Part]*lane.ImageConfig{bundle.Image: &t.Image}
 	if t.Database != nil {
 		t.Database = new(*t.Database)
 		images[bundle.DatabaseImage] = &t.Database.Image

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -46,7 +46,7 @@ func (h *hold) newCensor(ctx context.Context, notSecret []string) (*censor, erro
 	}
 	for _, b := range slices.Concat(settings.Secrets, flagBindings(l.Spec)) {
 		// No password manager is woken for a secret that the lane did not have.
-		if !slices.Contains(l.Verdict.Terms.Lent.Secrets, b.Name) && !isKeyOf(presetOf(l.Spec), b.Name) {
+		if !slices.Contains(l.Verdict.RunConfig.HostInputs.Secrets, b.Name) && !isKeyOf(presetOf(l.Spec), b.Name) {
 			b.Command = nil
 		}
 		value, err := h.finder(l).Find(ctx, b)
@@ -176,7 +176,7 @@ func holdsSecret(where, name string) *fault.Error {
 }
 
 // vetFiles refuses a secret that the change brings into a file. found names those in each blob.
-func (x *export) vetFiles(shipped *worktree.Shipped, found map[string][]string) error {
+func (x *export) vetFiles(shipped *worktree.ExportedObjects, found map[string][]string) error {
 	before := map[string][]string{}
 	for _, e := range shipped.Source {
 		before[e.Path] = found[e.OID]

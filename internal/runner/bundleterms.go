@@ -15,13 +15,13 @@ import (
 
 // terms describes what the session runs under, for its verdict to keep. It
 // leaves out what it cannot find out, which is no reason to lose a verdict.
-func (s *session) terms(ctx context.Context) *lane.Terms {
+func (s *session) terms(ctx context.Context) *lane.RunConfig {
 	l, p := s.lane, s.plan
-	t := &lane.Terms{
-		Setup: p.Setup, GitStrict: p.GitStrict, Lent: p.lent(l.Spec), Laneward: s.Version,
+	t := &lane.RunConfig{
+		Setup: p.Setup, GitStrict: p.GitStrict, HostInputs: p.lent(l.Spec), Laneward: s.Version,
 		TestPaths: p.TestPaths, DefaultTests: p.TestPaths == nil,
 		Limits: lane.Limits{Memory: p.limits.Memory, CPUs: p.limits.CPUs, Pids: p.limits.Pids, Timeout: p.timeout},
-		Image:  lane.ImageTerms{Name: p.recipe.Base, Containerfile: p.recipe.Containerfile, ID: image.BaseID(p.image)},
+		Image:  lane.ImageConfig{Name: p.recipe.Base, Containerfile: p.recipe.Containerfile, ID: image.BaseID(p.image)},
 	}
 	if p.recipe == (image.Recipe{}) {
 		t.Image.Name = image.DefaultBase
@@ -38,9 +38,9 @@ func (s *session) terms(ctx context.Context) *lane.Terms {
 	t.Hosts, _ = s.expand(ctx, l, settings, p.registries, t.Allowed)
 
 	if p.hasDatabase {
-		t.Database = &lane.DatabaseTerms{
+		t.Database = &lane.DatabaseConfig{
 			Shape: l.DatabaseShape, Start: p.startDatabase, Migrate: p.Database.Migrate,
-			Image: lane.ImageTerms{Name: cmp.Or(p.Database.Image, image.DefaultDatabase)},
+			Image: lane.ImageConfig{Name: cmp.Or(p.Database.Image, image.DefaultDatabase)},
 		}
 	}
 	if client, err := p.engine.Connect(ctx); err == nil {
@@ -52,9 +52,9 @@ func (s *session) terms(ctx context.Context) *lane.Terms {
 		}
 	}
 	if pin := l.Pin; pin != nil { // it goes by ids, which another machine cannot fetch
-		t.Image.Name = cmp.Or(l.Spec.Image, pin.Terms.Image.Name)
-		if t.Database != nil && pin.Terms.Database != nil && pin.Terms.Database.Image.ID != "" {
-			t.Database.Image.Name = pin.Terms.Database.Image.Name
+		t.Image.Name = cmp.Or(l.Spec.Image, pin.RunConfig.Image.Name)
+		if t.Database != nil && pin.RunConfig.Database != nil && pin.RunConfig.Database.Image.ID != "" {
+			t.Database.Image.Name = pin.RunConfig.Database.Image.Name
 		}
 	}
 	return t
@@ -68,7 +68,7 @@ func usedDatabase(l *lane.Lane) bool {
 }
 
 // lent names what the lane gets of this host, but for its agent's program and key.
-func (p *plan) lent(spec lane.Spec) (lent lane.Lent) {
+func (p *plan) lent(spec lane.Spec) (lent lane.HostInputs) {
 	names := func(entries []string, name func(string) string) (names []string) {
 		for _, entry := range entries {
 			names = append(names, name(entry))
@@ -119,7 +119,7 @@ func (r *Runner) load(l *lane.Lane) (config.Settings, error) {
 	if l.Pin == nil {
 		return r.Settings(l.Checkout).Load()
 	}
-	t := l.Pin.Terms
+	t := l.Pin.RunConfig
 	s := config.Settings{AllowedDomains: t.Allowed, Setup: t.Setup, GitStrict: t.GitStrict}
 	s.Limits = config.Limits{Memory: t.Limits.Memory, CPUs: t.Limits.CPUs, Pids: t.Limits.Pids, Timeout: t.Limits.Timeout, Disk: config.DefaultDisk}
 	s.Image.Base = t.Image.ID

@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
 )
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Check judges a lane again without its agent, after adding to its owned paths and to what the person accepts.

@@ -14,12 +14,12 @@ import (
 // unattendedAttempts is how many a lane gets under the conductor, unless its flags say.
 const unattendedAttempts = 3
 
-// Conduct runs a pending lane unattended. It waits for no other lane, and
+// RunQueued runs a pending lane unattended. It waits for no other lane, and
 // returns no report if this one is no longer free to start.
 //
 // An error that is not the lane's doing goes on its record, and then the report's
 // HeldBy has it. It also stops the lane with last, or if waiting cannot mend it.
-func (r *Runner) Conduct(ctx context.Context, id string, last bool) (*Report, error) {
+func (r *Runner) RunQueued(ctx context.Context, id string, last bool) (*Report, error) {
 	began := time.Now()
 	h, err := r.holdID(ctx, id, 2*pollInterval)
 	if err != nil {
@@ -29,7 +29,7 @@ func (r *Runner) Conduct(ctx context.Context, id string, last bool) (*Report, er
 	ctx, done := h.heedStop(ctx)
 	defer done()
 	l := h.lane
-	if l == nil || (lane.Queue{Slots: 1, Status: r.statusOf(ctx)}).Holdup(l) != "" {
+	if l == nil || (lane.Queue{Slots: 1, Status: r.statusOf(ctx)}).BlockedBy(l) != "" {
 		return nil, nil
 	}
 	// Before the plan, which may have to start the engine or build an image.

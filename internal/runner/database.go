@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/lanedb"
-	"github.com/laneward/laneward/internal/relay"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/relay"
 )
 
 // A lane has two servers, in these directories: its own, and one that is made
@@ -24,19 +24,19 @@ const (
 	scratchDatabase = "db-scratch"
 )
 
-func loginOf(l *lane.Lane) lanedb.Login { return lanedb.NewLogin(l.ID, l.Seed) }
+func loginOf(l *lane.Lane) postgres.Login { return postgres.NewLogin(l.ID, l.Seed) }
 
 // server describes one of l's servers, well enough to stop or drop it.
-func (r *Runner) server(l *lane.Lane, which string) (*lanedb.Server, error) {
+func (r *Runner) server(l *lane.Lane, which string) (*postgres.Server, error) {
 	e, err := r.engine()
-	return &lanedb.Server{
+	return &postgres.Server{
 		Engine: e, Owner: sandbox.Owner{Home: r.dirs.ID(), Lane: l.ID}, Dir: filepath.Join(l.Dir, which), Login: loginOf(l),
 		Step: say(r.progress.Step, l.ID), Output: r.progress.Output,
 	}, err
 }
 
 // plannedServer describes one of l's servers in full, or returns nil if it gets no database.
-func (r *Runner) plannedServer(l *lane.Lane, p *plan, which string) *lanedb.Server {
+func (r *Runner) plannedServer(l *lane.Lane, p *plan, which string) *postgres.Server {
 	if !p.hasDatabase {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (r *Runner) plannedServer(l *lane.Lane, p *plan, which string) *lanedb.Serv
 // noteDatabaseURL records which driver the checkout's DATABASE_URL is written for.
 func (h *hold) noteDatabaseURL(l *lane.Lane) error {
 	theirs, err := secrets.InEnvFiles(l.Checkout, "DATABASE_URL")
-	if l.DatabaseShape = lanedb.Shape(theirs); l.DatabaseShape == "" {
+	if l.DatabaseShape = postgres.Shape(theirs); l.DatabaseShape == "" {
 		h.warn("DATABASE_URL in .env is not PostgreSQL's, so it is masked and the lane gets no database")
 	}
 	return err
@@ -66,11 +66,11 @@ func (p *plan) planDatabase(l *lane.Lane, passed []string) []string {
 }
 
 // connect serves the lane's side of a database in box, until stop is called.
-func (r *Runner) connect(box *sandbox.Sandbox, server *lanedb.Server) (stop func(), err error) {
+func (r *Runner) connect(box *sandbox.Sandbox, server *postgres.Server) (stop func(), err error) {
 	if server == nil {
 		return func() {}, nil
 	}
-	l, err := box.Listen("tcp", lanedb.Address)
+	l, err := box.Listen("tcp", postgres.Address)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func (h *hold) removeDatabases(ctx context.Context) error {
 // killed db shell or db url left running. take gives nil for a lane that is in use.
 func (r *Runner) sweepDatabases(ctx context.Context, e *engine.Engine, take func(id string) *hold) ([]string, error) {
 	var stopErr error
-	removed, err := lanedb.Sweep(ctx, e, r.dirs.ID(), func(id string) bool {
+	removed, err := postgres.Prune(ctx, e, r.dirs.ID(), func(id string) bool {
 		h := take(id)
 		if h != nil && h.lane != nil {
 			stopErr = errors.Join(stopErr, h.releaseDatabases(ctx))

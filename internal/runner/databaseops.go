@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/lanedb"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func needDatabase(l *lane.Lane, p *plan) error {
@@ -19,7 +19,7 @@ func needDatabase(l *lane.Lane, p *plan) error {
 
 // startDatabase starts a lane's server for the person, who may use it while
 // the lane runs. The caller must Release it.
-func (r *Runner) startDatabase(ctx context.Context, id string) (*lane.Lane, *plan, *lanedb.Server, error) {
+func (r *Runner) startDatabase(ctx context.Context, id string) (*lane.Lane, *plan, *postgres.Server, error) {
 	l, err := r.get(ctx, id)
 	if err != nil {
 		return nil, nil, nil, err
@@ -58,7 +58,7 @@ func (r *Runner) DatabaseShell(ctx context.Context, id string, args []string, st
 			return err
 		}
 		defer stop()
-		code, err = box.Run(ctx, streams.command(append([]string{"psql"}, args...), overlay(p.env, server.Login.Env(lanedb.Shape("")))))
+		code, err = box.Run(ctx, streams.command(append([]string{"psql"}, args...), overlay(p.env, server.Login.Env(postgres.Shape("")))))
 		return err
 	})
 	return code, errors.Join(err, server.Release())

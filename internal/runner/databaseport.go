@@ -14,9 +14,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/lanedb"
-	"github.com/laneward/laneward/internal/loopback"
-	"github.com/laneward/laneward/internal/relay"
+	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/util/loopback"
+	"github.com/laneward/laneward/internal/util/relay"
 )
 
 const (
@@ -69,7 +69,7 @@ func (r *Runner) ServeDatabase(ctx context.Context, id string, ready func(url st
 	}
 }
 
-func (f portFile) serve(ctx context.Context, server *lanedb.Server, ready func(url string)) error {
+func (f portFile) serve(ctx context.Context, server *postgres.Server, ready func(url string)) error {
 	listener, err := loopback.Listen(0)
 	if err != nil {
 		return err

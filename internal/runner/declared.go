@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 func declaredIn(settings config.Settings) lane.Declared {
@@ -17,7 +17,7 @@ func declaredIn(settings config.Settings) lane.Declared {
 		d.Setup = append(d.Setup, migrate)
 	}
 	for _, check := range settings.Checks {
-		d.Checks = append(d.Checks, lane.CheckTerms(check))
+		d.Checks = append(d.Checks, lane.CheckConfig(check))
 	}
 	return d
 }

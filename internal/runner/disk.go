@@ -9,11 +9,11 @@ import (
 	"syscall"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/disk"
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/container/disk"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/mounts"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // notCounted are the parts of a lane's directory that no container can write:

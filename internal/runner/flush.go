@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/util/dirtree"
 )
 
 const (

@@ -64,7 +64,7 @@ func (r *Runner) sweep(ctx context.Context, e *engine.Engine, c *Collected, forc
 
 	databases, databaseErr := r.sweepDatabases(ctx, e, take)
 	// A server that is still up has a user, who may be in the sandbox of db shell.
-	containers, err := sandbox.Sweep(ctx, e, r.dirs.ID(), func(id string) bool { return take(id) != nil && !take(id).databaseRuns() })
+	containers, err := sandbox.Prune(ctx, e, r.dirs.ID(), func(id string) bool { return take(id) != nil && !take(id).databaseRuns() })
 	containers, err = append(containers, databases...), errors.Join(err, databaseErr)
 	entries, _ := os.ReadDir(r.dirs.Lanes()) // there may be none yet
 	for _, entry := range entries {

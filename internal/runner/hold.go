@@ -8,11 +8,11 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
-	"github.com/laneward/laneward/internal/stall"
 	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/stall"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -191,7 +191,7 @@ func (h *hold) takeOver(ctx context.Context) error {
 func (h *hold) removeContainers(ctx context.Context) error {
 	e, err := h.engine()
 	if err == nil {
-		_, err = sandbox.Sweep(ctx, e, h.dirs.ID(), func(id string) bool { return id == h.lane.ID })
+		_, err = sandbox.Prune(ctx, e, h.dirs.ID(), func(id string) bool { return id == h.lane.ID })
 	}
 	return err
 }
@@ -206,7 +206,7 @@ func (h *hold) reclaim(blame bool) error {
 	for _, hazard := range hazards {
 		what := describeHazard(hazard)
 		if blame && hazard.Fails {
-			h.lane.Conduct.Fail(lane.KindGit, "%s", what)
+			h.lane.AgentResult.Fail(lane.KindGit, "%s", what)
 		}
 		h.warn("%s", what)
 	}

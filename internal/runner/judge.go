@@ -29,8 +29,8 @@ func (s *session) judge(ctx context.Context, began time.Time) (*lane.Verdict, er
 	for _, b := range s.blocked() {
 		v.Blocked = append(v.Blocked, lane.Blocked(b))
 	}
-	v.Terms, v.Marks = s.terms(context.WithoutCancel(ctx)), s.logs.marks(judging)
-	v.Terms.Protected = protected
+	v.RunConfig, v.Marks = s.terms(context.WithoutCancel(ctx)), s.logs.marks(judging)
+	v.RunConfig.Protected = protected
 	v.Took = time.Since(began)
 	return v, nil
 }
@@ -56,7 +56,7 @@ func (s *session) judgeChange(ctx context.Context, evidence *worktree.Evidence, 
 	v.Reasons = s.lane.Judge(v.Changed, protected)
 	v.EmptySubmodules = change.Submodules
 	v.Tests = lane.TestEdits{Paths: edits.Paths, Digest: edits.Digest}
-	if len(v.Checks) == 0 || !s.lane.Conduct.Finished() {
+	if len(v.Checks) == 0 || !s.lane.AgentResult.Finished() {
 		return protected, nil
 	}
 
@@ -84,7 +84,7 @@ func (s *session) judgeChange(ctx context.Context, evidence *worktree.Evidence, 
 // protectedIn returns what l owns only by naming it, given the links of its base.
 func protectedIn(l *lane.Lane, links map[string]string) lane.Protected {
 	if l.Pin != nil {
-		return l.Pin.Terms.Protected
+		return l.Pin.RunConfig.Protected
 	}
 	return lane.DefaultProtected.Through(links)
 }

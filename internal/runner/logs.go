@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // The files of a lane in its log directory, after its id.

@@ -8,11 +8,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
 )
 

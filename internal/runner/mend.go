@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -94,8 +94,8 @@ func (h *hold) withdrawVerdict(ctx context.Context, damage worktree.Damage) erro
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
-	l.Conduct = l.Conduct.Standing()
-	l.Conduct.Fail(lane.KindAgent, "a power cut lost some of the agent's work")
+	l.AgentResult = l.AgentResult.Standing()
+	l.AgentResult.Fail(lane.KindAgent, "a power cut lost some of the agent's work")
 	l.Attempts, l.Judging = l.Begun-1, false
 	if l.Verdict == nil {
 		return nil

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/mounts"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/worktree"
 )
 

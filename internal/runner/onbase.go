@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/laneward/laneward/internal/filelock"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/filelock"
 )
 
 // baseResults are how the checks do on a base, by name. One that did not get to run is absent.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/laneward/laneward/internal/judge/testfiles"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/testfiles"
 	"github.com/laneward/laneward/internal/worktree"
 )
 

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // PolicyResult is what an Allow or Revoke did.

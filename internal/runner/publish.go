@@ -6,8 +6,8 @@ import (
 	"net"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/loopback"
-	"github.com/laneward/laneward/internal/relay"
+	"github.com/laneward/laneward/internal/util/loopback"
+	"github.com/laneward/laneward/internal/util/relay"
 )
 
 // whilePublished runs work with a host loopback port for each port that the

@@ -10,9 +10,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // DefaultSlots is how many lanes run at once unless MAX_ACTIVE_LANES says otherwise.
@@ -93,7 +93,7 @@ func (r *Runner) holdups(ctx context.Context) (func(*lane.Lane) string, error) {
 		if l.Status != lane.Pending {
 			return ""
 		}
-		why := cmp.Or(l.Troubled(), queue.Holdup(l))
+		why := cmp.Or(l.Troubled(), queue.BlockedBy(l))
 		if why == "" && conductor == nil {
 			return "no conductor is running: laneward serve, or: laneward run " + l.ID
 		}
@@ -101,14 +101,14 @@ func (r *Runner) holdups(ctx context.Context) (func(*lane.Lane) string, error) {
 	}, err
 }
 
-// Gate says whether a lane may start now, as far as the queue goes, and if not, why.
-func (r *Runner) Gate(ctx context.Context, id string) (allowed bool, reason string, err error) {
+// CanStart says whether a lane may start now, as far as the queue goes, and if not, why.
+func (r *Runner) CanStart(ctx context.Context, id string) (allowed bool, reason string, err error) {
 	l, err := r.get(ctx, id)
 	if err != nil {
 		return false, "", err
 	}
 	queue, err := r.Queue(ctx, cmp.Or(r.Conductor(), &Conductor{Slots: DefaultSlots}).Slots)
-	reason = queue.Holdup(l)
+	reason = queue.BlockedBy(l)
 	return reason == "" && err == nil, cmp.Or(reason, "ok"), err
 }
 

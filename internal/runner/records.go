@@ -13,7 +13,7 @@ import (
 
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/netgate/rule"
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // Excerpt is a stretch of an attempt's log, without control sequences.

@@ -15,7 +15,7 @@ func (h *hold) noteRefusals(refusals []lane.Refusal) {
 		if h.lane.Spec.Agent != "" && shim.Background(refusal.Argv) {
 			continue // the program's own snapshot, which nobody asked for; the guard log has it
 		}
-		h.lane.Conduct.Refuse(refusal)
+		h.lane.AgentResult.Refuse(refusal)
 	}
 	h.lane.GuardFrom = nil
 }

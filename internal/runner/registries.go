@@ -12,7 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/netgate/rule"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // registries holds what @npm and the like were found to stand for.

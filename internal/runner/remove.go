@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/dirtree"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )

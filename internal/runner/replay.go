@@ -13,17 +13,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/bundle"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/lanedb"
-	"github.com/laneward/laneward/internal/mounts"
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/propose"
+	"github.com/laneward/laneward/internal/replay/bundle"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/secrets"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/stall"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -82,7 +82,7 @@ func (o Replay) Run(ctx context.Context) (result *Replayed, err error) {
 		return nil, err
 	}
 	if o.Toolchains {
-		entries, env, err := propose.Host{Run: propose.RunOnHost, Protected: protected}.Toolchains(ctx, x.record.Terms.Lent.Mounts)
+		entries, env, err := propose.Host{Run: propose.RunOnHost, Protected: protected}.Toolchains(ctx, x.record.RunConfig.HostInputs.Mounts)
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +134,7 @@ func (x *replay) borrowSource(ctx context.Context) error {
 		return fault.Input("the bundle is thin, so it needs a checkout: %w", err).Hint("run this in one that has commit %s, or name it with --checkout", x.record.Origin)
 	}
 	return x.parts.Put(bundle.Source, func(w io.Writer) error {
-		return repo.ShipCommit(ctx, x.record.Origin, x.record.SourceLFS, filepath.Join(string(x.parts), "git"), w)
+		return repo.ExportCommit(ctx, x.record.Origin, x.record.SourceLFS, filepath.Join(string(x.parts), "git"), w)
 	})
 }
 
@@ -172,10 +172,10 @@ func (x *replay) draft(ctx context.Context) (l *lane.Lane, err error) {
 		}
 		err = chooseAgent(&l.Spec)
 	} else {
-		l.Conduct, l.Judging = rec.Conduct, true
+		l.AgentResult, l.Judging = rec.AgentResult, true
 	}
-	if db := rec.Terms.Database; db != nil {
-		l.DatabaseShape = lanedb.Shape(db.Shape)
+	if db := rec.RunConfig.Database; db != nil {
+		l.DatabaseShape = postgres.Shape(db.Shape)
 	}
 	if err == nil {
 		l.PolicyBase, err = x.store.PolicyVersion(ctx)
@@ -192,7 +192,7 @@ func (x *replay) rebuild(ctx context.Context) (*plan, error) {
 	rec := x.record
 	x.spellOutPresets(ctx)
 	terms, addresses := rec.Bounded()
-	l.Pin = &lane.Pin{Terms: terms, Tree: rec.Verdict.Tree}
+	l.Pin = &lane.Pin{RunConfig: terms, Tree: rec.Verdict.Tree}
 	x.lane, x.tree = l, x.worktree(l)
 	// On record first, so that whoever comes after a crash knows what to unwind.
 	if err := errors.Join(x.save(), os.MkdirAll(l.Dir, 0o755), os.MkdirAll(x.dirs.Cache(l.Repository), 0o755)); err != nil {
@@ -214,7 +214,7 @@ func (x *replay) rebuild(ctx context.Context) (*plan, error) {
 			x.warn("a bundle cannot allow an address; to allow this one: --allow %s", address)
 		}
 	}
-	if err := x.findImages(ctx, &l.Pin.Terms); err != nil {
+	if err := x.findImages(ctx, &l.Pin.RunConfig); err != nil {
 		return nil, err
 	}
 	p, err := x.plan(ctx, l)
@@ -244,7 +244,7 @@ func (x *replay) rebuild(ctx context.Context) (*plan, error) {
 func (x *replay) spellOutPresets(ctx context.Context) {
 	ctx, cancel := stall.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	t := &x.record.Terms
+	t := &x.record.RunConfig
 	kept := slices.DeleteFunc(slices.Clone(t.Allowed), func(entry string) bool {
 		if !rule.IsPreset(entry) {
 			return false
@@ -295,7 +295,7 @@ func (x *replay) judge(ctx context.Context, s *session, began time.Time) error {
 
 // retrySetup puts to the test a record's claim that setup failed before the agent could start.
 func (s *session) retrySetup(ctx context.Context) error {
-	conduct := &s.lane.Conduct
+	conduct := &s.lane.AgentResult
 	others := slices.DeleteFunc(slices.Clone(conduct.Reasons), func(r lane.Reason) bool { return r.Kind == lane.KindSetup })
 	if len(others) == len(conduct.Reasons) {
 		return nil

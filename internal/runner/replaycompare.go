@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/laneward/laneward/internal/bundle"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/replay/bundle"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // Replayed is a replay as scripts see it. Its lists are never null, and its
@@ -46,8 +46,8 @@ const replayLogTail = 256 << 10
 func (x *replay) compare(ctx context.Context) (_ *Replayed, err error) {
 	rec, l := x.record, x.lane
 	r := &Replayed{
-		ID: rec.ID, Rerun: x.Rerun, Base: rec.Base, Allowed: list(l.Verdict.Terms.Allowed), Differing: []string{},
-		Recorded: outcome(rec.Status, rec.Conduct, &rec.Verdict), Reproduced: outcome(l.Status, l.Conduct, l.Verdict),
+		ID: rec.ID, Rerun: x.Rerun, Base: rec.Base, Allowed: list(l.Verdict.RunConfig.Allowed), Differing: []string{},
+		Recorded: outcome(rec.Status, rec.AgentResult, &rec.Verdict), Reproduced: outcome(l.Status, l.AgentResult, l.Verdict),
 	}
 	if x.Keep {
 		r.KeptAs = l.ID
@@ -67,7 +67,7 @@ func (x *replay) compare(ctx context.Context) (_ *Replayed, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Drift = drift(rec, l.Verdict.Terms, hosts, x.Rerun)
+	r.Drift = drift(rec, l.Verdict.RunConfig, hosts, x.Rerun)
 	end := l.Verdict.Marks.Output
 	log, err := readLog(logPath(l, outputLog), max(0, end-replayLogTail), end)
 	r.Log = string(log)
@@ -78,7 +78,7 @@ func (x *replay) compare(ctx context.Context) (_ *Replayed, err error) {
 func (x *replay) trusted(ctx context.Context) ([]string, error) {
 	rec, facts := x.record, []string{}
 	if !x.Rerun {
-		facts = trustedConduct(rec.Conduct)
+		facts = trustedConduct(rec.AgentResult)
 	}
 	facts = append(facts, trustedRules(x.lane)...)
 	if len(rec.Masked) > 0 {
@@ -95,15 +95,15 @@ func (x *replay) trusted(ctx context.Context) ([]string, error) {
 func trustedRules(l *lane.Lane) (facts []string) {
 	v := l.Verdict
 	if checked := !v.NothingChecked(); checked && len(v.Changed) > 0 {
-		if !v.Terms.DefaultTests {
-			facts = append(facts, "which files are tests: "+cmp.Or(plain.Some(v.Terms.TestPaths), "none"))
+		if !v.RunConfig.DefaultTests {
+			facts = append(facts, "which files are tests: "+cmp.Or(plain.Some(v.RunConfig.TestPaths), "none"))
 		}
 		if len(v.Tests.Paths) > 0 && l.Status == lane.Completed && v.Tests.Result() != lane.CheckPassed {
 			facts = append(facts, "that a person accepted its edits to "+plain.Some(v.Tests.Paths))
 		}
 	}
 	unnamed := slices.DeleteFunc(slices.Clone(v.Changed), func(file string) bool {
-		return !v.Terms.Protected.Owns(l.Spec.Owned, file) || lane.DefaultProtected.Owns(l.Spec.Owned, file)
+		return !v.RunConfig.Protected.Owns(l.Spec.Owned, file) || lane.DefaultProtected.Owns(l.Spec.Owned, file)
 	})
 	if len(unnamed) > 0 {
 		facts = append(facts, "that it needed no entry that names "+plain.Some(unnamed))
@@ -111,7 +111,7 @@ func trustedRules(l *lane.Lane) (facts []string) {
 	return facts
 }
 
-func trustedConduct(c lane.Conduct) []string {
+func trustedConduct(c lane.AgentResult) []string {
 	facts := []string{"that the agent did not run to its end"}
 	if c.ExitCode != nil {
 		facts[0] = fmt.Sprintf("the agent's exit code (%d)", *c.ExitCode)
@@ -138,8 +138,8 @@ func trustedConduct(c lane.Conduct) []string {
 }
 
 // drift compares the terms, and the hosts that were asked for.
-func drift(rec *bundle.Record, is *lane.Terms, hosts []string, rerun bool) []Drift {
-	was, all := &rec.Terms, []Drift{}
+func drift(rec *bundle.Record, is *lane.RunConfig, hosts []string, rerun bool) []Drift {
+	was, all := &rec.RunConfig, []Drift{}
 	differs := func(what, was, is string) {
 		if was != is {
 			all = append(all, Drift{what, fmt.Sprintf("was %.100s, here %s", cmp.Or(was, "unknown"), cmp.Or(is, "unknown"))})
@@ -165,9 +165,9 @@ func drift(rec *bundle.Record, is *lane.Terms, hosts []string, rerun bool) []Dri
 	} else {
 		lacks("hosts", "not contacted here: %s", rec.Judging, hosts)
 	}
-	lacks("mounts", "the lane had %s; only --toolchains or --mount gives one", was.Lent.Mounts, is.Lent.Mounts)
-	lacks("secrets", "the lane had %s; only --secret gives one", was.Lent.Secrets, is.Lent.Secrets)
-	lacks("variables", "the lane had %s; only --env gives one", was.Lent.Env, is.Lent.Env)
-	lacks("mapped hosts", "the lane had %s; only --map-host gives one", was.Lent.MapHosts, is.Lent.MapHosts)
+	lacks("mounts", "the lane had %s; only --toolchains or --mount gives one", was.HostInputs.Mounts, is.HostInputs.Mounts)
+	lacks("secrets", "the lane had %s; only --secret gives one", was.HostInputs.Secrets, is.HostInputs.Secrets)
+	lacks("variables", "the lane had %s; only --env gives one", was.HostInputs.Env, is.HostInputs.Env)
+	lacks("mapped hosts", "the lane had %s; only --map-host gives one", was.HostInputs.MapHosts, is.HostInputs.MapHosts)
 	return all
 }

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/laneward/laneward/internal/bundle"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/host"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/replay/bundle"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // prepareHost runs setup for a root who has no account for the engine yet.
@@ -22,7 +22,7 @@ func (x *replay) prepareHost(ctx context.Context) error {
 }
 
 // findImages puts the images that the lane gets here in place of the recorded ones.
-func (x *replay) findImages(ctx context.Context, t *lane.Terms) error {
+func (x *replay) findImages(ctx context.Context, t *lane.RunConfig) error {
 	e, err := x.engine()
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (x *replay) findImages(ctx context.Context, t *lane.Terms) error {
 		return err
 	}
 	if x.Spec.Image != "" || t.Image.Containerfile != "" {
-		t.Image = lane.ImageTerms{Name: x.Spec.Image}
+		t.Image = lane.ImageConfig{Name: x.Spec.Image}
 	}
 	if t.Image.ID = found.ID; t.Database == nil {
 		return nil
@@ -46,7 +46,7 @@ func (x *replay) findImages(ctx context.Context, t *lane.Terms) error {
 	db := *t.Database
 	t.Database, db.Image.Containerfile = &db, ""
 	if db.Image.ID == "" && !db.Start {
-		db.Image = lane.ImageTerms{} // it was never used, so no image is worth waiting for
+		db.Image = lane.ImageConfig{} // it was never used, so no image is worth waiting for
 		return nil
 	}
 	if found, err = x.findImage(ctx, b, db.Image, bundle.DatabaseImage); err == nil {
@@ -56,7 +56,7 @@ func (x *replay) findImages(ctx context.Context, t *lane.Terms) error {
 }
 
 // findImage prefers the very image, then the bundle's copy, then one of the same recipe.
-func (x *replay) findImage(ctx context.Context, b *image.Builder, want lane.ImageTerms, copied bundle.Part) (*engine.Image, error) {
+func (x *replay) findImage(ctx context.Context, b *image.Builder, want lane.ImageConfig, copied bundle.Part) (*engine.Image, error) {
 	if want.ID != "" {
 		if found, err := b.Find(ctx, want.ID); !errors.Is(err, engine.ErrNotFound) {
 			return found, err

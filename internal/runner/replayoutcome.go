@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/bundle"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/replay/bundle"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // Outcome is one verdict, with the names that a Report has.
@@ -42,7 +42,7 @@ type Comparison struct {
 	DurationMS int64  `json:"duration_ms"`
 }
 
-func outcome(status lane.Status, conduct lane.Conduct, v *lane.Verdict) Outcome {
+func outcome(status lane.Status, conduct lane.AgentResult, v *lane.Verdict) Outcome {
 	o := Outcome{
 		Status: status, ExitCode: conduct.ExitCode, Tree: v.Tree, DurationMS: v.Took.Milliseconds(),
 		Changed: list(v.Changed), Reasons: list(v.Reasons), Checks: list(v.Checks), BlockedHosts: []string{},
@@ -124,7 +124,7 @@ func resultOf(failed bool, ways ...string) string {
 }
 
 func compareOutcomes(was, is Outcome, rec *bundle.Record, rerun bool) []Comparison {
-	terms := &rec.Terms
+	terms := &rec.RunConfig
 	results := []Comparison{{Name: "verdict", Recorded: string(was.Status), Reproduced: string(is.Status)}}
 	add := func(name, command string, result func(Outcome) string, kinds ...lane.Kind) {
 		results = append(results, Comparison{Name: name, Recorded: result(was), Reproduced: result(is), Command: command, Detail: strings.Join(is.failures(kinds...), "\n")})

@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/bundle"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/replay/bundle"
 )
 
 func TestAnotherWayToFailIsAnotherVerdict(t *testing.T) {
-	rec := &bundle.Record{Terms: lane.Terms{
-		Setup: [][]string{{"make"}, {"make", "tools"}}, Database: &lane.DatabaseTerms{Migrate: []string{"./migrate"}},
+	rec := &bundle.Record{RunConfig: lane.RunConfig{
+		Setup: [][]string{{"make"}, {"make", "tools"}}, Database: &lane.DatabaseConfig{Migrate: []string{"./migrate"}},
 	}}
 	failed := func(code *int, kind lane.Kind, detail string) Outcome {
 		return Outcome{Status: lane.Failed, ExitCode: code, Reasons: []lane.Reason{{Kind: kind, Detail: detail}}}
@@ -38,7 +38,7 @@ func TestAnotherWayToFailIsAnotherVerdict(t *testing.T) {
 }
 
 func TestEveryRecordedReasonToFailIsOwnedUpTo(t *testing.T) {
-	c := lane.Conduct{ExitCode: new(0), Reasons: slices.Repeat([]lane.Reason{{Kind: lane.KindAgent, Detail: "it is said"}}, 12)}
+	c := lane.AgentResult{ExitCode: new(0), Reasons: slices.Repeat([]lane.Reason{{Kind: lane.KindAgent, Detail: "it is said"}}, 12)}
 	if got := strings.Join(trustedConduct(c), "; "); !strings.HasSuffix(got, "it is said, and 2 more") {
 		t.Error(got)
 	}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const temporaryPrefix = "laneward-replay-"

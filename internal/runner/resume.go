@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // resume amends an existing lane by req, and plans it.

@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Run creates the lane if it is new, runs its agent and judges the result.

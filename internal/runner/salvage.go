@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
 )
 

@@ -25,7 +25,7 @@ const (
 	// SearchHost is the name under which tools reach the search server that Laneward runs.
 	SearchHost    = "search.laneward.internal"
 	searchAddress = SearchHost + ":80"
-	// SearchCommand is the one argument with which this program must call HoldSearch.
+	// SearchCommand is the one argument with which this program must call ServeSearch.
 	SearchCommand = "tool-search"
 )
 

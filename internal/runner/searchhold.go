@@ -15,12 +15,12 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/netgate"
-	"github.com/laneward/laneward/internal/plain"
-	"github.com/laneward/laneward/internal/relay"
 	"github.com/laneward/laneward/internal/sandbox"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/util/relay"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 const (
@@ -34,10 +34,10 @@ const (
 
 var searchLimits = sandbox.Limits{Memory: 1 << 30, Pids: 1024}
 
-// HoldSearch runs the search server whose spec is on in, until it has been
+// ServeSearch runs the search server whose spec is on in, until it has been
 // idle for a while or its socket is removed. It writes one line on out: that
 // the server is ready, in this process or another, or why not.
-func (r *Runner) HoldSearch(ctx context.Context, in io.Reader, out io.Writer) error {
+func (r *Runner) ServeSearch(ctx context.Context, in io.Reader, out io.Writer) error {
 	data, err := io.ReadAll(in)
 	if err == nil {
 		err = r.holdSearch(ctx, r.searchServerOf(data), func() {

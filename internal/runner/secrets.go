@@ -10,11 +10,11 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/netgate/swap"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Vault holds the person's stored secrets.

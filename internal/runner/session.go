@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/laneward/laneward/internal/disk"
-	"github.com/laneward/laneward/internal/guard"
+	"github.com/laneward/laneward/internal/container/disk"
+	"github.com/laneward/laneward/internal/container/snapshot"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/lanedb"
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/netgate/swap"
-	"github.com/laneward/laneward/internal/roots"
 	"github.com/laneward/laneward/internal/sandbox"
-	"github.com/laneward/laneward/internal/snapshot"
+	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/shim/guard"
+	"github.com/laneward/laneward/internal/util/roots"
 )
 
 // A session is a held lane with all that its containers share.
@@ -30,7 +30,7 @@ type session struct {
 	// roots are the certificates that the lane trusts: the host's and the gate's.
 	roots []byte
 	// database is nil if the lane has none.
-	database *lanedb.Server
+	database *postgres.Server
 	// disk is nil until the first container: see watchDisk.
 	disk *disk.Watch
 }
@@ -79,7 +79,7 @@ func (h *hold) open(ctx context.Context, p *plan, work func(context.Context, *se
 type site struct {
 	work, git      string
 	home, snapshot string
-	database       *lanedb.Server
+	database       *postgres.Server
 	readOnly       bool
 	// trusted marks setup and checks, which the person chose, as against the agent.
 	trusted bool
@@ -159,7 +159,7 @@ func (r *Runner) startSandbox(ctx context.Context, id string, p *plan, spec sand
 	spec.Owner = sandbox.Owner{Home: r.dirs.ID(), Lane: id}
 	spec.Image, spec.Limits = p.image.ID, p.limits
 	for i, m := range p.mounts {
-		if p.engine.Borrowed && !m.Public() {
+		if p.engine.ServiceAccount && !m.Public() {
 			if m, err = m.Stage(filepath.Join(spec.Dir, "mounts", strconv.Itoa(i))); err != nil {
 				return nil, err
 			}
@@ -184,7 +184,7 @@ func (s *session) inWorktree(ctx context.Context, trusted bool, work func(*box) 
 		}
 	}
 	uid, gid := -1, -1
-	if e := s.plan.engine; e.Borrowed {
+	if e := s.plan.engine; e.ServiceAccount {
 		uid, gid = e.UID, e.GID
 	}
 	containerGone, err := s.lend(ctx, trusted, uid, gid)
@@ -244,11 +244,11 @@ func (s *session) inCopy(ctx context.Context, tree, home, snapshot string, work 
 	return err
 }
 
-func shelfIn(cache string) snapshot.Shelf {
-	return snapshot.Shelf{Dir: filepath.Join(cache, "snapshots")}
+func shelfIn(cache string) snapshot.Cache {
+	return snapshot.Cache{Dir: filepath.Join(cache, "snapshots")}
 }
 
-func (s *session) shelf() snapshot.Shelf { return shelfIn(s.dirs.Cache(s.lane.Repository)) }
+func (s *session) shelf() snapshot.Cache { return shelfIn(s.dirs.Cache(s.lane.Repository)) }
 
 // snapshotPath is the lane's snapshot, or "" if it has none.
 func (s *session) snapshotPath() string {

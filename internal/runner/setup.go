@@ -4,7 +4,7 @@ import (
 	"context"
 	"path"
 
-	"github.com/laneward/laneward/internal/snapshot"
+	"github.com/laneward/laneward/internal/container/snapshot"
 )
 
 // download makes sure of the snapshot for the lane's base.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // A failure is a setup command or check that did not pass. It is the lane's

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/tools"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // ToolApprovals lists the tool calls that wait for a person, oldest first.

@@ -13,10 +13,10 @@ import (
 
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/netgate"
-	"github.com/laneward/laneward/internal/roots"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/util/roots"
 )
 
 // An outpost is a container behind a gate that holds nothing of a lane's or the person's.

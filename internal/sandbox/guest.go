@@ -16,9 +16,9 @@ import (
 
 	"github.com/laneward/laneward/internal/guest/control"
 	"github.com/laneward/laneward/internal/guest/layout"
-	"github.com/laneward/laneward/internal/plain"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // guestPatience bounds each wait for the guest, which a lane can starve.

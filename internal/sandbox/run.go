@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/control"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // grace is how long a command has between being asked to end and being killed.

@@ -12,11 +12,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/laneward/laneward/internal/dirtree"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // Sandbox is a running container. It ends with the process that started it.
@@ -99,7 +99,7 @@ func (s *Sandbox) putInHome(name, text string) error {
 		return nil // the lane has put something in the way, and does without
 	}
 	err = home.WriteFile(name, []byte(text), 0o644)
-	for ; name != "." && s.engine.Borrowed; name = filepath.Dir(name) {
+	for ; name != "." && s.engine.ServiceAccount; name = filepath.Dir(name) {
 		err = errors.Join(err, home.Lchown(name, s.engine.UID, s.engine.GID))
 	}
 	return err
@@ -188,9 +188,9 @@ func RemoveAll(e *engine.Engine, dir string) error {
 	return e.Run(ctx, nil, io.Discard, "unshare", "rm", "-rf", "--", dir)
 }
 
-// Sweep removes the containers of one state directory whose lane doomed
+// Prune removes the containers of one state directory whose lane doomed
 // picks, and returns their names.
-func Sweep(ctx context.Context, e *engine.Engine, home string, doomed func(lane string) bool) ([]string, error) {
+func Prune(ctx context.Context, e *engine.Engine, home string, doomed func(lane string) bool) ([]string, error) {
 	client, err := e.Connect(ctx)
 	if err != nil {
 		return nil, err

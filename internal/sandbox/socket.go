@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/accept"
 	"github.com/laneward/laneward/internal/guest/control"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/accept"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // Listen returns a listener inside the container's network namespace, on a

@@ -11,9 +11,9 @@ import (
 
 	"github.com/opencontainers/runtime-spec/specs-go"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // The labels that mark a container as ours. Nothing without them is touched.

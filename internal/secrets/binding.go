@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Binding lets a lane use a secret at some domains without seeing it.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func TestAValueIsFoundInOrder(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // MaxEnvFile is the size in bytes of the largest .env file that is read.

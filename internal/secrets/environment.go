@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // inherited are the host's variables that every lane gets. The LC_ names are

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func mask(t *testing.T, m Masker, text string) Masked {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // MaxValue is the size in bytes of the largest secret.

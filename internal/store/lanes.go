@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // ErrNotFound is wrapped by the error for an unknown lane.

@@ -85,7 +85,7 @@ func TestAReleasedLaneKeepsTheChecksOfItsVerdict(t *testing.T) {
 	for i, l := range must(s.List(t.Context())) {
 		var want *lane.Declared
 		if l.Verdict != nil {
-			terms := l.Verdict.Terms
+			terms := l.Verdict.RunConfig
 			want = &lane.Declared{Checks: terms.Checks, Setup: terms.Setup}
 			if terms.Database != nil && terms.Database.Migrate != nil {
 				want.Setup = append(want.Setup, terms.Database.Migrate)

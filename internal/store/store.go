@@ -15,8 +15,8 @@ import (
 	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/filelock"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/filelock"
 )
 
 //go:embed migrations/*.sql

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func open(t *testing.T, path string) *Store {

@@ -6,9 +6,9 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/tools"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const (

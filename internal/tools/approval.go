@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/plain"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // ApprovalLife is how long a call waits for a person.

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Search says where search_engine asks.

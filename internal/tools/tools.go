@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Tool is one thing that a model can call.

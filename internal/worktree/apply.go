@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/journal"
 	"github.com/laneward/laneward/internal/worktree/quote"

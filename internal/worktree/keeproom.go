@@ -6,7 +6,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 

@@ -11,13 +11,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
-// A Delivery is what Ship wrote, on another machine. All of it is untrusted
+// A Delivery is what ExportObjects wrote, on another machine. All of it is untrusted
 // but the ids, which must be ids, and the line endings, which must be words.
 type Delivery struct {
 	// Files hold the objects.
@@ -94,10 +94,10 @@ func (r *Repo) indexAndCheck(ctx context.Context, pack string, d Delivery) error
 	return nil
 }
 
-// ShipCommit writes a commit as Ship writes the source, which had lfs files of
+// ExportCommit writes a commit as ExportObjects writes the source, which had lfs files of
 // LFS. It only reads the repository, so a partial clone fetches nothing. It
 // makes the directory scratch.
-func (r *Repo) ShipCommit(ctx context.Context, commit string, lfs int, scratch string, to io.Writer) error {
+func (r *Repo) ExportCommit(ctx context.Context, commit string, lfs int, scratch string, to io.Writer) error {
 	config, err := r.checkout().Config(ctx)
 	if err := errors.Join(err, initGitDir(scratch, commit)); err != nil {
 		return err

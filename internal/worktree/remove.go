@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/laneward/laneward/internal/dirtree"
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 

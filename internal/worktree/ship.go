@@ -7,13 +7,13 @@ import (
 	"io"
 	"slices"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
-// Shipped is what Ship wrote, and what another machine needs to check it out alike.
-type Shipped struct {
+// ExportedObjects is what ExportObjects wrote, and what another machine needs to check it out alike.
+type ExportedObjects struct {
 	// Source lists the origin; Changed, what the base and the tree have in its place.
 	Source, Changed []git.Entry
 	// SourceLFS counts the LFS files of the origin that have their content.
@@ -21,17 +21,17 @@ type Shipped struct {
 	AutoCRLF, EOL string
 }
 
-// Ship writes origin, without its history, to source, and to change what else it
+// ExportObjects writes origin, without its history, to source, and to change what else it
 // takes to have the base and tree. origin is the base, unless the lane is stacked.
 // inspect may read the content of each file, under the id of its blob.
-func (w *Worktree) Ship(ctx context.Context, origin, tree string, source, change io.Writer, inspect func(oid string, content io.Reader) error) (*Shipped, error) {
+func (w *Worktree) ExportObjects(ctx context.Context, origin, tree string, source, change io.Writer, inspect func(oid string, content io.Reader) error) (*ExportedObjects, error) {
 	config, err := w.private().Config(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// git-lfs has put there every object that it gave the lane or took from it.
 	s := &objstream.Writer{Git: w.private(), LFSDir: w.host("lfs"), Inspect: inspect}
-	shipped := &Shipped{AutoCRLF: config["core.autocrlf"], EOL: config["core.eol"]}
+	shipped := &ExportedObjects{AutoCRLF: config["core.autocrlf"], EOL: config["core.eol"]}
 	if shipped.Source, err = shipTree(ctx, s, source, origin); err != nil {
 		return nil, err
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-// A parcel is a lane as Ship wrote it.
+// A parcel is a lane as ExportObjects wrote it.
 type parcel struct {
-	*Shipped
+	*ExportedObjects
 	Delivery       Delivery
 	source, change bytes.Buffer
 }
@@ -26,7 +26,7 @@ func ship(t *testing.T, w *Worktree, origin string) *parcel {
 	t.Helper()
 	p := &parcel{Delivery: Delivery{Origin: cmp.Or(origin, w.Base), Base: w.Base, Tree: evidence(t, w).Tree}}
 	var err error
-	p.Shipped, err = w.Ship(t.Context(), p.Delivery.Origin, p.Delivery.Tree, &p.source, &p.change, func(_ string, content io.Reader) error {
+	p.ExportedObjects, err = w.ExportObjects(t.Context(), p.Delivery.Origin, p.Delivery.Tree, &p.source, &p.change, func(_ string, content io.Reader) error {
 		_, err := io.ReadAll(io.LimitReader(content, 2)) // what it leaves unread is shipped all the same
 		return err
 	})
@@ -59,7 +59,7 @@ func (p *parcel) arrives(t *testing.T, as *Worktree) *Worktree {
 // thin takes the source from a checkout.
 func (p *parcel) thin(t *testing.T, checkout string) error {
 	p.source.Reset()
-	return find(t, checkout).ShipCommit(t.Context(), p.Delivery.Origin, p.SourceLFS, gittest.TempDir(t), &p.source)
+	return find(t, checkout).ExportCommit(t.Context(), p.Delivery.Origin, p.SourceLFS, gittest.TempDir(t), &p.source)
 }
 
 func TestEveryKindOfChangeArrives(t *testing.T) {

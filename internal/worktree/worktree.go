@@ -54,8 +54,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/filelock"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/filelock"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/ignore"

@@ -18,7 +18,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/roots"
+	"github.com/laneward/laneward/internal/util/roots"
 )
 
 // The origin's names in a lane, and the secret that it wants.

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/util/dirtree"
 )
 
 // A rig is a person with a Laneward state and repositories of their own. Only

@@ -70,8 +70,8 @@ func TestABundlesImage(t *testing.T) {
 	}
 	imageOf := func(file string) string {
 		_, record := w.unpack(file)
-		t.Cleanup(func() { forget(record.Terms.Image.ID) })
-		return record.Terms.Image.ID
+		t.Cleanup(func() { forget(record.RunConfig.Image.ID) })
+		return record.RunConfig.Image.ID
 	}
 	ci := w.elsewhere()
 

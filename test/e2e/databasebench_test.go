@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/laneward/laneward/internal/lanedb"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/services/postgres"
 )
 
 // initdbScript is what the official image's entrypoint does for an empty volume.
@@ -58,13 +58,13 @@ func (s server) timeInitdb(script, database string) time.Duration {
 	dir := filepath.Join(filepath.Dir(s.Dir), "initdb")
 	check(s.t, os.MkdirAll(filepath.Join(dir, "run"), 0o755))
 	check(s.t, s.Engine.OwnAll(dir))
-	login := lanedb.Login{Name: database, User: s.Login.User, Password: s.Login.Password}
+	login := postgres.Login{Name: database, User: s.Login.User, Password: s.Login.Password}
 	var id string
 	took := timed(func() {
 		id = podman(s.t, "run", "--detach", "--network=none", "--userns=keep-id", "--volume="+dir+":/x:z",
 			image.DefaultDatabase, "sh", "-ec", script, "-", login.Name, login.Password)
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(4 * time.Millisecond) {
-			_, err := query(s.t.Context(), login.URL(lanedb.Address), dialer("unix", filepath.Join(dir, "run/.s.PGSQL.5432")), "SELECT 1")
+			_, err := query(s.t.Context(), login.URL(postgres.Address), dialer("unix", filepath.Join(dir, "run/.s.PGSQL.5432")), "SELECT 1")
 			if err == nil || time.Now().After(deadline) {
 				check(s.t, err)
 				return

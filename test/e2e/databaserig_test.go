@@ -12,14 +12,14 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/laneward/laneward/internal/home"
-	"github.com/laneward/laneward/internal/lanedb"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/services/postgres"
 )
 
 // A server is a database server with no lane around it.
 type server struct {
-	*lanedb.Server
+	*postgres.Server
 	t testing.TB
 }
 
@@ -36,16 +36,16 @@ func findEngine(t testing.TB) *engine.Engine {
 func newServer(t testing.TB) server {
 	t.Helper()
 	e, parent := findEngine(t), os.TempDir()
-	if e.Borrowed {
+	if e.ServiceAccount {
 		parent = home.SystemLanes
 	}
 	dir, err := os.MkdirTemp(parent, "laneward-test-")
 	check(t, err)
 	check(t, os.Chmod(dir, 0o711))
-	s := server{&lanedb.Server{
+	s := server{&postgres.Server{
 		Engine: e, Owner: sandbox.Owner{Home: filepath.Base(dir), Lane: "a"},
 		Dir:    filepath.Join(dir, `50% of $HOME: "a,b" `+strings.Repeat("x", 150)),
-		Login:  lanedb.NewLogin("a", dir),
+		Login:  postgres.NewLogin("a", dir),
 		Limits: sandbox.Limits{Memory: 1 << 30, CPUs: 1, Pids: 256},
 	}, t}
 	t.Cleanup(func() {
@@ -57,11 +57,11 @@ func newServer(t testing.TB) server {
 
 // another is the same server, as a second process would have it.
 func (s server) another() server {
-	return server{&lanedb.Server{Engine: s.Engine, Owner: s.Owner, Dir: s.Dir, Image: s.Image, Login: s.Login, Limits: s.Limits}, s.t}
+	return server{&postgres.Server{Engine: s.Engine, Owner: s.Owner, Dir: s.Dir, Image: s.Image, Login: s.Login, Limits: s.Limits}, s.t}
 }
 
 func (s server) try(sql string) (string, error) {
-	return query(s.t.Context(), s.Login.URL(lanedb.Address), s.Dial, sql)
+	return query(s.t.Context(), s.Login.URL(postgres.Address), s.Dial, sql)
 }
 
 func (s server) query(sql string) string {

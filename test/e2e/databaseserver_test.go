@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/lanedb"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // The tests named TestDatabase use whichever way the host offers. CI runs them
@@ -55,13 +55,13 @@ func TestDatabaseOutlivesACrashAndStopsWithItsLastUser(t *testing.T) {
 		t.Errorf("after a crash the table holds %q", got)
 	}
 
-	way, _ := lanedb.Choose(t.Context(), s.Engine)
+	way, _ := postgres.Choose(t.Context(), s.Engine)
 	check(t, s.Release())
-	if got := s.Status(); got != (lanedb.Status{Running: true, Way: way}) {
+	if got := s.Status(); got != (postgres.Status{Running: true, Way: way}) {
 		t.Errorf("with one user left: %+v", got)
 	}
 	check(t, other.Release())
-	if got, left := s.Status(), s.containers("{{.Names}}"); got != (lanedb.Status{Way: way}) || left != "" {
+	if got, left := s.Status(), s.containers("{{.Names}}"); got != (postgres.Status{Way: way}) || left != "" {
 		t.Errorf("with no user left: %+v, containers %q", got, left)
 	}
 	if log, _ := os.ReadFile(filepath.Join(s.Dir, "run/log")); !strings.Contains(string(log), "database system is shut down") {
@@ -71,7 +71,7 @@ func TestDatabaseOutlivesACrashAndStopsWithItsLastUser(t *testing.T) {
 	s.query("TABLE kept")
 	s.shell("mkdir -p shut/in && chmod 0 shut/in shut")
 	check(t, other.Drop(t.Context()))
-	if got := s.Status(); got != (lanedb.Status{}) || exists(s.Dir, "data") {
+	if got := s.Status(); got != (postgres.Status{}) || exists(s.Dir, "data") {
 		t.Errorf("after Drop: %+v", got)
 	}
 	if got := s.query("SELECT count(*) FROM pg_tables WHERE tablename = 'kept'"); got != "0" {
@@ -95,8 +95,8 @@ func TestDatabaseServerIsConfined(t *testing.T) {
 	}
 
 	for _, user := range []string{s.Login.User, "laneward_unclaimed"} {
-		wrong := lanedb.Login{Name: s.Login.Name, User: user, Password: "wrong"}
-		if _, err := query(t.Context(), wrong.URL(lanedb.Address), s.Dial, "SELECT 1"); err == nil || !strings.Contains(err.Error(), "SQLSTATE 28") {
+		wrong := postgres.Login{Name: s.Login.Name, User: user, Password: "wrong"}
+		if _, err := query(t.Context(), wrong.URL(postgres.Address), s.Dial, "SELECT 1"); err == nil || !strings.Contains(err.Error(), "SQLSTATE 28") {
 			t.Errorf("%s without the password: %v", user, err)
 		}
 	}
@@ -180,7 +180,7 @@ func TestDatabaseSweepKeepsToItsOwn(t *testing.T) {
 	defer podman(t, "rm", lookalike) // which fails if it is gone
 
 	check(t, os.RemoveAll(orphan.Dir))
-	removed, err := lanedb.Sweep(t.Context(), orphan.Engine, orphan.Owner.Home, func(lane string) bool { return lane != "kept" })
+	removed, err := postgres.Prune(t.Context(), orphan.Engine, orphan.Owner.Home, func(lane string) bool { return lane != "kept" })
 	check(t, err)
 	left := kept.containers(`{{index .Labels "dev.laneward.database.lane"}}`)
 	if len(removed) != 1 || left != "kept" || !kept.Status().Running || !elsewhere.Status().Running {
@@ -191,7 +191,7 @@ func TestDatabaseSweepKeepsToItsOwn(t *testing.T) {
 func TestSystemdQuadletRestartsADatabase(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	if way, why := lanedb.Choose(t.Context(), s.Engine); way != lanedb.Quadlet {
+	if way, why := postgres.Choose(t.Context(), s.Engine); way != postgres.Quadlet {
 		t.Fatalf("Quadlet is not used: %s", why)
 	}
 	for range 6 { // more starts than the unit allows after crashes

@@ -18,7 +18,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // suspendProcess stops a process that the test brought about, as Ctrl-Z does.

@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/dirtree"
 )
 
 // bin holds the programs under test; it is empty if the tests may not run.

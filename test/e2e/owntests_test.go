@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/bundle"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/replay/bundle"
 )
 
 // testedProject has code in src/a.txt, a test of it, and a runner that loads a hook if there is one.
@@ -118,7 +118,7 @@ func TestReplayTriesTheBasesTests(t *testing.T) {
 	ci.replay(1, w.forge(waiting, func(r *bundle.Record) { r.Status, r.Verdict.Tests = lane.Completed, lane.TestEdits{} }))
 
 	blind := ci.replay(0, w.forge(waiting, func(r *bundle.Record) {
-		r.Status, r.Verdict.Tests, r.Terms.DefaultTests = lane.Completed, lane.TestEdits{}, false
+		r.Status, r.Verdict.Tests, r.RunConfig.DefaultTests = lane.Completed, lane.TestEdits{}, false
 	}))
 	w.contains(strings.Join(blind.Trusted, "\n"), "which files are tests: none")
 

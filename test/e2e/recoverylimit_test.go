@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/laneward/laneward/internal/dirtree"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/dirtree"
 )
 
 func (w *world) removeCaches() {

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/laneward/laneward/internal/bundle"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/replay/bundle"
 )
 
 func TestALaneIsReproducedElsewhere(t *testing.T) {
@@ -104,7 +104,7 @@ func TestOnlyReplaysFlagsReachIntoTheHost(t *testing.T) {
 	file := w.bundle("a")
 	// Without that entry, so that no name is looked up outside this machine.
 	unlisted := w.forge(file, func(r *bundle.Record) {
-		r.Terms.Allowed = slices.DeleteFunc(r.Terms.Allowed, func(entry string) bool { return entry == "origin.example.test:81" })
+		r.RunConfig.Allowed = slices.DeleteFunc(r.RunConfig.Allowed, func(entry string) bool { return entry == "origin.example.test:81" })
 	})
 
 	ci := w.elsewhere()
@@ -160,7 +160,7 @@ func TestWhatNoTreeShowsIsTakenOnTrust(t *testing.T) {
 	ci.write("bin/cargo", "#!/bin/sh\nexit 1\n")
 	ci.env = append(ci.env, "PATH="+filepath.Join(ci.repo, "bin")+":"+os.Getenv("PATH"))
 	got := ci.replay(0, w.forge(w.bundle("b"), func(r *bundle.Record) {
-		r.Terms.Allowed, r.Terms.Hosts = []string{"@cargo"}, []string{"192.0.2.1", "crates.example.test"}
+		r.RunConfig.Allowed, r.RunConfig.Hosts = []string{"@cargo"}, []string{"192.0.2.1", "crates.example.test"}
 	}))
 	w.contains(strings.Join(got.Trusted, "\n"), "git~1 is outside", "earlier lanes made of commit", "in README.md")
 	w.contains(got.stderr, "its allowlist: crates.example.test\n", "--allow 192.0.2.1")
@@ -196,11 +196,13 @@ func TestOnlyARerunNeedsTheAgentsKey(t *testing.T) {
 
 func TestRootAndOthersReplayAVersion1Bundle(t *testing.T) {
 	ci := newWorld(t).elsewhere()
-	file, err := filepath.Abs("../../internal/bundle/testdata/v1.lane.tar.gz")
+	file, err := filepath.Abs("../../internal/replay/bundle/testdata/v1.lane.tar.gz")
 	ci.noError(err)
 
 	// What a replay leaves when it is killed, the next one removes.
-	endless := ci.forge(file, func(r *bundle.Record) { r.Terms.Setup, r.Terms.Checks[0].Command = nil, []string{"sleep", "600"} })
+	endless := ci.forge(file, func(r *bundle.Record) {
+		r.RunConfig.Setup, r.RunConfig.Checks[0].Command = nil, []string{"sleep", "600"}
+	})
 	var left []string
 	for _, signal := range []os.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		p := ci.background("replay", endless)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/bundle"
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/replay/bundle"
 	"github.com/laneward/laneward/internal/runner"
 )
 

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/laneward/laneward/internal/conductor/unit"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/service"
 )
 
 func TestRootServiceSaysWhatToDoInstead(t *testing.T) {
@@ -30,13 +30,13 @@ func TestRootServiceSaysWhatToDoInstead(t *testing.T) {
 // An account has one unit, so one test goes through its whole life.
 func TestSystemdQuadletServiceRunsUnattended(t *testing.T) {
 	w, e := newWorld(t, ignoreRelease...), findEngine(t)
-	status := func(r result) service.Status { return decode[service.Status](w, r.stdout) }
+	status := func(r result) unit.Status { return decode[unit.Status](w, r.stdout) }
 	if r := w.laneward("service", "status", "--json"); r.code != 1 || status(r).Installed {
 		t.Fatalf("this account has a service of its own, which the test would replace\n%s", r)
 	}
 	systemctl := func(verb string) {
 		t.Helper()
-		_, err := e.Systemctl(t.Context(), verb, service.Name)
+		_, err := e.Systemctl(t.Context(), verb, unit.Name)
 		check(t, err)
 	}
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/workflow"
+	"github.com/laneward/laneward/internal/propose/workflow"
 )
 
 func TestRootAndOthersReplayInTheWorkflow(t *testing.T) {

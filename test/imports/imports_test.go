@@ -24,7 +24,7 @@ var rules = []struct {
 		why: "imports point from cli to the leaves",
 	},
 	{
-		from: []string{"internal/"}, except: []string{"internal/channel", "internal/channel/", "internal/cli", "internal/conductor", "internal/hub", "internal/notify"}, mustNotImport: []string{"internal/runner"},
+		from: []string{"internal/"}, except: []string{"internal/channel", "internal/channel/", "internal/cli", "internal/conductor", "internal/hub", "internal/conductor/notify"}, mustNotImport: []string{"internal/runner"},
 		why: "imports point from runner to the leaves",
 	},
 	{

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/channel"
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/test/botapi"
 )
 

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Run runs a program. When the program fails, the error should carry its

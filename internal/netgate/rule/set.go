@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Set is an immutable list of entries. The zero value matches nothing.

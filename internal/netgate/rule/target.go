@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const (

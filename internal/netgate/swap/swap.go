@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Secret binds a value to the domains that may receive it.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/containers/podman/v5/pkg/bindings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // ErrNotFound is wrapped by the error for an image or container that does not exist.

@@ -18,8 +18,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/laneward/laneward/internal/dirtree"
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // AccountName is the account that runs the engine for root.
@@ -31,8 +31,8 @@ type Engine struct {
 	UID, GID int
 	Name     string
 	Home     string
-	// Borrowed says that the account is not the caller's, who is root.
-	Borrowed bool
+	// ServiceAccount says that the account is not the caller's, who is root.
+	ServiceAccount bool
 
 	// stuckOn is the process because of which the last call was given up, or 0.
 	stuckOn atomic.Int64
@@ -61,12 +61,12 @@ func Find() (*Engine, error) {
 	if errors.Join(uidErr, gidErr) != nil || uid == 0 || gid == 0 {
 		return nil, fault.Host("the %s account has root's user or group id", AccountName).Hint("remove the account, then run laneward setup")
 	}
-	return &Engine{UID: uid, GID: gid, Name: AccountName, Home: account.HomeDir, Borrowed: true}, nil
+	return &Engine{UID: uid, GID: gid, Name: AccountName, Home: account.HomeDir, ServiceAccount: true}, nil
 }
 
 // Own gives path to the account, if that is not the caller's.
 func (e *Engine) Own(path string) error {
-	if !e.Borrowed {
+	if !e.ServiceAccount {
 		return nil
 	}
 	return os.Lchown(path, e.UID, e.GID)
@@ -74,7 +74,7 @@ func (e *Engine) Own(path string) error {
 
 // OwnAll gives a directory and all beneath it to the account, if that is not the caller's.
 func (e *Engine) OwnAll(dir string) error {
-	if !e.Borrowed {
+	if !e.ServiceAccount {
 		return nil
 	}
 	return dirtree.Chown(dir, e.UID, e.GID)
@@ -115,7 +115,7 @@ func (e *Engine) command(ctx context.Context, program string, args ...string) *e
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	// A session of its own keeps the account away from the caller's terminal.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if e.Borrowed {
+	if e.ServiceAccount {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: uint32(e.UID), Gid: uint32(e.GID)}
 	}
 	return cmd
@@ -165,7 +165,7 @@ func (e *Engine) environment() []string {
 	env := []string{"HOME=" + e.Home, "USER=" + e.Name}
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		if slices.Contains(sharedVariables, name) || !e.Borrowed && slices.Contains(accountVariables, name) {
+		if slices.Contains(sharedVariables, name) || !e.ServiceAccount && slices.Contains(accountVariables, name) {
 			env = append(env, entry)
 		}
 	}
@@ -174,7 +174,7 @@ func (e *Engine) environment() []string {
 	}
 	if dir := e.sessionDir(); dir != "" {
 		env = append(env, "XDG_RUNTIME_DIR="+dir)
-	} else if e.Borrowed {
+	} else if e.ServiceAccount {
 		env = append(env, "XDG_RUNTIME_DIR="+e.socketDir())
 	}
 	if bus := e.userBus(); bus != "" {
@@ -186,7 +186,7 @@ func (e *Engine) environment() []string {
 // ConfigHome holds the account's containers directory. An XDG_CONFIG_HOME
 // without one was set for Laneward's sake, and does not hide Podman's settings.
 func (e *Engine) ConfigHome() string {
-	if dir := os.Getenv("XDG_CONFIG_HOME"); !e.Borrowed && filepath.IsAbs(dir) && exists(filepath.Join(dir, "containers")) {
+	if dir := os.Getenv("XDG_CONFIG_HOME"); !e.ServiceAccount && filepath.IsAbs(dir) && exists(filepath.Join(dir, "containers")) {
 		return dir
 	}
 	return filepath.Join(e.Home, ".config")

@@ -14,7 +14,7 @@ import (
 // directory been on a tmpfs. Podman 5 refuses to start until someone has.
 func (e *Engine) forgetLastBoot() {
 	dir := filepath.Join(os.TempDir(), fmt.Sprintf("storage-run-%d", e.UID))
-	if e.Borrowed {
+	if e.ServiceAccount {
 		dir = e.socketDir()
 	}
 	if boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id"); err == nil {

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/filelock"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/filelock"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 const (
@@ -39,7 +39,7 @@ func (e *Engine) sessionDir() string {
 // RuntimeDir holds the service's socket, its log and the locks. Only the
 // caller can write to it.
 func (e *Engine) RuntimeDir() string {
-	if e.Borrowed {
+	if e.ServiceAccount {
 		return "/run/laneward"
 	}
 	if dir := e.sessionDir(); dir != "" && len(dir) <= maxSessionDir {

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 
 // setting reads a variable that applies to the caller's own engine alone.
 func (e *Engine) setting(name string) string {
-	if e.Borrowed {
+	if e.ServiceAccount {
 		return ""
 	}
 	return os.Getenv(name)

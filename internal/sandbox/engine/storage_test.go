@@ -21,7 +21,7 @@ func TestStorageIsLeftWhereSomeoneHasChosen(t *testing.T) {
 		"root's own choice":       {variable: "XDG_CONFIG_HOME", value: "xdg", existing: "xdg/containers/storage.conf", borrowed: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			e := &Engine{Home: t.TempDir(), Borrowed: c.borrowed}
+			e := &Engine{Home: t.TempDir(), ServiceAccount: c.borrowed}
 			for _, variable := range []string{"XDG_DATA_HOME", "XDG_CONFIG_HOME", "CONTAINERS_STORAGE_CONF"} {
 				t.Setenv(variable, "")
 			}

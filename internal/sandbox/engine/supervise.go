@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // killDelay is how long a command has to end before harder means are tried.

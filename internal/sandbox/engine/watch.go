@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // A call to Podman has no time limit, because a pull, a build or the first start

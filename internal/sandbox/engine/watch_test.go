@@ -18,8 +18,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/laneward/laneward/internal/fault"
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 func TestOnlyAnObstacleThatLastsEndsACall(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // installWithApt has mmdebstrap install packages into a new root. It runs as

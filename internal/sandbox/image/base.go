@@ -7,8 +7,8 @@ import (
 	"io/fs"
 
 	"github.com/laneward/laneward/images"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // The images that lanes and their databases start from unless they name another.

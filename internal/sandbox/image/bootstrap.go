@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // bootstrap makes an image from the packages of the host's own distribution.

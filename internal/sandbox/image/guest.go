@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/guest/control"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 const guestName = "laneward-guest"

@@ -16,8 +16,8 @@ import (
 	"sync"
 
 	"github.com/laneward/laneward/images"
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // Builder gets images into an engine's storage.
@@ -152,7 +152,7 @@ func (b *Builder) Find(ctx context.Context, name string) (*engine.Image, error) 
 
 func (b *Builder) pull(ctx context.Context, name string) error {
 	hint := "check the name; podman images lists what is here"
-	if b.Engine.Borrowed {
+	if b.Engine.ServiceAccount {
 		hint = fmt.Sprintf("check the name; root's own images must be handed over: podman save %s | laneward podman load", name)
 	}
 	if strings.HasPrefix(name, "localhost/") {

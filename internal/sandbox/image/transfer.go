@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // BaseID is the id of the image that a lane image was baked from.

@@ -10,8 +10,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/laneward/laneward/internal/fault"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // checkEnv refuses an image variable that has no "=". Podman would give it the

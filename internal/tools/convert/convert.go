@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/stall"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // Command is the one argument with which this program must call Work.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/util/dirtree"
 )
 
 // PruneParents removes the directories above name that are empty, as git does.

@@ -21,7 +21,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 )

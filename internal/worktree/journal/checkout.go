@@ -6,10 +6,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/filelock"
+	"github.com/laneward/laneward/internal/util/filelock"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
@@ -30,7 +29,7 @@ func Lock(ctx context.Context, g git.Client) (*Checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := filelock.Wait(ctx, gitDir, flock.SetFlag(os.O_RDONLY))
+	unlock, err := filelock.WaitDir(ctx, gitDir)
 	if err != nil {
 		return nil, fmt.Errorf("wait for another apply into %s: %w", g.WorkTree, err)
 	}

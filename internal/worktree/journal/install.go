@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/laneward/laneward/internal/dirtree"
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"

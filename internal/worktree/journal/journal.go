@@ -11,7 +11,7 @@ import (
 	"path"
 	"strconv"
 
-	"github.com/laneward/laneward/internal/dirtree"
+	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 

@@ -15,7 +15,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/laneward/laneward/internal/fault"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // kindLFS marks the content of an LFS file, which follows its pointer.

@@ -1,0 +1,120 @@
+// Package notify tells the person's desktop when a lane needs them.
+package notify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
+)
+
+const (
+	pollInterval = 250 * time.Millisecond
+	maxBody      = 300 // characters
+)
+
+var statuses = map[string]lane.Status{
+	"approval_required": lane.WaitingApproval,
+	"lane_failed":       lane.Failed,
+	"lane_completed":    lane.Completed,
+}
+
+// Wanted reads LANEWARD_NOTIFY, and returns the states that are worth a notification.
+func Wanted(lookupEnv func(string) (string, bool)) (wanted []lane.Status, err error) {
+	value, set := lookupEnv("LANEWARD_NOTIFY")
+	if !set {
+		value = "approval_required,lane_failed"
+	}
+	for name := range strings.FieldsSeq(strings.ReplaceAll(value, ",", " ")) {
+		status, known := statuses[strings.ToLower(name)]
+		if !known {
+			return nil, fault.Input("LANEWARD_NOTIFY: there is no event %.40q", name).
+				Hint("choose from approval_required, lane_failed and lane_completed; an empty value turns notifications off")
+		}
+		wanted = append(wanted, status)
+	}
+	return wanted, nil
+}
+
+// A Message is a notification. Both parts are plain text.
+type Message struct{ Summary, Body string }
+
+// Watch sends a message whenever a lane, in any process, comes to one of the
+// wanted states, until ctx ends. One that cannot be sent is dropped: many hosts have no desktop.
+func Watch(ctx context.Context, r *runner.Runner, wanted []lane.Status, send func(context.Context, Message) error) error {
+	return Follow(ctx, r, wanted, func(_ *lane.Lane, m Message) { _ = send(ctx, m) })
+}
+
+// Follow is Watch for a caller that needs the lane too.
+func Follow(ctx context.Context, r *runner.Runner, wanted []lane.Status, tell func(*lane.Lane, Message)) error {
+	if len(wanted) == 0 {
+		return nil
+	}
+	turns, err := r.Watch(ctx, pollInterval)
+	if err != nil {
+		return err
+	}
+	for events := range turns {
+		for i, e := range events {
+			movedAgain := slices.ContainsFunc(events[i+1:], func(later runner.Event) bool { return later.Moved && later.Lane == e.Lane })
+			if !e.Moved || movedAgain || e.Status == lane.Running {
+				continue
+			}
+			if l, err := r.Lane(ctx, e.Lane); err == nil && l.Status == e.Status && matters(l, wanted) {
+				tell(l, describe(l))
+			}
+		}
+	}
+	return nil
+}
+
+// matters counts a lane that the conductor has given up on as one that failed.
+func matters(l *lane.Lane, wanted []lane.Status) bool {
+	if l.Paused && l.Trouble != "" {
+		return slices.Contains(wanted, lane.Failed)
+	}
+	return slices.Contains(wanted, l.Status) && !rejected(l)
+}
+
+// rejected reports whether the person failed l themselves, and so knows.
+func rejected(l *lane.Lane) bool {
+	return slices.ContainsFunc(l.Verdict.Reasons, func(r lane.Reason) bool { return r.Kind == lane.KindRejected })
+}
+
+// ButNothingChecked follows the word "completed" for a lane that had no checks.
+const ButNothingChecked = ", but nothing was checked"
+
+// changes counts what a lane changed, and what of that deserves a look.
+func changes(v *lane.Verdict) string {
+	text := plain.Count(len(v.Changed), "file") + " changed"
+	if n := len(v.Tests.Paths); n > 0 {
+		text += ", with edits to " + plain.Count(n, "test file")
+	}
+	if n := len(v.Ignored); n > 0 {
+		text += "; " + plain.Count(n, "ignored path") + " left out"
+	}
+	return text
+}
+
+// describe takes a lane that matters.
+func describe(l *lane.Lane) Message {
+	what, body := "could not be run", l.Trouble
+	switch l.Status {
+	case lane.Completed:
+		what, body = "completed", changes(l.Verdict)
+		if l.Verdict.NothingChecked() {
+			what += ButNothingChecked
+		}
+	case lane.WaitingApproval:
+		what, body = "waits for approval", l.Question()
+	case lane.Failed:
+		what, body = "failed", fmt.Sprintf("%s: %s", l.Verdict.Reasons[0].Kind, l.Verdict.Reasons[0].Sentence())
+	}
+	return Message{Summary: fmt.Sprintf("Lane %s %s", l.ID, what), Body: fmt.Sprintf("%.*s", maxBody, plain.Line(body))}
+}

@@ -1,0 +1,93 @@
+package unit
+
+import (
+	_ "embed" // for go:embed
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/template"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+//go:embed laneward.service
+var unitText string
+
+var unitTemplate = template.Must(template.New(Name).Funcs(template.FuncMap{"quote": quote}).Parse(unitText))
+
+// Unit is what the unit file leaves open.
+type Unit struct {
+	// Program is the absolute path of laneward.
+	Program     string
+	Port        int
+	Environment []string
+}
+
+// Text returns the unit file.
+func (u Unit) Text() (string, error) {
+	if strings.ContainsFunc(u.Program, func(r rune) bool { return unicode.IsControl(r) || strings.ContainsRune(`"'\`, r) }) {
+		return "", fault.Input("systemd runs no program whose path holds a quote, backslash or control character: %q", u.Program).
+			Hint("move laneward and laneward-guest elsewhere")
+	}
+	if u.Port < 0 || u.Port > 65535 {
+		return "", fault.Input("%d is not a port from 0 to 65535", u.Port)
+	}
+	for _, entry := range u.Environment {
+		if name, _, _ := strings.Cut(entry, "="); !utf8.ValidString(entry) {
+			return "", fault.Input("%s is not UTF-8 text, which systemd requires", name)
+		}
+	}
+	var text strings.Builder
+	err := unitTemplate.Execute(&text, u)
+	return text.String(), err
+}
+
+// quote makes one word of s, in which systemd expands no escape or specifier.
+func quote(s string) string {
+	var b strings.Builder
+	for _, c := range []byte(s) {
+		switch {
+		case c == '%':
+			b.WriteString("%%")
+		case c == '"' || c == '\\' || c < ' ' || c == 0x7f:
+			fmt.Fprintf(&b, `\x%02x`, c)
+		default:
+			b.WriteByte(c)
+		}
+	}
+	return `"` + b.String() + `"`
+}
+
+// The variables that the service takes over from the shell, in any letter case. None is a secret.
+var (
+	settings = []string{
+		"PATH", "LANG", "MAX_ACTIVE_LANES", "ALLOWED_DOMAINS", "LANEWARD_NOTIFY", "LANEWARD_CHECK_TIMEOUT_MS",
+		"LANEWARD_AGENT", "LANEWARD_AGENT_BIN", "LANEWARD_AGENT_WRITE", "LANEWARD_MODEL_FAST", "LANEWARD_MODEL_BALANCED", "LANEWARD_MODEL_DEEP",
+		"TMPDIR", "XDG_DATA_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NO_PROXY", "REGISTRY_AUTH_FILE",
+		"CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF",
+		"NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "PIP_TRUSTED_HOST", "CARGO_HOME", "GOENV", "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
+	}
+	// These are URLs, which can hold a password.
+	addresses = []string{"HTTP_PROXY", "HTTPS_PROXY", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "GOPROXY", "GOSUMDB"}
+)
+
+// Environment picks from environ what the service needs to act as the person's
+// shell does. It names the variables that it withholds for holding a password.
+func Environment(environ []string, dirs home.Dirs) (env, withheld []string) {
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		address := slices.Contains(addresses, strings.ToUpper(name))
+		if address && strings.Contains(value, "@") {
+			withheld = append(withheld, name)
+		} else if address || slices.Contains(settings, strings.ToUpper(name)) {
+			env = append(env, entry)
+		}
+	}
+	env = append(env, "LANEWARD_HOME="+dirs.State, "LANEWARD_LOG_DIR="+dirs.Logs, "XDG_CONFIG_HOME="+filepath.Dir(dirs.Config))
+	slices.Sort(env)
+	return env, withheld
+}

@@ -1,0 +1,41 @@
+package unit
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+func TestUnitKeepsTextAsText(t *testing.T) {
+	text, err := Unit{Program: "/my bin/50%h/$HOME/laneward", Port: 1234, Environment: []string{"A=\"%n\" \\ é\nExecStart=/bin/false", "B="}}.Text()
+	want := `ExecStart=:"/my bin/50%%h/$HOME/laneward" serve --port 1234
+Environment="A=\x22%%n\x22 \x5c é\x0aExecStart=/bin/false"
+Environment="B="
+# `
+	if err != nil || !strings.Contains(text, want) {
+		t.Errorf("%v\n%s", err, text)
+	}
+}
+
+func TestUnitRefusesWhatSystemdWould(t *testing.T) {
+	for _, u := range []Unit{{Program: "/it's/laneward"}, {Program: "/a\nb"}, {Port: 65536}, {Environment: []string{"PATH=/\xff"}}} {
+		if _, err := u.Text(); !fault.IsInput(err) {
+			t.Errorf("%+v: got %v", u, err)
+		}
+	}
+}
+
+func TestEnvironmentHoldsNoSecret(t *testing.T) {
+	env, withheld := Environment([]string{
+		"PATH=/opt/node@22/bin", "LANEWARD_NOTIFY=", "LANEWARD_HOME=relative", "http_proxy=http://proxy.example.test",
+		"HTTPS_PROXY=me:secret@proxy.example.test", "ANTHROPIC_API_KEY=secret", "LANEWARD_TOKEN=secret", "npm_config__auth=secret",
+	}, home.Dirs{State: "/state", Logs: "/logs", Config: "/config/laneward"})
+	want := []string{"LANEWARD_HOME=/state", "LANEWARD_LOG_DIR=/logs", "LANEWARD_NOTIFY=", "PATH=/opt/node@22/bin",
+		"XDG_CONFIG_HOME=/config", "http_proxy=http://proxy.example.test"}
+	if !slices.Equal(env, want) || !slices.Equal(withheld, []string{"HTTPS_PROXY"}) {
+		t.Errorf("got %q, and withheld %q", env, withheld)
+	}
+}

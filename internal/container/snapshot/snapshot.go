@@ -1,0 +1,153 @@
+// Package snapshot keeps what setup commands download, so that later lanes do
+// not download it again.
+//
+// A snapshot is a HOME in which setup ran on a base commit, with no agent
+// involved. Lanes see it through an overlay and never change it. Setup runs that
+// commit's code, so a snapshot serves only bases that have the commit in their history.
+package snapshot
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/filelock"
+)
+
+// Cache holds the snapshots of one repository.
+type Cache struct{ Dir string }
+
+var manifests = []string{
+	"go.mod", "go.sum", "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock",
+	"Cargo.toml", "Cargo.lock", "pyproject.toml", "poetry.lock", "uv.lock", "Pipfile.lock", "Gemfile.lock", "composer.lock",
+	"pom.xml", "build.gradle", "build.gradle.kts",
+}
+
+// IsManifest reports whether a file of that base name decides what setup
+// downloads. Missing one costs time, not correctness: setup runs in every lane.
+func IsManifest(base string) bool {
+	return slices.Contains(manifests, base) || strings.HasPrefix(base, "requirements") && strings.HasSuffix(base, ".txt")
+}
+
+// Name sums up a recipe (image and commands) and the content of a base's
+// manifests. A snapshot's name is that, a dash, and the commit that it was made on.
+func Name(recipe string, manifests []string) string {
+	return fmt.Sprintf("%.6x-%.6x", sha256.Sum256([]byte(recipe)), sha256.Sum256([]byte(strings.Join(manifests, "\x00"))))
+}
+
+// Need says which snapshot a lane wants.
+type Need struct {
+	Recipe    string
+	Manifests []string
+	// Base is the lane's commit, and InHistory reports whether another is among its ancestors.
+	Base      string
+	InHistory func(commit string) bool
+}
+
+// Path is the directory of a snapshot.
+func (s Cache) Path(name string) string { return filepath.Join(s.Dir, name) }
+
+// Has reports whether the snapshot exists.
+func (s Cache) Has(name string) bool {
+	_, err := os.Stat(s.Path(name))
+	return name != "" && err == nil
+}
+
+// Ensure returns the name of a snapshot that meets need. If there is none it
+// makes one, by calling fill on a HOME that starts as a copy of the latest of the
+// same recipe. A snapshot appears whole or not at all, and of lanes that start
+// together only one fills it.
+func (s Cache) Ensure(ctx context.Context, need Need, fill func(home string) error) (name string, err error) {
+	inputs := Name(need.Recipe, need.Manifests)
+	// The time marks it as in use, for Prune.
+	if name = s.latest(inputs+"-", need); name != "" && os.Chtimes(s.Path(name), time.Time{}, time.Now()) == nil {
+		return name, nil
+	}
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	if name = s.latest(inputs+"-", need); name != "" {
+		return name, nil
+	}
+
+	home := s.Path(".filling")
+	defer dirtree.RemoveAll(home) //nolint:errcheck // the next Ensure tries again, and reports it
+	if err := dirtree.RemoveAll(home); err != nil {
+		return "", err
+	}
+	recipe, _, _ := strings.Cut(inputs, "-")
+	if earlier := s.latest(recipe+"-", need); earlier != "" {
+		err = dirtree.Copy(s.Path(earlier), home)
+	} else {
+		err = os.Mkdir(home, 0o755)
+	}
+	if err == nil {
+		err = fill(home)
+	}
+	if err == nil {
+		err = dirtree.Flush(home) // or a power cut could leave empty files for every later lane
+	}
+	if err != nil {
+		return "", err
+	}
+	name = inputs + "-" + need.Base
+	return name, os.Rename(home, s.Path(name))
+}
+
+// latest returns the last used snapshot whose name has prefix and whose commit need trusts, or "".
+func (s Cache) latest(prefix string, need Need) string {
+	for _, info := range s.byUse(prefix) {
+		parts := strings.Split(info.Name(), "-")
+		if len(parts) == 3 && (parts[2] == need.Base || need.InHistory(parts[2])) {
+			return info.Name()
+		}
+	}
+	return ""
+}
+
+// Prune removes the snapshots that no lane uses, except the latest and any
+// that a lane may be about to use, and returns their paths.
+func (s Cache) Prune(ctx context.Context, inUse func(name string) bool) (removed []string, err error) {
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	for i, info := range s.byUse("") {
+		if i > 0 && !inUse(info.Name()) && time.Since(info.ModTime()) > time.Hour {
+			err = errors.Join(err, dirtree.RemoveAll(s.Path(info.Name())))
+			removed = append(removed, s.Path(info.Name()))
+		}
+	}
+	return removed, err
+}
+
+func (s Cache) lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(s.Dir, 0o755); err != nil {
+		return nil, err
+	}
+	return filelock.Wait(ctx, s.Path(".lock"))
+}
+
+// byUse lists the snapshots whose name has prefix, the latest first.
+func (s Cache) byUse(prefix string) []fs.FileInfo {
+	entries, _ := os.ReadDir(s.Dir) // unreadable is as good as empty
+	var found []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && entry.Name()[0] != '.' && strings.HasPrefix(entry.Name(), prefix) {
+			found = append(found, info)
+		}
+	}
+	slices.SortFunc(found, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	return found
+}

@@ -1,0 +1,155 @@
+package bundle
+
+import (
+	"archive/tar"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+const makeAgain = "copy it again, or make it again with laneward bundle"
+
+// Invalid is the error for a bundle that no Laneward would write.
+func Invalid(format string, args ...any) error {
+	return fault.Input("the bundle is not valid: %w", fmt.Errorf(format, args...)).Hint(makeAgain)
+}
+
+func altered(format string, args ...any) error {
+	return fault.Input("the bundle was altered or damaged: %w", fmt.Errorf(format, args...)).Hint(makeAgain)
+}
+
+// Open checks the bundle in a file, and unpacks it into d, which is empty.
+func (d Dir) Open(ctx context.Context, file string) (*Record, error) {
+	const hint = "name a file that laneward bundle wrote"
+	switch info, err := os.Stat(file); {
+	case err != nil:
+		return nil, fault.Input("%w", err).Hint(hint)
+	case !info.Mode().IsRegular():
+		return nil, fault.Input("%s is not a regular file", file).Hint(hint)
+	case info.Size() > maxFile:
+		return nil, fault.Input("%s is too large to be a bundle: the limit is %d GiB", file, maxFile>>30).Hint(hint)
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, fault.Input("%w", err).Hint(hint)
+	}
+	defer f.Close()
+	defer context.AfterFunc(ctx, func() { f.Close() })()
+	record, err := d.Unpack(f)
+	return record, cmp.Or(context.Cause(ctx), err)
+}
+
+// Unpack is Open for a stream. It decompresses no more than the manifest
+// declares, and refuses a declared size that is past a limit before it reads on.
+func (d Dir) Unpack(untrusted io.Reader) (*Record, error) {
+	notBundle := fault.Input("this is not a Laneward bundle").Hint("name a file that laneward bundle wrote; unzip a downloaded artifact first")
+	decompressed, err := gzip.NewReader(untrusted)
+	if err != nil {
+		return nil, notBundle
+	}
+	const slack = 64 << 10 // for tar's headers and padding
+	budget := &io.LimitedReader{R: decompressed, N: maxManifest + slack}
+	archive := tar.NewReader(budget)
+	switch first, err := archive.Next(); {
+	case errors.Is(err, tar.ErrHeader), errors.Is(err, io.EOF), err == nil && (first.Name != manifestName || first.Size > maxManifest):
+		return nil, notBundle
+	case err != nil:
+		return nil, explain(err)
+	}
+	text, err := io.ReadAll(archive)
+	if err != nil {
+		return nil, explain(err)
+	}
+	entries, err := parseManifest(text)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		budget.N += e.Size
+		if err := d.extract(archive, e); err != nil {
+			return nil, explain(err)
+		}
+	}
+	if extra, err := archive.Next(); err == nil {
+		return nil, altered("its manifest does not list %.80q", extra.Name)
+	} else if !errors.Is(err, io.EOF) {
+		return nil, explain(err)
+	}
+	// Only at the very end does gzip compare its own checksum.
+	if _, err := io.Copy(io.Discard, budget); err != nil {
+		return nil, explain(err)
+	} else if budget.N == 0 {
+		return nil, altered("data follows its last part")
+	}
+	return d.record()
+}
+
+func parseManifest(text []byte) ([]Entry, error) {
+	// A later version may have changed all else, so an error in the rest comes second.
+	var m manifest
+	switch err := json.Unmarshal(text, &m); {
+	case m.Format == format && m.Version > Version:
+		return nil, fault.Input("the bundle is version %d, newer than this Laneward, which reads up to version %d", m.Version, Version).Hint("upgrade Laneward")
+	case err != nil || m.Format != format || m.Version < 1:
+		return nil, altered("its manifest cannot be read")
+	}
+	rest := m.Parts
+	for _, s := range slots {
+		switch listed := len(rest) > 0 && rest[0].Name == s.part; {
+		case listed && rest[0].Size > s.limit:
+			return nil, s.tooLarge(rest[0].Size)
+		case listed && rest[0].Size >= 0:
+			rest = rest[1:]
+		case s.required && !slices.ContainsFunc(rest, func(e Entry) bool { return e.Name == s.part }):
+			return nil, altered("it lacks %s", s.part)
+		}
+	}
+	if len(rest) > 0 {
+		return nil, altered("%.80q has no place in its manifest", rest[0].Name)
+	}
+	return m.Parts, nil
+}
+
+func (d Dir) extract(archive *tar.Reader, e Entry) error {
+	switch header, err := archive.Next(); {
+	case errors.Is(err, io.EOF):
+		return io.ErrUnexpectedEOF
+	case err != nil:
+		return err
+	case header.Name != string(e.Name) || header.Typeflag != tar.TypeReg:
+		return altered("%.80q stands where the file %s should", header.Name, e.Name)
+	case header.Size != e.Size:
+		return altered("%s does not have its recorded size", e.Name)
+	}
+	sum := sha256.New()
+	err := d.Put(e.Name, func(w io.Writer) error {
+		_, err := io.Copy(io.MultiWriter(w, sum), archive)
+		return err
+	})
+	if err == nil && hex.EncodeToString(sum.Sum(nil)) != e.SHA256 {
+		return altered("%s does not match its checksum", e.Name)
+	}
+	return err
+}
+
+// explain blames the bundle for all but the errors of this host's files.
+func explain(err error) error {
+	switch _, ours := errors.AsType[*fs.PathError](err); {
+	case ours, fault.IsInput(err):
+		return err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return fault.Input("the bundle is truncated").Hint(makeAgain)
+	}
+	return altered("%w", err)
+}

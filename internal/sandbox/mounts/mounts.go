@@ -1,0 +1,119 @@
+// Package mounts decides which host paths the person may show to a lane.
+package mounts
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+// Mount is a host path, with its links resolved, and where the lane sees it.
+type Mount struct{ Source, Target string }
+
+// Protected is a host directory that no mount may overlap.
+type Protected struct{ Path, What string }
+
+// Absolute makes the host path of HOST_PATH[:PATH] absolute.
+func Absolute(entry string) (string, error) {
+	source, target, renamed := strings.Cut(entry, ":")
+	if source == "" {
+		return "", fault.Input("mount %q has no host path", entry).Hint("write HOST_PATH or HOST_PATH:PATH")
+	}
+	if rest, ok := strings.CutPrefix(source, "~/"); ok { // a shell leaves it alone in --mount=~/x
+		source = filepath.Join(os.Getenv("HOME"), rest)
+	}
+	source, err := filepath.Abs(source)
+	if renamed {
+		source += ":" + target
+	}
+	return source, err
+}
+
+// Resolve checks an absolute HOST_PATH[:PATH].
+//
+// Read-only does not stop a connection to a socket or a write to a FIFO, so a
+// path that holds either is refused. One that appears later is not seen.
+func Resolve(entry string, protected []Protected) (Mount, error) {
+	written, target, renamed := strings.Cut(entry, ":")
+	if !renamed {
+		target = written
+	}
+	target = filepath.Clean(strings.TrimSuffix(target, ":ro"))
+	source, err := filepath.EvalSymlinks(written)
+	if err != nil {
+		return Mount{}, fault.Input("cannot mount %s: %w", written, errors.Unwrap(err)).Hint("name a file or directory of this machine")
+	}
+	for _, p := range protected {
+		if path := resolved(p.Path); p.Path != "" && (Within(source, path) || Within(path, source)) {
+			return Mount{}, fault.Input("cannot mount %s: it overlaps %s (%s)", written, p.What, p.Path).Hint("mount only the directory that the lane needs")
+		}
+	}
+	if err := checkContent(source); err != nil {
+		return Mount{}, err
+	}
+	return Mount{source, target}, checkTarget(written, target)
+}
+
+// resolved resolves the links of a path that may not exist yet.
+func resolved(path string) string {
+	target, err := filepath.EvalSymlinks(path)
+	if dir := filepath.Dir(path); err != nil && dir != path {
+		return filepath.Join(resolved(dir), filepath.Base(path))
+	}
+	return target
+}
+
+// Within reports whether the clean path is dir or lies beneath it.
+func Within(path, dir string) bool {
+	return dir == "/" || strings.HasPrefix(path+"/", dir+"/")
+}
+
+func checkTarget(source, target string) error {
+	hint := "give it another place: --mount " + source + ":/mnt/" + filepath.Base(source)
+	if !filepath.IsAbs(target) || strings.Contains(target, ":") {
+		return fault.Input("cannot mount %s at %q: that must be an absolute path, and mounts are always read-only", source, target).Hint("%s", hint)
+	}
+	for _, own := range []string{layout.Worktree, layout.Home, layout.Baked, "/run", "/proc", "/sys", "/dev"} {
+		if Within(target, own) || Within(own, target) {
+			return fault.Input("cannot mount %s at %s: the sandbox needs %s", source, target, own).Hint("%s", hint)
+		}
+	}
+	for _, own := range []string{"/tmp", "/var/tmp", "/etc/hosts", "/etc/resolv.conf", "/bin/git", "/usr/bin/git", "/usr/local/bin/git"} {
+		if Within(own, target) {
+			return fault.Input("cannot mount %s at %s: it would cover the sandbox's %s", source, target, own).Hint("%s", hint)
+		}
+	}
+	return nil
+}
+
+func checkContent(source string) error {
+	return filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
+		what := "a socket"
+		switch {
+		case err != nil:
+			return fault.Input("cannot mount %s: %w", source, err).Hint("mount only what you can read")
+		case entry.Type()&fs.ModeNamedPipe != 0:
+			what = "a FIFO"
+		case entry.Type()&fs.ModeDevice != 0:
+			what = "a device"
+		case entry.Type()&fs.ModeSocket == 0:
+			return nil
+		}
+		return fault.Input("cannot mount %s: %s is %s, which works even when read-only", source, path, what).Hint("mount only the directory that the lane needs")
+	})
+}
+
+// Bin returns the directory that m adds to the PATH, or "".
+func (m Mount) Bin() string {
+	rest, ok := strings.CutPrefix(m.Target, layout.Toolchains+"/")
+	if !ok {
+		return ""
+	}
+	name, _, _ := strings.Cut(rest, "/")
+	return filepath.Join(layout.Toolchains, name, "bin")
+}

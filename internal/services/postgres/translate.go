@@ -1,0 +1,115 @@
+package postgres
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/coreos/go-systemd/v22/unit"
+	"github.com/opencontainers/runtime-spec/specs-go"
+	"golang.org/x/sys/unix"
+
+	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/quadlet"
+)
+
+// instanceDir is how the unit file names a Server's Dir.
+const instanceDir = "%t/" + linksDir + "/%i"
+
+// translate does the work of Quadlet, systemd and podman run on the unit file,
+// for the API. It fails on a setting that it does not know, so that the two
+// ways cannot drift apart.
+func (in instance) translate(v values) (*engine.Container, error) {
+	options, err := unit.DeserializeOptions(strings.NewReader(quadlet.Database))
+	if err != nil {
+		return nil, err
+	}
+	c := &engine.Container{Labels: map[string]string{}, SDNotify: "ignore", Resources: v.resources, Rlimits: v.rlimits}
+	for _, option := range options {
+		if option.Section != "Container" {
+			continue
+		}
+		settings := []string{option.Name + "=" + option.Value}
+		if option.Name == "PodmanArgs" {
+			settings = strings.Fields(strings.TrimSuffix(option.Value, "$HOST_OPTIONS"))
+		}
+		for _, setting := range settings {
+			key, value, _ := strings.Cut(setting, "=")
+			if key != "Volume" {
+				value = os.Expand(strings.ReplaceAll(value, "%i", in.name), func(name string) string { return v.variables[name] })
+			}
+			if err := in.set(c, key, value); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return c, nil
+}
+
+func (in instance) set(c *engine.Container, key, value string) (err error) {
+	namespace, on := engine.Namespace{Mode: value}, value != "false"
+	switch key {
+	case "ContainerName":
+		c.Name = value
+	case "Image":
+		c.Image = value
+	case "Exec":
+		c.Command = strings.Fields(value)
+	case "Label":
+		name, text, _ := strings.Cut(value, "=")
+		c.Labels[name] = text
+	case "Volume":
+		parts := strings.Split(value, ":")
+		c.Mounts = append(c.Mounts, specs.Mount{Type: "bind", Source: in.dir + strings.TrimPrefix(parts[0], instanceDir),
+			Destination: parts[1], Options: strings.Split("bind,"+parts[2], ",")})
+	case "Network":
+		c.NetNS = namespace
+	case "DropCapability":
+		c.CapDrop = strings.Fields(value)
+	case "NoNewPrivileges":
+		c.NoNewPrivileges = on
+	case "ReadOnly":
+		c.ReadOnly = on
+	case "--userns":
+		c.UserNS = namespace
+	case "--user":
+		c.User = value
+	case "--pid":
+		c.PidNS = namespace
+	case "--ipc":
+		c.IpcNS = namespace
+	case "--uts":
+		c.UtsNS = namespace
+	case "--hostname":
+		c.Hostname = value
+	case "--entrypoint":
+		c.Entrypoint = []string{value}
+	case "--workdir":
+		c.WorkDir = value
+	case "--image-volume":
+		c.ImageVolumes = value
+	case "--no-healthcheck":
+		c.Health, c.HealthLog = engine.Health{Test: []string{"NONE"}}, "local"
+	case "--systemd":
+		c.Systemd = value
+	case "--env-host":
+		c.HostEnv = on
+	case "--http-proxy":
+		c.HostProxy = on
+	case "--no-hosts":
+		c.ImageHosts = on
+	case "--read-only-tmpfs":
+		c.ReadWriteTmpfs = on
+	case "--log-driver":
+		c.Log.Driver = value
+	case "--stop-signal":
+		c.StopSignal = int(unix.SignalNum(value))
+	case "--stop-timeout":
+		c.StopTimeout, err = strconv.Atoi(value)
+	case "--pull", "--cgroups": // the API never pulls, and has no unit to keep conmon in
+	default:
+		err = fmt.Errorf("%s: %s has no translation", unitFile, key)
+	}
+	return err
+}

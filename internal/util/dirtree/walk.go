@@ -1,0 +1,125 @@
+package dirtree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/laneward/laneward/internal/util/plain"
+)
+
+// A Visitor acts on the entry name of the open directory dir.
+type Visitor func(dir int, name string, stat *unix.Stat_t) error
+
+// Walk visits name and then everything beneath it. It goes by descriptors,
+// so it follows no link and no path is too long. It carries on past a failure
+// and returns the first.
+func Walk(dir int, name string, visit Visitor) error {
+	var stat unix.Stat_t
+	err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	if err == nil {
+		err = visit(dir, name, &stat)
+	}
+	if err != nil || !isDir(&stat) {
+		return entryError(name, err)
+	}
+	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return entryError(name, err)
+	}
+	f := os.NewFile(uintptr(fd), name)
+	defer f.Close()
+	children, first := f.Readdirnames(-1)
+	for _, child := range children {
+		if err := Walk(fd, child, visit); first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+func entryError(name string, err error) error {
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return &fs.PathError{Op: "change", Path: plain.Line(name), Err: err}
+}
+
+func isDir(stat *unix.Stat_t) bool { return stat.Mode&unix.S_IFMT == unix.S_IFDIR }
+
+// Chown gives dir and everything beneath it to uid and gid. It follows no
+// link, but a file that has a hard link elsewhere changes owner there too.
+func Chown(dir string, uid, gid int) error {
+	if _, err := os.Lstat(dir); err != nil {
+		return err
+	}
+	return Walk(unix.AT_FDCWD, filepath.Clean(dir), chownTo(uid, gid))
+}
+
+func chownTo(uid, gid int) Visitor {
+	return func(dir int, name string, stat *unix.Stat_t) error {
+		if int(stat.Uid) == uid && int(stat.Gid) == gid {
+			return nil
+		}
+		return unix.Fchownat(dir, name, uid, gid, unix.AT_SYMLINK_NOFOLLOW)
+	}
+}
+
+// chmodAt changes an entry's permissions. It goes through a descriptor, since
+// chmod would follow a link that took the entry's place.
+func chmodAt(dir int, name string, stat *unix.Stat_t, perm uint32) error {
+	if perm == stat.Mode&^unix.S_IFMT {
+		return nil
+	}
+	fd, err := unix.Openat(dir, name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(fd)
+	return unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), perm)
+}
+
+// openUp lets the owner into every directory and file, and takes set-id bits
+// off files.
+func openUp(dir int, name string, stat *unix.Stat_t) error {
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFDIR:
+		return chmodAt(dir, name, stat, stat.Mode&^unix.S_IFMT|0o700)
+	case unix.S_IFREG:
+		return chmodAt(dir, name, stat, stat.Mode&0o777|0o400)
+	}
+	return nil
+}
+
+// TakeBack makes everything in dir the caller's to read, whatever permissions
+// it was given. If the caller is root, it also becomes root's.
+func TakeBack(dir string) error {
+	if os.Geteuid() != 0 {
+		return Walk(unix.AT_FDCWD, filepath.Clean(dir), openUp)
+	}
+	chown := chownTo(0, os.Getegid())
+	return Walk(unix.AT_FDCWD, filepath.Clean(dir), func(dir int, name string, stat *unix.Stat_t) error {
+		// In this order, so that no file is set-uid root even for a moment.
+		return errors.Join(openUp(dir, name, stat), chown(dir, name, stat))
+	})
+}
+
+// RemoveAll is os.RemoveAll that also removes directories which their owner
+// may not write or enter, such as Go's module cache. It follows no link.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	// Whatever this cannot open up, the second removal reports.
+	_ = Walk(unix.AT_FDCWD, filepath.Clean(dir), func(dir int, name string, stat *unix.Stat_t) error {
+		if !isDir(stat) {
+			return nil
+		}
+		return openUp(dir, name, stat)
+	})
+	return os.RemoveAll(dir)
+}
