@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -9,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/google/renameio/v2"
 
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -39,21 +40,26 @@ func Token(path string) (string, error) {
 	return token, err
 }
 
-// createToken links a whole file into place, so that processes that race agree.
+// createToken writes a new token to path, unless the file exists. It links the
+// finished file into place instead of renaming it, so that when several
+// processes race, the first one wins and all of them read its token.
 func createToken(path string) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".token-")
+	file, err := renameio.TempFile(filepath.Dir(path), path)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(rand.Text() + "\n")
-	if err := cmp.Or(err, f.Sync(), f.Close()); err != nil {
+	defer file.Cleanup()
+	if _, err := file.WriteString(rand.Text() + "\n"); err != nil {
 		return err
 	}
-	if err := os.Link(f.Name(), path); !errors.Is(err, fs.ErrExist) {
+	if err := file.Sync(); err != nil {
 		return err
 	}
-	return nil
+	err = os.Link(file.Name(), path)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	return err
 }
 
 // Link signs a browser in to the hub at url. A fragment is sent to no server.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -44,16 +46,16 @@ func (v Vault) Set(name, value string) error {
 	if err := os.MkdirAll(v.Dir, 0o700); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(v.Dir, ".new-")
+	// renameio.WriteFile would keep the mode of an earlier file, which may not be private.
+	file, err := renameio.TempFile(v.Dir, filepath.Join(v.Dir, name))
 	if err != nil {
 		return err
 	}
-	defer os.Remove(f.Name())
-	_, err = f.WriteString(value)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+	defer file.Cleanup()
+	if _, err := file.WriteString(value); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), filepath.Join(v.Dir, name))
+	return file.CloseAtomicallyReplace()
 }
 
 // Get returns a value, or "" if there is none.
