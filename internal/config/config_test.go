@@ -90,7 +90,7 @@ func TestLayers(t *testing.T) {
 		"checks": {"lane": [{"name": "test", "command": ["mine"]}, {"name": "lint", "command": ["lint"], "timeout": "2m"}]},
 		"env": {"pass": ["EDITOR"], "visible": ["FLAGS"]}, "limits": {"memory": "1g", "cpus": 1, "pids": 100},
 		"repositories": {"REPO/": {"mounts": ["/opt/go"], "limits": {"cpus": 1.5, "pids": 200}}, "/other": {"mounts": ["/no"]}}}`)
-	const project = `{"version": 1, "reader": {"x": 1}, "clean_run": {},
+	const project = `{"version": 1, "$schema": "schema.json",
 		"allowed_domains": ["a.example.test", "*.example.org"], "image": {"base": "node:22"},
 		"setup": [["npm", "ci"]], "checks": {"lane": [{"name": "test", "command": ["npm", "test"]}]},
 		"git": {"strict": false}, "limits": {"pids": 150, "timeout": "50m"}}`
@@ -179,6 +179,37 @@ func TestUnknownKeys(t *testing.T) {
 	} {
 		s.project(text)
 		warned(t, s.load(), want)
+	}
+}
+
+func TestKeysThatDeclareChecksWhichNeverRunAreWarnedOf(t *testing.T) {
+	const warning = ": unknown key, so nothing under it runs; checks go in checks.lane"
+	// Under any other unknown key, the last two values would be errors.
+	values := []string{`true`, `{}`, `{"setup": [["npm", "ci"]]}`, `{"checks": [{"name": "a", "command": ["a"]}]}`}
+	for _, key := range []string{"reader", "clean_run"} {
+		for _, value := range values {
+			layer := fmt.Sprintf("{\n%q: %s}", key, value)
+			s := newSite(t)
+			s.project(layer)
+			equal(t, s.load().Warnings, []string{s.inRepo(ProjectFile) + ":2: " + key + warning})
+			equal(t, s.load().Checks, nil)
+			equal(t, s.load().Setup, nil)
+
+			s = newSite(t)
+			s.user(layer)
+			equal(t, s.load().Warnings, []string{s.UserFile + ":2: " + key + warning})
+
+			s.user(`{"repositories": {"REPO": ` + layer + `}}`)
+			warned(t, s.load(), "."+key+warning)
+			s.must(s.SetAllowed("a.test", true)) // the section can still be edited
+		}
+	}
+
+	s := newSite(t)
+	s.project(`{"raeder": 1}`)
+	warned(t, s.load(), "the nearest known one")
+	if got := s.load().Warnings[0]; strings.Contains(got, `"reader"`) {
+		t.Errorf("a key that does nothing is suggested: %s", got)
 	}
 }
 

@@ -97,9 +97,13 @@ var keys = []key{
 		}
 		return nil // readUserFile takes this repository's section as a layer of its own
 	}},
-	// An editor's schema link, and keys that older project files have.
-	{name: "$schema"}, {name: "reader"}, {name: "clean_run"},
+	{name: "$schema"}, // for editors; Laneward does not read it
 }
+
+// unsupportedCheckKeys are top-level keys under which some settings files
+// declare checks. Laneward runs none of them. They get a warning of their own
+// and never an error, whatever they hold, so that such a file still loads.
+var unsupportedCheckKeys = []string{"reader", "clean_run"}
 
 func readAllowedDomains(l *loader, n *node) error {
 	var entries []string

@@ -56,6 +56,8 @@ func (l *loader) reportUnknown(object *node, prefix string, known []string) erro
 			err = nearMiss(n)
 			l.warnAt(n, `unknown key; write "a.b" as "a": {"b": ...}`)
 		case slices.Contains(known, name):
+		case place(object) == "" && slices.Contains(unsupportedCheckKeys, name):
+			l.warnAt(n, "unknown key, so nothing under it runs; checks go in checks.lane")
 		case isGroup:
 			err = l.reportUnknown(n, name+".", known)
 		default:
