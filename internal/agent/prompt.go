@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // Rules are what a lane holds its agent to.
@@ -54,7 +55,7 @@ func (p *Preset) Prompt(brief string, r Rules) string {
 	rule("If you need a decision, another path or another host, end your last message with a line that starts with " +
 		"`APPROVAL REQUIRED:` and holds the whole question, with no formatting. You are started again with the answer, and your files are kept.")
 
-	b.WriteString("\nThe task:\n\n" + strings.TrimPrefix(brief, "\ufeff"))
+	b.WriteString("\nThe task:\n\n" + textfile.TrimBOM(brief))
 	return b.String()
 }
 

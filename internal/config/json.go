@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 const maxFileBytes = 1 << 20
@@ -105,7 +106,7 @@ func openRegular(path string) (*os.File, error) {
 
 func parseDocument(path string, text []byte) (*document, error) {
 	d := &document{path: path, text: text}
-	body := bytes.TrimPrefix(text, []byte("\ufeff"))
+	body := textfile.TrimBOM(text)
 	switch {
 	case len(text) > maxFileBytes:
 		return nil, fault.Input("%s is over the limit of 1 MiB", path)

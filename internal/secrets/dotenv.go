@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // MaxEnvFile is the size in bytes of the largest .env file that is read.
@@ -69,7 +70,6 @@ func (s statement) size() int {
 const (
 	blanks    = " \t"
 	nameChars = wordChars + ".-"
-	bom       = "\uFEFF"
 )
 
 // split cuts a .env file into statements.
@@ -139,7 +139,7 @@ type problem struct{ cause, fix string }
 func readStatement(text string) (statement, *problem) {
 	var s statement
 	// Joining two files leaves a byte order mark at the start of a later line.
-	rest := strings.TrimLeft(strings.TrimPrefix(text, bom), blanks)
+	rest := strings.TrimLeft(textfile.TrimBOM(text), blanks)
 	s.head = text[:len(text)-len(rest)]
 	if !endsStatement(rest) {
 		var ok bool

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 func mask(t *testing.T, m Masker, text string) Masked {
@@ -125,7 +126,7 @@ func FuzzMask(f *testing.F) {
 		if err != nil || len(after) != len(vars) {
 			t.Fatalf("%q reads back as %+v, %v", masked.Data, after, err)
 		}
-		const layout = " \t\r\n#=:'\"`" + bom
+		const layout = " \t\r\n#=:'\"`" + textfile.BOM
 		rest := string(masked.Data)
 		for i, v := range vars {
 			want := v.Value

@@ -11,6 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // MaxValue is the size in bytes of the largest secret.
@@ -21,7 +22,7 @@ type Vault struct{ Dir string }
 
 // Clean returns a value as the gate can put it in a header. Its errors do not quote it.
 func Clean(name, value string) (string, error) {
-	value = strings.TrimSpace(strings.TrimPrefix(value, "\ufeff"))
+	value = strings.TrimSpace(textfile.TrimBOM(value))
 	switch {
 	case value == "":
 		return "", fault.Input("the value of %s is empty", name)

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // packageTestKeys are the members of a package.json that are about tests.
@@ -20,7 +22,7 @@ type member struct {
 
 // members takes an object apart. An empty text has none.
 func members(text []byte) (all []member, ok bool) {
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	text = textfile.TrimBOM(text)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	if open, _ := decoder.Token(); open != json.Delim('{') || !json.Valid(text) {
 		return nil, len(text) == 0

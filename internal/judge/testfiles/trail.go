@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // A trail leads from a check's command, through the base's package.json, Makefile
@@ -177,7 +179,7 @@ func (t *trail) followPackage(dir string, args []string, run certainty) error {
 		return err
 	}
 	var manifest struct{ Scripts map[string]string }
-	_ = json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &manifest) // one that does not parse runs nothing
+	_ = json.Unmarshal(textfile.TrimBOM(text), &manifest) // one that does not parse runs nothing
 	for _, script := range slices.Sorted(maps.Keys(manifest.Scripts)) {
 		// A command's words are also cut at colons, so test:unit is found by "test".
 		group, _, _ := strings.Cut(script, ":")
