@@ -157,7 +157,7 @@ func TestARepositoryCannotReachIntoTheHost(t *testing.T) {
 	got.Warnings = nil
 	equal(t, got, newSite(t).load())
 
-	for _, base := range []string{"oci:layout", "docker-archive:/tmp/x.tar", "dir:x", "containers-storage:x", "docker://x", "/x", "-x", `x\nRUN id`} {
+	for _, base := range []string{"oci:layout", "docker-archive:/tmp/x.tar", "dir:x", "containers-storage:x", "docker://x", "/x", "-x", "Node", "x@sha256:00", `x\nRUN id`} {
 		s.project(`{"image": {"base": "` + base + `"}}`)
 		_, err := s.Load()
 		refused(t, err, "not a plain image reference")

@@ -150,23 +150,6 @@ func parseCheckName(s string) (string, error) {
 	return s, nil
 }
 
-var (
-	imageReference = regexp.MustCompile(`^([A-Za-z0-9][A-Za-z0-9.-]*(:[0-9]+)?/)?` + // registry
-		`[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*(:\w[\w.-]*)?(@sha256:[0-9a-f]{64})?$`)
-	// "oci:layout" has the form of NAME:TAG, but Podman reads it from the host's disk.
-	imageTransport = regexp.MustCompile(`^(atomic|containers-storage|dir|docker-archive|docker-daemon|oci|oci-archive|ostree|sif|tarball):`)
-)
-
-// parseImage keeps a repository from naming the host's files as its image. It
-// does not limit which registry the image is pulled from.
-func (l *loader) parseImage(s string) (string, error) {
-	s = strings.TrimSpace(s)
-	if s == "" || l.inProject && !IsPlainImage(s) {
-		return "", fault.Input("%.80q is not a plain image reference", s).Hint("write [REGISTRY/]NAME[:TAG], as in node:22")
-	}
-	return s, nil
-}
-
 // hostPath expands ~ and requires an absolute path.
 func (s Source) hostPath(path string) (string, error) {
 	if path == "~" || strings.HasPrefix(path, "~/") {
