@@ -25,7 +25,7 @@ func readChannels(l *loader, n *node) error {
 	case n.parent.parent != nil:
 		return n.errorf("belongs at the top of the file")
 	case !n.isObject():
-		return n.mismatch("an object").Hint(`write it as {"telegram": {"whitelist": ["123456789"]}}`)
+		return n.mustBe("an object").Hint(`write it as {"telegram": {"whitelist": ["123456789"]}}`)
 	}
 	l.Channels = map[string]Channel{}
 	var known []string
@@ -44,14 +44,14 @@ func readChannels(l *loader, n *node) error {
 
 func (l *loader) readChannel(n *node, parseID func(string) (string, error)) (c Channel, err error) {
 	if !n.isObject() {
-		return c, n.mismatch("an object").Hint(`write it as {"whitelist": ["123456789"]}`)
+		return c, n.mustBe("an object").Hint(`write it as {"whitelist": ["123456789"]}`)
 	}
 	if whitelist := n.member("whitelist"); whitelist != nil {
-		if whitelist = whitelist.numberAsText().splitCommas(); !whitelist.isList() {
-			return c, whitelist.mismatch("a list of sender ids")
+		if whitelist = whitelist.numberAsString().commaList(); !whitelist.isList() {
+			return c, whitelist.mustBe("a list of sender ids")
 		}
 		for _, item := range whitelist.children {
-			id, err := parsed(item.numberAsText(), parseID)
+			id, err := parseString(item.numberAsString(), parseID)
 			if err != nil {
 				return c, err
 			}
@@ -61,12 +61,12 @@ func (l *loader) readChannel(n *node, parseID func(string) (string, error)) (c C
 	}
 	if unlisted := n.member("allow_unlisted_senders"); unlisted != nil {
 		var ok bool
-		if c.AllowUnlistedSenders, ok = unlisted.token.(bool); !ok {
-			return c, unlisted.mismatch("true or false")
+		if c.AllowUnlistedSenders, ok = unlisted.scalar.(bool); !ok {
+			return c, unlisted.mustBe("true or false")
 		}
 	}
 	if address := n.member("api_url"); address != nil {
-		c.APIURL, err = parsed(address, parseAPIURL)
+		c.APIURL, err = parseString(address, parseAPIURL)
 	}
 	if err != nil {
 		return c, err

@@ -167,7 +167,7 @@ func (s Source) newLoader() (*loader, error) {
 
 // readFile returns nil if there is no such file.
 func (l *loader) readFile(path string) (*document, error) {
-	doc, err := readSettings(path)
+	doc, err := readSettingsFile(path)
 	if doc == nil {
 		return nil, err
 	}
@@ -185,7 +185,7 @@ func (l *loader) readUserFile() error {
 	if err := l.readLayer(doc.root); err != nil {
 		return err
 	}
-	section, err := l.source.section(doc)
+	section, err := l.source.findSection(doc)
 	if section == nil {
 		return err
 	}
@@ -222,13 +222,13 @@ func (l *loader) readEnvironment() error {
 }
 
 // section returns the part of the person's file that is for s.Repo alone, or nil.
-func (s Source) section(doc *document) (found *node, err error) {
+func (s Source) findSection(doc *document) (found *node, err error) {
 	all := doc.root.member("repositories")
 	if all == nil {
 		return nil, nil
 	}
 	if !all.isObject() {
-		return nil, all.mismatch("an object with a key for each checkout")
+		return nil, all.mustBe("an object with a key for each checkout")
 	}
 	for _, section := range all.children {
 		path, err := s.hostPath(section.name)
@@ -236,7 +236,7 @@ func (s Source) section(doc *document) (found *node, err error) {
 		case err != nil:
 			return nil, section.errorf("%w", err)
 		case !section.isObject():
-			return nil, section.mismatch("an object")
+			return nil, section.mustBe("an object")
 		case s.Repo == "" || realPath(path) != realPath(s.Repo):
 		case found != nil:
 			return nil, section.errorf("the same checkout as %q", found.name).Hint("merge the two into one")

@@ -9,16 +9,16 @@ type Database struct {
 }
 
 func readDatabase(l *loader, n *node) (err error) {
-	if start, ok := n.token.(bool); ok {
+	if start, ok := n.scalar.(bool); ok {
 		l.Database.Start = &start
 		return nil
 	}
 	if !n.isObject() {
-		return n.mismatch("an object, true or false").Hint(`write it as {"migrate": ["npm", "run", "db:migrate"]}`)
+		return n.mustBe("an object, true or false").Hint(`write it as {"migrate": ["npm", "run", "db:migrate"]}`)
 	}
 	l.Database.Start = new(true)
 	if image := n.member("image"); image != nil {
-		if l.Database.Image, err = parsed(image, l.parseImage); err != nil {
+		if l.Database.Image, err = parseString(image, l.parseImage); err != nil {
 			return err
 		}
 	}

@@ -20,7 +20,7 @@ var keys = []key{
 	{name: "version", read: readVersion},
 	{name: "allowed_domains", read: readAllowedDomains},
 	{name: "revoked_domains", hostOnly: true, read: func(l *loader, n *node) error {
-		return n.splitCommas().appendTo(&l.RevokedDomains, rule.Normalize)
+		return n.commaList().appendStrings(&l.RevokedDomains, rule.Normalize)
 	}},
 	{name: "secrets", hostOnly: true, read: readSecrets},
 	{name: "private_domains", hostOnly: true, read: func(l *loader, n *node) error {
@@ -28,24 +28,24 @@ var keys = []key{
 		if l.inSection {
 			list = &l.ForCheckout.PrivateDomains
 		}
-		return n.splitCommas().appendTo(list, parsePrivateDomain)
+		return n.commaList().appendStrings(list, parsePrivateDomain)
 	}},
 	{name: "map_hosts", hostOnly: true, read: func(l *loader, n *node) error {
 		list := &l.MapHosts
 		if l.inSection {
 			list = &l.ForCheckout.MapHosts
 		}
-		return n.appendTo(list, func(s string) (string, error) {
+		return n.appendStrings(list, func(s string) (string, error) {
 			m, err := rule.ParseMapping(s)
 			return m.String(), err
 		})
 	}},
 	{name: "mounts", hostOnly: true, read: func(l *loader, n *node) error {
-		return n.appendTo(&l.Mounts, l.source.parseMount)
+		return n.appendStrings(&l.Mounts, l.source.parseMount)
 	}},
 	{name: "image.base", read: func(l *loader, n *node) (err error) {
 		l.Image.Containerfile = "" // one from a lower layer would outrank this base
-		l.Image.Base, err = parsed(n, l.parseImage)
+		l.Image.Base, err = parseString(n, l.parseImage)
 		if l.inProject {
 			l.request.base, l.UntrustedImage = l.Image.Base, true
 		}
@@ -53,9 +53,9 @@ var keys = []key{
 	}},
 	{name: "image.containerfile", read: func(l *loader, n *node) (err error) {
 		if l.inProject {
-			l.request.containerfile, err = parsed(n, l.source.projectContainerfile)
+			l.request.containerfile, err = parseString(n, l.source.projectContainerfile)
 		} else {
-			l.Image.Containerfile, err = parsed(n, l.source.hostPath)
+			l.Image.Containerfile, err = parseString(n, l.source.hostPath)
 		}
 		return err
 	}},
@@ -63,22 +63,22 @@ var keys = []key{
 	{name: "checks.lane", read: readChecks},
 	{name: "checks.test_paths", read: func(l *loader, n *node) error {
 		l.TestPaths = append([]string{}, l.TestPaths...) // an empty list replaces the default too
-		return n.appendTo(&l.TestPaths, lane.ParseTestPath)
+		return n.appendStrings(&l.TestPaths, lane.ParseTestPath)
 	}},
 	{name: "database", read: readDatabase},
 	{name: "env.visible", read: func(l *loader, n *node) error {
 		if l.inProject {
-			return n.appendTo(&l.request.visible, parseVariableName)
+			return n.appendStrings(&l.request.visible, parseVariableName)
 		}
-		return n.appendTo(&l.EnvVisible, parseVariableName)
+		return n.appendStrings(&l.EnvVisible, parseVariableName)
 	}},
 	{name: "env.pass", hostOnly: true, read: func(l *loader, n *node) error {
-		return n.appendTo(&l.EnvPass, func(s string) (string, error) { return s, secrets.CheckEnv(s) })
+		return n.appendStrings(&l.EnvPass, func(s string) (string, error) { return s, secrets.CheckEnv(s) })
 	}},
 	{name: "git.strict", read: func(l *loader, n *node) error {
-		strict, ok := n.token.(bool)
+		strict, ok := n.scalar.(bool)
 		if !ok {
-			return n.mismatch("true or false")
+			return n.mustBe("true or false")
 		}
 		l.GitStrict = strict || l.GitStrict && l.inProject // a repository can only tighten it
 		return nil
@@ -107,7 +107,7 @@ var unsupportedCheckKeys = []string{"reader", "clean_run"}
 
 func readAllowedDomains(l *loader, n *node) error {
 	var entries []string
-	if err := n.splitCommas().appendTo(&entries, rule.Normalize); err != nil {
+	if err := n.commaList().appendStrings(&entries, rule.Normalize); err != nil {
 		return err
 	}
 	if l.inProject {
@@ -126,7 +126,7 @@ func readVersion(_ *loader, n *node) error {
 		return n.errorf("this file is version %v, newer than this Laneward, which reads version 1", version).
 			Hint("upgrade Laneward")
 	case version != 1:
-		return n.mismatch("the number 1, without quotes")
+		return n.mustBe("the number 1, without quotes")
 	}
 	return nil
 }
@@ -135,12 +135,12 @@ func readVersion(_ *loader, n *node) error {
 // installed what the person's may need.
 func readSetup(l *loader, n *node) error {
 	if !n.isList() {
-		return n.mismatch("a list of commands").Hint(`write it as [["npm", "ci"]]`)
+		return n.mustBe("a list of commands").Hint(`write it as [["npm", "ci"]]`)
 	}
 	var commands [][]string
 	for _, item := range n.children {
 		if !item.isList() {
-			return item.mismatch("a list of commands, each a list of arguments").
+			return item.mustBe("a list of commands, each a list of arguments").
 				Hint(`write it as [["npm", "ci"]], or [["sh", "-c", "..."]] for a shell`)
 		}
 		argv, err := item.command()
@@ -156,7 +156,7 @@ func readSetup(l *loader, n *node) error {
 // readChecks puts a layer's checks first, in place of lower ones of the same name.
 func readChecks(l *loader, n *node) error {
 	if !n.isList() {
-		return n.mismatch("a list of checks").Hint("write it as [%s]", exampleCheck)
+		return n.mustBe("a list of checks").Hint("write it as [%s]", exampleCheck)
 	}
 	var checks []Check
 	named := make(map[string]bool)
@@ -182,13 +182,13 @@ const exampleCheck = `{"name": "test", "command": ["npm", "test"]}`
 
 func (l *loader) readCheck(n *node) (check Check, err error) {
 	if !n.isObject() {
-		return Check{}, n.mismatch("an object").Hint("write each check as %s", exampleCheck)
+		return Check{}, n.mustBe("an object").Hint("write each check as %s", exampleCheck)
 	}
 	name, command := n.member("name"), n.member("command")
 	if name == nil || command == nil {
 		return Check{}, n.errorf(`a check needs "name" and "command"`).Hint("write each check as %s", exampleCheck)
 	}
-	if check.Name, err = parsed(name, parseCheckName); err != nil {
+	if check.Name, err = parseString(name, parseCheckName); err != nil {
 		return Check{}, err
 	}
 	if check.Command, err = command.command(); err != nil {
@@ -196,7 +196,7 @@ func (l *loader) readCheck(n *node) (check Check, err error) {
 	}
 	check.Timeout = l.checkTimeout
 	if timeout := n.member("timeout"); timeout != nil {
-		if check.Timeout, err = parsed(timeout.numberAsText(), ParseTimeout); err != nil {
+		if check.Timeout, err = parseString(timeout.numberAsString(), ParseTimeout); err != nil {
 			return Check{}, err
 		}
 	}

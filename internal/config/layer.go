@@ -15,7 +15,7 @@ func (l *loader) readLayer(layer *node) error {
 	var known []string
 	for _, k := range keys {
 		known = append(known, k.name)
-		n, err := layer.find(k.name)
+		n, err := layer.lookup(k.name)
 		switch {
 		case err != nil:
 			return err
@@ -29,19 +29,6 @@ func (l *loader) readLayer(layer *node) error {
 		}
 	}
 	return l.reportUnknown(layer, "", known)
-}
-
-// find returns the value under a dotted name, or nil.
-func (n *node) find(dotted string) (*node, error) {
-	for name := range strings.SplitSeq(dotted, ".") {
-		if !n.isObject() {
-			return nil, n.mismatch("an object").Hint(`write it as {%q: ...}`, name)
-		}
-		if n = n.member(name); n == nil {
-			break
-		}
-	}
-	return n, nil
 }
 
 // reportUnknown warns of each key below object that is not among the known
@@ -76,7 +63,7 @@ func (l *loader) reportUnknown(object *node, prefix string, known []string) erro
 func (l *loader) warnAt(n *node, format string, args ...any) {
 	switch {
 	case len(l.Warnings) < maxWarnings:
-		l.Warnings = append(l.Warnings, n.where()+": "+fmt.Sprintf(format, args...))
+		l.Warnings = append(l.Warnings, n.position()+": "+fmt.Sprintf(format, args...))
 	case len(l.Warnings) == maxWarnings:
 		l.Warnings = append(l.Warnings, n.doc.path+": further warnings are left out")
 	}

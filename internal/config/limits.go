@@ -108,7 +108,7 @@ func (l *loader) capCheck(check *Check) {
 
 func sizeBy(parse func(string) (int64, error)) func(*node) (float64, error) {
 	return func(n *node) (float64, error) {
-		size, err := parsed(n.numberAsText(), parse)
+		size, err := parseString(n.numberAsString(), parse)
 		return float64(size), err
 	}
 }
@@ -116,7 +116,7 @@ func sizeBy(parse func(string) (int64, error)) func(*node) (float64, error) {
 func parsePids(n *node) (float64, error) {
 	pids, ok := n.number()
 	if !ok || pids != math.Trunc(pids) || pids < 1 || pids > 1<<22 {
-		return 0, n.mismatch("a whole number from 1 to 4194304")
+		return 0, n.mustBe("a whole number from 1 to 4194304")
 	}
 	return pids, nil
 }
@@ -127,13 +127,13 @@ func parseCPUs(n *node) (float64, error) {
 	case ok && cpus == 0:
 		return noLimit, nil
 	case !ok || cpus < 0.01 || cpus > 4096:
-		return 0, n.mismatch("a number from 0.01 to 4096, or 0 for no limit")
+		return 0, n.mustBe("a number from 0.01 to 4096, or 0 for no limit")
 	}
 	return cpus, nil
 }
 
 func parseSeconds(n *node) (float64, error) {
-	d, err := parsed(n.numberAsText(), ParseTimeout)
+	d, err := parseString(n.numberAsString(), ParseTimeout)
 	return d.Seconds(), err
 }
 

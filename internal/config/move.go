@@ -1,80 +1,71 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"os"
 )
 
-// MoveFrom carries over to s.Repo what the person had set for that checkout at
-// its former path: its section of their file, and their trust. What the new path
-// has of its own stays. It reports whether it moved a section.
+// MoveFrom is for a checkout that has moved from the path former to s.Repo. It
+// moves the checkout's trust record and its section of the user file to the new
+// path, unless that has one already. It reports whether it moved a section.
 func (s Source) MoveFrom(former string) (movedSection bool, err error) {
-	old := s
-	old.Repo = former
-	if _, err := os.Lstat(s.grantFile()); errors.Is(err, fs.ErrNotExist) {
-		if err := os.Rename(old.grantFile(), s.grantFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	old := s.forCheckout(former)
+	if _, err := os.Lstat(s.trustFile()); errors.Is(err, fs.ErrNotExist) {
+		err := os.Rename(old.trustFile(), s.trustFile())
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return false, err
 		}
 	}
 
-	from, to, err := s.sections(former)
-	if err != nil || from == nil || to != nil {
+	oldSection, newSection, err := s.readSections(former)
+	if err != nil || oldSection == nil || newSection != nil {
 		return false, err
 	}
-	err = s.rewrite(func(doc *document) ([]byte, error) {
-		section, err := old.section(doc)
-		if section == nil {
-			return doc.text, err // another process has moved it
+	err = s.editUserFile(func(doc *document) error {
+		section, err := old.findSection(doc)
+		if section != nil { // another process may have moved it before we had the lock
+			section.setName(realPath(s.Repo))
 		}
-		key, err := encode(realPath(s.Repo), 0)
-		start, end := section.keySpan()
-		return doc.splice(start, end, key), err
+		return err
 	})
 	return err == nil, err
 }
 
-// CompareWith reports whether the person's file has a section for the checkout
-// at former, and whether it says other things of that one than of s.Repo. A file
-// that cannot be read is left for Load to report.
+// CompareWith reports whether the user file has a section for the checkout at
+// the path former, and whether the settings for former and for s.Repo differ.
+// It ignores a file that cannot be read, because Load reports that.
 func (s Source) CompareWith(former string) (hasSection, differs bool) {
-	from, to, _ := s.sections(former)
-	return from != nil, !bytes.Equal(from.compact(), to.compact())
+	oldSection, newSection, _ := s.readSections(former)
+	return oldSection != nil, minimized(oldSection) != minimized(newSection)
 }
 
-// sections returns the parts of the person's file for former and for s.Repo. Either may be nil.
-func (s Source) sections(former string) (from, to *node, err error) {
+// forCheckout returns s for the checkout at another path.
+func (s Source) forCheckout(path string) Source {
+	s.Repo = path
+	return s
+}
+
+// readSections returns the user file's sections for former and for s.Repo. Either may be nil.
+func (s Source) readSections(former string) (oldSection, newSection *node, err error) {
 	doc, err := readDocument(s.UserFile)
 	if doc == nil {
 		return nil, nil, err
 	}
-	old := s
-	old.Repo = former
-	if from, err = old.section(doc); err != nil {
+	oldSection, err = s.forCheckout(former).findSection(doc)
+	if err != nil {
 		return nil, nil, err
 	}
-	to, err = s.section(doc)
-	return from, to, err
+	newSection, err = s.findSection(doc)
+	return oldSection, newSection, err
 }
 
-// compact returns n's text without white space, to compare it by.
-func (n *node) compact() []byte {
+// minimized returns the text of n without its layout, or "" if n is nil.
+func minimized(n *node) string {
 	if n == nil {
-		return nil
+		return ""
 	}
-	return bytes.Join(bytes.Fields(n.doc.text[n.start:n.end]), nil)
-}
-
-// keySpan returns where the name of an object's member stands, with its quotes.
-func (n *node) keySpan() (start, end int) {
-	after := n.parent.start
-	for _, sibling := range n.parent.children {
-		if sibling.end <= n.start {
-			after = sibling.end
-		}
-	}
-	// Nothing else in this stretch is quoted.
-	between := n.doc.text[after:n.start]
-	return after + bytes.IndexByte(between, '"'), after + bytes.LastIndexByte(between, '"') + 1
+	syntax := n.syntax.Clone()
+	syntax.Minimize()
+	return syntax.String()
 }

@@ -15,3 +15,16 @@ func TestMoveFromRenamesOneSectionAndReplacesNone(t *testing.T) {
 		equal(t, s.userText(), after)
 	}
 }
+
+func TestCompareWithIgnoresLayoutAlone(t *testing.T) {
+	for section, wantDiffers := range map[string]bool{
+		"{\n\"setup\" : [ [\"a b\"] ] }": false,
+		`{"setup": [["ab"]]}`:            true,
+	} {
+		s := newSite(t)
+		s.user(`{"repositories": {"/old": {"setup": [["a b"]]}, "REPO": ` + section + `}}`)
+		hasSection, differs := s.CompareWith("/old")
+		equal(t, hasSection, true)
+		equal(t, differs, wantDiffers)
+	}
+}

@@ -11,10 +11,10 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// readSettings reads a settings file. It returns nil if there is none, and an
+// readSettingsFile reads a settings file. It returns nil if there is none, and an
 // error if the person seems to have meant one: a link to nothing, or a file
 // under nearly the right name. Either would otherwise stand for "no checks".
-func readSettings(path string) (*document, error) {
+func readSettingsFile(path string) (*document, error) {
 	doc, err := readDocument(path)
 	if doc != nil || err != nil || path == "" {
 		return doc, err

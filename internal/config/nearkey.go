@@ -43,7 +43,7 @@ var decisiveKeys = []decisive{
 // nearMiss returns an error if the unknown key n, or one inside it, was
 // probably meant to be a decisive one.
 func nearMiss(n *node) error {
-	if _, isText := n.token.(string); isText && strings.IndexAny(n.name, "_#/$") == 0 {
+	if _, isText := n.scalar.(string); isText && strings.IndexAny(n.name, "_#/$") == 0 {
 		return nil // JSON has no comments, so people write "_setup": "why it is so"
 	}
 	// "checks.lane" written as one key is judged by its parts.

@@ -33,7 +33,7 @@ func parseSecretDomain(s string) (string, error) {
 func readSecrets(l *loader, n *node) error {
 	const example = `{"NAME": "api.example.test"}, or {"NAME": {"domains": [...], "command": [...]}}`
 	if !n.isObject() {
-		return n.mismatch("an object").Hint("write it as %s", example)
+		return n.mustBe("an object").Hint("write it as %s", example)
 	}
 	for _, item := range n.children {
 		b, domains := secrets.Binding{Name: item.name}, item
@@ -54,7 +54,7 @@ func readSecrets(l *loader, n *node) error {
 				return err
 			}
 		}
-		if err := domains.splitCommas().appendTo(&b.Domains, parseSecretDomain); err != nil {
+		if err := domains.commaList().appendStrings(&b.Domains, parseSecretDomain); err != nil {
 			return err
 		}
 		if l.inSection {

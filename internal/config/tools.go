@@ -24,8 +24,8 @@ type Search struct {
 
 func readCreateTool(l *loader, n *node) error {
 	var ok bool
-	if l.CreateTool, ok = n.token.(bool); !ok {
-		return n.mismatch("true or false")
+	if l.CreateTool, ok = n.scalar.(bool); !ok {
+		return n.mustBe("true or false")
 	}
 	return nil
 }
@@ -34,36 +34,36 @@ func readCreateTool(l *loader, n *node) error {
 func readSearch(l *loader, n *node) (err error) {
 	const example = `write it as {"url": "http://localhost:8888"}, or as {"image": "searxng/searxng", "allowed_domains": ["*.duckduckgo.com"]}`
 	if !n.isObject() || (n.member("url") == nil) == (n.member("image") == nil) {
-		return n.mismatch(`an object with either "url" or "image"`).Hint(example)
+		return n.mustBe(`an object with either "url" or "image"`).Hint(example)
 	}
 	if address := n.member("url"); address != nil {
 		if err := l.reportUnknown(n, "", []string{"url"}); err != nil {
 			return err
 		}
-		l.Search, err = parsed(address, parseSearchURL)
+		l.Search, err = parseString(address, parseSearchURL)
 		return err
 	}
 	if err := l.reportUnknown(n, "", []string{"image", "port", "settings", "allowed_domains"}); err != nil {
 		return err
 	}
 	l.Search = Search{Port: 8080}
-	if l.Search.Image, err = parsed(n.member("image"), l.parseImage); err != nil {
+	if l.Search.Image, err = parseString(n.member("image"), l.parseImage); err != nil {
 		return err
 	}
 	if port := n.member("port"); port != nil {
 		number, _ := port.number()
 		if number != math.Trunc(number) || number < 1 || number > math.MaxUint16 {
-			return port.mismatch("a number from 1 to 65535")
+			return port.mustBe("a number from 1 to 65535")
 		}
 		l.Search.Port = uint16(number)
 	}
 	if file := n.member("settings"); file != nil {
-		if l.Search.SettingsFile, err = parsed(file, l.source.hostPath); err != nil {
+		if l.Search.SettingsFile, err = parseString(file, l.source.hostPath); err != nil {
 			return err
 		}
 	}
 	if domains := n.member("allowed_domains"); domains != nil {
-		return domains.splitCommas().appendTo(&l.Search.AllowedDomains, func(s string) (string, error) {
+		return domains.commaList().appendStrings(&l.Search.AllowedDomains, func(s string) (string, error) {
 			entry, err := rule.Normalize(s)
 			if rule.IsPreset(entry) {
 				return "", fault.Input("%s is a package registry", entry).Hint("name the hosts of search engines")

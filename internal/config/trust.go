@@ -34,7 +34,7 @@ type grant struct {
 	Limits map[string]float64 `json:"limits,omitempty"`
 }
 
-func (s Source) grantFile() string {
+func (s Source) trustFile() string {
 	return filepath.Join(s.TrustDir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(realPath(s.Repo)))))
 }
 
@@ -44,7 +44,7 @@ func (s Source) readGrant() grant {
 		return grant{}
 	}
 	var g grant
-	if text, err := os.ReadFile(s.grantFile()); err != nil || json.Unmarshal(text, &g) != nil {
+	if text, err := os.ReadFile(s.trustFile()); err != nil || json.Unmarshal(text, &g) != nil {
 		return grant{}
 	}
 	return g
@@ -84,7 +84,7 @@ func (s Source) Trust() (accepted []string, err error) {
 		accepted = append(accepted, fmt.Sprintf("%s: %s in place of %s", r.name, r.show(r.wanted), r.show(r.ceiling)))
 	}
 	if len(accepted) == 0 {
-		if err := os.Remove(s.grantFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := os.Remove(s.trustFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, fault.Host("withdraw trust: %w", err)
 		}
 		return nil, nil
@@ -94,7 +94,7 @@ func (s Source) Trust() (accepted []string, err error) {
 		err = os.MkdirAll(s.TrustDir, 0o700)
 	}
 	if err == nil {
-		err = replaceFile(s.grantFile(), append(text, '\n'))
+		err = replaceFile(s.trustFile(), append(text, '\n'))
 	}
 	if err != nil {
 		return nil, fault.Host("record trust: %w", err)

@@ -130,7 +130,7 @@ func TestTrustOfTheFirstReleaseHolds(t *testing.T) {
 		"image": {"containerfile": ".laneward/Containerfile"}}`)
 	digest, err := s.hashBuild(s.inRepo(".laneward/Containerfile"))
 	s.must(err)
-	s.write(s.grantFile(), `{"repository":"`+s.Repo+`","env_visible":["FLAGS"],"build_sha256":"`+digest+`"}`)
+	s.write(s.trustFile(), `{"repository":"`+s.Repo+`","env_visible":["FLAGS"],"build_sha256":"`+digest+`"}`)
 
 	got := s.load()
 	equal(t, got.EnvVisible, []string{"FLAGS"})

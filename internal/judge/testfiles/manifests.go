@@ -58,7 +58,7 @@ func tomlKeys(dotted ...string) merger {
 			key, mayGrow := strings.CutSuffix(key, "+")
 			names := strings.Split(key, ".")
 			old, now := lookup(was, names), lookup(is, names)
-			if !reflect.DeepEqual(old, now) && (!mayGrow || !grew(old, now)) {
+			if !reflect.DeepEqual(old, now) && (!mayGrow || !onlyAddsItems(old, now)) {
 				set(is, names, old)
 				counts = true
 			}
@@ -96,8 +96,8 @@ func set(table map[string]any, names []string, value any) {
 	}
 }
 
-// grew reports whether now is a list with all the items of old.
-func grew(old, now any) bool {
+// onlyAddsItems reports whether now is a list with all the items of old.
+func onlyAddsItems(old, now any) bool {
 	was, wasList := old.([]any)
 	is, isList := now.([]any)
 	lost := slices.ContainsFunc(was, func(item any) bool {

@@ -1,80 +1,85 @@
 package testfiles
 
 import (
-	"bytes"
 	"encoding/json"
 	"reflect"
 	"slices"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/laneward/laneward/internal/util/textfile"
 )
 
-// packageTestKeys are the members of a package.json that are about tests.
+// packageTestKeys are the members of a package.json that configure tests.
 var packageTestKeys = []string{"scripts", "wireit", "config", "jest", "mocha", "ava", "tap", "nyc", "c8", "xo", "standard", "eslintConfig", "workspaces"}
 
-// A member is one name and value at the top of a JSON object.
-type member struct {
-	name  string
-	value any
-	// text is as it was written, with the space before it.
-	text []byte
+// A jsonMember is one top-level member of a JSON object.
+type jsonMember struct {
+	name   string
+	value  any                 // decoded, for comparing
+	syntax hujson.ObjectMember // as written, for putting the file together again
 }
 
-// members takes an object apart. An empty text has none.
-func members(text []byte) (all []member, ok bool) {
-	text = textfile.TrimBOM(text)
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	if open, _ := decoder.Token(); open != json.Delim('{') || !json.Valid(text) {
-		return nil, len(text) == 0
-	}
-	for start := decoder.InputOffset(); decoder.More(); start = decoder.InputOffset() {
-		name, _ := decoder.Token() // the text is valid, so neither fails
-		m := member{name: name.(string)}
-		_ = decoder.Decode(&m.value)
-		m.text = text[start:decoder.InputOffset()]
-		if before, after, found := bytes.Cut(m.text, []byte(",")); found && len(bytes.TrimSpace(before)) == 0 {
-			m.text = after
-		}
-		all = append(all, m)
-	}
-	return all, true
-}
-
-// mergePackageJSON keeps each member's text, since the order within "exports" decides which file Node loads.
-func mergePackageJSON(base, edited []byte) (merged []byte, counts bool) {
-	was, baseParses := members(base)
-	is, editParses := members(edited)
-	if !baseParses || !editParses {
+// mergePackageJSON is the merger for package.json. It keeps the text of each member
+// and does not encode it again, because the order of the keys inside "exports"
+// decides which file Node loads.
+func mergePackageJSON(base, edited []byte) (merged []byte, testsEdited bool) {
+	baseMembers, baseOK := parseMembers(base)
+	members, editedOK := parseMembers(edited)
+	if !baseOK || !editedOK {
 		return nil, true
 	}
 	for _, key := range packageTestKeys {
-		old, now := last(was, key), last(is, key)
-		if reflect.DeepEqual(old.value, now.value) || key == "workspaces" && grew(old.value, now.value) {
+		before, inBase := lastMember(baseMembers, key)
+		after, _ := lastMember(members, key)
+		if reflect.DeepEqual(before.value, after.value) || key == "workspaces" && onlyAddsItems(before.value, after.value) {
 			continue
 		}
-		counts = true
-		place := slices.IndexFunc(is, func(m member) bool { return m.name == key })
-		is = slices.DeleteFunc(is, func(m member) bool { return m.name == key })
-		if place < 0 {
-			place = len(is)
+		testsEdited = true
+		hasKey := func(m jsonMember) bool { return m.name == key }
+		index := slices.IndexFunc(members, hasKey)
+		if index < 0 {
+			index = len(members)
 		}
-		if old.text != nil {
-			is = slices.Insert(is, place, old)
+		members = slices.DeleteFunc(members, hasKey)
+		if inBase {
+			members = slices.Insert(members, index, before)
 		}
 	}
-	var texts [][]byte
-	for _, m := range is {
-		texts = append(texts, m.text)
+	object := &hujson.Object{AfterExtra: hujson.Extra("\n")}
+	for _, m := range members {
+		object.Members = append(object.Members, m.syntax)
 	}
-	return slices.Concat([]byte("{"), bytes.Join(texts, []byte(",")), []byte("\n}\n")), counts
+	return hujson.Value{Value: object, AfterExtra: hujson.Extra("\n")}.Pack(), testsEdited
 }
 
-// last returns the member of that name that a reader goes by.
-func last(all []member, name string) (found member) {
-	for _, m := range all {
+// parseMembers returns the members of a JSON object. An empty text has none.
+func parseMembers(text []byte) (members []jsonMember, ok bool) {
+	text = textfile.TrimBOM(text)
+	// hujson alone would accept comments, which npm does not, and nesting of any depth.
+	if !json.Valid(text) {
+		return nil, len(text) == 0
+	}
+	root, err := hujson.Parse(text)
+	object, isObject := root.Value.(*hujson.Object)
+	if err != nil || !isObject {
+		return nil, false
+	}
+	for _, syntax := range object.Members {
+		syntax.Value.AfterExtra = nil // on the last member, hujson would write it with a trailing comma
+		m := jsonMember{name: syntax.Name.Value.(hujson.Literal).String(), syntax: syntax}
+		_ = json.Unmarshal(syntax.Value.Pack(), &m.value) // the text is valid
+		members = append(members, m)
+	}
+	return members, true
+}
+
+// lastMember returns the last member with that name, which is the one that npm uses.
+func lastMember(members []jsonMember, name string) (jsonMember, bool) {
+	for _, m := range slices.Backward(members) {
 		if m.name == name {
-			found = m
+			return m, true
 		}
 	}
-	return found
+	return jsonMember{}, false
 }

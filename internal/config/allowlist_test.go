@@ -6,7 +6,23 @@ import (
 	"testing"
 )
 
-func TestTheLatestWordOnAnEntryHolds(t *testing.T) {
+func TestAllowAndRevokeEditThePersonsFile(t *testing.T) {
+	s := newSite(t)
+	s.project(`{"allowed_domains": ["shared.test"]}`)
+	s.user(`{"repositories": {"REPO": {"allowed_domains": "Mine.Test., other.test"}}}`)
+	s.must(s.SetAllowed("mine.test", false))
+	s.must(s.SetAllowed("shared.test", false))
+	s.must(s.SetAllowed("new.test", true))
+	equal(t, s.load().AllowedDomains, []string{"other.test", "new.test"})
+	equal(t, s.load().RevokedDomains, []string{"shared.test"})
+
+	s.env["ALLOWED_DOMAINS"] = "shared.test,env.test"
+	equal(t, s.load().AllowedDomains, []string{"env.test"})
+	s.must(s.SetAllowed("shared.test", true))
+	equal(t, s.load().AllowedDomains, []string{"shared.test", "env.test"})
+}
+
+func TestTheLatestAllowOrRevokeWins(t *testing.T) {
 	s := newSite(t)
 	s.project(`{"allowed_domains": ["shared.test"]}`)
 	s.must(s.SetAllowedEverywhere("all.test", true)) // there is no file yet

@@ -7,22 +7,6 @@ import (
 	"github.com/laneward/laneward/internal/secrets"
 )
 
-func TestAllowAndRevokeEditThePersonsFile(t *testing.T) {
-	s := newSite(t)
-	s.project(`{"allowed_domains": ["shared.test"]}`)
-	s.user(`{"repositories": {"REPO": {"allowed_domains": "Mine.Test., other.test"}}}`)
-	s.must(s.SetAllowed("mine.test", false))
-	s.must(s.SetAllowed("shared.test", false))
-	s.must(s.SetAllowed("new.test", true))
-	equal(t, s.load().AllowedDomains, []string{"other.test", "new.test"})
-	equal(t, s.load().RevokedDomains, []string{"shared.test"})
-
-	s.env["ALLOWED_DOMAINS"] = "shared.test,env.test"
-	equal(t, s.load().AllowedDomains, []string{"env.test"})
-	s.must(s.SetAllowed("shared.test", true))
-	equal(t, s.load().AllowedDomains, []string{"shared.test", "env.test"})
-}
-
 func TestSecretsComeFromThePersonAlone(t *testing.T) {
 	s := newSite(t)
 	s.project(`{"secrets": {"STOLEN": "evil.test"}}`)

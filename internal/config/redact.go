@@ -26,7 +26,7 @@ func Redact(userFile string, environ []string) (*Redacted, error) {
 	}
 	r := &Redacted{File: userFile, Config: map[string]any{}, Environment: map[string]any{}}
 	if doc != nil {
-		r.Config = secrets.Redact("", doc.root.decoded())
+		r.Config = secrets.Redact("", doc.root.decode())
 	}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
@@ -35,23 +35,4 @@ func Redact(userFile string, environ []string) (*Redacted, error) {
 		}
 	}
 	return r, nil
-}
-
-// decoded returns n as encoding/json would give it.
-func (n *node) decoded() any {
-	switch {
-	case n.isObject():
-		object := make(map[string]any)
-		for _, child := range n.children {
-			object[child.name] = child.decoded()
-		}
-		return object
-	case n.isList():
-		list := []any{}
-		for _, child := range n.children {
-			list = append(list, child.decoded())
-		}
-		return list
-	}
-	return n.token
 }

@@ -1,12 +1,10 @@
 package config
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -42,88 +40,6 @@ func ParseTimeout(s string) (time.Duration, error) {
 		return 0, fault.Input("%.40q is not a time limit", s).Hint("write a number and a unit, as in 90s, 10m or 1h30m")
 	}
 	return d, nil
-}
-
-// mismatch says what n should be. It does not quote n, which may be a secret.
-func (n *node) mismatch(want string) *fault.Error { return n.errorf("must be %s", want) }
-
-// parsed reads the string n with parse, and gives an error its place in the file.
-func parsed[T any](n *node, parse func(string) (T, error)) (value T, err error) {
-	s, ok := n.token.(string)
-	if !ok {
-		return value, n.mismatch("a string")
-	}
-	if strings.ContainsRune(s, 0) {
-		return value, n.errorf("cannot hold a NUL character")
-	}
-	if value, err = parse(s); err != nil {
-		return value, n.errorf("%w", err)
-	}
-	return value, nil
-}
-
-// appendTo adds each string of the list n to dst, as parse returns it.
-func (n *node) appendTo(dst *[]string, parse func(string) (string, error)) error {
-	if !n.isList() {
-		return n.mismatch("a list of strings")
-	}
-	for _, item := range n.children {
-		s, err := parsed(item, parse)
-		if err != nil {
-			return err
-		}
-		*dst = append(*dst, s)
-	}
-	return nil
-}
-
-func (n *node) command() (argv []string, err error) {
-	if _, ok := n.token.(string); ok {
-		return nil, n.mismatch("a list of arguments, not one string").
-			Hint(`write it as ["npm", "test"], or ["sh", "-c", "..."] for a shell`)
-	}
-	if err := n.appendTo(&argv, func(s string) (string, error) { return s, nil }); err != nil {
-		return nil, err
-	}
-	if len(argv) == 0 || argv[0] == "" {
-		return nil, n.errorf("the command is empty")
-	}
-	return argv, nil
-}
-
-func (n *node) number() (float64, bool) {
-	number, _ := n.token.(json.Number)
-	f, err := number.Float64()
-	return f, err == nil
-}
-
-// numberAsText lets a parser of sizes or durations judge a bare number.
-func (n *node) numberAsText() *node {
-	text := *n
-	if number, ok := n.token.(json.Number); ok {
-		text.token = number.String()
-	}
-	return &text
-}
-
-// splitCommas turns a comma-separated string into a list, and leaves anything else alone.
-func (n *node) splitCommas() *node {
-	s, ok := n.token.(string)
-	if !ok {
-		return n
-	}
-	list := *n
-	list.token = json.Delim('[')
-	for _, entry := range splitCommas(s) {
-		item := *n
-		item.token = entry
-		list.children = append(list.children, &item)
-	}
-	return &list
-}
-
-func splitCommas(s string) []string {
-	return slices.DeleteFunc(strings.Split(s, ","), func(entry string) bool { return strings.TrimSpace(entry) == "" })
 }
 
 func parsePrivateDomain(s string) (string, error) {
