@@ -7,7 +7,8 @@ import (
 )
 
 var (
-	// The IPv4 ranges, beyond those that netip knows, that do not lead to the internet.
+	// reserved lists the IPv4 ranges that do not lead to the internet, apart from those
+	// that netip already classifies.
 	reserved = []netip.Prefix{
 		netip.MustParsePrefix("0.0.0.0/8"),        // this host
 		netip.MustParsePrefix("100.64.0.0/10"),    // carrier NAT and VPNs
@@ -22,9 +23,11 @@ var (
 	nat64     = netip.MustParsePrefix("64:ff9b::/96")
 )
 
-// isPrivate reports whether a leads to the host or to a private network, also
-// when it is an IPv4 address wrapped in an IPv6 one. It does not know of
-// neighbours with public addresses, nor of a router that forwards to the host.
+// isPrivate reports whether a leads to the host or to a private network, even when it
+// is an IPv4 address wrapped in an IPv6 one. own lists the host's addresses.
+//
+// It does not detect a neighbour that has a public address, or a router that forwards
+// to the host.
 func isPrivate(a netip.Addr, own []net.Addr) bool {
 	a = a.Unmap().WithZone("")
 	for _, o := range own {
@@ -32,7 +35,8 @@ func isPrivate(a netip.Addr, own []net.Addr) bool {
 			return true
 		}
 	}
-	switch b := a.As16(); {
+	b := a.As16()
+	switch {
 	case nat64.Contains(a):
 		return isPrivate(netip.AddrFrom4([4]byte(b[12:])), own)
 	case sixToFour.Contains(a):

@@ -17,42 +17,44 @@ const (
 	maxNames   = 256
 )
 
-// standIns holds the addresses that names get, clear of those that people pick by hand.
-var standIns = netip.MustParsePrefix("127.128.0.0/10")
+// virtualRange is the pool of loopback addresses that DNS gives to allowed names. It
+// avoids the low addresses, such as 127.0.0.2, that people pick by hand.
+var virtualRange = netip.MustParsePrefix("127.128.0.0/10")
 
 // Inside opens sockets in a container's network namespace.
 type Inside struct {
-	Proxy        string // the address that its proxy variables name
+	Proxy        string // the address in the container's HTTP_PROXY and HTTPS_PROXY
 	Listen       func(network, address string) (net.Listener, error)
 	ListenPacket func(address string) (net.PacketConn, error)
 }
 
-// An attachment is the Gate's presence in one container.
+// An attachment holds the sockets that a Gate serves inside one container.
 type attachment struct {
 	*Gate
-	inside Inside
-	ctx    context.Context // ends at detach, and its sockets with it
-	misses misses
+	inside         Inside
+	ctx            context.Context // cancelled at detach, which closes the sockets
+	refusedLookups refusedLookups
 
-	mu    sync.Mutex
-	sites []*site // the latest to be looked up comes last
-	last  netip.Addr
+	mu       sync.Mutex
+	hosts    []*virtualHost // ordered by look-up, the most recent last
+	lastAddr netip.Addr     // the address that was given out last
 }
 
-// A site stands in for an allowed name, so that the listener that a connection
-// arrives on tells where it is meant to go.
-type site struct {
+// A virtualHost is the loopback address that an allowed name has in the container.
+// Each name has its own listeners, so the gate can tell where a client that ignores
+// the proxy wants to go.
+type virtualHost struct {
 	name      string
 	addr      netip.Addr
-	listeners map[uint16]net.Listener // nil for a port that could not be had
+	listeners map[uint16]net.Listener // nil for a port that could not be opened
 }
 
-// Attach serves a container's proxy and DNS, and the addresses that DNS gives
-// out. They and their connections end at detach, or when the Gate is closed.
-// All containers share the Gate's limits.
+// Attach opens the proxy and the DNS server inside a container, and later a listener
+// at each address that DNS gives out. Calling detach, or closing the Gate, closes
+// these sockets and their connections. All containers share the Gate's limits.
 func (g *Gate) Attach(inside Inside) (detach func(), err error) {
 	ctx, cancel := context.WithCancel(g.ctx)
-	a := &attachment{Gate: g, inside: inside, ctx: ctx, last: standIns.Addr()}
+	a := &attachment{Gate: g, inside: inside, ctx: ctx, lastAddr: virtualRange.Addr()}
 	g.mu.Lock()
 	g.attached[a] = true
 	g.mu.Unlock()
@@ -87,13 +89,14 @@ func (a *attachment) start() error {
 	if err != nil {
 		return err
 	}
-	a.spawn(a.ctx, packets, func() { a.serveDNSPackets(packets) })
+	a.goServe(a.ctx, packets, func() { a.serveDNSPackets(packets) })
 	return nil
 }
 
-// serveEach runs serve for each connection to l.
+// serveEach accepts connections from l in the background, and calls serve for each in
+// a new goroutine.
 func (a *attachment) serveEach(l net.Listener, serve func(*client)) {
-	a.spawn(a.ctx, l, func() {
+	a.goServe(a.ctx, l, func() {
 		limited := limitedListener{Listener: l, gate: a.Gate, ctx: a.ctx}
 		for {
 			c, err := limited.accept()
@@ -105,86 +108,93 @@ func (a *attachment) serveEach(l net.Listener, serve func(*client)) {
 	})
 }
 
-// standIn returns the address at which the container reaches an allowed name.
-// Past maxNames, the name that was looked up longest ago loses its address.
-func (a *attachment) standIn(name string) netip.Addr {
+// virtualAddr returns the address at which the container reaches an allowed name. Once
+// maxNames names have one, the name that was looked up longest ago loses its address.
+func (a *attachment) virtualAddr(name string) netip.Addr {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	var s *site
-	if i := slices.IndexFunc(a.sites, func(s *site) bool { return s.name == name }); i >= 0 {
-		s = a.sites[i]
-		a.sites = slices.Delete(a.sites, i, i+1)
+	var host *virtualHost
+	if i := slices.IndexFunc(a.hosts, func(host *virtualHost) bool { return host.name == name }); i >= 0 {
+		host = a.hosts[i]
+		a.hosts = slices.Delete(a.hosts, i, i+1)
 	} else {
-		if a.last = a.last.Next(); !standIns.Contains(a.last) {
-			a.last = standIns.Addr().Next()
+		a.lastAddr = a.lastAddr.Next()
+		if !virtualRange.Contains(a.lastAddr) {
+			a.lastAddr = virtualRange.Addr().Next()
 		}
-		s = &site{name: name, addr: a.last, listeners: make(map[uint16]net.Listener)}
+		host = &virtualHost{name: name, addr: a.lastAddr, listeners: make(map[uint16]net.Listener)}
 	}
-	if len(a.sites) == maxNames {
-		a.sites[0].keep(nil)
-		a.sites = slices.Delete(a.sites, 0, 1)
+	if len(a.hosts) == maxNames {
+		a.hosts[0].closeExcept(nil) // closes all its listeners
+		a.hosts = slices.Delete(a.hosts, 0, 1)
 	}
-	a.sites = append(a.sites, s)
-	a.listenFor(s)
-	return s.addr
+	a.hosts = append(a.hosts, host)
+	a.syncListeners(host)
+	return host.addr
 }
 
-// refresh follows a new policy at the addresses that clients may have cached.
-func (a *attachment) refresh() {
+// applyPolicy opens and closes listeners to match a new policy. It cannot wait for the
+// next look-up, because clients may have cached their addresses.
+func (a *attachment) applyPolicy() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, s := range a.sites {
-		a.listenFor(s)
+	for _, host := range a.hosts {
+		a.syncListeners(host)
 	}
 }
 
-// listenFor gives s a listener on each of its allowed ports, and on no other.
-func (a *attachment) listenFor(s *site) {
-	ports := a.policy().allowed.Ports(s.name)
-	s.keep(ports)
+// syncListeners gives host a listener on each of its allowed ports, and on no other.
+// The caller holds a.mu.
+func (a *attachment) syncListeners(host *virtualHost) {
+	ports := a.currentPolicy().allowed.Ports(host.name)
+	host.closeExcept(ports)
 	for _, port := range ports {
-		l, tried := s.listeners[port]
+		l, tried := host.listeners[port]
 		if l != nil || a.ctx.Err() != nil {
 			continue
 		}
-		t := rule.Target{Host: s.name, Port: port}
-		l, err := a.inside.Listen("tcp", netip.AddrPortFrom(s.addr, port).String())
+		t := rule.Target{Host: host.name, Port: port}
+		l, err := a.inside.Listen("tcp", netip.AddrPortFrom(host.addr, port).String())
 		if err != nil {
-			if s.listeners[port] = nil; !tried {
-				a.journal.refused(t, unreachable("only the proxy leads there, since the port cannot be opened in the lane; a server of its own may hold it"))
+			host.listeners[port] = nil
+			if !tried {
+				a.log.refused(t, unreachable("only the proxy leads there, since the port cannot be opened in the lane; a server of its own may hold it"))
 			}
 			continue
 		}
-		s.listeners[port] = l
+		host.listeners[port] = l
 		a.serveEach(l, func(c *client) { a.serveDirect(c, t) })
 	}
 }
 
-// keep closes the listeners of all other ports.
-func (s *site) keep(ports []uint16) {
-	for port, l := range s.listeners {
-		if !slices.Contains(ports, port) {
-			if delete(s.listeners, port); l != nil {
-				l.Close()
-			}
+// closeExcept closes the listener of every port that is not in ports.
+func (h *virtualHost) closeExcept(ports []uint16) {
+	for port, l := range h.listeners {
+		if slices.Contains(ports, port) {
+			continue
+		}
+		delete(h.listeners, port)
+		if l != nil {
+			l.Close()
 		}
 	}
 }
 
-// serveDirect treats a connection to a site as a CONNECT that needs no answer.
+// serveDirect serves a client that connected to a virtualHost and not to the proxy. It
+// is handled like a CONNECT request for t, except that no HTTP reply is sent.
 func (g *Gate) serveDirect(c *client, t rule.Target) {
-	g.awaitTurn()
-	g.carry(c, t, func(no *refusal) {
-		if no != nil {
-			g.journal.refused(t, no)
+	g.throttle()
+	g.serveTunnel(c, t, func(refused *refusal) {
+		if refused != nil {
+			g.log.refused(t, refused)
 		}
 	})
 }
 
 // serveProxy answers HTTP and CONNECT requests on l until ctx ends.
 func (g *Gate) serveProxy(ctx context.Context, l net.Listener) {
-	g.spawn(ctx, l, func() {
-		// A listener that fails leaves its lane without a network, which is safe.
+	g.goServe(ctx, l, func() {
+		// The error is ignored: if the listener fails, the lane has no network, which is safe.
 		_ = g.server.Serve(limitedListener{Listener: l, gate: g, ctx: ctx, speaksHTTP: true})
 	})
 }

@@ -20,8 +20,9 @@ type Decision struct {
 	Fix      string `json:"fix,omitempty"`
 }
 
-// Check decides a URL, NAME:PORT or NAME as a Gate with these options would. It
-// resolves an allowed name, to judge its address, and connects to nothing.
+// Check returns what a Gate with these options would decide for a URL, NAME:PORT or
+// NAME. It resolves an allowed name in order to check the address, but connects to
+// nothing.
 func Check(ctx context.Context, o Options, rawURL string) (Decision, error) {
 	scheme, t, err := parseURL(rawURL)
 	if err != nil {
@@ -32,19 +33,23 @@ func Check(ctx context.Context, o Options, rawURL string) (Decision, error) {
 		return Decision{}, err
 	}
 	defer g.Close()
-	granted := g.policy().grant(t)
-	d := Decision{Host: t.Host, Port: t.Port, Allowed: true, Rule: granted.rule.String(), MappedTo: granted.mapped}
-	if _, no := g.decide(ctx, scheme, granted); no != nil {
-		d.Allowed, d.Reason, d.Fix = no.failed(), no.reason, no.fix
+	perm := g.currentPolicy().permissionFor(t)
+	d := Decision{Host: t.Host, Port: t.Port, Allowed: true, Rule: perm.rule.String(), MappedTo: perm.mapped}
+	if _, refused := g.findRoute(ctx, scheme, perm); refused != nil {
+		d.Allowed = refused.failed() // a host that cannot be reached is still allowed
+		d.Reason = refused.reason
+		d.Fix = refused.fix
 	}
 	return d, ctx.Err()
 }
 
-// parseURL returns the scheme by which the gate would see a URL. Its errors do
-// not quote the URL, which may hold a password.
+// parseURL returns a URL's target, and the scheme that the gate would see: "http", or
+// "https" for anything that needs a tunnel. Its errors do not quote the URL, which may
+// hold a password.
 func parseURL(raw string) (scheme string, t rule.Target, err error) {
 	const hint = "give a URL, or NAME:PORT"
-	if raw = strings.TrimSpace(raw); !strings.Contains(raw, "://") {
+	raw = strings.TrimSpace(raw)
+	if !strings.Contains(raw, "://") {
 		raw = "https://" + raw
 	}
 	u, err := url.Parse(raw)
@@ -54,7 +59,7 @@ func parseURL(raw string) (scheme string, t rule.Target, err error) {
 	if u.Port() == "" && defaultPorts[u.Scheme] == "" {
 		return "", t, fault.Input("a %.20s URL needs its port", u.Scheme).Hint(hint)
 	}
-	if t, err = rule.ParseTarget(address(u)); err != nil {
+	if t, err = rule.ParseTarget(hostPortOf(u)); err != nil {
 		return "", t, fault.Input("the URL's host: %w", err).Hint(hint)
 	}
 	if u.Scheme == "http" {

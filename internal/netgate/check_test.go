@@ -8,16 +8,16 @@ import (
 )
 
 func TestCheck(t *testing.T) {
-	r := newRig(t, Policy{
+	r := newFixture(t, Policy{
 		Allowed:  []string{"*.example.test", "api.example.test", "db.test:5432"},
 		MapHosts: []string{"db.test:5432=127.0.0.1:5433"},
-	}, world{dns: map[string][]string{"inner.example.test": {"10.0.0.5"}, "gone.example.test": {}}})
+	}, fakeNetwork{dns: map[string][]string{"inner.example.test": {"10.0.0.5"}, "gone.example.test": {}}})
 	for url, want := range map[string]Decision{
 		"HTTPS://me:pw@API.example.test./x?y": {Host: "api.example.test", Port: 443, Allowed: true, Rule: "api.example.test"},
 		"http://a.b.example.test":             {Host: "a.b.example.test", Port: 80, Allowed: true, Rule: "*.example.test"},
 		"postgres://db.test:5432/app":         {Host: "db.test", Port: 5432, Allowed: true, Rule: "db.test:5432", MappedTo: "127.0.0.1:5433"},
 		"gone.example.test":                   {Host: "gone.example.test", Port: 443, Allowed: true, Rule: "*.example.test", Reason: "the name does not resolve"},
-		"db.test:22":                          {Host: "db.test", Port: 22, Reason: unlisted, Fix: "laneward allow --lane fix-login db.test:22"},
+		"db.test:22":                          {Host: "db.test", Port: 22, Reason: reasonUnlisted, Fix: "laneward allow --lane fix-login db.test:22"},
 		"inner.example.test": {
 			Host: "inner.example.test", Port: 443, Rule: "*.example.test", Reason: "its address is private or the host's own",
 			Fix: `add "inner.example.test" to private_domains in your own config.json`,
@@ -32,8 +32,8 @@ func TestCheck(t *testing.T) {
 			t.Errorf("%q: got %v", url, err)
 		}
 	}
-	if len(r.resolved) != 4 || len(r.dialled) != 0 || r.log.Len() != 0 {
-		t.Errorf("resolved %q, dialled %q, logged %s", r.resolved, r.dialled, &r.log)
+	if len(r.resolved) != 4 || len(r.dialled) != 0 || r.logText.Len() != 0 {
+		t.Errorf("resolved %q, dialled %q, logged %s", r.resolved, r.dialled, &r.logText)
 	}
 }
 
@@ -48,7 +48,7 @@ func TestAnUntrustedWildcardOpensNoPrivateAddress(t *testing.T) {
 		},
 	}
 	inner := []string{"10.0.0.5"}
-	r := newRig(t, p, world{dns: map[string][]string{
+	r := newFixture(t, p, fakeNetwork{dns: map[string][]string{
 		"wiki.corp.test": inner, "own.corp.test": inner, "given.corp.test": inner, "named.corp.test": inner, "vault.corp.test": inner,
 	}})
 	for name, want := range map[string]bool{

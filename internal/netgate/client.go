@@ -13,16 +13,17 @@ import (
 	"github.com/laneward/laneward/internal/util/accept"
 )
 
-// A client is a connection from the lane. It holds one of the Gate's slots until it is closed.
+// A client is a connection from the lane. It counts towards maxConnections until it is
+// closed.
 type client struct {
 	net.Conn
-	ctx            context.Context // ends when its container is detached
-	unread         []byte          // taken from Conn, and not yet used
-	sent, received atomic.Int64
-	release        func()
+	ctx            context.Context // cancelled when its container is detached
+	unread         []byte          // already read from Conn; Read returns these bytes first
+	sent, received atomic.Int64    // bytes that the lane has sent and received
+	release        func()          // frees the connection slot
 }
 
-// clientKey finds the client in a request's context.
+// clientKey is the key of the *client in a request's context.
 type clientKey struct{}
 
 func (c *client) Read(p []byte) (int, error) {
@@ -49,6 +50,7 @@ func (c *client) Close() error {
 	return c.Conn.Close()
 }
 
+// closeWrite half-closes c, or closes it fully if it cannot be half-closed.
 func closeWrite(c net.Conn) error {
 	if half, ok := c.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()
@@ -56,12 +58,13 @@ func closeWrite(c net.Conn) error {
 	return c.Close()
 }
 
-// limitedListener hands out clients while the Gate has slots, and turns the rest away.
+// A limitedListener accepts clients while the Gate has fewer than maxConnections, and
+// rejects the rest.
 type limitedListener struct {
 	net.Listener
 	gate       *Gate
-	ctx        context.Context // the clients'
-	speaksHTTP bool
+	ctx        context.Context // becomes each client's ctx
+	speaksHTTP bool            // a rejected client gets an HTTP error
 }
 
 func (l limitedListener) Accept() (net.Conn, error) {
@@ -80,43 +83,48 @@ func (l limitedListener) accept() (*client, error) {
 			return nil, err
 		}
 		select {
-		case g.slots <- struct{}{}:
+		case g.connSlots <- struct{}{}:
 			stop := context.AfterFunc(l.ctx, func() { conn.Close() })
-			return &client{Conn: conn, ctx: l.ctx, release: sync.OnceFunc(func() { stop(); <-g.slots })}, nil
+			release := sync.OnceFunc(func() {
+				stop()
+				<-g.connSlots
+			})
+			return &client{Conn: conn, ctx: l.ctx, release: release}, nil
 		default:
-			l.turnAway(conn)
+			l.reject(conn)
 		}
 	}
 }
 
-const pause = 10 * time.Millisecond
+const rejectDelay = 10 * time.Millisecond
 
-// turnAway refuses a connection over the limit. It holds up the accept loop on
-// purpose, so that a flood waits in the lane's own backlog.
-func (l limitedListener) turnAway(conn net.Conn) {
+// reject refuses a connection that is over the limit. It blocks the accept loop on
+// purpose, so that a flood of connections queues in the lane's own backlog.
+func (l limitedListener) reject(conn net.Conn) {
 	defer conn.Close()
-	time.Sleep(pause)
-	no := &refusal{
+	time.Sleep(rejectDelay)
+	refused := &refusal{
 		status: http.StatusServiceUnavailable,
 		reason: fmt.Sprintf("the lane already has %d connections open", maxConnections),
 	}
 	if !l.speaksHTTP {
-		l.gate.journal.refused(rule.Target{}, no)
+		l.gate.log.refused(rule.Target{}, refused)
 		return
 	}
-	_ = conn.SetDeadline(time.Now().Add(pause))
+	_ = conn.SetDeadline(time.Now().Add(rejectDelay))
 	_, _ = conn.Read(make([]byte, 4096)) // closing on an unread request would reset the connection
-	_ = conn.SetDeadline(time.Now().Add(pause))
-	l.gate.refuseRaw(conn, rule.Target{}, no)
+	_ = conn.SetDeadline(time.Now().Add(rejectDelay))
+	l.gate.refuseRaw(conn, rule.Target{}, refused)
 }
 
-// oneClient is a listener that yields a single connection.
-type oneClient struct {
+// A singleClientListener is a listener that returns one connection, so that an
+// http.Server can serve a client that is already connected.
+type singleClientListener struct {
 	*client
 	taken bool
 }
 
-func (l *oneClient) Accept() (net.Conn, error) {
+func (l *singleClientListener) Accept() (net.Conn, error) {
 	if l.taken {
 		return nil, net.ErrClosed
 	}
@@ -124,5 +132,5 @@ func (l *oneClient) Accept() (net.Conn, error) {
 	return l.client, nil
 }
 
-func (l *oneClient) Addr() net.Addr { return l.LocalAddr() }
-func (l *oneClient) Close() error   { return nil }
+func (l *singleClientListener) Addr() net.Addr { return l.LocalAddr() }
+func (l *singleClientListener) Close() error   { return nil }

@@ -14,12 +14,13 @@ const (
 	headStart    = 250 * time.Millisecond
 )
 
-// dial returns a connection to the first of addrs that answers. Each has a head
-// start on the next, so a dead IPv6 route costs a moment and not a timeout.
+// dial returns a connection to the first of addrs that answers. It starts one dial
+// every headStart without waiting for the earlier ones, so a dead IPv6 route costs a
+// short delay and not a timeout.
 func (g *Gate) dial(ctx context.Context, addrs []string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	if len(addrs) == 1 { // no race, so no waking of another thread
+	if len(addrs) == 1 { // nothing to race, so save the cost of a goroutine
 		return g.opts.Dial(ctx, "tcp", addrs[0])
 	}
 	addrs = addrs[:min(len(addrs), maxAddresses)]
@@ -37,7 +38,9 @@ func (g *Gate) dial(ctx context.Context, addrs []string) (net.Conn, error) {
 				conn, err := g.opts.Dial(ctx, "tcp", addr)
 				results <- result{conn, err}
 			}(addrs[0])
-			addrs, pending, next = addrs[1:], pending+1, time.After(headStart)
+			addrs = addrs[1:]
+			pending++
+			next = time.After(headStart)
 		}
 		select {
 		case <-next:
@@ -47,7 +50,8 @@ func (g *Gate) dial(ctx context.Context, addrs []string) (net.Conn, error) {
 			case winner.conn != nil && r.err == nil:
 				r.conn.Close()
 			case r.err == nil:
-				winner, addrs = r, nil
+				winner = r
+				addrs = nil // start no more dials
 				cancel()
 			case winner.conn == nil:
 				winner.err = r.err
@@ -57,9 +61,9 @@ func (g *Gate) dial(ctx context.Context, addrs []string) (net.Conn, error) {
 	return winner.conn, winner.err
 }
 
-// failure sorts err into a fixed phrase, because its own text can quote an
-// address, a URL or a header.
-func failure(rt route, err error) *refusal {
+// connectionFailure turns err into a refusal with a fixed phrase. The lane must not
+// see err's own text, which can quote an address, a URL or a header.
+func connectionFailure(rt route, err error) *refusal {
 	reason := "the connection failed"
 	var (
 		proxyErr proxyError

@@ -19,9 +19,10 @@ import (
 const (
 	maxQueryBytes = 4096
 	ttlSeconds    = 5
-	ownName       = "lane" // every container's hostname
+	laneHostname  = "lane" // every container's hostname
 )
 
+// serveDNSPackets serves DNS over UDP until conn is closed.
 func (a *attachment) serveDNSPackets(conn net.PacketConn) {
 	conn = accept.Packets(conn)
 	query := make([]byte, maxQueryBytes)
@@ -36,6 +37,7 @@ func (a *attachment) serveDNSPackets(conn net.PacketConn) {
 	}
 }
 
+// serveDNSStream serves DNS over TCP, where each message starts with its length.
 func (a *attachment) serveDNSStream(c *client) {
 	defer c.Close()
 	for {
@@ -52,14 +54,15 @@ func (a *attachment) serveDNSStream(c *client) {
 		if reply == nil {
 			return
 		}
-		if _, err := c.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(reply))), reply...)); err != nil {
+		length := binary.BigEndian.AppendUint16(nil, uint16(len(reply)))
+		if _, err := c.Write(append(length, reply...)); err != nil {
 			return
 		}
 	}
 }
 
-// A resolver returns the address for a question, if there is one of that type,
-// and whether the name exists at all.
+// A resolver answers one DNS question. addr is the zero value if the name has no
+// address of that type, and exists is false if there is no such name.
 type resolver func(untrustedName string, kind dnsmessage.Type) (addr netip.Addr, exists bool)
 
 // answer returns the reply to a DNS message, or nil if it is not a query.
@@ -78,25 +81,27 @@ func answer(untrusted []byte, resolve resolver) []byte {
 	case err != nil:
 		reply.RCode = dnsmessage.RCodeFormatError
 	case header.OpCode != 0 || q.Class != dnsmessage.ClassINET:
-		reply.Questions, reply.RCode = []dnsmessage.Question{q}, dnsmessage.RCodeNotImplemented
+		reply.Questions = []dnsmessage.Question{q}
+		reply.RCode = dnsmessage.RCodeNotImplemented
 	default:
 		reply.Questions = []dnsmessage.Question{q}
 		addr, exists := resolve(q.Name.String(), q.Type)
-		about := dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class, TTL: ttlSeconds}
+		answerHeader := dnsmessage.ResourceHeader{Name: q.Name, Class: q.Class, TTL: ttlSeconds}
 		switch {
 		case !exists:
 			reply.RCode = dnsmessage.RCodeNameError
 		case addr.Is4():
-			reply.Answers = []dnsmessage.Resource{{Header: about, Body: &dnsmessage.AResource{A: addr.As4()}}}
+			reply.Answers = []dnsmessage.Resource{{Header: answerHeader, Body: &dnsmessage.AResource{A: addr.As4()}}}
 		case addr.Is6():
-			reply.Answers = []dnsmessage.Resource{{Header: about, Body: &dnsmessage.AAAAResource{AAAA: addr.As16()}}}
+			reply.Answers = []dnsmessage.Resource{{Header: answerHeader, Body: &dnsmessage.AAAAResource{AAAA: addr.As16()}}}
 		}
 	}
-	packed, _ := reply.Pack() // it holds only what was parsed
+	packed, _ := reply.Pack() // cannot fail: the question was parsed from a valid message
 	return packed
 }
 
-// resolve answers from the policy alone, so no question ever leaves the host.
+// resolve answers from the policy alone, so a lane's DNS question never leaves the
+// host.
 func (a *attachment) resolve(untrustedName string, kind dnsmessage.Type) (addr netip.Addr, exists bool) {
 	name, err := rule.Host(untrustedName)
 	if kind != dnsmessage.TypeA && kind != dnsmessage.TypeAAAA {
@@ -108,53 +113,57 @@ func (a *attachment) resolve(untrustedName string, kind dnsmessage.Type) (addr n
 	}
 	switch {
 	case err != nil:
-		if a.misses.isNew("", kind, a.opts.Now()) {
-			a.journal.refused(rule.Target{}, malformed("a look-up of an invalid name"))
+		if a.refusedLookups.isNew("", kind, a.opts.Now()) {
+			a.log.refused(rule.Target{}, malformed("a look-up of an invalid name"))
 		}
 		return addr, false
-	case name == ownName || name == "localhost" || strings.HasSuffix(name, ".localhost"):
+	case name == laneHostname || name == "localhost" || strings.HasSuffix(name, ".localhost"):
 		return map[dnsmessage.Type]netip.Addr{
 			dnsmessage.TypeA:    netip.AddrFrom4([4]byte{127, 0, 0, 1}),
 			dnsmessage.TypeAAAA: netip.IPv6Loopback(),
 		}[kind], true
-	case len(a.policy().allowed.Ports(name)) > 0:
+	case len(a.currentPolicy().allowed.Ports(name)) > 0:
 		if kind == dnsmessage.TypeA {
-			addr = a.standIn(name)
+			addr = a.virtualAddr(name)
 		}
 		return addr, true
 	}
 	reverse := strings.HasSuffix(name, ".in-addr.arpa") || strings.HasSuffix(name, ".ip6.arpa")
-	if !reverse && a.misses.isNew(name, kind, a.opts.Now()) {
-		a.journal.refused(rule.Target{Host: name}, forbidden(unlisted, a.allowCommand(name)))
+	if !reverse && a.refusedLookups.isNew(name, kind, a.opts.Now()) {
+		a.log.refused(rule.Target{Host: name}, forbidden(reasonUnlisted, a.allowCommand(name)))
 	}
 	return addr, false
 }
 
-// misses remembers the latest refused look-ups. Clients ask for a name's A and
-// AAAA records together, which should count once.
-type misses struct {
+// refusedLookups remembers the most recent look-ups that were refused. Clients ask for
+// a name's A and AAAA records together, and the pair should be logged once.
+type refusedLookups struct {
 	mu     sync.Mutex
-	latest []miss
+	latest []refusedLookup
 }
 
-type miss struct {
+type refusedLookup struct {
 	name string
 	kind dnsmessage.Type
 	at   time.Time
 }
 
-// isNew reports whether a question is not the second half of a pair.
-func (m *misses) isNew(name string, kind dnsmessage.Type, now time.Time) bool {
-	const remembered, together = 32, 2 * time.Second
+// isNew records a refused question and reports whether to log it. It returns false for
+// the second question of an A and AAAA pair.
+func (m *refusedLookups) isNew(name string, kind dnsmessage.Type, now time.Time) bool {
+	const (
+		remembered = 32
+		pairWindow = 2 * time.Second // the longest gap between the questions of a pair
+	)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	i := slices.IndexFunc(m.latest, func(first miss) bool {
-		return first.name == name && first.kind != kind && now.Sub(first.at) < together
+	i := slices.IndexFunc(m.latest, func(first refusedLookup) bool {
+		return first.name == name && first.kind != kind && now.Sub(first.at) < pairWindow
 	})
 	if i >= 0 {
 		m.latest = slices.Delete(m.latest, i, i+1)
 		return false
 	}
-	m.latest = append(m.latest[max(0, len(m.latest)-remembered+1):], miss{name, kind, now})
+	m.latest = append(m.latest[max(0, len(m.latest)-remembered+1):], refusedLookup{name, kind, now})
 	return true
 }

@@ -19,9 +19,10 @@ func query(t testing.TB, name string, kind dnsmessage.Type) []byte {
 	return packed
 }
 
-// ask sends the Gate one question, which no hosts file can answer first.
-func (r *rig) ask(name string, kind dnsmessage.Type) (reply dnsmessage.Message) {
-	conn, err := net.Dial("udp", r.box.dns)
+// ask sends one question straight to the Gate, so that no hosts file can answer it
+// first.
+func (r *fixture) ask(name string, kind dnsmessage.Type) (reply dnsmessage.Message) {
+	conn, err := net.Dial("udp", r.namespace.dns)
 	must(r.t, err)
 	defer conn.Close()
 	_, err = conn.Write([]byte("noise"))
@@ -37,7 +38,7 @@ func (r *rig) ask(name string, kind dnsmessage.Type) (reply dnsmessage.Message) 
 
 func TestDNSAnswersFromThePolicyAlone(t *testing.T) {
 	for _, network := range []string{"udp", "tcp"} {
-		r := newRig(t, allow("*.example.test", "db.test:5432"), world{})
+		r := newFixture(t, allow("*.example.test", "db.test:5432"), fakeNetwork{})
 		var all []netip.Addr
 		for _, name := range []string{"a.example.test.", "A.Example.TEST.", "db.test."} {
 			addrs, err := r.resolver(network).LookupNetIP(t.Context(), "ip", name)
@@ -53,15 +54,15 @@ func TestDNSAnswersFromThePolicyAlone(t *testing.T) {
 				t.Errorf("%s: an unlisted name: %v", network, err)
 			}
 		}
-		r.did(nil, nil)
+		r.wantActivity(nil, nil)
 		want := []Blocked{{"example.test", 2, "laneward allow --lane fix-login example.test"}}
 		if got := r.Blocked(); !slices.Equal(got, want) || len(r.records()) != 2 {
-			t.Errorf("%s: blocked %v; log:\n%s", network, got, &r.log)
+			t.Errorf("%s: blocked %v; log:\n%s", network, got, &r.logText)
 		}
 	}
 }
 
-func TestWhichQuestionsAreNews(t *testing.T) {
+func TestWhichRefusedLookupsAreLogged(t *testing.T) {
 	for _, c := range []struct {
 		name                     string
 		kind                     dnsmessage.Type
@@ -79,21 +80,21 @@ func TestWhichQuestionsAreNews(t *testing.T) {
 		{"$(reboot)\x1b.test.", dnsmessage.TypeA, false, 0, 1, 0},
 		{"192.0.2.1.", dnsmessage.TypeA, false, 0, 1, 0},
 	} {
-		r := newRig(t, allow("example.test", "192.0.2.1"), world{})
+		r := newFixture(t, allow("example.test", "192.0.2.1"), fakeNetwork{})
 		reply := r.ask(c.name, c.kind)
 		if (reply.RCode == dnsmessage.RCodeSuccess) != c.exists || len(reply.Answers) != c.answers ||
 			len(r.records()) != c.logged || len(r.Blocked()) != c.advised {
-			t.Errorf("%q: %v with %d answers; blocked %v; log:\n%s", c.name, reply.RCode, len(reply.Answers), r.Blocked(), &r.log)
+			t.Errorf("%q: %v with %d answers; blocked %v; log:\n%s", c.name, reply.RCode, len(reply.Answers), r.Blocked(), &r.logText)
 		}
 	}
 }
 
 func TestAnOversizedQueryEndsItsStream(t *testing.T) {
-	r := newRig(t, allow(), world{})
-	w := r.wireTo(r.box.real(dnsAddress))
+	r := newFixture(t, allow(), fakeNetwork{})
+	w := r.dialAddr(r.namespace.hostAddr(dnsAddress))
 	_, err := w.Write([]byte{0xff, 0xff})
 	must(t, err)
-	w.ended()
+	w.wantClosed()
 }
 
 func FuzzAnswer(f *testing.F) {

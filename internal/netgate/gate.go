@@ -1,6 +1,9 @@
-// Package netgate is a lane's only way out. It decides each connection by the
-// lane's policy, carries the allowed ones and logs them all. Every client is
-// taken to be hostile.
+// Package netgate is a lane's only route to the network. It allows or refuses each
+// connection according to the lane's policy, relays the allowed ones and logs them
+// all. It treats every client as hostile.
+//
+// Call New with a Policy, then Gate.Attach for each container, and Gate.Close at the
+// end. Gate.Update changes the policy while the lane runs.
 package netgate
 
 import (
@@ -28,18 +31,19 @@ const (
 	dialTimeout    = 30 * time.Second
 )
 
-// Options configure a Gate. A nil function stands for the real thing.
+// Options configure a Gate. Tests replace the functions; one that is nil defaults to
+// the host's environment, network or clock.
 type Options struct {
-	Lane   string // its id, for the commands that refusals suggest
+	Lane   string // the lane's id, for the commands that refusals suggest
 	Policy Policy
-	Log    io.Writer           // takes a JSON line for each decision
-	Getenv func(string) string // the host's proxy settings
+	Log    io.Writer           // receives one JSON line for each decision
+	Getenv func(string) string // reads the host's proxy settings
 	Swap   *swap.Swapper       // nil if the lane has no secrets
 
 	Resolve  func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	OwnAddrs func() ([]net.Addr, error) // the host's own addresses
-	HubPort  func() uint16              // on the loopback, now; 0 or nil if no hub listens
+	HubPort  func() uint16              // the hub's current loopback port; 0 or nil if no hub listens
 	Now      func() time.Time
 }
 
@@ -69,37 +73,43 @@ func (o *Options) setDefaults() {
 	}
 }
 
-// Gate serves one lane.
+// Gate is the proxy and DNS server of one lane.
 type Gate struct {
 	opts      Options
 	hostProxy hostProxy
-	journal   *journal
+	log       *decisionLog
 	server    *http.Server
-	slots     chan struct{} // one for each open client connection
-	turns     *rate.Limiter
+	connSlots chan struct{} // holds one value for each open client connection
+	limiter   *rate.Limiter
 
-	ctx    context.Context // ends at Close, and every connection with it
+	ctx    context.Context // cancelled by Close, which closes every connection
 	cancel context.CancelFunc
 	active sync.WaitGroup
 
-	mu        sync.Mutex // also orders enter against Close
-	rules     rules
+	mu        sync.Mutex // guards the fields below, and keeps beginWork from racing with Close
+	policy    compiledPolicy
 	transport *http.Transport
-	passes    map[*pass]grant
+	flows     map[*flow]permission
 	attached  map[*attachment]bool
 }
 
-// discard silences net/http, whose messages would put a lane's text on the terminal.
-var discard = log.New(io.Discard, "", 0)
+// discardLog silences net/http, whose messages would put a lane's text on the
+// terminal.
+var discardLog = log.New(io.Discard, "", 0)
 
 // New returns a Gate, which the caller must Close.
 func New(o Options) (*Gate, error) {
 	o.setDefaults()
-	g := &Gate{opts: o, journal: newJournal(o.Log, o.Now), slots: make(chan struct{}, maxConnections)}
-	g.turns = rate.NewLimiter(maxPerSecond, maxBurst)
-	g.passes, g.attached = make(map[*pass]grant), make(map[*attachment]bool)
+	g := &Gate{
+		opts:      o,
+		log:       newDecisionLog(o.Log, o.Now),
+		connSlots: make(chan struct{}, maxConnections),
+		limiter:   rate.NewLimiter(maxPerSecond, maxBurst),
+		flows:     make(map[*flow]permission),
+		attached:  make(map[*attachment]bool),
+	}
 	var err error
-	if g.rules, err = o.Policy.compile(); err != nil {
+	if g.policy, err = o.Policy.compile(); err != nil {
 		return nil, err
 	}
 	if g.hostProxy, err = readHostProxy(o.Getenv); err != nil {
@@ -112,7 +122,7 @@ func New(o Options) (*Gate, error) {
 		MaxHeaderBytes:               maxHeaderBytes,
 		ReadHeaderTimeout:            headerTimeout,
 		DisableGeneralOptionsHandler: true,
-		ErrorLog:                     discard,
+		ErrorLog:                     discardLog,
 		ConnContext: func(_ context.Context, c net.Conn) context.Context {
 			return context.WithValue(c.(*client).ctx, clientKey{}, c)
 		},
@@ -120,9 +130,10 @@ func New(o Options) (*Gate, error) {
 	return g, nil
 }
 
-// spawn runs serve in the background. It closes the socket when either serve or ctx ends.
-func (g *Gate) spawn(ctx context.Context, socket io.Closer, serve func()) {
-	if !g.enter() {
+// goServe runs serve in a goroutine that Close waits for. It closes socket when serve
+// returns or ctx ends.
+func (g *Gate) goServe(ctx context.Context, socket io.Closer, serve func()) {
+	if !g.beginWork() {
 		socket.Close()
 		return
 	}
@@ -134,12 +145,14 @@ func (g *Gate) spawn(ctx context.Context, socket io.Closer, serve func()) {
 	}()
 }
 
-// awaitTurn slows a flood, which would otherwise keep hundreds of goroutines
-// ahead of those that serve the other lanes of this process.
-func (g *Gate) awaitTurn() { _ = g.turns.Wait(g.ctx) } // it fails only once the Gate is closed
+// throttle waits until the rate limit allows another request. Without it, a flood from
+// one lane would keep hundreds of goroutines runnable, and delay the other lanes that
+// this process serves.
+func (g *Gate) throttle() { _ = g.limiter.Wait(g.ctx) } // it fails only once the Gate is closed
 
-// enter registers work that Close waits for, unless the Gate is closed.
-func (g *Gate) enter() bool {
+// beginWork registers work that Close must wait for, and returns false if the Gate is
+// closed. After true, the caller must call g.active.Done.
+func (g *Gate) beginWork() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.ctx.Err() != nil {
@@ -149,8 +162,8 @@ func (g *Gate) enter() bool {
 	return true
 }
 
-// Close ends every listener and connection and waits for their last log lines.
-// It returns the first error in writing the log.
+// Close closes every listener and connection, and waits until their last log lines are
+// written. It returns the first error that writing the log met.
 func (g *Gate) Close() error {
 	g.mu.Lock()
 	g.cancel()
@@ -158,15 +171,15 @@ func (g *Gate) Close() error {
 	g.server.Close()
 	g.active.Wait()
 	g.transport.CloseIdleConnections()
-	return g.journal.close()
+	return g.log.close()
 }
 
-// Blocked returns the first hosts that the Gate refused, in order, less those
-// that a later policy allowed. The log has them all.
-func (g *Gate) Blocked() []Blocked { return g.journal.summary() }
+// Blocked returns the first maxBlocked hosts that the Gate refused, in order, except
+// those that a later policy allowed. The log lists every refusal.
+func (g *Gate) Blocked() []Blocked { return g.log.blockedHosts() }
 
-// ProxyEnv returns the variables that send a lane's clients to a proxy at addr,
-// and straight to servers that the lane itself runs.
+// ProxyEnv returns the variables that make a lane's programs use the proxy at addr,
+// except for servers that run in the lane itself.
 func ProxyEnv(addr string) []string {
 	const local = "localhost,127.0.0.1,::1,0.0.0.0" // brackets around ::1 break Python clients
 	proxy := "http://" + addr

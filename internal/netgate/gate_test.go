@@ -20,28 +20,28 @@ import (
 )
 
 func TestCloseEndsEverything(t *testing.T) {
-	r := newRig(t, allow("example.test", "example.test:7"), at("7", serveTCP(t, echo)))
-	open := []wire{r.wire(), r.connect("example.test:7"), r.connect("example.test:80"), r.direct("example.test", 7), r.direct("example.test", 80)}
+	r := newFixture(t, allow("example.test", "example.test:7"), serverAt("7", serveTCP(t, echo)))
+	open := []clientConn{r.dialProxy(), r.connect("example.test:7"), r.connect("example.test:80"), r.dialDirect("example.test", 7), r.dialDirect("example.test", 80)}
 	must(t, r.Close())
 	for _, w := range open {
-		w.ended()
+		w.wantClosed()
 	}
-	if _, err := r.Attach(newBox().inside()); err == nil || r.box.count() > 0 {
-		t.Errorf("%d listeners are left; attaching another container: %v", r.box.count(), err)
+	if _, err := r.Attach(newFakeNamespace().inside()); err == nil || r.namespace.count() > 0 {
+		t.Errorf("%d listeners are left; attaching another container: %v", r.namespace.count(), err)
 	}
 }
 
 func TestConnectionsAreCapped(t *testing.T) {
-	r := newRig(t, allow("example.test"), at("80", serveWeb(t, describe)))
-	first := r.wire()
+	r := newFixture(t, allow("example.test"), serverAt("80", serveWeb(t, echoHostAndURL)))
+	first := r.dialProxy()
 	for range maxConnections - 1 {
-		r.wire()
+		r.dialProxy()
 	}
-	if got := r.wire().send("GET http://example.test/"); got.code != http.StatusServiceUnavailable || !strings.Contains(got.body, "2048 connections") {
+	if got := r.dialProxy().send("GET http://example.test/"); got.code != http.StatusServiceUnavailable || !strings.Contains(got.body, "2048 connections") {
 		t.Fatalf("over the limit: got %v", got)
 	}
 	first.Close()
-	for tries := 0; r.wire().send("GET http://example.test/").code != http.StatusOK; tries++ {
+	for tries := 0; r.dialProxy().send("GET http://example.test/").code != http.StatusOK; tries++ {
 		if tries == 200 {
 			t.Fatal("a closed connection kept its slot")
 		}
@@ -49,8 +49,8 @@ func TestConnectionsAreCapped(t *testing.T) {
 }
 
 func TestTheLogHoldsHostsAlone(t *testing.T) {
-	r := newRig(t, allow("*.example.test"), at("80", serveWeb(t, describe)))
-	w := r.wire()
+	r := newFixture(t, allow("*.example.test"), serverAt("80", serveWeb(t, echoHostAndURL)))
+	w := r.dialProxy()
 	for _, host := range []string{"a.example.test", "unlisted.test"} {
 		w.send("GET http://hunter2@"+host+"/hunter2?hunter2", "Host: "+host, "Authorization: hunter2")
 	}
@@ -60,21 +60,21 @@ func TestTheLogHoldsHostsAlone(t *testing.T) {
 		got = append(got, fmt.Sprintf("%s:%d %s %s%s", rec.Host, rec.Port, rec.Verdict, rec.Rule, rec.Reason))
 	}
 	const want = "a.example.test:80 allowed *.example.test|a.example.test:80 closed |unlisted.test:80 blocked not in allowed_domains"
-	if strings.Join(got, "|") != want || *log[1].Sent == 0 || *log[1].Received == 0 || strings.Contains(r.log.String(), "hunter2") {
-		t.Errorf("log:\n%s", &r.log)
+	if strings.Join(got, "|") != want || *log[1].Sent == 0 || *log[1].Received == 0 || strings.Contains(r.logText.String(), "hunter2") {
+		t.Errorf("log:\n%s", &r.logText)
 	}
 }
 
 func TestAFloodIsBoundedAndHidesNoOtherVerdict(t *testing.T) {
 	var log bytes.Buffer
-	j, long := newJournal(&log, time.Now), strings.Repeat("x", 200)
+	j, long := newDecisionLog(&log, time.Now), strings.Repeat("x", 200)
 	for i := range 40_000 {
 		j.refused(rule.Target{Host: fmt.Sprint(long, i), Port: 443}, forbidden("no", "fix"))
 	}
-	j.allowed(route{grant: grant{target: rule.Target{Host: "later.test", Port: 443}}})
+	j.allowed(route{permission: permission{target: rule.Target{Host: "later.test", Port: 443}}})
 	must(t, j.close())
-	if log.Len() > maxLogBytes+1024 || len(j.summary()) != maxBlocked {
-		t.Errorf("%d bytes of log, %d hosts", log.Len(), len(j.summary()))
+	if log.Len() > maxLogBytes+1024 || len(j.blockedHosts()) != maxBlocked {
+		t.Errorf("%d bytes of log, %d hosts", log.Len(), len(j.blockedHosts()))
 	}
 	if tail := log.String()[log.Len()-400:]; !strings.Contains(tail, "later.test") || !strings.Contains(tail, "were left out") {
 		t.Errorf("the log ends with %s", tail)
@@ -84,7 +84,7 @@ func TestAFloodIsBoundedAndHidesNoOtherVerdict(t *testing.T) {
 func TestALogErrorIsReported(t *testing.T) {
 	_, broken := io.Pipe()
 	broken.Close()
-	j := newJournal(broken, time.Now)
+	j := newDecisionLog(broken, time.Now)
 	j.allowed(route{})
 	if err := j.close(); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
@@ -95,9 +95,9 @@ func TestCurlFollowsProxyEnv(t *testing.T) {
 	if _, err := exec.LookPath("curl"); err != nil {
 		prereq.Missing(t, "curl is not installed")
 	}
-	origin := httptest.NewTLSServer(http.HandlerFunc(describe))
+	origin := httptest.NewTLSServer(http.HandlerFunc(echoHostAndURL))
 	defer origin.Close()
-	r := newRig(t, allow("example.test"), at("443", origin.Listener.Addr().String()))
+	r := newFixture(t, allow("example.test"), serverAt("443", origin.Listener.Addr().String()))
 	for url, want := range map[string]string{
 		"https://example.test/x": "example.test /x",
 		"https://unlisted.test/": "laneward allow --lane fix-login unlisted.test",
@@ -117,8 +117,8 @@ func TestRequestsWaitTheirTurn(t *testing.T) {
 		must(t, err)
 		defer g.Close()
 		lane, conn := net.Pipe()
-		go g.server.Serve(&oneClient{client: &client{Conn: conn, ctx: g.ctx, release: func() {}}}) //nolint:errcheck // always net.ErrClosed
-		w, start := wire{lane, t, bufio.NewReader(lane)}, time.Now()
+		go g.server.Serve(&singleClientListener{client: &client{Conn: conn, ctx: g.ctx, release: func() {}}}) //nolint:errcheck // always net.ErrClosed
+		w, start := clientConn{lane, t, bufio.NewReader(lane)}, time.Now()
 		for _, c := range []struct {
 			requests int
 			took     time.Duration // by the test's own clock

@@ -13,52 +13,56 @@ import (
 
 const maxHelloBytes = 64 << 10
 
-// checkOpening reads a tunnel's first bytes and refuses a TLS hello for any
-// name but the route's, so that an allowed name is no way to other sites at the
-// same address. Only an entry with a port admits other protocols, or a hello
-// with no name. It does not see inside TLS (a different Host header, an
-// encrypted hello), nor TLS that starts later in the stream.
-func (g *Gate) checkOpening(untrusted io.Reader, rt route) *refusal {
+// checkFirstBytes reads the start of a tunnel, and refuses a TLS hello for any name
+// but the route's. An allowed name therefore gives no access to other sites at the
+// same address. Other protocols, and a hello with no name, pass only if the allowlist
+// entry has a port.
+//
+// It cannot see inside TLS (a different Host header, an encrypted hello), and does not
+// check TLS that starts later in the stream.
+func (g *Gate) checkFirstBytes(untrusted io.Reader, rt route) *refusal {
 	first := make([]byte, 1)
 	if _, err := io.ReadFull(untrusted, first); err != nil {
-		return nil // the client has left without a word
+		return nil // the client closed without sending anything
 	}
-	withPort := g.allowCommand(rt.target.String())
-	if !isRecord(first[0]) {
+	fixAllowPort := g.allowCommand(rt.target.String())
+	if !startsTLSRecord(first[0]) {
 		if rt.anyProtocol() {
 			return nil
 		}
-		return forbidden("the tunnel does not carry TLS", withPort)
+		return forbidden("the tunnel does not carry TLS", fixAllowPort)
 	}
 
-	const ownTunnel = "have the client send a TLS hello for the host that it connects to"
+	const fixSendHello = "have the client send a TLS hello for the host that it connects to"
 	name, err := serverName(io.MultiReader(bytes.NewReader(first), untrusted))
 	if err != nil {
-		return forbidden("the TLS hello cannot be read", ownTunnel)
+		return forbidden("the TLS hello cannot be read", fixSendHello)
 	}
 	if name == "" {
 		if _, err := netip.ParseAddr(rt.target.Host); err == nil || rt.anyProtocol() {
 			return nil
 		}
-		return forbidden("the TLS hello names no host", withPort)
+		return forbidden("the TLS hello names no host", fixAllowPort)
 	}
 	if name, err = rule.Host(name); err != nil {
-		return forbidden("the TLS hello has an invalid name", ownTunnel)
+		return forbidden("the TLS hello has an invalid name", fixSendHello)
 	}
 	if name != rt.target.Host {
-		return forbidden("the TLS hello is for "+name, ownTunnel)
+		return forbidden("the TLS hello is for "+name, fixSendHello)
 	}
 	return nil
 }
 
-// isRecord reports whether a TLS record can start with first. Every type counts,
-// since servers skip some before the hello.
-func isRecord(first byte) bool { return 20 <= first && first <= 23 }
+// startsTLSRecord reports whether first is the type byte of a TLS record. It accepts
+// every type, not only a handshake, because servers skip some records before the
+// hello.
+func startsTLSRecord(first byte) bool { return 20 <= first && first <= 23 }
 
+// errHelloRead aborts the handshake once the hello has been parsed.
 var errHelloRead = errors.New("hello read")
 
-// serverName returns the name in the TLS hello that r starts with, or "" if it
-// has none. crypto/tls does the parsing, and is stopped before it answers.
+// serverName returns the name in the TLS hello at the start of untrusted, or "" if the
+// hello has none. It lets crypto/tls parse the hello, and stops it before it answers.
 func serverName(untrusted io.Reader) (name string, err error) {
 	config := &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
 		name = hello.ServerName
@@ -71,7 +75,7 @@ func serverName(untrusted io.Reader) (name string, err error) {
 	return name, nil
 }
 
-// readOnlyConn has as much of a net.Conn as reading a hello uses.
+// A readOnlyConn implements only the methods of net.Conn that parsing a hello calls.
 type readOnlyConn struct {
 	net.Conn
 	r io.Reader

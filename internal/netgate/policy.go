@@ -21,30 +21,35 @@ type Policy struct {
 	Untrusted Untrusted
 }
 
-// Untrusted is the part of a policy that a repository asks for and the person
-// has not accepted. A target that only these entries allow gets this Private
-// and MapHosts, and the policy's only where no wildcard is involved on either
-// side, so that a repository cannot roam the person's network.
+// Untrusted is the part of a policy that a repository asks for and that the person has
+// not accepted with `laneward trust`.
+//
+// A target that only these entries allow uses the Private and MapHosts given here. It
+// uses those of the Policy only if both the repository's entry and the person's name
+// the host without a wildcard. That keeps a repository from exploring the person's
+// private network.
 type Untrusted struct {
-	Entries           []string // among Policy.Allowed
+	Entries           []string // a subset of Policy.Allowed
 	Private, MapHosts []string
 }
 
-type rules struct {
+// A compiledPolicy is a Policy, parsed for matching.
+type compiledPolicy struct {
 	allowed, trusted rule.Set
-	// The exceptions for a target that trusted matches, and for any other.
-	forTrusted, forOthers exceptions
+	// forTrusted applies to a target that trusted matches, and forUntrusted to any other.
+	forTrusted, forUntrusted exceptions
 }
 
-// exceptions lead a name to an address that the gate would otherwise not dial.
+// exceptions let a name lead to an address that the gate would otherwise not dial: a
+// private one, or one from map_hosts.
 type exceptions struct {
 	private rule.Set
 	mapped  map[string]string
 }
 
-func (p Policy) compile() (r rules, err error) {
+func (p Policy) compile() (r compiledPolicy, err error) {
 	if r.allowed, err = rule.NewSet(p.Allowed); err != nil {
-		return rules{}, err
+		return compiledPolicy{}, err
 	}
 	untrusted := make(map[string]bool)
 	for _, entry := range p.Untrusted.Entries {
@@ -52,13 +57,13 @@ func (p Policy) compile() (r rules, err error) {
 	}
 	trusted := slices.DeleteFunc(slices.Clone(p.Allowed), func(entry string) bool { return untrusted[entry] })
 	if r.trusted, err = rule.NewSet(trusted); err != nil {
-		return rules{}, err
+		return compiledPolicy{}, err
 	}
 	if r.forTrusted, err = newExceptions(p.Private, p.MapHosts); err != nil {
-		return rules{}, err
+		return compiledPolicy{}, err
 	}
-	if r.forOthers, err = newExceptions(p.Untrusted.Private, p.Untrusted.MapHosts); err != nil {
-		return rules{}, err
+	if r.forUntrusted, err = newExceptions(p.Untrusted.Private, p.Untrusted.MapHosts); err != nil {
+		return compiledPolicy{}, err
 	}
 	return r, nil
 }
@@ -78,73 +83,86 @@ func newExceptions(private, mapHosts []string) (e exceptions, err error) {
 	return e, nil
 }
 
-func (e exceptions) of(t rule.Target) (private bool, mapped string) {
+// lookup returns whether t may have a private address, and the address that it is
+// mapped to, or "".
+func (e exceptions) lookup(t rule.Target) (private bool, mapped string) {
 	_, private = e.private.Match(t)
 	return private, e.mapped[t.String()]
 }
 
-// A grant is all that a policy says about one target.
-type grant struct {
+// A permission is everything that a policy says about one target.
+type permission struct {
 	target  rule.Target
 	allowed bool
 	rule    rule.Rule
-	private bool   // it may have a private address
+	private bool   // the target may have a private address
 	mapped  string // the address to dial in its place
 
-	// What it would have if its entry were trusted.
+	// These are true if the target would have a private address allowed, or a mapping,
+	// were its entry trusted. They choose the wording of a refusal.
 	privateWithheld, mappingWithheld bool
 }
 
-func (r rules) grant(t rule.Target) grant {
-	g := grant{target: t}
-	if g.rule, g.allowed = r.allowed.Match(t); !g.allowed {
-		return g
+func (r compiledPolicy) permissionFor(t rule.Target) permission {
+	perm := permission{target: t}
+	perm.rule, perm.allowed = r.allowed.Match(t)
+	if !perm.allowed {
+		return perm
 	}
-	private, mapped := r.forTrusted.of(t)
+	private, mapped := r.forTrusted.lookup(t)
 	if _, trusted := r.trusted.Match(t); trusted {
-		g.private, g.mapped = private, mapped
-		return g
+		perm.private, perm.mapped = private, mapped
+		return perm
 	}
-	g.private, g.mapped = r.forOthers.of(t)
-	if !g.rule.Wildcard { // the repository names this very host, so it gets what the person set for this very name
-		optIn, optedIn := r.forTrusted.private.Match(t)
-		g.private = g.private || optedIn && !optIn.Wildcard
-		g.mapped = mapped
+	perm.private, perm.mapped = r.forUntrusted.lookup(t)
+	// The repository names this exact host, so the person's settings for the exact name apply.
+	if !perm.rule.Wildcard {
+		privateRule, hasPrivateRule := r.forTrusted.private.Match(t)
+		perm.private = perm.private || hasPrivateRule && !privateRule.Wildcard
+		perm.mapped = mapped
 	}
-	g.privateWithheld = private && !g.private
-	g.mappingWithheld = mapped != "" && g.mapped == ""
-	return g
+	perm.privateWithheld = private && !perm.private
+	perm.mappingWithheld = mapped != "" && perm.mapped == ""
+	return perm
 }
 
-func (g grant) anyProtocol() bool { return g.rule.Port != 0 }
+// anyProtocol reports whether the entry has a port. An entry without one allows only
+// HTTP and TLS.
+func (perm permission) anyProtocol() bool { return perm.rule.Port != 0 }
 
-// covers reports whether g admits every connection that other does.
-func (g grant) covers(other grant) bool {
-	return !other.allowed || g.allowed && g.mapped == other.mapped &&
-		(g.private || !other.private) && (g.anyProtocol() || !other.anyProtocol())
+// covers reports whether perm allows every connection that other does.
+func (perm permission) covers(other permission) bool {
+	if !other.allowed {
+		return true
+	}
+	return perm.allowed &&
+		perm.mapped == other.mapped &&
+		(perm.private || !other.private) &&
+		(perm.anyProtocol() || !other.anyProtocol())
 }
 
-// A route is permission to reach a target, and the way there.
+// A route is the permission to reach a target, with the addresses to dial for it.
 type route struct {
-	grant
+	permission
 	addrs []string // the only addresses that may be dialled
-	proxy *url.URL // the host's proxy, if that is what addrs holds
+	proxy *url.URL // if set, addrs holds the address of this proxy of the host's
 }
 
-// A refusal is why the gate does not carry a request. The lane reads it, so it
-// holds no address of the host's network, and no text of the lane's but a
-// normalised name.
+// A refusal says why the gate did not relay a request. The lane reads it, so it must
+// hold no address of the host's network, and no text from the lane except a normalised
+// name.
 type refusal struct {
-	status int // 403 when the policy refuses, so that the summary lists it
+	status int // the HTTP status; only 403, a refusal by the policy, is listed by Gate.Blocked
 	reason string
 	fix    string
 }
 
-const unlisted = "not in allowed_domains"
+const reasonUnlisted = "not in allowed_domains"
 
 func forbidden(reason, fix string) *refusal { return &refusal{http.StatusForbidden, reason, fix} }
 func unreachable(reason string) *refusal    { return &refusal{http.StatusBadGateway, reason, ""} }
 
+// failed reports whether the target was allowed but could not be reached.
 func (r *refusal) failed() bool { return r.status == http.StatusBadGateway }
 
 // message explains the refusal of t in one line.
@@ -163,6 +181,7 @@ func (r *refusal) message(t rule.Target) string {
 	return msg
 }
 
+// allowCommand returns the command that adds entry to the allowlist.
 func (g *Gate) allowCommand(entry string) string {
 	if entry[0] == '[' { // a shell would take an IPv6 address for a pattern
 		entry = "'" + entry + "'"
@@ -173,41 +192,44 @@ func (g *Gate) allowCommand(entry string) string {
 	return fmt.Sprintf("laneward allow --lane %s %s", g.opts.Lane, entry)
 }
 
-// ServeAgent says whether the containers that are attached from now on are the
-// agent's. Only those can use the agent's own key.
+// ServeAgent tells the Gate whether the containers that are attached from now on run
+// the agent. Only those can use the agent's own API key.
 func (g *Gate) ServeAgent(isAgent bool) { g.opts.Swap.ServeAgent(isAgent) }
 
-// decide returns the route to a target. It resolves no name that is not allowed, and
-// the route holds the very addresses that it checked, so a second DNS answer
-// changes nothing. It cannot see what the host's proxy resolves a name to.
-func (g *Gate) decide(ctx context.Context, scheme string, granted grant) (route, *refusal) {
-	rt, t := route{grant: granted}, granted.target
-	if !granted.allowed {
-		return route{}, forbidden(unlisted, g.allowCommand(t.Entry()))
+// findRoute returns the route to a target, or a refusal. It never resolves a name that
+// is not allowed. The route holds the addresses that were checked, so a different DNS
+// answer later cannot redirect the connection.
+//
+// It cannot check the address to which the host's proxy resolves a name.
+func (g *Gate) findRoute(ctx context.Context, scheme string, perm permission) (route, *refusal) {
+	rt := route{permission: perm}
+	t := perm.target
+	if !perm.allowed {
+		return route{}, forbidden(reasonUnlisted, g.allowCommand(t.Entry()))
 	}
-	// Not its public address either, which is not where the person sends this name.
-	if granted.mappingWithheld {
+	// Do not fall back to the public address: the person has mapped this name elsewhere.
+	if perm.mappingWithheld {
 		return route{}, forbidden("your map_hosts has it, but only the repository's wildcard allows it, without `laneward trust`", g.allowCommand(t.Entry()))
 	}
-	if granted.mapped != "" {
-		if g.mapsToHub(ctx, granted.mapped) {
-			return route{}, toHub
+	if perm.mapped != "" {
+		if g.mapsToHub(ctx, perm.mapped) {
+			return route{}, hubRefusal
 		}
-		rt.addrs = []string{granted.mapped}
+		rt.addrs = []string{perm.mapped}
 		return rt, nil
 	}
 
-	rt.proxy = g.hostProxy.pick(scheme, t)
+	rt.proxy = g.hostProxy.forTarget(scheme, t)
 	timeout := dialTimeout
 	if rt.proxy != nil {
 		timeout = 2 * time.Second // behind a proxy, outside names often do not resolve
 	}
 	found := g.lookup(ctx, t.Host, timeout)
 	if g.isHub(found, t.Port) {
-		return route{}, toHub
+		return route{}, hubRefusal
 	}
 	usable := found
-	if !granted.private {
+	if !perm.private {
 		own, err := g.opts.OwnAddrs()
 		if err != nil {
 			return route{}, unreachable("the host's own addresses cannot be listed")
@@ -216,7 +238,7 @@ func (g *Gate) decide(ctx context.Context, scheme string, granted grant) (route,
 	}
 	// A proxy chooses among the addresses itself, so all of them must pass.
 	if len(usable) < len(found) && (len(usable) == 0 || rt.proxy != nil) {
-		if granted.privateWithheld {
+		if perm.privateWithheld {
 			return route{}, forbidden("its address is private, and only the repository allows it, without `laneward trust`", g.allowCommand(t.Entry()))
 		}
 		return route{}, forbidden("its address is private or the host's own",
@@ -224,7 +246,7 @@ func (g *Gate) decide(ctx context.Context, scheme string, granted grant) (route,
 	}
 	switch {
 	case rt.proxy != nil:
-		rt.addrs = []string{address(rt.proxy)}
+		rt.addrs = []string{hostPortOf(rt.proxy)}
 	case len(usable) == 0:
 		return route{}, unreachable("the name does not resolve")
 	default:

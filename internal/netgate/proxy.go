@@ -15,12 +15,13 @@ import (
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
+// handle serves one request to the proxy.
 func (g *Gate) handle(w http.ResponseWriter, r *http.Request) {
-	if !g.enter() {
+	if !g.beginWork() {
 		panic(http.ErrAbortHandler)
 	}
 	defer g.active.Done()
-	g.awaitTurn()
+	g.throttle()
 	c := r.Context().Value(clientKey{}).(*client)
 	if r.Method == http.MethodConnect {
 		g.serveConnect(w, r, c)
@@ -33,48 +34,51 @@ func malformed(reason string) *refusal {
 	return &refusal{status: http.StatusBadRequest, reason: reason}
 }
 
-// serveHTTP decides one request, whatever came before it on the connection.
+// serveHTTP checks and forwards one plain HTTP request. Each request is checked
+// separately, even on a reused connection.
 func (g *Gate) serveHTTP(w http.ResponseWriter, r *http.Request, c *client) {
-	// net/http has already let a host in the request line replace the Host header.
+	// If the request line has a host, net/http has put it in r.Host in place of the Host
+	// header.
 	origin := &url.URL{Scheme: cmp.Or(r.URL.Scheme, "http"), Host: r.Host}
 	if defaultPorts[origin.Scheme] == "" || r.URL.Opaque != "" {
 		g.refuse(w, rule.Target{}, malformed("the URL is neither http nor https"))
 		return
 	}
-	t, err := rule.ParseTarget(address(origin))
+	t, err := rule.ParseTarget(hostPortOf(origin))
 	if err != nil {
 		g.refuse(w, t, malformed(err.Error()))
 		return
 	}
-	p, no := g.admit(r.Context(), c, origin.Scheme, t)
-	if no != nil {
-		g.refuse(w, t, no)
+	f, refused := g.admit(r.Context(), c, origin.Scheme, t)
+	if refused != nil {
+		g.refuse(w, t, refused)
 		return
 	}
-	defer g.release(p)
-	if p.proxy != nil && strings.EqualFold(r.Method, http.MethodTrace) {
+	defer g.release(f)
+	if f.proxy != nil && strings.EqualFold(r.Method, http.MethodTrace) {
 		g.refuse(w, t, &refusal{status: http.StatusMethodNotAllowed, reason: "TRACE would echo the host's proxy login"})
 		return
 	}
-	g.journal.allowed(p.route)
-	defer func() { g.journal.closed(t, c.sent.Swap(0), c.received.Swap(0)) }()
-	g.forward(w, r, origin.Scheme, p)
+	g.log.allowed(f.route)
+	defer func() { g.log.closed(t, c.sent.Swap(0), c.received.Swap(0)) }()
+	g.forward(w, r, origin.Scheme, f)
 }
 
-// passKey finds the pass in a forwarded request's context.
-type passKey struct{}
+// flowKey is the key of the *flow in a forwarded request's context.
+type flowKey struct{}
 
-func (g *Gate) forward(w http.ResponseWriter, r *http.Request, scheme string, p *pass) {
-	rt := p.route
+// forward sends an admitted request to its origin, and copies the reply to w.
+func (g *Gate) forward(w http.ResponseWriter, r *http.Request, scheme string, f *flow) {
+	rt := f.route
 	// After any other upgrade, such as h2c, further requests would go unchecked.
 	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		r.Header.Del("Upgrade")
 	}
 	w.Header()["Content-Type"] = nil // or net/http would guess one
 	proxy := httputil.ReverseProxy{
-		Transport:     p.transport,
+		Transport:     f.transport,
 		FlushInterval: -1,
-		ErrorLog:      discard,
+		ErrorLog:      discardLog,
 		Rewrite: func(req *httputil.ProxyRequest) {
 			host := strings.TrimSuffix(rt.target.String(), ":"+defaultPorts[scheme])
 			req.Out.URL.Scheme, req.Out.URL.Host, req.Out.Host = scheme, host, host
@@ -90,23 +94,24 @@ func (g *Gate) forward(w http.ResponseWriter, r *http.Request, scheme string, p 
 			if r.Context().Err() != nil {
 				panic(http.ErrAbortHandler) // the client left; the origin is not to blame
 			}
-			g.refuse(w, rt.target, failure(rt, err))
+			g.refuse(w, rt.target, connectionFailure(rt, err))
 		},
 	}
-	proxy.ServeHTTP(w, r.WithContext(context.WithValue(p.ctx, passKey{}, p)))
+	proxy.ServeHTTP(w, r.WithContext(context.WithValue(f.ctx, flowKey{}, f)))
 }
 
-// newTransport returns a transport that dials a request's route and never its URL.
+// newTransport returns a transport that dials the checked addresses of a request's
+// route, never the host in its URL.
 func (g *Gate) newTransport() *http.Transport {
 	return &http.Transport{
 		Proxy: func(r *http.Request) (*url.URL, error) {
-			return r.Context().Value(passKey{}).(*pass).proxy, nil
+			return r.Context().Value(flowKey{}).(*flow).proxy, nil
 		},
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			// Under ctx it would go on dialling for a client that has left and freed
-			// its slot, so a lane could pile up dials without limit.
-			p := ctx.Value(passKey{}).(*pass)
-			return g.dial(p.ctx, p.addrs)
+			// Dial under the flow's context. ctx outlives a client that has left and freed its
+			// slot, so a lane could otherwise pile up dials without limit.
+			f := ctx.Value(flowKey{}).(*flow)
+			return g.dial(f.ctx, f.addrs)
 		},
 		MaxIdleConns:           64,
 		MaxIdleConnsPerHost:    16,
@@ -117,17 +122,18 @@ func (g *Gate) newTransport() *http.Transport {
 	}
 }
 
-// refuse logs a refusal and answers with it.
-func (g *Gate) refuse(w http.ResponseWriter, t rule.Target, no *refusal) {
-	g.journal.refused(t, no)
-	http.Error(w, no.message(t), no.status)
+// refuse logs a refusal and sends it as the HTTP reply.
+func (g *Gate) refuse(w http.ResponseWriter, t rule.Target, refused *refusal) {
+	g.log.refused(t, refused)
+	http.Error(w, refused.message(t), refused.status)
 }
 
-// refuseRaw is refuse for a bare connection. It puts the message in the status
-// line too, which is all that most clients show of a failed CONNECT.
-func (g *Gate) refuseRaw(w io.Writer, t rule.Target, no *refusal) {
-	g.journal.refused(t, no)
-	msg := no.message(t)
+// refuseRaw is refuse for a connection that net/http does not manage. It repeats the
+// message in the status line, because that is all that most clients show of a failed
+// CONNECT.
+func (g *Gate) refuseRaw(w io.Writer, t rule.Target, refused *refusal) {
+	g.log.refused(t, refused)
+	msg := refused.message(t)
 	fmt.Fprintf(w, "HTTP/1.1 %d %s\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s\n",
-		no.status, msg, len(msg)+1, msg)
+		refused.status, msg, len(msg)+1, msg)
 }

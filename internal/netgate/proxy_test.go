@@ -14,8 +14,8 @@ import (
 )
 
 func TestEveryRequestOnAConnectionIsChecked(t *testing.T) {
-	r := newRig(t, allow("example.test"), at("80", serveWeb(t, describe)))
-	w := r.wire()
+	r := newFixture(t, allow("example.test"), serverAt("80", serveWeb(t, echoHostAndURL)))
+	w := r.dialProxy()
 	// The Host header cannot choose another site at the same address.
 	if got := w.send("GET http://example.test/a%2Fb?x=1;y=%zz", "Host: other.test"); got.body != "example.test /a%2Fb?x=1;y=%zz" {
 		t.Errorf("got %v", got)
@@ -29,7 +29,7 @@ func TestEveryRequestOnAConnectionIsChecked(t *testing.T) {
 }
 
 func TestTunnelledHTTPIsChecked(t *testing.T) {
-	r := newRig(t, allow("example.test"), at("80", serveWeb(t, describe)))
+	r := newFixture(t, allow("example.test"), serverAt("80", serveWeb(t, echoHostAndURL)))
 	w := r.connect("example.test:80")
 	if got := w.send("GET /", "Host: example.test"); got.body != "example.test /" {
 		t.Errorf("got %v", got)
@@ -40,7 +40,7 @@ func TestTunnelledHTTPIsChecked(t *testing.T) {
 }
 
 func TestARedirectToAnUnlistedHostIsRefused(t *testing.T) {
-	r := newRig(t, allow("example.test"), at("80", serveWeb(t, http.RedirectHandler("http://cdn.test/", http.StatusFound).ServeHTTP)))
+	r := newFixture(t, allow("example.test"), serverAt("80", serveWeb(t, http.RedirectHandler("http://cdn.test/", http.StatusFound).ServeHTTP)))
 	client := http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", Host: r.addr})}}
 	resp, err := client.Get("http://example.test/")
 	must(t, err)
@@ -51,12 +51,12 @@ func TestARedirectToAnUnlistedHostIsRefused(t *testing.T) {
 }
 
 func TestRepliesStream(t *testing.T) {
-	r := newRig(t, allow("example.test"), at("80", serveWeb(t, func(w http.ResponseWriter, r *http.Request) {
+	r := newFixture(t, allow("example.test"), serverAt("80", serveWeb(t, func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "first")
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	})))
-	w := r.wire()
+	w := r.dialProxy()
 	fmt.Fprint(w, "GET http://example.test/ HTTP/1.1\r\nHost: example.test\r\n\r\n")
 	resp, err := http.ReadResponse(w.in, nil)
 	must(t, err)
@@ -67,7 +67,7 @@ func TestRepliesStream(t *testing.T) {
 }
 
 func TestOnlyWebSocketsUpgrade(t *testing.T) {
-	r := newRig(t, allow("example.test"), at("80", serveWeb(t, func(w http.ResponseWriter, r *http.Request) {
+	r := newFixture(t, allow("example.test"), serverAt("80", serveWeb(t, func(w http.ResponseWriter, r *http.Request) {
 		if protocol := r.Header.Get("Upgrade"); protocol != "" {
 			conn, _, _ := http.NewResponseController(w).Hijack()
 			defer conn.Close()
@@ -75,7 +75,7 @@ func TestOnlyWebSocketsUpgrade(t *testing.T) {
 			echo(conn)
 		}
 	})))
-	w := r.wire()
+	w := r.dialProxy()
 	if got := w.send("GET http://example.test/", "Host: example.test", "Connection: Upgrade", "Upgrade: h2c"); got.code != http.StatusOK {
 		t.Fatalf("h2c: got %v, want a plain reply", got)
 	}
@@ -89,27 +89,27 @@ func TestOnlyWebSocketsUpgrade(t *testing.T) {
 }
 
 func TestAnHTTPSURLIsVerified(t *testing.T) {
-	origin := httptest.NewUnstartedServer(http.HandlerFunc(describe))
-	origin.Config.ErrorLog = discard
+	origin := httptest.NewUnstartedServer(http.HandlerFunc(echoHostAndURL))
+	origin.Config.ErrorLog = discardLog
 	origin.StartTLS()
 	defer origin.Close()
-	network := at("443", origin.Listener.Addr().String())
+	network := serverAt("443", origin.Listener.Addr().String())
 
-	r := newRig(t, allow("example.com"), network)
-	if got := r.wire().send("GET https://example.com/"); got.code != http.StatusBadGateway || !strings.Contains(got.body, "certificate") {
+	r := newFixture(t, allow("example.com"), network)
+	if got := r.dialProxy().send("GET https://example.com/"); got.code != http.StatusBadGateway || !strings.Contains(got.body, "certificate") {
 		t.Errorf("an unknown CA: got %v", got)
 	}
-	r = newRig(t, allow("example.com"), network)
+	r = newFixture(t, allow("example.com"), network)
 	r.transport.TLSClientConfig = origin.Client().Transport.(*http.Transport).TLSClientConfig
-	if got := r.wire().send("GET https://example.com/"); got.body != "example.com /" {
+	if got := r.dialProxy().send("GET https://example.com/"); got.body != "example.com /" {
 		t.Errorf("a trusted CA: got %v", got)
 	}
 }
 
 func TestHeadersAreCapped(t *testing.T) {
-	r := newRig(t, allow("example.test"), at("80", serveWeb(t, describe)))
+	r := newFixture(t, allow("example.test"), serverAt("80", serveWeb(t, echoHostAndURL)))
 	for size, want := range map[int]int{maxHeaderBytes / 2: http.StatusOK, maxHeaderBytes + 16<<10: http.StatusRequestHeaderFieldsTooLarge} {
-		if got := r.wire().send("GET http://example.test/", "Host: example.test", "X: "+strings.Repeat("x", size)); got.code != want {
+		if got := r.dialProxy().send("GET http://example.test/", "Host: example.test", "X: "+strings.Repeat("x", size)); got.code != want {
 			t.Errorf("%d bytes: got %v, want %d", size, got, want)
 		}
 	}
@@ -117,14 +117,14 @@ func TestHeadersAreCapped(t *testing.T) {
 
 func TestADialEndsWithItsClient(t *testing.T) {
 	started, ended := make(chan struct{}), make(chan error, 1)
-	r := newRig(t, allow("example.test"), world{})
+	r := newFixture(t, allow("example.test"), fakeNetwork{})
 	r.opts.Dial = func(ctx context.Context, _, _ string) (net.Conn, error) {
 		close(started)
 		<-ctx.Done()
 		ended <- ctx.Err()
 		return nil, ctx.Err()
 	}
-	w := r.wire()
+	w := r.dialProxy()
 	fmt.Fprint(w, "GET http://example.test/ HTTP/1.1\r\nHost: example.test\r\n\r\n")
 	<-started
 	w.Close()

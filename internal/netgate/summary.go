@@ -10,18 +10,19 @@ import (
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
-// A Summary is a network log, added up.
+// A Summary holds the totals of a network log.
 type Summary struct {
 	Hosts     []Traffic `json:"hosts"`     // in order of first appearance
 	Truncated bool      `json:"truncated"` // the log lacks lines, so the figures are too low
 }
 
-// Traffic is all that a log says of one host and port.
+// Traffic holds the totals for one host and port.
 type Traffic struct {
-	Host string `json:"host"` // empty for what named no valid host
+	Host string `json:"host"` // empty for requests that named no valid host
 	Port uint16 `json:"port"` // zero for a DNS look-up
 
-	// The latest decision: allowed by Rule, or blocked or failed for Reason.
+	// These describe the latest decision. Rule is set if it was "allowed", and Reason if
+	// it was "blocked" or "failed".
 	Verdict string    `json:"verdict"`
 	Rule    string    `json:"rule,omitempty"`
 	Reason  string    `json:"reason,omitempty"`
@@ -34,15 +35,17 @@ type Traffic struct {
 	Received int64 `json:"bytes_received"`
 }
 
-// Unlisted reports whether the latest decision was a refusal that `allow` would undo.
-func (t *Traffic) Unlisted() bool { return t.Reason == unlisted }
+// Unlisted reports whether the host was last refused for not being in allowed_domains,
+// which `laneward allow` fixes.
+func (t *Traffic) Unlisted() bool { return t.Reason == reasonUnlisted }
 
 // Summarize reads a Gate's log, which may still be growing or have been cut by a crash.
 func Summarize(log io.Reader) (Summary, error) {
-	s, index := Summary{Hosts: []Traffic{}}, make(map[rule.Target]int)
+	s := Summary{Hosts: []Traffic{}}
+	index := make(map[rule.Target]int) // positions in s.Hosts
 	lines := bufio.NewScanner(log)
 	for lines.Scan() {
-		var r record
+		var r logRecord
 		if json.Unmarshal(lines.Bytes(), &r) != nil || r.Verdict == "truncated" {
 			s.Truncated = true
 			continue
@@ -60,7 +63,7 @@ func Summarize(log io.Reader) (Summary, error) {
 	return s, nil
 }
 
-func (t *Traffic) add(r record) {
+func (t *Traffic) add(r logRecord) {
 	switch r.Verdict {
 	case "allowed":
 		t.Allowed++
@@ -70,7 +73,8 @@ func (t *Traffic) add(r record) {
 		t.Failed++
 	default:
 		if r.Sent != nil && r.Received != nil {
-			t.Sent, t.Received = t.Sent+*r.Sent, t.Received+*r.Received
+			t.Sent += *r.Sent
+			t.Received += *r.Received
 		}
 		return
 	}

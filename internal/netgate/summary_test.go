@@ -7,23 +7,23 @@ import (
 )
 
 func TestSummarize(t *testing.T) {
-	r := newRig(t, allow(), at("7", serveTCP(t, echo)))
-	r.wire().send("CONNECT a.test:7")
+	r := newFixture(t, allow(), serverAt("7", serveTCP(t, echo)))
+	r.dialProxy().send("CONNECT a.test:7")
 	must(t, r.Update(allow("a.test:7", "down.test:8")))
 	for range 2 {
 		w := r.connect("a.test:7")
-		w.echoes()
+		w.wantEcho()
 		must(t, closeWrite(w.Conn))
-		w.ended()
+		w.wantClosed()
 	}
-	r.wire().send("CONNECT down.test:8")
+	r.dialProxy().send("CONNECT down.test:8")
 	must(t, r.Close())
 	want := []Traffic{
 		{Host: "a.test", Port: 7, Verdict: "allowed", Rule: "a.test:7", Allowed: 2, Blocked: 1, Sent: 10, Received: 10},
 		{Host: "down.test", Port: 8, Verdict: "failed", Reason: "the connection was refused", Allowed: 1, Failed: 1},
 	}
 	for tail, truncated := range map[string]bool{"": false, `{"time":"20`: true, `{"verdict":"truncated"}`: true} {
-		s, err := Summarize(strings.NewReader(r.log.String() + tail))
+		s, err := Summarize(strings.NewReader(r.logText.String() + tail))
 		if err != nil || len(s.Hosts) != len(want) || s.Truncated != truncated {
 			t.Fatalf("ending in %q: got %+v, %v", tail, s, err)
 		}

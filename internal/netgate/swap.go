@@ -9,44 +9,46 @@ import (
 	"github.com/laneward/laneward/internal/netgate/swap"
 )
 
-// swapOnly serves a connection that may carry nothing but TLS.
-func (g *Gate) swapOnly(p *pass) {
-	isTLS, no := g.inspect(p)
-	if no == nil && isTLS {
-		g.swap(p)
+// swapIfTLS serves a tunnel that may carry only TLS, to a host that has a secret. It
+// checks the hello and then calls swapSecrets.
+func (g *Gate) swapIfTLS(f *flow) {
+	isTLS, refused := g.peekFirstBytes(f)
+	if refused == nil && isTLS {
+		g.swapSecrets(f)
 		return
 	}
-	if no != nil {
-		g.journal.refused(p.target, no)
+	if refused != nil {
+		g.log.refused(f.target, refused)
 	}
-	g.journal.closed(p.target, 0, 0)
+	g.log.closed(f.target, 0, 0)
 }
 
-// swap hands over a connection whose hello has been checked and is still unread.
-func (g *Gate) swap(p *pass) {
-	c := p.client
+// swapSecrets hands a connection to the Swapper, which terminates its TLS and replaces
+// placeholders with secrets. The hello must have been checked, and still be unread.
+func (g *Gate) swapSecrets(f *flow) {
+	c := f.client
 	c.sent.Store(int64(len(c.unread)))
 	c.received.Store(0)
-	g.opts.Swap.Serve(p.ctx, c, swap.Origin{
-		Target: p.target,
+	g.opts.Swap.Serve(f.ctx, c, swap.Origin{
+		Target: f.target,
 		Dial: func(ctx context.Context) (net.Conn, error) {
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
-			defer context.AfterFunc(p.ctx, cancel)()
-			origin, err := g.open(ctx, p.route)
+			defer context.AfterFunc(f.ctx, cancel)()
+			origin, err := g.dialRoute(ctx, f.route)
 			if err == nil {
 				return origin, nil
 			}
-			no := failure(p.route, err)
+			refused := connectionFailure(f.route, err)
 			if ctx.Err() == nil {
-				g.journal.refused(p.target, no)
+				g.log.refused(f.target, refused)
 			}
-			return nil, errors.New(no.reason)
+			return nil, errors.New(refused.reason)
 		},
 		Refused: func(reason string) {
-			g.awaitTurn()
-			g.journal.refused(p.target, &refusal{status: http.StatusMisdirectedRequest, reason: reason})
+			g.throttle()
+			g.log.refused(f.target, &refusal{status: http.StatusMisdirectedRequest, reason: reason})
 		},
 	})
-	g.journal.closed(p.target, c.sent.Load(), c.received.Load())
+	g.log.closed(f.target, c.sent.Load(), c.received.Load())
 }

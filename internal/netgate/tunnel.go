@@ -13,8 +13,10 @@ import (
 	"github.com/laneward/laneward/internal/util/relay"
 )
 
-const established = "HTTP/1.1 200 Connection established\r\n\r\n"
+const connectReply = "HTTP/1.1 200 Connection established\r\n\r\n"
 
+// serveConnect takes a CONNECT request's connection over from net/http, and tunnels
+// it.
 func (g *Gate) serveConnect(w http.ResponseWriter, r *http.Request, c *client) {
 	_, buffer, err := http.NewResponseController(w).Hijack()
 	if err != nil {
@@ -29,64 +31,66 @@ func (g *Gate) serveConnect(w http.ResponseWriter, r *http.Request, c *client) {
 		c.Close()
 		return
 	}
-	g.carry(c, t, func(no *refusal) {
-		if no != nil {
-			g.refuseRaw(c, t, no)
+	g.serveTunnel(c, t, func(refused *refusal) {
+		if refused != nil {
+			g.refuseRaw(c, t, refused)
 		} else {
-			_, _ = io.WriteString(c, established)
+			_, _ = io.WriteString(c, connectReply)
 		}
 	})
 }
 
-// carry takes over a connection that is meant for t. It calls reply once, with
-// the refusal, or with nil before anything else is written.
-func (g *Gate) carry(c *client, t rule.Target, reply func(*refusal)) {
-	if granted := g.policy().grant(t); granted.allowed && !granted.anyProtocol() && t.Port == 80 {
-		// Reading plain HTTP as requests checks each Host header, which could
-		// otherwise name any site that shares the address.
+// serveTunnel checks and serves a connection that is meant for t. It calls reply at
+// most once: with the refusal, or with nil before it writes anything else to c.
+func (g *Gate) serveTunnel(c *client, t rule.Target, reply func(*refusal)) {
+	perm := g.currentPolicy().permissionFor(t)
+	if perm.allowed && !perm.anyProtocol() && t.Port == 80 {
+		// Serve plain HTTP request by request, so that each Host header is checked. In a raw
+		// tunnel it could name any site that shares the address.
 		reply(nil)
-		_ = g.server.Serve(&oneClient{client: c})
+		_ = g.server.Serve(&singleClientListener{client: c})
 		return
 	}
 	defer c.Close()
 
-	p, no := g.admit(c.ctx, c, "https", t)
-	if no != nil {
-		reply(no)
+	f, refused := g.admit(c.ctx, c, "https", t)
+	if refused != nil {
+		reply(refused)
 		return
 	}
-	defer g.release(p)
-	g.journal.allowed(p.route)
-	if g.opts.Swap.Covers(t) && !p.anyProtocol() { // only TLS can follow, so the swap does the dialling
+	defer g.release(f)
+	g.log.allowed(f.route)
+	if g.opts.Swap.Covers(t) && !f.anyProtocol() { // only TLS is allowed, so leave the dialling to the Swapper
 		reply(nil)
-		g.swapOnly(p)
+		g.swapIfTLS(f)
 		return
 	}
-	origin, err := g.open(p.ctx, p.route)
+	origin, err := g.dialRoute(f.ctx, f.route)
 	if err != nil {
-		if p.ctx.Err() == nil {
-			reply(failure(p.route, err))
+		if f.ctx.Err() == nil {
+			reply(connectionFailure(f.route, err))
 		}
 		return
 	}
 	defer origin.Close()
-	defer context.AfterFunc(p.ctx, func() { origin.Close() })()
+	defer context.AfterFunc(f.ctx, func() { origin.Close() })()
 	reply(nil)
-	g.tunnel(p, origin)
+	g.relayTunnel(f, origin)
 }
 
-// tunnel copies both ways until both have ended, with no time limit. The origin
-// may speak at once; the client's first bytes wait for checkOpening.
-func (g *Gate) tunnel(p *pass, origin net.Conn) {
-	c := p.client
-	// finish passes a clean end on as a half-close. Anything else ends both directions.
+// relayTunnel copies in both directions until both have ended, with no time limit. The
+// origin may send at once, but the client's first bytes must pass checkFirstBytes.
+func (g *Gate) relayTunnel(f *flow, origin net.Conn) {
+	c := f.client
+	// finish half-closes dst after a copy that ended cleanly. After an error it closes
+	// both connections.
 	finish := func(dst net.Conn, err error) {
 		if err != nil || closeWrite(dst) != nil {
 			c.Close()
 			origin.Close()
 		}
 	}
-	// Both copies are between the bare connections, so that they can use splice.
+	// Both copies use c.Conn and not the client wrapper, so that they can use splice(2).
 	var swapping atomic.Bool
 	received := make(chan int64)
 	go func() {
@@ -98,34 +102,37 @@ func (g *Gate) tunnel(p *pass, origin net.Conn) {
 	}()
 
 	var sent int64
-	switch isTLS, no := g.inspect(p); {
-	case no != nil:
-		g.journal.refused(p.target, no)
+	isTLS, refused := g.peekFirstBytes(f)
+	switch {
+	case refused != nil:
+		g.log.refused(f.target, refused)
 		finish(origin, net.ErrClosed)
-	case isTLS && g.opts.Swap.Covers(p.target):
+	case isTLS && g.opts.Swap.Covers(f.target):
+		// The Swapper dials for itself. Drop this origin connection, but keep the client's open.
 		swapping.Store(true)
 		origin.Close()
 		<-received
-		g.swap(p)
+		g.swapSecrets(f)
 		return
 	default:
 		opening, err := origin.Write(c.unread)
-		if c.unread = nil; err == nil {
+		c.unread = nil
+		if err == nil {
 			sent, err = relay.Copy(origin, c.Conn)
 		}
 		sent += int64(opening)
 		finish(origin, err)
 	}
-	g.journal.closed(p.target, sent, <-received)
+	g.log.closed(f.target, sent, <-received)
 }
 
-// inspect checks the client's first bytes and leaves them unread.
-func (g *Gate) inspect(p *pass) (isTLS bool, no *refusal) {
+// peekFirstBytes runs checkFirstBytes, and puts the bytes back for the next Read.
+func (g *Gate) peekFirstBytes(f *flow) (isTLS bool, refused *refusal) {
 	var opening bytes.Buffer
-	no = g.checkOpening(io.TeeReader(p.client, &opening), p.route)
-	p.client.unread = append(opening.Bytes(), p.client.unread...)
-	if no != nil && p.ctx.Err() != nil {
-		no = &refusal{status: http.StatusGone, reason: "closed before the TLS hello was complete"}
+	refused = g.checkFirstBytes(io.TeeReader(f.client, &opening), f.route)
+	f.client.unread = append(opening.Bytes(), f.client.unread...)
+	if refused != nil && f.ctx.Err() != nil {
+		refused = &refusal{status: http.StatusGone, reason: "closed before the TLS hello was complete"}
 	}
-	return opening.Len() > 0 && isRecord(opening.Bytes()[0]), no
+	return opening.Len() > 0 && startsTLSRecord(opening.Bytes()[0]), refused
 }

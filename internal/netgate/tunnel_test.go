@@ -39,9 +39,9 @@ func fragmented(record []byte) (out []byte) {
 }
 
 func TestTLSThroughATunnel(t *testing.T) {
-	origin := httptest.NewTLSServer(http.HandlerFunc(describe))
+	origin := httptest.NewTLSServer(http.HandlerFunc(echoHostAndURL))
 	defer origin.Close()
-	r := newRig(t, allow("example.com"), at("443", origin.Listener.Addr().String()))
+	r := newFixture(t, allow("example.com"), serverAt("443", origin.Listener.Addr().String()))
 	config := origin.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
 	config.ServerName = "example.com"
 	conn := tls.Client(r.connect("example.com:443"), config)
@@ -51,7 +51,7 @@ func TestTLSThroughATunnel(t *testing.T) {
 	}
 }
 
-func TestOpenings(t *testing.T) {
+func TestFirstBytesOfATunnel(t *testing.T) {
 	alert := []byte{21, 3, 1, 0, 2, 1, 90}
 	for name, c := range map[string]struct {
 		opening    []byte
@@ -69,7 +69,7 @@ func TestOpenings(t *testing.T) {
 		for entry, passes := range map[string]bool{"example.test": c.bare, "example.test:443": c.port} {
 			t.Run(name+"/"+entry, func(t *testing.T) {
 				arrived := make(chan []byte, 1)
-				r := newRig(t, allow(entry, "other.test"), at("443", serveTCP(t, func(conn net.Conn) {
+				r := newFixture(t, allow(entry, "other.test"), serverAt("443", serveTCP(t, func(conn net.Conn) {
 					got, _ := io.ReadAll(conn)
 					arrived <- got
 				})))
@@ -89,7 +89,7 @@ func TestOpenings(t *testing.T) {
 }
 
 func TestTheServerMaySpeakFirstAndLast(t *testing.T) {
-	r := newRig(t, allow("db.test:3306"), at("3306", serveTCP(t, func(conn net.Conn) {
+	r := newFixture(t, allow("db.test:3306"), serverAt("3306", serveTCP(t, func(conn net.Conn) {
 		fmt.Fprintln(conn, "greeting")
 		n, _ := io.Copy(io.Discard, conn)
 		fmt.Fprint(conn, n)
@@ -106,13 +106,13 @@ func TestTheServerMaySpeakFirstAndLast(t *testing.T) {
 	}
 	log := r.records()
 	if len(log) != 2 || log[0].Rule != "db.test:3306" || *log[1].Sent != 5_000_000 || *log[1].Received != 16 {
-		t.Errorf("log:\n%s", &r.log)
+		t.Errorf("log:\n%s", &r.logText)
 	}
 }
 
 func TestBytesSentWithTheRequestAreKept(t *testing.T) {
-	r := newRig(t, allow("echo.test:7"), at("7", serveTCP(t, echo)))
-	w := r.wire()
+	r := newFixture(t, allow("echo.test:7"), serverAt("7", serveTCP(t, echo)))
+	w := r.dialProxy()
 	fmt.Fprint(w, "CONNECT echo.test:7 HTTP/1.1\r\n\r\nearly")
 	must(t, closeWrite(w.Conn))
 	w.reply()
@@ -145,7 +145,7 @@ func TestSilenceCutsNothing(t *testing.T) {
 			lane, conn := net.Pipe()
 			defer lane.Close()
 			go g.serveDirect(&client{Conn: conn, ctx: g.ctx, release: func() {}}, rule.Target{Host: "a.test", Port: port})
-			if got := (wire{lane, t, bufio.NewReader(lane)}).send("GET /", "Host: a.test"); got.body != "first last" {
+			if got := (clientConn{lane, t, bufio.NewReader(lane)}).send("GET /", "Host: a.test"); got.body != "first last" {
 				t.Errorf("port %d: got %v", port, got)
 			}
 		})
@@ -166,7 +166,7 @@ func FuzzServerName(f *testing.F) {
 }
 
 func BenchmarkThroughput(b *testing.B) {
-	r := newRig(b, allow("sink.test:9"), at("9", serveTCP(b, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })))
+	r := newFixture(b, allow("sink.test:9"), serverAt("9", serveTCP(b, func(conn net.Conn) { _, _ = io.Copy(io.Discard, conn) })))
 	w, chunk := r.connect("sink.test:9"), make([]byte, 1<<20)
 	b.SetBytes(int64(len(chunk)))
 	for b.Loop() {
@@ -178,11 +178,11 @@ func BenchmarkThroughput(b *testing.B) {
 // BenchmarkNewTunnelBesideAFlood shares its process with another lane's Gate,
 // which gets refused requests on every connection that it will take, and more.
 func BenchmarkNewTunnelBesideAFlood(b *testing.B) {
-	flooded := newRig(b, allow(), world{})
+	flooded := newFixture(b, allow(), fakeNetwork{})
 	var flood sync.WaitGroup
 	defer flood.Wait()
 	for range maxConnections + 64 {
-		w := flooded.wire()
+		w := flooded.dialProxy()
 		defer w.Close()
 		flood.Go(func() {
 			for {
@@ -200,7 +200,7 @@ func BenchmarkNewTunnelBesideAFlood(b *testing.B) {
 }
 
 func BenchmarkNewTunnel(b *testing.B) {
-	r := newRig(b, allow("example.test"), at("443", serveTCP(b, echo)))
+	r := newFixture(b, allow("example.test"), serverAt("443", serveTCP(b, echo)))
 	opening := hello("example.test")
 	for b.Loop() {
 		w := r.connect("example.test:443")

@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-// cargoProbe makes cargo name its index, which no stable command prints. It asks
-// for a crate through a proxy that cannot exist, so that cargo fails before it
-// sends a packet and says what it would have fetched: in the error, or since
+// cargoProbe is a command that makes cargo reveal its index URL, which no stable
+// command prints. It asks for a crate through a proxy that cannot exist. Cargo fails
+// before it sends a packet, and names the URL that it wanted: in the error, or since
 // cargo 1.96 in its log.
 var cargoProbe = []string{
 	"env", "no_proxy=", "NO_PROXY=", "CARGO_LOG=network::fetch=debug", "cargo", "--color=never",
@@ -26,15 +26,17 @@ var (
 	gitIndex    = regexp.MustCompile("failed to fetch `(https?://[^`]+)`")
 )
 
-func (q *inquiry) askCargo(ctx context.Context) error {
+// askCargo allows cargo's index, and the host from which that index says to download
+// crates.
+func (q *query) askCargo(ctx context.Context) error {
 	out, err := q.run(ctx, cargoProbe)
-	said := fmt.Sprint(string(out), err)
+	output := fmt.Sprint(string(out), err)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		said += string(exit.Stderr)
+		output += string(exit.Stderr)
 	}
 
 	var source string
-	if m := sparseIndex.FindStringSubmatch(said); m != nil {
+	if m := sparseIndex.FindStringSubmatch(output); m != nil {
 		index := q.allow(m[1])
 		source = "sparse+" + index
 		var config struct {
@@ -43,13 +45,13 @@ func (q *inquiry) askCargo(ctx context.Context) error {
 		if body, _ := q.fetch(ctx, index+"config.json"); json.Unmarshal(body, &config) == nil {
 			q.allow(config.Downloads)
 		}
-	} else if m := gitIndex.FindStringSubmatch(said); m != nil {
+	} else if m := gitIndex.FindStringSubmatch(output); m != nil {
 		source = q.allow(m[1])
 	} else {
 		return errors.New("`cargo info`, which came with cargo 1.82, named no index")
 	}
-	// Cargo reads no variable for a replaced source.
-	if strings.Contains(said, "replaced source") {
+	// A source replacement cannot be set by a variable, so the lane gets a config file.
+	if strings.Contains(output, "replaced source") {
 		q.Files = map[string]string{".cargo/config.toml": fmt.Sprintf(
 			"[source.crates-io]\nreplace-with = \"mirror\"\n\n[source.mirror]\nregistry = %q\n", source)}
 	}

@@ -11,7 +11,7 @@ import (
 // says when to fall back to the next.
 var goProxyItem = regexp.MustCompile(`([^,|\s]+)\s*([,|]?)`)
 
-func (q *inquiry) askGo(ctx context.Context) error {
+func (q *query) askGo(ctx context.Context) error {
 	out, err := q.output(ctx, "env", "-json", "GOPROXY", "GOSUMDB", "GONOPROXY", "GONOSUMDB")
 	if err != nil {
 		return err
@@ -32,7 +32,7 @@ func (q *inquiry) askGo(ctx context.Context) error {
 		}
 	}
 	if len(q.Allowed) == 0 {
-		return nil // the checksum database alone is no registry
+		return nil // with no module proxy, there is no registry to allow
 	}
 	q.setenv("GOPROXY", strings.TrimRight(proxies, ",|"))
 
@@ -44,7 +44,8 @@ func (q *inquiry) askGo(ctx context.Context) error {
 		q.allow(withScheme(name))
 	}
 	q.setenv("GOSUMDB", sumdb)
-	// Without these, the lane would send the names of private modules to both.
+	// Without these, the lane would send the names of private modules to the proxy and the
+	// checksum database.
 	q.setenv("GONOPROXY", env["GONOPROXY"])
 	q.setenv("GONOSUMDB", env["GONOSUMDB"])
 	return nil

@@ -9,9 +9,10 @@ import (
 
 var npmRegistry = regexp.MustCompile(`(?m)^((?:@[\w.-]+:)?registry) = "(.*)"`)
 
-// askNPM reads npm's listing, which has the registries of scopes too and which
-// npm masks itself. `npm config get` has no answer for a URL with a password.
-func (q *inquiry) askNPM(ctx context.Context) error {
+// askNPM reads `npm config list`, which includes the registries of scopes and in which
+// npm masks secrets. It avoids `npm config get`, which prints nothing for a URL with a
+// password.
+func (q *query) askNPM(ctx context.Context) error {
 	out, err := q.output(ctx, "config", "list", "--long")
 	if err != nil {
 		return err

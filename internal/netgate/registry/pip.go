@@ -15,7 +15,7 @@ var (
 	pipDefaultIndex = regexp.MustCompile(`--index-url <url>[^(]*\(default:?\s+(\S+?)\)`)
 )
 
-func (q *inquiry) askPip(ctx context.Context) error {
+func (q *query) askPip(ctx context.Context) error {
 	out, err := q.output(ctx, "config", "list")
 	if err != nil {
 		return err
@@ -29,7 +29,7 @@ func (q *inquiry) askPip(ctx context.Context) error {
 	}
 
 	index := get("index-url")
-	if index == "" { // only the help gives the default
+	if index == "" { // pip prints its default index only in its help
 		help, err := q.output(ctx, "install", "--help")
 		if err != nil {
 			return err
@@ -48,10 +48,12 @@ func (q *inquiry) askPip(ctx context.Context) error {
 	return nil
 }
 
-// allowIndex is allow for a package index and the host of its files, which is
-// where the last link on the page of pip itself leads.
-func (q *inquiry) allowIndex(ctx context.Context, index string) string {
-	if index = q.allow(index); index == "" {
+// allowIndex is allow for a package index. It also allows the host that serves the
+// index's files, which it learns from the last archive link on the index's page for
+// the package "pip".
+func (q *query) allowIndex(ctx context.Context, index string) string {
+	index = q.allow(index)
+	if index == "" {
 		return ""
 	}
 	page, location := q.fetch(ctx, strings.TrimSuffix(index, "/")+"/pip/")
@@ -62,7 +64,7 @@ func (q *inquiry) allowIndex(ctx context.Context, index string) string {
 	var file string
 	for n := range doc.Descendants() {
 		for _, attr := range n.Attr {
-			if n.Data == "a" && attr.Key == "href" && isArchive.MatchString(attr.Val) {
+			if n.Data == "a" && attr.Key == "href" && archiveLink.MatchString(attr.Val) {
 				file = attr.Val
 			}
 		}
@@ -74,4 +76,4 @@ func (q *inquiry) allowIndex(ctx context.Context, index string) string {
 	return index
 }
 
-var isArchive = regexp.MustCompile(`\.(whl|tar\.gz)($|[#?])`)
+var archiveLink = regexp.MustCompile(`\.(whl|tar\.gz)($|[#?])`)

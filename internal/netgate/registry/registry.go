@@ -1,5 +1,6 @@
-// Package registry expands @go, @npm, @pip and @cargo by asking each tool which
-// registry it is configured with. It knows no hosts of its own.
+// Package registry expands the presets @go, @npm, @pip and @cargo into hosts. Call
+// Resolve, which asks the preset's tool which registry it is configured to use. The
+// package has no built-in list of hosts.
 package registry
 
 import (
@@ -13,42 +14,44 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Run runs a program. When the program fails, the error should carry its
-// standard error, as text or as an *exec.ExitError: cargo answers only there.
+// Run runs a program. If the program fails, the error should include its standard
+// error, as text or in an *exec.ExitError, because cargo prints its answer only there.
 type Run func(ctx context.Context, argv []string) (stdout []byte, err error)
 
-// Registry is what a preset stands for. It holds no user name, password or
-// query from a registry's URL. For a token in the URL's path, see MayHoldToken.
+// Registry is what a preset expands to. It never holds the user name, password or
+// query of a registry's URL. A token in the URL's path does remain; see MayHoldToken.
 type Registry struct {
 	Allowed []string          // allowed_domains entries
 	Env     []string          // points the lane's tool at the same registry
-	Files   map[string]string // the same, where no variable can; paths are below the lane's HOME
-	// InImage says that the image's tool answered. A repository may have chosen the image, and so the answers.
+	Files   map[string]string // config files for settings that have no variable, by path below the lane's HOME
+	// InImage is true if the image's tool answered, and not the host's. A repository may
+	// have chosen the image, so these answers are untrusted.
 	InImage bool
 }
 
+// A tool is the package manager behind a preset.
 type tool struct {
 	programs []string // its usual names
-	ask      func(*inquiry, context.Context) error
+	ask      func(*query, context.Context) error
 }
 
 var tools = map[string]tool{
-	"@go":    {[]string{"go"}, (*inquiry).askGo},
-	"@npm":   {[]string{"npm"}, (*inquiry).askNPM},
-	"@pip":   {[]string{"pip", "pip3"}, (*inquiry).askPip},
-	"@cargo": {[]string{"cargo"}, (*inquiry).askCargo},
+	"@go":    {[]string{"go"}, (*query).askGo},
+	"@npm":   {[]string{"npm"}, (*query).askNPM},
+	"@pip":   {[]string{"pip", "pip3"}, (*query).askPip},
+	"@cargo": {[]string{"cargo"}, (*query).askCargo},
 }
 
-// An inquiry collects one tool's answers.
-type inquiry struct {
+// A query builds a Registry from one tool's answers.
+type query struct {
 	Registry
 	program string
 	run     Run
 }
 
-// Resolve asks the preset's tool on the host, or in the image if the host has
-// none. A tool that is present and fails is an error, since the other one could
-// name a different registry.
+// Resolve asks the preset's tool on the host, or the one in the image if the host has
+// none. If the host's tool exists but fails, Resolve fails too, because the image's
+// could name a different registry.
 func Resolve(ctx context.Context, preset string, host, image Run) (Registry, error) {
 	t, ok := tools[preset]
 	if !ok {
@@ -56,7 +59,8 @@ func Resolve(ctx context.Context, preset string, host, image Run) (Registry, err
 	}
 	q := t.find(ctx, host)
 	if q == nil {
-		if q = t.find(ctx, image); q != nil {
+		q = t.find(ctx, image)
+		if q != nil {
 			q.InImage = true
 		}
 	}
@@ -81,8 +85,9 @@ func Resolve(ctx context.Context, preset string, host, image Run) (Registry, err
 	return q.Registry, nil
 }
 
-// find returns nil if run cannot start the tool.
-func (t tool) find(ctx context.Context, run Run) *inquiry {
+// find returns a query for the first of the tool's programs that run can start, or
+// nil.
+func (t tool) find(ctx context.Context, run Run) *query {
 	if run == nil {
 		return nil
 	}
@@ -92,20 +97,21 @@ func (t tool) find(ctx context.Context, run Run) *inquiry {
 			version = "version"
 		}
 		if _, err := run(ctx, []string{program, version}); err == nil {
-			return &inquiry{program: program, run: run}
+			return &query{program: program, run: run}
 		}
 	}
 	return nil
 }
 
-func (q *inquiry) output(ctx context.Context, args ...string) (string, error) {
+func (q *query) output(ctx context.Context, args ...string) (string, error) {
 	out, err := q.run(ctx, append([]string{q.program}, args...))
 	return string(out), err
 }
 
-// allow adds the host of an http or https URL, and returns the URL without its
-// credentials. For anything else, a wildcard included, it returns "".
-func (q *inquiry) allow(untrusted string) string {
+// allow adds the host of an http or https URL to Allowed, and returns the URL without
+// its credentials and query. For any other input, including a wildcard host, it
+// returns "".
+func (q *query) allow(untrusted string) string {
 	u, err := url.Parse(untrusted)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return ""
@@ -125,8 +131,9 @@ func (q *inquiry) allow(untrusted string) string {
 }
 
 // setenv sets a variable for the lane, unless value is empty.
-func (q *inquiry) setenv(name, value string) {
-	if value = strings.TrimSpace(value); value != "" {
+func (q *query) setenv(name, value string) {
+	value = strings.TrimSpace(value)
+	if value != "" {
 		q.Env = append(q.Env, name+"="+value)
 	}
 }

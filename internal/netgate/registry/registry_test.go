@@ -56,7 +56,7 @@ func (m machine) write(t *testing.T, name, text string) {
 	}
 }
 
-func missing(context.Context, []string) ([]byte, error) { return nil, exec.ErrNotFound }
+func runMissing(context.Context, []string) ([]byte, error) { return nil, exec.ErrNotFound }
 
 // serve answers the given paths, and returns its HOST:PORT.
 func serve(t *testing.T, pages map[string]string) string {
@@ -80,7 +80,7 @@ func resolve(t *testing.T, preset string, host, image Run) Registry {
 	return r
 }
 
-func same(t *testing.T, got []string, want ...string) {
+func wantEqual(t *testing.T, got []string, want ...string) {
 	t.Helper()
 	if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 		t.Errorf("got %q, want %q", got, want)
@@ -90,29 +90,29 @@ func same(t *testing.T, got []string, want ...string) {
 func TestGo(t *testing.T) {
 	m := newMachine(t, "go", "GOPROXY=https://me:hunter2@a.example.test/go|file:///cache,b.example.test:8443,direct",
 		"GOSUMDB=sums.example.test+0123+key", "GOPRIVATE=git.example.test/*")
-	r := resolve(t, "@go", m.run, missing)
-	same(t, r.Allowed, "a.example.test", "b.example.test:8443", "sums.example.test")
-	same(t, r.Env, "GOPROXY=https://a.example.test/go|https://b.example.test:8443,direct", "GOSUMDB=sums.example.test+0123+key",
+	r := resolve(t, "@go", m.run, runMissing)
+	wantEqual(t, r.Allowed, "a.example.test", "b.example.test:8443", "sums.example.test")
+	wantEqual(t, r.Env, "GOPROXY=https://a.example.test/go|https://b.example.test:8443,direct", "GOSUMDB=sums.example.test+0123+key",
 		"GONOPROXY=git.example.test/*", "GONOSUMDB=git.example.test/*")
 
 	m = newMachine(t, "go", "GOPROXY=https://a.example.test", "GOSUMDB=sums.example.test+k https://me:hunter2@c.example.test/db")
-	r = resolve(t, "@go", m.run, missing)
-	same(t, r.Allowed, "a.example.test", "c.example.test")
-	same(t, r.Env, "GOPROXY=https://a.example.test", "GOSUMDB=sums.example.test+k https://c.example.test/db")
+	r = resolve(t, "@go", m.run, runMissing)
+	wantEqual(t, r.Allowed, "a.example.test", "c.example.test")
+	wantEqual(t, r.Env, "GOPROXY=https://a.example.test", "GOSUMDB=sums.example.test+k https://c.example.test/db")
 }
 
 func TestHostThenImage(t *testing.T) {
 	host := newMachine(t, "go", "GOPROXY=https://host.example.test", "GOSUMDB=off")
 	image := newMachine(t, "go", "GOPROXY=https://image.example.test", "GOSUMDB=off")
-	same(t, resolve(t, "@go", host.run, image.run).Allowed, "host.example.test")
-	same(t, resolve(t, "@go", missing, image.run).Allowed, "image.example.test")
+	wantEqual(t, resolve(t, "@go", host.run, image.run).Allowed, "host.example.test")
+	wantEqual(t, resolve(t, "@go", runMissing, image.run).Allowed, "image.example.test")
 
 	for name, host := range map[string]Run{
-		"neither has it": missing,
+		"neither has it": runMissing,
 		"no proxy":       newMachine(t, "go", "GOPROXY=direct").run,
 		"a wildcard":     newMachine(t, "go", "GOPROXY=https://*.example.test").run,
 	} {
-		if _, err := Resolve(t.Context(), "@go", host, missing); !fault.IsInput(err) || fault.HintOf(err) == "" {
+		if _, err := Resolve(t.Context(), "@go", host, runMissing); !fault.IsInput(err) || fault.HintOf(err) == "" {
 			t.Errorf("%s: got %v, want an input error with a hint", name, err)
 		}
 	}
@@ -121,12 +121,12 @@ func TestHostThenImage(t *testing.T) {
 func TestNPM(t *testing.T) {
 	host := newMachine(t, "npm")
 	host.write(t, ".npmrc", "registry=https://me:hunter2@a.example.test/npm/\n@corp:registry=https://b.example.test/\n//b.example.test/:_authToken=hunter2\n")
-	r := resolve(t, "@npm", host.run, missing)
-	same(t, r.Allowed, "a.example.test", "b.example.test")
-	same(t, r.Env, "npm_config_registry=https://a.example.test/npm/", "npm_config_@corp:registry=https://b.example.test/")
+	r := resolve(t, "@npm", host.run, runMissing)
+	wantEqual(t, r.Allowed, "a.example.test", "b.example.test")
+	wantEqual(t, r.Env, "npm_config_registry=https://a.example.test/npm/", "npm_config_@corp:registry=https://b.example.test/")
 
 	lane := newMachine(t, "npm", r.Env...)
-	same(t, resolve(t, "@npm", lane.run, missing).Env, r.Env...)
+	wantEqual(t, resolve(t, "@npm", lane.run, runMissing).Env, r.Env...)
 }
 
 func TestPip(t *testing.T) {
@@ -135,15 +135,15 @@ func TestPip(t *testing.T) {
 	extra := serve(t, nil)
 	host := newMachine(t, "pip", "PIP_INDEX_URL=http://me:hunter2@"+index+"/simple")
 	host.write(t, ".config/pip/pip.conf", "[global]\nindex-url = http://outranked.example.test/\nextra-index-url =\n  http://"+extra+"/a\n  http://"+extra+"/b\n")
-	r := resolve(t, "@pip", host.run, missing)
-	same(t, r.Allowed, index, "files.example.test", extra)
-	same(t, r.Env, "PIP_INDEX_URL=http://"+index+"/simple", "PIP_EXTRA_INDEX_URL=http://"+extra+"/a http://"+extra+"/b")
+	r := resolve(t, "@pip", host.run, runMissing)
+	wantEqual(t, r.Allowed, index, "files.example.test", extra)
+	wantEqual(t, r.Env, "PIP_INDEX_URL=http://"+index+"/simple", "PIP_EXTRA_INDEX_URL=http://"+extra+"/a http://"+extra+"/b")
 }
 
 func TestPipHelpNamesItsDefault(t *testing.T) {
 	m := newMachine(t, "pip", "PIP_CONFIG_FILE="+os.DevNull)
 	help, err := m.run(t.Context(), []string{"pip", "install", "--help"})
-	if m := pipDefaultIndex.FindSubmatch(help); err != nil || m == nil || new(inquiry).allow(string(m[1])) == "" {
+	if m := pipDefaultIndex.FindSubmatch(help); err != nil || m == nil || new(query).allow(string(m[1])) == "" {
 		t.Errorf("no default index in pip's help (%v):\n%s", err, help)
 	}
 }
@@ -172,8 +172,8 @@ func TestCargoMirror(t *testing.T) {
 		prereq.Missing(t, "cargo is older than 1.82")
 	}
 	host.write(t, ".cargo/config.toml", "[source.crates-io]\nreplace-with = 'corp'\n[registries.corp]\nindex = 'sparse+http://"+index+"/i/'\n")
-	r := resolve(t, "@cargo", host.run, missing)
-	same(t, r.Allowed, index, files)
+	r := resolve(t, "@cargo", host.run, runMissing)
+	wantEqual(t, r.Allowed, index, files)
 	if len(r.Files) == 0 {
 		t.Fatal("nothing points the lane at the mirror")
 	}
@@ -188,7 +188,7 @@ func TestCargoMirror(t *testing.T) {
 		t.Fatalf("cargo fetch: %v", err)
 	}
 	// Cargo fails on a different URL once it has the index's config.
-	same(t, resolve(t, "@cargo", lane.run, missing).Allowed, index, files)
+	wantEqual(t, resolve(t, "@cargo", lane.run, runMissing).Allowed, index, files)
 }
 
 func TestAnImageCannotAimTheHostAtPlainHTTP(t *testing.T) {
@@ -198,11 +198,11 @@ func TestAnImageCannotAimTheHostAtPlainHTTP(t *testing.T) {
 	pip := func(context.Context, []string) ([]byte, error) {
 		return []byte("global.index-url='" + local.URL + "'\n"), nil
 	}
-	same(t, resolve(t, "@pip", missing, pip).Allowed, strings.TrimPrefix(local.URL, "http://"))
+	wantEqual(t, resolve(t, "@pip", runMissing, pip).Allowed, strings.TrimPrefix(local.URL, "http://"))
 	if hits.Load() != 0 {
 		t.Error("the host fetched a URL that the image chose")
 	}
-	resolve(t, "@pip", pip, missing)
+	resolve(t, "@pip", pip, runMissing)
 	if hits.Load() != 1 {
 		t.Error("the host did not read its own index")
 	}

@@ -5,6 +5,6 @@ func IsAddress(entry string) bool {
 	if t, err := ParseTarget(entry); err == nil {
 		return isAddress(t.Host)
 	}
-	host, _ := Host(entry) // a wildcard or preset has none
+	host, _ := Host(entry) // "" for a wildcard or a preset
 	return isAddress(host)
 }

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Intersect returns entries that match exactly the targets which both lists
-// match. A preset, or anything else that is no entry, matches nothing.
+// Intersect returns entries that match exactly the targets that both lists match. A
+// preset or an invalid entry matches nothing.
 func Intersect(a, b []string) (both []string) {
 	others := parseAll(b)
 	for _, x := range parseAll(a) {
@@ -38,7 +38,7 @@ func (r Rule) intersect(other Rule) (common Rule, ok bool) {
 	default:
 		return Rule{}, false
 	}
-	// Zero stands for the two web ports, so it is the wider of the two.
+	// Port zero means both 80 and 443, so an explicit port is the narrower of the two.
 	common.Port = max(r.Port, other.Port)
 	oneIsWeb := min(r.Port, other.Port) == 0 && Target{Port: common.Port}.isWeb()
 	return common, r.Port == other.Port || oneIsWeb

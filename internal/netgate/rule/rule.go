@@ -1,5 +1,6 @@
-// Package rule says what an allowed_domains entry means and which entry
-// decides a request. It does no I/O.
+// Package rule parses allowed_domains entries and matches requests against them. Call
+// NewSet with the entries, then Set.Match with a target from ParseTarget. The package
+// does no I/O.
 package rule
 
 import (
@@ -19,7 +20,7 @@ func IsPreset(entry string) bool { return slices.Contains(presets, entry) }
 
 // Rule is one parsed entry.
 type Rule struct {
-	Host     string // as Host returns it
+	Host     string // normalised by the function Host
 	Port     uint16 // zero stands for 80 and 443
 	Wildcard bool   // every name below Host, but not Host itself
 }
@@ -88,7 +89,8 @@ func parse(entry string) (Rule, error) {
 	return r, nil
 }
 
-// splitURL lets an entry be pasted as a URL. Its errors never quote a password.
+// splitURL removes the scheme and splits off the path, so that a person can paste a
+// URL as an entry. Its errors never quote a password.
 func splitURL(entry string) (hostport, path string, err error) {
 	if strings.HasPrefix(entry, "@") {
 		return "", "", fault.Input("%.80q is not a domain", entry).
@@ -111,13 +113,15 @@ func splitURL(entry string) (hostport, path string, err error) {
 	return hostport, "", nil
 }
 
-// checkWildcard refuses a wildcard directly above names that anyone can
-// register. It does not notice a public suffix further down.
+// checkWildcard refuses a wildcard on an address or a public suffix, such as *.co.uk,
+// below which anyone can register a name. It does not notice a public suffix further
+// below host.
 func checkWildcard(host string) error {
 	if isAddress(host) {
 		return fault.Input("domain %q: an address has no names below it", "*."+host).Hint("write %s", host)
 	}
-	// Asking about a child also catches suffixes that the list gives as wildcards.
+	// Look up a child of host, to also catch the suffixes that the public suffix list
+	// gives as wildcards.
 	if suffix, _ := publicsuffix.PublicSuffix("_." + host); len(suffix) >= len(host) {
 		return fault.Input("domain %q covers a public suffix, where anyone can register a name", "*."+host).
 			Hint("name the site, as in *.example.%s", host)

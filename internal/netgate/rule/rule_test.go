@@ -9,7 +9,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-var spellings = map[string]string{
+var canonicalEntries = map[string]string{
 	"API.Example.Test.":        "api.example.test",
 	"\texample.test \r":        "example.test",
 	"bücher.test":              "xn--bcher-kva.test",
@@ -28,15 +28,15 @@ var spellings = map[string]string{
 }
 
 func TestNormalize(t *testing.T) {
-	for entry, want := range spellings {
+	for entry, want := range canonicalEntries {
 		if got, err := Normalize(entry); got != want || err != nil {
 			t.Errorf("Normalize(%q) = %q, %v; want %q", entry, got, err, want)
 		}
 	}
 }
 
-// mistakes gives part of the message or hint for each bad entry.
-var mistakes = map[string]string{
+// invalidEntries gives part of the message or hint for each bad entry.
+var invalidEntries = map[string]string{
 	"":                                   "empty",
 	"https://example.test/org/*":         "write example.test,",
 	"example.test?key=hunter2":           "write example.test,",
@@ -72,7 +72,7 @@ var mistakes = map[string]string{
 }
 
 func TestNormalizeExplainsMistakes(t *testing.T) {
-	for entry, want := range mistakes {
+	for entry, want := range invalidEntries {
 		got, err := Normalize(entry)
 		said := fmt.Sprint(err, "\n", fault.HintOf(err))
 		if !fault.IsInput(err) || !strings.Contains(said, want) || strings.Contains(said, "hunter2") {
@@ -133,7 +133,7 @@ func TestParseMapping(t *testing.T) {
 }
 
 func FuzzNormalize(f *testing.F) {
-	for _, seeds := range []map[string]string{spellings, mistakes} {
+	for _, seeds := range []map[string]string{canonicalEntries, invalidEntries} {
 		for entry := range seeds {
 			f.Add(entry)
 		}

@@ -10,7 +10,7 @@ import (
 // Set is an immutable list of entries. The zero value matches nothing.
 type Set struct {
 	rules map[Rule]bool
-	ports map[Rule][]uint16 // by the rule less its port
+	ports map[Rule][]uint16 // the allowed ports of each name; the key's Port is zero
 }
 
 // NewSet parses entries, whose presets must already be expanded.
@@ -25,7 +25,8 @@ func NewSet(entries []string) (Set, error) {
 			return Set{}, err
 		}
 		s.rules[r] = true
-		if name := (Rule{r.Host, 0, r.Wildcard}); r.Port == 0 {
+		name := Rule{Host: r.Host, Wildcard: r.Wildcard}
+		if r.Port == 0 {
 			s.ports[name] = append(s.ports[name], 80, 443)
 		} else {
 			s.ports[name] = append(s.ports[name], r.Port)
@@ -38,6 +39,7 @@ func NewSet(entries []string) (Set, error) {
 // for equal names the one with a port. It costs two look-ups for each label of
 // the host, however large the set is.
 func (s Set) Match(t Target) (Rule, bool) {
+	// Try the host itself, then a wildcard on each of its parents.
 	for host, wildcard := t.Host, false; host != ""; wildcard = true {
 		if r := (Rule{host, t.Port, wildcard}); t.Port != 0 && s.rules[r] {
 			return r, true

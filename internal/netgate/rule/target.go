@@ -19,12 +19,14 @@ const (
 	maxLabel = 63
 )
 
-// Real hosts have underscores and double hyphens, which idna.Lookup refuses.
+// toASCII is more lenient than idna.Lookup, which refuses the underscores and double
+// hyphens that real host names have.
 var toASCII = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
 
-// Host returns the one spelling of a name or an IP address that entries and
-// requests are compared in. The result is printable ASCII that cannot be taken
-// for an option. Names that merely look alike stay different.
+// Host normalises a name or an IP address, so that entries and requests can be
+// compared as strings. The result is printable ASCII and never starts with a dash, so
+// it cannot be mistaken for a command-line option. Names that only look alike stay
+// different.
 func Host(host string) (string, error) {
 	if host == "" {
 		return "", errors.New("the name is empty")
@@ -41,7 +43,7 @@ func Host(host string) (string, error) {
 	}
 	name, err := toASCII.ToASCII(host)
 	name = strings.TrimSuffix(name, ".")
-	if err != nil || !utf8.ValidString(host) || len(name) > maxName || !isPlain(name) {
+	if err != nil || !utf8.ValidString(host) || len(name) > maxName || !hasValidLabels(name) {
 		return "", errors.New("not a valid host name")
 	}
 	if endsInNumber(name) {
@@ -50,9 +52,9 @@ func Host(host string) (string, error) {
 	return name, nil
 }
 
-func isPlain(name string) bool {
+func hasValidLabels(name string) bool {
 	for label := range strings.SplitSeq(name, ".") {
-		if label == "" || len(label) > maxLabel || !madeOf(label, "abcdefghijklmnopqrstuvwxyz0123456789_-") {
+		if label == "" || len(label) > maxLabel || !consistsOf(label, "abcdefghijklmnopqrstuvwxyz0123456789_-") {
 			return false
 		}
 	}
@@ -63,12 +65,12 @@ func isPlain(name string) bool {
 func endsInNumber(name string) bool {
 	last := name[strings.LastIndexByte(name, '.')+1:]
 	if digits, isHex := strings.CutPrefix(last, "0x"); isHex {
-		return madeOf(digits, "0123456789abcdef")
+		return consistsOf(digits, "0123456789abcdef")
 	}
-	return madeOf(last, "0123456789")
+	return consistsOf(last, "0123456789")
 }
 
-func madeOf(s, characters string) bool { return strings.TrimLeft(s, characters) == "" }
+func consistsOf(s, characters string) bool { return strings.TrimLeft(s, characters) == "" }
 
 func isAddress(host string) bool {
 	_, err := netip.ParseAddr(host)
@@ -117,7 +119,8 @@ func (t Target) Entry() string {
 
 func (t Target) isWeb() bool { return t.Port == 80 || t.Port == 443 }
 
-// Mapping says where the gate dials a name. Both ends are HOST:PORT, normalised.
+// Mapping makes the gate dial To when a lane asks for From. Both are a normalised
+// HOST:PORT.
 type Mapping struct{ From, To string }
 
 // ParseMapping reads NAME:PORT=ADDRESS:PORT.

@@ -13,14 +13,15 @@ import (
 	"time"
 )
 
-// authority signs the certificates that a lane is shown.
+// An authority is the certificate authority of one lane. It signs the certificates
+// that the Swapper presents to the lane.
 type authority struct {
 	certificate *x509.Certificate
 	key         *ecdsa.PrivateKey
 }
 
-// newAuthority constrains its certificate to the hosts of entries and the names
-// below them.
+// newAuthority creates an authority whose name constraints cover the hosts of entries
+// and the names below them.
 func newAuthority(entries []string) (*authority, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -58,8 +59,8 @@ func (a *authority) pem() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.certificate.Raw})
 }
 
-// issue signs a certificate for host. That costs less than the handshake does,
-// and a cache would be one that a lane could fill under a wildcard.
+// issue signs a new certificate for host. It keeps no cache: signing costs less than
+// the handshake, and under a wildcard entry a lane could fill a cache with names.
 func (a *authority) issue(host string) (*tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -81,7 +82,8 @@ func (a *authority) issue(host string) (*tls.Certificate, error) {
 	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
 }
 
-// parseIP returns an address in its shortest form, or nil for a name.
+// parseIP returns an IPv4 address as 4 bytes and an IPv6 address as 16, or nil for a
+// name.
 func parseIP(host string) net.IP {
 	ip := net.ParseIP(host)
 	if v4 := ip.To4(); v4 != nil {

@@ -2,16 +2,17 @@ package swap
 
 import "sync"
 
-// maxOpen bounds a lane's swapped requests, and its connections to their
-// origins. The gate counts only the lane's own connections, and HTTP/2 puts
-// maxStreams requests on each.
+// maxOpen limits a lane's open requests through the Swapper, and separately its
+// connections to their origins. The gate's own limit is not enough: it counts only the
+// lane's connections, and HTTP/2 allows maxStreams requests on each.
 const maxOpen = 512
 
-// A quota has room for as many holders as its capacity.
+// A quota is a semaphore with as many slots as the channel's capacity.
 type quota chan struct{}
 
-// take never waits. release may be called more than once.
-func (q quota) take() (release func(), ok bool) {
+// tryAcquire takes a slot if one is free, and never waits. release may be called more
+// than once.
+func (q quota) tryAcquire() (release func(), ok bool) {
 	select {
 	case q <- struct{}{}:
 		return sync.OnceFunc(func() { <-q }), true

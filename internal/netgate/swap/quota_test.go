@@ -8,10 +8,10 @@ import (
 func TestLimitsSpanALanesConnections(t *testing.T) {
 	for name, limit := range map[string]func(*Swapper){
 		"requests": func(s *Swapper) { s.requests = make(quota, 2) },
-		"origins":  func(s *Swapper) { s.origins = make(quota, 2) },
+		"origins":  func(s *Swapper) { s.originConns = make(quota, 2) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, "http/1.1", func(w http.ResponseWriter, req *http.Request) {
+			r := newFixture(t, "http/1.1", func(w http.ResponseWriter, req *http.Request) {
 				send(w, "open")
 				<-req.Context().Done()
 			})
@@ -20,12 +20,12 @@ func TestLimitsSpanALanesConnections(t *testing.T) {
 			expect(t, first.Body, "open")
 			expect(t, second.Body, "open")
 			equal(t, r.open(r.request("GET")).StatusCode, http.StatusServiceUnavailable)
-			r.refused(errBusy)
+			r.wantRefusals(errBusy)
 			equal(t, len(r.requests()), 2)
 
 			first.Body.Close()
-			// This waits until the first has given its share back.
-			for _, q := range []quota{r.swapper.requests, r.swapper.origins} {
+			// This waits until the first has released its slot.
+			for _, q := range []quota{r.swapper.requests, r.swapper.originConns} {
 				q <- struct{}{}
 				<-q
 			}

@@ -14,7 +14,7 @@ import (
 func TestOnlyHeadersGetOnlyTheBoundSecret(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
 		bodies := make(chan string, 1)
-		r := newRig(t, protocol, func(_ http.ResponseWriter, req *http.Request) {
+		r := newFixture(t, protocol, func(_ http.ResponseWriter, req *http.Request) {
 			body, _ := io.ReadAll(req.Body)
 			bodies <- string(body)
 		})
@@ -37,16 +37,16 @@ func TestOnlyHeadersGetOnlyTheBoundSecret(t *testing.T) {
 
 func TestEveryRequestMustNameTheOrigin(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
-		r := newRig(t, protocol, echo)
+		r := newFixture(t, protocol, echo)
 		for _, name := range []string{"EXAMPLE.com.:443", "other.test", "a.wild.test", host + ":8443", host} {
 			req := r.request(http.MethodGet)
 			req.Host = name
 			if got := r.do(req).StatusCode; name == host || strings.HasPrefix(name, "EXAMPLE") {
 				equal(t, got, http.StatusOK)
-				r.refused()
+				r.wantRefusals()
 			} else {
 				equal(t, got, http.StatusForbidden)
-				r.refused(errHost)
+				r.wantRefusals(errWrongHost)
 			}
 		}
 		equal(t, len(r.requests()), 2)
@@ -54,58 +54,58 @@ func TestEveryRequestMustNameTheOrigin(t *testing.T) {
 }
 
 func TestRequestsThatAreNotSent(t *testing.T) {
-	r := newRig(t, "http/1.1", echo)
+	r := newFixture(t, "http/1.1", echo)
 	const rest = "\r\nHost: " + host + "\r\nX-Key: " + placeholder + "\r\nConnection: close\r\n\r\n"
 	for start, reason := range map[string]refusal{
-		"GET https://other.test/ HTTP/1.1":                      errHost,
-		"GET https:https://other.test/ HTTP/1.1":                errHost,
+		"GET https://other.test/ HTTP/1.1":                      errWrongHost,
+		"GET https:https://other.test/ HTTP/1.1":                errWrongHost,
 		"TRACE / HTTP/1.1":                                      errMethod,
 		"CONNECT example.com:443 HTTP/1.1":                      errMethod,
 		"GET / HTTP/1.1\r\nConnection: upgrade\r\nUpgrade: h2c": errUpgrade,
 	} {
-		if got := r.raw(start + rest); !strings.Contains(got, string(reason)) {
+		if got := r.sendRaw(start + rest); !strings.Contains(got, string(reason)) {
 			t.Errorf("%q got %q", start, got)
 		}
-		r.refused(reason)
+		r.wantRefusals(reason)
 	}
 	equal(t, len(r.requests()), 0)
-	if got := r.raw("GET https://example.com/ HTTP/1.1" + rest); !strings.Contains(got, placeholder) {
+	if got := r.sendRaw("GET https://example.com/ HTTP/1.1" + rest); !strings.Contains(got, placeholder) {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestTLSNameMustBeTheOrigins(t *testing.T) {
-	r := newRig(t, "http/1.1", echo)
+	r := newFixture(t, "http/1.1", echo)
 	must(t, tls.Client(r.connect(), r.tls).Handshake())
-	r.refused()
+	r.wantRefusals()
 	r.tls.ServerName = "other.test"
 	if tls.Client(r.connect(), r.tls).Handshake() == nil {
 		t.Error("shook hands as another name")
 	}
-	r.refused(errName)
+	r.wantRefusals(errWrongTLSName)
 }
 
 func TestUnboundTargetIsNotServed(t *testing.T) {
-	r := newRig(t, "http/1.1", echo)
+	r := newFixture(t, "http/1.1", echo)
 	r.target.Port = 8443
 	if tls.Client(r.connect(), r.tls).Handshake() == nil {
 		t.Error("shook hands")
 	}
-	r.refused(errUnbound)
+	r.wantRefusals(errUnbound)
 }
 
 func TestOriginMustProveItsName(t *testing.T) {
-	for name, spoil := range map[string]func(*rig){
-		"unknown authority": func(r *rig) { r.swapper.Roots = x509.NewCertPool() },
-		"another name":      func(r *rig) { r.target = rule.Target{Host: "a.wild.test", Port: 443} },
+	for name, spoil := range map[string]func(*fixture){
+		"unknown authority": func(r *fixture) { r.swapper.Roots = x509.NewCertPool() },
+		"another name":      func(r *fixture) { r.target = rule.Target{Host: "a.wild.test", Port: 443} },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, "h2", echo)
+			r := newFixture(t, "h2", echo)
 			spoil(r)
 			req := r.request(http.MethodGet)
 			req.Host, r.tls.ServerName = r.target.Host, r.target.Host
 			equal(t, r.do(req).StatusCode, http.StatusBadGateway)
-			r.refused(errCertificate)
+			r.wantRefusals(errCertificate)
 			equal(t, len(r.requests()), 0)
 		})
 	}
@@ -114,7 +114,7 @@ func TestOriginMustProveItsName(t *testing.T) {
 func TestServeEnds(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
 		t.Run("with its connection", func(t *testing.T) {
-			r := newRig(t, protocol, echo)
+			r := newFixture(t, protocol, echo)
 			req := r.request(http.MethodGet)
 			req.Close = true
 			equal(t, r.do(req).text, placeholder)
@@ -122,7 +122,7 @@ func TestServeEnds(t *testing.T) {
 		})
 		t.Run("with its context", func(t *testing.T) {
 			gone := make(chan struct{})
-			r := newRig(t, protocol, func(w http.ResponseWriter, req *http.Request) {
+			r := newFixture(t, protocol, func(w http.ResponseWriter, req *http.Request) {
 				send(w, "open")
 				<-req.Context().Done()
 				close(gone)

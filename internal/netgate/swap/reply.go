@@ -10,13 +10,14 @@ import (
 	"strings"
 )
 
-// reply makes all that can be read from r safe for the lane, or refuses it.
-func (s scrubber) reply(r *http.Response) error {
+// scrubResponse removes secrets from the status, headers, body and trailers of r. It
+// returns a refusal for a reply that cannot be checked.
+func (s scrubber) scrubResponse(r *http.Response) error {
 	encoding := strings.ToLower(strings.Join(r.Header.Values("Content-Encoding"), ","))
 	r.Status = http.StatusText(r.StatusCode)
 	r.Header.Del("Accept-Ranges")
-	s.header(r.Header)
-	s.header(r.Trailer)
+	s.scrubHeader(r.Header)
+	s.scrubHeader(r.Trailer)
 
 	if r.StatusCode == http.StatusSwitchingProtocols {
 		conn, ok := r.Body.(io.ReadWriteCloser)
@@ -26,7 +27,7 @@ func (s scrubber) reply(r *http.Response) error {
 		if r.Header.Get("Sec-WebSocket-Extensions") != "" {
 			return errEncoding
 		}
-		r.Body = s.webSocket(conn)
+		r.Body = s.scrubWebSocket(conn)
 		return nil
 	}
 	if r.StatusCode == http.StatusPartialContent {
@@ -42,56 +43,59 @@ func (s scrubber) reply(r *http.Response) error {
 	switch encoding {
 	case "", "identity":
 	case "gzip", "x-gzip":
-		body = &gunzipper{compressed: body}
+		body = &lazyGzipReader{compressed: body}
 	default:
 		return errEncoding
 	}
-	// A placeholder and its value differ in length.
+	// Scrubbing changes the body's length, since a placeholder and its value differ in
+	// length.
 	r.ContentLength = -1
 	r.Header.Del("Content-Length")
 	r.Header.Del("Content-Encoding")
-	r.Body = &scrubbedBody{Reader: s.stream(body), source: r.Body, closed: func() { s.header(r.Trailer) }}
+	r.Body = &scrubbedBody{Reader: s.scrubStream(body), source: r.Body, afterClose: func() { s.scrubHeader(r.Trailer) }}
 	return nil
 }
 
-// header scrubs the values of h, and drops a field whose name gives a secret away.
-func (s scrubber) header(h http.Header) {
+// scrubHeader scrubs the values of h, and deletes any field whose name contains a
+// secret.
+func (s scrubber) scrubHeader(h http.Header) {
 	for name, values := range h {
 		lower := []byte(strings.ToLower(name))
-		if slices.ContainsFunc(s, func(p pair) bool {
+		if slices.ContainsFunc(s, func(p replacement) bool {
 			return len(lower) >= len(p.hidden) && bytes.Contains(lower, bytes.ToLower(p.hidden))
 		}) {
 			delete(h, name)
 		}
 		for i, value := range values {
-			values[i] = string(s.whole([]byte(value)))
+			values[i] = string(s.scrubAll([]byte(value)))
 		}
 	}
 }
 
-// stream scrubs what r yields as soon as it does. If r breaks off, the bytes
-// that were held back are dropped: they may be most of a value.
-func (s scrubber) stream(r io.Reader) io.Reader {
+// scrubStream returns a reader that scrubs r's bytes as they arrive. If r ends in an
+// error, the bytes that were held back are dropped, because they may be most of a
+// secret.
+func (s scrubber) scrubStream(r io.Reader) io.Reader {
 	var held []byte
 	in := make([]byte, 32<<10)
-	return &pieceReader{next: func(out []byte) ([]byte, error) {
+	return &chunkReader{next: func(out []byte) ([]byte, error) {
 		n, err := r.Read(in)
-		var rest []byte
 		held = append(held, in[:n]...)
-		out, rest = s.scrub(out, held, errors.Is(err, io.EOF))
+		out, rest := s.scrub(out, held, errors.Is(err, io.EOF))
 		held = append(held[:0], rest...)
 		return out, err
 	}}
 }
 
-// pieceReader reads the pieces that next appends to its argument.
-type pieceReader struct {
+// A chunkReader is an io.Reader over the chunks that next produces. next appends one
+// chunk to its argument.
+type chunkReader struct {
 	next           func([]byte) ([]byte, error)
 	buffer, unread []byte
 	err            error
 }
 
-func (r *pieceReader) Read(p []byte) (int, error) {
+func (r *chunkReader) Read(p []byte) (int, error) {
 	for len(r.unread) == 0 {
 		if r.err != nil {
 			return 0, r.err
@@ -104,26 +108,27 @@ func (r *pieceReader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// scrubbedBody has a hook for trailers, which ReverseProxy reads after Close.
+// A scrubbedBody calls afterClose to scrub the trailers, which ReverseProxy reads
+// after it closes the body.
 type scrubbedBody struct {
 	io.Reader
-	source io.Closer
-	closed func()
+	source     io.Closer
+	afterClose func()
 }
 
 func (b *scrubbedBody) Close() error {
-	defer b.closed()
+	defer b.afterClose()
 	return b.source.Close()
 }
 
-// gunzipper waits for the gzip header at its first Read, so that a reply's own
-// header is not kept waiting for it.
-type gunzipper struct {
+// A lazyGzipReader reads the gzip header at its first Read. gzip.NewReader would block
+// for it, and so delay the reply's HTTP headers.
+type lazyGzipReader struct {
 	compressed io.Reader
 	reader     *gzip.Reader
 }
 
-func (g *gunzipper) Read(p []byte) (n int, err error) {
+func (g *lazyGzipReader) Read(p []byte) (n int, err error) {
 	if g.reader == nil {
 		if g.reader, err = gzip.NewReader(g.compressed); err != nil {
 			return 0, err

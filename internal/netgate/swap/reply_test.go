@@ -24,7 +24,7 @@ import (
 
 func TestEchoGivesThePlaceholder(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
-		r := newRig(t, protocol, func(w http.ResponseWriter, req *http.Request) {
+		r := newFixture(t, protocol, func(w http.ResponseWriter, req *http.Request) {
 			key := req.Header.Get("X-Key")
 			w.Header().Set("X-Echo", key)
 			w.WriteHeader(http.StatusEarlyHints)
@@ -49,7 +49,7 @@ func TestEchoGivesThePlaceholder(t *testing.T) {
 
 func TestLengthFitsTheScrubbedBody(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
-		r := newRig(t, protocol, echo)
+		r := newFixture(t, protocol, echo)
 		equal(t, r.do(r.request(http.MethodGet)).text, placeholder)
 		equal(t, r.do(r.request(http.MethodHead)).ContentLength, int64(len(value)))
 	})
@@ -57,12 +57,12 @@ func TestLengthFitsTheScrubbedBody(t *testing.T) {
 
 func TestLoginKeptByTheOrigin(t *testing.T) {
 	for _, user := range []string{"a", "ab", "abc"} {
-		r := newRig(t, "http/1.1", func(w http.ResponseWriter, _ *http.Request) {
+		r := newFixture(t, "http/1.1", func(w http.ResponseWriter, _ *http.Request) {
 			send(w, base64.StdEncoding.EncodeToString([]byte(user+":"+value)))
 		})
 		got := r.do(r.request(http.MethodGet)).text
 		login, _ := base64.StdEncoding.DecodeString(got) // its last characters may not fit
-		if clean(t, string(login)); !strings.Contains(string(login), placeholder[1:30]) {
+		if wantNoSecret(t, string(login)); !strings.Contains(string(login), placeholder[1:30]) {
 			t.Errorf("got %q", login)
 		}
 	}
@@ -73,7 +73,7 @@ func TestOnlyTheStartOfASecretIsHeldBack(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
 		for _, encoding := range []string{"identity", "gzip"} {
 			events := make(chan string)
-			r := newRig(t, protocol, func(w http.ResponseWriter, req *http.Request) {
+			r := newFixture(t, protocol, func(w http.ResponseWriter, req *http.Request) {
 				write := func(event string) { send(w, event) }
 				if req.Header.Get("Accept-Encoding") == "gzip" {
 					w.Header().Set("Content-Encoding", "gzip")
@@ -106,7 +106,7 @@ func TestOnlyTheStartOfASecretIsHeldBack(t *testing.T) {
 
 func TestReplyWhileTheRequestGoesOn(t *testing.T) {
 	eachProtocol(t, func(t *testing.T, protocol string) {
-		r := newRig(t, protocol, func(w http.ResponseWriter, req *http.Request) {
+		r := newFixture(t, protocol, func(w http.ResponseWriter, req *http.Request) {
 			_ = http.NewResponseController(w).EnableFullDuplex()
 			send(w, "")
 			for lines := bufio.NewScanner(req.Body); lines.Scan(); {
@@ -126,7 +126,7 @@ func TestReplyWhileTheRequestGoesOn(t *testing.T) {
 }
 
 func TestRangeGetsTheWhole(t *testing.T) {
-	r := newRig(t, "h2", func(w http.ResponseWriter, req *http.Request) {
+	r := newFixture(t, "h2", func(w http.ResponseWriter, req *http.Request) {
 		http.ServeContent(w, req, "", time.Time{}, strings.NewReader(value))
 	})
 	got := r.do(r.request(http.MethodGet, "Range", "bytes=1-"))
@@ -152,19 +152,19 @@ func TestOddReplies(t *testing.T) {
 		"broken off":           {ok + "Content-Length: 99\r\n\r\nbefore " + value[:len(value)-1], "before ", nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, "http/1.1", hijacked(c.reply))
-			got := r.raw("GET / HTTP/1.1\r\nHost: example.com\r\nConnection: upgrade, close\r\nUpgrade: websocket\r\n\r\n")
-			if clean(t, got); !strings.Contains(got, c.want) {
+			r := newFixture(t, "http/1.1", hijacked(c.reply))
+			got := r.sendRaw("GET / HTTP/1.1\r\nHost: example.com\r\nConnection: upgrade, close\r\nUpgrade: websocket\r\n\r\n")
+			if wantNoSecret(t, got); !strings.Contains(got, c.want) {
 				t.Errorf("got %q, want %q in it", got, c.want)
 			}
-			r.refused(c.reasons...)
+			r.wantRefusals(c.reasons...)
 		})
 	}
 }
 
 func TestFieldNamedAfterASecretIsDropped(t *testing.T) {
 	h := http.Header{"X-Made-Up-For-Another": {"1"}, "X-Made-Up": {"2"}}
-	disguises(elsewhere).header(h)
+	scrubberFor(elsewhere).scrubHeader(h)
 	equal(t, fmt.Sprint(h), "map[X-Made-Up:[2]]")
 }
 
@@ -192,7 +192,7 @@ func TestSilenceIsNotCut(t *testing.T) {
 			to := Origin{Target: rule.Target{Host: host, Port: 443}, Dial: func(context.Context) (net.Conn, error) {
 				near, far := net.Pipe()
 				conn := tls.Server(far, &tls.Config{Certificates: []tls.Certificate{*certificate}, NextProtos: []string{protocol}})
-				serving.Go(func() { _ = origin.Serve(&soleListener{conn: conn, done: ctx.Done()}) })
+				serving.Go(func() { _ = origin.Serve(&singleConnListener{conn: conn, done: ctx.Done()}) })
 				return near, nil
 			}}
 			lane, gate := net.Pipe()
@@ -218,7 +218,7 @@ func BenchmarkEvent(b *testing.B) {
 			b.Run(protocol+"/"+route, func(b *testing.B) {
 				next := make(chan struct{})
 				defer close(next)
-				r := newRig(b, protocol, func(w http.ResponseWriter, _ *http.Request) {
+				r := newFixture(b, protocol, func(w http.ResponseWriter, _ *http.Request) {
 					send(w, "")
 					for range next {
 						send(w, event)

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-func TestDisguises(t *testing.T) {
+func TestEncodedValuesAreScrubbed(t *testing.T) {
 	for given, want := range map[string]string{
 		`sk-Made/up+5e1f0c7a9b3d42e8\u0026a6c1`:  placeholder,
 		`sk-Made\/up+5e1f0c7a9b3d42e8\u0026a6c1`: placeholder,
@@ -23,15 +23,16 @@ func TestDisguises(t *testing.T) {
 		fmt.Sprintf("%X", value):                 fmt.Sprintf("%X", placeholder),
 		html.EscapeString(value):                 placeholder,
 		value[1 : len(value)-1]:                  "k-Made/" + placeholder + "2e8&a6c",
-		// A piece is not marked as right, or the lane could spell the value out.
+		// Scrubbing must not reveal that a guessed prefix is right, or the lane could learn
+		// the value byte by byte.
 		value[:16]: value[:16],
 	} {
-		equal(t, string(disguises(bound).whole([]byte(given))), want)
+		equal(t, string(scrubberFor(bound).scrubAll([]byte(given))), want)
 	}
-	equal(t, len(disguises(Secret{Value: "a/B", Placeholder: placeholder})), 1)
+	equal(t, len(scrubberFor(Secret{Value: "a/B", Placeholder: placeholder})), 1)
 }
 
-func TestWhatIsHeldDoesNotMarkAGuess(t *testing.T) {
+func TestHeldBytesDoNotRevealARightGuess(t *testing.T) {
 	for text, want := range map[string]string{
 		"right: sk-Made/u": "sk-Made/u",
 		"wrong: sk-Mxxxxx": "sk-Mxxxxx",
@@ -40,13 +41,13 @@ func TestWhatIsHeldDoesNotMarkAGuess(t *testing.T) {
 		"sk-Made/u\n":      "",
 		`{"a":"sk-Made"}`:  "",
 	} {
-		_, held := disguises(bound).scrub(nil, []byte(text), false)
+		_, held := scrubberFor(bound).scrub(nil, []byte(text), false)
 		equal(t, string(held), want)
 	}
 }
 
-// However a stream is cut, it is scrubbed as strings.Replacer would do the
-// whole. So few letters make secrets overlap themselves and each other.
+// Wherever a stream is split, the result must equal that of strings.Replacer on the
+// whole text. The small alphabet makes secrets overlap themselves and each other.
 func TestScrubOfAnyCutStream(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	word := func(most int) []byte {
@@ -59,10 +60,10 @@ func TestScrubOfAnyCutStream(t *testing.T) {
 	for range 20000 {
 		var s scrubber
 		for i := range 1 + random.IntN(3) {
-			s = append(s, pair{word(6), []byte{'<', "123"[i], '>'}})
+			s = append(s, replacement{word(6), []byte{'<', "123"[i], '>'}})
 		}
 		var pairs []string
-		for _, p := range slices.SortedStableFunc(slices.Values(s), func(a, b pair) int { return cmp.Compare(len(b.hidden), len(a.hidden)) }) {
+		for _, p := range slices.SortedStableFunc(slices.Values(s), func(a, b replacement) int { return cmp.Compare(len(b.hidden), len(a.hidden)) }) {
 			pairs = append(pairs, string(p.hidden), string(p.shown))
 		}
 
@@ -85,9 +86,9 @@ func TestScrubOfAnyCutStream(t *testing.T) {
 
 func BenchmarkScrub(b *testing.B) {
 	text := strings.Repeat(`{"name": "some-package", "version": "1.2.3", "keywords": ["sandbox", "swap"]}`, 1<<14)
-	s := disguises(bound)
+	s := scrubberFor(bound)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		_, _ = io.Copy(io.Discard, s.stream(strings.NewReader(text)))
+		_, _ = io.Copy(io.Discard, s.scrubStream(strings.NewReader(text)))
 	}
 }

@@ -1,10 +1,14 @@
-// Package swap lets a lane use a secret that it never holds. It ends the lane's
-// TLS for the domains that secrets are bound to, puts values in place of
-// placeholders in request headers, and puts the placeholders back in replies.
+// Package swap lets a lane use a secret without ever seeing it. The lane gets a
+// placeholder. For the domains that a secret is bound to, a Swapper terminates the
+// lane's TLS, replaces the placeholder with the value in request headers, and replaces
+// the value with the placeholder in replies.
 //
-// It does not stop a lane from doing whatever the secret permits at its domain,
-// and it cannot recognise a value that the origin has cut up or re-encoded in a
-// way that disguises does not list.
+// Call New, make the lane trust Swapper.CA, and pass Swapper.Serve each connection for
+// which Swapper.Covers is true.
+//
+// It does not stop a lane from doing whatever the secret permits at its domain. Nor
+// can it recognise a value that the origin has split up, or encoded in a way that
+// scrubberFor does not list.
 package swap
 
 import (
@@ -24,7 +28,8 @@ type Secret struct {
 	Placeholder string // what the lane has instead
 	Value       string
 	Domains     []string // normalised entries: host, *.host or host:port
-	// AgentOnly keeps it from setup and checks, which are the repository's code, even if they learn the placeholder.
+	// AgentOnly withholds the secret from setup commands and checks, even if they learn
+	// the placeholder, because they run the repository's code.
 	AgentOnly bool
 }
 
@@ -33,14 +38,15 @@ func (s Secret) String() string { return s.Name }
 
 // Swapper holds one lane's secrets. A nil Swapper covers nothing.
 type Swapper struct {
-	// Roots verify origins. Nil stands for the host's, where SSL_CERT_FILE counts.
+	// Roots verify the certificates of origins. Nil means the host's roots, which
+	// SSL_CERT_FILE can set.
 	Roots *x509.CertPool
 
 	bindings  []binding
 	authority *authority
 	forAgent  atomic.Bool
 
-	requests, origins quota
+	requests, originConns quota
 }
 
 type binding struct {
@@ -50,7 +56,7 @@ type binding struct {
 
 // New returns a Swapper with a certificate authority of its own.
 func New(secrets []Secret) (*Swapper, error) {
-	s := &Swapper{requests: make(quota, maxOpen), origins: make(quota, maxOpen)}
+	s := &Swapper{requests: make(quota, maxOpen), originConns: make(quota, maxOpen)}
 	var entries []string
 	for _, secret := range secrets {
 		domains, err := rule.NewSet(secret.Domains)
@@ -85,14 +91,16 @@ func (s *Swapper) CA() []byte {
 	return s.authority.pem()
 }
 
-// ServeAgent says whether connections from now on are the agent's. At first they are not.
+// ServeAgent tells s whether the connections from now on are the agent's, and so may
+// use AgentOnly secrets. The default is false.
 func (s *Swapper) ServeAgent(isAgent bool) {
 	if s != nil {
 		s.forAgent.Store(isAgent)
 	}
 }
 
-// Covers reports whether a secret is bound to t, so that TLS to it belongs to Serve.
+// Covers reports whether a secret is bound to t. If so, TLS connections to t must go
+// through Serve.
 func (s *Swapper) Covers(t rule.Target) bool {
 	return s != nil && len(s.boundTo(t)) > 0
 }

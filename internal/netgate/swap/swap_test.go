@@ -42,7 +42,7 @@ func TestBadSecretIsNamedAndNotShown(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "secret KEY") {
 			t.Errorf("got %v, want %q", err, want)
 		}
-		clean(t, fmt.Sprintf("%v %+v", err, secret))
+		wantNoSecret(t, fmt.Sprintf("%v %+v", err, secret))
 	}
 }
 

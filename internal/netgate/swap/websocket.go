@@ -22,50 +22,52 @@ const (
 	length64 = 127
 )
 
-// maxFragment bounds the memory for a frame. A longer one is passed on in parts.
+// maxFragment limits the memory that one frame can take. A longer frame is forwarded
+// in fragments.
 const maxFragment = 1 << 20
 
 var errFrame = errors.New("a WebSocket frame cannot be checked for secrets")
 
-// webSocket scrubs each message that the origin sends on conn, across its
-// fragments. What the lane sends passes untouched.
-func (s scrubber) webSocket(conn io.ReadWriteCloser) io.ReadWriteCloser {
+// scrubWebSocket scrubs each message that the origin sends on conn, even if a secret
+// spans its fragments. What the lane sends passes unchanged.
+func (s scrubber) scrubWebSocket(conn io.ReadWriteCloser) io.ReadWriteCloser {
 	f := &reframer{scrubber: s, origin: bufio.NewReader(conn)}
 	return struct {
 		io.Reader
 		io.WriteCloser
-	}{&pieceReader{next: f.next}, conn}
+	}{&chunkReader{next: f.next}, conn}
 }
 
-// reframer writes frames anew, since scrubbing changes their lengths.
+// A reframer reads the origin's frames and writes new ones, because scrubbing changes
+// their lengths.
 type reframer struct {
 	scrubber
-	origin *bufio.Reader
-	first  byte   // the first byte of the frame being read
-	left   uint64 // how much of its payload is unread
-	held   []byte // the end of the message so far, if it could begin a secret
+	origin    *bufio.Reader
+	firstByte byte   // the first byte of the frame being read
+	remaining uint64 // how much of its payload is unread
+	held      []byte // the end of the message so far, if it could begin a secret
 }
 
 // next appends one frame to out.
 func (f *reframer) next(out []byte) ([]byte, error) {
-	if f.left == 0 {
+	if f.remaining == 0 {
 		if err := f.readHeader(); err != nil {
 			return out, err
 		}
 	}
-	payload := make([]byte, min(f.left, maxFragment))
+	payload := make([]byte, min(f.remaining, maxFragment))
 	if _, err := io.ReadFull(f.origin, payload); err != nil {
 		return out, err
 	}
-	f.left -= uint64(len(payload))
-	if f.first&controlBit != 0 {
-		payload = f.whole(payload)
-		return appendFrame(out, f.first, payload[:min(len(payload), maxShort)]), nil
+	f.remaining -= uint64(len(payload))
+	if f.firstByte&controlBit != 0 {
+		payload = f.scrubAll(payload)
+		return appendFrame(out, f.firstByte, payload[:min(len(payload), maxShort)]), nil
 	}
-	first := f.first
-	if f.left > 0 {
+	first := f.firstByte
+	if f.remaining > 0 {
 		first &^= finalBit
-		f.first &^= opcodeBits // the rest is a continuation
+		f.firstByte &^= opcodeBits // the rest is a continuation
 	}
 	payload, f.held = f.scrub(nil, slices.Concat(f.held, payload), first&finalBit != 0)
 	return appendFrame(out, first, payload), nil
@@ -76,23 +78,25 @@ func (f *reframer) readHeader() error {
 	if _, err := io.ReadFull(f.origin, head[:]); err != nil {
 		return err
 	}
-	f.first, f.left = head[0], uint64(head[1])
+	f.firstByte = head[0]
+	f.remaining = uint64(head[1])
 	switch {
 	case head[0]&reservedBits != 0, head[1]&maskBit != 0, head[0]&controlBit != 0 && head[1] > maxShort:
 		return errFrame
 	case head[1] == length16:
 		var n uint16
 		err := binary.Read(f.origin, binary.BigEndian, &n)
-		f.left = uint64(n)
+		f.remaining = uint64(n)
 		return err
 	case head[1] == length64:
-		return binary.Read(f.origin, binary.BigEndian, &f.left)
+		return binary.Read(f.origin, binary.BigEndian, &f.remaining)
 	}
 	return nil
 }
 
 func appendFrame(out []byte, first byte, payload []byte) []byte {
-	switch n := uint64(len(payload)); {
+	n := uint64(len(payload))
+	switch {
 	case n <= maxShort:
 		out = append(out, first, byte(n))
 	case n <= math.MaxUint16:

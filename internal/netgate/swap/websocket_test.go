@@ -14,7 +14,7 @@ import (
 )
 
 func TestWebSocket(t *testing.T) {
-	r := newRig(t, "http/1.1", websocket.Handler(func(conn *websocket.Conn) {
+	r := newFixture(t, "http/1.1", websocket.Handler(func(conn *websocket.Conn) {
 		for text := ""; websocket.Message.Receive(conn, &text) == nil; {
 			_ = websocket.Message.Send(conn, text+conn.Request().Header.Get("X-Key"))
 		}
@@ -24,7 +24,7 @@ func TestWebSocket(t *testing.T) {
 	config.Header = r.request(http.MethodGet, "Sec-WebSocket-Extensions", "permessage-deflate").Header
 	conn, err := websocket.NewClient(config, tls.Client(r.connect(), r.tls))
 	must(t, err)
-	for _, size := range []int{0, 90, 65500, 70000} { // scrubbing takes the second and third past a form of length
+	for _, size := range []int{0, 90, 65500, 70000} { // after scrubbing, the second and third need a longer length field
 		text, got := strings.Repeat("x", size), ""
 		must(t, websocket.Message.Send(conn, text))
 		must(t, websocket.Message.Receive(conn, &got))
@@ -39,8 +39,8 @@ func TestWebSocket(t *testing.T) {
 }
 
 func reframe(frames []byte) ([]byte, error) {
-	f := &reframer{scrubber: disguises(bound), origin: bufio.NewReader(bytes.NewReader(frames))}
-	return io.ReadAll(&pieceReader{next: f.next})
+	f := &reframer{scrubber: scrubberFor(bound), origin: bufio.NewReader(bytes.NewReader(frames))}
+	return io.ReadAll(&chunkReader{next: f.next})
 }
 
 func TestFrames(t *testing.T) {

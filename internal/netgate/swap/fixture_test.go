@@ -31,8 +31,8 @@ var (
 	elsewhere = Secret{Name: "OTHER", Placeholder: "laneward-placeholder-other", Value: "made-up-for-another", Domains: []string{"other.test"}}
 )
 
-// A rig is a lane's client, a Swapper and an origin, all on loopback.
-type rig struct {
+// A fixture is a lane's HTTP client, a Swapper and an origin, all on loopback.
+type fixture struct {
 	t       testing.TB
 	swapper *Swapper
 	origin  *httptest.Server
@@ -48,17 +48,18 @@ type rig struct {
 	reasons []string
 }
 
-// newRig speaks the one protocol, "http/1.1" or "h2", on both sides.
-func newRig(t testing.TB, protocol string, handler http.HandlerFunc) *rig {
+// newFixture returns a fixture whose client and origin both speak one protocol,
+// "http/1.1" or "h2".
+func newFixture(t testing.TB, protocol string, handler http.HandlerFunc) *fixture {
 	t.Helper()
-	r := &rig{t: t, target: rule.Target{Host: host, Port: 443}}
+	r := &fixture{t: t, target: rule.Target{Host: host, Port: 443}}
 	r.origin = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		r.mu.Lock()
 		r.heard = append(r.heard, req.Clone(context.Background()))
 		r.mu.Unlock()
 		handler(w, req)
 	}))
-	r.origin.EnableHTTP2, r.origin.Config.ErrorLog = protocol == "h2", silent
+	r.origin.EnableHTTP2, r.origin.Config.ErrorLog = protocol == "h2", discardLog
 	r.origin.StartTLS()
 
 	var err error
@@ -90,7 +91,7 @@ func eachProtocol(t *testing.T, test func(t *testing.T, protocol string)) {
 }
 
 // connect returns the lane's end of a connection that is being served.
-func (r *rig) connect() net.Conn {
+func (r *fixture) connect() net.Conn {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(r.t, err)
 	defer listener.Close()
@@ -114,8 +115,9 @@ func (r *rig) connect() net.Conn {
 	return lane
 }
 
-// request carries the placeholder in X-Key, and other fields given as name and value.
-func (r *rig) request(method string, fields ...string) *http.Request {
+// request returns a request with the placeholder in X-Key, and with further headers
+// given as pairs of name and value.
+func (r *fixture) request(method string, fields ...string) *http.Request {
 	req, err := http.NewRequest(method, "https://"+host+"/", nil)
 	must(r.t, err)
 	req.Header.Set("X-Key", placeholder)
@@ -126,7 +128,7 @@ func (r *rig) request(method string, fields ...string) *http.Request {
 }
 
 // open returns a reply whose body is unread.
-func (r *rig) open(req *http.Request) reply {
+func (r *fixture) open(req *http.Request) reply {
 	r.t.Helper()
 	res, err := r.client.Do(req)
 	must(r.t, err)
@@ -139,7 +141,7 @@ type reply struct {
 	text string
 }
 
-func (r *rig) do(req *http.Request) reply {
+func (r *fixture) do(req *http.Request) reply {
 	r.t.Helper()
 	res := r.open(req)
 	body, err := io.ReadAll(res.Body)
@@ -148,8 +150,8 @@ func (r *rig) do(req *http.Request) reply {
 	return res
 }
 
-// raw sends text over TLS and returns all that comes back.
-func (r *rig) raw(text string) string {
+// sendRaw sends text over TLS and returns all that comes back.
+func (r *fixture) sendRaw(text string) string {
 	conn := tls.Client(r.connect(), r.tls)
 	_, err := io.WriteString(conn, text)
 	must(r.t, err)
@@ -157,14 +159,14 @@ func (r *rig) raw(text string) string {
 	return string(got)
 }
 
-func (r *rig) requests() []*http.Request {
+func (r *fixture) requests() []*http.Request {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.heard)
 }
 
-// refused fails the test unless these are the reasons given since it was last called.
-func (r *rig) refused(want ...refusal) {
+// wantRefusals fails the test unless these are the reasons given since it was last called.
+func (r *fixture) wantRefusals(want ...refusal) {
 	r.t.Helper()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -201,8 +203,8 @@ func expect(t testing.TB, r io.Reader, want string) {
 	equal(t, string(got), want)
 }
 
-// clean fails the test if text holds even the middle of the value.
-func clean(t testing.TB, text string) {
+// wantNoSecret fails the test if text holds even the middle of the value.
+func wantNoSecret(t testing.TB, text string) {
 	t.Helper()
 	if strings.Contains(strings.ToLower(text), "5e1f0c7a") {
 		t.Errorf("the value is in %q", text)

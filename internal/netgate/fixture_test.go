@@ -26,45 +26,46 @@ func TestMain(m *testing.M) {
 }
 
 const (
-	public = "203.0.113.7"
-	own    = "203.0.113.99"
+	publicIP = "203.0.113.7"
+	ownIP    = "203.0.113.99"
 )
 
-// A world is the network as a test describes it. No packet goes to its
-// addresses: a dial reaches the loopback server that stands for one, or is refused.
-type world struct {
-	dns     map[string][]string // other names resolve to public
+// A fakeNetwork is the network as a test describes it. No packet goes to its
+// addresses: a dial reaches the loopback server that servers maps the address to, or
+// is refused.
+type fakeNetwork struct {
+	dns     map[string][]string // other names resolve to publicIP
 	servers map[string]string
 	env     map[string]string
 	hub     uint16
 }
 
-// A rig is a Gate in a world, with a record of what it did there.
-type rig struct {
+// A fixture is a Gate on a fakeNetwork. It records what the Gate resolves and dials.
+type fixture struct {
 	*Gate
-	t      testing.TB
-	box    *box
-	addr   string // of the proxy
-	detach func()
-	log    bytes.Buffer
+	t         testing.TB
+	namespace *fakeNamespace
+	addr      string // of the proxy
+	detach    func()
+	logText   bytes.Buffer
 
 	mu                sync.Mutex
 	resolved, dialled []string
 }
 
-func newRig(t testing.TB, p Policy, w world) *rig {
-	r := &rig{t: t}
+func newFixture(t testing.TB, p Policy, w fakeNetwork) *fixture {
+	r := &fixture{t: t}
 	var err error
 	r.Gate, err = New(Options{
-		Lane: "fix-login", Policy: p, Log: &r.log,
+		Lane: "fix-login", Policy: p, Log: &r.logText,
 		Getenv:   func(name string) string { return w.env[name] },
 		HubPort:  func() uint16 { return w.hub },
-		OwnAddrs: func() ([]net.Addr, error) { return []net.Addr{&net.IPNet{IP: net.ParseIP(own)}}, nil },
+		OwnAddrs: func() ([]net.Addr, error) { return []net.Addr{&net.IPNet{IP: net.ParseIP(ownIP)}}, nil },
 		Resolve: func(_ context.Context, host string) (addrs []netip.Addr, err error) {
-			r.note(&r.resolved, host)
+			r.appendLocked(&r.resolved, host)
 			answer, ok := w.dns[host]
 			if !ok {
-				answer = []string{public}
+				answer = []string{publicIP}
 			}
 			for _, a := range answer {
 				addrs = append(addrs, netip.MustParseAddr(a))
@@ -72,7 +73,7 @@ func newRig(t testing.TB, p Policy, w world) *rig {
 			return addrs, nil
 		},
 		Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
-			r.note(&r.dialled, address)
+			r.appendLocked(&r.dialled, address)
 			switch server := w.servers[address]; server {
 			case "":
 				return nil, syscall.ECONNREFUSED
@@ -90,14 +91,14 @@ func newRig(t testing.TB, p Policy, w world) *rig {
 	return r
 }
 
-func (r *rig) note(list *[]string, s string) {
+func (r *fixture) appendLocked(list *[]string, s string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	*list = append(*list, s)
 }
 
-// did checks all that the Gate has resolved and dialled.
-func (r *rig) did(resolved, dialled []string) {
+// wantActivity fails the test unless the Gate has resolved and dialled exactly these.
+func (r *fixture) wantActivity(resolved, dialled []string) {
 	r.t.Helper()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -107,33 +108,33 @@ func (r *rig) did(resolved, dialled []string) {
 }
 
 // records closes the Gate and returns its log.
-func (r *rig) records() (all []record) {
+func (r *fixture) records() (all []logRecord) {
 	must(r.t, r.Close())
-	for line := range bytes.Lines(r.log.Bytes()) {
-		var rec record
+	for line := range bytes.Lines(r.logText.Bytes()) {
+		var rec logRecord
 		must(r.t, json.Unmarshal(line, &rec))
 		all = append(all, rec)
 	}
 	return all
 }
 
-// A wire is a client's connection to the Gate.
-type wire struct {
+// A clientConn is a client's connection to the Gate.
+type clientConn struct {
 	net.Conn
 	t  testing.TB
 	in *bufio.Reader
 }
 
-func (w wire) Read(p []byte) (int, error) { return w.in.Read(p) }
+func (w clientConn) Read(p []byte) (int, error) { return w.in.Read(p) }
 
-func (r *rig) wire() wire { return r.wireTo(r.addr) }
+func (r *fixture) dialProxy() clientConn { return r.dialAddr(r.addr) }
 
-func (r *rig) wireTo(address string) wire {
+func (r *fixture) dialAddr(address string) clientConn {
 	conn, err := net.Dial("tcp", address)
 	must(r.t, err)
 	r.t.Cleanup(func() { conn.Close() })
 	must(r.t, conn.SetDeadline(time.Now().Add(time.Minute)))
-	return wire{conn, r.t, bufio.NewReader(conn)}
+	return clientConn{conn, r.t, bufio.NewReader(conn)}
 }
 
 type reply struct {
@@ -142,7 +143,7 @@ type reply struct {
 }
 
 // send writes a request line and headers, and reads the reply.
-func (w wire) send(line string, headers ...string) reply {
+func (w clientConn) send(line string, headers ...string) reply {
 	w.t.Helper()
 	request := line + " HTTP/1.1\r\n"
 	if len(headers) == 0 {
@@ -155,7 +156,7 @@ func (w wire) send(line string, headers ...string) reply {
 	return w.reply()
 }
 
-func (w wire) reply() reply {
+func (w clientConn) reply() reply {
 	w.t.Helper()
 	resp, err := http.ReadResponse(w.in, nil) //nolint:bodyclose // closing would drain a tunnel
 	must(w.t, err)
@@ -167,9 +168,9 @@ func (w wire) reply() reply {
 	return reply{resp.StatusCode, resp.Status, string(body)}
 }
 
-func (r *rig) connect(hostport string) wire {
+func (r *fixture) connect(hostport string) clientConn {
 	r.t.Helper()
-	w := r.wire()
+	w := r.dialProxy()
 	if got := w.send("CONNECT " + hostport); got.code != http.StatusOK {
 		r.t.Fatalf("CONNECT %s: %v", hostport, got)
 	}
@@ -210,13 +211,14 @@ func serveWeb(t testing.TB, handle http.HandlerFunc) string {
 	return l.Addr().String()
 }
 
-// describe answers with the Host and the URL that it was asked for.
-func describe(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host, " ", r.RequestURI) }
+// echoHostAndURL answers with the Host and the URL that it was asked for.
+func echoHostAndURL(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host, " ", r.RequestURI) }
 
 func allow(entries ...string) Policy { return Policy{Allowed: entries} }
 
-func at(port, server string) world {
-	return world{servers: map[string]string{public + ":" + port: server}}
+// serverAt returns a network in which port of publicIP leads to server.
+func serverAt(port, server string) fakeNetwork {
+	return fakeNetwork{servers: map[string]string{publicIP + ":" + port: server}}
 }
 
 func must(t testing.TB, err error) {

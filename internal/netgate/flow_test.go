@@ -26,8 +26,8 @@ func TestUpdateClosesWhatItNoLongerAllows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			origin := serveTCP(t, echo)
-			r := newRig(t, c.before, world{servers: map[string]string{public + ":443": origin, "192.0.2.1:443": origin}})
-			open, opening := []wire{r.connect("a.test:443"), r.direct("a.test", 443)}, hello("a.test")
+			r := newFixture(t, c.before, fakeNetwork{servers: map[string]string{publicIP + ":443": origin, "192.0.2.1:443": origin}})
+			open, opening := []clientConn{r.connect("a.test:443"), r.dialDirect("a.test", 443)}, hello("a.test")
 			for _, w := range open {
 				_, _ = w.Write(opening)
 				_, err := w.in.Discard(len(opening))
@@ -36,14 +36,14 @@ func TestUpdateClosesWhatItNoLongerAllows(t *testing.T) {
 			must(t, r.Update(c.after))
 			for _, w := range open {
 				if c.stays {
-					w.echoes()
+					w.wantEcho()
 				} else {
-					w.ended()
+					w.wantClosed()
 				}
 			}
-			logged := slices.ContainsFunc(r.records(), func(rec record) bool { return rec.Reason == revoked.reason })
+			logged := slices.ContainsFunc(r.records(), func(rec logRecord) bool { return rec.Reason == revokedRefusal.reason })
 			if logged == c.stays || len(r.Blocked()) > 0 {
-				t.Errorf("blocked %v; log:\n%s", r.Blocked(), &r.log)
+				t.Errorf("blocked %v; log:\n%s", r.Blocked(), &r.logText)
 			}
 		})
 	}
@@ -57,13 +57,13 @@ func TestRevokeEndsHTTPAtBothEnds(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			hungUp := make(chan struct{})
-			r := newRig(t, allow("a.test"), at("80", serveTCP(t, func(conn net.Conn) {
+			r := newFixture(t, allow("a.test"), serverAt("80", serveTCP(t, func(conn net.Conn) {
 				defer close(hungUp)
 				_, _ = http.ReadRequest(bufio.NewReader(conn))
 				fmt.Fprint(conn, "HTTP/1.1 "+reply)
-				wire{conn, t, bufio.NewReader(conn)}.ended()
+				clientConn{conn, t, bufio.NewReader(conn)}.wantClosed()
 			})))
-			w := r.wire()
+			w := r.dialProxy()
 			fmt.Fprint(w, "GET http://a.test/ HTTP/1.1\r\nHost: a.test\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
 			for line := ""; line != "last\n"; {
 				var err error
@@ -73,9 +73,9 @@ func TestRevokeEndsHTTPAtBothEnds(t *testing.T) {
 			must(t, r.Update(allow()))
 			<-hungUp
 			if name != "an idle pooled connection" {
-				w.ended()
+				w.wantClosed()
 			}
-			if got := r.wire().send("GET http://a.test/"); got.code != http.StatusForbidden {
+			if got := r.dialProxy().send("GET http://a.test/"); got.code != http.StatusForbidden {
 				t.Errorf("a new request: got %v", got)
 			}
 		})
@@ -83,7 +83,7 @@ func TestRevokeEndsHTTPAtBothEnds(t *testing.T) {
 }
 
 func TestRevokeCatchesAConnectionInTheMaking(t *testing.T) {
-	r := newRig(t, allow("a.test:7"), at("7", serveTCP(t, echo)))
+	r := newFixture(t, allow("a.test:7"), serverAt("7", serveTCP(t, echo)))
 	dial, dialling := r.opts.Dial, make(chan struct{})
 	r.opts.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
 		close(dialling)
@@ -91,23 +91,23 @@ func TestRevokeCatchesAConnectionInTheMaking(t *testing.T) {
 		return dial(context.WithoutCancel(ctx), network, address)
 	}
 	r.attach()
-	w := r.wire()
+	w := r.dialProxy()
 	fmt.Fprint(w, "CONNECT a.test:7 HTTP/1.1\r\n\r\nping")
 	<-dialling
 	must(t, r.Update(allow()))
-	if got, _ := io.ReadAll(w); len(got) > 0 && string(got) != established {
+	if got, _ := io.ReadAll(w); len(got) > 0 && string(got) != connectReply {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestAHostAllowedLaterLosesItsAdvice(t *testing.T) {
-	r := newRig(t, allow(), at("80", serveWeb(t, describe)))
+	r := newFixture(t, allow(), serverAt("80", serveWeb(t, echoHostAndURL)))
 	for _, name := range []string{"a.test", "b.test"} {
-		r.wire().send("GET http://" + name + "/")
+		r.dialProxy().send("GET http://" + name + "/")
 		_, _ = r.resolver("udp").LookupHost(t.Context(), name+".")
 	}
 	must(t, r.Update(allow("a.test")))
-	if got := r.wire().send("GET http://a.test/"); got.code != http.StatusOK {
+	if got := r.dialProxy().send("GET http://a.test/"); got.code != http.StatusOK {
 		t.Errorf("got %v", got)
 	}
 	if b := r.Blocked(); len(b) != 2 || b[0].Host != "b.test:80" || b[1].Host != "b.test" {
@@ -116,11 +116,11 @@ func TestAHostAllowedLaterLosesItsAdvice(t *testing.T) {
 }
 
 func TestABadUpdateChangesNothing(t *testing.T) {
-	r := newRig(t, allow("a.test:7"), at("7", serveTCP(t, echo)))
+	r := newFixture(t, allow("a.test:7"), serverAt("7", serveTCP(t, echo)))
 	open := r.connect("a.test:7")
 	if err := r.Update(allow("*.com")); err == nil {
 		t.Error("a wildcard over a public suffix was accepted")
 	}
-	open.echoes()
-	r.connect("a.test:7").echoes()
+	open.wantEcho()
+	r.connect("a.test:7").wantEcho()
 }

@@ -17,18 +17,20 @@ import (
 
 const proxyAddress = "127.0.0.1:3128"
 
-// A box stands for a container's network namespace: each of its addresses is
-// an ephemeral loopback port of the test's.
-type box struct {
+// A fakeNamespace imitates a container's network namespace. It maps each address in it
+// to an ephemeral loopback port of the test.
+type fakeNamespace struct {
 	mu        sync.Mutex
 	listeners map[netip.AddrPort]string
 	dns       string
-	held      uint16 // a port that the lane's own server has, on every address
+	occupied  uint16 // a port that a server in the lane occupies, on every address
 }
 
-func newBox() *box { return &box{listeners: make(map[netip.AddrPort]string)} }
+func newFakeNamespace() *fakeNamespace {
+	return &fakeNamespace{listeners: make(map[netip.AddrPort]string)}
+}
 
-func (b *box) inside() Inside {
+func (b *fakeNamespace) inside() Inside {
 	return Inside{Proxy: proxyAddress, Listen: b.listen, ListenPacket: func(string) (net.PacketConn, error) {
 		conn, err := net.ListenPacket("udp", "127.0.0.1:0")
 		if err == nil {
@@ -38,11 +40,11 @@ func (b *box) inside() Inside {
 	}}
 }
 
-func (b *box) listen(network, address string) (net.Listener, error) {
+func (b *fakeNamespace) listen(network, address string) (net.Listener, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	at := netip.MustParseAddrPort(address)
-	if b.listeners[at] != "" || at.Port() == b.held {
+	if b.listeners[at] != "" || at.Port() == b.occupied {
 		return nil, syscall.EADDRINUSE
 	}
 	l, err := net.Listen(network, "127.0.0.1:0")
@@ -50,43 +52,43 @@ func (b *box) listen(network, address string) (net.Listener, error) {
 		return nil, err
 	}
 	b.listeners[at] = l.Addr().String()
-	return boxListener{l, sync.OnceFunc(func() {
+	return namespaceListener{l, sync.OnceFunc(func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		delete(b.listeners, at)
 	})}, nil
 }
 
-type boxListener struct {
+type namespaceListener struct {
 	net.Listener
 	free func()
 }
 
-func (l boxListener) Close() error {
+func (l namespaceListener) Close() error {
 	l.free()
 	return l.Listener.Close()
 }
 
-func (b *box) hold(port uint16) {
+func (b *fakeNamespace) occupy(port uint16) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.held = port
+	b.occupied = port
 }
 
-// real returns where the test reaches an address of the box.
-func (b *box) real(address string) string {
+// hostAddr returns the loopback address at which the test reaches address.
+func (b *fakeNamespace) hostAddr(address string) string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.listeners[netip.MustParseAddrPort(address)]
 }
 
-func (b *box) count() int {
+func (b *fakeNamespace) count() int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return len(b.listeners)
 }
 
-func (b *box) ports(addr netip.Addr) (ports []uint16) {
+func (b *fakeNamespace) ports(addr netip.Addr) (ports []uint16) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for at := range b.listeners {
@@ -98,27 +100,27 @@ func (b *box) ports(addr netip.Addr) (ports []uint16) {
 	return ports
 }
 
-// attach gives the rig a new container.
-func (r *rig) attach() {
+// attach attaches the Gate to a new fakeNamespace.
+func (r *fixture) attach() {
 	var err error
-	r.box = newBox()
-	r.detach, err = r.Attach(r.box.inside())
+	r.namespace = newFakeNamespace()
+	r.detach, err = r.Attach(r.namespace.inside())
 	must(r.t, err)
-	r.addr = r.box.real(proxyAddress)
+	r.addr = r.namespace.hostAddr(proxyAddress)
 }
 
-// resolver is Go's DNS client, asking the Gate over udp or tcp.
-func (r *rig) resolver(network string) *net.Resolver {
-	server := r.box.dns
+// resolver returns Go's DNS client, set to ask the Gate over network, "udp" or "tcp".
+func (r *fixture) resolver(network string) *net.Resolver {
+	server := r.namespace.dns
 	if network == "tcp" {
-		server = r.box.real(dnsAddress)
+		server = r.namespace.hostAddr(dnsAddress)
 	}
 	return &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, server)
 	}}
 }
 
-func (r *rig) lookup(name string) netip.Addr {
+func (r *fixture) lookup(name string) netip.Addr {
 	r.t.Helper()
 	addrs, err := r.resolver("udp").LookupNetIP(r.t.Context(), "ip", name+".")
 	if len(addrs) != 1 {
@@ -127,14 +129,14 @@ func (r *rig) lookup(name string) netip.Addr {
 	return addrs[0]
 }
 
-// direct connects as a client that knows of no proxy.
-func (r *rig) direct(name string, port uint16) wire {
+// dialDirect connects as a client that ignores the proxy settings does.
+func (r *fixture) dialDirect(name string, port uint16) clientConn {
 	r.t.Helper()
-	return r.wireTo(r.box.real(netip.AddrPortFrom(r.lookup(name), port).String()))
+	return r.dialAddr(r.namespace.hostAddr(netip.AddrPortFrom(r.lookup(name), port).String()))
 }
 
-// echoes checks that the connection leads to an echo server.
-func (w wire) echoes() {
+// wantEcho checks that the connection leads to an echo server.
+func (w clientConn) wantEcho() {
 	w.t.Helper()
 	fmt.Fprintln(w, "ping")
 	if got, err := w.in.ReadString('\n'); got != "ping\n" {
@@ -142,8 +144,8 @@ func (w wire) echoes() {
 	}
 }
 
-// ended checks that the Gate closes the connection.
-func (w wire) ended() {
+// wantClosed checks that the Gate closes the connection.
+func (w clientConn) wantClosed() {
 	w.t.Helper()
 	if _, err := io.Copy(io.Discard, w); errors.Is(err, os.ErrDeadlineExceeded) {
 		w.t.Error("the connection is still open")

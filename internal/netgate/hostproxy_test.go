@@ -10,8 +10,9 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// company is a network whose proxy wants me:hunter2, and quotes any other login.
-func company(t *testing.T, login string) world {
+// networkWithProxy returns a network whose proxy requires the login me:hunter2, and
+// quotes any other login in its error.
+func networkWithProxy(t *testing.T, login string) fakeNetwork {
 	proxy := serveWeb(t, func(w http.ResponseWriter, r *http.Request) {
 		switch auth := r.Header.Get("Proxy-Authorization"); {
 		case auth != "Basic bWU6aHVudGVyMg==":
@@ -24,15 +25,15 @@ func company(t *testing.T, login string) world {
 			fmt.Fprint(w, "proxied ", r.RequestURI)
 		}
 	})
-	return world{
+	return fakeNetwork{
 		env:     map[string]string{"http_proxy": login + "@10.0.0.1:3128", "HTTPS_PROXY": "http://" + login + "@10.0.0.1:3128", "no_proxy": "near.example.test"},
-		dns:     map[string][]string{"far.example.test": nil, "mixed.example.test": {public, "10.0.0.2"}},
-		servers: map[string]string{"10.0.0.1:3128": proxy, public + ":80": serveWeb(t, describe)},
+		dns:     map[string][]string{"far.example.test": nil, "mixed.example.test": {publicIP, "10.0.0.2"}},
+		servers: map[string]string{"10.0.0.1:3128": proxy, publicIP + ":80": serveWeb(t, echoHostAndURL)},
 	}
 }
 
-func TestChaining(t *testing.T) {
-	r := newRig(t, allow("*.example.test", "far.example.test:22"), company(t, "me:hunter2"))
+func TestThroughTheHostsProxy(t *testing.T) {
+	r := newFixture(t, allow("*.example.test", "far.example.test:22"), networkWithProxy(t, "me:hunter2"))
 	if got, err := io.ReadAll(r.connect("far.example.test:22")); string(got) != "hello from far.example.test:22" {
 		t.Errorf("tunnel: got %q, %v", got, err)
 	}
@@ -43,24 +44,24 @@ func TestChaining(t *testing.T) {
 		"GET http://mixed.example.test/":  "private",
 		"TRACE http://far.example.test/x": "TRACE would echo",
 	} {
-		if got := r.wire().send(line); !strings.Contains(got.body, want) {
+		if got := r.dialProxy().send(line); !strings.Contains(got.body, want) {
 			t.Errorf("%s: got %v, want %q", line, got, want)
 		}
 	}
 }
 
 func TestTheProxyPasswordStaysOutside(t *testing.T) {
-	r := newRig(t, allow("far.example.test"), company(t, "me:stale"))
+	r := newFixture(t, allow("far.example.test"), networkWithProxy(t, "me:stale"))
 	var seen string
 	for _, line := range []string{"GET http://far.example.test/", "CONNECT far.example.test:443"} {
-		got := r.wire().send(line)
+		got := r.dialProxy().send(line)
 		if got.code != http.StatusBadGateway || !strings.Contains(got.body, "407") {
 			t.Errorf("%s: got %v, want a 502 that mentions 407", line, got)
 		}
 		seen += got.status + got.body
 	}
 	must(t, r.Close())
-	if seen += r.log.String(); strings.Contains(seen, "stale") || strings.Contains(seen, "Basic") {
+	if seen += r.logText.String(); strings.Contains(seen, "stale") || strings.Contains(seen, "Basic") {
 		t.Errorf("the login is in:\n%s", seen)
 	}
 }

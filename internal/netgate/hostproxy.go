@@ -21,17 +21,20 @@ import (
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
-// address returns the HOST:PORT of an http or https URL.
-func address(u *url.URL) string {
+// hostPortOf returns the HOST:PORT of an http or https URL.
+func hostPortOf(u *url.URL) string {
 	return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), defaultPorts[u.Scheme]))
 }
 
-// hostProxy chooses the host's own proxy for a URL.
+// A hostProxy returns the proxy that the host's own settings choose for a URL, or nil.
+// The gate sends its outgoing connections through that proxy.
 type hostProxy func(*url.URL) (*url.URL, error)
 
+// readHostProxy reads HTTP_PROXY, HTTPS_PROXY and NO_PROXY, in upper or lower case.
 func readHostProxy(getenv func(string) string) (hostProxy, error) {
 	get := func(name string) string { return cmp.Or(getenv(name), getenv(strings.ToLower(name))) }
-	// httpproxy skips a setting that it cannot read, which would send traffic round the proxy.
+	// Validate the values here. httpproxy ignores one that it cannot parse, and traffic
+	// would then bypass the proxy.
 	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY"} {
 		value := get(name)
 		if value == "" {
@@ -49,21 +52,21 @@ func readHostProxy(getenv func(string) string) (hostProxy, error) {
 	return config.ProxyFunc(), nil
 }
 
-// pick returns the proxy for t, or nil.
-func (p hostProxy) pick(scheme string, t rule.Target) *url.URL {
+// forTarget returns the proxy for t, or nil.
+func (p hostProxy) forTarget(scheme string, t rule.Target) *url.URL {
 	proxy, _ := p(&url.URL{Scheme: scheme, Host: t.String()}) // fails only under CGI
 	return proxy
 }
 
-// proxyError is the status with which the host's proxy refused.
+// A proxyError is the HTTP status with which the host's proxy refused a request.
 type proxyError int
 
 func (e proxyError) Error() string {
 	return fmt.Sprintf("the host's proxy answered %d %s", int(e), http.StatusText(int(e)))
 }
 
-// open returns a connection whose other end is rt's target.
-func (g *Gate) open(ctx context.Context, rt route) (net.Conn, error) {
+// dialRoute connects to rt's target, through the host's proxy if rt has one.
+func (g *Gate) dialRoute(ctx context.Context, rt route) (net.Conn, error) {
 	conn, err := g.dial(ctx, rt.addrs)
 	if err != nil || rt.proxy == nil {
 		return conn, err
@@ -76,16 +79,16 @@ func (g *Gate) open(ctx context.Context, rt route) (net.Conn, error) {
 	if rt.proxy.Scheme == "https" {
 		tunnel = tls.Client(conn, &tls.Config{ServerName: rt.proxy.Hostname()})
 	}
-	if err := connect(tunnel, rt); err != nil {
+	if err := requestTunnel(tunnel, rt); err != nil {
 		conn.Close()
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	return tunnel, nil
 }
 
-// connect asks the host's proxy for a tunnel. Only the status of its answer is
-// passed on, since an error page can quote the password.
-func connect(proxy net.Conn, rt route) error {
+// requestTunnel sends CONNECT to the host's proxy. On a refusal it reports only the
+// status, because the proxy's error page can quote the password.
+func requestTunnel(proxy net.Conn, rt route) error {
 	req := &http.Request{
 		Method: http.MethodConnect,
 		URL:    &url.URL{Opaque: rt.target.String()},
@@ -99,7 +102,7 @@ func connect(proxy net.Conn, rt route) error {
 	if err := req.Write(proxy); err != nil {
 		return err
 	}
-	head := bufio.NewReader(byteReader{io.LimitReader(proxy, maxHeaderBytes)})
+	head := bufio.NewReader(oneByteReader{io.LimitReader(proxy, maxHeaderBytes)})
 	resp, err := http.ReadResponse(head, req) //nolint:bodyclose // the body is the tunnel
 	if err != nil {
 		return err
@@ -110,7 +113,8 @@ func connect(proxy net.Conn, rt route) error {
 	return nil
 }
 
-// byteReader keeps a buffer from reading ahead, into a server's greeting.
-type byteReader struct{ io.Reader }
+// A oneByteReader returns one byte for each Read. That stops a bufio.Reader from
+// reading past the proxy's reply and swallowing the first bytes that the server sends.
+type oneByteReader struct{ io.Reader }
 
-func (r byteReader) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), 1)]) }
+func (r oneByteReader) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), 1)]) }

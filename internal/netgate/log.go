@@ -1,0 +1,148 @@
+package netgate
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/laneward/laneward/internal/netgate/rule"
+)
+
+const (
+	maxBlocked  = 100
+	maxLogBytes = 8 << 20 // for each verdict, so that a flood of one verdict cannot hide the others
+)
+
+// Blocked is a host that the policy refused.
+type Blocked struct {
+	Host  string // name:port, or the name alone for a DNS look-up
+	Count int
+	Fix   string // the command or setting that allows it
+}
+
+// A logRecord is one line of the log. It has no field for a URL's path or a header, so
+// neither can be logged.
+type logRecord struct {
+	Time     time.Time `json:"time"`
+	Host     string    `json:"host,omitempty"`
+	Port     uint16    `json:"port,omitempty"`
+	Verdict  string    `json:"verdict"`
+	Rule     string    `json:"rule,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+	Sent     *int64    `json:"bytes_sent,omitempty"`
+	Received *int64    `json:"bytes_received,omitempty"`
+}
+
+// A decisionLog writes a Gate's log and keeps its list of blocked hosts. Both have a
+// size limit.
+type decisionLog struct {
+	now func() time.Time
+
+	mu      sync.Mutex
+	w       io.Writer
+	err     error          // the first error in writing
+	written map[string]int // bytes, by verdict
+	dropped int            // lines left out because of maxLogBytes
+	blocked []blockedTarget
+}
+
+type blockedTarget struct {
+	Blocked
+	target rule.Target
+}
+
+func newDecisionLog(w io.Writer, now func() time.Time) *decisionLog {
+	return &decisionLog{w: w, now: now, written: make(map[string]int)}
+}
+
+func (j *decisionLog) allowed(rt route) {
+	j.add(rt.target, logRecord{Verdict: "allowed", Rule: rt.rule.String()})
+}
+
+func (j *decisionLog) closed(t rule.Target, sent, received int64) {
+	j.add(t, logRecord{Verdict: "closed", Sent: &sent, Received: &received})
+}
+
+func (j *decisionLog) refused(t rule.Target, refused *refusal) {
+	verdict := "blocked"
+	if refused.failed() {
+		verdict = "failed"
+	}
+	j.add(t, logRecord{Verdict: verdict, Reason: refused.reason})
+	if refused.status == http.StatusForbidden {
+		j.countBlocked(t, refused.fix)
+	}
+}
+
+// countBlocked adds one refusal of t to the list of blocked hosts.
+func (j *decisionLog) countBlocked(t rule.Target, fix string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if i := slices.IndexFunc(j.blocked, func(b blockedTarget) bool { return b.target == t }); i >= 0 {
+		j.blocked[i].Count++
+	} else if len(j.blocked) < maxBlocked {
+		host := strings.TrimSuffix(t.String(), ":0") // a DNS look-up has no port
+		j.blocked = append(j.blocked, blockedTarget{Blocked{Host: host, Count: 1, Fix: fix}, t})
+	}
+}
+
+// forgetBlocked removes the hosts for which fixed returns true from the list of
+// blocked hosts, because the advice on how to allow them is out of date.
+func (j *decisionLog) forgetBlocked(fixed func(rule.Target) bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.blocked = slices.DeleteFunc(j.blocked, func(b blockedTarget) bool { return fixed(b.target) })
+}
+
+func (j *decisionLog) blockedHosts() (hosts []Blocked) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, b := range j.blocked {
+		hosts = append(hosts, b.Blocked)
+	}
+	return hosts
+}
+
+// add logs r for t, unless the lines with r's verdict have reached maxLogBytes.
+func (j *decisionLog) add(t rule.Target, r logRecord) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.written[r.Verdict] >= maxLogBytes {
+		j.dropped++
+		return
+	}
+	r.Host, r.Port = t.Host, t.Port
+	j.written[r.Verdict] += j.write(r)
+	if j.written[r.Verdict] >= maxLogBytes {
+		j.write(logRecord{Verdict: "truncated", Reason: "further " + r.Verdict + " lines are left out"})
+	}
+}
+
+// write writes one line and returns its length. It does not buffer, so that the line
+// survives a crash. The caller holds j.mu.
+func (j *decisionLog) write(r logRecord) int {
+	r.Time = j.now().UTC()
+	line, err := json.Marshal(r)
+	if err == nil {
+		_, err = j.w.Write(append(line, '\n'))
+	}
+	if err != nil && j.err == nil {
+		j.err = fmt.Errorf("write the network log: %w", err)
+	}
+	return len(line) + 1
+}
+
+func (j *decisionLog) close() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.dropped > 0 {
+		j.write(logRecord{Verdict: "truncated", Reason: fmt.Sprintf("%d lines were left out", j.dropped)})
+		j.dropped = 0
+	}
+	return j.err
+}
