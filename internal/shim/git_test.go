@@ -11,9 +11,9 @@ import (
 	"testing"
 )
 
-// newTrap returns a lane with a stash and a change, and a function that runs
+// newSideEffectDetector returns a lane with a stash and a change, and a function that runs
 // git there and reports whether a file was written or a program run.
-func newTrap(t *testing.T) (root string, springs func(Call) bool) {
+func newSideEffectDetector(t *testing.T) (root string, springs func(Call) bool) {
 	root = tempDir(t)
 	lane := newRepo(t, root+"/lane")
 	write(t, root+"/program", "#!/bin/sh\n: >'"+root+"/mark'\n")
@@ -22,13 +22,13 @@ func newTrap(t *testing.T) (root string, springs func(Call) bool) {
 	git(t, lane, "stash", "-q")
 	write(t, lane+"/a.txt", "needle --\n")
 	return root, func(c Call) bool {
-		_, _ = tryGit(c) // git may fail after it has done the deed
+		_, _ = tryGit(c) // git may fail after it has written the file or run the program
 		return os.Remove(root+"/mark") == nil
 	}
 }
 
 func TestRefusedOptionsReallyAct(t *testing.T) {
-	root, springs := newTrap(t)
+	root, springs := newSideEffectDetector(t)
 	for _, line := range []string{
 		"grep -O@/program needle", "grep -niO@/program needle", "grep --open=@/program needle",
 		"grep -e -- -O@/program", "log --output=@/mark", "log --decorate --output @/mark",
@@ -48,7 +48,7 @@ func TestRefusedOptionsReallyAct(t *testing.T) {
 }
 
 func TestRefusedOptionsAreTextWhereTheyRun(t *testing.T) {
-	root, springs := newTrap(t)
+	root, springs := newSideEffectDetector(t)
 	ran := 0
 	for _, name := range []string{"log", "show", "diff", "diff-tree", "rev-list", "shortlog", "blame", "stash list", "grep"} {
 		for _, before := range []string{"--", "--end-of-options", "-S", "-G", "-O", "-I", "-L", "-e", "-f", "--grep", "--author"} {
@@ -70,7 +70,7 @@ func TestRefusedOptionsAreTextWhereTheyRun(t *testing.T) {
 }
 
 func TestEnvironmentCannotStandInForOptions(t *testing.T) {
-	root, springs := newTrap(t)
+	root, springs := newSideEffectDetector(t)
 	for _, env := range []string{
 		"GIT_EXTERNAL_DIFF=@/program", "GIT_CONFIG_PARAMETERS='diff.external=@/program'",
 		"GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=diff.external GIT_CONFIG_VALUE_0=@/program",
@@ -120,7 +120,7 @@ func TestGoBuildIsStamped(t *testing.T) {
 	build := func(strict string) ([]byte, error) {
 		cmd := exec.Command("go", "build", "-o", root+"/hello")
 		cmd.Dir = lane
-		cmd.Env = append(plainEnv(os.Environ()), "PATH="+root+":"+os.Getenv("PATH"), "GOFLAGS=-buildvcs=auto", "GOWORK=off",
+		cmd.Env = append(sanitizeEnv(os.Environ()), "PATH="+root+":"+os.Getenv("PATH"), "GOFLAGS=-buildvcs=auto", "GOWORK=off",
 			"TEST_GIT="+realGit, "TEST_WORKTREE="+lane, "TEST_STRICT="+strict, "TEST_LOG="+root+"/refused")
 		return cmd.CombinedOutput()
 	}

@@ -10,13 +10,13 @@ import (
 
 const (
 	lfsVersion = "version https://git-lfs.github.com/spec/v1"
-	// Git LFS takes nothing of this size or more for a pointer.
+	// Git LFS never treats a file of this size or more as a pointer.
 	lfsPointerLimit = 1024
 )
 
-// LFSClean is Git LFS's clean filter without its store: it turns a file's
-// content into the pointer that git holds for it, so that a touched file
-// compares as unchanged. Empty input and a pointer pass through.
+// LFSClean does what Git LFS's clean filter does, but stores nothing. It turns a
+// file's content into the pointer that git holds for it, so that a file that was only
+// touched compares as unchanged. Empty input and a pointer are copied as they are.
 func LFSClean(in io.Reader, out io.Writer) error {
 	head, err := io.ReadAll(io.LimitReader(in, lfsPointerLimit))
 	if err != nil {
@@ -39,7 +39,8 @@ func LFSClean(in io.Reader, out io.Writer) error {
 func isLFSPointer(text string) bool {
 	var lines []string
 	for line := range strings.Lines(strings.TrimSpace(text)) {
-		if line = strings.TrimRight(line, "\r\n"); line != "" && !strings.HasPrefix(line, "ext-") {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" && !strings.HasPrefix(line, "ext-") {
 			lines = append(lines, line)
 		}
 	}

@@ -18,7 +18,7 @@ type option struct{ name, value string }
 // parse splits a command line. Git neither bundles nor abbreviates the options
 // that come before the subcommand.
 func parse(args []string) command {
-	const valued = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --shallow-file " +
+	const withValue = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --shallow-file " +
 		"--attr-source --upload-pack --receive-pack"
 	var cmd command
 	for len(args) > 0 {
@@ -32,12 +32,13 @@ func parse(args []string) command {
 			return command{cmd.globals, "help", args}
 		case !strings.HasPrefix(word, "-"):
 			return command{cmd.globals, word, args}
-		case among(word, valued) && len(args) > 0:
+		case inList(word, withValue) && len(args) > 0:
 			o.value, args = args[0], args[1:]
 		case strings.HasPrefix(word, "--"):
 			o.name, o.value, _ = strings.Cut(word, "=")
 		case strings.HasPrefix(word, "-c"):
-			// Git rejects -ckey=value. With no value it is never inert.
+			// Git rejects -ckey=value. Record it without a value, so that it never counts as
+			// harmless.
 			o.name = "-c"
 		}
 		cmd.globals = append(cmd.globals, o)
@@ -45,12 +46,12 @@ func parse(args []string) command {
 	return cmd
 }
 
-// syntax lists, with spaces between them, the options of a subcommand that
-// matter here. One that ends in "=" takes a value, attached or as the next
-// word. An option that is not listed is read as a flag.
+// A syntax is a space-separated list of those options of a subcommand that matter to
+// the shim. An option that ends in "=" takes a value, attached or as the next word. An
+// option that is not listed is read as a flag with no value.
 type syntax string
 
-// arguments is what follows a subcommand.
+// arguments holds the words after a subcommand, sorted into options and operands.
 type arguments struct {
 	options  []option
 	operands []string
@@ -58,11 +59,13 @@ type arguments struct {
 	leading int
 }
 
-// scan reads args as git's option parser does: short options bundle, long ones
-// may be abbreviated, and "--" ends them unless it is an option's value.
-func (s syntax) scan(args []string) arguments { return scan(args, s.lookup) }
+// scan parses args as git does: short options may be bundled, long ones may be
+// abbreviated, and "--" ends the options unless it is an option's value.
+func (s syntax) scan(args []string) arguments { return scanWith(args, s.lookup) }
 
-func scan(args []string, lookup func(typed string) (name string, valued bool)) arguments {
+// scanWith is syntax.scan with any lookup, which returns an option's full name and
+// whether it takes a value.
+func scanWith(args []string, lookup func(typed string) (name string, takesValue bool)) arguments {
 	a := arguments{leading: len(args)}
 	for i := 0; i < len(args); i++ {
 		word := args[i]
@@ -76,16 +79,16 @@ func scan(args []string, lookup func(typed string) (name string, valued bool)) a
 			a.operands = append(a.operands, word)
 		case word[1] == '-':
 			typed, value, attached := strings.Cut(word, "=")
-			name, valued := lookup(typed)
-			if valued && !attached && i+1 < len(args) {
+			name, takesValue := lookup(typed)
+			if takesValue && !attached && i+1 < len(args) {
 				i++
 				value = args[i]
 			}
 			a.options = append(a.options, option{name, value})
 		default:
 			for j := 1; j < len(word); j++ {
-				name, valued := lookup("-" + word[j:j+1])
-				if !valued {
+				name, takesValue := lookup("-" + word[j:j+1])
+				if !takesValue {
 					a.options = append(a.options, option{name: name})
 					continue
 				}
@@ -102,32 +105,33 @@ func scan(args []string, lookup func(typed string) (name string, valued bool)) a
 	return a
 }
 
-// lookup returns an option's full name. An exact match wins; otherwise the
-// first long option that typed abbreviates does.
-func (s syntax) lookup(typed string) (name string, valued bool) {
+// lookup returns the full name of the option that was typed, and whether it takes a
+// value. An exact match wins. Otherwise it is the first long option that typed
+// abbreviates.
+func (s syntax) lookup(typed string) (name string, takesValue bool) {
 	name = typed
 	for entry := range strings.FieldsSeq(string(s)) {
-		full, takesValue := strings.CutSuffix(entry, "=")
+		full, entryTakesValue := strings.CutSuffix(entry, "=")
 		if full == typed {
-			return full, takesValue
+			return full, entryTakesValue
 		}
 		if name == typed && len(typed) > len("--") && strings.HasPrefix(full, typed) {
-			name, valued = full, takesValue
+			name, takesValue = full, entryTakesValue
 		}
 	}
-	return name, valued
+	return name, takesValue
 }
 
 func endsOptions(word string) bool { return word == "--" || word == "--end-of-options" }
 
-// has reports whether one of the named options is present.
+// has reports whether any of the space-separated options in names is present.
 func (a arguments) has(names string) bool {
-	return slices.ContainsFunc(a.options, func(o option) bool { return among(o.name, names) })
+	return slices.ContainsFunc(a.options, func(o option) bool { return inList(o.name, names) })
 }
 
-// only reports whether no option but the named ones is present.
+// only reports whether every option that is present is in the space-separated names.
 func (a arguments) only(names string) bool {
-	return !slices.ContainsFunc(a.options, func(o option) bool { return !among(o.name, names) })
+	return !slices.ContainsFunc(a.options, func(o option) bool { return !inList(o.name, names) })
 }
 
 // value returns the last value of an option, or "".
@@ -148,9 +152,9 @@ func (a arguments) operand(i int) string {
 	return ""
 }
 
-// among reports whether word is in a list with spaces between its entries. A
-// syntax serves as such a list.
-func among(word, list string) bool {
+// inList reports whether word is in a space-separated list. It ignores a trailing "="
+// on an entry, so that a syntax can be the list.
+func inList(word, list string) bool {
 	for entry := range strings.FieldsSeq(list) {
 		if strings.TrimSuffix(entry, "=") == word {
 			return true

@@ -19,53 +19,57 @@ const (
 	lsRemoteSyntax    syntax = uploadPackOptions + "--sort= -o= --server-option="
 )
 
-// elsewhere reports whether a call is on another repository, or on none.
+// isOutsideLane reports whether a call acts on a repository other than the lane's, or
+// on none.
 //
-// It looks once and git looks again, so a lane that moves a link in between
-// can have a call passed through. That call meets the read-only mount.
-func (p Policy) elsewhere(cmd command, c Call) bool {
+// Git resolves the paths again after this check, so a lane that moves a symbolic link
+// in between can get a call through. The read-only mount still stops that call.
+func (p Policy) isOutsideLane(cmd command, c Call) bool {
 	if !filepath.IsAbs(p.Worktree) || !filepath.IsAbs(c.Dir) {
 		return false
 	}
 	worktree := resolve("/", p.Worktree)
-	at := locate(cmd, c)
+	loc := locate(cmd, c)
 	outside := func(dir, path string) bool { return !within(worktree, resolve(dir, path)) }
 
 	switch cmd.name {
 	case "init", "init-db":
 		a := initSyntax.scan(cmd.args)
-		target, separate := resolve(at.dir, a.operand(0)), a.value("--separate-git-dir")
+		target := resolve(loc.dir, a.operand(0))
+		separate := a.value("--separate-git-dir")
 		if len(a.operands) > 0 && (a.has("--bare") || arguments{options: cmd.globals}.has("--bare")) {
-			at.gitDir = "" // a bare repository is made where the operand says
+			loc.gitDir = "" // a bare repository is made where the operand says
 		}
-		return outside(target, at.gitDir) && (separate == "" || outside(at.dir, separate))
+		return outside(target, loc.gitDir) && (separate == "" || outside(loc.dir, separate))
 	case "clone":
 		a := cloneSyntax.scan(cmd.args)
 		separate := a.value("--separate-git-dir")
-		return outside(at.dir, a.operand(1)) && (separate == "" || outside(at.dir, separate)) &&
-			(at.workTree == "" || outside(at.dir, at.workTree))
+		return outside(loc.dir, a.operand(1)) && (separate == "" || outside(loc.dir, separate)) &&
+			(loc.workTree == "" || outside(loc.dir, loc.workTree))
 	case "ls-remote":
-		// A remote's name resolves to a path in the worktree, as "." does.
+		// A remote's name, such as origin, resolves to a path in the worktree, so it counts as
+		// the lane's like ".".
 		a := lsRemoteSyntax.scan(cmd.args)
-		if url := a.operand(0); !a.has(uploadPackOptions) && (strings.Contains(url, ":") || outside(at.dir, url)) {
+		url := a.operand(0)
+		if !a.has(uploadPackOptions) && (strings.Contains(url, ":") || outside(loc.dir, url)) {
 			return true
 		}
 	}
 
-	lane := filepath.Join(worktree, ".git")
-	gitDir := at.findGitDir(lane)
-	return gitDir == "" || !within(lane, gitDir) && !within(lane, at.commonDirOf(gitDir))
+	laneGitDir := filepath.Join(worktree, ".git")
+	gitDir := loc.findGitDir(laneGitDir)
+	return gitDir == "" || !within(laneGitDir, gitDir) && !within(laneGitDir, loc.commonDirOf(gitDir))
 }
 
-// location is where a call's options and environment point git. All but dir
-// are as given, and empty if they were not.
+// A location holds the paths that a call's options and environment give git. dir is
+// absolute. The others are as the call gave them, or empty.
 type location struct {
 	dir                         string
 	gitDir, commonDir, workTree string
 }
 
 func locate(cmd command, c Call) location {
-	at := location{
+	loc := location{
 		dir:       resolve("/", c.Dir),
 		gitDir:    getenv(c.Env, "GIT_DIR"),
 		commonDir: getenv(c.Env, "GIT_COMMON_DIR"),
@@ -74,26 +78,26 @@ func locate(cmd command, c Call) location {
 	for _, o := range cmd.globals {
 		switch {
 		case o.name == "-C":
-			at.dir = resolve(at.dir, o.value)
+			loc.dir = resolve(loc.dir, o.value)
 		case o.name == "--git-dir":
-			at.gitDir = o.value
+			loc.gitDir = o.value
 		case o.name == "--work-tree":
-			at.workTree = o.value
-		case o.name == "--bare" && at.gitDir == "":
-			at.gitDir = at.dir
+			loc.workTree = o.value
+		case o.name == "--bare" && loc.gitDir == "":
+			loc.gitDir = loc.dir
 		}
 	}
-	return at
+	return loc
 }
 
 // findGitDir returns the git directory that git would use, or "".
-func (at location) findGitDir(lane string) string {
-	if at.gitDir != "" {
-		return followGitfile(resolve(at.dir, at.gitDir))
+func (loc location) findGitDir(laneGitDir string) string {
+	if loc.gitDir != "" {
+		return followGitfile(resolve(loc.dir, loc.gitDir))
 	}
-	for dir := at.dir; ; dir = filepath.Dir(dir) {
+	for dir := loc.dir; ; dir = filepath.Dir(dir) {
 		for _, candidate := range []string{followGitfile(resolve(dir, ".git")), dir} {
-			if candidate == lane || at.isGitDir(candidate) {
+			if candidate == laneGitDir || loc.isGitDir(candidate) {
 				return candidate
 			}
 		}
@@ -103,21 +107,21 @@ func (at location) findGitDir(lane string) string {
 	}
 }
 
-// isGitDir applies git's test: a HEAD that names a ref or an object, with
-// objects and refs beside it or in the common directory.
-func (at location) isGitDir(dir string) bool {
+// isGitDir recognises a git directory as git does: its HEAD names a ref or an object,
+// and objects and refs are beside HEAD or in the common directory.
+func (loc location) isGitDir(dir string) bool {
 	head := firstLine(filepath.Join(dir, "HEAD"))
 	if !strings.HasPrefix(head, "ref:") && (len(head) < 40 || !isHex(head)) {
 		return false
 	}
-	common := at.commonDirOf(dir)
+	common := loc.commonDirOf(dir)
 	return isDir(filepath.Join(common, "objects")) && isDir(filepath.Join(common, "refs"))
 }
 
 // commonDirOf returns the directory that holds gitDir's objects and refs.
-func (at location) commonDirOf(gitDir string) string {
-	if at.commonDir != "" {
-		return resolve(at.dir, at.commonDir)
+func (loc location) commonDirOf(gitDir string) string {
+	if loc.commonDir != "" {
+		return resolve(loc.dir, loc.commonDir)
 	}
 	return resolve(gitDir, firstLine(filepath.Join(gitDir, "commondir")))
 }
@@ -131,9 +135,9 @@ func followGitfile(path string) string {
 	return path
 }
 
-// resolve returns the absolute path, free of symlinks, that path names from
-// dir. It goes an element at a time because ".." after a link leaves the
-// link's target, and because the last elements need not exist.
+// resolve returns the absolute path, without symbolic links, that path names when
+// starting from dir. It resolves one element at a time, because ".." after a link
+// means the parent of the link's target, and because the last elements need not exist.
 func resolve(dir, path string) string {
 	if filepath.IsAbs(path) {
 		dir = "/"

@@ -1,11 +1,11 @@
-// Package shim decides what a git call in a lane means and whether it may run.
+// Package shim decides whether a git call in a lane may run. Call Policy.Decide.
 //
-// The shim explains a boundary; it is not the boundary. The lane's git
-// directory is mounted read-only, so a call that slips past still cannot
+// The shim gives a clear message, but is not the security boundary. The lane's git
+// directory is mounted read-only, so a call that gets past the shim still cannot
 // change it.
 //
-// The package is linked into the guest, which starts once for every git call:
-// it imports neither net nor os/user and builds nothing at init.
+// The package is linked into the guest program, which starts once for every git call.
+// It therefore imports neither net nor os/user, and builds nothing at init.
 package shim
 
 import (
@@ -16,13 +16,13 @@ import (
 // ExitRefused is the exit status of a refused call.
 const ExitRefused = 86
 
-// Policy is the part of a lane's settings that the shim needs. The zero value
-// takes every call to be on the lane's repository.
+// Policy is the part of a lane's settings that the shim needs. The zero value treats
+// every call as one on the lane's repository.
 type Policy struct {
 	// Worktree is the lane's worktree. Its git directory is Worktree/.git.
 	Worktree string
-	// Strict turns off both exceptions: inert -c pairs, and calls on other
-	// repositories.
+	// Strict also refuses the two kinds of call that are otherwise let through: those with
+	// harmless -c settings, and mutations of other repositories.
 	Strict bool
 	// Setup is true while setup or checks run. A call that sets or unsets
 	// core.hooksPath is then skipped, so that hook installers succeed.
@@ -36,7 +36,7 @@ type Call struct {
 	Env  []string
 }
 
-// Action is what becomes of a call.
+// Action is what the shim does with a call.
 type Action int
 
 const (
@@ -61,7 +61,7 @@ type Decision struct {
 // starts no process.
 func (p Policy) Decide(c Call) Decision {
 	cmd := parse(c.Args)
-	if !p.Strict && p.elsewhere(cmd, c) {
+	if !p.Strict && p.isOutsideLane(cmd, c) {
 		return Decision{Action: Run, Args: c.Args, Env: c.Env}
 	}
 	for _, o := range cmd.globals {
@@ -78,7 +78,7 @@ func (p Policy) Decide(c Call) Decision {
 	if name, found := cmd.refusedOption(); found {
 		return refuse(cmd.name + " " + name)
 	}
-	return Decision{Action: Run, Args: c.Args, Env: plainEnv(c.Env)}
+	return Decision{Action: Run, Args: c.Args, Env: sanitizeEnv(c.Env)}
 }
 
 func refuse(untrusted string) Decision {
@@ -98,19 +98,19 @@ func refuse(untrusted string) Decision {
 	return Decision{Message: "REFUSED: git " + string(what) + " is not permitted. Laneward owns Git."}
 }
 
-// plainEnv returns env without the variables that are options by another
-// name. Git has many and adds more, so only the GIT_ names below are kept.
-func plainEnv(env []string) []string {
+// sanitizeEnv removes the variables that act as git options. Git has many and keeps
+// adding more, so every GIT_ variable is removed unless it is listed here.
+func sanitizeEnv(env []string) []string {
 	const kept = "GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_CEILING_DIRECTORIES " +
 		"GIT_DISCOVERY_ACROSS_FILESYSTEM GIT_OPTIONAL_LOCKS GIT_NO_REPLACE_OBJECTS GIT_FLUSH GIT_TERMINAL_PROMPT " +
 		"GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS"
-	var plain []string
+	var sanitized []string
 	for _, entry := range env {
 		name, _, _ := strings.Cut(entry, "=")
-		if !strings.HasPrefix(name, "GIT_") || among(name, kept) {
-			plain = append(plain, entry)
+		if !strings.HasPrefix(name, "GIT_") || inList(name, kept) {
+			sanitized = append(sanitized, entry)
 		}
 	}
 	// Git takes the pager "cat" to mean none, and prefers GIT_PAGER to PAGER.
-	return append(plain, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_SYSTEM=/dev/null", "GIT_PAGER=cat")
+	return append(sanitized, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_SYSTEM=/dev/null", "GIT_PAGER=cat")
 }

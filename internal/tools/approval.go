@@ -11,18 +11,19 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// ApprovalLife is how long a call waits for a person.
+// ApprovalLife is how long a call waits for a person's approval.
 const ApprovalLife = 10 * time.Minute
 
-// maxQuestion lets a person see a whole call in one chat message.
-const maxQuestion = 3000
+// maxQuestionBytes is small enough for a person to see a whole call in one chat
+// message.
+const maxQuestionBytes = 3000
 
-// Approval is a call that waits for a person.
+// Approval is a tool call that waits for a person to approve or reject it.
 type Approval struct {
 	ID        string    `json:"id"`
 	Tool      string    `json:"tool"`
 	Arguments Arguments `json:"arguments"`
-	// Caller says who called, and through what.
+	// Caller describes who made the call, and through which interface.
 	Caller string `json:"caller"`
 	// Lane and Checkout say whose settings the call runs with. Either may be empty.
 	Lane     string    `json:"lane_id"`
@@ -31,17 +32,20 @@ type Approval struct {
 	Expires  time.Time `json:"expires_at"`
 }
 
-// NewApproval returns an approval that begins now.
+// NewApproval returns an approval with a random id, which expires ApprovalLife after
+// now.
 func NewApproval(tool string, args Arguments, now time.Time) Approval {
 	var id [5]byte
 	_, _ = rand.Read(id[:]) // it never fails
 	return Approval{ID: fmt.Sprintf("tool:%x", id), Tool: tool, Arguments: args, Created: now, Expires: now.Add(ApprovalLife)}
 }
 
-// The approval of a lane named "tool" has eight digits.
+// approvalID requires ten digits, because the approval of a lane named "tool" has the
+// same prefix and eight.
 var approvalID = regexp.MustCompile(`^tool:[0-9a-f]{10}$`)
 
-// IsApprovalID tells the id of a tool's approval from that of a lane or its question.
+// IsApprovalID reports whether id belongs to a tool call's approval, and not to that
+// of a lane or a lane's question.
 func IsApprovalID(id string) bool { return approvalID.MatchString(id) }
 
 // Question is the call with its exact arguments, as one line that is safe to print.
@@ -49,11 +53,12 @@ func (a Approval) Question() string {
 	if len(a.Arguments) == 0 {
 		return a.Tool
 	}
-	return a.Tool + " " + plain.Line(encode(a.Arguments, ""))
+	return a.Tool + " " + plain.Line(readableJSON(a.Arguments, ""))
 }
 
-// encode returns JSON that is meant for reading. The value must be plain data.
-func encode(value any, indent string) string {
+// readableJSON returns value as JSON without HTML escapes. It ignores errors, so value
+// must be plain data.
+func readableJSON(value any, indent string) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

@@ -10,12 +10,25 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Arguments are those of one call, as encoding/json decodes them.
+// Arguments holds the arguments of one call, as encoding/json decodes them.
 type Arguments map[string]any
 
-func (a Arguments) text(name string) string { s, _ := a[name].(string); return s }
-func (a Arguments) number(name string) int  { n, _ := a[name].(float64); return int(n) }
-func (a Arguments) flag(name string) bool   { b, _ := a[name].(bool); return b }
+// text, number and flag return the zero value for an argument that is absent.
+
+func (a Arguments) text(name string) string {
+	s, _ := a[name].(string)
+	return s
+}
+
+func (a Arguments) number(name string) int {
+	n, _ := a[name].(float64)
+	return int(n)
+}
+
+func (a Arguments) flag(name string) bool {
+	b, _ := a[name].(bool)
+	return b
+}
 
 // Parameter describes one argument. Type is a type of JSON Schema.
 type Parameter struct {
@@ -24,10 +37,10 @@ type Parameter struct {
 	Description string `json:"description"`
 	Required    bool   `json:"required"`
 
-	fallback any      // as encoding/json would decode it
-	choices  []string // matched in any letter case
-	min, max float64  // both zero for any number
-	inner    object   // the schema of a list's items or an object's values
+	defaultValue  any      // with the type that encoding/json would decode it to
+	choices       []string // matched in any letter case
+	min, max      float64  // no range is enforced if both are zero
+	elementSchema object   // the schema of a list's items or an object's values
 }
 
 type object = map[string]any
@@ -37,8 +50,8 @@ func (t Tool) Schema() map[string]any {
 	properties, required := object{}, []string{}
 	for _, p := range t.Parameters {
 		schema := object{"type": p.Type, "description": p.Description}
-		if p.fallback != nil {
-			schema["default"] = p.fallback
+		if p.defaultValue != nil {
+			schema["default"] = p.defaultValue
 		}
 		if p.choices != nil {
 			schema["enum"] = p.choices
@@ -48,24 +61,26 @@ func (t Tool) Schema() map[string]any {
 		}
 		switch p.Type {
 		case "array":
-			schema["items"] = p.inner
+			schema["items"] = p.elementSchema
 		case "object":
-			schema["additionalProperties"] = p.inner
+			schema["additionalProperties"] = p.elementSchema
 		}
-		if properties[p.Name] = schema; p.Required {
+		properties[p.Name] = schema
+		if p.Required {
 			required = append(required, p.Name)
 		}
 	}
 	return object{"type": "object", "properties": properties, "required": required, "additionalProperties": false}
 }
 
-// Usage is t's name and its KEY=VALUE words, with their defaults.
+// Usage returns a one-line synopsis: t's name, then KEY=VALUE for each parameter, with
+// its default if it has one.
 func (t Tool) Usage() string {
 	words := []string{t.Name}
 	for _, p := range t.Parameters {
 		word := p.Name + "=" + strings.ToUpper(p.Type)
-		if p.fallback != nil {
-			word = p.Name + "=" + strings.Trim(encode(p.fallback, ""), `"`)
+		if p.defaultValue != nil {
+			word = p.Name + "=" + strings.Trim(readableJSON(p.defaultValue, ""), `"`)
 		}
 		if !p.Required {
 			word = "[" + word + "]"
@@ -75,47 +90,49 @@ func (t Tool) Usage() string {
 	return strings.Join(words, " ")
 }
 
-func (t Tool) misuse(format string, args ...any) error {
+func (t Tool) usageError(format string, args ...any) error {
 	return fault.Input(format, args...).Hint("%s", t.Usage())
 }
 
 func (t Tool) parameter(name string) (Parameter, error) {
 	i := slices.IndexFunc(t.Parameters, func(p Parameter) bool { return p.Name == name })
 	if i < 0 {
-		return Parameter{}, t.misuse("%s has no argument %.64q", t.Name, name)
+		return Parameter{}, t.usageError("%s has no argument %.64q", t.Name, name)
 	}
 	return t.Parameters[i], nil
 }
 
-// ParseArguments reads KEY=VALUE words. A string is taken as it stands, and any other value as JSON.
+// ParseArguments parses KEY=VALUE words from a command line. The value of a string
+// parameter is taken literally, and any other is parsed as JSON.
 func ParseArguments(t Tool, words []string) (Arguments, error) {
 	args := Arguments{}
 	for _, word := range words {
 		name, text, ok := strings.Cut(word, "=")
 		if !ok {
-			return nil, t.misuse("%.64q is not KEY=VALUE", word)
+			return nil, t.usageError("%.64q is not KEY=VALUE", word)
 		}
 		p, err := t.parameter(name)
 		if err != nil {
 			return nil, err
 		}
 		if _, twice := args[name]; twice {
-			return nil, t.misuse("%s is given twice", name)
+			return nil, t.usageError("%s is given twice", name)
 		}
 		if p.Type == "boolean" {
 			text = strings.ToLower(text)
 		}
 		var value any
 		if p.Type == "string" || json.Unmarshal([]byte(text), &value) != nil {
-			value = text // complete says what is wrong with it
+			value = text // checkArguments reports a value of the wrong type
 		}
 		args[name] = value
 	}
-	return t.complete(args)
+	return t.checkArguments(args)
 }
 
-// complete checks args, and returns a copy with the defaults. A null counts as absent.
-func (t Tool) complete(args Arguments) (Arguments, error) {
+// checkArguments validates args, and returns a copy with the defaults filled in. A
+// null counts as absent.
+func (t Tool) checkArguments(args Arguments) (Arguments, error) {
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		if _, err := t.parameter(name); err != nil {
 			return nil, err
@@ -127,19 +144,20 @@ func (t Tool) complete(args Arguments) (Arguments, error) {
 		case value != nil:
 			checked, ok := p.accept(value)
 			if !ok {
-				return nil, t.misuse("%s must be %s", p.Name, p.expects())
+				return nil, t.usageError("%s must be %s", p.Name, p.expected())
 			}
 			all[p.Name] = checked
 		case p.Required:
-			return nil, t.misuse("%s needs %s", t.Name, p.Name)
-		case p.fallback != nil:
-			all[p.Name] = p.fallback
+			return nil, t.usageError("%s needs %s", t.Name, p.Name)
+		case p.defaultValue != nil:
+			all[p.Name] = p.defaultValue
 		}
 	}
 	return all, nil
 }
 
-// accept reports whether p takes a value, and returns its usual spelling.
+// accept reports whether value is valid for p. It returns the value, in its listed
+// spelling if p has choices.
 func (p Parameter) accept(value any) (any, bool) {
 	switch v := value.(type) {
 	case string:
@@ -160,12 +178,13 @@ func (p Parameter) accept(value any) (any, bool) {
 	return nil, false
 }
 
-func (p Parameter) expects() string {
+// expected describes the values that p accepts, for an error message.
+func (p Parameter) expected() string {
 	switch {
 	case p.choices != nil:
 		return "one of " + strings.Join(p.choices, ", ")
 	case p.max != 0:
-		return "a whole number from " + encode(p.min, "") + " to " + encode(p.max, "")
+		return "a whole number from " + readableJSON(p.min, "") + " to " + readableJSON(p.max, "")
 	}
 	return map[string]string{
 		"string": "a string", "integer": "a whole number", "number": "a number", "boolean": "true or false",

@@ -21,7 +21,7 @@ func greeter(changes Arguments) Arguments {
 }
 
 func TestACreatedToolWaitsAndThenWorks(t *testing.T) {
-	r := newRig(t, nil)
+	r := newFixture(t, nil)
 	set := r.set()
 	result := set.Call(t.Context(), "create_tool", greeter(Arguments{"description": "Greets\u202e\n."}))
 	if files, _ := os.ReadDir(r.Dir); result.Success || result.ApprovalID != r.asked[0].ID || len(files) > 0 {
@@ -34,12 +34,12 @@ func TestACreatedToolWaitsAndThenWorks(t *testing.T) {
 	contains(t, set.RunApproved(t.Context(), r.asked[0]).Error, "exists already")
 	contains(t, set.Call(t.Context(), "greet", Arguments{"who": "x"}).Error, "there is no tool")
 
-	if got := r.works("greet", Arguments{"who": "$(id) {times}; a", "times": -2.0}); got != "$(id) {times}; a x-2 {other}\n" {
+	if got := r.mustSucceed("greet", Arguments{"who": "$(id) {times}; a", "times": -2.0}); got != "$(id) {times}; a x-2 {other}\n" {
 		t.Errorf("got %q", got)
 	}
 	r.ran = nil
 	for _, who := range []string{"-e", "--help", "@x", "/etc/hostname", "../x", "a/../../x", "..", "~/x", " <x", "FILE:///x", "a\x00-e", "https://other.test/"} {
-		r.fails("greet", Arguments{"who": who})
+		r.mustFail("greet", Arguments{"who": who})
 	}
 	if len(r.ran) > 0 {
 		t.Errorf("it ran %q", r.ran)
@@ -50,7 +50,7 @@ func TestACreatedToolWaitsAndThenWorks(t *testing.T) {
 }
 
 func TestNobodyIsAskedAboutABadTool(t *testing.T) {
-	r := newRig(t, nil)
+	r := newFixture(t, nil)
 	for want, changes := range map[string]Arguments{
 		"name must be":        {"name": "../greet"},
 		"built-in":            {"name": "read_url"},
@@ -61,9 +61,9 @@ func TestNobodyIsAskedAboutABadTool(t *testing.T) {
 		"cannot hold a JSON":  {"command": []any{"echo", 1.0}},
 		"must be one of":      {"parameters": []any{object{"name": "who", "type": "file"}}},
 		`unknown field "typ"`: {"parameters": []any{object{"name": "who", "typ": "string"}}},
-		"too many":            {"description": strings.Repeat("x", maxQuestion)},
+		"too many":            {"description": strings.Repeat("x", maxQuestionBytes)},
 	} {
-		r.fails("create_tool", greeter(changes), want)
+		r.mustFail("create_tool", greeter(changes), want)
 	}
 	if len(r.asked) > 0 {
 		t.Errorf("asked %v", r.asked)
@@ -73,14 +73,14 @@ func TestNobodyIsAskedAboutABadTool(t *testing.T) {
 func TestABrokenFileHidesNoOtherTool(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"greet.json": "\ufeff" + strings.ReplaceAll(encode(greeter(nil), " "), "\n", "\r\n"), "copy.json": encode(greeter(nil), ""), "cut.json": "{", "notes.txt": "",
+		"greet.json": "\ufeff" + strings.ReplaceAll(readableJSON(greeter(nil), " "), "\n", "\r\n"), "copy.json": readableJSON(greeter(nil), ""), "cut.json": "{", "notes.txt": "",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
 	var warnings []string
-	if found := discover(dir, func(err error) { warnings = append(warnings, err.Error()) }); len(found) != 1 || len(warnings) != 2 {
+	if found := loadSavedTools(dir, func(err error) { warnings = append(warnings, err.Error()) }); len(found) != 1 || len(warnings) != 2 {
 		t.Fatalf("found %v, with the warnings %q", found, warnings)
 	}
 	contains(t, strings.Join(warnings, "\n"), "must be named greet.json", "cut.json")

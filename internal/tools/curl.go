@@ -19,10 +19,10 @@ func curlRequest() Tool {
 		Description: "Make an HTTP request to an allowed host, and return the body. To read a web page, use read_url.",
 		Parameters: []Parameter{
 			urlParameter,
-			{Name: "method", Type: "string", fallback: "GET", choices: []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"}, Description: "HEAD returns the headers."},
-			{Name: "headers", Type: "object", inner: object{"type": "string"}, Description: "Request headers, by name."},
+			{Name: "method", Type: "string", defaultValue: "GET", choices: []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"}, Description: "HEAD returns the headers."},
+			{Name: "headers", Type: "object", elementSchema: object{"type": "string"}, Description: "Request headers, by name."},
 			{Name: "data", Type: "string", Description: "The request's body, sent as it stands. It never names a file."},
-			{Name: "follow_redirects", Type: "boolean", fallback: true, Description: "Each hop must be allowed too."},
+			{Name: "follow_redirects", Type: "boolean", defaultValue: true, Description: "Each hop must be allowed too."},
 			timeoutParameter,
 			{Name: "pipe", Type: "string", Description: "A jq filter for a JSON body, such as .items[0].name"},
 		},
@@ -39,11 +39,12 @@ func runCurl(ctx context.Context, h *Host, args Arguments) (string, error) {
 	filter := strings.TrimSpace(args.text("pipe"))
 	var worker *convert.Worker
 	if filter != "" {
-		if worker, err = h.converter(args.text("url")); err != nil {
+		if worker, err = h.startConverter(args.text("url")); err != nil {
 			return "", err
 		}
 		defer worker.Close()
-		if _, err := worker.JQ(ctx, filter, nil); err != nil { // first, since the request may change something
+		// Check the filter before the request, which may have side effects.
+		if _, err := worker.JQ(ctx, filter, nil); err != nil {
 			return "", fmt.Errorf("pipe: %w", err)
 		}
 	}
@@ -56,8 +57,8 @@ func runCurl(ctx context.Context, h *Host, args Arguments) (string, error) {
 		return "", err
 	case resp.location != "":
 		return fmt.Sprintf("HTTP %d, a redirect to %s\n\n%s", resp.status, resp.location, resp.body), nil
-	case filter == "" || resp.failure() != nil:
-		return resp.body.String(), resp.failure()
+	case filter == "" || resp.statusError() != nil:
+		return resp.body.String(), resp.statusError()
 	case resp.body.cut:
 		return "", errors.New("the body was cut at 10 MB, so pipe cannot read it")
 	}
@@ -65,12 +66,13 @@ func runCurl(ctx context.Context, h *Host, args Arguments) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the request was made, but pipe failed: %w", err)
 	}
-	var out head
-	_, _ = out.Write([]byte(text)) // String says so, if it is cut
+	var out headBuffer
+	_, _ = out.Write([]byte(text)) // if the text is cut, String adds a notice
 	return out.String(), nil
 }
 
-// headerLines refuses a name that curl would take for a file, and a value that would add a header.
+// headerLines formats headers for curl's --header. It refuses a name that curl would
+// treat as a file, and a value that would inject another header.
 func headerLines(headers object) (lines []string, _ error) {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		value, isText := headers[name].(string)
@@ -80,7 +82,7 @@ func headerLines(headers object) (lines []string, _ error) {
 		case !isText || !httpguts.ValidHeaderFieldValue(value):
 			return nil, fmt.Errorf("headers: the value of %.64s must be a string of one line", name)
 		case strings.TrimSpace(value) == "":
-			lines = append(lines, name+";") // with a colon, curl would leave it out
+			lines = append(lines, name+";") // curl's syntax for an empty value; "name:" would omit the header
 		default:
 			lines = append(lines, name+": "+value)
 		}

@@ -28,7 +28,7 @@ func echo(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestCurlSendsArgumentsAsTheyStand(t *testing.T) {
-	r := newRig(t, echo)
+	r := newFixture(t, echo)
 	file := filepath.Join(t.TempDir(), "file")
 	if err := os.WriteFile(file, []byte("local"), 0o600); err != nil {
 		t.Fatal(err)
@@ -46,19 +46,19 @@ func TestCurlSendsArgumentsAsTheyStand(t *testing.T) {
 		if args["url"] == nil {
 			args["url"] = r.url
 		}
-		if got := r.works("curl_request", args); got != want {
+		if got := r.mustSucceed("curl_request", args); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	contains(t, r.works("curl_request", Arguments{"url": r.url, "method": "HEAD"}), "200 OK", "Content-Type")
-	contains(t, r.works("curl_request", Arguments{"url": r.url + "/moved?/then", "follow_redirects": false}), "HTTP 303, a redirect to "+r.url+"/then")
-	r.fails("curl_request", Arguments{"url": r.url + "/missing", "pipe": "."}, "HTTP 404 Not Found", "no such thing")
-	r.fails("curl_request", Arguments{"url": r.url + "/moved?file://" + file}, `Protocol "file"`)
-	r.fails("curl_request", Arguments{"url": r.url + "/silent", "timeout": 1.0}, "timed out")
+	contains(t, r.mustSucceed("curl_request", Arguments{"url": r.url, "method": "HEAD"}), "200 OK", "Content-Type")
+	contains(t, r.mustSucceed("curl_request", Arguments{"url": r.url + "/moved?/then", "follow_redirects": false}), "HTTP 303, a redirect to "+r.url+"/then")
+	r.mustFail("curl_request", Arguments{"url": r.url + "/missing", "pipe": "."}, "HTTP 404 Not Found", "no such thing")
+	r.mustFail("curl_request", Arguments{"url": r.url + "/moved?file://" + file}, `Protocol "file"`)
+	r.mustFail("curl_request", Arguments{"url": r.url + "/silent", "timeout": 1.0}, "timed out")
 }
 
 func TestNothingRunsForARefusedCall(t *testing.T) {
-	r := newRig(t, nil)
+	r := newFixture(t, nil)
 	r.Run = nil
 	for want, args := range map[string]Arguments{
 		"http or https":                 {"url": "file:///etc/hostname"},
@@ -74,21 +74,21 @@ func TestNothingRunsForARefusedCall(t *testing.T) {
 		"not a jq filter":               {"url": r.url, "method": "DELETE", "pipe": "| grep x"},
 		"https URL":                     {"url": r.url + "/?\x00"},
 	} {
-		r.fails("curl_request", args, want)
+		r.mustFail("curl_request", args, want)
 	}
 	r.Search.URL = "https://search.test"
-	r.fails("search_engine", Arguments{"query": "x"}, "\n/allow search.test\n", "laneward allow search.test", "Do not retry")
+	r.mustFail("search_engine", Arguments{"query": "x"}, "\n/allow search.test\n", "laneward allow search.test", "Do not retry")
 	if len(r.refused) != 4 {
 		t.Errorf("on record: %q", r.refused)
 	}
 }
 
 func TestOutputStopsAtTenMegabytes(t *testing.T) {
-	r := newRig(t, echo)
-	if got := r.works("curl_request", Arguments{"url": r.url + "/endless"}); got != strings.Repeat("x", maxOutput)+cutNotice {
+	r := newFixture(t, echo)
+	if got := r.mustSucceed("curl_request", Arguments{"url": r.url + "/endless"}); got != strings.Repeat("x", maxOutput)+cutNotice {
 		t.Errorf("got %d bytes", len(got))
 	}
-	contains(t, r.works("read_url", Arguments{"url": r.url + "/endless", "max_chars": 3.0}), "\n\nxxx\n\n", "start_char=3", cutNotice)
-	r.fails("read_url", Arguments{"url": r.url, "start_char": 99.0}, "past the end")
-	r.fails("read_url", Arguments{"url": r.url + "/missing"}, "HTTP 404", "no such thing")
+	contains(t, r.mustSucceed("read_url", Arguments{"url": r.url + "/endless", "max_chars": 3.0}), "\n\nxxx\n\n", "start_char=3", cutNotice)
+	r.mustFail("read_url", Arguments{"url": r.url, "start_char": 99.0}, "past the end")
+	r.mustFail("read_url", Arguments{"url": r.url + "/missing"}, "HTTP 404", "no such thing")
 }

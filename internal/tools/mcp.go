@@ -23,16 +23,16 @@ func (s *Set) ServeMCP(ctx context.Context, stream io.ReadWriteCloser) error {
 				return &mcp.CallToolResult{IsError: !result.Success, Content: []mcp.Content{&mcp.TextContent{Text: result.Text()}}}, nil
 			})
 	}
-	w := newWire(stream)
-	defer w.Close()
-	defer context.AfterFunc(ctx, func() { w.Close() })() // a client that reads nothing cannot hold us
-	return server.Run(ctx, w)
+	conn := newTransport(stream)
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })() // unblocks a write to a client that does not read
+	return server.Run(ctx, conn)
 }
 
 func (s *Set) callJSON(ctx context.Context, name string, data json.RawMessage) Result {
 	var args Arguments
 	if len(data) > 0 && json.Unmarshal(data, &args) != nil {
-		return failed(name, errors.New("the arguments must be a JSON object"))
+		return errorResult(name, errors.New("the arguments must be a JSON object"))
 	}
 	return s.Call(ctx, name, args)
 }

@@ -14,9 +14,9 @@ func readURL() Tool {
 		Description: "Read a web page of an allowed host as Markdown, a part at a time.",
 		Parameters: []Parameter{
 			urlParameter,
-			{Name: "max_chars", Type: "integer", fallback: 8000.0, min: 1, max: maxOutput, Description: "How many characters to return."},
-			{Name: "start_char", Type: "integer", fallback: 0.0, max: maxOutput, Description: "Where to start; each result names the next."},
-			{Name: "include_links", Type: "boolean", fallback: false, Description: "Keep the addresses of links and images."},
+			{Name: "max_chars", Type: "integer", defaultValue: 8000.0, min: 1, max: maxOutput, Description: "How many characters to return."},
+			{Name: "start_char", Type: "integer", defaultValue: 0.0, max: maxOutput, Description: "Where to start; each result names the next."},
+			{Name: "include_links", Type: "boolean", defaultValue: false, Description: "Keep the addresses of links and images."},
 			timeoutParameter,
 		},
 		run: runRead,
@@ -24,7 +24,7 @@ func readURL() Tool {
 }
 
 func runRead(ctx context.Context, h *Host, args Arguments) (string, error) {
-	worker, err := h.converter(args.text("url")) // it gets ready while the page comes
+	worker, err := h.startConverter(args.text("url")) // it starts up while the page downloads
 	if err != nil {
 		return "", err
 	}
@@ -37,13 +37,14 @@ func runRead(ctx context.Context, h *Host, args Arguments) (string, error) {
 		return "", err
 	}
 	page, err := worker.Page(ctx, convert.Source{URL: resp.url, ContentType: resp.contentType, Links: args.flag("include_links")}, resp.body.data)
-	if failure := resp.failure(); failure != nil {
+	if failure := resp.statusError(); failure != nil {
 		return fmt.Sprintf("%.500s", page.Text), failure
 	} else if err != nil {
 		return "", err
 	}
 
-	text, start := []rune(page.Text), args.number("start_char")
+	text := []rune(page.Text)
+	start := args.number("start_char")
 	if start > 0 && start >= len(text) {
 		return "", fmt.Errorf("start_char is past the end of the page, which has %d characters", len(text))
 	}

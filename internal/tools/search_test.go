@@ -20,26 +20,26 @@ func TestSearchTranslatesItsArguments(t *testing.T) {
 }
 
 func TestSearchSaysWhatWentWrong(t *testing.T) {
-	r := newRig(t, func(w http.ResponseWriter, req *http.Request) {
+	r := newFixture(t, func(w http.ResponseWriter, req *http.Request) {
 		if query := req.FormValue("q"); query == "403" {
 			w.WriteHeader(http.StatusForbidden)
 		} else {
 			_, _ = io.WriteString(w, query)
 		}
 	})
-	r.fails("search_engine", Arguments{"query": "403"}, "search.formats", "check the server at search.url")
-	r.fails("restart_search_engine", nil, "none to restart")
+	r.mustFail("search_engine", Arguments{"query": "403"}, "search.formats", "check the server at search.url")
+	r.mustFail("restart_search_engine", nil, "none to restart")
 	r.Search.Restart = func(context.Context) error { return nil }
-	r.fails("search_engine", Arguments{"query": "403"}, "restart_search_engine recreates it")
-	r.fails("search_engine", Arguments{"query": "<html>"}, "not SearXNG's JSON")
-	r.fails("search_engine", Arguments{"query": `{"results": [], "unresponsive_engines": [["one", "timeout"]]}`}, "timeout")
-	if got := r.works("search_engine", Arguments{"query": `{"results": []}`}); got != "[]" {
+	r.mustFail("search_engine", Arguments{"query": "403"}, "restart_search_engine recreates it")
+	r.mustFail("search_engine", Arguments{"query": "<html>"}, "not SearXNG's JSON")
+	r.mustFail("search_engine", Arguments{"query": `{"results": [], "unresponsive_engines": [["one", "timeout"]]}`}, "timeout")
+	if got := r.mustSucceed("search_engine", Arguments{"query": `{"results": []}`}); got != "[]" {
 		t.Errorf("got %s", got)
 	}
 
 	// An engine with no pages gives the same results again.
 	r.ran = nil
-	if got := r.works("search_engine", Arguments{"query": `{"results": [{"url": "u"}]}`, "start": 1.0}); got != "[]" || len(r.ran) != 2 {
+	if got := r.mustSucceed("search_engine", Arguments{"query": `{"results": [{"url": "u"}]}`, "start": 1.0}); got != "[]" || len(r.ran) != 2 {
 		t.Errorf("got %s after %d requests", got, len(r.ran))
 	}
 }

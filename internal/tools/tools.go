@@ -1,6 +1,8 @@
-// Package tools is what the network tools take, do and say, whoever calls
-// them. It knows neither the gate nor the container: a Host hands it both.
-// Arguments, and all that comes back from the network, are hostile.
+// Package tools implements the network tools that a model can call, such as read_url
+// and search_engine. Fill in a Host and call New, then Set.Call or Set.ServeMCP.
+//
+// The package imports neither the gate nor the container; the Host's functions stand
+// for both. It treats arguments, and everything from the network, as hostile.
 package tools
 
 import (
@@ -22,9 +24,11 @@ type Tool struct {
 	// Confirm says that a call runs only once a person has approved it.
 	Confirm bool `json:"needs_approval"`
 
-	// vet refuses a call that could not run, before a person is asked about it.
-	vet func(*Host, Arguments) error
-	// run may return text beside an error, such as the body of a 404.
+	// validate, if set, refuses a call that could not run, before a person is asked to
+	// approve it.
+	validate func(*Host, Arguments) error
+	// run does the work. It may return text as well as an error, such as the body of a
+	// 404.
 	run func(context.Context, *Host, Arguments) (string, error)
 }
 
@@ -55,46 +59,49 @@ type Command struct {
 	Limit time.Duration
 }
 
-// Host is all that tools have of the world, on behalf of one caller.
+// Host gives the tools their access to the policy, the container and approvals, on
+// behalf of one caller.
 type Host struct {
-	// Check returns nil if the caller's policy lists the host of a URL.
+	// Check returns a nil Refusal if the caller's policy lists the host of a URL.
 	Check func(url string) (*Refusal, error)
-	// Refused puts on record a URL that Check kept from reaching the gate.
+	// Refused logs a URL that Check refused, since the gate never sees that request.
 	Refused func(url string)
-	// Run returns the exit code of a command, or context.DeadlineExceeded at its limit.
-	// It is given one at a time.
+	// Run runs a command and returns its exit code, or context.DeadlineExceeded if it
+	// reaches its Limit. A Set never calls it concurrently.
 	Run func(context.Context, Command) (int, error)
 	// Ask opens an approval for a call, and does not wait for it.
 	Ask func(ctx context.Context, tool string, args Arguments) (Approval, error)
-	// Fate returns nil unless id is that of an approval which this caller opened.
+	// Fate returns the status of an approval, or nil unless this caller opened it.
 	Fate func(ctx context.Context, id string) (*Fate, error)
 
 	Search Search
-	// Dir, if set, holds the tools that were created; MayCreate offers create_tool.
+	// Dir, if set, holds the tools that create_tool saved. MayCreate turns create_tool on.
 	Dir       string
 	MayCreate bool
 }
 
 // Refusal says that a host is not allowed, and how a person allows it.
 type Refusal struct {
-	// Entry would allow it, and Fix is how to add that from a terminal.
+	// Entry is the allowed_domains entry that would allow the host, and Fix is the command
+	// that adds it.
 	Entry, Fix string
-	// Lane is the caller's, if it is one.
+	// Lane is the id of the calling lane, or "" if the caller is not a lane.
 	Lane string
 }
 
 func (r *Refusal) Error() string {
-	narrower := ""
+	laneOnly := ""
 	if r.Lane != "" {
-		narrower = fmt.Sprintf("or, for this lane alone: /allow %s %s\n", r.Entry, r.Lane)
+		laneOnly = fmt.Sprintf("or, for this lane alone: /allow %s %s\n", r.Entry, r.Lane)
 	}
 	return fmt.Sprintf("%s is not in allowed_domains. A person can allow it by sending this line:\n\n/allow %[1]s\n\n"+
-		"%sor in a terminal: %s\nDo not retry, and do not try another way, until someone has run it.", r.Entry, narrower, r.Fix)
+		"%sor in a terminal: %s\nDo not retry, and do not try another way, until someone has run it.", r.Entry, laneOnly, r.Fix)
 }
 
-// admit returns a URL as it was checked, unless the caller may not reach it.
-func (h *Host) admit(raw string) (string, error) {
-	url, err := webURL(raw)
+// checkURL normalises a URL and returns it if the caller may reach it. Use the result,
+// since that is what was checked.
+func (h *Host) checkURL(raw string) (string, error) {
+	url, err := normalizeURL(raw)
 	if err != nil {
 		return "", err
 	}
@@ -106,12 +113,13 @@ func (h *Host) admit(raw string) (string, error) {
 	return "", refusal
 }
 
-// Set is the tools of one caller, as they were when it was made.
+// Set holds the tools of one caller. A tool that is saved after New is not in it.
 type Set struct {
 	host  *Host
 	tools []Tool
-	// turn is held by the call that runs, so that a caller cannot multiply what one may use.
-	turn chan struct{}
+	// running lets one call run at a time, so that a caller cannot multiply a call's
+	// resource limits by making many.
+	running chan struct{}
 }
 
 func builtIn() []Tool {
@@ -121,9 +129,14 @@ func builtIn() []Tool {
 // New returns the tools that host offers. A created tool that cannot be read
 // is left out, with a warning.
 func New(host *Host, warn func(error)) *Set {
-	off := map[string]bool{createToolName: !host.MayCreate, checkApprovalName: !host.MayCreate && host.Search.Restart == nil}
+	off := map[string]bool{
+		createToolName: !host.MayCreate,
+		// check_approval is of no use if no call can need approval.
+		checkApprovalName: !host.MayCreate && host.Search.Restart == nil,
+	}
 	tools := slices.DeleteFunc(builtIn(), func(t Tool) bool { return off[t.Name] })
-	return &Set{host: host, tools: append(tools, discover(host.Dir, warn)...), turn: make(chan struct{}, 1)}
+	tools = append(tools, loadSavedTools(host.Dir, warn)...)
+	return &Set{host: host, tools: tools, running: make(chan struct{}, 1)}
 }
 
 // List returns the tools.
@@ -147,12 +160,15 @@ func (s *Set) Find(name string) (Tool, error) {
 // Call runs a tool, or opens an approval if the tool needs one.
 func (s *Set) Call(ctx context.Context, name string, args Arguments) Result {
 	t, args, err := s.prepare(name, args)
-	if err != nil || !t.Confirm {
-		return s.finish(ctx, t, args, err)
+	if err != nil {
+		return errorResult(name, err)
+	}
+	if !t.Confirm {
+		return s.run(ctx, t, args)
 	}
 	approval, err := s.host.Ask(ctx, name, args)
 	if err != nil {
-		return failed(name, err)
+		return errorResult(name, err)
 	}
 	return Result{Tool: name, ApprovalID: approval.ID, Error: fmt.Sprintf(
 		"%s has not run: it waits for a person's approval, under the id %s, for up to %.0f minutes. They can send this line:\n\n/approve %[2]s\n\n"+
@@ -160,44 +176,47 @@ func (s *Set) Call(ctx context.Context, name string, args Arguments) Result {
 		name, approval.ID, ApprovalLife.Minutes(), checkApprovalName)}
 }
 
-// RunApproved runs the call that a person has approved. The caller makes sure that this happens once.
+// RunApproved runs a call that a person has approved. The caller must ensure that each
+// approval runs only once.
 func (s *Set) RunApproved(ctx context.Context, a Approval) Result {
 	t, args, err := s.prepare(a.Tool, a.Arguments)
-	return s.finish(ctx, t, args, err)
+	if err != nil {
+		return errorResult(a.Tool, err)
+	}
+	return s.run(ctx, t, args)
 }
 
+// prepare finds a tool and validates a call of it. It returns the arguments with their defaults.
 func (s *Set) prepare(name string, args Arguments) (Tool, Arguments, error) {
 	t, err := s.Find(name)
 	if err != nil {
-		return Tool{Name: name}, nil, err
+		return Tool{}, nil, err
 	}
-	if args, err = t.complete(args); err == nil && t.vet != nil {
-		err = t.vet(s.host, args)
+	args, err = t.checkArguments(args)
+	if err == nil && t.validate != nil {
+		err = t.validate(s.host, args)
 	}
 	return t, args, err
 }
 
-// finish runs a call, unless it could not be prepared.
-func (s *Set) finish(ctx context.Context, t Tool, args Arguments, err error) Result {
-	if err != nil {
-		return failed(t.Name, err)
-	}
+// run waits until no other call is running, and then runs a prepared one.
+func (s *Set) run(ctx context.Context, t Tool, args Arguments) Result {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.running <- struct{}{}:
+		defer func() { <-s.running }()
 	case <-ctx.Done():
-		return failed(t.Name, context.Cause(ctx))
+		return errorResult(t.Name, context.Cause(ctx))
 	}
 	text, err := t.run(ctx, s.host, args)
 	result := Result{Tool: t.Name, Success: true}
 	if err != nil {
-		result = failed(t.Name, err)
+		result = errorResult(t.Name, err)
 	}
 	result.Result = strings.ToValidUTF8(text, "\uFFFD")
 	return result
 }
 
-func failed(name string, err error) Result {
+func errorResult(name string, err error) Result {
 	text := err.Error()
 	if hint := fault.HintOf(err); hint != "" {
 		text += "\nhint: " + hint

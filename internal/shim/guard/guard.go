@@ -1,8 +1,9 @@
-// Package guard is the host's side of the git shim: it hears of refusals and
-// writes the guard log, outside the lane's reach.
+// Package guard is the host's side of the git shim. The shim reports each git call
+// that it refuses, and this package writes them to the guard log, which the lane
+// cannot reach. Call Watch for a container, and Guard.Close to get its refusals.
 //
-// A lane can invent refusals, which only counts against it, or go round the
-// shim, which leaves it facing a read-only git directory.
+// A lane can report refusals that never happened, but they only count against it. It
+// can also bypass the shim, but its git directory is read-only.
 package guard
 
 import (
@@ -20,13 +21,13 @@ import (
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
-// Bounds on what a flooding lane can make the host keep.
+// These limit the memory, disk and time that a lane can use up by flooding the guard.
 const (
-	maxReport   = 16 << 10 // bytes of arguments
-	maxLines    = 1000     // of each intent, in the log
-	maxDistinct = 20       // of each intent, in the verdict
-	patience    = 2 * time.Second
-	workers     = 4
+	maxReportBytes = 16 << 10 // bytes of arguments
+	maxLines       = 1000     // in the log, for reads and again for mutations
+	maxDistinct    = 20       // in the verdict, for reads and again for mutations
+	reportTimeout  = 2 * time.Second
+	workers        = 4
 )
 
 // Guard records the refusals of one container.
@@ -38,11 +39,12 @@ type Guard struct {
 	log      *json.Encoder
 	err      error
 	refusals []lane.Refusal
-	// Reads and mutations are counted apart, so that a flood of reads hides no mutation.
+	// These counts are keyed by Refusal.ReadIntent, so that a flood of reads cannot crowd
+	// out a mutation.
 	lines, distinct map[bool]int
 }
 
-// Watch serves the shim's reports on l until Close.
+// Watch receives the shim's reports on l and writes them to log, until Close.
 func Watch(l net.Listener, log io.Writer) *Guard {
 	l = accept.Listener(l)
 	g := &Guard{listener: l, log: json.NewEncoder(log), lines: map[bool]int{}, distinct: map[bool]int{}}
@@ -53,19 +55,20 @@ func Watch(l net.Listener, log io.Writer) *Guard {
 				if err != nil {
 					return
 				}
-				g.hear(conn)
+				g.receiveReport(conn)
 			}
 		})
 	}
 	return g
 }
 
-func (g *Guard) hear(conn net.Conn) {
+// receiveReport reads and records the arguments of one refused call.
+func (g *Guard) receiveReport(conn net.Conn) {
 	defer conn.Close() // tells the shim that it may exit
-	lift := stall.Deadline(conn, patience)
-	defer lift()
-	// A report that breaks off still counts, with the arguments that came.
-	report, _ := io.ReadAll(io.LimitReader(conn, maxReport))
+	cancelDeadline := stall.Deadline(conn, reportTimeout)
+	defer cancelDeadline()
+	// A report that is cut short still counts, with the arguments that arrived.
+	report, _ := io.ReadAll(io.LimitReader(conn, maxReportBytes))
 	argv := control.Strings(report).Unpack()
 	g.record(lane.Refusal{Argv: argv, ReadIntent: shim.ReadIntent(argv)})
 }
@@ -87,7 +90,8 @@ func (g *Guard) record(r lane.Refusal) {
 	}
 }
 
-// Close returns the first distinct refusals, and any error in writing the log.
+// Close stops the guard. It returns the first distinct refusals, and any error in
+// writing the log.
 func (g *Guard) Close() ([]lane.Refusal, error) {
 	g.listener.Close()
 	g.serving.Wait()

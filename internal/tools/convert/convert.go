@@ -1,6 +1,9 @@
-// Package convert runs jq filters and turns pages into Markdown. Either can be
-// made to loop or to eat memory, so they get a process of their own: this
-// program again, with no environment, under limits. A job opens no file.
+// Package convert runs jq filters and turns web pages into Markdown. Call Start, then
+// Worker.JQ or Worker.Page.
+//
+// Hostile input can make either job loop or exhaust memory, so they run in a separate
+// process: this program again, with none of the caller's environment and with resource
+// limits. A job opens no file.
 package convert
 
 import (
@@ -21,17 +24,19 @@ import (
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
-// Command is the one argument with which this program must call Work.
+// Command is the argument that Start passes to the new process. When main sees it as
+// the only argument, it must call Work.
 const Command = "tool-convert"
 
 const (
 	maxTime   = 10 * time.Second
 	maxMemory = 1 << 30
-	// maxText is a little more than a tool returns, so that it can tell what was cut.
+	// maxText is one byte more than a tool returns, so that the tool can tell that the
+	// text was cut.
 	maxText = 10_000_001
 )
 
-// A job is a filter, or else a page.
+// A job converts Body as a page if Source is set, and otherwise applies Filter to it.
 type job struct {
 	Filter string
 	Source *Source
@@ -43,7 +48,7 @@ type reply struct {
 	Error string
 }
 
-// Worker is the process that converts for one call of a tool. It takes one job at a time.
+// Worker is the process that does the conversions of one tool call, one job at a time.
 type Worker struct {
 	cmd     *exec.Cmd
 	jobs    *gob.Encoder
@@ -51,25 +56,30 @@ type Worker struct {
 	stderr  bytes.Buffer
 }
 
-// Start does not wait for the process to be ready. The caller must Close it.
+// Start starts a Worker, without waiting for it to be ready. The caller must Close it.
 func Start() (*Worker, error) {
 	w := &Worker{cmd: exec.Command("/proc/self/exe", Command)}
-	w.cmd.Dir, w.cmd.Stderr = "/", &w.stderr
-	// Each thread's stack and arena would count as memory.
+	w.cmd.Dir = "/"
+	w.cmd.Stderr = &w.stderr
+	// Keep threads and malloc arenas few, because each counts against the memory limit.
 	w.cmd.Env = []string{"GOMAXPROCS=2", "MALLOC_ARENA_MAX=1", "GOTRACEBACK=none", "TZ=UTC"}
-	in, inErr := w.cmd.StdinPipe()
-	out, outErr := w.cmd.StdoutPipe()
-	if err := errors.Join(inErr, outErr); err != nil {
+	in, err := w.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
-	w.jobs, w.replies = gob.NewEncoder(in), gob.NewDecoder(out)
+	out, err := w.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	w.jobs = gob.NewEncoder(in)
+	w.replies = gob.NewDecoder(out)
 	return w, w.cmd.Start()
 }
 
 // Close ends the process.
 func (w *Worker) Close() {
 	w.kill()
-	_ = w.cmd.Wait() // it reports only that
+	_ = w.cmd.Wait() // the error only says that it was killed
 }
 
 func (w *Worker) kill() { _ = w.cmd.Process.Kill() } // it may have ended already
@@ -79,16 +89,13 @@ func (w *Worker) do(ctx context.Context, j job) (Document, error) {
 	defer cancel()
 	defer context.AfterFunc(ctx, w.kill)()
 	var r reply
-	if err := errors.Join(w.jobs.Encode(j), w.replies.Decode(&r)); err != nil {
+	err := w.jobs.Encode(j)
+	if err == nil {
+		err = w.replies.Decode(&r)
+	}
+	if err != nil {
 		w.Close()
-		switch said := w.stderr.String(); {
-		case ctx.Err() != nil:
-			return Document{}, context.Cause(ctx)
-		case strings.Contains(said, "memory") || strings.Contains(said, "stack overflow"):
-			return Document{}, errors.New("it was stopped at 1 GiB of memory")
-		default:
-			return Document{}, fmt.Errorf("the conversion failed: %s: %.200s", w.cmd.ProcessState, said)
-		}
+		return Document{}, w.exitReason(ctx)
 	}
 	if r.Error != "" {
 		return Document{}, errors.New(r.Error)
@@ -96,20 +103,40 @@ func (w *Worker) do(ctx context.Context, j job) (Document, error) {
 	return r.Document, nil
 }
 
-// Work does the jobs on in, and answers on out. The process is of no other use afterwards.
+// exitReason says why the process ended in the middle of a job. A process that runs
+// out of memory cannot reply, so the only sign is the Go runtime's crash message.
+func (w *Worker) exitReason(ctx context.Context) error {
+	stderr := w.stderr.String()
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case strings.Contains(stderr, "memory") || strings.Contains(stderr, "stack overflow"):
+		return errors.New("it was stopped at 1 GiB of memory")
+	}
+	return fmt.Errorf("the conversion failed: %s: %.200s", w.cmd.ProcessState, stderr)
+}
+
+// Work is the Worker's main function. It reads jobs from in until that ends, and writes
+// the replies to out. It lowers the process's limits for good, so exit afterwards.
 func Work(in io.Reader, out io.Writer) error {
-	jobs, replies := gob.NewDecoder(in), gob.NewEncoder(out)
-	err := limit()
-	for err == nil {
+	if err := limitResources(); err != nil {
+		return err
+	}
+	jobs := gob.NewDecoder(in)
+	replies := gob.NewEncoder(out)
+	for {
 		var j job
-		if err = jobs.Decode(&j); err == nil {
-			err = replies.Encode(j.result())
+		err := jobs.Decode(&j)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := replies.Encode(j.result()); err != nil {
+			return err
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
 }
 
 func (j job) result() (r reply) {
@@ -117,18 +144,21 @@ func (j job) result() (r reply) {
 	if j.Source != nil {
 		r.Document, err = j.Source.read(j.Body)
 	} else {
-		r.Text, err = filter(j.Filter, j.Body)
+		r.Text, err = applyFilter(j.Filter, j.Body)
 	}
 	if err != nil {
 		r.Error = fmt.Sprintf("%.500s", err.Error())
 	}
-	r.Text, r.Cut = r.Text[:min(len(r.Text), maxText)], len(r.Text) >= maxText
+	r.Cut = len(r.Text) >= maxText
+	r.Text = r.Text[:min(len(r.Text), maxText)]
 	return r
 }
 
-// limit has the kernel bound this process, which holds even if its parent is killed.
-func limit() error {
-	// The runtime has reserved much address space already, so the limit starts from there.
+// limitResources sets this process's rlimits. The kernel enforces them even if the
+// parent is killed.
+func limitResources() error {
+	// The Go runtime has already reserved a lot of address space, so add maxMemory to
+	// that.
 	statm, err := os.ReadFile("/proc/self/statm")
 	if err != nil {
 		return err
@@ -138,15 +168,19 @@ func limit() error {
 		return err
 	}
 	debug.SetMemoryLimit(maxMemory / 2)
-	for resource, most := range map[int]uint64{
+	for resource, limit := range map[int]uint64{
 		unix.RLIMIT_AS:   pages*uint64(os.Getpagesize()) + maxMemory,
 		unix.RLIMIT_CPU:  uint64(3 * maxTime.Seconds()),
 		unix.RLIMIT_CORE: 0,
 	} {
-		var now unix.Rlimit
-		err = errors.Join(err, unix.Getrlimit(resource, &now))
-		most = min(most, now.Max)
-		err = errors.Join(err, unix.Setrlimit(resource, &unix.Rlimit{Cur: most, Max: most}))
+		var current unix.Rlimit
+		if err := unix.Getrlimit(resource, &current); err != nil {
+			return err
+		}
+		limit = min(limit, current.Max)
+		if err := unix.Setrlimit(resource, &unix.Rlimit{Cur: limit, Max: limit}); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }

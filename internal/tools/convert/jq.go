@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/itchyny/gojq"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // JQ applies a filter to each JSON value of body, and returns a line for each
@@ -20,24 +21,26 @@ func (w *Worker) JQ(ctx context.Context, filter string, body []byte) (string, er
 	return doc.Text, err
 }
 
-// asCommand matches a filter that is written as it would be in a shell.
-var asCommand = regexp.MustCompile(`(?s)^(?:\|\s*)?jq\s+((?:-[rc]+\s+)*)(?:'(.*)'|"(.*)"|(.*))$`)
+// shellCommand matches a filter that is written as a shell command, such as | jq -r
+// '.name'.
+var shellCommand = regexp.MustCompile(`(?s)^(?:\|\s*)?jq\s+((?:-[rc]+\s+)*)(?:'(.*)'|"(.*)"|(.*))$`)
 
-func filter(text string, body []byte) (string, error) {
+func applyFilter(text string, body []byte) (string, error) {
 	raw := false
-	if m := asCommand.FindStringSubmatch(text); m != nil {
-		raw, text = strings.Contains(m[1], "r"), m[2]+m[3]+m[4]
+	if m := shellCommand.FindStringSubmatch(text); m != nil {
+		raw = strings.Contains(m[1], "r")
+		text = m[2] + m[3] + m[4] // only one of the three matched
 	}
 	query, err := gojq.Parse(text)
 	if err != nil {
 		return "", fmt.Errorf("that is not a jq filter: %w", err)
 	}
-	code, err := gojq.Compile(query) // with no options it has no environment, modules or further input
+	code, err := gojq.Compile(query) // without options, the filter cannot read the environment, modules or other input
 	if err != nil {
 		return "", err
 	}
 	var out bytes.Buffer
-	values := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
+	values := json.NewDecoder(bytes.NewReader(textfile.TrimBOM(body)))
 	values.UseNumber()
 	for out.Len() <= maxText {
 		var value any
@@ -46,14 +49,16 @@ func filter(text string, body []byte) (string, error) {
 		} else if err != nil {
 			return "", fmt.Errorf("the body is not JSON; it starts %.80q", body)
 		}
-		if err := emit(&out, code.Run(value), raw); err != nil {
+		if err := writeResults(&out, code.Run(value), raw); err != nil {
 			return "", err
 		}
 	}
 	return strings.TrimSuffix(out.String(), "\n"), nil
 }
 
-func emit(out *bytes.Buffer, results gojq.Iter, raw bool) error {
+// writeResults writes one line for each result. With raw, strings are not quoted, as
+// with jq -r.
+func writeResults(out *bytes.Buffer, results gojq.Iter, raw bool) error {
 	for result, more := results.Next(); more && out.Len() <= maxText; result, more = results.Next() {
 		if err, failed := result.(error); failed {
 			return err
@@ -61,7 +66,7 @@ func emit(out *bytes.Buffer, results gojq.Iter, raw bool) error {
 		if text, ok := result.(string); ok && raw {
 			out.WriteString(text)
 		} else {
-			line, _ := gojq.Marshal(result) // it takes all that a filter gives
+			line, _ := gojq.Marshal(result) // it accepts every value that a filter can produce
 			out.Write(line)
 		}
 		out.WriteByte('\n')

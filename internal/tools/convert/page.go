@@ -15,6 +15,7 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"github.com/laneward/laneward/internal/util/textfile"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/charmap"
@@ -44,18 +45,19 @@ func (w *Worker) Page(ctx context.Context, source Source, body []byte) (Document
 }
 
 func (s Source) read(body []byte) (Document, error) {
-	if strings.Contains(s.ContentType, "json") { // UTF-8 by definition, so it names no character set
-		return Document{Text: strings.TrimPrefix(string(body), "\ufeff")}, nil
+	if strings.Contains(s.ContentType, "json") { // JSON is always UTF-8, and declares no character set
+		return Document{Text: textfile.TrimBOM(string(body))}, nil
 	}
 	encoding, _, _ := charset.DetermineEncoding(body, s.ContentType)
-	if encoding == charmap.Windows1252 && utf8.Valid(body) { // its default, after reading only 1,024 bytes
+	// DetermineEncoding reads only the first 1,024 bytes, and defaults to Windows-1252.
+	if encoding == charmap.Windows1252 && utf8.Valid(body) {
 		encoding = unicode.UTF8
 	}
 	text, err := encoding.NewDecoder().Bytes(body)
 	if err != nil {
 		return Document{}, err
 	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	text = textfile.TrimBOM(text)
 	sniffed := http.DetectContentType(text)
 	switch kind := strings.ToLower(cmp.Or(s.ContentType, sniffed)); {
 	case strings.Contains(kind, "html"):
@@ -77,7 +79,7 @@ func (s Source) markdown(text []byte) (Document, error) {
 		return Document{}, err
 	}
 	parser := readability.NewParser()
-	parser.KeepClasses = true // they name the language of a block of code
+	parser.KeepClasses = true // a class names the language of a code block
 	article, err := parser.ParseDocument(page, address)
 	if err == nil && article.Node != nil { // otherwise the whole page is better than nothing
 		page = article.Node

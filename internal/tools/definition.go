@@ -12,18 +12,19 @@ import (
 	"time"
 )
 
-// createdLimit is how long a created tool may run.
-const createdLimit = time.Minute
+// savedToolTimeout is how long a tool that create_tool saved may run.
+const savedToolTimeout = time.Minute
 
 var (
 	scalarTypes = []string{"string", "integer", "number", "boolean"}
 	validName   = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
 	isWebURL    = regexp.MustCompile(`(?i)^https?://`)
-	// namesFile matches how paths start or climb, and curl's ways of asking for a file's content.
+	// namesFile matches a value that starts like a path or contains "..", and the prefixes
+	// with which curl reads a file.
 	namesFile = regexp.MustCompile(`(?i)^\s*([/~@<]|\./|file:)|(^|/)\.\.(/|$)`)
 )
 
-// A definition is a created tool, as it is saved.
+// A definition is the JSON file of a tool that create_tool saved.
 type definition struct {
 	Name        string
 	Description string
@@ -34,7 +35,7 @@ type definition struct {
 
 func (d definition) path(dir string) string { return filepath.Join(dir, d.Name+".json") }
 
-func (d definition) check() error {
+func (d definition) validate() error {
 	const nameRule = "1 to 40 lower-case letters, digits and underscores, starting with a letter"
 	switch {
 	case !validName.MatchString(d.Name):
@@ -63,17 +64,20 @@ func (d definition) check() error {
 	return nil
 }
 
-// expand fills the template in, once. Each word stays one word, and a value is
-// percent-encoded inside a URL, and elsewhere cannot start an option or a path.
-// What the program then makes of a value, as `sh -c` would, is for whoever
-// approved the template to judge.
+// expand replaces each {NAME} in the command with its argument, in a single pass. Each
+// word stays one word. Inside a URL a value is percent-encoded; elsewhere it may not
+// start an option or a path.
+//
+// It does not control what the program does with a value, which `sh -c` would run, for
+// example. The person who approves the tool has to judge that.
 func (d definition) expand(args Arguments) (argv []string, _ error) {
 	for _, word := range d.Command {
 		var pairs []string
 		for _, p := range d.Parameters {
-			field, value := "{"+p.Name+"}", args.text(p.Name)
+			field := "{" + p.Name + "}"
+			value := args.text(p.Name)
 			if given, ok := args[p.Name]; ok && p.Type != "string" {
-				value = encode(given, "")
+				value = readableJSON(given, "")
 			}
 			if isWebURL.MatchString(word) {
 				value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
@@ -83,7 +87,9 @@ func (d definition) expand(args Arguments) (argv []string, _ error) {
 			pairs = append(pairs, field, value)
 		}
 		filled := strings.NewReplacer(pairs...).Replace(word)
-		if strings.HasPrefix(filled, "-") && !strings.HasPrefix(word, "-") || namesFile.MatchString(filled) && !namesFile.MatchString(word) {
+		becameOption := strings.HasPrefix(filled, "-") && !strings.HasPrefix(word, "-")
+		becameFile := namesFile.MatchString(filled) && !namesFile.MatchString(word)
+		if becameOption || becameFile {
 			return nil, fmt.Errorf("%s could be read as an option or a local file", word)
 		}
 		argv = append(argv, filled)
@@ -98,12 +104,12 @@ func (d definition) run(ctx context.Context, h *Host, args Arguments) (string, e
 	}
 	for _, word := range argv {
 		if isWebURL.MatchString(word) {
-			if _, err := h.admit(word); err != nil {
+			if _, err := h.checkURL(word); err != nil {
 				return "", err
 			}
 		}
 	}
-	out, err := h.capture(ctx, argv, nil, createdLimit)
+	out, err := h.capture(ctx, argv, nil, savedToolTimeout)
 	if err != nil {
 		return "", err
 	}

@@ -7,7 +7,7 @@ import (
 )
 
 func TestCheckApproval(t *testing.T) {
-	r := newRig(t, nil)
+	r := newFixture(t, nil)
 	check := func(fate *Fate) Result {
 		r.Fate = func(context.Context, string) (*Fate, error) { return fate, nil }
 		return r.call(checkApprovalName, Arguments{"id": "tool:0123456789"})

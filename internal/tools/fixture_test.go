@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/laneward/laneward/internal/tools/convert"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 func TestMain(m *testing.M) {
@@ -28,8 +29,9 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m)
 }
 
-// A rig runs commands on this machine, and allows only its own origin.
-type rig struct {
+// A fixture is a Host that runs commands directly, without a container, and allows
+// only its own test server.
+type fixture struct {
 	*Host
 	t       *testing.T
 	url     string
@@ -38,10 +40,10 @@ type rig struct {
 	asked   []Approval
 }
 
-func newRig(t *testing.T, origin http.HandlerFunc) *rig {
+func newFixture(t *testing.T, origin http.HandlerFunc) *fixture {
 	server := httptest.NewServer(origin)
 	t.Cleanup(server.Close)
-	r := &rig{t: t, url: server.URL}
+	r := &fixture{t: t, url: server.URL}
 	r.Host = &Host{
 		Dir: t.TempDir(), MayCreate: true, Search: Search{URL: server.URL}, Run: r.exec,
 		Refused: func(url string) { r.refused = append(r.refused, url) },
@@ -57,13 +59,13 @@ func newRig(t *testing.T, origin http.HandlerFunc) *rig {
 			return r.asked[len(r.asked)-1], nil
 		},
 	}
-	if _, err := exec.LookPath("curl"); err != nil && origin != nil && os.Getenv("LANEWARD_E2E") == "" {
-		t.Skip("needs curl; run it with: make test")
+	if _, err := exec.LookPath("curl"); err != nil && origin != nil {
+		prereq.Missing(t, "curl is not installed")
 	}
 	return r
 }
 
-func (r *rig) exec(ctx context.Context, c Command) (int, error) {
+func (r *fixture) exec(ctx context.Context, c Command) (int, error) {
 	r.ran = append(r.ran, c.Argv)
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{}, c.Stdin, c.Stdout, c.Stderr
@@ -74,14 +76,14 @@ func (r *rig) exec(ctx context.Context, c Command) (int, error) {
 	return 0, err
 }
 
-func (r *rig) set() *Set { return New(r.Host, func(err error) { r.t.Error(err) }) }
+func (r *fixture) set() *Set { return New(r.Host, func(err error) { r.t.Error(err) }) }
 
-func (r *rig) call(name string, args Arguments) Result {
+func (r *fixture) call(name string, args Arguments) Result {
 	return r.set().Call(r.t.Context(), name, args)
 }
 
-// works returns the text of a call that must succeed.
-func (r *rig) works(name string, args Arguments) string {
+// mustSucceed returns the text of a call that must succeed.
+func (r *fixture) mustSucceed(name string, args Arguments) string {
 	r.t.Helper()
 	result := r.call(name, args)
 	if !result.Success {
@@ -90,8 +92,9 @@ func (r *rig) works(name string, args Arguments) string {
 	return result.Text()
 }
 
-// fails fails the test unless the call fails and says all that is wanted.
-func (r *rig) fails(name string, args Arguments, wanted ...string) {
+// mustFail fails the test unless the call fails with a text that contains each of
+// wanted.
+func (r *fixture) mustFail(name string, args Arguments, wanted ...string) {
 	r.t.Helper()
 	result := r.call(name, args)
 	if result.Success {

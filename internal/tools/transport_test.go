@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// serve connects a client that speaks for itself.
+// serve connects a client that writes raw JSON-RPC, without the SDK.
 func serve(ctx context.Context) (client net.Conn, ended <-chan error) {
 	client, server := net.Pipe()
 	done := make(chan error, 1)

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Fate is what has become of a call that needed approval.
+// Fate is the status of a call that needed approval.
 type Fate struct {
 	Call              Approval
 	Decided, Approved bool
@@ -32,18 +32,20 @@ func checkApproval() Tool {
 			} else if fate == nil {
 				return "", errors.New("no call of yours has that id")
 			}
-			return fate.tell(time.Now())
+			return fate.describe(time.Now())
 		},
 	}
 }
 
-// tell fails unless the call has run and succeeded.
-func (f *Fate) tell(now time.Time) (string, error) {
+// describe returns the call's result, or an error that gives its status if it has not
+// run successfully.
+func (f *Fate) describe(now time.Time) (string, error) {
 	answer := ""
 	if f.Answer != "" {
 		answer = "\nThe person wrote: " + f.Answer
 	}
-	switch tool := f.Call.Tool; {
+	tool := f.Call.Tool
+	switch {
 	case !f.Decided && now.Before(f.Call.Expires):
 		return "", fmt.Errorf("%s still waits for a person, for up to %s", tool, f.Call.Expires.Sub(now).Round(time.Second))
 	case !f.Decided:
