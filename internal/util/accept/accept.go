@@ -1,6 +1,6 @@
-// Package accept keeps a server's loop going through errors that pass, such as
-// a moment without a free descriptor. Wrap a socket, and treat any error that
-// it still returns as the end.
+// Package accept keeps a server running through temporary errors, such as running out
+// of file descriptors. Wrap a socket with Listener or Packets, and treat any error
+// that it still returns as final.
 package accept
 
 import (
@@ -11,11 +11,12 @@ import (
 	"time"
 )
 
-// pause is how long to wait before trying again. Closing the socket is noticed after it.
-const pause = 10 * time.Millisecond
+// retryDelay is the wait before trying again. A socket that is closed meanwhile is
+// noticed afterwards.
+const retryDelay = 10 * time.Millisecond
 
-// passing are the errors that say nothing against the socket itself.
-var passing = []syscall.Errno{
+// temporaryErrors are the errors after which the socket itself still works.
+var temporaryErrors = []syscall.Errno{
 	// This process or the machine is short of something.
 	syscall.EMFILE, syscall.ENFILE, syscall.ENOBUFS, syscall.ENOMEM,
 	// One peer has failed.
@@ -23,13 +24,13 @@ var passing = []syscall.Errno{
 	syscall.ENETDOWN, syscall.ENETUNREACH, syscall.EHOSTDOWN, syscall.EHOSTUNREACH,
 }
 
-func passes(err error) bool {
+func isTemporary(err error) bool {
 	errno, ok := errors.AsType[syscall.Errno](err)
-	return ok && slices.Contains(passing, errno)
+	return ok && slices.Contains(temporaryErrors, errno)
 }
 
-// Listener returns l with an Accept that waits out the errors that pass.
-// Clients wait in the backlog meanwhile.
+// Listener wraps l so that Accept retries after a temporary error. Clients wait in the
+// backlog meanwhile.
 func Listener(l net.Listener) net.Listener { return listener{l} }
 
 type listener struct{ net.Listener }
@@ -37,14 +38,14 @@ type listener struct{ net.Listener }
 func (l listener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.Listener.Accept()
-		if !passes(err) {
+		if !isTemporary(err) {
 			return conn, err
 		}
-		time.Sleep(pause)
+		time.Sleep(retryDelay)
 	}
 }
 
-// Packets returns conn with a ReadFrom that waits out the errors that pass.
+// Packets wraps conn so that ReadFrom retries after a temporary error.
 func Packets(conn net.PacketConn) net.PacketConn { return packets{conn} }
 
 type packets struct{ net.PacketConn }
@@ -52,9 +53,9 @@ type packets struct{ net.PacketConn }
 func (c packets) ReadFrom(p []byte) (int, net.Addr, error) {
 	for {
 		n, from, err := c.PacketConn.ReadFrom(p)
-		if !passes(err) {
+		if !isTemporary(err) {
 			return n, from, err
 		}
-		time.Sleep(pause)
+		time.Sleep(retryDelay)
 	}
 }

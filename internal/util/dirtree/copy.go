@@ -1,5 +1,5 @@
-// Package dirtree copies, re-owns and removes directory trees without
-// following the links in them.
+// Package dirtree works on whole directory trees without following the symbolic links
+// in them. Call Copy, Chown or RemoveAll, or Walk for any other change.
 package dirtree
 
 import (
@@ -13,17 +13,21 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Copy copies the directories, regular files and links of a tree that nothing
-// is writing to. It keeps permissions, except that the owner gets at least read.
+// Copy copies the directories, regular files and symbolic links of a tree, which
+// nothing may be writing to. Files keep their permissions, except that the owner can
+// always read them.
 func Copy(from, to string) error {
-	return replicate(from, to, func(from, to string, perm fs.FileMode) error { return copyFile(from, to, perm|0o400) })
+	return copyTree(from, to, func(from, to string, perm fs.FileMode) error { return copyFile(from, to, perm|0o400) })
 }
 
-// Mirror is Copy for a tree that is only going to be read, by another account.
-// Files become hard links where their permissions and the file system allow.
+// Mirror is Copy for a tree that another account will only read. Every file becomes
+// readable to all. One that already is becomes a hard link, if the file system allows.
 func Mirror(from, to string) error {
-	return replicate(from, to, func(from, to string, perm fs.FileMode) error {
-		public := perm | 0o444 | perm&0o100>>6
+	return copyTree(from, to, func(from, to string, perm fs.FileMode) error {
+		public := perm | 0o444
+		if perm&0o100 != 0 { // others may run what the owner may
+			public |= 0o001
+		}
 		if perm == public && os.Link(from, to) == nil {
 			return nil
 		}
@@ -31,7 +35,9 @@ func Mirror(from, to string) error {
 	})
 }
 
-func replicate(from, to string, file func(from, to string, perm fs.FileMode) error) error {
+// copyTree recreates directories and links, and calls file concurrently for the
+// regular files.
+func copyTree(from, to string, file func(from, to string, perm fs.FileMode) error) error {
 	var copies errgroup.Group
 	copies.SetLimit(2 * runtime.GOMAXPROCS(0))
 	err := filepath.WalkDir(from, func(path string, entry fs.DirEntry, err error) error {
@@ -48,7 +54,7 @@ func replicate(from, to string, file func(from, to string, perm fs.FileMode) err
 				return err
 			}
 			return os.Symlink(link, target)
-		case 0:
+		case 0: // a regular file
 			copies.Go(func() error {
 				info, err := entry.Info()
 				if err != nil {
@@ -59,7 +65,8 @@ func replicate(from, to string, file func(from, to string, perm fs.FileMode) err
 		}
 		return nil
 	})
-	return errors.Join(err, copies.Wait())
+	copyErr := copies.Wait() // also after a failed walk, so that no copy is left running
+	return errors.Join(err, copyErr)
 }
 
 func copyFile(from, to string, perm fs.FileMode) error {

@@ -24,8 +24,8 @@ func wantMode(t *testing.T, name string, want fs.FileMode) {
 	}
 }
 
-// hostile makes a closed tree with a set-uid file and a link to a file outside.
-func hostile(t *testing.T) (tree, outside string) {
+// newHostileTree makes a closed tree with a set-uid file and a link to a file outside.
+func newHostileTree(t *testing.T) (tree, outside string) {
 	tree, outside = filepath.Join(t.TempDir(), "tree"), filepath.Join(t.TempDir(), "outside")
 	check(t, os.MkdirAll(tree+"/d", 0o700), os.WriteFile(outside, nil, 0), os.Symlink(filepath.Dir(outside), tree+"/d/link"),
 		os.WriteFile(tree+"/d/file", nil, 0), os.Chmod(tree+"/d/file", fs.ModeSetuid|0o100), os.Chmod(tree+"/d", 0))
@@ -33,7 +33,7 @@ func hostile(t *testing.T) (tree, outside string) {
 }
 
 func TestRemoveAllOpensDirectoriesAndFollowsNoLink(t *testing.T) {
-	tree, outside := hostile(t)
+	tree, outside := newHostileTree(t)
 	check(t, RemoveAll(tree))
 	if _, err := os.Lstat(tree); err == nil {
 		t.Error("the tree is still there")
@@ -42,7 +42,7 @@ func TestRemoveAllOpensDirectoriesAndFollowsNoLink(t *testing.T) {
 }
 
 func TestTakeBackOpensEverythingAndFollowsNoLink(t *testing.T) {
-	tree, outside := hostile(t)
+	tree, outside := newHostileTree(t)
 	check(t, TakeBack(tree))
 	wantMode(t, tree+"/d", fs.ModeDir|0o700)
 	wantMode(t, tree+"/d/file", 0o500)

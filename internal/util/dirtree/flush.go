@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Flush returns once all that was written beneath dir would outlive a power
-// cut. It writes out the whole file system, which beats a sync for each file.
+// Flush returns once everything written beneath dir would survive a power cut. It
+// syncs the whole file system, which is faster than syncing each file.
 func Flush(dir string) error {
 	f, err := os.Open(dir)
 	if err != nil {

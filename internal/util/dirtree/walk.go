@@ -12,12 +12,13 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// A Visitor acts on the entry name of the open directory dir.
+// A Visitor is called for the entry called name in the directory whose descriptor is
+// dir.
 type Visitor func(dir int, name string, stat *unix.Stat_t) error
 
-// Walk visits name and then everything beneath it. It goes by descriptors,
-// so it follows no link and no path is too long. It carries on past a failure
-// and returns the first.
+// Walk visits name and then everything beneath it. It opens each directory relative to
+// its parent's descriptor, so it follows no link and no path can be too long. It
+// continues after an error, and returns the first.
 func Walk(dir int, name string, visit Visitor) error {
 	var stat unix.Stat_t
 	err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
@@ -35,13 +36,16 @@ func Walk(dir int, name string, visit Visitor) error {
 	defer f.Close()
 	children, first := f.Readdirnames(-1)
 	for _, child := range children {
-		if err := Walk(fd, child, visit); first == nil {
+		err := Walk(fd, child, visit)
+		if first == nil {
 			first = err
 		}
 	}
 	return first
 }
 
+// entryError adds the entry's name to err. It ignores an entry that has been deleted
+// meanwhile.
 func entryError(name string, err error) error {
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -69,8 +73,8 @@ func chownTo(uid, gid int) Visitor {
 	}
 }
 
-// chmodAt changes an entry's permissions. It goes through a descriptor, since
-// chmod would follow a link that took the entry's place.
+// chmodAt changes an entry's permissions. It uses a descriptor, because chmod would
+// follow a link that had replaced the entry.
 func chmodAt(dir int, name string, stat *unix.Stat_t, perm uint32) error {
 	if perm == stat.Mode&^unix.S_IFMT {
 		return nil
@@ -83,9 +87,9 @@ func chmodAt(dir int, name string, stat *unix.Stat_t, perm uint32) error {
 	return unix.Chmod("/proc/self/fd/"+strconv.Itoa(fd), perm)
 }
 
-// openUp lets the owner into every directory and file, and takes set-id bits
-// off files.
-func openUp(dir int, name string, stat *unix.Stat_t) error {
+// grantOwnerAccess gives the owner full access to a directory and read access to a
+// file. It also clears a file's set-uid and set-gid bits.
+func grantOwnerAccess(dir int, name string, stat *unix.Stat_t) error {
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFDIR:
 		return chmodAt(dir, name, stat, stat.Mode&^unix.S_IFMT|0o700)
@@ -95,16 +99,19 @@ func openUp(dir int, name string, stat *unix.Stat_t) error {
 	return nil
 }
 
-// TakeBack makes everything in dir the caller's to read, whatever permissions
-// it was given. If the caller is root, it also becomes root's.
+// TakeBack makes everything in dir readable to its owner, whatever permissions it had.
+// If the caller is root, root also becomes the owner.
 func TakeBack(dir string) error {
 	if os.Geteuid() != 0 {
-		return Walk(unix.AT_FDCWD, filepath.Clean(dir), openUp)
+		return Walk(unix.AT_FDCWD, filepath.Clean(dir), grantOwnerAccess)
 	}
 	chown := chownTo(0, os.Getegid())
 	return Walk(unix.AT_FDCWD, filepath.Clean(dir), func(dir int, name string, stat *unix.Stat_t) error {
-		// In this order, so that no file is set-uid root even for a moment.
-		return errors.Join(openUp(dir, name, stat), chown(dir, name, stat))
+		// Change the mode first, so that no file is set-uid root even for a moment.
+		chmodErr := grantOwnerAccess(dir, name, stat)
+		// Change the owner even if that failed: chown clears a program's set-uid bit too.
+		chownErr := chown(dir, name, stat)
+		return errors.Join(chmodErr, chownErr)
 	})
 }
 
@@ -114,12 +121,12 @@ func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	// Whatever this cannot open up, the second removal reports.
+	// The error is ignored, because the second RemoveAll reports whatever stays locked.
 	_ = Walk(unix.AT_FDCWD, filepath.Clean(dir), func(dir int, name string, stat *unix.Stat_t) error {
 		if !isDir(stat) {
 			return nil
 		}
-		return openUp(dir, name, stat)
+		return grantOwnerAccess(dir, name, stat)
 	})
 	return os.RemoveAll(dir)
 }

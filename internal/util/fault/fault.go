@@ -1,5 +1,6 @@
-// Package fault carries two things beside an error's message: whether the
-// person can put it right, and the command or edit that does.
+// Package fault adds two facts to an error: whether the person's input caused it, and
+// the command or edit that fixes it. Create an error with Input or Host, and add the
+// fix with Hint. Read them back with IsInput and HintOf.
 package fault
 
 import (
@@ -7,7 +8,7 @@ import (
 	"fmt"
 )
 
-// Error is an error with advice.
+// Error is an error that may carry a hint on how to fix it.
 type Error struct {
 	err   error
 	hint  string
@@ -24,7 +25,7 @@ func Host(format string, args ...any) *Error {
 	return &Error{err: fmt.Errorf(format, args...)}
 }
 
-// Hint returns e with the fix attached.
+// Hint returns a copy of e with the fix attached. It formats like fmt.Sprintf.
 func (e *Error) Hint(format string, args ...any) *Error {
 	return &Error{err: e.err, input: e.input, hint: fmt.Sprintf(format, args...)}
 }

@@ -1,13 +1,13 @@
-// Package loopback opens TCP ports on 127.0.0.1 that serve one account.
+// Package loopback opens TCP ports on 127.0.0.1 that only this process's account can
+// use. Call Listen.
 //
-// Every account on a host can connect to a loopback port. The listener that
-// Listen returns asks the kernel who owns the other end of each connection, and
-// hangs up unless that is the account of this process, or root. Root can become
-// any account, so refusing it would protect nothing, and some port forwarders
-// connect as root on the person's behalf.
+// Every account on a host can connect to a loopback port. The listener therefore asks
+// the kernel who owns the other end of each connection, and closes it unless that is
+// this process's account or root. Root can become any account, so refusing it would
+// protect nothing, and some port forwarders connect as root on the person's behalf.
 //
-// It does not see through a relay: whoever can use a proxy or an ssh -L that
-// the person runs is taken for the person.
+// It cannot see who is behind a relay: anyone who can use a proxy or an ssh -L that
+// the person runs counts as the person.
 package loopback
 
 import (
@@ -22,17 +22,17 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// maxPicks is how many ports Listen tries when it may choose.
-const maxPicks = 10
+// maxAttempts is how many ports Listen tries when it may choose one.
+const maxAttempts = 10
 
-// Listen listens on 127.0.0.1 at port, or at a free one if port is 0.
+// Listen listens on 127.0.0.1 at port, or at a free port if port is 0.
 //
-// It also keeps that port of ::1 from everyone else. Clients try that address
-// first for the name localhost, and must not find another account there.
+// It also reserves the same port on ::1. Clients try that address first for the name
+// localhost, and must not find another account's server there.
 func Listen(port int) (net.Listener, error) {
-	for pick := 1; ; pick++ {
+	for attempt := 1; ; attempt++ {
 		l, err := listen(port)
-		if port != 0 || pick == maxPicks || !errors.Is(err, unix.EADDRINUSE) {
+		if port != 0 || attempt == maxAttempts || !errors.Is(err, unix.EADDRINUSE) {
 			return l, err
 		}
 	}
@@ -45,8 +45,9 @@ func listen(port int) (net.Listener, error) {
 	}
 	address := addressOf(tcp.Addr())
 
-	// A kernel that cannot answer would have every client refused, with no word of why.
-	if _, err := owner(address, netip.AddrPortFrom(netip.IPv4Unspecified(), 0)); err != nil {
+	// Check that the kernel reports owners at all. If not, every client would be refused
+	// with no explanation.
+	if _, err := socketOwner(address, netip.AddrPortFrom(netip.IPv4Unspecified(), 0)); err != nil {
 		tcp.Close()
 		return nil, fault.Input("the kernel does not say which account owns a socket, so %s cannot be kept to yours: %w", address, err).
 			Hint("sudo modprobe tcp_diag")
@@ -57,11 +58,11 @@ func listen(port int) (net.Listener, error) {
 		tcp.Close()
 		return nil, err
 	}
-	return &listener{Listener: tcp, reserved: reserved, account: os.Geteuid()}, nil
+	return &listener{Listener: tcp, reserved: reserved, uid: os.Geteuid()}, nil
 }
 
-// reserveIPv6 binds a port of ::1 and does not listen, so a client is refused
-// there and goes on to 127.0.0.1. It returns nil on a host without that address.
+// reserveIPv6 binds a port of ::1 without listening, so that a client is refused there
+// and tries 127.0.0.1 next. It returns nil on a host that has no ::1.
 func reserveIPv6(port uint16) (*os.File, error) {
 	fd, err := unix.Socket(unix.AF_INET6, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if errors.Is(err, unix.EAFNOSUPPORT) {
@@ -86,11 +87,11 @@ func reserveIPv6(port uint16) (*os.File, error) {
 type listener struct {
 	net.Listener
 	reserved *os.File // nil without IPv6
-	account  int
+	uid      int
 }
 
-// Accept returns the next connection that is the account's own. Nothing is read
-// from any other, or written to it.
+// Accept returns the next connection from this account or root. It closes any other
+// without reading or writing.
 func (l *listener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.Listener.Accept()
@@ -105,8 +106,8 @@ func (l *listener) Accept() (net.Conn, error) {
 }
 
 func (l *listener) admits(conn net.Conn) bool {
-	uid, err := owner(addressOf(conn.RemoteAddr()), addressOf(conn.LocalAddr()))
-	return err == nil && (uid == l.account || uid == 0)
+	uid, err := socketOwner(addressOf(conn.RemoteAddr()), addressOf(conn.LocalAddr()))
+	return err == nil && (uid == l.uid || uid == 0)
 }
 
 func (l *listener) Close() error {
@@ -116,7 +117,7 @@ func (l *listener) Close() error {
 	return l.Listener.Close()
 }
 
-// addressOf takes an address of a tcp4 socket.
+// addressOf converts the address of a tcp4 socket.
 func addressOf(address net.Addr) netip.AddrPort {
 	at := address.(*net.TCPAddr).AddrPort()
 	return netip.AddrPortFrom(at.Addr().Unmap(), at.Port())

@@ -68,7 +68,8 @@ func TestAClientThatHasGoneIsNotTakenForRoot(t *testing.T) {
 	reset := dial(t, l, "reset")
 	must(t, reset.SetLinger(0))
 	must(t, reset.Close())
-	// A listener of ours on the port that the client had does not vouch for it.
+	// A closed client must not be admitted just because a listener of ours has taken over
+	// its port.
 	if successor, err := net.Listen("tcp", reset.LocalAddr().String()); err == nil {
 		defer successor.Close()
 	}
@@ -91,7 +92,7 @@ func TestTheOwnerOfAnIPv6SocketIsFound(t *testing.T) {
 	conn, err := l.Listener.Accept()
 	must(t, err)
 	defer conn.Close()
-	uid, err := owner(addressOf(conn.RemoteAddr()), server)
+	uid, err := socketOwner(addressOf(conn.RemoteAddr()), server)
 	if err != nil || uid != os.Geteuid() {
 		t.Errorf("got uid %d, %v", uid, err)
 	}
@@ -106,9 +107,9 @@ func TestOnlyTheAccountAndRootAreAdmitted(t *testing.T) {
 	if !l.admits(conn) {
 		t.Error("the account's own client is refused")
 	}
-	l.account++
+	l.uid++
 	if got, want := l.admits(conn), os.Geteuid() == 0; got != want {
-		t.Errorf("uid %d at a port of uid %d: admitted is %t", os.Geteuid(), l.account, got)
+		t.Errorf("uid %d at a port of uid %d: admitted is %t", os.Geteuid(), l.uid, got)
 	}
 }
 

@@ -41,10 +41,10 @@ const (
 
 var errNoOwner = errors.New("no process holds that socket")
 
-// owner returns the uid that made the TCP socket at local which is connected to
-// remote, or which listens if remote is 0.0.0.0:0. Both are IPv4 addresses. The
-// kernel also finds by them an IPv6 socket that uses their mapped forms.
-func owner(local, remote netip.AddrPort) (int, error) {
+// socketOwner returns the uid that created the TCP socket at local that is connected
+// to remote, or that listens if remote is 0.0.0.0:0. Both must be IPv4 addresses. They
+// also match an IPv6 socket that uses their IPv4-mapped forms.
+func socketOwner(local, remote netip.AddrPort) (int, error) {
 	id := socketID{Interface: loopbackInterface, Cookie: [2]uint32{noCookie, noCookie}}
 	binary.BigEndian.PutUint16(id.LocalPort[:], local.Port())
 	binary.BigEndian.PutUint16(id.RemotePort[:], remote.Port())
@@ -55,7 +55,8 @@ func owner(local, remote netip.AddrPort) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	// If the connection has gone, the kernel offers whatever listens on its port.
+	// If the connection has gone, the kernel returns the socket that listens on its port
+	// instead.
 	if found.ID.RemotePort != id.RemotePort {
 		return 0, errNoOwner
 	}
@@ -83,7 +84,7 @@ func lookUp(id socketID) (*diagReply, error) {
 	if err := unix.Sendto(fd, message, 0, &unix.SockaddrNetlink{Family: unix.AF_NETLINK}); err != nil {
 		return nil, os.NewSyscallError("sendto", err)
 	}
-	// The kernel has answered by the time that the request is sent.
+	// The kernel answers during sendto, so there is no need to wait.
 	answer := make([]byte, 1024)
 	n, _, err := unix.Recvfrom(fd, answer, unix.MSG_DONTWAIT)
 	if err != nil {

@@ -1,8 +1,9 @@
-// Package plain makes text from a lane safe to show on a terminal.
+// Package plain makes text from a lane safe to show on a terminal. Call Line for a
+// value inside a message, and Text or NewWriter for a program's output.
 //
-// No escape sequence or control character other than newline and tab gets
-// through, so the text cannot move the cursor, retitle the window or write the
-// clipboard. It can still say anything.
+// No escape sequence gets through, and no control character but newline and tab, so
+// the text cannot move the cursor, retitle the window or write to the clipboard. Its
+// words may still mislead.
 package plain
 
 import (
@@ -13,8 +14,8 @@ import (
 	"unicode/utf8"
 )
 
-// Line returns s for use inside one line of Laneward's own, with all that is
-// not printable written as a Go escape, so that odd file names stay distinct.
+// Line returns s for use inside a one-line message. It writes unprintable characters
+// as Go escapes instead of dropping them, so that odd file names stay distinct.
 func Line(s string) string {
 	if utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 		return s
@@ -44,7 +45,7 @@ const (
 	inText    state = iota
 	inEscape        // after ESC
 	inControl       // after ESC [, up to a final byte
-	inString        // after ESC ] and its kin, up to BEL or ESC \
+	inString        // after ESC ], P, X, ^ or _, up to BEL or ESC \
 )
 
 // Writer strips control sequences from a stream, also those split across writes.
@@ -67,13 +68,14 @@ func (w *Writer) Write(p []byte) (int, error) {
 	for utf8.FullRune(rest) {
 		if w.state == inText {
 			if n := printableASCII(rest); n > 0 {
-				w.out, rest = append(w.out, rest[:n]...), rest[n:]
+				w.out = append(w.out, rest[:n]...)
+				rest = rest[n:]
 				continue
 			}
 		}
 		r, size := utf8.DecodeRune(rest)
 		rest = rest[size:]
-		if w.keep(r) {
+		if w.advance(r) {
 			w.out = utf8.AppendRune(w.out, r)
 		}
 	}
@@ -92,7 +94,8 @@ func printableASCII(p []byte) (n int) {
 	return n
 }
 
-func (w *Writer) keep(r rune) bool {
+// advance feeds r to the state machine, and reports whether r belongs in the output.
+func (w *Writer) advance(r rune) bool {
 	switch {
 	case r == '\n': // ends any sequence, so an unfinished one hides a line at most
 		w.state = inText

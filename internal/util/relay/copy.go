@@ -14,12 +14,13 @@ const bufferSize = 32 << 10
 
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
-// splices bounds the pipes in use. Each counts 1 MiB against an allowance, by
-// default 64, past which all of the account's programs get pipes of 8 KiB.
-var splices = make(chan struct{}, 8)
+// spliceSlots limits the pipes that splice(2) has in use. Each counts 1 MiB against
+// the account's allowance, 64 MiB by default. Past that, all of the account's programs
+// get pipes of only 8 KiB.
+var spliceSlots = make(chan struct{}, 8)
 
-// Copy is io.Copy for connections that may be many and idle. While it waits for
-// src it holds neither a buffer nor, as io.Copy does, a pipe.
+// Copy is io.Copy for connections that may be numerous and mostly idle. While it waits
+// for src, it holds no buffer and, unlike io.Copy, no pipe.
 func Copy(dst, src net.Conn) (total int64, err error) {
 	socket, ok := src.(syscall.Conn)
 	if !ok {
@@ -28,7 +29,7 @@ func Copy(dst, src net.Conn) (total int64, err error) {
 	raw, err := socket.SyscallConn()
 	for err == nil {
 		var n int64
-		n, err = copySome(dst, src, raw)
+		n, err = copyAvailable(dst, src, raw)
 		total += n
 	}
 	if errors.Is(err, io.EOF) {
@@ -37,8 +38,9 @@ func Copy(dst, src net.Conn) (total int64, err error) {
 	return total, err
 }
 
-// copySome waits for src, and passes on what has come: one buffer, and if more is queued, that by splice.
-func copySome(dst, src net.Conn, raw syscall.RawConn) (int64, error) {
+// copyAvailable waits until src is readable, and copies one buffer to dst. If much
+// more is queued and a splice slot is free, it copies that too.
+func copyAvailable(dst, src net.Conn, raw syscall.RawConn) (int64, error) {
 	var (
 		buffer    *[bufferSize]byte
 		n, queued int
@@ -46,12 +48,13 @@ func copySome(dst, src net.Conn, raw syscall.RawConn) (int64, error) {
 	)
 	waitErr := raw.Read(func(fd uintptr) bool {
 		buffer = buffers.Get().(*[bufferSize]byte)
-		if n, err = unix.Read(int(fd), buffer[:]); errors.Is(err, unix.EAGAIN) {
+		n, err = unix.Read(int(fd), buffer[:])
+		if errors.Is(err, unix.EAGAIN) {
 			buffers.Put(buffer)
 			return false
 		}
 		if n == bufferSize {
-			queued, _ = unix.IoctlGetInt(int(fd), unix.SIOCINQ) // without it, the next read takes them
+			queued, _ = unix.IoctlGetInt(int(fd), unix.SIOCINQ) // if this fails, the next read gets those bytes
 		}
 		return true
 	})
@@ -64,12 +67,13 @@ func copySome(dst, src net.Conn, raw syscall.RawConn) (int64, error) {
 	} else if n == 0 {
 		return 0, io.EOF
 	}
-	if n, err = dst.Write(buffer[:n]); err != nil || queued < bufferSize {
+	n, err = dst.Write(buffer[:n])
+	if err != nil || queued < bufferSize {
 		return int64(n), err
 	}
 	select {
-	case splices <- struct{}{}:
-		defer func() { <-splices }()
+	case spliceSlots <- struct{}{}:
+		defer func() { <-spliceSlots }()
 		spliced, err := io.CopyN(dst, src, int64(queued))
 		return int64(n) + spliced, err
 	default:

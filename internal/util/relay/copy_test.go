@@ -16,8 +16,8 @@ func TestLongStreamsArriveWhole(t *testing.T) {
 	sent := make([]byte, 4<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(sent)
 	var streams sync.WaitGroup
-	for range 2 * cap(splices) {
-		client, server, stop := rig(t)
+	for range 2 * cap(spliceSlots) {
+		client, server, stop := newRelayedPair(t)
 		defer stop()
 		streams.Go(func() {
 			_, _ = client.Write(sent) // the reader finds what is missing
@@ -44,7 +44,7 @@ func TestIdleConnectionsHoldNoPipes(t *testing.T) {
 	}
 	before := pipes()
 	for range 50 {
-		client, server, stop := rig(t)
+		client, server, stop := newRelayedPair(t)
 		defer stop()
 		_, _ = client.Write([]byte{1})
 		if _, err := server.Read(make([]byte, 1)); err != nil {

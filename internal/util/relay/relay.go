@@ -1,4 +1,5 @@
-// Package relay joins the connections that arrive on a listener to a server elsewhere.
+// Package relay forwards connections. Call Serve to forward those of a listener to a
+// server, or Copy for one direction of one connection.
 package relay
 
 import (
@@ -9,19 +10,20 @@ import (
 	"github.com/laneward/laneward/internal/util/accept"
 )
 
-// MaxConnections bounds what one relay holds open. Further clients wait in the
-// listener's backlog.
+// MaxConnections is the most connections that one Serve holds open. Further clients
+// wait in the listener's backlog.
 const MaxConnections = 256
 
-// Serve relays in the background. A client whose dial fails is hung up on, and
-// dial's context ends with the connection.
-// stop closes l and every connection, and waits for them.
+// Serve accepts clients from l in the background, and connects each to a server that
+// dial returns. If dial fails, it closes the client. dial's context is cancelled when
+// the connection ends. stop closes l and every connection, and waits for them.
 func Serve(l net.Listener, dial func(context.Context) (net.Conn, error)) (stop func()) {
 	l = accept.Listener(l)
 	ctx, cancel := context.WithCancel(context.Background())
 	var active sync.WaitGroup
 	active.Go(func() {
-		for slots := make(chan struct{}, MaxConnections); ; {
+		slots := make(chan struct{}, MaxConnections)
+		for {
 			slots <- struct{}{}
 			client, err := l.Accept()
 			if err != nil {
@@ -30,10 +32,10 @@ func Serve(l net.Listener, dial func(context.Context) (net.Conn, error)) (stop f
 			active.Go(func() {
 				defer func() { <-slots }()
 				defer client.Close()
-				ctx, ended := context.WithCancel(ctx)
-				defer ended()
+				ctx, cancel := context.WithCancel(ctx)
+				defer cancel()
 				if server, err := dial(ctx); err == nil {
-					join(ctx, client, server)
+					copyBothWays(ctx, client, server)
 				}
 			})
 		}
@@ -45,22 +47,24 @@ func Serve(l net.Listener, dial func(context.Context) (net.Conn, error)) (stop f
 	}
 }
 
-// join copies both ways. A clean end is passed on as a half-close; anything else ends both.
-func join(ctx context.Context, a, b net.Conn) {
-	hangUp := func() {
+// copyBothWays copies between a and b. When one direction ends cleanly, it half-closes
+// the destination. An error closes both connections.
+func copyBothWays(ctx context.Context, a, b net.Conn) {
+	closeBoth := func() {
 		a.Close()
 		b.Close()
 	}
-	defer hangUp()
-	defer context.AfterFunc(ctx, hangUp)()
-	pass := func(to, from net.Conn) {
+	defer closeBoth()
+	defer context.AfterFunc(ctx, closeBoth)()
+	copyOneWay := func(to, from net.Conn) {
 		_, err := Copy(to, from)
-		if half, ok := to.(interface{ CloseWrite() error }); err != nil || !ok || half.CloseWrite() != nil {
-			hangUp()
+		half, ok := to.(interface{ CloseWrite() error })
+		if err != nil || !ok || half.CloseWrite() != nil {
+			closeBoth()
 		}
 	}
 	var back sync.WaitGroup
-	back.Go(func() { pass(a, b) })
-	pass(b, a)
+	back.Go(func() { copyOneWay(a, b) })
+	copyOneWay(b, a)
 	back.Wait()
 }

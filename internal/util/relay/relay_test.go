@@ -33,8 +33,8 @@ func connect(t *testing.T, l net.Listener) *net.TCPConn {
 	return conn
 }
 
-// rig returns the two ends of one relayed connection.
-func rig(t *testing.T) (client *net.TCPConn, server net.Conn, stop func()) {
+// newRelayedPair returns the two ends of one relayed connection.
+func newRelayedPair(t *testing.T) (client *net.TCPConn, server net.Conn, stop func()) {
 	t.Helper()
 	front, back := listen(t), listen(t)
 	stop = Serve(front, func(context.Context) (net.Conn, error) { return net.Dial("tcp", back.Addr().String()) })
@@ -48,7 +48,7 @@ func rig(t *testing.T) (client *net.TCPConn, server net.Conn, stop func()) {
 }
 
 func TestAReplyFollowsAHalfClose(t *testing.T) {
-	client, server, stop := rig(t)
+	client, server, stop := newRelayedPair(t)
 	defer stop()
 	_, err := io.WriteString(client, "hello")
 	if err := errors.Join(err, client.CloseWrite()); err != nil {
@@ -63,7 +63,7 @@ func TestAReplyFollowsAHalfClose(t *testing.T) {
 }
 
 func TestStopHangsUpOnBothEnds(t *testing.T) {
-	client, server, stop := rig(t)
+	client, server, stop := newRelayedPair(t)
 	stop()
 	for _, end := range []net.Conn{client, server} {
 		if n, err := end.Read(make([]byte, 1)); err == nil {

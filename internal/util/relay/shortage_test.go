@@ -9,13 +9,13 @@ import (
 	"time"
 )
 
-// short is a listener that has no descriptors at first.
-type short struct {
+// exhaustedListener is a listener that has no descriptors at first.
+type exhaustedListener struct {
 	net.Listener
 	failures int
 }
 
-func (l *short) Accept() (net.Conn, error) {
+func (l *exhaustedListener) Accept() (net.Conn, error) {
 	if l.failures > 0 {
 		l.failures--
 		return nil, &net.OpError{Op: "accept", Err: syscall.EMFILE}
@@ -28,7 +28,7 @@ func TestARelayOutlastsAShortageOfDescriptors(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stop := Serve(&short{l, 3}, func(context.Context) (net.Conn, error) {
+	stop := Serve(&exhaustedListener{l, 3}, func(context.Context) (net.Conn, error) {
 		near, far := net.Pipe()
 		go func() {
 			defer far.Close()

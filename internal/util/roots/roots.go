@@ -1,5 +1,6 @@
-// Package roots gives a lane the certificate authorities that the host trusts,
-// so that a company's mirror works there as it does outside.
+// Package roots gives a lane the certificate authorities that the host trusts, so that
+// a company's mirror works in the lane too. Write the result of Host to a file, and
+// set the variables from Env.
 package roots
 
 import (
@@ -11,8 +12,8 @@ import (
 // bundles are where distributions keep their roots.
 var bundles = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}
 
-// Host returns the host's roots as PEM, or nil if it has none. Only
-// certificates are copied: SSL_CERT_FILE may hold a key as well.
+// Host returns the host's root certificates as PEM, or nil if it has none. It copies
+// only certificates, because SSL_CERT_FILE may hold a private key as well.
 func Host() []byte {
 	for _, path := range append([]string{os.Getenv("SSL_CERT_FILE")}, bundles...) {
 		if text, err := os.ReadFile(path); err == nil {

@@ -6,26 +6,27 @@ import (
 )
 
 const (
-	// step is the unit in which time is counted.
-	step = 250 * time.Millisecond
-	// A step that ends this late was not spent running, and does not count.
-	late = time.Second
+	// tick is the unit in which Sleep counts time.
+	tick = 250 * time.Millisecond
+	// If a tick ends more than suspendedAfter late, the process was suspended, and the
+	// tick does not count.
+	suspendedAfter = time.Second
 )
 
-// Sleep waits until this process has been awake for d, and reports whether it
-// did so before ctx ended. If excused is not nil, it is asked several times a
-// second, and time does not count while it says true.
-func Sleep(ctx context.Context, d time.Duration, excused func() bool) bool {
+// Sleep waits for d, not counting time during which this process is suspended. It
+// returns false if ctx ends first. If paused is not nil, Sleep calls it several times
+// a second, and does not count time while it returns true.
+func Sleep(ctx context.Context, d time.Duration, paused func() bool) bool {
 	for d > 0 {
-		next := min(d, step)
+		next := min(d, tick)
 		began := time.Now()
 		select {
 		case <-ctx.Done():
 			return false
 		case <-time.After(next):
 		}
-		wasSuspended := time.Since(began) > next+late
-		if wasSuspended || excused != nil && excused() {
+		wasSuspended := time.Since(began) > next+suspendedAfter
+		if wasSuspended || paused != nil && paused() {
 			continue
 		}
 		d -= next
@@ -33,9 +34,9 @@ func Sleep(ctx context.Context, d time.Duration, excused func() bool) bool {
 	return true
 }
 
-// WithTimeout is like context.WithTimeout, but counts only the time for which
-// this process is awake. At the limit the context's Err is context.Canceled,
-// and its Cause is context.DeadlineExceeded.
+// WithTimeout is like context.WithTimeout, but does not count time during which this
+// process is suspended. At the limit the context's Err is context.Canceled, and its
+// Cause is context.DeadlineExceeded.
 func WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
 	return WithTimeoutCause(ctx, d, context.DeadlineExceeded)
 }
@@ -51,9 +52,9 @@ func WithTimeoutCause(ctx context.Context, d time.Duration, cause error) (contex
 	return ctx, func() { cancel(nil) }
 }
 
-// Deadline makes the reads and writes of conn fail with os.ErrDeadlineExceeded
-// once this process has been awake for d. After lift, conn has no deadline.
-func Deadline(conn interface{ SetDeadline(time.Time) error }, d time.Duration) (lift func()) {
+// Deadline makes the reads and writes of conn fail with os.ErrDeadlineExceeded after
+// d, counted as Sleep counts it. Calling cancel removes the deadline.
+func Deadline(conn interface{ SetDeadline(time.Time) error }, d time.Duration) (cancel func()) {
 	// SetDeadline fails only on a closed connection, where nothing can wait.
 	stop := Watch(context.Background(), func(ctx context.Context) {
 		if Sleep(ctx, d, nil) {
@@ -66,7 +67,8 @@ func Deadline(conn interface{ SetDeadline(time.Time) error }, d time.Duration) (
 	}
 }
 
-// Watch runs watcher in the background. stop ends its context and waits for it.
+// Watch runs watcher in a goroutine. stop cancels watcher's context and waits for it
+// to return.
 func Watch(ctx context.Context, watcher func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	ended := make(chan struct{})

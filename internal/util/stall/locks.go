@@ -18,7 +18,7 @@ type fileLock struct {
 }
 
 func fileLocks() []fileLock {
-	table, _ := os.ReadFile("/proc/locks") // then none are known
+	table, _ := os.ReadFile("/proc/locks") // on an error, report no locks
 	var locks []fileLock
 	for line := range strings.Lines(string(table)) {
 		// "1: FLOCK ADVISORY WRITE 12 fe:00:345 0 EOF", with "->" after the number for a waiter.
@@ -40,8 +40,8 @@ func Holder(path string) (holder Process, found bool) {
 	if err != nil {
 		return 0, false
 	}
-	// On btrfs and overlays the table names another device than stat does, so
-	// match the inode alone, and then see that the process has this very file open.
+	// On btrfs and overlayfs, /proc/locks gives a different device number than stat does.
+	// So match only the inode, and then check that the process has this file open.
 	inode := ":" + strconv.FormatUint(file.Sys().(*syscall.Stat_t).Ino, 10)
 	for _, lock := range fileLocks() {
 		if !lock.waiting && strings.HasSuffix(lock.file, inode) && lock.process.hasOpen(file) {
@@ -59,8 +59,8 @@ func (p Process) hasOpen(file os.FileInfo) bool {
 	})
 }
 
-// Blocker finds a suspended process that keeps one of processes from going on:
-// one of them, or the holder of a file lock that one of them waits for.
+// Blocker finds a suspended process that blocks one of processes. That is either one
+// of them, or the holder of a file lock that one of them waits for.
 func Blocker(processes ...Process) (blocker Process, found bool) {
 	if i := slices.IndexFunc(processes, Process.Suspended); i >= 0 {
 		return processes[i], true

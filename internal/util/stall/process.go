@@ -12,7 +12,7 @@ import (
 // for a process that has ended or is hidden from us.
 type Process int
 
-// status is what we use of a stat file in /proc.
+// A status holds the fields of /proc/PID/stat that this package uses.
 type status struct {
 	name            string
 	state           byte
@@ -20,7 +20,7 @@ type status struct {
 }
 
 func readStatus(path string) status {
-	data, _ := os.ReadFile(path) // then nothing below matches
+	data, _ := os.ReadFile(path) // on an error, the parsing below fails
 	text := string(data)
 	// The name is in parentheses, and may itself hold any character.
 	opening, closing := strings.IndexByte(text, '('), strings.LastIndexByte(text, ')')
@@ -38,17 +38,18 @@ func readStatus(path string) status {
 func (p Process) path(name string) string { return fmt.Sprintf("/proc/%d/%s", int(p), name) }
 func (p Process) status() status          { return readStatus(p.path("stat")) }
 
-// Name is the name of its program, cut to 15 bytes.
+// Name returns the name of p's program, cut to 15 bytes.
 func (p Process) Name() string { return p.status().name }
 
-// Parent is its parent.
+// Parent returns p's parent process.
 func (p Process) Parent() Process { return p.status().parent }
 
-// Suspended reports whether a signal, such as that of Ctrl-Z, has stopped it.
+// Suspended reports whether a signal, such as that of Ctrl-Z, has stopped p.
 func (p Process) Suspended() bool { return p.status().state == 'T' }
 
-// Working reports whether any of its threads is running, or waits for a
-// processor or the disk. That is how a process looks on an overloaded machine.
+// Working reports whether any of p's threads is running, or waiting for a processor or
+// the disk. That tells a process that is slow on an overloaded machine from one that
+// is stuck.
 func (p Process) Working() bool {
 	threads, _ := filepath.Glob(p.path("task/*/stat")) // the pattern is valid
 	for _, thread := range threads {
@@ -74,13 +75,14 @@ func (p Process) Session() []Process {
 func (p Process) Detached() []Process {
 	all := everyProcess()
 	var detached []Process
-	for family := []Process{p}; len(family) > 0; family = family[1:] {
+	// Search breadth first. queue holds the processes whose children are still to be found.
+	for queue := []Process{p}; len(queue) > 0; queue = queue[1:] {
 		for process, s := range all {
-			if s.parent != family[0] {
+			if s.parent != queue[0] {
 				continue
 			}
 			delete(all, process)
-			family = append(family, process)
+			queue = append(queue, process)
 			if s.session != p {
 				detached = append(detached, process)
 			}
@@ -90,7 +92,7 @@ func (p Process) Detached() []Process {
 }
 
 func everyProcess() map[Process]status {
-	entries, _ := os.ReadDir("/proc") // then none are known
+	entries, _ := os.ReadDir("/proc") // on an error, report no processes
 	all := map[Process]status{}
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
@@ -100,11 +102,11 @@ func everyProcess() map[Process]status {
 	return all
 }
 
-// String gives its id and the first words of its command, such as "process 12
+// String returns p's id and the first words of its command, such as "process 12
 // (laneward run fix)". It stops at the first flag, whose value may be a secret.
 func (p Process) String() string {
 	const maxWords = 3
-	data, _ := os.ReadFile(p.path("cmdline")) // then the id has to do
+	data, _ := os.ReadFile(p.path("cmdline")) // on an error, only the id is shown
 	args := strings.Split(string(data), "\x00")
 	if args[0] == "" {
 		return fmt.Sprintf("process %d", int(p))
@@ -119,5 +121,5 @@ func (p Process) String() string {
 	return fmt.Sprintf("process %d (%.100s)", int(p), strings.Join(words, " "))
 }
 
-// Resume is the command that lets a suspended process go on.
+// Resume returns the shell command that resumes p if it is suspended.
 func (p Process) Resume() string { return fmt.Sprintf("kill -CONT %d", int(p)) }

@@ -1,9 +1,9 @@
-// Package stall keeps a wait from becoming a silent hang, and a suspension
-// from becoming a timeout.
+// Package stall helps with long waits: it explains them to the person, and keeps a
+// suspension (Ctrl-Z) from causing a timeout.
 //
-// WithTimeout is a time limit that does not count the time for which this
-// process was suspended. Process and Holder find out whom a wait is for, and
-// Say tells the person.
+// Call WithTimeout for a time limit that ignores the time during which this process is
+// suspended. Call Holder or Blocker to find the process that a wait depends on, and
+// Say to tell the person.
 package stall
 
 import (

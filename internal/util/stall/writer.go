@@ -8,13 +8,13 @@ import (
 	"time"
 )
 
-// lastChance is how long a write may still take once its context has ended.
-const lastChance = time.Second
+// gracePeriod is how long a write may still take after its context has ended.
+const gracePeriod = time.Second
 
-// Writer passes writes on to w, and waits for each for as long as ctx lasts.
-// After that it abandons a write that is stuck, as one to a pager can be, and
-// fails every later one. The abandoned write stays under way in the background,
-// so w must be safe for concurrent use, as a file is.
+// Writer wraps w so that a blocked write, such as one to a pager, cannot outlast ctx
+// by more than a second. It abandons that write, and fails every later one. The
+// abandoned write continues in the background, so w must be safe for concurrent use,
+// as a file is.
 func Writer(ctx context.Context, w io.Writer) io.Writer { return &writer{ctx: ctx, to: w} }
 
 type writer struct {
@@ -49,7 +49,7 @@ func (w *writer) Write(p []byte) (int, error) {
 	select {
 	case r := <-written:
 		return r.n, r.err
-	case <-time.After(lastChance):
+	case <-time.After(gracePeriod):
 		w.abandoned = true
 		return 0, context.Cause(w.ctx)
 	}

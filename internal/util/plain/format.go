@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Command quotes a command for one line of a message.
+// Command formats a command for one line of a message, cut to 120 characters.
 func Command(argv []string) string {
 	line := []rune(Line(strings.Join(argv, " ")))
 	if len(line) > 120 {
@@ -15,7 +15,7 @@ func Command(argv []string) string {
 	return string(line)
 }
 
-// Some joins the start of a list, and counts the rest.
+// Some joins the first ten texts with commas, and says how many more there are.
 func Some(texts []string) string {
 	const most = 10
 	var shown []string
@@ -30,8 +30,9 @@ func Some(texts []string) string {
 
 var needsNoQuotes = regexp.MustCompile(`^[\w./@:,+-]+$`)
 
-// ShellWord quotes text for a command that the person may paste into a shell.
-// Quotes and backslashes are set apart, since fish reads them between single quotes too.
+// ShellWord quotes text for a command that the person may paste into a shell. It puts
+// quotes and backslashes outside the single quotes, because fish interprets them even
+// inside.
 func ShellWord(text string) string {
 	if needsNoQuotes.MatchString(text) {
 		return text
