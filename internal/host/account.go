@@ -15,12 +15,15 @@ import (
 	"github.com/laneward/laneward/internal/util/filelock"
 )
 
-// prepareAccount makes the account that runs the engine for root, and its
-// directories. It writes only in home.System itself, which is root's, so the
-// account cannot steer it with a link.
+// prepareAccount creates the service account that runs the engine when the caller is
+// root, and its directories. It writes only directly in home.System, which root owns,
+// so the account cannot redirect a write with a symbolic link.
 func (m *machine) prepareAccount(ctx context.Context, o Options) error {
-	// The account has to get through, whatever our umask.
-	if err := errors.Join(os.MkdirAll(home.System, 0o755), os.Chmod(home.System, 0o755)); err != nil {
+	if err := os.MkdirAll(home.System, 0o755); err != nil {
+		return err
+	}
+	// The account must be able to enter it, whatever our umask.
+	if err := os.Chmod(home.System, 0o755); err != nil {
 		return err
 	}
 	unlock, err := filelock.Wait(ctx, filepath.Join(home.System, "setup.lock"))
@@ -46,27 +49,27 @@ func (m *machine) prepareAccount(ctx context.Context, o Options) error {
 	if err := e.Own(home.SystemAccount); err != nil {
 		return err
 	}
-	if options := m.missingIDs(e); options != nil { // useradd gives a system account none
+	if options := m.missingIDOptions(e); options != nil { // useradd gives a system account no subordinate ids
 		if err := run(exec.CommandContext(ctx, "/usr/sbin/usermod", append(options, e.Name)...)); err != nil {
 			return err
 		}
 	}
-	if err := admitOnly(home.SystemLanes, m.entrants(e)); err != nil {
+	if err := restrictDir(home.SystemLanes, m.laneUIDs(e)); err != nil {
 		return err
 	}
-	return m.linger(ctx, e, o)
+	return m.turnOnLingering(ctx, e, o)
 }
 
-// entrants are the users that have to reach root's lanes: the account, and the
-// container's root, as whom the runtime mounts them.
-func (m *machine) entrants(e *engine.Engine) []uint32 {
+// laneUIDs returns the users that must be able to reach root's lanes: the service
+// account, and the container's root user, as whom the runtime mounts them.
+func (m *machine) laneUIDs(e *engine.Engine) []uint32 {
 	containerRoot, _ := m.idsOf(e, subUIDs)
 	return []uint32{uint32(e.UID), uint32(containerRoot)}
 }
 
-// linger gives the account a systemd user manager although nobody logs in to
-// it. That is where its cgroups, and so its limits, come from.
-func (m *machine) linger(ctx context.Context, e *engine.Engine, o Options) error {
+// turnOnLingering gives the account a systemd user manager although nobody logs in to
+// it. The manager provides the cgroups that enforce a lane's limits.
+func (m *machine) turnOnLingering(ctx context.Context, e *engine.Engine, o Options) error {
 	if !m.systemdRuns() || m.lingers(e) {
 		return nil
 	}
@@ -74,6 +77,7 @@ func (m *machine) linger(ctx context.Context, e *engine.Engine, o Options) error
 	if err := run(exec.CommandContext(ctx, "loginctl", "enable-linger", e.Name)); err != nil {
 		return err
 	}
-	// Podman keeps to the runtime directory that it first finds, so wait for the manager's.
+	// Wait for the manager to create its runtime directory, because Podman keeps using the
+	// first one that it finds.
 	return run(exec.CommandContext(ctx, "systemctl", "start", fmt.Sprintf("user@%d.service", e.UID)))
 }

@@ -28,9 +28,9 @@ const (
 	aclNoID  = math.MaxUint32
 )
 
-// enterOnly encodes a list under which the owner may do anything, uids may
-// pass through, and everyone else may do nothing.
-func enterOnly(uids []uint32) []byte {
+// traverseOnlyACL encodes an access list that gives the owner every permission, uids
+// only the permission to traverse, and everyone else none.
+func traverseOnlyACL(uids []uint32) []byte {
 	acl := binary.LittleEndian.AppendUint32(nil, aclVersion)
 	add := func(tag, permissions uint16, id uint32) {
 		acl = binary.LittleEndian.AppendUint16(acl, tag)
@@ -47,30 +47,31 @@ func enterOnly(uids []uint32) []byte {
 	return acl
 }
 
-// admitOnly makes dir the caller's, and closes it to everyone else but uids,
-// who can pass through but neither list nor change it. It does not keep them
-// from what lies beneath, if they know its name.
-func admitOnly(dir string, uids []uint32) error {
+// restrictDir creates dir if it is missing, gives it to the caller, and closes it to
+// everyone else except uids. They can traverse it, but not list or change it. It does
+// not keep them from a file beneath it whose name they know.
+func restrictDir(dir string, uids []uint32) error {
 	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	if err := os.Chown(dir, os.Geteuid(), os.Getegid()); err != nil {
 		return err
 	}
-	if err := unix.Setxattr(dir, aclAttribute, enterOnly(uids), 0); err != nil {
+	if err := unix.Setxattr(dir, aclAttribute, traverseOnlyACL(uids), 0); err != nil {
 		return fault.Host("cannot set an access list on %s: %w", dir, err).
 			Hint("mount a file system with POSIX ACLs there, or run Laneward as an ordinary user")
 	}
 	return nil
 }
 
-// admitsOnly reports whether dir is as admitOnly leaves it.
-func admitsOnly(dir string, uids []uint32) bool {
+// isRestricted reports whether dir has the owner and access list that restrictDir
+// gives it.
+func isRestricted(dir string, uids []uint32) bool {
 	info, err := os.Stat(dir)
 	if err != nil || int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
 		return false
 	}
-	want := enterOnly(uids)
+	want := traverseOnlyACL(uids)
 	got := make([]byte, len(want))
 	n, err := unix.Getxattr(dir, aclAttribute, got)
 	return err == nil && bytes.Equal(got[:n], want)

@@ -11,10 +11,10 @@ import (
 	"github.com/laneward/laneward/test/prereq"
 )
 
-func admitted(t *testing.T, entrants []uint32) string {
+func newRestrictedDir(t *testing.T, uids []uint32) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "lanes")
-	if err := admitOnly(dir, entrants); errors.Is(err, errors.ErrUnsupported) {
+	if err := restrictDir(dir, uids); errors.Is(err, errors.ErrUnsupported) {
 		prereq.Missing(t, "the temporary directory's file system has no access lists")
 	} else if err != nil {
 		t.Fatal(err)
@@ -23,25 +23,25 @@ func admitted(t *testing.T, entrants []uint32) string {
 }
 
 func TestAnAlteredAccessListIsNoticedAndRestored(t *testing.T) {
-	entrants := []uint32{60_002, 60_001} // a rootless container has no higher ids
-	dir := admitted(t, entrants)
-	if !admitsOnly(dir, entrants) || admitsOnly(dir, entrants[:1]) {
+	uids := []uint32{60_002, 60_001} // a rootless container has no higher ids
+	dir := newRestrictedDir(t, uids)
+	if !isRestricted(dir, uids) || isRestricted(dir, uids[:1]) {
 		t.Fatal("the list does not read back as it was written")
 	}
-	if err := os.Chmod(dir, 0o755); err != nil || admitsOnly(dir, entrants) {
+	if err := os.Chmod(dir, 0o755); err != nil || isRestricted(dir, uids) {
 		t.Fatalf("an open directory passes (%v)", err)
 	}
-	if err := admitOnly(dir, entrants); err != nil || !admitsOnly(dir, entrants) {
+	if err := restrictDir(dir, uids); err != nil || !isRestricted(dir, uids) {
 		t.Fatalf("it was not closed again (%v)", err)
 	}
 }
 
-func TestRootsLanesAdmitTheEntrantsAlone(t *testing.T) {
+func TestOnlyTheListedUsersEnterRootsLanes(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can act as other users")
 	}
-	entrants := []uint32{400_000, 60_001}
-	dir := admitted(t, entrants)
+	uids := []uint32{400_000, 60_001}
+	dir := newRestrictedDir(t, uids)
 	opened, err := os.Open(dir) // reached by descriptor, since its parents are private
 	if err != nil {
 		t.Fatal(err)
@@ -53,7 +53,7 @@ func TestRootsLanesAdmitTheEntrantsAlone(t *testing.T) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uid, Gid: uid}}
 		return cmd.Run() == nil
 	}
-	for _, uid := range entrants {
+	for _, uid := range uids {
 		if !may(uid, "-x") || may(uid, "-r") || may(uid, "-w") {
 			t.Errorf("uid %d should pass through, and do no more", uid)
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/laneward/laneward/internal/services/postgres"
 )
 
-// prepareDatabases builds the database image and its data directory, and
-// installs the unit where there is a manager for it.
+// prepareDatabases builds the database image and its data directory. It also installs
+// the database's Quadlet unit, if there is a systemd manager to run it.
 func prepareDatabases(ctx context.Context, builder *image.Builder, o Options) error {
 	if err := builder.BuildDatabase(ctx, o.Offline); err != nil {
 		return err
@@ -19,14 +19,14 @@ func prepareDatabases(ctx context.Context, builder *image.Builder, o Options) er
 	if err := server.Prepare(ctx); err != nil {
 		return err
 	}
-	postgres.Choose(ctx, builder.Engine)
+	postgres.Choose(ctx, builder.Engine) // installs the unit
 	return nil
 }
 
 func database(ctx context.Context, builder *image.Builder) Finding {
 	const c check = "database"
 	if _, err := builder.Find(ctx, image.DefaultDatabase); errors.Is(err, engine.ErrNotFound) {
-		return c.warn("%s is not built yet", image.DefaultDatabase).fix(runSetup)
+		return c.warn("%s is not built yet", image.DefaultDatabase).withFix(runSetup)
 	} else if err != nil {
 		return c.failWith(err)
 	}

@@ -18,36 +18,36 @@ const (
 	checkSandbox check = "sandbox"
 )
 
-// Doctor makes every check that the ones before it leave possible. It starts
-// the engine's service and one short-lived sandbox, and changes nothing else
-// but Laneward's own unit file.
+// Doctor checks whether this host can run lanes, skipping the checks that an earlier
+// failure makes impossible. It starts the engine's service and one short-lived
+// sandbox. The only other thing that it changes is Laneward's own unit file.
 func Doctor(ctx context.Context) []Finding {
 	m := thisMachine()
 	findings := m.prerequisites(ctx)
 	e, err := engine.Find()
 	if err != nil {
-		return append(findings, checkAccount.failWith(err), guest(ctx), checkEngine.needs("the account"))
+		return append(findings, checkAccount.failWith(err), guest(ctx), checkEngine.skipped("the account"))
 	}
 	findings = append(findings, m.account(e), m.subordinateIDs(e))
 
 	blocked := firstFailure(findings...) != nil
 	findings = append(findings, guest(ctx))
-	var lanes trialResult
+	var tried trialResult
 	switch {
 	case blocked:
-		findings = append(findings, checkEngine.needs("the fixes above"))
+		findings = append(findings, checkEngine.skipped("the fixes above"))
 	case e.WouldPickVFS(ctx):
-		findings = append(findings, checkEngine.fail("not set up yet").fix(runSetup))
+		findings = append(findings, checkEngine.fail("not set up yet").withFix(runSetup))
 	default:
-		lanes = m.tryEngine(ctx, e)
+		tried = m.tryEngine(ctx, e)
 	}
-	findings = append(findings, lanes.findings...)
-	return append(findings, m.limits(e, lanes), m.lingering(e))
+	findings = append(findings, tried.findings...)
+	return append(findings, m.limits(e, tried), m.lingering(e))
 }
 
 func (m *machine) account(e *engine.Engine) Finding {
-	if e.ServiceAccount && !admitsOnly(home.SystemLanes, m.entrants(e)) {
-		return checkAccount.fail("%s should be root's, and open to %s alone", home.SystemLanes, e.Name).fix(runSetup)
+	if e.ServiceAccount && !isRestricted(home.SystemLanes, m.laneUIDs(e)) {
+		return checkAccount.fail("%s should be root's, and open to %s alone", home.SystemLanes, e.Name).withFix(runSetup)
 	}
 	return checkAccount.ok("lanes run as %s (uid %d)", e.Name, e.UID)
 }
@@ -60,22 +60,24 @@ func guest(ctx context.Context) Finding {
 	return c.ok("installed beside laneward")
 }
 
-// trialResult is what came of using the engine.
+// A trialResult is the result of tryEngine.
 type trialResult struct {
 	findings []Finding
-	// started says that a sandbox ran, and so that unenforced is known.
+	// started is true if a sandbox ran. Only then is unenforced, the names of the limits
+	// that did not hold, known.
 	started    bool
 	unenforced []string
 }
 
+// tryEngine checks the engine and the images, and then starts and closes a sandbox.
 func (m *machine) tryEngine(ctx context.Context, e *engine.Engine) (r trialResult) {
-	report := func(findings ...Finding) trialResult {
+	report := func(findings ...Finding) {
 		r.findings = append(r.findings, findings...)
-		return r
 	}
-	info, err := describe(ctx, e)
+	info, err := engineInfo(ctx, e)
 	if err != nil {
-		return report(checkEngine.failWith(err).fix(adviceOn(err, seePodman(e))))
+		report(checkEngine.failWith(err).withFix(hintOr(err, podmanDebugHint(e))))
+		return r
 	}
 	report(isolation(info), m.storage(e, info))
 
@@ -85,23 +87,29 @@ func (m *machine) tryEngine(ctx context.Context, e *engine.Engine) (r trialResul
 		err = fault.Host("%s is not built yet", image.DefaultBase).Hint(runSetup)
 	}
 	if err != nil {
-		return report(checkImage.failWith(err), checkSandbox.needs("the image"))
+		report(checkImage.failWith(err), checkSandbox.skipped("the image"))
+		return r
 	}
 	report(checkImage.ok("%s", image.DefaultBase))
+
 	lane, err := builder.FindBaked(ctx, base)
 	if err != nil {
-		return report(checkSandbox.needs("the guest baked into the image").fix(runSetup))
+		report(checkSandbox.skipped("the guest baked into the image").withFix(runSetup))
+		return r
 	}
-
 	began := time.Now()
-	if r.unenforced, err = trial(ctx, e, lane); err != nil {
-		return report(checkSandbox.failWith(err).fix(adviceOn(err, seePodman(e))))
+	r.unenforced, err = trial(ctx, e, lane)
+	if err != nil {
+		report(checkSandbox.failWith(err).withFix(hintOr(err, podmanDebugHint(e))))
+		return r
 	}
 	r.started = true
-	return report(checkSandbox.ok("started, verified and closed in %.1fs", time.Since(began).Seconds()), database(ctx, builder))
+	report(checkSandbox.ok("started, verified and closed in %.1fs", time.Since(began).Seconds()))
+	report(database(ctx, builder))
+	return r
 }
 
-func describe(ctx context.Context, e *engine.Engine) (*engine.Info, error) {
+func engineInfo(ctx context.Context, e *engine.Engine) (*engine.Info, error) {
 	client, err := e.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -113,27 +121,28 @@ func describe(ctx context.Context, e *engine.Engine) (*engine.Info, error) {
 func isolation(info *engine.Info) Finding {
 	switch {
 	case !info.Host.Security.Rootless:
-		return checkEngine.fail("Podman is not rootless").fix("remove any remote or rootful setting from Podman's containers.conf")
+		return checkEngine.fail("Podman is not rootless").withFix("remove any remote or rootful setting from Podman's containers.conf")
 	case !info.Host.Security.SeccompEnabled:
-		return checkEngine.fail("Podman has no seccomp support here").fix("use the distribution's own kernel and Podman, which have it")
+		return checkEngine.fail("Podman has no seccomp support here").withFix("use the distribution's own kernel and Podman, which have it")
 	}
 	return checkEngine.ok("Podman %s with %s: rootless, seccomp", info.Version.Version, info.Host.OCIRuntime.Name)
 }
 
-func seePodman(e *engine.Engine) string {
-	return podmanOf(e) + " --log-level=debug info shows what Podman objects to"
+func podmanDebugHint(e *engine.Engine) string {
+	return podmanCommand(e) + " --log-level=debug info shows what Podman objects to"
 }
 
-// podmanOf is what the caller types to reach the engine.
-func podmanOf(e *engine.Engine) string {
+// podmanCommand returns the command with which the caller reaches the engine's Podman.
+func podmanCommand(e *engine.Engine) string {
 	if e.ServiceAccount {
 		return "laneward podman"
 	}
 	return "podman"
 }
 
-// adviceOn gives the hint of err, unless that leads back here.
-func adviceOn(err error, otherwise string) string {
+// hintOr returns err's hint, or otherwise if there is none or it only says to run
+// laneward doctor.
+func hintOr(err error, otherwise string) string {
 	if hint := fault.HintOf(err); hint != "" && hint != "laneward doctor" {
 		return hint
 	}

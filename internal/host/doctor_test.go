@@ -7,8 +7,8 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// survey makes every check that needs no engine.
-func survey(t *testing.T, m *machine) []Finding {
+// checksWithoutEngine makes every check that needs no engine.
+func checksWithoutEngine(t *testing.T, m *machine) []Finding {
 	return append(m.prerequisites(t.Context()), m.subordinateIDs(person), m.lingering(person))
 }
 
@@ -52,7 +52,7 @@ func TestEachFaultIsFoundAloneWithItsFix(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var found Finding
-			for _, f := range survey(t, c.host.machine()) {
+			for _, f := range checksWithoutEngine(t, c.host.machine()) {
 				if f.Name == c.check {
 					found = f
 				} else if f.Status != OK {
@@ -65,12 +65,12 @@ func TestEachFaultIsFoundAloneWithItsFix(t *testing.T) {
 }
 
 func TestSetupStopsAtAFailureButNotAtAWarning(t *testing.T) {
-	if err := firstFailure(survey(t, fixture{"podman": "6.0.0"}.machine())...); err != nil {
+	if err := firstFailure(checksWithoutEngine(t, fixture{"podman": "6.0.0"}.machine())...); err != nil {
 		t.Errorf("a warning gave %v", err)
 	}
 	m := fixture{"podman": absent}.machine()
 	m.isRoot = true
-	err := firstFailure(survey(t, m)...)
+	err := firstFailure(checksWithoutEngine(t, m)...)
 	if err == nil || err.Error() != "podman: not installed" || fault.HintOf(err) != "apt-get install podman" {
 		t.Errorf("got %v with hint %q", err, fault.HintOf(err))
 	}

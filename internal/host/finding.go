@@ -11,7 +11,7 @@ import (
 // The statuses of a Finding.
 const (
 	OK = "ok"
-	// Warn means that lanes run, but less well; or that the check could not be made.
+	// Warn means that lanes run but less well, or that the check could not be made.
 	Warn = "warn"
 	// Fail means that lanes do not run.
 	Fail = "fail"
@@ -27,7 +27,8 @@ type Finding struct {
 	Stuck bool `json:"-"`
 }
 
-// A check names its findings.
+// A check is the name of one of Doctor's checks. Its methods make that check's
+// Finding.
 type check string
 
 func (c check) ok(format string, args ...any) Finding   { return c.finding(OK, format, args) }
@@ -35,19 +36,20 @@ func (c check) warn(format string, args ...any) Finding { return c.finding(Warn,
 func (c check) fail(format string, args ...any) Finding { return c.finding(Fail, format, args) }
 
 func (c check) failWith(err error) Finding {
-	f := c.fail("%v", err).fix(fault.HintOf(err))
+	f := c.fail("%v", err).withFix(fault.HintOf(err))
 	f.Stuck = errors.Is(err, engine.ErrStuck)
 	return f
 }
 
-// needs stands in for a check that depends on one that failed.
-func (c check) needs(what string) Finding { return c.warn("not checked: it needs %s", what) }
+// skipped returns the Finding of a check that was not made because what it needs is
+// missing.
+func (c check) skipped(what string) Finding { return c.warn("not checked: it needs %s", what) }
 
 func (c check) finding(status, format string, args []any) Finding {
 	return Finding{Name: string(c), Status: status, Detail: fmt.Sprintf(format, args...)}
 }
 
-func (f Finding) fix(advice string) Finding {
+func (f Finding) withFix(advice string) Finding {
 	f.Fix = advice
 	return f
 }

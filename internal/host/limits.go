@@ -7,15 +7,16 @@ import (
 	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
-// limits reports what the kernel enforced on a real sandbox, and why not more.
+// limits reports which limits the kernel enforced on the trial sandbox, and why
+// it did not enforce the others.
 func (m *machine) limits(e *engine.Engine, r trialResult) Finding {
 	const c check = "limits"
-	cause, fix := m.withoutCgroups(e)
+	cause, fix := m.whyNoCgroups(e)
 	switch {
 	case !r.started && cause == "":
-		return c.needs("a sandbox that starts")
+		return c.skipped("a sandbox that starts")
 	case !r.started:
-		return c.warn("memory and cpus will not be enforced: %s", cause).fix(fix)
+		return c.warn("memory and cpus will not be enforced: %s", cause).withFix(fix)
 	case len(r.unenforced) == 0:
 		return c.ok("memory, cpus and pids are enforced")
 	case cause == "":
@@ -23,11 +24,12 @@ func (m *machine) limits(e *engine.Engine, r trialResult) Finding {
 		fix = `printf '[Service]\nDelegate=cpu memory pids\n' | ` +
 			m.asRoot("install -D -m 644 /dev/stdin /etc/systemd/system/user@.service.d/delegate.conf") + ", then reboot"
 	}
-	return c.warn("%s not enforced: %s", inWords(r.unenforced), cause).fix(fix)
+	return c.warn("%s not enforced: %s", listWithVerb(r.unenforced), cause).withFix(fix)
 }
 
-// withoutCgroups says why the account can have no cgroups at all, if so.
-func (m *machine) withoutCgroups(e *engine.Engine) (cause, fix string) {
+// whyNoCgroups says why the account can have no cgroups at all, and how to fix that.
+// Both are empty if it can have them.
+func (m *machine) whyNoCgroups(e *engine.Engine) (cause, fix string) {
 	session := fmt.Sprintf("/run/user/%d", e.UID)
 	switch {
 	case !m.cgroupV2():
@@ -36,14 +38,15 @@ func (m *machine) withoutCgroups(e *engine.Engine) (cause, fix string) {
 	case !m.systemdRuns():
 		return "systemd, which hands out cgroups, does not run here", "boot with systemd"
 	case !m.exists(session + "/systemd"):
-		return e.Name + " has no systemd user manager", m.enableLinger(e)
+		return e.Name + " has no systemd user manager", m.lingerCommand(e)
 	case !m.exists(session + "/bus"):
-		return e.Name + " has no session bus", m.install("dbus-user-session", "dbus") + ", then reboot"
+		return e.Name + " has no session bus", m.installCommand("dbus-user-session", "dbus") + ", then reboot"
 	}
 	return "", ""
 }
 
-func inWords(names []string) string {
+// listWithVerb returns "a is", or "a, b and c are".
+func listWithVerb(names []string) string {
 	last := len(names) - 1
 	if last == 0 {
 		return names[0] + " is"
@@ -59,11 +62,11 @@ func (m *machine) lingering(e *engine.Engine) Finding {
 	case m.lingers(e):
 		return c.ok("on for %s", e.Name)
 	case e.ServiceAccount:
-		return c.warn("off for %s, so its lanes have no limits", e.Name).fix(m.enableLinger(e))
+		return c.warn("off for %s, so its lanes have no limits", e.Name).withFix(m.lingerCommand(e))
 	}
-	return c.warn("off for %s, so lanes end when you log out", e.Name).fix(m.enableLinger(e))
+	return c.warn("off for %s, so lanes end when you log out", e.Name).withFix(m.lingerCommand(e))
 }
 
-func (m *machine) enableLinger(e *engine.Engine) string {
+func (m *machine) lingerCommand(e *engine.Engine) string {
 	return m.asRoot("loginctl enable-linger %s", e.Name)
 }

@@ -1,4 +1,5 @@
-// Package host prepares a machine to run lanes, and says what it lacks.
+// Package host prepares a machine to run lanes, and says what it lacks. Call Setup for
+// the first, and Doctor for the second.
 package host
 
 import (
@@ -16,13 +17,13 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// machine is the view of the host that checks read.
+// A machine is how the checks read the host. Tests replace its fields.
 type machine struct {
 	files    fs.FS
 	isRoot   bool
 	lookPath func(program string) (string, error)
-	// banner returns what a program prints for --version.
-	banner func(ctx context.Context, program string) (string, error)
+	// versionOutput returns what a program prints for --version.
+	versionOutput func(ctx context.Context, program string) (string, error)
 }
 
 func thisMachine() *machine {
@@ -30,14 +31,14 @@ func thisMachine() *machine {
 		files:    os.DirFS("/"),
 		isRoot:   os.Geteuid() == 0,
 		lookPath: exec.LookPath,
-		banner: func(ctx context.Context, program string) (string, error) {
+		versionOutput: func(ctx context.Context, program string) (string, error) {
 			out, err := exec.CommandContext(ctx, program, "--version").Output()
 			return string(out), err
 		},
 	}
 }
 
-// read returns the text of a file, or "" if there is none to be had.
+// read returns the trimmed text of a file, or "" if it cannot be read.
 func (m *machine) read(path string) string {
 	data, _ := fs.ReadFile(m.files, strings.TrimPrefix(path, "/"))
 	return strings.TrimSpace(string(data))
@@ -48,7 +49,7 @@ func (m *machine) exists(path string) bool {
 	return err == nil
 }
 
-func (m *machine) has(program string) bool {
+func (m *machine) hasProgram(program string) bool {
 	_, err := m.lookPath(program)
 	return err == nil
 }
@@ -59,7 +60,7 @@ func (m *machine) lingers(e *engine.Engine) bool {
 	return m.exists("/var/lib/systemd/linger/" + e.Name)
 }
 
-// asRoot spells a command the way the caller has to type it.
+// asRoot formats a command that needs root, with sudo unless the caller is root.
 func (m *machine) asRoot(format string, args ...any) string {
 	if !m.isRoot {
 		format = "sudo " + format
@@ -67,12 +68,13 @@ func (m *machine) asRoot(format string, args ...any) string {
 	return fmt.Sprintf(format, args...)
 }
 
-// install is the command that installs a package, given its name in each family.
-func (m *machine) install(apt, dnf string) string {
+// installCommand returns the command that installs a package, given its names for apt
+// and for dnf.
+func (m *machine) installCommand(apt, dnf string) string {
 	switch {
-	case m.has("apt-get"):
+	case m.hasProgram("apt-get"):
 		return m.asRoot("apt-get install %s", apt)
-	case m.has("dnf"):
+	case m.hasProgram("dnf"):
 		return m.asRoot("dnf install %s", dnf)
 	}
 	return "install " + apt + " with this system's package manager"
@@ -100,16 +102,17 @@ func (v version) String() string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint([]int(v)), "[]"), " ", ".")
 }
 
-// versionOf returns nil for a program that is missing or does not run.
+// versionOf returns a program's version, or nil if the program is missing or does not
+// run.
 func (m *machine) versionOf(ctx context.Context, program string) version {
-	banner, err := m.banner(ctx, program)
+	output, err := m.versionOutput(ctx, program)
 	if err != nil {
 		return nil
 	}
-	return versionIn(banner)
+	return versionIn(output)
 }
 
-// run runs one of the system's tools, and puts what it said into the error.
+// run runs a system tool. If the tool fails, the error includes its output.
 func run(cmd *exec.Cmd) error {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fault.Host("%s: %w: %s", strings.Join(cmd.Args, " "), err, strings.TrimSpace(string(out)))

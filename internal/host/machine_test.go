@@ -12,8 +12,8 @@ import (
 	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
-// A fixture maps a file to its text, and a program (a name without a slash) to
-// its banner.
+// A fixture maps a file to its text, and a program (a name without a slash) to what it
+// prints for --version.
 type fixture map[string]string
 
 // absent takes an entry out of the healthy fixture.
@@ -39,7 +39,7 @@ var (
 	}
 )
 
-// machine is a healthy host, but for what f says.
+// machine returns a healthy host with f's changes applied.
 func (f fixture) machine() *machine {
 	all := maps.Clone(healthy)
 	maps.Copy(all, f)
@@ -56,7 +56,7 @@ func (f fixture) machine() *machine {
 			}
 			return "/usr/bin/" + program, nil
 		},
-		banner: func(_ context.Context, program string) (string, error) {
+		versionOutput: func(_ context.Context, program string) (string, error) {
 			data, err := fs.ReadFile(files, program)
 			return string(data), err
 		},

@@ -7,13 +7,14 @@ import (
 )
 
 var (
-	oldestKernel  = version{5, 11} // the first to mount an overlay in a user namespace
-	oldestGit     = version{2, 32}
-	oldestPodman  = version{4, 3}
-	untriedPodman = version{6}
+	oldestKernel   = version{5, 11} // the first to mount an overlay in a user namespace
+	oldestGit      = version{2, 32}
+	oldestPodman   = version{4, 3}
+	untestedPodman = version{6}
 )
 
-// prerequisites are what Setup cannot provide, since it installs no packages.
+// prerequisites checks the things that Setup cannot provide, because it installs no
+// packages.
 func (m *machine) prerequisites(ctx context.Context) []Finding {
 	return []Finding{m.kernel(), m.userNamespaces(), m.git(ctx), m.podman(ctx), m.idMappers(), m.runtime()}
 }
@@ -22,7 +23,7 @@ func (m *machine) kernel() Finding {
 	const c check = "kernel"
 	v := versionIn(m.read("/proc/sys/kernel/osrelease"))
 	if v.before(oldestKernel) {
-		return c.fail("Linux %s has no rootless overlay mounts", v).fix("boot Linux " + oldestKernel.String() + " or newer")
+		return c.fail("Linux %s has no rootless overlay mounts", v).withFix("boot Linux " + oldestKernel.String() + " or newer")
 	}
 	return c.ok("Linux %s", v)
 }
@@ -34,20 +35,20 @@ func (m *machine) userNamespaces() Finding {
 	}
 	switch {
 	case !m.exists("/proc/self/ns/user"):
-		return c.fail("this kernel was built without them").fix("boot a kernel with CONFIG_USER_NS")
+		return c.fail("this kernel was built without them").withFix("boot a kernel with CONFIG_USER_NS")
 	case m.read("/proc/sys/user/max_user_namespaces") == "0":
-		return c.fail("they are turned off").fix(enable("user.max_user_namespaces=15000"))
+		return c.fail("they are turned off").withFix(enable("user.max_user_namespaces=15000"))
 	case m.read("/proc/sys/kernel/unprivileged_userns_clone") == "0":
-		return c.fail("only root may make them").fix(enable("kernel.unprivileged_userns_clone=1"))
+		return c.fail("only root may make them").withFix(enable("kernel.unprivileged_userns_clone=1"))
 	case m.read("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") != "1":
 		return c.ok("available")
 	}
-	// Ubuntu's profile is attached to the path of its own Podman. Another may
-	// have a profile that we do not know of, so this is no failure.
+	// Ubuntu's AppArmor profile applies only to the path of Ubuntu's own Podman. Another
+	// Podman may have a profile that we do not know of, so this is only a warning.
 	podman, _ := m.lookPath("podman")
 	if podman != "/usr/bin/podman" && podman != "/bin/podman" || !m.exists("/etc/apparmor.d/podman") {
 		return c.warn("AppArmor keeps them from programs without a profile, and there is none for this podman").
-			fix(m.install("apparmor podman", "podman") + ", and put /usr/bin first on PATH")
+			withFix(m.installCommand("apparmor podman", "podman") + ", and put /usr/bin first on PATH")
 	}
 	return c.ok("restricted by AppArmor, which has a profile for podman")
 }
@@ -56,9 +57,9 @@ func (m *machine) git(ctx context.Context) Finding {
 	const c check = "git"
 	switch v := m.versionOf(ctx, "git"); {
 	case v == nil:
-		return c.fail("not installed").fix(m.install("git", "git"))
+		return c.fail("not installed").withFix(m.installCommand("git", "git"))
 	case v.before(oldestGit):
-		return c.fail("%s is too old", v).fix("install git " + oldestGit.String() + " or newer")
+		return c.fail("%s is too old", v).withFix("install git " + oldestGit.String() + " or newer")
 	default:
 		return c.ok("%s", v)
 	}
@@ -68,12 +69,12 @@ func (m *machine) podman(ctx context.Context) Finding {
 	const c check = "podman"
 	switch v := m.versionOf(ctx, "podman"); {
 	case v == nil:
-		return c.fail("not installed").fix(m.install("podman", "podman"))
+		return c.fail("not installed").withFix(m.installCommand("podman", "podman"))
 	case v.before(oldestPodman):
 		return c.fail("%s is too old", v).
-			fix("install Podman " + oldestPodman.String() + " or newer, as in Debian 12, Ubuntu 24.04, RHEL 9.2 and later releases")
-	case !v.before(untriedPodman):
-		return c.warn("%s is newer than Laneward has been tested with", v).fix("if lanes do not start, install Podman 5")
+			withFix("install Podman " + oldestPodman.String() + " or newer, as in Debian 12, Ubuntu 24.04, RHEL 9.2 and later releases")
+	case !v.before(untestedPodman):
+		return c.warn("%s is newer than Laneward has been tested with", v).withFix("if lanes do not start, install Podman 5")
 	default:
 		return c.ok("%s", v)
 	}
@@ -81,8 +82,8 @@ func (m *machine) podman(ctx context.Context) Finding {
 
 func (m *machine) idMappers() Finding {
 	const c check = "newuidmap"
-	if !m.has("newuidmap") || !m.has("newgidmap") {
-		return c.fail("not installed; Podman maps ids with it").fix(m.install("uidmap", "shadow-utils"))
+	if !m.hasProgram("newuidmap") || !m.hasProgram("newgidmap") {
+		return c.fail("not installed; Podman maps ids with it").withFix(m.installCommand("uidmap", "shadow-utils"))
 	}
 	return c.ok("installed")
 }
@@ -92,15 +93,15 @@ func (m *machine) cgroupV2() bool { return m.exists(engine.CgroupRoot + "/cgroup
 func (m *machine) runtime() Finding {
 	const c check = "runtime"
 	switch hybrid := m.exists(engine.CgroupRoot + "/unified/cgroup.controllers"); {
-	case hybrid && m.has("runc"):
+	case hybrid && m.hasProgram("runc"):
 		return c.ok("runc, since crun refuses this host's hybrid cgroups")
 	case hybrid:
-		return c.fail("this host has hybrid cgroups, which crun refuses, and runc is not on PATH").fix(m.install("runc", "runc"))
-	case m.has("crun"):
+		return c.fail("this host has hybrid cgroups, which crun refuses, and runc is not on PATH").withFix(m.installCommand("runc", "runc"))
+	case m.hasProgram("crun"):
 		return c.ok("crun")
-	case m.has("runc"):
+	case m.hasProgram("runc"):
 		return c.ok("runc")
 	}
-	// Podman also looks in directories of its own.
-	return c.warn("neither crun nor runc is on PATH").fix(m.install("crun", "crun"))
+	// This is only a warning, because Podman also looks in directories of its own.
+	return c.warn("neither crun nor runc is on PATH").withFix(m.installCommand("crun", "crun"))
 }

@@ -13,6 +13,6 @@ func (m *machine) storage(e *engine.Engine, info *engine.Info) Finding {
 		return c.ok("%s in %s", store.GraphDriverName, store.GraphRoot)
 	}
 	return c.warn("vfs copies the whole image for each sandbox, which is slow").
-		fix(fmt.Sprintf(`%s system reset (it deletes all of %s's images and containers), put driver = "overlay" under [storage] in %s, then %s`,
-			podmanOf(e), e.Name, e.StorageConf(), runSetup))
+		withFix(fmt.Sprintf(`%s system reset (it deletes all of %s's images and containers), put driver = "overlay" under [storage] in %s, then %s`,
+			podmanCommand(e), e.Name, e.StorageConf(), runSetup))
 }

@@ -14,9 +14,9 @@ import (
 const (
 	subUIDs = "/etc/subuid"
 	subGIDs = "/etc/subgid"
-	// idsNeeded covers every id that images use, up to that of nobody.
+	// idsNeeded covers every id that images use, up to that of the user "nobody".
 	idsNeeded = 65536
-	// lowestSubID is where useradd starts, clear of the ids of people.
+	// lowestSubID is where useradd starts its ranges, above the ids of login accounts.
 	lowestSubID = 100_000
 )
 
@@ -39,8 +39,8 @@ func (m *machine) idRanges(file string) []idRange {
 	return ranges
 }
 
-// idsOf returns the lowest of an account's ids in file, and how many it has.
-// Both files name an account by its user name or its uid.
+// idsOf returns the lowest of the engine account's subordinate ids in file, and how
+// many it has. The file may give the account by its user name or its uid.
 func (m *machine) idsOf(e *engine.Engine, file string) (first, count int64) {
 	for _, r := range m.idRanges(file) {
 		if r.owner == e.Name || r.owner == strconv.Itoa(e.UID) {
@@ -62,8 +62,9 @@ func (m *machine) freeIDs(file string) string {
 	return fmt.Sprintf("%d-%d", first, first+idsNeeded-1)
 }
 
-// missingIDs returns the options by which usermod adds what the account lacks.
-func (m *machine) missingIDs(e *engine.Engine) []string {
+// missingIDOptions returns the usermod options that add the subordinate ids that the
+// account lacks, or nil.
+func (m *machine) missingIDOptions(e *engine.Engine) []string {
 	var options []string
 	if _, count := m.idsOf(e, subUIDs); count < idsNeeded {
 		options = append(options, "--add-subuids", m.freeIDs(subUIDs))
@@ -81,14 +82,14 @@ func (m *machine) subordinateIDs(e *engine.Engine) Finding {
 	if found := subIDProvider.FindStringSubmatch(m.read("/etc/nsswitch.conf")); found != nil && found[1] != "files" {
 		return c.ok("left to %s, as /etc/nsswitch.conf says", found[1])
 	}
-	options := m.missingIDs(e)
+	options := m.missingIDOptions(e)
 	if options == nil {
 		first, count := m.idsOf(e, subUIDs)
 		return c.ok("%d from %d", count, first)
 	}
 	failure := c.fail("%s needs %d in each of %s and %s", e.Name, idsNeeded, subUIDs, subGIDs)
 	if e.ServiceAccount {
-		return failure.fix(runSetup)
+		return failure.withFix(runSetup)
 	}
-	return failure.fix(m.asRoot("usermod %s %s", strings.Join(options, " "), e.Name) + " && podman system migrate")
+	return failure.withFix(m.asRoot("usermod %s %s", strings.Join(options, " "), e.Name) + " && podman system migrate")
 }

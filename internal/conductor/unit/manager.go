@@ -1,4 +1,5 @@
-// Package unit runs `laneward serve` as a unit of the person's systemd user manager.
+// Package unit runs `laneward serve` as a systemd user unit. Call Find, then
+// Manager.Install, Status or Uninstall.
 package unit
 
 import (
@@ -15,20 +16,21 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Name is the unit's.
+// Name is the name of the systemd unit.
 const Name = "laneward.service"
 
 const (
 	// Journal is the command that shows what the service printed.
-	Journal       = "journalctl --user-unit=" + Name
-	lingerDir     = "/var/lib/systemd/linger"
-	startPatience = 30 * time.Second
+	Journal      = "journalctl --user-unit=" + Name
+	lingerDir    = "/var/lib/systemd/linger"
+	startTimeout = 30 * time.Second
 )
 
 // Manager is the person's systemd user manager.
 type Manager struct{ engine *engine.Engine }
 
-// Find returns the caller's manager, or says what to do without one.
+// Find returns the caller's systemd user manager. If there is none, the error says
+// what to do.
 func Find() (*Manager, error) {
 	if os.Geteuid() == 0 {
 		return nil, fault.Input("the service is a systemd user unit, which is not for root").
@@ -45,7 +47,8 @@ func Find() (*Manager, error) {
 	return &Manager{e}, nil
 }
 
-// path is the unit file's. A manager seldom shares a shell's XDG_CONFIG_HOME, so that does not count.
+// path returns the unit file's path. It ignores XDG_CONFIG_HOME, because the manager
+// seldom has the value that a shell has.
 func (m *Manager) path() string { return filepath.Join(m.engine.Home, ".config/systemd/user", Name) }
 
 // Status is the state of the service.
@@ -53,7 +56,8 @@ type Status struct {
 	Unit      string `json:"unit_path"`
 	Installed bool   `json:"installed"`
 	Enabled   bool   `json:"enabled"`
-	// State is systemd's: active, inactive, failed, activating or deactivating.
+	// State is systemd's ActiveState: active, inactive, failed, activating or
+	// deactivating.
 	State string `json:"state"`
 	PID   int    `json:"pid"`
 	// Without lingering the service runs only while the person is logged in.
@@ -61,10 +65,14 @@ type Status struct {
 	LingerCommand string `json:"linger_command"`
 }
 
-// Status asks the manager.
+// Status asks systemd for the state of the service.
 func (m *Manager) Status(ctx context.Context) (Status, error) {
-	s := Status{Unit: m.path(), Installed: exists(m.path()), Lingering: exists(filepath.Join(lingerDir, m.engine.Name)),
-		LingerCommand: "sudo loginctl enable-linger " + m.engine.Name}
+	s := Status{
+		Unit:          m.path(),
+		Installed:     exists(m.path()),
+		Lingering:     exists(filepath.Join(lingerDir, m.engine.Name)),
+		LingerCommand: "sudo loginctl enable-linger " + m.engine.Name,
+	}
 	out, err := m.engine.Systemctl(ctx, "show", "--property=ActiveState,UnitFileState,MainPID", Name)
 	for line := range strings.SplitSeq(out, "\n") {
 		switch key, value, _ := strings.Cut(line, "="); key {
@@ -79,29 +87,35 @@ func (m *Manager) Status(ctx context.Context) (Status, error) {
 	return s, err
 }
 
-// Install writes and enables the unit, and starts it afresh. It returns once
-// ready accepts the service's process. One that fails to start is left stopped.
+// Install writes and enables the unit, and starts or restarts the service. It returns
+// once ready is true for the service's process id. A service that fails to start is
+// left stopped.
 func (m *Manager) Install(ctx context.Context, u Unit, ready func(pid int) bool) error {
 	text, err := u.Text()
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(m.path()), 0o755), os.WriteFile(m.path(), []byte(text), 0o644)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(m.path()), 0o755); err != nil {
 		return err
 	}
-	// By its path, for a manager that looks elsewhere. Enabling reloads.
+	if err := os.WriteFile(m.path(), []byte(text), 0o644); err != nil {
+		return err
+	}
+	// Enable it by its path, in case the manager looks for units elsewhere. This also
+	// reloads the manager.
 	if _, err := m.engine.Systemctl(ctx, "enable", m.path()); err != nil {
 		return err
 	}
 	if _, err := m.engine.Systemctl(ctx, "restart", Name); err != nil {
 		return fault.Host("%w", err).Hint(Journal)
 	}
-	for deadline := time.Now().Add(startPatience); ; time.Sleep(50 * time.Millisecond) {
-		switch s, err := m.Status(ctx); {
+	for deadline := time.Now().Add(startTimeout); ; time.Sleep(50 * time.Millisecond) {
+		s, err := m.Status(ctx)
+		switch {
 		case err != nil:
 			return err
 		case s.State != "active" || time.Now().After(deadline):
-			_, _ = m.engine.Systemctl(ctx, "stop", Name) // or it would go on trying
+			_, _ = m.engine.Systemctl(ctx, "stop", Name) // or systemd would keep restarting it
 			return fault.Host("the service is installed, but did not start").Hint("%s says why; if port %d is taken, choose another with --port", Journal, u.Port)
 		case ready(s.PID):
 			return nil
@@ -109,8 +123,8 @@ func (m *Manager) Install(ctx context.Context, u Unit, ready func(pid int) bool)
 	}
 }
 
-// Uninstall stops the service, which hands its lanes back, and removes the unit
-// and nothing else. It reports whether there was one.
+// Uninstall stops the service, which releases the lanes that it was running, and
+// removes the unit file but nothing else. It reports whether the unit was installed.
 func (m *Manager) Uninstall(ctx context.Context) (bool, error) {
 	if !exists(m.path()) {
 		return false, nil
@@ -118,7 +132,7 @@ func (m *Manager) Uninstall(ctx context.Context) (bool, error) {
 	if _, err := m.engine.Systemctl(ctx, "disable", "--now", Name); err != nil {
 		return true, err
 	}
-	_, _ = m.engine.Systemctl(ctx, "reset-failed", Name) // it fails unless the unit has
+	_, _ = m.engine.Systemctl(ctx, "reset-failed", Name) // returns an error if the unit had not failed, which is fine
 	if err := os.Remove(m.path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return true, err
 	}

@@ -19,7 +19,7 @@ var unitText string
 
 var unitTemplate = template.Must(template.New(Name).Funcs(template.FuncMap{"quote": quote}).Parse(unitText))
 
-// Unit is what the unit file leaves open.
+// Unit holds the values that the template of the unit file needs.
 type Unit struct {
 	// Program is the absolute path of laneward.
 	Program     string
@@ -46,7 +46,7 @@ func (u Unit) Text() (string, error) {
 	return text.String(), err
 }
 
-// quote makes one word of s, in which systemd expands no escape or specifier.
+// quote quotes s as one word, in which systemd expands no escape or % specifier.
 func quote(s string) string {
 	var b strings.Builder
 	for _, c := range []byte(s) {
@@ -62,9 +62,10 @@ func quote(s string) string {
 	return `"` + b.String() + `"`
 }
 
-// The variables that the service takes over from the shell, in any letter case. None is a secret.
+// The service inherits these variables from the shell, in any letter case. None is
+// meant to hold a secret.
 var (
-	settings = []string{
+	plainVariables = []string{
 		"PATH", "LANG", "MAX_ACTIVE_LANES", "ALLOWED_DOMAINS", "LANEWARD_NOTIFY", "LANEWARD_CHECK_TIMEOUT_MS",
 		"LANEWARD_AGENT", "LANEWARD_AGENT_BIN", "LANEWARD_AGENT_WRITE", "LANEWARD_MODEL_FAST", "LANEWARD_MODEL_BALANCED", "LANEWARD_MODEL_DEEP",
 		"TMPDIR", "XDG_DATA_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NO_PROXY", "REGISTRY_AUTH_FILE",
@@ -72,18 +73,19 @@ var (
 		"NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "PIP_TRUSTED_HOST", "CARGO_HOME", "GOENV", "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
 	}
 	// These are URLs, which can hold a password.
-	addresses = []string{"HTTP_PROXY", "HTTPS_PROXY", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "GOPROXY", "GOSUMDB"}
+	urlVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "GOPROXY", "GOSUMDB"}
 )
 
-// Environment picks from environ what the service needs to act as the person's
-// shell does. It names the variables that it withholds for holding a password.
+// Environment returns the variables of environ that the service needs to behave as
+// Laneward does in the person's shell. withheld names those that it left out because
+// their URL may hold a password.
 func Environment(environ []string, dirs home.Dirs) (env, withheld []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		address := slices.Contains(addresses, strings.ToUpper(name))
-		if address && strings.Contains(value, "@") {
+		isURL := slices.Contains(urlVariables, strings.ToUpper(name))
+		if isURL && strings.Contains(value, "@") {
 			withheld = append(withheld, name)
-		} else if address || slices.Contains(settings, strings.ToUpper(name)) {
+		} else if isURL || slices.Contains(plainVariables, strings.ToUpper(name)) {
 			env = append(env, entry)
 		}
 	}

@@ -80,7 +80,7 @@ func TestAWatchWalksOnlyWhenTheLimitCouldHaveBeenReached(t *testing.T) {
 		t.Errorf("it walked %d times", walks)
 	}
 
-	w.lost, used = w.lost+limit+1, limit+1
+	w.consumed, used = w.consumed+limit+1, limit+1
 	if _, over := errors.AsType[*LimitError](w.Admit(t.Context())); !over {
 		t.Error("the limit was passed unnoticed")
 	}
@@ -90,7 +90,7 @@ func TestTidyingAdmitsALaneThatIsOverUntilItGrows(t *testing.T) {
 	used := int64(100 * mib)
 	w := &Watch{Dir: t.TempDir(), Limit: mib, Tidying: true, Measure: func(context.Context) (int64, error) { return used, nil }}
 	must(t, w.Admit(t.Context()))
-	w.lost, used = w.lost+2*tidyingRoom, used+2*tidyingRoom
+	w.consumed, used = w.consumed+2*tidyingRoom, used+2*tidyingRoom
 	if _, over := errors.AsType[*LimitError](w.Admit(t.Context())); !over {
 		t.Error("it was let grow")
 	}

@@ -15,27 +15,29 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxDepth bounds the descriptors that a walk holds open.
+// maxDepth limits how deep a walk goes, because it holds a descriptor open for each
+// level.
 const maxDepth = 128
 
-// errHidden says that a walk met a directory that it may not read, or that lies too deep.
-var errHidden = errors.New("a directory cannot be entered")
+// errCannotEnter says that a walk met a directory that it may not read, or that lies
+// deeper than maxDepth.
+var errCannotEnter = errors.New("a directory cannot be entered")
 
-// Du prepares du(1), with those arguments, to run where it may read every
-// directory that a lane can make.
+// Du returns a du(1) command with args, set up so that it can read every directory
+// that a lane can create.
 type Du func(ctx context.Context, args ...string) (*exec.Cmd, error)
 
-// Usage returns the bytes that paths take on the disk: a sparse file counts
-// for what it holds, and a file with several names counts once. It follows no
-// link and changes nothing. Only if it cannot enter a directory does it ask du.
+// Usage returns the bytes that paths take on the disk. The holes of a sparse file do
+// not count, and a file with several hard links counts once. Usage follows no symbolic
+// link and changes nothing. It runs du only if it cannot enter a directory itself.
 //
-// It does not see a file that has been deleted and is still open.
+// It does not see a file that has been deleted but is still open.
 func Usage(ctx context.Context, paths []string, du Du) (int64, error) {
-	t := &tally{linked: map[inode]bool{}}
+	t := &usageCounter{linked: map[inode]bool{}}
 	for _, path := range paths {
 		err := t.add(ctx, unix.AT_FDCWD, path, 0)
-		if errors.Is(err, errHidden) {
-			return askDu(ctx, paths, du)
+		if errors.Is(err, errCannotEnter) {
+			return runDu(ctx, paths, du)
 		} else if err != nil {
 			return 0, fmt.Errorf("measure %s: %w", path, err)
 		}
@@ -45,16 +47,16 @@ func Usage(ctx context.Context, paths []string, du Du) (int64, error) {
 
 type inode struct{ device, number uint64 }
 
-type tally struct {
+type usageCounter struct {
 	bytes  int64
-	linked map[inode]bool // the files with several names that have been counted
+	linked map[inode]bool // the hard-linked files that have been counted
 }
 
 // add counts the entry name of the open directory dir, and all beneath it.
-func (t *tally) add(ctx context.Context, dir int, name string, depth int) error {
+func (t *usageCounter) add(ctx context.Context, dir int, name string, depth int) error {
 	var stat unix.Stat_t
 	if err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
-		return classify(err)
+		return walkError(err)
 	}
 	isDir := stat.Mode&unix.S_IFMT == unix.S_IFDIR
 	if !isDir && stat.Nlink > 1 {
@@ -69,11 +71,11 @@ func (t *tally) add(ctx context.Context, dir int, name string, depth int) error 
 		return nil
 	}
 	if depth >= maxDepth {
-		return errHidden
+		return errCannotEnter
 	}
 	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return classify(err)
+		return walkError(err)
 	}
 	opened := os.NewFile(uintptr(fd), "a directory")
 	defer opened.Close()
@@ -82,7 +84,7 @@ func (t *tally) add(ctx context.Context, dir int, name string, depth int) error 
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return classify(err)
+			return walkError(err)
 		}
 		for _, child := range children {
 			if err := t.add(ctx, fd, child, depth+1); err != nil {
@@ -93,23 +95,24 @@ func (t *tally) add(ctx context.Context, dir int, name string, depth int) error 
 	return context.Cause(ctx)
 }
 
-// classify passes over an entry that a running lane has removed or replaced.
-func classify(err error) error {
+// walkError ignores an error that means that the running lane removed or replaced the
+// entry, and turns a denied access into errCannotEnter.
+func walkError(err error) error {
 	switch {
 	case errors.Is(err, unix.ENOENT), errors.Is(err, unix.ENOTDIR), errors.Is(err, unix.ELOOP):
 		return nil
 	case errors.Is(err, unix.EACCES):
-		return errHidden
+		return errCannotEnter
 	}
 	return err
 }
 
-func askDu(ctx context.Context, paths []string, du Du) (int64, error) {
+func runDu(ctx context.Context, paths []string, du Du) (int64, error) {
 	cmd, err := du(ctx, append([]string{"-s", "-k", "-c", "--"}, paths...)...)
 	if err != nil {
 		return 0, err
 	}
-	// du fails over a file that vanishes meanwhile, and prints its total all the same.
+	// du fails if a file vanishes while it runs, but still prints a total.
 	out, runErr := cmd.Output()
 	report := strings.TrimSpace(string(out))
 	lastLine := report[strings.LastIndexByte(report, '\n')+1:]
@@ -121,17 +124,18 @@ func askDu(ctx context.Context, paths []string, du Du) (int64, error) {
 	return kib << 10, nil
 }
 
-// Except returns paths that cover all of dir but the ones given, which are
-// relative to it. It reads the directories above those, so no lane may be able to replace them.
-func Except(dir string, left ...string) []string {
+// Except returns paths that together cover all of dir except excluded, which are
+// relative to dir. It lists the parent directories of those, so a lane must not be
+// able to replace the parents.
+func Except(dir string, excluded ...string) []string {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
-		return []string{dir} // Usage meets the same error, and knows what it means
+		return []string{dir} // Usage will meet the same error, and handles it
 	}
 	var paths []string
 	for _, entry := range entries {
 		var beneath []string
-		for _, name := range left {
+		for _, name := range excluded {
 			if rest, ok := strings.CutPrefix(name, entry.Name()+"/"); ok {
 				beneath = append(beneath, rest)
 			}
@@ -139,7 +143,7 @@ func Except(dir string, left ...string) []string {
 		path := filepath.Join(dir, entry.Name())
 		if len(beneath) > 0 {
 			paths = append(paths, Except(path, beneath...)...)
-		} else if !slices.Contains(left, entry.Name()) {
+		} else if !slices.Contains(excluded, entry.Name()) {
 			paths = append(paths, path)
 		}
 	}

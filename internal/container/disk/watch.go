@@ -9,97 +9,105 @@ import (
 )
 
 const (
-	// fastestWrite, in bytes a second, sets how soon the floor could be reached, and so when to look again.
+	// fastestWrite is the assumed top speed of the disk, in bytes a second. It tells how
+	// soon a lane could reach the floor, and so when to check again.
 	fastestWrite = 4 << 30
 	minInterval  = 2 * time.Millisecond
 	maxInterval  = 250 * time.Millisecond
-	// maxAge is how long a measurement is relied on. What others delete can hide
-	// what a lane writes, and some file systems report their free space late.
+	// maxAge is how long a measurement is trusted even if free space has not fallen. Files
+	// that others delete can hide what a lane writes, and some file systems report their
+	// free space late.
 	maxAge = time.Minute
-	// tidyingRoom is what a lane that is past its limit may add while the person tidies it.
+	// tidyingRoom is how much a lane that is over its limit may still grow while the
+	// person cleans it up.
 	tidyingRoom = 4 << 20
 )
 
-// A Watch follows one lane's use of the disk, over any number of commands.
-// Its errors are a *FloorError, a *LimitError, or a failure to measure.
+// A Watch monitors one lane's use of the disk, over any number of commands. Each error
+// that it returns is a *FloorError, a *LimitError, or a failure to measure.
 type Watch struct {
-	// Dir is on the file system that the lane writes to.
+	// Dir is any directory on the file system that the lane writes to.
 	Dir   string
 	Limit int64
-	// Measure returns what the lane takes now.
+	// Measure returns the bytes that the lane's files take.
 	Measure func(context.Context) (int64, error)
-	// Tidying admits a lane that is past its limit or the floor already, so that
-	// the person can delete files in it. It is still stopped if it makes that worse.
+	// Tidying lets a lane start although it is already past its limit or the floor, so
+	// that the person can delete files in it. The lane is still stopped if it uses more.
 	Tidying bool
 
 	mu      sync.Mutex
 	sampled bool
-	free    space // at the last look
+	free    space // at the last sample
 	floor   space
-	// lost adds up every fall of the free space, whoever caused it.
-	lost int64
-	// used is the last measurement, which began at measured, when lost was lostThen.
-	used, lostThen int64
-	measured       time.Time
-	// restUntil keeps walks to a fifth of the time when a lane stays near its limit.
-	restUntil time.Time
+	// consumed is the sum of every drop in free space, whoever caused it.
+	consumed int64
+	// used is the last measurement. It began at measuredAt, when consumed was
+	// consumedAtMeasure.
+	used, consumedAtMeasure int64
+	measuredAt              time.Time
+	// nextWalk is the earliest time for another walk. It keeps walks to a fifth of the
+	// time when a lane stays near its limit.
+	nextWalk time.Time
 }
 
-// HasRoom refuses to start anything on a disk that is close to the floor. It
-// asks for a little more, so that a lane that was stopped there stays stopped.
+// HasRoom returns a *FloorError if the disk is too full to start anything. It requires
+// a quarter more than the floor, so that a lane that was stopped at the floor does not
+// start again at once.
 func (w *Watch) HasRoom() error {
 	if err := w.sample(); err != nil || w.Tidying {
 		return err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.above(space{bytes: w.floor.bytes * 5 / 4, inodes: w.floor.inodes * 5 / 4})
+	return w.requireFree(space{bytes: w.floor.bytes * 5 / 4, inodes: w.floor.inodes * 5 / 4})
 }
 
-// Admit reports whether the lane is within its limit and the disk above the floor.
+// Admit returns an error unless the lane is within its limit and the disk is above the
+// floor.
 func (w *Watch) Admit(ctx context.Context) error {
-	if err := w.look(); err != nil {
+	if err := w.checkFloor(); err != nil {
 		return err
 	}
 	if !w.mayBeOver() {
 		return nil
 	}
-	return w.measure(ctx)
+	return w.checkLimit(ctx)
 }
 
-// During calls stop, from another goroutine, as soon as the limit or the floor is
-// passed. The caller must call end, which says whether either has been since.
+// During watches the disk in the background, and calls stop from another goroutine as
+// soon as the lane passes its limit or the floor. The caller must call end, which
+// stops watching, checks once more, and returns the violation if there was one.
 func (w *Watch) During(ctx context.Context, stop func()) (end func() error) {
 	watching, quit := context.WithCancel(ctx)
 	var (
-		watchers sync.WaitGroup
-		once     sync.Once
-		found    error
+		watchers  sync.WaitGroup
+		once      sync.Once
+		violation error
 	)
 	repeat := func(interval func() time.Duration, check func() error) {
 		for sleep(watching, interval()) {
 			if err := check(); err != nil && watching.Err() == nil {
-				once.Do(func() { found = err })
+				once.Do(func() { violation = err })
 				stop()
 				return
 			}
 		}
 	}
-	// Apart, so that the floor is still watched during a long walk.
-	watchers.Go(func() { repeat(w.interval, w.look) })
+	// Use two goroutines, so that the floor is still checked during a long walk.
+	watchers.Go(func() { repeat(w.floorInterval, w.checkFloor) })
 	watchers.Go(func() {
 		repeat(func() time.Duration { return maxInterval }, func() error {
 			if !w.walkIsDue() {
 				return nil
 			}
-			return w.measure(watching)
+			return w.checkLimit(watching)
 		})
 	})
 	return func() error {
 		quit()
 		watchers.Wait()
-		if found != nil || ctx.Err() != nil {
-			return found
+		if violation != nil || ctx.Err() != nil {
+			return violation
 		}
 		return w.Admit(ctx)
 	}
@@ -114,7 +122,7 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// sample notes the free space.
+// sample reads the free space. The first call also sets the floor.
 func (w *Watch) sample() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -124,35 +132,40 @@ func (w *Watch) sample() error {
 	}
 	switch {
 	case w.sampled:
-		w.lost += max(0, w.free.bytes-free.bytes)
+		w.consumed += max(0, w.free.bytes-free.bytes)
 	case w.Tidying:
 		w.floor = space{bytes: min(floor.bytes, free.bytes/2), inodes: min(floor.inodes, free.inodes/2)}
 	default:
 		w.floor = floor
 	}
-	w.free, w.sampled = free, true
+	w.free = free
+	w.sampled = true
 	return nil
 }
 
-// look samples the free space, and holds it against the floor.
-func (w *Watch) look() error {
+// checkFloor samples the free space, and returns a *FloorError if it is below the
+// floor.
+func (w *Watch) checkFloor() error {
 	if err := w.sample(); err != nil {
 		return err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.above(w.floor)
+	return w.requireFree(w.floor)
 }
 
-// above needs mu held.
-func (w *Watch) above(floor space) error {
+// requireFree returns a *FloorError if the last sample was below floor. The caller
+// holds w.mu.
+func (w *Watch) requireFree(floor space) error {
 	if w.free.bytes < floor.bytes || w.free.inodes < floor.inodes {
 		return &FloorError{Dir: w.Dir, free: w.free, floor: floor}
 	}
 	return nil
 }
 
-func (w *Watch) interval() time.Duration {
+// floorInterval returns how long to wait before the next checkFloor. The closer the
+// floor, the shorter the wait.
+func (w *Watch) floorInterval() time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	seconds := float64(w.free.bytes-w.floor.bytes) / fastestWrite
@@ -162,40 +175,44 @@ func (w *Watch) interval() time.Duration {
 	return max(minInterval, time.Duration(seconds*float64(time.Second)))
 }
 
-// mayBeOver reports whether the lane would be past its limit if all the space that has gone were its own.
+// mayBeOver reports whether the lane would be over its limit if it had taken all the
+// space that was consumed since the last measurement.
 func (w *Watch) mayBeOver() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.measured.IsZero() || w.used+w.lost-w.lostThen > w.Limit
+	return w.measuredAt.IsZero() || w.used+w.consumed-w.consumedAtMeasure > w.Limit
 }
 
 func (w *Watch) walkIsDue() bool {
 	mayBeOver := w.mayBeOver()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	rested := time.Now().After(w.restUntil)
-	return rested && (mayBeOver || time.Since(w.measured) > maxAge)
+	rested := time.Now().After(w.nextWalk)
+	return rested && (mayBeOver || time.Since(w.measuredAt) > maxAge)
 }
 
-func (w *Watch) measure(ctx context.Context) error {
+// checkLimit measures the lane, and returns a *LimitError if it is over its limit.
+func (w *Watch) checkLimit(ctx context.Context) error {
 	w.mu.Lock()
-	lostBefore := w.lost
+	consumedBefore := w.consumed
 	w.mu.Unlock()
 	began := time.Now()
 	used, err := w.Measure(ctx)
 	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) {
-		return nil // the walk stays due, and the floor needs no descriptor
+		return nil // out of descriptors: retry later; checkFloor needs none, and still protects the disk
 	} else if err != nil {
 		return err
 	}
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.Tidying && w.measured.IsZero() && used > w.Limit {
+	if w.Tidying && w.measuredAt.IsZero() && used > w.Limit {
 		w.Limit = used + tidyingRoom
 	}
-	w.used, w.lostThen, w.measured = used, lostBefore, began
-	w.restUntil = time.Now().Add(4 * time.Since(began))
+	w.used = used
+	w.consumedAtMeasure = consumedBefore
+	w.measuredAt = began
+	w.nextWalk = time.Now().Add(4 * time.Since(began))
 	if used > w.Limit {
 		return &LimitError{Used: used, Limit: w.Limit}
 	}

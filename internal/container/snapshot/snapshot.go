@@ -1,9 +1,11 @@
-// Package snapshot keeps what setup commands download, so that later lanes do
-// not download it again.
+// Package snapshot keeps what setup commands download, so that later lanes do not
+// download it again. Call Cache.Ensure for a snapshot's name, and Cache.Path for its
+// directory.
 //
-// A snapshot is a HOME in which setup ran on a base commit, with no agent
+// A snapshot is a HOME directory in which setup ran on a base commit, with no agent
 // involved. Lanes see it through an overlay and never change it. Setup runs that
-// commit's code, so a snapshot serves only bases that have the commit in their history.
+// commit's code, so a lane may use a snapshot only if the commit is in the history of
+// its own base.
 package snapshot
 
 import (
@@ -31,14 +33,16 @@ var manifests = []string{
 	"pom.xml", "build.gradle", "build.gradle.kts",
 }
 
-// IsManifest reports whether a file of that base name decides what setup
-// downloads. Missing one costs time, not correctness: setup runs in every lane.
+// IsManifest reports whether a file with that base name decides what setup downloads.
+// A name that is missing from the list only costs time, because setup still runs in
+// every lane.
 func IsManifest(base string) bool {
 	return slices.Contains(manifests, base) || strings.HasPrefix(base, "requirements") && strings.HasSuffix(base, ".txt")
 }
 
-// Name sums up a recipe (image and commands) and the content of a base's
-// manifests. A snapshot's name is that, a dash, and the commit that it was made on.
+// Name returns "RECIPE-MANIFESTS": a hash of the recipe (the image and the setup
+// commands), and a hash of the manifests' content. A snapshot's full name adds a dash
+// and the commit that it was made on.
 func Name(recipe string, manifests []string) string {
 	return fmt.Sprintf("%.6x-%.6x", sha256.Sum256([]byte(recipe)), sha256.Sum256([]byte(strings.Join(manifests, "\x00"))))
 }
@@ -47,7 +51,8 @@ func Name(recipe string, manifests []string) string {
 type Need struct {
 	Recipe    string
 	Manifests []string
-	// Base is the lane's commit, and InHistory reports whether another is among its ancestors.
+	// Base is the lane's base commit. InHistory reports whether commit is an ancestor of
+	// Base.
 	Base      string
 	InHistory func(commit string) bool
 }
@@ -61,14 +66,15 @@ func (s Cache) Has(name string) bool {
 	return name != "" && err == nil
 }
 
-// Ensure returns the name of a snapshot that meets need. If there is none it
-// makes one, by calling fill on a HOME that starts as a copy of the latest of the
-// same recipe. A snapshot appears whole or not at all, and of lanes that start
-// together only one fills it.
+// Ensure returns the name of a snapshot that meets need. If there is none, it makes
+// one by calling fill on a new HOME, which starts as a copy of the last used snapshot
+// with the same recipe. A snapshot appears complete or not at all. If several lanes
+// need it at once, only one calls fill.
 func (s Cache) Ensure(ctx context.Context, need Need, fill func(home string) error) (name string, err error) {
 	inputs := Name(need.Recipe, need.Manifests)
-	// The time marks it as in use, for Prune.
-	if name = s.latest(inputs+"-", need); name != "" && os.Chtimes(s.Path(name), time.Time{}, time.Now()) == nil {
+	name = s.lastUsed(inputs+"-", need)
+	// Update the modification time, which tells Prune that the snapshot is in use.
+	if name != "" && os.Chtimes(s.Path(name), time.Time{}, time.Now()) == nil {
 		return name, nil
 	}
 	unlock, err := s.lock(ctx)
@@ -76,7 +82,9 @@ func (s Cache) Ensure(ctx context.Context, need Need, fill func(home string) err
 		return "", err
 	}
 	defer unlock()
-	if name = s.latest(inputs+"-", need); name != "" {
+	// Another lane may have made it while we waited for the lock.
+	name = s.lastUsed(inputs+"-", need)
+	if name != "" {
 		return name, nil
 	}
 
@@ -86,27 +94,29 @@ func (s Cache) Ensure(ctx context.Context, need Need, fill func(home string) err
 		return "", err
 	}
 	recipe, _, _ := strings.Cut(inputs, "-")
-	if earlier := s.latest(recipe+"-", need); earlier != "" {
+	if earlier := s.lastUsed(recipe+"-", need); earlier != "" {
 		err = dirtree.Copy(s.Path(earlier), home)
 	} else {
 		err = os.Mkdir(home, 0o755)
 	}
-	if err == nil {
-		err = fill(home)
-	}
-	if err == nil {
-		err = dirtree.Flush(home) // or a power cut could leave empty files for every later lane
-	}
 	if err != nil {
+		return "", err
+	}
+	if err := fill(home); err != nil {
+		return "", err
+	}
+	// Without the flush, a power cut could leave empty files for every later lane.
+	if err := dirtree.Flush(home); err != nil {
 		return "", err
 	}
 	name = inputs + "-" + need.Base
 	return name, os.Rename(home, s.Path(name))
 }
 
-// latest returns the last used snapshot whose name has prefix and whose commit need trusts, or "".
-func (s Cache) latest(prefix string, need Need) string {
-	for _, info := range s.byUse(prefix) {
+// lastUsed returns the most recently used snapshot whose name has prefix, and that was
+// made on need.Base or an ancestor of it. It returns "" if there is none.
+func (s Cache) lastUsed(prefix string, need Need) string {
+	for _, info := range s.listByLastUse(prefix) {
 		parts := strings.Split(info.Name(), "-")
 		if len(parts) == 3 && (parts[2] == need.Base || need.InHistory(parts[2])) {
 			return info.Name()
@@ -115,15 +125,15 @@ func (s Cache) latest(prefix string, need Need) string {
 	return ""
 }
 
-// Prune removes the snapshots that no lane uses, except the latest and any
-// that a lane may be about to use, and returns their paths.
+// Prune removes the snapshots that no lane uses, and returns their paths. It keeps the
+// most recent one, and any used in the last hour, which a lane may be about to mount.
 func (s Cache) Prune(ctx context.Context, inUse func(name string) bool) (removed []string, err error) {
 	unlock, err := s.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	for i, info := range s.byUse("") {
+	for i, info := range s.listByLastUse("") {
 		if i > 0 && !inUse(info.Name()) && time.Since(info.ModTime()) > time.Hour {
 			err = errors.Join(err, dirtree.RemoveAll(s.Path(info.Name())))
 			removed = append(removed, s.Path(info.Name()))
@@ -139,9 +149,10 @@ func (s Cache) lock(ctx context.Context) (unlock func(), err error) {
 	return filelock.Wait(ctx, s.Path(".lock"))
 }
 
-// byUse lists the snapshots whose name has prefix, the latest first.
-func (s Cache) byUse(prefix string) []fs.FileInfo {
-	entries, _ := os.ReadDir(s.Dir) // unreadable is as good as empty
+// listByLastUse lists the snapshots whose name has prefix, the most recently used
+// first.
+func (s Cache) listByLastUse(prefix string) []fs.FileInfo {
+	entries, _ := os.ReadDir(s.Dir) // treat an unreadable directory as empty
 	var found []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && entry.Name()[0] != '.' && strings.HasPrefix(entry.Name(), prefix) {

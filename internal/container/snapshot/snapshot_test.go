@@ -16,8 +16,9 @@ func download(name string) func(string) error {
 	return func(home string) error { return os.WriteFile(filepath.Join(home, name), nil, 0o644) }
 }
 
-// on is the need of a base whose history is the commits named by each start of its own name.
-func on(base, recipe, manifest string) Need {
+// needOn returns the Need of a lane on base. Each prefix of base's name counts as an
+// ancestor.
+func needOn(base, recipe, manifest string) Need {
 	return Need{Recipe: recipe, Manifests: []string{manifest}, Base: base, InHistory: func(commit string) bool { return strings.HasPrefix(base, commit) }}
 }
 
@@ -27,7 +28,7 @@ func TestOneOfManyFillsIt(t *testing.T) {
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
-			if name, err := shelf.Ensure(t.Context(), on("1", "r", "m"), func(string) error { fills.Add(1); return nil }); !shelf.Has(name) {
+			if name, err := shelf.Ensure(t.Context(), needOn("1", "r", "m"), func(string) error { fills.Add(1); return nil }); !shelf.Has(name) {
 				t.Error(err)
 			}
 		})
@@ -40,7 +41,7 @@ func TestOneOfManyFillsIt(t *testing.T) {
 
 func TestWhatASnapshotStartsFrom(t *testing.T) {
 	shelf, broken := Cache{t.TempDir()}, errors.New("broken")
-	if _, err := shelf.Ensure(t.Context(), on("1", "r", "old"), func(home string) error { return errors.Join(download("half")(home), broken) }); !errors.Is(err, broken) {
+	if _, err := shelf.Ensure(t.Context(), needOn("1", "r", "old"), func(home string) error { return errors.Join(download("half")(home), broken) }); !errors.Is(err, broken) {
 		t.Fatalf("a failed fill gave %v", err)
 	}
 	for _, tt := range []struct {
@@ -48,11 +49,11 @@ func TestWhatASnapshotStartsFrom(t *testing.T) {
 		need            Need
 		download, holds string
 	}{
-		{"the first", on("1", "r", "old"), "a", "a"},
-		{"a later commit", on("11", "r", "old"), "x", "a"},
-		{"new manifests", on("111", "r", "new"), "b", "ab"},
-		{"the same on another branch", on("112", "r", "new"), "c", "ac"},
-		{"another recipe", on("111", "other", "new"), "d", "d"},
+		{"the first", needOn("1", "r", "old"), "a", "a"},
+		{"a later commit", needOn("11", "r", "old"), "x", "a"},
+		{"new manifests", needOn("111", "r", "new"), "b", "ab"},
+		{"the same on another branch", needOn("112", "r", "new"), "c", "ac"},
+		{"another recipe", needOn("111", "other", "new"), "d", "d"},
 	} {
 		name, err := shelf.Ensure(t.Context(), tt.need, download(tt.download))
 		entries, _ := os.ReadDir(shelf.Path(name))

@@ -1,17 +1,19 @@
-// Package bundle is the archive that carries a judged lane to another machine:
-// a gzipped tar of a manifest and the parts that it lists, in that order.
+// Package bundle reads and writes the archive that carries a judged lane to another
+// machine. It is a gzipped tar that holds a manifest, and then the parts that the
+// manifest lists. To write one, call Dir.Put for each part and then Dir.Pack. To read
+// one, call Dir.Open.
 //
-// A bundle is untrusted input. Its parts have fixed names, so nothing in it
-// chooses a path. Its checksums show damage, not who wrote it.
+// A bundle is untrusted input. Its parts have fixed names, so nothing in it chooses a
+// path. Its checksums reveal damage, but do not prove who wrote it.
 package bundle
 
 // Version is the newest format that this package reads, and the one that it writes.
 const Version = 1
 
 const (
-	format       = "laneward-bundle"
-	manifestName = "manifest.json"
-	maxManifest  = 64 << 10
+	formatName       = "laneward-bundle"
+	manifestName     = "manifest.json"
+	maxManifestBytes = 64 << 10
 )
 
 // A Part is one file of a bundle.
@@ -30,17 +32,19 @@ const (
 	DatabaseImage Part = "database-image.tar"
 )
 
-// MaxLog is how much of a log a bundle holds.
+// MaxLog is the most bytes of one log that a bundle holds.
 const MaxLog = 32 << 20
 
-// A slot is the place of a part, and its limit once decompressed.
-type slot struct {
+// A partRule gives a part's largest size once decompressed, and whether a bundle must
+// have it.
+type partRule struct {
 	part     Part
 	limit    int64
 	required bool
 }
 
-var slots = []slot{
+// partRules lists the parts in the order that they have in a bundle.
+var partRules = []partRule{
 	{RecordPart, 16 << 20, true},
 	{Change, 2 << 30, true},
 	{Source, 2 << 30, false},
@@ -52,8 +56,8 @@ var slots = []slot{
 	{DatabaseImage, 2 << 30, false},
 }
 
-// maxFile is above the sum of all limits.
-const maxFile = 15 << 30
+// maxFileBytes limits the bundle's file. It is above the sum of the parts' limits.
+const maxFileBytes = 15 << 30
 
 type manifest struct {
 	Format  string  `json:"format"`

@@ -30,7 +30,7 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func refused(t testing.TB, err error, words string) {
+func wantRefused(t testing.TB, err error, words string) {
 	t.Helper()
 	if !fault.IsInput(err) || !strings.Contains(err.Error(), words) {
 		t.Errorf("got %v, want a refusal that says %q", err, words)
@@ -85,15 +85,15 @@ func TestDamageIsRefused(t *testing.T) {
 	_, _, data := openFixture(t)
 	const gzipHeader = 10 // which holds nothing of the bundle
 	for i := gzipHeader; i < len(data); i += 13 {
-		refused(t, unpack(t, data[:i]), "truncated")
+		wantRefused(t, unpack(t, data[:i]), "truncated")
 		damaged := slices.Clone(data)
 		damaged[i] ^= 0xff
-		refused(t, unpack(t, damaged), "bundle")
+		wantRefused(t, unpack(t, damaged), "bundle")
 	}
-	refused(t, unpack(t, data[:len(data)-1]), "truncated")
-	refused(t, unpack(t, append(data, "and some more text"...)), "altered")
-	refused(t, unpack(t, nil), "not a Laneward bundle")
-	refused(t, unpack(t, []byte("PK\x03\x04 as an artifact is downloaded")), "not a Laneward bundle")
+	wantRefused(t, unpack(t, data[:len(data)-1]), "truncated")
+	wantRefused(t, unpack(t, append(data, "and some more text"...)), "altered")
+	wantRefused(t, unpack(t, nil), "not a Laneward bundle")
+	wantRefused(t, unpack(t, []byte("PK\x03\x04 as an artifact is downloaded")), "not a Laneward bundle")
 }
 
 // A forgery is a bundle that is put together by hand.
@@ -110,7 +110,7 @@ type forged struct {
 func forge(t testing.TB, record *Record) *forgery {
 	text, err := json.Marshal(record)
 	check(t, err)
-	f := &forgery{manifest: manifest{Format: format, Version: Version}}
+	f := &forgery{manifest: manifest{Format: formatName, Version: Version}}
 	f.add(RecordPart, string(text))
 	f.add(Change, "objects")
 	return f
@@ -171,21 +171,21 @@ func TestForgedArchives(t *testing.T) {
 		d := Dir(filepath.Join(outer, "parts"))
 		check(t, os.Mkdir(string(d), 0o700))
 		_, err := d.Unpack(bytes.NewReader(compress(f.tar(t))))
-		refused(t, err, words)
+		wantRefused(t, err, words)
 		if beside, _ := os.ReadDir(outer); len(beside) != 1 {
 			t.Errorf("%s: wrote %v", words, beside)
 		}
 	}
-	refused(t, unpack(t, compress(append(forge(t, record).tar(t), make([]byte, 1<<20)...))), "data follows")
+	wantRefused(t, unpack(t, compress(append(forge(t, record).tar(t), make([]byte, 1<<20)...))), "data follows")
 }
 
 func TestOnlyAFileOfAPossibleSizeIsRead(t *testing.T) {
 	huge := filepath.Join(t.TempDir(), "huge")
 	check(t, os.WriteFile(huge, nil, 0o600))
-	check(t, os.Truncate(huge, maxFile+1))
+	check(t, os.Truncate(huge, maxFileBytes+1))
 	for file, words := range map[string]string{huge: "too large", t.TempDir(): "not a regular file", "absent": "no such file"} {
 		_, err := Dir(t.TempDir()).Open(t.Context(), file)
-		refused(t, err, words)
+		wantRefused(t, err, words)
 	}
 }
 
@@ -212,7 +212,7 @@ func TestForgedRecords(t *testing.T) {
 	} {
 		_, record, _ := openFixture(t)
 		edit(record)
-		refused(t, unpack(t, compress(forge(t, record).tar(t))), words)
+		wantRefused(t, unpack(t, compress(forge(t, record).tar(t))), words)
 	}
 }
 
@@ -245,22 +245,23 @@ func TestWriteContext(t *testing.T) {
 	}
 	for _, name := range []string{"../escaped", "/escaped", "Containerfile/x", ""} {
 		_, err := write(name)
-		refused(t, err, "not the path")
+		wantRefused(t, err, "not the path")
 	}
 }
 
-// fuzzed holds for any input: it is refused as the bundle's fault, or what it left is whole and within bounds.
-func fuzzed(t *testing.T, data []byte) {
+// checkAnyInput checks what must hold for any input: either it is refused as a bad
+// bundle, or the unpacked parts are complete and within their limits.
+func checkAnyInput(t *testing.T, data []byte) {
 	d := Dir(t.TempDir())
 	record, err := d.Unpack(bytes.NewReader(data))
 	written, _ := os.ReadDir(string(d))
 	for _, f := range written {
-		if !f.Type().IsRegular() || !slices.ContainsFunc(slots, func(s slot) bool { return string(s.part) == f.Name() }) {
+		if !f.Type().IsRegular() || !slices.ContainsFunc(partRules, func(s partRule) bool { return string(s.part) == f.Name() }) {
 			t.Fatalf("wrote %v", f)
 		}
 	}
 	if err != nil {
-		refused(t, err, "bundle")
+		wantRefused(t, err, "bundle")
 		return
 	}
 	if terms, _ := record.Bounded(); !d.Has(Change) || terms.Limits.Timeout <= 0 || terms.Limits.Timeout > maxTimeout || terms.Limits.Memory <= 0 {
@@ -278,11 +279,11 @@ func FuzzUnpack(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		fuzzed(t, data)
-		fuzzed(t, compress(data))
-		asRecord := &forgery{manifest: manifest{Format: format, Version: Version}}
+		checkAnyInput(t, data)
+		checkAnyInput(t, compress(data))
+		asRecord := &forgery{manifest: manifest{Format: formatName, Version: Version}}
 		asRecord.add(RecordPart, string(data))
 		asRecord.add(Change, "")
-		fuzzed(t, compress(asRecord.tar(t)))
+		checkAnyInput(t, compress(asRecord.tar(t)))
 	})
 }

@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 )
 
-// Dir is a bundle's parts as files of a private directory, before Pack or after Unpack.
+// Dir is a private directory that holds a bundle's parts as files, before Pack or
+// after Unpack.
 type Dir string
 
-// Path is where a part is, or would be.
+// Path returns the path of a part's file, whether or not it exists.
 func (d Dir) Path(p Part) string { return filepath.Join(string(d), string(p)) }
 
 // Has reports whether the bundle has that part.
@@ -21,7 +22,7 @@ func (d Dir) Has(p Part) bool {
 	return err == nil
 }
 
-// Put makes a part of what fill writes.
+// Put creates a part from what fill writes.
 func (d Dir) Put(p Part, fill func(io.Writer) error) error {
 	f, err := os.OpenFile(d.Path(p), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
@@ -34,7 +35,7 @@ func (d Dir) Put(p Part, fill func(io.Writer) error) error {
 	return errors.Join(err, f.Close())
 }
 
-// PutJSON makes a part of value.
+// PutJSON creates a part that holds value as JSON.
 func (d Dir) PutJSON(p Part, value any) error {
 	return d.Put(p, func(w io.Writer) error { return encode(w, value) })
 }

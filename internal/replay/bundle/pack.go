@@ -19,8 +19,8 @@ import (
 // Pack writes the bundle, and returns its manifest. The same parts give the
 // same bytes: no time, owner or host is recorded.
 func (d Dir) Pack(ctx context.Context, w io.Writer) ([]Entry, error) {
-	m := manifest{Format: format, Version: Version}
-	for _, s := range slots {
+	m := manifest{Format: formatName, Version: Version}
+	for _, s := range partRules {
 		if !s.required && !d.Has(s.part) {
 			continue
 		}
@@ -71,6 +71,6 @@ func (d Dir) copyTo(ctx context.Context, w io.Writer, p Part) (int64, error) {
 	return io.Copy(w, f)
 }
 
-func (s slot) tooLarge(size int64) error {
+func (s partRule) tooLarge(size int64) error {
 	return fault.Input("the bundle is too large: %s has %s, and the limit is %s", s.part, units.BytesSize(float64(size)), units.BytesSize(float64(s.limit)))
 }

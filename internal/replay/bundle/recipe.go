@@ -16,7 +16,8 @@ type RecipeFile struct {
 
 const maxRecipeFiles = 2000
 
-// WriteContext makes dir, and writes the build context of containerfile into it.
+// WriteContext creates dir, and writes the files of the Recipe part into it. They must
+// include containerfile.
 func (d Dir) WriteContext(dir, containerfile string) error {
 	var files []RecipeFile
 	if d.Has(Recipe) {

@@ -18,14 +18,17 @@ import (
 	"github.com/laneward/laneward/internal/secrets"
 )
 
-// Record is all that a bundle says of its lane. It is a claim.
+// Record is everything that a bundle says about its lane. Whoever made the bundle
+// wrote it, so it may be false.
 type Record struct {
 	ID string `json:"lane_id"`
-	// Base is the commit that the lane started from. Origin is the one of the
-	// person's history: the same, unless Base holds the changes of earlier lanes.
+	// Base is the commit that the lane started from. Origin is the commit in the person's
+	// history that Base builds on. They are equal unless Base includes the changes of
+	// earlier lanes.
 	Base   string `json:"base_commit"`
 	Origin string `json:"origin_commit"`
-	// AutoCRLF and EOL are git's settings of those names, which decide what a checkout holds.
+	// AutoCRLF and EOL are git's core.autocrlf and core.eol, which decide the line endings
+	// of a checkout.
 	AutoCRLF string `json:"autocrlf,omitempty"`
 	EOL      string `json:"eol,omitempty"`
 	// SourceLFS counts the LFS files of Origin whose content the lane had.
@@ -41,36 +44,38 @@ type Record struct {
 	ReadOnly  bool            `json:"read_only,omitempty"`
 	Accept    []string        `json:"accept,omitempty"`
 	Decisions []lane.Decision `json:"decisions,omitempty"`
-	// Attempts counts those that the agent took to come to the verdict.
+	// Attempts is how many attempts the agent took to reach the verdict.
 	Attempts int `json:"attempts"`
 
 	RunConfig   lane.RunConfig   `json:"terms"`
 	Status      lane.Status      `json:"status"`
 	AgentResult lane.AgentResult `json:"conduct"`
 	Verdict     lane.Verdict     `json:"verdict"`
-	// Contacted lists the hosts that the lane asked for; Judging, those asked for after the agent.
+	// Contacted lists the hosts that the lane asked for. Judging lists those that it asked
+	// for after the agent had finished.
 	Contacted []string `json:"hosts_contacted,omitempty"`
 	Judging   []string `json:"hosts_contacted_judging,omitempty"`
 }
 
-// The most that a bundle can ask for. A recorded limit above one is lowered.
+// These are the most that a bundle can ask for. Bounded lowers a recorded limit that
+// is higher.
 const (
 	maxMemory  = 16 << 30
 	maxCPUs    = 64
 	maxPids    = 1 << 15
 	maxTimeout = 6 * time.Hour
 
-	maxEntries = 1000 // of any list that is acted on
+	maxEntries = 1000 // in any list that a replay acts on
 	maxPath    = 2048
 )
 
 var (
-	objectID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-	imageID  = regexp.MustCompile(`^([0-9a-f]{64})?$`)
-	word     = regexp.MustCompile(`^[A-Za-z0-9]{0,10}$`)
+	objectID        = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	imageID         = regexp.MustCompile(`^([0-9a-f]{64})?$`)
+	gitSettingValue = regexp.MustCompile(`^[A-Za-z0-9]{0,10}$`)
 )
 
-func (d Dir) record() (*Record, error) {
+func (d Dir) readRecord() (*Record, error) {
 	r := new(Record)
 	if err := d.decode(RecordPart, r); err != nil {
 		return nil, err
@@ -81,28 +86,30 @@ func (d Dir) record() (*Record, error) {
 	return r, nil
 }
 
-// Check refuses a record whose fields could be taken for an option, a path
-// outside the worktree or an image on the host's disk. Its text may still say anything.
+// Check refuses a record with a field that could be mistaken for a command-line
+// option, a path outside the worktree or an image on the host's disk. It does not
+// check free text, such as the brief.
 func (r *Record) Check() error {
-	t, judged := &r.RunConfig, []lane.Status{lane.Completed, lane.Failed, lane.WaitingApproval}
+	cfg, judged := &r.RunConfig, []lane.Status{lane.Completed, lane.Failed, lane.WaitingApproval}
 	switch {
 	case slices.ContainsFunc([]string{r.Base, r.Origin, r.Verdict.Tree}, func(id string) bool { return !objectID.MatchString(id) || len(id) != len(r.Base) }):
 		return errors.New("its commits and tree are not git's ids")
 	case !slices.Contains(judged, r.Status):
 		return fmt.Errorf("%.40q is not a verdict", r.Status)
-	case !word.MatchString(r.AutoCRLF) || !word.MatchString(r.EOL):
+	case !gitSettingValue.MatchString(r.AutoCRLF) || !gitSettingValue.MatchString(r.EOL):
 		return errors.New("its line endings are not a setting of git's")
-	case max(len(r.Owned), len(r.Masked), len(t.Allowed), len(t.Hosts), len(t.Setup), len(t.Checks), len(r.Verdict.Checks), len(t.TestPaths), len(t.Protected)) > maxEntries:
+	case max(len(r.Owned), len(r.Masked), len(cfg.Allowed), len(cfg.Hosts), len(cfg.Setup), len(cfg.Checks), len(r.Verdict.Checks), len(cfg.TestPaths), len(cfg.Protected)) > maxEntries:
 		return fmt.Errorf("a list has more than %d entries", maxEntries)
 	}
-	err := cmp.Or(lane.CheckID(r.ID), checkPaths(slices.Collect(maps.Keys(r.Masked))), checkTerms(t), lane.CheckAccept(r.Accept, lane.AcceptTests))
+	err := cmp.Or(lane.CheckID(r.ID), checkPaths(slices.Collect(maps.Keys(r.Masked))), checkRunConfig(cfg), lane.CheckAccept(r.Accept, lane.AcceptTests))
 	for name := range r.Masked {
-		// It stands in for a file of the base, and no tree shows that.
+		// A masked file replaces a file of the base without showing in any tree, so only .env
+		// files may be masked.
 		if !secrets.IsEnvFile(path.Base(name)) {
 			err = cmp.Or(err, fmt.Errorf("%.80q is masked, and is no .env file", name))
 		}
 	}
-	for _, entry := range slices.Concat(r.Owned, t.TestPaths, lane.Owned(t.Protected)) {
+	for _, entry := range slices.Concat(r.Owned, cfg.TestPaths, lane.Owned(cfg.Protected)) {
 		if owned, _ := lane.ParseOwned("", entry); owned != entry || entry == "" || len(entry) > maxPath {
 			err = cmp.Or(err, fmt.Errorf("%.80q is not an owned path", entry))
 		}
@@ -110,20 +117,20 @@ func (r *Record) Check() error {
 	return err
 }
 
-func checkTerms(t *lane.RunConfig) error {
-	for i, entry := range slices.Concat(t.Allowed, t.Hosts) {
-		if normal, err := rule.Normalize(entry); err != nil || normal != entry || i >= len(t.Allowed) && rule.IsPreset(entry) {
+func checkRunConfig(cfg *lane.RunConfig) error {
+	for i, entry := range slices.Concat(cfg.Allowed, cfg.Hosts) {
+		if normal, err := rule.Normalize(entry); err != nil || normal != entry || i >= len(cfg.Allowed) && rule.IsPreset(entry) {
 			return fmt.Errorf("%.80q is not an entry of an allowlist", entry)
 		}
 	}
-	commands, images, named := slices.Clone(t.Setup), []lane.ImageConfig{t.Image}, map[string]bool{}
-	for _, check := range t.Checks {
+	commands, images, named := slices.Clone(cfg.Setup), []lane.ImageConfig{cfg.Image}, map[string]bool{}
+	for _, check := range cfg.Checks {
 		if check.Name == "" || len(check.Name) > 400 || named[check.Name] {
 			return fmt.Errorf("%.80q is not the name of one check", check.Name)
 		}
 		commands, named[check.Name] = append(commands, check.Command), true
 	}
-	if db := t.Database; db != nil {
+	if db := cfg.Database; db != nil {
 		if images = append(images, db.Image); len(db.Migrate) > 0 {
 			commands = append(commands, db.Migrate)
 		}
@@ -138,13 +145,14 @@ func checkTerms(t *lane.RunConfig) error {
 			return fmt.Errorf("%.80q is not a plain image reference", cmp.Or(image.Name, image.ID))
 		}
 	}
-	if t.Image.Containerfile != "" {
-		return checkPaths([]string{t.Image.Containerfile})
+	if cfg.Image.Containerfile != "" {
+		return checkPaths([]string{cfg.Image.Containerfile})
 	}
 	return nil
 }
 
-// checkPaths accepts files that stay beneath a directory, out of git's own, and out of each other's way.
+// checkPaths refuses a name that leaves its directory, that has a .git element, or
+// whose parent directory is also listed as a file.
 func checkPaths(names []string) error {
 	files := map[string]bool{}
 	for _, name := range names {
@@ -163,34 +171,36 @@ func checkPaths(names []string) error {
 	return nil
 }
 
-// Bounded returns the recorded terms as far as a bundle may set them: limits
-// within their ceilings, and an allowlist without addresses, which it also returns.
-func (r *Record) Bounded() (t lane.RunConfig, addresses []string) {
-	t = r.RunConfig
-	t.Limits = lane.Limits{
-		Memory: within(t.Limits.Memory, maxMemory), CPUs: within(t.Limits.CPUs, maxCPUs),
-		Pids: within(t.Limits.Pids, maxPids), Timeout: within(t.Limits.Timeout, maxTimeout),
+// Bounded returns the recorded RunConfig, reduced to what a bundle may set: no limit
+// is above its ceiling, and the allowlist has no IP addresses. It also returns the
+// addresses that it removed.
+func (r *Record) Bounded() (cfg lane.RunConfig, addresses []string) {
+	cfg = r.RunConfig
+	cfg.Limits = lane.Limits{
+		Memory: capLimit(cfg.Limits.Memory, maxMemory), CPUs: capLimit(cfg.Limits.CPUs, maxCPUs),
+		Pids: capLimit(cfg.Limits.Pids, maxPids), Timeout: capLimit(cfg.Limits.Timeout, maxTimeout),
 	}
 	if r.RunConfig.Limits.CPUs == 0 {
-		t.Limits.CPUs = 0 // which is the default
+		cfg.Limits.CPUs = 0 // the default, which has no CPU limit
 	}
-	t.Checks = slices.Clone(t.Checks)
-	for i := range t.Checks {
-		t.Checks[i].Timeout = within(t.Checks[i].Timeout, maxTimeout)
+	cfg.Checks = slices.Clone(cfg.Checks)
+	for i := range cfg.Checks {
+		cfg.Checks[i].Timeout = capLimit(cfg.Checks[i].Timeout, maxTimeout)
 	}
-	t.Allowed, t.Hosts, t.HostInputs = nil, nil, lane.HostInputs{}
+	cfg.Allowed, cfg.Hosts, cfg.HostInputs = nil, nil, lane.HostInputs{}
 	for _, entry := range r.RunConfig.Allowed {
 		if rule.IsAddress(entry) {
 			addresses = append(addresses, entry)
 		} else {
-			t.Allowed = append(t.Allowed, entry)
+			cfg.Allowed = append(cfg.Allowed, entry)
 		}
 	}
-	return t, addresses
+	return cfg, addresses
 }
 
-// within reads zero, which is no limit, as the ceiling.
-func within[T ~int | ~int64 | ~float64](limit, ceiling T) T {
+// capLimit returns limit, lowered to ceiling. Zero means no limit, so it becomes
+// ceiling too.
+func capLimit[T ~int | ~int64 | ~float64](limit, ceiling T) T {
 	if limit <= 0 {
 		return ceiling
 	}

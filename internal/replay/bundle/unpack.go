@@ -18,18 +18,18 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-const makeAgain = "copy it again, or make it again with laneward bundle"
+const hintCopyAgain = "copy it again, or make it again with laneward bundle"
 
-// Invalid is the error for a bundle that no Laneward would write.
+// Invalid returns the error for a bundle whose content Laneward would never write.
 func Invalid(format string, args ...any) error {
-	return fault.Input("the bundle is not valid: %w", fmt.Errorf(format, args...)).Hint(makeAgain)
+	return fault.Input("the bundle is not valid: %w", fmt.Errorf(format, args...)).Hint(hintCopyAgain)
 }
 
-func altered(format string, args ...any) error {
-	return fault.Input("the bundle was altered or damaged: %w", fmt.Errorf(format, args...)).Hint(makeAgain)
+func damaged(format string, args ...any) error {
+	return fault.Input("the bundle was altered or damaged: %w", fmt.Errorf(format, args...)).Hint(hintCopyAgain)
 }
 
-// Open checks the bundle in a file, and unpacks it into d, which is empty.
+// Open checks the bundle in file, and unpacks it into d, which must be empty.
 func (d Dir) Open(ctx context.Context, file string) (*Record, error) {
 	const hint = "name a file that laneward bundle wrote"
 	switch info, err := os.Stat(file); {
@@ -37,8 +37,8 @@ func (d Dir) Open(ctx context.Context, file string) (*Record, error) {
 		return nil, fault.Input("%w", err).Hint(hint)
 	case !info.Mode().IsRegular():
 		return nil, fault.Input("%s is not a regular file", file).Hint(hint)
-	case info.Size() > maxFile:
-		return nil, fault.Input("%s is too large to be a bundle: the limit is %d GiB", file, maxFile>>30).Hint(hint)
+	case info.Size() > maxFileBytes:
+		return nil, fault.Input("%s is too large to be a bundle: the limit is %d GiB", file, maxFileBytes>>30).Hint(hint)
 	}
 	f, err := os.Open(file)
 	if err != nil {
@@ -50,8 +50,8 @@ func (d Dir) Open(ctx context.Context, file string) (*Record, error) {
 	return record, cmp.Or(context.Cause(ctx), err)
 }
 
-// Unpack is Open for a stream. It decompresses no more than the manifest
-// declares, and refuses a declared size that is past a limit before it reads on.
+// Unpack is Open for a stream. It decompresses no more than the manifest declares, and
+// refuses a declared size that is over a limit before it reads that part.
 func (d Dir) Unpack(untrusted io.Reader) (*Record, error) {
 	notBundle := fault.Input("this is not a Laneward bundle").Hint("name a file that laneward bundle wrote; unzip a downloaded artifact first")
 	decompressed, err := gzip.NewReader(untrusted)
@@ -59,17 +59,17 @@ func (d Dir) Unpack(untrusted io.Reader) (*Record, error) {
 		return nil, notBundle
 	}
 	const slack = 64 << 10 // for tar's headers and padding
-	budget := &io.LimitedReader{R: decompressed, N: maxManifest + slack}
+	budget := &io.LimitedReader{R: decompressed, N: maxManifestBytes + slack}
 	archive := tar.NewReader(budget)
 	switch first, err := archive.Next(); {
-	case errors.Is(err, tar.ErrHeader), errors.Is(err, io.EOF), err == nil && (first.Name != manifestName || first.Size > maxManifest):
+	case errors.Is(err, tar.ErrHeader), errors.Is(err, io.EOF), err == nil && (first.Name != manifestName || first.Size > maxManifestBytes):
 		return nil, notBundle
 	case err != nil:
-		return nil, explain(err)
+		return nil, classifyError(err)
 	}
 	text, err := io.ReadAll(archive)
 	if err != nil {
-		return nil, explain(err)
+		return nil, classifyError(err)
 	}
 	entries, err := parseManifest(text)
 	if err != nil {
@@ -78,45 +78,46 @@ func (d Dir) Unpack(untrusted io.Reader) (*Record, error) {
 	for _, e := range entries {
 		budget.N += e.Size
 		if err := d.extract(archive, e); err != nil {
-			return nil, explain(err)
+			return nil, classifyError(err)
 		}
 	}
 	if extra, err := archive.Next(); err == nil {
-		return nil, altered("its manifest does not list %.80q", extra.Name)
+		return nil, damaged("its manifest does not list %.80q", extra.Name)
 	} else if !errors.Is(err, io.EOF) {
-		return nil, explain(err)
+		return nil, classifyError(err)
 	}
-	// Only at the very end does gzip compare its own checksum.
+	// Read to the end, because gzip verifies its checksum only there.
 	if _, err := io.Copy(io.Discard, budget); err != nil {
-		return nil, explain(err)
+		return nil, classifyError(err)
 	} else if budget.N == 0 {
-		return nil, altered("data follows its last part")
+		return nil, damaged("data follows its last part")
 	}
-	return d.record()
+	return d.readRecord()
 }
 
 func parseManifest(text []byte) ([]Entry, error) {
-	// A later version may have changed all else, so an error in the rest comes second.
+	// Check the version before the JSON error, because a later version may have changed
+	// the other fields.
 	var m manifest
 	switch err := json.Unmarshal(text, &m); {
-	case m.Format == format && m.Version > Version:
+	case m.Format == formatName && m.Version > Version:
 		return nil, fault.Input("the bundle is version %d, newer than this Laneward, which reads up to version %d", m.Version, Version).Hint("upgrade Laneward")
-	case err != nil || m.Format != format || m.Version < 1:
-		return nil, altered("its manifest cannot be read")
+	case err != nil || m.Format != formatName || m.Version < 1:
+		return nil, damaged("its manifest cannot be read")
 	}
 	rest := m.Parts
-	for _, s := range slots {
+	for _, s := range partRules {
 		switch listed := len(rest) > 0 && rest[0].Name == s.part; {
 		case listed && rest[0].Size > s.limit:
 			return nil, s.tooLarge(rest[0].Size)
 		case listed && rest[0].Size >= 0:
 			rest = rest[1:]
 		case s.required && !slices.ContainsFunc(rest, func(e Entry) bool { return e.Name == s.part }):
-			return nil, altered("it lacks %s", s.part)
+			return nil, damaged("it lacks %s", s.part)
 		}
 	}
 	if len(rest) > 0 {
-		return nil, altered("%.80q has no place in its manifest", rest[0].Name)
+		return nil, damaged("%.80q has no place in its manifest", rest[0].Name)
 	}
 	return m.Parts, nil
 }
@@ -128,9 +129,9 @@ func (d Dir) extract(archive *tar.Reader, e Entry) error {
 	case err != nil:
 		return err
 	case header.Name != string(e.Name) || header.Typeflag != tar.TypeReg:
-		return altered("%.80q stands where the file %s should", header.Name, e.Name)
+		return damaged("%.80q stands where the file %s should", header.Name, e.Name)
 	case header.Size != e.Size:
-		return altered("%s does not have its recorded size", e.Name)
+		return damaged("%s does not have its recorded size", e.Name)
 	}
 	sum := sha256.New()
 	err := d.Put(e.Name, func(w io.Writer) error {
@@ -138,18 +139,19 @@ func (d Dir) extract(archive *tar.Reader, e Entry) error {
 		return err
 	})
 	if err == nil && hex.EncodeToString(sum.Sum(nil)) != e.SHA256 {
-		return altered("%s does not match its checksum", e.Name)
+		return damaged("%s does not match its checksum", e.Name)
 	}
 	return err
 }
 
-// explain blames the bundle for all but the errors of this host's files.
-func explain(err error) error {
-	switch _, ours := errors.AsType[*fs.PathError](err); {
-	case ours, fault.IsInput(err):
+// classifyError reports err as damage to the bundle, unless it came from this host's
+// files or is already explained.
+func classifyError(err error) error {
+	switch _, isHostError := errors.AsType[*fs.PathError](err); {
+	case isHostError, fault.IsInput(err):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return fault.Input("the bundle is truncated").Hint(makeAgain)
+		return fault.Input("the bundle is truncated").Hint(hintCopyAgain)
 	}
-	return altered("%w", err)
+	return damaged("%w", err)
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// installWithApt has mmdebstrap install packages into a new root. It runs as
-// the caller, who can read as much of apt's settings as anyone.
+// installWithApt runs mmdebstrap to install packages into a new root, and writes that
+// to archive as a tar. It runs as the caller, because the engine's account could read
+// no more of apt's settings.
 func (b *Builder) installWithApt(ctx context.Context, host osRelease, packages []string, archive io.Writer) error {
 	if !onPath("mmdebstrap") {
 		return fault.Host("building the default image without a registry needs mmdebstrap").Hint("sudo apt-get install mmdebstrap")
@@ -24,7 +25,7 @@ func (b *Builder) installWithApt(ctx context.Context, host osRelease, packages [
 	if err != nil {
 		return fmt.Errorf("apt-get indextargets: %w", err)
 	}
-	suite, sources := ownSources(string(indexes), cmp.Or(host.get("UBUNTU_CODENAME"), host.get("VERSION_CODENAME")))
+	suite, sources := distributionSources(string(indexes), cmp.Or(host.get("UBUNTU_CODENAME"), host.get("VERSION_CODENAME")))
 	if sources == "" {
 		return fault.Host("apt knows of no Debian or Ubuntu source on this host").Hint("sudo apt-get update")
 	}
@@ -33,7 +34,8 @@ func (b *Builder) installWithApt(ctx context.Context, host osRelease, packages [
 		return fmt.Errorf("apt-config dump: %w", err)
 	}
 
-	// Sources and settings can hold passwords, so neither is an argument.
+	// Sources and settings can hold passwords, so they go by stdin and the environment,
+	// not as arguments.
 	cmd := exec.CommandContext(ctx, "mmdebstrap", "--mode=unshare", "--variant=essential", "--format=tar", "--skip=check/signed-by",
 		"--include="+strings.Join(packages, ","),
 		`--setup-hook=umask 077 && printenv LANEWARD_APT_CONF >"$1/etc/apt/apt.conf.d/50host"`,
@@ -43,21 +45,24 @@ func (b *Builder) installWithApt(ctx context.Context, host osRelease, packages [
 	cmd.Dir = "/"
 	// An ordinary user's install runs under ids that cannot enter a private TMPDIR.
 	cmd.Env = append(os.Environ(), "TMPDIR=/var/tmp", "LANEWARD_APT_CONF="+downloadSettings(string(settings)))
-	// It cleans up after a signal only if its children get that too.
+	// Signal the whole process group, because mmdebstrap cleans up only if its children
+	// get the signal too.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
-	if err := b.capture(cmd, archive); err != nil {
+	if err := b.captureRoot(cmd, archive); err != nil {
 		return fault.Host("cannot build the default image: %w", err).Hint("see that sudo apt-get update works, then run laneward setup")
 	}
 	return nil
 }
 
+// indexFormat is the output format of apt-get indextargets that distributionSources
+// reads.
 const indexFormat = "$(ORIGIN)\t$(CODENAME)\t$(REPO_URI)\t$(RELEASE)"
 
-// ownSources writes a sources.list of the distribution's own archives, out of
-// apt's list of indexes. It keeps to one release: the host's, or if that is not
-// among them, as on Debian unstable, the first.
-func ownSources(indexes, hostRelease string) (release, sources string) {
+// distributionSources turns apt's list of indexes into a sources.list that has only
+// Debian's or Ubuntu's own archives, for one release. That is the host's release, or
+// the first listed if the host's is not among them, as on Debian unstable.
+func distributionSources(indexes, hostRelease string) (release, sources string) {
 	lines := map[string][]string{}
 	for index := range strings.Lines(indexes) {
 		fields := strings.Split(strings.TrimSpace(index), "\t")
@@ -69,9 +74,10 @@ func ownSources(indexes, hostRelease string) (release, sources string) {
 		if origin != "debian" && origin != "ubuntu" || strings.HasPrefix(uri, "cdrom:") || strings.Contains(suite, "-proposed") {
 			continue
 		}
-		// Anyone can claim an origin; the key settles it.
+		// Any repository can claim to be Debian or Ubuntu, so require the distribution's
+		// signing key.
 		line := fmt.Sprintf("deb [signed-by=/usr/share/keyrings/%s-archive-keyring.gpg] %s %s main\n", origin, uri, suite)
-		if !slices.Contains(lines[codename], line) { // once for each architecture
+		if !slices.Contains(lines[codename], line) { // apt lists an index for each architecture
 			lines[codename] = append(lines[codename], line)
 		}
 		if release == "" || codename == hostRelease {
@@ -81,8 +87,9 @@ func ownSources(indexes, hostRelease string) (release, sources string) {
 	return release, strings.Join(lines[release], "")
 }
 
-// downloadSettings keeps those of apt's Acquire settings that say how to reach
-// an archive, and has apt read the host's credentials where they are.
+// downloadSettings returns the Acquire settings in dump that say how to reach an
+// archive. It adds the paths of the host's credential files, so that apt reads them in
+// place.
 func downloadSettings(dump string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(dump) {

@@ -13,39 +13,41 @@ import (
 
 // The images that lanes and their databases start from unless they name another.
 const (
-	DefaultBase     = ownPrefix + "base:latest"
-	DefaultDatabase = ownPrefix + "postgres:latest"
+	DefaultBase     = bundledPrefix + "base:latest"
+	DefaultDatabase = bundledPrefix + "postgres:latest"
 )
 
-const ownPrefix = "localhost/laneward-"
+const bundledPrefix = "localhost/laneward-"
 
-// BuildDefault builds DefaultBase, unless it exists and its recipe is unchanged.
-// Offline, or if no registry answers, it builds from the host's package sources.
+// BuildDefault builds DefaultBase, unless it exists and its recipe is unchanged. If
+// offline is true, or the build from a registry fails, it builds from the host's
+// package sources.
 func (b *Builder) BuildDefault(ctx context.Context, offline bool) error {
-	return b.buildOwn(ctx, "base", "the default image", offline)
+	return b.buildBundled(ctx, "base", "the default image", offline)
 }
 
 // BuildDatabase is BuildDefault for DefaultDatabase.
 func (b *Builder) BuildDatabase(ctx context.Context, offline bool) error {
-	return b.buildOwn(ctx, "postgres", "the database image", offline)
+	return b.buildBundled(ctx, "postgres", "the database image", offline)
 }
 
 // Database returns the named image, pulled if need be, or DefaultDatabase for "".
 func (b *Builder) Database(ctx context.Context, name string) (*engine.Image, error) {
 	if name != "" {
-		image, err := b.once(ctx, name, func() error { return b.pull(ctx, name) })
+		image, err := b.findOrCreate(ctx, name, func() error { return b.pull(ctx, name) })
 		if err != nil {
 			return nil, err
 		}
 		return image, checkEnv(name, image)
 	}
-	return b.once(ctx, DefaultDatabase, func() error {
+	return b.findOrCreate(ctx, DefaultDatabase, func() error {
 		return fault.Input("the database image is not built yet").Hint("laneward setup")
 	})
 }
 
-// buildOwn builds a directory of images.Files; title is what messages call it.
-func (b *Builder) buildOwn(ctx context.Context, dir, title string, offline bool) error {
+// buildBundled builds one of the images that Laneward embeds, from the directory dir
+// of images.Files. title is the image's name in messages.
+func (b *Builder) buildBundled(ctx context.Context, dir, title string, offline bool) error {
 	recipe, err := fs.Sub(images.Files, dir)
 	if err != nil {
 		return err
@@ -54,8 +56,9 @@ func (b *Builder) buildOwn(ctx context.Context, dir, title string, offline bool)
 	if err != nil {
 		return err
 	}
-	name, latest := ownPrefix+dir+":"+tag(sum), ownPrefix+dir+":latest"
-	built, err := b.once(ctx, name, func() error {
+	name := bundledPrefix + dir + ":" + hashTag(sum)
+	latest := bundledPrefix + dir + ":latest"
+	built, err := b.findOrCreate(ctx, name, func() error {
 		if !offline {
 			b.Step("building %s", title)
 			err := b.build(ctx, recipe, nil, b.Output, "--tag="+name, "--network=host")
@@ -76,7 +79,7 @@ func (b *Builder) buildOwn(ctx context.Context, dir, title string, offline bool)
 	return err
 }
 
-// FindBaked returns the id of a lane image of base that holds the installed
+// FindBaked returns the id of a lane image that was built from base and the installed
 // guest, or engine.ErrNotFound. Unlike Lane, it builds nothing.
 func (b *Builder) FindBaked(ctx context.Context, base *engine.Image) (string, error) {
 	guest, err := readGuest()

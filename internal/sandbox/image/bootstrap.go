@@ -16,7 +16,8 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// bootstrap makes an image from the packages of the host's own distribution.
+// bootstrap builds an image without a registry, from the packages of the host's own
+// distribution.
 func (b *Builder) bootstrap(ctx context.Context, recipe fs.FS, name, title string) error {
 	install, list := b.installWithApt, "packages.apt"
 	switch {
@@ -35,7 +36,8 @@ func (b *Builder) bootstrap(ctx context.Context, recipe fs.FS, name, title strin
 	if err != nil {
 		return err
 	}
-	// A file, since a pipe would also import the half of an install that fails.
+	// Use a temporary file. Through a pipe, Podman would import the partial result of a
+	// failed install.
 	archive, err := os.CreateTemp("/var/tmp", "laneward-base-")
 	if err != nil {
 		return err
@@ -73,8 +75,9 @@ func (r osRelease) get(key string) string {
 	return ""
 }
 
-// capture runs a command that prints a root file system, and scrubs that into archive.
-func (b *Builder) capture(cmd *exec.Cmd, archive io.Writer) error {
+// captureRoot runs a command that prints a root file system as a tar, and writes that
+// to archive without hostSpecificPaths.
+func (b *Builder) captureRoot(cmd *exec.Cmd, archive io.Writer) error {
 	cmd.Stderr = b.Output
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
@@ -84,23 +87,24 @@ func (b *Builder) capture(cmd *exec.Cmd, archive io.Writer) error {
 		return err
 	}
 	scrubErr := scrub(archive, stdout)
-	_, drainErr := io.Copy(io.Discard, stdout) // the command has to get to its own cleaning up
+	_, drainErr := io.Copy(io.Discard, stdout) // let the command finish, so that it cleans up
 	if err := cmd.Wait(); err != nil {
 		return fmt.Errorf("%s: %w", path.Base(cmd.Path), err)
 	}
 	return errors.Join(scrubErr, drainErr)
 }
 
-// ofTheHost are the files, and the directories' contents, in which installers
-// leave the host's name, resolver, package sources, proxies and credentials.
-var ofTheHost = []string{
+// hostSpecificPaths are where installers leave the host's name, resolver, package
+// sources, proxies and credentials. A path that ends in a slash stands for the
+// directory's content.
+var hostSpecificPaths = []string{
 	"/etc/hostname", "/etc/hosts", "/etc/resolv.conf", "/etc/machine-id", "/etc/apt/",
 	"/dev/", "/run/", "/tmp/", "/var/cache/", "/var/log/", "/var/lib/apt/", "/var/lib/dnf/", "/usr/lib/sysimage/libdnf5/",
 	"/etc/ssl/private/", "/etc/ssl/certs/ssl-cert-snakeoil.pem", "/etc/postgresql/", "/var/lib/postgresql/",
 }
 
-// scrub copies a tar archive, less ofTheHost. It does not look inside other
-// files, where a package's own scripts could have put anything.
+// scrub copies a tar archive without hostSpecificPaths. It does not look inside the
+// other files, where a package's own scripts could have put anything.
 func scrub(to io.Writer, from io.Reader) error {
 	in, out := tar.NewReader(from), tar.NewWriter(to)
 	for {
@@ -111,7 +115,7 @@ func scrub(to io.Writer, from io.Reader) error {
 			return err
 		}
 		name := path.Join("/", header.Name)
-		if slices.ContainsFunc(ofTheHost, func(p string) bool {
+		if slices.ContainsFunc(hostSpecificPaths, func(p string) bool {
 			return name == p || strings.HasSuffix(p, "/") && strings.HasPrefix(name, p)
 		}) {
 			continue

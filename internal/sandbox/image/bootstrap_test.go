@@ -46,10 +46,10 @@ func TestScrubLeavesNothingOfTheHost(t *testing.T) {
 
 func TestCaptureFailsWithItsCommand(t *testing.T) {
 	b := &Builder{Output: io.Discard}
-	if err := b.capture(exec.Command("true"), io.Discard); err != nil {
+	if err := b.captureRoot(exec.Command("true"), io.Discard); err != nil {
 		t.Errorf("an empty archive gave %v", err)
 	}
-	if b.capture(exec.Command("false"), io.Discard) == nil {
+	if b.captureRoot(exec.Command("false"), io.Discard) == nil {
 		t.Error("a failed install passed for an empty archive")
 	}
 }
@@ -74,7 +74,7 @@ func TestOwnSources(t *testing.T) {
 		"unstable": {index("Debian", "sid", mirror, "sid"), "forky", "sid", []string{"sid"}},
 		"no lists": {"", "bookworm", "", nil},
 	} {
-		release, sources := ownSources(c.indexes, c.host)
+		release, sources := distributionSources(c.indexes, c.host)
 		var suites []string
 		for line := range strings.Lines(sources) {
 			fields := strings.Fields(line)

@@ -20,8 +20,9 @@ const (
 	labelBase  = "dev.laneward.base"
 )
 
-// build runs podman build on a copy of files and programs, since the engine's
-// account may not be able to read the originals. --file is relative to files.
+// build runs podman build on a temporary copy of files and programs, because the
+// engine's account may not be able to read the originals. A --file argument is
+// relative to files.
 func (b *Builder) build(ctx context.Context, files fs.FS, programs map[string][]byte, output io.Writer, args ...string) error {
 	dir, err := os.MkdirTemp("/var/tmp", "laneward-build-")
 	if err != nil {
@@ -33,15 +34,19 @@ func (b *Builder) build(ctx context.Context, files fs.FS, programs map[string][]
 	}
 	for name, data := range programs {
 		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, data, 0o755); err != nil {
+			return err
+		}
 		// The lane's user must be able to run it, whatever our umask.
-		if err := errors.Join(os.WriteFile(path, data, 0o755), os.Chmod(path, 0o755)); err != nil {
+		if err := os.Chmod(path, 0o755); err != nil {
 			return err
 		}
 	}
 	if err := b.Engine.OwnAll(dir); err != nil {
 		return err
 	}
-	// Without --layers a build adds one layer, and leaves no others behind.
+	// With --layers=false a build adds one layer, and leaves no intermediate images
+	// behind.
 	argv := []string{"build", "--layers=false", "--force-rm"}
 	for _, arg := range args {
 		if file, ok := strings.CutPrefix(arg, "--file="); ok {
@@ -52,8 +57,9 @@ func (b *Builder) build(ctx context.Context, files fs.FS, programs map[string][]
 	return b.Engine.Run(ctx, nil, output, append(argv, dir)...)
 }
 
-// digest identifies a build context. Settings live beside a repository's
-// Containerfile, and changing them is no reason to build again.
+// digest returns a hash of a build context. It skips project.json, which lives beside
+// a repository's Containerfile, because a change of settings is no reason to build
+// again.
 func digest(files fs.FS) (string, error) {
 	sum := sha256.New()
 	err := fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -67,8 +73,8 @@ func digest(files fs.FS) (string, error) {
 	return fmt.Sprintf("%x", sum.Sum(nil)), err
 }
 
-// Prune removes the lane images that nothing will ask for again, because they
-// hold another guest or their base is gone, and returns their names.
+// Prune removes the lane images that will never be used again, because they hold a
+// different guest or their base is gone. It returns their names.
 func (b *Builder) Prune(ctx context.Context) ([]string, error) {
 	guest, err := readGuest()
 	if err != nil {
@@ -82,13 +88,13 @@ func (b *Builder) Prune(ctx context.Context) ([]string, error) {
 	listed, err := client.Images(ctx, labelGuest)
 	var removed []string
 	for _, image := range listed {
-		// Labels are inherited, so the name must be ours too.
+		// An image built from ours inherits its labels, so check the name too.
 		if len(image.Names) != 1 || !strings.HasPrefix(image.Names[0], "localhost/laneward-lane:") {
 			continue
 		}
 		_, baseErr := client.Image(ctx, image.Labels[labelBase])
 		outdated := image.Labels[labelGuest] != guest.sum || errors.Is(baseErr, engine.ErrNotFound)
-		if outdated && client.RemoveImage(ctx, image.ID) == nil { // one in use stays
+		if outdated && client.RemoveImage(ctx, image.ID) == nil { // this fails for an image that is in use, which stays
 			removed = append(removed, image.Names[0])
 		}
 	}

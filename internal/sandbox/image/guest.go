@@ -17,7 +17,7 @@ import (
 
 const guestName = "laneward-guest"
 
-// guestProgram is the guest binary that lies beside this one.
+// A guestProgram is the laneward-guest binary that is installed beside this program.
 type guestProgram struct {
 	path, sum string
 }
@@ -33,13 +33,16 @@ func readGuest() (*guestProgram, error) {
 		return nil, g.unusable("the guest is missing: %w", err)
 	}
 	defer f.Close()
-	// Every command that starts a sandbox comes here, and few need the bytes.
+	// Hash the file without keeping it. Every command that starts a sandbox needs the
+	// hash, but only a build needs the content.
 	hash := sha256.New()
 	_, err = io.Copy(hash, f)
 	g.sum = fmt.Sprintf("%x", hash.Sum(nil))
 	return g, err
 }
 
+// binary returns the guest's content, and fails if that has changed since readGuest
+// hashed it.
 func (g *guestProgram) binary() ([]byte, error) {
 	data, err := os.ReadFile(g.path)
 	if err == nil && fmt.Sprintf("%x", sha256.Sum256(data)) != g.sum {
@@ -50,7 +53,8 @@ func (g *guestProgram) binary() ([]byte, error) {
 
 func (g *guestProgram) checkProtocol(ctx context.Context) error {
 	out, err := exec.CommandContext(ctx, g.path, "protocol").Output()
-	switch _, ran := errors.AsType[*exec.ExitError](err); {
+	_, ran := errors.AsType[*exec.ExitError](err)
+	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil && !ran:
@@ -62,10 +66,11 @@ func (g *guestProgram) checkProtocol(ctx context.Context) error {
 }
 
 func (g *guestProgram) unusable(format string, args ...any) error {
-	return fault.Host(format, args...).Hint("%s", originOf(filepath.Dir(g.path)).guestHint())
+	return fault.Host(format, args...).Hint("%s", installationAt(filepath.Dir(g.path)).guestHint())
 }
 
-// CheckGuest reports whether a guest that suits this program is installed.
+// CheckGuest returns an error unless a guest that speaks this program's protocol is
+// installed.
 func CheckGuest(ctx context.Context) error {
 	g, err := readGuest()
 	if err != nil {

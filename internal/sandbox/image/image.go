@@ -1,4 +1,6 @@
-// Package image turns a base image or a Containerfile into a lane image.
+// Package image builds the images that lanes run in. Call Builder.Lane with a Recipe.
+// It pulls or builds the base image, and then "bakes" it, which means adding a layer
+// that holds laneward-guest.
 package image
 
 import (
@@ -20,7 +22,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Builder gets images into an engine's storage.
+// Builder pulls and builds images in an engine's storage.
 type Builder struct {
 	Engine *engine.Engine
 	// Step announces a long step; Output gets what its tools print.
@@ -40,7 +42,8 @@ type Recipe struct {
 // Lane returns the lane image for r, building what is missing.
 func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 	read := sync.OnceValues(readGuest)
-	go read() //nolint:errcheck // while the engine answers; the call below has the result
+	// Hash the guest while the engine looks for the base.
+	go read() //nolint:errcheck // the call below returns the same result
 	base, baseErr := b.Base(ctx, r)
 	guest, err := read()
 	if err := cmp.Or(err, baseErr); err != nil {
@@ -58,8 +61,8 @@ func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := "localhost/laneward-lane:" + tag(base.ID, recipe, guest.sum)
-	return b.once(ctx, name, func() error {
+	name := "localhost/laneward-lane:" + hashTag(base.ID, recipe, guest.sum)
+	return b.findOrCreate(ctx, name, func() error {
 		if err := guest.checkProtocol(ctx); err != nil {
 			return err
 		}
@@ -73,7 +76,8 @@ func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 				return err
 			}
 		}
-		// The bake runs the image's own git, so it gets nothing of the host's.
+		// This build runs the image's own git, which may be hostile, so it gets no network,
+		// proxy or hosts file.
 		return b.build(ctx, layer, map[string][]byte{guestName: binary}, io.Discard,
 			"--tag="+name, "--build-arg=BASE="+base.ID, "--network=none", "--pull=never", "--http-proxy=false", "--no-hosts",
 			"--label="+labelGuest+"="+guest.sum, "--label="+labelBase+"="+base.ID)
@@ -86,17 +90,18 @@ func (b *Builder) Base(ctx context.Context, r Recipe) (*engine.Image, error) {
 		return b.fromContainerfile(ctx, r)
 	}
 	if r.Base != "" {
-		return b.once(ctx, r.Base, func() error { return b.pull(ctx, r.Base) })
+		return b.findOrCreate(ctx, r.Base, func() error { return b.pull(ctx, r.Base) })
 	}
-	return b.once(ctx, DefaultBase, func() error {
+	return b.findOrCreate(ctx, DefaultBase, func() error {
 		return fault.Input("the default image is not built yet").Hint("laneward setup")
 	})
 }
 
-// projectName names what a Containerfile builds, by all that goes into it.
+// projectName returns the name of the image that r's Containerfile builds. Its tag is
+// a hash of every input.
 func (r Recipe) projectName() (string, error) {
 	content, err := digest(os.DirFS(filepath.Dir(r.Containerfile)))
-	return "localhost/laneward-project:" + tag(content, filepath.Base(r.Containerfile), r.Base), err
+	return "localhost/laneward-project:" + hashTag(content, filepath.Base(r.Containerfile), r.Base), err
 }
 
 func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Image, error) {
@@ -104,14 +109,16 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 	if err != nil {
 		return nil, err
 	}
-	dir, file := os.DirFS(filepath.Dir(r.Containerfile)), filepath.Base(r.Containerfile)
-	return b.once(ctx, name, func() error {
+	dir := os.DirFS(filepath.Dir(r.Containerfile))
+	file := filepath.Base(r.Containerfile)
+	return b.findOrCreate(ctx, name, func() error {
 		b.Step("building %s", r.Containerfile)
 		args := []string{"--tag=" + name, "--file=" + file, "--network=host"}
 		if r.Base != "" {
 			args = append(args, "--build-arg=BASE="+r.Base)
 		}
-		// The person has trusted this build, which needs their proxy to download anything.
+		// This build gets the host's network and proxy, which it needs to download anything.
+		// The person has trusted the Containerfile.
 		err := b.build(ctx, dir, nil, b.Output, args...)
 		if err == nil || errors.Is(err, engine.ErrStuck) {
 			return err
@@ -120,9 +127,9 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 	})
 }
 
-// once returns the named image, calling obtain first if it is missing. Of
-// several processes that miss it together, one does.
-func (b *Builder) once(ctx context.Context, name string, obtain func() error) (*engine.Image, error) {
+// findOrCreate returns the named image, and calls create first if it is missing. If
+// several processes need it at once, only one calls create.
+func (b *Builder) findOrCreate(ctx context.Context, name string, create func() error) (*engine.Image, error) {
 	if image, err := b.Find(ctx, name); !errors.Is(err, engine.ErrNotFound) {
 		return image, err
 	}
@@ -134,7 +141,7 @@ func (b *Builder) once(ctx context.Context, name string, obtain func() error) (*
 	if image, err := b.Find(ctx, name); !errors.Is(err, engine.ErrNotFound) {
 		return image, err
 	}
-	if err := obtain(); err != nil {
+	if err := create(); err != nil {
 		return nil, err
 	}
 	return b.Find(ctx, name)
@@ -166,8 +173,8 @@ func (b *Builder) pull(ctx context.Context, name string) error {
 	return fault.Input("there is no image %s here, and it cannot be pulled: %w", name, err).Hint("%s", hint)
 }
 
-// qualified reads a short name as Docker does, since Podman would ask at a
-// terminal which registry is meant.
+// qualified adds docker.io to a name that has no registry, as Docker does. Podman
+// would prompt for the registry instead.
 func qualified(name string) string {
 	if first, _, nested := strings.Cut(name, "/"); nested && strings.ContainsAny(first, ".:") {
 		return name
@@ -175,18 +182,19 @@ func qualified(name string) string {
 	return "docker.io/" + name
 }
 
-func tag(parts ...string) string {
+func hashTag(parts ...string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
-// writableElsewhere are variables by which images point tools at directories
-// that are read-only in a lane. Without them the tools use HOME.
-var writableElsewhere = []string{"GOPATH", "CARGO_HOME"}
+// droppedVariables are variables with which images point tools at directories that are
+// read-only in a lane. Without them the tools use HOME.
+var droppedVariables = []string{"GOPATH", "CARGO_HOME"}
 
-// Env returns the variables of a lane image that hold in a lane.
+// Env returns the environment of a lane image, without the variables that cannot work
+// in a lane.
 func Env(image *engine.Image) []string {
 	return slices.DeleteFunc(slices.Clone(image.Config.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(writableElsewhere, name)
+		return slices.Contains(droppedVariables, name)
 	})
 }

@@ -21,8 +21,8 @@ import (
 // BaseID is the id of the image that a lane image was baked from.
 func BaseID(lane *engine.Image) string { return lane.Labels[labelBase] }
 
-// Built returns the image of a recipe with a Containerfile, or
-// engine.ErrNotFound if the files as they are now have not been built.
+// Built returns the image of a recipe that has a Containerfile, or engine.ErrNotFound
+// if its current files have not been built.
 func (b *Builder) Built(ctx context.Context, r Recipe) (*engine.Image, error) {
 	name, err := r.projectName()
 	if err != nil {
@@ -45,9 +45,10 @@ func (b *Builder) Save(ctx context.Context, id string, w io.Writer) error {
 	return nil
 }
 
-// Load loads what Save wrote on a machine that is not trusted, and returns the
-// image. The engine reads an archive of our own making, which has no names, so
-// that it replaces no image of the person's, and no ONBUILD steps, which baking would run.
+// Load loads an archive that Save wrote on an untrusted machine, and returns the
+// image. The engine never sees the original, only a rewritten archive. That has no
+// names, so it cannot replace one of the person's images, and no ONBUILD steps, which
+// baking would run.
 func (b *Builder) Load(ctx context.Context, file string) (*engine.Image, error) {
 	f, err := os.Open(file)
 	if err != nil {
@@ -58,7 +59,7 @@ func (b *Builder) Load(ctx context.Context, file string) (*engine.Image, error) 
 	if err != nil {
 		return nil, fault.Input("the bundle's image is not valid: %.300s", err.Error())
 	}
-	return b.once(ctx, fmt.Sprintf("%x", sha256.Sum256(a.config)), func() error {
+	return b.findOrCreate(ctx, fmt.Sprintf("%x", sha256.Sum256(a.config)), func() error {
 		b.Step("loading the bundle's image")
 		r, w := io.Pipe()
 		defer r.Close()
@@ -78,7 +79,7 @@ const (
 	maxImageBytes = 16 << 30
 )
 
-// An archive is all of a Docker archive that makes the image.
+// An archive holds the parts of a Docker archive that make up the image.
 type archive struct {
 	config []byte
 	layers []*io.SectionReader
@@ -89,6 +90,8 @@ type archiveManifest struct {
 	Layers []string
 }
 
+// readArchive finds the configuration and the layers in a Docker archive, and checks
+// their sizes.
 func readArchive(untrusted *os.File) (*archive, error) {
 	files := map[string]*io.SectionReader{}
 	for r := tar.NewReader(untrusted); len(files) <= 8*maxLayers; {
@@ -104,33 +107,34 @@ func readArchive(untrusted *os.File) (*archive, error) {
 		}
 		files[header.Name] = io.NewSectionReader(untrusted, start, header.Size)
 	}
-	small := func(name string) []byte {
+	readMetadata := func(name string) []byte {
 		if files[name] == nil {
 			return nil
 		}
-		data, _ := io.ReadAll(io.NewSectionReader(files[name], 0, maxMetadata)) // what is missing does not decode
+		data, _ := io.ReadAll(io.NewSectionReader(files[name], 0, maxMetadata)) // a short read shows as invalid JSON
 		return data
 	}
 
 	var manifests []archiveManifest
-	if json.Unmarshal(small("manifest.json"), &manifests) != nil || len(manifests) != 1 || len(manifests[0].Layers) > maxLayers {
+	if json.Unmarshal(readMetadata("manifest.json"), &manifests) != nil || len(manifests) != 1 || len(manifests[0].Layers) > maxLayers {
 		return nil, fmt.Errorf("it is not one image of at most %d layers", maxLayers)
 	}
-	config, err := withoutOnBuild(small(manifests[0].Config))
+	config, err := withoutOnBuild(readMetadata(manifests[0].Config))
 	if err != nil {
 		return nil, fmt.Errorf("its configuration: %w", err)
 	}
 	a := &archive{config: config}
 	for _, name := range manifests[0].Layers {
-		if a.layers = append(a.layers, files[name]); files[name] == nil {
+		if files[name] == nil {
 			return nil, fmt.Errorf("it lacks the layer %q", name)
 		}
+		a.layers = append(a.layers, files[name])
 	}
-	return a, a.measure()
+	return a, a.checkSize()
 }
 
-// withoutOnBuild keeps an image's identity unless it has such steps. Then it
-// keeps only what a lane uses.
+// withoutOnBuild returns config unchanged if it has no ONBUILD steps, so that the
+// image keeps its id. Otherwise it returns only the fields that a lane uses.
 func withoutOnBuild(config []byte) ([]byte, error) {
 	if found, err := hasOnBuild(config); err != nil || !found {
 		return config, err
@@ -148,15 +152,17 @@ func withoutOnBuild(config []byte) ([]byte, error) {
 	return json.Marshal(kept)
 }
 
-// compressions begin the layers that the engine would inflate, beyond our sight.
-var compressions = []string{"\x1f\x8b", "BZh", "\xfd7zXZ", "\x28\xb5\x2f\xfd"}
+// compressionMagics are the first bytes of gzip, bzip2, xz and zstd data. The engine
+// would decompress such a layer, to a size that checkSize cannot see.
+var compressionMagics = []string{"\x1f\x8b", "BZh", "\xfd7zXZ", "\x28\xb5\x2f\xfd"}
 
-func (a *archive) measure() error {
+// checkSize refuses an image with too many files or bytes, or with a compressed layer.
+func (a *archive) checkSize() error {
 	var files, size int64
 	for _, layer := range a.layers {
 		start := make([]byte, 8)
 		_, _ = layer.ReadAt(start, 0) // a shorter layer fails as a tar
-		if slices.ContainsFunc(compressions, func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }) {
+		if slices.ContainsFunc(compressionMagics, func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }) {
 			return errors.New("a layer is compressed")
 		}
 		size += layer.Size()
@@ -167,8 +173,11 @@ func (a *archive) measure() error {
 			} else if err != nil {
 				return err
 			}
-			// A sparse file is larger than its place in the layer.
-			if files, size = files+1, size+min(header.Size, maxImageBytes); files > maxImageFiles || size > maxImageBytes {
+			// Add each file's own size too, because a sparse file is larger than it is in the
+			// layer.
+			size += min(header.Size, maxImageBytes)
+			files++
+			if files > maxImageFiles || size > maxImageBytes {
 				return errors.New("its layers are too large")
 			}
 		}
@@ -176,25 +185,36 @@ func (a *archive) measure() error {
 	return nil
 }
 
-func (a *archive) write(w io.Writer) (err error) {
-	out, manifest := tar.NewWriter(w), archiveManifest{Config: "config.json"}
-	add := func(name string, content interface {
-		io.ReaderAt
-		Size() int64
-	}) {
-		if err == nil {
-			err = out.WriteHeader(&tar.Header{Name: name, Mode: 0o444, Size: content.Size()})
-		}
-		if err == nil {
-			_, err = io.Copy(out, io.NewSectionReader(content, 0, content.Size()))
-		}
+// write writes a Docker archive that holds only a's configuration and layers.
+func (a *archive) write(w io.Writer) error {
+	out := tar.NewWriter(w)
+	manifest := archiveManifest{Config: "config.json"}
+	if err := addFile(out, manifest.Config, bytes.NewReader(a.config)); err != nil {
+		return err
 	}
-	add(manifest.Config, bytes.NewReader(a.config))
 	for i, layer := range a.layers {
-		manifest.Layers = append(manifest.Layers, fmt.Sprintf("%d.tar", i))
-		add(manifest.Layers[i], layer)
+		name := fmt.Sprintf("%d.tar", i)
+		manifest.Layers = append(manifest.Layers, name)
+		if err := addFile(out, name, layer); err != nil {
+			return err
+		}
 	}
 	text, _ := json.Marshal([]archiveManifest{manifest}) // strings always encode
-	add("manifest.json", bytes.NewReader(text))
-	return cmp.Or(err, out.Close())
+	if err := addFile(out, "manifest.json", bytes.NewReader(text)); err != nil {
+		return err
+	}
+	return out.Close()
+}
+
+type sizedReaderAt interface {
+	io.ReaderAt
+	Size() int64
+}
+
+func addFile(out *tar.Writer, name string, content sizedReaderAt) error {
+	if err := out.WriteHeader(&tar.Header{Name: name, Mode: 0o444, Size: content.Size()}); err != nil {
+		return err
+	}
+	_, err := io.Copy(out, io.NewSectionReader(content, 0, content.Size()))
+	return err
 }

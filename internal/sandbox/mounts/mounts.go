@@ -1,4 +1,6 @@
-// Package mounts decides which host paths the person may show to a lane.
+// Package mounts checks the host paths that the person mounts into a lane, read-only.
+// Call Absolute on an entry from the command line, then Resolve to check it and get a
+// Mount.
 package mounts
 
 import (
@@ -15,7 +17,8 @@ import (
 // Mount is a host path, with its links resolved, and where the lane sees it.
 type Mount struct{ Source, Target string }
 
-// Protected is a host directory that no mount may overlap.
+// Protected is a host directory that no mount may overlap. What describes it in an
+// error.
 type Protected struct{ Path, What string }
 
 // Absolute makes the host path of HOST_PATH[:PATH] absolute.
@@ -24,7 +27,7 @@ func Absolute(entry string) (string, error) {
 	if source == "" {
 		return "", fault.Input("mount %q has no host path", entry).Hint("write HOST_PATH or HOST_PATH:PATH")
 	}
-	if rest, ok := strings.CutPrefix(source, "~/"); ok { // a shell leaves it alone in --mount=~/x
+	if rest, ok := strings.CutPrefix(source, "~/"); ok { // a shell does not expand the ~ in --mount=~/x
 		source = filepath.Join(os.Getenv("HOME"), rest)
 	}
 	source, err := filepath.Abs(source)
@@ -34,10 +37,11 @@ func Absolute(entry string) (string, error) {
 	return source, err
 }
 
-// Resolve checks an absolute HOST_PATH[:PATH].
+// Resolve checks an absolute HOST_PATH[:PATH], and returns its Mount.
 //
-// Read-only does not stop a connection to a socket or a write to a FIFO, so a
-// path that holds either is refused. One that appears later is not seen.
+// A read-only mount does not stop a connection to a socket or a write to a FIFO or
+// device, so Resolve refuses a path that holds one. It cannot see one that appears
+// later.
 func Resolve(entry string, protected []Protected) (Mount, error) {
 	written, target, renamed := strings.Cut(entry, ":")
 	if !renamed {
@@ -49,7 +53,10 @@ func Resolve(entry string, protected []Protected) (Mount, error) {
 		return Mount{}, fault.Input("cannot mount %s: %w", written, errors.Unwrap(err)).Hint("name a file or directory of this machine")
 	}
 	for _, p := range protected {
-		if path := resolved(p.Path); p.Path != "" && (Within(source, path) || Within(path, source)) {
+		if p.Path == "" {
+			continue
+		}
+		if path := resolveLinks(p.Path); Within(source, path) || Within(path, source) {
 			return Mount{}, fault.Input("cannot mount %s: it overlaps %s (%s)", written, p.What, p.Path).Hint("mount only the directory that the lane needs")
 		}
 	}
@@ -59,11 +66,12 @@ func Resolve(entry string, protected []Protected) (Mount, error) {
 	return Mount{source, target}, checkTarget(written, target)
 }
 
-// resolved resolves the links of a path that may not exist yet.
-func resolved(path string) string {
+// resolveLinks resolves the links of a path that may not exist yet.
+func resolveLinks(path string) string {
 	target, err := filepath.EvalSymlinks(path)
-	if dir := filepath.Dir(path); err != nil && dir != path {
-		return filepath.Join(resolved(dir), filepath.Base(path))
+	dir := filepath.Dir(path)
+	if err != nil && dir != path {
+		return filepath.Join(resolveLinks(dir), filepath.Base(path))
 	}
 	return target
 }
@@ -73,24 +81,27 @@ func Within(path, dir string) bool {
 	return dir == "/" || strings.HasPrefix(path+"/", dir+"/")
 }
 
+// checkTarget refuses a place in the container that the sandbox needs for itself.
 func checkTarget(source, target string) error {
 	hint := "give it another place: --mount " + source + ":/mnt/" + filepath.Base(source)
 	if !filepath.IsAbs(target) || strings.Contains(target, ":") {
 		return fault.Input("cannot mount %s at %q: that must be an absolute path, and mounts are always read-only", source, target).Hint("%s", hint)
 	}
-	for _, own := range []string{layout.Worktree, layout.Home, layout.Baked, "/run", "/proc", "/sys", "/dev"} {
-		if Within(target, own) || Within(own, target) {
-			return fault.Input("cannot mount %s at %s: the sandbox needs %s", source, target, own).Hint("%s", hint)
+	for _, reserved := range []string{layout.Worktree, layout.Home, layout.Baked, "/run", "/proc", "/sys", "/dev"} {
+		if Within(target, reserved) || Within(reserved, target) {
+			return fault.Input("cannot mount %s at %s: the sandbox needs %s", source, target, reserved).Hint("%s", hint)
 		}
 	}
-	for _, own := range []string{"/tmp", "/var/tmp", "/etc/hosts", "/etc/resolv.conf", "/bin/git", "/usr/bin/git", "/usr/local/bin/git"} {
-		if Within(own, target) {
-			return fault.Input("cannot mount %s at %s: it would cover the sandbox's %s", source, target, own).Hint("%s", hint)
+	for _, reserved := range []string{"/tmp", "/var/tmp", "/etc/hosts", "/etc/resolv.conf", "/bin/git", "/usr/bin/git", "/usr/local/bin/git"} {
+		if Within(reserved, target) {
+			return fault.Input("cannot mount %s at %s: it would cover the sandbox's %s", source, target, reserved).Hint("%s", hint)
 		}
 	}
 	return nil
 }
 
+// checkContent refuses a tree that holds a socket, a FIFO or a device, or that cannot
+// be read.
 func checkContent(source string) error {
 	return filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
 		what := "a socket"

@@ -8,21 +8,23 @@ import (
 	"github.com/laneward/laneward/internal/util/dirtree"
 )
 
-// Public reports whether any account can reach and read the top of m.
+// Public reports whether every account can reach and read m.Source. It does not check
+// the files beneath.
 func (m Mount) Public() bool {
 	need := fs.FileMode(0o004)
 	for path := m.Source; ; path = filepath.Dir(path) {
 		if info, err := os.Stat(path); err != nil || info.Mode()&need == 0 {
 			return false
 		}
-		if need = 0o001; path == "/" {
+		if path == "/" {
 			return true
 		}
+		need = 0o001 // a parent only has to be searchable
 	}
 }
 
-// Stage mirrors m at path, for an engine whose account cannot get to the
-// original, as under root's home. The original's permissions stay as they are.
+// Stage mirrors m at path, for an engine whose account cannot reach the original, such
+// as one under root's home. The original's permissions do not change.
 func (m Mount) Stage(path string) (Mount, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return Mount{}, err

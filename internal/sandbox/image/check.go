@@ -14,8 +14,8 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// checkEnv refuses an image variable that has no "=". Podman would give it the
-// value that it has itself, such as the person's proxy with its password.
+// checkEnv refuses an image variable that has no "=". Podman would fill it in from its
+// own environment, which could give the lane the person's proxy password, for example.
 func checkEnv(name string, image *engine.Image) error {
 	for _, entry := range image.Config.Env {
 		if !strings.Contains(entry, "=") {
@@ -33,7 +33,7 @@ func (b *Builder) checkOnBuild(ctx context.Context, name string, image *engine.I
 	saved, w := io.Pipe()
 	defer saved.Close()
 	go func() { w.CloseWithError(b.Save(ctx, image.ID, w)) }()
-	config, err := configIn(saved)
+	config, err := readImageConfig(saved)
 	if err != nil {
 		return fmt.Errorf("read the configuration of %s: %w", name, err)
 	}
@@ -45,8 +45,9 @@ func (b *Builder) checkOnBuild(ctx context.Context, name string, image *engine.I
 		Hint("use another image; or, if you trust it, choose it yourself with --image")
 }
 
-// configIn reads a Docker archive that Podman wrote to its end, and returns the image's configuration.
-func configIn(archive io.Reader) (config []byte, err error) {
+// readImageConfig returns the image's configuration from a Docker archive that Podman
+// is writing. It reads the archive to its end.
+func readImageConfig(archive io.Reader) (config []byte, err error) {
 	for r := tar.NewReader(archive); ; {
 		header, err := r.Next()
 		if errors.Is(err, io.EOF) && config != nil {
@@ -65,7 +66,8 @@ func configIn(archive io.Reader) (config []byte, err error) {
 }
 
 func hasOnBuild(config []byte) (bool, error) {
-	// Go's decoder takes a key in any letter case, for the engine as for us.
+	// encoding/json matches keys in any letter case, here as in the engine, so another
+	// spelling cannot hide a step.
 	var steps struct {
 		Config    struct{ OnBuild []string }
 		Container struct{ OnBuild []string } `json:"container_config"`

@@ -11,16 +11,16 @@ import (
 // release is the version of the archive or package; scripts/dist sets it.
 var release string
 
-// An origin is what shows how laneward was installed.
-type origin struct {
+// An installation holds the clues to how laneward was installed.
+type installation struct {
 	// dir holds the program.
 	dir     string
 	release string
 	module  debug.Module
 }
 
-func originOf(dir string) origin {
-	o := origin{dir: dir, release: release}
+func installationAt(dir string) installation {
+	o := installation{dir: dir, release: release}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		o.module = info.Main
 	}
@@ -28,7 +28,7 @@ func originOf(dir string) origin {
 }
 
 // guestHint says how to get the guest that belongs with this laneward.
-func (o origin) guestHint() string {
+func (o installation) guestHint() string {
 	prefix := filepath.Dir(o.dir)
 	has := func(path string) bool {
 		_, err := os.Stat(filepath.Join(prefix, path))
