@@ -10,7 +10,7 @@ import (
 // Adopt makes a worktree that is as Create left it hold tree, and sweeps it as
 // if a lane had written that. It reports whether the evidence is then that very tree.
 func (w *Worktree) Adopt(ctx context.Context, tree string) (bool, error) {
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil {
 		return false, err
 	}
@@ -18,7 +18,7 @@ func (w *Worktree) Adopt(ctx context.Context, tree string) (bool, error) {
 		return false, err
 	}
 	if err = w.Lend(-1, -1); err == nil {
-		err = w.advance(ctx, base, tree, w.Path())
+		err = w.updateToTree(ctx, base, tree, w.Path())
 	}
 	if _, sweepErr := w.Reclaim(context.WithoutCancel(ctx)); err != nil || sweepErr != nil {
 		return false, errors.Join(err, sweepErr)

@@ -27,12 +27,12 @@ func (w *Worktree) Own(ctx context.Context, tree string) (Judged, error) {
 // A file has the change if merging the change into it would alter nothing. After
 // an Apply, it also counts if the person has edited those very lines.
 func (w *Worktree) Applied(ctx context.Context, change Judged, in *Repo) (bool, error) {
-	deltas, err := w.deltasOf(ctx, change.Base, change.Tree)
+	deltas, err := w.deltasBetween(ctx, change.Base, change.Tree)
 	if err != nil || len(deltas) == 0 {
 		return err == nil, err
 	}
 	applies := w.pastApplies(ctx, change)
-	head, err := in.checkout().Lookup(ctx, "HEAD")
+	head, err := in.checkoutGit().Lookup(ctx, "HEAD")
 	if err != nil {
 		return false, err
 	}
@@ -50,19 +50,19 @@ func (w *Worktree) Applied(ctx context.Context, change Judged, in *Repo) (bool, 
 			return false, err
 		}
 	}
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil {
 		return false, err
 	}
 
 	for _, d := range deltas {
 		versions := append([]version{current[d.path]}, committed[d.path]...)
-		if w.anyHolds(ctx, d, versions) || w.editedSinceApply(ctx, d, current[d.path], applies) {
+		if w.anyContains(ctx, d, versions) || w.editedSinceApply(ctx, d, current[d.path], applies) {
 			continue
 		}
 		// A lane between that one and this may have changed the same lines again.
 		net := delta{d.path, d.from, base.version(d.path)}
-		if change.Base == w.Base || net == d || !w.anyHolds(ctx, net, versions) {
+		if change.Base == w.Base || net == d || !w.anyContains(ctx, net, versions) {
 			return false, context.Cause(ctx)
 		}
 	}
@@ -71,10 +71,10 @@ func (w *Worktree) Applied(ctx context.Context, change Judged, in *Repo) (bool, 
 
 // anyHolds reports whether one of the versions of a file has the delta in it.
 // A version that cannot be read, as in a partial clone, does not.
-func (w *Worktree) anyHolds(ctx context.Context, d delta, versions []version) bool {
+func (w *Worktree) anyContains(ctx context.Context, d delta, versions []version) bool {
 	return slices.Contains(versions, d.to) || slices.ContainsFunc(versions, func(v version) bool {
 		s, err := w.merge(ctx, d, v)
-		return err == nil && s.done()
+		return err == nil && s.isNoOp()
 	})
 }
 
@@ -114,7 +114,7 @@ func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []strin
 	for _, commit := range excluded {
 		revisions += "^" + commit + "\n"
 	}
-	out, err := w.Repo.common().Feed(strings.NewReader(revisions)).
+	out, err := w.Repo.commonGit().WithStdin(strings.NewReader(revisions)).
 		Text(ctx, "rev-list", "--max-count=5000", "--parents", "--ignore-missing", "--stdin")
 	if err != nil || out == "" {
 		return nil, err
@@ -125,7 +125,7 @@ func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []strin
 		ids := strings.Fields(line)
 		pairs.WriteString(strings.Join(ids[:min(len(ids), 2)], " ") + "\n")
 	}
-	records, err := w.private().Feed(strings.NewReader(pairs.String())).
+	records, err := w.hostGit().WithStdin(strings.NewReader(pairs.String())).
 		List(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-z", "--raw", "--no-renames")
 	deltas, _ := parseDeltas(records)
 	versions := make(map[string][]version)
@@ -154,7 +154,7 @@ func (w *Worktree) appliesDir(branch string) string {
 
 // recordApply cannot fail the apply: without the record, content alone decides.
 func (w *Worktree) recordApply(ctx context.Context, tree string, into *Repo) {
-	tips, err := into.ownTips(context.WithoutCancel(ctx))
+	tips, err := into.personTips(context.WithoutCancel(ctx))
 	dir := w.appliesDir(w.Branch)
 	if err == nil && os.MkdirAll(dir, 0o700) == nil {
 		_ = fileio.ReplaceFile(filepath.Join(dir, w.Base+"-"+tree), []byte(strings.Join(tips, "\n")))
@@ -170,7 +170,7 @@ func (w *Worktree) pastApplies(ctx context.Context, change Judged) (applies []pa
 		if !sameBase {
 			continue
 		}
-		deltas, err := w.deltasOf(ctx, change.Base, tree)
+		deltas, err := w.deltasBetween(ctx, change.Base, tree)
 		if err != nil {
 			continue // the tree went with an earlier lane of that id
 		}
@@ -188,8 +188,8 @@ func (w *Worktree) pastApplies(ctx context.Context, change Judged) (applies []pa
 }
 
 // ownTips returns the commits of the checkout's HEAD and of every branch that is not a lane's.
-func (r *Repo) ownTips(ctx context.Context) ([]string, error) {
-	branches, err := r.common().Text(ctx, "rev-parse", "--exclude=lane/*", "--branches")
-	head, _ := r.checkout().Lookup(ctx, "HEAD") // the checkout may be gone
+func (r *Repo) personTips(ctx context.Context) ([]string, error) {
+	branches, err := r.commonGit().Text(ctx, "rev-parse", "--exclude=lane/*", "--branches")
+	head, _ := r.checkoutGit().Lookup(ctx, "HEAD") // the checkout may be gone
 	return strings.Fields(branches + "\n" + head), err
 }

@@ -56,7 +56,7 @@ func TestAppliedAndSaved(t *testing.T) {
 			t.Parallel()
 			r := newRepo(t, gittest.Files{"a": was})
 			w := newLane(t, r, nil)
-			attempt(t, w, change)
+			runLane(t, w, change)
 			tree := evidence(t, w).Tree
 			if tc.apply {
 				check(t, w.Apply(t.Context(), tree, r))
@@ -65,7 +65,7 @@ func TestAppliedAndSaved(t *testing.T) {
 			wantApplied(t, w, Judged{w.Branch, w.Base, tree}, tc.applied)
 			equal(t, "saved", unsaved(t, w) == "", tc.saved)
 
-			attempt(t, w, gittest.Files{"a": "later work\n2\n3\n4\n5\n"})
+			runLane(t, w, gittest.Files{"a": "later work\n2\n3\n4\n5\n"})
 			contains(t, unsaved(t, w), "uncommitted changes to a")
 		})
 	}
@@ -92,10 +92,10 @@ func TestEarlierChangesOutliveTheirLanes(t *testing.T) {
 	var lanes []*Worktree
 	var changes []Judged
 	for _, id := range []string{"first", "second", "third"} {
-		w := planLane(t, r, id)
+		w := describeLane(t, r, id)
 		w.Base, w.Cache = base, cache
 		check(t, w.Create(t.Context(), nil))
-		attempt(t, w, gittest.Files{"a": id + "\n"})
+		runLane(t, w, gittest.Files{"a": id + "\n"})
 		change, err := w.Own(t.Context(), evidence(t, w).Tree)
 		check(t, err)
 		base, err = w.StackOn(t.Context(), origin, change.Tree)

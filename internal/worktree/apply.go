@@ -19,7 +19,7 @@ import (
 //
 // If its process dies half way, Repo.UndoApply takes the change back.
 func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil {
 		return err
 	}
@@ -38,12 +38,12 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		return err
 	}
 	defer checkout.Close()
-	locked, err := journal.Lock(ctx, into.checkout())
+	locked, err := journal.Lock(ctx, into.checkoutGit())
 	if err != nil {
 		return err
 	}
 	defer locked.Unlock()
-	if err := refuseMidOperation(ctx, into, locked.GitDir); err != nil {
+	if err := refuseOperationInProgress(ctx, into, locked.GitDir); err != nil {
 		return err
 	}
 	// One may be left from before the checkout was moved, or by another state directory.
@@ -60,7 +60,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 	if err != nil {
 		return err
 	}
-	if steps = slices.DeleteFunc(steps, step.done); len(steps) == 0 {
+	if steps = slices.DeleteFunc(steps, mergeStep.isNoOp); len(steps) == 0 {
 		w.recordApply(ctx, tree, into)
 		var names []string
 		for _, d := range deltas {
@@ -68,7 +68,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		}
 		return fault.Input("the change is already applied to %s: %s", into.Root, quote.List(names))
 	}
-	tracked, err := into.checkout().List(ctx, "ls-files", "-z")
+	tracked, err := into.checkoutGit().List(ctx, "ls-files", "-z")
 	if err != nil {
 		return err
 	}
@@ -94,19 +94,19 @@ func (w *Worktree) refuseMasked(base *baseline, deltas []delta) error {
 		return nil
 	}
 	return fault.Input("nothing was applied: the lane changed %s, where it had placeholders for your values", quote.List(names)).
-		Hint("make that edit in your own file; for the rest: laneward diff %s | git apply", w.id())
+		Hint("make that edit in your own file; for the rest: laneward diff %s | git apply", w.laneID())
 }
 
-func findConflicts(checkout *os.Root, steps []step, tracked []string) (conflicts []string) {
+func findConflicts(checkout *os.Root, steps []mergeStep, tracked []string) (conflicts []string) {
 	going := make(map[string]bool)
 	for _, s := range steps {
-		going[s.path] = s.now.present() && !s.want.present()
+		going[s.path] = s.current.present() && !s.want.present()
 	}
 	for _, s := range steps {
 		switch _, isTracked := slices.BinarySearch(tracked, s.path); {
 		case s.conflict != "":
-		case !s.now.present():
-			s.conflict = obstacle(checkout, s.path, going)
+		case !s.current.present():
+			s.conflict = describeObstacle(checkout, s.path, going)
 		case !isTracked:
 			s.conflict = "is not tracked here"
 		}
@@ -118,17 +118,17 @@ func findConflicts(checkout *os.Root, steps []step, tracked []string) (conflicts
 }
 
 // install writes the files that the steps want, and puts all or none of them into the checkout.
-func (w *Worktree) install(ctx context.Context, base *baseline, locked *journal.Checkout, steps []step, before journal.Snapshot) error {
+func (w *Worktree) install(ctx context.Context, base *baseline, locked *journal.Checkout, steps []mergeStep, before journal.Snapshot) error {
 	var entries []git.Entry
 	var changes []journal.Change
 	for _, s := range steps {
-		changes = append(changes, journal.Change{Path: s.path, OldMode: s.now.mode, NewMode: s.want.mode})
+		changes = append(changes, journal.Change{Path: s.path, OldMode: s.current.mode, NewMode: s.want.mode})
 		if s.want.present() {
-			entries = append(entries, s.want.at(s.path))
+			entries = append(entries, s.want.entry(s.path))
 		}
 	}
 	// Git writes into the lane's directory, not the checkout, since it may outlive a killed apply.
-	written, remove, err := w.writeToScratch(ctx, base, entries)
+	written, remove, err := w.checkOutToTempDir(ctx, base, entries)
 	if err != nil {
 		return fmt.Errorf("nothing was applied: %w", err)
 	}
@@ -138,13 +138,13 @@ func (w *Worktree) install(ctx context.Context, base *baseline, locked *journal.
 
 // UndoApply takes back what a killed Apply did to the checkout, unless it had
 // done everything, and removes what it left. Cut short itself, it can be repeated.
-func (r *Repo) UndoApply(ctx context.Context) (journal.CutShort, error) {
+func (r *Repo) UndoApply(ctx context.Context) (journal.UndoResult, error) {
 	// A live apply may hold the lock, and be suspended.
 	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	locked, err := journal.Lock(limited, r.checkout())
+	locked, err := journal.Lock(limited, r.checkoutGit())
 	if err != nil {
-		return journal.CutShort{}, err
+		return journal.UndoResult{}, err
 	}
 	defer locked.Unlock()
 	return locked.Undo(ctx)

@@ -13,7 +13,7 @@ import (
 func TestApplyToACheckoutThatMovedOn(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "1\n2\n3\n4\n5\n", "b": "1\n", "same": "1\n", "private": "1\n", "d/e/old": "1\n"})
 	w := newLane(t, r, nil)
-	attempt(t, w, gittest.Files{"a": "one\n2\n3\n4\n5\n", "same": "2\n", "private": "#!2\n", "d": gittest.Gone})
+	runLane(t, w, gittest.Files{"a": "one\n2\n3\n4\n5\n", "same": "2\n", "private": "#!2\n", "d": gittest.Gone})
 	gittest.Commit(t, r.Root, gittest.Files{"a": "1\n2\nthree\n4\n5\n", "same": "2\n"})
 	gittest.Write(t, r.Root, gittest.Files{"a": "1\n2\nthree\n4\nfive\n", "b": "mine\n"})
 	check(t, os.Chmod(r.Root+"/private", 0o600))
@@ -27,8 +27,8 @@ func TestApplyToACheckoutThatMovedOn(t *testing.T) {
 	check(t, err)
 	equal(t, "permissions", info.Mode(), 0o700)
 
-	wantInput(t, w.Apply(t.Context(), tree, r), "already applied", "a, d/e/old")
-	wantInput(t, w.Apply(t.Context(), w.Base, r), "changed nothing")
+	wantInputError(t, w.Apply(t.Context(), tree, r), "already applied", "a, d/e/old")
+	wantInputError(t, w.Apply(t.Context(), w.Base, r), "changed nothing")
 	equal(t, "unsaved", unsaved(t, w), "")
 }
 
@@ -57,11 +57,11 @@ func TestApplyRefuses(t *testing.T) {
 			w := newLane(t, r, nil)
 			change := gittest.Files{"fine": "2", "0/new": "1"}
 			maps.Copy(change, tc.lane)
-			attempt(t, w, change)
+			runLane(t, w, change)
 			gittest.Git(t, r.Root, "rm", "--cached", "dropped")
 			gittest.Write(t, r.Root, tc.here)
 			before := gittest.Read(t, r.Root)
-			wantInput(t, w.Apply(t.Context(), evidence(t, w).Tree, r), tc.says)
+			wantInputError(t, w.Apply(t.Context(), evidence(t, w).Tree, r), tc.says)
 			equal(t, "checkout", gittest.Read(t, r.Root), before)
 			equal(t, "outside", gittest.Read(t, outside), gittest.Files{})
 		})
@@ -74,7 +74,7 @@ func TestApplyUndoesAFailure(t *testing.T) {
 	}
 	r := newRepo(t, gittest.Files{"a": "1", "b": "1", "z/a": "1"})
 	w := newLane(t, r, nil)
-	attempt(t, w, gittest.Files{"a": "2", "b": gittest.Gone, "new/a": "1", "z/b": "1"})
+	runLane(t, w, gittest.Files{"a": "2", "b": gittest.Gone, "new/a": "1", "z/b": "1"})
 	check(t, os.Chmod(r.Root+"/z", 0o555))
 	before := gittest.Read(t, r.Root)
 	err := w.Apply(t.Context(), evidence(t, w).Tree, r)

@@ -23,7 +23,7 @@ const baselineRecord = "baseline"
 
 // baseline is the host's record of the worktree as Create left it.
 type baseline struct {
-	Files      map[string]original
+	Files      map[string]baselineFile
 	Dirs       map[string]bool
 	Masked     map[string][]byte
 	Ignores    map[string][]byte // the base's .gitignore files
@@ -38,7 +38,7 @@ type baseline struct {
 }
 
 // original is a file, symlink or submodule as it was written.
-type original struct {
+type baselineFile struct {
 	Mode, OID string // in the base; empty for an untracked placeholder
 	Target    string // of a symlink
 	// Size and Sum describe the bytes on disk, which line endings, LFS or
@@ -47,22 +47,22 @@ type original struct {
 	Sum  string
 }
 
-func (o original) tracked() bool { return o.OID != "" }
+func (o baselineFile) tracked() bool { return o.OID != "" }
 
 // firstCheckout fills the worktree and records what it then holds.
 func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []git.Entry, masked map[string][]byte) (*baseline, error) {
 	base := &baseline{
-		Files: make(map[string]original, len(entries)), Dirs: map[string]bool{".": true},
+		Files: make(map[string]baselineFile, len(entries)), Dirs: map[string]bool{".": true},
 		Masked: map[string][]byte{}, Ignores: map[string][]byte{}, Attributes: map[string][]byte{},
 		LaneRules: true,
 	}
 	for _, e := range entries {
-		base.add(e.Path, original{Mode: e.Mode, OID: e.OID, Size: e.Size, Sum: e.OID})
+		base.add(e.Path, baselineFile{Mode: e.Mode, OID: e.OID, Size: e.Size, Sum: e.OID})
 	}
-	if err := base.mask(masked); err != nil {
+	if err := base.addMasked(masked); err != nil {
 		return nil, err
 	}
-	if err := w.checkOut(ctx, base, w.Path(), index); err != nil {
+	if err := w.checkOutBase(ctx, base, w.Path(), index); err != nil {
 		return nil, err
 	}
 	root, err := os.OpenRoot(w.Path())
@@ -73,14 +73,14 @@ func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []gi
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
 	for _, name := range slices.Sorted(maps.Keys(base.Files)) {
-		if err := base.measure(ctx, c, name, len(w.Base)); err != nil {
+		if err := base.recordDiskState(ctx, c, name, len(w.Base)); err != nil {
 			return nil, err
 		}
 	}
 	return base, nil
 }
 
-func (b *baseline) add(name string, o original) {
+func (b *baseline) add(name string, o baselineFile) {
 	b.Files[name] = o
 	for dir := range fileio.Parents(name) {
 		b.Dirs[dir] = true
@@ -88,7 +88,7 @@ func (b *baseline) add(name string, o original) {
 }
 
 // measure completes a file's record from a fresh checkout.
-func (b *baseline) measure(ctx context.Context, c *fileio.Cursor, name string, sumLen int) error {
+func (b *baseline) recordDiskState(ctx context.Context, c *fileio.Cursor, name string, sumLen int) error {
 	o, root := b.Files[name], c.Root
 	stat, err := c.Lstat(name)
 	if err != nil {
@@ -119,13 +119,13 @@ func (b *baseline) measure(ctx context.Context, c *fileio.Cursor, name string, s
 
 // untouched reports whether a file or symlink is as Create left it. It reads
 // the content every time: a lane can write without moving any timestamp.
-func (b *baseline) untouched(ctx context.Context, root *os.Root, f diskFile) (bool, error) {
+func (b *baseline) isUnchanged(ctx context.Context, root *os.Root, f diskFile) (bool, error) {
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
-	return b.untouchedAt(ctx, c, f)
+	return b.isUnchangedAt(ctx, c, f)
 }
 
-func (b *baseline) untouchedAt(ctx context.Context, c *fileio.Cursor, f diskFile) (bool, error) {
+func (b *baseline) isUnchangedAt(ctx context.Context, c *fileio.Cursor, f diskFile) (bool, error) {
 	o, known := b.Files[f.path]
 	sameMode := f.mode == o.Mode
 	if _, masked := b.Masked[f.path]; masked {
@@ -149,15 +149,15 @@ func (w *Worktree) saveBaseline(base *baseline) error {
 	if err := gob.NewEncoder(&data).Encode(base); err != nil {
 		return err
 	}
-	return fileio.ReplaceFile(w.host(baselineRecord), data.Bytes())
+	return fileio.ReplaceFile(w.hostPath(baselineRecord), data.Bytes())
 }
 
 // ErrDamaged says that a worktree can no longer be judged or swept, only removed.
 var ErrDamaged = errors.New("the lane's record of its base is damaged, as a power cut can leave it")
 
-func (w *Worktree) baseline() (*baseline, error) {
+func (w *Worktree) loadBaseline() (*baseline, error) {
 	var base baseline
-	data, err := os.ReadFile(w.host(baselineRecord))
+	data, err := os.ReadFile(w.hostPath(baselineRecord))
 	if err != nil {
 		return nil, fmt.Errorf("read the lane's record of its base: %w", err)
 	}

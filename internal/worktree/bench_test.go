@@ -40,6 +40,6 @@ func BenchmarkEvidence(b *testing.B) {
 func BenchmarkLendAndReclaim(b *testing.B) {
 	w := newLane(b, largeRepo(b), nil)
 	for b.Loop() {
-		attempt(b, w, nil)
+		runLane(b, w, nil)
 	}
 }

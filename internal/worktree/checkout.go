@@ -17,7 +17,7 @@ import (
 //
 // The packs in dir/git are hard links to the cache: do not Chown them.
 func (w *Worktree) Export(ctx context.Context, tree, dir string) error {
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil {
 		return err
 	}
@@ -34,14 +34,14 @@ func (w *Worktree) Export(ctx context.Context, tree, dir string) error {
 	if err := w.cloneGitDir(gitDir); err != nil {
 		return err
 	}
-	if err := w.checkOut(ctx, base, work, filepath.Join(gitDir, "index")); err != nil {
+	if err := w.checkOutBase(ctx, base, work, filepath.Join(gitDir, "index")); err != nil {
 		return err
 	}
-	return w.advance(ctx, base, tree, work)
+	return w.updateToTree(ctx, base, tree, work)
 }
 
 // advance makes a fresh checkout of the base hold tree.
-func (w *Worktree) advance(ctx context.Context, base *baseline, tree, work string) error {
+func (w *Worktree) updateToTree(ctx context.Context, base *baseline, tree, work string) error {
 	deltas, err := w.deltasTo(ctx, tree)
 	if err != nil {
 		return err
@@ -60,16 +60,16 @@ func (w *Worktree) advance(ctx context.Context, base *baseline, tree, work strin
 			fileio.PruneParents(root, d.path)
 		}
 		if d.to.present() {
-			entries = append(entries, d.to.at(d.path))
+			entries = append(entries, d.to.entry(d.path))
 		}
 	}
-	return w.writeEntries(ctx, base, entries, root)
+	return w.checkOutEntries(ctx, base, entries, root)
 }
 
 // checkOut fills an empty directory with the base and the masked files, and
 // writes the index that describes it.
-func (w *Worktree) checkOut(ctx context.Context, base *baseline, dir, index string) error {
-	g := w.private().In(dir).WithIndex(index)
+func (w *Worktree) checkOutBase(ctx context.Context, base *baseline, dir, index string) error {
+	g := w.hostGit().WithWorkTree(dir).WithIndex(index)
 	if err := g.Run(ctx, "read-tree", "--reset", "-u", w.Base); err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (w *Worktree) checkOut(ctx context.Context, base *baseline, dir, index stri
 	defer root.Close()
 	var tracked []string
 	for name := range base.Masked {
-		if err := base.putMasked(root, name); err != nil {
+		if err := base.writeMasked(root, name); err != nil {
 			return err
 		}
 		if base.Files[name].tracked() {
@@ -90,30 +90,30 @@ func (w *Worktree) checkOut(ctx context.Context, base *baseline, dir, index stri
 	if len(tracked) == 0 {
 		return nil
 	}
-	return g.FeedList(tracked).Run(ctx, "update-index", "--skip-worktree", "-z", "--stdin")
+	return g.WithStdinRecords(tracked).Run(ctx, "update-index", "--skip-worktree", "-z", "--stdin")
 }
 
-func (b *baseline) putMasked(root *os.Root, name string) error {
+func (b *baseline) writeMasked(root *os.Root, name string) error {
 	mode := git.ModeFile
 	if b.Files[name].Mode == git.ModeExec {
 		mode = git.ModeExec
 	}
-	return put(root, name, mode, b.Masked[name])
+	return replaceEntry(root, name, mode, b.Masked[name])
 }
 
 // steersGit reports whether git or git-lfs would take instructions from a file
 // of this name. A lane's version of one never goes where they would look.
-func steersGit(name string) bool {
+func isGitSettingsFile(name string) bool {
 	return path.Base(name) == ".gitattributes" || name == ".lfsconfig"
 }
 
 // writeEntries checks entries out into dest by the base's attributes, whatever
 // attributes they or dest hold.
-func (w *Worktree) writeEntries(ctx context.Context, base *baseline, entries []git.Entry, dest *os.Root) error {
+func (w *Worktree) checkOutEntries(ctx context.Context, base *baseline, entries []git.Entry, dest *os.Root) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	tmp, remove, err := w.scratch()
+	tmp, remove, err := w.tempDir()
 	if err != nil {
 		return err
 	}
@@ -125,13 +125,13 @@ func (w *Worktree) writeEntries(ctx context.Context, base *baseline, entries []g
 
 	var plain, steering []git.Entry
 	for _, e := range entries {
-		if steersGit(e.Path) {
+		if isGitSettingsFile(e.Path) {
 			steering = append(steering, e)
 		} else {
 			plain = append(plain, e)
 		}
 	}
-	g := w.private().In(rules).WithIndex(filepath.Join(tmp, "index"))
+	g := w.hostGit().WithWorkTree(rules).WithIndex(filepath.Join(tmp, "index"))
 	if err := g.SetEntries(ctx, plain); err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (w *Worktree) writeEntries(ctx context.Context, base *baseline, entries []g
 		if err != nil {
 			return err
 		}
-		if err := put(dest, e.Path, e.Mode, data); err != nil {
+		if err := replaceEntry(dest, e.Path, e.Mode, data); err != nil {
 			return err
 		}
 	}
@@ -151,7 +151,7 @@ func (w *Worktree) writeEntries(ctx context.Context, base *baseline, entries []g
 }
 
 // put writes a new file, or a symlink to data, in place of whatever is at name.
-func put(root *os.Root, name, mode string, data []byte) error {
+func replaceEntry(root *os.Root, name, mode string, data []byte) error {
 	if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), root.RemoveAll(name)); err != nil {
 		return err
 	}
@@ -165,8 +165,8 @@ func put(root *os.Root, name, mode string, data []byte) error {
 }
 
 // writeToScratch checks entries out into a new directory that only the host can reach.
-func (w *Worktree) writeToScratch(ctx context.Context, base *baseline, entries []git.Entry) (written *os.Root, remove func(), err error) {
-	tmp, removeDir, err := w.scratch()
+func (w *Worktree) checkOutToTempDir(ctx context.Context, base *baseline, entries []git.Entry) (written *os.Root, remove func(), err error) {
+	tmp, removeDir, err := w.tempDir()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -179,7 +179,7 @@ func (w *Worktree) writeToScratch(ctx context.Context, base *baseline, entries [
 		root.Close()
 		removeDir()
 	}
-	if err := w.writeEntries(ctx, base, entries, root); err != nil {
+	if err := w.checkOutEntries(ctx, base, entries, root); err != nil {
 		remove()
 		return nil, nil, err
 	}

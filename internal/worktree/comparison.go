@@ -40,7 +40,7 @@ type Difference struct {
 
 // Compare sets tree beside the base.
 func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error) {
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error
 }
 
 // maxRead bounds the files that Read holds in memory.
-const maxRead = 4 << 20
+const maxReadSize = 4 << 20
 
 // Read returns the content of a version, or nil if that is no regular file of up to 4 MiB.
 func (c *Comparison) Read(ctx context.Context, version string) ([]byte, error) {
@@ -76,25 +76,25 @@ func (c *Comparison) Read(ctx context.Context, version string) ([]byte, error) {
 		return nil, nil
 	}
 	if c.reader == nil {
-		reader, err := c.w.private().Start(ctx, "cat-file", "--batch=%(objecttype) %(objectsize)")
+		reader, err := c.w.hostGit().Start(ctx, "cat-file", "--batch=%(objecttype) %(objectsize)")
 		if err != nil {
 			return nil, err
 		}
 		c.reader = reader
 	}
-	if _, err := fmt.Fprintln(c.reader.Questions, oid); err != nil {
+	if _, err := fmt.Fprintln(c.reader.Stdin, oid); err != nil {
 		return nil, fmt.Errorf("git cat-file: %w", err)
 	}
 	var size int
-	if _, err := fmt.Fscanf(c.reader.Answers, "blob %d\n", &size); err != nil {
+	if _, err := fmt.Fscanf(c.reader.Stdout, "blob %d\n", &size); err != nil {
 		return nil, fmt.Errorf("git cat-file on %s: %w", oid, err)
 	}
-	if size > maxRead {
-		_, err := c.reader.Answers.Discard(size + 1)
+	if size > maxReadSize {
+		_, err := c.reader.Stdout.Discard(size + 1)
 		return nil, err
 	}
 	content := make([]byte, size+1) // git ends it with a newline
-	_, err := io.ReadFull(c.reader.Answers, content)
+	_, err := io.ReadFull(c.reader.Stdout, content)
 	return content[:size], err
 }
 
@@ -117,10 +117,10 @@ func (c *Comparison) Restore(ctx context.Context, paths []string, content map[st
 	var entries []git.Entry
 	for _, name := range paths {
 		d := c.deltas[name]
-		entry := d.from.at(name)
+		entry := d.from.entry(name)
 		if data, ok := content[name]; ok {
 			entry.Mode = d.to.mode
-			if entry.OID, err = c.w.private().WriteBlob(ctx, data); err != nil {
+			if entry.OID, err = c.w.hostGit().WriteBlob(ctx, data); err != nil {
 				return "", err
 			}
 		} else if !d.from.present() {

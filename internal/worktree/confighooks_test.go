@@ -18,7 +18,7 @@ func TestNoConfiguredHookRuns(t *testing.T) {
 	}
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 	r := newRepo(t, gittest.Files{"a": "a\n"})
-	script, tripped := tripwire(t)
+	script, tripped := detectorScript(t)
 	global := filepath.Join(gittest.TempDir(t), "gitconfig")
 	t.Setenv("GIT_CONFIG_GLOBAL", global)
 	for scope, name := range map[string]string{"--global": "mine", "--local": "Team v1.2=lint"} {
@@ -29,9 +29,9 @@ func TestNoConfiguredHookRuns(t *testing.T) {
 	}
 
 	w := newLane(t, r, nil)
-	attempt(t, w, gittest.Files{"a": "changed\n"})
+	runLane(t, w, gittest.Files{"a": "changed\n"})
 	wantChanges(t, w, "modified a")
-	check(t, r.common().Run(t.Context(), "update-ref", "-d", "refs/heads/"+w.Branch))
+	check(t, r.commonGit().Run(t.Context(), "update-ref", "-d", "refs/heads/"+w.Branch))
 	equal(t, "a hook ran for Laneward's git", tripped(), false)
 
 	gittest.Git(t, r.Root, "-c", "core.hooksPath="+os.DevNull, "branch", "other")

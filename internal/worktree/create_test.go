@@ -51,14 +51,14 @@ func TestKindsOfCheckout(t *testing.T) {
 			equal(t, "the lane's status", laneGit(t, w.Dir, "status", "--short"), "")
 			equal(t, "the person's status", gittest.Git(t, w.Path(), "status", "--short"), "")
 			equal(t, "commits", laneGit(t, w.Dir, "rev-list", "--count", "HEAD"), tc.commits)
-			if w.Repo.partial() {
+			if w.Repo.isPartialClone() {
 				objects := gittest.Git(t, dir, "cat-file", "--batch-all-objects", "--batch-check")
 				equal(t, "an old blob was fetched", strings.Contains(objects, gittest.Git(t, origin.Root, "rev-parse", "HEAD~:a")), false)
 			} else {
 				laneGit(t, w.Dir, "fsck", "--strict")
 			}
 			wantChanges(t, w)
-			attempt(t, w, gittest.Files{"d/b": "#!new\n", "D/B": "-> a"})
+			runLane(t, w, gittest.Files{"d/b": "#!new\n", "D/B": "-> a"})
 			wantChanges(t, w, "added D/B", "modified d/b")
 			check(t, w.Remove(t.Context()))
 			wantNoTrace(t, w)
@@ -76,13 +76,13 @@ func withSubmodule(t *testing.T) *Repo {
 func TestSubmodule(t *testing.T) {
 	w := newLane(t, withSubmodule(t), gittest.Files{"sub/.env": "skipped"})
 	equal(t, "status", laneGit(t, w.Dir, "status", "--short"), "")
-	equal(t, "hazards", attempt(t, w, nil), nil)
+	equal(t, "hazards", runLane(t, w, nil), nil)
 	equal(t, "exported", fileio.Exists(export(t, w, wantChanges(t, w).Tree)+"/work/sub"), true)
 
-	attempt(t, w, gittest.Files{"sub/planted": "1"})
+	runLane(t, w, gittest.Files{"sub/planted": "1"})
 	ev := wantChanges(t, w, "deleted sub", "added sub/planted")
 	equal(t, "export", gittest.Read(t, export(t, w, ev.Tree)+"/work"), gittest.Read(t, w.Path()))
-	wantInput(t, w.Apply(t.Context(), ev.Tree, w.Repo), "sub is a submodule")
+	wantInputError(t, w.Apply(t.Context(), ev.Tree, w.Repo), "sub is a submodule")
 }
 
 func TestGitDirHoldsOnlyTheBase(t *testing.T) {
@@ -130,7 +130,7 @@ func TestPackCache(t *testing.T) {
 	count := 0
 	create := func() (*Worktree, []string) {
 		count++
-		w := planLane(t, r, fmt.Sprint(count))
+		w := describeLane(t, r, fmt.Sprint(count))
 		w.Cache = cache
 		check(t, w.Create(t.Context(), nil))
 		equal(t, "fsck", laneGit(t, w.Dir, "fsck", "--unreachable", "--no-progress"), "")
@@ -172,7 +172,7 @@ func TestDeepenedClone(t *testing.T) {
 	gittest.Git(t, dir, "clone", "--depth=1", "file://"+origin.Root, ".")
 	before := newLane(t, find(t, dir), nil)
 	gittest.Git(t, dir, "fetch", "--unshallow")
-	after := planLane(t, before.Repo, "two")
+	after := describeLane(t, before.Repo, "two")
 	after.Cache = before.Cache
 	check(t, after.Create(t.Context(), nil))
 	equal(t, "before", laneGit(t, before.Dir, "rev-list", "--count", "HEAD"), "1")
@@ -186,7 +186,7 @@ func TestEightAtOnce(t *testing.T) {
 	cache := gittest.TempDir(t)
 	var lanes []*Worktree
 	for i := range 8 {
-		lanes = append(lanes, planLane(t, r, fmt.Sprint(i)))
+		lanes = append(lanes, describeLane(t, r, fmt.Sprint(i)))
 		lanes[i].Cache = cache
 	}
 	together := func(do func(*Worktree) error) {
@@ -210,23 +210,23 @@ func TestEightAtOnce(t *testing.T) {
 func TestCreateLeavesWhatExists(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "1"})
 	gittest.Git(t, r.Root, "branch", "lane/one")
-	w := planLane(t, r, "one")
-	wantInput(t, w.Create(t.Context(), nil), "lane/one already exists")
+	w := describeLane(t, r, "one")
+	wantInputError(t, w.Create(t.Context(), nil), "lane/one already exists")
 	check(t, w.Remove(t.Context()))
 	equal(t, "the branch", gittest.Git(t, r.Root, "rev-parse", "lane/one"), w.Base)
 
 	gittest.Git(t, r.Root, "branch", "-m", "lane/one", "lane")
-	wantInput(t, w.Create(t.Context(), nil), "refs/heads/lane")
+	wantInputError(t, w.Create(t.Context(), nil), "refs/heads/lane")
 	wantNoTrace(t, w)
 
 	gittest.Git(t, r.Root, "branch", "-d", "lane")
 	check(t, w.Create(t.Context(), nil))
-	wantInput(t, w.Create(t.Context(), nil), "already exists")
+	wantInputError(t, w.Create(t.Context(), nil), "already exists")
 	wantChanges(t, w)
 }
 
 func TestCreateUnwinds(t *testing.T) {
-	w := planLane(t, newRepo(t, gittest.Files{"a": "1"}), "one")
+	w := describeLane(t, newRepo(t, gittest.Files{"a": "1"}), "one")
 	for _, name := range []string{"../.env", "/.env", ".git/.env", "a/../.env", "."} {
 		if w.Create(t.Context(), map[string][]byte{name: nil}) == nil {
 			t.Fatalf("a masked file at %s was accepted", name)
@@ -252,7 +252,7 @@ func TestCreateUnwinds(t *testing.T) {
 
 func TestThePersonsCommandsNeverRun(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "1\n", ".gitattributes": "* filter=crypt diff=crypt merge=crypt\n"})
-	script, tripped := tripwire(t)
+	script, tripped := detectorScript(t)
 	for _, hook := range []string{"post-checkout", "reference-transaction", "post-index-change"} {
 		gittest.Write(t, r.CommonDir, gittest.Files{"hooks/" + hook: "-> " + script})
 	}
@@ -269,7 +269,7 @@ func TestThePersonsCommandsNeverRun(t *testing.T) {
 	t.Setenv("GIT_CONFIG_PARAMETERS", "'core.fsmonitor'='"+script+"'")
 
 	w := newLane(t, r, nil)
-	attempt(t, w, gittest.Files{"a": "2\n"})
+	runLane(t, w, gittest.Files{"a": "2\n"})
 	tree := wantChanges(t, w, "modified a").Tree
 	check(t, w.Diff(t.Context(), tree, new(strings.Builder), true))
 	export(t, w, tree)

@@ -10,7 +10,7 @@ import (
 )
 
 // deltasOf is deltasTo for a change with any base.
-func (w *Worktree) deltasOf(ctx context.Context, base, tree string) ([]delta, error) {
+func (w *Worktree) deltasBetween(ctx context.Context, base, tree string) ([]delta, error) {
 	from := *w
 	from.Base = base
 	return from.deltasTo(ctx, tree)
@@ -21,7 +21,7 @@ type version struct{ mode, oid string }
 
 func (v version) present() bool { return v != version{} }
 
-func (v version) at(name string) git.Entry { return git.Entry{Path: name, Mode: v.mode, OID: v.oid} }
+func (v version) entry(name string) git.Entry { return git.Entry{Path: name, Mode: v.mode, OID: v.oid} }
 
 // delta is one path's way from the base to another tree.
 type delta struct {
@@ -54,7 +54,7 @@ func (w *Worktree) diffTree(ctx context.Context, tree string, options ...string)
 		return nil, fmt.Errorf("%q is not the id of a tree", tree)
 	}
 	args := []string{"diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"}
-	return w.private().List(ctx, slices.Concat(args, options, []string{w.Base, tree, "--"})...)
+	return w.hostGit().List(ctx, slices.Concat(args, options, []string{w.Base, tree, "--"})...)
 }
 
 // parseDeltas reads the records of git's raw format, and returns what follows.
@@ -73,7 +73,7 @@ func parseDeltas(records []string) (deltas []delta, rest []string) {
 }
 
 // versions returns what tree has at each path where it differs from the base.
-func (w *Worktree) versions(ctx context.Context, tree string) (map[string]version, error) {
+func (w *Worktree) changedVersions(ctx context.Context, tree string) (map[string]version, error) {
 	deltas, err := w.deltasTo(ctx, tree)
 	versions := make(map[string]version, len(deltas))
 	for _, d := range deltas {
@@ -84,5 +84,5 @@ func (w *Worktree) versions(ctx context.Context, tree string) (map[string]versio
 
 // Between lists the paths at which two trees differ.
 func (w *Worktree) Between(ctx context.Context, a, b string) ([]string, error) {
-	return w.private().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", a, b, "--")
+	return w.hostGit().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", a, b, "--")
 }

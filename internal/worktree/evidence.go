@@ -46,7 +46,7 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 		return nil, err
 	}
 	defer root.Close()
-	if loan := w.setupLoan(); loan != nil {
+	if loan := w.loadPreSetupState(); loan != nil {
 		return &loan.Evidence, nil // nothing that setup does will alter it
 	}
 	s, err := w.scan(ctx, root, base)
@@ -58,12 +58,12 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 
 func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline, s *scanResult) (ev *Evidence, err error) {
 	// Before the tree, so that an edit between the two cannot pass for part of it.
-	ev = &Evidence{Unjudged: s.unjudged, Fingerprint: s.fingerprint(ctx, root)}
+	ev = &Evidence{Unjudged: s.selfIgnoring, Fingerprint: s.fingerprint(ctx, root)}
 	if ev.Ignored, err = s.listIgnored(ctx, root); err != nil {
 		return nil, err
 	}
-	touched := make([]diskFile, len(s.touched))
-	for i, f := range s.touched {
+	touched := make([]diskFile, len(s.changed))
+	for i, f := range s.changed {
 		touched[i] = f.diskFile
 	}
 	if ev.Tree, err = w.treeOfFiles(ctx, root, touched, s.deleted); err != nil {
@@ -71,15 +71,15 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 	}
 
 	kinds := make(map[string]string)
-	for _, name := range s.nested {
+	for _, name := range s.nestedGit {
 		kinds[name] = "added"
 	}
-	for _, f := range s.touched {
+	for _, f := range s.changed {
 		if !base.Files[f.path].tracked() {
 			kinds[f.path] = "added"
 		}
 	}
-	if len(s.touched)+len(s.deleted) > 0 {
+	if len(s.changed)+len(s.deleted) > 0 {
 		records, err := w.diffTree(ctx, ev.Tree, "--numstat")
 		if err != nil {
 			return nil, err
@@ -91,7 +91,7 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 				ev.Placeholders = append(ev.Placeholders, d.path)
 			}
 		}
-		ev.count(counts)
+		ev.addLineCounts(counts)
 	}
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		ev.Changes = append(ev.Changes, Change{name, kinds[name]})
@@ -99,7 +99,7 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 	return ev, nil
 }
 
-func (ev *Evidence) count(numstat []string) {
+func (ev *Evidence) addLineCounts(numstat []string) {
 	for _, record := range numstat {
 		f := strings.SplitN(record, "\t", 3)
 		added, _ := strconv.Atoi(f[0]) // "-" for a binary file
@@ -121,6 +121,6 @@ func (w *Worktree) Diff(ctx context.Context, tree string, out io.Writer, color b
 	if color {
 		when = "--color=always"
 	}
-	return w.private().Stream(ctx, out, "diff-tree", "--patch", "--binary", "--find-renames",
+	return w.hostGit().Stream(ctx, out, "diff-tree", "--patch", "--binary", "--find-renames",
 		"--no-ext-diff", "--no-textconv", when, "--end-of-options", w.Base, tree, "--")
 }

@@ -65,7 +65,7 @@ func TestNothingHidesAChange(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newLane(t, newRepo(t, tc.base), nil)
-			equal(t, "hazards", attempt(t, w, tc.lane), nil)
+			equal(t, "hazards", runLane(t, w, tc.lane), nil)
 			tree := wantChanges(t, w, tc.want...).Tree
 			equal(t, "export", gittest.Read(t, export(t, w, tree)+"/work"), gittest.Read(t, w.Path()))
 			check(t, w.Apply(t.Context(), tree, w.Repo))
@@ -91,7 +91,7 @@ func TestOnlyTheBaseSaysHowFilesAreConverted(t *testing.T) {
 	gittest.Write(t, r.CommonDir, gittest.Files{"info/attributes": "* text\n"})
 	t.Setenv("XDG_CONFIG_HOME", home)
 	w := newLane(t, r, nil)
-	attempt(t, w, gittest.Files{
+	runLane(t, w, gittest.Files{
 		"crlf": "1\r\n", "a.o": "1", "d/a.o": "1",
 		".cache/.gitignore": "# Made by a tool.\r\n*\r\n", ".cache/a": "1",
 	})
@@ -106,7 +106,7 @@ func TestLineEndings(t *testing.T) {
 	w := newLane(t, r, nil)
 	equal(t, "files", gittest.Read(t, w.Path()), gittest.Files{"a": "1\r\n", "b": "1\r\n", "crlf": "1\r\n"})
 	equal(t, "status", laneGit(t, w.Dir, "status", "--short"), "")
-	attempt(t, w, gittest.Files{"a": "1\r\n2\r\n", "b": "1\n", "crlf": "1\r\n2\r\n"})
+	runLane(t, w, gittest.Files{"a": "1\r\n2\r\n", "b": "1\n", "crlf": "1\r\n2\r\n"})
 	ev := wantChanges(t, w, "modified a", "modified crlf")
 	equal(t, "lines", []int{ev.Added, ev.Deleted}, []int{2, 0})
 }
@@ -119,7 +119,7 @@ func TestFileCommittedBeforeItsAttribute(t *testing.T) {
 	gittest.Git(t, r.Root, "commit", "-m", "Attributes")
 	w := newLane(t, r, nil)
 	wantChanges(t, w)
-	attempt(t, w, gittest.Files{"a": "1\r\ntwo\r\n"})
+	runLane(t, w, gittest.Files{"a": "1\r\ntwo\r\n"})
 	check(t, w.Apply(t.Context(), evidence(t, w).Tree, r))
 	equal(t, "a", gittest.Read(t, r.Root)["a"], "1\ntwo\n")
 }
@@ -172,7 +172,7 @@ func TestALinkInAFilesPlaceMeansItWasReplaced(t *testing.T) {
 	defer root.Close()
 	for _, name := range []string{"out", "loop"} {
 		_, err := fileio.OpenRegular(root, name)
-		equal(t, fmt.Sprint(err), fileio.Replaced(err), true)
+		equal(t, fmt.Sprint(err), fileio.IsReplaced(err), true)
 	}
 }
 
@@ -229,7 +229,7 @@ func TestLimits(t *testing.T) {
 
 func TestDiffIsAPatch(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1\n", "bin": "\x00\x01", "old": "moves\n"}), nil)
-	attempt(t, w, gittest.Files{"a": "#!2\n", "bin": "\x00\x02", "old": gittest.Gone, "new": "moves\n", ".gitattributes": "* -diff\n"})
+	runLane(t, w, gittest.Files{"a": "#!2\n", "bin": "\x00\x02", "old": gittest.Gone, "new": "moves\n", ".gitattributes": "* -diff\n"})
 	tree := evidence(t, w).Tree
 	var plain, colored strings.Builder
 	check(t, errors.Join(w.Diff(t.Context(), tree, &plain, false), w.Diff(t.Context(), tree, &colored, true)))
@@ -255,7 +255,7 @@ func TestAnyChangeSurvivesExportAndApply(t *testing.T) {
 			w := newLane(t, newRepo(t, trees.Example(2*seed)), nil)
 			change := trees.Example(2*seed + 1)
 			maps.Copy(change, gittest.Files{"always": "1"})
-			attempt(t, w, change)
+			runLane(t, w, change)
 			tree := evidence(t, w).Tree
 			equal(t, "export", gittest.Read(t, export(t, w, tree)+"/work"), gittest.Read(t, w.Path()))
 			check(t, w.Apply(t.Context(), tree, w.Repo))

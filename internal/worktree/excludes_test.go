@@ -36,7 +36,7 @@ func TestThePersonsIgnoreRulesCount(t *testing.T) {
 			configure(t, r, home)
 			w := newLane(t, r, gittest.Files{".env": "K=mask\n"})
 
-			attempt(t, w, gittest.Files{
+			runLane(t, w, gittest.Files{
 				"scratch/a": "1", "a.tmp": "1", "a.bak": "1", "a.local": "1",
 				"wanted.tmp": "1", "wanted.local": "1", "plain": "1", "tracked.tmp": "2",
 			})
@@ -57,24 +57,24 @@ func TestARemadeLaneKeepsThePersonsRules(t *testing.T) {
 	w := newLane(t, r, nil)
 	gittest.Write(t, r.CommonDir, gittest.Files{"info/exclude": "late\n"})
 	check(t, w.Remake(t.Context(), nil))
-	attempt(t, w, gittest.Files{"early": "1", "late": "1"})
+	runLane(t, w, gittest.Files{"early": "1", "late": "1"})
 	wantChanges(t, w, "added late")
 }
 
 func TestALaneOfTheFirstReleaseKeepsItsChange(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{".gitignore": "deps\n", "a": "1"}), nil)
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	check(t, err)
 	check(t, w.storeRecord(baselineRecord, struct {
-		Files                       map[string]original
+		Files                       map[string]baselineFile
 		Dirs                        map[string]bool
 		Masked, Ignores, Attributes map[string][]byte
 	}{base.Files, base.Dirs, base.Masked, base.Ignores, base.Attributes}))
 
 	// Its setup made deps, and no record says so.
-	attempt(t, w, gittest.Files{"deps/x": "1", ".gitignore": "", "a": "2"})
+	runLane(t, w, gittest.Files{"deps/x": "1", ".gitignore": "", "a": "2"})
 	equal(t, "ignored", wantChanges(t, w, "modified .gitignore", "modified a").Ignored, []string{"deps/"})
-	setUp(t, w, gittest.Files{"sum": "1"})
+	runSetup(t, w, gittest.Files{"sum": "1"})
 	wantChanges(t, w, "modified .gitignore", "modified a")
 }
 
@@ -89,6 +89,6 @@ func TestAdoptHeedsNoIgnoreRule(t *testing.T) {
 	same, err := w.Adopt(t.Context(), tree)
 	check(t, err)
 	equal(t, "adopted", same, true)
-	attempt(t, w, gittest.Files{"src/build/out.o": "1"})
+	runLane(t, w, gittest.Files{"src/build/out.o": "1"})
 	equal(t, "ignored", wantChanges(t, w, "added notes.tmp", "added src/build/plan.go").Ignored, []string{"src/build/out.o"})
 }

@@ -13,11 +13,11 @@ import (
 // this fingerprint, without the cost of making a tree. If it says no, the tree
 // may be the same after all.
 func (w *Worktree) Unchanged(ctx context.Context, fingerprint string) bool {
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil || fingerprint == "" {
 		return false
 	}
-	root, err := w.open()
+	root, err := w.openRoot()
 	if err != nil {
 		return false
 	}
@@ -29,7 +29,7 @@ func (w *Worktree) Unchanged(ctx context.Context, fingerprint string) bool {
 // fingerprint sums up all that a tree is made from. It is "" if a file cannot be read.
 func (s *scanResult) fingerprint(ctx context.Context, root *os.Root) string {
 	entries := slices.Clone(s.deleted)
-	for _, f := range s.touched {
+	for _, f := range s.changed {
 		sum, err := f.contentSum(ctx, root)
 		if err != nil {
 			return ""

@@ -9,7 +9,7 @@ import (
 )
 
 func TestUnchanged(t *testing.T) {
-	w := planLane(t, newRepo(t, gittest.Files{"a": "a\n", "b": "b\n", ".gitignore": "junk\n"}), "lane")
+	w := describeLane(t, newRepo(t, gittest.Files{"a": "a\n", "b": "b\n", ".gitignore": "junk\n"}), "lane")
 	check(t, w.Create(t.Context(), nil))
 	at := func(name string) string { return filepath.Join(w.Path(), name) }
 	for i, step := range []struct {

@@ -27,7 +27,7 @@ func equal[T any](t gittest.Tester, what string, got, want T) {
 	}
 }
 
-func wantInput(t gittest.Tester, err error, words ...string) {
+func wantInputError(t gittest.Tester, err error, words ...string) {
 	t.Helper()
 	if !fault.IsInput(err) {
 		t.Fatalf("got %v, want an input error", err)
@@ -63,7 +63,7 @@ func newRepo(t testing.TB, tree gittest.Files, initArgs ...string) *Repo {
 }
 
 // planLane describes a lane at the checkout's HEAD.
-func planLane(t testing.TB, r *Repo, id string) *Worktree {
+func describeLane(t testing.TB, r *Repo, id string) *Worktree {
 	t.Helper()
 	base, err := r.Resolve(t.Context(), "HEAD")
 	check(t, err)
@@ -73,7 +73,7 @@ func planLane(t testing.TB, r *Repo, id string) *Worktree {
 
 func newLane(t testing.TB, r *Repo, masked gittest.Files) *Worktree {
 	t.Helper()
-	w := planLane(t, r, "one")
+	w := describeLane(t, r, "one")
 	data := make(map[string][]byte)
 	for name, content := range masked {
 		data[name] = []byte(content)
@@ -109,7 +109,7 @@ func export(t testing.TB, w *Worktree, tree string) string {
 }
 
 // attempt is a lane's run in which it writes tree.
-func attempt(t testing.TB, w *Worktree, tree gittest.Files) []Hazard {
+func runLane(t testing.TB, w *Worktree, tree gittest.Files) []Hazard {
 	t.Helper()
 	check(t, w.Lend(-1, -1))
 	gittest.Write(t, w.Path(), tree)
@@ -119,7 +119,7 @@ func attempt(t testing.TB, w *Worktree, tree gittest.Files) []Hazard {
 }
 
 // tripwire returns a script, and a function that reports whether it has run.
-func tripwire(t testing.TB) (script string, tripped func() bool) {
+func detectorScript(t testing.TB) (script string, tripped func() bool) {
 	dir := gittest.TempDir(t)
 	gittest.Write(t, dir, gittest.Files{"script": "#!/bin/sh\n: >'" + dir + "/ran'\n"})
 	return filepath.Join(dir, "script"), func() bool { return fileio.Exists(filepath.Join(dir, "ran")) }

@@ -18,7 +18,7 @@ import (
 )
 
 // laneConfig suits an index that is read-only, for files that change owner.
-const laneConfig = `[core]
+const laneGitConfig = `[core]
 	checkStat = minimal
 	trustctime = false
 [filter "lfs"]
@@ -27,7 +27,7 @@ const laneConfig = `[core]
 
 // privateConfig keeps out the rules that git reads from the person's home
 // even without a global config.
-const privateConfig = `[core]
+const hostGitConfig = `[core]
 	excludesFile = /dev/null
 	attributesFile = /dev/null
 	bigFileThreshold = 64m
@@ -40,7 +40,7 @@ const privateConfig = `[core]
 // lfsConfig has git-lfs use the objects that the repository already holds,
 // which it finds through the alternate, and leave a pointer for any other.
 // The URL overrides one in .lfsconfig, so nothing is ever downloaded.
-const lfsConfig = `[filter "lfs"]
+const lfsGitConfig = `[filter "lfs"]
 	process = git-lfs filter-process
 	required = true
 [lfs]
@@ -52,7 +52,7 @@ const lfsConfig = `[filter "lfs"]
 `
 
 // sharedConfig is what makes the lane's git and the host's agree on a file.
-func sharedConfig(base string, person map[string]string) string {
+func sharedGitConfig(base string, person map[string]string) string {
 	config := "[core]\n\trepositoryformatversion = 0\n"
 	if len(base) == 64 {
 		config = "[extensions]\n\tobjectFormat = sha256\n[core]\n\trepositoryformatversion = 1\n"
@@ -70,38 +70,38 @@ func sharedConfig(base string, person map[string]string) string {
 // grafts or remotes. It reads the repository's objects and writes its own, and
 // the only filter it knows is LFS. Everything that touches a lane's content
 // goes through it.
-func (w *Worktree) private() git.Client { return git.Isolated(w.host("")) }
+func (w *Worktree) hostGit() git.Client { return git.Isolated(w.hostPath("")) }
 
-func (w *Worktree) writePrivate(person map[string]string) error {
-	config := sharedConfig(w.Base, person) + privateConfig
+func (w *Worktree) writeHostGitDir(person map[string]string) error {
+	config := sharedGitConfig(w.Base, person) + hostGitConfig
 	alternates := filepath.Join(w.Repo.CommonDir, "objects") + "\n"
 	if usesLFS(person) {
-		config += lfsConfig
+		config += lfsGitConfig
 	}
 	if storage := person["lfs.storage"]; storage != "" {
 		if !filepath.IsAbs(storage) {
 			storage = filepath.Join(w.Repo.CommonDir, storage)
 		}
 		// git-lfs looks only beside an alternate, so an empty one leads it there.
-		empty := w.host("borrowed/objects")
-		if err := errors.Join(os.MkdirAll(empty, 0o700), os.Symlink(storage, w.host("borrowed/lfs"))); err != nil {
+		empty := w.hostPath("borrowed/objects")
+		if err := errors.Join(os.MkdirAll(empty, 0o700), os.Symlink(storage, w.hostPath("borrowed/lfs"))); err != nil {
 			return err
 		}
 		alternates += empty + "\n"
 	}
-	if err := os.MkdirAll(filepath.Join(w.objects(), "info"), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Join(w.objectsDir(), "info"), 0o700); err != nil {
 		return err
 	}
 	return errors.Join(
-		os.WriteFile(filepath.Join(w.objects(), "info", "alternates"), []byte(alternates), 0o600),
-		os.Symlink("../objects", w.host("objects")),
-		w.writeSkeleton(w.host(""), config),
+		os.WriteFile(filepath.Join(w.objectsDir(), "info", "alternates"), []byte(alternates), 0o600),
+		os.Symlink("../objects", w.hostPath("objects")),
+		w.writeGitDirSkeleton(w.hostPath(""), config),
 	)
 }
 
 // writeSkeleton makes dir a git directory with HEAD on the lane's branch.
-func (w *Worktree) writeSkeleton(dir, config string) error {
-	files := map[string][]byte{"HEAD": []byte("ref: " + w.ref() + "\n"), "config": []byte(config)}
+func (w *Worktree) writeGitDirSkeleton(dir, config string) error {
+	files := map[string][]byte{"HEAD": []byte("ref: " + w.branchRef() + "\n"), "config": []byte(config)}
 	switch shallow, err := os.ReadFile(filepath.Join(w.Repo.CommonDir, "shallow")); {
 	case err == nil:
 		files["shallow"] = shallow
@@ -118,7 +118,7 @@ func (w *Worktree) writeSkeleton(dir, config string) error {
 
 // writeRefs gives the lane the branches and tags that are merged into Base.
 func (w *Worktree) writeRefs(ctx context.Context) error {
-	out, err := w.Repo.common().Text(ctx, "for-each-ref", "--merged="+w.Base,
+	out, err := w.Repo.commonGit().Text(ctx, "for-each-ref", "--merged="+w.Base,
 		"--format=%(objecttype) %(objectname) %(refname)", "refs/heads", "refs/tags")
 	if err != nil {
 		return err
@@ -133,7 +133,7 @@ func (w *Worktree) writeRefs(ctx context.Context) error {
 		}
 	}
 	if len(tags) > 0 {
-		if _, err := w.pack(ctx, append(tags, "^"+w.Base)); err != nil {
+		if _, err := w.writePack(ctx, append(tags, "^"+w.Base)); err != nil {
 			return err
 		}
 	}
@@ -142,7 +142,7 @@ func (w *Worktree) writeRefs(ctx context.Context) error {
 
 // literalPattern escapes a path for an ignore file. A pattern cannot hold a
 // line break, so any one character stands in for it.
-var literalPattern = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
+var ignorePatternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 
 // writeExclude keeps what the person ignores, and untracked placeholders, out of the lane's `git status`.
 func (w *Worktree) writeExclude(base *baseline) error {
@@ -150,7 +150,7 @@ func (w *Worktree) writeExclude(base *baseline) error {
 	patterns.Write(base.Excludes)
 	for _, name := range slices.Sorted(maps.Keys(base.Masked)) {
 		if !base.Files[name].tracked() {
-			patterns.WriteString("/" + literalPattern.Replace(name) + "\n")
+			patterns.WriteString("/" + ignorePatternEscaper.Replace(name) + "\n")
 		}
 	}
 	return os.WriteFile(filepath.Join(w.GitDir(), "info", "exclude"), []byte(patterns.String()), 0o644)
@@ -176,29 +176,29 @@ func (w *Worktree) cloneGitDir(dest string) error {
 // and no others: the repository's own store also holds stashes, other
 // branches and whatever was once staged.
 func (w *Worktree) linkPacks(ctx context.Context) error {
-	unlock, err := w.lock(ctx, "packs")
+	unlock, err := w.lockRepo(ctx, "packs")
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	shallow, _ := os.ReadFile(w.host("shallow")) // there may be none
-	cache := packcache.Cache{Dir: filepath.Join(w.Cache, "packs"), Git: w.private(), Shallow: shallow}
-	return cache.Link(ctx, w.Base, w.packDir(), w.pack)
+	shallow, _ := os.ReadFile(w.hostPath("shallow")) // there may be none
+	cache := packcache.Cache{Dir: filepath.Join(w.Cache, "packs"), Git: w.hostGit(), Shallow: shallow}
+	return cache.Link(ctx, w.Base, w.packDir(), w.writePack)
 }
 
 func (w *Worktree) packDir() string { return filepath.Join(w.GitDir(), "objects", "pack") }
 
 // pack writes the objects that revs select into the generated git directory,
 // and returns the pack's name.
-func (w *Worktree) pack(ctx context.Context, revs []string) (string, error) {
+func (w *Worktree) writePack(ctx context.Context, revs []string) (string, error) {
 	args := []string{"rev-list", "--objects", "--stdin"}
-	if w.Repo.partial() {
+	if w.Repo.isPartialClone() {
 		args = append(args, "--missing=allow-any")
 	}
 	var objects bytes.Buffer
-	if err := w.private().Feed(strings.NewReader(strings.Join(revs, "\n")+"\n")).Stream(ctx, &objects, args...); err != nil {
+	if err := w.hostGit().WithStdin(strings.NewReader(strings.Join(revs, "\n")+"\n")).Stream(ctx, &objects, args...); err != nil {
 		return "", err
 	}
-	id, err := w.private().Feed(&objects).Text(ctx, "pack-objects", "--quiet", "--delta-base-offset", filepath.Join(w.packDir(), "pack"))
+	id, err := w.hostGit().WithStdin(&objects).Text(ctx, "pack-objects", "--quiet", "--delta-base-offset", filepath.Join(w.packDir(), "pack"))
 	return "pack-" + id, err
 }

@@ -11,19 +11,19 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-const hooksWhy = "is on the path of your git hooks (core.hooksPath)"
+const hookReason = "is on the path of your git hooks (core.hooksPath)"
 
 // hooks reverts every difference from the base in what the person's git would
 // run as a hook in this worktree. It does not cover the files that a hook of
 // the base's goes on to run.
-func (s *sweeper) hooks(ctx context.Context) error {
+func (s *quarantiner) revertHooks(ctx context.Context) error {
 	dir, err := s.w.hooksPath(ctx)
 	if err != nil || dir == "" {
 		return err
 	}
 	guarded := make(map[string]bool)
 	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
-		name, err := s.resolve(ctx, queue[0])
+		name, err := s.resolveHookPath(ctx, queue[0])
 		if err != nil {
 			return err
 		}
@@ -31,7 +31,7 @@ func (s *sweeper) hooks(ctx context.Context) error {
 			continue
 		}
 		guarded[name] = true
-		if err := s.revert(ctx, name, hooksWhy); err != nil {
+		if err := s.revert(ctx, name, hookReason); err != nil {
 			return err
 		}
 		// A hook of the base's may be a symlink to a script elsewhere.
@@ -49,17 +49,17 @@ func (w *Worktree) hooksPath(ctx context.Context) (string, error) {
 	if !fileio.Exists(w.Repo.CommonDir) {
 		return "", nil
 	}
-	g := git.Client{GitDir: cmp.Or(w.admin(), w.Repo.CommonDir), Env: []string{"GIT_CONFIG_COUNT=0"}}
+	g := git.Client{GitDir: cmp.Or(w.adminDir(), w.Repo.CommonDir), Env: []string{"GIT_CONFIG_COUNT=0"}}
 	return g.Text(ctx, "config", "--type=path", "--default=", "--get", "core.hooksPath")
 }
 
 // maxLinks is how many symlinks the kernel follows in one path.
-const maxLinks = 40
+const maxSymlinks = 40
 
 // resolve follows a path from the worktree as the kernel would, but first
 // reverts each symlink on the way that is not the base's. It returns where in
 // the worktree the path ends, or "" if it ends elsewhere or nowhere.
-func (s *sweeper) resolve(ctx context.Context, target string) (string, error) {
+func (s *quarantiner) resolveHookPath(ctx context.Context, target string) (string, error) {
 	work := fileio.RealPath(s.w.Path())
 	inside := func(at string) string {
 		if name, err := filepath.Rel(work, at); err == nil && filepath.IsLocal(name) && !fileio.Within(name, ".git") {
@@ -68,7 +68,7 @@ func (s *sweeper) resolve(ctx context.Context, target string) (string, error) {
 		return ""
 	}
 	at, rest := work, []string(nil)
-	for range maxLinks + 1 {
+	for range maxSymlinks + 1 {
 		if filepath.IsAbs(target) {
 			at = "/"
 		}
@@ -76,7 +76,7 @@ func (s *sweeper) resolve(ctx context.Context, target string) (string, error) {
 		for target == "" && len(rest) > 0 {
 			at, rest = filepath.Join(at, rest[0]), rest[1:]
 			if name := inside(at); name != "" {
-				if err := s.revertDetour(ctx, name); err != nil {
+				if err := s.revertIfRedirected(ctx, name); err != nil {
 					return "", err
 				}
 			}
@@ -91,15 +91,15 @@ func (s *sweeper) resolve(ctx context.Context, target string) (string, error) {
 }
 
 // revertDetour reverts name if a path through it leads elsewhere than in the base.
-func (s *sweeper) revertDetour(ctx context.Context, name string) error {
+func (s *quarantiner) revertIfRedirected(ctx context.Context, name string) error {
 	info, err := s.root.Lstat(name)
-	if err != nil && !fileio.Missing(err) {
-		return fileio.Unreadable(name, err)
+	if err != nil && !fileio.IsMissing(err) {
+		return fileio.ReadError(name, err)
 	}
 	isLink := err == nil && git.ModeOf(info) == git.ModeLink
 	blocks := err == nil && !info.IsDir() && s.base.Dirs[name]
 	if isLink || blocks || s.base.Files[name].Target != "" {
-		return s.revert(ctx, name, hooksWhy)
+		return s.revert(ctx, name, hookReason)
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ type Kept struct {
 func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 	if !fileio.Exists(w.Repo.CommonDir) {
 		if w.hasFiles() {
-			return nil, w.repositoryGone()
+			return nil, w.repositoryGoneError()
 		}
 		return new(Kept), nil
 	}
@@ -68,41 +68,41 @@ func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 		return nil, err
 	}
 	keep := func(read workReader) (*Kept, error) {
-		try := func(from *Worktree) (*Kept, error) { return from.keepWork(ctx, read, tips, o) }
-		kept, err := w.withRoom(ctx, try)
+		try := func(from *Worktree) (*Kept, error) { return from.keepOnce(ctx, read, tips, o) }
+		kept, err := w.retryOnRepoDisk(ctx, try)
 		if err == nil || ctx.Err() != nil || o.MakeRoom == nil {
 			return kept, err
 		}
 		o.MakeRoom()
 		o.MakeRoom = nil // once is all that helps
-		return w.withRoom(ctx, try)
+		return w.retryOnRepoDisk(ctx, try)
 	}
 	if !w.hasFiles() {
 		// A worktree that an earlier Remove took away has been kept already.
-		if !fileio.Exists(w.GitDir()) || fileio.Exists(w.trash()) {
-			return keep(fromTree(""))
+		if !fileio.Exists(w.GitDir()) || fileio.Exists(w.trashDir()) {
+			return keep(treeReader(""))
 		}
-		return keep(fromTree(o.Judged))
+		return keep(treeReader(o.Judged))
 	}
-	kept, err := keep(fromFiles(o, hugeFile))
+	kept, err := keep(filesReader(o, hugeFileSize))
 	if err == nil || !o.Salvage {
 		return kept, err
 	}
 
 	// The disk may be full. Each further try gives up more.
 	var dropped []string
-	for _, largest := range []int64{hugeFile, maxKeptFile} {
+	for _, largest := range []int64{hugeFileSize, maxKeptFileSize} {
 		dropped = append(dropped, w.dropBulk(ctx, largest)...)
-		kept, err = keep(fromFiles(o, largest))
+		kept, err = keep(filesReader(o, largest))
 		if err == nil {
 			kept.Left = slices.Compact(slices.Sorted(slices.Values(append(kept.Left, dropped...))))
 			return kept, nil
 		}
 	}
 	unread := err
-	kept, err = keep(fromTree(o.Judged))
+	kept, err = keep(treeReader(o.Judged))
 	if err != nil && ctx.Err() == nil && w.DropWorktree() == nil {
-		kept, err = keep(fromTree(o.Judged))
+		kept, err = keep(treeReader(o.Judged))
 	}
 	if err != nil {
 		return nil, err
@@ -111,12 +111,12 @@ func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 	return kept, nil
 }
 
-func (w *Worktree) repositoryGone() error {
+func (w *Worktree) repositoryGoneError() error {
 	return fmt.Errorf("its repository %s is gone", w.Repo.CommonDir)
 }
 
 // keepWork is one try of Keep.
-func (w *Worktree) keepWork(ctx context.Context, read workReader, tips []string, o KeepOptions) (*Kept, error) {
+func (w *Worktree) keepOnce(ctx context.Context, read workReader, tips []string, o KeepOptions) (*Kept, error) {
 	kept := new(Kept)
 	tree, lfsObjects, err := w.treeToKeep(ctx, read, o, kept)
 	switch {
@@ -125,16 +125,16 @@ func (w *Worktree) keepWork(ctx context.Context, read workReader, tips []string,
 	case tree == "" && len(tips) == 0:
 		return kept, nil
 	case tree == "":
-		kept.Ref, err = w.keepTree(ctx, tips[0]+"^{tree}", tips)
+		kept.Ref, err = w.commitToKeptRef(ctx, tips[0]+"^{tree}", tips)
 		return kept, err
 	}
-	if err := w.giveObjects(ctx, tree); err != nil {
+	if err := w.copyObjectsToRepo(ctx, tree); err != nil {
 		return nil, err
 	}
-	if err := w.giveLFSObjects(lfsObjects); err != nil {
+	if err := w.copyLFSObjectsToRepo(lfsObjects); err != nil {
 		return nil, err
 	}
-	kept.Ref, err = w.keepTree(ctx, tree, tips)
+	kept.Ref, err = w.commitToKeptRef(ctx, tree, tips)
 	return kept, err
 }
 
@@ -145,7 +145,7 @@ func (w *Worktree) treeToKeep(ctx context.Context, read workReader, o KeepOption
 	if err != nil {
 		return "", nil, err
 	}
-	entries, lfsObjects, err := w.screen(ctx, deltas, o, kept)
+	entries, lfsObjects, err := w.filterForKeeping(ctx, deltas, o, kept)
 	if err != nil || len(entries) == 0 {
 		return "", nil, err
 	}
@@ -154,11 +154,11 @@ func (w *Worktree) treeToKeep(ctx context.Context, read workReader, o KeepOption
 }
 
 func (w *Worktree) unmergedTips(ctx context.Context) ([]string, error) {
-	tips, err := w.tips(ctx)
+	tips, err := w.laneTips(ctx)
 	if err != nil {
 		return nil, err
 	}
-	commits, err := w.unmerged(ctx, tips)
+	commits, err := w.unmergedCommits(ctx, tips)
 	if len(commits) == 0 {
 		return nil, err
 	}
@@ -167,8 +167,8 @@ func (w *Worktree) unmergedTips(ctx context.Context) ([]string, error) {
 
 // screen reads what the deltas add. It returns the entries that may be kept,
 // and the ids of the LFS objects that they point to.
-func (w *Worktree) screen(ctx context.Context, deltas []delta, o KeepOptions, kept *Kept) (entries []git.Entry, lfsObjects []string, err error) {
-	blobs, err := w.inspect(ctx, deltas, o)
+func (w *Worktree) filterForKeeping(ctx context.Context, deltas []delta, o KeepOptions, kept *Kept) (entries []git.Entry, lfsObjects []string, err error) {
+	blobs, err := w.inspectBlobs(ctx, deltas, o)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -178,7 +178,7 @@ func (w *Worktree) screen(ctx context.Context, deltas []delta, o KeepOptions, ke
 			entries = append(entries, git.Entry{Path: d.path, Mode: git.ModeAbsent, OID: w.Base})
 			continue
 		}
-		blob, entry := blobs[d.to.oid], d.to.at(d.path)
+		blob, entry := blobs[d.to.oid], d.to.entry(d.path)
 		_, isMasked := masked[d.path]
 		// Even with blanks, a copy of a .env file would be a harmful thing to get back.
 		isCopy := o.IsEnvFile(path.Base(d.path)) && (blob.blanked != "" || maskedErr != nil)
@@ -206,17 +206,17 @@ func (w *Worktree) screen(ctx context.Context, deltas []delta, o KeepOptions, ke
 }
 
 // hugeFile is more than a forge takes, and no text that holds a placeholder.
-const hugeFile = 100 << 20
+const hugeFileSize = 100 << 20
 
 // blobFacts is what matters of a blob for keeping it.
-type blobFacts struct {
+type blobInfo struct {
 	huge      bool
 	secret    bool   // known only for the content of a credential file
 	blanked   string // the id of a copy without placeholders, if it has any
 	lfsObject string // the id that it points to, if it is an LFS pointer
 }
 
-func (w *Worktree) inspect(ctx context.Context, deltas []delta, o KeepOptions) (map[string]blobFacts, error) {
+func (w *Worktree) inspectBlobs(ctx context.Context, deltas []delta, o KeepOptions) (map[string]blobInfo, error) {
 	var wanted strings.Builder
 	suspect := make(map[string]bool)
 	for _, d := range deltas {
@@ -231,17 +231,17 @@ func (w *Worktree) inspect(ctx context.Context, deltas []delta, o KeepOptions) (
 	// The longest first, since one may be the start of another.
 	placeholders := slices.SortedFunc(slices.Values(o.Placeholders), func(a, b string) int { return len(b) - len(a) })
 
-	blobs := make(map[string]blobFacts)
+	blobs := make(map[string]blobInfo)
 	look := func(object objstream.Object) error {
-		if object.Size > hugeFile {
-			blobs[object.OID] = blobFacts{huge: true}
+		if object.Size > hugeFileSize {
+			blobs[object.OID] = blobInfo{huge: true}
 			return nil
 		}
 		content, err := io.ReadAll(object.Content)
 		if err != nil {
 			return err
 		}
-		facts := blobFacts{lfsObject: objstream.LFSTarget(content)}
+		facts := blobInfo{lfsObject: objstream.LFSTarget(content)}
 		facts.secret = suspect[object.OID] && o.HoldsSecret(content)
 		for _, placeholder := range placeholders {
 			if bytes.Contains(content, []byte(placeholder)) {
@@ -249,12 +249,12 @@ func (w *Worktree) inspect(ctx context.Context, deltas []delta, o KeepOptions) (
 			}
 		}
 		if int64(len(content)) != object.Size {
-			facts.blanked, err = w.private().WriteBlob(ctx, content)
+			facts.blanked, err = w.hostGit().WriteBlob(ctx, content)
 		}
 		blobs[object.OID] = facts
 		return err
 	}
-	err := w.private().Feed(strings.NewReader(wanted.String())).
+	err := w.hostGit().WithStdin(strings.NewReader(wanted.String())).
 		Piped(ctx, func(r io.Reader) error { return objstream.Read(r, look) }, "cat-file", "--batch")
 	if err != nil {
 		return nil, fmt.Errorf("read the lane's change: %w", err)

@@ -23,7 +23,7 @@ func keepWork(t *testing.T, w *Worktree, o KeepOptions) *Kept {
 }
 
 // getBack removes the lane, has git collect its rubbish, and returns the files of a kept ref.
-func getBack(t *testing.T, w *Worktree, ref string) gittest.Files {
+func removeAndReadKept(t *testing.T, w *Worktree, ref string) gittest.Files {
 	t.Helper()
 	check(t, w.Remove(t.Context()))
 	gittest.Git(t, w.Repo.Root, "gc", "--prune=now")
@@ -38,10 +38,10 @@ func TestKeep(t *testing.T) {
 	const rules, masked = "build\nnode_modules\n.env*\n", "KEY=the-placeholder\n"
 	r := newRepo(t, gittest.Files{".gitignore": rules, "a": "1", "old": "1", "conf/.env": "KEY=committed\n"})
 	w := newLane(t, r, gittest.Files{".env": masked, "conf/.env": masked})
-	attempt(t, w, gittest.Files{
+	runLane(t, w, gittest.Files{
 		"a": "2", "old": gittest.Gone, "new": "#!", "pasted": "key = the-placeholder;",
 		".env": masked + "MORE=1\n", ".env.copy": masked, "conf/.env": masked + "MORE=1\n",
-		"src/build/plan.go": "plan", "src/build/big": strings.Repeat("x", maxKeptFile+1),
+		"src/build/plan.go": "plan", "src/build/big": strings.Repeat("x", maxKeptFileSize+1),
 		"notes/.gitignore": "*", "notes/todo": "todo",
 		"node_modules/x/index.js": "x", "venv/.gitignore": "*", "venv/pyvenv.cfg": "x",
 	})
@@ -53,7 +53,7 @@ func TestKeep(t *testing.T) {
 	contains(t, strings.Join(kept.Left, " "), "node_modules/", "venv/", "src/build/big", "conf/.env")
 	equal(t, "secret", kept.Secret, []string{".env.copy"})
 	equal(t, "repeated", keepWork(t, w, KeepOptions{Placeholders: []string{"the-placeholder"}}).Ref, kept.Ref)
-	equal(t, "files", getBack(t, w, kept.Ref), gittest.Files{
+	equal(t, "files", removeAndReadKept(t, w, kept.Ref), gittest.Files{
 		".gitignore": rules, "a": "2", "new": "#!", "pasted": "key = ;", "conf/.env": "KEY=committed\n",
 		"src/build/plan.go": "plan", "notes/.gitignore": "*", "notes/todo": "todo",
 	})
@@ -66,7 +66,7 @@ func TestKeepBoundsAnUnknownDirectory(t *testing.T) {
 	for i := range maxKeptDirFiles + 50 {
 		many[fmt.Sprint("deps/pkg/", i)] = "x"
 	}
-	attempt(t, w, many)
+	runLane(t, w, many)
 	kept := keepWork(t, w, KeepOptions{})
 	equal(t, "files kept", len(kept.Ignored), maxKeptDirFiles+1)
 	contains(t, strings.Join(kept.Ignored, " "), "deps/zzz", "notes/a/b/c/d")
@@ -89,7 +89,7 @@ func TestKeptRefsHoldNothingForOtherLanes(t *testing.T) {
 	equal(t, "the lane sees it", strings.Contains(laneGit(t, w.Dir, "for-each-ref"), "removed"), false)
 	_, err := gittest.TryGit(w.Path(), "--git-dir=../git", "cat-file", "-e", tip)
 	equal(t, "the lane has its commit", err == nil, false)
-	attempt(t, w, gittest.Files{"a": "second"})
+	runLane(t, w, gittest.Files{"a": "second"})
 	second := keepWork(t, w, KeepOptions{}).Ref
 	equal(t, "both", gittest.Git(t, r.Root, "show", first+":a", second+":a"), "firstsecond")
 
@@ -99,49 +99,49 @@ func TestKeptRefsHoldNothingForOtherLanes(t *testing.T) {
 	dropped, _, err = r.DropKept(t.Context(), time.Now().Add(KeptFor+time.Hour))
 	check(t, err)
 	equal(t, "dropped", dropped, []string{first, second})
-	equal(t, "refs", gittest.Git(t, r.Root, "for-each-ref", keptRefs), "")
+	equal(t, "refs", gittest.Git(t, r.Root, "for-each-ref", keptRefPrefix), "")
 }
 
 func TestKeepLFSContent(t *testing.T) {
 	t.Parallel()
 	w := newLane(t, lfsRepo(t, gittest.Files{"a.bin": "large a"}), nil)
-	attempt(t, w, gittest.Files{"a.bin": "LARGE A", "b.bin": "large b"})
+	runLane(t, w, gittest.Files{"a.bin": "LARGE A", "b.bin": "large b"})
 	want := gittest.Read(t, w.Path())
-	equal(t, "files", getBack(t, w, keepWork(t, w, KeepOptions{}).Ref), want)
+	equal(t, "files", removeAndReadKept(t, w, keepWork(t, w, KeepOptions{}).Ref), want)
 }
 
 func TestKeepLeavesSecretsOut(t *testing.T) {
 	t.Parallel()
 	const rules = "build\n.env.local\n"
 	w := newLane(t, newRepo(t, gittest.Files{".gitignore": rules}), nil)
-	attempt(t, w, gittest.Files{
+	runLane(t, w, gittest.Files{
 		".env.local": "KEY=unknown", ".env.test": "KEY=real-value", ".env.example": "KEY=",
 		"build/app.js": "key = 'real-value'", "build/plan": "plan",
 	})
 	kept := keepWork(t, w, KeepOptions{})
 	equal(t, "secret", kept.Secret, []string{".env.local", "build/app.js", ".env.test"})
-	equal(t, "files", getBack(t, w, kept.Ref), gittest.Files{".gitignore": rules, ".env.example": "KEY=", "build/plan": "plan"})
+	equal(t, "files", removeAndReadKept(t, w, kept.Ref), gittest.Files{".gitignore": rules, ".env.example": "KEY=", "build/plan": "plan"})
 }
 
 func TestSalvageLeavesHugeFilesOut(t *testing.T) {
 	t.Parallel()
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1", "grown": "1"}), nil)
-	attempt(t, w, gittest.Files{"a": "2", "huge": ""})
+	runLane(t, w, gittest.Files{"a": "2", "huge": ""})
 	check(t, os.Truncate(w.Path()+"/huge", 30<<30))
 	check(t, os.Truncate(w.Path()+"/grown", 30<<30))
 	kept := keepWork(t, w, KeepOptions{Salvage: true})
 	equal(t, "left", kept.Left, []string{"grown", "huge"})
-	equal(t, "files", getBack(t, w, kept.Ref), gittest.Files{"a": "2", "grown": "1"})
+	equal(t, "files", removeAndReadKept(t, w, kept.Ref), gittest.Files{"a": "2", "grown": "1"})
 }
 
 func TestManyLargeFilesDoNotCrowdOutASmallOne(t *testing.T) {
 	t.Parallel()
-	var touched []datedFile
+	var touched []scannedFile
 	for i := range 30 {
-		touched = append(touched, datedFile{diskFile: diskFile{path: fmt.Sprint("log", i), size: hugeFile}})
+		touched = append(touched, scannedFile{diskFile: diskFile{path: fmt.Sprint("log", i), size: hugeFileSize}})
 	}
-	touched = append(touched, datedFile{diskFile: diskFile{path: "source", size: 1}})
-	fit, left := withinLimits(new(baseline), touched, hugeFile)
+	touched = append(touched, scannedFile{diskFile: diskFile{path: "source", size: 1}})
+	fit, left := pickWithinLimits(new(baseline), touched, hugeFileSize)
 	equal(t, "first", fit[0].path, "source")
 	equal(t, "kept and left", []int{len(fit), len(left)}, []int{21, 10})
 }
@@ -149,10 +149,10 @@ func TestManyLargeFilesDoNotCrowdOutASmallOne(t *testing.T) {
 func TestSalvageKeepsTheJudgedTree(t *testing.T) {
 	t.Parallel()
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
-	attempt(t, w, gittest.Files{"a": "2"})
+	runLane(t, w, gittest.Files{"a": "2"})
 	judged := evidence(t, w).Tree
-	check(t, os.WriteFile(w.host(baselineRecord), []byte("damaged"), 0o600))
+	check(t, os.WriteFile(w.hostPath(baselineRecord), []byte("damaged"), 0o600))
 	kept := keepWork(t, w, KeepOptions{Salvage: true, Judged: judged})
 	equal(t, "unread", errors.Is(kept.Unread, ErrDamaged), true)
-	equal(t, "files", getBack(t, w, kept.Ref), gittest.Files{"a": "2"})
+	equal(t, "files", removeAndReadKept(t, w, kept.Ref), gittest.Files{"a": "2"})
 }

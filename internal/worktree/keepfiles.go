@@ -17,7 +17,7 @@ import (
 type workReader func(ctx context.Context, w *Worktree, kept *Kept) ([]delta, error)
 
 // fromTree reads the work from a tree that was judged. It finds none if there is no such tree.
-func fromTree(tree string) workReader {
+func treeReader(tree string) workReader {
 	return func(ctx context.Context, w *Worktree, _ *Kept) ([]delta, error) {
 		deltas, _ := w.deltasTo(ctx, tree)
 		return deltas, context.Cause(ctx)
@@ -26,14 +26,14 @@ func fromTree(tree string) workReader {
 
 // fromFiles reads the worktree: its change, and its small ignored files as additions.
 // A salvage leaves out the files above largest bytes, and whatever else would make the change too large.
-func fromFiles(o KeepOptions, largest int64) workReader {
+func filesReader(o KeepOptions, largest int64) workReader {
 	return func(ctx context.Context, w *Worktree, kept *Kept) ([]delta, error) {
 		root, base, err := w.openWithBaseline()
 		if err != nil {
 			return nil, err
 		}
 		defer root.Close()
-		if loan := w.setupLoan(); loan != nil {
+		if loan := w.loadPreSetupState(); loan != nil {
 			return w.deltasTo(ctx, loan.Evidence.Tree) // all that is newer is setup's
 		}
 		scan := w.scan
@@ -46,9 +46,9 @@ func fromFiles(o KeepOptions, largest int64) workReader {
 		if err != nil {
 			return nil, err
 		}
-		changed, left := withinLimits(base, s.touched, largest)
-		kept.Left = collapse(left, maxNamed)
-		ignored := s.smallIgnored(ctx, root, base, o, kept)
+		changed, left := pickWithinLimits(base, s.changed, largest)
+		kept.Left = collapseToDirs(left, maxLeftListed)
+		ignored := s.pickIgnoredToKeep(ctx, root, base, o, kept)
 		for _, f := range ignored {
 			kept.Ignored = append(kept.Ignored, f.path)
 		}
@@ -64,14 +64,14 @@ func fromFiles(o KeepOptions, largest int64) workReader {
 
 // withinLimits picks as many of the touched files as a change may hold, and names
 // the others. The base's own files come first, and then the smallest.
-func withinLimits(base *baseline, touched []datedFile, largest int64) (fit []diskFile, left []string) {
-	rank := func(f datedFile) int {
+func pickWithinLimits(base *baseline, touched []scannedFile, largest int64) (fit []diskFile, left []string) {
+	rank := func(f scannedFile) int {
 		if base.Files[f.path].tracked() {
 			return 0
 		}
 		return 1
 	}
-	byWorth := func(a, b datedFile) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.size, b.size)) }
+	byWorth := func(a, b scannedFile) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.size, b.size)) }
 	var total int64
 	for _, f := range slices.SortedStableFunc(slices.Values(touched), byWorth) {
 		tooDeepToAdd := tooDeep(f.path) && !base.Files[f.path].tracked()
@@ -89,17 +89,17 @@ func withinLimits(base *baseline, touched []datedFile, largest int64) (fit []dis
 // It makes no file if there is nothing to keep, and deletes nothing.
 func (w *Worktree) KeepAsPatch(ctx context.Context, o KeepOptions, file string) (*Kept, error) {
 	if !fileio.Exists(w.Repo.CommonDir) {
-		return nil, w.repositoryGone()
+		return nil, w.repositoryGoneError()
 	}
 	o.Salvage = true
-	return w.withRoom(ctx, func(from *Worktree) (*Kept, error) {
+	return w.retryOnRepoDisk(ctx, func(from *Worktree) (*Kept, error) {
 		kept := new(Kept)
-		tree, lfsObjects, err := from.treeToKeep(ctx, fromFiles(o, hugeFile), o, kept)
+		tree, lfsObjects, err := from.treeToKeep(ctx, filesReader(o, hugeFileSize), o, kept)
 		if err != nil || tree == "" {
 			return kept, err
 		}
 		// The patch has only pointers to these.
-		if err := from.giveLFSObjects(lfsObjects); err != nil {
+		if err := from.copyLFSObjectsToRepo(lfsObjects); err != nil {
 			return nil, err
 		}
 		kept.Patch = file

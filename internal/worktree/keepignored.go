@@ -15,28 +15,28 @@ import (
 
 // What is kept of the files that are not part of the change.
 const (
-	maxKeptFile = 1 << 20
+	maxKeptFileSize = 1 << 20
 	// Of each ignored directory, and of all together.
 	maxKeptDirFiles, maxKeptDirBytes = 500, 4 << 20
 	maxKeptFiles, maxKeptBytes       = 5000, 32 << 20
 )
 
 // maxNamed is the most files that are named as left out, before their directories stand for them.
-const maxNamed = 20
+const maxLeftListed = 20
 
 // madeByTools names the directories of dependencies and caches, which a tool can make again.
-var madeByTools = []string{
+var toolDirNames = []string{
 	"node_modules", "bower_components", ".pnpm-store", "__pycache__", "site-packages",
 	".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle", ".terraform",
 }
 
 // toolMarks are files by which a directory says that it is a cache, a virtual
 // environment or the vendor directory of Go or Composer.
-var toolMarks = []string{"CACHEDIR.TAG", "pyvenv.cfg", "vendor/modules.txt", "vendor/autoload.php"}
+var toolDirMarkers = []string{"CACHEDIR.TAG", "pyvenv.cfg", "vendor/modules.txt", "vendor/autoload.php"}
 
 // smallIgnored picks the ignored files that may be someone's work, with those of
 // the directories that ignore themselves. It notes in kept what it leaves out.
-func (s *scanResult) smallIgnored(ctx context.Context, root *os.Root, base *baseline, o KeepOptions, kept *Kept) (picked []diskFile) {
+func (s *scanResult) pickIgnoredToKeep(ctx context.Context, root *os.Root, base *baseline, o KeepOptions, kept *Kept) (picked []diskFile) {
 	names, toolDirs := withoutToolDirs(s.unjudgedNames(ctx, root))
 	var others []string
 	for _, name := range names {
@@ -58,7 +58,7 @@ func (s *scanResult) smallIgnored(ctx context.Context, root *os.Root, base *base
 			picked = append(picked, f)
 		}
 	}
-	kept.Left = slices.Concat(kept.Left, toolDirs, collapse(left, maxNamed))
+	kept.Left = slices.Concat(kept.Left, toolDirs, collapseToDirs(left, maxLeftListed))
 	return picked
 }
 
@@ -84,7 +84,7 @@ func (f diskFile) read(ctx context.Context, root *os.Root) ([]byte, error) {
 func withoutToolDirs(names []string) (rest, dirs []string) {
 	marked := make(map[string]bool)
 	for _, name := range names {
-		for _, mark := range toolMarks {
+		for _, mark := range toolDirMarkers {
 			if strings.HasSuffix("/"+name, "/"+mark) {
 				marked[path.Dir(name)] = true
 			}
@@ -93,7 +93,7 @@ func withoutToolDirs(names []string) (rest, dirs []string) {
 	for _, name := range names {
 		toolDir := ""
 		for dir := range fileio.Parents(name) {
-			if marked[dir] || slices.Contains(madeByTools, path.Base(dir)) {
+			if marked[dir] || slices.Contains(toolDirNames, path.Base(dir)) {
 				toolDir = dir
 				break
 			}
@@ -108,7 +108,7 @@ func withoutToolDirs(names []string) (rest, dirs []string) {
 }
 
 // A budget counts what has been picked.
-type budget struct {
+type usage struct {
 	files int
 	bytes int64
 }
@@ -117,8 +117,8 @@ type budget struct {
 // shallowest, since what a person or an agent wrote lies above what a tool unpacked.
 func pickSmall(root *os.Root, base *baseline, names []string) (small []diskFile, left []string) {
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
-	var total budget
-	perDir := make(map[string]budget)
+	var total usage
+	perDir := make(map[string]usage)
 	for _, name := range names {
 		dir := firstNewDir(base, name)
 		used := perDir[dir]
@@ -127,13 +127,13 @@ func pickSmall(root *os.Root, base *baseline, names []string) (small []diskFile,
 			continue
 		}
 		f, readable := statReadable(root, name)
-		if !readable || f.size > maxKeptFile || used.bytes+f.size > maxKeptDirBytes || total.bytes+f.size > maxKeptBytes {
+		if !readable || f.size > maxKeptFileSize || used.bytes+f.size > maxKeptDirBytes || total.bytes+f.size > maxKeptBytes {
 			left = append(left, name)
 			continue
 		}
 		small = append(small, f)
-		perDir[dir] = budget{used.files + 1, used.bytes + f.size}
-		total = budget{total.files + 1, total.bytes + f.size}
+		perDir[dir] = usage{used.files + 1, used.bytes + f.size}
+		total = usage{total.files + 1, total.bytes + f.size}
 	}
 	return small, left
 }

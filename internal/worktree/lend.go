@@ -27,45 +27,45 @@ const (
 // Reclaim must follow, even if Lend fails.
 func (w *Worktree) Lend(uid, gid int) error { return w.lend(uid, gid, nil) }
 
-func (w *Worktree) lend(uid, gid int, toSetup *setupLoan) error {
+func (w *Worktree) lend(uid, gid int, toSetup *preSetupState) error {
 	if w.Lent() {
 		return fmt.Errorf("%s is already lent", w.Path())
 	}
-	root, err := w.open()
+	root, err := w.openRoot()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	if err := w.recordLoan(toSetup); err != nil {
+	if err := w.recordLent(toSetup); err != nil {
 		return err
 	}
-	if err := root.Remove(".git"); err != nil && !fileio.Missing(err) {
+	if err := root.Remove(".git"); err != nil && !fileio.IsMissing(err) {
 		return err
 	}
 	if err := root.Mkdir(".git", 0o755); err != nil {
 		return err
 	}
-	if err := os.WriteFile(w.host(mountRecord), nil, 0o600); err != nil {
+	if err := os.WriteFile(w.hostPath(mountRecord), nil, 0o600); err != nil {
 		return err
 	}
-	if err := w.putBackWithheld(context.Background(), root); err != nil || uid < 0 {
+	if err := w.restoreWithheld(context.Background(), root); err != nil || uid < 0 {
 		return err
 	}
 	return errors.Join(dirtree.Chown(w.Path(), uid, gid), os.Lchown(w.GitDir(), uid, gid))
 }
 
-func (w *Worktree) recordLoan(toSetup *setupLoan) error {
+func (w *Worktree) recordLent(toSetup *preSetupState) error {
 	if toSetup != nil {
 		return w.storeRecord(lentRecord, toSetup)
 	}
-	if err := os.WriteFile(w.host(usedRecord), nil, 0o600); err != nil {
+	if err := os.WriteFile(w.hostPath(usedRecord), nil, 0o600); err != nil {
 		return err
 	}
-	return os.WriteFile(w.host(lentRecord), nil, 0o600)
+	return os.WriteFile(w.hostPath(lentRecord), nil, 0o600)
 }
 
 // Lent reports whether Reclaim is due, also after a crash.
-func (w *Worktree) Lent() bool { return fileio.Exists(w.host(lentRecord)) }
+func (w *Worktree) Lent() bool { return fileio.Exists(w.hostPath(lentRecord)) }
 
 // Reclaim takes the worktree back once its container is gone, and does nothing
 // if it is not lent. It moves aside whatever would make the person's git run
@@ -78,51 +78,51 @@ func (w *Worktree) Reclaim(ctx context.Context) ([]Hazard, error) {
 	if !w.Lent() {
 		return nil, nil
 	}
-	toSetup := w.setupLoan()
-	if err := w.takeBack(); err != nil {
+	toSetup := w.loadPreSetupState()
+	if err := w.restoreOwnership(); err != nil {
 		return nil, err
 	}
 	var hazards []Hazard
 	if fileio.Exists(w.Path()) {
 		var err error
-		if hazards, err = w.settle(ctx, toSetup); err != nil {
+		if hazards, err = w.cleanUpAfterContainer(ctx, toSetup); err != nil {
 			return hazards, err
 		}
 	}
-	if err := os.RemoveAll(w.host(mountRecord)); err != nil {
+	if err := os.RemoveAll(w.hostPath(mountRecord)); err != nil {
 		return hazards, err
 	}
 	if pointer := filepath.Join(w.Path(), ".git"); fileio.Exists(w.Path()) {
-		if err := errors.Join(os.RemoveAll(pointer), fileio.CopyFile(w.host(pointerRecord), pointer)); err != nil {
+		if err := errors.Join(os.RemoveAll(pointer), fileio.CopyFile(w.hostPath(gitFileRecord), pointer)); err != nil {
 			return hazards, err
 		}
 	}
-	if err := os.Remove(w.host(lentRecord)); err != nil || toSetup == nil {
+	if err := os.Remove(w.hostPath(lentRecord)); err != nil || toSetup == nil {
 		return hazards, err
 	}
 	// If a power cut brought the record back, the agent's work would pass for setup's.
-	return hazards, w.flushRecord(".")
+	return hazards, w.flushHostDir(".")
 }
 
 // settle deals with what a container left. toSetup is nil unless it ran setup.
-func (w *Worktree) settle(ctx context.Context, toSetup *setupLoan) (hazards []Hazard, err error) {
+func (w *Worktree) cleanUpAfterContainer(ctx context.Context, toSetup *preSetupState) (hazards []Hazard, err error) {
 	root, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
 	// A Lend or Reclaim that was cut short may have left some out.
-	if err := w.putBackWithheld(ctx, root); err != nil {
+	if err := w.restoreWithheld(ctx, root); err != nil {
 		return nil, err
 	}
 	if toSetup != nil {
 		// Before the sweep, which must have the last word.
-		if err := w.restoreChange(ctx, root, base, toSetup); err != nil {
+		if err := w.restoreAgentChange(ctx, root, base, toSetup); err != nil {
 			why := fmt.Sprintf("holds edits of the agent's that setup changed, and they could not be put back from tree %s (%v)", toSetup.Evidence.Tree, err)
 			hazards = append(hazards, Hazard{Path: w.Path(), Why: why})
 		}
 	}
-	swept, err := w.sweep(ctx, root, base)
+	swept, err := w.quarantineHazards(ctx, root, base)
 	hazards = append(hazards, swept...)
 	if err != nil {
 		return hazards, err
@@ -137,7 +137,7 @@ func (w *Worktree) settle(ctx context.Context, toSetup *setupLoan) (hazards []Ha
 }
 
 // takeBack makes every file of the worktree the caller's to read.
-func (w *Worktree) takeBack() error {
+func (w *Worktree) restoreOwnership() error {
 	err := dirtree.TakeBack(w.Path())
 	if os.Geteuid() == 0 {
 		err = errors.Join(err, os.Lchown(w.GitDir(), 0, os.Getegid()))

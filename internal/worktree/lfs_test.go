@@ -38,11 +38,11 @@ func TestLFS(t *testing.T) {
 			equal(t, "files", gittest.Read(t, w.Path()), gittest.Read(t, r.Root))
 			equal(t, "the person's status", gittest.Git(t, w.Path(), "status", "--short"), "")
 			contains(t, laneGit(t, w.Dir, "config", "filter.lfs.clean"), "laneward-guest lfs-clean")
-			attempt(t, w, gittest.Files{"a.bin": "large a"})
+			runLane(t, w, gittest.Files{"a.bin": "large a"})
 			wantChanges(t, w)
 
 			before := gittest.Read(t, r.CommonDir)
-			attempt(t, w, gittest.Files{"a.bin": "LARGE A", "c.bin": "large c"})
+			runLane(t, w, gittest.Files{"a.bin": "LARGE A", "c.bin": "large c"})
 			tree := wantChanges(t, w, "modified a.bin", "added c.bin").Tree
 			equal(t, "the repository", gittest.Read(t, r.CommonDir), before)
 			var patch strings.Builder
@@ -68,6 +68,6 @@ func TestMissingLFSObjectStaysAPointer(t *testing.T) {
 	w := newLane(t, r, nil)
 	equal(t, "files", gittest.Read(t, w.Path()), gittest.Read(t, r.Root))
 	wantChanges(t, w)
-	attempt(t, w, gittest.Files{"copy.bin": pointer})
+	runLane(t, w, gittest.Files{"copy.bin": pointer})
 	equal(t, "export", gittest.Read(t, export(t, w, evidence(t, w).Tree)+"/work"), gittest.Read(t, w.Path()))
 }

@@ -15,7 +15,7 @@ import (
 
 // Masked returns the masked files as Create wrote them.
 func (w *Worktree) Masked() (map[string][]byte, error) {
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil {
 		return nil, err
 	}
@@ -23,12 +23,12 @@ func (w *Worktree) Masked() (map[string][]byte, error) {
 }
 
 // mask adds the masked files that the base has room for.
-func (b *baseline) mask(masked map[string][]byte) error {
+func (b *baseline) addMasked(masked map[string][]byte) error {
 	for _, name := range slices.Sorted(maps.Keys(masked)) {
 		if !filepath.IsLocal(name) || name == "." || path.Clean(name) != name || slices.ContainsFunc(strings.Split(name, "/"), isDotGit) {
 			return fmt.Errorf("masked file %q is not a path in the worktree", name)
 		}
-		if b.hasRoomFor(name) {
+		if b.canHoldFile(name) {
 			b.Masked[name] = masked[name]
 			b.add(name, b.Files[name])
 		}
@@ -38,7 +38,7 @@ func (b *baseline) mask(masked map[string][]byte) error {
 
 // hasRoomFor reports whether a file can be written at name without passing
 // through a symlink, a submodule or another file.
-func (b *baseline) hasRoomFor(name string) bool {
+func (b *baseline) canHoldFile(name string) bool {
 	for dir := range fileio.Parents(name) {
 		if _, taken := b.Files[dir]; taken {
 			return false
@@ -55,7 +55,7 @@ func (b *baseline) isDir(name string) bool {
 func isDotGit(name string) bool { return strings.EqualFold(name, ".git") }
 
 // placeholdersNamedLike returns the masked files that have name's last component.
-func (b *baseline) placeholdersNamedLike(name string) (like []original) {
+func (b *baseline) placeholdersNamedLike(name string) (like []baselineFile) {
 	for masked, data := range b.Masked {
 		if len(data) > 0 && path.Base(masked) == path.Base(name) {
 			like = append(like, b.Files[masked])
@@ -70,12 +70,12 @@ func (b *baseline) touchesPlaceholder(d delta) bool {
 	if _, masked := b.Masked[d.path]; masked {
 		return true
 	}
-	return !d.from.present() && slices.ContainsFunc(b.placeholdersNamedLike(d.path), func(o original) bool { return o.Sum == d.to.oid })
+	return !d.from.present() && slices.ContainsFunc(b.placeholdersNamedLike(d.path), func(o baselineFile) bool { return o.Sum == d.to.oid })
 }
 
 // withoutPlaceholders returns tree with the base's version of every path at which it touches a placeholder.
 func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string, error) {
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil || len(base.Masked) == 0 {
 		return tree, err
 	}
@@ -88,7 +88,7 @@ func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string
 		switch {
 		case base.touchesPlaceholder(d):
 		case d.to.present():
-			kept = append(kept, d.to.at(d.path))
+			kept = append(kept, d.to.entry(d.path))
 		default:
 			kept = append(kept, git.Entry{Path: d.path, Mode: git.ModeAbsent, OID: w.Base})
 		}

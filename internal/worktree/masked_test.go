@@ -32,13 +32,13 @@ func TestMasked(t *testing.T) {
 	check(t, err)
 	equal(t, "what the person's add -A takes", gittest.Git(t, w.Path(), "status", "--short"), "")
 
-	attempt(t, w, gittest.Files{".env": "K=mask\n", ".env.local": "ignored", "new [1]": gittest.Gone})
+	runLane(t, w, gittest.Files{".env": "K=mask\n", ".env.local": "ignored", "new [1]": gittest.Gone})
 	equal(t, "export", gittest.Read(t, export(t, w, wantChanges(t, w).Tree)+"/work"), gittest.Read(t, dir+"/work"))
 	equal(t, "unsaved", unsaved(t, w), "")
 
-	attempt(t, w, gittest.Files{".env": "K=edit\n", "link/.env": gittest.Gone, "new [1]/.env": "M=edit\n", "a": "1"})
+	runLane(t, w, gittest.Files{".env": "K=edit\n", "link/.env": gittest.Gone, "new [1]/.env": "M=edit\n", "a": "1"})
 	tree := wantChanges(t, w, "modified .env", "added a", "deleted link/.env", "added new [1]/.env").Tree
 	equal(t, "the judged edit", gittest.Read(t, export(t, w, tree)+"/work")[".env"], "K=edit\n")
-	wantInput(t, w.Apply(t.Context(), tree, r), ".env, link/.env, new [1]/.env", "placeholders")
+	wantInputError(t, w.Apply(t.Context(), tree, r), ".env, link/.env, new [1]/.env", "placeholders")
 	equal(t, "status", gittest.Git(t, r.Root, "status", "--short"), "")
 }

@@ -14,22 +14,22 @@ import (
 )
 
 // A step is what one path of the lane's change means for a checkout.
-type step struct {
+type mergeStep struct {
 	path     string
-	now      version // in the checkout
+	current  version // in the checkout
 	want     version
 	conflict string // why it cannot be done; completes a sentence that starts with the path
 }
 
-func (s step) done() bool { return s.conflict == "" && s.now == s.want }
+func (s mergeStep) isNoOp() bool { return s.conflict == "" && s.current == s.want }
 
 // planSteps merges the deltas with the files that a checkout has now.
-func (w *Worktree) planSteps(ctx context.Context, deltas []delta, checkout *os.Root) ([]step, error) {
+func (w *Worktree) planSteps(ctx context.Context, deltas []delta, checkout *os.Root) ([]mergeStep, error) {
 	current, err := w.currentVersions(ctx, deltas, checkout)
 	if err != nil {
 		return nil, err
 	}
-	steps := make([]step, len(deltas))
+	steps := make([]mergeStep, len(deltas))
 	for i, d := range deltas {
 		if steps[i], err = w.merge(ctx, d, current[d.path]); err != nil {
 			return nil, err
@@ -40,22 +40,22 @@ func (w *Worktree) planSteps(ctx context.Context, deltas []delta, checkout *os.R
 
 // currentVersions returns what a checkout has now at the path of each delta.
 func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout *os.Root) (map[string]version, error) {
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil {
 		return nil, err
 	}
 	var touched []diskFile
 	var deleted []string
 	for _, d := range deltas {
-		switch info, err := fileio.LstatDirect(checkout, d.path); {
+		switch info, err := fileio.LstatNoSymlinks(checkout, d.path); {
 		case err == nil && git.ModeOf(info) != "":
 			// Git would see a change in a file that was committed before its attributes.
-			f := datedFileAt(d.path, info).diskFile
-			if same, _ := base.untouched(ctx, checkout, f); !same || !base.version(d.path).present() {
+			f := newScannedFile(d.path, info).diskFile
+			if same, _ := base.isUnchanged(ctx, checkout, f); !same || !base.version(d.path).present() {
 				touched = append(touched, f)
 			}
-		case err != nil && !fileio.Missing(err):
-			return nil, fileio.Unreadable(d.path, err)
+		case err != nil && !fileio.IsMissing(err):
+			return nil, fileio.ReadError(d.path, err)
 		default:
 			deleted = append(deleted, d.path)
 		}
@@ -64,7 +64,7 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 	if err != nil {
 		return nil, err
 	}
-	moved, err := w.versions(ctx, tree)
+	moved, err := w.changedVersions(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +87,8 @@ func (b *baseline) version(name string) version {
 	return version{}
 }
 
-func (w *Worktree) merge(ctx context.Context, d delta, now version) (step, error) {
-	s := step{path: d.path, now: now, want: d.to}
+func (w *Worktree) merge(ctx context.Context, d delta, now version) (mergeStep, error) {
+	s := mergeStep{path: d.path, current: now, want: d.to}
 	switch {
 	case d.from.mode == git.ModeSubmodule:
 		s.conflict = "is a submodule"
@@ -124,12 +124,12 @@ func (w *Worktree) mergeText(ctx context.Context, ours, base, theirs string) (st
 	case theirs == base, theirs == ours:
 		return ours, nil
 	}
-	tmp, remove, err := w.scratch()
+	tmp, remove, err := w.tempDir()
 	if err != nil {
 		return "", err
 	}
 	defer remove()
-	g := w.private()
+	g := w.hostGit()
 	args := []string{"merge-file", "--stdout", "--quiet"}
 	for _, oid := range []string{ours, base, theirs} {
 		data, err := g.Blob(ctx, oid)
@@ -153,7 +153,7 @@ func (w *Worktree) mergeText(ctx context.Context, ours, base, theirs string) (st
 
 // obstacle says what in the checkout stands in the way of a new file at name,
 // once the paths in going are deleted, or returns "".
-func obstacle(checkout *os.Root, name string, going map[string]bool) string {
+func describeObstacle(checkout *os.Root, name string, going map[string]bool) string {
 	for dir := range fileio.Parents(name) {
 		info, err := checkout.Lstat(dir)
 		if err != nil || going[dir] {
@@ -166,7 +166,7 @@ func obstacle(checkout *os.Root, name string, going map[string]bool) string {
 			return "lies in the nested repository " + quote.Name(dir)
 		}
 	}
-	if !fileio.Vacated(checkout, name, going) {
+	if !fileio.EmptyAfterDeleting(checkout, name, going) {
 		return "already exists"
 	}
 	return ""

@@ -17,10 +17,10 @@ func CommonDirNear(dir string) string {
 	for dir = fileio.RealPath(dir); ; dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
 		if fileio.Exists(gitDir) {
-			if linked := pathIn(gitDir, "gitdir: "); linked != "" {
+			if linked := readPathFile(gitDir, "gitdir: "); linked != "" {
 				gitDir = linked
 			}
-			if common := pathIn(filepath.Join(gitDir, "commondir"), ""); common != "" {
+			if common := readPathFile(filepath.Join(gitDir, "commondir"), ""); common != "" {
 				gitDir = common
 			}
 			return fileio.RealPath(gitDir)
@@ -39,7 +39,7 @@ func RegisteredLanes(commonDir, lanes string) []string {
 	entries, _ := os.ReadDir(parent) // there may be none
 	var names []string
 	for _, e := range entries {
-		laneDir, isLane := strings.CutSuffix(registeredAt(filepath.Join(parent, e.Name())), "/work/.git")
+		laneDir, isLane := strings.CutSuffix(registeredGitFile(filepath.Join(parent, e.Name())), "/work/.git")
 		if isLane && filepath.Dir(laneDir) == lanes {
 			names = append(names, filepath.Base(laneDir))
 		}
@@ -60,29 +60,29 @@ func (r *Repo) MainCheckout(ctx context.Context) string {
 // HasMovedTo reports whether the lane's repository is now at commonDir. A copy
 // has the lane's registration too, so the lane must be gone from where it was.
 func (w *Worktree) HasMovedTo(ctx context.Context, commonDir string) bool {
-	if w.admin() != "" {
+	if w.adminDir() != "" {
 		return false
 	}
-	if _, err := os.Stat(w.Repo.CommonDir); !fileio.Missing(err) {
+	if _, err := os.Stat(w.Repo.CommonDir); !fileio.IsMissing(err) {
 		// Another clone may have taken its place; a repository that cannot be read may be the lane's.
-		if tip, err := w.Repo.common().Lookup(ctx, w.ref()); tip != "" || err != nil {
+		if tip, err := w.Repo.commonGit().Lookup(ctx, w.branchRef()); tip != "" || err != nil {
 			return false
 		}
 	}
 	moved := *w
 	moved.Repo = &Repo{CommonDir: commonDir}
-	base, _ := moved.Repo.common().Lookup(ctx, w.Base+"^{commit}")
-	return base != "" && moved.admin() != ""
+	base, _ := moved.Repo.commonGit().Lookup(ctx, w.Base+"^{commit}")
+	return base != "" && moved.adminDir() != ""
 }
 
 // Relink makes the lane's files refer to w.Repo, whose git directory was at
 // former. Cut short, it can be repeated.
 func (w *Worktree) Relink(former string) error {
-	admin := w.admin()
+	admin := w.adminDir()
 	if admin == "" {
 		return fmt.Errorf("%s is not a worktree of %s", w.Path(), w.Repo.Root)
 	}
-	alternates := filepath.Join(w.objects(), "info", "alternates")
+	alternates := filepath.Join(w.objectsDir(), "info", "alternates")
 	text, err := os.ReadFile(alternates)
 	if err != nil {
 		return err
@@ -92,7 +92,7 @@ func (w *Worktree) Relink(former string) error {
 		return err
 	}
 
-	link := w.host("borrowed/lfs")
+	link := w.hostPath("borrowed/lfs")
 	if storage, err := os.Readlink(link); err == nil && fileio.Within(storage, former) {
 		_ = os.Remove(link + ".new") // left by an earlier try
 		if err := os.Symlink(w.Repo.CommonDir+strings.TrimPrefix(storage, former), link+".new"); err != nil {
@@ -102,14 +102,14 @@ func (w *Worktree) Relink(former string) error {
 			return err
 		}
 	}
-	return w.pointTo(admin)
+	return w.writeGitFile(admin)
 }
 
 // FromDir describes the lane in dir by its files alone, for when its record is
 // lost. The result is fit for Evidence and Diff.
 func FromDir(dir string) (*Worktree, error) {
 	w := &Worktree{Dir: dir}
-	alternates, err := os.ReadFile(filepath.Join(w.objects(), "info", "alternates"))
+	alternates, err := os.ReadFile(filepath.Join(w.objectsDir(), "info", "alternates"))
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func FromDir(dir string) (*Worktree, error) {
 		return nil, err
 	}
 	for _, line := range git.Lines(string(refs)) {
-		if oid, ref, _ := strings.Cut(line, " "); ref == w.ref() && git.IsOID(oid) {
+		if oid, ref, _ := strings.Cut(line, " "); ref == w.branchRef() && git.IsOID(oid) {
 			w.Base = oid
 			return w, nil
 		}

@@ -19,17 +19,17 @@ func (w *Worktree) Reattach(ctx context.Context) error {
 	if !fileio.Exists(w.Repo.CommonDir) || !fileio.Exists(w.Path()) {
 		return nil
 	}
-	if w.admin() != "" && fileio.Exists(w.host(baseRecord)) {
+	if w.adminDir() != "" && fileio.Exists(w.hostPath(baseRecord)) {
 		return nil
 	}
-	unlock, err := w.lock(ctx, "worktrees")
+	unlock, err := w.lockRepo(ctx, "worktrees")
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	ctx = context.WithoutCancel(ctx)
 
-	g := w.registrar()
+	g := w.registrationGit()
 	base, err := g.Lookup(ctx, w.Base+"^{commit}")
 	if err != nil {
 		return err
@@ -39,24 +39,24 @@ func (w *Worktree) Reattach(ctx context.Context) error {
 			Hint("if you moved the lane's repository, run any laneward command in its new place; otherwise fetch that commit, or take what you need from %s and: laneward rm --force %s",
 				w.Path(), filepath.Base(w.Dir))
 	}
-	if tip, err := g.Lookup(ctx, w.ref()); tip == "" {
+	if tip, err := g.Lookup(ctx, w.branchRef()); tip == "" {
 		return err
 	}
 	if err := g.Run(ctx, "update-ref", w.baseRef(), w.Base); err != nil {
 		return err
 	}
-	if w.admin() == "" {
+	if w.adminDir() == "" {
 		if err := w.registerAgain(ctx); err != nil {
 			return err
 		}
 	}
-	return os.WriteFile(w.host(baseRecord), nil, 0o600)
+	return os.WriteFile(w.hostPath(baseRecord), nil, 0o600)
 }
 
 // registerAgain registers a worktree that has its files already. Git takes only
 // an empty directory, so it is given one, and is then told that it has moved.
 func (w *Worktree) registerAgain(ctx context.Context) error {
-	tmp, remove, err := w.scratch()
+	tmp, remove, err := w.tempDir()
 	if err != nil {
 		return err
 	}
@@ -66,17 +66,17 @@ func (w *Worktree) registerAgain(ctx context.Context) error {
 		// The person has the branch checked out elsewhere. The lane works without being registered.
 		return nil //nolint:nilerr // see above
 	}
-	admin := pathIn(filepath.Join(standIn, ".git"), "gitdir: ")
+	admin := readPathFile(filepath.Join(standIn, ".git"), "gitdir: ")
 	if err := fileio.CopyFile(filepath.Join(w.GitDir(), "index"), filepath.Join(admin, "index")); err != nil {
 		return err
 	}
-	if err := w.indexTheTip(ctx, admin); err != nil {
+	if err := w.updateIndexToTip(ctx, admin); err != nil {
 		return err
 	}
 	if err := w.disableSparse(ctx, admin); err != nil {
 		return err
 	}
-	if err := w.pointTo(admin); err != nil {
+	if err := w.writeGitFile(admin); err != nil {
 		return err
 	}
 	return fileio.ReplaceFile(filepath.Join(admin, "gitdir"), []byte(filepath.Join(fileio.RealPath(w.Dir), "work", ".git")+"\n"))
@@ -84,21 +84,21 @@ func (w *Worktree) registerAgain(ctx context.Context) error {
 
 // indexTheTip brings an index of the base up to the commits that the person
 // has made on the branch. Entries that those left alone keep their flags.
-func (w *Worktree) indexTheTip(ctx context.Context, admin string) error {
+func (w *Worktree) updateIndexToTip(ctx context.Context, admin string) error {
 	return git.Client{GitDir: admin}.Run(ctx, "read-tree", "-m", "-i", "HEAD")
 }
 
 // pointTo makes the worktree's .git file, and the host's copy of it, name admin.
-func (w *Worktree) pointTo(admin string) error {
+func (w *Worktree) writeGitFile(admin string) error {
 	pointer := []byte("gitdir: " + admin + "\n")
-	if err := fileio.ReplaceFile(w.host(pointerRecord), pointer); err != nil {
+	if err := fileio.ReplaceFile(w.hostPath(gitFileRecord), pointer); err != nil {
 		return err
 	}
 	if w.Lent() || !fileio.Exists(w.Path()) {
 		return nil // Reclaim puts it in place
 	}
 	// A rename follows no link, and leaves no moment in which git would prune the worktree.
-	staged := w.host(pointerRecord + ".new")
+	staged := w.hostPath(gitFileRecord + ".new")
 	if err := os.WriteFile(staged, pointer, 0o644); err != nil {
 		return err
 	}
@@ -106,14 +106,14 @@ func (w *Worktree) pointTo(admin string) error {
 }
 
 // laneAdmin matches the names that git gives to the registrations of lanes.
-var laneAdmin = regexp.MustCompile(`^work[0-9]*$`)
+var laneAdminName = regexp.MustCompile(`^work[0-9]*$`)
 
 // clearBlanks removes what a power cut has emptied of the lane's refs, and of any
 // lane's registration, since git stops at those. It reports whether there was any.
 // The caller holds the lock on worktrees.
-func (w *Worktree) clearBlanks() (cleared bool) {
-	for _, ref := range []string{w.ref(), w.baseRef()} {
-		if file := filepath.Join(w.Repo.CommonDir, ref); blank(file) {
+func (w *Worktree) removeBlankGitFiles() (cleared bool) {
+	for _, ref := range []string{w.branchRef(), w.baseRef()} {
+		if file := filepath.Join(w.Repo.CommonDir, ref); isBlank(file) {
 			cleared = os.Remove(file) == nil || cleared
 		}
 	}
@@ -121,11 +121,11 @@ func (w *Worktree) clearBlanks() (cleared bool) {
 	entries, _ := os.ReadDir(parent) // there may be none
 	for _, e := range entries {
 		admin := filepath.Join(parent, e.Name())
-		if !laneAdmin.MatchString(e.Name()) || !hasBlank(admin, "gitdir", "commondir", "HEAD") {
+		if !laneAdminName.MatchString(e.Name()) || !anyBlank(admin, "gitdir", "commondir", "HEAD") {
 			continue
 		}
 		// One that still says where it belongs may be a worktree of the person's.
-		owner := registeredAt(admin)
+		owner := registeredGitFile(admin)
 		if owner == "" || fileio.Within(owner, filepath.Dir(fileio.RealPath(w.Dir))) {
 			cleared = os.RemoveAll(admin) == nil || cleared
 		}
@@ -135,7 +135,7 @@ func (w *Worktree) clearBlanks() (cleared bool) {
 
 // blank reports whether a file that should hold text or one of git's formats
 // is empty or starts with zeros, as a power cut leaves it.
-func blank(name string) bool {
+func isBlank(name string) bool {
 	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
@@ -149,6 +149,6 @@ func blank(name string) bool {
 	return first[0] == 0
 }
 
-func hasBlank(dir string, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return blank(filepath.Join(dir, name)) })
+func anyBlank(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return isBlank(filepath.Join(dir, name)) })
 }

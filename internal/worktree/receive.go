@@ -27,7 +27,7 @@ type Delivery struct {
 }
 
 // fsck lets pass only what old histories have and no checkout minds.
-const fsck = "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore,missingEmail=ignore,badEmail=ignore,badName=ignore," +
+const fsckOption = "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore,missingEmail=ignore,badEmail=ignore,badName=ignore," +
 	"missingNameBeforeEmail=ignore,missingSpaceBeforeEmail=ignore,missingSpaceBeforeDate=ignore,badDate=ignore,zeroPaddedDate=ignore,badTimezone=ignore"
 
 // Receive makes a repository at dir that holds a delivery and has no files
@@ -42,7 +42,7 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 	defer os.Remove(pack)
 	to := objstream.Destination{
 		Pack: pack, LFSDir: filepath.Join(r.CommonDir, "lfs"),
-		SHA256: len(d.Base) == fileio.SHA256Digits, MaxObjects: 3 * maxShippedPaths,
+		SHA256: len(d.Base) == fileio.SHA256Digits, MaxObjects: 3 * maxExportPaths,
 	}
 	if err := objstream.Unpack(ctx, d.Files, to); err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 			return nil, fault.Host("the lane has LFS files, and git-lfs is not installed").Hint("install git-lfs")
 		}
 	}
-	config := sharedConfig(d.Base, map[string]string{"core.autocrlf": cmp.Or(d.AutoCRLF, "false"), "core.eol": cmp.Or(d.EOL, "lf")}) +
+	config := sharedGitConfig(d.Base, map[string]string{"core.autocrlf": cmp.Or(d.AutoCRLF, "false"), "core.eol": cmp.Or(d.EOL, "lf")}) +
 		fmt.Sprintf("\thooksPath = /dev/null\n\texcludesFile = /dev/null\n[gc]\n\tauto = 0\n[lfs]\n\tstorage =\n\turl = none://\n[filter \"lfs\"]\n\tclean =\n\tprocess = %s\n", filter)
 	shallow := strings.Join(slices.Compact([]string{d.Origin, d.Base}), "\n") + "\n"
 	if err := fileio.WriteFiles(r.CommonDir, map[string][]byte{"config": []byte(config), "shallow": []byte(shallow)}); err != nil {
@@ -69,7 +69,7 @@ func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
 // initGitDir makes dir a git directory for ids like head, which it need not hold.
 func initGitDir(dir, head string) error {
 	return errors.Join(
-		fileio.WriteFiles(dir, map[string][]byte{"HEAD": []byte(head + "\n"), "config": []byte(sharedConfig(head, nil))}),
+		fileio.WriteFiles(dir, map[string][]byte{"HEAD": []byte(head + "\n"), "config": []byte(sharedGitConfig(head, nil))}),
 		os.MkdirAll(filepath.Join(dir, "objects", "pack"), 0o755), os.MkdirAll(filepath.Join(dir, "refs", "heads"), 0o755))
 }
 
@@ -80,7 +80,7 @@ func (r *Repo) indexAndCheck(ctx context.Context, pack string, d Delivery) error
 	}
 	defer f.Close()
 	g := git.Isolated(r.CommonDir)
-	if err := g.Feed(f).Run(ctx, "index-pack", "--stdin", fsck); err != nil {
+	if err := g.WithStdin(f).Run(ctx, "index-pack", "--stdin", fsckOption); err != nil {
 		return err
 	}
 	for _, o := range slices.Compact([]objstream.Object{{OID: d.Origin, Kind: "commit"}, {OID: d.Base, Kind: "commit"}, {OID: d.Tree, Kind: "tree"}}) {
@@ -98,7 +98,7 @@ func (r *Repo) indexAndCheck(ctx context.Context, pack string, d Delivery) error
 // LFS. It only reads the repository, so a partial clone fetches nothing. It
 // makes the directory scratch.
 func (r *Repo) ExportCommit(ctx context.Context, commit string, lfs int, scratch string, to io.Writer) error {
-	config, err := r.checkout().Config(ctx)
+	config, err := r.checkoutGit().Config(ctx)
 	if err := errors.Join(err, initGitDir(scratch, commit)); err != nil {
 		return err
 	}
@@ -114,8 +114,8 @@ func (r *Repo) ExportCommit(ctx context.Context, commit string, lfs int, scratch
 		return cmp.Or[error](context.Cause(ctx), fault.Input("the checkout at %s lacks the base commit %s", r.Root, commit).
 			Hint("git fetch --depth=1 origin %s; or bundle the lane without --thin", commit))
 	}
-	switch _, err := shipTree(ctx, s, to, commit); {
-	case err != nil && r.partial():
+	switch _, err := exportTree(ctx, s, to, commit); {
+	case err != nil && r.isPartialClone():
 		return fault.Input("the partial clone at %s lacks files of the base commit: %w", r.Root, err).Hint("git archive %s >/dev/null fetches them", commit)
 	case err == nil && s.LFSFiles < lfs:
 		return fault.Input("the checkout at %s lacks LFS files of the base commit", r.Root).Hint("git lfs fetch origin %s", commit)

@@ -91,19 +91,19 @@ func TestHazards(t *testing.T) {
 				gittest.Git(t, r.Root, "config", "core.hooksPath", tc.hooksPath)
 			}
 			w := newLane(t, r, nil)
-			wantHazards(t, attempt(t, w, tc.lane), tc.want...)
+			wantHazards(t, runLane(t, w, tc.lane), tc.want...)
 			equal(t, "the worktree", gittest.Read(t, w.Path()), gittest.Read(t, r.Root))
 			equal(t, "the person's status", gittest.Git(t, w.Path(), "status", "-sb"), "## lane/one")
 			wantChanges(t, w)
-			equal(t, "Unsaved names what is aside", strings.Contains(unsaved(t, w), w.aside()), len(tc.want) > 0)
-			wantHazards(t, attempt(t, w, nil))
+			equal(t, "Unsaved names what is aside", strings.Contains(unsaved(t, w), w.quarantineDir()), len(tc.want) > 0)
+			wantHazards(t, runLane(t, w, nil))
 		})
 	}
 }
 
 func TestAFIFODeletesWhatItReplaces(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1", "d/a": "1"}), nil)
-	wantHazards(t, attempt(t, w, gittest.Files{"a": gittest.FIFO, "b": gittest.FIFO, "d": gittest.FIFO}), "notes a", "notes b", "notes d")
+	wantHazards(t, runLane(t, w, gittest.Files{"a": gittest.FIFO, "b": gittest.FIFO, "d": gittest.FIFO}), "notes a", "notes b", "notes d")
 	equal(t, "files", gittest.Read(t, w.Path()), gittest.Files{})
 	wantChanges(t, w, "deleted a", "deleted d/a")
 }
@@ -112,7 +112,7 @@ func TestWhatIsNoHazard(t *testing.T) {
 	r := newRepo(t, gittest.Files{".gitignore": "tmp/\n"})
 	gittest.Git(t, r.Root, "config", "core.hooksPath", r.Root+"/h")
 	w := newLane(t, r, nil)
-	wantHazards(t, attempt(t, w, gittest.Files{"tmp/pipe": gittest.FIFO, "tmp/git~1": "", "h/a": "#!", ".github/a~": "", "d/HEAD": "", "d/refs/a": ""}))
+	wantHazards(t, runLane(t, w, gittest.Files{"tmp/pipe": gittest.FIFO, "tmp/git~1": "", "h/a": "#!", ".github/a~": "", "d/HEAD": "", "d/refs/a": ""}))
 	wantChanges(t, w, "added .github/a~", "added d/HEAD", "added d/refs/a", "added h/a")
 }
 
@@ -120,7 +120,7 @@ func TestPlantedConfigNeverRuns(t *testing.T) {
 	for _, where := range []string{"nested", "."} {
 		t.Run(where, func(t *testing.T) {
 			w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
-			script, tripped := tripwire(t)
+			script, tripped := detectorScript(t)
 			check(t, w.Lend(-1, -1))
 			planted := filepath.Join(w.Path(), where)
 			gittest.Git(t, w.Path(), "init", where)
@@ -135,7 +135,7 @@ func TestPlantedConfigNeverRuns(t *testing.T) {
 			hazards, err := w.Reclaim(t.Context())
 			check(t, err)
 			wantHazards(t, hazards, "fails "+path.Join(where, ".git"))
-			equal(t, "the git directory there", gittest.Git(t, planted, "rev-parse", "--absolute-git-dir"), w.admin())
+			equal(t, "the git directory there", gittest.Git(t, planted, "rev-parse", "--absolute-git-dir"), w.adminDir())
 			for _, dir := range []string{"..", ".", "inner"} {
 				if out, err := gittest.TryGit(filepath.Join(hazards[0].MovedTo, dir), "rev-parse", "--git-dir"); err == nil {
 					t.Errorf("what is aside is still a repository: %s", out)
@@ -182,7 +182,7 @@ func TestLendAndReclaim(t *testing.T) {
 	}
 
 	// A crash in Lend, before and after it took the pointer.
-	gittest.Write(t, w.host(""), gittest.Files{lentRecord: ""})
+	gittest.Write(t, w.hostPath(""), gittest.Files{lentRecord: ""})
 	reclaim()
 	gittest.Write(t, w.Dir, gittest.Files{"host/" + lentRecord: "", "work/.git": gittest.Gone})
 	reclaim()

@@ -10,7 +10,7 @@ import (
 
 // loadRecord reads a record that store wrote, and reports whether it could.
 func (w *Worktree) loadRecord(name string, record any) bool {
-	data, err := os.ReadFile(w.host(name))
+	data, err := os.ReadFile(w.hostPath(name))
 	return err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(record) == nil
 }
 
@@ -20,19 +20,19 @@ func (w *Worktree) storeRecord(name string, record any) error {
 	if err := gob.NewEncoder(&data).Encode(record); err != nil {
 		return err
 	}
-	fresh := w.host(name + ".new")
+	fresh := w.hostPath(name + ".new")
 	if err := os.WriteFile(fresh, data.Bytes(), 0o600); err != nil {
 		return err
 	}
-	if err := w.flushRecord(name + ".new"); err != nil {
+	if err := w.flushHostDir(name + ".new"); err != nil {
 		return err
 	}
-	return os.Rename(fresh, w.host(name))
+	return os.Rename(fresh, w.hostPath(name))
 }
 
 // flushRecord makes one of the host's records outlast a power cut, or with "." the list of them.
-func (w *Worktree) flushRecord(name string) error {
-	host, err := os.OpenRoot(w.host(""))
+func (w *Worktree) flushHostDir(name string) error {
+	host, err := os.OpenRoot(w.hostPath(""))
 	if err != nil {
 		return err
 	}

@@ -26,9 +26,9 @@ func (w *Worktree) Remove(ctx context.Context) error {
 	filesErr := w.removeFiles()
 	w.clearStaleLocks(ctx, triedBefore)
 	if err := w.unregister(ctx); err != nil {
-		hint := "put that right, then again: laneward rm " + w.id()
+		hint := "put that right, then again: laneward rm " + w.laneID()
 		if fileio.Exists(w.branchLock()) {
-			hint = "if no git command is running there, this takes the lock away and finishes: laneward rm " + w.id()
+			hint = "if no git command is running there, this takes the lock away and finishes: laneward rm " + w.laneID()
 		}
 		return errors.Join(fault.Host("%s %w: %w", w.Branch, ErrBranchStays, err).Hint("%s", hint), filesErr)
 	}
@@ -36,7 +36,7 @@ func (w *Worktree) Remove(ctx context.Context) error {
 		return filesErr
 	}
 	// Until here the host's records had to stay: they say that the branch is the lane's.
-	for _, dir := range w.owned() {
+	for _, dir := range w.ownedDirs() {
 		if err := dirtree.RemoveAll(dir); err != nil {
 			return err
 		}
@@ -48,27 +48,29 @@ func (w *Worktree) Remove(ctx context.Context) error {
 // ReleaseBase drops the ref that keeps the base, for a directory that is deleted
 // without Remove because its lane is unknown. The branch stays with the person.
 func (w *Worktree) ReleaseBase(ctx context.Context) error {
-	if w.admin() == "" {
+	if w.adminDir() == "" {
 		return nil // the ref may be that of a later lane with this id
 	}
-	return w.Repo.common().Run(ctx, "update-ref", "-d", w.baseRef())
+	return w.Repo.commonGit().Run(ctx, "update-ref", "-d", w.baseRef())
 }
 
 // Owns reports whether dir is one of those in Dir that Remove deletes.
-func (w *Worktree) Owns(dir string) bool { return dir == w.trash() || slices.Contains(w.owned(), dir) }
+func (w *Worktree) Owns(dir string) bool {
+	return dir == w.trashDir() || slices.Contains(w.ownedDirs(), dir)
+}
 
 // trash is where the worktree is while it is being deleted.
-func (w *Worktree) trash() string { return filepath.Join(w.Dir, "trash") }
+func (w *Worktree) trashDir() string { return filepath.Join(w.Dir, "trash") }
 
 // removeFiles takes the worktree away with one rename. Half deleted, it would
 // look like a lane that has deleted files.
 func (w *Worktree) removeFiles() error {
-	if err := dirtree.RemoveAll(w.trash()); err != nil {
+	if err := dirtree.RemoveAll(w.trashDir()); err != nil {
 		return err
 	}
-	_ = os.Rename(w.Path(), w.trash()) // a full disk may refuse even this
+	_ = os.Rename(w.Path(), w.trashDir()) // a full disk may refuse even this
 	var failures error
-	for _, dir := range []string{w.aside(), w.Path(), w.GitDir(), w.trash()} {
+	for _, dir := range []string{w.quarantineDir(), w.Path(), w.GitDir(), w.trashDir()} {
 		failures = errors.Join(failures, dirtree.RemoveAll(dir))
 	}
 	return failures
@@ -76,22 +78,22 @@ func (w *Worktree) removeFiles() error {
 
 // ClaimBranch has Remove take the branch even if the record that Create made it is lost.
 func (w *Worktree) ClaimBranch() error {
-	if fileio.Exists(w.host(branchRecord)) {
+	if fileio.Exists(w.hostPath(branchRecord)) {
 		return nil
 	}
-	if err := os.MkdirAll(w.host(""), 0o700); err != nil {
+	if err := os.MkdirAll(w.hostPath(""), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(w.host(branchRecord), nil, 0o600)
+	return os.WriteFile(w.hostPath(branchRecord), nil, 0o600)
 }
 
-func (w *Worktree) branchLock() string { return filepath.Join(w.Repo.CommonDir, w.ref()+".lock") }
+func (w *Worktree) branchLock() string { return filepath.Join(w.Repo.CommonDir, w.branchRef()+".lock") }
 
 // clearStaleLocks removes the locks that a killed git left on the lane's own
 // refs. Git holds one for a moment. A fresh lock gets the benefit of the doubt
 // once, and fails that try; a lock that the next try still finds is stale.
 func (w *Worktree) clearStaleLocks(ctx context.Context, triedBefore bool) {
-	if !fileio.Exists(w.host(branchRecord)) {
+	if !fileio.Exists(w.hostPath(branchRecord)) {
 		return
 	}
 	const moment, longAgo = 2 * time.Second, 10 * time.Minute

@@ -12,10 +12,10 @@ import (
 func TestUnsaved(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "1", ".gitignore": "*.log\n"})
 	w := newLane(t, r, nil)
-	attempt(t, w, gittest.Files{"x.log": "1", ".cache/.gitignore": "*"})
+	runLane(t, w, gittest.Files{"x.log": "1", ".cache/.gitignore": "*"})
 	equal(t, "with ignored files", unsaved(t, w), "")
 
-	attempt(t, w, gittest.Files{"a": "2", "new": "1"})
+	runLane(t, w, gittest.Files{"a": "2", "new": "1"})
 	equal(t, "with changes", unsaved(t, w), "there are uncommitted changes to a, new")
 	gittest.Git(t, w.Path(), "commit", "-am", "On the branch")
 	held := "no other branch or tag holds commit " + gittest.Git(t, w.Path(), "rev-parse", "--short", "HEAD") + " (On the branch)"
@@ -43,7 +43,7 @@ func TestRemoveCopes(t *testing.T) {
 			gittest.Git(t, w.Repo.Root, "worktree", "prune")
 		},
 		"a deleted lane directory": func(t *testing.T, w *Worktree) { check(t, os.RemoveAll(w.Dir)) },
-		"a deleted branch":         func(t *testing.T, w *Worktree) { gittest.Git(t, w.Repo.Root, "update-ref", "-d", w.ref()) },
+		"a deleted branch":         func(t *testing.T, w *Worktree) { gittest.Git(t, w.Repo.Root, "update-ref", "-d", w.branchRef()) },
 		"a lent worktree":          func(t *testing.T, w *Worktree) { check(t, w.Lend(-1, -1)) },
 		"closed directories": func(t *testing.T, w *Worktree) {
 			gittest.Write(t, w.Path(), gittest.Files{"tmp/d/e/a": "1"})
@@ -69,7 +69,7 @@ func TestDeletedRepository(t *testing.T) {
 	_, err := w.Reclaim(t.Context())
 	check(t, err)
 	_, err = w.Evidence(t.Context())
-	wantInput(t, err, "repository", "is gone")
+	wantInputError(t, err, "repository", "is gone")
 	contains(t, unsaved(t, w), "the only copy")
 	check(t, w.Remove(t.Context()))
 	equal(t, "the lane's directory exists", fileio.Exists(w.Dir), false)
@@ -79,7 +79,7 @@ func TestRemoveSparesOthers(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "1"})
 	w := newLane(t, r, nil)
 	gittest.Git(t, r.Root, "worktree", "remove", w.Path())
-	heir := planLane(t, r, "heir") // gets the name that git knew w by
+	heir := describeLane(t, r, "heir") // gets the name that git knew w by
 	check(t, heir.Create(t.Context(), nil))
 	gittest.Git(t, r.Root, "switch", w.Branch)
 
@@ -95,7 +95,7 @@ func TestRemoveSparesOthers(t *testing.T) {
 
 func TestRemoveFinishesDespiteAStaleLock(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
-	gittest.Write(t, w.Repo.CommonDir, gittest.Files{w.ref() + ".lock": ""})
+	gittest.Write(t, w.Repo.CommonDir, gittest.Files{w.branchRef() + ".lock": ""})
 	contains(t, fmt.Sprint(w.Remove(t.Context())), "lane/one is still a branch", "one.lock")
 	equal(t, "unsaved", unsaved(t, w), "")
 	check(t, w.Remove(t.Context()))
@@ -106,8 +106,8 @@ func TestRemoveFinishesDespiteAStaleLock(t *testing.T) {
 func TestHalfRemovedFilesAreNoChange(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1", "b": "1"}), nil)
 	// As a kill leaves it.
-	check(t, os.Rename(w.Path(), w.trash()))
-	gittest.Write(t, w.trash(), gittest.Files{"a": gittest.Gone})
+	check(t, os.Rename(w.Path(), w.trashDir()))
+	gittest.Write(t, w.trashDir(), gittest.Files{"a": gittest.Gone})
 	equal(t, "unsaved", unsaved(t, w), "")
 	equal(t, "kept", keepWork(t, w, KeepOptions{}).Ref, "")
 	check(t, w.Remove(t.Context()))
@@ -121,5 +121,5 @@ func TestReleaseBaseLeavesTheBranch(t *testing.T) {
 	check(t, err)
 	check(t, os.RemoveAll(w.Dir))
 	check(t, unknown.ReleaseBase(t.Context()))
-	equal(t, "refs", gittest.Git(t, r.Root, "for-each-ref", "--format=%(refname)", "refs/laneward", "refs/heads/lane"), w.ref())
+	equal(t, "refs", gittest.Git(t, r.Root, "for-each-ref", "--format=%(refname)", "refs/laneward", "refs/heads/lane"), w.branchRef())
 }

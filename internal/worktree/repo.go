@@ -32,7 +32,7 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 	for option, field := range map[string]*string{"--show-toplevel": &r.Root, "--git-common-dir": &r.CommonDir} {
 		out, err := git.Client{Dir: dir}.Text(ctx, "rev-parse", "--path-format=absolute", option)
 		if err != nil {
-			return nil, explainDiscovery(dir, err)
+			return nil, explainFindError(dir, err)
 		}
 		if *field, err = filepath.EvalSymlinks(out); err != nil {
 			return nil, err
@@ -41,7 +41,7 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 	return &r, nil
 }
 
-func explainDiscovery(dir string, err error) error {
+func explainFindError(dir string, err error) error {
 	failure, ok := errors.AsType[*git.Error](err)
 	if !ok {
 		return err
@@ -62,19 +62,19 @@ func explainDiscovery(dir string, err error) error {
 }
 
 // checkout is git as the person's own commands would see it in Root.
-func (r *Repo) checkout() git.Client {
+func (r *Repo) checkoutGit() git.Client {
 	return git.Client{GitDir: filepath.Join(r.Root, ".git"), WorkTree: r.Root}
 }
 
 // common is git on the objects and refs, which outlive a linked checkout.
-func (r *Repo) common() git.Client { return git.Client{GitDir: r.CommonDir} }
+func (r *Repo) commonGit() git.Client { return git.Client{GitDir: r.CommonDir} }
 
 // Resolve returns the commit that rev names in the checkout.
 func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, err error) {
 	// Two steps, since a rev such as :/text would take ^{commit} as more text.
-	commit, err = r.checkout().Lookup(ctx, rev)
+	commit, err = r.checkoutGit().Lookup(ctx, rev)
 	if commit != "" {
-		commit, err = r.checkout().Lookup(ctx, commit+"^{commit}")
+		commit, err = r.checkoutGit().Lookup(ctx, commit+"^{commit}")
 	}
 	switch {
 	case commit != "" || err != nil:
@@ -89,7 +89,7 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, err erro
 
 // InHistory reports whether commit is known to be head or one of its ancestors.
 func (r *Repo) InHistory(ctx context.Context, commit, head string) bool {
-	return git.IsOID(commit) && r.common().Run(ctx, "merge-base", "--is-ancestor", commit, head) == nil
+	return git.IsOID(commit) && r.commonGit().Run(ctx, "merge-base", "--is-ancestor", commit, head) == nil
 }
 
 // Files lists everything in commit, in git's order.
@@ -97,11 +97,11 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]git.Entry, error) {
 	if err := r.fetchFiles(ctx, commit); err != nil {
 		return nil, err
 	}
-	return r.common().Files(ctx, commit)
+	return r.commonGit().Files(ctx, commit)
 }
 
 // partial reports whether the repository is a partial clone.
-func (r *Repo) partial() bool {
+func (r *Repo) isPartialClone() bool {
 	packs, _ := os.ReadDir(filepath.Join(r.CommonDir, "objects", "pack"))
 	return slices.ContainsFunc(packs, func(e fs.DirEntry) bool { return strings.HasSuffix(e.Name(), ".promisor") })
 }
@@ -109,12 +109,12 @@ func (r *Repo) partial() bool {
 // fetchFiles has a partial clone fetch the files of one commit. A diff from
 // nothing asks for them in one batch, where ls-tree would ask one by one.
 func (r *Repo) fetchFiles(ctx context.Context, commit string) error {
-	if !r.partial() {
+	if !r.isPartialClone() {
 		return nil
 	}
-	nothing, err := r.common().Text(ctx, "hash-object", "-t", "tree", "--stdin")
+	nothing, err := r.commonGit().Text(ctx, "hash-object", "-t", "tree", "--stdin")
 	if err == nil {
-		err = r.common().Run(ctx, "diff-tree", "-r", "--shortstat", "--no-textconv", "--end-of-options", nothing, commit)
+		err = r.commonGit().Run(ctx, "diff-tree", "-r", "--shortstat", "--no-textconv", "--end-of-options", nothing, commit)
 	}
 	if err != nil {
 		return fmt.Errorf("fetch the files of %s into the partial clone: %w", commit, err)
@@ -124,7 +124,7 @@ func (r *Repo) fetchFiles(ctx context.Context, commit string) error {
 
 // Blob returns a file's content as git stores it.
 func (r *Repo) Blob(ctx context.Context, oid string) ([]byte, error) {
-	return r.common().Blob(ctx, oid)
+	return r.commonGit().Blob(ctx, oid)
 }
 
 // Status is what the checkout holds beyond its last commit.
@@ -138,7 +138,7 @@ type Status struct {
 // Status looks for untracked files whose base name matches. It enters neither
 // ignored directories nor nested repositories.
 func (r *Repo) Status(ctx context.Context, match func(base string) bool) (s Status, err error) {
-	records, err := r.status(ctx, "--untracked-files=all", "--ignored=matching")
+	records, err := r.statusRecords(ctx, "--untracked-files=all", "--ignored=matching")
 	for _, record := range records {
 		if state, name := record[:2], record[3:]; state != "??" && state != "!!" {
 			s.Dirty = true
@@ -154,15 +154,15 @@ func (r *Repo) Status(ctx context.Context, match func(base string) bool) (s Stat
 
 // status runs no filter but LFS: after Apply, the script that a filter names
 // may be one that a lane wrote.
-func (r *Repo) status(ctx context.Context, args ...string) ([]string, error) {
-	g := r.checkout()
+func (r *Repo) statusRecords(ctx context.Context, args ...string) ([]string, error) {
+	g := r.checkoutGit()
 	config, err := g.Config(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for key := range config {
 		if strings.HasPrefix(key, "filter.") && (!strings.HasPrefix(key, "filter.lfs.") || !usesLFS(config)) {
-			g = g.With(key, "")
+			g = g.WithConfig(key, "")
 		}
 	}
 	return g.List(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"}, args...)...)
@@ -174,14 +174,14 @@ func usesLFS(config map[string]string) bool {
 
 // IsTracked reports whether the checkout's index holds a file.
 func (r *Repo) IsTracked(ctx context.Context, name string) (bool, error) {
-	found, err := r.checkout().List(ctx, "ls-files", "-z", "--", ":(literal)"+name)
+	found, err := r.checkoutGit().List(ctx, "ls-files", "-z", "--", ":(literal)"+name)
 	return len(found) > 0, err
 }
 
 // Unignored lists the files beneath a directory of the checkout, tracked or
 // not, that git does not ignore. The paths count from that directory.
 func (r *Repo) Unignored(ctx context.Context, dir string) ([]string, error) {
-	g := r.checkout()
+	g := r.checkoutGit()
 	g.Dir = dir
 	names, err := g.List(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	slices.Sort(names)

@@ -22,7 +22,7 @@ func TestFind(t *testing.T) {
 	equal(t, "linked worktree", *find(t, dir+"/linked/sub"), Repo{dir + "/linked", r.Root + "/.git"})
 	for name, says := range map[string]string{".": "git init", "bare": "bare repository", "absent": "not a directory"} {
 		_, err := Find(t.Context(), filepath.Join(dir, name))
-		wantInput(t, err, says)
+		wantInputError(t, err, says)
 	}
 
 	t.Setenv("GIT_DIR", dir+"/bare")
@@ -36,7 +36,7 @@ func TestRootFindsAnotherUsersRepository(t *testing.T) {
 	t.Setenv("SUDO_UID", "0")
 	check(t, dirtree.Chown(r.Root, 4242, 4242))
 	_, err := Find(t.Context(), r.Root)
-	wantInput(t, err, "another user", "safe.directory "+r.Root)
+	wantInputError(t, err, "another user", "safe.directory "+r.Root)
 }
 
 // needRoot is for tests named TestRoot…, which CI runs as root.
@@ -48,7 +48,7 @@ func needRoot(t *testing.T) {
 
 func TestGitMissingOrOnARelativePath(t *testing.T) {
 	r := newRepo(t, nil)
-	script, tripped := tripwire(t)
+	script, tripped := detectorScript(t)
 	gittest.Write(t, r.Root, gittest.Files{"git": "-> " + script})
 	t.Chdir(r.Root)
 	t.Setenv("PATH", ".::"+os.Getenv("PATH"))
@@ -71,13 +71,13 @@ func TestResolve(t *testing.T) {
 	}
 	for _, rev := range []string{"", "nope", "--all", "-h", "--git-dir", "HEAD:a", "^HEAD", "HEAD..HEAD", "@{u}", strings.Repeat("1", 40)} {
 		_, err := r.Resolve(t.Context(), rev)
-		wantInput(t, err, "not a commit")
+		wantInputError(t, err, "not a commit")
 	}
 
 	empty := gittest.TempDir(t)
 	gittest.Git(t, empty, "init")
 	_, err := find(t, empty).Resolve(t.Context(), "HEAD")
-	wantInput(t, err, "no commit yet", "git commit")
+	wantInputError(t, err, "no commit yet", "git commit")
 }
 
 func TestFilesAndBlob(t *testing.T) {

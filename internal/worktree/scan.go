@@ -56,41 +56,41 @@ func (f diskFile) open(ctx context.Context, root *os.Root) (content io.Reader, d
 	if err != nil {
 		return nil, nil, err
 	}
-	return io.LimitReader(fileio.Interruptible(ctx, file), f.size), func() { file.Close() }, nil
+	return io.LimitReader(fileio.ContextReader(ctx, file), f.size), func() { file.Close() }, nil
 }
 
 // datedFile is a diskFile with its time, or with no mode a directory.
-type datedFile struct {
+type scannedFile struct {
 	diskFile
 	modTime int64
 }
 
-func datedFileAt(name string, info fs.FileInfo) datedFile {
-	return datedFile{diskFile{path: name, mode: git.ModeOf(info), size: info.Size()}, info.ModTime().UnixNano()}
+func newScannedFile(name string, info fs.FileInfo) scannedFile {
+	return scannedFile{diskFile{path: name, mode: git.ModeOf(info), size: info.Size()}, info.ModTime().UnixNano()}
 }
 
-func (f datedFile) isDir() bool { return f.mode == "" }
+func (f scannedFile) isDir() bool { return f.mode == "" }
 
 // scanResult is how a directory differs from the baseline, but for what setup did.
 type scanResult struct {
-	touched  []datedFile
-	deleted  []string
-	nested   []string    // entries named .git, which no tree can hold
-	unjudged []string    // directories that ignore themselves
-	ignored  []datedFile // files, and whole directories, which may hold files of setup's
-	setup    setupMade
+	changed      []scannedFile
+	deleted      []string
+	nestedGit    []string      // entries named .git, which no tree can hold
+	selfIgnoring []string      // directories that ignore themselves
+	ignored      []scannedFile // files, and whole directories, which may hold files of setup's
+	setup        setupFiles
 }
 
 type scanner struct {
 	scanResult
-	root       *os.Root
-	base       *baseline
-	ignore     *ignore.Matcher
-	laneIgnore *laneIgnorer // nil if the lane's rules do not count
-	unlimited  bool
-	known      []datedFile     // at a path that the baseline or setup has
-	seen       map[string]bool // the baseline's paths that are still there
-	bytes      int64
+	root         *os.Root
+	base         *baseline
+	baseRules    *ignore.Matcher
+	laneRules    *laneIgnoreRules // nil if the lane's rules do not count
+	unlimited    bool
+	toCompare    []scannedFile   // at a path that the baseline or setup has
+	seen         map[string]bool // the baseline's paths that are still there
+	changedBytes int64
 
 	withheldDir string // empty if nothing is withheld
 }
@@ -107,29 +107,29 @@ func (w *Worktree) scanUnlimited(ctx context.Context, root *os.Root, base *basel
 }
 
 func (w *Worktree) runScanner(ctx context.Context, s *scanner) (*scanResult, error) {
-	s.ignore = w.ignorer(s.base)
-	s.setup = w.setupMade()
+	s.baseRules = w.baseIgnoreRules(s.base)
+	s.setup = w.loadSetupFiles()
 	s.withheldDir = w.withheldDir()
 	if s.base.LaneRules {
-		s.laneIgnore = w.laneIgnorer(ctx, s.root, s.base)
-		defer s.laneIgnore.close()
+		s.laneRules = w.laneIgnoreRules(ctx, s.root, s.base)
+		defer s.laneRules.close()
 	}
 	return s.run(ctx)
 }
 
 // scanAll finds every difference from the baseline, setup's too, by the base's rules and with no limit.
-func (w *Worktree) scanAll(ctx context.Context, root *os.Root, base *baseline) (*scanResult, error) {
-	s := &scanner{root: root, base: base, ignore: w.ignorer(base), unlimited: true}
+func (w *Worktree) scanIncludingSetup(ctx context.Context, root *os.Root, base *baseline) (*scanResult, error) {
+	s := &scanner{root: root, base: base, baseRules: w.baseIgnoreRules(base), unlimited: true}
 	return s.run(ctx)
 }
 
 func (s *scanner) run(ctx context.Context) (*scanResult, error) {
-	defer s.ignore.Close()
+	defer s.baseRules.Close()
 	s.seen = make(map[string]bool, len(s.base.Files))
 	if err := s.walk(ctx, "."); err != nil {
 		return nil, err
 	}
-	if err := s.compareKnown(ctx); err != nil {
+	if err := s.compareContents(ctx); err != nil {
 		return nil, err
 	}
 	if err := s.addWithheld(ctx); err != nil {
@@ -148,8 +148,8 @@ func (s *scanner) walk(ctx context.Context, dir string) error {
 		return err
 	}
 	entries, err := fileio.ReadDir(s.root, dir)
-	if err != nil && !fileio.Replaced(err) {
-		return fileio.Unreadable(dir, err)
+	if err != nil && !fileio.IsReplaced(err) {
+		return fileio.ReadError(dir, err)
 	}
 	for _, info := range entries {
 		if err := s.visit(ctx, path.Join(dir, info.Name()), info); err != nil {
@@ -160,7 +160,7 @@ func (s *scanner) walk(ctx context.Context, dir string) error {
 }
 
 func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) error {
-	f := datedFileAt(name, info)
+	f := newScannedFile(name, info)
 	o, known := s.base.Files[name]
 	switch {
 	case name == ".git", !info.IsDir() && f.mode == "":
@@ -169,14 +169,14 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 		s.seen[name] = true
 		return s.walk(ctx, name)
 	case isDotGit(info.Name()):
-		ignored, err := s.ignore.Ignores(ctx, path.Dir(name), true)
+		ignored, err := s.baseRules.Ignores(ctx, path.Dir(name), true)
 		if !ignored {
-			s.nested = append(s.nested, name)
+			s.nestedGit = append(s.nestedGit, name)
 		}
 		return err
 	case !info.IsDir() && o.tracked():
 		s.seen[name] = true
-		s.known = append(s.known, f)
+		s.toCompare = append(s.toCompare, f)
 		return nil
 	case s.setup.hasIgnored(f):
 		return nil
@@ -194,12 +194,12 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 	case tooDeep(name) && !s.unlimited:
 		return errTooDeep
 	case !info.IsDir() && (known || bySetup):
-		s.known = append(s.known, f)
+		s.toCompare = append(s.toCompare, f)
 		return nil
 	case !info.IsDir():
-		return s.touch(f)
+		return s.addChanged(f)
 	case ignore.DirIgnoresItself(s.root, name):
-		s.unjudged = append(s.unjudged, name)
+		s.selfIgnoring = append(s.selfIgnoring, name)
 		return s.checkLimits()
 	}
 	return s.walk(ctx, name)
@@ -208,45 +208,45 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 // ignores reports whether both the base's rules and the lane's ignore f. So a
 // lane can bring a file into its change, and can take none out. It cannot
 // bring in a placeholder.
-func (s *scanner) ignores(ctx context.Context, f datedFile) (bool, error) {
+func (s *scanner) ignores(ctx context.Context, f scannedFile) (bool, error) {
 	if s.base.Adopted[f.path] {
 		return false, nil
 	}
-	ignored, err := s.ignore.Ignores(ctx, f.path, f.isDir())
+	ignored, err := s.baseRules.Ignores(ctx, f.path, f.isDir())
 	if !ignored || err != nil {
 		return false, err
 	}
-	if _, masked := s.base.Masked[f.path]; s.laneIgnore == nil || masked && !f.isDir() {
+	if _, masked := s.base.Masked[f.path]; s.laneRules == nil || masked && !f.isDir() {
 		return true, nil
 	}
-	if changed, err := s.laneIgnore.changedAbove(f.path); !changed || err != nil {
+	if changed, err := s.laneRules.loadRulesAbove(f.path); !changed || err != nil {
 		return true, err
 	}
-	return s.laneIgnore.ignores(f.path, f.isDir())
+	return s.laneRules.ignores(f.path, f.isDir())
 }
 
 // untouched reports whether f is as setup or Create left it.
-func (s *scanner) untouched(ctx context.Context, c *fileio.Cursor, f datedFile) (bool, error) {
+func (s *scanner) isUnchanged(ctx context.Context, c *fileio.Cursor, f scannedFile) (bool, error) {
 	if entry, ok := s.setup[f.path]; ok {
 		if same, err := entry.Stamp.matches(ctx, c, f); same || err != nil {
 			return same, err
 		}
 	}
-	return s.base.untouchedAt(ctx, c, f.diskFile)
+	return s.base.isUnchangedAt(ctx, c, f.diskFile)
 }
 
-func (s *scanner) compareKnown(ctx context.Context) error {
-	same := make([]bool, len(s.known))
+func (s *scanner) compareContents(ctx context.Context) error {
+	same := make([]bool, len(s.toCompare))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	const batch = 64 // neighbours, which share their directories
-	for first := 0; first < len(s.known); first += batch {
+	for first := 0; first < len(s.toCompare); first += batch {
 		group.Go(func() (err error) {
 			c := &fileio.Cursor{Root: s.root}
 			defer c.Close()
-			for i := first; i < min(first+batch, len(s.known)); i++ {
-				if same[i], err = s.untouched(ctx, c, s.known[i]); err != nil && !fileio.Replaced(err) {
-					return fileio.Unreadable(s.known[i].path, err)
+			for i := first; i < min(first+batch, len(s.toCompare)); i++ {
+				if same[i], err = s.isUnchanged(ctx, c, s.toCompare[i]); err != nil && !fileio.IsReplaced(err) {
+					return fileio.ReadError(s.toCompare[i].path, err)
 				}
 			}
 			return nil
@@ -255,9 +255,9 @@ func (s *scanner) compareKnown(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for i, f := range s.known {
+	for i, f := range s.toCompare {
 		if !same[i] {
-			if err := s.touch(f); err != nil {
+			if err := s.addChanged(f); err != nil {
 				return err
 			}
 		}
@@ -265,18 +265,18 @@ func (s *scanner) compareKnown(ctx context.Context) error {
 	return nil
 }
 
-func (s *scanner) touch(f datedFile) error {
-	s.touched = append(s.touched, f)
-	s.bytes += min(f.size, maxBytes+1)
+func (s *scanner) addChanged(f scannedFile) error {
+	s.changed = append(s.changed, f)
+	s.changedBytes += min(f.size, maxBytes+1)
 	return s.checkLimits()
 }
 
 func (s *scanner) checkLimits() error {
 	switch {
 	case s.unlimited:
-	case s.bytes > maxBytes:
+	case s.changedBytes > maxBytes:
 		return errTooManyBytes
-	case len(s.touched)+len(s.deleted)+len(s.nested)+len(s.unjudged) > maxPaths:
+	case len(s.changed)+len(s.deleted)+len(s.nestedGit)+len(s.selfIgnoring) > maxPaths:
 		return errTooManyPaths
 	}
 	return nil

@@ -13,7 +13,7 @@ const setupRecord = "setup"
 // setupMade is the host's record of how setup made the worktree differ from
 // the baseline. A path that is still as setup left it is no part of the
 // change. Once the agent changes it, the whole file is the agent's.
-type setupMade map[string]setupFile
+type setupFiles map[string]setupFile
 
 // setupFile is what setup left at one path.
 type setupFile struct {
@@ -34,12 +34,12 @@ type fileState struct {
 }
 
 // stateByTime is the state of an ignored file.
-func stateByTime(f datedFile) fileState {
+func stateByTime(f scannedFile) fileState {
 	return fileState{Mode: f.mode, Size: f.size, ModTime: f.modTime}
 }
 
 // stateByContent is the state of a file that is judged.
-func stateByContent(ctx context.Context, c *fileio.Cursor, f datedFile) (s fileState, err error) {
+func stateByContent(ctx context.Context, c *fileio.Cursor, f scannedFile) (s fileState, err error) {
 	if f.withheldIn != "" && f.withheldIn != c.Root.Name() {
 		withheld, err := os.OpenRoot(f.withheldIn)
 		if err != nil {
@@ -59,7 +59,7 @@ func stateByContent(ctx context.Context, c *fileio.Cursor, f datedFile) (s fileS
 }
 
 // matches reports whether f is in the state that s was taken of.
-func (s fileState) matches(ctx context.Context, c *fileio.Cursor, f datedFile) (bool, error) {
+func (s fileState) matches(ctx context.Context, c *fileio.Cursor, f scannedFile) (bool, error) {
 	if s.Mode != f.mode || s.Size != f.size {
 		return false, nil
 	}
@@ -71,20 +71,20 @@ func (s fileState) matches(ctx context.Context, c *fileio.Cursor, f datedFile) (
 }
 
 // hasIgnored reports whether setup made f under an ignored name, and it is unchanged.
-func (m setupMade) hasIgnored(f datedFile) bool {
+func (m setupFiles) hasIgnored(f scannedFile) bool {
 	entry, ok := m[f.path]
 	return ok && !f.isDir() && entry.Stamp == stateByTime(f)
 }
 
 // deleted reports whether setup deleted a file of the base.
-func (m setupMade) deleted(name string) bool {
+func (m setupFiles) deleted(name string) bool {
 	entry, ok := m[name]
 	return ok && entry.Stamp == fileState{}
 }
 
 // setupMade returns nothing if no setup has run or its record is damaged. More is judged then, never less.
-func (w *Worktree) setupMade() setupMade {
-	var record setupMade
+func (w *Worktree) loadSetupFiles() setupFiles {
+	var record setupFiles
 	if !w.loadRecord(setupRecord, &record) {
 		return nil
 	}

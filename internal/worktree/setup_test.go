@@ -9,7 +9,7 @@ import (
 )
 
 // setUp is a run of setup in which it writes tree.
-func setUp(t testing.TB, w *Worktree, tree gittest.Files) {
+func runSetup(t testing.TB, w *Worktree, tree gittest.Files) {
 	t.Helper()
 	done, err := w.LendForSetup(t.Context(), -1, -1)
 	check(t, err)
@@ -23,12 +23,12 @@ func setUp(t testing.TB, w *Worktree, tree gittest.Files) {
 func TestWhatSetupChangedIsNotTheAgents(t *testing.T) {
 	base := gittest.Files{".gitignore": "deps\n.env\n", "sum": "1\n", "old": "1", "tool": "1", "src/a": "1"}
 	w := newLane(t, newRepo(t, base), gittest.Files{".env": "K=mask\n"})
-	setUp(t, w, gittest.Files{"sum": "2\n", "old": gittest.Gone, "tool": "-> sum", "gen/a": "1", "deps/x/a": "1", ".venv/.gitignore": "*\n", ".venv/a": "1"})
+	runSetup(t, w, gittest.Files{"sum": "2\n", "old": gittest.Gone, "tool": "-> sum", "gen/a": "1", "deps/x/a": "1", ".venv/.gitignore": "*\n", ".venv/a": "1"})
 	ev := wantChanges(t, w)
 	equal(t, "ignored", ev.Ignored, nil)
 	equal(t, "unsaved", unsaved(t, w), "")
 
-	attempt(t, w, gittest.Files{"src/a": "2", ".gitignore": "", ".venv/.gitignore": gittest.Gone})
+	runLane(t, w, gittest.Files{"src/a": "2", ".gitignore": "", ".venv/.gitignore": gittest.Gone})
 	equal(t, "the first verdict stands", w.Unchanged(t.Context(), ev.Fingerprint), false)
 	ev = wantChanges(t, w, "modified .gitignore", "modified src/a")
 	equal(t, "the second verdict stands", w.Unchanged(t.Context(), ev.Fingerprint), true)
@@ -39,13 +39,13 @@ func TestWhatSetupChangedIsNotTheAgents(t *testing.T) {
 
 func TestAFileOfSetupsThatTheAgentChangesIsTheAgents(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{".gitignore": "deps\n", "edited": "1", "reverted": "1", "deleted": "1", "remade": "1"}), nil)
-	setUp(t, w, gittest.Files{
+	runSetup(t, w, gittest.Files{
 		"edited": "2", "reverted": "2", "deleted": "2", "remade": gittest.Gone,
 		"gen/edited": "2", "gen/deleted": "2", "gen/mode": "2", "deps/x/a": "2", "deps/x/b": "2",
 	})
 	info, err := os.Stat(w.Path() + "/edited")
 	check(t, err)
-	attempt(t, w, gittest.Files{
+	runLane(t, w, gittest.Files{
 		"edited": "3", "reverted": "1", "deleted": gittest.Gone, "remade": "3",
 		"gen/edited": "3", "gen/deleted": gittest.Gone, "deps/x/a": "patched", "deps/y/z/a": "3",
 	})
@@ -61,11 +61,11 @@ func TestAFileOfSetupsThatTheAgentChangesIsTheAgents(t *testing.T) {
 func TestSetupAgainLeavesTheAgentsChangeAsItWas(t *testing.T) {
 	outside := gittest.TempDir(t)
 	w := newLane(t, newRepo(t, gittest.Files{".gitignore": "*.log\n", "sum": "1", "lock": "1", "a": "1", "b": "1", "c": "1", "d/e": "1", "ci": "1"}), nil)
-	setUp(t, w, gittest.Files{"sum": "setup", "first": "setup"})
-	attempt(t, w, gittest.Files{"lock": "agent", "a": "agent", "b": gittest.Gone, "c": "agent", "d/e": "agent", "new/f": "#!agent", "x.log": "agent"})
+	runSetup(t, w, gittest.Files{"sum": "setup", "first": "setup"})
+	runLane(t, w, gittest.Files{"lock": "agent", "a": "agent", "b": gittest.Gone, "c": "agent", "d/e": "agent", "new/f": "#!agent", "x.log": "agent"})
 	before := evidence(t, w)
 
-	setUp(t, w, gittest.Files{
+	runSetup(t, w, gittest.Files{
 		"sum": "again", "lock": "again", "a": "1", "b": "again", "d": "-> " + outside, "new/f": gittest.Gone, "new/.gitignore": "*\n",
 		"ci": "again", "second": "again", "y.log": "again",
 	})
@@ -79,13 +79,13 @@ func TestSetupAgainLeavesTheAgentsChangeAsItWas(t *testing.T) {
 
 	// The second setup may have run the agent's code, and nothing has judged what it wrote.
 	equal(t, "what a commit takes", gittest.Git(t, w.Path(), "status", "--short"), " M a\n D b\n M c\n M d/e\n M lock\n?? first\n?? new/")
-	attempt(t, w, gittest.Files{"ci": "agent", "second": "agent"})
+	runLane(t, w, gittest.Files{"ci": "agent", "second": "agent"})
 	contains(t, gittest.Git(t, w.Path(), "status", "--short"), " M ci\n", "?? second")
 }
 
 func TestSetupThatIsKilled(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"sum": "1", "a": "1", "b": "1"}), nil)
-	attempt(t, w, gittest.Files{"a": "agent"})
+	runLane(t, w, gittest.Files{"a": "agent"})
 	done, err := w.LendForSetup(t.Context(), -1, -1)
 	check(t, err)
 	gittest.Write(t, w.Path(), gittest.Files{"sum": "half", "part": "half"})
@@ -94,7 +94,7 @@ func TestSetupThatIsKilled(t *testing.T) {
 	// An hour after the kill, the person edits files before any command has recovered the lane.
 	done()
 	killed := time.Now().Add(-time.Hour)
-	for _, name := range []string{w.host(lentRecord), w.Path() + "/sum", w.Path() + "/part"} {
+	for _, name := range []string{w.hostPath(lentRecord), w.Path() + "/sum", w.Path() + "/part"} {
 		check(t, os.Chtimes(name, time.Time{}, killed))
 	}
 	gittest.Write(t, w.Path(), gittest.Files{"a": "person", "b": "person"})
@@ -103,6 +103,6 @@ func TestSetupThatIsKilled(t *testing.T) {
 	wantChanges(t, w, "modified a", "modified b")
 	equal(t, "a", gittest.Read(t, w.Path())["a"], "person")
 
-	attempt(t, w, gittest.Files{"c": "agent"})
+	runLane(t, w, gittest.Files{"c": "agent"})
 	wantChanges(t, w, "modified a", "modified b", "added c")
 }

@@ -14,15 +14,15 @@ import (
 )
 
 // restoreChange undoes what setup did to the files of the agent's change.
-func (w *Worktree) restoreChange(ctx context.Context, root *os.Root, base *baseline, loan *setupLoan) error {
-	if err := loan.unhide(root, base); err != nil {
+func (w *Worktree) restoreAgentChange(ctx context.Context, root *os.Root, base *baseline, loan *preSetupState) error {
+	if err := loan.removeHidingIgnoreFiles(root, base); err != nil {
 		return err
 	}
-	altered := loan.altered(ctx, root)
+	altered := loan.alteredBySetup(ctx, root)
 	if len(altered) == 0 {
 		return nil
 	}
-	versions, err := w.versions(ctx, loan.Evidence.Tree)
+	versions, err := w.changedVersions(ctx, loan.Evidence.Tree)
 	if err != nil {
 		return err
 	}
@@ -34,10 +34,10 @@ func (w *Worktree) restoreChange(ctx context.Context, root *os.Root, base *basel
 		}
 		switch {
 		case v.present():
-			entries = append(entries, v.at(name))
+			entries = append(entries, v.entry(name))
 		case differs:
 			if err := root.Remove(name); err != nil {
-				return fileio.Unreadable(name, err)
+				return fileio.ReadError(name, err)
 			}
 		}
 	}
@@ -45,7 +45,7 @@ func (w *Worktree) restoreChange(ctx context.Context, root *os.Root, base *basel
 }
 
 // unhide removes each .gitignore by which setup made a directory of the agent's change ignore itself.
-func (l *setupLoan) unhide(root *os.Root, base *baseline) error {
+func (l *preSetupState) removeHidingIgnoreFiles(root *os.Root, base *baseline) error {
 	dirs := map[string]bool{}
 	for name, was := range l.Change {
 		for dir := range fileio.Parents(name) {
@@ -54,31 +54,31 @@ func (l *setupLoan) unhide(root *os.Root, base *baseline) error {
 	}
 	for dir, isNew := range dirs {
 		rules := path.Join(dir, ".gitignore")
-		if _, err := fileio.LstatDirect(root, rules); err != nil || !isNew || !ignore.DirIgnoresItself(root, dir) {
+		if _, err := fileio.LstatNoSymlinks(root, rules); err != nil || !isNew || !ignore.DirIgnoresItself(root, dir) {
 			continue
 		}
 		if err := root.Remove(rules); err != nil {
-			return fileio.Unreadable(rules, err)
+			return fileio.ReadError(rules, err)
 		}
 	}
 	return nil
 }
 
 // altered lists the files of the agent's change that setup did not leave alone.
-func (l *setupLoan) altered(ctx context.Context, root *os.Root) (names []string) {
+func (l *preSetupState) alteredBySetup(ctx context.Context, root *os.Root) (names []string) {
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
 	for _, name := range slices.Sorted(maps.Keys(l.Change)) {
 		was := l.Change[name]
-		info, err := fileio.LstatDirect(root, name)
+		info, err := fileio.LstatNoSymlinks(root, name)
 		if err != nil || git.ModeOf(info) == "" {
 			if was != (fileState{}) {
 				names = append(names, name)
 			}
 			continue
 		}
-		f := datedFileAt(name, info)
-		if same, _ := was.matches(ctx, c, f); !same && !l.editedSince(f) {
+		f := newScannedFile(name, info)
+		if same, _ := was.matches(ctx, c, f); !same && !l.editedAfterSetup(f) {
 			names = append(names, name)
 		}
 	}
@@ -88,14 +88,14 @@ func (l *setupLoan) altered(ctx context.Context, root *os.Root) (names []string)
 // overwrite puts entries in place of whatever is in their way, symlinks
 // included. Nothing else may be writing to the worktree.
 func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline, entries []git.Entry) error {
-	written, remove, err := w.writeToScratch(ctx, base, entries)
+	written, remove, err := w.checkOutToTempDir(ctx, base, entries)
 	if err != nil {
 		return err
 	}
 	defer remove()
 	for _, e := range entries {
-		if err := makeRoom(root, e.Path); err != nil {
-			return fileio.Unreadable(e.Path, err)
+		if err := clearPath(root, e.Path); err != nil {
+			return fileio.ReadError(e.Path, err)
 		}
 		if err := os.Rename(filepath.Join(written.Name(), e.Path), filepath.Join(w.Path(), e.Path)); err != nil {
 			return err
@@ -105,7 +105,7 @@ func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline,
 }
 
 // makeRoom leaves only real directories above name, and nothing at it.
-func makeRoom(root *os.Root, name string) error {
+func clearPath(root *os.Root, name string) error {
 	for dir := range fileio.Parents(name) {
 		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
 			if err := root.Remove(dir); err != nil {

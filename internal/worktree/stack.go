@@ -20,7 +20,7 @@ const judgedSubject = "The judged change of "
 // Earlier returns the changes that StackOn put between origin and the base,
 // oldest first: those of the lanes that this one comes after, of theirs, and so on.
 func (w *Worktree) Earlier(ctx context.Context, origin string) ([]Judged, error) {
-	out, err := w.Repo.common().Text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
+	out, err := w.Repo.commonGit().Text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
 		"--format=%ce %P %T %s", w.Base, "^"+origin, "--")
 	var changes []Judged
 	for _, line := range git.Lines(out) {
@@ -42,17 +42,17 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 	if err != nil {
 		return "", err
 	}
-	change, err := w.private().Commit(ctx, tree, judgedSubject+w.Branch, w.Base)
+	change, err := w.hostGit().Commit(ctx, tree, judgedSubject+w.Branch, w.Base)
 	if err != nil {
 		return "", err
 	}
 	var pack bytes.Buffer
-	if err := w.private().Feed(strings.NewReader(change+"\n^"+w.Base+"\n")).Stream(ctx, &pack, "pack-objects", "--revs", "--stdout", "--quiet"); err != nil {
+	if err := w.hostGit().WithStdin(strings.NewReader(change+"\n^"+w.Base+"\n")).Stream(ctx, &pack, "pack-objects", "--revs", "--stdout", "--quiet"); err != nil {
 		return "", err
 	}
 	// A power cut could leave empty objects, over which the person's git fails.
-	g := w.Repo.common().With("core.fsync", "loose-object")
-	if err := g.Feed(&pack).Run(ctx, "unpack-objects", "-q"); err != nil {
+	g := w.Repo.commonGit().WithConfig("core.fsync", "loose-object")
+	if err := g.WithStdin(&pack).Run(ctx, "unpack-objects", "-q"); err != nil {
 		return "", err
 	}
 	switch ancestor, _ := g.Text(ctx, "merge-base", onto, change); ancestor { // with none, the merge says so

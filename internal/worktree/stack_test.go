@@ -10,9 +10,9 @@ import (
 func TestStackOn(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "a\n", "b": "b\n"})
 	change := func(id string, tree gittest.Files) (*Worktree, string) {
-		w := planLane(t, r, id)
+		w := describeLane(t, r, id)
 		check(t, w.Create(t.Context(), nil))
-		attempt(t, w, tree)
+		runLane(t, w, tree)
 		return w, evidence(t, w).Tree
 	}
 	stack := func(onto string, w *Worktree, tree string) string {
@@ -28,12 +28,12 @@ func TestStackOn(t *testing.T) {
 
 	rival, rivalTree := change("rival", gittest.Files{"a": "rival\n"})
 	_, err := rival.StackOn(t.Context(), both, rivalTree)
-	wantInput(t, err, "lane/rival conflicts in a")
+	wantInputError(t, err, "lane/rival conflicts in a")
 
 	// As after a kill between making the branch and recording that.
 	check(t, rival.Remove(t.Context()))
 	gittest.Git(t, r.Root, "branch", rival.Branch)
-	check(t, os.MkdirAll(rival.host(""), 0o700))
+	check(t, os.MkdirAll(rival.hostPath(""), 0o700))
 	rival.Base = both
 	check(t, rival.Remake(t.Context(), nil))
 	equal(t, "the new branch", gittest.Git(t, r.Root, "rev-parse", rival.Branch), both)

@@ -14,7 +14,7 @@ import (
 
 // stage holds copies of files for git to read. It has no symlink and no file
 // that steers git, so git converts by the attributes in the base's index.
-type stage struct {
+type stagingArea struct {
 	dir       string
 	converted []string    // beneath dir/files, under their own paths
 	verbatim  []git.Entry // in dir, each under its position here
@@ -24,34 +24,34 @@ type stage struct {
 // without the deleted ones. It leaves out a path that git refuses to record.
 func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, touched []diskFile, deleted []string) (tree string, err error) {
 	if len(touched)+len(deleted) == 0 {
-		return w.private().Text(ctx, "rev-parse", "--verify", w.Base+"^{tree}")
+		return w.hostGit().Text(ctx, "rev-parse", "--verify", w.Base+"^{tree}")
 	}
-	tmp, remove, err := w.scratch()
+	tmp, remove, err := w.tempDir()
 	if err != nil {
 		return "", err
 	}
 	defer remove()
-	s := stage{dir: tmp}
-	if err := os.Mkdir(s.files(), 0o700); err != nil {
+	s := stagingArea{dir: tmp}
+	if err := os.Mkdir(s.filesDir(), 0o700); err != nil {
 		return "", err
 	}
 	deleted = slices.Clone(deleted)
 	for _, f := range touched {
-		if err := s.copy(ctx, root, f); fileio.Replaced(err) {
+		if err := s.add(ctx, root, f); fileio.IsReplaced(err) {
 			deleted = append(deleted, f.path)
 		} else if err != nil {
-			return "", fileio.Unreadable(f.path, err)
+			return "", fileio.ReadError(f.path, err)
 		}
 	}
 
-	g := w.private().In(s.files()).WithIndex(filepath.Join(tmp, "index"))
+	g := w.hostGit().WithWorkTree(s.filesDir()).WithIndex(filepath.Join(tmp, "index"))
 	if err := g.Run(ctx, "read-tree", w.Base); err != nil {
 		return "", err
 	}
 	if err := s.addConverted(ctx, g); err != nil {
 		return "", err
 	}
-	if err := s.hashVerbatim(ctx, w.private().In(tmp)); err != nil {
+	if err := s.hashVerbatim(ctx, w.hostGit().WithWorkTree(tmp)); err != nil {
 		return "", err
 	}
 	// A verbatim entry is removed first, so that if git refuses it the base's
@@ -69,21 +69,21 @@ func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, touched []dis
 	return g.Text(ctx, "write-tree")
 }
 
-func (s *stage) files() string { return filepath.Join(s.dir, "files") }
+func (s *stagingArea) filesDir() string { return filepath.Join(s.dir, "files") }
 
-func (s *stage) copy(ctx context.Context, root *os.Root, f diskFile) error {
+func (s *stagingArea) add(ctx context.Context, root *os.Root, f diskFile) error {
 	content, done, err := f.open(ctx, root)
 	if err != nil {
 		return err
 	}
 	defer done()
 
-	if f.mode == git.ModeLink || steersGit(f.path) {
+	if f.mode == git.ModeLink || isGitSettingsFile(f.path) {
 		name := filepath.Join(s.dir, strconv.Itoa(len(s.verbatim)))
 		s.verbatim = append(s.verbatim, git.Entry{Path: f.path, Mode: f.mode})
 		return fileio.CreateFrom(name, 0o600, content)
 	}
-	name, perm := filepath.Join(s.files(), f.path), os.FileMode(0o600)
+	name, perm := filepath.Join(s.filesDir(), f.path), os.FileMode(0o600)
 	if f.mode == git.ModeExec {
 		perm = 0o700
 	}
@@ -94,14 +94,14 @@ func (s *stage) copy(ctx context.Context, root *os.Root, f diskFile) error {
 	return fileio.CreateFrom(name, perm, content)
 }
 
-func (s *stage) addConverted(ctx context.Context, g git.Client) error {
+func (s *stagingArea) addConverted(ctx context.Context, g git.Client) error {
 	if len(s.converted) == 0 {
 		return nil
 	}
-	return g.FeedList(s.converted).Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
+	return g.WithStdinRecords(s.converted).Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
 }
 
-func (s *stage) hashVerbatim(ctx context.Context, g git.Client) error {
+func (s *stagingArea) hashVerbatim(ctx context.Context, g git.Client) error {
 	if len(s.verbatim) == 0 {
 		return nil
 	}
@@ -109,7 +109,7 @@ func (s *stage) hashVerbatim(ctx context.Context, g git.Client) error {
 	for i := range s.verbatim {
 		names.WriteString(strconv.Itoa(i) + "\n")
 	}
-	oids, err := g.Feed(strings.NewReader(names.String())).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin-paths")
+	oids, err := g.WithStdin(strings.NewReader(names.String())).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin-paths")
 	for i, oid := range git.Lines(oids) {
 		s.verbatim[i].OID = oid
 	}
@@ -118,12 +118,12 @@ func (s *stage) hashVerbatim(ctx context.Context, g git.Client) error {
 
 // treeWith returns the tree of from, a commit or a tree, with the entries put in or taken out.
 func (w *Worktree) treeWith(ctx context.Context, from string, entries []git.Entry) (string, error) {
-	tmp, remove, err := w.scratch()
+	tmp, remove, err := w.tempDir()
 	if err != nil {
 		return "", err
 	}
 	defer remove()
-	g := w.private().In(tmp).WithIndex(filepath.Join(tmp, "index"))
+	g := w.hostGit().WithWorkTree(tmp).WithIndex(filepath.Join(tmp, "index"))
 	if err := g.Run(ctx, "read-tree", from); err != nil {
 		return "", err
 	}

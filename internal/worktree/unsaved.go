@@ -17,8 +17,8 @@ import (
 // Unsaved returns a sentence for each kind of thing that Remove would lose.
 func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
 	var lost []string
-	if aside, _ := os.ReadDir(w.aside()); len(aside) > 0 {
-		lost = append(lost, "what was moved aside is in "+w.aside())
+	if aside, _ := os.ReadDir(w.quarantineDir()); len(aside) > 0 {
+		lost = append(lost, "what was moved aside is in "+w.quarantineDir())
 	}
 	if !fileio.Exists(w.Repo.CommonDir) {
 		if w.hasFiles() {
@@ -27,21 +27,21 @@ func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
 		return lost, nil
 	}
 
-	tips, err := w.tips(ctx)
+	tips, err := w.laneTips(ctx)
 	if err != nil {
 		return nil, err
 	}
-	commits, err := w.unmerged(ctx, tips)
+	commits, err := w.unmergedCommits(ctx, tips)
 	if err != nil {
 		return nil, err
 	}
-	if len(commits) > 0 && !w.squashed(ctx, tips) {
+	if len(commits) > 0 && !w.isSquashMerged(ctx, tips) {
 		lost = append(lost, "no other branch or tag holds "+quote.List(commits))
 	}
 	if !w.hasFiles() {
 		return lost, nil
 	}
-	switch names, err := w.uncommitted(ctx, tips); {
+	switch names, err := w.uncommittedFiles(ctx, tips); {
 	case errors.Is(err, ErrTooLarge):
 		lost = append(lost, fmt.Sprintf("%s has uncommitted changes (%v)", w.Path(), err))
 	case err != nil:
@@ -53,35 +53,35 @@ func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
 }
 
 func (w *Worktree) hasFiles() bool {
-	return fileio.Exists(w.Path()) && fileio.Exists(w.host(baselineRecord))
+	return fileio.Exists(w.Path()) && fileio.Exists(w.hostPath(baselineRecord))
 }
 
 // tips returns the commits that the lane's branch and the worktree's HEAD are at.
-func (w *Worktree) tips(ctx context.Context) ([]string, error) {
-	branch, err := w.Repo.common().Lookup(ctx, w.ref())
+func (w *Worktree) laneTips(ctx context.Context) ([]string, error) {
+	branch, err := w.Repo.commonGit().Lookup(ctx, w.branchRef())
 	var head string
-	if admin := w.admin(); admin != "" && err == nil {
+	if admin := w.adminDir(); admin != "" && err == nil {
 		head, err = git.Client{GitDir: admin}.Lookup(ctx, "HEAD")
 	}
 	return slices.Compact(strings.Fields(branch + " " + head)), err
 }
 
 // unmerged describes the commits that only the tips hold.
-func (w *Worktree) unmerged(ctx context.Context, tips []string) ([]string, error) {
+func (w *Worktree) unmergedCommits(ctx context.Context, tips []string) ([]string, error) {
 	if len(tips) == 0 {
 		return nil, nil
 	}
 	// Laneward's own refs hold nothing for good.
-	others := []string{"--not", "--exclude=" + w.ref(), "--exclude=refs/laneward/*", "--glob=refs/*"}
+	others := []string{"--not", "--exclude=" + w.branchRef(), "--exclude=refs/laneward/*", "--glob=refs/*"}
 	args := slices.Concat([]string{"rev-list", "--oneline", "--no-color"}, tips, others)
 	if w.Stacked {
 		args = append(args, w.Base)
 	}
 	// The person's own HEAD may be detached, and its checkout may be gone.
-	if head, _ := w.Repo.checkout().Lookup(ctx, "HEAD"); head != "" && w.Repo.Root != fileio.RealPath(w.Path()) {
+	if head, _ := w.Repo.checkoutGit().Lookup(ctx, "HEAD"); head != "" && w.Repo.Root != fileio.RealPath(w.Path()) {
 		args = append(args, head)
 	}
-	out, err := w.Repo.common().Text(ctx, append(args, "--")...)
+	out, err := w.Repo.commonGit().Text(ctx, append(args, "--")...)
 	var commits []string
 	for _, line := range git.Lines(out) {
 		id, subject, _ := strings.Cut(line, " ")
@@ -92,8 +92,8 @@ func (w *Worktree) unmerged(ctx context.Context, tips []string) ([]string, error
 
 // squashed reports whether the person's branches have all that the tips change,
 // as they do after a squash merge or a cherry-pick.
-func (w *Worktree) squashed(ctx context.Context, tips []string) bool {
-	own, err := w.Repo.ownTips(ctx)
+func (w *Worktree) isSquashMerged(ctx context.Context, tips []string) bool {
+	own, err := w.Repo.personTips(ctx)
 	if err != nil {
 		return false
 	}
@@ -107,7 +107,7 @@ func (w *Worktree) squashed(ctx context.Context, tips []string) bool {
 			return false
 		}
 		for _, d := range deltas {
-			if !w.anyHolds(ctx, d, committed[d.path]) {
+			if !w.anyContains(ctx, d, committed[d.path]) {
 				return false
 			}
 		}
@@ -116,7 +116,7 @@ func (w *Worktree) squashed(ctx context.Context, tips []string) bool {
 }
 
 // uncommitted names the changes that no tip has, and the person has not taken.
-func (w *Worktree) uncommitted(ctx context.Context, tips []string) ([]string, error) {
+func (w *Worktree) uncommittedFiles(ctx context.Context, tips []string) ([]string, error) {
 	ev, err := w.Evidence(ctx)
 	if err != nil {
 		return nil, err
@@ -131,7 +131,7 @@ func (w *Worktree) uncommitted(ctx context.Context, tips []string) ([]string, er
 	}
 	saved := make(map[string]bool)
 	for _, tip := range tips {
-		committed, err := w.versions(ctx, tip)
+		committed, err := w.changedVersions(ctx, tip)
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +142,7 @@ func (w *Worktree) uncommitted(ctx context.Context, tips []string) ([]string, er
 		}
 	}
 	deltas = slices.DeleteFunc(deltas, func(d delta) bool { return saved[d.path] })
-	if err := w.markTaken(ctx, deltas, saved); err != nil {
+	if err := w.markTakenByPerson(ctx, deltas, saved); err != nil {
 		return nil, err
 	}
 	for _, c := range ev.Changes {
@@ -157,11 +157,11 @@ func (w *Worktree) uncommitted(ctx context.Context, tips []string) ([]string, er
 // markTaken sets saved for the deltas that the person has taken into the checkout
 // or onto a branch. It asks less than Applied does: once they have applied the
 // change and committed some of it, what they left out was their choice.
-func (w *Worktree) markTaken(ctx context.Context, deltas []delta, saved map[string]bool) error {
+func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved map[string]bool) error {
 	if len(deltas) == 0 {
 		return nil
 	}
-	own, err := w.Repo.ownTips(ctx)
+	own, err := w.Repo.personTips(ctx)
 	if err != nil {
 		return err
 	}
@@ -171,7 +171,7 @@ func (w *Worktree) markTaken(ctx context.Context, deltas []delta, saved map[stri
 		if err != nil {
 			return err
 		}
-		if apply.isPartOf(committed) {
+		if apply.isPartlyCommitted(committed) {
 			for _, d := range deltas {
 				saved[d.path] = saved[d.path] || apply.deltas[d]
 			}
@@ -188,16 +188,16 @@ func (w *Worktree) markTaken(ctx context.Context, deltas []delta, saved map[stri
 	}
 	for _, d := range deltas {
 		if now, known := current[d.path]; known && !saved[d.path] {
-			saved[d.path] = w.anyHolds(ctx, d, []version{now}) || w.editedSinceApply(ctx, d, now, applies)
+			saved[d.path] = w.anyContains(ctx, d, []version{now}) || w.editedSinceApply(ctx, d, now, applies)
 		}
-		saved[d.path] = saved[d.path] || w.anyHolds(ctx, d, committed[d.path])
+		saved[d.path] = saved[d.path] || w.anyContains(ctx, d, committed[d.path])
 	}
 	return nil
 }
 
 // isPartOf reports whether commits have changed a file that the apply changed,
 // or have one of its new files under another name.
-func (a pastApply) isPartOf(committed map[string][]version) bool {
+func (a pastApply) isPartlyCommitted(committed map[string][]version) bool {
 	contents := make(map[version]bool)
 	for _, versions := range committed {
 		for _, v := range versions {
@@ -215,7 +215,7 @@ func (a pastApply) isPartOf(committed map[string][]version) bool {
 // onlyStaged names the files that the person has staged in the worktree, in a
 // version that is not among the deltas.
 func (w *Worktree) onlyStaged(ctx context.Context, deltas []delta) (names []string, err error) {
-	g := git.Client{GitDir: w.admin()}
+	g := git.Client{GitDir: w.adminDir()}
 	if g.GitDir == "" {
 		return nil, nil
 	}

@@ -22,7 +22,7 @@ import (
 // moves with one rename, so a kill leaves it whole in one place or the other.
 const withheldRecord = "withheld"
 
-func (w *Worktree) withheldDir() string { return w.host(withheldRecord) }
+func (w *Worktree) withheldDir() string { return w.hostPath(withheldRecord) }
 
 // isWithheld reports whether a file is missing from the worktree on purpose.
 func (w *Worktree) isWithheld(name string) bool {
@@ -33,20 +33,20 @@ func (w *Worktree) isWithheld(name string) bool {
 // the worktree, and returns what they should be told. After an error the
 // worktree must stay closed to their git.
 func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseline) (notes []Hazard, err error) {
-	found, err := w.exposure(ctx, root, base)
+	found, err := w.findCommitRisks(ctx, root, base)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.withhold(slices.Concat(found.unwanted, found.clashing)); err != nil {
+	if err := w.withhold(slices.Concat(found.unwanted, found.overwriting)); err != nil {
 		return nil, err
 	}
-	if len(found.clashing) > 0 {
-		slices.Sort(found.clashing)
+	if len(found.overwriting) > 0 {
+		slices.Sort(found.overwriting)
 		why := "would overwrite what your checkout has there and ignores, so a commit in the worktree leaves it out"
-		notes = append(notes, Hazard{Path: quote.List(found.clashing), Why: why, MovedTo: w.withheldDir()})
+		notes = append(notes, Hazard{Path: quote.List(found.overwriting), Why: why, MovedTo: w.withheldDir()})
 	}
 	// A locked index must not strand the lane, and no placeholder depends on this.
-	if err := w.markSkipped(ctx, found.rewritten); err != nil && len(found.rewritten) > 0 {
+	if err := w.markSkipWorktree(ctx, found.rewritten); err != nil && len(found.rewritten) > 0 {
 		why := fmt.Sprintf("was changed by setup and not judged, and a commit in the worktree would take it (%v); use laneward apply", err)
 		notes = append(notes, Hazard{Path: quote.List(found.rewritten), Why: why})
 	}
@@ -55,12 +55,12 @@ func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseli
 
 // withholdPlaceholders is guardCommits for a fresh checkout, which has nothing else to guard.
 func (w *Worktree) withholdPlaceholders(ctx context.Context, base *baseline) error {
-	root, err := w.open()
+	root, err := w.openRoot()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	e := w.newExposer(ctx, root, base)
+	e := w.newRiskFinder(ctx, root, base)
 	defer e.close()
 	e.findPlaceholders(ctx)
 	return w.withhold(e.unwanted)
@@ -91,9 +91,9 @@ func (w *Worktree) withhold(names []string) error {
 
 // putBackWithheld returns the withheld files to a worktree that is closed to
 // the person's git. Where the person has put something in a file's place, theirs stays.
-func (w *Worktree) putBackWithheld(ctx context.Context, root *os.Root) error {
+func (w *Worktree) restoreWithheld(ctx context.Context, root *os.Root) error {
 	withheld, err := os.OpenRoot(w.withheldDir())
-	if fileio.Missing(err) {
+	if fileio.IsMissing(err) {
 		return nil
 	}
 	if err != nil {
@@ -104,44 +104,44 @@ func (w *Worktree) putBackWithheld(ctx context.Context, root *os.Root) error {
 	if err != nil {
 		return err
 	}
-	var displaced []datedFile
+	var displaced []scannedFile
 	for _, f := range files {
-		if !isVacant(root, f.path) {
+		if !isFreePath(root, f.path) {
 			displaced = append(displaced, f)
 			continue
 		}
 		if err := root.MkdirAll(path.Dir(f.path), 0o777); err != nil {
-			return fileio.Unreadable(f.path, err)
+			return fileio.ReadError(f.path, err)
 		}
 		if err := os.Rename(filepath.Join(w.withheldDir(), f.path), filepath.Join(w.Path(), f.path)); err != nil {
 			return err
 		}
 	}
-	if err := w.setDisplacedAside(ctx, withheld, displaced); err != nil {
+	if err := w.quarantineDisplaced(ctx, withheld, displaced); err != nil {
 		return err
 	}
 	return dirtree.RemoveAll(w.withheldDir())
 }
 
 // setDisplacedAside saves the withheld files that have lost their place, if they hold the agent's work.
-func (w *Worktree) setDisplacedAside(ctx context.Context, withheld *os.Root, files []datedFile) error {
+func (w *Worktree) quarantineDisplaced(ctx context.Context, withheld *os.Root, files []scannedFile) error {
 	if len(files) == 0 {
 		return nil
 	}
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil {
 		return err
 	}
 	s := &scanner{base: base}
-	s.setup = w.setupMade()
+	s.setup = w.loadSetupFiles()
 	c := &fileio.Cursor{Root: withheld}
 	defer c.Close()
-	aside := &sweeper{w: w}
+	aside := &quarantiner{w: w}
 	for _, f := range files {
-		if same, _ := s.untouched(ctx, c, f); same {
+		if same, _ := s.isUnchanged(ctx, c, f); same {
 			continue
 		}
-		if _, err := aside.moveAside(w.withheldDir(), f.path); err != nil {
+		if _, err := aside.moveToSlot(w.withheldDir(), f.path); err != nil {
 			return err
 		}
 	}
@@ -154,7 +154,7 @@ func (s *scanner) addWithheld(ctx context.Context) error {
 		return nil
 	}
 	withheld, err := os.OpenRoot(s.withheldDir)
-	if fileio.Missing(err) {
+	if fileio.IsMissing(err) {
 		return nil
 	}
 	if err != nil {
@@ -166,14 +166,14 @@ func (s *scanner) addWithheld(ctx context.Context) error {
 		return err
 	}
 	// A Reclaim beside this scan may have moved a file that the walk has seen.
-	seen := make(map[string]bool, len(s.touched))
-	for _, f := range s.touched {
+	seen := make(map[string]bool, len(s.changed))
+	for _, f := range s.changed {
 		seen[f.path] = true
 	}
 	c := &fileio.Cursor{Root: withheld}
 	defer c.Close()
 	for _, f := range files {
-		if seen[f.path] || s.setup.hasIgnored(f) || !isVacant(s.root, f.path) {
+		if seen[f.path] || s.setup.hasIgnored(f) || !isFreePath(s.root, f.path) {
 			continue
 		}
 		f.withheldIn = s.withheldDir
@@ -184,7 +184,7 @@ func (s *scanner) addWithheld(ctx context.Context) error {
 	return nil
 }
 
-func (s *scanner) visitWithheld(ctx context.Context, c *fileio.Cursor, f datedFile) error {
+func (s *scanner) visitWithheld(ctx context.Context, c *fileio.Cursor, f scannedFile) error {
 	ignored, err := s.ignores(ctx, f)
 	if err != nil {
 		return err
@@ -195,13 +195,13 @@ func (s *scanner) visitWithheld(ctx context.Context, c *fileio.Cursor, f datedFi
 		}
 		return nil
 	}
-	switch same, err := s.untouched(ctx, c, f); {
-	case same, fileio.Replaced(err):
+	switch same, err := s.isUnchanged(ctx, c, f); {
+	case same, fileio.IsReplaced(err):
 		return nil
 	case err != nil:
-		return fileio.Unreadable(f.path, err)
+		return fileio.ReadError(f.path, err)
 	}
-	return s.touch(f)
+	return s.addChanged(f)
 }
 
 // openWithheld is open for a file that is withheld.
@@ -216,15 +216,15 @@ func (f diskFile) openWithheld(ctx context.Context) (content io.Reader, done fun
 }
 
 // filesBeneath lists all but the directories. What vanishes meanwhile counts as absent.
-func filesBeneath(root *os.Root, dir string) (files []datedFile, err error) {
+func filesBeneath(root *os.Root, dir string) (files []scannedFile, err error) {
 	entries, err := fileio.ReadDir(root, dir)
-	if err != nil && !fileio.Replaced(err) {
-		return nil, fileio.Unreadable(dir, err)
+	if err != nil && !fileio.IsReplaced(err) {
+		return nil, fileio.ReadError(dir, err)
 	}
 	for _, info := range entries {
 		name := path.Join(dir, info.Name())
 		if !info.IsDir() {
-			files = append(files, datedFileAt(name, info))
+			files = append(files, newScannedFile(name, info))
 			continue
 		}
 		inside, err := filesBeneath(root, name)
@@ -237,7 +237,7 @@ func filesBeneath(root *os.Root, dir string) (files []datedFile, err error) {
 }
 
 // isVacant reports whether nothing is at name, and nothing but directories above it.
-func isVacant(root *os.Root, name string) bool {
+func isFreePath(root *os.Root, name string) bool {
 	_, err := root.Lstat(name)
-	return fileio.Missing(err) && onlyDirectoriesAbove(root, name)
+	return fileio.IsMissing(err) && onlyDirectoriesAbove(root, name)
 }

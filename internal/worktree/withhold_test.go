@@ -54,7 +54,7 @@ func TestNoPlaceholderReachesACommit(t *testing.T) {
 			equal(t, "status before any lane has run", gittest.Git(t, w.Path(), "status", "--short"), "")
 			change := gittest.Files{"work": "1\n"}
 			maps.Copy(change, tc.lane)
-			equal(t, "hazards", attempt(t, w, change), nil)
+			equal(t, "hazards", runLane(t, w, change), nil)
 			tree := sameEvidenceInAndOut(t, w).Tree
 
 			var patch strings.Builder
@@ -81,21 +81,21 @@ func TestNoPlaceholderReachesACommit(t *testing.T) {
 
 func TestAMovedPlaceholderIsNotApplied(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"app/a": "1"}), gittest.Files{"app/.env": "K=mask\n"})
-	attempt(t, w, gittest.Files{"app": gittest.Gone, "web/a": "1", "web/.env": "K=mask\n"})
+	runLane(t, w, gittest.Files{"app": gittest.Gone, "web/a": "1", "web/.env": "K=mask\n"})
 	ev := wantChanges(t, w, "deleted app/a", "added web/.env", "added web/a")
 	equal(t, "placeholders", ev.Placeholders, []string{"web/.env"})
-	wantInput(t, w.Apply(t.Context(), ev.Tree, w.Repo), "web/.env", "placeholders")
+	wantInputError(t, w.Apply(t.Context(), ev.Tree, w.Repo), "web/.env", "placeholders")
 }
 
 func TestAPlaceholderIsWithheldOnlyWhileItShows(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{".gitignore": ".env\n"}), gittest.Files{".env": "K=mask\n"})
 	equal(t, "ignored", gittest.Read(t, w.Path())[".env"], "K=mask\n")
 
-	gittest.Write(t, w.admin(), gittest.Files{"index.lock": ""})
-	equal(t, "hazards", attempt(t, w, gittest.Files{".gitignore": "", ".env": "K=edit\n"}), nil)
+	gittest.Write(t, w.adminDir(), gittest.Files{"index.lock": ""})
+	equal(t, "hazards", runLane(t, w, gittest.Files{".gitignore": "", ".env": "K=edit\n"}), nil)
 	equal(t, "not ignored", gittest.Read(t, w.Path()), gittest.Files{".gitignore": ""})
 
-	attempt(t, w, gittest.Files{".gitignore": ".env\n"})
+	runLane(t, w, gittest.Files{".gitignore": ".env\n"})
 	equal(t, "ignored again", gittest.Read(t, w.Path())[".env"], "K=edit\n")
 }
 
@@ -110,7 +110,7 @@ func TestGitWorksAroundPlaceholders(t *testing.T) {
 			r := newRepo(t, tc.base)
 			gittest.Write(t, r.Root, gittest.Files{".env": "K=real\n"})
 			w := newLane(t, r, gittest.Files{".env": "K=mask\n"})
-			attempt(t, w, tc.lane)
+			runLane(t, w, tc.lane)
 			gittest.Write(t, r.Root, gittest.Files{"later": "1\n"})
 			gittest.Git(t, r.Root, "add", "later")
 			gittest.Git(t, r.Root, "commit", "-m", "Later")
@@ -130,7 +130,7 @@ func TestGitWorksAroundPlaceholders(t *testing.T) {
 
 func TestWithholdingThatIsKilled(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), gittest.Files{".env": "K=mask\n", "app/.env": "L=mask\n"})
-	attempt(t, w, gittest.Files{".env": "K=edit\n", "app/.env": "L=edit\n"})
+	runLane(t, w, gittest.Files{".env": "K=edit\n", "app/.env": "L=edit\n"})
 	before := wantChanges(t, w, "added .env", "added app/.env")
 
 	// A Lend or a Reclaim dies between the two files.
@@ -142,34 +142,34 @@ func TestWithholdingThatIsKilled(t *testing.T) {
 	equal(t, "worktree", gittest.Read(t, w.Path()), gittest.Files{"a": "1"})
 
 	gittest.Git(t, w.Path(), "clean", "-fdx")
-	setUp(t, w, gittest.Files{".env": "K=setup\n"})
+	runSetup(t, w, gittest.Files{".env": "K=setup\n"})
 	equal(t, "evidence after a clean and a setup", *evidence(t, w), *before)
 	contains(t, unsaved(t, w), ".env, app/.env")
-	wantInput(t, w.Apply(t.Context(), before.Tree, w.Repo), ".env, app/.env", "placeholders")
+	wantInputError(t, w.Apply(t.Context(), before.Tree, w.Repo), ".env, app/.env", "placeholders")
 }
 
 func TestThePersonTakesThePlaceOfAWithheldFile(t *testing.T) {
 	outside := gittest.TempDir(t)
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), gittest.Files{".env": "K=mask\n", "app/.env": "L=mask\n"})
-	attempt(t, w, gittest.Files{".env": "K=edit\n"})
+	runLane(t, w, gittest.Files{".env": "K=edit\n"})
 	gittest.Write(t, w.Path(), gittest.Files{".env": "K=person\n", "app": "-> " + outside})
 	gittest.Git(t, w.Path(), "add", "-A")
 
-	attempt(t, w, nil)
+	runLane(t, w, nil)
 	equal(t, "worktree", gittest.Read(t, w.Path()), gittest.Files{"a": "1", ".env": "K=person\n", "app": "-> " + outside})
-	equal(t, "aside", gittest.Read(t, w.aside()), gittest.Files{"1/.env": "K=edit\n"})
+	equal(t, "aside", gittest.Read(t, w.quarantineDir()), gittest.Files{"1/.env": "K=edit\n"})
 	equal(t, "outside", gittest.Read(t, outside), gittest.Files{})
 }
 
 // Git would otherwise miss an edit that kept a file's size, in the second of its checkout.
 func TestMarkingTheIndexKeepsItsTime(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"sum": "1"}), nil)
-	attempt(t, w, nil)
+	runLane(t, w, nil)
 	written := time.Now().Add(-time.Hour)
-	check(t, os.Chtimes(w.admin()+"/index", time.Time{}, written))
-	setUp(t, w, gittest.Files{"sum": "2"})
+	check(t, os.Chtimes(w.adminDir()+"/index", time.Time{}, written))
+	runSetup(t, w, gittest.Files{"sum": "2"})
 	equal(t, "index", gittest.Git(t, w.Path(), "ls-files", "-t"), "S sum")
-	info, err := os.Stat(w.admin() + "/index")
+	info, err := os.Stat(w.adminDir() + "/index")
 	check(t, err)
 	equal(t, "time", info.ModTime().Unix(), written.Unix())
 }
@@ -179,8 +179,8 @@ func TestAMergeOverwritesNoIgnoredFile(t *testing.T) {
 	theirs := gittest.Files{"a.local": "real", "data/db": "real", "cache/x": "real", "store": "real", "deps/x": "real"}
 	gittest.Write(t, r.Root, theirs)
 	w := newLane(t, r, nil)
-	setUp(t, w, gittest.Files{"deps/x": "setup", "deps/y": "setup"})
-	hazards := attempt(t, w, gittest.Files{".gitignore": "", "a.local": "lane", "b.local": "lane", "data": "-> /tmp", "cache/x": "lane", "store/x": "lane"})
+	runSetup(t, w, gittest.Files{"deps/x": "setup", "deps/y": "setup"})
+	hazards := runLane(t, w, gittest.Files{".gitignore": "", "a.local": "lane", "b.local": "lane", "data": "-> /tmp", "cache/x": "lane", "store/x": "lane"})
 	equal(t, "hazards", len(hazards), 1)
 	equal(t, "paths", hazards[0].Path, "a.local, cache/x, data, store/x")
 	equal(t, "it fails the lane", hazards[0].Fails, false)

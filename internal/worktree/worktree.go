@@ -79,15 +79,15 @@ func (w *Worktree) Path() string { return filepath.Join(w.Dir, "work") }
 // GitDir is the generated git directory.
 func (w *Worktree) GitDir() string { return filepath.Join(w.Dir, "git") }
 
-func (w *Worktree) objects() string         { return filepath.Join(w.Dir, "objects") }
-func (w *Worktree) aside() string           { return filepath.Join(w.Dir, "aside") }
-func (w *Worktree) host(name string) string { return filepath.Join(w.Dir, "host", name) }
-func (w *Worktree) ref() string             { return "refs/heads/" + w.Branch }
+func (w *Worktree) objectsDir() string          { return filepath.Join(w.Dir, "objects") }
+func (w *Worktree) quarantineDir() string       { return filepath.Join(w.Dir, "aside") }
+func (w *Worktree) hostPath(name string) string { return filepath.Join(w.Dir, "host", name) }
+func (w *Worktree) branchRef() string           { return "refs/heads/" + w.Branch }
 
 // owned lists the directories that Create makes. The host's records come last,
 // so that a removal that was cut short can be repeated.
-func (w *Worktree) owned() []string {
-	return []string{w.Path(), w.GitDir(), w.objects(), w.aside(), w.host("")}
+func (w *Worktree) ownedDirs() []string {
+	return []string{w.Path(), w.GitDir(), w.objectsDir(), w.quarantineDir(), w.hostPath("")}
 }
 
 // Create makes the branch, the worktree and the generated git directory, with
@@ -110,7 +110,7 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 	if !git.IsOID(w.Base) || !filepath.IsAbs(w.Dir) {
 		return fmt.Errorf("a worktree needs a commit id and an absolute directory, not %q and %q", w.Base, w.Dir)
 	}
-	for _, dir := range w.owned() {
+	for _, dir := range w.ownedDirs() {
 		if fileio.Exists(dir) {
 			return fault.Input("%s already exists", dir).Hint("remove the lane that it belongs to, or choose another id")
 		}
@@ -118,7 +118,7 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 	if err := os.MkdirAll(w.Dir, 0o755); err != nil {
 		return err
 	}
-	if err := os.Mkdir(w.host(""), 0o700); err != nil {
+	if err := os.Mkdir(w.hostPath(""), 0o700); err != nil {
 		return err
 	}
 	defer func() {
@@ -127,15 +127,15 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 		}
 	}()
 
-	config, err := w.Repo.checkout().Config(ctx)
+	config, err := w.Repo.checkoutGit().Config(ctx)
 	if err != nil {
 		return err
 	}
-	if err := w.writePrivate(config); err != nil {
+	if err := w.writeHostGitDir(config); err != nil {
 		return err
 	}
 	if excludes == nil {
-		rules, err := ignore.Personal(ctx, w.Repo.checkout(), w.Repo.CommonDir, config)
+		rules, err := ignore.Personal(ctx, w.Repo.checkoutGit(), w.Repo.CommonDir, config)
 		if err != nil {
 			return err
 		}
@@ -145,7 +145,7 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 	if err != nil {
 		return err
 	}
-	if err := w.writeSkeleton(w.GitDir(), sharedConfig(w.Base, config)+laneConfig); err != nil {
+	if err := w.writeGitDirSkeleton(w.GitDir(), sharedGitConfig(w.Base, config)+laneGitConfig); err != nil {
 		return err
 	}
 
@@ -174,7 +174,7 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 }
 
 // lock takes one of the repository's locks, which hold across processes.
-func (w *Worktree) lock(ctx context.Context, name string) (unlock func(), err error) {
+func (w *Worktree) lockRepo(ctx context.Context, name string) (unlock func(), err error) {
 	if err := os.MkdirAll(w.Cache, 0o700); err != nil {
 		return nil, err
 	}
@@ -182,14 +182,14 @@ func (w *Worktree) lock(ctx context.Context, name string) (unlock func(), err er
 }
 
 // scratch makes a directory that only the host can reach.
-func (w *Worktree) scratch() (dir string, remove func(), err error) {
-	dir, err = os.MkdirTemp(w.host(""), "tmp")
+func (w *Worktree) tempDir() (dir string, remove func(), err error) {
+	dir, err = os.MkdirTemp(w.hostPath(""), "tmp")
 	return dir, func() { _ = os.RemoveAll(dir) }, err
 }
 
-func (w *Worktree) open() (*os.Root, error) {
+func (w *Worktree) openRoot() (*os.Root, error) {
 	root, err := os.OpenRoot(w.Path())
-	if fileio.Missing(err) {
+	if fileio.IsMissing(err) {
 		return nil, fault.Input("the worktree %s is gone: %w", w.Path(), fs.ErrNotExist).Hint("remove the lane with laneward rm")
 	}
 	return root, err
@@ -197,21 +197,21 @@ func (w *Worktree) open() (*os.Root, error) {
 
 // openWithBaseline opens the worktree, and reads the record of how Create left it.
 func (w *Worktree) openWithBaseline() (*os.Root, *baseline, error) {
-	base, err := w.baseline()
+	base, err := w.loadBaseline()
 	if err != nil {
 		return nil, nil, err
 	}
-	root, err := w.open()
+	root, err := w.openRoot()
 	return root, base, err
 }
 
 // id is the lane's, as the person types it.
-func (w *Worktree) id() string { return strings.TrimPrefix(w.Branch, "lane/") }
+func (w *Worktree) laneID() string { return strings.TrimPrefix(w.Branch, "lane/") }
 
 // Remake replaces the worktree and its branch, whatever they hold, with new ones
 // at Base. Cut short at any point, it can be repeated.
 func (w *Worktree) Remake(ctx context.Context, masked map[string][]byte) error {
-	excludes := w.savedExcludes()
+	excludes := w.loadExcludes()
 	// The branch is the lane's, even if a Create died before it could say so.
 	if err := w.ClaimBranch(); err != nil {
 		return err
@@ -226,8 +226,8 @@ func (w *Worktree) Remake(ctx context.Context, masked map[string][]byte) error {
 type savedExcludes struct{ rules []byte }
 
 // savedExcludes returns nil if the worktree has no record of them.
-func (w *Worktree) savedExcludes() *savedExcludes {
-	base, err := w.baseline()
+func (w *Worktree) loadExcludes() *savedExcludes {
+	base, err := w.loadBaseline()
 	if err != nil || !base.LaneRules {
 		return nil
 	}

@@ -16,7 +16,7 @@ func TestLifeOfALane(t *testing.T) {
 			equal(t, "status in the lane", laneGit(t, w.Dir, "status", "--short", "--branch"), "## lane/one")
 			equal(t, "tree", wantChanges(t, w).Tree, gittest.Git(t, r.Root, "rev-parse", "HEAD^{tree}"))
 
-			equal(t, "hazards", attempt(t, w, gittest.Files{"a": "one\n", "src/b": gittest.Gone, "new/d": "-> ../a", "x.log": "x"}), nil)
+			equal(t, "hazards", runLane(t, w, gittest.Files{"a": "one\n", "src/b": gittest.Gone, "new/d": "-> ../a", "x.log": "x"}), nil)
 			ev := wantChanges(t, w, "modified a", "added new/d", "deleted src/b")
 			equal(t, "lines", []int{ev.Added, ev.Deleted}, []int{2, 2})
 

@@ -20,11 +20,11 @@ const SHA256Digits = 2 * sha256.Size
 // A Cursor reads many files of a tree, and keeps the last one's directory open.
 // Through os.Root, finding and opening a file costs ten times as much as hashing it.
 type Cursor struct {
-	Root   *os.Root
-	at     string
-	dir    *os.File
-	fd     int
-	buffer []byte
+	Root    *os.Root
+	dirName string
+	dir     *os.File
+	fd      int
+	buffer  []byte
 }
 
 // Close closes the directory that the cursor is in. It leaves Root open.
@@ -36,13 +36,13 @@ func (c *Cursor) Close() {
 
 // enter moves to name's directory, which os.Root confines, and returns the rest of name.
 func (c *Cursor) enter(name string) (string, error) {
-	if at := path.Dir(name); at != c.at {
+	if at := path.Dir(name); at != c.dirName {
 		dir, err := c.Root.OpenFile(at, os.O_RDONLY|unix.O_DIRECTORY, 0)
 		if err != nil {
 			return "", err
 		}
 		c.Close()
-		c.at, c.dir, c.fd = at, dir, int(dir.Fd())
+		c.dirName, c.dir, c.fd = at, dir, int(dir.Fd())
 	}
 	return path.Base(name), nil
 }

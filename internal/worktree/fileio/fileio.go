@@ -29,7 +29,7 @@ func Exists(name string) bool {
 }
 
 // Missing reports whether err means that nothing is at a path.
-func Missing(err error) bool {
+func IsMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
@@ -59,16 +59,16 @@ func Within(name, dir string) bool {
 
 // Replaced reports whether err means that an entry is no longer of the kind
 // that was listed.
-func Replaced(err error) bool {
+func IsReplaced(err error) bool {
 	// os.Root does not export its refusal of a link that leads out.
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Err.Error() == "path escapes from parent" {
 		return true
 	}
-	return Missing(err) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENXIO)
+	return IsMissing(err) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENXIO)
 }
 
 // Unreadable words an error about a path that a lane may have named.
-func Unreadable(name string, err error) error {
+func ReadError(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("read %s: %w", quote.Name(name), pathErr.Err)
 	}

@@ -17,14 +17,14 @@ import (
 )
 
 // Interruptible returns a reader that fails once ctx has ended.
-func Interruptible(ctx context.Context, r io.Reader) io.Reader { return interruptible{ctx, r} }
+func ContextReader(ctx context.Context, r io.Reader) io.Reader { return contextReader{ctx, r} }
 
-type interruptible struct {
+type contextReader struct {
 	ctx context.Context
 	r   io.Reader
 }
 
-func (i interruptible) Read(p []byte) (int, error) {
+func (i contextReader) Read(p []byte) (int, error) {
 	if err := context.Cause(i.ctx); err != nil {
 		return 0, err
 	}
@@ -83,12 +83,12 @@ func ListDir(root *os.Root, dir string) ([]fs.DirEntry, error) {
 
 // IsDir reports whether name is a directory, with no symlink on the way to it.
 func IsDir(root *os.Root, name string) bool {
-	info, err := LstatDirect(root, name)
+	info, err := LstatNoSymlinks(root, name)
 	return err == nil && info.IsDir()
 }
 
 // LstatDirect is Lstat for which nothing lies beyond a symlink.
-func LstatDirect(root *os.Root, name string) (fs.FileInfo, error) {
+func LstatNoSymlinks(root *os.Root, name string) (fs.FileInfo, error) {
 	for dir := range Parents(name) {
 		if info, err := root.Lstat(dir); err != nil {
 			return nil, err
@@ -101,13 +101,13 @@ func LstatDirect(root *os.Root, name string) (fs.FileInfo, error) {
 
 // Vacated reports whether only empty directories will be left at name,
 // once the paths in going are deleted.
-func Vacated(checkout *os.Root, name string, going map[string]bool) bool {
-	if _, err := checkout.Lstat(name); Missing(err) || going[name] {
+func EmptyAfterDeleting(checkout *os.Root, name string, going map[string]bool) bool {
+	if _, err := checkout.Lstat(name); IsMissing(err) || going[name] {
 		return true
 	}
 	entries, err := ReadDir(checkout, name)
 	for _, info := range entries {
-		if child := path.Join(name, info.Name()); !going[child] && (!info.IsDir() || !Vacated(checkout, child, going)) {
+		if child := path.Join(name, info.Name()); !going[child] && (!info.IsDir() || !EmptyAfterDeleting(checkout, child, going)) {
 			return false
 		}
 	}

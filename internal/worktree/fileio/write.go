@@ -90,7 +90,7 @@ func Flush(root *os.Root, names []string) error {
 		return dirtree.Flush(root.Name())
 	}
 	for _, name := range names {
-		if info, err := LstatDirect(root, name); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
+		if info, err := LstatNoSymlinks(root, name); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 			continue
 		}
 		f, err := root.Open(name)

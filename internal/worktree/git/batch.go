@@ -9,8 +9,8 @@ import (
 
 // A Batch is a git that keeps running, and answers one question after another.
 type Batch struct {
-	Questions io.WriteCloser
-	Answers   *bufio.Reader
+	Stdin  io.WriteCloser
+	Stdout *bufio.Reader
 
 	cmd *exec.Cmd
 }
@@ -29,12 +29,12 @@ func (g Client) Start(ctx context.Context, args ...string) (*Batch, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return &Batch{Questions: questions, Answers: bufio.NewReader(answers), cmd: cmd}, nil
+	return &Batch{Stdin: questions, Stdout: bufio.NewReader(answers), cmd: cmd}, nil
 }
 
 // Close waits for git to end. Any failure has shown as a missing answer.
 func (b *Batch) Close() {
-	b.Questions.Close()
-	_, _ = io.Copy(io.Discard, b.Answers)
+	b.Stdin.Close()
+	_, _ = io.Copy(io.Discard, b.Stdout)
 	_ = b.cmd.Wait()
 }

@@ -19,12 +19,12 @@ var hookEvents = []string{"reference-transaction", "post-index-change", "post-ch
 // Git 2.54 can only switch a hook off by its name. Later versions can also
 // switch off an event, which covers a hook that only a child of this git would
 // see, through a conditional include.
-func (g Client) hooksOff(ctx context.Context, verb string) ([]setting, error) {
+func (g Client) disableConfigHooks(ctx context.Context, verb string) ([]setting, error) {
 	readsPersonsConfig := !slices.Contains(g.Env, "GIT_CONFIG_GLOBAL="+os.DevNull)
 	if verb == "config" || verb == "version" || verb == "rev-parse" || !readsPersonsConfig {
 		return nil, nil
 	}
-	if has, err := hasConfiguredHooks(ctx); !has || err != nil {
+	if has, err := supportsConfigHooks(ctx); !has || err != nil {
 		return nil, err
 	}
 	g.stdin = nil // it is for the call itself
@@ -47,7 +47,7 @@ func (g Client) hooksOff(ctx context.Context, verb string) ([]setting, error) {
 }
 
 // gitsAsked remembers, for each git program, whether it runs hooks from the config.
-var gitsAsked = struct {
+var configHookSupport = struct {
 	sync.Mutex
 	hasHooks map[programID]bool
 }{hasHooks: map[programID]bool{}}
@@ -55,11 +55,11 @@ var gitsAsked = struct {
 // programID tells a program from the one that an upgrade puts in its place.
 type programID struct {
 	path          string
-	size, changed int64
+	size, modTime int64
 }
 
 // hasConfiguredHooks spares older gits a second process for every call.
-func hasConfiguredHooks(ctx context.Context) (bool, error) {
+func supportsConfigHooks(ctx context.Context) (bool, error) {
 	path := LookPath("git")
 	info, err := os.Stat(path)
 	if errors.Is(err, os.ErrNotExist) {
@@ -68,9 +68,9 @@ func hasConfiguredHooks(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	id := programID{path, info.Size(), info.ModTime().UnixNano()}
-	gitsAsked.Lock() // held while git answers, so that calls made together ask once
-	defer gitsAsked.Unlock()
-	if has, known := gitsAsked.hasHooks[id]; known {
+	configHookSupport.Lock() // held while git answers, so that calls made together ask once
+	defer configHookSupport.Unlock()
+	if has, known := configHookSupport.hasHooks[id]; known {
 		return has, nil
 	}
 	version, err := Client{Dir: "/"}.Text(ctx, "version")
@@ -80,6 +80,6 @@ func hasConfiguredHooks(ctx context.Context) (bool, error) {
 	var major, minor int
 	_, err = fmt.Sscanf(version, "git version %d.%d", &major, &minor)
 	old := err == nil && major == 2 && minor < 54
-	gitsAsked.hasHooks[id] = !old
+	configHookSupport.hasHooks[id] = !old
 	return !old, nil
 }

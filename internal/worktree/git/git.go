@@ -41,7 +41,7 @@ type Client struct {
 type setting struct{ key, value string }
 
 // In returns a client that takes workTree for the repository's files.
-func (g Client) In(workTree string) Client {
+func (g Client) WithWorkTree(workTree string) Client {
 	g.WorkTree = workTree
 	return g
 }
@@ -53,30 +53,30 @@ func (g Client) WithIndex(index string) Client {
 }
 
 // With returns a client with one more setting, which outranks every config file.
-func (g Client) With(key, value string) Client {
+func (g Client) WithConfig(key, value string) Client {
 	g.settings = slices.Concat(g.settings, []setting{{key, value}})
 	return g
 }
 
 // Feed returns a client that gives git that input.
-func (g Client) Feed(stdin io.Reader) Client {
+func (g Client) WithStdin(stdin io.Reader) Client {
 	g.stdin = stdin
 	return g
 }
 
 // FeedList gives git NUL-terminated records.
-func (g Client) FeedList(records []string) Client {
+func (g Client) WithStdinRecords(records []string) Client {
 	var b bytes.Buffer
 	for _, r := range records {
 		b.WriteString(r)
 		b.WriteByte(0)
 	}
-	return g.Feed(&b)
+	return g.WithStdin(&b)
 }
 
 // Command prepares a call for a caller that needs its pipes.
 func (g Client) Command(ctx context.Context, args ...string) *exec.Cmd {
-	noHooks, err := g.hooksOff(ctx, args[0])
+	noHooks, err := g.disableConfigHooks(ctx, args[0])
 	g.settings = slices.Concat(g.settings, noHooks)
 	var global []string
 	if g.GitDir != "" {
@@ -98,7 +98,7 @@ func (g Client) Command(ctx context.Context, args ...string) *exec.Cmd {
 
 // inherited are the prefixes of git's own variables that say where the
 // person's config is and how to reach a remote. The others are dropped.
-var inherited = []string{
+var inheritedEnv = []string{
 	"GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=", "GIT_CEILING_DIRECTORIES=",
 	"GIT_EXEC_PATH=", "GIT_ASKPASS=", "GIT_SSH", "GIT_SSL_",
 }
@@ -106,7 +106,7 @@ var inherited = []string{
 func (g Client) environ() []string {
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "GIT_") &&
-			!slices.ContainsFunc(inherited, func(p string) bool { return strings.HasPrefix(v, p) })
+			!slices.ContainsFunc(inheritedEnv, func(p string) bool { return strings.HasPrefix(v, p) })
 	})
 	env = append(env, "PATH="+strings.Join(searchPath(), ":"), "LC_ALL=C",
 		"GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0")

@@ -39,7 +39,7 @@ func (g Client) SetEntries(ctx context.Context, entries []Entry) error {
 	for i, e := range entries {
 		records[i] = fmt.Sprintf("%s %s\t%s", e.Mode, e.OID, e.Path)
 	}
-	return g.FeedList(records).Run(ctx, "update-index", "-z", "--index-info")
+	return g.WithStdinRecords(records).Run(ctx, "update-index", "-z", "--index-info")
 }
 
 // Blob returns a file's content as git stores it.
@@ -101,7 +101,7 @@ func ParseEntry(record string) Entry {
 
 // Nobody signs the commits that Laneward makes. With a fixed date, one change
 // always gives one commit, so lanes that share an ancestor merge cleanly.
-var Nobody = []string{
+var CommitIdentity = []string{
 	"GIT_AUTHOR_NAME=Laneward", "GIT_AUTHOR_EMAIL=laneward@localhost", "GIT_AUTHOR_DATE=2000-01-01T00:00:00Z",
 	"GIT_COMMITTER_NAME=Laneward", "GIT_COMMITTER_EMAIL=laneward@localhost", "GIT_COMMITTER_DATE=2000-01-01T00:00:00Z",
 }
@@ -112,7 +112,7 @@ func (g Client) Commit(ctx context.Context, tree, message string, parents ...str
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	g.Env = Nobody
+	g.Env = CommitIdentity
 	return g.Text(ctx, args...)
 }
 
@@ -127,5 +127,5 @@ func EmptyBlob(sumLen int) string {
 
 // WriteBlob stores content as it is, and returns its id.
 func (g Client) WriteBlob(ctx context.Context, content []byte) (string, error) {
-	return g.Feed(bytes.NewReader(content)).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
+	return g.WithStdin(bytes.NewReader(content)).Text(ctx, "hash-object", "-w", "--no-filters", "--stdin")
 }

@@ -25,10 +25,10 @@ import (
 // `git check-ignore` running, from the first question on, in a directory that
 // holds no other files.
 type Matcher struct {
-	git      git.Client
-	scratch  string
-	rules    map[string][]byte // .gitignore files, by path
-	excludes []byte            // patterns that those outrank
+	git        git.Client
+	tempParent string
+	rules      map[string][]byte // .gitignore files, by path
+	excludes   []byte            // patterns that those outrank
 
 	tmp   string // made in scratch at the first question
 	dir   string // in tmp; holds the rules
@@ -38,7 +38,7 @@ type Matcher struct {
 // New returns a matcher for .gitignore files, by path, and the patterns that those
 // outrank. g needs a git directory, and the matcher makes its own files in scratch.
 func New(g git.Client, scratch string, rules map[string][]byte, excludes []byte) *Matcher {
-	return &Matcher{git: g, scratch: scratch, rules: rules, excludes: excludes}
+	return &Matcher{git: g, tempParent: scratch, rules: rules, excludes: excludes}
 }
 
 // Add adds a .gitignore. It must come before any question about a path beneath its directory.
@@ -54,7 +54,7 @@ func (m *Matcher) Add(name string, rules []byte) error {
 }
 
 func (m *Matcher) start(ctx context.Context) error {
-	tmp, err := os.MkdirTemp(m.scratch, "tmp")
+	tmp, err := os.MkdirTemp(m.tempParent, "tmp")
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (m *Matcher) start(ctx context.Context) error {
 	if err := os.WriteFile(excludes, m.excludes, 0o600); err != nil {
 		return err
 	}
-	g := m.git.In(m.dir).With("core.excludesFile", excludes)
+	g := m.git.WithWorkTree(m.dir).WithConfig("core.excludesFile", excludes)
 	g.Env = append(slices.Clip(g.Env), "GIT_FLUSH=1")
 	m.batch, err = g.Start(ctx, "check-ignore", "--no-index", "--stdin", "-z", "--verbose", "--non-matching")
 	return err
@@ -105,10 +105,10 @@ func (m *Matcher) Ignores(ctx context.Context, name string, isDir bool) (bool, e
 	}
 
 	// Without ./ a leading colon would be pathspec magic.
-	_, err := io.WriteString(m.batch.Questions, "./"+name+"\x00")
+	_, err := io.WriteString(m.batch.Stdin, "./"+name+"\x00")
 	var answer [4]string // source, line, pattern, path
 	for i := 0; i < len(answer) && err == nil; i++ {
-		answer[i], err = m.batch.Answers.ReadString(0)
+		answer[i], err = m.batch.Stdout.ReadString(0)
 	}
 	if err != nil {
 		return false, fmt.Errorf("git check-ignore on %s: %w", quote.Name(name), cmp.Or(context.Cause(ctx), err))

@@ -62,14 +62,14 @@ func openRoot(t *testing.T, dir string) *os.Root {
 }
 
 func modeAt(root *os.Root, name string) string {
-	info, err := fileio.LstatDirect(root, name)
+	info, err := fileio.LstatNoSymlinks(root, name)
 	if err != nil {
 		return ""
 	}
 	return git.ModeOf(info)
 }
 
-func undoApply(t *testing.T, root string) journal.CutShort {
+func undoApply(t *testing.T, root string) journal.UndoResult {
 	t.Helper()
 	r := find(t, root)
 	outcome, err := r.UndoApply(t.Context())

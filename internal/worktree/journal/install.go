@@ -212,18 +212,18 @@ func (t *transaction) perform(i int, before Snapshot) error {
 	case actionMkdir:
 		return t.checkout.Mkdir(a.Path, 0o777)
 	case actionAdd:
-		return moveNew(location{t.staging, newName(i)}, target)
+		return renameNoReplace(location{t.staging, newName(i)}, target)
 	case actionRmdir:
-		if !fileio.Vacated(t.checkout, a.Path, nil) {
+		if !fileio.EmptyAfterDeleting(t.checkout, a.Path, nil) {
 			return errEditedMeanwhile
 		}
-		return moveOver(target, location{t.staging, oldName(i)})
+		return renameOver(target, location{t.staging, oldName(i)})
 	}
 	if before.changed(target) {
 		return errEditedMeanwhile
 	}
 	if a.Kind == actionDelete {
-		return moveOver(target, location{t.staging, oldName(i)})
+		return renameOver(target, location{t.staging, oldName(i)})
 	}
-	return moveOver(location{t.staging, newName(i)}, target)
+	return renameOver(location{t.staging, newName(i)}, target)
 }

@@ -66,7 +66,7 @@ func (t *transaction) close() {
 }
 
 // staged reports whether the staging directory holds that name.
-func (t *transaction) staged(name string) bool {
+func (t *transaction) isStaged(name string) bool {
 	_, err := t.staging.Lstat(name)
 	return err == nil
 }
@@ -120,7 +120,7 @@ func (t *transaction) flushCheckout() error {
 // discard removes the staging directory. The journal goes first, because with
 // some of the other files gone it would tell a wrong story.
 func (t *transaction) discard() error {
-	if err := t.staging.Remove(journalName); err != nil && !fileio.Missing(err) {
+	if err := t.staging.Remove(journalName); err != nil && !fileio.IsMissing(err) {
 		return err
 	}
 	return dirtree.RemoveAll(t.staging.Name())

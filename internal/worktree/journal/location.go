@@ -39,7 +39,7 @@ func copyEntry(from, to location) error {
 
 // sumFile sums up the mode and the content of a file or a symlink.
 func sumFile(at location) (string, error) {
-	info, err := fileio.LstatDirect(at.root, at.name)
+	info, err := fileio.LstatNoSymlinks(at.root, at.name)
 	if err != nil {
 		return "", err
 	}
@@ -66,7 +66,7 @@ type location struct {
 
 // between makes a system call on two locations, each given to it as an open
 // directory and a name in that.
-func between(verb string, from, to location, call func(fromDir int, from string, toDir int, to string) error) error {
+func callAt(verb string, from, to location, call func(fromDir int, from string, toDir int, to string) error) error {
 	fromDir, err := from.root.OpenFile(path.Dir(from.name), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return err
@@ -81,11 +81,11 @@ func between(verb string, from, to location, call func(fromDir int, from string,
 }
 
 // moveOver renames, in place of whatever is there.
-func moveOver(from, to location) error { return between("rename", from, to, unix.Renameat) }
+func renameOver(from, to location) error { return callAt("rename", from, to, unix.Renameat) }
 
 // moveNew renames, and fails with fs.ErrExist if something is there.
-func moveNew(from, to location) error {
-	return between("rename", from, to, func(fromDir int, from string, toDir int, to string) error {
+func renameNoReplace(from, to location) error {
+	return callAt("rename", from, to, func(fromDir int, from string, toDir int, to string) error {
 		err := unix.Renameat2(fromDir, from, toDir, to, unix.RENAME_NOREPLACE)
 		if !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
 			return err
@@ -99,7 +99,7 @@ func moveNew(from, to location) error {
 }
 
 func hardLink(from, to location) error {
-	return between("link", from, to, func(fromDir int, from string, toDir int, to string) error {
+	return callAt("link", from, to, func(fromDir int, from string, toDir int, to string) error {
 		return unix.Linkat(fromDir, from, toDir, to, 0)
 	})
 }

@@ -15,7 +15,7 @@ type Snapshot map[string]fs.FileInfo
 func TakeSnapshot(checkout *os.Root, paths []string) Snapshot {
 	snapshot := make(Snapshot, len(paths))
 	for _, name := range paths {
-		if info, err := fileio.LstatDirect(checkout, name); err == nil {
+		if info, err := fileio.LstatNoSymlinks(checkout, name); err == nil {
 			snapshot[name] = info
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // CutShort says what became of an apply whose process died.
-type CutShort struct {
+type UndoResult struct {
 	// Undone says that the checkout is as before the apply, and Finished that it
 	// has the whole change. With neither, the apply had not begun or was over.
 	Undone, Finished bool
@@ -27,30 +27,30 @@ type CutShort struct {
 
 // Undo takes back what a killed Install did, unless it had done everything, and
 // removes what it left. Cut short itself, it can be repeated.
-func (c *Checkout) Undo(ctx context.Context) (CutShort, error) {
+func (c *Checkout) Undo(ctx context.Context) (UndoResult, error) {
 	dir := c.stagingDir()
 	if !fileio.Exists(dir) {
-		return CutShort{}, nil
+		return UndoResult{}, nil
 	}
 	if err := c.checkStagingIsOurs(ctx, dir); err != nil {
-		return CutShort{}, err
+		return UndoResult{}, err
 	}
 	t, err := c.open(dir)
 	if err != nil {
-		return CutShort{}, err
+		return UndoResult{}, err
 	}
 	defer t.close()
 
 	switch err := t.readJournal(); {
-	case fileio.Missing(err):
-		outcome := CutShort{Finished: t.staged(doneName)}
+	case fileio.IsMissing(err):
+		outcome := UndoResult{Finished: t.isStaged(doneName)}
 		return outcome, t.discard()
 	case err != nil:
-		return CutShort{}, fault.Host("read the journal of an apply that was cut short: %w", err).
+		return UndoResult{}, fault.Host("read the journal of an apply that was cut short: %w", err).
 			Hint("your earlier files are in %s, as old-*; take what you need, and remove it", dir)
 	}
 	edited, err := t.undo(c.committedSince(ctx, t.Head))
-	return CutShort{Undone: err == nil, Edited: edited}, err
+	return UndoResult{Undone: err == nil, Edited: edited}, err
 }
 
 // checkStagingIsOurs refuses a staging directory that came with the
@@ -96,7 +96,7 @@ func (t *transaction) undo(committed map[string]bool) (edited []string, failures
 		}
 		err := errEditedSince
 		if !committed[a.Path] {
-			err = t.takeBack(i)
+			err = t.undoAction(i)
 		}
 		if errors.Is(err, errEditedSince) {
 			edited = append(edited, quote.Name(a.Path))
@@ -120,15 +120,15 @@ func (t *transaction) needsUndo(i int) bool {
 	case actionMkdir:
 		return fileio.IsDir(t.checkout, a.Path)
 	case actionAdd:
-		_, err := fileio.LstatDirect(t.checkout, a.Path)
-		return !t.staged(newName(i)) && !fileio.Missing(err)
+		_, err := fileio.LstatNoSymlinks(t.checkout, a.Path)
+		return !t.isStaged(newName(i)) && !fileio.IsMissing(err)
 	case actionReplace:
-		return !t.staged(newName(i)) && t.staged(oldName(i))
+		return !t.isStaged(newName(i)) && t.isStaged(oldName(i))
 	}
-	return t.staged(oldName(i))
+	return t.isStaged(oldName(i))
 }
 
-func (t *transaction) takeBack(i int) error {
+func (t *transaction) undoAction(i int) error {
 	a := t.Actions[i]
 	target, backup := location{t.checkout, a.Path}, location{t.staging, oldName(i)}
 	switch a.Kind {
@@ -141,7 +141,7 @@ func (t *transaction) takeBack(i int) error {
 
 	sum, err := sumFile(target)
 	switch {
-	case err != nil && !fileio.Missing(err):
+	case err != nil && !fileio.IsMissing(err):
 		return err
 	case sum != a.Sum:
 		if original, err := sumFile(backup); err == nil && original == sum {
@@ -149,9 +149,9 @@ func (t *transaction) takeBack(i int) error {
 		}
 		return errEditedSince
 	case a.Kind == actionAdd:
-		return moveOver(target, location{t.staging, newName(i)})
+		return renameOver(target, location{t.staging, newName(i)})
 	}
-	return moveOver(backup, target)
+	return renameOver(backup, target)
 }
 
 // restore puts back what was deleted, unless something has taken its place.
@@ -164,7 +164,7 @@ func (t *transaction) restore(backup, target location) error {
 	if err := t.checkout.MkdirAll(path.Dir(target.name), 0o777); err != nil {
 		return err
 	}
-	err := moveNew(backup, target)
+	err := renameNoReplace(backup, target)
 	if errors.Is(err, fs.ErrExist) {
 		return errEditedSince
 	}

@@ -24,11 +24,11 @@ func TestUndoAfterEveryAction(t *testing.T) {
 		contains(t, now["edited"], "mine")
 		contains(t, now["link"], "-> ")
 		contains(t, now["moved/from"]+now["to/here"], "m")
-		equal(t, "outcome", undoApply(t, root), journal.CutShort{Undone: true})
+		equal(t, "outcome", undoApply(t, root), journal.UndoResult{Undone: true})
 		equal(t, fmt.Sprint("checkout after ", n), gittest.Read(t, root), before)
 		equal(t, "a new directory is left", fileio.Exists(root+"/to"), false)
 	}
-	equal(t, "with nothing to undo", undoApply(t, root), journal.CutShort{})
+	equal(t, "with nothing to undo", undoApply(t, root), journal.UndoResult{})
 }
 
 func TestUndoLeavesLaterWork(t *testing.T) {
@@ -40,7 +40,7 @@ func TestUndoLeavesLaterWork(t *testing.T) {
 	gittest.Write(t, root, later)
 	gittest.Git(t, root, "commit", "-m", "In between", "committed")
 
-	equal(t, "outcome", undoApply(t, root), journal.CutShort{Undone: true, Edited: []string{"committed", "deleted", "edited", "new/a"}})
+	equal(t, "outcome", undoApply(t, root), journal.UndoResult{Undone: true, Edited: []string{"committed", "deleted", "edited", "new/a"}})
 	maps.Copy(before, later)
 	equal(t, "checkout", gittest.Read(t, root), before)
 }

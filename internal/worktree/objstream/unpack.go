@@ -46,7 +46,7 @@ func Unpack(ctx context.Context, files []string, to Destination) error {
 			return fault.Input("it has too many objects, or too large a tree")
 		}
 		if o.Kind == kindLFS {
-			return putLFS(to.LFSDir, o)
+			return storeLFSObject(to.LFSDir, o)
 		}
 		packed++
 		header := binary.AppendUvarint([]byte{0x80 | packKinds[o.Kind]<<4 | byte(o.Size&15)}, uint64(o.Size>>4))
@@ -60,7 +60,7 @@ func Unpack(ctx context.Context, files []string, to Destination) error {
 		if err != nil {
 			return err
 		}
-		if err := errors.Join(Read(fileio.Interruptible(ctx, objects), add), objects.Close()); err != nil {
+		if err := errors.Join(Read(fileio.ContextReader(ctx, objects), add), objects.Close()); err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
@@ -83,7 +83,7 @@ func Unpack(ctx context.Context, files []string, to Destination) error {
 	return err
 }
 
-func putLFS(dir string, o Object) error {
+func storeLFSObject(dir string, o Object) error {
 	name, sum := LFSPath(dir, o.OID), sha256.New()
 	if fileio.Exists(name) { // two pointers may lead to it
 		return nil

@@ -12,7 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-const maxPointer = 1024
+const maxLFSPointerSize = 1024
 
 // A Writer writes objects of a repository, each of them once, however many
 // calls and streams it is asked for in.
@@ -41,7 +41,7 @@ func (w *Writer) Write(ctx context.Context, to io.Writer, oids []string) error {
 	}
 	copyObject := func(o Object) error {
 		var start bytes.Buffer
-		if o.Kind == "blob" && o.Size <= maxPointer {
+		if o.Kind == "blob" && o.Size <= maxLFSPointerSize {
 			o.Content = io.TeeReader(o.Content, &start)
 		}
 		if err := w.writeObject(to, o, o.OID); err != nil {
@@ -52,7 +52,7 @@ func (w *Writer) Write(ctx context.Context, to io.Writer, oids []string) error {
 		}
 		return nil
 	}
-	return w.Git.Feed(strings.NewReader(wanted.String())).
+	return w.Git.WithStdin(strings.NewReader(wanted.String())).
 		Piped(ctx, func(r io.Reader) error { return Read(r, copyObject) }, "cat-file", "--batch")
 }
 
@@ -72,7 +72,7 @@ func (w *Writer) writeObject(to io.Writer, o Object, blob string) error {
 // writeLFS writes nothing for a file that stayed a pointer.
 func (w *Writer) writeLFS(to io.Writer, oid, pointer string) error {
 	f, err := os.Open(LFSPath(w.LFSDir, oid))
-	if fileio.Missing(err) {
+	if fileio.IsMissing(err) {
 		return nil
 	} else if err != nil {
 		return err

@@ -26,7 +26,7 @@ const MaxChain = 24
 // A generation is the directory of packs for one shallow file. For each commit that
 // has been a base, a manifest lists the packs that hold exactly what is
 // reachable from it.
-type generation string
+type shallowDir string
 
 // A Cache is the packs of one repository. One process may use it at a time.
 type Cache struct {
@@ -44,7 +44,7 @@ type Packer func(ctx context.Context, revs []string) (string, error)
 // has pack make one of those that are not cached, and then caches that.
 func (c Cache) Link(ctx context.Context, base, dest string, pack Packer) error {
 	// What is reachable depends on where a shallow history is cut.
-	cache := generation(filepath.Join(c.Dir, fmt.Sprintf("%.8x", sha256.Sum256(c.Shallow))))
+	cache := shallowDir(filepath.Join(c.Dir, fmt.Sprintf("%.8x", sha256.Sum256(c.Shallow))))
 
 	ancestor, packs, err := cache.nearest(ctx, c.Git, base)
 	if err != nil {
@@ -60,7 +60,7 @@ func (c Cache) Link(ctx context.Context, base, dest string, pack Packer) error {
 			return err
 		}
 	}
-	if err := linkEach(packs, string(cache), dest); err != nil || ancestor == base {
+	if err := linkPacks(packs, string(cache), dest); err != nil || ancestor == base {
 		return err
 	}
 
@@ -72,17 +72,17 @@ func (c Cache) Link(ctx context.Context, base, dest string, pack Packer) error {
 	if err != nil {
 		return err
 	}
-	if err := linkEach([]string{made}, dest, string(cache)); err != nil {
+	if err := linkPacks([]string{made}, dest, string(cache)); err != nil {
 		return err
 	}
 	return fileio.ReplaceFile(cache.manifest(base), []byte(strings.Join(append(packs, made), "\n")))
 }
 
-var packFiles = []string{".pack", ".idx"}
+var packExtensions = []string{".pack", ".idx"}
 
-func linkEach(packs []string, from, to string) error {
+func linkPacks(packs []string, from, to string) error {
 	for _, pack := range packs {
-		for _, ext := range packFiles {
+		for _, ext := range packExtensions {
 			if err := fileio.LinkFile(filepath.Join(from, pack+ext), filepath.Join(to, pack+ext)); err != nil {
 				return err
 			}
@@ -91,14 +91,14 @@ func linkEach(packs []string, from, to string) error {
 	return nil
 }
 
-func (gen generation) manifest(commit string) string { return filepath.Join(string(gen), commit) }
+func (gen shallowDir) manifest(commit string) string { return filepath.Join(string(gen), commit) }
 
 // packs returns commit's packs, or none unless all of them are there, and whole.
-func (gen generation) packs(commit string) []string {
+func (gen shallowDir) packs(commit string) []string {
 	manifest, _ := os.ReadFile(gen.manifest(commit))
 	packs := git.Lines(string(manifest))
 	for _, pack := range packs {
-		if !IsWhole(filepath.Join(string(gen), pack)) {
+		if !IsComplete(filepath.Join(string(gen), pack)) {
 			return nil
 		}
 	}
@@ -108,7 +108,7 @@ func (gen generation) packs(commit string) []string {
 // IsWhole reports whether a pack and its index were written to their ends,
 // which a power cut can prevent. stem is their path without the extension.
 // A pack ends with the checksum that names it; its index, with that and one more.
-func IsWhole(stem string) bool {
+func IsComplete(stem string) bool {
 	checksum, err := hex.DecodeString(strings.TrimPrefix(filepath.Base(stem), "pack-"))
 	if err != nil || len(checksum) == 0 {
 		return false
@@ -131,7 +131,7 @@ func lastBytes(name string, n int) []byte {
 }
 
 // nearest returns the first cached commit in base's history, if there is one.
-func (gen generation) nearest(ctx context.Context, g git.Client, base string) (commit string, packs []string, err error) {
+func (gen shallowDir) nearest(ctx context.Context, g git.Client, base string) (commit string, packs []string, err error) {
 	if packs := gen.packs(base); len(packs) > 0 {
 		return base, packs, nil
 	}

@@ -16,30 +16,30 @@ import (
 )
 
 // keptRefs and a lane's id name the ref that Keep makes. A later lane of that id gets ID@2, and so on.
-const keptRefs = "refs/laneward/removed/"
+const keptRefPrefix = "refs/laneward/removed/"
 
 // KeptFor is how long gc leaves such a ref alone.
 const KeptFor = 14 * 24 * time.Hour
 
 // giveObjects puts into the repository what it lacks of a tree of the lane's.
-func (w *Worktree) giveObjects(ctx context.Context, tree string) error {
-	tmp, remove, err := w.scratch()
+func (w *Worktree) copyObjectsToRepo(ctx context.Context, tree string) error {
+	tmp, remove, err := w.tempDir()
 	if err != nil {
 		return err
 	}
 	defer remove()
-	commit, err := w.private().Commit(ctx, tree, "Files of "+w.Branch, w.Base)
+	commit, err := w.hostGit().Commit(ctx, tree, "Files of "+w.Branch, w.Base)
 	if err != nil {
 		return err
 	}
-	id, err := w.private().Feed(strings.NewReader(commit+"\n^"+w.Base+"\n")).
+	id, err := w.hostGit().WithStdin(strings.NewReader(commit+"\n^"+w.Base+"\n")).
 		Text(ctx, "pack-objects", "--revs", "--quiet", filepath.Join(tmp, "pack"))
 	if err != nil {
 		return err
 	}
 	// Git sees a pack once its index is there.
 	for _, name := range []string{"pack-" + id + ".pack", "pack-" + id + ".idx"} {
-		if err := giveFile(filepath.Join(tmp, name), filepath.Join(w.Repo.CommonDir, "objects", "pack", name)); err != nil {
+		if err := installObjectFile(filepath.Join(tmp, name), filepath.Join(w.Repo.CommonDir, "objects", "pack", name)); err != nil {
 			return err
 		}
 	}
@@ -47,15 +47,15 @@ func (w *Worktree) giveObjects(ctx context.Context, tree string) error {
 }
 
 // giveLFSObjects puts the content of the lane's LFS files into the repository's storage.
-func (w *Worktree) giveLFSObjects(lfsObjects []string) error {
+func (w *Worktree) copyLFSObjectsToRepo(lfsObjects []string) error {
 	storage := filepath.Join(w.Repo.CommonDir, "lfs")
-	if elsewhere, err := os.Readlink(w.host("borrowed/lfs")); err == nil {
+	if elsewhere, err := os.Readlink(w.hostPath("borrowed/lfs")); err == nil {
 		storage = elsewhere
 	}
 	for _, oid := range lfsObjects {
 		// A file that was a pointer in the lane too has no content here.
-		if content := objstream.LFSPath(w.host("lfs"), oid); fileio.Exists(content) {
-			if err := giveFile(content, objstream.LFSPath(storage, oid)); err != nil {
+		if content := objstream.LFSPath(w.hostPath("lfs"), oid); fileio.Exists(content) {
+			if err := installObjectFile(content, objstream.LFSPath(storage, oid)); err != nil {
 				return err
 			}
 		}
@@ -64,7 +64,7 @@ func (w *Worktree) giveLFSObjects(lfsObjects []string) error {
 }
 
 // giveFile puts on the disk, whole or not at all, a file that is named for its content.
-func giveFile(from, to string) error {
+func installObjectFile(from, to string) error {
 	if fileio.Exists(to) {
 		// As git does, so that a gc that runs now does not take it for old rubbish.
 		_ = os.Chtimes(to, time.Time{}, time.Now())
@@ -93,11 +93,11 @@ func giveFile(from, to string) error {
 }
 
 // keepTree makes the commit and the ref, and returns the ref. The commit's date starts the time that it is kept for.
-func (w *Worktree) keepTree(ctx context.Context, tree string, tips []string) (string, error) {
-	g := w.Repo.common().With("core.fsync", "loose-object,reference")
+func (w *Worktree) commitToKeptRef(ctx context.Context, tree string, tips []string) (string, error) {
+	g := w.Repo.commonGit().WithConfig("core.fsync", "loose-object,reference")
 	now := fmt.Sprintf("@%d +0000", time.Now().Unix())
-	g.Env = slices.Concat(git.Nobody, []string{"GIT_AUTHOR_DATE=" + now, "GIT_COMMITTER_DATE=" + now})
-	id := w.id()
+	g.Env = slices.Concat(git.CommitIdentity, []string{"GIT_AUTHOR_DATE=" + now, "GIT_COMMITTER_DATE=" + now})
+	id := w.laneID()
 	args := []string{"commit-tree", "--no-gpg-sign", "-m", "What lane " + id + " held when it was removed", tree, "-p", w.Base}
 	for _, tip := range tips {
 		args = append(args, "-p", tip)
@@ -112,7 +112,7 @@ func (w *Worktree) keepTree(ctx context.Context, tree string, tips []string) (st
 	}
 
 	for n := 1; ; n++ {
-		ref := keptRefs + id
+		ref := keptRefPrefix + id
 		if n > 1 {
 			ref += "@" + strconv.Itoa(n)
 		}
@@ -143,7 +143,7 @@ func treeAndParents(ctx context.Context, g git.Client, commit string) (string, e
 // DropKept deletes the refs that Keep made longer ago than KeptFor, and returns
 // them and the number that remain. It needs only CommonDir.
 func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, remaining int, err error) {
-	out, err := r.common().Text(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", keptRefs)
+	out, err := r.commonGit().Text(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", keptRefPrefix)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -154,7 +154,7 @@ func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, r
 			remaining++
 			continue
 		}
-		if err := r.common().Run(ctx, "update-ref", "--no-deref", "-d", fields[0], fields[1]); err != nil {
+		if err := r.commonGit().Run(ctx, "update-ref", "--no-deref", "-d", fields[0], fields[1]); err != nil {
 			return dropped, 0, err
 		}
 		dropped = append(dropped, fields[0])

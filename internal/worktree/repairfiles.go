@@ -15,61 +15,61 @@ import (
 )
 
 // A mender deals with the files in the worktree of a lane that may have been cut.
-type mender struct {
+type fileRepairer struct {
 	w   *Worktree
 	cut Cut
 	// until is when the last container was gone, or zero if that is not known.
 	// What was written later is the person's.
-	until time.Time
+	containerEnded time.Time
 	// fresh says that even the files of the base may never have reached the disk.
-	fresh bool
+	baseUnflushed bool
 	// judged says that the model is the judged tree. Otherwise it is the base.
-	judged bool
+	useJudgedTree bool
 
-	work, model *os.Root
-	setup       setupMade
+	work, reference *os.Root
+	setup           setupFiles
 }
 
 // mendFiles repairs the worktree if damage says that there was a cut, or if the
 // judged tree proves one. It adds what it did to damage.
-func (m *mender) mendFiles(ctx context.Context, damage *Damage) error {
-	tmp, remove, err := m.w.scratch()
+func (m *fileRepairer) repair(ctx context.Context, damage *Damage) error {
+	tmp, remove, err := m.w.tempDir()
 	if err != nil {
 		return err
 	}
 	defer remove()
 	tree := m.w.Base
-	if m.judged {
+	if m.useJudgedTree {
 		tree = m.cut.Tree
 	}
 	if err := m.w.Export(ctx, tree, tmp); err != nil {
 		return err
 	}
-	if m.model, err = os.OpenRoot(filepath.Join(tmp, "work")); err != nil {
+	if m.reference, err = os.OpenRoot(filepath.Join(tmp, "work")); err != nil {
 		return err
 	}
-	defer m.model.Close()
-	if m.work, err = m.w.open(); err != nil {
+	defer m.reference.Close()
+	if m.work, err = m.w.openRoot(); err != nil {
 		return err
 	}
 	defer m.work.Close()
-	m.setup = m.w.setupMade()
+	m.setup = m.w.loadSetupFiles()
 
-	if !damage.Cut && !slices.ContainsFunc(m.touched(ctx), m.provesACut) {
+	if !damage.Cut && !slices.ContainsFunc(m.changedFiles(ctx), m.provesPowerCut) {
 		return nil
 	}
 	damage.Cut = true
 	if damage.Files, err = m.restoreLost(); err != nil {
 		return err
 	}
-	damage.Emptied, err = m.moveEmptiedAside(ctx)
+	damage.Emptied, err = m.quarantineEmptied(ctx)
 	return err
 }
 
 // touched lists the files that a verdict would take for added or modified. It
 // lists none in a worktree that cannot be scanned, which gets no verdict either.
-func (m *mender) touched(ctx context.Context) []datedFile {
-	base, err := m.w.baseline()
+func (m *fileRepairer) changedFiles(ctx context.Context) []scannedFile {
+	base, err := m.w.loadBaseline()
 	if err != nil {
 		return nil
 	}
@@ -77,27 +77,27 @@ func (m *mender) touched(ctx context.Context) []datedFile {
 	if err != nil {
 		return nil
 	}
-	return changes.touched
+	return changes.changed
 }
 
 // provesACut reports whether f has lost content since it was judged, though
 // nobody has written it or moved another file into its place.
-func (m *mender) provesACut(f datedFile) bool {
+func (m *fileRepairer) provesPowerCut(f scannedFile) bool {
 	written := time.Unix(0, f.modTime)
-	if !m.suspects(written) || !written.Before(m.cut.JudgedAt) || dirChangedAfter(m.work, f.path, m.cut.JudgedAt) {
+	if !m.mayBeUnflushed(written) || !written.Before(m.cut.JudgedAt) || dirChangedAfter(m.work, f.path, m.cut.JudgedAt) {
 		return false
 	}
-	return git.IsRegular(f.mode) && isRemnant(m.work, m.model, f.path, f.size)
+	return git.IsRegular(f.mode) && isTruncatedCopy(m.work, m.reference, f.path, f.size)
 }
 
 // suspects reports whether a file that was written at that time may be a container's, and not flushed.
-func (m *mender) suspects(written time.Time) bool {
-	return !written.Before(m.cut.Since) && (m.until.IsZero() || !written.After(m.until))
+func (m *fileRepairer) mayBeUnflushed(written time.Time) bool {
+	return !written.Before(m.cut.Since) && (m.containerEnded.IsZero() || !written.After(m.containerEnded))
 }
 
 // restoreLost puts back the files of the model that the worktree has lost, and returns their paths.
-func (m *mender) restoreLost() (restored []string, err error) {
-	err = fs.WalkDir(m.model.FS(), ".", func(name string, e fs.DirEntry, err error) error {
+func (m *fileRepairer) restoreLost() (restored []string, err error) {
+	err = fs.WalkDir(m.reference.FS(), ".", func(name string, e fs.DirEntry, err error) error {
 		if err != nil || e.IsDir() || !onlyDirectoriesAbove(m.work, name) || m.w.isWithheld(name) {
 			return err
 		}
@@ -113,9 +113,9 @@ func (m *mender) restoreLost() (restored []string, err error) {
 	// Only now, since putting a file back changes the time of its directory.
 	for _, name := range restored {
 		if err := m.work.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-			return nil, fileio.Unreadable(name, err)
+			return nil, fileio.ReadError(name, err)
 		}
-		if err := os.Rename(filepath.Join(m.model.Name(), name), filepath.Join(m.w.Path(), name)); err != nil {
+		if err := os.Rename(filepath.Join(m.reference.Name(), name), filepath.Join(m.w.Path(), name)); err != nil {
 			return nil, err
 		}
 	}
@@ -123,38 +123,38 @@ func (m *mender) restoreLost() (restored []string, err error) {
 }
 
 // isLost reports whether the cut took the model's file e from the worktree, or its content.
-func (m *mender) isLost(name string, e fs.DirEntry) (bool, error) {
+func (m *fileRepairer) isLost(name string, e fs.DirEntry) (bool, error) {
 	info, err := m.work.Lstat(name)
-	if fileio.Missing(err) {
-		return m.wasTakenByTheCut(name), nil
+	if fileio.IsMissing(err) {
+		return m.isMissingFromPowerCut(name), nil
 	}
 	if err != nil {
-		return false, fileio.Unreadable(name, err)
+		return false, fileio.ReadError(name, err)
 	}
-	if !info.Mode().IsRegular() || !e.Type().IsRegular() || !m.suspects(info.ModTime()) {
+	if !info.Mode().IsRegular() || !e.Type().IsRegular() || !m.mayBeUnflushed(info.ModTime()) {
 		return false, nil
 	}
 	if m.setup.emptied(name) && !slices.Contains(m.cut.Changed, name) {
 		return false, nil
 	}
-	return isRemnant(m.work, m.model, name, info.Size()), nil
+	return isTruncatedCopy(m.work, m.reference, name, info.Size()), nil
 }
 
 // wasTakenByTheCut reports whether a file is missing because of the cut, and not because somebody deleted it.
-func (m *mender) wasTakenByTheCut(name string) bool {
+func (m *fileRepairer) isMissingFromPowerCut(name string) bool {
 	switch {
 	case dirChangedAfter(m.work, name, m.cut.JudgedAt):
 		return false
 	case slices.Contains(m.cut.Changed, name):
-		return m.judged // the judged tree has it; if only the base does, the agent deleted it
+		return m.useJudgedTree // the judged tree has it; if only the base does, the agent deleted it
 	case m.setup.deleted(name):
 		return false
 	}
-	return m.fresh // otherwise it was on the disk, so somebody deleted it
+	return m.baseUnflushed // otherwise it was on the disk, so somebody deleted it
 }
 
 // emptied reports whether setup left an empty file at name.
-func (m setupMade) emptied(name string) bool {
+func (m setupFiles) emptied(name string) bool {
 	entry, ok := m[name]
 	return ok && entry.Stamp.Size == 0 && !m.deleted(name)
 }
@@ -175,7 +175,7 @@ func onlyDirectoriesAbove(root *os.Root, name string) bool {
 	for dir := range fileio.Parents(name) {
 		info, err := root.Lstat(dir)
 		if err != nil {
-			return fileio.Missing(err)
+			return fileio.IsMissing(err)
 		}
 		if !info.IsDir() {
 			return false
@@ -189,7 +189,7 @@ const pageSize = 4096
 
 // isRemnant reports whether the file in work, of that size, is what a cut leaves
 // of the one in whole: some of its first pages, or none, and then only zeros.
-func isRemnant(work, whole *os.Root, name string, size int64) bool {
+func isTruncatedCopy(work, whole *os.Root, name string, size int64) bool {
 	info, err := whole.Lstat(name)
 	if err != nil || size > info.Size() || size < info.Size() && size%pageSize != 0 {
 		return false
@@ -226,21 +226,21 @@ func isRemnant(work, whole *os.Root, name string, size int64) bool {
 
 // moveEmptiedAside takes out the new files that hold nothing and that the cut
 // may have emptied, so that they are not judged as a change.
-func (m *mender) moveEmptiedAside(ctx context.Context) ([]Hazard, error) {
-	base, err := m.w.baseline()
+func (m *fileRepairer) quarantineEmptied(ctx context.Context) ([]Hazard, error) {
+	base, err := m.w.loadBaseline()
 	if err != nil {
 		return nil, err
 	}
-	s := &sweeper{w: m.w, root: m.work, base: base}
-	for _, f := range m.touched(ctx) {
+	s := &quarantiner{w: m.w, root: m.work, base: base}
+	for _, f := range m.changedFiles(ctx) {
 		if _, inBase := base.Files[f.path]; inBase || f.size > 0 || !git.IsRegular(f.mode) {
 			continue
 		}
-		vouchedFor := m.judged && slices.Contains(m.cut.Changed, f.path)
-		if vouchedFor || !m.suspects(time.Unix(0, f.modTime)) {
+		vouchedFor := m.useJudgedTree && slices.Contains(m.cut.Changed, f.path)
+		if vouchedFor || !m.mayBeUnflushed(time.Unix(0, f.modTime)) {
 			continue
 		}
-		if err := s.takeOut(f.path, "is empty, which may be the power cut's doing", false); err != nil {
+		if err := s.moveOut(f.path, "is empty, which may be the power cut's doing", false); err != nil {
 			return s.hazards, err
 		}
 	}

@@ -23,7 +23,7 @@ func mend(t *testing.T, w *Worktree, cut Cut) Damage {
 // cutPower leaves the witness as a cut does that comes now.
 func cutPower(t *testing.T, w *Worktree) {
 	t.Helper()
-	check(t, os.WriteFile(w.host(witnessRecord), nil, 0o600))
+	check(t, os.WriteFile(w.hostPath(canaryRecord), nil, 0o600))
 }
 
 // setTime gives files of the worktree the time at which they were last written.
@@ -112,7 +112,7 @@ func TestACutSparesWhatSetupAndThePersonDidAndDeletesNothing(t *testing.T) {
 func TestMendGoesOnAfterAnInterruptedRebuild(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1\n"}), nil)
 	gittest.Write(t, w.Path(), gittest.Files{"a": ""})
-	check(t, os.Truncate(w.host(baselineRecord), 0))
+	check(t, os.Truncate(w.hostPath(baselineRecord), 0))
 	check(t, w.rebuild(t.Context(), func() (map[string][]byte, error) { return nil, nil }))
 
 	equal(t, "restored", mend(t, w, Cut{}).Files, []string{"a"})
@@ -122,7 +122,7 @@ func TestARebuildKeepsThePersonsCommits(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1\n"}), nil)
 	gittest.Commit(t, w.Path(), gittest.Files{"a": "2\n"})
 	tip := gittest.Git(t, w.Repo.Root, "rev-parse", w.Branch)
-	check(t, os.Truncate(w.host(baselineRecord), 0))
+	check(t, os.Truncate(w.hostPath(baselineRecord), 0))
 
 	equal(t, "it was rebuilt", mend(t, w, Cut{}).Records, true)
 	equal(t, "tip", gittest.Git(t, w.Repo.Root, "rev-parse", w.Branch), tip)

@@ -12,7 +12,7 @@ func TestApplyRefusesMidOperation(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, gittest.Files{"a": "1\n", "b": "1\n"})
 	w := newLane(t, r, nil)
-	attempt(t, w, gittest.Files{"b": "2\n"})
+	runLane(t, w, gittest.Files{"b": "2\n"})
 	tree := evidence(t, w).Tree
 	gittest.Git(t, r.Root, "switch", "-c", "other")
 	gittest.Commit(t, r.Root, gittest.Files{"a": "other\n"})
@@ -41,7 +41,7 @@ func TestApplyRefusesMidOperation(t *testing.T) {
 			for command := range strings.SplitSeq(tc.start, "; ") {
 				_, _ = gittest.TryGit(checkout.Root, strings.Fields(command)...) // it stops at a conflict
 			}
-			wantInput(t, w.Apply(t.Context(), tree, checkout), tc.says, checkout.Root)
+			wantInputError(t, w.Apply(t.Context(), tree, checkout), tc.says, checkout.Root)
 			equal(t, "b", gittest.Read(t, checkout.Root)["b"], "1\n")
 			for command := range strings.SplitSeq(tc.end, "; ") {
 				gittest.Git(t, checkout.Root, strings.Fields(command)...)

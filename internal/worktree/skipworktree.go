@@ -16,13 +16,13 @@ const skippedRecord = "skipped"
 // markSkipped marks files of the base skip-worktree in the index that the
 // person's git uses in the worktree, so that it adds no change to them. It
 // unmarks those that an earlier call marked and this one does not.
-func (w *Worktree) markSkipped(ctx context.Context, names []string) error {
+func (w *Worktree) markSkipWorktree(ctx context.Context, names []string) error {
 	var earlier []string
 	w.loadRecord(skippedRecord, &earlier)
 	if len(names)+len(earlier) == 0 {
 		return nil
 	}
-	admin := w.admin()
+	admin := w.adminDir()
 	if admin == "" {
 		return nil
 	}
@@ -32,7 +32,7 @@ func (w *Worktree) markSkipped(ctx context.Context, names []string) error {
 	}
 
 	// Git gets an empty directory in place of the worktree.
-	empty, remove, err := w.scratch()
+	empty, remove, err := w.tempDir()
 	if err != nil {
 		return err
 	}
@@ -43,11 +43,11 @@ func (w *Worktree) markSkipped(ctx context.Context, names []string) error {
 	if info, err := os.Stat(indexFile); err == nil {
 		defer func() { _ = os.Chtimes(indexFile, time.Time{}, info.ModTime()) }()
 	}
-	g := git.Client{GitDir: admin, WorkTree: empty}.With("core.sparseCheckout", "false")
-	indexed := w.indexed(ctx)
+	g := git.Client{GitDir: admin, WorkTree: empty}.WithConfig("core.sparseCheckout", "false")
+	indexed := w.indexedPaths(ctx)
 	mark := func(option string, paths []string) error {
 		paths = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !indexed[name] })
-		return g.FeedList(paths).Run(ctx, "update-index", option, "-z", "--stdin")
+		return g.WithStdinRecords(paths).Run(ctx, "update-index", option, "-z", "--stdin")
 	}
 	if err := mark("--skip-worktree", names); err != nil {
 		return err
@@ -62,8 +62,8 @@ func (w *Worktree) markSkipped(ctx context.Context, names []string) error {
 
 // indexed returns the paths that the person's git tracks in the worktree, or
 // none if its index cannot be read.
-func (w *Worktree) indexed(ctx context.Context) map[string]bool {
-	admin := w.admin()
+func (w *Worktree) indexedPaths(ctx context.Context) map[string]bool {
+	admin := w.adminDir()
 	if admin == "" {
 		return nil
 	}

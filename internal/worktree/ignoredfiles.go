@@ -13,7 +13,7 @@ import (
 )
 
 // maxIgnored is the most entries that Evidence.Ignored has.
-const maxIgnored = 100
+const maxIgnoredListed = 100
 
 // IgnoredFiles lists every file and symlink that Evidence.Ignored stands for, sorted.
 func (w *Worktree) IgnoredFiles(ctx context.Context) ([]string, error) {
@@ -27,7 +27,7 @@ func (w *Worktree) IgnoredFiles(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	var names []string
-	for f := range s.agentsFiles(ctx, root, s.ignored) {
+	for f := range s.filesNotFromSetup(ctx, root, s.ignored) {
 		names = append(names, f.path)
 	}
 	slices.Sort(names)
@@ -51,20 +51,20 @@ func (s *scanResult) listIgnored(ctx context.Context, root *os.Root) ([]string, 
 				names = append(names, f.path)
 			}
 		case shared[f.path]:
-			queue = append(queue, children(root, f.path)...)
+			queue = append(queue, listChildren(root, f.path)...)
 		default:
-			for range s.agentsFiles(ctx, root, queue[:1]) {
+			for range s.filesNotFromSetup(ctx, root, queue[:1]) {
 				names = append(names, f.path+"/")
 				break
 			}
 		}
 	}
-	return collapse(names, maxIgnored), context.Cause(ctx)
+	return collapseToDirs(names, maxIgnoredListed), context.Cause(ctx)
 }
 
 // collapse sorts names. While there are too many, it puts directories in place
 // of the deepest ones. Only if the top directory has too many does it cut the list.
-func collapse(names []string, most int) []string {
+func collapseToDirs(names []string, most int) []string {
 	slices.Sort(names)
 	depth := func(name string) int { return strings.Count(strings.TrimSuffix(name, "/"), "/") }
 	deepest := 0
@@ -84,22 +84,22 @@ func collapse(names []string, most int) []string {
 }
 
 // unjudgedFiles yields the files that are ignored, or in a directory that ignores itself, and are not setup's.
-func (s *scanResult) unjudgedFiles(ctx context.Context, root *os.Root) iter.Seq[datedFile] {
+func (s *scanResult) unjudgedFiles(ctx context.Context, root *os.Root) iter.Seq[scannedFile] {
 	tops := slices.Clone(s.ignored)
-	for _, dir := range s.unjudged {
-		tops = append(tops, datedFile{diskFile: diskFile{path: dir}})
+	for _, dir := range s.selfIgnoring {
+		tops = append(tops, scannedFile{diskFile: diskFile{path: dir}})
 	}
-	return s.agentsFiles(ctx, root, tops)
+	return s.filesNotFromSetup(ctx, root, tops)
 }
 
 // agentsFiles yields the files and symlinks at and beneath tops that are not setup's.
-func (s *scanResult) agentsFiles(ctx context.Context, root *os.Root, tops []datedFile) iter.Seq[datedFile] {
-	return func(yield func(datedFile) bool) {
+func (s *scanResult) filesNotFromSetup(ctx context.Context, root *os.Root, tops []scannedFile) iter.Seq[scannedFile] {
+	return func(yield func(scannedFile) bool) {
 		for stack := slices.Clone(tops); len(stack) > 0 && ctx.Err() == nil; {
 			f := stack[len(stack)-1]
 			stack = stack[:len(stack)-1]
 			if f.isDir() {
-				stack = append(stack, children(root, f.path)...)
+				stack = append(stack, listChildren(root, f.path)...)
 			} else if !s.setup.hasIgnored(f) && !yield(f) {
 				return
 			}
@@ -109,10 +109,10 @@ func (s *scanResult) agentsFiles(ctx context.Context, root *os.Root, tops []date
 
 // children lists the files, symlinks and directories in a directory that is
 // not judged. It passes over what cannot be read.
-func children(root *os.Root, dir string) (list []datedFile) {
+func listChildren(root *os.Root, dir string) (list []scannedFile) {
 	entries, _ := fileio.ReadDir(root, dir)
 	for _, info := range entries {
-		f := datedFileAt(path.Join(dir, info.Name()), info)
+		f := newScannedFile(path.Join(dir, info.Name()), info)
 		special := git.ModeOf(info) == "" && !info.IsDir()
 		if !special && !isDotGit(info.Name()) && !tooDeep(f.path) {
 			list = append(list, f)

@@ -12,21 +12,21 @@ import (
 // While setup runs, the time of the loan's record is kept current. If Laneward
 // is killed, that tells setup's files from those that the person edits later.
 const (
-	heartbeat = 200 * time.Millisecond
+	heartbeatInterval = 200 * time.Millisecond
 	// lastWrites is how long a container may go on writing after Laneward's death.
-	lastWrites = 2 * time.Second
+	lateWriteGrace = 2 * time.Second
 )
 
 // setupLoan is what the worktree held when it was lent to setup. It is the
 // content of lentRecord, so it cannot outlive the loan and cover an agent's.
-type setupLoan struct {
+type preSetupState struct {
 	Evidence   Evidence
 	Change     map[string]fileState // the files of the agent's change, deleted ones too
 	Ignored    map[string]bool      // the agent's files that are not judged
 	AfterAgent bool
 
 	// A file that was written between these two times is not setup's.
-	ended, reclaimed int64
+	setupEnded, loadedAt int64
 }
 
 // LendForSetup is Lend for setup or a migration. Reclaim then records what
@@ -35,7 +35,7 @@ type setupLoan struct {
 //
 // Call done when the container is gone, and then Reclaim, also after an error.
 func (w *Worktree) LendForSetup(ctx context.Context, uid, gid int) (done func(), err error) {
-	loan, err := w.beforeSetup(ctx)
+	loan, err := w.capturePreSetupState(ctx)
 	if errors.Is(err, ErrTooLarge) {
 		// With no list of the agent's files, none can be called setup's.
 		return func() {}, w.Lend(uid, gid)
@@ -46,11 +46,11 @@ func (w *Worktree) LendForSetup(ctx context.Context, uid, gid int) (done func(),
 	if err := w.lend(uid, gid, loan); err != nil {
 		return func() {}, err
 	}
-	return keepCurrent(w.host(lentRecord)), nil
+	return startHeartbeat(w.hostPath(lentRecord)), nil
 }
 
 // keepCurrent sets a file's time to the present until stop is called.
-func keepCurrent(name string) (stop func()) {
+func startHeartbeat(name string) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -58,7 +58,7 @@ func keepCurrent(name string) (stop func()) {
 			select {
 			case <-stopping:
 				last = true
-			case <-time.After(heartbeat):
+			case <-time.After(heartbeatInterval):
 			}
 			_ = os.Chtimes(name, time.Time{}, time.Now()) // at worst, more is judged
 		}
@@ -69,7 +69,7 @@ func keepCurrent(name string) (stop func()) {
 	}
 }
 
-func (w *Worktree) beforeSetup(ctx context.Context) (*setupLoan, error) {
+func (w *Worktree) capturePreSetupState(ctx context.Context) (*preSetupState, error) {
 	root, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil, err
@@ -84,12 +84,12 @@ func (w *Worktree) beforeSetup(ctx context.Context) (*setupLoan, error) {
 		return nil, err
 	}
 
-	loan := &setupLoan{Evidence: *ev, Change: map[string]fileState{}, Ignored: map[string]bool{}}
+	loan := &preSetupState{Evidence: *ev, Change: map[string]fileState{}, Ignored: map[string]bool{}}
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
-	for _, f := range s.touched {
+	for _, f := range s.changed {
 		if loan.Change[f.path], err = stateByContent(ctx, c, f); err != nil {
-			return nil, fileio.Unreadable(f.path, err)
+			return nil, fileio.ReadError(f.path, err)
 		}
 	}
 	for _, name := range s.deleted {
@@ -98,34 +98,34 @@ func (w *Worktree) beforeSetup(ctx context.Context) (*setupLoan, error) {
 	for f := range s.unjudgedFiles(ctx, root) {
 		loan.Ignored[f.path] = true
 	}
-	loan.AfterAgent = len(loan.Change) > 0 || fileio.Exists(w.host(usedRecord))
+	loan.AfterAgent = len(loan.Change) > 0 || fileio.Exists(w.hostPath(usedRecord))
 	return loan, context.Cause(ctx)
 }
 
 // setupLoan returns nil unless the worktree is lent to setup.
-func (w *Worktree) setupLoan() *setupLoan {
-	var loan setupLoan
-	info, err := os.Stat(w.host(lentRecord))
+func (w *Worktree) loadPreSetupState() *preSetupState {
+	var loan preSetupState
+	info, err := os.Stat(w.hostPath(lentRecord))
 	if err != nil || !w.loadRecord(lentRecord, &loan) {
 		return nil
 	}
-	loan.ended = info.ModTime().Add(lastWrites).UnixNano()
-	loan.reclaimed = time.Now().UnixNano()
+	loan.setupEnded = info.ModTime().Add(lateWriteGrace).UnixNano()
+	loan.loadedAt = time.Now().UnixNano()
 	return &loan
 }
 
 // editedSince reports whether f was written after setup had ended.
-func (l *setupLoan) editedSince(f datedFile) bool {
-	return l.ended < f.modTime && f.modTime <= l.reclaimed
+func (l *preSetupState) editedAfterSetup(f scannedFile) bool {
+	return l.setupEnded < f.modTime && f.modTime <= l.loadedAt
 }
 
 // recordSetup calls setup's every difference from the baseline that was not the agent's.
-func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baseline, loan *setupLoan) error {
-	s, err := w.scanAll(ctx, root, base)
+func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baseline, loan *preSetupState) error {
+	s, err := w.scanIncludingSetup(ctx, root, base)
 	if err != nil {
 		return err
 	}
-	earlier, record := w.setupMade(), setupMade{}
+	earlier, record := w.loadSetupFiles(), setupFiles{}
 	note := func(name string, now fileState) {
 		if _, agents := loan.Change[name]; agents || loan.Ignored[name] {
 			return
@@ -139,13 +139,13 @@ func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baselin
 
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
-	for _, f := range s.touched {
-		if loan.editedSince(f) || f.size > maxBytes {
+	for _, f := range s.changed {
+		if loan.editedAfterSetup(f) || f.size > maxBytes {
 			continue
 		}
 		now, err := stateByContent(ctx, c, f)
 		if err != nil {
-			return fileio.Unreadable(f.path, err)
+			return fileio.ReadError(f.path, err)
 		}
 		note(f.path, now)
 	}
@@ -153,7 +153,7 @@ func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baselin
 		note(name, fileState{})
 	}
 	for f := range s.unjudgedFiles(ctx, root) {
-		if !loan.editedSince(f) {
+		if !loan.editedAfterSetup(f) {
 			note(f.path, stateByTime(f))
 		}
 	}

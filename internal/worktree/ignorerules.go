@@ -16,7 +16,7 @@ import (
 
 const (
 	// maxIgnoreFile is the most that is read of a lane's .gitignore.
-	maxIgnoreFile = 1 << 20
+	maxIgnoreFileSize = 1 << 20
 	// maxMatchTime bounds one answer. Some patterns take git years to match.
 	maxMatchTime = time.Minute
 )
@@ -25,7 +25,7 @@ var errSlowRules = fmt.Errorf("%w: git takes too long to match the patterns of i
 
 // laneIgnorer answers as git would in the worktree, by the .gitignore files
 // that are there now. Git is given copies of them.
-type laneIgnorer struct {
+type laneIgnoreRules struct {
 	root    *os.Root
 	base    *baseline
 	matcher *ignore.Matcher
@@ -34,21 +34,21 @@ type laneIgnorer struct {
 	changed map[string]bool // for each directory that was read: whether its .gitignore is not the base's
 }
 
-func (w *Worktree) laneIgnorer(ctx context.Context, root *os.Root, base *baseline) *laneIgnorer {
-	l := &laneIgnorer{root: root, base: base, changed: map[string]bool{}}
-	l.matcher = ignore.New(w.private(), w.host(""), map[string][]byte{}, base.Excludes)
+func (w *Worktree) laneIgnoreRules(ctx context.Context, root *os.Root, base *baseline) *laneIgnoreRules {
+	l := &laneIgnoreRules{root: root, base: base, changed: map[string]bool{}}
+	l.matcher = ignore.New(w.hostGit(), w.hostPath(""), map[string][]byte{}, base.Excludes)
 	l.ctx, l.cancel = context.WithCancelCause(ctx)
 	return l
 }
 
-func (l *laneIgnorer) close() {
+func (l *laneIgnoreRules) close() {
 	l.matcher.Close()
 	l.cancel(nil)
 }
 
 // ignores reports whether the lane's rules ignore name or a directory above it.
-func (l *laneIgnorer) ignores(name string, isDir bool) (bool, error) {
-	if _, err := l.changedAbove(name); err != nil {
+func (l *laneIgnoreRules) ignores(name string, isDir bool) (bool, error) {
+	if _, err := l.loadRulesAbove(name); err != nil {
 		return false, err
 	}
 	timer := time.AfterFunc(maxMatchTime, func() { l.cancel(errSlowRules) })
@@ -58,7 +58,7 @@ func (l *laneIgnorer) ignores(name string, isDir bool) (bool, error) {
 
 // changedAbove reads the .gitignore files that bear on name, and reports
 // whether any differs from the base's.
-func (l *laneIgnorer) changedAbove(name string) (bool, error) {
+func (l *laneIgnoreRules) loadRulesAbove(name string) (bool, error) {
 	changed := false
 	for _, dir := range slices.AppendSeq([]string{"."}, fileio.Parents(name)) {
 		if _, read := l.changed[dir]; !read {
@@ -76,7 +76,7 @@ func (l *laneIgnorer) changedAbove(name string) (bool, error) {
 
 // read returns nothing for a symlink, which git does not follow either. A file
 // that it cannot read in full is taken to un-ignore everything.
-func (l *laneIgnorer) read(file string) []byte {
+func (l *laneIgnoreRules) read(file string) []byte {
 	if info, err := l.root.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
@@ -86,7 +86,7 @@ func (l *laneIgnorer) read(file string) []byte {
 		return everything
 	}
 	defer f.Close()
-	limit := max(maxIgnoreFile, len(l.base.Ignores[file]))
+	limit := max(maxIgnoreFileSize, len(l.base.Ignores[file]))
 	rules, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
 	if err != nil || len(rules) > limit {
 		return everything
@@ -95,6 +95,6 @@ func (l *laneIgnorer) read(file string) []byte {
 }
 
 // ignorer answers by the base's .gitignore files and the person's own rules.
-func (w *Worktree) ignorer(base *baseline) *ignore.Matcher {
-	return ignore.New(w.private(), w.host(""), base.Ignores, base.Excludes)
+func (w *Worktree) baseIgnoreRules(base *baseline) *ignore.Matcher {
+	return ignore.New(w.hostGit(), w.hostPath(""), base.Ignores, base.Excludes)
 }

@@ -12,7 +12,7 @@ import (
 
 // withRoom calls keep for w. If that fails, as it does on a full disk, it calls
 // keep again for a stand-in that writes only to the repository's disk.
-func (w *Worktree) withRoom(ctx context.Context, keep func(from *Worktree) (*Kept, error)) (*Kept, error) {
+func (w *Worktree) retryOnRepoDisk(ctx context.Context, keep func(from *Worktree) (*Kept, error)) (*Kept, error) {
 	kept, firstErr := keep(w)
 	if firstErr == nil || ctx.Err() != nil {
 		return kept, firstErr
@@ -23,7 +23,7 @@ func (w *Worktree) withRoom(ctx context.Context, keep func(from *Worktree) (*Kep
 		return nil, firstErr
 	}
 	defer os.RemoveAll(dir)
-	standIn, err := w.standInAt(dir)
+	standIn, err := w.mirrorAt(dir)
 	if err != nil {
 		return nil, firstErr
 	}
@@ -35,18 +35,18 @@ func (w *Worktree) withRoom(ctx context.Context, keep func(from *Worktree) (*Kep
 }
 
 // standInAt makes dir a lane's directory that reads w's worktree and objects.
-func (w *Worktree) standInAt(dir string) (*Worktree, error) {
+func (w *Worktree) mirrorAt(dir string) (*Worktree, error) {
 	standIn := *w
 	standIn.Dir = dir
-	alternates, err := os.ReadFile(filepath.Join(w.objects(), "info", "alternates"))
+	alternates, err := os.ReadFile(filepath.Join(w.objectsDir(), "info", "alternates"))
 	if err != nil {
 		return nil, err
 	}
-	alternates = append(alternates, w.objects()+"\n"...)
-	if err := fileio.WriteFiles(standIn.objects(), map[string][]byte{"info/alternates": alternates}); err != nil {
+	alternates = append(alternates, w.objectsDir()+"\n"...)
+	if err := fileio.WriteFiles(standIn.objectsDir(), map[string][]byte{"info/alternates": alternates}); err != nil {
 		return nil, err
 	}
-	if err := dirtree.Copy(w.host(""), standIn.host("")); err != nil {
+	if err := dirtree.Copy(w.hostPath(""), standIn.hostPath("")); err != nil {
 		return nil, err
 	}
 	return &standIn, os.Symlink(w.Path(), standIn.Path())
@@ -65,17 +65,17 @@ func (w *Worktree) EmptyGitDir() {
 
 // DropWorktree deletes the worktree and nothing else, so that Keep takes the judged tree.
 func (w *Worktree) DropWorktree() error {
-	_ = os.Rename(w.Path(), w.trash()) // as in removeFiles
+	_ = os.Rename(w.Path(), w.trashDir()) // as in removeFiles
 	if err := dirtree.RemoveAll(w.Path()); err != nil {
 		return err
 	}
-	return dirtree.RemoveAll(w.trash())
+	return dirtree.RemoveAll(w.trashDir())
 }
 
 // DropBulk deletes from a lane that is about to be removed what a salvage would
 // not keep: dependencies, caches, large ignored files and huge new ones. It names
 // them, but for those that setup made.
-func (w *Worktree) DropBulk(ctx context.Context) []string { return w.dropBulk(ctx, hugeFile) }
+func (w *Worktree) DropBulk(ctx context.Context) []string { return w.dropBulk(ctx, hugeFileSize) }
 
 // dropBulk takes a new file above largest bytes for a huge one. What it cannot read or delete stays.
 func (w *Worktree) dropBulk(ctx context.Context, largest int64) []string {
@@ -87,13 +87,13 @@ func (w *Worktree) dropBulk(ctx context.Context, largest int64) []string {
 
 	// First what can be told without git, which needs some room to match ignore rules.
 	var large []string
-	setup := w.setupMade()
-	for stack := children(root, "."); len(stack) > 0 && ctx.Err() == nil; {
+	setup := w.loadSetupFiles()
+	for stack := listChildren(root, "."); len(stack) > 0 && ctx.Err() == nil; {
 		f := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		switch {
 		case f.isDir():
-			stack = append(stack, children(root, f.path)...)
+			stack = append(stack, listChildren(root, f.path)...)
 		case base.Files[f.path].tracked():
 			// Without it, the lane would seem to have deleted it.
 		case setup.hasIgnored(f):
@@ -103,13 +103,13 @@ func (w *Worktree) dropBulk(ctx context.Context, largest int64) []string {
 			large = append(large, f.path)
 		}
 	}
-	return append(collapse(large, maxNamed), w.dropIgnoredBulk(ctx, root, base)...)
+	return append(collapseToDirs(large, maxLeftListed), w.dropIgnoredBulk(ctx, root, base)...)
 }
 
 // dropIgnoredBulk deletes and names the ignored files that are too large or too many to keep, or that a tool made.
 func (w *Worktree) dropIgnoredBulk(ctx context.Context, root *os.Root, base *baseline) []string {
 	var s *scanResult
-	_, err := w.withRoom(ctx, func(from *Worktree) (_ *Kept, err error) {
+	_, err := w.retryOnRepoDisk(ctx, func(from *Worktree) (_ *Kept, err error) {
 		s, err = from.scanUnlimited(ctx, root, base)
 		return nil, err
 	})
@@ -130,5 +130,5 @@ func (w *Worktree) dropIgnoredBulk(ctx context.Context, root *os.Root, base *bas
 			_ = root.Remove(name)
 		}
 	}
-	return append(toolDirs, collapse(large, maxNamed)...)
+	return append(toolDirs, collapseToDirs(large, maxLeftListed)...)
 }

@@ -26,12 +26,12 @@ var gitOperations = []struct{ file, name, end string }{
 
 // refuseMidOperation refuses a checkout in which git has stopped half way. The
 // next step of that operation could throw a change away, or commit it unasked.
-func refuseMidOperation(ctx context.Context, r *Repo, gitDir string) error {
+func refuseOperationInProgress(ctx context.Context, r *Repo, gitDir string) error {
 	for _, operation := range gitOperations {
 		inProgress := fileio.Exists(filepath.Join(gitDir, operation.file))
 		// A repository that uses reftable keeps these in its tables.
 		if !inProgress && strings.HasSuffix(operation.file, "_HEAD") && fileio.Exists(filepath.Join(gitDir, "reftable")) {
-			commit, err := r.checkout().Lookup(ctx, operation.file)
+			commit, err := r.checkoutGit().Lookup(ctx, operation.file)
 			if err != nil {
 				return err
 			}
@@ -43,7 +43,7 @@ func refuseMidOperation(ctx context.Context, r *Repo, gitDir string) error {
 		}
 	}
 
-	records, err := r.checkout().List(ctx, "ls-files", "--unmerged", "-z")
+	records, err := r.checkoutGit().List(ctx, "ls-files", "--unmerged", "-z")
 	if err != nil || len(records) == 0 {
 		return err
 	}

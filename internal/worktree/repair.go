@@ -49,7 +49,7 @@ func (d Damage) InWorktree() bool { return len(d.Files)+len(d.Emptied) > 0 }
 
 // Flushed notes that all which Create wrote is on the disk.
 func (w *Worktree) Flushed() error {
-	if err := os.Remove(w.host(freshRecord)); !fileio.Missing(err) {
+	if err := os.Remove(w.hostPath(unflushedRecord)); !fileio.IsMissing(err) {
 		return err
 	}
 	return nil
@@ -57,13 +57,13 @@ func (w *Worktree) Flushed() error {
 
 // NeedsMending is a quick test for damage that leaves a lane unusable. Mend finds more.
 func (w *Worktree) NeedsMending() bool {
-	info, err := os.Lstat(w.host(baselineRecord))
-	return err == nil && info.Size() == 0 || fileio.Exists(w.saved(""))
+	info, err := os.Lstat(w.hostPath(baselineRecord))
+	return err == nil && info.Size() == 0 || fileio.Exists(w.savedPath(""))
 }
 
 // CanMend reports whether the repository has the base, which all is made again from.
 func (w *Worktree) CanMend(ctx context.Context) (bool, error) {
-	base, err := w.Repo.common().Lookup(ctx, w.Base+"^{commit}")
+	base, err := w.Repo.commonGit().Lookup(ctx, w.Base+"^{commit}")
 	return base != "", err
 }
 
@@ -74,24 +74,24 @@ func (w *Worktree) CanMend(ctx context.Context) (bool, error) {
 //
 // It may leave the worktree lent, for Reclaim to sweep.
 func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error) {
-	witness := w.readWitness()
+	witness := w.readCanary()
 	lostObjects, err := w.dropBrokenObjects()
 	if err != nil {
 		return damage, err
 	}
 	if w.Lent() {
-		if err := w.takeBack(); err != nil {
+		if err := w.restoreOwnership(); err != nil {
 			return damage, err
 		}
 	}
-	neverFlushed := fileio.Exists(w.host(freshRecord)) || !cut.Since.IsZero() && !fileio.Exists(w.host(""))
-	fresh := neverFlushed && !witness.whole
+	neverFlushed := fileio.Exists(w.hostPath(unflushedRecord)) || !cut.Since.IsZero() && !fileio.Exists(w.hostPath(""))
+	fresh := neverFlushed && !witness.intact
 	if w.recordsAreDamaged(fresh) {
 		damage.Records = true
 		if err := w.rebuild(ctx, cut.Masked); err != nil {
 			return damage, err
 		}
-	} else if err := w.mendRegistration(ctx); err != nil {
+	} else if err := w.repairRegistration(ctx); err != nil {
 		return damage, err
 	}
 	if neverFlushed || damage.Records {
@@ -105,7 +105,7 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 		return damage, nil
 	}
 
-	treeIsWhole := cut.Tree != "" && w.private().Run(ctx, "rev-list", "--objects", "--quiet", cut.Tree) == nil
+	treeIsWhole := cut.Tree != "" && w.hostGit().Run(ctx, "rev-list", "--objects", "--quiet", cut.Tree) == nil
 	if cut.Tree != "" && !treeIsWhole {
 		// Objects can also go missing by git gc, but only a cut leaves them broken.
 		damage.Judged = damage.Cut || lostObjects
@@ -113,20 +113,20 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 	if !damage.Cut && !treeIsWhole {
 		return damage, nil
 	}
-	m := &mender{w: w, cut: cut, until: witness.ended, fresh: fresh, judged: treeIsWhole}
-	err = m.mendFiles(ctx, &damage)
+	m := &fileRepairer{w: w, cut: cut, containerEnded: witness.containerEnded, baseUnflushed: fresh, useJudgedTree: treeIsWhole}
+	err = m.repair(ctx, &damage)
 	return damage, err
 }
 
 // dropBrokenObjects removes the lane's loose objects that cannot be read, since
 // git would not write them again while they are there.
 func (w *Worktree) dropBrokenObjects() (dropped bool, err error) {
-	objects, err := fs.Glob(os.DirFS(w.objects()), "[0-9a-f][0-9a-f]/*")
+	objects, err := fs.Glob(os.DirFS(w.objectsDir()), "[0-9a-f][0-9a-f]/*")
 	if err != nil {
 		return false, err
 	}
 	for _, name := range objects {
-		file := filepath.Join(w.objects(), name)
+		file := filepath.Join(w.objectsDir(), name)
 		f, err := os.Open(file)
 		if err != nil {
 			return dropped, err

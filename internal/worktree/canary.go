@@ -15,8 +15,8 @@ import (
 // That order is the kernel's habit and not its promise: a cut in the middle of
 // writing out can spare the witness alone. Mend therefore has other signs too.
 const (
-	witnessRecord = "witness"
-	witnessPeriod = 500 * time.Millisecond
+	canaryRecord   = "witness"
+	canaryInterval = 500 * time.Millisecond
 )
 
 // RenewWitness makes the witness younger than all that has been written to the
@@ -25,13 +25,13 @@ func (w *Worktree) RenewWitness() {
 	// A whole page, since a file system may keep a small file in its journal.
 	content := bytes.Repeat([]byte{'\n'}, pageSize)
 	// Written under another name, so that being killed cannot leave it blank.
-	staged := w.host(witnessRecord + ".new")
+	staged := w.hostPath(canaryRecord + ".new")
 	if err := os.WriteFile(staged, content, 0o600); err != nil {
 		return
 	}
 	// A file that is renamed over another is written out at once by ext4.
-	_ = os.Remove(w.host(witnessRecord))
-	_ = os.Rename(staged, w.host(witnessRecord))
+	_ = os.Remove(w.hostPath(canaryRecord))
+	_ = os.Rename(staged, w.hostPath(canaryRecord))
 }
 
 // KeepWitness renews the witness, for a container that may write at any time, until stop is called.
@@ -44,7 +44,7 @@ func (w *Worktree) KeepWitness() (stop func()) {
 			select {
 			case <-stopping:
 				return
-			case <-time.After(witnessPeriod):
+			case <-time.After(canaryInterval):
 				w.RenewWitness()
 			}
 		}
@@ -56,22 +56,22 @@ func (w *Worktree) KeepWitness() (stop func()) {
 }
 
 // testimony is what the witness says after a reboot. It is zero if there is no witness.
-type testimony struct {
-	whole, blank bool
+type canaryState struct {
+	intact, blank bool
 	// ended is when the last container was gone. It is zero if one still had the worktree.
-	ended time.Time
+	containerEnded time.Time
 }
 
-func (w *Worktree) readWitness() testimony {
-	file := w.host(witnessRecord)
+func (w *Worktree) readCanary() canaryState {
+	file := w.hostPath(canaryRecord)
 	info, err := os.Lstat(file)
 	if err != nil {
-		return testimony{}
+		return canaryState{}
 	}
-	said := testimony{blank: blank(file)}
-	said.whole = !said.blank
+	said := canaryState{blank: isBlank(file)}
+	said.intact = !said.blank
 	if !w.Lent() {
-		said.ended = info.ModTime()
+		said.containerEnded = info.ModTime()
 	}
 	return said
 }

@@ -20,18 +20,18 @@ import (
 
 // evict moves name aside and puts back what the base has there. Every
 // directory above name must be known to be no symlink.
-func (s *sweeper) evict(ctx context.Context, name, why string, fails bool) error {
-	if err := s.takeOut(name, why, fails); err != nil {
+func (s *quarantiner) moveAndRestore(ctx context.Context, name, why string, fails bool) error {
+	if err := s.moveOut(name, why, fails); err != nil {
 		return err
 	}
-	return s.restore(ctx, name)
+	return s.restoreFromBase(ctx, name)
 }
 
 // takeOut moves name aside. What the base has there then counts as deleted.
-func (s *sweeper) takeOut(name, why string, fails bool) error {
+func (s *quarantiner) moveOut(name, why string, fails bool) error {
 	hazard := Hazard{Path: name, Why: why, Fails: fails}
-	if _, err := s.root.Lstat(name); !fileio.Missing(err) {
-		if hazard.MovedTo, err = s.moveAside(s.w.Path(), name); err != nil {
+	if _, err := s.root.Lstat(name); !fileio.IsMissing(err) {
+		if hazard.MovedTo, err = s.moveToSlot(s.w.Path(), name); err != nil {
 			return err
 		}
 	}
@@ -41,15 +41,15 @@ func (s *sweeper) takeOut(name, why string, fails bool) error {
 
 // moveAside moves name out of dir. Each hazard gets a numbered directory, so
 // that no two of them add up to a repository.
-func (s *sweeper) moveAside(dir, name string) (string, error) {
+func (s *quarantiner) moveToSlot(dir, name string) (string, error) {
 	var slot string
 	for slot == "" || fileio.Exists(slot) {
-		s.slot++
-		slot = filepath.Join(s.w.aside(), strconv.Itoa(s.slot))
+		s.lastSlot++
+		slot = filepath.Join(s.w.quarantineDir(), strconv.Itoa(s.lastSlot))
 	}
 	from, to := filepath.Join(dir, name), filepath.Join(slot, name)
-	if activates(path.Base(name)) {
-		to += asideSuffix
+	if marksRepository(path.Base(name)) {
+		to += quarantineSuffix
 	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return "", err
@@ -57,32 +57,32 @@ func (s *sweeper) moveAside(dir, name string) (string, error) {
 	if err := os.Rename(from, to); err != nil {
 		return "", err
 	}
-	return to, dirtree.Walk(unix.AT_FDCWD, to, defuse)
+	return to, dirtree.Walk(unix.AT_FDCWD, to, renameRepositoryMarker)
 }
 
-const asideSuffix = ".aside"
+const quarantineSuffix = ".aside"
 
 // activates reports whether an entry of this name can make git take its
 // directory for a repository.
-func activates(name string) bool { return name == "HEAD" || isDotGit(name) }
+func marksRepository(name string) bool { return name == "HEAD" || isDotGit(name) }
 
 // defuse renames every entry that activates.
-func defuse(dir int, name string, _ *unix.Stat_t) error {
-	if !activates(name) {
+func renameRepositoryMarker(dir int, name string, _ *unix.Stat_t) error {
+	if !marksRepository(name) {
 		return nil
 	}
-	inert := name + asideSuffix
+	inert := name + quarantineSuffix
 	for n := 2; unix.Fstatat(dir, inert, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW) == nil; n++ {
-		inert = name + asideSuffix + strconv.Itoa(n)
+		inert = name + quarantineSuffix + strconv.Itoa(n)
 	}
 	if err := unix.Renameat(dir, name, dir, inert); err != nil {
 		return err
 	}
-	return dirtree.Walk(dir, inert, defuse)
+	return dirtree.Walk(dir, inert, renameRepositoryMarker)
 }
 
 // restore writes what the baseline has at and beneath name.
-func (s *sweeper) restore(ctx context.Context, name string) error {
+func (s *quarantiner) restoreFromBase(ctx context.Context, name string) error {
 	if _, known := s.base.Files[name]; !known && !s.base.Dirs[name] || !fileio.Exists(s.w.Repo.CommonDir) {
 		return nil
 	}
@@ -93,25 +93,25 @@ func (s *sweeper) restore(ctx context.Context, name string) error {
 		}
 		if _, masked := s.base.Masked[file]; !masked {
 			entries = append(entries, git.Entry{Path: file, Mode: o.Mode, OID: o.OID})
-		} else if err := s.base.putMasked(s.root, file); err != nil {
+		} else if err := s.base.writeMasked(s.root, file); err != nil {
 			return err
 		}
 	}
-	return s.w.writeEntries(ctx, s.base, entries, s.root)
+	return s.w.checkOutEntries(ctx, s.base, entries, s.root)
 }
 
 // revert evicts every difference from the baseline at and beneath name, be it
 // ignored or not.
-func (s *sweeper) revert(ctx context.Context, name, why string) error {
+func (s *quarantiner) revert(ctx context.Context, name, why string) error {
 	_, known := s.base.Files[name]
 	info, err := s.root.Lstat(name)
 	switch {
-	case fileio.Missing(err):
+	case fileio.IsMissing(err):
 		if !known && !s.base.Dirs[name] {
 			return nil
 		}
 	case err != nil:
-		return fileio.Unreadable(name, err)
+		return fileio.ReadError(name, err)
 	case info.IsDir() && s.base.isDir(name):
 		return s.revertChildren(ctx, name, why)
 	case info.IsDir():
@@ -119,21 +119,21 @@ func (s *sweeper) revert(ctx context.Context, name, why string) error {
 			return nil
 		}
 	default:
-		if same, err := s.untouched(ctx, name, info); same || err != nil {
+		if same, err := s.isUnchanged(ctx, name, info); same || err != nil {
 			return err
 		}
 	}
-	return s.evict(ctx, name, why, true)
+	return s.moveAndRestore(ctx, name, why, true)
 }
 
-func (s *sweeper) untouched(ctx context.Context, name string, info fs.FileInfo) (bool, error) {
-	return s.base.untouched(ctx, s.root, datedFileAt(name, info).diskFile)
+func (s *quarantiner) isUnchanged(ctx context.Context, name string, info fs.FileInfo) (bool, error) {
+	return s.base.isUnchanged(ctx, s.root, newScannedFile(name, info).diskFile)
 }
 
-func (s *sweeper) revertChildren(ctx context.Context, dir, why string) error {
+func (s *quarantiner) revertChildren(ctx context.Context, dir, why string) error {
 	entries, err := fileio.ReadDir(s.root, dir)
 	if err != nil {
-		return fileio.Unreadable(dir, err)
+		return fileio.ReadError(dir, err)
 	}
 	children := make(map[string]bool)
 	for _, info := range entries {

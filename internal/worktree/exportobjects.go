@@ -25,14 +25,14 @@ type ExportedObjects struct {
 // takes to have the base and tree. origin is the base, unless the lane is stacked.
 // inspect may read the content of each file, under the id of its blob.
 func (w *Worktree) ExportObjects(ctx context.Context, origin, tree string, source, change io.Writer, inspect func(oid string, content io.Reader) error) (*ExportedObjects, error) {
-	config, err := w.private().Config(ctx)
+	config, err := w.hostGit().Config(ctx)
 	if err != nil {
 		return nil, err
 	}
 	// git-lfs has put there every object that it gave the lane or took from it.
-	s := &objstream.Writer{Git: w.private(), LFSDir: w.host("lfs"), Inspect: inspect}
+	s := &objstream.Writer{Git: w.hostGit(), LFSDir: w.hostPath("lfs"), Inspect: inspect}
 	shipped := &ExportedObjects{AutoCRLF: config["core.autocrlf"], EOL: config["core.eol"]}
-	if shipped.Source, err = shipTree(ctx, s, source, origin); err != nil {
+	if shipped.Source, err = exportTree(ctx, s, source, origin); err != nil {
 		return nil, err
 	}
 	shipped.SourceLFS = s.LFSFiles
@@ -42,7 +42,7 @@ func (w *Worktree) ExportObjects(ctx context.Context, origin, tree string, sourc
 		seen[e] = true
 	}
 	for _, id := range slices.DeleteFunc([]string{w.Base, tree}, func(id string) bool { return id == origin }) {
-		entries, err := shipTree(ctx, s, change, id)
+		entries, err := exportTree(ctx, s, change, id)
 		if err != nil {
 			return nil, err
 		}
@@ -57,8 +57,8 @@ func (w *Worktree) ExportObjects(ctx context.Context, origin, tree string, sourc
 
 // Limits on what travels.
 const (
-	maxShippedPaths = 1_000_000
-	maxShippedBytes = 8 << 30 // as a checkout, where one blob may be many files
+	maxExportPaths = 1_000_000
+	maxExportBytes = 8 << 30 // as a checkout, where one blob may be many files
 )
 
 // listWithinLimits lists all that a commit or tree holds, directories too. Since a few
@@ -77,8 +77,8 @@ func listWithinLimits(ctx context.Context, g git.Client, id string) (entries []g
 			entries, total, names = append(entries, e), total+e.Size, names+int64(len(e.Path))
 			if tooDeep(e.Path) {
 				return fault.Input("%w", errTooDeep)
-			} else if len(entries) > maxShippedPaths || names > 128*maxShippedPaths || total > maxShippedBytes {
-				return fault.Input("the source is too large: the limits are %d paths and %d GiB", maxShippedPaths, maxShippedBytes>>30)
+			} else if len(entries) > maxExportPaths || names > 128*maxExportPaths || total > maxExportBytes {
+				return fault.Input("the source is too large: the limits are %d paths and %d GiB", maxExportPaths, maxExportBytes>>30)
 			}
 		}
 	}, "ls-tree", "-r", "-t", "-l", "-z", "--full-tree", "--end-of-options", id)
@@ -87,7 +87,7 @@ func listWithinLimits(ctx context.Context, g git.Client, id string) (entries []g
 
 // shipTree writes a commit without its history, or a tree, in an order that
 // depends on nothing else. It returns what that holds.
-func shipTree(ctx context.Context, objects *objstream.Writer, to io.Writer, id string) ([]git.Entry, error) {
+func exportTree(ctx context.Context, objects *objstream.Writer, to io.Writer, id string) ([]git.Entry, error) {
 	root, err := objects.Git.Text(ctx, "rev-parse", "--verify", "--end-of-options", id+"^{tree}")
 	if err != nil {
 		return nil, err

@@ -16,15 +16,15 @@ import (
 )
 
 // A parcel is a lane as ExportObjects wrote it.
-type parcel struct {
+type exportedLane struct {
 	*ExportedObjects
 	Delivery       Delivery
 	source, change bytes.Buffer
 }
 
-func ship(t *testing.T, w *Worktree, origin string) *parcel {
+func exportLane(t *testing.T, w *Worktree, origin string) *exportedLane {
 	t.Helper()
-	p := &parcel{Delivery: Delivery{Origin: cmp.Or(origin, w.Base), Base: w.Base, Tree: evidence(t, w).Tree}}
+	p := &exportedLane{Delivery: Delivery{Origin: cmp.Or(origin, w.Base), Base: w.Base, Tree: evidence(t, w).Tree}}
 	var err error
 	p.ExportedObjects, err = w.ExportObjects(t.Context(), p.Delivery.Origin, p.Delivery.Tree, &p.source, &p.change, func(_ string, content io.Reader) error {
 		_, err := io.ReadAll(io.LimitReader(content, 2)) // what it leaves unread is shipped all the same
@@ -43,7 +43,7 @@ func receive(t testing.TB, d Delivery, objects string) (*Repo, error) {
 }
 
 // arrives fails the test unless the parcel makes the same worktree again.
-func (p *parcel) arrives(t *testing.T, as *Worktree) *Worktree {
+func (p *exportedLane) wantSameAfterImport(t *testing.T, as *Worktree) *Worktree {
 	t.Helper()
 	r, err := receive(t, p.Delivery, p.source.String()+p.change.String())
 	check(t, err)
@@ -57,7 +57,7 @@ func (p *parcel) arrives(t *testing.T, as *Worktree) *Worktree {
 }
 
 // thin takes the source from a checkout.
-func (p *parcel) thin(t *testing.T, checkout string) error {
+func (p *exportedLane) takeSourceFrom(t *testing.T, checkout string) error {
 	p.source.Reset()
 	return find(t, checkout).ExportCommit(t.Context(), p.Delivery.Origin, p.SourceLFS, gittest.TempDir(t), &p.source)
 }
@@ -69,16 +69,16 @@ func TestEveryKindOfChangeArrives(t *testing.T) {
 			gittest.Git(t, r.Root, "config", "core.autocrlf", "true")
 			gittest.Commit(t, r.Root, gittest.Files{"history": gittest.Gone, "text": "a\r\nb\r\n", "old": "x", "dir/a": "a", "file": "f", "link": "-> dir", "mode": "m", "empty": ""})
 			w := newLane(t, r, nil)
-			attempt(t, w, gittest.Files{
+			runLane(t, w, gittest.Files{
 				"old": gittest.Gone, "dir": "now a file", "file/b": "now a directory", "link/c": "was a link", "mode": "#!m", "binary": "\x00\xff\n",
 				"new link": "-> /etc/passwd", "odd\n\xff": strings.Repeat("x", 70_000), ".gitattributes": "* -text\n", "text": "a\r\nc\r\n",
 			})
-			p := ship(t, w, "")
-			p.arrives(t, w)
+			p := exportLane(t, w, "")
+			p.wantSameAfterImport(t, w)
 			equal(t, "history is shipped", strings.Contains(p.source.String(), "never shipped"), false)
 
 			gittest.Git(t, r.Root, "gc", "--quiet", "--aggressive")
-			again := ship(t, w, "")
+			again := exportLane(t, w, "")
 			equal(t, "after gc", again.source.String()+again.change.String(), p.source.String()+p.change.String())
 		})
 	}
@@ -88,60 +88,60 @@ func TestAThinStackedLaneArrivesThroughAShallowCheckout(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "a\n"})
 	gittest.Commit(t, r.Root, gittest.Files{"b": "b\n"})
 	first := newLane(t, r, nil)
-	attempt(t, first, gittest.Files{"a": "first\n"})
-	second := planLane(t, r, "second")
+	runLane(t, first, gittest.Files{"a": "first\n"})
+	second := describeLane(t, r, "second")
 	var err error
 	second.Base, err = first.StackOn(t.Context(), first.Base, evidence(t, first).Tree)
 	check(t, err)
 	check(t, second.Create(t.Context(), nil))
-	attempt(t, second, gittest.Files{"b": "second\n"})
-	p := ship(t, second, first.Base)
-	p.arrives(t, second)
+	runLane(t, second, gittest.Files{"b": "second\n"})
+	p := exportLane(t, second, first.Base)
+	p.wantSameAfterImport(t, second)
 
 	gittest.Commit(t, r.Root, gittest.Files{"later": ""})
 	checkout := gittest.TempDir(t)
 	gittest.Git(t, checkout, "clone", "--quiet", "--depth=1", "file://"+r.Root, ".")
-	wantInput(t, p.thin(t, checkout), "lacks the base commit", "git fetch --depth=1 origin "+first.Base)
+	wantInputError(t, p.takeSourceFrom(t, checkout), "lacks the base commit", "git fetch --depth=1 origin "+first.Base)
 	gittest.Git(t, checkout, "fetch", "--quiet", "--depth=1", "origin", first.Base)
 	before := gittest.Read(t, checkout+"/.git")
-	check(t, p.thin(t, checkout))
-	wantChanges(t, p.arrives(t, second), "modified b")
+	check(t, p.takeSourceFrom(t, checkout))
+	wantChanges(t, p.wantSameAfterImport(t, second), "modified b")
 	equal(t, "the checkout", gittest.Read(t, checkout+"/.git"), before)
 
 	gittest.Git(t, r.Root, "config", "uploadpack.allowFilter", "true")
 	partial := gittest.TempDir(t)
 	gittest.Git(t, partial, "clone", "--quiet", "--filter=blob:none", "--no-checkout", "file://"+r.Root, ".")
-	wantInput(t, p.thin(t, partial), "partial clone", "git archive")
+	wantInputError(t, p.takeSourceFrom(t, partial), "partial clone", "git archive")
 	gittest.Git(t, partial, "archive", first.Base)
-	check(t, p.thin(t, partial))
+	check(t, p.takeSourceFrom(t, partial))
 }
 
 func TestLFSFilesArrive(t *testing.T) {
 	r := lfsRepo(t, gittest.Files{"a.bin": "large a", "b.bin": "large b"})
 	w := newLane(t, r, nil)
-	attempt(t, w, gittest.Files{"a.bin": "LARGE A", "c.bin": "large c"})
-	p := ship(t, w, "")
-	p.arrives(t, w)
-	check(t, p.thin(t, r.Root))
-	p.arrives(t, w)
+	runLane(t, w, gittest.Files{"a.bin": "LARGE A", "c.bin": "large c"})
+	p := exportLane(t, w, "")
+	p.wantSameAfterImport(t, w)
+	check(t, p.takeSourceFrom(t, r.Root))
+	p.wantSameAfterImport(t, w)
 
 	_, err := receive(t, p.Delivery, strings.Replace(p.source.String()+p.change.String(), "large c", "forgery", 1))
-	wantInput(t, err, "does not match its id")
+	wantInputError(t, err, "does not match its id")
 	check(t, os.RemoveAll(filepath.Join(r.CommonDir, "lfs")))
-	wantInput(t, p.thin(t, r.Root), "git lfs fetch")
+	wantInputError(t, p.takeSourceFrom(t, r.Root), "git lfs fetch")
 }
 
 // A forge writes objects that git would not.
-type forge struct{ strings.Builder }
+type objectForger struct{ strings.Builder }
 
-func (f *forge) add(kind, content string) string {
+func (f *objectForger) add(kind, content string) string {
 	oid := fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "%s %d\x00%s", kind, len(content), content)))
 	fmt.Fprintf(f, "%s %s %d\n%s\n", oid, kind, len(content), content)
 	return oid
 }
 
 // tree takes pairs of "MODE NAME" and id.
-func (f *forge) tree(entries ...string) string {
+func (f *objectForger) tree(entries ...string) string {
 	var content string
 	for i := 0; i < len(entries); i += 2 {
 		id, _ := hex.DecodeString(entries[i+1])
@@ -150,47 +150,47 @@ func (f *forge) tree(entries ...string) string {
 	return f.add("tree", content)
 }
 
-func (f *forge) delivery(tree string) Delivery {
+func (f *objectForger) delivery(tree string) Delivery {
 	base := f.add("commit", "tree "+f.tree()+"\nauthor a <a@example.test> 0 +0000\ncommitter a <a@example.test> 0 +0000\n\nbase\n")
 	return Delivery{Origin: base, Base: base, Tree: tree}
 }
 
 func TestForgedObjectsAreRefused(t *testing.T) {
 	// bomb returns a tree that holds an entry under 2^levels paths.
-	bomb := func(f *forge, levels int, mode, id string) string {
+	bomb := func(f *objectForger, levels int, mode, id string) string {
 		for range levels {
 			mode, id = "40000", f.tree(mode+" a", id, mode+" b", id)
 		}
 		return id
 	}
-	for words, tree := range map[string]func(f *forge, blob string) string{
-		"":             func(f *forge, blob string) string { return f.tree("040000 old", f.tree("100664 a", blob)) },
-		"hasDotgit":    func(f *forge, blob string) string { return f.tree("40000 .Git", f.tree("100644 config", blob)) },
-		"hasDotdot":    func(f *forge, blob string) string { return f.tree("40000 ..", f.tree("100644 escaped", blob)) },
-		"fullPathname": func(f *forge, blob string) string { return f.tree("100644 /tmp/escaped", blob) },
-		"duplicateEntries": func(f *forge, blob string) string {
+	for words, tree := range map[string]func(f *objectForger, blob string) string{
+		"":             func(f *objectForger, blob string) string { return f.tree("040000 old", f.tree("100664 a", blob)) },
+		"hasDotgit":    func(f *objectForger, blob string) string { return f.tree("40000 .Git", f.tree("100644 config", blob)) },
+		"hasDotdot":    func(f *objectForger, blob string) string { return f.tree("40000 ..", f.tree("100644 escaped", blob)) },
+		"fullPathname": func(f *objectForger, blob string) string { return f.tree("100644 /tmp/escaped", blob) },
+		"duplicateEntries": func(f *objectForger, blob string) string {
 			return f.tree("120000 a", blob, "40000 a", f.tree("100644 b", blob))
 		},
-		"did not receive": func(f *forge, _ string) string { return f.tree("100644 a", strings.Repeat("1", 40)) },
-		"lacks the tree":  func(_ *forge, blob string) string { return blob },
-		"does not begin":  func(f *forge, _ string) string { f.WriteString("../../x lfs 1\nx\n"); return f.tree() },
-		"levels":          func(f *forge, blob string) string { return bomb(f, 101, "100644", blob) },
-		"is too large": func(f *forge, _ string) string {
+		"did not receive": func(f *objectForger, _ string) string { return f.tree("100644 a", strings.Repeat("1", 40)) },
+		"lacks the tree":  func(_ *objectForger, blob string) string { return blob },
+		"does not begin":  func(f *objectForger, _ string) string { f.WriteString("../../x lfs 1\nx\n"); return f.tree() },
+		"levels":          func(f *objectForger, blob string) string { return bomb(f, 101, "100644", blob) },
+		"is too large": func(f *objectForger, _ string) string {
 			return bomb(f, 40, "100644", f.add("blob", strings.Repeat("x", 1<<20)))
 		},
 	} {
-		f := new(forge)
+		f := new(objectForger)
 		d := f.delivery(tree(f, f.add("blob", "content")))
 		if _, err := receive(t, d, f.String()); words == "" {
 			check(t, err)
 		} else {
-			wantInput(t, err, words)
+			wantInputError(t, err, words)
 		}
 	}
 }
 
 func TestATreeThatNoLaneCouldLeaveIsNotAdopted(t *testing.T) {
-	f := new(forge)
+	f := new(objectForger)
 	blob := f.add("blob", "ref: refs/heads/main\n")
 	d := f.delivery(f.tree("40000 cache", f.tree("100644 .gitignore", f.add("blob", "*\n"), "100644 unjudged", blob)))
 	r, err := receive(t, d, f.String())

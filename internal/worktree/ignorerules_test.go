@@ -32,14 +32,14 @@ func TestWhatTheLanesGitShowsIsInTheChange(t *testing.T) {
 			gittest.Files{"src/build/.gitignore": "!*\n"}, nil, []string{"build/", "src/build/"},
 		},
 		"an exception after very many lines": {
-			gittest.Files{"src/.gitignore": strings.Repeat("\n", maxIgnoreFile) + "!build\n!*.log\n"},
+			gittest.Files{"src/.gitignore": strings.Repeat("\n", maxIgnoreFileSize) + "!build\n!*.log\n"},
 			[]string{"added src/.gitignore", "added src/build/plan.go", "added src/build/x.log"}, []string{"build/"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newLane(t, newRepo(t, gittest.Files{".gitignore": "build\n*.log\n", "src/a.go": "1"}), nil)
 			gittest.Write(t, w.Path(), tc.rules)
-			attempt(t, w, gittest.Files{"src/build/plan.go": "1", "src/build/x.log": "1", "build/out": "1"})
+			runLane(t, w, gittest.Files{"src/build/plan.go": "1", "src/build/x.log": "1", "build/out": "1"})
 			ev := wantChanges(t, w, tc.want...)
 			equal(t, "ignored", ev.Ignored, tc.ignored)
 			gittest.Git(t, w.Path(), "add", "--all")

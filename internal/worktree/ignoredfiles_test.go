@@ -11,16 +11,16 @@ import (
 func TestIgnoredFilesAreListed(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{".gitignore": "build\n*.log\n.env\n", "src/a.go": "1"}), gittest.Files{".env": "K=mask\n"})
 	check(t, os.MkdirAll(w.Path()+"/build/empty", 0o755))
-	attempt(t, w, gittest.Files{"src/build/plan.go": "1", "src/build/d/b.go": "1", "a.log": "-> /", ".env": "K=edit\n"})
+	runLane(t, w, gittest.Files{"src/build/plan.go": "1", "src/build/d/b.go": "1", "a.log": "-> /", ".env": "K=edit\n"})
 	equal(t, "ignored", wantChanges(t, w).Ignored, []string{"a.log", "src/build/"})
 	names, err := w.IgnoredFiles(t.Context())
 	check(t, err)
 	equal(t, "files", names, []string{"a.log", "src/build/d/b.go", "src/build/plan.go"})
 
 	many := gittest.Files{}
-	for i := range maxIgnored {
+	for i := range maxIgnoredListed {
 		many[fmt.Sprintf("src/logs/%d.log", i)] = ""
 	}
-	attempt(t, w, many)
+	runLane(t, w, many)
 	equal(t, "too many to name", evidence(t, w).Ignored, []string{"a.log", "src/build/", "src/logs/"})
 }
