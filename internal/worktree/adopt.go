@@ -7,8 +7,9 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
-// Adopt makes a worktree that is as Create left it hold tree, and sweeps it as
-// if a lane had written that. It reports whether the evidence is then that very tree.
+// Adopt writes tree into a freshly created worktree, and quarantines hazards as if
+// a lane had written it. It reports whether the worktree's Evidence is then
+// exactly that tree.
 func (w *Worktree) Adopt(ctx context.Context, tree string) (bool, error) {
 	base, err := w.loadBaseline()
 	if err != nil {
@@ -17,20 +18,33 @@ func (w *Worktree) Adopt(ctx context.Context, tree string) (bool, error) {
 	if err := w.markAdopted(ctx, base, tree); err != nil {
 		return false, err
 	}
-	if err = w.Lend(-1, -1); err == nil {
-		err = w.updateToTree(ctx, base, tree, w.Path())
-	}
-	if _, sweepErr := w.Reclaim(context.WithoutCancel(ctx)); err != nil || sweepErr != nil {
-		return false, errors.Join(err, sweepErr)
+	if err := w.writeAsLane(ctx, base, tree); err != nil {
+		return false, err
 	}
 	evidence, err := w.Evidence(ctx)
 	if errors.Is(err, ErrTooLarge) {
 		return false, nil
 	}
-	return err == nil && evidence.Tree == tree, err
+	if err != nil {
+		return false, err
+	}
+	return evidence.Tree == tree, nil
 }
 
-// markAdopted keeps any ignore rule from taking a file out of tree.
+// writeAsLane writes tree into the worktree between Lend and Reclaim.
+func (w *Worktree) writeAsLane(ctx context.Context, base *baseline, tree string) (err error) {
+	defer func() {
+		_, reclaimErr := w.Reclaim(context.WithoutCancel(ctx))
+		err = errors.Join(err, reclaimErr)
+	}()
+	if err := w.Lend(-1, -1); err != nil {
+		return err
+	}
+	return w.updateToTree(ctx, base, tree, w.Path())
+}
+
+// markAdopted records the paths that tree adds, so that no ignore rule on this
+// machine can take them out of the change.
 func (w *Worktree) markAdopted(ctx context.Context, base *baseline, tree string) error {
 	deltas, err := w.deltasTo(ctx, tree)
 	if err != nil {

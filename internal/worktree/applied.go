@@ -11,21 +11,22 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// Judged is the change of one lane, from a commit to a tree.
+// Judged identifies one lane's change, from its base commit to a tree.
 type Judged struct{ Branch, Base, Tree string }
 
-// Own returns the lane's change from its base to tree, as far as it can leave
-// the lane: without the files that hold placeholders.
+// Own returns the lane's own change from its base to tree, without the edits to
+// masked files, which never leave the lane.
 func (w *Worktree) Own(ctx context.Context, tree string) (Judged, error) {
 	tree, err := w.withoutPlaceholders(ctx, tree)
 	return Judged{w.Branch, w.Base, tree}, err
 }
 
-// Applied reports whether a change is in a checkout's files or in the history
-// of its HEAD. The change is the lane's own, or one that Earlier returns.
+// Applied reports whether a change is in a checkout's files or in the history of
+// its HEAD. The change comes from Own or from Earlier.
 //
-// A file has the change if merging the change into it would alter nothing. After
-// an Apply, it also counts if the person has edited those very lines.
+// A file contains the change if merging the change into it would alter nothing.
+// After an Apply, the file also counts if the person has since edited the changed
+// lines.
 func (w *Worktree) Applied(ctx context.Context, change Judged, in *Repo) (bool, error) {
 	deltas, err := w.deltasBetween(ctx, change.Base, change.Tree)
 	if err != nil || len(deltas) == 0 {
@@ -60,17 +61,18 @@ func (w *Worktree) Applied(ctx context.Context, change Judged, in *Repo) (bool, 
 		if w.anyContains(ctx, d, versions) || w.editedSinceApply(ctx, d, current[d.path], applies) {
 			continue
 		}
-		// A lane between that one and this may have changed the same lines again.
-		net := delta{d.path, d.from, base.version(d.path)}
-		if change.Base == w.Base || net == d || !w.anyContains(ctx, net, versions) {
+		// A lane stacked between the change's lane and this one may have edited the
+		// same lines again. So also accept the file as this lane's base has it.
+		combined := delta{d.path, d.from, base.version(d.path)}
+		if change.Base == w.Base || combined == d || !w.anyContains(ctx, combined, versions) {
 			return false, context.Cause(ctx)
 		}
 	}
 	return true, nil
 }
 
-// anyHolds reports whether one of the versions of a file has the delta in it.
-// A version that cannot be read, as in a partial clone, does not.
+// anyContains reports whether one of the versions of a file already contains the
+// delta. A version that cannot be read, as in a partial clone, does not count.
 func (w *Worktree) anyContains(ctx context.Context, d delta, versions []version) bool {
 	return slices.Contains(versions, d.to) || slices.ContainsFunc(versions, func(v version) bool {
 		s, err := w.merge(ctx, d, v)
@@ -78,9 +80,9 @@ func (w *Worktree) anyContains(ctx context.Context, d delta, versions []version)
 	})
 }
 
-// editedSinceApply reports whether the delta was applied, and its lines have
-// become something else since, in the checkout's file or in a commit. If they
-// are as in the base again, the person took the change back.
+// editedSinceApply reports whether the delta was applied and the person has since
+// edited the same lines, in the checkout's file or in a commit. Lines that are
+// back to the base's version do not count: the person reverted the change.
 func (w *Worktree) editedSinceApply(ctx context.Context, d delta, current version, applies []pastApply) bool {
 	for _, apply := range applies {
 		if !apply.deltas[d] {
@@ -104,8 +106,9 @@ func (w *Worktree) checkoutVersions(ctx context.Context, deltas []delta, in *Rep
 	return w.currentVersions(ctx, deltas, checkout)
 }
 
-// committedVersions returns, by path, the versions that commits gave to files.
-// It looks at the newest commits that the tips reach and the excluded do not.
+// committedVersions returns, by path, the versions of files in recent commits. It
+// looks at the newest 5,000 commits that are reachable from tips and not from
+// excluded.
 func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []string) (map[string][]version, error) {
 	if len(tips) == 0 {
 		return nil, nil
@@ -119,7 +122,7 @@ func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []strin
 	if err != nil || out == "" {
 		return nil, err
 	}
-	// Each commit with its first parent alone, or git would pass over merges.
+	// Pair each commit with its first parent only, or diff-tree would skip merges.
 	var pairs strings.Builder
 	for _, line := range slices.Backward(git.Lines(out)) {
 		ids := strings.Fields(line)
@@ -137,31 +140,40 @@ func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []strin
 	return versions, err
 }
 
-// A pastApply is the record of an Apply that succeeded. Content alone cannot
-// tell a change that was applied and reformatted from one that was never taken.
+// A pastApply is the record of a successful Apply. It is needed because a file's
+// content cannot tell a change that was applied and then reformatted from one that
+// was never applied.
 type pastApply struct {
 	deltas map[delta]bool
-	// tips are the person's commits at the time, and committed what later ones hold.
+	// tips are the person's commits at the time of the apply. committed holds the
+	// versions of files in later commits.
 	tips      []string
 	committed map[string][]version
 }
 
-// appliesDir holds a file for each Apply of a lane, named BASE-TREE. It is in
-// the cache, because the lanes that come after this one ask when it is gone.
+// appliesDir returns the directory that has a file, named BASE-TREE, for each
+// Apply of a lane. It is in the cache, because lanes that are stacked on this one
+// read it after this one is removed.
 func (w *Worktree) appliesDir(branch string) string {
 	return filepath.Join(w.Cache, "applied", filepath.Base(branch))
 }
 
-// recordApply cannot fail the apply: without the record, content alone decides.
+// recordApply stores a pastApply. It ignores errors, which must not fail the
+// apply: without the record, Applied goes by the files' content alone.
 func (w *Worktree) recordApply(ctx context.Context, tree string, into *Repo) {
 	tips, err := into.personTips(context.WithoutCancel(ctx))
-	dir := w.appliesDir(w.Branch)
-	if err == nil && os.MkdirAll(dir, 0o700) == nil {
-		_ = fileio.ReplaceFile(filepath.Join(dir, w.Base+"-"+tree), []byte(strings.Join(tips, "\n")))
+	if err != nil {
+		return
 	}
+	dir := w.appliesDir(w.Branch)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return
+	}
+	_ = fileio.ReplaceFile(filepath.Join(dir, w.Base+"-"+tree), []byte(strings.Join(tips, "\n")))
 }
 
-// pastApplies returns the applies of any change that the lane made to that base.
+// pastApplies returns the recorded applies that have the change's branch and base,
+// whatever their tree.
 func (w *Worktree) pastApplies(ctx context.Context, change Judged) (applies []pastApply) {
 	dir := w.appliesDir(change.Branch)
 	entries, _ := os.ReadDir(dir) // there may be none
@@ -172,7 +184,7 @@ func (w *Worktree) pastApplies(ctx context.Context, change Judged) (applies []pa
 		}
 		deltas, err := w.deltasBetween(ctx, change.Base, tree)
 		if err != nil {
-			continue // the tree went with an earlier lane of that id
+			continue // the tree was removed with an earlier lane of the same id
 		}
 		tips, err := os.ReadFile(filepath.Join(dir, entry.Name()))
 		if err != nil {
@@ -187,7 +199,8 @@ func (w *Worktree) pastApplies(ctx context.Context, change Judged) (applies []pa
 	return applies
 }
 
-// ownTips returns the commits of the checkout's HEAD and of every branch that is not a lane's.
+// personTips returns the commits of the checkout's HEAD and of every branch that
+// is not a lane's.
 func (r *Repo) personTips(ctx context.Context) ([]string, error) {
 	branches, err := r.commonGit().Text(ctx, "rev-parse", "--exclude=lane/*", "--branches")
 	head, _ := r.checkoutGit().Lookup(ctx, "HEAD") // the checkout may be gone

@@ -113,7 +113,8 @@ func TestEarlierChangesOutliveTheirLanes(t *testing.T) {
 		check(t, lanes[i].Remove(t.Context()))
 		wantApplied(t, third, change, true)
 	}
-	// The second has overwritten the line of the first. That needs no record.
+	// The second lane overwrote the first lane's line. Applied sees that without a
+	// record of the apply.
 	third.Cache = gittest.TempDir(t)
 	wantApplied(t, third, earlier[0], true)
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// Apply merges the change from the base to tree into a checkout's files, all
-// of it or none, and leaves the index alone. It never overwrites an untracked
-// or ignored file, nor a real file with placeholders.
+// Apply merges the change from the base to tree into a checkout's files, either
+// all of it or none, and leaves the index alone. It never overwrites an untracked
+// or ignored file, and never replaces real values with placeholders.
 //
-// If its process dies half way, Repo.UndoApply takes the change back.
+// If the process dies half way, Repo.UndoApply reverts the change.
 func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 	base, err := w.loadBaseline()
 	if err != nil {
@@ -46,7 +46,8 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 	if err := refuseOperationInProgress(ctx, into, locked.GitDir); err != nil {
 		return err
 	}
-	// One may be left from before the checkout was moved, or by another state directory.
+	// An interrupted apply may be left from before the checkout was moved, or from a
+	// Laneward with another state directory.
 	if _, err := locked.Undo(ctx); err != nil {
 		return err
 	}
@@ -60,7 +61,8 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 	if err != nil {
 		return err
 	}
-	if steps = slices.DeleteFunc(steps, mergeStep.isNoOp); len(steps) == 0 {
+	steps = slices.DeleteFunc(steps, mergeStep.isNoOp)
+	if len(steps) == 0 {
 		w.recordApply(ctx, tree, into)
 		var names []string
 		for _, d := range deltas {
@@ -83,6 +85,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 	return nil
 }
 
+// refuseMasked returns an error if any delta touches a masked file.
 func (w *Worktree) refuseMasked(base *baseline, deltas []delta) error {
 	var names []string
 	for _, d := range deltas {
@@ -97,16 +100,20 @@ func (w *Worktree) refuseMasked(base *baseline, deltas []delta) error {
 		Hint("make that edit in your own file; for the rest: laneward diff %s | git apply", w.laneID())
 }
 
+// findConflicts returns a sentence for each step that cannot be applied to the
+// checkout. tracked lists the checkout's tracked files, sorted.
 func findConflicts(checkout *os.Root, steps []mergeStep, tracked []string) (conflicts []string) {
-	going := make(map[string]bool)
+	deleting := make(map[string]bool)
 	for _, s := range steps {
-		going[s.path] = s.current.present() && !s.want.present()
+		deleting[s.path] = s.current.present() && !s.want.present()
 	}
 	for _, s := range steps {
-		switch _, isTracked := slices.BinarySearch(tracked, s.path); {
+		_, isTracked := slices.BinarySearch(tracked, s.path)
+		switch {
 		case s.conflict != "":
+			// The merge has already found a conflict.
 		case !s.current.present():
-			s.conflict = describeObstacle(checkout, s.path, going)
+			s.conflict = describeObstacle(checkout, s.path, deleting)
 		case !isTracked:
 			s.conflict = "is not tracked here"
 		}
@@ -127,7 +134,8 @@ func (w *Worktree) install(ctx context.Context, base *baseline, locked *journal.
 			entries = append(entries, s.want.entry(s.path))
 		}
 	}
-	// Git writes into the lane's directory, not the checkout, since it may outlive a killed apply.
+	// Git writes into the lane's directory and not the checkout, because git may
+	// keep running after the apply is killed.
 	written, remove, err := w.checkOutToTempDir(ctx, base, entries)
 	if err != nil {
 		return fmt.Errorf("nothing was applied: %w", err)
@@ -136,10 +144,11 @@ func (w *Worktree) install(ctx context.Context, base *baseline, locked *journal.
 	return locked.Install(ctx, changes, written, before)
 }
 
-// UndoApply takes back what a killed Apply did to the checkout, unless it had
-// done everything, and removes what it left. Cut short itself, it can be repeated.
+// UndoApply reverts what a killed Apply did to the checkout, unless that Apply had
+// finished, and removes its temporary files. If UndoApply is interrupted, it can
+// be called again.
 func (r *Repo) UndoApply(ctx context.Context) (journal.UndoResult, error) {
-	// A live apply may hold the lock, and be suspended.
+	// Do not wait for ever: the apply that holds the lock may be suspended.
 	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	locked, err := journal.Lock(limited, r.checkoutGit())

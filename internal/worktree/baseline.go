@@ -21,7 +21,8 @@ import (
 
 const baselineRecord = "baseline"
 
-// baseline is the host's record of the worktree as Create left it.
+// A baseline is the host's record of the worktree as Create left it. It is stored
+// with gob, so its field names and those of baselineFile must not change.
 type baseline struct {
 	Files      map[string]baselineFile
 	Dirs       map[string]bool
@@ -30,26 +31,28 @@ type baseline struct {
 	Attributes map[string][]byte // the base's .gitattributes files
 	Excludes   []byte            // the person's own ignore rules, when the lane was added
 	// LaneRules says that the lane's .gitignore files can un-ignore a path. It is
-	// false for a lane of a release that kept no record of what setup made.
+	// false in a baseline that was stored without a record of setup's files, since
+	// those would then count as part of the change.
 	LaneRules bool
-	// Adopted holds the paths of a bundle's change and the directories above
-	// them. They were judged, whatever ignores them here.
+	// Adopted holds the paths that a bundle's change adds, and the directories above
+	// them. They were judged on the other machine, so no ignore rule applies to them
+	// here.
 	Adopted map[string]bool
 }
 
-// original is a file, symlink or submodule as it was written.
+// A baselineFile is a file, symlink or submodule as Create wrote it.
 type baselineFile struct {
-	Mode, OID string // in the base; empty for an untracked placeholder
+	Mode, OID string // in the base; empty for an untracked masked file
 	Target    string // of a symlink
-	// Size and Sum describe the bytes on disk, which line endings, LFS or
-	// masking can make differ from the blob. Sum has the form of a blob id.
+	// Size and Sum describe the bytes on disk. Those can differ from the blob
+	// because of line endings, LFS or masking. Sum is computed like a blob id.
 	Size int64
 	Sum  string
 }
 
-func (o baselineFile) tracked() bool { return o.OID != "" }
+func (file baselineFile) tracked() bool { return file.OID != "" }
 
-// firstCheckout fills the worktree and records what it then holds.
+// firstCheckout fills the worktree, and returns the baseline that describes it.
 func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []git.Entry, masked map[string][]byte) (*baseline, error) {
 	base := &baseline{
 		Files: make(map[string]baselineFile, len(entries)), Dirs: map[string]bool{".": true},
@@ -80,32 +83,35 @@ func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []gi
 	return base, nil
 }
 
-func (b *baseline) add(name string, o baselineFile) {
-	b.Files[name] = o
+func (b *baseline) add(name string, file baselineFile) {
+	b.Files[name] = file
 	for dir := range fileio.Parents(name) {
 		b.Dirs[dir] = true
 	}
 }
 
-// measure completes a file's record from a fresh checkout.
-func (b *baseline) recordDiskState(ctx context.Context, c *fileio.Cursor, name string, sumLen int) error {
-	o, root := b.Files[name], c.Root
+// recordDiskState completes a file's entry from a fresh checkout: its size and
+// hash on disk, a symlink's target, and the content of an ignore or attributes
+// file.
+func (b *baseline) recordDiskState(ctx context.Context, c *fileio.Cursor, name string, idLength int) error {
+	file, root := b.Files[name], c.Root
 	stat, err := c.Lstat(name)
 	if err != nil {
 		return err
 	}
 	kind := stat.Mode & unix.S_IFMT
-	switch _, masked := b.Masked[name]; {
+	_, masked := b.Masked[name]
+	switch {
 	case kind == unix.S_IFDIR:
 		return nil
 	case kind == unix.S_IFLNK:
-		o.Target, err = root.Readlink(name)
-	case masked || stat.Size != o.Size:
-		o.Size = stat.Size
-		o.Sum, err = c.BlobID(ctx, name, o.Size, sumLen)
+		file.Target, err = root.Readlink(name)
+	case masked || stat.Size != file.Size:
+		file.Size = stat.Size
+		file.Sum, err = c.BlobID(ctx, name, file.Size, idLength)
 	}
-	b.Files[name] = o
-	if err != nil || !o.tracked() || kind != unix.S_IFREG {
+	b.Files[name] = file
+	if err != nil || !file.tracked() || kind != unix.S_IFREG {
 		return err
 	}
 	switch path.Base(name) {
@@ -117,17 +123,20 @@ func (b *baseline) recordDiskState(ctx context.Context, c *fileio.Cursor, name s
 	return err
 }
 
-// untouched reports whether a file or symlink is as Create left it. It reads
-// the content every time: a lane can write without moving any timestamp.
+// isUnchanged reports whether a file or symlink is as Create left it. It reads the
+// content every time, because a lane can write to a file without changing any
+// timestamp.
 func (b *baseline) isUnchanged(ctx context.Context, root *os.Root, f diskFile) (bool, error) {
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
 	return b.isUnchangedAt(ctx, c, f)
 }
 
+// isUnchangedAt is isUnchanged for a caller that checks many files with one
+// cursor.
 func (b *baseline) isUnchangedAt(ctx context.Context, c *fileio.Cursor, f diskFile) (bool, error) {
-	o, known := b.Files[f.path]
-	sameMode := f.mode == o.Mode
+	file, known := b.Files[f.path]
+	sameMode := f.mode == file.Mode
 	if _, masked := b.Masked[f.path]; masked {
 		sameMode = git.IsRegular(f.mode)
 	}
@@ -136,23 +145,18 @@ func (b *baseline) isUnchangedAt(ctx context.Context, c *fileio.Cursor, f diskFi
 		return false, nil
 	case f.mode == git.ModeLink:
 		target, err := c.Root.Readlink(f.path)
-		return target == o.Target, err
-	case f.size != o.Size:
+		return target == file.Target, err
+	case f.size != file.Size:
 		return false, nil
 	}
-	got, err := c.BlobID(ctx, f.path, f.size, len(o.Sum))
-	return got == o.Sum, err
+	got, err := c.BlobID(ctx, f.path, f.size, len(file.Sum))
+	return got == file.Sum, err
 }
 
-func (w *Worktree) saveBaseline(base *baseline) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(base); err != nil {
-		return err
-	}
-	return fileio.ReplaceFile(w.hostPath(baselineRecord), data.Bytes())
-}
+func (w *Worktree) saveBaseline(base *baseline) error { return w.storeRecord(baselineRecord, base) }
 
-// ErrDamaged says that a worktree can no longer be judged or swept, only removed.
+// ErrDamaged means that the baseline cannot be decoded. Without it the worktree
+// can be neither judged nor checked for hazards, only removed.
 var ErrDamaged = errors.New("the lane's record of its base is damaged, as a power cut can leave it")
 
 func (w *Worktree) loadBaseline() (*baseline, error) {

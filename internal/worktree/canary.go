@@ -6,35 +6,40 @@ import (
 	"time"
 )
 
-// The witness tells a power cut from an ordinary reboot, at no cost in flushing.
-// It is a file that is written after the lane's own, and is never synced. The
-// kernel writes the oldest files out first, and at a shutdown it writes them
-// all. So only a cut leaves the witness blank, and a cut that empties the
-// lane's files takes the witness too.
+// The canary is a file that tells a power cut from an ordinary reboot, without the
+// cost of flushing anything. It is written after the lane's own files, and is
+// never synced. The kernel writes the oldest files to disk first, and at a
+// shutdown it writes them all. So only a power cut leaves the canary blank, and
+// one that empties the lane's files empties the canary too.
 //
-// That order is the kernel's habit and not its promise: a cut in the middle of
-// writing out can spare the witness alone. Mend therefore has other signs too.
+// The kernel does not guarantee that order: a power cut in the middle of writing
+// can damage other files and leave the canary intact. Mend therefore looks for
+// other signs as well.
 const (
 	canaryRecord   = "witness"
 	canaryInterval = 500 * time.Millisecond
 )
 
-// RenewWitness makes the witness younger than all that has been written to the
-// worktree. If that fails, as on a full disk, the lane can do without.
+// RenewWitness rewrites the canary, so that it is newer than everything in the
+// worktree. It ignores errors, such as a full disk, because the lane works without
+// a canary.
 func (w *Worktree) RenewWitness() {
-	// A whole page, since a file system may keep a small file in its journal.
+	// Write a whole page, since a file system may keep a small file in its journal.
 	content := bytes.Repeat([]byte{'\n'}, pageSize)
-	// Written under another name, so that being killed cannot leave it blank.
+	// Write it under another name, so that a kill cannot leave the canary blank.
+	// fileio.ReplaceFile would sync it, which must not happen.
 	staged := w.hostPath(canaryRecord + ".new")
 	if err := os.WriteFile(staged, content, 0o600); err != nil {
 		return
 	}
-	// A file that is renamed over another is written out at once by ext4.
+	// Remove the old canary first: ext4 writes a file to disk at once when it is
+	// renamed over another.
 	_ = os.Remove(w.hostPath(canaryRecord))
 	_ = os.Rename(staged, w.hostPath(canaryRecord))
 }
 
-// KeepWitness renews the witness, for a container that may write at any time, until stop is called.
+// KeepWitness renews the canary periodically until stop is called. Use it while a
+// container runs, since that may write at any time.
 func (w *Worktree) KeepWitness() (stop func()) {
 	w.RenewWitness()
 	stopping, stopped := make(chan struct{}), make(chan struct{})
@@ -55,10 +60,12 @@ func (w *Worktree) KeepWitness() (stop func()) {
 	}
 }
 
-// testimony is what the witness says after a reboot. It is zero if there is no witness.
+// canaryState is the state of the canary after a reboot. It is zero if there is no
+// canary.
 type canaryState struct {
 	intact, blank bool
-	// ended is when the last container was gone. It is zero if one still had the worktree.
+	// containerEnded is when the last container ended. It is zero if one still had
+	// the worktree.
 	containerEnded time.Time
 }
 
@@ -68,10 +75,10 @@ func (w *Worktree) readCanary() canaryState {
 	if err != nil {
 		return canaryState{}
 	}
-	said := canaryState{blank: isBlank(file)}
-	said.intact = !said.blank
+	state := canaryState{blank: isBlank(file)}
+	state.intact = !state.blank
 	if !w.Lent() {
-		said.containerEnded = info.ModTime()
+		state.containerEnded = info.ModTime()
 	}
-	return said
+	return state
 }

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,11 +10,12 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// Export makes dir/work, which holds tree with the masked files and an empty
-// .git to mount on, and dir/git, a generated git directory for it. tree may be
-// Base. A masked file is as Create wrote it unless tree changes it.
+// Export writes a fresh copy of tree, which may be Base, for a container to use.
+// dir/work gets the files, the masked files and an empty .git to mount on, and
+// dir/git a generated git directory. A masked file is as Create wrote it unless
+// tree changes it.
 //
-// The packs in dir/git are hard links to the cache: do not Chown them.
+// The packs in dir/git are hard links to the cache: do not change their owner.
 func (w *Worktree) Export(ctx context.Context, tree, dir string) error {
 	base, err := w.loadBaseline()
 	if err != nil {
@@ -40,7 +40,7 @@ func (w *Worktree) Export(ctx context.Context, tree, dir string) error {
 	return w.updateToTree(ctx, base, tree, work)
 }
 
-// advance makes a fresh checkout of the base hold tree.
+// updateToTree changes work, a fresh checkout of the base, so that it holds tree.
 func (w *Worktree) updateToTree(ctx context.Context, base *baseline, tree, work string) error {
 	deltas, err := w.deltasTo(ctx, tree)
 	if err != nil {
@@ -66,8 +66,9 @@ func (w *Worktree) updateToTree(ctx context.Context, base *baseline, tree, work 
 	return w.checkOutEntries(ctx, base, entries, root)
 }
 
-// checkOut fills an empty directory with the base and the masked files, and
-// writes the index that describes it.
+// checkOutBase fills an empty directory with the base and the masked files, and
+// writes the index that describes it. The index marks tracked masked files
+// skip-worktree, so that git does not show them as modified.
 func (w *Worktree) checkOutBase(ctx context.Context, base *baseline, dir, index string) error {
 	g := w.hostGit().WithWorkTree(dir).WithIndex(index)
 	if err := g.Run(ctx, "read-tree", "--reset", "-u", w.Base); err != nil {
@@ -93,6 +94,7 @@ func (w *Worktree) checkOutBase(ctx context.Context, base *baseline, dir, index 
 	return g.WithStdinRecords(tracked).Run(ctx, "update-index", "--skip-worktree", "-z", "--stdin")
 }
 
+// writeMasked writes the masked version of a file, keeping its execute bit.
 func (b *baseline) writeMasked(root *os.Root, name string) error {
 	mode := git.ModeFile
 	if b.Files[name].Mode == git.ModeExec {
@@ -101,14 +103,15 @@ func (b *baseline) writeMasked(root *os.Root, name string) error {
 	return replaceEntry(root, name, mode, b.Masked[name])
 }
 
-// steersGit reports whether git or git-lfs would take instructions from a file
-// of this name. A lane's version of one never goes where they would look.
+// isGitSettingsFile reports whether git or git-lfs reads settings from a file of
+// this name. A lane's version of such a file must never be put where they would
+// read it.
 func isGitSettingsFile(name string) bool {
 	return path.Base(name) == ".gitattributes" || name == ".lfsconfig"
 }
 
-// writeEntries checks entries out into dest by the base's attributes, whatever
-// attributes they or dest hold.
+// checkOutEntries writes entries into dest. It converts them by the base's
+// attributes, and ignores any attributes among the entries or in dest.
 func (w *Worktree) checkOutEntries(ctx context.Context, base *baseline, entries []git.Entry, dest *os.Root) error {
 	if len(entries) == 0 {
 		return nil
@@ -118,27 +121,27 @@ func (w *Worktree) checkOutEntries(ctx context.Context, base *baseline, entries 
 		return err
 	}
 	defer remove()
-	rules := filepath.Join(tmp, "rules")
-	if err := fileio.WriteFiles(rules, base.Attributes); err != nil {
+	attributesDir := filepath.Join(tmp, "rules")
+	if err := fileio.WriteFiles(attributesDir, base.Attributes); err != nil {
 		return err
 	}
 
-	var plain, steering []git.Entry
+	var ordinary, settingsFiles []git.Entry
 	for _, e := range entries {
 		if isGitSettingsFile(e.Path) {
-			steering = append(steering, e)
+			settingsFiles = append(settingsFiles, e)
 		} else {
-			plain = append(plain, e)
+			ordinary = append(ordinary, e)
 		}
 	}
-	g := w.hostGit().WithWorkTree(rules).WithIndex(filepath.Join(tmp, "index"))
-	if err := g.SetEntries(ctx, plain); err != nil {
+	g := w.hostGit().WithWorkTree(attributesDir).WithIndex(filepath.Join(tmp, "index"))
+	if err := g.SetEntries(ctx, ordinary); err != nil {
 		return err
 	}
 	if err := g.Run(ctx, "checkout-index", "--all", "--force", "--prefix="+dest.Name()+"/"); err != nil {
 		return err
 	}
-	for _, e := range steering {
+	for _, e := range settingsFiles {
 		data, err := g.Blob(ctx, e.OID)
 		if err != nil {
 			return err
@@ -150,9 +153,13 @@ func (w *Worktree) checkOutEntries(ctx context.Context, base *baseline, entries 
 	return nil
 }
 
-// put writes a new file, or a symlink to data, in place of whatever is at name.
+// replaceEntry replaces whatever is at name with a file that holds data, or with a
+// symlink to data.
 func replaceEntry(root *os.Root, name, mode string, data []byte) error {
-	if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), root.RemoveAll(name)); err != nil {
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	if err := root.RemoveAll(name); err != nil {
 		return err
 	}
 	switch mode {
@@ -164,7 +171,8 @@ func replaceEntry(root *os.Root, name, mode string, data []byte) error {
 	return root.WriteFile(name, data, 0o666)
 }
 
-// writeToScratch checks entries out into a new directory that only the host can reach.
+// checkOutToTempDir writes entries into a new directory that no container can
+// reach.
 func (w *Worktree) checkOutToTempDir(ctx context.Context, base *baseline, entries []git.Entry) (written *os.Root, remove func(), err error) {
 	tmp, removeDir, err := w.tempDir()
 	if err != nil {

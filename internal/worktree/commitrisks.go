@@ -14,18 +14,21 @@ import (
 	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
-// exposure is what the person's `git add -A` in the worktree would take, and should not.
+// commitRisks lists the files that the person's `git add -A` in the worktree would
+// stage, but should not.
 type commitRisks struct {
-	// unwanted are untracked placeholders, and new files of setup's that no verdict covers.
+	// unwanted lists the untracked masked files, and the new files that setup made
+	// and no verdict covers.
 	unwanted []string
-	// clashing are new files that a merge would put in place of an ignored
-	// file of the person's. Git overwrites those without a word.
+	// overwriting lists the new files that a merge would write over an ignored file
+	// in the person's checkout. Git does that without a warning.
 	overwriting []string
-	// rewritten are files of the base that setup changed, and no verdict covers.
+	// rewritten lists the base's files that setup changed and no verdict covers.
 	rewritten []string
 }
 
-// exposer finds the exposure of a worktree that nothing else is writing to.
+// A riskFinder finds the commitRisks of a worktree. Nothing else may be writing to
+// the worktree.
 type riskFinder struct {
 	commitRisks
 	repo   *Repo
@@ -36,7 +39,8 @@ type riskFinder struct {
 	// The ignore rules that are in the worktree now, and those of the base.
 	laneRules *laneIgnoreRules
 	baseRules *ignore.Matcher
-	// inTheWay maps a new file to what the checkout has at its path, or in place of a directory above.
+	// obstacles maps a new file to the path in the checkout that it collides with:
+	// its own path, or a file where it needs a directory.
 	obstacles map[string]string
 }
 
@@ -47,167 +51,173 @@ func (w *Worktree) newRiskFinder(ctx context.Context, root *os.Root, base *basel
 	}
 }
 
-func (e *riskFinder) close() {
-	e.cursor.Close()
-	e.laneRules.close()
-	e.baseRules.Close()
+func (r *riskFinder) close() {
+	r.cursor.Close()
+	r.laneRules.close()
+	r.baseRules.Close()
 }
 
-// exposure takes a file to be exposed whenever git cannot say that it is not.
+// findCommitRisks finds the worktree's commitRisks. If git cannot tell whether a
+// file is a risk, it counts as one.
 func (w *Worktree) findCommitRisks(ctx context.Context, root *os.Root, base *baseline) (commitRisks, error) {
-	e := w.newRiskFinder(ctx, root, base)
-	defer e.close()
-	e.findPlaceholders(ctx)
-	e.findRewritten(ctx)
-	if err := e.walk(ctx, ".", ""); err != nil {
+	r := w.newRiskFinder(ctx, root, base)
+	defer r.close()
+	r.findPlaceholders(ctx)
+	r.findRewritten(ctx)
+	if err := r.walk(ctx, ".", ""); err != nil {
 		return commitRisks{}, err
 	}
-	e.findOverwriting(ctx)
-	if len(e.unwanted)+len(e.overwriting) > 0 {
-		// What the person has staged or committed there is their choice. And
-		// without a .gitignore, other files would be judged and committed.
+	r.findOverwriting(ctx)
+	if len(r.unwanted)+len(r.overwriting) > 0 {
+		// Leave the files that the person has staged or committed, since that was
+		// their choice. Leave every .gitignore too, or the files that it ignores would
+		// be judged and committed.
 		indexed := w.indexedPaths(ctx)
 		stays := func(name string) bool { return indexed[name] || path.Base(name) == ".gitignore" }
-		e.unwanted = slices.DeleteFunc(e.unwanted, stays)
-		e.overwriting = slices.DeleteFunc(e.overwriting, stays)
+		r.unwanted = slices.DeleteFunc(r.unwanted, stays)
+		r.overwriting = slices.DeleteFunc(r.overwriting, stays)
 	}
-	return e.commitRisks, context.Cause(ctx)
+	return r.commitRisks, context.Cause(ctx)
 }
 
-// findPlaceholders finds the untracked masked files that are not safely
-// ignored. The index has marked the tracked ones since the checkout.
-func (e *riskFinder) findPlaceholders(ctx context.Context) {
-	for name := range e.base.Masked {
-		info, err := fileio.LstatNoSymlinks(e.root, name)
-		if e.base.Files[name].tracked() || err != nil || git.ModeOf(info) == "" {
+// findPlaceholders finds the untracked masked files that are not safely ignored.
+// The tracked ones need nothing, since Create marked them skip-worktree.
+func (r *riskFinder) findPlaceholders(ctx context.Context) {
+	for name := range r.base.Masked {
+		info, err := fileio.LstatNoSymlinks(r.root, name)
+		if r.base.Files[name].tracked() || err != nil || git.ModeOf(info) == "" {
 			continue
 		}
-		if !e.safelyIgnored(ctx, name) {
-			e.unwanted = append(e.unwanted, name)
+		if !r.safelyIgnored(ctx, name) {
+			r.unwanted = append(r.unwanted, name)
 		}
 	}
 }
 
 // safelyIgnored reports whether git ignores a file, and still will after a
 // `git stash` or `git reset --hard` has brought back the base's rules.
-func (e *riskFinder) safelyIgnored(ctx context.Context, name string) bool {
-	now, _ := e.laneRules.ignores(name, false)
-	if !now {
+func (r *riskFinder) safelyIgnored(ctx context.Context, name string) bool {
+	inLane, _ := r.laneRules.ignores(name, false)
+	if !inLane {
 		return false
 	}
-	inBase, _ := e.baseRules.Ignores(ctx, name, false)
+	inBase, _ := r.baseRules.Ignores(ctx, name, false)
 	return inBase
 }
 
-// findRewritten finds the base's files that setup changed after an agent had
-// run. Through a script that setup calls, the agent may be their author.
-func (e *riskFinder) findRewritten(ctx context.Context) {
-	for name, entry := range e.setup {
-		if _, masked := e.base.Masked[name]; masked || !entry.AfterAgent || !e.base.Files[name].tracked() {
+// findRewritten finds the base's files that setup changed after an agent had run.
+// The agent may be their real author, through a script that setup calls.
+func (r *riskFinder) findRewritten(ctx context.Context) {
+	for name, entry := range r.setup {
+		_, masked := r.base.Masked[name]
+		if masked || !entry.AfterAgent || !r.base.Files[name].tracked() {
 			continue
 		}
-		info, err := fileio.LstatNoSymlinks(e.root, name)
-		same := e.setup.deleted(name)
+		info, err := fileio.LstatNoSymlinks(r.root, name)
+		same := r.setup.deleted(name)
 		if err == nil && git.ModeOf(info) != "" {
-			same, _ = entry.Stamp.matches(ctx, e.cursor, newScannedFile(name, info))
+			same, _ = entry.Stamp.matches(ctx, r.cursor, newScannedFile(name, info))
 		}
 		if same {
-			e.rewritten = append(e.rewritten, name)
+			r.rewritten = append(r.rewritten, name)
 		}
 	}
-	slices.Sort(e.rewritten)
+	slices.Sort(r.rewritten)
 }
 
-// walk visits the untracked files that git shows beneath dir. obstacle is what
-// the checkout has in place of dir or a directory above it, or "".
-func (e *riskFinder) walk(ctx context.Context, dir, obstacle string) error {
+// walk visits the untracked files beneath dir that git does not ignore. obstacle
+// is the path of a file that the checkout has in place of dir or of a directory
+// above it, or "".
+func (r *riskFinder) walk(ctx context.Context, dir, obstacle string) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	entries, err := fileio.ListDir(e.root, dir)
+	entries, err := fileio.ListDir(r.root, dir)
 	if err != nil {
 		return fileio.ReadError(dir, err)
 	}
 	for _, entry := range entries {
-		if err := e.visit(ctx, path.Join(dir, entry.Name()), entry, obstacle); err != nil {
+		if err := r.visit(ctx, path.Join(dir, entry.Name()), entry, obstacle); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *riskFinder) visit(ctx context.Context, name string, entry fs.DirEntry, obstacle string) error {
-	_, known := e.base.Files[name]
+func (r *riskFinder) visit(ctx context.Context, name string, entry fs.DirEntry, obstacle string) error {
+	_, known := r.base.Files[name]
 	switch {
 	case isDotGit(entry.Name()), known && !entry.IsDir(), entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
 		return nil
-	case entry.IsDir() && e.base.isDir(name):
-		return e.walk(ctx, name, obstacle)
+	case entry.IsDir() && r.base.isDir(name):
+		return r.walk(ctx, name, obstacle)
 	}
-	if !entry.IsDir() && e.isPlaceholderCopy(ctx, name) {
-		if !e.safelyIgnored(ctx, name) {
-			e.unwanted = append(e.unwanted, name)
+	if !entry.IsDir() && r.isPlaceholderCopy(ctx, name) {
+		if !r.safelyIgnored(ctx, name) {
+			r.unwanted = append(r.unwanted, name)
 		}
 		return nil
 	}
-	if ignored, _ := e.laneRules.ignores(name, entry.IsDir()); ignored {
+	if ignored, _ := r.laneRules.ignores(name, entry.IsDir()); ignored {
 		return nil
 	}
 	if obstacle == "" {
-		theirs, err := os.Lstat(filepath.Join(e.repo.Root, name))
-		if err == nil && (!theirs.IsDir() || !entry.IsDir()) {
+		inCheckout, err := os.Lstat(filepath.Join(r.repo.Root, name))
+		if err == nil && (!inCheckout.IsDir() || !entry.IsDir()) {
 			obstacle = name
 		}
 	}
 	if entry.IsDir() {
-		return e.walk(ctx, name, obstacle)
+		return r.walk(ctx, name, obstacle)
 	}
 
 	switch {
-	case e.isUnwantedSetupFile(ctx, name):
-		e.unwanted = append(e.unwanted, name)
+	case r.isUnwantedSetupFile(ctx, name):
+		r.unwanted = append(r.unwanted, name)
 	case obstacle != "":
-		e.obstacles[name] = obstacle
+		r.obstacles[name] = obstacle
 	}
 	return nil
 }
 
-// isPlaceholderCopy reports whether a new file is a masked file in another directory.
-func (e *riskFinder) isPlaceholderCopy(ctx context.Context, name string) bool {
-	for _, o := range e.base.placeholdersNamedLike(name) {
-		info, err := e.root.Lstat(name)
-		if err != nil || !info.Mode().IsRegular() || info.Size() != o.Size {
+// isPlaceholderCopy reports whether a new file is a copy of a masked file in
+// another directory.
+func (r *riskFinder) isPlaceholderCopy(ctx context.Context, name string) bool {
+	for _, masked := range r.base.placeholdersNamedLike(name) {
+		info, err := r.root.Lstat(name)
+		if err != nil || !info.Mode().IsRegular() || info.Size() != masked.Size {
 			continue
 		}
-		if sum, err := e.cursor.BlobID(ctx, name, o.Size, len(o.Sum)); sum == o.Sum || err != nil {
+		if sum, err := r.cursor.BlobID(ctx, name, masked.Size, len(masked.Sum)); sum == masked.Sum || err != nil {
 			return true
 		}
 	}
 	return false
 }
 
-// isSetups reports whether a new file is setup's, and either meant to be
-// ignored or made after an agent had run.
-func (e *riskFinder) isUnwantedSetupFile(ctx context.Context, name string) bool {
-	entry, ok := e.setup[name]
+// isUnwantedSetupFile reports whether a new file is still as setup made it, and
+// either was ignored at the time or was made after an agent had run.
+func (r *riskFinder) isUnwantedSetupFile(ctx context.Context, name string) bool {
+	entry, ok := r.setup[name]
 	if !ok || !entry.AfterAgent && entry.Stamp.Sum != "" {
 		return false
 	}
-	info, err := e.root.Lstat(name)
+	info, err := r.root.Lstat(name)
 	if err != nil {
 		return false
 	}
-	same, err := entry.Stamp.matches(ctx, e.cursor, newScannedFile(name, info))
+	same, err := entry.Stamp.matches(ctx, r.cursor, newScannedFile(name, info))
 	return same || err != nil
 }
 
-// findClashes asks the checkout's git which of the obstacles it ignores, in whole or in part.
-func (e *riskFinder) findOverwriting(ctx context.Context) {
-	if len(e.obstacles) == 0 {
+// findOverwriting finds the new files whose obstacle the checkout's git ignores,
+// or holds ignored files.
+func (r *riskFinder) findOverwriting(ctx context.Context) {
+	if len(r.obstacles) == 0 {
 		return
 	}
-	records, err := e.repo.statusRecords(ctx, "--untracked-files=all", "--ignored=matching")
-	unknown := err != nil
+	records, err := r.repo.statusRecords(ctx)
+	gitFailed := err != nil
 	ignored, holdsIgnored := map[string]bool{}, map[string]bool{}
 	for _, record := range records {
 		if name, ok := strings.CutPrefix(record, "!! "); ok {
@@ -218,13 +228,13 @@ func (e *riskFinder) findOverwriting(ctx context.Context) {
 			}
 		}
 	}
-	for name, obstacle := range e.obstacles {
-		clashes := unknown || ignored[obstacle] || holdsIgnored[obstacle]
+	for name, obstacle := range r.obstacles {
+		overwrites := gitFailed || ignored[obstacle] || holdsIgnored[obstacle]
 		for dir := range fileio.Parents(obstacle) {
-			clashes = clashes || ignored[dir]
+			overwrites = overwrites || ignored[dir]
 		}
-		if clashes {
-			e.overwriting = append(e.overwriting, name)
+		if overwrites {
+			r.overwriting = append(r.overwriting, name)
 		}
 	}
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// Comparison is a tree beside the base: what differs, the content on both
-// sides, and a way back to the base's versions. Close it after use.
+// A Comparison compares a tree with the base. It lists what differs, reads the
+// content on both sides, and can revert paths. Close it after use.
 type Comparison struct {
 	Differences []Difference
 	// BaseLinks maps the base's symbolic links to their targets.
 	BaseLinks map[string]string
-	// Submodules are the paths of the base's, sorted.
+	// Submodules lists the paths of the base's submodules, sorted.
 	Submodules []string
 
 	w      *Worktree
@@ -25,20 +25,21 @@ type Comparison struct {
 	tree   string
 	deltas map[string]delta
 
-	// One git cat-file runs from the first Read on.
+	// reader is a git cat-file that the first Read starts.
 	reader *git.Batch
 }
 
-// Difference is one path at which a tree is not as the base.
+// A Difference is one path at which a tree differs from the base.
 type Difference struct {
 	Path string
-	// Old and New name the two versions for Read, and are "" for one that is absent.
+	// Old and New identify the two versions, and can be passed to Read. An absent
+	// version is "".
 	Old, New string
 	// InNewDirectory says that the base has nothing in the directory of Path.
 	InNewDirectory bool
 }
 
-// Compare sets tree beside the base.
+// Compare compares tree with the base.
 func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error) {
 	base, err := w.loadBaseline()
 	if err != nil {
@@ -49,15 +50,20 @@ func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error
 		return nil, err
 	}
 	c := &Comparison{BaseLinks: map[string]string{}, w: w, base: base, tree: tree, deltas: map[string]delta{}}
-	name := func(v version) string { return strings.TrimSpace(v.mode + " " + v.oid) }
+	versionID := func(v version) string { return strings.TrimSpace(v.mode + " " + v.oid) }
 	for _, d := range deltas {
 		c.deltas[d.path] = d
-		c.Differences = append(c.Differences, Difference{d.path, name(d.from), name(d.to), !base.Dirs[path.Dir(d.path)]})
+		c.Differences = append(c.Differences, Difference{
+			Path:           d.path,
+			Old:            versionID(d.from),
+			New:            versionID(d.to),
+			InNewDirectory: !base.Dirs[path.Dir(d.path)],
+		})
 	}
-	for file, o := range base.Files {
-		switch o.Mode {
+	for file, original := range base.Files {
+		switch original.Mode {
 		case git.ModeLink:
-			c.BaseLinks[file] = o.Target
+			c.BaseLinks[file] = original.Target
 		case git.ModeSubmodule:
 			c.Submodules = append(c.Submodules, file)
 		}
@@ -66,10 +72,11 @@ func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error
 	return c, nil
 }
 
-// maxRead bounds the files that Read holds in memory.
+// maxReadSize is the largest file that Read holds in memory.
 const maxReadSize = 4 << 20
 
-// Read returns the content of a version, or nil if that is no regular file of up to 4 MiB.
+// Read returns the content of a Difference's Old or New version. It returns nil if
+// that is absent, is not a regular file, or is larger than 4 MiB.
 func (c *Comparison) Read(ctx context.Context, version string) ([]byte, error) {
 	mode, oid, _ := strings.Cut(version, " ")
 	if !git.IsRegular(mode) {
@@ -100,8 +107,8 @@ func (c *Comparison) Read(ctx context.Context, version string) ([]byte, error) {
 
 // ReadBase is Read for the base's file at a path, which may be absent.
 func (c *Comparison) ReadBase(ctx context.Context, name string) ([]byte, error) {
-	o := c.base.Files[name]
-	return c.Read(ctx, o.Mode+" "+o.OID)
+	original := c.base.Files[name]
+	return c.Read(ctx, original.Mode+" "+original.OID)
 }
 
 // Close ends the git that Read has started, if any.
@@ -111,8 +118,9 @@ func (c *Comparison) Close() {
 	}
 }
 
-// Restore returns the tree with some of its Differences taken back. A path
-// that content has gets that, in place of the base's version.
+// Restore returns a copy of the tree in which the given paths are reverted to the
+// base. If content has an entry for one of the paths, the file gets that content
+// instead.
 func (c *Comparison) Restore(ctx context.Context, paths []string, content map[string][]byte) (tree string, err error) {
 	var entries []git.Entry
 	for _, name := range paths {

@@ -18,7 +18,7 @@ func TestNoConfiguredHookRuns(t *testing.T) {
 	}
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
 	r := newRepo(t, gittest.Files{"a": "a\n"})
-	script, tripped := detectorScript(t)
+	script, hasRun := detectorScript(t)
 	global := filepath.Join(gittest.TempDir(t), "gitconfig")
 	t.Setenv("GIT_CONFIG_GLOBAL", global)
 	for scope, name := range map[string]string{"--global": "mine", "--local": "Team v1.2=lint"} {
@@ -32,8 +32,8 @@ func TestNoConfiguredHookRuns(t *testing.T) {
 	runLane(t, w, gittest.Files{"a": "changed\n"})
 	wantChanges(t, w, "modified a")
 	check(t, r.commonGit().Run(t.Context(), "update-ref", "-d", "refs/heads/"+w.Branch))
-	equal(t, "a hook ran for Laneward's git", tripped(), false)
+	equal(t, "a hook ran for Laneward's git", hasRun(), false)
 
 	gittest.Git(t, r.Root, "-c", "core.hooksPath="+os.DevNull, "branch", "other")
-	equal(t, "a hook ran for the person's git", tripped(), true)
+	equal(t, "a hook ran for the person's git", hasRun(), true)
 }

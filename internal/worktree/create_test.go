@@ -234,7 +234,7 @@ func TestCreateUnwinds(t *testing.T) {
 		wantNoTrace(t, w)
 	}
 
-	// Cancel ever later, until it is too late.
+	// Cancel later each time, until Create finishes first.
 	for wait := time.Duration(0); ; wait += wait/3 + time.Millisecond {
 		ctx, cancel := context.WithTimeout(t.Context(), wait)
 		err := w.Create(ctx, nil)
@@ -252,7 +252,7 @@ func TestCreateUnwinds(t *testing.T) {
 
 func TestThePersonsCommandsNeverRun(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "1\n", ".gitattributes": "* filter=crypt diff=crypt merge=crypt\n"})
-	script, tripped := detectorScript(t)
+	script, hasRun := detectorScript(t)
 	for _, hook := range []string{"post-checkout", "reference-transaction", "post-index-change"} {
 		gittest.Write(t, r.CommonDir, gittest.Files{"hooks/" + hook: "-> " + script})
 	}
@@ -278,8 +278,8 @@ func TestThePersonsCommandsNeverRun(t *testing.T) {
 	check(t, err)
 	unsaved(t, w)
 	check(t, w.Remove(t.Context()))
-	equal(t, "a command ran", tripped(), false)
+	equal(t, "a command ran", hasRun(), false)
 
 	gittest.Git(t, r.Root, "status")
-	equal(t, "the person's own git runs it", tripped(), true)
+	equal(t, "the person's own git runs it", hasRun(), true)
 }

@@ -9,21 +9,22 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// deltasOf is deltasTo for a change with any base.
+// deltasBetween returns how tree differs from any base commit.
 func (w *Worktree) deltasBetween(ctx context.Context, base, tree string) ([]delta, error) {
 	from := *w
 	from.Base = base
 	return from.deltasTo(ctx, tree)
 }
 
-// version is what a tree has at one path. The zero version is nothing.
+// A version is what a tree has at one path. The zero value means that the path is
+// absent.
 type version struct{ mode, oid string }
 
 func (v version) present() bool { return v != version{} }
 
 func (v version) entry(name string) git.Entry { return git.Entry{Path: name, Mode: v.mode, OID: v.oid} }
 
-// delta is one path's way from the base to another tree.
+// A delta is one path that differs between two trees.
 type delta struct {
 	path     string
 	from, to version
@@ -49,6 +50,7 @@ func (w *Worktree) deltasTo(ctx context.Context, tree string) ([]delta, error) {
 	return deltas, err
 }
 
+// diffTree returns the records of `git diff-tree --raw` from the base to tree.
 func (w *Worktree) diffTree(ctx context.Context, tree string, options ...string) ([]string, error) {
 	if !git.IsOID(tree) {
 		return nil, fmt.Errorf("%q is not the id of a tree", tree)
@@ -57,22 +59,31 @@ func (w *Worktree) diffTree(ctx context.Context, tree string, options ...string)
 	return w.hostGit().List(ctx, slices.Concat(args, options, []string{w.Base, tree, "--"})...)
 }
 
-// parseDeltas reads the records of git's raw format, and returns what follows.
+// parseDeltas parses the leading records that are in git's raw diff format, and
+// returns the remaining records as rest.
 func parseDeltas(records []string) (deltas []delta, rest []string) {
-	side := func(mode, oid string) version {
-		if mode == git.ModeAbsent {
-			return version{}
-		}
-		return version{mode, oid}
-	}
-	for ; len(records) >= 2 && strings.HasPrefix(records[0], ":"); records = records[2:] {
-		f := strings.Fields(records[0][1:])
-		deltas = append(deltas, delta{records[1], side(f[0], f[2]), side(f[1], f[3])})
+	// Each delta is two records: ":OLDMODE NEWMODE OLDID NEWID STATUS", and the path.
+	for len(records) >= 2 && strings.HasPrefix(records[0], ":") {
+		fields := strings.Fields(records[0][1:])
+		deltas = append(deltas, delta{
+			path: records[1],
+			from: newVersion(fields[0], fields[2]),
+			to:   newVersion(fields[1], fields[3]),
+		})
+		records = records[2:]
 	}
 	return deltas, records
 }
 
-// versions returns what tree has at each path where it differs from the base.
+func newVersion(mode, oid string) version {
+	if mode == git.ModeAbsent {
+		return version{}
+	}
+	return version{mode, oid}
+}
+
+// changedVersions returns what tree has at each path where it differs from the
+// base.
 func (w *Worktree) changedVersions(ctx context.Context, tree string) (map[string]version, error) {
 	deltas, err := w.deltasTo(ctx, tree)
 	versions := make(map[string]version, len(deltas))

@@ -15,11 +15,11 @@ import (
 
 // Evidence is the difference between the worktree and the base.
 type Evidence struct {
-	Tree           string   // the base with that difference
+	Tree           string   // the id of a git tree: the base with the change
 	Changes        []Change // sorted by path
 	Unjudged       []string // new directories that ignore themselves; not in Tree
-	Ignored        []string // what the agent added under ignored names, in brief; not in Tree
-	Placeholders   []string // the Changes that are to a masked file, or copy one; Diff leaves them out
+	Ignored        []string // a summary of the ignored files that the agent added; not in Tree
+	Placeholders   []string // the Changes that edit or copy a masked file; Diff leaves them out
 	Added, Deleted int      // lines
 	Fingerprint    string   // for Unchanged
 }
@@ -30,13 +30,14 @@ type Change struct {
 	Kind string // "added", "modified" or "deleted"
 }
 
-// Evidence reads the worktree by the base's attributes, and ignores only what
-// the base or the person does, so that nothing a lane writes can hide a change.
-// What setup changed is left out. A path that git refuses to record is among
-// the Changes, though Tree cannot hold it.
+// Evidence returns the lane's change. Nothing that a lane writes can hide a
+// change: files are converted by the base's attributes, and are ignored only if
+// the base or the person ignores them. What setup changed is left out. A path that
+// git refuses to record is listed in Changes, although Tree cannot hold it.
 //
-// It changes nothing in the worktree, and may run beside a lane and beside
-// itself. Only with the container gone is the result of one moment.
+// Evidence does not modify the worktree, so it may run while a container does, and
+// concurrently with itself. The result is a consistent snapshot only when no
+// container is running.
 func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 	if !fileio.Exists(w.Repo.CommonDir) {
 		return nil, fault.Input("the lane's repository %s is gone", w.Repo.Root).Hint("if you moved it, run any laneward command in its new place; the lane's files are in %s", w.Path())
@@ -46,8 +47,8 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 		return nil, err
 	}
 	defer root.Close()
-	if loan := w.loadPreSetupState(); loan != nil {
-		return &loan.Evidence, nil // nothing that setup does will alter it
+	if preSetup := w.loadPreSetupState(); preSetup != nil {
+		return &preSetup.Evidence, nil // setup is running, and cannot alter the change
 	}
 	s, err := w.scan(ctx, root, base)
 	if err != nil {
@@ -56,17 +57,20 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 	return w.evidenceOf(ctx, root, base, s)
 }
 
+// evidenceOf builds the Evidence for a finished scan.
 func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline, s *scanResult) (ev *Evidence, err error) {
-	// Before the tree, so that an edit between the two cannot pass for part of it.
+	// Take the fingerprint before making the tree. In the other order, an edit
+	// between the two would be in the fingerprint but not in the tree, and Unchanged
+	// would miss it.
 	ev = &Evidence{Unjudged: s.selfIgnoring, Fingerprint: s.fingerprint(ctx, root)}
 	if ev.Ignored, err = s.listIgnored(ctx, root); err != nil {
 		return nil, err
 	}
-	touched := make([]diskFile, len(s.changed))
+	changed := make([]diskFile, len(s.changed))
 	for i, f := range s.changed {
-		touched[i] = f.diskFile
+		changed[i] = f.diskFile
 	}
-	if ev.Tree, err = w.treeOfFiles(ctx, root, touched, s.deleted); err != nil {
+	if ev.Tree, err = w.treeOfFiles(ctx, root, changed, s.deleted); err != nil {
 		return nil, err
 	}
 
@@ -99,28 +103,30 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 	return ev, nil
 }
 
+// addLineCounts adds up the records of `git diff-tree --numstat`.
 func (ev *Evidence) addLineCounts(numstat []string) {
 	for _, record := range numstat {
-		f := strings.SplitN(record, "\t", 3)
-		added, _ := strconv.Atoi(f[0]) // "-" for a binary file
-		deleted, _ := strconv.Atoi(f[1])
+		fields := strings.SplitN(record, "\t", 3)
+		added, _ := strconv.Atoi(fields[0]) // "-" for a binary file
+		deleted, _ := strconv.Atoi(fields[1])
 		ev.Added += added
 		ev.Deleted += deleted
 	}
 }
 
-// Diff writes the patch from the base to tree, in the form that `git apply`
-// takes. The patch holds the lane's bytes as they are, control sequences too.
-// It leaves out Evidence.Placeholders, which would overwrite real values.
+// Diff writes the patch from the base to tree, in the form that `git apply` takes.
+// It does not escape the lane's bytes, so the patch may hold terminal control
+// sequences. It leaves out Evidence.Placeholders, which would overwrite real
+// values.
 func (w *Worktree) Diff(ctx context.Context, tree string, out io.Writer, color bool) error {
 	tree, err := w.withoutPlaceholders(ctx, tree)
 	if err != nil {
 		return err
 	}
-	when := "--color=never"
+	colorOption := "--color=never"
 	if color {
-		when = "--color=always"
+		colorOption = "--color=always"
 	}
 	return w.hostGit().Stream(ctx, out, "diff-tree", "--patch", "--binary", "--find-renames",
-		"--no-ext-diff", "--no-textconv", when, "--end-of-options", w.Base, tree, "--")
+		"--no-ext-diff", "--no-textconv", colorOption, "--end-of-options", w.Base, tree, "--")
 }

@@ -111,7 +111,7 @@ func TestLineEndings(t *testing.T) {
 	equal(t, "lines", []int{ev.Added, ev.Deleted}, []int{2, 0})
 }
 
-// Git itself shows such a file as modified for ever.
+// Git itself always shows such a file as modified.
 func TestFileCommittedBeforeItsAttribute(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "1\r\n2\r\n"})
 	gittest.Write(t, r.Root, gittest.Files{".gitattributes": "a text\n"})

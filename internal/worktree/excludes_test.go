@@ -71,7 +71,7 @@ func TestALaneOfTheFirstReleaseKeepsItsChange(t *testing.T) {
 		Masked, Ignores, Attributes map[string][]byte
 	}{base.Files, base.Dirs, base.Masked, base.Ignores, base.Attributes}))
 
-	// Its setup made deps, and no record says so.
+	// The lane's setup made deps, but there is no record of that.
 	runLane(t, w, gittest.Files{"deps/x": "1", ".gitignore": "", "a": "2"})
 	equal(t, "ignored", wantChanges(t, w, "modified .gitignore", "modified a").Ignored, []string{"deps/"})
 	runSetup(t, w, gittest.Files{"sum": "1"})

@@ -5,88 +5,111 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
-// ExportedObjects is what ExportObjects wrote, and what another machine needs to check it out alike.
+// ExportedObjects describes what ExportObjects wrote, with the settings that
+// another machine needs to check out the same files.
 type ExportedObjects struct {
-	// Source lists the origin; Changed, what the base and the tree have in its place.
+	// Source lists the entries of the origin commit. Changed lists the entries of
+	// the base and the tree that are not in Source.
 	Source, Changed []git.Entry
-	// SourceLFS counts the LFS files of the origin that have their content.
+	// SourceLFS counts the origin's LFS files whose content was written.
 	SourceLFS     int
 	AutoCRLF, EOL string
 }
 
-// ExportObjects writes origin, without its history, to source, and to change what else it
-// takes to have the base and tree. origin is the base, unless the lane is stacked.
-// inspect may read the content of each file, under the id of its blob.
+// ExportObjects writes two object streams for a bundle. source gets the origin
+// commit without its history. change gets the further objects that the base and
+// tree need. origin is the base, unless the lane is stacked.
+//
+// inspect, if not nil, is called with the blob id and content of each file.
 func (w *Worktree) ExportObjects(ctx context.Context, origin, tree string, source, change io.Writer, inspect func(oid string, content io.Reader) error) (*ExportedObjects, error) {
 	config, err := w.hostGit().Config(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// git-lfs has put there every object that it gave the lane or took from it.
-	s := &objstream.Writer{Git: w.hostGit(), LFSDir: w.hostPath("lfs"), Inspect: inspect}
-	shipped := &ExportedObjects{AutoCRLF: config["core.autocrlf"], EOL: config["core.eol"]}
-	if shipped.Source, err = exportTree(ctx, s, source, origin); err != nil {
+	// host/lfs has every LFS object that git-lfs checked out for the lane or stored
+	// from it.
+	writer := &objstream.Writer{Git: w.hostGit(), LFSDir: w.hostPath("lfs"), Inspect: inspect}
+	exported := &ExportedObjects{AutoCRLF: config["core.autocrlf"], EOL: config["core.eol"]}
+	if exported.Source, err = exportTree(ctx, writer, source, origin); err != nil {
 		return nil, err
 	}
-	shipped.SourceLFS = s.LFSFiles
+	exported.SourceLFS = writer.LFSFiles
 
-	seen := make(map[git.Entry]bool, len(shipped.Source))
-	for _, e := range shipped.Source {
+	seen := make(map[git.Entry]bool, len(exported.Source))
+	for _, e := range exported.Source {
 		seen[e] = true
 	}
-	for _, id := range slices.DeleteFunc([]string{w.Base, tree}, func(id string) bool { return id == origin }) {
-		entries, err := exportTree(ctx, s, change, id)
+	for _, id := range []string{w.Base, tree} {
+		if id == origin {
+			continue
+		}
+		entries, err := exportTree(ctx, writer, change, id)
 		if err != nil {
 			return nil, err
 		}
 		for _, e := range entries {
 			if !seen[e] {
-				shipped.Changed, seen[e] = append(shipped.Changed, e), true
+				seen[e] = true
+				exported.Changed = append(exported.Changed, e)
 			}
 		}
 	}
-	return shipped, nil
+	return exported, nil
 }
 
-// Limits on what travels.
+// The limits on the files in a bundle.
 const (
-	maxExportPaths = 1_000_000
-	maxExportBytes = 8 << 30 // as a checkout, where one blob may be many files
+	maxExportPaths     = 1_000_000
+	maxExportNameBytes = 128 * maxExportPaths // of all paths together
+	maxExportBytes     = 8 << 30              // when checked out, so a blob counts once for each path
 )
 
-// listWithinLimits lists all that a commit or tree holds, directories too. Since a few
-// trees can name each other into billions of paths, it stops at the limits.
+// listWithinLimits lists everything in a commit or tree, including directories. It
+// stops with an error at the export limits, because a few trees that refer to each
+// other many times can expand to billions of paths.
 func listWithinLimits(ctx context.Context, g git.Client, id string) (entries []git.Entry, err error) {
-	err = g.Piped(ctx, func(r io.Reader) error {
-		var total, names int64
-		for records := bufio.NewReaderSize(r, 2*maxPathLen); ; {
-			record, err := records.ReadSlice(0)
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return fault.Input("%w", errTooDeep)
-			}
-			e := git.ParseEntry(string(record[:len(record)-1]))
-			entries, total, names = append(entries, e), total+e.Size, names+int64(len(e.Path))
-			if tooDeep(e.Path) {
-				return fault.Input("%w", errTooDeep)
-			} else if len(entries) > maxExportPaths || names > 128*maxExportPaths || total > maxExportBytes {
-				return fault.Input("the source is too large: the limits are %d paths and %d GiB", maxExportPaths, maxExportBytes>>30)
-			}
-		}
-	}, "ls-tree", "-r", "-t", "-l", "-z", "--full-tree", "--end-of-options", id)
+	read := func(r io.Reader) (err error) {
+		entries, err = readEntriesWithinLimits(r)
+		return err
+	}
+	err = g.Piped(ctx, read, "ls-tree", "-r", "-t", "-l", "-z", "--full-tree", "--end-of-options", id)
 	return entries, err
 }
 
-// shipTree writes a commit without its history, or a tree, in an order that
-// depends on nothing else. It returns what that holds.
+// readEntriesWithinLimits parses the output of `git ls-tree -l -z`.
+func readEntriesWithinLimits(r io.Reader) (entries []git.Entry, err error) {
+	var contentBytes, nameBytes int64
+	records := bufio.NewReaderSize(r, 2*maxPathLen)
+	for {
+		record, err := records.ReadSlice(0)
+		if errors.Is(err, io.EOF) {
+			return entries, nil
+		}
+		if err != nil { // the path does not fit into the buffer
+			return nil, fault.Input("%w", errTooDeep)
+		}
+		entry := git.ParseEntry(string(record[:len(record)-1]))
+		if tooDeep(entry.Path) {
+			return nil, fault.Input("%w", errTooDeep)
+		}
+		entries = append(entries, entry)
+		contentBytes += entry.Size
+		nameBytes += int64(len(entry.Path))
+		if len(entries) > maxExportPaths || nameBytes > maxExportNameBytes || contentBytes > maxExportBytes {
+			return nil, fault.Input("the source is too large: the limits are %d paths and %d GiB", maxExportPaths, maxExportBytes>>30)
+		}
+	}
+}
+
+// exportTree writes the objects of a tree, or of a commit without its history, and
+// returns its entries. The order depends only on the content, so every machine
+// writes the same bytes.
 func exportTree(ctx context.Context, objects *objstream.Writer, to io.Writer, id string) ([]git.Entry, error) {
 	root, err := objects.Git.Text(ctx, "rev-parse", "--verify", "--end-of-options", id+"^{tree}")
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-// A parcel is a lane as ExportObjects wrote it.
+// An exportedLane is a lane as ExportObjects wrote it.
 type exportedLane struct {
 	*ExportedObjects
 	Delivery       Delivery
@@ -27,7 +27,7 @@ func exportLane(t *testing.T, w *Worktree, origin string) *exportedLane {
 	p := &exportedLane{Delivery: Delivery{Origin: cmp.Or(origin, w.Base), Base: w.Base, Tree: evidence(t, w).Tree}}
 	var err error
 	p.ExportedObjects, err = w.ExportObjects(t.Context(), p.Delivery.Origin, p.Delivery.Tree, &p.source, &p.change, func(_ string, content io.Reader) error {
-		_, err := io.ReadAll(io.LimitReader(content, 2)) // what it leaves unread is shipped all the same
+		_, err := io.ReadAll(io.LimitReader(content, 2)) // what it leaves unread is still exported
 		return err
 	})
 	check(t, err)
@@ -42,7 +42,8 @@ func receive(t testing.TB, d Delivery, objects string) (*Repo, error) {
 	return Receive(t.Context(), filepath.Join(dir, "repo"), d)
 }
 
-// arrives fails the test unless the parcel makes the same worktree again.
+// wantSameAfterImport receives the exported lane, and fails the test unless that
+// gives the same worktree.
 func (p *exportedLane) wantSameAfterImport(t *testing.T, as *Worktree) *Worktree {
 	t.Helper()
 	r, err := receive(t, p.Delivery, p.source.String()+p.change.String())
@@ -56,7 +57,8 @@ func (p *exportedLane) wantSameAfterImport(t *testing.T, as *Worktree) *Worktree
 	return w
 }
 
-// thin takes the source from a checkout.
+// takeSourceFrom replaces the source stream with one from a checkout, as for a
+// thin bundle.
 func (p *exportedLane) takeSourceFrom(t *testing.T, checkout string) error {
 	p.source.Reset()
 	return find(t, checkout).ExportCommit(t.Context(), p.Delivery.Origin, p.SourceLFS, gittest.TempDir(t), &p.source)
@@ -65,7 +67,7 @@ func (p *exportedLane) takeSourceFrom(t *testing.T, checkout string) error {
 func TestEveryKindOfChangeArrives(t *testing.T) {
 	for _, format := range []string{"sha1", "sha256"} {
 		t.Run(format, func(t *testing.T) {
-			r := newRepo(t, gittest.Files{"history": "never shipped"}, "--object-format="+format)
+			r := newRepo(t, gittest.Files{"history": "never exported"}, "--object-format="+format)
 			gittest.Git(t, r.Root, "config", "core.autocrlf", "true")
 			gittest.Commit(t, r.Root, gittest.Files{"history": gittest.Gone, "text": "a\r\nb\r\n", "old": "x", "dir/a": "a", "file": "f", "link": "-> dir", "mode": "m", "empty": ""})
 			w := newLane(t, r, nil)
@@ -75,7 +77,7 @@ func TestEveryKindOfChangeArrives(t *testing.T) {
 			})
 			p := exportLane(t, w, "")
 			p.wantSameAfterImport(t, w)
-			equal(t, "history is shipped", strings.Contains(p.source.String(), "never shipped"), false)
+			equal(t, "history is exported", strings.Contains(p.source.String(), "never exported"), false)
 
 			gittest.Git(t, r.Root, "gc", "--quiet", "--aggressive")
 			again := exportLane(t, w, "")
@@ -131,7 +133,7 @@ func TestLFSFilesArrive(t *testing.T) {
 	wantInputError(t, p.takeSourceFrom(t, r.Root), "git lfs fetch")
 }
 
-// A forge writes objects that git would not.
+// An objectForger writes a stream of objects that git would refuse to make.
 type objectForger struct{ strings.Builder }
 
 func (f *objectForger) add(kind, content string) string {
@@ -140,7 +142,8 @@ func (f *objectForger) add(kind, content string) string {
 	return oid
 }
 
-// tree takes pairs of "MODE NAME" and id.
+// tree adds a tree object. entries alternates between "MODE NAME" and an object
+// id.
 func (f *objectForger) tree(entries ...string) string {
 	var content string
 	for i := 0; i < len(entries); i += 2 {

@@ -9,9 +9,9 @@ import (
 	"slices"
 )
 
-// Unchanged reports whether the worktree is as it was for the Evidence that has
-// this fingerprint, without the cost of making a tree. If it says no, the tree
-// may be the same after all.
+// Unchanged reports whether the worktree still matches the Evidence that has this
+// fingerprint. It is cheaper than Evidence, because it makes no tree. It may
+// return false although the tree would be the same.
 func (w *Worktree) Unchanged(ctx context.Context, fingerprint string) bool {
 	base, err := w.loadBaseline()
 	if err != nil || fingerprint == "" {
@@ -26,7 +26,8 @@ func (w *Worktree) Unchanged(ctx context.Context, fingerprint string) bool {
 	return err == nil && s.fingerprint(ctx, root) == fingerprint
 }
 
-// fingerprint sums up all that a tree is made from. It is "" if a file cannot be read.
+// fingerprint hashes everything that the tree is made from: the changed files and
+// the deleted paths. It returns "" if a file cannot be read.
 func (s *scanResult) fingerprint(ctx context.Context, root *os.Root) string {
 	entries := slices.Clone(s.deleted)
 	for _, f := range s.changed {

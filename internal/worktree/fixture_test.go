@@ -44,7 +44,7 @@ func contains(t gittest.Tester, text string, words ...string) {
 	}
 }
 
-// laneGit is git as the lane has it.
+// laneGit runs git with the generated git directory, as a lane does.
 func laneGit(t gittest.Tester, dir string, args ...string) string {
 	t.Helper()
 	return gittest.Git(t, filepath.Join(dir, "work"), append([]string{"--no-optional-locks", "--git-dir=../git", "--work-tree=."}, args...)...)
@@ -62,7 +62,7 @@ func newRepo(t testing.TB, tree gittest.Files, initArgs ...string) *Repo {
 	return find(t, gittest.Init(t, tree, initArgs...))
 }
 
-// planLane describes a lane at the checkout's HEAD.
+// describeLane returns a Worktree at the checkout's HEAD, without creating it.
 func describeLane(t testing.TB, r *Repo, id string) *Worktree {
 	t.Helper()
 	base, err := r.Resolve(t.Context(), "HEAD")
@@ -100,7 +100,7 @@ func wantChanges(t testing.TB, w *Worktree, want ...string) *Evidence {
 	return ev
 }
 
-// export returns the directory that holds work and git.
+// export calls Export, and returns the directory that holds work and git.
 func export(t testing.TB, w *Worktree, tree string) string {
 	t.Helper()
 	dir := gittest.TempDir(t)
@@ -108,7 +108,8 @@ func export(t testing.TB, w *Worktree, tree string) string {
 	return dir
 }
 
-// attempt is a lane's run in which it writes tree.
+// runLane simulates a container that writes tree into the worktree, and returns
+// the hazards that Reclaim found.
 func runLane(t testing.TB, w *Worktree, tree gittest.Files) []Hazard {
 	t.Helper()
 	check(t, w.Lend(-1, -1))
@@ -118,8 +119,8 @@ func runLane(t testing.TB, w *Worktree, tree gittest.Files) []Hazard {
 	return hazards
 }
 
-// tripwire returns a script, and a function that reports whether it has run.
-func detectorScript(t testing.TB) (script string, tripped func() bool) {
+// detectorScript returns a script, and a function that reports whether it has run.
+func detectorScript(t testing.TB) (script string, hasRun func() bool) {
 	dir := gittest.TempDir(t)
 	gittest.Write(t, dir, gittest.Files{"script": "#!/bin/sh\n: >'" + dir + "/ran'\n"})
 	return filepath.Join(dir, "script"), func() bool { return fileio.Exists(filepath.Join(dir, "ran")) }

@@ -17,7 +17,9 @@ import (
 	"github.com/laneward/laneward/internal/worktree/packcache"
 )
 
-// laneConfig suits an index that is read-only, for files that change owner.
+// laneGitConfig is added to the config of the generated git directory. The lane
+// cannot refresh its read-only index, and Lend changes the files' owner, so git
+// must not take a new owner or ctime for an edit.
 const laneGitConfig = `[core]
 	checkStat = minimal
 	trustctime = false
@@ -25,8 +27,9 @@ const laneGitConfig = `[core]
 	clean = /opt/laneward/bin/laneward-guest lfs-clean
 `
 
-// privateConfig keeps out the rules that git reads from the person's home
-// even without a global config.
+// hostGitConfig is added to the config of the host's git directory. It switches
+// off the ignore and attributes files that git reads from the person's home even
+// without a global config.
 const hostGitConfig = `[core]
 	excludesFile = /dev/null
 	attributesFile = /dev/null
@@ -37,9 +40,9 @@ const hostGitConfig = `[core]
 	writeReverseIndex = false
 `
 
-// lfsConfig has git-lfs use the objects that the repository already holds,
-// which it finds through the alternate, and leave a pointer for any other.
-// The URL overrides one in .lfsconfig, so nothing is ever downloaded.
+// lfsGitConfig makes git-lfs use the objects that the repository already holds,
+// which it finds through the alternate, and leave a pointer for any other. The URL
+// overrides one in .lfsconfig, so nothing is ever downloaded.
 const lfsGitConfig = `[filter "lfs"]
 	process = git-lfs filter-process
 	required = true
@@ -51,40 +54,47 @@ const lfsGitConfig = `[filter "lfs"]
 	maxRetries = 1
 `
 
-// sharedConfig is what makes the lane's git and the host's agree on a file.
-func sharedGitConfig(base string, person map[string]string) string {
+// sharedGitConfig returns the settings that the lane's git and the host's must
+// share to agree on whether a file has changed. The length of base selects the
+// hash function, and the line endings come from the person's config.
+func sharedGitConfig(base string, personConfig map[string]string) string {
 	config := "[core]\n\trepositoryformatversion = 0\n"
-	if len(base) == 64 {
+	if len(base) == fileio.SHA256Digits {
 		config = "[extensions]\n\tobjectFormat = sha256\n[core]\n\trepositoryformatversion = 1\n"
 	}
 	config += "\tbare = false\n\tfileMode = true\n\tsymlinks = true\n\tignoreCase = false\n\tsafecrlf = false\n"
 	for _, key := range []string{"autocrlf", "eol"} {
-		if value := person["core."+key]; value != "" {
+		if value := personConfig["core."+key]; value != "" {
 			config += fmt.Sprintf("\t%s = %q\n", key, value)
 		}
 	}
 	return config
 }
 
-// private is git with none of the person's config, attributes, excludes,
-// grafts or remotes. It reads the repository's objects and writes its own, and
-// the only filter it knows is LFS. Everything that touches a lane's content
-// goes through it.
+// hostGit returns the client that handles all of a lane's content. It has none of
+// the person's config, attributes, excludes, grafts or remotes, and no filter
+// except LFS. It reads the repository's objects, and writes new ones to the lane's
+// own directory.
 func (w *Worktree) hostGit() git.Client { return git.Isolated(w.hostPath("")) }
 
-func (w *Worktree) writeHostGitDir(person map[string]string) error {
-	config := sharedGitConfig(w.Base, person) + hostGitConfig
+// writeHostGitDir makes the git directory that hostGit uses.
+func (w *Worktree) writeHostGitDir(personConfig map[string]string) error {
+	config := sharedGitConfig(w.Base, personConfig) + hostGitConfig
 	alternates := filepath.Join(w.Repo.CommonDir, "objects") + "\n"
-	if usesLFS(person) {
+	if usesLFS(personConfig) {
 		config += lfsGitConfig
 	}
-	if storage := person["lfs.storage"]; storage != "" {
+	if storage := personConfig["lfs.storage"]; storage != "" {
 		if !filepath.IsAbs(storage) {
 			storage = filepath.Join(w.Repo.CommonDir, storage)
 		}
-		// git-lfs looks only beside an alternate, so an empty one leads it there.
+		// git-lfs looks for its storage only beside an alternate. So add an empty
+		// alternate, with a link to the storage beside it.
 		empty := w.hostPath("borrowed/objects")
-		if err := errors.Join(os.MkdirAll(empty, 0o700), os.Symlink(storage, w.hostPath("borrowed/lfs"))); err != nil {
+		if err := os.MkdirAll(empty, 0o700); err != nil {
+			return err
+		}
+		if err := os.Symlink(storage, w.hostPath(lfsStorageLink)); err != nil {
 			return err
 		}
 		alternates += empty + "\n"
@@ -92,14 +102,26 @@ func (w *Worktree) writeHostGitDir(person map[string]string) error {
 	if err := os.MkdirAll(filepath.Join(w.objectsDir(), "info"), 0o700); err != nil {
 		return err
 	}
-	return errors.Join(
-		os.WriteFile(filepath.Join(w.objectsDir(), "info", "alternates"), []byte(alternates), 0o600),
-		os.Symlink("../objects", w.hostPath("objects")),
-		w.writeGitDirSkeleton(w.hostPath(""), config),
-	)
+	if err := os.WriteFile(w.alternatesFile(), []byte(alternates), 0o600); err != nil {
+		return err
+	}
+	if err := os.Symlink("../objects", w.hostPath("objects")); err != nil {
+		return err
+	}
+	return w.writeGitDirSkeleton(w.hostPath(""), config)
 }
 
-// writeSkeleton makes dir a git directory with HEAD on the lane's branch.
+// lfsStorageLink, in the host directory, points to the person's lfs.storage if
+// they have set one.
+const lfsStorageLink = "borrowed/lfs"
+
+// alternatesFile returns the file that lists where hostGit finds further objects.
+// Its first line is the repository's object directory.
+func (w *Worktree) alternatesFile() string {
+	return filepath.Join(w.objectsDir(), "info", "alternates")
+}
+
+// writeGitDirSkeleton makes dir a git directory with HEAD on the lane's branch.
 func (w *Worktree) writeGitDirSkeleton(dir, config string) error {
 	files := map[string][]byte{"HEAD": []byte("ref: " + w.branchRef() + "\n"), "config": []byte(config)}
 	switch shallow, err := os.ReadFile(filepath.Join(w.Repo.CommonDir, "shallow")); {
@@ -140,11 +162,12 @@ func (w *Worktree) writeRefs(ctx context.Context) error {
 	return os.WriteFile(filepath.Join(w.GitDir(), "packed-refs"), []byte(packed.String()), 0o644)
 }
 
-// literalPattern escapes a path for an ignore file. A pattern cannot hold a
-// line break, so any one character stands in for it.
+// ignorePatternEscaper escapes a path for an ignore file. A pattern cannot hold a
+// line break, so the wildcard ? replaces it.
 var ignorePatternEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 
-// writeExclude keeps what the person ignores, and untracked placeholders, out of the lane's `git status`.
+// writeExclude writes the lane's info/exclude, so that its `git status` shows
+// neither what the person ignores nor the untracked masked files.
 func (w *Worktree) writeExclude(base *baseline) error {
 	var patterns strings.Builder
 	patterns.Write(base.Excludes)
@@ -156,7 +179,7 @@ func (w *Worktree) writeExclude(base *baseline) error {
 	return os.WriteFile(filepath.Join(w.GitDir(), "info", "exclude"), []byte(patterns.String()), 0o644)
 }
 
-// cloneGitDir copies the generated git directory, but for its index, to dest.
+// cloneGitDir copies the generated git directory to dest, without its index.
 func (w *Worktree) cloneGitDir(dest string) error {
 	return fs.WalkDir(os.DirFS(w.GitDir()), ".", func(name string, e fs.DirEntry, err error) error {
 		from, to := filepath.Join(w.GitDir(), name), filepath.Join(dest, name)
@@ -172,9 +195,9 @@ func (w *Worktree) cloneGitDir(dest string) error {
 	})
 }
 
-// linkPacks gives the generated git directory the objects reachable from Base
-// and no others: the repository's own store also holds stashes, other
-// branches and whatever was once staged.
+// linkPacks gives the generated git directory the objects that are reachable from
+// Base, and no others. The lane must not see the repository's whole store, which
+// also holds stashes, other branches and whatever was once staged.
 func (w *Worktree) linkPacks(ctx context.Context) error {
 	unlock, err := w.lockRepo(ctx, "packs")
 	if err != nil {
@@ -188,7 +211,7 @@ func (w *Worktree) linkPacks(ctx context.Context) error {
 
 func (w *Worktree) packDir() string { return filepath.Join(w.GitDir(), "objects", "pack") }
 
-// pack writes the objects that revs select into the generated git directory,
+// writePack packs the objects that revs select into the generated git directory,
 // and returns the pack's name.
 func (w *Worktree) writePack(ctx context.Context, revs []string) (string, error) {
 	args := []string{"rev-list", "--objects", "--stdin"}
@@ -196,7 +219,8 @@ func (w *Worktree) writePack(ctx context.Context, revs []string) (string, error)
 		args = append(args, "--missing=allow-any")
 	}
 	var objects bytes.Buffer
-	if err := w.hostGit().WithStdin(strings.NewReader(strings.Join(revs, "\n")+"\n")).Stream(ctx, &objects, args...); err != nil {
+	input := strings.NewReader(strings.Join(revs, "\n") + "\n")
+	if err := w.hostGit().WithStdin(input).Stream(ctx, &objects, args...); err != nil {
 		return "", err
 	}
 	id, err := w.hostGit().WithStdin(&objects).Text(ctx, "pack-objects", "--quiet", "--delta-base-offset", filepath.Join(w.packDir(), "pack"))

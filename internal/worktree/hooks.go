@@ -11,31 +11,32 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
+// hookReason is the Hazard.Why of a reverted hook.
 const hookReason = "is on the path of your git hooks (core.hooksPath)"
 
-// hooks reverts every difference from the base in what the person's git would
-// run as a hook in this worktree. It does not cover the files that a hook of
-// the base's goes on to run.
-func (s *quarantiner) revertHooks(ctx context.Context) error {
-	dir, err := s.w.hooksPath(ctx)
+// revertHooks reverts every change to the files that the person's git would run as
+// hooks in this worktree. It does not cover other files that one of the base's
+// hooks goes on to run.
+func (q *quarantiner) revertHooks(ctx context.Context) error {
+	dir, err := q.w.hooksPath(ctx)
 	if err != nil || dir == "" {
 		return err
 	}
-	guarded := make(map[string]bool)
+	reverted := make(map[string]bool)
 	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {
-		name, err := s.resolveHookPath(ctx, queue[0])
+		name, err := q.resolveHookPath(ctx, queue[0])
 		if err != nil {
 			return err
 		}
-		if name == "" || guarded[name] {
+		if name == "" || reverted[name] {
 			continue
 		}
-		guarded[name] = true
-		if err := s.revert(ctx, name, hookReason); err != nil {
+		reverted[name] = true
+		if err := q.revert(ctx, name, hookReason); err != nil {
 			return err
 		}
-		// A hook of the base's may be a symlink to a script elsewhere.
-		for link, o := range s.base.Files {
+		// One of the base's hooks may be a symlink to a script elsewhere.
+		for link, o := range q.base.Files {
 			if o.Target != "" && fileio.Within(link, name) {
 				queue = append(queue, link)
 			}
@@ -53,53 +54,63 @@ func (w *Worktree) hooksPath(ctx context.Context) (string, error) {
 	return g.Text(ctx, "config", "--type=path", "--default=", "--get", "core.hooksPath")
 }
 
-// maxLinks is how many symlinks the kernel follows in one path.
+// maxSymlinks is how many symlinks the kernel follows in one path.
 const maxSymlinks = 40
 
-// resolve follows a path from the worktree as the kernel would, but first
-// reverts each symlink on the way that is not the base's. It returns where in
-// the worktree the path ends, or "" if it ends elsewhere or nowhere.
-func (s *quarantiner) resolveHookPath(ctx context.Context, target string) (string, error) {
-	work := fileio.RealPath(s.w.Path())
-	inside := func(at string) string {
-		if name, err := filepath.Rel(work, at); err == nil && filepath.IsLocal(name) && !fileio.Within(name, ".git") {
-			return name
-		}
-		return ""
-	}
-	at, rest := work, []string(nil)
+// resolveHookPath follows target from the worktree's top, as the kernel would.
+// Before it follows a symlink in the worktree, it reverts that link if it differs
+// from the base. It returns the final path relative to the worktree, or "" if that
+// is outside the worktree or there are too many links.
+func (q *quarantiner) resolveHookPath(ctx context.Context, target string) (string, error) {
+	work := fileio.RealPath(q.w.Path())
+	current := work
+	var remaining []string // the components that are still to be followed
 	for range maxSymlinks + 1 {
 		if filepath.IsAbs(target) {
-			at = "/"
+			current = "/"
 		}
-		rest, target = append(strings.Split(target, "/"), rest...), ""
-		for target == "" && len(rest) > 0 {
-			at, rest = filepath.Join(at, rest[0]), rest[1:]
-			if name := inside(at); name != "" {
-				if err := s.revertIfRedirected(ctx, name); err != nil {
+		remaining = append(strings.Split(target, "/"), remaining...)
+		target = ""
+		for target == "" && len(remaining) > 0 {
+			current = filepath.Join(current, remaining[0])
+			remaining = remaining[1:]
+			if name := pathInWorktree(work, current); name != "" {
+				if err := q.revertIfRedirected(ctx, name); err != nil {
 					return "", err
 				}
 			}
-			target, _ = os.Readlink(at)
+			target, _ = os.Readlink(current) // "" unless it is a symlink
 		}
 		if target == "" {
-			return inside(at), nil
+			return pathInWorktree(work, current), nil
 		}
-		at = filepath.Dir(at)
+		current = filepath.Dir(current)
 	}
 	return "", nil
 }
 
-// revertDetour reverts name if a path through it leads elsewhere than in the base.
-func (s *quarantiner) revertIfRedirected(ctx context.Context, name string) error {
-	info, err := s.root.Lstat(name)
+// pathInWorktree returns abs relative to work, or "" if it is outside work or in
+// its .git.
+func pathInWorktree(work, abs string) string {
+	name, err := filepath.Rel(work, abs)
+	if err != nil || !filepath.IsLocal(name) || fileio.Within(name, ".git") {
+		return ""
+	}
+	return name
+}
+
+// revertIfRedirected reverts name if a path through it could lead somewhere else
+// than it does in the base: name is or was a symlink, or a file has replaced a
+// directory.
+func (q *quarantiner) revertIfRedirected(ctx context.Context, name string) error {
+	info, err := q.root.Lstat(name)
 	if err != nil && !fileio.IsMissing(err) {
 		return fileio.ReadError(name, err)
 	}
 	isLink := err == nil && git.ModeOf(info) == git.ModeLink
-	blocks := err == nil && !info.IsDir() && s.base.Dirs[name]
-	if isLink || blocks || s.base.Files[name].Target != "" {
-		return s.revert(ctx, name, hookReason)
+	replacesDir := err == nil && !info.IsDir() && q.base.Dirs[name]
+	if isLink || replacesDir || q.base.Files[name].Target != "" {
+		return q.revert(ctx, name, hookReason)
 	}
 	return nil
 }

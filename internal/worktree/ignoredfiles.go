@@ -12,35 +12,17 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// maxIgnored is the most entries that Evidence.Ignored has.
+// maxIgnoredListed is the longest that Evidence.Ignored gets.
 const maxIgnoredListed = 100
 
-// IgnoredFiles lists every file and symlink that Evidence.Ignored stands for, sorted.
-func (w *Worktree) IgnoredFiles(ctx context.Context) ([]string, error) {
-	root, base, err := w.openWithBaseline()
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	s, err := w.scan(ctx, root, base)
-	if err != nil {
-		return nil, err
-	}
-	var names []string
-	for f := range s.filesNotFromSetup(ctx, root, s.ignored) {
-		names = append(names, f.path)
-	}
-	slices.Sort(names)
-	return names, context.Cause(ctx)
-}
-
-// listIgnored names the agent's ignored files. An ignored directory stands for
-// those beneath it, with a trailing slash, unless setup made files there too.
+// listIgnored lists the ignored files that the agent added. It lists an ignored
+// directory as one entry with a trailing slash, unless setup also made files in
+// it.
 func (s *scanResult) listIgnored(ctx context.Context, root *os.Root) ([]string, error) {
-	shared := map[string]bool{}
+	setupDirs := map[string]bool{}
 	for name := range s.setup {
-		for dir := path.Dir(name); dir != "." && !shared[dir]; dir = path.Dir(dir) {
-			shared[dir] = true
+		for dir := path.Dir(name); dir != "." && !setupDirs[dir]; dir = path.Dir(dir) {
+			setupDirs[dir] = true
 		}
 	}
 	var names []string
@@ -50,28 +32,34 @@ func (s *scanResult) listIgnored(ctx context.Context, root *os.Root) ([]string, 
 			if !s.setup.hasIgnored(f) {
 				names = append(names, f.path)
 			}
-		case shared[f.path]:
+		case setupDirs[f.path]:
 			queue = append(queue, listChildren(root, f.path)...)
-		default:
-			for range s.filesNotFromSetup(ctx, root, queue[:1]) {
-				names = append(names, f.path+"/")
-				break
-			}
+		case s.holdsAgentFile(ctx, root, f):
+			names = append(names, f.path+"/")
 		}
 	}
 	return collapseToDirs(names, maxIgnoredListed), context.Cause(ctx)
 }
 
-// collapse sorts names. While there are too many, it puts directories in place
-// of the deepest ones. Only if the top directory has too many does it cut the list.
-func collapseToDirs(names []string, most int) []string {
+// holdsAgentFile reports whether any file beneath dir was not made by setup.
+func (s *scanResult) holdsAgentFile(ctx context.Context, root *os.Root, dir scannedFile) bool {
+	for range s.filesNotFromSetup(ctx, root, []scannedFile{dir}) {
+		return true
+	}
+	return false
+}
+
+// collapseToDirs sorts names and shortens the list to at most limit entries, by
+// repeatedly replacing the deepest names with their directories. It drops entries
+// only if the top directory alone has too many.
+func collapseToDirs(names []string, limit int) []string {
 	slices.Sort(names)
 	depth := func(name string) int { return strings.Count(strings.TrimSuffix(name, "/"), "/") }
 	deepest := 0
 	for _, name := range names {
 		deepest = max(deepest, depth(name))
 	}
-	for ; len(names) > most && deepest > 0; deepest-- {
+	for ; len(names) > limit && deepest > 0; deepest-- {
 		for i, name := range names {
 			if depth(name) == deepest {
 				names[i] = path.Dir(strings.TrimSuffix(name, "/")) + "/"
@@ -80,22 +68,24 @@ func collapseToDirs(names []string, most int) []string {
 		slices.Sort(names)
 		names = slices.Compact(names)
 	}
-	return names[:min(len(names), most)]
+	return names[:min(len(names), limit)]
 }
 
-// unjudgedFiles yields the files that are ignored, or in a directory that ignores itself, and are not setup's.
+// unjudgedFiles yields the agent's files that are not part of the change: those
+// that are ignored, or are in a directory that ignores itself.
 func (s *scanResult) unjudgedFiles(ctx context.Context, root *os.Root) iter.Seq[scannedFile] {
-	tops := slices.Clone(s.ignored)
+	starts := slices.Clone(s.ignored)
 	for _, dir := range s.selfIgnoring {
-		tops = append(tops, scannedFile{diskFile: diskFile{path: dir}})
+		starts = append(starts, scannedFile{diskFile: diskFile{path: dir}})
 	}
-	return s.filesNotFromSetup(ctx, root, tops)
+	return s.filesNotFromSetup(ctx, root, starts)
 }
 
-// agentsFiles yields the files and symlinks at and beneath tops that are not setup's.
-func (s *scanResult) filesNotFromSetup(ctx context.Context, root *os.Root, tops []scannedFile) iter.Seq[scannedFile] {
+// filesNotFromSetup yields the files and symlinks at and beneath starts, except
+// those that setup made.
+func (s *scanResult) filesNotFromSetup(ctx context.Context, root *os.Root, starts []scannedFile) iter.Seq[scannedFile] {
 	return func(yield func(scannedFile) bool) {
-		for stack := slices.Clone(tops); len(stack) > 0 && ctx.Err() == nil; {
+		for stack := slices.Clone(starts); len(stack) > 0 && ctx.Err() == nil; {
 			f := stack[len(stack)-1]
 			stack = stack[:len(stack)-1]
 			if f.isDir() {
@@ -107,8 +97,8 @@ func (s *scanResult) filesNotFromSetup(ctx context.Context, root *os.Root, tops 
 	}
 }
 
-// children lists the files, symlinks and directories in a directory that is
-// not judged. It passes over what cannot be read.
+// listChildren lists the files, symlinks and directories in dir. It skips whatever
+// it cannot read, so it must not be used to find the change.
 func listChildren(root *os.Root, dir string) (list []scannedFile) {
 	entries, _ := fileio.ReadDir(root, dir)
 	for _, info := range entries {

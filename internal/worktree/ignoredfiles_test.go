@@ -13,9 +13,6 @@ func TestIgnoredFilesAreListed(t *testing.T) {
 	check(t, os.MkdirAll(w.Path()+"/build/empty", 0o755))
 	runLane(t, w, gittest.Files{"src/build/plan.go": "1", "src/build/d/b.go": "1", "a.log": "-> /", ".env": "K=edit\n"})
 	equal(t, "ignored", wantChanges(t, w).Ignored, []string{"a.log", "src/build/"})
-	names, err := w.IgnoredFiles(t.Context())
-	check(t, err)
-	equal(t, "files", names, []string{"a.log", "src/build/d/b.go", "src/build/plan.go"})
 
 	many := gittest.Files{}
 	for i := range maxIgnoredListed {

@@ -15,23 +15,26 @@ import (
 )
 
 const (
-	// maxIgnoreFile is the most that is read of a lane's .gitignore.
+	// maxIgnoreFileSize is the most that is read of a lane's .gitignore.
 	maxIgnoreFileSize = 1 << 20
-	// maxMatchTime bounds one answer. Some patterns take git years to match.
+	// maxMatchTime limits the time to match one path. Some patterns take git years
+	// to match.
 	maxMatchTime = time.Minute
 )
 
 var errSlowRules = fmt.Errorf("%w: git takes too long to match the patterns of its .gitignore", ErrTooLarge)
 
-// laneIgnorer answers as git would in the worktree, by the .gitignore files
-// that are there now. Git is given copies of them.
+// laneIgnoreRules matches paths against the .gitignore files that are in the
+// worktree now. Git gets copies of those files, and never reads the worktree.
 type laneIgnoreRules struct {
 	root    *os.Root
 	base    *baseline
 	matcher *ignore.Matcher
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
-	changed map[string]bool // for each directory that was read: whether its .gitignore is not the base's
+	// changed has an entry for each directory whose .gitignore is loaded. It is true
+	// if that file differs from the base's.
+	changed map[string]bool
 }
 
 func (w *Worktree) laneIgnoreRules(ctx context.Context, root *os.Root, base *baseline) *laneIgnoreRules {
@@ -56,12 +59,12 @@ func (l *laneIgnoreRules) ignores(name string, isDir bool) (bool, error) {
 	return l.matcher.Ignores(l.ctx, name, isDir)
 }
 
-// changedAbove reads the .gitignore files that bear on name, and reports
-// whether any differs from the base's.
+// loadRulesAbove loads the .gitignore of each directory above name, and reports
+// whether any of them differs from the base's.
 func (l *laneIgnoreRules) loadRulesAbove(name string) (bool, error) {
 	changed := false
 	for _, dir := range slices.AppendSeq([]string{"."}, fileio.Parents(name)) {
-		if _, read := l.changed[dir]; !read {
+		if _, loaded := l.changed[dir]; !loaded {
 			file := path.Join(dir, ".gitignore")
 			rules := l.read(file)
 			l.changed[dir] = !bytes.Equal(rules, l.base.Ignores[file])
@@ -74,27 +77,29 @@ func (l *laneIgnoreRules) loadRulesAbove(name string) (bool, error) {
 	return changed, nil
 }
 
-// read returns nothing for a symlink, which git does not follow either. A file
-// that it cannot read in full is taken to un-ignore everything.
+// read returns the content of a .gitignore. It returns nothing for a symlink,
+// which git does not follow either. If it cannot read the whole file, it returns a
+// rule that un-ignores everything, so that nothing is hidden.
 func (l *laneIgnoreRules) read(file string) []byte {
 	if info, err := l.root.Lstat(file); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	everything := []byte("!*\n")
+	unignoreAll := []byte("!*\n")
 	f, err := fileio.OpenRegular(l.root, file)
 	if err != nil {
-		return everything
+		return unignoreAll
 	}
 	defer f.Close()
 	limit := max(maxIgnoreFileSize, len(l.base.Ignores[file]))
 	rules, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
 	if err != nil || len(rules) > limit {
-		return everything
+		return unignoreAll
 	}
 	return rules
 }
 
-// ignorer answers by the base's .gitignore files and the person's own rules.
+// baseIgnoreRules returns a matcher for the base's .gitignore files and the
+// person's own rules.
 func (w *Worktree) baseIgnoreRules(base *baseline) *ignore.Matcher {
 	return ignore.New(w.hostGit(), w.hostPath(""), base.Ignores, base.Excludes)
 }

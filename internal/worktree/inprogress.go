@@ -11,9 +11,10 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// gitOperations are what git can be in the middle of, each known by a file in
-// the checkout's own git directory. The first that matches names the operation.
-var gitOperations = []struct{ file, name, end string }{
+// gitOperations lists the operations that git can stop in the middle of. Each
+// leaves a file in the checkout's own git directory. The first match names the
+// operation, so the order matters.
+var gitOperations = []struct{ file, name, howToEnd string }{
 	{"rebase-merge", "a rebase", "git rebase --continue, or --abort"},
 	{"rebase-apply/applying", "git am", "git am --continue, or --abort"},
 	{"rebase-apply", "a rebase", "git rebase --continue, or --abort"},
@@ -24,12 +25,14 @@ var gitOperations = []struct{ file, name, end string }{
 	{"BISECT_LOG", "a bisection", "git bisect reset"},
 }
 
-// refuseMidOperation refuses a checkout in which git has stopped half way. The
-// next step of that operation could throw a change away, or commit it unasked.
+// refuseOperationInProgress returns an error if git has stopped half way through
+// an operation in the checkout, or has unresolved conflicts there. Git's next step
+// could discard the applied change, or commit it without being asked.
 func refuseOperationInProgress(ctx context.Context, r *Repo, gitDir string) error {
 	for _, operation := range gitOperations {
 		inProgress := fileio.Exists(filepath.Join(gitDir, operation.file))
-		// A repository that uses reftable keeps these in its tables.
+		// A repository that uses reftable stores the *_HEAD refs in its tables, not as
+		// files.
 		if !inProgress && strings.HasSuffix(operation.file, "_HEAD") && fileio.Exists(filepath.Join(gitDir, "reftable")) {
 			commit, err := r.checkoutGit().Lookup(ctx, operation.file)
 			if err != nil {
@@ -39,7 +42,7 @@ func refuseOperationInProgress(ctx context.Context, r *Repo, gitDir string) erro
 		}
 		if inProgress {
 			return fault.Input("nothing was applied: %s is in progress in %s", operation.name, r.Root).
-				Hint("end it first (%s), then apply again", operation.end)
+				Hint("end it first (%s), then apply again", operation.howToEnd)
 		}
 	}
 

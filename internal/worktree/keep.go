@@ -14,48 +14,53 @@ import (
 	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
-// KeepOptions say how Keep goes about it.
+// KeepOptions configure Keep and KeepAsPatch.
 type KeepOptions struct {
-	// Placeholders are the texts that stand in the lane for the person's values.
+	// Placeholders are the strings that replace the person's values in the lane.
 	Placeholders []string
-	// IsEnvFile tells a .env file by its base name.
+	// IsEnvFile reports whether a base name is that of a .env file.
 	IsEnvFile func(base string) bool
-	// IsCredentialFile tells by its path a file that usually holds secrets, as a .env file does.
+	// IsCredentialFile reports whether a file at this path usually holds secrets, as
+	// a .env file does.
 	IsCredentialFile func(name string) bool
 	// HoldsSecret reports whether a file's content has one of the person's secrets in it.
 	HoldsSecret func(content []byte) bool
-	// Judged, the tree of the last verdict, is kept if the worktree is gone.
+	// Judged is the tree of the last verdict. It is kept if the worktree is gone.
 	Judged string
-	// Salvage is for a lane that goes whatever it holds. Huge files are left out,
-	// and Judged also stands in for a worktree that cannot be read. If there is no
-	// other way to keep anything, Keep deletes files of the worktree to make room.
+	// Salvage is for a lane that will be removed even if not everything can be kept.
+	// Keep then leaves out huge files, and uses Judged if the worktree cannot be
+	// read. As a last resort it deletes files of the worktree to free disk space.
 	Salvage bool
-	// MakeRoom, if set, frees space outside the worktree. It is called after a try has failed.
+	// MakeRoom, if set, frees disk space outside the worktree. Keep calls it at most
+	// once, after a failure, and then tries again.
 	MakeRoom func()
 }
 
-// Kept is what Keep did. Its paths are the lane's bytes, not yet fit to print.
+// Kept describes what Keep saved. Its paths come from the lane, so quote them
+// before printing.
 type Kept struct {
 	// Ref is empty if there was nothing to keep.
 	Ref string
 	// Patch is the file that KeepAsPatch wrote in place of a ref, if any.
 	Patch string
-	// Ignored lists the ignored files that it holds beside the change.
+	// Ignored lists the ignored files that were saved along with the change.
 	Ignored []string
-	// Blanked lists the files that it holds with placeholders taken out.
+	// Blanked lists the files that were saved with their placeholders removed.
 	Blanked []string
-	// Left lists the files that it does not hold, and directories with a trailing slash.
+	// Left lists the files that were not saved. A directory has a trailing slash.
 	Left []string
-	// Secret lists the files that it does not hold because they may hold a secret.
+	// Secret lists the files that were not saved because they may hold a secret.
 	Secret []string
 	// Unread is why a salvage could not keep all of the worktree as it is now.
 	Unread error
 }
 
-// Keep puts the lane's work under a ref of the repository, where it outlives
-// Remove: one commit on the base with the change and the small ignored files.
-// Commits that only the lane holds become further parents. No placeholder goes
-// into that commit, from where it could come to replace a real value.
+// Keep saves the lane's work under a ref in the repository, where it survives
+// Remove. The ref points to one commit on top of the base, with the change and the
+// small ignored files. Commits that only the lane holds become further parents.
+//
+// The new commit holds no placeholder, since restoring it could then overwrite a
+// real value.
 func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 	if !fileio.Exists(w.Repo.CommonDir) {
 		if w.hasFiles() {
@@ -67,43 +72,61 @@ func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 	if err != nil {
 		return nil, err
 	}
-	keep := func(read workReader) (*Kept, error) {
-		try := func(from *Worktree) (*Kept, error) { return from.keepOnce(ctx, read, tips, o) }
-		kept, err := w.retryOnRepoDisk(ctx, try)
-		if err == nil || ctx.Err() != nil || o.MakeRoom == nil {
-			return kept, err
-		}
-		o.MakeRoom()
-		o.MakeRoom = nil // once is all that helps
-		return w.retryOnRepoDisk(ctx, try)
-	}
+	k := &keeper{w: w, tips: tips, options: o}
 	if !w.hasFiles() {
-		// A worktree that an earlier Remove took away has been kept already.
+		// If an earlier Remove deleted the worktree, its files were kept then, and
+		// only commits can be left.
 		if !fileio.Exists(w.GitDir()) || fileio.Exists(w.trashDir()) {
-			return keep(treeReader(""))
+			return k.keep(ctx, treeReader(""))
 		}
-		return keep(treeReader(o.Judged))
+		return k.keep(ctx, treeReader(o.Judged))
 	}
-	kept, err := keep(filesReader(o, hugeFileSize))
-	if err == nil || !o.Salvage {
+	kept, err := k.keep(ctx, filesReader(o, hugeFileSize))
+	if err != nil && o.Salvage {
+		return k.salvage(ctx)
+	}
+	return kept, err
+}
+
+// A keeper holds the state of one call of Keep across its retries.
+type keeper struct {
+	w        *Worktree
+	tips     []string // the lane's unmerged commits
+	options  KeepOptions
+	madeRoom bool // whether MakeRoom has been called; a second call would not help
+}
+
+// keep saves the work that read returns. If that fails, it frees disk space and
+// tries again.
+func (k *keeper) keep(ctx context.Context, read workReader) (*Kept, error) {
+	try := func(from *Worktree) (*Kept, error) { return from.keepOnce(ctx, read, k.tips, k.options) }
+	kept, err := k.w.retryOnRepoDisk(ctx, try)
+	if err == nil || ctx.Err() != nil || k.options.MakeRoom == nil || k.madeRoom {
 		return kept, err
 	}
+	k.options.MakeRoom()
+	k.madeRoom = true
+	return k.w.retryOnRepoDisk(ctx, try)
+}
 
-	// The disk may be full. Each further try gives up more.
+// salvage saves what it can after keep has failed, as it does on a full disk. Each
+// try gives up more: first the huge files, then the large ones, and finally
+// everything but the judged tree.
+func (k *keeper) salvage(ctx context.Context) (*Kept, error) {
 	var dropped []string
-	for _, largest := range []int64{hugeFileSize, maxKeptFileSize} {
-		dropped = append(dropped, w.dropBulk(ctx, largest)...)
-		kept, err = keep(filesReader(o, largest))
+	var unread error
+	for _, maxSize := range []int64{hugeFileSize, maxKeptFileSize} {
+		dropped = append(dropped, k.w.dropBulk(ctx, maxSize)...)
+		kept, err := k.keep(ctx, filesReader(k.options, maxSize))
 		if err == nil {
-			kept.Left = slices.Compact(slices.Sorted(slices.Values(append(kept.Left, dropped...))))
+			kept.Left = append(kept.Left, dropped...)
+			slices.Sort(kept.Left)
+			kept.Left = slices.Compact(kept.Left)
 			return kept, nil
 		}
+		unread = err
 	}
-	unread := err
-	kept, err = keep(treeReader(o.Judged))
-	if err != nil && ctx.Err() == nil && w.DropWorktree() == nil {
-		kept, err = keep(treeReader(o.Judged))
-	}
+	kept, err := k.keepJudgedTree(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -111,11 +134,25 @@ func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 	return kept, nil
 }
 
+// keepJudgedTree saves the tree of the last verdict. If that fails, it deletes the
+// worktree to free disk space and tries again.
+func (k *keeper) keepJudgedTree(ctx context.Context) (*Kept, error) {
+	read := treeReader(k.options.Judged)
+	kept, err := k.keep(ctx, read)
+	if err == nil || ctx.Err() != nil {
+		return kept, err
+	}
+	if dropErr := k.w.DropWorktree(); dropErr != nil {
+		return nil, err // the reason that nothing was kept
+	}
+	return k.keep(ctx, read)
+}
+
 func (w *Worktree) repositoryGoneError() error {
 	return fmt.Errorf("its repository %s is gone", w.Repo.CommonDir)
 }
 
-// keepWork is one try of Keep.
+// keepOnce saves the work that read returns, without any retry.
 func (w *Worktree) keepOnce(ctx context.Context, read workReader, tips []string, o KeepOptions) (*Kept, error) {
 	kept := new(Kept)
 	tree, lfsObjects, err := w.treeToKeep(ctx, read, o, kept)
@@ -138,8 +175,9 @@ func (w *Worktree) keepOnce(ctx context.Context, read workReader, tips []string,
 	return kept, err
 }
 
-// treeToKeep returns the base with the work that may be kept, or "" if there is
-// no such work, and the ids of the LFS objects that it points to.
+// treeToKeep returns a tree of the base plus the work that may be kept, and the
+// ids of the LFS objects that it points to. The tree is "" if there is no such
+// work.
 func (w *Worktree) treeToKeep(ctx context.Context, read workReader, o KeepOptions, kept *Kept) (tree string, lfsObjects []string, err error) {
 	deltas, err := read(ctx, w, kept)
 	if err != nil {
@@ -153,6 +191,8 @@ func (w *Worktree) treeToKeep(ctx context.Context, read workReader, o KeepOption
 	return tree, lfsObjects, err
 }
 
+// unmergedTips returns the lane's tips, or nil if other refs hold all of their
+// commits.
 func (w *Worktree) unmergedTips(ctx context.Context) ([]string, error) {
 	tips, err := w.laneTips(ctx)
 	if err != nil {
@@ -165,14 +205,15 @@ func (w *Worktree) unmergedTips(ctx context.Context) ([]string, error) {
 	return tips, err
 }
 
-// screen reads what the deltas add. It returns the entries that may be kept,
-// and the ids of the LFS objects that they point to.
+// filterForKeeping returns the entries for the deltas that may be kept, and the
+// ids of the LFS objects that they point to. It notes in kept which files it left
+// out or removed placeholders from.
 func (w *Worktree) filterForKeeping(ctx context.Context, deltas []delta, o KeepOptions, kept *Kept) (entries []git.Entry, lfsObjects []string, err error) {
 	blobs, err := w.inspectBlobs(ctx, deltas, o)
 	if err != nil {
 		return nil, nil, err
 	}
-	masked, maskedErr := w.Masked() // a salvage may find that record damaged
+	masked, maskedErr := w.Masked() // in a salvage, the baseline may be damaged
 	for _, d := range deltas {
 		if !d.to.present() {
 			entries = append(entries, git.Entry{Path: d.path, Mode: git.ModeAbsent, OID: w.Base})
@@ -180,9 +221,11 @@ func (w *Worktree) filterForKeeping(ctx context.Context, deltas []delta, o KeepO
 		}
 		blob, entry := blobs[d.to.oid], d.to.entry(d.path)
 		_, isMasked := masked[d.path]
-		// Even with blanks, a copy of a .env file would be a harmful thing to get back.
+		// Leave out a copy of a masked .env file. Even with its placeholders removed,
+		// restoring it would do harm.
 		isCopy := o.IsEnvFile(path.Base(d.path)) && (blob.blanked != "" || maskedErr != nil)
-		// The person may have copied one in under a name that git does not ignore.
+		// The person may have copied a credential file into the worktree, under a name
+		// that git does not ignore.
 		isSecret := blob.secret && !d.from.present() && o.IsCredentialFile(d.path)
 		if isSecret {
 			kept.Secret = append(kept.Secret, d.path)
@@ -205,34 +248,37 @@ func (w *Worktree) filterForKeeping(ctx context.Context, deltas []delta, o KeepO
 	return entries, lfsObjects, nil
 }
 
-// hugeFile is more than a forge takes, and no text that holds a placeholder.
+// hugeFileSize is the size above which git hosting services refuse a file. A
+// larger file is assumed not to be text, and is not searched for placeholders.
 const hugeFileSize = 100 << 20
 
-// blobFacts is what matters of a blob for keeping it.
+// blobInfo is what Keep needs to know about a blob.
 type blobInfo struct {
 	huge      bool
-	secret    bool   // known only for the content of a credential file
+	secret    bool   // whether it holds a secret; checked only for a credential file
 	blanked   string // the id of a copy without placeholders, if it has any
 	lfsObject string // the id that it points to, if it is an LFS pointer
 }
 
+// inspectBlobs reads the blobs that the deltas add, and returns their blobInfo by
+// id.
 func (w *Worktree) inspectBlobs(ctx context.Context, deltas []delta, o KeepOptions) (map[string]blobInfo, error) {
 	var wanted strings.Builder
-	suspect := make(map[string]bool)
+	isCredential := make(map[string]bool)
 	for _, d := range deltas {
 		if d.to.present() && d.to.mode != git.ModeSubmodule {
 			wanted.WriteString(d.to.oid + "\n")
-			suspect[d.to.oid] = suspect[d.to.oid] || o.IsCredentialFile(d.path)
+			isCredential[d.to.oid] = isCredential[d.to.oid] || o.IsCredentialFile(d.path)
 		}
 	}
 	if wanted.Len() == 0 {
 		return nil, nil
 	}
-	// The longest first, since one may be the start of another.
+	// Remove the longest placeholders first, since one may be a prefix of another.
 	placeholders := slices.SortedFunc(slices.Values(o.Placeholders), func(a, b string) int { return len(b) - len(a) })
 
 	blobs := make(map[string]blobInfo)
-	look := func(object objstream.Object) error {
+	inspect := func(object objstream.Object) error {
 		if object.Size > hugeFileSize {
 			blobs[object.OID] = blobInfo{huge: true}
 			return nil
@@ -241,21 +287,21 @@ func (w *Worktree) inspectBlobs(ctx context.Context, deltas []delta, o KeepOptio
 		if err != nil {
 			return err
 		}
-		facts := blobInfo{lfsObject: objstream.LFSTarget(content)}
-		facts.secret = suspect[object.OID] && o.HoldsSecret(content)
+		info := blobInfo{lfsObject: objstream.LFSTarget(content)}
+		info.secret = isCredential[object.OID] && o.HoldsSecret(content)
 		for _, placeholder := range placeholders {
 			if bytes.Contains(content, []byte(placeholder)) {
 				content = bytes.ReplaceAll(content, []byte(placeholder), nil)
 			}
 		}
 		if int64(len(content)) != object.Size {
-			facts.blanked, err = w.hostGit().WriteBlob(ctx, content)
+			info.blanked, err = w.hostGit().WriteBlob(ctx, content)
 		}
-		blobs[object.OID] = facts
+		blobs[object.OID] = info
 		return err
 	}
 	err := w.hostGit().WithStdin(strings.NewReader(wanted.String())).
-		Piped(ctx, func(r io.Reader) error { return objstream.Read(r, look) }, "cat-file", "--batch")
+		Piped(ctx, func(r io.Reader) error { return objstream.Read(r, inspect) }, "cat-file", "--batch")
 	if err != nil {
 		return nil, fmt.Errorf("read the lane's change: %w", err)
 	}

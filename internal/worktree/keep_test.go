@@ -22,7 +22,8 @@ func keepWork(t *testing.T, w *Worktree, o KeepOptions) *Kept {
 	return kept
 }
 
-// getBack removes the lane, has git collect its rubbish, and returns the files of a kept ref.
+// removeAndReadKept removes the lane, runs git gc, and returns the files of a kept
+// ref.
 func removeAndReadKept(t *testing.T, w *Worktree, ref string) gittest.Files {
 	t.Helper()
 	check(t, w.Remove(t.Context()))

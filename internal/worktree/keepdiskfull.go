@@ -10,50 +10,53 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
-// withRoom calls keep for w. If that fails, as it does on a full disk, it calls
-// keep again for a stand-in that writes only to the repository's disk.
+// retryOnRepoDisk calls keep with w. If that fails, as it does when the lane's
+// disk is full, it calls keep again with a mirror of w that writes only to the
+// repository's disk.
 func (w *Worktree) retryOnRepoDisk(ctx context.Context, keep func(from *Worktree) (*Kept, error)) (*Kept, error) {
 	kept, firstErr := keep(w)
 	if firstErr == nil || ctx.Err() != nil {
 		return kept, firstErr
 	}
-	// After a kill, git gc removes what is left here under tmp_.
+	// If this process is killed, git gc removes the directory, because its name
+	// starts with tmp_.
 	dir, err := os.MkdirTemp(filepath.Join(w.Repo.CommonDir, "objects"), "tmp_laneward_")
 	if err != nil {
 		return nil, firstErr
 	}
 	defer os.RemoveAll(dir)
-	standIn, err := w.mirrorAt(dir)
+	mirror, err := w.mirrorAt(dir)
 	if err != nil {
 		return nil, firstErr
 	}
-	kept, err = keep(standIn)
+	kept, err = keep(mirror)
 	if err != nil {
-		return nil, firstErr // which names the lane's own paths
+		return nil, firstErr // the first error names the lane's real paths
 	}
 	return kept, nil
 }
 
-// standInAt makes dir a lane's directory that reads w's worktree and objects.
+// mirrorAt makes dir a lane directory that reads w's worktree and objects, and
+// stores new objects in itself.
 func (w *Worktree) mirrorAt(dir string) (*Worktree, error) {
-	standIn := *w
-	standIn.Dir = dir
-	alternates, err := os.ReadFile(filepath.Join(w.objectsDir(), "info", "alternates"))
+	mirror := *w
+	mirror.Dir = dir
+	alternates, err := os.ReadFile(w.alternatesFile())
 	if err != nil {
 		return nil, err
 	}
 	alternates = append(alternates, w.objectsDir()+"\n"...)
-	if err := fileio.WriteFiles(standIn.objectsDir(), map[string][]byte{"info/alternates": alternates}); err != nil {
+	if err := fileio.WriteFiles(mirror.objectsDir(), map[string][]byte{"info/alternates": alternates}); err != nil {
 		return nil, err
 	}
-	if err := dirtree.Copy(w.hostPath(""), standIn.hostPath("")); err != nil {
+	if err := dirtree.Copy(w.hostPath(""), mirror.hostPath("")); err != nil {
 		return nil, err
 	}
-	return &standIn, os.Symlink(w.Path(), standIn.Path())
+	return &mirror, os.Symlink(w.Path(), mirror.Path())
 }
 
-// EmptyGitDir frees the room that the generated git directory takes, in a lane
-// that is about to be removed. It leaves what FromDir reads.
+// EmptyGitDir frees the disk space of the generated git directory, in a lane that
+// is about to be removed. It leaves the files that FromDir reads.
 func (w *Worktree) EmptyGitDir() {
 	entries, _ := os.ReadDir(w.GitDir()) // it may be gone
 	for _, entry := range entries {
@@ -72,20 +75,22 @@ func (w *Worktree) DropWorktree() error {
 	return dirtree.RemoveAll(w.trashDir())
 }
 
-// DropBulk deletes from a lane that is about to be removed what a salvage would
-// not keep: dependencies, caches, large ignored files and huge new ones. It names
-// them, but for those that setup made.
+// DropBulk frees disk space in a lane that is about to be removed. It deletes what
+// a salvage would not keep: dependencies, caches, large ignored files and huge new
+// files. It returns their names, except for the files that setup made.
 func (w *Worktree) DropBulk(ctx context.Context) []string { return w.dropBulk(ctx, hugeFileSize) }
 
-// dropBulk takes a new file above largest bytes for a huge one. What it cannot read or delete stays.
-func (w *Worktree) dropBulk(ctx context.Context, largest int64) []string {
+// dropBulk is DropBulk, where a new file above maxSize bytes counts as huge. It
+// skips what it cannot read or delete.
+func (w *Worktree) dropBulk(ctx context.Context, maxSize int64) []string {
 	root, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil
 	}
 	defer root.Close()
 
-	// First what can be told without git, which needs some room to match ignore rules.
+	// First delete what can be recognized without git, because git needs some disk
+	// space to match ignore rules.
 	var large []string
 	setup := w.loadSetupFiles()
 	for stack := listChildren(root, "."); len(stack) > 0 && ctx.Err() == nil; {
@@ -95,10 +100,10 @@ func (w *Worktree) dropBulk(ctx context.Context, largest int64) []string {
 		case f.isDir():
 			stack = append(stack, listChildren(root, f.path)...)
 		case base.Files[f.path].tracked():
-			// Without it, the lane would seem to have deleted it.
+			// Keep it, or the change would show it as deleted.
 		case setup.hasIgnored(f):
 			_ = root.Remove(f.path)
-		case f.size > largest:
+		case f.size > maxSize:
 			_ = root.Remove(f.path)
 			large = append(large, f.path)
 		}
@@ -106,7 +111,8 @@ func (w *Worktree) dropBulk(ctx context.Context, largest int64) []string {
 	return append(collapseToDirs(large, maxLeftListed), w.dropIgnoredBulk(ctx, root, base)...)
 }
 
-// dropIgnoredBulk deletes and names the ignored files that are too large or too many to keep, or that a tool made.
+// dropIgnoredBulk deletes the ignored files that a tool made or that exceed the
+// limits of Keep, and returns their names.
 func (w *Worktree) dropIgnoredBulk(ctx context.Context, root *os.Root, base *baseline) []string {
 	var s *scanResult
 	_, err := w.retryOnRepoDisk(ctx, func(from *Worktree) (_ *Kept, err error) {
@@ -123,9 +129,11 @@ func (w *Worktree) dropIgnoredBulk(ctx context.Context, root *os.Root, base *bas
 	for _, f := range small {
 		stays[f.path] = true
 	}
-	// File by file, since a tool's directory may also hold files of the change.
+	// Delete file by file, since a tool's directory may also hold files of the
+	// change.
 	for _, name := range ignored {
-		// Without its .gitignore, what is left of a directory would count as part of the change.
+		// Keep each .gitignore, or the rest of its directory would count as part of
+		// the change.
 		if !stays[name] && path.Base(name) != ".gitignore" {
 			_ = root.Remove(name)
 		}

@@ -13,10 +13,11 @@ import (
 )
 
 // A workReader returns how a lane's work differs from the base. It notes in kept
-// which ignored files are among that work, and what it has left out.
+// which ignored files it included, and which files it left out.
 type workReader func(ctx context.Context, w *Worktree, kept *Kept) ([]delta, error)
 
-// fromTree reads the work from a tree that was judged. It finds none if there is no such tree.
+// treeReader reads the work from a judged tree. If that tree does not exist, there
+// is no work.
 func treeReader(tree string) workReader {
 	return func(ctx context.Context, w *Worktree, _ *Kept) ([]delta, error) {
 		deltas, _ := w.deltasTo(ctx, tree)
@@ -24,29 +25,30 @@ func treeReader(tree string) workReader {
 	}
 }
 
-// fromFiles reads the worktree: its change, and its small ignored files as additions.
-// A salvage leaves out the files above largest bytes, and whatever else would make the change too large.
-func filesReader(o KeepOptions, largest int64) workReader {
+// filesReader reads the work from the worktree: the change, plus the small ignored
+// files as additions. In a salvage it leaves out the files above maxSize bytes,
+// and whatever else would make the change too large.
+func filesReader(o KeepOptions, maxSize int64) workReader {
 	return func(ctx context.Context, w *Worktree, kept *Kept) ([]delta, error) {
 		root, base, err := w.openWithBaseline()
 		if err != nil {
 			return nil, err
 		}
 		defer root.Close()
-		if loan := w.loadPreSetupState(); loan != nil {
-			return w.deltasTo(ctx, loan.Evidence.Tree) // all that is newer is setup's
+		if preSetup := w.loadPreSetupState(); preSetup != nil {
+			return w.deltasTo(ctx, preSetup.Evidence.Tree) // everything newer was made by setup
 		}
 		scan := w.scan
 		if o.Salvage {
 			scan = w.scanUnlimited
 		} else {
-			largest = maxBytes
+			maxSize = maxBytes
 		}
 		s, err := scan(ctx, root, base)
 		if err != nil {
 			return nil, err
 		}
-		changed, left := pickWithinLimits(base, s.changed, largest)
+		changed, left := pickWithinLimits(base, s.changed, maxSize)
 		kept.Left = collapseToDirs(left, maxLeftListed)
 		ignored := s.pickIgnoredToKeep(ctx, root, base, o, kept)
 		for _, f := range ignored {
@@ -62,20 +64,21 @@ func filesReader(o KeepOptions, largest int64) workReader {
 	}
 }
 
-// withinLimits picks as many of the touched files as a change may hold, and names
-// the others. The base's own files come first, and then the smallest.
-func pickWithinLimits(base *baseline, touched []scannedFile, largest int64) (fit []diskFile, left []string) {
+// pickWithinLimits picks as many of the changed files as fit within the limits of
+// a change, and lists the others in left. It prefers files that the base tracks,
+// and then the smallest.
+func pickWithinLimits(base *baseline, changed []scannedFile, maxSize int64) (fit []diskFile, left []string) {
 	rank := func(f scannedFile) int {
 		if base.Files[f.path].tracked() {
 			return 0
 		}
 		return 1
 	}
-	byWorth := func(a, b scannedFile) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.size, b.size)) }
+	byPriority := func(a, b scannedFile) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.size, b.size)) }
 	var total int64
-	for _, f := range slices.SortedStableFunc(slices.Values(touched), byWorth) {
+	for _, f := range slices.SortedStableFunc(slices.Values(changed), byPriority) {
 		tooDeepToAdd := tooDeep(f.path) && !base.Files[f.path].tracked()
-		if f.size > largest || total+f.size > maxBytes || len(fit) == maxPaths || tooDeepToAdd {
+		if f.size > maxSize || total+f.size > maxBytes || len(fit) == maxPaths || tooDeepToAdd {
 			left = append(left, f.path)
 			continue
 		}
@@ -85,8 +88,8 @@ func pickWithinLimits(base *baseline, touched []scannedFile, largest int64) (fit
 	return fit, left
 }
 
-// KeepAsPatch writes what a salvage by Keep would hold to a new file, for `git apply`.
-// It makes no file if there is nothing to keep, and deletes nothing.
+// KeepAsPatch writes the work that Keep would salvage to a new patch file, for
+// `git apply`. It makes no file if there is nothing to keep, and deletes nothing.
 func (w *Worktree) KeepAsPatch(ctx context.Context, o KeepOptions, file string) (*Kept, error) {
 	if !fileio.Exists(w.Repo.CommonDir) {
 		return nil, w.repositoryGoneError()
@@ -98,7 +101,8 @@ func (w *Worktree) KeepAsPatch(ctx context.Context, o KeepOptions, file string) 
 		if err != nil || tree == "" {
 			return kept, err
 		}
-		// The patch has only pointers to these.
+		// The patch holds only LFS pointers, so their content must go to the
+		// repository.
 		if err := from.copyLFSObjectsToRepo(lfsObjects); err != nil {
 			return nil, err
 		}
@@ -111,7 +115,8 @@ func (w *Worktree) writePatch(ctx context.Context, tree, file string) error {
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists already, and was left as it is", file)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	err = w.Diff(ctx, tree, f, false)
@@ -119,7 +124,7 @@ func (w *Worktree) writePatch(ctx context.Context, tree, file string) error {
 		err = closeErr
 	}
 	if err != nil {
-		_ = os.Remove(file) // part of a patch would pass for the whole
+		_ = os.Remove(file) // a partial patch could be mistaken for a complete one
 	}
 	return err
 }

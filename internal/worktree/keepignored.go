@@ -13,29 +13,34 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// What is kept of the files that are not part of the change.
+// The limits on the ignored files that Keep saves.
 const (
 	maxKeptFileSize = 1 << 20
-	// Of each ignored directory, and of all together.
-	maxKeptDirFiles, maxKeptDirBytes = 500, 4 << 20
-	maxKeptFiles, maxKeptBytes       = 5000, 32 << 20
+	// For each ignored directory.
+	maxKeptDirFiles = 500
+	maxKeptDirBytes = 4 << 20
+	// For all ignored files together.
+	maxKeptFiles = 5000
+	maxKeptBytes = 32 << 20
 )
 
-// maxNamed is the most files that are named as left out, before their directories stand for them.
+// maxLeftListed is how many left-out files are listed by name. Beyond that, their
+// directories are listed instead.
 const maxLeftListed = 20
 
-// madeByTools names the directories of dependencies and caches, which a tool can make again.
+// toolDirNames are the names of dependency and cache directories, which a tool can
+// recreate.
 var toolDirNames = []string{
 	"node_modules", "bower_components", ".pnpm-store", "__pycache__", "site-packages",
 	".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle", ".terraform",
 }
 
-// toolMarks are files by which a directory says that it is a cache, a virtual
-// environment or the vendor directory of Go or Composer.
+// toolDirMarkers are the files that mark their directory as a cache, a virtual
+// environment, or the vendor directory of Go or Composer.
 var toolDirMarkers = []string{"CACHEDIR.TAG", "pyvenv.cfg", "vendor/modules.txt", "vendor/autoload.php"}
 
-// smallIgnored picks the ignored files that may be someone's work, with those of
-// the directories that ignore themselves. It notes in kept what it leaves out.
+// pickIgnoredToKeep picks the small unjudgedFiles that may be someone's work. It
+// notes in kept what it leaves out.
 func (s *scanResult) pickIgnoredToKeep(ctx context.Context, root *os.Root, base *baseline, o KeepOptions, kept *Kept) (picked []diskFile) {
 	names, toolDirs := withoutToolDirs(s.unjudgedNames(ctx, root))
 	var others []string
@@ -48,7 +53,7 @@ func (s *scanResult) pickIgnoredToKeep(ctx context.Context, root *os.Root, base 
 	}
 	small, left := pickSmall(root, base, others)
 	for _, f := range small {
-		// The file itself, since git may hold only an LFS pointer to it.
+		// Search the file on disk and not its blob, which may be only an LFS pointer.
 		switch content, err := f.read(ctx, root); {
 		case err != nil:
 			left = append(left, f.path)
@@ -80,7 +85,8 @@ func (f diskFile) read(ctx context.Context, root *os.Root) ([]byte, error) {
 	return io.ReadAll(content)
 }
 
-// withoutToolDirs returns the names outside the directories that tools make, and those directories.
+// withoutToolDirs splits sorted names into the files outside any tool's directory,
+// and the tools' directories.
 func withoutToolDirs(names []string) (rest, dirs []string) {
 	marked := make(map[string]bool)
 	for _, name := range names {
@@ -107,14 +113,15 @@ func withoutToolDirs(names []string) (rest, dirs []string) {
 	return rest, slices.Compact(dirs)
 }
 
-// A budget counts what has been picked.
+// usage counts the files and bytes that have been picked.
 type usage struct {
 	files int
 	bytes int64
 }
 
-// pickSmall takes files until the limits are reached. It begins with the
-// shallowest, since what a person or an agent wrote lies above what a tool unpacked.
+// pickSmall picks files until the limits are reached. It starts with the
+// shallowest, because files that a person or an agent wrote are usually nearer the
+// top than those that a tool unpacked.
 func pickSmall(root *os.Root, base *baseline, names []string) (small []diskFile, left []string) {
 	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
 	var total usage
@@ -138,7 +145,8 @@ func pickSmall(root *os.Root, base *baseline, names []string) (small []diskFile,
 	return small, left
 }
 
-// firstNewDir returns the topmost directory above name that the base lacks, or else name's own.
+// firstNewDir returns the topmost directory above name that the base lacks. If the
+// base has them all, it returns name's directory.
 func firstNewDir(base *baseline, name string) string {
 	for dir := range fileio.Parents(name) {
 		if !base.isDir(dir) {

@@ -15,13 +15,15 @@ import (
 	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
-// keptRefs and a lane's id name the ref that Keep makes. A later lane of that id gets ID@2, and so on.
+// keptRefPrefix, followed by a lane's id, is the ref that Keep makes. A later lane
+// with the same id gets ID@2, and so on.
 const keptRefPrefix = "refs/laneward/removed/"
 
-// KeptFor is how long gc leaves such a ref alone.
+// KeptFor is how long `laneward gc` keeps a ref that Keep made.
 const KeptFor = 14 * 24 * time.Hour
 
-// giveObjects puts into the repository what it lacks of a tree of the lane's.
+// copyObjectsToRepo copies the objects of tree that the base lacks into the
+// repository, as one pack.
 func (w *Worktree) copyObjectsToRepo(ctx context.Context, tree string) error {
 	tmp, remove, err := w.tempDir()
 	if err != nil {
@@ -37,7 +39,7 @@ func (w *Worktree) copyObjectsToRepo(ctx context.Context, tree string) error {
 	if err != nil {
 		return err
 	}
-	// Git sees a pack once its index is there.
+	// The index goes last, since git starts to use a pack once its index exists.
 	for _, name := range []string{"pack-" + id + ".pack", "pack-" + id + ".idx"} {
 		if err := installObjectFile(filepath.Join(tmp, name), filepath.Join(w.Repo.CommonDir, "objects", "pack", name)); err != nil {
 			return err
@@ -46,11 +48,12 @@ func (w *Worktree) copyObjectsToRepo(ctx context.Context, tree string) error {
 	return nil
 }
 
-// giveLFSObjects puts the content of the lane's LFS files into the repository's storage.
+// copyLFSObjectsToRepo copies the content of the lane's LFS files into the
+// repository's LFS storage.
 func (w *Worktree) copyLFSObjectsToRepo(lfsObjects []string) error {
 	storage := filepath.Join(w.Repo.CommonDir, "lfs")
-	if elsewhere, err := os.Readlink(w.hostPath("borrowed/lfs")); err == nil {
-		storage = elsewhere
+	if custom, err := os.Readlink(w.hostPath(lfsStorageLink)); err == nil {
+		storage = custom
 	}
 	for _, oid := range lfsObjects {
 		// A file that was a pointer in the lane too has no content here.
@@ -63,10 +66,13 @@ func (w *Worktree) copyLFSObjectsToRepo(lfsObjects []string) error {
 	return nil
 }
 
-// giveFile puts on the disk, whole or not at all, a file that is named for its content.
+// installObjectFile atomically links or copies from to to, and flushes it to disk.
+// The file is named by the hash of its content, so one that already exists is
+// kept.
 func installObjectFile(from, to string) error {
 	if fileio.Exists(to) {
-		// As git does, so that a gc that runs now does not take it for old rubbish.
+		// Update its time, as git does, so that a concurrent git gc does not prune it
+		// as old.
 		_ = os.Chtimes(to, time.Time{}, time.Now())
 		return nil
 	}
@@ -78,27 +84,27 @@ func installObjectFile(from, to string) error {
 		return err
 	}
 	defer dir.Close()
-	draft := "tmp_laneward_" + filepath.Base(to) // git gc removes what is left under tmp_
-	defer dir.Remove(draft)                      //nolint:errcheck // gone after the rename
-	if err := fileio.LinkFile(from, filepath.Join(dir.Name(), draft)); err != nil {
+	tempName := "tmp_laneward_" + filepath.Base(to) // git gc removes leftover tmp_ files
+	defer dir.Remove(tempName)                      //nolint:errcheck // gone after the rename
+	if err := fileio.LinkFile(from, filepath.Join(dir.Name(), tempName)); err != nil {
 		return err
 	}
-	if err := fileio.Flush(dir, []string{draft}); err != nil {
+	if err := fileio.Flush(dir, []string{tempName}); err != nil {
 		return err
 	}
-	if err := dir.Rename(draft, filepath.Base(to)); err != nil {
+	if err := dir.Rename(tempName, filepath.Base(to)); err != nil {
 		return err
 	}
 	return fileio.Flush(dir, []string{"."})
 }
 
-// keepTree makes the commit and the ref, and returns the ref. The commit's date starts the time that it is kept for.
+// commitToKeptRef commits tree with the base and tips as parents, and returns the
+// ref that it made for the commit. KeptFor counts from the commit's date.
 func (w *Worktree) commitToKeptRef(ctx context.Context, tree string, tips []string) (string, error) {
 	g := w.Repo.commonGit().WithConfig("core.fsync", "loose-object,reference")
 	now := fmt.Sprintf("@%d +0000", time.Now().Unix())
 	g.Env = slices.Concat(git.CommitIdentity, []string{"GIT_AUTHOR_DATE=" + now, "GIT_COMMITTER_DATE=" + now})
-	id := w.laneID()
-	args := []string{"commit-tree", "--no-gpg-sign", "-m", "What lane " + id + " held when it was removed", tree, "-p", w.Base}
+	args := []string{"commit-tree", "--no-gpg-sign", "-m", "What lane " + w.laneID() + " held when it was removed", tree, "-p", w.Base}
 	for _, tip := range tips {
 		args = append(args, "-p", tip)
 	}
@@ -106,33 +112,42 @@ func (w *Worktree) commitToKeptRef(ctx context.Context, tree string, tips []stri
 	if err != nil {
 		return "", err
 	}
-	content, err := treeAndParents(ctx, g, commit)
+	ref, earlier, err := w.chooseKeptRef(ctx, g, commit)
 	if err != nil {
 		return "", err
 	}
+	if err := g.Run(ctx, "update-ref", ref, commit, earlier); err != nil {
+		return "", err
+	}
+	return ref, nil
+}
 
+// chooseKeptRef returns the first of the lane's ref names that is free for commit,
+// and the commit that it points to now, if any. A ref that has the same tree and
+// parents is reused, so a repeated removal only renews the date.
+func (w *Worktree) chooseKeptRef(ctx context.Context, g git.Client, commit string) (ref, earlier string, err error) {
+	content, err := treeAndParents(ctx, g, commit)
+	if err != nil {
+		return "", "", err
+	}
 	for n := 1; ; n++ {
-		ref := keptRefPrefix + id
+		ref = keptRefPrefix + w.laneID()
 		if n > 1 {
 			ref += "@" + strconv.Itoa(n)
 		}
 		if fileio.Exists(filepath.Join(w.Repo.CommonDir, ref+".lock")) {
 			continue // left by a git that was killed
 		}
-		earlier, err := g.Lookup(ctx, ref)
+		earlier, err = g.Lookup(ctx, ref)
 		if err != nil {
-			return "", err
+			return "", "", err
 		}
-		if earlier != "" {
-			// A removal that is repeated finds its own commit, and only renews the date.
-			if same, err := treeAndParents(ctx, g, earlier); err != nil || same != content {
-				continue
-			}
+		if earlier == "" {
+			return ref, "", nil
 		}
-		if err := g.Run(ctx, "update-ref", ref, commit, earlier); err != nil {
-			return "", err
+		if earlierContent, err := treeAndParents(ctx, g, earlier); err == nil && earlierContent == content {
+			return ref, earlier, nil
 		}
-		return ref, nil
 	}
 }
 
@@ -140,8 +155,8 @@ func treeAndParents(ctx context.Context, g git.Client, commit string) (string, e
 	return g.Text(ctx, "rev-parse", commit+"^{tree}", commit+"^@")
 }
 
-// DropKept deletes the refs that Keep made longer ago than KeptFor, and returns
-// them and the number that remain. It needs only CommonDir.
+// DropKept deletes the refs that Keep made more than KeptFor ago. It returns those
+// refs, and the number that remain. r.Root need not be set.
 func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, remaining int, err error) {
 	out, err := r.commonGit().Text(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", keptRefPrefix)
 	if err != nil {
@@ -149,15 +164,16 @@ func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, r
 	}
 	for _, line := range git.Lines(out) {
 		fields := strings.Split(line, " ")
-		made, err := strconv.ParseInt(fields[2], 10, 64)
+		ref, commit, date := fields[0], fields[1], fields[2]
+		made, err := strconv.ParseInt(date, 10, 64)
 		if err != nil || now.Sub(time.Unix(made, 0)) < KeptFor {
 			remaining++
 			continue
 		}
-		if err := r.commonGit().Run(ctx, "update-ref", "--no-deref", "-d", fields[0], fields[1]); err != nil {
+		if err := r.commonGit().Run(ctx, "update-ref", "--no-deref", "-d", ref, commit); err != nil {
 			return dropped, 0, err
 		}
-		dropped = append(dropped, fields[0])
+		dropped = append(dropped, ref)
 	}
 	return dropped, remaining, nil
 }

@@ -10,36 +10,39 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// ClearLeftovers takes out of the repository a lane whose files were deleted while
-// the repository was elsewhere. It needs no Base. If only the lane held some
-// commits, it returns the ref that now keeps them.
+// ClearLeftovers removes a lane's branch, base ref and registration from the
+// repository, for a lane whose files were deleted while the repository was
+// somewhere else. w.Base need not be set. If some commits were only on the lane's
+// branch, it saves them under a new ref and returns that.
 func (w *Worktree) ClearLeftovers(ctx context.Context) (keptRef string, err error) {
-	left := *w
-	left.Base, err = w.Repo.commonGit().Lookup(ctx, w.baseRef())
-	if err != nil || left.Base == "" {
+	leftover := *w
+	leftover.Base, err = w.Repo.commonGit().Lookup(ctx, w.baseRef())
+	if err != nil || leftover.Base == "" {
 		return "", err // ReleaseBase has left the branch with the person
 	}
-	left.Stacked = true // whatever its base is, that is not the lane's work
-	tips, err := left.unmergedTips(ctx)
+	leftover.Stacked = true // so that the base's commits do not count as the lane's work
+	tips, err := leftover.unmergedTips(ctx)
 	if err != nil {
 		return "", err
 	}
 	if len(tips) > 0 {
-		keptRef, err = left.commitToKeptRef(ctx, tips[0]+"^{tree}", tips)
+		keptRef, err = leftover.commitToKeptRef(ctx, tips[0]+"^{tree}", tips)
 		if err != nil {
 			return "", err
 		}
 	}
-	return keptRef, left.unregister(ctx)
+	return keptRef, leftover.unregister(ctx)
 }
 
-// UnregisteredLanes returns the ids that have a ref for their base, and no worktree in the repository.
+// UnregisteredLanes returns the ids of the lanes that have a base ref in the
+// repository, but no registered worktree.
 func (r *Repo) UnregisteredLanes(ctx context.Context) (ids []string, err error) {
 	refs, err := r.commonGit().Text(ctx, "for-each-ref", "--format=%(refname)", "refs/laneward/base/")
 	if err != nil {
 		return nil, err
 	}
-	// In any state directory, since several may share a repository.
+	// Count the worktrees of every state directory, since several may share a
+	// repository.
 	registered := make(map[string]bool)
 	parent := filepath.Join(r.CommonDir, "worktrees")
 	entries, _ := os.ReadDir(parent) // there may be none
@@ -55,8 +58,9 @@ func (r *Repo) UnregisteredLanes(ctx context.Context) (ids []string, err error) 
 	return ids, nil
 }
 
-// DropStrayBase deletes the ref of the base of a lane that is gone, and its branch
-// if that is still at the base. It needs no Base, and returns the refs that it deleted.
+// DropStrayBase deletes the base ref of a lane that no longer exists, and its
+// branch if that is still at the base. It returns the refs that it deleted. w.Base
+// need not be set.
 func (w *Worktree) DropStrayBase(ctx context.Context) (dropped []string, err error) {
 	g := w.Repo.commonGit()
 	base, err := g.Lookup(ctx, w.baseRef())
@@ -67,9 +71,11 @@ func (w *Worktree) DropStrayBase(ctx context.Context) (dropped []string, err err
 	if err != nil {
 		return nil, err
 	}
-	// Git refuses a branch that the person has checked out, which is then theirs.
-	if tip == base && g.Run(ctx, "branch", "--quiet", "-D", "--", w.Branch) == nil {
-		dropped = append(dropped, w.branchRef())
+	if tip == base {
+		// Git refuses to delete a branch that the person has checked out. They keep it.
+		if err := g.Run(ctx, "branch", "--quiet", "-D", "--", w.Branch); err == nil {
+			dropped = append(dropped, w.branchRef())
+		}
 	}
 	if err := g.Run(ctx, "update-ref", "-d", w.baseRef(), base); err != nil {
 		return dropped, err

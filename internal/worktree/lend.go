@@ -11,23 +11,25 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
-// The host's records of a loan.
+// The records that Lend writes.
 const (
 	lentRecord  = "lent"  // exists from the start of Lend to the end of Reclaim
 	mountRecord = "mount" // exists while .git should be an empty directory
-	usedRecord  = "used"  // exists once anything but setup has had the worktree
+	usedRecord  = "used"  // exists once a container other than setup's has had the worktree
 )
 
-// Lend readies the worktree for a container. Its .git pointer becomes an empty
-// directory to mount GitDir on, which also keeps the person's git out of it,
-// and the withheld files come back.
-// Unless uid is negative, that user gets the worktree and GitDir's top
-// directory, which is as much as git asks before it trusts a repository.
+// Lend prepares the worktree for a container. It replaces the .git file with an
+// empty directory to mount GitDir on, which also keeps the person's git out of the
+// worktree, and it puts the withheld files back.
 //
-// Reclaim must follow, even if Lend fails.
+// Unless uid is negative, that user becomes the owner of the worktree and of
+// GitDir's top directory. Git needs no more than that to trust the repository.
+//
+// Call Reclaim afterwards, even if Lend fails.
 func (w *Worktree) Lend(uid, gid int) error { return w.lend(uid, gid, nil) }
 
-func (w *Worktree) lend(uid, gid int, toSetup *preSetupState) error {
+// lend does the work of Lend. preSetup is nil unless the container will run setup.
+func (w *Worktree) lend(uid, gid int, preSetup *preSetupState) error {
 	if w.Lent() {
 		return fmt.Errorf("%s is already lent", w.Path())
 	}
@@ -36,7 +38,7 @@ func (w *Worktree) lend(uid, gid int, toSetup *preSetupState) error {
 		return err
 	}
 	defer root.Close()
-	if err := w.recordLent(toSetup); err != nil {
+	if err := w.recordLent(preSetup); err != nil {
 		return err
 	}
 	if err := root.Remove(".git"); err != nil && !fileio.IsMissing(err) {
@@ -48,15 +50,21 @@ func (w *Worktree) lend(uid, gid int, toSetup *preSetupState) error {
 	if err := os.WriteFile(w.hostPath(mountRecord), nil, 0o600); err != nil {
 		return err
 	}
-	if err := w.restoreWithheld(context.Background(), root); err != nil || uid < 0 {
+	if err := w.restoreWithheld(context.Background(), root); err != nil {
 		return err
 	}
-	return errors.Join(dirtree.Chown(w.Path(), uid, gid), os.Lchown(w.GitDir(), uid, gid))
+	if uid < 0 {
+		return nil
+	}
+	if err := dirtree.Chown(w.Path(), uid, gid); err != nil {
+		return err
+	}
+	return os.Lchown(w.GitDir(), uid, gid)
 }
 
-func (w *Worktree) recordLent(toSetup *preSetupState) error {
-	if toSetup != nil {
-		return w.storeRecord(lentRecord, toSetup)
+func (w *Worktree) recordLent(preSetup *preSetupState) error {
+	if preSetup != nil {
+		return w.storeRecord(lentRecord, preSetup)
 	}
 	if err := os.WriteFile(w.hostPath(usedRecord), nil, 0o600); err != nil {
 		return err
@@ -64,71 +72,87 @@ func (w *Worktree) recordLent(toSetup *preSetupState) error {
 	return os.WriteFile(w.hostPath(lentRecord), nil, 0o600)
 }
 
-// Lent reports whether Reclaim is due, also after a crash.
+// Lent reports whether Lend was called and Reclaim has not finished since. The
+// answer survives a crash.
 func (w *Worktree) Lent() bool { return fileio.Exists(w.hostPath(lentRecord)) }
 
-// Reclaim takes the worktree back once its container is gone, and does nothing
-// if it is not lent. It moves aside whatever would make the person's git run
-// the lane's code, withholds the placeholders that they could commit, and only
-// then puts the .git pointer back.
+// Reclaim takes the worktree back once its container is gone, and does nothing if
+// it is not lent. It quarantines whatever would make the person's git run the
+// lane's code, and withholds the masked files that they could commit. Only then
+// does it restore the .git file, which lets their git in.
 //
-// It does not make the lane's files safe to build or run, nor stop a hook,
-// filter or alias of the person's that runs a script in the worktree.
-func (w *Worktree) Reclaim(ctx context.Context) ([]Hazard, error) {
+// It does not make the lane's files safe to build or run, nor stop a hook, filter
+// or alias of the person's that runs a script in the worktree.
+func (w *Worktree) Reclaim(ctx context.Context) (hazards []Hazard, err error) {
 	if !w.Lent() {
 		return nil, nil
 	}
-	toSetup := w.loadPreSetupState()
+	preSetup := w.loadPreSetupState()
 	if err := w.restoreOwnership(); err != nil {
 		return nil, err
 	}
-	var hazards []Hazard
 	if fileio.Exists(w.Path()) {
-		var err error
-		if hazards, err = w.cleanUpAfterContainer(ctx, toSetup); err != nil {
+		hazards, err = w.cleanUpAfterContainer(ctx, preSetup)
+		if err != nil {
 			return hazards, err
 		}
 	}
 	if err := os.RemoveAll(w.hostPath(mountRecord)); err != nil {
 		return hazards, err
 	}
-	if pointer := filepath.Join(w.Path(), ".git"); fileio.Exists(w.Path()) {
-		if err := errors.Join(os.RemoveAll(pointer), fileio.CopyFile(w.hostPath(gitFileRecord), pointer)); err != nil {
-			return hazards, err
-		}
-	}
-	if err := os.Remove(w.hostPath(lentRecord)); err != nil || toSetup == nil {
+	if err := w.restoreGitFile(); err != nil {
 		return hazards, err
 	}
-	// If a power cut brought the record back, the agent's work would pass for setup's.
-	return hazards, w.flushHostDir(".")
+	if err := os.Remove(w.hostPath(lentRecord)); err != nil {
+		return hazards, err
+	}
+	if preSetup == nil {
+		return hazards, nil
+	}
+	// If a power cut brought the deleted record back, the agent's later work would
+	// be taken for setup's.
+	return hazards, w.flushHostDir()
 }
 
-// settle deals with what a container left. toSetup is nil unless it ran setup.
-func (w *Worktree) cleanUpAfterContainer(ctx context.Context, toSetup *preSetupState) (hazards []Hazard, err error) {
+// restoreGitFile replaces the mount point with the worktree's .git file.
+func (w *Worktree) restoreGitFile() error {
+	if !fileio.Exists(w.Path()) {
+		return nil
+	}
+	gitFile := filepath.Join(w.Path(), ".git")
+	if err := os.RemoveAll(gitFile); err != nil {
+		return err
+	}
+	return fileio.CopyFile(w.hostPath(gitFileRecord), gitFile)
+}
+
+// cleanUpAfterContainer makes the worktree safe for the person's git. preSetup is
+// nil unless the container ran setup.
+func (w *Worktree) cleanUpAfterContainer(ctx context.Context, preSetup *preSetupState) (hazards []Hazard, err error) {
 	root, base, err := w.openWithBaseline()
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
-	// A Lend or Reclaim that was cut short may have left some out.
+	// An interrupted Lend or Reclaim may have left some files withheld.
 	if err := w.restoreWithheld(ctx, root); err != nil {
 		return nil, err
 	}
-	if toSetup != nil {
-		// Before the sweep, which must have the last word.
-		if err := w.restoreAgentChange(ctx, root, base, toSetup); err != nil {
-			why := fmt.Sprintf("holds edits of the agent's that setup changed, and they could not be put back from tree %s (%v)", toSetup.Evidence.Tree, err)
+	if preSetup != nil {
+		// This comes before the quarantine, which must see every file that is put
+		// back.
+		if err := w.restoreAgentChange(ctx, root, base, preSetup); err != nil {
+			why := fmt.Sprintf("holds edits of the agent's that setup changed, and they could not be put back from tree %s (%v)", preSetup.Evidence.Tree, err)
 			hazards = append(hazards, Hazard{Path: w.Path(), Why: why})
 		}
 	}
-	swept, err := w.quarantineHazards(ctx, root, base)
-	hazards = append(hazards, swept...)
+	quarantined, err := w.quarantineHazards(ctx, root, base)
+	hazards = append(hazards, quarantined...)
 	if err != nil {
 		return hazards, err
 	}
-	if toSetup != nil {
-		if err := w.recordSetup(ctx, root, base, toSetup); err != nil {
+	if preSetup != nil {
+		if err := w.recordSetup(ctx, root, base, preSetup); err != nil {
 			return hazards, err
 		}
 	}
@@ -136,7 +160,8 @@ func (w *Worktree) cleanUpAfterContainer(ctx context.Context, toSetup *preSetupS
 	return append(hazards, notes...), err
 }
 
-// takeBack makes every file of the worktree the caller's to read.
+// restoreOwnership makes every file of the worktree readable by the current user
+// again. If that fails, it still takes GitDir back.
 func (w *Worktree) restoreOwnership() error {
 	err := dirtree.TakeBack(w.Path())
 	if os.Geteuid() == 0 {

@@ -5,20 +5,17 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 func lfsRepo(t *testing.T, tree gittest.Files) *Repo {
 	if git.LookPath("git-lfs") == "" {
-		if os.Getenv("LANEWARD_E2E") != "" {
-			t.Fatal("git-lfs is not installed")
-		}
-		t.Skip("git-lfs is not installed")
+		prereq.Missing(t, "git-lfs is not installed")
 	}
 	r := newRepo(t, gittest.Files{".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"})
 	gittest.Git(t, r.Root, "lfs", "install", "--local", "--skip-repo")

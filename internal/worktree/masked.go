@@ -22,7 +22,8 @@ func (w *Worktree) Masked() (map[string][]byte, error) {
 	return base.Masked, nil
 }
 
-// mask adds the masked files that the base has room for.
+// addMasked adds the masked files to the baseline. It skips any whose path is
+// blocked by something in the base.
 func (b *baseline) addMasked(masked map[string][]byte) error {
 	for _, name := range slices.Sorted(maps.Keys(masked)) {
 		if !filepath.IsLocal(name) || name == "." || path.Clean(name) != name || slices.ContainsFunc(strings.Split(name, "/"), isDotGit) {
@@ -36,8 +37,8 @@ func (b *baseline) addMasked(masked map[string][]byte) error {
 	return nil
 }
 
-// hasRoomFor reports whether a file can be written at name without passing
-// through a symlink, a submodule or another file.
+// canHoldFile reports whether a file can be written at name: no directory is
+// there, and no symlink, submodule or file is above it.
 func (b *baseline) canHoldFile(name string) bool {
 	for dir := range fileio.Parents(name) {
 		if _, taken := b.Files[dir]; taken {
@@ -54,7 +55,8 @@ func (b *baseline) isDir(name string) bool {
 
 func isDotGit(name string) bool { return strings.EqualFold(name, ".git") }
 
-// placeholdersNamedLike returns the masked files that have name's last component.
+// placeholdersNamedLike returns the non-empty masked files that have the same base
+// name as name.
 func (b *baseline) placeholdersNamedLike(name string) (like []baselineFile) {
 	for masked, data := range b.Masked {
 		if len(data) > 0 && path.Base(masked) == path.Base(name) {
@@ -64,8 +66,8 @@ func (b *baseline) placeholdersNamedLike(name string) (like []baselineFile) {
 	return like
 }
 
-// touchesPlaceholder reports whether d changes a masked file, or adds one at
-// another path, as renaming its directory does.
+// touchesPlaceholder reports whether d changes a masked file or adds a copy of
+// one, as happens when the lane renames the file's directory.
 func (b *baseline) touchesPlaceholder(d delta) bool {
 	if _, masked := b.Masked[d.path]; masked {
 		return true
@@ -73,7 +75,7 @@ func (b *baseline) touchesPlaceholder(d delta) bool {
 	return !d.from.present() && slices.ContainsFunc(b.placeholdersNamedLike(d.path), func(o baselineFile) bool { return o.Sum == d.to.oid })
 }
 
-// withoutPlaceholders returns tree with the base's version of every path at which it touches a placeholder.
+// withoutPlaceholders returns tree without the changes that touch a masked file.
 func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string, error) {
 	base, err := w.loadBaseline()
 	if err != nil || len(base.Masked) == 0 {
@@ -87,6 +89,7 @@ func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string
 	for _, d := range deltas {
 		switch {
 		case base.touchesPlaceholder(d):
+			// The path keeps the base's version.
 		case d.to.present():
 			kept = append(kept, d.to.entry(d.path))
 		default:

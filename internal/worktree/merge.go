@@ -13,7 +13,8 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// A step is what one path of the lane's change means for a checkout.
+// A mergeStep is what must happen at one path of a checkout to apply the lane's
+// change.
 type mergeStep struct {
 	path     string
 	current  version // in the checkout
@@ -21,6 +22,7 @@ type mergeStep struct {
 	conflict string // why it cannot be done; completes a sentence that starts with the path
 }
 
+// isNoOp reports whether the checkout already has the wanted version.
 func (s mergeStep) isNoOp() bool { return s.conflict == "" && s.current == s.want }
 
 // planSteps merges the deltas with the files that a checkout has now.
@@ -44,15 +46,16 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 	if err != nil {
 		return nil, err
 	}
-	var touched []diskFile
+	var changed []diskFile
 	var deleted []string
 	for _, d := range deltas {
 		switch info, err := fileio.LstatNoSymlinks(checkout, d.path); {
 		case err == nil && git.ModeOf(info) != "":
-			// Git would see a change in a file that was committed before its attributes.
+			// Compare with the baseline before asking git. Git would report a change in
+			// an untouched file that was committed before its attributes were set.
 			f := newScannedFile(d.path, info).diskFile
 			if same, _ := base.isUnchanged(ctx, checkout, f); !same || !base.version(d.path).present() {
-				touched = append(touched, f)
+				changed = append(changed, f)
 			}
 		case err != nil && !fileio.IsMissing(err):
 			return nil, fileio.ReadError(d.path, err)
@@ -60,17 +63,17 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 			deleted = append(deleted, d.path)
 		}
 	}
-	tree, err := w.treeOfFiles(ctx, checkout, touched, deleted)
+	tree, err := w.treeOfFiles(ctx, checkout, changed, deleted)
 	if err != nil {
 		return nil, err
 	}
-	moved, err := w.changedVersions(ctx, tree)
+	differing, err := w.changedVersions(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
 	current := make(map[string]version, len(deltas))
 	for _, d := range deltas {
-		now, ok := moved[d.path]
+		now, ok := differing[d.path]
 		if !ok {
 			now = base.version(d.path)
 		}
@@ -87,26 +90,29 @@ func (b *baseline) version(name string) version {
 	return version{}
 }
 
-func (w *Worktree) merge(ctx context.Context, d delta, now version) (mergeStep, error) {
-	s := mergeStep{path: d.path, current: now, want: d.to}
+// merge does a three-way merge of one delta with current, the checkout's version
+// of the file.
+func (w *Worktree) merge(ctx context.Context, d delta, current version) (mergeStep, error) {
+	s := mergeStep{path: d.path, current: current, want: d.to}
 	switch {
 	case d.from.mode == git.ModeSubmodule:
 		s.conflict = "is a submodule"
-	case now == d.from, now == d.to:
+	case current == d.from, current == d.to:
+		// The checkout has no edit of its own, so the lane's version wins.
 	case !d.from.present():
 		s.conflict = "already exists"
-	case !now.present():
+	case !current.present():
 		s.conflict = "was changed in the lane and deleted here"
 	case !d.to.present():
 		s.conflict = "was deleted in the lane and changed here"
-	case !git.IsRegular(d.from.mode) || !git.IsRegular(now.mode) || !git.IsRegular(d.to.mode):
+	case !git.IsRegular(d.from.mode) || !git.IsRegular(current.mode) || !git.IsRegular(d.to.mode):
 		s.conflict = "was changed both in the lane and here"
 	default:
 		if d.to.mode == d.from.mode {
-			s.want.mode = now.mode
+			s.want.mode = current.mode
 		}
 		var err error
-		if s.want.oid, err = w.mergeText(ctx, now.oid, d.from.oid, d.to.oid); err != nil {
+		if s.want.oid, err = w.mergeText(ctx, current.oid, d.from.oid, d.to.oid); err != nil {
 			return s, err
 		}
 		if s.want.oid == "" {
@@ -145,18 +151,19 @@ func (w *Worktree) mergeText(ctx context.Context, ours, base, theirs string) (st
 	err = g.Stream(ctx, &merged, args...)
 	if failure, ok := errors.AsType[*git.Error](err); ok && failure.Exited() {
 		return "", nil // conflicting lines, or binary files
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", err
 	}
 	return g.WriteBlob(ctx, merged.Bytes())
 }
 
-// obstacle says what in the checkout stands in the way of a new file at name,
-// once the paths in going are deleted, or returns "".
-func describeObstacle(checkout *os.Root, name string, going map[string]bool) string {
+// describeObstacle says what in the checkout would block a new file at name once
+// the paths in deleting are gone. It returns "" if nothing would.
+func describeObstacle(checkout *os.Root, name string, deleting map[string]bool) string {
 	for dir := range fileio.Parents(name) {
 		info, err := checkout.Lstat(dir)
-		if err != nil || going[dir] {
+		if err != nil || deleting[dir] {
 			return ""
 		}
 		if !info.IsDir() {
@@ -166,7 +173,7 @@ func describeObstacle(checkout *os.Root, name string, going map[string]bool) str
 			return "lies in the nested repository " + quote.Name(dir)
 		}
 	}
-	if !fileio.EmptyAfterDeleting(checkout, name, going) {
+	if !fileio.EmptyAfterDeleting(checkout, name, deleting) {
 		return "already exists"
 	}
 	return ""

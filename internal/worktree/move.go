@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// CommonDirNear returns the git directory of the repository that seems to hold
-// dir, or "". It starts no program, and so is only a guess: confirm it with Find.
+// CommonDirNear guesses the git directory of the repository that holds dir, or
+// returns "". It does not run git, so confirm the answer with Find.
 func CommonDirNear(dir string) string {
 	for dir = fileio.RealPath(dir); ; dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
@@ -31,8 +33,9 @@ func CommonDirNear(dir string) string {
 	}
 }
 
-// RegisteredLanes returns the names of the directories in lanes whose worktree
-// is registered in commonDir. A registration moves with its repository, and no clone has it.
+// RegisteredLanes returns the names of the directories in lanes whose worktree is
+// registered in commonDir. This identifies a moved repository: the registrations
+// move with it, and a clone does not have them.
 func RegisteredLanes(commonDir, lanes string) []string {
 	lanes = fileio.RealPath(lanes)
 	parent := filepath.Join(commonDir, "worktrees")
@@ -57,14 +60,17 @@ func (r *Repo) MainCheckout(ctx context.Context) string {
 	return main.Root
 }
 
-// HasMovedTo reports whether the lane's repository is now at commonDir. A copy
-// has the lane's registration too, so the lane must be gone from where it was.
+// HasMovedTo reports whether the lane's repository has moved to commonDir. A copy
+// of the repository has the lane's registration too, so the lane must also be gone
+// from the old location.
 func (w *Worktree) HasMovedTo(ctx context.Context, commonDir string) bool {
 	if w.adminDir() != "" {
 		return false
 	}
 	if _, err := os.Stat(w.Repo.CommonDir); !fileio.IsMissing(err) {
-		// Another clone may have taken its place; a repository that cannot be read may be the lane's.
+		// Something is still at the old location. It may be another clone. But if it
+		// has the lane's branch or cannot be read, assume that it is the lane's
+		// repository.
 		if tip, err := w.Repo.commonGit().Lookup(ctx, w.branchRef()); tip != "" || err != nil {
 			return false
 		}
@@ -75,48 +81,45 @@ func (w *Worktree) HasMovedTo(ctx context.Context, commonDir string) bool {
 	return base != "" && moved.adminDir() != ""
 }
 
-// Relink makes the lane's files refer to w.Repo, whose git directory was at
-// former. Cut short, it can be repeated.
+// Relink points the lane's files at w.Repo, whose git directory has moved there
+// from former. If it is interrupted, it can be called again.
 func (w *Worktree) Relink(former string) error {
 	admin := w.adminDir()
 	if admin == "" {
 		return fmt.Errorf("%s is not a worktree of %s", w.Path(), w.Repo.Root)
 	}
-	alternates := filepath.Join(w.objectsDir(), "info", "alternates")
-	text, err := os.ReadFile(alternates)
+	alternates, err := os.ReadFile(w.alternatesFile())
 	if err != nil {
 		return err
 	}
-	_, others, _ := strings.Cut(string(text), "\n")
-	if err := fileio.ReplaceFile(alternates, []byte(filepath.Join(w.Repo.CommonDir, "objects")+"\n"+others)); err != nil {
+	_, otherLines, _ := strings.Cut(string(alternates), "\n")
+	firstLine := filepath.Join(w.Repo.CommonDir, "objects")
+	if err := fileio.ReplaceFile(w.alternatesFile(), []byte(firstLine+"\n"+otherLines)); err != nil {
 		return err
 	}
-
-	link := w.hostPath("borrowed/lfs")
+	link := w.hostPath(lfsStorageLink)
 	if storage, err := os.Readlink(link); err == nil && fileio.Within(storage, former) {
-		_ = os.Remove(link + ".new") // left by an earlier try
-		if err := os.Symlink(w.Repo.CommonDir+strings.TrimPrefix(storage, former), link+".new"); err != nil {
-			return err
-		}
-		if err := os.Rename(link+".new", link); err != nil {
+		moved := w.Repo.CommonDir + strings.TrimPrefix(storage, former)
+		if err := renameio.Symlink(moved, link); err != nil {
 			return err
 		}
 	}
 	return w.writeGitFile(admin)
 }
 
-// FromDir describes the lane in dir by its files alone, for when its record is
-// lost. The result is fit for Evidence and Diff.
+// FromDir reconstructs a Worktree from the files in dir, for a lane that the store
+// has lost. The result supports Evidence and Diff.
 func FromDir(dir string) (*Worktree, error) {
 	w := &Worktree{Dir: dir}
-	alternates, err := os.ReadFile(filepath.Join(w.objectsDir(), "info", "alternates"))
+	alternates, err := os.ReadFile(w.alternatesFile())
 	if err != nil {
 		return nil, err
 	}
 	objects, _, _ := strings.Cut(string(alternates), "\n")
 	w.Repo = &Repo{Root: strings.TrimSuffix(filepath.Dir(objects), "/.git"), CommonDir: filepath.Dir(objects)}
 
-	// The generated git directory has the branch at the base, and no lane can write there.
+	// The generated git directory names the branch and has it at the base. It can be
+	// trusted, since no lane can write there.
 	head, err := os.ReadFile(filepath.Join(w.GitDir(), "HEAD"))
 	if err != nil {
 		return nil, err

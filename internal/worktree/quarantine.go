@@ -18,34 +18,36 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// evict moves name aside and puts back what the base has there. Every
-// directory above name must be known to be no symlink.
-func (s *quarantiner) moveAndRestore(ctx context.Context, name, why string, fails bool) error {
-	if err := s.moveOut(name, why, fails); err != nil {
+// moveAndRestore moves name to the quarantine, and restores what the base has
+// there. The caller must know that no directory above name is a symlink.
+func (q *quarantiner) moveAndRestore(ctx context.Context, name, why string, fails bool) error {
+	if err := q.moveOut(name, why, fails); err != nil {
 		return err
 	}
-	return s.restoreFromBase(ctx, name)
+	return q.restoreFromBase(ctx, name)
 }
 
-// takeOut moves name aside. What the base has there then counts as deleted.
-func (s *quarantiner) moveOut(name, why string, fails bool) error {
+// moveOut moves name to the quarantine and records the hazard. Whatever the base
+// has at name then counts as deleted.
+func (q *quarantiner) moveOut(name, why string, fails bool) error {
 	hazard := Hazard{Path: name, Why: why, Fails: fails}
-	if _, err := s.root.Lstat(name); !fileio.IsMissing(err) {
-		if hazard.MovedTo, err = s.moveToSlot(s.w.Path(), name); err != nil {
+	if _, err := q.root.Lstat(name); !fileio.IsMissing(err) {
+		if hazard.MovedTo, err = q.moveToSlot(q.w.Path(), name); err != nil {
 			return err
 		}
 	}
-	s.hazards = append(s.hazards, hazard)
+	q.hazards = append(q.hazards, hazard)
 	return nil
 }
 
-// moveAside moves name out of dir. Each hazard gets a numbered directory, so
-// that no two of them add up to a repository.
-func (s *quarantiner) moveToSlot(dir, name string) (string, error) {
+// moveToSlot moves dir/name to a new numbered directory in the quarantine, and
+// returns its new path. Each hazard gets its own directory, so that two of them
+// cannot combine into a repository.
+func (q *quarantiner) moveToSlot(dir, name string) (string, error) {
 	var slot string
 	for slot == "" || fileio.Exists(slot) {
-		s.lastSlot++
-		slot = filepath.Join(s.w.quarantineDir(), strconv.Itoa(s.lastSlot))
+		q.lastSlot++
+		slot = filepath.Join(q.w.quarantineDir(), strconv.Itoa(q.lastSlot))
 	}
 	from, to := filepath.Join(dir, name), filepath.Join(slot, name)
 	if marksRepository(path.Base(name)) {
@@ -62,76 +64,82 @@ func (s *quarantiner) moveToSlot(dir, name string) (string, error) {
 
 const quarantineSuffix = ".aside"
 
-// activates reports whether an entry of this name can make git take its
+// marksRepository reports whether an entry of this name can make git take its
 // directory for a repository.
 func marksRepository(name string) bool { return name == "HEAD" || isDotGit(name) }
 
-// defuse renames every entry that activates.
+// renameRepositoryMarker is a dirtree.Visitor that adds quarantineSuffix to every
+// HEAD and .git, so that git finds no repository in the quarantine.
 func renameRepositoryMarker(dir int, name string, _ *unix.Stat_t) error {
 	if !marksRepository(name) {
 		return nil
 	}
-	inert := name + quarantineSuffix
-	for n := 2; unix.Fstatat(dir, inert, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW) == nil; n++ {
-		inert = name + quarantineSuffix + strconv.Itoa(n)
+	newName := name + quarantineSuffix
+	for n := 2; unix.Fstatat(dir, newName, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW) == nil; n++ {
+		newName = name + quarantineSuffix + strconv.Itoa(n)
 	}
-	if err := unix.Renameat(dir, name, dir, inert); err != nil {
+	if err := unix.Renameat(dir, name, dir, newName); err != nil {
 		return err
 	}
-	return dirtree.Walk(dir, inert, renameRepositoryMarker)
+	return dirtree.Walk(dir, newName, renameRepositoryMarker)
 }
 
-// restore writes what the baseline has at and beneath name.
-func (s *quarantiner) restoreFromBase(ctx context.Context, name string) error {
-	if _, known := s.base.Files[name]; !known && !s.base.Dirs[name] || !fileio.Exists(s.w.Repo.CommonDir) {
+// restoreFromBase writes the files that the baseline has at and beneath name.
+func (q *quarantiner) restoreFromBase(ctx context.Context, name string) error {
+	_, known := q.base.Files[name]
+	if !known && !q.base.Dirs[name] || !fileio.Exists(q.w.Repo.CommonDir) {
 		return nil
 	}
 	var entries []git.Entry
-	for file, o := range s.base.Files {
+	for file, original := range q.base.Files {
 		if !fileio.Within(file, name) {
 			continue
 		}
-		if _, masked := s.base.Masked[file]; !masked {
-			entries = append(entries, git.Entry{Path: file, Mode: o.Mode, OID: o.OID})
-		} else if err := s.base.writeMasked(s.root, file); err != nil {
+		if _, masked := q.base.Masked[file]; !masked {
+			entries = append(entries, git.Entry{Path: file, Mode: original.Mode, OID: original.OID})
+			continue
+		}
+		if err := q.base.writeMasked(q.root, file); err != nil {
 			return err
 		}
 	}
-	return s.w.checkOutEntries(ctx, s.base, entries, s.root)
+	return q.w.checkOutEntries(ctx, q.base, entries, q.root)
 }
 
-// revert evicts every difference from the baseline at and beneath name, be it
-// ignored or not.
-func (s *quarantiner) revert(ctx context.Context, name, why string) error {
-	_, known := s.base.Files[name]
-	info, err := s.root.Lstat(name)
+// revert quarantines everything at and beneath name that differs from the
+// baseline, even if it is ignored, and restores the base's version.
+func (q *quarantiner) revert(ctx context.Context, name, why string) error {
+	_, known := q.base.Files[name]
+	info, err := q.root.Lstat(name)
 	switch {
 	case fileio.IsMissing(err):
-		if !known && !s.base.Dirs[name] {
+		if !known && !q.base.Dirs[name] {
 			return nil
 		}
 	case err != nil:
 		return fileio.ReadError(name, err)
-	case info.IsDir() && s.base.isDir(name):
-		return s.revertChildren(ctx, name, why)
+	case info.IsDir() && q.base.isDir(name):
+		return q.revertChildren(ctx, name, why)
 	case info.IsDir():
-		if !known && s.isEmptyDir(name) {
+		if !known && q.isEmptyDir(name) {
 			return nil
 		}
 	default:
-		if same, err := s.isUnchanged(ctx, name, info); same || err != nil {
+		if same, err := q.isUnchanged(ctx, name, info); same || err != nil {
 			return err
 		}
 	}
-	return s.moveAndRestore(ctx, name, why, true)
+	return q.moveAndRestore(ctx, name, why, true)
 }
 
-func (s *quarantiner) isUnchanged(ctx context.Context, name string, info fs.FileInfo) (bool, error) {
-	return s.base.isUnchanged(ctx, s.root, newScannedFile(name, info).diskFile)
+func (q *quarantiner) isUnchanged(ctx context.Context, name string, info fs.FileInfo) (bool, error) {
+	return q.base.isUnchanged(ctx, q.root, newScannedFile(name, info).diskFile)
 }
 
-func (s *quarantiner) revertChildren(ctx context.Context, dir, why string) error {
-	entries, err := fileio.ReadDir(s.root, dir)
+// revertChildren calls revert for each entry that dir has on disk or in the
+// baseline.
+func (q *quarantiner) revertChildren(ctx context.Context, dir, why string) error {
+	entries, err := fileio.ReadDir(q.root, dir)
 	if err != nil {
 		return fileio.ReadError(dir, err)
 	}
@@ -139,7 +147,7 @@ func (s *quarantiner) revertChildren(ctx context.Context, dir, why string) error
 	for _, info := range entries {
 		children[path.Join(dir, info.Name())] = true
 	}
-	for _, names := range []iter.Seq[string]{maps.Keys(s.base.Files), maps.Keys(s.base.Dirs)} {
+	for _, names := range []iter.Seq[string]{maps.Keys(q.base.Files), maps.Keys(q.base.Dirs)} {
 		for name := range names {
 			if name != "." && path.Dir(name) == dir {
 				children[name] = true
@@ -148,7 +156,7 @@ func (s *quarantiner) revertChildren(ctx context.Context, dir, why string) error
 	}
 	delete(children, ".git")
 	for _, name := range slices.Sorted(maps.Keys(children)) {
-		if err := s.revert(ctx, name, why); err != nil {
+		if err := q.revert(ctx, name, why); err != nil {
 			return err
 		}
 	}

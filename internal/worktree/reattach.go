@@ -7,14 +7,16 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// Reattach puts back what the repository has lost of the lane: its registration,
-// which git worktree prune can take, and the ref that keeps its base. It does
-// nothing in a repository that does not have the lane's branch.
+// Reattach restores the lane's base ref and its registration, which `git worktree
+// prune` can delete. It does nothing in a repository that does not have the lane's
+// branch.
 func (w *Worktree) Reattach(ctx context.Context) error {
 	if !fileio.Exists(w.Repo.CommonDir) || !fileio.Exists(w.Path()) {
 		return nil
@@ -53,20 +55,21 @@ func (w *Worktree) Reattach(ctx context.Context) error {
 	return os.WriteFile(w.hostPath(baseRecord), nil, 0o600)
 }
 
-// registerAgain registers a worktree that has its files already. Git takes only
-// an empty directory, so it is given one, and is then told that it has moved.
+// registerAgain registers a worktree that already has its files. Git registers
+// only an empty directory, so this registers a temporary one and then points the
+// registration at the real worktree.
 func (w *Worktree) registerAgain(ctx context.Context) error {
 	tmp, remove, err := w.tempDir()
 	if err != nil {
 		return err
 	}
 	defer remove()
-	standIn := filepath.Join(tmp, "work")
-	if err := w.addWorktree(ctx, standIn); err != nil {
+	empty := filepath.Join(tmp, "work")
+	if err := w.addWorktree(ctx, empty); err != nil {
 		// The person has the branch checked out elsewhere. The lane works without being registered.
 		return nil //nolint:nilerr // see above
 	}
-	admin := readPathFile(filepath.Join(standIn, ".git"), "gitdir: ")
+	admin := readPathFile(filepath.Join(empty, ".git"), "gitdir: ")
 	if err := fileio.CopyFile(filepath.Join(w.GitDir(), "index"), filepath.Join(admin, "index")); err != nil {
 		return err
 	}
@@ -79,42 +82,47 @@ func (w *Worktree) registerAgain(ctx context.Context) error {
 	if err := w.writeGitFile(admin); err != nil {
 		return err
 	}
-	return fileio.ReplaceFile(filepath.Join(admin, "gitdir"), []byte(filepath.Join(fileio.RealPath(w.Dir), "work", ".git")+"\n"))
+	gitFile := filepath.Join(fileio.RealPath(w.Dir), "work", ".git")
+	return fileio.ReplaceFile(filepath.Join(admin, "gitdir"), []byte(gitFile+"\n"))
 }
 
-// indexTheTip brings an index of the base up to the commits that the person
-// has made on the branch. Entries that those left alone keep their flags.
+// updateIndexToTip updates an index of the base to include the commits that the
+// person has made on the branch. Entries that those commits did not change keep
+// their flags.
 func (w *Worktree) updateIndexToTip(ctx context.Context, admin string) error {
 	return git.Client{GitDir: admin}.Run(ctx, "read-tree", "-m", "-i", "HEAD")
 }
 
-// pointTo makes the worktree's .git file, and the host's copy of it, name admin.
+// writeGitFile points the worktree's .git file, and the host's copy of it, at
+// admin.
 func (w *Worktree) writeGitFile(admin string) error {
-	pointer := []byte("gitdir: " + admin + "\n")
-	if err := fileio.ReplaceFile(w.hostPath(gitFileRecord), pointer); err != nil {
+	content := []byte("gitdir: " + admin + "\n")
+	if err := fileio.ReplaceFile(w.hostPath(gitFileRecord), content); err != nil {
 		return err
 	}
 	if w.Lent() || !fileio.Exists(w.Path()) {
 		return nil // Reclaim puts it in place
 	}
-	// A rename follows no link, and leaves no moment in which git would prune the worktree.
-	staged := w.hostPath(gitFileRecord + ".new")
-	if err := os.WriteFile(staged, pointer, 0o644); err != nil {
-		return err
-	}
-	return os.Rename(staged, filepath.Join(w.Path(), ".git"))
+	// A rename follows no symlink, and leaves no moment without a .git in which git
+	// would prune the worktree. The temporary file is in the host directory, so that
+	// a kill cannot add it to the lane's change.
+	return renameio.WriteFile(filepath.Join(w.Path(), ".git"), content, 0o644, renameio.WithTempDir(w.hostPath("")))
 }
 
-// laneAdmin matches the names that git gives to the registrations of lanes.
+// laneAdminName matches the names that git gives to the adminDir of a lane.
 var laneAdminName = regexp.MustCompile(`^work[0-9]*$`)
 
-// clearBlanks removes what a power cut has emptied of the lane's refs, and of any
-// lane's registration, since git stops at those. It reports whether there was any.
-// The caller holds the lock on worktrees.
-func (w *Worktree) removeBlankGitFiles() (cleared bool) {
+// removeBlankGitFiles removes this lane's refs, and any lane's registration, if a
+// power cut has left them blank, because git fails on such files. It reports
+// whether it removed anything. The caller must hold the "worktrees" lock.
+func (w *Worktree) removeBlankGitFiles() (removed bool) {
 	for _, ref := range []string{w.branchRef(), w.baseRef()} {
-		if file := filepath.Join(w.Repo.CommonDir, ref); isBlank(file) {
-			cleared = os.Remove(file) == nil || cleared
+		file := filepath.Join(w.Repo.CommonDir, ref)
+		if !isBlank(file) {
+			continue
+		}
+		if err := os.Remove(file); err == nil {
+			removed = true
 		}
 	}
 	parent := filepath.Join(w.Repo.CommonDir, "worktrees")
@@ -124,17 +132,22 @@ func (w *Worktree) removeBlankGitFiles() (cleared bool) {
 		if !laneAdminName.MatchString(e.Name()) || !anyBlank(admin, "gitdir", "commondir", "HEAD") {
 			continue
 		}
-		// One that still says where it belongs may be a worktree of the person's.
+		// Leave a registration that points outside the lanes' directory. It may be one
+		// of the person's own worktrees.
 		owner := registeredGitFile(admin)
-		if owner == "" || fileio.Within(owner, filepath.Dir(fileio.RealPath(w.Dir))) {
-			cleared = os.RemoveAll(admin) == nil || cleared
+		if owner != "" && !fileio.Within(owner, filepath.Dir(fileio.RealPath(w.Dir))) {
+			continue
+		}
+		if err := os.RemoveAll(admin); err == nil {
+			removed = true
 		}
 	}
-	return cleared
+	return removed
 }
 
-// blank reports whether a file that should hold text or one of git's formats
-// is empty or starts with zeros, as a power cut leaves it.
+// isBlank reports whether a file is empty or starts with a zero byte, as a power
+// cut can leave it. Use it only for text and git's own formats, which never start
+// that way.
 func isBlank(name string) bool {
 	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return false

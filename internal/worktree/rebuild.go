@@ -13,24 +13,25 @@ import (
 	"github.com/laneward/laneward/internal/worktree/packcache"
 )
 
-// saved is where rebuild keeps what cannot be made again. While that directory
-// exists, a rebuild is unfinished.
+// savedPath returns a path in the directory where rebuild keeps the irreplaceable
+// files. While that directory exists, a rebuild is unfinished.
 func (w *Worktree) savedPath(name string) string { return filepath.Join(w.Dir, "saved", name) }
 
-// recordsAreDamaged looks at what Create wrote outside the worktree and the
-// repository. In a fresh lane, a file that is missing counts too.
-func (w *Worktree) recordsAreDamaged(fresh bool) bool {
+// recordsAreDamaged reports whether a power cut damaged the files that Create
+// wrote outside the worktree and the repository. If those files may never have
+// reached the disk (unflushed), a missing file counts as damage too.
+func (w *Worktree) recordsAreDamaged(unflushed bool) bool {
 	if fileio.Exists(w.savedPath("")) {
 		return true
 	}
 	records := []string{"host/" + baselineRecord, "host/HEAD", "host/config", "objects/info/alternates", "git/HEAD", "git/config", "git/index", "git/packed-refs"}
 	for _, name := range records {
 		file := filepath.Join(w.Dir, name)
-		if isBlank(file) || fresh && !fileio.Exists(file) {
+		if isBlank(file) || unflushed && !fileio.Exists(file) {
 			return true
 		}
 	}
-	if anyBlank(w.Dir, "host/shallow", "git/shallow") || fresh && !fileio.Exists(w.Path()) {
+	if anyBlank(w.Dir, "host/shallow", "git/shallow") || unflushed && !fileio.Exists(w.Path()) {
 		return true
 	}
 	packs, _ := fs.Glob(os.DirFS(w.packDir()), "pack-*.pack") // the pattern is valid
@@ -43,43 +44,51 @@ func (w *Worktree) recordsAreDamaged(fresh bool) bool {
 	return err != nil && !fileio.IsMissing(err)
 }
 
-// mendRegistration makes again what a cut has emptied in the repository, and the pointer to it.
+// repairRegistration recreates the lane's refs, its registration and its .git file
+// if a power cut has left them blank.
 func (w *Worktree) repairRegistration(ctx context.Context) error {
-	refs := filepath.Join(w.Repo.CommonDir, w.branchRef())
-	branchLost := isBlank(refs)
+	branchLost := isBlank(filepath.Join(w.Repo.CommonDir, w.branchRef()))
+	baseRefLost := isBlank(filepath.Join(w.Repo.CommonDir, w.baseRef()))
 	admin := w.adminDir()
-	whole := admin != "" && !branchLost && !anyBlank(admin, "commondir", "HEAD", "index") && !isBlank(filepath.Join(w.Repo.CommonDir, w.baseRef()))
-	if whole {
-		if anyBlank(w.Dir, "host/"+gitFileRecord, "work/.git") {
-			return w.writeGitFile(admin)
+	if admin == "" || branchLost || baseRefLost || anyBlank(admin, "commondir", "HEAD", "index") {
+		if err := w.dropRegistration(ctx, admin, branchLost); err != nil {
+			return err
 		}
-		return nil
+		return w.Reattach(ctx)
 	}
+	if anyBlank(w.Dir, "host/"+gitFileRecord, "work/.git") {
+		return w.writeGitFile(admin)
+	}
+	return nil
+}
 
+// dropRegistration removes a damaged registration, so that Reattach can make a new
+// one. If the branch was lost, it makes that again at the base.
+func (w *Worktree) dropRegistration(ctx context.Context, admin string, branchLost bool) error {
 	unlock, err := w.lockRepo(ctx, "worktrees")
 	if err != nil {
 		return err
 	}
+	defer unlock()
 	w.removeBlankGitFiles()
-	err = os.RemoveAll(admin)
-	if err == nil && branchLost {
-		err = w.registrationGit().Run(ctx, "update-ref", w.branchRef(), w.Base)
-	}
-	unlock()
-	if err != nil {
+	if err := os.RemoveAll(admin); err != nil {
 		return err
 	}
-	return w.Reattach(ctx)
+	if !branchLost {
+		return nil
+	}
+	return w.registrationGit().Run(ctx, "update-ref", w.branchRef(), w.Base)
 }
 
-// rebuild makes the lane again around the files that cannot be made again: the
-// worktree, what was moved aside, the judged objects, and commits on the branch.
-// It leaves the worktree lent. Cut short at any point, it can be repeated.
+// rebuild creates the lane again, but keeps what cannot be recreated: the
+// worktree, the quarantine, the judged objects and the commits on the branch.
+// remask supplies the masked files if the baseline is lost. rebuild leaves the
+// worktree lent. If it is interrupted, it can be called again.
 func (w *Worktree) rebuild(ctx context.Context, remask func() (map[string][]byte, error)) error {
 	masked, err := w.Masked()
-	var record []byte
+	var oldBaseline []byte
 	if err == nil {
-		record, err = os.ReadFile(w.hostPath(baselineRecord))
+		oldBaseline, err = os.ReadFile(w.hostPath(baselineRecord))
 	} else {
 		masked, err = remask()
 	}
@@ -92,19 +101,22 @@ func (w *Worktree) rebuild(ctx context.Context, remask func() (map[string][]byte
 	if err := w.Remake(ctx, masked); err != nil {
 		return err
 	}
-	if record != nil {
-		if err := fileio.ReplaceFile(w.hostPath(baselineRecord), record); err != nil {
+	if oldBaseline != nil {
+		if err := fileio.ReplaceFile(w.hostPath(baselineRecord), oldBaseline); err != nil {
 			return err
 		}
 	}
 	return w.restoreSaved(ctx)
 }
 
-// irreplaceable is what rebuild keeps of a lane's directory.
+// irreplaceable lists the paths in a lane's directory that rebuild keeps.
 var irreplaceable = []string{"work", "aside", "objects", "host/" + setupRecord, "host/" + usedRecord, "host/" + lentRecord, "host/" + withheldRecord}
 
+// savedTipFile holds the branch's commit during a rebuild.
 const savedTipFile = "tip"
 
+// saveForRebuild moves the irreplaceable files to savedPath, and notes the
+// branch's commit there.
 func (w *Worktree) saveForRebuild(ctx context.Context) error {
 	if err := os.MkdirAll(w.savedPath("host"), 0o700); err != nil {
 		return err
@@ -120,7 +132,7 @@ func (w *Worktree) saveForRebuild(ctx context.Context) error {
 	}
 	for _, name := range irreplaceable {
 		if fileio.Exists(w.savedPath(name)) {
-			continue // by an earlier try, so what is in its place is that try's
+			continue // an interrupted rebuild saved it, and what is in its place now is only a fresh copy
 		}
 		if err := os.Rename(filepath.Join(w.Dir, name), w.savedPath(name)); err != nil && !fileio.IsMissing(err) {
 			return err
@@ -129,6 +141,7 @@ func (w *Worktree) saveForRebuild(ctx context.Context) error {
 	return nil
 }
 
+// restoreSaved moves the saved files back into the newly created lane.
 func (w *Worktree) restoreSaved(ctx context.Context) error {
 	if tip, err := os.ReadFile(w.savedPath(savedTipFile)); err == nil && git.IsOID(string(tip)) {
 		if err := w.registrationGit().Run(ctx, "update-ref", w.branchRef(), string(tip)); err != nil {
@@ -146,11 +159,13 @@ func (w *Worktree) restoreSaved(ctx context.Context) error {
 			return err
 		}
 	}
-	// The records are whole again. Should Mend be interrupted, this still tells of the cut.
+	// The records no longer show the power cut. Leave a blank canary, so that the
+	// next Mend still sees it if this one is interrupted.
 	if err := os.WriteFile(w.hostPath(canaryRecord), nil, 0o600); err != nil {
 		return err
 	}
-	// A container may have had the saved worktree last, so Reclaim is to sweep it.
+	// Mark the worktree as lent, so that Reclaim checks it for hazards. A container
+	// may have been the last to write to it.
 	if err := os.WriteFile(w.hostPath(lentRecord), nil, 0o600); err != nil {
 		return err
 	}

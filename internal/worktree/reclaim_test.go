@@ -59,7 +59,7 @@ func TestHazards(t *testing.T) {
 			base: gittest.Files{".gitmodules": "", "a~": "1"}, lane: gittest.Files{"GIT~1/git~1": "", ".git ": "", ".gitmodules": "-> x", `a\.git`: ""}, //nolint:gocritic // the blank is the point
 			want: []string{"fails .git ", "fails .gitmodules", "fails GIT~1", `fails a\.git`},
 		},
-		"too deep to sweep": {
+		"too deep to check": {
 			lane: gittest.Files{strings.Repeat("d/", maxDepth+5) + ".git": ""},
 			want: []string{"fails " + strings.Repeat("d/", maxDepth) + "d"},
 		},
@@ -120,7 +120,7 @@ func TestPlantedConfigNeverRuns(t *testing.T) {
 	for _, where := range []string{"nested", "."} {
 		t.Run(where, func(t *testing.T) {
 			w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
-			script, tripped := detectorScript(t)
+			script, hasRun := detectorScript(t)
 			check(t, w.Lend(-1, -1))
 			planted := filepath.Join(w.Path(), where)
 			gittest.Git(t, w.Path(), "init", where)
@@ -128,9 +128,9 @@ func TestPlantedConfigNeverRuns(t *testing.T) {
 			gittest.Git(t, planted, "config", "core.fsmonitor", script)
 			evidence(t, w)
 			unsaved(t, w)
-			equal(t, "Laneward ran it", tripped(), false)
+			equal(t, "Laneward ran it", hasRun(), false)
 			gittest.Git(t, planted, "status")
-			equal(t, "ordinary git runs it", tripped(), true)
+			equal(t, "ordinary git runs it", hasRun(), true)
 
 			hazards, err := w.Reclaim(t.Context())
 			check(t, err)

@@ -14,33 +14,39 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// The host's records of the registration.
+// The records that register writes.
 const (
 	branchRecord    = "branch"  // exists once Create has made the branch
 	gitFileRecord   = "pointer" // a copy of the worktree's .git file
-	baseRecord      = "base"    // exists once a ref keeps the base
-	unflushedRecord = "fresh"   // exists until what Create wrote is known to be on the disk
+	baseRecord      = "base"    // exists once the base ref has been made
+	unflushedRecord = "fresh"   // exists until Create's files are known to be on disk
 )
 
-// baseRef keeps the base from git gc, wherever the person moves the branch.
+// baseRef returns the ref that protects the base from git gc, wherever the person
+// moves the branch.
 func (w *Worktree) baseRef() string { return "refs/laneward/base/" + path.Base(w.Branch) }
 
-// registrar is git for the lane's refs and its registration. A power cut could
-// leave a ref an empty file, over which the person's git fails, so refs are synced.
+// registrationGit returns the client that writes the lane's refs and registers its
+// worktree. It syncs refs to disk, because a power cut could leave one empty,
+// which breaks the person's git.
 func (w *Worktree) registrationGit() git.Client {
-	return w.Repo.commonGit().WithConfig("core.sparseCheckout", "false").WithConfig("worktree.useRelativePaths", "false").WithConfig("core.fsync", "reference")
+	return w.Repo.commonGit().
+		WithConfig("core.sparseCheckout", "false").
+		WithConfig("worktree.useRelativePaths", "false").
+		WithConfig("core.fsync", "reference")
 }
 
-// register makes the branch and an empty worktree on it, and returns the
-// worktree's directory in the repository.
+// register makes the branch, the base ref and an empty worktree, and returns the
+// worktree's adminDir.
 func (w *Worktree) register(ctx context.Context) (admin string, err error) {
-	// Git trips over another worktree that is only half registered.
+	// Git fails if it sees another worktree that is only half registered.
 	unlock, err := w.lockRepo(ctx, "worktrees")
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	// These steps are short, and an interrupted one may or may not have happened.
+	// Ignore cancellation. These steps are short, and after an interrupted one it
+	// would be unknown whether it took effect.
 	ctx = context.WithoutCancel(ctx)
 
 	g := w.registrationGit()
@@ -60,24 +66,31 @@ func (w *Worktree) register(ctx context.Context) (admin string, err error) {
 	if err := fileio.CopyFile(filepath.Join(w.Path(), ".git"), w.hostPath(gitFileRecord)); err != nil {
 		return "", err
 	}
-	if admin = w.adminDir(); admin == "" {
+	admin = w.adminDir()
+	if admin == "" {
 		return "", fmt.Errorf("git did not register %s as a worktree", w.Path())
 	}
 	return admin, w.disableSparse(ctx, admin)
 }
 
-// addWorktree has git register dir, with no files, on the lane's branch.
+// addWorktree registers dir as a worktree on the lane's branch, without checking
+// out files. If git fails over files that a power cut has emptied, it removes them
+// and tries again.
 func (w *Worktree) addWorktree(ctx context.Context, dir string) error {
 	args := []string{"worktree", "add", "--quiet", "--no-checkout", "--", dir, w.Branch}
 	err := w.registrationGit().Run(ctx, args...)
-	if err != nil && w.removeBlankGitFiles() {
-		return w.registrationGit().Run(ctx, args...)
+	if err == nil {
+		return nil
 	}
-	return err
+	if removed := w.removeBlankGitFiles(); !removed {
+		return err
+	}
+	return w.registrationGit().Run(ctx, args...)
 }
 
-// disableSparse undoes what git copies from a sparse checkout. It would clear
-// the skip-worktree bits that keep placeholders out of the person's commits.
+// disableSparse switches off the sparse checkout that git copies from the person's
+// checkout to a new worktree. It would clear the skip-worktree marks that keep
+// masked files out of the person's commits.
 func (w *Worktree) disableSparse(ctx context.Context, admin string) error {
 	config := filepath.Join(admin, "config.worktree")
 	if !fileio.Exists(config) {
@@ -86,27 +99,31 @@ func (w *Worktree) disableSparse(ctx context.Context, admin string) error {
 	return w.registrationGit().Run(ctx, "config", "--file", config, "core.sparseCheckout", "false")
 }
 
+// explainBranchError adds a hint to git's failure to make the branch, if the cause
+// is the branch's name.
 func (w *Worktree) explainBranchError(ctx context.Context, err error) error {
 	if tip, _ := w.Repo.commonGit().Lookup(ctx, w.branchRef()); tip != "" {
 		return fault.Input("branch %s already exists", w.Branch).
 			Hint("choose another lane id, or delete the branch: git branch -d %s", w.Branch)
 	}
-	if says := err.Error(); strings.Contains(says, "exists; cannot create") || strings.Contains(says, "invalid ref format") {
+	if failure, ok := errors.AsType[*git.Error](err); ok && failure.Mentions("exists; cannot create", "invalid ref format") {
 		return fault.Input("cannot make branch %s: %w", w.Branch, err).
 			Hint("choose another lane id, or rename the branch that is in the way with git branch -m")
 	}
 	return err
 }
 
-// admin returns the repository's directory for this worktree, or "" if there
-// is none. It asks the repository, since git gives the name of a pruned
-// worktree to the next one.
+// adminDir returns the directory in the repository where git keeps this worktree's
+// HEAD and index, .git/worktrees/NAME, or "" if the worktree is not registered. It
+// checks that the directory points back here, because git reuses the name of a
+// pruned worktree.
 func (w *Worktree) adminDir() string {
 	want := filepath.Join(fileio.RealPath(w.Dir), "work", ".git")
 	parent := filepath.Join(w.Repo.CommonDir, "worktrees")
-	// The record is nearly always right, and spares reading every other lane's.
-	if pointer, err := os.ReadFile(w.hostPath(gitFileRecord)); err == nil {
-		likely := filepath.Join(parent, filepath.Base(strings.TrimSuffix(string(pointer), "\n")))
+	// Try the recorded name first. It is nearly always right, and saves reading
+	// every other lane's registration.
+	if gitFile, err := os.ReadFile(w.hostPath(gitFileRecord)); err == nil {
+		likely := filepath.Join(parent, filepath.Base(strings.TrimSuffix(string(gitFile), "\n")))
 		if registeredGitFile(likely) == want {
 			return likely
 		}
@@ -120,11 +137,12 @@ func (w *Worktree) adminDir() string {
 	return ""
 }
 
-// registeredAt returns the .git file of the worktree that admin belongs to, or "".
+// registeredGitFile returns the path of the .git file of the worktree that admin
+// belongs to, or "".
 func registeredGitFile(admin string) string { return readPathFile(filepath.Join(admin, "gitdir"), "") }
 
-// pathIn returns the path that one of git's one-line files holds after prefix,
-// or "". A relative one counts from the file's directory.
+// readPathFile reads one of git's one-line files, and returns the path that
+// follows prefix, or "". It resolves a relative path from the file's directory.
 func readPathFile(file, prefix string) string {
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 		return ""
@@ -140,8 +158,8 @@ func readPathFile(file, prefix string) string {
 	return filepath.Join(filepath.Dir(file), name)
 }
 
-// unregister takes the worktree, its branch and the ref of its base out of the
-// repository. It leaves a branch of that name that Create did not make.
+// unregister removes the worktree's registration, its branch and its base ref from
+// the repository. It leaves a branch of that name alone if Create did not make it.
 func (w *Worktree) unregister(ctx context.Context) error {
 	admin := w.adminDir()
 	if !fileio.Exists(w.Repo.CommonDir) || admin == "" && !fileio.Exists(w.hostPath(branchRecord)) {
@@ -153,7 +171,8 @@ func (w *Worktree) unregister(ctx context.Context) error {
 	}
 	defer unlock()
 
-	// `git worktree remove` would look inside the worktree.
+	// Delete the registration directly, since `git worktree remove` would read the
+	// worktree.
 	if admin != "" {
 		if err := os.RemoveAll(admin); err != nil {
 			return err

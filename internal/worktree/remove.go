@@ -13,13 +13,14 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
-// ErrBranchStays says that Remove could not take the lane out of the repository.
-// What is left in Dir is needed for another try.
+// ErrBranchStays means that Remove could not delete the lane's branch or
+// registration. The caller must keep what is left in Dir, which the next Remove
+// needs.
 var ErrBranchStays = errors.New("is still a branch")
 
 // Remove deletes the worktree, its registration and its branch, whatever they
-// hold: ask Unsaved first. After a failure or a kill it can be repeated. Dir
-// itself goes only if nothing else is in it.
+// hold, so call Unsaved first. After a failure or a kill it can be called again.
+// It removes Dir itself only if nothing else is in it.
 func (w *Worktree) Remove(ctx context.Context) error {
 	triedBefore := !fileio.Exists(w.Path())
 	// The files go first, since git needs room on the disk to delete a branch.
@@ -35,7 +36,8 @@ func (w *Worktree) Remove(ctx context.Context) error {
 	if filesErr != nil {
 		return filesErr
 	}
-	// Until here the host's records had to stay: they say that the branch is the lane's.
+	// The records are deleted last, because they prove that the branch is the
+	// lane's.
 	for _, dir := range w.ownedDirs() {
 		if err := dirtree.RemoveAll(dir); err != nil {
 			return err
@@ -45,25 +47,26 @@ func (w *Worktree) Remove(ctx context.Context) error {
 	return nil
 }
 
-// ReleaseBase drops the ref that keeps the base, for a directory that is deleted
-// without Remove because its lane is unknown. The branch stays with the person.
+// ReleaseBase deletes the lane's base ref and leaves its branch to the person. Use
+// it for the directory of an unknown lane, which is deleted without Remove.
 func (w *Worktree) ReleaseBase(ctx context.Context) error {
 	if w.adminDir() == "" {
-		return nil // the ref may be that of a later lane with this id
+		return nil // the ref may belong to a later lane with the same id
 	}
 	return w.Repo.commonGit().Run(ctx, "update-ref", "-d", w.baseRef())
 }
 
-// Owns reports whether dir is one of those in Dir that Remove deletes.
+// Owns reports whether dir is one of the directories in Dir that Remove deletes.
 func (w *Worktree) Owns(dir string) bool {
 	return dir == w.trashDir() || slices.Contains(w.ownedDirs(), dir)
 }
 
-// trash is where the worktree is while it is being deleted.
+// trashDir is where the worktree is while it is being deleted.
 func (w *Worktree) trashDir() string { return filepath.Join(w.Dir, "trash") }
 
-// removeFiles takes the worktree away with one rename. Half deleted, it would
-// look like a lane that has deleted files.
+// removeFiles deletes the worktree, the generated git directory and the
+// quarantine. It first renames the worktree, because a half-deleted one would look
+// as if the lane had deleted files.
 func (w *Worktree) removeFiles() error {
 	if err := dirtree.RemoveAll(w.trashDir()); err != nil {
 		return err
@@ -76,7 +79,8 @@ func (w *Worktree) removeFiles() error {
 	return failures
 }
 
-// ClaimBranch has Remove take the branch even if the record that Create made it is lost.
+// ClaimBranch records that the branch belongs to the lane, so that Remove deletes
+// it even if Create's own record was lost.
 func (w *Worktree) ClaimBranch() error {
 	if fileio.Exists(w.hostPath(branchRecord)) {
 		return nil
@@ -89,14 +93,18 @@ func (w *Worktree) ClaimBranch() error {
 
 func (w *Worktree) branchLock() string { return filepath.Join(w.Repo.CommonDir, w.branchRef()+".lock") }
 
-// clearStaleLocks removes the locks that a killed git left on the lane's own
-// refs. Git holds one for a moment. A fresh lock gets the benefit of the doubt
-// once, and fails that try; a lock that the next try still finds is stale.
+// clearStaleLocks removes the lock files that a killed git left on the lane's own
+// refs. A live git holds such a lock only briefly. On the first Remove, a recent
+// lock is left alone and makes the removal fail. A lock that is old, or that the
+// next Remove still finds, is removed unless it changes within maxHoldTime.
 func (w *Worktree) clearStaleLocks(ctx context.Context, triedBefore bool) {
 	if !fileio.Exists(w.hostPath(branchRecord)) {
 		return
 	}
-	const moment, longAgo = 2 * time.Second, 10 * time.Minute
+	const (
+		maxHoldTime = 2 * time.Second
+		staleAge    = 10 * time.Minute
+	)
 	baseLock := filepath.Join(w.Repo.CommonDir, w.baseRef()+".lock")
 	for _, lock := range []string{w.branchLock(), baseLock} {
 		found, err := os.Lstat(lock)
@@ -104,16 +112,16 @@ func (w *Worktree) clearStaleLocks(ctx context.Context, triedBefore bool) {
 			continue
 		}
 		age := time.Since(found.ModTime())
-		if !triedBefore && age < longAgo {
+		if !triedBefore && age < staleAge {
 			continue
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(min(moment, moment-age)):
+		case <-time.After(min(maxHoldTime, maxHoldTime-age)):
 		}
 		if still, err := os.Lstat(lock); err == nil && still.ModTime().Equal(found.ModTime()) {
-			_ = os.Remove(lock) // if it stays, git names it
+			_ = os.Remove(lock) // if this fails, git's error names the lock
 		}
 	}
 }

@@ -105,7 +105,7 @@ func TestRemoveFinishesDespiteAStaleLock(t *testing.T) {
 
 func TestHalfRemovedFilesAreNoChange(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1", "b": "1"}), nil)
-	// As a kill leaves it.
+	// This is the state that a kill leaves.
 	check(t, os.Rename(w.Path(), w.trashDir()))
 	gittest.Write(t, w.trashDir(), gittest.Files{"a": gittest.Gone})
 	equal(t, "unsaved", unsaved(t, w), "")

@@ -12,42 +12,46 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
-// A Cut says what is known of a lane that a power cut may have damaged. A cut
-// leaves a file that was not yet flushed empty, short, full of zeros or missing.
+// A Cut is what the caller knows about a lane that a power cut may have damaged. A
+// power cut can leave an unflushed file empty, truncated, full of zeros or
+// missing.
 type Cut struct {
-	// Since is when the worktree was last all on the disk. It is zero if it still was.
+	// Since is the last time that the whole worktree was known to be on disk. It is
+	// zero if nothing was written after the last flush.
 	Since time.Time
 	// Tree, Fingerprint and Changed are those of the lane's verdict, if it has one.
 	Tree, Fingerprint string
 	Changed           []string
 	// JudgedAt is when Laneward began to read the worktree for that verdict.
 	JudgedAt time.Time
-	// Masked makes the masked files, if the host's record of them is lost.
+	// Masked recreates the masked files. Mend calls it if the baseline is lost.
 	Masked func() (map[string][]byte, error)
 }
 
 // Damage is what Mend found.
 type Damage struct {
-	// Cut says that the power was cut before the lane was all on the disk. Files
-	// that are not judged may then be damaged too, of which nothing can be told.
+	// Cut says that the power failed before the whole lane was on disk. Files
+	// outside the change, such as ignored ones, may then be damaged too, and Mend
+	// cannot check them.
 	Cut bool
-	// Records says that the host's own files for the lane were made again.
+	// Records says that the host's own files for the lane were recreated.
 	Records bool
 	// Judged says that part of the judged tree was lost.
 	Judged bool
-	// Files were put back as they were judged or as the base has them.
+	// Files lists the files that were restored from the judged tree or the base.
 	Files []string
-	// Emptied are new files that hold nothing, which may be the cut's doing. They were moved aside.
+	// Emptied lists the new files that are empty, possibly because of the power cut.
+	// They were moved to the quarantine.
 	Emptied []Hazard
 }
 
 // Found reports whether there was any damage.
 func (d Damage) Found() bool { return d.Records || d.Judged || d.InWorktree() }
 
-// InWorktree reports whether any file of the worktree was put back or moved aside.
+// InWorktree reports whether any file of the worktree was restored or quarantined.
 func (d Damage) InWorktree() bool { return len(d.Files)+len(d.Emptied) > 0 }
 
-// Flushed notes that all which Create wrote is on the disk.
+// Flushed records that everything Create wrote is now on disk.
 func (w *Worktree) Flushed() error {
 	if err := os.Remove(w.hostPath(unflushedRecord)); !fileio.IsMissing(err) {
 		return err
@@ -55,26 +59,29 @@ func (w *Worktree) Flushed() error {
 	return nil
 }
 
-// NeedsMending is a quick test for damage that leaves a lane unusable. Mend finds more.
+// NeedsMending is a quick test for damage that makes a lane unusable. Mend also
+// finds damage that this misses.
 func (w *Worktree) NeedsMending() bool {
 	info, err := os.Lstat(w.hostPath(baselineRecord))
 	return err == nil && info.Size() == 0 || fileio.Exists(w.savedPath(""))
 }
 
-// CanMend reports whether the repository has the base, which all is made again from.
+// CanMend reports whether the repository has the base commit, which Mend needs.
 func (w *Worktree) CanMend(ctx context.Context) (bool, error) {
 	base, err := w.Repo.commonGit().Lookup(ctx, w.Base+"^{commit}")
 	return base != "", err
 }
 
-// Mend finds and repairs what a power cut did to a lane that no container holds.
-// An empty or missing file may be somebody's work, so it touches the worktree
-// only on a sign that an ordinary reboot cannot leave. Even then it replaces no
-// file that holds anything of its own, and deletes none.
+// Mend finds and repairs what a power cut did to a lane. No container may be using
+// the worktree.
 //
-// It may leave the worktree lent, for Reclaim to sweep.
+// An empty or missing file may be someone's deliberate work, so Mend changes the
+// worktree only if it finds a sign that an ordinary reboot cannot leave. Even then
+// it never replaces a file that has content of its own, and deletes nothing.
+//
+// It may leave the worktree lent, so call Reclaim afterwards.
 func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error) {
-	witness := w.readCanary()
+	canary := w.readCanary()
 	lostObjects, err := w.dropBrokenObjects()
 	if err != nil {
 		return damage, err
@@ -85,8 +92,8 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 		}
 	}
 	neverFlushed := fileio.Exists(w.hostPath(unflushedRecord)) || !cut.Since.IsZero() && !fileio.Exists(w.hostPath(""))
-	fresh := neverFlushed && !witness.intact
-	if w.recordsAreDamaged(fresh) {
+	baseUnflushed := neverFlushed && !canary.intact
+	if w.recordsAreDamaged(baseUnflushed) {
 		damage.Records = true
 		if err := w.rebuild(ctx, cut.Masked); err != nil {
 			return damage, err
@@ -95,31 +102,32 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 		return damage, err
 	}
 	if neverFlushed || damage.Records {
-		cut.Since = time.Unix(0, 0) // nothing of the lane can be taken for flushed
+		cut.Since = time.Unix(0, 0) // any file of the lane may be unflushed
 	}
 	if cut.Since.IsZero() {
 		return damage, nil
 	}
-	damage.Cut = witness.blank || damage.Records
+	damage.Cut = canary.blank || damage.Records
 	if !fileio.Exists(w.Path()) || w.Unchanged(ctx, cut.Fingerprint) {
 		return damage, nil
 	}
 
-	treeIsWhole := cut.Tree != "" && w.hostGit().Run(ctx, "rev-list", "--objects", "--quiet", cut.Tree) == nil
-	if cut.Tree != "" && !treeIsWhole {
-		// Objects can also go missing by git gc, but only a cut leaves them broken.
+	treeIsIntact := cut.Tree != "" && w.hostGit().Run(ctx, "rev-list", "--objects", "--quiet", cut.Tree) == nil
+	if cut.Tree != "" && !treeIsIntact {
+		// Missing objects alone prove nothing, since git gc also removes objects. Only
+		// a power cut leaves them corrupt.
 		damage.Judged = damage.Cut || lostObjects
 	}
-	if !damage.Cut && !treeIsWhole {
+	if !damage.Cut && !treeIsIntact {
 		return damage, nil
 	}
-	m := &fileRepairer{w: w, cut: cut, containerEnded: witness.containerEnded, baseUnflushed: fresh, useJudgedTree: treeIsWhole}
-	err = m.repair(ctx, &damage)
+	repairer := &fileRepairer{w: w, cut: cut, containerEnded: canary.containerEnded, baseUnflushed: baseUnflushed, useJudgedTree: treeIsIntact}
+	err = repairer.repair(ctx, &damage)
 	return damage, err
 }
 
-// dropBrokenObjects removes the lane's loose objects that cannot be read, since
-// git would not write them again while they are there.
+// dropBrokenObjects removes the lane's corrupt loose objects, since git does not
+// rewrite an object whose file exists. It reports whether there were any.
 func (w *Worktree) dropBrokenObjects() (dropped bool, err error) {
 	objects, err := fs.Glob(os.DirFS(w.objectsDir()), "[0-9a-f][0-9a-f]/*")
 	if err != nil {
@@ -127,21 +135,31 @@ func (w *Worktree) dropBrokenObjects() (dropped bool, err error) {
 	}
 	for _, name := range objects {
 		file := filepath.Join(w.objectsDir(), name)
-		f, err := os.Open(file)
+		broken, err := isBrokenObject(file)
 		if err != nil {
 			return dropped, err
 		}
-		content, err := zlib.NewReader(f)
-		if err == nil {
-			_, err = io.Copy(io.Discard, content)
+		if !broken {
+			continue
 		}
-		f.Close()
-		if err != nil {
-			if err := os.Remove(file); err != nil {
-				return dropped, err
-			}
-			dropped = true
+		if err := os.Remove(file); err != nil {
+			return dropped, err
 		}
+		dropped = true
 	}
 	return dropped, nil
+}
+
+// isBrokenObject reports whether a loose object fails to decompress.
+func isBrokenObject(file string) (bool, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	content, err := zlib.NewReader(f)
+	if err == nil {
+		_, err = io.Copy(io.Discard, content)
+	}
+	return err != nil, nil
 }

@@ -20,13 +20,13 @@ func mend(t *testing.T, w *Worktree, cut Cut) Damage {
 	return damage
 }
 
-// cutPower leaves the witness as a cut does that comes now.
+// cutPower leaves the canary blank, as a power cut at this moment would.
 func cutPower(t *testing.T, w *Worktree) {
 	t.Helper()
 	check(t, os.WriteFile(w.hostPath(canaryRecord), nil, 0o600))
 }
 
-// setTime gives files of the worktree the time at which they were last written.
+// setTime sets the modification time of files in the worktree.
 func setTime(t *testing.T, w *Worktree, at time.Time, names ...string) {
 	t.Helper()
 	for _, name := range names {
@@ -61,11 +61,11 @@ func TestMendLeavesWhatWasFlushedOrDeletedAfterTheVerdict(t *testing.T) {
 }
 
 func TestMendChangesNothingWithoutASignOfACut(t *testing.T) {
-	for name, leaveWitness := range map[string]func(*Worktree){"whole witness": (*Worktree).RenewWitness, "no witness": func(*Worktree) {}} {
+	for name, leaveCanary := range map[string]func(*Worktree){"intact canary": (*Worktree).RenewWitness, "no canary": func(*Worktree) {}} {
 		t.Run(name, func(t *testing.T) {
 			w := newLane(t, newRepo(t, gittest.Files{"emptied": "1\n", "deleted": "2\n"}), nil)
 			gittest.Write(t, w.Path(), gittest.Files{"emptied": "", "deleted": gittest.Gone, "src/__init__.py": ""})
-			leaveWitness(w)
+			leaveCanary(w)
 
 			equal(t, "damage", mend(t, w, Cut{Since: time.Now().Add(-time.Hour)}), Damage{})
 			wantChanges(t, w, "deleted deleted", "modified emptied", "added src/__init__.py")

@@ -14,94 +14,99 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// A mender deals with the files in the worktree of a lane that may have been cut.
+// A fileRepairer repairs the worktree's files after a possible power cut, by
+// comparing them with a reference copy.
 type fileRepairer struct {
 	w   *Worktree
 	cut Cut
-	// until is when the last container was gone, or zero if that is not known.
-	// What was written later is the person's.
+	// containerEnded is when the last container ended, or zero if that is unknown.
+	// Anything written later was written by the person.
 	containerEnded time.Time
-	// fresh says that even the files of the base may never have reached the disk.
+	// baseUnflushed says that even the base's files may never have reached the disk.
 	baseUnflushed bool
-	// judged says that the model is the judged tree. Otherwise it is the base.
+	// useJudgedTree says that the reference is the judged tree. Otherwise it is the
+	// base.
 	useJudgedTree bool
 
 	work, reference *os.Root
 	setup           setupFiles
 }
 
-// mendFiles repairs the worktree if damage says that there was a cut, or if the
-// judged tree proves one. It adds what it did to damage.
-func (m *fileRepairer) repair(ctx context.Context, damage *Damage) error {
-	tmp, remove, err := m.w.tempDir()
+// repair repairs the worktree if damage.Cut is set, or if the judged tree proves
+// that there was a power cut. It adds what it did to damage.
+func (r *fileRepairer) repair(ctx context.Context, damage *Damage) error {
+	tmp, remove, err := r.w.tempDir()
 	if err != nil {
 		return err
 	}
 	defer remove()
-	tree := m.w.Base
-	if m.useJudgedTree {
-		tree = m.cut.Tree
+	tree := r.w.Base
+	if r.useJudgedTree {
+		tree = r.cut.Tree
 	}
-	if err := m.w.Export(ctx, tree, tmp); err != nil {
+	if err := r.w.Export(ctx, tree, tmp); err != nil {
 		return err
 	}
-	if m.reference, err = os.OpenRoot(filepath.Join(tmp, "work")); err != nil {
+	if r.reference, err = os.OpenRoot(filepath.Join(tmp, "work")); err != nil {
 		return err
 	}
-	defer m.reference.Close()
-	if m.work, err = m.w.openRoot(); err != nil {
+	defer r.reference.Close()
+	if r.work, err = r.w.openRoot(); err != nil {
 		return err
 	}
-	defer m.work.Close()
-	m.setup = m.w.loadSetupFiles()
+	defer r.work.Close()
+	r.setup = r.w.loadSetupFiles()
 
-	if !damage.Cut && !slices.ContainsFunc(m.changedFiles(ctx), m.provesPowerCut) {
+	if !damage.Cut && !slices.ContainsFunc(r.changedFiles(ctx), r.provesPowerCut) {
 		return nil
 	}
 	damage.Cut = true
-	if damage.Files, err = m.restoreLost(); err != nil {
+	if damage.Files, err = r.restoreLost(); err != nil {
 		return err
 	}
-	damage.Emptied, err = m.quarantineEmptied(ctx)
+	damage.Emptied, err = r.quarantineEmptied(ctx)
 	return err
 }
 
-// touched lists the files that a verdict would take for added or modified. It
-// lists none in a worktree that cannot be scanned, which gets no verdict either.
-func (m *fileRepairer) changedFiles(ctx context.Context) []scannedFile {
-	base, err := m.w.loadBaseline()
+// changedFiles lists the files that a verdict would count as added or modified. It
+// returns none if the worktree cannot be scanned, since such a worktree gets no
+// verdict either.
+func (r *fileRepairer) changedFiles(ctx context.Context) []scannedFile {
+	base, err := r.w.loadBaseline()
 	if err != nil {
 		return nil
 	}
-	changes, err := m.w.scan(ctx, m.work, base)
+	changes, err := r.w.scan(ctx, r.work, base)
 	if err != nil {
 		return nil
 	}
 	return changes.changed
 }
 
-// provesACut reports whether f has lost content since it was judged, though
-// nobody has written it or moved another file into its place.
-func (m *fileRepairer) provesPowerCut(f scannedFile) bool {
+// provesPowerCut reports whether f has lost content since it was judged, although
+// nobody has written to it or moved another file into its place.
+func (r *fileRepairer) provesPowerCut(f scannedFile) bool {
 	written := time.Unix(0, f.modTime)
-	if !m.mayBeUnflushed(written) || !written.Before(m.cut.JudgedAt) || dirChangedAfter(m.work, f.path, m.cut.JudgedAt) {
+	if !r.mayBeUnflushed(written) || !written.Before(r.cut.JudgedAt) || dirChangedAfter(r.work, f.path, r.cut.JudgedAt) {
 		return false
 	}
-	return git.IsRegular(f.mode) && isTruncatedCopy(m.work, m.reference, f.path, f.size)
+	return git.IsRegular(f.mode) && isTruncatedCopy(r.work, r.reference, f.path, f.size)
 }
 
-// suspects reports whether a file that was written at that time may be a container's, and not flushed.
-func (m *fileRepairer) mayBeUnflushed(written time.Time) bool {
-	return !written.Before(m.cut.Since) && (m.containerEnded.IsZero() || !written.After(m.containerEnded))
+// mayBeUnflushed reports whether a file with this modification time may have been
+// written by a container and not flushed.
+func (r *fileRepairer) mayBeUnflushed(written time.Time) bool {
+	return !written.Before(r.cut.Since) && (r.containerEnded.IsZero() || !written.After(r.containerEnded))
 }
 
-// restoreLost puts back the files of the model that the worktree has lost, and returns their paths.
-func (m *fileRepairer) restoreLost() (restored []string, err error) {
-	err = fs.WalkDir(m.reference.FS(), ".", func(name string, e fs.DirEntry, err error) error {
-		if err != nil || e.IsDir() || !onlyDirectoriesAbove(m.work, name) || m.w.isWithheld(name) {
+// restoreLost restores the files of the reference that the worktree has lost, and
+// returns their paths.
+func (r *fileRepairer) restoreLost() (restored []string, err error) {
+	err = fs.WalkDir(r.reference.FS(), ".", func(name string, e fs.DirEntry, err error) error {
+		if err != nil || e.IsDir() || !onlyDirectoriesAbove(r.work, name) || r.w.isWithheld(name) {
 			return err
 		}
-		lost, err := m.isLost(name, e)
+		lost, err := r.isLost(name, e)
 		if lost {
 			restored = append(restored, name)
 		}
@@ -110,47 +115,53 @@ func (m *fileRepairer) restoreLost() (restored []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// Only now, since putting a file back changes the time of its directory.
+	// Restore them only after the walk. Restoring a file changes its directory's
+	// modification time, which isLost reads.
 	for _, name := range restored {
-		if err := m.work.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+		if err := r.work.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 			return nil, fileio.ReadError(name, err)
 		}
-		if err := os.Rename(filepath.Join(m.reference.Name(), name), filepath.Join(m.w.Path(), name)); err != nil {
+		if err := os.Rename(filepath.Join(r.reference.Name(), name), filepath.Join(r.w.Path(), name)); err != nil {
 			return nil, err
 		}
 	}
 	return restored, nil
 }
 
-// isLost reports whether the cut took the model's file e from the worktree, or its content.
-func (m *fileRepairer) isLost(name string, e fs.DirEntry) (bool, error) {
-	info, err := m.work.Lstat(name)
+// isLost reports whether the power cut removed or truncated the worktree's copy of
+// the reference file e.
+func (r *fileRepairer) isLost(name string, e fs.DirEntry) (bool, error) {
+	info, err := r.work.Lstat(name)
 	if fileio.IsMissing(err) {
-		return m.isMissingFromPowerCut(name), nil
+		return r.isMissingFromPowerCut(name), nil
 	}
 	if err != nil {
 		return false, fileio.ReadError(name, err)
 	}
-	if !info.Mode().IsRegular() || !e.Type().IsRegular() || !m.mayBeUnflushed(info.ModTime()) {
+	if !info.Mode().IsRegular() || !e.Type().IsRegular() || !r.mayBeUnflushed(info.ModTime()) {
 		return false, nil
 	}
-	if m.setup.emptied(name) && !slices.Contains(m.cut.Changed, name) {
+	if r.setup.emptied(name) && !slices.Contains(r.cut.Changed, name) {
 		return false, nil
 	}
-	return isTruncatedCopy(m.work, m.reference, name, info.Size()), nil
+	return isTruncatedCopy(r.work, r.reference, name, info.Size()), nil
 }
 
-// wasTakenByTheCut reports whether a file is missing because of the cut, and not because somebody deleted it.
-func (m *fileRepairer) isMissingFromPowerCut(name string) bool {
+// isMissingFromPowerCut reports whether a file is missing because of the power
+// cut, and not because someone deleted it.
+func (r *fileRepairer) isMissingFromPowerCut(name string) bool {
 	switch {
-	case dirChangedAfter(m.work, name, m.cut.JudgedAt):
+	case dirChangedAfter(r.work, name, r.cut.JudgedAt):
 		return false
-	case slices.Contains(m.cut.Changed, name):
-		return m.useJudgedTree // the judged tree has it; if only the base does, the agent deleted it
-	case m.setup.deleted(name):
+	case slices.Contains(r.cut.Changed, name):
+		// If the judged tree has the file, it should exist. If only the base has it,
+		// the agent deleted it.
+		return r.useJudgedTree
+	case r.setup.deleted(name):
 		return false
 	}
-	return m.baseUnflushed // otherwise it was on the disk, so somebody deleted it
+	// If the base's files had reached the disk, someone deleted this one.
+	return r.baseUnflushed
 }
 
 // emptied reports whether setup left an empty file at name.
@@ -159,18 +170,26 @@ func (m setupFiles) emptied(name string) bool {
 	return ok && entry.Stamp.Size == 0 && !m.deleted(name)
 }
 
-// dirChangedAfter reports whether somebody may have deleted or replaced a file after a
-// time that is not zero. That moves the time of its directory on, which a cut never does.
+// dirChangedAfter reports whether the nearest existing directory above name was
+// modified after t. Deleting or replacing a file updates that time, and a power
+// cut never does. It returns false for a zero t.
 func dirChangedAfter(root *os.Root, name string, t time.Time) bool {
-	for dir := filepath.Dir(name); !t.IsZero(); dir = filepath.Dir(dir) {
-		if info, err := root.Lstat(dir); err == nil || dir == "." {
-			return err != nil || info.ModTime().After(t)
+	if t.IsZero() {
+		return false
+	}
+	for dir := filepath.Dir(name); ; dir = filepath.Dir(dir) {
+		info, err := root.Lstat(dir)
+		if err == nil {
+			return info.ModTime().After(t)
+		}
+		if dir == "." {
+			return true
 		}
 	}
-	return false
 }
 
-// onlyDirectoriesAbove reports whether name can be reached without passing a link or a file.
+// onlyDirectoriesAbove reports whether everything that exists above name is a
+// directory, and not a symlink or a file.
 func onlyDirectoriesAbove(root *os.Root, name string) bool {
 	for dir := range fileio.Parents(name) {
 		info, err := root.Lstat(dir)
@@ -184,35 +203,36 @@ func onlyDirectoriesAbove(root *os.Root, name string) bool {
 	return true
 }
 
-// pageSize is the unit in which the kernel writes a file out.
+// pageSize is the unit in which the kernel writes a file to disk.
 const pageSize = 4096
 
-// isRemnant reports whether the file in work, of that size, is what a cut leaves
-// of the one in whole: some of its first pages, or none, and then only zeros.
-func isTruncatedCopy(work, whole *os.Root, name string, size int64) bool {
-	info, err := whole.Lstat(name)
+// isTruncatedCopy reports whether the file name in work, which has the given size,
+// is what a power cut could leave of the same file in reference: it is cut off at
+// a page boundary, or some of its pages are all zeros, and the rest is equal.
+func isTruncatedCopy(work, reference *os.Root, name string, size int64) bool {
+	info, err := reference.Lstat(name)
 	if err != nil || size > info.Size() || size < info.Size() && size%pageSize != 0 {
 		return false
 	}
-	left, err := fileio.OpenRegular(work, name)
+	actual, err := fileio.OpenRegular(work, name)
 	if err != nil {
 		return false
 	}
-	defer left.Close()
-	right, err := fileio.OpenRegular(whole, name)
+	defer actual.Close()
+	expected, err := fileio.OpenRegular(reference, name)
 	if err != nil {
 		return false
 	}
-	defer right.Close()
+	defer expected.Close()
 
 	differs := size < info.Size()
 	got, want := make([]byte, pageSize), make([]byte, pageSize)
 	for {
-		n, _ := io.ReadFull(left, got)
+		n, _ := io.ReadFull(actual, got)
 		if n == 0 {
 			return differs
 		}
-		if _, err := io.ReadFull(right, want[:n]); err != nil {
+		if _, err := io.ReadFull(expected, want[:n]); err != nil {
 			return false
 		}
 		if !bytes.Equal(got[:n], want[:n]) {
@@ -224,25 +244,26 @@ func isTruncatedCopy(work, whole *os.Root, name string, size int64) bool {
 	}
 }
 
-// moveEmptiedAside takes out the new files that hold nothing and that the cut
-// may have emptied, so that they are not judged as a change.
-func (m *fileRepairer) quarantineEmptied(ctx context.Context) ([]Hazard, error) {
-	base, err := m.w.loadBaseline()
+// quarantineEmptied quarantines the new files that the power cut may have emptied,
+// so that they are not judged as part of the change.
+func (r *fileRepairer) quarantineEmptied(ctx context.Context) ([]Hazard, error) {
+	base, err := r.w.loadBaseline()
 	if err != nil {
 		return nil, err
 	}
-	s := &quarantiner{w: m.w, root: m.work, base: base}
-	for _, f := range m.changedFiles(ctx) {
-		if _, inBase := base.Files[f.path]; inBase || f.size > 0 || !git.IsRegular(f.mode) {
+	q := &quarantiner{w: r.w, root: r.work, base: base}
+	for _, f := range r.changedFiles(ctx) {
+		_, inBase := base.Files[f.path]
+		if inBase || f.size > 0 || !git.IsRegular(f.mode) {
 			continue
 		}
-		vouchedFor := m.useJudgedTree && slices.Contains(m.cut.Changed, f.path)
-		if vouchedFor || !m.mayBeUnflushed(time.Unix(0, f.modTime)) {
+		inJudgedTree := r.useJudgedTree && slices.Contains(r.cut.Changed, f.path)
+		if inJudgedTree || !r.mayBeUnflushed(time.Unix(0, f.modTime)) {
 			continue
 		}
-		if err := s.moveOut(f.path, "is empty, which may be the power cut's doing", false); err != nil {
-			return s.hazards, err
+		if err := q.moveOut(f.path, "is empty, which may be the power cut's doing", false); err != nil {
+			return q.hazards, err
 		}
 	}
-	return s.hazards, nil
+	return q.hazards, nil
 }

@@ -28,50 +28,63 @@ func Find(ctx context.Context, dir string) (*Repo, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fault.Input("%s is not a directory", dir).Hint("name a directory inside your repository")
 	}
-	var r Repo
-	for option, field := range map[string]*string{"--show-toplevel": &r.Root, "--git-common-dir": &r.CommonDir} {
-		out, err := git.Client{Dir: dir}.Text(ctx, "rev-parse", "--path-format=absolute", option)
-		if err != nil {
-			return nil, explainFindError(dir, err)
-		}
-		if *field, err = filepath.EvalSymlinks(out); err != nil {
-			return nil, err
-		}
+	root, err := revParsePath(ctx, dir, "--show-toplevel")
+	if err != nil {
+		return nil, err
 	}
-	return &r, nil
+	commonDir, err := revParsePath(ctx, dir, "--git-common-dir")
+	if err != nil {
+		return nil, err
+	}
+	return &Repo{Root: root, CommonDir: commonDir}, nil
 }
 
+// revParsePath returns the path that `git rev-parse option` prints in dir, with
+// symlinks resolved.
+func revParsePath(ctx context.Context, dir, option string) (string, error) {
+	out, err := git.Client{Dir: dir}.Text(ctx, "rev-parse", "--path-format=absolute", option)
+	if err != nil {
+		return "", explainFindError(dir, err)
+	}
+	return filepath.EvalSymlinks(out)
+}
+
+// explainFindError turns git's reason for finding no repository into an error with
+// a hint. Git exits with 128 for all of them, so only its text tells them apart.
 func explainFindError(dir string, err error) error {
 	failure, ok := errors.AsType[*git.Error](err)
 	if !ok {
 		return err
 	}
-	switch says := func(s string) bool { return strings.Contains(failure.Stderr, s) }; {
-	case says("dubious ownership"), says("unsafe repository"):
+	switch {
+	case failure.Mentions("dubious ownership", "unsafe repository"):
 		_, root, _ := strings.Cut(failure.Stderr, "--add safe.directory ")
 		return fault.Input("the repository at %s belongs to another user", dir).
 			Hint("run laneward as its owner, or: git config --global --add safe.directory %s", root)
-	case says("must be run in a work tree"), says("bare repository"):
+	case failure.Mentions("must be run in a work tree", "bare repository"):
 		return fault.Input("%s is a bare repository or a git directory, not a checkout", dir).
 			Hint("run laneward in a checkout; git clone makes one")
-	case says("not a git repository"):
+	case failure.Mentions("not a git repository"):
 		return fault.Input("%s is not in a git repository", dir).
 			Hint("change to your repository, or make one with git init and a first commit")
 	}
 	return fault.Input("%w", err)
 }
 
-// checkout is git as the person's own commands would see it in Root.
+// checkoutGit returns a client for the person's checkout, with its HEAD, index and
+// config.
 func (r *Repo) checkoutGit() git.Client {
 	return git.Client{GitDir: filepath.Join(r.Root, ".git"), WorkTree: r.Root}
 }
 
-// common is git on the objects and refs, which outlive a linked checkout.
+// commonGit returns a client for the repository's objects and refs. It still works
+// after a linked checkout has been deleted.
 func (r *Repo) commonGit() git.Client { return git.Client{GitDir: r.CommonDir} }
 
 // Resolve returns the commit that rev names in the checkout.
 func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, err error) {
-	// Two steps, since a rev such as :/text would take ^{commit} as more text.
+	// This takes two lookups, because a rev such as :/text would read ^{commit} as
+	// part of the text to search for.
 	commit, err = r.checkoutGit().Lookup(ctx, rev)
 	if commit != "" {
 		commit, err = r.checkoutGit().Lookup(ctx, commit+"^{commit}")
@@ -100,21 +113,22 @@ func (r *Repo) Files(ctx context.Context, commit string) ([]git.Entry, error) {
 	return r.commonGit().Files(ctx, commit)
 }
 
-// partial reports whether the repository is a partial clone.
+// isPartialClone reports whether the repository fetches objects on demand.
 func (r *Repo) isPartialClone() bool {
 	packs, _ := os.ReadDir(filepath.Join(r.CommonDir, "objects", "pack"))
 	return slices.ContainsFunc(packs, func(e fs.DirEntry) bool { return strings.HasSuffix(e.Name(), ".promisor") })
 }
 
-// fetchFiles has a partial clone fetch the files of one commit. A diff from
-// nothing asks for them in one batch, where ls-tree would ask one by one.
+// fetchFiles makes a partial clone fetch the files of one commit. It diffs the
+// commit against the empty tree, because a diff fetches all files in one request
+// and ls-tree would fetch them one by one.
 func (r *Repo) fetchFiles(ctx context.Context, commit string) error {
 	if !r.isPartialClone() {
 		return nil
 	}
-	nothing, err := r.commonGit().Text(ctx, "hash-object", "-t", "tree", "--stdin")
+	emptyTree, err := r.commonGit().Text(ctx, "hash-object", "-t", "tree", "--stdin")
 	if err == nil {
-		err = r.commonGit().Run(ctx, "diff-tree", "-r", "--shortstat", "--no-textconv", "--end-of-options", nothing, commit)
+		err = r.commonGit().Run(ctx, "diff-tree", "-r", "--shortstat", "--no-textconv", "--end-of-options", emptyTree, commit)
 	}
 	if err != nil {
 		return fmt.Errorf("fetch the files of %s into the partial clone: %w", commit, err)
@@ -127,34 +141,41 @@ func (r *Repo) Blob(ctx context.Context, oid string) ([]byte, error) {
 	return r.commonGit().Blob(ctx, oid)
 }
 
-// Status is what the checkout holds beyond its last commit.
+// Status describes the uncommitted state of the checkout.
 type Status struct {
 	// Dirty says that tracked files have uncommitted changes.
 	Dirty bool
-	// Untracked lists the untracked and ignored regular files, and symlinks to such files, that were asked for.
+	// Untracked lists the untracked and ignored files whose names matched. Each is a
+	// regular file or a symlink to one.
 	Untracked []string
 }
 
-// Status looks for untracked files whose base name matches. It enters neither
-// ignored directories nor nested repositories.
+// Status reports whether the checkout is dirty, and finds the untracked files
+// whose base name matches. It enters neither ignored directories nor nested
+// repositories.
 func (r *Repo) Status(ctx context.Context, match func(base string) bool) (s Status, err error) {
-	records, err := r.statusRecords(ctx, "--untracked-files=all", "--ignored=matching")
+	records, err := r.statusRecords(ctx)
 	for _, record := range records {
-		if state, name := record[:2], record[3:]; state != "??" && state != "!!" {
+		state, name := record[:2], record[3:]
+		if state != "??" && state != "!!" {
 			s.Dirty = true
-		} else if match(path.Base(name)) {
-			if info, err := os.Stat(filepath.Join(r.Root, name)); err == nil && info.Mode().IsRegular() {
-				s.Untracked = append(s.Untracked, name)
-			}
+			continue
+		}
+		if !match(path.Base(name)) {
+			continue
+		}
+		if info, err := os.Stat(filepath.Join(r.Root, name)); err == nil && info.Mode().IsRegular() {
+			s.Untracked = append(s.Untracked, name)
 		}
 	}
 	slices.Sort(s.Untracked)
 	return s, err
 }
 
-// status runs no filter but LFS: after Apply, the script that a filter names
-// may be one that a lane wrote.
-func (r *Repo) statusRecords(ctx context.Context, args ...string) ([]string, error) {
+// statusRecords returns the records of `git status --porcelain`, with untracked
+// and ignored files. It switches off every filter except LFS, because after an
+// Apply a filter's script may be one that a lane wrote.
+func (r *Repo) statusRecords(ctx context.Context) ([]string, error) {
 	g := r.checkoutGit()
 	config, err := g.Config(ctx)
 	if err != nil {
@@ -165,9 +186,10 @@ func (r *Repo) statusRecords(ctx context.Context, args ...string) ([]string, err
 			g = g.WithConfig(key, "")
 		}
 	}
-	return g.List(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"}, args...)...)
+	return g.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", "--untracked-files=all", "--ignored=matching")
 }
 
+// usesLFS reports whether the config enables git-lfs and the program is installed.
 func usesLFS(config map[string]string) bool {
 	return config["filter.lfs.clean"]+config["filter.lfs.process"] != "" && git.LookPath("git-lfs") != ""
 }
@@ -178,8 +200,8 @@ func (r *Repo) IsTracked(ctx context.Context, name string) (bool, error) {
 	return len(found) > 0, err
 }
 
-// Unignored lists the files beneath a directory of the checkout, tracked or
-// not, that git does not ignore. The paths count from that directory.
+// Unignored lists the files beneath a directory of the checkout, tracked or not,
+// that git does not ignore. The paths are relative to that directory.
 func (r *Repo) Unignored(ctx context.Context, dir string) ([]string, error) {
 	g := r.checkoutGit()
 	g.Dir = dir

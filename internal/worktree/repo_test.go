@@ -48,12 +48,12 @@ func needRoot(t *testing.T) {
 
 func TestGitMissingOrOnARelativePath(t *testing.T) {
 	r := newRepo(t, nil)
-	script, tripped := detectorScript(t)
+	script, hasRun := detectorScript(t)
 	gittest.Write(t, r.Root, gittest.Files{"git": "-> " + script})
 	t.Chdir(r.Root)
 	t.Setenv("PATH", ".::"+os.Getenv("PATH"))
 	newLane(t, r, nil)
-	equal(t, "./git ran", tripped(), false)
+	equal(t, "./git ran", hasRun(), false)
 
 	t.Setenv("PATH", gittest.TempDir(t))
 	_, err := Find(t.Context(), r.Root)

@@ -18,9 +18,10 @@ import (
 	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
-// ErrTooLarge means that a change is past what Laneward judges.
+// ErrTooLarge means that a change exceeds the limits of what Laneward judges.
 var ErrTooLarge = errors.New("the change is too large to judge")
 
+// The limits of a change.
 const (
 	maxBytes   = 2 << 30
 	maxPaths   = 100_000
@@ -40,10 +41,11 @@ func tooDeep(name string) bool { return len(name) > maxPathLen || strings.Count(
 type diskFile struct {
 	path, mode string
 	size       int64
-	withheldIn string // the directory that holds it in place of the worktree, if any
+	withheldIn string // if the file is withheld, the directory that holds it
 }
 
-// open reads a link's target, or no more of a file than was counted against the limit.
+// open returns a symlink's target or a file's content. It reads at most f.size
+// bytes, the size that was counted against the limit, even if the file has grown.
 func (f diskFile) open(ctx context.Context, root *os.Root) (content io.Reader, done func(), err error) {
 	if f.withheldIn != "" {
 		return f.openWithheld(ctx)
@@ -59,7 +61,8 @@ func (f diskFile) open(ctx context.Context, root *os.Root) (content io.Reader, d
 	return io.LimitReader(fileio.ContextReader(ctx, file), f.size), func() { file.Close() }, nil
 }
 
-// datedFile is a diskFile with its time, or with no mode a directory.
+// A scannedFile is a diskFile with its modification time. An empty mode means a
+// directory.
 type scannedFile struct {
 	diskFile
 	modTime int64
@@ -71,32 +74,34 @@ func newScannedFile(name string, info fs.FileInfo) scannedFile {
 
 func (f scannedFile) isDir() bool { return f.mode == "" }
 
-// scanResult is how a directory differs from the baseline, but for what setup did.
+// A scanResult says how a worktree differs from its baseline, apart from what
+// setup did.
 type scanResult struct {
 	changed      []scannedFile
 	deleted      []string
 	nestedGit    []string      // entries named .git, which no tree can hold
-	selfIgnoring []string      // directories that ignore themselves
-	ignored      []scannedFile // files, and whole directories, which may hold files of setup's
+	selfIgnoring []string      // new directories whose own .gitignore is "*"
+	ignored      []scannedFile // files and whole directories; a directory may also hold setup's files
 	setup        setupFiles
 }
 
+// A scanner walks a worktree and builds a scanResult.
 type scanner struct {
 	scanResult
 	root         *os.Root
 	base         *baseline
 	baseRules    *ignore.Matcher
-	laneRules    *laneIgnoreRules // nil if the lane's rules do not count
+	laneRules    *laneIgnoreRules // nil if only the base's rules apply
 	unlimited    bool
-	toCompare    []scannedFile   // at a path that the baseline or setup has
+	toCompare    []scannedFile   // files that the baseline or setup also has
 	seen         map[string]bool // the baseline's paths that are still there
 	changedBytes int64
 
 	withheldDir string // empty if nothing is withheld
 }
 
-// scan finds the lane's change. A lane may be writing: what vanishes meanwhile
-// counts as absent, and what cannot be read is an error.
+// scan finds the lane's change. A lane may be writing at the same time: a file
+// that vanishes counts as absent, and one that cannot be read is an error.
 func (w *Worktree) scan(ctx context.Context, root *os.Root, base *baseline) (*scanResult, error) {
 	return w.runScanner(ctx, &scanner{root: root, base: base})
 }
@@ -117,7 +122,8 @@ func (w *Worktree) runScanner(ctx context.Context, s *scanner) (*scanResult, err
 	return s.run(ctx)
 }
 
-// scanAll finds every difference from the baseline, setup's too, by the base's rules and with no limit.
+// scanIncludingSetup finds every difference from the baseline, including those
+// that setup made. It applies only the base's ignore rules, and no size limit.
 func (w *Worktree) scanIncludingSetup(ctx context.Context, root *os.Root, base *baseline) (*scanResult, error) {
 	s := &scanner{root: root, base: base, baseRules: w.baseIgnoreRules(base), unlimited: true}
 	return s.run(ctx)
@@ -135,8 +141,8 @@ func (s *scanner) run(ctx context.Context) (*scanResult, error) {
 	if err := s.addWithheld(ctx); err != nil {
 		return nil, err
 	}
-	for name, o := range s.base.Files {
-		if o.tracked() && !s.seen[name] && !s.setup.deleted(name) {
+	for name, original := range s.base.Files {
+		if original.tracked() && !s.seen[name] && !s.setup.deleted(name) {
 			s.deleted = append(s.deleted, name)
 		}
 	}
@@ -159,9 +165,10 @@ func (s *scanner) walk(ctx context.Context, dir string) error {
 	return nil
 }
 
+// visit classifies one directory entry, and descends into it if necessary.
 func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) error {
 	f := newScannedFile(name, info)
-	o, known := s.base.Files[name]
+	original, inBaseline := s.base.Files[name]
 	switch {
 	case name == ".git", !info.IsDir() && f.mode == "":
 		return nil
@@ -174,7 +181,7 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 			s.nestedGit = append(s.nestedGit, name)
 		}
 		return err
-	case !info.IsDir() && o.tracked():
+	case !info.IsDir() && original.tracked():
 		s.seen[name] = true
 		s.toCompare = append(s.toCompare, f)
 		return nil
@@ -182,18 +189,18 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 		return nil
 	}
 
-	_, bySetup := s.setup[name]
+	_, fromSetup := s.setup[name]
 	switch ignored, err := s.ignores(ctx, f); {
 	case err != nil:
 		return err
 	case ignored:
-		if !known || f.isDir() {
+		if !inBaseline || f.isDir() {
 			s.ignored = append(s.ignored, f)
 		}
 		return nil
 	case tooDeep(name) && !s.unlimited:
 		return errTooDeep
-	case !info.IsDir() && (known || bySetup):
+	case !info.IsDir() && (inBaseline || fromSetup):
 		s.toCompare = append(s.toCompare, f)
 		return nil
 	case !info.IsDir():
@@ -205,9 +212,9 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 	return s.walk(ctx, name)
 }
 
-// ignores reports whether both the base's rules and the lane's ignore f. So a
-// lane can bring a file into its change, and can take none out. It cannot
-// bring in a placeholder.
+// ignores reports whether both the base's rules and the lane's ignore f. So by
+// editing a .gitignore a lane can add a file to its change, but cannot hide one. A
+// masked file that the base ignores stays ignored.
 func (s *scanner) ignores(ctx context.Context, f scannedFile) (bool, error) {
 	if s.base.Adopted[f.path] {
 		return false, nil
@@ -216,7 +223,8 @@ func (s *scanner) ignores(ctx context.Context, f scannedFile) (bool, error) {
 	if !ignored || err != nil {
 		return false, err
 	}
-	if _, masked := s.base.Masked[f.path]; s.laneRules == nil || masked && !f.isDir() {
+	_, masked := s.base.Masked[f.path]
+	if s.laneRules == nil || masked && !f.isDir() {
 		return true, nil
 	}
 	if changed, err := s.laneRules.loadRulesAbove(f.path); !changed || err != nil {
@@ -225,7 +233,7 @@ func (s *scanner) ignores(ctx context.Context, f scannedFile) (bool, error) {
 	return s.laneRules.ignores(f.path, f.isDir())
 }
 
-// untouched reports whether f is as setup or Create left it.
+// isUnchanged reports whether f is as setup or Create left it.
 func (s *scanner) isUnchanged(ctx context.Context, c *fileio.Cursor, f scannedFile) (bool, error) {
 	if entry, ok := s.setup[f.path]; ok {
 		if same, err := entry.Stamp.matches(ctx, c, f); same || err != nil {
@@ -235,17 +243,21 @@ func (s *scanner) isUnchanged(ctx context.Context, c *fileio.Cursor, f scannedFi
 	return s.base.isUnchangedAt(ctx, c, f.diskFile)
 }
 
+// compareContents hashes the files of toCompare in parallel, and adds those that
+// differ to the change.
 func (s *scanner) compareContents(ctx context.Context) error {
 	same := make([]bool, len(s.toCompare))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	const batch = 64 // neighbours, which share their directories
+	// Neighbouring files share a directory, which one cursor opens only once.
+	const batch = 64
 	for first := 0; first < len(s.toCompare); first += batch {
 		group.Go(func() (err error) {
 			c := &fileio.Cursor{Root: s.root}
 			defer c.Close()
 			for i := first; i < min(first+batch, len(s.toCompare)); i++ {
-				if same[i], err = s.isUnchanged(ctx, c, s.toCompare[i]); err != nil && !fileio.IsReplaced(err) {
+				same[i], err = s.isUnchanged(ctx, c, s.toCompare[i])
+				if err != nil && !fileio.IsReplaced(err) {
 					return fileio.ReadError(s.toCompare[i].path, err)
 				}
 			}
@@ -267,7 +279,7 @@ func (s *scanner) compareContents(ctx context.Context) error {
 
 func (s *scanner) addChanged(f scannedFile) error {
 	s.changed = append(s.changed, f)
-	s.changedBytes += min(f.size, maxBytes+1)
+	s.changedBytes += min(f.size, maxBytes+1) // capped, so that sparse files cannot overflow the sum
 	return s.checkLimits()
 }
 

@@ -10,35 +10,39 @@ import (
 
 const setupRecord = "setup"
 
-// setupMade is the host's record of how setup made the worktree differ from
-// the baseline. A path that is still as setup left it is no part of the
-// change. Once the agent changes it, the whole file is the agent's.
+// setupFiles records, by path, how setup made the worktree differ from the
+// baseline. A file that is still as setup left it is not part of the change. Once
+// the agent edits it, the whole file counts as the agent's.
 type setupFiles map[string]setupFile
 
-// setupFile is what setup left at one path.
+// A setupFile is what setup left at one path. It is stored with gob, so its field
+// names and those of fileState must not change.
 type setupFile struct {
-	Stamp fileState // stored records know it by this name
-	// AfterAgent says that setup ran after an agent, and so may have run its code.
+	Stamp fileState
+	// AfterAgent says that setup ran after an agent, and so may have run the agent's
+	// code.
 	AfterAgent bool
 }
 
-// A fileState tells one state of a path from another. The zero state is a deleted file.
+// A fileState identifies the state of a file, to detect a later edit. The zero
+// value means a deleted file.
 type fileState struct {
 	Mode string
 	Size int64
 	// Sum is a hash of the content, or a symlink's target. An ignored file has
-	// ModTime instead, since node_modules is too much to read every time. An
-	// edit that keeps the time then stays out of the judged tree, as the file was.
+	// ModTime instead, because node_modules is too large to hash at every scan. An
+	// edit that preserves the time goes unnoticed, which leaves the file out of the
+	// judged tree, as it already was.
 	Sum     string
 	ModTime int64
 }
 
-// stateByTime is the state of an ignored file.
+// stateByTime returns the state of an ignored file.
 func stateByTime(f scannedFile) fileState {
 	return fileState{Mode: f.mode, Size: f.size, ModTime: f.modTime}
 }
 
-// stateByContent is the state of a file that is judged.
+// stateByContent returns the state of a file that is not ignored.
 func stateByContent(ctx context.Context, c *fileio.Cursor, f scannedFile) (s fileState, err error) {
 	if f.withheldIn != "" && f.withheldIn != c.Root.Name() {
 		withheld, err := os.OpenRoot(f.withheldIn)
@@ -58,7 +62,7 @@ func stateByContent(ctx context.Context, c *fileio.Cursor, f scannedFile) (s fil
 	return s, err
 }
 
-// matches reports whether f is in the state that s was taken of.
+// matches reports whether f is still in state s.
 func (s fileState) matches(ctx context.Context, c *fileio.Cursor, f scannedFile) (bool, error) {
 	if s.Mode != f.mode || s.Size != f.size {
 		return false, nil
@@ -82,7 +86,8 @@ func (m setupFiles) deleted(name string) bool {
 	return ok && entry.Stamp == fileState{}
 }
 
-// setupMade returns nothing if no setup has run or its record is damaged. More is judged then, never less.
+// loadSetupFiles returns nil if no setup has run or its record is damaged. That is
+// safe: it makes more files count as the change, never fewer.
 func (w *Worktree) loadSetupFiles() setupFiles {
 	var record setupFiles
 	if !w.loadRecord(setupRecord, &record) {

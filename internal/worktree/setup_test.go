@@ -8,7 +8,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-// setUp is a run of setup in which it writes tree.
+// runSetup simulates a run of setup that writes tree into the worktree.
 func runSetup(t testing.TB, w *Worktree, tree gittest.Files) {
 	t.Helper()
 	done, err := w.LendForSetup(t.Context(), -1, -1)
@@ -53,9 +53,6 @@ func TestAFileOfSetupsThatTheAgentChangesIsTheAgents(t *testing.T) {
 	check(t, os.Chmod(w.Path()+"/gen/mode", 0o755))
 	ev := wantChanges(t, w, "deleted deleted", "modified edited", "added gen/edited", "added gen/mode", "modified remade")
 	equal(t, "ignored", ev.Ignored, []string{"deps/x/a", "deps/y/"})
-	names, err := w.IgnoredFiles(t.Context())
-	check(t, err)
-	equal(t, "ignored files", names, []string{"deps/x/a", "deps/y/z/a"})
 }
 
 func TestSetupAgainLeavesTheAgentsChangeAsItWas(t *testing.T) {

@@ -9,47 +9,55 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
-// While setup runs, the time of the loan's record is kept current. If Laneward
-// is killed, that tells setup's files from those that the person edits later.
+// While setup runs, a heartbeat keeps the modification time of lentRecord current.
+// If Laneward is killed, that time tells setup's files from those that the person
+// edits later.
 const (
 	heartbeatInterval = 200 * time.Millisecond
-	// lastWrites is how long a container may go on writing after Laneward's death.
+	// lateWriteGrace is how long a container may go on writing after Laneward has
+	// died.
 	lateWriteGrace = 2 * time.Second
 )
 
-// setupLoan is what the worktree held when it was lent to setup. It is the
-// content of lentRecord, so it cannot outlive the loan and cover an agent's.
+// preSetupState is what the worktree held before it was lent to setup. It is
+// stored as the content of lentRecord, so Reclaim deletes it and it can never be
+// applied to a later run of the agent. It is stored with gob, so its exported
+// field names must not change.
 type preSetupState struct {
 	Evidence   Evidence
 	Change     map[string]fileState // the files of the agent's change, deleted ones too
-	Ignored    map[string]bool      // the agent's files that are not judged
-	AfterAgent bool
+	Ignored    map[string]bool      // the agent's files that are not part of the change
+	AfterAgent bool                 // whether an agent has had the worktree
 
-	// A file that was written between these two times is not setup's.
+	// A file that was modified between these two times is the person's, not setup's.
+	// loadPreSetupState sets them.
 	setupEnded, loadedAt int64
 }
 
-// LendForSetup is Lend for setup or a migration. Reclaim then records what
-// they changed, also if they failed or were killed, and that stays out of the
-// lane's change. Whatever they did to files of the agent's change is undone.
+// LendForSetup is Lend for a container that runs setup or a migration. Reclaim
+// then records what the container changed, even if it failed or was killed, and
+// keeps that out of the lane's change. Reclaim also undoes whatever the container
+// did to the files of the agent's change.
 //
-// Call done when the container is gone, and then Reclaim, also after an error.
+// When the container is gone, call done and then Reclaim. Do so after an error
+// too.
 func (w *Worktree) LendForSetup(ctx context.Context, uid, gid int) (done func(), err error) {
-	loan, err := w.capturePreSetupState(ctx)
+	preSetup, err := w.capturePreSetupState(ctx)
 	if errors.Is(err, ErrTooLarge) {
-		// With no list of the agent's files, none can be called setup's.
+		// The agent's files cannot be listed, so no file can be attributed to setup.
 		return func() {}, w.Lend(uid, gid)
 	}
 	if err != nil {
 		return func() {}, err
 	}
-	if err := w.lend(uid, gid, loan); err != nil {
+	if err := w.lend(uid, gid, preSetup); err != nil {
 		return func() {}, err
 	}
 	return startHeartbeat(w.hostPath(lentRecord)), nil
 }
 
-// keepCurrent sets a file's time to the present until stop is called.
+// startHeartbeat keeps setting a file's modification time to the present, and does
+// so once more when stop is called.
 func startHeartbeat(name string) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
@@ -60,7 +68,7 @@ func startHeartbeat(name string) (stop func()) {
 				last = true
 			case <-time.After(heartbeatInterval):
 			}
-			_ = os.Chtimes(name, time.Time{}, time.Now()) // at worst, more is judged
+			_ = os.Chtimes(name, time.Time{}, time.Now()) // on failure, more files count as the change
 		}
 	}()
 	return func() {
@@ -84,55 +92,57 @@ func (w *Worktree) capturePreSetupState(ctx context.Context) (*preSetupState, er
 		return nil, err
 	}
 
-	loan := &preSetupState{Evidence: *ev, Change: map[string]fileState{}, Ignored: map[string]bool{}}
+	preSetup := &preSetupState{Evidence: *ev, Change: map[string]fileState{}, Ignored: map[string]bool{}}
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
 	for _, f := range s.changed {
-		if loan.Change[f.path], err = stateByContent(ctx, c, f); err != nil {
+		if preSetup.Change[f.path], err = stateByContent(ctx, c, f); err != nil {
 			return nil, fileio.ReadError(f.path, err)
 		}
 	}
 	for _, name := range s.deleted {
-		loan.Change[name] = fileState{}
+		preSetup.Change[name] = fileState{}
 	}
 	for f := range s.unjudgedFiles(ctx, root) {
-		loan.Ignored[f.path] = true
+		preSetup.Ignored[f.path] = true
 	}
-	loan.AfterAgent = len(loan.Change) > 0 || fileio.Exists(w.hostPath(usedRecord))
-	return loan, context.Cause(ctx)
+	preSetup.AfterAgent = len(preSetup.Change) > 0 || fileio.Exists(w.hostPath(usedRecord))
+	return preSetup, context.Cause(ctx)
 }
 
-// setupLoan returns nil unless the worktree is lent to setup.
+// loadPreSetupState returns nil unless the worktree is lent to setup.
 func (w *Worktree) loadPreSetupState() *preSetupState {
-	var loan preSetupState
+	var preSetup preSetupState
 	info, err := os.Stat(w.hostPath(lentRecord))
-	if err != nil || !w.loadRecord(lentRecord, &loan) {
+	if err != nil || !w.loadRecord(lentRecord, &preSetup) {
 		return nil
 	}
-	loan.setupEnded = info.ModTime().Add(lateWriteGrace).UnixNano()
-	loan.loadedAt = time.Now().UnixNano()
-	return &loan
+	preSetup.setupEnded = info.ModTime().Add(lateWriteGrace).UnixNano()
+	preSetup.loadedAt = time.Now().UnixNano()
+	return &preSetup
 }
 
-// editedSince reports whether f was written after setup had ended.
-func (l *preSetupState) editedAfterSetup(f scannedFile) bool {
-	return l.setupEnded < f.modTime && f.modTime <= l.loadedAt
+// editedAfterSetup reports whether f was modified after setup had ended.
+func (p *preSetupState) editedAfterSetup(f scannedFile) bool {
+	return p.setupEnded < f.modTime && f.modTime <= p.loadedAt
 }
 
-// recordSetup calls setup's every difference from the baseline that was not the agent's.
-func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baseline, loan *preSetupState) error {
+// recordSetup records as setup's work every difference from the baseline that was
+// not already the agent's.
+func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baseline, preSetup *preSetupState) error {
 	s, err := w.scanIncludingSetup(ctx, root, base)
 	if err != nil {
 		return err
 	}
-	earlier, record := w.loadSetupFiles(), setupFiles{}
-	note := func(name string, now fileState) {
-		if _, agents := loan.Change[name]; agents || loan.Ignored[name] {
+	earlier := w.loadSetupFiles()
+	record := setupFiles{}
+	add := func(name string, state fileState) {
+		if _, inChange := preSetup.Change[name]; inChange || preSetup.Ignored[name] {
 			return
 		}
 		entry, ok := earlier[name]
-		if !ok || entry.Stamp != now {
-			entry = setupFile{Stamp: now, AfterAgent: loan.AfterAgent}
+		if !ok || entry.Stamp != state {
+			entry = setupFile{Stamp: state, AfterAgent: preSetup.AfterAgent}
 		}
 		record[name] = entry
 	}
@@ -140,21 +150,21 @@ func (w *Worktree) recordSetup(ctx context.Context, root *os.Root, base *baselin
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
 	for _, f := range s.changed {
-		if loan.editedAfterSetup(f) || f.size > maxBytes {
+		if preSetup.editedAfterSetup(f) || f.size > maxBytes {
 			continue
 		}
-		now, err := stateByContent(ctx, c, f)
+		state, err := stateByContent(ctx, c, f)
 		if err != nil {
 			return fileio.ReadError(f.path, err)
 		}
-		note(f.path, now)
+		add(f.path, state)
 	}
 	for _, name := range s.deleted {
-		note(name, fileState{})
+		add(name, fileState{})
 	}
 	for f := range s.unjudgedFiles(ctx, root) {
-		if !loan.editedAfterSetup(f) {
-			note(f.path, stateByTime(f))
+		if !preSetup.editedAfterSetup(f) {
+			add(f.path, stateByTime(f))
 		}
 	}
 	if err := context.Cause(ctx); err != nil {

@@ -13,23 +13,24 @@ import (
 	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
-// restoreChange undoes what setup did to the files of the agent's change.
-func (w *Worktree) restoreAgentChange(ctx context.Context, root *os.Root, base *baseline, loan *preSetupState) error {
-	if err := loan.removeHidingIgnoreFiles(root, base); err != nil {
+// restoreAgentChange undoes what setup did to the files of the agent's change.
+func (w *Worktree) restoreAgentChange(ctx context.Context, root *os.Root, base *baseline, preSetup *preSetupState) error {
+	if err := preSetup.removeHidingIgnoreFiles(root, base); err != nil {
 		return err
 	}
-	altered := loan.alteredBySetup(ctx, root)
+	altered := preSetup.alteredBySetup(ctx, root)
 	if len(altered) == 0 {
 		return nil
 	}
-	versions, err := w.changedVersions(ctx, loan.Evidence.Tree)
+	versions, err := w.changedVersions(ctx, preSetup.Evidence.Tree)
 	if err != nil {
 		return err
 	}
 	var entries []git.Entry
 	for _, name := range altered {
 		v, differs := versions[name]
-		if !differs { // only in its line endings
+		if !differs {
+			// The agent changed only the line endings, so the tree has the base's blob.
 			v = version{base.Files[name].Mode, base.Files[name].OID}
 		}
 		switch {
@@ -44,17 +45,23 @@ func (w *Worktree) restoreAgentChange(ctx context.Context, root *os.Root, base *
 	return w.overwrite(ctx, root, base, entries)
 }
 
-// unhide removes each .gitignore by which setup made a directory of the agent's change ignore itself.
-func (l *preSetupState) removeHidingIgnoreFiles(root *os.Root, base *baseline) error {
-	dirs := map[string]bool{}
-	for name, was := range l.Change {
+// removeHidingIgnoreFiles removes each .gitignore that setup added to make a new
+// directory of the agent's ignore itself. It would hide the agent's files there.
+func (p *preSetupState) removeHidingIgnoreFiles(root *os.Root, base *baseline) error {
+	newDirs := map[string]bool{}
+	for name, before := range p.Change {
+		if before == (fileState{}) {
+			continue // the agent deleted it
+		}
 		for dir := range fileio.Parents(name) {
-			dirs[dir] = dirs[dir] || was != fileState{} && !base.isDir(dir)
+			if !base.isDir(dir) {
+				newDirs[dir] = true
+			}
 		}
 	}
-	for dir, isNew := range dirs {
+	for dir := range newDirs {
 		rules := path.Join(dir, ".gitignore")
-		if _, err := fileio.LstatNoSymlinks(root, rules); err != nil || !isNew || !ignore.DirIgnoresItself(root, dir) {
+		if _, err := fileio.LstatNoSymlinks(root, rules); err != nil || !ignore.DirIgnoresItself(root, dir) {
 			continue
 		}
 		if err := root.Remove(rules); err != nil {
@@ -64,29 +71,30 @@ func (l *preSetupState) removeHidingIgnoreFiles(root *os.Root, base *baseline) e
 	return nil
 }
 
-// altered lists the files of the agent's change that setup did not leave alone.
-func (l *preSetupState) alteredBySetup(ctx context.Context, root *os.Root) (names []string) {
+// alteredBySetup lists the files of the agent's change that setup modified,
+// deleted or created again.
+func (p *preSetupState) alteredBySetup(ctx context.Context, root *os.Root) (names []string) {
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
-	for _, name := range slices.Sorted(maps.Keys(l.Change)) {
-		was := l.Change[name]
+	for _, name := range slices.Sorted(maps.Keys(p.Change)) {
+		before := p.Change[name]
 		info, err := fileio.LstatNoSymlinks(root, name)
 		if err != nil || git.ModeOf(info) == "" {
-			if was != (fileState{}) {
+			if before != (fileState{}) {
 				names = append(names, name)
 			}
 			continue
 		}
 		f := newScannedFile(name, info)
-		if same, _ := was.matches(ctx, c, f); !same && !l.editedAfterSetup(f) {
+		if same, _ := before.matches(ctx, c, f); !same && !p.editedAfterSetup(f) {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
-// overwrite puts entries in place of whatever is in their way, symlinks
-// included. Nothing else may be writing to the worktree.
+// overwrite writes entries into the worktree, replacing whatever is in their way,
+// symlinks included. Nothing else may be writing to the worktree.
 func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline, entries []git.Entry) error {
 	written, remove, err := w.checkOutToTempDir(ctx, base, entries)
 	if err != nil {
@@ -104,7 +112,8 @@ func (w *Worktree) overwrite(ctx context.Context, root *os.Root, base *baseline,
 	return nil
 }
 
-// makeRoom leaves only real directories above name, and nothing at it.
+// clearPath makes sure that only real directories are above name, and nothing is
+// at name.
 func clearPath(root *os.Root, name string) error {
 	for dir := range fileio.Parents(name) {
 		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {

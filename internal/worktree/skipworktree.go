@@ -10,12 +10,12 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// skippedRecord lists the paths that markSkipped has marked.
+// skippedRecord lists the paths that markSkipWorktree has marked.
 const skippedRecord = "skipped"
 
-// markSkipped marks files of the base skip-worktree in the index that the
-// person's git uses in the worktree, so that it adds no change to them. It
-// unmarks those that an earlier call marked and this one does not.
+// markSkipWorktree marks files as skip-worktree in the index that the person's git
+// uses in the worktree, so that `git add` ignores changes to them. It unmarks the
+// files that an earlier call marked and that are not in names.
 func (w *Worktree) markSkipWorktree(ctx context.Context, names []string) error {
 	var earlier []string
 	w.loadRecord(skippedRecord, &earlier)
@@ -26,19 +26,21 @@ func (w *Worktree) markSkipWorktree(ctx context.Context, names []string) error {
 	if admin == "" {
 		return nil
 	}
-	// On record first, so that a call that is cut short leaves no mark behind for good.
+	// Record the names before marking them, so that a later call can clear the marks
+	// of an interrupted one.
 	if err := w.storeRecord(skippedRecord, slices.Concat(names, earlier)); err != nil {
 		return err
 	}
 
-	// Git gets an empty directory in place of the worktree.
+	// Git must not read the worktree, so it gets an empty directory instead.
 	empty, remove, err := w.tempDir()
 	if err != nil {
 		return err
 	}
 	defer remove()
-	// Git trusts the size and time of a file that is older than the index. It
-	// cannot check the others without the worktree, so the index keeps its time.
+	// Preserve the index's modification time. Git trusts the size and time of a file
+	// that is older than the index, and rechecks the others by content. It cannot do
+	// that here without the worktree, so a newer index would hide their edits.
 	indexFile := filepath.Join(admin, "index")
 	if info, err := os.Stat(indexFile); err == nil {
 		defer func() { _ = os.Chtimes(indexFile, time.Time{}, info.ModTime()) }()
@@ -60,7 +62,7 @@ func (w *Worktree) markSkipWorktree(ctx context.Context, names []string) error {
 	return w.storeRecord(skippedRecord, names)
 }
 
-// indexed returns the paths that the person's git tracks in the worktree, or
+// indexedPaths returns the paths that the person's git tracks in the worktree, or
 // none if its index cannot be read.
 func (w *Worktree) indexedPaths(ctx context.Context) map[string]bool {
 	admin := w.adminDir()

@@ -14,18 +14,20 @@ import (
 // ErrConflict is wrapped by the error for changes that cannot be merged.
 var ErrConflict = errors.New("conflicts")
 
-// judgedSubject and a lane's branch make the subject of the commit of its change.
+// judgedSubject, followed by a lane's branch, is the subject of the commit that
+// holds the lane's change.
 const judgedSubject = "The judged change of "
 
-// Earlier returns the changes that StackOn put between origin and the base,
-// oldest first: those of the lanes that this one comes after, of theirs, and so on.
+// Earlier returns the changes that StackOn put between origin and the base, oldest
+// first. They belong to the lanes that this one is stacked on, directly or
+// indirectly.
 func (w *Worktree) Earlier(ctx context.Context, origin string) ([]Judged, error) {
 	out, err := w.Repo.commonGit().Text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
 		"--format=%ce %P %T %s", w.Base, "^"+origin, "--")
 	var changes []Judged
 	for _, line := range git.Lines(out) {
 		fields := strings.SplitN(line, " ", 4)
-		if len(fields) < 4 || fields[0] != "laneward@localhost" {
+		if len(fields) < 4 || fields[0] != git.CommitEmail {
 			continue
 		}
 		if branch, judged := strings.CutPrefix(fields[3], judgedSubject); judged {
@@ -35,8 +37,9 @@ func (w *Worktree) Earlier(ctx context.Context, origin string) ([]Judged, error)
 	return changes, err
 }
 
-// StackOn returns a commit of the repository that holds onto and the change
-// from w's base to tree. No branch is moved.
+// StackOn merges the change from w's base to tree with the commit onto, and
+// returns the resulting commit, which is stored in the repository. It moves no
+// branch.
 func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, error) {
 	tree, err := w.withoutPlaceholders(ctx, tree)
 	if err != nil {
@@ -47,15 +50,18 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 		return "", err
 	}
 	var pack bytes.Buffer
-	if err := w.hostGit().WithStdin(strings.NewReader(change+"\n^"+w.Base+"\n")).Stream(ctx, &pack, "pack-objects", "--revs", "--stdout", "--quiet"); err != nil {
+	revs := strings.NewReader(change + "\n^" + w.Base + "\n")
+	if err := w.hostGit().WithStdin(revs).Stream(ctx, &pack, "pack-objects", "--revs", "--stdout", "--quiet"); err != nil {
 		return "", err
 	}
-	// A power cut could leave empty objects, over which the person's git fails.
+	// Sync the objects. A power cut could leave them empty, which breaks the
+	// person's git.
 	g := w.Repo.commonGit().WithConfig("core.fsync", "loose-object")
 	if err := g.WithStdin(&pack).Run(ctx, "unpack-objects", "-q"); err != nil {
 		return "", err
 	}
-	switch ancestor, _ := g.Text(ctx, "merge-base", onto, change); ancestor { // with none, the merge says so
+	ancestor, _ := g.Text(ctx, "merge-base", onto, change) // if there is none, merge-tree reports it
+	switch ancestor {
 	case onto:
 		return change, nil
 	case change:
@@ -64,11 +70,12 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 
 	out, err := g.Text(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", onto, change)
 	merged := git.Lines(out)
-	switch failure, failed := errors.AsType[*git.Error](err); {
+	failure, failed := errors.AsType[*git.Error](err)
+	switch {
 	case failed && failure.ExitCode() == 1 && len(merged) > 0:
 		return "", fault.Input("the change of %s %w in %s", w.Branch, ErrConflict, quote.Name(quote.List(merged[1:]))).
 			Hint("edit it in %s, and judge it again with laneward check", w.Path())
-	case failed && failure.ExitCode() == 129:
+	case failed && failure.ExitCode() == 129: // git does not know the option
 		return "", fault.Host("merging the changes of lanes needs git 2.38 or newer")
 	case err != nil:
 		return "", err

@@ -30,7 +30,7 @@ func TestStackOn(t *testing.T) {
 	_, err := rival.StackOn(t.Context(), both, rivalTree)
 	wantInputError(t, err, "lane/rival conflicts in a")
 
-	// As after a kill between making the branch and recording that.
+	// Simulate a kill between making the branch and recording that.
 	check(t, rival.Remove(t.Context()))
 	gittest.Git(t, r.Root, "branch", rival.Branch)
 	check(t, os.MkdirAll(rival.hostPath(""), 0o700))

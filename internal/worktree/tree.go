@@ -12,18 +12,24 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// stage holds copies of files for git to read. It has no symlink and no file
-// that steers git, so git converts by the attributes in the base's index.
+// A stagingArea holds copies of files for git to read. Git sees no symlink and no
+// .gitattributes or .lfsconfig under its real name there, so it converts the files
+// by the attributes in the base's index.
 type stagingArea struct {
-	dir       string
-	converted []string    // beneath dir/files, under their own paths
-	verbatim  []git.Entry // in dir, each under its position here
+	dir string
+	// converted lists the files that git filters. Each is in dir/files, under its
+	// own path.
+	converted []string
+	// verbatim lists the symlinks and git settings files, which are hashed as they
+	// are. Each is in dir, named by its position in this list.
+	verbatim []git.Entry
 }
 
-// treeOfFiles returns the tree that is the base with the touched files of root and
-// without the deleted ones. It leaves out a path that git refuses to record.
-func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, touched []diskFile, deleted []string) (tree string, err error) {
-	if len(touched)+len(deleted) == 0 {
+// treeOfFiles writes a tree that is the base, with the changed files read from
+// root and without the deleted ones. It leaves out any path that git refuses to
+// record.
+func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, changed []diskFile, deleted []string) (tree string, err error) {
+	if len(changed)+len(deleted) == 0 {
 		return w.hostGit().Text(ctx, "rev-parse", "--verify", w.Base+"^{tree}")
 	}
 	tmp, remove, err := w.tempDir()
@@ -36,7 +42,7 @@ func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, touched []dis
 		return "", err
 	}
 	deleted = slices.Clone(deleted)
-	for _, f := range touched {
+	for _, f := range changed {
 		if err := s.add(ctx, root, f); fileio.IsReplaced(err) {
 			deleted = append(deleted, f.path)
 		} else if err != nil {
@@ -54,8 +60,8 @@ func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, touched []dis
 	if err := s.hashVerbatim(ctx, w.hostGit().WithWorkTree(tmp)); err != nil {
 		return "", err
 	}
-	// A verbatim entry is removed first, so that if git refuses it the base's
-	// version does not stand in for it.
+	// Remove each verbatim path before adding it. Otherwise the tree would keep the
+	// base's version if git refuses the new one.
 	for _, e := range s.verbatim {
 		deleted = append(deleted, e.Path)
 	}
@@ -71,6 +77,7 @@ func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, touched []dis
 
 func (s *stagingArea) filesDir() string { return filepath.Join(s.dir, "files") }
 
+// add copies f into the staging area.
 func (s *stagingArea) add(ctx context.Context, root *os.Root, f diskFile) error {
 	content, done, err := f.open(ctx, root)
 	if err != nil {
@@ -94,6 +101,7 @@ func (s *stagingArea) add(ctx context.Context, root *os.Root, f diskFile) error 
 	return fileio.CreateFrom(name, perm, content)
 }
 
+// addConverted adds the converted files to g's index.
 func (s *stagingArea) addConverted(ctx context.Context, g git.Client) error {
 	if len(s.converted) == 0 {
 		return nil
@@ -101,6 +109,7 @@ func (s *stagingArea) addConverted(ctx context.Context, g git.Client) error {
 	return g.WithStdinRecords(s.converted).Run(ctx, "update-index", "--add", "--replace", "-z", "--stdin")
 }
 
+// hashVerbatim stores the verbatim files as blobs, and fills in their ids.
 func (s *stagingArea) hashVerbatim(ctx context.Context, g git.Client) error {
 	if len(s.verbatim) == 0 {
 		return nil
@@ -116,7 +125,8 @@ func (s *stagingArea) hashVerbatim(ctx context.Context, g git.Client) error {
 	return err
 }
 
-// treeWith returns the tree of from, a commit or a tree, with the entries put in or taken out.
+// treeWith applies entries to from, a commit or a tree, and returns the new tree.
+// An entry with git.ModeAbsent deletes its path.
 func (w *Worktree) treeWith(ctx context.Context, from string, entries []git.Entry) (string, error) {
 	tmp, remove, err := w.tempDir()
 	if err != nil {

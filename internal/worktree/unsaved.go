@@ -17,7 +17,7 @@ import (
 // Unsaved returns a sentence for each kind of thing that Remove would lose.
 func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
 	var lost []string
-	if aside, _ := os.ReadDir(w.quarantineDir()); len(aside) > 0 {
+	if quarantined, _ := os.ReadDir(w.quarantineDir()); len(quarantined) > 0 {
 		lost = append(lost, "what was moved aside is in "+w.quarantineDir())
 	}
 	if !fileio.Exists(w.Repo.CommonDir) {
@@ -52,11 +52,12 @@ func (w *Worktree) Unsaved(ctx context.Context) ([]string, error) {
 	return lost, nil
 }
 
+// hasFiles reports whether the worktree and its baseline exist.
 func (w *Worktree) hasFiles() bool {
 	return fileio.Exists(w.Path()) && fileio.Exists(w.hostPath(baselineRecord))
 }
 
-// tips returns the commits that the lane's branch and the worktree's HEAD are at.
+// laneTips returns the commits of the lane's branch and of the worktree's HEAD.
 func (w *Worktree) laneTips(ctx context.Context) ([]string, error) {
 	branch, err := w.Repo.commonGit().Lookup(ctx, w.branchRef())
 	var head string
@@ -66,12 +67,12 @@ func (w *Worktree) laneTips(ctx context.Context) ([]string, error) {
 	return slices.Compact(strings.Fields(branch + " " + head)), err
 }
 
-// unmerged describes the commits that only the tips hold.
+// unmergedCommits describes the commits that are reachable only from tips.
 func (w *Worktree) unmergedCommits(ctx context.Context, tips []string) ([]string, error) {
 	if len(tips) == 0 {
 		return nil, nil
 	}
-	// Laneward's own refs hold nothing for good.
+	// Laneward's own refs do not count, since they are deleted sooner or later.
 	others := []string{"--not", "--exclude=" + w.branchRef(), "--exclude=refs/laneward/*", "--glob=refs/*"}
 	args := slices.Concat([]string{"rev-list", "--oneline", "--no-color"}, tips, others)
 	if w.Stacked {
@@ -90,14 +91,14 @@ func (w *Worktree) unmergedCommits(ctx context.Context, tips []string) ([]string
 	return commits, err
 }
 
-// squashed reports whether the person's branches have all that the tips change,
-// as they do after a squash merge or a cherry-pick.
+// isSquashMerged reports whether the person's branches contain every change of the
+// tips, as they do after a squash merge or a cherry-pick.
 func (w *Worktree) isSquashMerged(ctx context.Context, tips []string) bool {
-	own, err := w.Repo.personTips(ctx)
+	personTips, err := w.Repo.personTips(ctx)
 	if err != nil {
 		return false
 	}
-	committed, err := w.committedVersions(ctx, own, []string{w.Base})
+	committed, err := w.committedVersions(ctx, personTips, []string{w.Base})
 	if err != nil {
 		return false
 	}
@@ -115,7 +116,8 @@ func (w *Worktree) isSquashMerged(ctx context.Context, tips []string) bool {
 	return true
 }
 
-// uncommitted names the changes that no tip has, and the person has not taken.
+// uncommittedFiles returns the quoted names of the changed files that are neither
+// committed in the lane nor taken over by the person.
 func (w *Worktree) uncommittedFiles(ctx context.Context, tips []string) ([]string, error) {
 	ev, err := w.Evidence(ctx)
 	if err != nil {
@@ -154,20 +156,21 @@ func (w *Worktree) uncommittedFiles(ctx context.Context, tips []string) ([]strin
 	return slices.Compact(names), nil
 }
 
-// markTaken sets saved for the deltas that the person has taken into the checkout
-// or onto a branch. It asks less than Applied does: once they have applied the
-// change and committed some of it, what they left out was their choice.
+// markTakenByPerson sets saved for the deltas that the person has in the checkout
+// or on a branch. It is less strict than Applied: once they have applied the
+// change and committed part of it, all of it counts, because they chose to leave
+// out the rest.
 func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved map[string]bool) error {
 	if len(deltas) == 0 {
 		return nil
 	}
-	own, err := w.Repo.personTips(ctx)
+	personTips, err := w.Repo.personTips(ctx)
 	if err != nil {
 		return err
 	}
 	applies := w.pastApplies(ctx, Judged{Branch: w.Branch, Base: w.Base})
 	for _, apply := range applies {
-		committed, err := w.committedVersions(ctx, own, apply.tips)
+		committed, err := w.committedVersions(ctx, personTips, apply.tips)
 		if err != nil {
 			return err
 		}
@@ -178,7 +181,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved 
 		}
 	}
 
-	committed, err := w.committedVersions(ctx, own, []string{w.Base})
+	committed, err := w.committedVersions(ctx, personTips, []string{w.Base})
 	if err != nil {
 		return err
 	}
@@ -195,8 +198,8 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved 
 	return nil
 }
 
-// isPartOf reports whether commits have changed a file that the apply changed,
-// or have one of its new files under another name.
+// isPartlyCommitted reports whether later commits changed a file that the apply
+// changed, or hold one of its files under another name.
 func (a pastApply) isPartlyCommitted(committed map[string][]version) bool {
 	contents := make(map[version]bool)
 	for _, versions := range committed {
@@ -212,8 +215,9 @@ func (a pastApply) isPartlyCommitted(committed map[string][]version) bool {
 	return false
 }
 
-// onlyStaged names the files that the person has staged in the worktree, in a
-// version that is not among the deltas.
+// onlyStaged returns the quoted names of the files that the person has staged in
+// the worktree in a version that is not among the deltas, so that only the index
+// holds it.
 func (w *Worktree) onlyStaged(ctx context.Context, deltas []delta) (names []string, err error) {
 	g := git.Client{GitDir: w.adminDir()}
 	if g.GitDir == "" {

@@ -14,12 +14,13 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// withheldRecord is a directory. While no container has the worktree, it holds
-// the untracked files that the person must not commit there, under their own paths.
+// withheldRecord is a directory. While no container has the worktree, it holds the
+// untracked files that the person must not commit there, under their own paths.
 //
-// Nothing less would keep them out of a commit: the lane's .gitignore outranks
-// every other ignore rule, and `git reset` drops a mark in the index. A file
-// moves with one rename, so a kill leaves it whole in one place or the other.
+// Moving the files away is the only reliable way to keep them out of a commit: the
+// lane's .gitignore overrides every other ignore rule, and `git reset` clears a
+// mark in the index. Each file moves with one rename, so a kill leaves it complete
+// in one place or the other.
 const withheldRecord = "withheld"
 
 func (w *Worktree) withheldDir() string { return w.hostPath(withheldRecord) }
@@ -29,9 +30,9 @@ func (w *Worktree) isWithheld(name string) bool {
 	return fileio.Exists(filepath.Join(w.withheldDir(), name))
 }
 
-// guardCommits keeps the exposure out of the commits that the person makes in
-// the worktree, and returns what they should be told. After an error the
-// worktree must stay closed to their git.
+// guardCommits keeps the commitRisks out of any commit that the person makes in
+// the worktree, and returns the warnings for them. If it fails, the caller must
+// not restore the .git file.
 func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseline) (notes []Hazard, err error) {
 	found, err := w.findCommitRisks(ctx, root, base)
 	if err != nil {
@@ -45,7 +46,8 @@ func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseli
 		why := "would overwrite what your checkout has there and ignores, so a commit in the worktree leaves it out"
 		notes = append(notes, Hazard{Path: quote.List(found.overwriting), Why: why, MovedTo: w.withheldDir()})
 	}
-	// A locked index must not strand the lane, and no placeholder depends on this.
+	// Failing to mark the index is only a warning. A locked index must not leave the
+	// lane stuck, and no masked file depends on these marks.
 	if err := w.markSkipWorktree(ctx, found.rewritten); err != nil && len(found.rewritten) > 0 {
 		why := fmt.Sprintf("was changed by setup and not judged, and a commit in the worktree would take it (%v); use laneward apply", err)
 		notes = append(notes, Hazard{Path: quote.List(found.rewritten), Why: why})
@@ -53,17 +55,18 @@ func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseli
 	return notes, nil
 }
 
-// withholdPlaceholders is guardCommits for a fresh checkout, which has nothing else to guard.
+// withholdPlaceholders is guardCommits for a fresh checkout, where the masked
+// files are the only risk.
 func (w *Worktree) withholdPlaceholders(ctx context.Context, base *baseline) error {
 	root, err := w.openRoot()
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	e := w.newRiskFinder(ctx, root, base)
-	defer e.close()
-	e.findPlaceholders(ctx)
-	return w.withhold(e.unwanted)
+	finder := w.newRiskFinder(ctx, root, base)
+	defer finder.close()
+	finder.findPlaceholders(ctx)
+	return w.withhold(finder.unwanted)
 }
 
 // withhold moves files out of the worktree. No directory above them may be a symlink.
@@ -80,7 +83,7 @@ func (w *Worktree) withhold(names []string) error {
 			return err
 		}
 	}
-	// What repairs the worktree after a power cut does not look here.
+	// Flush them, because Mend does not repair withheld files after a power cut.
 	withheld, err := os.OpenRoot(w.withheldDir())
 	if err != nil {
 		return err
@@ -89,8 +92,8 @@ func (w *Worktree) withhold(names []string) error {
 	return fileio.Flush(withheld, names)
 }
 
-// putBackWithheld returns the withheld files to a worktree that is closed to
-// the person's git. Where the person has put something in a file's place, theirs stays.
+// restoreWithheld moves the withheld files back into the worktree, which must be
+// lent. If the person has put something at a file's path, that stays.
 func (w *Worktree) restoreWithheld(ctx context.Context, root *os.Root) error {
 	withheld, err := os.OpenRoot(w.withheldDir())
 	if fileio.IsMissing(err) {
@@ -123,7 +126,8 @@ func (w *Worktree) restoreWithheld(ctx context.Context, root *os.Root) error {
 	return dirtree.RemoveAll(w.withheldDir())
 }
 
-// setDisplacedAside saves the withheld files that have lost their place, if they hold the agent's work.
+// quarantineDisplaced handles the withheld files whose path is now taken. It moves
+// those that the agent changed to the quarantine, so that no work is lost.
 func (w *Worktree) quarantineDisplaced(ctx context.Context, withheld *os.Root, files []scannedFile) error {
 	if len(files) == 0 {
 		return nil
@@ -136,19 +140,19 @@ func (w *Worktree) quarantineDisplaced(ctx context.Context, withheld *os.Root, f
 	s.setup = w.loadSetupFiles()
 	c := &fileio.Cursor{Root: withheld}
 	defer c.Close()
-	aside := &quarantiner{w: w}
+	q := &quarantiner{w: w}
 	for _, f := range files {
 		if same, _ := s.isUnchanged(ctx, c, f); same {
 			continue
 		}
-		if _, err := aside.moveToSlot(w.withheldDir(), f.path); err != nil {
+		if _, err := q.moveToSlot(w.withheldDir(), f.path); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// addWithheld judges the withheld files as if they were in the worktree.
+// addWithheld scans the withheld files as if they were in the worktree.
 func (s *scanner) addWithheld(ctx context.Context) error {
 	if s.withheldDir == "" {
 		return nil
@@ -165,7 +169,7 @@ func (s *scanner) addWithheld(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A Reclaim beside this scan may have moved a file that the walk has seen.
+	// A concurrent Reclaim may have withheld a file that the walk has already seen.
 	seen := make(map[string]bool, len(s.changed))
 	for _, f := range s.changed {
 		seen[f.path] = true
@@ -215,7 +219,8 @@ func (f diskFile) openWithheld(ctx context.Context) (content io.Reader, done fun
 	return f.open(ctx, withheld)
 }
 
-// filesBeneath lists all but the directories. What vanishes meanwhile counts as absent.
+// filesBeneath lists everything beneath dir except directories. An entry that
+// vanishes during the walk counts as absent.
 func filesBeneath(root *os.Root, dir string) (files []scannedFile, err error) {
 	entries, err := fileio.ReadDir(root, dir)
 	if err != nil && !fileio.IsReplaced(err) {
@@ -236,7 +241,8 @@ func filesBeneath(root *os.Root, dir string) (files []scannedFile, err error) {
 	return files, nil
 }
 
-// isVacant reports whether nothing is at name, and nothing but directories above it.
+// isFreePath reports whether nothing exists at name, and everything that exists
+// above it is a directory.
 func isFreePath(root *os.Root, name string) bool {
 	_, err := root.Lstat(name)
 	return fileio.IsMissing(err) && onlyDirectoriesAbove(root, name)

@@ -11,7 +11,8 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-// commitAndMerge does what a person does who takes a lane's work through git.
+// commitAndMerge commits in the worktree and merges the lane's branch, as a person
+// would.
 func commitAndMerge(t *testing.T, w *Worktree) {
 	t.Helper()
 	gittest.Git(t, w.Path(), "reset")

@@ -1,37 +1,56 @@
-// Package worktree is a lane's files, and all that Laneward does with git on the host.
+// Package worktree manages a lane's files, and does all of Laneward's git work on
+// the host.
 //
-// Call Find for the person's Repo, fill in a Worktree, and call Create. Lend it to
-// each container and Reclaim it after. Evidence then says what the lane changed,
-// Apply brings that to a checkout, and Remove deletes the lane's files.
+// Call Find to get the person's Repo, fill in a Worktree, and call Create. Call
+// Lend before a container uses the worktree, and Reclaim afterwards. Evidence then
+// reports what the lane changed, Apply merges that into a checkout, and Remove
+// deletes the lane's files.
 //
-// A lane's directory holds:
+// # Terms
+//
+//	checkout     the person's own working directory
+//	worktree     the lane's working directory
+//	base         the commit that the lane started from
+//	baseline     the host's record of each file as Create wrote it
+//	change       how the worktree differs from the baseline, apart from what setup did
+//	setup        the project's commands that install dependencies before the agent runs
+//	judged tree  the git tree, base plus change, that the checks ran on
+//	masked file  a file such as .env, with placeholders in place of the real values
+//	hazard       a file that could make the person's git run the lane's code
+//	withheld     kept out of the worktree between containers, so that it is not committed
+//	record       a file in the host directory, which no container can reach
+//
+// # A lane's directory
 //
 //	work     the worktree; a lane writes here, so nothing in it is trusted
-//	git      the generated git directory, which the lane sees read-only
+//	git      a generated git directory, which the lane sees read-only
 //	objects  the objects of judged trees, with the repository as alternate
-//	aside    hazards taken out of the worktree
-//	host     the git directory that judges, the host's records, and the withheld files
+//	aside    the quarantine, for hazards that were taken out of the worktree
+//	host     the host's own git directory, the records and the withheld files
 //
-// Git never reads work once a lane has had it. This package walks it, and
-// hands git copies.
+// Once a container has had the worktree, this package never lets git read it.
+// It walks the files itself, and gives git copies.
 //
-// The files of this package, by job:
+// # Files, by job
 //
 //	the person's repository   repo
 //	creating a lane           worktree, register, gitdir, checkout, baseline, masked, records
-//	lending and reclaiming    lend; sweep, hooks and aside take hazards out
-//	guarding commits in work  exposed, withhold, setupmarks
-//	what setup made           setup, setuploan, setuprestore
-//	finding the change        evidence, scan, laneignore, ignored, fingerprint
+//	lending and reclaiming    lend, hazards, hooks, quarantine
+//	guarding commits in work  commitrisks, withhold, skipworktree
+//	what setup made           setup, setuplend, setuprestore
+//	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint
 //	trees and differences     tree, delta, comparison
-//	applying                  apply, merge, midoperation, applied
+//	applying                  apply, merge, inprogress, applied
 //	stacking lanes            stack
-//	bundles                   ship, receive, adopt
-//	removing                  unsaved, keep, keepfiles, keepignored, keeproom, keptref, remove, leftovers
+//	bundles                   exportobjects, receive, adopt
+//	removing                  unsaved, remove, leftovers
+//	saving a removed lane     keep, keepfiles, keepignored, keepdiskfull, keepref
 //	after a move or a prune   move, reattach
-//	after a power cut         witness, mend, mendfiles, rebuild
+//	after a power cut         canary, repair, repairfiles, rebuild
 //
-// The packages beneath it do not import it:
+// # Subpackages
+//
+// None of these imports this package.
 //
 //	git        runs git
 //	fileio     reads trees that a lane has written, and writes the host's files
@@ -61,22 +80,23 @@ import (
 	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
-// Worktree is one lane's files. It holds no state of its own, so any process
-// can make one from the same fields.
+// Worktree locates one lane's files. All of its state is on disk, so any process
+// can build an equal Worktree from the same fields.
 type Worktree struct {
 	Repo   *Repo
 	Dir    string // the lane's directory, absolute
 	Branch string
 	Base   string // a commit id, as Resolve returns it
 	Cache  string // one directory per repository, shared between processes
-	// Stacked says that Base is a commit of StackOn, which holds nothing of this lane's.
+	// Stacked says that Base is a commit that StackOn made from other lanes'
+	// changes, so it is not this lane's unmerged work.
 	Stacked bool
 }
 
-// Path is the worktree.
+// Path returns the directory that the lane works in.
 func (w *Worktree) Path() string { return filepath.Join(w.Dir, "work") }
 
-// GitDir is the generated git directory.
+// GitDir returns the generated git directory, which a container sees as .git.
 func (w *Worktree) GitDir() string { return filepath.Join(w.Dir, "git") }
 
 func (w *Worktree) objectsDir() string          { return filepath.Join(w.Dir, "objects") }
@@ -84,14 +104,15 @@ func (w *Worktree) quarantineDir() string       { return filepath.Join(w.Dir, "a
 func (w *Worktree) hostPath(name string) string { return filepath.Join(w.Dir, "host", name) }
 func (w *Worktree) branchRef() string           { return "refs/heads/" + w.Branch }
 
-// owned lists the directories that Create makes. The host's records come last,
-// so that a removal that was cut short can be repeated.
+// ownedDirs lists the directories that Create makes. The host directory comes
+// last, because Remove needs its records to finish an interrupted removal.
 func (w *Worktree) ownedDirs() []string {
 	return []string{w.Path(), w.GitDir(), w.objectsDir(), w.quarantineDir(), w.hostPath("")}
 }
 
-// Create makes the branch, the worktree and the generated git directory, with
-// the masked files in place of the real ones. If it fails it leaves nothing.
+// Create makes the branch, the worktree and the generated git directory. masked
+// maps a path to the content that the lane gets in place of the real file. If
+// Create fails, it leaves nothing behind.
 func (w *Worktree) Create(ctx context.Context, masked map[string][]byte) error {
 	entries, err := w.Repo.Files(ctx, w.Base)
 	if err != nil {
@@ -100,12 +121,13 @@ func (w *Worktree) Create(ctx context.Context, masked map[string][]byte) error {
 	return w.CreateFrom(ctx, entries, masked)
 }
 
-// CreateFrom is Create for a caller that has what Repo.Files gives for Base.
+// CreateFrom is Create for a caller that has already listed Base with Repo.Files.
 func (w *Worktree) CreateFrom(ctx context.Context, entries []git.Entry, masked map[string][]byte) error {
 	return w.create(ctx, entries, masked, nil)
 }
 
-// create reads the person's ignore rules anew if excludes is nil.
+// create does the work of Create. If excludes is nil, it reads the person's
+// current ignore rules.
 func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[string][]byte, excludes *savedExcludes) (err error) {
 	if !git.IsOID(w.Base) || !filepath.IsAbs(w.Dir) {
 		return fmt.Errorf("a worktree needs a commit id and an absolute directory, not %q and %q", w.Base, w.Dir)
@@ -149,31 +171,36 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 		return err
 	}
 
-	index := filepath.Join(w.GitDir(), "index")
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.linkPacks(groupCtx) })
 	group.Go(func() error { return w.writeRefs(groupCtx) })
-	group.Go(func() error {
-		base, err := w.firstCheckout(groupCtx, index, entries, masked)
-		if err != nil {
-			return err
-		}
-		base.Excludes = excludes.rules
-		if err := w.writeExclude(base); err != nil {
-			return err
-		}
-		if err := w.saveBaseline(base); err != nil {
-			return err
-		}
-		if err := fileio.CopyFile(index, filepath.Join(admin, "index")); err != nil {
-			return err
-		}
-		return w.withholdPlaceholders(groupCtx, base)
-	})
+	group.Go(func() error { return w.populate(groupCtx, admin, entries, masked, excludes.rules) })
 	return group.Wait()
 }
 
-// lock takes one of the repository's locks, which hold across processes.
+// populate fills the empty worktree, and writes what describes its files: the
+// baseline, the lane's index, and the index in admin that the person's git uses.
+func (w *Worktree) populate(ctx context.Context, admin string, entries []git.Entry, masked map[string][]byte, excludes []byte) error {
+	index := filepath.Join(w.GitDir(), "index")
+	base, err := w.firstCheckout(ctx, index, entries, masked)
+	if err != nil {
+		return err
+	}
+	base.Excludes = excludes
+	if err := w.writeExclude(base); err != nil {
+		return err
+	}
+	if err := w.saveBaseline(base); err != nil {
+		return err
+	}
+	if err := fileio.CopyFile(index, filepath.Join(admin, "index")); err != nil {
+		return err
+	}
+	return w.withholdPlaceholders(ctx, base)
+}
+
+// lockRepo takes the named lock, which all lanes of the repository share across
+// processes.
 func (w *Worktree) lockRepo(ctx context.Context, name string) (unlock func(), err error) {
 	if err := os.MkdirAll(w.Cache, 0o700); err != nil {
 		return nil, err
@@ -181,12 +208,13 @@ func (w *Worktree) lockRepo(ctx context.Context, name string) (unlock func(), er
 	return filelock.Wait(ctx, filepath.Join(w.Cache, name+".lock"))
 }
 
-// scratch makes a directory that only the host can reach.
+// tempDir makes a temporary directory that no container can reach.
 func (w *Worktree) tempDir() (dir string, remove func(), err error) {
 	dir, err = os.MkdirTemp(w.hostPath(""), "tmp")
 	return dir, func() { _ = os.RemoveAll(dir) }, err
 }
 
+// openRoot opens the worktree so that no path can lead out of it.
 func (w *Worktree) openRoot() (*os.Root, error) {
 	root, err := os.OpenRoot(w.Path())
 	if fileio.IsMissing(err) {
@@ -195,7 +223,7 @@ func (w *Worktree) openRoot() (*os.Root, error) {
 	return root, err
 }
 
-// openWithBaseline opens the worktree, and reads the record of how Create left it.
+// openWithBaseline opens the worktree and loads its baseline.
 func (w *Worktree) openWithBaseline() (*os.Root, *baseline, error) {
 	base, err := w.loadBaseline()
 	if err != nil {
@@ -205,40 +233,38 @@ func (w *Worktree) openWithBaseline() (*os.Root, *baseline, error) {
 	return root, base, err
 }
 
-// id is the lane's, as the person types it.
+// laneID returns the lane's id, as the person types it.
 func (w *Worktree) laneID() string { return strings.TrimPrefix(w.Branch, "lane/") }
 
-// Remake replaces the worktree and its branch, whatever they hold, with new ones
-// at Base. Cut short at any point, it can be repeated.
+// Remake deletes the worktree and its branch, whatever they hold, and creates them
+// again at Base. It keeps the ignore rules that the lane was added with, if they
+// are known. If it is interrupted, it can be called again.
 func (w *Worktree) Remake(ctx context.Context, masked map[string][]byte) error {
 	excludes := w.loadExcludes()
-	// The branch is the lane's, even if a Create died before it could say so.
+	// An earlier Create may have died between making the branch and recording that.
 	if err := w.ClaimBranch(); err != nil {
 		return err
 	}
 	if err := w.Remove(ctx); err != nil {
 		return err
 	}
-	return w.recreate(ctx, masked, excludes)
+	entries, err := w.Repo.Files(ctx, w.Base)
+	if err != nil {
+		return err
+	}
+	return w.create(ctx, entries, masked, excludes)
 }
 
-// savedExcludes are the person's rules as an earlier Create read them.
+// savedExcludes holds the person's ignore rules as an earlier Create read them. A
+// nil pointer means that they are unknown, which differs from having none.
 type savedExcludes struct{ rules []byte }
 
-// savedExcludes returns nil if the worktree has no record of them.
+// loadExcludes returns the ignore rules in the baseline, or nil if it has no
+// record of them.
 func (w *Worktree) loadExcludes() *savedExcludes {
 	base, err := w.loadBaseline()
 	if err != nil || !base.LaneRules {
 		return nil
 	}
 	return &savedExcludes{base.Excludes}
-}
-
-// recreate is Create with the rules that the lane was added under, if they are known.
-func (w *Worktree) recreate(ctx context.Context, masked map[string][]byte, saved *savedExcludes) error {
-	entries, err := w.Repo.Files(ctx, w.Base)
-	if err != nil {
-		return err
-	}
-	return w.create(ctx, entries, masked, saved)
 }

@@ -17,8 +17,9 @@ import (
 // SHA256Digits is the length of an id in a repository that uses SHA-256.
 const SHA256Digits = 2 * sha256.Size
 
-// A Cursor reads many files of a tree, and keeps the last one's directory open.
-// Through os.Root, finding and opening a file costs ten times as much as hashing it.
+// A Cursor reads many files beneath Root quickly, by keeping the last file's
+// directory open. Finding and opening a file through os.Root costs ten times as
+// much as hashing it.
 type Cursor struct {
 	Root    *os.Root
 	dirName string
@@ -34,20 +35,24 @@ func (c *Cursor) Close() {
 	}
 }
 
-// enter moves to name's directory, which os.Root confines, and returns the rest of name.
+// enter opens name's directory through Root, which keeps it inside the tree, and
+// returns name's last component.
 func (c *Cursor) enter(name string) (string, error) {
-	if at := path.Dir(name); at != c.dirName {
-		dir, err := c.Root.OpenFile(at, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	dirName := path.Dir(name)
+	if dirName != c.dirName {
+		dir, err := c.Root.OpenFile(dirName, os.O_RDONLY|unix.O_DIRECTORY, 0)
 		if err != nil {
 			return "", err
 		}
 		c.Close()
-		c.dirName, c.dir, c.fd = at, dir, int(dir.Fd())
+		c.dirName = dirName
+		c.dir = dir
+		c.fd = int(dir.Fd())
 	}
 	return path.Base(name), nil
 }
 
-// Lstat describes name, and not what a symlink there points to.
+// Lstat describes name without following a symlink there.
 func (c *Cursor) Lstat(name string) (stat unix.Stat_t, err error) {
 	last, err := c.enter(name)
 	if err != nil {
@@ -57,9 +62,11 @@ func (c *Cursor) Lstat(name string) (stat unix.Stat_t, err error) {
 	return stat, err
 }
 
-// BlobID returns the id, of sumLen digits, that a regular file of that size would
-// have as a blob. It follows no symlink that took its place, and waits on no FIFO.
-func (c *Cursor) BlobID(ctx context.Context, name string, size int64, sumLen int) (string, error) {
+// BlobID returns the git blob id of a regular file that is expected to have the
+// given size. idLength, the number of digits, selects the hash function. If a
+// symlink or FIFO has replaced the file, BlobID fails without following or waiting
+// on it.
+func (c *Cursor) BlobID(ctx context.Context, name string, size int64, idLength int) (string, error) {
 	last, err := c.enter(name)
 	if err != nil {
 		return "", err
@@ -79,27 +86,37 @@ func (c *Cursor) BlobID(ctx context.Context, name string, size int64, sumLen int
 	}
 
 	h := sha1.New()
-	if sumLen == SHA256Digits {
+	if idLength == SHA256Digits {
 		h = sha256.New()
 	}
 	if c.buffer == nil {
 		c.buffer = make([]byte, 32<<10)
 	}
 	fmt.Fprintf(h, "blob %d\x00", size)
-	// To its end or past its size, so that a file that has grown does not match.
-	for left, n := size, -1; n != 0 && left >= 0; left -= int64(n) {
+	// Try to read past size, so that a file that has grown gets a different id.
+	for total := int64(0); total <= size; {
 		if err := context.Cause(ctx); err != nil {
 			return "", err
 		}
-		if err := retryEINTR(name, func() (err error) { n, err = unix.Read(fd, c.buffer); return err }); err != nil {
+		var n int
+		err := retryEINTR(name, func() (err error) {
+			n, err = unix.Read(fd, c.buffer)
+			return err
+		})
+		if err != nil {
 			return "", err
 		}
+		if n == 0 {
+			break
+		}
 		h.Write(c.buffer[:n])
+		total += int64(n)
 	}
 	return hex.EncodeToString(h.Sum(nil)), nil
 }
 
-// retryEINTR makes a system call on a file as package os would: again if it is interrupted.
+// retryEINTR repeats a system call while a signal interrupts it, and wraps its
+// error, as package os does.
 func retryEINTR(name string, syscall func() error) error {
 	for {
 		switch err := syscall(); {

@@ -1,12 +1,13 @@
 // Package fileio reads and writes the files of a worktree or a checkout.
 //
-// For a tree that a lane has written, open it with os.OpenRoot, and use the
-// functions that take that root: ReadDir to list, LstatDirect to look, and
-// OpenRegular or a Cursor to read. They stay beneath the root, and never wait on
-// a FIFO. Missing and Replaced tell which of their errors a writing lane causes.
+// Open a tree that a lane has written with os.OpenRoot, and use the functions that
+// take that root: ReadDir to list, LstatNoSymlinks to stat, and OpenRegular or a
+// Cursor to read. They stay beneath the root, and never wait on a FIFO. IsMissing
+// and IsReplaced recognize the errors that a lane causes by writing at the same
+// time.
 //
-// The functions that take a plain path follow links, and are for directories
-// that only the host writes to.
+// The functions that take a plain path follow symlinks. Use them only in
+// directories that no container writes to.
 package fileio
 
 import (
@@ -22,13 +23,13 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// Exists reports whether anything is at name, be it a dangling symlink.
+// Exists reports whether anything is at name, even a dangling symlink.
 func Exists(name string) bool {
 	_, err := os.Lstat(name)
 	return err == nil
 }
 
-// Missing reports whether err means that nothing is at a path.
+// IsMissing reports whether err means that nothing is at a path.
 func IsMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
@@ -57,17 +58,31 @@ func Within(name, dir string) bool {
 	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
 }
 
-// Replaced reports whether err means that an entry is no longer of the kind
-// that was listed.
+// IsReplaced reports whether err means that an entry was deleted, or replaced by
+// one of another type, after its directory was listed.
 func IsReplaced(err error) bool {
-	// os.Root does not export its refusal of a link that leads out.
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Err.Error() == "path escapes from parent" {
-		return true
+	if err == nil {
+		return false
 	}
-	return IsMissing(err) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.ENXIO)
+	return IsMissing(err) || errors.Is(err, syscall.ELOOP) || errors.Is(err, syscall.EINVAL) ||
+		errors.Is(err, syscall.ENXIO) || errors.Is(err, errPathEscapes)
 }
 
-// Unreadable words an error about a path that a lane may have named.
+// errPathEscapes is the error of an os.Root for a path or symlink that leads out
+// of it. Package os does not export it, so it is taken from a call that must
+// return it. It is nil if that call failed for another reason.
+var errPathEscapes = func() error {
+	root, err := os.OpenRoot("/")
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
+	_, err = root.Lstat("..")
+	return errors.Unwrap(err)
+}()
+
+// ReadError rewrites a file system error so that it gives name, safely quoted. Use
+// it for a path that a lane may have chosen.
 func ReadError(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("read %s: %w", quote.Name(name), pathErr.Err)

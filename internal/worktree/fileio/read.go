@@ -16,7 +16,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// Interruptible returns a reader that fails once ctx has ended.
+// ContextReader returns a reader that fails once ctx has ended.
 func ContextReader(ctx context.Context, r io.Reader) io.Reader { return contextReader{ctx, r} }
 
 type contextReader struct {
@@ -31,8 +31,8 @@ func (i contextReader) Read(p []byte) (int, error) {
 	return i.r.Read(p)
 }
 
-// OpenRegular opens a regular file, and never waits on a FIFO that took its
-// place. A symlink that took its place is followed, but only within root.
+// OpenRegular opens a regular file, and never waits on a FIFO that has replaced
+// it. It does follow a symlink that has replaced it, but only within root.
 func OpenRegular(root *os.Root, name string) (*os.File, error) {
 	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW|syscall.O_NOCTTY, 0)
 	if err != nil {
@@ -61,15 +61,17 @@ func ReadDir(root *os.Root, dir string) ([]fs.FileInfo, error) {
 	return entries, err
 }
 
-// ListDir is ReadDir for names and types alone, which cost no call for each
-// entry. An entry's Info is not confined to root: do not use it.
+// ListDir is a faster ReadDir that returns only names and types, and so needs no
+// stat for each entry. Do not call an entry's Info method, which is not confined
+// to root.
 func ListDir(root *os.Root, dir string) ([]fs.DirEntry, error) {
 	confined, err := root.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer confined.Close()
-	// A file that os.Root opened would stat every entry all the same.
+	// Read through a duplicate descriptor. On a file that os.Root opened, ReadDir
+	// would still stat every entry.
 	fd, err := unix.FcntlInt(confined.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
@@ -87,27 +89,34 @@ func IsDir(root *os.Root, name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// LstatDirect is Lstat for which nothing lies beyond a symlink.
+// LstatNoSymlinks is Lstat that follows no symlink in any component. A path
+// beneath a symlink counts as missing.
 func LstatNoSymlinks(root *os.Root, name string) (fs.FileInfo, error) {
 	for dir := range Parents(name) {
-		if info, err := root.Lstat(dir); err != nil {
+		info, err := root.Lstat(dir)
+		if err != nil {
 			return nil, err
-		} else if !info.IsDir() {
+		}
+		if !info.IsDir() {
 			return nil, fs.ErrNotExist
 		}
 	}
 	return root.Lstat(name)
 }
 
-// Vacated reports whether only empty directories will be left at name,
-// once the paths in going are deleted.
-func EmptyAfterDeleting(checkout *os.Root, name string, going map[string]bool) bool {
-	if _, err := checkout.Lstat(name); IsMissing(err) || going[name] {
+// EmptyAfterDeleting reports whether nothing but empty directories will be left at
+// name once the paths in deleting are gone.
+func EmptyAfterDeleting(root *os.Root, name string, deleting map[string]bool) bool {
+	if _, err := root.Lstat(name); IsMissing(err) || deleting[name] {
 		return true
 	}
-	entries, err := ReadDir(checkout, name)
+	entries, err := ReadDir(root, name)
 	for _, info := range entries {
-		if child := path.Join(name, info.Name()); !going[child] && (!info.IsDir() || !EmptyAfterDeleting(checkout, child, going)) {
+		child := path.Join(name, info.Name())
+		if deleting[child] {
+			continue
+		}
+		if !info.IsDir() || !EmptyAfterDeleting(root, child, deleting) {
 			return false
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/util/dirtree"
@@ -16,32 +17,36 @@ import (
 // PruneParents removes the directories above name that are empty, as git does.
 func PruneParents(root *os.Root, name string) {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if info, err := root.Lstat(dir); err != nil || !info.IsDir() || root.Remove(dir) != nil {
+		if info, err := root.Lstat(dir); err != nil || !info.IsDir() {
 			return
+		}
+		if err := root.Remove(dir); err != nil {
+			return // it is not empty
 		}
 	}
 }
 
-// WriteFiles fills a directory that no lane has written to.
+// WriteFiles writes files, by relative path, into a directory that no lane has
+// written to.
 func WriteFiles(dir string, files map[string][]byte) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
 	for name, data := range files {
 		name = filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, data, 0o644)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(name, data, 0o644); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// ReplaceFile writes name whole or not at all, for one writer at a time.
+// ReplaceFile writes name atomically, and flushes its content to disk.
 func ReplaceFile(name string, data []byte) error {
-	if err := os.WriteFile(name+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(name+".new", name)
+	return renameio.WriteFile(name, data, 0o600, renameio.WithTempDir(filepath.Dir(name)))
 }
 
 // CreateFrom writes a file that must not exist yet.
@@ -54,8 +59,9 @@ func CreateFrom(name string, perm fs.FileMode, content io.Reader) error {
 	return errors.Join(err, f.Close())
 }
 
-// CopyFile keeps the modification time, by which git tells which entries of an
-// index it can trust.
+// CopyFile copies a file to a path that must not exist yet. It keeps the
+// modification time, because git uses an index's time to decide which entries it
+// can trust.
 func CopyFile(from, to string) error {
 	f, err := os.Open(from)
 	if err != nil {
@@ -72,7 +78,8 @@ func CopyFile(from, to string) error {
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
-// LinkFile makes to a hard link to from, or a copy where it cannot be one.
+// LinkFile replaces to with a hard link to from, or with a copy if it cannot be
+// linked.
 func LinkFile(from, to string) error {
 	_ = os.Remove(to)
 	if os.Link(from, to) == nil {
@@ -81,9 +88,9 @@ func LinkFile(from, to string) error {
 	return CopyFile(from, to)
 }
 
-// Flush makes the files and directories of those names outlive a power cut,
-// and passes over names that are absent or links. For many, it is quicker to
-// flush the whole file system.
+// Flush syncs the named files and directories to disk, so that they survive a
+// power cut. It skips names that are missing or are symlinks. With many names it
+// flushes the whole file system, which is quicker.
 func Flush(root *os.Root, names []string) error {
 	const many = 64
 	if len(names) > many {

@@ -7,7 +7,7 @@ import (
 	"os/exec"
 )
 
-// A Batch is a git that keeps running, and answers one question after another.
+// A Batch is a running git command that answers requests one after another.
 type Batch struct {
 	Stdin  io.WriteCloser
 	Stdout *bufio.Reader
@@ -15,24 +15,26 @@ type Batch struct {
 	cmd *exec.Cmd
 }
 
-// Start starts a command that reads its questions from standard input. Close it after use.
+// Start starts a command that reads requests from standard input. Close it after
+// use.
 func (g Client) Start(ctx context.Context, args ...string) (*Batch, error) {
 	cmd := g.Command(ctx, args...)
-	questions, err := cmd.StdinPipe()
+	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	answers, err := cmd.StdoutPipe()
+	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	return &Batch{Stdin: questions, Stdout: bufio.NewReader(answers), cmd: cmd}, nil
+	return &Batch{Stdin: stdin, Stdout: bufio.NewReader(stdout), cmd: cmd}, nil
 }
 
-// Close waits for git to end. Any failure has shown as a missing answer.
+// Close waits for git to exit. It returns no error, because the caller sees any
+// failure as a failed read from Stdout.
 func (b *Batch) Close() {
 	b.Stdin.Close()
 	_, _ = io.Copy(io.Discard, b.Stdout)

@@ -10,15 +10,16 @@ import (
 	"sync"
 )
 
-// hookEvents are those that Laneward's calls can set off.
+// hookEvents lists the hook events that Laneward's git commands can trigger.
 var hookEvents = []string{"reference-transaction", "post-index-change", "post-checkout", "pre-auto-gc"}
 
-// hooksOff returns the settings that switch off the hooks in the person's
-// config (hook.NAME.command), which git runs since 2.54 whatever core.hooksPath says.
+// disableConfigHooks returns the settings that switch off the hooks defined in the
+// person's config (hook.NAME.command). Since 2.54, git runs those whatever
+// core.hooksPath says.
 //
-// Git 2.54 can only switch a hook off by its name. Later versions can also
-// switch off an event, which covers a hook that only a child of this git would
-// see, through a conditional include.
+// Git 2.54 can only switch a hook off by its name. Later versions can also switch
+// off a whole event. That covers a hook that only a child process of this git
+// would see, through a conditional include.
 func (g Client) disableConfigHooks(ctx context.Context, verb string) ([]setting, error) {
 	readsPersonsConfig := !slices.Contains(g.Env, "GIT_CONFIG_GLOBAL="+os.DevNull)
 	if verb == "config" || verb == "version" || verb == "rev-parse" || !readsPersonsConfig {
@@ -27,7 +28,7 @@ func (g Client) disableConfigHooks(ctx context.Context, verb string) ([]setting,
 	if has, err := supportsConfigHooks(ctx); !has || err != nil {
 		return nil, err
 	}
-	g.stdin = nil // it is for the call itself
+	g.stdin = nil // the input is meant for the caller's command
 	keys, err := g.List(ctx, "config", "--list", "--name-only", "-z")
 	if err != nil {
 		return nil, err
@@ -46,29 +47,32 @@ func (g Client) disableConfigHooks(ctx context.Context, verb string) ([]setting,
 	return off, nil
 }
 
-// gitsAsked remembers, for each git program, whether it runs hooks from the config.
+// configHookSupport caches, for each git program, whether it runs hooks from the
+// config.
 var configHookSupport = struct {
 	sync.Mutex
 	hasHooks map[programID]bool
 }{hasHooks: map[programID]bool{}}
 
-// programID tells a program from the one that an upgrade puts in its place.
+// A programID identifies an executable, and changes when an upgrade replaces it.
 type programID struct {
 	path          string
 	size, modTime int64
 }
 
-// hasConfiguredHooks spares older gits a second process for every call.
+// supportsConfigHooks reports whether git is 2.54 or newer. With an older git, the
+// answer saves listing the config before every command.
 func supportsConfigHooks(ctx context.Context) (bool, error) {
 	path := LookPath("git")
 	info, err := os.Stat(path)
 	if errors.Is(err, os.ErrNotExist) {
-		return false, nil // the call itself says that git is missing
-	} else if err != nil {
+		return false, nil // the caller's command will report that git is missing
+	}
+	if err != nil {
 		return false, err
 	}
 	id := programID{path, info.Size(), info.ModTime().UnixNano()}
-	configHookSupport.Lock() // held while git answers, so that calls made together ask once
+	configHookSupport.Lock() // held while git runs, so that concurrent calls ask only once
 	defer configHookSupport.Unlock()
 	if has, known := configHookSupport.hasHooks[id]; known {
 		return has, nil

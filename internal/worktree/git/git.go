@@ -3,7 +3,7 @@
 //
 // Make a Client with the GitDir to work on, or call Isolated for one that also
 // reads none of the person's config. Then call Run, Text or List with git's
-// arguments. In, With and Feed return changed copies, so a Client can be shared.
+// arguments. The With methods return modified copies, so a Client can be shared.
 package git
 
 import (
@@ -25,14 +25,15 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// A Client is one way to call git. It never runs a hook or a file-system monitor,
-// and inherits nothing that could point it at another repository. It does not
-// stop what else the config in GitDir asks for: see Isolated.
+// A Client runs git commands with fixed directories and settings. It never runs a
+// hook or a file-system monitor, and inherits no variable that could point git at
+// another repository. It does not stop other programs that the config names, such
+// as filters: see Isolated.
 type Client struct {
 	GitDir   string // empty only while finding the person's repository
 	WorkTree string
 	index    string
-	Dir      string // WorkTree or GitDir if empty
+	Dir      string // the working directory; WorkTree or GitDir if empty
 	settings []setting
 	Env      []string
 	stdin    io.Reader
@@ -40,7 +41,7 @@ type Client struct {
 
 type setting struct{ key, value string }
 
-// In returns a client that takes workTree for the repository's files.
+// WithWorkTree returns a client that uses that work tree.
 func (g Client) WithWorkTree(workTree string) Client {
 	g.WorkTree = workTree
 	return g
@@ -52,19 +53,21 @@ func (g Client) WithIndex(index string) Client {
 	return g
 }
 
-// With returns a client with one more setting, which outranks every config file.
+// WithConfig returns a client with one more setting, which overrides every config
+// file.
 func (g Client) WithConfig(key, value string) Client {
 	g.settings = slices.Concat(g.settings, []setting{{key, value}})
 	return g
 }
 
-// Feed returns a client that gives git that input.
+// WithStdin returns a client that gives git that standard input.
 func (g Client) WithStdin(stdin io.Reader) Client {
 	g.stdin = stdin
 	return g
 }
 
-// FeedList gives git NUL-terminated records.
+// WithStdinRecords returns a client that gives git the records as standard input,
+// each ending in a NUL.
 func (g Client) WithStdinRecords(records []string) Client {
 	var b bytes.Buffer
 	for _, r := range records {
@@ -74,7 +77,8 @@ func (g Client) WithStdinRecords(records []string) Client {
 	return g.WithStdin(&b)
 }
 
-// Command prepares a call for a caller that needs its pipes.
+// Command returns a git command that has not been started, for a caller that needs
+// its pipes.
 func (g Client) Command(ctx context.Context, args ...string) *exec.Cmd {
 	noHooks, err := g.disableConfigHooks(ctx, args[0])
 	g.settings = slices.Concat(g.settings, noHooks)
@@ -89,15 +93,16 @@ func (g Client) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Dir = cmp.Or(g.Dir, g.WorkTree, g.GitDir)
 	cmd.Env = g.environ()
 	cmd.Stdin = g.stdin
-	cmd.Err = cmp.Or(cmd.Err, err) // which keeps it from starting
+	cmd.Err = cmp.Or(cmd.Err, err) // with Err set, the command does not start
 	// Git removes its lock files on TERM.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 5 * time.Second
 	return cmd
 }
 
-// inherited are the prefixes of git's own variables that say where the
-// person's config is and how to reach a remote. The others are dropped.
+// inheritedEnv lists the prefixes of the GIT_ variables that are passed on: those
+// that say where the person's config is and how to reach a remote. The others are
+// dropped.
 var inheritedEnv = []string{
 	"GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=", "GIT_CEILING_DIRECTORIES=",
 	"GIT_EXEC_PATH=", "GIT_ASKPASS=", "GIT_SSH", "GIT_SSL_",
@@ -121,7 +126,7 @@ func (g Client) environ() []string {
 	return append(env, g.Env...)
 }
 
-// searchPath is PATH without its relative entries, which would find programs
+// searchPath returns PATH without its relative entries, which would find programs
 // in whatever directory git works in.
 func searchPath() []string {
 	dirs := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(d string) bool { return !filepath.IsAbs(d) })
@@ -141,7 +146,7 @@ func LookPath(program string) string {
 	return ""
 }
 
-// Error is a call that git itself ended with a failure.
+// An Error means that git ran and failed.
 type Error struct {
 	verb, Stderr string
 	*exec.ExitError
@@ -152,19 +157,27 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("git %s: %s", e.verb, quote.Name(cmp.Or(e.Stderr, e.ExitError.Error())))
 }
 
+// Mentions reports whether git's error output contains any of the phrases. Git has
+// no exit code for most causes, and a Client runs it in the C locale, so its text
+// is not translated.
+func (e *Error) Mentions(phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(e.Stderr, phrase) })
+}
+
 // Stream runs git and writes its output to stdout.
 func (g Client) Stream(ctx context.Context, stdout io.Writer, args ...string) error {
 	var stderr bytes.Buffer
 	cmd := g.Command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = stdout, &stderr
 	err := cmd.Run()
-	switch exit, exited := errors.AsType[*exec.ExitError](err); {
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case exited:
-		return &Error{args[0], strings.Join(Lines(stderr.String()), "; "), exit}
+		return &Error{verb: args[0], Stderr: strings.Join(Lines(stderr.String()), "; "), ExitError: exit}
 	case LookPath("git") == "":
 		return fault.Host("git is not installed").Hint("install git 2.32 or newer")
 	}
@@ -212,14 +225,15 @@ func Lines(s string) []string {
 	return strings.FieldsFunc(s, func(r rune) bool { return r == '\n' })
 }
 
-// Isolated is git with no config but that of GitDir.
+// Isolated returns a client that reads no config except that in gitDir.
 func Isolated(gitDir string) Client {
 	return Client{GitDir: gitDir, Env: []string{
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
 	}}
 }
 
-// Piped gives read the output of git, and ends git if read gives up.
+// Piped runs git and passes its output to read. If read returns early, git ends on
+// the broken pipe.
 func (g Client) Piped(ctx context.Context, read func(io.Reader) error, args ...string) error {
 	r, w := io.Pipe()
 	done := make(chan error, 1)

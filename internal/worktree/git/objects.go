@@ -3,8 +3,6 @@ package git
 import (
 	"bytes"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -29,8 +27,8 @@ func ModeOf(info fs.FileInfo) string {
 // IsRegular reports whether mode is that of a file, executable or not.
 func IsRegular(mode string) bool { return mode == ModeFile || mode == ModeExec }
 
-// SetEntries puts entries into the index, and takes out those whose mode is
-// ModeAbsent. Git passes over a path that it refuses to record.
+// SetEntries puts entries into the index, and removes those whose mode is
+// ModeAbsent. Git silently skips a path that it refuses to record.
 func (g Client) SetEntries(ctx context.Context, entries []Entry) error {
 	if len(entries) == 0 {
 		return nil
@@ -67,7 +65,7 @@ const (
 // Lookup returns the object that rev names, or "" if it names none.
 func (g Client) Lookup(ctx context.Context, rev string) (string, error) {
 	oid, err := g.Text(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", rev)
-	if failure, ok := errors.AsType[*Error](err); ok && failure.Exited() && !strings.Contains(failure.Stderr, "not a git repository") {
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Exited() && !failure.Mentions("not a git repository") {
 		return "", nil
 	}
 	if err != nil || !IsOID(oid) {
@@ -76,7 +74,7 @@ func (g Client) Lookup(ctx context.Context, rev string) (string, error) {
 	return oid, nil
 }
 
-// IsOID reports whether s is a whole object id.
+// IsOID reports whether s is a full object id.
 func IsOID(s string) bool {
 	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
 }
@@ -99,14 +97,18 @@ func ParseEntry(record string) Entry {
 	return Entry{Path: name, Mode: f[0], OID: f[2], Size: size}
 }
 
-// Nobody signs the commits that Laneward makes. With a fixed date, one change
-// always gives one commit, so lanes that share an ancestor merge cleanly.
+// CommitEmail is the author and committer address of the commits that Laneward makes.
+const CommitEmail = "laneward@localhost"
+
+// CommitIdentity is the environment that sets the author, committer and date of
+// Laneward's commits. The date is fixed so that the same change always gives the
+// same commit, and lanes that are stacked on it merge cleanly.
 var CommitIdentity = []string{
-	"GIT_AUTHOR_NAME=Laneward", "GIT_AUTHOR_EMAIL=laneward@localhost", "GIT_AUTHOR_DATE=2000-01-01T00:00:00Z",
-	"GIT_COMMITTER_NAME=Laneward", "GIT_COMMITTER_EMAIL=laneward@localhost", "GIT_COMMITTER_DATE=2000-01-01T00:00:00Z",
+	"GIT_AUTHOR_NAME=Laneward", "GIT_AUTHOR_EMAIL=" + CommitEmail, "GIT_AUTHOR_DATE=2000-01-01T00:00:00Z",
+	"GIT_COMMITTER_NAME=Laneward", "GIT_COMMITTER_EMAIL=" + CommitEmail, "GIT_COMMITTER_DATE=2000-01-01T00:00:00Z",
 }
 
-// Commit makes a commit that is signed by Nobody, and moves no ref.
+// Commit makes a commit with CommitIdentity, and moves no ref.
 func (g Client) Commit(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", "-m", message, tree}
 	for _, parent := range parents {
@@ -114,15 +116,6 @@ func (g Client) Commit(ctx context.Context, tree, message string, parents ...str
 	}
 	g.Env = CommitIdentity
 	return g.Text(ctx, args...)
-}
-
-// EmptyBlob returns the id, of sumLen digits, of a file with no content.
-func EmptyBlob(sumLen int) string {
-	header := []byte("blob 0\x00")
-	if sumLen == 2*sha256.Size {
-		return fmt.Sprintf("%x", sha256.Sum256(header))
-	}
-	return fmt.Sprintf("%x", sha1.Sum(header))
 }
 
 // WriteBlob stores content as it is, and returns its id.

@@ -47,7 +47,7 @@ type Tester interface {
 // symlink, with "#!" an executable.
 type Files map[string]string
 
-// Contents of Files that stand for no file, and for a named pipe.
+// Special contents in Files: Gone deletes the path, and FIFO makes a named pipe.
 const (
 	Gone = "<gone>"
 	FIFO = "<fifo>"
@@ -61,7 +61,8 @@ func TryGit(dir string, args ...string) (string, error) {
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-// Git is the person's own git.
+// Git runs git in dir as the person would, and returns its output. It fails the
+// test if git fails.
 func Git(t Tester, dir string, args ...string) string {
 	t.Helper()
 	out, err := TryGit(dir, args...)
@@ -71,7 +72,8 @@ func Git(t Tester, dir string, args ...string) string {
 	return out
 }
 
-// Write replaces whatever is in the way, and follows no symlink.
+// Write writes tree into dir. It replaces whatever is in the way, and follows no
+// symlink.
 func Write(t Tester, dir string, tree Files) {
 	t.Helper()
 	for _, name := range slices.Sorted(maps.Keys(tree)) {
@@ -80,7 +82,8 @@ func Write(t Tester, dir string, tree Files) {
 				check(t, os.Remove(filepath.Join(dir, parent)))
 			}
 		}
-		content, name := tree[name], filepath.Join(dir, name)
+		content := tree[name]
+		name = filepath.Join(dir, name)
 		check(t, os.RemoveAll(name))
 		if content == Gone {
 			continue
@@ -119,7 +122,8 @@ func Read(t Tester, dir string) Files {
 		default:
 			var data []byte
 			data, err = os.ReadFile(full)
-			if tree[name] = string(data); strings.HasPrefix(tree[name], "#!") != (git.ModeOf(info) == git.ModeExec) {
+			tree[name] = string(data)
+			if strings.HasPrefix(tree[name], "#!") != (git.ModeOf(info) == git.ModeExec) {
 				tree[name] += " <mode " + git.ModeOf(info) + ">"
 			}
 		}
@@ -128,7 +132,8 @@ func Read(t Tester, dir string) Files {
 	return tree
 }
 
-// TempDir is t.TempDir with symlinks resolved. It is removed whatever permissions it comes to hold.
+// TempDir is t.TempDir with symlinks resolved. It is removed even if the test
+// leaves unreadable files in it.
 func TempDir(t testing.TB) string {
 	dir := fileio.RealPath(t.TempDir())
 	t.Cleanup(func() { check(t, dirtree.RemoveAll(dir)) })

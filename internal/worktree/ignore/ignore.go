@@ -1,8 +1,8 @@
-// Package ignore asks git which paths a set of ignore rules covers, without
-// letting git near the files that the paths name.
+// Package ignore asks git which paths a set of ignore rules matches, without
+// letting git read the files at those paths.
 //
-// Call New with the rules, then Ignores for each path, then Close. Personal
-// reads the rules that the person keeps outside the repository's files.
+// Call New with the rules, then Ignores for each path, then Close. Personal reads
+// the rules that the person keeps outside the repository's files.
 package ignore
 
 import (
@@ -16,32 +16,35 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/util/textfile"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// A Matcher answers by the rules that it is given alone. It keeps one
-// `git check-ignore` running, from the first question on, in a directory that
-// holds no other files.
+// A Matcher matches paths against only the rules that it was given. The first call
+// of Ignores starts a `git check-ignore`, which keeps running in a temporary
+// directory that holds nothing but those rules.
 type Matcher struct {
 	git        git.Client
 	tempParent string
 	rules      map[string][]byte // .gitignore files, by path
-	excludes   []byte            // patterns that those outrank
+	excludes   []byte            // further patterns, which the .gitignore files override
 
-	tmp   string // made in scratch at the first question
+	tmp   string // made in tempParent when git starts
 	dir   string // in tmp; holds the rules
 	batch *git.Batch
 }
 
-// New returns a matcher for .gitignore files, by path, and the patterns that those
-// outrank. g needs a git directory, and the matcher makes its own files in scratch.
-func New(g git.Client, scratch string, rules map[string][]byte, excludes []byte) *Matcher {
-	return &Matcher{git: g, tempParent: scratch, rules: rules, excludes: excludes}
+// New returns a matcher for rules, the content of .gitignore files by path, and
+// for excludes, which have lower priority. g must have a git directory. The
+// matcher makes its temporary directory in tempParent.
+func New(g git.Client, tempParent string, rules map[string][]byte, excludes []byte) *Matcher {
+	return &Matcher{git: g, tempParent: tempParent, rules: rules, excludes: excludes}
 }
 
-// Add adds a .gitignore. It must come before any question about a path beneath its directory.
+// Add adds a .gitignore. Call it before Ignores is called for any path beneath the
+// file's directory.
 func (m *Matcher) Add(name string, rules []byte) error {
 	if len(rules) == 0 {
 		return nil
@@ -58,7 +61,8 @@ func (m *Matcher) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.tmp, m.dir = tmp, filepath.Join(tmp, "rules")
+	m.tmp = tmp
+	m.dir = filepath.Join(tmp, "rules")
 	if err := fileio.WriteFiles(m.dir, m.rules); err != nil {
 		return err
 	}
@@ -92,14 +96,17 @@ func (m *Matcher) Ignores(ctx context.Context, name string, isDir bool) (bool, e
 			return false, err
 		}
 	}
-	// Git looks on disk to tell a directory from a file. A trailing slash will
-	// not do instead: "logs/" matches logs/*, which would hide logs/keep.
-	if standIn := filepath.Join(m.dir, name); isDir {
-		if os.MkdirAll(standIn, 0o700) != nil {
-			return false, nil // a rule file has that name; git is asked about what is inside
+	// Git looks on disk to tell a directory from a file, so a directory must exist
+	// at the path exactly if isDir is set. A trailing slash would not work instead:
+	// "logs/" matches logs/*, which would hide logs/keep.
+	onDisk := filepath.Join(m.dir, name)
+	if isDir {
+		if err := os.MkdirAll(onDisk, 0o700); err != nil {
+			// A rule file has that name. The caller goes on to ask about each entry inside.
+			return false, nil
 		}
-	} else if info, err := os.Lstat(standIn); err == nil && info.IsDir() {
-		if err := os.RemoveAll(standIn); err != nil {
+	} else if info, err := os.Lstat(onDisk); err == nil && info.IsDir() {
+		if err := os.RemoveAll(onDisk); err != nil {
 			return false, err
 		}
 	}
@@ -120,8 +127,9 @@ func (m *Matcher) Ignores(ctx context.Context, name string, isDir bool) (bool, e
 // DirIgnoresItself reports whether dir's own .gitignore says "*" and no more, as
 // those of pytest, ruff and venv do.
 func DirIgnoresItself(root *os.Root, dir string) bool {
+	const maxSize = 4096
 	name := path.Join(dir, ".gitignore")
-	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 4096 {
+	if info, err := root.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxSize {
 		return false
 	}
 	f, err := fileio.OpenRegular(root, name)
@@ -129,10 +137,11 @@ func DirIgnoresItself(root *os.Root, dir string) bool {
 		return false
 	}
 	defer f.Close()
-	text, _ := io.ReadAll(io.LimitReader(f, 4096))
+	text, _ := io.ReadAll(io.LimitReader(f, maxSize))
 	everything := false
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
-		switch line = strings.TrimRight(line, " \r\n"); {
+	for line := range strings.Lines(textfile.TrimBOM(string(text))) {
+		line = strings.TrimRight(line, " \r\n")
+		switch {
 		case line == "*":
 			everything = true
 		case line != "" && line[0] != '#':

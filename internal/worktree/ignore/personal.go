@@ -6,12 +6,14 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/laneward/laneward/internal/util/textfile"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// Personal returns the person's own ignore rules as the text of one file. The
-// last match wins in it, so info/exclude follows the file that it outranks.
-// checkout is git in their checkout, and config is what its Config returns.
+// Personal returns the person's own ignore rules as the text of one file: their
+// global ignore file, and then info/exclude. The last match wins, so that order
+// gives info/exclude the priority that it has in git. checkout is a client for
+// their checkout, and config is the result of its Config.
 func Personal(ctx context.Context, checkout git.Client, commonDir string, config map[string]string) ([]byte, error) {
 	global, err := excludesFile(ctx, checkout, config)
 	if err != nil {
@@ -39,19 +41,19 @@ func excludesFile(ctx context.Context, checkout git.Client, config map[string]st
 	return "", nil
 }
 
-// readPatterns returns the patterns of an ignore file, each on a whole line.
-// It drops the comments, since the lane can read the result. As for git, a
-// file that cannot be read has no patterns.
+// readPatterns returns the patterns of an ignore file, each ending in a newline.
+// It drops the comments, since the lane can read the result. Like git, it treats a
+// file that cannot be read as empty.
 func readPatterns(name string) []byte {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	text, err := os.ReadFile(name)
+	text, err := textfile.Read(name)
 	if err != nil {
 		return nil
 	}
 	var patterns []byte
-	for line := range bytes.Lines(bytes.TrimPrefix(text, []byte("\ufeff"))) {
+	for line := range bytes.Lines(text) {
 		line = bytes.TrimSuffix(line, []byte("\n"))
 		line = bytes.TrimSuffix(line, []byte("\r"))
 		if len(line) > 0 && line[0] != '#' {

@@ -12,9 +12,10 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// A Checkout is one in which no other process applies anything.
+// A Checkout is a locked checkout: no other process can apply a change to it.
 type Checkout struct {
-	// GitDir is the checkout's own, also if it is a linked worktree.
+	// GitDir is the checkout's own git directory, not the common one of a linked
+	// worktree.
 	GitDir string
 
 	root   string
@@ -22,8 +23,9 @@ type Checkout struct {
 	unlock func()
 }
 
-// Lock takes the checkout that is g's work tree. It locks the git directory
-// itself, which leaves no file behind, and holds across state directories.
+// Lock locks the checkout that is g's work tree. The lock is on the git directory
+// itself, so it leaves no file behind, and it also excludes a Laneward with
+// another state directory.
 func Lock(ctx context.Context, g git.Client) (*Checkout, error) {
 	gitDir, err := g.Text(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
@@ -36,11 +38,13 @@ func Lock(ctx context.Context, g git.Client) (*Checkout, error) {
 	return &Checkout{GitDir: gitDir, root: g.WorkTree, git: g, unlock: unlock}, nil
 }
 
-// Unlock lets the next apply in.
+// Unlock releases the lock.
 func (c *Checkout) Unlock() { c.unlock() }
 
-// stagingDir is in the git directory, where git clean and git add do not reach.
-// If no rename leads from there to the files, it has to be among them.
+// stagingDir returns where the new and old files are kept during an apply. That is
+// in the git directory, where git clean and git add do not reach. If the git
+// directory is on another mount, files cannot be renamed from there, so it is in
+// the work tree instead.
 func (c *Checkout) stagingDir() string {
 	if sameMount(c.GitDir, c.root) {
 		return filepath.Join(c.GitDir, stagingName)
@@ -50,7 +54,10 @@ func (c *Checkout) stagingDir() string {
 
 func sameMount(a, b string) bool {
 	var first, second unix.Statx_t
-	if unix.Statx(unix.AT_FDCWD, a, 0, unix.STATX_MNT_ID, &first) != nil || unix.Statx(unix.AT_FDCWD, b, 0, unix.STATX_MNT_ID, &second) != nil {
+	if err := unix.Statx(unix.AT_FDCWD, a, 0, unix.STATX_MNT_ID, &first); err != nil {
+		return false
+	}
+	if err := unix.Statx(unix.AT_FDCWD, b, 0, unix.STATX_MNT_ID, &second); err != nil {
 		return false
 	}
 	known := first.Mask&second.Mask&unix.STATX_MNT_ID != 0

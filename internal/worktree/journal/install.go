@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -13,7 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// ErrHalfApplied says that the checkout needs Undo.
+// ErrHalfApplied means that the checkout holds part of a change, and needs Undo.
 var ErrHalfApplied = errors.New("apply failed and could not be undone")
 
 var errEditedMeanwhile = errors.New("it was changed while the apply ran")
@@ -21,14 +22,14 @@ var errEditedMeanwhile = errors.New("it was changed while the apply ran")
 // A Change is one path that Install adds, replaces or deletes.
 type Change struct {
 	Path string
-	// OldMode and NewMode are git's modes of what the checkout has there, and of
-	// what it is to have. Each is empty for nothing.
+	// OldMode and NewMode are the git modes of the path before and after the change.
+	// An empty mode means that the path is absent.
 	OldMode, NewMode string
 }
 
-// Install makes all of the changes, or none of them. written holds the new
-// files under their paths. A file that is to be replaced stays in place until one
-// rename puts the new one there, and only if it is still as before describes it.
+// Install makes all of the changes, or none of them. written holds the new files
+// under their paths. Each file is replaced by one rename, and only if it still
+// matches the snapshot before.
 func (c *Checkout) Install(ctx context.Context, changes []Change, written *os.Root, before Snapshot) error {
 	t, err := c.prepare(ctx, changes, written)
 	if err != nil {
@@ -36,18 +37,18 @@ func (c *Checkout) Install(ctx context.Context, changes []Change, written *os.Ro
 	}
 	defer t.close()
 
-	// From here on an interrupt is not heeded: the rest is quick.
+	// Cancellation is ignored from here on, since the rest is quick.
 	err = t.commit(before)
 	if err == nil {
 		return t.discard()
 	}
-	left, undoErr := t.undo(nil)
+	edited, undoErr := t.undo(nil)
 	if undoErr != nil {
 		return fault.Host("%w: %w", ErrHalfApplied, errors.Join(err, undoErr)).
 			Hint("put that right, and the next laneward command undoes it")
 	}
-	if len(left) > 0 {
-		return fmt.Errorf("nothing was applied, except to %s, which you have edited since: %w", quote.List(left), err)
+	if len(edited) > 0 {
+		return fmt.Errorf("nothing was applied, except to %s, which you have edited since: %w", quote.List(edited), err)
 	}
 	return fmt.Errorf("nothing was applied: %w", err)
 }
@@ -73,7 +74,8 @@ func (c *Checkout) prepare(ctx context.Context, changes []Change, written *os.Ro
 	return t, nil
 }
 
-// stageAll works out the actions, and stages the files that they need.
+// stageAll plans the actions, and copies the files that they need into the staging
+// directory.
 func (t *transaction) stageAll(ctx context.Context, changes []Change, written *os.Root) (err error) {
 	if err := t.staging.WriteFile(".gitignore", []byte("*\n"), 0o600); err != nil {
 		return err
@@ -97,8 +99,9 @@ func (t *transaction) stageAll(ctx context.Context, changes []Change, written *o
 	return nil
 }
 
-// planActions deletes last, so that a file that moves is always in one of its
-// two places. Only what stands in the way of a new file is deleted first.
+// planActions orders the actions. Deletions come last, so that a moved file always
+// exists in at least one of its two places. Only a file that blocks a new one is
+// deleted first.
 func planActions(checkout *os.Root, changes []Change) []action {
 	newFiles, neededDirs := map[string]bool{}, map[string]bool{}
 	var writes []action
@@ -138,30 +141,30 @@ func planActions(checkout *os.Root, changes []Change) []action {
 			last = append(last, action{Kind: actionDelete, Path: change.Path})
 		}
 	}
-	return append(append(first, writes...), last...)
+	return slices.Concat(first, writes, last)
 }
 
-// stage copies in the new file of action i, and returns its sum. It also keeps
-// the file that the action replaces, as a hard link if it can be one.
+// stage copies the new file of action i into the staging directory, and returns
+// its sum. It also backs up the file that the action replaces.
 func (t *transaction) stage(i int, change Change, written *os.Root) (sum string, err error) {
-	fresh := location{t.staging, newName(i)}
-	if err := copyEntry(location{written, change.Path}, fresh); err != nil {
+	newFile := location{t.staging, newName(i)}
+	if err := copyEntry(location{written, change.Path}, newFile); err != nil {
 		return "", err
 	}
-	if err := t.keepPermissions(change, fresh); err != nil {
+	if err := t.keepPermissions(change, newFile); err != nil {
 		return "", err
 	}
-	current, backup := location{t.checkout, change.Path}, location{t.staging, oldName(i)}
-	if change.OldMode != "" && hardLink(current, backup) != nil {
-		if err := copyEntry(current, backup); err != nil {
+	if change.OldMode != "" {
+		if err := linkOrCopy(location{t.checkout, change.Path}, location{t.staging, oldName(i)}); err != nil {
 			return "", err
 		}
 	}
-	return sumFile(fresh)
+	return sumFile(newFile)
 }
 
-// keepPermissions carries over what git does not record, such as 0600.
-func (t *transaction) keepPermissions(change Change, fresh location) error {
+// keepPermissions gives the new file the old one's permissions, such as 0600,
+// which git does not record. Only the execute bits follow the change.
+func (t *transaction) keepPermissions(change Change, newFile location) error {
 	if !git.IsRegular(change.OldMode) || !git.IsRegular(change.NewMode) {
 		return nil
 	}
@@ -173,14 +176,14 @@ func (t *transaction) keepPermissions(change Change, fresh location) error {
 	switch change.NewMode {
 	case change.OldMode:
 	case git.ModeExec:
-		perm |= perm & 0o444 >> 2
+		perm |= (perm & 0o444) >> 2 // whoever may read it may execute it
 	default:
 		perm &^= 0o111
 	}
-	return fresh.root.Chmod(fresh.name, perm)
+	return newFile.root.Chmod(newFile.name, perm)
 }
 
-// commit puts the journal on the disk, and then changes the checkout.
+// commit writes the journal to disk, and then changes the checkout.
 func (t *transaction) commit(before Snapshot) error {
 	if err := t.begin(); err != nil {
 		return err
@@ -201,10 +204,11 @@ func (t *transaction) commit(before Snapshot) error {
 	if err := t.staging.Rename(journalName, doneName); err != nil {
 		return err
 	}
-	_ = fileio.Flush(t.staging, []string{"."}) // the change is in place, whatever this says
+	_ = fileio.Flush(t.staging, []string{"."}) // the change is complete, even if this fails
 	return nil
 }
 
+// perform carries out action i.
 func (t *transaction) perform(i int, before Snapshot) error {
 	a := t.Actions[i]
 	target := location{t.checkout, a.Path}

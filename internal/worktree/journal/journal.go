@@ -1,8 +1,8 @@
-// Package journal replaces files of the person's checkout, all of them or none,
-// also if the process is killed or the power fails.
+// Package journal replaces files in the person's checkout, either all of them or
+// none, even if the process is killed or the power fails.
 //
-// Call Lock, and then Undo, which clears up after a process that died. To make
-// a change, call TakeSnapshot, work out the new files, and pass both to Install.
+// Call Lock, and then Undo, which cleans up after a process that died. To make a
+// change, call TakeSnapshot, work out the new files, and pass both to Install.
 package journal
 
 import (
@@ -17,12 +17,12 @@ import (
 
 // An apply works from a staging directory, which holds:
 //
-//	new-N    the file that action N puts into the checkout, until it has
+//	new-N    the file that action N puts into the checkout; gone once it has done so
 //	old-N    what action N took out of the checkout
 //	journal  the list of actions; the checkout is touched only while it exists
 //	done     the journal, renamed once every action is on the disk
 //
-// Every action is one rename, so these names show how far a killed apply came.
+// Every action is one rename, so these names show how far a killed apply got.
 const (
 	stagingName = ".laneward-apply"
 	journalName = "journal"
@@ -32,7 +32,8 @@ const (
 func newName(action int) string { return "new-" + strconv.Itoa(action) }
 func oldName(action int) string { return "old-" + strconv.Itoa(action) }
 
-// A journal is what an apply is about to do.
+// A journal lists what an apply is about to do. It is stored with gob, so its
+// field names and those of action must not change.
 type journal struct {
 	Head    string // the checkout's commit at the time
 	Actions []action
@@ -54,7 +55,7 @@ const (
 	actionRmdir   actionKind = "rmdir" // of a directory that holds no files
 )
 
-// A transaction is a journal with the two directories that it is about.
+// A transaction is a journal with its checkout and staging directory open.
 type transaction struct {
 	journal
 	checkout, staging *os.Root
@@ -65,13 +66,13 @@ func (t *transaction) close() {
 	t.staging.Close()
 }
 
-// staged reports whether the staging directory holds that name.
+// isStaged reports whether the staging directory holds that name.
 func (t *transaction) isStaged(name string) bool {
 	_, err := t.staging.Lstat(name)
 	return err == nil
 }
 
-// begin puts the new files on the disk, and then the journal.
+// begin flushes the staged files to disk, and then puts the journal in place.
 func (t *transaction) begin() error {
 	const draft = journalName + ".new"
 	f, err := t.staging.Create(draft)
@@ -104,7 +105,7 @@ func (t *transaction) readJournal() error {
 	return gob.NewDecoder(f).Decode(&t.journal)
 }
 
-// flushCheckout puts on the disk the directories that the actions are in.
+// flushCheckout flushes the checkout's directories that the actions changed.
 func (t *transaction) flushCheckout() error {
 	seen := map[string]bool{}
 	var dirs []string
@@ -117,8 +118,8 @@ func (t *transaction) flushCheckout() error {
 	return fileio.Flush(t.checkout, dirs)
 }
 
-// discard removes the staging directory. The journal goes first, because with
-// some of the other files gone it would tell a wrong story.
+// discard removes the staging directory. It deletes the journal first, because
+// Undo would misread a journal whose staged files are partly gone.
 func (t *transaction) discard() error {
 	if err := t.staging.Remove(journalName); err != nil && !fileio.IsMissing(err) {
 		return err

@@ -37,7 +37,8 @@ func copyEntry(from, to location) error {
 	return fileio.CreateFrom(filepath.Join(to.root.Name(), to.name), info.Mode().Perm(), f)
 }
 
-// sumFile sums up the mode and the content of a file or a symlink.
+// sumFile returns a string that identifies the mode and content of a file or
+// symlink.
 func sumFile(at location) (string, error) {
 	info, err := fileio.LstatNoSymlinks(at.root, at.name)
 	if err != nil {
@@ -64,8 +65,8 @@ type location struct {
 	name string
 }
 
-// between makes a system call on two locations, each given to it as an open
-// directory and a name in that.
+// callAt makes a system call such as renameat, which takes each of its two paths
+// as an open directory and a name.
 func callAt(verb string, from, to location, call func(fromDir int, from string, toDir int, to string) error) error {
 	fromDir, err := from.root.OpenFile(path.Dir(from.name), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
@@ -80,17 +81,18 @@ func callAt(verb string, from, to location, call func(fromDir int, from string, 
 	return os.NewSyscallError(verb, call(int(fromDir.Fd()), path.Base(from.name), int(toDir.Fd()), path.Base(to.name)))
 }
 
-// moveOver renames, in place of whatever is there.
+// renameOver renames from to to, replacing whatever is there.
 func renameOver(from, to location) error { return callAt("rename", from, to, unix.Renameat) }
 
-// moveNew renames, and fails with fs.ErrExist if something is there.
+// renameNoReplace renames from to to, and fails with fs.ErrExist if something is
+// there.
 func renameNoReplace(from, to location) error {
 	return callAt("rename", from, to, func(fromDir int, from string, toDir int, to string) error {
 		err := unix.Renameat2(fromDir, from, toDir, to, unix.RENAME_NOREPLACE)
 		if !errors.Is(err, unix.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}
-		// The file system does not know that flag.
+		// The file system does not support RENAME_NOREPLACE, so check first.
 		if unix.Fstatat(toDir, to, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW) == nil {
 			return fs.ErrExist
 		}
@@ -102,4 +104,12 @@ func hardLink(from, to location) error {
 	return callAt("link", from, to, func(fromDir int, from string, toDir int, to string) error {
 		return unix.Linkat(fromDir, from, toDir, to, 0)
 	})
+}
+
+// linkOrCopy makes to a hard link to from, or a copy if it cannot be linked.
+func linkOrCopy(from, to location) error {
+	if err := hardLink(from, to); err != nil {
+		return copyEntry(from, to)
+	}
+	return nil
 }

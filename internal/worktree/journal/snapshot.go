@@ -7,11 +7,11 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
-// A Snapshot says, by path, how files of the checkout looked at one moment.
+// A Snapshot holds, by path, the metadata of files in the checkout at one moment.
 type Snapshot map[string]fs.FileInfo
 
-// TakeSnapshot notes how those paths look now. Call it before reading the files,
-// so that any later edit shows.
+// TakeSnapshot records the current metadata of those paths. Call it before reading
+// the files, so that Install notices any later edit.
 func TakeSnapshot(checkout *os.Root, paths []string) Snapshot {
 	snapshot := make(Snapshot, len(paths))
 	for _, name := range paths {
@@ -22,6 +22,8 @@ func TakeSnapshot(checkout *os.Root, paths []string) Snapshot {
 	return snapshot
 }
 
+// changed reports whether a file was modified, replaced or deleted since the
+// snapshot.
 func (s Snapshot) changed(at location) bool {
 	then, known := s[at.name]
 	now, err := at.root.Lstat(at.name)

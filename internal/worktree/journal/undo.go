@@ -15,18 +15,19 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// CutShort says what became of an apply whose process died.
+// UndoResult says what Undo found of an apply whose process died.
 type UndoResult struct {
-	// Undone says that the checkout is as before the apply, and Finished that it
-	// has the whole change. With neither, the apply had not begun or was over.
+	// Undone says that the checkout is back as it was before the apply. Finished
+	// says that it has the whole change. If neither is set, the apply had not yet
+	// touched the checkout, or had already cleaned up.
 	Undone, Finished bool
-	// Edited lists, ready to print, the files that were not put back, because
-	// the person has changed or committed them since the apply wrote them.
+	// Edited lists the quoted names of the files that were not reverted, because the
+	// person has changed or committed them since the apply wrote them.
 	Edited []string
 }
 
-// Undo takes back what a killed Install did, unless it had done everything, and
-// removes what it left. Cut short itself, it can be repeated.
+// Undo reverts what a killed Install did, unless that had finished, and removes
+// its staging directory. If Undo is interrupted, it can be called again.
 func (c *Checkout) Undo(ctx context.Context) (UndoResult, error) {
 	dir := c.stagingDir()
 	if !fileio.Exists(dir) {
@@ -53,8 +54,9 @@ func (c *Checkout) Undo(ctx context.Context) (UndoResult, error) {
 	return UndoResult{Undone: err == nil, Edited: edited}, err
 }
 
-// checkStagingIsOurs refuses a staging directory that came with the
-// repository's own files, whose journal could name any path.
+// checkStagingIsOurs refuses a staging directory that the repository tracks or
+// that is a symlink. A cloned repository could supply a journal that names any
+// path.
 func (c *Checkout) checkStagingIsOurs(ctx context.Context, dir string) error {
 	if filepath.Dir(dir) == c.GitDir {
 		return nil
@@ -70,7 +72,8 @@ func (c *Checkout) checkStagingIsOurs(ctx context.Context, dir string) error {
 }
 
 // committedSince returns the paths at which HEAD differs from an earlier commit.
-// If git cannot tell, there are none: putting a committed file back loses nothing.
+// If git fails, it returns none. That is safe, since reverting a committed file
+// loses nothing.
 func (c *Checkout) committedSince(ctx context.Context, earlier string) map[string]bool {
 	if !git.IsOID(earlier) {
 		return nil
@@ -86,10 +89,10 @@ func (c *Checkout) committedSince(ctx context.Context, earlier string) map[strin
 // errEditedSince says that a path is no longer as the apply left it.
 var errEditedSince = errors.New("edited since")
 
-// undo takes back the actions that were performed, and removes the staging
-// directory. It returns the paths that it left, as edited or committed since.
-// After a failure the journal stays, for another try.
-func (t *transaction) undo(committed map[string]bool) (edited []string, failures error) {
+// undo reverts the actions that were performed, and removes the staging directory.
+// It returns the paths that it left alone because they were edited or committed
+// since. After a failure it keeps the journal, for another try.
+func (t *transaction) undo(committed map[string]bool) (edited []string, firstErr error) {
 	for i, a := range slices.Backward(t.Actions) {
 		if !t.needsUndo(i) {
 			continue
@@ -100,13 +103,13 @@ func (t *transaction) undo(committed map[string]bool) (edited []string, failures
 		}
 		if errors.Is(err, errEditedSince) {
 			edited = append(edited, quote.Name(a.Path))
-		} else if err != nil && failures == nil {
-			failures = fmt.Errorf("put back %s: %w", quote.Name(a.Path), err)
+		} else if err != nil && firstErr == nil {
+			firstErr = fmt.Errorf("put back %s: %w", quote.Name(a.Path), err)
 		}
 	}
 	slices.Sort(edited)
-	if failures != nil {
-		return edited, failures
+	if firstErr != nil {
+		return edited, firstErr
 	}
 	if err := t.flushCheckout(); err != nil {
 		return edited, err
@@ -114,7 +117,7 @@ func (t *transaction) undo(committed map[string]bool) (edited []string, failures
 	return slices.Compact(edited), t.discard()
 }
 
-// needsUndo reports whether action i was performed, and not yet taken back.
+// needsUndo reports whether action i was performed and has not been reverted yet.
 func (t *transaction) needsUndo(i int) bool {
 	switch a := t.Actions[i]; a.Kind {
 	case actionMkdir:
@@ -128,6 +131,8 @@ func (t *transaction) needsUndo(i int) bool {
 	return t.isStaged(oldName(i))
 }
 
+// undoAction reverts action i. It returns errEditedSince if the person has changed
+// the path since.
 func (t *transaction) undoAction(i int) error {
 	a := t.Actions[i]
 	target, backup := location{t.checkout, a.Path}, location{t.staging, oldName(i)}

@@ -7,7 +7,8 @@ import (
 
 var lfsPointer = regexp.MustCompile(`^version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\n`)
 
-// LFSTarget returns the id that a blob points to, or "" if it is no LFS pointer.
+// LFSTarget returns the id that an LFS pointer refers to, or "" if blob is not a
+// pointer.
 func LFSTarget(blob []byte) string {
 	if pointer := lfsPointer.FindSubmatch(blob); pointer != nil {
 		return string(pointer[1])
@@ -15,5 +16,6 @@ func LFSTarget(blob []byte) string {
 	return ""
 }
 
-// LFSPath is where git-lfs keeps the content with that id, in its storage dir.
+// LFSPath returns where git-lfs keeps the content with that id in the storage
+// directory dir.
 func LFSPath(dir, oid string) string { return filepath.Join(dir, "objects", oid[:2], oid[2:4], oid) }

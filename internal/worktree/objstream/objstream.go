@@ -1,11 +1,12 @@
-// Package objstream is the form in which git objects travel in a bundle.
+// Package objstream reads and writes the streams of git objects in a bundle.
 //
-// A Writer makes a stream from a repository, and Unpack turns streams into a
-// pack for another. Read visits a stream's objects one by one.
+// A Writer makes a stream from a repository, and Unpack turns streams into a pack
+// for another repository. Read visits a stream's objects one by one.
 //
-// The form is what `git cat-file --batch` prints: a line of id, kind and size,
-// the content, and a newline. Unlike a pack, that is the same for every git and
-// has no deltas, so its size is the size of its content.
+// The format is the output of `git cat-file --batch`: a line with id, kind and
+// size, then the content and a newline. Unlike a pack, it is the same for every
+// version of git and has no deltas, so a small stream cannot expand into a large
+// one.
 package objstream
 
 import (
@@ -23,7 +24,8 @@ const kindLFS = "lfs"
 
 var objectHeader = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64}) (commit|tree|blob|lfs) ([0-9]{1,12})\n$`)
 
-// An Object is one of a stream. Its Content can be read only while it is visited.
+// An Object is one object in a stream. Its Content is valid only until the visit
+// function returns.
 type Object struct {
 	OID, Kind string
 	Size      int64

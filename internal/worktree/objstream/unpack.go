@@ -9,8 +9,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -18,6 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
+// packKinds maps an object's kind to its type number in a pack.
 var packKinds = map[string]byte{"commit": 1, "tree": 2, "blob": 3}
 
 // Destination says where Unpack puts what it reads.
@@ -29,66 +30,107 @@ type Destination struct {
 	MaxObjects uint32
 }
 
-// Unpack reads streams from files. It puts the content of LFS files in its
-// place, checked against its id, and all else, unchecked, into a pack.
+// Unpack reads the streams in files. It checks the content of LFS files against
+// their ids, and stores it in to.LFSDir. It writes all other objects to a pack
+// without checking them.
 func Unpack(ctx context.Context, files []string, to Destination) error {
 	f, err := os.Create(to.Pack)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	w := bufio.NewWriter(f)
-	_, _ = w.WriteString("PACK\x00\x00\x00\x02\x00\x00\x00\x00") // Flush reports any error
-	deflate, _ := zlib.NewWriterLevel(w, zlib.NoCompression)     // a valid level
-	var packed, seen uint32
-	add := func(o Object) error {
-		if seen++; seen > to.MaxObjects || o.Kind != "blob" && o.Kind != kindLFS && o.Size > 64<<20 {
-			return fault.Input("it has too many objects, or too large a tree")
-		}
-		if o.Kind == kindLFS {
-			return storeLFSObject(to.LFSDir, o)
-		}
-		packed++
-		header := binary.AppendUvarint([]byte{0x80 | packKinds[o.Kind]<<4 | byte(o.Size&15)}, uint64(o.Size>>4))
-		_, _ = w.Write(header)
-		deflate.Reset(w)
-		_, err := io.Copy(deflate, o.Content)
-		return cmp.Or(err, deflate.Close())
-	}
+	u := &unpacker{to: to, file: f, out: bufio.NewWriter(f)}
+	u.deflate, _ = zlib.NewWriterLevel(u.out, zlib.NoCompression) // the level is valid
+	_, _ = u.out.WriteString(packHeader)                          // Flush reports any error
 	for _, name := range files {
-		objects, err := os.Open(name)
-		if err != nil {
+		if err := u.addStream(ctx, name); err != nil {
 			return err
 		}
-		if err := errors.Join(Read(fileio.ContextReader(ctx, objects), add), objects.Close()); err != nil {
-			return cmp.Or(context.Cause(ctx), err)
-		}
 	}
-	if err := w.Flush(); err != nil {
+	return u.finish()
+}
+
+const (
+	// packHeader is the signature, version 2, and an object count that finish fills in.
+	packHeader      = "PACK\x00\x00\x00\x02\x00\x00\x00\x00"
+	packCountOffset = 8
+	// maxTreeSize limits the size of a tree or commit object.
+	maxTreeSize = 64 << 20
+)
+
+// An unpacker holds the state of one call of Unpack.
+type unpacker struct {
+	to      Destination
+	file    *os.File // the pack
+	out     *bufio.Writer
+	deflate *zlib.Writer
+	seen    uint32 // all objects so far
+	packed  uint32 // those that went into the pack
+}
+
+func (u *unpacker) addStream(ctx context.Context, name string) error {
+	stream, err := os.Open(name)
+	if err != nil {
 		return err
 	}
+	defer stream.Close()
+	if err := Read(fileio.ContextReader(ctx, stream), u.addObject); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
 
-	// A pack begins with its count, and ends with the sum of all before.
-	if _, err := f.WriteAt(binary.BigEndian.AppendUint32(nil, packed), 8); err != nil {
+func (u *unpacker) addObject(o Object) error {
+	u.seen++
+	isFile := o.Kind == "blob" || o.Kind == kindLFS
+	if u.seen > u.to.MaxObjects || !isFile && o.Size > maxTreeSize {
+		return fault.Input("it has too many objects, or too large a tree")
+	}
+	if o.Kind == kindLFS {
+		return storeLFSObject(u.to.LFSDir, o)
+	}
+	u.packed++
+	// An entry starts with a continuation bit, the type and the low four bits of the
+	// size. The rest of the size follows as a varint.
+	first := 0x80 | packKinds[o.Kind]<<4 | byte(o.Size&15)
+	_, _ = u.out.Write(binary.AppendUvarint([]byte{first}, uint64(o.Size>>4))) // Flush reports any error
+	u.deflate.Reset(u.out)
+	if _, err := io.Copy(u.deflate, o.Content); err != nil {
+		return err
+	}
+	return u.deflate.Close()
+}
+
+// finish writes the object count into the pack's header, and appends the checksum
+// of the whole pack.
+func (u *unpacker) finish() error {
+	if err := u.out.Flush(); err != nil {
+		return err
+	}
+	if _, err := u.file.WriteAt(binary.BigEndian.AppendUint32(nil, u.packed), packCountOffset); err != nil {
 		return err
 	}
 	sum := sha1.New()
-	if to.SHA256 {
+	if u.to.SHA256 {
 		sum = sha256.New()
 	}
-	if _, err := io.Copy(sum, io.NewSectionReader(f, 0, 1<<62)); err != nil {
+	if _, err := io.Copy(sum, io.NewSectionReader(u.file, 0, math.MaxInt64)); err != nil {
 		return err
 	}
-	_, err = f.Write(sum.Sum(nil))
+	_, err := u.file.Write(sum.Sum(nil))
 	return err
 }
 
 func storeLFSObject(dir string, o Object) error {
-	name, sum := LFSPath(dir, o.OID), sha256.New()
+	name := LFSPath(dir, o.OID)
 	if fileio.Exists(name) { // two pointers may lead to it
 		return nil
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), fileio.CreateFrom(name, 0o644, io.TeeReader(o.Content, sum))); err != nil {
+	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		return err
+	}
+	sum := sha256.New()
+	if err := fileio.CreateFrom(name, 0o644, io.TeeReader(o.Content, sum)); err != nil {
 		return err
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != o.OID {

@@ -14,20 +14,21 @@ import (
 
 const maxLFSPointerSize = 1024
 
-// A Writer writes objects of a repository, each of them once, however many
-// calls and streams it is asked for in.
+// A Writer writes a repository's objects to streams. It writes each object only
+// once, across all calls and streams.
 type Writer struct {
 	Git git.Client
 	// LFSDir holds the content of LFS files; LFSFiles counts those that were written.
 	LFSDir   string
 	LFSFiles int
-	// Inspect, if set, reads each file's content, under the id of its blob.
+	// Inspect, if set, is called with the blob id and content of each file.
 	Inspect func(oid string, content io.Reader) error
 
 	sent map[string]bool
 }
 
-// Write writes, in that order, the objects that it has not written before.
+// Write writes the objects in the given order, and skips those that it has written
+// before.
 func (w *Writer) Write(ctx context.Context, to io.Writer, oids []string) error {
 	if w.sent == nil {
 		w.sent = map[string]bool{}
@@ -40,14 +41,14 @@ func (w *Writer) Write(ctx context.Context, to io.Writer, oids []string) error {
 		}
 	}
 	copyObject := func(o Object) error {
-		var start bytes.Buffer
+		var smallBlob bytes.Buffer
 		if o.Kind == "blob" && o.Size <= maxLFSPointerSize {
-			o.Content = io.TeeReader(o.Content, &start)
+			o.Content = io.TeeReader(o.Content, &smallBlob)
 		}
 		if err := w.writeObject(to, o, o.OID); err != nil {
 			return err
 		}
-		if target := LFSTarget(start.Bytes()); target != "" {
+		if target := LFSTarget(smallBlob.Bytes()); target != "" {
 			return w.writeLFS(to, target, o.OID)
 		}
 		return nil
@@ -56,6 +57,8 @@ func (w *Writer) Write(ctx context.Context, to io.Writer, oids []string) error {
 		Piped(ctx, func(r io.Reader) error { return Read(r, copyObject) }, "cat-file", "--batch")
 }
 
+// writeObject writes one object. blob is the id that Inspect gets, which for LFS
+// content is that of its pointer.
 func (w *Writer) writeObject(to io.Writer, o Object, blob string) error {
 	if _, err := fmt.Fprintf(to, "%s %s %d\n", o.OID, o.Kind, o.Size); err != nil {
 		return err
@@ -69,12 +72,14 @@ func (w *Writer) writeObject(to io.Writer, o Object, blob string) error {
 	return err
 }
 
-// writeLFS writes nothing for a file that stayed a pointer.
+// writeLFS writes the content that an LFS pointer refers to. It writes nothing if
+// LFSDir lacks that content.
 func (w *Writer) writeLFS(to io.Writer, oid, pointer string) error {
 	f, err := os.Open(LFSPath(w.LFSDir, oid))
 	if fileio.IsMissing(err) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer f.Close()

@@ -1,7 +1,7 @@
 // Package packcache shares git's packs between the lanes of a repository, so
 // that a new lane packs only the commits that no earlier one had.
 //
-// Call Cache.Link. IsWhole tells a pack that a power cut has damaged.
+// Call Cache.Link. IsComplete detects a pack that a power cut has damaged.
 package packcache
 
 import (
@@ -20,19 +20,22 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// MaxChain is how many packs a commit may need before it is packed afresh.
+// MaxChain is the most packs that one commit's history is spread over. Beyond
+// that, the history is packed again as one.
 const MaxChain = 24
 
-// A generation is the directory of packs for one shallow file. For each commit that
-// has been a base, a manifest lists the packs that hold exactly what is
-// reachable from it.
+// A shallowDir is the cache's directory for one content of the repository's
+// shallow file. It holds packs, and a manifest for each commit that has been a
+// base. The manifest lists the packs that hold exactly the objects reachable from
+// the commit.
 type shallowDir string
 
-// A Cache is the packs of one repository. One process may use it at a time.
+// A Cache holds the packs of one repository. Only one process may use it at a
+// time.
 type Cache struct {
 	Dir string
 	Git git.Client
-	// Shallow is the repository's shallow file, if it has one.
+	// Shallow is the content of the repository's shallow file, if it has one.
 	Shallow []byte
 }
 
@@ -40,8 +43,9 @@ type Cache struct {
 // fills, and returns the pack's name without its extension.
 type Packer func(ctx context.Context, revs []string) (string, error)
 
-// Link fills dest with packs of the objects that are reachable from base. It
-// has pack make one of those that are not cached, and then caches that.
+// Link fills dest with packs of the objects that are reachable from base. It links
+// the cached packs, calls pack for the remaining objects, and adds the new pack to
+// the cache.
 func (c Cache) Link(ctx context.Context, base, dest string, pack Packer) error {
 	// What is reachable depends on where a shallow history is cut.
 	cache := shallowDir(filepath.Join(c.Dir, fmt.Sprintf("%.8x", sha256.Sum256(c.Shallow))))
@@ -51,7 +55,8 @@ func (c Cache) Link(ctx context.Context, base, dest string, pack Packer) error {
 		return err
 	}
 	if !fileio.Exists(string(cache)) || ancestor != base && len(packs) >= MaxChain {
-		// Lanes keep their own links, so starting again costs them nothing.
+		// Empty the cache. Existing lanes are not affected, since they have their own
+		// hard links.
 		ancestor, packs = "", nil
 		if err := os.RemoveAll(c.Dir); err != nil {
 			return err
@@ -91,23 +96,26 @@ func linkPacks(packs []string, from, to string) error {
 	return nil
 }
 
-func (gen shallowDir) manifest(commit string) string { return filepath.Join(string(gen), commit) }
+func (d shallowDir) manifest(commit string) string { return filepath.Join(string(d), commit) }
 
-// packs returns commit's packs, or none unless all of them are there, and whole.
-func (gen shallowDir) packs(commit string) []string {
-	manifest, _ := os.ReadFile(gen.manifest(commit))
+// packs returns the packs in commit's manifest, or nil if any of them is missing
+// or incomplete.
+func (d shallowDir) packs(commit string) []string {
+	manifest, _ := os.ReadFile(d.manifest(commit))
 	packs := git.Lines(string(manifest))
 	for _, pack := range packs {
-		if !IsComplete(filepath.Join(string(gen), pack)) {
+		if !IsComplete(filepath.Join(string(d), pack)) {
 			return nil
 		}
 	}
 	return packs
 }
 
-// IsWhole reports whether a pack and its index were written to their ends,
+// IsComplete reports whether a pack and its index were written to their ends,
 // which a power cut can prevent. stem is their path without the extension.
-// A pack ends with the checksum that names it; its index, with that and one more.
+//
+// A pack ends with the checksum that is in its name. Its index ends with the same
+// checksum, followed by its own.
 func IsComplete(stem string) bool {
 	checksum, err := hex.DecodeString(strings.TrimPrefix(filepath.Base(stem), "pack-"))
 	if err != nil || len(checksum) == 0 {
@@ -131,11 +139,11 @@ func lastBytes(name string, n int) []byte {
 }
 
 // nearest returns the first cached commit in base's history, if there is one.
-func (gen shallowDir) nearest(ctx context.Context, g git.Client, base string) (commit string, packs []string, err error) {
-	if packs := gen.packs(base); len(packs) > 0 {
+func (d shallowDir) nearest(ctx context.Context, g git.Client, base string) (commit string, packs []string, err error) {
+	if packs := d.packs(base); len(packs) > 0 {
 		return base, packs, nil
 	}
-	if !fileio.Exists(string(gen)) {
+	if !fileio.Exists(string(d)) {
 		return "", nil, nil
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -148,10 +156,14 @@ func (gen shallowDir) nearest(ctx context.Context, g git.Client, base string) (c
 	if err := cmd.Start(); err != nil {
 		return "", nil, err
 	}
-	// A history that cannot be read is reported when it is packed.
-	defer func() { stop(); _ = cmd.Wait() }()
+	// Git's error is ignored here. If the history cannot be read, packing it reports
+	// that.
+	defer func() {
+		stop()
+		_ = cmd.Wait()
+	}()
 	for commits := bufio.NewScanner(history); commits.Scan(); {
-		if packs := gen.packs(commits.Text()); len(packs) > 0 {
+		if packs := d.packs(commits.Text()); len(packs) > 0 {
 			return commits.Text(), packs, nil
 		}
 	}

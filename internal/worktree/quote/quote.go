@@ -9,11 +9,12 @@ import (
 	"unicode/utf8"
 )
 
-// List joins a list for a message, which it keeps short.
+// List joins items with commas for a message. It gives only the first 20, and
+// counts the rest.
 func List(items []string) string {
-	const most = 20
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	const limit = 20
+	if len(items) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
 	}
 	return strings.Join(items, ", ")
 }
