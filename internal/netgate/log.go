@@ -60,89 +60,89 @@ func newDecisionLog(w io.Writer, now func() time.Time) *decisionLog {
 	return &decisionLog{w: w, now: now, written: make(map[string]int)}
 }
 
-func (j *decisionLog) allowed(rt route) {
-	j.add(rt.target, logRecord{Verdict: "allowed", Rule: rt.rule.String()})
+func (l *decisionLog) allowed(rt route) {
+	l.add(rt.target, logRecord{Verdict: "allowed", Rule: rt.rule.String()})
 }
 
-func (j *decisionLog) closed(t rule.Target, sent, received int64) {
-	j.add(t, logRecord{Verdict: "closed", Sent: &sent, Received: &received})
+func (l *decisionLog) closed(t rule.Target, sent, received int64) {
+	l.add(t, logRecord{Verdict: "closed", Sent: &sent, Received: &received})
 }
 
-func (j *decisionLog) refused(t rule.Target, refused *refusal) {
+func (l *decisionLog) refused(t rule.Target, refused *refusal) {
 	verdict := "blocked"
 	if refused.failed() {
 		verdict = "failed"
 	}
-	j.add(t, logRecord{Verdict: verdict, Reason: refused.reason})
+	l.add(t, logRecord{Verdict: verdict, Reason: refused.reason})
 	if refused.status == http.StatusForbidden {
-		j.countBlocked(t, refused.fix)
+		l.countBlocked(t, refused.fix)
 	}
 }
 
 // countBlocked adds one refusal of t to the list of blocked hosts.
-func (j *decisionLog) countBlocked(t rule.Target, fix string) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if i := slices.IndexFunc(j.blocked, func(b blockedTarget) bool { return b.target == t }); i >= 0 {
-		j.blocked[i].Count++
-	} else if len(j.blocked) < maxBlocked {
+func (l *decisionLog) countBlocked(t rule.Target, fix string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if i := slices.IndexFunc(l.blocked, func(b blockedTarget) bool { return b.target == t }); i >= 0 {
+		l.blocked[i].Count++
+	} else if len(l.blocked) < maxBlocked {
 		host := strings.TrimSuffix(t.String(), ":0") // a DNS look-up has no port
-		j.blocked = append(j.blocked, blockedTarget{Blocked{Host: host, Count: 1, Fix: fix}, t})
+		l.blocked = append(l.blocked, blockedTarget{Blocked{Host: host, Count: 1, Fix: fix}, t})
 	}
 }
 
 // forgetBlocked removes the hosts for which fixed returns true from the list of
 // blocked hosts, because the advice on how to allow them is out of date.
-func (j *decisionLog) forgetBlocked(fixed func(rule.Target) bool) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.blocked = slices.DeleteFunc(j.blocked, func(b blockedTarget) bool { return fixed(b.target) })
+func (l *decisionLog) forgetBlocked(fixed func(rule.Target) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.blocked = slices.DeleteFunc(l.blocked, func(b blockedTarget) bool { return fixed(b.target) })
 }
 
-func (j *decisionLog) blockedHosts() (hosts []Blocked) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for _, b := range j.blocked {
+func (l *decisionLog) blockedHosts() (hosts []Blocked) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, b := range l.blocked {
 		hosts = append(hosts, b.Blocked)
 	}
 	return hosts
 }
 
 // add logs r for t, unless the lines with r's verdict have reached maxLogBytes.
-func (j *decisionLog) add(t rule.Target, r logRecord) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.written[r.Verdict] >= maxLogBytes {
-		j.dropped++
+func (l *decisionLog) add(t rule.Target, r logRecord) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.written[r.Verdict] >= maxLogBytes {
+		l.dropped++
 		return
 	}
 	r.Host, r.Port = t.Host, t.Port
-	j.written[r.Verdict] += j.write(r)
-	if j.written[r.Verdict] >= maxLogBytes {
-		j.write(logRecord{Verdict: "truncated", Reason: "further " + r.Verdict + " lines are left out"})
+	l.written[r.Verdict] += l.write(r)
+	if l.written[r.Verdict] >= maxLogBytes {
+		l.write(logRecord{Verdict: "truncated", Reason: "further " + r.Verdict + " lines are left out"})
 	}
 }
 
 // write writes one line and returns its length. It does not buffer, so that the line
-// survives a crash. The caller holds j.mu.
-func (j *decisionLog) write(r logRecord) int {
-	r.Time = j.now().UTC()
+// survives a crash. The caller holds l.mu.
+func (l *decisionLog) write(r logRecord) int {
+	r.Time = l.now().UTC()
 	line, err := json.Marshal(r)
 	if err == nil {
-		_, err = j.w.Write(append(line, '\n'))
+		_, err = l.w.Write(append(line, '\n'))
 	}
-	if err != nil && j.err == nil {
-		j.err = fmt.Errorf("write the network log: %w", err)
+	if err != nil && l.err == nil {
+		l.err = fmt.Errorf("write the network log: %w", err)
 	}
 	return len(line) + 1
 }
 
-func (j *decisionLog) close() error {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if j.dropped > 0 {
-		j.write(logRecord{Verdict: "truncated", Reason: fmt.Sprintf("%d lines were left out", j.dropped)})
-		j.dropped = 0
+func (l *decisionLog) close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.dropped > 0 {
+		l.write(logRecord{Verdict: "truncated", Reason: fmt.Sprintf("%d lines were left out", l.dropped)})
+		l.dropped = 0
 	}
-	return j.err
+	return l.err
 }
