@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,41 +20,56 @@ import (
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
-// guestPatience bounds each wait for the guest, which a lane can starve.
-const guestPatience = 30 * time.Second
+// guestTimeout bounds each wait for the guest, since a lane can starve it of CPU time.
+const guestTimeout = 30 * time.Second
 
-// ErrUndead says that a container may still be running after Close.
-var ErrUndead = errors.New("cannot end the sandbox")
+// errGuestLeft says that the guest had stopped listening when we came to connect.
+// It waits only for a while, which can pass if this process is suspended.
+var errGuestLeft = errors.New("the sandbox's guest ended before it was reached")
 
 // guestConn is the host's end of the control connection.
 type guestConn struct {
-	pid   int
-	pidfd *os.File // stays the guest's, even once its pid is reused
-
 	mu   sync.Mutex // one request at a time
 	conn *net.UnixConn
-	owed int // replies not yet read; those that came too late are skipped
+	// unanswered counts the requests whose reply has not been read. It is above
+	// one after a request has timed out, and the late reply is then skipped.
+	unanswered int
 }
 
-// dialGuest connects to the socket that the guest makes in dir, and learns
-// from the kernel which process that is.
-func dialGuest(ctx context.Context, dir string, uid int) (*guestConn, error) {
-	ctx, cancel := stall.WithTimeout(ctx, guestPatience)
-	defer cancel()
-	conn, err := DialNoFollow("unixpacket", filepath.Join(dir, layout.ControlSocket))
-	for errors.Is(err, fs.ErrNotExist) && ctx.Err() == nil {
-		time.Sleep(time.Millisecond)
-		conn, err = DialNoFollow("unixpacket", filepath.Join(dir, layout.ControlSocket))
+// connectGuest connects to the socket that the guest makes in the control
+// directory, and learns from the kernel which process the guest is.
+func (s *Sandbox) connectGuest(ctx context.Context) (pid int, err error) {
+	socket := filepath.Join(s.spec.controlDir(), layout.ControlSocket)
+	conn, err := dialWhenCreated(ctx, socket)
+	if errors.Is(err, unix.ECONNREFUSED) {
+		_ = os.Remove(socket) // or the next try would find it, and fail as well
+		return 0, errGuestLeft
 	}
 	if err != nil {
-		return nil, errors.Join(context.Cause(ctx), err)
+		return 0, fmt.Errorf("cannot reach the sandbox's guest: %w", err)
 	}
-	g := &guestConn{conn: conn}
-	if err := g.identify(uid); err != nil {
-		conn.Close()
-		return nil, err
+	s.guest = &guestConn{conn: conn}
+	peer, err := engine.PeerOf(conn)
+	if err != nil {
+		return 0, fmt.Errorf("cannot reach the sandbox's guest: %w", err)
 	}
-	return g, nil
+	return int(peer.Pid), nil
+}
+
+// dialWhenCreated waits for the guest's socket to appear, and connects to it.
+func dialWhenCreated(ctx context.Context, socket string) (*net.UnixConn, error) {
+	ctx, cancel := stall.WithTimeout(ctx, guestTimeout)
+	defer cancel()
+	for {
+		conn, err := DialNoFollow("unixpacket", socket)
+		if err == nil {
+			return conn, nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) || ctx.Err() != nil {
+			return nil, errors.Join(context.Cause(ctx), err)
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // DialNoFollow connects through a descriptor, so that it follows no link that
@@ -72,32 +86,16 @@ func DialNoFollow(network, path string) (*net.UnixConn, error) {
 	return net.DialUnix(network, nil, &net.UnixAddr{Name: fmt.Sprintf("/proc/self/fd/%d", socket.Fd())})
 }
 
-func (g *guestConn) identify(uid int) error {
-	peer, err := engine.PeerOf(g.conn)
-	if err != nil {
-		return err
-	}
-	if peer.Uid == 0 || int(peer.Uid) != uid {
-		return fmt.Errorf("it runs as uid %d, not %d", peer.Uid, uid)
-	}
-	fd, err := unix.PidfdOpen(int(peer.Pid), 0)
-	if err != nil {
-		return fmt.Errorf("process %d: %w", peer.Pid, err)
-	}
-	g.pid, g.pidfd = int(peer.Pid), os.NewFile(uintptr(fd), "guest")
-	return nil
-}
-
 // ask sends a request and returns the files of the reply, which must be of the given types.
 func (g *guestConn) ask(request control.Request, types ...fs.FileMode) ([]*os.File, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	lift := stall.Deadline(g.conn, guestPatience)
-	defer lift()
+	clearDeadline := stall.Deadline(g.conn, guestTimeout)
+	defer clearDeadline()
 	if err := control.Send(g.conn, request); err != nil {
 		return nil, err
 	}
-	g.owed++
+	g.unanswered++
 	reply, files, err := g.lastReply()
 	if err == nil && reply.Error != "" {
 		err = errors.New(plain.Line(reply.Error))
@@ -112,11 +110,13 @@ func (g *guestConn) ask(request control.Request, types ...fs.FileMode) ([]*os.Fi
 	return files, nil
 }
 
+// lastReply reads the reply to the latest request, and drops any before it.
 func (g *guestConn) lastReply() (reply control.Reply, files []*os.File, err error) {
-	for ; g.owed > 0; g.owed-- {
+	for ; g.unanswered > 0; g.unanswered-- {
 		control.CloseAll(files)
 		reply = control.Reply{}
-		if files, err = control.Receive(g.conn, &reply); errors.Is(err, os.ErrDeadlineExceeded) {
+		files, err = control.Receive(g.conn, &reply)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
 			break
 		}
 	}
@@ -133,32 +133,4 @@ func checkTypes(files []*os.File, types []fs.FileMode) error {
 		}
 	}
 	return nil
-}
-
-// monitored reports whether the guest is still the child of conmon, the process
-// that has Podman remove the container when the guest ends.
-func (g *guestConn) monitored() bool {
-	monitor := stall.Process(g.pid).Parent()
-	return strings.Contains(monitor.Name(), "conmon")
-}
-
-// kill ends PID 1 and waits for it. The kernel lets it go only after every
-// other process of the container.
-func (g *guestConn) kill() error {
-	defer g.pidfd.Close()
-	g.conn.Close()
-	fd := int(g.pidfd.Fd())
-	if err := unix.PidfdSendSignal(fd, unix.SIGKILL, nil, 0); err != nil && !errors.Is(err, unix.ESRCH) {
-		return fmt.Errorf("%w: %w", ErrUndead, err)
-	}
-	for {
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(guestPatience.Milliseconds()))
-		switch {
-		case errors.Is(err, unix.EINTR):
-		case ready == 0:
-			return fmt.Errorf("%w: process %d is still there %s after it was killed", ErrUndead, g.pid, guestPatience)
-		default:
-			return err
-		}
-	}
 }

@@ -17,7 +17,8 @@ func TestAKillCountsAgainstOneCommand(t *testing.T) {
 		if err := os.WriteFile(events, fmt.Appendf(nil, "max 90\noom %d\noom_kill %d\noom_group_kill 0\n", i+7, c.kills), 0o644); err != nil {
 			t.Fatal(err)
 		}
-		if s.countKills(); s.OutOfMemory() != c.want {
+		s.recordOOMKills()
+		if s.OutOfMemory() != c.want {
 			t.Errorf("command %d, after %d kills in all: got %t", i, c.kills, !c.want)
 		}
 	}

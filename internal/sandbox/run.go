@@ -108,7 +108,7 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (int, error) {
 	})
 	code, err := s.await(ctx, status, c.Signals)
 	stopClock()
-	s.countKills()
+	s.recordOOMKills()
 	for _, o := range outputs {
 		o.finish()
 	}

@@ -1,21 +1,16 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
-	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/dirtree"
-	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
@@ -24,38 +19,27 @@ type Sandbox struct {
 	// Unenforced names the limits of the Spec that this host cannot enforce.
 	Unenforced []string
 
-	engine *engine.Engine
-	spec   Spec
-	id     string // the container's, once it is verified
-	guest  *guestConn
-	busy   bool // a command was started, and its end not seen
+	engine    *engine.Engine
+	spec      Spec
+	container *Container
+	guest     *guestConn
+	busy      bool // a command was started, and its end has not been seen
 
-	memoryCgroup string // "" unless it limits the container's memory
-	kills        int    // for lack of memory, up to the end of the last command
+	memoryCgroup string // the container's cgroup directory, or "" if that does not limit memory
+	oomKills     int    // how many processes the kernel had killed when the last command ended
 	outOfMemory  bool
 }
 
-// errGuestLeft says that the guest no longer listened when we came to connect. It
-// waits only for a while, which passes if we are suspended at that moment.
-var errGuestLeft = errors.New("the sandbox's guest ended before it was reached")
-
-// Start creates a container and verifies it. Nothing but the guest runs in it yet.
+// Start starts a container and verifies it. Nothing but the guest runs in it yet.
 func Start(ctx context.Context, e *engine.Engine, spec Spec) (*Sandbox, error) {
 	if err := spec.checkOverlay(); err != nil {
 		return nil, err
 	}
 	s := &Sandbox{engine: e, spec: spec}
-	err := s.makeDirs()
-	if err == nil {
-		err = s.start(ctx)
-	}
-	if errors.Is(err, errGuestLeft) {
-		err = s.start(ctx)
-	}
-	if err != nil {
+	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	cgroup := filepath.Join(engine.CgroupRoot, cgroupOf(s.guest.pid))
+	cgroup := filepath.Join(engine.CgroupRoot, cgroupOf(s.container.first.pid))
 	s.Unenforced = spec.Limits.unenforced(cgroup, RlimitPerNamespace())
 	if spec.Limits.Memory > 0 && !slices.Contains(s.Unenforced, "memory") {
 		s.memoryCgroup = cgroup
@@ -63,118 +47,116 @@ func Start(ctx context.Context, e *engine.Engine, spec Spec) (*Sandbox, error) {
 	return s, nil
 }
 
-func (s *Sandbox) makeDirs() error {
-	for _, dir := range []string{s.spec.Home, s.spec.controlDir(), s.spec.overlayDir(), s.spec.etcDir()} {
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return err
-		}
-		// Root goes on to write in etc, so that stays its own.
-		if dir != s.spec.etcDir() {
-			if err := s.engine.Own(dir); err != nil {
-				return err
-			}
-		}
+func (s *Sandbox) start(ctx context.Context) error {
+	if err := s.makeDirs(); err != nil {
+		return err
 	}
-	var err error
-	for name, text := range standardEtc {
-		err = errors.Join(err, os.WriteFile(filepath.Join(s.spec.etcDir(), name), []byte(text), 0o644))
+	if err := s.writeFiles(); err != nil {
+		return err
 	}
-	for name, data := range s.spec.Etc {
-		err = errors.Join(err, os.WriteFile(filepath.Join(s.spec.etcDir(), name), data, 0o644))
-	}
-	for name, text := range s.spec.HomeFiles {
-		err = errors.Join(err, s.putInHome(name, text))
+	err := s.startContainer(ctx)
+	if errors.Is(err, errGuestLeft) {
+		return s.startContainer(ctx)
 	}
 	return err
 }
 
-// putInHome replaces a file of HOME, where an earlier container may have left anything.
+func (s *Sandbox) startContainer(ctx context.Context) (err error) {
+	launch := Launch{Title: "the sandbox", Spec: s.spec.container(s.engine), connectGuest: s.connectGuest}
+	s.container, err = StartContainer(ctx, s.engine, launch)
+	return err
+}
+
+// makeDirs makes the host directories that the container mounts.
+func (s *Sandbox) makeDirs() error {
+	for _, dir := range []string{s.spec.Home, s.spec.controlDir(), s.spec.overlayDir()} {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+		if err := s.engine.Own(dir); err != nil {
+			return err
+		}
+	}
+	// The caller, who may be root, writes files in etc, so the engine's account must not own it.
+	return os.MkdirAll(s.spec.etcDir(), 0o755)
+}
+
+// writeFiles writes the files that the container is to find in etc and HOME.
+func (s *Sandbox) writeFiles() error {
+	for name, text := range standardEtc {
+		if err := os.WriteFile(filepath.Join(s.spec.etcDir(), name), []byte(text), 0o644); err != nil {
+			return err
+		}
+	}
+	for name, data := range s.spec.Etc {
+		if err := os.WriteFile(filepath.Join(s.spec.etcDir(), name), data, 0o644); err != nil {
+			return err
+		}
+	}
+	for name, text := range s.spec.HomeFiles {
+		if err := s.putInHome(name, text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// putInHome replaces a file of HOME. An earlier container may have left anything
+// there, so it follows no link out of HOME. If the lane has put something in the
+// way, the lane does without the file.
 func (s *Sandbox) putInHome(name, text string) error {
 	home, err := os.OpenRoot(s.spec.Home)
 	if err != nil {
 		return err
 	}
 	defer home.Close()
-	if home.MkdirAll(filepath.Dir(name), 0o755) != nil || home.RemoveAll(name) != nil {
-		return nil // the lane has put something in the way, and does without
+	if home.MkdirAll(filepath.Dir(name), 0o755) != nil {
+		return nil
 	}
-	err = home.WriteFile(name, []byte(text), 0o644)
-	for ; name != "." && s.engine.ServiceAccount; name = filepath.Dir(name) {
-		err = errors.Join(err, home.Lchown(name, s.engine.UID, s.engine.GID))
+	if home.RemoveAll(name) != nil {
+		return nil
 	}
-	return err
-}
-
-func (s *Sandbox) start(ctx context.Context) (err error) {
-	client, err := s.engine.Connect(ctx)
-	if err != nil {
+	if err := home.WriteFile(name, []byte(text), 0o644); err != nil {
 		return err
 	}
-	defer client.Close()
-
-	// The engine finishes a request that we abandon, so see each one through.
-	steady := context.WithoutCancel(ctx)
-	id, err := client.Create(ctx, s.spec.container(s.engine))
-	if err != nil {
-		return engineFailure("cannot create the sandbox", err)
+	if !s.engine.ServiceAccount {
+		return nil
 	}
-	defer func() {
-		if err == nil {
-			return
+	for path := name; path != "."; path = filepath.Dir(path) {
+		if err := home.Lchown(path, s.engine.UID, s.engine.GID); err != nil {
+			return err
 		}
-		// An engine that is stuck need not be reported twice.
-		if removeErr := client.Remove(steady, id); !errors.Is(removeErr, engine.ErrStuck) {
-			err = errors.Join(err, removeErr)
-		}
-	}()
-	if err := client.Start(steady, id); err != nil {
-		return engineFailure("cannot start the sandbox", err)
 	}
-	s.guest, err = dialGuest(ctx, s.spec.controlDir(), s.engine.UID)
-	if errors.Is(err, syscall.ECONNREFUSED) {
-		_ = os.Remove(filepath.Join(s.spec.controlDir(), layout.ControlSocket)) // or the next try fails as well
-		return errGuestLeft
-	}
-	if err != nil {
-		return fmt.Errorf("cannot reach the sandbox's guest: %w", err)
-	}
-	if err := s.spec.verify(s.guest.pid, id); err != nil {
-		return fault.Host("the sandbox is not as planned: %w", err).Hint("mount only at paths that are not links in the image; and look for volumes, devices or a seccomp_profile in Podman's containers.conf")
-	}
-	s.id = id
 	return nil
-}
-
-func engineFailure(what string, err error) error {
-	return fault.Host("%s: %w", what, err).Hint("%s", cmp.Or(fault.HintOf(err), "laneward doctor"))
 }
 
 // Close ends the container. Once it returns nil, no process of it is left.
 func (s *Sandbox) Close() error {
 	if s.guest != nil {
-		orphaned := s.id != "" && !s.guest.monitored()
-		if err := s.guest.kill(); err != nil {
+		defer s.guest.conn.Close()
+	}
+	if s.container != nil {
+		if err := s.endContainer(); err != nil {
 			return err
-		}
-		if orphaned {
-			// Nothing runs in it any more, so a failure here costs nobody a verdict.
-			if err := s.remove(); err != nil {
-				stall.Say("the ended container %.12s is left for laneward gc: %v", s.id, err)
-			}
 		}
 	}
 	return RemoveAll(s.engine, s.spec.Dir)
 }
 
-// remove removes a container of whose end Podman would not hear.
-func (s *Sandbox) remove() error {
-	ctx := context.Background()
-	client, err := s.engine.Connect(ctx)
-	if err != nil {
+func (s *Sandbox) endContainer() error {
+	defer s.container.Close()
+	removesItself := s.container.first.hasMonitor()
+	if err := s.container.first.kill(); err != nil {
 		return err
 	}
-	defer client.Close()
-	return client.Remove(ctx, s.id)
+	if removesItself {
+		return nil
+	}
+	// Nothing runs in the container any more, so a failure here must not cost the lane its verdict.
+	if err := s.container.remove(context.Background()); err != nil {
+		stall.Say("the ended container %.12s is left for laneward gc: %v", s.container.id, err)
+	}
+	return nil
 }
 
 // RemoveAll removes a directory that containers have written to, without sudo.
@@ -182,15 +164,16 @@ func RemoveAll(e *engine.Engine, dir string) error {
 	if dirtree.RemoveAll(dir) == nil {
 		return nil
 	}
-	// An overlay leaves files of the container's root, a subordinate id.
+	// An overlay leaves files that belong to the container's root user. On the host
+	// that is a subordinate id, whose files only Podman's user namespace can remove.
 	ctx, cancel := stall.WithTimeout(context.Background(), 10*time.Minute)
 	defer cancel()
 	return e.Run(ctx, nil, io.Discard, "unshare", "rm", "-rf", "--", dir)
 }
 
-// Prune removes the containers of one state directory whose lane doomed
-// picks, and returns their names.
-func Prune(ctx context.Context, e *engine.Engine, home string, doomed func(lane string) bool) ([]string, error) {
+// Prune removes the sandboxes of the state directory home for whose lane
+// shouldRemove is true, and returns their names. It carries on past a failure.
+func Prune(ctx context.Context, e *engine.Engine, home string, shouldRemove func(lane string) bool) ([]string, error) {
 	client, err := e.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -199,7 +182,7 @@ func Prune(ctx context.Context, e *engine.Engine, home string, doomed func(lane 
 	containers, err := client.Containers(ctx, labelHome+"="+home)
 	var removed []string
 	for _, c := range containers {
-		if c.Labels[labelHome] == home && doomed(c.Labels[labelLane]) {
+		if c.Labels[labelHome] == home && shouldRemove(c.Labels[labelLane]) {
 			err = errors.Join(err, client.Remove(ctx, c.ID))
 			removed = append(removed, c.Names...)
 		}

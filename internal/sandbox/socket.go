@@ -75,8 +75,8 @@ func connected(socket *os.File) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	lift := stall.Deadline(socket, guestPatience)
-	defer lift()
+	clearDeadline := stall.Deadline(socket, guestTimeout)
+	defer clearDeadline()
 	waitErr := raw.Write(func(fd uintptr) bool {
 		var errno int
 		if errno, err = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_ERROR); errno != 0 {

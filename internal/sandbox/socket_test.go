@@ -78,7 +78,7 @@ func TestALateReplyIsNotTakenForTheNext(t *testing.T) {
 	s, reply := withFakeGuest(t)
 	late, _ := loopbackListener(t)
 	socket, address := loopbackListener(t)
-	s.guest.owed = 1
+	s.guest.unanswered = 1
 	reply(late)
 	reply(socket)
 	l, err := s.Listen("tcp", address)

@@ -1,5 +1,9 @@
 // Package sandbox runs commands in a rootless container that has no network,
 // no capabilities and nothing of the host but what its Spec mounts.
+//
+// Call Start for a Sandbox, Run for each command, and then Close. A service such
+// as a database, which runs a program of its own, calls StartContainer instead.
+// Start calls that too, so every container is verified in the same way.
 package sandbox
 
 import (
@@ -55,8 +59,8 @@ type Mount struct {
 	Foreign bool
 }
 
-// scratch lists the directories that start empty and end with the container.
-var scratch = []string{"/tmp", "/var/tmp", "/run"}
+// scratchDirs lists the directories that start empty and end with the container.
+var scratchDirs = []string{"/tmp", "/var/tmp", "/run"}
 
 // standardEtc replaces the files that Podman would derive from the host's.
 var standardEtc = map[string]string{
@@ -132,7 +136,7 @@ func (s *Spec) container(e *engine.Engine) *engine.Container {
 		Health:    engine.Health{Test: []string{"NONE"}},
 		HealthLog: "local",
 	}
-	for _, dir := range scratch {
+	for _, dir := range scratchDirs {
 		options := []string{"mode=1777", "exec", "nosuid", "nodev", "notmpcopyup"}
 		if s.Limits.Memory > 0 {
 			options = append(options, fmt.Sprintf("size=%d", s.Limits.Memory))

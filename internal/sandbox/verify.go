@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,18 +11,27 @@ import (
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
-// verify checks the kernel's view of a container's first process against the
-// plan, before anything of the lane's runs. It catches what the engine's own
-// configuration adds or loosens. It does not stop an engine that lies later.
-func (s *Spec) verify(pid int, containerID string) error {
+// verify compares what the kernel shows of a container's first process with
+// spec: it runs as uid with no privileges, has no network device but loopback,
+// and has exactly the planned mounts. That catches what the engine's own
+// configuration adds or loosens. It does not stop an engine that changes the
+// container later.
+func verify(pid, uid int, containerID string, spec *engine.Container) error {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
 		return err
 	}
-	if err := checkPrivileges(string(status)); err != nil {
+	if err := checkPrivileges(string(status), uid); err != nil {
+		return err
+	}
+	devices, err := os.ReadFile(fmt.Sprintf("/proc/%d/net/dev", pid))
+	if err != nil {
+		return err
+	}
+	if err := checkNetwork(string(devices)); err != nil {
 		return err
 	}
 	table, err := os.Open(fmt.Sprintf("/proc/%d/mountinfo", pid))
@@ -33,57 +43,91 @@ func (s *Spec) verify(pid int, containerID string) error {
 	if err != nil {
 		return err
 	}
-	planned, err := s.plannedMounts()
+	host, err := mountinfo.GetMounts(nil)
 	if err != nil {
 		return err
 	}
-	return checkMounts(actual, planned, containerID)
+	plan, err := planMounts(spec, containerID, host)
+	if err != nil {
+		return err
+	}
+	return plan.check(actual)
 }
 
-func checkPrivileges(status string) error {
-	for _, want := range []string{"CapBnd:\t0000000000000000", "CapPrm:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2"} {
+// checkPrivileges takes the text of /proc/PID/status.
+func checkPrivileges(status string, uid int) error {
+	if uid == 0 {
+		return errors.New("it belongs to root")
+	}
+	for _, want := range []string{
+		fmt.Sprintf("Uid:\t%d\t%[1]d\t%[1]d\t%[1]d", uid), // real, effective, saved and file system
+		"CapBnd:\t0000000000000000", "CapPrm:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2",
+	} {
 		if !strings.Contains(status, "\n"+want+"\n") {
-			return fmt.Errorf("its first process lacks %q", strings.Replace(want, "\t", " ", 1))
+			return fmt.Errorf("its first process lacks %q", strings.ReplaceAll(want, "\t", " "))
 		}
 	}
 	return nil
 }
 
-// A plannedMount says whether a line of the mount table is the one that was asked for.
-type plannedMount func(*mountinfo.Info) bool
+// tunnelStubs are the devices that the kernel puts in every network namespace
+// while a tunnel module is loaded. They are down, and carry nothing without a real device.
+var tunnelStubs = []string{"tunl0", "sit0", "gre0", "gretap0", "erspan0", "ip_vti0", "ip6_vti0", "ip6tnl0", "ip6gre0"}
 
-func (s *Spec) plannedMounts() (map[string]plannedMount, error) {
-	host, err := mountinfo.GetMounts(nil)
-	if err != nil {
-		return nil, err
+// checkNetwork takes the text of /proc/PID/net/dev, which has a line "NAME: COUNTERS" for each device.
+func checkNetwork(devices string) error {
+	for line := range strings.Lines(devices) {
+		name, _, isDevice := strings.Cut(strings.TrimSpace(line), ":")
+		if isDevice && name != "lo" && !slices.Contains(tunnelStubs, name) {
+			return fmt.Errorf("it has the network device %s", name)
+		}
 	}
-	planned := map[string]plannedMount{"/": readOnly}
-	for _, dir := range scratch {
-		planned[dir] = freshTmpfs
+	return nil
+}
+
+// A mountPlan says what a container's mount table must hold.
+type mountPlan struct {
+	// required has a test for each mount point, of whether what is mounted there is what was asked for.
+	required map[string]func(*mountinfo.Info) bool
+	// optionalTmpfs lists the mount points where the engine may add an empty tmpfs.
+	optionalTmpfs []string
+	containerID   string
+	host          []*mountinfo.Info // the host's mount table
+}
+
+func planMounts(spec *engine.Container, containerID string, host []*mountinfo.Info) (*mountPlan, error) {
+	p := &mountPlan{required: map[string]func(*mountinfo.Info) bool{"/": readOnly}, containerID: containerID, host: host}
+	if spec.ReadWriteTmpfs {
+		p.optionalTmpfs = scratchDirs // not every version of Podman adds them when asked through the API
 	}
-	if s.Snapshot != "" {
-		planned[layout.Home] = func(m *mountinfo.Info) bool { return m.FSType == "overlay" }
+	for _, overlay := range spec.Overlays {
+		p.required[overlay.Destination] = func(m *mountinfo.Info) bool { return m.FSType == "overlay" }
 	}
-	for _, bind := range s.binds() {
-		want, err := origin(host, bind.Source)
+	for _, mount := range spec.Mounts {
+		if mount.Type == "tmpfs" {
+			p.required[mount.Destination] = p.privateTmpfs
+			continue
+		}
+		want, err := bindOrigin(host, mount.Source)
 		if err != nil {
 			return nil, err
 		}
-		planned[bind.Target] = func(m *mountinfo.Info) bool {
-			return m.Major == want.Major && m.Minor == want.Minor && m.Root == want.Root && (bind.Writable || readOnly(m))
+		writable := !slices.Contains(mount.Options, "ro")
+		p.required[mount.Destination] = func(m *mountinfo.Info) bool {
+			return sameDevice(m, &want) && m.Root == want.Root && (writable || readOnly(m))
 		}
 	}
-	return planned, nil
+	return p, nil
 }
 
-// origin gives the device and root that a bind mount of source will show.
-func origin(host []*mountinfo.Info, source string) (mountinfo.Info, error) {
-	var stat unix.Statx_t
+// bindOrigin returns the device and root that a bind mount of source shows in a mount table.
+func bindOrigin(host []*mountinfo.Info, source string) (mountinfo.Info, error) {
 	source, err := filepath.EvalSymlinks(source)
-	if err == nil {
-		err = unix.Statx(unix.AT_FDCWD, source, 0, unix.STATX_MNT_ID, &stat)
-	}
 	if err != nil {
+		return mountinfo.Info{}, err
+	}
+	var stat unix.Statx_t
+	if err := unix.Statx(unix.AT_FDCWD, source, 0, unix.STATX_MNT_ID, &stat); err != nil {
 		return mountinfo.Info{}, err
 	}
 	for _, m := range host {
@@ -94,19 +138,20 @@ func origin(host []*mountinfo.Info, source string) (mountinfo.Info, error) {
 	return mountinfo.Info{}, fmt.Errorf("no mount of the host holds %s", source)
 }
 
-func checkMounts(actual []*mountinfo.Info, planned map[string]plannedMount, containerID string) error {
+// check fails unless actual holds every required mount, and beyond those only what the engine always adds.
+func (p *mountPlan) check(actual []*mountinfo.Info) error {
 	seen := map[string]bool{}
 	for _, m := range actual {
-		matches, isPlanned := planned[m.Mountpoint]
+		matches, isPlanned := p.required[m.Mountpoint]
 		switch {
 		case isPlanned && !matches(m):
 			return fmt.Errorf("%s is not mounted as planned (%s, %s of %s)", m.Mountpoint, m.Options, m.Root, m.Source)
-		case !isPlanned && !enginesOwn(m, containerID):
+		case !isPlanned && !p.addedByEngine(m):
 			return fmt.Errorf("%s is mounted, and is not in the plan (%s of %s)", m.Mountpoint, m.Root, m.Source)
 		}
 		seen[m.Mountpoint] = true
 	}
-	for target := range planned {
+	for target := range p.required {
 		if !seen[target] {
 			return fmt.Errorf("%s is not mounted", target)
 		}
@@ -116,20 +161,30 @@ func checkMounts(actual []*mountinfo.Info, planned map[string]plannedMount, cont
 
 var harmlessDevices = []string{"/null", "/zero", "/full", "/random", "/urandom", "/tty"}
 
-// enginesOwn recognises what every container has: the kernel's pseudo file
-// systems, the masks over parts of them, and a few generated files.
-func enginesOwn(m *mountinfo.Info, containerID string) bool {
+// addedByEngine recognises what every container has: the kernel's pseudo file
+// systems, the masks over parts of them, and a few files that Podman generates.
+func (p *mountPlan) addedByEngine(m *mountinfo.Info) bool {
 	top, _, _ := strings.Cut(m.Mountpoint[1:], "/")
 	switch {
+	case slices.Contains(p.optionalTmpfs, m.Mountpoint):
+		return p.privateTmpfs(m)
 	case top != "proc" && top != "sys" && top != "dev":
-		return strings.Contains(m.Root, "/"+containerID+"/userdata/")
+		return strings.Contains(m.Root, "/"+p.containerID+"/userdata/")
 	case slices.Contains([]string{"proc", "sysfs", "cgroup", "cgroup2", "devpts", "mqueue"}, m.FSType):
 		return true
 	case slices.Contains(harmlessDevices, m.Root):
 		return m.FSType == "devtmpfs" || m.FSType == "tmpfs"
+	case top == "sys" && wholeTmpfs(m):
+		return true // with cgroup v1, /sys/fs/cgroup can be the host's own tmpfs
 	}
-	return freshTmpfs(m) || readOnly(m) && filepath.Base(m.Root) == ".empty-directory" // crun's mask
+	return p.privateTmpfs(m) || readOnly(m) && filepath.Base(m.Root) == ".empty-directory" // crun's mask
 }
 
-func freshTmpfs(m *mountinfo.Info) bool { return m.FSType == "tmpfs" && m.Root == "/" }
-func readOnly(m *mountinfo.Info) bool   { return slices.Contains(strings.Split(m.Options, ","), "ro") }
+// privateTmpfs reports whether m is a tmpfs that the host does not have mounted, as it may its own /tmp.
+func (p *mountPlan) privateTmpfs(m *mountinfo.Info) bool {
+	return wholeTmpfs(m) && !slices.ContainsFunc(p.host, func(h *mountinfo.Info) bool { return sameDevice(m, h) })
+}
+
+func sameDevice(a, b *mountinfo.Info) bool { return a.Major == b.Major && a.Minor == b.Minor }
+func wholeTmpfs(m *mountinfo.Info) bool    { return m.FSType == "tmpfs" && m.Root == "/" }
+func readOnly(m *mountinfo.Info) bool      { return slices.Contains(strings.Split(m.Options, ","), "ro") }

@@ -11,6 +11,9 @@ import (
 	"testing"
 
 	"github.com/moby/sys/mountinfo"
+	"github.com/opencontainers/runtime-spec/specs-go"
+
+	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
 const goodTable = `1 0 0:45 / / ro - overlay overlay rw
@@ -24,12 +27,21 @@ const goodTable = `1 0 0:45 / / ro - overlay overlay rw
 `
 
 func TestCheckMounts(t *testing.T) {
-	check := func(table string) error {
-		actual, err := mountinfo.GetMountsFromReader(strings.NewReader(table), nil)
+	parse := func(table string) []*mountinfo.Info {
+		mounts, err := mountinfo.GetMountsFromReader(strings.NewReader(table), nil)
 		if err != nil {
 			t.Fatal(err)
 		}
-		return checkMounts(actual, map[string]plannedMount{"/": readOnly, "/tmp": freshTmpfs}, "c0ffee")
+		return mounts
+	}
+	spec := &engine.Container{ReadWriteTmpfs: true, Mounts: []specs.Mount{{Type: "tmpfs", Destination: "/tmp"}}}
+	plan, err := planMounts(spec, "c0ffee", parse("20 1 0:30 / /run rw - tmpfs tmpfs rw\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := func(table string) error { return plan.check(parse(table)) }
+	if err := check(goodTable + "9 1 0:53 / /run rw - tmpfs tmpfs rw\n"); err != nil {
+		t.Errorf("an optional tmpfs: %v", err)
 	}
 	if err := check(goodTable); err != nil {
 		t.Fatal(err)
@@ -38,6 +50,9 @@ func TestCheckMounts(t *testing.T) {
 		"a host directory":        goodTable + "9 1 8:0 /home/me /mnt ro - ext4 /dev/sda rw\n",
 		"one hidden under /dev":   goodTable + "9 4 8:0 /home/me /dev/x ro - ext4 /dev/sda rw\n",
 		"part of a host tmpfs":    goodTable + "9 4 0:30 /bus /dev/shm rw - tmpfs tmpfs rw\n",
+		"a host tmpfs under /dev": goodTable + "9 4 0:30 / /dev/shm rw - tmpfs tmpfs rw\n",
+		"a host tmpfs as /run":    goodTable + "9 1 0:30 / /run rw - tmpfs tmpfs rw\n",
+		"a host tmpfs as /tmp":    strings.Replace(goodTable, "0:52", "0:30", 1),
 		"a disk":                  goodTable + "9 4 0:9 /sda /dev/sda rw - devtmpfs devtmpfs rw\n",
 		"another container's":     goodTable + "9 1 8:0 /storage/beef/userdata/x /x ro - ext4 /dev/sda rw\n",
 		"over a planned mount":    goodTable + "9 8 8:0 /tmp /tmp rw - ext4 /dev/sda rw\n",
@@ -51,14 +66,24 @@ func TestCheckMounts(t *testing.T) {
 }
 
 func TestCheckPrivileges(t *testing.T) {
-	const good = "Name:\tx\nCapPrm:\t0000000000000000\nCapBnd:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2\n"
-	if err := checkPrivileges(good); err != nil {
+	const good = "Name:\tx\nUid:\t7\t7\t7\t7\nCapPrm:\t0000000000000000\nCapBnd:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2\n"
+	if err := checkPrivileges(good, 7); err != nil {
 		t.Fatal(err)
 	}
-	for from, to := range map[string]string{"Bnd:\t00": "Bnd:\t01", "Privs:\t1": "Privs:\t0", "Seccomp:\t2": "Seccomp:\t0"} {
-		if checkPrivileges(strings.Replace(good, from, to, 1)) == nil {
+	for from, to := range map[string]string{"Uid:\t7\t7": "Uid:\t7\t0", "Bnd:\t00": "Bnd:\t01", "Privs:\t1": "Privs:\t0", "Seccomp:\t2": "Seccomp:\t0"} {
+		if checkPrivileges(strings.Replace(good, from, to, 1), 7) == nil {
 			t.Errorf("%q passes", to)
 		}
+	}
+}
+
+func TestCheckNetwork(t *testing.T) {
+	const good = "Inter-|   Receive\n face |bytes\n    lo: 0 0\n  sit0: 0 0\n"
+	if err := checkNetwork(good); err != nil {
+		t.Fatal(err)
+	}
+	if err := checkNetwork(good + "  tap0: 0 0\n"); err == nil || !strings.Contains(err.Error(), "tap0") {
+		t.Errorf("with another device: %v", err)
 	}
 }
 

@@ -126,8 +126,6 @@ type Listed struct {
 	ID     string
 	Names  []string
 	Labels map[string]string
-	// State is a container's, such as "running".
-	State string
 }
 
 // Images lists the images that carry every one of labels, each KEY or KEY=VALUE.
@@ -174,6 +172,21 @@ func (c *Client) Create(ctx context.Context, spec *Container) (string, error) {
 // Start starts a created container.
 func (c *Client) Start(ctx context.Context, id string) error {
 	return c.call(ctx, http.MethodPost, "/containers/%s/start", id, nil, nil, nil)
+}
+
+// Inspected is what Podman reports of one container.
+type Inspected struct {
+	ID    string
+	State struct {
+		// Pid is that of its first process as the host sees it, or 0 if it is not running.
+		Pid int
+	}
+}
+
+// Inspect looks a container up by name or id.
+func (c *Client) Inspect(ctx context.Context, name string) (*Inspected, error) {
+	found := new(Inspected)
+	return found, c.call(ctx, http.MethodGet, "/containers/%s/json", name, nil, nil, found)
 }
 
 // Wait waits for a container to end, and returns its exit code.

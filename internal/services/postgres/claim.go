@@ -18,25 +18,26 @@ import (
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
-// unclaimed is the one role of a prepared data directory. It needs no password,
+// unclaimedRole is the one role of a prepared data directory. It needs no password,
 // and nobody but the host reaches a server before claim has renamed it.
-const unclaimed = "laneward_unclaimed"
+const unclaimedRole = "laneward_unclaimed"
 
-// word is what can stand between quotes in SQL as it is.
-var word = regexp.MustCompile(`^[\w.-]{1,63}$`)
+// plainName matches a name that needs no escaping between quotes in SQL, or in a path.
+var plainName = regexp.MustCompile(`^[\w.-]{1,63}$`)
 
-// claimSQL is one transaction that gives a prepared server this login. It
-// writes to the catalog, since ALTER ROLE cannot rename the role that runs it.
+// claimSQL returns one transaction that renames the spare database and the
+// unclaimed role to this login's, and sets its password. It writes to the
+// catalog, since ALTER ROLE cannot rename the role that runs it.
 func (l Login) claimSQL() (string, error) {
-	if !word.MatchString(l.Name) || !word.MatchString(l.User) {
+	if !plainName.MatchString(l.Name) || !plainName.MatchString(l.User) {
 		return "", fault.Input("the names of a database and its user are 1 to 63 of A-Za-z0-9._-")
 	}
 	secret, err := scramSecret(l.Password, []byte(rand.Text()))
 	return fmt.Sprintf(`ALTER DATABASE spare RENAME TO "%s"; UPDATE pg_authid SET rolname = '%s', rolpassword = '%s' WHERE rolname = '%s'`,
-		l.Name, l.User, secret, unclaimed), err
+		l.Name, l.User, secret, unclaimedRole), err
 }
 
-// scramSecret is an ASCII password as pg_authid stores it (RFC 5803).
+// scramSecret returns an ASCII password as pg_authid stores it (RFC 5803).
 func scramSecret(password string, salt []byte) (string, error) {
 	const iterations = 4096 // some drivers refuse fewer
 	salted, err := pbkdf2.Key(sha256.New, password, salt, iterations, sha256.Size)
@@ -45,12 +46,13 @@ func scramSecret(password string, salt []byte) (string, error) {
 		mac.Write([]byte(name))
 		return mac.Sum(nil)
 	}
-	stored, encode := sha256.Sum256(key("Client Key")), base64.StdEncoding.EncodeToString
+	stored := sha256.Sum256(key("Client Key"))
+	encode := base64.StdEncoding.EncodeToString
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", iterations, encode(salt), encode(stored[:]), encode(key("Server Key"))), err
 }
 
-// claim makes a new server the lane's. It speaks the protocol itself, because
-// pgconn cannot be kept from reading the caller's PG variables.
+// claim gives a server with newly copied data the lane's login. It speaks the
+// protocol itself, because pgconn always reads the caller's PG variables.
 func (s *Server) claim(ctx context.Context) error {
 	sql, err := s.Login.claimSQL()
 	if err != nil {
@@ -60,13 +62,13 @@ func (s *Server) claim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := stall.WithTimeout(ctx, readyPatience)
+	ctx, cancel := stall.WithTimeout(ctx, readyTimeout)
 	defer cancel()
 	context.AfterFunc(ctx, func() { conn.Close() })
 
-	client := greet(conn, unclaimed, "postgres")
+	client := beginLogin(conn, unclaimedRole, "postgres")
 	for _, next := range []pgproto3.FrontendMessage{&pgproto3.Query{String: sql}, &pgproto3.Terminate{}} {
-		if err := finish(client); err != nil {
+		if err := awaitReadyForQuery(client); err != nil {
 			return err
 		}
 		client.Send(next)
@@ -74,8 +76,8 @@ func (s *Server) claim(ctx context.Context) error {
 	return client.Flush()
 }
 
-// finish sends what is pending, and reads until the server is ready for more.
-func finish(client *pgproto3.Frontend) error {
+// awaitReadyForQuery sends what is pending, and reads until the server is ready for more.
+func awaitReadyForQuery(client *pgproto3.Frontend) error {
 	err := client.Flush()
 	for err == nil {
 		var reply pgproto3.BackendMessage

@@ -18,15 +18,19 @@ import (
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/stall"
 )
 
 //go:embed server.sh
-var script string
+var serverScript string
 
-const initPatience = 5 * time.Minute
+// script is what a container runs.
+var script = sandbox.WaitScript + serverScript
+
+const initdbTimeout = 5 * time.Minute
 
 // Prepare gets the image, and makes the data directory that its servers start
-// from. Of the Server, it needs only Engine and Image.
+// from. It uses only the Server's Engine, Image, Step and Output.
 func (s *Server) Prepare(ctx context.Context) error {
 	_, _, err := s.prepare(ctx)
 	return err
@@ -40,10 +44,12 @@ func preparedDir(e *engine.Engine) string {
 	return filepath.Join(e.Home, ".cache/laneward/postgres")
 }
 
+// preparedName changes with the script too, since the script makes the directory.
 func preparedName(imageID string) string {
 	return fmt.Sprintf("%.16s-%.4x", imageID, sha256.Sum256([]byte(script)))
 }
 
+// prepare returns the image's id and its prepared data directory, which it makes if there is none.
 func (s *Server) prepare(ctx context.Context) (imageID, prepared string, err error) {
 	builder := &image.Builder{Engine: s.Engine, Step: s.step, Output: cmp.Or(s.Output, io.Discard)}
 	found, err := builder.Database(ctx, s.Image)
@@ -59,16 +65,16 @@ func (s *Server) prepare(ctx context.Context) (imageID, prepared string, err err
 		return "", "", err
 	}
 	defer unlock()
-	if _, err = os.Stat(prepared); err != nil {
-		s.step("preparing a data directory for %s", cmp.Or(s.Image, "databases"))
-		s.prune(ctx, builder)
-		err = s.initdb(ctx, found.ID, prepared)
+	if _, err := os.Stat(prepared); err == nil {
+		return found.ID, prepared, nil // another process made it while we waited
 	}
-	return found.ID, prepared, err
+	s.step("preparing a data directory for %s", cmp.Or(s.Image, "databases"))
+	s.prunePrepared(ctx, builder)
+	return found.ID, prepared, s.initdb(ctx, found.ID, prepared)
 }
 
-// prune removes the prepared directories whose image is gone. What it cannot, stays.
-func (s *Server) prune(ctx context.Context, builder *image.Builder) {
+// prunePrepared removes the prepared directories whose image is gone. It skips any that it cannot remove.
+func (s *Server) prunePrepared(ctx context.Context, builder *image.Builder) {
 	entries, _ := os.ReadDir(preparedDir(s.Engine))
 	for _, entry := range entries {
 		if imageID, _, ok := strings.Cut(entry.Name(), "-"); ok {
@@ -85,54 +91,104 @@ func (s *Server) step(format string, args ...any) {
 	}
 }
 
-// initdb runs the unit's container with another command, and keeps its data.
+// initdb makes the directory prepared, by running the script's prepare verb in a
+// temporary server's container and keeping that server's data.
 func (s *Server) initdb(ctx context.Context, imageID, prepared string) (err error) {
-	work := &Server{Engine: s.Engine, Image: s.Image, Dir: filepath.Join(filepath.Dir(prepared), "unfinished")}
-	clean := func() error { return errors.Join(work.stop(), sandbox.RemoveAll(s.Engine, work.Dir)) }
-	if err := clean(); err != nil {
+	temp := &Server{Engine: s.Engine, Image: s.Image, Dir: filepath.Join(filepath.Dir(prepared), "unfinished")}
+	if err := temp.removeAll(); err != nil { // what a killed process left
 		return err
 	}
-	defer func() { err = errors.Join(err, clean()) }()
-	data := work.path(dataDir)
-	if err := errors.Join(os.MkdirAll(data, 0o755), s.Engine.Own(data), work.furnish(), os.WriteFile(work.path(startedMark), nil, 0o644)); err != nil {
+	defer func() { err = errors.Join(err, temp.removeAll()) }()
+
+	data := temp.path(dataDir)
+	if err := os.MkdirAll(data, 0o755); err != nil {
 		return err
 	}
-	if err := work.instance().runContainer(ctx, work.values(imageID), "prepare"); err != nil {
-		return errors.Join(ctx.Err(), work.explain("cannot prepare a data directory", err))
+	if err := s.Engine.Own(data); err != nil {
+		return err
 	}
-	if err := errors.Join(dirtree.TakeBack(data), dirtree.Flush(data)); err != nil {
+	if err := temp.makeMounts(); err != nil {
+		return err
+	}
+	if err := temp.mark(startedMark); err != nil {
+		return err
+	}
+	if err := temp.runPrepare(ctx, imageID); err != nil {
+		return errors.Join(ctx.Err(), temp.explain("cannot prepare a data directory", err))
+	}
+	if err := dirtree.TakeBack(data); err != nil {
+		return err
+	}
+	if err := dirtree.Flush(data); err != nil {
 		return err
 	}
 	return os.Rename(data, prepared)
 }
 
-// fill replaces the data with a copy of prepared. That has to be on the disk
-// before PostgreSQL relies on it, but can get there while the server starts:
-// keep waits for it, and marks the data as fit to start from again.
-func (s *Server) fill(prepared string) (keep func() error, err error) {
+// removeAll stops the server and removes its Dir.
+func (s *Server) removeAll() error {
+	if err := s.stop(); err != nil {
+		return err
+	}
+	return sandbox.RemoveAll(s.Engine, s.Dir)
+}
+
+// runPrepare runs the server's container to its end, with the verb prepare in place of serve.
+func (s *Server) runPrepare(ctx context.Context, imageID string) error {
+	launch, err := s.describe(API, s.unitValues(imageID))
+	if err != nil {
+		return err
+	}
+	launch.Spec.Command[len(launch.Spec.Command)-1] = "prepare"
+	container, err := sandbox.StartContainer(ctx, s.Engine, launch)
+	if err != nil {
+		return err
+	}
+	defer container.Close()
+	// The time counts only from here, since the first start of a large image can take minutes.
+	ctx, cancel := stall.WithTimeoutCause(ctx, initdbTimeout, fmt.Errorf("it did not end within %s", initdbTimeout))
+	defer cancel()
+	return container.Wait(ctx)
+}
+
+// copyPrepared replaces the data with a copy of prepared. The copy must be on the
+// disk before a lane relies on it, but can get there while the server starts. So
+// the flush runs in the background, and sends its result on flushed.
+func (s *Server) copyPrepared(prepared string) (flushed <-chan error, err error) {
 	data := s.path(dataDir)
 	if err := sandbox.RemoveAll(s.Engine, data); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(s.path(blankMark), nil, 0o644); err != nil {
+	if err := s.mark(blankMark); err != nil {
 		return nil, err
 	}
 	if err := dirtree.Copy(prepared, data); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.Chmod(data, 0o700), s.Engine.OwnAll(data)); err != nil {
+	if err := os.Chmod(data, 0o700); err != nil {
 		return nil, err
 	}
-	synced := make(chan error, 1)
-	go func() { synced <- dirtree.Flush(s.Dir) }()
-	return func() error {
-		if err := <-synced; err != nil {
-			return err
-		}
-		return errors.Join(os.WriteFile(s.path(filledMark), nil, 0o644), syncDir(s.Dir))
-	}, nil
+	if err := s.Engine.OwnAll(data); err != nil {
+		return nil, err
+	}
+	result := make(chan error, 1)
+	go func() { result <- dirtree.Flush(s.Dir) }()
+	return result, nil
 }
 
+// markFilled waits for copyPrepared's flush, and then records that later starts may use the data.
+func (s *Server) markFilled(flushed <-chan error) error {
+	if err := <-flushed; err != nil {
+		return err
+	}
+	if err := s.mark(filledMark); err != nil {
+		return err
+	}
+	return syncDir(s.Dir)
+}
+
+// syncDir puts one directory's entries on the disk. dirtree.Flush would also
+// wait for all that other lanes have written meanwhile.
 func syncDir(dir string) error {
 	f, err := os.Open(dir)
 	if err != nil {
@@ -142,11 +198,17 @@ func syncDir(dir string) error {
 	return f.Sync()
 }
 
-// furnish makes what a container mounts besides the data.
-func (s *Server) furnish() error {
+// makeMounts makes what a container mounts besides the data: the script, and an empty run directory.
+func (s *Server) makeMounts() error {
 	run := s.path(runDir)
 	if err := sandbox.RemoveAll(s.Engine, run); err != nil {
 		return err
 	}
-	return errors.Join(os.Mkdir(run, 0o700), s.Engine.Own(run), os.WriteFile(s.path(scriptFile), []byte(script), 0o644))
+	if err := os.Mkdir(run, 0o700); err != nil {
+		return err
+	}
+	if err := s.Engine.Own(run); err != nil {
+		return err
+	}
+	return os.WriteFile(s.path(scriptFile), []byte(script), 0o644)
 }

@@ -8,11 +8,11 @@ import (
 	"os"
 	"slices"
 
+	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/util/stall"
 )
 
-// The labels of the unit file. Nothing without them is touched.
+// The labels that the unit file gives a container. We stop or remove no container without them.
 const (
 	labelInstance = "dev.laneward.database"
 	labelHome     = "dev.laneward.database.home"
@@ -21,9 +21,10 @@ const (
 
 const containerPrefix = "laneward-db-"
 
-// An instance is the unit and the container of one Server.
+// An instance names the systemd unit and the container of one Server.
 type instance struct {
-	engine    *engine.Engine
+	engine *engine.Engine
+	// name is a hash of dir, and is the unit's %i.
 	name, dir string
 }
 
@@ -31,71 +32,18 @@ func (s *Server) instance() instance {
 	return instance{s.Engine, fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Dir))), s.Dir}
 }
 
-func (in instance) containers(ctx context.Context, client *engine.Client) ([]engine.Listed, error) {
-	return client.Containers(ctx, labelInstance+"="+in.name)
+// describe returns the server's container, and how it is started: by Quadlet or by the API.
+func (s *Server) describe(way string, values unitValues) (sandbox.Launch, error) {
+	in := s.instance()
+	spec, err := in.translate(values)
+	launch := sandbox.Launch{Title: "its container", Spec: spec}
+	if way == Quadlet {
+		launch.Unit = systemdUnit{in, values}
+	}
+	return launch, err
 }
 
-// startContainer starts the server through the API.
-func (in instance) startContainer(ctx context.Context, v values) error {
-	spec, err := in.translate(v)
-	if err != nil {
-		return err
-	}
-	client, err := in.engine.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	id, err := client.Create(ctx, spec)
-	if err != nil {
-		return err
-	}
-	return client.Start(ctx, id)
-}
-
-// runContainer runs another verb of the script to its end.
-func (in instance) runContainer(ctx context.Context, v values, verb string) error {
-	spec, err := in.translate(v)
-	if err != nil {
-		return err
-	}
-	spec.Command[len(spec.Command)-1] = verb
-	client, err := in.engine.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	id, err := client.Create(ctx, spec)
-	if err != nil {
-		return err
-	}
-	if err := client.Start(context.WithoutCancel(ctx), id); err != nil {
-		return err
-	}
-	// Only from here, since the first start of a large image can take minutes.
-	ctx, cancel := stall.WithTimeoutCause(ctx, initPatience, fmt.Errorf("it did not end within %s", initPatience))
-	defer cancel()
-	code, err := client.Wait(ctx, id)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if err == nil && code != 0 {
-		err = fmt.Errorf("it exited with %d", code)
-	}
-	return err
-}
-
-func (in instance) containerRuns(ctx context.Context) bool {
-	client, err := in.engine.Connect(ctx)
-	if err != nil {
-		return false
-	}
-	defer client.Close()
-	found, _ := in.containers(ctx, client)
-	return slices.ContainsFunc(found, func(c engine.Listed) bool { return c.State == "running" })
-}
-
-// remove ends the unit and the container, whichever there is.
+// remove stops the unit and removes the container, whichever of them exists.
 func (in instance) remove(ctx context.Context) error {
 	if _, err := os.Lstat(in.link()); err == nil {
 		if err := in.stopUnit(ctx); err != nil {
@@ -107,17 +55,17 @@ func (in instance) remove(ctx context.Context) error {
 		return err
 	}
 	defer client.Close()
-	found, err := in.containers(ctx, client)
+	found, err := client.Containers(ctx, labelInstance+"="+in.name)
 	for _, c := range found {
-		_ = client.Stop(ctx, c.ID) // to spare the next start a recovery; Remove does not depend on it
+		_ = client.Stop(ctx, c.ID) // a clean stop spares the next start a recovery, but Remove works without
 		err = errors.Join(err, client.Remove(ctx, c.ID))
 	}
 	return err
 }
 
-// Prune removes the units and containers of one state directory whose lane
-// doomed picks, and returns the containers' names.
-func Prune(ctx context.Context, e *engine.Engine, home string, doomed func(lane string) bool) (removed []string, err error) {
+// Prune removes the units and containers of the state directory home for whose
+// lane shouldRemove is true, and returns the containers' names. It carries on past a failure.
+func Prune(ctx context.Context, e *engine.Engine, home string, shouldRemove func(lane string) bool) (removed []string, err error) {
 	client, err := e.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -126,7 +74,8 @@ func Prune(ctx context.Context, e *engine.Engine, home string, doomed func(lane 
 	containers, err := client.Containers(ctx, labelHome+"="+home)
 	for _, c := range containers {
 		name := c.Labels[labelInstance]
-		if c.Labels[labelHome] == home && word.MatchString(name) && slices.Contains(c.Names, containerPrefix+name) && doomed(c.Labels[labelLane]) {
+		ours := c.Labels[labelHome] == home && plainName.MatchString(name) && slices.Contains(c.Names, containerPrefix+name)
+		if ours && shouldRemove(c.Labels[labelLane]) {
 			err = errors.Join(err, instance{engine: e, name: name}.remove(ctx))
 			removed = append(removed, c.Names...)
 		}

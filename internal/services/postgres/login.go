@@ -52,7 +52,8 @@ func Shape(databaseURL string) string {
 	// What precedes an @ may be a password.
 	_, query, _ := strings.Cut(databaseURL[strings.LastIndexByte(databaseURL, '@')+1:], "?")
 	for option := range strings.SplitSeq(query, "&") {
-		switch name, value, _ := strings.Cut(option, "="); {
+		name, value, _ := strings.Cut(option, "=")
+		switch {
 		case name == "sslmode":
 			kept = append(kept, "sslmode=disable") // the server has no TLS, and no network to need it on
 		case slices.Contains(harmlessOptions, name) && harmlessValue.MatchString(value):
@@ -65,12 +66,13 @@ func Shape(databaseURL string) string {
 	return scheme + "?" + strings.Join(kept, "&")
 }
 
-// shaped returns the lane's URL in a shape that Shape gave.
-func (l Login) shaped(shape string) string {
+// shapedURL returns the lane's URL with the scheme and options of shape, a result of Shape.
+func (l Login) shapedURL(shape string) string {
 	scheme, query, _ := strings.Cut(shape, "://")
 	u := url.URL{Scheme: scheme, User: url.UserPassword(l.User, l.Password), Host: Address, Path: l.Name, RawQuery: strings.TrimPrefix(query, "?")}
-	if strings.HasPrefix(strings.ToLower(scheme), "jdbc:") { // which takes its login as options
-		u.User, u.RawQuery = nil, strings.TrimPrefix(u.RawQuery+"&user="+l.User+"&password="+l.Password, "&")
+	if strings.HasPrefix(strings.ToLower(scheme), "jdbc:") { // JDBC takes the login as options
+		u.User = nil
+		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&user="+l.User+"&password="+l.Password, "&")
 	}
 	return u.String()
 }
@@ -78,7 +80,7 @@ func (l Login) shaped(shape string) string {
 // Env returns the variables that lead a lane's programs to the database.
 func (l Login) Env(shape string) []string {
 	return []string{
-		"DATABASE_URL=" + l.shaped(shape),
+		"DATABASE_URL=" + l.shapedURL(shape),
 		"PGHOST=" + host, "PGPORT=" + port, "PGDATABASE=" + l.Name, "PGUSER=" + l.User, "PGPASSWORD=" + l.Password, "PGSSLMODE=disable",
 		"DATABASE_HOST=" + host, "DATABASE_PORT=" + port, "DATABASE_NAME=" + l.Name, "DATABASE_USER=" + l.User, "DATABASE_PASSWORD=" + l.Password,
 	}
@@ -88,7 +90,8 @@ func (l Login) Env(shape string) []string {
 func (l Login) Rewrite(name, value string) (string, bool) {
 	shape := Shape("")
 	if name == "DATABASE_URL" {
-		if shape = Shape(value); shape == "" {
+		shape = Shape(value)
+		if shape == "" {
 			return "", false
 		}
 	}

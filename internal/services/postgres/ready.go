@@ -22,15 +22,23 @@ import (
 )
 
 const (
-	readyPatience = 2 * time.Minute // which leaves time to recover from a crash
-	aliveInterval = 500 * time.Millisecond
-	maxReply      = 4096
-	maxLogTail    = 1024
+	readyTimeout = 2 * time.Minute // which leaves time to recover from a crash
+	maxReply     = 4096
+	maxLogTail   = 1024
 
 	cannotConnectNow = "57P03" // the SQLSTATE of starting, recovering and stopping
 )
 
 var errDown = errors.New("the server has ended")
+
+// listening reports whether something listens on the server's socket.
+func (s *Server) listening() bool {
+	conn, err := s.dial()
+	if err == nil {
+		conn.Close()
+	}
+	return err == nil
+}
 
 func (s *Server) dial() (net.Conn, error) {
 	conn, err := sandbox.DialNoFollow("unix", filepath.Join(s.path(runDir), ".s.PGSQL."+port))
@@ -40,25 +48,19 @@ func (s *Server) dial() (net.Conn, error) {
 	return conn, nil
 }
 
-// await waits until the server accepts logins. It returns errDown if nothing
-// listens, unless there is an alive and it says that something is about to.
-func (s *Server) await(ctx context.Context, alive func() bool) error {
-	ctx, cancel := stall.WithTimeoutCause(ctx, readyPatience, fmt.Errorf("the database accepted no login within %s", readyPatience))
+// awaitReady waits until the server accepts logins. If nothing listens on its
+// socket, it returns errDown, unless starting says that something is about to.
+func (s *Server) awaitReady(ctx context.Context, starting func() bool) error {
+	ctx, cancel := stall.WithTimeoutCause(ctx, readyTimeout, fmt.Errorf("the database accepted no login within %s", readyTimeout))
 	defer cancel()
-	asked := time.Now()
 	for {
 		conn, err := s.dial()
 		switch {
-		case err == nil && s.accepts(ctx, conn):
+		case err == nil && s.acceptsLogins(ctx, conn):
 			return nil
 		case err == nil, errors.Is(err, syscall.EAGAIN): // it is there, and busy
-		case alive == nil:
+		case starting == nil || !starting():
 			return errDown
-		case time.Since(asked) > aliveInterval:
-			if !alive() {
-				return errDown
-			}
-			asked = time.Now()
 		}
 		select {
 		case <-ctx.Done():
@@ -68,8 +70,9 @@ func (s *Server) await(ctx context.Context, alive func() bool) error {
 	}
 }
 
-// greet returns a client that is about to log in, and takes only short replies.
-func greet(conn net.Conn, user, database string) *pgproto3.Frontend {
+// beginLogin returns a client with a startup message ready to flush. The lane
+// controls what its server answers, so the client takes only short replies.
+func beginLogin(conn net.Conn, user, database string) *pgproto3.Frontend {
 	client := pgproto3.NewFrontend(conn, conn)
 	client.SetMaxBodyLen(maxReply)
 	client.Send(&pgproto3.StartupMessage{ProtocolVersion: pgproto3.ProtocolVersion30,
@@ -77,12 +80,13 @@ func greet(conn net.Conn, user, database string) *pgproto3.Frontend {
 	return client
 }
 
-// accepts begins a login, as pg_isready does, and closes conn. It does not
+// acceptsLogins begins a login, as pg_isready does, and closes conn. It does not
 // finish it, since the lane may change its password or drop its database.
-func (s *Server) accepts(ctx context.Context, conn net.Conn) bool {
+func (s *Server) acceptsLogins(ctx context.Context, conn net.Conn) bool {
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	client := greet(conn, s.Login.User, s.Login.Name)
+	stopClosing := context.AfterFunc(ctx, func() { conn.Close() })
+	defer stopClosing()
+	client := beginLogin(conn, s.Login.User, s.Login.Name)
 	if client.Flush() != nil {
 		return false
 	}
@@ -91,16 +95,16 @@ func (s *Server) accepts(ctx context.Context, conn net.Conn) bool {
 	return err == nil && (!refused || refusal.Code != cannotConnectNow)
 }
 
-// explain adds the end of the server's log to a failure.
+// explain adds the end of the server's log to a failure, and the hint that fits it.
 func (s *Server) explain(what string, err error) error {
 	hint := "laneward doctor"
 	switch {
-	case errors.Is(err, engine.ErrStuck):
+	case errors.Is(err, engine.ErrStuck), errors.Is(err, sandbox.ErrNotAsPlanned):
 		hint = fault.HintOf(err)
 	case s.has(filledMark):
 		hint = "to start afresh, without its data: laneward db reset " + s.Owner.Lane
 	case s.Image != "":
-		hint = "database.image must hold /bin/sh and a PostgreSQL server, version 11 or later"
+		hint = "database.image must hold /bin/sh, sleep and a PostgreSQL server, version 11 or later"
 	}
 	if tail := s.logTail(); tail != "" {
 		err = fmt.Errorf("%w; its log ends: %s", err, tail)

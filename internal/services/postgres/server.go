@@ -1,9 +1,11 @@
 // Package postgres gives a lane a PostgreSQL server of its own, in a container
 // that has no network and listens on a Unix socket.
+//
+// Fill in a Server and call Dial, which starts it if need be. Call Release when
+// done, or Drop to remove its data too.
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +17,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
@@ -33,17 +33,17 @@ const (
 	scriptFile = "server.sh"
 	envFile    = "unit.env"
 
-	wayFile     = "way"     // how it was last started
+	wayFile     = "way"     // Quadlet or API: how the server was last started
 	startedMark = "started" // a container may exist
 	filledMark  = "filled"  // dataDir is whole, claimed and on the disk
 	blankMark   = "blank"   // dataDir was made anew, and has not been migrated since
 
-	changeLock = "change.lock" // held to start, stop or drop, and to take or test usersLock
+	changeLock = "change.lock" // held to start, stop or drop the server, and to take or test usersLock
 	usersLock  = "users.lock"  // shared by all who use the server
 )
 
-// stopPatience bounds a stop, which a lane can draw out to the unit's stop timeout.
-const stopPatience = 3 * time.Minute
+// stopTimeout bounds a stop. A lane can make one last as long as the unit's own stop timeout.
+const stopTimeout = 3 * time.Minute
 
 // Server is one PostgreSQL server. Any number of goroutines and processes may use the same Dir.
 type Server struct {
@@ -59,8 +59,14 @@ type Server struct {
 	Step   func(format string, args ...any)
 	Output io.Writer
 
-	mu   sync.Mutex
-	user *flock.Flock // usersLock, from Start to Release
+	// mu guards the fields below. It is taken before changeLock.
+	mu sync.Mutex
+	// unlockUsers releases usersLock, which is held from Start to Release.
+	unlockUsers func()
+	// container is the one that this Server has verified, or nil.
+	container *sandbox.Container
+	// stopWatching ends the goroutine that waits for container to be restarted.
+	stopWatching context.CancelFunc
 }
 
 // Status is what can be told of a server without asking Podman.
@@ -77,6 +83,16 @@ func (s *Server) has(name string) bool {
 	return err == nil
 }
 
+// mark creates one of the empty files that record the server's state.
+func (s *Server) mark(name string) error { return os.WriteFile(s.path(name), nil, 0o644) }
+
+// way returns how the server was last started, or "" if it never was.
+func (s *Server) way() string {
+	way, _ := os.ReadFile(s.path(wayFile))
+	return string(way)
+}
+
+// lock keeps other goroutines and other processes from changing the server.
 func (s *Server) lock(ctx context.Context) (unlock func(), err error) {
 	s.mu.Lock()
 	unlockFile, err := filelock.Wait(ctx, s.path(changeLock))
@@ -84,12 +100,16 @@ func (s *Server) lock(ctx context.Context) (unlock func(), err error) {
 		s.mu.Unlock()
 		return nil, err
 	}
-	return func() { unlockFile(); s.mu.Unlock() }, nil
+	return func() {
+		unlockFile()
+		s.mu.Unlock()
+	}, nil
 }
 
-// Start returns once the server accepts logins, and keeps it up until Release.
+// Start returns once the server accepts logins in a container that this Server
+// has verified, and keeps it up until Release.
 func (s *Server) Start(ctx context.Context) error {
-	// Not its parent too, which would bring back a lane that has been removed.
+	// MkdirAll would bring back the directory of a lane that has been removed.
 	if err := os.Mkdir(s.Dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -98,19 +118,19 @@ func (s *Server) Start(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	if s.user == nil {
-		user := flock.New(s.path(usersLock))
-		if err := user.RLock(); err != nil {
+	if s.unlockUsers == nil {
+		unlockUsers, err := filelock.WaitShared(ctx, s.path(usersLock))
+		if err != nil {
 			return err
 		}
-		s.user = user
+		s.unlockUsers = unlockUsers
 	}
 	if s.has(filledMark) {
-		if err := s.await(ctx, nil); !errors.Is(err, errDown) {
+		if err := s.useRunning(ctx); !errors.Is(err, errDown) {
 			return err
 		}
 	}
-	return s.launch(ctx)
+	return s.startAnew(ctx)
 }
 
 // Dial starts the server if it has to, and connects to it.
@@ -121,61 +141,25 @@ func (s *Server) Dial(ctx context.Context) (net.Conn, error) {
 	return s.dial()
 }
 
-// launch replaces whatever is left of an earlier container with a new one.
-func (s *Server) launch(ctx context.Context) error {
-	imageID, prepared, err := s.prepare(ctx)
-	if err != nil {
-		return err
-	}
-	if err := s.stop(); err != nil {
-		return err
-	}
-	chosen := make(chan string, 1)
-	go func() {
-		way, _ := Choose(ctx, s.Engine)
-		chosen <- way
-	}()
-	var keep func() error // nil unless the data is new
-	if !s.has(filledMark) {
-		keep, err = s.fill(prepared)
-	}
-	way := <-chosen
-	if err := cmp.Or(err, s.furnish(), ctx.Err()); err != nil {
-		return err
-	}
-	if err := errors.Join(os.WriteFile(s.path(wayFile), []byte(way), 0o644), os.WriteFile(s.path(startedMark), nil, 0o644)); err != nil {
-		return err
-	}
-	// The engine finishes a start that we abandon, so see it through.
-	in, steady := s.instance(), context.WithoutCancel(ctx)
-	start, alive := in.startContainer, in.containerRuns
-	if way == Quadlet {
-		start, alive = in.startUnit, in.unitRuns
-	}
-	if err = start(steady, s.values(imageID)); err == nil {
-		err = s.await(ctx, func() bool { return alive(ctx) })
-	}
-	if err == nil && keep != nil {
-		if err = s.claim(ctx); err == nil {
-			return keep()
-		}
-	}
-	if err != nil {
-		return errors.Join(cmp.Or(ctx.Err(), s.explain("the database did not start", err)), s.stop())
-	}
-	return nil
-}
-
 // Release stops the server, unless another Server still uses it. The data stays.
 func (s *Server) Release() error {
-	return s.leave(func() error {
-		alone := flock.New(s.path(usersLock))
-		defer alone.Close()
-		if ok, err := alone.TryLock(); !ok {
-			return err
-		}
-		return s.stop()
-	})
+	unlock, err := s.leave()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	unlockUsers, err := filelock.Try(s.path(usersLock))
+	if errors.Is(err, filelock.ErrTaken) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer unlockUsers()
+	return s.stop()
 }
 
 // Drop stops the server whoever uses it, and removes its data.
@@ -183,39 +167,45 @@ func (s *Server) Drop(context.Context) error {
 	if name := s.Login.Name; !strings.HasPrefix(name, "laneward_lane_") && !strings.HasSuffix(name, "_test") {
 		return fault.Input("refusing to drop the database %q: its name neither starts with laneward_lane_ nor ends with _test", name)
 	}
-	return s.leave(func() error {
-		err := s.stop()
-		for _, name := range []string{filledMark, dataDir, runDir, wayFile} {
-			if err == nil {
-				err = sandbox.RemoveAll(s.Engine, s.path(name))
-			}
-		}
-		return err
-	})
-}
-
-// leave gives up this Server's use, then runs last while no other can begin.
-func (s *Server) leave(last func() error) error {
-	unlock, err := s.lock(context.Background())
+	unlock, err := s.leave()
 	if errors.Is(err, fs.ErrNotExist) {
-		s.mu.Lock()
-		unlock, last = s.mu.Unlock, func() error { return nil }
-	} else if err != nil {
+		return nil
+	}
+	if err != nil {
 		return err
 	}
 	defer unlock()
-	if s.user != nil {
-		s.user.Close()
-		s.user = nil
+	if err := s.stop(); err != nil {
+		return err
 	}
-	return last()
+	for _, name := range []string{filledMark, dataDir, runDir, wayFile} {
+		if err := sandbox.RemoveAll(s.Engine, s.path(name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
+// leave ends this Server's use of the server, and then takes the lock. The error
+// is fs.ErrNotExist if there is no Dir, and so nothing to stop or remove.
+func (s *Server) leave() (unlock func(), err error) {
+	s.mu.Lock()
+	s.forgetContainer()
+	if s.unlockUsers != nil {
+		s.unlockUsers()
+		s.unlockUsers = nil
+	}
+	s.mu.Unlock()
+	return s.lock(context.Background())
+}
+
+// stop stops the unit and removes the container, if either may exist.
 func (s *Server) stop() error {
+	s.forgetContainer()
 	if !s.has(startedMark) {
 		return nil
 	}
-	ctx, cancel := stall.WithTimeout(context.Background(), stopPatience)
+	ctx, cancel := stall.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
 	if err := s.instance().remove(ctx); err != nil {
 		return fmt.Errorf("cannot stop the database: %w", err)
@@ -224,7 +214,8 @@ func (s *Server) stop() error {
 }
 
 // Blank reports whether the server has no data yet, or data that was made anew
-// since the last Migrated. This is kept with the data, so it cannot outlive it.
+// since the last call of Migrated. The answer is stored in Dir, beside the data,
+// so it cannot outlive the data.
 func (s *Server) Blank() bool { return !s.has(filledMark) || s.has(blankMark) }
 
 // Migrated notes that the data is no longer blank.
@@ -235,12 +226,5 @@ func (s *Server) Migrated() error {
 	return nil
 }
 
-// Status makes no call to Podman.
-func (s *Server) Status() Status {
-	way, _ := os.ReadFile(s.path(wayFile)) // none before the first start
-	conn, err := s.dial()
-	if err == nil {
-		conn.Close()
-	}
-	return Status{Running: err == nil, Way: string(way)}
-}
+// Status reports whether the server listens, and how it was last started.
+func (s *Server) Status() Status { return Status{Running: s.listening(), Way: s.way()} }

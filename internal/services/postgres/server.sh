@@ -1,5 +1,6 @@
-#!/bin/sh
+# shellcheck shell=sh
 # All that runs in a database container, in place of the image's entrypoint.
+# Laneward puts sandbox.WaitScript before it, so it runs only in a verified container.
 set -eu
 exec >/laneward/run/log 2>&1
 

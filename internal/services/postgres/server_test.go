@@ -66,13 +66,13 @@ func TestAwait(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := idle(t)
 			answer(t, s, c.replies...)
-			patience := 100 * time.Millisecond
+			timeout := 100 * time.Millisecond
 			if c.ready {
-				patience = time.Minute
+				timeout = time.Minute
 			}
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			ctx, cancel := context.WithTimeout(t.Context(), timeout)
 			defer cancel()
-			if err := s.await(ctx, nil); c.ready && err != nil || !c.ready && !errors.Is(err, context.DeadlineExceeded) {
+			if err := s.awaitReady(ctx, nil); c.ready && err != nil || !c.ready && !errors.Is(err, context.DeadlineExceeded) {
 				t.Error(err)
 			}
 		})
@@ -83,7 +83,7 @@ func TestLinkedSocketIsNotFollowed(t *testing.T) {
 	s, other := idle(t), idle(t)
 	answer(t, other)
 	check(t, os.Symlink(other.path("run/.s.PGSQL.5432"), s.path("run/.s.PGSQL.5432")))
-	if !other.Status().Running || s.Status().Running || !errors.Is(s.await(t.Context(), nil), errDown) {
+	if !other.Status().Running || s.Status().Running || !errors.Is(s.awaitReady(t.Context(), nil), errDown) {
 		t.Error("only the socket itself may be reached")
 	}
 }

@@ -17,10 +17,11 @@ import (
 // instanceDir is how the unit file names a Server's Dir.
 const instanceDir = "%t/" + linksDir + "/%i"
 
-// translate does the work of Quadlet, systemd and podman run on the unit file,
-// for the API. It fails on a setting that it does not know, so that the two
-// ways cannot drift apart.
-func (in instance) translate(v values) (*engine.Container, error) {
+// translate returns the container that Quadlet, systemd and podman run would make
+// of the unit file. The API starts that container, and either way the running one
+// is verified against it. An unknown setting is an error, so that the two ways
+// cannot drift apart.
+func (in instance) translate(v unitValues) (*engine.Container, error) {
 	options, err := unit.DeserializeOptions(strings.NewReader(quadlet.Database))
 	if err != nil {
 		return nil, err
@@ -47,6 +48,7 @@ func (in instance) translate(v values) (*engine.Container, error) {
 	return c, nil
 }
 
+// set applies one key of the unit file, or one option of its PodmanArgs, to c.
 func (in instance) set(c *engine.Container, key, value string) (err error) {
 	namespace, on := engine.Namespace{Mode: value}, value != "false"
 	switch key {

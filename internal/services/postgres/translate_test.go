@@ -15,7 +15,7 @@ import (
 func TestTranslate(t *testing.T) {
 	s := &Server{Engine: &engine.Engine{UID: 7, GID: 8}, Owner: sandbox.Owner{Home: "h", Lane: "a"}, Dir: "/50%i of ${IMAGE}: a,b"}
 	in := s.instance()
-	c, err := in.translate(s.values("abc"))
+	c, err := in.translate(s.unitValues("abc"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +56,7 @@ func TestUnitSuitsTheFirstGenerator(t *testing.T) {
 }
 
 func TestEnvironmentFileKeepsTextAsText(t *testing.T) {
-	got := string(values{}.environmentFile([]string{"HOME=/a \"b\" $c `d` \\e=f"}))
+	got := string(unitValues{}.environmentFile([]string{"HOME=/a \"b\" $c `d` \\e=f"}))
 	if want := "HOME=\"/a \\\"b\\\" \\$c \\`d\\` \\\\e=f\"\n"; !strings.HasPrefix(got, want) {
 		t.Errorf("got %s", got)
 	}

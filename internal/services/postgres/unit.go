@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -25,10 +24,11 @@ const (
 	linksDir = "laneward-db"
 )
 
+// execPath finds the program in what systemctl shows of ExecStart.
 var execPath = regexp.MustCompile(`path=(.+?) ;`)
 
-// Choose says which way servers start here, and why. It installs the unit if
-// the account has a user manager.
+// Choose returns the way in which servers start on this host, Quadlet or API, and
+// the reason. It installs the unit file if the account has a systemd user manager.
 func Choose(ctx context.Context, e *engine.Engine) (way, why string) {
 	if e.ManagerDir() == "" {
 		return API, e.Name + " has no systemd user manager"
@@ -36,7 +36,7 @@ func Choose(ctx context.Context, e *engine.Engine) (way, why string) {
 	if err := install(ctx, e); err != nil {
 		return API, fmt.Sprintf("the unit cannot be installed: %v", err)
 	}
-	// A template can only be asked about through an instance.
+	// systemctl cannot show a template, so ask about a made-up instance of it.
 	command, err := e.Systemctl(ctx, "show", "--property=ExecStart", "--value", instance{name: "any"}.service())
 	if err != nil {
 		return API, err.Error()
@@ -45,7 +45,8 @@ func Choose(ctx context.Context, e *engine.Engine) (way, why string) {
 	if match == nil {
 		return API, "systemd made no service of " + UnitPath(e) + "; that needs Quadlet, which came with Podman 4.4"
 	}
-	if podman, _ := exec.LookPath("podman"); !sameFile(match[1], podman) {
+	podman, _ := exec.LookPath("podman") // a missing one is not the same file
+	if !sameFile(match[1], podman) {
 		return API, fmt.Sprintf("Quadlet would run %s, and lanes use %s", match[1], podman)
 	}
 	return Quadlet, "from " + UnitPath(e)
@@ -57,8 +58,8 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// UnitPath is where the unit is installed. A manager seldom shares a shell's
-// XDG_CONFIG_HOME, so that does not count.
+// UnitPath is where the unit file is installed. It ignores XDG_CONFIG_HOME,
+// because the user manager seldom has the same value as the person's shell.
 func UnitPath(e *engine.Engine) string {
 	return filepath.Join(e.Home, ".config/containers/systemd", unitFile)
 }
@@ -71,19 +72,21 @@ func install(ctx context.Context, e *engine.Engine) error {
 	}
 	defer unlock()
 	path := UnitPath(e)
-	if installed, _ := e.ReadFile(ctx, path); installed == quadlet.Database || ctx.Err() != nil {
+	installed, _ := e.ReadFile(ctx, path) // one that cannot be read is written anew
+	if installed == quadlet.Database || ctx.Err() != nil {
 		return ctx.Err()
 	}
 	if err := e.WriteFile(ctx, path, quadlet.Database); err != nil {
 		return err
 	}
-	_, err = e.Systemctl(context.WithoutCancel(ctx), "daemon-reload") // or the file would pass for installed
+	// Reload even if ctx has ended: the next call would find the file and not reload.
+	_, err = e.Systemctl(context.WithoutCancel(ctx), "daemon-reload")
 	return err
 }
 
 func (in instance) service() string { return "laneward-db@" + in.name + ".service" }
 
-// link is "" where there is no manager.
+// link is the path of the link through which the unit finds the Server's Dir, or "" if there is no user manager.
 func (in instance) link() string {
 	if dir := in.engine.ManagerDir(); dir != "" {
 		return filepath.Join(dir, linksDir, in.name)
@@ -91,9 +94,9 @@ func (in instance) link() string {
 	return ""
 }
 
-// relink points the instance's link at target, or removes it for "". The
-// directory is the account's, so it follows no link out of it.
-func (in instance) relink(target string) error {
+// setLink points the instance's link at target, or removes it if target is "". The
+// engine's account can write to the directory, so setLink follows no link out of it.
+func (in instance) setLink(target string) error {
 	root, err := os.OpenRoot(in.engine.ManagerDir())
 	if err != nil {
 		return err
@@ -103,12 +106,25 @@ func (in instance) relink(target string) error {
 	if err := root.RemoveAll(name); err != nil || target == "" {
 		return err
 	}
-	return errors.Join(root.MkdirAll(linksDir, 0o755), root.Symlink(target, name))
+	if err := root.MkdirAll(linksDir, 0o755); err != nil {
+		return err
+	}
+	return root.Symlink(target, name)
 }
 
-func (in instance) startUnit(ctx context.Context, v values) error {
-	env := v.environmentFile(in.engine.UnitEnvironment())
-	if err := errors.Join(os.WriteFile(filepath.Join(in.dir, envFile), env, 0o644), in.relink(in.dir)); err != nil {
+// systemdUnit is an instance as a sandbox.Unit.
+type systemdUnit struct {
+	instance instance
+	values   unitValues
+}
+
+func (u systemdUnit) Start(ctx context.Context) error {
+	in := u.instance
+	env := u.values.environmentFile(in.engine.UnitEnvironment())
+	if err := os.WriteFile(filepath.Join(in.dir, envFile), env, 0o644); err != nil {
+		return err
+	}
+	if err := in.setLink(in.dir); err != nil {
 		return err
 	}
 	if _, err := in.engine.Systemctl(ctx, "start", in.service()); err != nil {
@@ -117,16 +133,18 @@ func (in instance) startUnit(ctx context.Context, v values) error {
 	return nil
 }
 
-// unitRuns is true between restarts too.
+func (u systemdUnit) Stop(ctx context.Context) error { return u.instance.stopUnit(ctx) }
+
+// unitRuns reports whether the unit is running or is about to be restarted.
 func (in instance) unitRuns(ctx context.Context) bool {
 	state, _ := in.engine.Systemctl(ctx, "show", "--property=ActiveState", "--value", in.service())
 	return state == "active" || state == "activating" || state == "deactivating"
 }
 
 func (in instance) stopUnit(ctx context.Context) error {
-	// It also fails for a unit that is gone, which is as good as stopped.
+	// systemctl stop also fails for a unit that is gone, which is as good as stopped.
 	if _, err := in.engine.Systemctl(ctx, "stop", in.service()); err != nil && in.unitRuns(ctx) {
 		return err
 	}
-	return in.relink("")
+	return in.setLink("")
 }

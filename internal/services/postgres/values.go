@@ -15,35 +15,45 @@ import (
 // connections, on top of a lane's limit.
 const serverProcesses = 128
 
-// values are what the unit file leaves open.
-type values struct {
+// unitValues fill the variables of the unit file, for one server.
+type unitValues struct {
 	variables map[string]string
 	// These two become $HOST_OPTIONS.
 	resources *specs.LinuxResources
 	rlimits   []specs.POSIXRlimit
 }
 
-func (s *Server) values(imageID string) values {
+func (s *Server) unitValues(imageID string) unitValues {
 	limits := s.Limits
 	if limits.Pids > 0 {
 		limits.Pids += serverProcesses
 	}
-	v := values{
+	v := unitValues{
 		variables: map[string]string{
 			"IMAGE": imageID, "ACCOUNT": fmt.Sprintf("%d:%d", s.Engine.UID, s.Engine.GID),
 			"OWNER_HOME": s.Owner.Home, "OWNER_LANE": s.Owner.Lane,
 		},
 		resources: limits.Resources(s.Engine.Controllers()),
 	}
-	// This holds without cgroups too, but can only be lowered.
-	var own unix.Rlimit
-	if pids := uint64(limits.Pids); pids > 0 && sandbox.RlimitPerNamespace() && unix.Getrlimit(unix.RLIMIT_NPROC, &own) == nil && pids < own.Max {
+	if pids := uint64(limits.Pids); canLimitProcesses(pids) {
 		v.rlimits = []specs.POSIXRlimit{{Type: "nproc", Soft: pids, Hard: pids}}
 	}
 	return v
 }
 
-func (v values) hostOptions() string {
+// canLimitProcesses reports whether RLIMIT_NPROC can hold a container to pids
+// processes. That works without cgroups, but only below our own hard limit.
+func canLimitProcesses(pids uint64) bool {
+	if pids == 0 || !sandbox.RlimitPerNamespace() {
+		return false
+	}
+	var own unix.Rlimit
+	err := unix.Getrlimit(unix.RLIMIT_NPROC, &own)
+	return err == nil && pids < own.Max
+}
+
+// hostOptions returns the options of podman run that depend on the host and on the limits.
+func (v unitValues) hostOptions() string {
 	options := engine.Options()
 	if r := v.resources; r != nil {
 		if r.Memory != nil {
@@ -62,11 +72,11 @@ func (v values) hostOptions() string {
 	return strings.Join(options, " ")
 }
 
-// Between double quotes, an EnvironmentFile gives only these a meaning.
+// envEscaper escapes the characters that are special between double quotes in an EnvironmentFile.
 var envEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "`", "\\`", `$`, `\$`)
 
-// environmentFile writes the values after env, the variables of podman itself.
-func (v values) environmentFile(env []string) []byte {
+// environmentFile returns the unit's EnvironmentFile: env, which podman itself needs, and then the values.
+func (v unitValues) environmentFile(env []string) []byte {
 	env = append(env, "HOST_OPTIONS="+v.hostOptions())
 	for name, value := range v.variables {
 		env = append(env, name+"="+value)
