@@ -8,9 +8,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -99,8 +100,8 @@ func help() (m Message) {
 }
 
 func (s *session) setAllowed(ctx context.Context, r request) (m Message, err error) {
-	scope := runner.Scope{Lane: r.rest, Everywhere: r.rest == ""}
-	result, err := s.Runner.SetAllowed(ctx, scope, r.first, r.name == "/allow", r.by)
+	scope := allowlist.Scope{Lane: r.rest, Everywhere: r.rest == ""}
+	result, err := s.Runner.Allowlists.Set(ctx, scope, r.first, r.name == "/allow", r.by)
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +120,7 @@ func (s *session) setAllowed(ctx context.Context, r request) (m Message, err err
 func (s *session) decide(ctx context.Context, r request) (m Message, err error) {
 	id, _, exact := strings.Cut(r.first, ":")
 	if !exact {
-		l, err := s.Runner.Lane(ctx, id)
+		l, err := s.Runner.Recovery.Get(ctx, id)
 		if err != nil {
 			return nil, err
 		}
@@ -148,9 +149,9 @@ func (s *session) stop(ctx context.Context, r request) (m Message, err error) {
 		return nil, err
 	}
 	// The lane may have come to its verdict first, and then nothing was stopped.
-	l, err := s.Runner.Lane(ctx, r.first)
+	l, err := s.Runner.Recovery.Get(ctx, r.first)
 	switch {
-	case interrupted && errors.Is(err, runner.ErrNotFound):
+	case interrupted && errors.Is(err, store.ErrNotFound):
 		return m.say("Lane %s was stopped while it was being made.", r.first), nil
 	case err != nil:
 		return nil, err
@@ -177,7 +178,7 @@ func statusText(status lane.Status, nothingChecked bool) string {
 const maxListed = 8
 
 func (s *session) lanes(ctx context.Context, _ request) (m Message, err error) {
-	calls, err := s.Runner.ToolApprovals(ctx)
+	calls, err := s.Runner.Tools.Approvals(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -187,7 +188,7 @@ func (s *session) lanes(ctx context.Context, _ request) (m Message, err error) {
 	if more := len(calls) - maxListed; more > 0 {
 		m = m.say("Further tool calls that wait: %d", more).say("")
 	}
-	groups, err := s.Runner.Board(ctx, "", func(lane.Status) int { return maxListed })
+	groups, err := s.Runner.Reports.Board(ctx, "", func(lane.Status) int { return maxListed })
 	for _, group := range groups {
 		for _, card := range group.Lanes {
 			m = m.say("%s: %s", card.ID, statusText(card.Status, card.NothingChecked))

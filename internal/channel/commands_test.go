@@ -13,6 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/tools"
+	"github.com/laneward/laneward/internal/util/progress"
 )
 
 // A chat is the smallest Transport, and the test's end of it.
@@ -48,7 +49,10 @@ func (c chat) Listen(ctx context.Context, receive func(Incoming), _ func(error))
 func newChat(t *testing.T) chat {
 	t.Parallel()
 	dir, quiet := t.TempDir(), func(string, string) {}
-	r, err := runner.Open(t.Context(), home.Dirs{State: dir, Data: dir, Logs: dir, Config: filepath.Join(dir, "config")}, runner.Progress{Step: quiet, Warn: quiet})
+	r, err := runner.Open(t.Context(), runner.Options{
+		Dirs:     home.Dirs{State: dir, Data: dir, Logs: dir, Config: filepath.Join(dir, "config")},
+		Progress: progress.Reporter{Step: quiet, Warn: quiet},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -63,8 +67,8 @@ func newChat(t *testing.T) chat {
 }
 
 func (c chat) configure(channel string) {
-	_ = os.MkdirAll(c.Dirs().Config, 0o700)
-	if err := os.WriteFile(c.Dirs().ConfigFile(), []byte(`{"tools": {"create_tool": true}, "channels": {"telegram": `+channel+`}}`), 0o600); err != nil {
+	_ = os.MkdirAll(c.Dirs.Config, 0o700)
+	if err := os.WriteFile(c.Dirs.ConfigFile(), []byte(`{"tools": {"create_tool": true}, "channels": {"telegram": `+channel+`}}`), 0o600); err != nil {
 		c.t.Fatal(err)
 	}
 }
@@ -96,7 +100,7 @@ func (c chat) expect(wanted ...string) (got string) {
 // changes fails unless these are all the changes of policy.
 func (c chat) changes(want ...string) {
 	c.t.Helper()
-	history, err := c.PolicyHistory(c.t.Context(), "")
+	history, err := c.Allowlists.History(c.t.Context(), "")
 	var got []string
 	for _, change := range history {
 		got = append(got, change.By+" "+change.Entry)

@@ -9,6 +9,7 @@ import (
 	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/tools"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -29,7 +30,7 @@ func (s *session) watch(ctx context.Context) {
 		}
 	})
 	s.work.Go(func() {
-		blocked, told := &blockWatch{read: s.Runner.TrafficSince, looked: time.Now()}, map[string]bool{}
+		blocked, told := &blockWatch{read: report.TrafficSince, looked: time.Now()}, map[string]bool{}
 		for tick := time.Tick(pollInterval); ; {
 			select {
 			case <-ctx.Done():
@@ -38,12 +39,12 @@ func (s *session) watch(ctx context.Context) {
 			}
 			// A failed read is tried again at the next turn.
 			now := time.Now()
-			if running, err := s.Runner.Lanes(ctx, lane.Running); err == nil {
+			if running, err := s.Runner.Store.In(ctx, lane.Running); err == nil {
 				for _, m := range blocked.look(running, now) {
 					s.announce(ctx, m)
 				}
 			}
-			if calls, err := s.Runner.ToolApprovals(ctx); err == nil {
+			if calls, err := s.Runner.Tools.Approvals(ctx); err == nil {
 				told = s.announceCalls(ctx, calls, told)
 			}
 		}

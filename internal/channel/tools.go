@@ -5,7 +5,9 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/toolhost"
 	"github.com/laneward/laneward/internal/tools"
 )
 
@@ -14,7 +16,7 @@ const maxResult = 11000
 
 // toolNames lists the tools that there are now, whether or not the settings turn them on.
 func toolNames(r *runner.Runner) (names []string) {
-	for _, tool := range tools.New(&tools.Host{Dir: r.Dirs().Tools(), MayCreate: true}, func(error) {}).List() {
+	for _, tool := range tools.New(&tools.Host{Dir: r.Dirs.Tools(), MayCreate: true}, func(error) {}).List() {
 		names = append(names, tool.Name)
 	}
 	return names
@@ -22,9 +24,9 @@ func toolNames(r *runner.Runner) (names []string) {
 
 // withToolbox gives a command tools with the policy that holds for every
 // repository. They are its own, so that an idle service keeps no container.
-func withToolbox(use func(*session, context.Context, *runner.Toolbox, request) (Message, error)) action {
+func withToolbox(use func(*session, context.Context, *toolhost.Toolbox, request) (Message, error)) action {
 	return func(s *session, ctx context.Context, r request) (Message, error) {
-		box, err := s.Runner.Toolbox(ctx, runner.Scope{Everywhere: true}, r.by)
+		box, err := s.Runner.Tools.Open(ctx, allowlist.Scope{Everywhere: true}, r.by)
 		if err != nil {
 			return nil, err
 		}
@@ -36,8 +38,8 @@ func withToolbox(use func(*session, context.Context, *runner.Toolbox, request) (
 	}
 }
 
-func (s *session) listTools(_ context.Context, box *runner.Toolbox, _ request) (m Message, err error) {
-	for _, tool := range box.List() {
+func (s *session) listTools(_ context.Context, box *toolhost.Toolbox, _ request) (m Message, err error) {
+	for _, tool := range box.Tools.List() {
 		if slices.Contains(s.offered, tool.Name) {
 			m = m.literal("/tool %s", tool.Usage())
 		}
@@ -45,8 +47,8 @@ func (s *session) listTools(_ context.Context, box *runner.Toolbox, _ request) (
 	return m, nil
 }
 
-func (s *session) callTool(ctx context.Context, box *runner.Toolbox, r request) (Message, error) {
-	tool, err := box.Find(r.first)
+func (s *session) callTool(ctx context.Context, box *toolhost.Toolbox, r request) (Message, error) {
+	tool, err := box.Tools.Find(r.first)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +59,7 @@ func (s *session) callTool(ctx context.Context, box *runner.Toolbox, r request) 
 	if err != nil {
 		return nil, err
 	}
-	return toolResult(box.Call(ctx, tool.Name, args)), nil
+	return toolResult(box.Tools.Call(ctx, tool.Name, args)), nil
 }
 
 var nextKey = regexp.MustCompile(`\s+([\w-]+)=`)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/runner"
 )
@@ -27,7 +28,7 @@ func (in *invocation) policyCommand(name, usage string, allowed bool) *cli.Comma
 			switchFlag("everywhere", "change every repository, in your own config"), jsonFlag,
 		},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			scope := runner.Scope{Lane: c.String("lane"), Dir: ".", Everywhere: c.Bool("everywhere")}
+			scope := allowlist.Scope{Lane: c.String("lane"), Dir: ".", Everywhere: c.Bool("everywhere")}
 			switch {
 			case c.IsSet("lane") && scope.Lane == "": // an unset shell variable must not widen it
 				return misuse(name, "--lane needs a value")
@@ -45,7 +46,7 @@ func (in *invocation) chatForm(name string, allowed bool) *cli.Command {
 		Name: name, Hidden: true, ArgsUsage: "DOMAIN [LANE]", Flags: []cli.Flag{jsonFlag},
 		Usage: name[1:] + " a domain for one lane, or else for every repository",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			scope := runner.Scope{Lane: c.Args().Get(1), Everywhere: c.NArg() == 1}
+			scope := allowlist.Scope{Lane: c.Args().Get(1), Everywhere: c.NArg() == 1}
 			if scope.Lane == "" && !scope.Everywhere {
 				return misuse(name, "LANE is empty")
 			}
@@ -54,8 +55,8 @@ func (in *invocation) chatForm(name string, allowed bool) *cli.Command {
 	}
 }
 
-func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope runner.Scope, allowed bool) error {
-	result, err := r.SetAllowed(c.Context, scope, c.Args().First(), allowed, person())
+func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope allowlist.Scope, allowed bool) error {
+	result, err := r.Allowlists.Set(c.Context, scope, c.Args().First(), allowed, person())
 	if err != nil {
 		return err
 	}

@@ -57,11 +57,11 @@ func (in *invocation) decision(name, args, usage string, approved bool) *cli.Com
 
 // listWaiting prints the lanes' questions, then the tool calls with their exact arguments.
 func (in *invocation) listWaiting(c *cli.Context, r *runner.Runner) error {
-	lanes, err := r.Lanes(c.Context, lane.WaitingApproval)
+	lanes, err := r.Store.In(c.Context, lane.WaitingApproval)
 	if err != nil {
 		return err
 	}
-	calls, err := r.ToolApprovals(c.Context)
+	calls, err := r.Tools.Approvals(c.Context)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (in *invocation) listWaiting(c *cli.Context, r *runner.Runner) error {
 
 // queued says what comes next for a lane that has just become pending.
 func queued(r *runner.Runner, id string) string {
-	if r.Conductor() != nil {
+	if r.Store.Conductor() != nil {
 		return "queued: laneward logs -f " + id
 	}
 	return "pending: laneward run " + id + ", or: laneward serve"

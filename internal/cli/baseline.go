@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 )
 
@@ -39,7 +40,7 @@ func (in *invocation) baseline() *cli.Command {
 	}
 }
 
-func (s screen) baseline(b *runner.Baseline) {
+func (s screen) baseline(b *report.Baseline) {
 	passed := b.Status == lane.CheckPassed
 	status := s.paint(red, string(b.Status))
 	if passed {
@@ -51,7 +52,7 @@ func (s screen) baseline(b *runner.Baseline) {
 	}
 	s.say("baseline", headline)
 	for _, reason := range b.Reasons {
-		s.failure(string(reason.Kind), explain(new(runner.Report), reason), reason.Output)
+		s.failure(string(reason.Kind), explain(new(report.Lane), reason), reason.Output)
 	}
 	s.checks(b.Checks)
 	s.blocked(b.Blocked)

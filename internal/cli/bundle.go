@@ -6,6 +6,7 @@ import (
 	"github.com/docker/go-units"
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/replay"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -23,11 +24,11 @@ func (in *invocation) bundle() *cli.Command {
 		},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			id := c.Args().First()
-			o := runner.BundleOptions{File: c.String("output"), Thin: c.Bool("thin"), WithImage: c.Bool("with-image"), NotSecret: c.StringSlice("not-secret")}
+			o := replay.ExportOptions{File: c.String("output"), Thin: c.Bool("thin"), WithImage: c.Bool("with-image"), NotSecret: c.StringSlice("not-secret")}
 			if o.File == "" {
 				o.File = id + ".lane.tar.gz"
 			}
-			b, err := r.Bundle(c.Context, id, o)
+			b, err := replay.Export(c.Context, r, id, o)
 			if err != nil {
 				return err
 			}

@@ -66,12 +66,12 @@ func (in *invocation) channelLogin(c *cli.Context, r *runner.Runner) error {
 		who = "your bot"
 		in.warn("", "the token could not be checked: "+err.Error())
 	}
-	if err := channel.SaveToken(r.Dirs(), name, token); err != nil {
+	if err := channel.SaveToken(r.Dirs, name, token); err != nil {
 		return err
 	}
 	in.out.say("", "stored the token")
 	if len(settings.Channels[name].Whitelist) == 0 {
-		in.out.row(caution, 9, "whitelist", fmt.Sprintf(`nobody is trusted yet: put "channels": {%q: {"whitelist": ["YOUR_ID"]}} in %s`, name, r.Dirs().ConfigFile()))
+		in.out.row(caution, 9, "whitelist", fmt.Sprintf(`nobody is trusted yet: put "channels": {%q: {"whitelist": ["YOUR_ID"]}} in %s`, name, r.Dirs.ConfigFile()))
 	}
 	in.out.row(note, 9, "next", "start or restart laneward serve, and write to "+who+"; the log has the id of whoever is not listed")
 	return nil
@@ -80,7 +80,7 @@ func (in *invocation) channelLogin(c *cli.Context, r *runner.Runner) error {
 // channels returns those that have a token, for serve to run.
 func (in *invocation) channels(r *runner.Runner) (all []*channel.Channel, err error) {
 	for name, open := range bots {
-		token, err := channel.Token(r.Dirs(), name)
+		token, err := channel.Token(r.Dirs, name)
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +99,7 @@ func (in *invocation) channels(r *runner.Runner) (all []*channel.Channel, err er
 		}
 		b, err := open(token, settings.Channels[name].APIURL)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", channel.TokenFile(r.Dirs(), name), err)
+			return nil, fmt.Errorf("%s: %w", channel.TokenFile(r.Dirs, name), err)
 		}
 		in.step("", fmt.Sprintf("%s is on, with %s", name, plain.Count(len(settings.Channels[name].Whitelist), "trusted sender")))
 		all = append(all, &channel.Channel{Name: name, Transport: b, Runner: r, Warn: in.warn})

@@ -19,6 +19,7 @@ import (
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
@@ -173,12 +174,16 @@ func (in *invocation) withRunner(action func(*cli.Context, *runner.Runner) error
 		if err != nil {
 			return err
 		}
-		r, err := runner.Open(c.Context, dirs, runner.Progress{Step: in.step, Warn: in.warn, Output: in.toolOutput()})
+		r, err := runner.Open(c.Context, runner.Options{Dirs: dirs, Progress: in.reporter(), Version: c.App.Version})
 		if err != nil {
 			return err
 		}
 		defer r.Close()
-		r.Version = c.App.Version
 		return action(c, r)
 	}
+}
+
+// reporter shows an operation's progress on stderr.
+func (in *invocation) reporter() progress.Reporter {
+	return progress.Reporter{Step: in.step, Warn: in.warn, Output: in.toolOutput()}
 }

@@ -42,7 +42,7 @@ func (in *invocation) complete() *cli.Command {
 				return nil
 			}
 			current := words[len(words)-1]
-			ids, err := r.IDs(c.Context)
+			ids, err := r.Store.IDs(c.Context)
 			for _, candidate := range candidates(c.App, words[:len(words)-1], current, ids) {
 				if strings.HasPrefix(candidate, current) {
 					fmt.Fprintln(in.out, candidate)

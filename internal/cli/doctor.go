@@ -8,7 +8,7 @@ import (
 
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/host"
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/runner/apply"
 )
 
 var findingMarks = map[string]mark{host.OK: good, host.Warn: caution, host.Fail: bad}
@@ -25,7 +25,7 @@ func (in *invocation) doctor() *cli.Command {
 			if err != nil {
 				return err
 			}
-			runner.UndoApplies(c.Context, dirs, runner.Progress{Step: in.step, Warn: in.warn})
+			apply.UndoAll(c.Context, dirs, in.reporter())
 			if c.IsSet("salvage") {
 				return in.salvage(c, dirs, c.String("salvage"))
 			}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/host"
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/removal"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
@@ -27,7 +27,7 @@ const (
 // stateFinding checks the state database.
 func stateFinding(ctx context.Context, dirs home.Dirs) host.Finding {
 	f := host.Finding{Name: "state", Status: host.OK, Detail: dirs.State}
-	unrecorded, err := runner.CheckState(ctx, dirs)
+	unrecorded, err := store.CheckState(ctx, dirs)
 	switch {
 	case errors.Is(err, store.ErrDamaged):
 		// With its log and its index, which would be read as part of a new database.
@@ -50,7 +50,7 @@ func (in *invocation) salvage(c *cli.Context, dirs home.Dirs, to string) error {
 	if to == "" {
 		return fault.Input("--salvage needs a directory").Hint("laneward doctor --salvage ~/laneward-salvage")
 	}
-	lanes, err := runner.Salvage(c.Context, dirs, to)
+	lanes, err := removal.Salvage(c.Context, dirs, to)
 	if err != nil {
 		return err
 	}

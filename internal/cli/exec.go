@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/runner"
 )
 
@@ -21,7 +22,7 @@ func (in *invocation) execute(c *cli.Context, r *runner.Runner, argv []string) e
 }
 
 // commandStreams are for a command that takes our place, signals and all.
-func (in *invocation) commandStreams() runner.Streams {
+func (in *invocation) commandStreams() container.Streams {
 	streams := in.streams(os.Stdout)
 	streams.Started = in.signals.handOver
 	return streams

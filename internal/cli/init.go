@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/propose"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
@@ -39,7 +40,7 @@ func (in *invocation) initialize() *cli.Command {
 			}
 			settings := r.Settings(repo.Root)
 			current, _ := settings.Load() // a broken file may be the reason to run init
-			host := propose.Host{Run: propose.RunOnHost, Mounted: current.Mounts, Protected: r.Protected(repo)}
+			host := propose.Host{Run: propose.RunOnHost, Mounted: current.Mounts, Protected: plan.ProtectedPaths(r.Dirs, repo.Root, repo.CommonDir)}
 			if c.Bool("mounts-only") {
 				host.Image = current.Image.Base
 			}

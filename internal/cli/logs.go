@@ -17,13 +17,13 @@ func (in *invocation) logs() *cli.Command {
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			id := c.Args().First()
 			if !c.Bool(jsonFlag.Name) {
-				return r.Logs(c.Context, id, c.Int("attempt"), in.out, c.Bool("follow"))
+				return r.Reports.Logs(c.Context, id, c.Int("attempt"), in.out, c.Bool("follow"))
 			}
 			if c.Bool("follow") {
 				return fault.Input("--json prints one value, so it cannot follow").Hint("drop --follow or --json")
 			}
 			var log strings.Builder
-			if err := r.Logs(c.Context, id, c.Int("attempt"), &log, false); err != nil {
+			if err := r.Reports.Logs(c.Context, id, c.Int("attempt"), &log, false); err != nil {
 				return err
 			}
 			return in.result(c, map[string]string{"lane_id": id, "log": log.String()}, nil)

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -20,9 +21,9 @@ func (in *invocation) ls() *cli.Command {
 		Name: "ls", Category: groupResults, Flags: []cli.Flag{jsonFlag},
 		Usage: "list your lanes",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			list := r.Outline
+			list := r.Reports.Outline
 			if c.Bool(jsonFlag.Name) {
-				list = r.List
+				list = r.Reports.List
 			}
 			reports, err := list(c.Context)
 			if err != nil {
@@ -37,7 +38,7 @@ func (in *invocation) ls() *cli.Command {
 				defer out.Flush()
 				table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 				header := "LANE\tSTATUS\tREPOSITORY\tCHANGES\tOWNS"
-				if slices.ContainsFunc(reports, func(r *runner.Report) bool { return len(r.Published) > 0 }) {
+				if slices.ContainsFunc(reports, func(r *report.Lane) bool { return len(r.Published) > 0 }) {
 					header += "\tPORTS"
 				}
 				fmt.Fprintln(table, header)
@@ -50,7 +51,7 @@ func (in *invocation) ls() *cli.Command {
 	}
 }
 
-func cells(r *runner.Report) []string {
+func cells(r *report.Lane) []string {
 	status, changed := string(r.Status), "-"
 	switch {
 	case r.Stale:
@@ -68,7 +69,7 @@ func cells(r *runner.Report) []string {
 	return []string{r.ID, status, plain.Line(filepath.Base(r.Checkout)), changed, plain.Line(owns(r)), ports(r)}
 }
 
-func ports(r *runner.Report) string {
+func ports(r *report.Lane) string {
 	var all []string
 	for _, p := range r.Published {
 		all = append(all, fmt.Sprintf("%d at %s", p.Port, p.URL))
@@ -76,7 +77,7 @@ func ports(r *runner.Report) string {
 	return strings.Join(all, ", ")
 }
 
-func owns(r *runner.Report) string {
+func owns(r *report.Lane) string {
 	switch {
 	case r.ReadOnly:
 		return "nothing (read-only)"

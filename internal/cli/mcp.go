@@ -7,14 +7,14 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/toolhost"
 )
 
 func (in *invocation) mcp() *cli.Command {
 	return &cli.Command{
 		Name: "mcp", Category: groupNetwork, Flags: []cli.Flag{toolLaneFlag},
 		Usage: "offer the network tools to an MCP client, on stdin and stdout",
-		Action: in.withToolbox(mcpClient, func(c *cli.Context, box *runner.Toolbox) error {
+		Action: in.withToolbox(mcpClient, func(c *cli.Context, box *toolhost.Toolbox) error {
 			in.signals.forCommand() // a client that has gone must not keep us from cleaning up
 			// Through a pipe, since closing stdin would not end a read of it.
 			requests, feed := io.Pipe()
@@ -22,7 +22,7 @@ func (in *invocation) mcp() *cli.Command {
 				_, err := io.Copy(feed, os.Stdin)
 				feed.CloseWithError(err)
 			}()
-			return box.ServeMCP(c.Context, struct {
+			return box.Tools.ServeMCP(c.Context, struct {
 				io.ReadCloser
 				io.Writer
 			}{requests, os.Stdout})

@@ -39,11 +39,11 @@ func (in *invocation) netCheck(c *cli.Context, r *runner.Runner) error {
 	if c.IsSet("lane") && id == "" {
 		return misuse("net check", "--lane needs a value")
 	}
-	policy, err := r.Policy(c.Context, id, ".")
+	policy, err := r.Allowlists.Current(c.Context, id, ".")
 	if err != nil {
 		return err
 	}
-	d, err := netgate.Check(c.Context, netgate.Options{Lane: id, Policy: policy, HubPort: r.HubPort}, c.Args().First())
+	d, err := netgate.Check(c.Context, netgate.Options{Lane: id, Policy: policy, HubPort: r.Store.HubPort}, c.Args().First())
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (in *invocation) netCheck(c *cli.Context, r *runner.Runner) error {
 
 func (in *invocation) netLog(c *cli.Context, r *runner.Runner) error {
 	id := c.Args().First()
-	log, err := r.NetLog(c.Context, id)
+	log, err := r.Reports.NetLog(c.Context, id)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (in *invocation) netLog(c *cli.Context, r *runner.Runner) error {
 }
 
 func (in *invocation) netHistory(c *cli.Context, r *runner.Runner) error {
-	changes, err := r.PolicyHistory(c.Context, c.String("lane"))
+	changes, err := r.Allowlists.History(c.Context, c.String("lane"))
 	if err != nil {
 		return err
 	}

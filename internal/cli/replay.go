@@ -13,7 +13,7 @@ import (
 
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/replay"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
@@ -72,11 +72,11 @@ func (in *invocation) runReplay(c *cli.Context) error {
 		fmt.Fprintln(in.err, "::stop-commands::"+rand.Text())
 	}
 	in.signals.forCommand() // so that a closed pipe does not end us before we have cleaned up
-	result, err := runner.Replay{
+	result, err := replay.Run(c.Context, replay.Options{
 		File: c.Args().First(), Checkout: c.String("checkout"), Spec: req.Spec, Toolchains: c.Bool("toolchains"),
 		Rerun: c.Bool("rerun"), Keep: c.Bool("keep"), Build: c.Bool("build"), Pull: c.Bool("pull"), Offline: c.Bool("offline"),
-		Dirs: dirs, Version: c.App.Version, Progress: runner.Progress{Step: in.step, Warn: in.warn, Output: in.toolOutput()}, Output: os.Stderr,
-	}.Run(c.Context)
+		Dirs: dirs, Version: c.App.Version, Progress: in.reporter(), Output: os.Stderr,
+	})
 	if result == nil {
 		return errors.Join(err, reports.refused(err))
 	}
@@ -87,7 +87,7 @@ func (in *invocation) runReplay(c *cli.Context) error {
 	return err
 }
 
-func replayHeadline(r *runner.Replayed) string {
+func replayHeadline(r *replay.Result) string {
 	switch was, is := r.Recorded.Status, r.Reproduced.Status; {
 	case r.Same && is == lane.Completed && r.Reproduced.NothingChecked:
 		return "reproduced: completed, as recorded, but NOTHING WAS CHECKED"
@@ -101,7 +101,7 @@ func replayHeadline(r *runner.Replayed) string {
 }
 
 // replayed prints both verdicts side by side.
-func (s screen) replayed(r *runner.Replayed) {
+func (s screen) replayed(r *replay.Result) {
 	s.say(r.ID, s.paint(map[bool]style{true: green, false: red}[r.Same], replayHeadline(r))+" ("+duration(r.Reproduced.DurationMS)+")")
 	width, column := labelWidth, len("reproduced")
 	for _, c := range r.Results {
@@ -117,7 +117,7 @@ func (s screen) replayed(r *runner.Replayed) {
 }
 
 // replayNotes prints all that is not a part of the verdict.
-func (s screen) replayNotes(r *runner.Replayed, width int) {
+func (s screen) replayNotes(r *replay.Result, width int) {
 	files := plain.Count(len(r.Reproduced.Changed), "file")
 	if r.Recorded.Tree == r.Reproduced.Tree {
 		s.row(note, width, "change", fmt.Sprintf("%s, the same as recorded (tree %.12s, base %.12s)", files, r.Recorded.Tree, r.Base))

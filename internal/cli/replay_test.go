@@ -8,18 +8,18 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/replay"
 )
 
 func TestABundlesTextStaysText(t *testing.T) {
 	const hostile = "\x1b]0;title\a\x00\xff</failure>]]>| [link](https://example.test) `<img>\n```\n# heading\n::error::x"
-	result := &runner.Replayed{
-		ID: "a_b_c", Recorded: runner.Outcome{Status: lane.Completed}, Reproduced: runner.Outcome{Status: lane.Failed, BlockedHosts: []string{hostile}},
-		Results: []runner.Comparison{
+	result := &replay.Result{
+		ID: "a_b_c", Recorded: replay.Outcome{Status: lane.Completed}, Reproduced: replay.Outcome{Status: lane.Failed, BlockedHosts: []string{hostile}},
+		Results: []replay.Comparison{
 			{Name: "ownership", Recorded: "passed", Reproduced: "passed", Same: true},
 			{Name: hostile, Recorded: hostile, Reproduced: "failed", Command: hostile, Detail: hostile},
 		},
-		Trusted: []string{hostile}, Drift: []runner.Drift{{What: "podman", Detail: hostile}}, Log: hostile,
+		Trusted: []string{hostile}, Drift: []replay.Drift{{What: "podman", Detail: hostile}}, Log: hostile,
 	}
 	var terminal strings.Builder
 	screen{Writer: &terminal}.replayed(result)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/replay"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -39,7 +39,7 @@ func openReports(junit, bundle string) (reports, error) {
 	return r, nil
 }
 
-func (r reports) write(result *runner.Replayed) error {
+func (r reports) write(result *replay.Result) error {
 	return r.save(junitOf(result), summaryOf(result))
 }
 
@@ -98,7 +98,7 @@ type junitProblem struct {
 }
 
 // junitOf has a test for each part of the verdict. Like the exit code, it fails if it is not as recorded.
-func junitOf(r *runner.Replayed) junitSuite {
+func junitOf(r *replay.Result) junitSuite {
 	seconds := func(ms int64) string { return fmt.Sprintf("%.3f", float64(ms)/1000) }
 	var output strings.Builder
 	screen{Writer: &output}.replayNotes(r, labelWidth)
@@ -118,7 +118,7 @@ func junitOf(r *runner.Replayed) junitSuite {
 }
 
 // summaryOf is Markdown in which nothing from the bundle is more than text.
-func summaryOf(r *runner.Replayed) string {
+func summaryOf(r *replay.Result) string {
 	var table, notes strings.Builder
 	fmt.Fprintf(&table, "### %s: %s\n\n| | Result | Recorded | Reproduced |\n|---|---|---|---|\n", markdownText(r.ID), replayHeadline(r))
 	screen{Writer: &notes}.replayNotes(r, labelWidth)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/recovery"
 	"github.com/laneward/laneward/internal/runner"
 )
 
@@ -16,8 +17,8 @@ func (in *invocation) resetStranded() *cli.Command {
 			&cli.StringFlag{Name: "lane", Usage: "look only at the lane `ID`"}, jsonFlag,
 		},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			o := runner.Reset{Lane: c.String("lane"), Failed: c.Bool("failed"), DryRun: c.Bool("dry-run")}
-			ids, err := r.ResetStranded(c.Context, o)
+			o := recovery.Reset{Lane: c.String("lane"), Failed: c.Bool("failed"), DryRun: c.Bool("dry-run")}
+			ids, err := r.Recovery.ResetStranded(c.Context, o)
 			if ids == nil {
 				return err
 			}

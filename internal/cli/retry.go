@@ -15,7 +15,7 @@ func (in *invocation) retry() *cli.Command {
 			if err := r.Retry(c.Context, id, c.StringSlice("accept")...); err != nil {
 				return err
 			}
-			report, err := r.Show(c.Context, id)
+			report, err := r.Reports.Show(c.Context, id)
 			if err != nil {
 				return err
 			}

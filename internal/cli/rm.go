@@ -7,12 +7,13 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/removal"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
 func (in *invocation) rm() *cli.Command {
-	var keptEarly []*runner.Kept
+	var keptEarly []*removal.Kept
 	return &cli.Command{
 		Name: "rm", Category: groupLanes, ArgsUsage: "ID...",
 		Flags: []cli.Flag{switchFlag("force", "also remove lanes whose work is neither applied nor merged", "f"), jsonFlag},
@@ -23,9 +24,9 @@ func (in *invocation) rm() *cli.Command {
 		},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			var failures error
-			removed, allKept := []string{}, append([]*runner.Kept{}, keptEarly...)
+			removed, allKept := []string{}, append([]*removal.Kept{}, keptEarly...)
 			for _, id := range c.Args().Slice() {
-				kept, err := r.RemoveLane(c.Context, id, c.Bool("force"))
+				kept, err := r.Remove(c.Context, id, c.Bool("force"))
 				if kept != nil {
 					allKept = append(allKept, kept)
 				}
@@ -48,7 +49,7 @@ func (in *invocation) rm() *cli.Command {
 }
 
 // makeRoomForRemoval lets rm --force open the state on a disk that has no room left at all.
-func (in *invocation) makeRoomForRemoval(c *cli.Context) ([]*runner.Kept, error) {
+func (in *invocation) makeRoomForRemoval(c *cli.Context) ([]*removal.Kept, error) {
 	if !c.Bool("force") {
 		return nil, nil
 	}
@@ -56,20 +57,20 @@ func (in *invocation) makeRoomForRemoval(c *cli.Context) ([]*runner.Kept, error)
 	if err != nil {
 		return nil, err
 	}
-	return runner.MakeRoom(c.Context, dirs, c.Args().Slice(), runner.Progress{Step: in.step, Warn: in.warn}), nil
+	return removal.MakeRoom(c.Context, dirs, c.Args().Slice(), in.reporter()), nil
 }
 
 // kept prints what became of a removed lane's work.
-func (s screen) kept(k *runner.Kept) {
+func (s screen) kept(k *removal.Kept) {
 	if k.Ref != "" {
 		getBack := fmt.Sprintf("git -C %s worktree add ../lane-%s %s", plain.ShellWord(k.Checkout), k.ID, k.Ref)
-		s.say(k.ID, fmt.Sprintf("its work is kept for %d days; to get it back: %s", runner.KeptDays, plain.Line(getBack)))
+		s.say(k.ID, fmt.Sprintf("its work is kept for %d days; to get it back: %s", removal.KeptDays, plain.Line(getBack)))
 	}
 	s.keptPaths(k.ID, k.KeptPaths)
 }
 
 // keptPaths prints how a copy of a lane's work differs from its change.
-func (s screen) keptPaths(id string, k runner.KeptPaths) {
+func (s screen) keptPaths(id string, k removal.KeptPaths) {
 	listPaths := func(what string, paths []string) {
 		if len(paths) > 0 {
 			s.say(id, what+": "+plain.Line(plain.Some(paths)))

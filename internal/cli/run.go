@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 )
 
@@ -43,7 +44,7 @@ func isDevNull(f *os.File) bool {
 }
 
 // verdict prints how a lane ended, and gives the exit code for it.
-func (in *invocation) verdict(c *cli.Context, report *runner.Report, runErr error) error {
+func (in *invocation) verdict(c *cli.Context, report *report.Lane, runErr error) error {
 	if report == nil {
 		return runErr
 	}

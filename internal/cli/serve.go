@@ -12,7 +12,9 @@ import (
 	"github.com/laneward/laneward/internal/conductor"
 	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/hub"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/loopback"
 )
@@ -38,11 +40,11 @@ func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
 	if err != nil {
 		return err
 	}
-	token, err := hub.Token(r.Dirs().Token())
+	token, err := hub.Token(r.Dirs.Token())
 	if err != nil {
 		return err
 	}
-	secret, err := hub.Token(filepath.Join(r.Dirs().State, "hub-secret"))
+	secret, err := hub.Token(filepath.Join(r.Dirs.State, "hub-secret"))
 	if err != nil {
 		return err
 	}
@@ -51,13 +53,13 @@ func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
 		return err
 	}
 	listener, listenErr := loopback.Listen(c.Int("port"))
-	self := runner.Conductor{PID: os.Getpid(), Slots: slots}
+	self := store.Conductor{PID: os.Getpid(), Slots: slots}
 	if listenErr == nil {
 		defer listener.Close()
 		self.URL = "http://" + listener.Addr().String()
 	}
 	// A port that is taken is most likely the first conductor's, so that is said first.
-	release, err := r.ClaimConductor(c.Context, self)
+	release, err := r.Store.ClaimConductor(c.Context, self)
 	if err != nil {
 		return err
 	}
@@ -85,7 +87,7 @@ func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
 	return parts.Wait()
 }
 
-func (in *invocation) laneEnded(id string, report *runner.Report, err error) {
+func (in *invocation) laneEnded(id string, report *report.Lane, err error) {
 	if _, interrupted := interruption(err); interrupted {
 		in.step(id, "is pending again, with its work kept")
 	} else if err != nil {

@@ -48,15 +48,15 @@ func (in *invocation) installService(c *cli.Context, r *runner.Runner, m *unit.M
 	if err := errors.Join(slotsErr, notifyErr, programErr, err); err != nil {
 		return err
 	}
-	if first := r.Conductor(); first != nil && first.PID != before.PID {
+	if first := r.Store.Conductor(); first != nil && first.PID != before.PID {
 		return fault.Input("a conductor is running already: process %d, at %s", first.PID, first.URL).Hint("stop it first")
 	}
-	env, withheld := unit.Environment(os.Environ(), r.Dirs())
+	env, withheld := unit.Environment(os.Environ(), r.Dirs)
 	for _, name := range withheld {
 		in.warn("", name+" holds a password, so the service does not get it; to give it: systemctl --user edit laneward")
 	}
 	err = m.Install(c.Context, unit.Unit{Program: program, Port: c.Int("port"), Environment: env}, func(pid int) bool {
-		running := r.Conductor()
+		running := r.Store.Conductor()
 		return running != nil && running.PID == pid && running.URL != ""
 	})
 	if err != nil {
@@ -72,7 +72,7 @@ func (in *invocation) uninstallService(c *cli.Context, r *runner.Runner, m *unit
 	}
 	return in.result(c, map[string]bool{"removed": removed}, func() {
 		if removed {
-			in.out.say("", "the service is removed; your lanes are kept in "+r.Dirs().State)
+			in.out.say("", "the service is removed; your lanes are kept in "+r.Dirs.State)
 		} else {
 			in.out.say("", "the service is not installed")
 		}
@@ -88,7 +88,7 @@ func (in *invocation) serviceStatus(c *cli.Context, r *runner.Runner, m *unit.Ma
 		unit.Status
 		URL string `json:"url"`
 	}{Status: status}
-	if running := r.Conductor(); running != nil && running.PID == status.PID {
+	if running := r.Store.Conductor(); running != nil && running.PID == status.PID {
 		report.URL = running.URL
 	}
 	err = in.result(c, report, func() {
@@ -104,7 +104,7 @@ func (in *invocation) serviceStatus(c *cli.Context, r *runner.Runner, m *unit.Ma
 		case status.State != "active":
 			row(bad, "service", "%s: systemctl --user start laneward", status.State)
 		case report.URL == "":
-			row(caution, "service", "running as process %d, but not for the lanes in %s", status.PID, r.Dirs().State)
+			row(caution, "service", "running as process %d, but not for the lanes in %s", status.PID, r.Dirs.State)
 		default:
 			row(good, "service", "running as process %d, at %s", status.PID, report.URL)
 		}

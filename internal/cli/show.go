@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -17,7 +18,7 @@ func (in *invocation) show() *cli.Command {
 		Name: "show", Category: groupResults, ArgsUsage: "ID", Flags: []cli.Flag{jsonFlag},
 		Usage: "show a lane and its verdict",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			report, err := r.Show(c.Context, c.Args().First())
+			report, err := r.Reports.Show(c.Context, c.Args().First())
 			if err != nil {
 				return err
 			}
@@ -47,7 +48,7 @@ func (in *invocation) show() *cli.Command {
 	}
 }
 
-func lastAnswer(r *runner.Report) string {
+func lastAnswer(r *report.Lane) string {
 	if len(r.Decisions) == 0 {
 		return ""
 	}
@@ -58,7 +59,7 @@ func lastAnswer(r *runner.Report) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s by %s: %.200s", outcome, d.By, d.Answer), ": ")
 }
 
-func describeDatabase(db *runner.DatabaseReport) string {
+func describeDatabase(db *report.Database) string {
 	if db == nil {
 		return ""
 	}

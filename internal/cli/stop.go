@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/store"
 )
 
 func (in *invocation) stop() *cli.Command {
@@ -17,8 +18,8 @@ func (in *invocation) stop() *cli.Command {
 			if err != nil {
 				return err
 			}
-			report, err := r.Show(c.Context, c.Args().First())
-			if stopped && errors.Is(err, runner.ErrNotFound) {
+			report, err := r.Reports.Show(c.Context, c.Args().First())
+			if stopped && errors.Is(err, store.ErrNotFound) {
 				id := c.Args().First()
 				return in.result(c, map[string]any{"lane_id": id, "interrupted": true}, func() {
 					in.out.say(id, "stopped before the lane was made")

@@ -6,13 +6,13 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/sandbox"
 )
 
 // streams connects a command to our stdin and stderr, and to stdout.
-func (in *invocation) streams(stdout *os.File) runner.Streams {
-	s := runner.Streams{Stdin: os.Stdin, Stdout: stdout, Stderr: os.Stderr, Signals: in.signals.forCommand()}
+func (in *invocation) streams(stdout *os.File) container.Streams {
+	s := container.Streams{Stdin: os.Stdin, Stdout: stdout, Stderr: os.Stderr, Signals: in.signals.forCommand()}
 	if stdout == os.Stdout {
 		s.Stdout = in.stdout
 	}

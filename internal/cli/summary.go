@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
@@ -16,7 +16,7 @@ const labelWidth = len("ownership")
 var statusStyles = map[lane.Status]style{lane.Completed: green, lane.Failed: red, lane.WaitingApproval: yellow, lane.Running: cyan}
 
 // summary prints a lane's state and, if it has one, its verdict.
-func (s screen) summary(r *runner.Report) {
+func (s screen) summary(r *report.Lane) {
 	headline := s.paint(statusStyles[r.Status], string(r.Status))
 	if !judged(r) {
 		s.say(r.ID, headline)
@@ -91,7 +91,7 @@ func joinFixes(id string, fixes []string) string {
 }
 
 // emptiness ends a headline that would otherwise claim more than the verdict shows.
-func (s screen) emptiness(r *runner.Report) string {
+func (s screen) emptiness(r *report.Lane) string {
 	unchanged := len(r.Changed) == 0 && r.Tree != "" && !r.ReadOnly
 	switch completed := r.Status == lane.Completed; {
 	case completed && unchanged && r.NothingChecked:
@@ -139,7 +139,7 @@ func (s screen) checks(checks []lane.Check) {
 }
 
 // changedTests prints the lane's edits to its tests, and how it does without them.
-func (s screen) changedTests(r *runner.Report) {
+func (s screen) changedTests(r *report.Lane) {
 	edited := plain.Some(r.ChangedTests)
 	switch {
 	case len(r.ChangedTests) == 0:
@@ -164,7 +164,7 @@ func (s screen) blocked(all []lane.Blocked) {
 }
 
 // refused lists the refused reads, or the other calls, without the settings that agents put before every one.
-func refused(r *runner.Report, reads bool) (calls []string) {
+func refused(r *report.Lane, reads bool) (calls []string) {
 	for _, refusal := range r.Refusals {
 		argv, skipped := refusal.Argv, ""
 		for len(argv) > 2 && argv[0] == "-c" {
@@ -177,25 +177,30 @@ func refused(r *runner.Report, reads bool) (calls []string) {
 	return calls
 }
 
-func judged(r *runner.Report) bool { return r.Status != lane.Pending && r.Status != lane.Running }
+func judged(r *report.Lane) bool { return r.Status != lane.Pending && r.Status != lane.Running }
 
 // explain adds what scripts do not need: the owned paths, and how to allow more time.
-func explain(r *runner.Report, reason lane.Reason) string {
-	what, ok := strings.CutSuffix(reason.Detail, " outside owned_paths")
+func explain(r *report.Lane, reason lane.Reason) string {
+	var unowned string
 	switch {
 	case reason.Kind == lane.KindTimeout:
 		return reason.Detail + "; --timeout allows more"
-	case reason.Kind == lane.KindCheck && strings.Contains(reason.Detail, " timed out after "):
+	case reason.Kind == lane.KindCheck && reason.TimedOut:
 		return reason.Sentence() + `; the check's "timeout" setting allows more`
-	case !ok:
+	case reason.MorePaths > 0:
+		unowned = fmt.Sprintf("%d more paths are", reason.MorePaths)
+	case reason.Kind == lane.KindOwnership && reason.Path != "" && !reason.Protected:
+		unowned = reason.Path + " is"
+	default:
 		return reason.Sentence()
-	case len(r.Owned) == 0:
-		return what + " changed, and the lane owns no paths"
 	}
-	return what + " outside " + strings.Join(r.Owned, ", ")
+	if len(r.Owned) == 0 {
+		return unowned + " changed, and the lane owns no paths"
+	}
+	return unowned + " outside " + strings.Join(r.Owned, ", ")
 }
 
-func changes(r *runner.Report) string {
+func changes(r *report.Lane) string {
 	return fmt.Sprintf("%s, +%d −%d", plain.Count(len(r.Changed), "file"), r.Added, r.Deleted)
 }
 

@@ -15,12 +15,12 @@ func (in *invocation) token() *cli.Command {
 		Name: "token", Category: groupQueue, Usage: "print the hub's token",
 		Flags: []cli.Flag{switchFlag("link", "print a link that signs a browser in to the dashboard"), jsonFlag},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			token, err := hub.Token(r.Dirs().Token())
+			token, err := hub.Token(r.Dirs.Token())
 			if err != nil {
 				return err
 			}
 			value, text := map[string]string{"token": token}, token
-			if serving := r.Conductor(); serving != nil && serving.URL != "" {
+			if serving := r.Store.Conductor(); serving != nil && serving.URL != "" {
 				value["url"], value["link"] = serving.URL, hub.Link(serving.URL, token)
 			}
 			if c.Bool("link") {

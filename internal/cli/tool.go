@@ -9,7 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/toolhost"
 	"github.com/laneward/laneward/internal/tools"
 	"github.com/laneward/laneward/internal/tools/convert"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -23,11 +25,11 @@ func (in *invocation) tool() *cli.Command {
 		Name: "tool", Category: groupNetwork, ArgsUsage: "[NAME] [KEY=VALUE...]", Flags: []cli.Flag{toolLaneFlag, jsonFlag},
 		Usage:       "call a network tool in a container of its own; with no name, list the tools",
 		Description: "Exits 1 if the call fails, and 10 if it waits for approval.",
-		Action: in.withToolbox(person, func(c *cli.Context, box *runner.Toolbox) error {
+		Action: in.withToolbox(person, func(c *cli.Context, box *toolhost.Toolbox) error {
 			if !c.Args().Present() {
-				return in.result(c, box.List(), func() { in.listTools(box.List()) })
+				return in.result(c, box.Tools.List(), func() { in.listTools(box.Tools.List()) })
 			}
-			tool, err := box.Find(c.Args().First())
+			tool, err := box.Tools.Find(c.Args().First())
 			if err != nil {
 				return err
 			}
@@ -35,7 +37,7 @@ func (in *invocation) tool() *cli.Command {
 			if err != nil {
 				return err
 			}
-			result := box.Call(c.Context, tool.Name, args)
+			result := box.Tools.Call(c.Context, tool.Name, args)
 			if c.Err() != nil {
 				return context.Cause(c.Context)
 			}
@@ -46,9 +48,9 @@ func (in *invocation) tool() *cli.Command {
 
 // withToolbox makes an action of a function that uses the tools. Outside a
 // repository they have the policy that holds everywhere.
-func (in *invocation) withToolbox(caller func() string, action func(*cli.Context, *runner.Toolbox) error) cli.ActionFunc {
+func (in *invocation) withToolbox(caller func() string, action func(*cli.Context, *toolhost.Toolbox) error) cli.ActionFunc {
 	return in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-		scope := runner.Scope{Lane: c.String("lane"), Dir: "."}
+		scope := allowlist.Scope{Lane: c.String("lane"), Dir: "."}
 		if c.IsSet("lane") && scope.Lane == "" {
 			return misuse(c.Command.Name, "--lane needs a value")
 		}
@@ -58,7 +60,7 @@ func (in *invocation) withToolbox(caller func() string, action func(*cli.Context
 				scope.Everywhere = true
 			}
 		}
-		box, err := r.Toolbox(c.Context, scope, caller())
+		box, err := r.Tools.Open(c.Context, scope, caller())
 		if err != nil {
 			return err
 		}
@@ -98,8 +100,8 @@ func (in *invocation) toolConvert() *cli.Command {
 }
 
 func (in *invocation) toolSearch() *cli.Command {
-	return &cli.Command{Name: runner.SearchCommand, Hidden: true, Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
+	return &cli.Command{Name: toolhost.SearchCommand, Hidden: true, Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 		in.signals.forCommand() // the caller may be gone by the time we answer
-		return r.ServeSearch(c.Context, os.Stdin, os.Stdout)
+		return r.Tools.ServeSearch(c.Context, os.Stdin, os.Stdout)
 	})}
 }

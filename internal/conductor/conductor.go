@@ -13,8 +13,11 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/recovery"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -31,7 +34,7 @@ const (
 // Slots reads the value of MAX_ACTIVE_LANES.
 func Slots(value string) (int, error) {
 	if value = strings.TrimSpace(value); value == "" {
-		return runner.DefaultSlots, nil
+		return store.DefaultSlots, nil
 	}
 	n, err := strconv.Atoi(value)
 	if err != nil || n < 1 || n > 256 {
@@ -45,7 +48,7 @@ type Conductor struct {
 	Runner *runner.Runner
 	Slots  int
 	// Ended hears of each run's end; its report may be nil. Warn hears of the conductor's own errors.
-	Ended func(id string, report *runner.Report, err error)
+	Ended func(id string, report *report.Lane, err error)
 	Warn  func(laneID, message string)
 
 	active   map[string]*lane.Lane
@@ -65,7 +68,7 @@ type setback struct {
 
 type result struct {
 	id     string
-	report *runner.Report
+	report *report.Lane
 	err    error
 }
 
@@ -73,7 +76,7 @@ type result struct {
 // costs them no attempt, and waits for that.
 func (c *Conductor) Run(ctx context.Context) error {
 	c.active, c.setbacks, c.results = map[string]*lane.Lane{}, map[string]setback{}, make(chan result, c.Slots)
-	turns, err := c.Runner.Watch(ctx, pollInterval)
+	turns, err := c.Runner.Store.WatchEvents(ctx, pollInterval)
 	if err != nil {
 		return err
 	}
@@ -88,7 +91,7 @@ func (c *Conductor) Run(ctx context.Context) error {
 			due, worked = true, true
 		}
 		if time.Since(lastRound) >= roundsInterval {
-			_, err := c.Runner.ResetStranded(ctx, runner.Reset{})
+			_, err := c.Runner.Recovery.ResetStranded(ctx, recovery.Reset{})
 			c.warn(ctx, &c.recoveryError, err)
 			due = due || lastRound.IsZero() || len(c.setbacks) > 0 || c.queueError != ""
 			lastRound = time.Now()
@@ -109,11 +112,11 @@ func (c *Conductor) Run(ctx context.Context) error {
 }
 
 // frees reports whether a lane may have become free to start by e.
-func frees(e runner.Event) bool { return e.Moved || e.Status == lane.Pending }
+func frees(e store.Event) bool { return e.Moved || e.Status == lane.Pending }
 
 // startFree starts each lane that nothing holds back, oldest first.
 func (c *Conductor) startFree(ctx context.Context) error {
-	queue, err := c.Runner.Queue(ctx, c.Slots)
+	queue, err := c.Runner.Store.Queue(ctx, c.Slots)
 	if err != nil {
 		return err
 	}
@@ -126,7 +129,7 @@ func (c *Conductor) startFree(ctx context.Context) error {
 	if len(queue.Running) >= c.Slots {
 		return nil
 	}
-	pending, err := c.Runner.Lanes(ctx, lane.Pending)
+	pending, err := c.Runner.Store.In(ctx, lane.Pending)
 	if err != nil {
 		return err
 	}
@@ -153,7 +156,7 @@ func (c *Conductor) finish(r result) {
 	s := c.setbacks[r.id]
 	_, interrupted := errors.AsType[sandbox.Interrupt](r.err)
 	switch {
-	case errors.Is(r.err, runner.ErrBusy): // a run or a shell in a terminal
+	case errors.Is(r.err, store.ErrBusy): // a run or a shell in a terminal
 		c.setbacks[r.id] = setback{s.count, time.Now().Add(roundsInterval), s.recorded}
 		return
 	case r.err == nil || interrupted || r.report != nil && r.report.Stopped:

@@ -10,9 +10,11 @@ import (
 
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/progress"
 )
 
 func TestSlots(t *testing.T) {
@@ -27,12 +29,12 @@ func TestSlots(t *testing.T) {
 func TestBackOff(t *testing.T) {
 	ctx, dirs := t.Context(), home.Dirs{State: t.TempDir()}
 	ignore := func(string, string) {}
-	r, err := runner.Open(ctx, dirs, runner.Progress{Step: ignore, Warn: ignore})
+	r, err := runner.Open(ctx, runner.Options{Dirs: dirs, Progress: progress.Reporter{Step: ignore, Warn: ignore}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	s, err := store.Open(ctx, dirs.Database())
+	s, err := store.Open(ctx, dirs)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,8 +43,8 @@ func TestBackOff(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	var last *runner.Report
-	c := &Conductor{Runner: r, Slots: 1, Ended: func(_ string, report *runner.Report, _ error) { last = report },
+	var last *report.Lane
+	c := &Conductor{Runner: r, Slots: 1, Ended: func(_ string, report *report.Lane, _ error) { last = report },
 		active: map[string]*lane.Lane{}, setbacks: map[string]setback{}, results: make(chan result, 1)}
 	turn := func() (started bool) {
 		if err := c.startFree(ctx); err != nil {

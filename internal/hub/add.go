@@ -94,7 +94,7 @@ func (h *Hub) request(ctx context.Context, n newLane) (req runner.Request, err e
 		}
 	}
 	for _, id := range n.After {
-		if _, err := h.Runner.Lane(ctx, id); err != nil {
+		if _, err := h.Runner.Recovery.Get(ctx, id); err != nil {
 			return req, blame("depends_on", err)
 		}
 	}

@@ -21,7 +21,7 @@ func (h *Hub) pending(w http.ResponseWriter, r *http.Request) error {
 	}
 	kinds := object{"tool_calls": calls}
 	for _, status := range []lane.Status{lane.WaitingApproval, lane.Failed} {
-		lanes, err := h.Runner.Lanes(r.Context(), status)
+		lanes, err := h.Runner.Store.In(r.Context(), status)
 		if err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ type toolCall struct {
 }
 
 func (h *Hub) toolCalls(ctx context.Context) ([]toolCall, error) {
-	waiting, err := h.Runner.ToolApprovals(ctx)
+	waiting, err := h.Runner.Tools.Approvals(ctx)
 	calls := []toolCall{}
 	for _, a := range waiting {
 		calls = append(calls, toolCall{a, a.Question()})

@@ -18,7 +18,7 @@ const (
 // events streams each write to a lane, by any process, from now on, and the
 // ids of the tool calls that wait whenever they change.
 func (h *Hub) events(w http.ResponseWriter, r *http.Request) error {
-	turns, err := h.Runner.Watch(r.Context(), eventInterval)
+	turns, err := h.Runner.Store.WatchEvents(r.Context(), eventInterval)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (h *Hub) events(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *Hub) waitingCalls(ctx context.Context) ([]string, error) {
-	calls, err := h.Runner.ToolApprovals(ctx)
+	calls, err := h.Runner.Tools.Approvals(ctx)
 	ids := []string{}
 	for _, call := range calls {
 		ids = append(ids, call.ID)

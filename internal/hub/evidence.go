@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/report"
 )
 
 // What one reply holds at most of a log, a patch and a network log.
@@ -19,7 +19,7 @@ const (
 )
 
 func (h *Hub) evidence(w http.ResponseWriter, r *http.Request) error {
-	records, err := h.Runner.Records(r.Context(), r.PathValue("id"))
+	records, err := h.Runner.Reports.Records(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func (h *Hub) log(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	return h.Runner.Logs(r.Context(), r.PathValue("id"), attempt, w, false)
+	return h.Runner.Reports.Logs(r.Context(), r.PathValue("id"), attempt, w, false)
 }
 
 func (h *Hub) logTail(w http.ResponseWriter, r *http.Request) error {
@@ -41,7 +41,7 @@ func (h *Hub) logTail(w http.ResponseWriter, r *http.Request) error {
 	if err := cmp.Or(attemptErr, fromErr); err != nil {
 		return err
 	}
-	excerpt, err := h.Runner.LogSince(r.Context(), r.PathValue("id"), attempt, int64(from), maxTail)
+	excerpt, err := h.Runner.Reports.LogSince(r.Context(), r.PathValue("id"), attempt, int64(from), maxTail)
 	if err != nil {
 		return err
 	}
@@ -79,11 +79,11 @@ func (h *head) Write(p []byte) (int, error) {
 }
 
 func (h *Hub) network(w http.ResponseWriter, r *http.Request) error {
-	hosts, truncated, err := h.Runner.Contacts(r.Context(), r.PathValue("id"))
+	hosts, truncated, err := h.Runner.Reports.Contacts(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	// Those that were ever blocked come first, and stay in place once they are allowed.
-	slices.SortStableFunc(hosts, func(a, b runner.Contact) int { return min(b.Blocked, 1) - min(a.Blocked, 1) })
+	slices.SortStableFunc(hosts, func(a, b report.Contact) int { return min(b.Blocked, 1) - min(a.Blocked, 1) })
 	return reply(w, object{"hosts": hosts[:min(len(hosts), maxHosts)], "truncated": truncated || len(hosts) > maxHosts})
 }

@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -41,9 +43,9 @@ func (handle route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func statusOf(err error) int {
 	chosen, ok := errors.AsType[statusError](err)
 	switch {
-	case errors.Is(err, runner.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, runner.ErrExists), errors.Is(err, runner.ErrBusy), errors.Is(err, runner.ErrNotWaiting):
+	case errors.Is(err, runner.ErrExists), errors.Is(err, store.ErrBusy), errors.Is(err, lane.ErrNotWaiting):
 		return http.StatusConflict
 	case !fault.IsInput(err):
 		return http.StatusInternalServerError

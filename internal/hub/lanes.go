@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"os"
 
+	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/store"
 )
 
 // How many lanes of each state the board gives, unless asked for more, and at most.
@@ -19,12 +21,12 @@ const (
 
 func (h *Hub) board(w http.ResponseWriter, r *http.Request) (err error) {
 	limits := make(map[lane.Status]int)
-	for _, status := range runner.ByUrgency {
+	for _, status := range report.ByUrgency {
 		if limits[status], err = number(r, string(status), boardPage); err != nil {
 			return err
 		}
 	}
-	groups, err := h.Runner.Board(r.Context(), r.URL.Query().Get("q"), func(s lane.Status) int { return min(limits[s], maxBoardPage) })
+	groups, err := h.Runner.Reports.Board(r.Context(), r.URL.Query().Get("q"), func(s lane.Status) int { return min(limits[s], maxBoardPage) })
 	if err != nil {
 		return err
 	}
@@ -36,7 +38,7 @@ func (h *Hub) board(w http.ResponseWriter, r *http.Request) (err error) {
 }
 
 func (h *Hub) listLanes(w http.ResponseWriter, r *http.Request) error {
-	reports, err := h.Runner.List(r.Context())
+	reports, err := h.Runner.Reports.List(r.Context())
 	if err != nil {
 		return err
 	}
@@ -44,24 +46,16 @@ func (h *Hub) listLanes(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *Hub) showLane(w http.ResponseWriter, r *http.Request) error {
-	report, err := h.Runner.Show(r.Context(), r.PathValue("id"))
+	shown, err := h.Runner.Reports.ShowWithBrief(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	l, err := h.Runner.Lane(r.Context(), report.ID)
-	if err != nil {
-		return err
-	}
-	return reply(w, struct {
-		*runner.Report
-		Brief string `json:"original_brief"`
-		Begun int    `json:"attempts_begun"`
-	}{report, l.Spec.Brief, l.Begun})
+	return reply(w, shown)
 }
 
 func (h *Hub) removeLane(w http.ResponseWriter, r *http.Request) error {
 	id := r.PathValue("id")
-	kept, err := h.Runner.RemoveLane(r.Context(), id, r.URL.Query().Get("force") == "true")
+	kept, err := h.Runner.Remove(r.Context(), id, r.URL.Query().Get("force") == "true")
 	if err != nil {
 		return withStatus(http.StatusConflict, err)
 	}
@@ -76,8 +70,8 @@ func (h *Hub) stopLane(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	// The lane may have come to its verdict first, and then nothing was stopped.
-	l, err := h.Runner.Lane(r.Context(), id)
-	if interrupted && errors.Is(err, runner.ErrNotFound) { // it was still being made
+	l, err := h.Runner.Recovery.Get(r.Context(), id)
+	if interrupted && errors.Is(err, store.ErrNotFound) { // it was still being made
 		return reply(w, object{"lane_id": id, "interrupted": true, "stopped": true, "status": "removed"})
 	}
 	if err != nil {
@@ -94,7 +88,7 @@ func (h *Hub) retryLane(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *Hub) gate(w http.ResponseWriter, r *http.Request) error {
-	allowed, reason, err := h.Runner.CanStart(r.Context(), r.PathValue("id"))
+	allowed, reason, err := h.Runner.Reports.CanStart(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -110,7 +104,7 @@ func (h *Hub) setAllowed(allowed bool) route {
 		if err := decode(w, r, &body); err != nil {
 			return err
 		}
-		result, err := h.Runner.SetAllowed(r.Context(), runner.Scope{Lane: r.PathValue("id")}, body.Domain, allowed, actor(body.By))
+		result, err := h.Runner.Allowlists.Set(r.Context(), allowlist.Scope{Lane: r.PathValue("id")}, body.Domain, allowed, actor(body.By))
 		if err != nil {
 			return err
 		}
@@ -119,7 +113,7 @@ func (h *Hub) setAllowed(allowed bool) route {
 }
 
 func (h *Hub) settings(w http.ResponseWriter, _ *http.Request) error {
-	settings, err := config.Redact(h.Runner.Dirs().ConfigFile(), os.Environ())
+	settings, err := config.Redact(h.Runner.Dirs.ConfigFile(), os.Environ())
 	if err != nil {
 		return withStatus(http.StatusInternalServerError, err)
 	}

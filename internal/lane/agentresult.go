@@ -1,7 +1,6 @@
 package lane
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/laneward/laneward/internal/util/plain"
@@ -9,22 +8,25 @@ import (
 
 // Exit codes by which an agent says more than "done" or "failed".
 const (
+	// ExitApproval asks the person for approval.
 	ExitApproval = 10
-	ExitNoRetry  = 30
+	// ExitNoRetry fails the lane without another attempt.
+	ExitNoRetry = 30
 )
 
 // Refusal is a git call that the shim refused.
 type Refusal struct {
-	Argv       []string `json:"argv"`
-	ReadIntent bool     `json:"read_intent"`
+	Argv []string `json:"argv"`
+	// ReadIntent says that the call would only have read, so it does not fail the lane.
+	ReadIntent bool `json:"read_intent"`
 }
 
 func (r Refusal) reason() Reason {
 	return Reason{Kind: KindGit, Detail: "the agent tried git " + plain.Command(r.Argv)}
 }
 
-// AgentResult is what was observed during the last attempt. The worktree cannot
-// show it, so judging the lane again keeps it.
+// AgentResult is what the host saw the agent do in an attempt. The worktree
+// cannot show that, so it still counts when the lane is judged again.
 type AgentResult struct {
 	// ExitCode is nil until an agent has run to its end.
 	ExitCode *int      `json:"exit_code,omitempty"`
@@ -35,68 +37,72 @@ type AgentResult struct {
 	GitAccepted bool `json:"git_accepted,omitempty"`
 }
 
-// Fail records a reason, once.
-func (c *AgentResult) Fail(kind Kind, format string, args ...any) {
-	if r := (Reason{Kind: kind, Detail: fmt.Sprintf(format, args...)}); !slices.Contains(c.Reasons, r) {
-		c.Reasons = append(c.Reasons, r)
+// GitReasons returns the reasons that are about git.
+func (a *AgentResult) GitReasons() []Reason {
+	return slices.DeleteFunc(slices.Clone(a.Reasons), func(r Reason) bool { return r.Kind != KindGit })
+}
+
+// Finished reports whether the work is offered as done, and so is worth checking.
+func (a *AgentResult) Finished() bool {
+	return a.Question == "" && !has(a.Reasons, KindAgent, KindSetup, KindTimeout, KindRejected)
+}
+
+// fail records a reason, unless it is there already.
+func (a *AgentResult) fail(reason Reason) {
+	if !slices.Contains(a.Reasons, reason) {
+		a.Reasons = append(a.Reasons, reason)
 	}
 }
 
-// Exited records the end of the agent and the question, if any, in its output.
-func (c *AgentResult) Exited(code int, question string) {
-	c.ExitCode = &code
-	switch {
-	case code != 0 && code != ExitApproval:
-		c.Fail(KindAgent, "the agent exited with code %d", code)
-	case question != "":
-		c.Question = question
-	case code == ExitApproval:
-		c.Question = "the agent asks for approval"
+// end records how the agent ended, and reports whether that is a failure.
+func (a *AgentResult) end(exit Exit, question string) (failed bool) {
+	if exit.Exited() {
+		a.ExitCode = &exit.Code
 	}
+	if !exit.Passed() && exit.Code != ExitApproval {
+		a.fail(exit.agentFailure())
+		return true
+	}
+	a.Question = question
+	if question == "" && exit.Code == ExitApproval {
+		a.Question = "the agent asks for approval"
+	}
+	return false
 }
 
-// Broken returns the reasons that are about git.
-func (c *AgentResult) Broken() []Reason {
-	return slices.DeleteFunc(slices.Clone(c.Reasons), func(r Reason) bool { return r.Kind != KindGit })
-}
-
-// Finished reports whether the work is offered as done, and so worth checking.
-func (c *AgentResult) Finished() bool {
-	return c.Question == "" && !has(c.Reasons, KindAgent, KindSetup, KindTimeout, KindRejected)
-}
-
-// maxRefusals bounds the refusals of each intent that are kept; the guard log has more.
+// maxRefusals bounds the refused reads that are kept, and the other refused calls. The guard log has more.
 const maxRefusals = 20
 
-// Refuse records a refused git call, once. One that is not a read fails the lane.
-func (c *AgentResult) Refuse(r Refusal) {
-	alike := slices.DeleteFunc(slices.Clone(c.Refusals), func(other Refusal) bool { return other.ReadIntent != r.ReadIntent })
-	known := slices.ContainsFunc(alike, func(other Refusal) bool { return slices.Equal(other.Argv, r.Argv) })
-	if known || len(alike) >= maxRefusals {
+// refuse records a refused git call, once. One that is not a read fails the lane.
+func (a *AgentResult) refuse(r Refusal) {
+	sameIntent := slices.DeleteFunc(slices.Clone(a.Refusals), func(other Refusal) bool { return other.ReadIntent != r.ReadIntent })
+	known := slices.ContainsFunc(sameIntent, func(other Refusal) bool { return slices.Equal(other.Argv, r.Argv) })
+	if known || len(sameIntent) >= maxRefusals {
 		return
 	}
-	c.Refusals = append(c.Refusals, r)
+	a.Refusals = append(a.Refusals, r)
 	if !r.ReadIntent {
-		c.Fail(KindGit, "%s", r.reason().Detail)
+		a.fail(r.reason())
 	}
 }
 
-// isRefusal reports whether reason is for a refused git call, as against something that the agent left behind.
-func (c *AgentResult) isRefusal(reason Reason) bool {
-	return slices.ContainsFunc(c.Refusals, func(r Refusal) bool { return r.reason() == reason })
+// isRefusal reports whether reason is for a refused git call, and not for a file that the agent left.
+func (a *AgentResult) isRefusal(reason Reason) bool {
+	return slices.ContainsFunc(a.Refusals, func(r Refusal) bool { return r.reason() == reason })
 }
 
-func (c *AgentResult) excuseRefusals() {
-	others := slices.DeleteFunc(slices.Clone(c.Reasons), c.isRefusal)
-	if len(others) < len(c.Reasons) {
-		c.Reasons, c.GitAccepted = others, true
+func (a *AgentResult) excuseRefusals() {
+	others := slices.DeleteFunc(slices.Clone(a.Reasons), a.isRefusal)
+	if len(others) < len(a.Reasons) {
+		a.Reasons, a.GitAccepted = others, true
 	}
 }
 
-// Standing returns the part of c that holds when an attempt that was cut short starts again.
-func (c *AgentResult) Standing() AgentResult {
-	if c.GitAccepted {
-		return AgentResult{Reasons: c.Broken()} // so that the same call counts if it is made again
+// brokenRules returns the part of a that still counts when the same attempt starts again.
+func (a *AgentResult) brokenRules() AgentResult {
+	if a.GitAccepted {
+		// Without the excused refusals, so that the same call counts if it is made again.
+		return AgentResult{Reasons: a.GitReasons()}
 	}
-	return AgentResult{Reasons: c.Broken(), Refusals: c.Refusals}
+	return AgentResult{Reasons: a.GitReasons(), Refusals: a.Refusals}
 }

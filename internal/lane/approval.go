@@ -3,10 +3,14 @@ package lane
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 )
+
+// ErrNotWaiting is wrapped by the error for an answer that nothing waits for any more.
+var ErrNotWaiting = errors.New("waits for no such decision")
 
 // Decision is a person's answer to a lane's question.
 type Decision struct {
@@ -20,7 +24,8 @@ type Decision struct {
 	TestEdits string `json:"test_edits,omitempty"`
 }
 
-func (d Decision) rejection() Reason {
+// Rejection is the reason that a lane fails for when d rejects it.
+func (d Decision) Rejection() Reason {
 	detail := "rejected"
 	if d.By != "" { // a bundle names nobody
 		detail += " by " + d.By
@@ -72,37 +77,16 @@ func (l *Lane) Decide(d Decision) (Decision, error) {
 	l.AgentResult.Question = ""
 	switch {
 	case d.Approved && aboutTests:
-		return d, l.MoveTo(Completed)
+		return d, l.moveTo(Completed)
 	case d.Approved:
 		// Until it has gone on, its work is not finished.
-		l.AgentResult.Fail(KindAgent, "the agent has not run since it was answered")
+		l.AgentResult.fail(Reason{Kind: KindAgent, Detail: "the agent has not run since it was answered"})
 		return d, l.Requeue()
 	case !aboutTests: // a rejection of edits lasts only as long as they do; see Conclude
-		l.AgentResult.Reasons = append(l.AgentResult.Reasons, d.rejection())
+		l.AgentResult.Reasons = append(l.AgentResult.Reasons, d.Rejection())
 	}
-	l.Verdict.Reasons = append(l.Verdict.Reasons, d.rejection())
-	return d, l.MoveTo(Failed)
-}
-
-// Requeue makes a lane that is not running pending, with all its attempts ahead of it.
-func (l *Lane) Requeue() error {
-	if l.Status == Running {
-		return fmt.Errorf("lane %s is running", l.ID)
-	}
-	l.Renew()
-	l.Paused, l.Trouble = false, ""
-	if l.Status == Pending {
-		return nil
-	}
-	return l.MoveTo(Pending)
-}
-
-// Renew gives the lane all its attempts again, and has the next one told why the last failed.
-func (l *Lane) Renew() {
-	if l.Status == Failed {
-		l.LastFailure = l.Verdict.Reasons
-	}
-	l.Failures, l.Judging = 0, l.AwaitsVerdict()
+	l.Verdict.Reasons = append(l.Verdict.Reasons, d.Rejection())
+	return d, l.moveTo(Failed)
 }
 
 // Prompt is the brief, then every decision, then why the last attempt failed.

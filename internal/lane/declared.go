@@ -1,6 +1,10 @@
 package lane
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/laneward/laneward/internal/util/plain"
+)
 
 // Declared is the part of the settings that a verdict rests on. A lane keeps it,
 // since the settings are read from a checkout that may move to another branch.
@@ -55,4 +59,33 @@ func (d Declared) setupNotIn(now Declared) (commands [][]string) {
 		}
 	}
 	return commands
+}
+
+// Describe names each check and setup command of d, for a message.
+func (d Declared) Describe() (parts []string) {
+	for _, check := range d.Checks {
+		parts = append(parts, "the check "+check.Name)
+	}
+	for _, argv := range d.Setup {
+		parts = append(parts, "the setup command "+plain.Command(argv))
+	}
+	return parts
+}
+
+// AcceptDeclared makes now the lane's checks and setup, with the person's consent to any change.
+func (l *Lane) AcceptDeclared(now Declared) { l.Declared, l.ChangedSettings = &now, nil }
+
+// FollowDeclared makes now the lane's checks and setup. It returns what has been
+// edited since the lane last read them, and adds that to ChangedSettings.
+func (l *Lane) FollowDeclared(now Declared) (changed []string) {
+	if l.Declared != nil {
+		changed = l.Declared.Replaced(now).Describe()
+		if !l.Declared.SameTests(now) {
+			changed = append(changed, "checks.test_paths")
+		}
+	}
+	all := slices.Concat(changed, l.ChangedSettings)
+	slices.Sort(all)
+	l.Declared, l.ChangedSettings = &now, slices.Compact(all)
+	return changed
 }

@@ -1,11 +1,12 @@
 // Package lane defines a lane, its states, its owned paths and its verdict.
-// It does no I/O. The JSON names here are a stored format.
+//
+// Other packages read a Lane's fields, and change them only through its methods:
+// status.go has the changes of status, attempt.go the steps of an attempt, and
+// approval.go the person's answers. The package does no I/O. Its JSON names are
+// a stored format.
 package lane
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -89,6 +90,8 @@ type Lane struct {
 
 	AgentResult AgentResult `json:"conduct"`
 	Verdict     *Verdict    `json:"verdict,omitempty"`
+
+	newVerdicts []NewVerdict
 }
 
 // Published is a port of the lane, and where the person reaches it.
@@ -98,89 +101,10 @@ type Published struct {
 }
 
 // Branch is the git branch of the lane's worktree.
-func (l *Lane) Branch() string { return "lane/" + l.ID }
+func (l *Lane) Branch() string { return BranchOf(l.ID) }
 
-// Spec is what the person asked for; a lane remembers it. A zero field
-// leaves the choice to the settings.
-type Spec struct {
-	Brief    string   `json:"brief,omitempty"`
-	Command  []string `json:"command,omitempty"`
-	Agent    string   `json:"agent,omitempty"`
-	Model    string   `json:"model,omitempty"`
-	Owned    Owned    `json:"owned_paths,omitempty"`
-	ReadOnly bool     `json:"read_only,omitempty"`
-	After    []string `json:"after,omitempty"`
-
-	Allow    []string `json:"allow,omitempty"`
-	MapHosts []string `json:"map_hosts,omitempty"`
-	Secrets  []string `json:"secrets,omitempty"` // NAME=DOMAIN
-	Publish  []uint16 `json:"publish,omitempty"`
-	Env      []string `json:"env,omitempty"`
-	Mounts   []string `json:"mounts,omitempty"`
-	Image    string   `json:"image,omitempty"`
-
-	// Database is true for --db and false for --no-db.
-	Database *bool `json:"database,omitempty"`
-
-	// Accept lists what the person lets pass; see AcceptTests.
-	Accept []string `json:"accept,omitempty"`
-
-	Attempts int           `json:"attempts,omitempty"`
-	Timeout  time.Duration `json:"timeout_ns,omitempty"`
-	Memory   int64         `json:"memory,omitempty"`
-	CPUs     float64       `json:"cpus,omitempty"`
-	Pids     int           `json:"pids,omitempty"`
-}
-
-// HasAgent reports whether s names a preset or a command.
-func (s Spec) HasAgent() bool { return s.Agent != "" || len(s.Command) > 0 }
-
-// SameTask reports whether s and other ask the same of the same agent.
-func (s Spec) SameTask(other Spec) bool {
-	return s.Brief == other.Brief && s.Agent == other.Agent && s.Model == other.Model && slices.Equal(s.Command, other.Command)
-}
-
-// With returns s amended by later: lists add up, and a single value that
-// later sets replaces the earlier one.
-func (s Spec) With(later Spec) Spec {
-	if later.HasAgent() {
-		s.Agent, s.Command = later.Agent, later.Command
-	}
-	s.Model = cmp.Or(later.Model, s.Model)
-	s.Brief = cmp.Or(later.Brief, s.Brief)
-	s.ReadOnly = s.ReadOnly || later.ReadOnly
-	s.Owned = union(s.Owned, later.Owned)
-	s.After = union(s.After, later.After)
-	s.Allow = union(s.Allow, later.Allow)
-	s.MapHosts = union(s.MapHosts, later.MapHosts)
-	s.Secrets = union(s.Secrets, later.Secrets)
-	s.Publish = union(s.Publish, later.Publish)
-	s.Env = union(s.Env, later.Env)
-	s.Mounts = union(s.Mounts, later.Mounts)
-	s.Image = cmp.Or(later.Image, s.Image)
-	s.Database = cmp.Or(later.Database, s.Database)
-	s.Attempts = cmp.Or(later.Attempts, s.Attempts)
-	s.Timeout = cmp.Or(later.Timeout, s.Timeout)
-	s.Memory = cmp.Or(later.Memory, s.Memory)
-	s.CPUs = cmp.Or(later.CPUs, s.CPUs)
-	s.Pids = cmp.Or(later.Pids, s.Pids)
-	return s
-}
-
-// union moves a repeated entry to the end, where it wins in lists whose order matters.
-func union[T comparable](earlier, later []T) []T {
-	last := make(map[T]int, len(later))
-	for i, entry := range later {
-		last[entry] = i
-	}
-	all := slices.DeleteFunc(slices.Clone(earlier), func(entry T) bool { _, repeated := last[entry]; return repeated })
-	for i, entry := range later {
-		if last[entry] == i {
-			all = append(all, entry)
-		}
-	}
-	return all
-}
+// BranchOf is the git branch of the lane with that id.
+func BranchOf(id string) string { return "lane/" + id }
 
 // CheckID accepts the ids that are safe as a file name and valid in a branch name.
 func CheckID(id string) error {
@@ -202,33 +126,4 @@ func CheckID(id string) error {
 
 func alphanumeric(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-}
-
-// Status is the state that a lane is in.
-type Status string
-
-// The states of a lane.
-const (
-	Pending         Status = "pending"
-	Running         Status = "running"
-	WaitingApproval Status = "waiting_approval"
-	Completed       Status = "completed"
-	Failed          Status = "failed"
-)
-
-// MoveTo is the only way a lane changes state. Any other state leads to running
-// or to pending. Only running leads to a verdict, and an answer from waiting to another.
-func (l *Lane) MoveTo(next Status) error {
-	mayConclude := l.Status == Running || l.Status == WaitingApproval
-	if next == l.Status || next != Running && next != Pending && !mayConclude {
-		return fmt.Errorf("lane %s cannot go from %s to %s", l.ID, l.Status, next)
-	}
-	if next == Running || next == Pending {
-		l.Verdict = nil
-	}
-	if next == Running {
-		l.Paused, l.Trouble = false, ""
-	}
-	l.Status = next
-	return nil
 }

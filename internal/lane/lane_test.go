@@ -34,10 +34,10 @@ func TestOnlyRunningLeadsToAVerdict(t *testing.T) {
 	if l.Conclude(new(Verdict)) == nil {
 		t.Error("a pending lane was concluded")
 	}
-	if l.MoveTo(Running) != nil || l.MoveTo(Running) == nil {
+	if l.Start() != nil || l.Start() == nil {
 		t.Error("a lane must start once")
 	}
-	if l.Conclude(new(Verdict)) != nil || l.MoveTo(Running) != nil || l.Verdict != nil {
+	if l.Conclude(new(Verdict)) != nil || l.Start() != nil || l.Verdict != nil {
 		t.Error("running again must drop the verdict")
 	}
 }
@@ -60,22 +60,14 @@ func TestVerdict(t *testing.T) {
 		{ExitApproval, "", "README", Failed, false},
 	} {
 		l := &Lane{Status: Running, Spec: Spec{Owned: Owned{"src"}}}
-		l.AgentResult.Exited(tt.code, tt.question)
-		v := &Verdict{Reasons: l.Judge([]string{tt.changed}, nil)}
-		if retry := l.Retryable(v); l.Conclude(v) != nil || l.Status != tt.want || retry != tt.retry {
+		l.EndAgent(Exit{Code: tt.code}, tt.question)
+		v := &Verdict{Reasons: l.AgentResult.Reasons}
+		if !l.Spec.Owned.Owns(tt.changed) {
+			v.Reasons = append(v.Reasons, UnownedPath(tt.changed))
+		}
+		if retry := l.retryable(v); l.Conclude(v) != nil || l.Status != tt.want || retry != tt.retry {
 			t.Errorf("%+v: got %s, retry %v", tt, l.Status, retry)
 		}
-	}
-}
-
-func TestJudgeBoundsItsReasons(t *testing.T) {
-	var changed []string
-	for i := range 500 {
-		changed = append(changed, fmt.Sprint(i))
-	}
-	reasons := new(Lane).Judge(changed, nil)
-	if len(reasons) != maxStrays+1 || !strings.HasPrefix(reasons[maxStrays].Detail, "480 more") {
-		t.Errorf("got %v", reasons)
 	}
 }
 

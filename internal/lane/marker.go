@@ -3,6 +3,8 @@ package lane
 import (
 	"bytes"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 var markers = []string{"APPROVAL REQUIRED", "HOST VERIFICATION REQUIRED"}
@@ -44,7 +46,7 @@ func (m *Markers) endLine() {
 }
 
 func (m *Markers) echoes(line string) bool {
-	for told := range strings.Lines(strings.TrimPrefix(m.Brief, "\ufeff")) {
+	for told := range strings.Lines(textfile.TrimBOM(m.Brief)) {
 		if strings.TrimSpace(told) == line {
 			return true
 		}

@@ -55,10 +55,10 @@ func TestAnAnswerIsKeptAndAsksNothing(t *testing.T) {
 
 func TestARejectionOutlastsJudgingAgain(t *testing.T) {
 	l := waiting("may I?")
-	if _, err := l.Decide(Decision{Answer: "no", By: "cli:me"}); err != nil || l.Status != Failed || l.Retryable(l.Verdict) {
+	if _, err := l.Decide(Decision{Answer: "no", By: "cli:me"}); err != nil || l.Status != Failed || l.retryable(l.Verdict) {
 		t.Fatalf("%v; the lane is %+v", err, l)
 	}
-	if got := l.Judge(nil, nil); len(got) != 1 || got[0] != (Reason{Kind: KindRejected, Detail: "rejected by cli:me: no"}) {
+	if got := l.AgentResult.Reasons; len(got) != 1 || got[0] != (Reason{Kind: KindRejected, Detail: "rejected by cli:me: no"}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -19,3 +19,11 @@ func (l *Lane) Enter(name string, now time.Time) {
 	}
 	l.Timeline[len(l.Timeline)-1].Attempt = l.Begun // preparing starts before the attempt has its number
 }
+
+// Phase returns the name of the phase that the lane is in, or "" before the first.
+func (l *Lane) Phase() string {
+	if len(l.Timeline) == 0 {
+		return ""
+	}
+	return l.Timeline[len(l.Timeline)-1].Name
+}

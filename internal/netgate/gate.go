@@ -34,7 +34,11 @@ const (
 // Options configure a Gate. Tests replace the functions; one that is nil defaults to
 // the host's environment, network or clock.
 type Options struct {
-	Lane   string // the lane's id, for the commands that refusals suggest
+	// Lane and Everywhere say whose allowlist this is, for the commands that
+	// refusals suggest: that lane's, every repository's, or else one repository's.
+	Lane       string
+	Everywhere bool
+
 	Policy Policy
 	Log    io.Writer           // receives one JSON line for each decision
 	Getenv func(string) string // reads the host's proxy settings

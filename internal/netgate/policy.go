@@ -186,6 +186,9 @@ func (g *Gate) allowCommand(entry string) string {
 	if entry[0] == '[' { // a shell would take an IPv6 address for a pattern
 		entry = "'" + entry + "'"
 	}
+	if g.opts.Everywhere {
+		return "laneward allow --everywhere " + entry
+	}
 	if g.opts.Lane == "" {
 		return "laneward allow " + entry
 	}

@@ -7,18 +7,25 @@ import (
 	"errors"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/plan"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
+
+// ErrExists is wrapped by the error for adding a lane whose id is taken.
+var ErrExists = errors.New("exists already")
 
 // Request names a lane and says what is wanted of it.
 type Request struct {
@@ -35,154 +42,159 @@ type Request struct {
 }
 
 // Add creates a lane and leaves it pending.
-func (r *Runner) Add(ctx context.Context, req Request) (*Report, error) {
-	h, err := r.holdID(ctx, req.ID, lockPatience)
+func (r *Runner) Add(ctx context.Context, req Request) (*report.Lane, error) {
+	locked, err := r.Recovery.LockID(ctx, req.ID, store.LockTimeout)
 	if err != nil {
 		return nil, err
 	}
-	defer h.release()
-	ctx, done := h.heedStop(ctx)
+	defer locked.Unlock()
+	ctx, done := locked.UntilStopped(ctx)
 	defer done()
-	if h.lane != nil {
+	if locked.Lane != nil {
 		return nil, fault.Input("lane %s %w", req.ID, ErrExists).Hint("choose another id, or: laneward rm %s", req.ID)
 	}
-	if _, err := h.create(ctx, req, h.warnOfService); err != nil {
+	_, err = r.create(ctx, locked, req, func(p *plan.Plan) error {
+		r.warnOfQueueing(req.ID, p)
+		return nil
+	})
+	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	return r.report(h.lane), h.flush()
+	added := r.Reports.Of(locked.Lane)
+	if err := locked.FlushFiles(); err != nil {
+		return added, err
+	}
+	return added, locked.SaveFlushed()
 }
 
-// Repo finds the person's checkout that holds dir. A lane's worktree is
-// refused, since policy never comes from where a lane can write.
-func (r *Runner) Repo(ctx context.Context, dir string) (*worktree.Repo, error) {
-	dir, err := filepath.Abs(dir)
+// warnOfQueueing says what a conductor in the background would lack to run the lane.
+func (r *Runner) warnOfQueueing(id string, p *plan.Plan) {
+	if p.NotReady != nil && len(p.Agent.Command) > 0 {
+		r.say(id).Warn("it cannot start yet: %v (%s)", p.NotReady, fault.HintOf(p.NotReady))
+	}
+	for _, name := range p.ShellOnly {
+		r.say(id).Warn("%s is set only in this shell, where a background service will not find it: laneward secret set %[1]s", name)
+	}
+}
+
+// create makes the lane whole, or leaves nothing of it. checkPlan may refuse its plan.
+func (r *Runner) create(ctx context.Context, locked *store.Locked, req Request, checkPlan func(*plan.Plan) error) (*plan.Plan, error) {
+	p, err := r.createPartial(ctx, locked, req, checkPlan)
 	if err != nil {
 		return nil, err
 	}
-	if r.insideLane(dir) {
-		return nil, fault.Input("%s is inside a lane", dir).Hint("run this from your own checkout")
-	}
-	return worktree.Find(ctx, dir)
+	locked.Lane.FinishCreating()
+	return p, locked.Save()
 }
 
-func (r *Runner) insideLane(dir string) bool {
-	dir, dirErr := filepath.EvalSymlinks(dir)
-	lanes, lanesErr := filepath.EvalSymlinks(r.dirs.Lanes())
-	return dirErr == nil && lanesErr == nil && mounts.Within(dir, lanes)
-}
-
-// create makes the lane whole, or leaves nothing of it. vet may refuse its plan.
-func (h *hold) create(ctx context.Context, req Request, vet func(*plan) error) (*plan, error) {
-	p, err := h.createPartial(ctx, req, vet)
+// createPartial is create without its last step. Until that step the lane is in
+// no list, and recovery removes it if this process dies.
+func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Request, checkPlan func(*plan.Plan) error) (*plan.Plan, error) {
+	l, repo, err := r.newLane(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	h.lane.Partial = false
-	return p, h.save()
-}
-
-// createPartial is create up to its last step. Until that, the lane is in no list, and is unwound if its holder dies.
-func (h *hold) createPartial(ctx context.Context, req Request, vet func(*plan) error) (*plan, error) {
-	l, repo, err := h.draft(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	listed := startListing(ctx, repo, l.Base)
-	p, planErr := h.plan(ctx, l)
-	files, err := listed()
+	waitForListing := plan.StartListing(ctx, repo, l.Base)
+	p, planErr := r.Planner.Plan(ctx, l)
+	listing, err := waitForListing()
 	if err := cmp.Or(planErr, err); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(checkCommand(l, p, files.base), vet(p)); err != nil {
+	if err := checkCommand(l, p, listing.Base); err != nil {
 		return nil, err
 	}
-	if err := h.vetOwned(l, req, files.base); err != nil {
+	if err := checkPlan(p); err != nil {
 		return nil, err
 	}
-	l.Declared = new(declaredIn(p.Settings))
-	masked, count, err := h.maskEnvFiles(ctx, repo, files, secrets.Masker{Visible: p.EnvVisible, Replace: p.replacer(l)})
+	if err := r.checkOwned(l, req, listing.Base); err != nil {
+		return nil, err
+	}
+	envFiles, err := r.Planner.MaskEnvFiles(ctx, l, p, listing)
 	if err != nil {
 		return nil, err
 	}
-	l.Masked = count
+	l.AcceptDeclared(p.Settings.Declared())
+	l.SetMasked(envFiles.Hidden)
 
-	// On record first, so that whoever comes after a crash knows what to unwind.
-	l.Partial = true
-	h.lane, h.tree = l, h.worktree(l)
-	if err := errors.Join(os.MkdirAll(h.dirs.Lanes(), 0o755), os.MkdirAll(h.dirs.Cache(l.Repository), 0o755), h.save()); err != nil {
+	for _, dir := range []string{r.Dirs.Lanes(), r.Dirs.Cache(l.Repository)} {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return nil, cmp.Or(r.Store.CheckRoom(), err)
+		}
+	}
+	// The record comes before the files, so that recovery knows what to remove after a crash.
+	locked.Use(l)
+	if err := locked.Save(); err != nil {
 		return nil, err
 	}
-	if err := h.tree.CreateFrom(ctx, files.base, masked); err != nil {
-		_ = os.Remove(l.Dir) // Create has emptied it, unless it held an earlier lane's files
-		return nil, errors.Join(err, h.store.Delete(context.Background(), l.ID))
+	if err := locked.Tree.CreateFrom(ctx, listing.Base, envFiles.Masked); err != nil {
+		_ = os.Remove(l.Dir) // CreateFrom has emptied it, unless it held an earlier lane's files
+		return nil, errors.Join(err, locked.Delete())
 	}
-	if files.Dirty && req.Base == "" {
-		h.warn("the lane starts from your last commit, without your uncommitted changes")
+	if listing.Checkout.Dirty && req.Base == "" {
+		r.say(l.ID).Warn("the lane starts from your last commit, without your uncommitted changes")
 	}
 	return p, nil
 }
 
-// draft describes the new lane.
-func (h *hold) draft(ctx context.Context, req Request) (*lane.Lane, *worktree.Repo, error) {
-	// Accepting settings is idle here, and is taken so that one command line serves a new lane and an old.
+// newLane describes the lane that req asks for. It changes nothing.
+func (r *Runner) newLane(ctx context.Context, req Request) (*lane.Lane, *worktree.Repo, error) {
+	// Accepting settings does nothing here. It is allowed so that one command line serves a new lane and an old one.
 	if err := lane.CheckAccept(req.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
 		return nil, nil, err
 	}
-	repo, err := h.Repo(ctx, req.Dir)
+	repo, err := r.Repo(ctx, req.Dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	policyVersion, err := r.Store.PolicyVersion(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	base, err := repo.Resolve(ctx, cmp.Or(req.Base, "HEAD"))
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := r.checkUnused(ctx, repo, req.ID); err != nil {
+		return nil, nil, err
+	}
+	databaseURL, err := secrets.InEnvFiles(repo.Root, "DATABASE_URL")
 	if err != nil {
 		return nil, nil, err
 	}
 	l := &lane.Lane{
-		ID: req.ID, Checkout: repo.Root, Repository: repo.CommonDir, Status: lane.Pending,
-		Dir: filepath.Join(h.dirs.Lanes(), req.ID), LogDir: h.dirs.Logs, Created: time.Now().UTC(), Seed: rand.Text(),
+		ID: req.ID, Checkout: repo.Root, Repository: repo.CommonDir, Base: base,
+		Dir: files.Dir(r.Dirs, req.ID), LogDir: r.Dirs.Logs, Created: time.Now().UTC(), Seed: rand.Text(),
+		Status: lane.Pending, Partial: true, PolicyBase: policyVersion, DatabaseShape: postgres.Shape(databaseURL),
+	}
+	if l.DatabaseShape == "" {
+		r.say(l.ID).Warn("DATABASE_URL in .env is not PostgreSQL's, so it is masked and the lane gets no database")
 	}
 	l.Accept(req.Accept)
-	if l.PolicyBase, err = h.store.PolicyVersion(ctx); err != nil {
-		return nil, nil, err
-	}
-	if l.Base, err = repo.Resolve(ctx, cmp.Or(req.Base, "HEAD")); err != nil {
-		return nil, nil, err
-	}
-	// Both are checked before the lane is on record: unwinding it removes them.
-	if _, err := repo.Resolve(ctx, "refs/heads/"+l.Branch()); err == nil {
-		return nil, nil, fault.Input("branch %s exists already", l.Branch()).Hint("choose another id, or: git branch -d %s", l.Branch())
-	}
-	if _, err := os.Lstat(l.Dir); err == nil {
-		return nil, nil, fault.Input("%s is left from an earlier lane", l.Dir).Hint("choose another id, or take what you need from it and: laneward gc --force")
-	}
-	return l, repo, cmp.Or(h.amend(ctx, l, req.Spec), h.noteDatabaseURL(l))
+	return l, repo, r.amend(ctx, l, req.Spec)
 }
 
-// amend adds spec to what the lane remembers.
-func (r *Runner) amend(ctx context.Context, l *lane.Lane, spec lane.Spec) error {
-	if err := r.checkAfter(ctx, l, spec.After); err != nil {
-		return err
+// checkUnused refuses an id whose branch or directory exists. Those may hold
+// work, and removing a half-made lane would remove them too.
+func (r *Runner) checkUnused(ctx context.Context, repo *worktree.Repo, id string) error {
+	branch, dir := lane.BranchOf(id), files.Dir(r.Dirs, id)
+	if _, err := repo.Resolve(ctx, "refs/heads/"+branch); err == nil {
+		return fault.Input("branch %s exists already", branch).Hint("choose another id, or: git branch -d %s", branch)
 	}
-	typed := spec.Owned
-	spec.Owned = nil
-	for _, entry := range typed {
-		owned, err := lane.ParseTyped(l.Checkout, entry)
-		if err != nil {
-			return err
-		}
-		spec.Owned = append(spec.Owned, owned)
+	if _, err := os.Lstat(dir); err == nil {
+		return fault.Input("%s is left from an earlier lane", dir).Hint("choose another id, or take what you need from it and: laneward gc --force")
 	}
-	spec = l.Spec.With(spec)
-	if spec.ReadOnly && len(spec.Owned) > 0 {
-		return fault.Input("a read-only lane cannot own paths").Hint("drop --read-only or --own")
-	}
-	l.Spec = spec
-	return chooseAgent(&l.Spec)
+	return nil
 }
 
 // checkCommand catches a program that is in the checkout and not in the base,
 // which would otherwise cost a lane to find out.
-func checkCommand(l *lane.Lane, p *plan, base []git.Entry) error {
-	if len(l.Spec.Command) == 0 || !strings.HasPrefix(l.Spec.Command[0], "./") || len(p.Setup)+len(l.Spec.After) > 0 {
+func checkCommand(l *lane.Lane, p *plan.Plan, base []git.Entry) error {
+	mayComeLater := len(p.Settings.Setup) > 0 || len(l.Spec.After) > 0
+	if len(l.Spec.Command) == 0 || !strings.HasPrefix(l.Spec.Command[0], "./") || mayComeLater {
 		return nil
 	}
 	program := path.Clean(l.Spec.Command[0])
-	// A link on the way to it may lead anywhere.
+	// An entry on the way to it is a link, which may lead anywhere.
 	if slices.ContainsFunc(base, func(e git.Entry) bool { return mounts.Within(program, e.Path) }) {
 		return nil
 	}

@@ -4,55 +4,70 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
-	"syscall"
+	"io"
 	"time"
 
+	"github.com/laneward/laneward/internal/attempt"
+	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/sandbox"
-	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/plan"
+	"github.com/laneward/laneward/internal/recovery"
+	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/poll"
+	"github.com/laneward/laneward/internal/worktree"
 )
 
+// unattendedAttempts is how many a lane gets under the conductor, unless its flags say otherwise.
+const unattendedAttempts = 3
+
 // Run creates the lane if it is new, runs its agent and judges the result.
-// After an error the lane is pending again, and the report says so if the lane exists.
-func (r *Runner) Run(ctx context.Context, req Request, streams Streams) (*Report, error) {
+// After an error the lane is pending again, and is reported too if it exists.
+// attempt.Session.Run has the steps from its start to its verdict.
+func (r *Runner) Run(ctx context.Context, req Request, streams container.Streams) (*report.Lane, error) {
 	began := time.Now()
-	h, err := r.holdID(ctx, req.ID, lockPatience)
+	locked, err := r.Recovery.LockID(ctx, req.ID, store.LockTimeout)
 	if err != nil {
 		return nil, err
 	}
-	defer h.release()
-	ctx, done := h.heedStop(ctx)
+	defer locked.Unlock()
+	ctx, done := locked.UntilStopped(ctx)
 	defer done()
-	streams = streams.until(ctx)
-	var p *plan
-	if h.lane == nil {
-		p, err = h.create(ctx, req, func(p *plan) error { return p.unready })
+
+	var p *plan.Plan
+	if locked.Lane == nil {
+		p, err = r.create(ctx, locked, req, func(p *plan.Plan) error { return p.NotReady })
 	} else {
-		p, err = h.runAgain(ctx, req)
+		p, err = r.prepareRerun(ctx, locked, req)
 	}
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	if len(h.lane.Spec.Owned) == 0 && !h.lane.Spec.ReadOnly {
-		h.warn("it owns no paths, so any change fails it; name them with --own")
+	l := locked.Lane
+	if len(l.Spec.Owned) == 0 && !l.Spec.ReadOnly {
+		r.say(l.ID).Warn("it owns no paths, so any change fails it; name them with --own")
 	}
-	err = h.open(ctx, p, func(ctx context.Context, s *session) error {
-		if err := s.awaitEarlier(ctx); err != nil {
-			return err
-		}
-		return s.whileRunning(ctx, func() error { return s.run(ctx, streams, cmp.Or(s.lane.Spec.Attempts, 1), began) })
-	})
-	if l := h.lane; l.Status == lane.Pending && !l.Paused && byHand(err) { // while it waited its turn
-		l.Paused = true
-		err = errors.Join(err, h.save())
+
+	err = r.runAttempts(ctx, locked, p, attempt.Options{Streams: streams.Until(ctx), MaxAttempts: cmp.Or(l.Spec.Attempts, 1), Began: began})
+	if l.Status == lane.Pending && !l.Paused && recovery.StoppedByHand(err) { // while it waited for its turn
+		l.Pause()
+		err = errors.Join(err, locked.Save())
 	}
-	return r.report(h.lane), err
+	return r.Reports.Of(l), err
 }
 
-// runAgain readies an existing lane for another run, as Retry would.
-func (h *hold) runAgain(ctx context.Context, req Request) (*plan, error) {
-	l := h.lane
+func (r *Runner) runAttempts(ctx context.Context, locked *store.Locked, p *plan.Plan, o attempt.Options) error {
+	session, err := r.Supervisor.Open(ctx, locked, p)
+	if err != nil {
+		return err
+	}
+	err = session.Run(ctx, o)
+	return session.Close(ctx, err)
+}
+
+// prepareRerun readies an existing lane for another run, with all its attempts ahead of it.
+func (r *Runner) prepareRerun(ctx context.Context, locked *store.Locked, req Request) (*plan.Plan, error) {
+	l := locked.Lane
 	if l.Status == lane.WaitingApproval {
 		return nil, errUnanswered(l)
 	}
@@ -60,105 +75,75 @@ func (h *hold) runAgain(ctx context.Context, req Request) (*plan, error) {
 		return nil, err
 	}
 	before := l.Spec
-	p, err := h.resume(ctx, req)
+	p, err := r.resume(ctx, locked, req)
 	if err != nil {
 		return nil, err
 	}
-	if err := h.followSettings(ctx, l, p.Settings, "run", req.Accept); err != nil {
+	if err := r.Planner.FollowSettings(ctx, l, p.Settings, "run", req.Accept); err != nil {
 		return nil, err
 	}
-	l.Renew()
+	l.RenewAttempts()
 	if !l.Spec.SameTask(before) {
-		l.Judging = false // the finished work was for another task
+		l.ChangeTask()
 	}
 	if l.Judging {
-		h.step("its agent had finished, so it goes on to its verdict")
+		r.say(l.ID).Step("its agent had finished, so it goes on to its verdict")
 		return p, nil
 	}
-	return p, p.unready
+	return p, p.NotReady
 }
 
-// run makes attempts until one is not worth repeating, or too many have failed.
-func (s *session) run(ctx context.Context, streams Streams, attempts int, began time.Time) error {
-	if err := s.stack(ctx); err != nil {
-		return err
+// RunQueued runs a pending lane unattended, for the conductor. It waits for no
+// other lane, and returns no report if this one is no longer free to start.
+//
+// An error that is not the lane's doing goes on its record, and into the report's
+// HeldBy. It also pauses the lane if lastTry is set, or if waiting cannot mend it.
+func (r *Runner) RunQueued(ctx context.Context, id string, lastTry bool) (*report.Lane, error) {
+	began := time.Now()
+	locked, err := r.Recovery.LockID(ctx, id, 2*poll.Interval)
+	if err != nil {
+		return nil, err
 	}
-	for l := s.lane; ; began = time.Now() {
-		verdict, err := s.attempt(ctx, streams, began)
-		if err != nil {
-			return err
-		}
-		// A check that was cut short is finished here, and is no attempt. The agent
-		// runs after it only if it fails and the person has given the lane new attempts.
-		again := len(verdict.Reasons) > 0 && l.Begun > 0 && l.Failures == 0
-		if l.Attempts < l.Begun {
-			l.Failures++
-			again = l.Failures < attempts && l.Retryable(verdict)
-		}
-		l.Attempts, l.Judging = l.Begun, false
-		if !again {
-			return l.Conclude(verdict)
-		}
-		l.LastFailure = verdict.Reasons
-		s.step("attempt %d failed: %s; trying again", l.Attempts, verdict.Reasons[0].Sentence())
+	defer locked.Unlock()
+	ctx, done := locked.UntilStopped(ctx)
+	defer done()
+
+	l := locked.Lane
+	alone := lane.Queue{Slots: 1, Status: r.Store.Statuses(ctx)} // the conductor counts the slots
+	if l == nil || alone.BlockedBy(l) != "" {
+		return nil, nil
 	}
+	// The lane is running before it is planned, which may have to start the engine or build an image.
+	l.Enter("prepare", began)
+	if rival, err := locked.Start(); rival != nil || err != nil {
+		return nil, err
+	}
+	err = r.runUnattended(ctx, locked, began)
+	err = errors.Join(err, r.Recovery.Settle(ctx, l, err))
+	if l.Trouble != "" && (lastTry || errors.Is(err, worktree.ErrConflict)) {
+		l.Pause()
+	}
+	if saveErr := locked.Save(); saveErr != nil {
+		return nil, cmp.Or(err, saveErr) // the record still says running, so the lane will be recovered
+	}
+	result := r.Reports.Of(l)
+	result.HeldBy = l.Troubled()
+	return result, err
 }
 
-// whileRunning marks the lane as running, once no lane with overlapping paths
-// is, and calls work, which concludes it. Failing that, it is pending again.
-func (s *session) whileRunning(ctx context.Context, work func() error) error {
-	for waitingFor := ""; ; {
-		rival, err := s.store.Start(context.WithoutCancel(ctx), s.lane)
-		if err != nil {
-			return err
-		}
-		if rival == nil {
-			break
-		}
-		if rival.ID != waitingFor {
-			waitingFor = rival.ID
-			s.step("waiting for lane %s, whose paths overlap", rival.ID)
-		}
-		if _, err := s.refresh(ctx, rival); err != nil {
-			return err
-		}
-		if err := pause(ctx, pollInterval); err != nil {
-			return err
-		}
+func (r *Runner) runUnattended(ctx context.Context, locked *store.Locked, began time.Time) error {
+	l := locked.Lane
+	p, err := r.resume(ctx, locked, Request{})
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
-	err := work()
-	return errors.Join(err, s.settle(ctx, err), s.save())
-}
-
-// settle makes a lane pending again if cause has kept it from its verdict.
-func (h *hold) settle(ctx context.Context, cause error) error {
-	l := h.lane
-	// What a killed supervisor had asked of the engine may have come about only after the recovery.
-	if l.Recovered && h.removeContainers(context.WithoutCancel(ctx)) == nil {
-		l.Recovered = false
+	if err := r.Planner.FollowSettings(ctx, l, p.Settings, "retry", nil); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
-	if l.Status != lane.Running {
-		return nil
+	if p.NotReady != nil && !l.Judging {
+		return cmp.Or(context.Cause(ctx), p.NotReady)
 	}
-	l.Paused = byHand(errors.Join(context.Cause(ctx), cause))
-	if _, interrupted := errors.AsType[sandbox.Interrupt](cause); cause != nil && !interrupted && ctx.Err() == nil {
-		l.Trouble = withHint(cause)
-		l.Paused = errors.Is(cause, errNeedsPerson)
-	}
-	return l.MoveTo(lane.Pending)
-}
-
-// errNeedsPerson is wrapped by an error that waiting does not mend. It stops the lane until the person retries it.
-var errNeedsPerson = errors.New("the lane is stopped")
-
-// withHint puts an error and its fix on one line.
-func withHint(err error) string {
-	return strings.TrimSuffix(err.Error()+": "+fault.HintOf(err), ": ")
-}
-
-// byHand reports whether a person stopped the lane, as against the system, so
-// that the conductor does not start it straight away.
-func byHand(cause error) bool {
-	interrupt, ok := errors.AsType[sandbox.Interrupt](cause)
-	return errors.Is(cause, errStopped) || ok && interrupt.Signal != syscall.SIGTERM
+	return r.runAttempts(ctx, locked, p, attempt.Options{
+		Streams: container.Streams{Stdout: io.Discard}, MaxAttempts: cmp.Or(l.Spec.Attempts, unattendedAttempts), Began: began,
+	})
 }

@@ -1,108 +1,124 @@
-// Package runner holds the operations on lanes: creating one, running an
-// attempt from start to verdict, and what the person does with the result.
-// It needs no daemon; processes coordinate through the store and file locks.
+// Package runner holds the operations that change lanes: add, run, check, exec,
+// approve, apply, stop and rm. The CLI, the hub and the channels all call these.
+//
+// Call Open for a Runner. Each operation locks its lane, and leaves the work to
+// the packages beneath. None needs a daemon: processes share the store and its locks.
 package runner
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"os"
-	"path/filepath"
-	"sync"
 
+	"github.com/laneward/laneward/internal/allowlist"
+	"github.com/laneward/laneward/internal/attempt"
 	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/home"
-	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/sandbox"
-	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/plan"
+	"github.com/laneward/laneward/internal/recovery"
+	"github.com/laneward/laneward/internal/removal"
+	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/runner/apply"
+	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/toolhost"
+	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
-// Progress is how an operation keeps the person informed.
-type Progress struct {
-	Step, Warn func(laneID, message string)
-	// Output takes what long steps print, such as an image build.
-	Output io.Writer
-}
-
-// Streams connect a command in a sandbox to its caller.
-type Streams struct {
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-	// Terminal is set if Stdout is one.
-	Terminal *sandbox.Terminal
-	Signals  <-chan os.Signal
-	// Started, if set, is called when Signals begin to reach the command.
-	Started func()
-}
-
-// command connects a command that is about to start.
-func (s Streams) command(argv, env []string) sandbox.Command {
-	if s.Started != nil {
-		s.Started()
-	}
-	return sandbox.Command{Argv: argv, Env: env, Terminal: s.Terminal, Signals: s.Signals, Stdin: s.Stdin, Stdout: s.Stdout, Stderr: s.Stderr}
-}
-
-// Runner operates on one person's lanes.
-type Runner struct {
+// Options say which lanes a Runner works on, and how.
+type Options struct {
+	Dirs     home.Dirs
+	Progress progress.Reporter
 	// Version is Laneward's, for verdicts to record.
 	Version string
+	// Runtime is nil for Podman.
+	Runtime container.Runtime
+}
 
-	dirs     home.Dirs
-	store    *store.Store
-	progress Progress
-	// engine is found when first needed, since ls and the like work without one.
-	engine func() (*engine.Engine, error)
+// Runner operates on one person's lanes. Its fields are the parts that it is
+// made of, for what needs no lock on a lane, such as Reports.Show or Allowlists.Set.
+type Runner struct {
+	Dirs       home.Dirs
+	Progress   progress.Reporter
+	Store      *store.Store
+	Allowlists *allowlist.Lists
+	Containers *container.Host
+	Databases  *services.Databases
+	Planner    *plan.Planner
+	Tools      *toolhost.Host
+	Remover    *removal.Remover
+	Recovery   *recovery.Recoverer
+	Supervisor *attempt.Supervisor
+	Reports    *report.Reader
+
+	options Options
 }
 
 // Open opens the person's state, creating it if there is none. If the current
 // directory is in a repository that has moved, its lanes follow it.
-func Open(ctx context.Context, dirs home.Dirs, progress Progress) (*Runner, error) {
-	if err := os.MkdirAll(dirs.Locks(), 0o700); err != nil {
-		return nil, err
-	}
-	UndoApplies(ctx, dirs, progress)
-	s, err := openStore(ctx, dirs)
+func Open(ctx context.Context, o Options) (*Runner, error) {
+	apply.UndoAll(ctx, o.Dirs, o.Progress)
+	s, err := store.Open(ctx, o.Dirs)
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{dirs: dirs, store: s, progress: progress, engine: sync.OnceValues(engine.Find)}
+	if o.Runtime == nil {
+		o.Runtime = container.Podman()
+	}
+	r := assemble(s, o)
 	if here, err := os.Getwd(); err == nil {
-		r.findMoved(ctx, here)
+		r.Recovery.FindMoved(ctx, here)
 	}
 	return r, nil
 }
 
-// Close releases the state.
-func (r *Runner) Close() error { return r.store.Close() }
+// assemble makes the parts, from the bottom up.
+func assemble(s *store.Store, o Options) *Runner {
+	dirs, reporter := o.Dirs, o.Progress
+	r := &Runner{Dirs: dirs, Progress: reporter, Store: s, options: o}
+	r.Allowlists = &allowlist.Lists{Dirs: dirs, Store: s, Progress: reporter}
+	r.Containers = &container.Host{Dirs: dirs, Runtime: o.Runtime, Progress: reporter}
+	r.Databases = &services.Databases{Containers: r.Containers, Progress: reporter}
+	r.Planner = &plan.Planner{
+		Dirs: dirs, Store: s, Progress: reporter,
+		Allowlists: r.Allowlists, Containers: r.Containers, Databases: r.Databases,
+	}
+	r.Allowlists.AskImage = r.Planner.AskImage
+	r.Tools = &toolhost.Host{
+		Dirs: dirs, Store: s, Progress: reporter,
+		Allowlists: r.Allowlists, Containers: r.Containers, Planner: r.Planner,
+	}
+	r.Remover = &removal.Remover{Dirs: dirs, Store: s, Progress: reporter, Containers: r.Containers, Databases: r.Databases}
+	r.Recovery = &recovery.Recoverer{
+		Dirs: dirs, Store: s, Progress: reporter,
+		Containers: r.Containers, Databases: r.Databases, Planner: r.Planner, Remover: r.Remover,
+	}
+	r.Supervisor = &attempt.Supervisor{
+		Dirs: dirs, Store: s, Progress: reporter, Version: o.Version,
+		Allowlists: r.Allowlists, Containers: r.Containers, Databases: r.Databases, Planner: r.Planner, Tools: r.Tools, Recovery: r.Recovery,
+	}
+	r.Reports = &report.Reader{
+		Dirs: dirs, Store: s, Progress: reporter,
+		Allowlists: r.Allowlists, Databases: r.Databases, Recovery: r.Recovery,
+	}
+	return r
+}
 
-// Dirs are the directories that r works in.
-func (r *Runner) Dirs() home.Dirs { return r.dirs }
+// Close releases the state.
+func (r *Runner) Close() error { return r.Store.Close() }
+
+// Repo finds the person's checkout that holds dir.
+func (r *Runner) Repo(ctx context.Context, dir string) (*worktree.Repo, error) {
+	return files.FindCheckout(ctx, r.Dirs, dir)
+}
 
 // Settings says where the settings for a checkout come from.
-func (r *Runner) Settings(checkout string) config.Source {
-	return config.Source{Repo: checkout, UserFile: r.dirs.ConfigFile(), TrustDir: r.dirs.Trust()}
-}
+func (r *Runner) Settings(checkout string) config.Source { return config.SourceFor(r.Dirs, checkout) }
 
-func (r *Runner) worktree(l *lane.Lane) *worktree.Worktree {
-	return &worktree.Worktree{
-		Repo:    &worktree.Repo{Root: l.Checkout, CommonDir: l.Repository},
-		Dir:     l.Dir,
-		Branch:  l.Branch(),
-		Base:    l.Base,
-		Stacked: l.Origin != "",
-		Cache:   filepath.Join(r.dirs.Cache(l.Repository), "git"),
-	}
-}
+// Vault holds the person's stored secrets.
+func (r *Runner) Vault() secrets.Vault { return secrets.Vault{Dir: r.Dirs.Secrets()} }
 
-func (r *Runner) images(e *engine.Engine, id string) *image.Builder {
-	return &image.Builder{Engine: e, Output: r.progress.Output, Step: say(r.progress.Step, id)}
-}
-
-func say(to func(laneID, message string), id string) func(format string, args ...any) {
-	return func(format string, args ...any) { to(id, fmt.Sprintf(format, args...)) }
-}
+func (r *Runner) say(laneID string) progress.Printer { return r.Progress.For(laneID) }

@@ -11,6 +11,9 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -64,4 +67,31 @@ func (s *Store) Check(ctx context.Context) error {
 	}
 	_, err := s.PolicyHistory(ctx)
 	return s.explain(err)
+}
+
+// CheckState reads the whole state database, if there is one, and returns the
+// lanes that have files and no record. An error for damage wraps ErrDamaged.
+func CheckState(ctx context.Context, dirs home.Dirs) (unrecorded []string, err error) {
+	ids := files.WithWorktree(dirs) // first, since a lane is on record before it has files
+	if !dirtree.MayExist(dirs.Database()) {
+		return ids, nil
+	}
+	s, err := Open(ctx, dirs)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	if err := s.Check(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.CheckRoom(); err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		_, err := s.Get(ctx, id)
+		if errors.Is(err, ErrNotFound) && dirtree.MayExist(files.Dir(dirs, id)) {
+			unrecorded = append(unrecorded, id)
+		}
+	}
+	return unrecorded, nil
 }

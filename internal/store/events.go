@@ -2,8 +2,11 @@ package store
 
 import (
 	"context"
+	"iter"
+	"time"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/poll"
 )
 
 // Event is one write to a lane, by any process.
@@ -26,4 +29,21 @@ func (s *Store) LastEvent(ctx context.Context) (seq int64, err error) {
 func (s *Store) Events(ctx context.Context, seq int64) ([]Event, error) {
 	return query[Event](ctx, s.db, `SELECT json_object('seq', seq, 'lane_id', lane, 'status', status, 'moved', json(iif(moved, 'true', 'false')))
 		FROM lane_events WHERE seq > ? ORDER BY seq`, seq)
+}
+
+// WatchEvents yields, at every interval until ctx ends, the events since the
+// last time; often there are none. It starts from the moment it is called.
+func (s *Store) WatchEvents(ctx context.Context, interval time.Duration) (iter.Seq[[]Event], error) {
+	seq, err := s.LastEvent(ctx)
+	return func(yield func([]Event) bool) {
+		for poll.Pause(ctx, interval) == nil {
+			events, _ := s.Events(context.WithoutCancel(ctx), seq) // a failed read is tried again at the next turn
+			if len(events) > 0 {
+				seq = events[len(events)-1].Seq
+			}
+			if !yield(events) {
+				return
+			}
+		}
+	}, err
 }

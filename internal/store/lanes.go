@@ -3,10 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
-
-	"golang.org/x/sync/errgroup"
+	"log/slog"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -15,15 +13,11 @@ import (
 // ErrNotFound is wrapped by the error for an unknown lane.
 var ErrNotFound = errors.New("no lane")
 
-// conn is a database or a transaction.
-type conn interface {
-	ExecContext(context.Context, string, ...any) (sql.Result, error)
-	QueryContext(context.Context, string, ...any) (*sql.Rows, error)
-}
+const selectLanes = `SELECT ` + wholeRecord + ` FROM lanes `
 
-// Get returns the lane with that id.
+// Get returns the lane with that id, to look at. To change a lane, call Lock.
 func (s *Store) Get(ctx context.Context, id string) (*lane.Lane, error) {
-	found, err := query[*lane.Lane](ctx, s.db, `SELECT record FROM lanes WHERE id = ?`, id)
+	found, err := query[*lane.Lane](ctx, s.db, selectLanes+`WHERE id = ?`, id)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +29,7 @@ func (s *Store) Get(ctx context.Context, id string) (*lane.Lane, error) {
 
 // List returns every lane, oldest first.
 func (s *Store) List(ctx context.Context) ([]*lane.Lane, error) {
-	return query[*lane.Lane](ctx, s.db, `SELECT record FROM lanes ORDER BY seq`)
+	return query[*lane.Lane](ctx, s.db, selectLanes+`ORDER BY seq`)
 }
 
 // Outlines is List with only those fields of each lane that a table of them
@@ -44,14 +38,19 @@ func (s *Store) Outlines(ctx context.Context) ([]*lane.Lane, error) {
 	return query[*lane.Lane](ctx, s.db, `SELECT outline FROM lanes INDEXED BY lanes_outlines ORDER BY seq`)
 }
 
-// In returns the lanes that are in a status, oldest first.
-func (s *Store) In(ctx context.Context, status lane.Status) ([]*lane.Lane, error) {
-	return query[*lane.Lane](ctx, s.db, `SELECT record FROM lanes WHERE status = ? ORDER BY seq`, status)
+// IDs returns the id of every lane, oldest first.
+func (s *Store) IDs(ctx context.Context) ([]string, error) {
+	return query[string](ctx, s.db, `SELECT outline -> 'id' FROM lanes INDEXED BY lanes_outlines ORDER BY seq`)
 }
 
-// Unsettled returns the lanes that are running or being created, and with failed, those too.
+// In returns the lanes that are in a status, oldest first.
+func (s *Store) In(ctx context.Context, status lane.Status) ([]*lane.Lane, error) {
+	return query[*lane.Lane](ctx, s.db, selectLanes+`WHERE status = ? ORDER BY seq`, status)
+}
+
+// Unsettled returns the lanes that are running or being created. With failed, it adds the failed ones.
 func (s *Store) Unsettled(ctx context.Context, failed bool) ([]*lane.Lane, error) {
-	return query[*lane.Lane](ctx, s.db, `SELECT record FROM lanes WHERE seq IN (
+	return query[*lane.Lane](ctx, s.db, selectLanes+`WHERE seq IN (
 		SELECT seq FROM lanes WHERE status IN ('running', iif(?, 'failed', 'running'))
 		UNION SELECT seq FROM lanes WHERE record ->> 'partial') ORDER BY seq`, failed)
 }
@@ -62,88 +61,67 @@ func (s *Store) Status(ctx context.Context, id string) (status lane.Status, err 
 	return status, explainDamage(err)
 }
 
-// Put stores l. Only the holder of the lane's lock may call it.
-func (s *Store) Put(ctx context.Context, l *lane.Lane) error { return s.explain(put(ctx, s.db, l)) }
+// Statuses returns Status in the form that lane.Queue takes. A lane that cannot
+// be read counts as gone, which holds back the lanes that come after it.
+func (s *Store) Statuses(ctx context.Context) func(id string) lane.Status {
+	return func(id string) lane.Status {
+		status, _ := s.Status(ctx, id)
+		return status
+	}
+}
+
+// Queue returns what pending lanes are waiting on now, if that many may run at once.
+func (s *Store) Queue(ctx context.Context, slots int) (lane.Queue, error) {
+	running, err := s.In(ctx, lane.Running)
+	return lane.Queue{Running: running, Slots: slots, Status: s.Statuses(ctx)}, err
+}
+
+// Put stores l and its history, in one transaction. The caller must have the lane's lock; see Locked.Save.
+func (s *Store) Put(ctx context.Context, l *lane.Lane) error {
+	if err := s.transact(ctx, func(tx *sql.Tx) error { return putLane(ctx, tx, l) }); err != nil {
+		return err
+	}
+	l.VerdictsStored()
+	return nil
+}
 
 // Start moves l to running, unless a running lane of its repository owns
 // overlapping paths; then it returns that lane and changes nothing. The test
 // and the change are one transaction, so two processes cannot both pass.
 func (s *Store) Start(ctx context.Context, l *lane.Lane) (rival *lane.Lane, err error) {
-	defer func() { err = s.explain(err) }()
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
-	running, err := query[*lane.Lane](ctx, tx, `SELECT record FROM lanes WHERE status = ? AND repository = ?`, lane.Running, l.Repository)
-	if err != nil {
-		return nil, err
-	}
-	if rival := l.Rival(running); rival != nil {
-		return rival, nil
-	}
 	started := *l
-	if err := started.MoveTo(lane.Running); err != nil {
-		return nil, err
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		running, err := query[*lane.Lane](ctx, tx, selectLanes+`WHERE status = ? AND repository = ?`, lane.Running, l.Repository)
+		if err != nil {
+			return err
+		}
+		if rival = l.Rival(running); rival != nil {
+			return nil
+		}
+		if err := started.Start(); err != nil {
+			return err
+		}
+		return putLane(ctx, tx, &started)
+	})
+	if err != nil || rival != nil {
+		return rival, err
 	}
-	if err := put(ctx, tx, &started); err != nil {
-		return nil, err
-	}
-	if err := tx.Commit(); err != nil {
-		return nil, err
-	}
-	*l = started
-	return nil, nil
+	l.VerdictsStored()
+	return nil, l.Start()
 }
 
-// Delete forgets a lane.
+// Delete removes a lane's record and its history. The caller must have the lane's lock.
 func (s *Store) Delete(ctx context.Context, id string) error {
+	slog.Debug("lane removed", "lane", id)
 	_, err := s.db.ExecContext(ctx, `DELETE FROM lanes WHERE id = ?`, id)
 	return s.explain(err)
 }
 
-func put(ctx context.Context, c conn, l *lane.Lane) error {
-	record, err := json.Marshal(l)
-	if err != nil {
+func putLane(ctx context.Context, tx *sql.Tx, l *lane.Lane) error {
+	slog.Debug("lane saved", "lane", l.ID, "status", l.Status, "phase", l.Phase(), "attempt", l.Begun, "paused", l.Paused)
+	const upsert = `INSERT INTO lanes (record) VALUES (json_remove(?, '$.decisions')) ON CONFLICT (id) DO UPDATE SET record = excluded.record`
+	if err := execJSON(ctx, tx, upsert, l); err != nil {
 		return err
 	}
-	_, err = c.ExecContext(ctx, `INSERT INTO lanes (record) VALUES (?) ON CONFLICT (id) DO UPDATE SET record = excluded.record`, string(record))
-	return err
-}
-
-// query decodes the JSON records that a statement selects.
-func query[T any](ctx context.Context, c conn, statement string, args ...any) (_ []T, err error) {
-	defer func() { err = explainDamage(err) }()
-	rows, err := c.QueryContext(ctx, statement, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var records [][]byte
-	for rows.Next() {
-		var record []byte
-		if err := rows.Scan(&record); err != nil {
-			return nil, err
-		}
-		records = append(records, record)
-	}
-	if err := rows.Err(); err != nil || len(records) == 0 {
-		return nil, err
-	}
-	// Decoding is most of the time that a long list takes.
-	const batch = 256
-	all := make([]T, len(records))
-	var group errgroup.Group
-	for first := 0; first < len(records); first += batch {
-		group.Go(func() (err error) {
-			for i := first; i < min(first+batch, len(records)) && err == nil; i++ {
-				err = json.Unmarshal(records[i], &all[i])
-			}
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return all, nil
+	return putHistory(ctx, tx, l)
 }

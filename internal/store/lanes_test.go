@@ -12,7 +12,7 @@ import (
 )
 
 func TestOutlinesFollowTheRecords(t *testing.T) {
-	s := open(t, filepath.Join(t.TempDir(), "db"))
+	s := open(t, filepath.Join(t.TempDir(), "laneward.db"))
 	want := []*lane.Lane{
 		{ID: "judged", Status: lane.Failed, Checkout: `/"é"`, Spec: lane.Spec{Owned: lane.Owned{"src"}},
 			Verdict: &lane.Verdict{Tree: "t", Changed: []string{"a\nb"}, Added: 1, Deleted: 2}},
@@ -34,7 +34,7 @@ func TestOutlinesFollowTheRecords(t *testing.T) {
 }
 
 func TestUnsettledAndEvents(t *testing.T) {
-	ctx, s := t.Context(), open(t, filepath.Join(t.TempDir(), "db"))
+	ctx, s := t.Context(), open(t, filepath.Join(t.TempDir(), "laneward.db"))
 	for _, l := range []*lane.Lane{
 		{ID: "failed", Status: lane.Failed}, {ID: "partial", Status: lane.Pending, Partial: true},
 		{ID: "running", Status: lane.Running}, {ID: "pending", Status: lane.Pending},

@@ -2,7 +2,7 @@ package store
 
 import (
 	"context"
-	"encoding/json"
+	"database/sql"
 
 	"github.com/laneward/laneward/internal/lane"
 )
@@ -13,29 +13,32 @@ func (s *Store) LanesOutside(ctx context.Context, repository string) ([]string, 
 		WHERE +seq IN (SELECT seq FROM lanes INDEXED BY lanes_by_status WHERE repository != ?)`, repository)
 }
 
-// PutMoved stores a lane whose checkout has changed. The history of policy is
-// kept by checkout, so the lane's begins again, with changes. It is one transaction.
-func (s *Store) PutMoved(ctx context.Context, l *lane.Lane, changes []lane.PolicyChange) (err error) {
-	defer func() { err = s.explain(err) }()
-	tx, err := s.db.BeginTx(ctx, nil)
+// SaveRelocated stores a lane whose repository has moved, while its checkout has not.
+func (h *Locked) SaveRelocated(ctx context.Context, moved *lane.Lane) error {
+	h.Use(moved)
+	return h.store.Put(ctx, moved)
+}
+
+// SaveInNewCheckout stores a lane whose checkout has changed. Changes of policy
+// are kept by checkout, so the lane's history of them begins again, with changes.
+func (h *Locked) SaveInNewCheckout(ctx context.Context, moved *lane.Lane, changes []lane.PolicyChange) error {
+	err := h.store.transact(ctx, func(tx *sql.Tx) error {
+		var version int64
+		if err := tx.QueryRowContext(ctx, selectPolicyVersion).Scan(&version); err != nil {
+			return err
+		}
+		moved.SetPolicyBase(version)
+		for _, change := range changes {
+			if err := execJSON(ctx, tx, insertPolicyChange, change); err != nil {
+				return err
+			}
+		}
+		return putLane(ctx, tx, moved)
+	})
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
-	if err := tx.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM policy_changes`).Scan(&l.PolicyBase); err != nil {
-		return err
-	}
-	for _, change := range changes {
-		record, err := json.Marshal(change)
-		if err != nil {
-			return err
-		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO policy_changes (record) VALUES (?)`, string(record)); err != nil {
-			return err
-		}
-	}
-	if err := put(ctx, tx, l); err != nil {
-		return err
-	}
-	return tx.Commit()
+	moved.VerdictsStored()
+	h.Use(moved)
+	return nil
 }

@@ -20,6 +20,6 @@ func (s *Store) Page(ctx context.Context, status lane.Status, text string, limit
 	if status == lane.Pending {
 		order = ` ORDER BY seq`
 	}
-	page, err = query[*lane.Lane](ctx, s.db, `SELECT record FROM lanes WHERE seq IN (SELECT seq `+matching+order+` LIMIT ?3)`+order, status, text, limit)
+	page, err = query[*lane.Lane](ctx, s.db, selectLanes+`WHERE seq IN (SELECT seq `+matching+order+` LIMIT ?3)`+order, status, text, limit)
 	return page, total, err
 }

@@ -2,31 +2,32 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/laneward/laneward/internal/lane"
 )
 
+const (
+	insertPolicyChange  = `INSERT INTO policy_changes (record) VALUES (?)`
+	selectPolicyVersion = `SELECT coalesce(max(seq), 0) FROM policy_changes`
+)
+
 // RecordPolicy adds a change of policy.
-func (s *Store) RecordPolicy(ctx context.Context, c lane.PolicyChange) error {
-	record, err := json.Marshal(c)
-	if err == nil {
-		_, err = s.db.ExecContext(ctx, `INSERT INTO policy_changes (record) VALUES (?)`, string(record))
-	}
-	return s.explain(err)
+func (s *Store) RecordPolicy(ctx context.Context, change lane.PolicyChange) error {
+	return s.explain(execJSON(ctx, s.db, insertPolicyChange, change))
 }
 
 // PolicyVersion returns a number that grows with every change of policy.
 func (s *Store) PolicyVersion(ctx context.Context) (version int64, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT coalesce(max(seq), 0) FROM policy_changes`).Scan(&version)
+	err = s.db.QueryRowContext(ctx, selectPolicyVersion).Scan(&version)
 	return version, explainDamage(err)
 }
 
-// PolicyChanges returns the changes made to l, its repository or every repository since l was created, in order.
-func (s *Store) PolicyChanges(ctx context.Context, l *lane.Lane) ([]lane.PolicyChange, error) {
+// PolicyChanges returns the changes since the subject was created that bear on it, in
+// order: those made to its lane, to its repository and to every repository.
+func (s *Store) PolicyChanges(ctx context.Context, subject lane.Subject) ([]lane.PolicyChange, error) {
 	return query[lane.PolicyChange](ctx, s.db,
 		`SELECT record FROM policy_changes WHERE checkout IN (?, '') AND seq > ? AND (lane IS NULL OR lane = ?) ORDER BY seq`,
-		l.Checkout, l.PolicyBase, l.ID)
+		subject.Checkout, subject.PolicyBase, subject.Lane)
 }
 
 // PolicyHistory returns every change, in order.

@@ -27,7 +27,7 @@ func TestAReleasedDatabaseOpensWhole(t *testing.T) {
 }
 
 func wantWhole(t *testing.T, dump string) {
-	path := filepath.Join(t.TempDir(), "db")
+	path := filepath.Join(t.TempDir(), "laneward.db")
 	old := must(sql.Open("sqlite", path))
 	must(old.Exec(string(must(os.ReadFile(dump)))))
 	stored := map[string]any{}
@@ -75,7 +75,7 @@ func wantKept(t *testing.T, at string, want, got any) (values int) {
 }
 
 func TestAReleasedLaneKeepsTheChecksOfItsVerdict(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "db")
+	path := filepath.Join(t.TempDir(), "laneward.db")
 	old := must(sql.Open("sqlite", path))
 	must(old.Exec(string(must(os.ReadFile("testdata/v5.sql")))))
 	old.Close()

@@ -11,7 +11,7 @@ func TestTheReserveLiesBesideTheDatabaseAndStaysWhileThereIsRoom(t *testing.T) {
 	if err := os.Symlink(target, link); err != nil {
 		t.Fatal(err)
 	}
-	s, err := Open(t.Context(), link)
+	s, err := Open(t.Context(), dirsOf(link))
 	if err != nil {
 		t.Fatal(err)
 	}

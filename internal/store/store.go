@@ -1,10 +1,11 @@
-// Package store keeps lanes in SQLite. Many processes may use one store at once.
+// Package store keeps lanes and their history in SQLite, and holds the locks by
+// which processes share them. Call Open, then Get to look at a lane, or Lock to
+// change and save one. Many processes may use one store at once.
 package store
 
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,26 +13,32 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/pressly/goose/v3"
 	"modernc.org/sqlite"
 
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/util/fault"
-	"github.com/laneward/laneward/internal/util/filelock"
 )
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 // Store is the state database.
 type Store struct {
 	db      *sql.DB
 	path    string
 	reserve reserve
+	dirs    home.Dirs
+	watcher *watcher
 }
 
-// Open opens the database at the absolute path, creating or migrating it as needed.
-// It works on a full disk too.
-func Open(ctx context.Context, path string) (*Store, error) {
+// Open opens the state database, creating or migrating it as needed. It works on a full disk too.
+func Open(ctx context.Context, dirs home.Dirs) (*Store, error) {
+	if err := os.MkdirAll(dirs.Locks(), 0o700); err != nil {
+		return nil, err
+	}
+	path := dirs.Database()
+	// SQLite would take an emptied file for a new one, and the lanes would seem never to have existed.
+	if info, err := os.Stat(path); err == nil && info.Size() == 0 && len(files.WithWorktree(dirs)) > 0 {
+		return nil, Damaged(fmt.Errorf("%s is empty", path))
+	}
 	reserve := reserveOf(path)
 	s, err := connect(ctx, path, reserve)
 	if err != nil && reserve.release() {
@@ -41,6 +48,8 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, err
 	}
 	reserve.keep()
+	s.dirs = dirs
+	s.watcher = &watcher{policyVersion: s.PolicyVersion, subscribers: map[*subscriber]bool{}}
 	return s, nil
 }
 
@@ -89,34 +98,6 @@ func (s *Store) Sync() error {
 	}
 	defer log.Close()
 	return log.Sync()
-}
-
-func migrate(ctx context.Context, db *sql.DB, path string) error {
-	// SQLite does not wait when two processes switch a new file to WAL.
-	unlock, err := filelock.Wait(ctx, path+".lock")
-	if err != nil {
-		return err
-	}
-	defer unlock()
-
-	dir, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, dir)
-	if err != nil {
-		return err
-	}
-	have, known, err := provider.GetVersions(ctx)
-	switch {
-	case err != nil:
-		return err
-	case have > known:
-		return fault.Input("its format is version %d, and this Laneward reads up to %d", have, known).Hint("upgrade Laneward")
-	case have < known:
-		_, err = provider.Up(ctx)
-	}
-	return err
 }
 
 // Close releases the database.

@@ -10,13 +10,17 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
+// dirsOf returns the directories whose database is at path.
+func dirsOf(path string) home.Dirs { return home.At(filepath.Dir(path)) }
+
 func open(t *testing.T, path string) *Store {
 	t.Helper()
-	s, err := Open(t.Context(), path)
+	s, err := Open(t.Context(), dirsOf(path))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -25,7 +29,7 @@ func open(t *testing.T, path string) *Store {
 }
 
 func TestRoundTrip(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "odd ?#%name.db")
+	path := filepath.Join(t.TempDir(), "odd ?#%name", "laneward.db")
 	want := &lane.Lane{ID: "a", Repository: "/r", Status: lane.Pending, Spec: lane.Spec{Brief: "'); DROP TABLE lanes; --\n"}}
 	if err := open(t, path).Put(t.Context(), want); err != nil {
 		t.Fatal(err)
@@ -43,11 +47,11 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestOnlyOneOverlappingLaneStarts(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "db")
+	path := filepath.Join(t.TempDir(), "laneward.db")
 	var started atomic.Int32
 	var all sync.WaitGroup
 	start := func(id, repository, owned string) bool {
-		s, err := Open(t.Context(), path)
+		s, err := Open(t.Context(), dirsOf(path))
 		if err != nil {
 			t.Error(err)
 			return false
@@ -77,11 +81,11 @@ func TestOnlyOneOverlappingLaneStarts(t *testing.T) {
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "db")
+	path := filepath.Join(t.TempDir(), "laneward.db")
 	if _, err := open(t, path).db.Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, 1)`); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), "version 999") {
+	if _, err := Open(t.Context(), dirsOf(path)); err == nil || !strings.Contains(err.Error(), "version 999") {
 		t.Errorf("got %v", err)
 	}
 }

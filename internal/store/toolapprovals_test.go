@@ -10,7 +10,7 @@ import (
 )
 
 func TestToolApprovals(t *testing.T) {
-	s, now := open(t, filepath.Join(t.TempDir(), "db")), time.Now()
+	s, now := open(t, filepath.Join(t.TempDir(), "laneward.db")), time.Now()
 	ask := func(caller string, n float64, at time.Time) (string, error) {
 		a := tools.NewApproval("create_tool", tools.Arguments{"n": n}, at)
 		a.Caller = caller

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/runner"
+	views "github.com/laneward/laneward/internal/report"
 )
 
 // partlyRed has one check that fails on the base, and one that passes until src/a.txt changes.
@@ -26,7 +26,7 @@ func TestBaseline(t *testing.T) {
 	w.commit()
 	w.write("a", "") // only what is committed counts
 	red := w.laneward("baseline", "--json")
-	result := decode[runner.Baseline](w, red.stdout)
+	result := decode[views.Baseline](w, red.stdout)
 	if red.code != 1 || result.Status != lane.CheckFailed || result.Checks[0].Status != lane.CheckFailed {
 		t.Error(red)
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/store"
 )
 
 func TestConductorSaysWhatHoldsALane(t *testing.T) {
@@ -176,7 +176,7 @@ func TestConductorKeepsToItsSlots(t *testing.T) {
 		}
 		most = max(most, len(running))
 	}
-	if most > runner.DefaultSlots {
+	if most > store.DefaultSlots {
 		t.Errorf("%d ran at once", most)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/store"
 )
@@ -49,7 +50,7 @@ func (w *world) add(id, script string, flags ...string) {
 func (w *world) store() *store.Store {
 	w.t.Helper()
 	check(w.t, os.MkdirAll(filepath.Join(w.dir, "state"), 0o700))
-	s, err := store.Open(w.t.Context(), filepath.Join(w.dir, "state/laneward.db"))
+	s, err := store.Open(w.t.Context(), home.At(filepath.Join(w.dir, "state")))
 	check(w.t, err)
 	w.t.Cleanup(func() { s.Close() })
 	return s

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/runner"
+	views "github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/util/dirtree"
 )
 
@@ -268,7 +268,7 @@ func (w *world) sh(id, script string) result {
 
 // A report is what --json printed, with how the command went.
 type report struct {
-	runner.Report
+	views.Lane
 	result
 }
 
@@ -286,7 +286,7 @@ func (w *world) show(id string) report {
 func (w *world) report(res result) report {
 	w.t.Helper()
 	r := report{result: res}
-	if err := json.Unmarshal([]byte(res.stdout), &r.Report); err != nil {
+	if err := json.Unmarshal([]byte(res.stdout), &r.Lane); err != nil {
 		w.t.Fatalf("%v\n%s", err, res)
 	}
 	return r

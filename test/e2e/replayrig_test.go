@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/replay"
 	"github.com/laneward/laneward/internal/replay/bundle"
-	"github.com/laneward/laneward/internal/runner"
 )
 
 // elsewhere returns another machine with the same engine: no repository, state or settings.
@@ -65,7 +65,7 @@ func (w *world) forge(file string, edit func(*bundle.Record)) string {
 }
 
 type replayed struct {
-	runner.Replayed
+	replay.Result
 	result
 }
 
@@ -77,7 +77,7 @@ func (w *world) replay(code int, file string, flags ...string) replayed {
 		w.t.Fatalf("want exit code %d\n%s", code, res)
 	}
 	w.noTemporaries()
-	return replayed{decode[runner.Replayed](w, res.stdout), res}
+	return replayed{decode[replay.Result](w, res.stdout), res}
 }
 
 func (w *world) temporaries() []string {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/toolhost"
 )
 
 // searxSettings give Debian's searx one engine, which is an origin of the test's.
@@ -103,11 +103,11 @@ func TestToolSearchesInASandbox(t *testing.T) {
 		"search":    map[string]any{"image": w.searxImage(), "settings": filepath.Join(w.dir, "settings.yml"), "allowed_domains": []string{"origin.example.test"}},
 	})
 	c, query := w.toolClient(), toolArgs{"query": "lanes", "num": 1}
-	w.contains(c.fails("search_engine", query), "\n/allow "+runner.SearchHost+"\n")
+	w.contains(c.fails("search_engine", query), "\n/allow "+toolhost.SearchHost+"\n")
 	if len(w.running("search")) > 0 {
 		t.Fatal("the server started for a caller that may not reach it")
 	}
-	w.ok("allow", runner.SearchHost)
+	w.ok("allow", toolhost.SearchHost)
 	w.contains(c.fails("search_engine", query), "search.settings", "restart_search_engine")
 
 	// The server has a list of its own, which the caller's does not add to.

@@ -10,6 +10,18 @@ import (
 
 const module = "github.com/laneward/laneward/"
 
+// layers lists the packages of the middle, from the top down. Each, with the
+// packages beneath its directory, may import only those that come after it.
+// Every other package of internal is a leaf, which may import lane alone.
+var layers = []string{
+	"cli", "channel", "hub", "conductor",
+	"replay", "runner", "report", "attempt", "recovery", "removal", "judge", "toolhost",
+	"plan", "services", "container", "allowlist", "store", "lane",
+}
+
+// notLayered are leaves that sit in a layer's directory because that layer is their main user.
+var notLayered = []string{"internal/services/postgres", "internal/conductor/unit"}
+
 var rules = []struct {
 	// A name ending in / covers everything beneath it.
 	from, except, mustNotImport []string
@@ -20,12 +32,8 @@ var rules = []struct {
 		why: "the guest must be static however it is built, to run in any image",
 	},
 	{
-		from: []string{"internal/"}, mustNotImport: []string{"internal/cli"},
-		why: "imports point from cli to the leaves",
-	},
-	{
-		from: []string{"internal/"}, except: []string{"internal/channel", "internal/channel/", "internal/cli", "internal/conductor", "internal/hub", "internal/conductor/notify"}, mustNotImport: []string{"internal/runner"},
-		why: "imports point from runner to the leaves",
+		from: []string{"internal/judge", "internal/judge/"}, mustNotImport: []string{"internal/store", "internal/plan", "internal/allowlist"},
+		why: "a tree is judged by the rules that it is given, with no lane, lock or store",
 	},
 	{
 		from: []string{"internal/lane"}, mustNotImport: []string{"net", "os/exec", "database/sql"},
@@ -55,14 +63,50 @@ func covers(names []string, pkg string) bool {
 	})
 }
 
-func TestImportRules(t *testing.T) {
+// listDeps returns a line for each package: its path, then all that it depends on.
+func listDeps(t *testing.T) string {
+	t.Helper()
 	out, err := exec.Command("go", "list", "-buildvcs=false", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"cmd/...", module+"internal/...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
+	return strings.ReplaceAll(string(out), module, "")
+}
+
+// layerOf returns a package's place in layers. A leaf counts as lane, the lowest.
+func layerOf(pkg string) int {
+	top, _, _ := strings.Cut(strings.TrimPrefix(pkg, "internal/"), "/")
+	if i := slices.Index(layers, top); i >= 0 && !slices.Contains(notLayered, pkg) {
+		return i
+	}
+	return len(layers) - 1
+}
+
+func TestImportsPointDown(t *testing.T) {
+	seen := map[int]bool{}
+	for line := range strings.Lines(listDeps(t)) {
+		fields := strings.Fields(line)
+		pkg, deps := fields[0], fields[1:]
+		if !strings.HasPrefix(pkg, "internal/") {
+			continue
+		}
+		seen[layerOf(pkg)] = true
+		for _, dep := range deps {
+			if strings.HasPrefix(dep, "internal/") && layerOf(dep) < layerOf(pkg) {
+				t.Errorf("%s depends on %s, which is above it", pkg, dep)
+			}
+		}
+	}
+	if len(seen) != len(layers) {
+		t.Errorf("only %d of the %d layers have a package", len(seen), len(layers))
+	}
+}
+
+func TestImportRules(t *testing.T) {
+	deps := listDeps(t)
 	for _, rule := range rules {
 		applied := false
-		for line := range strings.Lines(strings.ReplaceAll(string(out), module, "")) {
+		for line := range strings.Lines(deps) {
 			fields := strings.Fields(line)
 			if !covers(rule.from, fields[0]) || covers(rule.except, fields[0]) {
 				continue

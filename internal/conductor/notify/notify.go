@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -56,17 +57,17 @@ func Follow(ctx context.Context, r *runner.Runner, wanted []lane.Status, tell fu
 	if len(wanted) == 0 {
 		return nil
 	}
-	turns, err := r.Watch(ctx, pollInterval)
+	turns, err := r.Store.WatchEvents(ctx, pollInterval)
 	if err != nil {
 		return err
 	}
 	for events := range turns {
 		for i, e := range events {
-			movedAgain := slices.ContainsFunc(events[i+1:], func(later runner.Event) bool { return later.Moved && later.Lane == e.Lane })
+			movedAgain := slices.ContainsFunc(events[i+1:], func(later store.Event) bool { return later.Moved && later.Lane == e.Lane })
 			if !e.Moved || movedAgain || e.Status == lane.Running {
 				continue
 			}
-			if l, err := r.Lane(ctx, e.Lane); err == nil && l.Status == e.Status && matters(l, wanted) {
+			if l, err := r.Recovery.Get(ctx, e.Lane); err == nil && l.Status == e.Status && matters(l, wanted) {
 				tell(l, describe(l))
 			}
 		}

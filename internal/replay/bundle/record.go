@@ -14,6 +14,7 @@ import (
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/released"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/secrets"
 )
@@ -82,6 +83,10 @@ func (d Dir) readRecord() (*Record, error) {
 	}
 	if err := r.Check(); err != nil {
 		return nil, Invalid("%w", err)
+	}
+	// The first release wrote each reason as a sentence alone.
+	for _, reasons := range [][]lane.Reason{r.AgentResult.Reasons, r.Verdict.Reasons, r.Verdict.Tests.Reasons} {
+		released.FillReasons(reasons)
 	}
 	return r, nil
 }

@@ -53,6 +53,14 @@ func Try(path string) (unlock func(), err error) {
 	return func() { lock.Close() }, nil
 }
 
+// IsTaken reports whether Wait, Try or TryFor has the lock on path now. Callers of IsTaken do not see each other.
+func IsTaken(path string) bool {
+	lock := flock.New(path)
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return !free && err == nil
+}
+
 // TryFor is Try that gives the holder up to timeout to let go. It tells the person nothing.
 func TryFor(ctx context.Context, path string, timeout time.Duration) (unlock func(), err error) {
 	unlock, err = Try(path)

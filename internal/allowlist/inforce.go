@@ -1,0 +1,43 @@
+package allowlist
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate"
+)
+
+// inForceFile, in a lane's directory, has the policy that the lane's gate last
+// had. `net check` answers from it, because the settings may have been edited
+// since the gate read them.
+const inForceFile = "policy.json"
+
+type inForce struct {
+	Version int64
+	Policy  netgate.Policy
+}
+
+// NoteInForce records the policy that the gate of the lane in laneDir has now. A failure
+// does not fail the lane: `net check` then answers from the settings.
+func NoteInForce(laneDir string, policy netgate.Policy, version int64) {
+	text, _ := json.Marshal(inForce{Version: version, Policy: policy}) // strings and a number always encode
+	_ = os.WriteFile(filepath.Join(laneDir, inForceFile), text, 0o600)
+}
+
+// inForce returns the policy of a running lane's gate, unless the gate is about to read its settings again.
+func (a *Lists) inForce(ctx context.Context, laneID string) (policy netgate.Policy, ok bool) {
+	l, err := a.Store.Get(ctx, laneID)
+	if err != nil || l.Status != lane.Running {
+		return netgate.Policy{}, false
+	}
+	var note inForce
+	text, err := os.ReadFile(filepath.Join(l.Dir, inForceFile))
+	if err != nil || json.Unmarshal(text, &note) != nil {
+		return netgate.Policy{}, false
+	}
+	version, err := a.Store.PolicyVersion(ctx)
+	return note.Policy, err == nil && version == note.Version
+}

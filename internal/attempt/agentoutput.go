@@ -1,0 +1,72 @@
+package attempt
+
+import (
+	"io"
+	"math"
+	"strings"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/logs"
+	"github.com/laneward/laneward/internal/plan"
+	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/util/plain"
+)
+
+// agentOutput sends an agent's output to the log and to the person, and watches it for a question.
+type agentOutput struct {
+	log        io.Writer
+	prompt     string
+	onTerminal bool
+	markers    []*lane.Markers // one for each stream
+	// events turns a preset's JSON events into lines. It is nil for a plain command.
+	events io.Closer
+}
+
+// connectAgent returns the agent's command with its streams connected. With a
+// prompt the agent is unattended: it reads the prompt, and its output is shown as
+// plain text. Without one it has the caller's stdin and terminal.
+func connectAgent(planned plan.Agent, streams container.Streams, prompt string, log io.Writer) (sandbox.Command, *agentOutput) {
+	command := sandbox.Command{Argv: planned.Command, Stdin: streams.Stdin, Terminal: streams.Terminal, Signals: streams.Signals}
+	if prompt != "" {
+		command.Stdin, command.Terminal = strings.NewReader(prompt), nil
+	}
+	output := &agentOutput{log: log, prompt: prompt, onTerminal: command.Terminal != nil}
+	command.Stdout = output.stream(streams.Stdout)
+	if streams.Stderr != nil {
+		command.Stderr = output.stream(streams.Stderr)
+	}
+	if planned.Preset != nil {
+		// Stderr must be a stream of its own, or its lines could land inside an event.
+		if command.Stderr == nil {
+			command.Stderr = output.stream(streams.Stdout)
+		}
+		events := planned.Preset.Progress(command.Stdout)
+		command.Stdout, output.events = events, events
+	}
+	return command, output
+}
+
+// stream returns the writer for one of the agent's streams, which the person sees on screen.
+func (o *agentOutput) stream(screen io.Writer) io.Writer {
+	markers := &lane.Markers{Brief: o.prompt}
+	o.markers = append(o.markers, markers)
+	screen = logs.NewCapped(screen, math.MaxInt) // its writes never fail, so a closed pager does not end the lane
+	if o.onTerminal {
+		return io.MultiWriter(o.log, screen, plain.NewWriter(markers))
+	}
+	return io.MultiWriter(o.log, plain.NewWriter(io.MultiWriter(screen, markers)))
+}
+
+// finish ends the output, and returns the question in it, or "".
+func (o *agentOutput) finish() string {
+	if o.events != nil {
+		_ = o.events.Close() // the writers beneath it do not fail
+	}
+	for _, markers := range o.markers {
+		if question := markers.Question(); question != "" {
+			return question
+		}
+	}
+	return ""
+}

@@ -1,0 +1,200 @@
+package attempt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/services"
+	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/util/environ"
+	"github.com/laneward/laneward/internal/util/roots"
+)
+
+// A purpose says whose commands a container runs.
+type purpose int
+
+const (
+	// forAgent gets the agent's key, the tools and the published ports. The person's shell counts as the agent.
+	forAgent purpose = iota
+	// forSetup runs what the person's settings name: setup, the migration and the checks.
+	forSetup
+)
+
+// A site is the host's directories that one container works on.
+type site struct {
+	work, git      string
+	home, snapshot string
+	readOnly       bool
+	// database is nil if the lane has none.
+	database *postgres.Server
+}
+
+// start starts a container on a site, behind the lane's gate and git guard.
+func (s *Session) start(ctx context.Context, use purpose, at site) (*container.Container, error) {
+	spec := container.Spec{
+		Template: s.plan.Template, Dir: filepath.Join(s.lane.Dir, "box"),
+		Home: at.home, Snapshot: at.snapshot, HomeFiles: s.plan.HomeFiles,
+		Mounts: []sandbox.Mount{
+			{Source: at.work, Target: layout.Worktree, Writable: !at.readOnly},
+			{Source: at.git, Target: layout.GitDir},
+		},
+		Etc: map[string][]byte{}, Disk: s.watchDisk(at.home), Logs: s.logs,
+		Attach: []container.Attachment{
+			container.Gate(s.gate),
+			container.GitGuard(s.logs.Guard, func(refused []lane.Refusal) { s.refused = refused }),
+		},
+	}
+	if at.database != nil {
+		spec.Attach = append(spec.Attach, s.host.Databases.Attach(at.database))
+	}
+	if s.plan.Settings.GitStrict {
+		spec.Etc[layout.GitStrict] = nil
+	}
+	if use == forSetup {
+		spec.Etc[layout.GitSetup] = nil
+	} else {
+		spec.Template.Env = environ.Merge(spec.Template.Env, s.plan.Agent.Env)
+		spec.Attach = append(spec.Attach, s.tools.Attach)
+		if ports := s.lane.Spec.Publish; len(ports) > 0 {
+			spec.Attach = append(spec.Attach, container.Publish(ports, s.savePublished))
+		}
+	}
+	if s.roots != nil {
+		spec.Etc[layout.CABundle] = s.roots
+		spec.Template.Env = environ.Merge(roots.Env(filepath.Join(layout.Etc, layout.CABundle)), spec.Template.Env)
+	}
+	if err := s.host.Containers.RemoveAll(spec.Dir); err != nil { // left by a crash
+		return nil, err
+	}
+	s.gate.ServeAgent(use == forAgent) // setup and checks cannot spend the agent's key
+	return s.host.Containers.Start(ctx, spec)
+}
+
+func (s *Session) savePublished(ports []lane.Published) error {
+	for _, port := range ports {
+		s.say.Step("port %d is at %s", port.Port, port.URL)
+	}
+	s.lane.SetPublished(ports)
+	return s.locked.Save()
+}
+
+// startInWorktree starts a container on the lane's own worktree and HOME.
+// Closing the container takes the worktree back.
+func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.Container, error) {
+	l, tree := s.lane, s.locked.Tree
+	if err := s.watchDisk("").HasRoom(); err != nil {
+		return nil, container.ExplainDisk(l.ID, err)
+	}
+	synced, err := s.locked.SaveUnflushed()
+	if err != nil {
+		return nil, err
+	}
+	if s.plan.Database.StartAtOnce {
+		if err := s.database.Start(ctx); err != nil {
+			return nil, err
+		}
+	}
+	takeBack, err := s.lendWorktree(ctx, use)
+	if err != nil {
+		return nil, err
+	}
+	c, err := s.start(ctx, use, site{
+		work: tree.Path(), git: tree.GitDir(), home: filepath.Join(l.Dir, "home"), snapshot: s.snapshotPath(),
+		readOnly: l.Spec.ReadOnly && use == forAgent, database: s.database,
+	})
+	if err != nil {
+		return nil, errors.Join(err, takeBack(err, nil))
+	}
+	finishFlushing := s.locked.FlushSoon()
+	c.AfterClose(func(closeErr error) error { return takeBack(closeErr, finishFlushing) })
+	if err := synced(); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+// lendWorktree readies the worktree for a container. Call takeBack once the
+// container has ended, with the error of ending it and with any flush that is to be finished.
+func (s *Session) lendWorktree(ctx context.Context, use purpose) (takeBack func(closeErr error, flush func() error) error, err error) {
+	tree := s.locked.Tree
+	uid, gid := -1, -1 // the files stay the caller's
+	if e := s.plan.Engine; e.ServiceAccount {
+		uid, gid = e.UID, e.GID
+	}
+	containerGone := func() {}
+	if use == forSetup {
+		containerGone, err = tree.LendForSetup(ctx, uid, gid) // what setup changes is not held against the agent
+	} else {
+		err = tree.Lend(uid, gid)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.host.Recovery.Reclaim(s.locked, false))
+	}
+	stopWitness := tree.KeepWitness()
+	return func(closeErr error, flush func() error) (err error) {
+		containerGone()
+		stopWitness()
+		if flush != nil {
+			err = flush()
+		}
+		if errors.Is(closeErr, sandbox.ErrUndead) {
+			return err // the worktree stays lent, for a later recovery
+		}
+		return errors.Join(err, s.host.Recovery.Reclaim(s.locked, use == forAgent))
+	}, nil
+}
+
+// startInCopy starts a container that holds tree and nothing else that the lane
+// wrote, with an empty database. An empty home stands for a fresh one. Closing
+// the container deletes the copy.
+func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) (_ *container.Container, err error) {
+	l, dir := s.lane, filepath.Join(s.lane.Dir, "copy")
+	database, err := s.host.Databases.Server(l, services.Scratch, s.plan.Database)
+	if err != nil {
+		return nil, err
+	}
+	discard := func() (err error) {
+		if database != nil {
+			err = database.Release()
+		}
+		err = errors.Join(err, s.host.Containers.RemoveAll(dir))
+		return errors.Join(err, s.host.Databases.Drop(l, services.Scratch))
+	}
+	if err := discard(); err != nil { // left by a crash
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, discard())
+		}
+	}()
+
+	if err := s.watchDisk(home).HasRoom(); err != nil {
+		return nil, container.ExplainDisk(l.ID, err)
+	}
+	if err := s.locked.Tree.Export(ctx, tree, dir); err != nil {
+		return nil, err
+	}
+	at := site{
+		work: filepath.Join(dir, "work"), git: filepath.Join(dir, "git"),
+		home: cmp.Or(home, filepath.Join(dir, "home")), snapshot: snapshot, database: database,
+	}
+	if err := s.plan.Engine.OwnAll(at.work); err != nil {
+		return nil, err
+	}
+	if err := s.plan.Engine.Own(at.git); err != nil {
+		return nil, err
+	}
+	c, err := s.start(ctx, forSetup, at)
+	if err != nil {
+		return nil, err
+	}
+	c.AfterClose(func(error) error { return discard() })
+	return c, nil
+}

@@ -1,0 +1,43 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/sandbox"
+)
+
+// ExitTimeout is the exit code of a command that Exec had to stop, as timeout(1) gives it.
+const ExitTimeout = 124
+
+// Exec runs a command where the agent would run, and returns its exit code. It gives no verdict.
+func (s *Session) Exec(ctx context.Context, argv []string, streams container.Streams) (int, error) {
+	code, err := s.execInWorktree(ctx, argv, streams)
+	for _, blocked := range s.Blocked() {
+		s.say.Warn("blocked %s: %s", blocked.Host, blocked.Fix)
+	}
+	return code, errors.Join(err, s.locked.Save())
+}
+
+func (s *Session) execInWorktree(ctx context.Context, argv []string, streams container.Streams) (_ int, err error) {
+	c, err := s.startInWorktree(ctx, forAgent)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = errors.Join(err, c.Close()) }()
+	command := streams.Command(argv)
+	if attended := streams.Terminal != nil && streams.Terminal.Stdin; !attended {
+		command.Limit = s.plan.Timeout
+	}
+	exit, err := c.RunToExit(ctx, command)
+	c.WarnOfMemory("the command", exit)
+	switch {
+	case exit.TimedOutAfter > 0:
+		s.say.Warn("stopped the command after %s, the lane's time limit", exit.TimedOutAfter)
+		return ExitTimeout, nil
+	case exit.SandboxEnded:
+		return 0, sandbox.ErrVanished
+	}
+	return exit.Code, err
+}

@@ -1,0 +1,97 @@
+package attempt
+
+import (
+	"context"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/judge"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/files"
+)
+
+// Check judges the lane as it is, without its agent. After an error it is pending.
+func (s *Session) Check(ctx context.Context, began time.Time) (err error) {
+	s.lane.BeginJudging()
+	if err := s.Start(ctx); err != nil {
+		return err
+	}
+	defer func() { err = s.Finish(ctx, err) }()
+	verdict, err := s.judge(ctx, began)
+	if err != nil {
+		return err
+	}
+	return s.lane.Conclude(verdict)
+}
+
+// CheckBase runs setup and the checks on the lane's base. Lanes on that base then go by its results.
+func (s *Session) CheckBase(ctx context.Context) (*judge.CheckRun, error) {
+	return s.newJudge().Base(ctx)
+}
+
+// judge gives the verdict on the worktree, with all that a bundle needs to reproduce it.
+func (s *Session) judge(ctx context.Context, began time.Time) (*lane.Verdict, error) {
+	if err := s.locked.Enter("evidence"); err != nil {
+		return nil, err
+	}
+	agentTrafficEnd := s.logs.Sizes().Net
+	verdict, protected, err := s.newJudge().Worktree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.warnOfEmptyDatabase(verdict)
+
+	verdict.Blocked = s.Blocked()
+	verdict.RunConfig = s.host.Planner.RunConfig(context.WithoutCancel(ctx), s.lane, s.plan)
+	verdict.RunConfig.Laneward, verdict.RunConfig.Protected = s.host.Version, protected
+	verdict.Marks = s.logs.Sizes()
+	verdict.Marks.Judging = agentTrafficEnd
+	verdict.Took = time.Since(began)
+	slog.Debug("judged", "lane", s.lane.ID, "changed", len(verdict.Changed), "checks", len(verdict.Checks), "reasons", len(verdict.Reasons), "took", verdict.Took)
+	return verdict, nil
+}
+
+func (s *Session) newJudge() *judge.Judge {
+	l, p := s.lane, s.plan
+	rules := judge.RulesOf(l.ID, l.Spec)
+	rules.Agent = l.AgentResult
+	rules.Setup, rules.Migrate, rules.SetupTimeout = p.Settings.Setup, p.Database.Migrate, p.Timeout
+	rules.Checks, rules.TestPaths = p.Settings.Declared().Checks, p.Settings.TestPaths
+	if l.Pin != nil {
+		rules.Protected = func(map[string]string) lane.Protected { return l.Pin.RunConfig.Protected }
+	}
+	return &judge.Judge{
+		Rules: rules, Git: s.locked.Tree, Say: s.say,
+		StartCopy:       s.startForChecks,
+		BaseResultsFile: s.baseResultsFile,
+		BeforeChecks:    func() error { return s.locked.Enter("checks") },
+	}
+}
+
+// startForChecks starts a container on a clean copy of tree, with a HOME that the agent never wrote.
+func (s *Session) startForChecks(ctx context.Context, tree string) (*container.Container, error) {
+	if err := s.download(ctx); err != nil {
+		return nil, err
+	}
+	return s.startInCopy(ctx, tree, "", s.snapshotPath())
+}
+
+func (s *Session) baseResultsFile(ctx context.Context) (string, error) {
+	key, err := s.host.Planner.ChecksKey(ctx, s.lane, s.plan)
+	return filepath.Join(files.BaseResults(s.host.Dirs.Cache(s.lane.Repository)), key+".json"), err
+}
+
+// warnOfEmptyDatabase names a likely cause of a failed check.
+func (s *Session) warnOfEmptyDatabase(verdict *lane.Verdict) {
+	failed := slices.ContainsFunc(verdict.Checks, func(c lane.Check) bool { return c.Status == lane.CheckFailed })
+	if !failed || len(s.plan.Settings.Database.Migrate) > 0 {
+		return
+	}
+	if agentUsedIt := s.host.Databases.Status(s.lane).Way != ""; agentUsedIt {
+		s.say.Warn("checks get an empty database, not the agent's; if they need its tables, set database.migrate in %s", config.ProjectFile)
+	}
+}

@@ -1,0 +1,83 @@
+// Package attempt takes a lane from its start to its verdict: setup, the agent,
+// the judge, and again if the agent may retry.
+//
+// Call Supervisor.Open with a locked lane and its plan, then Session.Run, then
+// Session.Close. Session.Run, in this file, is the whole path.
+package attempt
+
+import (
+	"context"
+	"time"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/lane"
+)
+
+// Options say how a lane is run.
+type Options struct {
+	// Streams show the agent's output. With no Stdin the agent is unattended.
+	Streams     container.Streams
+	MaxAttempts int
+	// Began is when the person asked. The first verdict's duration counts from it.
+	Began time.Time
+}
+
+// Run runs the lane until it has a verdict that stands. After an error the lane
+// is pending again, with its work kept.
+//
+// A caller that has made the lane running itself, as the conductor does before
+// it plans the lane, must also settle and save it afterwards.
+func (s *Session) Run(ctx context.Context, o Options) (err error) {
+	l := s.lane
+
+	// Wait for the lanes that come first, and for any whose paths overlap.
+	if l.Status != lane.Running {
+		if err := s.Start(ctx); err != nil {
+			return err
+		}
+		defer func() { err = s.Finish(ctx, err) }()
+	}
+	if err := s.stackOnEarlierLanes(ctx); err != nil {
+		return err
+	}
+
+	for began := o.Began; ; began = time.Now() {
+		// A lane that was interrupted after its agent had ended goes straight to the judge.
+		if !l.Judging {
+			if err := s.beginAttempt(); err != nil {
+				return err
+			}
+			setupFailure, err := s.SetUp(ctx)
+			if err != nil {
+				return err
+			}
+			if setupFailure != nil {
+				l.FailSetup(*setupFailure)
+			} else if err := s.runAgent(ctx, o.Streams, began); err != nil {
+				return err
+			}
+			l.BeginJudging()
+		}
+
+		verdict, err := s.judge(ctx, began)
+		if err != nil {
+			return err
+		}
+		again, err := l.EndAttempt(verdict, o.MaxAttempts)
+		if err != nil || !again {
+			return err
+		}
+		s.say.Step("attempt %d failed: %s; trying again", l.Attempts, verdict.Reasons[0].Sentence())
+	}
+}
+
+func (s *Session) beginAttempt() error {
+	if s.plan.NotReady != nil {
+		return s.plan.NotReady
+	}
+	s.lane.BeginAttempt()
+	if err := s.logs.BeginAttempt(s.lane.Begun); err != nil {
+		return err
+	}
+	return s.locked.Enter("prepare")
+}

@@ -1,0 +1,86 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/poll"
+)
+
+// Start makes the lane running, once the lanes that it comes after are completed
+// and no running lane owns overlapping paths. If it succeeds, call Finish.
+func (s *Session) Start(ctx context.Context) error {
+	if err := s.awaitEarlierLanes(ctx); err != nil {
+		return err
+	}
+	for waitingFor := ""; ; {
+		rival, err := s.locked.Start()
+		if err != nil || rival == nil {
+			return err
+		}
+		if rival.ID != waitingFor {
+			waitingFor = rival.ID
+			s.say.Step("waiting for lane %s, whose paths overlap", rival.ID)
+		}
+		// This recovers the rival if its supervisor has died, or we would wait for ever.
+		if _, err := s.host.Recovery.Refresh(ctx, rival); err != nil {
+			return err
+		}
+		if err := poll.Pause(ctx, poll.Interval); err != nil {
+			return err
+		}
+	}
+}
+
+// Finish saves the lane after its run, which ended with err. A lane that has
+// no verdict becomes pending again. It returns err joined with its own failures.
+func (s *Session) Finish(ctx context.Context, err error) error {
+	settleErr := s.host.Recovery.Settle(ctx, s.lane, err)
+	saveErr := s.locked.Save()
+	return errors.Join(err, settleErr, saveErr)
+}
+
+func (s *Session) awaitEarlierLanes(ctx context.Context) error {
+	l := s.lane
+	for told := ""; ; {
+		id, status := l.Awaits(s.host.Store.Statuses(ctx))
+		switch {
+		case id == "":
+			return nil
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case status == "":
+			return fault.Input("lane %s comes after %s, which is gone", l.ID, id).Hint("add that again, or: laneward rm %s", l.ID)
+		case status == lane.Failed:
+			return fault.Input("lane %s comes after %s, which failed", l.ID, id).Hint("laneward show %s", id)
+		}
+		// Get also recovers it if its supervisor has died, or we would wait for ever.
+		earlier, err := s.host.Recovery.Get(ctx, id)
+		if err != nil {
+			return err
+		}
+		if news := s.describeWait(earlier); news != told && earlier.Status == status {
+			told = news
+			s.say.Step("%s", news)
+		}
+		if err := poll.Pause(ctx, poll.Interval); err != nil {
+			return err
+		}
+	}
+}
+
+// describeWait says what an earlier lane is doing, and what it takes if it will not go on by itself.
+func (s *Session) describeWait(earlier *lane.Lane) string {
+	news := "waiting for lane " + earlier.ID + ", which "
+	switch {
+	case earlier.Status == lane.WaitingApproval:
+		return news + "waits for approval: laneward show " + earlier.ID
+	case earlier.Status == lane.Pending && s.host.Store.Conductor() == nil:
+		return news + "no conductor is running to start: laneward run " + earlier.ID
+	case earlier.Paused:
+		return news + "is stopped: laneward retry " + earlier.ID
+	}
+	return news + earlier.Status.Predicate()
+}

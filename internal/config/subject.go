@@ -1,0 +1,63 @@
+package config
+
+import (
+	"slices"
+
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
+)
+
+// SourceFor says where the settings for a checkout come from. With "" it gives
+// those that hold for every repository.
+func SourceFor(dirs home.Dirs, checkout string) Source {
+	return Source{Repo: checkout, UserFile: dirs.ConfigFile(), TrustDir: dirs.Trust()}
+}
+
+// LoadFor reads the settings of a lane or a repository. A lane that was made
+// from a bundle has the recorded ones alone: none of the person's apply to it.
+func LoadFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
+	if subject.Pin != nil {
+		return recorded(subject.Pin.RunConfig), nil
+	}
+	return SourceFor(dirs, subject.Checkout).Load()
+}
+
+// LoadReadableFor is LoadFor, but with an error it still returns the settings that can be read.
+func LoadReadableFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
+	if subject.Pin != nil {
+		return recorded(subject.Pin.RunConfig), nil
+	}
+	return SourceFor(dirs, subject.Checkout).LoadReadable()
+}
+
+// recorded turns what a bundle recorded back into settings.
+func recorded(run lane.RunConfig) Settings {
+	s := Settings{AllowedDomains: run.Allowed, Setup: run.Setup, GitStrict: run.GitStrict}
+	s.Limits = Limits{Memory: run.Limits.Memory, CPUs: run.Limits.CPUs, Pids: run.Limits.Pids, Timeout: run.Limits.Timeout, Disk: DefaultDisk}
+	s.Image.Base = run.Image.ID
+	if !run.DefaultTests {
+		s.TestPaths = append([]string{}, run.TestPaths...)
+	}
+	for _, check := range run.Checks {
+		s.Checks = append(s.Checks, Check(check))
+	}
+	if db := run.Database; db != nil {
+		s.Database = Database{Image: db.Image.ID, Migrate: db.Migrate}
+		if db.Start {
+			s.Database.Start = new(true)
+		}
+	}
+	return s
+}
+
+// Declared returns the part of the settings that a verdict rests on.
+func (s Settings) Declared() lane.Declared {
+	d := lane.Declared{Setup: slices.Clone(s.Setup), TestPaths: s.TestPaths}
+	if len(s.Database.Migrate) > 0 {
+		d.Setup = append(d.Setup, s.Database.Migrate)
+	}
+	for _, check := range s.Checks {
+		d.Checks = append(d.Checks, lane.CheckConfig(check))
+	}
+	return d
+}

@@ -1,0 +1,57 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/logs"
+	"github.com/laneward/laneward/internal/sandbox"
+)
+
+// RunStep runs one of the person's commands, such as a check. Its output goes
+// to the log under title, and the end of that is in the Exit.
+func (c *Container) RunStep(ctx context.Context, title string, argv []string, limit time.Duration) (lane.Exit, error) {
+	log := c.spec.Logs.Section(title, argv)
+	var end logs.Tail
+	exit, err := c.RunToExit(ctx, sandbox.Command{Argv: argv, Stdout: io.MultiWriter(log, &end), Limit: limit})
+	if err != nil {
+		return exit, err
+	}
+	exit.Output = end.String()
+	if !exit.Passed() {
+		return exit, nil
+	}
+	c.WarnOfMemory(title, exit)
+	return exit, log.Err()
+}
+
+// SetupError is a setup command or a migration that did not pass. It counts
+// against the lane, where any other error is Laneward's or the engine's.
+type SetupError struct{ Reason lane.Reason }
+
+func (e *SetupError) Error() string { return e.Reason.Detail }
+
+// RunSetup runs commands in order. It returns a *SetupError for the first that fails.
+func (c *Container) RunSetup(ctx context.Context, title string, commands [][]string, limit time.Duration) error {
+	for _, argv := range commands {
+		exit, err := c.RunStep(ctx, title, argv, limit)
+		if err != nil {
+			return err
+		}
+		if !exit.Passed() {
+			return &SetupError{Reason: lane.SetupFailure(argv, exit)}
+		}
+	}
+	return nil
+}
+
+// SetupFailure splits an error in two: the reason if it is a *SetupError, or else the error as it is.
+func SetupFailure(err error) (*lane.Reason, error) {
+	if failed, ok := errors.AsType[*SetupError](err); ok {
+		return &failed.Reason, nil
+	}
+	return nil, err
+}

@@ -1,0 +1,130 @@
+// Package judge gives a verdict on a git tree: whether the change stays within
+// the owned paths, and whether the checks pass on a clean copy of it.
+//
+// It knows no lane, lock or store. Fill in a Judge, then call Worktree to judge
+// a worktree as it is now, or Tree to judge any tree on the same base.
+package judge
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/progress"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// Rules are what a tree is judged by.
+type Rules struct {
+	Owned    lane.Owned
+	ReadOnly bool
+	// Protected returns the paths that are owned only by name, given the base's symbolic links.
+	Protected func(links map[string]string) lane.Protected
+	// OwnCommand, if set, begins the command that a reason offers for owning a path.
+	OwnCommand string
+
+	// Setup and then Migrate run before the checks, each within SetupTimeout.
+	Setup        [][]string
+	Migrate      []string
+	SetupTimeout time.Duration
+	Checks       []lane.CheckConfig
+
+	// TestPaths names the tests; nil stands for the default.
+	TestPaths []string
+	// MayEditTests skips the second run of the checks, on the base's versions of the edited tests.
+	MayEditTests bool
+
+	// Agent is what the agent was seen to do. Its reasons count against the tree,
+	// and work that it did not finish is not checked. The zero value objects to nothing.
+	Agent lane.AgentResult
+}
+
+// Judge judges trees that are based on Git.Base.
+type Judge struct {
+	Rules Rules
+	// Git holds the base and the objects of the trees.
+	Git *worktree.Worktree
+	// StartCopy starts a container that holds a clean copy of tree and nothing that
+	// an agent wrote. It may fail with a *container.SetupError.
+	StartCopy func(ctx context.Context, tree string) (*container.Container, error)
+	// BaseResultsFile returns the file that caches how the checks do on the base.
+	BaseResultsFile func(context.Context) (string, error)
+	// BeforeChecks, if set, is called once it is certain that the checks will run.
+	BeforeChecks func() error
+	Say          progress.Printer
+}
+
+// Worktree judges the files that are in Git's worktree now. No container may be
+// writing to it. It also returns the protected paths that it went by.
+func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, lane.Protected, error) {
+	evidence, err := j.Git.Evidence(ctx)
+	if errors.Is(err, worktree.ErrTooLarge) {
+		tooLarge := lane.Reason{Kind: lane.KindOwnership, Detail: err.Error()}
+		reasons := append(slices.Clone(j.Rules.Agent.Reasons), tooLarge)
+		return &lane.Verdict{Reasons: reasons, Checks: j.skippedChecks()}, j.Rules.Protected(nil), nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	var changed []string
+	for _, change := range evidence.Changes {
+		changed = append(changed, change.Path)
+	}
+	v, protected, err := j.Tree(ctx, evidence.Tree, changed)
+	if err != nil {
+		return nil, nil, err
+	}
+	v.Fingerprint = evidence.Fingerprint
+	v.Added, v.Deleted = evidence.Added, evidence.Deleted
+	v.Unjudged, v.Ignored = evidence.Unjudged, evidence.Ignored
+	return v, protected, nil
+}
+
+// Tree judges a git tree, which differs from the base in the changed paths. It
+// also returns the protected paths that it went by.
+func (j *Judge) Tree(ctx context.Context, tree string, changed []string) (*lane.Verdict, lane.Protected, error) {
+	change, err := j.Git.Compare(ctx, tree)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer change.Close()
+	edits, err := j.findTestEdits(ctx, change)
+	if err != nil {
+		return nil, nil, err
+	}
+	protected := j.Rules.Protected(change.BaseLinks)
+	v := &lane.Verdict{
+		Tree: tree, Changed: changed, EmptySubmodules: change.Submodules,
+		Reasons: slices.Concat(j.Rules.Agent.Reasons, j.Rules.Ownership(changed, protected)),
+		Checks:  j.skippedChecks(),
+		Tests:   lane.TestEdits{Paths: edits.Paths, Digest: edits.Digest},
+	}
+	if len(j.Rules.Checks) == 0 || !j.Rules.Agent.Finished() {
+		return v, protected, nil
+	}
+
+	if j.BeforeChecks != nil {
+		if err := j.BeforeChecks(); err != nil {
+			return nil, nil, err
+		}
+	}
+	run, err := j.runChecks(ctx, tree, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	if run.FailedACheck() {
+		if err := j.compareWithBase(ctx, run, len(changed) == 0); err != nil {
+			return nil, nil, err
+		}
+	}
+	v.Checks = run.Checks
+	v.Reasons = append(v.Reasons, run.Reasons...)
+	if len(v.Reasons) == 0 {
+		if err := j.tryBaseTests(ctx, change, edits, &v.Tests); err != nil {
+			return nil, nil, err
+		}
+	}
+	return v, protected, nil
+}

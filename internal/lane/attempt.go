@@ -1,0 +1,144 @@
+package lane
+
+import (
+	"fmt"
+	"slices"
+)
+
+// The methods here are the steps of an attempt, in the order that they are called.
+
+// BeginAttempt starts the next attempt, or starts again the one that was cut short.
+func (l *Lane) BeginAttempt() {
+	var result AgentResult
+	if l.Attempts < l.Begun {
+		result = l.AgentResult.brokenRules() // being interrupted does not excuse them
+	}
+	// This reason stays if we are interrupted or killed, so that `check` does
+	// not pass work that the agent never finished.
+	result.fail(Reason{Kind: KindAgent, Detail: "the agent did not run to its end"})
+	l.Begun = l.Attempts + 1
+	l.AgentResult = result
+}
+
+// FailSetup records that the attempt did not get as far as its agent.
+func (l *Lane) FailSetup(reason Reason) {
+	l.AgentResult = l.AgentResult.brokenRules()
+	l.AgentResult.fail(reason)
+}
+
+// StartAgent records that the agent is about to run, and how long the guard log is before it does.
+func (l *Lane) StartAgent(guardLogSize int64) { l.GuardFrom = &guardLogSize }
+
+// EndAgent records how the agent ended, and the question in its output, if any.
+// It reports whether that end fails the attempt.
+func (l *Lane) EndAgent(exit Exit, question string) (failed bool) {
+	l.AgentResult = l.AgentResult.brokenRules()
+	return l.AgentResult.end(exit, question)
+}
+
+// RecordRefusals records the git calls that were refused to the agent.
+func (l *Lane) RecordRefusals(refusals []Refusal) {
+	for _, refusal := range refusals {
+		l.AgentResult.refuse(refusal)
+	}
+	l.GuardFrom = nil
+}
+
+// RecordHazard fails the attempt for a file that the agent left, such as a
+// nested repository, which would be a danger to the person's git.
+func (l *Lane) RecordHazard(path, detail string) {
+	l.AgentResult.fail(Reason{Kind: KindGit, Path: path, Detail: detail})
+}
+
+// BeginJudging records that only the verdict is missing. If the lane is
+// interrupted from here on, its agent does not run again.
+func (l *Lane) BeginJudging() { l.Judging = true }
+
+// AwaitsVerdict reports whether the agent has run to its end, and its work has not been judged yet.
+func (l *Lane) AwaitsVerdict() bool { return l.Judging && l.AgentResult.ExitCode != nil }
+
+// EndAttempt takes the verdict on a running lane. It reports true if the agent
+// is to try again; then the lane stays running. Otherwise it concludes the lane.
+func (l *Lane) EndAttempt(v *Verdict, maxAttempts int) (again bool, err error) {
+	if l.Status != Running {
+		return false, fmt.Errorf("lane %s is %s, and has no attempt to end", l.ID, l.Status)
+	}
+	if l.Attempts < l.Begun {
+		l.Failures++
+		again = l.Failures < maxAttempts && l.retryable(v)
+	} else {
+		// This finishes a `check` that was cut short, which is no attempt. The agent
+		// runs after it only if it fails and the person has given the lane new attempts.
+		again = len(v.Reasons) > 0 && l.Begun > 0 && l.Failures == 0
+	}
+	l.Attempts, l.Judging = l.Begun, false
+	if !again {
+		return false, l.Conclude(v)
+	}
+	l.LastFailure = v.Reasons
+	l.keepVerdict(v)
+	return true, nil
+}
+
+// retryable reports whether another attempt could do better than v. A broken
+// rule is for the person to look at, and setup would only fail the same way.
+func (l *Lane) retryable(v *Verdict) bool {
+	gaveUp := l.AgentResult.ExitCode != nil && *l.AgentResult.ExitCode == ExitNoRetry
+	brokeARule := has(v.Reasons, KindOwnership, KindGit, KindRejected)
+	setupFailed := has(l.AgentResult.Reasons, KindSetup)
+	return len(v.Reasons) > 0 && !gaveUp && !brokeARule && !setupFailed
+}
+
+// Conclude ends a running lane with v: it becomes completed, failed or waiting_approval.
+func (l *Lane) Conclude(v *Verdict) error {
+	if l.Status != Running {
+		return fmt.Errorf("lane %s is %s, and has nothing to conclude", l.ID, l.Status)
+	}
+	answer := l.decisionOn(v.Tests)
+	if answer != nil && !answer.Approved {
+		v.Reasons = append(v.Reasons, answer.Rejection())
+	}
+	next := Completed
+	switch {
+	case len(v.Reasons) > 0:
+		next = Failed
+	case l.AgentResult.Question != "", v.Tests.Needed && answer == nil:
+		next = WaitingApproval
+	}
+	if l.AwaitsVerdict() {
+		l.Attempts = l.Begun
+	}
+	l.Verdict, l.Judging, l.LastFailure = v, false, nil
+	l.keepVerdict(v)
+	return l.moveTo(next)
+}
+
+// LoseAttempt makes the last attempt count for nothing, because a power cut lost
+// some of its work. A lane that had a verdict becomes pending.
+func (l *Lane) LoseAttempt() error {
+	if l.Begun == 0 {
+		return nil
+	}
+	l.AgentResult = l.AgentResult.brokenRules()
+	l.AgentResult.fail(Reason{Kind: KindAgent, Detail: "a power cut lost some of the agent's work"})
+	l.Attempts, l.Judging = l.Begun-1, false
+	if l.Verdict == nil {
+		return nil
+	}
+	l.Failures = 0
+	return l.moveTo(Pending)
+}
+
+// FailedInSetup reports whether setup failed before the agent could start.
+func (l *Lane) FailedInSetup() bool { return has(l.AgentResult.Reasons, KindSetup) }
+
+// ReplaceSetupFailure puts the result of running setup again in place of the
+// recorded failure. failure is nil if setup passed; the agent has still not run.
+func (l *Lane) ReplaceSetupFailure(failure *Reason) {
+	if failure == nil {
+		failure = &Reason{Kind: KindAgent, Detail: "the agent has not run"}
+	}
+	isSetup := func(r Reason) bool { return r.Kind == KindSetup }
+	others := slices.DeleteFunc(slices.Clone(l.AgentResult.Reasons), isSetup)
+	l.AgentResult.Reasons = append(others, *failure)
+}

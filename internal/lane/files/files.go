@@ -1,0 +1,95 @@
+// Package files finds a lane's worktree and the person's checkout on the host.
+// Call Worktree with a lane's record, or FindCheckout with a directory.
+package files
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
+	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// Worktree describes the lane's worktree. It reads nothing.
+func Worktree(dirs home.Dirs, l *lane.Lane) *worktree.Worktree {
+	return &worktree.Worktree{
+		Repo:    &worktree.Repo{Root: l.Checkout, CommonDir: l.Repository},
+		Dir:     l.Dir,
+		Branch:  l.Branch(),
+		Base:    l.Base,
+		Stacked: l.Origin != "",
+		Cache:   GitCache(dirs, l.Repository),
+	}
+}
+
+// GitCache is the directory of the git objects that the lanes of a repository share.
+func GitCache(dirs home.Dirs, repository string) string {
+	return filepath.Join(dirs.Cache(repository), "git")
+}
+
+// Snapshots is the directory, in a repository's cache, of what setup has downloaded.
+func Snapshots(cache string) string { return filepath.Join(cache, "snapshots") }
+
+// BaseResults is the directory, in a repository's cache, of how the checks did on its commits.
+func BaseResults(cache string) string { return filepath.Join(cache, "on-base") }
+
+// Dir is where the lane with that id has its files.
+func Dir(dirs home.Dirs, id string) string { return filepath.Join(dirs.Lanes(), id) }
+
+// WithWorktree returns the ids of the lanes that have a worktree, whether or not they have a record.
+func WithWorktree(dirs home.Dirs) (ids []string) {
+	entries, _ := os.ReadDir(dirs.Lanes()) // there may be none yet
+	for _, entry := range entries {
+		if dirtree.MayExist(filepath.Join(Dir(dirs, entry.Name()), "work")) {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids
+}
+
+// FindCheckout finds the person's checkout that holds dir. It refuses a lane's
+// worktree, because settings must never come from where a lane can write.
+func FindCheckout(ctx context.Context, dirs home.Dirs, dir string) (*worktree.Repo, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if insideALane(dirs, dir) {
+		return nil, fault.Input("%s is inside a lane", dir).Hint("run this from your own checkout")
+	}
+	return worktree.Find(ctx, dir)
+}
+
+func insideALane(dirs home.Dirs, dir string) bool {
+	dir, dirErr := filepath.EvalSymlinks(dir)
+	lanes, lanesErr := filepath.EvalSymlinks(dirs.Lanes())
+	return dirErr == nil && lanesErr == nil && mounts.Within(dir, lanes)
+}
+
+// Stale reports whether the lane has a verdict, and its worktree cannot be shown
+// to be what was judged. It reads the whole worktree, which also writes again
+// any judged object that git gc has pruned.
+func Stale(ctx context.Context, dirs home.Dirs, l *lane.Lane) bool {
+	if l.Verdict == nil {
+		return false
+	}
+	evidence, err := Worktree(dirs, l).Evidence(ctx)
+	if errors.Is(err, worktree.ErrTooLarge) {
+		return l.Verdict.Tree != ""
+	}
+	return err != nil || evidence.Tree != l.Verdict.Tree
+}
+
+// LooksStale is Stale for a caller that does not need the judged objects. It is quicker if nothing has changed.
+func LooksStale(ctx context.Context, dirs home.Dirs, l *lane.Lane) bool {
+	if l.Verdict == nil || Worktree(dirs, l).Unchanged(ctx, l.Verdict.Fingerprint) {
+		return false
+	}
+	return Stale(ctx, dirs, l)
+}

@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"strings"
+
+	"github.com/laneward/laneward/internal/agent"
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/environ"
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+// ChooseAgent checks the agent that spec names. If it names none, LANEWARD_AGENT
+// or LANEWARD_AGENT_WRITE may. It returns spec with the agent that was chosen.
+func ChooseAgent(spec lane.Spec) (lane.Spec, error) {
+	if !spec.HasAgent() {
+		spec.Agent = strings.TrimSpace(os.Getenv("LANEWARD_AGENT"))
+		if template := os.Getenv("LANEWARD_AGENT_WRITE"); template != "" {
+			command, err := agent.Raw(template, os.Getenv("LANEWARD_AGENT_BIN"), spec.Model, os.Getenv)
+			if err != nil {
+				return spec, err
+			}
+			spec.Command = command
+		}
+	}
+	if spec.Agent == "" {
+		return spec, nil
+	}
+	preset, err := agent.Lookup(spec.Agent)
+	if err != nil {
+		return spec, err
+	}
+	spec.Agent = preset.Name
+	return spec, nil
+}
+
+// planAgent settles the agent's command, and finds a preset's key and program.
+func (b *builder) planAgent(ctx context.Context) error {
+	p, spec := b.plan, b.lane.Spec
+	p.Agent.Command = spec.Command
+	switch {
+	case !spec.HasAgent():
+		b.notReady(fault.Input("lane %s has no agent to run", b.lane.ID).
+			Hint("laneward run %s --agent claude|codex, or: laneward run %[1]s -- COMMAND...", b.lane.ID))
+		return nil
+	case b.preset == nil:
+		return nil
+	case len(spec.Command) == 0 && spec.Brief == "":
+		b.notReady(fault.Input("%s needs a brief", b.preset.Name).
+			Hint("pass --brief FILE; or, to talk to it yourself: --agent %s -- %[1]s", b.preset.Name))
+	}
+	if err := b.bindAgentKey(ctx); err != nil {
+		return err
+	}
+	program, err := b.findAgentProgram(ctx)
+	if fault.IsInput(err) {
+		b.notReady(err)
+	} else if err != nil {
+		return err
+	}
+	p.Template.Env = environ.Merge(b.preset.Env, p.Template.Env)
+	if len(spec.Command) == 0 {
+		p.Agent.Preset = b.preset
+		p.Agent.Command = b.preset.Command(program, spec.Model, os.Getenv)
+	}
+	return nil
+}
+
+// bindAgentKey binds the first of the preset's API keys that has a value.
+func (b *builder) bindAgentKey(ctx context.Context) error {
+	for _, key := range b.preset.Keys {
+		placeholder, err := b.bind(ctx, b.binding(key.Name, b.preset.Domains))
+		if err != nil {
+			return err
+		}
+		if placeholder != "" {
+			b.plan.Agent.Env = []string{key.As + "=" + placeholder}
+			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder))
+			return nil
+		}
+	}
+	b.notReady(b.preset.MissingKey())
+	return nil
+}
+
+// findAgentProgram takes the agent from the image, or else mounts the host's.
+func (b *builder) findAgentProgram(ctx context.Context) (program string, err error) {
+	_, err = b.planner.Containers.Probe(ctx, b.plan.Template, []string{"sh", "-c", `command -v "$0"`, b.preset.Name})
+	if _, absent := errors.AsType[container.ProbeError](err); !absent {
+		return b.preset.Name, err
+	}
+	installed, err := b.preset.OnHost(os.Getenv("LANEWARD_AGENT_BIN"))
+	if err != nil {
+		return "", err
+	}
+	return installed.Bin, b.planner.addMounts(&b.plan.Template, b.lane.Subject(), installed.Mounts)
+}

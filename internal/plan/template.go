@@ -1,0 +1,137 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
+	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/services"
+	"github.com/laneward/laneward/internal/util/environ"
+)
+
+func recipeOf(subject lane.Subject, settings config.Settings) image.Recipe {
+	if subject.Spec.Image != "" {
+		return image.Recipe{Base: subject.Spec.Image}
+	}
+	return image.Recipe{
+		Base: settings.Image.Base, Containerfile: settings.Image.Containerfile,
+		Untrusted: settings.UntrustedImage || subject.Pin != nil,
+	}
+}
+
+func limitsOf(spec lane.Spec, settings config.Settings) sandbox.Limits {
+	return sandbox.Limits{
+		Memory: cmp.Or(spec.Memory, settings.Limits.Memory),
+		CPUs:   cmp.Or(spec.CPUs, settings.Limits.CPUs),
+		Pids:   cmp.Or(spec.Pids, settings.Limits.Pids),
+	}
+}
+
+// passedEnv returns the variables that the person passes to the subject, and warns of those that are not set.
+func (pl *Planner) passedEnv(subject lane.Subject, settings config.Settings) ([]string, error) {
+	passed, missing, err := secrets.Environment(os.Environ(), slices.Concat(settings.EnvPass, subject.Spec.Env))
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range missing {
+		pl.Progress.For(subject.Lane).Warn("%s is not set here, so the lane does not get it", name)
+	}
+	return passed, nil
+}
+
+// template gets the image of recipe, and describes the subject's containers on it.
+func (pl *Planner) template(ctx context.Context, subject lane.Subject, settings config.Settings, recipe image.Recipe, env []string) (container.Template, error) {
+	found, err := pl.Containers.Image(ctx, subject.Lane, recipe)
+	if err != nil {
+		return container.Template{}, err
+	}
+	t := container.Template{
+		Owner: subject.Lane, Image: found, Limits: limitsOf(subject.Spec, settings),
+		Env: container.Environment(found, subject.Lane, env),
+	}
+	err = pl.addMounts(&t, subject, slices.Concat(settings.Mounts, subject.Spec.Mounts))
+	return t, err
+}
+
+// withDatabase plans the lane's database, and a template whose variables lead to it.
+func (pl *Planner) withDatabase(ctx context.Context, l *lane.Lane, settings config.Settings, recipe image.Recipe) (container.Template, services.DatabasePlan, error) {
+	passed, err := pl.passedEnv(l.Subject(), settings)
+	if err != nil {
+		return container.Template{}, services.DatabasePlan{}, err
+	}
+	database := services.PlanDatabase(l, settings.Database, limitsOf(l.Spec, settings), passed)
+	template, err := pl.template(ctx, l.Subject(), settings, recipe, slices.Concat(database.Env, passed))
+	return template, database, err
+}
+
+// DatabaseClient plans the lane's database, and a container for psql. That is on
+// the default image, because the lane's own need not have psql.
+func (pl *Planner) DatabaseClient(ctx context.Context, l *lane.Lane) (container.Template, services.DatabasePlan, error) {
+	settings, err := pl.Settings(l.Subject())
+	if err != nil {
+		return container.Template{}, services.DatabasePlan{}, err
+	}
+	return pl.withDatabase(ctx, l, settings, image.Recipe{})
+}
+
+// AskImage runs a program in the subject's image and returns its output. It serves as allowlist.Lists.AskImage.
+func (pl *Planner) AskImage(ctx context.Context, subject lane.Subject, settings config.Settings, argv []string) ([]byte, error) {
+	passed, err := pl.passedEnv(subject, settings)
+	if err != nil {
+		return nil, err
+	}
+	template, err := pl.template(ctx, subject, settings, recipeOf(subject, settings), passed)
+	if err != nil {
+		return nil, err
+	}
+	return pl.Containers.Probe(ctx, template, argv)
+}
+
+// ProtectedPaths lists what no mount may overlap. checkout and repository may be "".
+func ProtectedPaths(dirs home.Dirs, checkout, repository string) []mounts.Protected {
+	return []mounts.Protected{
+		{Path: checkout, What: "the repository"},
+		{Path: repository, What: "the repository"},
+		{Path: dirs.State, What: "Laneward's state"},
+		{Path: dirs.Data, What: "Laneward's state"},
+		{Path: dirs.Config, What: "Laneward's config"},
+		{Path: os.Getenv("XDG_RUNTIME_DIR"), What: "XDG_RUNTIME_DIR"},
+	}
+}
+
+// addMounts adds host paths to t, and puts the toolchains among them on its PATH, after the git shim.
+func (pl *Planner) addMounts(t *container.Template, subject lane.Subject, entries []string) error {
+	e, err := pl.Containers.Runtime.Engine()
+	if err != nil {
+		return err
+	}
+	protected := append(ProtectedPaths(pl.Dirs, subject.Checkout, subject.Repository),
+		mounts.Protected{Path: subject.LogDir, What: "Laneward's logs"},
+		mounts.Protected{Path: e.RuntimeDir(), What: "the engine's directory"})
+	path := []string{layout.Bin}
+	for _, entry := range entries {
+		m, err := mounts.Resolve(entry, protected)
+		if err != nil {
+			return err
+		}
+		t.HostMounts = slices.DeleteFunc(t.HostMounts, func(earlier mounts.Mount) bool { return earlier.Target == m.Target })
+		t.HostMounts = append(t.HostMounts, m)
+		if bin := m.Bin(); bin != "" && !slices.Contains(path, bin) {
+			path = append(path, bin)
+		}
+	}
+	path = append(path, strings.TrimPrefix(environ.Lookup(t.Env, "PATH"), layout.Bin+":"))
+	t.Env = environ.Merge(t.Env, []string{"PATH=" + strings.Join(path, ":")})
+	return nil
+}

@@ -1,0 +1,43 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"syscall"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+// Settle ends a run. If cause has kept the lane from its verdict, the lane becomes
+// pending again, and is paused if the conductor should not start it at once. It saves nothing.
+func (r *Recoverer) Settle(ctx context.Context, l *lane.Lane, cause error) error {
+	// What a killed supervisor had asked of the engine may have come about only after its recovery.
+	if l.Recovered && r.Containers.RemoveContainers(context.WithoutCancel(ctx), l.ID) == nil {
+		l.StraysRemoved()
+	}
+	if l.Status != lane.Running {
+		return nil
+	}
+	trouble, pause := "", StoppedByHand(errors.Join(context.Cause(ctx), cause))
+	_, interrupted := errors.AsType[sandbox.Interrupt](cause)
+	if cause != nil && !interrupted && ctx.Err() == nil {
+		trouble, pause = fault.Line(cause, ": "), errors.Is(cause, container.ErrNeedsPerson)
+	}
+	if err := l.Interrupt(trouble); err != nil {
+		return err
+	}
+	if pause {
+		l.Pause()
+	}
+	return nil
+}
+
+// StoppedByHand reports whether a person stopped the lane, with `stop` or Ctrl-C. SIGTERM comes from the system.
+func StoppedByHand(cause error) bool {
+	interrupt, ok := errors.AsType[sandbox.Interrupt](cause)
+	return errors.Is(cause, store.ErrStopped) || ok && interrupt.Signal != syscall.SIGTERM
+}

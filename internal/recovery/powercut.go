@@ -1,0 +1,142 @@
+package recovery
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/plan"
+	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// mayBeCut reports whether a power cut may have damaged the lane since it was
+// last looked at. Each lane is looked at once after a reboot, to tell whether that was one.
+func (r *Recoverer) mayBeCut(l *lane.Lane) bool {
+	rebooted := l.Boot != "" && l.Boot != store.ThisBoot()
+	// Nothing can be made again without the repository, so the repair waits until that is found.
+	return (rebooted || files.Worktree(r.Dirs, l).NeedsMending()) && dirtree.MayExist(l.Repository)
+}
+
+// repairPowerCut repairs what a power cut did to the lane, and takes back whatever its
+// record says of files that were lost. No container may be using the worktree.
+func (r *Recoverer) repairPowerCut(ctx context.Context, locked *store.Locked) error {
+	l, tree := locked.Lane, locked.Tree
+	if possible, err := tree.CanMend(ctx); err != nil || !possible {
+		return err // it waits until the base is fetched, or the lane's own repository is found
+	}
+	damage, err := r.mendWorktree(ctx, locked)
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		return fault.Host("%w, and cannot be made again: %w", worktree.ErrDamaged, err).
+			Hint("put that right and try again; or take what you need from %s, then: laneward rm --force %s", tree.Path(), l.ID)
+	}
+	slog.Debug("looked for a power cut", "lane", l.ID, "cut", damage.Cut, "damaged", damage.Found())
+	if damage.Cut {
+		l.ForgetSetup() // setup writes mostly ignored files, and nothing shows whether those are whole
+	}
+	if damage.Found() {
+		r.Progress.Warn(l.ID, describeDamage(damage))
+		for _, file := range damage.Emptied {
+			r.Progress.Warn(l.ID, describeHazard(file))
+		}
+		if err := r.withdrawVerdict(ctx, l, damage); err != nil {
+			return err
+		}
+		if err := locked.FlushFiles(); err != nil {
+			return err
+		}
+	} else if err := tree.Flushed(); err != nil { // what a new boot reads is on the disk
+		return err
+	}
+	if err := locked.SaveFlushed(); err != nil {
+		return err
+	}
+	tree.RenewWitness() // or the next reboot would be taken for this cut
+	return nil
+}
+
+func (r *Recoverer) mendWorktree(ctx context.Context, locked *store.Locked) (worktree.Damage, error) {
+	l := locked.Lane
+	cut := worktree.Cut{Since: l.Unflushed, Masked: func() (map[string][]byte, error) { return r.maskAgain(ctx, locked) }}
+	if v := l.Verdict; v != nil {
+		cut.Tree, cut.Fingerprint, cut.Changed = v.Tree, v.Fingerprint, v.Changed
+		cut.JudgedAt = judgedAt(l)
+	}
+	wasLent := locked.Tree.Lent()
+	damage, err := locked.Tree.Mend(ctx, cut)
+	if err != nil || wasLent { // takeOver reclaims a worktree that a container had
+		return damage, err
+	}
+	return damage, r.Reclaim(locked, false)
+}
+
+// judgedAt is when the worktree was last read for a verdict, or zero if that is not on record.
+func judgedAt(l *lane.Lane) time.Time {
+	for _, phase := range slices.Backward(l.Timeline) {
+		if phase.Name == "evidence" {
+			return phase.Began
+		}
+	}
+	return time.Time{}
+}
+
+// withdrawVerdict makes the agent's run count for nothing, unless the damage has left its work whole.
+func (r *Recoverer) withdrawVerdict(ctx context.Context, l *lane.Lane, damage worktree.Damage) error {
+	hadVerdict := l.Verdict != nil
+	switch {
+	case l.Begun == 0:
+		return nil
+	case hadVerdict && !files.Stale(ctx, r.Dirs, l):
+		return nil
+	case !hadVerdict && !damage.InWorktree():
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx) // which may be why it looked stale
+	}
+	if err := l.LoseAttempt(); err != nil {
+		return err
+	}
+	if hadVerdict {
+		r.Progress.Warn(l.ID, "its verdict no longer stands; it is pending, and its agent will run again on what was kept")
+		l.Enter(string(l.Status), time.Now())
+	}
+	return nil
+}
+
+func describeDamage(damage worktree.Damage) string {
+	if !damage.Records && len(damage.Files) == 0 {
+		return "the power was cut before all its files were on the disk"
+	}
+	const most = 5
+	text, names := "a power cut had damaged its files, so they were made again", damage.Files
+	if len(names) > most {
+		text += fmt.Sprintf(": %s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	} else if len(names) > 0 {
+		text += ": " + strings.Join(names, ", ")
+	}
+	return plain.Line(text)
+}
+
+// maskAgain makes the lane's .env files as a new lane would get them.
+func (r *Recoverer) maskAgain(ctx context.Context, locked *store.Locked) (map[string][]byte, error) {
+	p, err := r.Planner.Plan(ctx, locked.Lane)
+	if err != nil {
+		return nil, err
+	}
+	listing, err := plan.StartListing(ctx, locked.Tree.Repo, locked.Lane.Base)()
+	if err != nil {
+		return nil, err
+	}
+	envFiles, err := r.Planner.MaskEnvFiles(ctx, locked.Lane, p, listing)
+	return envFiles.Masked, err
+}

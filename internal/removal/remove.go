@@ -1,0 +1,181 @@
+// Package removal takes lanes, and what they leave behind, off the host without
+// losing work. Remover.Remove is `rm`, and Remover.GC is `gc`. MakeRoom and
+// Salvage work from a lane's files alone, for when the store cannot be opened.
+package removal
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/logs"
+	"github.com/laneward/laneward/internal/services"
+	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/util/progress"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// Remover removes one person's lanes.
+type Remover struct {
+	Dirs       home.Dirs
+	Store      *store.Store
+	Containers *container.Host
+	Databases  *services.Databases
+	Progress   progress.Reporter
+}
+
+// Remove removes a lane with its worktree, branch, HOME, databases and logs. Without force it refuses to lose work.
+//
+// It first keeps the lane's work under a git ref, and returns what it kept even
+// if a later step fails. That is nil if it kept nothing and left nothing out.
+func (r *Remover) Remove(ctx context.Context, locked *store.Locked, force bool) (*Kept, error) {
+	id, repository := locked.ID, locked.Lane.Repository
+	if !force && !holdsOnlyItsBundle(ctx, locked) {
+		if err := r.checkUnneeded(ctx, id); err != nil {
+			return nil, err
+		}
+		if err := checkSaved(ctx, locked); err != nil {
+			return nil, err
+		}
+	}
+	kept, err := r.keep(ctx, locked, force)
+	switch {
+	case ctx.Err() != nil:
+		return kept, context.Cause(ctx)
+	case err != nil && !force:
+		return nil, fault.Host("cannot keep a copy of the work of lane %s: %w", id, err).Hint("to remove it all the same: laneward rm --force %s", id)
+	case err != nil:
+		r.Progress.For(id).Warn("no copy of its work could be kept: %v", err)
+	}
+	err = r.Destroy(ctx, locked)
+	if force && kept != nil {
+		_ = noteKeptIn(r.Dirs, repository) // a full disk may have refused this before
+	}
+	return kept, err
+}
+
+// holdsOnlyItsBundle reports whether the lane came from a bundle, and has not been changed since.
+func holdsOnlyItsBundle(ctx context.Context, locked *store.Locked) bool {
+	if locked.Lane.Pin == nil {
+		return false
+	}
+	evidence, err := locked.Tree.Evidence(ctx)
+	return err == nil && evidence.Tree == locked.Lane.Pin.Tree
+}
+
+// checkUnneeded refuses a lane that another has yet to start from.
+func (r *Remover) checkUnneeded(ctx context.Context, id string) error {
+	pending, err := r.Store.In(ctx, lane.Pending)
+	for _, l := range pending {
+		if !l.Stacked && slices.Contains(l.Spec.After, id) {
+			return fault.Input("lane %s comes after %s, and has not started", l.ID, id).Hint("remove that first, or: laneward rm --force %s", id)
+		}
+	}
+	return err
+}
+
+func checkSaved(ctx context.Context, locked *store.Locked) error {
+	unsaved, err := locked.Tree.Unsaved(ctx)
+	if err != nil {
+		return fault.Input("cannot tell whether lane %s holds unsaved work: %w", locked.ID, err).Hint("laneward rm --force %s", locked.ID)
+	}
+	if len(unsaved) > 0 {
+		return fault.Input("removing lane %s would lose work: %s", locked.ID, plain.Line(strings.Join(unsaved, "; "))).
+			Hint("take it with laneward apply %s or merge %s; to remove it all the same: laneward rm --force %[1]s", locked.ID, locked.Lane.Branch())
+	}
+	return nil
+}
+
+// keep puts the lane's work under a ref. With force it keeps what it can get.
+func (r *Remover) keep(ctx context.Context, locked *store.Locked, force bool) (*Kept, error) {
+	l := locked.Lane
+	if l.Pin != nil || l.Partial {
+		return nil, nil // its repository is removed with it, or it never held any work
+	}
+	w := work{dirs: r.Dirs, subject: l.Subject(), tree: locked.Tree, databasePassword: services.Login(l).Password}
+	options := w.keepOptions(ctx)
+	if l.Verdict != nil {
+		options.Judged = l.Verdict.Tree
+	}
+	if force {
+		options.Salvage = true
+		options.MakeRoom = func() { r.dropAllButWork(ctx, locked) }
+	}
+	return w.keep(ctx, options, r.Progress.For(l.ID))
+}
+
+// dropAllButWork deletes what a forced removal has no use for, such as the lane's
+// HOME, so that a full disk has room for keeping the work. Destroy reports what stays.
+func (r *Remover) dropAllButWork(ctx context.Context, locked *store.Locked) {
+	_ = logs.Of(locked.Lane).Remove(locked.Lane.Begun)
+	locked.Tree.EmptyGitDir()
+	if r.Databases.Remove(ctx, locked.Lane) == nil { // a server that may be running keeps its directory
+		r.removeBesideWorktree(locked.Tree)
+	}
+}
+
+// Destroy removes a lane and keeps nothing. It can be repeated after a failure
+// or a kill at any step, because the lane's record goes last. The steps that free
+// the disk come before those that need room on it.
+func (r *Remover) Destroy(ctx context.Context, locked *store.Locked) error {
+	ctx = context.WithoutCancel(ctx)
+	l := locked.Lane
+	if err := r.Databases.Remove(ctx, l); err != nil {
+		return err // a server that may be running keeps its directory
+	}
+	if l.Recovered {
+		_ = r.Containers.RemoveContainers(ctx, l.ID) // gc takes what this misses
+	}
+	if err := logs.Of(l).Remove(l.Begun); err != nil {
+		return err
+	}
+	if err := r.removeDirectory(ctx, locked); err != nil {
+		return err
+	}
+	if l.Pin != nil { // its repository was its own, and another bundle's may get the same path
+		if err := r.Containers.RemoveAll(r.Dirs.Cache(l.Repository)); err != nil {
+			return err
+		}
+	}
+	return locked.Delete()
+}
+
+func (r *Remover) removeDirectory(ctx context.Context, locked *store.Locked) error {
+	r.removeBesideWorktree(locked.Tree)
+	if !locked.Lane.Partial {
+		if err := locked.Tree.ClaimBranch(); err != nil {
+			return err
+		}
+	}
+	// Files that Remove cannot delete may belong to a container's root. RemoveAll copes with those.
+	if err := locked.Tree.Remove(ctx); errors.Is(err, worktree.ErrBranchStays) {
+		return err
+	}
+	return r.Containers.RemoveAll(locked.Lane.Dir)
+}
+
+// removeBesideWorktree deletes what it can. The last step of removeDirectory reports what stays.
+func (r *Remover) removeBesideWorktree(tree *worktree.Worktree) {
+	for _, dir := range besideWorktree(tree) {
+		_ = r.Containers.RemoveAll(dir)
+	}
+}
+
+// besideWorktree lists what a lane's directory holds that is not its work, such as its HOME.
+func besideWorktree(tree *worktree.Worktree) (dirs []string) {
+	entries, _ := os.ReadDir(tree.Dir) // it may be gone
+	for _, entry := range entries {
+		if dir := filepath.Join(tree.Dir, entry.Name()); !tree.Owns(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}

@@ -1,0 +1,119 @@
+package report
+
+import (
+	"time"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/tools"
+)
+
+// Lane is a lane as scripts see it.
+type Lane struct {
+	ID         string      `json:"lane_id"`
+	Status     lane.Status `json:"status"`
+	Branch     string      `json:"branch"`
+	Base       string      `json:"base_commit"`
+	Checkout   string      `json:"repo"`
+	Worktree   string      `json:"worktree_path"`
+	LogDir     string      `json:"log_dir"`
+	Created    time.Time   `json:"created_at"`
+	Command    []string    `json:"command"`
+	Agent      string      `json:"agent"`
+	Owned      []string    `json:"owned_paths"`
+	ReadOnly   bool        `json:"read_only"`
+	Attempts   int         `json:"attempt_count"`
+	ExitCode   *int        `json:"exit_code"`
+	Question   string      `json:"question"`
+	ApprovalID string      `json:"approval_id"`
+	After      []string    `json:"after"`
+	// HeldBy says why a pending lane has not started. Only show and ls give it.
+	HeldBy       string   `json:"held_by"`
+	Stopped      bool     `json:"stopped"`
+	Unenforced   []string `json:"limits_not_enforced"`
+	Tree         string   `json:"judged_tree"`
+	Stale        bool     `json:"stale"`
+	DurationMS   int64    `json:"duration_ms"`
+	Changed      []string `json:"changed_paths"`
+	Unjudged     []string `json:"unjudged_paths"`
+	Added        int      `json:"lines_added"`
+	Deleted      int      `json:"lines_deleted"`
+	BlockedHosts []string `json:"blocked_hosts"`
+
+	// NothingChecked says that the verdict was reached with no check declared.
+	NothingChecked bool     `json:"nothing_checked"`
+	Ignored        []string `json:"ignored_paths"`
+	ChangedTests   []string `json:"changed_tests"`
+	// EmptySubmodules had no files in the lane, nor in its checks.
+	EmptySubmodules []string `json:"empty_submodules"`
+	// BaseTests is how the checks did with the base's versions of ChangedTests, or "" if they did not run so.
+	BaseTests lane.CheckStatus `json:"base_tests"`
+	// BaseTestReasons say why they failed.
+	BaseTestReasons []lane.Reason `json:"base_test_reasons"`
+	// ChangedSettings names the checks and setup commands that have been edited since the lane was added.
+	ChangedSettings []string `json:"changed_settings"`
+	// Accepted has the values of --accept that bear on the verdict.
+	Accepted []string `json:"accepted"`
+
+	// Database is null until it has first started.
+	Database *Database `json:"database"`
+
+	Reasons   []lane.Reason    `json:"reasons"`
+	Checks    []lane.Check     `json:"checks"`
+	Refusals  []lane.Refusal   `json:"git_refusals"`
+	Blocked   []lane.Blocked   `json:"blocked"`
+	Decisions []lane.Decision  `json:"decisions"`
+	Timeline  []lane.Phase     `json:"timeline"`
+	Published []lane.Published `json:"published"`
+}
+
+// WithBrief is a Lane with what the dashboard needs beside it.
+type WithBrief struct {
+	*Lane
+	Brief string `json:"original_brief"`
+	// Begun counts the attempts, with one that has no verdict yet.
+	Begun int `json:"attempts_begun"`
+}
+
+// Database is a lane's database as scripts see it.
+type Database struct {
+	Name    string `json:"name"`
+	Running bool   `json:"running"`
+	// StartedBy is "quadlet" or "api".
+	StartedBy string `json:"started_by"`
+}
+
+// Baseline is how setup and the checks do on a commit, with the names that a Lane has.
+type Baseline struct {
+	// Status is passed or failed.
+	Status         lane.CheckStatus `json:"status"`
+	Base           string           `json:"base_commit"`
+	Checkout       string           `json:"repo"`
+	DurationMS     int64            `json:"duration_ms"`
+	NothingChecked bool             `json:"nothing_checked"`
+	Reasons        []lane.Reason    `json:"reasons"`
+	Checks         []lane.Check     `json:"checks"`
+	Blocked        []lane.Blocked   `json:"blocked"`
+	// Log is the file that has all the output, until the repository's next baseline.
+	Log string `json:"log"`
+}
+
+// Decision is a person's answer to a question, and what came of it.
+type Decision struct {
+	ID       string    `json:"id"`
+	Question string    `json:"question"`
+	Approved bool      `json:"approved"`
+	Answer   string    `json:"decision"`
+	By       string    `json:"resolved_by"`
+	At       time.Time `json:"resolved_at"`
+	// TestEdits is as in lane.Decision.
+	TestEdits string `json:"test_edits,omitempty"`
+	// Status is the lane's after the answer, if the question was a lane's.
+	Status lane.Status `json:"status,omitempty"`
+	// Result is that of the tool call which the answer approved, if any.
+	Result *tools.Result `json:"result,omitempty"`
+}
+
+// OfDecision reports on an answer. The caller adds what came of it.
+func OfDecision(d lane.Decision) *Decision {
+	return &Decision{ID: d.ID, Question: d.Question, Approved: d.Approved, Answer: d.Answer, By: d.By, At: d.At, TestEdits: d.TestEdits}
+}

@@ -1,0 +1,100 @@
+// Package inventory collects every secret on this host that Laneward can see,
+// so that none of them gets into a bundle or into a saved copy of a lane's work.
+// Make an Inventory, call its Add methods, and search with its Known.
+package inventory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// Inventory is the secrets that have been collected. The zero value is empty.
+type Inventory struct {
+	Known secrets.Known
+	// FromEnvFiles names those that come from .env files, which the person may have committed.
+	FromEnvFiles []string
+}
+
+// Finder looks for the values of a checkout's secrets: in the environment, the vault and its .env files.
+func Finder(dirs home.Dirs, checkout string) secrets.Finder {
+	return secrets.Finder{Getenv: os.Getenv, Vault: secrets.Vault{Dir: dirs.Secrets()}, Checkout: checkout}
+}
+
+// AddVariables adds the secrets of our environment, and of what a lane is passed as NAME or NAME=VALUE.
+func (inv *Inventory) AddVariables(passed []string) {
+	inv.Known.AddEnviron(os.Environ())
+	for _, entry := range passed {
+		name, value, literal := strings.Cut(entry, "=")
+		if !literal {
+			value = os.Getenv(name)
+		}
+		inv.Known.AddVariable(name, value)
+	}
+}
+
+// AddStored adds the secrets and tokens that Laneward keeps.
+func (inv *Inventory) AddStored(dirs home.Dirs) error {
+	token, err := os.ReadFile(dirs.Token())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	inv.Known.Add("the hub's token", string(token))
+	if err := inv.addVault(dirs.Secrets(), "%s"); err != nil {
+		return err
+	}
+	return inv.addVault(dirs.Channels(), "the %s token")
+}
+
+// addVault adds the values in dir. title is the format by which messages name one.
+func (inv *Inventory) addVault(dir, title string) error {
+	vault := secrets.Vault{Dir: dir}
+	names, err := vault.Names()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		value, err := vault.Get(name)
+		if err != nil {
+			return err
+		}
+		inv.Known.Add(fmt.Sprintf(title, name), value)
+		inv.FromEnvFiles = slices.DeleteFunc(inv.FromEnvFiles, func(other string) bool { return other == name })
+	}
+	return nil
+}
+
+// AddEnvFiles adds the values in the checkout's .env files, committed or not.
+func (inv *Inventory) AddEnvFiles(ctx context.Context, repo *worktree.Repo) error {
+	status, err := repo.Status(ctx, secrets.IsEnvFile)
+	if err != nil {
+		return err
+	}
+	others, err := repo.Unignored(ctx, repo.Root)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Concat(status.Untracked, others) {
+		if base := path.Base(name); !secrets.IsEnvFile(base) || secrets.IsTemplate(base) {
+			continue
+		}
+		// A file that cannot be read was not given to the lane either.
+		data, _ := secrets.ReadEnvFile(filepath.Join(repo.Root, name))
+		variables, _ := secrets.Parse(name, data)
+		for _, v := range variables {
+			inv.Known.AddVariable(v.Name, v.Value)
+			inv.FromEnvFiles = append(inv.FromEnvFiles, v.Name)
+		}
+	}
+	return nil
+}

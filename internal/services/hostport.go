@@ -1,0 +1,115 @@
+package services
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/util/filelock"
+	"github.com/laneward/laneward/internal/util/loopback"
+	"github.com/laneward/laneward/internal/util/poll"
+	"github.com/laneward/laneward/internal/util/relay"
+)
+
+const (
+	// portIdle is how long a port of ServeOnHost outlasts its last connection.
+	portIdle = 10 * time.Minute
+	// portCloseTimeout bounds the wait for one to close, which includes stopping the server.
+	portCloseTimeout = time.Minute
+)
+
+// A portFile is locked by the process that serves a lane's database on the host,
+// and holds the address. Its time is that of the last use, and emptying it asks
+// that process to end.
+type portFile string
+
+func portFileOf(l *lane.Lane) portFile { return portFile(filepath.Join(l.Dir, "db-port")) }
+
+func (f portFile) touch() { _ = os.Chtimes(string(f), time.Time{}, time.Now()) } // it may be gone with the lane
+
+func (f portFile) wanted() bool {
+	info, err := os.Stat(string(f))
+	return err == nil && info.Size() > 0 && time.Since(info.ModTime()) < portIdle
+}
+
+// ServeOnHost tells ready the URL of a port on the host's loopback that leads to
+// the lane's server, and serves it until it has been idle for a while or the lane
+// is removed. If another process serves one, it tells that URL and returns.
+// It releases the server.
+func ServeOnHost(ctx context.Context, l *lane.Lane, server *postgres.Server, ready func(url string)) (err error) {
+	file := portFileOf(l)
+	unlock := func() {}
+	defer func() {
+		err = errors.Join(err, server.Release())
+		unlock() // last, since whoever waits for the port to close goes on to drop the server
+	}()
+	for {
+		if taken, err := filelock.Try(string(file)); err == nil {
+			unlock = taken
+			return file.serve(ctx, server, ready)
+		} else if !errors.Is(err, filelock.ErrTaken) {
+			return err
+		}
+		if address, _ := os.ReadFile(string(file)); len(address) > 0 {
+			file.touch()
+			ready(server.Login.URL(string(address)))
+			return nil
+		}
+		if err := poll.Pause(ctx, poll.Interval); err != nil {
+			return err
+		}
+	}
+}
+
+func (f portFile) serve(ctx context.Context, server *postgres.Server, ready func(url string)) error {
+	listener, err := loopback.Listen(0)
+	if err != nil {
+		return err
+	}
+	var open atomic.Int64
+	stop := relay.Serve(listener, func(ctx context.Context) (net.Conn, error) {
+		open.Add(1)
+		context.AfterFunc(ctx, func() { open.Add(-1) })
+		f.touch()
+		return server.Dial(ctx)
+	})
+	defer stop()
+	if err := os.WriteFile(string(f), []byte(listener.Addr().String()), 0o600); err != nil {
+		return err
+	}
+	defer os.Truncate(string(f), 0) //nolint:errcheck // it may be gone with the lane
+	ready(server.Login.URL(listener.Addr().String()))
+	for f.wanted() && poll.Pause(ctx, 2*poll.Interval) == nil {
+		if open.Load() > 0 {
+			f.touch()
+		}
+	}
+	return nil
+}
+
+// close returns once nobody serves the port.
+func (f portFile) close(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, portCloseTimeout)
+	defer cancel()
+	for {
+		if err := os.Truncate(string(f), 0); errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if !filelock.IsTaken(string(f)) {
+			return nil
+		}
+		if err := poll.Pause(ctx, poll.Interval); err != nil {
+			return fmt.Errorf("the port of laneward db url did not close: %w", err)
+		}
+	}
+}

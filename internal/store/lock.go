@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/filelock"
+	"github.com/laneward/laneward/internal/util/stall"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// LockTimeout outlasts a process that has locked a lane only to look at it.
+const LockTimeout = 2 * time.Second
+
+// ErrBusy is wrapped by the error for a lane that another process has locked.
+var ErrBusy = errors.New("is in use by another laneward command")
+
+// Locked is the sole right to change one lane and save it. It
+// rests on a file lock, which the kernel releases however the process ends.
+type Locked struct {
+	ID string
+	// Lane and Tree are nil while no lane has that id.
+	Lane *lane.Lane
+	Tree *worktree.Worktree
+
+	store  *Store
+	unlock func()
+}
+
+// LockPath is the file that is locked for the lane with that id.
+func LockPath(dirs home.Dirs, id string) string { return filepath.Join(dirs.Locks(), id) }
+
+// Lock locks an id, waiting up to timeout, and loads its lane if there is one.
+// It does not clear up after a process that died; recovery.Recoverer.Lock does.
+func (s *Store) Lock(ctx context.Context, id string, timeout time.Duration) (*Locked, error) {
+	if err := lane.CheckID(id); err != nil {
+		return nil, err
+	}
+	unlock, err := filelock.TryFor(ctx, LockPath(s.dirs, id), timeout)
+	if errors.Is(err, filelock.ErrTaken) {
+		return nil, s.busy(id, timeout)
+	} else if err != nil {
+		return nil, err
+	}
+	locked := &Locked{ID: id, store: s, unlock: unlock}
+	l, err := s.Get(ctx, id)
+	if err == nil {
+		locked.Use(l)
+	} else if !errors.Is(err, ErrNotFound) {
+		unlock()
+		return nil, err
+	}
+	return locked, nil
+}
+
+// busy is the error for a lock that stayed taken. A caller that would not wait
+// only wanted to look, so no time is spent on finding out who has the lock.
+func (s *Store) busy(id string, waited time.Duration) error {
+	if waited > 0 {
+		if holder, known := stall.Holder(LockPath(s.dirs, id)); known && holder.Suspended() {
+			return fault.Input("lane %s %w: %s, which is suspended", id, ErrBusy, holder).Hint("to resume it: %s", holder.Resume())
+		}
+	}
+	return fault.Input("lane %s %w", id, ErrBusy).Hint("wait for it, or: laneward stop %s", id)
+}
+
+// Unlock gives the lane up. It saves nothing.
+func (h *Locked) Unlock() { h.unlock() }
+
+// Use sets Lane and Tree. Call it with a new lane, and after a lane's base or checkout has changed.
+func (h *Locked) Use(l *lane.Lane) {
+	h.Lane, h.Tree = l, files.Worktree(h.store.dirs, l)
+}
+
+// Save stores the lane. It takes no context, because it matters most after an interrupt.
+func (h *Locked) Save() error {
+	if h.Lane.Partial {
+		if err := h.store.CheckRoom(); err != nil {
+			return err
+		}
+		h.markUnflushed()
+	}
+	if h.Lane.Status != lane.Running {
+		h.Lane.Enter(string(h.Lane.Status), time.Now())
+	}
+	return h.store.Put(context.Background(), h.Lane)
+}
+
+// Enter adds a phase to the lane's timeline, and saves the lane.
+func (h *Locked) Enter(phase string) error {
+	h.Lane.Enter(phase, time.Now())
+	return h.Save()
+}
+
+// Start makes the lane running and saves it. If a running lane owns overlapping
+// paths, it returns that one and changes nothing.
+func (h *Locked) Start() (rival *lane.Lane, err error) {
+	return h.store.Start(context.Background(), h.Lane)
+}
+
+// Delete removes the lane's record and its history.
+func (h *Locked) Delete() error {
+	if err := h.store.Delete(context.Background(), h.ID); err != nil {
+		return err
+	}
+	h.Lane, h.Tree = nil, nil
+	return nil
+}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/laneward/laneward/internal/sandbox"
+)
+
+// ErrStopped is the cause of a context that ended because someone asked for its lane to stop.
+var ErrStopped = fmt.Errorf("%w by request", sandbox.Interrupt{Signal: syscall.SIGTERM})
+
+// stopFile asks whoever has locked id to stop. It is a file and not a row, because
+// a lane that is being made has no record yet. No lane's id starts with a dot.
+func (s *Store) stopFile(id string) string { return filepath.Join(s.dirs.Locks(), ".stop-"+id) }
+
+// RequestStop asks the process that has locked id to stop. It does not wait.
+func (s *Store) RequestStop(id string) error { return os.WriteFile(s.stopFile(id), nil, 0o600) }
+
+// ClearStop withdraws any request to stop this lane.
+func (h *Locked) ClearStop() {
+	_ = os.Remove(h.store.stopFile(h.ID)) // usually there is none
+}
+
+// UntilStopped returns a context that ends with ErrStopped when any process
+// calls RequestStop for this lane. Call done before Unlock.
+func (h *Locked) UntilStopped(ctx context.Context) (_ context.Context, done func()) {
+	h.ClearStop() // it was meant for the process that had the lock before
+	ctx, cancel := context.WithCancelCause(ctx)
+	unsubscribe := h.store.watcher.subscribe(func(int64) {
+		if _, err := os.Stat(h.store.stopFile(h.ID)); err == nil {
+			cancel(ErrStopped)
+		}
+	})
+	return ctx, func() {
+		cancel(nil)
+		unsubscribe()
+		h.ClearStop()
+	}
+}

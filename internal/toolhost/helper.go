@@ -1,0 +1,113 @@
+package toolhost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/util/environ"
+	"github.com/laneward/laneward/internal/util/filelock"
+	"github.com/laneward/laneward/internal/util/roots"
+)
+
+// A helperSpec describes a container that holds nothing of a lane's or the person's, behind a gate.
+type helperSpec struct {
+	role string
+	// base is an image, or "" for the default one.
+	base   string
+	gate   *netgate.Gate
+	limits sandbox.Limits
+	// files are mounted read-only, by path. Each must be in a directory of its own.
+	files map[string][]byte
+}
+
+// startHelper starts such a container, and also returns its image.
+func (h *Host) startHelper(ctx context.Context, want helperSpec) (_ *container.Container, _ *engine.Image, err error) {
+	found, err := h.Containers.Image(ctx, "", image.Recipe{Base: want.base})
+	if err != nil {
+		return nil, nil, err
+	}
+	owner := "_" + want.role // no lane has such an id
+	slot, unlock, err := h.takeSlot(owner)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() {
+		if err != nil {
+			unlock()
+		}
+	}()
+	dir := filepath.Join(h.Dirs.Data, "outposts", slot)
+	if err := os.MkdirAll(h.Dirs.Data, 0o755); err != nil {
+		return nil, nil, err
+	}
+	if err := h.Containers.RemoveAll(dir); err != nil {
+		return nil, nil, err
+	}
+
+	spec := container.Spec{
+		Template: container.Template{Owner: owner, Image: found, Limits: want.limits, Env: helperEnv(found)},
+		Dir:      dir, Home: filepath.Join(dir, "home"),
+		Attach: []container.Attachment{container.Gate(want.gate)},
+	}
+	if spec.Mounts, err = mountFiles(filepath.Join(dir, "files"), want.files); err != nil {
+		return nil, nil, err
+	}
+	if trusted := roots.Host(); trusted != nil {
+		spec.Etc = map[string][]byte{layout.CABundle: trusted}
+		spec.Template.Env = environ.Merge(spec.Template.Env, roots.Env(filepath.Join(layout.Etc, layout.CABundle)))
+	}
+	c, err := h.Containers.Start(ctx, spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.AfterClose(func(error) error {
+		unlock()
+		return nil
+	})
+	return c, found, nil
+}
+
+// helperEnv has no NO_PROXY, because localhost in a tool's call means the host's, if that is allowed.
+func helperEnv(from *engine.Image) []string {
+	return slices.DeleteFunc(container.Environment(from, "", nil), func(entry string) bool {
+		return strings.EqualFold(environ.Name(entry), "NO_PROXY")
+	})
+}
+
+// mountFiles writes files beneath dir, and returns the mounts that show them at their paths.
+func mountFiles(dir string, files map[string][]byte) (mounts []sandbox.Mount, err error) {
+	for path, data := range files {
+		source := filepath.Join(dir, filepath.Dir(path))
+		if err := os.MkdirAll(source, 0o755); err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(filepath.Join(dir, path), data, 0o644); err != nil {
+			return nil, err
+		}
+		mounts = append(mounts, sandbox.Mount{Source: source, Target: filepath.Dir(path)})
+	}
+	return mounts, nil
+}
+
+// takeSlot locks the first name that is free. Names are used again, so the next
+// process clears what a killed one left under its name.
+func (h *Host) takeSlot(owner string) (name string, unlock func(), err error) {
+	for n := 0; ; n++ {
+		name = fmt.Sprintf("%s.%d", owner, n)
+		unlock, err = filelock.Try(filepath.Join(h.Dirs.Locks(), name))
+		if !errors.Is(err, filelock.ErrTaken) {
+			return name, unlock, err
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package toolhost
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/lane/logs"
+	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/filelock"
+	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/util/poll"
+	"github.com/laneward/laneward/internal/util/relay"
+	"github.com/laneward/laneward/internal/util/stall"
+)
+
+const (
+	searchReady    = "ready"
+	searchIdle     = 10 * time.Minute
+	searchTimeout  = time.Minute
+	searchSettings = "/etc/searxng/settings.yml"
+	// SearXNG refuses to start with its default key, and answers 403 to a format that is not listed.
+	defaultSearchSettings = "use_default_settings: true\nsearch: {formats: [html, json]}\nserver: {secret_key: %q, limiter: false}\n"
+)
+
+var searchLimits = sandbox.Limits{Memory: 1 << 30, Pids: 1024}
+
+// ServeSearch runs the search server whose spec is on in, until it has been
+// idle for a while or its socket is removed. It writes one line on out: that
+// the server is ready, in this process or another, or why not.
+func (h *Host) ServeSearch(ctx context.Context, in io.Reader, out io.Writer) error {
+	data, err := io.ReadAll(in)
+	if err == nil {
+		err = h.serveSearch(ctx, h.searchServerOf(data), func() {
+			fmt.Fprintln(out, searchReady)
+			out = io.Discard
+		})
+	}
+	if err != nil {
+		fmt.Fprintln(out, plain.Line(fault.Line(err, "; ")))
+	}
+	return err
+}
+
+func (h *Host) serveSearch(ctx context.Context, s *searchServer, ready func()) (err error) {
+	var spec searchSpec
+	if err := errors.Join(json.Unmarshal(s.spec, &spec), os.MkdirAll(s.dir, 0o700)); err != nil {
+		return err
+	}
+	for {
+		unlock, err := filelock.Try(s.path(".lock"))
+		if err == nil {
+			defer unlock()
+			break
+		} else if !errors.Is(err, filelock.ErrTaken) {
+			return err
+		}
+		if s.answers(ctx) {
+			ready()
+			return nil
+		}
+		if err := poll.Pause(ctx, poll.Interval); err != nil {
+			return err
+		}
+	}
+
+	settings := fmt.Appendf(nil, defaultSearchSettings, rand.Text())
+	if spec.SettingsFile != "" {
+		if settings, err = os.ReadFile(spec.SettingsFile); err != nil {
+			return fmt.Errorf("search.settings: %w", err)
+		}
+	}
+	log, err := os.Create(s.path(".net.jsonl"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	gate, err := netgate.New(netgate.Options{Policy: spec.Policy, Log: log, HubPort: h.Store.HubPort})
+	if err != nil {
+		return err
+	}
+	defer gate.Close()
+	box, found, err := h.startHelper(ctx, helperSpec{role: "search", base: spec.Image, gate: gate, limits: searchLimits, files: map[string][]byte{searchSettings: settings}})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, box.Close()) }()
+
+	running, stop := runEntrypoint(ctx, box, found)
+	defer stop()
+	if err := awaitPort(running, box, spec.Port); err != nil {
+		return err
+	}
+	return s.serve(running, func() (net.Conn, error) { return box.Dial(spec.Port) }, ready)
+}
+
+// runEntrypoint starts the image's own command. The context ends with it, and its cause says how.
+func runEntrypoint(ctx context.Context, box *container.Container, of *engine.Image) (running context.Context, stop func()) {
+	running, end := context.WithCancelCause(ctx)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		var output logs.Tail
+		config := of.Config
+		argv := slices.Concat(config.Entrypoint, config.Cmd)
+		if len(argv) == 0 {
+			end(errors.New("its image has no ENTRYPOINT or CMD"))
+			return
+		}
+		code, err := box.Run(running, sandbox.Command{
+			Argv: argv, Dir: config.WorkingDir, Env: []string{"SEARXNG_SETTINGS_PATH=" + searchSettings}, Stdout: &output,
+		})
+		if err == nil {
+			err = fmt.Errorf("%s exited with code %d: %s", argv[0], code, &output)
+		}
+		end(err)
+	}()
+	return running, func() {
+		end(nil)
+		<-ended
+	}
+}
+
+func awaitPort(ctx context.Context, box *container.Container, port uint16) error {
+	ctx, cancel := stall.WithTimeoutCause(ctx, searchTimeout, fmt.Errorf("nothing listens on port %d after %s; set search.port", port, searchTimeout))
+	defer cancel()
+	for {
+		if conn, err := box.Dial(port); err == nil {
+			return conn.Close()
+		}
+		if err := poll.Pause(ctx, poll.Interval); err != nil {
+			return err
+		}
+	}
+}
+
+// serve leads the socket to the server. A port would be open to the host's other users.
+func (s *searchServer) serve(ctx context.Context, dial func() (net.Conn, error), ready func()) error {
+	dir, err := os.Open(s.dir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	_ = os.Remove(s.socket()) // left by a holder that was killed
+	// Through a descriptor, since the path may be longer than a socket address.
+	listener, err := net.Listen("unix", fmt.Sprintf("/proc/self/fd/%d/%s.sock", dir.Fd(), s.name))
+	if err != nil {
+		return err
+	}
+	defer relay.Serve(listener, func(context.Context) (net.Conn, error) {
+		_ = os.Chtimes(s.socket(), time.Time{}, time.Now()) // its time is that of the last use
+		return dial()
+	})()
+	ready()
+	for poll.Pause(ctx, 2*poll.Interval) == nil {
+		if info, err := os.Stat(s.socket()); err != nil || time.Since(info.ModTime()) > searchIdle {
+			break
+		}
+	}
+	return nil
+}
