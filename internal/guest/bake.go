@@ -12,11 +12,11 @@ import (
 	"github.com/laneward/laneward/internal/guest/layout"
 )
 
-// usualBins are searched by programs that drop the PATH they were given.
+// usualBins are the directories in which a program looks for git if it ignores PATH.
 var usualBins = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
 
-// bake turns the image that is being built into a lane image. It needs no
-// shell or other tool of the image's.
+// bake turns the image that is being built into a lane image, in which every git
+// is a link to the guest. It needs no shell or other tool of the image's.
 func bake(path string) error {
 	for _, dir := range []string{layout.Worktree, layout.Home, "/usr/bin", filepath.Dir(layout.RealGit)} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -24,13 +24,13 @@ func bake(path string) error {
 		}
 	}
 	bins := slices.Concat(filepath.SplitList(path), usualBins)
-	if err := keepRealGit(bins); err != nil {
+	if err := saveRealGit(bins); err != nil {
 		return err
 	}
 	for _, dir := range append(bins, layout.Bin) {
 		name := filepath.Join(dir, "git")
 		if _, err := os.Lstat(name); err == nil || dir == layout.Bin || dir == "/usr/bin" {
-			if err := relink(layout.Guest, name); err != nil {
+			if err := replaceWithLink(layout.Guest, name); err != nil {
 				return err
 			}
 		}
@@ -38,29 +38,29 @@ func bake(path string) error {
 	return nil
 }
 
-// keepRealGit saves the first git in bins, for the shim to start.
-func keepRealGit(bins []string) error {
+// saveRealGit saves the first git in bins, for the shim to start.
+func saveRealGit(bins []string) error {
 	for _, dir := range bins {
 		git, err := filepath.EvalSymlinks(filepath.Join(dir, "git"))
 		if err != nil || git == layout.Guest {
 			continue
 		}
 		// It stays in its directory, since some builds find their files from there.
-		kept := filepath.Join(filepath.Dir(git), ".git-behind-laneward")
-		if err := os.Link(git, kept); err != nil {
+		saved := filepath.Join(filepath.Dir(git), ".git-behind-laneward")
+		if err := os.Link(git, saved); err != nil {
 			return err
 		}
-		if err := relinkHelpers(git, kept); err != nil {
+		if err := relinkHelpers(git, saved); err != nil {
 			return err
 		}
-		return relink(kept, layout.RealGit)
+		return replaceWithLink(saved, layout.RealGit)
 	}
 	return nil
 }
 
 // relinkHelpers keeps git's calls to itself out of the shim, in images whose
 // helper programs are links to the binary that is about to be replaced.
-func relinkHelpers(git, kept string) error {
+func relinkHelpers(git, saved string) error {
 	out, err := exec.Command(git, "--exec-path").Output()
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func relinkHelpers(git, kept string) error {
 	for _, entry := range entries {
 		name := filepath.Join(dir, entry.Name())
 		if target, _ := filepath.EvalSymlinks(name); target == git && name != git {
-			if err := relink(kept, name); err != nil {
+			if err := replaceWithLink(saved, name); err != nil {
 				return err
 			}
 		}
@@ -81,7 +81,7 @@ func relinkHelpers(git, kept string) error {
 	return nil
 }
 
-func relink(target, name string) error {
+func replaceWithLink(target, name string) error {
 	if err := os.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -18,8 +18,8 @@ const (
 	exitNotFound  = 127
 )
 
-// limitAndExec becomes argv under a limit on processes. The limit is counted
-// per user namespace, so it holds where cgroups cannot; and it is set here,
+// limitAndExec sets a limit on processes and executes argv. The limit is counted
+// per user namespace, so it holds where cgroups cannot. It is set here,
 // not in PID 1, so that a fork bomb cannot starve the guest of threads.
 func limitAndExec(pids string, argv []string) int {
 	path, err := exec.LookPath(argv[0])
@@ -31,10 +31,10 @@ func limitAndExec(pids string, argv []string) int {
 		return exitNotFound
 	}
 	if err == nil || errors.Is(err, exec.ErrDot) {
-		// When memory runs out, the kernel is to kill the command and not the
-		// guest, even if files in /tmp hold it. A kernel may not offer this.
+		// When memory runs out, the kernel should kill the command and not the
+		// guest, even if files in /tmp use the memory. Not every kernel offers this.
 		_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
-		err = limit(pids)
+		err = limitProcesses(pids)
 	}
 	if err == nil {
 		err = unix.Exec(path, argv, os.Environ())
@@ -49,7 +49,7 @@ func limitAndExec(pids string, argv []string) int {
 	return exitCannotRun
 }
 
-func limit(pids string) error {
+func limitProcesses(pids string) error {
 	n, err := strconv.ParseUint(pids, 10, 64)
 	if err != nil || n == 0 {
 		return err

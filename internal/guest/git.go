@@ -14,7 +14,7 @@ import (
 
 // git carries out the shim's decision on one call.
 func git(args []string) int {
-	policy := shim.Policy{Worktree: layout.Worktree, Strict: flagged(layout.GitStrict), Setup: flagged(layout.GitSetup)}
+	policy := shim.Policy{Worktree: layout.Worktree, Strict: hasFlagFile(layout.GitStrict), Setup: hasFlagFile(layout.GitSetup)}
 	dir, _ := os.Getwd() // git itself reports a directory that is gone
 	decision := policy.Decide(shim.Call{Args: args, Dir: dir, Env: os.Environ()})
 	switch decision.Action {
@@ -25,17 +25,18 @@ func git(args []string) int {
 		fmt.Fprintf(os.Stderr, "git: this image has no git for Laneward's shim to run: %v\n", err)
 		return exitNotFound
 	}
-	_ = report(args) // the refusal stands either way, and is one line
+	_ = reportRefusal(args) // the call is refused either way, and the agent should see only the refusal
 	fmt.Fprintln(os.Stderr, decision.Message)
 	return shim.ExitRefused
 }
 
-func flagged(name string) bool {
+// hasFlagFile reports whether the host has put the named file in layout.Etc.
+func hasFlagFile(name string) bool {
 	return unix.Access(filepath.Join(layout.Etc, name), unix.F_OK) == nil
 }
 
-// report tells the host of a refusal, and waits until it is on record.
-func report(args []string) error {
+// reportRefusal tells the host of a refusal, and waits until it is on record.
+func reportRefusal(args []string) error {
 	host, err := connect(layout.RefusalAddress)
 	if err != nil {
 		return err

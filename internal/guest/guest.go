@@ -1,5 +1,5 @@
 // Package guest is the program that is baked into lane images. It is PID 1 of
-// every sandbox, `git`, and the pipe to the network tools.
+// every sandbox, `git`, and the pipe to the network tools. Main picks the role.
 //
 // It imports neither net nor os/user, so it is static however it is built and
 // runs in any base image.

@@ -14,11 +14,12 @@ import (
 	"github.com/laneward/laneward/internal/guest/layout"
 )
 
-// hostPatience ends a container whose supervisor died before it connected.
-const hostPatience = 30 * time.Second
+// hostTimeout is how long the guest waits for the host to connect. It ends a
+// container whose laneward process died before connecting.
+const hostTimeout = 30 * time.Second
 
 // serve answers the host until it hangs up. Returning ends the container, so
-// a dead supervisor leaves no running agent.
+// no agent keeps running after its laneward process has died.
 func serve() error {
 	if os.Getpid() != 1 {
 		return errors.New("init must be PID 1 of a container")
@@ -28,7 +29,7 @@ func serve() error {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return err
 	}
-	// Signals are caught and dropped: ignoring them would be inherited.
+	// Catch every signal and drop it. If we ignored them, commands would inherit that.
 	signal.Notify(make(chan os.Signal, 1))
 
 	host, err := awaitHost()
@@ -38,9 +39,11 @@ func serve() error {
 	var children supervisor
 	for {
 		var request control.Request
-		if _, err := control.Receive(host, &request); errors.Is(err, io.EOF) {
+		_, err := control.Receive(host, &request)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 
@@ -69,7 +72,7 @@ func serve() error {
 // awaitHost accepts one connection and removes the socket, before anything
 // else runs in the container.
 func awaitHost() (*os.File, error) {
-	// The name appears only once the socket listens.
+	// Bind under another name and rename, so that the host finds the socket only once it listens.
 	path := filepath.Join(layout.ControlDir, layout.ControlSocket)
 	listener, err := bind(unix.AF_UNIX, unix.SOCK_SEQPACKET, &unix.SockaddrUnix{Name: path + ".new"})
 	if err != nil {
@@ -81,7 +84,7 @@ func awaitHost() (*os.File, error) {
 	}
 	defer os.Remove(path)
 
-	timer := time.AfterFunc(hostPatience, func() { os.Exit(1) })
+	timer := time.AfterFunc(hostTimeout, func() { os.Exit(1) })
 	defer timer.Stop()
 	fd, _, err := unix.Accept4(int(listener.Fd()), unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)
 	if err != nil {

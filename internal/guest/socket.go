@@ -11,8 +11,8 @@ import (
 	"github.com/laneward/laneward/internal/guest/control"
 )
 
-// locate turns an address into the arguments of socket and of bind or connect.
-func locate(at control.Address) (family, kind int, address unix.Sockaddr, err error) {
+// socketArgs turns an address into the arguments of socket and of bind or connect.
+func socketArgs(at control.Address) (family, kind int, address unix.Sockaddr, err error) {
 	switch at.Network {
 	case "unix":
 		return unix.AF_UNIX, unix.SOCK_STREAM, &unix.SockaddrUnix{Name: at.Address}, nil
@@ -34,7 +34,7 @@ func locate(at control.Address) (family, kind int, address unix.Sockaddr, err er
 }
 
 func listen(at control.Address) ([]*os.File, error) {
-	family, kind, address, err := locate(at)
+	family, kind, address, err := socketArgs(at)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func bind(family, kind int, address unix.Sockaddr) (*os.File, error) {
 		return nil, err
 	}
 	if kind == unix.SOCK_STREAM {
-		// Or the port's past connections would hold it for a minute.
+		// Without this, the port's closed connections would block it for a minute.
 		err = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_REUSEADDR, 1)
 	}
 	if err == nil {
@@ -70,7 +70,7 @@ func bind(family, kind int, address unix.Sockaddr) (*os.File, error) {
 // dial only begins to connect. The host does the waiting, since a server with a
 // full backlog would otherwise hold up every other request.
 func dial(to control.Address) ([]*os.File, error) {
-	family, kind, address, err := locate(to)
+	family, kind, address, err := socketArgs(to)
 	if err != nil {
 		return nil, err
 	}

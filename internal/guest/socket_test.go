@@ -19,7 +19,7 @@ func TestOnlyLoopbackIsLocated(t *testing.T) {
 		{Network: "tcp", Address: "localhost:80"}:   false,
 		{Network: "raw", Address: "127.0.0.1:80"}:   false,
 	} {
-		if _, _, _, err := locate(at); (err == nil) != want {
+		if _, _, _, err := socketArgs(at); (err == nil) != want {
 			t.Errorf("%v: %v", at, err)
 		}
 	}

@@ -28,7 +28,8 @@ func (s *streams) open(c *control.Start) error {
 			if err != nil {
 				return err
 			}
-			s.host, terminal = append(s.host, master), slave
+			s.host = append(s.host, master)
+			terminal = slave
 		}
 		s.child[i] = terminal
 	}
@@ -44,7 +45,8 @@ func (s *streams) open(c *control.Start) error {
 			if i == 0 {
 				host, child = child, host
 			}
-			s.host, s.child[i] = append(s.host, host), child
+			s.host = append(s.host, host)
+			s.child[i] = child
 		}
 	}
 	return nil

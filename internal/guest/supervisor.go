@@ -19,7 +19,7 @@ type supervisor struct {
 	pid atomic.Int64 // of the running command, or 0
 }
 
-// start returns the files that control.Request promises.
+// start starts a command, and returns the files that control.Request lists for Start.
 func (s *supervisor) start(c *control.Start) (forHost []*os.File, err error) {
 	if s.pid.Load() != 0 {
 		return nil, errors.New("a command is already running")
@@ -75,18 +75,19 @@ func reap(command int) (code byte) {
 		if status.Signaled() {
 			code = 128 + byte(status.Signal())
 		}
-		command = 0                     // its number may come round again
+		command = 0                     // another process may get its pid
 		_ = unix.Kill(-1, unix.SIGKILL) // ESRCH: nothing was left
 	}
 }
 
+// signal sends sig to the command's process group, or SIGKILL to every process but the guest.
 func (s *supervisor) signal(sig syscall.Signal) error {
 	group := int(s.pid.Load())
 	if group == 0 {
 		return nil
 	}
 	if sig == unix.SIGKILL {
-		group = 1
+		group = 1 // kill(-1) means every process
 	}
 	return unix.Kill(-group, sig)
 }

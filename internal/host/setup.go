@@ -15,7 +15,7 @@ import (
 
 const runSetup = "laneward setup"
 
-// Options say how Setup goes about its work. Step and Output are required.
+// Options configure Setup. Step and Output are required.
 type Options struct {
 	// Offline builds the default image without trying a registry.
 	Offline bool
@@ -43,7 +43,7 @@ func Setup(ctx context.Context, o Options) error {
 	if err := firstFailure(m.subordinateIDs(e)); err != nil {
 		return err
 	}
-	if e.WouldPickVFS(ctx) { // the engine does it, on its first use
+	if e.WouldPickVFS(ctx) { // the engine writes the file itself, at its first command
 		o.Step("choosing overlay storage in %s", e.StorageConf())
 	}
 
@@ -55,7 +55,8 @@ func Setup(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	// An image's first start re-owns its files, which no lane should wait for.
+	// At an image's first start Podman changes the owner of all its files. Do that
+	// here, so that no lane has to wait for it.
 	o.Step("starting a sandbox")
 	if _, err := trial(ctx, e, lane.ID); err != nil {
 		return err
@@ -63,7 +64,7 @@ func Setup(ctx context.Context, o Options) error {
 	return prepareDatabases(ctx, builder, o)
 }
 
-// trial starts a sandbox and closes it, and names the limits that did not hold.
+// trial starts a sandbox and closes it, and returns the names of the limits that this host did not enforce.
 func trial(ctx context.Context, e *engine.Engine, imageID string) (unenforced []string, err error) {
 	parent := os.TempDir()
 	if e.ServiceAccount {

@@ -72,8 +72,9 @@ func dialWhenCreated(ctx context.Context, socket string) (*net.UnixConn, error) 
 	}
 }
 
-// DialNoFollow connects through a descriptor, so that it follows no link that
-// a container left and works for paths longer than a socket address.
+// DialNoFollow connects to the Unix socket at path, and fails if a container has
+// put a link in its place. It follows links in the directories above. It goes
+// through a descriptor, so path may be longer than a socket address.
 func DialNoFollow(network, path string) (*net.UnixConn, error) {
 	socket, err := os.OpenFile(path, unix.O_PATH|unix.O_NOFOLLOW, 0)
 	if err != nil {

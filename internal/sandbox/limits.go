@@ -12,22 +12,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Limits bound a container; zero is no limit.
+// Limits bound what a container may use. A field that is zero sets no limit.
 type Limits struct {
-	Memory int64
+	Memory int64 // in bytes
 	CPUs   float64
 	Pids   int
 }
 
 const (
 	cpuPeriod = 100_000 // microseconds
-	// guestThreads keeps the cgroup's limit above the command's own, so that
-	// the guest can always start a thread.
+	// guestThreads is added to the cgroup's limit on processes, so that the guest
+	// can still start a thread when the command has reached its own limit.
 	guestThreads = 64
 )
 
-// Resources asks only for what the host can give, because the engine refuses
-// the rest or drops it without a word.
+// Resources returns the limits that these cgroup controllers can enforce. It leaves
+// the others out, because the engine would refuse them or silently drop them.
 func (l Limits) Resources(controllers []string) *specs.LinuxResources {
 	if len(controllers) == 0 {
 		return nil
@@ -45,8 +45,8 @@ func (l Limits) Resources(controllers []string) *specs.LinuxResources {
 	return &r
 }
 
-// unenforced names the limits that do not hold, going by what the kernel
-// shows in the container's cgroup directory.
+// unenforced names the limits that the kernel does not show in the container's
+// cgroup directory. rlimitHolds says that RLIMIT_NPROC enforces Pids without a cgroup.
 func (l Limits) unenforced(cgroup string, rlimitHolds bool) []string {
 	holds := func(file string, limit float64) bool {
 		data, _ := os.ReadFile(filepath.Join(cgroup, file)) // a missing file is a missing limit
@@ -67,16 +67,16 @@ func (l Limits) unenforced(cgroup string, rlimitHolds bool) []string {
 	return names
 }
 
-// cgroupOf is a process's place in the v2 hierarchy.
+// cgroupOf returns the path of a process's cgroup in the v2 hierarchy.
 func cgroupOf(pid int) string {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid)) // then no limit is found
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cgroup", pid)) // on failure, every limit is reported as unenforced
 	_, path, _ := strings.Cut(string(data), "0::")
 	path, _, _ = strings.Cut(path, "\n")
 	return path
 }
 
 // RlimitPerNamespace reports whether this kernel counts RLIMIT_NPROC for each
-// user namespace, which makes it a limit on one container. Linux 5.14 began to.
+// user namespace, which makes it a limit on one container. That needs Linux 5.14.
 func RlimitPerNamespace() bool {
 	var name unix.Utsname
 	var major, minor int

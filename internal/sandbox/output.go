@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// Up to floodBytes of one stream, any wait for our reader is excused. Past
-	// that, only a wait for a reader that has taken nothing for stalledAfter is.
-	// Otherwise a command that prints without end would never use up its time.
+	// A command's time limit pauses while the command waits for our reader. Once
+	// a stream has carried floodBytes, it pauses only if the reader has taken
+	// nothing for stalledAfter. Otherwise a command that prints without end would
+	// never use up its time.
 	floodBytes   = 16 << 20
 	stalledAfter = 500 * time.Millisecond
 
@@ -22,49 +23,49 @@ const (
 	terminalBuffer = 256 << 10
 )
 
-// An output passes one of a command's streams on to our reader.
+// An output copies one of a command's streams to "our reader", the Stdout or Stderr of its Command.
 type output struct {
 	from     *os.File
 	terminal bool
 	to       io.Writer
 
-	passed atomic.Int64
+	copied atomic.Int64
 	// writingSince is nil unless a write to our reader is under way.
 	writingSince atomic.Pointer[time.Time]
 }
 
-// pass copies until the stream ends, or until all that it held at finish has been passed on.
-func (o *output) pass() {
+// copy copies until the stream ends. After finish, it copies only what the stream still holds.
+func (o *output) copy() {
 	if !o.terminal {
 		defer o.from.Close() // if our reader has gone, this gives the command its SIGPIPE
 	}
 	_, err := io.Copy(o, struct{ io.Reader }{o.from})
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		rest := io.LimitReader(readyBytes{o.from}, int64(unread(o.from))+terminalBuffer)
-		_, _ = io.Copy(o, rest) // a reader that fails knows of it
+		_, _ = io.Copy(o, rest) // a writer that fails reports that itself
 	}
 }
 
-// finish tells pass that the command is over. It cannot rely on the end of the
-// stream, which something that has outlived the command may hold open.
+// finish tells copy that the command is over. copy cannot wait for the end of the
+// stream, since a process that has outlived the command may hold it open.
 func (o *output) finish() {
-	_ = o.from.SetReadDeadline(time.Now()) // fails only if pass has closed it
+	_ = o.from.SetReadDeadline(time.Now()) // fails only if copy has closed it
 }
 
 func (o *output) Write(p []byte) (int, error) {
 	o.writingSince.Store(new(time.Now()))
 	defer o.writingSince.Store(nil)
-	o.passed.Add(int64(len(p)))
+	o.copied.Add(int64(len(p)))
 	return o.to.Write(p)
 }
 
-// holdsUp reports whether the command is kept waiting by our reader, in a way that is not its fault.
-func (o *output) holdsUp() bool {
+// blocksCommand reports whether the command is waiting for our reader, so that its time limit should pause.
+func (o *output) blocksCommand() bool {
 	since := o.writingSince.Load()
 	if since == nil {
 		return false
 	}
-	if o.passed.Load() > floodBytes && time.Since(*since) < stalledAfter {
+	if o.copied.Load() > floodBytes && time.Since(*since) < stalledAfter {
 		return false
 	}
 	return o.full()
@@ -80,8 +81,8 @@ func (o *output) full() bool {
 	return unread(o.from) > 0
 }
 
-// pipeIsFull asks a writing end of its own. The number of unread bytes would
-// not tell, since a pipe is full when its pages are taken, however little they hold.
+// pipeIsFull opens a second writing end of the pipe and polls that. The number of unread
+// bytes would not tell: a pipe is full when its pages are taken, however little they hold.
 func pipeIsFull(pipe *os.File) (full, known bool) {
 	withDescriptor(pipe, func(fd int) {
 		writer, err := unix.Open(fmt.Sprintf("/proc/self/fd/%d", fd), unix.O_WRONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
@@ -97,7 +98,7 @@ func pipeIsFull(pipe *os.File) (full, known bool) {
 // unread is the number of bytes that wait in a pipe or a terminal.
 func unread(f *os.File) (n int) {
 	withDescriptor(f, func(fd int) {
-		count, _ := unix.IoctlGetUint32(fd, unix.TIOCINQ) // then none are known
+		count, _ := unix.IoctlGetUint32(fd, unix.TIOCINQ) // 0 on failure
 		n = int(count)
 	})
 	return n

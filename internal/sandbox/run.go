@@ -18,11 +18,11 @@ import (
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
-// grace is how long a command has between being asked to end and being killed.
-const grace = 5 * time.Second
+// gracePeriod is how long a command has between being asked to end and being killed.
+const gracePeriod = 5 * time.Second
 
 // ErrVanished says that the container ended under a command. A command can
-// bring that about, by running it out of memory for one.
+// cause that, for example by using up the container's memory.
 var ErrVanished = errors.New("the sandbox ended before the command did")
 
 // ErrTimeout says that a command was stopped at its Limit.
@@ -31,12 +31,12 @@ var ErrTimeout = errors.New("timed out")
 // Command is a program to run in the worktree.
 type Command struct {
 	Argv, Env []string
-	// Dir, if set, is where it runs instead.
+	// Dir, if set, is the working directory in place of the worktree.
 	Dir string
-	// Stdin may be nil. A nil Stderr shares Stdout, in order.
+	// Stdin may be nil. If Stderr is nil, both streams go to Stdout, in order.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Terminal, if set, stands behind some of the three.
+	// Terminal, if set, makes stdout a terminal, and stdin and stderr if it says so.
 	Terminal *Terminal
 	// Signals are passed to the command.
 	Signals <-chan os.Signal
@@ -63,24 +63,12 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (int, error) {
 	if ctx.Err() != nil {
 		return 0, context.Cause(ctx)
 	}
-	start := &control.Start{Argv: control.Pack(c.Argv), Env: control.Pack(c.Env), Dir: c.Dir, Pids: s.spec.Limits.Pids}
-	if c.Stderr == nil {
-		start.Streams[2] = control.Stdout
-	}
-	types := []fs.FileMode{fs.ModeNamedPipe}
-	if c.Terminal != nil {
-		c.Terminal.describe(start)
-		types = append(types, fs.ModeDevice|fs.ModeCharDevice)
-	}
-	for _, kind := range start.Streams {
-		if kind == control.Pipe {
-			types = append(types, fs.ModeNamedPipe)
-		}
-	}
-	files, err := s.guest.ask(control.Request{Start: start}, types...)
+	start, replyTypes := c.request(s.spec.Limits.Pids)
+	files, err := s.guest.ask(control.Request{Start: start}, replyTypes...)
 	if errors.Is(err, control.ErrTooLarge) {
 		return 0, fault.Input("the command and its environment are too long: %w", err).Hint("put long text in the brief or in a file")
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	defer control.CloseAll(files)
@@ -94,36 +82,55 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (int, error) {
 		defer detach()
 	}
 	outputs := c.connect(start.Streams, streams)
-	var passing sync.WaitGroup
+	var copying sync.WaitGroup
 	for _, o := range outputs {
-		passing.Go(o.pass)
+		copying.Go(o.copy)
 	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stopClock := stall.Watch(ctx, func(ctx context.Context) {
-		if c.Limit > 0 && overruns(ctx, c.Limit, status, outputs) {
+		if c.Limit > 0 && exceedsLimit(ctx, c.Limit, status, outputs) {
 			cancel(ErrTimeout)
 		}
 	})
-	code, err := s.await(ctx, status, c.Signals)
+	code, err := s.awaitExit(ctx, status, c.Signals)
 	stopClock()
 	s.recordOOMKills()
 	for _, o := range outputs {
 		o.finish()
 	}
-	passing.Wait()
+	copying.Wait()
 	return code, err
 }
 
-// overruns waits until a command has used up limit or ctx has ended, and
+// request returns the request that starts c, and the types of the files that the guest must answer with.
+func (c *Command) request(maxPids int) (*control.Start, []fs.FileMode) {
+	start := &control.Start{Argv: control.Pack(c.Argv), Env: control.Pack(c.Env), Dir: c.Dir, Pids: maxPids}
+	if c.Stderr == nil {
+		start.Streams[2] = control.Stdout
+	}
+	types := []fs.FileMode{fs.ModeNamedPipe} // for the exit code
+	if c.Terminal != nil {
+		c.Terminal.describe(start)
+		types = append(types, fs.ModeDevice|fs.ModeCharDevice)
+	}
+	for _, kind := range start.Streams {
+		if kind == control.Pipe {
+			types = append(types, fs.ModeNamedPipe)
+		}
+	}
+	return start, types
+}
+
+// exceedsLimit waits until a command has used up limit or ctx has ended, and
 // reports whether the command has used it up and is still running.
-func overruns(ctx context.Context, limit time.Duration, status *os.File, outputs []*output) bool {
-	heldUp := func() bool { return slices.ContainsFunc(outputs, (*output).holdsUp) }
-	if !stall.Sleep(ctx, limit, heldUp) {
+func exceedsLimit(ctx context.Context, limit time.Duration, status *os.File, outputs []*output) bool {
+	blocked := func() bool { return slices.ContainsFunc(outputs, (*output).blocksCommand) }
+	if !stall.Sleep(ctx, limit, blocked) {
 		return false
 	}
-	// It may have ended without our having had a turn to notice.
+	// The command may have ended already, with its exit code not yet read.
 	ended := false
 	withDescriptor(status, func(fd int) { ended = ready(fd, unix.POLLIN) })
 	return !ended
@@ -162,15 +169,15 @@ func feed(pipe *os.File, stdin io.Reader) {
 	}
 }
 
-// await passes signals on until status yields the exit code.
-func (s *Sandbox) await(ctx context.Context, status *os.File, signals <-chan os.Signal) (int, error) {
+// awaitExit forwards signals to the command until the guest writes its exit code to status.
+func (s *Sandbox) awaitExit(ctx context.Context, status *os.File, signals <-chan os.Signal) (int, error) {
 	var code [1]byte
 	exited := make(chan error, 1)
 	go func() {
 		_, err := status.Read(code[:])
 		exited <- err
 	}()
-	// A signal that does not arrive finds the command gone, or is followed by Close.
+	// If sending fails, the command has ended, or Close will end it.
 	send := func(sig syscall.Signal) { _, _ = s.guest.ask(control.Request{Signal: sig}) }
 
 	s.busy = true
@@ -180,17 +187,20 @@ func (s *Sandbox) await(ctx context.Context, status *os.File, signals <-chan os.
 	for done := ctx.Done(); ; {
 		select {
 		case err := <-exited:
-			if s.busy = err != nil; s.busy && cause == nil {
+			s.busy = err != nil
+			if s.busy && cause == nil {
 				cause = ErrVanished
 			}
 			return int(code[0]), cause
 		case sig := <-signals:
 			if cause != nil {
-				sig = syscall.SIGKILL // asked twice
+				sig = syscall.SIGKILL // it has been asked to end once already
 			}
 			send(sig.(syscall.Signal))
 		case <-done:
-			cause, done, overdue = context.Cause(ctx), nil, time.After(grace)
+			cause = context.Cause(ctx)
+			done = nil // this case runs once
+			overdue = time.After(gracePeriod)
 			interrupt := Interrupt{syscall.SIGTERM}
 			errors.As(cause, &interrupt)
 			send(interrupt.Signal)
@@ -199,7 +209,8 @@ func (s *Sandbox) await(ctx context.Context, status *os.File, signals <-chan os.
 				return 128 + int(syscall.SIGKILL), cause
 			}
 			send(syscall.SIGKILL)
-			killed, overdue = true, time.After(grace)
+			killed = true
+			overdue = time.After(gracePeriod)
 		}
 	}
 }

@@ -18,10 +18,10 @@ import (
 
 // Listen returns a listener inside the container's network namespace, on a
 // loopback address and port ("tcp") or an abstract name ("unix"). Its Accept
-// fails only for good: it waits out a shortage of descriptors.
+// waits out a shortage of descriptors, so an error from it is permanent.
 func (s *Sandbox) Listen(network, address string) (net.Listener, error) {
 	at := control.Address{Network: network, Address: address}
-	l, err := adopt(s.guest, control.Request{Listen: &at}, at, net.FileListener, net.Listener.Addr)
+	l, err := askForSocket(s.guest, control.Request{Listen: &at}, at, net.FileListener, net.Listener.Addr)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func (s *Sandbox) Listen(network, address string) (net.Listener, error) {
 // ListenPacket is Listen for UDP.
 func (s *Sandbox) ListenPacket(address string) (net.PacketConn, error) {
 	at := control.Address{Network: "udp", Address: address}
-	return adopt(s.guest, control.Request{Listen: &at}, at, net.FilePacketConn, net.PacketConn.LocalAddr)
+	return askForSocket(s.guest, control.Request{Listen: &at}, at, net.FilePacketConn, net.PacketConn.LocalAddr)
 }
 
 // Dial connects to a TCP port on the container's loopback, IPv4 or else IPv6.
@@ -39,7 +39,7 @@ func (s *Sandbox) Dial(port uint16) (net.Conn, error) {
 	var first error
 	for _, host := range []string{"127.0.0.1", "::1"} {
 		to := control.Address{Network: "tcp", Address: net.JoinHostPort(host, strconv.Itoa(int(port)))}
-		conn, err := adopt(s.guest, control.Request{Dial: &to}, to, connected, net.Conn.RemoteAddr)
+		conn, err := askForSocket(s.guest, control.Request{Dial: &to}, to, awaitConnected, net.Conn.RemoteAddr)
 		if err == nil {
 			return conn, nil
 		}
@@ -48,9 +48,9 @@ func (s *Sandbox) Dial(port uint16) (net.Conn, error) {
 	return nil, fmt.Errorf("connect to port %d in the sandbox: %w", port, first)
 }
 
-// adopt asks the guest for a socket, and takes it only if the kernel agrees
+// askForSocket asks the guest for a socket, and takes it only if the kernel agrees
 // that it is of the network and at the address that were asked for.
-func adopt[S interface{ Close() error }](g *guestConn, request control.Request, want control.Address,
+func askForSocket[S interface{ Close() error }](g *guestConn, request control.Request, want control.Address,
 	open func(*os.File) (S, error), address func(S) net.Addr,
 ) (none S, _ error) {
 	files, err := g.ask(request, fs.ModeSocket)
@@ -69,8 +69,8 @@ func adopt[S interface{ Close() error }](g *guestConn, request control.Request, 
 	return socket, nil
 }
 
-// connected waits for the connection that the guest began.
-func connected(socket *os.File) (net.Conn, error) {
+// awaitConnected waits for the connection that the guest began.
+func awaitConnected(socket *os.File) (net.Conn, error) {
 	raw, err := socket.SyscallConn()
 	if err != nil {
 		return nil, err
@@ -79,11 +79,12 @@ func connected(socket *os.File) (net.Conn, error) {
 	defer clearDeadline()
 	waitErr := raw.Write(func(fd uintptr) bool {
 		var errno int
-		if errno, err = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_ERROR); errno != 0 {
+		errno, err = unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_ERROR)
+		if errno != 0 {
 			err = unix.Errno(errno)
 		}
-		_, pending := unix.Getpeername(int(fd))
-		return err != nil || pending == nil
+		_, notConnected := unix.Getpeername(int(fd))
+		return err != nil || notConnected == nil
 	})
 	if err := cmp.Or(waitErr, err); err != nil {
 		return nil, err

@@ -20,13 +20,13 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// The labels that mark a container as ours. Nothing without them is touched.
+// The labels that mark a container as ours. We remove no container without them.
 const (
 	labelHome = "dev.laneward.home"
 	labelLane = "dev.laneward.lane"
 )
 
-// Owner says whose a container is.
+// Owner names the state directory and the lane that a container belongs to.
 type Owner struct {
 	// Home identifies the state directory, since several may share an engine.
 	Home string
@@ -41,7 +41,7 @@ type Spec struct {
 	// Dir is scratch space, which the sandbox makes and removes.
 	Dir string
 	// Home is the host directory that keeps what is written to HOME. Snapshot,
-	// if set, shows through beneath it and cannot be altered.
+	// if set, is a read-only layer beneath it.
 	Home, Snapshot string
 	// HomeFiles are put in HOME before the container starts, by path.
 	HomeFiles map[string]string
@@ -55,7 +55,7 @@ type Spec struct {
 type Mount struct {
 	Source, Target string
 	Writable       bool
-	// Foreign marks a path of the person's, which must not be relabelled.
+	// Foreign marks a path that is the person's own, whose SELinux label must not change.
 	Foreign bool
 }
 
@@ -98,7 +98,7 @@ func (s *Spec) checkOverlay() error {
 	return nil
 }
 
-// container is the whole of what the engine is asked for.
+// container returns all that the engine is asked for, and all that the container is verified against.
 func (s *Spec) container(e *engine.Engine) *engine.Container {
 	private := engine.Namespace{Mode: "private"}
 	c := &engine.Container{
@@ -111,8 +111,8 @@ func (s *Spec) container(e *engine.Engine) *engine.Container {
 		Hostname:   "lane",
 		User:       fmt.Sprintf("%d:%d", e.UID, e.GID),
 		Passwd:     "lane:*:$UID:$GID:lane:" + layout.Home + ":/bin/sh",
-		Remove:     true, // in the background, and also when we are killed
-		Volatile:   true, // as with --rm; or unmounting the image syncs the whole disk
+		Remove:     true, // Podman removes it when it ends, also if we were killed
+		Volatile:   true, // as with --rm; without it, unmounting the image syncs the whole disk
 		Systemd:    "false",
 		SDNotify:   "ignore",
 
@@ -149,7 +149,7 @@ func (s *Spec) container(e *engine.Engine) *engine.Container {
 			options = append(options, "ro")
 		}
 		if m.Foreign {
-			c.SELinux = []string{"disable"} // or it could not be read there
+			c.SELinux = []string{"disable"} // SELinux would deny a path that keeps its own label
 		} else {
 			options = append(options, "z")
 		}

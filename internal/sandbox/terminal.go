@@ -19,6 +19,7 @@ type Terminal struct {
 	Stdin, Stderr bool
 }
 
+// describe adds to start which streams are on the terminal, and its size.
 func (t *Terminal) describe(start *control.Start) {
 	for i, on := range []bool{t.Stdin, true, t.Stderr} {
 		if on {
@@ -34,7 +35,8 @@ func (t *Terminal) size() (*unix.Winsize, error) {
 	return unix.IoctlGetWinsize(int(t.File.Fd()), unix.TIOCGWINSZ)
 }
 
-// attach hands every key to the command's terminal, and keeps its size in step.
+// attach makes the person's terminal raw, so that every key reaches the command's,
+// and gives the command's terminal each new size. detach undoes both.
 func (t *Terminal) attach(master *os.File) (detach func(), err error) {
 	raw, err := master.SyscallConn()
 	if err != nil {
@@ -42,7 +44,8 @@ func (t *Terminal) attach(master *os.File) (detach func(), err error) {
 	}
 	var saved *term.State
 	if t.Stdin {
-		if saved, err = term.MakeRaw(int(t.File.Fd())); err != nil {
+		saved, err = term.MakeRaw(int(t.File.Fd()))
+		if err != nil {
 			return nil, err
 		}
 	}

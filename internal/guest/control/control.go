@@ -141,7 +141,7 @@ func Receive(socket syscall.Conn, message any) ([]*os.File, error) {
 	if err := errors.Join(waitErr, err); err != nil {
 		return nil, err
 	}
-	files, err := adopt(oob[:oobn])
+	files, err := receivedFiles(oob[:oobn])
 	switch {
 	case err != nil:
 	case n == 0:
@@ -158,7 +158,9 @@ func Receive(socket syscall.Conn, message any) ([]*os.File, error) {
 	return files, nil
 }
 
-func adopt(oob []byte) ([]*os.File, error) {
+// receivedFiles returns the descriptors that came with a message. It returns them
+// with an error too, so that the caller can close them.
+func receivedFiles(oob []byte) ([]*os.File, error) {
 	messages, err := unix.ParseSocketControlMessage(oob)
 	var files []*os.File
 	for _, m := range messages {

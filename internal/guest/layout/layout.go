@@ -27,7 +27,7 @@ const (
 	// Etc is read-only.
 	Etc = "/run/laneward/etc"
 	// GitStrict and GitSetup are files in Etc whose presence sets the shim's
-	// policy. They are not variables, because agents scrub those.
+	// policy. They are not environment variables, because agents clear those.
 	GitStrict = "git-strict"
 	GitSetup  = "git-setup"
 	// CABundle is the file in Etc that holds the certificates to trust.

@@ -18,8 +18,8 @@ import (
 // ErrNotFound is wrapped by the error for an image or container that does not exist.
 var ErrNotFound = errors.New("not found")
 
-// Client is a connection to the API service. The service idles out, so keep
-// one only for a burst of calls.
+// Client is a connection to the API service. The service exits when it has been
+// idle for a while, so keep a Client only for a burst of calls.
 type Client struct {
 	engine *Engine
 	conn   *bindings.Connection
@@ -30,8 +30,8 @@ type Client struct {
 // Connect starts the API service if it has to, and connects to it.
 func (e *Engine) Connect(ctx context.Context) (*Client, error) {
 	var err error
-	for range 2 { // the service may be idling out at this very moment
-		if err := e.serve(ctx); err != nil {
+	for range 2 { // the service may be exiting at this very moment
+		if err := e.ensureService(ctx); err != nil {
 			return nil, err
 		}
 		var connected context.Context
@@ -50,18 +50,18 @@ func (e *Engine) Connect(ctx context.Context) (*Client, error) {
 	return nil, fault.Host("%w", err).Hint("laneward doctor")
 }
 
-// Close lets the service idle out.
+// Close closes the connection, so that the service can exit when idle.
 func (c *Client) Close() { c.conn.Client.CloseIdleConnections() }
 
-// call makes one request; name fills the %s of endpoint, if it has one.
+// call makes one request, and gives up if Podman is stuck. name fills the %s of endpoint, if it has one.
 func (c *Client) call(ctx context.Context, method, endpoint, name string, query url.Values, in, out any) error {
 	return c.engine.request(ctx, func(ctx context.Context) error {
-		return c.exchange(ctx, method, endpoint, name, query, in, out)
+		return c.roundTrip(ctx, method, endpoint, name, query, in, out)
 	})
 }
 
-// exchange is call with no watch over it.
-func (c *Client) exchange(ctx context.Context, method, endpoint, name string, query url.Values, in, out any) error {
+// roundTrip sends in as JSON, and decodes the response into out. Either may be nil.
+func (c *Client) roundTrip(ctx context.Context, method, endpoint, name string, query url.Values, in, out any) error {
 	var body io.Reader
 	if in != nil {
 		data, err := json.Marshal(in)
@@ -99,7 +99,7 @@ type Info struct {
 	Store struct{ GraphDriverName, GraphRoot, ConfigFile string }
 }
 
-// Info takes a few hundred milliseconds; lanes do without it.
+// Info asks the engine about itself. That takes a few hundred milliseconds, so starting a lane does not call it.
 func (c *Client) Info(ctx context.Context) (*Info, error) {
 	info := new(Info)
 	return info, c.call(ctx, http.MethodGet, "/info", "", nil, nil, info)
@@ -154,8 +154,9 @@ func (c *Client) RemoveImage(ctx context.Context, name string) error {
 	return c.call(ctx, http.MethodDelete, "/images/%s", name, nil, nil, nil)
 }
 
-// Create creates a container and returns its id. The end of ctx ends the wait
-// for its turn, but not the request, which the engine would finish all the same.
+// Create creates a container and returns its id. Only sandbox.StartContainer
+// calls it. If ctx ends, Create stops waiting for its turn, but does not abandon
+// a request that it has sent, which the engine would finish all the same.
 func (c *Client) Create(ctx context.Context, spec *Container) (string, error) {
 	// The service reads subordinate ids through a library that is not safe for
 	// threads, and two creations at once can each find none.
@@ -169,7 +170,7 @@ func (c *Client) Create(ctx context.Context, spec *Container) (string, error) {
 	return created.ID, err
 }
 
-// Start starts a created container.
+// Start starts a created container. Only sandbox.StartContainer calls it.
 func (c *Client) Start(ctx context.Context, id string) error {
 	return c.call(ctx, http.MethodPost, "/containers/%s/start", id, nil, nil, nil)
 }

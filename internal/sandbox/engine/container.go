@@ -3,8 +3,8 @@ package engine
 import "github.com/opencontainers/runtime-spec/specs-go"
 
 // Container is the part of Podman's container specification that Laneward
-// sets, under the names that 4.3 and 5.x share. No boolean is omitted, so that
-// a containers.conf cannot choose for us.
+// sets, under the names that 4.3 and 5.x share. A false boolean is sent too,
+// because Podman takes a missing one from containers.conf.
 type Container struct {
 	Name       string            `json:"name"`
 	Image      string            `json:"image"`

@@ -1,5 +1,8 @@
 // Package engine reaches a rootless Podman: the caller's own, or that of the
 // unprivileged laneward account when the caller is root.
+//
+// Call Find first. Then Connect gives a client of Podman's API, and Run runs a
+// podman command. To start a container use package sandbox, which verifies it.
 package engine
 
 import (
@@ -31,10 +34,10 @@ type Engine struct {
 	UID, GID int
 	Name     string
 	Home     string
-	// ServiceAccount says that the account is not the caller's, who is root.
+	// ServiceAccount says that the caller is root, and the account is AccountName.
 	ServiceAccount bool
 
-	// stuckOn is the process because of which the last call was given up, or 0.
+	// stuckOn is the pid of the process that made us give up the last call, or 0.
 	stuckOn atomic.Int64
 }
 
@@ -95,7 +98,7 @@ func (e *Engine) Command(ctx context.Context, args ...string) (*exec.Cmd, error)
 	return e.command(ctx, podman, append(Options(), args...)...), nil
 }
 
-// Options are those that every podman command gets.
+// Options returns the global options that every podman command gets.
 func Options() []string {
 	// Some distributions mount host credentials into every container by default.
 	options := []string{"--default-mounts-file=" + os.DevNull}
@@ -145,15 +148,18 @@ func (e *Engine) Run(ctx context.Context, stdin io.Reader, progress io.Writer, a
 	return fmt.Errorf("podman %s: %s", args[0], lastLine(output.String(), err))
 }
 
+// lastLine returns the last line of a failed program's output, or the text of otherwise if it printed nothing.
 func lastLine(output string, otherwise error) string {
-	if output = strings.TrimSpace(output); output == "" {
+	output = strings.TrimSpace(output)
+	if output == "" {
 		return otherwise.Error()
 	}
 	return strings.TrimPrefix(output[strings.LastIndexByte(output, '\n')+1:], "Error: ")
 }
 
-// The engine outlives the command that starts it, so it gets only the
-// variables that it needs: none of the person's secrets.
+// The engine outlives the command that starts it, so it gets only the variables
+// that it needs, and none of the person's secrets. A service account does not get
+// accountVariables, since those name root's own files.
 var (
 	sharedVariables = []string{"PATH", "LANG", "SSL_CERT_FILE", "SSL_CERT_DIR",
 		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"}
@@ -183,8 +189,9 @@ func (e *Engine) environment() []string {
 	return env
 }
 
-// ConfigHome holds the account's containers directory. An XDG_CONFIG_HOME
-// without one was set for Laneward's sake, and does not hide Podman's settings.
+// ConfigHome is the directory that holds Podman's settings, in containers/. An
+// XDG_CONFIG_HOME without containers/ is ignored: it was set for Laneward's own
+// settings, and must not hide Podman's.
 func (e *Engine) ConfigHome() string {
 	if dir := os.Getenv("XDG_CONFIG_HOME"); !e.ServiceAccount && filepath.IsAbs(dir) && exists(filepath.Join(dir, "containers")) {
 		return dir

@@ -9,22 +9,23 @@ import (
 	"strings"
 )
 
-// ReadFile has the account read a file, so that a link in its home gains it nothing of root.
+// ReadFile reads a file as the account. If root read it, the account could put a
+// link there to a file that only root may read.
 func (e *Engine) ReadFile(ctx context.Context, path string) (string, error) {
 	return e.output(ctx, "", "cat", "--", path)
 }
 
-// WriteFile has the account write a file and make its directory, for the same reason.
+// WriteFile writes a file and makes its directory as the account, for the same reason as ReadFile.
 func (e *Engine) WriteFile(ctx context.Context, path, text string) error {
-	ctx = context.WithoutCancel(ctx) // not half a file
-	_, err := e.output(ctx, "", "mkdir", "-p", "--", filepath.Dir(path))
-	if err == nil {
-		_, err = e.output(ctx, text, "tee", "--", path)
+	ctx = context.WithoutCancel(ctx) // or half a file could be left
+	if _, err := e.output(ctx, "", "mkdir", "-p", "--", filepath.Dir(path)); err != nil {
+		return err
 	}
+	_, err := e.output(ctx, text, "tee", "--", path)
 	return err
 }
 
-// output runs a short program as the account.
+// output runs a short program as the account, and returns its stdout.
 func (e *Engine) output(ctx context.Context, stdin, program string, args ...string) (string, error) {
 	var stdout, stderr strings.Builder
 	cmd := e.command(ctx, program, args...)

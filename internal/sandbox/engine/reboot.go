@@ -10,9 +10,9 @@ import (
 	"syscall"
 )
 
-// forgetLastBoot does what a reboot would have done, had Podman's runtime
-// directory been on a tmpfs. Podman 5 refuses to start until someone has.
-func (e *Engine) forgetLastBoot() {
+// clearStateOfLastBoot removes the runtime state that Podman left before a reboot.
+// That survives if its directory is not on a tmpfs, and Podman 5 then refuses to start.
+func (e *Engine) clearStateOfLastBoot() {
 	dir := filepath.Join(os.TempDir(), fmt.Sprintf("storage-run-%d", e.UID))
 	if e.ServiceAccount {
 		dir = e.socketDir()
@@ -43,8 +43,9 @@ func clearOtherBoot(dir string, uid int, boot []byte) {
 		return
 	}
 	marked, _ := io.ReadAll(io.LimitReader(marker, 64))
+	marked = bytes.TrimSpace(marked)
 	// Podman 4 leaves the marker empty, and recovers by itself.
-	if marked = bytes.TrimSpace(marked); len(marked) > 0 && !bytes.Equal(marked, bytes.TrimSpace(boot)) {
+	if len(marked) > 0 && !bytes.Equal(marked, bytes.TrimSpace(boot)) {
 		_ = root.RemoveAll("containers")
 		_ = root.RemoveAll("libpod/tmp")
 	}

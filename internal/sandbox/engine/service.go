@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	idleSeconds  = 120 // containers do not need the service, so it may end under them
+	idleSeconds  = 120 // then the service exits; running containers do not need it
 	slowStart    = 10 * time.Second
 	startTimeout = 10 * time.Minute // it may have to wait for storage that a large pull holds
 	// maxSessionDir leaves room for our socket in a Unix address of 108 bytes.
@@ -56,12 +56,15 @@ func (e *Engine) makeRuntimeDir() error {
 	if err := os.Mkdir(dir, 0o711); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	// In /tmp, someone else may have been first.
+	// In /tmp, another account may have made the directory first.
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || owner(info) != os.Geteuid() || info.Mode()&0o022 != 0 {
 		return fault.Host("%s is not a private directory of yours", dir).Hint("remove it, or set XDG_RUNTIME_DIR")
 	}
-	// Whatever the umask, a borrowed account has to pass through to its socket.
-	if err := errors.Join(os.Chmod(dir, 0o711), os.MkdirAll(e.socketDir(), 0o700)); err != nil {
+	// Whatever the umask, a service account must be able to pass through dir to its socket.
+	if err := os.Chmod(dir, 0o711); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(e.socketDir(), 0o700); err != nil {
 		return err
 	}
 	return e.Own(e.socketDir())
@@ -85,8 +88,8 @@ func (e *Engine) listening() bool {
 	return err == nil
 }
 
-// serve starts the API service unless it is running.
-func (e *Engine) serve(ctx context.Context) error {
+// ensureService starts the API service unless it is running.
+func (e *Engine) ensureService(ctx context.Context) error {
 	unlock, err := e.Lock(ctx, "service")
 	if err != nil {
 		return err
@@ -95,7 +98,7 @@ func (e *Engine) serve(ctx context.Context) error {
 	if e.listening() {
 		return nil
 	}
-	e.forgetLastBoot()
+	e.clearStateOfLastBoot()
 
 	logPath := filepath.Join(e.RuntimeDir(), "service.log")
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
@@ -111,8 +114,8 @@ func (e *Engine) serve(ctx context.Context) error {
 	if err := cmd.Start(); err != nil {
 		return fault.Host("cannot start podman as %s: %w", e.Name, err).Hint("laneward doctor")
 	}
-	look := func(context.Context) obstacle { return lookAtCommand(cmd) }
-	err = e.watched(ctx, look, func(ctx context.Context) error { return e.awaitService(ctx, cmd, logPath) })
+	check := func(context.Context) obstacle { return checkCommand(cmd) }
+	err = e.watched(ctx, check, func(ctx context.Context) error { return e.awaitService(ctx, cmd, logPath) })
 	if errors.Is(err, ErrStuck) {
 		signalGroup(cmd, syscall.SIGKILL) // or each command would leave one more waiting
 	}

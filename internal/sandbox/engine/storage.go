@@ -15,8 +15,8 @@ const (
 	overlayConf       = "[storage]\ndriver = \"overlay\"\n"
 )
 
-// setting reads a variable that applies to the caller's own engine alone.
-func (e *Engine) setting(name string) string {
+// getenv reads a variable that applies only to the caller's own engine. For a service account it returns "".
+func (e *Engine) getenv(name string) string {
 	if e.ServiceAccount {
 		return ""
 	}
@@ -25,13 +25,13 @@ func (e *Engine) setting(name string) string {
 
 // StorageConf is the account's storage.conf, which need not exist.
 func (e *Engine) StorageConf() string {
-	return cmp.Or(e.setting("CONTAINERS_STORAGE_CONF"), filepath.Join(e.ConfigHome(), "containers/storage.conf"))
+	return cmp.Or(e.getenv("CONTAINERS_STORAGE_CONF"), filepath.Join(e.ConfigHome(), "containers/storage.conf"))
 }
 
-// storageSettled reports whether the account has storage or has said which it
-// wants. Another driver would lose sight of what that holds.
+// storageSettled reports whether the account already has storage, or a storage.conf.
+// The driver must not change then, or Podman would not see the images that it has.
 func (e *Engine) storageSettled() bool {
-	data := cmp.Or(e.setting("XDG_DATA_HOME"), filepath.Join(e.Home, ".local/share"))
+	data := cmp.Or(e.getenv("XDG_DATA_HOME"), filepath.Join(e.Home, ".local/share"))
 	return exists(filepath.Join(data, "containers/storage")) || exists(e.StorageConf())
 }
 
@@ -41,14 +41,14 @@ func (e *Engine) WouldPickVFS(ctx context.Context) bool {
 	if e.storageSettled() || exists(systemStorageConf) {
 		return false
 	}
-	banner, _ := e.command(ctx, "podman", "--version").Output() // what fails here fails again, with a message
+	banner, _ := e.command(ctx, "podman", "--version").Output() // the next podman command reports a failure
 	return strings.Contains(string(banner), "version 4.3.")
 }
 
 // chooseStorage gives an engine that has never run a storage.conf, if it needs
 // one to pick overlay. After Podman's first command it is too late.
 func (e *Engine) chooseStorage(ctx context.Context) error {
-	unlock, err := e.Lock(ctx, "storage") // no Podman starts on half a file
+	unlock, err := e.Lock(ctx, "storage") // so that no Podman reads a half-written file
 	if err != nil {
 		return err
 	}

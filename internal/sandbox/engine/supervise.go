@@ -9,13 +9,13 @@ import (
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
-// killDelay is how long a command has to end before harder means are tried.
+// killDelay is how long a command has to end before it gets a stronger signal.
 const killDelay = 5 * time.Second
 
 // Supervise runs a command from Command to its end, as cmd.Run does. It ends
 // the command, and returns the reason, if ctx ends or the command is stuck.
 func (e *Engine) Supervise(ctx context.Context, cmd *exec.Cmd) error {
-	cmd.Cancel = nil // end does that
+	cmd.Cancel = nil // terminate does that
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -25,20 +25,20 @@ func (e *Engine) Supervise(ctx context.Context, cmd *exec.Cmd) error {
 		defer close(ended)
 		err = cmd.Wait()
 	}()
-	look := func(context.Context) obstacle { return lookAtCommand(cmd) }
-	return e.watched(ctx, look, func(ctx context.Context) error {
+	check := func(context.Context) obstacle { return checkCommand(cmd) }
+	return e.watched(ctx, check, func(ctx context.Context) error {
 		select {
 		case <-ended:
 			return err
 		case <-ctx.Done():
-			end(cmd, ended)
+			terminate(cmd, ended)
 			return ctx.Err()
 		}
 	})
 }
 
-// end ends cmd and what it has started, and returns once ended is closed.
-func end(cmd *exec.Cmd, ended <-chan struct{}) {
+// terminate ends cmd and what it has started, and returns once ended is closed.
+func terminate(cmd *exec.Cmd, ended <-chan struct{}) {
 	endsSoon := func() bool {
 		signalGroup(cmd, syscall.SIGCONT) // a suspended process acts on nothing
 		select {
@@ -65,8 +65,9 @@ func end(cmd *exec.Cmd, ended <-chan struct{}) {
 	<-ended
 }
 
-// lookAtCommand covers the command's whole session, since rootless Podman does its work in a child.
-func lookAtCommand(cmd *exec.Cmd) obstacle {
+// checkCommand finds what blocks a command. It looks at the command's whole
+// session, since rootless Podman does its work in a child process.
+func checkCommand(cmd *exec.Cmd) obstacle {
 	return suspension(stall.Process(cmd.Process.Pid).Session()...)
 }
 

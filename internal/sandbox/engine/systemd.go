@@ -23,13 +23,13 @@ func (e *Engine) Systemctl(ctx context.Context, args ...string) (string, error) 
 	return strings.TrimSpace(out), err
 }
 
-// UnitEnvironment is what the podman of a unit needs, whatever its manager's
-// environment, to find the settings and the storage that Command's does.
+// UnitEnvironment returns the variables that make podman in a systemd unit use the
+// same settings and storage as Command, whatever the user manager's environment is.
 func (e *Engine) UnitEnvironment() []string {
 	env := slices.DeleteFunc(e.environment(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return strings.HasSuffix(strings.ToUpper(name), "_PROXY") // they can hold passwords, and a unit pulls nothing
 	})
 	return append(env, "XDG_CONFIG_HOME="+e.ConfigHome(),
-		"XDG_DATA_HOME="+cmp.Or(e.setting("XDG_DATA_HOME"), filepath.Join(e.Home, ".local/share")))
+		"XDG_DATA_HOME="+cmp.Or(e.getenv("XDG_DATA_HOME"), filepath.Join(e.Home, ".local/share")))
 }

@@ -16,13 +16,13 @@ import (
 
 // A call to Podman has no time limit, because a pull, a build or the first start
 // of a large image can take any time. It is watched instead, and given up only
-// when Podman is seen to be unable to go on. These count looks, which come about
-// once a second.
+// when Podman is seen to be unable to go on. We check about once a second, and these
+// constants count the checks.
 const (
-	looksUntilWarning  = 2
-	looksWhenSuspended = 10
-	looksWhenDeaf      = 20
-	looksUntilBusyNote = 15
+	checksUntilWarning     = 2
+	checksWhenSuspended    = 10
+	checksWhenUnresponsive = 20
+	checksUntilBusyNote    = 15
 )
 
 // ErrStuck is wrapped by the error of a call that was given up because Podman cannot go on.
@@ -32,8 +32,8 @@ var ErrStuck = errors.New("gave up waiting for Podman")
 type obstacle struct {
 	process  stall.Process
 	why, fix string
-	// looks is how many times in a row it must be seen before we give up.
-	looks int
+	// limit is how many checks in a row must find it before we give up.
+	limit int
 }
 
 // suspension finds a suspended process among processes, or holding a lock that they wait for.
@@ -46,17 +46,17 @@ func suspension(processes ...stall.Process) obstacle {
 		process: blocker,
 		why:     fmt.Sprintf("%s is suspended", blocker),
 		fix:     "to resume it: " + blocker.Resume(),
-		looks:   looksWhenSuspended,
+		limit:   checksWhenSuspended,
 	}
 }
 
 // watch looks for an obstacle until ctx ends, and then returns nil. If one
 // lasts, it returns an error that wraps ErrStuck.
-func (e *Engine) watch(ctx context.Context, look func(context.Context) obstacle) error {
+func (e *Engine) watch(ctx context.Context, check func(context.Context) obstacle) error {
 	var last obstacle
 	seen := 0
 	for stall.Sleep(ctx, time.Second, nil) {
-		found := look(ctx)
+		found := check(ctx)
 		if found != last {
 			last, seen = found, 0
 		}
@@ -64,13 +64,14 @@ func (e *Engine) watch(ctx context.Context, look func(context.Context) obstacle)
 			continue
 		}
 		seen++
-		// The calls that clear up after one that was given up do not each wait again.
+		// If this process made us give up the last call, give up at once. Otherwise
+		// each call that cleans up after that one would wait the full time again.
 		known := e.stuckOn.Load() == int64(found.process)
-		if known || seen >= found.looks {
+		if known || seen >= found.limit {
 			e.stuckOn.Store(int64(found.process))
 			return fault.Host("%w: %s", ErrStuck, found.why).Hint("%s", found.fix)
 		}
-		if seen == looksUntilWarning {
+		if seen == checksUntilWarning {
 			stall.Say("waiting for Podman: %s; %s", found.why, found.fix)
 		}
 	}
@@ -78,11 +79,11 @@ func (e *Engine) watch(ctx context.Context, look func(context.Context) obstacle)
 }
 
 // watched makes a call, and ends the call's context if an obstacle lasts.
-func (e *Engine) watched(ctx context.Context, look func(context.Context) obstacle, call func(context.Context) error) error {
+func (e *Engine) watched(ctx context.Context, check func(context.Context) obstacle, call func(context.Context) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stopWatching := stall.Watch(ctx, func(ctx context.Context) {
-		if err := e.watch(ctx, look); err != nil {
+		if err := e.watch(ctx, check); err != nil {
 			cancel(err)
 		}
 	})
@@ -100,20 +101,20 @@ func (e *Engine) watched(ctx context.Context, look func(context.Context) obstacl
 
 // request makes a watched call to the API service.
 func (e *Engine) request(ctx context.Context, call func(context.Context) error) error {
-	looks := 0
+	checks := 0
 	return e.watched(ctx, func(ctx context.Context) obstacle {
-		found := e.lookAtService(ctx)
-		looks++
-		if looks == looksUntilBusyNote && found == (obstacle{}) {
+		found := e.checkService(ctx)
+		checks++
+		if checks == checksUntilBusyNote && found == (obstacle{}) {
 			stall.Say("still waiting for Podman, which is busy")
 		}
 		return found
 	}, call)
 }
 
-// lookAtService tells a service that is stuck from one that is busy or slow. A
+// checkService tells a service that is stuck from one that is busy or slow. A
 // busy one still answers a ping, and a slow one has a thread that wants to run.
-func (e *Engine) lookAtService(ctx context.Context) obstacle {
+func (e *Engine) checkService(ctx context.Context) obstacle {
 	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: e.socket()})
 	if err != nil {
 		return obstacle{} // a service that has ended fails the call by itself
@@ -134,7 +135,7 @@ func (e *Engine) lookAtService(ctx context.Context) obstacle {
 		process: service,
 		why:     fmt.Sprintf("%s is idle, and does not answer", service),
 		fix:     fmt.Sprintf("end it, and the next command starts another: kill -KILL %d", int(service)),
-		looks:   looksWhenDeaf,
+		limit:   checksWhenUnresponsive,
 	}
 }
 

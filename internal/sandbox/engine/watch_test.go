@@ -16,14 +16,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/filelock"
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
 func TestOnlyAnObstacleThatLastsEndsACall(t *testing.T) {
-	suspended := obstacle{process: 7, why: "it is suspended", fix: "resume it", looks: looksWhenSuspended}
+	suspended := obstacle{process: 7, why: "it is suspended", fix: "resume it", limit: checksWhenSuspended}
 	takesAnHour := func(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
@@ -34,10 +33,10 @@ func TestOnlyAnObstacleThatLastsEndsACall(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		e := new(Engine)
-		looks := 0
+		checks := 0
 		nowAndThen := func(context.Context) obstacle {
-			looks++
-			if looks%looksWhenSuspended == 0 {
+			checks++
+			if checks%checksWhenSuspended == 0 {
 				return obstacle{}
 			}
 			return suspended
@@ -47,14 +46,14 @@ func TestOnlyAnObstacleThatLastsEndsACall(t *testing.T) {
 		}
 
 		always := func(context.Context) obstacle {
-			looks++
+			checks++
 			return suspended
 		}
-		for _, want := range []int{looksWhenSuspended, 1} {
-			looks = 0
+		for _, want := range []int{checksWhenSuspended, 1} {
+			checks = 0
 			err := e.watched(t.Context(), always, takesAnHour)
-			if !errors.Is(err, ErrStuck) || fault.HintOf(err) != "resume it" || looks != want {
-				t.Errorf("after %d looks, where %d were due: %v", looks, want, err)
+			if !errors.Is(err, ErrStuck) || fault.HintOf(err) != "resume it" || checks != want {
+				t.Errorf("after %d checks, where %d were due: %v", checks, want, err)
 			}
 		}
 	})
@@ -67,11 +66,11 @@ func TestMain(m *testing.M) {
 	case "":
 		os.Exit(m.Run())
 	case "locks":
-		lock := flock.New(path)
-		if err := lock.Lock(); err != nil {
+		unlock, err := filelock.Wait(context.Background(), path)
+		if err != nil {
 			panic(err)
 		}
-		defer lock.Close()
+		defer unlock()
 	default:
 		l, err := net.Listen("unix", path)
 		if err != nil {
@@ -144,15 +143,15 @@ func TestAStuckServiceIsToldFromABusyOrSlowOne(t *testing.T) {
 	}
 	for _, role := range []string{"answers", "spins"} {
 		e, service := serve(role)
-		eventually(t, "a service that "+role+" is left alone", func() bool { return e.lookAtService(t.Context()) == obstacle{} })
+		eventually(t, "a service that "+role+" is left alone", func() bool { return e.checkService(t.Context()) == obstacle{} })
 		signalGroup(service, syscall.SIGSTOP)
 		eventually(t, "it is seen to be suspended", func() bool {
-			found := e.lookAtService(t.Context())
-			return int(found.process) == service.Process.Pid && found.looks == looksWhenSuspended
+			found := e.checkService(t.Context())
+			return int(found.process) == service.Process.Pid && found.limit == checksWhenSuspended
 		})
 	}
 	e, _ := serve("sleeps")
-	eventually(t, "a service that does nothing is seen to be deaf", func() bool { return e.lookAtService(t.Context()).looks == looksWhenDeaf })
+	eventually(t, "a service that does nothing is seen to be deaf", func() bool { return e.checkService(t.Context()).limit == checksWhenUnresponsive })
 }
 
 func TestACommandIsStuckOnlyBehindASuspendedHolder(t *testing.T) {
@@ -164,13 +163,13 @@ func TestACommandIsStuckOnlyBehindASuspendedHolder(t *testing.T) {
 	awaitReady()
 
 	signalGroup(holder, syscall.SIGSTOP)
-	eventually(t, "the holder is named", func() bool { return int(lookAtCommand(waiter).process) == holder.Process.Pid })
-	if found := lookAtCommand(bystander); found != (obstacle{}) {
+	eventually(t, "the holder is named", func() bool { return int(checkCommand(waiter).process) == holder.Process.Pid })
+	if found := checkCommand(bystander); found != (obstacle{}) {
 		t.Errorf("a command that needs nothing of the holder: %s", found.why)
 	}
 	signalGroup(holder, syscall.SIGCONT)
 	eventually(t, "the holder is resumed", func() bool { return !stall.Process(holder.Process.Pid).Suspended() })
-	if found := lookAtCommand(waiter); found != (obstacle{}) {
+	if found := checkCommand(waiter); found != (obstacle{}) {
 		t.Errorf("behind a holder that is at work: %s", found.why)
 	}
 }
