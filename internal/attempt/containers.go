@@ -72,7 +72,7 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 	if err := s.host.Containers.RemoveAll(spec.Dir); err != nil { // left by a crash
 		return nil, err
 	}
-	s.gate.ServeAgent(use == forAgent) // setup and checks cannot spend the agent's key
+	s.gate.SetAgentActive(use == forAgent) // setup and checks cannot spend the agent's key
 	return s.host.Containers.Start(ctx, spec)
 }
 
@@ -88,7 +88,7 @@ func (s *Session) savePublished(ports []lane.Published) error {
 // Closing the container takes the worktree back.
 func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.Container, error) {
 	l, tree := s.lane, s.locked.Tree
-	if err := s.watchDisk("").HasRoom(); err != nil {
+	if err := s.watchDisk("").CheckFreeSpace(); err != nil {
 		return nil, container.ExplainDisk(l.ID, err)
 	}
 	synced, err := s.locked.SaveUnflushed()
@@ -136,10 +136,10 @@ func (s *Session) lendWorktree(ctx context.Context, use purpose) (takeBack func(
 	if err != nil {
 		return nil, errors.Join(err, s.host.Recovery.Reclaim(s.locked, false))
 	}
-	stopWitness := tree.KeepWitness()
+	stopRenewing := tree.KeepRenewingCanary()
 	return func(closeErr error, flush func() error) (err error) {
 		containerGone()
-		stopWitness()
+		stopRenewing()
 		if flush != nil {
 			err = flush()
 		}
@@ -175,7 +175,7 @@ func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) 
 		}
 	}()
 
-	if err := s.watchDisk(home).HasRoom(); err != nil {
+	if err := s.watchDisk(home).CheckFreeSpace(); err != nil {
 		return nil, container.ExplainDisk(l.ID, err)
 	}
 	if err := s.locked.Tree.Export(ctx, tree, dir); err != nil {

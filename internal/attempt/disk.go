@@ -23,11 +23,11 @@ func (s *Session) watchDisk(home string) *disk.Watch {
 		if tidying {
 			s.host.Store.ReleaseReserve()
 		}
-		s.disk = &disk.Watch{Dir: l.Dir, Limit: cmp.Or(s.plan.Settings.Limits.Disk, config.DefaultDisk), Tidying: tidying}
+		s.disk = &disk.Watch{Dir: l.Dir, Limit: cmp.Or(s.plan.Settings.Limits.Disk, config.DefaultDisk), AllowCleanup: tidying}
 	}
 	dir := l.Dir
 	s.disk.Measure = func(ctx context.Context) (int64, error) {
-		paths := disk.Except(dir, notCounted...)
+		paths := disk.PathsExcept(dir, notCounted...)
 		if home != "" && !mounts.Within(home, dir) {
 			paths = append(paths, home) // a snapshot that is being made
 		}

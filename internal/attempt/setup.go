@@ -84,7 +84,7 @@ func (s *Session) download(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	need := snapshot.Need{
+	need := snapshot.Request{
 		Recipe: s.plan.SetupRecipe, Base: l.Base,
 		InHistory: func(commit string) bool { return repo.InHistory(ctx, commit, l.Base) },
 	}

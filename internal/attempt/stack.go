@@ -75,5 +75,5 @@ func (s *Session) remakeOn(ctx context.Context, base string) error {
 		return err
 	}
 	s.locked.Use(l)
-	return s.locked.Tree.Remake(ctx, envFiles.Masked)
+	return s.locked.Tree.Recreate(ctx, envFiles.Masked)
 }

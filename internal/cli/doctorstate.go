@@ -66,7 +66,7 @@ func (in *invocation) salvage(c *cli.Context, dirs home.Dirs, to string) error {
 			switch {
 			case l.Error != "":
 				in.out.row(bad, width, l.ID, plain.Line(l.Error+"; its files are in "+l.Worktree))
-			case l.Patch == "" && len(l.Left)+len(l.Secret) > 0:
+			case l.Patch == "" && len(l.Omitted)+len(l.Secret) > 0:
 				in.out.row(good, width, l.ID, "has no file that a patch would hold; its files are in "+l.Worktree)
 			case l.Patch == "":
 				in.out.row(good, width, l.ID, "changed nothing")

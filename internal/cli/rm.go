@@ -78,6 +78,6 @@ func (s screen) keptPaths(id string, k removal.KeptPaths) {
 	}
 	listPaths("kept with it, though git ignores them", k.Ignored)
 	listPaths("kept without the placeholders for your values", k.Blanked)
-	listPaths("not kept (dependencies, caches, large files and .env files)", k.Left)
+	listPaths("not kept (dependencies, caches, large files and .env files)", k.Omitted)
 	listPaths("not kept, since they may hold secrets", k.Secret)
 }

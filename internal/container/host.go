@@ -135,7 +135,7 @@ func (h *Host) startWithinDiskLimit(ctx context.Context, spec Spec) (*Container,
 		return h.start(ctx, spec)
 	}
 	admitted := make(chan error, 1)
-	go func() { admitted <- spec.Disk.Admit(ctx) }()
+	go func() { admitted <- spec.Disk.Check(ctx) }()
 	c, err := h.start(ctx, spec)
 	refusal := ExplainDisk(spec.Template.Owner, <-admitted)
 	switch {
@@ -172,7 +172,7 @@ func (h *Host) hostMounts(spec Spec) (all []sandbox.Mount, err error) {
 		return nil, err
 	}
 	for i, m := range spec.Template.HostMounts {
-		if e.ServiceAccount && !m.Public() {
+		if e.ServiceAccount && !m.WorldReadable() {
 			if m, err = m.Stage(filepath.Join(spec.Dir, "mounts", strconv.Itoa(i))); err != nil {
 				return nil, err
 			}

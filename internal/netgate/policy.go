@@ -195,9 +195,9 @@ func (g *Gate) allowCommand(entry string) string {
 	return fmt.Sprintf("laneward allow --lane %s %s", g.opts.Lane, entry)
 }
 
-// ServeAgent tells the Gate whether the containers that are attached from now on run
+// SetAgentActive tells the Gate whether the containers that are attached from now on run
 // the agent. Only those can use the agent's own API key.
-func (g *Gate) ServeAgent(isAgent bool) { g.opts.Swap.ServeAgent(isAgent) }
+func (g *Gate) SetAgentActive(isAgent bool) { g.opts.Swap.SetAgentActive(isAgent) }
 
 // findRoute returns the route to a target, or a refusal. It never resolves a name that
 // is not allowed. The route holds the addresses that were checked, so a different DNS

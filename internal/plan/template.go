@@ -127,7 +127,7 @@ func (pl *Planner) addMounts(t *container.Template, subject lane.Subject, entrie
 		}
 		t.HostMounts = slices.DeleteFunc(t.HostMounts, func(earlier mounts.Mount) bool { return earlier.Target == m.Target })
 		t.HostMounts = append(t.HostMounts, m)
-		if bin := m.Bin(); bin != "" && !slices.Contains(path, bin) {
+		if bin := m.BinDir(); bin != "" && !slices.Contains(path, bin) {
 			path = append(path, bin)
 		}
 	}

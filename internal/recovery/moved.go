@@ -22,7 +22,7 @@ import (
 // was moved there, and clears up after those that were removed meanwhile.
 // It runs before every command, so it starts no program unless it has found such a lane.
 func (r *Recoverer) FindMoved(ctx context.Context, dir string) {
-	repository := worktree.CommonDirNear(dir)
+	repository := worktree.GuessCommonDir(dir)
 	if repository == "" {
 		return
 	}

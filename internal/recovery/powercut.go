@@ -23,14 +23,14 @@ import (
 func (r *Recoverer) mayBeCut(l *lane.Lane) bool {
 	rebooted := l.Boot != "" && l.Boot != store.ThisBoot()
 	// Nothing can be made again without the repository, so the repair waits until that is found.
-	return (rebooted || files.Worktree(r.Dirs, l).NeedsMending()) && dirtree.MayExist(l.Repository)
+	return (rebooted || files.Worktree(r.Dirs, l).NeedsRepair()) && dirtree.MayExist(l.Repository)
 }
 
 // repairPowerCut repairs what a power cut did to the lane, and takes back whatever its
 // record says of files that were lost. No container may be using the worktree.
 func (r *Recoverer) repairPowerCut(ctx context.Context, locked *store.Locked) error {
 	l, tree := locked.Lane, locked.Tree
-	if possible, err := tree.CanMend(ctx); err != nil || !possible {
+	if possible, err := tree.CanRepair(ctx); err != nil || !possible {
 		return err // it waits until the base is fetched, or the lane's own repository is found
 	}
 	damage, err := r.mendWorktree(ctx, locked)
@@ -40,8 +40,8 @@ func (r *Recoverer) repairPowerCut(ctx context.Context, locked *store.Locked) er
 		return fault.Host("%w, and cannot be made again: %w", worktree.ErrDamaged, err).
 			Hint("put that right and try again; or take what you need from %s, then: laneward rm --force %s", tree.Path(), l.ID)
 	}
-	slog.Debug("looked for a power cut", "lane", l.ID, "cut", damage.Cut, "damaged", damage.Found())
-	if damage.Cut {
+	slog.Debug("looked for a power cut", "lane", l.ID, "cut", damage.PowerCut, "damaged", damage.Found())
+	if damage.PowerCut {
 		l.ForgetSetup() // setup writes mostly ignored files, and nothing shows whether those are whole
 	}
 	if damage.Found() {
@@ -55,25 +55,25 @@ func (r *Recoverer) repairPowerCut(ctx context.Context, locked *store.Locked) er
 		if err := locked.FlushFiles(); err != nil {
 			return err
 		}
-	} else if err := tree.Flushed(); err != nil { // what a new boot reads is on the disk
+	} else if err := tree.MarkFlushed(); err != nil { // what a new boot reads is on the disk
 		return err
 	}
 	if err := locked.SaveFlushed(); err != nil {
 		return err
 	}
-	tree.RenewWitness() // or the next reboot would be taken for this cut
+	tree.RenewCanary() // or the next reboot would be taken for this cut
 	return nil
 }
 
 func (r *Recoverer) mendWorktree(ctx context.Context, locked *store.Locked) (worktree.Damage, error) {
 	l := locked.Lane
-	cut := worktree.Cut{Since: l.Unflushed, Masked: func() (map[string][]byte, error) { return r.maskAgain(ctx, locked) }}
+	cut := worktree.RepairOptions{UnflushedSince: l.Unflushed, Remask: func() (map[string][]byte, error) { return r.maskAgain(ctx, locked) }}
 	if v := l.Verdict; v != nil {
 		cut.Tree, cut.Fingerprint, cut.Changed = v.Tree, v.Fingerprint, v.Changed
 		cut.JudgedAt = judgedAt(l)
 	}
-	wasLent := locked.Tree.Lent()
-	damage, err := locked.Tree.Mend(ctx, cut)
+	wasLent := locked.Tree.IsLent()
+	damage, err := locked.Tree.Repair(ctx, cut)
 	if err != nil || wasLent { // takeOver reclaims a worktree that a container had
 		return damage, err
 	}
@@ -114,11 +114,11 @@ func (r *Recoverer) withdrawVerdict(ctx context.Context, l *lane.Lane, damage wo
 }
 
 func describeDamage(damage worktree.Damage) string {
-	if !damage.Records && len(damage.Files) == 0 {
+	if !damage.RecordsRebuilt && len(damage.Restored) == 0 {
 		return "the power was cut before all its files were on the disk"
 	}
 	const most = 5
-	text, names := "a power cut had damaged its files, so they were made again", damage.Files
+	text, names := "a power cut had damaged its files, so they were made again", damage.Restored
 	if len(names) > most {
 		text += fmt.Sprintf(": %s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	} else if len(names) > 0 {

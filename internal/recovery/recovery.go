@@ -93,7 +93,7 @@ func (r *Recoverer) Refresh(ctx context.Context, l *lane.Lane) (*lane.Lane, erro
 // looksInUse reports whether the lane looks as it does only while a process works
 // on it. If its lock is free all the same, that process has died.
 func (r *Recoverer) looksInUse(l *lane.Lane) bool {
-	return l.Partial || l.Status == lane.Running || files.Worktree(r.Dirs, l).Lent()
+	return l.Partial || l.Status == lane.Running || files.Worktree(r.Dirs, l).IsLent()
 }
 
 // recover does whatever recovery is due. It leaves locked.Lane nil if the lane was only half made.
@@ -150,8 +150,8 @@ func (r *Recoverer) takeOver(locked *store.Locked) error {
 // what would be a danger to the person's git. With blameAgent, that counts against the lane.
 func (r *Recoverer) Reclaim(locked *store.Locked, blameAgent bool) error {
 	hazards, err := locked.Tree.Reclaim(context.Background())
-	if locked.Lane.Boot == store.ThisBoot() { // otherwise repairPowerCut has yet to read the old witness
-		locked.Tree.RenewWitness()
+	if locked.Lane.Boot == store.ThisBoot() { // otherwise repairPowerCut has yet to read the old canary
+		locked.Tree.RenewCanary()
 	}
 	for _, hazard := range hazards {
 		what := describeHazard(hazard)

@@ -20,7 +20,7 @@ import (
 )
 
 // KeptDays is how long gc leaves a Kept.Ref alone.
-const KeptDays = int(worktree.KeptFor / (24 * time.Hour))
+const KeptDays = int(worktree.KeptRefLifetime / (24 * time.Hour))
 
 // Kept is what became of the work of a removed lane.
 type Kept struct {
@@ -38,14 +38,14 @@ type KeptPaths struct {
 	Ignored []string `json:"ignored_paths"`
 	// Blanked lists the files that it holds with their placeholders taken out.
 	Blanked []string `json:"blanked_paths"`
-	// Left lists what it does not hold: dependencies, caches, large files and masked .env files.
-	Left []string `json:"dropped_paths"`
+	// Omitted lists what it does not hold: dependencies, caches, large files and masked .env files.
+	Omitted []string `json:"dropped_paths"`
 	// Secret lists the files that it does not hold because they may hold a secret.
 	Secret []string `json:"secret_paths"`
 }
 
 func keptPaths(k *worktree.Kept) KeptPaths {
-	return KeptPaths{Ignored: nonnil.List(k.Ignored), Blanked: nonnil.List(k.Blanked), Left: nonnil.List(k.Left), Secret: nonnil.List(k.Secret)}
+	return KeptPaths{Ignored: nonnil.List(k.Ignored), Blanked: nonnil.List(k.Blanked), Omitted: nonnil.List(k.Omitted), Secret: nonnil.List(k.Secret)}
 }
 
 // work is all that it takes to copy a lane's work. It does not need the lane's record.
@@ -89,10 +89,10 @@ func (w work) keep(ctx context.Context, options worktree.KeepOptions, say progre
 	if err != nil {
 		return nil, err
 	}
-	if kept.Unread != nil {
-		say.Warn("not all of its worktree could be kept: %v", kept.Unread)
+	if kept.ReadErr != nil {
+		say.Warn("not all of its worktree could be kept: %v", kept.ReadErr)
 	}
-	if kept.Ref == "" && len(kept.Left)+len(kept.Secret) == 0 {
+	if kept.Ref == "" && len(kept.Omitted)+len(kept.Secret) == 0 {
 		return nil, nil
 	}
 	return &Kept{ID: w.subject.Lane, Checkout: w.subject.Checkout, Ref: kept.Ref, KeptPaths: keptPaths(kept)}, nil

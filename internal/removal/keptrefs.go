@@ -57,7 +57,7 @@ func (r *Remover) dropOldRefs(ctx context.Context) (dropped []DroppedRef, failur
 			continue
 		}
 		// A young link may be that of a removal which is about to make its ref.
-		if info, err := os.Lstat(link); err == nil && time.Since(info.ModTime()) > worktree.KeptFor {
+		if info, err := os.Lstat(link); err == nil && time.Since(info.ModTime()) > worktree.KeptRefLifetime {
 			_ = os.Remove(link) // the next gc tries again
 		}
 	}

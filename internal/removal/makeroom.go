@@ -44,7 +44,7 @@ func MakeRoom(ctx context.Context, dirs home.Dirs, ids []string, reporter progre
 		if w.tree.Repo == nil || !storeIsStuck(ctx, dirs) {
 			continue
 		}
-		if dropped := w.tree.DropBulk(ctx); len(dropped) > 0 {
+		if dropped := w.tree.DeleteBulkyFiles(ctx); len(dropped) > 0 {
 			reporter.For(w.subject.Lane).Warn("the disk is full, so these large files and caches were deleted first: %s", plain.Some(dropped))
 		}
 	}

@@ -103,7 +103,7 @@ func (r *Remover) keep(ctx context.Context, locked *store.Locked, force bool) (*
 	w := work{dirs: r.Dirs, subject: l.Subject(), tree: locked.Tree, databasePassword: services.Login(l).Password}
 	options := w.keepOptions(ctx)
 	if l.Verdict != nil {
-		options.Judged = l.Verdict.Tree
+		options.JudgedTree = l.Verdict.Tree
 	}
 	if force {
 		options.Salvage = true
@@ -156,7 +156,7 @@ func (r *Remover) removeDirectory(ctx context.Context, locked *store.Locked) err
 		}
 	}
 	// Files that Remove cannot delete may belong to a container's root. RemoveAll copes with those.
-	if err := locked.Tree.Remove(ctx); errors.Is(err, worktree.ErrBranchStays) {
+	if err := locked.Tree.Remove(ctx); errors.Is(err, worktree.ErrBranchNotDeleted) {
 		return err
 	}
 	return r.Containers.RemoveAll(locked.Lane.Dir)
@@ -173,7 +173,7 @@ func (r *Remover) removeBesideWorktree(tree *worktree.Worktree) {
 func besideWorktree(tree *worktree.Worktree) (dirs []string) {
 	entries, _ := os.ReadDir(tree.Dir) // it may be gone
 	for _, entry := range entries {
-		if dir := filepath.Join(tree.Dir, entry.Name()); !tree.Owns(dir) {
+		if dir := filepath.Join(tree.Dir, entry.Name()); !tree.OwnsDir(dir) {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -60,7 +60,7 @@ func (x *replay) compare(ctx context.Context) (_ *Result, err error) {
 		return nil, err
 	}
 	if l.Verdict.Tree != "" {
-		differing, err := x.locked.Tree.Between(ctx, rec.Verdict.Tree, l.Verdict.Tree)
+		differing, err := x.locked.Tree.ChangedPaths(ctx, rec.Verdict.Tree, l.Verdict.Tree)
 		if r.Differing = nonnil.List(differing); err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func (x *replay) trusted(ctx context.Context) ([]string, error) {
 	if len(rec.Masked) > 0 {
 		facts = append(facts, "the content of "+plain.Some(slices.Sorted(maps.Keys(rec.Masked))))
 	}
-	earlier, err := x.locked.Tree.Between(ctx, rec.Origin, rec.Base)
+	earlier, err := x.locked.Tree.ChangedPaths(ctx, rec.Origin, rec.Base)
 	if len(earlier) > 0 {
 		facts = append(facts, fmt.Sprintf("what earlier lanes made of commit %.12s, in %s", rec.Origin, plain.Some(earlier)))
 	}
@@ -165,7 +165,7 @@ func drift(rec *bundle.Record, is *lane.RunConfig, hosts []string, rerun bool) [
 	if lacks("hosts", "contacted only here: %s", hosts, rec.Contacted); rerun {
 		lacks("hosts", "not contacted here: %s", rec.Contacted, hosts)
 	} else {
-		lacks("hosts", "not contacted here: %s", rec.Judging, hosts)
+		lacks("hosts", "not contacted here: %s", rec.ContactedWhileJudging, hosts)
 	}
 	lacks("mounts", "the lane had %s; only --toolchains or --mount gives one", was.HostInputs.Mounts, is.HostInputs.Mounts)
 	lacks("secrets", "the lane had %s; only --secret gives one", was.HostInputs.Secrets, is.HostInputs.Secrets)

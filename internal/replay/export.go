@@ -190,7 +190,7 @@ func (x *export) unseen(ctx context.Context) ([]lane.Reason, error) {
 	l, v := x.lane, x.lane.Verdict
 	// An exec may have added reasons since the verdict.
 	ofAgent := slices.DeleteFunc(slices.Clone(l.AgentResult.Reasons), func(r lane.Reason) bool { return !slices.Contains(v.Reasons, r) })
-	recorded, err := x.tree.Between(ctx, l.Base, v.Tree)
+	recorded, err := x.tree.ChangedPaths(ctx, l.Base, v.Tree)
 	if err != nil {
 		return nil, err
 	}
@@ -253,7 +253,7 @@ func (x *export) addLogs(context.Context) (err error) {
 		}
 	}
 	if x.record.Contacted, err = contacted(l, 0, x.censor.redact); err == nil {
-		x.record.Judging, err = contacted(l, marks.Judging, x.censor.redact)
+		x.record.ContactedWhileJudging, err = contacted(l, marks.Judging, x.censor.redact)
 	}
 	return err
 }

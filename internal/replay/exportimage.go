@@ -64,7 +64,7 @@ func (x *export) addRecipe(ctx context.Context, recipe image.Recipe, id string) 
 	if err != nil {
 		return err
 	}
-	built, err := builder.Built(ctx, recipe)
+	built, err := builder.FindBuilt(ctx, recipe)
 	if errors.Is(err, engine.ErrNotFound) || errors.Is(err, os.ErrNotExist) || err == nil && built.ID != id {
 		return fault.Input("%s, or what lies beside it, has changed since lane %s was judged", recipe.Containerfile, x.lane.ID).Hint("laneward check %s", x.lane.ID)
 	} else if err != nil {

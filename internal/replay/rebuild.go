@@ -32,7 +32,7 @@ func (x *replay) rebuild(ctx context.Context) (*plan.Plan, error) {
 		return nil, err
 	}
 	x.spellOutPresets(ctx)
-	run, addresses := record.Bounded()
+	run, addresses := record.BoundedConfig()
 	l.PinTo(lane.Pin{RunConfig: run, Tree: record.Verdict.Tree})
 
 	// The record comes before the files, so that recovery knows what to remove after a crash.
@@ -111,7 +111,7 @@ func (x *replay) makeRepository(ctx context.Context, l *lane.Lane) error {
 		}
 	}
 	record := x.record
-	_, err := worktree.Receive(ctx, l.Checkout, worktree.Delivery{
+	_, err := worktree.ImportObjects(ctx, l.Checkout, worktree.ImportSpec{
 		Files:  []string{x.parts.Path(bundle.Source), x.parts.Path(bundle.Change)},
 		Origin: record.Origin, Base: record.Base, Tree: record.Verdict.Tree, AutoCRLF: record.AutoCRLF, EOL: record.EOL,
 	})

@@ -16,10 +16,10 @@ func ReadIntent(args []string) bool {
 	return cmd.isQuery() || cmd.isDryRun()
 }
 
-// Background reports whether a git command line looks like a snapshot that an agent's
+// IsAgentSnapshot reports whether a git command line looks like a snapshot that an agent's
 // CLI takes for itself, without the model asking for it. A model could type the same
 // command, but the call is refused either way.
-func Background(args []string) bool {
+func IsAgentSnapshot(args []string) bool {
 	cmd := parse(args)
 	return inList(cmd.name, "write-tree commit-tree update-index") &&
 		slices.ContainsFunc(cmd.globals, func(o option) bool {

@@ -187,7 +187,7 @@ func TestBackground(t *testing.T) {
 		"-c core.hooksPath=hooks write-tree":                                         false,
 		"write-tree -c core.hooksPath=/dev/null":                                     false,
 	} {
-		if got := Background(strings.Fields(line)); got != want {
+		if got := IsAgentSnapshot(strings.Fields(line)); got != want {
 			t.Errorf("git %s: Background = %v", line, got)
 		}
 	}
@@ -208,7 +208,7 @@ func FuzzDecide(f *testing.F) {
 		d := judge(Policy{})
 		switch d.Action {
 		case Run:
-			if !slices.Equal(d.Args, args) || !ReadIntent(args) || Background(args) {
+			if !slices.Equal(d.Args, args) || !ReadIntent(args) || IsAgentSnapshot(args) {
 				t.Fatalf("runs as %q with ReadIntent %v", d.Args, ReadIntent(args))
 			}
 		case Refuse:

@@ -59,7 +59,7 @@ func (h *Locked) FlushFiles() error {
 	if err := dirtree.Flush(h.Tree.Dir); err != nil {
 		return err
 	}
-	return h.Tree.Flushed()
+	return h.Tree.MarkFlushed()
 }
 
 // FlushSoon flushes what a container starts from, once it has run for a while.

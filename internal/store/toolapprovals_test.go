@@ -37,7 +37,7 @@ func TestToolApprovals(t *testing.T) {
 		t.Error(err)
 	}
 
-	late := now.Add(tools.ApprovalLife)
+	late := now.Add(tools.ApprovalTimeout)
 	if waiting, err := s.ToolApprovals(t.Context(), late); err != nil || len(waiting) > 0 || decides(id, late) {
 		t.Errorf("past their time, %v still wait (%v), or one was approved", waiting, err)
 	}

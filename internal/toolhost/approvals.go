@@ -60,12 +60,12 @@ func (h *Host) Decide(ctx context.Context, d lane.Decision) (lane.Decision, *too
 }
 
 // approvalStatus reports what became of a call. Only the caller who made it may ask; any other gets nil.
-func (h *Host) approvalStatus(ctx context.Context, caller, id string) (*tools.Fate, error) {
+func (h *Host) approvalStatus(ctx context.Context, caller, id string) (*tools.ApprovalStatus, error) {
 	found, err := h.Store.ToolApproval(ctx, id)
 	if found == nil || found.Call.Caller != caller {
 		return nil, err
 	}
-	status := &tools.Fate{Call: found.Call, Result: found.Result}
+	status := &tools.ApprovalStatus{Call: found.Call, Result: found.Result}
 	if d := found.Decision; d != nil {
 		status.Decided, status.Approved, status.Answer = true, d.Approved, d.Answer
 	}

@@ -72,7 +72,7 @@ func (h *Host) New(o Options) (*Toolbox, error) {
 		host.Dir = "" // the person's own tools do not apply to a lane from a bundle
 	}
 	host.Run = t.run
-	host.Refused = gate.LogUnlisted
+	host.LogRefused = gate.LogUnlisted
 	host.Check = func(url string) (*tools.Refusal, error) {
 		o.Follower.CatchUp() // a call that comes straight after an allow must not be refused
 		entry, fix, err := gate.Unlisted(url)
@@ -81,12 +81,14 @@ func (h *Host) New(o Options) (*Toolbox, error) {
 		}
 		return &tools.Refusal{Entry: entry, Fix: fix, Lane: subject.Lane}, nil
 	}
-	host.Ask = func(ctx context.Context, tool string, args tools.Arguments) (tools.Approval, error) {
+	host.RequestApproval = func(ctx context.Context, tool string, args tools.Arguments) (tools.Approval, error) {
 		approval := tools.NewApproval(tool, args, time.Now().UTC())
 		approval.Caller, approval.Lane, approval.Checkout = o.Caller, subject.Lane, subject.Checkout
 		return h.Store.AddToolApproval(ctx, approval)
 	}
-	host.Fate = func(ctx context.Context, id string) (*tools.Fate, error) { return h.approvalStatus(ctx, o.Caller, id) }
+	host.ApprovalStatus = func(ctx context.Context, id string) (*tools.ApprovalStatus, error) {
+		return h.approvalStatus(ctx, o.Caller, id)
+	}
 	t.Tools = tools.New(host, func(err error) { h.Progress.Warn(subject.Lane, err.Error()) })
 	return t, nil
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// ApprovalLife is how long a call waits for a person's approval.
-const ApprovalLife = 10 * time.Minute
+// ApprovalTimeout is how long a call waits for a person's approval.
+const ApprovalTimeout = 10 * time.Minute
 
 // maxQuestionBytes is small enough for a person to see a whole call in one chat
 // message.
@@ -32,12 +32,12 @@ type Approval struct {
 	Expires  time.Time `json:"expires_at"`
 }
 
-// NewApproval returns an approval with a random id, which expires ApprovalLife after
+// NewApproval returns an approval with a random id, which expires ApprovalTimeout after
 // now.
 func NewApproval(tool string, args Arguments, now time.Time) Approval {
 	var id [5]byte
 	_, _ = rand.Read(id[:]) // it never fails
-	return Approval{ID: fmt.Sprintf("tool:%x", id), Tool: tool, Arguments: args, Created: now, Expires: now.Add(ApprovalLife)}
+	return Approval{ID: fmt.Sprintf("tool:%x", id), Tool: tool, Arguments: args, Created: now, Expires: now.Add(ApprovalTimeout)}
 }
 
 // approvalID requires ten digits, because the approval of a lane named "tool" has the

@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// Fate is the status of a call that needed approval.
-type Fate struct {
+// ApprovalStatus is the status of a call that needed approval.
+type ApprovalStatus struct {
 	Call              Approval
 	Decided, Approved bool
 	// Answer is what the person wrote beside their decision.
@@ -26,7 +26,7 @@ func checkApproval() Tool {
 		Description: "Learn what became of a call of yours that needed a person's approval. It decides and runs nothing.",
 		Parameters:  []Parameter{{Name: "id", Type: "string", Required: true, Description: "The id that the call returned."}},
 		run: func(ctx context.Context, h *Host, args Arguments) (string, error) {
-			fate, err := h.Fate(ctx, strings.TrimSpace(args.text("id")))
+			fate, err := h.ApprovalStatus(ctx, strings.TrimSpace(args.text("id")))
 			if err != nil {
 				return "", err
 			} else if fate == nil {
@@ -39,7 +39,7 @@ func checkApproval() Tool {
 
 // describe returns the call's result, or an error that gives its status if it has not
 // run successfully.
-func (f *Fate) describe(now time.Time) (string, error) {
+func (f *ApprovalStatus) describe(now time.Time) (string, error) {
 	answer := ""
 	if f.Answer != "" {
 		answer = "\nThe person wrote: " + f.Answer

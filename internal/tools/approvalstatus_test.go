@@ -8,14 +8,14 @@ import (
 
 func TestCheckApproval(t *testing.T) {
 	r := newFixture(t, nil)
-	check := func(fate *Fate) Result {
-		r.Fate = func(context.Context, string) (*Fate, error) { return fate, nil }
+	check := func(fate *ApprovalStatus) Result {
+		r.ApprovalStatus = func(context.Context, string) (*ApprovalStatus, error) { return fate, nil }
 		return r.call(checkApprovalName, Arguments{"id": "tool:0123456789"})
 	}
-	for want, fate := range map[string]*Fate{
+	for want, fate := range map[string]*ApprovalStatus{
 		"no call of yours":              nil,
 		"still waits":                   {Call: NewApproval("x", nil, time.Now())},
-		"nobody answered":               {Call: NewApproval("x", nil, time.Now().Add(-ApprovalLife))},
+		"nobody answered":               {Call: NewApproval("x", nil, time.Now().Add(-ApprovalTimeout))},
 		"not run\nThe person wrote: no": {Decided: true, Answer: "no"},
 		"is running":                    {Decided: true, Approved: true},
 		"failed\n\nit broke":            {Decided: true, Approved: true, Result: &Result{Error: "it broke"}},
@@ -25,7 +25,7 @@ func TestCheckApproval(t *testing.T) {
 			t.Errorf("%q counts as a success", want)
 		}
 	}
-	if got := check(&Fate{Decided: true, Approved: true, Result: &Result{Success: true, Result: "done"}}); !got.Success || got.Result != "done" {
+	if got := check(&ApprovalStatus{Decided: true, Approved: true, Result: &Result{Success: true, Result: "done"}}); !got.Success || got.Result != "done" {
 		t.Errorf("got %+v", got)
 	}
 	r.MayCreate = false // and so nothing can need approval

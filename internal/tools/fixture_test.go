@@ -46,7 +46,7 @@ func newFixture(t *testing.T, origin http.HandlerFunc) *fixture {
 	r := &fixture{t: t, url: server.URL}
 	r.Host = &Host{
 		Dir: t.TempDir(), MayCreate: true, Search: Search{URL: server.URL}, Run: r.exec,
-		Refused: func(url string) { r.refused = append(r.refused, url) },
+		LogRefused: func(url string) { r.refused = append(r.refused, url) },
 		Check: func(raw string) (*Refusal, error) {
 			u, err := url.Parse(raw)
 			if err != nil || u.Host == server.Listener.Addr().String() {
@@ -54,7 +54,7 @@ func newFixture(t *testing.T, origin http.HandlerFunc) *fixture {
 			}
 			return &Refusal{Entry: u.Host, Fix: "laneward allow " + u.Host}, nil
 		},
-		Ask: func(_ context.Context, tool string, args Arguments) (Approval, error) {
+		RequestApproval: func(_ context.Context, tool string, args Arguments) (Approval, error) {
 			r.asked = append(r.asked, NewApproval(tool, args, time.Now()))
 			return r.asked[len(r.asked)-1], nil
 		},

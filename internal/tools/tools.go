@@ -64,15 +64,15 @@ type Command struct {
 type Host struct {
 	// Check returns a nil Refusal if the caller's policy lists the host of a URL.
 	Check func(url string) (*Refusal, error)
-	// Refused logs a URL that Check refused, since the gate never sees that request.
-	Refused func(url string)
+	// LogRefused logs a URL that Check refused, since the gate never sees that request.
+	LogRefused func(url string)
 	// Run runs a command and returns its exit code, or context.DeadlineExceeded if it
 	// reaches its Limit. A Set never calls it concurrently.
 	Run func(context.Context, Command) (int, error)
-	// Ask opens an approval for a call, and does not wait for it.
-	Ask func(ctx context.Context, tool string, args Arguments) (Approval, error)
-	// Fate returns the status of an approval, or nil unless this caller opened it.
-	Fate func(ctx context.Context, id string) (*Fate, error)
+	// RequestApproval opens an approval for a call, and does not wait for it.
+	RequestApproval func(ctx context.Context, tool string, args Arguments) (Approval, error)
+	// ApprovalStatus returns the status of an approval, or nil unless this caller opened it.
+	ApprovalStatus func(ctx context.Context, id string) (*ApprovalStatus, error)
 
 	Search Search
 	// Dir, if set, holds the tools that create_tool saved. MayCreate turns create_tool on.
@@ -109,7 +109,7 @@ func (h *Host) checkURL(raw string) (string, error) {
 	if refusal == nil {
 		return url, err
 	}
-	h.Refused(url)
+	h.LogRefused(url)
 	return "", refusal
 }
 
@@ -166,14 +166,14 @@ func (s *Set) Call(ctx context.Context, name string, args Arguments) Result {
 	if !t.Confirm {
 		return s.run(ctx, t, args)
 	}
-	approval, err := s.host.Ask(ctx, name, args)
+	approval, err := s.host.RequestApproval(ctx, name, args)
 	if err != nil {
 		return errorResult(name, err)
 	}
 	return Result{Tool: name, ApprovalID: approval.ID, Error: fmt.Sprintf(
 		"%s has not run: it waits for a person's approval, under the id %s, for up to %.0f minutes. They can send this line:\n\n/approve %[2]s\n\n"+
 			"or in a terminal: laneward approve %[2]s\nIt then runs once, with these arguments. Do not call it again; %[4]s tells you what became of it.",
-		name, approval.ID, ApprovalLife.Minutes(), checkApprovalName)}
+		name, approval.ID, ApprovalTimeout.Minutes(), checkApprovalName)}
 }
 
 // RunApproved runs a call that a person has approved. The caller must ensure that each

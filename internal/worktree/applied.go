@@ -11,23 +11,23 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// Judged identifies one lane's change, from its base commit to a tree.
-type Judged struct{ Branch, Base, Tree string }
+// JudgedChange identifies one lane's change, from its base commit to a tree.
+type JudgedChange struct{ Branch, Base, Tree string }
 
-// Own returns the lane's own change from its base to tree, without the edits to
+// OwnChange returns the lane's own change from its base to tree, without the edits to
 // masked files, which never leave the lane.
-func (w *Worktree) Own(ctx context.Context, tree string) (Judged, error) {
+func (w *Worktree) OwnChange(ctx context.Context, tree string) (JudgedChange, error) {
 	tree, err := w.withoutPlaceholders(ctx, tree)
-	return Judged{w.Branch, w.Base, tree}, err
+	return JudgedChange{w.Branch, w.Base, tree}, err
 }
 
-// Applied reports whether a change is in a checkout's files or in the history of
-// its HEAD. The change comes from Own or from Earlier.
+// IsApplied reports whether a change is in a checkout's files or in the history of
+// its HEAD. The change comes from OwnChange or from StackedChanges.
 //
 // A file contains the change if merging the change into it would alter nothing.
 // After an Apply, the file also counts if the person has since edited the changed
 // lines.
-func (w *Worktree) Applied(ctx context.Context, change Judged, in *Repo) (bool, error) {
+func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *Repo) (bool, error) {
 	deltas, err := w.deltasBetween(ctx, change.Base, change.Tree)
 	if err != nil || len(deltas) == 0 {
 		return err == nil, err
@@ -159,7 +159,7 @@ func (w *Worktree) appliesDir(branch string) string {
 }
 
 // recordApply stores a pastApply. It ignores errors, which must not fail the
-// apply: without the record, Applied goes by the files' content alone.
+// apply: without the record, IsApplied goes by the files' content alone.
 func (w *Worktree) recordApply(ctx context.Context, tree string, into *Repo) {
 	tips, err := into.personTips(context.WithoutCancel(ctx))
 	if err != nil {
@@ -174,7 +174,7 @@ func (w *Worktree) recordApply(ctx context.Context, tree string, into *Repo) {
 
 // pastApplies returns the recorded applies that have the change's branch and base,
 // whatever their tree.
-func (w *Worktree) pastApplies(ctx context.Context, change Judged) (applies []pastApply) {
+func (w *Worktree) pastApplies(ctx context.Context, change JudgedChange) (applies []pastApply) {
 	dir := w.appliesDir(change.Branch)
 	entries, _ := os.ReadDir(dir) // there may be none
 	for _, entry := range entries {

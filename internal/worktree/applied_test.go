@@ -6,9 +6,9 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-func wantApplied(t *testing.T, w *Worktree, change Judged, want bool) {
+func wantApplied(t *testing.T, w *Worktree, change JudgedChange, want bool) {
 	t.Helper()
-	got, err := w.Applied(t.Context(), change, w.Repo)
+	got, err := w.IsApplied(t.Context(), change, w.Repo)
 	check(t, err)
 	equal(t, "applied", got, want)
 }
@@ -62,7 +62,7 @@ func TestAppliedAndSaved(t *testing.T) {
 				check(t, w.Apply(t.Context(), tree, r))
 			}
 			tc.then(t, r.Root)
-			wantApplied(t, w, Judged{w.Branch, w.Base, tree}, tc.applied)
+			wantApplied(t, w, JudgedChange{w.Branch, w.Base, tree}, tc.applied)
 			equal(t, "saved", unsaved(t, w) == "", tc.saved)
 
 			runLane(t, w, gittest.Files{"a": "later work\n2\n3\n4\n5\n"})
@@ -90,20 +90,20 @@ func TestEarlierChangesOutliveTheirLanes(t *testing.T) {
 	origin, cache := gittest.Git(t, r.Root, "rev-parse", "HEAD"), gittest.TempDir(t)
 	base := origin
 	var lanes []*Worktree
-	var changes []Judged
+	var changes []JudgedChange
 	for _, id := range []string{"first", "second", "third"} {
 		w := describeLane(t, r, id)
 		w.Base, w.Cache = base, cache
 		check(t, w.Create(t.Context(), nil))
 		runLane(t, w, gittest.Files{"a": id + "\n"})
-		change, err := w.Own(t.Context(), evidence(t, w).Tree)
+		change, err := w.OwnChange(t.Context(), evidence(t, w).Tree)
 		check(t, err)
 		base, err = w.StackOn(t.Context(), origin, change.Tree)
 		check(t, err)
 		lanes, changes = append(lanes, w), append(changes, change)
 	}
 	third := lanes[2]
-	earlier, err := third.Earlier(t.Context(), origin)
+	earlier, err := third.StackedChanges(t.Context(), origin)
 	check(t, err)
 	equal(t, "earlier changes", earlier, changes[:2])
 
@@ -113,7 +113,7 @@ func TestEarlierChangesOutliveTheirLanes(t *testing.T) {
 		check(t, lanes[i].Remove(t.Context()))
 		wantApplied(t, third, change, true)
 	}
-	// The second lane overwrote the first lane's line. Applied sees that without a
+	// The second lane overwrote the first lane's line. IsApplied sees that without a
 	// record of the apply.
 	third.Cache = gittest.TempDir(t)
 	wantApplied(t, third, earlier[0], true)

@@ -13,17 +13,17 @@ import (
 // one that empties the lane's files empties the canary too.
 //
 // The kernel does not guarantee that order: a power cut in the middle of writing
-// can damage other files and leave the canary intact. Mend therefore looks for
+// can damage other files and leave the canary intact. Repair therefore looks for
 // other signs as well.
 const (
 	canaryRecord   = "witness"
 	canaryInterval = 500 * time.Millisecond
 )
 
-// RenewWitness rewrites the canary, so that it is newer than everything in the
+// RenewCanary rewrites the canary, so that it is newer than everything in the
 // worktree. It ignores errors, such as a full disk, because the lane works without
 // a canary.
-func (w *Worktree) RenewWitness() {
+func (w *Worktree) RenewCanary() {
 	// Write a whole page, since a file system may keep a small file in its journal.
 	content := bytes.Repeat([]byte{'\n'}, pageSize)
 	// Write it under another name, so that a kill cannot leave the canary blank.
@@ -38,10 +38,10 @@ func (w *Worktree) RenewWitness() {
 	_ = os.Rename(staged, w.hostPath(canaryRecord))
 }
 
-// KeepWitness renews the canary periodically until stop is called. Use it while a
+// KeepRenewingCanary renews the canary periodically until stop is called. Use it while a
 // container runs, since that may write at any time.
-func (w *Worktree) KeepWitness() (stop func()) {
-	w.RenewWitness()
+func (w *Worktree) KeepRenewingCanary() (stop func()) {
+	w.RenewCanary()
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
@@ -50,7 +50,7 @@ func (w *Worktree) KeepWitness() (stop func()) {
 			case <-stopping:
 				return
 			case <-time.After(canaryInterval):
-				w.RenewWitness()
+				w.RenewCanary()
 			}
 		}
 	}()
@@ -77,7 +77,7 @@ func (w *Worktree) readCanary() canaryState {
 	}
 	state := canaryState{blank: isBlank(file)}
 	state.intact = !state.blank
-	if !w.Lent() {
+	if !w.IsLent() {
 		state.containerEnded = info.ModTime()
 	}
 	return state

@@ -93,7 +93,7 @@ func (w *Worktree) changedVersions(ctx context.Context, tree string) (map[string
 	return versions, err
 }
 
-// Between lists the paths at which two trees differ.
-func (w *Worktree) Between(ctx context.Context, a, b string) ([]string, error) {
+// ChangedPaths lists the paths at which two trees differ.
+func (w *Worktree) ChangedPaths(ctx context.Context, a, b string) ([]string, error) {
 	return w.hostGit().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", a, b, "--")
 }

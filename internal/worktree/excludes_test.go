@@ -56,7 +56,7 @@ func TestARemadeLaneKeepsThePersonsRules(t *testing.T) {
 	gittest.Write(t, r.CommonDir, gittest.Files{"info/exclude": "early\n"})
 	w := newLane(t, r, nil)
 	gittest.Write(t, r.CommonDir, gittest.Files{"info/exclude": "late\n"})
-	check(t, w.Remake(t.Context(), nil))
+	check(t, w.Recreate(t.Context(), nil))
 	runLane(t, w, gittest.Files{"early": "1", "late": "1"})
 	wantChanges(t, w, "added late")
 }

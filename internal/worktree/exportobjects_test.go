@@ -18,13 +18,13 @@ import (
 // An exportedLane is a lane as ExportObjects wrote it.
 type exportedLane struct {
 	*ExportedObjects
-	Delivery       Delivery
+	Delivery       ImportSpec
 	source, change bytes.Buffer
 }
 
 func exportLane(t *testing.T, w *Worktree, origin string) *exportedLane {
 	t.Helper()
-	p := &exportedLane{Delivery: Delivery{Origin: cmp.Or(origin, w.Base), Base: w.Base, Tree: evidence(t, w).Tree}}
+	p := &exportedLane{Delivery: ImportSpec{Origin: cmp.Or(origin, w.Base), Base: w.Base, Tree: evidence(t, w).Tree}}
 	var err error
 	p.ExportedObjects, err = w.ExportObjects(t.Context(), p.Delivery.Origin, p.Delivery.Tree, &p.source, &p.change, func(_ string, content io.Reader) error {
 		_, err := io.ReadAll(io.LimitReader(content, 2)) // what it leaves unread is still exported
@@ -35,11 +35,11 @@ func exportLane(t *testing.T, w *Worktree, origin string) *exportedLane {
 	return p
 }
 
-func receive(t testing.TB, d Delivery, objects string) (*Repo, error) {
+func receive(t testing.TB, d ImportSpec, objects string) (*Repo, error) {
 	dir := gittest.TempDir(t)
 	gittest.Write(t, dir, gittest.Files{"objects": objects})
 	d.Files = []string{filepath.Join(dir, "objects")}
-	return Receive(t.Context(), filepath.Join(dir, "repo"), d)
+	return ImportObjects(t.Context(), filepath.Join(dir, "repo"), d)
 }
 
 // wantSameAfterImport receives the exported lane, and fails the test unless that
@@ -153,9 +153,9 @@ func (f *objectForger) tree(entries ...string) string {
 	return f.add("tree", content)
 }
 
-func (f *objectForger) delivery(tree string) Delivery {
+func (f *objectForger) delivery(tree string) ImportSpec {
 	base := f.add("commit", "tree "+f.tree()+"\nauthor a <a@example.test> 0 +0000\ncommitter a <a@example.test> 0 +0000\n\nbase\n")
-	return Delivery{Origin: base, Base: base, Tree: tree}
+	return ImportSpec{Origin: base, Base: base, Tree: tree}
 }
 
 func TestForgedObjectsAreRefused(t *testing.T) {

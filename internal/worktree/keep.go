@@ -25,10 +25,10 @@ type KeepOptions struct {
 	IsCredentialFile func(name string) bool
 	// HoldsSecret reports whether a file's content has one of the person's secrets in it.
 	HoldsSecret func(content []byte) bool
-	// Judged is the tree of the last verdict. It is kept if the worktree is gone.
-	Judged string
+	// JudgedTree is the tree of the last verdict. It is kept if the worktree is gone.
+	JudgedTree string
 	// Salvage is for a lane that will be removed even if not everything can be kept.
-	// Keep then leaves out huge files, and uses Judged if the worktree cannot be
+	// Keep then leaves out huge files, and uses JudgedTree if the worktree cannot be
 	// read. As a last resort it deletes files of the worktree to free disk space.
 	Salvage bool
 	// MakeRoom, if set, frees disk space outside the worktree. Keep calls it at most
@@ -47,12 +47,12 @@ type Kept struct {
 	Ignored []string
 	// Blanked lists the files that were saved with their placeholders removed.
 	Blanked []string
-	// Left lists the files that were not saved. A directory has a trailing slash.
-	Left []string
+	// Omitted lists the files that were not saved. A directory has a trailing slash.
+	Omitted []string
 	// Secret lists the files that were not saved because they may hold a secret.
 	Secret []string
-	// Unread is why a salvage could not keep all of the worktree as it is now.
-	Unread error
+	// ReadErr is why a salvage could not keep all of the worktree as it is now.
+	ReadErr error
 }
 
 // Keep saves the lane's work under a ref in the repository, where it survives
@@ -79,7 +79,7 @@ func (w *Worktree) Keep(ctx context.Context, o KeepOptions) (*Kept, error) {
 		if !fileio.Exists(w.GitDir()) || fileio.Exists(w.trashDir()) {
 			return k.keep(ctx, treeReader(""))
 		}
-		return k.keep(ctx, treeReader(o.Judged))
+		return k.keep(ctx, treeReader(o.JudgedTree))
 	}
 	kept, err := k.keep(ctx, filesReader(o, hugeFileSize))
 	if err != nil && o.Salvage {
@@ -119,9 +119,9 @@ func (k *keeper) salvage(ctx context.Context) (*Kept, error) {
 		dropped = append(dropped, k.w.dropBulk(ctx, maxSize)...)
 		kept, err := k.keep(ctx, filesReader(k.options, maxSize))
 		if err == nil {
-			kept.Left = append(kept.Left, dropped...)
-			slices.Sort(kept.Left)
-			kept.Left = slices.Compact(kept.Left)
+			kept.Omitted = append(kept.Omitted, dropped...)
+			slices.Sort(kept.Omitted)
+			kept.Omitted = slices.Compact(kept.Omitted)
 			return kept, nil
 		}
 		unread = err
@@ -130,14 +130,14 @@ func (k *keeper) salvage(ctx context.Context) (*Kept, error) {
 	if err != nil {
 		return nil, err
 	}
-	kept.Unread = unread
+	kept.ReadErr = unread
 	return kept, nil
 }
 
 // keepJudgedTree saves the tree of the last verdict. If that fails, it deletes the
 // worktree to free disk space and tries again.
 func (k *keeper) keepJudgedTree(ctx context.Context) (*Kept, error) {
-	read := treeReader(k.options.Judged)
+	read := treeReader(k.options.JudgedTree)
 	kept, err := k.keep(ctx, read)
 	if err == nil || ctx.Err() != nil {
 		return kept, err
@@ -232,7 +232,7 @@ func (w *Worktree) filterForKeeping(ctx context.Context, deltas []delta, o KeepO
 			continue
 		}
 		if isMasked || isCopy || blob.huge && o.Salvage {
-			kept.Left = append(kept.Left, d.path)
+			kept.Omitted = append(kept.Omitted, d.path)
 			kept.Ignored = slices.DeleteFunc(kept.Ignored, func(name string) bool { return name == d.path })
 			continue
 		}

@@ -51,7 +51,7 @@ func TestKeep(t *testing.T) {
 	equal(t, "ref", kept.Ref, "refs/laneward/removed/one")
 	equal(t, "ignored", kept.Ignored, []string{"notes/.gitignore", "notes/todo", "src/build/plan.go"})
 	equal(t, "blanked", kept.Blanked, []string{"pasted"})
-	contains(t, strings.Join(kept.Left, " "), "node_modules/", "venv/", "src/build/big", "conf/.env")
+	contains(t, strings.Join(kept.Omitted, " "), "node_modules/", "venv/", "src/build/big", "conf/.env")
 	equal(t, "secret", kept.Secret, []string{".env.copy"})
 	equal(t, "repeated", keepWork(t, w, KeepOptions{Placeholders: []string{"the-placeholder"}}).Ref, kept.Ref)
 	equal(t, "files", removeAndReadKept(t, w, kept.Ref), gittest.Files{
@@ -71,7 +71,7 @@ func TestKeepBoundsAnUnknownDirectory(t *testing.T) {
 	kept := keepWork(t, w, KeepOptions{})
 	equal(t, "files kept", len(kept.Ignored), maxKeptDirFiles+1)
 	contains(t, strings.Join(kept.Ignored, " "), "deps/zzz", "notes/a/b/c/d")
-	equal(t, "left", kept.Left, []string{"deps/pkg/"})
+	equal(t, "left", kept.Omitted, []string{"deps/pkg/"})
 }
 
 func TestKeptRefsHoldNothingForOtherLanes(t *testing.T) {
@@ -94,10 +94,10 @@ func TestKeptRefsHoldNothingForOtherLanes(t *testing.T) {
 	second := keepWork(t, w, KeepOptions{}).Ref
 	equal(t, "both", gittest.Git(t, r.Root, "show", first+":a", second+":a"), "firstsecond")
 
-	dropped, remaining, err := r.DropKept(t.Context(), time.Now().Add(KeptFor-time.Hour))
+	dropped, remaining, err := r.DropKept(t.Context(), time.Now().Add(KeptRefLifetime-time.Hour))
 	check(t, err)
 	equal(t, "dropped and remaining", []int{len(dropped), remaining}, []int{0, 2})
-	dropped, _, err = r.DropKept(t.Context(), time.Now().Add(KeptFor+time.Hour))
+	dropped, _, err = r.DropKept(t.Context(), time.Now().Add(KeptRefLifetime+time.Hour))
 	check(t, err)
 	equal(t, "dropped", dropped, []string{first, second})
 	equal(t, "refs", gittest.Git(t, r.Root, "for-each-ref", keptRefPrefix), "")
@@ -131,7 +131,7 @@ func TestSalvageLeavesHugeFilesOut(t *testing.T) {
 	check(t, os.Truncate(w.Path()+"/huge", 30<<30))
 	check(t, os.Truncate(w.Path()+"/grown", 30<<30))
 	kept := keepWork(t, w, KeepOptions{Salvage: true})
-	equal(t, "left", kept.Left, []string{"grown", "huge"})
+	equal(t, "left", kept.Omitted, []string{"grown", "huge"})
 	equal(t, "files", removeAndReadKept(t, w, kept.Ref), gittest.Files{"a": "2", "grown": "1"})
 }
 
@@ -153,7 +153,7 @@ func TestSalvageKeepsTheJudgedTree(t *testing.T) {
 	runLane(t, w, gittest.Files{"a": "2"})
 	judged := evidence(t, w).Tree
 	check(t, os.WriteFile(w.hostPath(baselineRecord), []byte("damaged"), 0o600))
-	kept := keepWork(t, w, KeepOptions{Salvage: true, Judged: judged})
-	equal(t, "unread", errors.Is(kept.Unread, ErrDamaged), true)
+	kept := keepWork(t, w, KeepOptions{Salvage: true, JudgedTree: judged})
+	equal(t, "unread", errors.Is(kept.ReadErr, ErrDamaged), true)
 	equal(t, "files", removeAndReadKept(t, w, kept.Ref), gittest.Files{"a": "2"})
 }

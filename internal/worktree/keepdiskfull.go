@@ -75,12 +75,14 @@ func (w *Worktree) DropWorktree() error {
 	return dirtree.RemoveAll(w.trashDir())
 }
 
-// DropBulk frees disk space in a lane that is about to be removed. It deletes what
+// DeleteBulkyFiles frees disk space in a lane that is about to be removed. It deletes what
 // a salvage would not keep: dependencies, caches, large ignored files and huge new
 // files. It returns their names, except for the files that setup made.
-func (w *Worktree) DropBulk(ctx context.Context) []string { return w.dropBulk(ctx, hugeFileSize) }
+func (w *Worktree) DeleteBulkyFiles(ctx context.Context) []string {
+	return w.dropBulk(ctx, hugeFileSize)
+}
 
-// dropBulk is DropBulk, where a new file above maxSize bytes counts as huge. It
+// dropBulk is DeleteBulkyFiles, where a new file above maxSize bytes counts as huge. It
 // skips what it cannot read or delete.
 func (w *Worktree) dropBulk(ctx context.Context, maxSize int64) []string {
 	root, base, err := w.openWithBaseline()

@@ -49,7 +49,7 @@ func filesReader(o KeepOptions, maxSize int64) workReader {
 			return nil, err
 		}
 		changed, left := pickWithinLimits(base, s.changed, maxSize)
-		kept.Left = collapseToDirs(left, maxLeftListed)
+		kept.Omitted = collapseToDirs(left, maxLeftListed)
 		ignored := s.pickIgnoredToKeep(ctx, root, base, o, kept)
 		for _, f := range ignored {
 			kept.Ignored = append(kept.Ignored, f.path)

@@ -63,7 +63,7 @@ func (s *scanResult) pickIgnoredToKeep(ctx context.Context, root *os.Root, base 
 			picked = append(picked, f)
 		}
 	}
-	kept.Left = slices.Concat(kept.Left, toolDirs, collapseToDirs(left, maxLeftListed))
+	kept.Omitted = slices.Concat(kept.Omitted, toolDirs, collapseToDirs(left, maxLeftListed))
 	return picked
 }
 

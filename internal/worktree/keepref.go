@@ -19,8 +19,8 @@ import (
 // with the same id gets ID@2, and so on.
 const keptRefPrefix = "refs/laneward/removed/"
 
-// KeptFor is how long `laneward gc` keeps a ref that Keep made.
-const KeptFor = 14 * 24 * time.Hour
+// KeptRefLifetime is how long `laneward gc` keeps a ref that Keep made.
+const KeptRefLifetime = 14 * 24 * time.Hour
 
 // copyObjectsToRepo copies the objects of tree that the base lacks into the
 // repository, as one pack.
@@ -99,7 +99,7 @@ func installObjectFile(from, to string) error {
 }
 
 // commitToKeptRef commits tree with the base and tips as parents, and returns the
-// ref that it made for the commit. KeptFor counts from the commit's date.
+// ref that it made for the commit. KeptRefLifetime counts from the commit's date.
 func (w *Worktree) commitToKeptRef(ctx context.Context, tree string, tips []string) (string, error) {
 	g := w.Repo.commonGit().WithConfig("core.fsync", "loose-object,reference")
 	now := fmt.Sprintf("@%d +0000", time.Now().Unix())
@@ -155,7 +155,7 @@ func treeAndParents(ctx context.Context, g git.Client, commit string) (string, e
 	return g.Text(ctx, "rev-parse", commit+"^{tree}", commit+"^@")
 }
 
-// DropKept deletes the refs that Keep made more than KeptFor ago. It returns those
+// DropKept deletes the refs that Keep made more than KeptRefLifetime ago. It returns those
 // refs, and the number that remain. r.Root need not be set.
 func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, remaining int, err error) {
 	out, err := r.commonGit().Text(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", keptRefPrefix)
@@ -166,7 +166,7 @@ func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, r
 		fields := strings.Split(line, " ")
 		ref, commit, date := fields[0], fields[1], fields[2]
 		made, err := strconv.ParseInt(date, 10, 64)
-		if err != nil || now.Sub(time.Unix(made, 0)) < KeptFor {
+		if err != nil || now.Sub(time.Unix(made, 0)) < KeptRefLifetime {
 			remaining++
 			continue
 		}

@@ -30,7 +30,7 @@ func (w *Worktree) Lend(uid, gid int) error { return w.lend(uid, gid, nil) }
 
 // lend does the work of Lend. preSetup is nil unless the container will run setup.
 func (w *Worktree) lend(uid, gid int, preSetup *preSetupState) error {
-	if w.Lent() {
+	if w.IsLent() {
 		return fmt.Errorf("%s is already lent", w.Path())
 	}
 	root, err := w.openRoot()
@@ -72,9 +72,9 @@ func (w *Worktree) recordLent(preSetup *preSetupState) error {
 	return os.WriteFile(w.hostPath(lentRecord), nil, 0o600)
 }
 
-// Lent reports whether Lend was called and Reclaim has not finished since. The
+// IsLent reports whether Lend was called and Reclaim has not finished since. The
 // answer survives a crash.
-func (w *Worktree) Lent() bool { return fileio.Exists(w.hostPath(lentRecord)) }
+func (w *Worktree) IsLent() bool { return fileio.Exists(w.hostPath(lentRecord)) }
 
 // Reclaim takes the worktree back once its container is gone, and does nothing if
 // it is not lent. It quarantines whatever would make the person's git run the
@@ -84,7 +84,7 @@ func (w *Worktree) Lent() bool { return fileio.Exists(w.hostPath(lentRecord)) }
 // It does not make the lane's files safe to build or run, nor stop a hook, filter
 // or alias of the person's that runs a script in the worktree.
 func (w *Worktree) Reclaim(ctx context.Context) (hazards []Hazard, err error) {
-	if !w.Lent() {
+	if !w.IsLent() {
 		return nil, nil
 	}
 	preSetup := w.loadPreSetupState()

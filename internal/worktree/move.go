@@ -13,9 +13,9 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// CommonDirNear guesses the git directory of the repository that holds dir, or
+// GuessCommonDir guesses the git directory of the repository that holds dir, or
 // returns "". It does not run git, so confirm the answer with Find.
-func CommonDirNear(dir string) string {
+func GuessCommonDir(dir string) string {
 	for dir = fileio.RealPath(dir); ; dir = filepath.Dir(dir) {
 		gitDir := filepath.Join(dir, ".git")
 		if fileio.Exists(gitDir) {

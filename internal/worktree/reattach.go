@@ -100,7 +100,7 @@ func (w *Worktree) writeGitFile(admin string) error {
 	if err := fileio.ReplaceFile(w.hostPath(gitFileRecord), content); err != nil {
 		return err
 	}
-	if w.Lent() || !fileio.Exists(w.Path()) {
+	if w.IsLent() || !fileio.Exists(w.Path()) {
 		return nil // Reclaim puts it in place
 	}
 	// A rename follows no symlink, and leaves no moment without a .git in which git

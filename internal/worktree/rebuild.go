@@ -98,7 +98,7 @@ func (w *Worktree) rebuild(ctx context.Context, remask func() (map[string][]byte
 	if err := w.saveForRebuild(ctx); err != nil {
 		return err
 	}
-	if err := w.Remake(ctx, masked); err != nil {
+	if err := w.Recreate(ctx, masked); err != nil {
 		return err
 	}
 	if oldBaseline != nil {
@@ -160,7 +160,7 @@ func (w *Worktree) restoreSaved(ctx context.Context) error {
 		}
 	}
 	// The records no longer show the power cut. Leave a blank canary, so that the
-	// next Mend still sees it if this one is interrupted.
+	// next Repair still sees it if this one is interrupted.
 	if err := os.WriteFile(w.hostPath(canaryRecord), nil, 0o600); err != nil {
 		return err
 	}

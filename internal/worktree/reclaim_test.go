@@ -154,13 +154,13 @@ func TestLendAndReclaim(t *testing.T) {
 		hazards, err := again.Reclaim(t.Context())
 		check(t, err)
 		wantHazards(t, hazards, want...)
-		equal(t, "lent", w.Lent(), false)
+		equal(t, "lent", w.IsLent(), false)
 		equal(t, "status", gittest.Git(t, w.Path(), "status", "-sb"), "## lane/one")
 	}
 	reclaim()
 
 	check(t, w.Lend(-1, -1))
-	equal(t, "lent", w.Lent(), true)
+	equal(t, "lent", w.IsLent(), true)
 	entries, err := os.ReadDir(pointer)
 	check(t, err)
 	equal(t, "entries in .git", len(entries), 0)

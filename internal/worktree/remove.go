@@ -13,10 +13,10 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
-// ErrBranchStays means that Remove could not delete the lane's branch or
+// ErrBranchNotDeleted means that Remove could not delete the lane's branch or
 // registration. The caller must keep what is left in Dir, which the next Remove
 // needs.
-var ErrBranchStays = errors.New("is still a branch")
+var ErrBranchNotDeleted = errors.New("is still a branch")
 
 // Remove deletes the worktree, its registration and its branch, whatever they
 // hold, so call Unsaved first. After a failure or a kill it can be called again.
@@ -31,7 +31,7 @@ func (w *Worktree) Remove(ctx context.Context) error {
 		if fileio.Exists(w.branchLock()) {
 			hint = "if no git command is running there, this takes the lock away and finishes: laneward rm " + w.laneID()
 		}
-		return errors.Join(fault.Host("%s %w: %w", w.Branch, ErrBranchStays, err).Hint("%s", hint), filesErr)
+		return errors.Join(fault.Host("%s %w: %w", w.Branch, ErrBranchNotDeleted, err).Hint("%s", hint), filesErr)
 	}
 	if filesErr != nil {
 		return filesErr
@@ -56,8 +56,8 @@ func (w *Worktree) ReleaseBase(ctx context.Context) error {
 	return w.Repo.commonGit().Run(ctx, "update-ref", "-d", w.baseRef())
 }
 
-// Owns reports whether dir is one of the directories in Dir that Remove deletes.
-func (w *Worktree) Owns(dir string) bool {
+// OwnsDir reports whether dir is one of the directories in Dir that Remove deletes.
+func (w *Worktree) OwnsDir(dir string) bool {
 	return dir == w.trashDir() || slices.Contains(w.ownedDirs(), dir)
 }
 

@@ -12,102 +12,102 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
-// A Cut is what the caller knows about a lane that a power cut may have damaged. A
+// A RepairOptions is what the caller knows about a lane that a power cut may have damaged. A
 // power cut can leave an unflushed file empty, truncated, full of zeros or
 // missing.
-type Cut struct {
-	// Since is the last time that the whole worktree was known to be on disk. It is
+type RepairOptions struct {
+	// UnflushedSince is the last time that the whole worktree was known to be on disk. It is
 	// zero if nothing was written after the last flush.
-	Since time.Time
+	UnflushedSince time.Time
 	// Tree, Fingerprint and Changed are those of the lane's verdict, if it has one.
 	Tree, Fingerprint string
 	Changed           []string
 	// JudgedAt is when Laneward began to read the worktree for that verdict.
 	JudgedAt time.Time
-	// Masked recreates the masked files. Mend calls it if the baseline is lost.
-	Masked func() (map[string][]byte, error)
+	// Remask recreates the masked files. Repair calls it if the baseline is lost.
+	Remask func() (map[string][]byte, error)
 }
 
-// Damage is what Mend found.
+// Damage is what Repair found.
 type Damage struct {
-	// Cut says that the power failed before the whole lane was on disk. Files
-	// outside the change, such as ignored ones, may then be damaged too, and Mend
+	// PowerCut says that the power failed before the whole lane was on disk. Files
+	// outside the change, such as ignored ones, may then be damaged too, and Repair
 	// cannot check them.
-	Cut bool
-	// Records says that the host's own files for the lane were recreated.
-	Records bool
-	// Judged says that part of the judged tree was lost.
-	Judged bool
-	// Files lists the files that were restored from the judged tree or the base.
-	Files []string
+	PowerCut bool
+	// RecordsRebuilt says that the host's own files for the lane were recreated.
+	RecordsRebuilt bool
+	// JudgedTreeLost says that part of the judged tree was lost.
+	JudgedTreeLost bool
+	// Restored lists the files that were restored from the judged tree or the base.
+	Restored []string
 	// Emptied lists the new files that are empty, possibly because of the power cut.
 	// They were moved to the quarantine.
 	Emptied []Hazard
 }
 
 // Found reports whether there was any damage.
-func (d Damage) Found() bool { return d.Records || d.Judged || d.InWorktree() }
+func (d Damage) Found() bool { return d.RecordsRebuilt || d.JudgedTreeLost || d.InWorktree() }
 
 // InWorktree reports whether any file of the worktree was restored or quarantined.
-func (d Damage) InWorktree() bool { return len(d.Files)+len(d.Emptied) > 0 }
+func (d Damage) InWorktree() bool { return len(d.Restored)+len(d.Emptied) > 0 }
 
-// Flushed records that everything Create wrote is now on disk.
-func (w *Worktree) Flushed() error {
+// MarkFlushed records that everything Create wrote is now on disk.
+func (w *Worktree) MarkFlushed() error {
 	if err := os.Remove(w.hostPath(unflushedRecord)); !fileio.IsMissing(err) {
 		return err
 	}
 	return nil
 }
 
-// NeedsMending is a quick test for damage that makes a lane unusable. Mend also
+// NeedsRepair is a quick test for damage that makes a lane unusable. Repair also
 // finds damage that this misses.
-func (w *Worktree) NeedsMending() bool {
+func (w *Worktree) NeedsRepair() bool {
 	info, err := os.Lstat(w.hostPath(baselineRecord))
 	return err == nil && info.Size() == 0 || fileio.Exists(w.savedPath(""))
 }
 
-// CanMend reports whether the repository has the base commit, which Mend needs.
-func (w *Worktree) CanMend(ctx context.Context) (bool, error) {
+// CanRepair reports whether the repository has the base commit, which Repair needs.
+func (w *Worktree) CanRepair(ctx context.Context) (bool, error) {
 	base, err := w.Repo.commonGit().Lookup(ctx, w.Base+"^{commit}")
 	return base != "", err
 }
 
-// Mend finds and repairs what a power cut did to a lane. No container may be using
+// Repair finds and repairs what a power cut did to a lane. No container may be using
 // the worktree.
 //
-// An empty or missing file may be someone's deliberate work, so Mend changes the
+// An empty or missing file may be someone's deliberate work, so Repair changes the
 // worktree only if it finds a sign that an ordinary reboot cannot leave. Even then
 // it never replaces a file that has content of its own, and deletes nothing.
 //
 // It may leave the worktree lent, so call Reclaim afterwards.
-func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error) {
+func (w *Worktree) Repair(ctx context.Context, cut RepairOptions) (damage Damage, err error) {
 	canary := w.readCanary()
 	lostObjects, err := w.dropBrokenObjects()
 	if err != nil {
 		return damage, err
 	}
-	if w.Lent() {
+	if w.IsLent() {
 		if err := w.restoreOwnership(); err != nil {
 			return damage, err
 		}
 	}
-	neverFlushed := fileio.Exists(w.hostPath(unflushedRecord)) || !cut.Since.IsZero() && !fileio.Exists(w.hostPath(""))
+	neverFlushed := fileio.Exists(w.hostPath(unflushedRecord)) || !cut.UnflushedSince.IsZero() && !fileio.Exists(w.hostPath(""))
 	baseUnflushed := neverFlushed && !canary.intact
 	if w.recordsAreDamaged(baseUnflushed) {
-		damage.Records = true
-		if err := w.rebuild(ctx, cut.Masked); err != nil {
+		damage.RecordsRebuilt = true
+		if err := w.rebuild(ctx, cut.Remask); err != nil {
 			return damage, err
 		}
 	} else if err := w.repairRegistration(ctx); err != nil {
 		return damage, err
 	}
-	if neverFlushed || damage.Records {
-		cut.Since = time.Unix(0, 0) // any file of the lane may be unflushed
+	if neverFlushed || damage.RecordsRebuilt {
+		cut.UnflushedSince = time.Unix(0, 0) // any file of the lane may be unflushed
 	}
-	if cut.Since.IsZero() {
+	if cut.UnflushedSince.IsZero() {
 		return damage, nil
 	}
-	damage.Cut = canary.blank || damage.Records
+	damage.PowerCut = canary.blank || damage.RecordsRebuilt
 	if !fileio.Exists(w.Path()) || w.Unchanged(ctx, cut.Fingerprint) {
 		return damage, nil
 	}
@@ -116,9 +116,9 @@ func (w *Worktree) Mend(ctx context.Context, cut Cut) (damage Damage, err error)
 	if cut.Tree != "" && !treeIsIntact {
 		// Missing objects alone prove nothing, since git gc also removes objects. Only
 		// a power cut leaves them corrupt.
-		damage.Judged = damage.Cut || lostObjects
+		damage.JudgedTreeLost = damage.PowerCut || lostObjects
 	}
-	if !damage.Cut && !treeIsIntact {
+	if !damage.PowerCut && !treeIsIntact {
 		return damage, nil
 	}
 	repairer := &fileRepairer{w: w, cut: cut, containerEnded: canary.containerEnded, baseUnflushed: baseUnflushed, useJudgedTree: treeIsIntact}

@@ -10,10 +10,10 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-func mend(t *testing.T, w *Worktree, cut Cut) Damage {
+func mend(t *testing.T, w *Worktree, cut RepairOptions) Damage {
 	t.Helper()
-	cut.Masked = func() (map[string][]byte, error) { return nil, nil }
-	damage, err := w.Mend(t.Context(), cut)
+	cut.Remask = func() (map[string][]byte, error) { return nil, nil }
+	damage, err := w.Repair(t.Context(), cut)
 	check(t, err)
 	_, err = w.Reclaim(t.Context())
 	check(t, err)
@@ -42,32 +42,32 @@ func TestMendTellsWhatACutLeavesFromAnEdit(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(w.Path(), "zeros"), make([]byte, len(long)), 0o644))
 	cutPower(t, w)
 
-	equal(t, "restored", mend(t, w, Cut{}).Files, []string{"absent", "short", "zeros"})
+	equal(t, "restored", mend(t, w, RepairOptions{}).Restored, []string{"absent", "short", "zeros"})
 	wantChanges(t, w, "modified edited", "modified trimmed")
 }
 
 func TestMendLeavesWhatWasFlushedOrDeletedAfterTheVerdict(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"emptied": "1\n", "deleted": "2\n"}), nil)
 	gittest.Write(t, w.Path(), gittest.Files{"emptied": "", "deleted": gittest.Gone, "src/__init__.py": "", "src/new": "3\n"})
-	check(t, w.Flushed())
+	check(t, w.MarkFlushed())
 	cutPower(t, w)
-	equal(t, "damage", mend(t, w, Cut{Since: time.Now().Add(time.Minute)}).Found(), false)
+	equal(t, "damage", mend(t, w, RepairOptions{UnflushedSince: time.Now().Add(time.Minute)}).Found(), false)
 
 	ev := wantChanges(t, w, "deleted deleted", "modified emptied", "added src/__init__.py", "added src/new")
 	gittest.Write(t, w.Path(), gittest.Files{"src/new": gittest.Gone})
 	past := time.Now().Add(-time.Hour)
-	cut := Cut{Since: past, JudgedAt: past, Tree: ev.Tree, Fingerprint: ev.Fingerprint, Changed: []string{"deleted", "emptied", "src/__init__.py", "src/new"}}
+	cut := RepairOptions{UnflushedSince: past, JudgedAt: past, Tree: ev.Tree, Fingerprint: ev.Fingerprint, Changed: []string{"deleted", "emptied", "src/__init__.py", "src/new"}}
 	equal(t, "damage after the verdict", mend(t, w, cut).Found(), false)
 }
 
 func TestMendChangesNothingWithoutASignOfACut(t *testing.T) {
-	for name, leaveCanary := range map[string]func(*Worktree){"intact canary": (*Worktree).RenewWitness, "no canary": func(*Worktree) {}} {
+	for name, leaveCanary := range map[string]func(*Worktree){"intact canary": (*Worktree).RenewCanary, "no canary": func(*Worktree) {}} {
 		t.Run(name, func(t *testing.T) {
 			w := newLane(t, newRepo(t, gittest.Files{"emptied": "1\n", "deleted": "2\n"}), nil)
 			gittest.Write(t, w.Path(), gittest.Files{"emptied": "", "deleted": gittest.Gone, "src/__init__.py": ""})
 			leaveCanary(w)
 
-			equal(t, "damage", mend(t, w, Cut{Since: time.Now().Add(-time.Hour)}), Damage{})
+			equal(t, "damage", mend(t, w, RepairOptions{UnflushedSince: time.Now().Add(-time.Hour)}), Damage{})
 			wantChanges(t, w, "deleted deleted", "modified emptied", "added src/__init__.py")
 		})
 	}
@@ -77,12 +77,12 @@ func TestAnOldEmptyFileMovedOverAJudgedOneIsNoSignOfACut(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1\n"}), nil)
 	gittest.Write(t, w.Path(), gittest.Files{"empty": ""})
 	ev := wantChanges(t, w, "added empty")
-	w.RenewWitness()
+	w.RenewCanary()
 	judged := time.Now().Add(-time.Minute)
 	setTime(t, w, judged.Add(-time.Second), "empty")
 	check(t, os.Rename(filepath.Join(w.Path(), "empty"), filepath.Join(w.Path(), "a")))
 
-	cut := Cut{Since: judged.Add(-time.Hour), JudgedAt: judged, Tree: ev.Tree, Fingerprint: ev.Fingerprint, Changed: []string{"empty"}}
+	cut := RepairOptions{UnflushedSince: judged.Add(-time.Hour), JudgedAt: judged, Tree: ev.Tree, Fingerprint: ev.Fingerprint, Changed: []string{"empty"}}
 	equal(t, "damage", mend(t, w, cut), Damage{})
 	wantChanges(t, w, "modified a")
 }
@@ -99,8 +99,8 @@ func TestACutSparesWhatSetupAndThePersonDidAndDeletesNothing(t *testing.T) {
 	cutPower(t, w)
 	setTime(t, w, time.Now().Add(time.Minute), "persons", "persons-new")
 
-	damage := mend(t, w, Cut{})
-	equal(t, "restored", damage.Files, []string{"lost"})
+	damage := mend(t, w, RepairOptions{})
+	equal(t, "restored", damage.Restored, []string{"lost"})
 	if len(damage.Emptied) != 1 || damage.Emptied[0].Path != "new" {
 		t.Fatalf("moved aside: %v", damage.Emptied)
 	}
@@ -115,7 +115,7 @@ func TestMendGoesOnAfterAnInterruptedRebuild(t *testing.T) {
 	check(t, os.Truncate(w.hostPath(baselineRecord), 0))
 	check(t, w.rebuild(t.Context(), func() (map[string][]byte, error) { return nil, nil }))
 
-	equal(t, "restored", mend(t, w, Cut{}).Files, []string{"a"})
+	equal(t, "restored", mend(t, w, RepairOptions{}).Restored, []string{"a"})
 }
 
 func TestARebuildKeepsThePersonsCommits(t *testing.T) {
@@ -124,7 +124,7 @@ func TestARebuildKeepsThePersonsCommits(t *testing.T) {
 	tip := gittest.Git(t, w.Repo.Root, "rev-parse", w.Branch)
 	check(t, os.Truncate(w.hostPath(baselineRecord), 0))
 
-	equal(t, "it was rebuilt", mend(t, w, Cut{}).Records, true)
+	equal(t, "it was rebuilt", mend(t, w, RepairOptions{}).RecordsRebuilt, true)
 	equal(t, "tip", gittest.Git(t, w.Repo.Root, "rev-parse", w.Branch), tip)
 	equal(t, "status", gittest.Git(t, w.Path(), "status", "--short"), "")
 	wantChanges(t, w, "modified a")

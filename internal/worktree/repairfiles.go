@@ -18,7 +18,7 @@ import (
 // comparing them with a reference copy.
 type fileRepairer struct {
 	w   *Worktree
-	cut Cut
+	cut RepairOptions
 	// containerEnded is when the last container ended, or zero if that is unknown.
 	// Anything written later was written by the person.
 	containerEnded time.Time
@@ -32,7 +32,7 @@ type fileRepairer struct {
 	setup           setupFiles
 }
 
-// repair repairs the worktree if damage.Cut is set, or if the judged tree proves
+// repair repairs the worktree if damage.PowerCut is set, or if the judged tree proves
 // that there was a power cut. It adds what it did to damage.
 func (r *fileRepairer) repair(ctx context.Context, damage *Damage) error {
 	tmp, remove, err := r.w.tempDir()
@@ -57,11 +57,11 @@ func (r *fileRepairer) repair(ctx context.Context, damage *Damage) error {
 	defer r.work.Close()
 	r.setup = r.w.loadSetupFiles()
 
-	if !damage.Cut && !slices.ContainsFunc(r.changedFiles(ctx), r.provesPowerCut) {
+	if !damage.PowerCut && !slices.ContainsFunc(r.changedFiles(ctx), r.provesPowerCut) {
 		return nil
 	}
-	damage.Cut = true
-	if damage.Files, err = r.restoreLost(); err != nil {
+	damage.PowerCut = true
+	if damage.Restored, err = r.restoreLost(); err != nil {
 		return err
 	}
 	damage.Emptied, err = r.quarantineEmptied(ctx)
@@ -96,7 +96,7 @@ func (r *fileRepairer) provesPowerCut(f scannedFile) bool {
 // mayBeUnflushed reports whether a file with this modification time may have been
 // written by a container and not flushed.
 func (r *fileRepairer) mayBeUnflushed(written time.Time) bool {
-	return !written.Before(r.cut.Since) && (r.containerEnded.IsZero() || !written.After(r.containerEnded))
+	return !written.Before(r.cut.UnflushedSince) && (r.containerEnded.IsZero() || !written.After(r.containerEnded))
 }
 
 // restoreLost restores the files of the reference that the worktree has lost, and

@@ -18,20 +18,20 @@ var ErrConflict = errors.New("conflicts")
 // holds the lane's change.
 const judgedSubject = "The judged change of "
 
-// Earlier returns the changes that StackOn put between origin and the base, oldest
+// StackedChanges returns the changes that StackOn put between origin and the base, oldest
 // first. They belong to the lanes that this one is stacked on, directly or
 // indirectly.
-func (w *Worktree) Earlier(ctx context.Context, origin string) ([]Judged, error) {
+func (w *Worktree) StackedChanges(ctx context.Context, origin string) ([]JudgedChange, error) {
 	out, err := w.Repo.commonGit().Text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
 		"--format=%ce %P %T %s", w.Base, "^"+origin, "--")
-	var changes []Judged
+	var changes []JudgedChange
 	for _, line := range git.Lines(out) {
 		fields := strings.SplitN(line, " ", 4)
 		if len(fields) < 4 || fields[0] != git.CommitEmail {
 			continue
 		}
 		if branch, judged := strings.CutPrefix(fields[3], judgedSubject); judged {
-			changes = append(changes, Judged{Branch: branch, Base: fields[1], Tree: fields[2]})
+			changes = append(changes, JudgedChange{Branch: branch, Base: fields[1], Tree: fields[2]})
 		}
 	}
 	return changes, err

@@ -35,7 +35,7 @@ func TestStackOn(t *testing.T) {
 	gittest.Git(t, r.Root, "branch", rival.Branch)
 	check(t, os.MkdirAll(rival.hostPath(""), 0o700))
 	rival.Base = both
-	check(t, rival.Remake(t.Context(), nil))
+	check(t, rival.Recreate(t.Context(), nil))
 	equal(t, "the new branch", gittest.Git(t, r.Root, "rev-parse", rival.Branch), both)
 	wantChanges(t, rival)
 }

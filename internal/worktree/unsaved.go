@@ -157,7 +157,7 @@ func (w *Worktree) uncommittedFiles(ctx context.Context, tips []string) ([]strin
 }
 
 // markTakenByPerson sets saved for the deltas that the person has in the checkout
-// or on a branch. It is less strict than Applied: once they have applied the
+// or on a branch. It is less strict than IsApplied: once they have applied the
 // change and committed part of it, all of it counts, because they chose to leave
 // out the rest.
 func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved map[string]bool) error {
@@ -168,7 +168,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved 
 	if err != nil {
 		return err
 	}
-	applies := w.pastApplies(ctx, Judged{Branch: w.Branch, Base: w.Base})
+	applies := w.pastApplies(ctx, JudgedChange{Branch: w.Branch, Base: w.Base})
 	for _, apply := range applies {
 		committed, err := w.committedVersions(ctx, personTips, apply.tips)
 		if err != nil {

@@ -83,7 +83,7 @@ func (w *Worktree) withhold(names []string) error {
 			return err
 		}
 	}
-	// Flush them, because Mend does not repair withheld files after a power cut.
+	// Flush them, because Repair does not repair withheld files after a power cut.
 	withheld, err := os.OpenRoot(w.withheldDir())
 	if err != nil {
 		return err

@@ -236,10 +236,10 @@ func (w *Worktree) openWithBaseline() (*os.Root, *baseline, error) {
 // laneID returns the lane's id, as the person types it.
 func (w *Worktree) laneID() string { return strings.TrimPrefix(w.Branch, "lane/") }
 
-// Remake deletes the worktree and its branch, whatever they hold, and creates them
+// Recreate deletes the worktree and its branch, whatever they hold, and creates them
 // again at Base. It keeps the ignore rules that the lane was added with, if they
 // are known. If it is interrupted, it can be called again.
-func (w *Worktree) Remake(ctx context.Context, masked map[string][]byte) error {
+func (w *Worktree) Recreate(ctx context.Context, masked map[string][]byte) error {
 	excludes := w.loadExcludes()
 	// An earlier Create may have died between making the branch and recording that.
 	if err := w.ClaimBranch(); err != nil {

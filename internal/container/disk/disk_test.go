@@ -61,7 +61,7 @@ func TestExcept(t *testing.T) {
 	for _, name := range []string{"git", "work/git", "copy/git", "copy/work"} {
 		must(t, os.MkdirAll(filepath.Join(dir, name), 0o700))
 	}
-	if got := Except(dir, "git", "copy/git", "box/mounts"); !slices.Equal(got, []string{dir + "/copy/work", dir + "/work"}) {
+	if got := PathsExcept(dir, "git", "copy/git", "box/mounts"); !slices.Equal(got, []string{dir + "/copy/work", dir + "/work"}) {
 		t.Error(got)
 	}
 }
@@ -74,24 +74,24 @@ func TestAWatchWalksOnlyWhenTheLimitCouldHaveBeenReached(t *testing.T) {
 		return used, nil
 	}}
 	for range 3 {
-		must(t, w.Admit(t.Context()))
+		must(t, w.Check(t.Context()))
 	}
 	if walks != 1 {
 		t.Errorf("it walked %d times", walks)
 	}
 
 	w.consumed, used = w.consumed+limit+1, limit+1
-	if _, over := errors.AsType[*LimitError](w.Admit(t.Context())); !over {
+	if _, over := errors.AsType[*LimitError](w.Check(t.Context())); !over {
 		t.Error("the limit was passed unnoticed")
 	}
 }
 
 func TestTidyingAdmitsALaneThatIsOverUntilItGrows(t *testing.T) {
 	used := int64(100 * mib)
-	w := &Watch{Dir: t.TempDir(), Limit: mib, Tidying: true, Measure: func(context.Context) (int64, error) { return used, nil }}
-	must(t, w.Admit(t.Context()))
+	w := &Watch{Dir: t.TempDir(), Limit: mib, AllowCleanup: true, Measure: func(context.Context) (int64, error) { return used, nil }}
+	must(t, w.Check(t.Context()))
 	w.consumed, used = w.consumed+2*tidyingRoom, used+2*tidyingRoom
-	if _, over := errors.AsType[*LimitError](w.Admit(t.Context())); !over {
+	if _, over := errors.AsType[*LimitError](w.Check(t.Context())); !over {
 		t.Error("it was let grow")
 	}
 }

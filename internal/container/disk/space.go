@@ -1,5 +1,5 @@
 // Package disk keeps a lane from filling the disk. Make a Watch for the lane, call
-// Admit before each container, and run each command under During.
+// Check before each container, and run each command under During.
 //
 // A Watch enforces two bounds: the limit on the lane's own files, and the floor, which
 // is the free space that must remain on the file system. Asking for the free space is

@@ -124,10 +124,10 @@ func runDu(ctx context.Context, paths []string, du Du) (int64, error) {
 	return kib << 10, nil
 }
 
-// Except returns paths that together cover all of dir except excluded, which are
+// PathsExcept returns paths that together cover all of dir except excluded, which are
 // relative to dir. It lists the parent directories of those, so a lane must not be
 // able to replace the parents.
-func Except(dir string, excluded ...string) []string {
+func PathsExcept(dir string, excluded ...string) []string {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return []string{dir} // Usage will meet the same error, and handles it
@@ -142,7 +142,7 @@ func Except(dir string, excluded ...string) []string {
 		}
 		path := filepath.Join(dir, entry.Name())
 		if len(beneath) > 0 {
-			paths = append(paths, Except(path, beneath...)...)
+			paths = append(paths, PathsExcept(path, beneath...)...)
 		} else if !slices.Contains(excluded, entry.Name()) {
 			paths = append(paths, path)
 		}

@@ -31,9 +31,9 @@ type Watch struct {
 	Limit int64
 	// Measure returns the bytes that the lane's files take.
 	Measure func(context.Context) (int64, error)
-	// Tidying lets a lane start although it is already past its limit or the floor, so
+	// AllowCleanup lets a lane start although it is already past its limit or the floor, so
 	// that the person can delete files in it. The lane is still stopped if it uses more.
-	Tidying bool
+	AllowCleanup bool
 
 	mu      sync.Mutex
 	sampled bool
@@ -50,11 +50,11 @@ type Watch struct {
 	nextWalk time.Time
 }
 
-// HasRoom returns a *FloorError if the disk is too full to start anything. It requires
+// CheckFreeSpace returns a *FloorError if the disk is too full to start anything. It requires
 // a quarter more than the floor, so that a lane that was stopped at the floor does not
 // start again at once.
-func (w *Watch) HasRoom() error {
-	if err := w.sample(); err != nil || w.Tidying {
+func (w *Watch) CheckFreeSpace() error {
+	if err := w.sample(); err != nil || w.AllowCleanup {
 		return err
 	}
 	w.mu.Lock()
@@ -62,9 +62,9 @@ func (w *Watch) HasRoom() error {
 	return w.requireFree(space{bytes: w.floor.bytes * 5 / 4, inodes: w.floor.inodes * 5 / 4})
 }
 
-// Admit returns an error unless the lane is within its limit and the disk is above the
+// Check returns an error unless the lane is within its limit and the disk is above the
 // floor.
-func (w *Watch) Admit(ctx context.Context) error {
+func (w *Watch) Check(ctx context.Context) error {
 	if err := w.checkFloor(); err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (w *Watch) During(ctx context.Context, stop func()) (end func() error) {
 		if violation != nil || ctx.Err() != nil {
 			return violation
 		}
-		return w.Admit(ctx)
+		return w.Check(ctx)
 	}
 }
 
@@ -133,7 +133,7 @@ func (w *Watch) sample() error {
 	switch {
 	case w.sampled:
 		w.consumed += max(0, w.free.bytes-free.bytes)
-	case w.Tidying:
+	case w.AllowCleanup:
 		w.floor = space{bytes: min(floor.bytes, free.bytes/2), inodes: min(floor.inodes, free.inodes/2)}
 	default:
 		w.floor = floor
@@ -206,7 +206,7 @@ func (w *Watch) checkLimit(ctx context.Context) error {
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.Tidying && w.measuredAt.IsZero() && used > w.Limit {
+	if w.AllowCleanup && w.measuredAt.IsZero() && used > w.Limit {
 		w.Limit = used + tidyingRoom
 	}
 	w.used = used

@@ -47,8 +47,8 @@ func Name(recipe string, manifests []string) string {
 	return fmt.Sprintf("%.6x-%.6x", sha256.Sum256([]byte(recipe)), sha256.Sum256([]byte(strings.Join(manifests, "\x00"))))
 }
 
-// Need says which snapshot a lane wants.
-type Need struct {
+// Request says which snapshot a lane wants.
+type Request struct {
 	Recipe    string
 	Manifests []string
 	// Base is the lane's base commit. InHistory reports whether commit is an ancestor of
@@ -70,7 +70,7 @@ func (s Cache) Has(name string) bool {
 // one by calling fill on a new HOME, which starts as a copy of the last used snapshot
 // with the same recipe. A snapshot appears complete or not at all. If several lanes
 // need it at once, only one calls fill.
-func (s Cache) Ensure(ctx context.Context, need Need, fill func(home string) error) (name string, err error) {
+func (s Cache) Ensure(ctx context.Context, need Request, fill func(home string) error) (name string, err error) {
 	inputs := Name(need.Recipe, need.Manifests)
 	name = s.lastUsed(inputs+"-", need)
 	// Update the modification time, which tells Prune that the snapshot is in use.
@@ -115,7 +115,7 @@ func (s Cache) Ensure(ctx context.Context, need Need, fill func(home string) err
 
 // lastUsed returns the most recently used snapshot whose name has prefix, and that was
 // made on need.Base or an ancestor of it. It returns "" if there is none.
-func (s Cache) lastUsed(prefix string, need Need) string {
+func (s Cache) lastUsed(prefix string, need Request) string {
 	for _, info := range s.listByLastUse(prefix) {
 		parts := strings.Split(info.Name(), "-")
 		if len(parts) == 3 && (parts[2] == need.Base || need.InHistory(parts[2])) {

@@ -16,10 +16,10 @@ func download(name string) func(string) error {
 	return func(home string) error { return os.WriteFile(filepath.Join(home, name), nil, 0o644) }
 }
 
-// needOn returns the Need of a lane on base. Each prefix of base's name counts as an
+// needOn returns the Request of a lane on base. Each prefix of base's name counts as an
 // ancestor.
-func needOn(base, recipe, manifest string) Need {
-	return Need{Recipe: recipe, Manifests: []string{manifest}, Base: base, InHistory: func(commit string) bool { return strings.HasPrefix(base, commit) }}
+func needOn(base, recipe, manifest string) Request {
+	return Request{Recipe: recipe, Manifests: []string{manifest}, Base: base, InHistory: func(commit string) bool { return strings.HasPrefix(base, commit) }}
 }
 
 func TestOneOfManyFillsIt(t *testing.T) {
@@ -46,7 +46,7 @@ func TestWhatASnapshotStartsFrom(t *testing.T) {
 	}
 	for _, tt := range []struct {
 		why             string
-		need            Need
+		need            Request
 		download, holds string
 	}{
 		{"the first", needOn("1", "r", "old"), "a", "a"},

@@ -91,9 +91,9 @@ func (s *Swapper) CA() []byte {
 	return s.authority.pem()
 }
 
-// ServeAgent tells s whether the connections from now on are the agent's, and so may
+// SetAgentActive tells s whether the connections from now on are the agent's, and so may
 // use AgentOnly secrets. The default is false.
-func (s *Swapper) ServeAgent(isAgent bool) {
+func (s *Swapper) SetAgentActive(isAgent bool) {
 	if s != nil {
 		s.forAgent.Store(isAgent)
 	}

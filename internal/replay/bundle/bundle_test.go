@@ -218,13 +218,13 @@ func TestForgedRecords(t *testing.T) {
 
 func TestBounded(t *testing.T) {
 	_, r, _ := openFixture(t)
-	if terms, _ := r.Bounded(); terms.Limits != r.RunConfig.Limits {
+	if terms, _ := r.BoundedConfig(); terms.Limits != r.RunConfig.Limits {
 		t.Errorf("the default limits became %v", terms.Limits)
 	}
 	r.RunConfig.Allowed = []string{"192.0.2.1", "*.example.test", "192.0.2.1:5432", "[2001:db8::1]:80", "[2001:db8::1]", "@npm", "db.example.test:5432"}
 	r.RunConfig.Limits = lane.Limits{Memory: 1 << 50, CPUs: 1e300, Pids: -1}
 	r.RunConfig.Checks[0].Timeout = 1000 * time.Hour
-	terms, addresses := r.Bounded()
+	terms, addresses := r.BoundedConfig()
 	if got, want := fmt.Sprint(terms.Allowed, len(addresses), terms.Limits, terms.Checks[0].Timeout),
 		"[*.example.test @npm db.example.test:5432] 4 16384 MiB, 64 CPUs, 32768 processes, 6h0m0s 6h0m0s"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -264,7 +264,7 @@ func checkAnyInput(t *testing.T, data []byte) {
 		wantRefused(t, err, "bundle")
 		return
 	}
-	if terms, _ := record.Bounded(); !d.Has(Change) || terms.Limits.Timeout <= 0 || terms.Limits.Timeout > maxTimeout || terms.Limits.Memory <= 0 {
+	if terms, _ := record.BoundedConfig(); !d.Has(Change) || terms.Limits.Timeout <= 0 || terms.Limits.Timeout > maxTimeout || terms.Limits.Memory <= 0 {
 		t.Fatalf("accepted %+v", record)
 	}
 }

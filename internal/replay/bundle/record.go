@@ -54,11 +54,11 @@ type Record struct {
 	Verdict     lane.Verdict     `json:"verdict"`
 	// Contacted lists the hosts that the lane asked for. Judging lists those that it asked
 	// for after the agent had finished.
-	Contacted []string `json:"hosts_contacted,omitempty"`
-	Judging   []string `json:"hosts_contacted_judging,omitempty"`
+	Contacted             []string `json:"hosts_contacted,omitempty"`
+	ContactedWhileJudging []string `json:"hosts_contacted_judging,omitempty"`
 }
 
-// These are the most that a bundle can ask for. Bounded lowers a recorded limit that
+// These are the most that a bundle can ask for. BoundedConfig lowers a recorded limit that
 // is higher.
 const (
 	maxMemory  = 16 << 30
@@ -176,10 +176,10 @@ func checkPaths(names []string) error {
 	return nil
 }
 
-// Bounded returns the recorded RunConfig, reduced to what a bundle may set: no limit
+// BoundedConfig returns the recorded RunConfig, reduced to what a bundle may set: no limit
 // is above its ceiling, and the allowlist has no IP addresses. It also returns the
 // addresses that it removed.
-func (r *Record) Bounded() (cfg lane.RunConfig, addresses []string) {
+func (r *Record) BoundedConfig() (cfg lane.RunConfig, addresses []string) {
 	cfg = r.RunConfig
 	cfg.Limits = lane.Limits{
 		Memory: capLimit(cfg.Limits.Memory, maxMemory), CPUs: capLimit(cfg.Limits.CPUs, maxCPUs),

@@ -20,7 +20,7 @@ func (j Job) checkEarlier(ctx context.Context) error {
 		return nil
 	}
 	// The lane's base records those changes, whatever has become of their lanes.
-	changes, err := j.Locked.Tree.Earlier(ctx, j.Locked.Lane.AskedBase())
+	changes, err := j.Locked.Tree.StackedChanges(ctx, j.Locked.Lane.AskedBase())
 	if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (j Job) checkEarlier(ctx context.Context) error {
 
 	var absent, fixes []string
 	for _, change := range changes {
-		applied, err := j.Locked.Tree.Applied(ctx, change, j.Into)
+		applied, err := j.Locked.Tree.IsApplied(ctx, change, j.Into)
 		if err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func laneOfBranch(branch string) string { return strings.TrimPrefix(branch, "lan
 
 // earlierLanes returns the lanes of this repository that the lane comes after,
 // directly or not, as far as they still exist.
-func (j Job) earlierLanes(ctx context.Context, changes []worktree.Judged) (lanes []*lane.Lane, err error) {
+func (j Job) earlierLanes(ctx context.Context, changes []worktree.JudgedChange) (lanes []*lane.Lane, err error) {
 	queue := slices.Clone(j.Locked.Lane.Spec.After)
 	for _, change := range changes {
 		queue = append(queue, laneOfBranch(change.Branch))
@@ -102,7 +102,7 @@ func madeAfterStartOf(namesake, l *lane.Lane) bool {
 }
 
 // checkUnchanged refuses if an earlier lane no longer holds the change that this one started from.
-func (j Job) checkUnchanged(ctx context.Context, earlier *lane.Lane, changes []worktree.Judged) error {
+func (j Job) checkUnchanged(ctx context.Context, earlier *lane.Lane, changes []worktree.JudgedChange) error {
 	refuse := func(why, fix string) error {
 		return fault.Input("lane %s comes after %s, which %s", j.Locked.ID, earlier.ID, why).
 			Hint("%s; or, to take this change all the same: laneward apply --force %s", fix, j.Locked.ID)
@@ -115,7 +115,7 @@ func (j Job) checkUnchanged(ctx context.Context, earlier *lane.Lane, changes []w
 	}
 
 	tree := files.Worktree(j.Dirs, earlier)
-	judged, err := tree.Own(ctx, earlier.Verdict.Tree)
+	judged, err := tree.OwnChange(ctx, earlier.Verdict.Tree)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func (j Job) checkUnchanged(ctx context.Context, earlier *lane.Lane, changes []w
 	}
 	if !takenIn && len(earlier.Verdict.Changed) > 0 {
 		// Either it had changed nothing then, or the base that was asked for has its change.
-		if same, err = tree.Applied(ctx, judged, j.Into); err != nil {
+		if same, err = tree.IsApplied(ctx, judged, j.Into); err != nil {
 			return err
 		}
 	}

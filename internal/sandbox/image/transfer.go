@@ -21,9 +21,9 @@ import (
 // BaseID is the id of the image that a lane image was baked from.
 func BaseID(lane *engine.Image) string { return lane.Labels[labelBase] }
 
-// Built returns the image of a recipe that has a Containerfile, or engine.ErrNotFound
+// FindBuilt returns the image of a recipe that has a Containerfile, or engine.ErrNotFound
 // if its current files have not been built.
-func (b *Builder) Built(ctx context.Context, r Recipe) (*engine.Image, error) {
+func (b *Builder) FindBuilt(ctx context.Context, r Recipe) (*engine.Image, error) {
 	name, err := r.projectName()
 	if err != nil {
 		return nil, err

@@ -119,8 +119,8 @@ func checkContent(source string) error {
 	})
 }
 
-// Bin returns the directory that m adds to the PATH, or "".
-func (m Mount) Bin() string {
+// BinDir returns the directory that m adds to the PATH, or "".
+func (m Mount) BinDir() string {
 	rest, ok := strings.CutPrefix(m.Target, layout.Toolchains+"/")
 	if !ok {
 		return ""

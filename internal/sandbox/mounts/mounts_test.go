@@ -64,7 +64,7 @@ func TestBin(t *testing.T) {
 	for target, want := range map[string]string{
 		"/opt/toolchains/go": "/opt/toolchains/go/bin", "/opt/toolchains/node/bin/node": "/opt/toolchains/node/bin", "/opt/other": "",
 	} {
-		if got := (Mount{Target: target}).Bin(); got != want {
+		if got := (Mount{Target: target}).BinDir(); got != want {
 			t.Errorf("%s: got %q", target, got)
 		}
 	}
@@ -78,8 +78,8 @@ func TestStageLeavesTheOriginalPrivate(t *testing.T) {
 	}
 	m := Mount{private, "/mnt/x"}
 	staged, err := m.Stage(filepath.Join(t.TempDir(), "a/b"))
-	if err != nil || m.Public() {
-		t.Fatalf("public %v, %v", m.Public(), err)
+	if err != nil || m.WorldReadable() {
+		t.Fatalf("public %v, %v", m.WorldReadable(), err)
 	}
 	for path, want := range map[string]os.FileMode{private + "/tool": 0o700, staged.Source + "/link": 0o745} {
 		if info, err := os.Stat(path); err != nil || info.Mode() != want {

@@ -8,9 +8,9 @@ import (
 	"github.com/laneward/laneward/internal/util/dirtree"
 )
 
-// Public reports whether every account can reach and read m.Source. It does not check
+// WorldReadable reports whether every account can reach and read m.Source. It does not check
 // the files beneath.
-func (m Mount) Public() bool {
+func (m Mount) WorldReadable() bool {
 	need := fs.FileMode(0o004)
 	for path := m.Source; ; path = filepath.Dir(path) {
 		if info, err := os.Stat(path); err != nil || info.Mode()&need == 0 {

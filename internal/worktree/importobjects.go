@@ -17,11 +17,11 @@ import (
 	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
-// A Delivery is the output of ExportObjects on another machine. The content of its
+// A ImportSpec is the output of ExportObjects on another machine. The content of its
 // files is untrusted. The caller must check that Origin, Base and Tree are object
-// ids and that AutoCRLF and EOL are single words, since Receive writes them into
+// ids and that AutoCRLF and EOL are single words, since ImportObjects writes them into
 // git's files.
-type Delivery struct {
+type ImportSpec struct {
 	// Files are the paths of the object streams.
 	Files              []string
 	Origin, Base, Tree string
@@ -33,10 +33,10 @@ type Delivery struct {
 const fsckOption = "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore,missingEmail=ignore,badEmail=ignore,badName=ignore," +
 	"missingNameBeforeEmail=ignore,missingSpaceBeforeEmail=ignore,missingSpaceBeforeDate=ignore,badDate=ignore,zeroPaddedDate=ignore,badTimezone=ignore"
 
-// Receive makes a repository at dir that holds a delivery's objects, with no files
+// ImportObjects makes a repository at dir that holds a delivery's objects, with no files
 // checked out. The repository's config overrides the person's. Git checks every
 // object, so no tree can hold ".git", ".." or the same name twice.
-func Receive(ctx context.Context, dir string, d Delivery) (*Repo, error) {
+func ImportObjects(ctx context.Context, dir string, d ImportSpec) (*Repo, error) {
 	r := &Repo{Root: dir, CommonDir: filepath.Join(dir, ".git")}
 	if err := initGitDir(r.CommonDir, d.Base); err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ const receivedGitConfig = `	hooksPath = /dev/null
 
 // writeReceivedConfig writes the config of a received repository, and marks its
 // commits as shallow, since their history is absent.
-func (r *Repo) writeReceivedConfig(d Delivery, hasLFSFiles bool) error {
+func (r *Repo) writeReceivedConfig(d ImportSpec, hasLFSFiles bool) error {
 	lfsFilter := ""
 	if hasLFSFiles {
 		if git.LookPath("git-lfs") == "" {
@@ -109,7 +109,7 @@ func initGitDir(dir, head string) error {
 
 // indexAndCheck has git verify and store the pack. It then checks that the
 // delivery's commits and tree are present and within the export limits.
-func (r *Repo) indexAndCheck(ctx context.Context, pack string, d Delivery) error {
+func (r *Repo) indexAndCheck(ctx context.Context, pack string, d ImportSpec) error {
 	f, err := os.Open(pack)
 	if err != nil {
 		return err
