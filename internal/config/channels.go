@@ -10,21 +10,21 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Channel says who may steer through one chat service.
+// Channel says who may send commands to Laneward through one chat service.
 type Channel struct {
 	Whitelist            []string // sender ids
 	AllowUnlistedSenders bool
-	APIURL               string // empty for the service's own
+	APIURL               string // empty for the service's public API
 }
 
-// senderIDs reads an entry of each channel's whitelist.
+// senderIDs has, for each chat service, the parser for an entry of its whitelist.
 var senderIDs = map[string]func(string) (string, error){"telegram": parseTelegramID}
 
 func readChannels(l *loader, n *node) error {
-	switch {
-	case n.parent.parent != nil:
-		return n.errorf("belongs at the top of the file")
-	case !n.isObject():
+	if err := requireTopLevel(n); err != nil {
+		return err
+	}
+	if !n.isObject() {
 		return n.mustBe("an object").Hint(`write it as {"telegram": {"whitelist": ["123456789"]}}`)
 	}
 	l.Channels = map[string]Channel{}
@@ -39,7 +39,7 @@ func readChannels(l *loader, n *node) error {
 			l.Channels[name] = channel
 		}
 	}
-	return l.reportUnknown(n, "", known)
+	return l.reportUnknownKeys(n, "", known)
 }
 
 func (l *loader) readChannel(n *node, parseID func(string) (string, error)) (c Channel, err error) {
@@ -47,52 +47,61 @@ func (l *loader) readChannel(n *node, parseID func(string) (string, error)) (c C
 		return c, n.mustBe("an object").Hint(`write it as {"whitelist": ["123456789"]}`)
 	}
 	if whitelist := n.member("whitelist"); whitelist != nil {
-		if whitelist = whitelist.numberAsString().commaList(); !whitelist.isList() {
-			return c, whitelist.mustBe("a list of sender ids")
+		if c.Whitelist, err = readWhitelist(whitelist, parseID); err != nil {
+			return c, err
 		}
-		for _, item := range whitelist.children {
-			id, err := parseString(item.numberAsString(), parseID)
-			if err != nil {
-				return c, err
-			}
-			c.Whitelist = append(c.Whitelist, id)
-		}
-		c.Whitelist = unique(c.Whitelist)
 	}
 	if unlisted := n.member("allow_unlisted_senders"); unlisted != nil {
-		var ok bool
-		if c.AllowUnlistedSenders, ok = unlisted.scalar.(bool); !ok {
-			return c, unlisted.mustBe("true or false")
+		if c.AllowUnlistedSenders, err = unlisted.boolean(); err != nil {
+			return c, err
 		}
 	}
 	if address := n.member("api_url"); address != nil {
-		c.APIURL, err = parseString(address, parseAPIURL)
+		if c.APIURL, err = parseString(address, parseAPIURL); err != nil {
+			return c, err
+		}
 	}
-	if err != nil {
-		return c, err
+	return c, l.reportUnknownKeys(n, "", []string{"whitelist", "allow_unlisted_senders", "api_url"})
+}
+
+// readWhitelist reads sender ids, as strings or numbers, from a list or a comma-separated string.
+func readWhitelist(n *node, parseID func(string) (string, error)) ([]string, error) {
+	list := n.numberAsString().commaList()
+	if !list.isList() {
+		return nil, list.mustBe("a list of sender ids")
 	}
-	return c, l.reportUnknown(n, "", []string{"whitelist", "allow_unlisted_senders", "api_url"})
+	var ids []string
+	for _, item := range list.children {
+		id, err := parseString(item.numberAsString(), parseID)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return unique(ids), nil
 }
 
 var telegramID = regexp.MustCompile(`^[1-9][0-9]{0,15}$`)
 
 func parseTelegramID(s string) (string, error) {
-	if s = strings.TrimSpace(s); !telegramID.MatchString(s) {
+	s = strings.TrimSpace(s)
+	if !telegramID.MatchString(s) {
 		return "", fault.Input("must be a user's numeric id, not a name, a phone number, a group or a pattern").
 			Hint("write to the bot, and laneward serve prints your id")
 	}
 	return s, nil
 }
 
-// parseAPIURL keeps the token, which goes with every request, off an open wire.
-// Its errors do not quote s, into which the token may have been pasted.
+// parseAPIURL accepts http only on loopback, because every request carries the
+// bot's token. Its errors do not quote s, in case the token was pasted into it.
 func parseAPIURL(s string) (string, error) {
 	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(s), "/"))
 	if err != nil || u.Host == "" || u.User != nil || strings.ContainsAny(s, "?#") || strings.Contains(u.Path, ":") {
 		return "", errors.New("must be a server's address such as https://api.telegram.org, with no token, password or query")
 	}
 	addr, _ := netip.ParseAddr(u.Hostname())
-	if local := addr.IsLoopback() || u.Hostname() == "localhost"; u.Scheme != "https" && (u.Scheme != "http" || !local) {
+	localHTTP := u.Scheme == "http" && (addr.IsLoopback() || u.Hostname() == "localhost")
+	if u.Scheme != "https" && !localHTTP {
 		return "", errors.New("must be https, or http on this machine's loopback")
 	}
 	return u.String(), nil

@@ -1,23 +1,25 @@
-// Package config reads a lane's settings from the person's file, the
-// repository's file and the environment. A cloned repository is not trusted
-// with anything that reaches into the host.
+// Package config reads and edits the settings that lanes run with. Fill in a
+// Source and call its Load method.
+//
+// Settings come in layers, and each layer overrides those before it:
+//
+//  1. The top of the user file, which is the person's own config.json.
+//  2. The checkout's section of the user file, under "repositories".
+//  3. The project file, which is the repository's .laneward/project.json.
+//  4. Environment variables.
+//
+// A cloned repository may be hostile. Keys that give access to the host are
+// ignored in its project file, and some others take effect only after Source.Trust.
 package config
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/secrets"
-	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// ProjectFile is the repository's file, relative to the root of the checkout.
+// ProjectFile is the path of the repository's settings, relative to the root of the checkout.
 const ProjectFile = ".laneward/project.json"
 
 // Check is a command that must pass for a lane to complete.
@@ -27,7 +29,7 @@ type Check struct {
 	Timeout time.Duration
 }
 
-// Limits bound one attempt.
+// Limits bound the resources of one attempt.
 type Limits struct {
 	Memory  int64   // bytes
 	CPUs    float64 // zero is no limit
@@ -36,26 +38,29 @@ type Limits struct {
 	Disk    int64 // bytes
 }
 
-// DefaultDisk is what a lane may write unless limits.disk says otherwise.
+// DefaultDisk is how many bytes a lane may write when limits.disk is not set.
 const DefaultDisk = 20 << 30
 
-// Settings are the merged and validated settings for one repository.
+// Settings are the merged and validated settings for one checkout.
 type Settings struct {
-	AllowedDomains []string // normalised; presets are not expanded
-	RevokedDomains []string // entries that were taken out of AllowedDomains
+	AllowedDomains []string // normalised entries; presets such as @npm are not expanded
+	RevokedDomains []string // entries that are kept out of AllowedDomains
 	PrivateDomains []string // entries that may resolve to private addresses
-	MapHosts       []string // NAME:PORT=ADDRESS:PORT; a later one outranks an earlier
+	MapHosts       []string // NAME:PORT=ADDRESS:PORT; a later one overrides an earlier one
 
-	// UntrustedDomains are those of AllowedDomains that only the repository lists,
-	// and that the person has not trusted. A lane may reach them, but they unlock
-	// none of the person's secrets, and no private address or mapped host by a wildcard.
+	// UntrustedDomains are the entries of AllowedDomains that only the project file
+	// lists, and that the person has not trusted. A lane may reach them. But they
+	// do not let it use the person's secrets, and a wildcard among them does not
+	// let it reach a private address or a mapped host.
 	UntrustedDomains []string
-	// UntrustedImage says that Image is the repository's choice, and no Containerfile that the person has trusted.
+	// UntrustedImage is set when the project file chose Image, unless it chose a
+	// Containerfile that the person has trusted.
 	UntrustedImage bool
-	// ForCheckout is what the person gave this checkout in its own section. Any entry unlocks it.
+	// ForCheckout is what the person granted in this checkout's own section. They
+	// meant it for this repository, so it works with UntrustedDomains too.
 	ForCheckout struct {
-		Secrets []string // names among Settings.Secrets
-		// These are in the lists of the same name above too.
+		Secrets []string // names of bindings in Settings.Secrets
+		// Settings.PrivateDomains and Settings.MapHosts include these.
 		PrivateDomains, MapHosts []string
 	}
 
@@ -65,75 +70,25 @@ type Settings struct {
 	}
 	Setup  [][]string
 	Checks []Check
-	// TestPaths names the tests and what runs them. It is nil if no file sets it, which leaves the default.
+	// TestPaths match the tests and the files that run them. Nil means that no
+	// layer sets it and the default applies; an empty list matches nothing.
 	TestPaths []string
 
-	EnvVisible, EnvPass []string
-	Mounts              []string // HOST_PATH[:PATH], both absolute
+	EnvVisible []string // variables of .env files whose values are not masked
+	EnvPass    []string // NAME or NAME=VALUE, for the lane's environment
+	Mounts     []string // HOST_PATH[:PATH], both absolute
 
 	Secrets  []secrets.Binding
 	Database Database
 
 	Search     Search
 	CreateTool bool
-	Channels   map[string]Channel // by name
+	Channels   map[string]Channel // by the name of the chat service
 
 	GitStrict bool
 	Limits    Limits
 
-	Warnings []string // what was left out, and why
-}
-
-// Source says where settings come from.
-type Source struct {
-	Repo     string // the root of the person's checkout, never a lane's worktree; or ""
-	UserFile string
-	TrustDir string
-	Getenv   func(string) string // nil stands for os.Getenv
-}
-
-func (s Source) getenv(name string) string {
-	if s.Getenv == nil {
-		return os.Getenv(name)
-	}
-	return s.Getenv(name)
-}
-
-// Load reads the settings. A missing file is the same as one with no keys.
-func (s Source) Load() (Settings, error) {
-	return s.load((*loader).readUserFile, (*loader).readProject, (*loader).applyTrusted, (*loader).readEnvironment)
-}
-
-// LoadReadable is Load for deciding what a lane may still reach. With an error
-// it returns the person's own settings if those can be read, and otherwise none:
-// not even the repository's, since nothing then says what was revoked.
-func (s Source) LoadReadable() (Settings, error) {
-	settings, err := s.Load()
-	if err != nil {
-		settings, _ = s.load((*loader).readUserFile, (*loader).readEnvironment) // the first error is the one to report
-	}
-	return settings, err
-}
-
-// load applies each step over those before it, which it outranks.
-func (s Source) load(steps ...func(*loader) error) (Settings, error) {
-	l, err := s.newLoader()
-	if err != nil {
-		return Settings{}, err
-	}
-	for _, step := range steps {
-		if err := step(l); err != nil {
-			return Settings{}, err
-		}
-	}
-	l.PrivateDomains = append(l.PrivateDomains, l.ForCheckout.PrivateDomains...)
-	l.MapHosts = append(l.MapHosts, l.ForCheckout.MapHosts...)
-	for _, list := range []*[]string{&l.AllowedDomains, &l.UntrustedDomains, &l.PrivateDomains, &l.TestPaths, &l.EnvVisible, &l.Mounts} {
-		*list = unique(*list)
-	}
-	l.AllowedDomains = without(l.AllowedDomains, l.RevokedDomains)
-	l.UntrustedDomains = without(l.UntrustedDomains, l.RevokedDomains)
-	return l.Settings, nil
+	Warnings []string // each says what was ignored, and why
 }
 
 // TrustedDomains returns AllowedDomains without UntrustedDomains.
@@ -141,123 +96,7 @@ func (s Settings) TrustedDomains() []string {
 	return without(slices.Clone(s.AllowedDomains), s.UntrustedDomains)
 }
 
-// A loader builds Settings one layer at a time.
-type loader struct {
-	Settings
-	source       Source
-	checkTimeout time.Duration
-	inSection    bool    // the layer being read is the checkout's section of the person's file
-	inProject    bool    // the layer being read is the repository's file
-	request      request // what that file asks to be trusted with
-}
-
-func (s Source) newLoader() (*loader, error) {
-	l := &loader{source: s, checkTimeout: 10 * time.Minute}
-	l.Limits = Limits{Memory: 4 << 30, Pids: 2048, Timeout: time.Hour, Disk: DefaultDisk}
-	if value := strings.TrimSpace(s.getenv("LANEWARD_CHECK_TIMEOUT_MS")); value != "" {
-		ms, err := strconv.ParseUint(value, 10, 32)
-		if err != nil || ms == 0 {
-			return nil, fault.Input("LANEWARD_CHECK_TIMEOUT_MS: %q is not a number of milliseconds", value).
-				Hint("use 600000 for ten minutes")
-		}
-		l.checkTimeout = time.Duration(ms) * time.Millisecond
-	}
-	return l, nil
-}
-
-// readFile returns nil if there is no such file.
-func (l *loader) readFile(path string) (*document, error) {
-	doc, err := readSettingsFile(path)
-	if doc == nil {
-		return nil, err
-	}
-	if twin := twinOf(path); twin != "" {
-		l.Warnings = append(l.Warnings, fmt.Sprintf("%q is not read; the settings are in %s", twin, filepath.Base(path)))
-	}
-	return doc, nil
-}
-
-func (l *loader) readUserFile() error {
-	doc, err := l.readFile(l.source.UserFile)
-	if doc == nil {
-		return err
-	}
-	if err := l.readLayer(doc.root); err != nil {
-		return err
-	}
-	section, err := l.source.findSection(doc)
-	if section == nil {
-		return err
-	}
-	l.inSection = true
-	return l.readLayer(section)
-}
-
-func (l *loader) readProject() error {
-	if l.source.Repo == "" {
-		return nil
-	}
-	doc, err := l.readFile(filepath.Join(l.source.Repo, ProjectFile))
-	if doc == nil {
-		return err
-	}
-	l.inSection, l.inProject = false, true
-	return l.readLayer(doc.root)
-}
-
-func (l *loader) readEnvironment() error {
-	value := l.source.getenv("ALLOWED_DOMAINS")
-	if value == "" {
-		return nil
-	}
-	l.AllowedDomains, l.UntrustedDomains = nil, nil
-	for _, entry := range splitCommas(value) {
-		entry, err := rule.Normalize(entry)
-		if err != nil {
-			return fault.Input("ALLOWED_DOMAINS: %w", err)
-		}
-		l.AllowedDomains = append(l.AllowedDomains, entry)
-	}
-	return nil
-}
-
-// section returns the part of the person's file that is for s.Repo alone, or nil.
-func (s Source) findSection(doc *document) (found *node, err error) {
-	all := doc.root.member("repositories")
-	if all == nil {
-		return nil, nil
-	}
-	if !all.isObject() {
-		return nil, all.mustBe("an object with a key for each checkout")
-	}
-	for _, section := range all.children {
-		path, err := s.hostPath(section.name)
-		switch {
-		case err != nil:
-			return nil, section.errorf("%w", err)
-		case !section.isObject():
-			return nil, section.mustBe("an object")
-		case s.Repo == "" || realPath(path) != realPath(s.Repo):
-		case found != nil:
-			return nil, section.errorf("the same checkout as %q", found.name).Hint("merge the two into one")
-		default:
-			found = section
-		}
-	}
-	return found, nil
-}
-
-// realPath makes path absolute, and resolves its links if it exists.
-func realPath(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
+// without removes the unwanted strings from list, in place.
 func without(list, unwanted []string) []string {
 	unwanted = slices.Sorted(slices.Values(unwanted))
 	return slices.DeleteFunc(list, func(s string) bool {
@@ -266,6 +105,7 @@ func without(list, unwanted []string) []string {
 	})
 }
 
+// unique removes repeated strings from list, in place, and keeps the order.
 func unique(list []string) []string {
 	seen := make(map[string]bool, len(list))
 	return slices.DeleteFunc(list, func(s string) bool {

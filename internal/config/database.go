@@ -1,11 +1,12 @@
 package config
 
-// Database says what the settings want of a lane's PostgreSQL.
+// Database configures a lane's PostgreSQL server.
 type Database struct {
-	// Start is nil if the server should wait for its first connection; false turns it off.
+	// Start is true to start the server with the lane, and false to have no server.
+	// If it is nil, the server starts at the first connection.
 	Start   *bool
 	Image   string
-	Migrate []string
+	Migrate []string // the command that creates the schema
 }
 
 func readDatabase(l *loader, n *node) (err error) {
@@ -27,5 +28,5 @@ func readDatabase(l *loader, n *node) (err error) {
 			return err
 		}
 	}
-	return l.reportUnknown(n, "", []string{"image", "migrate"})
+	return l.reportUnknownKeys(n, "", []string{"image", "migrate"})
 }

@@ -8,115 +8,64 @@ import (
 	"github.com/laneward/laneward/internal/secrets"
 )
 
-// A key is one setting. Adding one takes a field in Settings and a row in keys.
+// A key is one setting. To add one, add a field to Settings and a row to keys.
 type key struct {
-	name     string // dotted
-	hostOnly bool   // it reaches into the host, so a repository's file cannot set it
-	read     func(*loader, *node) error
+	name         string // dotted, as in "image.base"
+	userFileOnly bool   // the key gives access to the host, so a project file cannot set it
+	// read applies the key's value to the loader. If it is nil, the key is accepted and ignored.
+	read func(*loader, *node) error
 }
 
 // keys are read in this order, whatever the order in the file.
 var keys = []key{
 	{name: "version", read: readVersion},
-	{name: "allowed_domains", read: readAllowedDomains},
-	{name: "revoked_domains", hostOnly: true, read: func(l *loader, n *node) error {
+	{name: allowedKey, read: readAllowedDomains},
+	{name: revokedKey, userFileOnly: true, read: func(l *loader, n *node) error {
 		return n.commaList().appendStrings(&l.RevokedDomains, rule.Normalize)
 	}},
-	{name: "secrets", hostOnly: true, read: readSecrets},
-	{name: "private_domains", hostOnly: true, read: func(l *loader, n *node) error {
-		list := &l.PrivateDomains
-		if l.inSection {
-			list = &l.ForCheckout.PrivateDomains
-		}
-		return n.commaList().appendStrings(list, parsePrivateDomain)
-	}},
-	{name: "map_hosts", hostOnly: true, read: func(l *loader, n *node) error {
-		list := &l.MapHosts
-		if l.inSection {
-			list = &l.ForCheckout.MapHosts
-		}
-		return n.appendStrings(list, func(s string) (string, error) {
-			m, err := rule.ParseMapping(s)
-			return m.String(), err
-		})
-	}},
-	{name: "mounts", hostOnly: true, read: func(l *loader, n *node) error {
+	{name: "secrets", userFileOnly: true, read: readSecrets},
+	{name: "private_domains", userFileOnly: true, read: readPrivateDomains},
+	{name: "map_hosts", userFileOnly: true, read: readMapHosts},
+	{name: "mounts", userFileOnly: true, read: func(l *loader, n *node) error {
 		return n.appendStrings(&l.Mounts, l.source.parseMount)
 	}},
-	{name: "image.base", read: func(l *loader, n *node) (err error) {
-		l.Image.Containerfile = "" // one from a lower layer would outrank this base
-		l.Image.Base, err = parseString(n, l.parseImage)
-		if l.inProject {
-			l.request.base, l.UntrustedImage = l.Image.Base, true
-		}
-		return err
-	}},
-	{name: "image.containerfile", read: func(l *loader, n *node) (err error) {
-		if l.inProject {
-			l.request.containerfile, err = parseString(n, l.source.projectContainerfile)
-		} else {
-			l.Image.Containerfile, err = parseString(n, l.source.hostPath)
-		}
-		return err
-	}},
+	{name: "image.base", read: readImageBase},
+	{name: "image.containerfile", read: readContainerfile},
 	{name: "setup", read: readSetup},
 	{name: "checks.lane", read: readChecks},
-	{name: "checks.test_paths", read: func(l *loader, n *node) error {
-		l.TestPaths = append([]string{}, l.TestPaths...) // an empty list replaces the default too
-		return n.appendStrings(&l.TestPaths, lane.ParseTestPath)
-	}},
+	{name: "checks.test_paths", read: readTestPaths},
 	{name: "database", read: readDatabase},
-	{name: "env.visible", read: func(l *loader, n *node) error {
-		if l.inProject {
-			return n.appendStrings(&l.request.visible, parseVariableName)
-		}
-		return n.appendStrings(&l.EnvVisible, parseVariableName)
-	}},
-	{name: "env.pass", hostOnly: true, read: func(l *loader, n *node) error {
+	{name: "env.visible", read: readEnvVisible},
+	{name: "env.pass", userFileOnly: true, read: func(l *loader, n *node) error {
 		return n.appendStrings(&l.EnvPass, func(s string) (string, error) { return s, secrets.CheckEnv(s) })
 	}},
-	{name: "git.strict", read: func(l *loader, n *node) error {
-		strict, ok := n.scalar.(bool)
-		if !ok {
-			return n.mustBe("true or false")
-		}
-		l.GitStrict = strict || l.GitStrict && l.inProject // a repository can only tighten it
-		return nil
-	}},
+	{name: "git.strict", read: readGitStrict},
 	{name: memoryLimit.key, read: memoryLimit.read},
 	{name: cpusLimit.key, read: cpusLimit.read},
 	{name: pidsLimit.key, read: pidsLimit.read},
 	{name: timeoutLimit.key, read: timeoutLimit.read},
 	{name: diskLimit.key, read: diskLimit.read},
-	{name: "channels", hostOnly: true, read: readChannels},
-	{name: "tools.create_tool", hostOnly: true, read: readCreateTool},
-	{name: "search", hostOnly: true, read: readSearch},
-	{name: "repositories", hostOnly: true, read: func(_ *loader, n *node) error {
-		if n.parent.parent != nil {
-			return n.errorf("belongs at the top of the file")
-		}
-		return nil // readUserFile takes this repository's section as a layer of its own
+	{name: "channels", userFileOnly: true, read: readChannels},
+	{name: "tools.create_tool", userFileOnly: true, read: func(l *loader, n *node) (err error) {
+		l.CreateTool, err = n.boolean()
+		return err
 	}},
-	{name: "$schema"}, // for editors; Laneward does not read it
+	{name: "search", userFileOnly: true, read: readSearch},
+	// readUserFile reads the checkout's section as a layer of its own.
+	{name: "repositories", userFileOnly: true, read: func(_ *loader, n *node) error { return requireTopLevel(n) }},
+	{name: "$schema"}, // for editors
 }
 
-// unsupportedCheckKeys are top-level keys under which some settings files
-// declare checks. Laneward runs none of them. They get a warning of their own
-// and never an error, whatever they hold, so that such a file still loads.
+// unsupportedCheckKeys are keys of a layer under which some settings files
+// declare checks. Laneward runs none of those. The keys get a warning of their
+// own and never an error, whatever they hold, so that such a file still loads.
 var unsupportedCheckKeys = []string{"reader", "clean_run"}
 
-func readAllowedDomains(l *loader, n *node) error {
-	var entries []string
-	if err := n.commaList().appendStrings(&entries, rule.Normalize); err != nil {
-		return err
+// requireTopLevel refuses a key that stands in a checkout's section.
+func requireTopLevel(n *node) error {
+	if n.depth() > 1 {
+		return n.errorf("belongs at the top of the file")
 	}
-	if l.inProject {
-		l.request.domains = entries
-		l.UntrustedDomains = without(slices.Clone(entries), l.AllowedDomains)
-	} else { // the person's word for one repository outranks their word for all
-		l.RevokedDomains = without(l.RevokedDomains, entries)
-	}
-	l.AllowedDomains = append(l.AllowedDomains, entries...)
 	return nil
 }
 
@@ -131,8 +80,66 @@ func readVersion(_ *loader, n *node) error {
 	return nil
 }
 
-// readSetup puts a layer's commands first, so that the repository's have
-// installed what the person's may need.
+func readAllowedDomains(l *loader, n *node) error {
+	var entries []string
+	if err := n.commaList().appendStrings(&entries, rule.Normalize); err != nil {
+		return err
+	}
+	if l.inProject {
+		l.request.domains = entries
+		l.UntrustedDomains = without(slices.Clone(entries), l.AllowedDomains)
+	} else {
+		// A checkout's section may allow an entry that the top of the user file revokes.
+		l.RevokedDomains = without(l.RevokedDomains, entries)
+	}
+	l.AllowedDomains = append(l.AllowedDomains, entries...)
+	return nil
+}
+
+func readPrivateDomains(l *loader, n *node) error {
+	list := &l.PrivateDomains
+	if l.inSection {
+		list = &l.ForCheckout.PrivateDomains
+	}
+	return n.commaList().appendStrings(list, parsePrivateDomain)
+}
+
+func readMapHosts(l *loader, n *node) error {
+	list := &l.MapHosts
+	if l.inSection {
+		list = &l.ForCheckout.MapHosts
+	}
+	return n.appendStrings(list, func(s string) (string, error) {
+		mapping, err := rule.ParseMapping(s)
+		return mapping.String(), err
+	})
+}
+
+func readImageBase(l *loader, n *node) error {
+	base, err := parseString(n, l.parseImage)
+	if err != nil {
+		return err
+	}
+	l.Image.Base = base
+	l.Image.Containerfile = "" // one from an earlier layer would be built in place of this image
+	if l.inProject {
+		l.request.base = base
+		l.UntrustedImage = true
+	}
+	return nil
+}
+
+func readContainerfile(l *loader, n *node) (err error) {
+	if l.inProject {
+		l.request.containerfile, err = parseString(n, l.source.parseProjectContainerfile)
+	} else {
+		l.Image.Containerfile, err = parseString(n, l.source.parseHostPath)
+	}
+	return err
+}
+
+// readSetup puts a layer's commands before those of earlier layers. The
+// repository's commands then run first, and install what the person's may need.
 func readSetup(l *loader, n *node) error {
 	if !n.isList() {
 		return n.mustBe("a list of commands").Hint(`write it as [["npm", "ci"]]`)
@@ -153,28 +160,30 @@ func readSetup(l *loader, n *node) error {
 	return nil
 }
 
-// readChecks puts a layer's checks first, in place of lower ones of the same name.
+// readChecks puts a layer's checks before those of earlier layers, and drops an
+// earlier check that has the same name as one of them.
 func readChecks(l *loader, n *node) error {
 	if !n.isList() {
 		return n.mustBe("a list of checks").Hint("write it as [%s]", exampleCheck)
 	}
 	var checks []Check
-	named := make(map[string]bool)
+	names := make(map[string]bool)
 	for _, item := range n.children {
 		check, err := l.readCheck(item)
 		if err != nil {
 			return err
 		}
-		if named[check.Name] {
+		if names[check.Name] {
 			return item.errorf("two checks are named %q", check.Name)
 		}
 		if l.inProject {
-			l.capCheck(&check)
+			l.capCheckTimeout(&check)
 		}
-		named[check.Name] = true
+		names[check.Name] = true
 		checks = append(checks, check)
 	}
-	l.Checks = slices.Concat(checks, slices.DeleteFunc(l.Checks, func(c Check) bool { return named[c.Name] }))
+	earlier := slices.DeleteFunc(l.Checks, func(c Check) bool { return names[c.Name] })
+	l.Checks = slices.Concat(checks, earlier)
 	return nil
 }
 
@@ -200,5 +209,31 @@ func (l *loader) readCheck(n *node) (check Check, err error) {
 			return Check{}, err
 		}
 	}
-	return check, l.reportUnknown(n, "", []string{"name", "command", "timeout"})
+	return check, l.reportUnknownKeys(n, "", []string{"name", "command", "timeout"})
+}
+
+func readTestPaths(l *loader, n *node) error {
+	if l.TestPaths == nil {
+		l.TestPaths = []string{} // nil means the default, which even an empty list replaces
+	}
+	return n.appendStrings(&l.TestPaths, lane.ParseTestPath)
+}
+
+func readEnvVisible(l *loader, n *node) error {
+	if l.inProject {
+		return n.appendStrings(&l.request.envVisible, parseVariableName)
+	}
+	return n.appendStrings(&l.EnvVisible, parseVariableName)
+}
+
+// readGitStrict lets a project file turn git.strict on, but not off.
+func readGitStrict(l *loader, n *node) error {
+	strict, err := n.boolean()
+	if err != nil {
+		return err
+	}
+	if strict || !l.inProject {
+		l.GitStrict = strict
+	}
+	return nil
 }

@@ -10,47 +10,50 @@ import (
 
 const maxWarnings = 20
 
-// readLayer applies one object of settings over what l holds.
+// readLayer applies one JSON object of settings over what l holds already.
 func (l *loader) readLayer(layer *node) error {
 	var known []string
 	for _, k := range keys {
 		known = append(known, k.name)
 		n, err := layer.lookup(k.name)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case n == nil || k.read == nil:
-		case k.hostOnly && l.inProject:
+		}
+		if n == nil || k.read == nil {
+			continue
+		}
+		if k.userFileOnly && l.inProject {
 			l.warnAt(n, "ignored: it reaches into the host, so it counts only in %s", l.source.UserFile)
-		default:
-			if err := k.read(l, n); err != nil {
-				return err
-			}
+			continue
+		}
+		if err := k.read(l, n); err != nil {
+			return err
 		}
 	}
-	return l.reportUnknown(layer, "", known)
+	return l.reportUnknownKeys(layer, "", known)
 }
 
-// reportUnknown warns of each key below object that is not among the known
-// dotted names. A near miss of a key that decides a verdict is an error.
-func (l *loader) reportUnknown(object *node, prefix string, known []string) error {
+// reportUnknownKeys warns of each key below object that is not in known. The
+// names in known are dotted, and prefix is the part of them that leads to object.
+// A key that looks like a misspelling of one of verdictKeys is an error instead.
+func (l *loader) reportUnknownKeys(object *node, prefix string, known []string) error {
 	for _, n := range object.children {
-		name, dotted := prefix+n.name, strings.Contains(n.name, ".")
+		name := prefix + n.name
 		isGroup := slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(k, name+".") })
 		var err error
 		switch {
-		case dotted:
-			err = nearMiss(n)
+		case strings.Contains(n.name, "."):
+			err = checkMisspelledKey(n)
 			l.warnAt(n, `unknown key; write "a.b" as "a": {"b": ...}`)
 		case slices.Contains(known, name):
-		case place(object) == "" && slices.Contains(unsupportedCheckKeys, name):
+		case slices.Contains(unsupportedCheckKeys, name) && keyInLayer(object) == "":
 			l.warnAt(n, "unknown key, so nothing under it runs; checks go in checks.lane")
-		case isGroup:
-			err = l.reportUnknown(n, name+".", known)
+		case isGroup: // such as "limits"
+			err = l.reportUnknownKeys(n, name+".", known)
 		default:
-			err = nearMiss(n)
-			if len(l.Warnings) <= maxWarnings { // finding the nearest takes time
-				l.warnAt(n, "unknown key; the nearest known one is %q", nearest(name, known))
+			err = checkMisspelledKey(n)
+			if len(l.Warnings) <= maxWarnings { // nearestKey is slow, and a file can hold very many keys
+				l.warnAt(n, "unknown key; the nearest known one is %q", nearestKey(name, known))
 			}
 		}
 		if err != nil {
@@ -60,6 +63,7 @@ func (l *loader) reportUnknown(object *node, prefix string, known []string) erro
 	return nil
 }
 
+// warnAt adds a warning that starts with n's position. After maxWarnings it says once that there are more.
 func (l *loader) warnAt(n *node, format string, args ...any) {
 	switch {
 	case len(l.Warnings) < maxWarnings:
@@ -69,14 +73,14 @@ func (l *loader) warnAt(n *node, format string, args ...any) {
 	}
 }
 
-// nearest returns the known key most like name. Either half of a dotted key
-// counts, which finds a misspelt group and a key outside its group.
-func nearest(name string, known []string) (best string) {
+// nearestKey returns the known key that is most like name. It also compares name
+// with each part of a dotted key, so that "limts" and "pids" find keys under "limits".
+func nearestKey(name string, known []string) string {
 	name = strings.ToLower(name[:min(len(name), 64)])
-	bestScore := -1.0
+	best, bestScore := "", -1.0
 	for _, k := range known {
-		for _, spelling := range append(strings.Split(k, "."), k) {
-			if score := smetrics.JaroWinkler(name, spelling, 0.7, 4); score > bestScore {
+		for _, candidate := range append(strings.Split(k, "."), k) {
+			if score := smetrics.JaroWinkler(name, candidate, 0.7, 4); score > bestScore {
 				best, bestScore = k, score
 			}
 		}

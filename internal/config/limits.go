@@ -8,42 +8,42 @@ import (
 	"github.com/docker/go-units"
 )
 
-// A limit is one key under "limits". Its values are numbers here, so that
-// one rule can say of all of them when a repository asks for more.
+// A limit is one key under "limits". Every limit's value is a float64 here, so
+// that one comparison can tell whether a project file increases it.
 type limit struct {
-	key   string
-	parse func(*node) (float64, error)
-	get   func(Limits) float64
-	set   func(*Limits, float64)
-	show  func(float64) string
+	key    string
+	parse  func(*node) (float64, error)
+	get    func(Limits) float64
+	set    func(*Limits, float64)
+	format func(float64) string
 }
 
-// noLimit stands for "cpus": 0, which is more than any other value.
+// noLimit is the value of "cpus": 0, so that it compares as higher than any other.
 const noLimit = math.MaxFloat64
 
 var (
 	memoryLimit = limit{
-		key: "limits.memory", parse: sizeBy(ParseMemory), show: units.BytesSize,
+		key: "limits.memory", parse: sizeParser(ParseMemory), format: units.BytesSize,
 		get: func(l Limits) float64 { return float64(l.Memory) },
 		set: func(l *Limits, v float64) { l.Memory = int64(v) },
 	}
 	diskLimit = limit{
-		key: "limits.disk", parse: sizeBy(ParseDisk), show: units.BytesSize,
+		key: "limits.disk", parse: sizeParser(ParseDisk), format: units.BytesSize,
 		get: func(l Limits) float64 { return float64(l.Disk) },
 		set: func(l *Limits, v float64) { l.Disk = int64(v) },
 	}
 	pidsLimit = limit{
-		key: "limits.pids", parse: parsePids, show: showNumber,
+		key: "limits.pids", parse: parsePids, format: formatNumber,
 		get: func(l Limits) float64 { return float64(l.Pids) },
 		set: func(l *Limits, v float64) { l.Pids = int(v) },
 	}
 	timeoutLimit = limit{
-		key: "limits.timeout", parse: parseSeconds, show: showSeconds,
+		key: "limits.timeout", parse: parseSeconds, format: formatSeconds,
 		get: func(l Limits) float64 { return l.Timeout.Seconds() },
-		set: func(l *Limits, v float64) { l.Timeout = duration(v) },
+		set: func(l *Limits, v float64) { l.Timeout = secondsToDuration(v) },
 	}
 	cpusLimit = limit{
-		key: "limits.cpus", parse: parseCPUs, show: showNumber,
+		key: "limits.cpus", parse: parseCPUs, format: formatNumber,
 		get: func(l Limits) float64 {
 			if l.CPUs == 0 {
 				return noLimit
@@ -59,54 +59,64 @@ var (
 	}
 )
 
-// A raise is a limit that the repository's file sets above the person's.
-type raise struct {
-	// name says which limit it is, in messages and in the record of trust.
-	name            string
-	wanted, ceiling float64
-	show            func(float64) string
-	// apply puts the wanted value in force.
-	apply func()
+// A limitIncrease is a limit that the project file sets higher than the user file
+// or the default does. It takes effect only after the person has trusted it.
+type limitIncrease struct {
+	// name identifies the limit in messages. It is also stored, as a key of trustRecord.Limits.
+	name    string
+	wanted  float64 // the project file's value
+	current float64 // the value that applies without trust
+	format  func(float64) string
+	apply   func() // puts the wanted value into the settings
 }
 
-// read applies the limit, unless a repository raises it: that waits for trust.
-func (k limit) read(l *loader, n *node) error {
-	value, err := k.parse(n)
+// read applies the limit. If the project file increases it, read asks for trust instead.
+func (lim limit) read(l *loader, n *node) error {
+	value, err := lim.parse(n)
 	if err != nil {
 		return err
 	}
-	apply := func() { k.set(&l.Limits, value) }
-	if ceiling := k.get(l.Limits); l.inProject && value > ceiling {
-		l.request.raises = append(l.request.raises, raise{k.key, value, ceiling, k.show, apply})
+	apply := func() { lim.set(&l.Limits, value) }
+	current := lim.get(l.Limits)
+	if l.inProject && value > current {
+		l.request.increases = append(l.request.increases,
+			limitIncrease{name: lim.key, wanted: value, current: current, format: lim.format, apply: apply})
 		return nil
 	}
 	apply()
 	return nil
 }
 
-// capCheck holds a check of the repository's to the person's time limit for a
-// lane, and asks for trust to give it more. A check can always have the time
-// that it would get with no timeout of its own. The lane's limit must not have
-// been read from the repository's file yet.
-func (l *loader) capCheck(check *Check) {
+// capCheckTimeout lowers the timeout of a project file's check to the person's
+// limits.timeout, and asks for trust to restore it. It never goes below the timeout
+// that a check gets by default.
+//
+// It must run before the project file's own limits.timeout is read, so keys lists
+// checks.lane first.
+func (l *loader) capCheckTimeout(check *Check) {
 	name, wanted := check.Name, check.Timeout
-	ceiling := max(l.Limits.Timeout, l.checkTimeout)
-	if wanted <= ceiling {
+	longest := max(l.Limits.Timeout, l.checkTimeout)
+	if wanted <= longest {
 		return
 	}
-	check.Timeout = ceiling
-	apply := func() {
-		for i := range l.Checks {
-			if l.Checks[i].Name == name {
-				l.Checks[i].Timeout = wanted
+	check.Timeout = longest
+	l.request.increases = append(l.request.increases, limitIncrease{
+		name:    "the timeout of the check " + strconv.Quote(name),
+		wanted:  wanted.Seconds(),
+		current: longest.Seconds(),
+		format:  formatSeconds,
+		apply: func() {
+			for i := range l.Checks {
+				if l.Checks[i].Name == name {
+					l.Checks[i].Timeout = wanted
+				}
 			}
-		}
-	}
-	l.request.raises = append(l.request.raises,
-		raise{"the timeout of the check " + strconv.Quote(name), wanted.Seconds(), ceiling.Seconds(), showSeconds, apply})
+		},
+	})
 }
 
-func sizeBy(parse func(string) (int64, error)) func(*node) (float64, error) {
+// sizeParser turns ParseMemory or ParseDisk into a limit's parse function.
+func sizeParser(parse func(string) (int64, error)) func(*node) (float64, error) {
 	return func(n *node) (float64, error) {
 		size, err := parseString(n.numberAsString(), parse)
 		return float64(size), err
@@ -137,15 +147,15 @@ func parseSeconds(n *node) (float64, error) {
 	return d.Seconds(), err
 }
 
-// duration converts seconds. It stops at a century, well before a Duration would overflow.
-func duration(seconds float64) time.Duration {
+// secondsToDuration converts seconds to a Duration of at most a century, so that it cannot overflow.
+func secondsToDuration(seconds float64) time.Duration {
 	const century = 100 * 365 * 24 * time.Hour
 	return time.Duration(math.Round(min(seconds, century.Seconds()) * float64(time.Second)))
 }
 
-func showSeconds(seconds float64) string { return duration(seconds).String() }
+func formatSeconds(seconds float64) string { return secondsToDuration(seconds).String() }
 
-func showNumber(v float64) string {
+func formatNumber(v float64) string {
 	if v == noLimit {
 		return "no limit"
 	}

@@ -60,14 +60,15 @@ func parseVariableName(s string) (string, error) {
 }
 
 func parseCheckName(s string) (string, error) {
-	if s = strings.TrimSpace(s); s == "" || len([]rune(s)) > 100 || strings.ContainsFunc(s, unicode.IsControl) {
+	s = strings.TrimSpace(s)
+	if s == "" || len([]rune(s)) > 100 || strings.ContainsFunc(s, unicode.IsControl) {
 		return "", errors.New("must be one line of 1 to 100 characters")
 	}
 	return s, nil
 }
 
-// hostPath expands ~ and requires an absolute path.
-func (s Source) hostPath(path string) (string, error) {
+// parseHostPath expands a leading ~, and refuses a path that is not absolute.
+func (s Source) parseHostPath(path string) (string, error) {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		home := s.getenv("HOME")
 		if home == "" {
@@ -81,9 +82,10 @@ func (s Source) hostPath(path string) (string, error) {
 	return path, nil
 }
 
+// parseMount checks HOST_PATH[:PATH], and returns it with ~ expanded.
 func (s Source) parseMount(mount string) (string, error) {
 	from, to, hasTarget := strings.Cut(mount, ":")
-	from, err := s.hostPath(from)
+	from, err := s.parseHostPath(from)
 	switch {
 	case err != nil || !hasTarget:
 		return from, err

@@ -7,18 +7,19 @@ import (
 	"github.com/laneward/laneward/internal/secrets"
 )
 
-// variables are those beside LANEWARD_* that bear on what Laneward does.
-var variables = strings.Fields(`ALLOWED_DOMAINS MAX_ACTIVE_LANES BOT_TOKEN API_TOKEN SEARCH_API_KEY
+// otherVariables are the environment variables that affect Laneward, apart from LANEWARD_*.
+var otherVariables = strings.Fields(`ALLOWED_DOMAINS MAX_ACTIVE_LANES BOT_TOKEN API_TOKEN SEARCH_API_KEY
 	HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR`)
 
-// Redacted is the person's settings as written, with every secret masked.
+// Redacted is the user file as written and the relevant environment variables, with secrets masked.
 type Redacted struct {
 	File        string         `json:"config_file"`
 	Config      any            `json:"config"`
 	Environment map[string]any `json:"environment"`
 }
 
-// Redact reads the person's file, unknown keys too, and picks from environ.
+// Redact returns the whole user file, unknown keys included, and the variables of
+// environ that affect Laneward. It masks both with secrets.Redact.
 func Redact(userFile string, environ []string) (*Redacted, error) {
 	doc, err := readDocument(userFile)
 	if err != nil {
@@ -30,7 +31,7 @@ func Redact(userFile string, environ []string) (*Redacted, error) {
 	}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if strings.HasPrefix(name, "LANEWARD_") || slices.Contains(variables, strings.ToUpper(name)) {
+		if strings.HasPrefix(name, "LANEWARD_") || slices.Contains(otherVariables, strings.ToUpper(name)) {
 			r.Environment[name] = secrets.Redact(name, value)
 		}
 	}

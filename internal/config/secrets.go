@@ -9,8 +9,8 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// ParseSecret reads the NAME=DOMAIN of --secret. Its errors quote neither, in
-// case the person gave the value.
+// ParseSecret checks the NAME=DOMAIN of --secret, and returns it normalised. Its
+// errors quote neither part, in case the person typed the secret's value there.
 func ParseSecret(entry string) (string, error) {
 	name, domain, _ := strings.Cut(entry, "=")
 	if err := secrets.CheckName(name); err != nil {
@@ -29,38 +29,48 @@ func parseSecretDomain(s string) (string, error) {
 	return domain, nil
 }
 
-// readSecrets puts a layer's bindings in place of lower ones of the same name.
+const exampleSecrets = `{"NAME": "api.example.test"}, or {"NAME": {"domains": [...], "command": [...]}}`
+
+// readSecrets adds a layer's bindings. Each replaces an earlier layer's binding of the same name.
 func readSecrets(l *loader, n *node) error {
-	const example = `{"NAME": "api.example.test"}, or {"NAME": {"domains": [...], "command": [...]}}`
 	if !n.isObject() {
-		return n.mustBe("an object").Hint("write it as %s", example)
+		return n.mustBe("an object").Hint("write it as %s", exampleSecrets)
 	}
 	for _, item := range n.children {
-		b, domains := secrets.Binding{Name: item.name}, item
-		err := secrets.CheckName(b.Name)
+		if err := secrets.CheckName(item.name); err != nil {
+			return n.errorf("%w", err) // item.errorf would print the name, which may be a pasted value
+		}
+		binding, err := l.readBinding(item)
 		if err != nil {
-			return n.errorf("%w", err)
-		}
-		if item.isObject() {
-			if domains = item.member("domains"); domains == nil {
-				return item.errorf(`a secret needs "domains"`).Hint("write it as %s", example)
-			}
-			if command := item.member("command"); command != nil {
-				if b.Command, err = command.command(); err != nil {
-					return err
-				}
-			}
-			if err := l.reportUnknown(item, "", []string{"domains", "command"}); err != nil {
-				return err
-			}
-		}
-		if err := domains.commaList().appendStrings(&b.Domains, parseSecretDomain); err != nil {
 			return err
 		}
 		if l.inSection {
-			l.ForCheckout.Secrets = append(l.ForCheckout.Secrets, b.Name)
+			l.ForCheckout.Secrets = append(l.ForCheckout.Secrets, binding.Name)
 		}
-		l.Secrets = append(slices.DeleteFunc(l.Secrets, func(lower secrets.Binding) bool { return lower.Name == b.Name }), b)
+		l.Secrets = slices.DeleteFunc(l.Secrets, func(earlier secrets.Binding) bool { return earlier.Name == binding.Name })
+		l.Secrets = append(l.Secrets, binding)
 	}
 	return nil
+}
+
+// readBinding reads one secret: either its domains alone, or an object with "domains" and "command".
+func (l *loader) readBinding(n *node) (binding secrets.Binding, err error) {
+	binding.Name = n.name
+	domains := n
+	if n.isObject() {
+		domains = n.member("domains")
+		if domains == nil {
+			return binding, n.errorf(`a secret needs "domains"`).Hint("write it as %s", exampleSecrets)
+		}
+		if command := n.member("command"); command != nil {
+			if binding.Command, err = command.command(); err != nil {
+				return binding, err
+			}
+		}
+		if err := l.reportUnknownKeys(n, "", []string{"domains", "command"}); err != nil {
+			return binding, err
+		}
+	}
+	err = domains.commaList().appendStrings(&binding.Domains, parseSecretDomain)
+	return binding, err
 }

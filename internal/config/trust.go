@@ -14,23 +14,24 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// A request is what a repository's file sets that counts only once trusted.
-type request struct {
-	visible       []string
+// A trustRequest holds the parts of a project file that take full effect only
+// after the person has run `laneward trust`.
+type trustRequest struct {
+	envVisible    []string
 	containerfile string // absolute, with links resolved
-	base          string // which that Containerfile gets as BASE
+	base          string // image.base, which the Containerfile gets as the build argument BASE
 	domains       []string
-	raises        []raise
+	increases     []limitIncrease
 }
 
-// A grant is what the person accepted for one checkout.
-type grant struct {
-	Repo      string   `json:"repository"`
-	Visible   []string `json:"env_visible,omitempty"`
-	Build     string   `json:"build_sha256,omitempty"`
-	BuildBase string   `json:"build_base,omitempty"`
-	Domains   []string `json:"allowed_domains,omitempty"`
-	// Limits holds the most that was accepted, by the name of each raise.
+// A trustRecord is what the person accepted for one checkout. It is stored in trustFile.
+type trustRecord struct {
+	Repo        string   `json:"repository"`
+	EnvVisible  []string `json:"env_visible,omitempty"`
+	BuildDigest string   `json:"build_sha256,omitempty"` // from hashBuildContext
+	BuildBase   string   `json:"build_base,omitempty"`
+	Domains     []string `json:"allowed_domains,omitempty"`
+	// Limits holds the highest accepted value of each limit, by limitIncrease.name.
 	Limits map[string]float64 `json:"limits,omitempty"`
 }
 
@@ -38,113 +39,157 @@ func (s Source) trustFile() string {
 	return filepath.Join(s.TrustDir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(realPath(s.Repo)))))
 }
 
-// readGrant returns the empty grant when there is none that can be read.
-func (s Source) readGrant() grant {
-	if s.TrustDir == "" { // or the working directory, a repository perhaps, would supply it
-		return grant{}
+// readTrustRecord returns an empty record, which trusts nothing, if none can be read.
+func (s Source) readTrustRecord() trustRecord {
+	if s.TrustDir == "" {
+		// trustFile would be in the working directory, where a repository could supply it.
+		return trustRecord{}
 	}
-	var g grant
-	if text, err := os.ReadFile(s.trustFile()); err != nil || json.Unmarshal(text, &g) != nil {
-		return grant{}
+	content, err := os.ReadFile(s.trustFile())
+	if err != nil {
+		return trustRecord{}
 	}
-	return g
+	var record trustRecord
+	if err := json.Unmarshal(content, &record); err != nil {
+		return trustRecord{}
+	}
+	return record
 }
 
-// Trust accepts all that the repository's file asks for as it is now, in place
-// of whatever was accepted before, and describes it.
+func (s Source) writeTrustRecord(record trustRecord) error {
+	content, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.TrustDir, 0o700); err != nil {
+		return err
+	}
+	return replaceFile(s.trustFile(), append(content, '\n'))
+}
+
+// Trust accepts everything that the project file currently asks for, and forgets
+// what was accepted before. It returns a sentence for each thing that it accepted.
 func (s Source) Trust() (accepted []string, err error) {
 	l, err := s.newLoader()
 	if err != nil {
 		return nil, err
 	}
-	// The person's file says which limits the repository raises.
+	// The user file is needed to tell which of the project's limits are increases.
 	if err := l.readUserFile(); err != nil {
 		return nil, err
 	}
-	if err := l.readProject(); err != nil {
+	if err := l.readProjectFile(); err != nil {
 		return nil, err
 	}
-	g := grant{Repo: realPath(s.Repo), Visible: sorted(l.request.visible), Domains: sorted(l.request.domains), Limits: map[string]float64{}}
-	if len(g.Visible) > 0 {
-		accepted = append(accepted, "env.visible: lanes see the real .env values of "+strings.Join(g.Visible, ", "))
+	record, err := s.recordFor(l.request)
+	if err != nil {
+		return nil, err
 	}
-	if path := l.request.containerfile; path != "" {
-		if g.Build, err = s.hashBuild(path); err != nil {
-			return nil, err
-		}
-		g.BuildBase = l.request.base
-		accepted = append(accepted, fmt.Sprintf("image.containerfile: %q is built outside the gate, with the files beside it and your proxy settings", path))
-	}
-	if len(g.Domains) > 0 {
-		accepted = append(accepted, "allowed_domains: lanes may use the secrets, private addresses and mapped hosts that you set for "+
-			strings.Join(g.Domains, ", "))
-	}
-	for _, r := range l.request.raises {
-		g.Limits[r.name] = r.wanted
-		accepted = append(accepted, fmt.Sprintf("%s: %s in place of %s", r.name, r.show(r.wanted), r.show(r.ceiling)))
-	}
+
+	accepted = l.request.describe()
 	if len(accepted) == 0 {
 		if err := os.Remove(s.trustFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, fault.Host("withdraw trust: %w", err)
 		}
 		return nil, nil
 	}
-	text, err := json.Marshal(g)
-	if err == nil {
-		err = os.MkdirAll(s.TrustDir, 0o700)
-	}
-	if err == nil {
-		err = replaceFile(s.trustFile(), append(text, '\n'))
-	}
-	if err != nil {
+	if err := s.writeTrustRecord(record); err != nil {
 		return nil, fault.Host("record trust: %w", err)
 	}
 	return accepted, nil
 }
 
-// applyTrusted applies the parts of the repository's request that are as the
-// person accepted them. It does not see a change made after it has looked.
+// recordFor returns the record that accepts all of request.
+func (s Source) recordFor(request trustRequest) (trustRecord, error) {
+	record := trustRecord{
+		Repo:       realPath(s.Repo),
+		EnvVisible: sortedSet(request.envVisible),
+		Domains:    sortedSet(request.domains),
+		Limits:     map[string]float64{},
+	}
+	if request.containerfile != "" {
+		digest, err := s.hashBuildContext(request.containerfile)
+		if err != nil {
+			return trustRecord{}, err
+		}
+		record.BuildDigest, record.BuildBase = digest, request.base
+	}
+	for _, increase := range request.increases {
+		record.Limits[increase.name] = increase.wanted
+	}
+	return record, nil
+}
+
+// describe returns a sentence for each part of r, which says what trusting it allows.
+func (r trustRequest) describe() (sentences []string) {
+	if len(r.envVisible) > 0 {
+		sentences = append(sentences, "env.visible: lanes see the real .env values of "+strings.Join(sortedSet(r.envVisible), ", "))
+	}
+	if r.containerfile != "" {
+		sentences = append(sentences,
+			fmt.Sprintf("image.containerfile: %q is built outside the gate, with the files beside it and your proxy settings", r.containerfile))
+	}
+	if len(r.domains) > 0 {
+		sentences = append(sentences, "allowed_domains: lanes may use the secrets, private addresses and mapped hosts that you set for "+
+			strings.Join(sortedSet(r.domains), ", "))
+	}
+	for _, increase := range r.increases {
+		sentences = append(sentences,
+			fmt.Sprintf("%s: %s in place of %s", increase.name, increase.format(increase.wanted), increase.format(increase.current)))
+	}
+	return sentences
+}
+
+// applyTrusted applies each part of l.request that is still as the person accepted
+// it, and warns of the others. It does not notice a change to the build context
+// that is made after it has hashed that.
 func (l *loader) applyTrusted() error {
-	granted := l.source.readGrant()
-	leaveOut := func(key string, wasTrusted bool) {
-		why := "is not trusted yet"
-		if wasTrusted {
-			why = "has changed since it was trusted"
-		}
-		l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %s %s and is left out; review it, then run `laneward trust`",
-			filepath.Join(l.source.Repo, ProjectFile), key, why))
-	}
-	if visible := l.request.visible; len(visible) > 0 {
-		if slices.Equal(sorted(visible), granted.Visible) {
-			l.EnvVisible = append(l.EnvVisible, visible...)
+	record := l.source.readTrustRecord()
+	if names := l.request.envVisible; len(names) > 0 {
+		if slices.Equal(sortedSet(names), record.EnvVisible) {
+			l.EnvVisible = append(l.EnvVisible, names...)
 		} else {
-			leaveOut("env.visible", len(granted.Visible) > 0)
+			l.warnUntrusted("env.visible", len(record.EnvVisible) > 0)
 		}
 	}
-	if path := l.request.containerfile; path != "" {
-		sameBase := granted.BuildBase == l.request.base
-		if granted.Build != "" && sameBase && l.source.buildIs(path, granted.Build) {
-			l.Image.Containerfile, l.UntrustedImage = path, false
+	if l.request.containerfile != "" {
+		if l.buildIsTrusted(record) {
+			l.Image.Containerfile = l.request.containerfile
+			l.UntrustedImage = false
 		} else {
-			leaveOut("image.containerfile", granted.Build != "")
+			l.warnUntrusted("image.containerfile", record.BuildDigest != "")
 		}
 	}
-	for _, r := range l.request.raises {
+	for _, increase := range l.request.increases {
 		switch {
-		case r.wanted <= granted.Limits[r.name]:
-			r.apply()
+		case increase.wanted <= record.Limits[increase.name]:
+			increase.apply()
 		case len(l.Warnings) <= maxWarnings:
 			l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %s stays at %s; to accept %s, review the file, then run `laneward trust`",
-				filepath.Join(l.source.Repo, ProjectFile), r.name, r.show(r.ceiling), r.show(r.wanted)))
+				filepath.Join(l.source.Repo, ProjectFile), increase.name, increase.format(increase.current), increase.format(increase.wanted)))
 		}
 	}
-	l.UntrustedDomains = without(l.UntrustedDomains, granted.Domains)
+	l.UntrustedDomains = without(l.UntrustedDomains, record.Domains)
 	return nil
 }
 
-func (s Source) buildIs(containerfile, digest string) bool {
-	now, err := s.hashBuild(containerfile)
-	return err == nil && now == digest // Trust reports the error
+// buildIsTrusted reports whether the Containerfile, its build context and its base image are those in record.
+func (l *loader) buildIsTrusted(record trustRecord) bool {
+	if record.BuildDigest == "" || record.BuildBase != l.request.base {
+		return false
+	}
+	digest, err := l.source.hashBuildContext(l.request.containerfile)
+	return err == nil && digest == record.BuildDigest // the person sees the error when they run `laneward trust`
 }
 
-func sorted(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+func (l *loader) warnUntrusted(key string, wasTrusted bool) {
+	why := "is not trusted yet"
+	if wasTrusted {
+		why = "has changed since it was trusted"
+	}
+	l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %s %s and is left out; review it, then run `laneward trust`",
+		filepath.Join(l.source.Repo, ProjectFile), key, why))
+}
+
+// sortedSet returns a sorted copy of names without duplicates.
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

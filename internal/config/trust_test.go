@@ -128,7 +128,7 @@ func TestTrustOfTheFirstReleaseHolds(t *testing.T) {
 	s := untrustedSite(t)
 	s.project(`{"allowed_domains": ["a.test"], "limits": {"pids": 9000}, "env": {"visible": ["FLAGS"]},
 		"image": {"containerfile": ".laneward/Containerfile"}}`)
-	digest, err := s.hashBuild(s.inRepo(".laneward/Containerfile"))
+	digest, err := s.hashBuildContext(s.inRepo(".laneward/Containerfile"))
 	s.must(err)
 	s.write(s.trustFile(), `{"repository":"`+s.Repo+`","env_visible":["FLAGS"],"build_sha256":"`+digest+`"}`)
 

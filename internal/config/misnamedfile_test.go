@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestANearMissOfASettingsFileIsAnError(t *testing.T) {
+func TestAMisnamedSettingsFileIsAnError(t *testing.T) {
 	for _, name := range []string{
 		".laneward/project.jsonc", ".laneward/project.yaml", ".laneward/Project.json", ".laneward/project.JSON", ".laneward/project.json.txt",
 		".laneward/projects.json", ".laneward/project.jsno", ".laneward/project", ".laneward/config.json", ".laneward/project.json ",
@@ -48,7 +48,7 @@ func TestALinkToNothingIsAnError(t *testing.T) {
 	}
 }
 
-func TestSavedOutputAndCommentsAreNoNearMiss(t *testing.T) {
+func TestSavedOutputAndCommentsAreNotMistakes(t *testing.T) {
 	s := newSite(t)
 	for _, output := range []string{"", "[]\n", `{"lane_id": "a", "base_commit": "1", "checks": []}`} {
 		s.write(s.inRepo("laneward.json"), output)

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestANearMissOfADecisiveKeyIsAnError(t *testing.T) {
+func TestAMisspelledVerdictKeyIsAnError(t *testing.T) {
 	const lane = `[{"name": "a", "command": ["a"]}]`
 	inCheck := func(member string) string {
 		return `"checks": {"lane": [{"name": "a", "command": ["a"], ` + member + `}]}`

@@ -12,7 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// A build context is hashed at every load, so it has to be small.
+// Every Load hashes a trusted build context, so its size is limited.
 const (
 	maxContextBytes = 32 << 20
 	maxContextFiles = 2000
@@ -20,9 +20,9 @@ const (
 
 var errContextTooBig = errors.New("the build context is too big")
 
-// projectContainerfile returns the real path of a repository's Containerfile,
-// which must be a regular file inside that repository.
-func (s Source) projectContainerfile(name string) (string, error) {
+// parseProjectContainerfile resolves the image.containerfile of a project file to
+// an absolute path without links. It must be a regular file inside the repository.
+func (s Source) parseProjectContainerfile(name string) (string, error) {
 	repo := realPath(s.Repo)
 	if !filepath.IsLocal(name) {
 		return "", fault.Input("%q is not a path inside the repository", name).
@@ -42,12 +42,12 @@ func (s Source) projectContainerfile(name string) (string, error) {
 	return path, nil
 }
 
-// hashBuild returns a digest of a Containerfile and its directory, the build
-// context. It leaves out the project file and .git, which change for other
-// reasons, and cannot cover what the build downloads.
-func (s Source) hashBuild(containerfile string) (string, error) {
+// hashBuildContext returns a digest of a Containerfile and of everything in its
+// directory. It leaves out the project file and .git, which change for other
+// reasons. The digest does not cover what the build downloads.
+func (s Source) hashBuildContext(containerfile string) (string, error) {
 	repo, dir := realPath(s.Repo), filepath.Dir(containerfile)
-	h := contextHash{bytesLeft: maxContextBytes, filesLeft: maxContextFiles}
+	budget := hashBudget{bytesLeft: maxContextBytes, filesLeft: maxContextFiles}
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q\n", containerfile)
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
@@ -60,7 +60,7 @@ func (s Source) hashBuild(containerfile string) (string, error) {
 			}
 			return nil
 		}
-		content, err := h.describe(path, entry)
+		content, err := budget.describe(path, entry)
 		fmt.Fprintf(digest, "%q %q\n", path, content)
 		return err
 	})
@@ -77,16 +77,18 @@ func (s Source) hashBuild(containerfile string) (string, error) {
 	return fmt.Sprintf("%x", digest.Sum(nil)), nil
 }
 
-// contextHash holds what is left of the limits on a build context.
-type contextHash struct{ bytesLeft, filesLeft int64 }
+// hashBudget counts down from the limits on the size of a build context.
+type hashBudget struct{ bytesLeft, filesLeft int64 }
 
-// describe returns all that a build can learn from one entry. It follows no link.
-func (h *contextHash) describe(path string, entry fs.DirEntry) (string, error) {
+// describe returns the text that is hashed for one entry: its type, and a link's
+// target or a file's executable bit and content. It follows no link.
+func (b *hashBudget) describe(path string, entry fs.DirEntry) (string, error) {
 	info, err := entry.Info()
 	if err != nil {
 		return "", err
 	}
-	if h.filesLeft--; h.filesLeft < 0 {
+	b.filesLeft--
+	if b.filesLeft < 0 {
 		return "", errContextTooBig
 	}
 	if info.Mode()&fs.ModeSymlink != 0 {
@@ -96,7 +98,8 @@ func (h *contextHash) describe(path string, entry fs.DirEntry) (string, error) {
 	if !info.Mode().IsRegular() {
 		return info.Mode().Type().String(), nil
 	}
-	if h.bytesLeft -= info.Size(); h.bytesLeft < 0 {
+	b.bytesLeft -= info.Size()
+	if b.bytesLeft < 0 {
 		return "", errContextTooBig
 	}
 	f, err := openRegular(path)
