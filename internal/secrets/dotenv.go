@@ -1,6 +1,8 @@
 package secrets
 
 import (
+	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -12,15 +14,15 @@ import (
 // MaxEnvFile is the size in bytes of the largest .env file that is read.
 const MaxEnvFile = 1 << 20
 
-// otherFormats end the names of files that start like a .env file and are
-// code, documents, ciphertext or an editor's swap file.
-var otherFormats = strings.Fields(`.js .cjs .mjs .ts .php .py .json .toml .yaml .yml .md .age .asc .enc .gpg .swo .swp`)
+// otherExtensions mark files such as .env.js, which are named like a .env file but
+// hold code, another format, ciphertext or an editor's swap data.
+var otherExtensions = strings.Fields(`.js .cjs .mjs .ts .php .py .json .toml .yaml .yml .md .age .asc .enc .gpg .swo .swp`)
 
 // IsEnvFile reports whether a file's base name is .env or .env.SOMETHING, in
 // any letter case.
 func IsEnvFile(base string) bool {
 	base = strings.ToLower(base)
-	return base == ".env" || strings.HasPrefix(base, ".env.") && !slices.Contains(otherFormats, path.Ext(base))
+	return base == ".env" || strings.HasPrefix(base, ".env.") && !slices.Contains(otherExtensions, path.Ext(base))
 }
 
 // IsTemplate reports whether a file's base name is that of a .env file written
@@ -29,17 +31,32 @@ func IsTemplate(base string) bool {
 	return IsEnvFile(base) && hasAnySuffix(strings.ToLower(base), []string{".example", ".sample", ".template", ".dist"})
 }
 
+// ReadEnvFile returns the content of a .env file. It stops one byte after
+// MaxEnvFile, which is enough for Parse to refuse the file. It returns nil for
+// anything but a regular file, such as a Python virtual environment named .env.
+func ReadEnvFile(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil, err
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, MaxEnvFile+1))
+}
+
 // Var is one assignment in a .env file.
 type Var struct {
 	Name, Value string
 	Line        int
 }
 
-// Parse returns the assignments of the .env file called name, in order and
-// with any duplicates. It expands nothing. Its errors give the file and line,
-// never the content.
+// Parse returns the assignments of a .env file, in order and with any duplicates.
+// name is the file's name, for errors. Parse does not expand variables. Its errors
+// give the file and line, never the content.
 func Parse(name string, data []byte) ([]Var, error) {
-	statements, err := split(name, data)
+	statements, err := splitStatements(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -52,15 +69,15 @@ func Parse(name string, data []byte) ([]Var, error) {
 	return vars, nil
 }
 
-// statement is a blank line, a comment or an assignment. Its five strings
-// joined are its text in the file.
+// A statement is a blank line, a comment or an assignment. Joining head, raw, gap,
+// comment and eol gives its exact text in the file.
 type statement struct {
 	Var            // zero unless this is an assignment
-	head    string // all that comes before the value
+	head    string // everything before the value, as in "export NAME="
 	raw     string // the value as written, quotes included
-	gap     string
-	comment string // from the "#"
-	eol     string
+	gap     string // the blanks after the value
+	comment string // from the "#" to the end of the line
+	eol     string // the line ending
 }
 
 func (s statement) size() int {
@@ -72,12 +89,13 @@ const (
 	nameChars = wordChars + ".-"
 )
 
-// split cuts a .env file into statements.
+// splitStatements splits a .env file into statements.
 //
-// There is no standard, and a name is kept where a value is masked. So split
-// refuses a file in which a line is an assignment to one common reader and the
-// inside of a value to another.
-func split(name string, data []byte) ([]statement, error) {
+// The format has no standard: shells and dotenv libraries disagree on where some
+// quoted values end. Masking keeps names and hides values, so a line that we read
+// as an assignment, but another parser reads as part of a value, could leak a
+// secret as a "name". splitStatements refuses a file with such a line.
+func splitStatements(name string, data []byte) ([]statement, error) {
 	if err := checkText(name, data); err != nil {
 		return nil, err
 	}
@@ -85,37 +103,39 @@ func split(name string, data []byte) ([]statement, error) {
 		statements []statement
 		text       = string(data)
 		line       = 1
-		// Some reader takes the text up to reach as the value on line reachLine.
-		reach, reachLine int
-		// A shell gives up at a quote that never closes.
+		// valueEnd is the furthest offset at which any of those parsers ends the
+		// latest value, which starts on valueLine.
+		valueEnd, valueLine int
+		// shellReads turns false after a quote that never closes, where a shell would stop.
 		shellReads = true
 	)
-	for at := 0; at < len(text); {
-		s, problem := readStatement(text[at:])
+	for offset := 0; offset < len(text); {
+		s, problem := readStatement(text[offset:])
 		if problem != nil {
-			return nil, fault.Input("%s:%d: %s", name, line, problem.cause).Hint("%s", problem.fix)
+			return nil, fault.Input("%s:%d: %s", name, line, problem.message).Hint("%s", problem.hint)
 		}
 		if s.Name != "" {
-			if at < reach {
-				return nil, fault.Input("%s:%d: a quote or backslash leaves it unclear whether the value runs on to line %d", name, reachLine, line).
+			if offset < valueEnd {
+				return nil, fault.Input("%s:%d: a quote or backslash leaves it unclear whether the value runs on to line %d", name, valueLine, line).
 					Hint("put the value in quotes of a kind that it does not contain, and double a final backslash")
 			}
-			start := at + len(s.head)
-			s.Line, reachLine = line, line
-			reach = start + longestQuoted(text[start:])
+			s.Line = line
+			start := offset + len(s.head)
+			valueEnd, valueLine = start+dotenvLibraryLength(text[start:]), line
 			if shellReads {
 				var n int
 				n, shellReads = shellLength(text[start:])
-				reach = max(reach, start+n)
+				valueEnd = max(valueEnd, start+n)
 			}
 		}
 		statements = append(statements, s)
 		line += strings.Count(s.raw, "\n") + 1
-		at += s.size()
+		offset += s.size()
 	}
 	return statements, nil
 }
 
+// checkText refuses a file that is too large, is UTF-16 or binary, or has a lone carriage return.
 func checkText(name string, data []byte) error {
 	if len(data) > MaxEnvFile {
 		return fault.Input("%s is larger than %d MiB", name, MaxEnvFile>>20).
@@ -132,23 +152,23 @@ func checkText(name string, data []byte) error {
 	return nil
 }
 
-// problem is what is wrong with a statement, in words that do not quote it.
-type problem struct{ cause, fix string }
+// A syntaxProblem says what is wrong with a statement. It never quotes the statement.
+type syntaxProblem struct{ message, hint string }
 
 // readStatement reads the statement at the start of text.
-func readStatement(text string) (statement, *problem) {
+func readStatement(text string) (statement, *syntaxProblem) {
 	var s statement
 	// Joining two files leaves a byte order mark at the start of a later line.
 	rest := strings.TrimLeft(textfile.TrimBOM(text), blanks)
 	s.head = text[:len(text)-len(rest)]
-	if !endsStatement(rest) {
+	if !atEndOfStatement(rest) {
 		var ok bool
 		if s.Name, rest, ok = cutName(rest); !ok {
-			return s, &problem{"expected NAME=VALUE", "start a comment with #, and put a value of several lines in quotes"}
+			return s, &syntaxProblem{"expected NAME=VALUE", "start a comment with #, and put a value of several lines in quotes"}
 		}
 		s.head = text[:len(text)-len(rest)]
 		if s.raw, s.Value, ok = readValue(rest); !ok {
-			return s, &problem{"the value's quote is not closed", "end the value with the quote that it starts with"}
+			return s, &syntaxProblem{"the value's quote is not closed", "end the value with the quote that it starts with"}
 		}
 		rest = rest[len(s.raw):]
 	}
@@ -175,12 +195,14 @@ func cutName(text string) (name, rest string, ok bool) {
 	}
 	separator, rest := rest[0], rest[1:]
 	value := strings.TrimLeft(rest, blanks)
-	spaced, empty := value != rest, endsStatement(value)
+	spaced := value != rest
+	empty := atEndOfStatement(value)
 	switch {
 	case separator == '=' && restOfLine(rest) == "=":
-		// The end of some base64 that lost its quotes: the name is the secret.
+		// "abc==" is the last line of unquoted base64, so the "name" is part of a secret.
 		return "", "", false
 	case separator == '=' && spaced && empty:
+		// Keep the blanks, so that the "#" of "NAME= #note" stays apart from the "=".
 		return name, rest, true
 	case separator == '=', separator == ':' && spaced && !empty:
 		return name, value, true
@@ -196,8 +218,8 @@ func restOfLine(text string) string {
 	return text
 }
 
-// endsStatement reports whether text's first line holds at most a comment.
-func endsStatement(text string) bool {
+// atEndOfStatement reports whether only blanks and a comment are left on the first line of text.
+func atEndOfStatement(text string) bool {
 	text = strings.TrimLeft(text, blanks)
 	return text == "" || strings.IndexByte("#\r\n", text[0]) >= 0
 }

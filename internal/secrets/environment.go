@@ -1,5 +1,10 @@
-// Package secrets keeps the person's secrets out of a lane. It builds the
-// lane's environment and masks the repository's .env files.
+// Package secrets keeps the person's secrets out of lanes.
+//
+//   - Environment builds a lane's environment variables.
+//   - Masker.Mask makes the copy of a .env file that a lane gets.
+//   - Finder.Find looks up the value of a Binding, which the gate uses for the lane.
+//   - Vault stores the values given to `laneward secret set`.
+//   - Known finds given values in text, and Redact hides what looks secret in settings.
 package secrets
 
 import (
@@ -10,39 +15,40 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// inherited are the host's variables that every lane gets. The LC_ names are
-// spelled out because people carry other data over ssh under that prefix.
-var inherited = strings.Fields(`TERM COLORTERM NO_COLOR TZ LANG LANGUAGE LC_ALL LC_ADDRESS LC_COLLATE LC_CTYPE
+// inheritedNames are the host's variables that every lane gets. The LC_ names are
+// listed one by one, because people use that prefix to send other data over ssh.
+var inheritedNames = strings.Fields(`TERM COLORTERM NO_COLOR TZ LANG LANGUAGE LC_ALL LC_ADDRESS LC_COLLATE LC_CTYPE
 	LC_IDENTIFICATION LC_MEASUREMENT LC_MESSAGES LC_MONETARY LC_NAME LC_NUMERIC LC_PAPER LC_TELEPHONE LC_TIME`)
 
-// The names, and the ends of names, that never pass.
+// A variable with one of these names or suffixes never passes into a lane.
 var (
-	withheld = strings.Fields(`SSH_AGENT_PID GIT_SSH GIT_SSH_COMMAND GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE
+	blockedNames = strings.Fields(`SSH_AGENT_PID GIT_SSH GIT_SSH_COMMAND GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE
 		GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_NAMESPACE GIT_CEILING_DIRECTORIES
 		GIT_DISCOVERY_ACROSS_FILESYSTEM`)
-	withheldSuffixes = strings.Fields(`TOKEN PASSWORD PASSWD SECRET API_KEY ACCESS_KEY PRIVATE_KEY ASKPASS AUTH_SOCK`)
+	blockedSuffixes = strings.Fields(`TOKEN PASSWORD PASSWD SECRET API_KEY ACCESS_KEY PRIVATE_KEY ASKPASS AUTH_SOCK`)
 )
 
-// reserved are the names, with the GIT_CONFIG family, that contain the lane.
-var reserved = strings.Fields(`HOME GH_CONFIG_DIR GIT_TERMINAL_PROMPT HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY`)
+// reservedNames are the variables that Laneward sets to confine the lane, apart from GIT_CONFIG and GIT_CONFIG_*.
+var reservedNames = strings.Fields(`HOME GH_CONFIG_DIR GIT_TERMINAL_PROMPT HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY`)
 
 func isReserved(upper string) bool {
-	return slices.Contains(reserved, upper) || upper == "GIT_CONFIG" || strings.HasPrefix(upper, "GIT_CONFIG_")
+	return slices.Contains(reservedNames, upper) || upper == "GIT_CONFIG" || strings.HasPrefix(upper, "GIT_CONFIG_")
 }
 
-// CheckEnv checks an entry of --env or env.pass: NAME for the host's value, or
-// NAME=VALUE. Its errors never quote a value.
+// CheckEnv checks an entry of --env or env.pass, which is NAME for the host's value,
+// or NAME=VALUE. It refuses names that suggest a secret or that would weaken the
+// sandbox. Its errors never quote a value.
 //
-// It judges names alone; CheckValues looks at what they hold.
+// It does not notice a secret under an ordinary name; CheckValues looks for those.
 func CheckEnv(entry string) error {
 	name, value, literal := strings.Cut(entry, "=")
 	upper := strings.ToUpper(name)
 	switch {
 	case !isEnvName(name):
-		// Not quoted: a mistyped entry is often a value.
+		// The error does not quote the entry, because people paste a value there by mistake.
 		return fault.Input("an environment entry does not start with a valid name").
 			Hint("write NAME or NAME=VALUE; a name has only letters, digits and _, and does not start with a digit")
-	case slices.Contains(withheld, upper) || hasAnySuffix(upper, withheldSuffixes):
+	case slices.Contains(blockedNames, upper) || hasAnySuffix(upper, blockedSuffixes):
 		return fault.Input("%s never passes into a lane", name).
 			Hint("to let the lane use a secret without seeing it: --secret %s=DOMAIN", name)
 	case upper == "DATABASE_URL" && !literal:
@@ -57,8 +63,9 @@ func CheckEnv(entry string) error {
 	return nil
 }
 
-// CheckValues refuses a known secret under an ordinary name. It looks at the
-// variables of env that entries pass. Its errors never quote a value.
+// CheckValues returns an error if a variable that entries pass into the lane has one
+// of the known secrets in its value. env is the lane's environment, as Environment
+// built it from entries. The error never quotes a value.
 func CheckValues(env, entries []string, known *Known) error {
 	passed := make(map[string]bool)
 	for _, entry := range entries {
@@ -70,7 +77,7 @@ func CheckValues(env, entries []string, known *Known) error {
 		if !passed[name] {
 			continue
 		}
-		if held, _ := known.In(strings.NewReader(value)); len(held) > 0 { // a string is always readable
+		if held, _ := known.In(strings.NewReader(value)); len(held) > 0 { // reading a string cannot fail
 			return fault.Input("%s holds the value of %s, which never passes into a lane", name, held[0]).
 				Hint("pass another value with --env %s=VALUE; to let the lane use a secret without seeing it: --secret %s=DOMAIN", name, held[0])
 		}
@@ -78,9 +85,10 @@ func CheckValues(env, entries []string, known *Known) error {
 	return nil
 }
 
-// Environment builds a lane's environment, sorted by name, from the host's and
-// from entries that CheckEnv accepts. A later entry wins over an earlier one.
-// missing lists the bare names that got no value.
+// Environment returns a lane's environment, sorted by name. It has a few fixed
+// variables, the host's terminal and locale settings, and the entries, which must pass
+// CheckEnv. A later entry overrides an earlier one. missing lists the entries that ask
+// for a host variable which is not set.
 func Environment(host, entries []string) (env, missing []string, err error) {
 	values := map[string]string{
 		"GIT_CONFIG_GLOBAL":   "/dev/null",
@@ -88,7 +96,7 @@ func Environment(host, entries []string) (env, missing []string, err error) {
 		"GIT_TERMINAL_PROMPT": "0",
 		"GH_CONFIG_DIR":       "/tmp/laneward-gh",
 		"HUSKY":               "0",
-		// Or merely running the tests would change a project that does not ignore __pycache__.
+		// Otherwise running the tests would change a project that does not ignore __pycache__.
 		"PYTHONDONTWRITEBYTECODE": "1",
 	}
 	inherit := func(name string) {
@@ -98,7 +106,7 @@ func Environment(host, entries []string) (env, missing []string, err error) {
 			}
 		}
 	}
-	for _, name := range inherited {
+	for _, name := range inheritedNames {
 		inherit(name)
 	}
 	for _, entry := range entries {
@@ -129,11 +137,11 @@ const (
 )
 
 func isEnvName(name string) bool {
-	return madeOf(name, wordChars) && !madeOf(name[:1], digits)
+	return consistsOf(name, wordChars) && !consistsOf(name[:1], digits)
 }
 
-// madeOf reports whether s is not empty and has no character outside chars.
-func madeOf(s, chars string) bool { return s != "" && strings.TrimLeft(s, chars) == "" }
+// consistsOf reports whether s is not empty and has only characters from chars.
+func consistsOf(s, chars string) bool { return s != "" && strings.TrimLeft(s, chars) == "" }
 
 func hasAnySuffix(s string, suffixes []string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })

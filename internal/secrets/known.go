@@ -12,28 +12,31 @@ import (
 	"strings"
 )
 
-// minKnown is the length below which a value would be found everywhere.
-const minKnown = 6
+// minKnownLength is the length of the shortest value that Known looks for. A shorter one would match by chance.
+const minKnownLength = 6
 
-// Known is a set of secret values to look for. It finds a value as it is and
-// as JSON or a URL writes it, but not split, hashed or otherwise encoded.
+// Known is a set of secret values to look for. The zero value is empty. It finds a
+// value as it is, JSON-escaped or URL-escaped. It does not find one that is split,
+// hashed or encoded in another way.
 type Known struct {
-	values []knownValue // the longest first
+	values []knownValue // longest first, so that Redact leaves no part of a value that contains another
 }
 
 type knownValue struct{ name, text string }
 
-// Add adds a value that is a secret for certain.
+// Add adds a value that is certainly a secret.
 func (k *Known) Add(name, value string) {
-	if value = strings.TrimSpace(value); len(value) < minKnown {
+	if value = strings.TrimSpace(value); len(value) < minKnownLength {
 		return
 	}
 	var quoted strings.Builder
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // a string always encodes
-	for _, text := range []string{value, quoted.String()[1 : quoted.Len()-2], url.QueryEscape(value)} {
-		if v := (knownValue{name, text}); !slices.Contains(k.values, v) {
+	_ = encoder.Encode(value)                          // a string always encodes
+	jsonEscaped := quoted.String()[1 : quoted.Len()-2] // without the quotes and the final newline
+	for _, text := range []string{value, jsonEscaped, url.QueryEscape(value)} {
+		v := knownValue{name, text}
+		if !slices.Contains(k.values, v) {
 			k.values = append(k.values, v)
 		}
 	}
@@ -43,42 +46,51 @@ func (k *Known) Add(name, value string) {
 }
 
 var (
-	stockPassword = regexp.MustCompile(`^[a-z]{0,10}$`) // "password", "postgres"
-	wordRun       = regexp.MustCompile(`[\w-]{12,}`)
+	commonPassword = regexp.MustCompile(`^[a-z]{0,10}$`) // such as "password" or "postgres"
+	longWord       = regexp.MustCompile(`[\w-]{12,}`)
 )
 
-// AddVariable adds what in a variable is likely to be secret: a URL's password,
-// and a value that has a secret-like name or looks generated.
+// AddVariable adds the parts of a variable that are probably secret: the password of
+// a URL, and the whole value if the name suggests a secret or the value looks generated.
 func (k *Known) AddVariable(name, value string) {
 	if u, err := url.Parse(value); err == nil && u.User != nil {
-		if password, _ := u.User.Password(); !stockPassword.MatchString(password) {
+		if password, _ := u.User.Password(); !commonPassword.MatchString(password) {
 			k.Add(name, password)
 		}
 	}
-	generated := slices.ContainsFunc(wordRun.FindAllString(value, -1), func(run string) bool {
-		return strings.ContainsAny(run, digits) && !madeOf(run, digits+"-_")
-	})
-	if (generated || sensitive(name)) && !harmless("", value) && !stockPassword.MatchString(value) && !strings.HasPrefix(value, placeholderPrefix) {
+	if isHarmless("", value) || commonPassword.MatchString(value) || strings.HasPrefix(value, maskPrefix) {
+		return
+	}
+	if looksGenerated(value) || isSensitiveName(name) {
 		k.Add(name, value)
 	}
 }
 
-// AddEnviron adds the variables that never pass into a lane, such as API keys and tokens.
+// looksGenerated reports whether value has a long word that mixes letters and digits.
+func looksGenerated(value string) bool {
+	return slices.ContainsFunc(longWord.FindAllString(value, -1), func(word string) bool {
+		return strings.ContainsAny(word, digits) && !consistsOf(word, digits+"-_")
+	})
+}
+
+// AddEnviron calls AddVariable for the variables of environ whose names end in TOKEN, API_KEY and the like.
 func (k *Known) AddEnviron(environ []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
-		if upper := strings.ToUpper(name); hasAnySuffix(upper, withheldSuffixes) && !hasAnySuffix(upper, []string{"ASKPASS", "SOCK"}) {
+		upper := strings.ToUpper(name)
+		holdsPath := hasAnySuffix(upper, []string{"ASKPASS", "SOCK"})
+		if hasAnySuffix(upper, blockedSuffixes) && !holdsPath {
 			k.AddVariable(name, value)
 		}
 	}
 }
 
-// Forget drops the values of these names.
+// Forget removes the values that were added under these names.
 func (k *Known) Forget(names ...string) {
 	k.values = slices.DeleteFunc(k.values, func(v knownValue) bool { return slices.Contains(names, v.name) })
 }
 
-// In names the secrets that r holds.
+// In returns the names of the secrets whose values occur in r.
 func (k *Known) In(r io.Reader) (names []string, err error) {
 	if len(k.values) == 0 {
 		return nil, nil
@@ -93,14 +105,16 @@ func (k *Known) In(r io.Reader) (names []string, err error) {
 		}
 		if errors.Is(err, io.EOF) {
 			return names, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		window.Next(max(0, window.Len()-len(k.values[0].text))) // a value may span two reads
+		// A value may span two reads, so keep as many bytes as the longest one has.
+		window.Next(max(0, window.Len()-len(k.values[0].text)))
 	}
 }
 
-// Redact returns text without the values.
+// Redact returns text with each known value replaced by Redacted.
 func (k *Known) Redact(text string) string {
 	for _, v := range k.values {
 		text = strings.ReplaceAll(text, v.text, Redacted)

@@ -8,33 +8,34 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// placeholderPrefix and a variable's name make its placeholder.
-const placeholderPrefix = "laneward-masked-"
+// A masked value is replaced by maskPrefix and the variable's name.
+const maskPrefix = "laneward-masked-"
 
 // Masker makes the copy of a .env file that a lane gets. The zero value masks
 // every value that is not plainly harmless.
 type Masker struct {
 	// Visible names the variables whose values are kept.
 	Visible []string
-	// Replace, if set, is asked first about every variable. The text that it
-	// gives stands in for the value, even a visible or harmless one.
+	// Replace, if set, is called first for every variable. If it returns true, its text
+	// replaces the value, even a visible or harmless one.
 	Replace func(name, value string) (string, bool)
 }
 
 // Masked is a masked .env file.
 type Masked struct {
 	Data []byte
-	// Names lists, once each and in order, the variables whose values it hides.
+	// Names are the variables whose values were hidden, in order and without duplicates.
 	Names []string
 }
 
-// Mask masks the .env file called name. Its errors are those of Parse.
+// Mask masks the content of a .env file. name is the file's name, for errors, which
+// are like those of Parse.
 //
 // Nothing of a masked value is left, not even its length or its quotes, and a
 // comment keeps only its "#". Every other byte is kept. That includes the
 // names, so a secret written as a name is not hidden.
 func (m Masker) Mask(name string, data []byte) (Masked, error) {
-	statements, err := split(name, data)
+	statements, err := splitStatements(name, data)
 	if err != nil {
 		return Masked{}, err
 	}
@@ -45,15 +46,17 @@ func (m Masker) Mask(name string, data []byte) (Masked, error) {
 	)
 	for _, s := range statements {
 		text, replaced := m.replace(s.Var)
-		hidden := replaced && s.Value != "" && !harmless(s.Name, s.Value)
+		hidden := replaced && s.Value != "" && !isHarmless(s.Name, s.Value)
 		switch {
 		case replaced && strings.ContainsAny(text, "'\\\r\n\x00"):
 			return Masked{}, fault.Input("%s:%d: the lane's value for %s holds a quote, backslash or line end", name, s.Line, s.Name)
 		case replaced:
 			s.raw = quoteIfNeeded(text)
-		case s.Value == "" || slices.Contains(m.Visible, s.Name) || harmless(s.Name, s.Value):
+		case s.Value == "" || slices.Contains(m.Visible, s.Name) || isHarmless(s.Name, s.Value):
+			// The value is kept.
 		default:
-			s.raw, hidden = placeholderPrefix+s.Name, true
+			s.raw = maskPrefix + s.Name
+			hidden = true
 		}
 		if hidden && !seen[s.Name] {
 			seen[s.Name] = true
@@ -62,7 +65,7 @@ func (m Masker) Mask(name string, data []byte) (Masked, error) {
 		if s.comment != "" {
 			s.comment = "#"
 			if s.Name != "" && s.gap == "" {
-				s.gap = " " // or the "#" would join a value that has lost its quotes
+				s.gap = " " // otherwise the "#" would become part of a value that has lost its quotes
 			}
 		}
 		out.WriteString(s.head + s.raw + s.gap + s.comment + s.eol)
@@ -77,9 +80,9 @@ func (m Masker) replace(v Var) (string, bool) {
 	return m.Replace(v.Name, v.Value)
 }
 
-// quoteIfNeeded writes text so that every reader takes it literally.
+// quoteIfNeeded quotes text if a shell or a dotenv library might not take it literally.
 func quoteIfNeeded(text string) string {
-	if madeOf(text, nameChars+":/@+=,%?") {
+	if consistsOf(text, nameChars+":/@+=,%?") {
 		return text
 	}
 	return "'" + text + "'"

@@ -130,8 +130,8 @@ func FuzzMask(f *testing.F) {
 		rest := string(masked.Data)
 		for i, v := range vars {
 			want := v.Value
-			if want != "" && !harmless(v.Name, want) {
-				want = placeholderPrefix + v.Name
+			if want != "" && !isHarmless(v.Name, want) {
+				want = maskPrefix + v.Name
 			}
 			if after[i].Name != v.Name || after[i].Value != want {
 				t.Fatalf("%+v became %+v", v, after[i])

@@ -6,33 +6,39 @@ import (
 	"strings"
 )
 
-// Redacted stands for a whole secret, whatever its length.
+// Redacted replaces a secret. It is the same for every secret, so it does not show the length.
 const Redacted = "********"
 
 var (
-	// A password may hold any character, so all up to the last @ is taken for it.
-	userinfo = regexp.MustCompile(`(://)(?:[^\s/]*@|[^\s/]*:)(?:\S*@)|(://)[^\s/]*@|^()[^\s/:=]+:[^\s/]\S*@`)
-	// A value in a URL's query or fragment.
+	// urlUserinfo matches the "user:password@" of a URL. A password may contain any
+	// character, so the match runs to the last @.
+	urlUserinfo = regexp.MustCompile(`(://)(?:[^\s/]*@|[^\s/]*:)(?:\S*@)|(://)[^\s/]*@|^()[^\s/:=]+:[^\s/]\S*@`)
+	// queryValue matches one name=value in a URL's query or fragment.
 	queryValue = regexp.MustCompile(`[?&#][\w.\[\]-]+=[^&\s]*`)
-	// What leads up to a value in a command or a header: "--name ", "name=" or "name: ".
-	label = regexp.MustCompile(`[?&#]?(?:\B--?[\w-]+[\s=",']+|[\w-]+["']?\s*[=:]\s*)`)
+	// valueLabel matches the text before a value in a command or a header: "--name ", "name=" or "name: ".
+	valueLabel = regexp.MustCompile(`[?&#]?(?:\B--?[\w-]+[\s=",']+|[\w-]+["']?\s*[=:]\s*)`)
 )
 
-// Redact returns a decoded JSON value, which stands under name, without its
-// secrets: whatever is beneath a secret-like name, follows one in a command or a
-// NAME=VALUE entry, or is in a URL's user part or query.
+// Redact returns a copy of a decoded JSON value with its secrets replaced by Redacted.
+// name is the key that the value stands under. Redact hides:
 //
-// It does not catch a secret that stands alone under an ordinary name.
+//   - everything under a key that suggests a secret;
+//   - what follows such a name in a command or a header;
+//   - the value of a NAME=VALUE entry, unless it is harmless;
+//   - the user part and the query values of a URL.
+//
+// It does not catch a secret that stands alone under an ordinary key.
 func Redact(name string, value any) any {
-	return redact(name, value, sensitive(name))
+	return redact(name, value, isSensitiveName(name))
 }
 
+// redact is Redact. If hidden is set, it hides every value, and keeps only the keys of objects.
 func redact(name string, value any, hidden bool) any {
 	if object, ok := value.(map[string]any); ok {
 		out := make(map[string]any, len(object))
 		for key, member := range object {
-			ordinary := key == "private_domains" || name == "env" && key == "pass" // settings that only sound secret
-			out[redactText(key)] = redact(key, member, hidden || sensitive(key) && !ordinary)
+			onlySoundsSecret := key == "private_domains" || name == "env" && key == "pass"
+			out[redactText(key)] = redact(key, member, hidden || isSensitiveName(key) && !onlySoundsSecret)
 		}
 		return out
 	}
@@ -41,11 +47,12 @@ func redact(name string, value any, hidden bool) any {
 	}
 	switch value := value.(type) {
 	case []any:
-		out, afterFlag := make([]any, len(value)), false
+		out := make([]any, len(value))
+		afterSecretFlag := false // the previous item is a flag such as --token
 		for i, item := range value {
-			out[i] = redact(name, item, afterFlag)
+			out[i] = redact(name, item, afterSecretFlag)
 			flag, _ := item.(string)
-			afterFlag = strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && sensitive(flag)
+			afterSecretFlag = strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && isSensitiveName(flag)
 		}
 		return out
 	case string:
@@ -54,26 +61,30 @@ func redact(name string, value any, hidden bool) any {
 	return value
 }
 
-// sensitive judges a name. A path, such as a checkout's, is not one.
-func sensitive(name string) bool {
+// isSensitiveName is like isSecretName, but also knows names from headers and web
+// services. It is false for a path, such as a checkout's, which may contain any word.
+func isSensitiveName(name string) bool {
 	has := func(part string) bool { return strings.Contains(strings.ToUpper(name), part) }
-	return !strings.Contains(name, "/") && (secretLike(name) || slices.ContainsFunc([]string{"COOKIE", "JWT", "SESSION", "WEBHOOK"}, has))
+	return !strings.Contains(name, "/") && (isSecretName(name) || slices.ContainsFunc([]string{"COOKIE", "JWT", "SESSION", "WEBHOOK"}, has))
 }
 
 func redactText(text string) string {
-	if name, value, ok := strings.Cut(text, "="); ok && isEnvName(name) && !harmless(name, value) {
+	if name, value, ok := strings.Cut(text, "="); ok && isEnvName(name) && !isHarmless(name, value) {
 		return name + "=" + Redacted
 	}
-	text = userinfo.ReplaceAllString(text, "${1}${2}${3}"+Redacted+"@")
+	text = urlUserinfo.ReplaceAllString(text, "${1}${2}${3}"+Redacted+"@")
 	text = queryValue.ReplaceAllStringFunc(text, func(pair string) string {
-		if name, value, _ := strings.Cut(pair, "="); !harmless(name, value) {
+		if name, value, _ := strings.Cut(pair, "="); !isHarmless(name, value) {
 			return name + "=" + Redacted
 		}
 		return pair
 	})
-	// Where such a value ends depends on who reads it, so the rest goes too.
-	for _, at := range label.FindAllStringIndex(text, -1) {
-		if lead := text[at[0]:at[1]]; !strings.ContainsAny(lead[:1], "?&#") && sensitive(lead) {
+	// After a label that suggests a secret, hide all the rest: where the value ends
+	// depends on the program that reads it.
+	for _, at := range valueLabel.FindAllStringIndex(text, -1) {
+		label := text[at[0]:at[1]]
+		inQuery := strings.ContainsAny(label[:1], "?&#") // already handled above
+		if !inQuery && isSensitiveName(label) {
 			return text[:at[1]] + Redacted
 		}
 	}

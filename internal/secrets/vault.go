@@ -17,10 +17,12 @@ import (
 // MaxValue is the size in bytes of the largest secret.
 const MaxValue = 16 << 10
 
-// Vault keeps the secrets of `laneward secret set`, each in a 0600 file of its name.
+// Vault stores the secrets given to `laneward secret set`. Each is a file in Dir
+// that has the name of the secret and mode 0600.
 type Vault struct{ Dir string }
 
-// Clean returns a value as the gate can put it in a header. Its errors do not quote it.
+// Clean trims a secret's value, and checks that the gate can put it in an HTTP header.
+// Its errors do not quote the value.
 func Clean(name, value string) (string, error) {
 	value = strings.TrimSpace(textfile.TrimBOM(value))
 	switch {
@@ -71,7 +73,7 @@ func (v Vault) Get(name string) (string, error) {
 	return string(value), err
 }
 
-// Names lists what is stored, in order.
+// Names returns the names of the stored secrets, sorted.
 func (v Vault) Names() ([]string, error) {
 	entries, err := os.ReadDir(v.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -86,7 +88,7 @@ func (v Vault) Names() ([]string, error) {
 	return names, err
 }
 
-// Remove forgets a value.
+// Remove deletes a stored secret. It is an error if there is none.
 func (v Vault) Remove(name string) error {
 	if err := CheckName(name); err != nil {
 		return err

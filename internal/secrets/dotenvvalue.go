@@ -6,21 +6,24 @@ const quotes = "\"'`"
 
 var unescape = strings.NewReplacer(`\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`, `\\`, `\`)
 
-// readValue returns the value at the start of text, as written and as meant.
-// It fails if the value opens a quote and does not close it.
+// readValue reads the value at the start of text. raw is the value as written, and
+// value has its quotes and escapes resolved. ok is false if a quote is not closed.
 func readValue(text string) (raw, value string, ok bool) {
 	if !startsWithQuote(text) {
-		raw = unquoted(restOfLine(text), 0)
+		raw = trimComment(restOfLine(text), 0)
 		return raw, raw, true
 	}
+	// Where the value ends depends on whether a backslash escapes a quote. Usually it
+	// does so only inside double quotes. Try the usual reading first, then the other.
 	quote := text[0]
-	// Where the quote closes if a backslash escapes, and if it does not.
-	first, second := escapedLength(text), strings.IndexByte(text[1:], quote)+2
+	usual := escapedLength(text)
+	other := strings.IndexByte(text[1:], quote) + 2
 	if quote != '"' {
-		first, second = second, first
+		usual, other = other, usual
 	}
-	for _, n := range []int{first, second} {
-		if n < 2 || !endsStatement(text[n:]) {
+	for _, n := range []int{usual, other} {
+		closed := n >= 2
+		if !closed || !atEndOfStatement(text[n:]) {
 			continue
 		}
 		value = strings.ReplaceAll(text[1:n-1], "\r\n", "\n")
@@ -29,9 +32,9 @@ func readValue(text string) (raw, value string, ok bool) {
 		}
 		return text[:n], value, true
 	}
-	// More follows the closing quote, as in "{"a":1}": the quotes are text.
-	if line := restOfLine(text); first >= 2 && first <= len(line) {
-		raw = unquoted(line, first)
+	// If more text follows the closing quote, as in "{"a":1}", the quotes are part of the value.
+	if line := restOfLine(text); usual >= 2 && usual <= len(line) {
+		raw = trimComment(line, usual)
 		return raw, raw, true
 	}
 	return "", "", false
@@ -39,9 +42,9 @@ func readValue(text string) (raw, value string, ok bool) {
 
 func startsWithQuote(text string) bool { return text != "" && strings.IndexByte(quotes, text[0]) >= 0 }
 
-// unquoted returns line without a comment that starts after index from. A "#"
-// starts one only after a blank.
-func unquoted(line string, from int) string {
+// trimComment returns line without trailing blanks, and without a comment that
+// starts after the index from. A "#" starts a comment only after a blank.
+func trimComment(line string, from int) string {
 	for i := from + 1; i < len(line); i++ {
 		if line[i] == '#' && isBlank(line[i-1]) {
 			line = line[:i]
@@ -53,8 +56,8 @@ func unquoted(line string, from int) string {
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
-// escapedLength returns the length of the quoted string that starts text when
-// a backslash escapes the next character, or 0 if it is not closed.
+// escapedLength returns the length of the quoted string at the start of text, with
+// its quotes, if a backslash escapes the next character. It is 0 if the quote is not closed.
 func escapedLength(text string) int {
 	for i := 1; i < len(text); i++ {
 		switch text[i] {
@@ -67,10 +70,10 @@ func escapedLength(text string) int {
 	return 0
 }
 
-// longestQuoted returns the length of the quoted value that starts text for a
-// reader that passes any quote with a backslash before it, as the dotenv
-// libraries do, or 0.
-func longestQuoted(text string) int {
+// dotenvLibraryLength returns the greatest length that a dotenv library may give the
+// quoted value at the start of text, or 0. Those libraries can read past any quote
+// that follows a backslash.
+func dotenvLibraryLength(text string) int {
 	if !startsWithQuote(text) {
 		return 0
 	}
@@ -79,7 +82,7 @@ func longestQuoted(text string) int {
 		if text[i] != text[0] {
 			continue
 		}
-		if endsStatement(text[i+1:]) {
+		if atEndOfStatement(text[i+1:]) {
 			longest = i + 1
 		}
 		if text[i-1] != '\\' {
@@ -89,21 +92,22 @@ func longestQuoted(text string) int {
 	return longest
 }
 
-// shellLength returns the length of the line that starts text for a shell,
-// which reads on past a line end that is escaped, quoted or inside $(…) or
-// ${…}. It fails if one of those is never closed.
+// shellLength returns how much of text a shell reads as one line. A shell continues
+// past a line ending that is escaped, quoted, or inside $(...) or ${...}. ok is false
+// if a quote or bracket is never closed.
 func shellLength(text string) (n int, ok bool) {
-	var closers []byte
+	var closers []byte // a stack of the characters that close what is open
 	afterBlank := false
 	for i := 0; i < len(text); i++ {
-		c, closer := text[i], byte(0)
+		c := text[i]
+		var closer byte
 		if len(closers) > 0 {
 			closer = closers[len(closers)-1]
 		}
 		switch {
 		case c == closer:
 			closers = closers[:len(closers)-1]
-		case closer == '\'':
+		case closer == '\'': // nothing is special inside single quotes
 		case strings.HasPrefix(text[i:], "\\\r\n"):
 			i += 2
 		case c == '\\':
