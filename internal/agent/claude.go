@@ -11,11 +11,11 @@ import (
 // claudeEvent is a line of Claude Code's stream-json.
 type claudeEvent struct {
 	Type, Subtype, Model string
-	// Parent is set on what a subagent says and does.
+	// Parent is set on the events of a subagent.
 	Parent  string `json:"parent_tool_use_id"`
 	Message struct{ Content claudeContent }
 
-	// Error marks a retry, or a message that the program made up from an API's refusal.
+	// Error is set on a retry, and on a message that Claude Code itself wrote about an API error.
 	Error       string
 	ErrorStatus int `json:"error_status"`
 	Attempt     int
@@ -56,20 +56,20 @@ func renderClaude(line []byte, out *printer) error {
 		out.problem("the API did not answer; retry %d of %d", e.Attempt, e.MaxRetries)
 	case e.Type == "system" && e.Subtype == "api_retry":
 		out.problem("the API answered %d (%s); retry %d of %d", e.ErrorStatus, e.Error, e.Attempt, e.MaxRetries)
-	case e.Type == "result" && e.IsError && e.Subtype != "success": // an API error is a "success", and was a message already
+	case e.Type == "result" && e.IsError && e.Subtype != "success": // an API error has the subtype "success", and was already printed as a message
 		out.problem("%s", cmp.Or(strings.Join(e.Errors, "; "), e.Subtype))
 	}
 	for _, block := range e.Message.Content {
-		said := e.Type == "assistant" && block.Type == "text"
+		isAssistantText := e.Type == "assistant" && block.Type == "text"
 		switch {
-		case said && e.Error != "":
+		case isAssistantText && e.Error != "":
 			out.problem("%s", block.Text)
-		case said && e.Parent != "":
+		case isAssistantText && e.Parent != "":
 			out.step("subagent: %s", block.Text)
-		case said:
+		case isAssistantText:
 			out.text(block.Text)
 		case block.Type == "tool_use":
-			out.step("%s %s", block.Name, subject(block.Input))
+			out.step("%s %s", block.Name, mainArgument(block.Input))
 		case block.Type == "tool_result" && block.IsError && len(block.Content) > 0:
 			out.problem("%s", block.Content[0].Text)
 		}
@@ -77,14 +77,15 @@ func renderClaude(line []byte, out *printer) error {
 	return nil
 }
 
-// subject picks the argument that says most about a tool call.
-func subject(input map[string]any) string {
+// mainArgument returns the argument of a tool call that best describes the call, or "".
+func mainArgument(input map[string]any) string {
 	for _, name := range []string{"command", "file_path", "notebook_path", "pattern", "url", "query", "description"} {
 		if value, ok := input[name].(string); ok {
-			return relative(value)
+			return trimWorktree(value)
 		}
 	}
 	return ""
 }
 
-func relative(path string) string { return strings.TrimPrefix(path, layout.Worktree+"/") }
+// trimWorktree makes a path inside the lane's worktree relative to it.
+func trimWorktree(path string) string { return strings.TrimPrefix(path, layout.Worktree+"/") }

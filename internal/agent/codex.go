@@ -21,7 +21,8 @@ func renderCodex(line []byte, out *printer) error {
 	if err := json.Unmarshal(line, &e); err != nil {
 		return err
 	}
-	switch item := e.Item; e.Type + " " + item.Type {
+	item := e.Item
+	switch e.Type + " " + item.Type {
 	case "error ":
 		out.problem("%s", e.Message)
 	case "turn.failed ":
@@ -39,9 +40,9 @@ func renderCodex(line []byte, out *printer) error {
 	case "item.completed file_change":
 		for _, change := range item.Changes {
 			if item.Status == "failed" {
-				out.problem("could not %s %s", change.Kind, relative(change.Path))
+				out.problem("could not %s %s", change.Kind, trimWorktree(change.Path))
 			} else {
-				out.step("%s %s", change.Kind, relative(change.Path))
+				out.step("%s %s", change.Kind, trimWorktree(change.Path))
 			}
 		}
 	case "item.started mcp_tool_call":

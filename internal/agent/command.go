@@ -10,8 +10,9 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// tierVariable returns the variable that names the model of a tier, or "" if
-// model is no tier. With no model given, that of the balanced tier counts.
+// tierVariable returns the environment variable that chooses the model for a tier:
+// "fast", "balanced" or "deep". An empty model means "balanced". For any other
+// model it returns "".
 func tierVariable(model string) string {
 	tier := strings.ToUpper(cmp.Or(model, "balanced"))
 	if !slices.Contains([]string{"FAST", "BALANCED", "DEEP"}, tier) {
@@ -20,7 +21,8 @@ func tierVariable(model string) string {
 	return "LANEWARD_MODEL_" + tier
 }
 
-// modelName returns "" for a tier that the person has not given a model.
+// modelName resolves a tier to the model that the person chose for it, or to "" if
+// they chose none. It returns any other model unchanged.
 func modelName(model string, getenv func(string) string) string {
 	if variable := tierVariable(model); variable != "" {
 		return strings.TrimSpace(getenv(variable))
@@ -28,21 +30,22 @@ func modelName(model string, getenv func(string) string) string {
 	return model
 }
 
-// Command returns the arguments that start the agent, which reads its prompt
-// from stdin. The model is "", a tier or a name.
+// Command returns the command line that starts the agent, which then reads its prompt
+// from stdin. bin, if set, is the executable. model is "", a tier or a model's name.
 func (p *Preset) Command(bin, model string, getenv func(string) string) []string {
 	argv := append([]string{cmp.Or(bin, p.Name)}, p.args...)
 	if name := modelName(model, getenv); name != "" {
-		return append(argv, "--model="+name) // one word, so that no name is read as an option
+		return append(argv, "--model="+name) // one argument, so that the name cannot be read as an option
 	}
-	if tier, ok := p.tiers[strings.ToLower(model)]; ok {
-		return append(argv, tier)
+	if arg, ok := p.tierArgs[strings.ToLower(model)]; ok {
+		return append(argv, arg)
 	}
 	return argv
 }
 
-// Raw expands LANEWARD_AGENT_WRITE, a JSON argument list in which {bin},
-// {worktree} and {model} are replaced once.
+// Raw returns the command line of an agent that has no preset. template is the value
+// of LANEWARD_AGENT_WRITE: a JSON list of arguments, in which Raw replaces {bin},
+// {worktree} and {model}. It does not expand the replacement text again.
 func Raw(template, bin, model string, getenv func(string) string) ([]string, error) {
 	var argv []string
 	if err := json.Unmarshal([]byte(template), &argv); err != nil || len(argv) == 0 || argv[0] == "" {

@@ -13,21 +13,21 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Installed is an agent of the host, as a lane sees it.
+// Installed says how to mount the host's copy of an agent into a lane.
 type Installed struct {
-	// Bin is its path in the lane.
+	// Bin is the path of the agent's executable inside the lane.
 	Bin string
 	// Mounts are HOST_PATH:PATH.
 	Mounts []string
 }
 
-// OnHost finds the agent at bin, or else on the PATH, without running it.
+// OnHost finds the agent's executable at bin, or on the PATH if bin is "". It does not run it.
 //
-// It names the program and its helpers one by one, never the directory that
-// they were installed in, so no login file comes along. It does not check that
-// the image has the C library that the program needs.
+// The mounts name the executable and its helper files one by one, never the directory
+// that they are installed in, so that no login file reaches the lane. OnHost does not
+// check that the lane's image has the C library that the executable needs.
 func (p *Preset) OnHost(bin string) (Installed, error) {
-	install := "npm install -g " + p.npm
+	install := "npm install -g " + p.npmPackage
 	found, err := exec.LookPath(cmp.Or(bin, p.Name))
 	switch {
 	case err != nil && bin != "":
@@ -36,40 +36,41 @@ func (p *Preset) OnHost(bin string) (Installed, error) {
 		return Installed{}, fault.Input("%s is neither in the lane's image nor on your PATH", p.Name).
 			Hint("%s; or give its path in LANEWARD_AGENT_BIN", install)
 	}
-	program := p.program(found)
+	program := p.findNative(found)
 	if program == "" {
 		return Installed{}, fault.Input("%s is a wrapper or an old version, and the native %s program is not beside it", found, p.Name).
 			Hint("%s@latest; or give the path of the real program in LANEWARD_AGENT_BIN", install)
 	}
 
 	root := filepath.Join(layout.Toolchains, p.Name)
-	in := Installed{Bin: filepath.Join(root, "bin", p.Name)}
-	in.Mounts = []string{program + ":" + in.Bin}
-	for _, helper := range p.helpers {
+	installed := Installed{Bin: filepath.Join(root, "bin", p.Name)}
+	installed.Mounts = []string{program + ":" + installed.Bin}
+	for _, helper := range p.helperFiles {
 		path := filepath.Join(filepath.Dir(program), helper)
 		if _, err := os.Stat(path); err == nil {
-			in.Mounts = append(in.Mounts, path+":"+filepath.Join(root, "bin", helper))
+			installed.Mounts = append(installed.Mounts, path+":"+filepath.Join(root, "bin", helper))
 		}
 	}
-	return in, nil
+	return installed, nil
 }
 
-// program returns the native program that path leads to, or "". What npm puts
-// on the PATH may be a script that starts it; going past that spares the lane Node.
-func (p *Preset) program(path string) string {
-	if path = resolve(path); path == "" || isNative(path) {
+// findNative returns the native executable that path is or starts, or "". npm may put
+// a script on the PATH; mounting the executable behind it means that the lane needs no Node.
+func (p *Preset) findNative(path string) string {
+	path = realPath(path)
+	if path == "" || isNative(path) {
 		return path
 	}
-	end := strings.LastIndex(path, "/"+p.npm+"/")
+	end := strings.LastIndex(path, "/"+p.npmPackage+"/")
 	if end < 0 {
 		return ""
 	}
 	modules := path[:end]
-	// A global install nests its dependencies; a local one has them as siblings.
-	for _, dir := range []string{filepath.Join(modules, p.npm, "node_modules"), modules} {
-		matches, _ := fs.Glob(os.DirFS(dir), p.native) // the pattern is valid
+	// A global install nests the dependencies inside the package. A local one puts them beside it.
+	for _, dir := range []string{filepath.Join(modules, p.npmPackage, "node_modules"), modules} {
+		matches, _ := fs.Glob(os.DirFS(dir), p.nativeGlob) // the pattern is valid
 		for _, match := range matches {
-			if program := resolve(filepath.Join(dir, match)); isNative(program) {
+			if program := realPath(filepath.Join(dir, match)); isNative(program) {
 				return program
 			}
 		}
@@ -77,21 +78,27 @@ func (p *Preset) program(path string) string {
 	return ""
 }
 
-// resolve returns the absolute path without links, or "".
-func resolve(path string) string {
+// realPath returns path made absolute and with its links resolved, or "" if that fails.
+func realPath(path string) string {
 	path, err := filepath.Abs(path)
-	if err == nil {
-		path, _ = filepath.EvalSymlinks(path)
+	if err != nil {
+		return ""
 	}
+	path, _ = filepath.EvalSymlinks(path)
 	return path
 }
 
+// isNative reports whether path is an ELF executable that can be the agent itself.
 func isNative(path string) bool {
-	// These are one program that starts others by the name it was called with.
+	// These are launchers, which pick the program to start by the name that they were called with.
 	switch filepath.Base(path) {
 	case "mise", "volta-shim", "snap":
 		return false
 	}
 	f, err := elf.Open(path)
-	return err == nil && f.Close() == nil
+	if err != nil {
+		return false
+	}
+	f.Close()
+	return true
 }

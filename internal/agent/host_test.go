@@ -14,7 +14,7 @@ import (
 func install(t *testing.T, entries ...string) string {
 	t.Helper()
 	// The brackets would break a glob that included the root.
-	root := filepath.Join(resolve(t.TempDir()), "my [tools]")
+	root := filepath.Join(realPath(t.TempDir()), "my [tools]")
 	// The smallest header that debug/elf reads: 64 bits, little-endian, version 1.
 	native := make([]byte, 64)
 	copy(native, "\x7fELF\x02\x01\x01")

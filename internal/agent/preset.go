@@ -1,5 +1,6 @@
-// Package agent knows the coding agents' programs: how to start one
-// unattended, what to tell it, where the host keeps it, and how to read it.
+// Package agent knows the coding agents that Laneward has presets for. Call Lookup
+// to get a Preset. Its methods find the agent's program on the host (OnHost), build its
+// command line and prompt (Command, Prompt), and make its output readable (Progress).
 package agent
 
 import (
@@ -10,39 +11,42 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Preset is all that a lane needs to run one agent.
+// Preset holds everything that a lane needs to run one agent.
 type Preset struct {
-	// Name is also the name of its program.
+	// Name is the name of the preset, and of the agent's executable.
 	Name string
-	// Domains are its API: allowed for the lane, and the only place where the key is swapped in.
+	// Domains are the hosts of the agent's API. The lane may reach them, and the gate
+	// puts the real key only into requests to them.
 	Domains []string
-	// Keys are in order of preference. Exactly one is bound, because the agent
-	// would let a placeholder for an API key override a subscription token.
+	// Keys are the credentials that the agent accepts, best first. A lane gets only one,
+	// because the agent would prefer an API key's placeholder to a subscription token.
 	Keys []Key
-	// Env holds defaults, as NAME=VALUE.
+	// Env holds default environment variables, as NAME=VALUE.
 	Env []string
 
-	// args make it read its prompt from stdin, ask nothing, and print JSON lines.
-	args    []string
-	tiers   map[string]string // the argument that selects each tier
-	keyHint string
-	npm     string // the package that installs it
-	// native matches its real program, from the node_modules that holds npm's package for this platform.
-	native string
-	// helpers are what that program needs, as paths from its directory.
-	helpers []string
-	render  func(line []byte, out *printer) error
+	// args make the agent read its prompt from stdin, ask no questions, and print JSON lines.
+	args       []string
+	tierArgs   map[string]string // the argument that selects "fast", "balanced" or "deep"
+	keyHint    string            // tells the person how to store a key
+	npmPackage string            // the npm package that installs the agent
+	// nativeGlob matches the agent's native executable, relative to the node_modules
+	// directory into which npm has put the package for this platform.
+	nativeGlob string
+	// helperFiles are the other files that the executable needs, relative to its directory.
+	helperFiles []string
+	// render prints one JSON line of the agent as text.
+	render func(line []byte, out *printer) error
 }
 
 // Key is a variable that can hold an agent's credential.
 type Key struct {
-	// Name is the variable as the person has it.
+	// Name is the variable or secret that holds the credential on the host.
 	Name string
-	// As is the variable that gets the placeholder in the lane.
+	// As is the variable that holds the placeholder inside the lane.
 	As string
 }
 
-// mcpServers offers Claude Code the network tools.
+// mcpServers is the JSON member that gives Claude Code Laneward's network tools.
 const mcpServers = `"mcpServers": {"laneward": {"command": "` + layout.Guest + `", "args": ["mcp"]}}`
 
 var presets = []Preset{
@@ -52,43 +56,43 @@ var presets = []Preset{
 		Keys:    []Key{{"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}, {"ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY"}},
 		Env: []string{
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-			"CLAUDE_CODE_MAX_RETRIES=4", // by default it tries a wrong key for three minutes
+			"CLAUDE_CODE_MAX_RETRIES=4", // by default it retries a wrong key for three minutes
 		},
 		args: []string{
 			"--print", "--dangerously-skip-permissions", "--output-format=stream-json", "--verbose",
-			"--disallowed-tools=EnterWorktree", // its `git worktree add` would fail the lane
+			"--disallowed-tools=EnterWorktree", // this tool runs `git worktree add`, which would fail the lane
 			"--mcp-config={" + mcpServers + "}",
 		},
-		tiers:   map[string]string{"fast": "--model=haiku", "balanced": "--model=sonnet", "deep": "--model=opus"},
-		keyHint: "laneward secret set ANTHROPIC_API_KEY; or, with a subscription, get a token from `claude setup-token` and: laneward secret set CLAUDE_CODE_OAUTH_TOKEN",
-		npm:     "@anthropic-ai/claude-code",
-		native:  "@anthropic-ai/claude-code-linux-*/claude",
-		render:  renderClaude,
+		tierArgs:   map[string]string{"fast": "--model=haiku", "balanced": "--model=sonnet", "deep": "--model=opus"},
+		keyHint:    "laneward secret set ANTHROPIC_API_KEY; or, with a subscription, get a token from `claude setup-token` and: laneward secret set CLAUDE_CODE_OAUTH_TOKEN",
+		npmPackage: "@anthropic-ai/claude-code",
+		nativeGlob: "@anthropic-ai/claude-code-linux-*/claude",
+		render:     renderClaude,
 	},
 	{
 		Name:    "codex",
 		Domains: []string{"api.openai.com"},
 		Keys:    []Key{{"CODEX_API_KEY", "CODEX_API_KEY"}, {"OPENAI_API_KEY", "CODEX_API_KEY"}},
-		// Unlike --disable, --config accepts a feature that this version lacks.
+		// Features are turned off with --config, because --disable fails on one that the installed version lacks.
 		args: []string{
 			"exec", "--json", "--dangerously-bypass-approvals-and-sandbox",
-			// Each of these three would call a host other than the API.
+			// Each of these three features would call a host other than the API.
 			"--config=features.plugins=false", "--config=features.api_key_model_discovery=false", "--config=analytics.enabled=false",
 			"--config=features.unbounded_connection_retries=false",
-			// By default it gives a call a minute, which is less than a call may ask for.
+			// Codex gives a tool call one minute by default, and a call may ask for longer.
 			`--config=mcp_servers.laneward={command="` + layout.Guest + `", args=["mcp"], tool_timeout_sec=300}`,
 		},
-		// Its models have no aliases, so a tier is an effort of its default model.
-		tiers: map[string]string{
+		// Codex has no aliases for its models, so a tier sets the reasoning effort of the default model.
+		tierArgs: map[string]string{
 			"fast":     "--config=model_reasoning_effort=low",
 			"balanced": "--config=model_reasoning_effort=medium",
 			"deep":     "--config=model_reasoning_effort=high",
 		},
-		keyHint: "make an API key in your OpenAI account, then: laneward secret set CODEX_API_KEY",
-		npm:     "@openai/codex",
-		native:  "@openai/codex-linux-*/vendor/*/bin/codex",
-		helpers: []string{"codex-code-mode-host", "../codex-package.json", "../codex-path", "../codex-resources"},
-		render:  renderCodex,
+		keyHint:     "make an API key in your OpenAI account, then: laneward secret set CODEX_API_KEY",
+		npmPackage:  "@openai/codex",
+		nativeGlob:  "@openai/codex-linux-*/vendor/*/bin/codex",
+		helperFiles: []string{"codex-code-mode-host", "../codex-package.json", "../codex-path", "../codex-resources"},
+		render:      renderCodex,
 	},
 }
 
@@ -102,7 +106,7 @@ func Lookup(name string) (*Preset, error) {
 	return &p, nil
 }
 
-// MissingKey is the error for a person who has none of p.Keys.
+// MissingKey returns the error to show when the person has none of p.Keys.
 func (p *Preset) MissingKey() error {
 	var names []string
 	for _, key := range p.Keys {

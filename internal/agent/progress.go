@@ -9,32 +9,36 @@ import (
 )
 
 const (
-	// maxLine is far more than a model can say at once; only tool output reaches it.
-	maxLine = 4 << 20
-	// maxNote is the length of a note, in characters.
-	maxNote = 200
+	// maxLineBytes is far more than a model can say at once. Only a tool's output gets this long.
+	maxLineBytes = 4 << 20
+	// maxNoteRunes is the length at which a note about a step or a problem is cut.
+	maxNoteRunes = 200
 )
 
-// Progress returns a writer that turns the agent's JSON lines into text on w,
-// as they arrive. Close writes an unfinished last line and leaves w open.
+// Progress returns a writer that turns the agent's JSON lines into text on w, as they
+// arrive. Close writes an unfinished last line and leaves w open.
 //
-// Of an event, only the model's own words can start a line, so an approval
-// marker in a file or in a command's output asks nothing. A model can still be
-// talked into repeating one, and lines that are not JSON pass as they are.
+// Only the model's own words can start a line of that text; everything else in an
+// event is indented. So "APPROVAL REQUIRED:" in a file or in a command's output is not
+// taken for the agent's question. That does not stop a model from being talked into
+// repeating the marker, and lines that are not JSON pass through unchanged.
 func (p *Preset) Progress(w io.Writer) io.WriteCloser {
-	return &progress{render: p.render, out: printer{w: w}}
+	return &progressWriter{render: p.render, out: printer{w: w}}
 }
 
-type progress struct {
-	render   func(line []byte, out *printer) error
-	out      printer
-	line     []byte
-	overlong bool
+type progressWriter struct {
+	render  func(line []byte, out *printer) error
+	out     printer
+	line    []byte // the current line so far
+	tooLong bool   // the current line is over maxLineBytes, and is dropped
 }
 
-func (p *progress) Write(data []byte) (int, error) {
+func (p *progressWriter) Write(data []byte) (int, error) {
 	for part := range bytes.Lines(data) {
-		if p.overlong = p.overlong || len(p.line)+len(part) > maxLine; !p.overlong {
+		if len(p.line)+len(part) > maxLineBytes {
+			p.tooLong = true
+		}
+		if !p.tooLong {
 			p.line = append(p.line, part...)
 		}
 		if part[len(part)-1] == '\n' {
@@ -44,22 +48,33 @@ func (p *progress) Write(data []byte) (int, error) {
 	return len(data), p.out.err
 }
 
-func (p *progress) Close() error {
+func (p *progressWriter) Close() error {
 	p.endLine()
 	return p.out.err
 }
 
-func (p *progress) endLine() {
-	switch {
-	case p.overlong:
-		p.out.problem("left out a line of over %d MiB", maxLine>>20)
-	case !bytes.HasPrefix(p.line, []byte("{")) || p.render(p.line, &p.out) != nil:
-		p.out.text(string(p.line))
+func (p *progressWriter) endLine() {
+	if p.tooLong {
+		p.out.problem("left out a line of over %d MiB", maxLineBytes>>20)
+	} else {
+		p.printLine(p.line)
 	}
-	p.line, p.overlong = p.line[:0], false
+	p.line = p.line[:0]
+	p.tooLong = false
 }
 
-// A printer writes whole lines, and keeps its first error.
+// printLine renders a JSON event, and prints any other line as it is.
+func (p *progressWriter) printLine(line []byte) {
+	if !bytes.HasPrefix(line, []byte("{")) {
+		p.out.text(string(line))
+		return
+	}
+	if err := p.render(line, &p.out); err != nil {
+		p.out.text(string(line))
+	}
+}
+
+// A printer writes whole lines. After an error it writes nothing more, and keeps the error.
 type printer struct {
 	w   io.Writer
 	err error
@@ -72,16 +87,16 @@ func (p *printer) text(s string) {
 	}
 }
 
-// step notes what the agent does.
+// step writes a note about something that the agent does.
 func (p *printer) step(format string, args ...any) { p.note("·", fmt.Sprintf(format, args...)) }
 
-// problem notes what went wrong.
+// problem writes a note about something that went wrong.
 func (p *printer) problem(format string, args ...any) { p.note("!", fmt.Sprintf(format, args...)) }
 
-// note writes one short line that starts with sign, whatever s holds.
+// note writes s as one short, indented line after sign, whatever characters s contains.
 func (p *printer) note(sign, s string) {
 	s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	if short := fmt.Sprintf("%.*s", maxNote, s); len(short) < len(s) {
+	if short := fmt.Sprintf("%.*s", maxNoteRunes, s); len(short) < len(s) {
 		s = short + "…"
 	}
 	p.text("  " + sign + " " + s)

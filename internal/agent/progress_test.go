@@ -22,12 +22,12 @@ func TestProgress(t *testing.T) {
 			"  ! the API answered 529 (overloaded); retry 1 of 4\n",
 		},
 		"a long note is cut": {
-			"codex", `{"type":"error","message":"` + strings.Repeat("é", maxNote+1) + `"}`,
-			"  ! " + strings.Repeat("é", maxNote) + "…\n",
+			"codex", `{"type":"error","message":"` + strings.Repeat("é", maxNoteRunes+1) + `"}`,
+			"  ! " + strings.Repeat("é", maxNoteRunes) + "…\n",
 		},
 		"an unknown event":    {"codex", `{"type":"turn.started"}` + "\n", ""},
 		"what is not JSON":    {"codex", "warning\n{oops\n", "warning\n{oops\n"},
-		"a line over the cap": {"codex", strings.Repeat("x", maxLine) + "\nnext\n", "  ! left out a line of over 4 MiB\nnext\n"},
+		"a line over the cap": {"codex", strings.Repeat("x", maxLineBytes) + "\nnext\n", "  ! left out a line of over 4 MiB\nnext\n"},
 	} {
 		preset, err := Lookup(c.agent)
 		if err != nil {

@@ -9,10 +9,10 @@ import (
 	"github.com/laneward/laneward/internal/util/textfile"
 )
 
-// Rules are what a lane holds its agent to.
+// Rules describe a lane's restrictions, for Prompt to explain to the agent.
 type Rules struct {
-	Lane     string
-	Owned    []string
+	Lane     string   // the id
+	Owned    []string // the paths that the agent may change
 	ReadOnly bool
 	// Allowed are the entries of allowed_domains.
 	Allowed []string
@@ -22,32 +22,32 @@ type Rules struct {
 	MayChangeTests bool
 }
 
-// Prompt returns the brief with the rules before it. They only save the agent
-// from learning by failure: the sandbox and the verdict enforce them.
+// Prompt returns the rules in words, followed by the brief. The text enforces nothing;
+// the sandbox and the verdict do. It only saves the agent from finding out by failing.
 func (p *Preset) Prompt(brief string, r Rules) string {
 	var b strings.Builder
 	rule := func(format string, args ...any) { fmt.Fprintf(&b, "- "+format+"\n", args...) }
 
-	// The rules come first, since an agent takes a prompt that starts with / for a command of its own.
+	// The rules come first, because an agent treats a prompt that starts with "/" as one of its own commands.
 	fmt.Fprintf(&b, "You are working unattended in %s, the sandboxed worktree of the Laneward lane %q. Its rules:\n\n", layout.Worktree, r.Lane)
 	if r.ReadOnly || len(r.Owned) == 0 {
 		rule("Change no file in the worktree. Give your findings in your last message.")
 	} else {
-		rule("Change only these paths: %s. A directory includes all beneath it. Any other change fails the lane, unless git ignores the file.", quoted(r.Owned))
+		rule("Change only these paths: %s. A directory includes all beneath it. Any other change fails the lane, unless git ignores the file.", quoteAll(r.Owned))
 		rule("Leave .laneward, CI workflows and the settings of editors, shells and agents (AGENTS.md too) alone, unless one of those paths names them.")
 	}
 	rule("Keep scratch files in /tmp.")
 	rule("Git is read-only. Status, diff, log and show work. Do not add, commit, stash, checkout, restore, reset, branch or push, " +
 		"even if the task says so: trying fails the lane. Leave your work uncommitted; a person commits it.")
 	if len(r.Allowed) > 0 {
-		rule("The network reaches only: %s. Other hosts are blocked on purpose; do not look for a way round.", quoted(r.Allowed))
+		rule("The network reaches only: %s. Other hosts are blocked on purpose; do not look for a way round.", quoteAll(r.Allowed))
 	} else {
 		rule("Your commands have no network, on purpose; do not look for a way round.")
 	}
 	rule("The tools of the MCP server `laneward` read web pages, make requests and search, under the same limit.")
 	rule("Secrets in the environment and in .env files are placeholders. Leave them as they are.")
 	if len(r.Checks) > 0 {
-		rule("When you have finished, these must pass on a clean copy of your change: %s.", quoted(r.Checks))
+		rule("When you have finished, these must pass on a clean copy of your change: %s.", quoteAll(r.Checks))
 	}
 	if len(r.Checks) > 0 && !r.MayChangeTests {
 		rule("Add tests freely. If the checks pass only because you changed existing tests or their settings, a person has to approve that.")
@@ -59,7 +59,7 @@ func (p *Preset) Prompt(brief string, r Rules) string {
 	return b.String()
 }
 
-func quoted(list []string) string {
+func quoteAll(list []string) string {
 	words := make([]string, len(list))
 	for i, s := range list {
 		words[i] = strconv.Quote(s)
