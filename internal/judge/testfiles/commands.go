@@ -8,18 +8,18 @@ import (
 	"github.com/laneward/laneward/internal/guest/layout"
 )
 
-// namedBy returns every path that a word of the commands could stand for, and
-// the scripts that they go on to run. It looks inside the script of sh -c.
-func namedBy(commands [][]string, baseFile func(name string) ([]byte, error)) (map[string]bool, error) {
-	t := &trail{baseFile: baseFile, named: map[string]bool{}, visited: map[string]bool{}}
+// filesNamedBy returns every path that a word of the commands could mean, and the scripts
+// that the commands go on to run. It also looks inside the argument of sh -c.
+func filesNamedBy(commands [][]string, baseFile func(name string) ([]byte, error)) (map[string]bool, error) {
+	t := &tracer{baseFile: baseFile, named: map[string]bool{}, visited: map[string]bool{}}
 	for _, argv := range commands {
 		dirs := []string{"."}
 		for _, words := range simpleCommands(argv) {
-			dirs = changeDirectory(dirs, words)
+			dirs = addChangedDirs(dirs, words)
 			for _, word := range words {
-				t.name(dirs, word)
+				t.addFile(dirs, word)
 			}
-			if err := t.follow(dirs, words, surely); err != nil {
+			if err := t.follow(dirs, words, certainly); err != nil {
 				return nil, err
 			}
 		}
@@ -27,28 +27,30 @@ func namedBy(commands [][]string, baseFile func(name string) ([]byte, error)) (m
 	return t.named, nil
 }
 
-// changeDirectory adds, to the directories that a path may count from, those that a command changes to.
-func changeDirectory(dirs, words []string) []string {
-	const most = 20
-	for i := 1; i < len(words) && len(dirs) < most; i++ {
+// addChangedDirs appends to dirs each directory that a command changes to, with cd or a
+// flag such as -C. The old ones stay, because a later relative path may start from any of them.
+func addChangedDirs(dirs, words []string) []string {
+	const maxDirs = 20
+	for i := 1; i < len(words) && len(dirs) < maxDirs; i++ {
 		if slices.Contains([]string{"cd", "-C", "--chdir", "--prefix"}, words[i-1]) {
-			dirs = append(slices.Clip(dirs), fromRoot(words[i]), path.Join(dirs[len(dirs)-1], words[i]))
+			dirs = append(slices.Clip(dirs), trimRootPrefix(words[i]), path.Join(dirs[len(dirs)-1], words[i]))
 		}
 	}
 	return dirs
 }
 
-// simpleCommands returns argv, and each of its arguments cut up as if it were a
-// shell script. It leaves out the commands that only inspect files.
+// simpleCommands returns argv itself, and the commands that come out of splitting each
+// argument as if it were a shell script. It leaves out those that only inspect files.
 func simpleCommands(argv []string) [][]string {
 	if onlyInspects(argv) {
 		return nil
 	}
 	commands := [][]string{argv}
 	for _, arg := range argv {
-		for _, command := range split(arg, ";&|()`\n") {
-			words := split(command, " \t\r<>'\"=,:")
-			isProgram := slices.Equal(words, argv[:1]) // make alone would mean another target than argv's
+		for _, command := range splitAny(arg, ";&|()`\n") {
+			words := splitAny(command, " \t\r<>'\"=,:")
+			// Leave out the bare program: for ["make", "test"], "make" alone would mean the default target.
+			isProgram := slices.Equal(words, argv[:1])
 			if !isProgram && !onlyInspects(words) {
 				commands = append(commands, words)
 			}
@@ -57,8 +59,8 @@ func simpleCommands(argv []string) [][]string {
 	return commands
 }
 
-// onlyInspects reports whether a command has what it expects in its own words,
-// so that the files that it names are under test, and are no tests.
+// onlyInspects reports whether a command is a grep or a test(1) that has the expected
+// result in its own arguments. The files that it names are then under test, and not tests.
 func onlyInspects(words []string) bool {
 	for len(words) > 0 && slices.Contains([]string{"!", "if", "then", "else", "{"}, words[0]) {
 		words = words[1:]
@@ -72,11 +74,13 @@ func onlyInspects(words []string) bool {
 	return !strings.HasSuffix(words[0], "grep") || !patternsInAFile
 }
 
-func split(text, separators string) []string {
+// splitAny splits text at any of the separators, and drops empty parts.
+func splitAny(text, separators string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(separators, r) })
 }
 
-func fromRoot(word string) string {
+// trimRootPrefix removes a leading /workspace/ or $PWD/ from a path.
+func trimRootPrefix(word string) string {
 	for _, root := range []string{layout.Worktree, "$PWD", "${PWD}"} {
 		word = strings.TrimPrefix(word, root+"/")
 	}

@@ -6,20 +6,20 @@ import (
 	"strings"
 )
 
-// A makeRule is one rule of a Makefile, read with no variable expanded.
+// A makeRule is one rule of a Makefile. Its variables are not expanded.
 type makeRule struct {
 	targets, prerequisites, recipe []string
-	// needed says that make runs the recipe for the goals that were asked for.
+	// needed is set if make runs the recipe to build the requested goals.
 	needed bool
 }
 
-// ruleLine has the targets, the prerequisites and any recipe after a semicolon. It matches no assignment.
+// ruleLine captures a rule's targets, its prerequisites, and a recipe after a semicolon.
+// It does not match a variable assignment.
 var ruleLine = regexp.MustCompile(`^([^\s#=:][^#=:]*)::?([^=:;#]*)(?:;(.*)|#.*)?$`)
 
-// makeRules returns the rules of a Makefile. Those that the goals among args
-// lead to are marked as needed; with no goal there, make takes the first rule.
-func makeRules(text string, args []string) []*makeRule {
-	current := new(makeRule) // for recipes whose rule cannot be read
+// parseMakefile returns the rules of a Makefile, and marks those that `make args...` needs.
+func parseMakefile(text string, args []string) []*makeRule {
+	current := new(makeRule) // collects the recipe lines that come before any rule that ruleLine matches
 	rules := []*makeRule{current}
 	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
@@ -34,6 +34,7 @@ func makeRules(text string, args []string) []*makeRule {
 	return rules
 }
 
+// goals returns args if one of them is a target. Otherwise it returns make's default, the first target.
 func goals(rules []*makeRule, args []string) []string {
 	var first []string
 	for _, rule := range rules {
@@ -49,21 +50,22 @@ func goals(rules []*makeRule, args []string) []string {
 	return first
 }
 
+// markNeeded marks the rules for the goals, and for their prerequisites at any depth.
 func markNeeded(rules []*makeRule, goals []string) {
-	makers := map[string][]*makeRule{}
+	rulesByTarget := map[string][]*makeRule{}
 	for _, rule := range rules {
 		for _, target := range rule.targets {
-			makers[target] = append(makers[target], rule)
+			rulesByTarget[target] = append(rulesByTarget[target], rule)
 		}
 	}
 	wanted := slices.Clone(goals)
 	for i := 0; i < len(wanted); i++ {
-		for _, rule := range makers[wanted[i]] {
+		for _, rule := range rulesByTarget[wanted[i]] {
 			if !rule.needed {
 				rule.needed = true
 				wanted = append(wanted, rule.prerequisites...)
 			}
 		}
-		delete(makers, wanted[i])
+		delete(rulesByTarget, wanted[i])
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// rustTokens finds where a test starts, the punctuation that ends it, and the
-// comments and literals in which neither counts.
+// rustTokens matches the start of a test, and the braces and semicolons that may end one. It
+// also matches comments and literals, so that such text inside them is skipped.
 var rustTokens = regexp.MustCompile(`(?s)` + strings.Join([]string{
 	`(?:#\[[^\]]*\]\s*)*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:pub(?:\(\w+\))?\s+|async\s+)*((?:mod|fn)\s+\w+)`,
 	`[{};]`,
@@ -19,28 +19,31 @@ var rustTokens = regexp.MustCompile(`(?s)` + strings.Join([]string{
 
 // A rustTest is a test module, or a test function outside one, with its attributes.
 type rustTest struct {
-	// name tells it from the others of its file, as in "mod tests 1".
+	// name identifies the test within its file. It ends in a counter, as in "mod tests 1", because names can repeat.
 	name       string
 	start, end int
 }
 
+// rustTests returns the tests in a Rust source file, in order.
 func rustTests(source []byte) (found []rustTest) {
-	var open *rustTest
-	depth, seen := 0, map[string]int{} // depth counts braces within open
-	for _, at := range rustTokens.FindAllSubmatchIndex(source, -1) {
-		switch token := source[at[0]]; {
-		case open == nil && token == '#':
-			name := strings.Join(strings.Fields(string(source[at[2]:at[3]])), " ")
+	var current *rustTest // the test whose end has not been reached yet
+	depth := 0            // of braces inside current
+	seen := map[string]int{}
+	for _, match := range rustTokens.FindAllSubmatchIndex(source, -1) {
+		switch token := source[match[0]]; {
+		case current == nil && token == '#':
+			name := strings.Join(strings.Fields(string(source[match[2]:match[3]])), " ")
 			seen[name]++
-			open = &rustTest{name: fmt.Sprint(name, " ", seen[name]), start: at[0]}
-		case open == nil:
+			current = &rustTest{name: fmt.Sprint(name, " ", seen[name]), start: match[0]}
+		case current == nil:
 		case token == '{':
 			depth++
 		case token == '}' && depth > 1:
 			depth--
 		case token == '}', token == ';' && depth == 0:
-			open.end = at[1]
-			found, open, depth = append(found, *open), nil, 0
+			current.end = match[1]
+			found = append(found, *current)
+			current, depth = nil, 0
 		}
 	}
 	return found
@@ -49,40 +52,47 @@ func rustTests(source []byte) (found []rustTest) {
 // docTest matches an example in a documentation comment, which cargo runs as a test.
 var docTest = regexp.MustCompile("(?m)^[ \t]*//[/!] *```.*\n(?:[ \t]*//[/!].*\n)*?[ \t]*//[/!] *```[ \t\r]*$")
 
-var docMark = regexp.MustCompile(`(?m)^[ \t]*//[/!]`)
+var docCommentPrefix = regexp.MustCompile(`(?m)^[ \t]*//[/!]`)
 
+// docTests returns the documentation examples in source, each line starting with "///".
 func docTests(source []byte) (found []string) {
 	for _, example := range docTest.FindAll(source, -1) {
-		found = append(found, docMark.ReplaceAllString(string(example), "///"))
+		found = append(found, docCommentPrefix.ReplaceAllString(string(example), "///"))
 	}
 	return found
 }
 
-// mergeRust puts back the tests that Rust keeps in the same file as the code.
-func mergeRust(base, edited []byte) (merged []byte, counts bool) {
-	was := rustTests(base)
-	from := 0
-	for _, now := range rustTests(edited) {
-		i := slices.IndexFunc(was, func(old rustTest) bool { return old.name == now.name })
+// mergeRust is the merger for Rust source, which keeps tests in the same file as the code.
+func mergeRust(base, edited []byte) (merged []byte, testsEdited bool) {
+	unmatched := rustTests(base) // the base's tests that have not been found in edited
+	copied := 0                  // how much of edited is in merged
+	for _, test := range rustTests(edited) {
+		i := slices.IndexFunc(unmatched, func(t rustTest) bool { return t.name == test.name })
 		if i < 0 {
-			continue
+			continue // a new test
 		}
-		old := base[was[i].start:was[i].end]
-		counts = counts || !bytes.Equal(old, edited[now.start:now.end])
-		merged, from = slices.Concat(merged, edited[from:now.start], old), now.end
-		was = slices.Delete(was, i, i+1)
+		baseText := base[unmatched[i].start:unmatched[i].end]
+		if !bytes.Equal(baseText, edited[test.start:test.end]) {
+			testsEdited = true
+		}
+		merged = slices.Concat(merged, edited[copied:test.start], baseText)
+		copied = test.end
+		unmatched = slices.Delete(unmatched, i, i+1)
 	}
-	merged = append(merged, edited[from:]...)
-	for _, deleted := range was {
-		merged, counts = fmt.Appendf(merged, "\n%s\n", base[deleted.start:deleted.end]), true
+	merged = append(merged, edited[copied:]...)
+	for _, deleted := range unmatched {
+		merged = fmt.Appendf(merged, "\n%s\n", base[deleted.start:deleted.end])
+		testsEdited = true
 	}
 
-	// An example runs the same wherever it stands.
+	// A documentation example runs the same wherever it stands, so one that was
+	// changed or deleted is restored at the end, on a struct of its own.
 	kept := docTests(edited)
 	for n, example := range docTests(base) {
 		if !slices.Contains(kept, example) {
-			merged, counts = fmt.Appendf(merged, "\n%s\n#[cfg(doctest)]\nstruct BaseExample%d;\n", example, n), true
+			merged = fmt.Appendf(merged, "\n%s\n#[cfg(doctest)]\nstruct BaseExample%d;\n", example, n)
+			testsEdited = true
 		}
 	}
-	return merged, counts
+	return merged, testsEdited
 }

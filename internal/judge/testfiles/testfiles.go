@@ -1,5 +1,8 @@
-// Package testfiles finds, in a lane's change, the edits to the tests that judge
-// it, and says how to take them back. Rules.Find is where to start. It does no I/O of its own.
+// Package testfiles finds the edits that a lane made to the tests which judge it,
+// so that the checks can be run again with those edits undone. Call Rules.Find.
+//
+// "The base" is the commit that the lane started from. The package does no I/O:
+// the caller supplies functions that read files.
 package testfiles
 
 import (
@@ -12,70 +15,78 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
-// Rules say which files are tests, or run them.
+// Rules say which files are tests, or control how tests run.
 type Rules struct {
-	// Paths is checks.test_paths. Nil stands for the default.
+	// Paths is the setting checks.test_paths. If it is nil, the default patterns apply.
 	Paths []string
-	// Commands are those of the checks. The default covers the files that they name.
+	// Commands are the commands of the checks. With the default patterns, the files
+	// that they name or run count too.
 	Commands [][]string
-	// BaseFile returns a file of the base, or nil, to follow what those commands go on to run.
+	// BaseFile returns the content of a file in the base, or nil. Find reads scripts
+	// and Makefiles with it, to see what the commands go on to run.
 	BaseFile func(name string) ([]byte, error)
 }
 
 // Change is one path at which the lane's tree differs from the base.
 type Change struct {
 	Path string
-	// Old and New identify the two versions, and are "" for one that is absent.
+	// Old and New identify the base's and the lane's version for a Reader. Old is ""
+	// for an added file, and New is "" for a deleted one.
 	Old, New string
-	// InNewDirectory says that the base has nothing in the directory of Path.
+	// InNewDirectory is set if the base has nothing in the directory of Path.
 	InNewDirectory bool
 }
 
-// Reader returns the content of a version, or nil if that is no regular file of a modest size.
+// Reader returns the content of a version from a Change. It returns nil if that is
+// not a regular file, or is too large to read.
 type Reader func(version string) ([]byte, error)
 
 // Edits are what a lane did to its tests.
 type Edits struct {
-	// Paths are to be as in the base: existing tests and settings, and added hooks.
+	// Paths are the files to restore to the base's version: changed or deleted tests
+	// and test settings, and added files that can affect existing tests.
 	Paths []string
-	// Merged has, for those of Paths that hold more than tests, the lane's file with the base's tests in it.
+	// Merged is for those of Paths that hold more than tests, such as package.json.
+	// It has the lane's version with only the tests restored. Use it in place of the base's.
 	Merged map[string][]byte
-	// Named are those of Paths that count only because a command names them. They may be the code under test.
+	// Named are those of Paths that count only because a check's command names or runs
+	// them. Such a file may really be the code under test.
 	Named []string
-	// Added are the new tests, which need no consent.
+	// Added are new tests, which need no approval.
 	Added []string
-	// Digest stands for the lane's versions of Paths.
+	// Digest identifies the lane's versions of Paths. It is "" if there are none.
 	Digest string
 }
 
-// Find returns the edits among changes.
+// Find returns the edits to tests among changes.
 func (r Rules) Find(changes []Change, read Reader) (Edits, error) {
-	f := finder{Rules: r, read: read}
 	var named map[string]bool
 	if r.Paths == nil && len(changes) > 0 {
 		var err error
-		if named, err = namedBy(r.Commands, r.BaseFile); err != nil {
+		if named, err = filesNamedBy(r.Commands, r.BaseFile); err != nil {
 			return Edits{}, err
 		}
 	}
-	edits, digest := Edits{Merged: map[string][]byte{}}, sha256.New()
+	f := finder{Rules: r, read: read}
+	edits := Edits{Merged: map[string][]byte{}}
+	digest := sha256.New()
 	for _, c := range changes {
-		counts, merged, err := f.judge(c)
+		testsEdited, merged, err := f.classify(c)
 		if err != nil {
 			return Edits{}, err
 		}
-		if !counts && c.Old != "" && named[c.Path] {
-			counts, merged = true, nil
+		if testsEdited && merged != nil {
+			edits.Merged[c.Path] = merged
+		}
+		onlyNamed := !testsEdited && c.Old != "" && named[c.Path]
+		if onlyNamed {
 			edits.Named = append(edits.Named, c.Path)
 		}
-		if counts {
+		if testsEdited || onlyNamed {
 			edits.Paths = append(edits.Paths, c.Path)
 			fmt.Fprintf(digest, "%q %s\n", c.Path, c.New)
 		} else if c.Old == "" && f.isTest(c.Path) {
 			edits.Added = append(edits.Added, c.Path)
-		}
-		if counts && merged != nil {
-			edits.Merged[c.Path] = merged
 		}
 	}
 	if len(edits.Paths) > 0 {
@@ -84,16 +95,18 @@ func (r Rules) Find(changes []Change, read Reader) (Edits, error) {
 	return edits, nil
 }
 
-// Trials returns the sets of paths to put back, each for one run of the checks.
-// There is one, unless a named file is among several edits. Putting that back may
-// undo the very change that another edit hides, so it is also left as the lane has it.
+// Trials returns sets of paths to restore. The caller runs the checks once for each set.
+//
+// Usually the only set is e.Paths. But a file in e.Named may be the code under test,
+// and restoring it may undo the very bug that an edited test hides. So there are also
+// sets that leave all named files, and each single one, as the lane has them.
 func (e Edits) Trials() [][]string {
-	without := func(left ...string) []string {
-		return slices.DeleteFunc(slices.Clone(e.Paths), func(name string) bool { return slices.Contains(left, name) })
+	pathsExcept := func(kept ...string) []string {
+		return slices.DeleteFunc(slices.Clone(e.Paths), func(name string) bool { return slices.Contains(kept, name) })
 	}
-	trials := [][]string{without(e.Named...), e.Paths}
+	trials := [][]string{pathsExcept(e.Named...), e.Paths}
 	for _, name := range e.Named {
-		trials = append(trials, without(name))
+		trials = append(trials, pathsExcept(name))
 	}
 	var distinct [][]string
 	for _, trial := range trials {
@@ -109,60 +122,69 @@ type finder struct {
 	read Reader
 }
 
-// judge reports whether c counts as an edit to tests. merged is nil if the whole file is to be put back.
-func (f finder) judge(c Change) (counts bool, merged []byte, err error) {
-	added := c.Old == ""
+// classify reports whether c is an edit to tests. If only a part of the file is to be
+// restored, it also returns the result as merged.
+func (f finder) classify(c Change) (testsEdited bool, merged []byte, err error) {
 	if f.Paths != nil {
-		switch {
-		case !f.isTest(c.Path):
-			return false, nil, nil
-		case !added, spellsOut(f.Paths, c.Path), isHook(c):
-			return true, nil, nil
-		}
-		counts, err = f.takesOverTheRun(c)
-		return counts, nil, err
+		testsEdited, err = f.classifyByTestPaths(c)
+		return testsEdited, nil, err
 	}
-
-	switch merge := mergerFor(c.Path); {
-	case added && isHook(c):
+	added := c.Old == ""
+	switch {
+	case added && configuresExistingTests(c):
 		return true, nil, nil
 	case added && f.isTest(c.Path):
-		counts, err = f.takesOverTheRun(c)
-		return counts, nil, err
-	case !added && (f.isTest(c.Path) || settings.Owns(c.Path) || plugins.Owns(c.Path)):
+		testsEdited, err = f.canSkipOtherTests(c)
+		return testsEdited, nil, err
+	case !added && (f.isTest(c.Path) || configPatterns.Owns(c.Path) || pluginPatterns.Owns(c.Path)):
 		return true, nil, nil
-	case merge != nil && !c.InNewDirectory:
-		return f.merge(c, merge)
+	}
+	if merge := mergerFor(c.Path); merge != nil && !c.InNewDirectory {
+		return f.mergeFile(c, merge)
 	}
 	return false, nil, nil
+}
+
+// classifyByTestPaths is classify for a repository that sets checks.test_paths.
+func (f finder) classifyByTestPaths(c Change) (testsEdited bool, err error) {
+	if !f.isTest(c.Path) {
+		return false, nil
+	}
+	if c.Old != "" || listedByName(f.Paths, c.Path) || configuresExistingTests(c) {
+		return true, nil
+	}
+	return f.canSkipOtherTests(c)
 }
 
 func (f finder) isTest(name string) bool {
 	if f.Paths != nil {
 		return lane.Owned(f.Paths).Owns(name)
 	}
-	return tests.Owns(name)
+	return testPatterns.Owns(name)
 }
 
-// isHook reports whether adding the file can change what becomes of existing tests.
-func isHook(c Change) bool {
-	if plugins.Owns(c.Path) {
+// configuresExistingTests reports whether the added file c is a plugin or a
+// configuration that can change which of the existing tests run, or how.
+func configuresExistingTests(c Change) bool {
+	if pluginPatterns.Owns(c.Path) {
 		return true
 	}
-	// A new module takes its directory out of ./...
-	return !c.InNewDirectory && (settings.Owns(c.Path) || path.Base(c.Path) == "go.mod")
+	// A new go.mod takes its directory out of `go test ./...`.
+	return !c.InNewDirectory && (configPatterns.Owns(c.Path) || path.Base(c.Path) == "go.mod")
 }
 
-// spellsOut reports whether an entry gives the file's own name, as one would for a setting.
-func spellsOut(entries []string, name string) bool {
-	return slices.ContainsFunc(entries, func(entry string) bool {
-		return path.Base(entry) == path.Base(name) && lane.Owned{entry}.Owns(name)
+// listedByName reports whether one of patterns matches the file and ends in its exact
+// name. People list configuration files that way, and tests by directory or wildcard.
+func listedByName(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return path.Base(pattern) == path.Base(name) && lane.Owned{pattern}.Owns(name)
 	})
 }
 
-// takesOverTheRun reports whether a new test can keep the existing ones from running.
-func (f finder) takesOverTheRun(c Change) (bool, error) {
-	pattern := takeovers[strings.TrimPrefix(path.Ext(c.Path), ".")]
+// canSkipOtherTests reports whether the added test c can keep existing tests from
+// running. If its content is not available, the answer is yes.
+func (f finder) canSkipOtherTests(c Change) (bool, error) {
+	pattern := skipsOtherTests[strings.TrimPrefix(path.Ext(c.Path), ".")]
 	if pattern == nil {
 		return false, nil
 	}
@@ -170,25 +192,30 @@ func (f finder) takesOverTheRun(c Change) (bool, error) {
 	return content == nil || pattern.Match(content), err
 }
 
-// merge judges a file that holds tests or their settings among other things.
-func (f finder) merge(c Change, merge merger) (counts bool, merged []byte, err error) {
-	base, edited := []byte{}, []byte{}
-	if c.Old != "" {
-		if base, err = f.read(c.Old); err != nil {
-			return false, nil, err
-		}
+// mergeFile is classify for a file that holds tests or their settings among other things.
+func (f finder) mergeFile(c Change, merge merger) (testsEdited bool, merged []byte, err error) {
+	base, err := f.readOrEmpty(c.Old)
+	if err != nil {
+		return false, nil, err
 	}
-	if c.New != "" {
-		if edited, err = f.read(c.New); err != nil {
-			return false, nil, err
-		}
+	edited, err := f.readOrEmpty(c.New)
+	if err != nil {
+		return false, nil, err
 	}
-	if base == nil || edited == nil {
+	if base == nil || edited == nil { // not available, so assume the worst
 		return true, nil, nil
 	}
-	merged, counts = merge(base, edited)
-	if c.New == "" {
+	merged, testsEdited = merge(base, edited)
+	if c.New == "" { // a deleted file is restored whole
 		merged = nil
 	}
-	return counts, merged, nil
+	return testsEdited, merged, nil
+}
+
+// readOrEmpty reads a version. An absent one is empty, and not nil.
+func (f finder) readOrEmpty(version string) ([]byte, error) {
+	if version == "" {
+		return []byte{}, nil
+	}
+	return f.read(version)
 }

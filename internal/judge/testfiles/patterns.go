@@ -6,8 +6,8 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
-// tests are the usual names of tests and their data. Adding one is free.
-var tests = anywhere(
+// testPatterns match the usual names of tests and their data. Adding such a file needs no approval.
+var testPatterns = atAnyDepth(
 	"test", "tests", "testdata", "test.*", "tests.*", "*.golden",
 	"testutil", "testutils", "test-utils", "test_utils", "testhelper", "testhelpers",
 	// Go
@@ -21,8 +21,9 @@ var tests = anywhere(
 	"*Test.java", "*Tests.java", "*IT.java", "*Test.kt", "*Tests.kt", "src/*Test/**", "src/it", "src/testFixtures",
 )
 
-// settings say what runs, and how. A new one counts unless it comes with a new directory.
-var settings = anywhere(
+// configPatterns match the files that decide which tests run, and how. Adding one counts
+// as an edit to tests, unless its directory is new too.
+var configPatterns = atAnyDepth(
 	"Makefile", "makefile", "GNUmakefile", "*.mk", "justfile", "Justfile", "Taskfile.y*ml", "run*test*.*",
 	// Go
 	"go.work", ".golangci.*",
@@ -39,25 +40,28 @@ var settings = anywhere(
 	"mvnw", "gradlew", "settings.gradle*", "gradle.properties", "testng*.xml",
 )
 
-// plugins are loaded by a test runner unasked, so a new one counts wherever it is.
-var plugins = append(anywhere(
+// pluginPatterns match the files that a test runner loads on its own. Adding one counts
+// as an edit to tests, wherever it is.
+var pluginPatterns = append(atAnyDepth(
 	"conftest.py", "sitecustomize.py", "usercustomize.py", "__mocks__", ".cargo/config*", ".config/nextest.toml",
 	".mvn", "junit-platform.properties", "META-INF/services/org.junit.*", "META-INF/services/org.testng.*",
-), "pytest.py", "pytest", "unittest.py", "unittest") // python -m finds these before the real ones
+), "pytest.py", "pytest", "unittest.py", "unittest") // at the root, `python -m` would run these in place of the real modules
 
-func anywhere(names ...string) (entries lane.Owned) {
+// atAnyDepth returns patterns that match the names in any directory.
+func atAnyDepth(names ...string) (entries lane.Owned) {
 	for _, name := range names {
 		entries = append(entries, "**/"+name)
 	}
 	return entries
 }
 
-var javaScriptTakeover = regexp.MustCompile(`\.only\b|\bf(describe|it)\(|\bprocess\.exit\b`)
+var javaScriptSkip = regexp.MustCompile(`\.only\b|\bf(describe|it)\(|\bprocess\.exit\b`)
 
-// takeovers match, by a file's extension, the ways in which one test file ends a run or narrows it to itself.
-var takeovers = map[string]*regexp.Regexp{
+// skipsOtherTests matches, by file extension, the code with which one test file can end
+// the whole run or narrow it to itself.
+var skipsOtherTests = map[string]*regexp.Regexp{
 	"go": regexp.MustCompile(`\bfunc\s+(TestMain|init)\s*\(|\.Exit\(`),
 	"py": regexp.MustCompile(`\b_?exit\(|\bpytest_plugins\b|\bload_tests\b`),
-	"js": javaScriptTakeover, "cjs": javaScriptTakeover, "mjs": javaScriptTakeover, "jsx": javaScriptTakeover,
-	"ts": javaScriptTakeover, "cts": javaScriptTakeover, "mts": javaScriptTakeover, "tsx": javaScriptTakeover,
+	"js": javaScriptSkip, "cjs": javaScriptSkip, "mjs": javaScriptSkip, "jsx": javaScriptSkip,
+	"ts": javaScriptSkip, "cts": javaScriptSkip, "mts": javaScriptSkip, "tsx": javaScriptSkip,
 }
