@@ -8,33 +8,39 @@ import (
 
 var goDirective = regexp.MustCompile(`(?m)^\s*go\s+(\d+(?:\.\d+)*)`)
 
-func readGo(dir folder) (recipe, error) {
+func readGo(dir directory) (recipe, error) {
 	r := recipe{checks: []Check{{"test", []string{"go", "test", "./..."}}}}
 	text, err := dir.text("go.mod")
+	if err != nil {
+		return recipe{}, err
+	}
 	if m := goDirective.FindStringSubmatch(text); m != nil {
-		r.wants = versions(">=" + m[1])
+		r.versions = versionRange(">=" + m[1])
 	}
 	if !dir.has("vendor/modules.txt") {
 		r.setup = [][]string{{"go", "mod", "download"}}
 	}
-	// Checks start from setup's HOME, and would otherwise compile every dependency
-	// each time. With -e, code that does not compile fails the check and not setup.
+	// Compile the dependencies during setup. Checks start from the HOME that setup leaves, and
+	// would otherwise compile them on every run. With -e, code that does not compile fails
+	// the check and not setup.
 	r.setup = append(r.setup, []string{"go", "list", "-e", "-export", "-test", "./..."})
-	return r, err
+	return r, nil
 }
 
+// golang finds the host's Go, and mounts its GOROOT.
 func (h Host) golang(ctx context.Context) (toolchain, error) {
-	answer, err := h.ask(ctx, 2, "go", "env", "GOVERSION", "GOROOT")
+	answer, err := h.queryLines(ctx, 2, "go", "env", "GOVERSION", "GOROOT")
 	if err != nil {
 		return toolchain{}, err
 	}
-	t, root := toolchain{version: shorten(answer[0], 3)}, answer[1]
-	// Distributions move parts of it elsewhere, and leave links.
-	if !within(root, "src/runtime") || !within(root, "pkg/tool") || !within(root, "bin/go") {
-		return t, scattered(root)
+	t := toolchain{version: truncateVersion(answer[0], 3)}
+	root := answer[1]
+	// Linux distributions move parts of GOROOT elsewhere and leave links, which would dangle in a lane.
+	if !contains(root, "src/runtime") || !contains(root, "pkg/tool") || !contains(root, "bin/go") {
+		return t, notDedicatedError(root)
 	}
-	if _, err := portable(filepath.Join(root, "bin/go")); err != nil {
+	if _, err := checkLibraries(filepath.Join(root, "bin/go")); err != nil {
 		return t, err
 	}
-	return h.mount(t, root, "go")
+	return h.addMounts(t, root, "go")
 }

@@ -14,14 +14,14 @@ import (
 )
 
 var (
-	managerField = regexp.MustCompile(`^(npm|pnpm|yarn)@(\d+\.\d+\.\d+)`)
-	pnpmLock     = regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`)
-	lockedHost   = regexp.MustCompile(`(?m)^ +resolved "https://([a-z0-9.-]+)/`)
+	packageManagerField = regexp.MustCompile(`^(npm|pnpm|yarn)@(\d+\.\d+\.\d+)`)
+	pnpmLockVersion     = regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`)
+	yarnLockHost        = regexp.MustCompile(`(?m)^ +resolved "https://([a-z0-9.-]+)/`)
 
 	lockFiles = map[string][]string{"npm": {"npm-shrinkwrap.json", "package-lock.json"}, "pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}}
 )
 
-func readNode(dir folder) (recipe, error) {
+func readNode(dir directory) (recipe, error) {
 	var manifest struct {
 		Scripts                       map[string]any
 		Dependencies, DevDependencies any
@@ -31,13 +31,17 @@ func readNode(dir folder) (recipe, error) {
 	if err := dir.decode("package.json", json.Unmarshal, &manifest); err != nil {
 		return recipe{}, err
 	}
-	r := recipe{litter: []string{"node_modules"}}
+	r := recipe{generatedDirs: []string{"node_modules"}}
 	engines, _ := manifest.Engines.(map[string]any)
-	wants, _ := engines["node"].(string)
-	pin, _, _ := strings.Cut(strings.TrimSpace(dir.peek(dir.first(".nvmrc", ".node-version"))), "\n")
-	r.wants = versions(cmp.Or(shorten(pin, 1), wants))
+	engineRange, _ := engines["node"].(string)
+	pin, _, _ := strings.Cut(strings.TrimSpace(dir.textOrEmpty(dir.firstExisting(".nvmrc", ".node-version"))), "\n")
+	r.versions = versionRange(cmp.Or(truncateVersion(pin, 1), engineRange))
 
-	run := r.install(dir, manifest.PackageManager)
+	manager := choosePackageManager(dir, manifest.PackageManager)
+	run := manager.command
+	r.setup = [][]string{slices.Concat(run, manager.installArgs)}
+	r.domains = manager.domains
+	r.notes = manager.notes
 	for _, name := range []string{"typecheck", "lint", "test"} {
 		script, _ := manifest.Scripts[name].(string)
 		if strings.TrimSpace(script) != "" && !strings.Contains(script, "no test specified") {
@@ -49,7 +53,7 @@ func readNode(dir folder) (recipe, error) {
 		}
 	}
 	if !slices.ContainsFunc(r.checks, func(c Check) bool { return c.Name == "test" }) {
-		r.notes = append(r.notes, dir.name("package.json")+" has no test script, so no check runs tests")
+		r.notes = append(r.notes, dir.pathOf("package.json")+" has no test script, so no check runs tests")
 	}
 	for _, name := range []string{"db:migrate", "migrate"} {
 		if manifest.Scripts[name] == nil {
@@ -70,76 +74,91 @@ func usesPostgres(dependencies any) bool {
 	return slices.ContainsFunc([]string{"pg", "pg-promise", "postgres"}, func(driver string) bool { return named[driver] != nil })
 }
 
-// install adds the setup for the project's package manager, and returns the
-// command that starts it. pnpm and yarn come through npx, so that they need
-// nothing of the image and no host but the registry.
-func (r *recipe) install(dir folder, declared string) (manager []string) {
+// A packageManager says how a lane runs npm, pnpm or yarn for one project. pnpm and
+// yarn are started through npx, so they need nothing from the image, and no host
+// except the npm registry.
+type packageManager struct {
+	command     []string // starts the package manager
+	installArgs []string // make it install the dependencies
+	domains     []string // that it needs besides the registry
+	notes       []string
+}
+
+// choosePackageManager goes by declared, which is the packageManager field of
+// package.json, and otherwise by the lock file.
+func choosePackageManager(dir directory, declared string) packageManager {
 	name, version := "npm", ""
 	for _, other := range []string{"yarn", "pnpm"} {
-		if dir.first(lockFiles[other]...) != "" {
+		if dir.firstExisting(lockFiles[other]...) != "" {
 			name = other
 		}
 	}
-	if m := managerField.FindStringSubmatch(declared); m != nil {
+	if m := packageManagerField.FindStringSubmatch(declared); m != nil {
 		name, version = m[1], m[2]
 	}
-	lockFile := dir.first(lockFiles[name]...)
-	lock := dir.peek(lockFile)
+	lockFile := dir.firstExisting(lockFiles[name]...)
+	lockText := dir.textOrEmpty(lockFile)
 
-	var frozen, unlocked []string
+	var pm packageManager
+	var withLock, withoutLock []string // the arguments that install, with and without a lock file
 	switch {
 	case name == "npm":
-		manager, frozen, unlocked = []string{"npm"}, []string{"ci"}, []string{"install", "--no-package-lock"}
+		pm.command = []string{"npm"}
+		withLock = []string{"ci"}
+		withoutLock = []string{"install", "--no-package-lock"}
 	case name == "pnpm":
-		if m := pnpmLock.FindStringSubmatch(lock); m != nil && version == "" {
-			version = map[string]string{"5": "7", "6": "8"}[m[1]]
+		if m := pnpmLockVersion.FindStringSubmatch(lockText); m != nil && version == "" {
+			version = map[string]string{"5": "7", "6": "8"}[m[1]] // the pnpm that writes that lockfileVersion
 		}
-		manager = []string{"npx", "--yes", "pnpm@" + cmp.Or(version, "9")}
-		// Left to itself, pnpm puts its store on the worktree's file system.
-		frozen = []string{"install", "--frozen-lockfile", "--store-dir=~/.pnpm-store"}
-		unlocked = []string{"install", "--no-lockfile", "--store-dir=~/.pnpm-store"}
-	case strings.Contains(lock, "\n__metadata:") || version != "" && !strings.HasPrefix(version, "1."):
+		pm.command = []string{"npx", "--yes", "pnpm@" + cmp.Or(version, "9")}
+		// Without --store-dir, pnpm would put its store on the worktree's file system.
+		withLock = []string{"install", "--frozen-lockfile", "--store-dir=~/.pnpm-store"}
+		withoutLock = []string{"install", "--no-lockfile", "--store-dir=~/.pnpm-store"}
+	case strings.Contains(lockText, "\n__metadata:") || version != "" && !strings.HasPrefix(version, "1."):
 		// Yarn 2 and later read neither npm's settings nor the usual proxy variables.
-		manager = []string{"sh", "-c", `YARN_NPM_REGISTRY_SERVER=$npm_config_registry YARN_HTTPS_PROXY=$HTTPS_PROXY exec npx --yes --package=@yarnpkg/cli-dist@` + cmp.Or(version, "4") + ` yarn "$@"`, "yarn"}
-		frozen, unlocked = []string{"install", "--immutable"}, []string{"install"}
-		if !strings.Contains(dir.peek(".gitignore"), ".yarn") {
-			r.notes = append(r.notes, "add .yarn/* and .pnp.* to .gitignore and commit it, or what yarn writes counts as a change")
+		pm.command = []string{"sh", "-c", `YARN_NPM_REGISTRY_SERVER=$npm_config_registry YARN_HTTPS_PROXY=$HTTPS_PROXY exec npx --yes --package=@yarnpkg/cli-dist@` + cmp.Or(version, "4") + ` yarn "$@"`, "yarn"}
+		withLock = []string{"install", "--immutable"}
+		withoutLock = []string{"install"}
+		if !strings.Contains(dir.textOrEmpty(".gitignore"), ".yarn") {
+			pm.notes = []string{"add .yarn/* and .pnp.* to .gitignore and commit it, or what yarn writes counts as a change"}
 		}
 	default:
-		manager = []string{"npx", "--yes", "yarn@" + cmp.Or(version, "1")}
-		frozen, unlocked = []string{"install", "--frozen-lockfile"}, []string{"install", "--no-lockfile"}
-		// Yarn 1 fetches from the addresses in its lock file, whatever the registry.
-		for _, m := range lockedHost.FindAllStringSubmatch(lock, -1) {
+		pm.command = []string{"npx", "--yes", "yarn@" + cmp.Or(version, "1")}
+		withLock = []string{"install", "--frozen-lockfile"}
+		withoutLock = []string{"install", "--no-lockfile"}
+		// Yarn 1 downloads from the URLs in its lock file, whichever registry is configured.
+		for _, m := range yarnLockHost.FindAllStringSubmatch(lockText, -1) {
 			if host, err := rule.Normalize(m[1]); err == nil {
-				r.domains = appendNew(r.domains, host)
+				pm.domains = appendNew(pm.domains, host)
 			}
 		}
 	}
+	pm.installArgs = withLock
 	if lockFile == "" {
-		frozen = unlocked
+		pm.installArgs = withoutLock
 	}
-	r.setup = [][]string{slices.Concat(manager, frozen)}
-	return manager
+	return pm
 }
 
-// node mounts the program and npm's package, and not the prefix around them,
-// which may be /usr or hold an npmrc with a token.
+// node finds the host's Node. It mounts only the executable and npm's package, and not the
+// prefix around them, which may be /usr or may hold an npmrc with a token.
 func (h Host) node(ctx context.Context) (toolchain, error) {
-	answer, err := h.ask(ctx, 2, "node", "-p", `process.version + "\n" + process.execPath`)
+	answer, err := h.queryLines(ctx, 2, "node", "-p", `process.version + "\n" + process.execPath`)
 	if err != nil {
 		return toolchain{}, err
 	}
-	t, program := toolchain{version: shorten(answer[0], 3)}, answer[1]
-	if _, err := portable(program); err != nil {
+	t := toolchain{version: truncateVersion(answer[0], 3)}
+	program := answer[1]
+	if _, err := checkLibraries(program); err != nil {
 		return t, err
 	}
 	npm := filepath.Join(program, "../../lib/node_modules/npm")
 	for _, part := range []string{"bin/npm", "bin/npx", "node_modules/semver"} {
-		if !within(npm, part) {
+		if !contains(npm, part) {
 			return t, errors.New("npm is not bundled with " + program)
 		}
 	}
-	// The package's own bin/npm and bin/npx are launchers for Windows shells.
-	return h.mount(t, program, "node/bin/node", npm, "npm",
+	// The package's own bin/npm and bin/npx are launchers for Windows shells, so mount the real scripts over them.
+	return h.addMounts(t, program, "node/bin/node", npm, "npm",
 		filepath.Join(npm, "bin/npm-cli.js"), "npm/bin/npm", filepath.Join(npm, "bin/npx-cli.js"), "npm/bin/npx")
 }

@@ -211,11 +211,11 @@ func TestWhenGoIsMounted(t *testing.T) {
 }
 
 func TestVersions(t *testing.T) {
-	for v, want := range map[versions]bool{
+	for v, want := range map[versionRange]bool{
 		"": true, "*": true, "20": true, "20.x": true, ">=18": true, ">= 18 <21": true, "^18 || ^20.1": true, "18 - 20": true, "~20.5": true, "~=20.1": true, "<=20": true,
 		"22": false, ">=20.6": false, ">20": false, ">=18,<20": false, "^18": false, "~20.1": false, "~=20.1.0": false, "!=20.5.*": false, "16 - 18": false,
 	} {
-		if got := v.allow("20.5.1"); got != want {
+		if got := v.allows("20.5.1"); got != want {
 			t.Errorf("%q allows 20.5.1: %v", v, got)
 		}
 	}

@@ -19,7 +19,7 @@ const venvPython = ".venv/bin/python"
 
 var (
 	testFile = regexp.MustCompile(`^(test_.*|.*_test|tests?)\.py$`)
-	// testGroups name the extras and dependency groups that tests tend to need.
+	// testGroups are the extras and dependency groups that tests usually need.
 	testGroups = []string{"dev", "test", "testing", "tests"}
 )
 
@@ -33,53 +33,52 @@ type pyproject struct {
 	Groups map[string][]any `toml:"dependency-groups"`
 }
 
-func readPython(dir folder) (recipe, error) {
+func readPython(dir directory) (recipe, error) {
 	var manifest pyproject
 	if err := dir.decode("pyproject.toml", toml.Unmarshal, &manifest); err != nil {
 		return recipe{}, err
 	}
 	r := recipe{
-		wants:  versions(cmp.Or(shorten(dir.peek(".python-version"), 2), manifest.Project.RequiresPython)),
-		setup:  [][]string{{"python3", "-m", "venv", ".venv"}},
-		litter: []string{".venv"},
+		versions:      versionRange(cmp.Or(truncateVersion(dir.textOrEmpty(".python-version"), 2), manifest.Project.RequiresPython)),
+		setup:         [][]string{{"python3", "-m", "venv", ".venv"}},
+		generatedDirs: []string{".venv"},
 	}
-	packages := manifest.requirements(dir)
+	packages := manifest.pipArguments(dir)
 	if slices.Contains(packages, "-e") {
-		r.litter = append(r.litter, "*.egg-info")
+		r.generatedDirs = append(r.generatedDirs, "*.egg-info")
 	}
-	switch test := pythonTests(dir); {
-	case test == nil:
-		r.notes = append(r.notes, "found no Python tests in "+dir.name(".")+", so no check runs any")
-	case test[0] == "pytest":
-		packages = appendNew(packages, "pytest")
-		fallthrough
-	default:
+	if test := pythonTestCommand(dir); test == nil {
+		r.notes = append(r.notes, "found no Python tests in "+dir.pathOf(".")+", so no check runs any")
+	} else {
+		if test[0] == "pytest" {
+			packages = appendNew(packages, "pytest")
+		}
 		r.checks = []Check{{"test", append([]string{venvPython, "-m"}, test...)}}
 	}
 	if len(packages) > 0 {
 		r.setup = append(r.setup, append([]string{venvPython, "-m", "pip", "install"}, packages...))
 	}
-	if lock := dir.first("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"); lock != "" {
-		r.notes = append(r.notes, "setup uses pip, which does not follow "+dir.name(lock))
+	if lock := dir.firstExisting("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"); lock != "" {
+		r.notes = append(r.notes, "setup uses pip, which does not follow "+dir.pathOf(lock))
 	}
 	return r, nil
 }
 
-// requirements returns the arguments with which pip installs what the project and its tests need.
-func (m pyproject) requirements(dir folder) (args []string) {
+// pipArguments returns the arguments for `pip install` that install what the project and its tests need.
+func (m pyproject) pipArguments(dir directory) (args []string) {
 	for _, file := range []string{"requirements.txt", "requirements-dev.txt", "requirements_dev.txt", "dev-requirements.txt", "requirements-test.txt", "test-requirements.txt"} {
 		if dir.has(file) {
 			args = append(args, "-r", file)
 		}
 	}
 	extras := slices.DeleteFunc(slices.Sorted(maps.Keys(m.Project.Extras)), func(name string) bool { return !slices.Contains(testGroups, name) })
-	var named []string
+	var packages []string
 	switch {
 	case m.BuildSystem == nil && !dir.has("setup.py"):
-		// An application, which may well not build as a package.
-		named = m.Project.Dependencies
+		// The project is an application, which may not build as a package. Install only its dependencies.
+		packages = m.Project.Dependencies
 		for _, extra := range extras {
-			named = append(named, m.Project.Extras[extra]...)
+			packages = append(packages, m.Project.Extras[extra]...)
 		}
 	case len(extras) > 0:
 		args = append(args, "-e", ".["+strings.Join(extras, ",")+"]")
@@ -89,57 +88,61 @@ func (m pyproject) requirements(dir folder) (args []string) {
 	for _, group := range testGroups {
 		for _, entry := range m.Groups[group] {
 			if requirement, ok := entry.(string); ok {
-				named = append(named, requirement)
+				packages = append(packages, requirement)
 			}
 		}
 	}
-	return appendNew(args, slices.DeleteFunc(named, func(s string) bool { return strings.HasPrefix(s, "-") })...)
+	packages = slices.DeleteFunc(packages, func(s string) bool { return strings.HasPrefix(s, "-") }) // pip would take these for options
+	return appendNew(args, packages...)
 }
 
-// pythonTests returns the module that runs the tests, with its arguments. That is
-// pytest, unless the project never mentions it and unittest can find every test.
-func pythonTests(dir folder) []string {
+// pythonTestCommand returns the arguments for `python -m` that run the tests, or nil if
+// there are no tests. It chooses pytest, unless the project never mentions pytest and
+// unittest can discover every test.
+func pythonTestCommand(dir directory) []string {
 	tests := dir.find(func(file string) bool { return testFile.MatchString(path.Base(file)) && file[0] != '.' })
 	if len(tests) == 0 {
 		return nil
 	}
-	settings := dir.find(func(file string) bool {
+	configFiles := dir.find(func(file string) bool {
 		return slices.Contains([]string{"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini"}, file) ||
 			strings.Contains(file, "requirements") && path.Ext(file) == ".txt"
 	})
-	start := path.Dir(tests[0])
-	beyondUnittest := func(file string) bool {
-		return path.Dir(file) != start || !strings.HasPrefix(path.Base(file), "test") || !strings.Contains(dir.peek(file), "unittest")
+	startDir := path.Dir(tests[0])
+	needsPytest := func(file string) bool {
+		return path.Dir(file) != startDir || !strings.HasPrefix(path.Base(file), "test") || !strings.Contains(dir.textOrEmpty(file), "unittest")
 	}
-	mentionsPytest := func(file string) bool { return strings.Contains(dir.peek(file), "pytest") }
+	mentionsPytest := func(file string) bool { return strings.Contains(dir.textOrEmpty(file), "pytest") }
 	switch {
-	case slices.ContainsFunc(tests, beyondUnittest) || slices.ContainsFunc(slices.Concat(settings, tests), mentionsPytest):
+	case slices.ContainsFunc(tests, needsPytest) || slices.ContainsFunc(slices.Concat(configFiles, tests), mentionsPytest):
 		return []string{"pytest"}
-	case start == "." || !strings.Contains(start, "/") && dir.has(start+"/__init__.py"):
+	case startDir == "." || !strings.Contains(startDir, "/") && dir.has(startDir+"/__init__.py"):
 		return []string{"unittest", "discover"}
 	}
-	return []string{"unittest", "discover", "--start-directory=" + start}
+	return []string{"unittest", "discover", "--start-directory=" + startDir}
 }
 
-// python mounts the interpreter that a virtual environment or a shim leads to,
-// without the settings that may lie at the top of its prefix.
+// python finds the real interpreter behind the host's python3, which may be in a virtual
+// environment or be a version manager's shim. It mounts only bin and lib, because
+// configuration files may lie at the top of the prefix.
 func (h Host) python(ctx context.Context) (toolchain, error) {
-	answer, err := h.ask(ctx, 2, "python3", "-I", "-c", "import sys, ensurepip; print(sys.version.split()[0]); print(sys.base_prefix)")
+	answer, err := h.queryLines(ctx, 2, "python3", "-I", "-c", "import sys, ensurepip; print(sys.version.split()[0]); print(sys.base_prefix)")
 	if err != nil {
 		return toolchain{}, err
 	}
-	t, prefix := toolchain{version: shorten(answer[0], 3)}, answer[1]
-	if ownPrefix(prefix) != nil || !within(prefix, "bin/python3") {
-		return t, scattered(prefix)
+	t := toolchain{version: truncateVersion(answer[0], 3)}
+	prefix := answer[1]
+	if checkDedicated(prefix) != nil || !contains(prefix, "bin/python3") {
+		return t, notDedicatedError(prefix)
 	}
 	lib := filepath.Join(prefix, "lib")
-	own, err := portable(filepath.Join(prefix, "bin/python3"), lib)
+	mountedLibraries, err := checkLibraries(filepath.Join(prefix, "bin/python3"), lib)
 	if err != nil {
 		return t, err
 	}
-	if len(own) > 0 {
-		// It may look for libpython where it was installed, as pyenv's does.
+	if len(mountedLibraries) > 0 {
+		// The interpreter may look for libpython at its path on the host, as pyenv's does.
 		t.env = []string{"LD_LIBRARY_PATH=" + layout.Toolchains + "/python/lib"}
 	}
-	return h.mount(t, filepath.Join(prefix, "bin"), "python/bin", lib, "python/lib")
+	return h.addMounts(t, filepath.Join(prefix, "bin"), "python/bin", lib, "python/lib")
 }

@@ -11,30 +11,33 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// place is where a lane has the language's toolchain, if that is mounted.
-func (l language) place() string { return path.Join(layout.Toolchains, strings.ToLower(l.name)) }
+// mountPoint returns the directory in a lane at which the host's toolchain for l is mounted.
+func (l language) mountPoint() string { return path.Join(layout.Toolchains, strings.ToLower(l.name)) }
 
-func (l language) isAmong(places []string) bool {
-	return slices.ContainsFunc(places, func(p string) bool { return mounts.Within(p, l.place()) })
+// isMountedAt reports whether one of the mount targets is at or under l's mount point.
+func (l language) isMountedAt(targets []string) bool {
+	return slices.ContainsFunc(targets, func(p string) bool { return mounts.Within(p, l.mountPoint()) })
 }
 
-// HasToolchain reports whether one of a lane's mounts is where init puts a language.
-func HasToolchain(places []string) bool {
-	return slices.ContainsFunc(languages, func(l language) bool { return l.isAmong(places) })
+// HasToolchain reports whether one of a lane's mount targets is where init mounts a toolchain.
+func HasToolchain(targets []string) bool {
+	return slices.ContainsFunc(languages, func(l language) bool { return l.isMountedAt(targets) })
 }
 
-// Toolchains returns this host's mounts and variables for each language that
-// init would mount at or beneath one of places. Other places are passed over.
-func (h Host) Toolchains(ctx context.Context, places []string) (entries, env []string, err error) {
+// Toolchains returns the mounts and environment variables that give a lane this host's
+// toolchains. It covers each language that an earlier lane, perhaps on another host,
+// had at one of the mount targets. It ignores targets that belong to no language.
+func (h Host) Toolchains(ctx context.Context, targets []string) (entries, env []string, err error) {
 	for _, lang := range languages {
-		if !lang.isAmong(places) {
+		if !lang.isMountedAt(targets) {
 			continue
 		}
-		t, err := lang.locate(h, ctx)
+		t, err := lang.findToolchain(h, ctx)
 		if err != nil {
 			return nil, nil, fault.Input("the lane had %s mounted: %w", lang.name, err).Hint("give it with --mount or --image, and not --toolchains")
 		}
-		entries, env = append(entries, t.mounts...), append(env, t.env...)
+		entries = append(entries, t.mounts...)
+		env = append(env, t.env...)
 	}
 	return entries, env, nil
 }

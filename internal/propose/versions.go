@@ -7,64 +7,77 @@ import (
 	"strings"
 )
 
-// versions is a range as npm or Python writes it: bounds that must all hold,
-// and || between alternatives. Text without a number allows every version.
-type versions string
+// A versionRange is a range as npm or Python writes it: bounds that must all hold, with
+// || between alternatives. Text without a number allows every version.
+//
+// A semver library does not fit here. It would reject Python's "~=" and "==", and it
+// cannot tell the minimum of a range.
+type versionRange string
 
 var (
-	bound       = regexp.MustCompile(`([<>=!~^]*)\s*v?(\d+(?:\.\d+)*)(\.[xX*])?`)
-	hyphenRange = regexp.MustCompile(`(\S+)\s+-\s+(\S+)`)
-	dotted      = regexp.MustCompile(`\d+(\.\d+)*`)
+	versionBound  = regexp.MustCompile(`([<>=!~^]*)\s*v?(\d+(?:\.\d+)*)(\.[xX*])?`) // an operator and a version
+	hyphenRange   = regexp.MustCompile(`(\S+)\s+-\s+(\S+)`)                         // as in "18 - 20"
+	versionNumber = regexp.MustCompile(`\d+(\.\d+)*`)
 )
 
-func (v versions) allow(version string) bool {
-	have := numbers(version)
-	fails := func(b []string) bool { return !holds(have, b[1], numbers(b[2])) }
-	for alternative := range strings.SplitSeq(hyphenRange.ReplaceAllString(string(v), ">=$1 <=$2"), "||") {
-		if !slices.ContainsFunc(bound.FindAllStringSubmatch(alternative, -1), fails) {
+// allows reports whether version is in the range.
+func (r versionRange) allows(version string) bool {
+	have := versionParts(version)
+	fails := func(bound []string) bool { return !satisfies(have, bound[1], versionParts(bound[2])) }
+	expanded := hyphenRange.ReplaceAllString(string(r), ">=$1 <=$2")
+	for alternative := range strings.SplitSeq(expanded, "||") {
+		if !slices.ContainsFunc(versionBound.FindAllStringSubmatch(alternative, -1), fails) {
 			return true
 		}
 	}
 	return false
 }
 
-func holds(have []int, operator string, want []int) bool {
-	order := func(parts int) int { return slices.Compare(have[:min(parts, len(have))], want[:min(parts, len(want))]) }
-	exact := order(len(want))
+// satisfies reports whether the version have meets one bound. It compares only as
+// many parts as want has, so 20.5.1 equals 20.
+func satisfies(have []int, operator string, want []int) bool {
+	compareFirst := func(n int) int { return slices.Compare(have[:min(n, len(have))], want[:min(n, len(want))]) }
+	order := compareFirst(len(want))
 	switch operator {
 	case ">=":
-		return exact >= 0
+		return order >= 0
 	case ">":
-		return exact > 0
+		return order > 0
 	case "<=":
-		return exact <= 0
+		return order <= 0
 	case "<":
-		return exact < 0
+		return order < 0
 	case "!=":
-		return exact != 0
-	case "^":
-		return exact >= 0 && order(1) == 0
-	case "~":
-		return exact >= 0 && order(2) == 0
-	case "~=":
-		return exact >= 0 && order(len(want)-1) == 0
+		return order != 0
+	case "^": // npm: the same major version
+		return order >= 0 && compareFirst(1) == 0
+	case "~": // npm: the same minor version
+		return order >= 0 && compareFirst(2) == 0
+	case "~=": // Python: only the last part may be higher
+		return order >= 0 && compareFirst(len(want)-1) == 0
 	}
-	return exact == 0
+	return order == 0
 }
 
-// floor returns the highest version that v starts from, or "".
-func (v versions) floor() (floor string) {
-	for _, b := range bound.FindAllStringSubmatch(hyphenRange.ReplaceAllString(string(v), "$1"), -1) {
-		if !slices.Contains([]string{"<", "<=", "!=", ">"}, b[1]) && slices.Compare(numbers(b[2]), numbers(floor)) > 0 {
-			floor = b[2]
+// minimum returns the highest inclusive lower bound in r, or "". For "^18 || >=20.1" it is 20.1.
+func (r versionRange) minimum() string {
+	highest := ""
+	withoutUpperEnds := hyphenRange.ReplaceAllString(string(r), "$1")
+	for _, bound := range versionBound.FindAllStringSubmatch(withoutUpperEnds, -1) {
+		operator, version := bound[1], bound[2]
+		if !slices.Contains([]string{"<", "<=", "!=", ">"}, operator) && isNewer(version, highest) {
+			highest = version
 		}
 	}
-	return floor
+	return highest
 }
 
-// numbers returns the parts of the first version in text.
-func numbers(text string) (parts []int) {
-	for part := range strings.SplitSeq(dotted.FindString(text), ".") {
+// isNewer reports whether version a is higher than b. Any version is higher than "".
+func isNewer(a, b string) bool { return slices.Compare(versionParts(a), versionParts(b)) > 0 }
+
+// versionParts returns the numbers of the first version in text.
+func versionParts(text string) (parts []int) {
+	for part := range strings.SplitSeq(versionNumber.FindString(text), ".") {
 		if n, err := strconv.Atoi(part); err == nil {
 			parts = append(parts, n)
 		}
@@ -72,31 +85,8 @@ func numbers(text string) (parts []int) {
 	return parts
 }
 
-// shorten returns at most n parts of the first version in text.
-func shorten(text string, n int) string {
-	parts := strings.Split(dotted.FindString(text), ".")
+// truncateVersion returns the first version in text, cut to at most n parts. For "go1.24.3" and 2 it is "1.24".
+func truncateVersion(text string, n int) string {
+	parts := strings.Split(versionNumber.FindString(text), ".")
 	return strings.Join(parts[:min(n, len(parts))], ".")
-}
-
-// tag returns the tag of s's official image: the release that the host has if
-// every project allows it, as that is the one in daily use, and else the
-// highest that a project starts from.
-func (s *stack) tag() string {
-	version, suits := "", s.tools.version != ""
-	for _, r := range s.recipes {
-		suits = suits && r.wants.allow(s.tools.version)
-		if floor := r.wants.floor(); slices.Compare(numbers(floor), numbers(version)) > 0 {
-			version = floor
-		}
-		if r.tag != "" {
-			return r.tag
-		}
-	}
-	if suits {
-		version = s.tools.version
-	}
-	if version == "" {
-		return s.latest
-	}
-	return shorten(version, s.parts)
 }

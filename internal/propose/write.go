@@ -15,18 +15,18 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// listOfWords matches a list of strings as the encoder indents it. A string
-// holds no raw line break, so nothing inside one can match.
-var listOfWords = regexp.MustCompile(`\[(\n *".*",?)+\n *\]`)
+// stringList matches a list of strings as json.Encoder indents it. An encoded string
+// has no raw line break, so the pattern cannot match inside one.
+var stringList = regexp.MustCompile(`\[(\n *".*",?)+\n *\]`)
 
-// Text is the project file, with each command on one line.
+// Text returns the content of the project file, with each list of strings on one line.
 func (p Project) Text() []byte {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	_ = encoder.Encode(p) // strings and numbers always encode
-	return listOfWords.ReplaceAllFunc(b.Bytes(), func(list []byte) []byte {
+	return stringList.ReplaceAllFunc(b.Bytes(), func(list []byte) []byte {
 		lines := strings.Split(string(list), "\n")
 		words := lines[1 : len(lines)-1]
 		for i := range words {
@@ -36,10 +36,11 @@ func (p Project) Text() []byte {
 	})
 }
 
-// Write writes the project file and the person's own settings. The project file
-// appears last and whole, so a failure leaves the repository as it was.
+// Write writes the project file, and adds the toolchains to the person's own settings. It
+// replaces an existing project file only if replace is set. The project file is renamed
+// into place as the last step, so a failure leaves the repository as it was.
 func (p *Proposal) Write(to config.Source, replace bool) error {
-	// A cloned repository may have links that lead out of it.
+	// os.Root follows no link out of the repository, which a cloned one may contain.
 	root, err := os.OpenRoot(to.Repo)
 	if err != nil {
 		return err
@@ -49,21 +50,29 @@ func (p *Proposal) Write(to config.Source, replace bool) error {
 		return fault.Input("%s exists already", config.ProjectFile).
 			Hint("--dry-run shows the proposal, --force replaces the file, and --mounts-only keeps it and adds this host's toolchains")
 	}
-	dir, draft := path.Dir(config.ProjectFile), config.ProjectFile+".new"
+	dir := path.Dir(config.ProjectFile)
+	cannotWrite := func(err error) error {
+		return fault.Input("cannot write %s: %w", config.ProjectFile, err).
+			Hint("%s must be a writable directory inside the repository, without a project.json.new", dir)
+	}
 	err = root.Mkdir(dir, 0o777)
 	if err == nil {
-		defer root.Remove(dir) //nolint:errcheck // it goes only if it stayed empty
+		defer root.Remove(dir) //nolint:errcheck // this is meant to fail once the project file is in it
+	} else if !errors.Is(err, fs.ErrExist) {
+		return cannotWrite(err)
 	}
-	var f *os.File
-	if err == nil || errors.Is(err, fs.ErrExist) {
-		f, err = root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	}
+
+	draft := config.ProjectFile + ".new"
+	f, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return fault.Input("cannot write %s: %w", config.ProjectFile, err).Hint("%s must be a writable directory inside the repository, without a project.json.new", dir)
+		return cannotWrite(err)
 	}
-	defer root.Remove(draft) //nolint:errcheck // it is gone if all went well
-	_, err = f.Write(p.Project.Text())
-	if err := errors.Join(err, f.Close()); err != nil {
+	defer root.Remove(draft) //nolint:errcheck // after the rename there is nothing to remove
+	defer f.Close()
+	if _, err := f.Write(p.Project.Text()); err != nil {
+		return err
+	}
+	if err := f.Close(); err != nil {
 		return err
 	}
 	if err := p.WriteMounts(to, replace); err != nil {
@@ -72,32 +81,38 @@ func (p *Proposal) Write(to config.Source, replace bool) error {
 	return root.Rename(draft, config.ProjectFile)
 }
 
-// WriteMounts adds the toolchains to the repository's section of the person's
-// file. An entry for the same place or variable stays, unless replace is set.
+// WriteMounts adds p.Mounts and p.Env to the checkout's section of the person's settings. An
+// existing entry for the same mount target or variable is kept, unless replace is set.
 func (p *Proposal) WriteMounts(to config.Source, replace bool) error {
 	if len(p.Mounts) == 0 {
 		return nil
 	}
-	place := func(mount string) string { _, target, _ := strings.Cut(mount, ":"); return target }
-	name := func(variable string) string { name, _, _ := strings.Cut(variable, "="); return name }
 	return to.EditRepository(func(section map[string]any) {
-		p.merge(section, "mounts", p.Mounts, place, replace)
-		if len(p.Env) > 0 && section["env"] == nil {
+		p.mergeList(section, "mounts", p.Mounts, mountTarget, replace)
+		if len(p.Env) == 0 {
+			return
+		}
+		if section["env"] == nil {
 			section["env"] = map[string]any{}
 		}
-		if env, ok := section["env"].(map[string]any); ok && len(p.Env) > 0 {
-			p.merge(env, "pass", p.Env, name, replace)
+		if env, ok := section["env"].(map[string]any); ok {
+			p.mergeList(env, "pass", p.Env, variableName, replace)
 		}
 	})
 }
 
-func (p *Proposal) merge(object map[string]any, key string, entries []string, identity func(string) string, replace bool) {
+// mergeList adds entries to the list object[key]. Two entries conflict if idOf returns the
+// same for both. The existing one then stays, with a note, unless replace is set.
+func (p *Proposal) mergeList(object map[string]any, key string, entries []string, idOf func(string) string, replace bool) {
 	list, ok := object[key].([]any)
 	if !ok && object[key] != nil {
-		return // EditRepository reports it
+		return // EditRepository reports the wrong type
 	}
 	for _, entry := range entries {
-		i := slices.IndexFunc(list, func(old any) bool { s, _ := old.(string); return identity(s) == identity(entry) })
+		i := slices.IndexFunc(list, func(item any) bool {
+			existing, _ := item.(string)
+			return idOf(existing) == idOf(entry)
+		})
 		switch {
 		case i < 0:
 			list = append(list, entry)
@@ -108,4 +123,16 @@ func (p *Proposal) merge(object map[string]any, key string, entries []string, id
 		}
 	}
 	object[key] = list
+}
+
+// mountTarget returns the PATH of HOST_PATH:PATH.
+func mountTarget(mount string) string {
+	_, target, _ := strings.Cut(mount, ":")
+	return target
+}
+
+// variableName returns the NAME of NAME=VALUE.
+func variableName(entry string) string {
+	name, _, _ := strings.Cut(entry, "=")
+	return name
 }

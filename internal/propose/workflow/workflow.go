@@ -1,4 +1,5 @@
-// Package workflow writes the file that makes a CI system replay bundles.
+// Package workflow supplies the CI configuration that replays the bundles in a
+// repository. Call For, and then Write.
 package workflow
 
 import (
@@ -13,9 +14,10 @@ import (
 //go:embed github.yml
 var github string
 
-// A Workflow is the same for every repository.
+// A Workflow is a configuration file for a CI system. It is the same for every repository.
 type Workflow struct {
-	// Path is its place in a repository, and Bundles the directory that it replays.
+	// Path is where the file goes, and Bundles is the directory whose bundles it replays.
+	// Both are relative to the repository's root.
 	Path    string `json:"path"`
 	Bundles string `json:"bundles"`
 	Text    string `json:"text"`
@@ -30,9 +32,9 @@ func For(system string) (Workflow, error) {
 	return Workflow{Path: ".github/workflows/laneward.yml", Bundles: ".github/bundles", Text: github}, nil
 }
 
-// Write puts the workflow into a checkout, whole or not at all.
+// Write writes the workflow into a checkout. It replaces an existing file only if replace is set.
 func (w Workflow) Write(checkout string, replace bool) error {
-	// A cloned repository may have links that lead out of it.
+	// os.Root follows no link out of the repository, which a cloned one may contain.
 	root, err := os.OpenRoot(checkout)
 	if err != nil {
 		return err
@@ -41,18 +43,20 @@ func (w Workflow) Write(checkout string, replace bool) error {
 	if _, err := root.Lstat(w.Path); err == nil && !replace {
 		return fault.Input("%s exists already", w.Path).Hint("--dry-run prints the workflow, and --force replaces the file")
 	}
-	if err := w.place(root); err != nil {
+	if err := w.writeAtomically(root); err != nil {
 		return fault.Input("cannot write %s: %w", w.Path, err).Hint("%s must be a writable directory inside the repository", path.Dir(w.Path))
 	}
 	return nil
 }
 
-func (w Workflow) place(root *os.Root) error {
+// writeAtomically writes a temporary file beside w.Path and renames it, so that the
+// workflow appears whole or not at all.
+func (w Workflow) writeAtomically(root *os.Root) error {
 	if err := root.MkdirAll(path.Dir(w.Path), 0o777); err != nil {
 		return err
 	}
 	draft := w.Path + "." + rand.Text()
-	defer root.Remove(draft) //nolint:errcheck // it is gone if all went well
+	defer root.Remove(draft) //nolint:errcheck // after the rename there is nothing to remove
 	if err := root.WriteFile(draft, []byte(w.Text), 0o666); err != nil {
 		return err
 	}
