@@ -54,7 +54,7 @@ func (v Vault) Set(name, value string) error {
 	if err != nil {
 		return err
 	}
-	defer file.Cleanup()
+	defer file.Cleanup() //nolint:errcheck // it has work to do only after an error, which Set returns
 	if _, err := file.WriteString(value); err != nil {
 		return err
 	}
