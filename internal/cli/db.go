@@ -1,19 +1,12 @@
 package cli
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
-	"io"
 	"os"
-	"os/exec"
-	"strings"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/detach"
 )
 
 func (in *invocation) db() *cli.Command {
@@ -39,44 +32,18 @@ func (in *invocation) db() *cli.Command {
 			}),
 		}, {
 			Name: "relay", ArgsUsage: "ID", Hidden: true,
-			Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-				null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
-				if err != nil {
-					return err
-				}
-				defer null.Close()
-				return r.ServeDatabase(c.Context, c.Args().First(), func(url string) {
-					// Whoever reads the caller's output must not wait for this process.
-					_ = unix.Dup3(int(null.Fd()), unix.Stderr, 0)
-					fmt.Fprintln(in.out, url)
-				})
+			Action: in.asHelper(func(c *cli.Context, r *runner.Runner, ready func(url string)) error {
+				return r.ServeDatabase(c.Context, c.Args().First(), ready)
 			}),
 		}},
 	}
 }
 
-// databaseURL leaves a process behind to serve the port, since a URL is of use only after we have ended.
+// databaseURL leaves a helper behind to serve the port, because the URL is used only after this command has ended.
 func (in *invocation) databaseURL(c *cli.Context) error {
-	self, err := os.Executable()
+	url, err := detach.Start(c.Context, []string{"db", "relay", c.Args().First()}, nil, os.Stderr)
 	if err != nil {
 		return err
 	}
-	relay := exec.Command(self, "db", "relay", c.Args().First())
-	relay.Stderr, relay.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setsid: true}
-	stdout, err := relay.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := relay.Start(); err != nil {
-		return err
-	}
-	url, err := bufio.NewReader(stdout).ReadString('\n')
-	if errors.Is(err, io.EOF) {
-		_ = relay.Wait() // it has said why
-		return exitCode(relay.ProcessState.ExitCode())
-	} else if err != nil {
-		return err
-	}
-	url = strings.TrimSpace(url)
 	return in.result(c, map[string]string{"url": url}, func() { in.out.say("", url) })
 }

@@ -100,8 +100,7 @@ func (in *invocation) toolConvert() *cli.Command {
 }
 
 func (in *invocation) toolSearch() *cli.Command {
-	return &cli.Command{Name: toolhost.SearchCommand, Hidden: true, Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-		in.signals.forCommand() // the caller may be gone by the time we answer
-		return r.Tools.ServeSearch(c.Context, os.Stdin, os.Stdout)
+	return &cli.Command{Name: toolhost.SearchCommand, Hidden: true, Action: in.asHelper(func(c *cli.Context, r *runner.Runner, ready func(string)) error {
+		return r.Tools.ServeSearch(c.Context, os.Stdin, func() { ready("") })
 	})}
 }

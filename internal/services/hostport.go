@@ -13,6 +13,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/util/detach"
 	"github.com/laneward/laneward/internal/util/filelock"
 	"github.com/laneward/laneward/internal/util/loopback"
 	"github.com/laneward/laneward/internal/util/poll"
@@ -33,11 +34,10 @@ type portFile string
 
 func portFileOf(l *lane.Lane) portFile { return portFile(filepath.Join(l.Dir, "db-port")) }
 
-func (f portFile) touch() { _ = os.Chtimes(string(f), time.Time{}, time.Now()) } // it may be gone with the lane
-
-func (f portFile) wanted() bool {
-	info, err := os.Stat(string(f))
-	return err == nil && info.Size() > 0 && time.Since(info.ModTime()) < portIdle
+// address returns "" if nobody serves the port, or its helper has been asked to end.
+func (f portFile) address() string {
+	text, _ := os.ReadFile(string(f)) // it may be gone with the lane
+	return string(text)
 }
 
 // ServeOnHost tells ready the URL of a port on the host's loopback that leads to
@@ -46,27 +46,24 @@ func (f portFile) wanted() bool {
 // It releases the server.
 func ServeOnHost(ctx context.Context, l *lane.Lane, server *postgres.Server, ready func(url string)) (err error) {
 	file := portFileOf(l)
-	unlock := func() {}
-	defer func() {
-		err = errors.Join(err, server.Release())
-		unlock() // last, since whoever waits for the port to close goes on to drop the server
-	}()
-	for {
-		if taken, err := filelock.Try(string(file)); err == nil {
-			unlock = taken
-			return file.serve(ctx, server, ready)
-		} else if !errors.Is(err, filelock.ErrTaken) {
-			return err
-		}
-		if address, _ := os.ReadFile(string(file)); len(address) > 0 {
-			file.touch()
-			ready(server.Login.URL(string(address)))
-			return nil
-		}
-		if err := poll.Pause(ctx, poll.Interval); err != nil {
-			return err
-		}
+	var address string
+	unlock, err := detach.Claim(ctx, string(file), func() bool {
+		address = file.address()
+		return address != ""
+	})
+	if unlock != nil {
+		defer unlock() // after the release, since whoever waits for the port to close goes on to drop the server
 	}
+	defer func() { err = errors.Join(err, server.Release()) }()
+	switch {
+	case err != nil:
+		return err
+	case unlock != nil:
+		return file.serve(ctx, server, ready)
+	}
+	detach.MarkUsed(string(file))
+	ready(server.Login.URL(address))
+	return nil
 }
 
 func (f portFile) serve(ctx context.Context, server *postgres.Server, ready func(url string)) error {
@@ -78,7 +75,7 @@ func (f portFile) serve(ctx context.Context, server *postgres.Server, ready func
 	stop := relay.Serve(listener, func(ctx context.Context) (net.Conn, error) {
 		open.Add(1)
 		context.AfterFunc(ctx, func() { open.Add(-1) })
-		f.touch()
+		detach.MarkUsed(string(f))
 		return server.Dial(ctx)
 	})
 	defer stop()
@@ -87,11 +84,12 @@ func (f portFile) serve(ctx context.Context, server *postgres.Server, ready func
 	}
 	defer os.Truncate(string(f), 0) //nolint:errcheck // it may be gone with the lane
 	ready(server.Login.URL(listener.Addr().String()))
-	for f.wanted() && poll.Pause(ctx, 2*poll.Interval) == nil {
+	detach.Linger(ctx, func() bool {
 		if open.Load() > 0 {
-			f.touch()
+			detach.MarkUsed(string(f))
 		}
-	}
+		return f.address() != "" && detach.UsedWithin(string(f), portIdle)
+	})
 	return nil
 }
 

@@ -1,8 +1,6 @@
 package toolhost
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -11,21 +9,21 @@ import (
 	"io/fs"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
-	"syscall"
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/util/detach"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 const (
 	// SearchHost is the name under which tools reach the search server that Laneward runs.
 	SearchHost    = "search.laneward.internal"
 	searchAddress = SearchHost + ":80"
-	// SearchCommand is the one argument with which this program must call ServeSearch.
+	// SearchCommand is the argument with which this program must call ServeSearch.
 	SearchCommand = "tool-search"
 )
 
@@ -37,22 +35,22 @@ type searchSpec struct {
 	Policy       netgate.Policy
 }
 
-// A searchServer is a SearXNG that a detached process holds, since it takes
-// seconds to start and a caller may last for one search.
+// A searchServer is a SearXNG that a detached helper runs, because it takes
+// seconds to start and its caller may end after one search.
 type searchServer struct {
-	spec []byte
-	// name is that of its lock, and of its socket in dir. The holder ends when the socket is removed.
+	spec []byte // a searchSpec as JSON
+	// name is that of its lock and its socket in dir. The helper ends when the socket is removed.
 	dir, name string
 }
 
 // searchServer returns nil unless the settings have Laneward run one.
 func (h *Host) searchServer(settings config.Settings) *searchServer {
-	s := settings.Search
-	if s.Image == "" {
+	search := settings.Search
+	if search.Image == "" {
 		return nil
 	}
-	policy := netgate.Policy{Allowed: s.AllowedDomains, Private: settings.PrivateDomains, MapHosts: settings.MapHosts}
-	spec, _ := json.Marshal(searchSpec{s.Image, s.Port, s.SettingsFile, policy}) // strings and numbers do not fail
+	policy := netgate.Policy{Allowed: search.AllowedDomains, Private: settings.PrivateDomains, MapHosts: settings.MapHosts}
+	spec, _ := json.Marshal(searchSpec{search.Image, search.Port, search.SettingsFile, policy}) // strings and numbers always encode
 	return h.searchServerOf(spec)
 }
 
@@ -61,9 +59,10 @@ func (h *Host) searchServerOf(spec []byte) *searchServer {
 }
 
 func (s *searchServer) path(suffix string) string { return filepath.Join(s.dir, s.name+suffix) }
-func (s *searchServer) socket() string            { return s.path(".sock") }
 
-func (s *searchServer) dial(context.Context) (net.Conn, error) {
+func (s *searchServer) socket() string { return s.path(".sock") }
+
+func (s *searchServer) dial() (net.Conn, error) {
 	conn, err := sandbox.DialNoFollow("unix", s.socket())
 	if err != nil {
 		return nil, err
@@ -71,9 +70,9 @@ func (s *searchServer) dial(context.Context) (net.Conn, error) {
 	return conn, nil
 }
 
-// answers reports whether a holder serves the socket, and counts as a use of it.
-func (s *searchServer) answers(ctx context.Context) bool {
-	conn, err := s.dial(ctx)
+// answers reports whether a helper serves the socket. Asking counts as a use, and keeps the helper alive.
+func (s *searchServer) answers() bool {
+	conn, err := s.dial()
 	if err == nil {
 		conn.Close()
 	}
@@ -82,40 +81,17 @@ func (s *searchServer) answers(ctx context.Context) bool {
 
 // start returns once the server is ready.
 func (s *searchServer) start(ctx context.Context) error {
-	if s.answers(ctx) {
+	if s.answers() {
 		return nil
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
+	_, err := detach.Start(ctx, []string{SearchCommand}, s.spec, nil)
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("it did not start: %s", plain.Line(fault.Line(err, "; ")))
 	}
-	holder := exec.Command(self, SearchCommand)
-	holder.Stdin, holder.SysProcAttr = bytes.NewReader(s.spec), &syscall.SysProcAttr{Setsid: true}
-	stdout, err := holder.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := holder.Start(); err != nil {
-		return err
-	}
-	said := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(stdout).ReadString('\n')
-		said <- strings.TrimSpace(line)
-		_ = holder.Wait() // only to reap it
-	}()
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case line := <-said:
-		if line != searchReady {
-			return fmt.Errorf("it did not start: %s", line)
-		}
-		return nil
-	}
+	return err
 }
 
-// restart has the holder end its container, and starts a new one.
+// restart has the helper end its container, and starts a new one.
 func (s *searchServer) restart(ctx context.Context) error {
 	if err := os.Remove(s.socket()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -17,16 +17,13 @@ import (
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/util/fault"
-	"github.com/laneward/laneward/internal/util/filelock"
-	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/util/detach"
 	"github.com/laneward/laneward/internal/util/poll"
 	"github.com/laneward/laneward/internal/util/relay"
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
 const (
-	searchReady    = "ready"
 	searchIdle     = 10 * time.Minute
 	searchTimeout  = time.Minute
 	searchSettings = "/etc/searxng/settings.yml"
@@ -36,45 +33,35 @@ const (
 
 var searchLimits = sandbox.Limits{Memory: 1 << 30, Pids: 1024}
 
-// ServeSearch runs the search server whose spec is on in, until it has been
-// idle for a while or its socket is removed. It writes one line on out: that
-// the server is ready, in this process or another, or why not.
-func (h *Host) ServeSearch(ctx context.Context, in io.Reader, out io.Writer) error {
-	data, err := io.ReadAll(in)
-	if err == nil {
-		err = h.serveSearch(ctx, h.searchServerOf(data), func() {
-			fmt.Fprintln(out, searchReady)
-			out = io.Discard
-		})
-	}
+// ServeSearch is the work of the search helper. It runs the server whose spec is
+// on in, until that has been idle for a while or its socket is removed. It calls
+// ready once a server answers, in this process or in another.
+func (h *Host) ServeSearch(ctx context.Context, in io.Reader, ready func()) error {
+	text, err := io.ReadAll(in)
 	if err != nil {
-		fmt.Fprintln(out, plain.Line(fault.Line(err, "; ")))
-	}
-	return err
-}
-
-func (h *Host) serveSearch(ctx context.Context, s *searchServer, ready func()) (err error) {
-	var spec searchSpec
-	if err := errors.Join(json.Unmarshal(s.spec, &spec), os.MkdirAll(s.dir, 0o700)); err != nil {
 		return err
 	}
-	for {
-		unlock, err := filelock.Try(s.path(".lock"))
-		if err == nil {
-			defer unlock()
-			break
-		} else if !errors.Is(err, filelock.ErrTaken) {
-			return err
-		}
-		if s.answers(ctx) {
-			ready()
-			return nil
-		}
-		if err := poll.Pause(ctx, poll.Interval); err != nil {
-			return err
-		}
+	s := h.searchServerOf(text)
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return err
 	}
+	unlock, err := detach.Claim(ctx, s.path(".lock"), s.answers)
+	if err != nil {
+		return err
+	}
+	if unlock == nil {
+		ready()
+		return nil
+	}
+	defer unlock()
+	return h.runSearch(ctx, s, ready)
+}
 
+func (h *Host) runSearch(ctx context.Context, s *searchServer, ready func()) (err error) {
+	var spec searchSpec
+	if err := json.Unmarshal(s.spec, &spec); err != nil {
+		return err
+	}
 	settings := fmt.Appendf(nil, defaultSearchSettings, rand.Text())
 	if spec.SettingsFile != "" {
 		if settings, err = os.ReadFile(spec.SettingsFile); err != nil {
@@ -91,7 +78,9 @@ func (h *Host) serveSearch(ctx context.Context, s *searchServer, ready func()) (
 		return err
 	}
 	defer gate.Close()
-	box, found, err := h.startHelper(ctx, helperSpec{role: "search", base: spec.Image, gate: gate, limits: searchLimits, files: map[string][]byte{searchSettings: settings}})
+	box, found, err := h.startToolContainer(ctx, containerSpec{
+		role: "search", base: spec.Image, gate: gate, limits: searchLimits, files: map[string][]byte{searchSettings: settings},
+	})
 	if err != nil {
 		return err
 	}
@@ -145,28 +134,25 @@ func awaitPort(ctx context.Context, box *container.Container, port uint16) error
 	}
 }
 
-// serve leads the socket to the server. A port would be open to the host's other users.
+// serve leads a Unix socket to the server. A TCP port would be open to the host's other users.
 func (s *searchServer) serve(ctx context.Context, dial func() (net.Conn, error), ready func()) error {
 	dir, err := os.Open(s.dir)
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	_ = os.Remove(s.socket()) // left by a holder that was killed
+	_ = os.Remove(s.socket()) // left by a helper that was killed
 	// Through a descriptor, since the path may be longer than a socket address.
 	listener, err := net.Listen("unix", fmt.Sprintf("/proc/self/fd/%d/%s.sock", dir.Fd(), s.name))
 	if err != nil {
 		return err
 	}
-	defer relay.Serve(listener, func(context.Context) (net.Conn, error) {
-		_ = os.Chtimes(s.socket(), time.Time{}, time.Now()) // its time is that of the last use
+	stop := relay.Serve(listener, func(context.Context) (net.Conn, error) {
+		detach.MarkUsed(s.socket())
 		return dial()
-	})()
+	})
+	defer stop()
 	ready()
-	for poll.Pause(ctx, 2*poll.Interval) == nil {
-		if info, err := os.Stat(s.socket()); err != nil || time.Since(info.ModTime()) > searchIdle {
-			break
-		}
-	}
+	detach.Linger(ctx, func() bool { return detach.UsedWithin(s.socket(), searchIdle) })
 	return nil
 }

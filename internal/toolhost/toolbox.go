@@ -30,9 +30,9 @@ type Toolbox struct {
 	gate       *netgate.Gate
 	afterClose func()
 
-	mu     sync.Mutex // held while a command runs, so that Close waits for it
-	helper *container.Container
-	closed bool
+	mu        sync.Mutex // held while a command runs, so that Close waits for it
+	container *container.Container
+	closed    bool
 }
 
 // Options say whose tools a Toolbox holds.
@@ -56,7 +56,7 @@ func (h *Host) New(o Options) (*Toolbox, error) {
 		Policy: withSearch(o.Policy, o.Settings.Search), Log: o.NetLog, HubPort: h.Store.HubPort,
 		Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
 			if search != nil && address == searchAddress {
-				return search.dial(ctx)
+				return search.dial()
 			}
 			return new(net.Dialer).DialContext(ctx, network, address)
 		},
@@ -114,20 +114,20 @@ func (t *Toolbox) run(ctx context.Context, c tools.Command) (code int, err error
 	if t.closed {
 		return 0, errors.New("the tools are closed")
 	}
-	if t.helper == nil {
-		if t.helper, _, err = t.host.startHelper(ctx, helperSpec{role: "tools", gate: t.gate, limits: toolLimits}); err != nil {
+	if t.container == nil {
+		if t.container, _, err = t.host.startToolContainer(ctx, containerSpec{role: "tools", gate: t.gate, limits: toolLimits}); err != nil {
 			return 0, err
 		}
 	}
-	code, err = t.helper.Run(ctx, sandbox.Command{Argv: c.Argv, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Limit: c.Limit})
+	code, err = t.container.Run(ctx, sandbox.Command{Argv: c.Argv, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Limit: c.Limit})
 	timedOut := errors.Is(err, sandbox.ErrTimeout)
 	if timedOut {
 		err = context.DeadlineExceeded // as tools.Host.Run promises
 	}
-	stoppedCleanly := (timedOut || ctx.Err() != nil) && t.helper.Idle()
+	stoppedCleanly := (timedOut || ctx.Err() != nil) && t.container.Idle()
 	if err != nil && !stoppedCleanly {
-		err = errors.Join(err, t.helper.Close())
-		t.helper = nil
+		err = errors.Join(err, t.container.Close())
+		t.container = nil
 	}
 	return code, err
 }
@@ -141,9 +141,9 @@ func (t *Toolbox) Close() (err error) {
 	defer t.mu.Unlock()
 	defer t.afterClose()
 	t.closed = true
-	if t.helper != nil {
-		err = t.helper.Close()
-		t.helper = nil
+	if t.container != nil {
+		err = t.container.Close()
+		t.container = nil
 	}
 	return errors.Join(err, t.gate.Close())
 }

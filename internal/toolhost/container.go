@@ -20,8 +20,8 @@ import (
 	"github.com/laneward/laneward/internal/util/roots"
 )
 
-// A helperSpec describes a container that holds nothing of a lane's or the person's, behind a gate.
-type helperSpec struct {
+// A containerSpec describes a container that holds nothing of a lane's or the person's, behind a gate.
+type containerSpec struct {
 	role string
 	// base is an image, or "" for the default one.
 	base   string
@@ -31,8 +31,8 @@ type helperSpec struct {
 	files map[string][]byte
 }
 
-// startHelper starts such a container, and also returns its image.
-func (h *Host) startHelper(ctx context.Context, want helperSpec) (_ *container.Container, _ *engine.Image, err error) {
+// startToolContainer starts such a container, and also returns its image.
+func (h *Host) startToolContainer(ctx context.Context, want containerSpec) (_ *container.Container, _ *engine.Image, err error) {
 	found, err := h.Containers.Image(ctx, "", image.Recipe{Base: want.base})
 	if err != nil {
 		return nil, nil, err
@@ -56,7 +56,7 @@ func (h *Host) startHelper(ctx context.Context, want helperSpec) (_ *container.C
 	}
 
 	spec := container.Spec{
-		Template: container.Template{Owner: owner, Image: found, Limits: want.limits, Env: helperEnv(found)},
+		Template: container.Template{Owner: owner, Image: found, Limits: want.limits, Env: containerEnv(found)},
 		Dir:      dir, Home: filepath.Join(dir, "home"),
 		Attach: []container.Attachment{container.Gate(want.gate)},
 	}
@@ -78,8 +78,8 @@ func (h *Host) startHelper(ctx context.Context, want helperSpec) (_ *container.C
 	return c, found, nil
 }
 
-// helperEnv has no NO_PROXY, because localhost in a tool's call means the host's, if that is allowed.
-func helperEnv(from *engine.Image) []string {
+// containerEnv has no NO_PROXY, because localhost in a tool's call means the host's, if that is allowed.
+func containerEnv(from *engine.Image) []string {
 	return slices.DeleteFunc(container.Environment(from, "", nil), func(entry string) bool {
 		return strings.EqualFold(environ.Name(entry), "NO_PROXY")
 	})
