@@ -6,6 +6,10 @@ PACKAGES    ?= ./...
 GOTESTFLAGS ?=
 SETUPFLAGS  ?=
 ROWS        ?= targets
+# Lanes, their kills and the conductor, for the race detector.
+RACED       ?= TestEightAtOnce TestOverlappingLanesTakeTurns TestAllowAndRevokeReachARunningLane TestHubRunsALane \
+	TestInterruptedLaneKeepsItsWork TestRecoveryResumesAtTheVerdict TestRecoveryAfterSIGTERMCostsNoAttempt \
+	TestConductorTriesThreeTimes TestConductorStacksChainsAndDiamonds TestConductorKeepsToItsSlots
 # The tests that this host cannot run: it has no user manager, no Quadlet, or no searx.
 SKIP        ?= $$(case "$$(bin/laneward doctor)" in *'by Quadlet'*) ;; *'no systemd user manager'*) echo TestSystemd ;; *) echo TestSystemdQuadlet ;; esac; \
 	command -v searx-run >/dev/null || echo TestToolSearches)
@@ -15,7 +19,7 @@ SKIP        ?= $$(case "$$(bin/laneward doctor)" in *'by Quadlet'*) ;; *'no syst
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 export CGO_ENABLED ?= 0
 
-.PHONY: build install uninstall dist demo test test-vm bench lint clean
+.PHONY: build install uninstall dist demo test test-quick test-race test-vm bench lint clean
 
 # The guest carries no revision: images are made again whenever its bytes change.
 build:
@@ -48,6 +52,16 @@ test: build
 	@skip=$$(echo $(SKIP) | tr ' ' '|'); \
 	[ -z "$$skip" ] || echo "leaving out $$skip; docs/install.md says what they need" >&2; \
 	set -x; LANEWARD_E2E=1 go test -count=1 -timeout=30m -skip "$$skip" $(GOTESTFLAGS) $(PACKAGES)
+
+# The unit tests, which need git and no Podman.
+test-quick:
+	go test $(GOTESTFLAGS) $$(go list -buildvcs=false $(PACKAGES) | grep -v -e /test/e2e -e /test/vm)
+
+# The race detector needs cgo. It watches the unit tests, and laneward itself in RACED.
+test-race:
+	@scripts/install-packages run test race
+	CGO_ENABLED=1 $(MAKE) test-quick GOTESTFLAGS='-race -count=1'
+	CGO_ENABLED=1 LANEWARD_E2E=1 go test -race -count=1 -run '^($(subst $() ,|,$(RACED)))$$' $(GOTESTFLAGS) ./test/e2e
 
 bench: build
 	@scripts/install-packages run bench

@@ -49,14 +49,19 @@ func buildAndRun(m *testing.M) (code int, err error) {
 	}
 	defer os.RemoveAll(bin)
 	for _, argv := range [][]string{
-		{"go", "build", "-trimpath", "-buildvcs=false", "-o", bin, "../../cmd/..."},
+		{"go", "build", "-trimpath", "-buildvcs=false", fmt.Sprint("-race=", raceEnabled()), "-o", bin, "../../cmd/laneward"},
+		{"env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-buildvcs=false", "-o", bin, "../../cmd/laneward-guest"},
 		{filepath.Join(bin, "laneward"), "setup", "--offline"},
 	} {
 		if out, err := exec.Command(argv[0], argv[1:]...).CombinedOutput(); err != nil {
 			return 1, fmt.Errorf("%v: %w\n%s", argv, err, out)
 		}
 	}
-	return m.Run(), nil
+	code = m.Run()
+	if err := reportedRaces(); err != nil {
+		return 1, err
+	}
+	return code, nil
 }
 
 func needContainers(t testing.TB) {
@@ -78,7 +83,7 @@ type world struct {
 // environment gives commands none of the caller's variables but the engine's.
 func environment(dir string) []string {
 	env := []string{
-		"PATH=" + bin + ":" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm",
+		"PATH=" + bin + ":" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm", raceOptions(),
 		"LANEWARD_HOME=" + filepath.Join(dir, "state"), "XDG_CONFIG_HOME=" + filepath.Join(dir, "config"),
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_SYSTEM=" + os.DevNull,
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.test", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.test",
