@@ -47,6 +47,12 @@ func (a *AgentResult) Finished() bool {
 	return a.Question == "" && !has(a.Reasons, KindAgent, KindSetup, KindTimeout, KindRejected)
 }
 
+// cameToAnEnd reports whether the attempt ended by itself, well or badly. One that was interrupted did not.
+func (a *AgentResult) cameToAnEnd() bool {
+	endsIt := func(r Reason) bool { return r.Kind == KindSetup || r.TimedOut || r.SandboxEnded }
+	return a.ExitCode != nil || slices.ContainsFunc(a.Reasons, endsIt)
+}
+
 // fail records a reason, unless it is there already.
 func (a *AgentResult) fail(reason Reason) {
 	if !slices.Contains(a.Reasons, reason) {

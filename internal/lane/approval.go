@@ -56,6 +56,9 @@ func (l *Lane) ApprovalID() string {
 		return ""
 	}
 	question := fmt.Append(nil, "approval", l.Seed, l.Attempts, len(l.Decisions))
+	if l.LostAttempts > 0 { // the attempt that replaces a lost one has the same number
+		question = fmt.Appendf(question, " lost %d ", l.LostAttempts)
+	}
 	if l.AsksAboutTests() { // check can put a new question without a new attempt
 		question = append(question, l.Verdict.Tree...)
 	}

@@ -63,21 +63,27 @@ func (l *Lane) EndAttempt(v *Verdict, maxAttempts int) (again bool, err error) {
 	if l.Status != Running {
 		return false, fmt.Errorf("lane %s is %s, and has no attempt to end", l.ID, l.Status)
 	}
-	if l.Attempts < l.Begun {
-		l.Failures++
+	if l.Attempts < l.Begun && l.AgentResult.cameToAnEnd() {
+		l.countAttempt()
 		again = l.Failures < maxAttempts && l.retryable(v)
 	} else {
-		// This finishes a `check` that was cut short, which is no attempt. The agent
-		// runs after it only if it fails and the person has given the lane new attempts.
+		// This finishes a `check` that was cut short, which is no attempt. The agent runs after
+		// it only if it fails, and no attempt has been spent since the lane was last queued.
 		again = len(v.Reasons) > 0 && l.Begun > 0 && l.Failures == 0
 	}
-	l.Attempts, l.Judging = l.Begun, false
+	l.Judging = false
 	if !again {
 		return false, l.Conclude(v)
 	}
 	l.LastFailure = v.Reasons
 	l.keepVerdict(v)
 	return true, nil
+}
+
+// countAttempt spends the attempt that has begun.
+func (l *Lane) countAttempt() {
+	l.Attempts = l.Begun
+	l.Failures++
 }
 
 // retryable reports whether another attempt could do better than v. A broken
@@ -105,8 +111,8 @@ func (l *Lane) Conclude(v *Verdict) error {
 	case l.AgentResult.Question != "", v.Tests.Needed && answer == nil:
 		next = WaitingApproval
 	}
-	if l.AwaitsVerdict() {
-		l.Attempts = l.Begun
+	if l.Attempts < l.Begun && l.AwaitsVerdict() { // `check` has judged an attempt that lacked only its verdict
+		l.countAttempt()
 	}
 	l.Verdict, l.Judging, l.LastFailure = v, false, nil
 	l.keepVerdict(v)
@@ -122,6 +128,7 @@ func (l *Lane) LoseAttempt() error {
 	l.AgentResult = l.AgentResult.brokenRules()
 	l.AgentResult.fail(Reason{Kind: KindAgent, Detail: "a power cut lost some of the agent's work"})
 	l.Attempts, l.Judging = l.Begun-1, false
+	l.LostAttempts++
 	if l.Verdict == nil {
 		return nil
 	}

@@ -47,6 +47,8 @@ type Lane struct {
 	// Attempts counts those that came to a verdict; Begun, also one that has not.
 	Attempts int `json:"attempts"`
 	Begun    int `json:"begun,omitempty"`
+	// LostAttempts counts the times that a power cut has undone an attempt.
+	LostAttempts int `json:"lost_attempts,omitempty"`
 	// Failures counts failed attempts since the lane was last queued; the next is told LastFailure.
 	Failures    int        `json:"failures,omitempty"`
 	LastFailure []Reason   `json:"last_failure,omitempty"`
