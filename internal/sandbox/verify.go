@@ -169,7 +169,7 @@ func (p *mountPlan) addedByEngine(m *mountinfo.Info) bool {
 	case slices.Contains(p.optionalTmpfs, m.Mountpoint):
 		return p.privateTmpfs(m)
 	case top != "proc" && top != "sys" && top != "dev":
-		return strings.Contains(m.Root, "/"+p.containerID+"/userdata/")
+		return p.isContainersOwn(m.Root)
 	case slices.Contains([]string{"proc", "sysfs", "cgroup", "cgroup2", "devpts", "mqueue"}, m.FSType):
 		return true
 	case slices.Contains(harmlessDevices, m.Root):
@@ -182,7 +182,15 @@ func (p *mountPlan) addedByEngine(m *mountinfo.Info) bool {
 
 // privateTmpfs reports whether m is a tmpfs that the host does not have mounted, as it may its own /tmp.
 func (p *mountPlan) privateTmpfs(m *mountinfo.Info) bool {
-	return wholeTmpfs(m) && !slices.ContainsFunc(p.host, func(h *mountinfo.Info) bool { return sameDevice(m, h) })
+	return wholeTmpfs(m) && !slices.ContainsFunc(p.host, func(h *mountinfo.Info) bool {
+		// Podman mounts /dev/shm in the container's own directory first, and we see that if we run in its namespace.
+		return sameDevice(m, h) && !p.isContainersOwn(h.Mountpoint)
+	})
+}
+
+// isContainersOwn reports whether path is in the directory that Podman keeps for this container.
+func (p *mountPlan) isContainersOwn(path string) bool {
+	return strings.Contains(path, "/"+p.containerID+"/userdata/")
 }
 
 func sameDevice(a, b *mountinfo.Info) bool { return a.Major == b.Major && a.Minor == b.Minor }

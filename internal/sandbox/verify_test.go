@@ -16,6 +16,11 @@ import (
 	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
+const hostTable = `20 1 0:30 / /run rw - tmpfs tmpfs rw
+21 1 0:60 / /storage/c0ffee/userdata/shm rw - tmpfs shm rw
+22 1 0:61 / /storage/beef/userdata/shm rw - tmpfs shm rw
+`
+
 const goodTable = `1 0 0:45 / / ro - overlay overlay rw
 2 1 0:48 / /sys ro - sysfs sysfs ro
 3 1 0:50 / /proc rw - proc proc rw
@@ -35,13 +40,16 @@ func TestCheckMounts(t *testing.T) {
 		return mounts
 	}
 	spec := &engine.Container{ReadWriteTmpfs: true, Mounts: []specs.Mount{{Type: "tmpfs", Destination: "/tmp"}}}
-	plan, err := planMounts(spec, "c0ffee", parse("20 1 0:30 / /run rw - tmpfs tmpfs rw\n"))
+	plan, err := planMounts(spec, "c0ffee", parse(hostTable))
 	if err != nil {
 		t.Fatal(err)
 	}
 	check := func(table string) error { return plan.check(parse(table)) }
 	if err := check(goodTable + "9 1 0:53 / /run rw - tmpfs tmpfs rw\n"); err != nil {
 		t.Errorf("an optional tmpfs: %v", err)
+	}
+	if err := check(goodTable + "9 4 0:60 / /dev/shm rw - tmpfs shm rw\n"); err != nil {
+		t.Errorf("its own /dev/shm, which the host sees too: %v", err)
 	}
 	if err := check(goodTable); err != nil {
 		t.Fatal(err)
@@ -53,6 +61,7 @@ func TestCheckMounts(t *testing.T) {
 		"a host tmpfs under /dev": goodTable + "9 4 0:30 / /dev/shm rw - tmpfs tmpfs rw\n",
 		"a host tmpfs as /run":    goodTable + "9 1 0:30 / /run rw - tmpfs tmpfs rw\n",
 		"a host tmpfs as /tmp":    strings.Replace(goodTable, "0:52", "0:30", 1),
+		"another's /dev/shm":      goodTable + "9 4 0:61 / /dev/shm rw - tmpfs shm rw\n",
 		"a disk":                  goodTable + "9 4 0:9 /sda /dev/sda rw - devtmpfs devtmpfs rw\n",
 		"another container's":     goodTable + "9 1 8:0 /storage/beef/userdata/x /x ro - ext4 /dev/sda rw\n",
 		"over a planned mount":    goodTable + "9 8 8:0 /tmp /tmp rw - ext4 /dev/sda rw\n",
