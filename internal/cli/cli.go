@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"log/slog"
 	"os"
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -49,31 +51,50 @@ type invocation struct {
 
 // Main runs the program and returns its exit code.
 func Main(args []string) int {
+	began := time.Now()
 	if os.Geteuid() == 0 {
-		// The engine's account must be able to read what lanes mount; a
-		// directory above it keeps everyone else out.
+		// Under root, containers run as another account, which must be able to read what
+		// lanes mount. A directory above those files keeps everyone else out.
 		syscall.Umask(0o022)
 	}
-	log.SetOutput(io.Discard) // net/http logs an origin's stray bytes there, which may repeat a secret
+	// net/http logs the stray bytes that a server sends, and those may repeat a secret.
+	log.SetOutput(io.Discard)
+
 	ctx, signals := relaySignals(context.Background())
 	in := &invocation{ui: newUI(), signals: signals}
 	stall.ReportTo(func(message string) { in.step("", message) })
 	app := in.app()
 	app.Writer = in.out
+	in.startDebugLog(app, args)
+
+	err := in.dispatch(ctx, app, args)
+	code := in.finish(ctx, err)
+	slog.Debug("laneward ended", "exit_code", code, "took", time.Since(began))
+	return code
+}
+
+// dispatch runs the command that args name.
+func (in *invocation) dispatch(ctx context.Context, app *cli.App, args []string) error {
 	args, command, err := arrange(app, args)
-	if err == nil {
-		in.command = command
-		err = app.RunContext(ctx, append([]string{app.Name}, args...))
+	if err != nil {
+		return err
 	}
-	lost := in.stdout.failure()
-	if lost == nil {
+	in.command = command
+	return app.RunContext(ctx, append([]string{app.Name}, args...))
+}
+
+// finish returns the exit code for a command's error. A command whose stdout could not be
+// written has failed too, even if it returned no error.
+func (in *invocation) finish(ctx context.Context, err error) int {
+	writeErr := in.stdout.failure()
+	if writeErr == nil {
 		return in.exit(ctx, err)
 	}
-	if errors.Is(err, lost) {
+	if errors.Is(err, writeErr) {
 		err = nil // it is reported below
 	}
 	code := in.exit(ctx, err)
-	in.fail(fault.Host("the output is incomplete: %w", lost).Hint("send it to a place that can be written and has room"))
+	in.fail(fault.Host("the output is incomplete: %w", writeErr).Hint("send it to a place that can be written and has room"))
 	return cmp.Or(code, exitInternal)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/conductor/unit"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/debuglog"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -54,6 +55,10 @@ func (in *invocation) installService(c *cli.Context, r *runner.Runner, m *unit.M
 	env, withheld := unit.Environment(os.Environ(), r.Dirs)
 	for _, name := range withheld {
 		in.warn("", name+" holds a password, so the service does not get it; to give it: systemctl --user edit laneward")
+	}
+	if debuglog.Wanted() {
+		// The variable is meant for one command. In the unit it would stay on unnoticed.
+		in.step("", "the service does not get "+debuglog.Variable+"; to give it: systemctl --user edit laneward")
 	}
 	err = m.Install(c.Context, unit.Unit{Program: program, Port: c.Int("port"), Environment: env}, func(pid int) bool {
 		running := r.Store.Conductor()

@@ -4,6 +4,7 @@ package conductor
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"runtime/debug"
 	"slices"
@@ -82,6 +83,7 @@ func (c *Conductor) Run(ctx context.Context) error {
 	}
 	// Whichever signal ends the conductor, nobody has stopped its lanes by hand.
 	lanes, handBack := context.WithCancelCause(context.WithoutCancel(ctx))
+	slog.Debug("conductor started", "slots", c.Slots)
 	var lastRound time.Time
 	var worked bool
 	for events := range turns {
@@ -104,6 +106,7 @@ func (c *Conductor) Run(ctx context.Context) error {
 			go debug.FreeOSMemory() // left to itself, an idle process keeps its garbage for minutes
 		}
 	}
+	slog.Debug("conductor stopping", "active", len(c.active))
 	handBack(sandbox.Interrupt{Signal: syscall.SIGTERM})
 	for len(c.active) > 0 {
 		c.finish(<-c.results)
@@ -143,6 +146,7 @@ func (c *Conductor) startFree(ctx context.Context) error {
 		}
 		c.active[l.ID], queue.Running = l, append(queue.Running, l)
 		last := c.setbacks[l.ID].count+1 >= maxTroubles
+		slog.Debug("conductor started a lane", "lane", l.ID, "active", len(c.active), "earlier_errors", c.setbacks[l.ID].count)
 		go func() {
 			report, err := c.Runner.RunQueued(ctx, l.ID, last)
 			c.results <- result{l.ID, report, err}
@@ -155,6 +159,7 @@ func (c *Conductor) finish(r result) {
 	delete(c.active, r.id)
 	s := c.setbacks[r.id]
 	_, interrupted := errors.AsType[sandbox.Interrupt](r.err)
+	slog.Debug("conductor's run ended", "lane", r.id, "ok", r.err == nil, "interrupted", interrupted, "busy", errors.Is(r.err, store.ErrBusy))
 	switch {
 	case errors.Is(r.err, store.ErrBusy): // a run or a shell in a terminal
 		c.setbacks[r.id] = setback{s.count, time.Now().Add(roundsInterval), s.recorded}

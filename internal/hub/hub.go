@@ -47,7 +47,7 @@ func (h *Hub) Handler() http.Handler {
 		api.Handle(pattern, handle)
 	}
 	keys := newBrowserKeys(h.Secret)
-	return local(withShell(keys, h.authenticated(keys, api)))
+	return logRequests(local(withShell(keys, h.authenticated(keys, api))))
 }
 
 // Serve answers on listener until ctx ends, and then waits for the requests in hand.
