@@ -3,11 +3,9 @@ package hub
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"path/filepath"
-	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/lane"
@@ -15,8 +13,6 @@ import (
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/fault"
 )
-
-const maxBrief = 1 << 20
 
 // newLane is the body of POST /lanes.
 type newLane struct {
@@ -34,86 +30,111 @@ type newLane struct {
 	Accept   []string `json:"accept"`
 }
 
+// jsonNames has the names in newLane of the fields that Spec.Validate can refuse.
+var jsonNames = map[lane.Field]string{
+	lane.FieldBrief: "original_brief", lane.FieldCommand: "command", lane.FieldModel: "model", lane.FieldOwned: "owned_paths",
+}
+
 func (h *Hub) addLane(w http.ResponseWriter, r *http.Request) error {
 	var body newLane
 	if err := decode(w, r, &body); err != nil {
 		return err
 	}
-	req, err := h.request(r.Context(), body)
+	req, err := body.request()
 	if err != nil {
 		return err
 	}
-	report, err := h.Runner.Add(r.Context(), req)
+	if err := h.checkReferences(r.Context(), req, body.checkoutField()); err != nil {
+		return err
+	}
+	added, err := h.Runner.Add(r.Context(), req)
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Location", "/lanes/"+report.ID)
-	return replyWith(w, http.StatusCreated, report)
+	w.Header().Set("Location", "/lanes/"+added.ID)
+	return replyWith(w, http.StatusCreated, added)
 }
 
-// request checks each field apart, so that an error can name it.
-func (h *Hub) request(ctx context.Context, n newLane) (req runner.Request, err error) {
-	req = runner.Request{ID: n.ID, Dir: cmp.Or(n.Repo, n.Worktree), By: actor(""), Accept: n.Accept, Spec: lane.Spec{
-		Brief: n.Brief, Owned: n.Owned, ReadOnly: n.Type == "read_review", Model: n.Model, After: n.After, Command: n.Command, Agent: n.Agent,
-	}}
-	dirField := "worktree_path"
-	if n.Repo != "" {
-		dirField = "repo"
+// request validates the body and converts it for the runner.
+func (n newLane) request() (runner.Request, error) {
+	if err := n.checkRequired(); err != nil {
+		return runner.Request{}, err
 	}
-	switch {
-	case lane.CheckID(n.ID) != nil:
-		return req, fieldError{lane.CheckID(n.ID), "lane_id"}
-	case strings.TrimSpace(n.Brief) == "" && len(n.Command) == 0:
-		return req, badField("original_brief", "is missing")
-	case len(n.Brief) > maxBrief || strings.ContainsRune(n.Brief, 0):
-		return req, badField("original_brief", "must be text of at most 1 MiB")
-	case !slices.Contains([]string{"", "write", "read_review"}, n.Type):
-		return req, badField("lane_type", "must be write or read_review")
-	case len(n.Owned) == 0 && !req.Spec.ReadOnly:
-		return req, badField("owned_paths", "must name what a write lane may change")
-	case !filepath.IsAbs(req.Dir):
-		return req, badField(dirField, "must be the absolute path of your checkout")
-	case len(n.Command) > 0 && (n.Command[0] == "" || strings.ContainsRune(strings.Join(n.Command, ""), 0)):
-		return req, badField("command", "must be a program and its arguments")
-	case strings.ContainsFunc(n.Model, unicode.IsControl):
-		return req, badField("model", "must be a model's name")
-	case req.Spec.ReadOnly:
-		req.Spec.Owned = nil // what it reviews; it may change nothing
+	spec := lane.Spec{Brief: n.Brief, Owned: n.Owned, Model: n.Model, After: n.After, Command: n.Command, Agent: n.Agent}
+	if n.isReview() {
+		// A review's owned_paths say what it reviews. It may change nothing.
+		spec.ReadOnly, spec.Owned = true, nil
 	}
+	for _, entry := range n.Allow {
+		normalized, err := rule.Normalize(entry)
+		if err != nil {
+			return runner.Request{}, inField("allow", err)
+		}
+		spec.Allow = append(spec.Allow, normalized)
+	}
+	err := spec.Validate()
+	if invalid, ok := errors.AsType[*lane.FieldError](err); ok {
+		name := jsonNames[invalid.Field]
+		err = inField(name, fault.Input("%s %w", name, invalid.Err))
+	}
+	return runner.Request{ID: n.ID, Dir: n.checkout(), Spec: spec, Accept: n.Accept, By: actor("")}, err
+}
 
-	if err := lane.CheckAccept(n.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
-		return req, fieldError{err, "accept"}
+// checkRequired holds the rules that only the API has. Its caller has no current directory,
+// and would not see the warning that the CLI prints for a lane that owns nothing.
+func (n newLane) checkRequired() error {
+	switch {
+	case n.Brief == "" && len(n.Command) == 0:
+		return badField("original_brief", "is missing")
+	case n.Type != "" && n.Type != "write" && !n.isReview():
+		return badField("lane_type", "must be write or read_review")
+	case len(n.Owned) == 0 && !n.isReview():
+		return badField("owned_paths", "must name what a write lane may change")
+	case !filepath.IsAbs(n.checkout()):
+		return badField(n.checkoutField(), "must be the absolute path of your checkout")
+	}
+	return nil
+}
+
+func (n newLane) isReview() bool { return n.Type == "read_review" }
+
+func (n newLane) checkout() string { return cmp.Or(n.Repo, n.Worktree) }
+
+// checkoutField returns which of its two names the caller used for the checkout.
+func (n newLane) checkoutField() string {
+	if n.Repo != "" {
+		return "repo"
+	}
+	return "worktree_path"
+}
+
+// checkReferences checks the ids, paths and names in a request. Runner.Add calls the same
+// functions, but its error would not say which field was wrong.
+func (h *Hub) checkReferences(ctx context.Context, req runner.Request, checkoutField string) error {
+	if err := lane.CheckID(req.ID); err != nil {
+		return inField("lane_id", err)
+	}
+	if err := lane.CheckAccept(req.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
+		return inField("accept", err)
 	}
 	repo, err := h.Runner.Repo(ctx, req.Dir)
 	if err != nil {
-		return req, blame(dirField, err)
+		return inField(checkoutField, err)
 	}
 	for _, entry := range req.Spec.Owned {
-		if _, err := lane.ParseOwned(repo.Root, entry); err != nil {
-			return req, fieldError{err, "owned_paths"}
+		if _, err := lane.ParseTyped(repo.Root, entry); err != nil {
+			return inField("owned_paths", err)
 		}
 	}
-	for _, id := range n.After {
+	for _, id := range req.Spec.After {
 		if _, err := h.Runner.Recovery.Get(ctx, id); err != nil {
-			return req, blame("depends_on", err)
+			return inField("depends_on", err)
 		}
 	}
-	for _, entry := range n.Allow {
-		if entry, err = rule.Normalize(entry); err != nil {
-			return req, fieldError{err, "allow"}
+	if req.Spec.Agent != "" {
+		if _, err := agent.Lookup(req.Spec.Agent); err != nil {
+			return inField("agent", err)
 		}
-		req.Spec.Allow = append(req.Spec.Allow, entry)
 	}
-	if n.Agent != "" {
-		_, err = agent.Lookup(n.Agent)
-	}
-	return req, blame("agent", err)
-}
-
-// blame names the field, if err is the caller's fault.
-func blame(field string, err error) error {
-	if fault.IsInput(err) {
-		return fieldError{err, field}
-	}
-	return err
+	return nil
 }

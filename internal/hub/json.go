@@ -73,6 +73,14 @@ type fieldError struct {
 
 func (e fieldError) Unwrap() error { return e.error }
 
+// inField names the field that caused err, if err is the caller's fault.
+func inField(name string, err error) error {
+	if fault.IsInput(err) {
+		return fieldError{err, name}
+	}
+	return err
+}
+
 func badField(name, why string) error { return fieldError{fault.Input("%s %s", name, why), name} }
 
 func reply(w http.ResponseWriter, value any) error { return replyWith(w, http.StatusOK, value) }
