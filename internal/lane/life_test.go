@@ -17,7 +17,7 @@ import (
 // To search further: go test -run EveryLife -rapid.seed=0 -rapid.checks=50000
 func TestEveryLifeOfALaneKeepsTheRules(t *testing.T) {
 	defaultFlag(t, "rapid.seed", "1")
-	defaultFlag(t, "rapid.checks", "400")
+	defaultFlag(t, "rapid.checks", "600")
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		t.Repeat(map[string]func(*rapid.T){
@@ -27,7 +27,7 @@ func TestEveryLifeOfALaneKeepsTheRules(t *testing.T) {
 			"answer":    w.when(w.answer, lane.WaitingApproval),
 			"retry":     w.when(w.retry, lane.Pending, lane.Failed),
 			"stop":      w.when(w.stop),
-			"power cut": w.when(w.cutPower),
+			"reboot":    w.when(w.reboot),
 		})
 	})
 }
@@ -186,6 +186,12 @@ func (w *world) stop() {
 	w.save()
 }
 
+func (w *world) reboot() {
+	if w.sometimes("after a power cut") {
+		w.cutPower()
+	}
+}
+
 // cutPower is a power cut that loses some of the lane's work.
 func (w *world) cutPower() {
 	w.load()
@@ -269,7 +275,7 @@ func (w *world) runAgent() bool {
 	if w.cutShort("in the agent") {
 		return false
 	}
-	exit := pick(w, "exit", lane.Exit{}, lane.Exit{}, lane.Exit{Code: lane.ExitApproval}, lane.Exit{Code: 1},
+	exit := pick(w, "exit", lane.Exit{}, lane.Exit{Code: lane.ExitApproval}, lane.Exit{}, lane.Exit{Code: 1},
 		lane.Exit{Code: lane.ExitNoRetry}, lane.Exit{TimedOutAfter: 1}, lane.Exit{SandboxEnded: true})
 	question := ""
 	if w.sometimes("asks") {
@@ -302,7 +308,7 @@ func (w *world) recoverRefusals() {
 // judge returns a verdict as package judge would, on a tree that the person may have edited.
 func (w *world) judge() *lane.Verdict {
 	l := w.lane
-	tree := pick(w, "tree", "edits tests", "passes", "fails", "edits other tests", "strays")
+	tree := pick(w, "tree", "edits tests", "strays", "passes", "fails", "edits other tests")
 	v := &lane.Verdict{Tree: tree, Reasons: slices.Clone(l.AgentResult.Reasons)}
 	switch {
 	case tree == "strays":
