@@ -9,15 +9,15 @@ import (
 
 // The values of --accept.
 const (
-	// AcceptTests lets a lane change what existing tests expect. The lane remembers it.
+	// AcceptTests lets a lane change what existing tests expect. It holds for every later verdict of the lane.
 	AcceptTests = "tests"
 	// AcceptGit excuses the git calls that were refused in the last attempt.
 	AcceptGit = "git"
-	// AcceptSettings drops the checks and setup commands that the settings no longer have.
+	// AcceptSettings lets a lane go on without the checks and setup commands that were removed from the settings.
 	AcceptSettings = "settings"
 )
 
-// CheckAccept refuses a value that is not among those that a command takes.
+// CheckAccept returns an error if one of values is not in known, the values of --accept that the command takes.
 func CheckAccept(values []string, known ...string) error {
 	for _, value := range values {
 		if !slices.Contains(known, value) {
@@ -27,7 +27,7 @@ func CheckAccept(values []string, known ...string) error {
 	return nil
 }
 
-// Accept records the person's consent to tests or to refused git calls, if they are among values.
+// Accept applies AcceptTests and AcceptGit, if they are among values. For AcceptSettings, call AcceptDeclared.
 func (l *Lane) Accept(values []string) {
 	for _, value := range values {
 		switch value {
@@ -39,7 +39,7 @@ func (l *Lane) Accept(values []string) {
 	}
 }
 
-// Accepted lists the consents that bear on the lane's verdict.
+// Accepted lists the values of --accept that are in force for the lane's verdict.
 func (l *Lane) Accepted() []string {
 	accepted := slices.Clone(l.Spec.Accept)
 	if l.AgentResult.GitAccepted {

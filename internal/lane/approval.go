@@ -9,25 +9,28 @@ import (
 	"time"
 )
 
-// ErrNotWaiting is wrapped by the error for an answer that nothing waits for any more.
+// ErrNotWaiting is wrapped by the error for an answer to a question that is not open.
 var ErrNotWaiting = errors.New("waits for no such decision")
 
 // Decision is a person's answer to a lane's question.
 type Decision struct {
-	ID       string    `json:"id"`
-	Question string    `json:"question"`
-	Approved bool      `json:"approved"`
-	Answer   string    `json:"decision"`
-	By       string    `json:"resolved_by"`
-	At       time.Time `json:"resolved_at"`
-	// TestEdits is the digest of the edits, if the question was about tests and not the agent's own.
+	// ID is the lane's ApprovalID at the time of the answer.
+	ID       string `json:"id"`
+	Question string `json:"question"`
+	Approved bool   `json:"approved"`
+	// Answer is the text that the person gave with it, which may be empty.
+	Answer string `json:"decision"`
+	// By says who answered and through what, as in "cli:root".
+	By string    `json:"resolved_by"`
+	At time.Time `json:"resolved_at"`
+	// TestEdits is the TestEdits.Digest that the question was about. It is "" if the agent asked the question.
 	TestEdits string `json:"test_edits,omitempty"`
 }
 
-// Rejection is the reason that a lane fails for when d rejects it.
+// Rejection returns the reason that a lane fails with when d rejects it.
 func (d Decision) Rejection() Reason {
 	detail := "rejected"
-	if d.By != "" { // a bundle names nobody
+	if d.By != "" { // a bundle leaves out who answered
 		detail += " by " + d.By
 	}
 	if d.Answer != "" {
@@ -36,7 +39,8 @@ func (d Decision) Rejection() Reason {
 	return Reason{Kind: KindRejected, Detail: detail}
 }
 
-// Question is what the agent asked, or else what its verdict waits to be told, or "".
+// Question returns what the person is asked: whether the lane's edits to tests
+// are acceptable, or the agent's own question. It is "" if there is none.
 func (l *Lane) Question() string {
 	if l.AsksAboutTests() {
 		return l.Verdict.Tests.question()
@@ -49,50 +53,56 @@ func (l *Lane) AsksAboutTests() bool {
 	return l.Status == WaitingApproval && l.Verdict != nil && l.Verdict.Tests.Needed
 }
 
-// ApprovalID names the question that l waits on, so that a late answer cannot
-// be taken for that of its next. It is "" if l does not wait.
+// ApprovalID identifies the question that l waits on, and is "" if l does not wait.
+// Each question has an id of its own, so a late answer cannot be applied to a later one.
 func (l *Lane) ApprovalID() string {
 	if l.Status != WaitingApproval {
 		return ""
 	}
-	question := fmt.Append(nil, "approval", l.Seed, l.Attempts, len(l.Decisions))
+	identity := fmt.Append(nil, "approval", l.Seed, l.Attempts, len(l.Decisions))
 	if l.LostAttempts > 0 { // the attempt that replaces a lost one has the same number
-		question = fmt.Appendf(question, " lost %d ", l.LostAttempts)
+		identity = fmt.Appendf(identity, " lost %d ", l.LostAttempts)
 	}
-	if l.AsksAboutTests() { // check can put a new question without a new attempt
-		question = append(question, l.Verdict.Tree...)
+	if l.AsksAboutTests() { // `check` can ask about another tree without a new attempt
+		identity = append(identity, l.Verdict.Tree...)
 	}
-	return fmt.Sprintf("%s:%.4x", l.ID, sha256.Sum256(question))
+	return fmt.Sprintf("%s:%.4x", l.ID, sha256.Sum256(identity))
 }
 
-// Decide answers the question of a waiting lane. Rejected, the lane has failed.
-// Approved, it is completed if the question was about its tests, and else pending.
+// Decide answers the question of a waiting lane, and returns d as it was recorded.
+// A rejection fails the lane. An approval completes it if the question was about
+// its edits to tests, and otherwise queues it, so that the agent reads the answer.
 func (l *Lane) Decide(d Decision) (Decision, error) {
 	if l.Status != WaitingApproval {
 		return d, fmt.Errorf("lane %s is %s, and waits for no decision", l.ID, l.Status)
 	}
-	d.ID, d.Question = l.ApprovalID(), l.Question()
+	d.ID = l.ApprovalID()
+	d.Question = l.Question()
 	aboutTests := l.AsksAboutTests()
 	if aboutTests {
 		d.TestEdits = l.Verdict.Tests.Digest
 	}
 	l.Decisions = append(l.Decisions, d)
 	l.AgentResult.Question = ""
-	switch {
-	case d.Approved && aboutTests:
+
+	if d.Approved && aboutTests {
 		return d, l.moveTo(Completed)
-	case d.Approved:
-		// Until it has gone on, its work is not finished.
+	}
+	if d.Approved {
+		// This reason keeps `check` from passing the lane before the agent has acted on the answer.
 		l.AgentResult.fail(Reason{Kind: KindAgent, Detail: "the agent has not run since it was answered"})
 		return d, l.Requeue()
-	case !aboutTests: // a rejection of edits lasts only as long as they do; see Conclude
+	}
+	// A "no" to the agent also fails every later check. A "no" to edits fails
+	// only the trees that still have those edits, which Conclude sees to.
+	if !aboutTests {
 		l.AgentResult.Reasons = append(l.AgentResult.Reasons, d.Rejection())
 	}
 	l.Verdict.Reasons = append(l.Verdict.Reasons, d.Rejection())
 	return d, l.moveTo(Failed)
 }
 
-// Prompt is the brief, then every decision, then why the last attempt failed.
+// Prompt returns what the agent is told: the brief, then every decision, then why the last attempt failed.
 func (l *Lane) Prompt() string {
 	var b strings.Builder
 	b.WriteString(l.Spec.Brief)

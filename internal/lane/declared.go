@@ -6,55 +6,63 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// Declared is the part of the settings that a verdict rests on. A lane keeps it,
-// since the settings are read from a checkout that may move to another branch.
+// Declared is the part of the settings that decides a verdict. A lane keeps a copy,
+// because the settings are read from the checkout: if the person switches that to
+// a branch with fewer checks, the lane can notice and not pass unchecked.
 type Declared struct {
 	Checks []CheckConfig `json:"checks,omitempty"`
-	// Setup ends with the database's migration, if there is one.
+	// Setup holds the setup commands, followed by the database's migration if there is one.
 	Setup [][]string `json:"setup,omitempty"`
-	// TestPaths is nil for the default.
+	// TestPaths is the setting checks.test_paths. Nil stands for the default, and empty for no tests.
 	TestPaths []string `json:"test_paths,omitzero"`
 }
 
-// Missing returns what d has and now lacks. What was only edited is not missing:
-// a check that kept its name or its command, or setup with as many commands as before.
-func (d Declared) Missing(now Declared) (missing Declared) {
+// Missing returns the checks and setup commands of d that have been removed from current.
+// Edits do not count: a check is still there if it has kept its name or its command,
+// and setup is whole if it has as many commands as before.
+func (d Declared) Missing(current Declared) (missing Declared) {
 	for _, check := range d.Checks {
-		kept := slices.ContainsFunc(now.Checks, func(other CheckConfig) bool {
-			return other.Name == check.Name || slices.Equal(other.Command, check.Command)
-		})
-		if !kept {
+		if !current.hasCheckNamed(check.Name) && !current.hasCheckRunning(check.Command) {
 			missing.Checks = append(missing.Checks, check)
 		}
 	}
-	if len(now.Setup) < len(d.Setup) {
-		missing.Setup = d.setupNotIn(now)
+	if len(current.Setup) < len(d.Setup) {
+		missing.Setup = d.setupNotIn(current)
 	}
 	return missing
 }
 
-// Replaced returns the checks and setup commands of d that now does not have word for word.
-func (d Declared) Replaced(now Declared) (replaced Declared) {
+// Replaced returns the checks and setup commands of d that have been edited or
+// removed, so that current does not have the same command.
+func (d Declared) Replaced(current Declared) (replaced Declared) {
 	for _, check := range d.Checks {
-		if !slices.ContainsFunc(now.Checks, func(other CheckConfig) bool { return slices.Equal(other.Command, check.Command) }) {
+		if !current.hasCheckRunning(check.Command) {
 			replaced.Checks = append(replaced.Checks, check)
 		}
 	}
-	replaced.Setup = d.setupNotIn(now)
+	replaced.Setup = d.setupNotIn(current)
 	return replaced
 }
 
-// SameTests reports whether d and now name the same files as tests.
-func (d Declared) SameTests(now Declared) bool {
-	return (d.TestPaths == nil) == (now.TestPaths == nil) && slices.Equal(d.TestPaths, now.TestPaths)
+// SameTests reports whether d and current name the same files as tests.
+func (d Declared) SameTests(current Declared) bool {
+	return (d.TestPaths == nil) == (current.TestPaths == nil) && slices.Equal(d.TestPaths, current.TestPaths)
 }
 
 // Empty reports whether d has no check and no setup command.
 func (d Declared) Empty() bool { return len(d.Checks)+len(d.Setup) == 0 }
 
-func (d Declared) setupNotIn(now Declared) (commands [][]string) {
+func (d Declared) hasCheckNamed(name string) bool {
+	return slices.ContainsFunc(d.Checks, func(check CheckConfig) bool { return check.Name == name })
+}
+
+func (d Declared) hasCheckRunning(argv []string) bool {
+	return slices.ContainsFunc(d.Checks, func(check CheckConfig) bool { return slices.Equal(check.Command, argv) })
+}
+
+func (d Declared) setupNotIn(current Declared) (commands [][]string) {
 	for _, argv := range d.Setup {
-		if !slices.ContainsFunc(now.Setup, func(other []string) bool { return slices.Equal(other, argv) }) {
+		if !slices.ContainsFunc(current.Setup, func(other []string) bool { return slices.Equal(other, argv) }) {
 			commands = append(commands, argv)
 		}
 	}
@@ -72,20 +80,25 @@ func (d Declared) Describe() (parts []string) {
 	return parts
 }
 
-// AcceptDeclared makes now the lane's checks and setup, with the person's consent to any change.
-func (l *Lane) AcceptDeclared(now Declared) { l.Declared, l.ChangedSettings = &now, nil }
+// AcceptDeclared replaces the lane's copy of the settings with current. The person
+// has agreed to any change, so it clears ChangedSettings.
+func (l *Lane) AcceptDeclared(current Declared) {
+	l.Declared = &current
+	l.ChangedSettings = nil
+}
 
-// FollowDeclared makes now the lane's checks and setup. It returns what has been
-// edited since the lane last read them, and adds that to ChangedSettings.
-func (l *Lane) FollowDeclared(now Declared) (changed []string) {
+// FollowDeclared replaces the lane's copy of the settings with current. It returns
+// the names of what has been edited since the last copy, and adds them to ChangedSettings.
+func (l *Lane) FollowDeclared(current Declared) (changed []string) {
 	if l.Declared != nil {
-		changed = l.Declared.Replaced(now).Describe()
-		if !l.Declared.SameTests(now) {
+		changed = l.Declared.Replaced(current).Describe()
+		if !l.Declared.SameTests(current) {
 			changed = append(changed, "checks.test_paths")
 		}
 	}
 	all := slices.Concat(changed, l.ChangedSettings)
 	slices.Sort(all)
-	l.Declared, l.ChangedSettings = &now, slices.Compact(all)
+	l.ChangedSettings = slices.Compact(all)
+	l.Declared = &current
 	return changed
 }

@@ -13,90 +13,114 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Lane is one task for one agent.
+// Lane is one task for one agent, with a worktree of its own.
 type Lane struct {
-	ID string `json:"id"`
-	// Checkout is the person's working copy, which policy is read from.
+	// What the lane is.
+
+	ID      string    `json:"id"`
+	Created time.Time `json:"created"`
+	Spec    Spec      `json:"spec"`
+	// Seed is a random value of this lane's. The placeholders for its secrets,
+	// its database password and its approval ids are derived from it.
+	Seed string `json:"seed,omitempty"`
+	// Pin is set if the lane was made from a bundle, by replay. Checkout is then an empty one of the lane's own.
+	Pin *Pin `json:"pin,omitempty"`
+
+	// Where its files are, and what they start from.
+
+	// Checkout is the person's working copy, which the settings are read from.
 	Checkout string `json:"checkout"`
 	// Repository is the git directory that Checkout shares with its worktrees.
 	Repository string `json:"repository"`
-	Base       string `json:"base"`
-	// Stacked is set once the lanes that it comes after are taken in. If they
-	// changed anything, Base holds their changes and Origin is the base that was asked for.
-	Stacked bool   `json:"stacked,omitempty"`
-	Origin  string `json:"origin,omitempty"`
-	// Dir holds all that containers may mount: the worktree, HOME, the git directory.
-	Dir     string    `json:"dir"`
-	LogDir  string    `json:"log_dir"`
-	Created time.Time `json:"created"`
+	// Dir holds all that containers may mount: the worktree, HOME and the git directory.
+	Dir    string `json:"dir"`
+	LogDir string `json:"log_dir"`
+	// Base is the commit that the worktree starts from, and that the change is measured against.
+	Base string `json:"base"`
+	// Stacked is set once Base includes the changes of the lanes in Spec.After.
+	Stacked bool `json:"stacked,omitempty"`
+	// Origin is what Base was before those changes were added to it. It is "" if Base has not moved.
+	Origin string `json:"origin,omitempty"`
 
+	// Its status.
+
+	Status Status `json:"status"`
 	// Partial is set while the lane is being created.
 	Partial bool `json:"partial,omitempty"`
-	// Masked counts the values that its .env files hide.
-	Masked int `json:"masked,omitempty"`
-	// Seed is random, and makes the placeholders of its secrets.
-	Seed string `json:"seed,omitempty"`
-	// PolicyBase is the version of the policy when the lane was created.
+	// Paused keeps the conductor from starting a pending lane.
+	Paused bool `json:"paused,omitempty"`
+	// Trouble is the error that last kept the lane from running, for the person to read.
+	Trouble  string  `json:"trouble,omitempty"`
+	Timeline []Phase `json:"timeline,omitempty"`
+
+	// Its attempts.
+
+	// Attempts counts the attempts that have ended and been judged.
+	Attempts int `json:"attempts"`
+	// Begun is the number of the latest attempt. It is Attempts+1 while that is under way or interrupted.
+	Begun int `json:"begun,omitempty"`
+	// Failures counts the attempts spent since the lane was last queued, a last one that passed included.
+	// The limit on attempts applies to this count.
+	Failures int `json:"failures,omitempty"`
+	// LastFailure is why the previous attempt failed. The next one reads it in its prompt.
+	LastFailure []Reason `json:"last_failure,omitempty"`
+	// Judging says that the lane's next run goes straight to the judge, without running the agent.
+	Judging     bool        `json:"judging,omitempty"`
+	AgentResult AgentResult `json:"conduct"`
+	// Verdict is nil while the lane is pending or running.
+	Verdict *Verdict `json:"verdict,omitempty"`
+	// Decisions are the person's answers to its questions, oldest first.
+	Decisions []Decision `json:"decisions,omitempty"`
+	// newVerdicts have yet to be added to the history that the store keeps.
+	newVerdicts []NewVerdict
+
+	// What it knows of the settings.
+
+	// Declared is the lane's copy of the checks and setup, as it last read them. It is nil if they are not known.
+	Declared *Declared `json:"declared,omitempty"`
+	// ChangedSettings names the parts of Declared that have been edited since the
+	// lane was added, or since the person last gave --accept settings.
+	ChangedSettings []string `json:"changed_settings,omitempty"`
+	// PolicyBase is the number of the last PolicyChange before the lane was created. Only later ones apply to it.
 	PolicyBase int64 `json:"policy_base,omitempty"`
 
-	// Pin is set for a lane that was made from a bundle. Its Checkout is its own, and empty.
-	Pin *Pin `json:"pin,omitempty"`
+	// What has been prepared for its containers.
 
-	Spec   Spec   `json:"spec"`
-	Status Status `json:"status"`
-	// Attempts counts those that came to a verdict; Begun, also one that has not.
-	Attempts int `json:"attempts"`
-	Begun    int `json:"begun,omitempty"`
-	// LostAttempts counts the times that a power cut has undone an attempt.
-	LostAttempts int `json:"lost_attempts,omitempty"`
-	// Failures counts failed attempts since the lane was last queued; the next is told LastFailure.
-	Failures    int        `json:"failures,omitempty"`
-	LastFailure []Reason   `json:"last_failure,omitempty"`
-	Decisions   []Decision `json:"decisions,omitempty"`
-	Timeline    []Phase    `json:"timeline,omitempty"`
-	// Judging says that the agent is done and only the verdict is missing.
-	Judging bool `json:"judging,omitempty"`
-	// Paused keeps the conductor from starting a pending lane; Trouble is why it last could not.
-	Paused  bool   `json:"paused,omitempty"`
-	Trouble string `json:"trouble,omitempty"`
-	// Recovered is set from the death of a supervisor until the lane has next run.
-	Recovered bool `json:"recovered,omitempty"`
-
-	// Boot names the boot of the host in which the lane's files were last written or found whole.
-	Boot string `json:"boot,omitempty"`
-	// Unflushed is the time since which the worktree may hold writes that a power cut would undo.
-	// It stays set after a quick container, so it is no sign that there was a cut.
-	Unflushed time.Time `json:"unflushed,omitzero"`
-
-	// Declared is what the settings had for a verdict when the lane last read them. It is nil if that is not known.
-	Declared *Declared `json:"declared,omitempty"`
-	// ChangedSettings names what of that has been edited since the lane was added, or the person last accepted the settings.
-	ChangedSettings []string `json:"changed_settings,omitempty"`
-	// GuardFrom is where the agent's refusals start in the guard log. It is set
-	// until they are in AgentResult, so that they outlast a supervisor that is killed.
-	GuardFrom *int64 `json:"guard_from,omitempty"`
-
-	// SetUp identifies the setup commands and image that last succeeded in the worktree.
+	// Masked counts the values in its .env files that were replaced with placeholders.
+	Masked int `json:"masked,omitempty"`
+	// SetUp is a hash of the setup commands and the image that last succeeded in the worktree.
+	// Setup runs again if it differs from the current one.
 	SetUp string `json:"set_up,omitempty"`
-	// Snapshot names the downloads that lie beneath the lane's HOME.
+	// Snapshot names the shared directory of downloads that is overlaid with the lane's HOME.
 	Snapshot string `json:"snapshot,omitempty"`
-	// DatabaseShape is the scheme and options of the project's DATABASE_URL. It
-	// is empty if that is not PostgreSQL's, and then the lane has no database.
+	// DatabaseShape is the scheme and options of the project's DATABASE_URL. It is
+	// empty if that is not a PostgreSQL URL, and then the lane has no database.
 	DatabaseShape string `json:"database_shape,omitempty"`
 	// Migrated is set once the migration has succeeded on the lane's own database.
 	Migrated bool `json:"migrated,omitempty"`
 	// Unenforced names the limits that the host could not enforce in the last attempt.
 	Unenforced []string `json:"unenforced,omitempty"`
-	// Published lists the host ports that lead into the lane now.
+	// Published lists the host ports that lead into the lane's running container.
 	Published []Published `json:"published,omitempty"`
 
-	AgentResult AgentResult `json:"conduct"`
-	Verdict     *Verdict    `json:"verdict,omitempty"`
+	// What recovery needs after a kill or a power cut.
 
-	newVerdicts []NewVerdict
+	// Recovered says that the process which ran the lane has died, and may have
+	// left containers. It is cleared once the lane's next run has removed them.
+	Recovered bool `json:"recovered,omitempty"`
+	// GuardFrom is the offset in the guard log at which this attempt's refused git calls start.
+	// It is nil once they are in AgentResult. Until then, the next command can read them from the log.
+	GuardFrom *int64 `json:"guard_from,omitempty"`
+	// Boot is the host's boot id from when the lane's files were last written or found whole.
+	Boot string `json:"boot,omitempty"`
+	// Unflushed is the time since which the worktree may hold writes that a power cut would undo.
+	// A container that ends quickly is not followed by a flush, so a value here does not mean that there was a cut.
+	Unflushed time.Time `json:"unflushed,omitzero"`
+	// LostAttempts counts the times that a power cut has undone an attempt.
+	LostAttempts int `json:"lost_attempts,omitempty"`
 }
 
-// Published is a port of the lane, and where the person reaches it.
+// Published is a port in the lane, and the URL at which the person reaches it from the host.
 type Published struct {
 	Port uint16 `json:"port"`
 	URL  string `json:"url"`
@@ -108,7 +132,7 @@ func (l *Lane) Branch() string { return BranchOf(l.ID) }
 // BranchOf is the git branch of the lane with that id.
 func BranchOf(id string) string { return "lane/" + id }
 
-// CheckID accepts the ids that are safe as a file name and valid in a branch name.
+// CheckID returns an error unless id is safe as a file name and valid in a branch name.
 func CheckID(id string) error {
 	var why string
 	switch {

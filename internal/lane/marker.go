@@ -7,21 +7,26 @@ import (
 	"github.com/laneward/laneward/internal/util/textfile"
 )
 
+// markers are the words, in any letter case, with which an agent starts a line to ask the person something.
 var markers = []string{"APPROVAL REQUIRED", "HOST VERIFICATION REQUIRED"}
 
+// maxQuestion is how many bytes of a line are kept.
 const maxQuestion = 4 << 10
 
-// Markers watches one stream of an agent's output for a request for approval.
+// Markers is an io.Writer that looks for a request for approval in one stream of
+// an agent's output. Write the stream to it, then call Question.
 type Markers struct {
-	// Brief is what the agent was told; a line that echoes it asks nothing.
-	Brief    string
-	line     []byte
-	question string
+	// Brief is what the agent was told. A line that only repeats one of its lines is not a request.
+	Brief string
+
+	line     []byte // the line that is being written
+	question string // the last line that started with a marker
 }
 
 func (m *Markers) Write(p []byte) (int, error) {
 	for part := range bytes.Lines(p) {
-		m.line = append(m.line, part[:min(len(part), maxQuestion-len(m.line))]...)
+		room := maxQuestion - len(m.line)
+		m.line = append(m.line, part[:min(len(part), room)]...)
 		if part[len(part)-1] == '\n' {
 			m.endLine()
 		}
@@ -29,7 +34,7 @@ func (m *Markers) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Question ends the stream and returns its last marker line, or "".
+// Question returns the last line that started with a marker, or "". Call it once the stream has ended.
 func (m *Markers) Question() string {
 	m.endLine()
 	return m.question
@@ -37,17 +42,24 @@ func (m *Markers) Question() string {
 
 func (m *Markers) endLine() {
 	line := bytes.TrimSpace(m.line)
-	m.line = m.line[:0]
-	for _, marker := range markers {
-		if len(line) >= len(marker) && bytes.EqualFold(line[:len(marker)], []byte(marker)) && !m.echoes(string(line)) {
-			m.question = string(line)
-		}
+	if startsWithMarker(line) && !m.inBrief(string(line)) {
+		m.question = string(line)
 	}
+	m.line = m.line[:0]
 }
 
-func (m *Markers) echoes(line string) bool {
-	for told := range strings.Lines(textfile.TrimBOM(m.Brief)) {
-		if strings.TrimSpace(told) == line {
+func startsWithMarker(line []byte) bool {
+	for _, marker := range markers {
+		if len(line) >= len(marker) && bytes.EqualFold(line[:len(marker)], []byte(marker)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m *Markers) inBrief(line string) bool {
+	for briefLine := range strings.Lines(textfile.TrimBOM(m.Brief)) {
+		if strings.TrimSpace(briefLine) == line {
 			return true
 		}
 	}

@@ -35,7 +35,7 @@ func ParseOwned(checkout, entry string) (string, error) {
 	case isGlob(clean) && strings.Contains(clean, "{"):
 		return "", fault.Input("owned path %q has braces, which globs here do not", entry).Hint("repeat --own for each alternative")
 	case strings.HasSuffix(entry, "/") && isGlob(path.Base(clean)) && path.Base(clean) != "**":
-		return clean + "/**", nil
+		return clean + "/**", nil // "pkg-*/" means those directories with all beneath them
 	}
 	return clean, nil
 }
@@ -43,7 +43,7 @@ func ParseOwned(checkout, entry string) (string, error) {
 // Owns reports whether the lane may change file.
 func (o Owned) Owns(file string) bool {
 	return slices.ContainsFunc(o, func(entry string) bool {
-		return doublestar.MatchUnvalidated(literals.Replace(pattern(entry)), file)
+		return doublestar.MatchUnvalidated(escapeLiterals.Replace(asGlob(entry)), file)
 	})
 }
 
@@ -51,7 +51,7 @@ func (o Owned) Owns(file string) bool {
 func (o Owned) Overlaps(other Owned) bool {
 	for _, a := range o {
 		for _, b := range other {
-			if intersect(strings.Split(pattern(a), "/"), strings.Split(pattern(b), "/"), "**", namesIntersect) {
+			if pathsIntersect(asGlob(a), asGlob(b)) {
 				return true
 			}
 		}
@@ -59,13 +59,14 @@ func (o Owned) Overlaps(other Owned) bool {
 	return false
 }
 
-var literals = strings.NewReplacer(`\`, `\\`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+// escapeLiterals escapes the characters that are special to doublestar and ordinary in an owned path.
+var escapeLiterals = strings.NewReplacer(`\`, `\\`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
 
 func isGlob(s string) bool { return strings.ContainsAny(s, "*?") }
 
-// pattern makes an entry's meaning explicit: one that ends in a plain name
-// also owns what lies beneath that name.
-func pattern(entry string) string {
+// asGlob returns the glob for all that an entry owns. An entry that ends in
+// a plain name also owns what lies beneath that name: "src" becomes "src/**".
+func asGlob(entry string) string {
 	switch {
 	case entry == ".":
 		return "**"
@@ -75,13 +76,19 @@ func pattern(entry string) string {
 	return entry + "/**"
 }
 
+// pathsIntersect reports whether some path matches both globs.
+func pathsIntersect(a, b string) bool {
+	return intersect(strings.Split(a, "/"), strings.Split(b, "/"), "**", namesIntersect)
+}
+
+// namesIntersect reports whether some file name matches both globs, which hold no slash.
 func namesIntersect(a, b string) bool {
 	return intersect([]rune(a), []rune(b), '*', func(x, y rune) bool { return x == y || x == '?' || y == '?' })
 }
 
-// intersect reports whether some sequence matches both patterns, in which star
-// matches any run of elements and meet says whether two others can be equal.
-func intersect[T comparable](a, b []T, star T, meet func(x, y T) bool) bool {
+// intersect reports whether some sequence matches both patterns. The element star
+// matches any run of elements. For two other elements, compatible says whether something matches both.
+func intersect[T comparable](a, b []T, star T, compatible func(x, y T) bool) bool {
 	// can[i][j] answers the question for a[i:] and b[j:].
 	can := make([][]bool, len(a)+1)
 	for i := len(a); i >= 0; i-- {
@@ -90,9 +97,10 @@ func intersect[T comparable](a, b []T, star T, meet func(x, y T) bool) bool {
 			moreA, moreB := i < len(a), j < len(b)
 			switch {
 			case moreA && a[i] == star, moreB && b[j] == star:
+				// Either the star ends here, or it takes the other pattern's next element.
 				can[i][j] = moreA && can[i+1][j] || moreB && can[i][j+1]
 			case moreA && moreB:
-				can[i][j] = can[i+1][j+1] && meet(a[i], b[j])
+				can[i][j] = can[i+1][j+1] && compatible(a[i], b[j])
 			default:
 				can[i][j] = !moreA && !moreB
 			}

@@ -9,14 +9,17 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Protected lists the files and directories that take effect without anyone
-// choosing to run them, so that a lane owns them only by an entry that names
-// them. Each is a path from the repository's root, or with **/ a name at any depth.
-// Letter case does not count, as it does not on the file systems of macOS and Windows;
-// but below the root a name in capitals must match as it is, since docs/agents.md is an ordinary page.
+// Protected lists the files and directories that take effect without anyone choosing
+// to run them, such as CI workflows and editor settings. A lane may change one only
+// if an owned path spells out its name: "." does not own .envrc, and ".envrc" does.
+//
+// Each entry is a path from the repository's root, or "**/" and a name at any depth.
+// Letter case is ignored, as the file systems of macOS and Windows ignore it. The
+// exception is a name with capitals below the root, which must match exactly:
+// docs/AGENTS.md is protected, and docs/agents.md is an ordinary page.
 type Protected []string
 
-// DefaultProtected is what every repository has protected.
+// DefaultProtected is protected in every repository.
 var DefaultProtected = Protected{
 	"**/.laneward",
 	// CI
@@ -44,65 +47,81 @@ func (p Protected) Owns(owned Owned, file string) bool {
 	}
 	elements := strings.Split(file, "/")
 	for _, protected := range p {
-		names := namesFor(protected, elements)
-		if names == nil {
-			continue
-		}
-		named := slices.ContainsFunc(owned, func(entry string) bool {
-			spelledOut := slices.ContainsFunc(strings.Split(entry, "/"), func(name string) bool { return slices.Contains(names, name) })
-			return spelledOut && Owned{entry}.Owns(file)
-		})
-		if !named {
+		names := unlockingNames(protected, elements)
+		if names != nil && !ownsByName(owned, file, names) {
 			return false
 		}
 	}
 	return true
 }
 
-// namesFor returns the names, one of which an entry must spell out to own the file
-// that has those path elements. It returns nil if protected does not cover the file.
-func namesFor(protected string, elements []string) []string {
-	rest, anywhere := strings.CutPrefix(protected, "**/")
-	wanted := strings.Split(rest, "/")
+// ownsByName reports whether some entry both owns file and has one of names among its path elements.
+func ownsByName(owned Owned, file string, names []string) bool {
+	isName := func(element string) bool { return slices.Contains(names, element) }
+	return slices.ContainsFunc(owned, func(entry string) bool {
+		return slices.ContainsFunc(strings.Split(entry, "/"), isName) && Owned{entry}.Owns(file)
+	})
+}
+
+// unlockingNames returns nil if protected does not cover the file with those path
+// elements. Otherwise an owned path must spell out one of the names returned.
+func unlockingNames(protected string, elements []string) []string {
+	pattern, atAnyDepth := strings.CutPrefix(protected, "**/")
+	wanted := strings.Split(pattern, "/")
+	hasCapitals := pattern != strings.ToLower(pattern)
 	for start := range elements {
-		// A file that stops short of wanted may be a link in place of its directory.
+		// A file that matches only the start of wanted counts too: .github could be a link to other workflows.
 		found := elements[start:min(start+len(wanted), len(elements))]
-		ordinary := start > 0 && rest != strings.ToLower(rest) && found[0] != rest
-		if !ordinary && slices.EqualFunc(wanted[:len(found)], found, matchesName) {
-			// ".github" names its workflows, where "config" does not name all that is in it.
+		wrongCase := hasCapitals && start > 0 && found[0] != pattern
+		if !wrongCase && slices.EqualFunc(wanted[:len(found)], found, matchesName) {
+			// The last name unlocks it, and so does a dot directory on the way. Someone who owns
+			// ".github" means its workflows too; someone who owns "config" may not know all that is in it.
 			dotted := slices.DeleteFunc(slices.Clone(found), func(name string) bool { return !strings.HasPrefix(name, ".") })
 			return append(dotted, found[len(found)-1])
 		}
-		if !anywhere {
+		if !atAnyDepth {
 			break
 		}
 	}
 	return nil
 }
 
+// matchesName matches one path element, ignoring letter case.
 func matchesName(pattern, name string) bool {
 	if !isGlob(pattern) {
 		return strings.EqualFold(pattern, name)
 	}
-	return doublestar.MatchUnvalidated(literals.Replace(strings.ToLower(pattern)), strings.ToLower(name))
+	return doublestar.MatchUnvalidated(escapeLiterals.Replace(strings.ToLower(pattern)), strings.ToLower(name))
 }
 
-// Through returns p and whatever its symbolic links lead to in the repository,
-// since editing that is the same as editing them. links maps paths to their targets.
+// Through returns p with the targets of the protected symbolic links added, because
+// an edit to a target is an edit to its link. links maps the path of each link in
+// the repository to its target. Chains of links are followed.
 func (p Protected) Through(links map[string]string) Protected {
-	p, links = slices.Clone(p), maps.Clone(links)
-	for more := true; more; {
-		more = false
-		for _, link := range slices.Sorted(maps.Keys(links)) {
-			if p.Owns(Owned{"."}, link) {
+	all := slices.Clone(p)
+	unfollowed := maps.Clone(links)
+	for grew := true; grew; {
+		grew = false
+		for _, link := range slices.Sorted(maps.Keys(unfollowed)) {
+			if !all.covers(link) {
 				continue
 			}
-			target := path.Join(path.Dir(link), links[link])
-			if first, _, _ := strings.Cut(target, "/"); !path.IsAbs(links[link]) && first != ".." && first != "." {
-				p, more = append(p, target), true
+			delete(unfollowed, link)
+			if target, inside := resolveLink(link, links[link]); inside {
+				all = append(all, target)
+				grew = true
 			}
-			delete(links, link)
 		}
 	}
-	return p
+	return all
+}
+
+// covers reports whether file is protected.
+func (p Protected) covers(file string) bool { return !p.Owns(Owned{"."}, file) }
+
+// resolveLink returns a link's target as a path from the repository's root, and whether it lies beneath that root.
+func resolveLink(link, target string) (resolved string, inside bool) {
+	resolved = path.Join(path.Dir(link), target)
+	first, _, _ := strings.Cut(resolved, "/")
+	return resolved, !path.IsAbs(target) && first != ".." && first != "."
 }

@@ -5,16 +5,16 @@ import (
 	"slices"
 )
 
-// Queue is what decides whether a pending lane may start.
+// Queue holds what is needed to decide whether a pending lane may start.
 type Queue struct {
 	Running []*Lane
 	// Slots is how many lanes may run at once.
 	Slots int
-	// Status returns "" for an id that no lane has.
+	// Status looks up the status of another lane. It returns "" if no lane has that id.
 	Status func(id string) Status
 }
 
-// BlockedBy says what keeps l from starting, or returns "".
+// BlockedBy returns a sentence that says what keeps l from starting, or "" if it may start.
 func (q Queue) BlockedBy(l *Lane) string {
 	switch {
 	case l.Status != Pending:
@@ -36,7 +36,7 @@ func (q Queue) BlockedBy(l *Lane) string {
 	return ""
 }
 
-// Troubled says why the conductor last could not run l, or returns "".
+// Troubled returns l.Trouble as a sentence for the person, or "" if there is none.
 func (l *Lane) Troubled() string {
 	switch {
 	case l.Trouble == "":
@@ -47,7 +47,8 @@ func (l *Lane) Troubled() string {
 	return "it could not be run: " + l.Trouble
 }
 
-// Predicate ends a sentence about a lane in that status. "" stands for no lane.
+// Predicate returns the words that follow a lane's name to give its status, such as
+// "has failed". The empty status stands for a lane that does not exist.
 func (s Status) Predicate() string {
 	switch s {
 	case "":
@@ -60,18 +61,22 @@ func (s Status) Predicate() string {
 	return "is " + string(s)
 }
 
-// Awaits returns the first lane that l comes after and that is not completed.
-// Once l has started from them, what becomes of them no longer matters.
-func (l *Lane) Awaits(status func(id string) Status) (string, Status) {
+// Awaits returns the id and status of the first lane in l.Spec.After that is not
+// completed, or "" if there is none. Once l has taken in their changes, it waits for none of them.
+func (l *Lane) Awaits(statusOf func(id string) Status) (string, Status) {
+	if l.Stacked {
+		return "", ""
+	}
 	for _, id := range l.Spec.After {
-		if s := status(id); s != Completed && !l.Stacked {
-			return id, s
+		if status := statusOf(id); status != Completed {
+			return id, status
 		}
 	}
 	return "", ""
 }
 
-// Rival returns one of running that is in l's repository and owns overlapping paths, or nil.
+// Rival returns a lane among running that l must not run beside, because it is in
+// the same repository and their owned paths overlap. It returns nil if there is none.
 func (l *Lane) Rival(running []*Lane) *Lane {
 	i := slices.IndexFunc(running, func(other *Lane) bool {
 		return other.ID != l.ID && other.Repository == l.Repository && other.Spec.Owned.Overlaps(l.Spec.Owned)

@@ -5,18 +5,19 @@ import (
 	"time"
 )
 
-// RunConfig are what a verdict was reached under, whatever the settings say later.
+// RunConfig records the settings that were in force when a verdict was reached.
+// A bundle carries it, so that replay can judge the same tree in the same way.
 type RunConfig struct {
-	// Allowed is the allowlist as written; Hosts has its presets expanded.
+	// Allowed is the allowlist as it was written. Hosts is the same list with presets such as @npm expanded.
 	Allowed []string `json:"allowed_domains,omitempty"`
 	Hosts   []string `json:"allowed_hosts,omitempty"`
 
 	Setup  [][]string    `json:"setup,omitempty"`
 	Checks []CheckConfig `json:"checks,omitempty"`
-	// TestPaths names the tests, unless DefaultTests is set.
+	// TestPaths is the setting checks.test_paths. DefaultTests says that it was not set.
 	TestPaths    []string `json:"test_paths,omitempty"`
 	DefaultTests bool     `json:"default_test_paths,omitempty"`
-	// Protected is what only an entry that names it owns.
+	// Protected holds the protected paths, with the targets of their symbolic links.
 	Protected Protected `json:"protected,omitempty"`
 
 	// Database is nil if the lane had none.
@@ -26,33 +27,35 @@ type RunConfig struct {
 	Image      ImageConfig     `json:"image"`
 	HostInputs HostInputs      `json:"lent"`
 
+	// Podman and Laneward are the versions of the two programs.
 	Podman   string `json:"podman_version"`
 	Laneward string `json:"laneward_version"`
 }
 
-// CheckConfig are one declared check.
+// CheckConfig is one check, as the settings declare it.
 type CheckConfig struct {
 	Name    string        `json:"name"`
 	Command []string      `json:"command"`
 	Timeout time.Duration `json:"timeout_ns"`
 }
 
-// DatabaseConfig are the recipe of a lane's database.
+// DatabaseConfig says how a lane's database was made.
 type DatabaseConfig struct {
-	// Shape is as in Lane.DatabaseShape.
+	// Shape is the scheme and options of the DATABASE_URL.
 	Shape string `json:"url_shape"`
-	// Start says that it did not wait for its first connection.
+	// Start says that the server was started with the container, and not at the first connection.
 	Start   bool     `json:"start,omitempty"`
 	Migrate []string `json:"migrate,omitempty"`
 	// Image has no ID if no server was ever started.
 	Image ImageConfig `json:"image"`
 }
 
-// Limits bound a lane's containers, and each command that has no time limit of its own.
+// Limits are the resources that each of a lane's containers may use.
 type Limits struct {
-	Memory  int64         `json:"memory"`
-	CPUs    float64       `json:"cpus"`
-	Pids    int           `json:"pids"`
+	Memory int64   `json:"memory"` // bytes
+	CPUs   float64 `json:"cpus"`
+	Pids   int     `json:"pids"`
+	// Timeout applies to each command that has no time limit of its own.
 	Timeout time.Duration `json:"timeout_ns"`
 }
 
@@ -60,15 +63,16 @@ func (l Limits) String() string {
 	return fmt.Sprintf("%d MiB, %g CPUs, %d processes, %s", l.Memory>>20, l.CPUs, l.Pids, l.Timeout)
 }
 
-// ImageConfig are the recipe and the identity of an image, without the guest.
+// ImageConfig says which image was used, before Laneward added its guest program to it.
 type ImageConfig struct {
-	// Name is the image, or with a Containerfile that file's BASE argument.
+	// Name is the image's name. If there is a Containerfile, Name is passed to it as the argument BASE.
 	Name          string `json:"name,omitempty"`
 	Containerfile string `json:"containerfile,omitempty"`
 	ID            string `json:"id,omitempty"`
 }
 
-// HostInputs names what a lane had of its host, without a value, host path or address.
+// HostInputs names the mounts, secrets, variables and mapped hosts that a lane was given.
+// It holds no value, host path or address, because it goes into bundles.
 type HostInputs struct {
 	Mounts   []string `json:"mounts,omitempty"`
 	Secrets  []string `json:"secrets,omitempty"`
@@ -76,19 +80,20 @@ type HostInputs struct {
 	MapHosts []string `json:"map_hosts,omitempty"`
 }
 
-// Marks say how long a lane's logs were at its verdict, since exec adds to them.
+// Marks holds the sizes of a lane's logs, in bytes, at its verdict. A later `exec`
+// appends to those logs, and a bundle must leave that part out.
 type Marks struct {
 	Output int64 `json:"output"`
 	Guard  int64 `json:"guard"`
 	Net    int64 `json:"net"`
-	// Judging is where in the network log the agent's traffic had ended.
+	// Judging is the offset in the network log at which the agent's traffic ends and that of the checks begins.
 	Judging int64 `json:"judging"`
 }
 
-// Pin ties a lane that was made from a bundle to that bundle.
+// Pin holds what a lane that was made from a bundle takes from that bundle.
 type Pin struct {
-	// RunConfig stand in for all settings. Their images are those in use here.
+	// RunConfig is used in place of any settings file. Its images are the ones on this machine.
 	RunConfig RunConfig `json:"terms"`
-	// Tree is the recorded one.
+	// Tree is the git tree that the bundle's verdict was about.
 	Tree string `json:"tree"`
 }

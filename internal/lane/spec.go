@@ -6,34 +6,37 @@ import (
 	"time"
 )
 
-// Spec is what the person asked for; a lane remembers it. A zero field
-// leaves the choice to the settings.
+// Spec is what the person asked of a lane, with the flags of `run` or `add`.
+// The lane keeps it for later runs. A zero field leaves the choice to the settings.
 type Spec struct {
-	Brief    string   `json:"brief,omitempty"`
+	// Brief is the text of the task, which the agent reads.
+	Brief string `json:"brief,omitempty"`
+	// The agent is either Command, or the preset that Agent names.
 	Command  []string `json:"command,omitempty"`
 	Agent    string   `json:"agent,omitempty"`
 	Model    string   `json:"model,omitempty"`
 	Owned    Owned    `json:"owned_paths,omitempty"`
 	ReadOnly bool     `json:"read_only,omitempty"`
-	After    []string `json:"after,omitempty"`
+	// After lists the lanes that must be completed first. This one starts from their changes.
+	After []string `json:"after,omitempty"`
 
-	Allow    []string `json:"allow,omitempty"`
+	Allow    []string `json:"allow,omitempty"` // entries of the allowlist
 	MapHosts []string `json:"map_hosts,omitempty"`
 	Secrets  []string `json:"secrets,omitempty"` // NAME=DOMAIN
-	Publish  []uint16 `json:"publish,omitempty"`
+	Publish  []uint16 `json:"publish,omitempty"` // ports in the lane that the host may reach
 	Env      []string `json:"env,omitempty"`
 	Mounts   []string `json:"mounts,omitempty"`
 	Image    string   `json:"image,omitempty"`
 
-	// Database is true for --db and false for --no-db.
+	// Database is true for --db, false for --no-db, and nil for neither.
 	Database *bool `json:"database,omitempty"`
 
-	// Accept lists what the person lets pass; see AcceptTests.
+	// Accept holds the values of --accept that last for the life of the lane. Only AcceptTests does.
 	Accept []string `json:"accept,omitempty"`
 
 	Attempts int           `json:"attempts,omitempty"`
 	Timeout  time.Duration `json:"timeout_ns,omitempty"`
-	Memory   int64         `json:"memory,omitempty"`
+	Memory   int64         `json:"memory,omitempty"` // bytes
 	CPUs     float64       `json:"cpus,omitempty"`
 	Pids     int           `json:"pids,omitempty"`
 }
@@ -46,8 +49,8 @@ func (s Spec) SameTask(other Spec) bool {
 	return s.Brief == other.Brief && s.Agent == other.Agent && s.Model == other.Model && slices.Equal(s.Command, other.Command)
 }
 
-// With returns s amended by later: lists add up, and a single value that
-// later sets replaces the earlier one.
+// With returns s with the flags of a later command added. Lists are joined, and
+// a single value that later sets replaces the earlier one.
 func (s Spec) With(later Spec) Spec {
 	if later.HasAgent() {
 		s.Agent, s.Command = later.Agent, later.Command
@@ -73,15 +76,19 @@ func (s Spec) With(later Spec) Spec {
 	return s
 }
 
-// union moves a repeated entry to the end, where it wins in lists whose order matters.
+// union returns earlier followed by later. An entry of later appears once, at its last
+// place, because the last entry wins in lists such as Env: A=1, A=2, A=1 must end in A=1.
 func union[T comparable](earlier, later []T) []T {
-	last := make(map[T]int, len(later))
+	lastIndex := make(map[T]int, len(later))
 	for i, entry := range later {
-		last[entry] = i
+		lastIndex[entry] = i
 	}
-	all := slices.DeleteFunc(slices.Clone(earlier), func(entry T) bool { _, repeated := last[entry]; return repeated })
+	all := slices.DeleteFunc(slices.Clone(earlier), func(entry T) bool {
+		_, inLater := lastIndex[entry]
+		return inLater
+	})
 	for i, entry := range later {
-		if last[entry] == i {
+		if lastIndex[entry] == i {
 			all = append(all, entry)
 		}
 	}

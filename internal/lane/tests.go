@@ -9,8 +9,8 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// ParseTestPath returns the canonical form of one entry of checks.test_paths,
-// which is written as an owned path is.
+// ParseTestPath returns the canonical form of one entry of checks.test_paths.
+// Entries have the syntax of owned paths.
 func ParseTestPath(entry string) (string, error) {
 	clean, err := ParseOwned("", entry)
 	if err != nil || path.IsAbs(entry) || strings.HasPrefix(entry, "!") || strings.Contains(entry, `\`) {
@@ -20,20 +20,21 @@ func ParseTestPath(entry string) (string, error) {
 	return clean, nil
 }
 
-// TestEdits is what a lane did to the tests that judge it.
+// TestEdits describes a lane's changes to the tests that judge it. A lane could pass
+// by weakening them, so its checks run a second time with those changes taken back.
 type TestEdits struct {
 	// Paths are the existing tests and test settings that it edited or deleted, and the hooks that it added.
 	Paths []string `json:"paths,omitempty"`
-	// Digest stands for those edits, so that an answer holds for them alone.
+	// Digest is a hash of those edits. The person's answer applies only to edits with the same hash.
 	Digest string `json:"digest,omitempty"`
 	// Tried says that the checks ran once more, with the base's versions of Paths.
 	Tried bool `json:"tried,omitempty"`
-	// Needed says that they failed then, for Reasons.
+	// Needed says that the checks failed that second time, so the lane passes only with its edits. Reasons says how.
 	Needed  bool     `json:"needed,omitempty"`
 	Reasons []Reason `json:"reasons,omitempty"`
 }
 
-// Result is how the checks did with the base's tests, or "" if they were not tried so.
+// Result says how the checks did with the base's tests. It is "" if they did not run with those.
 func (t TestEdits) Result() CheckStatus {
 	switch {
 	case t.Needed:
@@ -48,7 +49,8 @@ func (t TestEdits) question() string {
 	return "it passes only with its own edits to " + plain.Some(t.Paths)
 }
 
-// decisionOn returns the person's last answer about those very edits, or nil. --accept tests outranks it.
+// decisionOn returns the person's last answer about exactly those edits. It returns
+// nil if there is none, or if --accept tests has made the answer irrelevant.
 func (l *Lane) decisionOn(edits TestEdits) *Decision {
 	if edits.Digest == "" || slices.Contains(l.Spec.Accept, AcceptTests) {
 		return nil

@@ -2,22 +2,28 @@ package lane
 
 import "time"
 
-// Phase is a stretch of a lane's life. It lasts until the next begins.
+// Phase is one entry of a lane's timeline. It lasts until the next one begins.
 type Phase struct {
-	// Name is prepare, setup, migrate, agent, evidence, checks, or a status in which the lane rests.
-	Name    string    `json:"name"`
+	// Name is prepare, setup, migrate, agent, evidence or checks while the lane runs, and otherwise its status.
+	Name string `json:"name"`
+	// Attempt is the number of the attempt that the phase belongs to, or 0 before the first.
 	Attempt int       `json:"attempt"`
 	Began   time.Time `json:"began"`
 }
 
+// maxPhases is how many of the latest phases a timeline keeps.
 const maxPhases = 100
 
-// Enter adds a phase to the timeline, which keeps the latest ones.
+// Enter adds a phase to the timeline, unless the lane is in that phase already.
 func (l *Lane) Enter(name string, now time.Time) {
-	if n := len(l.Timeline); n == 0 || l.Timeline[n-1].Name != name {
-		l.Timeline = append(l.Timeline[max(0, n+1-maxPhases):], Phase{Name: name, Began: now.UTC()})
+	if len(l.Timeline) == 0 || l.Phase() != name {
+		l.Timeline = append(l.Timeline, Phase{Name: name, Began: now.UTC()})
 	}
-	l.Timeline[len(l.Timeline)-1].Attempt = l.Begun // preparing starts before the attempt has its number
+	if excess := len(l.Timeline) - maxPhases; excess > 0 {
+		l.Timeline = l.Timeline[excess:]
+	}
+	// A phase that goes on gets the number too, because "prepare" can start before its attempt has begun.
+	l.Timeline[len(l.Timeline)-1].Attempt = l.Begun
 }
 
 // Phase returns the name of the phase that the lane is in, or "" before the first.

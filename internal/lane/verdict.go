@@ -6,17 +6,19 @@ import (
 	"time"
 )
 
-// Blocked is a host that the gate refused.
+// Blocked is a host that the lane tried to reach, and that the network gate refused.
 type Blocked struct {
-	Host  string `json:"host"`
-	Count int    `json:"count"`
-	Fix   string `json:"fix"`
+	Host string `json:"host"`
+	// Count is how many times it was refused.
+	Count int `json:"count"`
+	// Fix tells the person what to do about it, such as the command that allows the host.
+	Fix string `json:"fix"`
 }
 
 // CheckStatus is how a check ended.
 type CheckStatus string
 
-// The ends of a check.
+// The ways in which a check can end.
 const (
 	CheckPassed  CheckStatus = "passed"
 	CheckFailed  CheckStatus = "failed"
@@ -33,38 +35,43 @@ type Check struct {
 	OnBase CheckStatus `json:"on_base,omitempty"`
 }
 
-// Verdict is the judgement of one tree.
+// Verdict is the result of judging a lane's worktree. The lane has failed if there are Reasons.
 type Verdict struct {
-	// Tree is the git tree that was judged: the base plus the change.
-	Tree     string        `json:"tree"`
-	Changed  []string      `json:"changed,omitempty"`
-	Added    int           `json:"added"`
-	Deleted  int           `json:"deleted"`
-	Unjudged []string      `json:"unjudged,omitempty"`
-	Reasons  []Reason      `json:"reasons,omitempty"`
-	Checks   []Check       `json:"checks,omitempty"`
-	Blocked  []Blocked     `json:"blocked,omitempty"`
-	Took     time.Duration `json:"took_ns"`
+	// Tree is the id of the git tree that was judged: the base plus the lane's change.
+	Tree string `json:"tree"`
+	// Changed lists the paths in which Tree differs from the base.
+	Changed []string `json:"changed,omitempty"`
+	// Added and Deleted count lines.
+	Added   int `json:"added"`
+	Deleted int `json:"deleted"`
+	// Unjudged lists new directories that ignore themselves with a .gitignore, as caches do. Tree does not hold them.
+	Unjudged []string `json:"unjudged,omitempty"`
+	Reasons  []Reason `json:"reasons,omitempty"`
+	// Checks has an entry for every declared check, also for those that were skipped.
+	Checks  []Check   `json:"checks,omitempty"`
+	Blocked []Blocked `json:"blocked,omitempty"`
+	// Took is the time from the start of the attempt, or of `check`, to this verdict.
+	Took time.Duration `json:"took_ns"`
 
-	// Ignored lists what the agent added under ignored names, which Tree does not hold.
+	// Ignored lists the files that the agent added and git ignores. Tree does not hold them.
 	Ignored []string `json:"ignored,omitempty"`
-	// EmptySubmodules had no files while the lane ran and was checked.
-	EmptySubmodules []string `json:"empty_submodules,omitempty"`
-	// Tests is about the lane's edits to the tests that judge it.
-	Tests TestEdits `json:"tests,omitzero"`
+	// EmptySubmodules lists the submodules, which had no files while the lane ran and was checked.
+	EmptySubmodules []string  `json:"empty_submodules,omitempty"`
+	Tests           TestEdits `json:"tests,omitzero"`
 
-	// Fingerprint shows quickly that the worktree still gives Tree.
+	// Fingerprint is a hash that is quicker to compute than Tree. While it stays the same, the worktree has not been edited.
 	Fingerprint string `json:"fingerprint,omitempty"`
 
-	// RunConfig and Marks are what a bundle needs.
+	// RunConfig and Marks let a bundle be made from the verdict later.
 	RunConfig *RunConfig `json:"terms,omitempty"`
 	Marks     Marks      `json:"marks,omitzero"`
 }
 
-// NothingChecked reports whether v was reached with no check declared. It is false of a nil v.
+// NothingChecked reports whether v was reached with no check declared. It returns false if v is nil.
 func (v *Verdict) NothingChecked() bool { return v != nil && len(v.Checks) == 0 }
 
-// Reasons returns those of the lane's verdict, each with its Fix if it has one.
+// Reasons returns a copy of the reasons of the lane's verdict, or nil if it has no verdict.
+// Those for a refused git call get the command that accepts it as their Fix.
 func (l *Lane) Reasons() []Reason {
 	if l.Verdict == nil {
 		return nil
@@ -78,7 +85,7 @@ func (l *Lane) Reasons() []Reason {
 	return reasons
 }
 
-// BlockedHosts lists the hosts of Blocked. It is never nil.
+// BlockedHosts lists the hosts of v.Blocked. It is never nil, so it encodes as a JSON array.
 func (v *Verdict) BlockedHosts() []string {
 	hosts := []string{}
 	for _, blocked := range v.Blocked {
