@@ -6,20 +6,26 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
-// matching selects the lanes in status ?1 whose id holds ?2, but for those being
-// created. It reads indexes alone, so the size of the records costs nothing.
-const matching = `FROM lanes WHERE status = ?1 AND +seq NOT IN (SELECT seq FROM lanes WHERE record ->> 'partial') AND (?2 = '' OR +seq IN (SELECT seq FROM lanes WHERE instr(lower(id), lower(?2))))`
+// pageFilter selects the lanes in status ?1 whose id contains ?2, and leaves out those
+// that are being created. Each subquery is answered from an index, so no record is read.
+// The plus signs keep SQLite from searching by seq, in place of the index on status.
+const pageFilter = `FROM lanes WHERE status = ?1
+	AND +seq NOT IN (SELECT seq FROM lanes WHERE record ->> 'partial')
+	AND (?2 = '' OR +seq IN (SELECT seq FROM lanes WHERE instr(lower(id), lower(?2))))`
 
-// Page counts the lanes in a status whose id holds text, and returns up to limit
-// of them: pending ones in the order that they start, others newest first.
+// Page finds the lanes in a status whose id contains text, in any letter case. It returns
+// up to limit of them, and how many there are in all. Pending lanes come oldest
+// first, which is the order in which they start. Others come newest first.
 func (s *Store) Page(ctx context.Context, status lane.Status, text string, limit int) (page []*lane.Lane, total int, err error) {
-	if err := s.db.QueryRowContext(ctx, `SELECT count(*) `+matching, status, text).Scan(&total); err != nil || total == 0 {
+	err = s.db.QueryRowContext(ctx, `SELECT count(*) `+pageFilter, status, text).Scan(&total)
+	if err != nil || total == 0 {
 		return nil, 0, explainDamage(err)
 	}
 	order := ` ORDER BY seq DESC`
 	if status == lane.Pending {
 		order = ` ORDER BY seq`
 	}
-	page, err = query[*lane.Lane](ctx, s.db, selectLanes+`WHERE seq IN (SELECT seq `+matching+order+` LIMIT ?3)`+order, status, text, limit)
+	onPage := `SELECT seq ` + pageFilter + order + ` LIMIT ?3`
+	page, err = query[*lane.Lane](ctx, s.db, selectLanes+`WHERE seq IN (`+onPage+`)`+order, status, text, limit)
 	return page, total, err
 }

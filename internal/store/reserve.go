@@ -13,37 +13,41 @@ import (
 const (
 	// reserveSize is room for SQLite's two side files, some transactions and git's lock files.
 	reserveSize = 1 << 20
-	// scraps is too little free space to count on for a transaction.
-	scraps = 64 << 10
+	// minFreeSpace is the least that a transaction can count on. With less, a failure of SQLite is put down to a full disk.
+	minFreeSpace = 64 << 10
 )
 
-// A reserve is a file that holds space on the database's disk. SQLite cannot
-// even be read without a little room, so on a full disk the reserve is given
-// up, and the commands that free space still work.
+// A reserve is the path of a file that only takes up space on the database's disk.
+// SQLite needs a little free space even to read. On a full disk the reserve is
+// deleted, so that the commands which free space, rm and gc, still work.
 type reserve string
 
-// reserveOf puts the reserve beside the database itself, if path is a link to it.
+// reserveOf returns the reserve for the database at path. If path is a symbolic
+// link, the reserve goes beside its target, which may be on another disk.
 func reserveOf(path string) reserve {
+	const suffix = ".reserve"
 	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	} else if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
-		path = target // a database that is still to be made
+		return reserve(target + suffix)
 	}
-	return reserve(path + ".reserve")
+	if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
+		return reserve(target + suffix) // the link leads to a database that has yet to be made
+	}
+	return reserve(path + suffix)
 }
 
-// hasRoom reports whether the disk has that many bytes free. One that does not say has room.
+// hasRoom reports whether the disk has that many bytes and an inode free. A file system that gives no figures counts as having room.
 func (r reserve) hasRoom(bytes uint64) bool {
 	var disk unix.Statfs_t
-	if err := unix.Statfs(filepath.Dir(string(r)), &disk); err != nil || disk.Blocks == 0 {
+	err := unix.Statfs(filepath.Dir(string(r)), &disk)
+	if err != nil || disk.Blocks == 0 {
 		return true
 	}
 	hasInodes := disk.Files == 0 || disk.Ffree > 0
 	return hasInodes && disk.Bavail*uint64(disk.Bsize) >= bytes
 }
 
-// keep makes the reserve if it is missing, and reports false if the disk is too full for that.
-func (r reserve) keep() bool {
+// ensure makes the reserve if it is missing. It returns false only if the disk is too full for that.
+func (r reserve) ensure() bool {
 	if _, err := os.Lstat(string(r)); err == nil {
 		return true
 	}
@@ -65,19 +69,22 @@ func (r reserve) keep() bool {
 	return true
 }
 
-// release gives the reserve up if the disk is full, and reports whether it did.
-func (r reserve) release() bool {
-	return !r.hasRoom(reserveSize/4) && os.Remove(string(r)) == nil
+// releaseIfFull deletes the reserve if the disk is full, and reports whether it did.
+func (r reserve) releaseIfFull() bool {
+	if r.hasRoom(reserveSize / 4) {
+		return false
+	}
+	return os.Remove(string(r)) == nil
 }
 
 // ReleaseReserve makes room on a full disk for a command that is about to free
 // more. It does nothing unless the disk is full.
-func (s *Store) ReleaseReserve() { s.reserve.release() }
+func (s *Store) ReleaseReserve() { s.reserve.releaseIfFull() }
 
-// CheckRoom refuses while the disk is so full that the reserve has been given
-// up. What is left of it is for removing lanes, not for making one.
+// CheckRoom returns an error if the reserve has been deleted and the disk is still too
+// full to make it again. The space that it freed is for removing lanes, not for making one.
 func (s *Store) CheckRoom() error {
-	if s.reserve.keep() {
+	if s.reserve.ensure() {
 		return nil
 	}
 	return fault.Host("the disk that holds %s is full", s.path).Hint(fullHint)

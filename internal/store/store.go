@@ -20,7 +20,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Store is the state database.
+// Store is the open state database. Its methods may be called from several goroutines.
 type Store struct {
 	db      *sql.DB
 	path    string
@@ -36,26 +36,32 @@ func Open(ctx context.Context, dirs home.Dirs) (*Store, error) {
 	}
 	path := dirs.Database()
 	// SQLite would take an emptied file for a new one, and the lanes would seem never to have existed.
-	if info, err := os.Stat(path); err == nil && info.Size() == 0 && len(files.WithWorktree(dirs)) > 0 {
+	if isEmptyFile(path) && len(files.WithWorktree(dirs)) > 0 {
 		return nil, Damaged(fmt.Errorf("%s is empty", path))
 	}
 	reserve := reserveOf(path)
 	s, err := connect(ctx, path, reserve)
-	if err != nil && reserve.release() {
+	if err != nil && reserve.releaseIfFull() {
 		s, err = connect(ctx, path, reserve)
 	}
 	if err != nil {
 		return nil, err
 	}
-	reserve.keep()
+	reserve.ensure()
 	s.dirs = dirs
 	s.watcher = &watcher{policyVersion: s.PolicyVersion, subscribers: map[*subscriber]bool{}}
 	return s, nil
 }
 
+func isEmptyFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() == 0
+}
+
+// connect opens the database at path, and migrates it.
 func connect(ctx context.Context, path string, reserve reserve) (*Store, error) {
-	// Transactions take the write lock at once, so that what they read still
-	// holds when they write.
+	// With _txlock=immediate a transaction takes the write lock as it begins, so
+	// no other process can change what it has read before it writes.
 	dsn := url.URL{Scheme: "file", Path: path,
 		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(wal)&_pragma=synchronous(normal)"}
 	db, err := sql.Open("sqlite", dsn.String())
@@ -71,12 +77,14 @@ func connect(ctx context.Context, path string, reserve reserve) (*Store, error) 
 	return s, nil
 }
 
-// explain names a damaged database, and a full disk, which SQLite may report as any failure to open or write.
+// explain adds the cause to err if that is a damaged database or a full disk. SQLite
+// reports a full disk with many different errors, so explain looks at the free space.
 func (s *Store) explain(err error) error {
 	if showsDamage(err) {
 		return explainDamage(err)
 	}
-	if _, ours := errors.AsType[*sqlite.Error](err); ours && !s.reserve.hasRoom(scraps) {
+	_, fromSQLite := errors.AsType[*sqlite.Error](err)
+	if fromSQLite && !s.reserve.hasRoom(minFreeSpace) {
 		return fault.Host("the disk that holds %s is full: %w", s.path, err).Hint(fullHint)
 	}
 	return err
@@ -89,16 +97,18 @@ func (s *Store) Sync() error {
 	if err != nil {
 		return err
 	}
-	// Every write goes to this log first. SQLite keeps no lock on it, so closing it here releases none.
+	// Every write goes to the write-ahead log first, so syncing that is enough. Closing a file
+	// drops the process's POSIX locks on it, which is safe here because SQLite locks only its other files.
 	log, err := os.OpenFile(path+"-wal", os.O_WRONLY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // SQLite syncs the database before it removes the log
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer log.Close()
 	return log.Sync()
 }
 
-// Close releases the database.
+// Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }

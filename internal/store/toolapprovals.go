@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"reflect"
 	"time"
@@ -12,56 +13,55 @@ import (
 )
 
 const (
-	// maxWaiting keeps one caller from flooding the person with questions.
+	// maxWaiting is how many calls of one caller may wait at once, so that it cannot flood the person with questions.
 	maxWaiting = 5
-	// approvalRecord is how long a call and its decision stay on record.
-	approvalRecord = 30 * 24 * time.Hour
+	// approvalRetention is how long a call and its decision are kept after the call has expired.
+	approvalRetention = 30 * 24 * time.Hour
 )
 
-// AddToolApproval stores a, unless its caller has the same call waiting; then it returns that one.
-func (s *Store) AddToolApproval(ctx context.Context, a tools.Approval) (_ tools.Approval, err error) {
-	defer func() { err = s.explain(err) }()
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return a, err
-	}
-	defer tx.Rollback() //nolint:errcheck // does nothing after Commit
-	waiting, err := query[tools.Approval](ctx, tx,
-		`SELECT record FROM tool_approvals WHERE expires > ? AND decision IS NULL AND record ->> 'caller' = ?`, a.Created.Unix(), a.Caller)
-	if err != nil {
-		return a, err
-	}
-	for _, w := range waiting {
-		if w.Tool == a.Tool && w.Lane == a.Lane && w.Checkout == a.Checkout && reflect.DeepEqual(w.Arguments, a.Arguments) {
-			return w, nil
+// AddToolApproval stores a tool call that needs the person's approval, and returns it.
+// If its caller has the same call waiting already, it stores nothing and returns that one.
+func (s *Store) AddToolApproval(ctx context.Context, call tools.Approval) (tools.Approval, error) {
+	err := s.transact(ctx, func(tx *sql.Tx) error {
+		const selectWaiting = `SELECT record FROM tool_approvals WHERE expires > ? AND decision IS NULL AND record ->> 'caller' = ?`
+		waiting, err := query[tools.Approval](ctx, tx, selectWaiting, call.Created.Unix(), call.Caller)
+		if err != nil {
+			return err
 		}
-	}
-	if len(waiting) >= maxWaiting {
-		return a, fault.Input("%d calls of yours wait for approval already; make no more until they are answered", len(waiting))
-	}
-	record, err := json.Marshal(a)
-	if err != nil {
-		return a, err
-	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM tool_approvals WHERE expires < ?`, a.Created.Add(-approvalRecord).Unix()); err != nil {
-		return a, err
-	}
-	if _, err := tx.ExecContext(ctx, `INSERT INTO tool_approvals (id, record, expires) VALUES (?, ?, ?)`, a.ID, string(record), a.Expires.Unix()); err != nil {
-		return a, err
-	}
-	return a, tx.Commit()
+		for _, earlier := range waiting {
+			if sameCall(earlier, call) {
+				call = earlier
+				return nil
+			}
+		}
+		if len(waiting) >= maxWaiting {
+			return fault.Input("%d calls of yours wait for approval already; make no more until they are answered", len(waiting))
+		}
+		cutoff := call.Created.Add(-approvalRetention)
+		if _, err := tx.ExecContext(ctx, `DELETE FROM tool_approvals WHERE expires < ?`, cutoff.Unix()); err != nil {
+			return err
+		}
+		return execJSON(ctx, tx, `INSERT INTO tool_approvals (record, id, expires) VALUES (?, ?, ?)`, call, call.ID, call.Expires.Unix())
+	})
+	return call, err
 }
 
-// ToolApprovals returns the calls that still wait at a time, oldest first.
+func sameCall(a, b tools.Approval) bool {
+	return a.Tool == b.Tool && a.Lane == b.Lane && a.Checkout == b.Checkout && reflect.DeepEqual(a.Arguments, b.Arguments)
+}
+
+// ToolApprovals returns the calls that have no answer and have not expired by now, oldest first.
 func (s *Store) ToolApprovals(ctx context.Context, now time.Time) ([]tools.Approval, error) {
 	return query[tools.Approval](ctx, s.db, `SELECT record FROM tool_approvals WHERE expires > ? AND decision IS NULL ORDER BY expires, rowid`, now.Unix())
 }
 
-// ToolApproval is a call with its decision and its result, if it has them.
+// ToolApproval is a stored tool call, with what has become of it.
 type ToolApproval struct {
-	Call     tools.Approval
+	Call tools.Approval
+	// Decision is nil until the person has answered.
 	Decision *lane.Decision
-	Result   *tools.Result
+	// Result is nil until an approved call has run.
+	Result *tools.Result
 }
 
 // ToolApproval returns the call with that id, or nil.
@@ -74,7 +74,8 @@ func (s *Store) ToolApproval(ctx context.Context, id string) (*ToolApproval, err
 	return found[0], nil
 }
 
-// DecideTool records d, if its call still waits. Of any number of deciders, one gets true.
+// DecideTool records the answer d, and returns true, if the call d.ID still waits.
+// If several processes answer at once, only one of them gets true.
 func (s *Store) DecideTool(ctx context.Context, d lane.Decision) (bool, error) {
 	record, err := json.Marshal(d)
 	if err != nil {
@@ -88,11 +89,8 @@ func (s *Store) DecideTool(ctx context.Context, d lane.Decision) (bool, error) {
 	return changed == 1, err
 }
 
-// RecordToolResult adds to the decision what the approved call gave.
+// RecordToolResult stores the result of an approved call, inside the record of its decision.
 func (s *Store) RecordToolResult(ctx context.Context, id string, result tools.Result) error {
-	record, err := json.Marshal(result)
-	if err == nil {
-		_, err = s.db.ExecContext(ctx, `UPDATE tool_approvals SET decision = json_set(decision, '$.result', json(?)) WHERE id = ?`, string(record), id)
-	}
-	return s.explain(err)
+	const update = `UPDATE tool_approvals SET decision = json_set(decision, '$.result', json(?)) WHERE id = ?`
+	return s.explain(execJSON(ctx, s.db, update, result, id))
 }
