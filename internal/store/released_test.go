@@ -20,16 +20,23 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+// restore makes a database from a dump in testdata, and opens it without migrating it.
+func restore(t *testing.T, dump string) (path string, db *sql.DB) {
+	path = filepath.Join(t.TempDir(), "laneward.db")
+	db = must(sql.Open("sqlite", path+"?_pragma=synchronous(off)"))
+	t.Cleanup(func() { db.Close() })
+	must(db.Exec(string(must(os.ReadFile(filepath.Join("testdata", dump))))))
+	return path, db
+}
+
 func TestAReleasedDatabaseOpensWhole(t *testing.T) {
 	for _, dump := range []string{"v5.sql", "v6.sql"} {
-		t.Run(dump, func(t *testing.T) { wantWhole(t, filepath.Join("testdata", dump)) })
+		t.Run(dump, func(t *testing.T) { wantWhole(t, dump) })
 	}
 }
 
 func wantWhole(t *testing.T, dump string) {
-	path := filepath.Join(t.TempDir(), "laneward.db")
-	old := must(sql.Open("sqlite", path))
-	must(old.Exec(string(must(os.ReadFile(dump)))))
+	path, old := restore(t, dump)
 	stored := map[string]any{}
 	for _, table := range []string{"lanes", "policy_changes", "tool_approvals"} {
 		stored[table] = must(query[any](t.Context(), old, "SELECT record FROM "+table))
@@ -75,9 +82,7 @@ func wantKept(t *testing.T, at string, want, got any) (values int) {
 }
 
 func TestAReleasedLaneKeepsTheChecksOfItsVerdict(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "laneward.db")
-	old := must(sql.Open("sqlite", path))
-	must(old.Exec(string(must(os.ReadFile("testdata/v5.sql")))))
+	path, old := restore(t, "v5.sql")
 	old.Close()
 
 	s := open(t, path)
