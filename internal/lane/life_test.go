@@ -17,7 +17,7 @@ import (
 // To search further: go test -run EveryLife -rapid.seed=0 -rapid.checks=50000
 func TestEveryLifeOfALaneKeepsTheRules(t *testing.T) {
 	defaultFlag(t, "rapid.seed", "1")
-	defaultFlag(t, "rapid.checks", "600")
+	defaultFlag(t, "rapid.checks", "800")
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		t.Repeat(map[string]func(*rapid.T){
@@ -48,6 +48,8 @@ func defaultFlag(t *testing.T, name, value string) {
 type world struct {
 	t           *rapid.T
 	maxAttempts int
+	// calm makes it rare for a command to be cut short, so that the lane gets further.
+	calm bool
 
 	lane  *lane.Lane
 	truth truth
@@ -79,7 +81,7 @@ type truth struct {
 
 func newWorld(t *rapid.T) *world {
 	w := &world{
-		t: t, maxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), questions: map[string]string{},
+		t: t, maxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), calm: rapid.Bool().Draw(t, "calm"), questions: map[string]string{},
 		lane: &lane.Lane{ID: "a", Seed: "seed", Status: lane.Pending},
 	}
 	w.save()
@@ -187,7 +189,7 @@ func (w *world) stop() {
 }
 
 func (w *world) reboot() {
-	if w.sometimes("after a power cut") {
+	if !w.calm && w.sometimes("after a power cut") {
 		w.cutPower()
 	}
 }
@@ -330,7 +332,7 @@ func hasKind(reasons []lane.Reason, kind lane.Kind) bool {
 
 // cutShort sometimes ends the command at that point, settles or recovers the lane, and reports whether it did.
 func (w *world) cutShort(point string) bool {
-	if !w.sometimes("cut short " + point) {
+	if !w.sometimes("cut short "+point) || w.calm && !w.sometimes("although calm") {
 		return false
 	}
 	how := pick(w, "by", "kill", "SIGTERM", "stop", "error", "power cut")
