@@ -19,82 +19,115 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// addImages adds the image's recipe and, if wanted, the images. It takes the host's paths out of their terms.
-func (x *export) addImages(ctx context.Context) error {
-	t := &x.record.RunConfig
-	images := map[bundle.Part]*lane.ImageConfig{bundle.Image: &t.Image}
-	if t.Database != nil {
-		t.Database = new(*t.Database)
-		images[bundle.DatabaseImage] = &t.Database.Image
-	}
-	if t.Image.Containerfile != "" {
-		if err := x.addRecipe(ctx, image.Recipe{Base: t.Image.Name, Containerfile: t.Image.Containerfile}, t.Image.ID); err != nil {
+// addImages adds the Containerfile of the lane's image, if it has one, and with
+// WithImage the images themselves. It takes this host's paths out of the record's images.
+func (e *exporter) addImages(ctx context.Context) error {
+	recorded := &e.record.RunConfig
+	if recorded.Image.Containerfile != "" {
+		if err := e.addRecipe(ctx, recorded.Image); err != nil {
 			return err
 		}
-		t.Image.Containerfile = filepath.Base(t.Image.Containerfile)
+		recorded.Image.Containerfile = filepath.Base(recorded.Image.Containerfile)
 	}
-	for part, terms := range images {
-		if !config.IsPlainImage(terms.Name) {
-			terms.Name = ""
-		}
-		if x.options.WithImage && terms.ID != "" {
-			if err := x.addImage(ctx, part, terms.ID); err != nil {
-				return err
-			}
-		}
+	if err := e.addImage(ctx, bundle.Image, &recorded.Image); err != nil {
+		return err
 	}
-	return nil
+	if recorded.Database == nil {
+		return nil
+	}
+	recorded.Database = new(*recorded.Database) // a copy, because the lane's verdict points to the original
+	return e.addImage(ctx, bundle.DatabaseImage, &recorded.Database.Image)
 }
 
-func (x *export) addImage(ctx context.Context, part bundle.Part, id string) error {
-	builder, err := x.runner.Containers.Images(x.lane.ID)
+// addImage saves an image as part, if that was asked for. In any case it drops a name that is a path on this host.
+func (e *exporter) addImage(ctx context.Context, part bundle.Part, recorded *lane.ImageConfig) error {
+	if !config.IsPlainImage(recorded.Name) {
+		recorded.Name = ""
+	}
+	id := recorded.ID
+	if !e.options.WithImage || id == "" {
+		return nil
+	}
+	builder, err := e.runner.Containers.Images(e.lane.ID)
 	if err != nil {
 		return err
 	}
 	if _, err := builder.Find(ctx, id); errors.Is(err, engine.ErrNotFound) {
-		return fault.Input("the image that lane %s was judged in, %.12s, is gone", x.lane.ID, id).Hint("laneward check %s", x.lane.ID)
+		return fault.Input("the image that lane %s was judged in, %.12s, is gone", e.lane.ID, id).Hint("laneward check %s", e.lane.ID)
 	}
-	x.say.Step("saving image %.12s", id)
-	return x.parts.Put(part, func(w io.Writer) error { return builder.Save(ctx, id, w) })
+	e.say.Step("saving image %.12s", id)
+	return e.parts.Put(part, func(w io.Writer) error { return builder.Save(ctx, id, w) })
 }
 
-// addRecipe adds a Containerfile, which must still be what image id was built from.
-func (x *export) addRecipe(ctx context.Context, recipe image.Recipe, id string) error {
-	builder, err := x.runner.Containers.Images(x.lane.ID)
+// addRecipe adds an image's Containerfile, with the files of its build context.
+func (e *exporter) addRecipe(ctx context.Context, recorded lane.ImageConfig) error {
+	if err := e.checkRecipeUnchanged(ctx, recorded); err != nil {
+		return err
+	}
+	dir, containerfile := filepath.Dir(recorded.Containerfile), filepath.Base(recorded.Containerfile)
+	names, err := e.contextFiles(ctx, dir, containerfile)
 	if err != nil {
 		return err
 	}
-	built, err := builder.FindBuilt(ctx, recipe)
-	if errors.Is(err, engine.ErrNotFound) || errors.Is(err, os.ErrNotExist) || err == nil && built.ID != id {
-		return fault.Input("%s, or what lies beside it, has changed since lane %s was judged", recipe.Containerfile, x.lane.ID).Hint("laneward check %s", x.lane.ID)
-	} else if err != nil {
+	var files []bundle.RecipeFile
+	for _, name := range append(names, containerfile) {
+		file, err := e.readRecipeFile(dir, name)
+		if err != nil {
+			return err
+		}
+		files = append(files, file)
+	}
+	return e.parts.PutJSON(bundle.Recipe, files)
+}
+
+// checkRecipeUnchanged refuses a Containerfile that would not give the image that the lane was judged in.
+func (e *exporter) checkRecipeUnchanged(ctx context.Context, recorded lane.ImageConfig) error {
+	builder, err := e.runner.Containers.Images(e.lane.ID)
+	if err != nil {
 		return err
 	}
-
-	// Beside one of the person's own may lie anything, their config.json too.
-	dir, name := filepath.Dir(recipe.Containerfile), filepath.Base(recipe.Containerfile)
-	var beside []string
-	if mounts.Within(dir, x.lane.Checkout) {
-		if beside, err = x.tree.Repo.Unignored(ctx, dir); err != nil {
-			return err
-		}
-	} else if !x.options.WithImage {
-		x.say.Warn("the Containerfile is outside the repository, so no file beside it goes with it; --with-image adds what it built")
+	built, err := builder.FindBuilt(ctx, image.Recipe{Base: recorded.Name, Containerfile: recorded.Containerfile})
+	if errors.Is(err, engine.ErrNotFound) || errors.Is(err, os.ErrNotExist) || err == nil && built.ID != recorded.ID {
+		return fault.Input("%s, or what lies beside it, has changed since lane %s was judged", recorded.Containerfile, e.lane.ID).Hint("laneward check %s", e.lane.ID)
 	}
-	beside = slices.DeleteFunc(beside, func(other string) bool {
-		info, err := os.Lstat(filepath.Join(dir, other))
-		return err != nil || !info.Mode().IsRegular() || other == name || other == path.Base(config.ProjectFile) || secrets.IsEnvFile(path.Base(other))
-	})
+	return err
+}
 
-	var files []bundle.RecipeFile
-	for _, name := range append(beside, name) {
-		file := filepath.Join(dir, name)
-		info, statErr := os.Stat(file)
-		data, err := os.ReadFile(file)
-		if err := errors.Join(statErr, err, x.censor.refuse(file, string(data))); err != nil {
-			return err
+// contextFiles lists the files in dir that go into the bundle beside the Containerfile.
+// It lists none outside the checkout, where dir may hold anything, even the person's config.json.
+func (e *exporter) contextFiles(ctx context.Context, dir, containerfile string) ([]string, error) {
+	if !mounts.Within(dir, e.lane.Checkout) {
+		if !e.options.WithImage {
+			e.say.Warn("the Containerfile is outside the repository, so no file beside it goes with it; --with-image adds what it built")
 		}
-		files = append(files, bundle.RecipeFile{Path: name, Executable: info.Mode()&0o100 != 0, Data: data})
+		return nil, nil
 	}
-	return x.parts.PutJSON(bundle.Recipe, files)
+	names, err := e.tree.Repo.Unignored(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		if name == containerfile || name == path.Base(config.ProjectFile) || secrets.IsEnvFile(path.Base(name)) {
+			return true
+		}
+		info, err := os.Lstat(filepath.Join(dir, name))
+		return err != nil || !info.Mode().IsRegular()
+	}), nil
+}
+
+// readRecipeFile reads a file of the build context, and refuses one that holds a secret.
+func (e *exporter) readRecipeFile(dir, name string) (bundle.RecipeFile, error) {
+	file := filepath.Join(dir, name)
+	info, err := os.Stat(file)
+	if err != nil {
+		return bundle.RecipeFile{}, err
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return bundle.RecipeFile{}, err
+	}
+	if err := e.redactor.refuseSecrets(file, string(data)); err != nil {
+		return bundle.RecipeFile{}, err
+	}
+	return bundle.RecipeFile{Path: name, Executable: info.Mode()&0o100 != 0, Data: data}, nil
 }

@@ -13,86 +13,116 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// prepareHost runs setup for a root who has no account for the engine yet.
-func (x *replay) prepareHost(ctx context.Context) error {
+// prepareHost does the work of `laneward setup` if there is no engine to use, as
+// when root replays on a fresh machine that has no account for the engine yet.
+func (rp *replayer) prepareHost(ctx context.Context) error {
 	if _, err := engine.Find(); err == nil {
 		return nil
 	}
-	return host.Setup(ctx, host.Options{Offline: x.options.Offline, Step: x.options.Progress.For("").Step, Output: x.options.Progress.Output})
+	reporter := rp.options.Progress
+	return host.Setup(ctx, host.Options{Offline: rp.options.Offline, Step: reporter.For("").Step, Output: reporter.Output})
 }
 
-// findImages puts the images that the lane gets here in place of the recorded ones.
-func (x *replay) findImages(ctx context.Context, t *lane.RunConfig) error {
-	b, err := x.runner.Containers.Images(x.locked.Lane.ID)
+// useLocalImages replaces the recorded images in config with those that the lane gets on this host.
+func (rp *replayer) useLocalImages(ctx context.Context, config *lane.RunConfig) error {
+	builder, err := rp.runner.Containers.Images(rp.locked.ID)
 	if err != nil {
 		return err
 	}
-	var found *engine.Image
-	if x.options.Spec.Image != "" {
-		found, err = b.Base(ctx, image.Recipe{Base: x.options.Spec.Image})
-	} else {
-		found, err = x.findImage(ctx, b, t.Image, bundle.Image)
-	}
-	if err != nil {
+	if config.Image, err = rp.laneImage(ctx, builder, config.Image); err != nil {
 		return err
 	}
-	if x.options.Spec.Image != "" || t.Image.Containerfile != "" {
-		t.Image = lane.ImageConfig{Name: x.options.Spec.Image}
-	}
-	if t.Image.ID = found.ID; t.Database == nil {
+	if config.Database == nil {
 		return nil
 	}
-	db := *t.Database
-	t.Database, db.Image.Containerfile = &db, ""
-	if db.Image.ID == "" && !db.Start {
-		db.Image = lane.ImageConfig{} // it was never used, so no image is worth waiting for
-		return nil
-	}
-	if found, err = x.findImage(ctx, b, db.Image, bundle.DatabaseImage); err == nil {
-		db.Image.ID = found.ID
-	}
+	config.Database = new(*config.Database) // a copy, because the record points to the original
+	config.Database.Image, err = rp.databaseImage(ctx, builder, *config.Database)
 	return err
 }
 
-// findImage prefers the very image, then the bundle's copy, then one of the same recipe.
-func (x *replay) findImage(ctx context.Context, b *image.Builder, want lane.ImageConfig, copied bundle.Part) (*engine.Image, error) {
+// laneImage returns the image for the lane's own containers: that of --image, or else one like the recorded one.
+func (rp *replayer) laneImage(ctx context.Context, builder *image.Builder, recorded lane.ImageConfig) (lane.ImageConfig, error) {
+	if chosen := rp.options.Spec.Image; chosen != "" {
+		found, err := builder.Base(ctx, image.Recipe{Base: chosen})
+		if err != nil {
+			return lane.ImageConfig{}, err
+		}
+		return lane.ImageConfig{Name: chosen, ID: found.ID}, nil
+	}
+	found, err := rp.findImage(ctx, builder, recorded, bundle.Image)
+	if err != nil {
+		return lane.ImageConfig{}, err
+	}
+	if recorded.Containerfile != "" {
+		return lane.ImageConfig{ID: found.ID}, nil // the recorded name is that of the Containerfile's base, not of this image
+	}
+	return lane.ImageConfig{Name: recorded.Name, ID: found.ID}, nil
+}
+
+// databaseImage returns an image like that of the recorded database. It never builds a Containerfile.
+func (rp *replayer) databaseImage(ctx context.Context, builder *image.Builder, recorded lane.DatabaseConfig) (lane.ImageConfig, error) {
+	if recorded.Image.ID == "" && !recorded.Start {
+		return lane.ImageConfig{}, nil // the database was never used, so no image is worth waiting for
+	}
+	want := lane.ImageConfig{Name: recorded.Image.Name, ID: recorded.Image.ID}
+	found, err := rp.findImage(ctx, builder, want, bundle.DatabaseImage)
+	if err != nil {
+		return lane.ImageConfig{}, err
+	}
+	return lane.ImageConfig{Name: want.Name, ID: found.ID}, nil
+}
+
+const hintWithImage = "or make the bundle with --with-image"
+
+// findImage returns the image with the recorded id if this host has it. Otherwise it loads
+// the copy in the bundle's part, and if there is none it goes by the Containerfile or the name.
+func (rp *replayer) findImage(ctx context.Context, builder *image.Builder, want lane.ImageConfig, part bundle.Part) (*engine.Image, error) {
 	if want.ID != "" {
-		if found, err := b.Find(ctx, want.ID); !errors.Is(err, engine.ErrNotFound) {
+		if found, err := builder.Find(ctx, want.ID); !errors.Is(err, engine.ErrNotFound) {
 			return found, err
 		}
 	}
-	const otherwise = "or make the bundle with --with-image"
 	switch {
-	case x.parts.Has(copied):
-		return b.Load(ctx, x.parts.Path(copied))
-	case want.Containerfile != "" && !x.options.Build:
-		return nil, fault.Input("the lane's image is built from a Containerfile, which would run outside the gate").
-			Hint("if you trust the bundle: --build; or choose an image with --image, %s", otherwise)
+	case rp.parts.Has(part):
+		return builder.Load(ctx, rp.parts.Path(part))
 	case want.Containerfile != "":
-		dir := filepath.Join(string(x.parts), "context")
-		if err := x.parts.WriteContext(dir, want.Containerfile); err != nil {
-			return nil, err
-		}
-		return b.Base(ctx, image.Recipe{Base: want.Name, Containerfile: filepath.Join(dir, want.Containerfile)})
-	case want.Name == "":
-		return nil, fault.Input("the lane's image %.12s is not here, and has no name", want.ID).Hint("choose one with --image, %s", otherwise)
+		return rp.buildContainerfile(ctx, builder, want)
+	case want.Name != "":
+		return rp.findImageByName(ctx, builder, want.Name)
 	}
+	return nil, fault.Input("the lane's image %.12s is not here, and has no name", want.ID).Hint("choose one with --image, %s", hintWithImage)
+}
 
-	found, err := b.Find(ctx, want.Name)
-	switch {
-	case !errors.Is(err, engine.ErrNotFound):
+// buildContainerfile builds the bundle's Containerfile, if the person has permitted that.
+func (rp *replayer) buildContainerfile(ctx context.Context, builder *image.Builder, want lane.ImageConfig) (*engine.Image, error) {
+	if !rp.options.Build {
+		return nil, fault.Input("the lane's image is built from a Containerfile, which would run outside the gate").
+			Hint("if you trust the bundle: --build; or choose an image with --image, %s", hintWithImage)
+	}
+	dir := filepath.Join(string(rp.parts), "context")
+	if err := rp.parts.WriteContext(dir, want.Containerfile); err != nil {
+		return nil, err
+	}
+	return builder.Base(ctx, image.Recipe{Base: want.Name, Containerfile: filepath.Join(dir, want.Containerfile)})
+}
+
+// findImageByName returns this host's image of that name. If there is none it builds
+// one of Laneward's own, and fetches any other only if the person has permitted that.
+func (rp *replayer) findImageByName(ctx context.Context, builder *image.Builder, name string) (*engine.Image, error) {
+	if found, err := builder.Find(ctx, name); !errors.Is(err, engine.ErrNotFound) {
 		return found, err
-	case want.Name == image.DefaultBase:
-		err = b.BuildDefault(ctx, x.options.Offline)
-	case want.Name == image.DefaultDatabase:
-		err = b.BuildDatabase(ctx, x.options.Offline)
-	case x.options.Pull:
-		err = nil
-	default:
-		err = fault.Input("the lane's image %s is not here", want.Name).Hint("to fetch it: --pull; or choose another with --image, %s", otherwise)
+	}
+	var err error
+	switch {
+	case name == image.DefaultBase:
+		err = builder.BuildDefault(ctx, rp.options.Offline)
+	case name == image.DefaultDatabase:
+		err = builder.BuildDatabase(ctx, rp.options.Offline)
+	case !rp.options.Pull:
+		err = fault.Input("the lane's image %s is not here", name).Hint("to fetch it: --pull; or choose another with --image, %s", hintWithImage)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return b.Base(ctx, image.Recipe{Base: want.Name})
+	return builder.Base(ctx, image.Recipe{Base: name}) // this fetches an image that is still missing
 }

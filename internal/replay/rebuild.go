@@ -24,58 +24,59 @@ import (
 	"github.com/laneward/laneward/internal/worktree"
 )
 
-// rebuild makes the lane: a repository of its own, the images, the worktree and the change.
-func (x *replay) rebuild(ctx context.Context) (*plan.Plan, error) {
-	record := x.record
-	l, err := x.newLane(ctx)
+// rebuild makes a lane from the bundle, and returns its plan. The lane gets a
+// repository of its own, so that nothing in the bundle touches one of the person's.
+func (rp *replayer) rebuild(ctx context.Context) (*plan.Plan, error) {
+	record := rp.record
+	l, err := rp.newLane(ctx)
 	if err != nil {
 		return nil, err
 	}
-	x.spellOutPresets(ctx)
-	run, addresses := record.BoundedConfig()
-	l.PinTo(lane.Pin{RunConfig: run, Tree: record.Verdict.Tree})
+	replaceUnknownPresets(ctx, &record.RunConfig)
+	config, addresses := record.BoundedConfig()
+	l.PinTo(lane.Pin{RunConfig: config, Tree: record.Verdict.Tree})
 
-	// The record comes before the files, so that recovery knows what to remove after a crash.
-	x.locked.Use(l)
-	if err := x.locked.Save(); err != nil {
+	// The lane is stored before it has files, so that recovery knows what to remove after a crash.
+	rp.locked.Use(l)
+	if err := rp.locked.Save(); err != nil {
 		return nil, err
 	}
-	if err := x.makeRepository(ctx, l); err != nil {
+	if err := rp.makeRepository(ctx, l); err != nil {
 		return nil, err
 	}
-	x.say.Step("its allowlist: %s", cmp.Or(strings.Join(run.Allowed, ", "), "empty"))
+	rp.say.Step("its allowlist: %s", cmp.Or(strings.Join(config.Allowed, ", "), "empty"))
 	for _, address := range addresses {
-		if !slices.Contains(x.options.Spec.Allow, address) {
-			x.say.Warn("a bundle cannot allow an address; to allow this one: --allow %s", address)
+		if !slices.Contains(rp.options.Spec.Allow, address) {
+			rp.say.Warn("a bundle cannot allow an address; to allow this one: --allow %s", address)
 		}
 	}
-	if err := x.findImages(ctx, &run); err != nil {
+	if err := rp.useLocalImages(ctx, &config); err != nil {
 		return nil, err
 	}
-	l.PinTo(lane.Pin{RunConfig: run, Tree: record.Verdict.Tree}) // with this host's images
+	l.PinTo(lane.Pin{RunConfig: config, Tree: record.Verdict.Tree}) // with this host's images
 
-	p, err := x.runner.Planner.Plan(ctx, l)
+	p, err := rp.runner.Planner.Plan(ctx, l)
 	if err != nil {
 		return nil, err
 	}
-	if x.options.Rerun && p.NotReady != nil {
+	if rp.options.Rerun && p.NotReady != nil {
 		return nil, p.NotReady
 	}
-	if err := x.makeWorktree(ctx, p); err != nil {
+	if err := rp.makeWorktree(ctx, p); err != nil {
 		return nil, err
 	}
 	l.FinishCreating()
-	return p, x.locked.Save()
+	return p, rp.locked.Save()
 }
 
-// newLane describes the lane. Unless its agent is to run again it has no preset, and so gets no key.
-func (x *replay) newLane(ctx context.Context) (_ *lane.Lane, err error) {
-	record, spec := x.record, x.options.Spec
+// newLane describes the lane. It names the recorded agent only for a rerun, so that no other replay is given that agent's key.
+func (rp *replayer) newLane(ctx context.Context) (_ *lane.Lane, err error) {
+	record, spec := rp.record, rp.options.Spec
 	spec.Brief, spec.Command = record.Brief, record.Command
 	spec.Owned, spec.ReadOnly = record.Owned, record.ReadOnly
-	spec.Image = "" // findImages puts the person's choice in the Pin
+	spec.Image = "" // useLocalImages puts the person's choice in the Pin
 	agentResult := record.AgentResult
-	if x.options.Rerun {
+	if rp.options.Rerun {
 		agentResult = lane.AgentResult{}
 		spec.Agent, spec.Model = record.Agent, record.Model
 		if !spec.HasAgent() {
@@ -89,30 +90,31 @@ func (x *replay) newLane(ctx context.Context) (_ *lane.Lane, err error) {
 	if db := record.RunConfig.Database; db != nil {
 		databaseShape = postgres.Shape(db.Shape)
 	}
-	policyVersion, err := x.runner.Store.PolicyVersion(ctx)
+	policyVersion, err := rp.runner.Store.PolicyVersion(ctx)
 	if err != nil {
 		return nil, err
 	}
-	dir := files.Dir(x.runner.Dirs, x.locked.ID)
+	dir := files.Dir(rp.runner.Dirs, rp.locked.ID)
 	l := &lane.Lane{
-		ID: x.locked.ID, Base: record.Base, Checkout: filepath.Join(dir, "repo"), Repository: filepath.Join(dir, "repo", ".git"),
-		Dir: dir, LogDir: x.runner.Dirs.Logs, Created: time.Now().UTC(), Seed: rand.Text(),
+		ID: rp.locked.ID, Base: record.Base, Checkout: filepath.Join(dir, "repo"), Repository: filepath.Join(dir, "repo", ".git"),
+		Dir: dir, LogDir: rp.runner.Dirs.Logs, Created: time.Now().UTC(), Seed: rand.Text(),
 		Status: lane.Pending, Partial: true, Paused: true, PolicyBase: policyVersion, DatabaseShape: databaseShape,
-		Spec: spec, Decisions: record.Decisions, AgentResult: agentResult, Judging: !x.options.Rerun,
+		Spec: spec, Decisions: record.Decisions, AgentResult: agentResult, Judging: !rp.options.Rerun,
 	}
 	l.Accept(record.Accept)
 	return l, nil
 }
 
-func (x *replay) makeRepository(ctx context.Context, l *lane.Lane) error {
-	for _, dir := range []string{l.Dir, x.runner.Dirs.Cache(l.Repository)} {
+// makeRepository creates the lane's repository from the git objects in the bundle.
+func (rp *replayer) makeRepository(ctx context.Context, l *lane.Lane) error {
+	for _, dir := range []string{l.Dir, rp.runner.Dirs.Cache(l.Repository)} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
 		}
 	}
-	record := x.record
+	record := rp.record
 	_, err := worktree.ImportObjects(ctx, l.Checkout, worktree.ImportSpec{
-		Files:  []string{x.parts.Path(bundle.Source), x.parts.Path(bundle.Change)},
+		Files:  []string{rp.parts.Path(bundle.Source), rp.parts.Path(bundle.Change)},
 		Origin: record.Origin, Base: record.Base, Tree: record.Verdict.Tree, AutoCRLF: record.AutoCRLF, EOL: record.EOL,
 	})
 	if fault.IsInput(err) {
@@ -122,12 +124,12 @@ func (x *replay) makeRepository(ctx context.Context, l *lane.Lane) error {
 }
 
 // makeWorktree checks out the base and, unless the agent is to run again, puts the recorded change in it.
-func (x *replay) makeWorktree(ctx context.Context, p *plan.Plan) error {
-	tree, judged := x.locked.Tree, x.record.Verdict.Tree
-	if err := tree.Create(ctx, remask(x.record.Masked, p.Replacer(x.locked.Lane))); err != nil {
+func (rp *replayer) makeWorktree(ctx context.Context, p *plan.Plan) error {
+	tree, judged := rp.locked.Tree, rp.record.Verdict.Tree
+	if err := tree.Create(ctx, localEnvFiles(rp.record.Masked, p.Replacer(rp.locked.Lane))); err != nil {
 		return err
 	}
-	if x.options.Rerun {
+	if rp.options.Rerun {
 		return nil
 	}
 	same, err := tree.Adopt(ctx, judged)
@@ -137,33 +139,37 @@ func (x *replay) makeWorktree(ctx context.Context, p *plan.Plan) error {
 	return err
 }
 
-// spellOutPresets puts the recorded hosts in place of a preset that this host
-// cannot expand. Otherwise the bundle's image would be asked, and could name
-// hosts that are never shown, or have us fetch from one outside the gate.
-func (x *replay) spellOutPresets(ctx context.Context) {
+// replaceUnknownPresets takes out of the recorded allowlist each preset that this
+// host cannot expand, and adds the recorded hosts instead. Otherwise the bundle's
+// image would be asked to expand it. That image could name hosts that the person
+// is never shown, or make us fetch from one outside the gate.
+func replaceUnknownPresets(ctx context.Context, config *lane.RunConfig) {
 	ctx, cancel := stall.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	t := &x.record.RunConfig
-	kept := slices.DeleteFunc(slices.Clone(t.Allowed), func(entry string) bool {
+	known := slices.DeleteFunc(slices.Clone(config.Allowed), func(entry string) bool {
 		if !rule.IsPreset(entry) {
 			return false
 		}
 		_, err := registry.Resolve(ctx, entry, allowlist.AskHost, nil)
 		return err != nil
 	})
-	if len(kept) < len(t.Allowed) {
-		t.Allowed = slices.Compact(slices.Sorted(slices.Values(append(kept, t.Hosts...))))
+	if len(known) == len(config.Allowed) {
+		return
 	}
+	entries := slices.Concat(known, config.Hosts)
+	slices.Sort(entries)
+	config.Allowed = slices.Compact(entries)
 }
 
-// remask points recorded .env files at this lane's database and placeholders.
-func remask(recorded map[string]string, replace func(name, value string) (string, bool)) map[string][]byte {
+// localEnvFiles returns the recorded .env files with the database and the placeholders of the new lane in them.
+func localEnvFiles(recorded map[string]string, replace func(name, value string) (string, bool)) map[string][]byte {
 	files := map[string][]byte{}
 	for name, text := range recorded {
 		files[name] = []byte(text)
+		// The values are masked already, so all of them stay visible.
 		masker := secrets.Masker{Replace: replace}
-		vars, _ := secrets.Parse(name, files[name]) // then Mask fails too, and the file stays as it is
-		for _, v := range vars {
+		variables, _ := secrets.Parse(name, files[name]) // if this fails, so does Mask, and the file stays as it is
+		for _, v := range variables {
 			masker.Visible = append(masker.Visible, v.Name)
 		}
 		if masked, err := masker.Mask(name, files[name]); err == nil {

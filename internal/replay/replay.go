@@ -34,25 +34,29 @@ type Options struct {
 	File string
 	// Checkout is a directory of the repository that has the base of a thin bundle.
 	Checkout string
-	// Spec holds the person's own flags. Nothing else reaches into the host.
+	// Spec holds the person's own flags. Only they can give the lane a mount, a variable or a secret of this host.
 	Spec lane.Spec
-	// Rerun runs the agent again; Keep leaves the lane in the person's state.
-	Rerun, Keep bool
-	// Toolchains mounts this host's in place of those that the lane had.
+	// Rerun runs the agent again. Without it the recorded change is judged.
+	Rerun bool
+	// Keep leaves the lane among the person's own. Without it the lane is removed afterwards.
+	Keep bool
+	// Toolchains mounts this host's toolchains in place of those that the lane had.
 	Toolchains bool
-	// Build and Pull permit those ways to an image; Offline keeps Laneward's own from trying a registry.
-	Build, Pull, Offline bool
+	// Build permits building the bundle's Containerfile, and Pull permits fetching the image that it names.
+	Build, Pull bool
+	// Offline builds Laneward's own images without trying a registry.
+	Offline bool
 
 	// Dirs are the person's, and need not exist.
 	Dirs     home.Dirs
 	Version  string
 	Progress progress.Reporter
-	// Output takes that of the agent.
+	// Output receives what the agent prints.
 	Output io.Writer
 }
 
-// A replay is one call of Run.
-type replay struct {
+// A replayer holds the state of one call of Run.
+type replayer struct {
 	options Options
 	parts   bundle.Dir
 	record  *bundle.Record
@@ -63,13 +67,13 @@ type replay struct {
 	say    progress.Printer
 }
 
-// maxRerunAttempts bounds what a bundle can have an agent spend.
+// maxRerunAttempts limits the attempts of a rerun, since the bundle chooses their number and the person pays for them.
 const maxRerunAttempts = 3
 
 // Run judges the bundle's lane as any other is judged, and compares the verdicts.
 func Run(ctx context.Context, o Options) (_ *Result, err error) {
 	began := time.Now()
-	// The lane's own plan guards only the state that the lane is in, which may not be the person's.
+	// The lane's plan keeps mounts away only from the lane's own state, which may be a temporary one. So check the person's here.
 	protected := plan.ProtectedPaths(o.Dirs, "", "")
 	for _, entry := range o.Spec.Mounts {
 		if _, err := mounts.Resolve(entry, protected); err != nil {
@@ -82,75 +86,75 @@ func Run(ctx context.Context, o Options) (_ *Result, err error) {
 	}
 	defer func() { err = errors.Join(err, temp.discard(ctx)) }()
 
-	x := &replay{options: o, parts: bundle.Dir(filepath.Join(temp.runner.Dirs.State, "bundle")), runner: temp.runner}
-	if err := x.openBundle(ctx, protected); err != nil {
+	rp := &replayer{options: o, parts: bundle.Dir(filepath.Join(temp.runner.Dirs.State, "bundle")), runner: temp.runner}
+	if err := rp.openBundle(ctx, protected); err != nil {
 		return nil, err
 	}
-	if err := x.prepareHost(ctx); err != nil {
+	if err := rp.prepareHost(ctx); err != nil {
 		return nil, err
 	}
 	if o.Keep {
-		if x.runner, err = runner.Open(ctx, runner.Options{Dirs: o.Dirs, Progress: o.Progress, Version: o.Version}); err != nil {
+		if rp.runner, err = runner.Open(ctx, runner.Options{Dirs: o.Dirs, Progress: o.Progress, Version: o.Version}); err != nil {
 			return nil, err
 		}
-		defer x.runner.Close()
-	} else if err := os.Symlink(o.Dirs.Secrets(), x.runner.Dirs.Secrets()); err != nil { // for --secret, and an agent's key
+		defer rp.runner.Close()
+	} else if err := os.Symlink(o.Dirs.Secrets(), rp.runner.Dirs.Secrets()); err != nil { // for --secret, and an agent's key
 		return nil, err
 	}
 
-	if x.locked, err = lockFreeID(ctx, x.runner, x.record.ID); err != nil {
+	if rp.locked, err = lockFreeID(ctx, rp.runner, rp.record.ID); err != nil {
 		return nil, err
 	}
-	defer x.locked.Unlock()
-	x.say = o.Progress.For(x.locked.ID)
-	ctx, done := x.locked.UntilStopped(ctx)
+	defer rp.locked.Unlock()
+	rp.say = o.Progress.For(rp.locked.ID)
+	ctx, done := rp.locked.UntilStopped(ctx)
 	defer done()
 	defer func() {
-		if err != nil && x.locked.Lane != nil {
-			err = errors.Join(err, x.runner.Remover.Destroy(ctx, x.locked))
+		if err != nil && rp.locked.Lane != nil {
+			err = errors.Join(err, rp.runner.Remover.Destroy(ctx, rp.locked))
 		}
 	}()
-	p, err := x.rebuild(ctx)
+	p, err := rp.rebuild(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := x.judge(ctx, p, began); err != nil {
+	if err := rp.judge(ctx, p, began); err != nil {
 		return nil, err
 	}
-	return x.compare(ctx)
+	return rp.result(ctx)
 }
 
 // openBundle unpacks the bundle, and finds on this host what it does not hold.
-func (x *replay) openBundle(ctx context.Context, protected []mounts.Protected) (err error) {
-	if err := os.Mkdir(string(x.parts), 0o700); err != nil {
+func (rp *replayer) openBundle(ctx context.Context, protected []mounts.Protected) (err error) {
+	if err := os.Mkdir(string(rp.parts), 0o700); err != nil {
 		return err
 	}
-	if x.record, err = x.parts.Open(ctx, x.options.File); err != nil {
+	if rp.record, err = rp.parts.Open(ctx, rp.options.File); err != nil {
 		return err
 	}
-	if x.options.Toolchains {
+	if rp.options.Toolchains {
 		host := propose.Host{Run: propose.RunOnHost, Protected: protected}
-		entries, env, err := host.Toolchains(ctx, x.record.RunConfig.HostInputs.Mounts)
+		entries, env, err := host.Toolchains(ctx, rp.record.RunConfig.HostInputs.Mounts)
 		if err != nil {
 			return err
 		}
-		x.options.Spec.Mounts = append(entries, x.options.Spec.Mounts...)
-		x.options.Spec.Env = append(env, x.options.Spec.Env...)
+		rp.options.Spec.Mounts = append(entries, rp.options.Spec.Mounts...)
+		rp.options.Spec.Env = append(env, rp.options.Spec.Env...)
 	}
-	if x.parts.Has(bundle.Source) {
+	if rp.parts.Has(bundle.Source) {
 		return nil
 	}
 	// A thin bundle takes its base from the person's checkout.
-	repo, err := files.FindCheckout(ctx, x.options.Dirs, cmp.Or(x.options.Checkout, "."))
+	repo, err := files.FindCheckout(ctx, rp.options.Dirs, cmp.Or(rp.options.Checkout, "."))
 	if err != nil {
-		return fault.Input("the bundle is thin, so it needs a checkout: %w", err).Hint("run this in one that has commit %s, or name it with --checkout", x.record.Origin)
+		return fault.Input("the bundle is thin, so it needs a checkout: %w", err).Hint("run this in one that has commit %s, or name it with --checkout", rp.record.Origin)
 	}
-	return x.parts.Put(bundle.Source, func(w io.Writer) error {
-		return repo.ExportCommit(ctx, x.record.Origin, x.record.SourceLFS, filepath.Join(string(x.parts), "git"), w)
+	return rp.parts.Put(bundle.Source, func(w io.Writer) error {
+		return repo.ExportCommit(ctx, rp.record.Origin, rp.record.SourceLFS, filepath.Join(string(rp.parts), "git"), w)
 	})
 }
 
-// lockFreeID locks the wanted id, or else the first like it that no lane has.
+// lockFreeID locks the wanted id. If a lane has that, it tries wanted-2, wanted-3 and so on.
 func lockFreeID(ctx context.Context, r *runner.Runner, wanted string) (*store.Locked, error) {
 	for n := 1; ; n++ {
 		id := wanted
@@ -171,8 +175,8 @@ func lockFreeID(ctx context.Context, r *runner.Runner, wanted string) (*store.Lo
 }
 
 // judge gives the rebuilt lane its verdict.
-func (x *replay) judge(ctx context.Context, p *plan.Plan, began time.Time) (err error) {
-	session, err := x.runner.Supervisor.Open(ctx, x.locked, p)
+func (rp *replayer) judge(ctx context.Context, p *plan.Plan, began time.Time) (err error) {
+	session, err := rp.runner.Supervisor.Open(ctx, rp.locked, p)
 	if err != nil {
 		return err
 	}
@@ -180,22 +184,22 @@ func (x *replay) judge(ctx context.Context, p *plan.Plan, began time.Time) (err 
 	if err := session.Start(ctx); err != nil {
 		return err
 	}
-	err = x.runLane(ctx, session, began)
-	if err := session.Finish(ctx, err); err != nil || !x.options.Keep {
+	err = rp.runLane(ctx, session, began)
+	if err := session.Finish(ctx, err); err != nil || !rp.options.Keep {
 		return err
 	}
-	// The checks had a copy. For the person's shell, ready the worktree as it was for the agent.
+	// The checks ran on a copy. Run setup in the worktree too, so that a shell there finds what the agent found.
 	failure, err := session.SetUp(ctx)
 	if failure != nil {
-		x.say.Warn("in the lane that is kept, %s", failure.Detail)
+		rp.say.Warn("in the lane that is kept, %s", failure.Detail)
 	}
 	return err
 }
 
 // runLane runs the agent only for a rerun. Otherwise the lane goes straight to the judge.
-func (x *replay) runLane(ctx context.Context, session *attempt.Session, began time.Time) error {
-	// That setup failed before the agent could start is one claim of the record that can be tested.
-	if l := x.locked.Lane; l.FailedInSetup() {
+func (rp *replayer) runLane(ctx context.Context, session *attempt.Session, began time.Time) error {
+	// If the record says that setup failed before the agent could start, run setup to see whether it fails here too.
+	if l := rp.locked.Lane; l.FailedInSetup() {
 		failure, err := session.SetUp(ctx)
 		if err != nil {
 			return err
@@ -203,6 +207,6 @@ func (x *replay) runLane(ctx context.Context, session *attempt.Session, began ti
 		l.ReplaceSetupFailure(failure)
 	}
 	return session.Run(ctx, attempt.Options{
-		Streams: container.Streams{Stdout: x.options.Output}, MaxAttempts: min(max(x.record.Attempts, 1), maxRerunAttempts), Began: began,
+		Streams: container.Streams{Stdout: rp.options.Output}, MaxAttempts: min(max(rp.record.Attempts, 1), maxRerunAttempts), Began: began,
 	})
 }

@@ -16,34 +16,29 @@ import (
 
 const tempPrefix = "laneward-replay-"
 
-// A tempState is a state directory that lasts for one replay.
+// A tempState is a state directory that lasts for one replay, so that the replay leaves the person's own alone.
 type tempState struct {
 	runner *runner.Runner
 	unlock func()
 }
 
-// tempRoot holds them. /tmp is often in memory, where an overlay cannot be.
-func tempRoot() string { return cmp.Or(os.Getenv("TMPDIR"), "/var/tmp") }
-
-// newTempState makes one, and removes those of replays that were killed.
-func newTempState(ctx context.Context, o Options) (*tempState, error) {
-	parent, err := filepath.EvalSymlinks(tempRoot())
-	if err == nil {
-		parent, err = filepath.Abs(parent)
+// tempRoot returns the directory in which temporary states are made. The default
+// is not /tmp, which is often in memory, where an overlay mount cannot be made.
+func tempRoot() (string, error) {
+	dir, err := filepath.EvalSymlinks(cmp.Or(os.Getenv("TMPDIR"), "/var/tmp"))
+	if err != nil {
+		return "", err
 	}
+	return filepath.Abs(dir)
+}
+
+// newTempState makes a temporary state. The caller must discard it.
+func newTempState(ctx context.Context, o Options) (*tempState, error) {
+	parent, err := tempRoot()
 	if err != nil {
 		return nil, fault.Host("there is no place for the replay's state: %w", err).Hint("set TMPDIR to a directory on disk")
 	}
-	// The database is made under the lock, so with it a free lock means a dead owner.
-	left, _ := filepath.Glob(filepath.Join(parent, tempPrefix+"*", filepath.Base(home.Dirs{}.Database()))) // a path that is no pattern finds none
-	for _, database := range left {
-		dir := filepath.Dir(database)
-		if info, err := os.Lstat(dir); err == nil && info.IsDir() && info.Sys().(*syscall.Stat_t).Uid == uint32(os.Geteuid()) {
-			if t, _ := openTempState(ctx, dir, o); t != nil {
-				_ = t.discard(ctx) // the next replay tries again
-			}
-		}
-	}
+	discardAbandoned(ctx, parent, o)
 
 	dir, err := os.MkdirTemp(parent, tempPrefix)
 	if err != nil {
@@ -56,6 +51,31 @@ func newTempState(ctx context.Context, o Options) (*tempState, error) {
 	return t, nil
 }
 
+// discardAbandoned removes the states that this user's killed replays have left in parent.
+//
+// It looks only at states that have a database. A replay takes its lock before it
+// makes that, so if such a state's lock is free, its replay has died.
+func discardAbandoned(ctx context.Context, parent string, o Options) {
+	databaseName := filepath.Base(home.Dirs{}.Database())
+	databases, _ := filepath.Glob(filepath.Join(parent, tempPrefix+"*", databaseName)) // if parent spoils the pattern, none is found
+	for _, database := range databases {
+		dir := filepath.Dir(database)
+		if !isOwnDir(dir) {
+			continue
+		}
+		if t, err := openTempState(ctx, dir, o); err == nil {
+			_ = t.discard(ctx) // the next replay tries again
+		}
+	}
+}
+
+// isOwnDir reports whether path is a directory, and not a link to one, that this user owns.
+func isOwnDir(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir() && info.Sys().(*syscall.Stat_t).Uid == uint32(os.Geteuid())
+}
+
+// openTempState locks the state in dir and opens it. It fails at once if another replay has the lock.
 func openTempState(ctx context.Context, dir string, o Options) (*tempState, error) {
 	unlock, err := filelock.Try(filepath.Join(dir, "replay.lock"))
 	if err != nil {
@@ -78,7 +98,8 @@ func (t *tempState) discard(ctx context.Context) error {
 	for _, id := range ids {
 		failures = errors.Join(failures, t.destroyLane(ctx, id))
 	}
-	if err := errors.Join(failures, t.runner.Close()); err != nil {
+	closeErr := t.runner.Close()
+	if err := errors.Join(failures, closeErr); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(t.runner.Dirs.Data); err != nil {

@@ -23,16 +23,17 @@ func (d Dir) Has(p Part) bool {
 }
 
 // Put creates a part from what fill writes.
-func (d Dir) Put(p Part, fill func(io.Writer) error) error {
+func (d Dir) Put(p Part, fill func(io.Writer) error) (err error) {
 	f, err := os.OpenFile(d.Path(p), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, f.Close()) }()
 	w := bufio.NewWriterSize(f, 256<<10)
-	if err = fill(w); err == nil {
-		err = w.Flush()
+	if err := fill(w); err != nil {
+		return err
 	}
-	return errors.Join(err, f.Close())
+	return w.Flush()
 }
 
 // PutJSON creates a part that holds value as JSON.

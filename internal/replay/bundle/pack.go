@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"io"
 	"os"
 
@@ -20,28 +19,31 @@ import (
 // same bytes: no time, owner or host is recorded.
 func (d Dir) Pack(ctx context.Context, w io.Writer) ([]Entry, error) {
 	m := manifest{Format: formatName, Version: Version}
-	for _, s := range partRules {
-		if !s.required && !d.Has(s.part) {
+	for _, rule := range partRules {
+		if !rule.required && !d.Has(rule.part) {
 			continue
 		}
 		sum := sha256.New()
-		size, err := d.copyTo(ctx, sum, s.part)
+		size, err := d.copyTo(ctx, sum, rule.part)
 		if err != nil {
 			return nil, err
 		}
-		if size > s.limit {
-			return nil, fault.Input("%w", s.tooLarge(size)).Hint("--thin leaves out the source; an image can go by a registry")
+		if size > rule.limit {
+			return nil, fault.Input("%w", rule.tooLarge(size)).Hint("--thin leaves out the source; an image can go by a registry")
 		}
-		m.Parts = append(m.Parts, Entry{s.part, size, hex.EncodeToString(sum.Sum(nil))})
+		m.Parts = append(m.Parts, Entry{rule.part, size, hex.EncodeToString(sum.Sum(nil))})
 	}
 
 	var text bytes.Buffer
+	if err := encode(&text, m); err != nil {
+		return nil, err
+	}
 	compressed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // a valid level
 	archive := tar.NewWriter(compressed)
 	begin := func(name string, size int64) error {
 		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeReg, Name: name, Size: size, Mode: 0o644})
 	}
-	if err := errors.Join(encode(&text, m), begin(manifestName, int64(text.Len()))); err != nil {
+	if err := begin(manifestName, int64(text.Len())); err != nil {
 		return nil, err
 	}
 	if _, err := text.WriteTo(archive); err != nil {
@@ -71,6 +73,6 @@ func (d Dir) copyTo(ctx context.Context, w io.Writer, p Part) (int64, error) {
 	return io.Copy(w, f)
 }
 
-func (s partRule) tooLarge(size int64) error {
-	return fault.Input("the bundle is too large: %s has %s, and the limit is %s", s.part, units.BytesSize(float64(size)), units.BytesSize(float64(s.limit)))
+func (r partRule) tooLarge(size int64) error {
+	return fault.Input("the bundle is too large: %s has %s, and the limit is %s", r.part, units.BytesSize(float64(size)), units.BytesSize(float64(r.limit)))
 }

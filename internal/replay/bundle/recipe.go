@@ -1,7 +1,6 @@
 package bundle
 
 import (
-	"errors"
 	"os"
 	"path"
 	"slices"
@@ -48,7 +47,10 @@ func (d Dir) WriteContext(dir, containerfile string) error {
 		if f.Executable {
 			mode = 0o755
 		}
-		if err := errors.Join(root.MkdirAll(path.Dir(f.Path), 0o755), root.WriteFile(f.Path, f.Data, mode)); err != nil {
+		if err := root.MkdirAll(path.Dir(f.Path), 0o755); err != nil {
+			return err
+		}
+		if err := root.WriteFile(f.Path, f.Data, mode); err != nil {
 			return err
 		}
 	}

@@ -106,14 +106,15 @@ func parseManifest(text []byte) ([]Entry, error) {
 		return nil, damaged("its manifest cannot be read")
 	}
 	rest := m.Parts
-	for _, s := range partRules {
-		switch listed := len(rest) > 0 && rest[0].Name == s.part; {
-		case listed && rest[0].Size > s.limit:
-			return nil, s.tooLarge(rest[0].Size)
+	for _, rule := range partRules {
+		listed := len(rest) > 0 && rest[0].Name == rule.part
+		switch {
+		case listed && rest[0].Size > rule.limit:
+			return nil, rule.tooLarge(rest[0].Size)
 		case listed && rest[0].Size >= 0:
 			rest = rest[1:]
-		case s.required && !slices.ContainsFunc(rest, func(e Entry) bool { return e.Name == s.part }):
-			return nil, damaged("it lacks %s", s.part)
+		case rule.required && !slices.ContainsFunc(rest, func(e Entry) bool { return e.Name == rule.part }):
+			return nil, damaged("it lacks %s", rule.part)
 		}
 	}
 	if len(rest) > 0 {
@@ -147,7 +148,8 @@ func (d Dir) extract(archive *tar.Reader, e Entry) error {
 // classifyError reports err as damage to the bundle, unless it came from this host's
 // files or is already explained.
 func classifyError(err error) error {
-	switch _, isHostError := errors.AsType[*fs.PathError](err); {
+	_, isHostError := errors.AsType[*fs.PathError](err)
+	switch {
 	case isHostError, fault.IsInput(err):
 		return err
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -1,0 +1,115 @@
+package replay
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/replay/bundle"
+	"github.com/laneward/laneward/internal/util/plain"
+)
+
+// Comparison compares one part of the recorded verdict with that part of the
+// reproduced one. The verdicts are the same if every part is.
+type Comparison struct {
+	// Name is verdict, agent, ownership, setup, "base's tests", or "check" and a check's name.
+	Name       string `json:"name"`
+	Recorded   string `json:"recorded"`
+	Reproduced string `json:"reproduced"`
+	Same       bool   `json:"same"`
+	// Command is what this part ran. For ownership it names the owned paths.
+	Command string `json:"command,omitempty"`
+	// Detail says why this part failed in the replay.
+	Detail     string `json:"detail,omitempty"`
+	DurationMS int64  `json:"duration_ms"`
+}
+
+// compareOutcomes compares each part that applies to the lane, in the order that they are shown.
+func compareOutcomes(recorded, reproduced Outcome, record *bundle.Record, rerun bool) []Comparison {
+	all := []Comparison{{Name: "verdict", Recorded: string(recorded.Status), Reproduced: string(reproduced.Status)}}
+	if rerun {
+		all = append(all, Comparison{
+			Name: "agent", Recorded: recorded.agentSummary(), Reproduced: reproduced.agentSummary(),
+			Command: cmp.Or(plain.Command(record.Command), record.Agent), Detail: explain(reproduced.Reasons, agentKinds...),
+		})
+	}
+	all = append(all, Comparison{
+		Name: "ownership", Recorded: recorded.ownershipSummary(), Reproduced: reproduced.ownershipSummary(),
+		Command: describeOwned(record), Detail: explain(reproduced.Reasons, lane.KindOwnership),
+	})
+
+	steps := setupSteps(&record.RunConfig)
+	checksRan := slices.ContainsFunc(reproduced.Checks, func(c lane.Check) bool { return c.Status != lane.CheckSkipped })
+	setupRan := len(steps) > 0 && (rerun || checksRan)
+	if setupRan || recorded.hasReason(lane.KindSetup) || reproduced.hasReason(lane.KindSetup) {
+		all = append(all, Comparison{
+			Name: "setup", Recorded: recorded.setupSummary(steps), Reproduced: reproduced.setupSummary(steps),
+			Command: plain.Some(steps), Detail: explain(reproduced.Reasons, lane.KindSetup),
+		})
+	}
+	for _, name := range checkNames(recorded, reproduced) {
+		all = append(all, compareCheck(name, recorded, reproduced, record.RunConfig.Checks))
+	}
+	for i, c := range all {
+		all[i].Same = c.Recorded == c.Reproduced
+	}
+	if len(recorded.ChangedTests)+len(reproduced.ChangedTests) > 0 {
+		all = append(all, compareBaseTests(recorded, reproduced, rerun))
+	}
+	return all
+}
+
+func describeOwned(record *bundle.Record) string {
+	if len(record.Owned) == 0 || record.ReadOnly {
+		return "owns no path"
+	}
+	return "owns " + plain.Some(record.Owned)
+}
+
+// setupSteps returns the setup commands and then the migration, each as lane.Reason.Step names it.
+func setupSteps(config *lane.RunConfig) (steps []string) {
+	for _, argv := range config.Setup {
+		steps = append(steps, plain.Command(argv))
+	}
+	if db := config.Database; db != nil && len(db.Migrate) > 0 {
+		steps = append(steps, plain.Command(db.Migrate))
+	}
+	return steps
+}
+
+// checkNames names the checks of both outcomes, since a forged record may have a result for a check that it does not declare.
+func checkNames(recorded, reproduced Outcome) (names []string) {
+	for _, c := range slices.Concat(reproduced.Checks, recorded.Checks) {
+		if !slices.Contains(names, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func compareCheck(name string, recorded, reproduced Outcome, declared []lane.CheckConfig) Comparison {
+	check, _ := reproduced.check(name) // one that is absent took no time
+	c := Comparison{Name: "check " + name, Recorded: recorded.checkSummary(name), Reproduced: reproduced.checkSummary(name), DurationMS: check.DurationMS}
+	if i := slices.IndexFunc(declared, func(d lane.CheckConfig) bool { return d.Name == name }); i >= 0 {
+		c.Command = plain.Command(declared[i].Command)
+	}
+	ownReasons := slices.DeleteFunc(slices.Clone(reproduced.Reasons), func(r lane.Reason) bool { return r.Step != name })
+	c.Detail = explain(ownReasons, lane.KindCheck)
+	return c
+}
+
+// compareBaseTests compares the runs of the checks in which the tests that the lane edited were put back as the base has them.
+func compareBaseTests(recorded, reproduced Outcome, rerun bool) Comparison {
+	c := Comparison{
+		Name: "base's tests", Recorded: recorded.baseTestsSummary(), Reproduced: reproduced.baseTestsSummary(),
+		Command: "it edits " + cmp.Or(plain.Some(reproduced.ChangedTests), "none"),
+		Detail:  explain(reproduced.BaseTestReasons, lane.KindCheck, lane.KindSetup),
+	}
+	if rerun {
+		// An agent that runs again need not edit the same tests, so only a failure counts.
+		c.Same = (recorded.BaseTests == lane.CheckFailed) == (reproduced.BaseTests == lane.CheckFailed)
+	} else {
+		c.Same = c.Recorded == c.Reproduced && len(recorded.ChangedTests) == len(reproduced.ChangedTests)
+	}
+	return c
+}

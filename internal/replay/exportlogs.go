@@ -1,0 +1,56 @@
+package replay
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/lane/logs"
+	"github.com/laneward/laneward/internal/replay/bundle"
+)
+
+// addLogs adds the lane's logs as they were at its verdict, and notes in the record which hosts the lane asked for.
+func (e *exporter) addLogs() (err error) {
+	paths, marks := logs.Of(e.lane), e.lane.Verdict.Marks
+	if err := e.addLog(bundle.OutputLog, paths.Output(), marks.Output); err != nil {
+		return err
+	}
+	if err := e.addLog(bundle.GuardLog, paths.Guard(), marks.Guard); err != nil {
+		return err
+	}
+	if err := e.addLog(bundle.NetLog, paths.Net(), marks.Net); err != nil {
+		return err
+	}
+	if e.record.Contacted, err = e.redactedHosts(0); err != nil {
+		return err
+	}
+	e.record.ContactedWhileJudging, err = e.redactedHosts(marks.Judging)
+	return err
+}
+
+// addLog adds a log up to the offset end, redacted. Of a log that is too long it keeps the last whole lines.
+func (e *exporter) addLog(part bundle.Part, path string, end int64) error {
+	// Read more than is kept, so that a secret is redacted before the cut can split it.
+	data, err := logs.Read(path, max(0, end-2*bundle.MaxLog), end)
+	if err != nil {
+		return err
+	}
+	text := e.redactor.redact(string(data))
+	if len(text) > bundle.MaxLog {
+		_, text, _ = strings.Cut(text[len(text)-bundle.MaxLog:], "\n")
+	}
+	return e.parts.Put(part, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
+}
+
+// redactedHosts is contactedHosts for the record. An agent can put a secret into a host's name.
+func (e *exporter) redactedHosts(from int64) ([]string, error) {
+	hosts, err := contactedHosts(e.lane, from)
+	for i, host := range hosts {
+		hosts[i] = e.redactor.redact(host)
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts), err
+}

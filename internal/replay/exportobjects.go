@@ -1,0 +1,103 @@
+package replay
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/replay/bundle"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// blobSecrets has the names of the secrets in each file's content, by the id of its git blob.
+type blobSecrets map[string][]string
+
+// addObjects adds the git objects of the change and, unless the bundle is thin, those of the base.
+func (e *exporter) addObjects(ctx context.Context) (err error) {
+	found := blobSecrets{}
+	findSecrets := func(oid string, content io.Reader) error {
+		names, err := e.redactor.secrets.Known.In(content)
+		if len(names) > 0 {
+			found[oid] = append(found[oid], names...)
+		}
+		return err
+	}
+	// ExportObjects writes both parts in one call, so one Put has to run inside the other.
+	var objects *worktree.ExportedObjects
+	writeBoth := func(source io.Writer) error {
+		return e.parts.Put(bundle.Change, func(change io.Writer) (err error) {
+			objects, err = e.tree.ExportObjects(ctx, e.record.Origin, e.record.Verdict.Tree, source, change, findSecrets)
+			return err
+		})
+	}
+	if e.options.Thin {
+		err = writeBoth(io.Discard)
+	} else {
+		err = e.parts.Put(bundle.Source, writeBoth)
+	}
+	if err != nil {
+		return err
+	}
+	e.record.AutoCRLF, e.record.EOL, e.record.SourceLFS = objects.AutoCRLF, objects.EOL, objects.SourceLFS
+
+	if err := e.checkChangedFiles(objects, found); err != nil {
+		return err
+	}
+	if e.options.Thin {
+		return nil
+	}
+	return e.checkSourceFiles(objects, found)
+}
+
+// checkChangedFiles refuses a secret that the change has put into a file, or into a file's name.
+func (e *exporter) checkChangedFiles(objects *worktree.ExportedObjects, found blobSecrets) error {
+	committed := map[string][]string{} // the secrets that each path had before the change
+	for _, file := range objects.Source {
+		committed[file.Path] = found[file.OID]
+	}
+	for _, file := range objects.Changed {
+		if err := e.redactor.refuseSecrets("the name of a changed file", file.Path); err != nil {
+			return err
+		}
+		for _, name := range found[file.OID] {
+			if !slices.Contains(committed[file.Path], name) {
+				return errHoldsSecret(file.Path, name).
+					Hint("take it out of the file in %s, then: laneward check %s; if it is no secret: --not-secret %s", e.tree.Path(), e.lane.ID, name)
+			}
+		}
+		if err := e.checkCommittedSecrets(file.Path, found[file.OID], "the lane changed that file, so a thin bundle holds it too"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkSourceFiles looks for secrets in the files of the base, and warns of each .env file among them.
+func (e *exporter) checkSourceFiles(objects *worktree.ExportedObjects, found blobSecrets) error {
+	const advice = "--thin leaves the source out"
+	for _, file := range objects.Source {
+		_, isEnvFile := e.record.Masked[file.Path]
+		if isEnvFile && len(found[file.OID]) == 0 {
+			e.say.Warn("%s is committed, so the bundle holds its values; %s", file.Path, advice)
+		}
+		if err := e.checkCommittedSecrets(file.Path, found[file.OID], advice); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkCommittedSecrets takes the names of the secrets that the person has committed
+// in a file. It only warns of those that come from a .env file, and refuses any other.
+func (e *exporter) checkCommittedSecrets(file string, names []string, advice string) error {
+	for _, name := range names {
+		if !slices.Contains(e.redactor.secrets.FromEnvFiles, name) {
+			return errHoldsSecret(file+", which is committed", name).Hint("%s; if it is no secret: --not-secret %s", advice, name)
+		}
+	}
+	if len(names) > 0 {
+		e.say.Warn("%s is committed, so the bundle holds the value of %s; %s", file, strings.Join(names, ", "), advice)
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package replay
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/laneward/laneward/internal/judge"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/replay/bundle"
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+// newRecord describes the lane for its bundle. Text that a replay acts on, such as the
+// brief, cannot be altered, so a secret in it stops the export. All other text is redacted.
+func (e *exporter) newRecord(ctx context.Context) (*bundle.Record, error) {
+	l, spec := e.lane, e.lane.Spec
+	agentResult, err := e.agentResult(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.redactor.refuseSecrets("the brief", spec.Brief); err != nil {
+		return nil, err
+	}
+	if err := e.redactor.refuseSecrets("the agent's command", spec.Command...); err != nil {
+		return nil, err
+	}
+	envFiles, err := e.envFiles()
+	if err != nil {
+		return nil, err
+	}
+	return &bundle.Record{
+		ID: l.ID, Base: l.Base, Origin: l.AskedBase(), Masked: envFiles,
+		Brief: spec.Brief, Command: spec.Command, Agent: spec.Agent, Model: spec.Model,
+		Owned: spec.Owned, ReadOnly: spec.ReadOnly, Accept: spec.Accept,
+		Attempts: l.Failures, Decisions: e.decisions(),
+		RunConfig: *l.Verdict.RunConfig, Status: l.Status, AgentResult: agentResult, Verdict: e.verdict(),
+	}, nil
+}
+
+// agentResult returns what a replay has to be told, because it cannot find it out from the judged tree.
+func (e *exporter) agentResult(ctx context.Context) (lane.AgentResult, error) {
+	result := e.lane.AgentResult
+	// An exec may have added reasons since the verdict. They are no part of it.
+	reasons := slices.DeleteFunc(slices.Clone(result.Reasons), func(r lane.Reason) bool { return !slices.Contains(e.lane.Verdict.Reasons, r) })
+	unowned, err := e.unownedOutsideTree(ctx)
+	if err != nil {
+		return lane.AgentResult{}, err
+	}
+	result.Reasons = e.redactReasons(append(reasons, unowned...))
+	result.Question = e.redactor.redact(result.Question)
+	result.Refusals = nil // the guard log has them all, and Reasons has those that fail the lane
+	return result, nil
+}
+
+// unownedOutsideTree returns the reasons for changed paths that the lane does not
+// own, and that are missing from the judged tree because git refuses to record them.
+func (e *exporter) unownedOutsideTree(ctx context.Context) ([]lane.Reason, error) {
+	l, v := e.lane, e.lane.Verdict
+	recorded, err := e.tree.ChangedPaths(ctx, l.Base, v.Tree)
+	if err != nil {
+		return nil, err
+	}
+	inTree := map[string]bool{}
+	for _, name := range recorded {
+		// The conversion replaces bytes that are not UTF-8, as storing v.Changed as JSON has done.
+		inTree[string([]rune(name))] = true
+	}
+	outside := slices.DeleteFunc(slices.Clone(v.Changed), func(name string) bool { return inTree[name] })
+	return judge.RulesOf(l.ID, l.Spec).Ownership(outside, v.RunConfig.Protected), nil
+}
+
+// verdict returns the lane's verdict, redacted, and without what means something only on this host.
+func (e *exporter) verdict() lane.Verdict {
+	v := *e.lane.Verdict
+	v.RunConfig = nil // the record has a field of its own for that
+	v.Marks, v.Fingerprint = lane.Marks{}, ""
+	v.Reasons = e.redactReasons(v.Reasons)
+	v.Tests.Reasons = e.redactReasons(v.Tests.Reasons)
+	v.Blocked = nil
+	for _, blocked := range e.lane.Verdict.Blocked {
+		v.Blocked = append(v.Blocked, lane.Blocked{Host: e.redactor.redact(blocked.Host), Count: blocked.Count})
+	}
+	return v
+}
+
+// decisions returns the person's answers, redacted, and without the name of who gave them.
+func (e *exporter) decisions() (decisions []lane.Decision) {
+	for _, d := range e.lane.Decisions {
+		decisions = append(decisions, lane.Decision{
+			Question: e.redactor.redact(d.Question), Answer: e.redactor.redact(d.Answer),
+			Approved: d.Approved, At: d.At, TestEdits: d.TestEdits,
+		})
+	}
+	return decisions
+}
+
+// envFiles returns the lane's masked .env files by path, without any secret that the lane was allowed to see.
+func (e *exporter) envFiles() (map[string]string, error) {
+	masked, err := e.tree.Masked()
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]string{}
+	for name, data := range masked {
+		files[name] = e.redactor.redactSecrets(string(data))
+	}
+	return files, nil
+}
+
+// redactReasons returns a copy of reasons with no secret, host path or person's name in it.
+func (e *exporter) redactReasons(reasons []lane.Reason) (redacted []lane.Reason) {
+	for _, r := range reasons {
+		for _, d := range e.lane.Decisions {
+			if !d.Approved && r == d.Rejection() {
+				d.By = ""
+				r = d.Rejection()
+			}
+		}
+		r.Output = e.redactor.redact(r.Output)
+		r.Path = e.redactor.redact(r.Path)
+		// A setup command stays as it is, because a replay looks it up in the recorded settings.
+		// addRecord stops the export if it holds a secret.
+		if r.Kind != lane.KindSetup {
+			r.Detail = e.redactor.redact(r.Detail)
+			r.Step = e.redactor.redact(r.Step)
+		}
+		redacted = append(redacted, r)
+	}
+	return redacted
+}
+
+// addRecord writes the finished record. It refuses one that a replay would refuse, or that still holds a secret.
+func (e *exporter) addRecord() error {
+	if err := e.record.Check(); err != nil {
+		return fault.Input("lane %s cannot be bundled: %w", e.lane.ID, err)
+	}
+	if err := e.parts.PutJSON(bundle.RecordPart, e.record); err != nil {
+		return err
+	}
+	text, err := os.ReadFile(e.parts.Path(bundle.RecordPart))
+	if err != nil {
+		return err
+	}
+	return e.redactor.refuseSecrets("the lane's setup, checks or other settings", string(text))
+}
