@@ -9,35 +9,36 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
-// ByUrgency lists the states, those that need the person first.
+// ByUrgency lists every status. Those that need the person's attention come first.
 var ByUrgency = []lane.Status{lane.WaitingApproval, lane.Failed, lane.Running, lane.Pending, lane.Completed}
 
-// Group is the start of the lanes in one state.
+// Group is one column of the board. Total counts the lanes in its status, and Lanes has the first of them.
 type Group struct {
 	Status lane.Status `json:"status"`
 	Total  int         `json:"total"`
 	Lanes  []Card      `json:"lanes"`
 }
 
-// Card is a lane at a glance.
+// Card is the little that the board shows of a lane.
 type Card struct {
 	ID       string      `json:"lane_id"`
 	Status   lane.Status `json:"status"`
 	Checkout string      `json:"repo"`
 	// Title is the first line of the brief.
 	Title string `json:"title"`
-	// Note is the lane's question, why it failed, its phase, or what holds it.
-	Note       string    `json:"note"`
+	// Note is the lane's question, why it failed, its phase, or why it has not started.
+	Note string `json:"note"`
+	// Since is when the lane entered its present phase.
 	Since      time.Time `json:"since"`
 	ApprovalID string    `json:"approval_id"`
 	Added      int       `json:"lines_added"`
 	Deleted    int       `json:"lines_deleted"`
-	// NothingChecked is as in a Lane.
+	// NothingChecked says that the verdict was reached with no check declared.
 	NothingChecked bool `json:"nothing_checked"`
 }
 
-// Board groups the lanes whose id holds text, by urgency, with up to limit in
-// each state. It reads no worktree and recovers nothing, so it is quick.
+// Board returns a Group for each status in ByUrgency, of the lanes whose id contains
+// text. limit gives the most cards for a status. It does not look for stale verdicts, so it is quick.
 func (r *Reader) Board(ctx context.Context, text string, limit func(lane.Status) int) ([]Group, error) {
 	heldBy, err := r.heldBy(ctx)
 	if err != nil {
@@ -51,23 +52,25 @@ func (r *Reader) Board(ctx context.Context, text string, limit func(lane.Status)
 		}
 		group := Group{Status: status, Total: total, Lanes: []Card{}}
 		for _, l := range page {
-			group.Lanes = append(group.Lanes, card(l, heldBy))
+			group.Lanes = append(group.Lanes, cardOf(l, heldBy(l)))
 		}
 		groups = append(groups, group)
 	}
 	return groups, nil
 }
 
-func card(l *lane.Lane, heldBy func(*lane.Lane) string) Card {
+// cardOf describes l. heldBy says why l has not started, if it is pending.
+func cardOf(l *lane.Lane, heldBy string) Card {
 	title, _, _ := strings.Cut(strings.TrimLeft(l.Spec.Brief, "# \t\r\n"), "\n")
 	c := Card{
 		ID: l.ID, Status: l.Status, Checkout: l.Checkout, Since: l.Created, ApprovalID: l.ApprovalID(),
 		Title: fmt.Sprintf("%.200s", strings.TrimSpace(title)),
 	}
-	if n := len(l.Timeline); n > 0 {
-		c.Since = l.Timeline[n-1].Began
+	if len(l.Timeline) > 0 {
+		phase := l.Timeline[len(l.Timeline)-1]
+		c.Since = phase.Began
 		if l.Status == lane.Running {
-			c.Note = l.Timeline[n-1].Name
+			c.Note = phase.Name
 		}
 	}
 	if v := l.Verdict; v != nil {
@@ -78,7 +81,7 @@ func card(l *lane.Lane, heldBy func(*lane.Lane) string) Card {
 		}
 	}
 	if l.Status == lane.Pending {
-		c.Note = heldBy(l)
+		c.Note = heldBy
 	}
 	return c
 }

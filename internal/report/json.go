@@ -7,7 +7,7 @@ import (
 	"github.com/laneward/laneward/internal/tools"
 )
 
-// Lane is a lane as scripts see it.
+// Lane is the report on one lane, as `laneward show --json` prints it.
 type Lane struct {
 	ID         string      `json:"lane_id"`
 	Status     lane.Status `json:"status"`
@@ -26,11 +26,13 @@ type Lane struct {
 	Question   string      `json:"question"`
 	ApprovalID string      `json:"approval_id"`
 	After      []string    `json:"after"`
-	// HeldBy says why a pending lane has not started. Only show and ls give it.
-	HeldBy       string   `json:"held_by"`
-	Stopped      bool     `json:"stopped"`
-	Unenforced   []string `json:"limits_not_enforced"`
-	Tree         string   `json:"judged_tree"`
+	// HeldBy says why a pending lane has not started. Reader.Of leaves it empty.
+	HeldBy string `json:"held_by"`
+	// Stopped says that the conductor will not start the lane until the person retries it.
+	Stopped    bool     `json:"stopped"`
+	Unenforced []string `json:"limits_not_enforced"`
+	Tree       string   `json:"judged_tree"`
+	// Stale says that the worktree has changed since the verdict.
 	Stale        bool     `json:"stale"`
 	DurationMS   int64    `json:"duration_ms"`
 	Changed      []string `json:"changed_paths"`
@@ -43,18 +45,19 @@ type Lane struct {
 	NothingChecked bool     `json:"nothing_checked"`
 	Ignored        []string `json:"ignored_paths"`
 	ChangedTests   []string `json:"changed_tests"`
-	// EmptySubmodules had no files in the lane, nor in its checks.
+	// EmptySubmodules lists the submodules whose files neither the agent nor the checks had.
 	EmptySubmodules []string `json:"empty_submodules"`
-	// BaseTests is how the checks did with the base's versions of ChangedTests, or "" if they did not run so.
+	// BaseTests is the result of running the checks again with ChangedTests put back as
+	// the base has them. It is "" if there was no such run.
 	BaseTests lane.CheckStatus `json:"base_tests"`
-	// BaseTestReasons say why they failed.
+	// BaseTestReasons say why that run failed.
 	BaseTestReasons []lane.Reason `json:"base_test_reasons"`
 	// ChangedSettings names the checks and setup commands that have been edited since the lane was added.
 	ChangedSettings []string `json:"changed_settings"`
 	// Accepted has the values of --accept that bear on the verdict.
 	Accepted []string `json:"accepted"`
 
-	// Database is null until it has first started.
+	// Database is nil until the lane's database has started for the first time.
 	Database *Database `json:"database"`
 
 	Reasons   []lane.Reason    `json:"reasons"`
@@ -66,15 +69,15 @@ type Lane struct {
 	Published []lane.Published `json:"published"`
 }
 
-// WithBrief is a Lane with what the dashboard needs beside it.
+// WithBrief is a Lane with two more fields, which only the dashboard shows.
 type WithBrief struct {
 	*Lane
 	Brief string `json:"original_brief"`
-	// Begun counts the attempts, with one that has no verdict yet.
+	// Begun counts the attempts. Unlike Lane.Attempts, it includes one that has no verdict yet.
 	Begun int `json:"attempts_begun"`
 }
 
-// Database is a lane's database as scripts see it.
+// Database is the report on a lane's database.
 type Database struct {
 	Name    string `json:"name"`
 	Running bool   `json:"running"`
@@ -82,7 +85,7 @@ type Database struct {
 	StartedBy string `json:"started_by"`
 }
 
-// Baseline is how setup and the checks do on a commit, with the names that a Lane has.
+// Baseline is the result of running setup and the checks on a commit. Its JSON names match those of Lane.
 type Baseline struct {
 	// Status is passed or failed.
 	Status         lane.CheckStatus `json:"status"`
@@ -105,15 +108,15 @@ type Decision struct {
 	Answer   string    `json:"decision"`
 	By       string    `json:"resolved_by"`
 	At       time.Time `json:"resolved_at"`
-	// TestEdits is as in lane.Decision.
+	// TestEdits is the digest of the lane's edits to tests, if the question was about those.
 	TestEdits string `json:"test_edits,omitempty"`
 	// Status is the lane's after the answer, if the question was a lane's.
 	Status lane.Status `json:"status,omitempty"`
-	// Result is that of the tool call which the answer approved, if any.
+	// Result is what the tool returned, if the answer approved a tool call.
 	Result *tools.Result `json:"result,omitempty"`
 }
 
-// OfDecision reports on an answer. The caller adds what came of it.
+// OfDecision reports on an answer. The caller sets Status or Result.
 func OfDecision(d lane.Decision) *Decision {
 	return &Decision{ID: d.ID, Question: d.Question, Approved: d.Approved, Answer: d.Answer, By: d.By, At: d.At, TestEdits: d.TestEdits}
 }

@@ -55,7 +55,7 @@ func (j Job) Run(ctx context.Context) error {
 		j.Say.Warn("%v", err)
 	}
 	if len(l.Verdict.Changed) > 0 {
-		if err := j.applyUnderNote(ctx); err != nil {
+		if err := j.applyWithMarker(ctx); err != nil {
 			return err
 		}
 	}

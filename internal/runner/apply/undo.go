@@ -19,17 +19,17 @@ import (
 	"github.com/laneward/laneward/internal/worktree/journal"
 )
 
-// notesDir holds a note for each apply that has begun and not ended: a
-// symlink to the checkout, named for the lane. While that lane's lock is free,
-// the note is of a process that died.
-func notesDir(dirs home.Dirs) string { return filepath.Join(dirs.State, "applying") }
+// markersDir holds a marker for each apply that has begun and not ended. A marker
+// is a symbolic link to the checkout, and has the lane's id as its name. If that
+// lane's lock is free, the process that made the marker has died.
+func markersDir(dirs home.Dirs) string { return filepath.Join(dirs.State, "applying") }
 
 // UndoAll clears up after every apply that was killed, and says what became of
 // it. Every command calls it first; with nothing to do, it reads one empty directory.
 func UndoAll(ctx context.Context, dirs home.Dirs, reporter progress.Reporter) {
-	notes, _ := os.ReadDir(notesDir(dirs)) // there may be none yet
-	for _, note := range notes {
-		id := note.Name()
+	markers, _ := os.ReadDir(markersDir(dirs)) // there may be none yet
+	for _, marker := range markers {
+		id := marker.Name()
 		// A process that was killed a moment ago may still have the lock.
 		unlock, err := filelock.TryFor(ctx, store.LockPath(dirs, id), store.LockTimeout)
 		if err != nil {
@@ -42,10 +42,11 @@ func UndoAll(ctx context.Context, dirs home.Dirs, reporter progress.Reporter) {
 	}
 }
 
-// undo acts on the note of one lane, if it has one. The caller holds the lane's lock.
+// undo clears up after a lane's killed apply, if the lane has a marker. The marker
+// stays after an error, so that the next command tries again. The caller holds the lane's lock.
 func undo(ctx context.Context, dirs home.Dirs, id string, say progress.Printer) error {
-	note := filepath.Join(notesDir(dirs), id)
-	checkout, err := os.Readlink(note)
+	marker := filepath.Join(markersDir(dirs), id)
+	checkout, err := os.Readlink(marker)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -54,10 +55,11 @@ func undo(ctx context.Context, dirs home.Dirs, id string, say progress.Printer) 
 	what := "its apply to " + checkout + " was cut short"
 	if _, err := os.Lstat(filepath.Join(checkout, ".git")); errors.Is(err, fs.ErrNotExist) {
 		say.Warn("%s, and that checkout is gone; if it has moved, run this there: laneward apply %s", what, id)
-		return os.Remove(note)
+		return os.Remove(marker)
 	}
 
-	outcome, err := (&worktree.Repo{Root: checkout}).UndoApply(ctx)
+	repo := &worktree.Repo{Root: checkout}
+	outcome, err := repo.UndoApply(ctx)
 	switch {
 	case err != nil && fault.HintOf(err) != "":
 		return fmt.Errorf("%s: %w", what, err)
@@ -72,35 +74,42 @@ func undo(ctx context.Context, dirs home.Dirs, id string, say progress.Printer) 
 	default:
 		say.Warn("%s with nothing left to be finished or undone; to be sure that the change is there: laneward apply %s", what, id)
 	}
-	return os.Remove(note)
+	return os.Remove(marker)
 }
 
-// applyUnderNote applies the judged change under a note, by which the next command
-// finds the checkout if this one is killed.
-func (j Job) applyUnderNote(ctx context.Context) error {
-	// UndoAll passes over the note of a lane that is in use at the time.
+// applyWithMarker applies the judged change. While it does, a marker names the
+// checkout, so that the next command finds that if this one is killed.
+func (j Job) applyWithMarker(ctx context.Context) error {
+	// UndoAll skips a lane that is locked at the time, so an old marker may be left.
 	if err := undo(ctx, j.Dirs, j.Locked.ID, j.Say); err != nil {
 		return err
 	}
-	notes := notesDir(j.Dirs)
-	if err := os.MkdirAll(notes, 0o700); err != nil {
+	marker := filepath.Join(markersDir(j.Dirs), j.Locked.ID)
+	if err := createMarker(marker, j.Into.Root); err != nil {
 		return err
 	}
-	notesRoot, err := os.OpenRoot(notes)
+	err := j.Locked.Tree.Apply(ctx, j.Locked.Lane.Verdict.Tree, j.Into)
+	if errors.Is(err, journal.ErrHalfApplied) {
+		return err // the marker stays, so that the next command undoes the rest
+	}
+	return errors.Join(err, os.Remove(marker))
+}
+
+// createMarker makes the link and flushes it to the disk, so that it outlasts a power cut.
+func createMarker(marker, checkout string) error {
+	if err := os.MkdirAll(filepath.Dir(marker), 0o700); err != nil {
+		return err
+	}
+	dir, err := os.OpenRoot(filepath.Dir(marker))
 	if err != nil {
 		return err
 	}
-	defer notesRoot.Close()
-	note := filepath.Join(notes, j.Locked.ID)
-	if err := os.Symlink(j.Into.Root, note); err != nil {
+	defer dir.Close()
+	if err := os.Symlink(checkout, marker); err != nil {
 		return err
 	}
-	err = fileio.Flush(notesRoot, []string{"."})
-	if err == nil {
-		err = j.Locked.Tree.Apply(ctx, j.Locked.Lane.Verdict.Tree, j.Into)
+	if err := fileio.Flush(dir, []string{"."}); err != nil {
+		return errors.Join(err, os.Remove(marker))
 	}
-	if errors.Is(err, journal.ErrHalfApplied) {
-		return err
-	}
-	return errors.Join(err, os.Remove(note))
+	return nil
 }
