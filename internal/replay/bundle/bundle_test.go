@@ -64,6 +64,38 @@ func TestVersion1Opens(t *testing.T) {
 	}
 }
 
+// The released fixture is of a lane that completed, so this test writes reasons into its record as that release did.
+func TestReasonsThatAreOnlySentencesGetTheirFields(t *testing.T) {
+	d, _, _ := openFixture(t)
+	text, err := os.ReadFile(d.Path(RecordPart))
+	check(t, err)
+	withReasons := strings.NewReplacer(
+		`"conduct": {`, `"conduct": {"reasons": [{"kind": "agent", "detail": "the agent exited with code 3"}],`,
+		`"verdict": {`, `"verdict": {
+			"reasons": [
+				{"kind": "ownership", "detail": "docs/a b.md is outside owned_paths"},
+				{"kind": "check", "detail": "greet exited with code 2", "output": "no", "on_base": "passed"}],
+			"tests": {"reasons": [{"kind": "setup", "detail": "npm ci timed out after 1m0s before the checks"}]},`,
+	).Replace(string(text))
+	check(t, os.WriteFile(d.Path(RecordPart), []byte(withReasons), 0o600))
+	var packed bytes.Buffer
+	_, err = d.Pack(t.Context(), &packed)
+	check(t, err)
+
+	r, err := Dir(t.TempDir()).Unpack(&packed)
+	check(t, err)
+	got := slices.Concat(r.AgentResult.Reasons, r.Verdict.Reasons, r.Verdict.Tests.Reasons)
+	want := []lane.Reason{
+		{Kind: lane.KindAgent, Detail: "the agent exited with code 3", ExitCode: 3},
+		{Kind: lane.KindOwnership, Detail: "docs/a b.md is outside owned_paths", Path: "docs/a b.md"},
+		{Kind: lane.KindCheck, Detail: "greet exited with code 2", Output: "no", OnBase: lane.CheckPassed, Step: "greet", ExitCode: 2},
+		{Kind: lane.KindSetup, Detail: "npm ci timed out after 1m0s before the checks", Step: "npm ci", TimedOut: true},
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
 func TestTheSamePartsGiveTheSameBytes(t *testing.T) {
 	d, record, _ := openFixture(t)
 	var first, second bytes.Buffer

@@ -1,0 +1,162 @@
+package removal_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/lane/logs"
+	"github.com/laneward/laneward/internal/removal"
+	"github.com/laneward/laneward/internal/runner/runnertest"
+	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gittest"
+)
+
+func TestMain(m *testing.M) { gittest.Main(m) }
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// unchecked is a repository with no checks.
+var unchecked = gittest.Files{"src/a.txt": "old\n"}
+
+// wantRefused expects an error that blames the input, and has those words in it or in its hint.
+func wantRefused(t *testing.T, err error, words string) {
+	t.Helper()
+	if !fault.IsInput(err) || !strings.Contains(fault.Line(err, "; "), words) {
+		t.Errorf("got %v, want a refusal that says %q", err, words)
+	}
+}
+
+func TestAnAppliedLaneIsRemovedWithItsFilesAndLogs(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	f.Run(f.Request("a", "write src/a.txt new"))
+	l := f.Lane("a")
+	_, _, err := f.Runner.Apply(t.Context(), "a", f.Repo, false)
+	check(t, err)
+	gittest.Commit(t, f.Repo, nil)
+
+	_, err = f.Runner.Remove(t.Context(), "a", false)
+	check(t, err)
+	if left := gittest.Read(t, l.LogDir); len(left) != 0 || fileio.Exists(l.Dir) {
+		t.Errorf("its directory or the logs %v are left", left)
+	}
+	if branches := gittest.Git(t, f.Repo, "branch", "--list", "lane/*"); branches != "" {
+		t.Errorf("%s is left", branches)
+	}
+}
+
+func TestALaneThatAnotherIsToStartFromStays(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	f.Add(f.Request("first", "exit 0"))
+	second := f.Request("second", "exit 0")
+	second.Spec.After = []string{"first"}
+	f.Add(second)
+
+	_, err := f.Runner.Remove(t.Context(), "first", false)
+	wantRefused(t, err, "lane second comes after first, and has not started")
+	for _, id := range []string{"second", "first"} {
+		if kept, err := f.Runner.Remove(t.Context(), id, false); kept != nil || err != nil {
+			t.Errorf("%s: got %+v, %v", id, kept, err)
+		}
+	}
+}
+
+func TestKeptWorkHasIgnoredFilesButNoSecret(t *testing.T) {
+	t.Parallel()
+	const secret = "made-up-0123456789"
+	f := runnertest.New(t, gittest.Files{"src/a.txt": "old\n", ".gitignore": "*.local\n"})
+	check(t, f.Runner.Vault().Set("API_KEY", secret))
+	added := f.Add(f.Request("a", "exit 0"))
+	gittest.Write(t, added.Worktree, gittest.Files{"src/a.txt": "new\n", "notes.local": "ideas\n", "key.local": secret})
+
+	kept, err := f.Runner.Remove(t.Context(), "a", true)
+	check(t, err)
+	if !slices.Equal(kept.Ignored, []string{"notes.local"}) || !slices.Equal(kept.Secret, []string{"key.local"}) {
+		t.Errorf("got %+v", kept)
+	}
+	if got := gittest.Git(t, f.Repo, "diff", "--name-only", "HEAD", kept.Ref); got != "notes.local\nsrc/a.txt" {
+		t.Errorf("%s changes %q", kept.Ref, got)
+	}
+}
+
+func TestSalvageNeedsNoStoreAndReplacesNoFile(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	gittest.Write(t, f.Add(f.Request("a", "exit 0")).Worktree, gittest.Files{"src/a.txt": "new\n"})
+	check(t, os.Remove(f.Runner.Dirs.Database()))
+	to := t.TempDir()
+
+	saved, err := removal.Salvage(t.Context(), f.Runner.Dirs, to)
+	if err != nil || len(saved) != 1 || saved[0].Error != "" {
+		t.Fatalf("got %+v, %v", saved, err)
+	}
+	gittest.Git(t, f.Repo, "apply", saved[0].Patch)
+	if got := gittest.Read(t, f.Repo)["src/a.txt"]; got != "new\n" {
+		t.Errorf("the patch gives %q", got)
+	}
+
+	gittest.Write(t, to, gittest.Files{"a.patch": "mine\n"})
+	_, err = removal.Salvage(t.Context(), f.Runner.Dirs, to)
+	if got := gittest.Read(t, to)["a.patch"]; err != nil || got != "mine\n" {
+		t.Errorf("a second salvage left %q, with the error %v", got, err)
+	}
+}
+
+func TestMakeRoomDeletesNothingWhileThereIsRoom(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	f.Run(f.Request("a", "write src/a.txt new"))
+	l := f.Lane("a")
+	before := gittest.Read(t, l.Dir)
+	kept := removal.MakeRoom(t.Context(), f.Runner.Dirs, []string{"a"}, f.Runner.Progress)
+	if after := gittest.Read(t, l.Dir); kept != nil || len(after) != len(before) || !fileio.Exists(logs.Of(l).Output()) {
+		t.Errorf("kept %v, and left %d of %d files", kept, len(after), len(before))
+	}
+}
+
+// noEngine is a Runtime on a host where Podman cannot be used.
+type noEngine struct{ container.Runtime }
+
+var errNoEngine = errors.New("there is no engine")
+
+func (noEngine) Engine() (*engine.Engine, error) { return nil, errNoEngine }
+
+func TestGCPrunesCachesEvenWithoutAnEngine(t *testing.T) {
+	f := runnertest.New(t, unchecked)
+	t.Chdir(f.Repo) // gc drops old refs in the current repository
+	f.Add(f.Request("a", "exit 0"))
+	f.Runner.Containers.Runtime = noEngine{f.Runtime}
+	results := files.BaseResults(f.Runner.Dirs.Cache(f.Lane("a").Repository))
+	gittest.Write(t, results, gittest.Files{"old.json": "{}", "new.json": "{}"})
+	longAgo := time.Now().AddDate(0, 0, -15)
+	check(t, os.Chtimes(filepath.Join(results, "old.json"), longAgo, longAgo))
+	unused := f.Runner.Dirs.Cache("/a/repository/without/lanes")
+	check(t, os.MkdirAll(unused, 0o755))
+
+	for _, force := range []bool{false, true} {
+		if _, err := f.Runner.GC(t.Context(), force); !errors.Is(err, errNoEngine) {
+			t.Errorf("force %t: got %v", force, err)
+		}
+		if left := gittest.Read(t, results); len(left) != 1 || left["new.json"] == "" {
+			t.Errorf("force %t: the results %v are left", force, left)
+		}
+		if removed := !fileio.Exists(unused); removed != force {
+			t.Errorf("force %t: the unused cache was removed: %t", force, removed)
+		}
+	}
+}
