@@ -20,10 +20,9 @@ type Hub struct {
 	Secret string
 }
 
-// Handler returns every route, behind the checks that guard them.
-func (h *Hub) Handler() http.Handler {
-	api := http.NewServeMux()
-	for pattern, handle := range map[string]route{
+// routes returns the API's handlers by their patterns. Each needs the token.
+func (h *Hub) routes() map[string]route {
+	return map[string]route{
 		"GET /lanes":               h.listLanes,
 		"POST /lanes":              h.addLane,
 		"GET /lanes/{id}":          h.showLane,
@@ -43,7 +42,13 @@ func (h *Hub) Handler() http.Handler {
 		"POST /approvals/{id}":     h.decide,
 		"GET /events":              h.events,
 		"GET /settings":            h.settings,
-	} {
+	}
+}
+
+// Handler returns every route, behind the checks that guard them.
+func (h *Hub) Handler() http.Handler {
+	api := http.NewServeMux()
+	for pattern, handle := range h.routes() {
 		api.Handle(pattern, handle)
 	}
 	keys := newBrowserKeys(h.Secret)

@@ -1,0 +1,63 @@
+package hub
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/textfile"
+)
+
+func TestAnAddedLaneIsStoredListedAndShown(t *testing.T) {
+	f := newFixture(t)
+	added := f.expect(201, "POST /lanes", textfile.BOM+f.newLane(object{"allow": []string{"API.Example.Test"}, "model": "deep", "unknown": 1}))
+	added.has(`"lane_id":"a","status":"pending"`)
+	spec := f.lanes.Lane("a").Spec
+	if spec.Agent != "claude" || spec.Model != "deep" || !slices.Equal(spec.Allow, []string{"api.example.test"}) || !spec.Owned.Owns("src/b") {
+		t.Errorf("got %+v", spec)
+	}
+	f.get(added.header.Get("Location")).has(`"original_brief":"Write b."`)
+	f.get("/lanes").has(`"lane_id":"a"`)
+	f.get("/lanes/a/gate").has(`"allowed":true`)
+	f.expect(409, "POST /lanes", f.newLane(nil)).has("exists already", `"hint":`)
+}
+
+func TestAReviewOwnsNothingAndWaitsForItsLane(t *testing.T) {
+	f := newFixture(t)
+	f.expect(201, "POST /lanes", f.newLane(nil))
+	f.expect(201, "POST /lanes", f.newLane(object{"lane_id": "b", "lane_type": "read_review", "depends_on": []string{"a"}, "repo": "", "worktree_path": f.lanes.Repo}))
+	if spec := f.lanes.Lane("b").Spec; !spec.ReadOnly || len(spec.Owned) > 0 {
+		t.Errorf("got %+v", spec)
+	}
+	f.get("/lanes/b/gate").has(`"allowed":false`, "it comes after a")
+}
+
+func TestABadFieldIsNamedAndAddsNothing(t *testing.T) {
+	f := newFixture(t)
+	for field, values := range map[string][]any{
+		"lane_id":        {"", "../a", 7},
+		"original_brief": {"", " \n", "a\x00", strings.Repeat("x", lane.MaxBrief+1)},
+		"owned_paths":    {nil, "src", []string{"../x"}, []string{"!src"}, []string{"a\x00"}},
+		"lane_type":      {"other"},
+		"repo":           {"relative", t.TempDir()},
+		"depends_on":     {[]string{"unknown"}},
+		"allow":          {[]string{"not a host"}},
+		"agent":          {"other"},
+		"command":        {[]string{""}, []string{"sh", "a\x00"}},
+		"model":          {"a\n"},
+		"accept":         {[]string{"git"}},
+	} {
+		for _, value := range values {
+			f.expect(400, "POST /lanes", f.newLane(object{field: value})).has(`"field":"` + field + `"`)
+		}
+	}
+	f.expect(400, "POST /lanes", f.newLane(object{"repo": ""})).has(`"field":"worktree_path"`)
+	for _, body := range []string{"", "lane_id=a", "[]", `{"lane_id": "a"`, "{\"lane_id\": \"\xff\"}"} {
+		f.expect(400, "POST /lanes", body).has(`"field":"body"`)
+	}
+	f.expect(413, "POST /lanes", strings.Repeat(" ", maxBody+1))
+	if got := f.get("/lanes").body; got != "[]\n" {
+		t.Errorf("refused requests left %s", got)
+	}
+}
