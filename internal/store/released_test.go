@@ -30,7 +30,7 @@ func restore(t *testing.T, dump string) (path string, db *sql.DB) {
 }
 
 func TestAReleasedDatabaseOpensWhole(t *testing.T) {
-	for _, dump := range []string{"v5.sql", "v6.sql"} {
+	for _, dump := range []string{"v5.sql", "v6.sql", "v8.sql"} {
 		t.Run(dump, func(t *testing.T) { wantWhole(t, dump) })
 	}
 }
@@ -52,6 +52,33 @@ func wantWhole(t *testing.T, dump string) {
 	})), &read); err != nil {
 		t.Fatal(err)
 	}
+	if values := wantKept(t, "", stored, read); values < 200 {
+		t.Errorf("compared only %d values", values)
+	}
+}
+
+func TestAReleasedHistoryOpensWhole(t *testing.T) {
+	path, old := restore(t, "v8.sql")
+	stored := map[string]any{
+		"attempts": must(query[any](t.Context(), old, `SELECT result FROM attempts ORDER BY rowid`)),
+		"verdicts": must(query[any](t.Context(), old, `SELECT record FROM verdicts ORDER BY seq`)),
+		"messages": must(query[any](t.Context(), old, `SELECT record FROM messages ORDER BY rowid`)),
+	}
+	old.Close()
+
+	s := open(t, path)
+	var results []lane.AgentResult
+	var verdicts []lane.Verdict
+	var decisions []lane.Decision
+	for _, l := range must(s.List(t.Context())) {
+		decisions = append(decisions, l.Decisions...)
+		for _, attempt := range must(s.Attempts(t.Context(), l.ID)) {
+			results = append(results, attempt.Result)
+			verdicts = append(verdicts, attempt.Verdicts...)
+		}
+	}
+	var read any
+	mustDo(t, json.Unmarshal(must(json.Marshal(map[string]any{"attempts": results, "verdicts": verdicts, "messages": decisions})), &read))
 	if values := wantKept(t, "", stored, read); values < 200 {
 		t.Errorf("compared only %d values", values)
 	}
