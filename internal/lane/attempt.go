@@ -146,6 +146,7 @@ func (l *Lane) ReplaceSetupFailure(failure *Reason) {
 		failure = &Reason{Kind: KindAgent, Detail: "the agent has not run"}
 	}
 	isSetup := func(r Reason) bool { return r.Kind == KindSetup }
-	others := slices.DeleteFunc(slices.Clone(l.AgentResult.Reasons), isSetup)
-	l.AgentResult.Reasons = append(others, *failure)
+	reasons := slices.DeleteFunc(slices.Clone(l.AgentResult.Reasons), isSetup)
+	reasons = append(reasons, *failure)
+	l.AgentResult.Reasons = reasons
 }

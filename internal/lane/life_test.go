@@ -104,9 +104,9 @@ func pick[T any](w *world, label string, choices ...T) T {
 	return rapid.SampledFrom(choices).Draw(w.t, label)
 }
 
-// sometimes is true about one time in four.
+// sometimes is true one time in four. It tosses two coins, because rapid draws small integers more often than large ones.
 func (w *world) sometimes(label string) bool {
-	return rapid.Bool().Draw(w.t, label) && rapid.Bool().Draw(w.t, label)
+	return rapid.Bool().Draw(w.t, label) && rapid.Bool().Draw(w.t, label+", second coin")
 }
 
 // The commands.
