@@ -54,17 +54,18 @@ func lockAndStart(t *testing.T, f *runnertest.Fixture, id string) *store.Locked 
 	return locked
 }
 
-// edit changes a lane's stored record, with no recovery.
-func edit(t *testing.T, f *runnertest.Fixture, id string, change func(*lane.Lane)) {
+// edit changes the stored record of the lane "a", with no recovery.
+func edit(t *testing.T, f *runnertest.Fixture, change func(*lane.Lane)) {
 	t.Helper()
-	l := f.Lane(id)
+	l := f.Lane("a")
 	change(l)
 	check(t, f.Runner.Store.Put(t.Context(), l))
 }
 
-func get(t *testing.T, f *runnertest.Fixture, id string) *lane.Lane {
+// recovered returns the lane "a" after any recovery that is due.
+func recovered(t *testing.T, f *runnertest.Fixture) *lane.Lane {
 	t.Helper()
-	l, err := f.Runner.Recovery.Get(t.Context(), id)
+	l, err := f.Runner.Recovery.Get(t.Context(), "a")
 	check(t, err)
 	return l
 }
@@ -75,12 +76,12 @@ func TestAStrandedLaneIsPendingAgainWithItsWork(t *testing.T) {
 	added := f.Add(f.Request("a", "exit 0"))
 	gittest.Write(t, added.Worktree, gittest.Files{"src/a.txt": "half\n"})
 	locked := lockAndStart(t, f, "a")
-	if l := get(t, f, "a"); l.Status != lane.Running {
+	if l := recovered(t, f); l.Status != lane.Running {
 		t.Errorf("while its supervisor lives it is %s", l.Status)
 	}
 
 	locked.Unlock()
-	if l := get(t, f, "a"); l.Status != lane.Pending || l.Paused || !l.Recovered {
+	if l := recovered(t, f); l.Status != lane.Pending || l.Paused || !l.Recovered {
 		t.Errorf("got %+v", l)
 	}
 	wantMessage(t, f, "a: its supervisor died")
@@ -94,7 +95,7 @@ func TestAHalfMadeLaneIsRemovedAndFreesItsID(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	added := f.Add(f.Request("a", "exit 0"))
-	edit(t, f, "a", func(l *lane.Lane) { l.Partial = true })
+	edit(t, f, func(l *lane.Lane) { l.Partial = true })
 
 	if _, err := f.Runner.Recovery.Get(t.Context(), "a"); !errors.Is(err, store.ErrNotFound) || fileio.Exists(added.Worktree) {
 		t.Errorf("got %v", err)
@@ -135,7 +136,7 @@ func TestARefusedGitCallOutlastsAKilledSupervisor(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	f.Run(f.Request("a", "exit 0"))
-	edit(t, f, "a", func(l *lane.Lane) { l.StartAgent(0) })
+	edit(t, f, func(l *lane.Lane) { l.StartAgent(0) })
 	const guardLog = `{"argv": ["push"]}` + "\n" + `{"argv": ["cut sh`
 	check(t, os.WriteFile(logs.Of(f.Lane("a")).Guard(), []byte(guardLog), 0o600))
 	dieWhileRunning(t, f, "a")
@@ -147,21 +148,30 @@ func TestARefusedGitCallOutlastsAKilledSupervisor(t *testing.T) {
 	}
 }
 
+// loseContent empties a file and keeps its time, as a power cut does.
+func loseContent(t *testing.T, path string) {
+	t.Helper()
+	info, err := os.Stat(path)
+	check(t, err)
+	check(t, os.Truncate(path, 0))
+	check(t, os.Chtimes(path, info.ModTime(), info.ModTime()))
+}
+
 func TestAJudgedChangeIsRestoredAfterAPowerCut(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	judged := f.Run(f.Request("a", "write src/new.txt work"))
 
-	edit(t, f, "a", func(l *lane.Lane) { l.Boot = "an earlier boot" })
-	if l := get(t, f, "a"); l.Status != lane.Completed || l.Boot != store.ThisBoot() {
+	edit(t, f, func(l *lane.Lane) { l.Boot = "an earlier boot" })
+	if l := recovered(t, f); l.Status != lane.Completed || l.Boot != store.ThisBoot() {
 		t.Errorf("after a clean reboot: %+v", l)
 	}
 
 	// A power cut leaves the files that were not flushed empty. "witness" is the canary.
-	edit(t, f, "a", func(l *lane.Lane) { l.MarkUnflushed("an earlier boot", l.Created) })
-	check(t, os.Truncate(filepath.Join(f.Lane("a").Dir, "host", "witness"), 0))
-	check(t, os.Truncate(filepath.Join(judged.Worktree, "src/new.txt"), 0))
-	l := get(t, f, "a")
+	edit(t, f, func(l *lane.Lane) { l.MarkUnflushed("an earlier boot", l.Created) })
+	loseContent(t, filepath.Join(f.Lane("a").Dir, "host", "witness"))
+	loseContent(t, filepath.Join(judged.Worktree, "src/new.txt"))
+	l := recovered(t, f)
 	if content := gittest.Read(t, judged.Worktree)["src/new.txt"]; l.Status != lane.Completed || content != "work\n" {
 		t.Errorf("after a power cut it is %s, and its file has %q", l.Status, content)
 	}
@@ -193,7 +203,7 @@ func TestALaneOutlivesTheLinkedWorktreeThatItCameFrom(t *testing.T) {
 	f.Add(req)
 	gittest.Git(t, f.Repo, "worktree", "remove", req.Dir)
 
-	if l := get(t, f, "a"); l.Checkout != f.Repo {
+	if l := recovered(t, f); l.Checkout != f.Repo {
 		t.Errorf("its checkout is %s", l.Checkout)
 	}
 	wantMessage(t, f, "is gone, so it goes on from "+f.Repo)

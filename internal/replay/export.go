@@ -75,7 +75,7 @@ func Export(ctx context.Context, r *runner.Runner, id string, o ExportOptions) (
 	if err != nil {
 		return nil, err
 	}
-	defer out.Cleanup()
+	defer out.Cleanup() //nolint:errcheck // it has work to do only after an error, which Export returns
 	dir := filepath.Join(l.Dir, "bundle")
 	if err := os.RemoveAll(dir); err != nil { // an export that was killed leaves it behind
 		return nil, err
