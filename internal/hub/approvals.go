@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/tools"
@@ -13,7 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// pending lists what needs the person, under a key for each kind.
+// pending lists what needs the person: tool calls, lanes that ask a question, and failed lanes.
 func (h *Hub) pending(w http.ResponseWriter, r *http.Request) error {
 	calls, err := h.toolCalls(r.Context())
 	if err != nil {
@@ -29,7 +30,8 @@ func (h *Hub) pending(w http.ResponseWriter, r *http.Request) error {
 		for _, l := range lanes {
 			item := object{"lane_id": l.ID, "status": l.Status}
 			if status == lane.WaitingApproval {
-				item["id"], item["question"] = l.ApprovalID(), l.Question()
+				item["id"] = l.ApprovalID()
+				item["question"] = l.Question()
 			}
 			items = append(items, item)
 		}
@@ -38,22 +40,37 @@ func (h *Hub) pending(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, kinds)
 }
 
-// A toolCall waits for approval. Question is what a person should be shown of it.
+// A toolCall is the JSON of a tool call that waits for approval.
 type toolCall struct {
-	tools.Approval
+	ID        string          `json:"id"`
+	Tool      string          `json:"tool"`
+	Arguments tools.Arguments `json:"arguments"`
+	Caller    string          `json:"caller"`
+	Lane      string          `json:"lane_id"`
+	Checkout  string          `json:"repo"`
+	Created   time.Time       `json:"created_at"`
+	Expires   time.Time       `json:"expires_at"`
+	// Question is the call as a person should be shown it.
 	Question string `json:"question"`
 }
 
 func (h *Hub) toolCalls(ctx context.Context) ([]toolCall, error) {
 	waiting, err := h.Runner.Tools.Approvals(ctx)
+	if err != nil {
+		return nil, err
+	}
 	calls := []toolCall{}
 	for _, a := range waiting {
-		calls = append(calls, toolCall{a, a.Question()})
+		calls = append(calls, toolCall{
+			ID: a.ID, Tool: a.Tool, Arguments: a.Arguments, Caller: a.Caller, Lane: a.Lane, Checkout: a.Checkout,
+			Created: a.Created, Expires: a.Expires, Question: a.Question(),
+		})
 	}
-	return calls, err
+	return calls, nil
 }
 
-// decide goes by approved alone. The decision is free text for the agent, in which "No" may well be a go-ahead.
+// decide answers a question. Only the field approved says yes or no. The field decision is
+// free text for the agent, and one such as "No, use blue" can go with an approval.
 func (h *Hub) decide(w http.ResponseWriter, r *http.Request) error {
 	var body struct {
 		By       string `json:"resolved_by"`
@@ -73,7 +90,7 @@ func (h *Hub) decide(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, decision)
 }
 
-// actor names who acted, for the record. The name is the caller's own word.
+// actor returns the name under which a caller's action is recorded. Nothing verifies the name.
 func actor(name string) string {
 	return fmt.Sprintf("hub:%.64s", plain.Line(cmp.Or(strings.TrimSpace(name), "dashboard")))
 }

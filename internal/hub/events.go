@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -15,48 +16,46 @@ const (
 	keepAlive = 15 * time.Second
 )
 
-// events streams each write to a lane, by any process, from now on, and the
-// ids of the tool calls that wait whenever they change.
+// events streams an event for each write that any process makes to a lane from now on. It
+// also sends the ids of the waiting tool calls whenever they change.
 func (h *Hub) events(w http.ResponseWriter, r *http.Request) error {
-	turns, err := h.Runner.Store.WatchEvents(r.Context(), eventInterval)
+	batches, err := h.Runner.Store.WatchEvents(r.Context(), eventInterval)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	stream := http.NewResponseController(w)
-	var flushed time.Time
-	flush := func() bool {
-		flushed = time.Now()
-		return stream.Flush() == nil
+	var lastSent time.Time
+	send := func(text string) (connected bool) {
+		fmt.Fprint(w, text)
+		lastSent = time.Now()
+		return http.NewResponseController(w).Flush() == nil
 	}
-	fmt.Fprint(w, ": open\n\n")
-	if !flush() {
+	if !send(": open\n\n") {
 		return nil
 	}
-	var told []string
-	for events := range turns {
-		if ids, err := h.waitingCalls(r.Context()); err == nil && !slices.Equal(ids, told) {
-			data, _ := json.Marshal(object{"ids": ids}) // strings do not fail
-			fmt.Fprintf(w, "event: tool_calls\ndata: %s\n\n", data)
-			told = ids
-		} else if len(events) == 0 {
-			if time.Since(flushed) < keepAlive {
-				continue
-			}
-			fmt.Fprint(w, ": alive\n\n")
+	var sentCalls []string
+	for events := range batches {
+		var text strings.Builder
+		if ids, err := h.waitingCallIDs(r.Context()); err == nil && !slices.Equal(ids, sentCalls) {
+			data, _ := json.Marshal(object{"ids": ids}) // strings always encode
+			fmt.Fprintf(&text, "event: tool_calls\ndata: %s\n\n", data)
+			sentCalls = ids
 		}
 		for _, event := range events {
-			data, _ := json.Marshal(event) // numbers and strings do not fail
-			fmt.Fprintf(w, "id: %d\ndata: %s\n\n", event.Seq, data)
+			data, _ := json.Marshal(event) // numbers and strings always encode
+			fmt.Fprintf(&text, "id: %d\ndata: %s\n\n", event.Seq, data)
 		}
-		if !flush() {
+		if text.Len() == 0 && time.Since(lastSent) >= keepAlive {
+			text.WriteString(": alive\n\n")
+		}
+		if text.Len() > 0 && !send(text.String()) {
 			break
 		}
 	}
 	return nil
 }
 
-func (h *Hub) waitingCalls(ctx context.Context) ([]string, error) {
+func (h *Hub) waitingCallIDs(ctx context.Context) ([]string, error) {
 	calls, err := h.Runner.Tools.Approvals(ctx)
 	ids := []string{}
 	for _, call := range calls {

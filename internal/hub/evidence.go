@@ -2,7 +2,6 @@ package hub
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -11,7 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/report"
 )
 
-// What one reply holds at most of a log, a patch and a network log.
+// The most that one reply holds: bytes of a log, bytes of a patch, and hosts.
 const (
 	maxTail  = 256 << 10
 	maxPatch = 512 << 10
@@ -27,7 +26,7 @@ func (h *Hub) evidence(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *Hub) log(w http.ResponseWriter, r *http.Request) error {
-	attempt, err := number(r, "attempt", 0)
+	attempt, err := queryInt(r, "attempt", 0)
 	if err != nil {
 		return err
 	}
@@ -36,9 +35,12 @@ func (h *Hub) log(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h *Hub) logTail(w http.ResponseWriter, r *http.Request) error {
-	attempt, attemptErr := number(r, "attempt", 0)
-	from, fromErr := number(r, "from", 0)
-	if err := cmp.Or(attemptErr, fromErr); err != nil {
+	attempt, err := queryInt(r, "attempt", 0)
+	if err != nil {
+		return err
+	}
+	from, err := queryInt(r, "from", 0)
+	if err != nil {
 		return err
 	}
 	excerpt, err := h.Runner.Reports.LogSince(r.Context(), r.PathValue("id"), attempt, int64(from), maxTail)
@@ -51,30 +53,34 @@ func (h *Hub) logTail(w http.ResponseWriter, r *http.Request) error {
 func (h *Hub) diff(w http.ResponseWriter, r *http.Request) error {
 	ctx, stop := context.WithCancel(r.Context())
 	defer stop()
-	patch := &head{stop: stop}
+	patch := &patchBuffer{stopSource: stop}
 	evidence, err := h.Runner.Diff(ctx, r.PathValue("id"), patch)
-	if err != nil && !patch.full {
+	if err != nil && !patch.truncated {
 		return err
 	}
 	return reply(w, object{
-		"patch": string(patch.data), "truncated": patch.full,
+		"patch": string(patch.data), "truncated": patch.truncated,
 		"files": len(evidence.Changes), "lines_added": evidence.Added, "lines_deleted": evidence.Deleted,
 	})
 }
 
-// head keeps the whole lines among the first maxPatch bytes, and then stops their source.
-type head struct {
-	data []byte
-	full bool
-	stop func()
+// A patchBuffer keeps the whole lines among the first maxPatch bytes of a patch. Then it
+// calls stopSource, so that git does not go on producing the rest.
+type patchBuffer struct {
+	data       []byte
+	truncated  bool
+	stopSource func()
 }
 
-func (h *head) Write(p []byte) (int, error) {
-	if h.data = append(h.data, p...); len(h.data) <= maxPatch {
+func (b *patchBuffer) Write(p []byte) (int, error) {
+	b.data = append(b.data, p...)
+	if len(b.data) <= maxPatch {
 		return len(p), nil
 	}
-	h.data, h.full = h.data[:bytes.LastIndexByte(h.data[:maxPatch], '\n')+1], true
-	h.stop()
+	lastNewline := bytes.LastIndexByte(b.data[:maxPatch], '\n')
+	b.data = b.data[:lastNewline+1]
+	b.truncated = true
+	b.stopSource()
 	return 0, io.ErrShortWrite
 }
 
@@ -83,7 +89,7 @@ func (h *Hub) network(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	// Those that were ever blocked come first, and stay in place once they are allowed.
+	// Hosts that were ever blocked come first, so a row does not move when the person allows it.
 	slices.SortStableFunc(hosts, func(a, b report.Contact) int { return min(b.Blocked, 1) - min(a.Blocked, 1) })
 	return reply(w, object{"hosts": hosts[:min(len(hosts), maxHosts)], "truncated": truncated || len(hosts) > maxHosts})
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// headers go on every reply. With no Trusted Types policy allowed, the browser
+// securityHeaders go on every reply. They allow no Trusted Types policy, so the browser
 // refuses to parse any string as markup or script.
-var headers = map[string]string{
+var securityHeaders = map[string]string{
 	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
 	"Cache-Control":                "no-store",
@@ -20,15 +20,18 @@ var headers = map[string]string{
 	"X-Content-Type-Options":       "nosniff",
 }
 
-// local refuses what a browser sends for another site: one whose name was pointed
-// at the loopback, or any other origin, a lane's published port included. Host's
-// port is free, for ssh -L. A program can forge both headers; the token stops it.
-func local(next http.Handler) http.Handler {
+// requireLocal refuses the requests that a browser sends for any other site. The Host check
+// stops a site whose name has been pointed at the loopback. It ignores the port, so that
+// ssh -L works. The Origin check stops every other page, also one on a lane's published port.
+//
+// It does not stop a program, which can forge both headers. The token does that.
+func requireLocal(next http.Handler) http.Handler {
 	return route(func(w http.ResponseWriter, r *http.Request) error {
-		for name, value := range headers {
+		for name, value := range securityHeaders {
 			w.Header().Set(name, value)
 		}
-		if name := (&url.URL{Host: r.Host}).Hostname(); name != "127.0.0.1" && !strings.EqualFold(name, "localhost") {
+		hostname := (&url.URL{Host: r.Host}).Hostname()
+		if hostname != "127.0.0.1" && !strings.EqualFold(hostname, "localhost") {
 			return withStatus(http.StatusForbidden, fault.Input("the hub answers only to the names 127.0.0.1 and localhost"))
 		}
 		if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host {
@@ -39,15 +42,18 @@ func local(next http.Handler) http.Handler {
 	})
 }
 
-// authenticated admits a program that has the token, and the dashboard once it
-// is signed in. The token itself is no good from a page; see browserKeys.
-func (h *Hub) authenticated(keys browserKeys, next http.Handler) http.Handler {
+// requireToken admits only a program that sends the token, and a dashboard that is signed
+// in. It refuses the token itself from a web page; browserKeys says why.
+func (h *Hub) requireToken(keys browserKeys, next http.Handler) http.Handler {
+	configured := h.Token != "" && h.Secret != ""
 	credential := keys.credential(h.Token)
 	return route(func(w http.ResponseWriter, r *http.Request) error {
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		given = strings.TrimSpace(given)
-		known := same(given, credential) || same(given, h.Token) && !fromPage(r)
-		if !known || !strings.EqualFold(scheme, "Bearer") || h.Token == "" || h.Secret == "" {
+		isDashboard := secretsEqual(given, credential)
+		isProgram := secretsEqual(given, h.Token) && !fromPage(r)
+		admitted := configured && strings.EqualFold(scheme, "Bearer") && (isDashboard || isProgram)
+		if !admitted {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="laneward"`)
 			return withStatus(http.StatusUnauthorized,
 				fault.Input("the token is missing or wrong").Hint(`send "Authorization: Bearer $(laneward token)", from a program and not from a web page`))

@@ -1,4 +1,5 @@
 // Package hub serves the operations on lanes over HTTP, and the dashboard that uses them.
+// Get a token from Token, fill in a Hub, and call its Serve.
 package hub
 
 import (
@@ -12,7 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/util/accept"
 )
 
-// Hub is the HTTP face of one Runner. With no Token or no Secret it refuses everyone.
+// Hub serves the lanes of one Runner. With no Token or no Secret it refuses everyone.
 type Hub struct {
 	Runner *runner.Runner
 	Token  string
@@ -29,7 +30,7 @@ func (h *Hub) routes() map[string]route {
 		"DELETE /lanes/{id}":       h.removeLane,
 		"POST /lanes/{id}/stop":    h.stopLane,
 		"POST /lanes/{id}/retry":   h.retryLane,
-		"GET /lanes/{id}/gate":     h.gate,
+		"GET /lanes/{id}/gate":     h.canStart,
 		"GET /lanes/{id}/evidence": h.evidence,
 		"GET /lanes/{id}/log":      h.log,
 		"GET /lanes/{id}/log/tail": h.logTail,
@@ -52,10 +53,10 @@ func (h *Hub) Handler() http.Handler {
 		api.Handle(pattern, handle)
 	}
 	keys := newBrowserKeys(h.Secret)
-	return logRequests(local(withShell(keys, h.authenticated(keys, api))))
+	return logRequests(requireLocal(withDashboard(keys, h.requireToken(keys, api))))
 }
 
-// Serve answers on listener until ctx ends, and then waits for the requests in hand.
+// Serve answers on listener until ctx ends, and then gives unfinished requests a second to end.
 func (h *Hub) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler:           h.Handler(),
@@ -73,7 +74,7 @@ func (h *Hub) Serve(ctx context.Context, listener net.Listener) error {
 		return err
 	case <-ctx.Done():
 	}
-	// A browser keeps spare connections open, for which Shutdown would wait five seconds.
+	// The wait is short because a browser keeps spare connections open, and Shutdown would give those five seconds.
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
 	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {

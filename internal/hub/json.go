@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // maxBody leaves room for the longest brief, escaped.
@@ -35,13 +35,15 @@ func (handle route) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	status := statusOf(err)
 	if field, ok := errors.AsType[fieldError](err); ok {
-		body["field"], status = field.name, http.StatusBadRequest
+		body["field"] = field.name
+		status = http.StatusBadRequest
 	}
 	_ = replyWith(w, status, body)
 }
 
+// statusOf returns the HTTP status for an error.
 func statusOf(err error) int {
-	chosen, ok := errors.AsType[statusError](err)
+	chosen, hasStatus := errors.AsType[statusError](err)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return http.StatusNotFound
@@ -49,13 +51,13 @@ func statusOf(err error) int {
 		return http.StatusConflict
 	case !fault.IsInput(err):
 		return http.StatusInternalServerError
-	case ok:
+	case hasStatus:
 		return chosen.status
 	}
 	return http.StatusBadRequest
 }
 
-// A statusError has a status other than 400, if it is the caller's fault.
+// A statusError gives an input error a status other than 400. It leaves other errors at 500.
 type statusError struct {
 	error
 	status int
@@ -65,7 +67,7 @@ func (e statusError) Unwrap() error { return e.error }
 
 func withStatus(status int, err error) error { return statusError{err, status} }
 
-// A fieldError blames one field of a request.
+// A fieldError names the field of a request that is wrong.
 type fieldError struct {
 	error
 	name string
@@ -96,28 +98,30 @@ func replyWith(w http.ResponseWriter, status int, value any) error {
 	return nil
 }
 
-// decode reads a request's JSON object into value, ignoring fields that it lacks.
+// decode reads a request's JSON object into value, and ignores unknown fields.
 func decode(w http.ResponseWriter, r *http.Request, value any) error {
 	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return withStatus(http.StatusRequestEntityTooLarge, fault.Input("the body is over 2 MiB"))
-	} else if err != nil || !utf8.Valid(data) {
+	}
+	if err != nil || !utf8.Valid(data) {
 		return fieldError{fault.Input("the body is cut short, or is not UTF-8"), "body"}
 	}
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), value)
+	err = json.Unmarshal(textfile.TrimBOM(data), value)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		return badField(wrong.Field, "cannot hold a JSON "+wrong.Value)
-	} else if err != nil {
+	}
+	if err != nil {
 		return badField("body", "is not a JSON object")
 	}
 	return nil
 }
 
-// number reads a query parameter that counts something.
-func number(r *http.Request, name string, otherwise int) (int, error) {
+// queryInt reads a query parameter that must be a whole number. It returns fallback if there is none.
+func queryInt(r *http.Request, name string, fallback int) (int, error) {
 	text := r.URL.Query().Get(name)
 	if text == "" {
-		return otherwise, nil
+		return fallback, nil
 	}
 	n, err := strconv.Atoi(text)
 	if err != nil || n < 0 {

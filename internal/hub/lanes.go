@@ -13,20 +13,22 @@ import (
 	"github.com/laneward/laneward/internal/store"
 )
 
-// How many lanes of each state the board gives, unless asked for more, and at most.
+// The board lists boardPage lanes of each status. A caller may ask for up to maxBoardPage.
 const (
 	boardPage    = 25
 	maxBoardPage = 1000
 )
 
-func (h *Hub) board(w http.ResponseWriter, r *http.Request) (err error) {
+func (h *Hub) board(w http.ResponseWriter, r *http.Request) error {
 	limits := make(map[lane.Status]int)
 	for _, status := range report.ByUrgency {
-		if limits[status], err = number(r, string(status), boardPage); err != nil {
+		limit, err := queryInt(r, string(status), boardPage)
+		if err != nil {
 			return err
 		}
+		limits[status] = min(limit, maxBoardPage)
 	}
-	groups, err := h.Runner.Reports.Board(r.Context(), r.URL.Query().Get("q"), func(s lane.Status) int { return min(limits[s], maxBoardPage) })
+	groups, err := h.Runner.Reports.Board(r.Context(), r.URL.Query().Get("q"), func(s lane.Status) int { return limits[s] })
 	if err != nil {
 		return err
 	}
@@ -64,7 +66,7 @@ func (h *Hub) removeLane(w http.ResponseWriter, r *http.Request) error {
 
 func (h *Hub) stopLane(w http.ResponseWriter, r *http.Request) error {
 	id := r.PathValue("id")
-	// Were it given up halfway, the conductor might start the lane again.
+	// Stop goes on if the client disconnects. After half a stop, the conductor might start the lane again.
 	interrupted, err := h.Runner.Stop(context.WithoutCancel(r.Context()), id)
 	if err != nil {
 		return err
@@ -87,7 +89,8 @@ func (h *Hub) retryLane(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, object{"lane_id": r.PathValue("id"), "status": lane.Pending})
 }
 
-func (h *Hub) gate(w http.ResponseWriter, r *http.Request) error {
+// canStart says whether the queue would let the lane start, and if not, why.
+func (h *Hub) canStart(w http.ResponseWriter, r *http.Request) error {
 	allowed, reason, err := h.Runner.Reports.CanStart(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err

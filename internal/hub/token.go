@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 var validToken = regexp.MustCompile(`^[\w-]{20,}$`)
@@ -32,12 +33,15 @@ func Token(path string) (string, error) {
 	if info.Mode().Perm()&0o077 != 0 {
 		return "", fault.Input("%s is open to other accounts", path).Hint(hint)
 	}
-	data, err := os.ReadFile(path)
-	token := strings.Trim(string(data), "\ufeff \t\r\n")
-	if err == nil && !validToken.MatchString(token) {
+	data, err := textfile.Read(path)
+	if err != nil {
+		return "", err
+	}
+	token := strings.TrimSpace(string(data))
+	if !validToken.MatchString(token) {
 		return "", fault.Input("%s holds no token of 20 or more letters and digits", path).Hint(hint)
 	}
-	return token, err
+	return token, nil
 }
 
 // createToken writes a new token to path, unless the file exists. It links the
@@ -62,5 +66,6 @@ func createToken(path string) error {
 	return err
 }
 
-// Link signs a browser in to the hub at url. A fragment is sent to no server.
+// Link returns a link that signs a browser in to the hub at url. The token is in the
+// fragment, which a browser sends to no server.
 func Link(url, token string) string { return url + "/#token=" + token }

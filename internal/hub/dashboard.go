@@ -14,22 +14,22 @@ import (
 //go:embed web/*.html web/*.svg web/*.js web/*.css
 var web embed.FS
 
-// withShell serves the dashboard's own files and its greeting. They hold no
-// data, and come before signing in, so they alone need no token.
-func withShell(keys browserKeys, next http.Handler) http.Handler {
-	// The directory is named for this run. A browser can keep its files, and
-	// whoever had the port before cannot have put others in the browser's cache.
-	html, files := shellFiles("/web/" + keys.run + "/")
+// withDashboard serves the dashboard's own files and its greeting. They hold no data,
+// and a browser needs them to sign in, so they alone need no token.
+func withDashboard(keys browserKeys, next http.Handler) http.Handler {
+	// The files' URLs change with each start of the hub. So a browser can cache them for
+	// good, and whoever had the port before cannot have put other files in that cache.
+	html, files := dashboardFiles("/web/" + keys.runID + "/")
 	page := func(key string) string { return strings.Replace(html, "PAGE_KEY", key, 1) }
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+		isRead := r.Method == http.MethodGet || r.Method == http.MethodHead
 		data, isFile := files[r.URL.Path]
 		switch {
-		case reads && isFile:
+		case isRead && isFile:
 			w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 			http.ServeContent(w, r, r.URL.Path, time.Time{}, bytes.NewReader(data))
-		case reads && r.URL.Path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html"):
+		case isRead && r.URL.Path == "/" && strings.Contains(r.Header.Get("Accept"), "text/html"):
 			keys.servePage(w, r, page)
 		case r.Method == http.MethodPost && r.URL.Path == "/greeting":
 			route(keys.greet).ServeHTTP(w, r)
@@ -39,8 +39,9 @@ func withShell(keys browserKeys, next http.Handler) http.Handler {
 	})
 }
 
-// shellFiles returns the page, and what it loads by path beneath dir. The page names every module, so all load at once.
-func shellFiles(dir string) (html string, files map[string][]byte) {
+// dashboardFiles returns the page, and the files that it loads by their URL paths beneath
+// dir. It adds a preload link for every module, so that the browser fetches them in parallel.
+func dashboardFiles(dir string) (html string, files map[string][]byte) {
 	files = make(map[string][]byte)
 	var modules strings.Builder
 	names, _ := fs.Glob(web, "web/*") // embedded files do not fail
