@@ -1,4 +1,5 @@
 // Package conductor starts pending lanes as soon as they are free to run.
+// Claim the role with Store.ClaimConductor, fill in a Conductor, and call its Run.
 package conductor
 
 import (
@@ -25,16 +26,18 @@ import (
 const (
 	// pollInterval is how soon the conductor sees what other processes did.
 	pollInterval = 40 * time.Millisecond
-	// roundsInterval is how often it looks for stranded lanes, which write nothing.
-	roundsInterval = time.Second
-	// maxTroubles is how often in a row a lane may meet an error that is not its
-	// own before it is stopped. The waits between double from a second.
-	maxTroubles = 6
+	// recoveryInterval is how often it looks for lanes whose supervisor has died. That writes no event.
+	recoveryInterval = time.Second
+	// maxErrors is how many times in a row a lane may fail to run before it is stopped. This
+	// counts errors such as a broken engine, and not failed verdicts. The wait between two tries
+	// starts at a second, and doubles.
+	maxErrors = 6
 )
 
-// Slots reads the value of MAX_ACTIVE_LANES.
+// Slots parses the value of MAX_ACTIVE_LANES: how many lanes may run at once.
 func Slots(value string) (int, error) {
-	if value = strings.TrimSpace(value); value == "" {
+	value = strings.TrimSpace(value)
+	if value == "" {
 		return store.DefaultSlots, nil
 	}
 	n, err := strconv.Atoi(value)
@@ -44,88 +47,100 @@ func Slots(value string) (int, error) {
 	return n, nil
 }
 
-// Conductor runs the lanes of one Runner, whose conductor it must have claimed to be.
+// Conductor runs the pending lanes of one Runner.
 type Conductor struct {
 	Runner *runner.Runner
 	Slots  int
-	// Ended hears of each run's end; its report may be nil. Warn hears of the conductor's own errors.
-	Ended func(id string, report *report.Lane, err error)
-	Warn  func(laneID, message string)
+	// Ended is called at the end of each run of a lane. The result may be nil.
+	Ended func(id string, result *report.Lane, err error)
+	// Warn is called with the conductor's own errors.
+	Warn func(laneID, message string)
 
+	// active holds the lanes that this conductor is running.
 	active   map[string]*lane.Lane
-	setbacks map[string]setback
-	results  chan result
-	// The last errors that Warn was told of, while they last.
+	backoffs map[string]backoff
+	endings  chan ending
+	// These hold the text of an error for as long as it keeps occurring; see warnOnce.
 	recoveryError, queueError string
 }
 
-// A setback keeps a lane that could not be run from being tried again at once.
-type setback struct {
-	count int
-	until time.Time
-	// recorded says that the lane's record tells of it, until the person queues the lane anew.
+// A backoff keeps a lane that could not be run from being tried again at once.
+type backoff struct {
+	errorCount int
+	until      time.Time
+	// recorded says that the error is also in the lane's record, as Lane.Trouble. If it has
+	// gone from there, the person has retried the lane, and the backoff ends.
 	recorded bool
 }
 
-type result struct {
+// An ending is what Runner.RunQueued returned for a lane.
+type ending struct {
 	id     string
-	report *report.Lane
+	result *report.Lane
 	err    error
 }
 
-// Run conducts until ctx ends. Then it hands its lanes back as pending, which
-// costs them no attempt, and waits for that.
+// Run starts lanes until ctx ends. Then it interrupts those that are running, and waits
+// until they are pending again. That costs them no attempt.
 func (c *Conductor) Run(ctx context.Context) error {
-	c.active, c.setbacks, c.results = map[string]*lane.Lane{}, map[string]setback{}, make(chan result, c.Slots)
-	turns, err := c.Runner.Store.WatchEvents(ctx, pollInterval)
+	c.active = map[string]*lane.Lane{}
+	c.backoffs = map[string]backoff{}
+	c.endings = make(chan ending, c.Slots)
+	batches, err := c.Runner.Store.WatchEvents(ctx, pollInterval)
 	if err != nil {
 		return err
 	}
-	// Whichever signal ends the conductor, nobody has stopped its lanes by hand.
-	lanes, handBack := context.WithCancelCause(context.WithoutCancel(ctx))
+	// Lanes get a context of their own, which always ends as if by SIGTERM. A lane that saw
+	// the conductor's SIGINT would count as stopped by the person, and not start again.
+	lanesCtx, interruptLanes := context.WithCancelCause(context.WithoutCancel(ctx))
 	slog.Debug("conductor started", "slots", c.Slots)
-	var lastRound time.Time
-	var worked bool
-	for events := range turns {
-		due := slices.ContainsFunc(events, frees)
-		for len(c.results) > 0 {
-			c.finish(<-c.results)
-			due, worked = true, true
+
+	var lastRecovery time.Time
+	var hasGarbage bool
+	for events := range batches {
+		checkQueue := slices.ContainsFunc(events, mayUnblock)
+		for len(c.endings) > 0 {
+			c.finish(<-c.endings)
+			checkQueue = true
+			hasGarbage = true
 		}
-		if time.Since(lastRound) >= roundsInterval {
+		if time.Since(lastRecovery) >= recoveryInterval {
 			_, err := c.Runner.Recovery.ResetStranded(ctx, recovery.Reset{})
-			c.warn(ctx, &c.recoveryError, err)
-			due = due || lastRound.IsZero() || len(c.setbacks) > 0 || c.queueError != ""
-			lastRound = time.Now()
+			c.warnOnce(ctx, &c.recoveryError, err)
+			// No event announces the first pass, the end of a backoff, or that the queue can be read again.
+			checkQueue = checkQueue || lastRecovery.IsZero() || len(c.backoffs) > 0 || c.queueError != ""
+			lastRecovery = time.Now()
 		}
-		if due && ctx.Err() == nil {
-			c.warn(ctx, &c.queueError, c.startFree(lanes))
+		if checkQueue && ctx.Err() == nil {
+			err := c.startReady(lanesCtx)
+			c.warnOnce(ctx, &c.queueError, err)
 		}
-		if worked && len(c.active) == 0 {
-			worked = false
-			go debug.FreeOSMemory() // left to itself, an idle process keeps its garbage for minutes
+		if hasGarbage && len(c.active) == 0 {
+			hasGarbage = false
+			go debug.FreeOSMemory() // an idle process would keep that memory for minutes
 		}
 	}
+
 	slog.Debug("conductor stopping", "active", len(c.active))
-	handBack(sandbox.Interrupt{Signal: syscall.SIGTERM})
+	interruptLanes(sandbox.Interrupt{Signal: syscall.SIGTERM})
 	for len(c.active) > 0 {
-		c.finish(<-c.results)
+		c.finish(<-c.endings)
 	}
 	return nil
 }
 
-// frees reports whether a lane may have become free to start by e.
-func frees(e store.Event) bool { return e.Moved || e.Status == lane.Pending }
+// mayUnblock reports whether some lane may be able to start because of e.
+func mayUnblock(e store.Event) bool { return e.Moved || e.Status == lane.Pending }
 
-// startFree starts each lane that nothing holds back, oldest first.
-func (c *Conductor) startFree(ctx context.Context) error {
+// startReady starts each pending lane that nothing blocks, oldest first.
+func (c *Conductor) startReady(ctx context.Context) error {
 	queue, err := c.Runner.Store.Queue(ctx, c.Slots)
 	if err != nil {
 		return err
 	}
-	// A lane that was started a moment ago is not running yet, and has its slot all the same.
+	// A lane that was started a moment ago takes a slot, though the store does not show it as running yet.
 	for id, l := range c.active {
-		if !slices.ContainsFunc(queue.Running, func(other *lane.Lane) bool { return other.ID == id }) {
+		if findLane(queue.Running, id) == nil {
 			queue.Running = append(queue.Running, l)
 		}
 	}
@@ -136,45 +151,79 @@ func (c *Conductor) startFree(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(c.setbacks, func(id string, s setback) bool {
-		i := slices.IndexFunc(pending, func(l *lane.Lane) bool { return l.ID == id })
-		return c.active[id] == nil && (i < 0 && queue.Status(id) != lane.Running || i >= 0 && s.recorded && pending[i].Trouble == "")
-	})
+	c.dropStaleBackoffs(queue, pending)
 	for _, l := range pending {
-		if c.active[l.ID] != nil || time.Now().Before(c.setbacks[l.ID].until) || queue.BlockedBy(l) != "" {
+		if c.active[l.ID] != nil || time.Now().Before(c.backoffs[l.ID].until) || queue.BlockedBy(l) != "" {
 			continue
 		}
-		c.active[l.ID], queue.Running = l, append(queue.Running, l)
-		last := c.setbacks[l.ID].count+1 >= maxTroubles
-		slog.Debug("conductor started a lane", "lane", l.ID, "active", len(c.active), "earlier_errors", c.setbacks[l.ID].count)
-		go func() {
-			report, err := c.Runner.RunQueued(ctx, l.ID, last)
-			c.results <- result{l.ID, report, err}
-		}()
+		queue.Running = append(queue.Running, l)
+		c.start(ctx, l)
 	}
 	return nil
 }
 
-func (c *Conductor) finish(r result) {
-	delete(c.active, r.id)
-	s := c.setbacks[r.id]
-	_, interrupted := errors.AsType[sandbox.Interrupt](r.err)
-	slog.Debug("conductor's run ended", "lane", r.id, "ok", r.err == nil, "interrupted", interrupted, "busy", errors.Is(r.err, store.ErrBusy))
-	switch {
-	case errors.Is(r.err, store.ErrBusy): // a run or a shell in a terminal
-		c.setbacks[r.id] = setback{s.count, time.Now().Add(roundsInterval), s.recorded}
-		return
-	case r.err == nil || interrupted || r.report != nil && r.report.Stopped:
-		delete(c.setbacks, r.id)
-	default:
-		wait := time.Second << min(s.count, maxTroubles-1)
-		c.setbacks[r.id] = setback{s.count + 1, time.Now().Add(wait), r.report != nil && r.report.HeldBy != ""}
-	}
-	c.Ended(r.id, r.report, r.err)
+// dropStaleBackoffs forgets the errors of lanes that the person has retried, and of those
+// that are neither pending nor running.
+func (c *Conductor) dropStaleBackoffs(queue lane.Queue, pending []*lane.Lane) {
+	maps.DeleteFunc(c.backoffs, func(id string, b backoff) bool {
+		if c.active[id] != nil {
+			return false
+		}
+		if l := findLane(pending, id); l != nil {
+			return b.recorded && l.Trouble == ""
+		}
+		return queue.Status(id) != lane.Running
+	})
 }
 
-// warn tells of an error once, however many rounds it lasts.
-func (c *Conductor) warn(ctx context.Context, last *string, err error) {
+// findLane returns the lane with that id, or nil.
+func findLane(lanes []*lane.Lane, id string) *lane.Lane {
+	for _, l := range lanes {
+		if l.ID == id {
+			return l
+		}
+	}
+	return nil
+}
+
+// start runs l in a goroutine, which sends to c.endings when it is done.
+func (c *Conductor) start(ctx context.Context, l *lane.Lane) {
+	c.active[l.ID] = l
+	earlierErrors := c.backoffs[l.ID].errorCount
+	lastTry := earlierErrors+1 >= maxErrors
+	slog.Debug("conductor started a lane", "lane", l.ID, "active", len(c.active), "earlier_errors", earlierErrors)
+	go func() {
+		result, err := c.Runner.RunQueued(ctx, l.ID, lastTry)
+		c.endings <- ending{id: l.ID, result: result, err: err}
+	}()
+}
+
+// finish frees a lane's slot, and sets a backoff if the lane could not be run.
+func (c *Conductor) finish(e ending) {
+	delete(c.active, e.id)
+	_, interrupted := errors.AsType[sandbox.Interrupt](e.err)
+	busy := errors.Is(e.err, store.ErrBusy)
+	stopped := e.result != nil && e.result.Stopped
+	slog.Debug("conductor's run ended", "lane", e.id, "ok", e.err == nil, "interrupted", interrupted, "busy", busy)
+
+	b := c.backoffs[e.id]
+	switch {
+	case busy:
+		// A run or a shell in some terminal has the lane. That is no error, so it is not counted or reported.
+		b.until = time.Now().Add(recoveryInterval)
+		c.backoffs[e.id] = b
+		return
+	case e.err == nil || interrupted || stopped:
+		delete(c.backoffs, e.id)
+	default:
+		wait := time.Second << min(b.errorCount, maxErrors-1)
+		c.backoffs[e.id] = backoff{errorCount: b.errorCount + 1, until: time.Now().Add(wait), recorded: e.result != nil && e.result.HeldBy != ""}
+	}
+	c.Ended(e.id, e.result, e.err)
+}
+
+// warnOnce passes err to Warn, unless it is the same as the previous one, whose text is in last.
+func (c *Conductor) warnOnce(ctx context.Context, last *string, err error) {
 	if err == nil {
 		*last = ""
 	} else if err.Error() != *last && ctx.Err() == nil {

@@ -44,22 +44,22 @@ func TestBackOff(t *testing.T) {
 	}
 
 	var last *report.Lane
-	c := &Conductor{Runner: r, Slots: 1, Ended: func(_ string, report *report.Lane, _ error) { last = report },
-		active: map[string]*lane.Lane{}, setbacks: map[string]setback{}, results: make(chan result, 1)}
+	c := &Conductor{Runner: r, Slots: 1, Ended: func(_ string, result *report.Lane, _ error) { last = result },
+		active: map[string]*lane.Lane{}, backoffs: map[string]backoff{}, endings: make(chan ending, 1)}
 	turn := func() (started bool) {
-		if err := c.startFree(ctx); err != nil {
+		if err := c.startReady(ctx); err != nil {
 			t.Fatal(err)
 		}
 		if started = len(c.active) > 0; started {
-			c.finish(<-c.results)
+			c.finish(<-c.endings)
 		}
 		return started
 	}
 	// The waits are made endless or nothing, so that the clock plays no part.
 	setWait := func(d time.Duration) {
-		s := c.setbacks["a"]
+		s := c.backoffs["a"]
 		s.until = time.Now().Add(d)
-		c.setbacks["a"] = s
+		c.backoffs["a"] = s
 	}
 
 	turn()
@@ -69,8 +69,8 @@ func TestBackOff(t *testing.T) {
 	if err := r.Retry(ctx, "a"); err != nil {
 		t.Fatal(err)
 	}
-	for n := 1; n <= maxTroubles; n++ {
-		if !turn() || last.Stopped != (n == maxTroubles) || last.Attempts != 0 || !strings.Contains(last.HeldBy, "worktree is gone") {
+	for n := 1; n <= maxErrors; n++ {
+		if !turn() || last.Stopped != (n == maxErrors) || last.Attempts != 0 || !strings.Contains(last.HeldBy, "worktree is gone") {
 			t.Fatalf("try %d after retry: %+v", n, last)
 		}
 		setWait(0)
@@ -84,7 +84,7 @@ func TestAnErrorIsToldOnceWhileItLasts(t *testing.T) {
 	var told []string
 	c, full := &Conductor{Warn: func(_, message string) { told = append(told, message) }}, errors.New("full")
 	for _, err := range []error{full, full, nil, full} {
-		c.warn(context.Background(), &c.queueError, err)
+		c.warnOnce(context.Background(), &c.queueError, err)
 	}
 	if len(told) != 2 {
 		t.Errorf("got %q", told)

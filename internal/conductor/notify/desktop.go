@@ -10,17 +10,17 @@ import (
 )
 
 const (
-	service  = "org.freedesktop.Notifications"
-	path     = "/org/freedesktop/Notifications"
-	patience = 5 * time.Second
+	service = "org.freedesktop.Notifications"
+	path    = "/org/freedesktop/Notifications"
+	timeout = 5 * time.Second
 )
 
-var markup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+var markupEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-// Desktop shows m by way of the session's D-Bus. It connects each time, since
-// a service outlives the person's logins.
+// Desktop shows m by way of the session's D-Bus. It connects each time, because
+// laneward serve may keep running while the person logs out and in again.
 func Desktop(ctx context.Context, m Message) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	bus, err := dbus.SessionBusPrivateNoAutoStartup(dbus.WithContext(ctx))
 	if err != nil {
@@ -38,9 +38,9 @@ func Desktop(ctx context.Context, m Message) error {
 	if err := desktop.CallWithContext(ctx, service+".GetCapabilities", 0).Store(&capabilities); err != nil {
 		return err
 	}
-	// Otherwise a lane could put a link or an image in it. A summary is never markup.
+	// Without escaping, a lane could put a link or an image in the body. The summary is never read as markup.
 	if slices.Contains(capabilities, "body-markup") {
-		m.Body = markup.Replace(m.Body)
+		m.Body = markupEscaper.Replace(m.Body)
 	}
 	const replaces, icon, defaultTimeout = uint32(0), "", int32(-1)
 	return desktop.CallWithContext(ctx, service+".Notify", 0,

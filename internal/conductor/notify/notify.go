@@ -1,4 +1,5 @@
-// Package notify tells the person's desktop when a lane needs them.
+// Package notify handles the person's desktop when a lane needs them.
+// Call Wanted for the statuses that the person cares about, and pass those and Desktop to Watch.
 package notify
 
 import (
@@ -20,23 +21,24 @@ const (
 	maxBody      = 300 // characters
 )
 
-var statuses = map[string]lane.Status{
+// statusByEvent has the names that LANEWARD_NOTIFY takes.
+var statusByEvent = map[string]lane.Status{
 	"approval_required": lane.WaitingApproval,
 	"lane_failed":       lane.Failed,
 	"lane_completed":    lane.Completed,
 }
 
-// Wanted reads LANEWARD_NOTIFY, and returns the states that are worth a notification.
+// Wanted reads LANEWARD_NOTIFY, and rebatches the states that are worth a notification.
 func Wanted(lookupEnv func(string) (string, bool)) (wanted []lane.Status, err error) {
 	value, set := lookupEnv("LANEWARD_NOTIFY")
 	if !set {
 		value = "approval_required,lane_failed"
 	}
 	for name := range strings.FieldsSeq(strings.ReplaceAll(value, ",", " ")) {
-		status, known := statuses[strings.ToLower(name)]
+		status, known := statusByEvent[strings.ToLower(name)]
 		if !known {
 			return nil, fault.Input("LANEWARD_NOTIFY: there is no event %.40q", name).
-				Hint("choose from approval_required, lane_failed and lane_completed; an empty value turns notifications off")
+				Hint("choose from approval_required, lane_failed and lane_completed; an empty value batches notifications off")
 		}
 		wanted = append(wanted, status)
 	}
@@ -47,43 +49,47 @@ func Wanted(lookupEnv func(string) (string, bool)) (wanted []lane.Status, err er
 type Message struct{ Summary, Body string }
 
 // Watch sends a message whenever a lane, in any process, comes to one of the
-// wanted states, until ctx ends. One that cannot be sent is dropped: many hosts have no desktop.
+// wanted states, until ctx ends. It drops a message that cannot be sent, because many hosts
+// have no desktop.
 func Watch(ctx context.Context, r *runner.Runner, wanted []lane.Status, send func(context.Context, Message) error) error {
 	return Follow(ctx, r, wanted, func(_ *lane.Lane, m Message) { _ = send(ctx, m) })
 }
 
 // Follow is Watch for a caller that needs the lane too.
-func Follow(ctx context.Context, r *runner.Runner, wanted []lane.Status, tell func(*lane.Lane, Message)) error {
+func Follow(ctx context.Context, r *runner.Runner, wanted []lane.Status, handle func(*lane.Lane, Message)) error {
 	if len(wanted) == 0 {
 		return nil
 	}
-	turns, err := r.Store.WatchEvents(ctx, pollInterval)
+	batches, err := r.Store.WatchEvents(ctx, pollInterval)
 	if err != nil {
 		return err
 	}
-	for events := range turns {
+	for events := range batches {
 		for i, e := range events {
+			// Of several changes to a lane in one batch, only the last is news.
 			movedAgain := slices.ContainsFunc(events[i+1:], func(later store.Event) bool { return later.Moved && later.Lane == e.Lane })
 			if !e.Moved || movedAgain || e.Status == lane.Running {
 				continue
 			}
-			if l, err := r.Recovery.Get(ctx, e.Lane); err == nil && l.Status == e.Status && matters(l, wanted) {
-				tell(l, describe(l))
+			l, err := r.Recovery.Get(ctx, e.Lane)
+			if err == nil && l.Status == e.Status && isWanted(l, wanted) {
+				handle(l, describe(l))
 			}
 		}
 	}
 	return nil
 }
 
-// matters counts a lane that the conductor has given up on as one that failed.
-func matters(l *lane.Lane, wanted []lane.Status) bool {
+// isWanted reports whether l is worth a notification. A lane that the conductor has given up
+// on counts as failed.
+func isWanted(l *lane.Lane, wanted []lane.Status) bool {
 	if l.Paused && l.Trouble != "" {
 		return slices.Contains(wanted, lane.Failed)
 	}
 	return slices.Contains(wanted, l.Status) && !rejected(l)
 }
 
-// rejected reports whether the person failed l themselves, and so knows.
+// rejected reports whether l failed because the person rejected it. They need not be told of that.
 func rejected(l *lane.Lane) bool {
 	return slices.ContainsFunc(l.Verdict.Reasons, func(r lane.Reason) bool { return r.Kind == lane.KindRejected })
 }
@@ -91,8 +97,8 @@ func rejected(l *lane.Lane) bool {
 // ButNothingChecked follows the word "completed" for a lane that had no checks.
 const ButNothingChecked = ", but nothing was checked"
 
-// changes counts what a lane changed, and what of that deserves a look.
-func changes(v *lane.Verdict) string {
+// describeChanges counts the files that a lane changed, its edits to tests, and its ignored paths.
+func describeChanges(v *lane.Verdict) string {
 	text := plain.Count(len(v.Changed), "file") + " changed"
 	if n := len(v.Tests.Paths); n > 0 {
 		text += ", with edits to " + plain.Count(n, "test file")
@@ -103,12 +109,12 @@ func changes(v *lane.Verdict) string {
 	return text
 }
 
-// describe takes a lane that matters.
+// describe returns the notification for a lane that isWanted accepts.
 func describe(l *lane.Lane) Message {
 	what, body := "could not be run", l.Trouble
 	switch l.Status {
 	case lane.Completed:
-		what, body = "completed", changes(l.Verdict)
+		what, body = "completed", describeChanges(l.Verdict)
 		if l.Verdict.NothingChecked() {
 			what += ButNothingChecked
 		}

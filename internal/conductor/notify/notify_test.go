@@ -32,10 +32,10 @@ func TestWanted(t *testing.T) {
 func TestGivingUpCountsAsFailing(t *testing.T) {
 	failures := []lane.Status{lane.Failed}
 	l := &lane.Lane{ID: "a", Status: lane.Pending, Paused: true, Trouble: "no disk"}
-	if !matters(l, failures) || matters(l, []lane.Status{lane.WaitingApproval}) || describe(l) != (Message{"Lane a could not be run", "no disk"}) {
+	if !isWanted(l, failures) || isWanted(l, []lane.Status{lane.WaitingApproval}) || describe(l) != (Message{"Lane a could not be run", "no disk"}) {
 		t.Errorf("got %q", describe(l))
 	}
-	if matters(&lane.Lane{Status: lane.Pending, Trouble: "no disk"}, failures) || matters(&lane.Lane{Status: lane.Pending, Paused: true}, failures) {
+	if isWanted(&lane.Lane{Status: lane.Pending, Trouble: "no disk"}, failures) || isWanted(&lane.Lane{Status: lane.Pending, Paused: true}, failures) {
 		t.Error("a lane that will be tried again, or that the person stopped, is no news")
 	}
 }
