@@ -7,16 +7,18 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
-	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/report"
 )
 
 const (
-	maxHosts = 5 // in one notice
-	// firstPause follows a run's first notice of blocked hosts, and doubles with each further one.
+	// maxHosts is how many hosts one notice names.
+	maxHosts = 5
+	// firstPause is the least time between a run's first and second notice of blocked hosts.
+	// The pause doubles after each notice.
 	firstPause = 5 * time.Second
 )
 
-// A hostList is the first few entries that would unblock a lane.
+// A hostList holds the first few allowlist entries that would unblock a lane, and says whether there are more.
 type hostList struct {
 	entries []string
 	more    bool
@@ -32,7 +34,8 @@ func (h *hostList) add(entry string) {
 	}
 }
 
-func (m Message) hosts(id string, hosts hostList) Message {
+// allowCommands adds a command to allow each of hosts for the lane id.
+func (m Message) allowCommands(id string, hosts hostList) Message {
 	for _, entry := range hosts.entries {
 		m = m.literal("/allow %s %s", entry, id)
 	}
@@ -42,48 +45,62 @@ func (m Message) hosts(id string, hosts hostList) Message {
 	return m
 }
 
-// A blockWatch follows the network logs of running lanes. It names a host once
-// for each run, and ever more rarely speaks of a lane that keeps trying new ones.
+// A blockWatch follows the network logs of running lanes. It names a blocked host once in
+// each run of a lane, and waits ever longer between notices if a lane keeps trying new hosts.
 type blockWatch struct {
-	read   func(l *lane.Lane, offset int64) ([]netgate.Traffic, int64, error)
-	looked time.Time
-	runs   map[string]*run
+	read     func(l *lane.Lane, offset int64) ([]netgate.Traffic, int64, error)
+	lastPoll time.Time
+	runs     map[string]*watchedRun // by lane id
 }
 
-type run struct {
-	began  time.Time // the log also holds earlier runs
+// A watchedRun is what a blockWatch knows of one run of a lane.
+type watchedRun struct {
+	// began tells this run's traffic from that of earlier runs, which is in the same log.
+	began  time.Time
 	offset int64
-	told   []string
-	untold hostList
-	pause  time.Duration
-	quiet  time.Time // until
+	// announced holds the entries that notices have named, and waiting those for the next notice.
+	announced []string
+	waiting   hostList
+	// No notice goes out before quietUntil. The one after it then has to wait for pause.
+	quietUntil time.Time
+	pause      time.Duration
 }
 
-// look returns the notices that are due, given the lanes that are running now.
-func (w *blockWatch) look(running []*lane.Lane, now time.Time) (notices []Message) {
-	runs := map[string]*run{}
+// poll returns the notices that are due, given the lanes that are running now.
+func (w *blockWatch) poll(running []*lane.Lane, now time.Time) (notices []Message) {
+	runs := map[string]*watchedRun{}
 	for _, l := range running {
-		r := cmp.Or(w.runs[l.ID], &run{began: w.looked, pause: firstPause})
+		r := cmp.Or(w.runs[l.ID], &watchedRun{began: w.lastPoll, pause: firstPause})
 		runs[l.ID] = r
 		if traffic, next, err := w.read(l, r.offset); err == nil { // there may be no log yet
 			r.offset = next
-			r.note(traffic)
+			r.addBlocked(traffic)
 		}
-		if r.untold.entries != nil && !now.Before(r.quiet) {
-			notices = append(notices, Message{}.say("Lane %s is blocked on these hosts. To allow one:", l.ID).hosts(l.ID, r.untold))
-			r.told, r.untold = append(r.told, r.untold.entries...), hostList{}
-			r.quiet, r.pause = now.Add(r.pause), 2*r.pause
+		if len(r.waiting.entries) > 0 && !now.Before(r.quietUntil) {
+			notices = append(notices, r.takeNotice(l.ID, now))
 		}
 	}
-	w.runs, w.looked = runs, now
+	w.runs = runs
+	w.lastPoll = now
 	return notices
 }
 
-func (r *run) note(traffic []netgate.Traffic) {
+// addBlocked adds to r.waiting the hosts in traffic that /allow would unblock.
+func (r *watchedRun) addBlocked(traffic []netgate.Traffic) {
 	for _, t := range traffic {
-		entry := rule.Target{Host: t.Host, Port: cmp.Or(t.Port, 443)}.Entry() // a look-up names no port
-		if t.Unlisted() && t.Time.After(r.began) && !slices.Contains(r.told, entry) {
-			r.untold.add(entry)
+		entry := report.TargetOf(t).Entry()
+		if t.Unlisted() && t.Time.After(r.began) && !slices.Contains(r.announced, entry) {
+			r.waiting.add(entry)
 		}
 	}
+}
+
+// takeNotice returns a notice of the waiting hosts, and starts the next pause.
+func (r *watchedRun) takeNotice(id string, now time.Time) Message {
+	notice := Message{}.say("Lane %s is blocked on these hosts. To allow one:", id).allowCommands(id, r.waiting)
+	r.announced = append(r.announced, r.waiting.entries...)
+	r.waiting = hostList{}
+	r.quietUntil = now.Add(r.pause)
+	r.pause *= 2
+	return notice
 }

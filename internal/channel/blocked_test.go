@@ -25,12 +25,12 @@ func newLogRig() *logRig {
 }
 
 func (r *logRig) block(host string, port uint16) {
-	r.log = append(r.log, netgate.Traffic{Host: host, Port: port, Reason: "not in allowed_domains", Time: r.looked.Add(time.Millisecond)})
+	r.log = append(r.log, netgate.Traffic{Host: host, Port: port, Reason: "not in allowed_domains", Time: r.lastPoll.Add(time.Millisecond)})
 }
 
 func (r *logRig) pass(seconds int) (notices []string) {
 	for range seconds {
-		for _, m := range r.look([]*lane.Lane{{ID: "a"}}, r.looked.Add(time.Second)) {
+		for _, m := range r.poll([]*lane.Lane{{ID: "a"}}, r.lastPoll.Add(time.Second)) {
 			notices = append(notices, m[1:].String())
 		}
 	}
@@ -53,7 +53,7 @@ func TestABlockedHostIsNamedOnceARun(t *testing.T) {
 	r.block("cdn.test", 80)
 	expect()
 
-	r.look(nil, r.looked.Add(time.Second)) // it ends, and runs again
+	r.poll(nil, r.lastPoll.Add(time.Second)) // it ends, and runs again
 	r.block("cdn.test", 80)
 	expect("/allow cdn.test a")
 }
@@ -66,7 +66,7 @@ func TestThousandsOfHostsMakeFewNotices(t *testing.T) {
 		}
 		notices += len(r.pass(1))
 	}
-	if told := len(r.runs["a"].told); notices != 10 || told != 10*maxHosts {
+	if told := len(r.runs["a"].announced); notices != 10 || told != 10*maxHosts {
 		t.Errorf("an hour gave %d notices, of %d hosts", notices, told)
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 // A request is a trusted sender's command.
 type request struct {
-	// name is the command's, and by the sender's for the record.
+	// name is the command, such as /allow. by is the name under which the sender's action is recorded.
 	name, by string
 	// first is the word after the name, and rest all that follows that.
 	first, rest string
@@ -27,7 +27,7 @@ type action func(*session, context.Context, request) (Message, error)
 
 type command struct {
 	name, usage, help string
-	// slow lets later commands go ahead.
+	// slow makes the command run in the background, so that later ones need not wait for it.
 	slow bool
 	run  action
 }
@@ -46,10 +46,14 @@ var commands = []command{
 
 func (c command) String() string { return strings.TrimSpace(c.name + " " + c.usage) }
 
-// takes reports whether r has the words that the usage asks for.
-func (c command) takes(r request) bool {
+// matchesUsage reports whether r has as many words as the command takes.
+func (c command) matchesUsage(r request) bool {
 	given := len(strings.Fields(r.first + " " + r.rest))
-	return (given > 0) == (c.usage != "") && (given <= len(strings.Fields(c.usage)) || strings.Contains(c.usage, "…"))
+	if c.usage == "" {
+		return given == 0
+	}
+	// Only the first word is ever required, and "…" allows any number.
+	return given > 0 && (given <= len(strings.Fields(c.usage)) || strings.Contains(c.usage, "…"))
 }
 
 func nextWord(text string) (word, rest string) {
@@ -60,11 +64,11 @@ func nextWord(text string) (word, rest string) {
 	return text, ""
 }
 
-// obey carries out what a trusted sender wrote, and replies.
-func (s *session) obey(ctx context.Context, in Incoming) {
+// runCommand runs the command that a trusted sender wrote, and replies.
+func (s *session) runCommand(ctx context.Context, in Incoming) {
 	r := request{by: s.Name + ":" + in.Sender}
 	r.name, r.rest = nextWord(in.Text)
-	r.name, _, _ = strings.Cut(strings.ToLower(r.name), "@") // a menu adds the bot's name
+	r.name, _, _ = strings.Cut(strings.ToLower(r.name), "@") // a chat app's menu sends /lanes@BOT
 	r.first, r.rest = nextWord(r.rest)
 	i := slices.IndexFunc(commands, func(c command) bool { return c.name == r.name })
 	if i < 0 {
@@ -80,15 +84,18 @@ func (s *session) obey(ctx context.Context, in Incoming) {
 		s.reply(ctx, in.Sender, m)
 	}
 	switch {
-	case !c.takes(r):
+	case !c.matchesUsage(r):
 		s.reply(ctx, in.Sender, Message{}.say("Write it as:").literal("%s", c))
 	case !c.slow:
 		run()
-	case len(s.slow) == cap(s.slow):
-		s.reply(ctx, in.Sender, Message{}.say("%d commands are still running. Send it again when one has answered.", maxSlow))
+	case len(s.background) == cap(s.background):
+		s.reply(ctx, in.Sender, Message{}.say("%d commands are still running. Send it again when one has answered.", maxBackground))
 	default:
-		s.slow <- struct{}{}
-		s.work.Go(func() { run(); <-s.slow })
+		s.background <- struct{}{}
+		s.work.Go(func() {
+			run()
+			<-s.background
+		})
 	}
 }
 
@@ -109,17 +116,19 @@ func (s *session) setAllowed(ctx context.Context, r request) (m Message, err err
 	if result.Lane != "" {
 		text = "Lane " + result.Lane + ": " + text
 	}
-	if m = m.literal("%s", text); result.Warning != "" {
+	m = m.literal("%s", text)
+	if result.Warning != "" {
 		m = m.literal("warning: %s", result.Warning)
 	}
 	return m, nil
 }
 
-// decide takes only the id of one approval. A lane's own id would answer
-// whatever it asks by the time the message arrives.
+// decide answers a question, given its approval id. Given only a lane's id, it shows the
+// question and decides nothing, because the lane may ask something else by the time that a
+// message arrives.
 func (s *session) decide(ctx context.Context, r request) (m Message, err error) {
-	id, _, exact := strings.Cut(r.first, ":")
-	if !exact {
+	id, _, isApprovalID := strings.Cut(r.first, ":")
+	if !isApprovalID {
 		l, err := s.Runner.Recovery.Get(ctx, id)
 		if err != nil {
 			return nil, err
@@ -164,7 +173,10 @@ func (s *session) stop(ctx context.Context, r request) (m Message, err error) {
 }
 
 func (s *session) retry(ctx context.Context, r request) (m Message, err error) {
-	return m.say("Lane %s is queued.", r.first), s.Runner.Retry(ctx, r.first)
+	if err := s.Runner.Retry(ctx, r.first); err != nil {
+		return nil, err
+	}
+	return m.say("Lane %s is queued.", r.first), nil
 }
 
 func statusText(status lane.Status, nothingChecked bool) string {
@@ -189,6 +201,9 @@ func (s *session) lanes(ctx context.Context, _ request) (m Message, err error) {
 		m = m.say("Further tool calls that wait: %d", more).say("")
 	}
 	groups, err := s.Runner.Reports.Board(ctx, "", func(lane.Status) int { return maxListed })
+	if err != nil {
+		return nil, err
+	}
 	for _, group := range groups {
 		for _, card := range group.Lanes {
 			m = m.say("%s: %s", card.ID, statusText(card.Status, card.NothingChecked))
@@ -205,5 +220,5 @@ func (s *session) lanes(ctx context.Context, _ request) (m Message, err error) {
 	if m == nil {
 		m = m.say("There are no lanes.")
 	}
-	return m, err
+	return m, nil
 }

@@ -22,7 +22,7 @@ type chat struct {
 	in       chan Incoming
 	out      chan string
 	warnings chan string
-	*runner.Runner
+	runner   *runner.Runner
 }
 
 func (c chat) Limit() int { return 4096 }
@@ -67,8 +67,8 @@ func newChat(t *testing.T) chat {
 }
 
 func (c chat) configure(channel string) {
-	_ = os.MkdirAll(c.Dirs.Config, 0o700)
-	if err := os.WriteFile(c.Dirs.ConfigFile(), []byte(`{"tools": {"create_tool": true}, "channels": {"telegram": `+channel+`}}`), 0o600); err != nil {
+	_ = os.MkdirAll(c.runner.Dirs.Config, 0o700)
+	if err := os.WriteFile(c.runner.Dirs.ConfigFile(), []byte(`{"tools": {"create_tool": true}, "channels": {"telegram": `+channel+`}}`), 0o600); err != nil {
 		c.t.Fatal(err)
 	}
 }
@@ -100,7 +100,7 @@ func (c chat) expect(wanted ...string) (got string) {
 // changes fails unless these are all the changes of policy.
 func (c chat) changes(want ...string) {
 	c.t.Helper()
-	history, err := c.Allowlists.History(c.t.Context(), "")
+	history, err := c.runner.Allowlists.History(c.t.Context(), "")
 	var got []string
 	for _, change := range history {
 		got = append(got, change.By+" "+change.Entry)

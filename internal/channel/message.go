@@ -13,19 +13,20 @@ import (
 type Kind int
 
 const (
-	// Quoted is text from a lane or the web. No link or command in it may be live.
+	// Quoted is text from a lane or the web. No link or command in it may be clickable.
 	Quoted Kind = iota
-	// Literal is Laneward's, to be copied as it stands, and is not live either.
+	// Literal is Laneward's own text for the person to copy, such as a command. It is not clickable either.
 	Literal
 	// Own is Laneward's prose.
 	Own
 )
 
-// margin leads every quoted line, also where styles are lost, as on a lock screen.
+// margin starts every quoted line. It marks such text even where styles are lost, as on a lock screen.
 const margin = "│ "
 
-// maxMarked bounds the stretches of a part that are not prose; services cap their styles.
-const maxMarked = 100
+// maxStyled is how many literal lines and quoted blocks one sent message may have, because
+// chat services limit the styled ranges in a message.
+const maxStyled = 100
 
 // Line is one line of a message, with no control character in it.
 type Line struct {
@@ -43,15 +44,17 @@ func (l Line) String() string {
 // Message is plain text. Nothing in it is markup.
 type Message []Line
 
+// say adds a line of Laneward's prose.
 func (m Message) say(format string, args ...any) Message {
 	return append(m, Line{Own, plain.Line(fmt.Sprintf(format, args...))})
 }
 
+// literal adds a line for the person to copy.
 func (m Message) literal(format string, args ...any) Message {
 	return append(m, Line{Literal, plain.Line(fmt.Sprintf(format, args...))})
 }
 
-// quote adds about limit characters of hostile text, and says so if there was more.
+// quote adds about limit characters of untrusted text, and says so if there was more.
 func (m Message) quote(text string, limit int) Message {
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		var shown strings.Builder
@@ -64,14 +67,16 @@ func (m Message) quote(text string, limit int) Message {
 			shown.WriteString(s)
 			limit -= Length(s)
 		}
-		if m = append(m, Line{Quoted, shown.String()}); limit <= 0 {
+		m = append(m, Line{Quoted, shown.String()})
+		if limit <= 0 {
 			return m.say("(cut short)")
 		}
 	}
 	return m
 }
 
-// visible spells out a character that could break a line, reorder one, or hide in it.
+// visible returns r as text. It writes an escape for a character that is invisible, or that
+// could break or reorder a line.
 func visible(r rune) string {
 	switch {
 	case r == '\t':
@@ -82,7 +87,7 @@ func visible(r rune) string {
 	return plain.Line(string(r))
 }
 
-// Length counts UTF-16 code units, which is never less than any other count of characters.
+// Length counts the UTF-16 code units of s. However a chat service counts characters, it gets no more than that.
 func Length(s string) (n int) {
 	for _, r := range s {
 		n += utf16.RuneLen(r)
@@ -98,32 +103,40 @@ func (m Message) String() string {
 	return strings.Join(lines, "\n")
 }
 
-// split returns parts of at most limit in Length, cut between lines where it can.
+// split returns parts whose Length is at most limit. It cuts between lines where it can.
 func (m Message) split(limit int) (parts []Message) {
-	room, marked, previous := -1, 0, Own
+	room := -1 // left in the last part; the first line always starts a new one
+	styled := 0
+	previous := Own
 	for _, whole := range m {
 		for _, l := range whole.cut(limit) {
 			if l.Kind == Literal || l.Kind == Quoted && previous != Quoted {
-				marked++
+				styled++
 			}
 			size := Length(l.String())
-			if size > room || marked > maxMarked {
-				parts, room, marked = append(parts, nil), limit, 1
+			if size > room || styled > maxStyled {
+				parts = append(parts, nil)
+				room = limit
+				styled = 1
 			}
 			parts[len(parts)-1] = append(parts[len(parts)-1], l)
-			room, previous = room-size-1, l.Kind
+			room -= size + len("\n")
+			previous = l.Kind
 		}
 	}
 	return parts
 }
 
+// cut splits a line into pieces that each fit in limit, with room for the margin.
 func (l Line) cut(limit int) (pieces []Line) {
 	limit -= Length(margin)
 	start, size := 0, 0
 	for i, r := range l.Text {
-		if size += utf16.RuneLen(r); size > limit {
+		size += utf16.RuneLen(r)
+		if size > limit {
 			pieces = append(pieces, Line{l.Kind, l.Text[start:i]})
-			start, size = i, utf16.RuneLen(r)
+			start = i
+			size = utf16.RuneLen(r)
 		}
 	}
 	return append(pieces, Line{l.Kind, l.Text[start:]})

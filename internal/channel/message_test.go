@@ -50,10 +50,10 @@ func TestSplitKeepsTheLimitAndEveryCharacter(t *testing.T) {
 
 func TestSplitBoundsTheStylesOfAPart(t *testing.T) {
 	var m Message
-	for range maxMarked {
+	for range maxStyled {
 		m = m.literal("a").quote("b\nc", 100)
 	}
-	if parts := m.split(1 << 20); len(parts) != 2 || len(parts[0]) > 3*maxMarked/2 {
+	if parts := m.split(1 << 20); len(parts) != 2 || len(parts[0]) > 3*maxStyled/2 {
 		t.Errorf("got %d parts, the first with %d lines", len(parts), len(parts[0]))
 	}
 }

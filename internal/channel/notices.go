@@ -16,57 +16,63 @@ import (
 
 const (
 	pollInterval = time.Second
-	// The characters that are shown of a lane's question, and of any other text.
+	// A message shows this many characters of a lane's question, and of any other quoted text.
 	maxQuestion = 3500
 	maxDetail   = 400
 )
 
-// watch starts to announce what needs a person, in whichever process it happens.
-func (s *session) watch(ctx context.Context) {
-	s.work.Go(func() {
-		ends := []lane.Status{lane.WaitingApproval, lane.Failed, lane.Completed}
-		if err := notify.Follow(ctx, s.Runner, ends, func(l *lane.Lane, m notify.Message) { s.announce(ctx, laneNotice(l, m)) }); err != nil && ctx.Err() == nil {
-			s.trouble(err)
-		}
-	})
-	s.work.Go(func() {
-		blocked, told := &blockWatch{read: report.TrafficSince, looked: time.Now()}, map[string]bool{}
-		for tick := time.Tick(pollInterval); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-			}
-			// A failed read is tried again at the next turn.
-			now := time.Now()
-			if running, err := s.Runner.Store.In(ctx, lane.Running); err == nil {
-				for _, m := range blocked.look(running, now) {
-					s.announce(ctx, m)
-				}
-			}
-			if calls, err := s.Runner.Tools.Approvals(ctx); err == nil {
-				told = s.announceCalls(ctx, calls, told)
-			}
-		}
-	})
+// announceLanes announces each lane that ends or asks a question, whichever process runs it.
+func (s *session) announceLanes(ctx context.Context) {
+	wanted := []lane.Status{lane.WaitingApproval, lane.Failed, lane.Completed}
+	err := notify.Follow(ctx, s.Runner, wanted, func(l *lane.Lane, m notify.Message) { s.announce(ctx, laneNotice(l, m)) })
+	if err != nil && ctx.Err() == nil {
+		s.warn(err)
+	}
 }
 
-// announceCalls tells of the calls that are new, and returns the ids of all.
-func (s *session) announceCalls(ctx context.Context, calls []tools.Approval, told map[string]bool) map[string]bool {
+// announceHostsAndCalls announces blocked hosts and tool calls that wait for approval. It has
+// to poll, because neither writes an event. A read that fails is tried again at the next tick.
+func (s *session) announceHostsAndCalls(ctx context.Context) {
+	blocked := &blockWatch{read: report.TrafficSince, lastPoll: time.Now()}
+	announced := map[string]bool{}
+	tick := time.Tick(pollInterval)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		now := time.Now()
+		if running, err := s.Runner.Store.In(ctx, lane.Running); err == nil {
+			for _, m := range blocked.poll(running, now) {
+				s.announce(ctx, m)
+			}
+		}
+		if calls, err := s.Runner.Tools.Approvals(ctx); err == nil {
+			announced = s.announceCalls(ctx, calls, announced)
+		}
+	}
+}
+
+// announceCalls announces the calls whose ids are not in announced, and returns the ids of all calls.
+func (s *session) announceCalls(ctx context.Context, calls []tools.Approval, announced map[string]bool) map[string]bool {
 	waiting := map[string]bool{}
 	for _, call := range calls {
-		if waiting[call.ID] = true; !told[call.ID] {
+		waiting[call.ID] = true
+		if !announced[call.ID] {
 			s.announce(ctx, toolNotice(call))
 		}
 	}
 	return waiting
 }
 
-func laneNotice(l *lane.Lane, brief notify.Message) (m Message) {
-	if m = m.say("%s:", brief.Summary); l.Status == lane.WaitingApproval {
+// laneNotice expands a lane's desktop notification with its question, findings and blocked hosts.
+func laneNotice(l *lane.Lane, short notify.Message) Message {
+	m := Message{}.say("%s:", short.Summary)
+	if l.Status == lane.WaitingApproval {
 		m = m.question(l.Question(), l.ApprovalID())
 	} else {
-		m = m.quote(brief.Body, maxDetail)
+		m = m.quote(short.Body, maxDetail)
 	}
 	if l.Verdict == nil {
 		return m
@@ -75,7 +81,7 @@ func laneNotice(l *lane.Lane, brief notify.Message) (m Message) {
 	var hosts hostList
 	for _, b := range l.Verdict.Blocked {
 		if !strings.HasPrefix(b.Fix, "laneward allow") {
-			continue // such as a private address
+			continue // /allow would not help, as with a private address
 		}
 		if target, err := rule.ParseTarget(b.Host); err == nil {
 			b.Host = target.Entry()
@@ -83,7 +89,7 @@ func laneNotice(l *lane.Lane, brief notify.Message) (m Message) {
 		hosts.add(b.Host)
 	}
 	if hosts.entries != nil {
-		m = m.say("It was blocked on these hosts. To allow one:").hosts(l.ID, hosts)
+		m = m.say("It was blocked on these hosts. To allow one:").allowCommands(l.ID, hosts)
 	}
 	return m
 }
@@ -95,7 +101,8 @@ func (m Message) findings(l *lane.Lane) Message {
 		return m
 	}
 	if l.AsksAboutTests() {
-		for _, reason := range v.Tests.Reasons[:min(len(v.Tests.Reasons), 1)] {
+		if len(v.Tests.Reasons) > 0 {
+			reason := v.Tests.Reasons[0]
 			m = m.say("Without those edits:").quote(reason.Detail+"\n"+reason.Output, maxDetail)
 		}
 	} else if len(v.Tests.Paths) > 0 {
@@ -112,7 +119,8 @@ func (m Message) findings(l *lane.Lane) Message {
 	return m
 }
 
-// toolNotice never shortens the arguments, which are what is approved.
+// toolNotice asks for approval of a tool call. It never shortens the arguments, because the
+// person must see all that they approve.
 func toolNotice(call tools.Approval) (m Message) {
 	return m.say("A tool call by %s waits for approval, for %.0f minutes:", call.Caller, time.Until(call.Expires).Minutes()).
 		quote(call.Question(), math.MaxInt).answers(call.ID)
@@ -120,6 +128,7 @@ func toolNotice(call tools.Approval) (m Message) {
 
 func (m Message) question(text, id string) Message { return m.quote(text, maxQuestion).answers(id) }
 
+// answers adds the commands that answer the approval id.
 func (m Message) answers(id string) Message {
 	return m.literal("/approve %s", id).literal("/reject %s", id)
 }

@@ -3,6 +3,7 @@ package channel
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,9 +13,10 @@ import (
 )
 
 const (
-	// maxQueued replies wait, and as many notices; then the oldest make room.
+	// maxQueued is how many replies may wait, and how many notices. Beyond that the oldest is dropped.
 	maxQueued = 30
-	// After noticeBurst messages of notices, the rest are gathered into one for each noticePace.
+	// After noticeBurst messages of notices, an outbox sends one such message in each noticePace.
+	// It joins the notices that wait into that message.
 	noticeBurst = 10
 	noticePace  = 15 * time.Second
 	// Chat services take about one message a second for each recipient.
@@ -23,33 +25,33 @@ const (
 	maxBackoff = time.Minute
 )
 
-// An envelope is a message for a sender who had that standing when it was written.
+// An envelope is a message with its recipient, and their trust level when it was queued.
 type envelope struct {
-	to       string
-	standing standing
+	to    string
+	trust trustLevel
 	Message
 }
 
-// An outbox sends messages in turn, replies before notices. It stays small
+// An outbox sends messages one at a time, replies before notices. It stays small
 // however many come and however long the service is down.
 type outbox struct {
 	transport Transport
-	// due says whether a message may still go to its recipient.
-	due     func(envelope) bool
-	trouble func(error)
-
-	pace, budget *rate.Limiter
-	wake         chan struct{}
+	// mayDeliver is asked before each try to send.
+	mayDeliver           func(envelope) bool
+	warn                 func(error)
+	sendRate, noticeRate *rate.Limiter
+	wake                 chan struct{}
 
 	mu               sync.Mutex
 	replies, notices []envelope
-	missed           int // notices
+	droppedNotices   int
 }
 
-func newOutbox(t Transport, due func(envelope) bool, trouble func(error)) *outbox {
+func newOutbox(t Transport, mayDeliver func(envelope) bool, warn func(error)) *outbox {
 	return &outbox{
-		transport: t, due: due, trouble: trouble, wake: make(chan struct{}, 1),
-		pace: rate.NewLimiter(rate.Every(sendPace), sendBurst), budget: rate.NewLimiter(rate.Every(noticePace), noticeBurst),
+		transport: t, mayDeliver: mayDeliver, warn: warn, wake: make(chan struct{}, 1),
+		sendRate:   rate.NewLimiter(rate.Every(sendPace), sendBurst),
+		noticeRate: rate.NewLimiter(rate.Every(noticePace), noticeBurst),
 	}
 }
 
@@ -59,9 +61,11 @@ func (o *outbox) notice(e envelope) { o.add(&o.notices, e) }
 func (o *outbox) add(queue *[]envelope, e envelope) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if *queue = append(*queue, e); len(*queue) > maxQueued {
-		if *queue = (*queue)[1:]; queue == &o.notices {
-			o.missed++
+	*queue = append(*queue, e)
+	if len(*queue) > maxQueued {
+		*queue = (*queue)[1:]
+		if queue == &o.notices {
+			o.droppedNotices++
 		}
 	}
 	select {
@@ -70,54 +74,76 @@ func (o *outbox) add(queue *[]envelope, e envelope) {
 	}
 }
 
+// run sends what is queued until ctx ends.
 func (o *outbox) run(ctx context.Context) {
 	for ctx.Err() == nil {
-		e, again := o.next()
+		e, retry := o.next()
 		if e.Message == nil {
 			select {
 			case <-ctx.Done():
 			case <-o.wake:
-			case <-again:
+			case <-retry:
 			}
+			continue
 		}
 		for _, part := range e.split(o.transport.Limit()) {
-			o.deliver(ctx, envelope{e.to, e.standing, part})
+			o.deliver(ctx, envelope{to: e.to, trust: e.trust, Message: part})
 		}
 	}
 }
 
-// next returns what to send, or else when to look again.
-func (o *outbox) next() (e envelope, again <-chan time.Time) {
+// next takes the next message from the queues, or returns an empty envelope. If notices
+// have to wait for noticeRate, retry fires when it is worth asking again.
+func (o *outbox) next() (e envelope, retry <-chan time.Time) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
 	case len(o.replies) > 0:
-		e, o.replies = o.replies[0], o.replies[1:]
+		e = o.replies[0]
+		o.replies = o.replies[1:]
 		return e, nil
 	case len(o.notices) == 0:
-		return e, nil
-	case !o.budget.Allow():
-		return e, time.After(time.Second)
+		return envelope{}, nil
+	case !o.noticeRate.Allow():
+		return envelope{}, time.After(time.Second)
 	}
-	e.to, e.standing = o.notices[0].to, o.notices[0].standing
-	if o.missed > 0 {
-		e.Message, o.missed = e.say("%s left out; /lanes shows what waits.", plain.Count(o.missed, "earlier notice")), 0
-	}
-	for first := true; len(o.notices) > 0; first = false {
-		joined := e.Message
-		if joined != nil {
-			joined = joined.say("")
-		}
-		if joined = append(joined, o.notices[0].Message...); !first && len(joined.split(o.transport.Limit())) > 1 {
-			break
-		}
-		e.Message, o.notices = joined, o.notices[1:]
-	}
-	return e, nil
+	return o.takeNotices(), nil
 }
 
+// takeNotices takes the first notice, and joins to it as many of the next as fit in one
+// message. The caller holds o.mu.
+func (o *outbox) takeNotices() envelope {
+	e := o.notices[0]
+	o.notices = o.notices[1:]
+	if o.droppedNotices > 0 {
+		leftOut := Message{}.say("%s left out; /lanes shows what waits.", plain.Count(o.droppedNotices, "earlier notice"))
+		e.Message = joinMessages(leftOut, e.Message)
+		o.droppedNotices = 0
+	}
+	for len(o.notices) > 0 {
+		joined := joinMessages(e.Message, o.notices[0].Message)
+		if len(joined.split(o.transport.Limit())) > 1 {
+			break
+		}
+		e.Message = joined
+		o.notices = o.notices[1:]
+	}
+	return e
+}
+
+// joinMessages puts an empty line between a and b. It copies them, because the outboxes of
+// all recipients share a notice.
+func joinMessages(a, b Message) Message { return slices.Concat(a, Message{}.say(""), b) }
+
+// deliver sends e. It tries again after an error, unless the service will never take the message.
 func (o *outbox) deliver(ctx context.Context, e envelope) {
-	for backoff := time.Second; o.pace.Wait(ctx) == nil && o.due(e); backoff = min(2*backoff, maxBackoff) {
+	for backoff := time.Second; ; backoff = min(2*backoff, maxBackoff) {
+		if err := o.sendRate.Wait(ctx); err != nil {
+			return
+		}
+		if !o.mayDeliver(e) {
+			return
+		}
 		err := o.transport.Send(ctx, e.to, e.Message)
 		if err == nil || ctx.Err() != nil {
 			return
@@ -125,7 +151,10 @@ func (o *outbox) deliver(ctx context.Context, e envelope) {
 		pause := backoff
 		if asked, ok := errors.AsType[SlowDown](err); ok {
 			pause = time.Duration(asked)
-		} else if o.trouble(err); errors.Is(err, ErrUndeliverable) {
+		} else {
+			o.warn(err)
+		}
+		if errors.Is(err, ErrUndeliverable) {
 			return
 		}
 		select {

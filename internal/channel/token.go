@@ -11,7 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// vault is apart from the lanes' secrets, so that no flag can hand a lane the token.
+// vault holds the bots' tokens. It is separate from the lanes' secrets, so that no flag can give a lane a token.
 func vault(dirs home.Dirs) secrets.Vault {
 	return secrets.Vault{Dir: dirs.Channels()}
 }

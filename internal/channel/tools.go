@@ -11,7 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/tools"
 )
 
-// maxResult holds a page of read_url, in three messages.
+// maxResult is how many characters of a tool's result are shown: a page of read_url, which takes three messages.
 const maxResult = 11000
 
 // toolNames lists the tools that there are now, whether or not the settings turn them on.
@@ -22,8 +22,8 @@ func toolNames(r *runner.Runner) (names []string) {
 	return names
 }
 
-// withToolbox gives a command tools with the policy that holds for every
-// repository. They are its own, so that an idle service keeps no container.
+// withToolbox opens a toolbox for one command, with the allowlist that holds for every
+// repository. It closes the toolbox afterwards, so that an idle laneward serve keeps no container.
 func withToolbox(use func(*session, context.Context, *toolhost.Toolbox, request) (Message, error)) action {
 	return func(s *session, ctx context.Context, r request) (Message, error) {
 		box, err := s.Runner.Tools.Open(ctx, allowlist.Scope{Everywhere: true}, r.by)
@@ -32,7 +32,7 @@ func withToolbox(use func(*session, context.Context, *toolhost.Toolbox, request)
 		}
 		m, err := use(s, ctx, box, r)
 		if err := box.Close(); err != nil {
-			s.trouble(err)
+			s.warn(err)
 		}
 		return m, err
 	}
@@ -40,7 +40,7 @@ func withToolbox(use func(*session, context.Context, *toolhost.Toolbox, request)
 
 func (s *session) listTools(_ context.Context, box *toolhost.Toolbox, _ request) (m Message, err error) {
 	for _, tool := range box.Tools.List() {
-		if slices.Contains(s.offered, tool.Name) {
+		if slices.Contains(s.toolsAtStart, tool.Name) {
 			m = m.literal("/tool %s", tool.Usage())
 		}
 	}
@@ -52,7 +52,7 @@ func (s *session) callTool(ctx context.Context, box *toolhost.Toolbox, r request
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains(s.offered, tool.Name) {
+	if !slices.Contains(s.toolsAtStart, tool.Name) {
 		return Message{}.say("%s is new, and is offered once laneward serve has been restarted.", tool.Name), nil
 	}
 	args, err := tools.ParseArguments(tool, argumentWords(tool, r.rest))
@@ -64,16 +64,18 @@ func (s *session) callTool(ctx context.Context, box *toolhost.Toolbox, r request
 
 var nextKey = regexp.MustCompile(`\s+([\w-]+)=`)
 
-// argumentWords cuts text before each of the tool's KEY=, so that a value needs
-// no quotes, which a phone would curl.
+// argumentWords splits text before each KEY= that names a parameter of the tool. So a value
+// with spaces needs no quotes, which a phone would turn into typographic ones.
 func argumentWords(tool tools.Tool, text string) (words []string) {
 	if text == "" {
 		return nil
 	}
 	start := 0
 	for _, at := range nextKey.FindAllStringSubmatchIndex(text, -1) {
-		if slices.ContainsFunc(tool.Parameters, func(p tools.Parameter) bool { return p.Name == text[at[2]:at[3]] }) {
-			words, start = append(words, text[start:at[0]]), at[2]
+		spaceStart, keyStart, keyEnd := at[0], at[2], at[3]
+		if slices.ContainsFunc(tool.Parameters, func(p tools.Parameter) bool { return p.Name == text[keyStart:keyEnd] }) {
+			words = append(words, text[start:spaceStart])
+			start = keyStart
 		}
 	}
 	return append(words, text[start:])

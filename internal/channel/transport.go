@@ -8,10 +8,10 @@ import (
 
 // Transport is one chat service. Its errors never hold its token.
 type Transport interface {
-	// Listen passes on, one at a time, what people have themselves written to
-	// the bot in private. It reports trouble that it outlasts, and returns when
-	// ctx ends or with an error that trying again cannot mend.
-	Listen(ctx context.Context, receive func(Incoming), trouble func(error)) error
+	// Listen calls receive, one call at a time, for each message that a person has written to
+	// the bot in private. It passes temporary errors to warn, and keeps trying. It returns when
+	// ctx ends, or with an error that trying again cannot fix.
+	Listen(ctx context.Context, receive func(Incoming), warn func(error)) error
 	// Send delivers a message that is within Limit. It is called again after an
 	// error, unless that wraps ErrUndeliverable.
 	Send(ctx context.Context, to string, m Message) error

@@ -6,17 +6,17 @@ import (
 	"github.com/laneward/laneward/internal/config"
 )
 
-// A standing is what a channel makes of a sender.
-type standing int
+// A trustLevel says how a channel treats a sender.
+type trustLevel int
 
 const (
-	ignored   standing = iota // gets no reply
-	untrusted                 // is told so, and nothing else
-	trusted                   // may steer, and is told of lanes
+	ignored   trustLevel = iota // gets no reply
+	untrusted                   // is told only that they are not on the whitelist
+	trusted                     // may give commands, and gets notices about lanes
 )
 
-// standingOf is the whole trust rule.
-func standingOf(sender string, settings config.Channel) standing {
+// trustOf returns the trust level of a sender. Nothing else decides who is trusted.
+func trustOf(sender string, settings config.Channel) trustLevel {
 	switch {
 	case slices.Contains(settings.Whitelist, sender):
 		return trusted

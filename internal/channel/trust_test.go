@@ -13,12 +13,12 @@ import (
 func TestOnlyAnExactIDIsTrusted(t *testing.T) {
 	listed := []string{"1234", "99"}
 	for sender, isListed := range map[string]bool{"1234": true, "99": true, "123": false, "12345": false, "234": false, "1234,99": false, "": false} {
-		for open, otherwise := range map[bool]standing{false: ignored, true: untrusted} {
-			want := map[bool]standing{true: trusted, false: otherwise}[isListed]
-			if got := standingOf(sender, config.Channel{Whitelist: listed, AllowUnlistedSenders: open}); got != want {
+		for open, otherwise := range map[bool]trustLevel{false: ignored, true: untrusted} {
+			want := map[bool]trustLevel{true: trusted, false: otherwise}[isListed]
+			if got := trustOf(sender, config.Channel{Whitelist: listed, AllowUnlistedSenders: open}); got != want {
 				t.Errorf("%q, open %v: got %v", sender, open, got)
 			}
-			if got := standingOf(sender, config.Channel{AllowUnlistedSenders: open}); got != otherwise {
+			if got := trustOf(sender, config.Channel{AllowUnlistedSenders: open}); got != otherwise {
 				t.Errorf("%q, open %v, with no whitelist: got %v", sender, open, got)
 			}
 		}

@@ -1,4 +1,5 @@
 // Package telegram carries a channel over the Bot API. It polls, so no port is opened.
+// Call New for a Bot, which is a channel.Transport.
 package telegram
 
 import (
@@ -19,9 +20,9 @@ import (
 )
 
 const (
-	pollTime   = 50 * time.Second
-	retryPause = 5 * time.Second
-	login      = "laneward channel login telegram"
+	pollTime     = 50 * time.Second
+	retryPause   = 5 * time.Second
+	loginCommand = "laneward channel login telegram"
 )
 
 var validToken = regexp.MustCompile(`^[0-9]+:[\w-]+$`)
@@ -29,11 +30,11 @@ var validToken = regexp.MustCompile(`^[0-9]+:[\w-]+$`)
 // Bot is a channel.Transport.
 type Bot struct{ token, apiURL string }
 
-// New returns the bot that token stands for. It asks nothing of the API.
+// New returns the bot that token stands for. It sends no request.
 func New(token, apiURL string) (*Bot, error) {
 	if !validToken.MatchString(token) {
 		return nil, fault.Input("that is not a Telegram bot's token, which has the form 123456:LETTERS").
-			Hint("get one from @BotFather, then: %s", login)
+			Hint("get one from @BotFather, then: %s", loginCommand)
 	}
 	return &Bot{token, cmp.Or(apiURL, "https://api.telegram.org")}, nil
 }
@@ -46,7 +47,7 @@ var client = &http.Client{
 
 func (b *Bot) api(options ...bot.Option) *bot.Bot {
 	options = append(options, bot.WithServerURL(b.apiURL), bot.WithHTTPClient(pollTime, client), bot.WithSkipGetMe())
-	api, _ := bot.New(b.token, options...) // only an empty token fails it
+	api, _ := bot.New(b.token, options...) // it fails only for an empty token, which New has refused
 	return api
 }
 
@@ -54,50 +55,62 @@ func (b *Bot) api(options ...bot.Option) *bot.Bot {
 func (b *Bot) Name(ctx context.Context) (string, error) {
 	me, err := b.api().GetMe(ctx)
 	if err != nil {
-		return "", b.explain(err)
+		return "", b.translate(err)
 	}
 	return "@" + me.Username, nil
 }
 
 // Listen implements channel.Transport.
-func (b *Bot) Listen(ctx context.Context, receive func(channel.Incoming), trouble func(error)) (fatal error) {
+func (b *Bot) Listen(ctx context.Context, receive func(channel.Incoming), warn func(error)) (fatal error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	failed := func(err error) {
-		if err = b.explain(err); fault.IsInput(err) {
+	onError := func(err error) {
+		err = b.translate(err)
+		if fault.IsInput(err) { // the token is refused
 			fatal = err
 			stop()
 		} else if ctx.Err() == nil {
-			trouble(err)
+			warn(err)
 		}
 	}
-	// The backlog is counted, since its dates are by another clock than ours.
-	queue, err := b.api().GetWebhookInfo(ctx)
-	for ; err != nil; queue, err = b.api().GetWebhookInfo(ctx) {
-		failed(err)
-		asked, _ := errors.AsType[channel.SlowDown](b.explain(err))
-		select {
-		case <-ctx.Done():
-			return fatal
-		case <-time.After(max(retryPause, time.Duration(asked))):
-		}
+	backlog, ok := b.countBacklog(ctx, onError)
+	if !ok {
+		return fatal
 	}
-	backlog := queue.PendingUpdateCount
 	handle := func(_ context.Context, _ *bot.Bot, update *models.Update) {
 		backlog--
-		if m := update.Message; ownWords(m) {
+		if m := update.Message; isOwnPrivateMessage(m) {
 			receive(channel.Incoming{
 				Sender: strconv.FormatInt(m.From.ID, 10), Text: m.Text, Sent: time.Unix(int64(m.Date), 0), Backlog: backlog >= 0,
 			})
 		}
 	}
-	b.api(bot.WithDefaultHandler(handle), bot.WithNotAsyncHandlers(), bot.WithErrorsHandler(failed),
+	b.api(bot.WithDefaultHandler(handle), bot.WithNotAsyncHandlers(), bot.WithErrorsHandler(onError),
 		bot.WithAllowedUpdates(bot.AllowedUpdates{models.AllowedUpdateMessage})).Start(ctx)
 	return fatal
 }
 
-// ownWords reports whether a person wrote m to the bot alone. An edit is another kind of update.
-func ownWords(m *models.Message) bool {
+// countBacklog asks how many updates wait already, and keeps trying until ctx ends. Listen
+// counts old messages instead of comparing dates, because Telegram's clock may differ from ours.
+func (b *Bot) countBacklog(ctx context.Context, onError func(error)) (count int, ok bool) {
+	for {
+		info, err := b.api().GetWebhookInfo(ctx)
+		if err == nil {
+			return info.PendingUpdateCount, true
+		}
+		onError(err)
+		asked, _ := errors.AsType[channel.SlowDown](b.translate(err))
+		select {
+		case <-ctx.Done():
+			return 0, false
+		case <-time.After(max(retryPause, time.Duration(asked))):
+		}
+	}
+}
+
+// isOwnPrivateMessage reports whether a person typed m in a private chat with the bot, and
+// did not forward it. An edited message never gets here, since it is another kind of update.
+func isOwnPrivateMessage(m *models.Message) bool {
 	return m != nil && m.From != nil && !m.From.IsBot && m.Chat.Type == models.ChatTypePrivate && m.Chat.ID == m.From.ID &&
 		m.ForwardOrigin == nil && m.ViaBot == nil && m.Text != ""
 }
@@ -105,8 +118,8 @@ func ownWords(m *models.Message) bool {
 // Limit implements channel.Transport.
 func (b *Bot) Limit() int { return 4096 }
 
-// Send implements channel.Transport. Telegram finds links and commands in all
-// but code, and a tap on code copies it whole.
+// Send implements channel.Transport. It marks quoted and literal lines as code, because
+// Telegram makes links and commands clickable everywhere else. A tap on code copies it whole.
 func (b *Bot) Send(ctx context.Context, to string, m channel.Message) error {
 	var entities []models.MessageEntity
 	offset := 0
@@ -126,14 +139,15 @@ func (b *Bot) Send(ctx context.Context, to string, m channel.Message) error {
 		ChatID: to, Text: m.String(), Entities: entities, LinkPreviewOptions: &models.LinkPreviewOptions{IsDisabled: bot.True()},
 	})
 	if errors.Is(err, bot.ErrorForbidden) || errors.Is(err, bot.ErrorBadRequest) {
-		return fault.Host("%w for %s: %w", channel.ErrUndeliverable, to, b.explain(err)).
+		return fault.Host("%w for %s: %w", channel.ErrUndeliverable, to, b.translate(err)).
 			Hint("a bot can write only to someone who has started it, and has not blocked it")
 	}
-	return b.explain(err)
+	return b.translate(err)
 }
 
-// explain returns an error without the token, which is in every URL, and so in a proxy's error page.
-func (b *Bot) explain(err error) error {
+// translate turns the library's error into one that a channel understands. It removes the
+// token, which is in every URL of the API, and so may be in a proxy's error page.
+func (b *Bot) translate(err error) error {
 	if limit, ok := errors.AsType[*bot.TooManyRequestsError](err); ok {
 		return channel.SlowDown(time.Duration(limit.RetryAfter) * time.Second)
 	}
@@ -144,7 +158,7 @@ func (b *Bot) explain(err error) error {
 	safe := fault.Host("%.300s", strings.ReplaceAll(err.Error(), secret, "***"))
 	switch {
 	case errors.Is(err, bot.ErrorUnauthorized):
-		return fault.Input("the Bot API refuses the token").Hint("get it again from @BotFather, then: %s", login)
+		return fault.Input("the Bot API refuses the token").Hint("get it again from @BotFather, then: %s", loginCommand)
 	case errors.Is(err, bot.ErrorConflict):
 		return safe.Hint("another program has this bot, by polling or by a webhook; stop it, or give Laneward a bot of its own")
 	}

@@ -121,7 +121,7 @@ func TestListenOutlastsAllButARevokedToken(t *testing.T) {
 	}
 
 	api.Revoke()
-	if err := next(t, l.done); !fault.IsInput(err) || !strings.Contains(fault.HintOf(err), login) {
+	if err := next(t, l.done); !fault.IsInput(err) || !strings.Contains(fault.HintOf(err), loginCommand) {
 		t.Errorf("got %v", err)
 	}
 }
