@@ -17,16 +17,16 @@ func (in *invocation) add() *cli.Command {
 			if err != nil {
 				return err
 			}
-			report, err := r.Add(c.Context, req)
+			added, err := r.Add(c.Context, req)
 			if err != nil {
 				return err
 			}
 			for _, name := range req.Spec.Env {
 				if _, set := os.LookupEnv(name); set {
-					in.warn(report.ID, "a conductor gives it "+name+" from its own environment; to keep this shell's value: --env "+name+"=VALUE")
+					in.warn(added.ID, "a conductor gives it "+name+" from its own environment; to keep this shell's value: --env "+name+"=VALUE")
 				}
 			}
-			return in.result(c, report, func() { in.out.say(report.ID, queued(r, report.ID)) })
+			return in.result(c, added, func() { in.out.say(added.ID, nextStepWhenPending(r, added.ID)) })
 		}),
 	}
 }

@@ -25,12 +25,12 @@ func (in *invocation) policyCommand(name, usage string, allowed bool) *cli.Comma
 		Name: name, Category: groupNetwork, ArgsUsage: "DOMAIN", Usage: usage,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "lane", Usage: "change only the lane `ID`"},
-			switchFlag("everywhere", "change every repository, in your own config"), jsonFlag,
+			boolFlag("everywhere", "change every repository, in your own config"), jsonFlag,
 		},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			scope := allowlist.Scope{Lane: c.String("lane"), Dir: ".", Everywhere: c.Bool("everywhere")}
 			switch {
-			case c.IsSet("lane") && scope.Lane == "": // an unset shell variable must not widen it
+			case c.IsSet("lane") && scope.Lane == "": // --lane "$UNSET" must not mean the whole repository
 				return misuse(name, "--lane needs a value")
 			case scope.Lane != "" && scope.Everywhere:
 				return misuse(name, "give --lane or --everywhere, not both")
@@ -40,7 +40,8 @@ func (in *invocation) policyCommand(name, usage string, allowed bool) *cli.Comma
 	}
 }
 
-// chatForm is /allow or /revoke as a channel takes it, so that the same line works in a terminal.
+// chatForm makes /allow or /revoke, with the arguments that they take in a chat. So a line
+// from a chat notice also works in a terminal.
 func (in *invocation) chatForm(name string, allowed bool) *cli.Command {
 	return &cli.Command{
 		Name: name, Hidden: true, ArgsUsage: "DOMAIN [LANE]", Flags: []cli.Flag{jsonFlag},
@@ -75,7 +76,7 @@ func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope allowli
 	return err
 }
 
-// person names who is at this terminal, for the record.
+// person returns the name under which the actions of this terminal's user are recorded.
 func person() string {
 	if u, err := user.Current(); err == nil {
 		return "cli:" + u.Username

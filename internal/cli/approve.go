@@ -33,7 +33,8 @@ func (in *invocation) decision(name, args, usage string, approved bool) *cli.Com
 				return err
 			}
 			err = in.result(c, d, func() {
-				switch id, _, _ := strings.Cut(d.ID, ":"); {
+				id, _, _ := strings.Cut(d.ID, ":") // a lane's approval id starts with the lane's id
+				switch {
 				case d.Result != nil:
 					in.err.say(d.ID, "approved "+d.Question)
 					in.showResult(*d.Result)
@@ -42,7 +43,7 @@ func (in *invocation) decision(name, args, usage string, approved bool) *cli.Com
 				case d.Status == lane.Completed:
 					in.out.say(id, "approved, so it is completed: laneward apply "+id)
 				case approved:
-					in.out.say(id, "approved; "+queued(r, id))
+					in.out.say(id, "approved; "+nextStepWhenPending(r, id))
 				default:
 					in.out.say(id, "rejected, so it has failed; to have its agent try again: laneward retry "+id)
 				}
@@ -82,8 +83,8 @@ func (in *invocation) listWaiting(c *cli.Context, r *runner.Runner) error {
 	})
 }
 
-// queued says what comes next for a lane that has just become pending.
-func queued(r *runner.Runner, id string) string {
+// nextStepWhenPending tells the person what to run for a lane that has just become pending.
+func nextStepWhenPending(r *runner.Runner, id string) string {
 	if r.Store.Conductor() != nil {
 		return "queued: laneward logs -f " + id
 	}

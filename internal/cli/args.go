@@ -9,10 +9,10 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// arrange moves flags ahead of the other words, where the parser stops looking
-// for them, splits off what follows "--", and checks the words against the
-// command's ArgsUsage.
-func arrange(app *cli.App, args []string) (arranged, command []string, err error) {
+// arrangeArgs prepares a command line for the flag parser, which stops looking for flags at
+// the first other word. It moves the flags to the front, and returns what follows "--"
+// separately. It also checks the other words against the command's ArgsUsage.
+func arrangeArgs(app *cli.App, args []string) (arranged, command []string, err error) {
 	cmd, path, err := findCommand(app.Commands, args)
 	if cmd == nil || cmd.SkipFlagParsing {
 		return args, nil, err
@@ -32,11 +32,13 @@ func arrange(app *cli.App, args []string) (arranged, command []string, err error
 		if arg == "-h" || arg == "--help" {
 			return append(path, arg), nil, nil
 		}
-		if flags = append(flags, arg); takesValue(cmd, arg) {
+		flags = append(flags, arg)
+		if takesValue(cmd, arg) {
 			if len(rest) == 1 || rest[1] == "--" {
 				return nil, nil, misuse(name, "%s needs a value", arg)
 			}
-			flags, rest = append(flags, rest[1]), rest[1:]
+			flags = append(flags, rest[1])
+			rest = rest[1:]
 		}
 	}
 	if err := checkWords(name, cmd.ArgsUsage, words, command); err != nil {
@@ -58,7 +60,9 @@ func findCommand(commands []*cli.Command, args []string) (cmd *cli.Command, path
 		if i < 0 {
 			return nil, nil, misuse(strings.Join(path, " "), "there is no command %q", word)
 		}
-		cmd, path, commands = commands[i], append(path, word), commands[i].Subcommands
+		cmd = commands[i]
+		path = append(path, word)
+		commands = cmd.Subcommands
 	}
 	return cmd, path, nil
 }
@@ -69,7 +73,8 @@ func takesValue(cmd *cli.Command, arg string) bool {
 	})
 }
 
-// checkWords reads a usage such as "ID...", "ID [LANE]", "ID [TEXT...]", "ID -- COMMAND..." or "ID [-- COMMAND...]".
+// checkWords checks that the words and the command are those that usage asks for. A usage
+// looks like "ID...", "ID [LANE]", "ID [TEXT...]", "ID -- COMMAND..." or "ID [-- COMMAND...]".
 func checkWords(name, usage string, words, command []string) error {
 	before, _, takesCommand := strings.Cut(usage, "-- ")
 	optional := strings.HasSuffix(before, "[")
@@ -78,7 +83,7 @@ func checkWords(name, usage string, words, command []string) error {
 	switch {
 	case len(words) < required:
 		return misuse(name, "%s is missing", strings.TrimSuffix(wanted[len(words)], "..."))
-	case len(words) > len(wanted) && (name == "secret set" || name == "channel login"): // not quoted, since it is the value
+	case len(words) > len(wanted) && (name == "secret set" || name == "channel login"): // the extra word is probably the secret, so it is not quoted
 		return misuse(name, "the value is read from stdin or a prompt, to keep it out of your shell's history")
 	case len(words) > len(wanted) && takesCommand:
 		return misuse(name, "unexpected %q; the command goes after --", words[len(wanted)])
@@ -92,11 +97,13 @@ func checkWords(name, usage string, words, command []string) error {
 	return nil
 }
 
+// misuse returns a usage error whose hint points to the command's help.
 func misuse(command, format string, args ...any) error {
 	return fault.Input(format, args...).Hint("%s --help", strings.TrimSpace("laneward "+command))
 }
 
+// usageError rewords an error of the flag parser.
 func usageError(c *cli.Context, err error, _ bool) error {
 	message := strings.Replace(err.Error(), "flag provided but not defined: -", "there is no flag --", 1)
-	return misuse(strings.TrimPrefix(c.Command.HelpName, "laneward"+" "), "%s", message)
+	return misuse(strings.TrimPrefix(c.Command.HelpName, "laneward "), "%s", message)
 }

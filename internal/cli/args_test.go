@@ -19,7 +19,7 @@ func TestArrange(t *testing.T) {
 		"podman ps -a":                        "podman ps -a | ",
 		"--version":                           "--version | ",
 	} {
-		args, command, err := arrange(new(invocation).app(), strings.Fields(line))
+		args, command, err := arrangeArgs(new(invocation).app(), strings.Fields(line))
 		if got := strings.Join(args, " ") + " | " + strings.Join(command, " "); err != nil || got != want {
 			t.Errorf("%s: got %q, %v", line, got, err)
 		}
@@ -34,7 +34,7 @@ func TestArrange(t *testing.T) {
 		"show a b":          `unexpected "b"`,
 		"show a -- command": "takes no command",
 	} {
-		if _, _, err := arrange(new(invocation).app(), strings.Fields(line)); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
+		if _, _, err := arrangeArgs(new(invocation).app(), strings.Fields(line)); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", line, err)
 		}
 	}

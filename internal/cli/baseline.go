@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -11,13 +10,12 @@ import (
 	"github.com/laneward/laneward/internal/runner"
 )
 
-// baselineFlags are those of a lane that bear on setup and checks.
+// baselineFlags names the lane flags that affect setup and the checks.
 var baselineFlags = []string{"base", "allow", "map-host", "secret", "env", "mount", "db", "no-db", "image", "timeout", "memory", "cpus", "pids", "json"}
 
 func (in *invocation) baseline() *cli.Command {
-	flags := slices.DeleteFunc(laneFlags(), func(f cli.Flag) bool { return !slices.Contains(baselineFlags, f.Names()[0]) })
 	return &cli.Command{
-		Name: "baseline", Category: groupSetup, Flags: flags,
+		Name: "baseline", Category: groupSetup, Flags: someLaneFlags(baselineFlags...),
 		Usage:       "run setup and the checks on your last commit as a lane would, with no agent",
 		Description: "Exits 0 if they pass and 1 if they do not.",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
@@ -46,13 +44,13 @@ func (s screen) baseline(b *report.Baseline) {
 	if passed {
 		status = s.paint(green, string(b.Status))
 	}
-	headline := fmt.Sprintf("%s on %.12s after %s", status, b.Base, duration(b.DurationMS))
+	headline := fmt.Sprintf("%s on %.12s after %s", status, b.Base, formatDuration(b.DurationMS))
 	if passed && b.NothingChecked {
 		headline += s.paint(yellow, ", but NOTHING WAS CHECKED")
 	}
 	s.say("baseline", headline)
 	for _, reason := range b.Reasons {
-		s.failure(string(reason.Kind), explain(new(report.Lane), reason), reason.Output)
+		s.failure(string(reason.Kind), explainReason(nil, reason), reason.Output)
 	}
 	s.checks(b.Checks)
 	s.blocked(b.Blocked)

@@ -17,8 +17,8 @@ func (in *invocation) bundle() *cli.Command {
 		Usage: "write a judged lane to one file, for another machine to replay",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE`", DefaultText: "ID.lane.tar.gz"},
-			switchFlag("thin", "leave out the source, for a machine that has a checkout"),
-			switchFlag("with-image", "add the image, for a machine that has no registry"),
+			boolFlag("thin", "leave out the source, for a machine that has a checkout"),
+			boolFlag("with-image", "add the image, for a machine that has no registry"),
 			listFlag("not-secret", "let the value of the variable `NAME` into the bundle"),
 			jsonFlag,
 		},
@@ -33,11 +33,11 @@ func (in *invocation) bundle() *cli.Command {
 				return err
 			}
 			return in.result(c, b, func() {
-				replay := "laneward replay " + plain.Line(b.File)
+				command := "laneward replay " + plain.Line(b.File)
 				if b.Toolchains {
-					replay += " --toolchains"
+					command += " --toolchains"
 				}
-				in.out.say(id, fmt.Sprintf("bundled as %s (%s): %s", b.Status, units.BytesSize(float64(b.Size)), replay))
+				in.out.say(id, fmt.Sprintf("bundled as %s (%s): %s", b.Status, units.BytesSize(float64(b.Size)), command))
 			})
 		}),
 	}

@@ -22,6 +22,7 @@ type bot interface {
 	Name(context.Context) (string, error)
 }
 
+// bots has a constructor for each chat service, by the name of its channel.
 var bots = map[string]func(token, apiURL string) (bot, error){
 	"telegram": func(token, apiURL string) (bot, error) { return telegram.New(token, apiURL) },
 }
@@ -38,7 +39,7 @@ func (in *invocation) channel() *cli.Command {
 
 func (in *invocation) channelLogin(c *cli.Context, r *runner.Runner) error {
 	name := c.Args().First()
-	if bots[name] == nil { // not quoted, since it may be the token
+	if bots[name] == nil { // the name is not quoted, because the person may have typed the token there
 		return fault.Input("there is no such channel").Hint("laneward channel login telegram")
 	}
 	settings, err := r.Settings("").Load()
@@ -47,9 +48,10 @@ func (in *invocation) channelLogin(c *cli.Context, r *runner.Runner) error {
 	}
 	label := "the " + name + " token"
 	token, err := in.readHidden(c.Context, label)
-	if err == nil {
-		token, err = secrets.Clean(label, token)
+	if err != nil {
+		return err
 	}
+	token, err = secrets.Clean(label, token)
 	if err != nil {
 		return err
 	}
@@ -62,7 +64,8 @@ func (in *invocation) channelLogin(c *cli.Context, r *runner.Runner) error {
 	who, err := b.Name(ctx)
 	if fault.IsInput(err) || c.Err() != nil {
 		return err
-	} else if err != nil {
+	}
+	if err != nil {
 		who = "your bot"
 		in.warn("", "the token could not be checked: "+err.Error())
 	}
@@ -77,7 +80,7 @@ func (in *invocation) channelLogin(c *cli.Context, r *runner.Runner) error {
 	return nil
 }
 
-// channels returns those that have a token, for serve to run.
+// channels returns the channels that have a token, for serve to run.
 func (in *invocation) channels(r *runner.Runner) (all []*channel.Channel, err error) {
 	for name, open := range bots {
 		token, err := channel.Token(r.Dirs, name)
@@ -91,7 +94,7 @@ func (in *invocation) channels(r *runner.Runner) (all []*channel.Channel, err er
 			}
 			continue
 		}
-		if err != nil { // without api_url, the token could go to the wrong server
+		if err != nil { // without the api_url of the settings, the token could go to the wrong server
 			return nil, err
 		}
 		for _, warning := range settings.Warnings {

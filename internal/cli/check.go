@@ -12,8 +12,8 @@ func (in *invocation) check() *cli.Command {
 		Name: "check", Category: groupLanes, ArgsUsage: "ID", Flags: []cli.Flag{ownFlag(), accept, jsonFlag},
 		Usage: "judge the lane again, without its agent",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			report, err := r.Check(c.Context, c.Args().First(), c.StringSlice("own"), c.StringSlice("accept"))
-			return in.verdict(c, report, err)
+			result, err := r.Check(c.Context, c.Args().First(), c.StringSlice("own"), c.StringSlice("accept"))
+			return in.showVerdict(c, result, err)
 		}),
 	}
 }

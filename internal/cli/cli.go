@@ -1,4 +1,7 @@
-// Package cli is the laneward command: flags and printing, a file per command.
+// Package cli is the laneward command. Call Main.
+//
+// It only parses flags and prints results; package runner does the work. Each command has a
+// file of its own, and invocation.app lists them all.
 package cli
 
 import (
@@ -25,7 +28,7 @@ import (
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
-// Exit codes; 128+N follows signal N.
+// The exit codes. After signal N, the exit code is 128+N.
 const (
 	exitFailed   = 1
 	exitUsage    = 2
@@ -33,7 +36,7 @@ const (
 	exitInternal = 125
 )
 
-// exitCode is an error that has been reported already.
+// An exitCode is an error that only sets the exit code. The command has said what happened.
 type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
@@ -44,7 +47,7 @@ var version string
 // An invocation is one run of the program.
 type invocation struct {
 	*ui
-	signals *relay
+	signals *signalRelay
 	// command is what followed "--".
 	command []string
 }
@@ -75,7 +78,7 @@ func Main(args []string) int {
 
 // dispatch runs the command that args name.
 func (in *invocation) dispatch(ctx context.Context, app *cli.App, args []string) error {
-	args, command, err := arrange(app, args)
+	args, command, err := arrangeArgs(app, args)
 	if err != nil {
 		return err
 	}
@@ -117,8 +120,10 @@ func (in *invocation) exit(ctx context.Context, err error) int {
 	return exitInternal
 }
 
+// interruption returns the signal that caused err, if one did.
 func interruption(err error) (sandbox.Interrupt, bool) { return errors.AsType[sandbox.Interrupt](err) }
 
+// app returns the program with all its commands.
 func (in *invocation) app() *cli.App {
 	app := &cli.App{
 		Name:    "laneward",
@@ -137,18 +142,20 @@ func (in *invocation) app() *cli.App {
 		ExitErrHandler:            func(*cli.Context, error) {},
 		OnUsageError:              usageError,
 	}
-	var prepare func([]*cli.Command)
-	prepare = func(commands []*cli.Command) {
-		for _, c := range commands {
-			c.OnUsageError, c.HideHelpCommand = usageError, true // "help" is a valid lane id
-			if len(c.Subcommands) > 0 {
-				c.UsageText = "laneward " + c.Name + " COMMAND"
-			}
-			prepare(c.Subcommands)
-		}
-	}
-	prepare(app.Commands)
+	prepareCommands(app.Commands)
 	return app
+}
+
+// prepareCommands gives commands and their subcommands the settings that all have in common.
+func prepareCommands(commands []*cli.Command) {
+	for _, c := range commands {
+		c.OnUsageError = usageError
+		c.HideHelpCommand = true // "help" is a valid lane id
+		if len(c.Subcommands) > 0 {
+			c.UsageText = "laneward " + c.Name + " COMMAND"
+		}
+		prepareCommands(c.Subcommands)
+	}
 }
 
 func buildVersion() string {
@@ -158,7 +165,7 @@ func buildVersion() string {
 	return version
 }
 
-// The groups of the help page, which sorts them.
+// The groups of commands on the help page. They appear in alphabetical order.
 const (
 	groupLanes   = "Lanes"
 	groupNetwork = "Network and secrets"
@@ -167,13 +174,15 @@ const (
 	groupSetup   = "Set-up"
 )
 
-// The library names a repeatable flag twice, which pushes every flag's text off the screen.
+// In help, the library prints a repeatable flag as "--own PATH [ --own PATH ]", which pushes
+// every flag's text off the screen. This prints it once.
 func init() {
 	describe := cli.FlagStringer
 	cli.FlagStringer = func(f cli.Flag) string {
 		names, usage, _ := strings.Cut(describe(f), "\t")
 		if once, _, repeats := strings.Cut(names, " [ "); repeats {
-			names, usage = once, usage+"; may be repeated"
+			names = once
+			usage += "; may be repeated"
 		}
 		return names + "\t" + usage
 	}
@@ -181,15 +190,15 @@ func init() {
 
 var jsonFlag = &cli.BoolFlag{Name: "json", Usage: "print JSON, and nothing else, on stdout", DisableDefaultText: true}
 
-func switchFlag(name, usage string, aliases ...string) cli.Flag {
+func boolFlag(name, usage string, aliases ...string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, Aliases: aliases, DisableDefaultText: true}
 }
 
-// withRunner makes an action of a function that needs the person's state.
+// withRunner returns an action that opens the person's state, and passes a Runner to action.
 func (in *invocation) withRunner(action func(*cli.Context, *runner.Runner) error) cli.ActionFunc {
 	return func(c *cli.Context) error {
 		if c.Command.Category == groupLanes {
-			outliveClosedPipes() // these change a lane, and a closed pager must not cut that short
+			surviveClosedPipes() // these commands change a lane, and closing a pager must not end them halfway
 		}
 		dirs, err := home.Find()
 		if err != nil {

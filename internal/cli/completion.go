@@ -53,17 +53,24 @@ func (in *invocation) complete() *cli.Command {
 	}
 }
 
-// candidates lists what may follow before. With none, the shell offers files.
+// candidates lists what may complete the word current, given the words before it. If it
+// returns nothing, the shell offers file names.
 func candidates(app *cli.App, before []string, current string, ids []string) (names []string) {
 	cmd, path, err := findCommand(app.Commands, before)
 	if cmd == nil {
 		cmd = &cli.Command{Subcommands: app.Commands, Flags: app.Flags}
 	}
+	previous := ""
+	if len(before) > len(path) {
+		previous = before[len(before)-1]
+	}
 	switch {
 	case err != nil || slices.Contains(before, "--"):
-	case len(before) > len(path) && before[len(before)-1] == "--lane":
+		return nil
+	case previous == "--lane":
 		return ids
-	case len(before) > len(path) && strings.HasPrefix(before[len(before)-1], "-") && takesValue(cmd, before[len(before)-1]):
+	case strings.HasPrefix(previous, "-") && takesValue(cmd, previous):
+		return nil
 	case strings.HasPrefix(current, "-"):
 		for _, flag := range cmd.Flags {
 			names = append(names, "--"+flag.Names()[0])

@@ -21,7 +21,7 @@ func (in *invocation) diff() *cli.Command {
 			var patch strings.Builder
 			var to io.Writer = &patch
 			if !c.Bool(jsonFlag.Name) && !isTerminal(os.Stdout) {
-				to = in.out // byte for byte, so that it applies
+				to = in.out // a pipe or file gets the exact bytes, so that git apply takes them
 			}
 			evidence, err := r.Diff(c.Context, id, to)
 			if err != nil {
@@ -48,7 +48,8 @@ func (in *invocation) diff() *cli.Command {
 
 var patchStyles = map[byte]style{'+': green, '-': red, '@': cyan, 'd': bold}
 
-// patch shows control characters as escapes: stripping them would hide part of the change.
+// patch prints a patch in colour. It shows control characters as escapes, because removing
+// them would hide part of the change.
 func (s screen) patch(text string) {
 	for line := range strings.Lines(text) {
 		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")

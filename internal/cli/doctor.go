@@ -30,27 +30,32 @@ func (in *invocation) doctor() *cli.Command {
 				return in.salvage(c, dirs, c.String("salvage"))
 			}
 			findings := append(host.Doctor(c.Context), stateFinding(c.Context, dirs))
-			err = in.result(c, findings, func() {
-				width := 0
-				for _, f := range findings {
-					width = max(width, len(f.Name))
-				}
-				for _, f := range findings {
-					in.out.row(findingMarks[f.Status], width, f.Name, f.Detail)
-					label := "fix: "
-					for step := range strings.Lines(f.Fix) {
-						in.out.row(mark{sign: " "}, width, "", label+strings.TrimSuffix(step, "\n"))
-						label = "then "
-					}
-				}
-			})
-			if err == nil && slices.ContainsFunc(findings, func(f host.Finding) bool { return f.Stuck }) {
+			if err := in.result(c, findings, func() { in.out.hostFindings(findings) }); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(findings, func(f host.Finding) bool { return f.Stuck }) {
 				return exitCode(exitInternal)
 			}
-			if err == nil && slices.ContainsFunc(findings, func(f host.Finding) bool { return f.Status == host.Fail }) {
+			if slices.ContainsFunc(findings, func(f host.Finding) bool { return f.Status == host.Fail }) {
 				return exitCode(exitFailed)
 			}
-			return err
+			return nil
 		},
+	}
+}
+
+// hostFindings prints a row for each finding, and beneath it the steps of its fix.
+func (s screen) hostFindings(findings []host.Finding) {
+	width := 0
+	for _, f := range findings {
+		width = max(width, len(f.Name))
+	}
+	for _, f := range findings {
+		s.row(findingMarks[f.Status], width, f.Name, f.Detail)
+		label := "fix: "
+		for step := range strings.Lines(f.Fix) {
+			s.row(mark{sign: " "}, width, "", label+strings.TrimSuffix(step, "\n"))
+			label = "then "
+		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// The steps that get the lanes' work back without their records. Each is a line of its own.
+// These steps get the lanes' work back when the state database has no record of them.
 const (
 	salvageStep = "save each lane's change as a patch: laneward doctor --salvage ~/laneward-salvage"
 	applyStep   = "take the ones you want, each in its checkout: git apply ~/laneward-salvage/ID.patch"
@@ -30,22 +30,24 @@ func stateFinding(ctx context.Context, dirs home.Dirs) host.Finding {
 	unrecorded, err := store.CheckState(ctx, dirs)
 	switch {
 	case errors.Is(err, store.ErrDamaged):
-		// With its log and its index, which would be read as part of a new database.
-		moveStep := fmt.Sprintf("stop any conductor, and set the database aside: mv %s* ~/laneward-salvage", shellWord(dirs.Database()))
-		f.Status, f.Detail, f.Fix = host.Fail, plain.Line(err.Error()), strings.Join([]string{salvageStep, applyStep, moveStep, clearStep, branchStep}, "\n")
+		// The * also moves SQLite's -wal and -shm files, which would be read as part of a new database.
+		moveStep := fmt.Sprintf("stop any conductor, and set the database aside: mv %s* ~/laneward-salvage", plain.ShellWord(dirs.Database()))
+		f.Status = host.Fail
+		f.Detail = plain.Line(err.Error())
+		f.Fix = strings.Join([]string{salvageStep, applyStep, moveStep, clearStep, branchStep}, "\n")
 	case err != nil:
-		f.Status, f.Detail, f.Fix = host.Fail, err.Error(), fault.HintOf(err)
+		f.Status = host.Fail
+		f.Detail = err.Error()
+		f.Fix = fault.HintOf(err)
 	case len(unrecorded) > 0:
 		f.Detail = fmt.Sprintf("%s holds the files of lanes that are not on record: %s", dirs.Lanes(), plain.Line(strings.Join(unrecorded, ", ")))
-		f.Status, f.Fix = host.Warn, strings.Join([]string{salvageStep, applyStep, clearStep, branchStep}, "\n")
+		f.Status = host.Warn
+		f.Fix = strings.Join([]string{salvageStep, applyStep, clearStep, branchStep}, "\n")
 	}
 	return f
 }
 
-// shellWord quotes a path for a command that the person will paste.
-func shellWord(path string) string { return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'" }
-
-// salvage writes the lanes' changes to patches, and exits 1 if one could not be.
+// salvage writes the lanes' changes to patches, and exits 1 if any could not be written.
 func (in *invocation) salvage(c *cli.Context, dirs home.Dirs, to string) error {
 	if to == "" {
 		return fault.Input("--salvage needs a directory").Hint("laneward doctor --salvage ~/laneward-salvage")
@@ -56,7 +58,8 @@ func (in *invocation) salvage(c *cli.Context, dirs home.Dirs, to string) error {
 	}
 	width, failed := 0, false
 	for _, l := range lanes {
-		width, failed = max(width, len(l.ID)), failed || l.Error != ""
+		width = max(width, len(l.ID))
+		failed = failed || l.Error != ""
 	}
 	err = in.result(c, lanes, func() {
 		if len(lanes) == 0 {

@@ -21,13 +21,15 @@ func (in *invocation) execute(c *cli.Context, r *runner.Runner, argv []string) e
 	return exited(r.Exec(c.Context, c.Args().First(), argv, in.commandStreams()))
 }
 
-// commandStreams are for a command that takes our place, signals and all.
+// commandStreams returns the streams for a command that the person uses directly, such as a
+// shell. Once it has started it gets every signal, so Ctrl-C does not end Laneward.
 func (in *invocation) commandStreams() container.Streams {
 	streams := in.streams(os.Stdout)
-	streams.Started = in.signals.handOver
+	streams.Started = in.signals.forwardAll
 	return streams
 }
 
+// exited turns a command's exit code into Laneward's own.
 func exited(code int, err error) error {
 	if err != nil {
 		return err

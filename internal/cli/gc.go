@@ -13,11 +13,12 @@ import (
 func (in *invocation) gc() *cli.Command {
 	return &cli.Command{
 		Name: "gc", Category: groupSetup,
-		Flags: []cli.Flag{switchFlag("force", "also remove directories whose lane is unknown, and the caches of repositories without lanes"), jsonFlag},
+		Flags: []cli.Flag{boolFlag("force", "also remove directories whose lane is unknown, and the caches of repositories without lanes"), jsonFlag},
 		Usage: "remove containers, images and caches that no lane needs, and what rm kept over 14 days ago",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			collected, err := r.GC(c.Context, c.Bool("force"))
-			return errors.Join(err, in.result(c, collected, func() {
+			// What was removed is printed after an error too.
+			printErr := in.result(c, collected, func() {
 				removed := slices.Concat(collected.Containers, collected.Images, collected.Directories)
 				for _, dropped := range collected.Refs {
 					removed = append(removed, dropped.Ref+" in "+dropped.Repository)
@@ -31,7 +32,8 @@ func (in *invocation) gc() *cli.Command {
 				if len(removed)+len(collected.Kept) == 0 && err == nil {
 					in.out.say("", "nothing to remove")
 				}
-			}))
+			})
+			return errors.Join(err, printErr)
 		}),
 	}
 }

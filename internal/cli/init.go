@@ -15,8 +15,12 @@ import (
 
 // initReport is what init proposed, and the files that it wrote.
 type initReport struct {
-	*propose.Proposal
-	Written []string `json:"written"`
+	Found   []propose.Found `json:"found"`
+	Project propose.Project `json:"project"`
+	Mounts  []string        `json:"mounts"`
+	Env     []string        `json:"env"`
+	Notes   []string        `json:"notes"`
+	Written []string        `json:"written"`
 }
 
 func (in *invocation) initialize() *cli.Command {
@@ -24,9 +28,9 @@ func (in *invocation) initialize() *cli.Command {
 		Name: "init", Category: groupSetup,
 		Usage: "propose and write " + config.ProjectFile + " for this repository",
 		Flags: []cli.Flag{
-			switchFlag("dry-run", "show the proposal and write nothing"),
-			switchFlag("force", "replace the file, and toolchain mounts that differ"),
-			switchFlag("mounts-only", "leave the file alone and add only this host's toolchains, as after a clone"),
+			boolFlag("dry-run", "show the proposal and write nothing"),
+			boolFlag("force", "replace the file, and toolchain mounts that differ"),
+			boolFlag("mounts-only", "leave the file alone and add only this host's toolchains, as after a clone"),
 			&cli.StringFlag{Name: "ci", Usage: "write only a workflow that replays bundles on `SYSTEM`: github"},
 			jsonFlag,
 		},
@@ -40,30 +44,30 @@ func (in *invocation) initialize() *cli.Command {
 			}
 			settings := r.Settings(repo.Root)
 			current, _ := settings.Load() // a broken file may be the reason to run init
-			host := propose.Host{Run: propose.RunOnHost, Mounted: current.Mounts, Protected: plan.ProtectedPaths(r.Dirs, repo.Root, repo.CommonDir)}
+			thisHost := propose.Host{Run: propose.RunOnHost, Mounted: current.Mounts, Protected: plan.ProtectedPaths(r.Dirs, repo.Root, repo.CommonDir)}
 			if c.Bool("mounts-only") {
-				host.Image = current.Image.Base
+				thisHost.Image = current.Image.Base
 			}
-			p, err := propose.For(c.Context, repo, host)
+			p, err := propose.For(c.Context, repo, thisHost)
 			if err != nil {
 				return err
 			}
-			report := initReport{p, []string{}}
+			output := initReport{Found: p.Found, Project: p.Project, Mounts: p.Mounts, Env: p.Env, Notes: p.Notes, Written: []string{}}
 			switch {
 			case c.Bool("dry-run"):
 			case c.Bool("mounts-only"):
 				err = p.WriteMounts(settings, c.Bool("force"))
 			default:
 				err = p.Write(settings, c.Bool("force"))
-				report.Written = append(report.Written, filepath.Join(repo.Root, config.ProjectFile))
+				output.Written = append(output.Written, filepath.Join(repo.Root, config.ProjectFile))
 			}
 			if err != nil {
 				return err
 			}
 			if len(p.Mounts) > 0 && !c.Bool("dry-run") {
-				report.Written = append(report.Written, settings.UserFile)
+				output.Written = append(output.Written, settings.UserFile)
 			}
-			return in.result(c, report, func() { in.showProposal(report, !c.Bool("mounts-only")) })
+			return in.result(c, output, func() { in.showProposal(output, !c.Bool("mounts-only")) })
 		}),
 	}
 }

@@ -11,7 +11,9 @@ import (
 
 // workflowReport is the workflow that init proposed, and the file that it wrote.
 type workflowReport struct {
-	workflow.Workflow
+	Path    string   `json:"path"`
+	Bundles string   `json:"bundles"`
+	Text    string   `json:"text"`
 	Written []string `json:"written"`
 }
 
@@ -23,14 +25,16 @@ func (in *invocation) initCI(c *cli.Context, checkout string) error {
 	if err != nil {
 		return err
 	}
+	output := workflowReport{Path: w.Path, Bundles: w.Bundles, Text: w.Text, Written: []string{}}
 	if c.Bool("dry-run") {
-		return in.result(c, workflowReport{w, []string{}}, func() { fmt.Fprint(in.out, w.Text) })
+		return in.result(c, output, func() { fmt.Fprint(in.out, w.Text) })
 	}
 	if err := w.Write(checkout, c.Bool("force")); err != nil {
 		return err
 	}
 	file := filepath.Join(checkout, w.Path)
-	return in.result(c, workflowReport{w, []string{file}}, func() {
+	output.Written = []string{file}
+	return in.result(c, output, func() {
 		in.out.row(good, len("wrote"), "wrote", file)
 		fmt.Fprintf(in.out, `
 Tell runners where to get Laneward: an archive from its "make dist", and that file's checksum.

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/urfave/cli/v2"
 )
 
+// listFlag makes a flag that may be repeated.
 func listFlag(name, usage string) cli.Flag {
 	return &cli.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true}
 }
@@ -16,6 +19,7 @@ func acceptFlag() cli.Flag {
 	return listFlag("accept", "let `WHAT` pass: tests (edits to existing ones) or settings (checks that have gone)")
 }
 
+// laneFlags are the flags of run and add. invocation.request reads them.
 func laneFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "brief", Usage: "give the agent `FILE` on its stdin; - reads ours"},
@@ -23,7 +27,7 @@ func laneFlags() []cli.Flag {
 		acceptFlag(),
 		&cli.StringFlag{Name: "agent", Usage: "run the preset `NAME`: claude or codex"},
 		&cli.StringFlag{Name: "model", Usage: "give the agent `MODEL`: fast, balanced, deep or a name"},
-		switchFlag("read-only", "mount the worktree read-only"),
+		boolFlag("read-only", "mount the worktree read-only"),
 		&cli.StringFlag{Name: "base", Usage: "start from `REV`", DefaultText: "HEAD"},
 		listFlag("after", "wait for the lane `ID` to complete, and start from its changes"),
 		listFlag("allow", "let the lane reach `DOMAIN`"),
@@ -32,8 +36,8 @@ func laneFlags() []cli.Flag {
 		listFlag("publish", "give you a host loopback port that leads to the lane's `PORT`"),
 		listFlag("env", "pass or set a variable: `NAME[=VALUE]`"),
 		listFlag("mount", "show a host path, read-only: `HOST_PATH[:PATH]`"),
-		switchFlag("db", "start the lane's PostgreSQL at once, not at its first connection"),
-		switchFlag("no-db", "give the lane no PostgreSQL"),
+		boolFlag("db", "start the lane's PostgreSQL at once, not at its first connection"),
+		boolFlag("no-db", "give the lane no PostgreSQL"),
 		&cli.StringFlag{Name: "image", Usage: "use `IMAGE` as the base image"},
 		&cli.StringFlag{Name: "timeout", Usage: "stop the agent or a setup command after `DURATION`", DefaultText: "1h"},
 		&cli.IntFlag{Name: "attempts", Usage: "try up to `N` times", DefaultText: "1, or 3 under the conductor"},
@@ -42,4 +46,9 @@ func laneFlags() []cli.Flag {
 		&cli.IntFlag{Name: "pids", Usage: "limit processes and threads to `N`", DefaultText: "2048"},
 		jsonFlag,
 	}
+}
+
+// someLaneFlags returns the lane flags that have one of the names.
+func someLaneFlags(names ...string) []cli.Flag {
+	return slices.DeleteFunc(laneFlags(), func(f cli.Flag) bool { return !slices.Contains(names, f.Names()[0]) })
 }

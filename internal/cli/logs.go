@@ -12,7 +12,7 @@ import (
 func (in *invocation) logs() *cli.Command {
 	return &cli.Command{
 		Name: "logs", Category: groupResults, ArgsUsage: "ID",
-		Flags: []cli.Flag{switchFlag("follow", "go on while the lane runs", "f"), &cli.IntFlag{Name: "attempt", Usage: "print only attempt `N`", DefaultText: "all"}, jsonFlag},
+		Flags: []cli.Flag{boolFlag("follow", "go on while the lane runs", "f"), &cli.IntFlag{Name: "attempt", Usage: "print only attempt `N`", DefaultText: "all"}, jsonFlag},
 		Usage: "print what the lane's setup, agent and checks printed",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			id := c.Args().First()

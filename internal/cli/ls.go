@@ -34,7 +34,7 @@ func (in *invocation) ls() *cli.Command {
 					in.step("", "no lanes yet: laneward run ID --own PATH -- COMMAND")
 					return
 				}
-				out := bufio.NewWriter(in.out) // a table writes cell by cell
+				out := bufio.NewWriter(in.out) // tabwriter makes a write for each cell
 				defer out.Flush()
 				table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 				header := "LANE\tSTATUS\tREPOSITORY\tCHANGES\tOWNS"
@@ -42,8 +42,8 @@ func (in *invocation) ls() *cli.Command {
 					header += "\tPORTS"
 				}
 				fmt.Fprintln(table, header)
-				for _, report := range reports {
-					fmt.Fprintln(table, strings.TrimSpace(strings.Join(cells(report), "\t")))
+				for _, l := range reports {
+					fmt.Fprintln(table, strings.TrimSpace(strings.Join(tableCells(l), "\t")))
 				}
 				table.Flush()
 			})
@@ -51,7 +51,8 @@ func (in *invocation) ls() *cli.Command {
 	}
 }
 
-func cells(r *report.Lane) []string {
+// tableCells returns a lane's row in the table that ls prints.
+func tableCells(r *report.Lane) []string {
 	status, changed := string(r.Status), "-"
 	switch {
 	case r.Stale:
@@ -62,14 +63,14 @@ func cells(r *report.Lane) []string {
 		status += " (unchecked)"
 	}
 	if len(r.Changed) > 0 {
-		changed = changes(r)
+		changed = describeChanges(r)
 	} else if r.Tree != "" {
 		changed = "none"
 	}
-	return []string{r.ID, status, plain.Line(filepath.Base(r.Checkout)), changed, plain.Line(owns(r)), ports(r)}
+	return []string{r.ID, status, plain.Line(filepath.Base(r.Checkout)), changed, plain.Line(describeOwned(r)), describePorts(r)}
 }
 
-func ports(r *report.Lane) string {
+func describePorts(r *report.Lane) string {
 	var all []string
 	for _, p := range r.Published {
 		all = append(all, fmt.Sprintf("%d at %s", p.Port, p.URL))
@@ -77,7 +78,7 @@ func ports(r *report.Lane) string {
 	return strings.Join(all, ", ")
 }
 
-func owns(r *report.Lane) string {
+func describeOwned(r *report.Lane) string {
 	switch {
 	case r.ReadOnly:
 		return "nothing (read-only)"

@@ -22,7 +22,7 @@ func (in *invocation) man() *cli.Command {
 	}
 }
 
-// A manEntry is a command that does something, under its full name.
+// A manEntry is a command that has no subcommands. Path is its full name, such as "laneward secret set".
 type manEntry struct {
 	*cli.Command
 	Path string
@@ -53,17 +53,18 @@ func manEntries(parent string, c *cli.Command) (entries []manEntry) {
 	return entries
 }
 
-// manFlag makes a tagged paragraph of a flag's line in --help.
+// manFlag turns a flag's line in --help into a tagged paragraph of roff.
 func manFlag(f cli.Flag) string {
 	names, usage, _ := strings.Cut(f.String(), "\t")
 	return ".TP\n.B " + roff(names) + "\n" + roff(usage)
 }
 
-// wrapped is a line break that --help needs in the middle of a sentence.
-var wrapped = regexp.MustCompile(`\n([a-z0-9])`)
+// midSentenceBreak matches a line break that is there only to keep --help narrow.
+var midSentenceBreak = regexp.MustCompile(`\n([a-z0-9])`)
 
-// roff keeps text from being read as requests or escapes, or set with typographic signs.
+// roff escapes text, so that man neither obeys any of it nor prints its quotes and hyphens
+// as typographic ones.
 func roff(text string) string {
-	text = wrapped.ReplaceAllString(text, " $1")
+	text = midSentenceBreak.ReplaceAllString(text, " $1")
 	return `\&` + strings.NewReplacer(`\`, `\e`, "-", `\-`, `"`, `\(dq`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "\n", "\n.br\n\\&").Replace(text)
 }

@@ -15,8 +15,8 @@ func (in *invocation) mcp() *cli.Command {
 		Name: "mcp", Category: groupNetwork, Flags: []cli.Flag{toolLaneFlag},
 		Usage: "offer the network tools to an MCP client, on stdin and stdout",
 		Action: in.withToolbox(mcpClient, func(c *cli.Context, box *toolhost.Toolbox) error {
-			in.signals.forCommand() // a client that has gone must not keep us from cleaning up
-			// Through a pipe, since closing stdin would not end a read of it.
+			in.signals.forCommand() // so that we still clean up after the client has closed its pipe
+			// The server stops by closing its input. That ends a blocked read of a pipe, but not one of stdin.
 			requests, feed := io.Pipe()
 			go func() {
 				_, err := io.Copy(feed, os.Stdin)
@@ -30,5 +30,5 @@ func (in *invocation) mcp() *cli.Command {
 	}
 }
 
-// mcpClient names the client by its server, since its own name is only its word.
+// mcpClient names the client by our process id, because a client can claim any name.
 func mcpClient() string { return fmt.Sprintf("mcp:%d", os.Getpid()) }

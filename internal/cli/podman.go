@@ -24,7 +24,8 @@ func (in *invocation) podman() *cli.Command {
 			if err != nil {
 				return err
 			}
-			// Pipes, so that root's terminal and files stay out of the account's hands.
+			// Podman gets pipes and not our own descriptors. Under root it runs as another account,
+			// which must not get hold of root's terminal or files.
 			cmd.Stdout, cmd.Stderr = in.out, in.err
 			stdin, err := cmd.StdinPipe()
 			if err != nil {

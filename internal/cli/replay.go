@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -17,11 +16,11 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// lentFlags are the lane flags by which the person gives a replay what its bundle cannot ask for.
-func lentFlags() []cli.Flag {
+// replayLaneFlags returns the lane flags that replay takes. With them the person grants what
+// a bundle is not trusted to ask for, such as a mount or a secret, or changes its limits.
+func replayLaneFlags() []cli.Flag {
 	const recorded = "as recorded"
-	names := strings.Fields("allow map-host secret env mount image timeout memory cpus pids json")
-	flags := slices.DeleteFunc(laneFlags(), func(f cli.Flag) bool { return !slices.Contains(names, f.Names()[0]) })
+	flags := someLaneFlags("allow", "map-host", "secret", "env", "mount", "image", "timeout", "memory", "cpus", "pids", "json")
 	for _, f := range flags {
 		switch f := f.(type) {
 		case *cli.StringFlag:
@@ -42,14 +41,14 @@ func (in *invocation) replay() *cli.Command {
 		Description: "Exits 0 for the same verdict, 1 for a different one, 2 for bad usage or a bad bundle,\nand 125 if Laneward or the engine failed.",
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: "junit", Usage: "write the results to `FILE` as JUnit XML"},
-			switchFlag("rerun", "run the agent again from the base, with your key if it is a preset, and compare the changes"),
-			switchFlag("keep", "leave the lane, to open with laneward shell"),
+			boolFlag("rerun", "run the agent again from the base, with your key if it is a preset, and compare the changes"),
+			boolFlag("keep", "leave the lane, to open with laneward shell"),
 			&cli.StringFlag{Name: "checkout", Usage: "take the base of a thin bundle from `DIR`", DefaultText: "the current directory"},
-			switchFlag("toolchains", "mount this host's Go, Node, Python or Rust, where the lane had one mounted"),
-			switchFlag("build", "let the bundle's Containerfile be built, outside the gate"),
-			switchFlag("pull", "let the bundle's image be pulled"),
-			switchFlag("offline", "build Laneward's own images, if they are missing, without a registry"),
-		}, lentFlags()...),
+			boolFlag("toolchains", "mount this host's Go, Node, Python or Rust, where the lane had one mounted"),
+			boolFlag("build", "let the bundle's Containerfile be built, outside the gate"),
+			boolFlag("pull", "let the bundle's image be pulled"),
+			boolFlag("offline", "build Laneward's own images, if they are missing, without a registry"),
+		}, replayLaneFlags()...),
 		Action: in.runReplay,
 	}
 }
@@ -63,12 +62,12 @@ func (in *invocation) runReplay(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	reports, err := openReports(c.String("junit"), c.Args().First())
+	files, err := openCIFiles(c.String("junit"), c.Args().First())
 	if err != nil {
 		return err
 	}
 	if os.Getenv("GITHUB_ACTIONS") == "true" {
-		// The runner obeys lines such as ::add-mask::, which a bundle could have us print.
+		// GitHub's runner obeys lines such as ::add-mask::, which a bundle could make us print. This turns that off.
 		fmt.Fprintln(in.err, "::stop-commands::"+rand.Text())
 	}
 	in.signals.forCommand() // so that a closed pipe does not end us before we have cleaned up
@@ -78,9 +77,13 @@ func (in *invocation) runReplay(c *cli.Context) error {
 		Dirs: dirs, Version: c.App.Version, Progress: in.reporter(), Output: os.Stderr,
 	})
 	if result == nil {
-		return errors.Join(err, reports.refused(err))
+		writeErr := files.writeError(err)
+		return errors.Join(err, writeErr)
 	}
-	err = errors.Join(err, reports.write(result), in.result(c, result, func() { in.out.replayed(result) }))
+	// A result is reported in every way that works, even if something else has failed.
+	writeErr := files.write(result)
+	printErr := in.result(c, result, func() { in.out.replayed(result) })
+	err = errors.Join(err, writeErr, printErr)
 	if err == nil && !result.Same {
 		return exitCode(exitFailed)
 	}
@@ -88,7 +91,8 @@ func (in *invocation) runReplay(c *cli.Context) error {
 }
 
 func replayHeadline(r *replay.Result) string {
-	switch was, is := r.Recorded.Status, r.Reproduced.Status; {
+	was, is := r.Recorded.Status, r.Reproduced.Status
+	switch {
 	case r.Same && is == lane.Completed && r.Reproduced.NothingChecked:
 		return "reproduced: completed, as recorded, but NOTHING WAS CHECKED"
 	case r.Same:
@@ -102,21 +106,22 @@ func replayHeadline(r *replay.Result) string {
 
 // replayed prints both verdicts side by side.
 func (s screen) replayed(r *replay.Result) {
-	s.say(r.ID, s.paint(map[bool]style{true: green, false: red}[r.Same], replayHeadline(r))+" ("+duration(r.Reproduced.DurationMS)+")")
+	s.say(r.ID, s.paint(markOf(r.Same).style, replayHeadline(r))+" ("+formatDuration(r.Reproduced.DurationMS)+")")
 	width, column := labelWidth, len("reproduced")
 	for _, c := range r.Results {
-		width, column = max(width, utf8.RuneCountInString(plain.Line(c.Name))), max(column, len(c.Recorded), len(c.Reproduced))
+		width = max(width, utf8.RuneCountInString(plain.Line(c.Name)))
+		column = max(column, len(c.Recorded), len(c.Reproduced))
 	}
 	width = min(width, 40)
 	fmt.Fprintf(s, "    %*s  %s\n", width, "", s.paint(dim, fmt.Sprintf("%-*s  reproduced", column, "recorded")))
 	for _, c := range r.Results {
-		s.row(map[bool]mark{true: good, false: bad}[c.Same], width, plain.Line(c.Name), strings.TrimSpace(fmt.Sprintf("%-*s  %-*s  %s", column, c.Recorded, column, c.Reproduced, c.Command)))
+		s.row(markOf(c.Same), width, plain.Line(c.Name), strings.TrimSpace(fmt.Sprintf("%-*s  %-*s  %s", column, c.Recorded, column, c.Reproduced, c.Command)))
 		s.quote(c.Detail)
 	}
 	s.replayNotes(r, width)
 }
 
-// replayNotes prints all that is not a part of the verdict.
+// replayNotes prints the rest of a result: the change, the network, and how this host differs.
 func (s screen) replayNotes(r *replay.Result, width int) {
 	files := plain.Count(len(r.Reproduced.Changed), "file")
 	if r.Recorded.Tree == r.Reproduced.Tree {

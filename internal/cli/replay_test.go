@@ -28,7 +28,7 @@ func TestABundlesTextStaysText(t *testing.T) {
 	}
 
 	dir := t.TempDir()
-	files := reports{junit: filepath.Join(dir, "junit.xml"), summary: filepath.Join(dir, "summary.md")}
+	files := ciFiles{junit: filepath.Join(dir, "junit.xml"), summary: filepath.Join(dir, "summary.md")}
 	if err := files.write(result); err != nil {
 		t.Fatal(err)
 	}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -15,57 +14,74 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// reports are the files that a replay writes for a CI system. Either may be "".
-type reports struct {
+// ciFiles are the files that a replay writes for a CI system.
+type ciFiles struct {
+	// junit and summary are paths. Either may be "".
 	junit, summary string
-	// bundle names the replay if its file cannot be read.
-	bundle string
+	// bundleName stands in for the lane's id if the bundle cannot be read.
+	bundleName string
 }
 
-// openReports finds out before the replay that its JUnit file cannot be written.
-func openReports(junit, bundle string) (reports, error) {
-	r := reports{junit: junit, summary: os.Getenv("GITHUB_STEP_SUMMARY"), bundle: plain.Line(filepath.Base(bundle))}
+// openCIFiles creates the JUnit file at once, so that a bad path is found before the replay and not after it.
+func openCIFiles(junit, bundle string) (ciFiles, error) {
+	f := ciFiles{junit: junit, summary: os.Getenv("GITHUB_STEP_SUMMARY"), bundleName: plain.Line(filepath.Base(bundle))}
 	if junit == "" {
-		return r, nil
+		return f, nil
 	}
-	a, errA := os.Stat(junit)
-	b, errB := os.Stat(bundle)
-	if errA == nil && errB == nil && os.SameFile(a, b) {
-		return r, misuse("replay", "--junit would overwrite the bundle")
+	junitInfo, junitErr := os.Stat(junit)
+	bundleInfo, bundleErr := os.Stat(bundle)
+	if junitErr == nil && bundleErr == nil && os.SameFile(junitInfo, bundleInfo) {
+		return f, misuse("replay", "--junit would overwrite the bundle")
 	}
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(junit), 0o777), os.WriteFile(junit, nil, 0o666)); err != nil {
-		return r, fault.Input("--junit: %w", err).Hint("name a file that you can write")
+	if err := createEmpty(junit); err != nil {
+		return f, fault.Input("--junit: %w", err).Hint("name a file that you can write")
 	}
-	return r, nil
+	return f, nil
 }
 
-func (r reports) write(result *replay.Result) error {
-	return r.save(junitOf(result), summaryOf(result))
-}
-
-// refused reports a replay that came to no verdict.
-func (r reports) refused(cause error) error {
-	text := strings.TrimSpace(plain.Text(cause.Error() + "\n" + fault.HintOf(cause)))
-	suite := junitSuite{Name: r.bundle, Tests: 1, Errors: 1, Cases: []junitCase{
-		{Name: "verdict", Class: r.bundle, Error: &junitProblem{Message: plain.Line(cause.Error()), Text: text}},
-	}}
-	return r.save(suite, fmt.Sprintf("### %s: not replayed\n\n%s", markdownText(r.bundle), fenced(text)))
-}
-
-func (r reports) save(suite junitSuite, summary string) (err error) {
-	if r.junit != "" {
-		text, _ := xml.MarshalIndent(junitFile{Suite: suite}, "", "  ") // strings and numbers always encode
-		err = os.WriteFile(r.junit, []byte(xml.Header+string(text)+"\n"), 0o666)
-	}
-	if r.summary == "" {
+func createEmpty(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	f, openErr := os.OpenFile(r.summary, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if openErr != nil {
-		return errors.Join(err, openErr)
+	return os.WriteFile(path, nil, 0o666)
+}
+
+func (f ciFiles) write(result *replay.Result) error {
+	return f.save(junitOf(result), summaryOf(result))
+}
+
+// writeError reports a replay that reached no verdict.
+func (f ciFiles) writeError(cause error) error {
+	text := strings.TrimSpace(plain.Text(cause.Error() + "\n" + fault.HintOf(cause)))
+	suite := junitSuite{Name: f.bundleName, Tests: 1, Errors: 1, Cases: []junitCase{
+		{Name: "verdict", Class: f.bundleName, Error: &junitProblem{Message: plain.Line(cause.Error()), Text: text}},
+	}}
+	return f.save(suite, fmt.Sprintf("### %s: not replayed\n\n%s", markdownText(f.bundleName), codeBlock(text)))
+}
+
+// save writes each file, even if the other cannot be written.
+func (f ciFiles) save(suite junitSuite, summary string) error {
+	var junitErr, summaryErr error
+	if f.junit != "" {
+		text, _ := xml.MarshalIndent(junitFile{Suite: suite}, "", "  ") // strings and numbers always encode
+		junitErr = os.WriteFile(f.junit, []byte(xml.Header+string(text)+"\n"), 0o666)
 	}
-	_, writeErr := f.WriteString(summary)
-	return errors.Join(err, writeErr, f.Close())
+	if f.summary != "" {
+		summaryErr = appendToFile(f.summary, summary)
+	}
+	return errors.Join(junitErr, summaryErr)
+}
+
+func appendToFile(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err := file.WriteString(text); err != nil {
+		return err
+	}
+	return file.Close()
 }
 
 type junitFile struct {
@@ -97,7 +113,8 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-// junitOf has a test for each part of the verdict. Like the exit code, it fails if it is not as recorded.
+// junitOf returns a suite with a test for each part of the verdict. A test fails if that part
+// differs from the record, so a check that failed both times passes.
 func junitOf(r *replay.Result) junitSuite {
 	seconds := func(ms int64) string { return fmt.Sprintf("%.3f", float64(ms)/1000) }
 	var output strings.Builder
@@ -117,19 +134,19 @@ func junitOf(r *replay.Result) junitSuite {
 	return suite
 }
 
-// summaryOf is Markdown in which nothing from the bundle is more than text.
+// summaryOf returns the result as Markdown. No text from the bundle can become markup in it.
 func summaryOf(r *replay.Result) string {
 	var table, notes strings.Builder
 	fmt.Fprintf(&table, "### %s: %s\n\n| | Result | Recorded | Reproduced |\n|---|---|---|---|\n", markdownText(r.ID), replayHeadline(r))
 	screen{Writer: &notes}.replayNotes(r, labelWidth)
 	for _, c := range r.Results {
-		sign := map[bool]mark{true: good, false: bad}[c.Same].sign
+		sign := markOf(c.Same).sign
 		fmt.Fprintf(&table, "| %s | %s | %s | %s |\n", sign, markdownText(c.Name), markdownText(c.Recorded), markdownText(c.Reproduced))
 		if c.Detail != "" {
 			fmt.Fprintf(&notes, "\n%s\n", plain.Text(c.Detail))
 		}
 	}
-	return table.String() + "\n" + fenced(notes.String())
+	return table.String() + "\n" + codeBlock(notes.String())
 }
 
 // markdownText returns s for a heading or a table's cell. Unless it is plain
@@ -144,10 +161,12 @@ func markdownText(s string) string {
 	return "`" + strings.NewReplacer("`", "'", "|", "¦").Replace(s) + "`"
 }
 
-// fenced returns a block of code that text cannot close. A step's summary may have 1 MiB.
-func fenced(text string) string {
+// codeBlock returns text as a Markdown code block, with a fence that text cannot close. It
+// shortens text, because GitHub limits a step's summary to 1 MiB.
+func codeBlock(text string) string {
+	text = fmt.Sprintf("%.50000s", strings.TrimRight(text, "\n"))
 	fence := "```"
-	for text = fmt.Sprintf("%.50000s", strings.TrimRight(text, "\n")); strings.Contains(text, fence); {
+	for strings.Contains(text, fence) {
 		fence += fence
 	}
 	return fence + "text\n" + text + "\n" + fence + "\n\n"

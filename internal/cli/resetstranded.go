@@ -13,7 +13,7 @@ func (in *invocation) resetStranded() *cli.Command {
 	return &cli.Command{
 		Name: "reset-stranded", Category: groupQueue, Usage: "make pending the lanes whose supervisor died; a healthy one is never touched",
 		Flags: []cli.Flag{
-			switchFlag("dry-run", "only list them"), switchFlag("failed", "also queue failed lanes again"),
+			boolFlag("dry-run", "only list them"), boolFlag("failed", "also queue failed lanes again"),
 			&cli.StringFlag{Name: "lane", Usage: "look only at the lane `ID`"}, jsonFlag,
 		},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
@@ -22,7 +22,8 @@ func (in *invocation) resetStranded() *cli.Command {
 			if ids == nil {
 				return err
 			}
-			return errors.Join(err, in.result(c, map[string]any{"lanes": ids, "dry_run": o.DryRun}, func() {
+			// The lanes that were reset are printed even if others could not be.
+			printErr := in.result(c, map[string]any{"lanes": ids, "dry_run": o.DryRun}, func() {
 				outcome := "is pending again"
 				if o.DryRun {
 					outcome = "would be reset"
@@ -33,7 +34,8 @@ func (in *invocation) resetStranded() *cli.Command {
 				if len(ids) == 0 {
 					in.step("", "no lane is stranded")
 				}
-			}))
+			})
+			return errors.Join(err, printErr)
 		}),
 	}
 }

@@ -15,11 +15,11 @@ func (in *invocation) retry() *cli.Command {
 			if err := r.Retry(c.Context, id, c.StringSlice("accept")...); err != nil {
 				return err
 			}
-			report, err := r.Reports.Show(c.Context, id)
+			retried, err := r.Reports.Show(c.Context, id)
 			if err != nil {
 				return err
 			}
-			return in.result(c, report, func() { in.out.say(id, queued(r, id)) })
+			return in.result(c, retried, func() { in.out.say(id, nextStepWhenPending(r, id)) })
 		}),
 	}
 }

@@ -13,18 +13,19 @@ import (
 )
 
 func (in *invocation) rm() *cli.Command {
-	var keptEarly []*removal.Kept
+	var keptWhileMakingRoom []*removal.Kept
 	return &cli.Command{
 		Name: "rm", Category: groupLanes, ArgsUsage: "ID...",
-		Flags: []cli.Flag{switchFlag("force", "also remove lanes whose work is neither applied nor merged", "f"), jsonFlag},
+		Flags: []cli.Flag{boolFlag("force", "also remove lanes whose work is neither applied nor merged", "f"), jsonFlag},
 		Usage: "remove lanes, with their worktrees, branches and logs; a ref keeps their work for 14 days",
 		Before: func(c *cli.Context) (err error) {
-			keptEarly, err = in.makeRoomForRemoval(c)
+			keptWhileMakingRoom, err = in.makeRoomForRemoval(c)
 			return err
 		},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			var failures error
-			removed, allKept := []string{}, append([]*removal.Kept{}, keptEarly...)
+			removed := []string{}
+			allKept := append([]*removal.Kept{}, keptWhileMakingRoom...)
 			for _, id := range c.Args().Slice() {
 				kept, err := r.Remove(c.Context, id, c.Bool("force"))
 				if kept != nil {
@@ -36,19 +37,20 @@ func (in *invocation) rm() *cli.Command {
 				}
 				removed = append(removed, id)
 			}
-			return errors.Join(failures, in.result(c, map[string]any{"removed": removed, "kept": allKept}, func() {
+			printErr := in.result(c, map[string]any{"removed": removed, "kept": allKept}, func() {
 				for _, id := range removed {
 					in.out.say(id, "removed")
 				}
 				for _, kept := range allKept {
 					in.out.kept(kept)
 				}
-			}))
+			})
+			return errors.Join(failures, printErr)
 		}),
 	}
 }
 
-// makeRoomForRemoval lets rm --force open the state on a disk that has no room left at all.
+// makeRoomForRemoval frees space for rm --force if the disk is too full even to open the state database.
 func (in *invocation) makeRoomForRemoval(c *cli.Context) ([]*removal.Kept, error) {
 	if !c.Bool("force") {
 		return nil, nil

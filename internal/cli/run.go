@@ -26,10 +26,10 @@ func (in *invocation) run() *cli.Command {
 			}
 			streams := in.streams(agentOutput)
 			if isDevNull(os.Stdin) {
-				streams.Stdin = nil // which frees the agent's stdin for why its last attempt failed
+				streams.Stdin = nil // then the agent's stdin can carry the reasons why its last attempt failed
 			}
-			report, err := r.Run(c.Context, req, streams)
-			return in.verdict(c, report, err)
+			result, err := r.Run(c.Context, req, streams)
+			return in.showVerdict(c, result, err)
 		}),
 	}
 }
@@ -43,24 +43,24 @@ func isDevNull(f *os.File) bool {
 	return sameFile(f, null)
 }
 
-// verdict prints how a lane ended, and gives the exit code for it.
-func (in *invocation) verdict(c *cli.Context, report *report.Lane, runErr error) error {
-	if report == nil {
+// showVerdict prints how a lane ended, and returns the error that sets the exit code.
+func (in *invocation) showVerdict(c *cli.Context, result *report.Lane, runErr error) error {
+	if result == nil {
 		return runErr
 	}
-	err := in.result(c, report, func() {
-		if runErr != nil && report.Status == lane.Pending {
-			in.step(report.ID, "stopped; the lane is pending, with its work kept: laneward run "+report.ID)
+	err := in.result(c, result, func() {
+		if runErr != nil && result.Status == lane.Pending {
+			in.step(result.ID, "stopped; the lane is pending, with its work kept: laneward run "+result.ID)
 			return
 		}
-		in.out.summary(report)
+		in.out.summary(result)
 	})
 	switch {
 	case runErr != nil:
 		return runErr
-	case report.Status == lane.Failed:
+	case result.Status == lane.Failed:
 		return exitCode(exitFailed)
-	case report.Status == lane.WaitingApproval:
+	case result.Status == lane.WaitingApproval:
 		return exitCode(exitApproval)
 	}
 	return err

@@ -18,13 +18,14 @@ func (in *invocation) secret() *cli.Command {
 					return err
 				}
 				value, err := in.readHidden(c.Context, name)
-				if err == nil {
-					err = r.Vault().Set(name, value)
+				if err != nil {
+					return err
 				}
-				if err == nil {
-					in.out.say("", "stored "+name)
+				if err := r.Vault().Set(name, value); err != nil {
+					return err
 				}
-				return err
+				in.out.say("", "stored "+name)
+				return nil
 			}),
 		}, {
 			Name: "ls", Usage: "list the names of stored values", Flags: []cli.Flag{jsonFlag},
@@ -42,11 +43,12 @@ func (in *invocation) secret() *cli.Command {
 		}, {
 			Name: "rm", ArgsUsage: "NAME", Usage: "remove a stored value",
 			Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-				err := r.Vault().Remove(c.Args().First())
-				if err == nil {
-					in.out.say("", "removed "+c.Args().First())
+				name := c.Args().First()
+				if err := r.Vault().Remove(name); err != nil {
+					return err
 				}
-				return err
+				in.out.say("", "removed "+name)
+				return nil
 			}),
 		}},
 	}

@@ -27,11 +27,11 @@ func (in *invocation) serve() *cli.Command {
 	return &cli.Command{
 		Name: "serve", Category: groupQueue, Flags: []cli.Flag{portFlag()},
 		Usage:  "run pending lanes unattended, and serve the dashboard",
-		Action: in.withRunner(in.runService),
+		Action: in.withRunner(in.runServe),
 	}
 }
 
-func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
+func (in *invocation) runServe(c *cli.Context, r *runner.Runner) error {
 	slots, err := conductor.Slots(os.Getenv("MAX_ACTIVE_LANES"))
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
 		defer listener.Close()
 		self.URL = "http://" + listener.Addr().String()
 	}
-	// A port that is taken is most likely the first conductor's, so that is said first.
+	// If the port is taken, another conductor most likely has it. So that error comes before listenErr.
 	release, err := r.Store.ClaimConductor(c.Context, self)
 	if err != nil {
 		return err
@@ -69,30 +69,38 @@ func (in *invocation) runService(c *cli.Context, r *runner.Runner) error {
 	}
 	in.signals.forCommand() // a closed pipe on our output must not end lanes
 
-	parts, ctx := errgroup.WithContext(c.Context)
-	parts.Go(func() error {
+	group, ctx := errgroup.WithContext(c.Context)
+	group.Go(func() error {
 		return (&conductor.Conductor{Runner: r, Slots: slots, Ended: in.laneEnded, Warn: in.warn}).Run(ctx)
 	})
-	parts.Go(func() error { return (&hub.Hub{Runner: r, Token: token, Secret: secret}).Serve(ctx, listener) })
-	parts.Go(func() error { return notify.Watch(ctx, r, wanted, notify.Desktop) })
-	for _, channel := range channels {
-		parts.Go(func() error { channel.Run(ctx); return nil })
+	group.Go(func() error { return (&hub.Hub{Runner: r, Token: token, Secret: secret}).Serve(ctx, listener) })
+	group.Go(func() error { return notify.Watch(ctx, r, wanted, notify.Desktop) })
+	for _, chat := range channels {
+		group.Go(func() error {
+			chat.Run(ctx)
+			return nil
+		})
 	}
 	in.step("", fmt.Sprintf("conducting up to %d lanes at once, with the hub at %s", slots, self.URL))
-	if os.Getenv("JOURNAL_STREAM") == "" || isTerminal(os.Stdout) { // a desktop's terminals inherit the variable
-		fmt.Fprintln(in.out, hub.Link(self.URL, token))
-	} else { // others may read the journal
+	if printsToJournal() {
+		// The link holds the token, and other accounts may be able to read the journal.
 		in.step("", "to sign a browser in: laneward token --link")
+	} else {
+		fmt.Fprintln(in.out, hub.Link(self.URL, token))
 	}
-	return parts.Wait()
+	return group.Wait()
 }
 
-func (in *invocation) laneEnded(id string, report *report.Lane, err error) {
+// printsToJournal reports whether stdout goes to systemd's journal. The variable alone does
+// not show that, because a desktop's terminals inherit it.
+func printsToJournal() bool { return os.Getenv("JOURNAL_STREAM") != "" && !isTerminal(os.Stdout) }
+
+func (in *invocation) laneEnded(id string, result *report.Lane, err error) {
 	if _, interrupted := interruption(err); interrupted {
 		in.step(id, "is pending again, with its work kept")
 	} else if err != nil {
 		in.warn(id, "could not be run: "+err.Error())
-	} else if report != nil {
-		in.err.summary(report)
+	} else if result != nil {
+		in.err.summary(result)
 	}
 }

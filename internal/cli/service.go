@@ -41,12 +41,12 @@ func (in *invocation) service() *cli.Command {
 }
 
 func (in *invocation) installService(c *cli.Context, r *runner.Runner, m *unit.Manager) error {
-	// What would make the service refuse to start is said here, not in the journal.
+	// Bad settings are reported here. The service would report them only in the journal.
 	_, slotsErr := conductor.Slots(os.Getenv("MAX_ACTIVE_LANES"))
 	_, notifyErr := notify.Wanted(os.LookupEnv)
 	program, programErr := os.Executable()
-	before, err := m.Status(c.Context)
-	if err := errors.Join(slotsErr, notifyErr, programErr, err); err != nil {
+	before, statusErr := m.Status(c.Context)
+	if err := errors.Join(slotsErr, notifyErr, programErr, statusErr); err != nil {
 		return err
 	}
 	if first := r.Store.Conductor(); first != nil && first.PID != before.PID {
@@ -60,11 +60,11 @@ func (in *invocation) installService(c *cli.Context, r *runner.Runner, m *unit.M
 		// The variable is meant for one command. In the unit it would stay on unnoticed.
 		in.step("", "the service does not get "+debuglog.Variable+"; to give it: systemctl --user edit laneward")
 	}
-	err = m.Install(c.Context, unit.Unit{Program: program, Port: c.Int("port"), Environment: env}, func(pid int) bool {
+	isServing := func(pid int) bool {
 		running := r.Store.Conductor()
 		return running != nil && running.PID == pid && running.URL != ""
-	})
-	if err != nil {
+	}
+	if err := m.Install(c.Context, unit.Unit{Program: program, Port: c.Int("port"), Environment: env}, isServing); err != nil {
 		return err
 	}
 	return in.serviceStatus(c, r, m)
@@ -84,19 +84,31 @@ func (in *invocation) uninstallService(c *cli.Context, r *runner.Runner, m *unit
 	})
 }
 
+// serviceReport is the JSON of `service status`: a unit.Status, and the URL of the service's hub.
+type serviceReport struct {
+	Unit          string `json:"unit_path"`
+	Installed     bool   `json:"installed"`
+	Enabled       bool   `json:"enabled"`
+	State         string `json:"state"`
+	PID           int    `json:"pid"`
+	Lingering     bool   `json:"lingering"`
+	LingerCommand string `json:"linger_command"`
+	URL           string `json:"url"`
+}
+
 func (in *invocation) serviceStatus(c *cli.Context, r *runner.Runner, m *unit.Manager) error {
 	status, err := m.Status(c.Context)
 	if err != nil {
 		return err
 	}
-	report := struct {
-		unit.Status
-		URL string `json:"url"`
-	}{Status: status}
-	if running := r.Store.Conductor(); running != nil && running.PID == status.PID {
-		report.URL = running.URL
+	output := serviceReport{
+		Unit: status.Unit, Installed: status.Installed, Enabled: status.Enabled, State: status.State, PID: status.PID,
+		Lingering: status.Lingering, LingerCommand: status.LingerCommand,
 	}
-	err = in.result(c, report, func() {
+	if running := r.Store.Conductor(); running != nil && running.PID == status.PID {
+		output.URL = running.URL
+	}
+	err = in.result(c, output, func() {
 		row := func(m mark, label, format string, args ...any) {
 			in.out.row(m, labelWidth, label, fmt.Sprintf(format, args...))
 		}
@@ -108,10 +120,10 @@ func (in *invocation) serviceStatus(c *cli.Context, r *runner.Runner, m *unit.Ma
 			row(bad, "service", "it has ended, and is being started again; its log says why")
 		case status.State != "active":
 			row(bad, "service", "%s: systemctl --user start laneward", status.State)
-		case report.URL == "":
+		case output.URL == "":
 			row(caution, "service", "running as process %d, but not for the lanes in %s", status.PID, r.Dirs.State)
 		default:
-			row(good, "service", "running as process %d, at %s", status.PID, report.URL)
+			row(good, "service", "running as process %d, at %s", status.PID, output.URL)
 		}
 		if !status.Enabled {
 			row(caution, "enabled", "no, so it does not start by itself: systemctl --user enable laneward")

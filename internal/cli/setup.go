@@ -11,7 +11,7 @@ import (
 func (in *invocation) setup() *cli.Command {
 	return &cli.Command{
 		Name: "setup", Category: groupSetup,
-		Flags: []cli.Flag{switchFlag("offline", "use no image registry: build from this host's package sources"), jsonFlag},
+		Flags: []cli.Flag{boolFlag("offline", "use no image registry: build from this host's package sources"), jsonFlag},
 		Usage: "prepare this host and build the images; safe to repeat",
 		Action: func(c *cli.Context) error {
 			err := host.Setup(c.Context, host.Options{

@@ -18,26 +18,26 @@ func (in *invocation) show() *cli.Command {
 		Name: "show", Category: groupResults, ArgsUsage: "ID", Flags: []cli.Flag{jsonFlag},
 		Usage: "show a lane and its verdict",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			report, err := r.Reports.Show(c.Context, c.Args().First())
+			l, err := r.Reports.Show(c.Context, c.Args().First())
 			if err != nil {
 				return err
 			}
-			return in.result(c, report, func() {
-				in.out.summary(report)
+			return in.result(c, l, func() {
+				in.out.summary(l)
 				fmt.Fprintln(in.out)
 				for _, fact := range [][2]string{
-					{"agent", fmt.Sprintf("%.200s", cmp.Or(strings.Join(report.Command, " "), report.Agent))},
-					{"ports", ports(report)},
-					{"database", describeDatabase(report.Database)},
-					{"attempts", strconv.Itoa(report.Attempts)},
-					{"last answer", lastAnswer(report)},
-					{"after", strings.Join(report.After, ", ")},
-					{"owns", owns(report)},
-					{"branch", fmt.Sprintf("%s, from %.12s of %s", report.Branch, report.Base, report.Checkout)},
-					{"judged tree", report.Tree},
-					{"worktree", report.Worktree},
-					{"logs", report.LogDir},
-					{"not enforced", strings.Join(report.Unenforced, ", ")},
+					{"agent", fmt.Sprintf("%.200s", cmp.Or(strings.Join(l.Command, " "), l.Agent))},
+					{"ports", describePorts(l)},
+					{"database", describeDatabase(l.Database)},
+					{"attempts", strconv.Itoa(l.Attempts)},
+					{"last answer", lastAnswer(l)},
+					{"after", strings.Join(l.After, ", ")},
+					{"owns", describeOwned(l)},
+					{"branch", fmt.Sprintf("%s, from %.12s of %s", l.Branch, l.Base, l.Checkout)},
+					{"judged tree", l.Tree},
+					{"worktree", l.Worktree},
+					{"logs", l.LogDir},
+					{"not enforced", strings.Join(l.Unenforced, ", ")},
 				} {
 					if fact[1] != "" {
 						fmt.Fprintf(in.out, "  %s  %s\n", in.out.paint(dim, fmt.Sprintf("%-12s", fact[0])), plain.Line(fact[1]))
@@ -52,7 +52,8 @@ func lastAnswer(r *report.Lane) string {
 	if len(r.Decisions) == 0 {
 		return ""
 	}
-	d, outcome := r.Decisions[len(r.Decisions)-1], "rejected"
+	d := r.Decisions[len(r.Decisions)-1]
+	outcome := "rejected"
 	if d.Approved {
 		outcome = "approved"
 	}

@@ -14,13 +14,13 @@ func (in *invocation) stop() *cli.Command {
 		Name: "stop", Category: groupLanes, ArgsUsage: "ID", Flags: []cli.Flag{jsonFlag},
 		Usage: "interrupt a lane; it is pending again, with its work kept",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			stopped, err := r.Stop(c.Context, c.Args().First())
+			id := c.Args().First()
+			stopped, err := r.Stop(c.Context, id)
 			if err != nil {
 				return err
 			}
-			report, err := r.Reports.Show(c.Context, c.Args().First())
+			l, err := r.Reports.Show(c.Context, id)
 			if stopped && errors.Is(err, store.ErrNotFound) {
-				id := c.Args().First()
 				return in.result(c, map[string]any{"lane_id": id, "interrupted": true}, func() {
 					in.out.say(id, "stopped before the lane was made")
 				})
@@ -28,15 +28,15 @@ func (in *invocation) stop() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return in.result(c, report, func() {
+			return in.result(c, l, func() {
 				text := "was not running"
 				if stopped {
 					text = "stopped, with its work kept"
 				}
-				if report.Stopped {
-					text += "; the conductor leaves it until: laneward retry " + report.ID
+				if l.Stopped {
+					text += "; the conductor leaves it until: laneward retry " + l.ID
 				}
-				in.out.say(report.ID, text)
+				in.out.say(l.ID, text)
 			})
 		}),
 	}

@@ -10,17 +10,17 @@ import (
 	"github.com/laneward/laneward/internal/sandbox"
 )
 
-// streams connects a command to our stdin and stderr, and to stdout.
+// streams connects a command to our stdin and stderr, and sends its output to the given file.
 func (in *invocation) streams(stdout *os.File) container.Streams {
 	s := container.Streams{Stdin: os.Stdin, Stdout: stdout, Stderr: os.Stderr, Signals: in.signals.forCommand()}
 	if stdout == os.Stdout {
 		s.Stdout = in.stdout
 	}
 	if sameFile(stdout, os.Stderr) {
-		s.Stderr = nil
+		s.Stderr = nil // one stream for both keeps their order
 	}
 	if inBackground(os.Stdin) {
-		s.Stdin = nil // reading would stop us
+		s.Stdin = nil // a background job that reads its terminal is suspended
 	}
 	if isTerminal(stdout) {
 		s.Terminal = &sandbox.Terminal{File: stdout, Stdin: s.Stdin != nil && isTerminal(os.Stdin), Stderr: s.Stderr == nil}

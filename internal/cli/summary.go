@@ -11,6 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
+// labelWidth is that of the longest label in a verdict.
 const labelWidth = len("ownership")
 
 var statusStyles = map[lane.Status]style{lane.Completed: green, lane.Failed: red, lane.WaitingApproval: yellow, lane.Running: cyan}
@@ -18,27 +19,23 @@ var statusStyles = map[lane.Status]style{lane.Completed: green, lane.Failed: red
 // summary prints a lane's state and, if it has one, its verdict.
 func (s screen) summary(r *report.Lane) {
 	headline := s.paint(statusStyles[r.Status], string(r.Status))
-	if !judged(r) {
+	if !hasVerdict(r) {
 		s.say(r.ID, headline)
 		if r.HeldBy != "" {
 			s.row(note, labelWidth, "held", r.HeldBy)
 		}
 		return
 	}
-	s.say(r.ID, headline+" after "+duration(r.DurationMS)+s.emptiness(r))
+	s.say(r.ID, headline+" after "+formatDuration(r.DurationMS)+s.headlineCaveat(r))
 
 	if r.Stale {
 		s.finding(caution, "stale", "the worktree has changed since this verdict: laneward check %s", r.ID)
 	}
-	var fixes []string
 	for _, reason := range r.Reasons {
-		s.failure(string(reason.Kind), explain(r, reason), reason.Output)
-		if reason.Fix != "" && !slices.Contains(fixes, reason.Fix) {
-			fixes = append(fixes, reason.Fix)
-		}
+		s.failure(string(reason.Kind), explainReason(r.Owned, reason), reason.Output)
 	}
-	if len(fixes) > 0 {
-		s.finding(note, "accept it", "%s", joinFixes(r.ID, fixes))
+	if flags := acceptFlags(r.Reasons); len(flags) > 0 {
+		s.finding(note, "accept it", "laneward check %s %s", r.ID, strings.Join(flags, " "))
 	}
 	s.checks(r.Checks)
 	if len(r.EmptySubmodules) > 0 && !r.NothingChecked {
@@ -58,9 +55,9 @@ func (s screen) summary(r *report.Lane) {
 		}
 	}
 	if slices.Contains(r.Accepted, lane.AcceptGit) {
-		s.finding(note, "git", "refused, and accepted by you: %.160s", strings.Join(refused(r, false), "; "))
+		s.finding(note, "git", "refused, and accepted by you: %.160s", strings.Join(refusedGitCalls(r, false), "; "))
 	}
-	if reads := refused(r, true); len(reads) == 1 {
+	if reads := refusedGitCalls(r, true); len(reads) == 1 {
 		s.finding(caution, "git", "refused a read: %.100s", reads[0])
 	} else if len(reads) > 1 {
 		s.finding(caution, "git", "refused %d reads: %.160s", len(reads), strings.Join(reads, "; "))
@@ -73,27 +70,36 @@ func (s screen) summary(r *report.Lane) {
 		s.finding(note, "caches", "not judged, since they ignore themselves: %.200s", strings.Join(r.Unjudged, ", "))
 	}
 	if len(r.Changed) > 0 {
-		s.finding(note, "changes", "%s: laneward diff %s", changes(r), r.ID)
+		s.finding(note, "changes", "%s: laneward diff %s", describeChanges(r), r.ID)
 		if r.Status == lane.Completed && !r.Stale {
 			s.finding(note, "take it", "laneward apply %s", r.ID)
 		}
 	}
 }
 
-// joinFixes makes one command of several, which each give flags to laneward check.
-func joinFixes(id string, fixes []string) string {
-	command := "laneward check " + id
-	joined := command
-	for _, fix := range fixes {
-		joined += strings.TrimPrefix(fix, command)
+// acceptFlags returns the flags of `laneward check` that let reasons pass, for those that have a fix.
+func acceptFlags(reasons []lane.Reason) (flags []string) {
+	for _, reason := range reasons {
+		var flag string
+		switch reason.Kind {
+		case lane.KindOwnership:
+			flag = "--own " + plain.ShellWord(reason.Path)
+		case lane.KindGit:
+			flag = "--accept " + lane.AcceptGit
+		}
+		if reason.Fix != "" && flag != "" && !slices.Contains(flags, flag) {
+			flags = append(flags, flag)
+		}
 	}
-	return joined
+	return flags
 }
 
-// emptiness ends a headline that would otherwise claim more than the verdict shows.
-func (s screen) emptiness(r *report.Lane) string {
+// headlineCaveat says if the lane changed nothing or had no checks. The word "completed"
+// alone would claim more than such a verdict shows.
+func (s screen) headlineCaveat(r *report.Lane) string {
 	unchanged := len(r.Changed) == 0 && r.Tree != "" && !r.ReadOnly
-	switch completed := r.Status == lane.Completed; {
+	completed := r.Status == lane.Completed
+	switch {
 	case completed && unchanged && r.NothingChecked:
 		return s.paint(yellow, ", but CHANGED NOTHING, and NOTHING WAS CHECKED")
 	case completed && unchanged:
@@ -123,7 +129,7 @@ func (s screen) quote(output string) {
 	}
 }
 
-// checks prints those that did not fail; the others have their reasons.
+// checks prints the checks that passed or were skipped. A failed one is printed as a reason.
 func (s screen) checks(checks []lane.Check) {
 	if len(checks) == 0 {
 		s.finding(caution, "check", "Nothing was checked, since the settings declare no check; laneward init proposes some")
@@ -131,14 +137,14 @@ func (s screen) checks(checks []lane.Check) {
 	for _, check := range checks {
 		switch check.Status {
 		case lane.CheckPassed:
-			s.finding(good, "check", "%s passed in %s", check.Name, duration(check.DurationMS))
+			s.finding(good, "check", "%s passed in %s", check.Name, formatDuration(check.DurationMS))
 		case lane.CheckSkipped:
 			s.finding(note, "check", "%s was not run", check.Name)
 		}
 	}
 }
 
-// changedTests prints the lane's edits to its tests, and how it does without them.
+// changedTests prints the lane's edits to its tests, and whether the checks pass without those edits.
 func (s screen) changedTests(r *report.Lane) {
 	edited := plain.Some(r.ChangedTests)
 	switch {
@@ -163,24 +169,28 @@ func (s screen) blocked(all []lane.Blocked) {
 	}
 }
 
-// refused lists the refused reads, or the other calls, without the settings that agents put before every one.
-func refused(r *report.Lane, reads bool) (calls []string) {
+// refusedGitCalls lists the refused calls that only read, or with reads false all the others.
+// It shortens the -c options that agents put before every call.
+func refusedGitCalls(r *report.Lane, reads bool) (calls []string) {
 	for _, refusal := range r.Refusals {
 		argv, skipped := refusal.Argv, ""
 		for len(argv) > 2 && argv[0] == "-c" {
-			argv, skipped = argv[2:], "-c … "
+			argv = argv[2:]
+			skipped = "-c … "
 		}
-		if call := "git " + skipped + strings.Join(argv, " "); refusal.ReadIntent == reads && !slices.Contains(calls, call) {
+		call := "git " + skipped + strings.Join(argv, " ")
+		if refusal.ReadIntent == reads && !slices.Contains(calls, call) {
 			calls = append(calls, call)
 		}
 	}
 	return calls
 }
 
-func judged(r *report.Lane) bool { return r.Status != lane.Pending && r.Status != lane.Running }
+func hasVerdict(r *report.Lane) bool { return r.Status != lane.Pending && r.Status != lane.Running }
 
-// explain adds what scripts do not need: the owned paths, and how to allow more time.
-func explain(r *report.Lane, reason lane.Reason) string {
+// explainReason words a reason for the terminal. It adds what the JSON's detail leaves out:
+// the paths that the lane owns, and how to allow more time.
+func explainReason(owned []string, reason lane.Reason) string {
 	var unowned string
 	switch {
 	case reason.Kind == lane.KindTimeout:
@@ -194,17 +204,17 @@ func explain(r *report.Lane, reason lane.Reason) string {
 	default:
 		return reason.Sentence()
 	}
-	if len(r.Owned) == 0 {
+	if len(owned) == 0 {
 		return unowned + " changed, and the lane owns no paths"
 	}
-	return unowned + " outside " + strings.Join(r.Owned, ", ")
+	return unowned + " outside " + strings.Join(owned, ", ")
 }
 
-func changes(r *report.Lane) string {
+func describeChanges(r *report.Lane) string {
 	return fmt.Sprintf("%s, +%d −%d", plain.Count(len(r.Changed), "file"), r.Added, r.Deleted)
 }
 
-func duration(ms int64) string {
+func formatDuration(ms int64) string {
 	if d := time.Duration(ms) * time.Millisecond; d >= 10*time.Second {
 		return d.Round(time.Second).String()
 	}

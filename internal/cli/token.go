@@ -13,18 +13,21 @@ import (
 func (in *invocation) token() *cli.Command {
 	return &cli.Command{
 		Name: "token", Category: groupQueue, Usage: "print the hub's token",
-		Flags: []cli.Flag{switchFlag("link", "print a link that signs a browser in to the dashboard"), jsonFlag},
+		Flags: []cli.Flag{boolFlag("link", "print a link that signs a browser in to the dashboard"), jsonFlag},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			token, err := hub.Token(r.Dirs.Token())
 			if err != nil {
 				return err
 			}
-			value, text := map[string]string{"token": token}, token
+			value := map[string]string{"token": token}
 			if serving := r.Store.Conductor(); serving != nil && serving.URL != "" {
-				value["url"], value["link"] = serving.URL, hub.Link(serving.URL, token)
+				value["url"] = serving.URL
+				value["link"] = hub.Link(serving.URL, token)
 			}
+			text := token
 			if c.Bool("link") {
-				if text = value["link"]; text == "" {
+				text = value["link"]
+				if text == "" {
 					return fault.Input("no hub is running").Hint("laneward serve, or: laneward service install")
 				}
 			}

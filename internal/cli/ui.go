@@ -45,8 +45,8 @@ func (w *checkedWriter) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// failure returns that write's error, unless it only says that the reader had
-// seen enough, as a closed pager or head does.
+// failure returns the error of the first write that failed. It ignores a closed pipe, which
+// only means that a reader such as head or a pager has seen enough.
 func (w *checkedWriter) failure() error {
 	err := w.failed.Load()
 	if err == nil || errors.Is(*err, syscall.EPIPE) {
@@ -65,7 +65,7 @@ func newScreen(f *os.File) screen {
 	return screen{f, isTerminal(f) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
-// A style is the parameter of an SGR sequence.
+// A style is a colour or weight, as its number in a terminal's escape sequence.
 type style string
 
 const (
@@ -84,7 +84,7 @@ func (s screen) paint(with style, text string) string {
 	return "\x1b[" + string(with) + "m" + text + "\x1b[0m"
 }
 
-// say prints a line about one lane, or about none.
+// say prints a line, after a lane's id unless that is empty. It does not escape text.
 func (s screen) say(id, text string) {
 	if id != "" {
 		text = s.paint(bold, id) + "  " + text
@@ -92,7 +92,7 @@ func (s screen) say(id, text string) {
 	fmt.Fprintln(s, text)
 }
 
-// A mark leads a row of findings.
+// A mark is the sign at the start of a row.
 type mark struct {
 	sign  string
 	style style
@@ -105,17 +105,27 @@ var (
 	note    = mark{"·", dim}
 )
 
-// row prints one finding. Its text may come from a lane.
+// markOf returns good or bad.
+func markOf(ok bool) mark {
+	if ok {
+		return good
+	}
+	return bad
+}
+
+// row prints one finding. It escapes control characters in text, which may come from a lane.
 func (s screen) row(m mark, width int, label, text string) {
 	fmt.Fprintf(s, "  %s %-*s  %s\n", s.paint(m.style, m.sign), width, label, plain.Line(text))
 }
 
+// step prints a line of progress on stderr.
 func (u *ui) step(id, message string) { u.err.say(id, plain.Line(message)) }
 
 func (u *ui) warn(id, message string) {
 	u.err.say(id, u.err.paint(yellow, "warning: ")+plain.Line(message))
 }
 
+// fail prints an error and its hint on stderr.
 func (u *ui) fail(err error) {
 	fmt.Fprintln(u.err, u.err.paint(red, "laneward:"), plain.Text(err.Error()))
 	if hint := fault.HintOf(err); hint != "" {
@@ -123,7 +133,7 @@ func (u *ui) fail(err error) {
 	}
 }
 
-// toolOutput takes what podman and package managers print during long steps.
+// toolOutput returns a writer for what podman and package managers print during long steps.
 func (u *ui) toolOutput() io.Writer { return plain.NewWriter(u.err) }
 
 // result prints value as JSON if that was asked for, and otherwise calls human.

@@ -14,16 +14,17 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// maxTyped is where a terminal cuts a line short, without a word.
+// maxTyped is the longest line that a terminal takes. It silently drops the rest of a longer one.
 const maxTyped = 4095
 
 // readHidden reads a value from stdin, without echo if that is a terminal.
 func (in *invocation) readHidden(ctx context.Context, name string) (string, error) {
-	fd, stdin := int(os.Stdin.Fd()), bufio.NewReader(io.LimitReader(os.Stdin, 2*secrets.MaxValue))
+	fd := int(os.Stdin.Fd())
+	stdin := bufio.NewReader(io.LimitReader(os.Stdin, 2*secrets.MaxValue))
 	readAll := func() ([]byte, error) { return io.ReadAll(stdin) }
 	saved, err := unix.IoctlGetTermios(fd, unix.TCGETS)
-	if err != nil {
-		return interruptibly(ctx, readAll)
+	if err != nil { // stdin is not a terminal
+		return readUntilDone(ctx, readAll)
 	}
 	mode := *saved
 	mode.Lflag &^= unix.ECHO
@@ -33,14 +34,14 @@ func (in *invocation) readHidden(ctx context.Context, name string) (string, erro
 	defer unix.IoctlSetTermios(fd, unix.TCSETSF, saved) //nolint:errcheck // nothing more can be done
 	fmt.Fprintf(in.err, "value of %s: ", name)
 	defer fmt.Fprintln(in.err)
-	line, err := interruptibly(ctx, func() ([]byte, error) { return stdin.ReadBytes('\n') })
+	line, err := readUntilDone(ctx, func() ([]byte, error) { return stdin.ReadBytes('\n') })
 	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
 	}
 
-	// The rest of a paste would otherwise go to the shell, and into its history.
+	// Read the further lines of a pasted value too. They would otherwise go to the shell, and into its history.
 	mode.Lflag &^= unix.ICANON
-	mode.Cc[unix.VMIN], mode.Cc[unix.VTIME] = 0, 1 // it ends with a tenth of a second of silence
+	mode.Cc[unix.VMIN], mode.Cc[unix.VTIME] = 0, 1 // a read ends after a tenth of a second without input
 	if err := unix.IoctlSetTermios(fd, unix.TCSETS, &mode); err != nil {
 		return "", err
 	}
@@ -51,8 +52,8 @@ func (in *invocation) readHidden(ctx context.Context, name string) (string, erro
 	return line + string(rest), err
 }
 
-// interruptibly gives up on read when ctx ends.
-func interruptibly(ctx context.Context, read func() ([]byte, error)) (string, error) {
+// readUntilDone returns what read returns, or gives up when ctx ends.
+func readUntilDone(ctx context.Context, read func() ([]byte, error)) (string, error) {
 	var value []byte
 	done := make(chan error, 1)
 	go func() {
