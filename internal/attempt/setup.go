@@ -2,7 +2,6 @@ package attempt
 
 import (
 	"context"
-	"errors"
 	"path"
 
 	"github.com/laneward/laneward/internal/container"
@@ -69,7 +68,7 @@ func (s *Session) setUpInWorktree(ctx context.Context, title string, commands []
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
+	defer func() { err = c.CloseAfterSetup(err) }()
 	return c.RunSetup(ctx, title, commands, s.plan.Timeout)
 }
 
@@ -115,7 +114,7 @@ func (s *Session) fillSnapshot(ctx context.Context, home string) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
+	defer func() { err = c.CloseAfterSetup(err) }()
 	return c.RunSetup(ctx, "setup", s.plan.Settings.Setup, s.plan.Timeout)
 }
 

@@ -48,6 +48,18 @@ func (c *Container) RunSetup(ctx context.Context, title string, commands [][]str
 	return nil
 }
 
+// CloseAfterSetup closes a container whose commands ended with err, and returns
+// the errors of both. If closing fails, it leaves out a *SetupError, which
+// SetupFailure would take for the whole error: the container may still be running.
+func (c *Container) CloseAfterSetup(err error) error {
+	closeErr := c.Close()
+	if closeErr == nil {
+		return err
+	}
+	_, otherErr := SetupFailure(err)
+	return errors.Join(otherErr, closeErr)
+}
+
 // SetupFailure splits an error in two: the reason if it is a *SetupError, or else the error as it is.
 func SetupFailure(err error) (*lane.Reason, error) {
 	if failed, ok := errors.AsType[*SetupError](err); ok {

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -45,7 +44,7 @@ func (j *Judge) runInCopy(ctx context.Context, tree, where string, run *CheckRun
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
+	defer func() { err = c.CloseAfterSetup(err) }()
 
 	if len(j.Rules.Setup) > 0 {
 		j.Say.Step("setup, on a clean copy%s", where)
