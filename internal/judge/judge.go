@@ -21,7 +21,8 @@ import (
 type Rules struct {
 	Owned    lane.Owned
 	ReadOnly bool
-	// Protected returns the paths that are owned only by name, given the base's symbolic links.
+	// Protected returns the paths that are owned only by name, given the base's
+	// symbolic links. If it is nil, they are those of lane.DefaultProtected.
 	Protected func(links map[string]string) lane.Protected
 	// OwnCommand, if set, begins the command that a reason offers for owning a path.
 	OwnCommand string
@@ -64,7 +65,7 @@ func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, lane.Protected, er
 	if errors.Is(err, worktree.ErrTooLarge) {
 		tooLarge := lane.Reason{Kind: lane.KindOwnership, Detail: err.Error()}
 		reasons := append(slices.Clone(j.Rules.Agent.Reasons), tooLarge)
-		return &lane.Verdict{Reasons: reasons, Checks: j.skippedChecks()}, j.Rules.Protected(nil), nil
+		return &lane.Verdict{Reasons: reasons, Checks: j.skippedChecks()}, j.Rules.protected(nil), nil
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -82,8 +83,10 @@ func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, lane.Protected, er
 	return v, protected, nil
 }
 
-// Tree judges a git tree, which differs from the base in the changed paths. It
-// also returns the protected paths that it went by.
+// Tree judges a git tree. It also returns the protected paths that it went by.
+//
+// changed must list every path at which tree differs from the base, because
+// ownership is judged by that list alone. Git.ChangedPaths gives one.
 func (j *Judge) Tree(ctx context.Context, tree string, changed []string) (*lane.Verdict, lane.Protected, error) {
 	change, err := j.Git.Compare(ctx, tree)
 	if err != nil {
@@ -94,7 +97,7 @@ func (j *Judge) Tree(ctx context.Context, tree string, changed []string) (*lane.
 	if err != nil {
 		return nil, nil, err
 	}
-	protected := j.Rules.Protected(change.BaseLinks)
+	protected := j.Rules.protected(change.BaseLinks)
 	v := &lane.Verdict{
 		Tree: tree, Changed: changed, EmptySubmodules: change.Submodules,
 		Reasons: slices.Concat(j.Rules.Agent.Reasons, j.Rules.Ownership(changed, protected)),

@@ -28,6 +28,13 @@ func (r Rules) Ownership(changed []string, protected lane.Protected) (reasons []
 	return reasons
 }
 
+func (r Rules) protected(baseLinks map[string]string) lane.Protected {
+	if r.Protected == nil {
+		return lane.DefaultProtected.Through(baseLinks)
+	}
+	return r.Protected(baseLinks)
+}
+
 func (r Rules) notOwned(file string) lane.Reason {
 	reason := lane.UnownedPath(file)
 	if r.ReadOnly {
@@ -45,7 +52,7 @@ func (r Rules) notOwned(file string) lane.Reason {
 // RulesOf returns the rules that come from a lane itself. The caller adds those of the settings.
 func RulesOf(id string, spec lane.Spec) Rules {
 	return Rules{
-		Owned: spec.Owned, ReadOnly: spec.ReadOnly, Protected: lane.DefaultProtected.Through,
+		Owned: spec.Owned, ReadOnly: spec.ReadOnly,
 		OwnCommand:   "laneward check " + id + " --own",
 		MayEditTests: slices.Contains(spec.Accept, lane.AcceptTests),
 	}

@@ -1,0 +1,62 @@
+package judge_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/laneward/laneward/internal/judge"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/worktree/gittest"
+)
+
+func TestOwnership(t *testing.T) {
+	t.Parallel()
+	withFix := func(r lane.Reason, word string) []lane.Reason {
+		r.Fix = "laneward check a --own " + word
+		return []lane.Reason{r}
+	}
+	for name, tc := range map[string]struct {
+		spec lane.Spec
+		file string
+		want []lane.Reason
+	}{
+		"an owned path":             {lane.Spec{Owned: lane.Owned{"src"}}, "src/a.go", nil},
+		"a name that starts alike":  {lane.Spec{Owned: lane.Owned{"src"}}, "src2/a.go", withFix(lane.UnownedPath("src2/a.go"), "src2/a.go")},
+		"no owned paths":            {lane.Spec{}, "my file", withFix(lane.UnownedPath("my file"), "'my file'")},
+		"a protected path":          {lane.Spec{Owned: lane.Owned{"src"}}, "src/.envrc", withFix(lane.ProtectedPath("src/.envrc"), "src/.envrc")},
+		"a protected path, by name": {lane.Spec{Owned: lane.Owned{"src/.envrc"}}, "src/.envrc", nil},
+		"read-only, with no fix":    {lane.Spec{Owned: lane.Owned{"src"}, ReadOnly: true}, "src/a.go", []lane.Reason{lane.UnownedPath("src/a.go")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantReasons(t, judge.RulesOf("a", tc.spec).Ownership([]string{tc.file}, lane.DefaultProtected), tc.want...)
+		})
+	}
+}
+
+func TestAtMost20PathsGetAReasonOfTheirOwn(t *testing.T) {
+	t.Parallel()
+	rules := judge.Rules{Owned: lane.Owned{"src"}}
+	for _, unowned := range []int{20, 21, 50} {
+		var changed []string
+		var want []lane.Reason
+		for i := range unowned {
+			file := fmt.Sprint("other/", i)
+			changed = append(changed, file, fmt.Sprint("src/", i))
+			want = append(want, lane.UnownedPath(file))
+		}
+		if unowned > 20 {
+			want = append(want[:20], lane.MoreUnownedPaths(unowned-20))
+		}
+		wantReasons(t, rules.Ownership(changed, nil), want...)
+	}
+}
+
+func TestWhatAProtectedLinkLeadsToIsProtected(t *testing.T) {
+	b := newBench(t, gittest.Files{"AGENTS.md": "-> src/guide.md", "src/guide.md": "old\n"})
+	change := gittest.Files{"src/guide.md": "new\n"}
+	wantReasons(t, b.judge(change).Reasons, lane.ProtectedPath("src/guide.md"))
+
+	// A replay goes by the list that its bundle recorded.
+	b.Rules.Protected = func(map[string]string) lane.Protected { return lane.Protected{"AGENTS.md"} }
+	wantReasons(t, b.judge(change).Reasons)
+}
