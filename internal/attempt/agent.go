@@ -45,7 +45,7 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 	defer func() { err = errors.Join(err, c.Close()) }()
 	l.SetUnenforced(c.Unenforced)
 	s.announce(time.Since(began))
-	// Making the lane left garbage, which a process that only waits would keep for minutes.
+	// Creating the lane left garbage on the heap. Go would keep that memory for minutes in a process that only waits.
 	defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop()
 
 	log := s.logs.Section(fmt.Sprintf("attempt %d", l.Begun), s.plan.Agent.Command)

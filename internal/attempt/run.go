@@ -25,8 +25,8 @@ type Options struct {
 // Run runs the lane until it has a verdict that stands. After an error the lane
 // is pending again, with its work kept.
 //
-// A caller that has made the lane running itself, as the conductor does before
-// it plans the lane, must also settle and save it afterwards.
+// If the lane is running already, as under Runner.RunQueued, Run calls neither
+// Start nor Finish. The caller must then call Recoverer.Settle and save the lane.
 func (s *Session) Run(ctx context.Context, o Options) (err error) {
 	l := s.lane
 

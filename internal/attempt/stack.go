@@ -31,6 +31,7 @@ func (s *Session) stackOnEarlierLanes(ctx context.Context) error {
 		if earlier.Repository != l.Repository || changedNothing {
 			continue // it only had to come first
 		}
+		// Stale also writes again any object of the judged tree that git gc has pruned, and StackOn needs them.
 		if files.Stale(ctx, dirs, earlier) {
 			s.say.Warn("lane %s was edited since its verdict; this one starts from what was judged", id)
 		}
