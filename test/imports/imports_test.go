@@ -1,4 +1,4 @@
-// Package imports holds the rules on which package may depend on which.
+// Package imports holds the rules on which package may depend on which, and on what it may do with its imports.
 package imports
 
 import (
