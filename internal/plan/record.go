@@ -115,9 +115,12 @@ func (pl *Planner) ChecksKey(ctx context.Context, l *lane.Lane, p *Plan) (string
 	if err != nil {
 		return "", err
 	}
-	allowed := list.Entries
-	if preset := agent.Named(l.Spec.Agent); preset != nil {
-		allowed = slices.DeleteFunc(allowed, func(entry string) bool { return slices.Contains(preset.Domains, entry) })
+	var allowed []string // nil if there are none, because JSON writes an empty list differently
+	preset := agent.Named(l.Spec.Agent)
+	for _, entry := range list.Entries {
+		if preset == nil || !slices.Contains(preset.Domains, entry) {
+			allowed = append(allowed, entry)
+		}
 	}
 	passed, _, err := secrets.Environment(os.Environ(), slices.Concat(settings.EnvPass, l.Spec.Env))
 	if err != nil {
