@@ -1,0 +1,60 @@
+package allowlist_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/worktree/gittest"
+)
+
+// onlyImageHasNPM empties the PATH, and has the image's npm name the registry image.test.
+func (f *fixture) onlyImageHasNPM() {
+	f.t.Setenv("PATH", f.t.TempDir())
+	f.AskImage = func(_ context.Context, _ lane.Subject, _ config.Settings, argv []string) ([]byte, error) {
+		if argv[0] != "npm" {
+			return nil, errors.New("not found")
+		}
+		return []byte(`registry = "https://image.test/"`), nil
+	}
+}
+
+func TestARegistryThatTheRepositorysImageNamesIsUntrusted(t *testing.T) {
+	f := newFixture(t, `{"image": {"base": "theirs"}}`, `{"allowed_domains": ["@npm"]}`)
+	f.onlyImageHasNPM()
+	for imageFlag, untrusted := range map[string][]string{"": {"image.test"}, "mine": nil} {
+		_, got := f.resolve(lane.Spec{Image: imageFlag})
+		if !slices.Equal(got.Policy.Allowed, []string{"image.test"}) || !slices.Equal(got.Policy.Untrusted.Entries, untrusted) {
+			t.Errorf("with the image %q, got %+v", imageFlag, got.Policy)
+		}
+	}
+}
+
+func TestAPresetThatCannotBeExpandedIsNotAllowed(t *testing.T) {
+	f := newFixture(t, `{}`, `{}`)
+	f.onlyImageHasNPM()
+	if _, err := f.Set(t.Context(), laneA, "@cargo", true, "test"); !fault.IsInput(err) {
+		t.Errorf("got %v", err)
+	}
+	f.wantAllowed("a")
+}
+
+func TestARegistryURLThatMayHoldATokenGoesOnlyWhereThePersonAskedForIt(t *testing.T) {
+	f := newFixture(t, `{"allowed_domains": ["@npm"]}`, `{}`)
+	bin := t.TempDir()
+	gittest.Write(t, bin, gittest.Files{"npm": "#!/bin/sh\necho 'registry = \"https://host.test/x7Kq2mW9pL4zR8vN3bT6yH1c/\"'\n"})
+	t.Setenv("PATH", bin)
+
+	_, got := f.resolve(lane.Spec{})
+	if !slices.Equal(got.Policy.Allowed, []string{"host.test"}) || len(got.Registries["@npm"].Env) != 0 {
+		t.Errorf("for the repository alone, got %+v", got)
+	}
+	f.wantWarning("may hold a token")
+	if _, got = f.resolve(lane.Spec{Allow: []string{"@npm"}}); len(got.Registries["@npm"].Env) != 1 {
+		t.Errorf("with --allow, got %+v", got)
+	}
+}
