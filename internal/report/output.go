@@ -19,7 +19,8 @@ import (
 // control sequences. With follow it goes on while the lane runs or is queued.
 func (r *Reader) Logs(ctx context.Context, id string, attempt int, w io.Writer, follow bool) error {
 	w = plain.NewWriter(w)
-	current, offset := max(attempt, 1), int64(0)
+	current := max(attempt, 1)
+	copied := map[string]int64{} // of each file, so far
 	for {
 		l, err := r.Recovery.Get(ctx, id)
 		if err != nil {
@@ -32,15 +33,15 @@ func (r *Reader) Logs(ctx context.Context, id string, attempt int, w io.Writer, 
 		if l.Begun == 0 {
 			path = logs.Of(l).Output() // that of a check
 		}
-		copied, err := copyFrom(w, path, offset)
+		more, err := copyFrom(w, path, copied[path])
 		if err != nil {
 			return err
 		}
-		offset += copied
+		copied[path] += more
 
 		isLatest := current >= l.Begun
 		if attempt == 0 && !isLatest {
-			current, offset = current+1, 0
+			current++
 			continue
 		}
 		if !follow || !isLatest || !r.runsOrIsQueued(l) {

@@ -12,13 +12,14 @@ const wholeRecord = `iif(EXISTS (SELECT 1 FROM messages WHERE lane = lanes.id),
 	json_set(lanes.record, '$.decisions', json((SELECT json_group_array(json(messages.record) ORDER BY number) FROM messages WHERE lane = lanes.id))),
 	lanes.record)`
 
-// putHistory adds what is new in l to its attempts, verdicts and messages. Only
-// the row of the current attempt is ever written twice.
+// putHistory adds what is new in l to its attempts, verdicts and messages. An
+// attempt's row follows the lane until its verdict, and no row changes after that.
 func putHistory(ctx context.Context, tx *sql.Tx, l *lane.Lane) error {
 	if l.Begun > 0 {
 		const upsert = `INSERT INTO attempts (result, lane, number) VALUES (?, ?, ?)
-			ON CONFLICT DO UPDATE SET result = excluded.result WHERE result != excluded.result`
-		if err := execJSON(ctx, tx, upsert, l.AgentResult, l.ID, l.Begun); err != nil {
+			ON CONFLICT DO UPDATE SET result = excluded.result WHERE ?`
+		unjudged := l.Attempts < l.Begun
+		if err := execJSON(ctx, tx, upsert, l.AgentResult, l.ID, l.Begun, unjudged); err != nil {
 			return err
 		}
 	}

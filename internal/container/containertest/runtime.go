@@ -1,6 +1,9 @@
 // Package containertest is a container.Runtime for unit tests. Its containers
 // are not containers at all: a command is a Go function that works on the host's
 // side of the mounts. Call New, and add Programs of your own if the usual ones do not do.
+//
+// It fakes no database and no image store. A lane that starts its database, and
+// gc, reach the real Podman, so test those in test/e2e.
 package containertest
 
 import (

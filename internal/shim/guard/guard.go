@@ -73,15 +73,19 @@ func (g *Guard) receiveReport(conn net.Conn) {
 	g.record(lane.Refusal{Argv: argv, ReadIntent: shim.ReadIntent(argv)})
 }
 
+// A logLine is one line of the guard log. It also decodes as a lane.Refusal.
+type logLine struct {
+	Timestamp  time.Time `json:"timestamp"`
+	Argv       []string  `json:"argv"`
+	ReadIntent bool      `json:"read_intent"`
+}
+
 func (g *Guard) record(r lane.Refusal) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.lines[r.ReadIntent] < maxLines && g.err == nil {
 		g.lines[r.ReadIntent]++
-		g.err = g.log.Encode(struct {
-			Timestamp time.Time `json:"timestamp"`
-			lane.Refusal
-		}{time.Now().UTC(), r})
+		g.err = g.log.Encode(logLine{Timestamp: time.Now().UTC(), Argv: r.Argv, ReadIntent: r.ReadIntent})
 	}
 	known := slices.ContainsFunc(g.refusals, func(k lane.Refusal) bool { return slices.Equal(k.Argv, r.Argv) })
 	if !known && g.distinct[r.ReadIntent] < maxDistinct {
