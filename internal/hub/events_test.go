@@ -32,7 +32,7 @@ func TestEventsTellOfLanesAndToolCalls(t *testing.T) {
 	}
 	stream := bufio.NewScanner(response.Body)
 
-	f.run("a", "exit 0")
+	f.run("exit 0")
 	awaitLine(t, stream, `"lane_id":"a","status":"completed","moved":true`)
 	id := f.addToolCall()
 	awaitLine(t, stream, "event: tool_calls")

@@ -113,10 +113,10 @@ func (f *fixture) newLane(changes object) string {
 	return string(data)
 }
 
-// run runs a lane that owns src to its verdict.
-func (f *fixture) run(id string, script ...string) *report.Lane {
+// run runs the lane "a", which owns src, to its verdict.
+func (f *fixture) run(script ...string) *report.Lane {
 	f.t.Helper()
-	return f.lanes.Run(f.lanes.Request(id, script...))
+	return f.lanes.Run(f.lanes.Request("a", script...))
 }
 
 // addToolCall stores a call that waits for approval, and returns its id.

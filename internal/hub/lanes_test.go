@@ -23,7 +23,7 @@ func TestAnUnknownLaneIsNotFound(t *testing.T) {
 
 func TestAQuestionIsAnsweredOnceAndOnlyByApproved(t *testing.T) {
 	f := newFixture(t)
-	id := f.run("a", "echo APPROVAL REQUIRED: which colour?").ApprovalID
+	id := f.run("echo APPROVAL REQUIRED: which colour?").ApprovalID
 	f.get("/pending").has(`"id":"`+id+`"`, "which colour?", `"failed":[]`, `"tool_calls":[]`)
 	f.expect(409, "POST /lanes/a/retry", "")
 	for _, unclear := range []string{`{"decision": "yes"}`, `{"approved": null}`, `{"approved": "false"}`} {
@@ -41,7 +41,7 @@ func TestAQuestionIsAnsweredOnceAndOnlyByApproved(t *testing.T) {
 
 func TestARejectedLaneFailsAndCanBeRetried(t *testing.T) {
 	f := newFixture(t)
-	id := f.run("a", "exit 10").ApprovalID
+	id := f.run("exit 10").ApprovalID
 	f.expect(200, "POST /approvals/"+id, `{"approved": false, "decision": "Yes, that is wrong."}`).has(`"hub:dashboard"`)
 	f.get("/pending").has(`"failed":[{"lane_id":"a","status":"failed"}]`, `"waiting_approval":[]`)
 	f.expect(200, "POST /lanes/a/retry", "").has(`"status":"pending"`)
@@ -67,7 +67,7 @@ func TestAToolCallIsListedUntilItIsAnswered(t *testing.T) {
 
 func TestCompletedWorkIsLostOnlyWithForce(t *testing.T) {
 	f := newFixture(t)
-	f.run("a", "write src/a.txt new")
+	f.run("write src/a.txt new")
 	f.expect(409, "POST /lanes/a/retry", "").has("is completed")
 	f.expect(200, "POST /lanes/a/stop", "").has(`"stopped":false`, `"status":"completed"`)
 	f.expect(409, "DELETE /lanes/a", "").has("would lose work")
@@ -116,7 +116,7 @@ func TestTheBoardIsPagedAndFiltered(t *testing.T) {
 
 func TestALanesEvidenceIsServed(t *testing.T) {
 	f := newFixture(t)
-	tree := f.run("a", "echo hello", "write src/a.txt new").Tree
+	tree := f.run("echo hello", "write src/a.txt new").Tree
 	f.get("/lanes/a/log").has("hello")
 	f.get("/lanes/a/log/tail?attempt=1").has("hello", `"next":`)
 	f.get("/lanes/a/evidence").has(`"id":"a@1"`, "tree:"+tree)

@@ -52,7 +52,7 @@ func createToken(path string) error {
 	if err != nil {
 		return err
 	}
-	defer file.Cleanup()
+	defer file.Cleanup() //nolint:errcheck // at worst a private temporary file stays
 	if _, err := file.WriteString(rand.Text() + "\n"); err != nil {
 		return err
 	}
