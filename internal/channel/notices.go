@@ -3,12 +3,10 @@ package channel
 import (
 	"context"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/tools"
 	"github.com/laneward/laneward/internal/util/plain"
@@ -80,13 +78,9 @@ func laneNotice(l *lane.Lane, short notify.Message) Message {
 	m = m.findings(l)
 	var hosts hostList
 	for _, b := range l.Verdict.Blocked {
-		if !strings.HasPrefix(b.Fix, "laneward allow") {
-			continue // /allow would not help, as with a private address
+		if b.Entry != "" { // otherwise /allow would not help
+			hosts.add(b.Entry)
 		}
-		if target, err := rule.ParseTarget(b.Host); err == nil {
-			b.Host = target.Entry()
-		}
-		hosts.add(b.Host)
 	}
 	if hosts.entries != nil {
 		m = m.say("It was blocked on these hosts. To allow one:").allowCommands(l.ID, hosts)

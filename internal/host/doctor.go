@@ -143,7 +143,7 @@ func podmanCommand(e *engine.Engine) string {
 // hintOr returns err's hint, or otherwise if there is none or it only says to run
 // laneward doctor.
 func hintOr(err error, otherwise string) string {
-	if hint := fault.HintOf(err); hint != "" && hint != "laneward doctor" {
+	if hint := fault.HintOf(err); hint != "" && hint != fault.Doctor {
 		return hint
 	}
 	return otherwise

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
+	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/lane"
@@ -57,6 +58,9 @@ func (h *Hub) addLane(w http.ResponseWriter, r *http.Request) error {
 
 // request validates the body and converts it for the runner.
 func (n newLane) request() (runner.Request, error) {
+	if strings.TrimSpace(n.Brief) == "" {
+		n.Brief = "" // a form that was left blank gives no brief
+	}
 	if err := n.checkRequired(); err != nil {
 		return runner.Request{}, err
 	}

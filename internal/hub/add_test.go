@@ -61,3 +61,11 @@ func TestABadFieldIsNamedAndAddsNothing(t *testing.T) {
 		t.Errorf("refused requests left %s", got)
 	}
 }
+
+func TestACommandNeedsNoBrief(t *testing.T) {
+	f := newFixture(t)
+	f.expect(201, "POST /lanes", f.newLane(object{"original_brief": " \n", "agent": "", "command": []string{"exit", "0"}}))
+	if brief := f.lanes.Lane("a").Spec.Brief; brief != "" {
+		t.Errorf("got %q", brief)
+	}
+}

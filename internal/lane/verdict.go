@@ -13,6 +13,8 @@ type Blocked struct {
 	Count int `json:"count"`
 	// Fix tells the person what to do about it, such as the command that allows the host.
 	Fix string `json:"fix"`
+	// Entry is the allowlist entry that would allow it. It is empty if none would, as for a private address.
+	Entry string `json:"entry,omitempty"`
 }
 
 // CheckStatus is how a check ended.

@@ -130,7 +130,7 @@ func (a *attachment) resolve(untrustedName string, kind dnsmessage.Type) (addr n
 	}
 	reverse := strings.HasSuffix(name, ".in-addr.arpa") || strings.HasSuffix(name, ".ip6.arpa")
 	if !reverse && a.refusedLookups.isNew(name, kind, a.opts.Now()) {
-		a.log.refused(rule.Target{Host: name}, forbidden(reasonUnlisted, a.allowCommand(name)))
+		a.log.refused(rule.Target{Host: name}, a.notAllowed(reasonUnlisted, name))
 	}
 	return addr, false
 }

@@ -25,12 +25,12 @@ func (g *Gate) checkFirstBytes(untrusted io.Reader, rt route) *refusal {
 	if _, err := io.ReadFull(untrusted, first); err != nil {
 		return nil // the client closed without sending anything
 	}
-	fixAllowPort := g.allowCommand(rt.target.String())
+	entryWithPort := rt.target.String()
 	if !startsTLSRecord(first[0]) {
 		if rt.anyProtocol() {
 			return nil
 		}
-		return forbidden("the tunnel does not carry TLS", fixAllowPort)
+		return g.notAllowed("the tunnel does not carry TLS", entryWithPort)
 	}
 
 	const fixSendHello = "have the client send a TLS hello for the host that it connects to"
@@ -42,7 +42,7 @@ func (g *Gate) checkFirstBytes(untrusted io.Reader, rt route) *refusal {
 		if _, err := netip.ParseAddr(rt.target.Host); err == nil || rt.anyProtocol() {
 			return nil
 		}
-		return forbidden("the TLS hello names no host", fixAllowPort)
+		return g.notAllowed("the TLS hello names no host", entryWithPort)
 	}
 	if name, err = rule.Host(name); err != nil {
 		return forbidden("the TLS hello has an invalid name", fixSendHello)

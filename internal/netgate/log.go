@@ -23,6 +23,7 @@ type Blocked struct {
 	Host  string // name:port, or the name alone for a DNS look-up
 	Count int
 	Fix   string // the command or setting that allows it
+	Entry string // the allowlist entry that allows it, or "" if none would
 }
 
 // A logRecord is one line of the log. It has no field for a URL's path or a header, so
@@ -75,19 +76,19 @@ func (l *decisionLog) refused(t rule.Target, refused *refusal) {
 	}
 	l.add(t, logRecord{Verdict: verdict, Reason: refused.reason})
 	if refused.status == http.StatusForbidden {
-		l.countBlocked(t, refused.fix)
+		l.countBlocked(t, refused)
 	}
 }
 
 // countBlocked adds one refusal of t to the list of blocked hosts.
-func (l *decisionLog) countBlocked(t rule.Target, fix string) {
+func (l *decisionLog) countBlocked(t rule.Target, refused *refusal) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if i := slices.IndexFunc(l.blocked, func(b blockedTarget) bool { return b.target == t }); i >= 0 {
 		l.blocked[i].Count++
 	} else if len(l.blocked) < maxBlocked {
 		host := strings.TrimSuffix(t.String(), ":0") // a DNS look-up has no port
-		l.blocked = append(l.blocked, blockedTarget{Blocked{Host: host, Count: 1, Fix: fix}, t})
+		l.blocked = append(l.blocked, blockedTarget{Blocked{Host: host, Count: 1, Fix: refused.fix, Entry: refused.entry}, t})
 	}
 }
 

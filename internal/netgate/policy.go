@@ -155,12 +155,23 @@ type refusal struct {
 	status int // the HTTP status; only 403, a refusal by the policy, is listed by Gate.Blocked
 	reason string
 	fix    string
+	entry  string // the allowlist entry that fix adds, if that is what it does
 }
 
 const reasonUnlisted = "not in allowed_domains"
 
-func forbidden(reason, fix string) *refusal { return &refusal{http.StatusForbidden, reason, fix} }
-func unreachable(reason string) *refusal    { return &refusal{http.StatusBadGateway, reason, ""} }
+func forbidden(reason, fix string) *refusal {
+	return &refusal{status: http.StatusForbidden, reason: reason, fix: fix}
+}
+
+// notAllowed is a refusal that adding entry to the allowlist would lift.
+func (g *Gate) notAllowed(reason, entry string) *refusal {
+	return &refusal{status: http.StatusForbidden, reason: reason, fix: g.allowCommand(entry), entry: entry}
+}
+
+func unreachable(reason string) *refusal {
+	return &refusal{status: http.StatusBadGateway, reason: reason}
+}
 
 // failed reports whether the target was allowed but could not be reached.
 func (r *refusal) failed() bool { return r.status == http.StatusBadGateway }
@@ -208,11 +219,11 @@ func (g *Gate) findRoute(ctx context.Context, scheme string, perm permission) (r
 	rt := route{permission: perm}
 	t := perm.target
 	if !perm.allowed {
-		return route{}, forbidden(reasonUnlisted, g.allowCommand(t.Entry()))
+		return route{}, g.notAllowed(reasonUnlisted, t.Entry())
 	}
 	// Do not fall back to the public address: the person has mapped this name elsewhere.
 	if perm.mappingWithheld {
-		return route{}, forbidden("your map_hosts has it, but only the repository's wildcard allows it, without `laneward trust`", g.allowCommand(t.Entry()))
+		return route{}, g.notAllowed("your map_hosts has it, but only the repository's wildcard allows it, without `laneward trust`", t.Entry())
 	}
 	if perm.mapped != "" {
 		if g.mapsToHub(ctx, perm.mapped) {
@@ -242,7 +253,7 @@ func (g *Gate) findRoute(ctx context.Context, scheme string, perm permission) (r
 	// A proxy chooses among the addresses itself, so all of them must pass.
 	if len(usable) < len(found) && (len(usable) == 0 || rt.proxy != nil) {
 		if perm.privateWithheld {
-			return route{}, forbidden("its address is private, and only the repository allows it, without `laneward trust`", g.allowCommand(t.Entry()))
+			return route{}, g.notAllowed("its address is private, and only the repository allows it, without `laneward trust`", t.Entry())
 		}
 		return route{}, forbidden("its address is private or the host's own",
 			fmt.Sprintf("add %q to private_domains in your own config.json", t.Entry()))

@@ -15,6 +15,6 @@ func (g *Gate) Unlisted(rawURL string) (entry, fix string, err error) {
 // Unlisted reported its host.
 func (g *Gate) LogUnlisted(rawURL string) {
 	if _, t, err := parseURL(rawURL); err == nil {
-		g.log.refused(t, forbidden(reasonUnlisted, g.allowCommand(t.Entry())))
+		g.log.refused(t, g.notAllowed(reasonUnlisted, t.Entry()))
 	}
 }

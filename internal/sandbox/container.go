@@ -116,7 +116,7 @@ func (c *Container) start(ctx context.Context, client *engine.Client, l Launch) 
 }
 
 func engineFailure(what string, err error) error {
-	return fault.Host("%s: %w", what, err).Hint("%s", cmp.Or(fault.HintOf(err), "laneward doctor"))
+	return fault.Host("%s: %w", what, err).Hint("%s", cmp.Or(fault.HintOf(err), fault.Doctor))
 }
 
 // awaitFirstProcess finds the container's first process, and returns once that

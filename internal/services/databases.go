@@ -95,7 +95,7 @@ func (d *Databases) existing(l *lane.Lane, which Instance) (*postgres.Server, er
 // Attach lets a container reach server on PostgreSQL's usual port.
 func (d *Databases) Attach(server *postgres.Server) container.Attachment {
 	return Attach(server, postgres.Address, func(err error) {
-		d.Progress.For(server.Owner.Lane).Warn("its database did not start: %v (%s)", err, cmp.Or(fault.HintOf(err), "laneward doctor"))
+		d.Progress.For(server.Owner.Lane).Warn("its database did not start: %v (%s)", err, cmp.Or(fault.HintOf(err), fault.Doctor))
 	})
 }
 

@@ -47,7 +47,7 @@ func (e *Engine) Connect(ctx context.Context) (*Client, error) {
 			return nil, err
 		}
 	}
-	return nil, fault.Host("%w", err).Hint("laneward doctor")
+	return nil, fault.Host("%w", err).Hint(fault.Doctor)
 }
 
 // Close closes the connection, so that the service can exit when idle.

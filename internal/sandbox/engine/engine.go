@@ -87,7 +87,7 @@ func (e *Engine) OwnAll(dir string) error {
 func (e *Engine) Command(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	podman, err := exec.LookPath("podman")
 	if err != nil {
-		return nil, fault.Host("podman is not installed").Hint("laneward doctor")
+		return nil, fault.Host("podman is not installed").Hint(fault.Doctor)
 	}
 	if err := e.makeRuntimeDir(); err != nil {
 		return nil, err

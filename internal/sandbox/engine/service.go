@@ -112,7 +112,7 @@ func (e *Engine) ensureService(ctx context.Context) error {
 	}
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
-		return fault.Host("cannot start podman as %s: %w", e.Name, err).Hint("laneward doctor")
+		return fault.Host("cannot start podman as %s: %w", e.Name, err).Hint(fault.Doctor)
 	}
 	check := func(context.Context) obstacle { return checkCommand(cmd) }
 	err = e.watched(ctx, check, func(ctx context.Context) error { return e.awaitService(ctx, cmd, logPath) })
@@ -134,7 +134,7 @@ func (e *Engine) awaitService(ctx context.Context, cmd *exec.Cmd, logPath string
 		select {
 		case err := <-ended:
 			output, _ := os.ReadFile(logPath) // without it, the exit status has to do
-			return fault.Host("podman's service did not start: %s", lastLine(string(output), fmt.Errorf("it ended: %w", err))).Hint("laneward doctor")
+			return fault.Host("podman's service did not start: %s", lastLine(string(output), fmt.Errorf("it ended: %w", err))).Hint(fault.Doctor)
 		case <-slow:
 			stall.Say("still waiting for Podman's service to start")
 		case <-ctx.Done():

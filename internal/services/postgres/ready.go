@@ -97,7 +97,7 @@ func (s *Server) acceptsLogins(ctx context.Context, conn net.Conn) bool {
 
 // explain adds the end of the server's log to a failure, and the hint that fits it.
 func (s *Server) explain(what string, err error) error {
-	hint := "laneward doctor"
+	hint := fault.Doctor
 	switch {
 	case errors.Is(err, engine.ErrStuck), errors.Is(err, sandbox.ErrNotAsPlanned):
 		hint = fault.HintOf(err)

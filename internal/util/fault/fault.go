@@ -50,3 +50,6 @@ func HintOf(err error) string {
 	}
 	return ""
 }
+
+// Doctor is the hint for a failure of the host that has no better one.
+const Doctor = "laneward doctor"
