@@ -219,23 +219,22 @@ func TestAllowAndRevokeReachARunningGate(t *testing.T) {
 	f := newFixture(t)
 	const host = "api.example.test"
 	f.Runtime.Programs["browse"] = func(call *containertest.Call, _ []string) int {
-		reachable := func() bool {
+		gateAnswers := func(want int) bool {
 			conn, status, err := connect(call, host+":443")
 			if err != nil {
-				t.Error(err)
-				return false
+				return false // a revoke closes a connection that is being made, with no answer
 			}
 			conn.Close()
-			return status == http.StatusOK
+			return status == want
 		}
-		if reachable() {
-			t.Error("the host is reachable before it is allowed")
+		if !gateAnswers(http.StatusForbidden) {
+			t.Error("the host is not refused before it is allowed")
 		}
-		for _, allowed := range []bool{true, false} {
-			_, err := f.Runner.Allowlists.Set(call.Context, allowlist.Scope{Lane: "a"}, host, allowed, "test")
+		for _, want := range []int{http.StatusOK, http.StatusForbidden} {
+			_, err := f.Runner.Allowlists.Set(call.Context, allowlist.Scope{Lane: "a"}, host, want == http.StatusOK, "test")
 			must(t, err)
-			if !eventually(call.Context, func() bool { return reachable() == allowed }) {
-				t.Errorf("reachable never became %t", allowed)
+			if !eventually(call.Context, func() bool { return gateAnswers(want) }) {
+				t.Errorf("the gate never answered %d", want)
 			}
 		}
 		return 0
