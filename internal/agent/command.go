@@ -43,10 +43,10 @@ func (p *Preset) Command(bin, model string, getenv func(string) string) []string
 	return argv
 }
 
-// Raw returns the command line of an agent that has no preset. template is the value
-// of LANEWARD_AGENT_WRITE: a JSON list of arguments, in which Raw replaces {bin},
+// CommandFromTemplate returns the command line of an agent that has no preset. template is the value
+// of LANEWARD_AGENT_WRITE: a JSON list of arguments, in which it replaces {bin},
 // {worktree} and {model}. It does not expand the replacement text again.
-func Raw(template, bin, model string, getenv func(string) string) ([]string, error) {
+func CommandFromTemplate(template, bin, model string, getenv func(string) string) ([]string, error) {
 	var argv []string
 	if err := json.Unmarshal([]byte(template), &argv); err != nil || len(argv) == 0 || argv[0] == "" {
 		return nil, fault.Input("LANEWARD_AGENT_WRITE is not a JSON list of strings that starts with a program").

@@ -43,8 +43,8 @@ func TestLookup(t *testing.T) {
 }
 
 func TestMissingKey(t *testing.T) {
-	refused(t, preset(t, "claude").MissingKey(), "secret set ANTHROPIC_API_KEY", "secret set CLAUDE_CODE_OAUTH_TOKEN", "never copied")
-	refused(t, preset(t, "codex").MissingKey(), "secret set CODEX_API_KEY", "OPENAI_API_KEY")
+	refused(t, preset(t, "claude").MissingKeyError(), "secret set ANTHROPIC_API_KEY", "secret set CLAUDE_CODE_OAUTH_TOKEN", "never copied")
+	refused(t, preset(t, "codex").MissingKeyError(), "secret set CODEX_API_KEY", "OPENAI_API_KEY")
 }
 
 func TestCommandSelectsTheModel(t *testing.T) {
@@ -81,7 +81,7 @@ func TestRaw(t *testing.T) {
 		{`["a", "{model}", "{other}", ""]`, "b", "{bin} $(x)", []string{"a", "{bin} $(x)", "{other}", ""}},
 		{`["a"]`, "", "deep", []string{"a"}},
 	} {
-		if got, err := Raw(tt.template, tt.bin, tt.model, env); err != nil || !slices.Equal(got, tt.want) {
+		if got, err := CommandFromTemplate(tt.template, tt.bin, tt.model, env); err != nil || !slices.Equal(got, tt.want) {
 			t.Errorf("%s: got %q, %v; want %q", tt.template, got, err, tt.want)
 		}
 	}
@@ -95,7 +95,7 @@ func TestRaw(t *testing.T) {
 		{`["a", "{model}"]`, "", "LANEWARD_MODEL_BALANCED"},
 		{`["a", "{model}"]`, "--help", "as an option"},
 	} {
-		_, err := Raw(tt.template, "", tt.model, env)
+		_, err := CommandFromTemplate(tt.template, "", tt.model, env)
 		refused(t, err, tt.want)
 	}
 }

@@ -21,12 +21,12 @@ type Installed struct {
 	Mounts []string
 }
 
-// OnHost finds the agent's executable at bin, or on the PATH if bin is "". It does not run it.
+// FindOnHost finds the agent's executable at bin, or on the PATH if bin is "". It does not run it.
 //
 // The mounts name the executable and its helper files one by one, never the directory
-// that they are installed in, so that no login file reaches the lane. OnHost does not
+// that they are installed in, so that no login file reaches the lane. FindOnHost does not
 // check that the lane's image has the C library that the executable needs.
-func (p *Preset) OnHost(bin string) (Installed, error) {
+func (p *Preset) FindOnHost(bin string) (Installed, error) {
 	install := "npm install -g " + p.npmPackage
 	found, err := exec.LookPath(cmp.Or(bin, p.Name))
 	switch {

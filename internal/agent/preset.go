@@ -1,5 +1,5 @@
 // Package agent knows the coding agents that Laneward has presets for. Call Lookup
-// to get a Preset. Its methods find the agent's program on the host (OnHost), build its
+// to get a Preset. Its methods find the agent's program on the host (FindOnHost), build its
 // command line and prompt (Command, Prompt), and make its output readable (Progress).
 package agent
 
@@ -42,8 +42,8 @@ type Preset struct {
 type Key struct {
 	// Name is the variable or secret that holds the credential on the host.
 	Name string
-	// As is the variable that holds the placeholder inside the lane.
-	As string
+	// LaneName is the variable that holds the placeholder inside the lane.
+	LaneName string
 }
 
 // mcpServers is the JSON member that gives Claude Code Laneward's network tools.
@@ -106,8 +106,8 @@ func Lookup(name string) (*Preset, error) {
 	return &p, nil
 }
 
-// MissingKey returns the error to show when the person has none of p.Keys.
-func (p *Preset) MissingKey() error {
+// MissingKeyError returns the error to show when the person has none of p.Keys.
+func (p *Preset) MissingKeyError() error {
 	var names []string
 	for _, key := range p.Keys {
 		names = append(names, key.Name)

@@ -15,14 +15,14 @@ const (
 	maxNoteRunes = 200
 )
 
-// Progress returns a writer that turns the agent's JSON lines into text on w, as they
+// ProgressWriter returns a writer that turns the agent's JSON lines into text on w, as they
 // arrive. Close writes an unfinished last line and leaves w open.
 //
 // Only the model's own words can start a line of that text; everything else in an
 // event is indented. So "APPROVAL REQUIRED:" in a file or in a command's output is not
 // taken for the agent's question. That does not stop a model from being talked into
 // repeating the marker, and lines that are not JSON pass through unchanged.
-func (p *Preset) Progress(w io.Writer) io.WriteCloser {
+func (p *Preset) ProgressWriter(w io.Writer) io.WriteCloser {
 	return &progressWriter{render: p.render, out: printer{w: w}}
 }
 

@@ -34,7 +34,7 @@ func TestProgress(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got strings.Builder
-		w := preset.Progress(&got)
+		w := preset.ProgressWriter(&got)
 		if _, err := io.Copy(w, iotest.OneByteReader(strings.NewReader(c.events))); err != nil || w.Close() != nil || got.String() != c.want {
 			t.Errorf("%s: got %q, %v; want %q", name, &got, err, c.want)
 		}

@@ -46,8 +46,8 @@ func (a *Lists) policyOf(ctx context.Context, subject lane.Subject, settings con
 		MapHosts: slices.Concat(settings.MapHosts, subject.Spec.MapHosts),
 		Untrusted: netgate.Untrusted{
 			Entries:  slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return slices.Contains(trusted, host) }),
-			Private:  settings.ForCheckout.PrivateDomains,
-			MapHosts: slices.Concat(settings.ForCheckout.MapHosts, subject.Spec.MapHosts),
+			Private:  settings.CheckoutGrants.PrivateDomains,
+			MapHosts: slices.Concat(settings.CheckoutGrants.MapHosts, subject.Spec.MapHosts),
 		},
 	}, err
 }

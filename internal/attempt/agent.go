@@ -33,7 +33,7 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 	s.refused = nil
 	defer func() {
 		// A container that would not end may be refused more. Recovery then reads them all from the guard log.
-		if !errors.Is(err, sandbox.ErrUndead) {
+		if !errors.Is(err, sandbox.ErrStillRunning) {
 			recovery.RecordRefusals(l, s.refused)
 		}
 	}()
@@ -50,7 +50,7 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 
 	log := s.logs.Section(fmt.Sprintf("attempt %d", l.Begun), s.plan.Agent.Command)
 	command, output := connectAgent(s.plan.Agent, streams, prompt, log)
-	command.Limit = s.plan.Timeout
+	command.Timeout = s.plan.Timeout
 	exit, err := c.RunToExit(ctx, command)
 	question := output.finish()
 	if err != nil {

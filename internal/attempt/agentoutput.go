@@ -41,7 +41,7 @@ func connectAgent(planned plan.Agent, streams container.Streams, prompt string, 
 		if command.Stderr == nil {
 			command.Stderr = output.stream(streams.Stdout)
 		}
-		events := planned.Preset.Progress(command.Stdout)
+		events := planned.Preset.ProgressWriter(command.Stdout)
 		command.Stdout, output.events = events, events
 	}
 	return command, output

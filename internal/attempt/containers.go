@@ -143,7 +143,7 @@ func (s *Session) lendWorktree(ctx context.Context, use purpose) (takeBack func(
 		if flush != nil {
 			err = flush()
 		}
-		if errors.Is(closeErr, sandbox.ErrUndead) {
+		if errors.Is(closeErr, sandbox.ErrStillRunning) {
 			return err // the worktree stays lent, for a later recovery
 		}
 		return errors.Join(err, s.host.Recovery.Reclaim(s.locked, use == forAgent))
@@ -185,10 +185,10 @@ func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) 
 		work: filepath.Join(dir, "work"), git: filepath.Join(dir, "git"),
 		home: cmp.Or(home, filepath.Join(dir, "home")), snapshot: snapshot, database: database,
 	}
-	if err := s.plan.Engine.OwnAll(at.work); err != nil {
+	if err := s.plan.Engine.ChownAll(at.work); err != nil {
 		return nil, err
 	}
-	if err := s.plan.Engine.Own(at.git); err != nil {
+	if err := s.plan.Engine.Chown(at.git); err != nil {
 		return nil, err
 	}
 	c, err := s.start(ctx, forSetup, at)

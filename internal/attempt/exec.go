@@ -28,7 +28,7 @@ func (s *Session) execInWorktree(ctx context.Context, argv []string, streams con
 	defer func() { err = errors.Join(err, c.Close()) }()
 	command := streams.Command(argv)
 	if attended := streams.Terminal != nil && streams.Terminal.Stdin; !attended {
-		command.Limit = s.plan.Timeout
+		command.Timeout = s.plan.Timeout
 	}
 	exit, err := c.RunToExit(ctx, command)
 	c.WarnOfMemory("the command", exit)
@@ -37,7 +37,7 @@ func (s *Session) execInWorktree(ctx context.Context, argv []string, streams con
 		s.say.Warn("stopped the command after %s, the lane's time limit", exit.TimedOutAfter)
 		return ExitTimeout, nil
 	case exit.SandboxEnded:
-		return 0, sandbox.ErrVanished
+		return 0, sandbox.ErrEndedEarly
 	}
 	return exit.Code, err
 }

@@ -19,7 +19,7 @@ func TestExecReturnsHowItsCommandEndedAndGivesNoVerdict(t *testing.T) {
 	if code, err := f.Runner.Exec(t.Context(), "a", []string{"do", "git push", "exit 7"}, unattended); code != 7 || err != nil {
 		t.Errorf("got %d, %v", code, err)
 	}
-	if _, err := f.Runner.Exec(t.Context(), "a", []string{"vanish"}, unattended); !errors.Is(err, sandbox.ErrVanished) {
+	if _, err := f.Runner.Exec(t.Context(), "a", []string{"vanish"}, unattended); !errors.Is(err, sandbox.ErrEndedEarly) {
 		t.Errorf("got %v", err)
 	}
 	l := f.Lane("a")

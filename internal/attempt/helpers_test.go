@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,16 +19,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-func TestMain(m *testing.M) {
-	// The person's own keys and settings must not reach the lanes of these tests.
-	for _, name := range []string{
-		"ALLOWED_DOMAINS", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN",
-		"LANEWARD_AGENT", "LANEWARD_AGENT_BIN", "LANEWARD_AGENT_WRITE", "LANEWARD_CHECK_TIMEOUT_MS",
-	} {
-		os.Unsetenv(name)
-	}
-	gittest.Main(m)
-}
+func TestMain(m *testing.M) { runnertest.Main(m) }
 
 // goodCheck declares one check, which passes once src/a.txt says "good".
 const goodCheck = `"checks": {"lane": [{"name": "test", "command": ["grep", "good", "src/a.txt"]}]}`

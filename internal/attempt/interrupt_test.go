@@ -155,7 +155,7 @@ func (r undeadRuntime) Start(ctx context.Context, spec sandbox.Spec) (container.
 
 type undeadSandbox struct{ container.Sandbox }
 
-func (s undeadSandbox) Close() error { return errors.Join(s.Sandbox.Close(), sandbox.ErrUndead) }
+func (s undeadSandbox) Close() error { return errors.Join(s.Sandbox.Close(), sandbox.ErrStillRunning) }
 
 func TestNothingIsJudgedWhileAContainerMayStillWrite(t *testing.T) {
 	t.Parallel()
@@ -165,7 +165,7 @@ func TestNothingIsJudgedWhileAContainerMayStillWrite(t *testing.T) {
 			f.Runtime.Programs["install"] = inTurn("exit 0", "exit 1") // the download, then the worktree
 			f.Runner.Containers.Runtime = undeadRuntime{f.Runtime}
 
-			if err := tryRun(t.Context(), f, f.Request("a", "exit 0")); !errors.Is(err, sandbox.ErrUndead) {
+			if err := tryRun(t.Context(), f, f.Request("a", "exit 0")); !errors.Is(err, sandbox.ErrStillRunning) {
 				t.Fatalf("got %v", err)
 			}
 			l := f.Lane("a")

@@ -91,7 +91,7 @@ func (s *Session) warnOfEmptyDatabase(verdict *lane.Verdict) {
 	if !failed || len(s.plan.Settings.Database.Migrate) > 0 {
 		return
 	}
-	if agentUsedIt := s.host.Databases.Status(s.lane).Way != ""; agentUsedIt {
+	if agentUsedIt := s.host.Databases.Status(s.lane).StartedBy != ""; agentUsedIt {
 		s.say.Warn("checks get an empty database, not the agent's; if they need its tables, set database.migrate in %s", config.ProjectFile)
 	}
 }

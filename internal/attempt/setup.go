@@ -46,7 +46,7 @@ func (s *Session) install(ctx context.Context) error {
 // migrate migrates the lane's own database, unless that is done.
 func (s *Session) migrate(ctx context.Context) error {
 	command := s.plan.Database.Migrate
-	if len(command) == 0 || s.lane.Migrated && !s.database.Blank() {
+	if len(command) == 0 || s.lane.Migrated && !s.database.NeedsMigration() {
 		return nil
 	}
 	s.say.Step("migrate")
@@ -56,7 +56,7 @@ func (s *Session) migrate(ctx context.Context) error {
 	if err := s.setUpInWorktree(ctx, "migrate", [][]string{command}); err != nil {
 		return err
 	}
-	if err := s.database.Migrated(); err != nil {
+	if err := s.database.MarkMigrated(); err != nil {
 		return err
 	}
 	s.lane.SetMigrated(true)
@@ -107,7 +107,7 @@ func (s *Session) fillSnapshot(ctx context.Context, home string) (err error) {
 	} else {
 		s.say.Step("setup: fetching dependencies, which later lanes will share (laneward logs -f %s)", s.lane.ID)
 	}
-	if err := s.plan.Engine.OwnAll(home); err != nil {
+	if err := s.plan.Engine.ChownAll(home); err != nil {
 		return err
 	}
 	c, err := s.startInCopy(ctx, s.lane.Base, home, "")

@@ -40,7 +40,7 @@ func (in *invocation) runServe(c *cli.Context, r *runner.Runner) error {
 	if err != nil {
 		return err
 	}
-	token, err := hub.Token(r.Dirs.Token())
+	token, err := hub.Token(r.Dirs.TokenFile())
 	if err != nil {
 		return err
 	}

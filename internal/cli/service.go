@@ -134,7 +134,7 @@ func (in *invocation) serviceStatus(c *cli.Context, r *runner.Runner, m *unit.Ma
 			row(caution, "lingering", "off, so it stops when you log out: %s", status.LingerCommand)
 		}
 		row(note, "unit", "%s", status.Unit)
-		row(note, "log", unit.Journal)
+		row(note, "log", unit.JournalCommand)
 	})
 	if err == nil && status.State != "active" {
 		return exitCode(exitFailed)

@@ -15,7 +15,7 @@ func (in *invocation) token() *cli.Command {
 		Name: "token", Category: groupQueue, Usage: "print the hub's token",
 		Flags: []cli.Flag{boolFlag("link", "print a link that signs a browser in to the dashboard"), jsonFlag},
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			token, err := hub.Token(r.Dirs.Token())
+			token, err := hub.Token(r.Dirs.TokenFile())
 			if err != nil {
 				return err
 			}

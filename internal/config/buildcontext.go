@@ -23,7 +23,7 @@ var errContextTooBig = errors.New("the build context is too big")
 // parseProjectContainerfile resolves the image.containerfile of a project file to
 // an absolute path without links. It must be a regular file inside the repository.
 func (s Source) parseProjectContainerfile(name string) (string, error) {
-	repo := realPath(s.Repo)
+	repo := realPath(s.Checkout)
 	if !filepath.IsLocal(name) {
 		return "", fault.Input("%q is not a path inside the repository", name).
 			Hint("give it from the repository's root, as in .laneward/Containerfile")
@@ -46,7 +46,7 @@ func (s Source) parseProjectContainerfile(name string) (string, error) {
 // directory. It leaves out the project file and .git, which change for other
 // reasons. The digest does not cover what the build downloads.
 func (s Source) hashBuildContext(containerfile string) (string, error) {
-	repo, dir := realPath(s.Repo), filepath.Dir(containerfile)
+	repo, dir := realPath(s.Checkout), filepath.Dir(containerfile)
 	budget := hashBudget{bytesLeft: maxContextBytes, filesLeft: maxContextFiles}
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q\n", containerfile)

@@ -56,9 +56,9 @@ type Settings struct {
 	// UntrustedImage is set when the project file chose Image, unless it chose a
 	// Containerfile that the person has trusted.
 	UntrustedImage bool
-	// ForCheckout is what the person granted in this checkout's own section. They
+	// CheckoutGrants is what the person granted in this checkout's own section. They
 	// meant it for this repository, so it works with UntrustedDomains too.
-	ForCheckout struct {
+	CheckoutGrants struct {
 		Secrets []string // names of bindings in Settings.Secrets
 		// Settings.PrivateDomains and Settings.MapHosts include these.
 		PrivateDomains, MapHosts []string

@@ -25,7 +25,7 @@ type site struct {
 func newSite(t *testing.T) site {
 	dir, env := realPath(t.TempDir()), map[string]string{"HOME": "/home/me"}
 	s := site{t: t, env: env, Source: Source{
-		Repo: filepath.Join(dir, "repo"), UserFile: filepath.Join(dir, "config", "config.json"),
+		Checkout: filepath.Join(dir, "repo"), UserFile: filepath.Join(dir, "config", "config.json"),
 		TrustDir: filepath.Join(dir, "trust"), Getenv: func(name string) string { return env[name] },
 	}}
 	s.must(os.MkdirAll(s.inRepo(".laneward"), 0o700))
@@ -44,9 +44,9 @@ func (s site) write(path, text string) {
 	s.must(errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)))
 }
 
-func (s site) inRepo(name string) string { return filepath.Join(s.Repo, name) }
+func (s site) inRepo(name string) string { return filepath.Join(s.Checkout, name) }
 func (s site) project(text string)       { s.write(s.inRepo(ProjectFile), text) }
-func (s site) user(text string)          { s.write(s.UserFile, strings.ReplaceAll(text, "REPO", s.Repo)) }
+func (s site) user(text string)          { s.write(s.UserFile, strings.ReplaceAll(text, "REPO", s.Checkout)) }
 
 func (s site) load() Settings {
 	s.t.Helper()
@@ -149,7 +149,7 @@ func TestUnreadableSettingsAllowNothing(t *testing.T) {
 func TestARepositoryCannotReachIntoTheHost(t *testing.T) {
 	s := newSite(t)
 	s.project(`{"mounts": ["/"], "map_hosts": ["a.test:80=127.0.0.1:22"], "private_domains": ["a.test"], "env": {"pass": ["HOME"]},
-		"env.pass": ["HOME"], "repositories": {"` + s.Repo + `": {"mounts": ["/"]}}}`)
+		"env.pass": ["HOME"], "repositories": {"` + s.Checkout + `": {"mounts": ["/"]}}}`)
 	got := s.load()
 	for _, key := range []string{"mounts", "map_hosts", "private_domains", "env.pass", "repositories"} {
 		warned(t, got, key+": ignored")

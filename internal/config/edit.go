@@ -16,7 +16,7 @@ import (
 // Every byte outside the section stays as it is. If the edited section would not
 // load, nothing is written.
 func (s Source) EditRepository(edit func(section map[string]any)) error {
-	if s.Repo == "" {
+	if s.Checkout == "" {
 		return fault.Input("not in a git repository")
 	}
 	return s.editUserFile(func(doc *document) error {
@@ -71,9 +71,9 @@ func (s Source) editSection(doc *document, edit func(map[string]any)) error {
 	values := map[string]any{}
 	edit(values)
 	if repositories := doc.root.member("repositories"); repositories != nil {
-		return repositories.addMember(realPath(s.Repo), values)
+		return repositories.addMember(realPath(s.Checkout), values)
 	}
-	return doc.root.addMember("repositories", map[string]any{realPath(s.Repo): values})
+	return doc.root.addMember("repositories", map[string]any{realPath(s.Checkout): values})
 }
 
 // validateSection checks that the checkout's section would load from a user file with that content.
@@ -92,7 +92,7 @@ func (s Source) validateSection(content []byte) error {
 		return err
 	}
 	if section == nil { // the path is not UTF-8, so encoding has changed it
-		return fault.Input("the path %q cannot be written in JSON", s.Repo)
+		return fault.Input("the path %q cannot be written in JSON", s.Checkout)
 	}
 	return (&loader{source: s}).readLayer(section)
 }

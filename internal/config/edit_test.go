@@ -20,7 +20,7 @@ func (s site) allow(entry string) error {
 func (s site) userText() string {
 	text, err := os.ReadFile(s.UserFile)
 	s.must(err)
-	return strings.ReplaceAll(string(text), s.Repo, "REPO")
+	return strings.ReplaceAll(string(text), s.Checkout, "REPO")
 }
 
 func TestEditKeepsTheRest(t *testing.T) {

@@ -99,7 +99,7 @@ func readAllowedDomains(l *loader, n *node) error {
 func readPrivateDomains(l *loader, n *node) error {
 	list := &l.PrivateDomains
 	if l.inSection {
-		list = &l.ForCheckout.PrivateDomains
+		list = &l.CheckoutGrants.PrivateDomains
 	}
 	return n.commaList().appendStrings(list, parsePrivateDomain)
 }
@@ -107,7 +107,7 @@ func readPrivateDomains(l *loader, n *node) error {
 func readMapHosts(l *loader, n *node) error {
 	list := &l.MapHosts
 	if l.inSection {
-		list = &l.ForCheckout.MapHosts
+		list = &l.CheckoutGrants.MapHosts
 	}
 	return n.appendStrings(list, func(s string) (string, error) {
 		mapping, err := rule.ParseMapping(s)

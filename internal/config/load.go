@@ -14,7 +14,7 @@ import (
 
 // Source says where settings come from.
 type Source struct {
-	Repo     string              // the root of the person's checkout, never a lane's worktree; "" outside a repository
+	Checkout string              // the root of the person's checkout, never a lane's worktree; "" outside a repository
 	UserFile string              // the person's config.json
 	TrustDir string              // where Trust keeps its records
 	Getenv   func(string) string // nil means os.Getenv
@@ -55,8 +55,8 @@ func (s Source) load(steps ...func(*loader) error) (Settings, error) {
 			return Settings{}, err
 		}
 	}
-	l.PrivateDomains = append(l.PrivateDomains, l.ForCheckout.PrivateDomains...)
-	l.MapHosts = append(l.MapHosts, l.ForCheckout.MapHosts...)
+	l.PrivateDomains = append(l.PrivateDomains, l.CheckoutGrants.PrivateDomains...)
+	l.MapHosts = append(l.MapHosts, l.CheckoutGrants.MapHosts...)
 	for _, list := range []*[]string{&l.AllowedDomains, &l.UntrustedDomains, &l.PrivateDomains, &l.TestPaths, &l.EnvVisible, &l.Mounts} {
 		*list = unique(*list)
 	}
@@ -122,10 +122,10 @@ func (l *loader) readUserFile() error {
 
 // readProjectFile applies the project file. What needs trust goes into l.request instead.
 func (l *loader) readProjectFile() error {
-	if l.source.Repo == "" {
+	if l.source.Checkout == "" {
 		return nil
 	}
-	doc, err := l.readFile(filepath.Join(l.source.Repo, ProjectFile))
+	doc, err := l.readFile(filepath.Join(l.source.Checkout, ProjectFile))
 	if doc == nil {
 		return err
 	}
@@ -169,7 +169,7 @@ func (s Source) findSection(doc *document) (*node, error) {
 		if !section.isObject() {
 			return nil, section.mustBe("an object")
 		}
-		if s.Repo == "" || realPath(path) != realPath(s.Repo) {
+		if s.Checkout == "" || realPath(path) != realPath(s.Checkout) {
 			continue
 		}
 		if found != nil {

@@ -25,24 +25,24 @@ func (s Source) MoveFrom(former string) (movedSection bool, err error) {
 	err = s.editUserFile(func(doc *document) error {
 		section, err := old.findSection(doc)
 		if section != nil { // another process may have moved it before we had the lock
-			section.setName(realPath(s.Repo))
+			section.setName(realPath(s.Checkout))
 		}
 		return err
 	})
 	return err == nil, err
 }
 
-// CompareWith reports whether the user file has a section for the checkout at
+// CompareSections reports whether the user file has a section for the checkout at
 // the path former, and whether the settings for former and for s.Repo differ.
 // It ignores a file that cannot be read, because Load reports that.
-func (s Source) CompareWith(former string) (hasSection, differs bool) {
+func (s Source) CompareSections(former string) (hasSection, differs bool) {
 	oldSection, newSection, _ := s.readSections(former)
 	return oldSection != nil, minimized(oldSection) != minimized(newSection)
 }
 
 // forCheckout returns s for the checkout at another path.
 func (s Source) forCheckout(path string) Source {
-	s.Repo = path
+	s.Checkout = path
 	return s
 }
 

@@ -23,7 +23,7 @@ func TestCompareWithIgnoresLayoutAlone(t *testing.T) {
 	} {
 		s := newSite(t)
 		s.user(`{"repositories": {"/old": {"setup": [["a b"]]}, "REPO": ` + section + `}}`)
-		hasSection, differs := s.CompareWith("/old")
+		hasSection, differs := s.CompareSections("/old")
 		equal(t, hasSection, true)
 		equal(t, differs, wantDiffers)
 	}

@@ -45,7 +45,7 @@ func readSecrets(l *loader, n *node) error {
 			return err
 		}
 		if l.inSection {
-			l.ForCheckout.Secrets = append(l.ForCheckout.Secrets, binding.Name)
+			l.CheckoutGrants.Secrets = append(l.CheckoutGrants.Secrets, binding.Name)
 		}
 		l.Secrets = slices.DeleteFunc(l.Secrets, func(earlier secrets.Binding) bool { return earlier.Name == binding.Name })
 		l.Secrets = append(l.Secrets, binding)

@@ -10,7 +10,7 @@ import (
 // SourceFor says where the settings for a checkout come from. With "" it gives
 // those that hold for every repository.
 func SourceFor(dirs home.Dirs, checkout string) Source {
-	return Source{Repo: checkout, UserFile: dirs.ConfigFile(), TrustDir: dirs.Trust()}
+	return Source{Checkout: checkout, UserFile: dirs.ConfigFile(), TrustDir: dirs.Trust()}
 }
 
 // LoadFor reads the settings of a lane or a repository. A lane that was made

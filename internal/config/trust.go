@@ -36,7 +36,7 @@ type trustRecord struct {
 }
 
 func (s Source) trustFile() string {
-	return filepath.Join(s.TrustDir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(realPath(s.Repo)))))
+	return filepath.Join(s.TrustDir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(realPath(s.Checkout)))))
 }
 
 // readTrustRecord returns an empty record, which trusts nothing, if none can be read.
@@ -102,7 +102,7 @@ func (s Source) Trust() (accepted []string, err error) {
 // recordFor returns the record that accepts all of request.
 func (s Source) recordFor(request trustRequest) (trustRecord, error) {
 	record := trustRecord{
-		Repo:       realPath(s.Repo),
+		Repo:       realPath(s.Checkout),
 		EnvVisible: sortedSet(request.envVisible),
 		Domains:    sortedSet(request.domains),
 		Limits:     map[string]float64{},
@@ -166,7 +166,7 @@ func (l *loader) applyTrusted() error {
 			increase.apply()
 		case len(l.Warnings) <= maxWarnings:
 			l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %s stays at %s; to accept %s, review the file, then run `laneward trust`",
-				filepath.Join(l.source.Repo, ProjectFile), increase.name, increase.format(increase.current), increase.format(increase.wanted)))
+				filepath.Join(l.source.Checkout, ProjectFile), increase.name, increase.format(increase.current), increase.format(increase.wanted)))
 		}
 	}
 	l.UntrustedDomains = without(l.UntrustedDomains, record.Domains)
@@ -188,7 +188,7 @@ func (l *loader) warnUntrusted(key string, wasTrusted bool) {
 		why = "has changed since it was trusted"
 	}
 	l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %s %s and is left out; review it, then run `laneward trust`",
-		filepath.Join(l.source.Repo, ProjectFile), key, why))
+		filepath.Join(l.source.Checkout, ProjectFile), key, why))
 }
 
 // sortedSet returns a sorted copy of names without duplicates.

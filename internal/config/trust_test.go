@@ -72,7 +72,7 @@ func TestAChangedBuildLosesTrust(t *testing.T) {
 
 func TestTheContainerfileIsInsideTheRepository(t *testing.T) {
 	s := newSite(t)
-	outside := filepath.Join(filepath.Dir(s.Repo), "Containerfile")
+	outside := filepath.Join(filepath.Dir(s.Checkout), "Containerfile")
 	s.write(outside, "FROM scratch\n")
 	s.must(os.Symlink("..", s.inRepo("up")))
 	for name, want := range map[string]string{
@@ -130,7 +130,7 @@ func TestTrustOfTheFirstReleaseHolds(t *testing.T) {
 		"image": {"containerfile": ".laneward/Containerfile"}}`)
 	digest, err := s.hashBuildContext(s.inRepo(".laneward/Containerfile"))
 	s.must(err)
-	s.write(s.trustFile(), `{"repository":"`+s.Repo+`","env_visible":["FLAGS"],"build_sha256":"`+digest+`"}`)
+	s.write(s.trustFile(), `{"repository":"`+s.Checkout+`","env_visible":["FLAGS"],"build_sha256":"`+digest+`"}`)
 
 	got := s.load()
 	equal(t, got.EnvVisible, []string{"FLAGS"})

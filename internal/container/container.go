@@ -63,8 +63,8 @@ func (c *Container) RunToExit(ctx context.Context, command sandbox.Command) (lan
 	}
 	switch {
 	case errors.Is(err, sandbox.ErrTimeout):
-		exit.TimedOutAfter = command.Limit
-	case errors.Is(err, sandbox.ErrVanished):
+		exit.TimedOutAfter = command.Timeout
+	case errors.Is(err, sandbox.ErrEndedEarly):
 		exit.SandboxEnded = true
 	case err != nil:
 		return exit, err
@@ -89,7 +89,7 @@ func (c *Container) Idle() bool { return c.sandbox.Idle() }
 func (c *Container) Dial(port uint16) (net.Conn, error) { return c.sandbox.Dial(port) }
 
 // AfterClose has Close call cleanUp last, with the error that closing has met so
-// far. That error wraps sandbox.ErrUndead if the container may still be running.
+// far. That error wraps sandbox.ErrStillRunning if the container may still be running.
 func (c *Container) AfterClose(cleanUp func(closeErr error) error) { c.cleanUp = cleanUp }
 
 // Close ends the container, then detaches what served it.

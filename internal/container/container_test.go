@@ -82,7 +82,7 @@ func TestAContainerIsLabelledWithItsOwnerAndGetsTheHostsMountsReadOnly(t *testin
 	if got.Owner != (sandbox.Owner{Home: f.host.Dirs.ID(), Lane: "a"}) || got.Image != "image" || got.Limits != f.spec.Template.Limits {
 		t.Errorf("got %+v", got)
 	}
-	if want := []sandbox.Mount{work, {Source: "/sdk", Target: "/mnt/sdk", Foreign: true}}; !slices.Equal(got.Mounts, want) {
+	if want := []sandbox.Mount{work, {Source: "/sdk", Target: "/mnt/sdk", KeepLabel: true}}; !slices.Equal(got.Mounts, want) {
 		t.Errorf("the mounts are %+v", got.Mounts)
 	}
 }
@@ -156,7 +156,7 @@ func TestSetupStopsAtItsFirstFailureAndAnInterruptIsNotOne(t *testing.T) {
 
 func TestAFailedSetupDoesNotHideAFailureToClose(t *testing.T) {
 	f := newFixture(t)
-	for _, closeErr := range []error{nil, sandbox.ErrUndead} {
+	for _, closeErr := range []error{nil, sandbox.ErrStillRunning} {
 		c, err := f.host.Start(t.Context(), f.spec)
 		must(t, err)
 		c.AfterClose(func(error) error { return closeErr })

@@ -177,7 +177,7 @@ func (h *Host) hostMounts(spec Spec) (all []sandbox.Mount, err error) {
 				return nil, err
 			}
 		}
-		all = append(all, sandbox.Mount{Source: m.Source, Target: m.Target, Foreign: true})
+		all = append(all, sandbox.Mount{Source: m.Source, Target: m.Target, KeepLabel: true})
 	}
 	return all, nil
 }

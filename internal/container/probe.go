@@ -43,7 +43,7 @@ func (h *Host) Probe(ctx context.Context, template Template, argv []string) (_ [
 	defer func() { err = errors.Join(err, c.Close()) }()
 	var stdout bytes.Buffer
 	var stderr logs.Tail
-	code, err := c.Run(ctx, sandbox.Command{Argv: argv, Stdout: logs.NewCapped(&stdout, maxAnswer), Stderr: &stderr, Limit: probeTimeout})
+	code, err := c.Run(ctx, sandbox.Command{Argv: argv, Stdout: logs.NewCapped(&stdout, maxAnswer), Stderr: &stderr, Timeout: probeTimeout})
 	switch {
 	case errors.Is(err, sandbox.ErrTimeout):
 		err = ProbeError(fmt.Sprintf("%s gave no answer within %s: %s", argv[0], probeTimeout, &stderr))

@@ -16,7 +16,7 @@ import (
 func (c *Container) RunStep(ctx context.Context, title string, argv []string, limit time.Duration) (lane.Exit, error) {
 	log := c.spec.Logs.Section(title, argv)
 	var end logs.Tail
-	exit, err := c.RunToExit(ctx, sandbox.Command{Argv: argv, Stdout: io.MultiWriter(log, &end), Limit: limit})
+	exit, err := c.RunToExit(ctx, sandbox.Command{Argv: argv, Stdout: io.MultiWriter(log, &end), Timeout: limit})
 	if err != nil {
 		return exit, err
 	}

@@ -93,11 +93,11 @@ func (d Dirs) Database() string { return filepath.Join(d.State, "laneward.db") }
 // Locks is the directory with a lock file for each lane. The process that works on a lane holds its lock.
 func (d Dirs) Locks() string { return filepath.Join(d.State, "locks") }
 
-// Conductor is the file that the running conductor keeps locked.
-func (d Dirs) Conductor() string { return filepath.Join(d.State, "conductor.lock") }
+// ConductorLock is the file that the running conductor keeps locked.
+func (d Dirs) ConductorLock() string { return filepath.Join(d.State, "conductor.lock") }
 
-// Token is the file that holds the hub's token.
-func (d Dirs) Token() string { return filepath.Join(d.State, "token") }
+// TokenFile is the file that holds the hub's token.
+func (d Dirs) TokenFile() string { return filepath.Join(d.State, "token") }
 
 // Trust is the directory that records what `laneward trust` accepted.
 func (d Dirs) Trust() string { return filepath.Join(d.State, "trust") }

@@ -46,7 +46,7 @@ func (m *machine) prepareAccount(ctx context.Context, o Options) error {
 	if err := os.Mkdir(home.SystemAccount, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if err := e.Own(home.SystemAccount); err != nil {
+	if err := e.Chown(home.SystemAccount); err != nil {
 		return err
 	}
 	if options := m.missingIDOptions(e); options != nil { // useradd gives a system account no subordinate ids

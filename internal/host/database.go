@@ -19,7 +19,7 @@ func prepareDatabases(ctx context.Context, builder *image.Builder, o Options) er
 	if err := server.Prepare(ctx); err != nil {
 		return err
 	}
-	postgres.Choose(ctx, builder.Engine) // installs the unit
+	postgres.ChooseStarter(ctx, builder.Engine) // installs the unit
 	return nil
 }
 
@@ -30,7 +30,7 @@ func database(ctx context.Context, builder *image.Builder) Finding {
 	} else if err != nil {
 		return c.failWith(err)
 	}
-	way, why := postgres.Choose(ctx, builder.Engine)
+	way, why := postgres.ChooseStarter(ctx, builder.Engine)
 	if way == postgres.Quadlet {
 		return c.ok("started by Quadlet, %s", why)
 	}

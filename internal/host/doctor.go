@@ -92,7 +92,7 @@ func (m *machine) tryEngine(ctx context.Context, e *engine.Engine) (r trialResul
 	}
 	report(checkImage.ok("%s", image.DefaultBase))
 
-	lane, err := builder.FindBaked(ctx, base)
+	lane, err := builder.FindLane(ctx, base)
 	if err != nil {
 		report(checkSandbox.skipped("the guest baked into the image").withFix(runSetup))
 		return r

@@ -18,7 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-func TestMain(m *testing.M) { gittest.Main(m) }
+func TestMain(m *testing.M) { runnertest.Main(m) }
 
 const testToken = "a-token-that-the-test-made-up"
 

@@ -11,7 +11,7 @@ import (
 
 // findTestEdits returns what the change does to the tests that judge it.
 func (j *Judge) findTestEdits(ctx context.Context, change *worktree.Comparison) (testfiles.Edits, error) {
-	rules := testfiles.Rules{Paths: j.Rules.TestPaths}
+	rules := testfiles.Rules{TestPaths: j.Rules.TestPaths}
 	rules.BaseFile = func(name string) ([]byte, error) { return change.ReadBase(ctx, name) }
 	for _, check := range j.Rules.Checks {
 		rules.Commands = append(rules.Commands, check.Command)
@@ -37,7 +37,7 @@ func (j *Judge) tryBaseTests(ctx context.Context, change *worktree.Comparison, e
 		return j.runChecks(ctx, tree, where)
 	}
 	result.Tried = true
-	for _, restored := range edits.Trials() {
+	for _, restored := range edits.RestoreSets() {
 		run, err := runWithout(restored, ", with the base's tests")
 		// New tests may be what failed: one can use an edited helper, or clash with the test that it was moved from.
 		if err == nil && len(run.Reasons) > 0 && len(edits.Added) > 0 {

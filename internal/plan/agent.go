@@ -20,7 +20,7 @@ func ChooseAgent(spec lane.Spec) (lane.Spec, error) {
 	if !spec.HasAgent() {
 		spec.Agent = strings.TrimSpace(os.Getenv("LANEWARD_AGENT"))
 		if template := os.Getenv("LANEWARD_AGENT_WRITE"); template != "" {
-			command, err := agent.Raw(template, os.Getenv("LANEWARD_AGENT_BIN"), spec.Model, os.Getenv)
+			command, err := agent.CommandFromTemplate(template, os.Getenv("LANEWARD_AGENT_BIN"), spec.Model, os.Getenv)
 			if err != nil {
 				return spec, err
 			}
@@ -78,12 +78,12 @@ func (b *builder) bindAgentKey(ctx context.Context) error {
 			return err
 		}
 		if placeholder != "" {
-			b.plan.Agent.Env = []string{key.As + "=" + placeholder}
+			b.plan.Agent.Env = []string{key.LaneName + "=" + placeholder}
 			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder))
 			return nil
 		}
 	}
-	b.notReady(b.preset.MissingKey())
+	b.notReady(b.preset.MissingKeyError())
 	return nil
 }
 
@@ -93,7 +93,7 @@ func (b *builder) findAgentProgram(ctx context.Context) (program string, err err
 	if _, absent := errors.AsType[container.ProbeError](err); !absent {
 		return b.preset.Name, err
 	}
-	installed, err := b.preset.OnHost(os.Getenv("LANEWARD_AGENT_BIN"))
+	installed, err := b.preset.FindOnHost(os.Getenv("LANEWARD_AGENT_BIN"))
 	if err != nil {
 		return "", err
 	}

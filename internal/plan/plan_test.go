@@ -24,16 +24,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-func TestMain(m *testing.M) {
-	// The person's own keys and settings must not reach the plans of these tests.
-	for _, name := range []string{
-		"ALLOWED_DOMAINS", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "API_TOKEN",
-		"LANEWARD_AGENT", "LANEWARD_AGENT_BIN", "LANEWARD_AGENT_WRITE",
-	} {
-		os.Unsetenv(name)
-	}
-	gittest.Main(m)
-}
+func TestMain(m *testing.M) { runnertest.Main(m) }
 
 type fixture struct {
 	*runnertest.Fixture

@@ -99,7 +99,7 @@ func (b *builder) bindConfigured(ctx context.Context, binding secrets.Binding) e
 // the lane, so that a repository does not get a secret by listing its domain.
 func (b *builder) usableDomains(ctx context.Context, binding secrets.Binding) ([]string, error) {
 	settings, subject := b.plan.Settings, b.lane.Subject()
-	if slices.Contains(settings.ForCheckout.Secrets, binding.Name) {
+	if slices.Contains(settings.CheckoutGrants.Secrets, binding.Name) {
 		return binding.Domains, nil
 	}
 	list, err := b.planner.Allowlists.Of(ctx, subject, settings)
@@ -134,7 +134,7 @@ func (b *builder) bind(ctx context.Context, binding secrets.Binding) (placeholde
 		Name: name, Placeholder: placeholder, Value: value, Domains: domains,
 		AgentOnly: b.preset.HasKey(name) && !b.isFlagged(name),
 	})
-	if !finder.Lasts(binding) {
+	if !finder.IsPersistent(binding) {
 		p.ShellOnly = append(p.ShellOnly, name)
 	}
 	return placeholder, nil

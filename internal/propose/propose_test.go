@@ -69,7 +69,7 @@ func proposal(t *testing.T, repo *worktree.Repo, host Host) *Proposal {
 
 func sourceOf(t *testing.T, repo *worktree.Repo) config.Source {
 	dir := t.TempDir()
-	return config.Source{Repo: repo.Root, UserFile: filepath.Join(dir, "config.json"), TrustDir: dir, Getenv: func(string) string { return "" }}
+	return config.Source{Checkout: repo.Root, UserFile: filepath.Join(dir, "config.json"), TrustDir: dir, Getenv: func(string) string { return "" }}
 }
 
 // outline is a project on one line: image, domains, setup and checks.

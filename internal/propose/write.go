@@ -41,7 +41,7 @@ func (p Project) Text() []byte {
 // into place as the last step, so a failure leaves the repository as it was.
 func (p *Proposal) Write(to config.Source, replace bool) error {
 	// os.Root follows no link out of the repository, which a cloned one may contain.
-	root, err := os.OpenRoot(to.Repo)
+	root, err := os.OpenRoot(to.Checkout)
 	if err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func (r *Recoverer) saveMove(ctx context.Context, locked *store.Locked, moved *l
 			say.Warn("your settings for %s in %s now name %s", former, source.UserFile, moved.Checkout)
 		}
 	}
-	if leftBehind, differs := source.CompareWith(former); differs && (leftBehind || !sameCheckout) {
+	if leftBehind, differs := source.CompareSections(former); differs && (leftBehind || !sameCheckout) {
 		change := fmt.Sprintf("it now takes your settings for %s, and those for %s were different; compare the two in %s", moved.Checkout, former, source.UserFile)
 		say.Warn("%s", change)
 		moved.PauseFor(change) // so that it does not run unattended before the person has seen that

@@ -107,7 +107,7 @@ func (w work) keepOptions(ctx context.Context) worktree.KeepOptions {
 		IsEnvFile:        secrets.IsEnvFile,
 		IsCredentialFile: secrets.IsCredentialFile,
 		HoldsSecret: func(content []byte) bool {
-			names, _ := known().In(bytes.NewReader(content)) // bytes are always readable
+			names, _ := known().FindIn(bytes.NewReader(content)) // bytes are always readable
 			return len(names) > 0
 		},
 	}

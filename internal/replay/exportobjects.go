@@ -17,7 +17,7 @@ type blobSecrets map[string][]string
 func (e *exporter) addObjects(ctx context.Context) (err error) {
 	found := blobSecrets{}
 	findSecrets := func(oid string, content io.Reader) error {
-		names, err := e.redactor.secrets.Known.In(content)
+		names, err := e.redactor.secrets.Known.FindIn(content)
 		if len(names) > 0 {
 			found[oid] = append(found[oid], names...)
 		}

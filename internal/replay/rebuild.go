@@ -168,7 +168,7 @@ func localEnvFiles(recorded map[string]string, replace func(name, value string) 
 		files[name] = []byte(text)
 		// The values are masked already, so all of them stay visible.
 		masker := secrets.Masker{Replace: replace}
-		variables, _ := secrets.Parse(name, files[name]) // if this fails, so does Mask, and the file stays as it is
+		variables, _ := secrets.ParseEnvFile(name, files[name]) // if this fails, so does Mask, and the file stays as it is
 		for _, v := range variables {
 			masker.Visible = append(masker.Visible, v.Name)
 		}

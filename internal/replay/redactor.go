@@ -102,7 +102,7 @@ func (r *redactor) redact(text string) string {
 
 // refuseSecrets returns an error if any of texts holds a secret. where names the texts for the person.
 func (r *redactor) refuseSecrets(where string, texts ...string) error {
-	names, _ := r.secrets.Known.In(strings.NewReader(strings.Join(texts, "\n"))) // a string is always readable
+	names, _ := r.secrets.Known.FindIn(strings.NewReader(strings.Join(texts, "\n"))) // a string is always readable
 	if len(names) == 0 {
 		return nil
 	}

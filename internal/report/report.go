@@ -58,10 +58,10 @@ func (r *Reader) Of(l *lane.Lane) *Lane {
 // database returns nil for a lane whose database has never started.
 func (r *Reader) database(l *lane.Lane) *Database {
 	status := r.Databases.Status(l)
-	if status.Way == "" {
+	if status.StartedBy == "" {
 		return nil
 	}
-	return &Database{Name: services.Login(l).Name, Running: status.Running, StartedBy: status.Way}
+	return &Database{Name: services.Login(l).Name, Running: status.Running, StartedBy: status.StartedBy}
 }
 
 // Show reports on one lane in full.

@@ -157,7 +157,7 @@ func (r *Runner) newLane(ctx context.Context, req Request) (*lane.Lane, *worktre
 	if err := r.checkUnused(ctx, repo, req.ID); err != nil {
 		return nil, nil, err
 	}
-	databaseURL, err := secrets.InEnvFiles(repo.Root, "DATABASE_URL")
+	databaseURL, err := secrets.LookupEnvFiles(repo.Root, "DATABASE_URL")
 	if err != nil {
 		return nil, nil, err
 	}

@@ -67,7 +67,7 @@ func (r *Runner) stopAndLock(ctx context.Context, id string) (*store.Locked, err
 		switch {
 		case known && holder.Suspended():
 			return nil, fault.Input("lane %s %w: %s, which is suspended", id, store.ErrBusy, holder).
-				Hint("the lane stops when you resume it: %s", holder.Resume())
+				Hint("the lane stops when you resume it: %s", holder.ResumeCommand())
 		case known && seconds >= stopSeconds:
 			return nil, fault.Input("lane %s %w: %s, which has not stopped after %d seconds", id, store.ErrBusy, holder, seconds).
 				Hint("wait for it, or end it: kill %d", int(holder))

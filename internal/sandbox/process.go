@@ -15,8 +15,8 @@ import (
 // killTimeout bounds the wait for a killed container to end.
 const killTimeout = 30 * time.Second
 
-// ErrUndead says that a container may still be running after Close.
-var ErrUndead = errors.New("cannot end the sandbox")
+// ErrStillRunning says that a container may still be running after Close.
+var ErrStillRunning = errors.New("cannot end the sandbox")
 
 // A process is the first process of a container, PID 1 inside it.
 type process struct {
@@ -72,13 +72,13 @@ func (p *process) signal(sig unix.Signal) (err error) {
 // end only after every other process of the container has.
 func (p *process) kill() error {
 	if err := p.signal(unix.SIGKILL); err != nil {
-		return fmt.Errorf("%w: %w", ErrUndead, err)
+		return fmt.Errorf("%w: %w", ErrStillRunning, err)
 	}
 	clearDeadline := stall.Deadline(p.pidfd, killTimeout)
 	defer clearDeadline()
 	p.awaitEnd()
 	if !p.ended() {
-		return fmt.Errorf("%w: process %d is still there %s after it was killed", ErrUndead, p.pid, killTimeout)
+		return fmt.Errorf("%w: process %d is still there %s after it was killed", ErrStillRunning, p.pid, killTimeout)
 	}
 	return nil
 }

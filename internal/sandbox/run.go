@@ -21,11 +21,11 @@ import (
 // gracePeriod is how long a command has between being asked to end and being killed.
 const gracePeriod = 5 * time.Second
 
-// ErrVanished says that the container ended under a command. A command can
+// ErrEndedEarly says that the container ended under a command. A command can
 // cause that, for example by using up the container's memory.
-var ErrVanished = errors.New("the sandbox ended before the command did")
+var ErrEndedEarly = errors.New("the sandbox ended before the command did")
 
-// ErrTimeout says that a command was stopped at its Limit.
+// ErrTimeout says that a command was stopped at its Timeout.
 var ErrTimeout = errors.New("timed out")
 
 // Command is a program to run in the worktree.
@@ -40,10 +40,10 @@ type Command struct {
 	Terminal *Terminal
 	// Signals are passed to the command.
 	Signals <-chan os.Signal
-	// Limit, if set, is how long the command may run. Time does not count while
+	// Timeout, if set, is how long the command may run. Time does not count while
 	// this process is suspended, or while the command waits for a Stdout or
 	// Stderr that is slow to take its output.
-	Limit time.Duration
+	Timeout time.Duration
 }
 
 // Interrupt is the cause of a context that a signal cancelled.
@@ -90,7 +90,7 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (int, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stopClock := stall.Watch(ctx, func(ctx context.Context) {
-		if c.Limit > 0 && exceedsLimit(ctx, c.Limit, status, outputs) {
+		if c.Timeout > 0 && exceedsLimit(ctx, c.Timeout, status, outputs) {
 			cancel(ErrTimeout)
 		}
 	})
@@ -189,7 +189,7 @@ func (s *Sandbox) awaitExit(ctx context.Context, status *os.File, signals <-chan
 		case err := <-exited:
 			s.busy = err != nil
 			if s.busy && cause == nil {
-				cause = ErrVanished
+				cause = ErrEndedEarly
 			}
 			return int(code[0]), cause
 		case sig := <-signals:

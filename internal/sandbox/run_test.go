@@ -107,7 +107,7 @@ func TestALimitCountsOnlyTheCommandsOwnTime(t *testing.T) {
 		"behind a slow reader":        {"head -c 3000000 /dev/zero", slowReader{each: 50 * time.Millisecond}, 3000000, nil},
 		"overruns":                    {"echo begun; exec sleep 600", slowReader{}, 6, ErrTimeout},
 		"floods":                      {"exec yes", slowReader{each: time.Millisecond}, -1, ErrTimeout},
-		"its container ends under it": {"head -c 300000 /dev/zero; exit 99", slowReader{each: 50 * time.Millisecond}, 300000, ErrVanished},
+		"its container ends under it": {"head -c 300000 /dev/zero; exit 99", slowReader{each: 50 * time.Millisecond}, 300000, ErrEndedEarly},
 	}
 	// They mostly sleep, so they all run at once, whatever -parallel says.
 	done := make(chan struct{})
@@ -115,7 +115,7 @@ func TestALimitCountsOnlyTheCommandsOwnTime(t *testing.T) {
 		s := localGuest(t, c.script)
 		go func() {
 			defer func() { done <- struct{}{} }()
-			_, err := s.Run(t.Context(), Command{Stdout: &c.reader, Limit: limit})
+			_, err := s.Run(t.Context(), Command{Stdout: &c.reader, Timeout: limit})
 			if !errors.Is(err, c.err) || c.bytes >= 0 && c.reader.count != c.bytes {
 				t.Errorf("%s: %d bytes, %v", name, c.reader.count, err)
 			}
@@ -142,7 +142,7 @@ func TestAStalledReaderExcusesNoCommandThatItDoesNotHoldUp(t *testing.T) {
 		}
 		_, _ = got.ReadFrom(reader)
 	}()
-	_, err := s.Run(t.Context(), Command{Stdout: writer, Limit: 2 * time.Second})
+	_, err := s.Run(t.Context(), Command{Stdout: writer, Timeout: 2 * time.Second})
 	writer.Close()
 	<-read
 	if !errors.Is(err, ErrTimeout) || got.String() != "one\ntwo\n" {

@@ -73,7 +73,7 @@ func (s *Sandbox) makeDirs() error {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
 		}
-		if err := s.engine.Own(dir); err != nil {
+		if err := s.engine.Chown(dir); err != nil {
 			return err
 		}
 	}

@@ -55,8 +55,8 @@ type Spec struct {
 type Mount struct {
 	Source, Target string
 	Writable       bool
-	// Foreign marks a path that is the person's own, whose SELinux label must not change.
-	Foreign bool
+	// KeepLabel marks a path that is the person's own, whose SELinux label must not change.
+	KeepLabel bool
 }
 
 // scratchDirs lists the directories that start empty and end with the container.
@@ -148,7 +148,7 @@ func (s *Spec) container(e *engine.Engine) *engine.Container {
 		if !m.Writable {
 			options = append(options, "ro")
 		}
-		if m.Foreign {
+		if m.KeepLabel {
 			c.SELinux = []string{"disable"} // SELinux would deny a path that keeps its own label
 		} else {
 			options = append(options, "z")

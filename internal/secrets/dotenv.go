@@ -32,7 +32,7 @@ func IsTemplate(base string) bool {
 }
 
 // ReadEnvFile returns the content of a .env file. It stops one byte after
-// MaxEnvFile, which is enough for Parse to refuse the file. It returns nil for
+// MaxEnvFile, which is enough for ParseEnvFile to refuse the file. It returns nil for
 // anything but a regular file, such as a Python virtual environment named .env.
 func ReadEnvFile(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
@@ -52,10 +52,10 @@ type Var struct {
 	Line        int
 }
 
-// Parse returns the assignments of a .env file, in order and with any duplicates.
-// name is the file's name, for errors. Parse does not expand variables. Its errors
+// ParseEnvFile returns the assignments of a .env file, in order and with any duplicates.
+// name is the file's name, for errors. ParseEnvFile does not expand variables. Its errors
 // give the file and line, never the content.
-func Parse(name string, data []byte) ([]Var, error) {
+func ParseEnvFile(name string, data []byte) ([]Var, error) {
 	statements, err := splitStatements(name, data)
 	if err != nil {
 		return nil, err

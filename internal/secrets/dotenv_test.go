@@ -54,7 +54,7 @@ func TestParse(t *testing.T) {
 		"BOM and CRLF": "\uFEFF" + strings.ReplaceAll(sample+"\n", "\n", "\r\n"),
 		"blank lines":  sample + "\n \n\t\n",
 	} {
-		if got, err := Parse(".env", []byte(text)); err != nil || !slices.Equal(got, want) {
+		if got, err := ParseEnvFile(".env", []byte(text)); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: %v\n%+v", form, err, got)
 		}
 	}
@@ -80,7 +80,7 @@ func TestBadFilesNameTheLineAndNoContent(t *testing.T) {
 		"\x00A\x00=\x001":                      ".env is UTF-16",
 		"A=" + strings.Repeat("x", MaxEnvFile): ".env is larger than 1 MiB",
 	} {
-		_, parseErr := Parse(".env", []byte(text))
+		_, parseErr := ParseEnvFile(".env", []byte(text))
 		masked, maskErr := Masker{}.Mask(".env", []byte(text))
 		for _, err := range []error{parseErr, maskErr} {
 			if !fault.IsInput(err) || !strings.HasPrefix(err.Error(), want) || fault.HintOf(err) == "" ||
@@ -96,7 +96,7 @@ func BenchmarkParseLargest(b *testing.B) {
 		data := []byte(strings.Repeat(line, MaxEnvFile/len(line)))
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				_, _ = Parse(".env", data)
+				_, _ = ParseEnvFile(".env", data)
 			}
 		})
 	}

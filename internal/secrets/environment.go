@@ -77,7 +77,7 @@ func CheckValues(env, entries []string, known *Known) error {
 		if !passed[name] {
 			continue
 		}
-		if held, _ := known.In(strings.NewReader(value)); len(held) > 0 { // reading a string cannot fail
+		if held, _ := known.FindIn(strings.NewReader(value)); len(held) > 0 { // reading a string cannot fail
 			return fault.Input("%s holds the value of %s, which never passes into a lane", name, held[0]).
 				Hint("pass another value with --env %s=VALUE; to let the lane use a secret without seeing it: --secret %s=DOMAIN", name, held[0])
 		}

@@ -45,9 +45,9 @@ func (f Finder) Find(ctx context.Context, b Binding) (string, error) {
 	return Clean(b.Name, value)
 }
 
-// Lasts reports whether b has a value that does not come from the environment, so
+// IsPersistent reports whether b has a value that does not come from the environment, so
 // that a later process with another environment would find it too.
-func (f Finder) Lasts(b Binding) bool {
+func (f Finder) IsPersistent(b Binding) bool {
 	value, _ := f.findOnDisk(b.Name) // after an error, the later process would find nothing either
 	return len(b.Command) > 0 || value != ""
 }
@@ -72,8 +72,8 @@ func (f Finder) findInEnvFiles(name string) (string, error) {
 	return "", nil
 }
 
-// InEnvFiles returns the value of a variable in dir's .env.local, or else in its .env, or "".
-func InEnvFiles(dir, name string) (string, error) {
+// LookupEnvFiles returns the value of a variable in dir's .env.local, or else in its .env, or "".
+func LookupEnvFiles(dir, name string) (string, error) {
 	return Finder{Checkout: dir}.findInEnvFiles(name)
 }
 
@@ -86,7 +86,7 @@ func readVariable(dir, file, name string) (value string, err error) {
 	if err != nil {
 		return "", err
 	}
-	vars, err := Parse(file, data)
+	vars, err := ParseEnvFile(file, data)
 	for _, v := range vars {
 		if v.Name == name {
 			value = v.Value

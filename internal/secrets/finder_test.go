@@ -30,11 +30,11 @@ func TestAValueIsFoundInOrder(t *testing.T) {
 		if err := step.add(); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := f.Find(t.Context(), b); got != step.want || err != nil || f.Lasts(b) != (got != "") {
+		if got, err := f.Find(t.Context(), b); got != step.want || err != nil || f.IsPersistent(b) != (got != "") {
 			t.Errorf("got %q, %v; want %q", got, err, step.want)
 		}
 	}
-	if f.Lasts(Binding{Name: "ONLY_IN_THE_SHELL"}) {
+	if f.IsPersistent(Binding{Name: "ONLY_IN_THE_SHELL"}) {
 		t.Error("a service would not have the shell's variables")
 	}
 }

@@ -90,8 +90,8 @@ func (k *Known) Forget(names ...string) {
 	k.values = slices.DeleteFunc(k.values, func(v knownValue) bool { return slices.Contains(names, v.name) })
 }
 
-// In returns the names of the secrets whose values occur in r.
-func (k *Known) In(r io.Reader) (names []string, err error) {
+// FindIn returns the names of the secrets whose values occur in r.
+func (k *Known) FindIn(r io.Reader) (names []string, err error) {
 	if len(k.values) == 0 {
 		return nil, nil
 	}

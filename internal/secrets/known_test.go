@@ -16,7 +16,7 @@ func TestWhichVariablesAreKnownSecrets(t *testing.T) {
 		var k Known
 		name, value, _ := strings.Cut(entry, "=")
 		k.AddVariable(name, value)
-		if found, _ := k.In(strings.NewReader("x" + value + "x")); (len(found) > 0) != want {
+		if found, _ := k.FindIn(strings.NewReader("x" + value + "x")); (len(found) > 0) != want {
 			t.Errorf("%s: found %v", entry, found)
 		}
 	}
@@ -32,7 +32,7 @@ func TestKnownValuesAreFoundAndRedacted(t *testing.T) {
 	}
 	k.Forget("BOT_TOKEN")
 	acrossReads := strings.Repeat("x", 1<<20-5) + text
-	if found, err := k.In(strings.NewReader(acrossReads)); err != nil || !slices.Equal(found, []string{"LONGER"}) {
+	if found, err := k.FindIn(strings.NewReader(acrossReads)); err != nil || !slices.Equal(found, []string{"LONGER"}) {
 		t.Errorf("found %v, %v", found, err)
 	}
 }

@@ -29,7 +29,7 @@ type Masked struct {
 }
 
 // Mask masks the content of a .env file. name is the file's name, for errors, which
-// are like those of Parse.
+// are like those of ParseEnvFile.
 //
 // Nothing of a masked value is left, not even its length or its quotes, and a
 // comment keeps only its "#". Every other byte is kept. That includes the

@@ -112,7 +112,7 @@ func FuzzMask(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		vars, err := Parse(".env", []byte(text))
+		vars, err := ParseEnvFile(".env", []byte(text))
 		if err != nil {
 			if !fault.IsInput(err) {
 				t.Fatal(err)
@@ -122,7 +122,7 @@ func FuzzMask(f *testing.F) {
 		// The masked file is made of names, placeholders, harmless values and
 		// layout. Whatever is left when those are taken out has leaked.
 		masked := mask(t, Masker{}, text)
-		after, err := Parse(".env", masked.Data)
+		after, err := ParseEnvFile(".env", masked.Data)
 		if err != nil || len(after) != len(vars) {
 			t.Fatalf("%q reads back as %+v, %v", masked.Data, after, err)
 		}

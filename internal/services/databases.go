@@ -99,7 +99,7 @@ func (d *Databases) Attach(server *postgres.Server) container.Attachment {
 	})
 }
 
-// Status is that of the lane's own server. Its Way is "" if the server has never started.
+// Status is that of the lane's own server. Its StartedBy is "" if the server has never started.
 func (d *Databases) Status(l *lane.Lane) postgres.Status {
 	server, err := d.existing(l, Own)
 	if err != nil {

@@ -26,7 +26,7 @@ type Conductor struct {
 // ClaimConductor makes this process the only conductor of this state, until release.
 func (s *Store) ClaimConductor(ctx context.Context, c Conductor) (release func(), err error) {
 	// Another process may have the lock for a moment, only to see whether anyone does.
-	release, err = filelock.TryFor(ctx, s.dirs.Conductor(), time.Second)
+	release, err = filelock.TryFor(ctx, s.dirs.ConductorLock(), time.Second)
 	if err != nil {
 		if first := s.Conductor(); first != nil {
 			return nil, fault.Input("a conductor is running already: process %d, at %s", first.PID, first.URL).Hint("use that one, or stop it first")
@@ -34,7 +34,7 @@ func (s *Store) ClaimConductor(ctx context.Context, c Conductor) (release func()
 		return nil, err
 	}
 	data, _ := json.Marshal(c) // numbers and a string always encode
-	if err := os.WriteFile(s.dirs.Conductor(), data, 0o600); err != nil {
+	if err := os.WriteFile(s.dirs.ConductorLock(), data, 0o600); err != nil {
 		release()
 		return nil, err
 	}
@@ -43,11 +43,11 @@ func (s *Store) ClaimConductor(ctx context.Context, c Conductor) (release func()
 
 // Conductor returns the running conductor, or nil.
 func (s *Store) Conductor() *Conductor {
-	if !filelock.IsTaken(s.dirs.Conductor()) {
+	if !filelock.IsTaken(s.dirs.ConductorLock()) {
 		return nil
 	}
 	c := &Conductor{Slots: DefaultSlots}
-	if data, err := os.ReadFile(s.dirs.Conductor()); err == nil {
+	if data, err := os.ReadFile(s.dirs.ConductorLock()); err == nil {
 		_ = json.Unmarshal(data, c) // it may be only just starting
 	}
 	return c

@@ -64,7 +64,7 @@ func (s *Store) Lock(ctx context.Context, id string, timeout time.Duration) (*Lo
 func (s *Store) busy(id string, waited time.Duration) error {
 	if waited > 0 {
 		if holder, known := stall.Holder(LockPath(s.dirs, id)); known && holder.Suspended() {
-			return fault.Input("lane %s %w: %s, which is suspended", id, ErrBusy, holder).Hint("to resume it: %s", holder.Resume())
+			return fault.Input("lane %s %w: %s, which is suspended", id, ErrBusy, holder).Hint("to resume it: %s", holder.ResumeCommand())
 		}
 	}
 	return fault.Input("lane %s %w", id, ErrBusy).Hint("wait for it, or: laneward stop %s", id)

@@ -119,7 +119,7 @@ func (t *Toolbox) run(ctx context.Context, c tools.Command) (code int, err error
 			return 0, err
 		}
 	}
-	code, err = t.container.Run(ctx, sandbox.Command{Argv: c.Argv, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Limit: c.Limit})
+	code, err = t.container.Run(ctx, sandbox.Command{Argv: c.Argv, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout})
 	timedOut := errors.Is(err, sandbox.ErrTimeout)
 	if timedOut {
 		err = context.DeadlineExceeded // as tools.Host.Run promises

@@ -65,7 +65,7 @@ func (h *Host) capture(ctx context.Context, argv []string, stdin io.Reader, limi
 		}
 	}
 	stdout, stderr := new(headBuffer), new(tailBuffer)
-	code, err := h.Run(ctx, Command{Argv: argv, Stdin: stdin, Stdout: stdout, Stderr: stderr, Limit: limit})
+	code, err := h.Run(ctx, Command{Argv: argv, Stdin: stdin, Stdout: stdout, Stderr: stderr, Timeout: limit})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = fmt.Errorf("%s was stopped after %s", argv[0], limit)
 	}

@@ -32,9 +32,9 @@ func createTool() Tool {
 			{Name: "command", Type: "array", Required: true, elementSchema: text, Description: "A program and its arguments, with no shell. " +
 				`{NAME} stands for a parameter, as in ["curl", "-fsS", "https://api.example.test/weather?city={city}"].`},
 		},
-		Confirm:  true,
-		validate: validateCreate,
-		run:      runCreate,
+		NeedsApproval: true,
+		validate:      validateCreate,
+		run:           runCreate,
 	}
 }
 

@@ -46,10 +46,10 @@ func searchEngine() Tool {
 
 func restartSearchEngine() Tool {
 	return Tool{
-		Name:        "restart_search_engine",
-		Description: "Recreate the search server that Laneward runs, when search_engine cannot connect or gets a 403. It runs only after a person approves.",
-		Parameters:  []Parameter{},
-		Confirm:     true,
+		Name:          "restart_search_engine",
+		Description:   "Recreate the search server that Laneward runs, when search_engine cannot connect or gets a 403. It runs only after a person approves.",
+		Parameters:    []Parameter{},
+		NeedsApproval: true,
 		validate: func(h *Host, _ Arguments) error {
 			if h.Search.Restart == nil {
 				return fault.Input("Laneward runs no search server, so it has none to restart").Hint("it runs one when search.image is set in your own config.json")

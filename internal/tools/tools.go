@@ -21,8 +21,8 @@ type Tool struct {
 	Name        string      `json:"name"`
 	Description string      `json:"description"`
 	Parameters  []Parameter `json:"parameters"`
-	// Confirm says that a call runs only once a person has approved it.
-	Confirm bool `json:"needs_approval"`
+	// NeedsApproval says that a call runs only once a person has approved it.
+	NeedsApproval bool `json:"needs_approval"`
 
 	// validate, if set, refuses a call that could not run, before a person is asked to
 	// approve it.
@@ -55,8 +55,8 @@ type Command struct {
 	Argv           []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Limit is how long it may run, not counting its wait for the container.
-	Limit time.Duration
+	// Timeout is how long it may run, not counting its wait for the container.
+	Timeout time.Duration
 }
 
 // Host gives the tools their access to the policy, the container and approvals, on
@@ -67,7 +67,7 @@ type Host struct {
 	// LogRefused logs a URL that Check refused, since the gate never sees that request.
 	LogRefused func(url string)
 	// Run runs a command and returns its exit code, or context.DeadlineExceeded if it
-	// reaches its Limit. A Set never calls it concurrently.
+	// reaches its Timeout. A Set never calls it concurrently.
 	Run func(context.Context, Command) (int, error)
 	// RequestApproval opens an approval for a call, and does not wait for it.
 	RequestApproval func(ctx context.Context, tool string, args Arguments) (Approval, error)
@@ -163,7 +163,7 @@ func (s *Set) Call(ctx context.Context, name string, args Arguments) Result {
 	if err != nil {
 		return errorResult(name, err)
 	}
-	if !t.Confirm {
+	if !t.NeedsApproval {
 		return s.run(ctx, t, args)
 	}
 	approval, err := s.host.RequestApproval(ctx, name, args)

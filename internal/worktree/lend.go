@@ -163,7 +163,7 @@ func (w *Worktree) cleanUpAfterContainer(ctx context.Context, preSetup *preSetup
 // restoreOwnership makes every file of the worktree readable by the current user
 // again. If that fails, it still takes GitDir back.
 func (w *Worktree) restoreOwnership() error {
-	err := dirtree.TakeBack(w.Path())
+	err := dirtree.RestoreAccess(w.Path())
 	if os.Geteuid() == 0 {
 		err = errors.Join(err, os.Lchown(w.GitDir(), 0, os.Getegid()))
 	}

@@ -57,7 +57,7 @@ func BenchmarkDatabaseReady(b *testing.B) {
 func (s server) timeInitdb(script, database string) time.Duration {
 	dir := filepath.Join(filepath.Dir(s.Dir), "initdb")
 	check(s.t, os.MkdirAll(filepath.Join(dir, "run"), 0o755))
-	check(s.t, s.Engine.OwnAll(dir))
+	check(s.t, s.Engine.ChownAll(dir))
 	login := postgres.Login{Name: database, User: s.Login.User, Password: s.Login.Password}
 	var id string
 	took := timed(func() {

@@ -55,13 +55,13 @@ func TestDatabaseOutlivesACrashAndStopsWithItsLastUser(t *testing.T) {
 		t.Errorf("after a crash the table holds %q", got)
 	}
 
-	way, _ := postgres.Choose(t.Context(), s.Engine)
+	way, _ := postgres.ChooseStarter(t.Context(), s.Engine)
 	check(t, s.Release())
-	if got := s.Status(); got != (postgres.Status{Running: true, Way: way}) {
+	if got := s.Status(); got != (postgres.Status{Running: true, StartedBy: way}) {
 		t.Errorf("with one user left: %+v", got)
 	}
 	check(t, other.Release())
-	if got, left := s.Status(), s.containers("{{.Names}}"); got != (postgres.Status{Way: way}) || left != "" {
+	if got, left := s.Status(), s.containers("{{.Names}}"); got != (postgres.Status{StartedBy: way}) || left != "" {
 		t.Errorf("with no user left: %+v, containers %q", got, left)
 	}
 	if log, _ := os.ReadFile(filepath.Join(s.Dir, "run/log")); !strings.Contains(string(log), "database system is shut down") {
@@ -191,7 +191,7 @@ func TestDatabaseSweepKeepsToItsOwn(t *testing.T) {
 func TestSystemdQuadletRestartsADatabase(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	if way, why := postgres.Choose(t.Context(), s.Engine); way != postgres.Quadlet {
+	if way, why := postgres.ChooseStarter(t.Context(), s.Engine); way != postgres.Quadlet {
 		t.Fatalf("Quadlet is not used: %s", why)
 	}
 	for range 6 { // more starts than the unit allows after crashes

@@ -76,7 +76,7 @@ func (s server) mustBeRefused(way string) {
 	if !errors.Is(err, sandbox.ErrNotAsPlanned) || !strings.Contains(err.Error(), message) || !strings.Contains(fault.HintOf(err), "containers.conf") {
 		s.t.Errorf("%v; hint: %s", err, fault.HintOf(err))
 	}
-	if got := s.Status(); got != (postgres.Status{Way: way}) {
+	if got := s.Status(); got != (postgres.Status{StartedBy: way}) {
 		s.t.Errorf("after the refusal: %+v", got)
 	}
 	s.mustNotHaveRun()

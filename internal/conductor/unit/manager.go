@@ -20,10 +20,10 @@ import (
 const Name = "laneward.service"
 
 const (
-	// Journal is the command that shows what the service printed.
-	Journal      = "journalctl --user-unit=" + Name
-	lingerDir    = "/var/lib/systemd/linger"
-	startTimeout = 30 * time.Second
+	// JournalCommand is the command that shows what the service printed.
+	JournalCommand = "journalctl --user-unit=" + Name
+	lingerDir      = "/var/lib/systemd/linger"
+	startTimeout   = 30 * time.Second
 )
 
 // Manager is the person's systemd user manager.
@@ -107,7 +107,7 @@ func (m *Manager) Install(ctx context.Context, u Unit, ready func(pid int) bool)
 		return err
 	}
 	if _, err := m.engine.Systemctl(ctx, "restart", Name); err != nil {
-		return fault.Host("%w", err).Hint(Journal)
+		return fault.Host("%w", err).Hint(JournalCommand)
 	}
 	for deadline := time.Now().Add(startTimeout); ; time.Sleep(50 * time.Millisecond) {
 		s, err := m.Status(ctx)
@@ -116,7 +116,7 @@ func (m *Manager) Install(ctx context.Context, u Unit, ready func(pid int) bool)
 			return err
 		case s.State != "active" || time.Now().After(deadline):
 			_, _ = m.engine.Systemctl(ctx, "stop", Name) // or systemd would keep restarting it
-			return fault.Host("the service is installed, but did not start").Hint("%s says why; if port %d is taken, choose another with --port", Journal, u.Port)
+			return fault.Host("the service is installed, but did not start").Hint("%s says why; if port %d is taken, choose another with --port", JournalCommand, u.Port)
 		case ready(s.PID):
 			return nil
 		}

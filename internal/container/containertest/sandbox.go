@@ -41,16 +41,16 @@ func (s *fakeSandbox) Run(ctx context.Context, command sandbox.Command) (int, er
 	s.runtime.mu.Lock()
 	s.runtime.commands = append(s.runtime.commands, command.Argv)
 	s.runtime.mu.Unlock()
-	if command.Limit > 0 {
+	if command.Timeout > 0 {
 		var cancel func()
-		ctx, cancel = context.WithTimeoutCause(ctx, command.Limit, sandbox.ErrTimeout)
+		ctx, cancel = context.WithTimeoutCause(ctx, command.Timeout, sandbox.ErrTimeout)
 		defer cancel()
 	}
 	s.outOfMemory = false
 	call := &Call{Context: ctx, Env: command.Env, Stdin: command.Stdin, Stdout: command.Stdout, Spec: s.spec, sandbox: s}
 	code := call.Run(command.Argv...)
 	if s.ended {
-		return 0, sandbox.ErrVanished
+		return 0, sandbox.ErrEndedEarly
 	}
 	return code, context.Cause(ctx)
 }

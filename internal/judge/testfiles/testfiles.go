@@ -17,8 +17,8 @@ import (
 
 // Rules say which files are tests, or control how tests run.
 type Rules struct {
-	// Paths is the setting checks.test_paths. If it is nil, the default patterns apply.
-	Paths []string
+	// TestPaths is the setting checks.test_paths. If it is nil, the default patterns apply.
+	TestPaths []string
 	// Commands are the commands of the checks. With the default patterns, the files
 	// that they name or run count too.
 	Commands [][]string
@@ -61,7 +61,7 @@ type Edits struct {
 // Find returns the edits to tests among changes.
 func (r Rules) Find(changes []Change, read Reader) (Edits, error) {
 	var named map[string]bool
-	if r.Paths == nil && len(changes) > 0 {
+	if r.TestPaths == nil && len(changes) > 0 {
 		var err error
 		if named, err = filesNamedBy(r.Commands, r.BaseFile); err != nil {
 			return Edits{}, err
@@ -95,12 +95,12 @@ func (r Rules) Find(changes []Change, read Reader) (Edits, error) {
 	return edits, nil
 }
 
-// Trials returns sets of paths to restore. The caller runs the checks once for each set.
+// RestoreSets returns sets of paths to restore. The caller runs the checks once for each set.
 //
 // Usually the only set is e.Paths. But a file in e.Named may be the code under test,
 // and restoring it may undo the very bug that an edited test hides. So there are also
 // sets that leave all named files, and each single one, as the lane has them.
-func (e Edits) Trials() [][]string {
+func (e Edits) RestoreSets() [][]string {
 	pathsExcept := func(kept ...string) []string {
 		return slices.DeleteFunc(slices.Clone(e.Paths), func(name string) bool { return slices.Contains(kept, name) })
 	}
@@ -125,7 +125,7 @@ type finder struct {
 // classify reports whether c is an edit to tests. If only a part of the file is to be
 // restored, it also returns the result as merged.
 func (f finder) classify(c Change) (testsEdited bool, merged []byte, err error) {
-	if f.Paths != nil {
+	if f.TestPaths != nil {
 		testsEdited, err = f.classifyByTestPaths(c)
 		return testsEdited, nil, err
 	}
@@ -150,15 +150,15 @@ func (f finder) classifyByTestPaths(c Change) (testsEdited bool, err error) {
 	if !f.isTest(c.Path) {
 		return false, nil
 	}
-	if c.Old != "" || listedByName(f.Paths, c.Path) || configuresExistingTests(c) {
+	if c.Old != "" || listedByName(f.TestPaths, c.Path) || configuresExistingTests(c) {
 		return true, nil
 	}
 	return f.canSkipOtherTests(c)
 }
 
 func (f finder) isTest(name string) bool {
-	if f.Paths != nil {
-		return lane.Owned(f.Paths).Owns(name)
+	if f.TestPaths != nil {
+		return lane.Owned(f.TestPaths).Owns(name)
 	}
 	return testPatterns.Owns(name)
 }

@@ -92,7 +92,7 @@ func TestFilesThatACommandNames(t *testing.T) {
 }
 
 func TestTestPathsReplaceTheDefault(t *testing.T) {
-	rules := Rules{Paths: []string{"qa", "**/*.check.ts", "runner.json"}, Commands: [][]string{{"cat", "named"}}}
+	rules := Rules{TestPaths: []string{"qa", "**/*.check.ts", "runner.json"}, Commands: [][]string{{"cat", "named"}}}
 	edits := find(t, rules,
 		Change{Path: "a_test.go", Old: "a", New: "b"}, Change{Path: "named", Old: "a", New: "b"}, Change{Path: "conftest.py", New: "b"},
 		Change{Path: "qa/old", Old: "a"}, Change{Path: "qa/new", New: "b"}, Change{Path: "qa/conftest.py", New: "b"},
@@ -100,7 +100,7 @@ func TestTestPathsReplaceTheDefault(t *testing.T) {
 	if !slices.Equal(edits.Paths, []string{"qa/old", "qa/conftest.py", "runner.json"}) || !slices.Equal(edits.Added, []string{"qa/new", "a.check.ts"}) {
 		t.Errorf("got %+v", edits)
 	}
-	if counts(t, Rules{Paths: []string{}}, Change{Path: "a_test.go", Old: "a"}) {
+	if counts(t, Rules{TestPaths: []string{}}, Change{Path: "a_test.go", Old: "a"}) {
 		t.Error("an empty list names a test")
 	}
 }
@@ -269,7 +269,7 @@ func TestANamedFileIsAlsoTriedAsTheLaneHasIt(t *testing.T) {
 		for name := range strings.FieldsSeq(edited) {
 			changes = append(changes, Change{Path: name, Old: "a", New: "b"})
 		}
-		if got := fmt.Sprint(find(t, rules, changes...).Trials()); got != want {
+		if got := fmt.Sprint(find(t, rules, changes...).RestoreSets()); got != want {
 			t.Errorf("%s: got %s, want %s", edited, got, want)
 		}
 	}

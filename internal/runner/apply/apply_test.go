@@ -13,7 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-func TestMain(m *testing.M) { gittest.Main(m) }
+func TestMain(m *testing.M) { runnertest.Main(m) }
 
 func check(t *testing.T, err error) {
 	t.Helper()

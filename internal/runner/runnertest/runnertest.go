@@ -1,12 +1,14 @@
 // Package runnertest gives a unit test a whole Runner with no Podman: a real git
 // repository and store, and the fake containers of containertest. Call New, and
-// call gittest.Main from TestMain.
+// call Main from TestMain.
 package runnertest
 
 import (
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,9 +19,20 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
+
+// Main runs a package's tests with none of the person's keys, proxies or settings in the environment.
+func Main(m *testing.M) {
+	for _, entry := range os.Environ() {
+		if name := environ.Name(entry); !slices.Contains([]string{"PATH", "HOME", "TMPDIR", "LANEWARD_NO_SKIP"}, name) {
+			os.Unsetenv(name)
+		}
+	}
+	gittest.Main(m)
+}
 
 // Fixture is one person with one repository.
 type Fixture struct {

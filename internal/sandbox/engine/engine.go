@@ -67,16 +67,16 @@ func Find() (*Engine, error) {
 	return &Engine{UID: uid, GID: gid, Name: AccountName, Home: account.HomeDir, ServiceAccount: true}, nil
 }
 
-// Own gives path to the account, if that is not the caller's.
-func (e *Engine) Own(path string) error {
+// Chown gives path to the account, if that is not the caller's.
+func (e *Engine) Chown(path string) error {
 	if !e.ServiceAccount {
 		return nil
 	}
 	return os.Lchown(path, e.UID, e.GID)
 }
 
-// OwnAll gives a directory and all beneath it to the account, if that is not the caller's.
-func (e *Engine) OwnAll(dir string) error {
+// ChownAll gives a directory and all beneath it to the account, if that is not the caller's.
+func (e *Engine) ChownAll(dir string) error {
 	if !e.ServiceAccount {
 		return nil
 	}

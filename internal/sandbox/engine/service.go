@@ -67,7 +67,7 @@ func (e *Engine) makeRuntimeDir() error {
 	if err := os.MkdirAll(e.socketDir(), 0o700); err != nil {
 		return err
 	}
-	return e.Own(e.socketDir())
+	return e.Chown(e.socketDir())
 }
 
 func owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) }

@@ -45,7 +45,7 @@ func suspension(processes ...stall.Process) obstacle {
 	return obstacle{
 		process: blocker,
 		why:     fmt.Sprintf("%s is suspended", blocker),
-		fix:     "to resume it: " + blocker.Resume(),
+		fix:     "to resume it: " + blocker.ResumeCommand(),
 		limit:   checksWhenSuspended,
 	}
 }

@@ -79,9 +79,9 @@ func (b *Builder) buildBundled(ctx context.Context, dir, title string, offline b
 	return err
 }
 
-// FindBaked returns the id of a lane image that was built from base and the installed
+// FindLane returns the id of a lane image that was built from base and the installed
 // guest, or engine.ErrNotFound. Unlike Lane, it builds nothing.
-func (b *Builder) FindBaked(ctx context.Context, base *engine.Image) (string, error) {
+func (b *Builder) FindLane(ctx context.Context, base *engine.Image) (string, error) {
 	guest, err := readGuest()
 	if err != nil {
 		return "", err

@@ -42,7 +42,7 @@ func (b *Builder) build(ctx context.Context, files fs.FS, programs map[string][]
 			return err
 		}
 	}
-	if err := b.Engine.OwnAll(dir); err != nil {
+	if err := b.Engine.ChownAll(dir); err != nil {
 		return err
 	}
 	// With --layers=false a build adds one layer, and leaves no intermediate images

@@ -24,7 +24,7 @@ func (b *Builder) installWithDnf(ctx context.Context, host osRelease, packages [
 		removeErr := b.Engine.Run(context.WithoutCancel(ctx), nil, io.Discard, "unshare", "rm", "-rf", "--", dir)
 		err = errors.Join(err, removeErr)
 	}()
-	if err := b.Engine.Own(dir); err != nil {
+	if err := b.Engine.Chown(dir); err != nil {
 		return err
 	}
 	root := filepath.Join(dir, "root")

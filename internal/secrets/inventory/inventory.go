@@ -45,7 +45,7 @@ func (inv *Inventory) AddVariables(passed []string) {
 
 // AddStored adds the secrets and tokens that Laneward keeps.
 func (inv *Inventory) AddStored(dirs home.Dirs) error {
-	token, err := os.ReadFile(dirs.Token())
+	token, err := os.ReadFile(dirs.TokenFile())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -90,7 +90,7 @@ func (inv *Inventory) AddEnvFiles(ctx context.Context, repo *worktree.Repo) erro
 		}
 		// A file that cannot be read was not given to the lane either.
 		data, _ := secrets.ReadEnvFile(filepath.Join(repo.Root, name))
-		variables, _ := secrets.Parse(name, data)
+		variables, _ := secrets.ParseEnvFile(name, data)
 		for _, v := range variables {
 			inv.Known.AddVariable(v.Name, v.Value)
 			inv.FromEnvFiles = append(inv.FromEnvFiles, v.Name)

@@ -104,7 +104,7 @@ func (s *Server) initdb(ctx context.Context, imageID, prepared string) (err erro
 	if err := os.MkdirAll(data, 0o755); err != nil {
 		return err
 	}
-	if err := s.Engine.Own(data); err != nil {
+	if err := s.Engine.Chown(data); err != nil {
 		return err
 	}
 	if err := temp.makeMounts(); err != nil {
@@ -116,7 +116,7 @@ func (s *Server) initdb(ctx context.Context, imageID, prepared string) (err erro
 	if err := temp.runPrepare(ctx, imageID); err != nil {
 		return errors.Join(ctx.Err(), temp.explain("cannot prepare a data directory", err))
 	}
-	if err := dirtree.TakeBack(data); err != nil {
+	if err := dirtree.RestoreAccess(data); err != nil {
 		return err
 	}
 	if err := dirtree.Flush(data); err != nil {
@@ -168,7 +168,7 @@ func (s *Server) copyPrepared(prepared string) (flushed <-chan error, err error)
 	if err := os.Chmod(data, 0o700); err != nil {
 		return nil, err
 	}
-	if err := s.Engine.OwnAll(data); err != nil {
+	if err := s.Engine.ChownAll(data); err != nil {
 		return nil, err
 	}
 	result := make(chan error, 1)
@@ -207,7 +207,7 @@ func (s *Server) makeMounts() error {
 	if err := os.Mkdir(run, 0o700); err != nil {
 		return err
 	}
-	if err := s.Engine.Own(run); err != nil {
+	if err := s.Engine.Chown(run); err != nil {
 		return err
 	}
 	return os.WriteFile(s.path(scriptFile), []byte(script), 0o644)

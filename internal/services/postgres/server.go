@@ -72,8 +72,8 @@ type Server struct {
 // Status is what can be told of a server without asking Podman.
 type Status struct {
 	Running bool
-	// Way is Quadlet or API, or "" if the server was never started.
-	Way string
+	// StartedBy is Quadlet or API, or "" if the server was never started.
+	StartedBy string
 }
 
 func (s *Server) path(name string) string { return filepath.Join(s.Dir, name) }
@@ -213,13 +213,13 @@ func (s *Server) stop() error {
 	return os.Remove(s.path(startedMark))
 }
 
-// Blank reports whether the server has no data yet, or data that was made anew
-// since the last call of Migrated. The answer is stored in Dir, beside the data,
+// NeedsMigration reports whether the server has no data yet, or data that was made anew
+// since the last call of MarkMigrated. The answer is stored in Dir, beside the data,
 // so it cannot outlive the data.
-func (s *Server) Blank() bool { return !s.has(filledMark) || s.has(blankMark) }
+func (s *Server) NeedsMigration() bool { return !s.has(filledMark) || s.has(blankMark) }
 
-// Migrated notes that the data is no longer blank.
-func (s *Server) Migrated() error {
+// MarkMigrated notes that the data is no longer blank.
+func (s *Server) MarkMigrated() error {
 	if err := os.Remove(s.path(blankMark)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -227,4 +227,4 @@ func (s *Server) Migrated() error {
 }
 
 // Status reports whether the server listens, and how it was last started.
-func (s *Server) Status() Status { return Status{Running: s.listening(), Way: s.way()} }
+func (s *Server) Status() Status { return Status{Running: s.listening(), StartedBy: s.way()} }

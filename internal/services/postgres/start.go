@@ -27,10 +27,10 @@ func (s *Server) startAnew(ctx context.Context) error {
 		return err
 	}
 
-	// Choose runs systemctl, so let it do that while the data is copied.
+	// ChooseStarter runs systemctl, so let it do that while the data is copied.
 	chosen := make(chan string, 1)
 	go func() {
-		way, _ := Choose(ctx, s.Engine)
+		way, _ := ChooseStarter(ctx, s.Engine)
 		chosen <- way
 	}()
 	isNew := !s.has(filledMark)

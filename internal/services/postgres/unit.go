@@ -27,9 +27,9 @@ const (
 // execPath finds the program in what systemctl shows of ExecStart.
 var execPath = regexp.MustCompile(`path=(.+?) ;`)
 
-// Choose returns the way in which servers start on this host, Quadlet or API, and
+// ChooseStarter returns the way in which servers start on this host, Quadlet or API, and
 // the reason. It installs the unit file if the account has a systemd user manager.
-func Choose(ctx context.Context, e *engine.Engine) (way, why string) {
+func ChooseStarter(ctx context.Context, e *engine.Engine) (way, why string) {
 	if e.ManagerDir() == "" {
 		return API, e.Name + " has no systemd user manager"
 	}

@@ -43,7 +43,7 @@ func TestRemoveAllOpensDirectoriesAndFollowsNoLink(t *testing.T) {
 
 func TestTakeBackOpensEverythingAndFollowsNoLink(t *testing.T) {
 	tree, outside := newHostileTree(t)
-	check(t, TakeBack(tree))
+	check(t, RestoreAccess(tree))
 	wantMode(t, tree+"/d", fs.ModeDir|0o700)
 	wantMode(t, tree+"/d/file", 0o500)
 	wantMode(t, outside, 0)

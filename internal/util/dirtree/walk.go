@@ -99,9 +99,9 @@ func grantOwnerAccess(dir int, name string, stat *unix.Stat_t) error {
 	return nil
 }
 
-// TakeBack makes everything in dir readable to its owner, whatever permissions it had.
+// RestoreAccess makes everything in dir readable to its owner, whatever permissions it had.
 // If the caller is root, root also becomes the owner.
-func TakeBack(dir string) error {
+func RestoreAccess(dir string) error {
 	if os.Geteuid() != 0 {
 		return Walk(unix.AT_FDCWD, filepath.Clean(dir), grantOwnerAccess)
 	}

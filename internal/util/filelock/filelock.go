@@ -110,7 +110,7 @@ func explain(ctx context.Context, path string) {
 		switch {
 		case found && holder.Suspended():
 			if holder != lastSuspended {
-				stall.Say("waiting for %s, which holds %s and is suspended; to resume it: %s", holder, path, holder.Resume())
+				stall.Say("waiting for %s, which holds %s and is suspended; to resume it: %s", holder, path, holder.ResumeCommand())
 			}
 			lastSuspended, mentioned = holder, true
 		case mentioned || seconds < quietSeconds || int(holder) == os.Getpid():

@@ -121,5 +121,5 @@ func (p Process) String() string {
 	return fmt.Sprintf("process %d (%.100s)", int(p), strings.Join(words, " "))
 }
 
-// Resume returns the shell command that resumes p if it is suspended.
-func (p Process) Resume() string { return fmt.Sprintf("kill -CONT %d", int(p)) }
+// ResumeCommand returns the shell command that resumes p if it is suspended.
+func (p Process) ResumeCommand() string { return fmt.Sprintf("kill -CONT %d", int(p)) }
