@@ -19,7 +19,7 @@ SKIP        ?= $$(case "$$(bin/laneward doctor)" in *'by Quadlet'*) ;; *'no syst
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 export CGO_ENABLED ?= 0
 
-.PHONY: build install uninstall dist demo test test-quick test-race test-vm bench lint clean
+.PHONY: build install uninstall dist demo test test-quick test-race cover test-vm bench lint clean
 
 # The guest carries no revision: images are made again whenever its bytes change.
 build:
@@ -50,7 +50,7 @@ test: build
 	@scripts/install-agents >/dev/null
 	bin/laneward setup --offline
 	@skip=$$(echo $(SKIP) | tr ' ' '|'); \
-	[ -z "$$skip" ] || echo "leaving out $$skip; docs/install.md says what they need" >&2; \
+	[ -z "$$skip" ] || echo "leaving out $$skip; CONTRIBUTING.md says what they need" >&2; \
 	set -x; LANEWARD_E2E=1 go test -count=1 -timeout=30m -skip "$$skip" $(GOTESTFLAGS) $(PACKAGES)
 
 # The unit tests, which need git and no Podman.
@@ -62,6 +62,11 @@ test-race:
 	@scripts/install-packages run test race
 	CGO_ENABLED=1 $(MAKE) test-quick GOTESTFLAGS='-race -count=1'
 	CGO_ENABLED=1 LANEWARD_E2E=1 go test -race -count=1 -run '^($(subst $() ,|,$(RACED)))$$' $(GOTESTFLAGS) ./test/e2e
+
+# These packages hold the rules, which must be tested without Podman.
+cover:
+	go test -cover $(addprefix ./internal/,attempt judge runner hub) | \
+		awk '{ print } $$1 == "ok" && $$(NF-2) + 0 >= 60 { enough++ } END { exit enough != 4 }'
 
 bench: build
 	@scripts/install-packages run bench

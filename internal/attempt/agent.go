@@ -86,7 +86,7 @@ func (s *Session) prompt(ctx context.Context, attended bool) (string, error) {
 	if preset == nil {
 		return l.Prompt(), nil
 	}
-	allowed, err := s.host.Allowlists.Of(ctx, l.Subject(), s.plan.Settings)
+	allowed, err := s.supervisor.Allowlists.Of(ctx, l.Subject(), s.plan.Settings)
 	if err != nil {
 		return "", err
 	}

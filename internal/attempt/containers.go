@@ -51,7 +51,7 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 		},
 	}
 	if at.database != nil {
-		spec.Attach = append(spec.Attach, s.host.Databases.Attach(at.database))
+		spec.Attach = append(spec.Attach, s.supervisor.Databases.Attach(at.database))
 	}
 	if s.plan.Settings.GitStrict {
 		spec.Etc[layout.GitStrict] = nil
@@ -69,11 +69,11 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 		spec.Etc[layout.CABundle] = s.roots
 		spec.Template.Env = environ.Merge(roots.Env(filepath.Join(layout.Etc, layout.CABundle)), spec.Template.Env)
 	}
-	if err := s.host.Containers.RemoveAll(spec.Dir); err != nil { // left by a crash
+	if err := s.supervisor.Containers.RemoveAll(spec.Dir); err != nil { // left by a crash
 		return nil, err
 	}
 	s.gate.SetAgentActive(use == forAgent) // setup and checks cannot spend the agent's key
-	return s.host.Containers.Start(ctx, spec)
+	return s.supervisor.Containers.Start(ctx, spec)
 }
 
 func (s *Session) savePublished(ports []lane.Published) error {
@@ -134,7 +134,7 @@ func (s *Session) lendWorktree(ctx context.Context, use purpose) (takeBack func(
 		err = tree.Lend(uid, gid)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.host.Recovery.Reclaim(s.locked, false))
+		return nil, errors.Join(err, s.supervisor.Recovery.Reclaim(s.locked, false))
 	}
 	stopRenewing := tree.KeepRenewingCanary()
 	return func(closeErr error, flush func() error) (err error) {
@@ -146,7 +146,7 @@ func (s *Session) lendWorktree(ctx context.Context, use purpose) (takeBack func(
 		if errors.Is(closeErr, sandbox.ErrStillRunning) {
 			return err // the worktree stays lent, for a later recovery
 		}
-		return errors.Join(err, s.host.Recovery.Reclaim(s.locked, use == forAgent))
+		return errors.Join(err, s.supervisor.Recovery.Reclaim(s.locked, use == forAgent))
 	}, nil
 }
 
@@ -155,7 +155,7 @@ func (s *Session) lendWorktree(ctx context.Context, use purpose) (takeBack func(
 // the container deletes the copy.
 func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) (_ *container.Container, err error) {
 	l, dir := s.lane, filepath.Join(s.lane.Dir, "copy")
-	database, err := s.host.Databases.Server(l, services.Scratch, s.plan.Database)
+	database, err := s.supervisor.Databases.Server(l, services.Scratch, s.plan.Database)
 	if err != nil {
 		return nil, err
 	}
@@ -163,8 +163,8 @@ func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) 
 		if database != nil {
 			err = database.Release()
 		}
-		err = errors.Join(err, s.host.Containers.RemoveAll(dir))
-		return errors.Join(err, s.host.Databases.Drop(l, services.Scratch))
+		err = errors.Join(err, s.supervisor.Containers.RemoveAll(dir))
+		return errors.Join(err, s.supervisor.Databases.Drop(l, services.Scratch))
 	}
 	if err := discard(); err != nil { // left by a crash
 		return nil, err

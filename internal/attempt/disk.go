@@ -21,7 +21,7 @@ func (s *Session) watchDisk(home string) *disk.Watch {
 		// A lane that is not running is open in exec or shell, which is how the person makes room in it.
 		tidying := l.Status != lane.Running && !l.Partial
 		if tidying {
-			s.host.Store.ReleaseReserve()
+			s.supervisor.Store.ReleaseReserve()
 		}
 		s.disk = &disk.Watch{Dir: l.Dir, Limit: cmp.Or(s.plan.Settings.Limits.Disk, config.DefaultDisk), AllowCleanup: tidying}
 	}
@@ -31,7 +31,7 @@ func (s *Session) watchDisk(home string) *disk.Watch {
 		if home != "" && !mounts.Within(home, dir) {
 			paths = append(paths, home) // a snapshot that is being made
 		}
-		return disk.Usage(ctx, paths, s.host.Containers.Du)
+		return disk.Usage(ctx, paths, s.supervisor.Containers.Du)
 	}
 	return s.disk
 }

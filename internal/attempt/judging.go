@@ -46,8 +46,8 @@ func (s *Session) judge(ctx context.Context, began time.Time) (*lane.Verdict, er
 	s.warnOfEmptyDatabase(verdict)
 
 	verdict.Blocked = s.Blocked()
-	verdict.RunConfig = s.host.Planner.RunConfig(context.WithoutCancel(ctx), s.lane, s.plan)
-	verdict.RunConfig.Laneward, verdict.RunConfig.Protected = s.host.Version, protected
+	verdict.RunConfig = s.supervisor.Planner.RunConfig(context.WithoutCancel(ctx), s.lane, s.plan)
+	verdict.RunConfig.Laneward, verdict.RunConfig.Protected = s.supervisor.Version, protected
 	verdict.Marks = s.logs.Sizes()
 	verdict.Marks.Judging = agentTrafficEnd
 	verdict.Took = time.Since(began)
@@ -81,8 +81,8 @@ func (s *Session) startForChecks(ctx context.Context, tree string) (*container.C
 }
 
 func (s *Session) baseResultsFile(ctx context.Context) (string, error) {
-	key, err := s.host.Planner.ChecksKey(ctx, s.lane, s.plan)
-	return filepath.Join(files.BaseResults(s.host.Dirs.Cache(s.lane.Repository)), key+".json"), err
+	key, err := s.supervisor.Planner.ChecksKey(ctx, s.lane, s.plan)
+	return filepath.Join(files.BaseResults(s.supervisor.Dirs.Cache(s.lane.Repository)), key+".json"), err
 }
 
 // warnOfEmptyDatabase names a likely cause of a failed check.
@@ -91,7 +91,7 @@ func (s *Session) warnOfEmptyDatabase(verdict *lane.Verdict) {
 	if !failed || len(s.plan.Settings.Database.Migrate) > 0 {
 		return
 	}
-	if agentUsedIt := s.host.Databases.Status(s.lane).StartedBy != ""; agentUsedIt {
+	if agentUsedIt := s.supervisor.Databases.Status(s.lane).StartedBy != ""; agentUsedIt {
 		s.say.Warn("checks get an empty database, not the agent's; if they need its tables, set database.migrate in %s", config.ProjectFile)
 	}
 }

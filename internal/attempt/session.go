@@ -39,11 +39,11 @@ type Supervisor struct {
 
 // Session is a locked lane with all that its containers share: the logs, the gate, the tools and the database.
 type Session struct {
-	host   *Supervisor
-	locked *store.Locked
-	lane   *lane.Lane
-	plan   *plan.Plan
-	say    progress.Printer
+	supervisor *Supervisor
+	locked     *store.Locked
+	lane       *lane.Lane
+	plan       *plan.Plan
+	say        progress.Printer
 
 	logs     *logs.Files
 	gate     *netgate.Gate
@@ -65,7 +65,7 @@ func (sv *Supervisor) Open(ctx context.Context, locked *store.Locked, p *plan.Pl
 	if err := locked.Tree.Reattach(ctx); err != nil {
 		return nil, err
 	}
-	s := &Session{host: sv, locked: locked, lane: l, plan: p, say: sv.Progress.For(l.ID)}
+	s := &Session{supervisor: sv, locked: locked, lane: l, plan: p, say: sv.Progress.For(l.ID)}
 	if l.Snapshot != "" && s.snapshotPath() == "" {
 		l.ForgetSnapshot()
 	}
@@ -86,7 +86,7 @@ func (sv *Supervisor) Open(ctx context.Context, locked *store.Locked, p *plan.Pl
 // own. Both follow the changes of policy that any process makes from now on.
 func (s *Session) openNetwork() (err error) {
 	l, network := s.lane, s.plan.Network
-	options := netgate.Options{Lane: l.ID, Policy: network.Policy, Log: s.logs.Net, HubPort: s.host.Store.HubPort}
+	options := netgate.Options{Lane: l.ID, Policy: network.Policy, Log: s.logs.Net, HubPort: s.supervisor.Store.HubPort}
 	if l.Partial {
 		options.Lane = "" // a baseline's lane is about to go, so refusals must not suggest allowing a host for it
 	}
@@ -103,7 +103,7 @@ func (s *Session) openNetwork() (err error) {
 
 	dir := l.Dir
 	allowlist.NoteInForce(dir, network.Policy, network.Version)
-	s.follower = s.host.Allowlists.Follow(l.Subject(), network)
+	s.follower = s.supervisor.Allowlists.Follow(l.Subject(), network)
 	s.follower.Add(func(policy netgate.Policy, version int64) error {
 		if err := s.gate.Update(policy); err != nil {
 			return err
@@ -111,7 +111,7 @@ func (s *Session) openNetwork() (err error) {
 		allowlist.NoteInForce(dir, policy, version)
 		return nil
 	})
-	s.tools, err = s.host.Tools.New(toolhost.Options{
+	s.tools, err = s.supervisor.Tools.New(toolhost.Options{
 		Caller: "lane:" + l.ID, Subject: l.Subject(), Settings: s.plan.Settings,
 		Policy: network.Policy, Follower: s.follower, NetLog: s.logs.Net,
 	})

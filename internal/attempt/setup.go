@@ -119,7 +119,7 @@ func (s *Session) fillSnapshot(ctx context.Context, home string) (err error) {
 }
 
 func (s *Session) snapshots() snapshot.Cache {
-	return snapshot.Cache{Dir: files.Snapshots(s.host.Dirs.Cache(s.lane.Repository))}
+	return snapshot.Cache{Dir: files.Snapshots(s.supervisor.Dirs.Cache(s.lane.Repository))}
 }
 
 // snapshotPath is the directory of the lane's snapshot, or "" if it has none.

@@ -14,13 +14,13 @@ import (
 // stackOnEarlierLanes makes the worktree again, on a base that holds the judged
 // changes of the lanes that this one comes after. If it is cut short, it starts over the next time.
 func (s *Session) stackOnEarlierLanes(ctx context.Context) error {
-	l, dirs := s.lane, s.host.Dirs
+	l, dirs := s.lane, s.supervisor.Dirs
 	if l.Stacked || len(l.Spec.After) == 0 {
 		return nil
 	}
 	base := l.AskedBase()
 	for _, id := range l.Spec.After {
-		earlier, err := s.host.Recovery.Get(ctx, id)
+		earlier, err := s.supervisor.Recovery.Get(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (s *Session) remakeOn(ctx context.Context, base string) error {
 	if err != nil {
 		return err
 	}
-	envFiles, err := s.host.Planner.MaskEnvFiles(ctx, l, s.plan, listing)
+	envFiles, err := s.supervisor.Planner.MaskEnvFiles(ctx, l, s.plan, listing)
 	if err != nil {
 		return err
 	}
@@ -75,6 +75,6 @@ func (s *Session) remakeOn(ctx context.Context, base string) error {
 	if err := s.locked.Save(); err != nil {
 		return err
 	}
-	s.locked.Use(l)
+	s.locked.SetLane(l)
 	return s.locked.Tree.Recreate(ctx, envFiles.Masked)
 }

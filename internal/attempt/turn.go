@@ -25,7 +25,7 @@ func (s *Session) Start(ctx context.Context) error {
 			s.say.Step("waiting for lane %s, whose paths overlap", rival.ID)
 		}
 		// This recovers the rival if its supervisor has died, or we would wait for ever.
-		if _, err := s.host.Recovery.Refresh(ctx, rival); err != nil {
+		if _, err := s.supervisor.Recovery.Refresh(ctx, rival); err != nil {
 			return err
 		}
 		if err := poll.Pause(ctx, poll.Interval); err != nil {
@@ -37,7 +37,7 @@ func (s *Session) Start(ctx context.Context) error {
 // Finish saves the lane after its run, which ended with err. A lane that has
 // no verdict becomes pending again. It returns err joined with its own failures.
 func (s *Session) Finish(ctx context.Context, err error) error {
-	settleErr := s.host.Recovery.Settle(ctx, s.lane, err)
+	settleErr := s.supervisor.Recovery.Settle(ctx, s.lane, err)
 	saveErr := s.locked.Save()
 	return errors.Join(err, settleErr, saveErr)
 }
@@ -45,7 +45,7 @@ func (s *Session) Finish(ctx context.Context, err error) error {
 func (s *Session) awaitEarlierLanes(ctx context.Context) error {
 	l := s.lane
 	for told := ""; ; {
-		id, status := l.Awaits(s.host.Store.Statuses(ctx))
+		id, status := l.Awaits(s.supervisor.Store.Statuses(ctx))
 		switch {
 		case id == "":
 			return nil
@@ -57,7 +57,7 @@ func (s *Session) awaitEarlierLanes(ctx context.Context) error {
 			return fault.Input("lane %s comes after %s, which failed", l.ID, id).Hint("laneward show %s", id)
 		}
 		// Get also recovers it if its supervisor has died, or we would wait for ever.
-		earlier, err := s.host.Recovery.Get(ctx, id)
+		earlier, err := s.supervisor.Recovery.Get(ctx, id)
 		if err != nil {
 			return err
 		}
@@ -77,7 +77,7 @@ func (s *Session) describeWait(earlier *lane.Lane) string {
 	switch {
 	case earlier.Status == lane.WaitingApproval:
 		return news + "waits for approval: laneward show " + earlier.ID
-	case earlier.Status == lane.Pending && s.host.Store.Conductor() == nil:
+	case earlier.Status == lane.Pending && s.supervisor.Store.Conductor() == nil:
 		return news + "no conductor is running to start: laneward run " + earlier.ID
 	case earlier.Paused:
 		return news + "is stopped: laneward retry " + earlier.ID

@@ -76,7 +76,11 @@ func (j *Judge) Base(ctx context.Context) (*CheckRun, error) {
 	return run, run.saveTo(file)
 }
 
+// lockBaseResults returns "" for the file if there is no cache.
 func (j *Judge) lockBaseResults(ctx context.Context) (file string, unlock func(), err error) {
+	if j.BaseResultsFile == nil {
+		return "", func() {}, nil
+	}
 	if file, err = j.BaseResultsFile(ctx); err != nil {
 		return "", nil, err
 	}
@@ -91,7 +95,7 @@ func (j *Judge) lockBaseResults(ctx context.Context) (file string, unlock func()
 // It writes in place, because the file is also the lock.
 func (r *CheckRun) saveTo(file string) error {
 	results := r.results()
-	if len(results) == 0 {
+	if file == "" || len(results) == 0 {
 		return nil
 	}
 	text, err := json.Marshal(results)

@@ -51,7 +51,7 @@ type Judge struct {
 	// StartCopy starts a container that holds a clean copy of tree and nothing that
 	// an agent wrote. It may fail with a *container.SetupError.
 	StartCopy func(ctx context.Context, tree string) (*container.Container, error)
-	// BaseResultsFile returns the file that caches how the checks do on the base.
+	// BaseResultsFile, if set, returns the file that caches how the checks do on the base.
 	BaseResultsFile func(context.Context) (string, error)
 	// BeforeChecks, if set, is called once it is certain that the checks will run.
 	BeforeChecks func() error

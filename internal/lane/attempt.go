@@ -67,9 +67,10 @@ func (l *Lane) EndAttempt(v *Verdict, maxAttempts int) (again bool, err error) {
 		l.countAttempt()
 		again = l.Failures < maxAttempts && l.retryable(v)
 	} else {
-		// This finishes a `check` that was cut short, which is no attempt. The agent runs after
-		// it only if it fails, and no attempt has been spent since the lane was last queued.
-		again = len(v.Reasons) > 0 && l.Begun > 0 && l.Failures == 0
+		// This verdict finishes a `check` that was interrupted, so it is no attempt. If it
+		// fails, the agent runs next only in a lane that the person has given new attempts.
+		hasRunBefore, hasNewAttempts := l.Begun > 0, l.Failures == 0
+		again = len(v.Reasons) > 0 && hasRunBefore && hasNewAttempts
 	}
 	l.Judging = false
 	if !again {

@@ -49,9 +49,6 @@ func (d Declared) SameTests(current Declared) bool {
 	return (d.TestPaths == nil) == (current.TestPaths == nil) && slices.Equal(d.TestPaths, current.TestPaths)
 }
 
-// Empty reports whether d has no check and no setup command.
-func (d Declared) Empty() bool { return len(d.Checks)+len(d.Setup) == 0 }
-
 func (d Declared) hasCheckNamed(name string) bool {
 	return slices.ContainsFunc(d.Checks, func(check CheckConfig) bool { return check.Name == name })
 }

@@ -21,7 +21,7 @@ func TestWhatIsMissingOfTheSettings(t *testing.T) {
 		"less setup":    {with(had.Checks, setup[:1]), true},
 		"nothing":       {Declared{}, true},
 	} {
-		if got := had.Missing(tt.now); got.Empty() == tt.missing {
+		if got := had.Missing(tt.now); (len(got.Describe()) > 0) != tt.missing {
 			t.Errorf("%s: %+v is missing", name, got)
 		}
 	}

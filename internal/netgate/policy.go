@@ -158,6 +158,7 @@ type refusal struct {
 	entry  string // the allowlist entry that fix adds, if that is what it does
 }
 
+// reasonUnlisted is a value of the log's format, by which Traffic.Unlisted knows such a refusal. Do not reword it.
 const reasonUnlisted = "not in allowed_domains"
 
 func forbidden(reason, fix string) *refusal {

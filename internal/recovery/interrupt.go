@@ -15,7 +15,7 @@ import (
 // Settle ends a run. If cause has kept the lane from its verdict, the lane becomes
 // pending again, and is paused if the conductor should not start it at once. It saves nothing.
 func (r *Recoverer) Settle(ctx context.Context, l *lane.Lane, cause error) error {
-	// What a killed supervisor had asked of the engine may have come about only after its recovery.
+	// Podman may have finished starting a dead supervisor's container after recovery had looked for it.
 	if l.Recovered && r.Containers.RemoveContainers(context.WithoutCancel(ctx), l.ID) == nil {
 		l.StraysRemoved()
 	}

@@ -18,9 +18,9 @@ import (
 	"github.com/laneward/laneward/internal/worktree"
 )
 
-// mayBeCut reports whether a power cut may have damaged the lane since it was
-// last looked at. Each lane is looked at once after a reboot, to tell whether that was one.
-func (r *Recoverer) mayBeCut(l *lane.Lane) bool {
+// mayHavePowerCutDamage reports whether the lane has to be examined. Every lane is examined
+// once after each reboot, because only its files show whether the shutdown was clean.
+func (r *Recoverer) mayHavePowerCutDamage(l *lane.Lane) bool {
 	rebooted := l.Boot != "" && l.Boot != store.ThisBoot()
 	// Nothing can be made again without the repository, so the repair waits until that is found.
 	return (rebooted || files.Worktree(r.Dirs, l).NeedsRepair()) && dirtree.MayExist(l.Repository)

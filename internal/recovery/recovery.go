@@ -77,7 +77,7 @@ func (r *Recoverer) Get(ctx context.Context, id string) (*lane.Lane, error) {
 // Refresh returns l as it is after any recovery that is due, or nil if it was
 // only ever half made. A lane that a live process has locked needs none.
 func (r *Recoverer) Refresh(ctx context.Context, l *lane.Lane) (*lane.Lane, error) {
-	if !r.looksInUse(l) && !r.mayBeCut(l) && !checkoutIsGone(l) {
+	if !r.looksInUse(l) && !r.mayHavePowerCutDamage(l) && !checkoutIsGone(l) {
 		return l, nil
 	}
 	locked, err := r.LockID(ctx, l.ID, 0)
@@ -115,7 +115,7 @@ func (r *Recoverer) recover(ctx context.Context, locked *store.Locked) error {
 			return err
 		}
 	}
-	if r.mayBeCut(locked.Lane) {
+	if r.mayHavePowerCutDamage(locked.Lane) {
 		if err := r.repairPowerCut(ctx, locked); err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ func (rp *replayer) rebuild(ctx context.Context) (*plan.Plan, error) {
 	l.PinTo(lane.Pin{RunConfig: config, Tree: record.Verdict.Tree})
 
 	// The lane is stored before it has files, so that recovery knows what to remove after a crash.
-	rp.locked.Use(l)
+	rp.locked.SetLane(l)
 	if err := rp.locked.Save(); err != nil {
 		return nil, err
 	}

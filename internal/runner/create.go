@@ -122,7 +122,7 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 		}
 	}
 	// The record comes before the files, so that recovery knows what to remove after a crash.
-	locked.Use(l)
+	locked.SetLane(l)
 	if err := locked.Save(); err != nil {
 		return nil, err
 	}
@@ -194,7 +194,7 @@ func checkCommand(l *lane.Lane, p *plan.Plan, base []git.Entry) error {
 		return nil
 	}
 	program := path.Clean(l.Spec.Command[0])
-	// An entry on the way to it is a link, which may lead anywhere.
+	// The base may hold the program itself, or a symbolic link in place of one of its directories.
 	if slices.ContainsFunc(base, func(e git.Entry) bool { return mounts.Within(program, e.Path) }) {
 		return nil
 	}

@@ -66,7 +66,7 @@ func StartContainer(ctx context.Context, e *engine.Engine, l Launch) (*Container
 		err = c.awaitFirstProcess(ctx, client, l)
 	}
 	if err == nil {
-		err = c.admit(l)
+		err = c.verifyAndRelease(l)
 	}
 	if err != nil {
 		return nil, c.discard(ctx, client, l, err)
@@ -90,7 +90,7 @@ func AdoptContainer(ctx context.Context, e *engine.Engine, l Launch) (*Container
 	if err := c.find(ctx, client, l.Spec.Name); err != nil {
 		return nil, err
 	}
-	if err := c.admit(l); err != nil {
+	if err := c.verifyAndRelease(l); err != nil {
 		return nil, c.discard(ctx, client, l, err)
 	}
 	return c, nil
@@ -150,8 +150,8 @@ func (c *Container) find(ctx context.Context, client *engine.Client, name string
 	return err
 }
 
-// admit verifies the container, and gives its script the go-ahead if it waits for one.
-func (c *Container) admit(l Launch) error {
+// verifyAndRelease verifies the container, and gives its script the go-ahead if it waits for one.
+func (c *Container) verifyAndRelease(l Launch) error {
 	err := verify(c.first.pid, c.engine.UID, c.id, l.Spec)
 	if c.first.ended() {
 		return ErrNotRunning // what verify read may have been another process's

@@ -27,46 +27,46 @@ var ThisBoot = sync.OnceValue(func() string {
 	return strings.TrimSpace(string(id))
 })
 
-func (h *Locked) markUnflushed() {
-	h.Lane.MarkUnflushed(ThisBoot(), time.Now().Add(-clockSlack))
+func (locked *Locked) markUnflushed() {
+	locked.Lane.MarkUnflushed(ThisBoot(), time.Now().Add(-clockSlack))
 }
 
 // SaveUnflushed records that the worktree is about to be written. The disk takes
 // a moment to have that record, so call synced, which waits for it, just before the first write.
-func (h *Locked) SaveUnflushed() (synced func() error, err error) {
-	h.markUnflushed()
-	if err := h.store.Put(context.Background(), h.Lane); err != nil {
+func (locked *Locked) SaveUnflushed() (synced func() error, err error) {
+	locked.markUnflushed()
+	if err := locked.store.Put(context.Background(), locked.Lane); err != nil {
 		return nil, err
 	}
 	result := make(chan error, 1)
-	go func() { result <- h.store.Sync() }()
+	go func() { result <- locked.store.Sync() }()
 	return func() error { return <-result }, nil
 }
 
 // SaveFlushed records that all the lane's files are on the disk.
-func (h *Locked) SaveFlushed() error {
-	h.Lane.MarkFlushed(ThisBoot())
-	return h.store.Put(context.Background(), h.Lane)
+func (locked *Locked) SaveFlushed() error {
+	locked.Lane.MarkFlushed(ThisBoot())
+	return locked.store.Put(context.Background(), locked.Lane)
 }
 
 // FlushFiles puts the lane's files and its branch on the disk. The kernel may
 // take half a minute to do that by itself, and a power cut before then leaves
 // the files there, but empty. It does not touch Lane, so another goroutine may call it.
-func (h *Locked) FlushFiles() error {
-	if err := dirtree.Flush(h.Tree.Repo.CommonDir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+func (locked *Locked) FlushFiles() error {
+	if err := dirtree.Flush(locked.Tree.Repo.CommonDir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := dirtree.Flush(h.Tree.Dir); err != nil {
+	if err := dirtree.Flush(locked.Tree.Dir); err != nil {
 		return err
 	}
-	return h.Tree.MarkFlushed()
+	return locked.Tree.MarkFlushed()
 }
 
 // FlushSoon flushes what a container starts from, once it has run for a while.
 // Call finish when the container is gone: if it ran that long, what it left is flushed too.
-func (h *Locked) FlushSoon() (finish func() error) {
+func (locked *Locked) FlushSoon() (finish func() error) {
 	early := make(chan error, 1)
-	timer := time.AfterFunc(flushDelay, func() { early <- h.FlushFiles() })
+	timer := time.AfterFunc(flushDelay, func() { early <- locked.FlushFiles() })
 	return func() error {
 		if timer.Stop() {
 			return nil
@@ -75,10 +75,10 @@ func (h *Locked) FlushSoon() (finish func() error) {
 		if err := <-early; err != nil && !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ENFILE) {
 			return err
 		}
-		if err := h.FlushFiles(); err != nil {
+		if err := locked.FlushFiles(); err != nil {
 			return err
 		}
-		h.Lane.MarkFlushed(ThisBoot()) // the caller's next Save stores this
+		locked.Lane.MarkFlushed(ThisBoot()) // the caller's next Save stores this
 		return nil
 	}
 }

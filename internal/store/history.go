@@ -13,7 +13,8 @@ const wholeRecord = `iif(EXISTS (SELECT 1 FROM messages WHERE lane = lanes.id),
 	lanes.record)`
 
 // putHistory adds what is new in l to its attempts, verdicts and messages. An
-// attempt's row follows the lane until its verdict, and no row changes after that.
+// attempt's row follows the lane until its verdict. It changes later only if a power cut
+// loses the attempt, which then runs again under the same number.
 func putHistory(ctx context.Context, tx *sql.Tx, l *lane.Lane) error {
 	if l.Begun > 0 {
 		const upsert = `INSERT INTO attempts (result, lane, number) VALUES (?, ?, ?)

@@ -38,7 +38,7 @@ func lockNew(t *testing.T, s *Store, id string) *Locked {
 	t.Helper()
 	locked := must(s.Lock(t.Context(), id, 0))
 	t.Cleanup(locked.Unlock)
-	locked.Use(&lane.Lane{ID: id, Status: lane.Pending})
+	locked.SetLane(&lane.Lane{ID: id, Status: lane.Pending})
 	mustDo(t, locked.Save())
 	return locked
 }

@@ -51,7 +51,7 @@ func (s *Store) Lock(ctx context.Context, id string, timeout time.Duration) (*Lo
 	locked := &Locked{ID: id, store: s, unlock: unlock}
 	l, err := s.Get(ctx, id)
 	if err == nil {
-		locked.Use(l)
+		locked.SetLane(l)
 	} else if !errors.Is(err, ErrNotFound) {
 		unlock()
 		return nil, err
@@ -71,44 +71,44 @@ func (s *Store) busy(id string, waited time.Duration) error {
 }
 
 // Unlock gives the lane up. It saves nothing.
-func (h *Locked) Unlock() { h.unlock() }
+func (locked *Locked) Unlock() { locked.unlock() }
 
-// Use sets Lane and Tree. Call it with a new lane, and after a lane's base or checkout has changed.
-func (h *Locked) Use(l *lane.Lane) {
-	h.Lane, h.Tree = l, files.Worktree(h.store.dirs, l)
+// SetLane sets Lane and Tree. Call it with a new lane, and after a lane's base or checkout has changed.
+func (locked *Locked) SetLane(l *lane.Lane) {
+	locked.Lane, locked.Tree = l, files.Worktree(locked.store.dirs, l)
 }
 
 // Save stores the lane. It takes no context, because it matters most after an interrupt.
-func (h *Locked) Save() error {
-	if h.Lane.Partial {
-		if err := h.store.CheckRoom(); err != nil {
+func (locked *Locked) Save() error {
+	if locked.Lane.Partial {
+		if err := locked.store.CheckRoom(); err != nil {
 			return err
 		}
-		h.markUnflushed()
+		locked.markUnflushed()
 	}
-	if h.Lane.Status != lane.Running {
-		h.Lane.Enter(string(h.Lane.Status), time.Now())
+	if locked.Lane.Status != lane.Running {
+		locked.Lane.Enter(string(locked.Lane.Status), time.Now())
 	}
-	return h.store.Put(context.Background(), h.Lane)
+	return locked.store.Put(context.Background(), locked.Lane)
 }
 
 // Enter adds a phase to the lane's timeline, and saves the lane.
-func (h *Locked) Enter(phase string) error {
-	h.Lane.Enter(phase, time.Now())
-	return h.Save()
+func (locked *Locked) Enter(phase string) error {
+	locked.Lane.Enter(phase, time.Now())
+	return locked.Save()
 }
 
 // Start makes the lane running and saves it. If a running lane owns overlapping
 // paths, it returns that one and changes nothing.
-func (h *Locked) Start() (rival *lane.Lane, err error) {
-	return h.store.Start(context.Background(), h.Lane)
+func (locked *Locked) Start() (rival *lane.Lane, err error) {
+	return locked.store.Start(context.Background(), locked.Lane)
 }
 
 // Delete removes the lane's record and its history.
-func (h *Locked) Delete() error {
-	if err := h.store.Delete(context.Background(), h.ID); err != nil {
+func (locked *Locked) Delete() error {
+	if err := locked.store.Delete(context.Background(), locked.ID); err != nil {
 		return err
 	}
-	h.Lane, h.Tree = nil, nil
+	locked.Lane, locked.Tree = nil, nil
 	return nil
 }

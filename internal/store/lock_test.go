@@ -176,3 +176,19 @@ func TestTheWatcherRunsOnlyWhileItHasSubscribers(t *testing.T) {
 		}
 	}
 }
+
+func TestAStopIsSeenWhileTheDatabaseIsHeldUp(t *testing.T) {
+	t.Parallel()
+	s := open(t, filepath.Join(t.TempDir(), "laneward.db"))
+	ctx, done := lockNew(t, s, "a").UntilStopped(t.Context())
+	defer done()
+	onlyConnection := must(s.db.Conn(t.Context()))
+	defer onlyConnection.Close()
+
+	mustDo(t, s.RequestStop("a"))
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Minute):
+		t.Error("the lane did not stop")
+	}
+}

@@ -14,15 +14,15 @@ func (s *Store) LanesOutside(ctx context.Context, repository string) ([]string, 
 }
 
 // SaveRelocated stores a lane whose repository has moved, while its checkout has not.
-func (h *Locked) SaveRelocated(ctx context.Context, moved *lane.Lane) error {
-	h.Use(moved)
-	return h.store.Put(ctx, moved)
+func (locked *Locked) SaveRelocated(ctx context.Context, moved *lane.Lane) error {
+	locked.SetLane(moved)
+	return locked.store.Put(ctx, moved)
 }
 
 // SaveInNewCheckout stores a lane whose checkout has changed. Changes of policy
 // are kept by checkout, so the lane's history of them begins again, with changes.
-func (h *Locked) SaveInNewCheckout(ctx context.Context, moved *lane.Lane, changes []lane.PolicyChange) error {
-	err := h.store.transact(ctx, func(tx *sql.Tx) error {
+func (locked *Locked) SaveInNewCheckout(ctx context.Context, moved *lane.Lane, changes []lane.PolicyChange) error {
+	err := locked.store.transact(ctx, func(tx *sql.Tx) error {
 		var version int64
 		if err := tx.QueryRowContext(ctx, selectPolicyVersion).Scan(&version); err != nil {
 			return err
@@ -39,6 +39,6 @@ func (h *Locked) SaveInNewCheckout(ctx context.Context, moved *lane.Lane, change
 		return err
 	}
 	moved.VerdictsStored()
-	h.Use(moved)
+	locked.SetLane(moved)
 	return nil
 }

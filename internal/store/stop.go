@@ -21,23 +21,23 @@ func (s *Store) stopFile(id string) string { return filepath.Join(s.dirs.Locks()
 func (s *Store) RequestStop(id string) error { return os.WriteFile(s.stopFile(id), nil, 0o600) }
 
 // ClearStop withdraws any request to stop this lane.
-func (h *Locked) ClearStop() {
-	_ = os.Remove(h.store.stopFile(h.ID)) // usually there is none
+func (locked *Locked) ClearStop() {
+	_ = os.Remove(locked.store.stopFile(locked.ID)) // usually there is none
 }
 
 // UntilStopped returns a context that ends with ErrStopped when any process
 // calls RequestStop for this lane. Call done before Unlock.
-func (h *Locked) UntilStopped(ctx context.Context) (_ context.Context, done func()) {
-	h.ClearStop() // it was meant for the process that had the lock before
+func (locked *Locked) UntilStopped(ctx context.Context) (_ context.Context, done func()) {
+	locked.ClearStop() // it was meant for the process that had the lock before
 	ctx, cancel := context.WithCancelCause(ctx)
-	unsubscribe := h.store.watcher.subscribe(func(int64) {
-		if _, err := os.Stat(h.store.stopFile(h.ID)); err == nil {
+	unsubscribe := locked.store.watcher.subscribe(func(int64) {
+		if _, err := os.Stat(locked.store.stopFile(locked.ID)); err == nil {
 			cancel(ErrStopped)
 		}
 	})
 	return ctx, func() {
 		cancel(nil)
 		unsubscribe()
-		h.ClearStop()
+		locked.ClearStop()
 	}
 }

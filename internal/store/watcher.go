@@ -41,15 +41,35 @@ func (w *watcher) subscribe(look subscriber) (unsubscribe func()) {
 
 func (w *watcher) run() {
 	var version int64
+	var reading chan int64 // nil unless a read is under way
 	for {
 		time.Sleep(poll.Interval)
-		if latest, err := w.policyVersion(context.Background()); err == nil { // otherwise the next turn tries again
-			version = latest
+		if reading == nil {
+			reading = w.readVersion(version)
+		}
+		// The read can be held up behind a write that waits for another process. A request to stop must not be.
+		select {
+		case version = <-reading:
+			reading = nil
+		case <-time.After(poll.Interval):
 		}
 		if !w.notify(version) {
 			return
 		}
 	}
+}
+
+// readVersion reads the version of the policy in the background. If it cannot, it gives last.
+func (w *watcher) readVersion(last int64) chan int64 {
+	result := make(chan int64, 1)
+	go func() {
+		version, err := w.policyVersion(context.Background())
+		if err != nil {
+			version = last
+		}
+		result <- version
+	}()
+	return result
 }
 
 // notify calls the subscribers, and reports false if there are none left.

@@ -26,13 +26,13 @@ func checkApproval() Tool {
 		Description: "Learn what became of a call of yours that needed a person's approval. It decides and runs nothing.",
 		Parameters:  []Parameter{{Name: "id", Type: "string", Required: true, Description: "The id that the call returned."}},
 		run: func(ctx context.Context, h *Host, args Arguments) (string, error) {
-			fate, err := h.ApprovalStatus(ctx, strings.TrimSpace(args.text("id")))
+			status, err := h.ApprovalStatus(ctx, strings.TrimSpace(args.text("id")))
 			if err != nil {
 				return "", err
-			} else if fate == nil {
+			} else if status == nil {
 				return "", errors.New("no call of yours has that id")
 			}
-			return fate.describe(time.Now())
+			return status.describe(time.Now())
 		},
 	}
 }

@@ -8,11 +8,11 @@ import (
 
 func TestCheckApproval(t *testing.T) {
 	r := newFixture(t, nil)
-	check := func(fate *ApprovalStatus) Result {
-		r.ApprovalStatus = func(context.Context, string) (*ApprovalStatus, error) { return fate, nil }
+	check := func(status *ApprovalStatus) Result {
+		r.ApprovalStatus = func(context.Context, string) (*ApprovalStatus, error) { return status, nil }
 		return r.call(checkApprovalName, Arguments{"id": "tool:0123456789"})
 	}
-	for want, fate := range map[string]*ApprovalStatus{
+	for want, status := range map[string]*ApprovalStatus{
 		"no call of yours":              nil,
 		"still waits":                   {Call: NewApproval("x", nil, time.Now())},
 		"nobody answered":               {Call: NewApproval("x", nil, time.Now().Add(-ApprovalTimeout))},
@@ -20,8 +20,8 @@ func TestCheckApproval(t *testing.T) {
 		"is running":                    {Decided: true, Approved: true},
 		"failed\n\nit broke":            {Decided: true, Approved: true, Result: &Result{Error: "it broke"}},
 	} {
-		contains(t, check(fate).Text(), want)
-		if check(fate).Success {
+		contains(t, check(status).Text(), want)
+		if check(status).Success {
 			t.Errorf("%q counts as a success", want)
 		}
 	}

@@ -169,7 +169,7 @@ func (w *Worktree) recordApply(ctx context.Context, tree string, into *Repo) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return
 	}
-	_ = fileio.ReplaceFile(filepath.Join(dir, w.Base+"-"+tree), []byte(strings.Join(tips, "\n")))
+	_ = fileio.ReplaceUnflushed(filepath.Join(dir, w.Base+"-"+tree), []byte(strings.Join(tips, "\n")))
 }
 
 // pastApplies returns the recorded applies that have the change's branch and base,

@@ -153,7 +153,15 @@ func (b *baseline) isUnchangedAt(ctx context.Context, c *fileio.Cursor, f diskFi
 	return got == file.Sum, err
 }
 
-func (w *Worktree) saveBaseline(base *baseline) error { return w.storeRecord(baselineRecord, base) }
+// saveBaseline does not wait for the disk, which would slow every new lane. Repair
+// makes the baseline again if a power cut empties it.
+func (w *Worktree) saveBaseline(base *baseline) error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(base); err != nil {
+		return err
+	}
+	return fileio.ReplaceUnflushed(w.hostPath(baselineRecord), data.Bytes())
+}
 
 // ErrDamaged means that the baseline cannot be decoded. Without it the worktree
 // can be neither judged nor checked for hazards, only removed.

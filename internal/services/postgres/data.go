@@ -159,7 +159,7 @@ func (s *Server) copyPrepared(prepared string) (flushed <-chan error, err error)
 	if err := sandbox.RemoveAll(s.Engine, data); err != nil {
 		return nil, err
 	}
-	if err := s.mark(blankMark); err != nil {
+	if err := s.mark(needsMigrationMark); err != nil {
 		return nil, err
 	}
 	if err := dirtree.Copy(prepared, data); err != nil {
@@ -176,12 +176,12 @@ func (s *Server) copyPrepared(prepared string) (flushed <-chan error, err error)
 	return result, nil
 }
 
-// markFilled waits for copyPrepared's flush, and then records that later starts may use the data.
-func (s *Server) markFilled(flushed <-chan error) error {
+// markDataReady waits for copyPrepared's flush, and then records that later starts may use the data.
+func (s *Server) markDataReady(flushed <-chan error) error {
 	if err := <-flushed; err != nil {
 		return err
 	}
-	if err := s.mark(filledMark); err != nil {
+	if err := s.mark(dataReadyMark); err != nil {
 		return err
 	}
 	return syncDir(s.Dir)

@@ -33,11 +33,11 @@ func (s *Server) instance() instance {
 }
 
 // describe returns the server's container, and how it is started: by Quadlet or by the API.
-func (s *Server) describe(way string, values unitValues) (sandbox.Launch, error) {
+func (s *Server) describe(starter string, values unitValues) (sandbox.Launch, error) {
 	in := s.instance()
 	spec, err := in.translate(values)
 	launch := sandbox.Launch{Title: "its container", Spec: spec}
-	if way == Quadlet {
+	if starter == Quadlet {
 		launch.Unit = systemdUnit{in, values}
 	}
 	return launch, err

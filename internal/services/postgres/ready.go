@@ -101,7 +101,7 @@ func (s *Server) explain(what string, err error) error {
 	switch {
 	case errors.Is(err, engine.ErrStuck), errors.Is(err, sandbox.ErrNotAsPlanned):
 		hint = fault.HintOf(err)
-	case s.has(filledMark):
+	case s.has(dataReadyMark):
 		hint = "to start afresh, without its data: laneward db reset " + s.Owner.Lane
 	case s.Image != "":
 		hint = "database.image must hold /bin/sh, sleep and a PostgreSQL server, version 11 or later"

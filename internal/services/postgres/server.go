@@ -33,10 +33,10 @@ const (
 	scriptFile = "server.sh"
 	envFile    = "unit.env"
 
-	wayFile     = "way"     // Quadlet or API: how the server was last started
-	startedMark = "started" // a container may exist
-	filledMark  = "filled"  // dataDir is whole, claimed and on the disk
-	blankMark   = "blank"   // dataDir was made anew, and has not been migrated since
+	starterFile        = "way"     // Quadlet or API: how the server was last started
+	startedMark        = "started" // a container may exist
+	dataReadyMark      = "filled"  // dataDir is complete, has the lane's login, and is on the disk
+	needsMigrationMark = "blank"   // dataDir was made anew, and has not been migrated since
 
 	changeLock = "change.lock" // held to start, stop or drop the server, and to take or test usersLock
 	usersLock  = "users.lock"  // shared by all who use the server
@@ -86,10 +86,10 @@ func (s *Server) has(name string) bool {
 // mark creates one of the empty files that record the server's state.
 func (s *Server) mark(name string) error { return os.WriteFile(s.path(name), nil, 0o644) }
 
-// way returns how the server was last started, or "" if it never was.
-func (s *Server) way() string {
-	way, _ := os.ReadFile(s.path(wayFile))
-	return string(way)
+// starter returns how the server was last started, or "" if it never was.
+func (s *Server) starter() string {
+	starter, _ := os.ReadFile(s.path(starterFile))
+	return string(starter)
 }
 
 // lock keeps other goroutines and other processes from changing the server.
@@ -125,7 +125,7 @@ func (s *Server) Start(ctx context.Context) error {
 		}
 		s.unlockUsers = unlockUsers
 	}
-	if s.has(filledMark) {
+	if s.has(dataReadyMark) {
 		if err := s.useRunning(ctx); !errors.Is(err, errDown) {
 			return err
 		}
@@ -178,7 +178,7 @@ func (s *Server) Drop(context.Context) error {
 	if err := s.stop(); err != nil {
 		return err
 	}
-	for _, name := range []string{filledMark, dataDir, runDir, wayFile} {
+	for _, name := range []string{dataReadyMark, dataDir, runDir, starterFile} {
 		if err := sandbox.RemoveAll(s.Engine, s.path(name)); err != nil {
 			return err
 		}
@@ -216,15 +216,15 @@ func (s *Server) stop() error {
 // NeedsMigration reports whether the server has no data yet, or data that was made anew
 // since the last call of MarkMigrated. The answer is stored in Dir, beside the data,
 // so it cannot outlive the data.
-func (s *Server) NeedsMigration() bool { return !s.has(filledMark) || s.has(blankMark) }
+func (s *Server) NeedsMigration() bool { return !s.has(dataReadyMark) || s.has(needsMigrationMark) }
 
 // MarkMigrated notes that the data is no longer blank.
 func (s *Server) MarkMigrated() error {
-	if err := os.Remove(s.path(blankMark)); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(s.path(needsMigrationMark)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
 // Status reports whether the server listens, and how it was last started.
-func (s *Server) Status() Status { return Status{Running: s.listening(), StartedBy: s.way()} }
+func (s *Server) Status() Status { return Status{Running: s.listening(), StartedBy: s.starter()} }

@@ -30,15 +30,15 @@ func (s *Server) startAnew(ctx context.Context) error {
 	// ChooseStarter runs systemctl, so let it do that while the data is copied.
 	chosen := make(chan string, 1)
 	go func() {
-		way, _ := ChooseStarter(ctx, s.Engine)
-		chosen <- way
+		starter, _ := ChooseStarter(ctx, s.Engine)
+		chosen <- starter
 	}()
-	isNew := !s.has(filledMark)
+	isNew := !s.has(dataReadyMark)
 	var flushed <-chan error
 	if isNew {
 		flushed, err = s.copyPrepared(prepared)
 	}
-	way := <-chosen
+	starter := <-chosen
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
@@ -46,13 +46,13 @@ func (s *Server) startAnew(ctx context.Context) error {
 	if err := s.makeMounts(); err != nil {
 		return err
 	}
-	if err := os.WriteFile(s.path(wayFile), []byte(way), 0o644); err != nil {
+	if err := os.WriteFile(s.path(starterFile), []byte(starter), 0o644); err != nil {
 		return err
 	}
 	if err := s.mark(startedMark); err != nil {
 		return err
 	}
-	err = s.serve(ctx, way, imageID)
+	err = s.serve(ctx, starter, imageID)
 	if err == nil && isNew {
 		err = s.claim(ctx)
 	}
@@ -61,14 +61,14 @@ func (s *Server) startAnew(ctx context.Context) error {
 		return errors.Join(failure, s.stop())
 	}
 	if isNew {
-		return s.markFilled(flushed)
+		return s.markDataReady(flushed)
 	}
 	return nil
 }
 
 // serve starts the server's container, and waits until the server accepts logins.
-func (s *Server) serve(ctx context.Context, way, imageID string) error {
-	launch, err := s.describe(way, s.unitValues(imageID))
+func (s *Server) serve(ctx context.Context, starter, imageID string) error {
+	launch, err := s.describe(starter, s.unitValues(imageID))
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (s *Server) useRunning(ctx context.Context) error {
 
 // adopt verifies a container that another process or systemd has started.
 func (s *Server) adopt(ctx context.Context) error {
-	launch, err := s.describe(s.way(), s.unitValues("")) // only a start needs the image
+	launch, err := s.describe(s.starter(), s.unitValues("")) // only a start needs the image
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (s *Server) setContainer(container *sandbox.Container) {
 	s.forgetContainer()
 	ctx, cancel := context.WithCancel(context.Background())
 	s.container, s.stopWatching = container, cancel
-	if s.way() == Quadlet {
+	if s.starter() == Quadlet {
 		go s.watchForRestart(ctx, container)
 	}
 }
@@ -151,7 +151,7 @@ func (s *Server) watchForRestart(ctx context.Context, container *sandbox.Contain
 // adoptRestarted takes the lock and adopts the restarted container, if there is
 // one. It returns false if systemd may yet start one.
 func (s *Server) adoptRestarted(ctx context.Context) (done bool) {
-	if !s.has(filledMark) {
+	if !s.has(dataReadyMark) {
 		return true // it was dropped, and the lock would make a file in a Dir that is being removed
 	}
 	unlock, err := s.lock(ctx)
@@ -163,8 +163,19 @@ func (s *Server) adoptRestarted(ctx context.Context) (done bool) {
 	// If the server listens, another of its users was first. We still adopt the
 	// container, to watch for the next crash after that user has left.
 	if s.listening() || sandbox.Waiting(ctx, s.Engine, containerPrefix+in.name) {
-		_ = s.adopt(ctx) // the next connection reports a failure
+		if s.adopt(ctx) == nil { // the next connection reports a failure
+			s.awaitSocket()
+		}
 		return true
 	}
 	return !in.unitRuns(ctx)
+}
+
+// awaitSocket waits a moment for a server that has just been let go on to listen.
+// Until it does, a connection would take it for dead and replace it.
+func (s *Server) awaitSocket() {
+	deadline := time.Now().Add(5 * time.Second)
+	for !s.listening() && !s.container.Ended() && time.Now().Before(deadline) {
+		time.Sleep(10 * time.Millisecond)
+	}
 }

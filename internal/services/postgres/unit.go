@@ -29,7 +29,7 @@ var execPath = regexp.MustCompile(`path=(.+?) ;`)
 
 // ChooseStarter returns the way in which servers start on this host, Quadlet or API, and
 // the reason. It installs the unit file if the account has a systemd user manager.
-func ChooseStarter(ctx context.Context, e *engine.Engine) (way, why string) {
+func ChooseStarter(ctx context.Context, e *engine.Engine) (starter, why string) {
 	if e.ManagerDir() == "" {
 		return API, e.Name + " has no systemd user manager"
 	}

@@ -11,11 +11,15 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/laneward/laneward/internal/util/poll"
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // quietSeconds is how long a wait for a process that is at work goes unmentioned.
 const quietSeconds = 10
+
+// retryInterval is how often TryFor tries.
+const retryInterval = 10 * time.Millisecond
 
 // ErrTaken says that another holder has the lock.
 var ErrTaken = errors.New("the lock is taken")
@@ -69,8 +73,14 @@ func TryFor(ctx context.Context, path string, timeout time.Duration) (unlock fun
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, ErrTaken)
 	defer cancel()
-	lock := flock.New(path)
-	return wait(ctx, lock, lock.Lock)
+	// It polls, because a wait in the kernel cannot be given up: each timeout would leave a thread behind.
+	for errors.Is(err, ErrTaken) {
+		if err := poll.Pause(ctx, retryInterval); err != nil {
+			return nil, err
+		}
+		unlock, err = Try(path)
+	}
+	return unlock, err
 }
 
 func explainedWait(ctx context.Context, lock *flock.Flock, take func() error) (unlock func(), err error) {

@@ -3,6 +3,7 @@ package filelock
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -28,4 +29,27 @@ func TestAnAbandonedWaitKeepsNoLock(t *testing.T) {
 		}
 		unlock()
 	}
+}
+
+func TestATryThatTimesOutLeavesNothingBehind(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "lock")
+	unlock, err := Try(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, _ := os.ReadDir("/proc/self/fd")
+	for range 20 {
+		if _, err := TryFor(t.Context(), path, time.Millisecond); !errors.Is(err, ErrTaken) {
+			t.Fatalf("got %v while it was taken", err)
+		}
+	}
+	if after, _ := os.ReadDir("/proc/self/fd"); len(after) > len(before) {
+		t.Errorf("%d descriptors were open, and now %d are", len(before), len(after))
+	}
+
+	time.AfterFunc(time.Millisecond, unlock)
+	if unlock, err = TryFor(t.Context(), path, time.Minute); err != nil {
+		t.Fatal(err)
+	}
+	unlock()
 }

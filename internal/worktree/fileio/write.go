@@ -49,6 +49,15 @@ func ReplaceFile(name string, data []byte) error {
 	return renameio.WriteFile(name, data, 0o600, renameio.WithTempDir(filepath.Dir(name)))
 }
 
+// ReplaceUnflushed is ReplaceFile without the wait for the disk, for one writer at
+// a time. A power cut can leave the file empty, so its readers must cope with that.
+func ReplaceUnflushed(name string, data []byte) error {
+	if err := os.WriteFile(name+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(name+".new", name)
+}
+
 // CreateFrom writes a file that must not exist yet.
 func CreateFrom(name string, perm fs.FileMode, content io.Reader) error {
 	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)

@@ -80,7 +80,7 @@ func (c Cache) Link(ctx context.Context, base, dest string, pack Packer) error {
 	if err := linkPacks([]string{made}, dest, string(cache)); err != nil {
 		return err
 	}
-	return fileio.ReplaceFile(cache.manifest(base), []byte(strings.Join(append(packs, made), "\n")))
+	return fileio.ReplaceUnflushed(cache.manifest(base), []byte(strings.Join(append(packs, made), "\n")))
 }
 
 var packExtensions = []string{".pack", ".idx"}
