@@ -105,5 +105,6 @@ func misuse(command, format string, args ...any) error {
 // usageError rewords an error of the flag parser.
 func usageError(c *cli.Context, err error, _ bool) error {
 	message := strings.Replace(err.Error(), "flag provided but not defined: -", "there is no flag --", 1)
-	return misuse(strings.TrimPrefix(c.Command.HelpName, "laneward "), "%s", message)
+	_, command, _ := strings.Cut(c.Command.HelpName, " ") // what follows the program's name
+	return misuse(command, "%s", message)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -14,6 +15,7 @@ import (
 // RunStep runs one of the person's commands, such as a check. Its output goes
 // to the log under title, and the end of that is in the Exit.
 func (c *Container) RunStep(ctx context.Context, title string, argv []string, limit time.Duration) (lane.Exit, error) {
+	slog.Debug("step began", "lane", c.spec.Template.Owner, "step", title)
 	log := c.spec.Logs.Section(title, argv)
 	var end logs.Tail
 	exit, err := c.RunToExit(ctx, sandbox.Command{Argv: argv, Stdout: io.MultiWriter(log, &end), Timeout: limit})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"time"
 
@@ -56,6 +57,7 @@ func (s *Server) startAnew(ctx context.Context) error {
 	if err == nil && isNew {
 		err = s.claim(ctx)
 	}
+	slog.Debug("database started", "lane", s.Owner.Lane, "by", starter, "new", isNew, "ok", err == nil)
 	if err != nil {
 		failure := cmp.Or(ctx.Err(), s.explain("the database did not start", err))
 		return errors.Join(failure, s.stop())
