@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -30,13 +29,6 @@ func check(t *testing.T, err error) {
 
 // unchecked is a repository with no checks.
 var unchecked = gittest.Files{"src/a.txt": "old\n"}
-
-func wantMessage(t *testing.T, f *runnertest.Fixture, words string) {
-	t.Helper()
-	if !strings.Contains(f.Messages(), words) {
-		t.Errorf("no message says %q:\n%s", words, f.Messages())
-	}
-}
 
 // dieWhileRunning makes a lane running and then frees its lock, as the kernel does for a supervisor that is killed.
 func dieWhileRunning(t *testing.T, f *runnertest.Fixture, id string) {
@@ -84,7 +76,7 @@ func TestAStrandedLaneIsPendingAgainWithItsWork(t *testing.T) {
 	if l := recovered(t, f); l.Status != lane.Pending || l.Paused || !l.Recovered {
 		t.Errorf("got %+v", l)
 	}
-	wantMessage(t, f, "a: its supervisor died")
+	f.WantMessage("a: its supervisor died")
 	got := f.Run(runner.Request{ID: "a"})
 	if got.Status != lane.Completed || !slices.Equal(got.Changed, []string{"src/a.txt"}) || f.Lane("a").Recovered {
 		t.Errorf("got %+v", got)
@@ -175,7 +167,7 @@ func TestAJudgedChangeIsRestoredAfterAPowerCut(t *testing.T) {
 	if content := gittest.Read(t, judged.Worktree)["src/new.txt"]; l.Status != lane.Completed || content != "work\n" {
 		t.Errorf("after a power cut it is %s, and its file has %q", l.Status, content)
 	}
-	wantMessage(t, f, "a power cut had damaged its files, so they were made again: src/new.txt")
+	f.WantMessage("a power cut had damaged its files, so they were made again: src/new.txt")
 }
 
 func TestALaneFollowsItsRepository(t *testing.T) {
@@ -186,7 +178,7 @@ func TestALaneFollowsItsRepository(t *testing.T) {
 	check(t, os.Rename(f.Repo, moved))
 
 	f.Runner.Recovery.FindMoved(t.Context(), moved)
-	wantMessage(t, f, "has moved from "+f.Repo+" to "+moved)
+	f.WantMessage("has moved from " + f.Repo + " to " + moved)
 	_, _, err := f.Runner.Apply(t.Context(), "a", moved, false)
 	check(t, err)
 	if l := f.Lane("a"); l.Checkout != moved || gittest.Read(t, moved)["src/a.txt"] != "new\n" {
@@ -206,5 +198,5 @@ func TestALaneOutlivesTheLinkedWorktreeThatItCameFrom(t *testing.T) {
 	if l := recovered(t, f); l.Checkout != f.Repo {
 		t.Errorf("its checkout is %s", l.Checkout)
 	}
-	wantMessage(t, f, "is gone, so it goes on from "+f.Repo)
+	f.WantMessage("is gone, so it goes on from " + f.Repo)
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/laneward/laneward/internal/removal"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
@@ -31,14 +29,6 @@ func check(t *testing.T, err error) {
 
 // unchecked is a repository with no checks.
 var unchecked = gittest.Files{"src/a.txt": "old\n"}
-
-// wantRefused expects an error that blames the input, and has those words in it or in its hint.
-func wantRefused(t *testing.T, err error, words string) {
-	t.Helper()
-	if !fault.IsInput(err) || !strings.Contains(fault.Line(err, "; "), words) {
-		t.Errorf("got %v, want a refusal that says %q", err, words)
-	}
-}
 
 func TestAnAppliedLaneIsRemovedWithItsFilesAndLogs(t *testing.T) {
 	t.Parallel()
@@ -68,7 +58,7 @@ func TestALaneThatAnotherIsToStartFromStays(t *testing.T) {
 	f.Add(second)
 
 	_, err := f.Runner.Remove(t.Context(), "first", false)
-	wantRefused(t, err, "lane second comes after first, and has not started")
+	runnertest.WantRefused(t, err, "lane second comes after first, and has not started")
 	for _, id := range []string{"second", "first"} {
 		if kept, err := f.Runner.Remove(t.Context(), id, false); kept != nil || err != nil {
 			t.Errorf("%s: got %+v, %v", id, kept, err)

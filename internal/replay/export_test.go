@@ -13,7 +13,6 @@ import (
 	"github.com/laneward/laneward/internal/replay/bundle"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/secrets"
-	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -23,14 +22,6 @@ func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-// wantRefused expects an error that blames the input, and has those words in it or in its hint.
-func wantRefused(t *testing.T, err error, words string) {
-	t.Helper()
-	if !fault.IsInput(err) || !strings.Contains(fault.Line(err, "; "), words) {
-		t.Errorf("got %v, want a refusal that says %q", err, words)
 	}
 }
 
@@ -135,14 +126,14 @@ func TestARefusedExportWritesNothing(t *testing.T) {
 		"stale":    "the verdict on lane stale is stale",
 	} {
 		_, err := replay.Export(t.Context(), f.Runner, id, replay.ExportOptions{File: filepath.Join(dir, "lane.tar.gz")})
-		wantRefused(t, err, words)
+		runnertest.WantRefused(t, err, words)
 	}
 	for file, words := range map[string]string{
 		dir:                                  "is not a regular file",
 		filepath.Join(dir, "missing", "out"): "out: no such file or directory",
 	} {
 		_, err := replay.Export(t.Context(), f.Runner, "in-file", replay.ExportOptions{File: file})
-		wantRefused(t, err, words)
+		runnertest.WantRefused(t, err, words)
 	}
 	if left := gittest.Read(t, dir); len(left) != 0 {
 		t.Errorf("%d files were left", len(left))

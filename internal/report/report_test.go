@@ -18,7 +18,6 @@ import (
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/store"
-	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -38,14 +37,6 @@ var unchecked = gittest.Files{"src/a.txt": "old\n"}
 var checked = gittest.Files{
 	"src/a.txt":        "old\n",
 	config.ProjectFile: `{"checks": {"lane": [{"name": "test", "command": ["grep", "good", "src/a.txt"]}]}}`,
-}
-
-// wantRefused expects an error that blames the input, and has those words in it or in its hint.
-func wantRefused(t *testing.T, err error, words string) {
-	t.Helper()
-	if !fault.IsInput(err) || !strings.Contains(fault.Line(err, "; "), words) {
-		t.Errorf("got %v, want a refusal that says %q", err, words)
-	}
 }
 
 func show(t *testing.T, f *runnertest.Fixture, id string) *report.Lane {
@@ -179,7 +170,7 @@ func TestLogsAreByAttemptAndHaveNoControlSequences(t *testing.T) {
 			t.Errorf("attempt %d: got %q, want %q", attempt, got, want)
 		}
 	}
-	wantRefused(t, f.Runner.Reports.Logs(t.Context(), "a", 3, io.Discard, false), "lane a has had 2 attempts")
+	runnertest.WantRefused(t, f.Runner.Reports.Logs(t.Context(), "a", 3, io.Discard, false), "lane a has had 2 attempts")
 }
 
 func TestAnExcerptOfALogHasWholeLines(t *testing.T) {

@@ -27,7 +27,7 @@ func TestDiffShowsTheWorktreeAndApplyTakesOnlyWhatWasJudged(t *testing.T) {
 		t.Errorf("got the tree %s, and:\n%s", evidence.Tree, &patch)
 	}
 	_, _, err = f.Runner.Apply(t.Context(), "a", f.Repo, true)
-	wantRefused(t, err, "the verdict on lane a is stale")
+	runnertest.WantRefused(t, err, "the verdict on lane a is stale")
 
 	gittest.Write(t, judged.Worktree, gittest.Files{"src/a.txt": "judged\n"})
 	_, checkout, err := f.Runner.Apply(t.Context(), "a", filepath.Join(f.Repo, "src"), false)
@@ -45,7 +45,7 @@ func TestRemoveLosesNoWorkUnlessForced(t *testing.T) {
 	f := runnertest.New(t, unchecked)
 	f.Run(f.Request("a", "write src/a.txt new"))
 	_, err := f.Runner.Remove(t.Context(), "a", false)
-	wantRefused(t, err, "removing lane a would lose work")
+	runnertest.WantRefused(t, err, "removing lane a would lose work")
 
 	kept, err := f.Runner.Remove(t.Context(), "a", true)
 	check(t, err)

@@ -49,10 +49,10 @@ func TestCheckRefusesWorkThatHasNotBegun(t *testing.T) {
 		"by-hand": "nothing has changed there",
 	} {
 		_, err := f.Runner.Check(t.Context(), id, nil, nil)
-		wantRefused(t, err, words)
+		runnertest.WantRefused(t, err, words)
 	}
 	_, err := f.Runner.Check(t.Context(), "by-hand", nil, []string{"everything"})
-	wantRefused(t, err, `cannot accept "everything"`)
+	runnertest.WantRefused(t, err, `cannot accept "everything"`)
 
 	// A lane with no agent is judged once the person has worked in it.
 	gittest.Write(t, byHand.Worktree, gittest.Files{"src/a.txt": "good\n"})
@@ -71,7 +71,7 @@ func TestBaselineLeavesNoLaneAndSparesLanesARunOnTheBase(t *testing.T) {
 	if got.Status != lane.CheckFailed || got.Reasons[0].Step != "test" || !bytes.Contains(log, []byte("does not hold good")) {
 		t.Errorf("got %+v, with the log %q", got, log)
 	}
-	wantMessage(t, f, "baseline: check test")
+	f.WantMessage("baseline: check test")
 	wantNoTrace(t, f, f.Runtime.Specs()[0].Owner.Lane)
 
 	failed := f.Run(f.Request("a", "write src/a.txt bad"))
@@ -124,7 +124,7 @@ func TestDatabaseCommandsRefuseALaneWithoutOne(t *testing.T) {
 
 	const words = "lane a has no database"
 	_, err := f.Runner.DatabaseShell(t.Context(), "a", nil, container.Streams{Stdout: io.Discard})
-	wantRefused(t, err, words)
-	wantRefused(t, f.Runner.ServeDatabase(t.Context(), "a", func(url string) { t.Errorf("it is served at %s", url) }), words)
-	wantRefused(t, f.Runner.ResetDatabase(t.Context(), "a"), words)
+	runnertest.WantRefused(t, err, words)
+	runnertest.WantRefused(t, f.Runner.ServeDatabase(t.Context(), "a", func(url string) { t.Errorf("it is served at %s", url) }), words)
+	runnertest.WantRefused(t, f.Runner.ResetDatabase(t.Context(), "a"), words)
 }

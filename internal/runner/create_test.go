@@ -27,7 +27,7 @@ func TestAddMakesAPendingLaneAndRunsNothing(t *testing.T) {
 	if started := len(f.Runtime.Specs()); started != 0 || f.Lane("a").Partial {
 		t.Errorf("%d containers were started for %+v", started, f.Lane("a"))
 	}
-	wantMessage(t, f, "without your uncommitted changes")
+	f.WantMessage("without your uncommitted changes")
 
 	if _, err := f.Runner.Add(t.Context(), f.Request("a", "exit 1")); !errors.Is(err, runner.ErrExists) {
 		t.Errorf("adding it again: %v", err)
@@ -50,7 +50,7 @@ func TestARefusedLaneLeavesNothing(t *testing.T) {
 		req := f.Request("a", "exit 0")
 		spoil(&req)
 		_, err := f.Runner.Add(t.Context(), req)
-		wantRefused(t, err, words)
+		runnertest.WantRefused(t, err, words)
 	}
 	wantNoTrace(t, f, "a")
 }
@@ -60,13 +60,13 @@ func TestAnIDThatMayHoldWorkIsNotTakenOver(t *testing.T) {
 	f := runnertest.New(t, unchecked)
 	gittest.Git(t, f.Repo, "branch", "lane/a")
 	_, err := f.Runner.Add(t.Context(), f.Request("a", "exit 0"))
-	wantRefused(t, err, "branch lane/a exists already")
+	runnertest.WantRefused(t, err, "branch lane/a exists already")
 	gittest.Git(t, f.Repo, "rev-parse", "--verify", "lane/a")
 
 	left := files.Dir(f.Runner.Dirs, "b")
 	gittest.Write(t, left, gittest.Files{"work/notes": "mine\n"})
 	_, err = f.Runner.Add(t.Context(), f.Request("b", "exit 0"))
-	wantRefused(t, err, "is left from an earlier lane")
+	runnertest.WantRefused(t, err, "is left from an earlier lane")
 	if got := gittest.Read(t, left)["work/notes"]; got != "mine\n" {
 		t.Errorf("the earlier lane's file has %q", got)
 	}
@@ -78,7 +78,7 @@ func TestALaneCannotBeMadeFromInsideAnother(t *testing.T) {
 	req := f.Request("b", "exit 0")
 	req.Dir = f.Add(f.Request("a", "exit 0")).Worktree
 	_, err := f.Runner.Add(t.Context(), req)
-	wantRefused(t, err, "is inside a lane")
+	runnertest.WantRefused(t, err, "is inside a lane")
 }
 
 func TestAnExistingIDMustMeanTheSameLane(t *testing.T) {
@@ -88,9 +88,9 @@ func TestAnExistingIDMustMeanTheSameLane(t *testing.T) {
 	gittest.Commit(t, f.Repo, gittest.Files{"src/b.txt": "later\n"})
 
 	_, err := tryRun(t, f, runner.Request{ID: "a", Base: "HEAD"})
-	wantRefused(t, err, "lane a exists, and starts from")
+	runnertest.WantRefused(t, err, "lane a exists, and starts from")
 	_, err = tryRun(t, f, runner.Request{ID: "a", Dir: gittest.Init(t, unchecked)})
-	wantRefused(t, err, "lane a belongs to "+f.Repo)
+	runnertest.WantRefused(t, err, "lane a belongs to "+f.Repo)
 	wantStatus(t, f.Run(runner.Request{ID: "a", Base: "HEAD~"}), lane.Completed)
 }
 
@@ -106,9 +106,9 @@ func TestAfterMakesNoCycleAndMovesNoStartedLane(t *testing.T) {
 	f.Add(after("b", "a"))
 	f.Add(after("c", "b"))
 	_, err := tryRun(t, f, after("a", "c"))
-	wantRefused(t, err, "that would be a cycle: a after c after b after a")
+	runnertest.WantRefused(t, err, "that would be a cycle: a after c after b after a")
 
 	f.Run(after("started"))
 	_, err = tryRun(t, f, after("started", "a"))
-	wantRefused(t, err, "lane started has started, so it cannot be put after a")
+	runnertest.WantRefused(t, err, "lane started has started, so it cannot be put after a")
 }

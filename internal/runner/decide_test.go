@@ -51,11 +51,11 @@ func TestAWaitingLaneTakesOneAnswerAndNothingElse(t *testing.T) {
 	approval := f.Run(f.Request("a", "echo "+question)).ApprovalID
 
 	_, err := tryRun(t, f, runner.Request{ID: "a"})
-	wantRefused(t, err, "lane a waits for an answer")
-	wantRefused(t, f.Runner.Retry(t.Context(), "a"), "lane a waits for an answer")
+	runnertest.WantRefused(t, err, "lane a waits for an answer")
+	runnertest.WantRefused(t, f.Runner.Retry(t.Context(), "a"), "lane a waits for an answer")
 	for _, answer := range []string{"\xff", strings.Repeat("x", 64<<10+1)} {
 		_, err := f.Runner.Decide(t.Context(), "a", true, answer, "cli")
-		wantRefused(t, err, "UTF-8 text of at most 64 KiB")
+		runnertest.WantRefused(t, err, "UTF-8 text of at most 64 KiB")
 	}
 	for _, id := range []string{"a:00000000", "unknown"} {
 		if _, err := f.Runner.Decide(t.Context(), id, true, "", "cli"); !errors.Is(err, store.ErrNotFound) {
@@ -92,7 +92,7 @@ func TestRetryQueuesAFailedLaneAndKeepsACompletedOne(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	f.Run(f.Request("a", "exit 1"))
-	wantRefused(t, f.Runner.Retry(t.Context(), "a", lane.AcceptGit), `cannot accept "git"`)
+	runnertest.WantRefused(t, f.Runner.Retry(t.Context(), "a", lane.AcceptGit), `cannot accept "git"`)
 	check(t, f.Runner.Retry(t.Context(), "a", lane.AcceptTests))
 	l := f.Lane("a")
 	if l.Status != lane.Pending || l.Failures != 0 || len(l.LastFailure) != 1 || !slices.Contains(l.Spec.Accept, lane.AcceptTests) {
@@ -100,5 +100,5 @@ func TestRetryQueuesAFailedLaneAndKeepsACompletedOne(t *testing.T) {
 	}
 
 	wantStatus(t, f.Run(f.Request("a", "exit 0")), lane.Completed)
-	wantRefused(t, f.Runner.Retry(t.Context(), "a"), "a retry would erase its verdict")
+	runnertest.WantRefused(t, f.Runner.Retry(t.Context(), "a"), "a retry would erase its verdict")
 }

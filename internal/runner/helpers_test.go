@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/config"
@@ -16,7 +15,6 @@ import (
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/store"
-	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
@@ -37,21 +35,6 @@ var unchecked = gittest.Files{"src/a.txt": "old\n"}
 var checked = gittest.Files{
 	"src/a.txt":        "old\n",
 	config.ProjectFile: `{"checks": {"lane": [{"name": "test", "command": ["grep", "good", "src/a.txt"]}]}}`,
-}
-
-// wantRefused expects an error that blames the input, and has those words in it or in its hint.
-func wantRefused(t *testing.T, err error, words string) {
-	t.Helper()
-	if !fault.IsInput(err) || !strings.Contains(fault.Line(err, "; "), words) {
-		t.Errorf("got %v, want a refusal that says %q", err, words)
-	}
-}
-
-func wantMessage(t *testing.T, f *runnertest.Fixture, words string) {
-	t.Helper()
-	if !strings.Contains(f.Messages(), words) {
-		t.Errorf("no message says %q:\n%s", words, f.Messages())
-	}
 }
 
 // tryRun is Fixture.Run for a run that may fail.

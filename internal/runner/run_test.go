@@ -48,7 +48,7 @@ func TestASecondRunKeepsTheWorkAndAddsToTheFlags(t *testing.T) {
 	first := f.Request("a", "write src/a.txt new")
 	first.Spec.Owned = nil
 	wantStatus(t, f.Run(first), lane.Failed)
-	wantMessage(t, f, "it owns no paths")
+	f.WantMessage("it owns no paths")
 
 	second := f.Request("a", "write src/b.txt new")
 	second.Spec.Allow, second.By = []string{"api.example.test"}, "cli"
@@ -76,7 +76,7 @@ func TestALaneWhoseWorktreeIsGoneIsNotRun(t *testing.T) {
 	f := runnertest.New(t, unchecked)
 	check(t, os.RemoveAll(f.Add(f.Request("a", "exit 0")).Worktree))
 	_, err := tryRun(t, f, runner.Request{ID: "a"})
-	wantRefused(t, err, "the lane's worktree is gone")
+	runnertest.WantRefused(t, err, "the lane's worktree is gone")
 }
 
 func TestRunQueuedSkipsALaneThatMayNotStart(t *testing.T) {
@@ -129,9 +129,9 @@ func TestACheckThatTheSettingsLostIsDroppedOnlyByConsent(t *testing.T) {
 	gittest.Write(t, f.Repo, gittest.Files{config.ProjectFile: "{}"})
 
 	_, err := tryRun(t, f, runner.Request{ID: "a"})
-	wantRefused(t, err, "laneward run a --accept settings")
+	runnertest.WantRefused(t, err, "laneward run a --accept settings")
 	_, err = f.Runner.RunQueued(t.Context(), "a", true)
-	wantRefused(t, err, "laneward retry a --accept settings")
+	runnertest.WantRefused(t, err, "laneward retry a --accept settings")
 
 	check(t, f.Runner.Retry(t.Context(), "a", lane.AcceptSettings))
 	got, err := f.Runner.RunQueued(t.Context(), "a", false)

@@ -2,14 +2,12 @@ package apply_test
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/apply"
 	"github.com/laneward/laneward/internal/runner/runnertest"
-	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -24,21 +22,6 @@ func check(t *testing.T, err error) {
 
 // unchecked is a repository with no checks.
 var unchecked = gittest.Files{"src/a.txt": "old\n"}
-
-// wantRefused expects an error that blames the input, and has those words in it or in its hint.
-func wantRefused(t *testing.T, err error, words string) {
-	t.Helper()
-	if !fault.IsInput(err) || !strings.Contains(fault.Line(err, "; "), words) {
-		t.Errorf("got %v, want a refusal that says %q", err, words)
-	}
-}
-
-func wantMessage(t *testing.T, f *runnertest.Fixture, words string) {
-	t.Helper()
-	if !strings.Contains(f.Messages(), words) {
-		t.Errorf("no message says %q:\n%s", words, f.Messages())
-	}
-}
 
 func applyLane(t *testing.T, f *runnertest.Fixture, id string, force bool) error {
 	_, _, err := f.Runner.Apply(t.Context(), id, f.Repo, force)
@@ -58,25 +41,25 @@ func TestOnlyACompletedLaneIsAppliedWithoutForce(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, gittest.Files{"src/a.txt": "old\n", ".gitignore": "*.tmp\n"})
 	f.Add(f.Request("a", "write src/a.txt new", "write src/scratch.tmp junk", "exit 1"))
-	wantRefused(t, applyLane(t, f, "a", true), "lane a has no judged change")
+	runnertest.WantRefused(t, applyLane(t, f, "a", true), "lane a has no judged change")
 
 	f.Run(runner.Request{ID: "a"})
-	wantRefused(t, applyLane(t, f, "a", false), "lane a is failed, not completed")
+	runnertest.WantRefused(t, applyLane(t, f, "a", false), "lane a is failed, not completed")
 	_, _, err := f.Runner.Apply(t.Context(), "a", gittest.Init(t, unchecked), true)
-	wantRefused(t, err, "lane a belongs to "+f.Repo)
+	runnertest.WantRefused(t, err, "lane a belongs to "+f.Repo)
 
 	check(t, applyLane(t, f, "a", true))
 	if got := gittest.Read(t, f.Repo); got["src/a.txt"] != "new\n" || len(got) != 2 {
 		t.Errorf("the checkout has %v", got)
 	}
-	wantMessage(t, f, "not copied, because git ignores them: src/scratch.tmp")
+	f.WantMessage("not copied, because git ignores them: src/scratch.tmp")
 }
 
 func TestALaneIsAppliedAfterThoseThatItStartedFrom(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	runTwoLanes(f)
-	wantRefused(t, applyLane(t, f, "second", false), "first: laneward apply first")
+	runnertest.WantRefused(t, applyLane(t, f, "second", false), "first: laneward apply first")
 
 	check(t, applyLane(t, f, "first", false))
 	check(t, applyLane(t, f, "second", false))
@@ -89,17 +72,17 @@ func TestAnEarlierLaneMustStillHoldItsChange(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	gittest.Write(t, runTwoLanes(f).Worktree, gittest.Files{"src/first.txt": "edited\n"})
-	wantRefused(t, applyLane(t, f, "second", false), "which was edited since its verdict")
+	runnertest.WantRefused(t, applyLane(t, f, "second", false), "which was edited since its verdict")
 
 	_, err := f.Runner.Check(t.Context(), "first", nil, nil)
 	check(t, err)
-	wantRefused(t, applyLane(t, f, "second", false), "has been judged with another change")
+	runnertest.WantRefused(t, applyLane(t, f, "second", false), "has been judged with another change")
 
 	// A new lane with the same id is not the earlier lane.
 	_, err = f.Runner.Remove(t.Context(), "first", true)
 	check(t, err)
 	f.Add(f.Request("first", "exit 0"))
-	wantRefused(t, applyLane(t, f, "second", false), "first (removed since), which is not applied")
+	runnertest.WantRefused(t, applyLane(t, f, "second", false), "first (removed since), which is not applied")
 
 	check(t, applyLane(t, f, "second", true))
 	if got := gittest.Read(t, f.Repo); got["src/first.txt"] != "" || got["src/second.txt"] != "two\n" {
@@ -114,8 +97,8 @@ func TestTheNextCommandReportsAnApplyThatWasKilled(t *testing.T) {
 	gittest.Write(t, markers, gittest.Files{"a": "-> " + f.Repo, "b": "-> " + f.Repo + "-moved"})
 
 	apply.UndoAll(t.Context(), f.Runner.Dirs, f.Runner.Progress)
-	wantMessage(t, f, "a: its apply to "+f.Repo+" was cut short with nothing left to be finished or undone")
-	wantMessage(t, f, "b: its apply to "+f.Repo+"-moved was cut short, and that checkout is gone")
+	f.WantMessage("a: its apply to " + f.Repo + " was cut short with nothing left to be finished or undone")
+	f.WantMessage("b: its apply to " + f.Repo + "-moved was cut short, and that checkout is gone")
 	if left := gittest.Read(t, markers); len(left) != 0 {
 		t.Errorf("the markers %v are left", left)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/environ"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
@@ -114,4 +115,20 @@ func (f *Fixture) Lane(id string) *lane.Lane {
 		f.t.Fatal(err)
 	}
 	return l
+}
+
+// WantMessage fails the test unless a step or a warning so far has those words in it.
+func (f *Fixture) WantMessage(words string) {
+	f.t.Helper()
+	if !strings.Contains(f.Messages(), words) {
+		f.t.Errorf("no message says %q:\n%s", words, f.Messages())
+	}
+}
+
+// WantRefused fails the test unless err blames the input, and has those words in it or in its hint.
+func WantRefused(t testing.TB, err error, words string) {
+	t.Helper()
+	if !fault.IsInput(err) || !strings.Contains(fault.Line(err, "; "), words) {
+		t.Errorf("got %v, want a refusal that says %q", err, words)
+	}
 }

@@ -107,10 +107,11 @@ func (w *Worker) do(ctx context.Context, j job) (Document, error) {
 // out of memory cannot reply, so the only sign is the Go runtime's crash message.
 func (w *Worker) exitReason(ctx context.Context) error {
 	stderr := w.stderr.String()
+	mentions := func(words string) bool { return strings.Contains(stderr, words) }
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case strings.Contains(stderr, "memory") || strings.Contains(stderr, "stack overflow"):
+	case mentions("memory") || mentions("address space") || mentions("stack overflow"):
 		return errors.New("it was stopped at 1 GiB of memory")
 	}
 	return fmt.Errorf("the conversion failed: %s: %.200s", w.cmd.ProcessState, stderr)
