@@ -53,14 +53,15 @@ test: build
 	[ -z "$$skip" ] || echo "leaving out $$skip; CONTRIBUTING.md says what they need" >&2; \
 	set -x; LANEWARD_E2E=1 go test -count=1 -timeout=30m -skip "$$skip" $(GOTESTFLAGS) $(PACKAGES)
 
-# The unit tests, which need git and no Podman.
+# The unit tests, which need git and no Podman. Many of them mostly wait, so more
+# run at once than there are cores. The order is reversed to start worktree's, the longest, early.
 test-quick:
-	go test $(GOTESTFLAGS) $$(go list -buildvcs=false $(PACKAGES) | grep -v -e /test/e2e -e /test/vm)
+	go test -short -vet=off -p $$((2 * $$(nproc))) $(GOTESTFLAGS) $$(go list -buildvcs=false $(PACKAGES) | grep -v -e /test/e2e -e /test/vm | sort -r)
 
 # The race detector needs cgo. It watches the unit tests, and laneward itself in RACED.
 test-race:
 	@scripts/install-packages run test race
-	CGO_ENABLED=1 $(MAKE) test-quick GOTESTFLAGS='-race -count=1'
+	CGO_ENABLED=1 $(MAKE) test-quick GOTESTFLAGS='-race -count=1 -short=false'
 	CGO_ENABLED=1 LANEWARD_E2E=1 go test -race -count=1 -run '^($(subst $() ,|,$(RACED)))$$' $(GOTESTFLAGS) ./test/e2e
 
 # These packages hold the rules, which must be tested without Podman.

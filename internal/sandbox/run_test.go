@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/guest/control"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 // vanish is the exit code at which localGuest reports none, as when a container dies.
@@ -95,6 +96,7 @@ func (r *slowReader) Write(p []byte) (int, error) {
 }
 
 func TestALimitCountsOnlyTheCommandsOwnTime(t *testing.T) {
+	prereq.Slow(t)
 	const limit = 3 * time.Second
 	cases := map[string]struct {
 		script string

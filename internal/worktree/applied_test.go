@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 func wantApplied(t *testing.T, w *Worktree, change JudgedChange, want bool) {
@@ -14,6 +15,7 @@ func wantApplied(t *testing.T, w *Worktree, change JudgedChange, want bool) {
 }
 
 func TestAppliedAndSaved(t *testing.T) {
+	prereq.Slow(t)
 	const was, lanes = "1\n2\n3\n4\n5\n", "one\n2\n3\n4\n5\n"
 	change := gittest.Files{"a": lanes, "new": "new\n"}
 	reformatted := gittest.Files{"a": "ONE\n2\n3\n4\n5\n", "new": "NEW\n"}

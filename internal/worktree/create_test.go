@@ -15,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 	"github.com/laneward/laneward/internal/worktree/packcache"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 func TestKindsOfCheckout(t *testing.T) {
@@ -125,6 +126,7 @@ func TestGitDirHoldsOnlyTheBase(t *testing.T) {
 }
 
 func TestPackCache(t *testing.T) {
+	prereq.Slow(t)
 	r := newRepo(t, gittest.Files{"a": "first"})
 	cache := gittest.TempDir(t)
 	count := 0

@@ -16,6 +16,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 func TestNothingHidesAChange(t *testing.T) {
@@ -194,6 +195,7 @@ func TestUnreadableFilesHideNothing(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	prereq.Slow(t)
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1", ".gitignore": "ignored\n"}), nil)
 	tooLarge := func(limit string) {
 		t.Helper()
@@ -243,6 +245,7 @@ func TestDiffIsAPatch(t *testing.T) {
 }
 
 func TestAnyChangeSurvivesExportAndApply(t *testing.T) {
+	prereq.Slow(t)
 	name := rapid.Custom(func(t *rapid.T) string {
 		part := rapid.SampledFrom([]string{"a", "b", "A", "a.b", "-x", ":y", "n\nl", "\xff", "s p", "*", ".gitattributes", ".lfsconfig"})
 		return strings.Join(rapid.SliceOfN(part, 1, 3).Draw(t, "parts"), "/")

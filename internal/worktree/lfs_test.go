@@ -14,6 +14,7 @@ import (
 )
 
 func lfsRepo(t *testing.T, tree gittest.Files) *Repo {
+	prereq.Slow(t)
 	if git.LookPath("git-lfs") == "" {
 		prereq.Missing(t, "git-lfs is not installed")
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 func wantHazards(t *testing.T, hazards []Hazard, want ...string) {
@@ -27,6 +28,7 @@ func wantHazards(t *testing.T, hazards []Hazard, want ...string) {
 }
 
 func TestHazards(t *testing.T) {
+	prereq.Slow(t)
 	const head = "ref: refs/heads/main\n"
 	for name, tc := range map[string]struct {
 		hooksPath  string

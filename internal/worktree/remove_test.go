@@ -7,6 +7,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 func TestUnsaved(t *testing.T) {
@@ -94,6 +95,7 @@ func TestRemoveSparesOthers(t *testing.T) {
 }
 
 func TestRemoveFinishesDespiteAStaleLock(t *testing.T) {
+	prereq.Slow(t)
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1"}), nil)
 	gittest.Write(t, w.Repo.CommonDir, gittest.Files{w.branchRef() + ".lock": ""})
 	contains(t, fmt.Sprint(w.Remove(t.Context())), "lane/one is still a branch", "one.lock")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 // commitAndMerge commits in the worktree and merges the lane's branch, as a person
@@ -36,6 +37,7 @@ func sameEvidenceInAndOut(t *testing.T, w *Worktree) *Evidence {
 }
 
 func TestNoPlaceholderReachesACommit(t *testing.T) {
+	prereq.Slow(t)
 	ignoring := gittest.Files{".gitignore": ".env\n"}
 	for name, tc := range map[string]struct{ base, lane gittest.Files }{
 		"an emptied .gitignore":  {ignoring, gittest.Files{".gitignore": ""}},

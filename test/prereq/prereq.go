@@ -1,4 +1,4 @@
-// Package prereq ends a test that this host cannot run.
+// Package prereq ends a test that this host cannot run, or that a quick run has no time for.
 package prereq
 
 import (
@@ -13,4 +13,12 @@ func Missing(t testing.TB, format string, args ...any) {
 		t.Fatalf(format, args...)
 	}
 	t.Skipf(format, args...)
+}
+
+// Slow leaves a test that takes seconds out of make test-quick. make test runs it.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is slow")
+	}
 }
