@@ -36,7 +36,8 @@ func TestAnAlteredAccessListIsNoticedAndRestored(t *testing.T) {
 	}
 }
 
-func TestOnlyTheListedUsersEnterRootsLanes(t *testing.T) {
+// The name must begin with TestRoot, which is how .ci/run picks the tests to run as root.
+func TestRootsLanesAdmitTheEntrantsAlone(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can act as other users")
 	}
