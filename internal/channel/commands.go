@@ -79,7 +79,7 @@ func (s *session) runCommand(ctx context.Context, in Incoming) {
 	run := func() {
 		m, err := c.run(s, ctx, r)
 		if err != nil {
-			m = Message{}.say("%s did not work:", c.name).quote(err.Error()+"\n"+fault.HintOf(err), maxDetail)
+			m = Message{}.say("%s did not work:", c.name).quote(fault.Line(err, "\n"), maxDetail)
 		}
 		s.reply(ctx, in.Sender, m)
 	}

@@ -52,7 +52,7 @@ func (f ciFiles) write(result *replay.Result) error {
 
 // writeError reports a replay that reached no verdict.
 func (f ciFiles) writeError(cause error) error {
-	text := strings.TrimSpace(plain.Text(cause.Error() + "\n" + fault.HintOf(cause)))
+	text := strings.TrimSpace(plain.Text(fault.Line(cause, "\n")))
 	suite := junitSuite{Name: f.bundleName, Tests: 1, Errors: 1, Cases: []junitCase{
 		{Name: "verdict", Class: f.bundleName, Error: &junitProblem{Message: plain.Line(cause.Error()), Text: text}},
 	}}

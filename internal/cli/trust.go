@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/util/nonnil"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
@@ -20,7 +21,7 @@ func (in *invocation) trust() *cli.Command {
 			if err != nil {
 				return err
 			}
-			return in.result(c, map[string]any{"repo": repo.Root, "accepted": append([]string{}, accepted...)}, func() {
+			return in.result(c, map[string]any{"repo": repo.Root, "accepted": nonnil.List(accepted)}, func() {
 				for _, line := range accepted {
 					in.out.say("", "trusted "+plain.Line(line))
 				}

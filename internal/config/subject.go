@@ -5,6 +5,7 @@ import (
 
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/nonnil"
 )
 
 // SourceFor says where the settings for a checkout come from. With "" it gives
@@ -36,7 +37,7 @@ func recorded(run lane.RunConfig) Settings {
 	s.Limits = Limits{Memory: run.Limits.Memory, CPUs: run.Limits.CPUs, Pids: run.Limits.Pids, Timeout: run.Limits.Timeout, Disk: DefaultDisk}
 	s.Image.Base = run.Image.ID
 	if !run.DefaultTests {
-		s.TestPaths = append([]string{}, run.TestPaths...)
+		s.TestPaths = nonnil.List(run.TestPaths)
 	}
 	for _, check := range run.Checks {
 		s.Checks = append(s.Checks, Check(check))

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -96,7 +97,7 @@ func (p *Proposal) WriteMounts(to config.Source, replace bool) error {
 			section["env"] = map[string]any{}
 		}
 		if env, ok := section["env"].(map[string]any); ok {
-			p.mergeList(env, "pass", p.Env, variableName, replace)
+			p.mergeList(env, "pass", p.Env, environ.Name, replace)
 		}
 	})
 }
@@ -129,10 +130,4 @@ func (p *Proposal) mergeList(object map[string]any, key string, entries []string
 func mountTarget(mount string) string {
 	_, target, _ := strings.Cut(mount, ":")
 	return target
-}
-
-// variableName returns the NAME of NAME=VALUE.
-func variableName(entry string) string {
-	name, _, _ := strings.Cut(entry, "=")
-	return name
 }

@@ -6,16 +6,18 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/recovery"
+	"github.com/laneward/laneward/internal/store"
 )
 
 // heldBy returns a function that says why a pending lane has not started. It says "" for one that is about to.
 func (r *Reader) heldBy(ctx context.Context) (func(*lane.Lane) string, error) {
-	hasConductor := r.Store.Conductor() != nil
+	conductor := r.Store.Conductor()
+	hasConductor := conductor != nil
 	if !hasConductor {
 		// A stranded lane holds nothing up. One that cannot be recovered says so when it is looked at.
 		_, _ = r.Recovery.ResetStranded(ctx, recovery.Reset{})
 	}
-	queue, err := r.Store.Queue(ctx, r.Store.Slots())
+	queue, err := r.Store.Queue(ctx, slotsOf(conductor))
 	return func(l *lane.Lane) string {
 		if l.Status != lane.Pending {
 			return ""
@@ -34,10 +36,18 @@ func (r *Reader) CanStart(ctx context.Context, id string) (allowed bool, reason 
 	if err != nil {
 		return false, "", err
 	}
-	queue, err := r.Store.Queue(ctx, r.Store.Slots())
+	queue, err := r.Store.Queue(ctx, slotsOf(r.Store.Conductor()))
 	if err != nil {
 		return false, "", err
 	}
 	reason = queue.BlockedBy(l)
 	return reason == "", cmp.Or(reason, "ok"), nil
+}
+
+// slotsOf is how many lanes a conductor runs at once. For nil, it is how many a new one would by default.
+func slotsOf(conductor *store.Conductor) int {
+	if conductor == nil {
+		return store.DefaultSlots
+	}
+	return conductor.Slots
 }

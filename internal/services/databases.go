@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/progress"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // Instance is one of a lane's two database servers. Its value is the server's directory within the lane's.
@@ -111,8 +111,7 @@ func (d *Databases) Status(l *lane.Lane) postgres.Status {
 // UsedDatabase reports whether either of the lane's servers has ever been started.
 func UsedDatabase(l *lane.Lane) bool {
 	return slices.ContainsFunc([]Instance{Own, Scratch}, func(which Instance) bool {
-		_, err := os.Lstat(filepath.Join(l.Dir, string(which)))
-		return err == nil
+		return fileio.Exists(filepath.Join(l.Dir, string(which)))
 	})
 }
 

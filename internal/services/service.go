@@ -16,8 +16,6 @@ import (
 type Service interface {
 	// Dial starts the server if it has to, and connects to it.
 	Dial(context.Context) (net.Conn, error)
-	// Release stops the server, unless another process is using it. Its data stays.
-	Release() error
 }
 
 // Attach serves address in a container, and leads each connection to the service.

@@ -53,14 +53,6 @@ func (s *Store) Conductor() *Conductor {
 	return c
 }
 
-// Slots is how many lanes the running conductor runs at once, or a new one would by default.
-func (s *Store) Slots() int {
-	if c := s.Conductor(); c != nil {
-		return c.Slots
-	}
-	return DefaultSlots
-}
-
 // HubPort returns the port that the hub listens on now, or 0.
 func (s *Store) HubPort() uint16 {
 	c := s.Conductor()

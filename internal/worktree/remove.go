@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/poll"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
@@ -115,10 +116,8 @@ func (w *Worktree) clearStaleLocks(ctx context.Context, triedBefore bool) {
 		if !triedBefore && age < staleAge {
 			continue
 		}
-		select {
-		case <-ctx.Done():
+		if poll.Pause(ctx, min(maxHoldTime, maxHoldTime-age)) != nil {
 			return
-		case <-time.After(min(maxHoldTime, maxHoldTime-age)):
 		}
 		if still, err := os.Lstat(lock); err == nil && still.ModTime().Equal(found.ModTime()) {
 			_ = os.Remove(lock) // if this fails, git's error names the lock

@@ -42,7 +42,7 @@
 //	trees and differences     tree, delta, comparison
 //	applying                  apply, merge, inprogress, applied
 //	stacking lanes            stack
-//	bundles                   exportobjects, receive, adopt
+//	bundles                   exportobjects, importobjects, adopt
 //	removing                  unsaved, remove, leftovers
 //	saving a removed lane     keep, keepfiles, keepignored, keepdiskfull, keepref
 //	after a move or a prune   move, reattach

@@ -17,6 +17,7 @@ import (
 
 	"github.com/laneward/laneward/internal/channel"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/poll"
 )
 
 const (
@@ -100,10 +101,8 @@ func (b *Bot) countBacklog(ctx context.Context, onError func(error)) (count int,
 		}
 		onError(err)
 		asked, _ := errors.AsType[channel.SlowDown](b.translate(err))
-		select {
-		case <-ctx.Done():
+		if poll.Pause(ctx, max(retryPause, time.Duration(asked))) != nil {
 			return 0, false
-		case <-time.After(max(retryPause, time.Duration(asked))):
 		}
 	}
 }

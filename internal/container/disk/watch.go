@@ -6,6 +6,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/poll"
 )
 
 const (
@@ -85,7 +87,7 @@ func (w *Watch) During(ctx context.Context, stop func()) (end func() error) {
 		violation error
 	)
 	repeat := func(interval func() time.Duration, check func() error) {
-		for sleep(watching, interval()) {
+		for poll.Pause(watching, interval()) == nil {
 			if err := check(); err != nil && watching.Err() == nil {
 				once.Do(func() { violation = err })
 				stop()
@@ -110,15 +112,6 @@ func (w *Watch) During(ctx context.Context, stop func()) (end func() error) {
 			return violation
 		}
 		return w.Check(ctx)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

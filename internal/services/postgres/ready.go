@@ -18,6 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/util/poll"
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
@@ -62,10 +63,8 @@ func (s *Server) awaitReady(ctx context.Context, starting func() bool) error {
 		case starting == nil || !starting():
 			return errDown
 		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(4 * time.Millisecond):
+		if err := poll.Pause(ctx, 4*time.Millisecond); err != nil {
+			return err
 		}
 	}
 }
