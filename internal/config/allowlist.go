@@ -3,6 +3,7 @@ package config
 import (
 	"slices"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
@@ -43,47 +44,47 @@ func (s Source) SetAllowedEverywhere(entry string, allowed bool) error {
 	if !allowed {
 		addTo, removeFrom = revokedKey, allowedKey
 	}
-	return s.editUserFile(func(doc *document) error {
-		layers := []*node{doc.root}
-		if repositories := doc.root.member("repositories"); repositories != nil {
-			layers = append(layers, repositories.children...)
+	return s.editUserFile(func(doc *jsondoc.Document) error {
+		layers := []*jsondoc.Node{doc.Root}
+		if repositories := doc.Root.Member("repositories"); repositories != nil {
+			layers = append(layers, repositories.Children...)
 		}
 		for _, layer := range layers {
 			if err := removeEntry(layer, removeFrom, entry); err != nil {
 				return err
 			}
 		}
-		return addEntry(doc.root, addTo, entry)
+		return addEntry(doc.Root, addTo, entry)
 	})
 }
 
 // addEntry adds entry to the list that layer has under key, unless it is there already.
-func addEntry(layer *node, key, entry string) error {
-	list := layer.member(key)
+func addEntry(layer *jsondoc.Node, key, entry string) error {
+	list := layer.Member(key)
 	if list == nil {
-		return layer.addMember(key, []string{entry})
+		return layer.AddMember(key, []string{entry})
 	}
-	items, ok := list.commaList().decode().([]any)
+	items, ok := list.CommaList().Decode().([]any)
 	if !ok {
-		return list.mustBe("a list of strings")
+		return list.MustBe("a list of strings")
 	}
 	if slices.ContainsFunc(items, sameEntry(entry)) {
 		return nil
 	}
-	return list.setValue(append(items, entry))
+	return list.SetValue(append(items, entry))
 }
 
 // removeEntry removes entry from the list that layer has under key, if it is there.
-func removeEntry(layer *node, key, entry string) error {
-	list := layer.member(key)
+func removeEntry(layer *jsondoc.Node, key, entry string) error {
+	list := layer.Member(key)
 	if list == nil {
 		return nil
 	}
-	items, _ := list.commaList().decode().([]any)
+	items, _ := list.CommaList().Decode().([]any)
 	if !slices.ContainsFunc(items, sameEntry(entry)) {
 		return nil
 	}
-	return list.setValue(slices.DeleteFunc(items, sameEntry(entry)))
+	return list.SetValue(slices.DeleteFunc(items, sameEntry(entry)))
 }
 
 // setListed adds entry to the list section[key], or removes it. A list that becomes empty is deleted.
@@ -94,7 +95,7 @@ func setListed(section map[string]any, key, entry string, listed bool) {
 	case []any:
 		items = value
 	case string:
-		for _, item := range splitCommas(value) {
+		for _, item := range jsondoc.SplitCommas(value) {
 			items = append(items, item)
 		}
 	default:

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -102,7 +103,7 @@ func (b *hashBudget) describe(path string, entry fs.DirEntry) (string, error) {
 	if b.bytesLeft < 0 {
 		return "", errContextTooBig
 	}
-	f, err := openRegular(path)
+	f, err := jsondoc.OpenRegular(path)
 	if err != nil {
 		return "", err
 	}

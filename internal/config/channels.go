@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -20,18 +21,18 @@ type Channel struct {
 // senderIDs has, for each chat service, the parser for an entry of its whitelist.
 var senderIDs = map[string]func(string) (string, error){"telegram": parseTelegramID}
 
-func readChannels(l *loader, n *node) error {
+func readChannels(l *loader, n *jsondoc.Node) error {
 	if err := requireTopLevel(n); err != nil {
 		return err
 	}
-	if !n.isObject() {
-		return n.mustBe("an object").Hint(`write it as {"telegram": {"whitelist": ["123456789"]}}`)
+	if !n.IsObject() {
+		return n.MustBe("an object").Hint(`write it as {"telegram": {"whitelist": ["123456789"]}}`)
 	}
 	l.Channels = map[string]Channel{}
 	var known []string
 	for name, parseID := range senderIDs {
 		known = append(known, name)
-		if section := n.member(name); section != nil {
+		if section := n.Member(name); section != nil {
 			channel, err := l.readChannel(section, parseID)
 			if err != nil {
 				return err
@@ -42,22 +43,22 @@ func readChannels(l *loader, n *node) error {
 	return l.reportUnknownKeys(n, "", known)
 }
 
-func (l *loader) readChannel(n *node, parseID func(string) (string, error)) (c Channel, err error) {
-	if !n.isObject() {
-		return c, n.mustBe("an object").Hint(`write it as {"whitelist": ["123456789"]}`)
+func (l *loader) readChannel(n *jsondoc.Node, parseID func(string) (string, error)) (c Channel, err error) {
+	if !n.IsObject() {
+		return c, n.MustBe("an object").Hint(`write it as {"whitelist": ["123456789"]}`)
 	}
-	if whitelist := n.member("whitelist"); whitelist != nil {
+	if whitelist := n.Member("whitelist"); whitelist != nil {
 		if c.Whitelist, err = readWhitelist(whitelist, parseID); err != nil {
 			return c, err
 		}
 	}
-	if unlisted := n.member("allow_unlisted_senders"); unlisted != nil {
-		if c.AllowUnlistedSenders, err = unlisted.boolean(); err != nil {
+	if unlisted := n.Member("allow_unlisted_senders"); unlisted != nil {
+		if c.AllowUnlistedSenders, err = unlisted.Boolean(); err != nil {
 			return c, err
 		}
 	}
-	if address := n.member("api_url"); address != nil {
-		if c.APIURL, err = parseString(address, parseAPIURL); err != nil {
+	if address := n.Member("api_url"); address != nil {
+		if c.APIURL, err = jsondoc.ParseString(address, parseAPIURL); err != nil {
 			return c, err
 		}
 	}
@@ -65,14 +66,14 @@ func (l *loader) readChannel(n *node, parseID func(string) (string, error)) (c C
 }
 
 // readWhitelist reads sender ids, as strings or numbers, from a list or a comma-separated string.
-func readWhitelist(n *node, parseID func(string) (string, error)) ([]string, error) {
-	list := n.numberAsString().commaList()
-	if !list.isList() {
-		return nil, list.mustBe("a list of sender ids")
+func readWhitelist(n *jsondoc.Node, parseID func(string) (string, error)) ([]string, error) {
+	list := n.NumberAsString().CommaList()
+	if !list.IsList() {
+		return nil, list.MustBe("a list of sender ids")
 	}
 	var ids []string
-	for _, item := range list.children {
-		id, err := parseString(item.numberAsString(), parseID)
+	for _, item := range list.Children {
+		id, err := jsondoc.ParseString(item.NumberAsString(), parseID)
 		if err != nil {
 			return nil, err
 		}

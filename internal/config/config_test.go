@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -272,9 +273,9 @@ func TestAFIFOIsRefused(t *testing.T) {
 func FuzzLayer(f *testing.F) {
 	f.Add(`{"version": 1, "allowed_domains": "a.test", "checks": {"lane": [{"name": "a", "command": ["a"]}]}, "limits": {"cpus": 1}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		doc, err := parseDocument("config.json", []byte(text))
+		doc, err := jsondoc.Parse("config.json", []byte(text))
 		if err == nil {
-			err = new(loader).readLayer(doc.root)
+			err = new(loader).readLayer(doc.Root)
 		}
 		if err != nil {
 			refused(t, err, "config.json")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/filelock"
 )
@@ -19,17 +20,17 @@ func (s Source) EditRepository(edit func(section map[string]any)) error {
 	if s.Checkout == "" {
 		return fault.Input("not in a git repository")
 	}
-	return s.editUserFile(func(doc *document) error {
+	return s.editUserFile(func(doc *jsondoc.Document) error {
 		if err := s.editSection(doc, edit); err != nil {
 			return err
 		}
-		return s.validateSection(doc.pack())
+		return s.validateSection(doc.Pack())
 	})
 }
 
 // editUserFile reads the user file, lets edit change it, and writes it back. It
 // holds a lock meanwhile, so that edits by several processes all take effect.
-func (s Source) editUserFile(edit func(*document) error) error {
+func (s Source) editUserFile(edit func(*jsondoc.Document) error) error {
 	if err := os.MkdirAll(filepath.Dir(s.UserFile), 0o700); err != nil {
 		return fault.Host("%w", err)
 	}
@@ -42,7 +43,7 @@ func (s Source) editUserFile(edit func(*document) error) error {
 
 	doc, err := readSettingsFile(s.UserFile)
 	if doc == nil && err == nil {
-		doc, err = parseDocument(s.UserFile, []byte("{\n  \"version\": 1\n}\n"))
+		doc, err = jsondoc.Parse(s.UserFile, []byte("{\n  \"version\": 1\n}\n"))
 	}
 	if err != nil {
 		return err
@@ -50,39 +51,39 @@ func (s Source) editUserFile(edit func(*document) error) error {
 	if err := edit(doc); err != nil {
 		return err
 	}
-	if err := replaceFile(realPath(s.UserFile), doc.pack()); err != nil {
+	if err := replaceFile(realPath(s.UserFile), doc.Pack()); err != nil {
 		return fault.Host("write %s: %w", s.UserFile, err)
 	}
 	return nil
 }
 
 // editSection applies edit to the checkout's section of doc. It adds the section if there is none.
-func (s Source) editSection(doc *document, edit func(map[string]any)) error {
+func (s Source) editSection(doc *jsondoc.Document, edit func(map[string]any)) error {
 	section, err := s.findSection(doc)
 	if err != nil {
 		return err
 	}
 	if section != nil {
-		values := section.decode().(map[string]any)
+		values := section.Decode().(map[string]any)
 		edit(values)
-		return section.setValue(values)
+		return section.SetValue(values)
 	}
 
 	values := map[string]any{}
 	edit(values)
-	if repositories := doc.root.member("repositories"); repositories != nil {
-		return repositories.addMember(realPath(s.Checkout), values)
+	if repositories := doc.Root.Member("repositories"); repositories != nil {
+		return repositories.AddMember(realPath(s.Checkout), values)
 	}
-	return doc.root.addMember("repositories", map[string]any{realPath(s.Checkout): values})
+	return doc.Root.AddMember("repositories", map[string]any{realPath(s.Checkout): values})
 }
 
 // validateSection checks that the checkout's section would load from a user file with that content.
 func (s Source) validateSection(content []byte) error {
-	doc, err := parseDocument(s.UserFile, content)
+	doc, err := jsondoc.Parse(s.UserFile, content)
 	if err != nil {
 		return err
 	}
-	if version := doc.root.member("version"); version != nil {
+	if version := doc.Root.Member("version"); version != nil {
 		if err := readVersion(nil, version); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package config
 import (
 	"slices"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/secrets"
@@ -13,21 +14,21 @@ type key struct {
 	name         string // dotted, as in "image.base"
 	userFileOnly bool   // the key gives access to the host, so a project file cannot set it
 	// read applies the key's value to the loader. If it is nil, the key is accepted and ignored.
-	read func(*loader, *node) error
+	read func(*loader, *jsondoc.Node) error
 }
 
 // keys are read in this order, whatever the order in the file.
 var keys = []key{
 	{name: "version", read: readVersion},
 	{name: allowedKey, read: readAllowedDomains},
-	{name: revokedKey, userFileOnly: true, read: func(l *loader, n *node) error {
-		return n.commaList().appendStrings(&l.RevokedDomains, rule.Normalize)
+	{name: revokedKey, userFileOnly: true, read: func(l *loader, n *jsondoc.Node) error {
+		return n.CommaList().AppendStrings(&l.RevokedDomains, rule.Normalize)
 	}},
 	{name: "secrets", userFileOnly: true, read: readSecrets},
 	{name: "private_domains", userFileOnly: true, read: readPrivateDomains},
 	{name: "map_hosts", userFileOnly: true, read: readMapHosts},
-	{name: "mounts", userFileOnly: true, read: func(l *loader, n *node) error {
-		return n.appendStrings(&l.Mounts, l.source.parseMount)
+	{name: "mounts", userFileOnly: true, read: func(l *loader, n *jsondoc.Node) error {
+		return n.AppendStrings(&l.Mounts, l.source.parseMount)
 	}},
 	{name: "image.base", read: readImageBase},
 	{name: "image.containerfile", read: readContainerfile},
@@ -36,8 +37,8 @@ var keys = []key{
 	{name: "checks.test_paths", read: readTestPaths},
 	{name: "database", read: readDatabase},
 	{name: "env.visible", read: readEnvVisible},
-	{name: "env.pass", userFileOnly: true, read: func(l *loader, n *node) error {
-		return n.appendStrings(&l.EnvPass, func(s string) (string, error) { return s, secrets.CheckEnv(s) })
+	{name: "env.pass", userFileOnly: true, read: func(l *loader, n *jsondoc.Node) error {
+		return n.AppendStrings(&l.EnvPass, func(s string) (string, error) { return s, secrets.CheckEnv(s) })
 	}},
 	{name: "git.strict", read: readGitStrict},
 	{name: memoryLimit.key, read: memoryLimit.read},
@@ -46,13 +47,13 @@ var keys = []key{
 	{name: timeoutLimit.key, read: timeoutLimit.read},
 	{name: diskLimit.key, read: diskLimit.read},
 	{name: "channels", userFileOnly: true, read: readChannels},
-	{name: "tools.create_tool", userFileOnly: true, read: func(l *loader, n *node) (err error) {
-		l.CreateTool, err = n.boolean()
+	{name: "tools.create_tool", userFileOnly: true, read: func(l *loader, n *jsondoc.Node) (err error) {
+		l.CreateTool, err = n.Boolean()
 		return err
 	}},
 	{name: "search", userFileOnly: true, read: readSearch},
 	// readUserFile reads the checkout's section as a layer of its own.
-	{name: "repositories", userFileOnly: true, read: func(_ *loader, n *node) error { return requireTopLevel(n) }},
+	{name: "repositories", userFileOnly: true, read: func(_ *loader, n *jsondoc.Node) error { return requireTopLevel(n) }},
 	{name: "$schema"}, // for editors
 }
 
@@ -62,27 +63,27 @@ var keys = []key{
 var unsupportedCheckKeys = []string{"reader", "clean_run"}
 
 // requireTopLevel refuses a key that stands in a checkout's section.
-func requireTopLevel(n *node) error {
-	if n.depth() > 1 {
-		return n.errorf("belongs at the top of the file")
+func requireTopLevel(n *jsondoc.Node) error {
+	if n.Depth() > 1 {
+		return n.Errorf("belongs at the top of the file")
 	}
 	return nil
 }
 
-func readVersion(_ *loader, n *node) error {
-	switch version, _ := n.number(); {
+func readVersion(_ *loader, n *jsondoc.Node) error {
+	switch version, _ := n.Number(); {
 	case version > 1:
-		return n.errorf("this file is version %v, newer than this Laneward, which reads version 1", version).
+		return n.Errorf("this file is version %v, newer than this Laneward, which reads version 1", version).
 			Hint("upgrade Laneward")
 	case version != 1:
-		return n.mustBe("the number 1, without quotes")
+		return n.MustBe("the number 1, without quotes")
 	}
 	return nil
 }
 
-func readAllowedDomains(l *loader, n *node) error {
+func readAllowedDomains(l *loader, n *jsondoc.Node) error {
 	var entries []string
-	if err := n.commaList().appendStrings(&entries, rule.Normalize); err != nil {
+	if err := n.CommaList().AppendStrings(&entries, rule.Normalize); err != nil {
 		return err
 	}
 	if l.inProject {
@@ -96,27 +97,27 @@ func readAllowedDomains(l *loader, n *node) error {
 	return nil
 }
 
-func readPrivateDomains(l *loader, n *node) error {
+func readPrivateDomains(l *loader, n *jsondoc.Node) error {
 	list := &l.PrivateDomains
 	if l.inSection {
 		list = &l.CheckoutGrants.PrivateDomains
 	}
-	return n.commaList().appendStrings(list, parsePrivateDomain)
+	return n.CommaList().AppendStrings(list, parsePrivateDomain)
 }
 
-func readMapHosts(l *loader, n *node) error {
+func readMapHosts(l *loader, n *jsondoc.Node) error {
 	list := &l.MapHosts
 	if l.inSection {
 		list = &l.CheckoutGrants.MapHosts
 	}
-	return n.appendStrings(list, func(s string) (string, error) {
+	return n.AppendStrings(list, func(s string) (string, error) {
 		mapping, err := rule.ParseMapping(s)
 		return mapping.String(), err
 	})
 }
 
-func readImageBase(l *loader, n *node) error {
-	base, err := parseString(n, l.parseImage)
+func readImageBase(l *loader, n *jsondoc.Node) error {
+	base, err := jsondoc.ParseString(n, l.parseImage)
 	if err != nil {
 		return err
 	}
@@ -129,28 +130,28 @@ func readImageBase(l *loader, n *node) error {
 	return nil
 }
 
-func readContainerfile(l *loader, n *node) (err error) {
+func readContainerfile(l *loader, n *jsondoc.Node) (err error) {
 	if l.inProject {
-		l.request.containerfile, err = parseString(n, l.source.parseProjectContainerfile)
+		l.request.containerfile, err = jsondoc.ParseString(n, l.source.parseProjectContainerfile)
 	} else {
-		l.Image.Containerfile, err = parseString(n, l.source.parseHostPath)
+		l.Image.Containerfile, err = jsondoc.ParseString(n, l.source.parseHostPath)
 	}
 	return err
 }
 
 // readSetup puts a layer's commands before those of earlier layers. The
 // repository's commands then run first, and install what the person's may need.
-func readSetup(l *loader, n *node) error {
-	if !n.isList() {
-		return n.mustBe("a list of commands").Hint(`write it as [["npm", "ci"]]`)
+func readSetup(l *loader, n *jsondoc.Node) error {
+	if !n.IsList() {
+		return n.MustBe("a list of commands").Hint(`write it as [["npm", "ci"]]`)
 	}
 	var commands [][]string
-	for _, item := range n.children {
-		if !item.isList() {
-			return item.mustBe("a list of commands, each a list of arguments").
+	for _, item := range n.Children {
+		if !item.IsList() {
+			return item.MustBe("a list of commands, each a list of arguments").
 				Hint(`write it as [["npm", "ci"]], or [["sh", "-c", "..."]] for a shell`)
 		}
-		argv, err := item.command()
+		argv, err := item.Command()
 		if err != nil {
 			return err
 		}
@@ -162,19 +163,19 @@ func readSetup(l *loader, n *node) error {
 
 // readChecks puts a layer's checks before those of earlier layers, and drops an
 // earlier check that has the same name as one of them.
-func readChecks(l *loader, n *node) error {
-	if !n.isList() {
-		return n.mustBe("a list of checks").Hint("write it as [%s]", exampleCheck)
+func readChecks(l *loader, n *jsondoc.Node) error {
+	if !n.IsList() {
+		return n.MustBe("a list of checks").Hint("write it as [%s]", exampleCheck)
 	}
 	var checks []Check
 	names := make(map[string]bool)
-	for _, item := range n.children {
+	for _, item := range n.Children {
 		check, err := l.readCheck(item)
 		if err != nil {
 			return err
 		}
 		if names[check.Name] {
-			return item.errorf("two checks are named %q", check.Name)
+			return item.Errorf("two checks are named %q", check.Name)
 		}
 		if l.inProject {
 			l.capCheckTimeout(&check)
@@ -189,46 +190,46 @@ func readChecks(l *loader, n *node) error {
 
 const exampleCheck = `{"name": "test", "command": ["npm", "test"]}`
 
-func (l *loader) readCheck(n *node) (check Check, err error) {
-	if !n.isObject() {
-		return Check{}, n.mustBe("an object").Hint("write each check as %s", exampleCheck)
+func (l *loader) readCheck(n *jsondoc.Node) (check Check, err error) {
+	if !n.IsObject() {
+		return Check{}, n.MustBe("an object").Hint("write each check as %s", exampleCheck)
 	}
-	name, command := n.member("name"), n.member("command")
+	name, command := n.Member("name"), n.Member("command")
 	if name == nil || command == nil {
-		return Check{}, n.errorf(`a check needs "name" and "command"`).Hint("write each check as %s", exampleCheck)
+		return Check{}, n.Errorf(`a check needs "name" and "command"`).Hint("write each check as %s", exampleCheck)
 	}
-	if check.Name, err = parseString(name, parseCheckName); err != nil {
+	if check.Name, err = jsondoc.ParseString(name, parseCheckName); err != nil {
 		return Check{}, err
 	}
-	if check.Command, err = command.command(); err != nil {
+	if check.Command, err = command.Command(); err != nil {
 		return Check{}, err
 	}
 	check.Timeout = l.checkTimeout
-	if timeout := n.member("timeout"); timeout != nil {
-		if check.Timeout, err = parseString(timeout.numberAsString(), ParseTimeout); err != nil {
+	if timeout := n.Member("timeout"); timeout != nil {
+		if check.Timeout, err = jsondoc.ParseString(timeout.NumberAsString(), ParseTimeout); err != nil {
 			return Check{}, err
 		}
 	}
 	return check, l.reportUnknownKeys(n, "", []string{"name", "command", "timeout"})
 }
 
-func readTestPaths(l *loader, n *node) error {
+func readTestPaths(l *loader, n *jsondoc.Node) error {
 	if l.TestPaths == nil {
 		l.TestPaths = []string{} // nil means the default, which even an empty list replaces
 	}
-	return n.appendStrings(&l.TestPaths, lane.ParseTestPath)
+	return n.AppendStrings(&l.TestPaths, lane.ParseTestPath)
 }
 
-func readEnvVisible(l *loader, n *node) error {
+func readEnvVisible(l *loader, n *jsondoc.Node) error {
 	if l.inProject {
-		return n.appendStrings(&l.request.envVisible, parseVariableName)
+		return n.AppendStrings(&l.request.envVisible, parseVariableName)
 	}
-	return n.appendStrings(&l.EnvVisible, parseVariableName)
+	return n.AppendStrings(&l.EnvVisible, parseVariableName)
 }
 
 // readGitStrict lets a project file turn git.strict on, but not off.
-func readGitStrict(l *loader, n *node) error {
-	strict, err := n.boolean()
+func readGitStrict(l *loader, n *jsondoc.Node) error {
+	strict, err := n.Boolean()
 	if err != nil {
 		return err
 	}

@@ -6,16 +6,18 @@ import (
 	"strings"
 
 	"github.com/xrash/smetrics"
+
+	"github.com/laneward/laneward/internal/config/jsondoc"
 )
 
 const maxWarnings = 20
 
 // readLayer applies one JSON object of settings over what l holds already.
-func (l *loader) readLayer(layer *node) error {
+func (l *loader) readLayer(layer *jsondoc.Node) error {
 	var known []string
 	for _, k := range keys {
 		known = append(known, k.name)
-		n, err := layer.lookup(k.name)
+		n, err := layer.Lookup(k.name)
 		if err != nil {
 			return err
 		}
@@ -36,13 +38,13 @@ func (l *loader) readLayer(layer *node) error {
 // reportUnknownKeys warns of each key below object that is not in known. The
 // names in known are dotted, and prefix is the part of them that leads to object.
 // A key that looks like a misspelling of one of verdictKeys is an error instead.
-func (l *loader) reportUnknownKeys(object *node, prefix string, known []string) error {
-	for _, n := range object.children {
-		name := prefix + n.name
+func (l *loader) reportUnknownKeys(object *jsondoc.Node, prefix string, known []string) error {
+	for _, n := range object.Children {
+		name := prefix + n.Name
 		isGroup := slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(k, name+".") })
 		var err error
 		switch {
-		case strings.Contains(n.name, "."):
+		case strings.Contains(n.Name, "."):
 			err = checkMisspelledKey(n)
 			l.warnAt(n, `unknown key; write "a.b" as "a": {"b": ...}`)
 		case slices.Contains(known, name):
@@ -64,12 +66,12 @@ func (l *loader) reportUnknownKeys(object *node, prefix string, known []string) 
 }
 
 // warnAt adds a warning that starts with n's position. After maxWarnings it says once that there are more.
-func (l *loader) warnAt(n *node, format string, args ...any) {
+func (l *loader) warnAt(n *jsondoc.Node, format string, args ...any) {
 	switch {
 	case len(l.Warnings) < maxWarnings:
-		l.Warnings = append(l.Warnings, n.position()+": "+fmt.Sprintf(format, args...))
+		l.Warnings = append(l.Warnings, n.Position()+": "+fmt.Sprintf(format, args...))
 	case len(l.Warnings) == maxWarnings:
-		l.Warnings = append(l.Warnings, n.doc.path+": further warnings are left out")
+		l.Warnings = append(l.Warnings, n.File()+": further warnings are left out")
 	}
 }
 

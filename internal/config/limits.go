@@ -6,13 +6,15 @@ import (
 	"time"
 
 	"github.com/docker/go-units"
+
+	"github.com/laneward/laneward/internal/config/jsondoc"
 )
 
 // A limit is one key under "limits". Every limit's value is a float64 here, so
 // that one comparison can tell whether a project file increases it.
 type limit struct {
 	key    string
-	parse  func(*node) (float64, error)
+	parse  func(*jsondoc.Node) (float64, error)
 	get    func(Limits) float64
 	set    func(*Limits, float64)
 	format func(float64) string
@@ -71,7 +73,7 @@ type limitIncrease struct {
 }
 
 // read applies the limit. If the project file increases it, read asks for trust instead.
-func (lim limit) read(l *loader, n *node) error {
+func (lim limit) read(l *loader, n *jsondoc.Node) error {
 	value, err := lim.parse(n)
 	if err != nil {
 		return err
@@ -116,34 +118,34 @@ func (l *loader) capCheckTimeout(check *Check) {
 }
 
 // sizeParser turns ParseMemory or ParseDisk into a limit's parse function.
-func sizeParser(parse func(string) (int64, error)) func(*node) (float64, error) {
-	return func(n *node) (float64, error) {
-		size, err := parseString(n.numberAsString(), parse)
+func sizeParser(parse func(string) (int64, error)) func(*jsondoc.Node) (float64, error) {
+	return func(n *jsondoc.Node) (float64, error) {
+		size, err := jsondoc.ParseString(n.NumberAsString(), parse)
 		return float64(size), err
 	}
 }
 
-func parsePids(n *node) (float64, error) {
-	pids, ok := n.number()
+func parsePids(n *jsondoc.Node) (float64, error) {
+	pids, ok := n.Number()
 	if !ok || pids != math.Trunc(pids) || pids < 1 || pids > 1<<22 {
-		return 0, n.mustBe("a whole number from 1 to 4194304")
+		return 0, n.MustBe("a whole number from 1 to 4194304")
 	}
 	return pids, nil
 }
 
-func parseCPUs(n *node) (float64, error) {
-	cpus, ok := n.number()
+func parseCPUs(n *jsondoc.Node) (float64, error) {
+	cpus, ok := n.Number()
 	switch {
 	case ok && cpus == 0:
 		return noLimit, nil
 	case !ok || cpus < 0.01 || cpus > 4096:
-		return 0, n.mustBe("a number from 0.01 to 4096, or 0 for no limit")
+		return 0, n.MustBe("a number from 0.01 to 4096, or 0 for no limit")
 	}
 	return cpus, nil
 }
 
-func parseSeconds(n *node) (float64, error) {
-	d, err := parseString(n.numberAsString(), ParseTimeout)
+func parseSeconds(n *jsondoc.Node) (float64, error) {
+	d, err := jsondoc.ParseString(n.NumberAsString(), ParseTimeout)
 	return d.Seconds(), err
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -92,7 +93,7 @@ func (s Source) newLoader() (*loader, error) {
 
 // readFile parses a settings file, and warns if a file such as project.yaml lies
 // beside it. It returns nil if there is no such file.
-func (l *loader) readFile(path string) (*document, error) {
+func (l *loader) readFile(path string) (*jsondoc.Document, error) {
 	doc, err := readSettingsFile(path)
 	if doc == nil {
 		return nil, err
@@ -109,7 +110,7 @@ func (l *loader) readUserFile() error {
 	if doc == nil {
 		return err
 	}
-	if err := l.readLayer(doc.root); err != nil {
+	if err := l.readLayer(doc.Root); err != nil {
 		return err
 	}
 	section, err := l.source.findSection(doc)
@@ -130,7 +131,7 @@ func (l *loader) readProjectFile() error {
 		return err
 	}
 	l.inSection, l.inProject = false, true
-	return l.readLayer(doc.root)
+	return l.readLayer(doc.Root)
 }
 
 // readEnvironment lets ALLOWED_DOMAINS replace the allowed domains of the files.
@@ -140,7 +141,7 @@ func (l *loader) readEnvironment() error {
 		return nil
 	}
 	l.AllowedDomains, l.UntrustedDomains = nil, nil
-	for _, entry := range splitCommas(value) {
+	for _, entry := range jsondoc.SplitCommas(value) {
 		entry, err := rule.Normalize(entry)
 		if err != nil {
 			return fault.Input("ALLOWED_DOMAINS: %w", err)
@@ -152,28 +153,28 @@ func (l *loader) readEnvironment() error {
 
 // findSection returns the section for s.Repo in the user file doc, or nil. It
 // also checks that every section is an object with a path as its key.
-func (s Source) findSection(doc *document) (*node, error) {
-	repositories := doc.root.member("repositories")
+func (s Source) findSection(doc *jsondoc.Document) (*jsondoc.Node, error) {
+	repositories := doc.Root.Member("repositories")
 	if repositories == nil {
 		return nil, nil
 	}
-	if !repositories.isObject() {
-		return nil, repositories.mustBe("an object with a key for each checkout")
+	if !repositories.IsObject() {
+		return nil, repositories.MustBe("an object with a key for each checkout")
 	}
-	var found *node
-	for _, section := range repositories.children {
-		path, err := s.parseHostPath(section.name)
+	var found *jsondoc.Node
+	for _, section := range repositories.Children {
+		path, err := s.parseHostPath(section.Name)
 		if err != nil {
-			return nil, section.errorf("%w", err)
+			return nil, section.Errorf("%w", err)
 		}
-		if !section.isObject() {
-			return nil, section.mustBe("an object")
+		if !section.IsObject() {
+			return nil, section.MustBe("an object")
 		}
 		if s.Checkout == "" || realPath(path) != realPath(s.Checkout) {
 			continue
 		}
 		if found != nil {
-			return nil, section.errorf("the same checkout as %q", found.name).Hint("merge the two into one")
+			return nil, section.Errorf("the same checkout as %q", found.Name).Hint("merge the two into one")
 		}
 		found = section
 	}

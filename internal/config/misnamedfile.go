@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -15,8 +16,8 @@ import (
 // returns an error instead if the person seems to have meant to have one: there is
 // a dangling link, or a file with almost the right name. Treating either as no
 // settings would let lanes complete without their checks.
-func readSettingsFile(path string) (*document, error) {
-	doc, err := readDocument(path)
+func readSettingsFile(path string) (*jsondoc.Document, error) {
+	doc, err := jsondoc.Read(path)
 	if doc != nil || err != nil || path == "" {
 		return doc, err
 	}
@@ -92,7 +93,7 @@ func isStandaloneSettingsFile(path string) bool {
 // isSavedOutput reports whether a file comes from `laneward ... --json > laneward.json`.
 // An empty file counts, because the shell creates it before that command runs.
 func isSavedOutput(path string) bool {
-	f, err := openRegular(path)
+	f, err := jsondoc.OpenRegular(path)
 	if err != nil {
 		return false
 	}

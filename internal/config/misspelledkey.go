@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/xrash/smetrics"
+
+	"github.com/laneward/laneward/internal/config/jsondoc"
 )
 
 // A verdictKey is a key that affects a lane's verdict. Misspelling or misplacing
@@ -52,12 +54,12 @@ func (k verdictKey) meantBy(word, parent string) bool {
 
 // checkMisspelledKey returns an error if the unknown key n, or a key inside its
 // value, was probably meant to be one of verdictKeys.
-func checkMisspelledKey(n *node) error {
-	if _, isString := n.scalar.(string); isString && strings.IndexAny(n.name, "_#/$") == 0 {
+func checkMisspelledKey(n *jsondoc.Node) error {
+	if _, isString := n.Scalar.(string); isString && strings.IndexAny(n.Name, "_#/$") == 0 {
 		return nil // JSON has no comments, so people write "_setup": "some remark"
 	}
-	parent := keyInLayer(n.parent)
-	for _, word := range wordsOfKey(n.name) {
+	parent := keyInLayer(n.Parent)
+	for _, word := range wordsOfKey(n.Name) {
 		for _, k := range verdictKeys {
 			if k.meantBy(word, parent) {
 				return misspelledKeyError(n, k.example)
@@ -66,9 +68,9 @@ func checkMisspelledKey(n *node) error {
 	}
 
 	// The checks may be in the wrong place: directly in "checks", or in a "lane" outside "checks".
-	looksLikeChecks := n.name == "command" || containsCheck(n) || n.isList() && len(n.children) > 0
-	directlyInChecks := parent == "checks" && n.parent.member("lane") == nil && looksLikeChecks
-	misplacedLane := resembles(n.name, "lane") && containsCheck(n)
+	looksLikeChecks := n.Name == "command" || containsCheck(n) || n.IsList() && len(n.Children) > 0
+	directlyInChecks := parent == "checks" && n.Parent.Member("lane") == nil && looksLikeChecks
+	misplacedLane := resembles(n.Name, "lane") && containsCheck(n)
 	if directlyInChecks || misplacedLane {
 		return misspelledKeyError(n, exampleChecks)
 	}
@@ -86,10 +88,10 @@ func wordsOfKey(name string) []string {
 
 // checkNestedKeys returns an error if one of verdictKeys is somewhere inside the
 // value of the unknown key n, as it would be under a misspelled "repositories".
-func checkNestedKeys(n *node) error {
-	for _, child := range n.children {
+func checkNestedKeys(n *jsondoc.Node) error {
+	for _, child := range n.Children {
 		for _, k := range verdictKeys {
-			if k.anywhere && len(child.children) > 0 && lettersAndDigits(child.name) == lettersAndDigits(k.name) {
+			if k.anywhere && len(child.Children) > 0 && lettersAndDigits(child.Name) == lettersAndDigits(k.name) {
 				return misspelledKeyError(child, k.example)
 			}
 		}
@@ -100,22 +102,22 @@ func checkNestedKeys(n *node) error {
 	return nil
 }
 
-func misspelledKeyError(n *node, example string) error {
-	return n.errorf("unknown key, so lanes would be judged without it").Hint("write it as %s, or remove it", example)
+func misspelledKeyError(n *jsondoc.Node, example string) error {
+	return n.Errorf("unknown key, so lanes would be judged without it").Hint("write it as %s, or remove it", example)
 }
 
 // containsCheck reports whether n is an object with a "command", or a list that contains one.
-func containsCheck(n *node) bool {
-	return n.member("command") != nil || n.isList() && slices.ContainsFunc(n.children, containsCheck)
+func containsCheck(n *jsondoc.Node) bool {
+	return n.Member("command") != nil || n.IsList() && slices.ContainsFunc(n.Children, containsCheck)
 }
 
 // keyInLayer returns the dotted key of an object, counted from its layer: the top
 // of the file, or a checkout's section. For the layer itself it returns "".
-func keyInLayer(object *node) string {
+func keyInLayer(object *jsondoc.Node) string {
 	var names []string
-	for n := object; n.parent != nil; n = n.parent {
-		if !n.parent.isList() {
-			names = slices.Insert(names, 0, n.name)
+	for n := object; n.Parent != nil; n = n.Parent {
+		if !n.Parent.IsList() {
+			names = slices.Insert(names, 0, n.Name)
 		}
 	}
 	if len(names) >= 2 && names[0] == "repositories" {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+
+	"github.com/laneward/laneward/internal/config/jsondoc"
 )
 
 // MoveFrom is for a checkout that has moved from the path former to s.Repo. It
@@ -22,10 +24,10 @@ func (s Source) MoveFrom(former string) (movedSection bool, err error) {
 	if err != nil || oldSection == nil || newSection != nil {
 		return false, err
 	}
-	err = s.editUserFile(func(doc *document) error {
+	err = s.editUserFile(func(doc *jsondoc.Document) error {
 		section, err := old.findSection(doc)
 		if section != nil { // another process may have moved it before we had the lock
-			section.setName(realPath(s.Checkout))
+			section.SetName(realPath(s.Checkout))
 		}
 		return err
 	})
@@ -37,7 +39,7 @@ func (s Source) MoveFrom(former string) (movedSection bool, err error) {
 // It ignores a file that cannot be read, because Load reports that.
 func (s Source) CompareSections(former string) (hasSection, differs bool) {
 	oldSection, newSection, _ := s.readSections(former)
-	return oldSection != nil, minimized(oldSection) != minimized(newSection)
+	return oldSection != nil, oldSection.Minimized() != newSection.Minimized()
 }
 
 // forCheckout returns s for the checkout at another path.
@@ -47,8 +49,8 @@ func (s Source) forCheckout(path string) Source {
 }
 
 // readSections returns the user file's sections for former and for s.Repo. Either may be nil.
-func (s Source) readSections(former string) (oldSection, newSection *node, err error) {
-	doc, err := readDocument(s.UserFile)
+func (s Source) readSections(former string) (oldSection, newSection *jsondoc.Node, err error) {
+	doc, err := jsondoc.Read(s.UserFile)
 	if doc == nil {
 		return nil, nil, err
 	}
@@ -58,14 +60,4 @@ func (s Source) readSections(former string) (oldSection, newSection *node, err e
 	}
 	newSection, err = s.findSection(doc)
 	return oldSection, newSection, err
-}
-
-// minimized returns the text of n without its layout, or "" if n is nil.
-func minimized(n *node) string {
-	if n == nil {
-		return ""
-	}
-	syntax := n.syntax.Clone()
-	syntax.Minimize()
-	return syntax.String()
 }

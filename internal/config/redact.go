@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/secrets"
 )
 
@@ -21,13 +22,13 @@ type Redacted struct {
 // Redact returns the whole user file, unknown keys included, and the variables of
 // environ that affect Laneward. It masks both with secrets.Redact.
 func Redact(userFile string, environ []string) (*Redacted, error) {
-	doc, err := readDocument(userFile)
+	doc, err := jsondoc.Read(userFile)
 	if err != nil {
 		return nil, err
 	}
 	r := &Redacted{File: userFile, Config: map[string]any{}, Environment: map[string]any{}}
 	if doc != nil {
-		r.Config = secrets.Redact("", doc.root.decode())
+		r.Config = secrets.Redact("", doc.Root.Decode())
 	}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -24,11 +25,11 @@ type Search struct {
 }
 
 // readSearch replaces the whole search setting of an earlier layer.
-func readSearch(l *loader, n *node) (err error) {
+func readSearch(l *loader, n *jsondoc.Node) (err error) {
 	const hint = `write it as {"url": "http://localhost:8888"}, or as {"image": "searxng/searxng", "allowed_domains": ["*.duckduckgo.com"]}`
-	address, image := n.member("url"), n.member("image")
-	if !n.isObject() || (address == nil) == (image == nil) {
-		return n.mustBe(`an object with either "url" or "image"`).Hint(hint)
+	address, image := n.Member("url"), n.Member("image")
+	if !n.IsObject() || (address == nil) == (image == nil) {
+		return n.MustBe(`an object with either "url" or "image"`).Hint(hint)
 	}
 	if image != nil {
 		l.Search, err = l.readSearchContainer(n)
@@ -37,33 +38,33 @@ func readSearch(l *loader, n *node) (err error) {
 	if err := l.reportUnknownKeys(n, "", []string{"url"}); err != nil {
 		return err
 	}
-	l.Search, err = parseString(address, parseSearchURL)
+	l.Search, err = jsondoc.ParseString(address, parseSearchURL)
 	return err
 }
 
 // readSearchContainer reads the form of the search setting that has "image".
-func (l *loader) readSearchContainer(n *node) (search Search, err error) {
+func (l *loader) readSearchContainer(n *jsondoc.Node) (search Search, err error) {
 	if err := l.reportUnknownKeys(n, "", []string{"image", "port", "settings", "allowed_domains"}); err != nil {
 		return Search{}, err
 	}
-	if search.Image, err = parseString(n.member("image"), l.parseImage); err != nil {
+	if search.Image, err = jsondoc.ParseString(n.Member("image"), l.parseImage); err != nil {
 		return Search{}, err
 	}
 	search.Port = 8080
-	if port := n.member("port"); port != nil {
-		number, _ := port.number()
+	if port := n.Member("port"); port != nil {
+		number, _ := port.Number()
 		if number != math.Trunc(number) || number < 1 || number > math.MaxUint16 {
-			return Search{}, port.mustBe("a number from 1 to 65535")
+			return Search{}, port.MustBe("a number from 1 to 65535")
 		}
 		search.Port = uint16(number)
 	}
-	if file := n.member("settings"); file != nil {
-		if search.SettingsFile, err = parseString(file, l.source.parseHostPath); err != nil {
+	if file := n.Member("settings"); file != nil {
+		if search.SettingsFile, err = jsondoc.ParseString(file, l.source.parseHostPath); err != nil {
 			return Search{}, err
 		}
 	}
-	if domains := n.member("allowed_domains"); domains != nil {
-		err = domains.commaList().appendStrings(&search.AllowedDomains, parseSearchDomain)
+	if domains := n.Member("allowed_domains"); domains != nil {
+		err = domains.CommaList().AppendStrings(&search.AllowedDomains, parseSearchDomain)
 	}
 	return search, err
 }

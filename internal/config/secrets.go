@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -32,13 +33,13 @@ func parseSecretDomain(s string) (string, error) {
 const exampleSecrets = `{"NAME": "api.example.test"}, or {"NAME": {"domains": [...], "command": [...]}}`
 
 // readSecrets adds a layer's bindings. Each replaces an earlier layer's binding of the same name.
-func readSecrets(l *loader, n *node) error {
-	if !n.isObject() {
-		return n.mustBe("an object").Hint("write it as %s", exampleSecrets)
+func readSecrets(l *loader, n *jsondoc.Node) error {
+	if !n.IsObject() {
+		return n.MustBe("an object").Hint("write it as %s", exampleSecrets)
 	}
-	for _, item := range n.children {
-		if err := secrets.CheckName(item.name); err != nil {
-			return n.errorf("%w", err) // item.errorf would print the name, which may be a pasted value
+	for _, item := range n.Children {
+		if err := secrets.CheckName(item.Name); err != nil {
+			return n.Errorf("%w", err) // item.errorf would print the name, which may be a pasted value
 		}
 		binding, err := l.readBinding(item)
 		if err != nil {
@@ -54,16 +55,16 @@ func readSecrets(l *loader, n *node) error {
 }
 
 // readBinding reads one secret: either its domains alone, or an object with "domains" and "command".
-func (l *loader) readBinding(n *node) (binding secrets.Binding, err error) {
-	binding.Name = n.name
+func (l *loader) readBinding(n *jsondoc.Node) (binding secrets.Binding, err error) {
+	binding.Name = n.Name
 	domains := n
-	if n.isObject() {
-		domains = n.member("domains")
+	if n.IsObject() {
+		domains = n.Member("domains")
 		if domains == nil {
-			return binding, n.errorf(`a secret needs "domains"`).Hint("write it as %s", exampleSecrets)
+			return binding, n.Errorf(`a secret needs "domains"`).Hint("write it as %s", exampleSecrets)
 		}
-		if command := n.member("command"); command != nil {
-			if binding.Command, err = command.command(); err != nil {
+		if command := n.Member("command"); command != nil {
+			if binding.Command, err = command.Command(); err != nil {
 				return binding, err
 			}
 		}
@@ -71,6 +72,6 @@ func (l *loader) readBinding(n *node) (binding secrets.Binding, err error) {
 			return binding, err
 		}
 	}
-	err = domains.commaList().appendStrings(&binding.Domains, parseSecretDomain)
+	err = domains.CommaList().AppendStrings(&binding.Domains, parseSecretDomain)
 	return binding, err
 }

@@ -1,4 +1,4 @@
-package config
+package jsondoc
 
 import (
 	"bytes"
@@ -11,14 +11,14 @@ import (
 
 // The methods in this file edit a document's syntax tree, and leave every other
 // byte of the file alone. They do not update the nodes: to read the result,
-// parse what pack returns.
+// parse what Pack returns.
 
-// pack returns the content of the file with all edits applied.
-func (d *document) pack() []byte { return slices.Concat(d.bom, d.syntax.Pack()) }
+// Pack returns the content of the file with all edits applied.
+func (d *Document) Pack() []byte { return slices.Concat(d.bom, d.syntax.Pack()) }
 
-// setValue replaces n with value.
-func (n *node) setValue(value any) error {
-	encoded, err := n.doc.encode(value, n.depth())
+// SetValue replaces n with value.
+func (n *Node) SetValue(value any) error {
+	encoded, err := n.doc.encode(value, n.Depth())
 	if err != nil {
 		return err
 	}
@@ -26,13 +26,13 @@ func (n *node) setValue(value any) error {
 	return nil
 }
 
-// setName changes the key of n, which is a member of an object.
-func (n *node) setName(name string) { n.nameSyntax.Value = hujson.String(name) }
+// SetName changes the key of n, which is a member of an object.
+func (n *Node) SetName(name string) { n.nameSyntax.Value = hujson.String(name) }
 
-// addMember appends a member to the object n, on a line of its own. It may move
+// AddMember appends a member to the object n, on a line of its own. It may move
 // the other members in memory, so edit those first.
-func (n *node) addMember(name string, value any) error {
-	depth := n.depth() + 1
+func (n *Node) AddMember(name string, value any) error {
+	depth := n.Depth() + 1
 	encoded, err := n.doc.encode(value, depth)
 	if err != nil {
 		return err
@@ -51,7 +51,7 @@ func (n *node) addMember(name string, value any) error {
 const indent = "  "
 
 // encode returns the syntax tree of value, laid out for that depth in d.
-func (d *document) encode(value any, depth int) (hujson.ValueTrimmed, error) {
+func (d *Document) encode(value any, depth int) (hujson.ValueTrimmed, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -64,7 +64,7 @@ func (d *document) encode(value any, depth int) (hujson.ValueTrimmed, error) {
 }
 
 // lineBreak returns the line ending that the file uses, followed by the indentation for depth.
-func (d *document) lineBreak(depth int) []byte {
+func (d *Document) lineBreak(depth int) []byte {
 	ending := "\n"
 	if bytes.Contains(d.text, []byte("\r\n")) {
 		ending = "\r\n"

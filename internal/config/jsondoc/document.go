@@ -1,4 +1,7 @@
-package config
+// Package jsondoc reads and edits a JSON file that a person keeps. Its errors name
+// file, line and key, and its edits leave the rest of the file as it was. It does not
+// know what any key means. Call Read, and walk the Nodes from Document.Root.
+package jsondoc
 
 import (
 	"bytes"
@@ -19,24 +22,24 @@ import (
 
 const maxFileBytes = 1 << 20
 
-// A document is a parsed settings file. It remembers the position and layout of
+// A Document is a parsed settings file. It remembers the position and layout of
 // every value, so that an error can name a line and an edit can keep the rest.
-type document struct {
+type Document struct {
 	path   string
 	bom    []byte       // the file's byte order mark, if it has one
 	text   []byte       // the file as it was read, without bom
 	syntax hujson.Value // edits change this tree
-	root   *node
+	Root   *Node
 }
 
 // position returns "file:line" for an offset in d.text.
-func (d *document) position(offset int) string {
+func (d *Document) position(offset int) string {
 	return fmt.Sprintf("%s:%d", d.path, 1+bytes.Count(d.text[:offset], []byte("\n")))
 }
 
-// readDocument reads and parses a file. It returns nil if there is no such file.
-func readDocument(path string) (*document, error) {
-	f, err := openRegular(path)
+// Read reads and parses a file. It returns nil if there is no such file.
+func Read(path string) (*Document, error) {
+	f, err := OpenRegular(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -48,11 +51,11 @@ func readDocument(path string) (*document, error) {
 	if err != nil {
 		return nil, fault.Input("%w", err)
 	}
-	return parseDocument(path, content)
+	return Parse(path, content)
 }
 
-// openRegular opens a regular file. It refuses anything else, and does not hang on a FIFO.
-func openRegular(path string) (*os.File, error) {
+// OpenRegular opens a regular file. It refuses anything else, and does not hang on a FIFO.
+func OpenRegular(path string) (*os.File, error) {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
@@ -64,13 +67,13 @@ func openRegular(path string) (*os.File, error) {
 	return f, nil
 }
 
-// parseDocument parses content, which must be one JSON object with no duplicate keys.
-func parseDocument(path string, content []byte) (*document, error) {
+// Parse parses content, which must be one JSON object with no duplicate keys.
+func Parse(path string, content []byte) (*Document, error) {
 	if len(content) > maxFileBytes {
 		return nil, fault.Input("%s is over the limit of 1 MiB", path)
 	}
 	text := textfile.TrimBOM(content)
-	d := &document{path: path, bom: content[:len(content)-len(text)], text: text}
+	d := &Document{path: path, bom: content[:len(content)-len(text)], text: text}
 	err := d.checkSyntax()
 	if err != nil {
 		return nil, err
@@ -78,11 +81,11 @@ func parseDocument(path string, content []byte) (*document, error) {
 	if d.syntax, err = hujson.Parse(text); err != nil {
 		return nil, fault.Input("%s: %w", path, err)
 	}
-	d.root = &node{doc: d, syntax: &d.syntax}
-	if err := d.root.build(); err != nil {
+	d.Root = &Node{doc: d, syntax: &d.syntax}
+	if err := d.Root.build(); err != nil {
 		return nil, err
 	}
-	if !d.root.isObject() {
+	if !d.Root.IsObject() {
 		return nil, fault.Input("%s: the settings must be one JSON object, in braces", d.position(d.syntax.StartOffset))
 	}
 	return d, nil
@@ -91,7 +94,7 @@ func parseDocument(path string, content []byte) (*document, error) {
 // checkSyntax refuses anything but standard JSON in UTF-8. It has to run before
 // hujson, which accepts comments and trailing commas, has no limit on nesting,
 // and quotes a malformed value in its errors, although that may be a secret.
-func (d *document) checkSyntax() error {
+func (d *Document) checkSyntax() error {
 	switch {
 	case bytes.IndexByte(d.text, 0) >= 0:
 		return fault.Input("%s is UTF-16 or binary", d.path).Hint("save it as UTF-8")
@@ -109,7 +112,7 @@ func (d *document) checkSyntax() error {
 
 // explainSyntaxError adds the line to err. It has its own words for the mistakes
 // that people bring from other formats: comments, trailing commas and other quotes.
-func (d *document) explainSyntaxError(err *json.SyntaxError) error {
+func (d *Document) explainSyntaxError(err *json.SyntaxError) error {
 	offset := int(err.Offset) - 1 // Offset counts the offending byte too
 	before, rest := d.text[:offset], d.text[offset:]
 	switch {
