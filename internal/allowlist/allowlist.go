@@ -9,14 +9,12 @@ package allowlist
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
-	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/nonnil"
@@ -101,24 +99,6 @@ func (a *Lists) History(ctx context.Context, laneID string) ([]lane.PolicyChange
 	}
 	changes, err := a.Store.PolicyChanges(ctx, l.Subject())
 	return nonnil.List(changes), err
-}
-
-// Covers reports whether entries allow the host that entry names. For a wildcard it tries one host beneath it.
-func Covers(entries []string, entry string) bool {
-	host := strings.Replace(entry, "*", "any", 1)
-	target, err := rule.ParseTarget(host)
-	if err != nil {
-		target, err = rule.ParseTarget(host + ":443")
-	}
-	if err != nil {
-		return false
-	}
-	set, err := rule.NewSet(entries)
-	if err != nil {
-		return false
-	}
-	_, matches := set.Match(target)
-	return matches
 }
 
 func unreadableWarning(err error) string {

@@ -231,16 +231,3 @@ func TestARunningLaneAnswersWithWhatItsGateHas(t *testing.T) {
 	f.set(laneA, "new.test", true)
 	f.wantAllowed("a", "edited.test", "new.test")
 }
-
-func TestCovers(t *testing.T) {
-	t.Parallel()
-	entries := []string{"one.test", "*.wide.test", "port.test:8443"}
-	for entry, want := range map[string]bool{
-		"one.test": true, "api.wide.test": true, "*.api.wide.test": true, "port.test:8443": true,
-		"*.one.test": false, "port.test": false, "one.test:8443": false, "@npm": false,
-	} {
-		if got := allowlist.Covers(entries, entry); got != want {
-			t.Errorf("%s: got %t", entry, got)
-		}
-	}
-}

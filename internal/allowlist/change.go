@@ -136,7 +136,7 @@ func (a *Lists) revoke(ctx context.Context, subject lane.Subject, change lane.Po
 	result, known := resultOf(change), Registries{}
 	for _, other := range after.Entries {
 		hosts, _ := a.Expand(ctx, subject, settings, known, []string{other}) // a preset that cannot be expanded allows nothing
-		if Covers(hosts, change.Entry) {
+		if rule.Covers(hosts, change.Entry) {
 			result.StillAllowedBy = other
 		}
 	}

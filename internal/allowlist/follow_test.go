@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"

@@ -217,7 +217,7 @@ func TestKeysThatDeclareChecksWhichNeverRunAreWarnedOf(t *testing.T) {
 func TestWrongValues(t *testing.T) {
 	s := newSite(t)
 	for text, want := range map[string]string{
-		"{\n\"allowed_domains\": [\n\"a.test\",\n\"a.test/x\"]}": "config.json:4: allowed_domains: ",
+		"{\n\"allowed_domains\": [\n\"a.test\",\n\"a.test?x\"]}": "config.json:4: allowed_domains: ",
 		"\ufeff{\r\n\"limits\": {\r\n\"pids\": 1.5}}":            "config.json:3: limits.pids: must be a whole number",
 		"{\n// note\n}":                        "config.json:2: JSON has no comments",
 		"{\"setup\": [],\n}":                   "config.json:1: JSON allows no trailing comma",

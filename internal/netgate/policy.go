@@ -106,6 +106,7 @@ type permission struct {
 func (r compiledPolicy) permissionFor(t rule.Target) permission {
 	perm := permission{target: t}
 	perm.rule, perm.allowed = r.allowed.Match(t)
+	perm.allowed = perm.allowed && perm.rule.IsPlain()
 	if !perm.allowed {
 		return perm
 	}

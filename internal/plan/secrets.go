@@ -73,7 +73,7 @@ func (b *builder) bindConfigured(ctx context.Context, binding secrets.Binding) e
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(reachable, func(domain string) bool { return !allowlist.Covers(usable, domain) }); i >= 0 {
+	if i := slices.IndexFunc(reachable, func(domain string) bool { return !rule.Covers(usable, domain) }); i >= 0 {
 		fix := "run `laneward allow " + strings.Replace(reachable[i], "*", `\*`, 1) + "`"
 		if len(b.plan.Settings.UntrustedDomains) > 0 {
 			fix = "review " + config.ProjectFile + " and run `laneward trust`, or " + fix

@@ -1,10 +1,7 @@
 package rule
 
-// IsAddress reports whether a normalised entry is an IP address, with or without a port.
+// IsAddress reports whether an entry names its host by an IP address.
 func IsAddress(entry string) bool {
-	if t, err := ParseTarget(entry); err == nil {
-		return isAddress(t.Host)
-	}
-	host, _ := Host(entry) // "" for a wildcard or a preset
-	return isAddress(host)
+	r, err := Parse(entry)
+	return err == nil && isAddress(r.Host)
 }

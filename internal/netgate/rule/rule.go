@@ -1,9 +1,10 @@
 // Package rule parses allowed_domains entries and matches requests against them. Call
-// NewSet with the entries, then Set.Match with a target from ParseTarget. The package
-// does no I/O.
+// NewSet with the entries, Set.Rules with a target from ParseTarget, and FirstAllowing
+// with each request to that target. The package does no I/O.
 package rule
 
 import (
+	"fmt"
 	"net"
 	"slices"
 	"strings"
@@ -18,23 +19,33 @@ var presets = []string{"@go", "@npm", "@pip", "@cargo"}
 // IsPreset reports whether a normalised entry stands for a tool's registry.
 func IsPreset(entry string) bool { return slices.Contains(presets, entry) }
 
-// Rule is one parsed entry.
+// Rule is one parsed entry, which is written [METHOD[,METHOD] ]HOST[:PORT][/PATH].
 type Rule struct {
 	Host     string // normalised by the function Host
 	Port     uint16 // zero stands for 80 and 443
 	Wildcard bool   // every name below Host, but not Host itself
+	Methods  string // such as "GET,HEAD"; empty for every method
+	// Path is escaped, and empty for every path. /org allows itself and all beneath it,
+	// and /org/ only what is beneath.
+	Path string
 }
+
+// IsPlain reports whether r allows every request, so that a gate need not see them.
+func (r Rule) IsPlain() bool { return r.Methods == "" && r.Path == "" }
 
 // String returns the canonical entry.
 func (r Rule) String() string {
-	host := r.Host
+	entry := r.Host
 	if r.Wildcard {
-		host = "*." + host
+		entry = "*." + entry
 	}
-	if r.Port == 0 {
-		return host
+	if r.Port != 0 {
+		entry = Target{entry, r.Port}.String()
 	}
-	return Target{host, r.Port}.String()
+	if r.Methods != "" {
+		entry = r.Methods + " " + entry
+	}
+	return entry + r.Path
 }
 
 // Normalize returns the canonical spelling of an allowed_domains entry.
@@ -42,20 +53,40 @@ func Normalize(entry string) (string, error) {
 	if preset := strings.ToLower(strings.TrimSpace(entry)); IsPreset(preset) {
 		return preset, nil
 	}
-	r, err := parse(entry)
+	r, err := Parse(entry)
 	if err != nil {
 		return "", err
 	}
 	return r.String(), nil
 }
 
-func parse(entry string) (Rule, error) {
-	entry = strings.TrimSpace(entry)
-	hostport, path, err := splitURL(entry)
+// Parse reads an entry that is not a preset. A person can paste a URL as one. The
+// errors never quote a password or a path.
+func Parse(entry string) (Rule, error) {
+	before, address := cutMethods(strings.TrimSpace(entry))
+	methods, err := parseMethods(before)
 	if err != nil {
 		return Rule{}, err
 	}
-	var r Rule
+	hostport, path, err := splitURL(address)
+	if err != nil {
+		return Rule{}, err
+	}
+	r, err := parseHostPort(hostport)
+	if err != nil && strings.Contains(path, "@") {
+		return Rule{}, loginError() // one whose password has a slash
+	}
+	if err != nil {
+		return Rule{}, err
+	}
+	if r.Path, err = parsePath(path); err != nil {
+		return Rule{}, fmt.Errorf("domain %q: %w", r, err)
+	}
+	r.Methods = methods
+	return r, nil
+}
+
+func parseHostPort(hostport string) (r Rule, err error) {
 	hostport, r.Wildcard = strings.CutPrefix(hostport, "*.")
 	host := hostport
 	if h, port, err := net.SplitHostPort(hostport); err == nil {
@@ -75,42 +106,41 @@ func parse(entry string) (Rule, error) {
 				return Rule{}, bad.Hint("write *.%s for every name below %[1]s", name)
 			}
 		}
-		return Rule{}, bad.Hint("give each entry as NAME, *.NAME or NAME:PORT")
+		return Rule{}, bad.Hint("give each entry as NAME, *.NAME, NAME:PORT or 'GET,HEAD NAME/PATH/'")
 	}
 	if r.Wildcard {
 		if err := checkWildcard(r.Host); err != nil {
 			return Rule{}, err
 		}
 	}
-	if path != "" && path != "/" {
-		return Rule{}, fault.Input("domain %q has a path, but the gate sees only host and port", r).
-			Hint("write %s, which allows every path on it", r)
-	}
 	return r, nil
 }
 
-// splitURL removes the scheme and splits off the path, so that a person can paste a
-// URL as an entry. Its errors never quote a password.
-func splitURL(entry string) (hostport, path string, err error) {
-	if strings.HasPrefix(entry, "@") {
-		return "", "", fault.Input("%.80q is not a domain", entry).
-			Hint("the registry presets are %s", strings.Join(presets, ", "))
+// splitURL removes the scheme and splits off the path.
+func splitURL(address string) (hostport, path string, err error) {
+	if strings.HasPrefix(address, "@") {
+		return "", "", fault.Input("%.80q is not a domain", address).
+			Hint("the registry presets are %s, and take no method or path", strings.Join(presets, ", "))
 	}
-	scheme, hostport, isURL := strings.Cut(entry, "://")
-	if !isURL {
-		hostport = entry
+	scheme, hostport, isURL := strings.Cut(address, "://")
+	if !isURL || strings.ContainsAny(scheme, "/@") {
+		scheme, hostport = "https", address
+	}
+	if i := strings.IndexAny(hostport, "/?#"); i >= 0 {
+		hostport, path = hostport[:i], hostport[i:]
 	}
 	if strings.Contains(hostport, "@") {
-		return "", "", fault.Input("a domain cannot hold @, a user name or a password").Hint("write the host alone")
+		return "", "", loginError()
 	}
-	if isURL && !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {
+	if !strings.EqualFold(scheme, "http") && !strings.EqualFold(scheme, "https") {
 		return "", "", fault.Input("a domain cannot start with %.20q", scheme+"://").
 			Hint("write NAME:PORT, which allows any protocol on that port")
 	}
-	if i := strings.IndexAny(hostport, "/?#"); i >= 0 {
-		return hostport[:i], hostport[i:], nil
-	}
-	return hostport, "", nil
+	return hostport, path, nil
+}
+
+func loginError() error {
+	return fault.Input("a domain cannot hold @, a user name or a password").Hint("write the host alone")
 }
 
 // checkWildcard refuses a wildcard on an address or a public suffix, such as *.co.uk,

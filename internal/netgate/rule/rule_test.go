@@ -10,21 +10,25 @@ import (
 )
 
 var canonicalEntries = map[string]string{
-	"API.Example.Test.":        "api.example.test",
-	"\texample.test \r":        "example.test",
-	"bücher.test":              "xn--bcher-kva.test",
-	"ｅｘａｍｐｌｅ。test。":            "example.test",
-	"https://example.test/":    "example.test",
-	"HTTP://example.test:8080": "example.test:8080",
-	"example.test:0443":        "example.test:443",
-	"*.Example.org":            "*.example.org",
-	"*.example.co.uk:5432":     "*.example.co.uk:5432",
-	"r3---sn_a.example.test":   "r3---sn_a.example.test",
-	"localhost:3000":           "localhost:3000",
-	"[::FFFF:192.0.2.1]:22":    "192.0.2.1:22",
-	"https://[2001:DB8:0::1]/": "2001:db8::1",
-	"[2001:db8::1]:22":         "[2001:db8::1]:22",
-	"@NPM":                     "@npm",
+	"API.Example.Test.":                               "api.example.test",
+	"\texample.test \r":                               "example.test",
+	"bücher.test":                                     "xn--bcher-kva.test",
+	"ｅｘａｍｐｌｅ。test。":                                   "example.test",
+	"https://example.test/":                           "example.test",
+	"HTTP://example.test:8080":                        "example.test:8080",
+	"example.test:0443":                               "example.test:443",
+	"*.Example.org":                                   "*.example.org",
+	"*.example.co.uk:5432":                            "*.example.co.uk:5432",
+	"r3---sn_a.example.test":                          "r3---sn_a.example.test",
+	"localhost:3000":                                  "localhost:3000",
+	"[::FFFF:192.0.2.1]:22":                           "192.0.2.1:22",
+	"https://[2001:DB8:0::1]/":                        "2001:db8::1",
+	"[2001:db8::1]:22":                                "[2001:db8::1]:22",
+	"head, get\tExample.test/Our-Org/":                "GET,HEAD example.test/Our-Org/",
+	"PUT,put https://example.test:8443/@scope%2fname": "PUT example.test:8443/@scope%2Fname",
+	"GET *.example.org/":                              "GET *.example.org",
+	"[2001:db8::1]/bücher":                            "2001:db8::1/b%C3%BCcher",
+	"@NPM":                                            "@npm",
 }
 
 func TestNormalize(t *testing.T) {
@@ -38,8 +42,15 @@ func TestNormalize(t *testing.T) {
 // invalidEntries gives part of the message or hint for each bad entry.
 var invalidEntries = map[string]string{
 	"":                                   "empty",
-	"https://example.test/org/*":         "write example.test,",
-	"example.test?key=hunter2":           "write example.test,",
+	"https://example.test/org/*":         "leave the * out",
+	"example.test?key=hunter2":           "query",
+	"example.test/hunter2/../x":          "segment",
+	"example.test//x":                    "segment",
+	"example.test/a,b.test":              "comma",
+	"example.test/100%":                  "%25",
+	"GTE example.test":                   "GET, HEAD",
+	"GET @npm":                           "no method",
+	"https://me:hunter2@a.test b.test":   "method",
 	"https://me:hunter2@example.test":    "password",
 	"https://me:hunter2/x@example.test/": "password",
 	"ssh://example.test":                 "NAME:PORT",
@@ -146,7 +157,8 @@ func FuzzNormalize(f *testing.F) {
 		if again, err := Normalize(canonical); again != canonical {
 			t.Fatalf("%q became %q, then %q, %v", entry, canonical, again, err)
 		}
-		if strings.Trim(canonical, "abcdefghijklmnopqrstuvwxyz0123456789_-.:*[]") != "" {
+		r := mustParse(t, canonical)
+		if !consistsOf(r.Host, "abcdefghijklmnopqrstuvwxyz0123456789_-.:") || strings.ContainsFunc(r.Path, func(c rune) bool { return c <= ' ' || c > '~' }) {
 			t.Fatalf("%q became %q", entry, canonical)
 		}
 	})

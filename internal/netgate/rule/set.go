@@ -9,55 +9,74 @@ import (
 
 // Set is an immutable list of entries. The zero value matches nothing.
 type Set struct {
-	rules map[Rule]bool
-	ports map[Rule][]uint16 // the allowed ports of each name; the key's Port is zero
+	// byName holds the rules for each name. Those with a port come first.
+	byName map[name][]Rule
+}
+
+// A name is a rule's host.
+type name struct {
+	host     string
+	wildcard bool
 }
 
 // NewSet parses entries, whose presets must already be expanded.
 func NewSet(entries []string) (Set, error) {
-	s := Set{make(map[Rule]bool, len(entries)), make(map[Rule][]uint16)}
+	s := Set{make(map[name][]Rule, len(entries))}
 	for _, entry := range entries {
 		if IsPreset(entry) {
 			return Set{}, fault.Input("%s cannot be used here", entry).Hint("name the registry's host")
 		}
-		r, err := parse(entry)
+		r, err := Parse(entry)
 		if err != nil {
 			return Set{}, err
 		}
-		s.rules[r] = true
-		name := Rule{Host: r.Host, Wildcard: r.Wildcard}
-		if r.Port == 0 {
-			s.ports[name] = append(s.ports[name], 80, 443)
-		} else {
-			s.ports[name] = append(s.ports[name], r.Port)
-		}
+		key := name{r.Host, r.Wildcard}
+		s.byName[key] = append(s.byName[key], r)
+	}
+	for _, rules := range s.byName {
+		slices.SortStableFunc(rules, func(a, b Rule) int { return int(b.Port) - int(a.Port) })
 	}
 	return s, nil
 }
 
-// Match returns the most specific rule that covers t: the longest name, and
-// for equal names the one with a port. It costs two look-ups for each label of
-// the host, however large the set is.
-func (s Set) Match(t Target) (Rule, bool) {
+// forHost returns the rules whose name covers host, the longest name first. It costs
+// one look-up for each label of the host, however many other names the set has.
+func (s Set) forHost(host string) (rules []Rule) {
 	// Try the host itself, then a wildcard on each of its parents.
-	for host, wildcard := t.Host, false; host != ""; wildcard = true {
-		if r := (Rule{host, t.Port, wildcard}); t.Port != 0 && s.rules[r] {
-			return r, true
-		}
-		if r := (Rule{host, 0, wildcard}); t.isWeb() && s.rules[r] {
-			return r, true
-		}
+	for wildcard := false; host != ""; wildcard = true {
+		rules = append(rules, s.byName[name{host, wildcard}]...)
 		_, host, _ = strings.Cut(host, ".")
 	}
-	return Rule{}, false
+	return rules
+}
+
+// Rules returns the rules that cover t, whatever their methods and paths. The most
+// specific comes first: the longest name, and for equal names the one with a port.
+func (s Set) Rules(t Target) []Rule {
+	return slices.DeleteFunc(s.forHost(t.Host), func(r Rule) bool { return !slices.Contains(r.ports(), t.Port) })
+}
+
+// Match returns the first of s.Rules(t).
+func (s Set) Match(t Target) (Rule, bool) {
+	rules := s.Rules(t)
+	if len(rules) == 0 {
+		return Rule{}, false
+	}
+	return rules[0], true
 }
 
 // Ports returns, in order, each port on which Match finds a rule for host.
 func (s Set) Ports(host string) (ports []uint16) {
-	for wildcard := false; host != ""; wildcard = true {
-		ports = append(ports, s.ports[Rule{host, 0, wildcard}]...)
-		_, host, _ = strings.Cut(host, ".")
+	for _, r := range s.forHost(host) {
+		ports = append(ports, r.ports()...)
 	}
 	slices.Sort(ports)
 	return slices.Compact(ports)
+}
+
+func (r Rule) ports() []uint16 {
+	if r.Port == 0 {
+		return []uint16{80, 443}
+	}
+	return []uint16{r.Port}
 }
