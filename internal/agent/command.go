@@ -32,8 +32,9 @@ func modelName(model string, getenv func(string) string) string {
 
 // Command returns the command line that starts the agent, which then reads its prompt
 // from stdin. bin, if set, is the executable. model is "", a tier or a model's name.
-func (p *Preset) Command(bin, model string, getenv func(string) string) []string {
-	argv := append([]string{cmp.Or(bin, p.Name)}, p.args...)
+// search says that the person has opted in to the vendor's own web search.
+func (p *Preset) Command(bin, model string, search bool, getenv func(string) string) []string {
+	argv := slices.Concat([]string{cmp.Or(bin, p.Name)}, p.args, p.searchArgs[search])
 	if name := modelName(model, getenv); name != "" {
 		return append(argv, "--model="+name) // one argument, so that the name cannot be read as an option
 	}

@@ -18,6 +18,8 @@ type Preset struct {
 	// Domains are the hosts of the agent's API. The lane may reach them, and the gate
 	// puts the real key only into requests to them.
 	Domains []string
+	// API names the API that those hosts serve, as the gate knows it: "anthropic" or "openai".
+	API string
 	// Keys are the credentials that the agent accepts, best first. A lane gets only one,
 	// because the agent would prefer an API key's placeholder to a subscription token.
 	Keys []Key
@@ -26,6 +28,7 @@ type Preset struct {
 
 	// args make the agent read its prompt from stdin, ask no questions, and print JSON lines.
 	args       []string
+	searchArgs map[bool][]string // the arguments that turn the vendor's web search on or off
 	tierArgs   map[string]string // the argument that selects "fast", "balanced" or "deep"
 	keyHint    string            // tells the person how to store a key
 	npmPackage string            // the npm package that installs the agent
@@ -34,6 +37,8 @@ type Preset struct {
 	nativeGlob string
 	// helperFiles are the other files that the executable needs, relative to its directory.
 	helperFiles []string
+	// homeFiles is HomeFiles for this agent.
+	homeFiles func(placeholder string, search bool) map[string]string
 	// render prints one JSON line of the agent as text.
 	render func(line []byte, out *printer) error
 }
@@ -53,6 +58,7 @@ var presets = []Preset{
 	{
 		Name:    "claude",
 		Domains: []string{"api.anthropic.com"},
+		API:     "anthropic",
 		Keys:    []Key{{"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}, {"ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY"}},
 		Env: []string{
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
@@ -63,15 +69,18 @@ var presets = []Preset{
 			"--disallowed-tools=EnterWorktree", // this tool runs `git worktree add`, which would fail the lane
 			"--mcp-config={" + mcpServers + "}",
 		},
+		searchArgs: map[bool][]string{false: {"--disallowed-tools=WebSearch"}},
 		tierArgs:   map[string]string{"fast": "--model=haiku", "balanced": "--model=sonnet", "deep": "--model=opus"},
 		keyHint:    "laneward secret set ANTHROPIC_API_KEY; or, with a subscription, get a token from `claude setup-token` and: laneward secret set CLAUDE_CODE_OAUTH_TOKEN",
 		npmPackage: "@anthropic-ai/claude-code",
 		nativeGlob: "@anthropic-ai/claude-code-linux-*/claude",
+		homeFiles:  claudeHome,
 		render:     renderClaude,
 	},
 	{
 		Name:    "codex",
 		Domains: []string{"api.openai.com"},
+		API:     "openai",
 		Keys:    []Key{{"CODEX_API_KEY", "CODEX_API_KEY"}, {"OPENAI_API_KEY", "CODEX_API_KEY"}},
 		// Features are turned off with --config, because --disable fails on one that the installed version lacks.
 		args: []string{
@@ -79,9 +88,11 @@ var presets = []Preset{
 			// Each of these three features would call a host other than the API.
 			"--config=features.plugins=false", "--config=features.api_key_model_discovery=false", "--config=analytics.enabled=false",
 			"--config=features.unbounded_connection_retries=false",
+			"--config=features.image_generation=false", // it runs at the vendor, and the gate refuses it
 			// Codex gives a tool call one minute by default, and a call may ask for longer.
 			`--config=mcp_servers.laneward={command="` + layout.Guest + `", args=["mcp"], tool_timeout_sec=300}`,
 		},
+		searchArgs: map[bool][]string{false: {`--config=web_search="disabled"`}, true: {`--config=web_search="cached"`}},
 		// Codex has no aliases for its models, so a tier sets the reasoning effort of the default model.
 		tierArgs: map[string]string{
 			"fast":     "--config=model_reasoning_effort=low",
@@ -92,6 +103,7 @@ var presets = []Preset{
 		npmPackage:  "@openai/codex",
 		nativeGlob:  "@openai/codex-linux-*/vendor/*/bin/codex",
 		helperFiles: []string{"codex-code-mode-host", "../codex-package.json", "../codex-path", "../codex-resources"},
+		homeFiles:   codexHome,
 		render:      renderCodex,
 	},
 }

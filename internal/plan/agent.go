@@ -65,7 +65,7 @@ func (b *builder) planAgent(ctx context.Context) error {
 	p.Template.Env = environ.Merge(b.preset.Env, p.Template.Env)
 	if len(spec.Command) == 0 {
 		p.Agent.Preset = b.preset
-		p.Agent.Command = b.preset.Command(program, spec.Model, os.Getenv)
+		p.Agent.Command = b.preset.Command(program, spec.Model, false, os.Getenv)
 	}
 	return nil
 }
@@ -79,7 +79,7 @@ func (b *builder) bindAgentKey(ctx context.Context) error {
 		}
 		if placeholder != "" {
 			b.plan.Agent.Env = []string{key.LaneName + "=" + placeholder}
-			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder))
+			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder, false))
 			return nil
 		}
 	}
