@@ -68,6 +68,8 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 	if s.roots != nil {
 		spec.Etc[layout.CABundle] = s.roots
 		spec.Template.Env = environ.Merge(roots.Env(filepath.Join(layout.Etc, layout.CABundle)), spec.Template.Env)
+		spec.Etc[layout.JavaStore] = roots.JavaStore(s.roots)
+		spec.Template.Env = roots.WithJavaStore(spec.Template.Env, filepath.Join(layout.Etc, layout.JavaStore))
 	}
 	if err := s.supervisor.Containers.RemoveAll(spec.Dir); err != nil { // left by a crash
 		return nil, err

@@ -32,6 +32,8 @@ const (
 	GitSetup  = "git-setup"
 	// CABundle is the file in Etc that holds the certificates to trust.
 	CABundle = "ca.pem"
+	// JavaStore is the file in Etc that holds the same certificates for the JVM.
+	JavaStore = "ca.jks"
 )
 
 // Addresses in the container's own network namespace, served by the host.

@@ -1,16 +1,23 @@
 // Package roots gives a lane the certificate authorities that the host trusts, so that
 // a company's mirror works in the lane too. Write the result of Host to a file, and
-// set the variables from Env.
+// set the variables from Env. For the JVM, do the same with JavaStore and WithJavaStore.
 package roots
 
 import (
 	"bytes"
 	"encoding/pem"
+	"iter"
 	"os"
 )
 
 // bundles are where distributions keep their roots.
-var bundles = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}
+var bundles = []string{
+	"/etc/ssl/certs/ca-certificates.crt",                // Debian, Arch, Alpine
+	"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", // Fedora, RHEL
+	"/etc/pki/tls/certs/ca-bundle.crt",                  // their older name
+	"/etc/ssl/ca-bundle.pem",                            // openSUSE
+	"/etc/ssl/cert.pem",
+}
 
 // Host returns the host's root certificates as PEM, or nil if it has none. It copies
 // only certificates, because SSL_CERT_FILE may hold a private key as well.
@@ -24,16 +31,25 @@ func Host() []byte {
 }
 
 func certificatesIn(text []byte) []byte {
-	certificates := bytes.NewBuffer(make([]byte, 0, len(text)))
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		if block.Type == "CERTIFICATE" {
-			_ = pem.Encode(certificates, block) // a Buffer does not fail
-		}
+	bundle := bytes.NewBuffer(make([]byte, 0, len(text)))
+	for der := range certificates(text) {
+		_ = pem.Encode(bundle, &pem.Block{Type: "CERTIFICATE", Bytes: der}) // a Buffer does not fail
 	}
-	if certificates.Len() == 0 {
+	if bundle.Len() == 0 {
 		return nil
 	}
-	return certificates.Bytes()
+	return bundle.Bytes()
+}
+
+// certificates yields each certificate of a PEM text, as DER.
+func certificates(text []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+			if block.Type == "CERTIFICATE" && !yield(block.Bytes) {
+				return
+			}
+		}
+	}
 }
 
 // Env points curl, git, Node, Python, Go and Cargo at the bundle in file.
