@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"path/filepath"
 
 	"github.com/laneward/laneward/internal/container"
@@ -66,10 +67,9 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 		}
 	}
 	if s.roots != nil {
-		spec.Etc[layout.CABundle] = s.roots
-		spec.Template.Env = environ.Merge(roots.Env(filepath.Join(layout.Etc, layout.CABundle)), spec.Template.Env)
-		spec.Etc[layout.JavaStore] = roots.JavaStore(s.roots)
-		spec.Template.Env = roots.WithJavaStore(spec.Template.Env, filepath.Join(layout.Etc, layout.JavaStore))
+		files, env := roots.ForLane(s.roots, spec.Template.Env)
+		maps.Copy(spec.Etc, files)
+		spec.Template.Env = env
 	}
 	if err := s.supervisor.Containers.RemoveAll(spec.Dir); err != nil { // left by a crash
 		return nil, err

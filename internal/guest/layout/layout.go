@@ -34,6 +34,8 @@ const (
 	CABundle = "ca.pem"
 	// JavaStore is the file in Etc that holds the same certificates for the JVM.
 	JavaStore = "ca.jks"
+	// WgetSettings is the file in Etc that points wget at CABundle.
+	WgetSettings = "wgetrc"
 )
 
 // Addresses in the container's own network namespace, served by the host.

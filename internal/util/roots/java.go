@@ -15,9 +15,9 @@ import (
 // working. It hides nothing: a JVM reads the certificates without it too.
 const javaPassword = "changeit"
 
-// JavaStore returns the certificates of a PEM bundle as a trust store for the JVM,
+// javaStore returns the certificates of a PEM bundle as a trust store for the JVM,
 // which cannot read PEM. The format is JKS, which every JDK reads without being told.
-func JavaStore(bundle []byte) []byte {
+func javaStore(bundle []byte) []byte {
 	store := keystore.New()
 	count := 0
 	for der := range certificates(bundle) {
@@ -30,14 +30,14 @@ func JavaStore(bundle []byte) []byte {
 	return encoded.Bytes()
 }
 
-// WithJavaStore returns env with an option that points the JVM at the store in file,
+// withJavaStore returns env with an option that points the JVM at the store in file,
 // whose path must have no spaces. The options that env has already are kept. A store
 // that they name wins, as does one on a command line.
 //
 // Each JVM then prints "Picked up JAVA_TOOL_OPTIONS" on stderr. No quiet way reaches
 // every JDK: the other variables print such a line too, and the files that a JVM
 // reads by itself are inside its JDK, which may be read-only or not yet downloaded.
-func WithJavaStore(env []string, file string) []string {
+func withJavaStore(env []string, file string) []string {
 	const name, option = "JAVA_TOOL_OPTIONS", "-Djavax.net.ssl.trustStore="
 	own := environ.Lookup(env, name)
 	if strings.Contains(own, option) {

@@ -15,7 +15,7 @@ func TestJavaStoreHoldsEachCertificateAndNoKey(t *testing.T) {
 	}
 	bundle := slices.Concat(block("CERTIFICATE", "one"), block("PRIVATE KEY", "key"), block("CERTIFICATE", ""), block("CERTIFICATE", "two"))
 	store := keystore.New(keystore.WithOrderedAliases())
-	if err := store.Load(bytes.NewReader(JavaStore(bundle)), []byte("changeit")); err != nil {
+	if err := store.Load(bytes.NewReader(javaStore(bundle)), []byte("changeit")); err != nil {
 		t.Fatal(err)
 	}
 	var got []string
@@ -39,16 +39,8 @@ func TestWithJavaStoreKeepsThePersonsOptions(t *testing.T) {
 		"-Djavax.net.ssl.trustStoreType=JKS":   ours + " -Djavax.net.ssl.trustStoreType=JKS",
 		"-ea -Djavax.net.ssl.trustStore=/mine": "-ea -Djavax.net.ssl.trustStore=/mine",
 	} {
-		if got := WithJavaStore([]string{"A=b", name + own}, "/ca.jks"); !slices.Equal(got, []string{"A=b", name + want}) {
+		if got := withJavaStore([]string{"A=b", name + own}, "/ca.jks"); !slices.Equal(got, []string{"A=b", name + want}) {
 			t.Errorf("%s: got %q", own, got)
 		}
-	}
-}
-
-func BenchmarkJavaStore(b *testing.B) {
-	bundle := Host()
-	b.SetBytes(int64(len(bundle)))
-	for b.Loop() {
-		JavaStore(bundle)
 	}
 }

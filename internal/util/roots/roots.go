@@ -1,6 +1,6 @@
 // Package roots gives a lane the certificate authorities that the host trusts, so that
-// a company's mirror works in the lane too. Write the result of Host to a file, and
-// set the variables from Env. For the JVM, do the same with JavaStore and WithJavaStore.
+// a company's mirror works in the lane too. Host reads them, and ForLane gives the
+// files and variables that make a lane's programs trust them.
 package roots
 
 import (
@@ -50,13 +50,4 @@ func certificates(text []byte) iter.Seq[[]byte] {
 			}
 		}
 	}
-}
-
-// Env points curl, git, Node, Python, Go and Cargo at the bundle in file.
-func Env(file string) []string {
-	var env []string
-	for _, name := range []string{"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO"} {
-		env = append(env, name+"="+file)
-	}
-	return env
 }
