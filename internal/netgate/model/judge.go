@@ -1,0 +1,276 @@
+package model
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// These limit the stack, and the memory that it takes to find duplicate names.
+const (
+	maxDepth   = 128
+	maxMembers = 10_000 // of one object
+)
+
+// maxWord limits how much of a string is decoded to be judged. No type, model or id is as long.
+const maxWord = 1024
+
+var (
+	dateSuffix   = regexp.MustCompile(`_20\d\d_?\d\d_?\d\d$`)
+	searchResult = regexp.MustCompile(`^turn\d+[a-z_]+\d+$`)
+)
+
+// A walker judges one JSON text in a single pass.
+type walker struct {
+	api  *API
+	json *jsontext.Decoder
+	// searches says that the text asks for a web search.
+	searches bool
+}
+
+// An object is what the walker keeps of a JSON object, whose fields may come in any order.
+type object struct {
+	typeName string
+	address  string // the name of a field that holds an address
+	limited  bool   // it has one of the API's searchLimits
+	setup    bool   // it has a searchSetup that is limited
+}
+
+// judgeRequest judges the JSON body of a request.
+func (t Terms) judgeRequest(to route, body []byte) error {
+	w := &walker{api: t.API, searches: to.search}
+	top, err := w.walk(body)
+	switch {
+	case err != nil:
+		return err
+	case to.search && !top.setup:
+		return liveSearch()
+	case w.searches && !t.Search:
+		return searchIsOff()
+	}
+	return nil
+}
+
+// judgeMessage judges a WebSocket message.
+func (t Terms) judgeMessage(message []byte) error {
+	w := &walker{api: t.API}
+	top, err := w.walk(message)
+	switch {
+	case err != nil:
+		return err
+	case !slices.Contains(t.API.messages, top.typeName):
+		return denied("the WebSocket message " + shortName(top.typeName) + " is not part of a model turn")
+	case w.searches && !t.Search:
+		return searchIsOff()
+	}
+	return nil
+}
+
+func liveSearch() *Refusal {
+	return denied("a web search that is not limited to the vendor's index could open any page")
+}
+
+// walk judges text, which must be one JSON object. Its error is a *Refusal.
+func (w *walker) walk(text []byte) (object, error) {
+	// The decoder reads a bytes.Buffer in place. The option lets an escape be half of a surrogate
+	// pair, as when JavaScript has cut a string short; the bytes themselves are checked here.
+	w.json = jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true))
+	malformed := unreadable("the request is not one JSON object in UTF-8")
+	if !utf8.Valid(text) || w.json.PeekKind() != '{' {
+		return object{}, malformed
+	}
+	top, err := w.object(structure)
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return top, refusal
+	}
+	if errors.Is(err, jsontext.ErrDuplicateName) {
+		return top, unreadable("the request has a JSON key twice")
+	}
+	if err != nil {
+		return top, malformed
+	}
+	if _, err := w.json.ReadToken(); !errors.Is(err, io.EOF) {
+		return top, malformed
+	}
+	return top, nil
+}
+
+// enter reads the start of an object or an array.
+func (w *walker) enter() error {
+	if w.json.StackDepth() >= maxDepth {
+		return unreadable(fmt.Sprintf("the request is nested more than %d deep", maxDepth))
+	}
+	_, err := w.json.ReadToken()
+	return err
+}
+
+// object reads and judges an object, which is the value of a field with the role as.
+func (w *walker) object(as role) (object, error) {
+	var o object
+	if err := w.enter(); err != nil {
+		return o, err
+	}
+	for members := 0; w.json.PeekKind() != '}'; members++ {
+		if members == maxMembers {
+			return o, unreadable(fmt.Sprintf("an object of the request has more than %d keys", maxMembers))
+		}
+		key, err := w.json.ReadToken()
+		if err != nil {
+			return o, err
+		}
+		f := field{role: opaque}
+		if as != opaque {
+			f.name = key.String()
+			if f.role, err = w.api.fields.roleOf(f.name); err != nil {
+				return o, err
+			}
+		}
+		if err := w.value(f, &o); err != nil {
+			return o, err
+		}
+	}
+	if _, err := w.json.ReadToken(); err != nil {
+		return o, err
+	}
+	return o, w.judgeObject(as, o)
+}
+
+// value reads and judges the value of f, which is a field of parent.
+func (w *walker) value(f field, parent *object) error {
+	kind := w.json.PeekKind()
+	if kind != '{' && kind != '[' {
+		raw, err := w.json.ReadValue()
+		if err != nil {
+			return err
+		}
+		return w.judgeScalar(f, raw, parent)
+	}
+	switch f.role {
+	case objectType, modelName, searchLimit, resultID:
+		return unreadable("the field " + f.name + " holds an object or a list")
+	default:
+	}
+	if kind == '[' {
+		return w.array(f, parent)
+	}
+	if f.role == forbidden || f.role == address {
+		return reachesOut("field", f.name)
+	}
+	child, err := w.object(f.role)
+	if f.role == searchSetup {
+		parent.setup = child.limited
+	}
+	return err
+}
+
+// array reads an array, and judges each element as if it were the value of f.
+func (w *walker) array(f field, parent *object) error {
+	if err := w.enter(); err != nil {
+		return err
+	}
+	if f.role == searchSetup {
+		f.role = structure // settings in a list are not the search's own
+	}
+	for w.json.PeekKind() != ']' {
+		if err := w.value(f, parent); err != nil {
+			return err
+		}
+	}
+	_, err := w.json.ReadToken()
+	return err
+}
+
+// judgeScalar judges a string, a number, a boolean or null, and notes in parent what it says of that.
+func (w *walker) judgeScalar(f field, raw jsontext.Value, parent *object) error {
+	if raw.Kind() == 'n' {
+		return nil
+	}
+	refused := false
+	switch f.role {
+	case forbidden, toolList:
+		refused = raw.Kind() != 'f'
+	case address:
+		if raw.Kind() == '"' && string(raw) != `""` && !isDataURL(raw) {
+			parent.address = f.name
+		}
+	case source:
+		if strings.Contains(word(raw), "://") {
+			parent.address = f.name
+		}
+	case objectType:
+		parent.typeName = word(raw)
+	case modelName:
+		refused = strings.Contains(fold(word(raw)), "search")
+	case searchLimit:
+		parent.limited = parent.limited || slices.Contains(w.api.searchLimits, setting{f.name, string(raw)})
+	case resultID:
+		refused = !searchResult.MatchString(word(raw))
+	case structure, opaque, tool, searchSetup:
+	}
+	if refused {
+		return reachesOut("field", f.name)
+	}
+	return nil
+}
+
+// judgeObject judges an object that has been read, and is the value of a field with the role as.
+func (w *walker) judgeObject(as role, o object) error {
+	if as == tool || as == toolList {
+		if err := w.judgeTool(o); err != nil {
+			return err
+		}
+	}
+	begins := func(prefix string) bool { return strings.HasPrefix(o.typeName, prefix) }
+	switch {
+	case as == source && !slices.Contains(w.api.sources, o.typeName):
+		return reachesOut("source", o.typeName)
+	case slices.ContainsFunc(w.api.refusedTypes, begins):
+		return reachesOut("block", o.typeName)
+	case o.address != "" && !slices.Contains(w.api.quotingTypes, o.typeName):
+		return reachesOut("field", o.address)
+	}
+	return nil
+}
+
+func (w *walker) judgeTool(o object) error {
+	name := o.typeName
+	if date := dateSuffix.FindStringIndex(name); date != nil && date[0] > 0 {
+		name = name[:date[0]]
+	}
+	switch {
+	case slices.Contains(w.api.tools, name):
+		return nil
+	case !slices.Contains(w.api.searchTools, name):
+		return reachesOut("tool", o.typeName)
+	case len(w.api.searchLimits) > 0 && !o.limited:
+		return liveSearch()
+	}
+	w.searches = true
+	return nil
+}
+
+// word returns the text of a JSON string, or a scalar of another kind as it is written.
+// A long string is cut, and "…" ends it so that it equals no listed word.
+func word(raw jsontext.Value) string {
+	if raw.Kind() != '"' {
+		return string(raw)
+	}
+	text, _ := jsontext.AppendUnquote(nil, raw[:min(len(raw), maxWord)]) // after an error, it has the text up to there
+	if len(raw) > maxWord {
+		return string(text) + "…"
+	}
+	return string(text)
+}
+
+// isDataURL reports whether a JSON string is a data: URL, which holds its content and names no host.
+func isDataURL(raw jsontext.Value) bool {
+	rest, ok := strings.CutPrefix(word(raw), "data:")
+	return ok && !strings.HasPrefix(rest, "/")
+}

@@ -1,0 +1,44 @@
+package model
+
+// openAI is the Responses API, with the search that Codex calls beside it.
+var openAI = &API{
+	routes: []route{
+		{method: "POST", path: "/v1/responses"},
+		{method: "GET", path: "/v1/responses", webSocket: true},
+		{method: "POST", path: "/v1/responses/compact"},
+		{method: "POST", path: "/v1/responses/input_tokens"},
+		{method: "GET", path: "/v1/models"},
+		{method: "GET", path: "/v1/models/{id}"},
+		{method: "POST", path: "/v1/alpha/search", search: true},
+	},
+	messages: []string{"response.create", "response.interrupt", "response.steer", "response.inject"},
+	tools: []string{
+		"function", "custom", "apply_patch", "local_shell", "shell", "computer", "computer_use_preview",
+		// These only group or search the request's own tools.
+		"namespace", "allowed_tools", "tool_search",
+	},
+	searchTools: []string{"web_search"}, // web_search_preview ignores the limits below
+	searchLimits: []setting{
+		{"external_web_access", `false`},
+		{"external_web_access", `"indexed"`},
+		{"indexed_web_access", `true`},
+	},
+	sources:      []string{"local"},
+	refusedTypes: []string{"mcp_approval", "mcp_call", "mcp_list_tools", "code_interpreter", "container"},
+	fields: index(map[role][]string{
+		// A stored prompt or conversation holds what the gate has not read. A background response calls webhooks.
+		forbidden:   {"prompt", "conversation", "background", "container", "file_id", "click"},
+		toolList:    {"tools"},
+		tool:        {"tool_choice"},
+		source:      {"environment", "file_data"},
+		modelName:   {"model"},
+		searchLimit: {"external_web_access", "indexed_web_access"},
+		searchSetup: {"settings"},
+		resultID:    {"ref_id"},
+		opaque: {
+			"parameters", "output_schema", "schema", "arguments", "action", "annotations",
+			"metadata", "client_metadata", "internal_chat_message_metadata_passthrough",
+		},
+		objectType: {"type"},
+	}),
+}
