@@ -29,6 +29,8 @@ type containerSpec struct {
 	limits sandbox.Limits
 	// files are mounted read-only, by path. Each must be in a directory of its own.
 	files map[string][]byte
+	// program, if set, is mounted read-only at programDir.
+	program *program
 }
 
 // startToolContainer starts such a container, and also returns its image.
@@ -62,6 +64,13 @@ func (h *Host) startToolContainer(ctx context.Context, want containerSpec) (_ *c
 	}
 	if spec.Mounts, err = mountFiles(filepath.Join(dir, "files"), want.files); err != nil {
 		return nil, nil, err
+	}
+	if want.program != nil {
+		staged := filepath.Join(dir, "program")
+		if err := h.stage(ctx, *want.program, staged); err != nil {
+			return nil, nil, fmt.Errorf("cannot copy laneward for the tools' container: %w", err)
+		}
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: staged, Target: programDir})
 	}
 	if trusted := roots.Host(); trusted != nil {
 		spec.Etc = map[string][]byte{layout.CABundle: trusted}

@@ -16,9 +16,11 @@ import (
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/tools"
+	"github.com/laneward/laneward/internal/tools/job"
 )
 
-var toolLimits = sandbox.Limits{Memory: 512 << 20, Pids: 128}
+// toolLimits leave room beside a job's memory, so that a job meets its own limit first, and says so.
+var toolLimits = sandbox.Limits{Memory: job.MaxMemory + 512<<20, Pids: 128}
 
 // Toolbox is the network tools of one caller. Its gate swaps no secret. It starts
 // a container at the first call that needs one, and concurrent calls take turns.
@@ -32,6 +34,7 @@ type Toolbox struct {
 
 	mu        sync.Mutex // held while a command runs, so that Close waits for it
 	container *container.Container
+	program   program // the one in container
 	closed    bool
 }
 
@@ -115,11 +118,14 @@ func (t *Toolbox) run(ctx context.Context, c tools.Command) (code int, err error
 		return 0, errors.New("the tools are closed")
 	}
 	if t.container == nil {
-		if t.container, _, err = t.host.startToolContainer(ctx, containerSpec{role: "tools", gate: t.gate, limits: toolLimits}); err != nil {
+		if err := t.start(ctx); err != nil {
 			return 0, err
 		}
 	}
-	code, err = t.container.Run(ctx, sandbox.Command{Argv: c.Argv, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout})
+	if c.Laneward {
+		c.Argv = slices.Concat(t.program.argv, c.Argv)
+	}
+	code, err = t.container.Run(ctx, sandbox.Command{Argv: c.Argv, Env: c.Env, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr, Timeout: c.Timeout})
 	timedOut := errors.Is(err, sandbox.ErrTimeout)
 	if timedOut {
 		err = context.DeadlineExceeded // as tools.Host.Run promises
@@ -130,6 +136,15 @@ func (t *Toolbox) run(ctx context.Context, c tools.Command) (code int, err error
 		t.container = nil
 	}
 	return code, err
+}
+
+// start starts the container, with this program in it.
+func (t *Toolbox) start(ctx context.Context) (err error) {
+	if t.program, err = findProgram(ctx, runningProgram()); err != nil {
+		return err
+	}
+	t.container, _, err = t.host.startToolContainer(ctx, containerSpec{role: "tools", gate: t.gate, limits: toolLimits, program: &t.program})
+	return err
 }
 
 // Blocked lists the hosts that the tools' gate has refused.

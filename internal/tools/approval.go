@@ -2,12 +2,11 @@ package tools
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"regexp"
-	"strings"
 	"time"
 
+	"github.com/laneward/laneward/internal/tools/job"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
@@ -53,16 +52,5 @@ func (a Approval) Question() string {
 	if len(a.Arguments) == 0 {
 		return a.Tool
 	}
-	return a.Tool + " " + plain.Line(readableJSON(a.Arguments, ""))
-}
-
-// readableJSON returns value as JSON without HTML escapes. It ignores errors, so value
-// must be plain data.
-func readableJSON(value any, indent string) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	_ = encoder.Encode(value)
-	return strings.TrimSuffix(text.String(), "\n")
+	return a.Tool + " " + plain.Line(job.ReadableJSON(a.Arguments, ""))
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/tools/job"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -80,7 +81,7 @@ func (t Tool) Usage() string {
 	for _, p := range t.Parameters {
 		word := p.Name + "=" + strings.ToUpper(p.Type)
 		if p.defaultValue != nil {
-			word = p.Name + "=" + strings.Trim(readableJSON(p.defaultValue, ""), `"`)
+			word = p.Name + "=" + strings.Trim(job.ReadableJSON(p.defaultValue, ""), `"`)
 		}
 		if !p.Required {
 			word = "[" + word + "]"
@@ -184,7 +185,7 @@ func (p Parameter) expected() string {
 	case p.choices != nil:
 		return "one of " + strings.Join(p.choices, ", ")
 	case p.max != 0:
-		return "a whole number from " + readableJSON(p.min, "") + " to " + readableJSON(p.max, "")
+		return "a whole number from " + job.ReadableJSON(p.min, "") + " to " + job.ReadableJSON(p.max, "")
 	}
 	return map[string]string{
 		"string": "a string", "integer": "a whole number", "number": "a number", "boolean": "true or false",

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/laneward/laneward/internal/tools/job"
 	"github.com/laneward/laneward/internal/util/textfile"
 )
 
@@ -42,7 +43,7 @@ func validateCreate(h *Host, args Arguments) error {
 	if len(Approval{Arguments: args}.Question()) > maxQuestionBytes {
 		return fmt.Errorf("the arguments are over %d bytes, too many for a person to review", maxQuestionBytes)
 	}
-	d, err := parseDefinition([]byte(readableJSON(args, "")))
+	d, err := parseDefinition([]byte(job.ReadableJSON(args, "")))
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func validateCreate(h *Host, args Arguments) error {
 
 func runCreate(_ context.Context, h *Host, args Arguments) (string, error) {
 	d := definition{Name: args.text("name")}
-	if err := writeNew(d.path(h.Dir), readableJSON(args, "  ")+"\n"); err != nil {
+	if err := writeNew(d.path(h.Dir), job.ReadableJSON(args, "  ")+"\n"); err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("Saved %s as %s, beside config.json. It is offered from the next start.", d.Name, d.path(filepath.Base(h.Dir))), nil

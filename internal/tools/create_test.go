@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/laneward/laneward/internal/tools/job"
 )
 
 func greeter(changes Arguments) Arguments {
@@ -73,7 +75,7 @@ func TestNobodyIsAskedAboutABadTool(t *testing.T) {
 func TestABrokenFileHidesNoOtherTool(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
-		"greet.json": "\ufeff" + strings.ReplaceAll(readableJSON(greeter(nil), " "), "\n", "\r\n"), "copy.json": readableJSON(greeter(nil), ""), "cut.json": "{", "notes.txt": "",
+		"greet.json": "\ufeff" + strings.ReplaceAll(job.ReadableJSON(greeter(nil), " "), "\n", "\r\n"), "copy.json": job.ReadableJSON(greeter(nil), ""), "cut.json": "{", "notes.txt": "",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)

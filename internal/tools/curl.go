@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +9,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/laneward/laneward/internal/tools/convert"
+	"github.com/laneward/laneward/internal/tools/job"
 )
 
 func curlRequest() Tool {
@@ -36,39 +35,17 @@ func runCurl(ctx context.Context, h *Host, args Arguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	filter := strings.TrimSpace(args.text("pipe"))
-	var worker *convert.Worker
-	if filter != "" {
-		if worker, err = h.startConverter(args.text("url")); err != nil {
-			return "", err
-		}
-		defer worker.Close()
-		// Check the filter before the request, which may have side effects.
-		if _, err := worker.JQ(ctx, filter, nil); err != nil {
-			return "", fmt.Errorf("pipe: %w", err)
-		}
-	}
-	resp, err := h.fetch(ctx, request{
-		url: args.text("url"), method: args.text("method"), headers: headers, data: args.text("data"),
-		follow: args.flag("follow_redirects"), seconds: args.number("timeout"),
-	})
-	switch {
-	case err != nil:
-		return "", err
-	case resp.location != "":
-		return fmt.Sprintf("HTTP %d, a redirect to %s\n\n%s", resp.status, resp.location, resp.body), nil
-	case filter == "" || resp.statusError() != nil:
-		return resp.body.String(), resp.statusError()
-	case resp.body.cut:
-		return "", errors.New("the body was cut at 10 MB, so pipe cannot read it")
-	}
-	text, err := worker.JQ(ctx, filter, resp.body.data)
+	url, err := h.checkURL(args.text("url"))
 	if err != nil {
-		return "", fmt.Errorf("the request was made, but pipe failed: %w", err)
+		return "", err
 	}
-	var out headBuffer
-	_, _ = out.Write([]byte(text)) // if the text is cut, String adds a notice
-	return out.String(), nil
+	return h.runJob(ctx, job.Job{
+		Request: job.Request{
+			URL: url, Method: args.text("method"), Headers: headers, Data: args.text("data"),
+			Follow: args.flag("follow_redirects"), Seconds: args.number("timeout"),
+		},
+		Filter: strings.TrimSpace(args.text("pipe")),
+	})
 }
 
 // headerLines formats headers for curl's --header. It refuses a name that curl would

@@ -7,7 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/laneward/laneward/internal/tools/job"
 )
 
 func echo(w http.ResponseWriter, r *http.Request) {
@@ -36,6 +39,7 @@ func TestCurlSendsArgumentsAsTheyStand(t *testing.T) {
 	for want, args := range map[string]Arguments{
 		"POST / [] @" + file:            {"method": "POST", "data": "@" + file},
 		"PUT / [] -o x\x00\r\n":         {"method": "put", "data": "-o x\x00\r\n"},
+		"PATCH / [] \uFFFD":             {"method": "PATCH", "data": "\xff\xfe"}, // one run of invalid bytes
 		"GET / [] body":                 {"data": "body"},
 		"DELETE / [] ":                  {"method": "DELETE", "data": nil},
 		`GET / ["@` + file + `"] `:      {"headers": object{"X-Note": "@" + file}},
@@ -71,7 +75,6 @@ func TestNothingRunsForARefusedCall(t *testing.T) {
 		"\n/allow other.test\n":         {"url": r.url + "@other.test/"},
 		"not the name of a header":      {"url": r.url, "headers": object{"@/etc/hostname": "x"}},
 		"a string of one line":          {"url": r.url, "headers": object{"A": "b\r\nC: d"}},
-		"not a jq filter":               {"url": r.url, "method": "DELETE", "pipe": "| grep x"},
 		"https URL":                     {"url": r.url + "/?\x00"},
 	} {
 		r.mustFail("curl_request", args, want)
@@ -85,10 +88,28 @@ func TestNothingRunsForARefusedCall(t *testing.T) {
 
 func TestOutputStopsAtTenMegabytes(t *testing.T) {
 	r := newFixture(t, echo)
-	if got := r.mustSucceed("curl_request", Arguments{"url": r.url + "/endless"}); got != strings.Repeat("x", maxOutput)+cutNotice {
+	if got := r.mustSucceed("curl_request", Arguments{"url": r.url + "/endless"}); got != strings.Repeat("x", job.MaxOutput)+job.CutNotice {
 		t.Errorf("got %d bytes", len(got))
 	}
-	contains(t, r.mustSucceed("read_url", Arguments{"url": r.url + "/endless", "max_chars": 3.0}), "\n\nxxx\n\n", "start_char=3", cutNotice)
+	contains(t, r.mustSucceed("read_url", Arguments{"url": r.url + "/endless", "max_chars": 3.0}), "\n\nxxx\n\n", "start_char=3", job.CutNotice)
 	r.mustFail("read_url", Arguments{"url": r.url, "start_char": 99.0}, "past the end")
 	r.mustFail("read_url", Arguments{"url": r.url + "/missing"}, "HTTP 404", "no such thing")
+}
+
+func TestPipeSaysWhetherTheRequestWasMade(t *testing.T) {
+	var requests atomic.Int32
+	r := newFixture(t, func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		_, _ = io.WriteString(w, `{"a": 1}`)
+	})
+	pipe := func(filter string) Arguments { return Arguments{"url": r.url, "method": "DELETE", "pipe": filter} }
+	r.mustFail("curl_request", pipe("| grep x"), "pipe: that is not a jq filter")
+	if requests.Load() > 0 {
+		t.Error("a request was made for a filter that is not valid")
+	}
+	r.mustFail("curl_request", pipe(".a.b"), "the request was made, but pipe failed: expected an object")
+	r.mustFail("curl_request", pipe(`"x" * 2000000000`), "the request was made, but pipe failed: it was stopped at 1 GiB of memory")
+	if got := r.mustSucceed("curl_request", pipe(`"x" * 9999 | repeat(.)`)); len(got) != job.MaxOutput+len(job.CutNotice) {
+		t.Errorf("endless output gave %d bytes", len(got))
+	}
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/laneward/laneward/internal/tools/job"
 )
 
 // savedToolTimeout is how long a tool that create_tool saved may run.
@@ -77,7 +79,7 @@ func (d definition) expand(args Arguments) (argv []string, _ error) {
 			field := "{" + p.Name + "}"
 			value := args.text(p.Name)
 			if given, ok := args[p.Name]; ok && p.Type != "string" {
-				value = readableJSON(given, "")
+				value = job.ReadableJSON(given, "")
 			}
 			if isWebURL.MatchString(word) {
 				value = strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
@@ -109,11 +111,11 @@ func (d definition) run(ctx context.Context, h *Host, args Arguments) (string, e
 			}
 		}
 	}
-	out, err := h.capture(ctx, argv, nil, savedToolTimeout)
+	out, err := h.capture(ctx, Command{Argv: argv, Timeout: savedToolTimeout}, job.MaxOutput)
 	if err != nil {
 		return "", err
 	}
-	if out.code != 0 && !out.stdout.cut {
+	if out.code != 0 && !out.stdout.Cut {
 		err = fmt.Errorf("%s exited with code %d: %.2000s", argv[0], out.code, strings.TrimSpace(out.stderr))
 	}
 	return out.stdout.String(), err

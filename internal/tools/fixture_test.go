@@ -67,8 +67,11 @@ func newFixture(t *testing.T, origin http.HandlerFunc) *fixture {
 
 func (r *fixture) exec(ctx context.Context, c Command) (int, error) {
 	r.ran = append(r.ran, c.Argv)
+	if c.Laneward {
+		c.Argv = append([]string{"/proc/self/exe"}, c.Argv...) // see TestMain
+	}
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = []string{}, c.Stdin, c.Stdout, c.Stderr
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append([]string{"PATH=" + os.Getenv("PATH")}, c.Env...), c.Stdin, c.Stdout, c.Stderr
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exit.ExitCode(), nil

@@ -3,14 +3,11 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 
+	"github.com/laneward/laneward/internal/tools/job"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -22,10 +19,6 @@ type Search struct {
 	// unless Laneward runs the server itself.
 	Start, Restart func(context.Context) error
 }
-
-// maxPages limits the requests of one search, because SearXNG queries every engine
-// again for each page.
-const maxPages = 5
 
 func searchEngine() Tool {
 	return Tool{
@@ -65,20 +58,6 @@ func restartSearchEngine() Tool {
 	}
 }
 
-type searchResult struct {
-	Position int    `json:"position"`
-	Title    string `json:"title"`
-	Link     string `json:"link"`
-	Snippet  string `json:"snippet"`
-}
-
-// A searchPage is one JSON reply from SearXNG.
-type searchPage struct {
-	Results []struct{ Title, URL, Content string }
-	// Unresponsive holds pairs of an engine's name and its error.
-	Unresponsive [][]string `json:"unresponsive_engines"`
-}
-
 func runSearch(ctx context.Context, h *Host, args Arguments) (string, error) {
 	if strings.TrimSpace(args.text("query")) == "" {
 		return "", errors.New("query is empty")
@@ -86,7 +65,8 @@ func runSearch(ctx context.Context, h *Host, args Arguments) (string, error) {
 	if h.Search.URL == "" {
 		return "", fault.Input("no search server is set up").Hint("a person can set search.url or search.image in their own config.json")
 	}
-	if _, err := h.checkURL(h.Search.URL); err != nil {
+	url, err := h.checkURL(h.Search.URL + "/search?" + searchQuery(args).Encode())
+	if err != nil {
 		return "", err
 	}
 	if h.Search.Start != nil {
@@ -94,38 +74,16 @@ func runSearch(ctx context.Context, h *Host, args Arguments) (string, error) {
 			return "", h.Search.notWorking(err)
 		}
 	}
-	// Pages vary in size, so the only way to reach an offset is to read the pages before
-	// it.
-	start := args.number("start")
-	end := start + args.number("num")
-	hits := []searchResult{}
-	seen := map[string]bool{}
-	for n := 1; n <= maxPages && len(hits) < end; n++ {
-		page, err := h.searchPage(ctx, searchQuery(args, n))
-		if err != nil {
-			return "", err
-		}
-		if n == 1 && len(page.Results) == 0 && len(page.Unresponsive) > 0 {
-			return "", fmt.Errorf("there are no results, and these engines failed: %.500s", readableJSON(page.Unresponsive, ""))
-		}
-		before := len(hits)
-		for _, r := range page.Results {
-			if r.URL != "" && !seen[r.URL] {
-				seen[r.URL] = true
-				hits = append(hits, searchResult{len(hits) + 1, r.Title, r.URL, r.Content})
-			}
-		}
-		if len(hits) == before {
-			break
-		}
-	}
-	return readableJSON(hits[min(start, len(hits)):min(end, len(hits))], "  "), nil
+	return h.runJob(ctx, job.Job{
+		Request: job.Request{URL: url, Follow: true, Seconds: 30},
+		Search:  &job.Search{Start: args.number("start"), Count: args.number("num")},
+	})
 }
 
-func searchQuery(args Arguments, page int) url.Values {
+func searchQuery(args Arguments) url.Values {
 	kind := args.text("search_type")
 	query := url.Values{
-		"q": {args.text("query")}, "format": {"json"}, "pageno": {strconv.Itoa(page)},
+		"q": {args.text("query")}, "format": {"json"},
 		"categories": {cmp.Or(map[string]string{"web": "general", "video": "videos"}[kind], kind)},
 	}
 	if language, country, _ := strings.Cut(args.text("hl"), "-"); language != "" {
@@ -137,27 +95,6 @@ func searchQuery(args Arguments, page int) url.Values {
 		query.Set("time_range", period)
 	}
 	return query
-}
-
-func (h *Host) searchPage(ctx context.Context, query url.Values) (page searchPage, _ error) {
-	resp, err := h.fetch(ctx, request{url: h.Search.URL + "/search?" + query.Encode(), follow: true, seconds: 30})
-	if _, ok := errors.AsType[unreachableError](err); ok {
-		return page, h.Search.notWorking(err)
-	} else if err != nil {
-		return page, err
-	}
-	body := resp.body.data
-	switch {
-	case resp.status == http.StatusForbidden:
-		return page, h.Search.notWorking(errors.New("it answered 403, as SearXNG does when json is not among its search.formats"))
-	case resp.status == http.StatusBadGateway: // the gate answers 502 when it cannot connect
-		return page, h.Search.notWorking(fmt.Errorf("%.300s", strings.TrimSpace(string(body))))
-	case resp.statusError() != nil:
-		return page, fmt.Errorf("the search server answered %w: %.300s", resp.statusError(), body)
-	case json.Unmarshal(body, &page) != nil || page.Results == nil:
-		return page, errors.New("the search server's answer is not SearXNG's JSON")
-	}
-	return page, nil
 }
 
 // notWorking returns the error for a broken server, with advice on how to repair it.

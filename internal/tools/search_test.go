@@ -4,23 +4,26 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"testing"
 )
 
 func TestSearchTranslatesItsArguments(t *testing.T) {
 	for want, args := range map[string]Arguments{
-		"categories=general&format=json&pageno=2&q=a%26b":                         {"query": "a&b", "search_type": "web", "gl": "us"},
-		"categories=videos&format=json&language=de-AT&pageno=2&q=x":               {"query": "x", "search_type": "video", "hl": "DE", "gl": "at"},
-		"categories=news&format=json&language=pt-BR&pageno=2&q=x&time_range=week": {"query": "x", "search_type": "news", "hl": "pt-br", "time_period": "past_week"},
+		"categories=general&format=json&q=a%26b":                         {"query": "a&b", "search_type": "web", "gl": "us"},
+		"categories=videos&format=json&language=de-AT&q=x":               {"query": "x", "search_type": "video", "hl": "DE", "gl": "at"},
+		"categories=news&format=json&language=pt-BR&q=x&time_range=week": {"query": "x", "search_type": "news", "hl": "pt-br", "time_period": "past_week"},
 	} {
-		if got := searchQuery(args, 2).Encode(); got != want {
+		if got := searchQuery(args).Encode(); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
 
 func TestSearchSaysWhatWentWrong(t *testing.T) {
+	var lastPage atomic.Value
 	r := newFixture(t, func(w http.ResponseWriter, req *http.Request) {
+		lastPage.Store(req.FormValue("pageno"))
 		if query := req.FormValue("q"); query == "403" {
 			w.WriteHeader(http.StatusForbidden)
 		} else {
@@ -38,8 +41,7 @@ func TestSearchSaysWhatWentWrong(t *testing.T) {
 	}
 
 	// An engine with no pages gives the same results again.
-	r.ran = nil
-	if got := r.mustSucceed("search_engine", Arguments{"query": `{"results": [{"url": "u"}]}`, "start": 1.0}); got != "[]" || len(r.ran) != 2 {
-		t.Errorf("got %s after %d requests", got, len(r.ran))
+	if got := r.mustSucceed("search_engine", Arguments{"query": `{"results": [{"url": "u"}]}`, "start": 1.0}); got != "[]" || lastPage.Load() != "2" {
+		t.Errorf("got %s after %s pages", got, lastPage.Load())
 	}
 }

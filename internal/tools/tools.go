@@ -2,7 +2,8 @@
 // and search_engine. Fill in a Host and call New, then Set.Call or Set.ServeMCP.
 //
 // The package imports neither the gate nor the container; the Host's functions stand
-// for both. It treats arguments, and everything from the network, as hostile.
+// for both. It treats arguments as hostile, and parses nothing from the network: package
+// convert does that, in the container.
 package tools
 
 import (
@@ -52,7 +53,10 @@ func (r Result) Text() string {
 
 // Command is a program to run in the tool container.
 type Command struct {
-	Argv           []string
+	// Laneward says that the program is this one, and that Argv holds only its arguments.
+	Laneward bool
+	// Env adds to the container's environment.
+	Argv, Env      []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	// Timeout is how long it may run, not counting its wait for the container.

@@ -48,6 +48,11 @@ var rules = []struct {
 		why: "a tool is handed a check and a way to run, and can make neither",
 	},
 	{
+		from: []string{"internal/"}, except: []string{"internal/cli", "internal/tools/convert"}, // cli only starts it, as a hidden command
+		mustNotImport: []string{"internal/tools/convert", "github.com/itchyny/gojq", "golang.org/x/net/html/charset", "codeberg.org/readeck/", "github.com/JohannesKaufmann/"},
+		why:           "pages and jq filters are parsed in the tools' container, never on the host",
+	},
+	{
 		from: []string{"internal/channel"}, mustNotImport: []string{"internal/channel/", "github.com/go-telegram/"},
 		why: "the trust rule and the commands know no chat service",
 	},

@@ -1,10 +1,6 @@
 package convert
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -15,23 +11,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func TestMain(m *testing.M) {
-	if len(os.Args) != 2 || os.Args[1] != Command {
-		m.Run()
-	} else if err := Work(os.Stdin, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-	}
-}
-
-func start(t *testing.T) *Worker {
-	w, err := Start()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(w.Close)
-	return w
-}
-
 func TestJQ(t *testing.T) {
 	t.Setenv("TOKEN", "made-up")
 	const body = "\ufeff" + `{"a": ["x", 12345678901234567890123]}`
@@ -41,7 +20,7 @@ func TestJQ(t *testing.T) {
 		"jq .a | length":  "2",
 		"[env, $ENV]":     "[{},{}]",
 	} {
-		if got, err := start(t).JQ(t.Context(), filter, []byte(body)); got != want || err != nil {
+		if got, err := applyFilter(filter, []byte(body)); got != want || err != nil {
 			t.Errorf("%s: got %q, %v; want %q", filter, got, err, want)
 		}
 	}
@@ -50,30 +29,28 @@ func TestJQ(t *testing.T) {
 		".a.b":                 "expected an object",
 		`import "x" as $x; $x`: "cannot load module",
 		"input":                "not allowed",
-		`"x" * 2000000000`:     "1 GiB of memory",
 	} {
-		if _, err := start(t).JQ(t.Context(), filter, []byte(body)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := applyFilter(filter, []byte(body)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", filter, err, want)
 		}
 	}
-	if _, err := start(t).JQ(t.Context(), ".", []byte("<html>")); err == nil || !strings.Contains(err.Error(), `not JSON; it starts "<html>"`) {
+	if _, err := applyFilter(".", []byte("<html>")); err == nil || !strings.Contains(err.Error(), `not JSON; it starts "<html>"`) {
 		t.Errorf("got %v", err)
-	}
-	if got, err := start(t).JQ(t.Context(), `"x" * 9999 | repeat(.)`, []byte("1")); len(got) != maxText || err != nil {
-		t.Errorf("endless output gave %d bytes, %v", len(got), err)
 	}
 }
 
-func TestAnEndlessFilterIsKilled(t *testing.T) {
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-	defer cancel()
-	if _, err := start(t).JQ(ctx, "until(false; .)", []byte("1")); !errors.Is(err, context.DeadlineExceeded) {
+func TestALateParserIsGivenUp(t *testing.T) {
+	_, err := withinTime(time.Millisecond, func() (document, error) {
+		<-t.Context().Done()
+		return document{}, nil
+	})
+	if err == nil || err.Error() != "it was stopped after 1ms" {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestPageInAnyCharacterSet(t *testing.T) {
-	w, longHead := start(t), "<!--"+strings.Repeat(" ", 1024)+"-->"
+	longHead := "<!--" + strings.Repeat(" ", 1024) + "-->"
 	for _, tt := range []struct {
 		encoding                encoding.Encoding
 		contentType, head, text string
@@ -93,8 +70,8 @@ func TestPageInAnyCharacterSet(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := w.Page(t.Context(), Source{ContentType: tt.contentType}, []byte(body))
-		if want := (Document{Title: tt.text, Text: "**" + tt.text + "**"}); got != want || err != nil {
+		got, err := (source{ContentType: tt.contentType}).read([]byte(body))
+		if want := (document{Title: tt.text, Text: "**" + tt.text + "**"}); got != want || err != nil {
 			t.Errorf("%v: got %+v, %v", tt.encoding, got, err)
 		}
 	}
@@ -108,7 +85,7 @@ func TestPageKeepsWhatIsReadable(t *testing.T) {
 		false: "See the next page now.\n",
 		true:  "See [the next page](https://docs.test/next) now.![pic](https://docs.test/v1/a.png)\n",
 	} {
-		got, err := start(t).Page(t.Context(), Source{URL: "https://docs.test/v1/guide", ContentType: "text/html", Links: links}, page)
+		got, err := (source{URL: "https://docs.test/v1/guide", ContentType: "text/html", Links: links}).read(page)
 		for _, want := range []string{"## Use\n", want, "```go\nif a < b {}\n```", "| Key | Value |"} {
 			if !strings.Contains(got.Text, want) {
 				t.Errorf("%q is missing (%v) from:\n%s", want, err, got.Text)
@@ -123,13 +100,13 @@ func TestPageKeepsWhatIsReadable(t *testing.T) {
 }
 
 func TestPageThatIsNotHTML(t *testing.T) {
-	if got, err := start(t).Page(t.Context(), Source{ContentType: "application/yaml"}, []byte("a: <b>\n")); got.Text != "a: <b>\n" || err != nil {
+	if got, err := (source{ContentType: "application/yaml"}).read([]byte("a: <b>\n")); got.Text != "a: <b>\n" || err != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if got, err := start(t).Page(t.Context(), Source{ContentType: "application/json"}, []byte("\ufeff[]")); got.Text != "[]" || err != nil {
+	if got, err := (source{ContentType: "application/json"}).read([]byte("\ufeff[]")); got.Text != "[]" || err != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if _, err := start(t).Page(t.Context(), Source{ContentType: "application/pdf"}, []byte("%PDF-1.7\n")); err == nil || !strings.Contains(err.Error(), "application/pdf, not text") {
+	if _, err := (source{ContentType: "application/pdf"}).read([]byte("%PDF-1.7\n")); err == nil || !strings.Contains(err.Error(), "application/pdf, not text") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,7 +2,6 @@ package convert
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,14 +10,19 @@ import (
 	"strings"
 
 	"github.com/itchyny/gojq"
+
+	"github.com/laneward/laneward/internal/tools/job"
 	"github.com/laneward/laneward/internal/util/textfile"
 )
 
-// JQ applies a filter to each JSON value of body, and returns a line for each
-// result. With no body it only checks the filter.
-func (w *Worker) JQ(ctx context.Context, filter string, body []byte) (string, error) {
-	doc, err := w.do(ctx, job{Filter: filter, Body: body})
-	return doc.Text, err
+// jq applies a filter to each JSON value of body, and returns a line for each result.
+// With no body it only checks the filter. An error starts with what.
+func (w *worker) jq(what, filter string, body []byte) (string, error) {
+	doc, err := w.step(what, func() (document, error) {
+		text, err := applyFilter(filter, body)
+		return document{Text: text}, err
+	})
+	return job.Clip(doc.Text), err
 }
 
 // shellCommand matches a filter that is written as a shell command, such as | jq -r

@@ -3,7 +3,6 @@ package convert
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -15,38 +14,31 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
-	"github.com/laneward/laneward/internal/util/textfile"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
-// Source says where a page came from, and whether to keep its links.
-type Source struct {
+// A source says where a page came from, and whether to keep its links.
+type source struct {
 	URL, ContentType string
 	Links            bool
 }
 
-// Document is a page's text, in UTF-8.
-type Document struct {
+// A document is the text of a page or a filter, in UTF-8.
+type document struct {
 	Title, Text string
 	// Cut says that the text was too long to keep whole.
 	Cut bool
 }
 
-// Page returns the readable part of an HTML page as Markdown, and any other text as it is.
-func (w *Worker) Page(ctx context.Context, source Source, body []byte) (Document, error) {
-	doc, err := w.do(ctx, job{Source: &source, Body: body})
-	if err != nil {
-		err = fmt.Errorf("cannot read the page: %w", err)
-	}
-	return doc, err
-}
-
-func (s Source) read(body []byte) (Document, error) {
+// read returns the readable part of an HTML page as Markdown, and any other text as it is.
+func (s source) read(body []byte) (document, error) {
 	if strings.Contains(s.ContentType, "json") { // JSON is always UTF-8, and declares no character set
-		return Document{Text: textfile.TrimBOM(string(body))}, nil
+		return document{Text: textfile.TrimBOM(string(body))}, nil
 	}
 	encoding, _, _ := charset.DetermineEncoding(body, s.ContentType)
 	// DetermineEncoding reads only the first 1,024 bytes, and defaults to Windows-1252.
@@ -55,7 +47,7 @@ func (s Source) read(body []byte) (Document, error) {
 	}
 	text, err := encoding.NewDecoder().Bytes(body)
 	if err != nil {
-		return Document{}, err
+		return document{}, err
 	}
 	text = textfile.TrimBOM(text)
 	sniffed := http.DetectContentType(text)
@@ -63,20 +55,20 @@ func (s Source) read(body []byte) (Document, error) {
 	case strings.Contains(kind, "html"):
 		return s.markdown(text)
 	case strings.HasPrefix(kind, "text/") || strings.HasPrefix(http.DetectContentType(body), "text/"):
-		return Document{Text: string(text)}, nil
+		return document{Text: string(text)}, nil
 	default:
-		return Document{}, fmt.Errorf("it is %.80s, not text", kind)
+		return document{}, fmt.Errorf("it is %.80s, not text", kind)
 	}
 }
 
-func (s Source) markdown(text []byte) (Document, error) {
+func (s source) markdown(text []byte) (document, error) {
 	page, err := html.Parse(bytes.NewReader(text))
 	if err != nil {
-		return Document{}, err
+		return document{}, err
 	}
 	address, err := url.Parse(s.URL)
 	if err != nil {
-		return Document{}, err
+		return document{}, err
 	}
 	parser := readability.NewParser()
 	parser.KeepClasses = true // a class names the language of a code block
@@ -93,5 +85,5 @@ func (s Source) markdown(text []byte) (Document, error) {
 		}, converter.PriorityEarly)
 	}
 	markdown, err := c.ConvertNode(page, converter.WithDomain(s.URL))
-	return Document{Title: strings.Join(strings.Fields(article.Title()), " "), Text: string(markdown)}, err
+	return document{Title: strings.Join(strings.Fields(article.Title()), " "), Text: string(markdown)}, err
 }
