@@ -65,9 +65,10 @@ func TestJavaTrustsTheGate(t *testing.T) {
 			"--secret", "KEY=api.example.test", "--allow", "open.example.test", "--env", "JAVA_TOOL_OPTIONS=-Dgreeting=kept",
 		})...))
 
-	w.heardOnly(origin, "/gate "+madeUpKey, "/tunnel "+w.placeholder("a", "KEY"), "/password "+madeUpKey)
+	w.gotKeyAt(origin, "/gate", "/password")
 	w.contains(r.stderr,
 		"kept https://api.example.test/gate /gate got laneward-",
+		"kept https://open.example.test/tunnel /tunnel got laneward-",
 		"kept https://closed.example.test/closed UnknownHostException",
 		"kept https://api.example.test/own SSLHandshakeException",
 		"bare https://api.example.test/stock SSLHandshakeException", "PKIX path building failed")

@@ -2,6 +2,7 @@ package roots
 
 import (
 	"bytes"
+	"encoding/asn1"
 	"encoding/pem"
 	"slices"
 	"testing"
@@ -9,11 +10,16 @@ import (
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 )
 
-func TestJavaStoreHoldsEachCertificateAndNoKey(t *testing.T) {
+func TestJavaStoreHoldsOnlyCertificatesThatJavaReads(t *testing.T) {
 	block := func(kind, content string) []byte {
 		return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: []byte(content)})
 	}
-	bundle := slices.Concat(block("CERTIFICATE", "one"), block("PRIVATE KEY", "key"), block("CERTIFICATE", ""), block("CERTIFICATE", "two"))
+	spelledOutCurve, err := asn1.Marshal(asn1.ObjectIdentifier{1, 2, 840, 10045, 1, 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	bundle := slices.Concat(block("CERTIFICATE", "one"), block("PRIVATE KEY", "key"), block("CERTIFICATE", ""),
+		block("CERTIFICATE", string(spelledOutCurve)), block("CERTIFICATE", "two"))
 	store := keystore.New(keystore.WithOrderedAliases())
 	if err := store.Load(bytes.NewReader(javaStore(bundle)), []byte("changeit")); err != nil {
 		t.Fatal(err)

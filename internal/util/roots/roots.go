@@ -6,7 +6,6 @@ package roots
 import (
 	"bytes"
 	"encoding/pem"
-	"iter"
 	"os"
 )
 
@@ -31,23 +30,14 @@ func Host() []byte {
 }
 
 func certificatesIn(text []byte) []byte {
-	bundle := bytes.NewBuffer(make([]byte, 0, len(text)))
-	for der := range certificates(text) {
-		_ = pem.Encode(bundle, &pem.Block{Type: "CERTIFICATE", Bytes: der}) // a Buffer does not fail
-	}
-	if bundle.Len() == 0 {
-		return nil
-	}
-	return bundle.Bytes()
-}
-
-// certificates yields each certificate of a PEM text, as DER.
-func certificates(text []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-			if block.Type == "CERTIFICATE" && !yield(block.Bytes) {
-				return
-			}
+	certificates := bytes.NewBuffer(make([]byte, 0, len(text)))
+	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			_ = pem.Encode(certificates, block) // a Buffer does not fail
 		}
 	}
+	if certificates.Len() == 0 {
+		return nil
+	}
+	return certificates.Bytes()
 }
