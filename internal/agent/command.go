@@ -34,7 +34,7 @@ func modelName(model string, getenv func(string) string) string {
 // from stdin. bin, if set, is the executable. model is "", a tier or a model's name.
 // search says that the person has opted in to the vendor's own web search.
 func (p *Preset) Command(bin, model string, search bool, getenv func(string) string) []string {
-	argv := slices.Concat([]string{cmp.Or(bin, p.Name)}, p.args, p.searchArgs[search])
+	argv := append([]string{cmp.Or(bin, p.Name)}, p.args(search)...)
 	if name := modelName(model, getenv); name != "" {
 		return append(argv, "--model="+name) // one argument, so that the name cannot be read as an option
 	}

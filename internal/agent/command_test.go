@@ -65,7 +65,7 @@ func TestCommandSelectsTheModel(t *testing.T) {
 		{"codex", "Some-Name", mine, []string{"--model=Some-Name"}},
 	} {
 		p := preset(t, tt.agent)
-		if got, want := p.Command("/bin/x", tt.model, false, variables(tt.env)), slices.Concat([]string{"/bin/x"}, p.args, p.searchArgs[false], tt.want); !slices.Equal(got, want) {
+		if got, want := p.Command("/bin/x", tt.model, false, variables(tt.env)), slices.Concat([]string{"/bin/x"}, p.args(false), tt.want); !slices.Equal(got, want) {
 			t.Errorf("%s with %q: got %q, want %q", tt.agent, tt.model, got, want)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -27,8 +26,7 @@ type Preset struct {
 	Env []string
 
 	// args make the agent read its prompt from stdin, ask no questions, and print JSON lines.
-	args       []string
-	searchArgs map[bool][]string // the arguments that turn the vendor's web search on or off
+	args       func(search bool) []string
 	tierArgs   map[string]string // the argument that selects "fast", "balanced" or "deep"
 	keyHint    string            // tells the person how to store a key
 	npmPackage string            // the npm package that installs the agent
@@ -51,9 +49,6 @@ type Key struct {
 	LaneName string
 }
 
-// mcpServers is the JSON member that gives Claude Code Laneward's network tools.
-const mcpServers = `"mcpServers": {"laneward": {"command": "` + layout.Guest + `", "args": ["mcp"]}}`
-
 var presets = []Preset{
 	{
 		Name:    "claude",
@@ -64,12 +59,7 @@ var presets = []Preset{
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 			"CLAUDE_CODE_MAX_RETRIES=4", // by default it retries a wrong key for three minutes
 		},
-		args: []string{
-			"--print", "--dangerously-skip-permissions", "--output-format=stream-json", "--verbose",
-			"--disallowed-tools=EnterWorktree", // this tool runs `git worktree add`, which would fail the lane
-			"--mcp-config={" + mcpServers + "}",
-		},
-		searchArgs: map[bool][]string{false: {"--disallowed-tools=WebSearch"}},
+		args:       claudeArgs,
 		tierArgs:   map[string]string{"fast": "--model=haiku", "balanced": "--model=sonnet", "deep": "--model=opus"},
 		keyHint:    "laneward secret set ANTHROPIC_API_KEY; or, with a subscription, get a token from `claude setup-token` and: laneward secret set CLAUDE_CODE_OAUTH_TOKEN",
 		npmPackage: "@anthropic-ai/claude-code",
@@ -82,17 +72,7 @@ var presets = []Preset{
 		Domains: []string{"api.openai.com"},
 		API:     "openai",
 		Keys:    []Key{{"CODEX_API_KEY", "CODEX_API_KEY"}, {"OPENAI_API_KEY", "CODEX_API_KEY"}},
-		// Features are turned off with --config, because --disable fails on one that the installed version lacks.
-		args: []string{
-			"exec", "--json", "--dangerously-bypass-approvals-and-sandbox",
-			// Each of these three features would call a host other than the API.
-			"--config=features.plugins=false", "--config=features.api_key_model_discovery=false", "--config=analytics.enabled=false",
-			"--config=features.unbounded_connection_retries=false",
-			"--config=features.image_generation=false", // it runs at the vendor, and the gate refuses it
-			// Codex gives a tool call one minute by default, and a call may ask for longer.
-			`--config=mcp_servers.laneward={command="` + layout.Guest + `", args=["mcp"], tool_timeout_sec=300}`,
-		},
-		searchArgs: map[bool][]string{false: {`--config=web_search="disabled"`}, true: {`--config=web_search="cached"`}},
+		args:    codexArgs,
 		// Codex has no aliases for its models, so a tier sets the reasoning effort of the default model.
 		tierArgs: map[string]string{
 			"fast":     "--config=model_reasoning_effort=low",

@@ -44,7 +44,7 @@ func (p *Preset) Prompt(brief string, r Rules) string {
 	} else {
 		rule("Your commands have no network, on purpose; do not look for a way round.")
 	}
-	rule("The tools of the MCP server `laneward` read web pages, make requests and search, under the same limit.")
+	rule("For the web, use the tools of the MCP server `laneward`: read_url, curl_request and search_engine. They are under the same limit.")
 	rule("Secrets in the environment and in .env files are placeholders. Leave them as they are.")
 	if len(r.Checks) > 0 {
 		rule("When you have finished, these must pass on a clean copy of your change: %s.", quoteAll(r.Checks))
