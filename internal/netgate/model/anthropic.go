@@ -15,6 +15,7 @@ var anthropic = &API{
 	},
 	tools: []string{
 		"", "custom", "bash", "text_editor", "memory", "wait", "computer", "computer_toolset", "browser_toolset",
+		"tool_reference", "tool_definition", // these only name or wrap another tool
 		// These run at the vendor, but only search the request's own tools or ask another model.
 		"tool_search_tool_regex", "tool_search_tool_bm25", "advisor",
 	},
@@ -25,9 +26,9 @@ var anthropic = &API{
 	fields: index(map[role][]string{
 		forbidden:  {"mcp_servers", "container", "file_id"},
 		toolList:   {"tools"},
-		tool:       {"definition"}, // of a tool that is added in mid-conversation
+		tool:       {"tool", "definition"}, // of a tool that is added in mid-conversation
 		source:     {"source"},
-		opaque:     {"input", "input_schema", "input_examples", "schema", "metadata", "citations", "caller", "tabs", "state_changes"},
+		opaque:     {"input", "input_examples", "classifier_context", "citations", "caller", "tabs", "state_changes"},
 		objectType: {"type"},
 	}),
 }

@@ -24,9 +24,9 @@ type API struct {
 	// tools are the types of the tools that run in the lane, or that reach nothing beyond the
 	// model. searchTools are those that Terms.Search adds. A type may have a date after it.
 	tools, searchTools []string
-	// searchLimits keep a search from fetching any page that the model names. If the API has
-	// such settings, a search must have one of them.
-	searchLimits []setting
+	// toolLimits and routeLimits keep a search from fetching any page that the model names.
+	// Where the API has such settings, a search tool or a search route must have one of them.
+	toolLimits, routeLimits []setting
 	// sources are the types of source that keep an image, a document or a shell within the request or the lane.
 	sources []string
 	// refusedTypes are the beginnings of types that are refused wherever they stand.

@@ -23,7 +23,7 @@ const (
 const maxWord = 1024
 
 var (
-	dateSuffix   = regexp.MustCompile(`_20\d\d_?\d\d_?\d\d$`)
+	dateSuffix   = regexp.MustCompile(`_\d{8}$`)
 	searchResult = regexp.MustCompile(`^turn\d+[a-z_]+\d+$`)
 )
 
@@ -38,9 +38,13 @@ type walker struct {
 // An object is what the walker keeps of a JSON object, whose fields may come in any order.
 type object struct {
 	typeName string
-	address  string // the name of a field that holds an address
-	limited  bool   // it has one of the API's searchLimits
-	setup    bool   // it has a searchSetup that is limited
+	address  string    // the name of a field that holds an address
+	limits   []setting // its searchLimit fields
+	setup    []setting // those of its searchSetup
+}
+
+func hasAny(settings, wanted []setting) bool {
+	return slices.ContainsFunc(settings, func(s setting) bool { return slices.Contains(wanted, s) })
 }
 
 // judgeRequest judges the JSON body of a request.
@@ -50,7 +54,7 @@ func (t Terms) judgeRequest(to route, body []byte) error {
 	switch {
 	case err != nil:
 		return err
-	case to.search && !top.setup:
+	case to.search && !hasAny(top.setup, t.API.routeLimits):
 		return liveSearch()
 	case w.searches && !t.Search:
 		return searchIsOff()
@@ -144,6 +148,12 @@ func (w *walker) object(as role) (object, error) {
 
 // value reads and judges the value of f, which is a field of parent.
 func (w *walker) value(f field, parent *object) error {
+	if f.role == forbiddenAtTop {
+		f.role = structure
+		if w.json.StackDepth() == 1 {
+			f.role = forbidden
+		}
+	}
 	kind := w.json.PeekKind()
 	if kind != '{' && kind != '[' {
 		raw, err := w.json.ReadValue()
@@ -165,7 +175,7 @@ func (w *walker) value(f field, parent *object) error {
 	}
 	child, err := w.object(f.role)
 	if f.role == searchSetup {
-		parent.setup = child.limited
+		parent.setup = child.limits
 	}
 	return err
 }
@@ -209,10 +219,10 @@ func (w *walker) judgeScalar(f field, raw jsontext.Value, parent *object) error 
 	case modelName:
 		refused = strings.Contains(fold(word(raw)), "search")
 	case searchLimit:
-		parent.limited = parent.limited || slices.Contains(w.api.searchLimits, setting{f.name, string(raw)})
+		parent.limits = append(parent.limits, setting{f.name, string(raw[:min(len(raw), maxWord)])})
 	case resultID:
 		refused = !searchResult.MatchString(word(raw))
-	case structure, opaque, tool, searchSetup:
+	default:
 	}
 	if refused {
 		return reachesOut("field", f.name)
@@ -249,7 +259,7 @@ func (w *walker) judgeTool(o object) error {
 		return nil
 	case !slices.Contains(w.api.searchTools, name):
 		return reachesOut("tool", o.typeName)
-	case len(w.api.searchLimits) > 0 && !o.limited:
+	case len(w.api.toolLimits) > 0 && !hasAny(o.limits, w.api.toolLimits):
 		return liveSearch()
 	}
 	w.searches = true

@@ -17,28 +17,23 @@ var openAI = &API{
 		// These only group or search the request's own tools.
 		"namespace", "allowed_tools", "tool_search",
 	},
-	searchTools: []string{"web_search"}, // web_search_preview ignores the limits below
-	searchLimits: []setting{
-		{"external_web_access", `false`},
-		{"external_web_access", `"indexed"`},
-		{"indexed_web_access", `true`},
-	},
+	searchTools:  []string{"web_search"}, // web_search_preview ignores the limits below
+	toolLimits:   []setting{{"external_web_access", `false`}, {"indexed_web_access", `true`}},
+	routeLimits:  []setting{{"external_web_access", `false`}, {"external_web_access", `"indexed"`}},
 	sources:      []string{"local"},
 	refusedTypes: []string{"mcp_approval", "mcp_call", "mcp_list_tools", "code_interpreter", "container"},
 	fields: index(map[role][]string{
 		// A stored prompt or conversation holds what the gate has not read. A background response calls webhooks.
-		forbidden:   {"prompt", "conversation", "background", "container", "file_id", "click"},
-		toolList:    {"tools"},
-		tool:        {"tool_choice"},
-		source:      {"environment", "file_data"},
-		modelName:   {"model"},
-		searchLimit: {"external_web_access", "indexed_web_access"},
-		searchSetup: {"settings"},
-		resultID:    {"ref_id"},
-		opaque: {
-			"parameters", "output_schema", "schema", "arguments", "action", "annotations",
-			"metadata", "client_metadata", "internal_chat_message_metadata_passthrough",
-		},
-		objectType: {"type"},
+		forbiddenAtTop: {"prompt", "conversation", "background"},
+		forbidden:      {"container", "file_id", "click"},
+		toolList:       {"tools"},
+		tool:           {"tool_choice"},
+		source:         {"environment", "file_data"},
+		modelName:      {"model"},
+		searchLimit:    {"external_web_access", "indexed_web_access"},
+		searchSetup:    {"settings"},
+		resultID:       {"ref_id"},
+		opaque:         {"parameters", "arguments", "action", "annotations", "internal_chat_message_metadata_passthrough"},
+		objectType:     {"type"},
 	}),
 }
