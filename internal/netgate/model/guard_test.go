@@ -125,7 +125,7 @@ func TestReadRefusesWhatItCannotRead(t *testing.T) {
 			g := NewGuard()
 			_, err := g.Read(Terms{API: anthropic}, c.r)
 			if got := refusalOf(t, err, ""); got.Status != c.status {
-				t.Errorf("got %d: %v", got.Status, got)
+				t.Errorf("got %d: %v", got.Status, got.Reason)
 			}
 			allReturned(t, g)
 		})

@@ -19,8 +19,11 @@ const (
 	maxMembers = 10_000 // of one object
 )
 
-// maxWord limits how much of a string is decoded to be judged. No type, model or id is as long.
+// maxWord limits how much of a string is decoded to be judged. No key, type, model or id is as long.
 const maxWord = 1024
+
+// maxSeen limits the keys that a walker remembers.
+const maxSeen = 256
 
 var (
 	dateSuffix   = regexp.MustCompile(`_\d{8}$`)
@@ -31,6 +34,8 @@ var (
 type walker struct {
 	api  *API
 	json *jsontext.Decoder
+	// seen holds the fields so far by their keys as written, since a request repeats a few of them.
+	seen map[string]field
 	// searches says that the text asks for a web search.
 	searches bool
 }
@@ -86,6 +91,7 @@ func (w *walker) walk(text []byte) (object, error) {
 	// The decoder reads a bytes.Buffer in place. The option lets an escape be half of a surrogate
 	// pair, as when JavaScript has cut a string short; the bytes themselves are checked here.
 	w.json = jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true))
+	w.seen = map[string]field{}
 	malformed := unreadable("the request is not one JSON object in UTF-8")
 	if !utf8.Valid(text) || w.json.PeekKind() != '{' {
 		return object{}, malformed
@@ -125,16 +131,9 @@ func (w *walker) object(as role) (object, error) {
 		if members == maxMembers {
 			return o, unreadable(fmt.Sprintf("an object of the request has more than %d keys", maxMembers))
 		}
-		key, err := w.json.ReadToken()
+		f, err := w.key(as)
 		if err != nil {
 			return o, err
-		}
-		f := field{role: opaque}
-		if as != opaque {
-			f.name = key.String()
-			if f.role, err = w.api.fields.roleOf(f.name); err != nil {
-				return o, err
-			}
 		}
 		if err := w.value(f, &o); err != nil {
 			return o, err
@@ -144,6 +143,28 @@ func (w *walker) object(as role) (object, error) {
 		return o, err
 	}
 	return o, w.judgeObject(as, o)
+}
+
+// key reads the next key of an object, which is the value of a field with the role as.
+func (w *walker) key(as role) (field, error) {
+	raw, err := w.json.ReadValue()
+	if err != nil || as == opaque {
+		return field{role: opaque}, err
+	}
+	if f, ok := w.seen[string(raw)]; ok {
+		return f, nil
+	}
+	if len(raw) > maxWord {
+		return field{}, unreadable(fmt.Sprintf("a key of the request is longer than %d bytes", maxWord))
+	}
+	f := field{name: word(raw)}
+	if f.role, err = w.api.fields.roleOf(f.name); err != nil {
+		return f, err
+	}
+	if len(w.seen) < maxSeen {
+		w.seen[string(raw)] = f
+	}
+	return f, nil
 }
 
 // value reads and judges the value of f, which is a field of parent.

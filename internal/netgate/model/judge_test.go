@@ -76,6 +76,7 @@ var anthropicWays = []wayOut{
 	{`@`, ``, `{}`, "JSON"},
 	{`{"a":[1@]}`, `,`, ``, "JSON"},
 	{`{"a":[1@`, ``, `]}`, "JSON"},
+	{`{"@":1}`, strings.Repeat("k", maxWord), "k", "longer"},
 	{`{"input":@}`, nested(maxDepth), nested(maxDepth - 1), "nested"},
 	{`{"input":@}`, wide(maxMembers + 1), wide(maxMembers), "keys"},
 }
@@ -134,13 +135,13 @@ func wide(members int) string {
 var safeReason = regexp.MustCompile(`^[A-Za-z0-9_.,'/ -]{1,120}$`)
 
 // refusalOf fails the test unless err is a refusal whose reason is safe to show, and holds because.
-func refusalOf(t *testing.T, err error, because string) *Refusal {
+func refusalOf(t *testing.T, err error, because string) Refusal {
 	t.Helper()
 	refusal, ok := errors.AsType[*Refusal](err)
 	if !ok || !strings.Contains(refusal.Reason, because) || !safeReason.MatchString(refusal.Reason) {
 		t.Fatalf("got %v, want a refusal for %q", err, because)
 	}
-	return refusal
+	return *refusal
 }
 
 func TestWaysOutStayClosedWithTheOptIn(t *testing.T) {
