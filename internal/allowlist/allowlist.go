@@ -10,11 +10,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/nonnil"
@@ -63,6 +63,8 @@ type List struct {
 	// Trusted are those of Entries that the person allowed, or accepted with
 	// `trust`. The others come from the repository alone.
 	Trusted []string
+	// API is what the agent may send to its preset's API, which needs no entry.
+	API netgate.API
 }
 
 // Of returns the subject's list, given its settings.
@@ -72,17 +74,15 @@ func (a *Lists) Of(ctx context.Context, subject lane.Subject, settings config.Se
 	return List{
 		Entries: lane.AllowedEntries(settings.AllowedDomains, own, changes),
 		Trusted: lane.AllowedEntries(settings.TrustedDomains(), own, changes),
+		API:     apiOf(subject, settings, changes),
 	}, err
 }
 
-// FromFlags lists what a lane's flags allow: --allow, the domains of --secret, and the agent's API.
+// FromFlags lists what a lane's flags allow: --allow, and the domains of --secret.
 func FromFlags(spec lane.Spec) []string {
 	own := slices.Clone(spec.Allow)
 	for _, binding := range secrets.FlagBindings(spec.Secrets) {
 		own = append(own, binding.Domains...)
-	}
-	if preset := agent.Named(spec.Agent); preset != nil {
-		own = append(own, preset.Domains...)
 	}
 	return own
 }

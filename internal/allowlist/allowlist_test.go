@@ -121,7 +121,7 @@ func TestALanesListIsItsSettingsAndFlagsAndOnlyTheRepositorysPartIsUntrusted(t *
 	f := newFixture(t, repoList, personalList)
 
 	_, got := f.resolve(lane.Spec{Allow: []string{"flag.test"}, Secrets: []string{"TOKEN=secret.test"}, Agent: "codex"})
-	if want := []string{"api.openai.com", "flag.test", "mine.test", "repo.test", "secret.test"}; !slices.Equal(got.Policy.Allowed, want) {
+	if want := []string{"flag.test", "mine.test", "repo.test", "secret.test"}; !slices.Equal(got.Policy.Allowed, want) {
 		t.Errorf("allowed: %q", got.Policy.Allowed)
 	}
 	if !slices.Equal(got.Policy.Untrusted.Entries, []string{"repo.test"}) {

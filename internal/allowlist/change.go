@@ -100,6 +100,7 @@ func (a *Lists) allow(ctx context.Context, subject lane.Subject, change lane.Pol
 		result.Warning = "ALLOWED_DOMAINS is set, and replaces the repository's list until you unset it"
 		return result, nil
 	}
+	result.Warning = OpenAPIWarning(change.Entry)
 	for _, secret := range settings.Secrets {
 		if len(rule.Intersect(secret.Domains, hosts)) > 0 {
 			result.Secrets = append(result.Secrets, secret.Name)
@@ -134,19 +135,29 @@ func (a *Lists) revoke(ctx context.Context, subject lane.Subject, change lane.Po
 		return nil, err
 	}
 	result, known := resultOf(change), Registries{}
+	wasListed := slices.Contains(slices.Concat(before.Entries, before.API.Reachable()), change.Entry)
 	for _, other := range after.Entries {
 		hosts, _ := a.Expand(ctx, subject, settings, known, []string{other}) // a preset that cannot be expanded allows nothing
-		if rule.Covers(hosts, change.Entry) {
+		if stillAllows(hosts, change.Entry, wasListed) {
 			result.StillAllowedBy = other
 		}
 	}
 	if loadErr != nil {
 		result.Warning = unreadableWarning(loadErr)
-	} else if result.StillAllowedBy == "" && !slices.Contains(before.Entries, change.Entry) {
+	} else if result.StillAllowedBy == "" && !wasListed {
 		// Without this, a typing mistake or a missing port would look like a revoke that worked.
 		result.Warning = change.Entry + " was not in the list, which holds " + cmp.Or(strings.Join(before.Entries, ", "), "nothing")
 	}
 	return result, nil
+}
+
+// stillAllows reports whether the person must be told that hosts undo their revoke of entry.
+func stillAllows(hosts []string, entry string, wasListed bool) bool {
+	if wasListed {
+		return rule.Covers(hosts, entry) // narrower entries are meant to stay
+	}
+	// The person named a host, and may not know that a preset or an entry with a path opens part of it.
+	return rule.Covers(hosts, entry) || !strings.Contains(entry, "*") && len(rule.Intersect(hosts, []string{entry})) > 0
 }
 
 // writeToSettings puts a change in the person's own settings file. A change to one lane is kept in the store alone.

@@ -42,6 +42,7 @@ func (a *Lists) policyOf(ctx context.Context, subject lane.Subject, settings con
 	trusted := known.TrustedHosts(subject, settings, slices.Concat(list.Trusted, presets))
 	return netgate.Policy{
 		Allowed:  hosts,
+		API:      list.API,
 		Private:  settings.PrivateDomains,
 		MapHosts: slices.Concat(settings.MapHosts, subject.Spec.MapHosts),
 		Untrusted: netgate.Untrusted{

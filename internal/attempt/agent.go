@@ -13,6 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/recovery"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/util/plain"
@@ -102,9 +103,10 @@ func (s *Session) prompt(ctx context.Context, attended bool) (string, error) {
 
 // announce tells the person what the agent's sandbox is like.
 func (s *Session) announce(took time.Duration) {
+	policy := s.plan.Network.Policy
 	facts := []string{
 		"rootless",
-		plain.Count(len(s.plan.Network.Policy.Allowed), "domain") + " allowed",
+		plain.Count(rule.CountHosts(slices.Concat(policy.Allowed, policy.API.Reachable())), "domain") + " allowed",
 		plain.Count(s.lane.Masked, "secret") + " masked",
 	}
 	if n := len(s.plan.Secrets); n > 0 {

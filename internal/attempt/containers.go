@@ -21,7 +21,7 @@ import (
 type purpose int
 
 const (
-	// forAgent gets the agent's key, the tools and the published ports. The person's shell counts as the agent.
+	// forAgent gets the agent's API and key, the tools and the published ports. The person's shell counts as the agent.
 	forAgent purpose = iota
 	// forSetup runs what the person's settings name: setup, the migration and the checks.
 	forSetup
@@ -47,7 +47,7 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 		},
 		Etc: map[string][]byte{}, Disk: s.watchDisk(at.home), Logs: s.logs,
 		Attach: []container.Attachment{
-			container.Gate(s.gate),
+			container.Gate(s.gate, use == forAgent),
 			container.GitGuard(s.logs.Guard, func(refused []lane.Refusal) { s.refused = refused }),
 		},
 	}
@@ -66,15 +66,12 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 			spec.Attach = append(spec.Attach, container.Publish(ports, s.savePublished))
 		}
 	}
-	if s.roots != nil {
-		files, env := roots.ForLane(s.roots, spec.Template.Env)
-		maps.Copy(spec.Etc, files)
-		spec.Template.Env = env
-	}
+	files, env := roots.ForLane(s.roots, spec.Template.Env)
+	maps.Copy(spec.Etc, files)
+	spec.Template.Env = env
 	if err := s.supervisor.Containers.RemoveAll(spec.Dir); err != nil { // left by a crash
 		return nil, err
 	}
-	s.gate.SetAgentActive(use == forAgent) // setup and checks cannot spend the agent's key
 	return s.supervisor.Containers.Start(ctx, spec)
 }
 

@@ -34,25 +34,20 @@ import (
 // lookEverywhere has setup and the one check run the program "look".
 const lookEverywhere = `"setup": [["look", "setup"]], "checks": {"lane": [{"name": "test", "command": ["look", "check"]}]}`
 
-// gateDecrypts reports whether the gate answers TLS for address itself, which it
-// must do to put a secret into a request. Otherwise the server's own certificate comes through.
-func gateDecrypts(call *containertest.Call, address string) (bool, error) {
+// reachThroughGate shakes hands for address under the roots that the container trusts.
+func reachThroughGate(call *containertest.Call, address string) error {
 	conn, status, err := connect(call, address)
 	if err != nil {
-		return false, err
+		return err
 	}
 	defer conn.Close()
 	if status != http.StatusOK {
-		return false, fmt.Errorf("the gate answered %d", status)
+		return fmt.Errorf("the gate answered %d", status)
 	}
 	trusted := x509.NewCertPool()
 	trusted.AppendCertsFromPEM(call.Spec.Etc[layout.CABundle])
 	host, _, _ := strings.Cut(address, ":")
-	err = tls.Client(conn, &tls.Config{ServerName: host, RootCAs: trusted}).HandshakeContext(call.Context)
-	if _, foreign := errors.AsType[*tls.CertificateVerificationError](err); foreign {
-		return false, nil
-	}
-	return err == nil, err
+	return tls.Client(conn, &tls.Config{ServerName: host, RootCAs: trusted}).HandshakeContext(call.Context)
 }
 
 // connect asks the container's gate for a tunnel to address.
@@ -88,10 +83,10 @@ func withClaude(t *testing.T, f *runnertest.Fixture, req runner.Request) runner.
 	return req
 }
 
-func TestOnlyTheAgentsContainerGetsTheKeyAndTheTools(t *testing.T) {
+func TestOnlyTheAgentsContainerGetsTheAPIItsKeyAndTheTools(t *testing.T) {
 	f := newFixture(t, lookEverywhere)
 	const api = "api.anthropic.com:443"
-	type access struct{ placeholder, swap, tools, setupGit bool }
+	type access struct{ placeholder, api, tools, setupGit bool }
 	got := map[string]access{}
 	f.Runtime.Programs["look"] = func(call *containertest.Call, args []string) int {
 		if strings.Contains(fmt.Sprint(call.Env, call.Spec.HomeFiles), madeUpKey) {
@@ -104,10 +99,7 @@ func TestOnlyTheAgentsContainerGetsTheKeyAndTheTools(t *testing.T) {
 			a.tools = true
 			conn.Close()
 		}
-		var err error
-		if a.swap, err = gateDecrypts(call, api); err != nil {
-			t.Errorf("%s: %v", args[0], err)
-		}
+		a.api = reachThroughGate(call, api) == nil
 		got[args[0]] = a
 		return 0
 	}
@@ -115,7 +107,7 @@ func TestOnlyTheAgentsContainerGetsTheKeyAndTheTools(t *testing.T) {
 	req.Spec.MapHosts = mapToTestServer(t, api)
 
 	wantOutcome(t, run(f, req), lane.Completed, 1)
-	want := map[string]access{"setup": {setupGit: true}, "agent": {placeholder: true, swap: true, tools: true}, "check": {setupGit: true}}
+	want := map[string]access{"setup": {setupGit: true}, "agent": {placeholder: true, api: true, tools: true}, "check": {setupGit: true}}
 	if !maps.Equal(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
@@ -139,7 +131,7 @@ func TestAPresetIsToldTheRulesAndItsEventsAreShownAsText(t *testing.T) {
 	if screen.String() != "APPROVAL REQUIRED: may I?\n" {
 		t.Errorf("the person saw %q", screen.String())
 	}
-	for _, part := range []string{"Make it good.", "grep good src/a.txt", "api.anthropic.com"} {
+	for _, part := range []string{"Make it good.", "grep good src/a.txt", "no network"} {
 		wantText(t, string(prompt), part)
 	}
 }

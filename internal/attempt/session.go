@@ -90,16 +90,13 @@ func (s *Session) openNetwork() (err error) {
 	if l.Partial {
 		options.Lane = "" // a baseline's lane is about to go, so refusals must not suggest allowing a host for it
 	}
-	s.roots = slices.Clip(s.plan.HostRoots())
-	if len(s.plan.Secrets) > 0 {
-		if options.Swap, err = swap.New(s.plan.Secrets); err != nil {
-			return err
-		}
-		s.roots = append(s.roots, options.Swap.CA()...)
+	if options.Swap, err = swap.New(s.plan.Secrets); err != nil {
+		return err
 	}
 	if s.gate, err = netgate.New(options); err != nil {
 		return err
 	}
+	s.roots = slices.Concat(s.plan.HostRoots(), s.gate.CA())
 
 	dir := l.Dir
 	allowlist.NoteInForce(dir, network.Policy, network.Version)
@@ -138,10 +135,10 @@ func (s *Session) Close(ctx context.Context, err error) error {
 	return err
 }
 
-// Blocked lists the hosts that were refused to the lane or to its tools in this session.
+// Blocked lists what was refused to the lane or to its tools in this session.
 func (s *Session) Blocked() (all []lane.Blocked) {
 	for _, blocked := range slices.Concat(s.gate.Blocked(), s.tools.Blocked()) {
-		if i := slices.IndexFunc(all, func(other lane.Blocked) bool { return other.Host == blocked.Host }); i >= 0 {
+		if i := slices.IndexFunc(all, func(other lane.Blocked) bool { return blocked.Repeats(netgate.Blocked(other)) }); i >= 0 {
 			all[i].Count += blocked.Count
 		} else {
 			all = append(all, lane.Blocked(blocked))

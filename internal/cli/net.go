@@ -43,7 +43,7 @@ func (in *invocation) netCheck(c *cli.Context, r *runner.Runner) error {
 	if err != nil {
 		return err
 	}
-	d, err := netgate.Check(c.Context, netgate.Options{Lane: id, Policy: policy, HubPort: r.Store.HubPort}, c.Args().First())
+	d, err := netgate.Check(c.Context, netgate.Options{Lane: id, Policy: policy, HubPort: r.Store.HubPort}, "GET", c.Args().First())
 	if err != nil {
 		return err
 	}

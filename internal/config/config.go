@@ -81,9 +81,10 @@ type Settings struct {
 	Secrets  []secrets.Binding
 	Database Database
 
-	Search     Search
-	CreateTool bool
-	Channels   map[string]Channel // by the name of the chat service
+	Search       Search
+	VendorSearch bool // an agent may use the web search of its own API
+	CreateTool   bool
+	Channels     map[string]Channel // by the name of the chat service
 
 	GitStrict bool
 	Limits    Limits

@@ -52,6 +52,10 @@ var keys = []key{
 		return err
 	}},
 	{name: "search", userFileOnly: true, read: readSearch},
+	{name: "vendor_search", userFileOnly: true, read: func(l *loader, n *jsondoc.Node) (err error) {
+		l.VendorSearch, err = n.Boolean()
+		return err
+	}},
 	// readUserFile reads the checkout's section as a layer of its own.
 	{name: "repositories", userFileOnly: true, read: func(_ *loader, n *jsondoc.Node) error { return requireTopLevel(n) }},
 	{name: "$schema"}, // for editors

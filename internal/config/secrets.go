@@ -54,7 +54,7 @@ func readSecrets(l *loader, n *jsondoc.Node) error {
 	return nil
 }
 
-// readBinding reads one secret: either its domains alone, or an object with "domains" and "command".
+// readBinding reads one secret: either its domains alone, or an object with "domains" and its options.
 func (l *loader) readBinding(n *jsondoc.Node) (binding secrets.Binding, err error) {
 	binding.Name = n.Name
 	domains := n
@@ -68,7 +68,12 @@ func (l *loader) readBinding(n *jsondoc.Node) (binding secrets.Binding, err erro
 				return binding, err
 			}
 		}
-		if err := l.reportUnknownKeys(n, "", []string{"domains", "command"}); err != nil {
+		if others := n.Member("other_credentials"); others != nil {
+			if binding.OtherCredentials, err = others.Boolean(); err != nil {
+				return binding, err
+			}
+		}
+		if err := l.reportUnknownKeys(n, "", []string{"domains", "command", "other_credentials"}); err != nil {
 			return binding, err
 		}
 	}

@@ -37,9 +37,10 @@ func Detached(stop func()) Detach {
 }
 
 // Gate attaches the proxy and the name server through which a container reaches the allowed hosts.
-func Gate(gate *netgate.Gate) Attachment {
+// Only a container that runs the agent reaches the agent's API.
+func Gate(gate *netgate.Gate, isAgent bool) Attachment {
 	return func(ports Ports) (Detach, error) {
-		stop, err := gate.Attach(netgate.Inside{Proxy: layout.ProxyAddress, Listen: ports.Listen, ListenPacket: ports.ListenPacket})
+		stop, err := gate.Attach(netgate.Inside{Proxy: layout.ProxyAddress, IsAgent: isAgent, Listen: ports.Listen, ListenPacket: ports.ListenPacket})
 		if err != nil {
 			return nil, err
 		}

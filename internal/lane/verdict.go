@@ -6,9 +6,14 @@ import (
 	"time"
 )
 
-// Blocked is a host that the lane tried to reach, and that the network gate refused.
+// Blocked is a host or a request that the network gate refused to the lane.
 type Blocked struct {
 	Host string `json:"host"`
+	// Method and Path are empty if the host was refused whatever is asked of it.
+	Method string `json:"method,omitempty"`
+	Path   string `json:"path,omitempty"`
+	// Reason is empty if the host is simply not in the allowlist.
+	Reason string `json:"reason,omitempty"`
 	// Count is how many times it was refused.
 	Count int `json:"count"`
 	// Fix tells the person what to do about it, such as the command that allows the host.
@@ -91,7 +96,9 @@ func (l *Lane) Reasons() []Reason {
 func (v *Verdict) BlockedHosts() []string {
 	hosts := []string{}
 	for _, blocked := range v.Blocked {
-		hosts = append(hosts, blocked.Host)
+		if !slices.Contains(hosts, blocked.Host) {
+			hosts = append(hosts, blocked.Host)
+		}
 	}
 	return hosts
 }

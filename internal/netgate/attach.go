@@ -24,6 +24,7 @@ var virtualRange = netip.MustParsePrefix("127.128.0.0/10")
 // Inside opens sockets in a container's network namespace.
 type Inside struct {
 	Proxy        string // the address in the container's HTTP_PROXY and HTTPS_PROXY
+	IsAgent      bool   // the container runs the agent, so it may reach the agent's API and use its key
 	Listen       func(network, address string) (net.Listener, error)
 	ListenPacket func(address string) (net.PacketConn, error)
 }
@@ -79,7 +80,7 @@ func (a *attachment) start() error {
 	if err != nil {
 		return err
 	}
-	a.serveProxy(a.ctx, proxy)
+	a.serveProxy(proxy)
 	streams, err := a.inside.Listen("tcp", dnsAddress)
 	if err != nil {
 		return err
@@ -97,7 +98,7 @@ func (a *attachment) start() error {
 // a new goroutine.
 func (a *attachment) serveEach(l net.Listener, serve func(*client)) {
 	a.goServe(a.ctx, l, func() {
-		limited := limitedListener{Listener: l, gate: a.Gate, ctx: a.ctx}
+		limited := limitedListener{Listener: l, in: a}
 		for {
 			c, err := limited.accept()
 			if err != nil {
@@ -146,7 +147,7 @@ func (a *attachment) applyPolicy() {
 // syncListeners gives host a listener on each of its allowed ports, and on no other.
 // The caller holds a.mu.
 func (a *attachment) syncListeners(host *virtualHost) {
-	ports := a.currentPolicy().allowed.Ports(host.name)
+	ports := a.currentPolicy().ports(host.name, a.inside.IsAgent)
 	host.closeExcept(ports)
 	for _, port := range ports {
 		l, tried := host.listeners[port]
@@ -191,10 +192,10 @@ func (g *Gate) serveDirect(c *client, t rule.Target) {
 	})
 }
 
-// serveProxy answers HTTP and CONNECT requests on l until ctx ends.
-func (g *Gate) serveProxy(ctx context.Context, l net.Listener) {
-	g.goServe(ctx, l, func() {
+// serveProxy answers HTTP and CONNECT requests on l until the container is detached.
+func (a *attachment) serveProxy(l net.Listener) {
+	a.goServe(a.ctx, l, func() {
 		// The error is ignored: if the listener fails, the lane has no network, which is safe.
-		_ = g.server.Serve(limitedListener{Listener: l, gate: g, ctx: ctx, speaksHTTP: true})
+		_ = a.server.Serve(limitedListener{Listener: l, in: a, speaksHTTP: true})
 	})
 }

@@ -23,12 +23,12 @@ func TestCheck(t *testing.T) {
 			Fix: `add "inner.example.test" to private_domains in your own config.json`,
 		},
 	} {
-		if got, err := Check(t.Context(), r.opts, url); got != want {
+		if got, err := Check(t.Context(), r.opts, "GET", url); got != want {
 			t.Errorf("%s: got %+v, %v", url, got, err)
 		}
 	}
 	for _, url := range []string{"", "ssh://db.test", "https://me:hunter2@bad host/", "*.example.test", "db.test:0"} {
-		if _, err := Check(t.Context(), r.opts, url); !fault.IsInput(err) || strings.Contains(err.Error(), "hunter2") {
+		if _, err := Check(t.Context(), r.opts, "GET", url); !fault.IsInput(err) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got %v", url, err)
 		}
 	}
@@ -54,9 +54,39 @@ func TestAnUntrustedWildcardOpensNoPrivateAddress(t *testing.T) {
 	for name, want := range map[string]bool{
 		"wiki": false, "vault": false, "db": false, "own": true, "named": true, "api": true, "given": true, "mock": true, "public": true,
 	} {
-		got, err := Check(t.Context(), r.opts, name+".corp.test")
+		got, err := Check(t.Context(), r.opts, "GET", name+".corp.test")
 		if err != nil || got.Allowed != want || strings.Contains(got.Reason, "laneward trust") == want {
 			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestCheckJudgesTheMethodAndPath(t *testing.T) {
+	r := newFixture(t, Policy{Allowed: []string{"GET,HEAD code.test/org/"}, API: API{Kind: "anthropic", Hosts: []string{"api.test"}}}, fakeNetwork{})
+	for line, want := range map[string]string{
+		"GET code.test/org/app?x":       "GET,HEAD code.test/org/",
+		"PUT code.test/org/app?x":       "laneward allow --lane fix-login 'PUT code.test/org/app'",
+		"GET code.test/org/../x":        "laneward allow --lane fix-login 'GET code.test'",
+		"POST api.test/v1/messages":     "api.test",
+		"POST api.test/v1/files":        "laneward allow --lane fix-login 'POST api.test/v1/files'",
+		"POST http://api.test/v1/files": "laneward allow --lane fix-login api.test",
+	} {
+		method, url, _ := strings.Cut(line, " ")
+		got, err := Check(t.Context(), r.opts, method, url)
+		if err != nil || got.Rule+got.Fix != want || got.Allowed != (got.Fix == "") || got.ModelTurn != (want == "api.test") {
+			t.Errorf("%s: got %+v, %v", line, got, err)
+		}
+	}
+}
+
+func TestARepositoryAddsNoPathAtThePersonsPrivateHost(t *testing.T) {
+	untrusted := []string{"*.corp.test"}
+	r := newFixture(t, Policy{
+		Allowed: append([]string{"GET wiki.corp.test/docs/"}, untrusted...), Private: []string{"*.corp.test"}, Untrusted: Untrusted{Entries: untrusted},
+	}, fakeNetwork{dns: map[string][]string{"wiki.corp.test": {"10.0.0.5"}}})
+	for path, want := range map[string]bool{"/docs/a": true, "/admin": false} {
+		if got, err := Check(t.Context(), r.opts, "GET", "wiki.corp.test"+path); err != nil || got.Allowed != want {
+			t.Errorf("%s: got %+v, %v", path, got, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package netgate
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"net/http"
@@ -20,11 +21,24 @@ type client struct {
 	ctx            context.Context // cancelled when its container is detached
 	unread         []byte          // already read from Conn; Read returns these bytes first
 	sent, received atomic.Int64    // bytes that the lane has sent and received
-	release        func()          // frees the connection slot
+	release        func()          // frees the connection slot, and closes closed
+	closed         chan struct{}
+	isAgent        bool  // its container runs the agent
+	tunnel         *flow // set once the gate has ended the TLS of a tunnel on this connection
 }
 
 // clientKey is the key of the *client in a request's context.
 type clientKey struct{}
+
+// contextOfClient returns the context that the requests on conn start from.
+func contextOfClient(_ context.Context, conn net.Conn) context.Context {
+	if ended, ok := conn.(*tls.Conn); ok {
+		c := ended.NetConn().(*client)
+		return context.WithValue(c.tunnel.ctx, clientKey{}, c)
+	}
+	c := conn.(*client)
+	return context.WithValue(c.ctx, clientKey{}, c)
+}
 
 func (c *client) Read(p []byte) (int, error) {
 	if len(c.unread) > 0 {
@@ -62,9 +76,8 @@ func closeWrite(c net.Conn) error {
 // rejects the rest.
 type limitedListener struct {
 	net.Listener
-	gate       *Gate
-	ctx        context.Context // becomes each client's ctx
-	speaksHTTP bool            // a rejected client gets an HTTP error
+	in         *attachment
+	speaksHTTP bool // a rejected client gets an HTTP error
 }
 
 func (l limitedListener) Accept() (net.Conn, error) {
@@ -76,23 +89,24 @@ func (l limitedListener) Accept() (net.Conn, error) {
 }
 
 func (l limitedListener) accept() (*client, error) {
-	g := l.gate
 	for {
 		conn, err := accept.Listener(l.Listener).Accept()
 		if err != nil {
 			return nil, err
 		}
-		select {
-		case g.connSlots <- struct{}{}:
-			stop := context.AfterFunc(l.ctx, func() { conn.Close() })
-			release := sync.OnceFunc(func() {
-				stop()
-				<-g.connSlots
-			})
-			return &client{Conn: conn, ctx: l.ctx, release: release}, nil
-		default:
+		freeSlot, ok := l.in.connections.tryAcquire()
+		if !ok {
 			l.reject(conn)
+			continue
 		}
+		c := &client{Conn: conn, ctx: l.in.ctx, closed: make(chan struct{}), isAgent: l.in.inside.IsAgent}
+		stop := context.AfterFunc(c.ctx, func() { conn.Close() })
+		c.release = sync.OnceFunc(func() {
+			stop()
+			freeSlot()
+			close(c.closed)
+		})
+		return c, nil
 	}
 }
 
@@ -108,29 +122,35 @@ func (l limitedListener) reject(conn net.Conn) {
 		reason: fmt.Sprintf("the lane already has %d connections open", maxConnections),
 	}
 	if !l.speaksHTTP {
-		l.gate.log.refused(rule.Target{}, refused)
+		l.in.log.refused(rule.Target{}, refused)
 		return
 	}
 	_ = conn.SetDeadline(time.Now().Add(rejectDelay))
 	_, _ = conn.Read(make([]byte, 4096)) // closing on an unread request would reset the connection
 	_ = conn.SetDeadline(time.Now().Add(rejectDelay))
-	l.gate.refuseRaw(conn, rule.Target{}, refused)
+	l.in.refuseRaw(conn, rule.Target{}, refused)
 }
 
-// A singleClientListener is a listener that returns one connection, so that an
+// serveConn has the gate's server answer the requests on conn, and close it after the
+// last. It does not wait for that.
+func (g *Gate) serveConn(conn net.Conn) {
+	_ = g.server.Serve(&singleConnListener{Conn: conn}) // it fails at the second Accept
+}
+
+// A singleConnListener is a listener that returns one connection, so that an
 // http.Server can serve a client that is already connected.
-type singleClientListener struct {
-	*client
+type singleConnListener struct {
+	net.Conn
 	taken bool
 }
 
-func (l *singleClientListener) Accept() (net.Conn, error) {
+func (l *singleConnListener) Accept() (net.Conn, error) {
 	if l.taken {
 		return nil, net.ErrClosed
 	}
 	l.taken = true
-	return l.client, nil
+	return l.Conn, nil
 }
 
-func (l *singleClientListener) Addr() net.Addr { return l.LocalAddr() }
-func (l *singleClientListener) Close() error   { return nil }
+func (l *singleConnListener) Addr() net.Addr { return l.LocalAddr() }
+func (l *singleConnListener) Close() error   { return nil }

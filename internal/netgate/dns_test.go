@@ -55,7 +55,7 @@ func TestDNSAnswersFromThePolicyAlone(t *testing.T) {
 			}
 		}
 		r.wantActivity(nil, nil)
-		want := []Blocked{{"example.test", 2, "laneward allow --lane fix-login example.test", "example.test"}}
+		want := []Blocked{{Host: "example.test", Count: 2, Fix: "laneward allow --lane fix-login example.test", Entry: "example.test"}}
 		if got := r.Blocked(); !slices.Equal(got, want) || len(r.records()) != 2 {
 			t.Errorf("%s: blocked %v; log:\n%s", network, got, &r.logText)
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"github.com/laneward/laneward/internal/netgate/swap"
 )
 
 func TestMain(m *testing.M) {
@@ -38,6 +41,8 @@ type fakeNetwork struct {
 	servers map[string]string
 	env     map[string]string
 	hub     uint16
+	roots   *x509.CertPool
+	swap    *swap.Swapper
 }
 
 // A fixture is a Gate on a fakeNetwork. It records what the Gate resolves and dials.
@@ -47,6 +52,7 @@ type fixture struct {
 	namespace *fakeNamespace
 	addr      string // of the proxy
 	detach    func()
+	isAgent   bool // for the next attach
 	logText   bytes.Buffer
 
 	mu                sync.Mutex
@@ -57,7 +63,7 @@ func newFixture(t testing.TB, p Policy, w fakeNetwork) *fixture {
 	r := &fixture{t: t}
 	var err error
 	r.Gate, err = New(Options{
-		Lane: "fix-login", Policy: p, Log: &r.logText,
+		Lane: "fix-login", Policy: p, Log: &r.logText, Roots: w.roots, Swap: w.swap,
 		Getenv:   func(name string) string { return w.env[name] },
 		HubPort:  func() uint16 { return w.hub },
 		OwnAddrs: func() ([]net.Addr, error) { return []net.Addr{&net.IPNet{IP: net.ParseIP(ownIP)}}, nil },

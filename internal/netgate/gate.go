@@ -2,12 +2,19 @@
 // connection according to the lane's policy, relays the allowed ones and logs them
 // all. It treats every client as hostile.
 //
-// Call New with a Policy, then Gate.Attach for each container, and Gate.Close at the
-// end. Gate.Update changes the policy while the lane runs.
+// Call New with a Policy, then Gate.Attach for each container, which must trust
+// Gate.CA, and Gate.Close at the end. Gate.Update changes the policy while the lane
+// runs.
+//
+// A host with a plain entry gets an untouched tunnel (tunnel.go). For any other, and
+// for one that has a secret, the gate ends TLS itself (inspect.go). Those requests and
+// plain HTTP all take one path, which starts in request.go.
 package netgate
 
 import (
 	"context"
+	"crypto/x509"
+	"fmt"
 	"io"
 	"log"
 	"net"
@@ -19,15 +26,18 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/laneward/laneward/internal/netgate/authority"
+	"github.com/laneward/laneward/internal/netgate/model"
 	"github.com/laneward/laneward/internal/netgate/swap"
 )
 
 const (
 	maxConnections = 2048
 	maxPerSecond   = 4000 // requests, tunnels and direct connections
+	maxStreams     = 64   // of one HTTP/2 connection
 	maxBurst       = 512
 	maxHeaderBytes = 64 << 10
-	headerTimeout  = 30 * time.Second
+	headerTimeout  = 30 * time.Second // also for a TLS handshake
 	dialTimeout    = 30 * time.Second
 )
 
@@ -43,6 +53,8 @@ type Options struct {
 	Log    io.Writer           // receives one JSON line for each decision
 	Getenv func(string) string // reads the host's proxy settings
 	Swap   *swap.Swapper       // nil if the lane has no secrets
+
+	Roots *x509.CertPool // verify the origins of requests; nil means the host's, which SSL_CERT_FILE can set
 
 	Resolve  func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
@@ -83,34 +95,40 @@ type Gate struct {
 	hostProxy hostProxy
 	log       *decisionLog
 	server    *http.Server
-	connSlots chan struct{} // holds one value for each open client connection
+	authority *authority.Authority
+	turnGuard *model.Guard
 	limiter   *rate.Limiter
+
+	connections, tlsRequests, tlsOrigins quota
 
 	ctx    context.Context // cancelled by Close, which closes every connection
 	cancel context.CancelFunc
 	active sync.WaitGroup
 
-	mu        sync.Mutex // guards the fields below, and keeps beginWork from racing with Close
-	policy    compiledPolicy
-	transport *http.Transport
-	flows     map[*flow]permission
-	attached  map[*attachment]bool
+	mu       sync.Mutex // guards the fields below, and keeps beginWork from racing with Close
+	policy   compiledPolicy
+	pool     *http.Transport
+	flows    map[*flow]bool
+	attached map[*attachment]bool
 }
 
 // discardLog silences net/http, whose messages would put a lane's text on the
-// terminal.
+// terminal, or an origin's with a secret in it.
 var discardLog = log.New(io.Discard, "", 0)
 
 // New returns a Gate, which the caller must Close.
 func New(o Options) (*Gate, error) {
 	o.setDefaults()
 	g := &Gate{
-		opts:      o,
-		log:       newDecisionLog(o.Log, o.Now),
-		connSlots: make(chan struct{}, maxConnections),
-		limiter:   rate.NewLimiter(maxPerSecond, maxBurst),
-		flows:     make(map[*flow]permission),
-		attached:  make(map[*attachment]bool),
+		opts:        o,
+		log:         newDecisionLog(o.Log, o.Now),
+		turnGuard:   model.NewGuard(),
+		connections: make(quota, maxConnections),
+		tlsRequests: make(quota, maxOverTLS),
+		tlsOrigins:  make(quota, maxOverTLS),
+		limiter:     rate.NewLimiter(maxPerSecond, maxBurst),
+		flows:       make(map[*flow]bool),
+		attached:    make(map[*attachment]bool),
 	}
 	var err error
 	if g.policy, err = o.Policy.compile(); err != nil {
@@ -119,20 +137,25 @@ func New(o Options) (*Gate, error) {
 	if g.hostProxy, err = readHostProxy(o.Getenv); err != nil {
 		return nil, err
 	}
+	if g.authority, err = authority.New(); err != nil {
+		return nil, fmt.Errorf("make the gate's certificate authority: %w", err)
+	}
 	g.ctx, g.cancel = context.WithCancel(context.Background())
-	g.transport = g.newTransport()
+	g.pool = g.newPool()
 	g.server = &http.Server{
 		Handler:                      http.HandlerFunc(g.handle),
 		MaxHeaderBytes:               maxHeaderBytes,
 		ReadHeaderTimeout:            headerTimeout,
 		DisableGeneralOptionsHandler: true,
 		ErrorLog:                     discardLog,
-		ConnContext: func(_ context.Context, c net.Conn) context.Context {
-			return context.WithValue(c.(*client).ctx, clientKey{}, c)
-		},
+		HTTP2:                        &http.HTTP2Config{MaxConcurrentStreams: maxStreams},
+		ConnContext:                  contextOfClient,
 	}
 	return g, nil
 }
+
+// CA returns, as PEM, the certificate that the Gate's containers must trust.
+func (g *Gate) CA() []byte { return g.authority.PEM() }
 
 // goServe runs serve in a goroutine that Close waits for. It closes socket when serve
 // returns or ctx ends.
@@ -174,11 +197,11 @@ func (g *Gate) Close() error {
 	g.mu.Unlock()
 	g.server.Close()
 	g.active.Wait()
-	g.transport.CloseIdleConnections()
+	g.pool.CloseIdleConnections()
 	return g.log.close()
 }
 
-// Blocked returns the first maxBlocked hosts that the Gate refused, in order, except
+// Blocked returns the first hosts and requests that the Gate refused, in order, except
 // those that a later policy allowed. The log lists every refusal.
 func (g *Gate) Blocked() []Blocked { return g.log.blockedHosts() }
 

@@ -71,7 +71,7 @@ func TestAFloodIsBoundedAndHidesNoOtherVerdict(t *testing.T) {
 	for i := range 40_000 {
 		j.refused(rule.Target{Host: fmt.Sprint(long, i), Port: 443}, forbidden("no", "fix"))
 	}
-	j.allowed(route{permission: permission{target: rule.Target{Host: "later.test", Port: 443}}})
+	j.allowed(rule.Target{Host: "later.test", Port: 443}, "later.test")
 	must(t, j.close())
 	if log.Len() > maxLogBytes+1024 || len(j.blockedHosts()) != maxBlocked {
 		t.Errorf("%d bytes of log, %d hosts", log.Len(), len(j.blockedHosts()))
@@ -85,7 +85,7 @@ func TestALogErrorIsReported(t *testing.T) {
 	_, broken := io.Pipe()
 	broken.Close()
 	j := newDecisionLog(broken, time.Now)
-	j.allowed(route{})
+	j.allowed(rule.Target{}, "")
 	if err := j.close(); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
@@ -117,7 +117,7 @@ func TestRequestsWaitTheirTurn(t *testing.T) {
 		must(t, err)
 		defer g.Close()
 		lane, conn := net.Pipe()
-		go g.server.Serve(&singleClientListener{client: &client{Conn: conn, ctx: g.ctx, release: func() {}}}) //nolint:errcheck // always net.ErrClosed
+		g.serveConn(&client{Conn: conn, ctx: g.ctx, release: func() {}})
 		w, start := clientConn{lane, t, bufio.NewReader(lane)}, time.Now()
 		for _, c := range []struct {
 			requests int

@@ -11,7 +11,12 @@ import (
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
-const maxHelloBytes = 64 << 10
+const (
+	maxHelloBytes = 64 << 10
+	fixSendHello  = "have the client send a TLS hello for the host that it connects to"
+)
+
+var unreadableHello = forbidden("the TLS hello cannot be read", fixSendHello)
 
 // checkFirstBytes reads the start of a tunnel, and refuses a TLS hello for any name
 // but the route's. An allowed name therefore gives no access to other sites at the
@@ -33,10 +38,9 @@ func (g *Gate) checkFirstBytes(untrusted io.Reader, rt route) *refusal {
 		return g.notAllowed("the tunnel does not carry TLS", entryWithPort)
 	}
 
-	const fixSendHello = "have the client send a TLS hello for the host that it connects to"
 	name, err := serverName(io.MultiReader(bytes.NewReader(first), untrusted))
 	if err != nil {
-		return forbidden("the TLS hello cannot be read", fixSendHello)
+		return unreadableHello
 	}
 	if name == "" {
 		if _, err := netip.ParseAddr(rt.target.Host); err == nil || rt.anyProtocol() {
@@ -44,10 +48,16 @@ func (g *Gate) checkFirstBytes(untrusted io.Reader, rt route) *refusal {
 		}
 		return g.notAllowed("the TLS hello names no host", entryWithPort)
 	}
-	if name, err = rule.Host(name); err != nil {
+	return checkServerName(name, rt.target)
+}
+
+// checkServerName refuses the name in a TLS hello unless it is t's.
+func checkServerName(untrustedName string, t rule.Target) *refusal {
+	name, err := rule.Host(untrustedName)
+	if err != nil {
 		return forbidden("the TLS hello has an invalid name", fixSendHello)
 	}
-	if name != rt.target.Host {
+	if name != t.Host {
 		return forbidden("the TLS hello is for "+name, fixSendHello)
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -15,28 +14,41 @@ import (
 
 const (
 	maxBlocked  = 100
+	maxPerHost  = 10      // refused requests that are listed for one host, so that it cannot crowd out the others
 	maxLogBytes = 8 << 20 // for each verdict, so that a flood of one verdict cannot hide the others
 )
 
-// Blocked is a host that the policy refused.
+// Blocked is a host, or a request to one, that the policy refused.
 type Blocked struct {
-	Host  string // name:port, or the name alone for a DNS look-up
-	Count int
-	Fix   string // the command or setting that allows it
-	Entry string // the allowlist entry that allows it, or "" if none would
+	Host string // name:port, or the name alone for a DNS look-up
+	// Method and Path are empty if the host was refused whatever is asked of it.
+	Method, Path string
+	Reason       string // why, unless that is simply that the host is not in the allowlist
+	Count        int
+	Fix          string // the command or setting that allows it
+	Entry        string // the allowlist entry that allows it, or "" if none would
 }
 
-// A logRecord is one line of the log. It has no field for a URL's path or a header, so
-// neither can be logged.
+// Repeats reports whether b and other are the same refusal, however often each happened.
+func (b Blocked) Repeats(other Blocked) bool {
+	return b.Host == other.Host && b.Method == other.Method && b.Path == other.Path && b.Reason == other.Reason
+}
+
+// A logRecord is one line of the log. It has no field for a URL's query or a header,
+// so neither can be logged.
 type logRecord struct {
-	Time     time.Time `json:"time"`
-	Host     string    `json:"host,omitempty"`
-	Port     uint16    `json:"port,omitempty"`
-	Verdict  string    `json:"verdict"`
-	Rule     string    `json:"rule,omitempty"`
-	Reason   string    `json:"reason,omitempty"`
-	Sent     *int64    `json:"bytes_sent,omitempty"`
-	Received *int64    `json:"bytes_received,omitempty"`
+	Time    time.Time `json:"time"`
+	Host    string    `json:"host,omitempty"`
+	Port    uint16    `json:"port,omitempty"`
+	Verdict string    `json:"verdict"`
+	Rule    string    `json:"rule,omitempty"`
+	Reason  string    `json:"reason,omitempty"`
+	// These are set for a refused request to a host that allows others.
+	Method   string `json:"method,omitempty"`
+	Path     string `json:"path,omitempty"`
+	Entry    string `json:"entry,omitempty"` // would allow the request
+	Sent     *int64 `json:"bytes_sent,omitempty"`
+	Received *int64 `json:"bytes_received,omitempty"`
 }
 
 // A decisionLog writes a Gate's log and keeps its list of blocked hosts. Both have a
@@ -61,8 +73,8 @@ func newDecisionLog(w io.Writer, now func() time.Time) *decisionLog {
 	return &decisionLog{w: w, now: now, written: make(map[string]int)}
 }
 
-func (l *decisionLog) allowed(rt route) {
-	l.add(rt.target, logRecord{Verdict: "allowed", Rule: rt.rule.String()})
+func (l *decisionLog) allowed(t rule.Target, entry string) {
+	l.add(t, logRecord{Verdict: "allowed", Rule: entry})
 }
 
 func (l *decisionLog) closed(t rule.Target, sent, received int64) {
@@ -74,8 +86,12 @@ func (l *decisionLog) refused(t rule.Target, refused *refusal) {
 	if refused.failed() {
 		verdict = "failed"
 	}
-	l.add(t, logRecord{Verdict: verdict, Reason: refused.reason})
-	if refused.status == http.StatusForbidden {
+	record := logRecord{Verdict: verdict, Reason: refused.reason}
+	if req := refused.request; req.Method != "" {
+		record.Method, record.Path, record.Entry = req.Method, req.Path, refused.entry
+	}
+	l.add(t, record)
+	if refused.fix != "" {
 		l.countBlocked(t, refused)
 	}
 }
@@ -84,20 +100,34 @@ func (l *decisionLog) refused(t rule.Target, refused *refusal) {
 func (l *decisionLog) countBlocked(t rule.Target, refused *refusal) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if i := slices.IndexFunc(l.blocked, func(b blockedTarget) bool { return b.target == t }); i >= 0 {
-		l.blocked[i].Count++
-	} else if len(l.blocked) < maxBlocked {
-		host := strings.TrimSuffix(t.String(), ":0") // a DNS look-up has no port
-		l.blocked = append(l.blocked, blockedTarget{Blocked{Host: host, Count: 1, Fix: refused.fix, Entry: refused.entry}, t})
+	next := Blocked{
+		Host:   strings.TrimSuffix(t.String(), ":0"), // a DNS look-up has no port
+		Method: refused.request.Method, Path: refused.request.Path, Count: 1, Fix: refused.fix, Entry: refused.entry,
+	}
+	if refused.reason != reasonUnlisted {
+		next.Reason = refused.reason
+	}
+	ofTarget := 0
+	for i, b := range l.blocked {
+		if b.Repeats(next) {
+			l.blocked[i].Count++
+			return
+		}
+		if b.target == t {
+			ofTarget++
+		}
+	}
+	if len(l.blocked) < maxBlocked && ofTarget < maxPerHost {
+		l.blocked = append(l.blocked, blockedTarget{next, t})
 	}
 }
 
 // forgetBlocked removes the hosts for which fixed returns true from the list of
 // blocked hosts, because the advice on how to allow them is out of date.
-func (l *decisionLog) forgetBlocked(fixed func(rule.Target) bool) {
+func (l *decisionLog) forgetBlocked(fixed func(rule.Target, rule.Request) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.blocked = slices.DeleteFunc(l.blocked, func(b blockedTarget) bool { return fixed(b.target) })
+	l.blocked = slices.DeleteFunc(l.blocked, func(b blockedTarget) bool { return fixed(b.target, rule.Request{Method: b.Method, Path: b.Path}) })
 }
 
 func (l *decisionLog) blockedHosts() (hosts []Blocked) {

@@ -104,7 +104,9 @@ func (b *fakeNamespace) ports(addr netip.Addr) (ports []uint16) {
 func (r *fixture) attach() {
 	var err error
 	r.namespace = newFakeNamespace()
-	r.detach, err = r.Attach(r.namespace.inside())
+	inside := r.namespace.inside()
+	inside.IsAgent = r.isAgent
+	r.detach, err = r.Attach(inside)
 	must(r.t, err)
 	r.addr = r.namespace.hostAddr(proxyAddress)
 }

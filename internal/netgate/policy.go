@@ -1,14 +1,9 @@
 package netgate
 
 import (
-	"context"
 	"fmt"
-	"net/http"
-	"net/netip"
-	"net/url"
-	"slices"
-	"time"
 
+	"github.com/laneward/laneward/internal/netgate/model"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
@@ -19,7 +14,30 @@ type Policy struct {
 	MapHosts []string // NAME:PORT=ADDRESS:PORT; the last one for a name counts
 
 	Untrusted Untrusted
+	API       API
 }
+
+// API is the model API of a lane's agent. Only the agent's container reaches it, and
+// only with model turns. At its hosts, Policy.Allowed does not apply to the agent.
+type API struct {
+	Kind   string   // a name that model.Named knows, or "" if the lane has no API
+	Hosts  []string // normalised names
+	Search bool     // a turn may use the vendor's own web search
+	// Widened are the entries with which the person allowed the agent more at Hosts.
+	Widened []string
+	Revoked bool // the agent reaches nothing at Hosts
+}
+
+// Reachable returns the hosts that take the agent's turns.
+func (a API) Reachable() []string {
+	if a.Revoked {
+		return nil
+	}
+	return a.Hosts
+}
+
+// apiPort is the only port on which an API takes turns.
+const apiPort = 443
 
 // Untrusted is the part of a policy that a repository asks for and that the person has
 // not accepted with `laneward trust`.
@@ -35,9 +53,16 @@ type Untrusted struct {
 
 // A compiledPolicy is a Policy, parsed for matching.
 type compiledPolicy struct {
-	allowed, trusted rule.Set
+	trusted, untrusted rule.Set
 	// forTrusted applies to a target that trusted matches, and forUntrusted to any other.
 	forTrusted, forUntrusted exceptions
+	api                      compiledAPI
+}
+
+type compiledAPI struct {
+	turns   *model.Terms // nil if the API is revoked
+	hosts   []string
+	widened rule.Set
 }
 
 // exceptions let a name lead to an address that the gate would otherwise not dial: a
@@ -48,15 +73,25 @@ type exceptions struct {
 }
 
 func (p Policy) compile() (r compiledPolicy, err error) {
-	if r.allowed, err = rule.NewSet(p.Allowed); err != nil {
+	isUntrusted := make(map[string]bool)
+	for _, entry := range p.Untrusted.Entries {
+		isUntrusted[entry] = true
+	}
+	var trusted, untrusted []string
+	for _, entry := range p.Allowed {
+		if isUntrusted[entry] {
+			untrusted = append(untrusted, entry)
+		} else {
+			trusted = append(trusted, entry)
+		}
+	}
+	if r.trusted, err = rule.NewSet(trusted); err != nil {
 		return compiledPolicy{}, err
 	}
-	untrusted := make(map[string]bool)
-	for _, entry := range p.Untrusted.Entries {
-		untrusted[entry] = true
+	if r.untrusted, err = rule.NewSet(untrusted); err != nil {
+		return compiledPolicy{}, err
 	}
-	trusted := slices.DeleteFunc(slices.Clone(p.Allowed), func(entry string) bool { return untrusted[entry] })
-	if r.trusted, err = rule.NewSet(trusted); err != nil {
+	if r.api, err = p.API.compile(); err != nil {
 		return compiledPolicy{}, err
 	}
 	if r.forTrusted, err = newExceptions(p.Private, p.MapHosts); err != nil {
@@ -66,6 +101,19 @@ func (p Policy) compile() (r compiledPolicy, err error) {
 		return compiledPolicy{}, err
 	}
 	return r, nil
+}
+
+func (a API) compile() (compiled compiledAPI, err error) {
+	compiled.hosts = a.Hosts
+	if len(a.Reachable()) == 0 {
+		return compiled, nil
+	}
+	compiled.turns = &model.Terms{API: model.Named(a.Kind), Search: a.Search}
+	if compiled.turns.API == nil {
+		return compiledAPI{}, fmt.Errorf("no model API is called %q", a.Kind)
+	}
+	compiled.widened, err = rule.NewSet(a.Widened)
+	return compiled, err
 }
 
 func newExceptions(private, mapHosts []string) (e exceptions, err error) {
@@ -88,201 +136,4 @@ func newExceptions(private, mapHosts []string) (e exceptions, err error) {
 func (e exceptions) lookup(t rule.Target) (private bool, mapped string) {
 	_, private = e.private.Match(t)
 	return private, e.mapped[t.String()]
-}
-
-// A permission is everything that a policy says about one target.
-type permission struct {
-	target  rule.Target
-	allowed bool
-	rule    rule.Rule
-	private bool   // the target may have a private address
-	mapped  string // the address to dial in its place
-
-	// These are true if the target would have a private address allowed, or a mapping,
-	// were its entry trusted. They choose the wording of a refusal.
-	privateWithheld, mappingWithheld bool
-}
-
-func (r compiledPolicy) permissionFor(t rule.Target) permission {
-	perm := permission{target: t}
-	perm.rule, perm.allowed = r.allowed.Match(t)
-	perm.allowed = perm.allowed && perm.rule.IsPlain()
-	if !perm.allowed {
-		return perm
-	}
-	private, mapped := r.forTrusted.lookup(t)
-	if _, trusted := r.trusted.Match(t); trusted {
-		perm.private, perm.mapped = private, mapped
-		return perm
-	}
-	perm.private, perm.mapped = r.forUntrusted.lookup(t)
-	// The repository names this exact host, so the person's settings for the exact name apply.
-	if !perm.rule.Wildcard {
-		privateRule, hasPrivateRule := r.forTrusted.private.Match(t)
-		perm.private = perm.private || hasPrivateRule && !privateRule.Wildcard
-		perm.mapped = mapped
-	}
-	perm.privateWithheld = private && !perm.private
-	perm.mappingWithheld = mapped != "" && perm.mapped == ""
-	return perm
-}
-
-// anyProtocol reports whether the entry has a port. An entry without one allows only
-// HTTP and TLS.
-func (perm permission) anyProtocol() bool { return perm.rule.Port != 0 }
-
-// covers reports whether perm allows every connection that other does.
-func (perm permission) covers(other permission) bool {
-	if !other.allowed {
-		return true
-	}
-	return perm.allowed &&
-		perm.mapped == other.mapped &&
-		(perm.private || !other.private) &&
-		(perm.anyProtocol() || !other.anyProtocol())
-}
-
-// A route is the permission to reach a target, with the addresses to dial for it.
-type route struct {
-	permission
-	addrs []string // the only addresses that may be dialled
-	proxy *url.URL // if set, addrs holds the address of this proxy of the host's
-}
-
-// A refusal says why the gate did not relay a request. The lane reads it, so it must
-// hold no address of the host's network, and no text from the lane except a normalised
-// name.
-type refusal struct {
-	status int // the HTTP status; only 403, a refusal by the policy, is listed by Gate.Blocked
-	reason string
-	fix    string
-	entry  string // the allowlist entry that fix adds, if that is what it does
-}
-
-// reasonUnlisted is a value of the log's format, by which Traffic.Unlisted knows such a refusal. Do not reword it.
-const reasonUnlisted = "not in allowed_domains"
-
-func forbidden(reason, fix string) *refusal {
-	return &refusal{status: http.StatusForbidden, reason: reason, fix: fix}
-}
-
-// notAllowed is a refusal that adding entry to the allowlist would lift.
-func (g *Gate) notAllowed(reason, entry string) *refusal {
-	return &refusal{status: http.StatusForbidden, reason: reason, fix: g.allowCommand(entry), entry: entry}
-}
-
-func unreachable(reason string) *refusal {
-	return &refusal{status: http.StatusBadGateway, reason: reason}
-}
-
-// failed reports whether the target was allowed but could not be reached.
-func (r *refusal) failed() bool { return r.status == http.StatusBadGateway }
-
-// message explains the refusal of t in one line.
-func (r *refusal) message(t rule.Target) string {
-	verb, what := "blocked", "a request"
-	if r.failed() {
-		verb = "could not reach"
-	}
-	if t.Host != "" {
-		what = t.String()
-	}
-	msg := fmt.Sprintf("Laneward %s %s: %s", verb, what, r.reason)
-	if r.fix != "" {
-		msg += ". To allow it: " + r.fix
-	}
-	return msg
-}
-
-// allowCommand returns the command that adds entry to the allowlist.
-func (g *Gate) allowCommand(entry string) string {
-	if entry[0] == '[' { // a shell would take an IPv6 address for a pattern
-		entry = "'" + entry + "'"
-	}
-	if g.opts.Everywhere {
-		return "laneward allow --everywhere " + entry
-	}
-	if g.opts.Lane == "" {
-		return "laneward allow " + entry
-	}
-	return fmt.Sprintf("laneward allow --lane %s %s", g.opts.Lane, entry)
-}
-
-// SetAgentActive tells the Gate whether the containers that are attached from now on run
-// the agent. Only those can use the agent's own API key.
-func (g *Gate) SetAgentActive(isAgent bool) { g.opts.Swap.SetAgentActive(isAgent) }
-
-// findRoute returns the route to a target, or a refusal. It never resolves a name that
-// is not allowed. The route holds the addresses that were checked, so a different DNS
-// answer later cannot redirect the connection.
-//
-// It cannot check the address to which the host's proxy resolves a name.
-func (g *Gate) findRoute(ctx context.Context, scheme string, perm permission) (route, *refusal) {
-	rt := route{permission: perm}
-	t := perm.target
-	if !perm.allowed {
-		return route{}, g.notAllowed(reasonUnlisted, t.Entry())
-	}
-	// Do not fall back to the public address: the person has mapped this name elsewhere.
-	if perm.mappingWithheld {
-		return route{}, g.notAllowed("your map_hosts has it, but only the repository's wildcard allows it, without `laneward trust`", t.Entry())
-	}
-	if perm.mapped != "" {
-		if g.mapsToHub(ctx, perm.mapped) {
-			return route{}, hubRefusal
-		}
-		rt.addrs = []string{perm.mapped}
-		return rt, nil
-	}
-
-	rt.proxy = g.hostProxy.forTarget(scheme, t)
-	timeout := dialTimeout
-	if rt.proxy != nil {
-		timeout = 2 * time.Second // behind a proxy, outside names often do not resolve
-	}
-	found := g.lookup(ctx, t.Host, timeout)
-	if g.isHub(found, t.Port) {
-		return route{}, hubRefusal
-	}
-	usable := found
-	if !perm.private {
-		own, err := g.opts.OwnAddrs()
-		if err != nil {
-			return route{}, unreachable("the host's own addresses cannot be listed")
-		}
-		usable = slices.DeleteFunc(slices.Clone(found), func(a netip.Addr) bool { return isPrivate(a, own) })
-	}
-	// A proxy chooses among the addresses itself, so all of them must pass.
-	if len(usable) < len(found) && (len(usable) == 0 || rt.proxy != nil) {
-		if perm.privateWithheld {
-			return route{}, g.notAllowed("its address is private, and only the repository allows it, without `laneward trust`", t.Entry())
-		}
-		return route{}, forbidden("its address is private or the host's own",
-			fmt.Sprintf("add %q to private_domains in your own config.json", t.Entry()))
-	}
-	switch {
-	case rt.proxy != nil:
-		rt.addrs = []string{hostPortOf(rt.proxy)}
-	case len(usable) == 0:
-		return route{}, unreachable("the name does not resolve")
-	default:
-		for _, a := range usable {
-			rt.addrs = append(rt.addrs, netip.AddrPortFrom(a.Unmap(), t.Port).String())
-		}
-	}
-	return rt, nil
-}
-
-// lookup returns host's addresses, or none.
-func (g *Gate) lookup(ctx context.Context, host string, timeout time.Duration) []netip.Addr {
-	if a, err := netip.ParseAddr(host); err == nil {
-		return []netip.Addr{a}
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	addrs, err := g.opts.Resolve(ctx, host)
-	if err != nil {
-		return nil
-	}
-	return addrs
 }

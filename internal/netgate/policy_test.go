@@ -26,7 +26,7 @@ func TestTheZeroPolicyDeniesAndSaysHowToAllow(t *testing.T) {
 		}
 	}
 	r.wantActivity(nil, nil)
-	if want := (Blocked{"cdn.example.test:80", 2, "laneward allow --lane fix-login cdn.example.test", "cdn.example.test"}); !slices.Contains(r.Blocked(), want) {
+	if want := (Blocked{Host: "cdn.example.test:80", Count: 2, Fix: "laneward allow --lane fix-login cdn.example.test", Entry: "cdn.example.test"}); !slices.Contains(r.Blocked(), want) {
 		t.Errorf("Blocked() = %v, want it to hold %v", r.Blocked(), want)
 	}
 }

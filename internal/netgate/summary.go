@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/laneward/laneward/internal/netgate/rule"
@@ -31,8 +32,20 @@ type Traffic struct {
 	Allowed  int   `json:"allowed"`
 	Blocked  int   `json:"blocked"`
 	Failed   int   `json:"failed"`
-	Sent     int64 `json:"bytes_sent"` // of connections that have ended
+	Sent     int64 `json:"bytes_sent"` // of tunnels and requests that have ended
 	Received int64 `json:"bytes_received"`
+
+	// Refused lists the first requests that were refused although the host allows others.
+	Refused []RefusedRequest `json:"refused,omitempty"`
+}
+
+// A RefusedRequest is a method and path that the gate refused, for one reason.
+type RefusedRequest struct {
+	Method string `json:"method"`
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+	Entry  string `json:"entry,omitempty"` // the entry that would allow it, if one would
+	Count  int    `json:"count"`
 }
 
 // Unlisted reports whether the host was last refused for not being in allowed_domains,
@@ -69,6 +82,9 @@ func (t *Traffic) add(r logRecord) {
 		t.Allowed++
 	case "blocked":
 		t.Blocked++
+		if r.Method != "" {
+			t.addRefused(r)
+		}
 	case "failed":
 		t.Failed++
 	default:
@@ -79,4 +95,15 @@ func (t *Traffic) add(r logRecord) {
 		return
 	}
 	t.Verdict, t.Rule, t.Reason, t.Time = r.Verdict, r.Rule, r.Reason, r.Time
+}
+
+func (t *Traffic) addRefused(r logRecord) {
+	i := slices.IndexFunc(t.Refused, func(known RefusedRequest) bool {
+		return known.Method == r.Method && known.Path == r.Path && known.Reason == r.Reason
+	})
+	if i >= 0 {
+		t.Refused[i].Count++
+	} else if len(t.Refused) < maxPerHost {
+		t.Refused = append(t.Refused, RefusedRequest{Method: r.Method, Path: r.Path, Reason: r.Reason, Entry: r.Entry, Count: 1})
+	}
 }

@@ -1,6 +1,7 @@
 package netgate
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -28,7 +29,7 @@ func TestSummarize(t *testing.T) {
 			t.Fatalf("ending in %q: got %+v, %v", tail, s, err)
 		}
 		for i, got := range s.Hosts {
-			if got.Time = (time.Time{}); got != want[i] {
+			if got.Time = (time.Time{}); !reflect.DeepEqual(got, want[i]) {
 				t.Errorf("got %+v, want %+v", got, want[i])
 			}
 		}

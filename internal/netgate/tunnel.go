@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"sync/atomic"
 
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/util/relay"
@@ -43,28 +42,28 @@ func (g *Gate) serveConnect(w http.ResponseWriter, r *http.Request, c *client) {
 // serveTunnel checks and serves a connection that is meant for t. It calls reply at
 // most once: with the refusal, or with nil before it writes anything else to c.
 func (g *Gate) serveTunnel(c *client, t rule.Target, reply func(*refusal)) {
-	perm := g.currentPolicy().permissionFor(t)
-	if perm.allowed && !perm.anyProtocol() && t.Port == 80 {
+	perm := g.currentPolicy().permissionFor(t, c.isAgent)
+	if perm.allowed() && !perm.anyProtocol() && t.Port == 80 {
 		// Serve plain HTTP request by request, so that each Host header is checked. In a raw
 		// tunnel it could name any site that shares the address.
 		reply(nil)
-		_ = g.server.Serve(&singleClientListener{client: c})
+		g.serveConn(c)
 		return
 	}
 	defer c.Close()
 
-	f, refused := g.admit(c.ctx, c, "https", t)
+	f, refused := g.admitTunnel(c, t)
 	if refused != nil {
 		reply(refused)
 		return
 	}
 	defer g.release(f)
-	g.log.allowed(f.route)
-	if g.opts.Swap.Covers(t) && !f.anyProtocol() { // only TLS is allowed, so leave the dialling to the Swapper
+	if f.mustInspect() {
 		reply(nil)
-		g.swapIfTLS(f)
+		g.inspect(f)
 		return
 	}
+	g.log.allowed(t, f.rules[0].String())
 	origin, err := g.dialRoute(f.ctx, f.route)
 	if err != nil {
 		if f.ctx.Err() == nil {
@@ -91,30 +90,18 @@ func (g *Gate) relayTunnel(f *flow, origin net.Conn) {
 		}
 	}
 	// Both copies use c.Conn and not the client wrapper, so that they can use splice(2).
-	var swapping atomic.Bool
 	received := make(chan int64)
 	go func() {
 		n, err := relay.Copy(c.Conn, origin)
-		if !swapping.Load() {
-			finish(c.Conn, err)
-		}
+		finish(c.Conn, err)
 		received <- n
 	}()
 
 	var sent int64
-	isTLS, refused := g.peekFirstBytes(f)
-	switch {
-	case refused != nil:
+	if refused := g.peekFirstBytes(f); refused != nil {
 		g.log.refused(f.target, refused)
 		finish(origin, net.ErrClosed)
-	case isTLS && g.opts.Swap.Covers(f.target):
-		// The Swapper dials for itself. Drop this origin connection, but keep the client's open.
-		swapping.Store(true)
-		origin.Close()
-		<-received
-		g.swapSecrets(f)
-		return
-	default:
+	} else {
 		opening, err := origin.Write(c.unread)
 		c.unread = nil
 		if err == nil {
@@ -127,12 +114,12 @@ func (g *Gate) relayTunnel(f *flow, origin net.Conn) {
 }
 
 // peekFirstBytes runs checkFirstBytes, and puts the bytes back for the next Read.
-func (g *Gate) peekFirstBytes(f *flow) (isTLS bool, refused *refusal) {
+func (g *Gate) peekFirstBytes(f *flow) *refusal {
 	var opening bytes.Buffer
-	refused = g.checkFirstBytes(io.TeeReader(f.client, &opening), f.route)
+	refused := g.checkFirstBytes(io.TeeReader(f.client, &opening), f.route)
 	f.client.unread = append(opening.Bytes(), f.client.unread...)
 	if refused != nil && f.ctx.Err() != nil {
 		refused = &refusal{status: http.StatusGone, reason: "closed before the TLS hello was complete"}
 	}
-	return opening.Len() > 0 && startsTLSRecord(opening.Bytes()[0]), refused
+	return refused
 }

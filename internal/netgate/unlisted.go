@@ -1,20 +1,35 @@
 package netgate
 
-// Unlisted returns the entry that would allow a URL's host, and the command that adds
-// that entry. Both are empty if the policy already lists the host. It resolves no
-// name, so a listed host may still be refused because of its address.
-func (g *Gate) Unlisted(rawURL string) (entry, fix string, err error) {
-	_, t, err := parseURL(rawURL)
-	if err != nil || g.currentPolicy().permissionFor(t).allowed {
+import "github.com/laneward/laneward/internal/netgate/rule"
+
+// Unlisted returns the entry that would allow a tool's request, and the command that
+// adds that entry. Both are empty if the policy already allows it. With no method,
+// any entry for the host will do. It resolves no name, so a listed host may still be
+// refused because of its address.
+func (g *Gate) Unlisted(method, rawURL string) (entry, fix string, err error) {
+	_, refused, err := g.checkListed(method, rawURL)
+	if refused == nil {
 		return "", "", err
 	}
-	return t.Entry(), g.allowCommand(t.Entry()), nil
+	return refused.entry, refused.fix, nil
 }
 
 // LogUnlisted logs a refusal for a request that the caller did not send because
-// Unlisted reported its host.
-func (g *Gate) LogUnlisted(rawURL string) {
-	if _, t, err := parseURL(rawURL); err == nil {
-		g.log.refused(t, g.notAllowed(reasonUnlisted, t.Entry()))
+// Unlisted reported it.
+func (g *Gate) LogUnlisted(method, rawURL string) {
+	if t, refused, _ := g.checkListed(method, rawURL); refused != nil {
+		g.log.refused(t, refused)
 	}
+}
+
+func (g *Gate) checkListed(method, rawURL string) (rule.Target, *refusal, error) {
+	r, t, err := parseRequest(method, rawURL)
+	if err != nil {
+		return t, nil, err
+	}
+	perm, req := g.currentPolicy().permissionFor(t, false), rule.RequestOf(r)
+	if perm.allowsByRule(req) || method == "" && perm.allowed() {
+		return t, nil, nil
+	}
+	return t, g.ungranted(perm, req), nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
+	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/environ"
@@ -56,6 +57,11 @@ func (b *builder) planAgent(ctx context.Context) error {
 	if err := b.bindAgentKey(ctx); err != nil {
 		return err
 	}
+	for _, entry := range p.Network.Policy.API.Widened {
+		if warning := allowlist.OpenAPIWarning(entry); warning != "" {
+			b.say.Warn("%s", warning)
+		}
+	}
 	program, err := b.findAgentProgram(ctx)
 	if fault.IsInput(err) {
 		b.notReady(err)
@@ -65,7 +71,7 @@ func (b *builder) planAgent(ctx context.Context) error {
 	p.Template.Env = environ.Merge(b.preset.Env, p.Template.Env)
 	if len(spec.Command) == 0 {
 		p.Agent.Preset = b.preset
-		p.Agent.Command = b.preset.Command(program, spec.Model, false, os.Getenv)
+		p.Agent.Command = b.preset.Command(program, spec.Model, p.Settings.VendorSearch, os.Getenv)
 	}
 	return nil
 }
@@ -79,7 +85,7 @@ func (b *builder) bindAgentKey(ctx context.Context) error {
 		}
 		if placeholder != "" {
 			b.plan.Agent.Env = []string{key.LaneName + "=" + placeholder}
-			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder, false))
+			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder, b.plan.Settings.VendorSearch))
 			return nil
 		}
 	}

@@ -116,12 +116,7 @@ func (pl *Planner) ChecksKey(ctx context.Context, l *lane.Lane, p *Plan) (string
 		return "", err
 	}
 	var allowed []string // nil if there are none, because JSON writes an empty list differently
-	preset := agent.Named(l.Spec.Agent)
-	for _, entry := range list.Entries {
-		if preset == nil || !slices.Contains(preset.Domains, entry) {
-			allowed = append(allowed, entry)
-		}
-	}
+	allowed = append(allowed, list.Entries...)
 	passed, _, err := secrets.Environment(os.Environ(), slices.Concat(settings.EnvPass, l.Spec.Env))
 	if err != nil {
 		return "", err

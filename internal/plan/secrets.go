@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/config"
@@ -16,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/secrets/inventory"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // bindSecrets binds the secrets that --secret names, and those of the person's
@@ -65,7 +65,8 @@ func (b *builder) binding(name string, moreDomains []string) secrets.Binding {
 
 // bindConfigured binds a secret of the person's settings, or says why the lane runs without it.
 func (b *builder) bindConfigured(ctx context.Context, binding secrets.Binding) error {
-	reachable := rule.Intersect(binding.Domains, b.plan.Network.Policy.Allowed)
+	policy := b.plan.Network.Policy
+	reachable := rule.Intersect(binding.Domains, slices.Concat(policy.Allowed, policy.API.Reachable()))
 	if len(reachable) == 0 {
 		return nil
 	}
@@ -74,7 +75,7 @@ func (b *builder) bindConfigured(ctx context.Context, binding secrets.Binding) e
 		return err
 	}
 	if i := slices.IndexFunc(reachable, func(domain string) bool { return !rule.Covers(usable, domain) }); i >= 0 {
-		fix := "run `laneward allow " + strings.Replace(reachable[i], "*", `\*`, 1) + "`"
+		fix := "run `laneward allow " + plain.ShellWord(reachable[i]) + "`"
 		if len(b.plan.Settings.UntrustedDomains) > 0 {
 			fix = "review " + config.ProjectFile + " and run `laneward trust`, or " + fix
 		}
@@ -106,8 +107,8 @@ func (b *builder) usableDomains(ctx context.Context, binding secrets.Binding) ([
 	if err != nil {
 		return nil, err
 	}
-	// The flags' entries count even while they are revoked, for when they are allowed again.
-	entries := slices.Concat(list.Trusted, allowlist.FromFlags(subject.Spec))
+	// The flags' entries and the API count even while they are revoked, for when they are allowed again.
+	entries := slices.Concat(list.Trusted, allowlist.FromFlags(subject.Spec), list.API.Hosts)
 	return rule.Intersect(binding.Domains, b.plan.Network.Registries.TrustedHosts(subject, settings, entries)), nil
 }
 
@@ -132,7 +133,7 @@ func (b *builder) bind(ctx context.Context, binding secrets.Binding) (placeholde
 	}
 	p.Secrets = append(p.Secrets, swap.Secret{
 		Name: name, Placeholder: placeholder, Value: value, Domains: domains,
-		AgentOnly: b.preset.HasKey(name) && !b.isFlagged(name),
+		AgentOnly: b.preset.HasKey(name) && !b.isFlagged(name), OtherCredentials: binding.OtherCredentials,
 	})
 	if !finder.IsPersistent(binding) {
 		p.ShellOnly = append(p.ShellOnly, name)

@@ -16,6 +16,8 @@ type Binding struct {
 	Domains []string
 	// Command, if set, is run on the host and prints the value on its first line.
 	Command []string
+	// OtherCredentials lets the lane send Domains credentials other than this secret.
+	OtherCredentials bool
 }
 
 // CheckName checks the name of a secret. The name becomes an environment variable in the lane.

@@ -60,7 +60,7 @@ func (h *Host) startToolContainer(ctx context.Context, want containerSpec) (_ *c
 	spec := container.Spec{
 		Template: container.Template{Owner: owner, Image: found, Limits: want.limits, Env: containerEnv(found)},
 		Dir:      dir, Home: filepath.Join(dir, "home"),
-		Attach: []container.Attachment{container.Gate(want.gate)},
+		Attach: []container.Attachment{container.Gate(want.gate, false)},
 	}
 	if spec.Mounts, err = mountFiles(filepath.Join(dir, "files"), want.files); err != nil {
 		return nil, nil, err
@@ -72,10 +72,8 @@ func (h *Host) startToolContainer(ctx context.Context, want containerSpec) (_ *c
 		}
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: staged, Target: programDir})
 	}
-	if trusted := roots.Host(); trusted != nil {
-		spec.Etc = map[string][]byte{layout.CABundle: trusted}
-		spec.Template.Env = environ.Merge(spec.Template.Env, roots.Env(filepath.Join(layout.Etc, layout.CABundle)))
-	}
+	spec.Etc = map[string][]byte{layout.CABundle: slices.Concat(roots.Host(), want.gate.CA())}
+	spec.Template.Env = environ.Merge(spec.Template.Env, roots.Env(filepath.Join(layout.Etc, layout.CABundle)))
 	c, err := h.Containers.Start(ctx, spec)
 	if err != nil {
 		return nil, nil, err

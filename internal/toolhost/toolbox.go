@@ -75,10 +75,10 @@ func (h *Host) New(o Options) (*Toolbox, error) {
 		host.Dir = "" // the person's own tools do not apply to a lane from a bundle
 	}
 	host.Run = t.run
-	host.LogRefused = gate.LogUnlisted
+	host.LogRefused = func(url string) { gate.LogUnlisted("", url) }
 	host.Check = func(url string) (*tools.Refusal, error) {
 		o.Follower.CatchUp() // a call that comes straight after an allow must not be refused
-		entry, fix, err := gate.Unlisted(url)
+		entry, fix, err := gate.Unlisted("", url)
 		if entry == "" {
 			return nil, err
 		}

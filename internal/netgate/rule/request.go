@@ -1,6 +1,8 @@
 package rule
 
 import (
+	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -12,6 +14,11 @@ const maxSuggestedPath = 200
 type Request struct {
 	Method string
 	Path   string // escaped as it is sent, and without the query
+}
+
+// RequestOf returns r's method, and its path as net/http sends it on.
+func RequestOf(r *http.Request) Request {
+	return Request{Method: r.Method, Path: cmp.Or(r.URL.EscapedPath(), "/")}
 }
 
 // Allows reports whether r's methods and path cover a request to one of its hosts.

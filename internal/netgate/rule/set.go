@@ -80,3 +80,13 @@ func (r Rule) ports() []uint16 {
 	}
 	return []uint16{r.Port}
 }
+
+// CountHosts returns how many different hosts entries name. The same host on another
+// port counts as another, but not with other methods or another path.
+func CountHosts(entries []string) int {
+	hosts := make(map[Rule]bool)
+	for _, r := range parseAll(entries) {
+		hosts[Rule{Host: r.Host, Port: r.Port, Wildcard: r.Wildcard}] = true
+	}
+	return len(hosts)
+}

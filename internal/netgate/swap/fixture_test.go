@@ -2,8 +2,6 @@ package swap
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"io"
 	"net"
 	"net/http"
@@ -31,88 +29,49 @@ var (
 	elsewhere = Secret{Name: "OTHER", Placeholder: "laneward-placeholder-other", Value: "made-up-for-another", Domains: []string{"other.test"}}
 )
 
-// A fixture is a lane's HTTP client, a Swapper and an origin, all on loopback.
+// A fixture is a client that sends through a Swapper's transport, and an origin on loopback.
 type fixture struct {
 	t       testing.TB
-	swapper *Swapper
-	origin  *httptest.Server
-	target  rule.Target
-	client  *http.Client
-	tls     *tls.Config // the lane's
-	ctx     context.Context
-	cancel  func()
-	serving sync.WaitGroup
+	direct  *http.Transport // to the origin
+	swapped http.RoundTripper
 
-	mu      sync.Mutex
-	heard   []*http.Request
-	reasons []string
+	mu    sync.Mutex
+	heard []*http.Request
 }
 
-// newFixture returns a fixture whose client and origin both speak one protocol,
-// "http/1.1" or "h2".
+// newFixture returns a fixture whose origin speaks one protocol, "http/1.1" or "h2".
 func newFixture(t testing.TB, protocol string, handler http.HandlerFunc) *fixture {
 	t.Helper()
-	r := &fixture{t: t, target: rule.Target{Host: host, Port: 443}}
-	r.origin = httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+	r := &fixture{t: t}
+	origin := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		r.mu.Lock()
 		r.heard = append(r.heard, req.Clone(context.Background()))
 		r.mu.Unlock()
 		handler(w, req)
 	}))
-	r.origin.EnableHTTP2, r.origin.Config.ErrorLog = protocol == "h2", discardLog
-	r.origin.StartTLS()
+	origin.EnableHTTP2 = protocol == "h2"
+	origin.StartTLS()
+	t.Cleanup(origin.Close)
 
-	var err error
-	r.swapper, err = New([]Secret{bound, elsewhere})
-	must(t, err)
-	r.swapper.Roots = x509.NewCertPool()
-	r.swapper.Roots.AddCert(r.origin.Certificate())
-	r.tls = &tls.Config{RootCAs: x509.NewCertPool(), ServerName: host}
-	r.tls.RootCAs.AppendCertsFromPEM(r.swapper.CA())
-	r.client = &http.Client{Transport: &http.Transport{
-		DialContext:        func(context.Context, string, string) (net.Conn, error) { return r.connect(), nil },
-		TLSClientConfig:    r.tls,
-		ForceAttemptHTTP2:  protocol == "h2",
-		DisableCompression: true,
-	}}
-	r.ctx, r.cancel = context.WithCancel(context.Background())
-	t.Cleanup(func() {
-		r.cancel()
-		r.serving.Wait()
-		r.origin.Close()
-	})
+	r.direct = origin.Client().Transport.(*http.Transport)
+	r.direct.DisableCompression = true
+	r.direct.DialContext = func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, origin.Listener.Addr().String())
+	}
+	r.bind(bound, elsewhere)
 	return r
+}
+
+func (r *fixture) bind(secrets ...Secret) {
+	s, err := New(secrets)
+	must(r.t, err)
+	r.swapped = s.At(rule.Target{Host: host, Port: 443}, false).Transport(r.direct)
 }
 
 func eachProtocol(t *testing.T, test func(t *testing.T, protocol string)) {
 	for _, protocol := range []string{"http/1.1", "h2"} {
 		t.Run(protocol, func(t *testing.T) { test(t, protocol) })
 	}
-}
-
-// connect returns the lane's end of a connection that is being served.
-func (r *fixture) connect() net.Conn {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(r.t, err)
-	defer listener.Close()
-	lane, err := net.Dial("tcp", listener.Addr().String())
-	must(r.t, err)
-	r.t.Cleanup(func() { lane.Close() })
-	gate, err := listener.Accept()
-	must(r.t, err)
-	to := Origin{
-		Target: r.target,
-		Dial: func(ctx context.Context) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "tcp", r.origin.Listener.Addr().String())
-		},
-		Refused: func(reason string) {
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			r.reasons = append(r.reasons, reason)
-		},
-	}
-	r.serving.Go(func() { r.swapper.Serve(r.ctx, gate, to) })
-	return lane
 }
 
 // request returns a request with the placeholder in X-Key, and with further headers
@@ -130,7 +89,7 @@ func (r *fixture) request(method string, fields ...string) *http.Request {
 // open returns a reply whose body is unread.
 func (r *fixture) open(req *http.Request) reply {
 	r.t.Helper()
-	res, err := r.client.Do(req)
+	res, err := r.swapped.RoundTrip(req)
 	must(r.t, err)
 	r.t.Cleanup(func() { res.Body.Close() })
 	return reply{Response: res}
@@ -146,34 +105,15 @@ func (r *fixture) do(req *http.Request) reply {
 	res := r.open(req)
 	body, err := io.ReadAll(res.Body)
 	must(r.t, err)
+	must(r.t, res.Body.Close())
 	res.text = string(body)
 	return res
-}
-
-// sendRaw sends text over TLS and returns all that comes back.
-func (r *fixture) sendRaw(text string) string {
-	conn := tls.Client(r.connect(), r.tls)
-	_, err := io.WriteString(conn, text)
-	must(r.t, err)
-	got, _ := io.ReadAll(conn) // how it ends is not the point
-	return string(got)
 }
 
 func (r *fixture) requests() []*http.Request {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.heard)
-}
-
-// wantRefusals fails the test unless these are the reasons given since it was last called.
-func (r *fixture) wantRefusals(want ...refusal) {
-	r.t.Helper()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if !slices.EqualFunc(r.reasons, want, func(got string, want refusal) bool { return got == string(want) }) {
-		r.t.Errorf("refused for %q, want %q", r.reasons, want)
-	}
-	r.reasons = nil
 }
 
 func echo(w http.ResponseWriter, r *http.Request) { _, _ = io.WriteString(w, r.Header.Get("X-Key")) }

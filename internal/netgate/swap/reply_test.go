@@ -1,25 +1,17 @@
 package swap
 
 import (
-	"bufio"
 	"compress/gzip"
-	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
 	"strings"
-	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
-
-	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
 func TestEchoGivesThePlaceholder(t *testing.T) {
@@ -104,27 +96,6 @@ func TestOnlyTheStartOfASecretIsHeldBack(t *testing.T) {
 	})
 }
 
-func TestReplyWhileTheRequestGoesOn(t *testing.T) {
-	eachProtocol(t, func(t *testing.T, protocol string) {
-		r := newFixture(t, protocol, func(w http.ResponseWriter, req *http.Request) {
-			_ = http.NewResponseController(w).EnableFullDuplex()
-			send(w, "")
-			for lines := bufio.NewScanner(req.Body); lines.Scan(); {
-				send(w, lines.Text()+"\n")
-			}
-		})
-		req := r.request(http.MethodPost)
-		var upload *io.PipeWriter
-		req.Body, upload = io.Pipe()
-		defer upload.Close()
-		go fmt.Fprintln(upload, "one")
-		body := r.open(req).Body
-		expect(t, body, "one\n")
-		fmt.Fprintln(upload, "two")
-		expect(t, body, "two\n")
-	})
-}
-
 func TestRangeGetsTheWhole(t *testing.T) {
 	r := newFixture(t, "h2", func(w http.ResponseWriter, req *http.Request) {
 		http.ServeContent(w, req, "", time.Time{}, strings.NewReader(value))
@@ -135,30 +106,20 @@ func TestRangeGetsTheWhole(t *testing.T) {
 	equal(t, got.Header.Get("Accept-Ranges"), "")
 }
 
-func TestOddReplies(t *testing.T) {
-	const ok, switching = "HTTP/1.1 200 OK\r\n", "HTTP/1.1 101 " + value + "\r\nConnection: Upgrade\r\nUpgrade: "
-	for name, c := range map[string]struct {
-		reply, want string
-		reasons     []refusal
-	}{
-		"brotli":               {ok + "Content-Encoding: br\r\n\r\n" + value, " 502 ", []refusal{errEncoding}},
-		"two encodings":        {ok + "Content-Encoding: gzip\r\nContent-Encoding: br\r\n\r\n", " 502 ", []refusal{errEncoding}},
-		"partial":              {"HTTP/1.1 206 Partial\r\n\r\n" + value[1:], " 502 ", []refusal{errPartial}},
-		"another protocol":     {switching + "h2c\r\n\r\n" + value, " 502 ", []refusal{errUpgrade}},
-		"compressed WebSocket": {switching + "websocket\r\nSec-WebSocket-Extensions: permessage-deflate\r\n\r\n", " 502 ", []refusal{errEncoding}},
-		"in a 101's status":    {switching + "websocket\r\n\r\n", " 101 ", nil},
-		"in the status":        {"HTTP/1.1 401 " + value + "\r\n\r\n", " 401 ", nil},
-		"not HTTP":             {value + "\r\n\r\n", "no usable reply from example.com:443", nil},
-		"broken off":           {ok + "Content-Length: 99\r\n\r\nbefore " + value[:len(value)-1], "before ", nil},
+func TestRepliesThatCannotBeChecked(t *testing.T) {
+	const ok, switching = "HTTP/1.1 200 OK\r\n", "HTTP/1.1 101 OK\r\nConnection: Upgrade\r\nUpgrade: "
+	for reply, want := range map[string]Uncheckable{
+		ok + "Content-Encoding: br\r\n\r\n" + value:                                     errEncoding,
+		ok + "Content-Encoding: gzip\r\nContent-Encoding: br\r\n\r\n":                   errEncoding,
+		"HTTP/1.1 206 Partial\r\n\r\n" + value[1:]:                                      errPartial,
+		switching + "h2c\r\n\r\n" + value:                                               errUpgrade,
+		switching + "websocket\r\nSec-WebSocket-Extensions: permessage-deflate\r\n\r\n": errEncoding,
 	} {
-		t.Run(name, func(t *testing.T) {
-			r := newFixture(t, "http/1.1", hijacked(c.reply))
-			got := r.sendRaw("GET / HTTP/1.1\r\nHost: example.com\r\nConnection: upgrade, close\r\nUpgrade: websocket\r\n\r\n")
-			if wantNoSecret(t, got); !strings.Contains(got, c.want) {
-				t.Errorf("got %q, want %q in it", got, c.want)
-			}
-			r.wantRefusals(c.reasons...)
-		})
+		r := newFixture(t, "http/1.1", hijacked(reply))
+		_, err := r.swapped.RoundTrip(r.request(http.MethodGet)) //nolint:bodyclose // there is no reply
+		if !errors.Is(err, want) {
+			t.Errorf("%q: got %v, want %v", reply, err, want)
+		}
 	}
 }
 
@@ -166,74 +127,4 @@ func TestFieldNamedAfterASecretIsDropped(t *testing.T) {
 	h := http.Header{"X-Made-Up-For-Another": {"1"}, "X-Made-Up": {"2"}}
 	scrubberFor(elsewhere).scrubHeader(h)
 	equal(t, fmt.Sprint(h), "map[X-Made-Up:[2]]")
-}
-
-// The clock is synctest's, so the connections are pipes.
-func TestSilenceIsNotCut(t *testing.T) {
-	eachProtocol(t, func(t *testing.T, protocol string) {
-		synctest.Test(t, func(t *testing.T) {
-			ctx, cancel := context.WithCancel(t.Context())
-			var serving sync.WaitGroup
-			defer serving.Wait()
-			defer cancel()
-			s, err := New([]Secret{bound})
-			must(t, err)
-			s.Roots = x509.NewCertPool()
-			s.Roots.AddCert(s.authority.certificate)
-			certificate, err := s.authority.issue(host)
-			must(t, err)
-
-			origin := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-				for _, event := range []string{"thinking\n", "done\n"} {
-					time.Sleep(time.Hour)
-					send(w, event)
-				}
-			})}
-			to := Origin{Target: rule.Target{Host: host, Port: 443}, Dial: func(context.Context) (net.Conn, error) {
-				near, far := net.Pipe()
-				conn := tls.Server(far, &tls.Config{Certificates: []tls.Certificate{*certificate}, NextProtos: []string{protocol}})
-				serving.Go(func() { _ = origin.Serve(&singleConnListener{conn: conn, done: ctx.Done()}) })
-				return near, nil
-			}}
-			lane, gate := net.Pipe()
-			serving.Go(func() { s.Serve(ctx, gate, to) })
-			client := http.Client{Transport: &http.Transport{
-				DialContext:       func(context.Context, string, string) (net.Conn, error) { return lane, nil },
-				TLSClientConfig:   &tls.Config{RootCAs: s.Roots},
-				ForceAttemptHTTP2: protocol == "h2",
-			}}
-			res, err := client.Get("https://" + host)
-			must(t, err)
-			defer res.Body.Close()
-			expect(t, res.Body, "thinking\ndone\n")
-		})
-	})
-}
-
-// BenchmarkEvent times an event from the origin's write to the lane's read.
-func BenchmarkEvent(b *testing.B) {
-	event := "data: " + strings.Repeat("some words ", 18) + "\n\n"
-	for _, protocol := range []string{"http/1.1", "h2"} {
-		for _, route := range []string{"direct", "swapped"} {
-			b.Run(protocol+"/"+route, func(b *testing.B) {
-				next := make(chan struct{})
-				defer close(next)
-				r := newFixture(b, protocol, func(w http.ResponseWriter, _ *http.Request) {
-					send(w, "")
-					for range next {
-						send(w, event)
-					}
-				})
-				req := r.request(http.MethodGet)
-				if route == "direct" {
-					r.client, req.URL.Host = r.origin.Client(), r.origin.Listener.Addr().String()
-				}
-				body := r.open(req).Body
-				for b.Loop() {
-					next <- struct{}{}
-					expect(b, body, event)
-				}
-			})
-		}
-	}
 }

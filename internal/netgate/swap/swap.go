@@ -1,10 +1,10 @@
 // Package swap lets a lane use a secret without ever seeing it. The lane gets a
-// placeholder. For the domains that a secret is bound to, a Swapper terminates the
-// lane's TLS, replaces the placeholder with the value in request headers, and replaces
-// the value with the placeholder in replies.
+// placeholder. In requests to the domains that a secret is bound to, the gate replaces
+// the placeholder with the value in headers, and the value with the placeholder in
+// replies.
 //
-// Call New, make the lane trust Swapper.CA, and pass Swapper.Serve each connection for
-// which Swapper.Covers is true.
+// Call New, then Swapper.At for each target. If that returns any secrets, send the
+// target's requests through Bound.Transport.
 //
 // It does not stop a lane from doing whatever the secret permits at its domain. Nor
 // can it recognise a value that the origin has split up, or encoded in a way that
@@ -12,9 +12,8 @@
 package swap
 
 import (
-	"crypto/x509"
 	"fmt"
-	"sync/atomic"
+	"slices"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -27,37 +26,29 @@ type Secret struct {
 	Name        string
 	Placeholder string // what the lane has instead
 	Value       string
-	Domains     []string // normalised entries: host, *.host or host:port
+	Domains     []string // normalised entries; one with methods or a path limits the secret to those
 	// AgentOnly withholds the secret from setup commands and checks, even if they learn
 	// the placeholder, because they run the repository's code.
 	AgentOnly bool
+	// OtherCredentials lets the lane send credentials of its own to Domains as well.
+	OtherCredentials bool
 }
 
 // String keeps the value out of anything that formats a Secret.
 func (s Secret) String() string { return s.Name }
 
-// Swapper holds one lane's secrets. A nil Swapper covers nothing.
-type Swapper struct {
-	// Roots verify the certificates of origins. Nil means the host's roots, which
-	// SSL_CERT_FILE can set.
-	Roots *x509.CertPool
-
-	bindings  []binding
-	authority *authority
-	forAgent  atomic.Bool
-
-	requests, originConns quota
-}
+// Swapper holds one lane's secrets. A nil Swapper has none.
+type Swapper struct{ bindings []binding }
 
 type binding struct {
 	Secret
 	domains rule.Set
+	conceal scrubber
 }
 
-// New returns a Swapper with a certificate authority of its own.
+// New checks secrets and returns a Swapper for them.
 func New(secrets []Secret) (*Swapper, error) {
-	s := &Swapper{requests: make(quota, maxOpen), originConns: make(quota, maxOpen)}
-	var entries []string
+	s := &Swapper{}
 	for _, secret := range secrets {
 		domains, err := rule.NewSet(secret.Domains)
 		switch {
@@ -69,49 +60,51 @@ func New(secrets []Secret) (*Swapper, error) {
 			return nil, fault.Input("secret %s holds a line break or a control character, which no HTTP header can carry", secret.Name).
 				Hint("store it as one line: laneward secret set %s", secret.Name)
 		}
-		s.bindings = append(s.bindings, binding{secret, domains})
-		entries = append(entries, secret.Domains...)
-	}
-	if len(entries) == 0 {
-		return s, nil
-	}
-	var err error
-	if s.authority, err = newAuthority(entries); err != nil {
-		return nil, fmt.Errorf("make the lane's certificate authority: %w", err)
+		s.bindings = append(s.bindings, binding{secret, domains, scrubberFor(secret)})
 	}
 	return s, nil
 }
 
-// CA returns the certificate that the lane must trust, as PEM, or nil if no
-// domain is bound. Its key exists only in this process's memory.
-func (s *Swapper) CA() []byte {
-	if s == nil || s.authority == nil {
-		return nil
+// Bound holds the secrets that one target may receive.
+type Bound struct {
+	target   rule.Target
+	bindings []binding
+}
+
+// At returns the secrets that are bound to t, for the agent's container or for another.
+func (s *Swapper) At(t rule.Target, isAgent bool) Bound {
+	bound := Bound{target: t}
+	if s == nil {
+		return bound
 	}
-	return s.authority.pem()
-}
-
-// SetAgentActive tells s whether the connections from now on are the agent's, and so may
-// use AgentOnly secrets. The default is false.
-func (s *Swapper) SetAgentActive(isAgent bool) {
-	if s != nil {
-		s.forAgent.Store(isAgent)
-	}
-}
-
-// Covers reports whether a secret is bound to t. If so, TLS connections to t must go
-// through Serve.
-func (s *Swapper) Covers(t rule.Target) bool {
-	return s != nil && len(s.boundTo(t)) > 0
-}
-
-// boundTo returns the secrets that t may receive.
-func (s *Swapper) boundTo(t rule.Target) []Secret {
-	var secrets []Secret
 	for _, b := range s.bindings {
-		if _, bound := b.domains.Match(t); bound && (!b.AgentOnly || s.forAgent.Load()) {
-			secrets = append(secrets, b.Secret)
+		if _, matches := b.domains.Match(t); matches && (isAgent || !b.AgentOnly) {
+			bound.bindings = append(bound.bindings, b)
 		}
 	}
-	return secrets
+	return bound
+}
+
+// Any reports whether there is a secret.
+func (b Bound) Any() bool { return len(b.bindings) > 0 }
+
+// TakesOtherCredentials reports whether a binding lets the lane send credentials of its own.
+func (b Bound) TakesOtherCredentials() bool {
+	return slices.ContainsFunc(b.bindings, func(b binding) bool { return b.OtherCredentials })
+}
+
+// Names returns the secrets' names.
+func (b Bound) Names() (names []string) {
+	for _, secret := range b.bindings {
+		names = append(names, secret.Name)
+	}
+	return names
+}
+
+// Placeholders returns what the lane has in place of the secrets.
+func (b Bound) Placeholders() (placeholders []string) {
+	for _, secret := range b.bindings {
+		placeholders = append(placeholders, secret.Placeholder)
+	}
+	return placeholders
 }

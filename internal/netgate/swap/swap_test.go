@@ -1,7 +1,6 @@
 package swap
 
 import (
-	"crypto/x509"
 	"fmt"
 	"strings"
 	"testing"
@@ -9,7 +8,7 @@ import (
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
-func TestCovers(t *testing.T) {
+func TestAt(t *testing.T) {
 	s, err := New([]Secret{bound})
 	must(t, err)
 	for hostport, want := range map[string]bool{
@@ -19,17 +18,20 @@ func TestCovers(t *testing.T) {
 	} {
 		target, err := rule.ParseTarget(hostport)
 		must(t, err)
-		if s.Covers(target) != want || (*Swapper)(nil).Covers(target) {
+		if s.At(target, false).Any() != want || (*Swapper)(nil).At(target, false).Any() {
 			t.Errorf("%s: want %v, and false for nil", target, want)
 		}
 	}
 }
 
-func TestNoSecretsNoAuthority(t *testing.T) {
-	s, err := New(nil)
+func TestOnlyTheAgentGetsItsKey(t *testing.T) {
+	key := bound
+	key.AgentOnly = true
+	s, err := New([]Secret{key})
 	must(t, err)
-	equal(t, len(s.CA()), 0)
-	equal(t, len((*Swapper)(nil).CA()), 0)
+	target := rule.Target{Host: host, Port: 443}
+	equal(t, s.At(target, true).Any(), true)
+	equal(t, s.At(target, false).Any(), false)
 }
 
 func TestBadSecretIsNamedAndNotShown(t *testing.T) {
@@ -43,27 +45,5 @@ func TestBadSecretIsNamedAndNotShown(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		wantNoSecret(t, fmt.Sprintf("%v %+v", err, secret))
-	}
-}
-
-func TestAuthorityIsConstrained(t *testing.T) {
-	s, err := New([]Secret{bound, {Name: "ODD", Placeholder: "placeholder", Value: "value", Domains: []string{"_odd--name.test:8443"}}})
-	must(t, err)
-	if strings.Contains(string(s.CA()), "KEY-----") {
-		t.Error("CA returns a key")
-	}
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(s.CA())
-	for name, want := range map[string]bool{
-		host: true, "a.wild.test": true, "_odd--name.test": true, "192.0.2.1": true, "2001:db8::1": true,
-		"other.test": false, "192.0.2.2": false,
-	} {
-		issued, err := s.authority.issue(name)
-		must(t, err)
-		leaf, err := x509.ParseCertificate(issued.Certificate[0])
-		must(t, err)
-		if _, err := leaf.Verify(x509.VerifyOptions{DNSName: name, Roots: roots}); (err == nil) != want {
-			t.Errorf("%s: %v", name, err)
-		}
 	}
 }

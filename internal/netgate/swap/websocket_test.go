@@ -2,42 +2,13 @@ package swap
 
 import (
 	"bytes"
-	"crypto/tls"
 	"errors"
 	"io"
-	"net/http"
 	"strings"
 	"testing"
 
-	"golang.org/x/net/websocket"
-
 	"github.com/laneward/laneward/internal/netgate/frame"
 )
-
-func TestWebSocket(t *testing.T) {
-	r := newFixture(t, "http/1.1", websocket.Handler(func(conn *websocket.Conn) {
-		for text := ""; websocket.Message.Receive(conn, &text) == nil; {
-			_ = websocket.Message.Send(conn, text+conn.Request().Header.Get("X-Key"))
-		}
-	}).ServeHTTP)
-	config, err := websocket.NewConfig("wss://"+host+"/", "https://"+host)
-	must(t, err)
-	config.Header = r.request(http.MethodGet, "Sec-WebSocket-Extensions", "permessage-deflate").Header
-	conn, err := websocket.NewClient(config, tls.Client(r.connect(), r.tls))
-	must(t, err)
-	for _, size := range []int{0, 90, 65500, 70000} { // after scrubbing, the second and third need a longer length field
-		text, got := strings.Repeat("x", size), ""
-		must(t, websocket.Message.Send(conn, text))
-		must(t, websocket.Message.Receive(conn, &got))
-		if got != text+placeholder {
-			t.Errorf("after %d bytes: %q", size, strings.TrimLeft(got, "x"))
-		}
-	}
-	equal(t, r.requests()[0].Header.Get("X-Key"), value)
-	equal(t, r.requests()[0].Header.Get("Sec-WebSocket-Extensions"), "")
-	conn.Close()
-	r.serving.Wait()
-}
 
 func reframe(frames []byte) ([]byte, error) {
 	f := &reframer{scrubber: scrubberFor(bound), origin: frame.NewReader(bytes.NewReader(frames))}

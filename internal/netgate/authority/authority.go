@@ -1,4 +1,10 @@
-package swap
+// Package authority is the certificate authority of one gate. Make the gate's
+// containers trust Authority.PEM, and present the result of Authority.Issue to them.
+//
+// It can sign for any name, because `laneward allow` may add one while a lane runs.
+// That is safe since its key exists only in this process's memory, and nothing but
+// those containers trusts it.
+package authority
 
 import (
 	"crypto/ecdsa"
@@ -9,20 +15,17 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"net"
-	"strings"
 	"time"
 )
 
-// An authority is the certificate authority of one lane. It signs the certificates
-// that the Swapper presents to the lane.
-type authority struct {
+// An Authority signs the certificates that a gate presents.
+type Authority struct {
 	certificate *x509.Certificate
 	key         *ecdsa.PrivateKey
 }
 
-// newAuthority creates an authority whose name constraints cover the hosts of entries
-// and the names below them.
-func newAuthority(entries []string) (*authority, error) {
+// New returns an Authority with a new key.
+func New() (*Authority, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
@@ -36,32 +39,23 @@ func newAuthority(entries []string) (*authority, error) {
 		BasicConstraintsValid: true,
 		MaxPathLenZero:        true,
 	}
-	for _, entry := range entries {
-		host := strings.TrimPrefix(entry, "*.")
-		if h, _, err := net.SplitHostPort(host); err == nil {
-			host = h
-		}
-		if ip := parseIP(host); ip != nil {
-			template.PermittedIPRanges = append(template.PermittedIPRanges, &net.IPNet{IP: ip, Mask: net.CIDRMask(8*len(ip), 8*len(ip))})
-		} else {
-			template.PermittedDNSDomains = append(template.PermittedDNSDomains, host)
-		}
-	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
 		return nil, err
 	}
 	certificate, err := x509.ParseCertificate(der)
-	return &authority{certificate, key}, err
+	return &Authority{certificate, key}, err
 }
 
-func (a *authority) pem() []byte {
+// PEM returns the authority's own certificate.
+func (a *Authority) PEM() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.certificate.Raw})
 }
 
-// issue signs a new certificate for host. It keeps no cache: signing costs less than
-// the handshake, and under a wildcard entry a lane could fill a cache with names.
-func (a *authority) issue(host string) (*tls.Certificate, error) {
+// Issue signs a new certificate for a name or an address. It keeps no cache: signing
+// costs less than the handshake, and under a wildcard entry a lane could fill a cache
+// with names.
+func (a *Authority) Issue(host string) (*tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
@@ -73,21 +67,11 @@ func (a *authority) issue(host string) (*tls.Certificate, error) {
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
-	if ip := parseIP(host); ip != nil {
+	if ip := net.ParseIP(host); ip != nil {
 		template.IPAddresses = []net.IP{ip}
 	} else {
 		template.DNSNames = []string{host}
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, key.Public(), a.key)
 	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
-}
-
-// parseIP returns an IPv4 address as 4 bytes and an IPv6 address as 16, or nil for a
-// name.
-func parseIP(host string) net.IP {
-	ip := net.ParseIP(host)
-	if v4 := ip.To4(); v4 != nil {
-		return v4
-	}
-	return ip
 }

@@ -1,11 +1,6 @@
-package swap
+package netgate
 
 import "sync"
-
-// maxOpen limits a lane's open requests through the Swapper, and separately its
-// connections to their origins. The gate's own limit is not enough: it counts only the
-// lane's connections, and HTTP/2 allows maxStreams requests on each.
-const maxOpen = 512
 
 // A quota is a semaphore with as many slots as the channel's capacity.
 type quota chan struct{}
