@@ -71,7 +71,9 @@ func (r *fixture) exec(ctx context.Context, c Command) (int, error) {
 		c.Argv = append([]string{"/proc/self/exe"}, c.Argv...) // see TestMain
 	}
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append([]string{"PATH=" + os.Getenv("PATH")}, c.Env...), c.Stdin, c.Stdout, c.Stderr
+	// The race detector would otherwise pause for a second at each exit.
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}, c.Env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
 	err := cmd.Run()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exit.ExitCode(), nil
