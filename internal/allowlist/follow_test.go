@@ -105,5 +105,5 @@ func TestARevokeDoesNotWaitForARegistryToAnswer(t *testing.T) {
 
 	follower.CatchUp()
 	gate.wantUpdate(t)
-	gate.wantUpdate(t, "image.test")
+	gate.wantUpdate(t, "GET,HEAD image.test")
 }

@@ -26,9 +26,9 @@ func (f *fixture) onlyImageHasNPM() {
 func TestARegistryThatTheRepositorysImageNamesIsUntrusted(t *testing.T) {
 	f := newFixture(t, `{"image": {"base": "theirs"}}`, `{"allowed_domains": ["@npm"]}`)
 	f.onlyImageHasNPM()
-	for imageFlag, untrusted := range map[string][]string{"": {"image.test"}, "mine": nil} {
+	for imageFlag, untrusted := range map[string][]string{"": {"GET,HEAD image.test"}, "mine": nil} {
 		_, got := f.resolve(lane.Spec{Image: imageFlag})
-		if !slices.Equal(got.Policy.Allowed, []string{"image.test"}) || !slices.Equal(got.Policy.Untrusted.Entries, untrusted) {
+		if !slices.Equal(got.Policy.Allowed, []string{"GET,HEAD image.test"}) || !slices.Equal(got.Policy.Untrusted.Entries, untrusted) {
 			t.Errorf("with the image %q, got %+v", imageFlag, got.Policy)
 		}
 	}
@@ -50,11 +50,11 @@ func TestARegistryURLThatMayHoldATokenGoesOnlyWhereThePersonAskedForIt(t *testin
 	t.Setenv("PATH", bin)
 
 	_, got := f.resolve(lane.Spec{})
-	if !slices.Equal(got.Policy.Allowed, []string{"host.test"}) || len(got.Registries["@npm"].Env) != 0 {
+	if !slices.Equal(got.Policy.Allowed, []string{"GET,HEAD host.test"}) || len(got.Registries["@npm"].Env) != 0 {
 		t.Errorf("for the repository alone, got %+v", got)
 	}
 	f.wantWarning("may hold a token")
-	if _, got = f.resolve(lane.Spec{Allow: []string{"@npm"}}); len(got.Registries["@npm"].Env) != 1 {
+	if _, got = f.resolve(lane.Spec{Allow: []string{"@npm"}}); len(got.Registries["@npm"].Env) == 0 {
 		t.Errorf("with --allow, got %+v", got)
 	}
 }

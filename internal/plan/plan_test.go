@@ -179,7 +179,7 @@ func TestAPresetThatTheHostLacksIsAskedOfTheImage(t *testing.T) {
 	p, err := f.Runner.Planner.Plan(t.Context(), l)
 	must(t, err)
 	registry := environ.Lookup(p.Template.Env, "npm_config_registry")
-	if !slices.Equal(p.Network.Policy.Allowed, []string{"npm.example.test"}) || registry != "https://npm.example.test/" {
+	if !slices.Equal(p.Network.Policy.Allowed, []string{"GET,HEAD npm.example.test"}) || registry != "https://npm.example.test/" {
 		t.Errorf("it may reach %q, and npm is pointed at %q", p.Network.Policy.Allowed, registry)
 	}
 }

@@ -46,7 +46,7 @@ func (q *query) askCargo(ctx context.Context) error {
 			q.allow(config.Downloads)
 		}
 	} else if m := gitIndex.FindStringSubmatch(output); m != nil {
-		source = q.allow(m[1])
+		source = q.allowWith(GitFetchEntries, m[1])
 	} else {
 		return errors.New("`cargo info`, which came with cargo 1.82, named no index")
 	}
@@ -54,6 +54,8 @@ func (q *query) askCargo(ctx context.Context) error {
 	if strings.Contains(output, "replaced source") {
 		q.Files = map[string]string{".cargo/config.toml": fmt.Sprintf(
 			"[source.crates-io]\nreplace-with = \"mirror\"\n\n[source.mirror]\nregistry = %q\n", source)}
+	} else if !strings.HasPrefix(source, "sparse+") {
+		q.setenv("CARGO_REGISTRIES_CRATES_IO_PROTOCOL", "git") // or the lane would ask the sparse index
 	}
 	return nil
 }

@@ -24,5 +24,8 @@ func (q *query) askNPM(ctx context.Context) error {
 		}
 		q.setenv("npm_config_"+setting[1], registry)
 	}
+	// The audit is the only POST of an install, which succeeds without it. Its body could
+	// carry any data, so it is not allowed. pnpm and Yarn audit only when asked to.
+	q.setenv("npm_config_audit", "false")
 	return nil
 }

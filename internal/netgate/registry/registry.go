@@ -1,6 +1,7 @@
-// Package registry expands the presets @go, @npm, @pip and @cargo into hosts. Call
-// Resolve, which asks the preset's tool which registry it is configured to use. The
-// package has no built-in list of hosts.
+// Package registry expands the presets @go, @npm, @pip and @cargo into entries that
+// let a lane install packages and not publish any. Call Resolve, which asks the preset's
+// tool which registry it is configured to use. The package assumes no registry: it only
+// knows where the public ones send their downloads.
 package registry
 
 import (
@@ -10,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -19,9 +19,10 @@ import (
 type Run func(ctx context.Context, argv []string) (stdout []byte, err error)
 
 // Registry is what a preset expands to. It never holds the user name, password or
-// query of a registry's URL. A token in the URL's path does remain; see MayHoldToken.
+// query of a registry's URL. A token in the URL's path does remain in Env and Files; see
+// MayHoldToken.
 type Registry struct {
-	Allowed []string          // allowed_domains entries
+	Allowed []string          // read-only allowed_domains entries
 	Env     []string          // points the lane's tool at the same registry
 	Files   map[string]string // config files for settings that have no variable, by path below the lane's HOME
 	// InImage is true if the image's tool answered, and not the host's. A repository may
@@ -108,24 +109,23 @@ func (q *query) output(ctx context.Context, args ...string) (string, error) {
 	return string(out), err
 }
 
-// allow adds the host of an http or https URL to Allowed, and returns the URL without
-// its credentials and query. For any other input, including a wildcard host, it
-// returns "".
+// allow lets the lane download from the site of a URL, and returns the URL without its
+// credentials and query. It returns "" for a URL that has no DownloadEntries.
 func (q *query) allow(untrusted string) string {
+	return q.allowWith(DownloadEntries, untrusted)
+}
+
+// allowWith is allow with the entries that entriesFor gives for the URL.
+func (q *query) allowWith(entriesFor func(location string) []string, untrusted string) string {
+	entries := entriesFor(untrusted)
 	u, err := url.Parse(untrusted)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || len(entries) == 0 {
 		return ""
 	}
-	hostport := u.Host
-	if u.Port() == "" {
-		hostport += ":443" // Entry gives the bare name, which covers port 80 too
-	}
-	t, err := rule.ParseTarget(hostport)
-	if err != nil {
-		return ""
-	}
-	if !slices.Contains(q.Allowed, t.Entry()) {
-		q.Allowed = append(q.Allowed, t.Entry())
+	for _, entry := range entries {
+		if !slices.Contains(q.Allowed, entry) {
+			q.Allowed = append(q.Allowed, entry)
+		}
 	}
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
 }

@@ -87,25 +87,38 @@ func wantEqual(t *testing.T, got []string, want ...string) {
 	}
 }
 
+// wantReadOnly checks that r allows GET and HEAD on the sites, and nothing else.
+func wantReadOnly(t *testing.T, r Registry, sites ...string) {
+	t.Helper()
+	var want []string
+	for _, site := range sites {
+		want = append(want, "GET,HEAD "+site)
+	}
+	wantEqual(t, r.Allowed, want...)
+}
+
 func TestGo(t *testing.T) {
 	m := newMachine(t, "go", "GOPROXY=https://me:hunter2@a.example.test/go|file:///cache,b.example.test:8443,direct",
 		"GOSUMDB=sums.example.test+0123+key", "GOPRIVATE=git.example.test/*")
 	r := resolve(t, "@go", m.run, runMissing)
-	wantEqual(t, r.Allowed, "a.example.test", "b.example.test:8443", "sums.example.test")
+	wantReadOnly(t, r, "a.example.test", "b.example.test:8443", "sums.example.test")
 	wantEqual(t, r.Env, "GOPROXY=https://a.example.test/go|https://b.example.test:8443,direct", "GOSUMDB=sums.example.test+0123+key",
 		"GONOPROXY=git.example.test/*", "GONOSUMDB=git.example.test/*")
 
 	m = newMachine(t, "go", "GOPROXY=https://a.example.test", "GOSUMDB=sums.example.test+k https://me:hunter2@c.example.test/db")
 	r = resolve(t, "@go", m.run, runMissing)
-	wantEqual(t, r.Allowed, "a.example.test", "c.example.test")
+	wantReadOnly(t, r, "a.example.test", "c.example.test")
 	wantEqual(t, r.Env, "GOPROXY=https://a.example.test", "GOSUMDB=sums.example.test+k https://c.example.test/db")
+
+	m = newMachine(t, "go", "GOPROXY=https://proxy.golang.org,direct", "GOSUMDB=sum.golang.org")
+	wantReadOnly(t, resolve(t, "@go", m.run, runMissing), "proxy.golang.org", "sum.golang.org", "storage.googleapis.com/proxy-golang-org-prod")
 }
 
 func TestHostThenImage(t *testing.T) {
 	host := newMachine(t, "go", "GOPROXY=https://host.example.test", "GOSUMDB=off")
 	image := newMachine(t, "go", "GOPROXY=https://image.example.test", "GOSUMDB=off")
-	wantEqual(t, resolve(t, "@go", host.run, image.run).Allowed, "host.example.test")
-	wantEqual(t, resolve(t, "@go", runMissing, image.run).Allowed, "image.example.test")
+	wantReadOnly(t, resolve(t, "@go", host.run, image.run), "host.example.test")
+	wantReadOnly(t, resolve(t, "@go", runMissing, image.run), "image.example.test")
 
 	for name, host := range map[string]Run{
 		"neither has it": runMissing,
@@ -122,8 +135,8 @@ func TestNPM(t *testing.T) {
 	host := newMachine(t, "npm")
 	host.write(t, ".npmrc", "registry=https://me:hunter2@a.example.test/npm/\n@corp:registry=https://b.example.test/\n//b.example.test/:_authToken=hunter2\n")
 	r := resolve(t, "@npm", host.run, runMissing)
-	wantEqual(t, r.Allowed, "a.example.test", "b.example.test")
-	wantEqual(t, r.Env, "npm_config_registry=https://a.example.test/npm/", "npm_config_@corp:registry=https://b.example.test/")
+	wantReadOnly(t, r, "a.example.test", "b.example.test")
+	wantEqual(t, r.Env, "npm_config_registry=https://a.example.test/npm/", "npm_config_@corp:registry=https://b.example.test/", "npm_config_audit=false")
 
 	lane := newMachine(t, "npm", r.Env...)
 	wantEqual(t, resolve(t, "@npm", lane.run, runMissing).Env, r.Env...)
@@ -136,7 +149,7 @@ func TestPip(t *testing.T) {
 	host := newMachine(t, "pip", "PIP_INDEX_URL=http://me:hunter2@"+index+"/simple")
 	host.write(t, ".config/pip/pip.conf", "[global]\nindex-url = http://outranked.example.test/\nextra-index-url =\n  http://"+extra+"/a\n  http://"+extra+"/b\n")
 	r := resolve(t, "@pip", host.run, runMissing)
-	wantEqual(t, r.Allowed, index, "files.example.test", extra)
+	wantReadOnly(t, r, index, "files.example.test", extra)
 	wantEqual(t, r.Env, "PIP_INDEX_URL=http://"+index+"/simple", "PIP_EXTRA_INDEX_URL=http://"+extra+"/a http://"+extra+"/b")
 }
 
@@ -173,7 +186,7 @@ func TestCargoMirror(t *testing.T) {
 	}
 	host.write(t, ".cargo/config.toml", "[source.crates-io]\nreplace-with = 'corp'\n[registries.corp]\nindex = 'sparse+http://"+index+"/i/'\n")
 	r := resolve(t, "@cargo", host.run, runMissing)
-	wantEqual(t, r.Allowed, index, files)
+	wantReadOnly(t, r, index, files)
 	if len(r.Files) == 0 {
 		t.Fatal("nothing points the lane at the mirror")
 	}
@@ -188,7 +201,24 @@ func TestCargoMirror(t *testing.T) {
 		t.Fatalf("cargo fetch: %v", err)
 	}
 	// Cargo fails on a different URL once it has the index's config.
-	wantEqual(t, resolve(t, "@cargo", lane.run, runMissing).Allowed, index, files)
+	wantReadOnly(t, resolve(t, "@cargo", lane.run, runMissing), index, files)
+}
+
+func TestCargoGitIndex(t *testing.T) {
+	index := serve(t, nil)
+	host := newMachine(t, "cargo")
+	if _, err := host.run(t.Context(), []string{"cargo", "info", "--help"}); err != nil {
+		prereq.Missing(t, "cargo is older than 1.82")
+	}
+	host.write(t, ".cargo/config.toml", "[source.crates-io]\nreplace-with = 'corp'\n[registries.corp]\nindex = 'http://"+index+"/index.git'\n")
+	wantEqual(t, resolve(t, "@cargo", host.run, runMissing).Allowed, "GET,HEAD "+index, "POST "+index+"/index.git/git-upload-pack")
+}
+
+func TestCargoKeepsTheGitProtocolOfCratesIO(t *testing.T) {
+	cargo := func(context.Context, []string) ([]byte, error) {
+		return []byte("failed to fetch `https://github.com/rust-lang/crates.io-index`"), nil
+	}
+	wantEqual(t, resolve(t, "@cargo", cargo, runMissing).Env, "CARGO_REGISTRIES_CRATES_IO_PROTOCOL=git")
 }
 
 func TestAnImageCannotAimTheHostAtPlainHTTP(t *testing.T) {
@@ -198,7 +228,7 @@ func TestAnImageCannotAimTheHostAtPlainHTTP(t *testing.T) {
 	pip := func(context.Context, []string) ([]byte, error) {
 		return []byte("global.index-url='" + local.URL + "'\n"), nil
 	}
-	wantEqual(t, resolve(t, "@pip", runMissing, pip).Allowed, strings.TrimPrefix(local.URL, "http://"))
+	wantReadOnly(t, resolve(t, "@pip", runMissing, pip), strings.TrimPrefix(local.URL, "http://"))
 	if hits.Load() != 0 {
 		t.Error("the host fetched a URL that the image chose")
 	}

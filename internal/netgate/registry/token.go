@@ -19,12 +19,9 @@ var (
 // randomly generated. Some registries put their access token there.
 func (r Registry) MayHoldToken() bool {
 	text := strings.Join(slices.AppendSeq(slices.Clone(r.Env), maps.Values(r.Files)), "\n")
-	for _, match := range urlPath.FindAllStringSubmatch(text, -1) {
-		for _, word := range longWord.FindAllString(match[1], -1) {
-			if !wordsOnly.MatchString(word) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(urlPath.FindAllStringSubmatch(text, -1), func(match []string) bool { return mayHoldToken(match[1]) })
+}
+
+func mayHoldToken(path string) bool {
+	return slices.ContainsFunc(longWord.FindAllString(path, -1), func(word string) bool { return !wordsOnly.MatchString(word) })
 }
