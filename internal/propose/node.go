@@ -10,13 +10,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/netgate/registry"
 )
 
 var (
 	packageManagerField = regexp.MustCompile(`^(npm|pnpm|yarn)@(\d+\.\d+\.\d+)`)
 	pnpmLockVersion     = regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`)
-	yarnLockHost        = regexp.MustCompile(`(?m)^ +resolved "https://([a-z0-9.-]+)/`)
+	yarnLockURL         = regexp.MustCompile(`(?m)^ +resolved "((?:git\+)?https://[^"#\s]+)`)
+	// yarnGitURL matches the URLs that Yarn 1 fetches with git.
+	yarnGitURL = regexp.MustCompile(`^git\+|\.git$|^https://(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+$`)
 
 	lockFiles = map[string][]string{"npm": {"npm-shrinkwrap.json", "package-lock.json"}, "pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}}
 )
@@ -127,17 +129,25 @@ func choosePackageManager(dir directory, declared string) packageManager {
 		withLock = []string{"install", "--frozen-lockfile"}
 		withoutLock = []string{"install", "--no-lockfile"}
 		// Yarn 1 downloads from the URLs in its lock file, whichever registry is configured.
-		for _, m := range yarnLockHost.FindAllStringSubmatch(lockText, -1) {
-			if host, err := rule.Normalize(m[1]); err == nil {
-				pm.domains = appendNew(pm.domains, host)
-			}
-		}
+		pm.domains = yarnLockEntries(lockText)
 	}
 	pm.installArgs = withLock
 	if lockFile == "" {
 		pm.installArgs = withoutLock
 	}
 	return pm
+}
+
+// yarnLockEntries returns read-only entries for the URLs in a lock file of Yarn 1.
+func yarnLockEntries(lockText string) (entries []string) {
+	for _, m := range yarnLockURL.FindAllStringSubmatch(lockText, -1) {
+		if yarnGitURL.MatchString(m[1]) {
+			entries = appendNew(entries, registry.GitFetchEntries(strings.TrimPrefix(m[1], "git+"))...)
+		} else {
+			entries = appendNew(entries, registry.DownloadEntries(m[1])...)
+		}
+	}
+	return entries
 }
 
 // node finds the host's Node. It mounts only the executable and npm's package, and not the

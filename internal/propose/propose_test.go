@@ -114,7 +114,7 @@ func TestProposals(t *testing.T) {
 		},
 		"yarn": {
 			[]string{"package.json", `{"packageManager": "yarn@1.22.22+sha512.0"}`, "yarn.lock", "a@1:\r\n  resolved \"https://yarn.example.test/a.tgz\"\r\n"},
-			"node:lts; @npm yarn.example.test; npx --yes yarn@1.22.22 install --frozen-lockfile; (ignore)", "",
+			"node:lts; @npm GET,HEAD yarn.example.test; npx --yes yarn@1.22.22 install --frozen-lockfile; (ignore)", "",
 		},
 		"migrations": {
 			[]string{"api/package.json", `{"scripts": {"migrate": "m", "db:migrate": "d"}, "dependencies": {"pg": "8"}}`, ".gitignore", "node_modules"},
@@ -167,6 +167,23 @@ func TestProposals(t *testing.T) {
 				t.Errorf("the file loads as %+v, %v", loaded, err)
 			}
 		})
+	}
+}
+
+func TestALockFilesURLsAreReadOnly(t *testing.T) {
+	for url, want := range map[string][]string{
+		"https://me:hunter2@npm.example.test:8443/a/-/a-1.tgz#00": {"GET,HEAD npm.example.test:8443"},
+		"https://codeload.github.com/org/a/tar.gz/00":             {"GET,HEAD codeload.github.com/org/a"},
+		"https://git.example.test/org/a.git#00":                   {"GET,HEAD git.example.test", "POST git.example.test/org/a.git/git-upload-pack"},
+		"git+https://git.example.test/a.git#00":                   {"GET,HEAD git.example.test", "POST git.example.test/a.git/git-upload-pack"},
+		"https://gitlab.com/org/a#00":                             {"GET,HEAD gitlab.com", "POST gitlab.com/org/a/git-upload-pack", "POST gitlab.com/org/a.git/git-upload-pack"},
+		"git+ssh://git@git.example.test/a.git#00":                 nil,
+		"https://*.example.test/a.tgz":                            nil,
+	} {
+		twice := strings.Repeat("a@1:\r\n  resolved \""+url+"\"\r\n", 2)
+		if got := yarnLockEntries(twice); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", url, got, want)
+		}
 	}
 }
 
