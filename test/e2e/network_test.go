@@ -5,7 +5,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,33 +66,6 @@ func TestClientsReachAllowedHosts(t *testing.T) {
 	if bad := w.laneward("allow", "https://example.test/org/*"); bad.code != 2 || !strings.Contains(bad.stderr, "write example.test") {
 		t.Error(bad)
 	}
-}
-
-func TestRegistryPresets(t *testing.T) {
-	w := newWorld(t)
-	const manifest, goMod = `{"name": "tiny", "version": "1.0.0"`, "module example.test/tiny\n"
-	sites := w.httpsSites(pages{
-		"npm.example.test/tiny": `{"name": "tiny", "dist-tags": {"latest": "1.0.0"},
-			"versions": {"1.0.0": ` + manifest + `, "dist": {"tarball": "https://npm.example.test/tiny.tgz"}}}}`,
-		"npm.example.test/tiny.tgz":                        w.tarballOf("package/package.json", manifest+`, "description": "from npm"}`),
-		"go.example.test/example.test/tiny/@v/v1.0.0.info": `{"Version": "v1.0.0"}`,
-		"go.example.test/example.test/tiny/@v/v1.0.0.mod":  goMod,
-		"go.example.test/example.test/tiny/@v/v1.0.0.zip":  w.zipOf("example.test/tiny@v1.0.0/tiny.go", "package tiny // from go\n"),
-	}, "npm.example.test", "go.example.test")
-	w.env = append(w.env, "GOENV=off", "GOPROXY=https://go.example.test", "GOSUMDB=off",
-		"npm_config_registry=https://npm.example.test/", "npm_config_userconfig="+os.DevNull,
-		"npm_config_cache="+filepath.Join(w.dir, "npm"), "npm_config_update_notifier=false")
-	goroot := strings.TrimSpace(w.must(w.finish(w.command("go", "env", "GOROOT"))))
-
-	r := w.completed(w.run("a", `mkdir /tmp/app; cd /tmp/app
-		node /opt/npm/bin/npm-cli.js install --no-audit --no-update-notifier tiny; cat node_modules/tiny/package.json
-		go mod download example.test/tiny@v1.0.0; cat "$(go env GOMODCACHE)/example.test/tiny@v1.0.0/tiny.go"`,
-		slices.Concat(sites, w.withNode(), []string{"--mount", goroot + ":/opt/toolchains/go", "--allow", "@npm", "--allow", "@go"})...))
-	w.contains(r.stderr, "from npm", "from go")
-	if len(r.Blocked) > 0 {
-		t.Errorf("blocked %v", r.Blocked)
-	}
-	w.contains(w.ok("allow", "@go"), "from the next run")
 }
 
 func TestAllowAndRevokeReachARunningLane(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 )
@@ -88,17 +89,21 @@ func (w *world) withNode() []string {
 	return []string{"--mount", find("node") + ":/opt/toolchains/node/bin/node", "--mount", filepath.Dir(filepath.Dir(find("npm"))) + ":/opt/npm"}
 }
 
-// zipOf and tarballOf return an archive of one file.
-func (w *world) zipOf(name, content string) string {
+// zipOf returns an archive of files, given as pairs of name and content.
+func (w *world) zipOf(files ...string) string {
 	var b bytes.Buffer
 	archive := zip.NewWriter(&b)
-	f, err := archive.Create(name)
-	w.noError(err)
-	_, err = io.WriteString(f, content)
-	w.noError(err, archive.Close())
+	for pair := range slices.Chunk(files, 2) {
+		f, err := archive.Create(pair[0])
+		w.noError(err)
+		_, err = io.WriteString(f, pair[1])
+		w.noError(err)
+	}
+	w.noError(archive.Close())
 	return b.String()
 }
 
+// tarballOf returns an archive of one file.
 func (w *world) tarballOf(name, content string) string {
 	var b bytes.Buffer
 	compressed := gzip.NewWriter(&b)
