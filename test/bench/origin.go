@@ -25,13 +25,15 @@ import (
 const (
 	bulkName   = "bulk.example.test"
 	eventsName = "events.example.test"
+	npmName    = "npm.example.test"
 	token      = "made-up-4f1d9c07b2e6a8355d10"
 )
 
 // An origin is what the probe talks to.
 type origin struct {
-	bulk   net.Listener
-	events *httptest.Server
+	bulk        net.Listener
+	events      *httptest.Server
+	certificate tls.Certificate
 }
 
 // newOrigin writes the host's roots and its own certificate to rootsFile.
@@ -40,7 +42,7 @@ func newOrigin(rootsFile string) (*origin, error) {
 	if err != nil {
 		return nil, err
 	}
-	template := &x509.Certificate{DNSNames: []string{eventsName}, IPAddresses: []net.IP{{127, 0, 0, 1}}, NotAfter: time.Now().Add(24 * time.Hour)}
+	template := &x509.Certificate{DNSNames: []string{eventsName, npmName}, IPAddresses: []net.IP{{127, 0, 0, 1}}, NotAfter: time.Now().Add(24 * time.Hour)}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
 		return nil, err
@@ -48,7 +50,7 @@ func newOrigin(rootsFile string) (*origin, error) {
 	if err := os.WriteFile(rootsFile, append(roots.Host(), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})...), 0o644); err != nil {
 		return nil, err
 	}
-	o := new(origin)
+	o := &origin{certificate: tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}}
 	if o.bulk, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
 		return nil, err
 	}
@@ -57,11 +59,17 @@ func newOrigin(rootsFile string) (*origin, error) {
 			go serveBulk(conn)
 		}
 	}()
-	o.events = httptest.NewUnstartedServer(http.HandlerFunc(serveEvents))
-	o.events.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}}
-	o.events.EnableHTTP2 = true
-	o.events.StartTLS()
+	o.events = o.serveTLS(serveEvents)
 	return o, nil
+}
+
+// serveTLS starts a server with the origin's certificate, for HTTP/1.1 and HTTP/2.
+func (o *origin) serveTLS(handler http.HandlerFunc) *httptest.Server {
+	server := httptest.NewUnstartedServer(handler)
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{o.certificate}, NextProtos: []string{"h2", "http/1.1"}}
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	return server
 }
 
 func (o *origin) close() {

@@ -11,22 +11,27 @@ import (
 // sourcePath names a repository's i'th file: 20 to a directory, three levels down.
 func sourcePath(i int) string { return fmt.Sprintf("src/area%d/part%d/file%d.txt", i/400, i/20, i) }
 
+// sourceText returns lines of 40 bytes, which compress about as well as source code.
+func sourceText(lines int, random *rand.Rand) (text []byte) {
+	for line := range lines {
+		text = fmt.Appendf(text, "\tvalue%03d := compute(%016x)\n", line, random.Uint64())
+	}
+	return text
+}
+
 // repo returns a packed repository with one commit of that many files, of 2 KB on average.
 func (r *rig) repo(files int) (string, error) {
 	dir := r.path(fmt.Sprint("repo", files))
 	if os.Mkdir(dir, 0o755) != nil {
 		return dir, nil // made for an earlier row
 	}
-	var stream, text bytes.Buffer
+	var stream bytes.Buffer
 	stream.WriteString("commit refs/heads/main\ncommitter bench <bench@example.test> 0 +0000\ndata 0\n")
 	stream.WriteString("M 100644 inline .gitignore\ndata 7\nbuild/\n")
 	random := rand.New(rand.NewPCG(1, 1))
 	for i := range files - 1 {
-		text.Reset()
-		for line := range 1 + random.IntN(100) {
-			fmt.Fprintf(&text, "\tvalue%03d := compute(%016x)\n", line, random.Uint64())
-		}
-		fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s", sourcePath(i), text.Len(), &text)
+		text := sourceText(1+random.IntN(100), random)
+		fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s", sourcePath(i), len(text), text)
 	}
 	for _, args := range [][]string{{"init", "--quiet", "--initial-branch=main"}, {"fast-import", "--quiet"}, {"reset", "--quiet", "--hard"}} {
 		cmd := r.command(dir, "git", args...)

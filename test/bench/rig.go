@@ -48,6 +48,7 @@ func newRig(ctx context.Context, bin, peers string) (r *rig, err error) {
 	r.env = []string{
 		"LANEWARD_HOME=" + r.path("state"), "XDG_CONFIG_HOME=" + r.path("config"), "SSL_CERT_FILE=" + r.path("roots.pem"),
 		"BENCH_TOKEN=" + token, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_SYSTEM=" + os.DevNull,
+		"npm_config_registry=https://" + npmName + "/", "npm_config_userconfig=" + os.DevNull,
 	}
 	for _, name := range []string{"PATH", "HOME", "USER", "XDG_RUNTIME_DIR", "XDG_DATA_HOME", "CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF"} {
 		if value, ok := os.LookupEnv(name); ok {

@@ -20,6 +20,7 @@ var targets = []row{
 	{"throughput", throughput},
 	{"tunnels", newTunnels},
 	{"swap", swappedEvents},
+	{"npm", coldInstall},
 	{"shim", shimCost},
 	{"memory", laneMemory},
 }
