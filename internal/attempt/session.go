@@ -110,7 +110,7 @@ func (s *Session) openNetwork() (err error) {
 	})
 	s.tools, err = s.supervisor.Tools.New(toolhost.Options{
 		Caller: "lane:" + l.ID, Subject: l.Subject(), Settings: s.plan.Settings,
-		Policy: network.Policy, Follower: s.follower, NetLog: s.logs.Net,
+		Policy: network.Policy, Follower: s.follower, Swap: options.Swap.Withholding(), NetLog: s.logs.Net,
 	})
 	if err != nil {
 		return errors.Join(err, s.gate.Close())

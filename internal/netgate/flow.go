@@ -16,7 +16,7 @@ type flow struct {
 	route
 	client  *client
 	scheme  string     // how the origin is reached; a tunnel counts as "https"
-	secrets swap.Bound // those that the client may use at the target
+	secrets swap.Bound // those that are bound to the target
 	// pool holds the connections of the policy that admitted the flow. Each policy has
 	// its own, so a pooled connection is never reused under a policy that did not check it.
 	pool *http.Transport
@@ -48,7 +48,7 @@ func (g *Gate) admitRequest(r *http.Request, c *client, scheme string, t rule.Ta
 	f = g.register(r.Context(), c, scheme, t, r)
 	switch {
 	case f.grant == grant{}:
-		refused = g.ungranted(f.permission, f.request)
+		refused = g.ungranted(f.permission, r)
 	case c.tunnel != nil && f.leadsAsFarAs(c.tunnel.permission):
 		f.addrs, f.proxy = c.tunnel.addrs, c.tunnel.proxy // saves a look-up for each request
 	default:

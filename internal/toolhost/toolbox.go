@@ -14,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/swap"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/tools"
 	"github.com/laneward/laneward/internal/tools/job"
@@ -47,6 +48,8 @@ type Options struct {
 	// Policy is what the gate starts with. Follower keeps it up to date once the caller has started that.
 	Policy   netgate.Policy
 	Follower *allowlist.Follower
+	// Swap tells the gate which hosts have a secret, and so take no other credential. It may be nil.
+	Swap *swap.Swapper
 	// NetLog takes the gate's decisions. It may be nil.
 	NetLog io.Writer
 }
@@ -56,7 +59,7 @@ func (h *Host) New(o Options) (*Toolbox, error) {
 	subject, search := o.Subject, h.searchServer(o.Settings)
 	gate, err := netgate.New(netgate.Options{
 		Lane: subject.Lane, Everywhere: subject.Checkout == "",
-		Policy: withSearch(o.Policy, o.Settings.Search), Log: o.NetLog, HubPort: h.Store.HubPort,
+		Policy: withSearch(o.Policy, o.Settings.Search), Swap: o.Swap, Log: o.NetLog, HubPort: h.Store.HubPort,
 		Dial: func(ctx context.Context, network, address string) (net.Conn, error) {
 			if search != nil && address == searchAddress {
 				return search.dial()
@@ -75,10 +78,10 @@ func (h *Host) New(o Options) (*Toolbox, error) {
 		host.Dir = "" // the person's own tools do not apply to a lane from a bundle
 	}
 	host.Run = t.run
-	host.LogRefused = func(url string) { gate.LogUnlisted("", url) }
-	host.Check = func(url string) (*tools.Refusal, error) {
+	host.LogRefused = gate.LogUnlisted
+	host.Check = func(method, url string) (*tools.Refusal, error) {
 		o.Follower.CatchUp() // a call that comes straight after an allow must not be refused
-		entry, fix, err := gate.Unlisted("", url)
+		entry, fix, err := gate.Unlisted(method, url)
 		if entry == "" {
 			return nil, err
 		}

@@ -35,7 +35,7 @@ func runCurl(ctx context.Context, h *Host, args Arguments) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	url, err := h.checkURL(args.text("url"))
+	url, err := h.checkURL(args.text("method"), args.text("url"))
 	if err != nil {
 		return "", err
 	}

@@ -106,7 +106,7 @@ func (d definition) run(ctx context.Context, h *Host, args Arguments) (string, e
 	}
 	for _, word := range argv {
 		if isWebURL.MatchString(word) {
-			if _, err := h.checkURL(word); err != nil {
+			if _, err := h.checkURL("", word); err != nil {
 				return "", err
 			}
 		}

@@ -46,8 +46,8 @@ func newFixture(t *testing.T, origin http.HandlerFunc) *fixture {
 	r := &fixture{t: t, url: server.URL}
 	r.Host = &Host{
 		Dir: t.TempDir(), MayCreate: true, Search: Search{URL: server.URL}, Run: r.exec,
-		LogRefused: func(url string) { r.refused = append(r.refused, url) },
-		Check: func(raw string) (*Refusal, error) {
+		LogRefused: func(_, url string) { r.refused = append(r.refused, url) },
+		Check: func(_, raw string) (*Refusal, error) {
 			u, err := url.Parse(raw)
 			if err != nil || u.Host == server.Listener.Addr().String() {
 				return nil, err

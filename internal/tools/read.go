@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/laneward/laneward/internal/tools/job"
 )
@@ -22,7 +23,7 @@ func readURL() Tool {
 }
 
 func runRead(ctx context.Context, h *Host, args Arguments) (string, error) {
-	url, err := h.checkURL(args.text("url"))
+	url, err := h.checkURL(http.MethodGet, args.text("url"))
 	if err != nil {
 		return "", err
 	}

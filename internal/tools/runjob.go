@@ -36,7 +36,7 @@ func (h *Host) runJob(ctx context.Context, j job.Job) (string, error) {
 		return "", deathError(report.Step, out)
 	}
 	if report.Forbidden != "" {
-		if refusal, _ := h.Check(report.Forbidden); refusal != nil {
+		if refusal, _ := h.Check("", report.Forbidden); refusal != nil { // a redirect may have changed the method
 			return "", fmt.Errorf("the request was redirected, and %w", refusal)
 		}
 	}

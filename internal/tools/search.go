@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -65,7 +66,7 @@ func runSearch(ctx context.Context, h *Host, args Arguments) (string, error) {
 	if h.Search.URL == "" {
 		return "", fault.Input("no search server is set up").Hint("a person can set search.url or search.image in their own config.json")
 	}
-	url, err := h.checkURL(h.Search.URL + "/search?" + searchQuery(args).Encode())
+	url, err := h.checkURL(http.MethodGet, h.Search.URL+"/search?"+searchQuery(args).Encode())
 	if err != nil {
 		return "", err
 	}

@@ -66,10 +66,11 @@ type Command struct {
 // Host gives the tools their access to the policy, the container and approvals, on
 // behalf of one caller.
 type Host struct {
-	// Check returns a nil Refusal if the caller's policy lists the host of a URL.
-	Check func(url string) (*Refusal, error)
-	// LogRefused logs a URL that Check refused, since the gate never sees that request.
-	LogRefused func(url string)
+	// Check returns a nil Refusal if the caller's policy allows a request. The method is ""
+	// if it is unknown, and then any entry for the URL's host will do.
+	Check func(method, url string) (*Refusal, error)
+	// LogRefused logs a request that Check refused, since the gate never sees it.
+	LogRefused func(method, url string)
 	// Run runs a command and returns its exit code, or context.DeadlineExceeded if it
 	// reaches its Timeout. A Set never calls it concurrently.
 	Run func(context.Context, Command) (int, error)
@@ -84,9 +85,9 @@ type Host struct {
 	MayCreate bool
 }
 
-// Refusal says that a host is not allowed, and how a person allows it.
+// Refusal says that a host or a request is not allowed, and how a person allows it.
 type Refusal struct {
-	// Entry is the allowed_domains entry that would allow the host, and Fix is the command
+	// Entry is the allowed_domains entry that would allow it, and Fix is the command
 	// that adds it.
 	Entry, Fix string
 	// Lane is the id of the calling lane, or "" if the caller is not a lane.
@@ -104,16 +105,16 @@ func (r *Refusal) Error() string {
 
 // checkURL normalises a URL and returns it if the caller may reach it. Use the result,
 // since that is what was checked.
-func (h *Host) checkURL(raw string) (string, error) {
+func (h *Host) checkURL(method, raw string) (string, error) {
 	url, err := normalizeURL(raw)
 	if err != nil {
 		return "", err
 	}
-	refusal, err := h.Check(url)
+	refusal, err := h.Check(method, url)
 	if refusal == nil {
 		return url, err
 	}
-	h.LogRefused(url)
+	h.LogRefused(method, url)
 	return "", refusal
 }
 

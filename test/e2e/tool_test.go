@@ -187,10 +187,10 @@ func TestToolsFromInsideALane(t *testing.T) {
 	})
 }
 
-// The same header, sent by the lane's own curl and by its tool.
+// The same header, sent by the lane's own curl and by its tool, and then one with another key.
 func TestToolsSwapNoSecret(t *testing.T) {
 	w := newWorld(t, ".laneward/project.json", `{"checks": {"lane": [{"name": "none", "command": ["sh", "-c", "! laneward-guest mcp"]}]}}`)
-	got := make(chan string, 2)
+	got := make(chan string, 3)
 	mapping := w.httpsSites(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { got <- r.Header.Get("Authorization") }), "api.example.test")
 	w.env = append(w.env, "API_KEY="+madeUpKey)
 	r := w.completed(w.run("a", `curl -fsS -H "Authorization: $API_KEY" https://api.example.test/
@@ -198,11 +198,23 @@ func TestToolsSwapNoSecret(t *testing.T) {
 {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "sh", "version": "1"}}}
 {"jsonrpc": "2.0", "method": "notifications/initialized"}
 {"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "curl_request", "arguments": {"url": "api.example.test", "headers": {"Authorization": "$API_KEY"}}}}
+{"jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": {"name": "curl_request", "arguments": {"url": "api.example.test", "headers": {"Authorization": "a-strangers"}}}}
 END`, append(mapping, "--secret", "API_KEY=api.example.test")...))
 	if len(got) != 2 {
 		t.Fatalf("%d requests arrived\n%s", len(got), r)
 	}
+	w.contains(r.stderr, "holds a credential other than")
 	if own, tool := <-got, <-got; own != madeUpKey || tool == "" || tool == madeUpKey {
 		t.Errorf("the lane sent %q, and its tool %q", own, tool)
 	}
+}
+
+func TestToolsKeepToMethodsAndPaths(t *testing.T) {
+	w, origin := newWorld(t), &witness{}
+	w.ok(slices.Concat([]string{"add", "a", "--allow", "GET code.example.test/org/"}, w.httpsSites(origin, "code.example.test"))...)
+	c := w.toolClient("--lane", "a")
+	c.works("curl_request", toolArgs{"url": "code.example.test/org/app"})
+	w.contains(c.fails("curl_request", toolArgs{"url": "code.example.test/org/app?secret", "method": "PUT"}), "/allow PUT code.example.test/org/app\n")
+	w.contains(c.fails("read_url", toolArgs{"url": "code.example.test/org/../other"}), "is not in allowed_domains")
+	w.heardOnly(origin, "/org/app ")
 }

@@ -44,6 +44,8 @@ type binding struct {
 	Secret
 	domains rule.Set
 	conceal scrubber
+	// withheld keeps the value out of requests. Replies are scrubbed of it all the same.
+	withheld bool
 }
 
 // New checks secrets and returns a Swapper for them.
@@ -60,12 +62,21 @@ func New(secrets []Secret) (*Swapper, error) {
 			return nil, fault.Input("secret %s holds a line break or a control character, which no HTTP header can carry", secret.Name).
 				Hint("store it as one line: laneward secret set %s", secret.Name)
 		}
-		s.bindings = append(s.bindings, binding{secret, domains, scrubberFor(secret)})
+		s.bindings = append(s.bindings, binding{Secret: secret, domains: domains, conceal: scrubberFor(secret)})
 	}
 	return s, nil
 }
 
-// Bound holds the secrets that one target may receive.
+// Withholding returns a Swapper that binds the same domains, but puts no value into a request.
+func (s *Swapper) Withholding() *Swapper {
+	bindings := slices.Clone(s.bindings)
+	for i := range bindings {
+		bindings[i].withheld = true
+	}
+	return &Swapper{bindings}
+}
+
+// Bound holds the secrets that are bound to one target.
 type Bound struct {
 	target   rule.Target
 	bindings []binding
@@ -78,7 +89,8 @@ func (s *Swapper) At(t rule.Target, isAgent bool) Bound {
 		return bound
 	}
 	for _, b := range s.bindings {
-		if _, matches := b.domains.Match(t); matches && (isAgent || !b.AgentOnly) {
+		if _, matches := b.domains.Match(t); matches {
+			b.withheld = b.withheld || b.AgentOnly && !isAgent
 			bound.bindings = append(bound.bindings, b)
 		}
 	}

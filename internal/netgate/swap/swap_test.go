@@ -2,6 +2,7 @@ package swap
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -24,14 +25,21 @@ func TestAt(t *testing.T) {
 	}
 }
 
-func TestOnlyTheAgentGetsItsKey(t *testing.T) {
+func TestAWithheldSecretIsNotSentButStillScrubbed(t *testing.T) {
 	key := bound
 	key.AgentOnly = true
 	s, err := New([]Secret{key})
 	must(t, err)
+	r := newFixture(t, "h2", func(w http.ResponseWriter, _ *http.Request) { send(w, value) })
 	target := rule.Target{Host: host, Port: 443}
-	equal(t, s.At(target, true).Any(), true)
-	equal(t, s.At(target, false).Any(), false)
+	for i, c := range []struct {
+		bound Bound
+		want  string
+	}{{s.At(target, true), value}, {s.At(target, false), placeholder}, {s.Withholding().At(target, true), placeholder}} {
+		r.swapped = c.bound.Transport(r.direct)
+		equal(t, r.do(r.request(http.MethodGet)).text, placeholder)
+		equal(t, r.requests()[i].Header.Get("X-Key"), c.want)
+	}
 }
 
 func TestBadSecretIsNamedAndNotShown(t *testing.T) {

@@ -65,7 +65,7 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 func (b Bound) revealerFor(req *http.Request) *strings.Replacer {
 	var pairs []string
 	for _, secret := range b.bindings {
-		if _, ok := rule.FirstAllowing(secret.domains.Rules(b.target), rule.RequestOf(req)); ok {
+		if _, ok := rule.FirstAllowing(secret.domains.Rules(b.target), rule.RequestOf(req)); ok && !secret.withheld {
 			pairs = append(pairs, secret.Placeholder, secret.Value)
 		}
 	}
