@@ -47,7 +47,7 @@ func Check(ctx context.Context, o Options, method, rawURL string) (Decision, err
 	}
 	var refused *refusal
 	if granted == (grant{}) {
-		refused = g.ungranted(rt.permission, req)
+		refused = g.ungranted(rt.permission, r)
 	} else if refused = g.checkDisguise(rt.permission, r); refused == nil {
 		refused = g.findRoute(ctx, r.URL.Scheme, &rt)
 	}

@@ -30,11 +30,14 @@ func (perm permission) grantFor(scheme string, r *http.Request) grant {
 }
 
 // ungranted is the refusal of a request that perm has no grant for.
-func (g *Gate) ungranted(perm permission, req rule.Request) *refusal {
+func (g *Gate) ungranted(perm permission, r *http.Request) *refusal {
+	req := rule.RequestOf(r)
 	reason := "no entry of allowed_domains has this method and path"
 	switch {
 	case !perm.allowed():
 		return g.notAllowed(reasonUnlisted, perm.target.Entry())
+	case perm.turns != nil && perm.turns.IsSearch(r) && !perm.turns.Search:
+		return forbidden("the vendor's web search is turned off", fixVendorSearch).of(req)
 	case perm.turns != nil:
 		reason = "the agent's API takes only model turns"
 	}

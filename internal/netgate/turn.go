@@ -8,6 +8,8 @@ import (
 	"github.com/laneward/laneward/internal/netgate/model"
 )
 
+const fixVendorSearch = `set "vendor_search": true in your own config.json`
+
 // readTurn reads the body of a model turn, and refuses one that would make the API
 // reach another server. Call done once the request has been forwarded.
 func (g *Gate) readTurn(f *flow, r *http.Request) (done func(), refused *refusal) {
@@ -39,7 +41,7 @@ func (g *Gate) turnRefusal(f *flow, why *model.Refusal) *refusal {
 	refused := g.needsPlainEntry(why.Reason, f.target)
 	refused.status = why.Status
 	if why.Search {
-		refused.fix = `set "vendor_search": true in your own config.json`
+		refused.fix = fixVendorSearch
 	}
 	return refused
 }

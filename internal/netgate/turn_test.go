@@ -54,6 +54,7 @@ func TestTheAPITakesOnlyTurns(t *testing.T) {
 			return []*http.Request{
 				s.request("POST /v1/files", "the repository"), s.request("POST /v1/messages/batches", "{}"),
 				s.turn(fetchTurn), s.turn(gzipped(fetchTurn), "Content-Encoding: gzip"), s.turn("{"),
+				s.turn(plainTurn, "X-HTTP-Method-Override: PUT"), s.request("GET /v1/models?_method=POST", ""),
 			}
 		}
 		for _, req := range waysOut() {
@@ -121,6 +122,9 @@ func TestVendorSearchNeedsAnOptIn(t *testing.T) {
 	must(t, s.Update(p))
 	s.wantPassed(s.turn(searchTurn))
 	s.wantRefused(s.turn(fetchTurn), "web_fetch")
+
+	must(t, s.Update(withAPI("openai")))
+	s.wantRefused(s.request("POST /v1/alpha/search", "{}"), `"vendor_search": true`)
 }
 
 func TestATurnOutlivesAnAllowButNotARevoke(t *testing.T) {

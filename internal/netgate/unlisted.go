@@ -27,9 +27,9 @@ func (g *Gate) checkListed(method, rawURL string) (rule.Target, *refusal, error)
 	if err != nil {
 		return t, nil, err
 	}
-	perm, req := g.currentPolicy().permissionFor(t, false), rule.RequestOf(r)
-	if perm.allowsByRule(req) || method == "" && perm.allowed() {
+	perm := g.currentPolicy().permissionFor(t, false)
+	if perm.allowsByRule(rule.RequestOf(r)) || method == "" && perm.allowed() {
 		return t, nil, nil
 	}
-	return t, g.ungranted(perm, req), nil
+	return t, g.ungranted(perm, r), nil
 }

@@ -27,6 +27,7 @@ func (w *agentWorld) greeted(r report) report {
 	if !slices.Equal(r.Changed, []string{"src/a.txt", "src/hello.txt"}) || w.read(r.Worktree, "src/hello.txt") != "hello\n" || len(r.BlockedHosts) > 0 {
 		w.t.Errorf("want two changed files and no blocked host\n%s", r)
 	}
+	w.metNoRefusal()
 	return r
 }
 

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/agent"
+	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/test/modelapi"
 )
 
@@ -102,6 +103,15 @@ func (w *agentWorld) heard() string {
 		all.WriteString(r.Body)
 	}
 	return all.String()
+}
+
+// metNoRefusal fails the test unless the lane's network log has only allowed requests, all to the API.
+func (w *agentWorld) metNoRefusal() {
+	w.t.Helper()
+	hosts := decode[netgate.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts
+	if len(hosts) != 1 || hosts[0].Host != w.preset.Domains[0] || hosts[0].Allowed == 0 || hosts[0].Blocked+hosts[0].Failed > 0 {
+		w.t.Errorf("the network log has %+v", hosts)
+	}
 }
 
 // refusedAtOnce fails the test unless the run is refused with that advice and leaves nothing.

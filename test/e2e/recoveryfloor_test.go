@@ -28,7 +28,7 @@ func (w *world) tinyState() tinyState {
 	w.t.Cleanup(func() { client.Close() })
 	s := tinyState{w, filepath.Join(w.dir, "tiny")}
 	check(w.t, os.Mkdir(s.dir, 0o700))
-	w.ok("podman", "unshare", "mount", "-t", "tmpfs", "-o", "size=32m,mode=700", "tmpfs", s.dir)
+	w.ok("podman", "unshare", "mount", "-t", "tmpfs", "-o", "size=64m,mode=700", "tmpfs", s.dir)
 	w.t.Cleanup(func() { w.ok("podman", "unshare", "umount", "--lazy", s.dir) })
 	return s
 }
@@ -72,7 +72,7 @@ func (s tinyState) completesWithOneRunOfItsAgent(id string) {
 func TestALaneIsStoppedBeforeTheDiskIsFull(t *testing.T) {
 	w := newWorld(t)
 	state := w.tinyState()
-	const agent = `[ -e src/kept ] && exit; echo ran; echo kept > src/kept; while head -c 64k /dev/zero >> ~/big; do sleep 0.005; done`
+	const agent = `[ -e src/kept ] && exit; echo ran; echo kept > src/kept; while head -c 128k /dev/zero >> ~/big; do sleep 0.005; done`
 	if r := state.laneward("run", "a", "--own", "src", "--", "sh", "-c", agent); r.code != 125 {
 		t.Fatal(r)
 	}

@@ -76,8 +76,11 @@ func TestSecretIsUsedAndNeverSeen(t *testing.T) {
 	w.nowhere("a", madeUpKey, login(madeUpKey), "PRIVATE KEY")
 
 	// One lane's placeholder is nothing to another.
-	w.completed(w.run("b", "curl -sS -u me:"+placeholder+" https://api.example.test/borrowed", flags...))
-	w.contains(origin.String(), "/borrowed "+placeholder)
+	r = w.completed(w.run("b", "curl -sS -u me:"+placeholder+" https://api.example.test/borrowed", flags...))
+	w.contains(r.stderr, "holds a credential other than")
+	if strings.Contains(origin.String(), "/borrowed") {
+		t.Errorf("the origin heard:\n%s", origin)
+	}
 }
 
 func TestSecretGoesNowhereElse(t *testing.T) {
@@ -103,11 +106,10 @@ func TestSecretGoesNowhereElse(t *testing.T) {
 		"--map-host", "example.com:443="+impostor.Listener.Addr().String(), "--map-host", "api.example.test:80="+unencrypted.Listener.Addr().String())...))
 
 	placeholder := w.placeholder("stray", "KEY")
-	w.heardOnly(origin, "/bound "+madeUpKey, "/unbound "+placeholder, "/bound-to-another "+placeholder,
-		"/plain "+placeholder, "/issuer "+placeholder)
+	w.heardOnly(origin, "/bound "+madeUpKey, "/unbound "+placeholder, "/plain "+placeholder, "/issuer "+placeholder)
 	w.contains(r.stderr, "issuer: CN=test") // the origin's own: this TLS was not ended
 	for _, text := range []string{r.stderr, w.read(r.LogDir, "stray.net.jsonl")} {
-		w.contains(text, "the Host header differs", "certificate is not trusted")
+		w.contains(text, "the Host header differs", "a credential other than", "certificate cannot be verified")
 	}
 	w.nowhere("stray", madeUpKey, "made-up-for-another")
 }

@@ -69,6 +69,12 @@ func (t Terms) Serves(r *http.Request) bool {
 	return ok && (t.Search || !found.search)
 }
 
+// IsSearch reports whether r is for a path that only Terms.Search opens.
+func (t Terms) IsSearch(r *http.Request) bool {
+	found, ok := t.API.route(r)
+	return ok && found.search
+}
+
 func (a *API) route(r *http.Request) (route, bool) {
 	upgrade := r.Header.Values("Upgrade")
 	webSocket := len(upgrade) == 1 && strings.EqualFold(upgrade[0], "websocket")

@@ -80,16 +80,8 @@ func setBody(r *http.Request, body io.ReadCloser, length int) {
 	r.Trailer = nil
 }
 
-// rerouting are the headers with which some servers let a request replace its method or path.
-var rerouting = []string{"x-http-method-override", "x-http-method", "x-method-override", "x-original-url", "x-rewrite-url"}
-
 // checkHead refuses headers and queries that could make the API read r otherwise than the guard does.
 func checkHead(r *http.Request) error {
-	for _, name := range rerouting {
-		if len(r.Header.Values(name)) > 0 {
-			return denied("the header " + name + " could change what the request does")
-		}
-	}
 	// A proxy removes the headers that Connection names.
 	if strings.Contains(strings.ToLower(strings.Join(r.Header.Values("Connection"), ",")), "content-") {
 		return denied("the header connection could change what the request does")
@@ -101,7 +93,7 @@ func checkHead(r *http.Request) error {
 	// A server may take a parameter for a field of the body, so a turn has only the one that agents send.
 	isTurn := r.Method == http.MethodPost || r.Header.Get("Upgrade") != ""
 	for name := range query {
-		if isTurn && name != "beta" || fold(name) == "method" {
+		if isTurn && name != "beta" {
 			return denied("the query could change what the request does")
 		}
 	}
