@@ -15,8 +15,8 @@ import (
 // them or to put a secret in.
 func (f *flow) mustInspect() bool { return !f.isOpen() || f.secrets.Any() }
 
-// inspect serves the requests in a tunnel through the gate's own server, in place of
-// the origin. It returns when the tunnel has ended.
+// inspect has the gate's own server answer the requests in a tunnel, in place of the
+// origin. It sees to it that the client is closed in the end.
 func (g *Gate) inspect(f *flow) {
 	c := f.client
 	_ = c.SetReadDeadline(time.Now().Add(headerTimeout))
@@ -25,13 +25,18 @@ func (g *Gate) inspect(f *flow) {
 		g.log.refused(f.target, refused)
 	}
 	if conn == nil {
+		c.Close()
 		return
 	}
 	_ = c.SetReadDeadline(time.Time{})
 	g.serveConn(conn)
+	if c.tunnel == nil {
+		return // plain HTTP needs no flow, since each request names its own target
+	}
 	select {
 	case <-c.closed:
 	case <-f.ctx.Done():
+		c.Close()
 	}
 }
 

@@ -60,6 +60,20 @@ func TestAnEntryWithAPathAndAPortCarriesOnlyHTTP(t *testing.T) {
 	r.wantOnlyBlocked("the tunnel carries neither HTTP nor TLS", "example.test:8080")
 }
 
+func TestTunnelsInsideEachOtherDoNotPileUp(t *testing.T) {
+	r := newFixture(t, allow(readOrg), fakeNetwork{})
+	w := r.dialProxy()
+	const depth = 50
+	for range depth {
+		w.send("CONNECT " + siteHost + ":443")
+	}
+	r.Gate.mu.Lock()
+	defer r.Gate.mu.Unlock()
+	if len(r.flows) > depth/2 {
+		t.Errorf("one connection holds %d flows", len(r.flows))
+	}
+}
+
 func TestAClientThatIgnoresTheProxyIsJudgedToo(t *testing.T) {
 	s := newSite(t, "http/1.1", allow(readOrg), echoHostAndURL)
 	w := s.dialDirect(siteHost, 443).tls(siteHost, s.roots)

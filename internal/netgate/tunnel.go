@@ -50,11 +50,11 @@ func (g *Gate) serveTunnel(c *client, t rule.Target, reply func(*refusal)) {
 		g.serveConn(c)
 		return
 	}
-	defer c.Close()
 
 	f, refused := g.admitTunnel(c, t)
 	if refused != nil {
 		reply(refused)
+		c.Close()
 		return
 	}
 	defer g.release(f)
@@ -63,6 +63,7 @@ func (g *Gate) serveTunnel(c *client, t rule.Target, reply func(*refusal)) {
 		g.inspect(f)
 		return
 	}
+	defer c.Close()
 	g.log.allowed(t, f.rules[0].String())
 	origin, err := g.dialRoute(f.ctx, f.route)
 	if err != nil {
