@@ -64,7 +64,7 @@ func addEntry(layer *jsondoc.Node, key, entry string) error {
 	if list == nil {
 		return layer.AddMember(key, []string{entry})
 	}
-	items, ok := list.CommaList().Decode().([]any)
+	items, ok := entryList(list).Decode().([]any)
 	if !ok {
 		return list.MustBe("a list of strings")
 	}
@@ -80,7 +80,7 @@ func removeEntry(layer *jsondoc.Node, key, entry string) error {
 	if list == nil {
 		return nil
 	}
-	items, _ := list.CommaList().Decode().([]any)
+	items, _ := entryList(list).Decode().([]any)
 	if !slices.ContainsFunc(items, sameEntry(entry)) {
 		return nil
 	}
@@ -95,7 +95,7 @@ func setListed(section map[string]any, key, entry string, listed bool) {
 	case []any:
 		items = value
 	case string:
-		for _, item := range jsondoc.SplitCommas(value) {
+		for _, item := range rule.SplitList(value) {
 			items = append(items, item)
 		}
 	default:

@@ -5,6 +5,7 @@ import (
 	"net/netip"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/config/jsondoc"
@@ -67,7 +68,7 @@ func (l *loader) readChannel(n *jsondoc.Node, parseID func(string) (string, erro
 
 // readWhitelist reads sender ids, as strings or numbers, from a list or a comma-separated string.
 func readWhitelist(n *jsondoc.Node, parseID func(string) (string, error)) ([]string, error) {
-	list := n.NumberAsString().CommaList()
+	list := n.NumberAsString().Split(splitCommas)
 	if !list.IsList() {
 		return nil, list.MustBe("a list of sender ids")
 	}
@@ -80,6 +81,11 @@ func readWhitelist(n *jsondoc.Node, parseID func(string) (string, error)) ([]str
 		ids = append(ids, id)
 	}
 	return unique(ids), nil
+}
+
+// splitCommas splits s at commas, and drops blank pieces.
+func splitCommas(s string) []string {
+	return slices.DeleteFunc(strings.Split(s, ","), func(piece string) bool { return strings.TrimSpace(piece) == "" })
 }
 
 var telegramID = regexp.MustCompile(`^[1-9][0-9]{0,15}$`)

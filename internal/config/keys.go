@@ -22,7 +22,7 @@ var keys = []key{
 	{name: "version", read: readVersion},
 	{name: allowedKey, read: readAllowedDomains},
 	{name: revokedKey, userFileOnly: true, read: func(l *loader, n *jsondoc.Node) error {
-		return n.CommaList().AppendStrings(&l.RevokedDomains, rule.Normalize)
+		return entryList(n).AppendStrings(&l.RevokedDomains, ParseEntry)
 	}},
 	{name: "secrets", userFileOnly: true, read: readSecrets},
 	{name: "private_domains", userFileOnly: true, read: readPrivateDomains},
@@ -87,7 +87,7 @@ func readVersion(_ *loader, n *jsondoc.Node) error {
 
 func readAllowedDomains(l *loader, n *jsondoc.Node) error {
 	var entries []string
-	if err := n.CommaList().AppendStrings(&entries, rule.Normalize); err != nil {
+	if err := entryList(n).AppendStrings(&entries, ParseEntry); err != nil {
 		return err
 	}
 	if l.inProject {
@@ -106,7 +106,7 @@ func readPrivateDomains(l *loader, n *jsondoc.Node) error {
 	if l.inSection {
 		list = &l.CheckoutGrants.PrivateDomains
 	}
-	return n.CommaList().AppendStrings(list, parsePrivateDomain)
+	return entryList(n).AppendStrings(list, parsePrivateDomain)
 }
 
 func readMapHosts(l *loader, n *jsondoc.Node) error {

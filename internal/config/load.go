@@ -141,8 +141,8 @@ func (l *loader) readEnvironment() error {
 		return nil
 	}
 	l.AllowedDomains, l.UntrustedDomains = nil, nil
-	for _, entry := range jsondoc.SplitCommas(value) {
-		entry, err := rule.Normalize(entry)
+	for _, entry := range rule.SplitList(value) {
+		entry, err := ParseEntry(entry)
 		if err != nil {
 			return fault.Input("ALLOWED_DOMAINS: %w", err)
 		}

@@ -43,7 +43,7 @@ func ParseTimeout(s string) (time.Duration, error) {
 }
 
 func parsePrivateDomain(s string) (string, error) {
-	entry, err := rule.Normalize(s)
+	entry, err := parseHostEntry(s)
 	if rule.IsPreset(entry) {
 		return "", fault.Input("%s cannot be opted in as a whole", entry).Hint("name the mirror's host")
 	}

@@ -64,13 +64,13 @@ func (l *loader) readSearchContainer(n *jsondoc.Node) (search Search, err error)
 		}
 	}
 	if domains := n.Member("allowed_domains"); domains != nil {
-		err = domains.CommaList().AppendStrings(&search.AllowedDomains, parseSearchDomain)
+		err = entryList(domains).AppendStrings(&search.AllowedDomains, parseSearchDomain)
 	}
 	return search, err
 }
 
 func parseSearchDomain(s string) (string, error) {
-	entry, err := rule.Normalize(s)
+	entry, err := parseHostEntry(s)
 	if rule.IsPreset(entry) {
 		return "", fault.Input("%s is a package registry", entry).Hint("name the hosts of search engines")
 	}

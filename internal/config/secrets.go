@@ -22,12 +22,13 @@ func ParseSecret(entry string) (string, error) {
 }
 
 func parseSecretDomain(s string) (string, error) {
-	domain, err := rule.Normalize(s)
-	if err != nil || rule.IsPreset(domain) || !strings.ContainsAny(domain, ".:") {
+	r, err := rule.Parse(s)
+	// A secret's value can pass for a one-word host, and a slash in it for the start of a path.
+	if err != nil || r.Port == 0 && !strings.ContainsAny(r.Host, ".:") {
 		return "", fault.Input("a secret is bound to a domain such as api.example.test").
 			Hint("write NAME=DOMAIN; the value goes in with: laneward secret set NAME")
 	}
-	return domain, nil
+	return r.String(), nil
 }
 
 const exampleSecrets = `{"NAME": "api.example.test"}, or {"NAME": {"domains": [...], "command": [...]}}`
@@ -77,6 +78,6 @@ func (l *loader) readBinding(n *jsondoc.Node) (binding secrets.Binding, err erro
 			return binding, err
 		}
 	}
-	err = domains.CommaList().AppendStrings(&binding.Domains, parseSecretDomain)
+	err = entryList(domains).AppendStrings(&binding.Domains, parseSecretDomain)
 	return binding, err
 }

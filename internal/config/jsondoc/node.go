@@ -3,7 +3,6 @@ package jsondoc
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -246,23 +245,18 @@ func (n *Node) NumberAsString() *Node {
 	return &converted
 }
 
-// CommaList returns a comma-separated string as a list node, and any other node unchanged.
-func (n *Node) CommaList() *Node {
+// Split returns a string as a list node of the pieces that split gives, and any other node unchanged.
+func (n *Node) Split(split func(string) []string) *Node {
 	s, ok := n.Scalar.(string)
 	if !ok {
 		return n
 	}
 	list := *n
 	list.kind, list.Scalar = '[', nil
-	for _, entry := range SplitCommas(s) {
+	for _, entry := range split(s) {
 		item := *n
 		item.Scalar = entry
 		list.Children = append(list.Children, &item)
 	}
 	return &list
-}
-
-// SplitCommas splits s at commas, and drops blank entries.
-func SplitCommas(s string) []string {
-	return slices.DeleteFunc(strings.Split(s, ","), func(entry string) bool { return strings.TrimSpace(entry) == "" })
 }
