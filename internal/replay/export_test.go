@@ -9,6 +9,7 @@ import (
 
 	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/replay"
 	"github.com/laneward/laneward/internal/replay/bundle"
 	"github.com/laneward/laneward/internal/runner/runnertest"
@@ -141,5 +142,38 @@ func TestARefusedExportWritesNothing(t *testing.T) {
 
 	if record, _, _ := export(t, f, "in-brief", replay.ExportOptions{NotSecret: []string{"API_KEY"}}); record.Brief != inBrief.Spec.Brief {
 		t.Errorf("with --not-secret the brief is %q", record.Brief)
+	}
+}
+
+func TestABundleHasNoRefusedPath(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	req := f.Request("a", "write src/a.txt new")
+	req.Spec.Allow = []string{"GET,HEAD code.test/org/"}
+	f.Run(req)
+
+	const log = `h":"/private-cut"}
+{"host":"code.test","port":443,"verdict":"blocked","method":"PUT","path":"/private","entry":"PUT code.test/private"}
+`
+	locked, err := f.Runner.Recovery.Lock(t.Context(), "a")
+	check(t, err)
+	check(t, os.WriteFile(logs.Of(locked.Lane).Net(), []byte(log), 0o600))
+	locked.Lane.Verdict.Marks.Net = int64(len(log))
+	locked.Lane.Verdict.Blocked = []lane.Blocked{
+		{Host: "code.test:443", Method: "PUT", Path: "/private", Count: 1, Entry: "PUT code.test/private", Fix: "allow /private"},
+		{Host: "code.test:443", Method: "GET", Path: "/private", Count: 2},
+	}
+	check(t, locked.Save())
+	locked.Unlock()
+
+	record, _, text := export(t, f, "a", replay.ExportOptions{})
+	if strings.Contains(text, "/private") || !strings.Contains(text, `"verdict":"blocked"`) {
+		t.Errorf("the bundle has:\n%s", text)
+	}
+	if want := []lane.Blocked{{Host: "code.test:443", Count: 3}}; !slices.Equal(record.Verdict.Blocked, want) {
+		t.Errorf("got %+v", record.Verdict.Blocked)
+	}
+	if !slices.Equal(record.RunConfig.Allowed, req.Spec.Allow) || !slices.Equal(record.Contacted, []string{"code.test"}) {
+		t.Errorf("allowed %q, contacted %q", record.RunConfig.Allowed, record.Contacted)
 	}
 }

@@ -1,6 +1,8 @@
 package replay
 
 import (
+	"bytes"
+	"encoding/json"
 	"io"
 	"slices"
 	"strings"
@@ -35,6 +37,9 @@ func (e *exporter) addLog(part bundle.Part, path string, end int64) error {
 	if err != nil {
 		return err
 	}
+	if part == bundle.NetLog {
+		data = withoutRequests(data)
+	}
 	text := e.redactor.redact(string(data))
 	if len(text) > bundle.MaxLog {
 		_, text, _ = strings.Cut(text[len(text)-bundle.MaxLog:], "\n")
@@ -43,6 +48,23 @@ func (e *exporter) addLog(part bundle.Part, path string, end int64) error {
 		_, err := io.WriteString(w, text)
 		return err
 	})
+}
+
+// withoutRequests takes the refused methods and paths out of a network log. A lane can put
+// anything there, in a spelling that the redactor does not know. Lines that were cut are dropped.
+func withoutRequests(log []byte) []byte {
+	var kept bytes.Buffer
+	for line := range bytes.Lines(log) {
+		var fields map[string]json.RawMessage
+		if json.Unmarshal(line, &fields) != nil {
+			continue
+		}
+		delete(fields, "method")
+		delete(fields, "path")
+		delete(fields, "entry")
+		_ = json.NewEncoder(&kept).Encode(fields) // what was decoded can be encoded
+	}
+	return kept.Bytes()
 }
 
 // redactedHosts is contactedHosts for the record. An agent can put a secret into a host's name.

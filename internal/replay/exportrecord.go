@@ -78,8 +78,14 @@ func (e *exporter) verdict() lane.Verdict {
 	v.Reasons = e.redactReasons(v.Reasons)
 	v.Tests.Reasons = e.redactReasons(v.Tests.Reasons)
 	v.Blocked = nil
+	// Only hosts are named, since a lane can put anything into the path of a request.
 	for _, blocked := range e.lane.Verdict.Blocked {
-		v.Blocked = append(v.Blocked, lane.Blocked{Host: e.redactor.redact(blocked.Host), Count: blocked.Count})
+		host := e.redactor.redact(blocked.Host)
+		if i := slices.IndexFunc(v.Blocked, func(b lane.Blocked) bool { return b.Host == host }); i >= 0 {
+			v.Blocked[i].Count += blocked.Count
+		} else {
+			v.Blocked = append(v.Blocked, lane.Blocked{Host: host, Count: blocked.Count})
+		}
 	}
 	return v
 }

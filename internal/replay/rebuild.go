@@ -20,6 +20,7 @@ import (
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/services/postgres"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/stall"
 	"github.com/laneward/laneward/internal/worktree"
 )
@@ -47,7 +48,7 @@ func (rp *replayer) rebuild(ctx context.Context) (*plan.Plan, error) {
 	rp.say.Step("its allowlist: %s", cmp.Or(strings.Join(config.Allowed, ", "), "empty"))
 	for _, address := range addresses {
 		if !slices.Contains(rp.options.Spec.Allow, address) {
-			rp.say.Warn("a bundle cannot allow an address; to allow this one: --allow %s", address)
+			rp.say.Warn("a bundle cannot allow an address; to allow this one: --allow %s", plain.ShellWord(address))
 		}
 	}
 	if err := rp.useLocalImages(ctx, &config); err != nil {
