@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
 )
 
@@ -14,10 +15,25 @@ const ExitTimeout = 124
 // Exec runs a command where the agent would run, and returns its exit code. It gives no verdict.
 func (s *Session) Exec(ctx context.Context, argv []string, streams container.Streams) (int, error) {
 	code, err := s.execInWorktree(ctx, argv, streams)
-	for _, blocked := range s.Blocked() {
-		s.say.Warn("blocked %s: %s", blocked.Host, blocked.Fix)
-	}
+	s.warnOfBlocked()
 	return code, errors.Join(err, s.locked.Save())
+}
+
+func (s *Session) warnOfBlocked() {
+	shown, more := lane.FewBlocked(s.Blocked())
+	for _, blocked := range shown {
+		what := blocked.Host
+		if blocked.Method != "" {
+			what = blocked.Name()
+		}
+		if blocked.Reason != "" {
+			what += " (" + blocked.Reason + ")"
+		}
+		s.say.Warn("blocked %s: %s", what, blocked.Fix)
+	}
+	if more > 0 {
+		s.say.Warn("blocked %d more: laneward net log %s", more, s.locked.Lane.ID)
+	}
 }
 
 func (s *Session) execInWorktree(ctx context.Context, argv []string, streams container.Streams) (_ int, err error) {

@@ -3,49 +3,80 @@ package channel
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 const (
-	// maxHosts is how many hosts one notice names.
-	maxHosts = 5
+	// maxBlocked is how many hosts and requests one notice names.
+	maxBlocked = 5
+	// maxFix has room for the longest command that allows a request, however much of it needs quotes.
+	maxFix = 1500
 	// firstPause is the least time between a run's first and second notice of blocked hosts.
 	// The pause doubles after each notice.
 	firstPause = 5 * time.Second
 )
 
-// A hostList holds the first few allowlist entries that would unblock a lane, and says whether there are more.
-type hostList struct {
-	entries []string
-	more    bool
+// A blockedList holds the first few refusals for a notice, and says whether there are more.
+type blockedList struct {
+	shown []lane.Blocked
+	more  bool
 }
 
-func (h *hostList) add(entry string) {
+// sameRefusal reports whether the person would do the same about a and b.
+func sameRefusal(a, b lane.Blocked) bool {
+	if a.Entry != "" {
+		return a.Entry == b.Entry
+	}
+	return a.Name() == b.Name() && a.Reason == b.Reason
+}
+
+func hasRefusal(list []lane.Blocked, b lane.Blocked) bool {
+	return slices.ContainsFunc(list, func(other lane.Blocked) bool { return sameRefusal(b, other) })
+}
+
+func (l *blockedList) add(b lane.Blocked) {
 	switch {
-	case slices.Contains(h.entries, entry):
-	case len(h.entries) < maxHosts:
-		h.entries = append(h.entries, entry)
+	case hasRefusal(l.shown, b):
+	case len(l.shown) < maxBlocked:
+		l.shown = append(l.shown, b)
 	default:
-		h.more = true
+		l.more = true
 	}
 }
 
-// allowCommands adds a command to allow each of hosts for the lane id.
-func (m Message) allowCommands(id string, hosts hostList) Message {
-	for _, entry := range hosts.entries {
-		m = m.literal("/allow %s %s", entry, id)
+// blocked adds what was refused to the lane id, each with the way to allow it.
+func (m Message) blocked(id string, list blockedList) Message {
+	for _, b := range list.shown {
+		offered := report.MayOffer(b) && needsNoQuotes(b.Entry)
+		if b.Reason != "" || !offered {
+			m = m.quote(b.Name()+": "+cmp.Or(b.Reason, "not in allowed_domains"), maxDetail)
+		}
+		if offered {
+			m = m.literal("/allow %s %s", b.Entry, id)
+		} else if b.Fix != "" {
+			m = m.say("To allow that, at your computer:").quote(b.Fix, maxFix)
+		}
 	}
-	if hosts.more {
+	if list.more {
 		m = m.say("It tried more; laneward net log %s lists them.", id)
 	}
 	return m
 }
 
-// A blockWatch follows the network logs of running lanes. It names a blocked host once in
+// needsNoQuotes reports whether a shell would take the words of an entry as they are. An
+// /allow line also works in a terminal, and its path comes from the lane.
+func needsNoQuotes(entry string) bool {
+	_, path, hasPath := strings.Cut(entry, "/")
+	return !hasPath || plain.ShellWord("/"+path) == "/"+path
+}
+
+// A blockWatch follows the network logs of running lanes. It names a blocked host or request once in
 // each run of a lane, and waits ever longer between notices if a lane keeps trying new hosts.
 type blockWatch struct {
 	read     func(l *lane.Lane, offset int64) ([]netgate.Traffic, int64, error)
@@ -58,9 +89,9 @@ type watchedRun struct {
 	// began tells this run's traffic from that of earlier runs, which is in the same log.
 	began  time.Time
 	offset int64
-	// announced holds the entries that notices have named, and waiting those for the next notice.
-	announced []string
-	waiting   hostList
+	// announced holds the refusals that notices have named, and waiting those for the next notice.
+	announced []lane.Blocked
+	waiting   blockedList
 	// No notice goes out before quietUntil. The one after it then has to wait for pause.
 	quietUntil time.Time
 	pause      time.Duration
@@ -74,9 +105,9 @@ func (w *blockWatch) poll(running []*lane.Lane, now time.Time) (notices []Messag
 		runs[l.ID] = r
 		if traffic, next, err := w.read(l, r.offset); err == nil { // there may be no log yet
 			r.offset = next
-			r.addBlocked(traffic)
+			r.addBlocked(l.ID, traffic)
 		}
-		if len(r.waiting.entries) > 0 && !now.Before(r.quietUntil) {
+		if len(r.waiting.shown) > 0 && !now.Before(r.quietUntil) {
 			notices = append(notices, r.takeNotice(l.ID, now))
 		}
 	}
@@ -85,21 +116,42 @@ func (w *blockWatch) poll(running []*lane.Lane, now time.Time) (notices []Messag
 	return notices
 }
 
-// addBlocked adds to r.waiting the hosts in traffic that /allow would unblock.
-func (r *watchedRun) addBlocked(traffic []netgate.Traffic) {
+// addBlocked adds to r.waiting what is new in traffic.
+func (r *watchedRun) addBlocked(id string, traffic []netgate.Traffic) {
 	for _, t := range traffic {
-		entry := report.TargetOf(t).Entry()
-		if t.Unlisted() && t.Time.After(r.began) && !slices.Contains(r.announced, entry) {
-			r.waiting.add(entry)
+		if !t.Time.After(r.began) {
+			continue
+		}
+		for _, b := range refusalsIn(id, t) {
+			if !hasRefusal(r.announced, b) {
+				r.waiting.add(b)
+			}
 		}
 	}
 }
 
-// takeNotice returns a notice of the waiting hosts, and starts the next pause.
+// refusalsIn lists the refused requests of t, and its host if that is not in the allowlist.
+func refusalsIn(id string, t netgate.Traffic) (all []lane.Blocked) {
+	target := report.TargetOf(t)
+	if t.Unlisted() {
+		all = append(all, lane.Blocked{Host: target.String(), Entry: target.Entry()})
+	}
+	for _, req := range t.Refused {
+		all = append(all, lane.Blocked{Host: target.String(), Method: req.Method, Path: req.Path, Reason: req.Reason, Entry: req.Entry})
+	}
+	for i, b := range all {
+		if b.Entry != "" {
+			all[i].Fix = report.AllowCommand(id, b.Entry)
+		}
+	}
+	return all
+}
+
+// takeNotice returns a notice of the waiting refusals, and starts the next pause.
 func (r *watchedRun) takeNotice(id string, now time.Time) Message {
-	notice := Message{}.say("Lane %s is blocked on these hosts. To allow one:", id).allowCommands(id, r.waiting)
-	r.announced = append(r.announced, r.waiting.entries...)
-	r.waiting = hostList{}
+	notice := Message{}.say("Lane %s is blocked on these hosts. To allow one:", id).blocked(id, r.waiting)
+	r.announced = append(r.announced, r.waiting.shown...)
+	r.waiting = blockedList{}
 	r.quietUntil = now.Add(r.pause)
 	r.pause *= 2
 	return notice

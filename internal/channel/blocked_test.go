@@ -3,6 +3,7 @@ package channel
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,7 +67,36 @@ func TestThousandsOfHostsMakeFewNotices(t *testing.T) {
 		}
 		notices += len(r.pass(1))
 	}
-	if told := len(r.runs["a"].announced); notices != 10 || told != 10*maxHosts {
+	if told := len(r.runs["a"].announced); notices != 10 || told != 10*maxBlocked {
 		t.Errorf("an hour gave %d notices, of %d hosts", notices, told)
+	}
+}
+
+func TestOnlyANarrowEntryIsOfferedForARequest(t *testing.T) {
+	const terminal = "\nTo allow that, at your computer:\n│ laneward allow --lane a "
+	for _, c := range []struct{ host, path, entry, want string }{
+		{"a.test", "/org/x", "PUT a.test/org/x", "\n/allow PUT a.test/org/x a"},
+		{"a.test", "/org/../x", "PUT a.test", terminal + "'PUT a.test'"},
+		{"a.test", "/x;id", "PUT a.test/x;id", terminal + "'PUT a.test/x;id'"},
+		{"api.openai.com", "/v1/files", "PUT api.openai.com/v1/files", terminal + "'PUT api.openai.com/v1/files'"},
+		{"a.test", "/x", "", ""},
+	} {
+		r := newLogRig()
+		traffic := netgate.Traffic{Host: c.host, Port: 443, Verdict: "allowed", Time: time.Now(), Refused: []netgate.RefusedRequest{
+			{Method: "PUT", Path: c.path, Reason: "why", Entry: c.entry},
+		}}
+		r.log = append(r.log, traffic, traffic)
+		want := []string{"│ PUT " + c.host + c.path + ": why" + c.want}
+		if got := r.pass(60); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAModelsAPIIsNeverOffered(t *testing.T) {
+	r := newLogRig()
+	r.block("api.anthropic.com", 443)
+	if got := r.pass(1); len(got) != 1 || strings.Contains(got[0], "/allow") || !strings.Contains(got[0], "api.anthropic.com") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/conductor/notify"
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -32,10 +33,13 @@ type command struct {
 	run  action
 }
 
+// entryUsage is that of /allow and /revoke. METHODS is one word, such as GET,HEAD.
+const entryUsage = "[METHODS] DOMAIN[/PATH] [LANE]"
+
 var commands = []command{
 	{name: "/lanes", help: "what runs, and what waits for you", run: (*session).lanes},
-	{name: "/allow", usage: "DOMAIN [LANE]", help: "for one lane, or else for every repository", run: (*session).setAllowed},
-	{name: "/revoke", usage: "DOMAIN [LANE]", help: "take a domain away", run: (*session).setAllowed},
+	{name: "/allow", usage: entryUsage, help: "for one lane, or else for every repository", run: (*session).setAllowed},
+	{name: "/revoke", usage: entryUsage, help: "take an entry away", run: (*session).setAllowed},
 	{name: "/approve", usage: "ID [TEXT…]", help: "answer a question, or let a tool call run", slow: true, run: (*session).decide},
 	{name: "/reject", usage: "ID [TEXT…]", help: "refuse it; a lane then fails", run: (*session).decide},
 	{name: "/stop", usage: "LANE", help: "interrupt a lane, and keep its work", slow: true, run: (*session).stop},
@@ -52,7 +56,7 @@ func (c command) matchesUsage(r request) bool {
 	if c.usage == "" {
 		return given == 0
 	}
-	// Only the first word is ever required, and "…" allows any number.
+	// Only one word is ever required, and "…" allows any number.
 	return given > 0 && (given <= len(strings.Fields(c.usage)) || strings.Contains(c.usage, "…"))
 }
 
@@ -107,8 +111,18 @@ func help() (m Message) {
 }
 
 func (s *session) setAllowed(ctx context.Context, r request) (m Message, err error) {
-	scope := allowlist.Scope{Lane: r.rest, Everywhere: r.rest == ""}
-	result, err := s.Runner.Allowlists.Set(ctx, scope, r.first, r.name == "/allow", r.by)
+	entry, rest := config.CutEntry(strings.Fields(r.first + " " + r.rest))
+	if len(rest) > 1 {
+		return m.say("Write it as:").literal("%s %s", r.name, entryUsage), nil
+	}
+	if entry, err = config.ParseEntry(entry); err != nil {
+		return nil, err
+	}
+	scope := allowlist.Scope{Everywhere: true}
+	if len(rest) == 1 {
+		scope = allowlist.Scope{Lane: rest[0]}
+	}
+	result, err := s.Runner.Allowlists.Set(ctx, scope, entry, r.name == "/allow", r.by)
 	if err != nil {
 		return nil, err
 	}

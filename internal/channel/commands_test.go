@@ -166,8 +166,8 @@ func TestLateCommandsDoNotRun(t *testing.T) {
 
 func TestBadCommandsAreExplained(t *testing.T) {
 	for text, want := range map[string]string{
-		"allow a.test":      "/allow DOMAIN [LANE]: ",
-		"/allow":            "Write it as:\n/allow DOMAIN [LANE]",
+		"allow a.test":      "/allow [METHODS] DOMAIN[/PATH] [LANE]: ",
+		"/allow":            "Write it as:\n/allow [METHODS] DOMAIN[/PATH] [LANE]",
 		"/allow a.test b c": "Write it as",
 		"/allow *.com":      "/allow did not work",
 		"/allow a.test b":   "no lane",
@@ -201,4 +201,19 @@ func TestAToolCallRunsOnceApproved(t *testing.T) {
 	c.expect("has been answered")
 	c.write("12", "/tool hi")
 	c.expect("once laneward serve has been restarted")
+}
+
+func TestAllowTakesMethodsAsAWord(t *testing.T) {
+	c := newChat(t)
+	for _, step := range [][2]string{
+		{"/allow get,head code.test/org/", "allowed GET,HEAD code.test/org/ for every repository"},
+		{"/revoke GET,HEAD code.test/org/", "revoked GET,HEAD code.test/org/"},
+		{"/allow PUT code.test/x nope", `no lane named "nope"`},
+		{"/allow GET", "GET has no host after it"},
+		{"/allow api.openai.com", "warning: the entry api.openai.com opens all of that API"},
+	} {
+		c.write("12", step[0])
+		c.expect(step[1])
+	}
+	c.changes("telegram:12 GET,HEAD code.test/org/", "telegram:12 GET,HEAD code.test/org/", "telegram:12 api.openai.com")
 }

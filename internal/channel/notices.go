@@ -76,14 +76,14 @@ func laneNotice(l *lane.Lane, short notify.Message) Message {
 		return m
 	}
 	m = m.findings(l)
-	var hosts hostList
+	var list blockedList
 	for _, b := range l.Verdict.Blocked {
-		if b.Entry != "" { // otherwise /allow would not help
-			hosts.add(b.Entry)
+		if b.Entry != "" || b.Reason != "" {
+			list.add(b)
 		}
 	}
-	if hosts.entries != nil {
-		m = m.say("It was blocked on these hosts. To allow one:").allowCommands(l.ID, hosts)
+	if list.shown != nil {
+		m = m.say("It was blocked on these hosts. To allow one:").blocked(l.ID, list)
 	}
 	return m
 }

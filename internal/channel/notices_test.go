@@ -24,3 +24,18 @@ func TestANoticeTellsWhatTheVerdictFound(t *testing.T) {
 		}
 	}
 }
+
+func TestANoticeNamesWhatWasRefused(t *testing.T) {
+	l := &lane.Lane{ID: "a", Status: lane.Completed, Verdict: &lane.Verdict{Blocked: []lane.Blocked{
+		{Host: "a.test:443", Method: "PUT", Path: "/x", Reason: "no entry", Entry: "PUT a.test/x"},
+		{Host: "b.test:443", Reason: "the client rejected the gate's certificate", Fix: "have it trust the file"},
+	}}}
+	const want = `│ PUT a.test/x: no entry
+/allow PUT a.test/x a
+│ b.test: the client rejected the gate's certificate
+To allow that, at your computer:
+│ have it trust the file`
+	if got := laneNotice(l, notify.Message{}).String(); !strings.HasSuffix(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
+}

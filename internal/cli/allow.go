@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"os/user"
 	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/allowlist"
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/runner"
 )
@@ -22,7 +25,8 @@ func (in *invocation) revoke() *cli.Command {
 
 func (in *invocation) policyCommand(name, usage string, allowed bool) *cli.Command {
 	return &cli.Command{
-		Name: name, Category: groupNetwork, ArgsUsage: "DOMAIN", Usage: usage,
+		Name: name, Category: groupNetwork, ArgsUsage: "[METHODS] DOMAIN", Usage: usage,
+		Description: "With methods or a path, the entry covers only those requests: laneward " + name + " GET,HEAD code.example.test/our-org/",
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "lane", Usage: "change only the lane `ID`"},
 			boolFlag("everywhere", "change every repository, in your own config"), jsonFlag,
@@ -35,7 +39,7 @@ func (in *invocation) policyCommand(name, usage string, allowed bool) *cli.Comma
 			case scope.Lane != "" && scope.Everywhere:
 				return misuse(name, "give --lane or --everywhere, not both")
 			}
-			return in.setAllowed(c, r, scope, allowed)
+			return in.setAllowed(c, r, scope, strings.Join(c.Args().Slice(), " "), allowed)
 		}),
 	}
 }
@@ -44,20 +48,29 @@ func (in *invocation) policyCommand(name, usage string, allowed bool) *cli.Comma
 // from a chat notice also works in a terminal.
 func (in *invocation) chatForm(name string, allowed bool) *cli.Command {
 	return &cli.Command{
-		Name: name, Hidden: true, ArgsUsage: "DOMAIN [LANE]", Flags: []cli.Flag{jsonFlag},
+		Name: name, Hidden: true, ArgsUsage: "[METHODS] DOMAIN [LANE]", Flags: []cli.Flag{jsonFlag},
 		Usage: name[1:] + " a domain for one lane, or else for every repository",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			scope := allowlist.Scope{Lane: c.Args().Get(1), Everywhere: c.NArg() == 1}
-			if scope.Lane == "" && !scope.Everywhere {
+			entry, rest := config.CutEntry(c.Args().Slice())
+			switch {
+			case len(rest) == 0:
+				return in.setAllowed(c, r, allowlist.Scope{Everywhere: true}, entry, allowed)
+			case len(rest) > 1:
+				return misuse(name, "unexpected %q", rest[1])
+			case rest[0] == "":
 				return misuse(name, "LANE is empty")
 			}
-			return in.setAllowed(c, r, scope, allowed)
+			return in.setAllowed(c, r, allowlist.Scope{Lane: rest[0]}, entry, allowed)
 		}),
 	}
 }
 
-func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope allowlist.Scope, allowed bool) error {
-	result, err := r.Allowlists.Set(c.Context, scope, c.Args().First(), allowed, person())
+func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope allowlist.Scope, entry string, allowed bool) error {
+	entry, err := config.ParseEntry(entry)
+	if err != nil {
+		return err
+	}
+	result, err := r.Allowlists.Set(c.Context, scope, entry, allowed, person())
 	if err != nil {
 		return err
 	}
@@ -67,13 +80,38 @@ func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope allowli
 	err = in.result(c, result, func() {
 		in.out.say(result.Lane, result.String())
 		if allowed && rule.IsPreset(result.Entry) {
-			in.out.row(note, 0, "running lanes", "can reach it now; their tools are pointed there from the next run")
+			in.describePreset(c.Context, r, scope, result.Entry)
 		}
 	})
 	if err == nil && result.StillAllowedBy != "" {
 		return exitCode(exitFailed)
 	}
 	return err
+}
+
+// describePreset says what a preset that has just been allowed stands for.
+func (in *invocation) describePreset(ctx context.Context, r *runner.Runner, scope allowlist.Scope, preset string) {
+	const width = len("running lanes")
+	entries, err := expandPreset(ctx, r, scope, preset)
+	if err != nil {
+		in.warn(scope.Lane, err.Error())
+	}
+	for _, entry := range entries {
+		in.out.row(note, width, "stands for", entry)
+	}
+	in.out.row(note, width, "running lanes", "can reach it now; their tools are pointed there from the next run")
+}
+
+func expandPreset(ctx context.Context, r *runner.Runner, scope allowlist.Scope, preset string) ([]string, error) {
+	subject, err := r.Allowlists.Subject(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := config.LoadReadableFor(r.Dirs, subject)
+	if err != nil {
+		return nil, err
+	}
+	return r.Allowlists.Expand(ctx, subject, settings, allowlist.Registries{}, []string{preset})
 }
 
 // person returns the name under which the actions of this terminal's user are recorded.

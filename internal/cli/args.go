@@ -74,15 +74,15 @@ func takesValue(cmd *cli.Command, arg string) bool {
 }
 
 // checkWords checks that the words and the command are those that usage asks for. A usage
-// looks like "ID...", "ID [LANE]", "ID [TEXT...]", "ID -- COMMAND..." or "ID [-- COMMAND...]".
+// looks like "ID...", "[METHOD] URL", "ID [TEXT...]", "ID -- COMMAND..." or "ID [-- COMMAND...]".
 func checkWords(name, usage string, words, command []string) error {
 	before, _, takesCommand := strings.Cut(usage, "-- ")
 	optional := strings.HasSuffix(before, "[")
 	wanted := strings.Fields(strings.TrimSuffix(before, "["))
-	required := len(wanted) - strings.Count(before, "]")
+	required := slices.DeleteFunc(slices.Clone(wanted), func(word string) bool { return strings.HasPrefix(word, "[") })
 	switch {
-	case len(words) < required:
-		return misuse(name, "%s is missing", strings.TrimSuffix(wanted[len(words)], "..."))
+	case len(words) < len(required):
+		return misuse(name, "%s is missing", strings.TrimSuffix(required[len(words)], "..."))
 	case len(words) > len(wanted) && (name == "secret set" || name == "channel login"): // the extra word is probably the secret, so it is not quoted
 		return misuse(name, "the value is read from stdin or a prompt, to keep it out of your shell's history")
 	case len(words) > len(wanted) && takesCommand:

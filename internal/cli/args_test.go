@@ -27,6 +27,8 @@ func TestArrange(t *testing.T) {
 	for line, want := range map[string]string{
 		"rnu a":             "no command",
 		"run":               "ID is missing",
+		"allow":             "DOMAIN is missing",
+		"net check -X PUT":  "URL is missing",
 		"run a ./agent":     "goes after --",
 		"run a --own":       "needs a value",
 		"run a --own -- x":  "needs a value",

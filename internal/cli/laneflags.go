@@ -30,7 +30,7 @@ func laneFlags() []cli.Flag {
 		boolFlag("read-only", "mount the worktree read-only"),
 		&cli.StringFlag{Name: "base", Usage: "start from `REV`", DefaultText: "HEAD"},
 		listFlag("after", "wait for the lane `ID` to complete, and start from its changes"),
-		listFlag("allow", "let the lane reach `DOMAIN`"),
+		listFlag("allow", "let the lane reach `DOMAIN`, or a part of it: GET,HEAD HOST/PATH/"),
 		listFlag("map-host", "dial an allowed name elsewhere: `NAME:PORT=ADDRESS:PORT`"),
 		listFlag("secret", "let the lane use a secret at a domain, without seeing it: `NAME=DOMAIN`"),
 		listFlag("publish", "give you a host loopback port that leads to the lane's `PORT`"),

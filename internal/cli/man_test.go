@@ -16,7 +16,7 @@ func TestManPage(t *testing.T) {
 	}
 	for _, want := range []string{
 		`\fB\&laneward secret set\fR \fI\&NAME\fR`,
-		".TP\n.B \\&\\-\\-allow DOMAIN\n\\&let the lane reach DOMAIN; may be repeated\n",
+		".TP\n.B \\&\\-\\-allow DOMAIN\n\\&let the lane reach DOMAIN, or a part of it: GET,HEAD HOST/PATH/; may be repeated\n",
 		"\n\\&.so \\efB\n.IP\n\\&a\n.br\n\\&\\(aqb\n",
 	} {
 		if !strings.Contains(page.String(), want) {

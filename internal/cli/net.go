@@ -3,14 +3,18 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/docker/go-units"
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -20,12 +24,15 @@ func (in *invocation) net() *cli.Command {
 		Name: "net", Category: groupNetwork,
 		Usage: "see what lanes may reach, and what they tried",
 		Subcommands: []*cli.Command{{
-			Name: "check", ArgsUsage: "URL", Action: in.withRunner(in.netCheck),
-			Flags: []cli.Flag{&cli.StringFlag{Name: "lane", Usage: "ask for the lane `ID`, not for a new lane of this repository"}, jsonFlag},
-			Usage: "say which entry decides a URL; exits 1 if it is blocked",
+			Name: "check", ArgsUsage: "[METHOD] URL", Action: in.withRunner(in.netCheck),
+			Flags: []cli.Flag{
+				&cli.StringFlag{Name: "method", Aliases: []string{"X"}, Value: "GET", Usage: "ask about a request with this `METHOD`"},
+				&cli.StringFlag{Name: "lane", Usage: "ask for the lane `ID`, not for a new lane of this repository"}, jsonFlag,
+			},
+			Usage: "say which entry decides a request; exits 1 if it is blocked",
 		}, {
 			Name: "log", ArgsUsage: "ID", Flags: []cli.Flag{jsonFlag}, Action: in.withRunner(in.netLog),
-			Usage: "list the hosts that a lane asked for, with verdicts and bytes",
+			Usage: "list the hosts that a lane asked for, with verdicts and bytes, and its refused requests",
 		}, {
 			Name: "history", Action: in.withRunner(in.netHistory),
 			Flags: []cli.Flag{&cli.StringFlag{Name: "lane", Usage: "list only what has changed for the lane `ID`"}, jsonFlag},
@@ -39,45 +46,75 @@ func (in *invocation) netCheck(c *cli.Context, r *runner.Runner) error {
 	if c.IsSet("lane") && id == "" {
 		return misuse("net check", "--lane needs a value")
 	}
+	method, url, err := checkedRequest(c)
+	if err != nil {
+		return err
+	}
 	policy, err := r.Allowlists.Current(c.Context, id, ".")
 	if err != nil {
 		return err
 	}
-	d, err := netgate.Check(c.Context, netgate.Options{Lane: id, Policy: policy, HubPort: r.Store.HubPort}, "GET", c.Args().First())
+	d, err := netgate.Check(c.Context, netgate.Options{Lane: id, Policy: policy, HubPort: r.Store.HubPort}, method, url)
 	if err != nil {
 		return err
 	}
-	err = in.result(c, d, func() {
-		target := rule.Target{Host: d.Host, Port: d.Port}.String()
-		if !d.Allowed {
-			in.out.say(id, fmt.Sprintf("%s is %s: %s", target, in.out.paint(red, "blocked"), d.Reason))
-			in.out.row(note, 0, "to allow it", d.Fix)
-			return
-		}
-		in.out.say(id, fmt.Sprintf("%s is %s by %s", target, in.out.paint(green, "allowed"), d.Rule))
-		if d.MappedTo != "" {
-			in.out.row(note, 0, "mapped to", d.MappedTo)
-		}
-		if d.Reason != "" {
-			in.out.row(caution, 0, "out of reach", d.Reason)
-		}
-	})
+	err = in.result(c, d, func() { in.out.decision(id, d) })
 	if err == nil && !d.Allowed {
 		return exitCode(exitFailed)
 	}
 	return err
 }
 
+// checkedRequest returns the request that `net check` is asked about.
+func checkedRequest(c *cli.Context) (method, url string, err error) {
+	method, url = c.String("method"), c.Args().First()
+	switch {
+	case c.NArg() == 1 && rule.IsMethods(url):
+		return "", "", misuse("net check", "URL is missing")
+	case c.NArg() == 2 && c.IsSet("method"):
+		return "", "", misuse("net check", "give the method once, as a word or with --method")
+	case c.NArg() == 2:
+		method, url = c.Args().Get(0), c.Args().Get(1)
+	}
+	method, err = rule.ParseMethod(method)
+	return method, url, err
+}
+
+func (s screen) decision(id string, d netgate.Decision) {
+	asked := rule.Target{Host: d.Host, Port: d.Port}.String()
+	if d.Method != "" {
+		asked = plain.Line(d.Method + " " + asked + d.Path)
+	}
+	switch {
+	case !d.Allowed:
+		s.say(id, fmt.Sprintf("%s is %s: %s", asked, s.paint(red, "blocked"), d.Reason))
+		s.row(note, 0, "to allow it", d.Fix)
+		return
+	case d.ModelTurn:
+		s.say(id, fmt.Sprintf("%s is %s as a model turn", asked, s.paint(green, "allowed")))
+		s.row(note, 0, "model turn", "only the agent may send it, and the gate reads its body first")
+	default:
+		s.say(id, fmt.Sprintf("%s is %s by %s", asked, s.paint(green, "allowed"), d.Rule))
+	}
+	if d.MappedTo != "" {
+		s.row(note, 0, "mapped to", d.MappedTo)
+	}
+	if d.Reason != "" {
+		s.row(caution, 0, "out of reach", d.Reason)
+	}
+}
+
 func (in *invocation) netLog(c *cli.Context, r *runner.Runner) error {
 	id := c.Args().First()
-	log, err := r.Reports.NetLog(c.Context, id)
+	summary, err := r.Reports.Traffic(c.Context, id)
 	if err != nil {
 		return err
 	}
-	defer log.Close()
-	summary, err := netgate.Summarize(log)
-	if err != nil {
-		return err
+	var contacts []report.Contact
+	if !c.Bool(jsonFlag.Name) && slices.ContainsFunc(summary.Hosts, func(t netgate.Traffic) bool { return t.Blocked > 0 }) {
+		if contacts, _, err = r.Reports.Contacts(c.Context, id); err != nil {
+			return err
+		}
 	}
 	return in.result(c, summary, func() {
 		if summary.Truncated {
@@ -94,7 +131,28 @@ func (in *invocation) netLog(c *cli.Context, r *runner.Runner) error {
 				units.HumanSize(float64(t.Sent)), units.HumanSize(float64(t.Received)), plain.Line(t.Verdict+": "+cmp.Or(t.Rule, t.Reason)))
 		}
 		table.Flush()
+		in.out.refusals(contacts)
 	})
+}
+
+// refusals prints the refused requests, which a host's latest verdict does not show.
+func (s screen) refusals(contacts []report.Contact) {
+	const most = 50
+	var all []lane.Blocked
+	for _, c := range contacts {
+		host := strings.TrimSuffix(rule.Target{Host: c.Host, Port: c.Port}.String(), ":0") // a look-up has no port
+		for _, r := range c.Refused {
+			b := lane.Blocked{Host: host, Method: r.Method, Path: r.Path, Reason: r.Reason, Count: r.Count, Fix: r.Fix}
+			if r.Listed {
+				b.Fix = "it is allowed by now"
+			}
+			all = append(all, b)
+		}
+	}
+	if len(all) > 0 {
+		fmt.Fprintln(s)
+	}
+	s.blockedRows(all[:min(len(all), most)], len(all)-most)
 }
 
 func (in *invocation) netHistory(c *cli.Context, r *runner.Runner) error {

@@ -42,7 +42,7 @@ func parseFlags(c *cli.Context, spec *lane.Spec) error {
 		name  string
 		parse func(c *cli.Context, name string) error
 	}{
-		{"allow", parseEach(&spec.Allow, rule.Normalize)},
+		{"allow", parseEach(&spec.Allow, config.ParseEntry)},
 		{"secret", parseEach(&spec.Secrets, config.ParseSecret)},
 		{"publish", parseEach(&spec.Publish, parsePort)},
 		{"mount", parseEach(&spec.Mounts, mounts.Absolute)},

@@ -71,3 +71,11 @@ func TestABadFlagIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestFlagsKeepMethodsWithTheirHost(t *testing.T) {
+	req, err := parseRequest("--allow", "head,get Code.Test/org/", "--secret", "KEY=GET,POST api.test/v1/")
+	want := lane.Spec{Allow: []string{"GET,HEAD code.test/org/"}, Secrets: []string{"KEY=GET,POST api.test/v1/"}}
+	if err != nil || !reflect.DeepEqual(req.Spec.Allow, want.Allow) || !reflect.DeepEqual(req.Spec.Secrets, want.Secrets) {
+		t.Errorf("got %+v, %v", req.Spec, err)
+	}
+}

@@ -163,9 +163,22 @@ func (s screen) changedTests(r *report.Lane) {
 	}
 }
 
-func (s screen) blocked(all []lane.Blocked) {
-	for _, b := range all {
-		s.finding(caution, "network", "blocked %s (%s): %s", strings.TrimSuffix(b.Host, ":443"), plain.Count(b.Count, "time"), b.Fix)
+func (s screen) blocked(all []lane.Blocked) { s.blockedRows(lane.FewBlocked(all)) }
+
+// blockedRows prints each refusal with its fix. Neighbours that have the same reason share a row for it.
+func (s screen) blockedRows(shown []lane.Blocked, more int) {
+	for i, b := range shown {
+		text := fmt.Sprintf("blocked %s (%s)", b.Name(), plain.Count(b.Count, "time"))
+		if b.Fix != "" {
+			text += ": " + b.Fix
+		}
+		s.finding(caution, "network", "%s", text)
+		if b.Reason != "" && (i+1 == len(shown) || shown[i+1].Reason != b.Reason) {
+			s.finding(note, "why", "%s", b.Reason)
+		}
+	}
+	if more > 0 {
+		s.finding(caution, "network", "blocked %d more, which --json lists", more)
 	}
 }
 

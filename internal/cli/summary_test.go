@@ -21,3 +21,27 @@ func TestOneCommandAcceptsEveryReasonThatHasAFix(t *testing.T) {
 		t.Errorf("%q is missing from:\n%s", want, &text)
 	}
 }
+
+func TestTheSummaryNamesRefusedRequests(t *testing.T) {
+	var text strings.Builder
+	screen{Writer: &text}.blocked([]lane.Blocked{
+		{Host: "cdn.test:443", Count: 2, Fix: "allow it"},
+		{Host: "a.test:443", Method: "PUT", Path: "/1", Reason: "no entry", Count: 1, Fix: "allow 1"},
+		{Host: "a.test:443", Method: "PUT", Path: "/2", Reason: "no entry", Count: 1, Fix: "allow 2"},
+		{Host: "a.test:443", Method: "PUT", Path: "/\x1b[2J\n", Reason: "no entry", Count: 1, Fix: "allow 3"},
+		{Host: "a.test:443", Method: "PUT", Path: "/4", Reason: "no entry", Count: 1, Fix: "allow 4"},
+		{Host: "b.test:8443", Reason: "the client rejected the gate's certificate", Count: 1, Fix: "trust it"},
+	})
+	const want = `  ! network    blocked cdn.test (2 times): allow it
+  ! network    blocked PUT a.test/1 (1 time): allow 1
+  ! network    blocked PUT a.test/2 (1 time): allow 2
+  ! network    blocked PUT a.test/\x1b[2J\n (1 time): allow 3
+  · why        no entry
+  ! network    blocked b.test:8443 (1 time): trust it
+  · why        the client rejected the gate's certificate
+  ! network    blocked 1 more, which --json lists
+`
+	if text.String() != want {
+		t.Errorf("got:\n%s", &text)
+	}
+}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -70,7 +70,7 @@ func (n newLane) request() (runner.Request, error) {
 		spec.ReadOnly, spec.Owned = true, nil
 	}
 	for _, entry := range n.Allow {
-		normalized, err := rule.Normalize(entry)
+		normalized, err := config.ParseEntry(entry)
 		if err != nil {
 			return runner.Request{}, inField("allow", err)
 		}

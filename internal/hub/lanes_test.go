@@ -148,3 +148,14 @@ func TestSettingsAreServedWithoutSecrets(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestEntriesWithMethodsAndPaths(t *testing.T) {
+	f := newFixture(t)
+	f.expect(400, "POST /lanes", f.newLane(object{"allow": []string{"GET", "code.test"}})).has("GET has no host")
+	f.expect(201, "POST /lanes", f.newLane(object{"allow": []string{"head,get code.test/org/"}}))
+	f.expect(200, "POST /lanes/a/allow", `{"domain": "put code.test/org/x"}`).has(`"PUT code.test/org/x"`)
+	f.expect(200, "POST /lanes/a/allow", `{"domain": "api.anthropic.com"}`).has("opens all of that API")
+	if got := f.lanes.Lane("a").Spec.Allow; !slices.Equal(got, []string{"GET,HEAD code.test/org/"}) {
+		t.Errorf("got %q", got)
+	}
+}

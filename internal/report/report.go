@@ -30,6 +30,8 @@ type Reader struct {
 	Databases  *services.Databases
 	Recovery   *recovery.Recoverer
 	Progress   progress.Reporter
+
+	expansion expansionCache
 }
 
 // Of reports on a lane as its record has it. It does not read the worktree, so Stale and HeldBy are not set.

@@ -55,7 +55,8 @@ export const retry = (id) => act(id, `${lanePath(id)}/retry`, {}, () => ({ text:
 
 /** @param {string} id @param {string} domain */
 export const allow = (id, domain) =>
-  act(`${id} ${domain}`, `${lanePath(id)}/allow`, { domain }, () => ({ text: `${id} may now reach ${domain}.` }));
+  act(`${id} ${domain}`, `${lanePath(id)}/allow`, { domain }, ({ warning }) =>
+    ({ text: `${id} may now reach ${domain}.`, hint: warning, failed: Boolean(warning) }));
 
 /** @param {string} id */
 const approvalPath = (id) => `/approvals/${encodeURIComponent(id)}`;

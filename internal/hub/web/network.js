@@ -1,16 +1,16 @@
-// The hosts that a lane asked for.
+// The hosts that a lane asked for, and the requests that were refused.
 
 import { allow } from "./actions.js";
 import { control } from "./control.js";
 import { h } from "./dom.js";
 import { count, size } from "./format.js";
-import { empty, finding, notice, panel } from "./parts.js";
+import { command, empty, finding, notice, panel } from "./parts.js";
 import { steadyRows } from "./rows.js";
 
 /** @import {Open} from "./state.js" */
 
 /** @param {Contact} host */
-const isBlocked = (host) => host.verdict === "blocked";
+const isBlocked = (host) => host.verdict === "blocked" || host.refused.some((request) => !request.listed);
 
 /** @param {Contact} c */
 const nameOf = (c) => (!c.host ? "no valid host" : c.port ? `${c.host.includes(":") ? `[${c.host}]` : c.host}:${c.port}` : c.host);
@@ -34,16 +34,41 @@ export function network(lane, { network }) {
   ];
 }
 
-/** @param {Lane} lane @param {Contact} c */
-export function contact(lane, c) {
+/** Shows a host, and up to limit of its refused requests. @param {Lane} lane @param {Contact} c */
+export function contact(lane, c, limit = Infinity) {
   const name = nameOf(c);
-  const noun = c.port || !c.host ? "connection" : "look-up";
-  const blocked = isBlocked(c);
-  const detail = c.verdict === "allowed" ? `${count(c.allowed, noun)}, allowed by ${c.rule}` : `${count(c[c.verdict], noun)}: ${c.reason}`;
-  const aside = !blocked ? c.port > 0 && `${size(c.bytes_sent)} sent · ${size(c.bytes_received)} received`
-    : c.listed ? c.reason === "not in allowed_domains" && h("span.tag.listed", null, "now listed")
-    : c.entry && control("button.allow", "Allow", `${lane.lane_id} ${c.entry}`, () => allow(lane.lane_id, c.entry),
-      { title: "For this lane only", "aria-label": `Allow ${c.entry}` });
-  return h("div.item", { key: name, "data-row": (blocked || c.blocked > 0) && name },
-    finding(c.verdict === "allowed" ? "completed" : c.verdict, [h("code", null, name), h("p.quiet", null, detail)], aside));
+  const countsRequests = /[ /]/.test(c.rule ?? ""); // the entry has methods or a path
+  const noun = countsRequests ? "request" : c.port || !c.host ? "connection" : "look-up";
+  const hasOwnRow = c.refused.some(({ reason }) => reason === c.reason);
+  const detail = c.verdict === "allowed" ? `${count(c.allowed, noun)}, allowed by ${c.rule}`
+    : hasOwnRow ? `${c.allowed} allowed, ${c.blocked} blocked` : `${count(c[c.verdict], noun)}: ${c.reason}`;
+  const aside = c.verdict !== "blocked" ? c.port > 0 && `${size(c.bytes_sent)} sent · ${size(c.bytes_received)} received`
+    : c.reason === "not in allowed_domains" && remedy(lane, c);
+  const more = c.refused.length - limit;
+  return h("div.item", { key: name, "data-row": c.blocked > 0 && name },
+    finding(c.verdict === "allowed" ? "completed" : c.verdict, [h("code", null, name), h("p.quiet", null, detail), fix(c)], aside),
+    c.refused.slice(0, limit).map((request) => refused(lane, request)),
+    more > 0 && h("p.refused.more.quiet", null, `and ${more} more, under Network`));
+}
+
+/** @param {Lane} lane @param {RefusedRequest} r */
+const refused = (lane, r) =>
+  h("div.refused", { key: `${r.method} ${r.path} ${r.reason}` },
+    finding("blocked", [
+      r.method && h("code", null, `${r.method} ${r.path}`),
+      h("p.quiet", null, `${count(r.count, "time")}: ${r.reason}`),
+      r.offered && h("p.quiet", null, "Allow adds ", h("code", null, r.entry)),
+      fix(r),
+    ], remedy(lane, r)));
+
+/** The button that adds an entry, or the note that it is there by now. @param {Lane} lane @param {Remedy} remedy */
+function remedy({ lane_id: id }, { entry, listed, offered }) {
+  if (listed) return h("span.tag.listed", null, "now listed");
+  return offered && control("button.allow", "Allow", `${id} ${entry}`, () => allow(id, entry), { title: "For this lane only", "aria-label": `Allow ${entry}` });
+}
+
+/** What to do where there is no button. @param {Remedy} remedy */
+function fix({ entry, offered, fix: text }) {
+  if (offered || !text) return null;
+  return h("p.fix", null, h("span.quiet", null, "To allow it:"), entry ? command(text) : h("span.quiet", null, text));
 }

@@ -28,7 +28,7 @@ export function summary(lane, open) {
       checked && lane.empty_submodules.length > 0 &&
         panel("Empty in a lane, so a test that needs them fails or is skipped", finding("caution", paths(lane.empty_submodules))),
       judged && lane.ignored_paths.length > 0 && panel("Not in the change, since git ignores them", finding("caution", paths(lane.ignored_paths))),
-      blocked.length > 0 && panel("Blocked hosts", blocked.map((host) => contact(lane, host))),
+      blocked.length > 0 && panel("Blocked hosts", blocked.map((host) => contact(lane, host, 3))),
       checked && checks,
       panel("Timeline", timeline(lane)),
       lane.git_refusals.length > 0 && panel("Git refusals", lane.git_refusals.map(refusal)),

@@ -37,8 +37,12 @@ interface Patch { patch: string; truncated: boolean; files: number; lines_added:
 
 interface Network { hosts: Contact[]; truncated: boolean }
 
-interface Contact {
+interface Remedy { entry: string; listed: boolean; offered: boolean; fix?: string }
+
+interface RefusedRequest extends Remedy { method: string; path: string; reason: string; count: number }
+
+interface Contact extends Remedy {
   host: string; port: number; verdict: "allowed" | "blocked" | "failed"; rule?: string; reason?: string;
   allowed: number; blocked: number; failed: number; bytes_sent: number; bytes_received: number;
-  entry: string; listed: boolean;
+  refused: RefusedRequest[];
 }
