@@ -63,7 +63,7 @@ func TestClientsReachAllowedHosts(t *testing.T) {
 	if d := decode[netgate.Decision](w, check.stdout); check.code != 1 || d.Allowed || d.Fix != "laneward allow cdn.example.test" {
 		t.Error(check)
 	}
-	if bad := w.laneward("allow", "https://example.test/org/*"); bad.code != 2 || !strings.Contains(bad.stderr, "write example.test") {
+	if bad := w.laneward("allow", "https://example.test/org/*"); bad.code != 2 || !strings.Contains(bad.stderr, "leave the * out") {
 		t.Error(bad)
 	}
 }
