@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"path/filepath"
 
 	"github.com/laneward/laneward/internal/container"
@@ -66,9 +65,8 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 			spec.Attach = append(spec.Attach, container.Publish(ports, s.savePublished))
 		}
 	}
-	files, env := roots.ForLane(s.roots, spec.Template.Env)
-	maps.Copy(spec.Etc, files)
-	spec.Template.Env = env
+	spec.Roots = s.roots
+	spec.Template.Env = roots.ForLane(spec.Template.Env)
 	if err := s.supervisor.Containers.RemoveAll(spec.Dir); err != nil { // left by a crash
 		return nil, err
 	}

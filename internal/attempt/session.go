@@ -49,7 +49,7 @@ type Session struct {
 	gate     *netgate.Gate
 	tools    *toolhost.Toolbox
 	follower *allowlist.Follower
-	// roots are the certificates that the lane trusts: the host's and the gate's.
+	// roots are the certificates that the lane trusts besides its image's: the host's and the gate's.
 	roots []byte
 	// database is nil if the lane has none.
 	database *postgres.Server

@@ -102,6 +102,8 @@ type Spec struct {
 	HomeFiles           map[string]string
 	Mounts              []sandbox.Mount
 	Etc                 map[string][]byte
+	// Roots are the certificates that the container trusts besides its image's, as PEM.
+	Roots []byte
 	// Attach lists what serves the container's ports. Without the gate it reaches nothing.
 	Attach []Attachment
 	// Disk, if set, ends a command that fills the disk.
@@ -152,11 +154,15 @@ func (h *Host) start(ctx context.Context, spec Spec) (*Container, error) {
 	if err != nil {
 		return nil, err
 	}
+	etc, err := h.etcWithRoots(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
 	t := spec.Template
 	started, unenforced, err := h.Runtime.Start(ctx, sandbox.Spec{
 		Owner: sandbox.Owner{Home: h.Dirs.ID(), Lane: t.Owner}, Image: t.Image.ID, Limits: t.Limits,
 		Dir: spec.Dir, Home: spec.Home, Snapshot: spec.Snapshot, HomeFiles: spec.HomeFiles,
-		Mounts: slices.Concat(spec.Mounts, hostMounts), Etc: spec.Etc,
+		Mounts: slices.Concat(spec.Mounts, hostMounts), Etc: etc,
 	})
 	if err != nil {
 		return nil, err

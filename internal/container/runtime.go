@@ -7,6 +7,7 @@ import (
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/util/roots"
 )
 
 // Runtime is all that a lane needs of Podman. Unit tests use containertest.Runtime in its place.
@@ -15,6 +16,8 @@ type Runtime interface {
 	Engine() (*engine.Engine, error)
 	// Image returns the image for a recipe, with the guest in it. It builds that through builder if it has to.
 	Image(ctx context.Context, builder *image.Builder, recipe image.Recipe) (*engine.Image, error)
+	// Roots returns the certificates that such an image trusts.
+	Roots(ctx context.Context, builder *image.Builder, imageID string) (roots.Image, error)
 	// Start starts a container and verifies it. It also returns the limits that the host cannot enforce.
 	Start(ctx context.Context, spec sandbox.Spec) (_ Sandbox, unenforced []string, _ error)
 	// Prune removes the containers of one state directory whose lane unwanted picks, and returns their names.
@@ -44,6 +47,10 @@ func (p podman) Engine() (*engine.Engine, error) { return p.find() }
 
 func (p podman) Image(ctx context.Context, builder *image.Builder, recipe image.Recipe) (*engine.Image, error) {
 	return builder.Lane(ctx, recipe)
+}
+
+func (p podman) Roots(ctx context.Context, builder *image.Builder, imageID string) (roots.Image, error) {
+	return builder.Roots(ctx, imageID)
 }
 
 func (p podman) Start(ctx context.Context, spec sandbox.Spec) (Sandbox, []string, error) {

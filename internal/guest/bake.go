@@ -10,13 +10,15 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/util/roots"
 )
 
 // usualBins are the directories in which a program looks for git if it ignores PATH.
 var usualBins = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
 
 // bake turns the image that is being built into a lane image, in which every git
-// is a link to the guest. It needs no shell or other tool of the image's.
+// is a link to the guest, and the bundle of roots is a link to the lane's. It needs
+// no shell or other tool of the image's.
 func bake(path string) error {
 	for _, dir := range []string{layout.Worktree, layout.Home, "/usr/bin", filepath.Dir(layout.RealGit)} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -35,7 +37,7 @@ func bake(path string) error {
 			}
 		}
 	}
-	return nil
+	return roots.Bake(os.Environ())
 }
 
 // saveRealGit saves the first git in bins, for the shim to start.

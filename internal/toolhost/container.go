@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/container"
-	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
@@ -72,8 +71,8 @@ func (h *Host) startToolContainer(ctx context.Context, want containerSpec) (_ *c
 		}
 		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: staged, Target: programDir})
 	}
-	spec.Etc = map[string][]byte{layout.CABundle: slices.Concat(roots.Host(), want.gate.CA())}
-	spec.Template.Env = environ.Merge(spec.Template.Env, roots.Env(filepath.Join(layout.Etc, layout.CABundle)))
+	spec.Roots = slices.Concat(roots.Host(), want.gate.CA())
+	spec.Template.Env = environ.Merge(spec.Template.Env, roots.Env())
 	c, err := h.Containers.Start(ctx, spec)
 	if err != nil {
 		return nil, nil, err

@@ -19,6 +19,7 @@ import (
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/util/roots"
 )
 
 // Version is what the Runtime gives as Podman's.
@@ -28,6 +29,8 @@ const Version = "0.0.0-test"
 type Runtime struct {
 	// Programs are the commands that the containers have, by name. Add to it before any starts.
 	Programs map[string]Program
+	// ImageRoots are the certificates that every image trusts.
+	ImageRoots roots.Image
 
 	engine *engine.Engine
 
@@ -86,6 +89,11 @@ func (r *Runtime) Engine() (*engine.Engine, error) { return r.engine, nil }
 // Image returns an image whose id depends on the recipe alone.
 func (r *Runtime) Image(_ context.Context, _ *image.Builder, recipe image.Recipe) (*engine.Image, error) {
 	return &engine.Image{ID: fmt.Sprintf("%x", sha256.Sum256([]byte(recipe.Base+"\x00"+recipe.Containerfile)))}, nil
+}
+
+// Roots returns ImageRoots.
+func (r *Runtime) Roots(context.Context, *image.Builder, string) (roots.Image, error) {
+	return r.ImageRoots, nil
 }
 
 // Start starts a fake container. It makes HOME, as the real runtime does.

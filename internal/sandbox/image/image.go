@@ -20,6 +20,7 @@ import (
 	"github.com/laneward/laneward/images"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/roots"
 )
 
 // Builder pulls and builds images in an engine's storage.
@@ -191,9 +192,9 @@ func hashTag(parts ...string) string {
 var droppedVariables = []string{"GOPATH", "CARGO_HOME"}
 
 // Env returns the environment of a lane image, without the variables that cannot work
-// in a lane.
+// in a lane. Those that name the image's roots name the lane's instead.
 func Env(image *engine.Image) []string {
-	return slices.DeleteFunc(slices.Clone(image.Config.Env), func(entry string) bool {
+	return slices.DeleteFunc(roots.OverImage(image.Config.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(droppedVariables, name)
 	})

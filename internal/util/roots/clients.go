@@ -1,11 +1,15 @@
 package roots
 
 import (
-	"path"
+	"slices"
+	"strings"
 
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/util/environ"
 )
+
+// LaneBundle is where every container finds the certificates to trust.
+const LaneBundle = layout.Etc + "/" + layout.CABundle
 
 // variables are those in which programs look for the path of a PEM bundle.
 //
@@ -24,29 +28,46 @@ var variables = []string{
 	"PIP_CERT",
 }
 
-// Env points the programs that need only a variable at the PEM bundle in file.
-func Env(file string) []string {
+// overriding are more such variables, which a lane gets only if its image sets them.
+// Their programs read one of variables, or the distribution's bundle, unless these are set.
+var overriding = []string{
+	"AWS_CA_BUNDLE", "BUNDLE_SSL_CA_CERT", "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE", "COMPOSER_CAFILE",
+	"CONDA_SSL_VERIFY", "HEX_CACERTS_PATH", "HTTPLIB2_CA_CERTS", "MAMBA_SSL_VERIFY", "NPM_CONFIG_CAFILE",
+	"SYSTEM_CERTIFICATE_PATH", "YARN_CAFILE", "YARN_CA_FILE_PATH", "YARN_HTTPS_CA_FILE_PATH",
+}
+
+// namesBundle reports whether an image's variable holds the path of a bundle.
+func namesBundle(name, value string) bool {
+	if slices.Contains(variables, name) {
+		return true
+	}
+	// npm reads its variables in either case, and Conda's can hold true or false instead.
+	return slices.Contains(overriding, strings.ToUpper(name)) && strings.HasPrefix(value, "/")
+}
+
+// Env points the programs that need only a variable at LaneBundle.
+func Env() []string {
 	var env []string
 	for _, name := range variables {
-		env = append(env, name+"="+file)
+		env = append(env, name+"="+LaneBundle)
 	}
 	return env
 }
 
-// ForLane makes a lane's programs trust a PEM bundle. It returns the files to put in
-// layout.Etc, by name, and the environment to use in place of own. What own sets wins.
-//
-// A program that reads only the image's own bundle is not reached.
-func ForLane(bundle []byte, own []string) (files map[string][]byte, env []string) {
-	bundlePath := path.Join(layout.Etc, layout.CABundle)
-	files = map[string][]byte{
-		layout.CABundle:     bundle,
-		layout.JavaStore:    javaStore(bundle),
-		layout.WgetSettings: []byte("ca_certificate = " + bundlePath + "\n"),
+// OverImage returns an image's environment, with each variable that names a bundle or a
+// JVM's trust store pointed at the lane's. Bake has saved the roots that they named.
+func OverImage(imageEnv []string) (env []string) {
+	for _, entry := range imageEnv {
+		name, value, _ := strings.Cut(entry, "=")
+		if namesBundle(name, value) {
+			value = LaneBundle
+		}
+		env = append(env, name+"="+overrideJavaStore(value))
 	}
-	// A wget that is built on GnuTLS, as Debian's is, has no variable for a bundle.
-	// These settings take the place of /etc/wgetrc, and leave ~/.wgetrc in force.
-	wget := []string{"SYSTEM_WGETRC=" + path.Join(layout.Etc, layout.WgetSettings)}
-	env = environ.Merge(Env(bundlePath), wget, own)
-	return files, withJavaStore(env, path.Join(layout.Etc, layout.JavaStore))
+	return env
+}
+
+// ForLane returns own, with the variables that make a lane's programs trust its bundle. What own sets wins.
+func ForLane(own []string) []string {
+	return withJavaStore(environ.Merge(Env(), own))
 }

@@ -1,66 +1,121 @@
 package roots
 
 import (
-	"bytes"
-	"encoding/base64"
-	"strconv"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/pavlo-v-chernykh/keystore-go/v4"
-
+	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/util/environ"
 )
 
-// javaPassword is that of every JDK's own store, so a build that passes it keeps
+// JavaPassword is that of every JDK's own store, so a build that passes it keeps
 // working. It hides nothing: a JVM reads the certificates without it too.
-const javaPassword = "changeit"
+const JavaPassword = "changeit"
 
-// primeField is the DER of the identifier that a key has when it spells out its elliptic
-// curve instead of naming it. One such certificate makes the JVM reject the whole store.
-var primeField = []byte{0x06, 0x07, 0x2a, 0x86, 0x48, 0xce, 0x3d, 0x01, 0x01}
+const laneStore = layout.Etc + "/" + layout.JavaStore
 
-// javaStore returns the certificates of a PEM bundle as a trust store for the JVM,
-// which cannot read PEM. The format is JKS, which every JDK reads without being told.
-func javaStore(bundle []byte) []byte {
-	store := keystore.New()
-	for i, der := range decodeBundle(bundle) {
-		if bytes.Contains(der, primeField) {
-			continue
-		}
-		entry := keystore.TrustedCertificateEntry{CreationTime: time.Unix(0, 0), Certificate: keystore.Certificate{Type: "X.509", Content: der}}
-		_ = store.SetTrustedCertificateEntry("root-"+strconv.Itoa(i), entry) // it refuses only an empty one
-	}
-	encoded := bytes.NewBuffer(make([]byte, 0, len(bundle)))
-	_ = store.Store(encoded, []byte(javaPassword)) // a Buffer does not fail
-	return encoded.Bytes()
-}
+// The JVM's options that describe its trust store.
+const (
+	storeOption    = "-Djavax.net.ssl.trustStore="
+	passwordOption = "-Djavax.net.ssl.trustStorePassword="
+	typeOption     = "-Djavax.net.ssl.trustStoreType="
+)
 
-// decodeBundle returns the certificates of a bundle that pem.Encode wrote. A container's
-// start waits for it, and pem.Decode, which copes with any text, is slower.
-func decodeBundle(bundle []byte) (certificates [][]byte) {
-	for block := range bytes.SplitSeq(bundle, []byte("-----BEGIN CERTIFICATE-----")) {
-		text, _, found := bytes.Cut(block, []byte("-----END CERTIFICATE-----"))
-		if der, err := base64.StdEncoding.AppendDecode(nil, text); found && err == nil {
-			certificates = append(certificates, der)
-		}
-	}
-	return certificates
-}
+// keytoolTimeout bounds the reading of one store.
+const keytoolTimeout = time.Minute
 
-// withJavaStore returns env with an option that points the JVM at the store in file,
-// whose path must have no spaces. The options that env has already are kept. A store
-// that they name wins, as does one on a command line.
+// withJavaStore returns env with an option that points the JVM at the lane's store.
+// The options that env has already are kept. A store that they name wins, as does one
+// on a command line.
 //
 // Each JVM then prints "Picked up JAVA_TOOL_OPTIONS" on stderr. No quiet way reaches
 // every JDK: the other variables print such a line too, and the files that a JVM
 // reads by itself are inside its JDK, which may be read-only or not yet downloaded.
-func withJavaStore(env []string, file string) []string {
-	const name, option = "JAVA_TOOL_OPTIONS", "-Djavax.net.ssl.trustStore="
+func withJavaStore(env []string) []string {
+	const name = "JAVA_TOOL_OPTIONS"
 	own := environ.Lookup(env, name)
-	if strings.Contains(own, option) {
+	if strings.Contains(own, storeOption) {
 		return env
 	}
-	options := strings.TrimSpace(option + file + " " + own)
+	options := strings.TrimSpace(storeOption + laneStore + " " + own)
 	return environ.Merge(env, []string{name + "=" + options})
+}
+
+// overrideJavaStore points JVM options that describe a store at the lane's instead.
+// It only appends, since the last of a repeated option wins.
+func overrideJavaStore(options string) string {
+	if optionValue(options, storeOption) != "" {
+		options += " " + storeOption + laneStore
+	}
+	if optionValue(options, passwordOption) != "" {
+		options += " " + passwordOption + JavaPassword
+	}
+	if optionValue(options, typeOption) != "" {
+		options += " " + typeOption + "JKS"
+	}
+	return options
+}
+
+// optionValue returns the value of a JVM option, up to its first space, or "".
+func optionValue(options, option string) (value string) {
+	for _, word := range strings.Fields(options) {
+		if rest, found := strings.CutPrefix(strings.TrimLeft(word, `"'`), option); found {
+			value = strings.Trim(rest, `"'`)
+		}
+	}
+	return value
+}
+
+// javaRoots returns the certificates in the JDK's own store, and in each store that
+// a variable's options name. Stores come in several formats, some of them encrypted,
+// so it asks the JDK's keytool.
+func javaRoots(env []string) (bundle []byte) {
+	keytool := findKeytool(env)
+	if keytool == "" {
+		return nil
+	}
+	home := filepath.Dir(filepath.Dir(keytool))
+	for _, store := range []string{"lib/security/cacerts", "jre/lib/security/cacerts"} { // the second is Java 8's
+		bundle = Join(bundle, listStore(keytool, filepath.Join(home, store), ""))
+	}
+	for _, entry := range env {
+		_, options, _ := strings.Cut(entry, "=")
+		bundle = Join(bundle, listStore(keytool, optionValue(options, storeOption), optionValue(options, passwordOption)))
+	}
+	return bundle
+}
+
+// findKeytool returns the real path of the keytool in JAVA_HOME, or else beside the java on PATH, or "".
+func findKeytool(env []string) string {
+	bins := filepath.SplitList(environ.Lookup(env, "PATH"))
+	if home := environ.Lookup(env, "JAVA_HOME"); home != "" {
+		bins = slices.Insert(bins, 0, filepath.Join(home, "bin"))
+	}
+	for _, dir := range bins {
+		if java, err := filepath.EvalSymlinks(filepath.Join(dir, "java")); err == nil {
+			return filepath.Join(filepath.Dir(java), "keytool")
+		}
+	}
+	return ""
+}
+
+// listStore returns the certificates of a store, or nil if keytool cannot read it.
+func listStore(keytool, store, password string) []byte {
+	if _, err := os.Stat(store); err != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), keytoolTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, keytool, "-list", "-rfc", "-keystore", store, "-J-XX:-UsePerfData")
+	if password != "" {
+		cmd.Args = append(cmd.Args, "-storepass", password)
+	}
+	cmd.Env = []string{} // JAVA_TOOL_OPTIONS may ask for what only a running container has
+	listed, _ := cmd.Output()
+	return certificatesIn(listed)
 }

@@ -1,6 +1,8 @@
-// Package roots gives a lane the certificate authorities that the host trusts, so that
-// a company's mirror works in the lane too. Host reads them, and ForLane gives the
-// files and variables that make a lane's programs trust them.
+// Package roots makes a lane's programs trust one bundle of certificate authorities:
+// the host's, the gate's and those of the lane's own image.
+//
+// Host reads the host's. Bake saves an image's, and links the image's bundles to the
+// lane's. OverImage and ForLane give the variables that lead there.
 package roots
 
 import (
@@ -17,6 +19,12 @@ var bundles = []string{
 	"/etc/ssl/ca-bundle.pem",                            // openSUSE
 	"/etc/ssl/cert.pem",
 }
+
+// The lines around a certificate in a bundle.
+const (
+	begin = "-----BEGIN CERTIFICATE-----\n"
+	end   = "-----END CERTIFICATE-----\n"
+)
 
 // Host returns the host's root certificates as PEM, or nil if it has none. It copies
 // only certificates, because SSL_CERT_FILE may hold a private key as well.
@@ -40,4 +48,33 @@ func certificatesIn(text []byte) []byte {
 		return nil
 	}
 	return certificates.Bytes()
+}
+
+// Split returns the base64 text of each certificate in a bundle that pem.Encode wrote.
+// A container's start waits for it, and pem.Decode, which copes with any text, is slower.
+func Split(bundle []byte) (certificates [][]byte) {
+	for block := range bytes.SplitSeq(bundle, []byte(begin)) {
+		if text, _, found := bytes.Cut(block, []byte(end)); found {
+			certificates = append(certificates, text)
+		}
+	}
+	return certificates
+}
+
+// Join makes one bundle of several that pem.Encode wrote. It leaves out repeats,
+// because most clients parse the whole bundle each time that they start.
+func Join(parts ...[]byte) []byte {
+	var joined bytes.Buffer
+	seen := map[string]bool{}
+	for _, part := range parts {
+		for _, text := range Split(part) {
+			if !seen[string(text)] {
+				seen[string(text)] = true
+				joined.WriteString(begin)
+				joined.Write(text)
+				joined.WriteString(end)
+			}
+		}
+	}
+	return joined.Bytes()
 }

@@ -1,0 +1,30 @@
+package container
+
+import (
+	"context"
+	"maps"
+
+	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/util/roots"
+	"github.com/laneward/laneward/internal/util/roots/jks"
+)
+
+// etcWithRoots returns spec.Etc, with the certificates that the container trusts. Every
+// container needs them, even one with no gate, because its image's bundle is a link to them.
+func (h *Host) etcWithRoots(ctx context.Context, spec Spec) (map[string][]byte, error) {
+	builder, err := h.Images(spec.Template.Owner)
+	if err != nil {
+		return nil, err
+	}
+	fromImage, err := h.Runtime.Roots(ctx, builder, spec.Template.Image.ID)
+	if err != nil {
+		return nil, err
+	}
+	bundle := roots.Join(spec.Roots, fromImage.Bundle)
+	etc := map[string][]byte{
+		layout.CABundle:  bundle,
+		layout.JavaStore: jks.Store(roots.Join(bundle, fromImage.Java)),
+	}
+	maps.Copy(etc, spec.Etc)
+	return etc, nil
+}
