@@ -27,6 +27,7 @@ import (
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/progress"
+	"github.com/laneward/laneward/internal/util/roots"
 )
 
 // Host starts and removes the containers of one state directory.
@@ -178,6 +179,9 @@ func (h *Host) hostMounts(spec Spec) (all []sandbox.Mount, err error) {
 		return nil, err
 	}
 	for i, m := range spec.Template.HostMounts {
+		if roots.IsBundle(m.Target) { // it is a link in the image; see etcWithRoots
+			continue
+		}
 		if e.ServiceAccount && !m.WorldReadable() {
 			if m, err = m.Stage(filepath.Join(spec.Dir, "mounts", strconv.Itoa(i))); err != nil {
 				return nil, err

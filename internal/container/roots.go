@@ -21,6 +21,12 @@ func (h *Host) etcWithRoots(ctx context.Context, spec Spec) (map[string][]byte, 
 		return nil, err
 	}
 	bundle := roots.Join(spec.Roots, fromImage.Bundle)
+	// A file that the person mounts as the distribution's bundle joins the lane's instead.
+	for _, m := range spec.Template.HostMounts {
+		if roots.IsBundle(m.Target) {
+			bundle = roots.Join(bundle, roots.Read(m.Source))
+		}
+	}
 	etc := map[string][]byte{
 		layout.CABundle:  bundle,
 		layout.JavaStore: jks.Store(roots.Join(bundle, fromImage.Java)),

@@ -57,4 +57,8 @@ VOLUME /run
 
 	r = w.completed(w.run("default", curls, flags...))
 	w.contains(r.stderr, "gate: public", "tunnel: exit 60")
+
+	asBundle := filepath.Join(w.dir, "image", "company.pem") + ":/etc/ssl/certs/ca-certificates.crt"
+	r = w.completed(w.run("mounted", curls, append(flags, "--mount", asBundle)...))
+	w.contains(r.stderr, "gate: public", "tunnel: company")
 }

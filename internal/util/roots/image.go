@@ -81,14 +81,14 @@ func readImage(root string, env []string) Image {
 	}
 	var bundle []byte
 	for _, file := range files {
-		bundle = Join(bundle, readBundle(filepath.Join(root, file)))
+		bundle = Join(bundle, Read(filepath.Join(root, file)))
 	}
 	withJava := Join(bundle, javaRoots(env))
 	return Image{Bundle: bundle, Java: withJava[len(bundle):]}
 }
 
-// readBundle returns the certificates in a file. A variable may name a file that is missing, or a device.
-func readBundle(file string) []byte {
+// Read returns the certificates in a file, or nil if it is not a regular file that can be read.
+func Read(file string) []byte {
 	if !isRegular(file) {
 		return nil
 	}
@@ -100,6 +100,9 @@ func isRegular(file string) bool {
 	info, err := os.Stat(file)
 	return err == nil && info.Mode().IsRegular()
 }
+
+// IsBundle reports whether a distribution keeps its roots at path, which Bake then makes a link.
+func IsBundle(path string) bool { return slices.Contains(bundles, path) }
 
 // linksToMake returns the paths that must lead to the lane's bundle. For a bundle that is
 // a link it gives the file behind it, so that every other name of that file follows.

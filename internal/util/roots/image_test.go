@@ -49,7 +49,7 @@ func bake(t *testing.T, root string, env ...string) Image {
 func wantRead(t *testing.T, root string, want []byte, names ...string) {
 	t.Helper()
 	for _, name := range names {
-		if got := readBundle(root + name); !bytes.Equal(got, want) {
+		if got := Read(root + name); !bytes.Equal(got, want) {
 			t.Errorf("%s holds:\n%s", name, got)
 		}
 	}
