@@ -79,7 +79,7 @@ func needsNoQuotes(entry string) bool {
 // A blockWatch follows the network logs of running lanes. It names a blocked host or request once in
 // each run of a lane, and waits ever longer between notices if a lane keeps trying new hosts.
 type blockWatch struct {
-	read     func(l *lane.Lane, offset int64) ([]netgate.Traffic, int64, error)
+	read     func(l *lane.Lane, offset int64, began time.Time) ([]netgate.Traffic, int64, error)
 	lastPoll time.Time
 	runs     map[string]*watchedRun // by lane id
 }
@@ -103,7 +103,7 @@ func (w *blockWatch) poll(running []*lane.Lane, now time.Time) (notices []Messag
 	for _, l := range running {
 		r := cmp.Or(w.runs[l.ID], &watchedRun{began: w.lastPoll, pause: firstPause})
 		runs[l.ID] = r
-		if traffic, next, err := w.read(l, r.offset); err == nil { // there may be no log yet
+		if traffic, next, err := w.read(l, r.offset, r.began); err == nil { // there may be no log yet
 			r.offset = next
 			r.addBlocked(l.ID, traffic)
 		}
@@ -119,9 +119,6 @@ func (w *blockWatch) poll(running []*lane.Lane, now time.Time) (notices []Messag
 // addBlocked adds to r.waiting what is new in traffic.
 func (r *watchedRun) addBlocked(id string, traffic []netgate.Traffic) {
 	for _, t := range traffic {
-		if !t.Time.After(r.began) {
-			continue
-		}
 		for _, b := range refusalsIn(id, t) {
 			if !hasRefusal(r.announced, b) {
 				r.waiting.add(b)

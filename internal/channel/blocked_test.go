@@ -19,8 +19,9 @@ type logRig struct {
 
 func newLogRig() *logRig {
 	r := new(logRig)
-	r.read = func(_ *lane.Lane, offset int64) ([]netgate.Traffic, int64, error) {
-		return r.log[offset:], int64(len(r.log)), nil
+	r.read = func(_ *lane.Lane, offset int64, began time.Time) ([]netgate.Traffic, int64, error) {
+		recent := slices.DeleteFunc(slices.Clone(r.log[offset:]), func(t netgate.Traffic) bool { return !t.Time.After(began) })
+		return recent, int64(len(r.log)), nil
 	}
 	return r
 }

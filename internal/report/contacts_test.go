@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/lane/logs"
@@ -90,4 +91,15 @@ func TestAPresetListsItsRegistry(t *testing.T) {
 	_, err := f.Runner.Allowlists.Set(t.Context(), allowlist.Scope{Lane: "a"}, "@go", true, "test")
 	check(t, err)
 	wantRemedies(t, f, report.Remedy{Entry: "go.example.test", Listed: true})
+}
+
+func TestTrafficSinceLeavesOutAnEarlierRunsRequests(t *testing.T) {
+	t.Parallel()
+	const line = `{"time": "2026-01-0%dT00:00:00Z", "host": "a.test", "port": 443, "verdict": "blocked", "method": "PUT", "path": "/%[1]d"}`
+	f := withNetLog(t, nil, fmt.Sprintf(line, 1), fmt.Sprintf(line, 3))
+	traffic, _, err := report.TrafficSince(f.Lane("a"), 0, time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC))
+	check(t, err)
+	if len(traffic) != 1 || len(traffic[0].Refused) != 1 || traffic[0].Refused[0].Path != "/3" {
+		t.Errorf("got %+v", traffic)
+	}
 }

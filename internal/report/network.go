@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
@@ -30,16 +32,29 @@ func (r *Reader) Traffic(ctx context.Context, id string) (netgate.Summary, error
 	return netgate.Summarize(log)
 }
 
-// TrafficSince adds up the next stretch of a lane's network log, and returns the offset to go on from.
-func TrafficSince(l *lane.Lane, offset int64) ([]netgate.Traffic, int64, error) {
+// TrafficSince adds up the next stretch of a lane's network log, and returns the offset
+// to go on from. It leaves out what was logged up to the time began.
+func TrafficSince(l *lane.Lane, offset int64, began time.Time) ([]netgate.Traffic, int64, error) {
 	const stretch = 1 << 20
 	data, err := logs.Read(logs.Of(l).Net(), offset, offset+stretch)
 	if err != nil {
 		return nil, offset, err
 	}
 	wholeLines := data[:bytes.LastIndexByte(data, '\n')+1]
-	summary, err := netgate.Summarize(bytes.NewReader(wholeLines))
+	summary, err := netgate.Summarize(bytes.NewReader(linesAfter(wholeLines, began)))
 	return summary.Hosts, offset + int64(len(wholeLines)), err
+}
+
+// linesAfter returns a network log from its first line that is later than t.
+func linesAfter(log []byte, t time.Time) []byte {
+	for line := range bytes.Lines(log) {
+		var record struct{ Time time.Time }
+		if json.Unmarshal(line, &record) == nil && record.Time.After(t) {
+			break
+		}
+		log = log[len(line):]
+	}
+	return log
 }
 
 // TargetOf returns the host and port that an allowlist would have to match. A look-up names no port, and counts as 443.
