@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
+
+	"github.com/laneward/laneward/internal/util/roots"
 )
 
 func TestStoreHoldsOnlyCertificatesThatJavaReads(t *testing.T) {
@@ -34,5 +36,13 @@ func TestStoreHoldsOnlyCertificatesThatJavaReads(t *testing.T) {
 	}
 	if !slices.Equal(got, []string{"one", "two"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+// BenchmarkRootsOfAContainer measures what a container's start spends on its bundle and store.
+func BenchmarkRootsOfAContainer(b *testing.B) {
+	host := roots.Host()
+	for b.Loop() {
+		Store(roots.Join(roots.Join(host, host), nil))
 	}
 }
