@@ -3,6 +3,7 @@ package container
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/util/roots"
@@ -29,7 +30,7 @@ func (h *Host) etcWithRoots(ctx context.Context, spec Spec) (map[string][]byte, 
 	}
 	etc := map[string][]byte{
 		layout.CABundle:  bundle,
-		layout.JavaStore: jks.Store(roots.Join(bundle, fromImage.Java)),
+		layout.JavaStore: jks.Store(slices.Concat(bundle, fromImage.Java)),
 	}
 	maps.Copy(etc, spec.Etc)
 	return etc, nil

@@ -67,6 +67,7 @@ func Join(parts ...[]byte) []byte {
 	var joined bytes.Buffer
 	seen := map[string]bool{}
 	for _, part := range parts {
+		joined.Grow(len(part))
 		for _, text := range Split(part) {
 			if !seen[string(text)] {
 				seen[string(text)] = true

@@ -43,6 +43,6 @@ func TestStoreHoldsOnlyCertificatesThatJavaReads(t *testing.T) {
 func BenchmarkRootsOfAContainer(b *testing.B) {
 	host := roots.Host()
 	for b.Loop() {
-		Store(roots.Join(roots.Join(host, host), nil))
+		Store(roots.Join(host, host))
 	}
 }
