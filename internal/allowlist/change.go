@@ -25,6 +25,8 @@ type Result struct {
 	By       string `json:"by"`
 	// StillAllowedBy is an entry that covers the revoked one.
 	StillAllowedBy string `json:"still_allowed_by,omitempty"`
+	// StandsFor holds the entries that an allowed preset stands for.
+	StandsFor []string `json:"stands_for,omitempty"`
 	// Secrets names those of the person's secrets that are bound to the allowed entry.
 	Secrets []string `json:"secrets,omitempty"`
 	// Warning says why the change may not do what was meant.
@@ -96,6 +98,9 @@ func (a *Lists) allow(ctx context.Context, subject lane.Subject, change lane.Pol
 		return nil, err
 	}
 	result := resultOf(change)
+	if rule.IsPreset(change.Entry) {
+		result.StandsFor = hosts
+	}
 	if !slices.Contains(after.Entries, change.Entry) {
 		result.Warning = "ALLOWED_DOMAINS is set, and replaces the repository's list until you unset it"
 		return result, nil

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"os"
 	"os/user"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/runner"
 )
 
@@ -79,8 +77,8 @@ func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope allowli
 	}
 	err = in.result(c, result, func() {
 		in.out.say(result.Lane, result.String())
-		if allowed && rule.IsPreset(result.Entry) {
-			in.describePreset(c.Context, r, scope, result.Entry)
+		if len(result.StandsFor) > 0 {
+			in.describePreset(result.StandsFor)
 		}
 	})
 	if err == nil && result.StillAllowedBy != "" {
@@ -90,28 +88,12 @@ func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope allowli
 }
 
 // describePreset says what a preset that has just been allowed stands for.
-func (in *invocation) describePreset(ctx context.Context, r *runner.Runner, scope allowlist.Scope, preset string) {
+func (in *invocation) describePreset(standsFor []string) {
 	const width = len("running lanes")
-	entries, err := expandPreset(ctx, r, scope, preset)
-	if err != nil {
-		in.warn(scope.Lane, err.Error())
-	}
-	for _, entry := range entries {
+	for _, entry := range standsFor {
 		in.out.row(note, width, "stands for", entry)
 	}
 	in.out.row(note, width, "running lanes", "can reach it now; their tools are pointed there from the next run")
-}
-
-func expandPreset(ctx context.Context, r *runner.Runner, scope allowlist.Scope, preset string) ([]string, error) {
-	subject, err := r.Allowlists.Subject(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	settings, err := config.LoadReadableFor(r.Dirs, subject)
-	if err != nil {
-		return nil, err
-	}
-	return r.Allowlists.Expand(ctx, subject, settings, allowlist.Registries{}, []string{preset})
 }
 
 // person returns the name under which the actions of this terminal's user are recorded.

@@ -66,7 +66,7 @@ func TestCheckJudgesTheMethodAndPath(t *testing.T) {
 	for line, want := range map[string]string{
 		"GET code.test/org/app?x":       "GET,HEAD code.test/org/",
 		"PUT code.test/org/app?x":       "laneward allow --lane fix-login 'PUT code.test/org/app'",
-		"GET code.test/org/../x":        "laneward allow --lane fix-login 'GET code.test'",
+		"GET code.test/org/../x":        "laneward allow --lane fix-login 'GET code.test', which allows every path",
 		"POST api.test/v1/messages":     "api.test",
 		"POST api.test/v1/files":        "laneward allow --lane fix-login 'POST api.test/v1/files'",
 		"POST http://api.test/v1/files": "laneward allow --lane fix-login api.test",

@@ -41,7 +41,11 @@ func (g *Gate) ungranted(perm permission, r *http.Request) *refusal {
 	case perm.turns != nil:
 		reason = "the agent's API takes only model turns"
 	}
-	return g.notAllowed(reason, perm.target.EntryFor(req)).of(req)
+	refused := g.notAllowed(reason, perm.target.EntryFor(req))
+	if !strings.Contains(refused.entry, "/") { // no entry could hold the request's path
+		refused.fix += ", which allows every path"
+	}
+	return refused.of(req)
 }
 
 // judge checks the headers of a request whose method and path are allowed.

@@ -206,7 +206,7 @@ func TestSetupAndChecksCannotSpendTheAgentsKey(t *testing.T) {
 	w.env = append(w.env, "PATH="+dir+":"+bin+":"+os.Getenv("PATH"))
 
 	// Without this entry, they would not even reach the host.
-	flags := append(sites, "--agent", "claude", "--own", "src", "--allow", "GET api.anthropic.com")
+	flags := slices.Concat(sites, []string{"--agent", "claude", "--own", "src", "--allow", "GET api.anthropic.com"})
 	w.completed(w.run("a", `key=$ANTHROPIC_API_KEY; echo "$key" >src/key; `+send+"agent", flags...))
 	w.contains(origin.String(), "/setup laneward-", "/check laneward-")
 	w.gotKeyAt(origin, "/agent")
