@@ -34,8 +34,6 @@ const (
 	CABundle = "ca.pem"
 	// JavaStore is the file in Etc that holds the same certificates for the JVM.
 	JavaStore = "ca.jks"
-	// WgetSettings is the file in Etc that points wget at CABundle.
-	WgetSettings = "wgetrc"
 )
 
 // Addresses in the container's own network namespace, served by the host.
