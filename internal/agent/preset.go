@@ -24,6 +24,9 @@ type Preset struct {
 	Keys []Key
 	// Env holds default environment variables, as NAME=VALUE.
 	Env []string
+	// SystemFile is where the agent reads settings for the whole machine. Laneward's go there, so that
+	// they hold when the person gives the arguments, and the settings in HOME stay the person's.
+	SystemFile string
 
 	// args make the agent read its prompt from stdin, ask no questions, and print JSON lines.
 	args       func(search bool) []string
@@ -35,8 +38,10 @@ type Preset struct {
 	nativeGlob string
 	// helperFiles are the other files that the executable needs, relative to its directory.
 	helperFiles []string
-	// homeFiles is HomeFiles for this agent.
-	homeFiles func(placeholder string, search bool) map[string]string
+	// homeFiles is HomeFiles for this agent, or nil.
+	homeFiles func(placeholder string) map[string]string
+	// systemSettings is SystemSettings for this agent.
+	systemSettings func(fromImage string, search bool) (string, error)
 	// render prints one JSON line of the agent as text.
 	render func(line []byte, out *printer) error
 }
@@ -59,32 +64,35 @@ var presets = []Preset{
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 			"CLAUDE_CODE_MAX_RETRIES=4", // by default it retries a wrong key for three minutes
 		},
-		args:       claudeArgs,
-		tierArgs:   map[string]string{"fast": "--model=haiku", "balanced": "--model=sonnet", "deep": "--model=opus"},
-		keyHint:    "laneward secret set ANTHROPIC_API_KEY; or, with a subscription, get a token from `claude setup-token` and: laneward secret set CLAUDE_CODE_OAUTH_TOKEN",
-		npmPackage: "@anthropic-ai/claude-code",
-		nativeGlob: "@anthropic-ai/claude-code-linux-*/claude",
-		homeFiles:  claudeHome,
-		render:     renderClaude,
+		SystemFile:     "/etc/claude-code/managed-settings.d/laneward.json",
+		args:           claudeArgs,
+		tierArgs:       map[string]string{"fast": "--model=haiku", "balanced": "--model=sonnet", "deep": "--model=opus"},
+		keyHint:        "laneward secret set ANTHROPIC_API_KEY; or, with a subscription, get a token from `claude setup-token` and: laneward secret set CLAUDE_CODE_OAUTH_TOKEN",
+		npmPackage:     "@anthropic-ai/claude-code",
+		nativeGlob:     "@anthropic-ai/claude-code-linux-*/claude",
+		homeFiles:      claudeHome,
+		systemSettings: claudeSystem,
+		render:         renderClaude,
 	},
 	{
-		Name:    "codex",
-		Domains: []string{"api.openai.com"},
-		API:     "openai",
-		Keys:    []Key{{"CODEX_API_KEY", "CODEX_API_KEY"}, {"OPENAI_API_KEY", "CODEX_API_KEY"}},
-		args:    codexArgs,
+		Name:       "codex",
+		Domains:    []string{"api.openai.com"},
+		API:        "openai",
+		Keys:       []Key{{"CODEX_API_KEY", "CODEX_API_KEY"}, {"OPENAI_API_KEY", "CODEX_API_KEY"}},
+		SystemFile: "/etc/codex/config.toml",
+		args:       codexArgs,
 		// Codex has no aliases for its models, so a tier sets the reasoning effort of the default model.
 		tierArgs: map[string]string{
 			"fast":     "--config=model_reasoning_effort=low",
 			"balanced": "--config=model_reasoning_effort=medium",
 			"deep":     "--config=model_reasoning_effort=high",
 		},
-		keyHint:     "make an API key in your OpenAI account, then: laneward secret set CODEX_API_KEY",
-		npmPackage:  "@openai/codex",
-		nativeGlob:  "@openai/codex-linux-*/vendor/*/bin/codex",
-		helperFiles: []string{"codex-code-mode-host", "../codex-package.json", "../codex-path", "../codex-resources"},
-		homeFiles:   codexHome,
-		render:      renderCodex,
+		keyHint:        "make an API key in your OpenAI account, then: laneward secret set CODEX_API_KEY",
+		npmPackage:     "@openai/codex",
+		nativeGlob:     "@openai/codex-linux-*/vendor/*/bin/codex",
+		helperFiles:    []string{"codex-code-mode-host", "../codex-package.json", "../codex-path", "../codex-resources"},
+		systemSettings: codexSystem,
+		render:         renderCodex,
 	},
 }
 

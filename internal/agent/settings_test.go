@@ -2,8 +2,6 @@ package agent
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -11,38 +9,60 @@ import (
 )
 
 func TestVendorSearchNeedsTheOptIn(t *testing.T) {
-	for name, off := range map[string]string{"claude": "WebSearch", "codex": `web_search="disabled"`} {
+	for name, off := range map[string]string{"claude": "WebSearch", "codex": `"disabled"`} {
 		p := preset(t, name)
 		for _, search := range []bool{false, true} {
-			for where, words := range map[string][]string{
-				"command": p.Command("", "", search, variables(nil)),
-				"HOME":    slices.Collect(maps.Values(p.HomeFiles("placeholder", search))),
-			} {
-				if strings.Contains(strings.Join(words, " "), off) == search {
-					t.Errorf("%s's %s with search %v: %q", name, where, search, words)
+			settings, err := p.SystemSettings("", search)
+			if err != nil {
+				t.Fatal(err)
+			}
+			command := strings.Join(p.Command("", "", search, variables(nil)), " ")
+			for _, text := range []string{command, settings} {
+				if strings.Contains(text, off) == search {
+					t.Errorf("%s with search %v: %s", name, search, text)
 				}
 			}
 		}
 	}
 }
 
-func TestHomeFilesParseAndReplaceEachOther(t *testing.T) {
-	for _, p := range presets {
-		off, on := p.HomeFiles("placeholder", false), p.HomeFiles("placeholder", true)
-		if len(off) != len(on) {
-			t.Errorf("%s has %d files without search and %d with it", p.Name, len(off), len(on))
-		}
-		for path := range off {
-			parse := json.Unmarshal
-			if strings.HasSuffix(path, ".toml") {
-				parse = toml.Unmarshal
-			}
-			for _, text := range []string{off[path], on[path]} {
-				var settings map[string]any
-				if err := parse([]byte(text), &settings); err != nil || text == "" {
-					t.Errorf("%s: %v\n%s", path, err, text)
-				}
-			}
-		}
+func TestClaudesStateIsTheOnlyFileInHome(t *testing.T) {
+	files := preset(t, "claude").HomeFiles("placeholder")
+	if len(files) != 1 || !json.Valid([]byte(files[".claude.json"])) {
+		t.Errorf("claude has %q", files)
+	}
+	if files := preset(t, "codex").HomeFiles("placeholder"); len(files) != 0 {
+		t.Errorf("codex has %q", files)
+	}
+}
+
+func TestCodexKeepsTheImagesSettings(t *testing.T) {
+	p := preset(t, "codex")
+	text, err := p.SystemSettings(`
+model = "mine"
+web_search = "live"
+[features]
+plugins = true
+undo = true
+[mcp_servers.docs]
+command = "docs"
+`, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got struct {
+		Model     string
+		WebSearch string `toml:"web_search"`
+		Features  map[string]bool
+		Servers   map[string]any `toml:"mcp_servers"`
+	}
+	if _, err := toml.Decode(text, &got); err != nil {
+		t.Fatal(err)
+	}
+	if got.Model != "mine" || got.WebSearch != "disabled" || got.Features["plugins"] || !got.Features["undo"] || len(got.Servers) != 2 {
+		t.Errorf("got\n%s", text)
+	}
+	if _, err := p.SystemSettings("model = ", false); err == nil {
+		t.Error("broken TOML was accepted")
 	}
 }

@@ -98,9 +98,10 @@ func Environment(from *engine.Image, laneID string, passed []string) []string {
 // Spec describes one container.
 type Spec struct {
 	Template Template
-	// Dir, Home, Snapshot, HomeFiles, Mounts and Etc are as in sandbox.Spec.
+	// Dir, Home, Snapshot, HomeFiles, SystemFiles, Mounts and Etc are as in sandbox.Spec.
 	Dir, Home, Snapshot string
 	HomeFiles           map[string]string
+	SystemFiles         map[string]string
 	Mounts              []sandbox.Mount
 	Etc                 map[string][]byte
 	// Roots are the certificates that the container trusts besides its image's, as PEM.
@@ -163,7 +164,7 @@ func (h *Host) start(ctx context.Context, spec Spec) (*Container, error) {
 	started, unenforced, err := h.Runtime.Start(ctx, sandbox.Spec{
 		Owner: sandbox.Owner{Home: h.Dirs.ID(), Lane: t.Owner}, Image: t.Image.ID, Limits: t.Limits,
 		Dir: spec.Dir, Home: spec.Home, Snapshot: spec.Snapshot, HomeFiles: spec.HomeFiles,
-		Mounts: slices.Concat(spec.Mounts, hostMounts), Etc: etc,
+		Mounts: slices.Concat(spec.Mounts, hostMounts), Etc: etc, SystemFiles: spec.SystemFiles,
 	})
 	if err != nil {
 		return nil, err

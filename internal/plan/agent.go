@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -62,7 +64,7 @@ func (b *builder) planAgent(ctx context.Context) error {
 			b.say.Warn("%s", warning)
 		}
 	}
-	program, err := b.findAgentProgram(ctx)
+	program, err := b.setUpAgent(ctx)
 	if fault.IsInput(err) {
 		b.notReady(err)
 	} else if err != nil {
@@ -85,7 +87,7 @@ func (b *builder) bindAgentKey(ctx context.Context) error {
 		}
 		if placeholder != "" {
 			b.plan.Agent.Env = []string{key.LaneName + "=" + placeholder}
-			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder, b.plan.Settings.VendorSearch))
+			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder))
 			return nil
 		}
 	}
@@ -93,15 +95,57 @@ func (b *builder) bindAgentKey(ctx context.Context) error {
 	return nil
 }
 
-// findAgentProgram takes the agent from the image, or else mounts the host's.
-func (b *builder) findAgentProgram(ctx context.Context) (program string, err error) {
-	_, err = b.planner.Containers.Probe(ctx, b.plan.Template, []string{"sh", "-c", `command -v "$0"`, b.preset.Name})
-	if _, absent := errors.AsType[container.ProbeError](err); !absent {
-		return b.preset.Name, err
+// setUpAgent plans the agent's settings. It takes the program from the image, or else mounts the host's.
+func (b *builder) setUpAgent(ctx context.Context) (program string, err error) {
+	found, err := b.probeAgent(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := b.planSystemFile(found); err != nil {
+		return "", err
+	}
+	if found.hasProgram {
+		return b.preset.Name, nil
 	}
 	installed, err := b.preset.FindOnHost(os.Getenv("LANEWARD_AGENT_BIN"))
 	if err != nil {
 		return "", err
 	}
 	return installed.Bin, b.planner.addMounts(&b.plan.Template, b.lane.Subject(), installed.Mounts)
+}
+
+// agentInImage is what an image has of an agent.
+type agentInImage struct {
+	hasProgram bool
+	// systemFile is the preset's SystemFile with links resolved, and systemSettings is its text.
+	systemFile, systemSettings string
+}
+
+// agentProbe prints the real path of the file $1 and then its text. It fails if there is no program $0.
+const agentProbe = `readlink -f "$1" || echo "$1"; cat "$1"; command -v "$0" >/dev/null`
+
+func (b *builder) probeAgent(ctx context.Context) (agentInImage, error) {
+	out, err := b.planner.Containers.Probe(ctx, b.plan.Template, []string{"sh", "-c", agentProbe, b.preset.Name, b.preset.SystemFile})
+	_, absent := errors.AsType[container.ProbeError](err)
+	if err != nil && !absent {
+		return agentInImage{}, err
+	}
+	file, settings, _ := strings.Cut(string(out), "\n")
+	file = cmp.Or(file, b.preset.SystemFile) // an image without a shell prints nothing
+	return agentInImage{hasProgram: !absent, systemFile: file, systemSettings: settings}, nil
+}
+
+// planSystemFile gives the agent the preset's settings, unless the person has mounted their own in that place.
+func (b *builder) planSystemFile(found agentInImage) error {
+	for _, mount := range b.plan.Template.HostMounts {
+		if mounts.Within(found.systemFile, mount.Target) {
+			return nil
+		}
+	}
+	settings, err := b.preset.SystemSettings(found.systemSettings, b.plan.Settings.VendorSearch)
+	if err != nil {
+		return fault.Input("cannot read the image's %s: %w", b.preset.SystemFile, err).Hint("correct that file, or remove it from the image")
+	}
+	b.plan.Agent.SystemFiles = map[string]string{found.systemFile: settings}
+	return nil
 }

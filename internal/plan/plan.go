@@ -68,6 +68,8 @@ type Agent struct {
 	Preset *agent.Preset
 	// Env is what the agent gets, and setup and the checks do not.
 	Env []string
+	// SystemFiles hold the preset's settings, by absolute path.
+	SystemFiles map[string]string
 }
 
 // Planner makes plans for one person's lanes.
@@ -85,7 +87,7 @@ type builder struct {
 	planner *Planner
 	lane    *lane.Lane
 	plan    *Plan
-	// preset is that of --agent, or nil. With a command of the person's own it brings only its key and program.
+	// preset is that of --agent, or nil. With a command of the person's own it brings only its key, program and settings.
 	preset *agent.Preset
 	say    progress.Printer
 }

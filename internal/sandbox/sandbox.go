@@ -83,8 +83,8 @@ func (s *Sandbox) makeDirs() error {
 
 // writeFiles writes the files that the container is to find in etc and HOME.
 func (s *Sandbox) writeFiles() error {
-	for name, text := range standardEtc {
-		if err := os.WriteFile(filepath.Join(s.spec.etcDir(), name), []byte(text), 0o644); err != nil {
+	for target, text := range s.spec.systemFiles() {
+		if err := os.WriteFile(s.spec.systemFileSource(target), []byte(text), 0o644); err != nil {
 			return err
 		}
 	}

@@ -9,6 +9,8 @@ package sandbox
 import (
 	"crypto/rand"
 	"fmt"
+	"maps"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,7 +47,9 @@ type Spec struct {
 	Home, Snapshot string
 	// HomeFiles are put in HOME before the container starts, by path.
 	HomeFiles map[string]string
-	Mounts    []Mount
+	// SystemFiles are mounted read-only over the image, by absolute path.
+	SystemFiles map[string]string
+	Mounts      []Mount
 	// Etc holds the files of the read-only layout.Etc.
 	Etc    map[string][]byte
 	Limits Limits
@@ -64,21 +68,33 @@ var scratchDirs = []string{"/tmp", "/var/tmp", "/run"}
 
 // standardEtc replaces the files that Podman would derive from the host's.
 var standardEtc = map[string]string{
-	"hosts":       "127.0.0.1 localhost lane\n::1 localhost\n",
-	"resolv.conf": "nameserver 127.0.0.1\n",
+	"/etc/hosts":       "127.0.0.1 localhost lane\n::1 localhost\n",
+	"/etc/resolv.conf": "nameserver 127.0.0.1\n",
 }
 
 func (s *Spec) controlDir() string { return filepath.Join(s.Dir, "control") }
 func (s *Spec) etcDir() string     { return filepath.Join(s.Dir, "etc") }
 func (s *Spec) overlayDir() string { return filepath.Join(s.Dir, "overlay") }
 
+// systemFiles returns the text of each file that is mounted over the image, by its path there.
+func (s *Spec) systemFiles() map[string]string {
+	files := maps.Clone(standardEtc)
+	maps.Copy(files, s.SystemFiles)
+	return files
+}
+
+// systemFileSource returns the host file that is mounted at target.
+func (s *Spec) systemFileSource(target string) string {
+	return filepath.Join(s.etcDir(), url.PathEscape(strings.TrimPrefix(target, "/etc/")))
+}
+
 // binds lists every host path that the container is meant to see.
 func (s *Spec) binds() []Mount {
 	binds := append(slices.Clone(s.Mounts),
 		Mount{Source: s.controlDir(), Target: layout.ControlDir, Writable: true},
 		Mount{Source: s.etcDir(), Target: layout.Etc})
-	for name := range standardEtc {
-		binds = append(binds, Mount{Source: filepath.Join(s.etcDir(), name), Target: "/etc/" + name})
+	for target := range s.systemFiles() {
+		binds = append(binds, Mount{Source: s.systemFileSource(target), Target: target})
 	}
 	if s.Snapshot == "" {
 		binds = append(binds, Mount{Source: s.Home, Target: layout.Home, Writable: true})

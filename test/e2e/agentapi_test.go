@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/laneward/laneward/test/modelapi"
 )
 
 // waysOut tries to leave through the API from where the agent runs, and prints each status.
@@ -28,7 +27,6 @@ try stranger -H 'x-api-key: sk-made-up-for-a-stranger' -H 'content-type: applica
 `
 
 func TestAgentsAPIIsNoWayOut(t *testing.T) {
-	t.Parallel()
 	w := newAgentWorld(t, "claude")
 	var mu sync.Mutex
 	var arrived int
@@ -63,17 +61,77 @@ func TestAgentsAPIIsNoWayOut(t *testing.T) {
 	wantArrived(7)
 }
 
+// offeredSearch fails the test unless want says whether the model has been offered the vendor's search.
+func (w *agentWorld) offeredSearch(want bool) {
+	w.t.Helper()
+	tool := map[string]string{"claude": "WebSearch", "codex": "web__run"}[w.preset.Name]
+	if offered := strings.Contains(w.heard(), tool); offered != want {
+		w.t.Errorf("the model is offered %s: %t, want %t", tool, offered, want)
+	}
+}
+
 func TestAgentSearchesAtItsVendorOnlyOnRequest(t *testing.T) {
 	eachAgent(t, func(t *testing.T, name string) {
-		vendorsTool := map[string]string{"claude": `"name":"WebSearch"`, "codex": `"name":"web"`}[name]
+		w := newAgentWorld(t, name)
+		w.write(".codex/config.toml", `web_search = "live"`) // a repository cannot opt in
+		w.commit()
 		for _, optedIn := range []bool{false, true} {
-			w := newAgentWorld(t, name, modelapi.Turn{Say: "Nothing to do."})
 			w.configure(fmt.Sprintf(`{"vendor_search": %t}`, optedIn))
 			w.completed(w.runAgent())
 			w.metNoRefusal()
-			if offered := strings.Contains(w.heard(), vendorsTool); offered != optedIn {
-				t.Errorf("with vendor_search %t, the model is offered %s: %t", optedIn, vendorsTool, offered)
-			}
+			w.offeredSearch(optedIn)
 		}
 	})
+}
+
+// ownArguments start each agent as a person might, with none of the preset's arguments.
+var ownArguments = map[string]string{
+	"claude": "claude --print Hello.",
+	"codex":  "codex exec --dangerously-bypass-approvals-and-sandbox Hello.",
+}
+
+func TestAgentWithOwnArgumentsKeepsThePersonsSettings(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string) {
+		save := map[string]string{
+			"claude": `mkdir -p ~/.claude && echo '{"model": "my-own-model"}' > ~/.claude/settings.json`,
+			"codex":  `mkdir -p ~/.codex && echo 'model_reasoning_effort = "xhigh"' > ~/.codex/config.toml`,
+		}[name]
+		effect := map[string]string{"claude": `"model":"my-own-model"`, "codex": `"effort":"xhigh"`}[name]
+		w := newAgentWorld(t, name)
+		w.completed(w.runAgent("--", "sh", "-c", ownArguments[name]+" && "+save))
+		w.metNoRefusal()
+		w.offeredSearch(false)
+		w.contains(w.heard(), "mcp__laneward")
+
+		w.configure(`{"vendor_search": true}`)
+		w.completed(w.runAgent("--", "sh", "-c", ownArguments[name]))
+		w.metNoRefusal()
+		w.offeredSearch(true)
+		w.contains(w.heard(), effect)
+	})
+}
+
+func TestAgentWithOwnArgumentsKeepsTheImagesSettings(t *testing.T) {
+	eachAgent(t, func(t *testing.T, name string) {
+		w := newAgentWorld(t, name)
+		w.write("../image/Containerfile", `FROM localhost/laneward-base:latest
+COPY claude.json /etc/claude-code/managed-settings.json
+COPY codex.toml /opt/codex.toml
+RUN mkdir /etc/codex && ln -s /opt/codex.toml /etc/codex/config.toml
+`,
+			"../image/claude.json", `{"model": "the-images-model"}`,
+			"../image/codex.toml", "web_search = \"live\"\nmodel_reasoning_effort = \"xhigh\"\n")
+		w.configure(fmt.Sprintf(`{"image": {"containerfile": %q}}`, filepath.Join(w.dir, "image/Containerfile")))
+		w.completed(w.runAgent("--", "sh", "-c", ownArguments[name]))
+		w.metNoRefusal()
+		w.offeredSearch(false)
+		w.contains(w.heard(), map[string]string{"claude": `"model":"the-images-model"`, "codex": `"effort":"xhigh"`}[name])
+	})
+}
+
+func TestAgentsSystemSettingsGiveWayToAMount(t *testing.T) {
+	w := newAgentWorld(t, "codex")
+	w.write("../codex/config.toml", "# all mine\n")
+	r := w.runAgent("--mount", filepath.Join(w.dir, "codex")+":/etc/codex", "--", "cat", "/etc/codex/config.toml")
+	w.contains(w.completed(r).stderr, "# all mine")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/test/modelapi"
 )
 
@@ -82,4 +83,25 @@ func TestAgentAtATerminal(t *testing.T) {
 	if log := w.ok("net", "log", "a"); strings.Contains(log, "blocked:") {
 		t.Error(log)
 	}
+}
+
+func TestCodexAtATerminal(t *testing.T) {
+	const recipe = "printenv CODEX_API_KEY | codex login --with-api-key && exec codex --dangerously-bypass-approvals-and-sandbox Hello."
+	greeting := modelapi.Turn{Say: "Greetings."}
+	w := newAgentWorld(t, "codex", greeting, greeting) // it also asks the model for a title
+	at := w.atTerminal(w.command("laneward", slices.Concat([]string{"run", "a", "--agent", "codex"}, w.mapping, []string{"--", "sh", "-c", recipe})...))
+	at.press("", "Trust and continue")
+	w.eventually("Codex has an answer", func() bool {
+		_, err := at.master.WriteString("\r") // repeated, in case Codex is not reading keys yet
+		w.noError(err)
+		return strings.Contains(at.screen.String(), greeting.Say)
+	}, &at.screen)
+	w.ok("stop", "a")
+	w.offeredSearch(false)
+	for _, host := range decode[netgate.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts {
+		if host.Blocked > 0 && host.Host != "raw.githubusercontent.com" { // Codex looks for announcements there
+			t.Errorf("the network log has %+v", host)
+		}
+	}
+	w.ok("exec", "a", "--", "sh", "-c", "grep trusted ~/.codex/config.toml && test ! -e ~/.codex/packages")
 }
