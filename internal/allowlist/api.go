@@ -23,17 +23,42 @@ func apiOf(subject lane.Subject, settings config.Settings, changes []lane.Policy
 	if subject.Pin == nil {
 		configured = settings.TrustedDomains()
 	}
-	widened := slices.DeleteFunc(lane.AllowedEntries(configured, subject.Spec.Allow, changes), func(entry string) bool {
+	namesAPI := func(entry string) bool {
 		r, err := rule.Parse(entry)
-		return err != nil || r.Wildcard || !slices.Contains(preset.Domains, r.Host)
-	})
-	left := lane.AllowedEntries(nil, preset.Domains, changes)
-	revoked := slices.ContainsFunc(preset.Domains, func(host string) bool { return !slices.Contains(left, host) })
-	return netgate.API{
-		Kind: preset.API, Hosts: preset.Domains, Search: settings.VendorSearch, Widened: widened,
-		// While an entry allows anything there, turns must still be known as such, and read.
-		Revoked: revoked && len(widened) == 0,
+		return err == nil && !r.Wildcard && slices.Contains(preset.Domains, r.Host)
 	}
+	api := netgate.API{Kind: preset.API, Hosts: preset.Domains, Search: settings.VendorSearch}
+	for _, entry := range lane.AllowedEntries(configured, subject.Spec.Allow, changes) {
+		if namesAPI(entry) {
+			api.Widened = append(api.Widened, entry)
+		}
+	}
+	// A revoke of the host for this lane takes away the host's plain entry. If there is
+	// none, it ends the turns, until the lane is allowed anything there again.
+	for i, change := range changes {
+		switch {
+		case change.Lane == "" || !namesAPI(change.Entry):
+		case change.Allowed:
+			api.Revoked = false
+		case slices.Contains(preset.Domains, change.Entry):
+			listed := lane.AllowedEntries(configured, subject.Spec.Allow, changes[:i])
+			api.Revoked = !slices.Contains(listed, change.Entry)
+		}
+	}
+	return api
+}
+
+// turnsWarning says what a revoke of host, an agent's API, has left of the model turns there.
+func turnsWarning(subject lane.Subject, host string, after netgate.API) string {
+	switch {
+	case subject.Lane == "":
+		return "model turns need no entry, and go on; to stop those of a lane: laneward revoke --lane ID " + host
+	case !slices.Contains(after.Hosts, host):
+		return ""
+	case after.Revoked:
+		return "the agent can take no more turns; to give them back: laneward allow --lane " + subject.Lane + " " + netgate.EntryThatRestoresTurns(host)
+	}
+	return "the agent's model turns need no entry, and go on; to stop them too, revoke the host again"
 }
 
 // OpenAPIWarning returns a warning if entry lets an agent send anything to its API, and "" otherwise.

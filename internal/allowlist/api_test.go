@@ -1,10 +1,12 @@
 package allowlist_test
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/lane"
 )
 
@@ -28,19 +30,31 @@ func TestOnlyThePersonsEntryForItsHostWidensTheAPI(t *testing.T) {
 	}
 }
 
-func TestARevokeCutsTheAPIUntilAnEntryNamesItsHost(t *testing.T) {
+func TestARevokeTakesThePlainEntryFirstAndThenTheTurns(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, `{}`, `{}`)
-	spec := lane.Spec{Agent: "codex"}
-	f.set(laneA, codexAPI, false)
-	if _, got := f.resolve(spec); len(got.Policy.API.Reachable()) > 0 {
-		t.Errorf("got %+v", got.Policy.API)
-	}
-	if result := f.set(laneA, "GET api.openai.com/v1/models", true); result.Warning != "" {
-		t.Errorf("got %+v", result)
-	}
-	if _, got := f.resolve(spec); len(got.Policy.API.Reachable()) == 0 {
-		t.Errorf("got %+v", got.Policy.API)
+	f := newFixture(t, `{}`, `{"allowed_domains": ["api.openai.com", "POST api.openai.com/v1/embeddings"]}`)
+	l := &lane.Lane{ID: "c", Status: lane.Pending, Checkout: f.repo, Repository: filepath.Join(f.repo, ".git"), Dir: t.TempDir(), Spec: lane.Spec{Agent: "codex"}}
+	must(t, f.Store.Put(t.Context(), l))
+	laneC, everywhere := allowlist.Scope{Lane: "c"}, allowlist.Scope{Everywhere: true}
+	for i, step := range []struct {
+		scope   allowlist.Scope
+		entry   string
+		allowed bool
+		warning string
+		turns   bool
+	}{
+		{everywhere, codexAPI, false, "revoke --lane ID", true},
+		{laneC, codexAPI, true, "anywhere", true},
+		{laneC, codexAPI, false, "revoke the host again", true},
+		{laneC, codexAPI, false, "allow --lane c GET api.openai.com/v1/models", false},
+		{laneC, "GET api.openai.com/v1/models", true, "", true},
+	} {
+		result := f.set(step.scope, step.entry, step.allowed)
+		policy, err := f.Current(t.Context(), "c", f.repo)
+		must(t, err)
+		if !strings.Contains(result.Warning, step.warning) || result.StillAllowedBy != "" || policy.API.Revoked == step.turns {
+			t.Errorf("step %d: got %+v and %+v", i, result, policy.API)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
@@ -140,16 +141,22 @@ func (a *Lists) revoke(ctx context.Context, subject lane.Subject, change lane.Po
 		return nil, err
 	}
 	result, known := resultOf(change), Registries{}
-	wasListed := slices.Contains(slices.Concat(before.Entries, before.API.Reachable()), change.Entry)
+	wasListed := slices.Contains(before.Entries, change.Entry)
 	for _, other := range after.Entries {
 		hosts, _ := a.Expand(ctx, subject, settings, known, []string{other}) // a preset that cannot be expanded allows nothing
 		if stillAllows(hosts, change.Entry, wasListed) {
 			result.StillAllowedBy = other
 		}
 	}
+	if after.API.Revoked && slices.Contains(after.API.Hosts, change.Entry) {
+		result.StillAllowedBy = "" // no entry applies to the agent there any more
+	}
+	if agent.IsAPIHost(change.Entry) {
+		result.Warning = turnsWarning(subject, change.Entry, after.API)
+	}
 	if loadErr != nil {
 		result.Warning = unreadableWarning(loadErr)
-	} else if result.StillAllowedBy == "" && !wasListed {
+	} else if result.Warning == "" && result.StillAllowedBy == "" && !wasListed {
 		// Without this, a typing mistake or a missing port would look like a revoke that worked.
 		result.Warning = change.Entry + " was not in the list, which holds " + cmp.Or(strings.Join(before.Entries, ", "), "nothing")
 	}

@@ -69,7 +69,7 @@ func TestCheckJudgesTheMethodAndPath(t *testing.T) {
 		"GET code.test/org/../x":        "laneward allow --lane fix-login 'GET code.test', which allows every path",
 		"POST api.test/v1/messages":     "api.test",
 		"POST api.test/v1/files":        "laneward allow --lane fix-login 'POST api.test/v1/files'",
-		"POST http://api.test/v1/files": "laneward allow --lane fix-login api.test",
+		"POST http://api.test/v1/files": "laneward allow --lane fix-login api.test, which lets the agent send the repository anywhere",
 	} {
 		method, url, _ := strings.Cut(line, " ")
 		got, err := Check(t.Context(), r.opts, method, url)

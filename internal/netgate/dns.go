@@ -130,7 +130,8 @@ func (a *attachment) resolve(untrustedName string, kind dnsmessage.Type) (addr n
 	}
 	reverse := strings.HasSuffix(name, ".in-addr.arpa") || strings.HasSuffix(name, ".ip6.arpa")
 	if !reverse && a.refusedLookups.isNew(name, kind, a.opts.Now()) {
-		a.log.refused(rule.Target{Host: name}, a.notAllowed(reasonUnlisted, name))
+		perm := a.currentPolicy().permissionFor(rule.Target{Host: name, Port: 443}, a.inside.IsAgent)
+		a.log.refused(rule.Target{Host: name}, a.unlisted(perm))
 	}
 	return addr, false
 }

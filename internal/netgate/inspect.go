@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"syscall"
 	"time"
 )
 
@@ -105,17 +106,19 @@ func (g *Gate) endTLS(f *flow) (net.Conn, *refusal) {
 		return nil, wrongName
 	case errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, context.DeadlineExceeded):
 		return nil, malformed("the TLS handshake timed out")
+	case presented && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)):
+		// Node sends no alert when it rejects a certificate, and nor does a client that is killed.
+		return nil, g.certificateRejected(f, "the client rejected the gate's certificate, or was ended during the handshake")
 	case presented:
-		// Some clients say why in an alert. Others, such as Node, just hang up.
-		return nil, g.certificateRejected(f)
+		return nil, g.certificateRejected(f, "the client rejected the gate's certificate")
 	}
 	return nil, unreadableHello
 }
 
-func (g *Gate) certificateRejected(f *flow) *refusal {
+func (g *Gate) certificateRejected(f *flow, reason string) *refusal {
 	fix := "have the client trust the file that $SSL_CERT_FILE names in the lane"
 	if !f.secrets.Any() && f.turns == nil {
 		fix += "; or open the whole host with " + g.allowCommand(f.target.Entry())
 	}
-	return forbidden("the client rejected the gate's certificate", fix)
+	return forbidden(reason, fix)
 }

@@ -3,8 +3,6 @@ package netgate
 import (
 	"fmt"
 	"net/http"
-	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/netgate/credential"
@@ -20,8 +18,13 @@ type grant struct {
 
 func (perm permission) grantFor(scheme string, r *http.Request) grant {
 	// An entry with methods or a path adds to the API's, but does not exempt a turn from being read.
-	if !perm.isOpen() && perm.turns != nil && scheme == "https" && perm.turns.Serves(r) {
-		return grant{entry: perm.target.Host, isTurn: true}
+	if perm.turns != nil && !perm.isOpen() {
+		if scheme == "https" && perm.turns.Serves(r) {
+			return grant{entry: perm.target.Host, isTurn: true}
+		}
+		if perm.turns.MayBeTurn(r) {
+			return grant{}
+		}
 	}
 	if allowing, ok := rule.FirstAllowing(perm.rules, rule.RequestOf(r)); ok {
 		return grant{entry: allowing.String()}
@@ -29,17 +32,35 @@ func (perm permission) grantFor(scheme string, r *http.Request) grant {
 	return grant{}
 }
 
+const reasonOnlyTurns = "the agent's API takes only model turns"
+
+// unlisted is the refusal of a target that perm allows nothing.
+func (g *Gate) unlisted(perm permission) *refusal {
+	switch {
+	case perm.isRevokedAPI:
+		return forbidden("the agent's API was revoked", g.allowCommand(EntryThatRestoresTurns(perm.target.Host)))
+	case perm.isAPI:
+		return g.needsPlainEntry("the agent's API takes only the agent's own turns, over TLS", perm)
+	}
+	return g.notAllowed(reasonUnlisted, perm.target.Entry())
+}
+
+// EntryThatRestoresTurns returns an entry that brings back the turns at a revoked API, and allows nothing more.
+func EntryThatRestoresTurns(host string) string { return "GET " + host + "/v1/models" }
+
 // ungranted is the refusal of a request that perm has no grant for.
 func (g *Gate) ungranted(perm permission, r *http.Request) *refusal {
 	req := rule.RequestOf(r)
 	reason := "no entry of allowed_domains has this method and path"
 	switch {
 	case !perm.allowed():
-		return g.notAllowed(reasonUnlisted, perm.target.Entry())
+		return g.unlisted(perm)
 	case perm.turns != nil && perm.turns.IsSearch(r) && !perm.turns.Search:
 		return forbidden("the vendor's web search is turned off", fixVendorSearch).of(req)
+	case perm.turns != nil && perm.turns.MayBeTurn(r):
+		return g.needsPlainEntry(reasonOnlyTurns, perm).of(req)
 	case perm.turns != nil:
-		reason = "the agent's API takes only model turns"
+		reason = reasonOnlyTurns
 	}
 	refused := g.notAllowed(reason, perm.target.EntryFor(req))
 	if !strings.Contains(refused.entry, "/") { // no entry could hold the request's path
@@ -70,35 +91,22 @@ func (g *Gate) judge(f *flow, r *http.Request) *refusal {
 
 // needsPlainEntry is a refusal that only opening the whole host would lift. It names
 // no entry, so that nothing offers to add it at the press of a button.
-func (g *Gate) needsPlainEntry(reason string, t rule.Target) *refusal {
-	return forbidden(reason, g.allowCommand(t.Entry())+", which opens the whole host")
+func (g *Gate) needsPlainEntry(reason string, perm permission) *refusal {
+	caveat := ", which opens the whole host"
+	if perm.isAPI {
+		caveat = ", which lets the agent send the repository anywhere"
+	}
+	return forbidden(reason, g.allowCommand(perm.target.Entry())+caveat)
 }
 
-// Some servers take a request's method or path from these headers and query parameters.
-var (
-	overrideHeaders    = []string{"x-http-method-override", "x-http-method", "x-method-override", "x-original-url", "x-rewrite-url"}
-	overrideParameters = []string{"_method", "$httpmethod"}
-)
-
-// checkDisguise refuses a request for which a server might do something other than its
-// method and path say, if those are what allows it.
+// checkDisguise refuses a request that is allowed for its method and path, if a server
+// might do something other than those say.
 func (g *Gate) checkDisguise(perm permission, r *http.Request) *refusal {
 	if perm.isOpen() {
 		return nil
 	}
-	if (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.ContentLength != 0 {
-		return g.needsPlainEntry("a "+r.Method+" with a body could upload", perm.target)
-	}
-	for name := range r.Header {
-		if slices.Contains(overrideHeaders, strings.ReplaceAll(strings.ToLower(name), "_", "-")) {
-			return g.needsPlainEntry("its "+name+" header could change its method or path", perm.target)
-		}
-	}
-	query, _ := url.ParseQuery(strings.ReplaceAll(r.URL.RawQuery, ";", "&")) // it keeps what it can read
-	for name := range query {
-		if slices.Contains(overrideParameters, strings.ToLower(name)) {
-			return g.needsPlainEntry("its query could change its method", perm.target)
-		}
+	if reason := rule.DisguiseOf(r); reason != "" {
+		return g.needsPlainEntry(reason, perm)
 	}
 	return nil
 }

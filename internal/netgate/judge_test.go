@@ -209,7 +209,7 @@ func TestAToolsRequestIsCheckedBeforeItIsSent(t *testing.T) {
 	r := newFixture(t, Policy{Allowed: []string{readOrg}, API: API{Kind: "anthropic", Hosts: []string{"api.test"}}}, fakeNetwork{})
 	for line, want := range map[string]string{
 		"GET example.com/org/a": "", " example.com/other": "", "PUT example.com/org/a": "PUT example.com/org/a",
-		" other.test": "other.test", "POST api.test/v1/messages": "api.test",
+		" other.test": "other.test", "POST api.test/v1/messages": "",
 	} {
 		method, url, _ := strings.Cut(line, " ")
 		if entry, _, err := r.Unlisted(method, url); entry != want || err != nil {

@@ -14,6 +14,9 @@ type permission struct {
 	rules []rule.Rule
 	// turns is set if the target is the agent's API, which takes model turns whatever rules say.
 	turns *model.Terms
+	// isAPI says that the target's host is that of the agent's API, whoever asks.
+	// isRevokedAPI says that the agent asks, and may take no turns there.
+	isAPI, isRevokedAPI bool
 
 	private bool   // the target may have a private address
 	mapped  string // the address to dial in its place
@@ -25,18 +28,20 @@ type permission struct {
 
 func (p compiledPolicy) permissionFor(t rule.Target, isAgent bool) permission {
 	var perm permission
-	if isAgent && slices.Contains(p.api.hosts, t.Host) {
+	isAPI := slices.Contains(p.api.hosts, t.Host)
+	if isAgent && isAPI {
 		perm = p.apiPermission(t)
 	} else {
 		perm = p.listedPermission(t)
 	}
+	perm.isAPI = isAPI
 	perm.rules = plainFirst(perm.rules)
 	return perm
 }
 
 // apiPermission is the agent's permission for a host of its API.
 func (p compiledPolicy) apiPermission(t rule.Target) permission {
-	perm := permission{target: t, rules: p.api.widened.Rules(t)}
+	perm := permission{target: t, rules: p.api.widened.Rules(t), isRevokedAPI: p.api.turns == nil}
 	if t.Port == apiPort {
 		perm.turns = p.api.turns
 	}

@@ -33,10 +33,7 @@ func (g *Gate) serveRequest(w http.ResponseWriter, r *http.Request, c *client) {
 		g.refuse(w, t, refused)
 		return
 	}
-	// After any other upgrade, such as h2c, further requests would go unchecked.
-	if !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
-		r.Header.Del("Upgrade")
-	}
+	keepOnlyWebSocketUpgrade(r)
 	f, refused := g.admitRequest(r, c, scheme, t)
 	if refused != nil {
 		g.refuse(w, t, refused)
@@ -69,6 +66,16 @@ func (g *Gate) serveRequest(w http.ResponseWriter, r *http.Request, c *client) {
 	g.log.allowed(t, f.grant.entry)
 	defer func() { g.log.closed(t, c.sent.Swap(0), c.received.Swap(0)) }()
 	g.forward(w, r, f)
+}
+
+// keepOnlyWebSocketUpgrade leaves r asking for a WebSocket, in one header, or for no
+// upgrade. After any other, such as h2c, further requests would go unchecked.
+func keepOnlyWebSocketUpgrade(r *http.Request) {
+	if r.Method == http.MethodGet && strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		r.Header.Set("Upgrade", "websocket")
+	} else {
+		r.Header.Del("Upgrade")
+	}
 }
 
 // targetOf returns where a request asks to go. Inside TLS that the gate has ended, that

@@ -24,7 +24,7 @@ type route struct {
 func (g *Gate) findRoute(ctx context.Context, scheme string, rt *route) *refusal {
 	perm, t := rt.permission, rt.target
 	if !perm.allowed() {
-		return g.notAllowed(reasonUnlisted, t.Entry())
+		return g.unlisted(perm)
 	}
 	// Do not fall back to the public address: the person has mapped this name elsewhere.
 	if perm.mappingWithheld {

@@ -38,7 +38,7 @@ func (g *Gate) readWebSocketTurns(f *flow, reply *http.Response) {
 }
 
 func (g *Gate) turnRefusal(f *flow, why *model.Refusal) *refusal {
-	refused := g.needsPlainEntry(why.Reason, f.target)
+	refused := g.needsPlainEntry(why.Reason, f.permission)
 	refused.status = why.Status
 	if why.Search {
 		refused.fix = fixVendorSearch

@@ -76,6 +76,19 @@ func TestAnEntryWithAPathAddsToTheAPIButTurnsAreStillRead(t *testing.T) {
 	s := newAPI(t, "h2", withAPI("anthropic", "POST "+siteHost+"/v1/"), echoBody)
 	s.wantPassed(s.request("POST /v1/files", "a file"))
 	s.wantRefused(s.turn(fetchTurn), "web_fetch")
+	for _, path := range []string{"/v1/%6dessages", "/v1/messages/", "/v1//messages", "/v1/MESSAGES", "/v1/messages;x"} {
+		s.wantRefused(s.request("POST "+path, fetchTurn), "send the repository anywhere")
+	}
+	got := s.connectTLS().send("POST /v1/messages", "Host: "+siteHost, "Upgrade: websocket", "Content-Type: text/plain")
+	if got.code != http.StatusUnsupportedMediaType {
+		t.Errorf("a turn that asks for an upgrade was not read: %v", got)
+	}
+
+	must(t, s.Update(withAPI("openai", "GET,POST "+siteHost+"/v1/")))
+	s.wantRefused(s.request("POST /v1/alpha/search", "{}"), "vendor_search")
+	if _, err := s.dialWebSocket("/v1/realtime"); err == nil || len(s.takeHeard()) > 0 {
+		t.Errorf("a WebSocket that would not be read: got %v", err)
+	}
 }
 
 func TestTheAllowlistDoesNotWidenTheAPI(t *testing.T) {
@@ -97,7 +110,7 @@ func TestTheAllowlistDoesNotWidenTheAPI(t *testing.T) {
 
 	p.API.Revoked = true
 	must(t, s.Update(p))
-	if got := s.dialProxy().send("CONNECT example.com:443"); got.code != http.StatusForbidden {
+	if got := s.dialProxy().send("CONNECT example.com:443"); !strings.Contains(got.body, "'GET example.com/v1/models'") {
 		t.Errorf("revoked: got %v", got)
 	}
 }
@@ -106,7 +119,7 @@ func TestOnlyTheAgentReachesTheAPI(t *testing.T) {
 	s := newAPI(t, "http/1.1", withAPI("anthropic"), echoKey)
 	agents := s.dialDirect(siteHost, 443).tls(siteHost, s.roots)
 	s.become(false)
-	if got := s.dialProxy().send("CONNECT example.com:443"); got.code != http.StatusForbidden || len(s.currentPolicy().ports(siteHost, false)) > 0 {
+	if got := s.dialProxy().send("CONNECT example.com:443"); !strings.Contains(got.body, "send the repository anywhere") || len(s.currentPolicy().ports(siteHost, false)) > 0 {
 		t.Errorf("a check: got %v", got)
 	}
 	if got := agents.send("GET /v1/models", "Host: "+siteHost, "X-Api-Key: "+placeholder); got.body != "true "+placeholder {
@@ -149,14 +162,14 @@ func TestATurnOutlivesAnAllowButNotARevoke(t *testing.T) {
 
 func TestWebSocketTurnsAreRead(t *testing.T) {
 	heard := make(chan string, 2)
-	s := newAPI(t, "http/1.1", withAPI("openai"), websocket.Handler(func(conn *websocket.Conn) {
+	s := newAPI(t, "http/1.1", withAPI("openai", "GET "+siteHost+"/v1/"), websocket.Handler(func(conn *websocket.Conn) {
 		defer close(heard)
 		for text := ""; websocket.Message.Receive(conn, &text) == nil; {
 			heard <- text
 			_ = websocket.Message.Send(conn, "key "+secret)
 		}
 	}).ServeHTTP)
-	conn, err := s.dialWebSocket("/v1/responses", "Authorization: Bearer "+placeholder)
+	conn, err := s.dialWebSocket("/v1/responses", "Authorization: Bearer "+placeholder, "Upgrade: websocket")
 	must(t, err)
 	const turn = `{"type": "response.create", "input": "hello"}`
 	for _, step := range [][2]string{{turn, "key " + placeholder}, {`{"type": "response.create", "tools": [{"type": "mcp"}]}`, "mcp"}} {

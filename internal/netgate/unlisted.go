@@ -8,7 +8,7 @@ import "github.com/laneward/laneward/internal/netgate/rule"
 // refused because of its address.
 func (g *Gate) Unlisted(method, rawURL string) (entry, fix string, err error) {
 	_, refused, err := g.checkListed(method, rawURL)
-	if refused == nil {
+	if refused == nil || refused.entry == "" { // the gate itself explains a refusal that no entry should lift
 		return "", "", err
 	}
 	return refused.entry, refused.fix, nil

@@ -115,8 +115,6 @@ func (pl *Planner) ChecksKey(ctx context.Context, l *lane.Lane, p *Plan) (string
 	if err != nil {
 		return "", err
 	}
-	var allowed []string // nil if there are none, because JSON writes an empty list differently
-	allowed = append(allowed, list.Entries...)
 	passed, _, err := secrets.Environment(os.Environ(), slices.Concat(settings.EnvPass, l.Spec.Env))
 	if err != nil {
 		return "", err
@@ -125,7 +123,7 @@ func (pl *Planner) ChecksKey(ctx context.Context, l *lane.Lane, p *Plan) (string
 	text, err := json.Marshal([]any{
 		l.Base, p.Template.Image.ID, settings.Setup, settings.Checks, p.Template.Limits, settings.GitStrict,
 		p.Database.Enabled, settings.Database, l.DatabaseShape,
-		allowed, settings.PrivateDomains, slices.Concat(settings.MapHosts, l.Spec.MapHosts),
+		list.Entries, settings.PrivateDomains, slices.Concat(settings.MapHosts, l.Spec.MapHosts),
 		passed, settings.EnvVisible, inputs.Secrets, slices.Concat(settings.Mounts, l.Spec.Mounts),
 	})
 	return fmt.Sprintf("%.16x", sha256.Sum256(text)), err

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/allowlist"
+	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/netgate/rule"
@@ -65,7 +65,7 @@ func AllowCommand(laneID, entry string) string {
 // can word a request so that only an entry for the whole host would allow it.
 func MayOffer(b lane.Blocked) bool {
 	r, err := rule.Parse(b.Entry)
-	return err == nil && allowlist.OpenAPIWarning(r.Host) == "" && (b.Method == "" || r.Path != "")
+	return err == nil && !agent.IsAPIHost(r.Host) && (b.Method == "" || r.Path != "")
 }
 
 // Contacts adds up a lane's network log. truncated says that the log lacks lines.

@@ -118,7 +118,7 @@ func TestAClientThatRejectsTheGatesCertificateIsNamed(t *testing.T) {
 		w.contains(text, "blocked curl.example.test (1 time): have the client trust", "blocked node.example.test (1 time): have the client trust", reason)
 	}
 	for _, b := range r.Blocked {
-		if b.Reason != reason || b.Entry != "" {
+		if !strings.HasPrefix(b.Reason, reason) || b.Entry != "" {
 			t.Errorf("got %+v", b)
 		}
 	}

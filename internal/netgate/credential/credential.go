@@ -16,16 +16,15 @@ import (
 	"strings"
 )
 
-// minInQuery is the shortest value of a query parameter that counts as a credential.
-// Shorter ones are mostly identifiers, as in key=PROJ-123.
-const minInQuery = 16
+// minKeyLength is the shortest value that counts as a key where identifiers are common too.
+const minKeyLength = 16
 
 // These match a name that squash has reduced.
 var (
 	headerName = regexp.MustCompile(`(authorization|authentication|auth|token|key|secret|password|credentials?|jwt|signature)$`)
 	queryName  = regexp.MustCompile(`^(key|sig)$|(authorization|auth|token|(api|access|subscription)key|secret|password|credentials?|jwt|signature)$`)
 	// harmlessName matches names that end like a credential's, but identify no account.
-	harmlessName = regexp.MustCompile(`(idempotency|websocket|cache|partition|routing)key$|(csrf|xsrf|page|pagination|next|continuation|sync)token$`)
+	harmlessName = regexp.MustCompile(`(idempotency|websocket|cache|partition|routing)key$|(csrf|xsrf|page|pagination|next|continuation|cursor|sync)token$`)
 )
 
 // longWord matches a run of the characters that keys are made of, if it is long enough to be one.
@@ -46,7 +45,7 @@ func (p Placeholders) Foreign(r *http.Request) (place string) {
 	for parameter := range strings.FieldsFuncSeq(r.URL.RawQuery, func(c rune) bool { return c == '&' || c == ';' }) {
 		name, value, _ := strings.Cut(parameter, "=")
 		name, _ = url.QueryUnescape(name) // "" if no server could read it as a credential's name
-		if isNamedBy(queryName, squash(name)) && len(value) >= minInQuery && !slices.Contains(p, value) {
+		if isNamedBy(queryName, squash(name)) && len(value) >= minKeyLength && looksRandom(value) && !slices.Contains(p, value) {
 			return "the query"
 		}
 	}
@@ -62,6 +61,8 @@ func (p Placeholders) isForeignHeader(name, value string) bool {
 	case name == "secwebsocketprotocol":
 		// A browser's WebSocket cannot set headers, so some APIs take their key as a subprotocol.
 		return hasKey(p.removedFrom(value))
+	case len(value) < minKeyLength && (strings.HasSuffix(name, "key") || strings.HasSuffix(name, "token")):
+		return false // a server issues no key so short; this is the likes of X-Project-Key: ABC
 	}
 	return isNamedBy(headerName, name) && !p.isOwn(value)
 }
@@ -113,12 +114,15 @@ func (p Placeholders) removedFrom(text string) string {
 	return text
 }
 
-// hasKey reports whether text has a word that looks random: long, and with digits or both cases.
+// hasKey reports whether text has a long word that looks random.
 func hasKey(text string) bool {
-	return slices.ContainsFunc(longWord.FindAllString(text, -1), func(word string) bool {
-		hasBothCases := word != strings.ToLower(word) && word != strings.ToUpper(word)
-		return hasBothCases || strings.ContainsAny(word, "0123456789")
-	})
+	return slices.ContainsFunc(longWord.FindAllString(text, -1), looksRandom)
+}
+
+// looksRandom reports whether word has digits, or letters of both cases.
+func looksRandom(word string) bool {
+	hasBothCases := word != strings.ToLower(word) && word != strings.ToUpper(word)
+	return hasBothCases || strings.ContainsAny(word, "0123456789")
 }
 
 func isNamedBy(pattern *regexp.Regexp, name string) bool {

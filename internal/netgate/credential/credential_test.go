@@ -30,6 +30,7 @@ func TestHeaders(t *testing.T) {
 		"Sec-WebSocket-Protocol: graphql-transport-ws, api-key." + own:  false,
 		"Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==":                   false,
 		"Idempotency-Key: " + stranger:                                  false,
+		"X-Atlassian-Token: no-check":                                   false,
 		"X-Request-Id: " + stranger:                                     false,
 		"Proxy-Authorization: " + basic("me:pw"):                        false,
 
@@ -61,15 +62,16 @@ func TestHeaders(t *testing.T) {
 
 func TestQueries(t *testing.T) {
 	for query, foreign := range map[string]bool{
-		"beta=true":                   false,
-		"key=PROJ-123":                false,
-		"sort_key=" + stranger:        false,
-		"pageToken=" + stranger:       false,
-		"key=" + own:                  false,
-		"key=" + stranger:             true,
-		"a=%zz;api_key=" + stranger:   true,
-		"access%5Ftoken=" + stranger:  true,
-		"X-Amz-Signature=" + stranger: true,
+		"beta=true":                    false,
+		"key=PROJ-123":                 false,
+		"key=projects/alpha/readme.md": false,
+		"sort_key=" + stranger:         false,
+		"pageToken=" + stranger:        false,
+		"key=" + own:                   false,
+		"key=" + stranger:              true,
+		"a=%zz;api_key=" + stranger:    true,
+		"access%5Ftoken=" + stranger:   true,
+		"X-Amz-Signature=" + stranger:  true,
 	} {
 		place := Placeholders{own}.Foreign(&http.Request{URL: &url.URL{RawQuery: query}})
 		if (place == "the query") != foreign {

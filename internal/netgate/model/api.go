@@ -75,6 +75,20 @@ func (t Terms) IsSearch(r *http.Request) bool {
 	return ok && found.search
 }
 
+// MayBeTurn reports whether the API could take r for a turn or a search, although r is
+// not spelled like one. Such a request must not pass unread.
+func (t Terms) MayBeTurn(r *http.Request) bool {
+	path := r.URL.EscapedPath()
+	// A server may decode a path, drop its empty segments, or ignore its letter case.
+	for segment := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
+		if !plainSegment.MatchString(segment) {
+			return true
+		}
+	}
+	isRead := func(known route) bool { return known.method == http.MethodPost && strings.EqualFold(known.path, path) }
+	return r.Header.Get("Upgrade") != "" || slices.ContainsFunc(t.API.routes, isRead)
+}
+
 func (a *API) route(r *http.Request) (route, bool) {
 	upgrade := r.Header.Values("Upgrade")
 	webSocket := len(upgrade) == 1 && strings.EqualFold(upgrade[0], "websocket")

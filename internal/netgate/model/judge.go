@@ -26,7 +26,9 @@ const maxWord = 1024
 const maxSeen = 256
 
 var (
-	dateSuffix   = regexp.MustCompile(`_\d{8}$`)
+	dateSuffix = regexp.MustCompile(`_\d{8}$`)
+	// searchModel matches "search" as a word of a model's name, or of the model that was fine-tuned.
+	searchModel  = regexp.MustCompile(`(?i)^(ft:)?([^:]*[^a-z:])?search`)
 	searchResult = regexp.MustCompile(`^turn\d+[a-z_]+\d+$`)
 )
 
@@ -238,7 +240,7 @@ func (w *walker) judgeScalar(f field, raw jsontext.Value, parent *object) error 
 	case objectType:
 		parent.typeName = word(raw)
 	case modelName:
-		refused = strings.Contains(fold(word(raw)), "search")
+		refused = searchModel.MatchString(word(raw))
 	case searchLimit:
 		parent.limits = append(parent.limits, setting{f.name, string(raw[:min(len(raw), maxWord)])})
 	case resultID:

@@ -109,6 +109,7 @@ var openAIWays = []wayOut{
 	{`{@:"1"}`, `"conversation"`, `"previous_response_id"`, "conversation"},
 	{`{"background":@}`, `true`, `false`, "background"},
 	{`{"model":@}`, `"gpt-5-search-api"`, `"gpt-5"`, "model"},
+	{`{"model":@}`, `"ft:gpt-5-search:acme::a"`, `"ft:gpt-5:acme-search:research:a"`, "model"},
 }
 
 const indexed = `{"settings":{"external_web_access":"indexed"},"commands":@}`

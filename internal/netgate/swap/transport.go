@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/netgate/rule"
@@ -63,9 +64,12 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // revealerFor replaces the placeholders of those secrets that req's method and path may carry.
 func (b Bound) revealerFor(req *http.Request) *strings.Replacer {
+	isBoundBy := func(r rule.Rule) bool {
+		return r.IsPlain() || r.Allows(rule.RequestOf(req)) && rule.DisguiseOf(req) == ""
+	}
 	var pairs []string
 	for _, secret := range b.bindings {
-		if _, ok := rule.FirstAllowing(secret.domains.Rules(b.target), rule.RequestOf(req)); ok && !secret.withheld {
+		if !secret.withheld && slices.ContainsFunc(secret.domains.Rules(b.target), isBoundBy) {
 			pairs = append(pairs, secret.Placeholder, secret.Value)
 		}
 	}

@@ -38,9 +38,10 @@ func TestABindingWithAPathGetsItsSecretOnlyThere(t *testing.T) {
 	r.bind(narrow)
 	for i, c := range []struct{ method, path, want string }{
 		{"GET", "/v1/x", value}, {"POST", "/v1/x", placeholder}, {"GET", "/v2/x", placeholder}, {"GET", "/v1/../x", placeholder},
+		{"GET", "/v1/x?_method=DELETE", placeholder},
 	} {
 		req := r.request(c.method)
-		req.URL.Path = c.path
+		req.URL.Path, req.URL.RawQuery, _ = strings.Cut(c.path, "?")
 		equal(t, r.do(req).text, placeholder)
 		equal(t, r.requests()[i].Header.Get("X-Key"), c.want)
 	}
