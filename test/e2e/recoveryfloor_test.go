@@ -96,7 +96,7 @@ func TestADiskThatFillsDuringACheckCostsNoAttempt(t *testing.T) {
 	state := w.tinyState()
 	p := state.start("laneward", "run", "a", "--own", "src", "--attempts", "3", "--", "sh", "-c", "echo ran; touch src/wait")
 	state.sh(`for i in $(seq 1800); do [ -e lanes/a/copy/work/waiting ] && break; sleep 0.05; done
-		head -c 31M /dev/zero > ballast || true; touch lanes/a/copy/work/go-on || true`)
+		head -c 63M /dev/zero > ballast || true; touch lanes/a/copy/work/go-on || true`)
 	if r := p.wait(); r.code != 125 {
 		t.Fatal(r)
 	}

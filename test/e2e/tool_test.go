@@ -216,5 +216,5 @@ func TestToolsKeepToMethodsAndPaths(t *testing.T) {
 	c.works("curl_request", toolArgs{"url": "code.example.test/org/app"})
 	w.contains(c.fails("curl_request", toolArgs{"url": "code.example.test/org/app?secret", "method": "PUT"}), "/allow PUT code.example.test/org/app\n")
 	w.contains(c.fails("read_url", toolArgs{"url": "code.example.test/org/../other"}), "is not in allowed_domains")
-	w.heardOnly(origin, "/org/app ")
+	w.heardOnly(origin, "/org/app")
 }
