@@ -66,10 +66,11 @@ func TestCheckJudgesTheMethodAndPath(t *testing.T) {
 	for line, want := range map[string]string{
 		"GET code.test/org/app?x":       "GET,HEAD code.test/org/",
 		"PUT code.test/org/app?x":       "laneward allow --lane fix-login 'PUT code.test/org/app'",
-		"GET code.test/org/../x":        "laneward allow --lane fix-login 'GET code.test', which allows every path",
+		"GET code.test/org/../x":        "laneward allow --lane fix-login 'GET code.test'  # allows every path",
+		"PROPFIND code.test/org/":       "laneward allow --lane fix-login code.test/org/  # allows every method",
 		"POST api.test/v1/messages":     "api.test",
 		"POST api.test/v1/files":        "laneward allow --lane fix-login 'POST api.test/v1/files'",
-		"POST http://api.test/v1/files": "laneward allow --lane fix-login api.test, which lets the agent send the repository anywhere",
+		"POST http://api.test/v1/files": "laneward allow --lane fix-login api.test  # lets the agent send the repository anywhere",
 	} {
 		method, url, _ := strings.Cut(line, " ")
 		got, err := Check(t.Context(), r.opts, method, url)

@@ -61,12 +61,29 @@ func (g *Gate) ungranted(perm permission, r *http.Request) *refusal {
 		return g.needsPlainEntry(reasonOnlyTurns, perm).of(req)
 	case perm.turns != nil:
 		reason = reasonOnlyTurns
+	case req.MayClimb():
+		reason += ", which may be read as having a . or .. segment"
+	case perm.isReadOnly() && req.Method != http.MethodGet && req.Method != http.MethodHead:
+		reason += "; the host is read-only"
 	}
 	refused := g.notAllowed(reason, perm.target.EntryFor(req))
-	if !strings.Contains(refused.entry, "/") { // no entry could hold the request's path
-		refused.fix += ", which allows every path"
-	}
+	refused.fix += ExcessOf(refused.entry)
 	return refused.of(req)
+}
+
+// ExcessOf returns a shell comment for the command that adds the entry suggested for a
+// request. It is empty unless the entry could not hold the request's method or path.
+func ExcessOf(entry string) string {
+	r, _ := rule.Parse(entry) // a suggested entry is valid
+	switch {
+	case r.IsPlain():
+		return "  # opens the whole host"
+	case r.Path == "":
+		return "  # allows every path"
+	case r.Methods == "":
+		return "  # allows every method"
+	}
+	return ""
 }
 
 // judge checks the headers of a request whose method and path are allowed.
@@ -81,6 +98,9 @@ func (g *Gate) judge(f *flow, r *http.Request) *refusal {
 	if refused := g.checkDisguise(f.permission, r); refused != nil {
 		return refused
 	}
+	if name := f.secrets.Misplaced(r); name != "" && f.scheme == "https" {
+		return forbidden("the secret "+name+" is not bound to this method and path", "bind it there too, and run the lane again")
+	}
 	if own, only := f.ownCredentials(); only {
 		if place := own.Foreign(r); place != "" {
 			return forbidden(place+" holds a credential other than the secret bound to this host", otherCredentialsFix(f.secrets.Names()))
@@ -92,11 +112,11 @@ func (g *Gate) judge(f *flow, r *http.Request) *refusal {
 // needsPlainEntry is a refusal that only opening the whole host would lift. It names
 // no entry, so that nothing offers to add it at the press of a button.
 func (g *Gate) needsPlainEntry(reason string, perm permission) *refusal {
-	caveat := ", which opens the whole host"
+	remark := "  # opens the whole host"
 	if perm.isAPI {
-		caveat = ", which lets the agent send the repository anywhere"
+		remark = "  # lets the agent send the repository anywhere"
 	}
-	return forbidden(reason, g.allowCommand(perm.target.Entry())+caveat)
+	return forbidden(reason, g.allowCommand(perm.target.Entry())+remark)
 }
 
 // checkDisguise refuses a request that is allowed for its method and path, if a server

@@ -37,6 +37,7 @@ func TestOnlyListedMethodsAndPathsPass(t *testing.T) {
 			} {
 				s.wantRefused(request(line), "no entry of allowed_domains has this method and path")
 			}
+			s.wantRefused(request("GET /org/%2e./x"), "a . or .. segment")
 		}
 	})
 }
@@ -121,7 +122,7 @@ func TestARefusedRequestIsNamedWithoutItsQuery(t *testing.T) {
 	s := newSite(t, "h2", allow(readOrg), echoHostAndURL)
 	const entry, fix = "PUT example.com/org/it's", `laneward allow --lane fix-login 'PUT example.com/org/it'\''s'`
 	for range 2 {
-		s.wantRefused(s.request("PUT /org/it's?token=hunter2", ""), "Laneward blocked PUT example.com:443/org/it's: ")
+		s.wantRefused(s.request("PUT /org/it's?token=hunter2", ""), "Laneward blocked PUT example.com:443/org/it's: no entry of allowed_domains has this method and path; the host is read-only")
 	}
 	s.wantPassed(s.request("GET /org/private-name", ""))
 	blocked := s.Blocked()

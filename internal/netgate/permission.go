@@ -119,6 +119,11 @@ func (perm permission) isOpen() bool { return len(perm.rules) > 0 && perm.rules[
 // anyProtocol reports whether a plain entry has a port. Other entries allow only HTTP and TLS.
 func (perm permission) anyProtocol() bool { return perm.isOpen() && perm.rules[0].Port != 0 }
 
+// isReadOnly reports whether the entries allow no method but GET and HEAD.
+func (perm permission) isReadOnly() bool {
+	return !slices.ContainsFunc(perm.rules, func(r rule.Rule) bool { return !slices.Contains([]string{"GET", "HEAD", "GET,HEAD"}, r.Methods) })
+}
+
 // allowsByRule reports whether one of the entries allows req.
 func (perm permission) allowsByRule(req rule.Request) bool {
 	_, ok := rule.FirstAllowing(perm.rules, req)

@@ -77,6 +77,15 @@ func TestABoundHostTakesNoOtherCredential(t *testing.T) {
 	})
 }
 
+func TestAPlaceholderOutsideItsBindingsPathIsExplained(t *testing.T) {
+	narrow := boundKey
+	narrow.Domains = []string{readOrg}
+	s := newSite(t, "h2", allow(siteHost), echoKey, narrow)
+	s.wantPassed(s.request("GET /org/a", "", "X-Api-Key: "+placeholder))
+	s.wantPassed(s.request("POST /org/a", ""))
+	s.wantRefused(s.request("POST /org/a", "", "X-Api-Key: "+placeholder), "KEY is not bound to this method and path")
+}
+
 func TestABoundHostSetsNoCookieThatItWouldBeRefused(t *testing.T) {
 	s := newSite(t, "h2", allow(siteHost), func(w http.ResponseWriter, _ *http.Request) {
 		w.Header()["Set-Cookie"] = []string{"balancer=7", "login=" + secret}

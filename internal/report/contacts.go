@@ -61,11 +61,11 @@ func AllowCommand(laneID, entry string) string {
 }
 
 // MayOffer reports whether the entry that would lift a refusal may be added at one press.
-// It never may at a model's API. For a refused request it must have a path, since a lane
-// can word a request so that only an entry for the whole host would allow it.
+// It never may at a model's API. For a refused request it must have a method and a
+// path, since a lane can word a request so that only a wider entry would allow it.
 func MayOffer(b lane.Blocked) bool {
 	r, err := rule.Parse(b.Entry)
-	return err == nil && !agent.IsAPIHost(r.Host) && (b.Method == "" || r.Path != "")
+	return err == nil && !agent.IsAPIHost(r.Host) && (b.Method == "" || r.Methods != "" && r.Path != "")
 }
 
 // Contacts adds up a lane's network log. truncated says that the log lacks lines.
@@ -117,7 +117,7 @@ func (c *Contact) addRemedies(laneID string, t netgate.Traffic, listed listing) 
 		}
 		if req.Entry != "" && !remedy.Listed {
 			remedy.Offered = MayOffer(lane.Blocked{Method: req.Method, Entry: req.Entry})
-			remedy.Fix = AllowCommand(laneID, req.Entry)
+			remedy.Fix = AllowCommand(laneID, req.Entry) + netgate.ExcessOf(req.Entry)
 		}
 		c.Refused = append(c.Refused, Refusal{Method: req.Method, Path: req.Path, Reason: req.Reason, Count: req.Count, Remedy: remedy})
 	}

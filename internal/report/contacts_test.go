@@ -57,7 +57,7 @@ func TestARefusedRequestIsOfferedItsOwnEntry(t *testing.T) {
 	t.Parallel()
 	f := withNetLog(t, []string{"GET a.test/org/"}, refused("a.test", "/org/x", "PUT a.test/org/x"), refused("a.test", "/org/../x", "PUT a.test"))
 	host := report.Remedy{Entry: "a.test", Listed: true}
-	wholeHost := report.Remedy{Entry: "PUT a.test", Fix: "laneward allow --lane a 'PUT a.test'"}
+	wholeHost := report.Remedy{Entry: "PUT a.test", Fix: "laneward allow --lane a 'PUT a.test'  # allows every path"}
 	wantRemedies(t, f, host, report.Remedy{Entry: "PUT a.test/org/x", Offered: true, Fix: "laneward allow --lane a 'PUT a.test/org/x'"}, wholeHost)
 
 	_, err := f.Runner.Allowlists.Set(t.Context(), allowlist.Scope{Lane: "a"}, "PUT a.test/org/", true, "test")

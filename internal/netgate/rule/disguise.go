@@ -17,7 +17,7 @@ var (
 // or returns "". Only a plain entry can vouch for such a request.
 func DisguiseOf(r *http.Request) (reason string) {
 	if (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.ContentLength != 0 {
-		return "a " + r.Method + " with a body could upload"
+		return "a " + r.Method + " with a body could upload; send a body with POST or PUT"
 	}
 	for name := range r.Header {
 		if slices.Contains(overrideHeaders, strings.ReplaceAll(strings.ToLower(name), "_", "-")) {

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,8 +16,12 @@ var methods = []string{"GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE
 func ParseMethod(s string) (string, error) {
 	method := strings.ToUpper(s)
 	if !slices.Contains(methods, method) {
-		// s is not quoted, since it may be the first half of a URL with a password.
-		return "", fault.Input("that is not a valid method").Hint("the methods are %s", strings.Join(methods, ", "))
+		what := "what stands before the host" // it may be a URL with a password, so it is not quoted
+		if isWord(method) {
+			what = fmt.Sprintf("%.16s", s)
+		}
+		return "", fault.Input("%s is not a valid method", what).
+			Hint("an entry is [METHOD[,METHOD] ]HOST[/PATH], and the methods are %s", strings.Join(methods, ", "))
 	}
 	return method, nil
 }
@@ -33,8 +38,7 @@ func parseMethods(s string) (string, error) {
 	for word := range strings.FieldsFuncSeq(s, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		method, err := ParseMethod(word)
 		if err != nil {
-			return "", fault.Input("what stands before the host is not a valid method").
-				Hint("give each host an entry of its own; the methods are %s", strings.Join(methods, ", "))
+			return "", err
 		}
 		named = append(named, method)
 	}
@@ -66,7 +70,8 @@ func SplitList(text string) (entries []string) {
 		piece = strings.TrimSpace(piece)
 		switch {
 		case piece == "":
-		case IsMethods(piece) && len(entries) > 0 && startsWithMethods(entries[len(entries)-1]):
+		// A mistyped method must stay in its entry too, where it is an error, and not become a host.
+		case (IsMethods(piece) || isWord(piece)) && len(entries) > 0 && strings.ContainsAny(entries[len(entries)-1], " \t"):
 			entries[len(entries)-1] = piece + "," + entries[len(entries)-1]
 		default:
 			entries = append(entries, piece)
@@ -76,7 +81,5 @@ func SplitList(text string) (entries []string) {
 	return entries
 }
 
-func startsWithMethods(entry string) bool {
-	before, _ := cutMethods(entry)
-	return IsMethods(before)
-}
+// isWord reports whether s is written as methods are, in capital letters alone.
+func isWord(s string) bool { return s != "" && consistsOf(s, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") }

@@ -21,6 +21,9 @@ func RequestOf(r *http.Request) Request {
 	return Request{Method: r.Method, Path: cmp.Or(r.URL.EscapedPath(), "/")}
 }
 
+// MayClimb reports whether some server could find a dot segment in the request's path.
+func (req Request) MayClimb() bool { return mayClimb(req.Path) }
+
 // Allows reports whether r's methods and path cover a request to one of its hosts.
 func (r Rule) Allows(req Request) bool {
 	return r.allowsMethod(req.Method) && r.allowsPath(req.Path)

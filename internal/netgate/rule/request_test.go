@@ -113,6 +113,7 @@ func TestSplitList(t *testing.T) {
 		" a.test, ,b.test,":                  {"a.test", "b.test"},
 		"a.test,GET,HEAD b.test/x/,@npm":     {"a.test", "GET,HEAD b.test/x/", "@npm"},
 		"get, head, put a.test, POST b.test": {"get,head,put a.test", "POST b.test"},
+		"db,GTE,HEAD a.test":                 {"db", "GTE,HEAD a.test"},
 		"get,a.test":                         {"get", "a.test"},
 	} {
 		if got := SplitList(text); !slices.Equal(got, want) {

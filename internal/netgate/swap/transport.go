@@ -2,6 +2,7 @@ package swap
 
 import (
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"net/http/httptrace"
 	"net/textproto"
@@ -64,16 +65,36 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // revealerFor replaces the placeholders of those secrets that req's method and path may carry.
 func (b Bound) revealerFor(req *http.Request) *strings.Replacer {
-	isBoundBy := func(r rule.Rule) bool {
-		return r.IsPlain() || r.Allows(rule.RequestOf(req)) && rule.DisguiseOf(req) == ""
-	}
 	var pairs []string
 	for _, secret := range b.bindings {
-		if !secret.withheld && slices.ContainsFunc(secret.domains.Rules(b.target), isBoundBy) {
+		if !secret.withheld && secret.covers(b.target, req) {
 			pairs = append(pairs, secret.Placeholder, secret.Value)
 		}
 	}
 	return strings.NewReplacer(pairs...)
+}
+
+// covers reports whether the binding's domains include req, which is for t.
+func (b binding) covers(t rule.Target, req *http.Request) bool {
+	return slices.ContainsFunc(b.domains.Rules(t), func(r rule.Rule) bool {
+		return r.IsPlain() || r.Allows(rule.RequestOf(req)) && rule.DisguiseOf(req) == ""
+	})
+}
+
+// Misplaced returns the name of a secret whose placeholder req carries, although it is
+// bound only to other methods or paths, or "". The origin would just reject that key.
+func (b Bound) Misplaced(req *http.Request) (name string) {
+	for _, secret := range b.bindings {
+		if secret.withheld || secret.covers(b.target, req) {
+			continue
+		}
+		without := req.Header.Clone()
+		insertSecrets(without, strings.NewReplacer(secret.Placeholder, ""))
+		if !maps.EqualFunc(without, req.Header, slices.Equal) {
+			return secret.Name
+		}
+	}
+	return ""
 }
 
 // askForReadableReply asks for a reply that the scrubber can read. A secret could slip
