@@ -21,7 +21,7 @@ func ParseMethod(s string) (string, error) {
 			what = fmt.Sprintf("%.16s", s)
 		}
 		return "", fault.Input("%s is not a valid method", what).
-			Hint("an entry is [METHOD[,METHOD] ]HOST[/PATH], and the methods are %s", strings.Join(methods, ", "))
+			Hint("give each host an entry of its own, as [METHOD[,METHOD] ]HOST[/PATH]; the methods are %s", strings.Join(methods, ", "))
 	}
 	return method, nil
 }
