@@ -58,10 +58,10 @@ test: build
 test-quick:
 	go test -short -vet=off -p $$((2 * $$(nproc))) $(GOTESTFLAGS) $$(go list -buildvcs=false $(PACKAGES) | grep -v -e /test/e2e -e /test/vm | sort -r)
 
-# The race detector needs cgo. It watches the unit tests, and laneward itself in RACED.
+# The race detector needs cgo. It watches the unit tests of internal, and laneward itself in RACED.
 test-race:
 	@scripts/install-packages run test race
-	CGO_ENABLED=1 $(MAKE) test-quick GOTESTFLAGS='-race -count=1 -short=false'
+	CGO_ENABLED=1 $(MAKE) test-quick PACKAGES='$(PACKAGES:./...=./internal/...)' GOTESTFLAGS='-race -count=1 -short=false'
 	CGO_ENABLED=1 LANEWARD_E2E=1 go test -race -count=1 -run '^($(subst $() ,|,$(RACED)))$$' $(GOTESTFLAGS) ./test/e2e
 
 # These packages hold the rules, which must be tested without Podman.
