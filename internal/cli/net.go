@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -140,7 +139,7 @@ func (s screen) refusals(contacts []report.Contact) {
 	const most = 50
 	var all []lane.Blocked
 	for _, c := range contacts {
-		host := strings.TrimSuffix(rule.Target{Host: c.Host, Port: c.Port}.String(), ":0") // a look-up has no port
+		host := rule.Target{Host: c.Host, Port: c.Port}.Label()
 		for _, r := range c.Refused {
 			b := lane.Blocked{Host: host, Method: r.Method, Path: r.Path, Reason: r.Reason, Count: r.Count, Fix: r.Fix}
 			if r.Listed {

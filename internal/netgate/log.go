@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -101,7 +100,7 @@ func (l *decisionLog) countBlocked(t rule.Target, refused *refusal) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	next := Blocked{
-		Host:   strings.TrimSuffix(t.String(), ":0"), // a DNS look-up has no port
+		Host:   t.Label(),
 		Method: refused.request.Method, Path: refused.request.Path, Count: 1, Fix: refused.fix, Entry: refused.entry,
 	}
 	if refused.reason != reasonUnlisted {

@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/agent"
@@ -125,7 +124,7 @@ func (c *Contact) addRemedies(laneID string, t netgate.Traffic, listed listing) 
 
 // addFixes adds a verdict's advice on the refusals that no entry would lift. The log does not have it.
 func (c *Contact) addFixes(all []lane.Blocked) {
-	host := strings.TrimSuffix(rule.Target{Host: c.Host, Port: c.Port}.String(), ":0") // a look-up has no port
+	host := rule.Target{Host: c.Host, Port: c.Port}.Label()
 	for _, b := range all {
 		if b.Host != host || b.Entry != "" || b.Reason == "" {
 			continue

@@ -109,6 +109,9 @@ func ParseTarget(hostport string) (Target, error) {
 
 func (t Target) String() string { return net.JoinHostPort(t.Host, strconv.Itoa(int(t.Port))) }
 
+// Label names t as lists of blocked hosts do: a DNS look-up, whose port is zero, has none.
+func (t Target) Label() string { return strings.TrimSuffix(t.String(), ":0") }
+
 // Entry returns the entry that a person would write to allow t.
 func (t Target) Entry() string {
 	if t.isWeb() {
