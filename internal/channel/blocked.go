@@ -131,15 +131,14 @@ func (r *watchedRun) addBlocked(id string, traffic []netgate.Traffic) {
 func refusalsIn(id string, t netgate.Traffic) (all []lane.Blocked) {
 	target := report.TargetOf(t)
 	if t.Unlisted() {
-		all = append(all, lane.Blocked{Host: target.String(), Entry: target.Entry()})
+		all = append(all, lane.Blocked{Host: target.String(), Entry: target.Entry(), Fix: report.AllowCommand(id, target.Entry())})
 	}
 	for _, req := range t.Refused {
-		all = append(all, lane.Blocked{Host: target.String(), Method: req.Method, Path: req.Path, Reason: req.Reason, Entry: req.Entry})
-	}
-	for i, b := range all {
+		b := lane.Blocked{Host: target.String(), Method: req.Method, Path: req.Path, Reason: req.Reason, Entry: req.Entry}
 		if b.Entry != "" {
-			all[i].Fix = report.AllowCommand(id, b.Entry)
+			b.Fix = report.AllowRequestCommand(id, b.Entry)
 		}
+		all = append(all, b)
 	}
 	return all
 }

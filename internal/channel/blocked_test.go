@@ -77,7 +77,7 @@ func TestOnlyANarrowEntryIsOfferedForARequest(t *testing.T) {
 	const terminal = "\nTo allow that, at your computer:\n│ laneward allow --lane a "
 	for _, c := range []struct{ host, path, entry, want string }{
 		{"a.test", "/org/x", "PUT a.test/org/x", "\n/allow PUT a.test/org/x a"},
-		{"a.test", "/org/../x", "PUT a.test", terminal + "'PUT a.test'"},
+		{"a.test", "/org/../x", "PUT a.test", terminal + "'PUT a.test'  # allows every path"},
 		{"a.test", "/x;id", "PUT a.test/x;id", terminal + "'PUT a.test/x;id'"},
 		{"api.openai.com", "/v1/files", "PUT api.openai.com/v1/files", terminal + "'PUT api.openai.com/v1/files'"},
 		{"a.test", "/x", "", ""},

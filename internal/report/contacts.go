@@ -59,6 +59,12 @@ func AllowCommand(laneID, entry string) string {
 	return "laneward allow --lane " + laneID + " " + plain.ShellWord(entry)
 }
 
+// AllowRequestCommand is AllowCommand for the entry suggested for a refused request. It
+// says so if that allows more than the request's method and path.
+func AllowRequestCommand(laneID, entry string) string {
+	return AllowCommand(laneID, entry) + netgate.ExcessOf(entry)
+}
+
 // MayOffer reports whether the entry that would lift a refusal may be added at one press.
 // It never may at a model's API. For a refused request it must have a method and a
 // path, since a lane can word a request so that only a wider entry would allow it.
@@ -116,7 +122,7 @@ func (c *Contact) addRemedies(laneID string, t netgate.Traffic, listed listing) 
 		}
 		if req.Entry != "" && !remedy.Listed {
 			remedy.Offered = MayOffer(lane.Blocked{Method: req.Method, Entry: req.Entry})
-			remedy.Fix = AllowCommand(laneID, req.Entry) + netgate.ExcessOf(req.Entry)
+			remedy.Fix = AllowRequestCommand(laneID, req.Entry)
 		}
 		c.Refused = append(c.Refused, Refusal{Method: req.Method, Path: req.Path, Reason: req.Reason, Count: req.Count, Remedy: remedy})
 	}
