@@ -66,7 +66,7 @@ func (g *Gate) ungranted(perm permission, r *http.Request) *refusal {
 	case perm.isReadOnly() && req.Method != http.MethodGet && req.Method != http.MethodHead:
 		reason += "; the host is read-only"
 	}
-	refused := g.notAllowed(reason, perm.target.EntryFor(req))
+	refused := g.notAllowed(reason, perm.target.EntryFor(req.WithoutToken()))
 	refused.fix += ExcessOf(refused.entry)
 	return refused.of(req)
 }

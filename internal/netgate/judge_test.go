@@ -147,6 +147,20 @@ func TestARefusedRequestIsNamedWithoutItsQuery(t *testing.T) {
 	}
 }
 
+func TestATokenInARefusedPathIsNotShown(t *testing.T) {
+	const token = "mAdeUp7x2KqLw9Zr4TbV"
+	s := newSite(t, "h2", allow(readOrg), echoHostAndURL)
+	publish := func() *http.Request { return s.request("PUT /org/"+token+"/left-pad", "") }
+	s.wantRefused(publish(), "PUT example.com:443/org/*: ")
+	blocked := s.Blocked()
+	must(t, s.Update(allow(readOrg, blocked[0].Entry)))
+	s.wantPassed(publish())
+	must(t, s.Close())
+	if shown := fmt.Sprint(blocked) + s.logText.String(); strings.Contains(shown, token) {
+		t.Errorf("the token is in %s", shown)
+	}
+}
+
 func TestOneHostCannotFillTheListOfRefusals(t *testing.T) {
 	s := newSite(t, "h2", allow(readOrg), echoHostAndURL)
 	for i := range 2 * maxBlocked {

@@ -40,8 +40,9 @@ func unreachable(reason string) *refusal {
 	return &refusal{status: http.StatusBadGateway, reason: reason}
 }
 
-// of returns a copy of r that names the refused request, cut to a length that can be shown.
+// of returns a copy of r that names the refused request, as much of it as can be shown.
 func (r refusal) of(req rule.Request) *refusal {
+	req = req.WithoutToken()
 	r.request = rule.Request{Method: fmt.Sprintf("%.16s", req.Method), Path: fmt.Sprintf("%.200s", req.Path)}
 	return &r
 }

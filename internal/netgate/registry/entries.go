@@ -64,7 +64,7 @@ func DownloadEntries(location string) []string {
 func GitFetchEntries(location string) []string {
 	entries := DownloadEntries(location)
 	site, path, _ := parseSite(location)
-	if len(entries) == 0 || mayHoldToken(path) {
+	if len(entries) == 0 || rule.MayHoldToken(path) {
 		return entries
 	}
 	repositories := []string{strings.TrimSuffix(path, "/")}
