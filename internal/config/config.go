@@ -80,6 +80,7 @@ type Settings struct {
 
 	Secrets  []secrets.Binding
 	Database Database
+	Services []Service
 
 	Search       Search
 	VendorSearch bool // an agent may use the web search of its own API

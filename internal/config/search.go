@@ -1,7 +1,6 @@
 package config
 
 import (
-	"math"
 	"net/url"
 	"strings"
 
@@ -52,11 +51,9 @@ func (l *loader) readSearchContainer(n *jsondoc.Node) (search Search, err error)
 	}
 	search.Port = 8080
 	if port := n.Member("port"); port != nil {
-		number, _ := port.Number()
-		if number != math.Trunc(number) || number < 1 || number > math.MaxUint16 {
-			return Search{}, port.MustBe("a number from 1 to 65535")
+		if search.Port, err = readPort(port); err != nil {
+			return Search{}, err
 		}
-		search.Port = uint16(number)
 	}
 	if file := n.Member("settings"); file != nil {
 		if search.SettingsFile, err = jsondoc.ParseString(file, l.source.parseHostPath); err != nil {

@@ -43,7 +43,7 @@ func recorded(run lane.RunConfig) Settings {
 		s.Checks = append(s.Checks, Check(check))
 	}
 	if db := run.Database; db != nil {
-		s.Database = Database{Image: db.Image.ID, Migrate: db.Migrate}
+		s.Database = Database{Server: Server{Image: db.Image.ID, Migrate: db.Migrate}}
 		if db.Start {
 			s.Database.Start = new(true)
 		}
@@ -56,6 +56,11 @@ func (s Settings) Declared() lane.Declared {
 	d := lane.Declared{Setup: slices.Clone(s.Setup), TestPaths: s.TestPaths}
 	if len(s.Database.Migrate) > 0 {
 		d.Setup = append(d.Setup, s.Database.Migrate)
+	}
+	for _, service := range s.Services {
+		if len(service.Migrate) > 0 {
+			d.Setup = append(d.Setup, service.Migrate)
+		}
 	}
 	for _, check := range s.Checks {
 		d.Checks = append(d.Checks, lane.CheckConfig(check))
