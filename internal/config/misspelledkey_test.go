@@ -45,7 +45,7 @@ func TestOtherUnknownKeysAreWarnings(t *testing.T) {
 	s := newSite(t)
 	for _, member := range []string{
 		`"name": "shop"`, `"lang": "go"`, `"checksum": "a"`, `"timeout": "1m"`, `"description": {"setup": "see the README"}`,
-		`"checks": {"comment": "none yet"}`, `"database": {"name": "shop"}`, `"/srv/setup": {}`, `"limits.pids": 1`,
+		`"checks": {"comment": "none yet"}`, `"database": {"version": 16}`, `"/srv/setup": {}`, `"limits.pids": 1`,
 	} {
 		s.project("{" + member + "}")
 		warned(t, s.load(), "unknown key")
