@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 
@@ -9,18 +10,20 @@ import (
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/propose"
+	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // initReport is what init proposed, and the files that it wrote.
 type initReport struct {
-	Found   []propose.Found `json:"found"`
-	Project propose.Project `json:"project"`
-	Mounts  []string        `json:"mounts"`
-	Env     []string        `json:"env"`
-	Notes   []string        `json:"notes"`
-	Written []string        `json:"written"`
+	Found    []propose.Found `json:"found"`
+	Project  propose.Project `json:"project"`
+	Mounts   []string        `json:"mounts"`
+	Env      []string        `json:"env"`
+	Notes    []string        `json:"notes"`
+	Problems []string        `json:"problems"`
+	Written  []string        `json:"written"`
 }
 
 func (in *invocation) initialize() *cli.Command {
@@ -44,7 +47,10 @@ func (in *invocation) initialize() *cli.Command {
 			}
 			settings := r.Settings(repo.Root)
 			current, _ := settings.Load() // a broken file may be the reason to run init
-			thisHost := propose.Host{Run: propose.RunOnHost, Mounted: current.Mounts, Protected: plan.ProtectedPaths(r.Dirs, repo.Root, repo.CommonDir)}
+			thisHost := propose.Host{
+				Toolchains: toolchain.ThisHost(plan.ProtectedPaths(r.Dirs, repo.Root, repo.CommonDir)),
+				HasImage:   func(context.Context, string) bool { return true },
+			}
 			if c.Bool("mounts-only") {
 				thisHost.Image = current.Image.Base
 			}
@@ -52,7 +58,7 @@ func (in *invocation) initialize() *cli.Command {
 			if err != nil {
 				return err
 			}
-			output := initReport{Found: p.Found, Project: p.Project, Mounts: p.Mounts, Env: p.Env, Notes: p.Notes, Written: []string{}}
+			output := initReport{Found: p.Found, Project: p.Project, Mounts: p.Mounts, Env: p.Env, Notes: p.Notes, Problems: p.Problems, Written: []string{}}
 			switch {
 			case c.Bool("dry-run"):
 			case c.Bool("mounts-only"):
@@ -73,12 +79,16 @@ func (in *invocation) initialize() *cli.Command {
 }
 
 func (in *invocation) showProposal(r initReport, withProject bool) {
-	const width = len("Python")
+	const width = len("missing")
 	if withProject {
 		fmt.Fprintf(in.out, "%s\n%s\n", in.out.paint(bold, config.ProjectFile), plain.Text(string(r.Project.Text())))
 	}
 	for _, found := range r.Found {
-		in.out.row(good, width, found.Language, found.Manifest)
+		mark := good
+		if !found.Ready {
+			mark = bad
+		}
+		in.out.row(mark, width, found.Language, found.Manifest)
 	}
 	for _, mount := range r.Mounts {
 		in.out.row(note, width, "mount", mount)
@@ -88,6 +98,9 @@ func (in *invocation) showProposal(r initReport, withProject bool) {
 	}
 	for _, text := range r.Notes {
 		in.out.row(caution, width, "note", text)
+	}
+	for _, text := range r.Problems {
+		in.out.row(bad, width, "missing", text)
 	}
 	for _, path := range r.Written {
 		in.out.row(good, width, "wrote", path)

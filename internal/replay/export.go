@@ -15,7 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
-	"github.com/laneward/laneward/internal/propose"
+	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/replay/bundle"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -158,6 +158,6 @@ func (e *exporter) pack(ctx context.Context, out *renameio.PendingFile) (*Export
 	}
 	return &Exported{
 		ID: e.lane.ID, Status: e.lane.Status, File: e.options.File, Size: info.Size(), SHA256: fmt.Sprintf("%x", sum.Sum(nil)),
-		Parts: parts, Toolchains: propose.HasToolchain(e.record.RunConfig.HostInputs.Mounts),
+		Parts: parts, Toolchains: toolchain.AnyMounted(e.record.RunConfig.HostInputs.Mounts),
 	}, nil
 }

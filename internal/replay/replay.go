@@ -19,7 +19,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/plan"
-	"github.com/laneward/laneward/internal/propose"
+	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/replay/bundle"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
@@ -133,8 +133,8 @@ func (rp *replayer) openBundle(ctx context.Context, protected []mounts.Protected
 		return err
 	}
 	if rp.options.Toolchains {
-		host := propose.Host{Run: propose.RunOnHost, Protected: protected}
-		entries, env, err := host.Toolchains(ctx, rp.record.RunConfig.HostInputs.Mounts)
+		host := toolchain.ThisHost(protected)
+		entries, env, err := host.Replacing(ctx, rp.record.RunConfig.HostInputs.Mounts)
 		if err != nil {
 			return err
 		}

@@ -133,7 +133,7 @@ func TestInitNode(t *testing.T) {
 func TestInitWritesOnlyWhatWasAsked(t *testing.T) {
 	w := newWorld(t)
 	personal := filepath.Join(w.dir, "config/laneward/config.json")
-	w.contains(w.ok("init"), "found no Go, Node, Python or Rust project")
+	w.contains(w.ok("init"), "found no project")
 	w.completed(w.run("plain", "echo b > src/b.txt", "--own", "src"))
 
 	minimal := w.read(w.repo, config.ProjectFile)

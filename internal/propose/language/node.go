@@ -1,11 +1,12 @@
-package propose
+package language
 
 import (
+	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/propose/version"
+	"github.com/laneward/laneward/internal/util/lists"
+
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,27 +24,27 @@ var (
 	lockFiles = map[string][]string{"npm": {"npm-shrinkwrap.json", "package-lock.json"}, "pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}}
 )
 
-func readNode(dir directory) (recipe, error) {
+func readNode(dir source.Dir) (Recipe, error) {
 	var manifest struct {
 		Scripts                       map[string]any
 		Dependencies, DevDependencies any
 		Engines                       any // a list, in old packages
 		PackageManager                string
 	}
-	if err := dir.decode("package.json", json.Unmarshal, &manifest); err != nil {
-		return recipe{}, err
+	if err := dir.Decode("package.json", json.Unmarshal, &manifest); err != nil {
+		return Recipe{}, err
 	}
-	r := recipe{generatedDirs: []string{"node_modules"}}
+	r := Recipe{GeneratedDirs: []string{"node_modules"}}
 	engines, _ := manifest.Engines.(map[string]any)
 	engineRange, _ := engines["node"].(string)
-	pin, _, _ := strings.Cut(strings.TrimSpace(dir.textOrEmpty(dir.firstExisting(".nvmrc", ".node-version"))), "\n")
-	r.versions = versionRange(cmp.Or(truncateVersion(pin, 1), engineRange))
+	pin := pinnedVersion(dir, []string{".nvmrc", ".node-version"}, "node", "nodejs")
+	r.Versions = version.Range(cmp.Or(version.Truncate(pin, 1), engineRange))
 
 	manager := choosePackageManager(dir, manifest.PackageManager)
 	run := manager.command
-	r.setup = [][]string{slices.Concat(run, manager.installArgs)}
-	r.domains = manager.domains
-	r.notes = manager.notes
+	r.Setup = [][]string{slices.Concat(run, manager.installArgs)}
+	r.Domains = manager.domains
+	r.Notes = manager.notes
 	for _, name := range []string{"typecheck", "lint", "test"} {
 		script, _ := manifest.Scripts[name].(string)
 		if strings.TrimSpace(script) != "" && !strings.Contains(script, "no test specified") {
@@ -51,20 +52,20 @@ func readNode(dir directory) (recipe, error) {
 			if name == "test" {
 				argv = slices.Concat(run, []string{name})
 			}
-			r.checks = append(r.checks, Check{name, argv})
+			r.Checks = append(r.Checks, Check{name, argv})
 		}
 	}
-	if !slices.ContainsFunc(r.checks, func(c Check) bool { return c.Name == "test" }) {
-		r.notes = append(r.notes, dir.pathOf("package.json")+" has no test script, so no check runs tests")
+	if !slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Name == "test" }) {
+		r.Problems = append(r.Problems, dir.PathOf("package.json")+" has no test script, so no check runs tests")
 	}
 	for _, name := range []string{"db:migrate", "migrate"} {
 		if manifest.Scripts[name] == nil {
 			continue
 		}
 		if usesPostgres(manifest.Dependencies) || usesPostgres(manifest.DevDependencies) {
-			r.migrate = slices.Concat(run, []string{"run", name})
+			r.Migrate = slices.Concat(run, []string{"run", name})
 		} else {
-			r.notes = append(r.notes, "checks get an empty PostgreSQL; if the script "+name+" is to fill it, set database.migrate")
+			r.Notes = append(r.Notes, "checks get an empty PostgreSQL; if the script "+name+" is to fill it, set database.migrate")
 		}
 		break
 	}
@@ -88,18 +89,18 @@ type packageManager struct {
 
 // choosePackageManager goes by declared, which is the packageManager field of
 // package.json, and otherwise by the lock file.
-func choosePackageManager(dir directory, declared string) packageManager {
+func choosePackageManager(dir source.Dir, declared string) packageManager {
 	name, version := "npm", ""
 	for _, other := range []string{"yarn", "pnpm"} {
-		if dir.firstExisting(lockFiles[other]...) != "" {
+		if dir.FirstExisting(lockFiles[other]...) != "" {
 			name = other
 		}
 	}
 	if m := packageManagerField.FindStringSubmatch(declared); m != nil {
 		name, version = m[1], m[2]
 	}
-	lockFile := dir.firstExisting(lockFiles[name]...)
-	lockText := dir.textOrEmpty(lockFile)
+	lockFile := dir.FirstExisting(lockFiles[name]...)
+	lockText := dir.Text(lockFile)
 
 	var pm packageManager
 	var withLock, withoutLock []string // the arguments that install, with and without a lock file
@@ -121,7 +122,7 @@ func choosePackageManager(dir directory, declared string) packageManager {
 		pm.command = []string{"sh", "-c", `YARN_NPM_REGISTRY_SERVER=$npm_config_registry YARN_HTTPS_PROXY=$HTTPS_PROXY exec npx --yes --package=@yarnpkg/cli-dist@` + cmp.Or(version, "4") + ` yarn "$@"`, "yarn"}
 		withLock = []string{"install", "--immutable"}
 		withoutLock = []string{"install"}
-		if !strings.Contains(dir.textOrEmpty(".gitignore"), ".yarn") {
+		if !strings.Contains(dir.Text(".gitignore"), ".yarn") {
 			pm.notes = []string{"add .yarn/* and .pnp.* to .gitignore and commit it, or what yarn writes counts as a change"}
 		}
 	default:
@@ -142,33 +143,10 @@ func choosePackageManager(dir directory, declared string) packageManager {
 func yarnLockEntries(lockText string) (entries []string) {
 	for _, m := range yarnLockURL.FindAllStringSubmatch(lockText, -1) {
 		if yarnGitURL.MatchString(m[1]) {
-			entries = appendNew(entries, registry.GitFetchEntries(strings.TrimPrefix(m[1], "git+"))...)
+			entries = lists.AppendNew(entries, registry.GitFetchEntries(strings.TrimPrefix(m[1], "git+"))...)
 		} else {
-			entries = appendNew(entries, registry.DownloadEntries(m[1])...)
+			entries = lists.AppendNew(entries, registry.DownloadEntries(m[1])...)
 		}
 	}
 	return entries
-}
-
-// node finds the host's Node. It mounts only the executable and npm's package, and not the
-// prefix around them, which may be /usr or may hold an npmrc with a token.
-func (h Host) node(ctx context.Context) (toolchain, error) {
-	answer, err := h.queryLines(ctx, 2, "node", "-p", `process.version + "\n" + process.execPath`)
-	if err != nil {
-		return toolchain{}, err
-	}
-	t := toolchain{version: truncateVersion(answer[0], 3)}
-	program := answer[1]
-	if _, err := checkLibraries(program); err != nil {
-		return t, err
-	}
-	npm := filepath.Join(program, "../../lib/node_modules/npm")
-	for _, part := range []string{"bin/npm", "bin/npx", "node_modules/semver"} {
-		if !contains(npm, part) {
-			return t, errors.New("npm is not bundled with " + program)
-		}
-	}
-	// The package's own bin/npm and bin/npx are launchers for Windows shells, so mount the real scripts over them.
-	return h.addMounts(t, program, "node/bin/node", npm, "npm",
-		filepath.Join(npm, "bin/npm-cli.js"), "npm/bin/npm", filepath.Join(npm, "bin/npx-cli.js"), "npm/bin/npx")
 }

@@ -1,4 +1,5 @@
-package propose
+// Package toolchain finds the installations of languages on this host that a lane can use through mounts.
+package toolchain
 
 import (
 	"context"
@@ -17,19 +18,23 @@ import (
 
 // Host is the machine whose toolchains may be mounted.
 type Host struct {
-	// Run runs a program and returns what it prints. Outside tests it is RunOnHost.
+	// Run runs a program and returns what it prints.
 	Run func(ctx context.Context, argv ...string) (string, error)
 	// Protected are the directories that no mount may overlap.
 	Protected []mounts.Protected
-	// Mounted are the mounts that the person's settings have already.
-	Mounted []string
-	// Image, if set, is the base image of a project file that is going to be kept.
-	Image string
+	// Home is the person's home directory, where version managers keep their installations.
+	Home string
 }
 
-// RunOnHost runs a program and returns what it prints. It runs it in "/", because inside a
+// ThisHost returns the machine that Laneward runs on.
+func ThisHost(protected []mounts.Protected) Host {
+	home, _ := os.UserHomeDir() // without one, only the PATH is searched
+	return Host{Run: runOnHost, Protected: protected, Home: home}
+}
+
+// runOnHost runs a program and returns what it prints. It runs it in "/", because inside a
 // repository, files such as .nvmrc could choose what a version manager starts or downloads.
-func RunOnHost(ctx context.Context, argv ...string) (string, error) {
+func runOnHost(ctx context.Context, argv ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -39,32 +44,25 @@ func RunOnHost(ctx context.Context, argv ...string) (string, error) {
 	return string(out), err
 }
 
-// A toolchain is the host's installation of a language, with the mounts and environment
-// variables that let a lane use it. One that cannot be mounted may still have a version.
-type toolchain struct {
-	version     string
-	mounts, env []string
-}
-
 // queryLines runs a program that should print exactly n lines, and returns them.
 func (h Host) queryLines(ctx context.Context, n int, argv ...string) ([]string, error) {
 	out, err := h.Run(ctx, argv...)
 	lines := strings.Split(strings.TrimSpace(out), "\n")
 	if err != nil || len(lines) != n {
-		return nil, fmt.Errorf("this host has no working %s", argv[0])
+		return nil, fmt.Errorf("this host has no working %s", filepath.Base(argv[0]))
 	}
 	return lines, nil
 }
 
 // addMounts adds mounts to t. Each pair is a host path and a path under the lane's
 // toolchains directory. It returns an error for a mount that a lane would refuse.
-func (h Host) addMounts(t toolchain, pairs ...string) (toolchain, error) {
+func (h Host) addMounts(t Toolchain, pairs ...string) (Toolchain, error) {
 	for pair := range slices.Chunk(pairs, 2) {
 		entry := pair[0] + ":" + filepath.Join(layout.Toolchains, pair[1])
 		if _, err := mounts.Resolve(entry, h.Protected); err != nil {
 			return t, err
 		}
-		t.mounts = append(t.mounts, entry)
+		t.Mounts = append(t.Mounts, entry)
 	}
 	return t, nil
 }

@@ -1,4 +1,5 @@
-package propose
+// Package version compares the versions of toolchains with the ranges that projects ask for.
+package version
 
 import (
 	"regexp"
@@ -7,12 +8,12 @@ import (
 	"strings"
 )
 
-// A versionRange is a range as npm or Python writes it: bounds that must all hold, with
+// A Range is a range as npm or Python writes it: bounds that must all hold, with
 // || between alternatives. Text without a number allows every version.
 //
 // A semver library does not fit here. It would reject Python's "~=" and "==", and it
 // cannot tell the minimum of a range.
-type versionRange string
+type Range string
 
 var (
 	versionBound  = regexp.MustCompile(`([<>=!~^]*)\s*v?(\d+(?:\.\d+)*)(\.[xX*])?`) // an operator and a version
@@ -20,10 +21,10 @@ var (
 	versionNumber = regexp.MustCompile(`\d+(\.\d+)*`)
 )
 
-// allows reports whether version is in the range.
-func (r versionRange) allows(version string) bool {
-	have := versionParts(version)
-	fails := func(bound []string) bool { return !satisfies(have, bound[1], versionParts(bound[2])) }
+// Allows reports whether version is in the range.
+func (r Range) Allows(version string) bool {
+	have := Parts(version)
+	fails := func(bound []string) bool { return !satisfies(have, bound[1], Parts(bound[2])) }
 	expanded := hyphenRange.ReplaceAllString(string(r), ">=$1 <=$2")
 	for alternative := range strings.SplitSeq(expanded, "||") {
 		if !slices.ContainsFunc(versionBound.FindAllStringSubmatch(alternative, -1), fails) {
@@ -59,24 +60,24 @@ func satisfies(have []int, operator string, want []int) bool {
 	return order == 0
 }
 
-// minimum returns the highest inclusive lower bound in r, or "". For "^18 || >=20.1" it is 20.1.
-func (r versionRange) minimum() string {
+// Minimum returns the highest inclusive lower bound in r, or "". For "^18 || >=20.1" it is 20.1.
+func (r Range) Minimum() string {
 	highest := ""
 	withoutUpperEnds := hyphenRange.ReplaceAllString(string(r), "$1")
 	for _, bound := range versionBound.FindAllStringSubmatch(withoutUpperEnds, -1) {
 		operator, version := bound[1], bound[2]
-		if !slices.Contains([]string{"<", "<=", "!=", ">"}, operator) && isNewer(version, highest) {
+		if !slices.Contains([]string{"<", "<=", "!=", ">"}, operator) && IsNewer(version, highest) {
 			highest = version
 		}
 	}
 	return highest
 }
 
-// isNewer reports whether version a is higher than b. Any version is higher than "".
-func isNewer(a, b string) bool { return slices.Compare(versionParts(a), versionParts(b)) > 0 }
+// IsNewer reports whether version a is higher than b. Any version is higher than "".
+func IsNewer(a, b string) bool { return slices.Compare(Parts(a), Parts(b)) > 0 }
 
-// versionParts returns the numbers of the first version in text.
-func versionParts(text string) (parts []int) {
+// Parts returns the numbers of the first version in text.
+func Parts(text string) (parts []int) {
 	for part := range strings.SplitSeq(versionNumber.FindString(text), ".") {
 		if n, err := strconv.Atoi(part); err == nil {
 			parts = append(parts, n)
@@ -85,8 +86,8 @@ func versionParts(text string) (parts []int) {
 	return parts
 }
 
-// truncateVersion returns the first version in text, cut to at most n parts. For "go1.24.3" and 2 it is "1.24".
-func truncateVersion(text string, n int) string {
+// Truncate returns the first version in text, cut to at most n parts. For "go1.24.3" and 2 it is "1.24".
+func Truncate(text string, n int) string {
 	parts := strings.Split(versionNumber.FindString(text), ".")
 	return strings.Join(parts[:min(n, len(parts))], ".")
 }

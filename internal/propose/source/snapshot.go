@@ -1,0 +1,73 @@
+package source
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// A snapshot lists the regular files of HEAD, or of the top three levels of the checkout.
+type snapshot struct {
+	committed bool             // it is HEAD
+	sizes     map[string]int64 // by path from the root
+	load      func(name string) ([]byte, error)
+}
+
+// Roots returns the places to look for projects, in order. HEAD comes first,
+// because a lane starts from it. The checkout follows, for projects that are not committed yet.
+func Roots(ctx context.Context, repo *worktree.Repo) ([]Dir, error) {
+	checkout := checkoutSnapshot(repo.Root)
+	commit, err := repo.Resolve(ctx, "HEAD")
+	if fault.IsInput(err) { // the repository has no commit yet
+		return []Dir{checkout.root()}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	entries, err := repo.Files(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	oids := map[string]string{}
+	head := &snapshot{
+		committed: true,
+		sizes:     map[string]int64{},
+		load:      func(name string) ([]byte, error) { return repo.Blob(ctx, oids[name]) },
+	}
+	for _, e := range entries {
+		if strings.HasPrefix(e.Mode, "100") { // a regular file, not a link or a submodule
+			head.sizes[e.Path] = e.Size
+			oids[e.Path] = e.OID
+		}
+	}
+	return []Dir{head.root(), checkout.root()}, nil
+}
+
+// checkoutSnapshot lists the files under root. It skips whatever it cannot read.
+func checkoutSnapshot(root string) *snapshot {
+	s := &snapshot{
+		sizes: map[string]int64{},
+		load:  func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(root, name)) },
+	}
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return nil
+		}
+		tooDeep := strings.Count(name, "/") > 1
+		if entry.IsDir() && (tooDeep || entry.Name() == ".git" || entry.Name() == "node_modules" || s.root().Ignores(name)) {
+			return fs.SkipDir
+		}
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
+			s.sizes[name] = info.Size()
+		}
+		return nil
+	})
+	return s
+}
+
+func (s *snapshot) root() Dir { return Dir{s, "."} }

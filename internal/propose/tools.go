@@ -1,0 +1,71 @@
+package propose
+
+import (
+	"context"
+	"slices"
+
+	"github.com/laneward/laneward/internal/propose/toolchain"
+	"github.com/laneward/laneward/internal/propose/version"
+	"github.com/laneward/laneward/internal/util/lists"
+)
+
+// provideToolchain decides where a lane gets the toolchain of s. In order of preference, that is
+// a mount of the host's, the official image, a mount of another version, or system packages.
+// It reports false if there is no way.
+func (p *Proposal) provideToolchain(ctx context.Context, s *stack, host Host) bool {
+	kind := s.language.Toolchain
+	if kind == nil {
+		return true
+	}
+	if kind.IsImage(host.Image) {
+		p.note("%s comes from the image %s, so it needs no mount", kind.Name, host.Image)
+		return true
+	}
+	found, whyNot := host.Toolchains.Find(ctx, kind, s.ranges()...)
+	image := kind.Image + ":" + s.imageTag(found.Version)
+	switch {
+	case whyNot == nil:
+		p.mount(found)
+	case p.Project.Image.Base == "" && host.HasImage(ctx, image):
+		p.Project.Image.Base = image
+		p.note("%s comes from the image %s, which the first lane pulls: %v", kind.Name, image, whyNot)
+	case len(found.Mounts) > 0:
+		p.mount(found)
+		p.note("lanes get another %s than the project names: %v", kind.Name, whyNot)
+	case len(kind.Packages) > 0:
+		p.Project.Image.Packages = lists.AppendNew(p.Project.Image.Packages, kind.Packages...)
+		p.note("%s comes from system packages, in whichever version they have: %v", kind.Name, whyNot)
+	default:
+		p.problem("lanes have no %s: %v; install it and run init again, or set image.base to an image that has it", kind.Name, whyNot)
+		return false
+	}
+	return true
+}
+
+func (p *Proposal) mount(t toolchain.Toolchain) {
+	p.Mounts = lists.AppendNew(p.Mounts, t.Mounts...)
+	p.Env = lists.AppendNew(p.Env, t.Env...)
+}
+
+// imageTag returns the tag for the official image of s. A tag that a project pins
+// wins. Next is the host's version, if every project accepts it, because the person
+// works with that one. Last is the highest minimum version among the projects.
+func (s *stack) imageTag(onHost string) string {
+	wanted := ""
+	for _, p := range s.projects {
+		if p.recipe.Tag != "" {
+			return p.recipe.Tag
+		}
+		if minimum := p.recipe.Versions.Minimum(); version.IsNewer(minimum, wanted) {
+			wanted = minimum
+		}
+	}
+	excludesHost := func(r version.Range) bool { return !r.Allows(onHost) }
+	if onHost != "" && !slices.ContainsFunc(s.ranges(), excludesHost) {
+		wanted = onHost
+	}
+	if wanted == "" {
+		return s.language.Toolchain.DefaultTag
+	}
+	return version.Truncate(wanted, s.language.Toolchain.TagParts)
+}

@@ -1,0 +1,15 @@
+// Package lists has what package slices lacks.
+package lists
+
+import "slices"
+
+// AppendNew appends the items that list does not have yet. It never writes to list's array, which may be shared.
+func AppendNew[T comparable](list []T, more ...T) []T {
+	list = slices.Clip(list)
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
