@@ -138,7 +138,7 @@ func TestAToolchainJoinsThePathAfterTheGitShim(t *testing.T) {
 	if !slices.Equal(template.HostMounts, []mounts.Mount{{Source: newer, Target: target}}) {
 		t.Errorf("the mounts are %+v", template.HostMounts)
 	}
-	if path := environ.Lookup(template.Env, "PATH"); !strings.HasPrefix(path, layout.Bin+":"+target+"/bin:/") {
+	if path := environ.Lookup(template.Env, "PATH"); !strings.HasPrefix(path, layout.Bin+":/home/lane/.local/bin:/home/lane/go/bin:/home/lane/.cargo/bin:"+target+"/bin:/") {
 		t.Errorf("PATH is %s", path)
 	}
 }

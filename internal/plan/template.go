@@ -5,11 +5,9 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/container"
-	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
@@ -71,7 +69,7 @@ func (pl *Planner) withDatabase(ctx context.Context, l *lane.Lane, settings conf
 		return container.Template{}, services.DatabasePlan{}, err
 	}
 	database := services.PlanDatabase(l, settings.Database, limitsOf(l.Spec, settings), passed)
-	template, err := pl.template(ctx, l.Subject(), settings, recipe, slices.Concat(database.Env, passed))
+	template, err := pl.template(ctx, l.Subject(), settings, recipe, slices.Concat(installInHome, database.Env, passed))
 	return template, database, err
 }
 
@@ -110,7 +108,7 @@ func ProtectedPaths(dirs home.Dirs, checkout, repository string) []mounts.Protec
 	}
 }
 
-// addMounts adds host paths to t, and puts the toolchains among them on its PATH, after the git shim.
+// addMounts adds host paths to t, and puts the toolchains among them on its PATH.
 func (pl *Planner) addMounts(t *container.Template, subject lane.Subject, entries []string) error {
 	e, err := pl.Containers.Runtime.Engine()
 	if err != nil {
@@ -119,7 +117,6 @@ func (pl *Planner) addMounts(t *container.Template, subject lane.Subject, entrie
 	protected := append(ProtectedPaths(pl.Dirs, subject.Checkout, subject.Repository),
 		mounts.Protected{Path: subject.LogDir, What: "Laneward's logs"},
 		mounts.Protected{Path: e.RuntimeDir(), What: "the engine's directory"})
-	path := []string{layout.Bin}
 	for _, entry := range entries {
 		m, err := mounts.Resolve(entry, protected)
 		if err != nil {
@@ -127,11 +124,7 @@ func (pl *Planner) addMounts(t *container.Template, subject lane.Subject, entrie
 		}
 		t.HostMounts = slices.DeleteFunc(t.HostMounts, func(earlier mounts.Mount) bool { return earlier.Target == m.Target })
 		t.HostMounts = append(t.HostMounts, m)
-		if bin := m.BinDir(); bin != "" && !slices.Contains(path, bin) {
-			path = append(path, bin)
-		}
 	}
-	path = append(path, strings.TrimPrefix(environ.Lookup(t.Env, "PATH"), layout.Bin+":"))
-	t.Env = environ.Merge(t.Env, []string{"PATH=" + strings.Join(path, ":")})
+	t.Env = environ.Merge(t.Env, []string{"PATH=" + searchPath(t.Env, t.HostMounts)})
 	return nil
 }

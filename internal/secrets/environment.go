@@ -15,10 +15,9 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// inheritedNames are the host's variables that every lane gets. The LC_ names are
-// listed one by one, because people use that prefix to send other data over ssh.
-var inheritedNames = strings.Fields(`TERM COLORTERM NO_COLOR TZ LANG LANGUAGE LC_ALL LC_ADDRESS LC_COLLATE LC_CTYPE
-	LC_IDENTIFICATION LC_MEASUREMENT LC_MESSAGES LC_MONETARY LC_NAME LC_NUMERIC LC_PAPER LC_TELEPHONE LC_TIME`)
+// inheritedNames are the host's variables that every lane gets. The locale is not
+// among them: an image seldom has the host's, and programs then fall back to ASCII.
+var inheritedNames = strings.Fields(`TERM COLORTERM NO_COLOR TZ`)
 
 // A variable with one of these names or suffixes never passes into a lane.
 var (
@@ -86,7 +85,7 @@ func CheckValues(env, entries []string, known *Known) error {
 }
 
 // Environment returns a lane's environment, sorted by name. It has a few fixed
-// variables, the host's terminal and locale settings, and the entries, which must pass
+// variables, the host's terminal settings and time zone, and the entries, which must pass
 // CheckEnv. A later entry overrides an earlier one. missing lists the entries that ask
 // for a host variable which is not set.
 func Environment(host, entries []string) (env, missing []string, err error) {

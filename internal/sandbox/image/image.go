@@ -19,6 +19,7 @@ import (
 
 	"github.com/laneward/laneward/images"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/roots"
 )
@@ -189,12 +190,16 @@ func hashTag(parts ...string) string {
 
 // droppedVariables are variables with which images point tools at directories that are
 // read-only in a lane. Without them the tools use HOME.
-var droppedVariables = []string{"GOPATH", "CARGO_HOME"}
+var droppedVariables = []string{
+	"GOPATH", "GOBIN", "CARGO_HOME", "CARGO_INSTALL_ROOT", "NPM_CONFIG_PREFIX", "npm_config_prefix", "PNPM_HOME", "PYTHONUSERBASE",
+}
 
 // Env returns the environment of a lane image, without the variables that cannot work
-// in a lane. Those that name the image's roots name the lane's instead.
+// in a lane. Those that name the image's roots name the lane's instead. Unless the
+// image names a locale, it gets C.UTF-8, which distributions always install.
 func Env(image *engine.Image) []string {
-	return slices.DeleteFunc(roots.OverImage(image.Config.Env), func(entry string) bool {
+	env := environ.Merge([]string{"LANG=C.UTF-8"}, roots.OverImage(image.Config.Env))
+	return slices.DeleteFunc(env, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(droppedVariables, name)
 	})
