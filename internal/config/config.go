@@ -75,6 +75,7 @@ type Settings struct {
 	TestPaths []string
 
 	EnvVisible []string // variables of .env files whose values are not masked
+	EnvSet     []string // NAME=VALUE, which take nothing from the host
 	EnvPass    []string // NAME or NAME=VALUE, for the lane's environment
 	Mounts     []string // HOST_PATH[:PATH], both absolute
 

@@ -38,6 +38,7 @@ var keys = []key{
 	{name: "database", read: readDatabase},
 	{name: "services", read: readServices},
 	{name: "env.visible", read: readEnvVisible},
+	{name: "env.set", read: readEnvSet},
 	{name: "env.pass", userFileOnly: true, read: func(l *loader, n *jsondoc.Node) error {
 		return n.AppendStrings(&l.EnvPass, func(s string) (string, error) { return s, secrets.CheckEnv(s) })
 	}},

@@ -33,7 +33,7 @@ func LoadReadableFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
 
 // recorded turns what a bundle recorded back into settings.
 func recorded(run lane.RunConfig) Settings {
-	s := Settings{AllowedDomains: run.Allowed, Setup: run.Setup, GitStrict: run.GitStrict}
+	s := Settings{AllowedDomains: run.Allowed, Setup: run.Setup, EnvSet: run.Env, GitStrict: run.GitStrict}
 	s.Limits = Limits{Memory: run.Limits.Memory, CPUs: run.Limits.CPUs, Pids: run.Limits.Pids, Timeout: run.Limits.Timeout, Disk: DefaultDisk}
 	s.Image.Base = run.Image.ID
 	if !run.DefaultTests {

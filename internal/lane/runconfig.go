@@ -12,6 +12,8 @@ type RunConfig struct {
 	Allowed []string `json:"allowed_domains,omitempty"`
 	Hosts   []string `json:"allowed_hosts,omitempty"`
 
+	// Env is the setting env.set.
+	Env    []string      `json:"env,omitempty"`
 	Setup  [][]string    `json:"setup,omitempty"`
 	Checks []CheckConfig `json:"checks,omitempty"`
 	// TestPaths is the setting checks.test_paths. DefaultTests says that it was not set.

@@ -115,7 +115,8 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 	if p.Engine, err = pl.Containers.Runtime.Engine(); err != nil {
 		return nil, err
 	}
-	p.SetupRecipe = fmt.Sprintf("%s %q %q", p.Template.Image.ID, settings.Setup, p.Template.HostMounts)
+	p.Template.Env = withSetVariables(p.Template.Env, settings.EnvSet, p.hostInputs(l.Spec).Env)
+	p.SetupRecipe = fmt.Sprintf("%s %q %q %q", p.Template.Image.ID, settings.EnvSet, settings.Setup, p.Template.HostMounts)
 	if p.Network, err = pl.Allowlists.Resolve(ctx, subject, settings, policyVersion); err != nil {
 		return nil, err
 	}

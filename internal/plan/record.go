@@ -26,7 +26,7 @@ import (
 func (pl *Planner) RunConfig(ctx context.Context, l *lane.Lane, p *Plan) *lane.RunConfig {
 	settings, limits := p.Settings, p.Template.Limits
 	run := &lane.RunConfig{
-		Setup: settings.Setup, Checks: settings.Declared().Checks, GitStrict: settings.GitStrict,
+		Env: settings.EnvSet, Setup: settings.Setup, Checks: settings.Declared().Checks, GitStrict: settings.GitStrict,
 		TestPaths: settings.TestPaths, DefaultTests: settings.TestPaths == nil, HostInputs: p.hostInputs(l.Spec),
 		Limits: lane.Limits{Memory: limits.Memory, CPUs: limits.CPUs, Pids: limits.Pids, Timeout: p.Timeout},
 		Image:  lane.ImageConfig{Name: p.Recipe.Base, Containerfile: p.Recipe.Containerfile, ID: image.BaseID(p.Template.Image)},
@@ -124,7 +124,7 @@ func (pl *Planner) ChecksKey(ctx context.Context, l *lane.Lane, p *Plan) (string
 		l.Base, p.Template.Image.ID, settings.Setup, settings.Checks, p.Template.Limits, settings.GitStrict,
 		p.Database.Enabled, settings.Database, l.DatabaseShape,
 		list.Entries, settings.PrivateDomains, slices.Concat(settings.MapHosts, l.Spec.MapHosts),
-		passed, settings.EnvVisible, inputs.Secrets, slices.Concat(settings.Mounts, l.Spec.Mounts),
+		passed, settings.EnvSet, settings.EnvVisible, inputs.Secrets, slices.Concat(settings.Mounts, l.Spec.Mounts),
 	})
 	return fmt.Sprintf("%.16x", sha256.Sum256(text)), err
 }

@@ -35,7 +35,7 @@ func (r *Record) Check() error {
 	cfg := &r.RunConfig
 	isNotObjectID := func(id string) bool { return !objectID.MatchString(id) || len(id) != len(r.Base) }
 	longestList := max(len(r.Owned), len(r.Masked), len(cfg.Allowed), len(cfg.Hosts), len(cfg.Setup), len(cfg.Checks),
-		len(r.Verdict.Checks), len(cfg.TestPaths), len(cfg.Protected))
+		len(r.Verdict.Checks), len(cfg.Env), len(cfg.TestPaths), len(cfg.Protected))
 	switch {
 	case slices.ContainsFunc([]string{r.Base, r.Origin, r.Verdict.Tree}, isNotObjectID):
 		return errors.New("its commits and tree are not git's ids")
@@ -52,6 +52,7 @@ func (r *Record) Check() error {
 		checkMasked(slices.Collect(maps.Keys(r.Masked))),
 		checkAllowlist(cfg),
 		checkCommands(cfg),
+		checkVariables(cfg.Env),
 		checkImages(cfg),
 		lane.CheckAccept(r.Accept, lane.AcceptTests),
 		checkOwned(slices.Concat(r.Owned, cfg.TestPaths, lane.Owned(cfg.Protected))),
@@ -112,6 +113,17 @@ func checkCommands(cfg *lane.RunConfig) error {
 	for _, argv := range commands {
 		if len(argv) == 0 || argv[0] == "" || strings.Contains(strings.Join(argv, ""), "\x00") {
 			return errors.New("a command is empty or holds a NUL")
+		}
+	}
+	return nil
+}
+
+// checkVariables refuses a variable that env.set would.
+func checkVariables(env []string) error {
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		if err := secrets.CheckLiteral(name, value); err != nil {
+			return err
 		}
 	}
 	return nil
