@@ -1,5 +1,5 @@
 // Package guest is the program that is baked into lane images. It is PID 1 of
-// every sandbox, `git`, and the pipe to the network tools. Main picks the role.
+// every sandbox and service, `git`, and the pipe to the network tools. Main picks the role.
 //
 // It imports neither net nor os/user, so it is static however it is built and
 // runs in any base image.
@@ -30,6 +30,8 @@ func Main(args []string) int {
 	switch {
 	case len(args) > 2 && args[0] == "exec":
 		return limitAndExec(args[1], args[2:])
+	case len(args) == 1 && args[0] == "service":
+		return service()
 	case len(args) == 1 && args[0] == "init":
 		err = serve()
 	case len(args) == 1 && args[0] == "bake":

@@ -35,11 +35,27 @@ func (s *Sandbox) ListenPacket(address string) (net.PacketConn, error) {
 }
 
 // Dial connects to a TCP port on the container's loopback, IPv4 or else IPv6.
-func (s *Sandbox) Dial(port uint16) (net.Conn, error) {
+func (s *Sandbox) Dial(port uint16) (net.Conn, error) { return s.guest.dial(port) }
+
+// DialService is Dial for a service's container, whose guest listens on socket.
+// It returns ErrNotRunning if no guest does.
+func DialService(socket string, port uint16) (net.Conn, error) {
+	conn, err := DialNoFollow("unixpacket", socket)
+	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EMFILE) {
+		return nil, err // the guest is busy, or we are
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrNotRunning, err)
+	}
+	defer conn.Close()
+	return (&guestConn{conn: conn}).dial(port)
+}
+
+func (g *guestConn) dial(port uint16) (net.Conn, error) {
 	var first error
 	for _, host := range []string{"127.0.0.1", "::1"} {
 		to := control.Address{Network: "tcp", Address: net.JoinHostPort(host, strconv.Itoa(int(port)))}
-		conn, err := askForSocket(s.guest, control.Request{Dial: &to}, to, awaitConnected, net.Conn.RemoteAddr)
+		conn, err := askForSocket(g, control.Request{Dial: &to}, to, awaitConnected, net.Conn.RemoteAddr)
 		if err == nil {
 			return conn, nil
 		}

@@ -49,7 +49,9 @@ type Spec struct {
 	HomeFiles map[string]string
 	// SystemFiles are mounted read-only over the image, by absolute path.
 	SystemFiles map[string]string
-	Mounts      []Mount
+	// Hosts are further names of 127.0.0.1.
+	Hosts  []string
+	Mounts []Mount
 	// Etc holds the files of the read-only layout.Etc.
 	Etc    map[string][]byte
 	Limits Limits
@@ -66,10 +68,13 @@ type Mount struct {
 // scratchDirs lists the directories that start empty and end with the container.
 var scratchDirs = []string{"/tmp", "/var/tmp", "/run"}
 
-// standardEtc replaces the files that Podman would derive from the host's.
-var standardEtc = map[string]string{
-	"/etc/hosts":       "127.0.0.1 localhost lane\n::1 localhost\n",
-	"/etc/resolv.conf": "nameserver 127.0.0.1\n",
+// HostsFile returns the text of an /etc/hosts in which a container's own name and others lead to 127.0.0.1.
+func HostsFile(hostname string, others []string) string {
+	text := "127.0.0.1 localhost " + hostname + "\n::1 localhost\n"
+	for _, name := range others {
+		text += "127.0.0.1 " + name + "\n"
+	}
+	return text
 }
 
 func (s *Spec) controlDir() string { return filepath.Join(s.Dir, "control") }
@@ -78,7 +83,8 @@ func (s *Spec) overlayDir() string { return filepath.Join(s.Dir, "overlay") }
 
 // systemFiles returns the text of each file that is mounted over the image, by its path there.
 func (s *Spec) systemFiles() map[string]string {
-	files := maps.Clone(standardEtc)
+	// Podman would derive these two from the host's.
+	files := map[string]string{"/etc/hosts": HostsFile("lane", s.Hosts), "/etc/resolv.conf": "nameserver 127.0.0.1\n"}
 	maps.Copy(files, s.SystemFiles)
 	return files
 }

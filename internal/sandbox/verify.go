@@ -15,8 +15,8 @@ import (
 )
 
 // verify compares what the kernel shows of a container's first process with
-// spec: it runs as uid with no privileges, has no network device but loopback,
-// and has exactly the planned mounts. That catches what the engine's own
+// spec: it has the planned user and privileges, no network device but loopback,
+// and exactly the planned mounts. That catches what the engine's own
 // configuration adds or loosens. It does not stop an engine that changes the
 // container later.
 func verify(pid, uid int, containerID string, spec *engine.Container) error {
@@ -24,7 +24,7 @@ func verify(pid, uid int, containerID string, spec *engine.Container) error {
 	if err != nil {
 		return err
 	}
-	if err := checkPrivileges(string(status), uid); err != nil {
+	if err := checkPrivileges(string(status), uid, spec); err != nil {
 		return err
 	}
 	devices, err := os.ReadFile(fmt.Sprintf("/proc/%d/net/dev", pid))
@@ -54,14 +54,38 @@ func verify(pid, uid int, containerID string, spec *engine.Container) error {
 	return plan.check(actual)
 }
 
-// checkPrivileges takes the text of /proc/PID/status.
-func checkPrivileges(status string, uid int) error {
+// ContainerRoot is the user of a container whose image starts as root. On the host it is a subordinate id.
+const ContainerRoot = "0:0"
+
+// RootCapabilities are all that a container can be given, by their bits. They let an image's
+// entrypoint own its files and switch to its own user, and hold only in the container's namespace.
+var RootCapabilities = map[string]int{
+	"CHOWN": unix.CAP_CHOWN, "DAC_OVERRIDE": unix.CAP_DAC_OVERRIDE, "FOWNER": unix.CAP_FOWNER, "KILL": unix.CAP_KILL,
+	"SETGID": unix.CAP_SETGID, "SETUID": unix.CAP_SETUID, "NET_BIND_SERVICE": unix.CAP_NET_BIND_SERVICE,
+}
+
+// checkPrivileges takes the text of /proc/PID/status. The process must run as the
+// account uid with no capability, unless spec asks for ContainerRoot.
+func checkPrivileges(status string, uid int, spec *engine.Container) error {
+	var capabilities uint64
+	if spec.User == ContainerRoot && uid != 0 {
+		account := uid
+		_, ids, _ := strings.Cut(status, "\nUid:")
+		if _, err := fmt.Sscan(ids, &uid); err != nil || uid == account {
+			return errors.New("its root is not a subordinate id")
+		}
+		for name, bit := range RootCapabilities {
+			if slices.Contains(spec.CapAdd, name) {
+				capabilities |= 1 << bit
+			}
+		}
+	}
 	if uid == 0 {
 		return errors.New("it belongs to root")
 	}
 	for _, want := range []string{
 		fmt.Sprintf("Uid:\t%d\t%[1]d\t%[1]d\t%[1]d", uid), // real, effective, saved and file system
-		"CapBnd:\t0000000000000000", "CapPrm:\t0000000000000000", "NoNewPrivs:\t1", "Seccomp:\t2",
+		fmt.Sprintf("CapBnd:\t%016x", capabilities), fmt.Sprintf("CapPrm:\t%016x", capabilities), "NoNewPrivs:\t1", "Seccomp:\t2",
 	} {
 		if !strings.Contains(status, "\n"+want+"\n") {
 			return fmt.Errorf("its first process lacks %q", strings.ReplaceAll(want, "\t", " "))
@@ -97,6 +121,9 @@ type mountPlan struct {
 
 func planMounts(spec *engine.Container, containerID string, host []*mountinfo.Info) (*mountPlan, error) {
 	p := &mountPlan{required: map[string]func(*mountinfo.Info) bool{"/": readOnly}, containerID: containerID, host: host}
+	if spec.User == ContainerRoot && !spec.ReadOnly {
+		p.required["/"] = func(*mountinfo.Info) bool { return true } // what it writes there ends with the container
+	}
 	if spec.ReadWriteTmpfs {
 		p.optionalTmpfs = scratchDirs // not every version of Podman adds them when asked through the API
 	}

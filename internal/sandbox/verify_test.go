@@ -76,13 +76,29 @@ func TestCheckMounts(t *testing.T) {
 
 func TestCheckPrivileges(t *testing.T) {
 	const good = "Name:\tx\nUid:\t7\t7\t7\t7\nCapPrm:\t0000000000000000\nCapBnd:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2\n"
-	if err := checkPrivileges(good, 7); err != nil {
+	if err := checkPrivileges(good, 7, &engine.Container{}); err != nil {
 		t.Fatal(err)
 	}
 	for from, to := range map[string]string{"Uid:\t7\t7": "Uid:\t7\t0", "Bnd:\t00": "Bnd:\t01", "Privs:\t1": "Privs:\t0", "Seccomp:\t2": "Seccomp:\t0"} {
-		if checkPrivileges(strings.Replace(good, from, to, 1), 7) == nil {
+		if checkPrivileges(strings.Replace(good, from, to, 1), 7, &engine.Container{}) == nil {
 			t.Errorf("%q passes", to)
 		}
+	}
+}
+
+func TestAContainersRootIsASubordinateIDWithThePlannedCapabilities(t *testing.T) {
+	const good = "Name:\tx\nUid:\t9\t9\t9\t9\nCapPrm:\t0000000000000081\nCapBnd:\t0000000000000081\nNoNewPrivs:\t1\nSeccomp:\t2\n"
+	spec := &engine.Container{User: ContainerRoot, CapAdd: []string{"CHOWN", "SETUID", "SYS_ADMIN"}}
+	if err := checkPrivileges(good, 7, spec); err != nil {
+		t.Fatal(err)
+	}
+	for _, change := range [][2]string{{"9", "7"}, {"9", "0"}, {"000081", "200081"}} {
+		if checkPrivileges(strings.ReplaceAll(good, change[0], change[1]), 7, spec) == nil {
+			t.Errorf("%q passes", change)
+		}
+	}
+	if checkPrivileges(good, 9, &engine.Container{User: "9:9", CapAdd: spec.CapAdd}) == nil {
+		t.Error("a container that runs as the account has capabilities")
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 // Protocol changes whenever the host needs a guest that behaves differently.
-const Protocol = "3"
+const Protocol = "4"
 
 // MaxMessage bounds a packet, and so a command's arguments and environment.
 const MaxMessage = 192 << 10

@@ -111,7 +111,8 @@ type Image struct {
 	Labels map[string]string
 	Config struct {
 		Env, Entrypoint, Cmd []string
-		WorkingDir           string
+		WorkingDir, User     string
+		ExposedPorts         map[string]struct{} // by PORT/PROTOCOL
 	}
 }
 

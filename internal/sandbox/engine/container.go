@@ -30,6 +30,7 @@ type Container struct {
 	UtsNS  Namespace `json:"utsns"`
 
 	CapDrop         []string          `json:"cap_drop"`
+	CapAdd          []string          `json:"cap_add,omitempty"`
 	NoNewPrivileges bool              `json:"no_new_privileges"`
 	SELinux         []string          `json:"selinux_opts,omitempty"`
 	Sysctl          map[string]string `json:"sysctl,omitempty"`
