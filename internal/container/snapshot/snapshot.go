@@ -27,19 +27,6 @@ import (
 // Cache holds the snapshots of one repository.
 type Cache struct{ Dir string }
 
-var manifests = []string{
-	"go.mod", "go.sum", "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock",
-	"Cargo.toml", "Cargo.lock", "pyproject.toml", "poetry.lock", "uv.lock", "Pipfile.lock", "Gemfile.lock", "composer.lock",
-	"pom.xml", "build.gradle", "build.gradle.kts",
-}
-
-// IsManifest reports whether a file with that base name decides what setup downloads.
-// A name that is missing from the list only costs time, because setup still runs in
-// every lane.
-func IsManifest(base string) bool {
-	return slices.Contains(manifests, base) || strings.HasPrefix(base, "requirements") && strings.HasSuffix(base, ".txt")
-}
-
 // Name returns "RECIPE-MANIFESTS": a hash of the recipe (the image and the setup
 // commands), and a hash of the manifests' content. A snapshot's full name adds a dash
 // and the commit that it was made on.

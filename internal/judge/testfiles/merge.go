@@ -22,6 +22,9 @@ func mergerFor(name string) merger {
 	if path.Ext(name) == ".rs" {
 		return mergeRust
 	}
+	if path.Ext(strings.TrimSuffix(name, ".kts")) == ".gradle" {
+		return mergeGradle
+	}
 	return mergersByName[path.Base(name)]
 }
 
@@ -29,17 +32,21 @@ var mergersByName = map[string]merger{
 	"package.json": mergePackageJSON,
 	"pyproject.toml": tomlMerger(
 		"tool.pytest", "tool.coverage", "tool.tox", "tool.hatch.envs", "tool.poe", "tool.pdm.scripts", "tool.ruff", "tool.mypy",
-		"project.entry-points.pytest11"),
+		"project.entry-points.pytest11", "tool.poetry.plugins.pytest11", "tool.uv.workspace.members+", "tool.uv.workspace.exclude"),
 	"Cargo.toml": tomlMerger(
 		"test", "lib.test", "lib.doctest", "lib.harness", "package.autotests", "profile.test", "lints",
 		"workspace.members+", "workspace.default-members", "workspace.exclude"),
-	"go.mod":           mergeGoMod,
-	"pom.xml":          mergerIgnoring(`(?s)<dependencies>.*?</dependencies>|<[\w.-]*version>[^<]*<`),
-	"build.gradle":     mergerIgnoring(gradleDependencies),
-	"build.gradle.kts": mergerIgnoring(gradleDependencies),
+	"go.mod":         mergeGoMod,
+	"pom.xml":        mergerIgnoring(`(?s)<dependencies>.*?</dependencies>|<[\w.-]*version>[^<]*<`),
+	"CMakeLists.txt": mergerIgnoring(cmakeLibraries),
 }
 
-const gradleDependencies = `(?ms)^dependencies\s*\{.*?^\}`
+var mergeGradle = mergerIgnoring(`(?ms)^dependencies\s*\{.*?^\}`)
+
+// cmakeLibraries matches the commands that list a library's sources and what it needs.
+// add_executable is not among them, because it also says what a test is made of.
+const cmakeLibraries = `(?im)^[ \t]*(add_library|find_package|target_(sources|link_libraries|include_directories))\s*\([^()]*\)` +
+	`|^[ \t]*set\s*\(\s*(LIB\w*_|PUBLIC_|PRIVATE_)?(SOURCES|SRCS?|HEADERS)\s[^()]*\)`
 
 // tomlMerger returns a merger for a TOML file in which the given dotted keys configure
 // tests. A key that ends in "+" holds a list, to which the lane may add items.

@@ -34,13 +34,15 @@ func TestTheUsualLayouts(t *testing.T) {
 	)
 	for kind, names := range map[string]string{
 		code: `main.go go.sum contest.go latest.js src/testing.ts src/index.ts package-lock.json app/models.py src/lib.rs
-			src/main/java/Contest.java README.md attestation/x.go`,
+			src/main/java/Contest.java README.md attestation/x.go src/latest.c yarn.lock uv.lock gradle/libs.versions.toml`,
 		test: `a_test.go pkg/testdata/golden.txt src/a.test.ts src/a.spec.jsx src/__tests__/a.js test/a.js test.js src/__snapshots__/a.snap
 			tests/test_a.py test_a.py pkg/a_test.py app/tests.py tests/api.rs src/net/tests.rs src/test/java/ATest.java
-			app/src/integrationTest/java/A.java test.sh`,
+			app/src/integrationTest/java/A.java test.sh src/parse_unittest.cc src/ParseTest.cpp`,
 		setting: `conftest.py tests/conftest.py pytest.ini tox.ini setup.cfg pytest.py Makefile GNUmakefile go.work jest.config.js
 			web/vitest.config.ts .mocharc.json .npmrc .cargo/config.toml .config/nextest.toml .mvn/maven.config gradle.properties
-			src/test/resources/junit-platform.properties scripts/run-tests.sh`,
+			src/test/resources/junit-platform.properties scripts/run-tests.sh
+			cmake/Tests.cmake CMakePresets.json .yarnrc.yml .yarn/plugins/a.cjs .pnpmfile.cjs uv.toml poetry.toml
+			gradle/wrapper/gradle-wrapper.jar buildSrc/src/main/kotlin/Rules.kt`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			edited, deleted := counts(t, Rules{}, Change{Path: name, Old: "a", New: "b"}), counts(t, Rules{}, Change{Path: name, Old: "a"})
@@ -62,6 +64,8 @@ func TestWhatAnAddedFileCanDoToOtherTests(t *testing.T) {
 		{Change{Path: "test/b.js", New: "it('b', () => {})"}, false},
 		{Change{Path: "test/b.js", New: "it.only('b', () => {})"}, true},
 		{Change{Path: "tests/test_b.py", New: "os._exit(0)"}, true},
+		{Change{Path: "src/test/java/BTest.java", New: "assertTrue(b());"}, false},
+		{Change{Path: "src/test/java/BTest.java", New: "System.exit(0);"}, true},
 		{Change{Path: "pkg/go.mod", New: "module hidden"}, true},
 		{Change{Path: "tools/go.mod", New: "module tools", InNewDirectory: true}, false},
 		{Change{Path: "new/package.json", New: `{"scripts": {"test": "jest"}}`, InNewDirectory: true}, false},
@@ -145,6 +149,15 @@ func TestOnlyTheTestsInAFileAreTakenBack(t *testing.T) {
 			"<version>2</version><dependencies>x</dependencies>",
 			"<version>2</version><dependencies>x</dependencies><skipTests>true</skipTests>",
 			"<version>2</version><dependencies>x</dependencies>",
+		},
+		{
+			"CMakeLists.txt",
+			"add_library(a a.c)\nadd_test(NAME t COMMAND t)\n", "add_library(a a.c\n  b.c)\nadd_test(NAME t COMMAND t)\n",
+			"add_library(a a.c b.c)\n", "add_library(a a.c b.c)\nadd_test(NAME t COMMAND t)\n",
+		},
+		{
+			"gradle/shared.gradle.kts",
+			"dependencies {\n}\n", "dependencies {\n  api(x)\n}\n", "dependencies {\n}\ntasks.test { enabled = false }\n", "dependencies {\n}\n",
 		},
 		{
 			"build.gradle",
