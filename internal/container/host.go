@@ -92,7 +92,7 @@ type Template struct {
 func Environment(from *engine.Image, laneID string, passed []string) []string {
 	defaults := []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
 	own := []string{"HOME=" + layout.Home, "PWD=" + layout.Worktree, "USER=lane", "LANEWARD_LANE=" + laneID}
-	return environ.Merge(defaults, image.Env(from), passed, netgate.ProxyEnv(layout.ProxyAddress), own)
+	return withJavaHome(environ.Merge(defaults, image.Env(from), passed, netgate.ProxyEnv(layout.ProxyAddress), own))
 }
 
 // Spec describes one container.

@@ -192,6 +192,7 @@ func hashTag(parts ...string) string {
 // read-only in a lane. Without them the tools use HOME.
 var droppedVariables = []string{
 	"GOPATH", "GOBIN", "CARGO_HOME", "CARGO_INSTALL_ROOT", "NPM_CONFIG_PREFIX", "npm_config_prefix", "PNPM_HOME", "PYTHONUSERBASE",
+	"MAVEN_CONFIG", "GRADLE_USER_HOME",
 }
 
 // Env returns the environment of a lane image, without the variables that cannot work
