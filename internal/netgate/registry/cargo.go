@@ -7,18 +7,21 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
-	"strings"
+	"slices"
 )
 
-// cargoProbe is a command that makes cargo reveal its index URL, which no stable
-// command prints. It asks for a crate through a proxy that cannot exist. Cargo fails
-// before it sends a packet, and names the URL that it wanted: in the error, or since
-// cargo 1.96 in its log.
-var cargoProbe = []string{
-	"env", "no_proxy=", "NO_PROXY=", "CARGO_LOG=network::fetch=debug", "cargo", "--color=never",
-	`--config=http.proxy="none://none"`, "--config=net.retry=0", "--config=net.offline=false",
-	"--config=net.git-fetch-with-cli=false", "--config=term.quiet=false",
-	"info", "--registry=crates-io", "laneward-probe",
+// The indexes of crates.io. Cargo uses the sparse one from 1.70 on.
+const (
+	cratesSparseIndex = "https://index.crates.io/"
+	CratesGitIndex    = "https://github.com/rust-lang/crates.io-index"
+)
+
+// cargoOffline starts a cargo whose proxy cannot exist. No stable command prints cargo's
+// index URL. But asked for a crate, this cargo fails before it sends a packet, and names
+// the URL that it wanted: in the error, or since cargo 1.96 in its log.
+var cargoOffline = []string{
+	"env", "no_proxy=", "NO_PROXY=", "CARGO_LOG=network::fetch=debug", "CARGO_HTTP_PROXY=none://none", "CARGO_NET_RETRY=0",
+	"CARGO_NET_OFFLINE=false", "CARGO_NET_GIT_FETCH_WITH_CLI=false", "CARGO_TERM_QUIET=false", "cargo", "--color=never",
 }
 
 var (
@@ -29,33 +32,56 @@ var (
 // askCargo allows cargo's index, and the host from which that index says to download
 // crates.
 func (q *query) askCargo(ctx context.Context) error {
-	out, err := q.run(ctx, cargoProbe)
+	output := q.probeCargo(ctx, "info", "--registry=crates-io", "laneward-probe")
+	isOld := !sparseIndex.MatchString(output) && !gitIndex.MatchString(output) // info came with cargo 1.82
+	if isOld {
+		output = q.probeCargo(ctx, "install", "laneward-probe")
+	}
+
+	sparse, git := sparseIndex.FindStringSubmatch(output), gitIndex.FindStringSubmatch(output)
+	switch {
+	case sparse != nil && sparse[1] == cratesSparseIndex:
+		q.allow(cratesSparseIndex)
+	case sparse != nil:
+		q.replaceCratesIO("sparse+" + q.allowSparseIndex(ctx, sparse[1]))
+	case git != nil && git[1] != CratesGitIndex:
+		q.replaceCratesIO(q.allowWith(GitFetchEntries, git[1]))
+	case git != nil && isOld: // it may know no other index, and the lane's cargo may be newer
+		q.allowWith(GitFetchEntries, CratesGitIndex)
+		q.allow(cratesSparseIndex)
+	case git != nil:
+		q.allowWith(GitFetchEntries, CratesGitIndex)
+		q.setenv("CARGO_REGISTRIES_CRATES_IO_PROTOCOL", "git") // or the lane would ask the sparse index
+	default:
+		return errors.New("it named no index")
+	}
+	return nil
+}
+
+// probeCargo runs a command of cargoOffline, and returns all that it printed.
+func (q *query) probeCargo(ctx context.Context, args ...string) string {
+	out, err := q.run(ctx, slices.Concat(cargoOffline, args))
 	output := fmt.Sprint(string(out), err)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		output += string(exit.Stderr)
 	}
+	return output
+}
 
-	var source string
-	if m := sparseIndex.FindStringSubmatch(output); m != nil {
-		index := q.allow(m[1])
-		source = "sparse+" + index
-		var config struct {
-			Downloads string `json:"dl"`
-		}
-		if body, _ := q.fetch(ctx, index+"config.json"); json.Unmarshal(body, &config) == nil {
-			q.allow(config.Downloads)
-		}
-	} else if m := gitIndex.FindStringSubmatch(output); m != nil {
-		source = q.allowWith(GitFetchEntries, m[1])
-	} else {
-		return errors.New("`cargo info`, which came with cargo 1.82, named no index")
+// allowSparseIndex is allow for a sparse index. It also allows the host of its downloads.
+func (q *query) allowSparseIndex(ctx context.Context, index string) string {
+	index = q.allow(index)
+	var config struct {
+		Downloads string `json:"dl"`
 	}
-	// A source replacement cannot be set by a variable, so the lane gets a config file.
-	if strings.Contains(output, "replaced source") {
-		q.Files = map[string]string{".cargo/config.toml": fmt.Sprintf(
-			"[source.crates-io]\nreplace-with = \"mirror\"\n\n[source.mirror]\nregistry = %q\n", source)}
-	} else if !strings.HasPrefix(source, "sparse+") {
-		q.setenv("CARGO_REGISTRIES_CRATES_IO_PROTOCOL", "git") // or the lane would ask the sparse index
+	if body, _ := q.fetch(ctx, index+"config.json"); json.Unmarshal(body, &config) == nil {
+		q.allow(config.Downloads)
 	}
-	return nil
+	return index
+}
+
+// replaceCratesIO points the lane's cargo at a mirror. No variable can do that, so the lane gets a config file.
+func (q *query) replaceCratesIO(source string) {
+	q.Files = map[string]string{".cargo/config.toml": fmt.Sprintf(
+		"[source.crates-io]\nreplace-with = \"mirror\"\n\n[source.mirror]\nregistry = %q\n", source)}
 }

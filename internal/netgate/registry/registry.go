@@ -1,7 +1,7 @@
-// Package registry expands the presets @go, @npm, @pip and @cargo into entries that
-// let a lane install packages and not publish any. Call Resolve, which asks the preset's
-// tool which registry it is configured to use. The package assumes no registry: it only
-// knows where the public ones send their downloads.
+// Package registry expands presets, such as @npm and @maven, into entries that let a
+// lane install packages and not publish any. Call Resolve, which asks the preset's tool
+// which registry it is configured to use. Maven and Gradle cannot be asked, so for those
+// it reads Maven's settings.
 package registry
 
 import (
@@ -32,7 +32,7 @@ type Registry struct {
 
 // A tool is the package manager behind a preset.
 type tool struct {
-	programs []string // its usual names
+	programs []string // its usual names, or nil if ask runs no program
 	ask      func(*query, context.Context) error
 }
 
@@ -41,6 +41,9 @@ var tools = map[string]tool{
 	"@npm":   {[]string{"npm"}, (*query).askNPM},
 	"@pip":   {[]string{"pip", "pip3"}, (*query).askPip},
 	"@cargo": {[]string{"cargo"}, (*query).askCargo},
+
+	"@maven":  {nil, (*query).askMaven},
+	"@gradle": {nil, (*query).askGradle},
 }
 
 // A query builds a Registry from one tool's answers.
@@ -89,6 +92,9 @@ func Resolve(ctx context.Context, preset string, host, image Run) (Registry, err
 // find returns a query for the first of the tool's programs that run can start, or
 // nil.
 func (t tool) find(ctx context.Context, run Run) *query {
+	if t.programs == nil {
+		return &query{program: "Maven"} // both such tools follow its settings
+	}
 	if run == nil {
 		return nil
 	}

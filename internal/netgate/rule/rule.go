@@ -14,7 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-var presets = []string{"@go", "@npm", "@pip", "@cargo"}
+var presets = []string{"@go", "@npm", "@pip", "@cargo", "@maven", "@gradle"}
 
 // IsPreset reports whether a normalised entry stands for a tool's registry.
 func IsPreset(entry string) bool { return slices.Contains(presets, entry) }

@@ -77,7 +77,7 @@ var invalidEntries = map[string]string{
 	"0x7f000001":                         "four decimal",
 	"2130706433":                         "four decimal",
 	"0177.0.0.1":                         "four decimal",
-	"@maven":                             "@cargo",
+	"@nuget":                             "@cargo",
 	strings.Repeat("a", 64) + ".test":    "not a valid",
 	strings.Repeat("a.", 4000):           "too long",
 }
