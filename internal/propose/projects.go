@@ -24,10 +24,14 @@ type stack struct {
 
 // findStacks reads the repository's projects. For each language it takes those of the first root that has any.
 func findStacks(roots []source.Dir) (stacks []*stack, err error) {
+	var earlier []language.Recipe
 	for _, lang := range language.All {
 		s := &stack{language: lang}
 		for _, root := range roots {
 			for _, dir := range topProjects(root, lang.Manifests) {
+				if lang.Applies != nil && !lang.Applies(dir, earlier) {
+					continue
+				}
 				if err := s.read(dir); err != nil {
 					return nil, err
 				}
@@ -36,6 +40,9 @@ func findStacks(roots []source.Dir) (stacks []*stack, err error) {
 				stacks = append(stacks, s)
 				break
 			}
+		}
+		for _, p := range s.projects {
+			earlier = append(earlier, p.recipe)
 		}
 	}
 	return stacks, nil

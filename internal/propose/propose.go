@@ -80,6 +80,7 @@ func For(ctx context.Context, repo *worktree.Repo, host Host) (*Proposal, error)
 		p.addProjects(s, len(stacks) > 1)
 		p.addFound(s, hasTools)
 	}
+	p.dropPackagesOfImage()
 	p.ignoreGenerated(stacks)
 	if len(stacks) == 0 {
 		p.problem(`found no project of a kind that init knows, so any work would pass; fill in "setup" and "checks"`)

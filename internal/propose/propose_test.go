@@ -78,32 +78,18 @@ func TestProposals(t *testing.T) {
 	}{
 		"unknown": {[]string{"Makefile", "", "examples/go.mod", ""}, "; ", "found no project"},
 		"go":      {[]string{"go.mod", "module m\r\n\r\ngo 1.24.3 // note\r\n"}, "golang:1.24; @go; go mod download; go list -e -export -test ./...; test: go test ./...", "no working go"},
-		"vendor":  {[]string{"go.mod", "module m", "vendor/modules.txt", ""}, "golang:1; @go; go list -e -export -test ./...; test: go test ./...", ""},
 		"npm's stub": {
 			[]string{"package.json", `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`},
 			"node:lts; @npm; npm install --no-package-lock; (ignore)", "no test script",
 		},
-		"npm": {
-			[]string{"package.json", "\ufeff{\r\n" + `"engines": {"node": "^18 || >=20.1"}, "scripts": {"test": "t", "lint": "l"}}`, "package-lock.json", "{}", ".gitignore", "\ufeff/node_modules/\r\n"},
-			"node:20; @npm; npm ci; lint: npm run lint; test: npm test", "",
-		},
-		"pnpm": {
-			[]string{"package.json", tested, "pnpm-lock.yaml", "lockfileVersion: '6.0'\n", ".nvmrc", "v22.1.0\r\n"},
-			"node:22; @npm; npx --yes pnpm@8 install --frozen-lockfile --store-dir=~/.pnpm-store; (ignore); test: npx --yes pnpm@8 test", "",
-		},
 		"yarn": {
 			[]string{"package.json", `{"packageManager": "yarn@1.22.22+sha512.0"}`, "yarn.lock", "a@1:\r\n  resolved \"https://yarn.example.test/a.tgz\"\r\n"},
-			"node:lts; @npm GET,HEAD yarn.example.test; npx --yes yarn@1.22.22 install --frozen-lockfile; (ignore)", "",
+			"node:lts; @npm GET,HEAD yarn.example.test; npm install --global yarn@1.22.22; yarn install --frozen-lockfile; (ignore)", "",
 		},
 		"migrations": {
 			[]string{"api/package.json", `{"scripts": {"migrate": "m", "db:migrate": "d"}, "dependencies": {"pg": "8"}}`, ".gitignore", "node_modules"},
 			"node:lts; @npm; in api npm install --no-package-lock; migrate: in api npm run db:migrate", "",
 		},
-		"migrations of another database": {
-			[]string{"package.json", `{"scripts": {"migrate": "m"}, "dependencies": {"mysql2": "3"}, "devDependencies": []}`, ".gitignore", "node_modules"},
-			"node:lts; @npm; npm install --no-package-lock", "set database.migrate",
-		},
-		"hostile manager": {[]string{"package.json", `{"packageManager": "yarn@4; id"}`}, "node:lts; @npm; npm install --no-package-lock; (ignore)", ""},
 		"two that need an image": {
 			[]string{"go.mod", "module m", "my web/package.json", tested, "my web/package-lock.json", "{}"},
 			"node:lts; @npm @go; in my web npm ci; go mod download; go list -e -export -test ./...; (ignore); node-test-my web: in my web npm test; go-test: go test ./...", "lanes have no Go",

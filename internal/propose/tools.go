@@ -3,6 +3,7 @@ package propose
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
@@ -68,4 +69,19 @@ func (s *stack) imageTag(onHost string) string {
 		return s.language.Toolchain.DefaultTag
 	}
 	return version.Truncate(wanted, s.language.Toolchain.TagParts)
+}
+
+// buildTools are packages that the official images of these toolchains all have.
+var (
+	buildTools     = []string{"gcc", "libc6-dev", "g++", "make", "pkg-config"}
+	withBuildTools = []*toolchain.Kind{&toolchain.Node, &toolchain.Python, &toolchain.Go, &toolchain.Rust}
+)
+
+// dropPackagesOfImage takes out of the packages what an image that init chose has already.
+func (p *Proposal) dropPackagesOfImage() {
+	image := &p.Project.Image
+	isVariant := strings.Contains(image.Base, "-") // such as node:22-slim
+	if !isVariant && slices.ContainsFunc(withBuildTools, func(kind *toolchain.Kind) bool { return kind.IsImage(image.Base) }) {
+		image.Packages = slices.DeleteFunc(image.Packages, func(name string) bool { return slices.Contains(buildTools, name) })
+	}
 }

@@ -3,6 +3,8 @@
 package language
 
 import (
+	"slices"
+
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
@@ -15,15 +17,21 @@ type Language struct {
 	// Toolchain is nil if the recipe's packages are all that the project needs.
 	Toolchain *toolchain.Kind
 	Presets   []string // the allowlist presets for its package registries
-	Read      func(dir source.Dir) (Recipe, error)
+	// Applies, if set, says whether a directory with a manifest really is such a project.
+	// others are the repository's projects in the languages that come earlier in All.
+	Applies func(dir source.Dir, others []Recipe) bool
+	Read    func(dir source.Dir) (Recipe, error)
 }
 
 // All lists the languages. A lane has only one image: if several need their own, the earliest gets it.
 var All = []Language{
-	{Name: "Node", Manifests: []string{"package.json"}, Toolchain: &toolchain.Node, Presets: []string{"@npm"}, Read: readNode},
+	{Name: "Node", Manifests: []string{"package.json"}, Toolchain: &toolchain.Node, Presets: []string{"@npm"}, Applies: isNodeProject, Read: readNode},
 	{Name: "Python", Manifests: []string{"pyproject.toml", "requirements.txt", "setup.py"}, Toolchain: &toolchain.Python, Presets: []string{"@pip"}, Read: readPython},
-	{Name: "Go", Manifests: []string{"go.mod"}, Toolchain: &toolchain.Go, Presets: []string{"@go"}, Read: readGo},
+	{Name: "Go", Manifests: []string{"go.work", "go.mod"}, Toolchain: &toolchain.Go, Presets: []string{"@go"}, Read: readGo},
 	{Name: "Rust", Manifests: []string{"Cargo.toml"}, Toolchain: &toolchain.Rust, Presets: []string{"@cargo"}, Read: readRust},
+	// These two come last, since projects in the other languages have their files too.
+	{Name: "CMake", Manifests: []string{"CMakeLists.txt"}, Applies: isCMakeProject, Read: readCMake},
+	{Name: "make", Manifests: slices.Concat(makefiles, []string{"configure.ac"}), Applies: isMakeProject, Read: readMake},
 }
 
 // A Recipe is what one project needs. Its commands run in the project's directory.

@@ -1,152 +1,257 @@
 package language
 
 import (
-	"github.com/laneward/laneward/internal/propose/source"
-	"github.com/laneward/laneward/internal/propose/version"
-	"github.com/laneward/laneward/internal/util/lists"
-
 	"cmp"
 	"encoding/json"
-	"regexp"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/netgate/registry"
+	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/propose/version"
+	"github.com/laneward/laneward/internal/util/lists"
 )
 
-var (
-	packageManagerField = regexp.MustCompile(`^(npm|pnpm|yarn)@(\d+\.\d+\.\d+)`)
-	pnpmLockVersion     = regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`)
-	yarnLockURL         = regexp.MustCompile(`(?m)^ +resolved "((?:git\+)?https://[^"#\s]+)`)
-	// yarnGitURL matches the URLs that Yarn 1 fetches with git.
-	yarnGitURL = regexp.MustCompile(`^git\+|\.git$|^https://(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+$`)
+// ltsNames gives the major version for each name that .nvmrc may use in place of one.
+var ltsNames = map[string]string{"lts/gallium": "16", "lts/hydrogen": "18", "lts/iron": "20", "lts/jod": "22", "lts/krypton": "24"}
 
-	lockFiles = map[string][]string{"npm": {"npm-shrinkwrap.json", "package-lock.json"}, "pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}}
-)
+// A packageFile is a package.json. Its fields are read one by one, because old packages have lists where objects belong.
+type packageFile map[string]any
+
+// at returns the value under a path of keys, or nil.
+func (p packageFile) at(keys ...string) any {
+	var value any = map[string]any(p)
+	for _, key := range keys {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	return value
+}
+
+// text returns the string under a path of keys, or "".
+func (p packageFile) text(keys ...string) string {
+	text, _ := p.at(keys...).(string)
+	return strings.TrimSpace(text)
+}
+
+// script returns the command of a script. The stub that `npm init` writes counts as none.
+func (p packageFile) script(name string) string {
+	script := p.text("scripts", name)
+	if strings.Contains(script, "no test specified") {
+		return ""
+	}
+	return script
+}
+
+// firstScript returns the first of names that is a script, or "".
+func (p packageFile) firstScript(names ...string) string {
+	if i := slices.IndexFunc(names, func(name string) bool { return p.script(name) != "" }); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+// uses reports whether the package depends on name in any way, or has that name itself.
+func (p packageFile) uses(name string) bool {
+	sections := []string{"dependencies", "devDependencies", "optionalDependencies"}
+	return p.text("name") == name || slices.ContainsFunc(sections, func(section string) bool { return p.at(section, name) != nil })
+}
+
+// A nodeProject is a package, with the members of its workspace if it has one.
+type nodeProject struct {
+	dir     source.Dir
+	root    packageFile
+	members map[string]packageFile // by directory
+	manager packageManager
+}
+
+// isNodeProject is false for a package.json that only describes a library in another language.
+func isNodeProject(dir source.Dir, _ []Recipe) bool {
+	isScript := func(file string) bool {
+		return slices.Contains([]string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx"}, path.Ext(file))
+	}
+	return len(dir.Files(isScript)) > 0 || !hasCSources(dir)
+}
 
 func readNode(dir source.Dir) (Recipe, error) {
-	var manifest struct {
-		Scripts                       map[string]any
-		Dependencies, DevDependencies any
-		Engines                       any // a list, in old packages
-		PackageManager                string
-	}
-	if err := dir.Decode("package.json", json.Unmarshal, &manifest); err != nil {
+	p := nodeProject{dir: dir}
+	if err := dir.Decode("package.json", json.Unmarshal, &p.root); err != nil {
 		return Recipe{}, err
 	}
-	r := Recipe{GeneratedDirs: []string{"node_modules"}}
-	engines, _ := manifest.Engines.(map[string]any)
-	engineRange, _ := engines["node"].(string)
-	pin := pinnedVersion(dir, []string{".nvmrc", ".node-version"}, "node", "nodejs")
-	r.Versions = version.Range(cmp.Or(version.Truncate(pin, 1), engineRange))
+	if err := p.readWorkspace(); err != nil {
+		return Recipe{}, err
+	}
+	p.manager = choosePackageManager(dir, p.root)
 
-	manager := choosePackageManager(dir, manifest.PackageManager)
-	run := manager.command
-	r.Setup = [][]string{slices.Concat(run, manager.installArgs)}
-	r.Domains = manager.domains
-	r.Notes = manager.notes
-	for _, name := range []string{"typecheck", "lint", "test"} {
-		script, _ := manifest.Scripts[name].(string)
-		if strings.TrimSpace(script) != "" && !strings.Contains(script, "no test specified") {
-			argv := slices.Concat(run, []string{"run", name})
-			if name == "test" {
-				argv = slices.Concat(run, []string{name})
-			}
-			r.Checks = append(r.Checks, Check{name, argv})
-		}
-	}
-	if !slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Name == "test" }) {
-		r.Problems = append(r.Problems, dir.PathOf("package.json")+" has no test script, so no check runs tests")
-	}
-	for _, name := range []string{"db:migrate", "migrate"} {
-		if manifest.Scripts[name] == nil {
-			continue
-		}
-		if usesPostgres(manifest.Dependencies) || usesPostgres(manifest.DevDependencies) {
-			r.Migrate = slices.Concat(run, []string{"run", name})
-		} else {
-			r.Notes = append(r.Notes, "checks get an empty PostgreSQL; if the script "+name+" is to fill it, set database.migrate")
-		}
-		break
-	}
+	r := Recipe{Versions: p.versions(), GeneratedDirs: []string{"node_modules"}, Nested: p.nested()}
+	p.manager.addInstall(&r, dir)
+	p.addChecks(&r)
+	p.addSystemNeeds(&r)
+	p.addMigration(&r)
 	return r, nil
 }
 
-func usesPostgres(dependencies any) bool {
-	named, _ := dependencies.(map[string]any)
-	return slices.ContainsFunc([]string{"pg", "pg-promise", "postgres"}, func(driver string) bool { return named[driver] != nil })
+// readWorkspace reads the packages that package.json or pnpm-workspace.yaml lists as members.
+func (p *nodeProject) readWorkspace() error {
+	var workspace struct{ Packages []any }
+	if err := p.dir.Decode("pnpm-workspace.yaml", yaml.Unmarshal, &workspace); err != nil {
+		return err
+	}
+	listed, _ := p.root.at("workspaces").([]any)
+	inObject, _ := p.root.at("workspaces", "packages").([]any)
+	patterns := slices.Concat(workspace.Packages, listed, inObject)
+
+	p.members = map[string]packageFile{}
+	for _, manifest := range p.dir.Files(func(file string) bool { return strings.HasSuffix(file, "/package.json") }) {
+		var member packageFile
+		if !isMember(patterns, path.Dir(manifest)) || p.dir.Decode(manifest, json.Unmarshal, &member) != nil {
+			continue // a test's fixture may be broken on purpose
+		}
+		p.members[path.Dir(manifest)] = member
+	}
+	return nil
 }
 
-// A packageManager says how a lane runs npm, pnpm or yarn for one project. pnpm and
-// yarn are started through npx, so they need nothing from the image, and no host
-// except the npm registry.
-type packageManager struct {
-	command     []string // starts the package manager
-	installArgs []string // make it install the dependencies
-	domains     []string // that it needs besides the registry
-	notes       []string
+// isMember reports whether the last of a workspace's patterns that matches dir includes it.
+func isMember(patterns []any, dir string) (included bool) {
+	for _, item := range patterns {
+		text, _ := item.(string)
+		pattern, excludes := strings.CutPrefix(text, "!")
+		if doublestar.MatchUnvalidated(path.Clean(pattern), dir) {
+			included = !excludes
+		}
+	}
+	return included
 }
 
-// choosePackageManager goes by declared, which is the packageManager field of
-// package.json, and otherwise by the lock file.
-func choosePackageManager(dir source.Dir, declared string) packageManager {
-	name, version := "npm", ""
-	for _, other := range []string{"yarn", "pnpm"} {
-		if dir.FirstExisting(lockFiles[other]...) != "" {
-			name = other
+// nested returns the directories of the packages that are installed on their own, such as a front end.
+func (p *nodeProject) nested() (dirs []string) {
+	for _, dir := range p.dir.ProjectDirs(2, "package.json") {
+		if p.members[dir] == nil && p.dir.Sub(dir).FirstExisting(allLockFiles...) != "" {
+			dirs = append(dirs, dir)
 		}
 	}
-	if m := packageManagerField.FindStringSubmatch(declared); m != nil {
-		name, version = m[1], m[2]
-	}
-	lockFile := dir.FirstExisting(lockFiles[name]...)
-	lockText := dir.Text(lockFile)
-
-	var pm packageManager
-	var withLock, withoutLock []string // the arguments that install, with and without a lock file
-	switch {
-	case name == "npm":
-		pm.command = []string{"npm"}
-		withLock = []string{"ci"}
-		withoutLock = []string{"install", "--no-package-lock"}
-	case name == "pnpm":
-		if m := pnpmLockVersion.FindStringSubmatch(lockText); m != nil && version == "" {
-			version = map[string]string{"5": "7", "6": "8"}[m[1]] // the pnpm that writes that lockfileVersion
-		}
-		pm.command = []string{"npx", "--yes", "pnpm@" + cmp.Or(version, "9")}
-		// Without --store-dir, pnpm would put its store on the worktree's file system.
-		withLock = []string{"install", "--frozen-lockfile", "--store-dir=~/.pnpm-store"}
-		withoutLock = []string{"install", "--no-lockfile", "--store-dir=~/.pnpm-store"}
-	case strings.Contains(lockText, "\n__metadata:") || version != "" && !strings.HasPrefix(version, "1."):
-		// Yarn 2 and later read neither npm's settings nor the usual proxy variables.
-		pm.command = []string{"sh", "-c", `YARN_NPM_REGISTRY_SERVER=$npm_config_registry YARN_HTTPS_PROXY=$HTTPS_PROXY exec npx --yes --package=@yarnpkg/cli-dist@` + cmp.Or(version, "4") + ` yarn "$@"`, "yarn"}
-		withLock = []string{"install", "--immutable"}
-		withoutLock = []string{"install"}
-		if !strings.Contains(dir.Text(".gitignore"), ".yarn") {
-			pm.notes = []string{"add .yarn/* and .pnp.* to .gitignore and commit it, or what yarn writes counts as a change"}
-		}
-	default:
-		pm.command = []string{"npx", "--yes", "yarn@" + cmp.Or(version, "1")}
-		withLock = []string{"install", "--frozen-lockfile"}
-		withoutLock = []string{"install", "--no-lockfile"}
-		// Yarn 1 downloads from the URLs in its lock file, whichever registry is configured.
-		pm.domains = yarnLockEntries(lockText)
-	}
-	pm.installArgs = withLock
-	if lockFile == "" {
-		pm.installArgs = withoutLock
-	}
-	return pm
+	return dirs
 }
 
-// yarnLockEntries returns read-only entries for the URLs in a lock file of Yarn 1.
-func yarnLockEntries(lockText string) (entries []string) {
-	for _, m := range yarnLockURL.FindAllStringSubmatch(lockText, -1) {
-		if yarnGitURL.MatchString(m[1]) {
-			entries = lists.AppendNew(entries, registry.GitFetchEntries(strings.TrimPrefix(m[1], "git+"))...)
-		} else {
-			entries = lists.AppendNew(entries, registry.DownloadEntries(m[1])...)
+// anyPackage reports whether the root package or a member passes test.
+func (p *nodeProject) anyPackage(test func(packageFile) bool) bool {
+	for _, member := range p.members {
+		if test(member) {
+			return true
 		}
 	}
-	return entries
+	return test(p.root)
+}
+
+// uses reports whether a package of the project uses one of names.
+func (p *nodeProject) uses(names ...string) bool {
+	return p.anyPackage(func(file packageFile) bool { return slices.ContainsFunc(names, file.uses) })
+}
+
+// versions returns the major version of Node that the project pins, or else the range that it accepts.
+func (p *nodeProject) versions() version.Range {
+	pin := pinnedVersion(p.dir, []string{".nvmrc", ".node-version"}, "node", "nodejs")
+	pin = cmp.Or(ltsNames[strings.ToLower(pin)], version.Truncate(pin, 1), version.Truncate(p.root.text("volta", "node"), 1))
+	accepted := p.root.text("engines", "node")
+	if p.root.text("devEngines", "runtime", "name") == "node" {
+		accepted = cmp.Or(p.root.text("devEngines", "runtime", "version"), accepted)
+	}
+	return version.Range(cmp.Or(pin, accepted)).And(p.manager.nodeVersions())
+}
+
+// addChecks adds the scripts that check the project. A workspace whose root lacks one runs that of each member.
+func (p *nodeProject) addChecks(r *Recipe) {
+	steps := [][]string{{"typecheck", "type-check", "check-types"}, {"lint"}, p.testScripts()}
+	if p.needsBuild() {
+		steps = slices.Insert(steps, 0, []string{"build"})
+	}
+	for _, names := range steps {
+		name := names[0]
+		switch own := p.root.firstScript(names...); {
+		case own != "":
+			r.Checks = append(r.Checks, Check{strings.TrimSuffix(name, ":ci"), p.withoutWatching(own, p.manager.run(own))})
+		case p.anyPackage(func(file packageFile) bool { return file.script(name) != "" }):
+			r.Checks = append(r.Checks, Check{name, p.withoutWatching(name, p.manager.runInMembers(name))})
+		}
+	}
+	if slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Name == "test" }) {
+		return
+	}
+	if p.manager.name == "bun" && len(p.dir.Files(isBunTest)) > 0 {
+		r.Checks = append(r.Checks, Check{"test", []string{"bun", "test"}})
+		return
+	}
+	r.Problems = append(r.Problems, p.dir.PathOf("package.json")+" has no test script, so no check runs its tests")
+}
+
+func isBunTest(file string) bool {
+	return strings.Contains(file, ".test.") || strings.Contains(file, ".spec.")
+}
+
+// testScripts returns the names under which the root may have its tests, the best first.
+func (p *nodeProject) testScripts() []string {
+	if strings.Contains(p.root.script("test"), "--watch") && p.root.script("test:ci") != "" {
+		return []string{"test:ci"}
+	}
+	return []string{"test", "test:ci", "test:unit"}
+}
+
+// withoutWatching sets CI for a script whose test runner would otherwise wait for files to change.
+func (p *nodeProject) withoutWatching(name string, argv []string) []string {
+	watches := func(file packageFile) bool {
+		return strings.Contains(file.script(name), "react-scripts") || strings.Contains(file.script(name), "craco")
+	}
+	if p.anyPackage(watches) {
+		return append([]string{"env", "CI=true"}, argv...)
+	}
+	return argv
+}
+
+// needsBuild reports whether a package's entry point is a file that only its build makes.
+// Tests and other members import a package through that file.
+func (p *nodeProject) needsBuild() bool {
+	isBuilt := func(dir string, file packageFile) bool {
+		entry := cmp.Or(file.text("main"), file.text("module"), file.text("exports"), file.text("exports", "."),
+			file.text("exports", ".", "default"), file.text("exports", ".", "import"))
+		top, _, inDir := strings.Cut(path.Clean(entry), "/")
+		return inDir && len(p.dir.Sub(path.Join(dir, top)).Files(func(string) bool { return true })) == 0
+	}
+	for dir, member := range p.members {
+		if isBuilt(dir, member) {
+			return true
+		}
+	}
+	return isBuilt(".", p.root) && !strings.Contains(p.root.script("pretest")+p.root.script("test"), "build")
+}
+
+// nodeDrivers are the packages through which Node speaks to a server.
+var nodeDrivers = []struct {
+	server Server
+	names  []string
+}{
+	{Postgres, []string{"pg", "pg-promise", "postgres", "slonik"}},
+	{MySQL, []string{"mysql", "mysql2", "mariadb"}},
+	{Redis, []string{"redis", "@redis/client", "ioredis", "bull", "bullmq"}},
+}
+
+// servers returns the servers that the project has a driver for.
+func (p *nodeProject) servers() (servers []Server) {
+	for _, driver := range nodeDrivers {
+		if p.uses(driver.names...) {
+			servers = append(servers, driver.server)
+		}
+	}
+	// Prisma has its drivers built in.
+	schema := p.dir.Text("prisma/schema.prisma")
+	if strings.Contains(schema, `"postgresql"`) {
+		servers = lists.AppendNew(servers, Postgres)
+	}
+	if strings.Contains(schema, `"mysql"`) {
+		servers = lists.AppendNew(servers, MySQL)
+	}
+	return servers
 }

@@ -71,10 +71,22 @@ func (d Dir) Find(pattern string) []string {
 	})
 }
 
+// FilesWith returns the files with an extension, such as ".go", that have text in them, sorted.
+func (d Dir) FilesWith(extension, text string) []string {
+	if d.files.search == nil {
+		return d.Files(func(file string) bool { return path.Ext(file) == extension && strings.Contains(d.Text(file), text) })
+	}
+	found := d.files.search(extension, text)
+	return d.Files(func(file string) bool { return slices.Contains(found, d.PathOf(file)) })
+}
+
 // Read returns the content of a file as UTF-8 with LF line endings, or "" if it is missing.
 func (d Dir) Read(file string) (string, error) {
 	if !d.Has(file) {
 		return "", nil
+	}
+	if text, ok := d.files.texts[d.PathOf(file)]; ok {
+		return text, nil
 	}
 	if d.files.sizes[d.PathOf(file)] > maxFileBytes {
 		return "", d.fileError(file, fmt.Errorf("it is over %d MiB", maxFileBytes>>20))
@@ -89,7 +101,9 @@ func (d Dir) Read(file string) (string, error) {
 	if err != nil {
 		return "", d.fileError(file, err)
 	}
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
+	text := strings.ReplaceAll(string(data), "\r\n", "\n")
+	d.files.texts[d.PathOf(file)] = text
+	return text, nil
 }
 
 // Text is like Read, but returns "" after an error. It is for files that only refine a proposal.

@@ -16,6 +16,9 @@ type snapshot struct {
 	committed bool             // it is HEAD
 	sizes     map[string]int64 // by path from the root
 	load      func(name string) ([]byte, error)
+	// search, if set, finds the files with an extension that have text in them, without loading each.
+	search func(extension, text string) []string
+	texts  map[string]string // what has been read so far
 }
 
 // Roots returns the places to look for projects, in order. HEAD comes first,
@@ -37,7 +40,9 @@ func Roots(ctx context.Context, repo *worktree.Repo) ([]Dir, error) {
 	head := &snapshot{
 		committed: true,
 		sizes:     map[string]int64{},
+		texts:     map[string]string{},
 		load:      func(name string) ([]byte, error) { return repo.Blob(ctx, oids[name]) },
+		search:    func(extension, text string) []string { return repo.FilesWith(ctx, commit, "*"+extension, text) },
 	}
 	for _, e := range entries {
 		if strings.HasPrefix(e.Mode, "100") { // a regular file, not a link or a submodule
@@ -52,6 +57,7 @@ func Roots(ctx context.Context, repo *worktree.Repo) ([]Dir, error) {
 func checkoutSnapshot(root string) *snapshot {
 	s := &snapshot{
 		sizes: map[string]int64{},
+		texts: map[string]string{},
 		load:  func(name string) ([]byte, error) { return os.ReadFile(filepath.Join(root, name)) },
 	}
 	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {

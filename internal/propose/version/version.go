@@ -34,6 +34,17 @@ func (r Range) Allows(version string) bool {
 	return false
 }
 
+// And returns the range of the versions that are in both r and other.
+func (r Range) And(other Range) Range {
+	var alternatives []string
+	for first := range strings.SplitSeq(string(r), "||") {
+		for second := range strings.SplitSeq(string(other), "||") {
+			alternatives = append(alternatives, strings.Join(strings.Fields(first+" "+second), " "))
+		}
+	}
+	return Range(strings.Join(alternatives, " || "))
+}
+
 // satisfies reports whether the version have meets one bound. It compares only as
 // many parts as want has, so 20.5.1 equals 20.
 func satisfies(have []int, operator string, want []int) bool {

@@ -1,0 +1,72 @@
+package language
+
+import (
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/laneward/laneward/internal/netgate/registry"
+	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/util/lists"
+)
+
+var (
+	cmakeComment = regexp.MustCompile(`(?m)^\s*#.*$`)
+	cmakeTest    = regexp.MustCompile(`(?i)\b(add_test|gtest_discover_tests|gtest_add_tests|catch_discover_tests|doctest_discover_tests)\s*\(`)
+	// testsOption matches the options that turn a project's tests on, such as BUILD_TESTING and FOO_BUILD_TESTS.
+	testsOption = regexp.MustCompile(`(?i:\b(?:cmake_dependent_)?option)\s*\(\s*((?:[A-Za-z0-9]+_)?(?:(?:BUILD|ENABLE|WITH)_)?(?:UNIT_?)?(?:TEST|TESTS|TESTING))\s`)
+	// cmakeDownload matches what FetchContent and ExternalProject get.
+	cmakeDownload = regexp.MustCompile(`\b(GIT_REPOSITORY|URL)\s+"?(https://[^\s")$]+)`)
+)
+
+// cmakeText returns the project's own CMake files and those of its tests as one text, without comments.
+func cmakeText(dir source.Dir) string {
+	var all strings.Builder
+	for _, file := range dir.Files(func(file string) bool { return path.Base(file) == "CMakeLists.txt" || path.Ext(file) == ".cmake" }) {
+		below := path.Dir(file)
+		if source.IsOwn(below) || strings.HasPrefix(strings.ToLower(below), "test") {
+			all.WriteString(dir.Text(file) + "\n")
+		}
+	}
+	return cmakeComment.ReplaceAllString(all.String(), "")
+}
+
+// isCMakeProject leaves a project to make if only its Makefile runs tests.
+func isCMakeProject(dir source.Dir, others []Recipe) bool {
+	return isLeftToC(dir, others) && (testTarget(dir) == "" || cmakeTest.MatchString(cmakeText(dir)))
+}
+
+func readCMake(dir source.Dir) (Recipe, error) {
+	text := cmakeText(dir)
+	// CMake looks for a C++ compiler unless the project lists its languages.
+	r := Recipe{Packages: lists.AppendNew(CXXCompiler, "cmake", "make")}
+	r.Packages = lists.AppendNew(r.Packages, linkedPackages(text)...)
+	for _, m := range cmakeDownload.FindAllStringSubmatch(text, -1) {
+		if m[1] == "URL" {
+			r.Domains = lists.AppendNew(r.Domains, registry.DownloadEntries(m[2])...)
+		} else {
+			r.Domains = lists.AppendNew(r.Domains, registry.GitFetchEntries(m[2])...)
+		}
+	}
+
+	buildDir := "build"
+	if dir.Has(buildDir) || len(dir.Find(buildDir+"/*")) > 0 {
+		buildDir = "cmake-build"
+	}
+	// Create it during setup, so that it is ignored before an agent builds in it.
+	if !dir.Ignores(buildDir) {
+		r.Setup = [][]string{{"mkdir", "-p", buildDir}}
+		r.GeneratedDirs = []string{buildDir}
+	}
+	configure := []string{"cmake", "-S", ".", "-B", buildDir}
+	for _, m := range testsOption.FindAllStringSubmatch(cmakeComment.ReplaceAllString(dir.Text("CMakeLists.txt"), ""), -1) {
+		configure = lists.AppendNew(configure, "-D"+m[1]+"=ON")
+	}
+	r.Checks = []Check{{"build", []string{"sh", "-c", strings.Join(configure, " ") + " && cmake --build " + buildDir + ` --parallel "$(nproc)"`}}}
+	if cmakeTest.MatchString(text) {
+		r.Checks = append(r.Checks, Check{"test", []string{"ctest", "--test-dir", buildDir, "--output-on-failure", "--no-tests=error"}})
+	} else {
+		r.Problems = append(r.Problems, dir.PathOf("CMakeLists.txt")+" adds no test, so any work that compiles would pass")
+	}
+	return r, nil
+}

@@ -1,0 +1,48 @@
+package language
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/laneward/laneward/internal/propose/source"
+)
+
+func TestMakeAndCMake(t *testing.T) {
+	const build = `cmake --build build --parallel "$(nproc)"`
+	for name, tt := range map[string]struct {
+		read           func(source.Dir) (Recipe, error)
+		files          []string
+		want, packages string
+		hasProblem     bool
+	}{
+		"make": {
+			readMake, []string{"Makefile", "LIBS = -lz\r\ntest := no\r\nall check: a\r\n\t@python3 t.py\r\n", "a.c", ""},
+			"build: make; test: make check", "make gcc libc6-dev zlib1g-dev python3", false,
+		},
+		"make without tests": {readMake, []string{"makefile", "all:\n", "src/a.cpp", ""}, "build: make", "make gcc libc6-dev g++", true},
+		"make without C":     {readMake, []string{"Makefile", "test:\n\tbats t\n"}, "test: make test", "make bats", false},
+		"CMake": {
+			readCMake, []string{
+				"CMakeLists.txt", "OPTION(A_BUILD_TESTS \"\" OFF)\noption(A_FUZZ_TESTS \"\" OFF)\n# find_package(PNG)\nfind_package(OpenSSL)",
+				"tests/CMakeLists.txt", "add_test(NAME a COMMAND a)", ".gitignore", "build/",
+			},
+			"build: sh -c cmake -S . -B build -DA_BUILD_TESTS=ON && " + build + "; test: ctest --test-dir build --output-on-failure --no-tests=error",
+			"gcc libc6-dev g++ cmake make libssl-dev", false,
+		},
+		"CMake without tests": {
+			readCMake, []string{"CMakeLists.txt", ""},
+			"mkdir -p build; build: sh -c cmake -S . -B build && " + build, "gcc libc6-dev g++ cmake make", true,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := recipeOf(t, tt.read, tt.files...)
+			if got := commandsOf(r); got != tt.want {
+				t.Errorf("got  %s\nwant %s", got, tt.want)
+			}
+			if got := strings.Join(r.Packages, " "); got != tt.packages || len(r.Problems) > 0 != tt.hasProblem {
+				t.Errorf("packages %q, problems %q", got, r.Problems)
+			}
+		})
+	}
+}

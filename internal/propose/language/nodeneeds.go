@@ -1,0 +1,97 @@
+package language
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/util/lists"
+)
+
+// nodeGyp are the packages that build a native addon.
+var nodeGyp = lists.AppendNew(CXXCompiler, "make", "python3")
+
+// addonSign matches, in any lock file, a package that only native addons depend on. They
+// compile in a lane even if they have a prebuilt binary, since that is not in the registry.
+var addonSign = regexp.MustCompile(`(?m)(?:^|[\s"'/])(?:nan|bindings|prebuild-install|node-pre-gyp)[@":]`)
+
+// addonLibraries gives the packages that well-known addons link to. One with none only needs nodeGyp.
+var addonLibraries = map[string][]string{
+	"better-sqlite3": nil, "sqlite3": nil, "nan": nil, "bindings": nil, "node-gyp": nil, "node-pty": nil,
+	"libpq": {"libpq-dev"}, "pg-native": {"libpq-dev"}, "kerberos": {"libkrb5-dev"},
+	"canvas": {"pkg-config", "libcairo2-dev", "libpango1.0-dev", "libjpeg-dev", "libgif-dev"},
+}
+
+// addSystemNeeds adds the system packages and servers that the project's dependencies and scripts need.
+func (p *nodeProject) addSystemNeeds(r *Recipe) {
+	isOwnAddon := func(file string) bool { return path.Base(file) == "binding.gyp" && source.IsOwn(path.Dir(file)) }
+	ownAddons := p.dir.Files(isOwnAddon)
+	if len(ownAddons) > 0 || addonSign.MatchString(p.dir.Text(p.manager.lockFile)) {
+		r.Packages = nodeGyp
+	}
+	for _, file := range ownAddons {
+		r.Packages = lists.AppendNew(r.Packages, linkedPackages(strings.NewReplacer(`"`, " ", "'", " ").Replace(p.dir.Text(file)))...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(addonLibraries)) {
+		if p.uses(name) {
+			r.Packages = lists.AppendNew(r.Packages, slices.Concat(nodeGyp, addonLibraries[name])...)
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(p.members)) {
+		r.Packages = lists.AppendNew(r.Packages, scriptPackages(p.members[dir])...)
+	}
+	r.Packages = lists.AppendNew(r.Packages, scriptPackages(p.root)...)
+	if p.uses("prisma") {
+		r.Packages = lists.AppendNew(r.Packages, "openssl")
+		r.Domains = append(r.Domains, "GET,HEAD binaries.prisma.sh") // its engines are not in the registry
+	}
+	r.Servers = p.servers()
+}
+
+// scriptPackages returns the packages of the programs that a package's setup and checks run.
+func scriptPackages(file packageFile) (packages []string) {
+	for _, name := range []string{"install", "postinstall", "prepare", "build", "lint", "pretest", "test"} {
+		packages = lists.AppendNew(packages, programPackages(file.script(name))...)
+	}
+	return packages
+}
+
+// migrationScripts are the usual names of the script that brings a database up to date, the best first.
+var migrationScripts = strings.Fields("db:migrate:deploy migrate:deploy db:migrate migrate migrate:up migrate:latest migration:run db:migrate:up")
+
+// nodeMigrators are the packages that apply migrations, each with a file that shows that the project has some.
+var nodeMigrators = []struct {
+	name, files string
+	command     []string
+}{
+	{"prisma", "prisma/migrations/*/migration.sql", []string{"prisma", "migrate", "deploy"}},
+	{"drizzle-kit", "drizzle/*.sql", []string{"drizzle-kit", "migrate"}},
+	{"knex", "knexfile.*", []string{"knex", "migrate:latest"}},
+	{"node-pg-migrate", "migrations/*", []string{"node-pg-migrate", "up"}},
+	{"sequelize-cli", "migrations/*", []string{"sequelize-cli", "db:migrate"}},
+}
+
+// addMigration sets the command that gives the project's database its schema.
+func (p *nodeProject) addMigration(r *Recipe) {
+	script := p.root.firstScript(migrationScripts...)
+	if !slices.Contains(r.Servers, Postgres) && !slices.Contains(r.Servers, MySQL) {
+		if script != "" {
+			r.Notes = append(r.Notes, "checks get an empty PostgreSQL; if the script "+script+" is to fill it, set database.migrate")
+		}
+		return
+	}
+	// "prisma migrate dev" asks questions, and writes new migrations.
+	if script != "" && !strings.Contains(p.root.script(script), "migrate dev") {
+		r.Migrate = p.manager.run(script)
+		return
+	}
+	for _, migrator := range nodeMigrators {
+		if p.root.uses(migrator.name) && len(p.dir.Find(migrator.files)) > 0 {
+			r.Migrate = p.manager.exec(migrator.command...)
+			return
+		}
+	}
+}
