@@ -14,20 +14,39 @@ import (
 
 // git carries out the shim's decision on one call.
 func git(args []string) int {
-	policy := shim.Policy{Worktree: layout.Worktree, Strict: hasFlagFile(layout.GitStrict), Setup: hasFlagFile(layout.GitSetup)}
+	policy := shim.Policy{
+		Git: layout.RealGit, Worktree: layout.Worktree, Home: layout.Home,
+		Strict: hasFlagFile(layout.GitStrict), Setup: hasFlagFile(layout.GitSetup),
+	}
 	dir, _ := os.Getwd() // git itself reports a directory that is gone
 	decision := policy.Decide(shim.Call{Args: args, Dir: dir, Env: os.Environ()})
 	switch decision.Action {
 	case shim.Skip:
 		return 0
+	case shim.Fail:
+		fmt.Fprintln(os.Stderr, decision.Message)
+		return 1
 	case shim.Run:
-		err := unix.Exec(layout.RealGit, append([]string{"git"}, decision.Args...), decision.Env)
-		fmt.Fprintf(os.Stderr, "git: this image has no git for Laneward's shim to run: %v\n", err)
-		return exitNotFound
+		return runGit(policy, decision)
 	}
 	_ = reportRefusal(args) // the call is refused either way, and the agent should see only the refusal
 	fmt.Fprintln(os.Stderr, decision.Message)
 	return shim.ExitRefused
+}
+
+// runGit runs the real git, and returns the shim's exit status.
+func runGit(policy shim.Policy, decision shim.Decision) int {
+	const exitFatal = 128 // as git's own
+	code, err := policy.Exec(decision)
+	switch {
+	case err == nil:
+		return code
+	case unix.Access(policy.Git, unix.X_OK) != nil:
+		fmt.Fprintf(os.Stderr, "git: this image has no git for Laneward's shim to run: %v\n", err)
+		return exitNotFound
+	}
+	fmt.Fprintln(os.Stderr, "git:", err)
+	return exitFatal
 }
 
 // hasFlagFile reports whether the host has put the named file in layout.Etc.

@@ -86,21 +86,23 @@ func TestEnvironmentCannotStandInForOptions(t *testing.T) {
 	}
 }
 
-// Every option that the installed git's branch has is tried before a name.
-func TestBranchListingsChangeNothing(t *testing.T) {
+// Every option that the installed git's branch and tag have is tried before a name.
+func TestListingsChangeNothing(t *testing.T) {
 	lane := newRepo(t, tempDir(t))
-	git(t, lane, "branch", "old")
-	options := strings.Fields(strings.ReplaceAll(git(t, lane, "branch", "--git-completion-helper-all"), "=", ""))
-	before := git(t, lane, "for-each-ref")
-	for _, option := range append(options, "--form", "--l", "--no-l", "-l", "-v", "-d", "-m", "-lD") {
-		for _, line := range []string{option + " new", option + " old", option + " --list new", "--list " + option + " new"} {
-			args := strings.Fields("branch " + line)
-			if (Policy{}).Decide(Call{Args: args}).Action != Run {
-				continue
-			}
-			_, _ = tryGit(Call{args, lane, gitEnv()}) // a usage error changes nothing either
-			if after := git(t, lane, "for-each-ref"); after != before {
-				t.Fatalf("git branch %s runs and leaves:\n%s", line, after)
+	for _, name := range []string{"branch", "tag"} {
+		git(t, lane, name, "old")
+		options := strings.Fields(strings.ReplaceAll(git(t, lane, name, "--git-completion-helper-all"), "=", ""))
+		before := git(t, lane, "for-each-ref")
+		for _, option := range append(options, "--form", "--l", "--no-l", "-l", "-v", "-d", "-m", "-lD") {
+			for _, line := range []string{option + " new", option + " old", option + " --list new", "--list " + option + " new"} {
+				args := strings.Fields(name + " " + line)
+				if (Policy{}).Decide(Call{Args: args}).Action != Run {
+					continue
+				}
+				_, _ = tryGit(Call{args, lane, gitEnv()}) // a usage error changes nothing either
+				if after := git(t, lane, "for-each-ref"); after != before {
+					t.Fatalf("git %s %s runs and leaves:\n%s", name, line, after)
+				}
 			}
 		}
 	}

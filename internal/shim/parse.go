@@ -8,12 +8,16 @@ import (
 // command is a git command line, split at the subcommand.
 type command struct {
 	globals []option
-	name    string // "" if there is no subcommand
+	prefix  []string // the words that globals were read from
+	name    string   // "" if there is no subcommand
 	args    []string
 }
 
 // option is one option, named with its dashes.
-type option struct{ name, value string }
+type option struct {
+	name, value string
+	attached    bool // it came before the subcommand, as --name=value
+}
 
 // parse splits a command line. Git neither bundles nor abbreviates the options
 // that come before the subcommand.
@@ -21,21 +25,23 @@ func parse(args []string) command {
 	const withValue = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --shallow-file " +
 		"--attr-source --upload-pack --receive-pack"
 	var cmd command
+	all := args
 	for len(args) > 0 {
+		cmd.prefix = all[:len(all)-len(args)]
 		word := args[0]
 		args = args[1:]
 		o := option{name: word}
 		switch {
 		case word == "--version" || word == "-v":
-			return command{cmd.globals, "version", args}
+			return command{cmd.globals, cmd.prefix, "version", args}
 		case word == "--help" || word == "-h":
-			return command{cmd.globals, "help", args}
+			return command{cmd.globals, cmd.prefix, "help", args}
 		case !strings.HasPrefix(word, "-"):
-			return command{cmd.globals, word, args}
+			return command{cmd.globals, cmd.prefix, word, args}
 		case inList(word, withValue) && len(args) > 0:
 			o.value, args = args[0], args[1:]
 		case strings.HasPrefix(word, "--"):
-			o.name, o.value, _ = strings.Cut(word, "=")
+			o.name, o.value, o.attached = strings.Cut(word, "=")
 		case strings.HasPrefix(word, "-c"):
 			// Git rejects -ckey=value. Record it without a value, so that it never counts as
 			// harmless.
@@ -84,7 +90,7 @@ func scanWith(args []string, lookup func(typed string) (name string, takesValue 
 				i++
 				value = args[i]
 			}
-			a.options = append(a.options, option{name, value})
+			a.options = append(a.options, option{name: name, value: value})
 		default:
 			for j := 1; j < len(word); j++ {
 				name, takesValue := lookup("-" + word[j:j+1])
@@ -97,7 +103,7 @@ func scanWith(args []string, lookup func(typed string) (name string, takesValue 
 					i++
 					value = args[i]
 				}
-				a.options = append(a.options, option{name, value})
+				a.options = append(a.options, option{name: name, value: value})
 				break
 			}
 		}

@@ -10,21 +10,38 @@ func (p Policy) permitsGlobal(o option) bool {
 	if o.name == "-c" {
 		return !p.Strict && isHarmlessSetting(o.value)
 	}
+	if !p.Strict && (inList(o.name, "--html-path --man-path --info-path --list-cmds --attr-source") || o.isBareExecPath()) {
+		return true
+	}
 	return inList(o.name, "-C --git-dir --work-tree --bare -P --no-pager --no-optional-locks --no-replace-objects "+
 		"--no-lazy-fetch --no-advice --literal-pathspecs --no-literal-pathspecs --glob-pathspecs "+
 		"--noglob-pathspecs --icase-pathspecs")
 }
 
+// isBareExecPath reports whether o asks where git's programs are, and does not set that.
+func (o option) isBareExecPath() bool { return o.name == "--exec-path" && !o.attached }
+
 // harmlessSettings are the settings that tools commonly pass with -c, with their keys
-// in lower case. Each turns something off or changes only how output looks.
-const harmlessSettings = "color.status=false color.ui=false color.ui=never core.askpass= core.fsmonitor= " +
-	"core.fsmonitor=false core.hookspath=/dev/null core.ignorecase=false core.pager= core.pager=cat " +
-	"core.quotepath=false core.quotepath=true credential.helper= diff.autorefreshindex=false " +
-	"format.pretty=medium gc.auto=0 log.showsignature=false mailmap.blob= maintenance.auto=false " +
-	"protocol.ext.allow=never protocol.file.allow=never safe.barerepository=explicit submodule.recurse=false"
+// in lower case. Each turns off something that could run a program.
+const harmlessSettings = "core.askpass= core.fsmonitor= core.fsmonitor=false core.fsmonitor=0 core.hookspath=/dev/null " +
+	"core.pager= core.pager=cat core.usebuiltinfsmonitor=false credential.helper= diff.external= format.pretty=medium " +
+	"log.showsignature=false log.showsignature=0 mailmap.blob= protocol.ext.allow=never " +
+	"submodule.recurse=false submodule.recurse=0"
+
+// harmlessKeys are the settings that run no program and write no file, whatever their
+// value. harmlessSections are the sections in which all are like that.
+const (
+	harmlessKeys = "core.abbrev core.autocrlf core.eol core.excludesfile core.filemode core.ignorecase core.longpaths " +
+		"core.precomposeunicode core.preloadindex core.quotepath core.safecrlf core.symlinks core.untrackedcache " +
+		"core.whitespace diff.algorithm diff.autorefreshindex diff.context diff.ignoresubmodules diff.mnemonicprefix " +
+		"diff.noprefix diff.relative diff.renamelimit diff.renames diff.submodule diff.suppressblankempty " +
+		"branch.sort tag.sort gc.auto maintenance.auto init.defaultbranch log.abbrevcommit log.date log.decorate " +
+		"log.follow log.mailmap log.showroot protocol.file.allow protocol.version"
+	harmlessSections = "advice apply blame color column grep i18n safe status user versionsort"
+)
 
 // defaultAlternateRefs sets core.alternateRefsCommand to what git does by default. It
-// is harmless: in a permitted subcommand only --alternate-refs would run it, and that
+// is harmless: in a read only --alternate-refs would run it, and that
 // option is refused.
 const defaultAlternateRefs = `core.alternaterefscommand=f() { git --git-dir="$1" for-each-ref --format='%(objectname)'; }; f`
 
@@ -37,6 +54,9 @@ func isHarmlessSetting(pair string) bool {
 		}
 	}
 	key, value, _ := strings.Cut(pair, "=")
+	if section, _, _ := strings.Cut(key, "."); inList(key, harmlessKeys) || inList(section, harmlessSections) {
+		return true
+	}
 	disablesHook := strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".enabled") && value == "false"
 	return disablesHook || pair == defaultAlternateRefs
 }
@@ -47,8 +67,9 @@ func lowerKey(pair string) string {
 	return strings.ToLower(key) + pair[len(key):]
 }
 
-// permitted reports whether the subcommand is one of the reads that a lane may run.
-func (cmd command) permitted() bool {
+// isStrictRead reports whether the call is one of the reads that a lane may run even
+// under git.strict. People rely on this list being exact, so it does not grow.
+func (cmd command) isStrictRead() bool {
 	switch cmd.name {
 	case "branch":
 		return listsBranches(cmd.args)
@@ -66,10 +87,11 @@ const refFilters = "-l --list --contains= --no-contains= --merged= --no-merged= 
 // refDisplay are the options that change only how git branch and git tag show a list.
 const refDisplay = "-i --ignore-case --sort= --format= --color --no-color --column --no-column --omit-empty "
 
+const branchListing = refFilters + refDisplay + "-a --all -r --remotes -v --verbose -q --quiet --abbrev --no-abbrev --show-current"
+
 func listsBranches(args []string) bool {
-	const listing = refFilters + refDisplay + "-a --all -r --remotes -v --verbose -q --quiet --abbrev --no-abbrev --show-current"
-	a := syntax(listing).scan(args)
-	return a.only(listing) && (len(a.operands) == 0 || a.has(refFilters))
+	a := syntax(branchListing).scan(args)
+	return a.only(branchListing) && (len(a.operands) == 0 || a.has(refFilters))
 }
 
 const (
@@ -92,6 +114,9 @@ func (cmd command) scanHistory() arguments {
 	args := cmd.args
 	if cmd.name == "stash" { // git stash passes its arguments to git log without the "--"
 		args = slices.DeleteFunc(slices.Clone(args), endsOptions)
+	}
+	if inList(cmd.name, "shortlog blame annotate pickaxe") { // in newer versions of git these read options after it
+		args = slices.DeleteFunc(slices.Clone(args), func(word string) bool { return word == "--end-of-options" })
 	}
 	return scanWith(args, func(typed string) (string, bool) {
 		name, _ := refused.lookup(typed)
@@ -116,6 +141,8 @@ func (cmd command) refusedOption() (name string, found bool) {
 // have the name of a refused option but a harmless meaning in this subcommand.
 func (cmd command) readOptions() []option {
 	switch {
+	case !cmd.isStrictRead() && !cmd.showsHistory():
+		return nil // these have none of the refused options
 	case cmd.name == "grep":
 		return grepSyntax.scan(cmd.args).options
 	case cmd.name == "cat-file":
@@ -136,25 +163,4 @@ func (cmd command) readOptions() []option {
 // checksSignature reports whether o is a format that makes git run gpg.
 func checksSignature(o option) bool {
 	return inList(o.name, "--format --pretty") && (strings.Contains(o.value, "%G") || strings.Contains(o.value, "%(signature"))
-}
-
-// setsHooksPath reports whether the call does nothing but set or unset the
-// repository's core.hooksPath.
-func (cmd command) setsHooksPath() bool {
-	if cmd.name != "config" {
-		return false
-	}
-	const unset = "--unset --unset-all"
-	a := configSyntax.scan(cmd.args)
-	operands := a.operands
-	unsets := a.has(unset)
-	if verb := a.operand(0); verb == "set" || verb == "unset" {
-		operands = operands[1:]
-		unsets = verb == "unset"
-	}
-	want := 2
-	if unsets {
-		want = 1
-	}
-	return a.only("--local --replace-all "+unset) && len(operands) == want && strings.EqualFold(operands[0], "core.hooksPath")
 }

@@ -1,6 +1,7 @@
 package shim
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -30,7 +31,14 @@ func (p Policy) isOutsideLane(cmd command, c Call) bool {
 	}
 	worktree := resolve("/", p.Worktree)
 	loc := locate(cmd, c)
+	laneGitDir := filepath.Join(worktree, ".git")
 	outside := func(dir, path string) bool { return !within(worktree, resolve(dir, path)) }
+	// A new repository may be inside the worktree, where tests and builds make them. The
+	// host moves aside any that is left there.
+	isFree := func(dir, path string) bool {
+		path = resolve(dir, path)
+		return path != worktree && !within(laneGitDir, path) && !within(laneGitDir, followGitfile(resolve(path, ".git")))
+	}
 
 	switch cmd.name {
 	case "init", "init-db":
@@ -40,12 +48,21 @@ func (p Policy) isOutsideLane(cmd command, c Call) bool {
 		if len(a.operands) > 0 && (a.has("--bare") || arguments{options: cmd.globals}.has("--bare")) {
 			loc.gitDir = "" // a bare repository is made where the operand says
 		}
-		return outside(target, loc.gitDir) && (separate == "" || outside(loc.dir, separate))
+		return isFree(target, loc.gitDir) && (separate == "" || isFree(loc.dir, separate))
 	case "clone":
 		a := cloneSyntax.scan(cmd.args)
 		separate := a.value("--separate-git-dir")
-		return outside(loc.dir, a.operand(1)) && (separate == "" || outside(loc.dir, separate)) &&
-			(loc.workTree == "" || outside(loc.dir, loc.workTree))
+		target := cmp.Or(a.operand(1), "named after the source")
+		return isFree(loc.dir, target) && (separate == "" || isFree(loc.dir, separate)) &&
+			(loc.workTree == "" || isFree(loc.dir, loc.workTree))
+	case "config":
+		a := configSyntax.scan(cmd.args)
+		if file := cmp.Or(a.value("--file"), a.value("-f")); file != "" && outside(loc.dir, file) {
+			return true
+		}
+		if a.has("--global") && p.mayUseGlobalConfig(c, laneGitDir) {
+			return true
+		}
 	case "ls-remote":
 		// A remote's name, such as origin, resolves to a path in the worktree, so it counts as
 		// the lane's like ".".
@@ -56,9 +73,19 @@ func (p Policy) isOutsideLane(cmd command, c Call) bool {
 		}
 	}
 
-	laneGitDir := filepath.Join(worktree, ".git")
 	gitDir := loc.findGitDir(laneGitDir)
 	return gitDir == "" || !within(laneGitDir, gitDir) && !within(laneGitDir, loc.commonDirOf(gitDir))
+}
+
+// mayUseGlobalConfig reports whether git config --global comes from the project's own
+// commands: from setup or a check, or from a test that has made itself a config. Calls
+// on the lane's repository never read that file.
+func (p Policy) mayUseGlobalConfig(c Call, laneGitDir string) bool {
+	if file := getenv(envOutsideLane(c.Env), "GIT_CONFIG_GLOBAL"); file != "" {
+		return !within(laneGitDir, resolve(c.Dir, file))
+	}
+	home := getenv(c.Env, "HOME")
+	return home != "" && (p.Setup || home != p.Home)
 }
 
 // A location holds the paths that a call's options and environment give git. dir is

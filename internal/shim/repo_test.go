@@ -57,7 +57,7 @@ func TestFindsTheRepositoryThatGitDoes(t *testing.T) {
 		}
 		c := callAt(root, line+" -c user.name=x commit")
 		d := p.Decide(c)
-		untouched := d.Action == Run && slices.Equal(d.Args, c.Args) && slices.Equal(d.Env, c.Env)
+		untouched := d.Action == Run && slices.Equal(d.Args, c.Args) && slices.Equal(d.Env, envOutsideLane(c.Env))
 		if onLane && d.Action != Refuse || !onLane && !untouched {
 			t.Errorf("%s: %+v", line, d)
 		}
@@ -76,25 +76,29 @@ func TestNewRepositoriesAreJudgedByTheirTarget(t *testing.T) {
 		"@/lane GIT_DIR=@/d init":                                         Run,
 		"@/lane -c a.b=c clone -b main . @/e":                             Run,
 		"@/lane clone --depth 1 file://@/lane2 ../f --recurse-submodules": Run,
+		"@/lane init src/tmp":                                             Run,
+		"@/lane/src clone @/lane2":                                        Run,
+		"@/lane config -f @/config a.b c":                                 Run,
+		"@/lane GIT_CONFIG_GLOBAL=@/global config --global a.b c":         Run,
 		"@ clone lane2 g":                                                 Run,
 		"@/lane --no-replace-objects ls-remote file://@/lane2":            Run,
 		"@/lane ls-remote --heads ../lane2":                               Run,
 
-		"@/lane init":                                Refuse,
-		"@/lane init sub/new":                        Refuse,
-		"@/lane init --template @/bare":              Refuse,
-		"@/lane/nested init":                         Refuse,
-		"@ init in/new":                              Refuse,
-		"@ GIT_DIR=lane/x init":                      Refuse,
-		"@ GIT_DIR=@/x init --bare lane/x":           Refuse,
-		"@ init --sep lane/x y":                      Refuse,
-		"@/lane clone @/lane2":                       Refuse,
-		"@/lane clone --reference @/bare @/lane2":    Refuse,
-		"@ clone lane2 lane/vendor":                  Refuse,
-		"@ --work-tree=lane/x clone lane2 y":         Refuse,
-		"@/lane ls-remote":                           Refuse,
-		"@/lane ls-remote origin":                    Refuse,
-		"@/lane ls-remote --upload-pack=id ../lane2": Refuse,
+		"@/lane init":                                                Refuse,
+		"@/lane init .git/new":                                       Refuse,
+		"@/lane init --template @/bare":                              Refuse,
+		"@/gitfile init":                                             Refuse,
+		"@ init in/../..":                                            Refuse,
+		"@ GIT_DIR=lane/.git init":                                   Refuse,
+		"@ GIT_DIR=@/x init --bare lane/.git":                        Refuse,
+		"@ init --sep lane/.git y":                                   Refuse,
+		"@/lane clone @/lane2 .":                                     Refuse,
+		"@ --work-tree=lane clone lane2 y":                           Refuse,
+		"@/lane config -f .git/config a.b c":                         Refuse,
+		"@/lane GIT_CONFIG_GLOBAL=.git/config config --global a.b c": Refuse,
+		"@/lane ls-remote":                                           Refuse,
+		"@/lane ls-remote origin":                                    Refuse,
+		"@/lane ls-remote --upload-pack=id ../lane2":                 Refuse,
 	} {
 		c := callAt(root, line)
 		if d := p.Decide(c); d.Action != want {
@@ -143,5 +147,30 @@ func BenchmarkDecide(b *testing.B) {
 	c := callAt(lane, "@/src/deep -c core.fsmonitor= log --oneline -n 5")
 	for b.Loop() {
 		Policy{Worktree: lane}.Decide(c)
+	}
+}
+
+func TestTestsCanUseRepositoriesOfTheirOwn(t *testing.T) {
+	root := tempDir(t)
+	sh := shimmedShell(t, newRepo(t, root+"/lane"))
+	const commit = "git init -q $dir; cd $dir; git -c user.name=t commit -q --allow-empty -m x; git log --format=%ae"
+	for script, want := range map[string]string{
+		"dir=../a;":   "lane@localhost",
+		"dir=tmp/in;": "lane@localhost",
+		"export HOME=" + root + "; git config --global user.email own@example.test; dir=../b;": "own@example.test",
+	} {
+		if out, _ := sh("unset GIT_AUTHOR_EMAIL GIT_COMMITTER_EMAIL; " + script + commit); out != want {
+			t.Errorf("%s: %s", script, out)
+		}
+	}
+}
+
+func TestTheAgentMayNotSetTheLanesGlobalConfig(t *testing.T) {
+	lane := newRepo(t, tempDir(t))
+	c := Call{Args: strings.Fields("config --global a.b c"), Dir: lane, Env: append(gitEnv(), "HOME=/home/lane")}
+	for setup, want := range map[bool]Action{false: Refuse, true: Run} {
+		if d := (Policy{Worktree: lane, Home: "/home/lane", Setup: setup}).Decide(c); d.Action != want {
+			t.Errorf("setup %v: %+v", setup, d)
+		}
 	}
 }

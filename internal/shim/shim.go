@@ -1,4 +1,5 @@
-// Package shim decides whether a git call in a lane may run. Call Policy.Decide.
+// Package shim decides whether a git call in a lane may run, and runs it. Call
+// Policy.Decide, and then Policy.Exec.
 //
 // The shim gives a clear message, but is not the security boundary. The lane's git
 // directory is mounted read-only, so a call that gets past the shim still cannot
@@ -9,6 +10,7 @@
 package shim
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -19,13 +21,15 @@ const ExitRefused = 86
 // Policy is the part of a lane's settings that the shim needs. The zero value treats
 // every call as one on the lane's repository.
 type Policy struct {
+	// Git is the path of the real git.
+	Git string
 	// Worktree is the lane's worktree. Its git directory is Worktree/.git.
 	Worktree string
-	// Strict also refuses the two kinds of call that are otherwise let through: those with
-	// harmless -c settings, and mutations of other repositories.
+	// Home is the lane's own HOME.
+	Home string
+	// Strict lets through only a fixed list of reads, on any repository.
 	Strict bool
-	// Setup is true while setup or checks run. A call that sets or unsets
-	// core.hooksPath is then skipped, so that hook installers succeed.
+	// Setup is true while setup or checks run.
 	Setup bool
 }
 
@@ -40,12 +44,14 @@ type Call struct {
 type Action int
 
 const (
-	// Refuse prints Decision.Message and exits with ExitRefused.
+	// Refuse prints Decision.Message, tells the host, and exits with ExitRefused.
 	Refuse Action = iota
-	// Run starts the real git.
+	// Run starts the real git, through Policy.Exec.
 	Run
 	// Skip exits 0 and does nothing.
 	Skip
+	// Fail prints Decision.Message and exits 1. It does not count against the lane.
+	Fail
 )
 
 // Decision is the shim's answer to a call.
@@ -53,49 +59,86 @@ type Decision struct {
 	Action Action
 	// Args and Env are what the real git gets, for Run.
 	Args, Env []string
-	// Message is one printable line without a newline, for Refuse.
+	// Message is one printable line without a newline, for Refuse and Fail.
 	Message string
+	// scratch is set if git would write to the index or add objects.
+	scratch *scratch
 }
 
-// Decide judges a call. It reads the file system to find the repository, and
-// starts no process.
+// Decide judges a call, and changes nothing. It reads the file system to find the
+// repository. Only for git checkout and git submodule does it ask the real git.
 func (p Policy) Decide(c Call) Decision {
 	cmd := parse(c.Args)
 	if !p.Strict && p.isOutsideLane(cmd, c) {
-		return Decision{Action: Run, Args: c.Args, Env: c.Env}
+		return Decision{Action: Run, Args: c.Args, Env: envOutsideLane(c.Env)}
 	}
 	for _, o := range cmd.globals {
 		if !p.permitsGlobal(o) {
 			return refuse(o.name)
 		}
 	}
-	if p.Setup && cmd.setsHooksPath() {
-		return Decision{Action: Skip}
+	c.Env = sanitizeEnv(c.Env)
+	if p.Strict {
+		return p.decideStrictly(cmd, c)
 	}
-	if !cmd.permitted() {
+	switch {
+	case cmd.asksForHelp(), cmd.isTypo():
+		return Decision{Action: Run, Args: c.Args, Env: c.Env}
+	case cmd.setsUnusedSetting(), cmd.installsLFSHooks():
+		return Decision{Action: Skip}
+	case cmd.name == "submodule":
+		return p.decideSubmodule(cmd, c)
+	case p.changesOnlyFiles(cmd, c):
+		return p.runOnScratch(cmd, c)
+	case !cmd.isRead(), cmd.usesRemotes():
 		return refuse(cmd.name)
 	}
+	decision := runRead(cmd, c)
+	if decision.Action == Run && cmd.readNeedsScratch() {
+		return p.runOnScratch(cmd, c)
+	}
+	return decision
+}
+
+func (p Policy) decideStrictly(cmd command, c Call) Decision {
+	switch {
+	case p.Setup && cmd.setsHooksPath():
+		return Decision{Action: Skip}
+	case !cmd.isStrictRead():
+		return refuse(cmd.name)
+	}
+	return runRead(cmd, c)
+}
+
+// runRead runs a read, unless an option makes it do more than read.
+func runRead(cmd command, c Call) Decision {
 	if name, found := cmd.refusedOption(); found {
 		return refuse(cmd.name + " " + name)
 	}
-	return Decision{Action: Run, Args: c.Args, Env: sanitizeEnv(c.Env)}
+	return Decision{Action: Run, Args: c.Args, Env: c.Env}
 }
 
 func refuse(untrusted string) Decision {
-	const longest = 64
-	what := []rune(untrusted)
-	if len(what) > longest {
-		what = append(what[:longest], '…')
+	what := printable(untrusted)
+	if what == "" {
+		what = "without a subcommand"
 	}
-	for i, r := range what {
+	return Decision{Message: "REFUSED: git " + what + " is not permitted. Laneward owns Git."}
+}
+
+// printable makes text short and safe enough for a message.
+func printable(untrusted string) string {
+	const longest = 64
+	text := []rune(untrusted)
+	if len(text) > longest {
+		text = append(text[:longest], '…')
+	}
+	for i, r := range text {
 		if !unicode.IsPrint(r) {
-			what[i] = '?'
+			text[i] = '?'
 		}
 	}
-	if len(what) == 0 {
-		what = []rune("without a subcommand")
-	}
-	return Decision{Message: "REFUSED: git " + string(what) + " is not permitted. Laneward owns Git."}
+	return string(text)
 }
 
 // sanitizeEnv removes the variables that act as git options. Git has many and keeps
@@ -112,5 +155,19 @@ func sanitizeEnv(env []string) []string {
 		}
 	}
 	// Git takes the pager "cat" to mean none, and prefers GIT_PAGER to PAGER.
-	return append(sanitized, "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_SYSTEM=/dev/null", "GIT_PAGER=cat")
+	return append(sanitized, noGlobalConfig, "GIT_CONFIG_SYSTEM=/dev/null", "GIT_PAGER=cat")
+}
+
+// noGlobalConfig is in every lane's environment.
+const noGlobalConfig = "GIT_CONFIG_GLOBAL=/dev/null"
+
+// envOutsideLane gives a call on another repository what a project's tests count on
+// from a developer's machine: git reads the config in HOME, and can commit without
+// one. EMAIL is git's last resort, so any address that the caller sets wins.
+func envOutsideLane(env []string) []string {
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return entry == noGlobalConfig })
+	if getenv(env, "EMAIL") == "" {
+		env = append(env, "EMAIL=lane@localhost")
+	}
+	return env
 }

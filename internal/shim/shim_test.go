@@ -23,6 +23,7 @@ var permittedCalls = []string{
 	"ls-files --o", "status --show-stash",
 	"-c log.showsignature=false log -1 --format=%H:%ct",
 	"-c safe.bareRepository=explicit -c core.hooksPath=/dev/null -c core.fsmonitor=false status --porcelain=v2",
+	"-c color.ui=always -c core.quotePath=off -c safe.directory=* -c diff.noprefix diff",
 	"-c CORE.FSMONITOR= -c hook.pre-commit.enabled=false status",
 }
 
@@ -45,10 +46,9 @@ var refusedCalls = []struct {
 }{
 	{"commit -m x", "commit", false},
 	{"-C . --no-pager push", "push", false},
-	{"st", "st", false},
-	{"STATUS", "STATUS", false},
-	{"", "without a subcommand", true},
-	{"--help", "help", true},
+	{"-c alias.ci=commit ci", "-c", false},
+	{"--exec-path=/tmp foo", "--exec-path", false},
+	{"submodule--helper update", "submodule--helper", false},
 	{"remote -v", "remote", true},
 	{"branch new", "branch", false},
 	{"branch -v new", "branch", false},
@@ -72,7 +72,7 @@ var refusedCalls = []struct {
 	{"--config-env a.b=X status", "--config-env", true},
 	{"--config-env=a.b=X status", "--config-env", true},
 	{"--exec-path=/tmp status", "--exec-path", true},
-	{"--exec-path", "--exec-path", true},
+	{"--exec-path= status", "--exec-path", true},
 	{"--upload-pack=x fetch", "--upload-pack", false},
 	{"--receive-pack x push", "--receive-pack", false},
 	{"--namespace status commit", "--namespace", false},
@@ -93,7 +93,7 @@ var refusedCalls = []struct {
 	{"log --format=%G?", "log --format", true},
 	{"for-each-ref --format %(signature)", "for-each-ref --format", true},
 	{"log --alternate-refs", "log --alternate-refs", true},
-	{"status --help", "status --help", true},
+	{"reflog --output=x", "reflog --output", false},
 }
 
 func TestRefusals(t *testing.T) {
@@ -123,56 +123,95 @@ func TestInertPairsAreOffUnderStrict(t *testing.T) {
 	}
 }
 
-func TestSetupSkipsOnlyTheHooksPath(t *testing.T) {
-	for line, want := range map[string]Action{
-		"config core.hooksPath .husky/_":        Skip,
-		"config --local core.hookspath hooks":   Skip,
-		"config --unset core.hooksPath":         Skip,
-		"config set core.hooksPath hooks":       Skip,
-		"config unset --local core.hooksPath":   Skip,
-		"config core.hooksPath":                 Refuse,
-		"config --get core.hooksPath hooks":     Refuse,
-		"config --global core.hooksPath hooks":  Refuse,
-		"config user.name core.hooksPath":       Refuse,
-		"config set":                            Refuse,
-		"-c a.b=c config core.hooksPath .hooks": Refuse,
-		"commit core.hooksPath x":               Refuse,
+func TestSettingsOfInstallersAreSkipped(t *testing.T) {
+	// The actions are those under Strict in setup, and without Strict.
+	for line, want := range map[string][2]Action{
+		"config core.hooksPath .husky/_":         {Skip, Skip},
+		"config --local core.hookspath hooks":    {Skip, Skip},
+		"config --unset core.hooksPath":          {Skip, Skip},
+		"config set core.hooksPath hooks":        {Skip, Skip},
+		"config unset --local core.hooksPath":    {Skip, Skip},
+		"config --global --add safe.directory *": {Refuse, Skip},
+		"config blame.ignoreRevsFile .revs":      {Refuse, Skip},
+		"config merge.ours.driver true":          {Refuse, Skip},
+		"lfs install --local":                    {Refuse, Skip},
+		"config core.hooksPath":                  {Refuse, Run},
+		"config --get core.hooksPath hooks":      {Refuse, Run},
+		"config user.name core.hooksPath":        {Refuse, Refuse},
+		"config core.fsmonitor x":                {Refuse, Refuse},
+		"-c a.b=c config core.hooksPath .hooks":  {Refuse, Refuse},
+		"commit core.hooksPath x":                {Refuse, Refuse},
 	} {
-		for _, strict := range []bool{false, true} {
-			if d := decide(Policy{Setup: true, Strict: strict}, line); d.Action != want {
-				t.Errorf("git %s (strict %v): %+v, want action %d", line, strict, d, want)
+		for p, want := range map[Policy]Action{{Strict: true}: Refuse, {Strict: true, Setup: true}: want[0], {}: want[1], {Setup: true}: want[1]} {
+			if d := decide(p, line); d.Action != want {
+				t.Errorf("git %s under %+v: %+v, want action %d", line, p, d, want)
 			}
-		}
-		if d := decide(Policy{}, line); d.Action != Refuse {
-			t.Errorf("git %s outside setup: %+v", line, d)
 		}
 	}
 }
 
-func TestReadIntent(t *testing.T) {
-	const reads = `remote; remote get-url origin; remote show origin; config --get a.b; config --list; config user.name;
-		config --includes -z --show-scope --list; config --null --get-regexp ^remote; config --get --path core.excludesFile;
-		config -f x a.b; config --type bool a.b; config get a.b; config list; config extensions.objectformat;
-		tag; tag -l; tag -l v*; tag -n5; tag --points-at HEAD; tag --sort -v:refname; tag --contains HEAD v*;
-		reflog; reflog show main; reflog -5; ls-remote; ls-remote origin; symbolic-ref HEAD; symbolic-ref -q --short HEAD;
-		check-ignore x; check-attr -a x; submodule; submodule status --recursive; lfs ls-files; lfs track; help commit;
-		commit --help; commit -h; stash show -p; clean -n; clean -fdn; clean --dry-run; add -n .; commit --dry-run;
-		apply --check p; apply --stat p; notes; notes show; hash-object x; archive HEAD; fsck; diff-files -q;
-		format-patch --stdout -1; update-index -q --refresh; count-objects -v; var GIT_EDITOR; bisect log`
-	const mutations = `remote add o u; remote -v remove o; config a.b c; config a.b --get; config --global a.b c;
-		config --unset a.b; config --uns a.b; config -e; config edit; config set a.b c; config unset a.b;
-		tag v1; tag -d v1; tag -a -m -l v1; tag --sort -l v1; reflog expire --all; reflog delete x; reflog --output=x;
-		symbolic-ref HEAD refs/heads/x; symbolic-ref -d HEAD; submodule update; submodule foreach id; lfs pull;
-		lfs track *.bin; stash pop; stash show --output=x; clean -fd; clean -f -e -n; clean -n --no-dry-run; add .;
-		add -- -n; commit -n; commit -m --dry-run; commit -m --help; apply p; apply --check --apply p; notes add;
-		notes --ref show add; hash-object -w x; archive -o x HEAD; fsck --lost-found; format-patch -1;
-		update-index --refresh --add x; ls-remote --upload-pack=id .; fetch; pull; init; clone u; checkout .; restore .;
-		reset; gc; write-tree; bisect start; frobnicate; frobnicate --dry-run`
-	for want, lines := range map[bool]string{true: reads, false: mutations} {
-		for line := range strings.SplitSeq(lines, ";") {
-			if args := strings.Fields(line); ReadIntent(args) != want || decide(Policy{}, line).Action != Refuse {
-				t.Errorf("git %q: want a refusal with ReadIntent %v", args, want)
+const mutations = `remote add o u; remote -v remove o; config a.b c; config a.b --get; config --global a.b c;
+	config --unset a.b; config --uns a.b; config -e; config edit; config set a.b c; config unset a.b;
+	tag v1; tag -d v1; tag -a -m -l v1; tag --sort -l v1; tag --no-sign v1; tag -m --lsit v1; branch --no-track new;
+	reflog expire --all; reflog delete x; reflog --output=x; symbolic-ref HEAD refs/heads/x; symbolic-ref -d HEAD;
+	submodule add u; submodule deinit --all; submodule update --remote; lfs pull; lfs track *.bin;
+	stash; stash -u; stash pop; stash create -h; stash show --output=x; clean -fd; clean -f -e -n; clean -n --no-dry-run;
+	add .; add -N x; add -- -n; stage .; commit -n; commit -m --dry-run; commit -m --help; notes add; notes --ref show add;
+	notes add -m -n; worktree add -n x; hash-object -w x; archive -o x HEAD; fsck --lost-found; format-patch -1;
+	fast-export --export-marks=x HEAD; bundle create x HEAD; update-index --refresh --add x; read-tree HEAD;
+	ls-remote --upload-pack=id .; fetch; pull; push; init; clone u; reset; reset --hard; reset -- a.txt; gc; bisect start;
+	rm --cached a.txt; rm --cach a.txt; restore --staged a.txt; restore -S .; apply --cached p; switch main; switch -c new;
+	checkout; checkout -f; checkout -; checkout main; checkout main --; checkout -b new main; checkout -B new -- a.txt;
+	checkout --detach; checkout --orphan new; checkout --pathspec-from-file=empty main; merge x; rebase x; cherry-pick x`
+
+func TestMutationsAreRefusedAndFailTheLane(t *testing.T) {
+	for _, line := range lines(mutations) {
+		if args := strings.Fields(line); ReadIntent(args) || decide(Policy{}, line).Action != Refuse {
+			t.Errorf("git %q: want a refusal that is not of a read", args)
+		}
+	}
+}
+
+func TestReadsOfRemotesAreRefusedAndFailNothing(t *testing.T) {
+	for _, line := range lines("remote; remote -v; remote get-url origin; remote show origin; ls-remote; ls-remote origin; push -n; fetch --dry-run") {
+		if args := strings.Fields(line); !ReadIntent(args) || decide(Policy{}, line).Action != Refuse {
+			t.Errorf("git %q: want a refusal of a read", args)
+		}
+	}
+}
+
+func TestStrictIsAnExactList(t *testing.T) {
+	const (
+		subcommands = "blame branch cat-file describe diff diff-index diff-tree for-each-ref grep log ls-files ls-tree " +
+			"merge-base name-rev rev-list rev-parse shortlog show show-ref status version"
+		withVerbs = "stash list,worktree list"
+		globals   = "--bare --git-dir --glob-pathspecs --icase-pathspecs --literal-pathspecs --no-advice --no-lazy-fetch " +
+			"--no-literal-pathspecs --no-optional-locks --no-pager --no-replace-objects --noglob-pathspecs --work-tree -C -P"
+	)
+	strict := Policy{Strict: true}
+	var names, verbs []string
+	for name := range strings.FieldsSeq(gitCommands + " stauts") {
+		if decide(strict, name).Action != Refuse {
+			names = append(names, name)
+		}
+		for verb := range strings.FieldsSeq(verbsOf(name)) {
+			if decide(strict, name+" "+verb).Action != Refuse {
+				verbs = append(verbs, name+" "+verb)
 			}
+		}
+	}
+	if strings.Join(names, " ") != subcommands || strings.Join(verbs, ",") != withVerbs {
+		t.Errorf("Strict lets through %q and %q", names, verbs)
+	}
+	for option := range strings.FieldsSeq(globals + " -c -p --exec-path --html-path --man-path --info-path --list-cmds --attr-source --namespace") {
+		if strict.permitsGlobal(parse([]string{option}).globals[0]) != inList(option, globals) {
+			t.Errorf("Strict has changed its mind on %s", option)
+		}
+	}
+	fileChanges := "mv a b; rm a; restore a; checkout -- a; apply p; submodule update --init; submodule foreach true; status --help"
+	for _, line := range slices.Concat(lines(readsBeyondStrict), lines(typos), lines(fileChanges), lines(mutations)) {
+		if d := decide(strict, line); d.Action != Refuse {
+			t.Errorf("git %s under Strict: %+v", line, d)
 		}
 	}
 }
@@ -195,11 +234,11 @@ func TestBackground(t *testing.T) {
 
 // FuzzDecide takes arguments with NUL between them.
 func FuzzDecide(f *testing.F) {
-	lines := slices.Clone(permittedCalls)
+	seeds := slices.Clone(permittedCalls)
 	for _, c := range refusedCalls {
-		lines = append(lines, c.line)
+		seeds = append(seeds, c.line)
 	}
-	for _, line := range append(lines, "a\nb\x1b[2J\u202e\xff", strings.Repeat("x", 500), "config core.hooksPath x") {
+	for _, line := range append(seeds, "a\nb\x1b[2J\u202e\xff", strings.Repeat("x", 500), "config core.hooksPath x") {
 		f.Add(strings.ReplaceAll(line, " ", "\x00"))
 	}
 	f.Fuzz(func(t *testing.T, joined string) {
@@ -208,7 +247,7 @@ func FuzzDecide(f *testing.F) {
 		d := judge(Policy{})
 		switch d.Action {
 		case Run:
-			if !slices.Equal(d.Args, args) || !ReadIntent(args) || IsAgentSnapshot(args) {
+			if parse(args).name != "submodule" && (!slices.Equal(d.Args, args) || !ReadIntent(args) && d.scratch == nil) {
 				t.Fatalf("runs as %q with ReadIntent %v", d.Args, ReadIntent(args))
 			}
 		case Refuse:
@@ -219,8 +258,9 @@ func FuzzDecide(f *testing.F) {
 			if judge(Policy{Strict: true}).Action != Refuse || judge(Policy{Setup: true}).Action == Run {
 				t.Fatal("Strict or Setup lets a refused call run")
 			}
-		case Skip:
-			t.Fatal("skipped outside setup")
+		}
+		if strict := judge(Policy{Strict: true}); strict.Action != Refuse && (!parse(args).isStrictRead() || strict.scratch != nil) {
+			t.Fatalf("under Strict: %+v", strict)
 		}
 		if got := judge(Policy{}, "--no-pager", "-c", "core.fsmonitor="); got.Action != d.Action || got.Message != d.Message {
 			t.Fatalf("harmless options turn %+v into %+v", d, got)
