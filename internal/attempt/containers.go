@@ -186,8 +186,10 @@ func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) 
 	if err := s.plan.Engine.ChownAll(at.work); err != nil {
 		return nil, err
 	}
-	if err := s.plan.Engine.Chown(at.git); err != nil {
-		return nil, err
+	for _, gitDir := range s.locked.Tree.GitDirs(at.git) {
+		if err := s.plan.Engine.Chown(gitDir); err != nil {
+			return nil, err
+		}
 	}
 	c, err := s.start(ctx, forSetup, at)
 	if err != nil {

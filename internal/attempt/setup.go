@@ -92,6 +92,9 @@ func (s *Session) download(ctx context.Context) error {
 			need.Manifests = append(need.Manifests, file.OID)
 		}
 	}
+	for _, pin := range s.locked.Tree.Submodules() {
+		need.Manifests = append(need.Manifests, pin.Commit) // setup may read manifests in there too
+	}
 	name, err := s.snapshots().Ensure(ctx, need, func(home string) error { return s.fillSnapshot(ctx, home) })
 	if err != nil {
 		return err

@@ -39,7 +39,7 @@ func (s screen) summary(r *report.Lane) {
 	}
 	s.checks(r.Checks)
 	if len(r.EmptySubmodules) > 0 && !r.NothingChecked {
-		s.finding(caution, "submodule", "empty in a lane, so a test that needs it fails or is skipped: %s", plain.Some(r.EmptySubmodules))
+		s.finding(caution, "submodule", "empty in a lane, so a test that needs it fails or is skipped: %s; new lanes get it after: git submodule update --init --recursive", plain.Some(r.EmptySubmodules))
 	}
 	if len(r.ChangedSettings) > 0 {
 		s.finding(caution, "settings", "changed since the lane was added: %s", plain.Some(r.ChangedSettings))
@@ -212,7 +212,7 @@ func explainReason(owned []string, reason lane.Reason) string {
 		return reason.Sentence() + `; the check's "timeout" setting allows more`
 	case reason.MorePaths > 0:
 		unowned = fmt.Sprintf("%d more paths are", reason.MorePaths)
-	case reason.Kind == lane.KindOwnership && reason.Path != "" && !reason.Protected:
+	case reason.Kind == lane.KindOwnership && reason.Path != "" && !reason.Protected && reason.Submodule == "":
 		unowned = reason.Path + " is"
 	default:
 		return reason.Sentence()

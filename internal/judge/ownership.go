@@ -5,19 +5,24 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 )
 
 // maxOwnershipReasons bounds the reasons about ownership. Verdict.Changed still lists every path.
 const maxOwnershipReasons = 20
 
 // Ownership returns a reason for each changed path that the rules do not let change.
-func (r Rules) Ownership(changed []string, protected lane.Protected) (reasons []lane.Reason) {
+// No rule lets a path change that is at or beneath one of submodules, which is sorted.
+func (r Rules) Ownership(changed []string, protected lane.Protected, submodules []string) (reasons []lane.Reason) {
 	leftOut := 0
 	for _, file := range changed {
+		submodule := innermostAbove(submodules, file)
 		switch {
-		case !r.ReadOnly && protected.Owns(r.Owned, file):
+		case submodule == "" && !r.ReadOnly && protected.Owns(r.Owned, file):
 		case len(reasons) == maxOwnershipReasons:
 			leftOut++
+		case submodule != "":
+			reasons = append(reasons, lane.SubmodulePath(file, submodule))
 		default:
 			reasons = append(reasons, r.notOwned(file))
 		}
@@ -26,6 +31,16 @@ func (r Rules) Ownership(changed []string, protected lane.Protected) (reasons []
 		reasons = append(reasons, lane.MoreUnownedPaths(leftOut))
 	}
 	return reasons
+}
+
+// innermostAbove returns the last of the sorted dirs that is at or above file, or "".
+func innermostAbove(dirs []string, file string) string {
+	for _, dir := range slices.Backward(dirs) {
+		if fileio.Within(file, dir) {
+			return dir
+		}
+	}
+	return ""
 }
 
 func (r Rules) protected(baseLinks map[string]string) lane.Protected {

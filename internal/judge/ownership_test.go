@@ -28,9 +28,17 @@ func TestOwnership(t *testing.T) {
 		"read-only, with no fix":    {lane.Spec{Owned: lane.Owned{"src"}, ReadOnly: true}, "src/a.go", []lane.Reason{lane.UnownedPath("src/a.go")}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantReasons(t, judge.RulesOf("a", tc.spec).Ownership([]string{tc.file}, lane.DefaultProtected), tc.want...)
+			wantReasons(t, judge.RulesOf("a", tc.spec).Ownership([]string{tc.file}, lane.DefaultProtected, nil), tc.want...)
 		})
 	}
+}
+
+func TestNoOwnedPathReachesIntoASubmodule(t *testing.T) {
+	t.Parallel()
+	rules := judge.RulesOf("a", lane.Spec{Owned: lane.Owned{".", "lib/a.c"}})
+	changed := []string{"lib", "lib/a.c", "lib/data/case", "lib2/a.c"}
+	wantReasons(t, rules.Ownership(changed, nil, []string{"lib", "lib/data"}),
+		lane.SubmodulePath("lib", "lib"), lane.SubmodulePath("lib/a.c", "lib"), lane.SubmodulePath("lib/data/case", "lib/data"))
 }
 
 func TestAtMost20PathsGetAReasonOfTheirOwn(t *testing.T) {
@@ -47,7 +55,7 @@ func TestAtMost20PathsGetAReasonOfTheirOwn(t *testing.T) {
 		if unowned > 20 {
 			want = append(want[:20], lane.MoreUnownedPaths(unowned-20))
 		}
-		wantReasons(t, rules.Ownership(changed, nil), want...)
+		wantReasons(t, rules.Ownership(changed, nil, nil), want...)
 	}
 }
 

@@ -44,6 +44,8 @@ type Reason struct {
 	Path string `json:"path,omitempty"`
 	// Protected says that Path is within the owned paths, but is owned only by an entry that names it.
 	Protected bool `json:"protected,omitempty"`
+	// Submodule is the submodule that Path lies in. No lane may change that, whatever it owns.
+	Submodule string `json:"submodule,omitempty"`
 	// MorePaths counts the unowned paths that have no reason of their own, because there are too many.
 	MorePaths int `json:"more_paths,omitempty"`
 
@@ -85,6 +87,16 @@ func UnownedPath(file string) Reason {
 func ProtectedPath(file string) Reason {
 	detail := file + " steers Laneward, CI, an editor, a shell or an agent, so it is owned only by an entry that names it"
 	return Reason{Kind: KindOwnership, Path: file, Protected: true, Detail: detail}
+}
+
+// SubmodulePath is the reason for a change to a submodule, or to a file in it.
+func SubmodulePath(file, submodule string) Reason {
+	detail := file + " is inside the submodule " + submodule
+	if file == submodule {
+		detail = file + " is a submodule"
+	}
+	detail += ", which is another repository: a lane cannot change it"
+	return Reason{Kind: KindOwnership, Path: file, Submodule: submodule, Detail: detail}
 }
 
 // MoreUnownedPaths stands for count reasons about ownership that are left out.

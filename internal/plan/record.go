@@ -15,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/services"
@@ -121,7 +122,7 @@ func (pl *Planner) ChecksKey(ctx context.Context, l *lane.Lane, p *Plan) (string
 	}
 	passed = slices.DeleteFunc(passed, func(entry string) bool { return !slices.Contains(inputs.Env, environ.Name(entry)) })
 	text, err := json.Marshal([]any{
-		l.Base, p.Template.Image.ID, settings.Setup, settings.Checks, p.Template.Limits, settings.GitStrict,
+		l.Base, files.Worktree(pl.Dirs, l).Submodules(), p.Template.Image.ID, settings.Setup, settings.Checks, p.Template.Limits, settings.GitStrict,
 		p.Database.Enabled, settings.Database, l.DatabaseShape,
 		list.Entries, settings.PrivateDomains, slices.Concat(settings.MapHosts, l.Spec.MapHosts),
 		passed, settings.EnvSet, settings.EnvVisible, inputs.Secrets, slices.Concat(settings.Mounts, l.Spec.Mounts),

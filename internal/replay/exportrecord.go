@@ -67,7 +67,9 @@ func (e *exporter) unownedOutsideTree(ctx context.Context) ([]lane.Reason, error
 		inTree[string([]rune(name))] = true
 	}
 	outside := slices.DeleteFunc(slices.Clone(v.Changed), func(name string) bool { return inTree[name] })
-	return judge.RulesOf(l.ID, l.Spec).Ownership(outside, v.RunConfig.Protected), nil
+	submodules := slices.Concat(e.tree.Submodules().Paths(), v.EmptySubmodules)
+	slices.Sort(submodules)
+	return judge.RulesOf(l.ID, l.Spec).Ownership(outside, v.RunConfig.Protected, submodules), nil
 }
 
 // verdict returns the lane's verdict, redacted, and without what means something only on this host.

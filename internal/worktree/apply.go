@@ -33,6 +33,9 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 	if err := w.refuseMasked(base, deltas); err != nil {
 		return err
 	}
+	if err := w.refuseSubmoduleEdits(base, deltas); err != nil {
+		return err
+	}
 	checkout, err := os.OpenRoot(into.Root)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/submodule"
 )
 
 const baselineRecord = "baseline"
@@ -38,6 +39,9 @@ type baseline struct {
 	// them. They were judged on the other machine, so no ignore rule applies to them
 	// here.
 	Adopted map[string]bool
+	// Submodules lists those that the lane has. Files holds their files in their place,
+	// so a submodule that is in Files is an empty one.
+	Submodules submodule.Pins
 }
 
 // A baselineFile is a file, symlink or submodule as Create wrote it.
@@ -53,13 +57,14 @@ type baselineFile struct {
 func (file baselineFile) tracked() bool { return file.OID != "" }
 
 // firstCheckout fills the worktree, and returns the baseline that describes it.
-func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []git.Entry, masked map[string][]byte) (*baseline, error) {
+func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []git.Entry, submodules submodule.Located, masked map[string][]byte) (*baseline, error) {
 	base := &baseline{
 		Files: make(map[string]baselineFile, len(entries)), Dirs: map[string]bool{".": true},
 		Masked: map[string][]byte{}, Ignores: map[string][]byte{}, Attributes: map[string][]byte{},
 		LaneRules: true,
 	}
-	for _, e := range entries {
+	base.addSubmodules(submodules.Pins())
+	for _, e := range submodules.Expand(entries) {
 		base.add(e.Path, baselineFile{Mode: e.Mode, OID: e.OID, Size: e.Size, Sum: e.OID})
 	}
 	if err := base.addMasked(masked); err != nil {

@@ -37,7 +37,15 @@ func (w *Worktree) Export(ctx context.Context, tree, dir string) error {
 	if err := w.checkOutBase(ctx, base, work, filepath.Join(gitDir, "index")); err != nil {
 		return err
 	}
-	return w.updateToTree(ctx, base, tree, work)
+	if err := w.updateToTree(ctx, base, tree, work); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(work)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return writeSubmoduleGitFiles(root, base.Submodules)
 }
 
 // updateToTree changes work, a fresh checkout of the base, so that it holds tree.
@@ -79,12 +87,15 @@ func (w *Worktree) checkOutBase(ctx context.Context, base *baseline, dir, index 
 		return err
 	}
 	defer root.Close()
+	if err := w.checkOutSubmodules(ctx, base, root, filepath.Dir(index)); err != nil {
+		return err
+	}
 	var tracked []string
 	for name := range base.Masked {
 		if err := base.writeMasked(root, name); err != nil {
 			return err
 		}
-		if base.Files[name].tracked() {
+		if base.Files[name].tracked() && !base.inSubmodule(name) {
 			tracked = append(tracked, name)
 		}
 	}

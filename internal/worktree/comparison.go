@@ -17,8 +17,9 @@ type Comparison struct {
 	Differences []Difference
 	// BaseLinks maps the base's symbolic links to their targets.
 	BaseLinks map[string]string
-	// Submodules lists the paths of the base's submodules, sorted.
-	Submodules []string
+	// Submodules lists the paths of all the base's submodules, nested ones too.
+	// EmptySubmodules lists those whose files the lane does not have. Both are sorted.
+	Submodules, EmptySubmodules []string
 
 	w      *Worktree
 	base   *baseline
@@ -65,9 +66,11 @@ func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error
 		case git.ModeLink:
 			c.BaseLinks[file] = original.Target
 		case git.ModeSubmodule:
-			c.Submodules = append(c.Submodules, file)
+			c.EmptySubmodules = append(c.EmptySubmodules, file)
 		}
 	}
+	slices.Sort(c.EmptySubmodules)
+	c.Submodules = slices.Concat(base.Submodules.Paths(), c.EmptySubmodules)
 	slices.Sort(c.Submodules)
 	return c, nil
 }

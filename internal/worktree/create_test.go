@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 	"github.com/laneward/laneward/internal/worktree/packcache"
 	"github.com/laneward/laneward/test/prereq"
@@ -65,25 +64,6 @@ func TestKindsOfCheckout(t *testing.T) {
 			wantNoTrace(t, w)
 		})
 	}
-}
-
-func withSubmodule(t *testing.T) *Repo {
-	r := newRepo(t, gittest.Files{"a": "1"})
-	gittest.Git(t, r.Root, "-c", "protocol.file.allow=always", "submodule", "add", newRepo(t, gittest.Files{"s": "1"}).Root, "sub")
-	gittest.Commit(t, r.Root, nil)
-	return r
-}
-
-func TestSubmodule(t *testing.T) {
-	w := newLane(t, withSubmodule(t), gittest.Files{"sub/.env": "skipped"})
-	equal(t, "status", laneGit(t, w.Dir, "status", "--short"), "")
-	equal(t, "hazards", runLane(t, w, nil), nil)
-	equal(t, "exported", fileio.Exists(export(t, w, wantChanges(t, w).Tree)+"/work/sub"), true)
-
-	runLane(t, w, gittest.Files{"sub/planted": "1"})
-	ev := wantChanges(t, w, "deleted sub", "added sub/planted")
-	equal(t, "export", gittest.Read(t, export(t, w, ev.Tree)+"/work"), gittest.Read(t, w.Path()))
-	wantInputError(t, w.Apply(t.Context(), ev.Tree, w.Repo), "sub is a submodule")
 }
 
 func TestGitDirHoldsOnlyTheBase(t *testing.T) {

@@ -52,11 +52,20 @@ func (w *Worktree) deltasTo(ctx context.Context, tree string) ([]delta, error) {
 
 // diffTree returns the records of `git diff-tree --raw` from the base to tree.
 func (w *Worktree) diffTree(ctx context.Context, tree string, options ...string) ([]string, error) {
+	from, err := w.baseOf(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	return w.diffTrees(ctx, from, tree, options...)
+}
+
+// diffTrees is diffTree from any tree or commit.
+func (w *Worktree) diffTrees(ctx context.Context, from, tree string, options ...string) ([]string, error) {
 	if !git.IsOID(tree) {
 		return nil, fmt.Errorf("%q is not the id of a tree", tree)
 	}
 	args := []string{"diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"}
-	return w.hostGit().List(ctx, slices.Concat(args, options, []string{w.Base, tree, "--"})...)
+	return w.hostGit().List(ctx, slices.Concat(args, options, []string{from, tree, "--"})...)
 }
 
 // parseDeltas parses the leading records that are in git's raw diff format, and
@@ -94,6 +103,11 @@ func (w *Worktree) changedVersions(ctx context.Context, tree string) (map[string
 }
 
 // ChangedPaths lists the paths at which two trees differ.
-func (w *Worktree) ChangedPaths(ctx context.Context, a, b string) ([]string, error) {
+func (w *Worktree) ChangedPaths(ctx context.Context, a, b string) (paths []string, err error) {
+	if a == w.Base {
+		if a, err = w.baseOf(ctx, b); err != nil {
+			return nil, err
+		}
+	}
 	return w.hostGit().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--end-of-options", a, b, "--")
 }

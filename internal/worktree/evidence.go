@@ -123,10 +123,14 @@ func (w *Worktree) Diff(ctx context.Context, tree string, out io.Writer, color b
 	if err != nil {
 		return err
 	}
+	from, err := w.baseOf(ctx, tree)
+	if err != nil {
+		return err
+	}
 	colorOption := "--color=never"
 	if color {
 		colorOption = "--color=always"
 	}
 	return w.hostGit().Stream(ctx, out, "diff-tree", "--patch", "--binary", "--find-renames",
-		"--no-ext-diff", "--no-textconv", colorOption, "--end-of-options", w.Base, tree, "--")
+		"--no-ext-diff", "--no-textconv", colorOption, "--end-of-options", from, tree, "--")
 }

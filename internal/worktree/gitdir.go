@@ -84,26 +84,19 @@ func (w *Worktree) writeHostGitDir(personConfig map[string]string) error {
 	if usesLFS(personConfig) {
 		config += lfsGitConfig
 	}
-	if storage := personConfig["lfs.storage"]; storage != "" {
-		if !filepath.IsAbs(storage) {
-			storage = filepath.Join(w.Repo.CommonDir, storage)
-		}
-		// git-lfs looks for its storage only beside an alternate. So add an empty
-		// alternate, with a link to the storage beside it.
-		empty := w.hostPath("borrowed/objects")
-		if err := os.MkdirAll(empty, 0o700); err != nil {
-			return err
-		}
-		if err := os.Symlink(storage, w.hostPath(lfsStorageLink)); err != nil {
-			return err
-		}
-		alternates += empty + "\n"
-	}
 	if err := os.MkdirAll(filepath.Join(w.objectsDir(), "info"), 0o700); err != nil {
 		return err
 	}
 	if err := os.WriteFile(w.alternatesFile(), []byte(alternates), 0o600); err != nil {
 		return err
+	}
+	if storage := personConfig["lfs.storage"]; storage != "" {
+		if !filepath.IsAbs(storage) {
+			storage = filepath.Join(w.Repo.CommonDir, storage)
+		}
+		if err := w.borrowLFS(filepath.Dir(lfsStorageLink), storage); err != nil {
+			return err
+		}
 	}
 	if err := os.Symlink("../objects", w.hostPath("objects")); err != nil {
 		return err
@@ -179,16 +172,16 @@ func (w *Worktree) writeExclude(base *baseline) error {
 	return os.WriteFile(filepath.Join(w.GitDir(), "info", "exclude"), []byte(patterns.String()), 0o644)
 }
 
-// cloneGitDir copies the generated git directory to dest, without its index.
+// cloneGitDir copies the generated git directory to dest, without any index.
 func (w *Worktree) cloneGitDir(dest string) error {
 	return fs.WalkDir(os.DirFS(w.GitDir()), ".", func(name string, e fs.DirEntry, err error) error {
 		from, to := filepath.Join(w.GitDir(), name), filepath.Join(dest, name)
 		switch {
-		case err != nil || name == "index":
+		case err != nil || e.Name() == "index" && !e.IsDir():
 			return err
 		case e.IsDir():
 			return os.Mkdir(to, 0o755)
-		case strings.HasPrefix(name, "objects/"):
+		case strings.HasSuffix(filepath.Dir(name), "objects/pack"):
 			return fileio.LinkFile(from, to)
 		}
 		return fileio.CopyFile(from, to)

@@ -101,5 +101,7 @@ func (l *laneIgnoreRules) read(file string) []byte {
 // baseIgnoreRules returns a matcher for the base's .gitignore files and the
 // person's own rules.
 func (w *Worktree) baseIgnoreRules(base *baseline) *ignore.Matcher {
-	return ignore.New(w.hostGit(), w.hostPath(""), base.Ignores, base.Excludes)
+	m := ignore.New(w.hostGit(), w.hostPath(""), base.Ignores, base.Excludes)
+	m.SetSubmodules(base.Submodules.Paths())
+	return m
 }

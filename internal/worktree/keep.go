@@ -187,7 +187,7 @@ func (w *Worktree) treeToKeep(ctx context.Context, read workReader, o KeepOption
 	if err != nil || len(entries) == 0 {
 		return "", nil, err
 	}
-	tree, err = w.treeWith(ctx, w.Base, entries)
+	tree, err = w.baseWith(ctx, entries)
 	return tree, lfsObjects, err
 }
 

@@ -56,11 +56,12 @@ func (w *Worktree) mirrorAt(dir string) (*Worktree, error) {
 }
 
 // EmptyGitDir frees the disk space of the generated git directory, in a lane that
-// is about to be removed. It leaves the files that FromDir reads.
+// is about to be removed. It leaves the files that FromDir reads, and the submodules,
+// whose objects Keep needs.
 func (w *Worktree) EmptyGitDir() {
 	entries, _ := os.ReadDir(w.GitDir()) // it may be gone
 	for _, entry := range entries {
-		if name := entry.Name(); name != "HEAD" && name != "packed-refs" {
+		if name := entry.Name(); name != "HEAD" && name != "packed-refs" && name != submodulesDir {
 			_ = dirtree.RemoveAll(filepath.Join(w.GitDir(), name)) // Remove tries again
 		}
 	}

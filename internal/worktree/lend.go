@@ -23,7 +23,7 @@ const (
 // worktree, and it puts the withheld files back.
 //
 // Unless uid is negative, that user becomes the owner of the worktree and of
-// GitDir's top directory. Git needs no more than that to trust the repository.
+// the top directory of each of GitDirs. Git needs no more than that to trust a repository.
 //
 // Call Reclaim afterwards, even if Lend fails.
 func (w *Worktree) Lend(uid, gid int) error { return w.lend(uid, gid, nil) }
@@ -53,13 +53,22 @@ func (w *Worktree) lend(uid, gid int, preSetup *preSetupState) error {
 	if err := w.restoreWithheld(context.Background(), root); err != nil {
 		return err
 	}
+	submodules := w.Submodules()
+	if err := writeSubmoduleGitFiles(root, submodules); err != nil {
+		return err
+	}
 	if uid < 0 {
 		return nil
 	}
 	if err := dirtree.Chown(w.Path(), uid, gid); err != nil {
 		return err
 	}
-	return os.Lchown(w.GitDir(), uid, gid)
+	for _, dir := range gitDirsOf(w.GitDir(), submodules) {
+		if err := os.Lchown(dir, uid, gid); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *Worktree) recordLent(preSetup *preSetupState) error {
@@ -134,6 +143,9 @@ func (w *Worktree) cleanUpAfterContainer(ctx context.Context, preSetup *preSetup
 		return nil, err
 	}
 	defer root.Close()
+	if err := removeSubmoduleGitFiles(root, base.Submodules); err != nil {
+		return nil, err
+	}
 	// An interrupted Lend or Reclaim may have left some files withheld.
 	if err := w.restoreWithheld(ctx, root); err != nil {
 		return nil, err
@@ -164,8 +176,11 @@ func (w *Worktree) cleanUpAfterContainer(ctx context.Context, preSetup *preSetup
 // again. If that fails, it still takes GitDir back.
 func (w *Worktree) restoreOwnership() error {
 	err := dirtree.RestoreAccess(w.Path())
-	if os.Geteuid() == 0 {
-		err = errors.Join(err, os.Lchown(w.GitDir(), 0, os.Getegid()))
+	if os.Geteuid() != 0 {
+		return err
+	}
+	for _, dir := range w.GitDirs(w.GitDir()) {
+		err = errors.Join(err, os.Lchown(dir, 0, os.Getegid()))
 	}
 	return err
 }

@@ -38,7 +38,7 @@ func (b *baseline) addMasked(masked map[string][]byte) error {
 }
 
 // canHoldFile reports whether a file can be written at name: no directory is
-// there, and no symlink, submodule or file is above it.
+// there, and no symlink, empty submodule or file is above it.
 func (b *baseline) canHoldFile(name string) bool {
 	for dir := range fileio.Parents(name) {
 		if _, taken := b.Files[dir]; taken {
@@ -99,5 +99,5 @@ func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string
 	if len(kept) == len(deltas) {
 		return tree, nil
 	}
-	return w.treeWith(ctx, w.Base, kept)
+	return w.baseWith(ctx, kept)
 }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/dirtree"
@@ -34,14 +35,22 @@ func (w *Worktree) recordsAreDamaged(unflushed bool) bool {
 	if anyBlank(w.Dir, "host/shallow", "git/shallow") || unflushed && !fileio.Exists(w.Path()) {
 		return true
 	}
-	packs, _ := fs.Glob(os.DirFS(w.packDir()), "pack-*.pack") // the pattern is valid
-	for _, pack := range packs {
-		if !packcache.IsComplete(filepath.Join(w.packDir(), strings.TrimSuffix(pack, ".pack"))) {
-			return true
-		}
+	if hasIncompletePack(w.GitDir()) {
+		return true
 	}
-	_, err := w.loadBaseline()
-	return err != nil && !fileio.IsMissing(err)
+	base, err := w.loadBaseline()
+	if err != nil {
+		return !fileio.IsMissing(err)
+	}
+	return w.submoduleGitDirsAreDamaged(base.Submodules, unflushed)
+}
+
+// hasIncompletePack reports whether a power cut damaged a pack of a generated git directory.
+func hasIncompletePack(gitDir string) bool {
+	packs, _ := fs.Glob(os.DirFS(gitDir), "objects/pack/pack-*.pack") // the pattern is valid
+	return slices.ContainsFunc(packs, func(pack string) bool {
+		return !packcache.IsComplete(filepath.Join(gitDir, strings.TrimSuffix(pack, ".pack")))
+	})
 }
 
 // repairRegistration recreates the lane's refs, its registration and its .git file

@@ -103,7 +103,7 @@ func (r *fileRepairer) mayBeUnflushed(written time.Time) bool {
 // returns their paths.
 func (r *fileRepairer) restoreLost() (restored []string, err error) {
 	err = fs.WalkDir(r.reference.FS(), ".", func(name string, e fs.DirEntry, err error) error {
-		if err != nil || e.IsDir() || !onlyDirectoriesAbove(r.work, name) || r.w.isWithheld(name) {
+		if err != nil || e.IsDir() || isDotGit(e.Name()) || !onlyDirectoriesAbove(r.work, name) || r.w.isWithheld(name) {
 			return err
 		}
 		lost, err := r.isLost(name, e)

@@ -172,6 +172,8 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 	switch {
 	case name == ".git", !info.IsDir() && f.mode == "":
 		return nil
+	case git.IsRegular(f.mode) && s.base.isSubmoduleGitFile(name):
+		return nil // the worktree is lent
 	case info.IsDir() && s.base.isDir(name):
 		s.seen[name] = true
 		return s.walk(ctx, name)

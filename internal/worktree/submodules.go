@@ -2,8 +2,10 @@ package worktree
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 
+	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/submodule"
 )
@@ -36,3 +38,19 @@ func (r *Repo) Submodules(ctx context.Context, entries []git.Entry) (submodule.L
 	}
 	return located, context.Cause(ctx)
 }
+
+// Submodules returns the submodules whose files the lane has. It returns none if the
+// baseline cannot be read, which every use of the worktree goes on to report.
+func (w *Worktree) Submodules() submodule.Pins {
+	if !fileio.Exists(filepath.Join(w.GitDir(), submodulesDir)) {
+		return nil // without reading the baseline
+	}
+	base, err := w.loadBaseline()
+	if err != nil {
+		return nil
+	}
+	return base.Submodules
+}
+
+// submodulesDir, in a git directory, holds the git directories of its submodules.
+const submodulesDir = "modules"

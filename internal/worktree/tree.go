@@ -42,7 +42,9 @@ func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, changed []dis
 		return "", err
 	}
 	deleted = slices.Clone(deleted)
+	paths := slices.Clone(deleted)
 	for _, f := range changed {
+		paths = append(paths, f.path)
 		if err := s.add(ctx, root, f); fileio.IsReplaced(err) {
 			deleted = append(deleted, f.path)
 		} else if err != nil {
@@ -50,8 +52,12 @@ func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, changed []dis
 		}
 	}
 
+	from, err := w.expandedBase(ctx, paths)
+	if err != nil {
+		return "", err
+	}
 	g := w.hostGit().WithWorkTree(s.filesDir()).WithIndex(filepath.Join(tmp, "index"))
-	if err := g.Run(ctx, "read-tree", w.Base); err != nil {
+	if err := g.Run(ctx, "read-tree", from); err != nil {
 		return "", err
 	}
 	if err := s.addConverted(ctx, g); err != nil {
@@ -72,7 +78,10 @@ func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, changed []dis
 	if err := g.SetEntries(ctx, append(edits, s.verbatim...)); err != nil {
 		return "", err
 	}
-	return g.Text(ctx, "write-tree")
+	if tree, err = g.Text(ctx, "write-tree"); err != nil || from == w.Base {
+		return tree, err
+	}
+	return w.collapseUnedited(ctx, from, tree)
 }
 
 func (s *stagingArea) filesDir() string { return filepath.Join(s.dir, "files") }

@@ -41,6 +41,7 @@
 //	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint
 //	trees and differences     tree, delta, comparison
 //	applying                  apply, merge, inprogress, applied
+//	submodules                submodules, submodulegit, submodulefiles, submoduletree
 //	stacking lanes            stack
 //	bundles                   exportobjects, importobjects, adopt
 //	removing                  unsaved, remove, leftovers
@@ -59,6 +60,7 @@
 //	objstream  writes and reads the objects of a bundle
 //	packcache  shares packs between lanes
 //	quote      puts a lane's file names into messages
+//	submodule  finds a commit's submodules in the person's clones
 //	gittest    makes repositories for tests
 package worktree
 
@@ -78,6 +80,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/ignore"
+	"github.com/laneward/laneward/internal/worktree/submodule"
 )
 
 // Worktree locates one lane's files. All of its state is on disk, so any process
@@ -170,24 +173,34 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 	if err := w.writeGitDirSkeleton(w.GitDir(), sharedGitConfig(w.Base, config)+laneGitConfig); err != nil {
 		return err
 	}
+	submodules, err := w.Repo.Submodules(ctx, entries)
+	if err != nil {
+		return err
+	}
+	if err := w.writeSubmoduleGitDirs(ctx, submodules, config); err != nil {
+		return err
+	}
 
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.linkPacks(groupCtx) })
 	group.Go(func() error { return w.writeRefs(groupCtx) })
-	group.Go(func() error { return w.populate(groupCtx, admin, entries, masked, excludes.rules) })
+	group.Go(func() error { return w.populate(groupCtx, admin, entries, submodules, masked, excludes.rules) })
 	return group.Wait()
 }
 
 // populate fills the empty worktree, and writes what describes its files: the
 // baseline, the lane's index, and the index in admin that the person's git uses.
-func (w *Worktree) populate(ctx context.Context, admin string, entries []git.Entry, masked map[string][]byte, excludes []byte) error {
+func (w *Worktree) populate(ctx context.Context, admin string, entries []git.Entry, submodules submodule.Located, masked map[string][]byte, excludes []byte) error {
 	index := filepath.Join(w.GitDir(), "index")
-	base, err := w.firstCheckout(ctx, index, entries, masked)
+	base, err := w.firstCheckout(ctx, index, entries, submodules, masked)
 	if err != nil {
 		return err
 	}
 	base.Excludes = excludes
 	if err := w.writeExclude(base); err != nil {
+		return err
+	}
+	if err := w.writeSubmoduleExcludes(base); err != nil {
 		return err
 	}
 	if err := w.saveBaseline(base); err != nil {

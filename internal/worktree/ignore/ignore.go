@@ -31,6 +31,9 @@ type Matcher struct {
 	rules      map[string][]byte // .gitignore files, by path
 	excludes   []byte            // further patterns, which the .gitignore files override
 
+	submodules []string
+	inner      map[string]*Matcher // for the submodules that the rules ignore as a whole
+
 	tmp   string // made in tempParent when git starts
 	dir   string // in tmp; holds the rules
 	batch *git.Batch
@@ -40,7 +43,7 @@ type Matcher struct {
 // for excludes, which have lower priority. g must have a git directory. The
 // matcher makes its temporary directory in tempParent.
 func New(g git.Client, tempParent string, rules map[string][]byte, excludes []byte) *Matcher {
-	return &Matcher{git: g, tempParent: tempParent, rules: rules, excludes: excludes}
+	return &Matcher{git: g, tempParent: tempParent, rules: rules, excludes: excludes, inner: map[string]*Matcher{}}
 }
 
 // Add adds a .gitignore. Call it before Ignores is called for any path beneath the
@@ -78,6 +81,9 @@ func (m *Matcher) start(ctx context.Context) error {
 
 // Close ends the matcher's git, and removes its files.
 func (m *Matcher) Close() {
+	for _, inner := range m.inner {
+		inner.Close()
+	}
 	if m.batch != nil {
 		m.batch.Close()
 	}
@@ -86,8 +92,8 @@ func (m *Matcher) Close() {
 	}
 }
 
-// Ignores reports whether the rules ignore name or a directory above it.
-func (m *Matcher) Ignores(ctx context.Context, name string, isDir bool) (bool, error) {
+// match is Ignores with no regard to submodules.
+func (m *Matcher) match(ctx context.Context, name string, isDir bool) (bool, error) {
 	if len(m.rules)+len(m.excludes) == 0 || name == "." {
 		return false, nil
 	}

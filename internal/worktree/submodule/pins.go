@@ -72,3 +72,11 @@ func (pins Pins) Touched(names []string) (touched Pins) {
 	}
 	return touched
 }
+
+// Paths returns the path of each submodule.
+func (pins Pins) Paths() (paths []string) {
+	for _, pin := range pins {
+		paths = append(paths, pin.Path)
+	}
+	return paths
+}

@@ -48,11 +48,16 @@ func (l Located) Pins() (pins Pins) {
 // Expand returns the outermost commit's entries with the files of each submodule that
 // was found in place of that submodule.
 func (l Located) Expand(entries []git.Entry) []git.Entry {
-	for _, found := range l.Found {
-		entries = slices.Concat(entries, found.Prefixed(found.Files))
-		entries = slices.DeleteFunc(entries, func(e git.Entry) bool { return e.Path == found.Path })
+	if len(l.Found) == 0 {
+		return entries
 	}
-	return entries
+	entries = slices.Clone(entries)
+	expanded := map[string]bool{}
+	for _, found := range l.Found {
+		entries = append(entries, found.Prefixed(found.Files)...)
+		expanded[found.Path] = true
+	}
+	return slices.DeleteFunc(entries, func(e git.Entry) bool { return expanded[e.Path] })
 }
 
 // Locate looks for the submodules among entries, which list a commit of checkout, and
