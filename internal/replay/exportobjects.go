@@ -40,6 +40,7 @@ func (e *exporter) addObjects(ctx context.Context) (err error) {
 		return err
 	}
 	e.record.AutoCRLF, e.record.EOL, e.record.SourceLFS = objects.AutoCRLF, objects.EOL, objects.SourceLFS
+	e.record.Submodules = objects.Submodules
 
 	if err := e.checkChangedFiles(objects, found); err != nil {
 		return err

@@ -117,6 +117,7 @@ func (rp *replayer) makeRepository(ctx context.Context, l *lane.Lane) error {
 	_, err := worktree.ImportObjects(ctx, l.Checkout, worktree.ImportSpec{
 		Files:  []string{rp.parts.Path(bundle.Source), rp.parts.Path(bundle.Change)},
 		Origin: record.Origin, Base: record.Base, Tree: record.Verdict.Tree, AutoCRLF: record.AutoCRLF, EOL: record.EOL,
+		Submodules: record.Submodules,
 	})
 	if fault.IsInput(err) {
 		return bundle.Invalid("%w", err)

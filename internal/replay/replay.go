@@ -150,7 +150,7 @@ func (rp *replayer) openBundle(ctx context.Context, protected []mounts.Protected
 		return fault.Input("the bundle is thin, so it needs a checkout: %w", err).Hint("run this in one that has commit %s, or name it with --checkout", rp.record.Origin)
 	}
 	return rp.parts.Put(bundle.Source, func(w io.Writer) error {
-		return repo.ExportCommit(ctx, rp.record.Origin, rp.record.SourceLFS, filepath.Join(string(rp.parts), "git"), w)
+		return repo.ExportCommit(ctx, rp.record.Origin, rp.record.Submodules, rp.record.SourceLFS, filepath.Join(string(rp.parts), "git"), w)
 	})
 }
 

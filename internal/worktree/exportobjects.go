@@ -9,22 +9,24 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/objstream"
+	"github.com/laneward/laneward/internal/worktree/submodule"
 )
 
 // ExportedObjects describes what ExportObjects wrote, with the settings that
 // another machine needs to check out the same files.
 type ExportedObjects struct {
-	// Source lists the entries of the origin commit. Changed lists the entries of
-	// the base and the tree that are not in Source.
+	// Source lists the entries of the origin commit and of Submodules. Changed lists
+	// the entries of the base and the tree that are not in Source.
 	Source, Changed []git.Entry
+	Submodules      submodule.Pins
 	// SourceLFS counts the origin's LFS files whose content was written.
 	SourceLFS     int
 	AutoCRLF, EOL string
 }
 
 // ExportObjects writes two object streams for a bundle. source gets the origin
-// commit without its history. change gets the further objects that the base and
-// tree need. origin is the base, unless the lane is stacked.
+// commit and the lane's submodules, without their history. change gets the further
+// objects that the base and tree need. origin is the base, unless the lane is stacked.
 //
 // inspect, if not nil, is called with the blob id and content of each file.
 func (w *Worktree) ExportObjects(ctx context.Context, origin, tree string, source, change io.Writer, inspect func(oid string, content io.Reader) error) (*ExportedObjects, error) {
@@ -35,8 +37,11 @@ func (w *Worktree) ExportObjects(ctx context.Context, origin, tree string, sourc
 	// host/lfs has every LFS object that git-lfs checked out for the lane or stored
 	// from it.
 	writer := &objstream.Writer{Git: w.hostGit(), LFSDir: w.hostPath("lfs"), Inspect: inspect}
-	exported := &ExportedObjects{AutoCRLF: config["core.autocrlf"], EOL: config["core.eol"]}
+	exported := &ExportedObjects{AutoCRLF: config["core.autocrlf"], EOL: config["core.eol"], Submodules: w.Submodules()}
 	if exported.Source, err = exportTree(ctx, writer, source, origin); err != nil {
+		return nil, err
+	}
+	if exported.Source, err = exportSubmodules(ctx, writer, source, exported.Submodules, exported.Source); err != nil {
 		return nil, err
 	}
 	exported.SourceLFS = writer.LFSFiles
@@ -70,6 +75,24 @@ const (
 	maxExportBytes     = 8 << 30              // when checked out, so a blob counts once for each path
 )
 
+// An exportSize adds up entries, to hold them to the limits.
+type exportSize struct{ paths, nameBytes, contentBytes int64 }
+
+func (s *exportSize) add(entries ...git.Entry) error {
+	for _, entry := range entries {
+		if tooDeep(entry.Path) {
+			return fault.Input("%w", errTooDeep)
+		}
+		s.paths++
+		s.nameBytes += int64(len(entry.Path))
+		s.contentBytes += entry.Size
+	}
+	if s.paths > maxExportPaths || s.nameBytes > maxExportNameBytes || s.contentBytes > maxExportBytes {
+		return fault.Input("the source is too large: the limits are %d paths and %d GiB", maxExportPaths, maxExportBytes>>30)
+	}
+	return nil
+}
+
 // listWithinLimits lists everything in a commit or tree, including directories. It
 // stops with an error at the export limits, because a few trees that refer to each
 // other many times can expand to billions of paths.
@@ -84,7 +107,7 @@ func listWithinLimits(ctx context.Context, g git.Client, id string) (entries []g
 
 // readEntriesWithinLimits parses the output of `git ls-tree -l -z`.
 func readEntriesWithinLimits(r io.Reader) (entries []git.Entry, err error) {
-	var contentBytes, nameBytes int64
+	var size exportSize
 	records := bufio.NewReaderSize(r, 2*maxPathLen)
 	for {
 		record, err := records.ReadSlice(0)
@@ -95,15 +118,10 @@ func readEntriesWithinLimits(r io.Reader) (entries []git.Entry, err error) {
 			return nil, fault.Input("%w", errTooDeep)
 		}
 		entry := git.ParseEntry(string(record[:len(record)-1]))
-		if tooDeep(entry.Path) {
-			return nil, fault.Input("%w", errTooDeep)
+		if err := size.add(entry); err != nil {
+			return nil, err
 		}
 		entries = append(entries, entry)
-		contentBytes += entry.Size
-		nameBytes += int64(len(entry.Path))
-		if len(entries) > maxExportPaths || nameBytes > maxExportNameBytes || contentBytes > maxExportBytes {
-			return nil, fault.Input("the source is too large: the limits are %d paths and %d GiB", maxExportPaths, maxExportBytes>>30)
-		}
 	}
 }
 

@@ -31,7 +31,7 @@ func exportLane(t *testing.T, w *Worktree, origin string) *exportedLane {
 		return err
 	})
 	check(t, err)
-	p.Delivery.AutoCRLF, p.Delivery.EOL = p.AutoCRLF, p.EOL
+	p.Delivery.AutoCRLF, p.Delivery.EOL, p.Delivery.Submodules = p.AutoCRLF, p.EOL, p.Submodules
 	return p
 }
 
@@ -61,7 +61,7 @@ func (p *exportedLane) wantSameAfterImport(t *testing.T, as *Worktree) *Worktree
 // thin bundle.
 func (p *exportedLane) takeSourceFrom(t *testing.T, checkout string) error {
 	p.source.Reset()
-	return find(t, checkout).ExportCommit(t.Context(), p.Delivery.Origin, p.SourceLFS, gittest.TempDir(t), &p.source)
+	return find(t, checkout).ExportCommit(t.Context(), p.Delivery.Origin, p.Submodules, p.SourceLFS, gittest.TempDir(t), &p.source)
 }
 
 func TestEveryKindOfChangeArrives(t *testing.T) {

@@ -15,17 +15,19 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/objstream"
+	"github.com/laneward/laneward/internal/worktree/submodule"
 )
 
 // A ImportSpec is the output of ExportObjects on another machine. The content of its
-// files is untrusted. The caller must check that Origin, Base and Tree are object
-// ids and that AutoCRLF and EOL are single words, since ImportObjects writes them into
-// git's files.
+// files is untrusted. The caller must check that Origin, Base, Tree and the commits of
+// Submodules are object ids and that AutoCRLF and EOL are single words, since
+// ImportObjects writes them into git's files.
 type ImportSpec struct {
 	// Files are the paths of the object streams.
 	Files              []string
 	Origin, Base, Tree string
 	AutoCRLF, EOL      string
+	Submodules         submodule.Pins
 }
 
 // fsckOption makes git index-pack reject malformed objects. It allows only the
@@ -90,7 +92,11 @@ func (r *Repo) writeReceivedConfig(d ImportSpec, hasLFSFiles bool) error {
 	}
 	lineEndings := map[string]string{"core.autocrlf": cmp.Or(d.AutoCRLF, "false"), "core.eol": cmp.Or(d.EOL, "lf")}
 	config := sharedGitConfig(d.Base, lineEndings) + fmt.Sprintf(receivedGitConfig, lfsFilter)
-	shallow := strings.Join(slices.Compact([]string{d.Origin, d.Base}), "\n") + "\n"
+	commits := []string{d.Origin, d.Base}
+	for _, pin := range d.Submodules {
+		commits = append(commits, pin.Commit)
+	}
+	shallow := strings.Join(slices.Compact(commits), "\n") + "\n"
 	return fileio.WriteFiles(r.CommonDir, map[string][]byte{"config": []byte(config), "shallow": []byte(shallow)})
 }
 
@@ -121,21 +127,34 @@ func (r *Repo) indexAndCheck(ctx context.Context, pack string, d ImportSpec) err
 	}
 	required := []objstream.Object{{OID: d.Origin, Kind: "commit"}, {OID: d.Base, Kind: "commit"}, {OID: d.Tree, Kind: "tree"}}
 	for _, o := range slices.Compact(required) {
-		if kind, _ := g.Text(ctx, "cat-file", "-t", o.OID); kind != o.Kind {
-			return cmp.Or[error](context.Cause(ctx), fault.Input("it lacks the %s %s", o.Kind, o.OID))
-		}
-		if _, err := listWithinLimits(ctx, g, o.OID); err != nil {
+		if _, err := listReceived(ctx, g, o); err != nil {
 			return err
 		}
 	}
-	return nil
+	return r.importSubmodules(ctx, d.Base, d.Submodules)
+}
+
+// listReceived is listWithinLimits for a commit or tree that a delivery must hold.
+func listReceived(ctx context.Context, g git.Client, o objstream.Object) ([]git.Entry, error) {
+	if kind, _ := g.Text(ctx, "cat-file", "-t", o.OID); kind != o.Kind {
+		return nil, cmp.Or[error](context.Cause(ctx), fault.Input("it lacks the %s %s", o.Kind, o.OID))
+	}
+	return listWithinLimits(ctx, g, o.OID)
+}
+
+// readerOf returns a client for the empty git directory scratch that reads the objects
+// of the repository at commonDir, and has none of its config.
+func readerOf(scratch, commonDir string) git.Client {
+	g := git.Isolated(scratch)
+	g.Env = append(g.Env, "GIT_OBJECT_DIRECTORY="+filepath.Join(commonDir, "objects"))
+	return g
 }
 
 // ExportCommit writes the same stream for commit that ExportObjects writes to
-// source, to complete a thin bundle. lfsFiles is that export's SourceLFS.
+// source, to complete a thin bundle. pins and lfsFiles are that export's Submodules and SourceLFS.
 // ExportCommit only reads the repository, so a partial clone fetches nothing. It
 // creates the directory scratch, which the caller removes.
-func (r *Repo) ExportCommit(ctx context.Context, commit string, lfsFiles int, scratch string, to io.Writer) error {
+func (r *Repo) ExportCommit(ctx context.Context, commit string, pins submodule.Pins, lfsFiles int, scratch string, to io.Writer) error {
 	config, err := r.checkoutGit().Config(ctx)
 	if err != nil {
 		return err
@@ -143,8 +162,7 @@ func (r *Repo) ExportCommit(ctx context.Context, commit string, lfsFiles int, sc
 	if err := initGitDir(scratch, commit); err != nil {
 		return err
 	}
-	writer := &objstream.Writer{Git: git.Isolated(scratch), LFSDir: cmp.Or(config["lfs.storage"], "lfs")}
-	writer.Git.Env = append(writer.Git.Env, "GIT_OBJECT_DIRECTORY="+filepath.Join(r.CommonDir, "objects"))
+	writer := &objstream.Writer{Git: readerOf(scratch, r.CommonDir), LFSDir: cmp.Or(config["lfs.storage"], "lfs")}
 	if !filepath.IsAbs(writer.LFSDir) {
 		writer.LFSDir = filepath.Join(r.CommonDir, writer.LFSDir)
 	}
@@ -155,13 +173,22 @@ func (r *Repo) ExportCommit(ctx context.Context, commit string, lfsFiles int, sc
 		return cmp.Or[error](context.Cause(ctx), fault.Input("the checkout at %s lacks the base commit %s", r.Root, commit).
 			Hint("git fetch --depth=1 origin %s; or bundle the lane without --thin", commit))
 	}
-	_, err = exportTree(ctx, writer, to, commit)
-	switch {
-	case err != nil && r.isPartialClone():
+	entries, err := exportTree(ctx, writer, to, commit)
+	if err != nil && r.isPartialClone() {
 		return fault.Input("the partial clone at %s lacks files of the base commit: %w", r.Root, err).Hint("git archive %s >/dev/null fetches them", commit)
-	case err == nil && writer.LFSFiles < lfsFiles:
-		return fault.Input("the checkout at %s lacks LFS files of the base commit", r.Root).Hint("git lfs fetch origin %s", commit)
-	default:
+	}
+	if err != nil {
 		return err
 	}
+	if err := r.exportSubmodulesOf(ctx, writer, to, entries, pins, lfsFiles > 0); err != nil {
+		return err
+	}
+	if writer.LFSFiles < lfsFiles {
+		hint := "git lfs fetch origin " + commit
+		if len(pins) > 0 {
+			hint += "; git submodule foreach --recursive git lfs fetch"
+		}
+		return fault.Input("the checkout at %s lacks LFS files of the base commit", r.Root).Hint("%s", hint)
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/worktree/submodule"
 )
 
 const (
@@ -35,10 +36,12 @@ func (r *Record) Check() error {
 	cfg := &r.RunConfig
 	isNotObjectID := func(id string) bool { return !objectID.MatchString(id) || len(id) != len(r.Base) }
 	longestList := max(len(r.Owned), len(r.Masked), len(cfg.Allowed), len(cfg.Hosts), len(cfg.Setup), len(cfg.Checks),
-		len(r.Verdict.Checks), len(cfg.Env), len(cfg.TestPaths), len(cfg.Protected))
+		len(r.Verdict.Checks), len(cfg.Env), len(cfg.TestPaths), len(cfg.Protected), len(r.Submodules))
 	switch {
 	case slices.ContainsFunc([]string{r.Base, r.Origin, r.Verdict.Tree}, isNotObjectID):
 		return errors.New("its commits and tree are not git's ids")
+	case slices.ContainsFunc(r.Submodules, func(pin submodule.Pin) bool { return isNotObjectID(pin.Commit) || !submodule.IsPlainPath(pin.Path) }):
+		return errors.New("a submodule is not a commit at a path in the worktree")
 	case !slices.Contains([]lane.Status{lane.Completed, lane.Failed, lane.WaitingApproval}, r.Status):
 		return fmt.Errorf("%.40q is not a verdict", r.Status)
 	case !gitSettingValue.MatchString(r.AutoCRLF) || !gitSettingValue.MatchString(r.EOL):

@@ -3,6 +3,7 @@ package bundle
 import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/released"
+	"github.com/laneward/laneward/internal/worktree/submodule"
 )
 
 // Record is everything that a bundle says about its lane. Whoever made the bundle
@@ -20,6 +21,8 @@ type Record struct {
 	EOL      string `json:"eol,omitempty"`
 	// SourceLFS counts the LFS files of Origin whose content the lane had.
 	SourceLFS int `json:"source_lfs_files,omitempty"`
+	// Submodules lists those whose files the lane had. The Source part holds their commits.
+	Submodules submodule.Pins `json:"submodules,omitempty"`
 	// Masked holds the lane's .env files, by path.
 	Masked map[string]string `json:"masked_files,omitempty"`
 
