@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/config"
@@ -57,6 +58,26 @@ func (known Registries) TrustedHosts(subject lane.Subject, settings config.Setti
 		}
 	}
 	return hosts
+}
+
+// mirrors returns the netgate.Policy.Mirrors of presets that are known already.
+func (known Registries) mirrors(presets []string) map[string]string {
+	mirrors := map[string]string{}
+	for _, preset := range presets {
+		maps.Copy(mirrors, known[preset].Mirrors)
+	}
+	return mirrors
+}
+
+// offerNPMVariable gives the lane npm_config_registry if a setup command reads it.
+// Other lanes do without, because the variable outranks a repository's .npmrc.
+func (known Registries) offerNPMVariable(settings config.Settings) {
+	const name = "npm_config_registry"
+	npm := known["@npm"]
+	if npm.NPM != "" && strings.Contains(strings.Join(slices.Concat(settings.Setup...), " "), "$"+name) {
+		npm.Env = append(npm.Env, name+"="+npm.NPM)
+		known["@npm"] = npm
+	}
 }
 
 // withholdTokens keeps from the lane each of the host's registry URLs that may

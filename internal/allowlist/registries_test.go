@@ -58,3 +58,27 @@ func TestARegistryURLThatMayHoldATokenGoesOnlyWhereThePersonAskedForIt(t *testin
 		t.Errorf("with --allow, got %+v", got)
 	}
 }
+
+func TestTheGateRedirectsToTheMirrorOfAListedPreset(t *testing.T) {
+	f := newFixture(t, `{}`, `{}`)
+	f.onlyImageHasNPM()
+	if _, got := f.resolve(lane.Spec{Allow: []string{"@npm"}}); got.Policy.Mirrors["registry.npmjs.org"] != "https://image.test/" {
+		t.Errorf("with the preset, got %+v", got.Policy)
+	}
+	if _, got := f.resolve(lane.Spec{}); len(got.Policy.Mirrors) != 0 {
+		t.Errorf("without the preset, got %+v", got.Policy)
+	}
+}
+
+func TestOnlyASetupThatReadsNPMsVariableGetsIt(t *testing.T) {
+	for command, want := range map[string]bool{"npm ci": false, "REGISTRY=$npm_config_registry yarn": true} {
+		t.Run(command, func(t *testing.T) {
+			f := newFixture(t, `{"allowed_domains": ["@npm"], "setup": [["sh", "-c", "`+command+`"]]}`, `{}`)
+			f.onlyImageHasNPM()
+			_, got := f.resolve(lane.Spec{})
+			if env := got.Registries["@npm"].Env; slices.Contains(env, "npm_config_registry=https://image.test/") != want {
+				t.Errorf("got %q", env)
+			}
+		})
+	}
+}

@@ -27,6 +27,7 @@ func (a *Lists) Resolve(ctx context.Context, subject lane.Subject, settings conf
 	}
 	known := Registries{}
 	policy, err := a.policyOf(ctx, subject, settings, known, list)
+	known.offerNPMVariable(settings)
 	for _, preset := range known.withholdTokens(list) {
 		a.Progress.For(subject.Lane).Warn("the lane's tools are not pointed at your registry for %s, whose URL may hold a token; "+
 			"to hand it over, review %s, then run `laneward trust`", preset, config.ProjectFile)
@@ -43,6 +44,7 @@ func (a *Lists) policyOf(ctx context.Context, subject lane.Subject, settings con
 	return netgate.Policy{
 		Allowed:  hosts,
 		API:      list.API,
+		Mirrors:  known.mirrors(presets),
 		Private:  settings.PrivateDomains,
 		MapHosts: slices.Concat(settings.MapHosts, subject.Spec.MapHosts),
 		Untrusted: netgate.Untrusted{

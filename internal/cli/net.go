@@ -95,6 +95,9 @@ func (s screen) decision(id string, d netgate.Decision) {
 	default:
 		s.say(id, fmt.Sprintf("%s is %s by %s", asked, s.paint(green, "allowed"), d.Rule))
 	}
+	if d.Mirror != "" {
+		s.row(note, 0, "mirror", d.Mirror)
+	}
 	if d.MappedTo != "" {
 		s.row(note, 0, "mapped to", d.MappedTo)
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/laneward/laneward/internal/guest/nodeheaders"
 )
 
 // The codes with which a shell reports a command that it could not start.
@@ -34,6 +36,7 @@ func limitAndExec(pids string, argv []string) int {
 		// When memory runs out, the kernel should kill the command and not the
 		// guest, even if files in /tmp use the memory. Not every kernel offers this.
 		_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
+		offerNodeHeaders()
 		err = limitProcesses(pids)
 	}
 	if err == nil {
@@ -47,6 +50,18 @@ func limitAndExec(pids string, argv []string) int {
 	}
 	fmt.Fprintf(os.Stderr, "%s: cannot run: %v\n", argv[0], err)
 	return exitCannotRun
+}
+
+// offerNodeHeaders readies node-gyp for the Node on the command's PATH. Most lanes build
+// no addon, so a Node without headers is no error.
+func offerNodeHeaders() {
+	node, err := exec.LookPath("node")
+	if err != nil {
+		return
+	}
+	if cache, err := os.UserCacheDir(); err == nil {
+		_ = nodeheaders.Offer(node, cache)
+	}
 }
 
 func limitProcesses(pids string) error {

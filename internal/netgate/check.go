@@ -21,6 +21,7 @@ type Decision struct {
 	Allowed   bool   `json:"allowed"`
 	Rule      string `json:"rule,omitempty"`      // the entry that matches
 	MappedTo  string `json:"mapped_to,omitempty"` // the address that a mapping gives
+	Mirror    string `json:"mirror,omitempty"`    // the URL below which the request is redirected
 	Reason    string `json:"reason,omitempty"`    // why it is blocked, or allowed but out of reach
 	Fix       string `json:"fix,omitempty"`
 }
@@ -41,7 +42,7 @@ func Check(ctx context.Context, o Options, method, rawURL string) (Decision, err
 
 	rt, req := route{permission: g.currentPolicy().permissionFor(t, true)}, rule.RequestOf(r)
 	granted := rt.grantFor(r.URL.Scheme, r)
-	d := Decision{Host: t.Host, Port: t.Port, Allowed: true, Rule: granted.entry, ModelTurn: granted.isTurn, MappedTo: rt.mapped}
+	d := Decision{Host: t.Host, Port: t.Port, Allowed: true, Rule: granted.entry, ModelTurn: granted.isTurn, MappedTo: rt.mapped, Mirror: rt.mirror}
 	if rt.allowed() && !rt.isOpen() {
 		d.Method, d.Path = req.Method, req.Path
 	}

@@ -20,6 +20,7 @@ type permission struct {
 
 	private bool   // the target may have a private address
 	mapped  string // the address to dial in its place
+	mirror  string // the URL that its requests are redirected to; it is then never dialled
 
 	// These are true if the target would have a private address allowed, or a mapping,
 	// were its entry trusted. They choose the wording of a refusal.
@@ -32,7 +33,7 @@ func (p compiledPolicy) permissionFor(t rule.Target, isAgent bool) permission {
 	if isAgent && isAPI {
 		perm = p.apiPermission(t)
 	} else {
-		perm = p.listedPermission(t)
+		perm = p.withMirror(p.listedPermission(t))
 	}
 	perm.isAPI = isAPI
 	perm.rules = plainFirst(perm.rules)
@@ -103,7 +104,11 @@ func plainFirst(rules []rule.Rule) []rule.Rule {
 func (p compiledPolicy) ports(host string, isAgent bool) []uint16 {
 	switch {
 	case !isAgent || !slices.Contains(p.api.hosts, host):
-		return append(p.trusted.Ports(host), p.untrusted.Ports(host)...)
+		ports := append(p.trusted.Ports(host), p.untrusted.Ports(host)...)
+		if p.mirrors[host] != "" {
+			ports = append(ports, mirrorPorts...)
+		}
+		return ports
 	case p.api.turns != nil:
 		return append(p.api.widened.Ports(host), apiPort)
 	}
@@ -132,7 +137,7 @@ func (perm permission) allowsByRule(req rule.Request) bool {
 
 // leadsAsFarAs reports whether perm allows its target at every address that other does.
 func (perm permission) leadsAsFarAs(other permission) bool {
-	return perm.allowed() && perm.mapped == other.mapped && (perm.private || !other.private)
+	return perm.allowed() && perm.mapped == other.mapped && perm.mirror == other.mirror && (perm.private || !other.private)
 }
 
 // covers reports whether perm allows every connection that other does. It does not

@@ -12,6 +12,9 @@ type Policy struct {
 	Allowed  []string // allowed_domains, with presets expanded
 	Private  []string // entries that may resolve to private addresses; they must be allowed too
 	MapHosts []string // NAME:PORT=ADDRESS:PORT; the last one for a name counts
+	// Mirrors has, for the host of a public registry, the URL that downloads from it are
+	// redirected to. Allowed must allow that URL, and need not allow the host.
+	Mirrors map[string]string
 
 	Untrusted Untrusted
 	API       API
@@ -57,6 +60,7 @@ type compiledPolicy struct {
 	// forTrusted applies to a target that trusted matches, and forUntrusted to any other.
 	forTrusted, forUntrusted exceptions
 	api                      compiledAPI
+	mirrors                  map[string]string
 }
 
 type compiledAPI struct {
@@ -100,6 +104,7 @@ func (p Policy) compile() (r compiledPolicy, err error) {
 	if r.forUntrusted, err = newExceptions(p.Untrusted.Private, p.Untrusted.MapHosts); err != nil {
 		return compiledPolicy{}, err
 	}
+	r.mirrors = p.Mirrors
 	return r, nil
 }
 

@@ -65,6 +65,10 @@ func (g *Gate) serveRequest(w http.ResponseWriter, r *http.Request, c *client) {
 
 	g.log.allowed(t, f.grant.entry)
 	defer func() { g.log.closed(t, c.sent.Swap(0), c.received.Swap(0)) }()
+	if f.mirror != "" {
+		redirectToMirror(w, r, f.mirror)
+		return
+	}
 	g.forward(w, r, f)
 }
 

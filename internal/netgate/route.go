@@ -26,6 +26,9 @@ func (g *Gate) findRoute(ctx context.Context, scheme string, rt *route) *refusal
 	if !perm.allowed() {
 		return g.unlisted(perm)
 	}
+	if perm.mirror != "" {
+		return nil
+	}
 	// Do not fall back to the public address: the person has mapped this name elsewhere.
 	if perm.mappingWithheld {
 		return g.notAllowed("your map_hosts has it, but only the repository's wildcard allows it, without `laneward trust`", t.Entry())

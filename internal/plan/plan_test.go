@@ -178,8 +178,8 @@ func TestAPresetThatTheHostLacksIsAskedOfTheImage(t *testing.T) {
 
 	p, err := f.Runner.Planner.Plan(t.Context(), l)
 	must(t, err)
-	registry := environ.Lookup(p.Template.Env, "npm_config_registry")
-	if !slices.Equal(p.Network.Policy.Allowed, []string{"GET,HEAD npm.example.test"}) || registry != "https://npm.example.test/" {
+	registry := p.HomeFiles[".config/npm/npmrc"]
+	if !slices.Equal(p.Network.Policy.Allowed, []string{"GET,HEAD npm.example.test"}) || registry != "registry=https://npm.example.test/\n" {
 		t.Errorf("it may reach %q, and npm is pointed at %q", p.Network.Policy.Allowed, registry)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+const publicGoProxy = "https://proxy.golang.org"
+
 // goProxyItem matches one item of GOPROXY with the separator after it, which
 // says when to fall back to the next.
 var goProxyItem = regexp.MustCompile(`([^,|\s]+)\s*([,|]?)`)
@@ -21,20 +23,10 @@ func (q *query) askGo(ctx context.Context) error {
 		return err
 	}
 
-	var proxies string
-	for _, item := range goProxyItem.FindAllStringSubmatch(env["GOPROXY"], -1) {
-		proxy := item[1]
-		if proxy != "direct" && proxy != "off" {
-			proxy = q.allow(withScheme(proxy))
-		}
-		if proxy != "" {
-			proxies += proxy + item[2]
-		}
-	}
+	q.setenv("GOPROXY", q.allowGoProxies(env["GOPROXY"]))
 	if len(q.Allowed) == 0 {
-		return nil // with no module proxy, there is no registry to allow
+		return errNoRegistry
 	}
-	q.setenv("GOPROXY", strings.TrimRight(proxies, ",|"))
 
 	// GOSUMDB is "off", or NAME[+KEY] [URL].
 	sumdb, location, _ := strings.Cut(strings.TrimSpace(env["GOSUMDB"]), " ")
@@ -49,6 +41,28 @@ func (q *query) askGo(ctx context.Context) error {
 	q.setenv("GONOPROXY", env["GONOPROXY"])
 	q.setenv("GONOSUMDB", env["GONOSUMDB"])
 	return nil
+}
+
+// allowGoProxies allows the proxies of the host's GOPROXY, and returns the lane's. If the
+// host uses none over HTTP, the lane gets Go's default. It has neither the host's
+// modules nor a way to their sources, so direct and off would leave it with nothing.
+func (q *query) allowGoProxies(list string) string {
+	var proxies string
+	usesHTTP := false
+	for _, item := range goProxyItem.FindAllStringSubmatch(list, -1) {
+		proxy := item[1]
+		if proxy != "direct" && proxy != "off" {
+			usesHTTP = usesHTTP || !strings.HasPrefix(proxy, "file:")
+			proxy = q.allow(withScheme(proxy))
+		}
+		if proxy != "" {
+			proxies += proxy + item[2]
+		}
+	}
+	if !usesHTTP {
+		return q.allow(publicGoProxy) + ",direct"
+	}
+	return strings.TrimRight(proxies, ",|")
 }
 
 func withScheme(s string) string {

@@ -15,10 +15,59 @@ var (
 	pipDefaultIndex = regexp.MustCompile(`--index-url <url>[^(]*\(default:?\s+(\S+?)\)`)
 )
 
+// pythonIndexes are the URLs that one of Python's installers installs from.
+type pythonIndexes struct {
+	main         string
+	extras       []string
+	trustedHosts []string // whose certificates are not checked
+}
+
+// isDefault reports whether the installer has not been given any index.
+func (p pythonIndexes) isDefault() bool { return hostOf(p.main) == "pypi.org" && len(p.extras) == 0 }
+
+// askPip points pip, uv and Poetry at the person's indexes.
 func (q *query) askPip(ctx context.Context) error {
-	out, err := q.output(ctx, "config", "list")
+	found, err := q.pythonIndexes(ctx)
 	if err != nil {
 		return err
+	}
+	lane := pythonIndexes{main: q.allowIndex(ctx, found.main), trustedHosts: found.trustedHosts}
+	for _, extra := range found.extras {
+		if index := q.allowIndex(ctx, extra); index != "" {
+			lane.extras = append(lane.extras, index)
+		}
+	}
+	q.setenv("PIP_INDEX_URL", lane.main)
+	q.setenv("PIP_EXTRA_INDEX_URL", strings.Join(lane.extras, " "))
+	q.setenv("PIP_TRUSTED_HOST", strings.Join(lane.trustedHosts, " "))
+	// Poetry has no setting for a mirror of PyPI. It asks for /pypi/ there as well as /simple/.
+	if root, ok := strings.CutSuffix(strings.TrimSuffix(lane.main, "/"), "/simple"); ok {
+		q.mirror(root, "pypi.org")
+	}
+	uvConfig, err := lane.uvConfig()
+	q.Files = map[string]string{".config/uv/uv.toml": uvConfig}
+	return err
+}
+
+// pythonIndexes returns pip's indexes, or uv's if the person has configured only those.
+func (q *query) pythonIndexes(ctx context.Context) (pythonIndexes, error) {
+	if q.program == "uv" {
+		return q.uvIndexes(ctx)
+	}
+	found, err := q.pipIndexes(ctx)
+	if err != nil || !found.isDefault() || q.InImage {
+		return found, err
+	}
+	if ofUV, err := q.uvIndexes(ctx); err == nil && ofUV.main != "" {
+		return ofUV, nil
+	}
+	return found, nil
+}
+
+func (q *query) pipIndexes(ctx context.Context) (pythonIndexes, error) {
+	out, err := q.output(ctx, "config", "list")
+	if err != nil {
+		return pythonIndexes{}, err
 	}
 	settings := make(map[string]string)
 	for _, m := range pipSetting.FindAllStringSubmatch(out, -1) {
@@ -28,24 +77,17 @@ func (q *query) askPip(ctx context.Context) error {
 		return cmp.Or(settings[":env:."+name], settings["install."+name], settings["global."+name])
 	}
 
-	index := get("index-url")
-	if index == "" { // pip prints its default index only in its help
+	found := pythonIndexes{get("index-url"), strings.Fields(get("extra-index-url")), strings.Fields(get("trusted-host"))}
+	if found.main == "" { // pip prints its default index only in its help
 		help, err := q.output(ctx, "install", "--help")
 		if err != nil {
-			return err
+			return pythonIndexes{}, err
 		}
 		if m := pipDefaultIndex.FindStringSubmatch(help); m != nil {
-			index = m[1]
+			found.main = m[1]
 		}
 	}
-	q.setenv("PIP_INDEX_URL", q.allowIndex(ctx, index))
-	var extras []string
-	for extra := range strings.FieldsSeq(get("extra-index-url")) {
-		extras = append(extras, q.allowIndex(ctx, extra))
-	}
-	q.setenv("PIP_EXTRA_INDEX_URL", strings.Join(extras, " "))
-	q.setenv("PIP_TRUSTED_HOST", get("trusted-host"))
-	return nil
+	return found, nil
 }
 
 // allowIndex is allow for a package index. It also allows the host that serves the

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -24,7 +25,12 @@ type Run func(ctx context.Context, argv []string) (stdout []byte, err error)
 type Registry struct {
 	Allowed []string          // read-only allowed_domains entries
 	Env     []string          // points the lane's tool at the same registry
-	Files   map[string]string // config files for settings that have no variable, by path below the lane's HOME
+	Files   map[string]string // config files, by path below the lane's HOME
+	// Mirrors has, for the host of a public registry, the URL that stands in for it. Lock
+	// files and some tools name the public host, whatever is configured.
+	Mirrors map[string]string
+	// NPM is the URL of @npm's main registry.
+	NPM string
 	// InImage is true if the image's tool answered, and not the host's. A repository may
 	// have chosen the image, so these answers are untrusted.
 	InImage bool
@@ -39,12 +45,14 @@ type tool struct {
 var tools = map[string]tool{
 	"@go":    {[]string{"go"}, (*query).askGo},
 	"@npm":   {[]string{"npm"}, (*query).askNPM},
-	"@pip":   {[]string{"pip", "pip3"}, (*query).askPip},
+	"@pip":   {[]string{"pip", "pip3", "uv"}, (*query).askPip},
 	"@cargo": {[]string{"cargo"}, (*query).askCargo},
 
 	"@maven":  {nil, (*query).askMaven},
 	"@gradle": {nil, (*query).askGradle},
 }
+
+var errNoRegistry = errors.New("it uses no registry over HTTP")
 
 // A query builds a Registry from one tool's answers.
 type query struct {
@@ -77,7 +85,7 @@ func Resolve(ctx context.Context, preset string, host, image Run) (Registry, err
 	}
 	err := t.ask(q, ctx)
 	if err == nil && len(q.Allowed) == 0 {
-		err = errors.New("it uses no registry over HTTP")
+		err = errNoRegistry
 	}
 	if ctx.Err() != nil {
 		return Registry{}, ctx.Err()
@@ -134,6 +142,34 @@ func (q *query) allowWith(entriesFor func(location string) []string, untrusted s
 		}
 	}
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+}
+
+// mirror makes location stand in for each public host that the tool does not use itself.
+// Call it after allow. It leaves out a location that may hold a token, which the gate's
+// redirect would hand to any lane.
+func (q *query) mirror(location string, publicHosts ...string) {
+	u, err := url.Parse(location)
+	if err != nil || rule.MayHoldToken(u.EscapedPath()) {
+		return
+	}
+	for _, host := range publicHosts {
+		if slices.Contains(q.Allowed, "GET,HEAD "+host) {
+			continue
+		}
+		if q.Mirrors == nil {
+			q.Mirrors = map[string]string{}
+		}
+		q.Mirrors[host] = location
+	}
+}
+
+// hostOf returns the host of a URL, or "".
+func hostOf(location string) string {
+	u, err := url.Parse(location)
+	if err != nil {
+		return ""
+	}
+	return u.Hostname()
 }
 
 // setenv sets a variable for the lane, unless value is empty.

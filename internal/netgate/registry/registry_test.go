@@ -114,6 +114,15 @@ func TestGo(t *testing.T) {
 	wantReadOnly(t, resolve(t, "@go", m.run, runMissing), "proxy.golang.org", "sum.golang.org", "storage.googleapis.com/proxy-golang-org-prod")
 }
 
+func TestGoWithoutAProxyGetsTheDefault(t *testing.T) {
+	for _, proxy := range []string{"direct", "off", "file:///cache,off"} {
+		m := newMachine(t, "go", "GOPROXY="+proxy, "GOSUMDB=off", "GOPRIVATE=git.example.test")
+		r := resolve(t, "@go", m.run, runMissing)
+		wantReadOnly(t, r, "proxy.golang.org", "storage.googleapis.com/proxy-golang-org-prod")
+		wantEqual(t, r.Env, "GOPROXY=https://proxy.golang.org,direct", "GOSUMDB=off", "GONOPROXY=git.example.test", "GONOSUMDB=git.example.test")
+	}
+}
+
 func TestHostThenImage(t *testing.T) {
 	host := newMachine(t, "go", "GOPROXY=https://host.example.test", "GOSUMDB=off")
 	image := newMachine(t, "go", "GOPROXY=https://image.example.test", "GOSUMDB=off")
@@ -122,24 +131,12 @@ func TestHostThenImage(t *testing.T) {
 
 	for name, host := range map[string]Run{
 		"neither has it": runMissing,
-		"no proxy":       newMachine(t, "go", "GOPROXY=direct").run,
 		"a wildcard":     newMachine(t, "go", "GOPROXY=https://*.example.test").run,
 	} {
 		if _, err := Resolve(t.Context(), "@go", host, runMissing); !fault.IsInput(err) || fault.HintOf(err) == "" {
 			t.Errorf("%s: got %v, want an input error with a hint", name, err)
 		}
 	}
-}
-
-func TestNPM(t *testing.T) {
-	host := newMachine(t, "npm")
-	host.write(t, ".npmrc", "registry=https://me:hunter2@a.example.test/npm/\n@corp:registry=https://b.example.test/\n//b.example.test/:_authToken=hunter2\n")
-	r := resolve(t, "@npm", host.run, runMissing)
-	wantReadOnly(t, r, "a.example.test", "b.example.test")
-	wantEqual(t, r.Env, "npm_config_registry=https://a.example.test/npm/", "npm_config_@corp:registry=https://b.example.test/", "npm_config_audit=false")
-
-	lane := newMachine(t, "npm", r.Env...)
-	wantEqual(t, resolve(t, "@npm", lane.run, runMissing).Env, r.Env...)
 }
 
 func TestPip(t *testing.T) {
