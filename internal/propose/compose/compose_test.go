@@ -199,7 +199,8 @@ func TestBrokenFiles(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
 	for text, want := range map[string]string{
-		"services:\n\tdb: {}":                   "line 2",
+		"services:\n\tdb: {}":                   "no tab",
+		"services:\n  db:\u00a0\n    image: a":  "no-break space",
 		"services:\n  db:\n    image: [a]":      "line 3: unexpected list",
 		"services:\n  db: {}\n  db: {}":         `"db" already defined`,
 		"services: {db: *none}":                 "unknown anchor",

@@ -18,7 +18,7 @@ func isKnown(text string) bool { return !strings.Contains(text, unknown) }
 
 func knownValues(values map[string]string) map[string]string {
 	known := maps.Clone(values)
-	maps.DeleteFunc(known, func(name, value string) bool { return !isKnown(value) })
+	maps.DeleteFunc(known, func(_, value string) bool { return !isKnown(value) })
 	return known
 }
 

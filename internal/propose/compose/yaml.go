@@ -17,7 +17,7 @@ import (
 const maxFileBytes = 256 << 10
 
 // wrongType matches the library's words for a value of the wrong shape, which name a Go type.
-var wrongType = regexp.MustCompile("cannot unmarshal !!(\\w+).* into .*")
+var wrongType = regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`)
 
 // decode reads a YAML file into doc.
 func decode(files Files, name string, doc any) error {
@@ -41,6 +41,13 @@ func decode(files Files, name string, doc any) error {
 		cause = wrongType.ReplaceAllStringFunc(wrong.Errors[0], func(words string) string {
 			return "unexpected " + shapeName(wrongType.FindStringSubmatch(words)[1])
 		})
+	}
+	// The library's words do not name these two, and an editor does not show them.
+	switch {
+	case strings.Contains(text, "\n\t"):
+		cause += " (YAML allows no tab for indenting)"
+	case strings.Contains(text, "\u00a0"):
+		cause += " (the file has a no-break space, which YAML does not take for a space)"
 	}
 	return fault.Input("%s: %s", name, cause)
 }
