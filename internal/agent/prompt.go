@@ -20,6 +20,8 @@ type Rules struct {
 	Checks []string
 	// MayChangeTests says that the person has accepted edits to existing tests.
 	MayChangeTests bool
+	// StrictGit says that git may not even change files.
+	StrictGit bool
 }
 
 // Prompt returns the rules in words, followed by the brief. The text enforces nothing;
@@ -37,8 +39,12 @@ func (p *Preset) Prompt(brief string, r Rules) string {
 		rule("Leave .laneward, CI workflows and the settings of editors, shells and agents (AGENTS.md too) alone, unless one of those paths names them.")
 	}
 	rule("Keep scratch files in /tmp.")
-	rule("Git is read-only. Status, diff, log and show work. Do not add, commit, stash, checkout, restore, reset, branch or push, " +
-		"even if the task says so: trying fails the lane. Leave your work uncommitted; a person commits it.")
+	works, refused := "Reads work, and mv, rm, restore and apply change files without staging them.", "switch or make branches,"
+	if r.StrictGit {
+		works, refused = "Status, diff, log and show work.", "checkout, restore, mv, rm, apply, branch"
+	}
+	rule("Git is read-only. %s Do not add, commit, stash, reset, clean, %s or push, "+
+		"even if the task says so: trying fails the lane. Leave your work uncommitted; a person commits it.", works, refused)
 	if len(r.Allowed) > 0 {
 		rule("The network reaches only: %s. Other hosts are blocked on purpose; do not look for a way round.", quoteAll(r.Allowed))
 	} else {

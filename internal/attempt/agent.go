@@ -93,7 +93,7 @@ func (s *Session) prompt(ctx context.Context, attended bool) (string, error) {
 	}
 	rules := agent.Rules{
 		Lane: l.ID, Owned: l.Spec.Owned, ReadOnly: l.Spec.ReadOnly, Allowed: allowed.Entries,
-		MayChangeTests: slices.Contains(l.Spec.Accept, lane.AcceptTests),
+		MayChangeTests: slices.Contains(l.Spec.Accept, lane.AcceptTests), StrictGit: s.plan.Settings.GitStrict,
 	}
 	for _, check := range s.plan.Settings.Checks {
 		rules.Checks = append(rules.Checks, plain.Command(check.Command))

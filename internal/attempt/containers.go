@@ -55,6 +55,8 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 	}
 	if s.plan.Settings.GitStrict {
 		spec.Etc[layout.GitStrict] = nil
+		// Otherwise the git config that husky runs in an agent's npm install would fail the lane.
+		spec.Template.Env = environ.Merge([]string{"HUSKY=0"}, spec.Template.Env)
 	}
 	if use == forSetup {
 		spec.Etc[layout.GitSetup] = nil

@@ -49,6 +49,14 @@ func runGit(policy shim.Policy, decision shim.Decision) int {
 	return exitFatal
 }
 
+// makeHooksDir gives hook installers a place to write to, unless git is strict.
+func makeHooksDir() error {
+	if hasFlagFile(layout.GitStrict) {
+		return nil
+	}
+	return os.MkdirAll(layout.GitHooks, 0o755)
+}
+
 // hasFlagFile reports whether the host has put the named file in layout.Etc.
 func hasFlagFile(name string) bool {
 	return unix.Access(filepath.Join(layout.Etc, name), unix.F_OK) == nil

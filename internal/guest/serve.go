@@ -32,6 +32,9 @@ func serve() error {
 	// Catch every signal and drop it. If we ignored them, commands would inherit that.
 	signal.Notify(make(chan os.Signal, 1))
 
+	if err := makeHooksDir(); err != nil {
+		return err
+	}
 	host, err := awaitHost()
 	if err != nil {
 		return err

@@ -94,7 +94,6 @@ func Environment(host, entries []string) (env, missing []string, err error) {
 		"GIT_CONFIG_SYSTEM":   "/dev/null",
 		"GIT_TERMINAL_PROMPT": "0",
 		"GH_CONFIG_DIR":       "/tmp/laneward-gh",
-		"HUSKY":               "0",
 		// Otherwise running the tests would change a project that does not ignore __pycache__.
 		"PYTHONDONTWRITEBYTECODE": "1",
 	}

@@ -48,7 +48,7 @@ func TestEnvironment(t *testing.T) {
 	env, missing, err := Environment(host, []string{"NAMED", "EMPTY", "LATER=first", "LATER", "TZ=Asia/Tokyo", "ABSENT", "ABSENT", "SET", "SET=a=b"})
 	want := []string{
 		"EMPTY=", "GH_CONFIG_DIR=/tmp/laneward-gh", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_SYSTEM=/dev/null",
-		"GIT_TERMINAL_PROMPT=0", "HUSKY=0", "LATER=host", "NAMED=host", "PYTHONDONTWRITEBYTECODE=1", "SET=a=b",
+		"GIT_TERMINAL_PROMPT=0", "LATER=host", "NAMED=host", "PYTHONDONTWRITEBYTECODE=1", "SET=a=b",
 		"TERM=xterm", "TZ=Asia/Tokyo",
 	}
 	if err != nil || !slices.Equal(env, want) || !slices.Equal(missing, []string{"ABSENT"}) {

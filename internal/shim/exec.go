@@ -36,7 +36,7 @@ func (p Policy) runOnScratch(cmd command, c Call) Decision {
 			sources := operands[:len(operands)-1]
 			s.prepare = slices.Concat(cmd.prefix, []string{"--literal-pathspecs", "add", "--all", "--"}, sources)
 		}
-	case "diff-index", "diff-files":
+	case "diff-index", "diff-files", "apply", "checkout-index":
 		// These take a file with a new time for a changed one until the index is
 		// refreshed, which the lane's index never is.
 		s.prepare = slices.Concat(cmd.prefix, []string{"update-index", "-q", "--refresh"})

@@ -131,7 +131,8 @@ func (w *Worktree) writeGitDirSkeleton(dir, config string) error {
 	return fileio.WriteFiles(dir, files)
 }
 
-// writeRefs gives the lane the branches and tags that are merged into Base.
+// writeRefs gives the lane the branches and tags that are merged into Base, and the
+// default branch.
 func (w *Worktree) writeRefs(ctx context.Context) error {
 	out, err := w.Repo.commonGit().Text(ctx, "for-each-ref", "--merged="+w.Base,
 		"--format=%(objecttype) %(objectname) %(refname)", "refs/heads", "refs/tags")
@@ -152,7 +153,11 @@ func (w *Worktree) writeRefs(ctx context.Context) error {
 			return err
 		}
 	}
-	return os.WriteFile(filepath.Join(w.GitDir(), "packed-refs"), []byte(packed.String()), 0o644)
+	refs, err := w.addDefaultBranch(ctx, packed.String())
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(w.GitDir(), "packed-refs"), []byte(refs), 0o644)
 }
 
 // ignorePatternEscaper escapes a path for an ignore file. A pattern cannot hold a
@@ -181,6 +186,8 @@ func (w *Worktree) cloneGitDir(dest string) error {
 			return err
 		case e.IsDir():
 			return os.Mkdir(to, 0o755)
+		case hookLinks[name] != "":
+			return os.Symlink(hookLinks[name], to)
 		case strings.HasSuffix(filepath.Dir(name), "objects/pack"):
 			return fileio.LinkFile(from, to)
 		}

@@ -50,6 +50,9 @@ func (q *quarantiner) run(ctx context.Context) error {
 	if err := q.checkMountPoint(ctx); err != nil {
 		return err
 	}
+	if err := q.removeHuskyFiles(); err != nil {
+		return err
+	}
 	// The hooks come before the walk, because a file that is restored there could
 	// complete a git directory.
 	if err := q.revertHooks(ctx); err != nil {

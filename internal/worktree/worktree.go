@@ -35,7 +35,8 @@
 //
 //	the person's repository   repo
 //	creating a lane           worktree, register, gitdir, checkout, baseline, masked, records
-//	lending and reclaiming    lend, hazards, hooks, quarantine
+//	the lane's refs           defaultbranch, refnames
+//	lending and reclaiming    lend, hazards, hooks, hookinstallers, quarantine
 //	guarding commits in work  commitrisks, withhold, skipworktree
 //	what setup made           setup, setuplend, setuprestore
 //	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint
@@ -171,6 +172,9 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 		return err
 	}
 	if err := w.writeGitDirSkeleton(w.GitDir(), sharedGitConfig(w.Base, config)+laneGitConfig); err != nil {
+		return err
+	}
+	if err := linkHooks(w.GitDir()); err != nil {
 		return err
 	}
 	submodules, err := w.Repo.Submodules(ctx, entries)

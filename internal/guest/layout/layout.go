@@ -6,6 +6,8 @@ const (
 	Worktree = "/workspace"
 	GitDir   = Worktree + "/.git"
 	Home     = "/home/lane"
+	// GitHooks is where GitDir/hooks leads. It starts empty in each container.
+	GitHooks = "/run/git-hooks"
 	// Toolchains holds mounts whose bin directory joins the PATH.
 	Toolchains = "/opt/toolchains"
 )
