@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds a build context in each directory.
 //
-//go:embed base lane mysql postgres redis
+//go:embed base lane mysql packages postgres redis
 var Files embed.FS

@@ -64,10 +64,7 @@ type Settings struct {
 		PrivateDomains, MapHosts []string
 	}
 
-	Image struct {
-		Base          string
-		Containerfile string // absolute; its directory is the build context
-	}
+	Image  Image
 	Setup  [][]string
 	Checks []Check
 	// TestPaths match the tests and the files that run them. Nil means that no

@@ -32,6 +32,9 @@ var keys = []key{
 	}},
 	{name: "image.base", read: readImageBase},
 	{name: "image.containerfile", read: readContainerfile},
+	{name: "image.args", read: readBuildArgs},
+	{name: "image.target", read: readBuildTarget},
+	{name: "image.packages", read: readPackages},
 	{name: "setup", read: readSetup},
 	{name: "checks.lane", read: readChecks},
 	{name: "checks.test_paths", read: readTestPaths},
@@ -128,7 +131,7 @@ func readImageBase(l *loader, n *jsondoc.Node) error {
 		return err
 	}
 	l.Image.Base = base
-	l.Image.Containerfile = "" // one from an earlier layer would be built in place of this image
+	l.Image.Build = Build{} // one from an earlier layer would be built in place of this image
 	if l.inProject {
 		l.request.base = base
 		l.UntrustedImage = true
@@ -138,8 +141,9 @@ func readImageBase(l *loader, n *jsondoc.Node) error {
 
 func readContainerfile(l *loader, n *jsondoc.Node) (err error) {
 	if l.inProject {
-		l.request.containerfile, err = jsondoc.ParseString(n, l.source.parseProjectContainerfile)
+		l.request.build.Containerfile, err = jsondoc.ParseString(n, l.source.parseProjectContainerfile)
 	} else {
+		l.Image.Build = Build{} // earlier arguments were for another file
 		l.Image.Containerfile, err = jsondoc.ParseString(n, l.source.parseHostPath)
 	}
 	return err

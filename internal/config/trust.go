@@ -17,20 +17,21 @@ import (
 // A trustRequest holds the parts of a project file that take full effect only
 // after the person has run `laneward trust`.
 type trustRequest struct {
-	envVisible    []string
-	containerfile string // absolute, with links resolved
-	base          string // image.base, which the Containerfile gets as the build argument BASE
-	domains       []string
-	increases     []limitIncrease
+	envVisible []string
+	build      Build  // its Containerfile has its links resolved
+	base       string // image.base, which the Containerfile gets as the build argument BASE
+	domains    []string
+	increases  []limitIncrease
 }
 
 // A trustRecord is what the person accepted for one checkout. It is stored in trustFile.
 type trustRecord struct {
-	Repo        string   `json:"repository"`
-	EnvVisible  []string `json:"env_visible,omitempty"`
-	BuildDigest string   `json:"build_sha256,omitempty"` // from hashBuildContext
-	BuildBase   string   `json:"build_base,omitempty"`
-	Domains     []string `json:"allowed_domains,omitempty"`
+	Repo         string   `json:"repository"`
+	EnvVisible   []string `json:"env_visible,omitempty"`
+	BuildDigest  string   `json:"build_sha256,omitempty"` // from hashBuildContext
+	BuildBase    string   `json:"build_base,omitempty"`
+	BuildOptions string   `json:"build_options_sha256,omitempty"` // from Build.optionsDigest
+	Domains      []string `json:"allowed_domains,omitempty"`
 	// Limits holds the highest accepted value of each limit, by limitIncrease.name.
 	Limits map[string]float64 `json:"limits,omitempty"`
 }
@@ -107,12 +108,13 @@ func (s Source) recordFor(request trustRequest) (trustRecord, error) {
 		Domains:    sortedSet(request.domains),
 		Limits:     map[string]float64{},
 	}
-	if request.containerfile != "" {
-		digest, err := s.hashBuildContext(request.containerfile)
+	if request.build.Containerfile != "" {
+		digest, err := s.hashBuildContext(request.build.Containerfile)
 		if err != nil {
 			return trustRecord{}, err
 		}
 		record.BuildDigest, record.BuildBase = digest, request.base
+		record.BuildOptions = request.build.optionsDigest()
 	}
 	for _, increase := range request.increases {
 		record.Limits[increase.name] = increase.wanted
@@ -125,9 +127,9 @@ func (r trustRequest) describe() (sentences []string) {
 	if len(r.envVisible) > 0 {
 		sentences = append(sentences, "env.visible: lanes see the real .env values of "+strings.Join(sortedSet(r.envVisible), ", "))
 	}
-	if r.containerfile != "" {
+	if r.build.Containerfile != "" {
 		sentences = append(sentences,
-			fmt.Sprintf("image.containerfile: %q is built outside the gate, with the files beside it and your proxy settings", r.containerfile))
+			fmt.Sprintf("image.containerfile: %q is built outside the gate, with the files beside it and your proxy settings", r.build.Containerfile))
 	}
 	if len(r.domains) > 0 {
 		sentences = append(sentences, "allowed_domains: lanes may use the secrets, private addresses and mapped hosts that you set for "+
@@ -152,9 +154,9 @@ func (l *loader) applyTrusted() error {
 			l.warnUntrusted("env.visible", len(record.EnvVisible) > 0)
 		}
 	}
-	if l.request.containerfile != "" {
+	if l.request.build.Containerfile != "" {
 		if l.buildIsTrusted(record) {
-			l.Image.Containerfile = l.request.containerfile
+			l.Image.Build = l.request.build
 			l.UntrustedImage = false
 		} else {
 			l.warnUntrusted("image.containerfile", record.BuildDigest != "")
@@ -173,12 +175,12 @@ func (l *loader) applyTrusted() error {
 	return nil
 }
 
-// buildIsTrusted reports whether the Containerfile, its build context and its base image are those in record.
+// buildIsTrusted reports whether the Containerfile, its build context, base image, arguments and target are those in record.
 func (l *loader) buildIsTrusted(record trustRecord) bool {
-	if record.BuildDigest == "" || record.BuildBase != l.request.base {
+	if record.BuildDigest == "" || record.BuildBase != l.request.base || record.BuildOptions != l.request.build.optionsDigest() {
 		return false
 	}
-	digest, err := l.source.hashBuildContext(l.request.containerfile)
+	digest, err := l.source.hashBuildContext(l.request.build.Containerfile)
 	return err == nil && digest == record.BuildDigest // the person sees the error when they run `laneward trust`
 }
 

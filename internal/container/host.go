@@ -90,9 +90,8 @@ type Template struct {
 
 // Environment returns the variables of a container: the image's, then passed, then Laneward's own.
 func Environment(from *engine.Image, laneID string, passed []string) []string {
-	defaults := []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
 	own := []string{"HOME=" + layout.Home, "PWD=" + layout.Worktree, "USER=lane", "LANEWARD_LANE=" + laneID}
-	return withJavaHome(environ.Merge(defaults, image.Env(from), passed, netgate.ProxyEnv(layout.ProxyAddress), own))
+	return withJavaHome(environ.Merge(image.Env(from), passed, netgate.ProxyEnv(layout.ProxyAddress), own))
 }
 
 // Spec describes one container.

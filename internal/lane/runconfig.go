@@ -70,7 +70,12 @@ type ImageConfig struct {
 	// Name is the image's name. If there is a Containerfile, Name is passed to it as the argument BASE.
 	Name          string `json:"name,omitempty"`
 	Containerfile string `json:"containerfile,omitempty"`
-	ID            string `json:"id,omitempty"`
+	// Args and Target go with the Containerfile.
+	Args   map[string]string `json:"args,omitempty"`
+	Target string            `json:"target,omitempty"`
+	// Packages were added to that image, and ID is that of the result.
+	Packages []string `json:"packages,omitempty"`
+	ID       string   `json:"id,omitempty"`
 }
 
 // HostInputs names the mounts, secrets, variables and mapped hosts that a lane was given.

@@ -104,7 +104,7 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{
-		Settings: settings, Recipe: recipeOf(subject, settings), HomeFiles: map[string]string{},
+		Settings: settings, Recipe: pl.recipeOf(subject, settings), HomeFiles: map[string]string{},
 		Timeout: cmp.Or(l.Spec.Timeout, settings.Limits.Timeout), HostRoots: sync.OnceValue(roots.Host),
 	}
 	go p.HostRoots() // read them while the engine looks for the image

@@ -3,6 +3,7 @@ package plan_test
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -94,7 +95,7 @@ func TestFlagsOutrankSettings(t *testing.T) {
 		t.Errorf("from the settings: %+v, %s, %+v", p.Template.Limits, p.Timeout, p.Recipe)
 	}
 	flagged := f.plan(lane.Spec{Memory: 2 << 30, Timeout: time.Minute, Image: "mine"})
-	if flagged.Template.Limits != (sandbox.Limits{Memory: 2 << 30, Pids: 100}) || flagged.Timeout != time.Minute || flagged.Recipe != (image.Recipe{Base: "mine"}) {
+	if flagged.Template.Limits != (sandbox.Limits{Memory: 2 << 30, Pids: 100}) || flagged.Timeout != time.Minute || !reflect.DeepEqual(flagged.Recipe, image.Recipe{Base: "mine"}) {
 		t.Errorf("with flags: %+v, %s, %+v", flagged.Template.Limits, flagged.Timeout, flagged.Recipe)
 	}
 	if p.SetupRecipe == flagged.SetupRecipe {
@@ -160,7 +161,7 @@ func TestALaneFromABundleGetsNoneOfThePersonsSettings(t *testing.T) {
 
 	p, err := f.Runner.Planner.Plan(t.Context(), l)
 	must(t, err)
-	if len(p.Settings.Setup) != 0 || !slices.Equal(p.Network.Policy.Allowed, l.Pin.RunConfig.Allowed) || p.Recipe != (image.Recipe{Base: "abc", Untrusted: true}) {
+	if len(p.Settings.Setup) != 0 || !slices.Equal(p.Network.Policy.Allowed, l.Pin.RunConfig.Allowed) || !reflect.DeepEqual(p.Recipe, image.Recipe{Base: "abc", Untrusted: true}) {
 		t.Errorf("setup %q, allowed %q, %+v", p.Settings.Setup, p.Network.Policy.Allowed, p.Recipe)
 	}
 	if got := f.Runner.Planner.RunConfig(t.Context(), l, p).Image.Name; got != "node:22" {

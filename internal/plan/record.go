@@ -30,9 +30,12 @@ func (pl *Planner) RunConfig(ctx context.Context, l *lane.Lane, p *Plan) *lane.R
 		Env: settings.EnvSet, Setup: settings.Setup, Checks: settings.Declared().Checks, GitStrict: settings.GitStrict,
 		TestPaths: settings.TestPaths, DefaultTests: settings.TestPaths == nil, HostInputs: p.hostInputs(l.Spec),
 		Limits: lane.Limits{Memory: limits.Memory, CPUs: limits.CPUs, Pids: limits.Pids, Timeout: p.Timeout},
-		Image:  lane.ImageConfig{Name: p.Recipe.Base, Containerfile: p.Recipe.Containerfile, ID: image.BaseID(p.Template.Image)},
+		Image: lane.ImageConfig{
+			Name: p.Recipe.Base, Containerfile: p.Recipe.Containerfile, Args: p.Recipe.Args, Target: p.Recipe.Target,
+			Packages: p.Recipe.Packages, ID: image.BaseID(p.Template.Image),
+		},
 	}
-	if p.Recipe == (image.Recipe{}) {
+	if p.Recipe.IsDefault() {
 		run.Image.Name = image.DefaultBase
 	}
 	run.Allowed, run.Hosts = pl.allowedNow(ctx, l.Subject(), p)
@@ -55,6 +58,9 @@ func (pl *Planner) RunConfig(ctx context.Context, l *lane.Lane, p *Plan) *lane.R
 	if l.Pin != nil {
 		pinned := l.Pin.RunConfig
 		run.Image.Name = cmp.Or(l.Spec.Image, pinned.Image.Name)
+		if l.Spec.Image == "" {
+			run.Image.Packages = pinned.Image.Packages
+		}
 		if run.Database != nil && pinned.Database != nil && pinned.Database.Image.ID != "" {
 			run.Database.Image.Name = pinned.Database.Image.Name
 		}

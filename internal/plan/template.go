@@ -10,6 +10,8 @@ import (
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
@@ -18,13 +20,32 @@ import (
 	"github.com/laneward/laneward/internal/util/environ"
 )
 
-func recipeOf(subject lane.Subject, settings config.Settings) image.Recipe {
+func (pl *Planner) recipeOf(subject lane.Subject, settings config.Settings) image.Recipe {
 	if subject.Spec.Image != "" {
 		return image.Recipe{Base: subject.Spec.Image}
 	}
-	return image.Recipe{
-		Base: settings.Image.Base, Containerfile: settings.Image.Containerfile,
+	from := settings.Image
+	recipe := image.Recipe{
+		Base: from.Base, Containerfile: from.Containerfile, Args: from.Args, Target: from.Target, Packages: from.Packages,
 		Untrusted: settings.UntrustedImage || subject.Pin != nil,
+	}
+	if len(recipe.Packages) > 0 {
+		recipe.Gate = container.PackageGate(netgate.Options{Policy: packagePolicy(subject, settings), HubPort: pl.Store.HubPort})
+	}
+	return recipe
+}
+
+// packagePolicy lets an image's package manager reach the hosts that the settings give
+// to a lane, such as a mirror. Presets are left out, since expanding one can need the image.
+func packagePolicy(subject lane.Subject, settings config.Settings) netgate.Policy {
+	hosts := func(entries []string) []string { return slices.DeleteFunc(slices.Clone(entries), rule.IsPreset) }
+	return netgate.Policy{
+		Allowed: hosts(settings.AllowedDomains), Private: settings.PrivateDomains,
+		MapHosts: slices.Concat(settings.MapHosts, subject.Spec.MapHosts),
+		Untrusted: netgate.Untrusted{
+			Entries: hosts(settings.UntrustedDomains), Private: settings.CheckoutGrants.PrivateDomains,
+			MapHosts: slices.Concat(settings.CheckoutGrants.MapHosts, subject.Spec.MapHosts),
+		},
 	}
 }
 
@@ -89,7 +110,7 @@ func (pl *Planner) AskImage(ctx context.Context, subject lane.Subject, settings 
 	if err != nil {
 		return nil, err
 	}
-	template, err := pl.template(ctx, subject, settings, recipeOf(subject, settings), passed)
+	template, err := pl.template(ctx, subject, settings, pl.recipeOf(subject, settings), passed)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -28,6 +29,7 @@ func (e *exporter) addImages(ctx context.Context) error {
 			return err
 		}
 		recorded.Image.Containerfile = filepath.Base(recorded.Image.Containerfile)
+		recorded.Image.Args = e.withoutSecretArgs(recorded.Image.Args)
 	}
 	if err := e.addImage(ctx, bundle.Image, &recorded.Image); err != nil {
 		return err
@@ -37,6 +39,18 @@ func (e *exporter) addImages(ctx context.Context) error {
 	}
 	recorded.Database = new(*recorded.Database) // a copy, because the lane's verdict points to the original
 	return e.addImage(ctx, bundle.DatabaseImage, &recorded.Database.Image)
+}
+
+// withoutSecretArgs returns a copy of a Containerfile's arguments, without those that look like a secret.
+func (e *exporter) withoutSecretArgs(args map[string]string) map[string]string {
+	kept := maps.Clone(args)
+	for name, value := range args {
+		if secrets.Redact(name, value) != value {
+			e.say.Warn("%s in image.args looks like a secret, so the bundle leaves it out", name)
+			delete(kept, name)
+		}
+	}
+	return kept
 }
 
 // addImage saves an image as part, if that was asked for. In any case it drops a name that is a path on this host.
@@ -86,7 +100,9 @@ func (e *exporter) checkRecipeUnchanged(ctx context.Context, recorded lane.Image
 	if err != nil {
 		return err
 	}
-	built, err := builder.FindBuilt(ctx, image.Recipe{Base: recorded.Name, Containerfile: recorded.Containerfile})
+	built, err := builder.FindBuilt(ctx, image.Recipe{
+		Base: recorded.Name, Containerfile: recorded.Containerfile, Args: recorded.Args, Target: recorded.Target, Packages: recorded.Packages,
+	})
 	if errors.Is(err, engine.ErrNotFound) || errors.Is(err, os.ErrNotExist) || err == nil && built.ID != recorded.ID {
 		return fault.Input("%s, or what lies beside it, has changed since lane %s was judged", recorded.Containerfile, e.lane.ID).Hint("laneward check %s", e.lane.ID)
 	}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/host"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/replay/bundle"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
@@ -56,7 +58,7 @@ func (rp *replayer) laneImage(ctx context.Context, builder *image.Builder, recor
 	if recorded.Containerfile != "" {
 		return lane.ImageConfig{ID: found.ID}, nil // the recorded name is that of the Containerfile's base, not of this image
 	}
-	return lane.ImageConfig{Name: recorded.Name, ID: found.ID}, nil
+	return lane.ImageConfig{Name: recorded.Name, Packages: recorded.Packages, ID: found.ID}, nil
 }
 
 // databaseImage returns an image like that of the recorded database. It never builds a Containerfile.
@@ -75,16 +77,30 @@ func (rp *replayer) databaseImage(ctx context.Context, builder *image.Builder, r
 const hintWithImage = "or make the bundle with --with-image"
 
 // findImage returns the image with the recorded id if this host has it. Otherwise it loads
-// the copy in the bundle's part, and if there is none it goes by the Containerfile or the name.
+// the copy in the bundle's part, and if there is none it goes by the Containerfile or the name,
+// and adds the recorded packages.
 func (rp *replayer) findImage(ctx context.Context, builder *image.Builder, want lane.ImageConfig, part bundle.Part) (*engine.Image, error) {
 	if want.ID != "" {
 		if found, err := builder.Find(ctx, want.ID); !errors.Is(err, engine.ErrNotFound) {
 			return found, err
 		}
 	}
-	switch {
-	case rp.parts.Has(part):
+	if rp.parts.Has(part) {
 		return builder.Load(ctx, rp.parts.Path(part))
+	}
+	base, err := rp.findBase(ctx, builder, want)
+	if err != nil {
+		return nil, err
+	}
+	gate := container.PackageGate(netgate.Options{Policy: netgate.Policy{MapHosts: rp.options.Spec.MapHosts}})
+	return builder.WithPackages(ctx, base, image.Recipe{
+		Base: want.Name, Containerfile: want.Containerfile, Packages: want.Packages, Gate: gate, Untrusted: true,
+	})
+}
+
+// findBase returns the image of the recorded Containerfile or name, before its packages.
+func (rp *replayer) findBase(ctx context.Context, builder *image.Builder, want lane.ImageConfig) (*engine.Image, error) {
+	switch {
 	case want.Containerfile != "":
 		return rp.buildContainerfile(ctx, builder, want)
 	case want.Name != "":
@@ -103,7 +119,9 @@ func (rp *replayer) buildContainerfile(ctx context.Context, builder *image.Build
 	if err := rp.parts.WriteContext(dir, want.Containerfile); err != nil {
 		return nil, err
 	}
-	return builder.Base(ctx, image.Recipe{Base: want.Name, Containerfile: filepath.Join(dir, want.Containerfile)})
+	return builder.Base(ctx, image.Recipe{
+		Base: want.Name, Containerfile: filepath.Join(dir, want.Containerfile), Args: want.Args, Target: want.Target,
+	})
 }
 
 // findImageByName returns this host's image of that name. If there is none it builds

@@ -143,6 +143,12 @@ func checkImages(cfg *lane.RunConfig) error {
 			return fmt.Errorf("%.80q is not a plain image reference", cmp.Or(image.Name, image.ID))
 		}
 	}
+	if err := config.CheckPackages(cfg.Image.Packages...); err != nil {
+		return err
+	}
+	if err := (config.Build{Args: cfg.Image.Args, Target: cfg.Image.Target}).Check(); err != nil {
+		return err
+	}
 	if cfg.Image.Containerfile != "" {
 		return checkPaths([]string{cfg.Image.Containerfile})
 	}

@@ -13,12 +13,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/images"
+	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
+// bootstrapDefault builds the default image with further packages, under another name.
+func (b *Builder) bootstrapDefault(ctx context.Context, name string, further []string) error {
+	recipe, err := fs.Sub(images.Files, "base")
+	if err != nil {
+		return err
+	}
+	err = b.bootstrap(ctx, recipe, name, "the default image with image.packages", further...)
+	if err == nil || ctx.Err() != nil || errors.Is(err, engine.ErrStuck) {
+		return err
+	}
+	return fault.Input("image.packages cannot be installed: %w", err).
+		Hint("use the names that this host's distribution has for its packages, and see that its package manager works")
+}
+
 // bootstrap builds an image without a registry, from the packages of the host's own
-// distribution.
-func (b *Builder) bootstrap(ctx context.Context, recipe fs.FS, name, title string) error {
+// distribution: those that recipe lists, and further ones.
+func (b *Builder) bootstrap(ctx context.Context, recipe fs.FS, name, title string, further ...string) error {
 	install, list := b.installWithApt, "packages.apt"
 	switch {
 	case onPath("apt-get"):
@@ -48,14 +64,14 @@ func (b *Builder) bootstrap(ctx context.Context, recipe fs.FS, name, title strin
 	}
 
 	b.Step("building %s from this host's package sources (about a minute)", title)
-	if err := install(ctx, osRelease(release), strings.Fields(string(packages)), archive); err != nil {
+	if err := install(ctx, osRelease(release), append(strings.Fields(string(packages)), further...), archive); err != nil {
 		return errors.Join(ctx.Err(), err)
 	}
 	if _, err := archive.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
 	return b.Engine.Run(ctx, archive, io.Discard, "import", "--quiet",
-		"--change=ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "--change=CMD /bin/bash", "-", name)
+		"--change=ENV PATH="+SystemPath, "--change=CMD /bin/bash", "-", name)
 }
 
 func onPath(program string) bool {

@@ -57,6 +57,13 @@ func (b *Builder) build(ctx context.Context, files fs.FS, programs map[string][]
 	return b.Engine.Run(ctx, nil, output, append(argv, dir)...)
 }
 
+// buildIsolated builds a layer on base, whose programs may be hostile. Its steps get
+// no network, and nothing of the host's proxy settings or hosts file.
+func (b *Builder) buildIsolated(ctx context.Context, layer fs.FS, programs map[string][]byte, base *engine.Image, args ...string) error {
+	isolation := []string{"--build-arg=BASE=" + base.ID, "--network=none", "--pull=never", "--http-proxy=false", "--no-hosts"}
+	return b.build(ctx, layer, programs, io.Discard, append(isolation, args...)...)
+}
+
 // digest returns a hash of a build context. It skips project.json, which lives beside
 // a repository's Containerfile, because a change of settings is no reason to build
 // again.

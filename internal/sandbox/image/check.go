@@ -14,6 +14,14 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
+// checkBase refuses an image that would reach the host while a layer is built on it.
+func (b *Builder) checkBase(ctx context.Context, base *engine.Image, r Recipe) error {
+	if err := checkEnv(r.title(), base); err != nil || !r.Untrusted {
+		return err
+	}
+	return b.checkOnBuild(ctx, r.title(), base)
+}
+
 // checkEnv refuses an image variable that has no "=". Podman would fill it in from its
 // own environment, which could give the lane the person's proxy password, for example.
 func checkEnv(name string, image *engine.Image) error {

@@ -41,9 +41,12 @@ func readGuest() (*guestProgram, error) {
 	return g, err
 }
 
-// binary returns the guest's content, and fails if that has changed since readGuest
-// hashed it.
-func (g *guestProgram) binary() ([]byte, error) {
+// checkedBinary returns the guest's content. It fails if the guest speaks another
+// protocol, or has changed since readGuest hashed it.
+func (g *guestProgram) checkedBinary(ctx context.Context) ([]byte, error) {
+	if err := g.checkProtocol(ctx); err != nil {
+		return nil, err
+	}
 	data, err := os.ReadFile(g.path)
 	if err == nil && fmt.Sprintf("%x", sha256.Sum256(data)) != g.sum {
 		err = fault.Host("%s was replaced meanwhile", g.path).Hint("run the command again")

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,9 +38,23 @@ type Recipe struct {
 	Base string
 	// Containerfile, if set, is built in its directory with Base as its BASE argument.
 	Containerfile string
+	// Args are the Containerfile's further arguments, and Target is the stage to build, if not the last.
+	Args   map[string]string
+	Target string
+	// Packages are installed in one more layer, behind Gate.
+	Packages []string
+	Gate     Gate
 	// Untrusted says that a repository or a bundle chose Base, and not the person.
 	Untrusted bool
 }
+
+// IsDefault reports whether r starts from the default image.
+func (r Recipe) IsDefault() bool {
+	return r.Containerfile == "" && (r.Base == "" || r.Base == DefaultBase)
+}
+
+// title names the image that r starts from, for messages.
+func (r Recipe) title() string { return cmp.Or(r.Containerfile, r.Base, DefaultBase) }
 
 // Lane returns the lane image for r, building what is missing.
 func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
@@ -49,10 +64,6 @@ func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 	base, baseErr := b.Base(ctx, r)
 	guest, err := read()
 	if err := cmp.Or(err, baseErr); err != nil {
-		return nil, err
-	}
-	baseName := cmp.Or(r.Containerfile, r.Base, DefaultBase)
-	if err := checkEnv(baseName, base); err != nil {
 		return nil, err
 	}
 	layer, err := fs.Sub(images.Files, "lane")
@@ -65,29 +76,30 @@ func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 	}
 	name := "localhost/laneward-lane:" + hashTag(base.ID, recipe, guest.sum)
 	return b.findOrCreate(ctx, name, func() error {
-		if err := guest.checkProtocol(ctx); err != nil {
-			return err
-		}
-		binary, err := guest.binary()
+		binary, err := guest.checkedBinary(ctx)
 		if err != nil {
 			return err
 		}
 		b.Step("baking the guest into the image")
-		if r.Untrusted {
-			if err := b.checkOnBuild(ctx, baseName, base); err != nil {
-				return err
-			}
+		if err := b.checkBase(ctx, base, r); err != nil {
+			return err
 		}
-		// This build runs the image's own git, which may be hostile, so it gets no network,
-		// proxy or hosts file.
-		return b.build(ctx, layer, map[string][]byte{guestName: binary}, io.Discard,
-			"--tag="+name, "--build-arg=BASE="+base.ID, "--network=none", "--pull=never", "--http-proxy=false", "--no-hosts",
-			"--label="+labelGuest+"="+guest.sum, "--label="+labelBase+"="+base.ID)
+		// This build runs the image's own git.
+		return b.buildIsolated(ctx, layer, map[string][]byte{guestName: binary}, base,
+			"--tag="+name, "--label="+labelGuest+"="+guest.sum, "--label="+labelBase+"="+base.ID)
 	})
 }
 
 // Base returns the image that Lane starts from, pulled or built if it is missing.
 func (b *Builder) Base(ctx context.Context, r Recipe) (*engine.Image, error) {
+	base, err := b.withoutPackages(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	return b.WithPackages(ctx, base, r)
+}
+
+func (b *Builder) withoutPackages(ctx context.Context, r Recipe) (*engine.Image, error) {
 	if r.Containerfile != "" {
 		return b.fromContainerfile(ctx, r)
 	}
@@ -99,11 +111,23 @@ func (b *Builder) Base(ctx context.Context, r Recipe) (*engine.Image, error) {
 	})
 }
 
+// buildOptions returns the options of podman build for r's arguments and target.
+func (r Recipe) buildOptions() (options []string) {
+	for _, name := range slices.Sorted(maps.Keys(r.Args)) {
+		options = append(options, "--build-arg="+name+"="+r.Args[name])
+	}
+	if r.Target != "" {
+		options = append(options, "--target="+r.Target)
+	}
+	return options
+}
+
 // projectName returns the name of the image that r's Containerfile builds. Its tag is
 // a hash of every input.
 func (r Recipe) projectName() (string, error) {
 	content, err := digest(os.DirFS(filepath.Dir(r.Containerfile)))
-	return "localhost/laneward-project:" + hashTag(content, filepath.Base(r.Containerfile), r.Base), err
+	inputs := append([]string{content, filepath.Base(r.Containerfile), r.Base}, r.buildOptions()...)
+	return "localhost/laneward-project:" + hashTag(inputs...), err
 }
 
 func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Image, error) {
@@ -115,7 +139,7 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 	file := filepath.Base(r.Containerfile)
 	return b.findOrCreate(ctx, name, func() error {
 		b.Step("building %s", r.Containerfile)
-		args := []string{"--tag=" + name, "--file=" + file, "--network=host"}
+		args := append(r.buildOptions(), "--tag="+name, "--file="+file, "--network=host")
 		if r.Base != "" {
 			args = append(args, "--build-arg=BASE="+r.Base)
 		}
@@ -130,12 +154,12 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 }
 
 // findOrCreate returns the named image, and calls create first if it is missing. If
-// several processes need it at once, only one calls create.
+// several processes need it at once, only one calls create. Other images do not wait.
 func (b *Builder) findOrCreate(ctx context.Context, name string, create func() error) (*engine.Image, error) {
 	if image, err := b.Find(ctx, name); !errors.Is(err, engine.ErrNotFound) {
 		return image, err
 	}
-	unlock, err := b.Engine.Lock(ctx, "images")
+	unlock, err := b.Engine.Lock(ctx, "image-"+hashTag(name))
 	if err != nil {
 		return nil, err
 	}
@@ -159,34 +183,12 @@ func (b *Builder) Find(ctx context.Context, name string) (*engine.Image, error) 
 	return client.Image(ctx, name)
 }
 
-func (b *Builder) pull(ctx context.Context, name string) error {
-	hint := "check the name; podman images lists what is here"
-	if b.Engine.ServiceAccount {
-		hint = fmt.Sprintf("check the name; root's own images must be handed over: podman save %s | laneward podman load", name)
-	}
-	if strings.HasPrefix(name, "localhost/") {
-		return fault.Input("there is no image %s", name).Hint("%s", hint)
-	}
-	b.Step("pulling %s", name)
-	err := b.Engine.Run(ctx, nil, b.Output, "pull", "--", qualified(name))
-	if err == nil || errors.Is(err, engine.ErrStuck) {
-		return err
-	}
-	return fault.Input("there is no image %s here, and it cannot be pulled: %w", name, err).Hint("%s", hint)
-}
-
-// qualified adds docker.io to a name that has no registry, as Docker does. Podman
-// would prompt for the registry instead.
-func qualified(name string) string {
-	if first, _, nested := strings.Cut(name, "/"); nested && strings.ContainsAny(first, ".:") {
-		return name
-	}
-	return "docker.io/" + name
-}
-
 func hashTag(parts ...string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
+
+// SystemPath is the PATH of an image that sets none.
+const SystemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // droppedVariables are variables with which images point tools at directories that are
 // read-only in a lane. Without them the tools use HOME.
@@ -199,7 +201,7 @@ var droppedVariables = []string{
 // in a lane. Those that name the image's roots name the lane's instead. Unless the
 // image names a locale, it gets C.UTF-8, which distributions always install.
 func Env(image *engine.Image) []string {
-	env := environ.Merge([]string{"LANG=C.UTF-8"}, roots.OverImage(image.Config.Env))
+	env := environ.Merge([]string{"PATH=" + SystemPath, "LANG=C.UTF-8"}, roots.OverImage(image.Config.Env))
 	return slices.DeleteFunc(env, func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(droppedVariables, name)

@@ -28,6 +28,13 @@ func (b *Builder) FindBuilt(ctx context.Context, r Recipe) (*engine.Image, error
 	if err != nil {
 		return nil, err
 	}
+	built, err := b.Find(ctx, name)
+	if err != nil || len(r.Packages) == 0 {
+		return built, err
+	}
+	if name, err = packagesName(built, r.Packages); err != nil {
+		return nil, err
+	}
 	return b.Find(ctx, name)
 }
 

@@ -1,0 +1,59 @@
+package image
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/stall"
+)
+
+// registryTimeout is how long Available waits for a registry.
+const registryTimeout = 8 * time.Second
+
+// Available reports whether the named image is here, or a registry offers it to this
+// host. It downloads no layer, and answers within a few seconds.
+func (b *Builder) Available(ctx context.Context, name string) bool {
+	_, err := b.Find(ctx, name)
+	if !errors.Is(err, engine.ErrNotFound) || isLocal(name) {
+		return err == nil
+	}
+	ctx, cancel := stall.WithTimeout(ctx, registryTimeout)
+	defer cancel()
+	err = b.Engine.Run(ctx, nil, io.Discard, "manifest", "inspect", "--", qualified(name))
+	// Podman complains of a manifest that is not a list only after it has fetched it.
+	return err == nil || strings.Contains(err.Error(), "single images")
+}
+
+func (b *Builder) pull(ctx context.Context, name string) error {
+	hint := "check the name; podman images lists what is here"
+	if b.Engine.ServiceAccount {
+		hint = fmt.Sprintf("check the name; root's own images must be handed over: podman save %s | laneward podman load", name)
+	}
+	if isLocal(name) {
+		return fault.Input("there is no image %s", name).Hint("%s", hint)
+	}
+	b.Step("pulling %s", name)
+	err := b.Engine.Run(ctx, nil, b.Output, "pull", "--", qualified(name))
+	if err == nil || errors.Is(err, engine.ErrStuck) {
+		return err
+	}
+	return fault.Input("there is no image %s here, and it cannot be pulled: %w", name, err).Hint("%s", hint)
+}
+
+// isLocal reports whether name is one that Podman gives to an image that no registry has.
+func isLocal(name string) bool { return strings.HasPrefix(name, "localhost/") }
+
+// qualified adds docker.io to a name that has no registry, as Docker does. Podman
+// would prompt for the registry instead.
+func qualified(name string) string {
+	if first, _, nested := strings.Cut(name, "/"); nested && strings.ContainsAny(first, ".:") {
+		return name
+	}
+	return "docker.io/" + name
+}
