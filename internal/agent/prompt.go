@@ -14,6 +14,8 @@ type Rules struct {
 	Lane     string   // the id
 	Owned    []string // the paths that the agent may change
 	ReadOnly bool
+	// Submodules are the paths that no lane may change.
+	Submodules []string
 	// Allowed are the entries of allowed_domains.
 	Allowed []string
 	// Checks are the command lines that judge the work.
@@ -37,6 +39,9 @@ func (p *Preset) Prompt(brief string, r Rules) string {
 	} else {
 		rule("Change only these paths: %s. A directory includes all beneath it. Any other change fails the lane, unless git ignores the file.", quoteAll(r.Owned))
 		rule("Leave .laneward, CI workflows and the settings of editors, shells and agents (AGENTS.md too) alone, unless one of those paths names them.")
+		if len(r.Submodules) > 0 {
+			rule("Change nothing inside these submodules, whatever the paths above say: %s.", quoteAll(r.Submodules))
+		}
 	}
 	rule("Keep scratch files in /tmp.")
 	works, refused := "Reads work, and mv, rm, restore and apply change files without staging them.", "switch or make branches,"

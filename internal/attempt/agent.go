@@ -93,6 +93,7 @@ func (s *Session) prompt(ctx context.Context, attended bool) (string, error) {
 	}
 	rules := agent.Rules{
 		Lane: l.ID, Owned: l.Spec.Owned, ReadOnly: l.Spec.ReadOnly, Allowed: allowed.Entries,
+		Submodules:     s.locked.Tree.Submodules().Paths(),
 		MayChangeTests: slices.Contains(l.Spec.Accept, lane.AcceptTests), StrictGit: s.plan.Settings.GitStrict,
 	}
 	for _, check := range s.plan.Settings.Checks {

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
@@ -158,6 +160,10 @@ func (r *Runner) checkOwned(l *lane.Lane, req Request, base []git.Entry) error {
 		doubt, err := lane.Doubt(entry, typedIn, paths)
 		if err != nil {
 			return err
+		}
+		isAbove := func(e git.Entry) bool { return e.Mode == git.ModeSubmodule && fileio.Within(entry, e.Path) }
+		if i := slices.IndexFunc(base, isAbove); i >= 0 {
+			doubt = fmt.Sprintf("--own %s lets nothing change, because %s is a submodule; to change that, run a lane in its own directory", entry, base[i].Path)
 		}
 		if doubt != "" {
 			r.say(l.ID).Warn("%s", doubt)

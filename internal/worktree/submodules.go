@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
@@ -38,6 +39,34 @@ func (r *Repo) Submodules(ctx context.Context, entries []git.Entry) (submodule.L
 	}
 	return located, context.Cause(ctx)
 }
+
+// CheckedOutSubmodules returns the submodules that have files in the checkout now, nested
+// ones too, whatever commits they are at.
+func (r *Repo) CheckedOutSubmodules(ctx context.Context) (all []*Repo, err error) {
+	records, err := r.checkoutGit().List(ctx, "ls-files", "--stage", "-z")
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		if !strings.HasPrefix(record, git.ModeSubmodule) {
+			continue
+		}
+		_, name, _ := strings.Cut(record, "\t")
+		clone, ok := submodule.Clone{Root: r.Root}.CheckedOut(ctx, name)
+		if !ok {
+			continue
+		}
+		nested, err := RepoOf(clone).CheckedOutSubmodules(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(append(all, RepoOf(clone)), nested...)
+	}
+	return all, nil
+}
+
+// RepoOf returns the person's clone of a submodule as a Repo. Its Root is "" if the clone is not checked out.
+func RepoOf(clone submodule.Clone) *Repo { return &Repo{Root: clone.Root, CommonDir: clone.CommonDir} }
 
 // Submodules returns the submodules whose files the lane has. It returns none if the
 // baseline cannot be read, which every use of the worktree goes on to report.

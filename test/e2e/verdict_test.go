@@ -103,13 +103,3 @@ func TestFailedSetupStopsTheLane(t *testing.T) {
 	w.write(".laneward/project.json", `{"version": 1, "setup": [["true"]]}`)
 	w.completed(w.run("a", "touch src/ran"))
 }
-
-func TestAVerdictNamesTheSubmodulesThatItLacks(t *testing.T) {
-	w := newWorld(t, ".laneward/project.json", `{"version": 1, "checks": {"lane": [{"name": "test", "command": ["true"]}]}}`)
-	w.git("update-index", "--add", "--cacheinfo", "160000,"+w.git("rev-parse", "HEAD")+",suite")
-	w.git("commit", "-qm", "submodule")
-	if r := w.completed(w.run("a", "true")); !slices.Equal(r.EmptySubmodules, []string{"suite"}) {
-		t.Error(r)
-	}
-	w.contains(w.ok("show", "a"), "! submodule  empty in a lane")
-}

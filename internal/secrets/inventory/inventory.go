@@ -74,8 +74,21 @@ func (inv *Inventory) addVault(dir, title string) error {
 	return nil
 }
 
-// AddEnvFiles adds the values in the checkout's .env files, committed or not.
+// AddEnvFiles adds the values in the .env files of the checkout and of its submodules, committed or not.
 func (inv *Inventory) AddEnvFiles(ctx context.Context, repo *worktree.Repo) error {
+	submodules, err := repo.CheckedOutSubmodules(ctx)
+	if err != nil {
+		return err
+	}
+	for _, checkout := range append(submodules, repo) {
+		if err := inv.addEnvFilesOf(ctx, checkout); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (inv *Inventory) addEnvFilesOf(ctx context.Context, repo *worktree.Repo) error {
 	status, err := repo.Status(ctx, secrets.IsEnvFile)
 	if err != nil {
 		return err

@@ -51,10 +51,8 @@ func (c Clone) Git() git.Client {
 // is what .gitmodules calls it, or "".
 func (c Clone) clonesOf(ctx context.Context, relative, name string) iter.Seq[Clone] {
 	return func(yield func(Clone) bool) {
-		if c.hasDirectory(relative) {
-			if clone, ok := At(ctx, filepath.Join(c.Root, relative)); ok && !yield(clone) {
-				return
-			}
+		if clone, ok := c.CheckedOut(ctx, relative); ok && !yield(clone) {
+			return
 		}
 		// Git also keeps a clone under its name. That serves a commit which has it at another
 		// path, and a linked worktree. `git submodule deinit` leaves it there, but drops the URL.
@@ -69,15 +67,18 @@ func (c Clone) clonesOf(ctx context.Context, relative, name string) iter.Seq[Clo
 	}
 }
 
-// hasDirectory reports whether the checkout has a directory there. A symlink does not
-// count, since a commit could point it at any repository of the person's.
-func (c Clone) hasDirectory(relative string) bool {
+// CheckedOut returns the repository that is at a path in c's checkout, if there is one.
+// It follows no symlink, since a commit could point one at any repository of the person's.
+func (c Clone) CheckedOut(ctx context.Context, relative string) (Clone, bool) {
 	root, err := os.OpenRoot(c.Root)
 	if err != nil {
-		return false
+		return Clone{}, false
 	}
 	defer root.Close()
-	return fileio.IsDir(root, relative)
+	if !fileio.IsDir(root, relative) {
+		return Clone{}, false
+	}
+	return At(ctx, filepath.Join(c.Root, relative))
 }
 
 var (
