@@ -6,15 +6,16 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/propose/language"
+	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
-// addProjects adds what the projects in s need. To keep the names of checks
+// addProjects adds what the projects in g need. To keep the names of checks
 // unique, it adds the directory, and the language if there are several.
-func (p *Proposal) addProjects(s *stack, severalLanguages bool) {
+func (p *Proposal) addProjects(g *group, severalLanguages bool) {
 	settings := &p.Project
-	settings.AllowedDomains = lists.AppendNew(settings.AllowedDomains, s.language.Presets...)
-	for _, project := range s.projects {
+	settings.AllowedDomains = lists.AppendNew(settings.AllowedDomains, g.language.Presets...)
+	for _, project := range g.projects {
 		r, dir := project.recipe, project.dir.Path()
 		settings.AllowedDomains = lists.AppendNew(settings.AllowedDomains, r.Domains...)
 		settings.Image.Packages = lists.AppendNew(settings.Image.Packages, r.Packages...)
@@ -22,12 +23,9 @@ func (p *Proposal) addProjects(s *stack, severalLanguages bool) {
 		for _, argv := range r.Setup {
 			settings.Setup = append(settings.Setup, runIn(dir, argv))
 		}
-		if r.Migrate != nil && settings.Database.Migrate == nil {
-			settings.Database.Migrate = runIn(dir, r.Migrate)
-		}
 		for _, check := range r.Checks {
 			if severalLanguages {
-				check.Name = strings.ToLower(s.language.Name) + "-" + check.Name
+				check.Name = strings.ToLower(g.language.Name) + "-" + check.Name
 			}
 			if dir != "." {
 				check.Name += "-" + dir
@@ -41,17 +39,28 @@ func (p *Proposal) addProjects(s *stack, severalLanguages bool) {
 
 // setEnv adds variables to env.set. A PATH goes around the one that is there already.
 func (p *Proposal) setEnv(variables map[string]string) {
-	if len(variables) == 0 {
-		return
+	set, added := p.Project.Env.Set, literalVariables(variables)
+	if set["PATH"] != "" && added["PATH"] != "" && set["PATH"] != added["PATH"] {
+		added["PATH"] = strings.Replace(added["PATH"], "$PATH", set["PATH"], 1)
 	}
-	set := p.Project.Env.Set
-	merged := map[string]string{}
-	maps.Copy(merged, set)
-	maps.Copy(merged, variables)
-	if set["PATH"] != "" && variables["PATH"] != "" && set["PATH"] != variables["PATH"] {
-		merged["PATH"] = strings.Replace(variables["PATH"], "$PATH", set["PATH"], 1)
+	if len(added) > 0 {
+		p.Project.Env.Set = merged(set, added)
 	}
-	p.Project.Env.Set = merged
+}
+
+// literalVariables returns those of variables that settings may hold.
+func literalVariables(variables map[string]string) map[string]string {
+	allowed := maps.Clone(variables)
+	maps.DeleteFunc(allowed, func(name, value string) bool { return secrets.CheckLiteral(name, value) != nil })
+	return allowed
+}
+
+// merged returns the entries of both maps. Those of over win.
+func merged(under, over map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, under)
+	maps.Copy(all, over)
+	return all
 }
 
 // runIn returns a command that runs argv in dir. It uses a shell, because BusyBox's env has no --chdir.
@@ -63,13 +72,11 @@ func runIn(dir string, argv []string) []string {
 }
 
 // ignoreGenerated adds a setup command for the directories that the projects' tools create and git does not ignore.
-func (p *Proposal) ignoreGenerated(stacks []*stack) {
+func (p *Proposal) ignoreGenerated(groups []*group) {
 	var names []string
-	for _, s := range stacks {
-		for _, project := range s.projects {
-			unignored := slices.DeleteFunc(slices.Clone(project.recipe.GeneratedDirs), project.dir.Ignores)
-			names = lists.AppendNew(names, unignored...)
-		}
+	for _, project := range projectsOf(groups) {
+		unignored := slices.DeleteFunc(slices.Clone(project.recipe.GeneratedDirs), project.dir.Ignores)
+		names = lists.AppendNew(names, unignored...)
 	}
 	if len(names) > 0 {
 		p.Project.Setup = append(p.Project.Setup, ignoreCommand(names))

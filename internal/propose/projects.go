@@ -16,36 +16,36 @@ type project struct {
 	recipe   language.Recipe
 }
 
-// A stack is all of a repository's projects in one language.
-type stack struct {
+// A group is all of a repository's projects in one language.
+type group struct {
 	language language.Language
 	projects []project
 }
 
-// findStacks reads the repository's projects. For each language it takes those of the first root that has any.
-func findStacks(roots []source.Dir) (stacks []*stack, err error) {
+// findGroups reads the repository's projects. For each language it takes those of the first root that has any.
+func findGroups(roots []source.Dir) (groups []*group, err error) {
 	var earlier []language.Recipe
 	for _, lang := range language.All {
-		s := &stack{language: lang}
+		g := &group{language: lang}
 		for _, root := range roots {
 			for _, dir := range topProjects(root, lang.Manifests) {
 				if lang.Applies != nil && !lang.Applies(dir, earlier) {
 					continue
 				}
-				if err := s.read(dir); err != nil {
+				if err := g.read(dir); err != nil {
 					return nil, err
 				}
 			}
-			if len(s.projects) > 0 {
-				stacks = append(stacks, s)
+			if len(g.projects) > 0 {
+				groups = append(groups, g)
 				break
 			}
 		}
-		for _, p := range s.projects {
+		for _, p := range g.projects {
 			earlier = append(earlier, p.recipe)
 		}
 	}
-	return stacks, nil
+	return groups, nil
 }
 
 // topProjects returns the root, if it has one of the manifests. Otherwise it returns
@@ -63,20 +63,20 @@ func topProjects(root source.Dir, manifests []string) (dirs []source.Dir) {
 	return dirs
 }
 
-// read adds the project in dir to s, and then those that are nested in it.
-func (s *stack) read(dir source.Dir) error {
-	manifest := dir.FirstExisting(s.language.Manifests...)
-	isKnown := slices.ContainsFunc(s.projects, func(p project) bool { return p.dir == dir })
+// read adds the project in dir to g, and then those that are nested in it.
+func (g *group) read(dir source.Dir) error {
+	manifest := dir.FirstExisting(g.language.Manifests...)
+	isKnown := slices.ContainsFunc(g.projects, func(p project) bool { return p.dir == dir })
 	if manifest == "" || isKnown {
 		return nil
 	}
-	recipe, err := s.language.Read(dir)
+	recipe, err := g.language.Read(dir)
 	if err != nil {
 		return err
 	}
-	s.projects = append(s.projects, project{dir, dir.PathOf(manifest), recipe})
+	g.projects = append(g.projects, project{dir, dir.PathOf(manifest), recipe})
 	for _, nested := range recipe.Nested {
-		if err := s.read(dir.Sub(nested)); err != nil {
+		if err := g.read(dir.Sub(nested)); err != nil {
 			return err
 		}
 	}
@@ -84,9 +84,16 @@ func (s *stack) read(dir source.Dir) error {
 }
 
 // ranges returns the versions of the language that each project accepts.
-func (s *stack) ranges() (ranges []version.Range) {
-	for _, p := range s.projects {
+func (g *group) ranges() (ranges []version.Range) {
+	for _, p := range g.projects {
 		ranges = append(ranges, p.recipe.Versions)
 	}
 	return ranges
+}
+
+func projectsOf(groups []*group) (projects []project) {
+	for _, g := range groups {
+		projects = append(projects, g.projects...)
+	}
+	return projects
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/util/lists"
+	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -35,33 +36,14 @@ type Found struct {
 	Ready bool `json:"ready"`
 }
 
-// Project is the content of .laneward/project.json.
-type Project struct {
-	Version        int      `json:"version"`
-	AllowedDomains []string `json:"allowed_domains"`
-	Image          struct {
-		Base     string   `json:"base,omitempty"`
-		Packages []string `json:"packages,omitempty"`
-	} `json:"image,omitzero"`
-	Env struct {
-		Set map[string]string `json:"set"`
-	} `json:"env,omitzero"`
-	Setup    [][]string `json:"setup"`
-	Database struct {
-		Migrate []string `json:"migrate"`
-	} `json:"database,omitzero"`
-	Checks struct {
-		Lane []language.Check `json:"lane"`
-	} `json:"checks"`
-}
-
 // Host is the machine that the settings are for.
 type Host struct {
 	Toolchains toolchain.Host
 	// HasImage reports whether an image is on this host, or can be pulled.
 	HasImage func(ctx context.Context, name string) bool
-	// Image, if set, is the base image of a project file that is going to be kept.
-	Image string
+	// MountsOnly says that the project file is going to be kept. Image is then its base image, if it has one.
+	MountsOnly bool
+	Image      string
 }
 
 // For proposes settings for repo. It writes nothing.
@@ -70,22 +52,55 @@ func For(ctx context.Context, repo *worktree.Repo, host Host) (*Proposal, error)
 	if err != nil {
 		return nil, err
 	}
-	stacks, err := findStacks(roots)
+	groups, err := findGroups(roots)
 	if err != nil {
 		return nil, err
 	}
-	p := newProposal()
-	for _, s := range stacks {
-		hasTools := p.provideToolchain(ctx, s, host)
-		p.addProjects(s, len(stacks) > 1)
-		p.addFound(s, hasTools)
+	p, root := newProposal(), roots[0]
+
+	dev := p.readContainer(root)
+	if features := dev.pinFeatures(groups); len(features) > 0 {
+		p.note("lanes do not get the devcontainer's features %s; image.packages can add what you need of them", plain.Some(features))
+	}
+	if !host.MountsOnly {
+		p.useImage(ctx, dev, groups, host)
+		p.addServers(ctx, root, p.testServers(root, dev), groups, host)
+	}
+	if err := p.checkSubmodules(ctx, repo, root); err != nil {
+		return nil, err
+	}
+	concernsAll := len(p.Problems) > 0
+	for _, g := range groups {
+		hasTools := p.provideToolchain(ctx, g, host)
+		p.addProjects(g, len(groups) > 1)
+		p.addFound(g, hasTools && !concernsAll)
+	}
+	if dev != nil {
+		p.setEnv(dev.config.Env)
+		p.addCreateCommands(dev)
 	}
 	p.dropPackagesOfImage()
-	p.ignoreGenerated(stacks)
-	if len(stacks) == 0 {
+	p.ignoreGenerated(groups)
+	if len(groups) == 0 {
 		p.problem(`found no project of a kind that init knows, so any work would pass; fill in "setup" and "checks"`)
 	}
 	return p, ctx.Err()
+}
+
+// checkSubmodules adds a problem for each submodule that a lane would not get.
+func (p *Proposal) checkSubmodules(ctx context.Context, repo *worktree.Repo, root source.Dir) error {
+	if !root.Committed() {
+		return nil
+	}
+	head, err := repo.Resolve(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	missing, err := repo.MissingSubmodules(ctx, head)
+	for _, submodule := range missing {
+		p.problem("%s", submodule)
+	}
+	return err
 }
 
 // newProposal returns a proposal whose lists are empty and not nil, so that JSON shows them as [].
@@ -96,14 +111,14 @@ func newProposal() *Proposal {
 	return p
 }
 
-// addFound lists the projects of s.
-func (p *Proposal) addFound(s *stack, hasTools bool) {
-	for _, project := range s.projects {
+// addFound lists the projects of g.
+func (p *Proposal) addFound(g *group, canRun bool) {
+	for _, project := range g.projects {
 		if !project.dir.Committed() {
 			p.problem("commit %s and what goes with it: a lane starts from HEAD", project.manifest)
 		}
-		ready := hasTools && project.dir.Committed() && len(project.recipe.Problems) == 0
-		p.Found = append(p.Found, Found{s.language.Name, project.manifest, ready})
+		ready := canRun && project.dir.Committed() && len(project.recipe.Problems) == 0
+		p.Found = append(p.Found, Found{g.language.Name, project.manifest, ready})
 	}
 }
 

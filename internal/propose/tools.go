@@ -10,11 +10,11 @@ import (
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
-// provideToolchain decides where a lane gets the toolchain of s. In order of preference, that is
+// provideToolchain decides where a lane gets the toolchain of g. In order of preference, that is
 // a mount of the host's, the official image, a mount of another version, or system packages.
 // It reports false if there is no way.
-func (p *Proposal) provideToolchain(ctx context.Context, s *stack, host Host) bool {
-	kind := s.language.Toolchain
+func (p *Proposal) provideToolchain(ctx context.Context, g *group, host Host) bool {
+	kind := g.language.Toolchain
 	if kind == nil {
 		return true
 	}
@@ -22,12 +22,13 @@ func (p *Proposal) provideToolchain(ctx context.Context, s *stack, host Host) bo
 		p.note("%s comes from the image %s, so it needs no mount", kind.Name, host.Image)
 		return true
 	}
-	found, whyNot := host.Toolchains.Find(ctx, kind, s.ranges()...)
-	image := kind.Image + ":" + s.imageTag(found.Version)
+	found, whyNot := host.Toolchains.Find(ctx, kind, g.ranges()...)
+	image := kind.Image + ":" + g.imageTag(found.Version)
 	switch {
 	case whyNot == nil:
 		p.mount(found)
-	case p.Project.Image.Base == "" && host.HasImage(ctx, image):
+	case g.isIn(p.Project.Image.Base):
+	case p.Project.Image.Base == "" && !host.MountsOnly && host.HasImage(ctx, image):
 		p.Project.Image.Base = image
 		p.note("%s comes from the image %s, which the first lane pulls: %v", kind.Name, image, whyNot)
 	case len(found.Mounts) > 0:
@@ -48,12 +49,12 @@ func (p *Proposal) mount(t toolchain.Toolchain) {
 	p.Env = lists.AppendNew(p.Env, t.Env...)
 }
 
-// imageTag returns the tag for the official image of s. A tag that a project pins
+// imageTag returns the tag for the official image of g. A tag that a project pins
 // wins. Next is the host's version, if every project accepts it, because the person
 // works with that one. Last is the highest minimum version among the projects.
-func (s *stack) imageTag(onHost string) string {
+func (g *group) imageTag(onHost string) string {
 	wanted := ""
-	for _, p := range s.projects {
+	for _, p := range g.projects {
 		if p.recipe.Tag != "" {
 			return p.recipe.Tag
 		}
@@ -62,13 +63,13 @@ func (s *stack) imageTag(onHost string) string {
 		}
 	}
 	excludesHost := func(r version.Range) bool { return !r.Allows(onHost) }
-	if onHost != "" && !slices.ContainsFunc(s.ranges(), excludesHost) {
+	if onHost != "" && !slices.ContainsFunc(g.ranges(), excludesHost) {
 		wanted = onHost
 	}
 	if wanted == "" {
-		return s.language.Toolchain.DefaultTag
+		return g.language.Toolchain.DefaultTag
 	}
-	return version.Truncate(wanted, s.language.Toolchain.TagParts)
+	return version.Truncate(wanted, g.language.Toolchain.TagParts)
 }
 
 // buildTools are packages that the official images of these toolchains all have.
