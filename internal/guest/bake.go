@@ -37,6 +37,9 @@ func bake(path string) error {
 			}
 		}
 	}
+	if err := linkRustToolchain(os.Getenv("RUSTUP_HOME"), layout.RustToolchain); err != nil {
+		return err
+	}
 	return roots.Bake(os.Environ())
 }
 

@@ -1,6 +1,7 @@
 package propose
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,31 +11,48 @@ import (
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
-// provideToolchain decides where a lane gets the toolchain of g. In order of preference, that is
+// provideToolchain gives a lane the toolchains of the projects in g. It reports false if one is missing.
+func (p *Proposal) provideToolchain(ctx context.Context, g *group, host Host) bool {
+	var kinds []*toolchain.Kind
+	for _, project := range g.projects {
+		kinds = lists.AppendNew(kinds, cmp.Or(project.recipe.Toolchain, g.language.Toolchain))
+	}
+	hasAll := true
+	for _, kind := range kinds {
+		if kind != nil && !p.provide(ctx, kind, g, host) {
+			hasAll = false
+		}
+	}
+	return hasAll
+}
+
+// provide decides where a lane gets one toolchain of g. In order of preference, that is
 // a mount of the host's, the official image, a mount of another version, or system packages.
 // It reports false if there is no way.
-func (p *Proposal) provideToolchain(ctx context.Context, g *group, host Host) bool {
-	kind := g.language.Toolchain
-	if kind == nil {
-		return true
-	}
-	if kind.IsImage(host.Image) {
+func (p *Proposal) provide(ctx context.Context, kind *toolchain.Kind, g *group, host Host) bool {
+	if kind.Image != "" && kind.IsImage(host.Image) {
 		p.note("%s comes from the image %s, so it needs no mount", kind.Name, host.Image)
 		return true
 	}
 	found, whyNot := host.Toolchains.Find(ctx, kind, g.ranges()...)
 	image := kind.Image + ":" + g.imageTag(found.Version)
+	if whyNot != nil && !g.canBeBuiltWith(found.Version) {
+		if able, err := host.Toolchains.Find(ctx, kind, g.required()...); err == nil {
+			found = able
+		}
+	}
+	isUnable := found.Version != "" && !g.canBeBuiltWith(found.Version)
 	switch {
 	case whyNot == nil:
 		p.mount(found)
 	case g.isIn(p.Project.Image.Base):
-	case p.Project.Image.Base == "" && !host.MountsOnly && host.HasImage(ctx, image):
+	case kind.Image != "" && p.Project.Image.Base == "" && !host.MountsOnly && host.HasImage(ctx, image):
 		p.Project.Image.Base = image
 		p.note("%s comes from the image %s, which the first lane pulls: %v", kind.Name, image, whyNot)
-	case len(found.Mounts) > 0:
+	case len(found.Mounts) > 0 && !isUnable:
 		p.mount(found)
 		p.note("lanes get another %s than the project names: %v", kind.Name, whyNot)
-	case len(kind.Packages) > 0:
+	case len(kind.Packages) > 0 && !isUnable: // packages are seldom newer than what the host has
 		p.Project.Image.Packages = lists.AppendNew(p.Project.Image.Packages, kind.Packages...)
 		p.note("%s comes from system packages, in whichever version they have: %v", kind.Name, whyNot)
 	default:
@@ -47,6 +65,19 @@ func (p *Proposal) provideToolchain(ctx context.Context, g *group, host Host) bo
 func (p *Proposal) mount(t toolchain.Toolchain) {
 	p.Mounts = lists.AppendNew(p.Mounts, t.Mounts...)
 	p.Env = lists.AppendNew(p.Env, t.Env...)
+	p.Project.Image.Packages = lists.AppendNew(p.Project.Image.Packages, t.Packages...)
+}
+
+// required returns the versions of the language that can build each project.
+func (g *group) required() (ranges []version.Range) {
+	for _, p := range g.projects {
+		ranges = append(ranges, p.recipe.Required)
+	}
+	return ranges
+}
+
+func (g *group) canBeBuiltWith(release string) bool {
+	return !slices.ContainsFunc(g.required(), func(r version.Range) bool { return !r.Allows(release) })
 }
 
 // imageTag returns the tag for the official image of g. A tag that a project pins

@@ -29,6 +29,7 @@ var All = []Language{
 	{Name: "Python", Manifests: []string{"pyproject.toml", "requirements.txt", "setup.py"}, Toolchain: &toolchain.Python, Presets: []string{"@pip"}, Read: readPython},
 	{Name: "Go", Manifests: []string{"go.work", "go.mod"}, Toolchain: &toolchain.Go, Presets: []string{"@go"}, Read: readGo},
 	{Name: "Rust", Manifests: []string{"Cargo.toml"}, Toolchain: &toolchain.Rust, Presets: []string{"@cargo"}, Read: readRust},
+	{Name: "Java", Manifests: javaManifests, Toolchain: &toolchain.Java, Applies: isJavaProject, Read: readJava},
 	// These two come last, since projects in the other languages have their files too.
 	{Name: "CMake", Manifests: []string{"CMakeLists.txt"}, Applies: isCMakeProject, Read: readCMake},
 	{Name: "make", Manifests: slices.Concat(makefiles, []string{"configure.ac"}), Applies: isMakeProject, Read: readMake},
@@ -37,9 +38,13 @@ var All = []Language{
 // A Recipe is what one project needs. Its commands run in the project's directory.
 type Recipe struct {
 	Versions version.Range // the versions of the language that the project accepts
-	Tag      string        // the tag of the official image, if the project pins one
-	Domains  []string      // to allow, besides the language's presets
-	Packages []string      // system packages, by their names in Debian
+	// Required, if set, are the versions that can build it at all. Versions may be narrower, for a pin.
+	Required version.Range
+	// Toolchain, if set, replaces the language's for this project.
+	Toolchain *toolchain.Kind
+	Tag       string   // the tag of the official image, if the project pins one
+	Domains   []string // to allow, besides the language's presets
+	Packages  []string // system packages, by their names in Debian
 	// Env are variables for setup, the agent and the checks. In PATH, the element $PATH stands for the lane's own.
 	Env    map[string]string
 	Setup  [][]string

@@ -1,58 +1,176 @@
 package language
 
 import (
-	"github.com/laneward/laneward/internal/propose/source"
-	"github.com/laneward/laneward/internal/propose/version"
-
 	"cmp"
+	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/netgate/registry"
+	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/propose/toolchain"
+	"github.com/laneward/laneward/internal/propose/version"
+	"github.com/laneward/laneward/internal/util/lists"
 )
 
+// cargoManifest is the part of a Cargo.toml that says which crates it covers, and with which Rust.
+type cargoManifest struct {
+	Package   cargoPackage
+	Workspace *struct {
+		Package cargoPackage
+		Exclude []string
+	}
+}
+
+type cargoPackage struct {
+	RustVersion any `toml:"rust-version"` // a string, or a table if it is inherited from the workspace
+}
+
 func readRust(dir source.Dir) (Recipe, error) {
-	type table struct {
-		RustVersion any `toml:"rust-version"` // a string, or a table if it is inherited from the workspace
-	}
-	var manifest struct {
-		Package   table
-		Workspace struct{ Package table }
-	}
+	var manifest cargoManifest
 	if err := dir.Decode("Cargo.toml", toml.Unmarshal, &manifest); err != nil {
 		return Recipe{}, err
 	}
-	r := Recipe{GeneratedDirs: []string{"target"}, Packages: CCompiler}
+	r := Recipe{GeneratedDirs: []string{"target"}}
 	if !dir.Ignores("target") {
 		// Create it during setup, so that ignoreCommand finds it before the first build.
 		r.Setup = [][]string{{"mkdir", "-p", "target"}}
 	}
+	fetch, test := []string{"cargo", "fetch"}, []string{"cargo", "test", "--workspace"}
 	if dir.Has("Cargo.lock") {
-		r.Setup = append(r.Setup, []string{"cargo", "fetch", "--locked"})
-		r.Checks = []Check{{"test", []string{"cargo", "test", "--workspace", "--locked"}}}
-	} else {
-		// Setup does not run cargo fetch, which would write Cargo.lock and so change the worktree.
-		r.Checks = []Check{{"test", []string{"cargo", "test", "--workspace"}}}
-		if !dir.Ignores("Cargo.lock") {
-			r.Notes = []string{"commit or ignore " + dir.PathOf("Cargo.lock") + ": an agent that runs cargo writes one, which counts as a change"}
-		}
+		fetch, test = append(fetch, "--locked"), append(test, "--locked")
+	} else if !dir.Ignores("Cargo.lock") {
+		r.Notes = []string{"commit or ignore " + dir.PathOf("Cargo.lock") + ": an agent that adds a dependency rewrites it, which counts as a change"}
 	}
+	r.Setup = append(r.Setup, fetch)
+	r.Checks = []Check{{"test", test}}
 
-	for _, t := range []table{manifest.Workspace.Package, manifest.Package} {
-		if oldest, ok := t.RustVersion.(string); ok {
-			r.Versions = version.Range(">=" + oldest)
-		}
-	}
-	if file := dir.FirstExisting("rust-toolchain", "rust-toolchain.toml"); file != "" {
-		var pin struct{ Toolchain struct{ Channel string } }
-		_ = dir.Decode(file, toml.Unmarshal, &pin) // a file that is not TOML holds only the channel
-		channel := cmp.Or(pin.Toolchain.Channel, strings.TrimSpace(dir.Text(file)))
-		if channel != "" && channel == version.Truncate(channel, 3) { // a version, and not "stable" or "nightly"
-			r.Versions = version.Range(channel)
-			r.Tag = channel
-		}
-		if len(version.Parts(r.Tag)) != 3 {
-			r.Notes = append(r.Notes, dir.PathOf(file)+" names no exact release; rustup cannot install one in a lane, so choose an image that has it")
-		}
-	}
+	crates := r.sortCrates(dir, manifest)
+	r.requireRust(crates)
+	r.followToolchainFile(dir)
+	r.addCrateNeeds(dir, crates)
+	r.allowCargoSources(dir, crates)
 	return r, nil
+}
+
+// sortCrates returns the directories of the crates that cargo tests from dir. Below a lone
+// package, further crates are projects of their own. Those that a workspace leaves out get a
+// note, since they often need another target or toolchain.
+func (r *Recipe) sortCrates(dir source.Dir, manifest cargoManifest) []source.Dir {
+	crates := []source.Dir{dir}
+	var outside []string
+	for _, sub := range dir.ProjectDirs(4, "Cargo.toml") {
+		var inner cargoManifest
+		_ = dir.Sub(sub).Decode("Cargo.toml", toml.Unmarshal, &inner) // cargo reports it, if it is a member
+		switch {
+		case isWithinAny(sub, outside) || slices.Contains(strings.Split(sub, "/"), "fuzz"):
+		case manifest.Workspace == nil:
+			outside = append(outside, sub)
+		case inner.Workspace != nil || isWithinAny(sub, manifest.Workspace.Exclude):
+			outside = append(outside, sub)
+			r.Notes = append(r.Notes, dir.PathOf(sub)+" is not in the Cargo workspace, so no check covers it")
+		default:
+			crates = append(crates, dir.Sub(sub))
+		}
+	}
+	if manifest.Workspace == nil {
+		r.Nested = outside
+	}
+	return crates
+}
+
+// isWithinAny reports whether dir is one of dirs, or lies beneath one.
+func isWithinAny(dir string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(outer string) bool { return strings.HasPrefix(dir+"/", path.Clean(outer)+"/") })
+}
+
+// editionNeeds gives the first Rust that knows an edition.
+var (
+	rustEdition  = regexp.MustCompile(`(?m)^\s*edition\s*=\s*["'](\d+)`)
+	editionNeeds = map[string]string{"2018": "1.31", "2021": "1.56", "2024": "1.85"}
+)
+
+// requireRust asks for the oldest Rust that builds all the crates. That is only a minimum:
+// their dependencies often need a newer one, so the image is the latest.
+func (r *Recipe) requireRust(crates []source.Dir) {
+	oldest := ""
+	for _, crate := range crates {
+		var manifest cargoManifest
+		_ = crate.Decode("Cargo.toml", toml.Unmarshal, &manifest)
+		needs := []any{manifest.Package.RustVersion}
+		if manifest.Workspace != nil {
+			needs = append(needs, manifest.Workspace.Package.RustVersion)
+		}
+		if m := rustEdition.FindStringSubmatch(crate.Text("Cargo.toml")); m != nil {
+			needs = append(needs, editionNeeds[m[1]])
+		}
+		for _, need := range needs {
+			if text, ok := need.(string); ok && version.IsNewer(text, oldest) {
+				oldest = version.Truncate(text, 3)
+			}
+		}
+	}
+	if oldest != "" {
+		r.Required = version.Range(">=" + oldest)
+	}
+	r.Versions, r.Tag = r.Required, toolchain.Rust.DefaultTag
+}
+
+// followToolchainFile applies the project's rust-toolchain file, or a version manager's pin.
+func (r *Recipe) followToolchainFile(dir source.Dir) {
+	channel := pinnedVersion(dir, nil, "rust")
+	for _, d := range []source.Dir{dir, dir.Root()} {
+		file := d.FirstExisting("rust-toolchain", "rust-toolchain.toml")
+		if file == "" {
+			continue
+		}
+		var pin struct{ Toolchain struct{ Channel string } }
+		_ = d.Decode(file, toml.Unmarshal, &pin) // a file that is not TOML holds only the channel
+		channel = cmp.Or(pin.Toolchain.Channel, strings.TrimSpace(d.Text(file)))
+		// An image's rustup would try to install what the file names, and cannot write. A mounted Rust has no rustup.
+		r.Env = map[string]string{"RUSTUP_TOOLCHAIN": layout.RustToolchain}
+		break
+	}
+	r.Toolchain = toolchain.RustPreview(channel)
+	if release := version.Truncate(channel, 3); release != "" && strings.HasPrefix(channel, release) {
+		r.Versions, r.Tag = version.Range(release), release
+		if version.IsNewer("1.70", release) { // it does not use the sparse index, which is all that a newer host asks for
+			r.Domains = registry.GitFetchEntries(registry.CratesGitIndex)
+		}
+	}
+}
+
+var (
+	gitCrate   = regexp.MustCompile(`(?m)^[^#\n]*(?:\bgit\s*=\s*["']|"git\+)(https?://[^"'?#]+)`)
+	crateIndex = regexp.MustCompile(`(?m)^\s*(?:index|registry)\s*=\s*["'](sparse\+)?(https?://[^"']+)`)
+)
+
+// allowCargoSources allows the git repositories and further registries that crates come from.
+func (r *Recipe) allowCargoSources(dir source.Dir, crates []source.Dir) {
+	manifests := dir.Text("Cargo.lock")
+	for _, crate := range crates {
+		manifests += "\n" + crate.Text("Cargo.toml")
+	}
+	for _, m := range gitCrate.FindAllStringSubmatch(manifests, -1) {
+		r.Domains = lists.AppendNew(r.Domains, registry.GitFetchEntries(m[1])...)
+	}
+	for _, m := range crateIndex.FindAllStringSubmatch(cargoConfig(dir), -1) {
+		entriesFor := registry.GitFetchEntries
+		if m[1] != "" {
+			entriesFor = registry.DownloadEntries
+		}
+		r.Domains = lists.AppendNew(r.Domains, entriesFor(m[2])...)
+	}
+}
+
+// cargoConfig returns the text of the settings that the repository has for cargo in dir.
+func cargoConfig(dir source.Dir) (text string) {
+	for _, d := range []source.Dir{dir, dir.Root()} {
+		text += d.Text(d.FirstExisting(".cargo/config", ".cargo/config.toml")) + "\n"
+	}
+	return text
 }

@@ -13,7 +13,7 @@ func TestRust(t *testing.T) {
 		},
 		"pinned": {
 			[]string{"Cargo.toml", "[package]\nrust-version.workspace = true", "rust-toolchain.toml", "[toolchain]\nchannel = '1.84.1'"},
-			"mkdir -p target; test: cargo test --workspace", "1.84.1",
+			"mkdir -p target; cargo fetch; test: cargo test --workspace", "1.84.1",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

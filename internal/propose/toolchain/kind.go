@@ -31,13 +31,15 @@ type Kind struct {
 	inspect func(h Host, ctx context.Context, program string) (Toolchain, error)
 }
 
-var kinds = []*Kind{&Node, &Python, &Go, &Rust}
+var kinds = []*Kind{&Node, &Python, &Go, &Rust, &Java, &maven, &gradle}
 
 // A Toolchain is one installation on the host, with the mounts and environment
 // variables that let a lane use it. One that cannot be mounted may still have a version.
 type Toolchain struct {
 	Version     string
 	Mounts, Env []string
+	// Packages are the Debian packages that supply what is not mounted.
+	Packages []string
 }
 
 // Find returns an installation of kind that a lane can mount, and whose version is in all the
