@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,8 +54,8 @@ type Var struct {
 }
 
 // ParseEnvFile returns the assignments of a .env file, in order and with any duplicates.
-// name is the file's name, for errors. ParseEnvFile does not expand variables. Its errors
-// give the file and line, never the content.
+// name is the file's name, for errors. ParseEnvFile does not expand variables, and passes
+// over any other line, such as "set -a". Its errors give the file and line, never the content.
 func ParseEnvFile(name string, data []byte) ([]Var, error) {
 	statements, err := splitStatements(name, data)
 	if err != nil {
@@ -69,10 +70,11 @@ func ParseEnvFile(name string, data []byte) ([]Var, error) {
 	return vars, nil
 }
 
-// A statement is a blank line, a comment or an assignment. Joining head, raw, gap,
-// comment and eol gives its exact text in the file.
+// A statement is a blank line, a comment, an assignment or a stray line. Joining head,
+// raw, gap, comment and eol gives its exact text in the file.
 type statement struct {
-	Var            // zero unless this is an assignment
+	Var            // only Line is set unless this is an assignment
+	stray   bool   // it is none of the others, and may be a command or part of a secret
 	head    string // everything before the value, as in "export NAME="
 	raw     string // the value as written, quotes included
 	gap     string // the blanks after the value
@@ -94,7 +96,8 @@ const (
 // The format has no standard: shells and dotenv libraries disagree on where some
 // quoted values end. Masking keeps names and hides values, so a line that we read
 // as an assignment, but another parser reads as part of a value, could leak a
-// secret as a "name". splitStatements refuses a file with such a line.
+// secret as a "name". splitStatements refuses a file with such a line, or calls the
+// line stray if it may continue a stray one.
 func splitStatements(name string, data []byte) ([]statement, error) {
 	if err := checkText(name, data); err != nil {
 		return nil, err
@@ -108,18 +111,29 @@ func splitStatements(name string, data []byte) ([]statement, error) {
 		valueEnd, valueLine int
 		// shellReads turns false after a quote that never closes, where a shell would stop.
 		shellReads = true
+		// strayEnd is the offset at which a shell ends the latest stray line.
+		strayEnd int
+		previous statement
 	)
 	for offset := 0; offset < len(text); {
-		s, problem := readStatement(text[offset:])
-		if problem != nil {
-			return nil, fault.Input("%s:%d: %s", name, line, problem.message).Hint("%s", problem.hint)
+		s, closed := readStatement(text[offset:])
+		if !closed {
+			return nil, fault.Input("%s:%d: the value's quote is not closed", name, line).Hint("end the value with the quote that it starts with")
 		}
+		if s.Name != "" && (offset < strayEnd || s.mayContinue(previous)) {
+			s.Var, s.stray = Var{}, true
+		}
+		if s.stray && shellReads && offset >= max(strayEnd, valueEnd) {
+			var n int
+			n, shellReads = shellLength(text[offset:])
+			strayEnd = offset + n
+		}
+		s.Line, previous = line, s
 		if s.Name != "" {
 			if offset < valueEnd {
 				return nil, fault.Input("%s:%d: a quote or backslash leaves it unclear whether the value runs on to line %d", name, valueLine, line).
 					Hint("put the value in quotes of a kind that it does not contain, and double a final backslash")
 			}
-			s.Line = line
 			start := offset + len(s.head)
 			valueEnd, valueLine = start+dotenvLibraryLength(text[start:]), line
 			if shellReads {
@@ -152,33 +166,49 @@ func checkText(name string, data []byte) error {
 	return nil
 }
 
-// A syntaxProblem says what is wrong with a statement. It never quotes the statement.
-type syntaxProblem struct{ message, hint string }
+var (
+	shellCommand = regexp.MustCompile(`^\s*(set|source|\.|unset|export|eval|if|then|else|elif|fi)(\s[^<]*)?$`)
+	// usualName is in one letter case, which a line of base64 hardly ever is.
+	usualName = regexp.MustCompile(`^([A-Z][A-Z0-9_]*|[a-z][a-z_.]*)$`)
+)
 
-// readStatement reads the statement at the start of text.
-func readStatement(text string) (statement, *syntaxProblem) {
-	var s statement
+// mayContinue reports whether the assignment s could be more of the stray line before
+// it, as the last line of an unquoted key is, which ends in "=".
+func (s statement) mayContinue(previous statement) bool {
+	if !previous.stray || shellCommand.MatchString(previous.head) {
+		return false
+	}
+	endsInPadding := strings.Trim(s.Value, "=") == "" && !strings.Contains(s.Name, "_")
+	return endsInPadding || !usualName.MatchString(s.Name)
+}
+
+// readStatement reads the statement at the start of text. closed is false if its value
+// opens a quote and does not close it.
+func readStatement(text string) (s statement, closed bool) {
 	// Joining two files leaves a byte order mark at the start of a later line.
 	rest := strings.TrimLeft(textfile.TrimBOM(text), blanks)
 	s.head = text[:len(text)-len(rest)]
 	if !atEndOfStatement(rest) {
 		var ok bool
 		if s.Name, rest, ok = cutName(rest); !ok {
-			return s, &syntaxProblem{"expected NAME=VALUE", "start a comment with #, and put a value of several lines in quotes"}
+			line := restOfLine(text)
+			return statement{stray: true, head: line, eol: lineEnding(text[len(line):])}, true
 		}
 		s.head = text[:len(text)-len(rest)]
 		if s.raw, s.Value, ok = readValue(rest); !ok {
-			return s, &syntaxProblem{"the value's quote is not closed", "end the value with the quote that it starts with"}
+			return s, false
 		}
 		rest = rest[len(s.raw):]
 	}
 	tail := restOfLine(rest)
 	s.comment = strings.TrimLeft(tail, blanks)
 	s.gap = tail[:len(tail)-len(s.comment)]
-	rest = rest[len(tail):]
-	s.eol = rest[:strings.IndexByte(rest, '\n')+1]
-	return s, nil
+	s.eol = lineEnding(rest[len(tail):])
+	return s, true
 }
+
+// lineEnding returns the line ending that text starts with, or "" at the end of the file.
+func lineEnding(text string) string { return text[:strings.IndexByte(text, '\n')+1] }
 
 // cutName reads "NAME=", "export NAME = " or "NAME: " and returns what follows.
 func cutName(text string) (name, rest string, ok bool) {

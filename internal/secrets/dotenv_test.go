@@ -62,10 +62,6 @@ func TestParse(t *testing.T) {
 
 func TestBadFilesNameTheLineAndNoContent(t *testing.T) {
 	for text, want := range map[string]string{
-		"A=1\nhunter2\n":                       ".env:2: expected NAME=VALUE",
-		"https://me:hunter2@example.test\n":    ".env:1: expected NAME=VALUE",
-		"K=-----BEGIN\nhunter2==\n":            ".env:2: expected NAME=VALUE",
-		"K:\nhunter2=1\n":                      ".env:1: expected NAME=VALUE",
 		"A=\"x\ny\"\nB=\"hunter2\n":            ".env:3: the value's quote is not closed",
 		"A='hunter2\nB='x'\n":                  ".env:1: the value's quote is not closed",
 		"A=`hunter2\n":                         ".env:1: the value's quote is not closed",

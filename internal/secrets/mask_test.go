@@ -48,16 +48,54 @@ func TestMaskKeepsTheLayout(t *testing.T) {
 func TestOnlyPlainlyHarmlessValuesAreKept(t *testing.T) {
 	const kept = `PORT=3000 DEBUG=true DEBUG=False NODE_ENV=development LOG_LEVEL=INFO HOST=localhost HOST=0.0.0.0
 		RATE=0.25 TIMEOUT=30s PING_INTERVAL=5 URL=http://localhost:3000 URL=http://127.0.0.1:8080/api/v1
-		REDIS_URL=redis://localhost:6379/0 URL=http://[::1]:80/ SECRET= SECRET=""`
+		REDIS_URL=redis://localhost:6379/0 URL=http://[::1]:80/ SECRET= SECRET=""
+		DB_CONNECTION=pgsql AWS_REGION=us-east-1 REGION=europe-west4 TZ=Asia/Tokyo APP_LOCALE=de_DE API_VERSION=2024-06-20
+		NEXTAUTH_URL=http://localhost:3000 OAUTH_REDIRECT_URI=http://localhost:3000/api/auth/callback/google
+		AUTH_ENABLED=true JWT_ALGORITHM=HS256 TOKEN_TTL=3600 TOKEN_EXPIRES_IN=7d OPENAI_MAX_TOKENS=4096 BCRYPT_ROUNDS=12
+		PORT="${DB_PORT}" DB_PASSWORD=${PGPASSWORD} PORT=${PORT:-3000} API=${APP_URL}/api
+		URL=postgres://${DB_USER}:${DB_PASSWORD}@localhost:5432/${DB_NAME}`
 	const masked = `PIN=1234 adminPin=1234 PIN2=1 DB_PASSWORD=test SECRET=true db.pwd=dev API_KEY=none OTP=12345 DOOR_CODE=1234
 		N=123456 NAME=alice HOST=db.example.test URL=http://me:pw@localhost URL=http://localhost/?k=1
 		URL=http://localhost/hook/abc URL=http://localhost#x URL=http://localhost.example.test URL=http://localhost:80@x
-		DATABASE_URL=postgres://localhost/app A=${HOST_VAR} A="true\n"`
+		DATABASE_URL=postgres://localhost/app A="true\n"
+		DB_CONNECTION=hunter DB_CONNECTION=pgsql://me:pw@db AWS_REGION=us-hunter-1 TZ=hunter A=de A=1.2.3 PASSWORD=us-east-1
+		NEXTAUTH_URL=http://me:pw@localhost NEXTAUTH_URL=https://example.test NEXTAUTH_SECRET=localhost URL_PIN=1234
+		A=$ECRET A=${A}hunter A=${hunter2} A=${A:-hunter} A=${PIN:-1234} PIN=${A:-1234} PIN=${A}1234
+		URL=postgres://${DB_USER}:1234@localhost URL=${HOST}/hook/abc`
 	for want, lines := range map[bool]string{true: kept, false: masked} {
 		for line := range strings.FieldsSeq(lines) {
 			if got := mask(t, Masker{}, line); (string(got.Data) == line) != want || (got.Names == nil) != want {
 				t.Errorf("%s became %s", line, got.Data)
 			}
+		}
+	}
+}
+
+func TestValuesThatALaneCanReadAnywayAreKept(t *testing.T) {
+	m := Masker{Committed: Assignments{}}
+	m.Committed.Add([]byte("APP_NAME=Shop\nSECRET='change me'\nKEY=put-yours-here\n"))
+	got := mask(t, m, "APP_NAME=Shop\nSECRET=\"change me\"\nKEY=hunter2\nOTHER=Shop\nTITLE=$APP_NAME\nPW=$APP_NAMES\n")
+	if !slices.Equal(got.Names, []string{"KEY", "OTHER", "PW"}) {
+		t.Errorf("masked %q in %q", got.Names, got.Data)
+	}
+}
+
+func TestLinesThatAreNoAssignmentsAreLeftOut(t *testing.T) {
+	for _, tc := range []struct {
+		text, want string
+		leftOut    []int
+	}{
+		{"set -a\r\nport2=1\r\nsource hunter2\r\nset +a", "\r\nport2=1\r\n\r\n", []int{1, 3, 4}},
+		{"BARE\nPORT=1\nexport BARE\nEMPTY=\n", "\nPORT=1\n\nEMPTY=\n", []int{1, 3}},
+		{"https://me:hunter2@example.test\nport=1\n", "\nport=1\n", []int{1}},
+		{"K=-----BEGIN\nab+c\nHunter2=\n-----END\nPORT=1\n", "K=laneward-masked-K\n\n\n\nPORT=1\n", []int{2, 3, 4}},
+		{"K=-----BEGIN\nhunter2==\n", "K=laneward-masked-K\n\n", []int{2}},
+		{"K:\nHUNTER2====\nhunter2=1\n", "\n\n\n", []int{1, 2, 3}},
+		{"eval 'x\nHUNTER=2\n'\nPORT=1\n", "\n\n\nPORT=1\n", []int{1, 2, 3}},
+		{"source x \\\nHUNTER=2\nPORT=1\n", "\n\nPORT=1\n", []int{1, 2}},
+	} {
+		if got := mask(t, Masker{}, tc.text); string(got.Data) != tc.want || !slices.Equal(got.LeftOut, tc.leftOut) {
+			t.Errorf("%q became %q, without lines %v", tc.text, got.Data, got.LeftOut)
 		}
 	}
 }
@@ -108,7 +146,7 @@ func TestNothingThatAShellReadsAsAValueSurvives(t *testing.T) {
 }
 
 func FuzzMask(f *testing.F) {
-	for _, text := range []string{sample, "\uFEFFA=1\r\n#x\r\n", "A='x\\'\nB='y'", "A=\"x\"#y", "A=x\\\nB=y", "export A: `b\nc`"} {
+	for _, text := range []string{sample, "\uFEFFA=1\r\n#x\r\n", "A='x\\'\nB='y'", "A=\"x\"#y", "A=x\\\nB=y", "set -a\nx\nA=1\nB=$A", "export A: `b\nc`"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -127,12 +165,13 @@ func FuzzMask(f *testing.F) {
 			t.Fatalf("%q reads back as %+v, %v", masked.Data, after, err)
 		}
 		const layout = " \t\r\n#=:'\"`" + textfile.BOM
-		rest := string(masked.Data)
+		rest, defined := string(masked.Data), map[string]bool{}
 		for i, v := range vars {
 			want := v.Value
-			if want != "" && !isHarmless(v.Name, want) {
+			if want != "" && !isHarmless(v.Name, withBraces(want, defined)) {
 				want = maskPrefix + v.Name
 			}
+			defined[v.Name] = true
 			if after[i].Name != v.Name || after[i].Value != want {
 				t.Fatalf("%+v became %+v", v, after[i])
 			}

@@ -1,0 +1,132 @@
+package secrets
+
+import (
+	"bytes"
+	"fmt"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A keyFormat is how one service's keys look. Searching for the prefix is much quicker
+// than matching a pattern against a whole file.
+type keyFormat struct {
+	what   string
+	prefix string
+	rest   *regexp.Regexp // matches from the end of the prefix
+}
+
+func format(what, prefix, rest string) keyFormat {
+	return keyFormat{what, prefix, regexp.MustCompile(`^` + rest)}
+}
+
+var keyFormats = []keyFormat{
+	format("an AWS key", "AKIA", `[A-Z0-9]{16}\b`),
+	format("a GitHub token", "gh", `[pousr]_[A-Za-z0-9]{36,}`),
+	format("a GitHub token", "github_pat_", `\w{60,}`),
+	format("a GitLab token", "glpat-", `[\w-]{20,}`),
+	format("a Stripe key", "sk_live_", `[A-Za-z0-9]{16,}`),
+	format("a Stripe key", "rk_live_", `[A-Za-z0-9]{16,}`),
+	format("an Anthropic key", "sk-ant-", `[\w-]{32,}`),
+	format("an OpenAI key", "sk-", `(proj|svcacct|admin)-[\w-]{32,}`),
+	format("a Slack token", "xox", `[abpr]-[0-9]{8,}-[\w-]{16,}`),
+	format("a Slack webhook", "hooks.slack.com/services/", `T\w{8,}/B\w{8,}/\w{20,}`),
+	format("an npm token", "npm_", `[A-Za-z0-9]{36}\b`),
+	format("a PyPI token", "pypi-AgE", `[\w-]{50,}`),
+	format("a SendGrid key", "SG.", `[\w-]{22}\.[\w-]{43}`),
+	format("a Google client secret", "GOCSPX-", `[\w-]{28}`),
+}
+
+var privateKey = format("a private key", "PRIVATE KEY-----", `(\s|\\r|\\n)+[A-Za-z0-9+/]{60,}`)
+
+// maxKeyLength is how much of a file is matched after a key's prefix.
+const maxKeyLength = 256
+
+var (
+	// madeUp matches the words by which people mark a value as not real.
+	madeUp = regexp.MustCompile(`(?i)example|sample|dummy|fake|mock|test|change|replace|your|placeholder|insecure|todo|local|xxxx|000000|\.\.\.|[<${]`)
+	// samplePath matches the files that usually hold keys made for the purpose.
+	samplePath = regexp.MustCompile(`(?i)(^|[/._-])(tests?|testing|testdata|specs?|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?|vendor|node_modules|third_party)([/._-]|$)`)
+	// developmentFile matches the .env files whose secrets are usually made up.
+	developmentFile = regexp.MustCompile(`(?i)\.(test|testing|ci|e2e|dev|development|defaults?|docker)(\.|$)`)
+)
+
+// DescribeSecret says which secret a committed file seems to hold, such as "an AWS
+// key", or returns "". name is the file's path. It never quotes the secret.
+//
+// It prefers missing a secret to a false alarm. It finds the values in known, the keys
+// of well-known services, private keys outside tests and examples, and the likely
+// secrets of a .env file.
+func DescribeSecret(name string, content []byte, known *Known) string {
+	if i := slices.IndexFunc(known.values, func(v knownValue) bool { return bytes.Contains(content, []byte(v.text)) }); i >= 0 {
+		return "the value of your " + known.values[i].name
+	}
+	for _, f := range keyFormats {
+		if f.occursIn(content) {
+			return f.what
+		}
+	}
+	if samplePath.MatchString(path.Dir(name)) {
+		return ""
+	}
+	base := path.Base(name)
+	if !samplePath.MatchString(base) && privateKey.occursIn(content) {
+		return privateKey.what
+	}
+	if !IsEnvFile(base) || IsTemplate(base) {
+		return ""
+	}
+	vars, _ := ParseEnvFile(name, content) // the formats above were searched for in any case
+	for _, v := range vars {
+		if LooksReal(v) && (looksGenerated(v.Value) || !developmentFile.MatchString(base)) {
+			return fmt.Sprintf("a secret in %.60s", v.Name)
+		}
+	}
+	return ""
+}
+
+// occursIn reports whether content has a key of this format that is not plainly made up.
+func (f keyFormat) occursIn(content []byte) bool {
+	for from := 0; ; {
+		i := bytes.Index(content[from:], []byte(f.prefix))
+		if i < 0 {
+			return false
+		}
+		start := from + i
+		from = start + len(f.prefix)
+		if start > 0 && strings.IndexByte(wordChars+"+", content[start-1]) >= 0 {
+			continue // the middle of a word, or of base64
+		}
+		rest := f.rest.Find(content[from:min(len(content), from+maxKeyLength)])
+		if rest != nil && !madeUp.Match(rest) {
+			return true
+		}
+	}
+}
+
+// minRealLength is the length of the shortest value that LooksReal takes for a secret.
+const minRealLength = 8
+
+// realSecretName matches the names that can hardly hold anything but a secret.
+var realSecretName = regexp.MustCompile(`(?i)(SECRET|TOKEN|PASSWORD|PASSWD|PASS|KEY|KEY_BASE)$`)
+
+// publicName matches the variables that are meant to be published, as in a web page.
+var publicName = regexp.MustCompile(`(?i)PUBLIC|PUBLISHABLE|ANON|SITE_?KEY|^(VITE|REACT_APP)_`)
+
+// LooksReal reports whether a variable is probably a real secret, and not a setting or
+// a value that was made up for development.
+func LooksReal(v Var) bool {
+	secret := v.Value
+	if u, err := url.Parse(v.Value); err == nil && u.User != nil {
+		isRemote := strings.Contains(u.Hostname(), ".") && !loopbackAddress.MatchString(u.Hostname())
+		if !isRemote {
+			return false
+		}
+		secret, _ = u.User.Password()
+	} else if !realSecretName.MatchString(v.Name) || publicName.MatchString(v.Name) {
+		return false
+	}
+	return len(secret) >= minRealLength && !commonPassword.MatchString(secret) && !madeUp.MatchString(secret)
+}
