@@ -66,15 +66,15 @@ func (s *Session) remakeOn(ctx context.Context, base string) error {
 	if err != nil {
 		return err
 	}
-	envFiles, err := s.supervisor.Planner.MaskEnvFiles(ctx, l, s.plan, listing)
+	given, err := s.supervisor.Planner.Give(ctx, l, s.plan, listing)
 	if err != nil {
 		return err
 	}
 	l.MoveBase(base)
-	l.SetMasked(envFiles.Hidden)
+	l.SetMasked(given.Hidden)
 	if err := s.locked.Save(); err != nil {
 		return err
 	}
 	s.locked.SetLane(l)
-	return s.locked.Tree.Recreate(ctx, envFiles.Masked)
+	return s.locked.Tree.Recreate(ctx, given.Files)
 }

@@ -11,7 +11,7 @@ import (
 func (in *invocation) trust() *cli.Command {
 	return &cli.Command{
 		Name: "trust", Category: groupSetup, Flags: []cli.Flag{jsonFlag},
-		Usage: "accept this repository's domains, raised limits, env.visible and Containerfile, as they are now",
+		Usage: "accept this repository's domains, raised limits, env.visible, Containerfile and .worktreeinclude, as they are now",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			repo, err := r.Repo(c.Context, ".")
 			if err != nil {

@@ -74,6 +74,8 @@ type Settings struct {
 	EnvVisible []string // variables of .env files whose values are not masked
 	EnvSet     []string // NAME=VALUE, which take nothing from the host
 	EnvPass    []string // NAME or NAME=VALUE, for the lane's environment
+	Copy       []string // paths of ignored files that a lane gets, which may have wildcards
+	Include    []string // the patterns of IncludeFile, if the person has trusted them
 	Mounts     []string // HOST_PATH[:PATH], both absolute
 
 	Secrets  []secrets.Binding

@@ -30,6 +30,7 @@ var keys = []key{
 	{name: "mounts", userFileOnly: true, read: func(l *loader, n *jsondoc.Node) error {
 		return n.AppendStrings(&l.Mounts, l.source.parseMount)
 	}},
+	{name: "copy", userFileOnly: true, read: readCopy},
 	{name: "image.base", read: readImageBase},
 	{name: "image.containerfile", read: readContainerfile},
 	{name: "image.args", read: readBuildArgs},

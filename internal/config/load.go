@@ -30,7 +30,7 @@ func (s Source) getenv(name string) string {
 
 // Load reads the settings. A missing file is the same as one with no keys.
 func (s Source) Load() (Settings, error) {
-	return s.load((*loader).readUserFile, (*loader).readProjectFile, (*loader).applyTrusted, (*loader).readEnvironment, (*loader).checkServices)
+	return s.load((*loader).readUserFile, (*loader).readProjectFile, (*loader).readIncludeFile, (*loader).applyTrusted, (*loader).readEnvironment, (*loader).checkServices)
 }
 
 // LoadReadable is like Load, but returns usable settings along with an error, to

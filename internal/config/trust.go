@@ -14,7 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// A trustRequest holds the parts of a project file that take full effect only
+// A trustRequest holds the parts of a repository's settings that take full effect only
 // after the person has run `laneward trust`.
 type trustRequest struct {
 	envVisible []string
@@ -22,6 +22,7 @@ type trustRequest struct {
 	base       string // image.base, which the Containerfile gets as the build argument BASE
 	domains    []string
 	increases  []limitIncrease
+	include    []string // the patterns of IncludeFile
 }
 
 // A trustRecord is what the person accepted for one checkout. It is stored in trustFile.
@@ -32,6 +33,7 @@ type trustRecord struct {
 	BuildBase    string   `json:"build_base,omitempty"`
 	BuildOptions string   `json:"build_options_sha256,omitempty"` // from Build.optionsDigest
 	Domains      []string `json:"allowed_domains,omitempty"`
+	Include      []string `json:"worktree_include,omitempty"`
 	// Limits holds the highest accepted value of each limit, by limitIncrease.name.
 	Limits map[string]float64 `json:"limits,omitempty"`
 }
@@ -82,6 +84,9 @@ func (s Source) Trust() (accepted []string, err error) {
 	if err := l.readProjectFile(); err != nil {
 		return nil, err
 	}
+	if err := l.readIncludeFile(); err != nil {
+		return nil, err
+	}
 	record, err := s.recordFor(l.request)
 	if err != nil {
 		return nil, err
@@ -106,6 +111,7 @@ func (s Source) recordFor(request trustRequest) (trustRecord, error) {
 		Repo:       realPath(s.Checkout),
 		EnvVisible: sortedSet(request.envVisible),
 		Domains:    sortedSet(request.domains),
+		Include:    request.include,
 		Limits:     map[string]float64{},
 	}
 	if request.build.Containerfile != "" {
@@ -135,6 +141,9 @@ func (r trustRequest) describe() (sentences []string) {
 		sentences = append(sentences, "allowed_domains: lanes may use the secrets, private addresses and mapped hosts that you set for "+
 			strings.Join(sortedSet(r.domains), ", "))
 	}
+	if len(r.include) > 0 {
+		sentences = append(sentences, IncludeFile+": lanes get copies of your ignored files that match "+strings.Join(r.include, ", "))
+	}
 	for _, increase := range r.increases {
 		sentences = append(sentences,
 			fmt.Sprintf("%s: %s in place of %s", increase.name, increase.format(increase.wanted), increase.format(increase.current)))
@@ -162,6 +171,11 @@ func (l *loader) applyTrusted() error {
 			l.warnUntrusted("image.containerfile", record.BuildDigest != "")
 		}
 	}
+	if slices.Equal(l.request.include, record.Include) {
+		l.Include = record.Include
+	} else if len(l.request.include) > 0 {
+		l.Warnings = append(l.Warnings, filepath.Join(l.source.Checkout, IncludeFile)+" "+whyUntrusted(len(record.Include) > 0))
+	}
 	for _, increase := range l.request.increases {
 		switch {
 		case increase.wanted <= record.Limits[increase.name]:
@@ -185,12 +199,16 @@ func (l *loader) buildIsTrusted(record trustRecord) bool {
 }
 
 func (l *loader) warnUntrusted(key string, wasTrusted bool) {
+	l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %s %s", filepath.Join(l.source.Checkout, ProjectFile), key, whyUntrusted(wasTrusted)))
+}
+
+// whyUntrusted ends a sentence about something that is left out for lack of trust.
+func whyUntrusted(wasTrusted bool) string {
 	why := "is not trusted yet"
 	if wasTrusted {
 		why = "has changed since it was trusted"
 	}
-	l.Warnings = append(l.Warnings, fmt.Sprintf("%s: %s %s and is left out; review it, then run `laneward trust`",
-		filepath.Join(l.source.Checkout, ProjectFile), key, why))
+	return why + " and is left out; review it, then run `laneward trust`"
 }
 
 // sortedSet returns a sorted copy of names without duplicates.

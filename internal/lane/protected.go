@@ -21,7 +21,7 @@ type Protected []string
 
 // DefaultProtected is protected in every repository.
 var DefaultProtected = Protected{
-	"**/.laneward",
+	"**/.laneward", ".worktreeinclude",
 	// CI
 	".github/workflows", ".github/actions", ".gitlab-ci.yml", ".gitlab/ci", ".forgejo/workflows", ".gitea/workflows",
 	".circleci", ".buildkite", ".travis.yml", ".drone.yml", ".woodpecker*", ".cirrus.yml", ".appveyor.yml", "appveyor.yml",

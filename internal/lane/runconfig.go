@@ -85,6 +85,8 @@ type HostInputs struct {
 	Secrets  []string `json:"secrets,omitempty"`
 	Env      []string `json:"env,omitempty"`
 	MapHosts []string `json:"map_hosts,omitempty"`
+	// Copies are the patterns that chose the ignored files which it got.
+	Copies []string `json:"copies,omitempty"`
 }
 
 // Marks holds the sizes of a lane's logs, in bytes, at its verdict. A later `exec`

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/services"
+	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
@@ -42,69 +45,124 @@ func StartListing(ctx context.Context, repo *worktree.Repo, base string) (wait f
 	}
 }
 
-// EnvFiles are a lane's copies of the repository's .env files.
-type EnvFiles struct {
-	// Masked has their contents, by path.
-	Masked map[string][]byte
-	// Hidden counts the values that they hide.
+// Given is what a lane gets of the checkout beside its base: masked .env files, and
+// copies of ignored files.
+type Given struct {
+	Files worktree.GivenFiles
+	// Hidden counts the values that the .env files hide.
 	Hidden int
+	// known has the person's secrets that were met on the way.
+	known secrets.Known
 }
 
-func (e *EnvFiles) add(name string, masked secrets.Masked) {
-	e.Masked[name] = masked.Data
-	e.Hidden += len(masked.Names)
+// A giver holds a Given while it is being made.
+type giver struct {
+	given  Given
+	repo   *worktree.Repo
+	from   Listing
+	masker secrets.Masker
+	say    progress.Printer
+	once   onceWarner
 }
 
-// MaskEnvFiles makes the lane's copies of the .env files in a listing.
-func (pl *Planner) MaskEnvFiles(ctx context.Context, l *lane.Lane, p *Plan, from Listing) (EnvFiles, error) {
-	repo, say := files.Worktree(pl.Dirs, l).Repo, pl.Progress.For(l.ID)
-	masker := secrets.Masker{Visible: p.Settings.EnvVisible, Replace: p.Replacer(l)}
-	result := EnvFiles{Masked: map[string][]byte{}}
-	for _, entry := range from.Base {
-		if !isCommittedEnvFile(entry) {
-			continue
-		}
-		data, err := repo.Blob(ctx, entry.OID)
-		if err != nil {
-			return EnvFiles{}, err
-		}
-		masked, err := masker.Mask(entry.Path, data)
-		if err != nil {
-			say.Warn("%v; it is committed, so the lane gets it as it is", err)
-		} else if len(masked.Names) > 0 {
-			say.Warn("%s is committed: the lane's copy is masked, but it can read the values in git history", entry.Path)
-			result.add(entry.Path, masked)
+// Give makes the files that a lane gets beside those of a listing's base.
+func (pl *Planner) Give(ctx context.Context, l *lane.Lane, p *Plan, from Listing) (Given, error) {
+	g := &giver{
+		given: Given{Files: worktree.GivenFiles{}}, repo: files.Worktree(pl.Dirs, l).Repo, from: from,
+		masker: secrets.Masker{Visible: p.Settings.EnvVisible, Committed: secrets.Assignments{}, Replace: p.Replacer(l)},
+		say:    pl.Progress.For(l.ID), once: pl.onceWarner(l),
+	}
+	for _, secret := range p.Secrets {
+		g.given.known.Add(secret.Name, secret.Value)
+	}
+	var committed []git.Entry
+	for _, file := range from.Base {
+		if secrets.IsEnvFile(path.Base(file.Path)) && git.IsRegular(file.Mode) && file.Size <= secrets.MaxEnvFile {
+			committed = append(committed, file)
 		}
 	}
-	for _, name := range from.Checkout.Untracked {
-		if slices.ContainsFunc(from.Base, func(e git.Entry) bool { return e.Path == name }) {
+	err := g.repo.ReadFiles(ctx, committed, func(_ git.Entry, content []byte) { g.masker.Committed.Add(content) })
+	if err != nil {
+		return Given{}, err
+	}
+	for _, file := range committed {
+		g.maskUncommittedValues(ctx, file)
+	}
+	if err := g.maskUntracked(); err != nil {
+		return Given{}, err
+	}
+	err = g.addCopies(ctx, p.Settings)
+	return g.given, err
+}
+
+// maskUncommittedValues gives the lane a masked copy of a committed .env file, if the
+// checkout's has a value to hide that is not committed. Otherwise the lane has the file
+// as it is committed.
+func (g *giver) maskUncommittedValues(ctx context.Context, file git.Entry) {
+	if secrets.IsTemplate(path.Base(file.Path)) {
+		return
+	}
+	masked, err := g.maskFile(file.Path)
+	// If the lane starts from another commit, the checkout's file is no edit of the lane's.
+	if err != nil || len(masked.Names) == 0 || !g.repo.IsAtHead(ctx, file) {
+		return
+	}
+	g.say.Warn("%s has values that are not committed (%s), so the lane's copy masks those, and an edit to it cannot be applied",
+		file.Path, plain.Some(masked.Names))
+	g.addMasked(file.Path, masked)
+}
+
+// maskUntracked gives the lane a masked copy of each .env file that git does not track.
+func (g *giver) maskUntracked() error {
+	for _, name := range g.from.Checkout.Untracked {
+		if g.isInBase(name) {
 			continue
 		}
-		masked, err := maskFile(masker, repo.Root, name)
+		masked, err := g.maskFile(name)
 		switch {
 		case err == nil:
-			result.add(name, masked)
+			g.addMasked(name, masked)
 		case path.Base(name) == ".env" || path.Base(name) == ".env.local":
-			return EnvFiles{}, err
-		default: // such as .env.gpg, or an editor's .env.swp
-			say.Warn("%v; the lane does not get that file", err)
+			return err
+		default:
+			g.say.Warn("%v; the lane does not get that file", err)
 		}
 	}
-	return result, nil
+	return nil
 }
 
-func isCommittedEnvFile(entry git.Entry) bool {
-	name := path.Base(entry.Path)
-	isRegular := strings.HasPrefix(entry.Mode, "100")
-	return secrets.IsEnvFile(name) && !secrets.IsTemplate(name) && isRegular && entry.Size <= secrets.MaxEnvFile
-}
-
-func maskFile(masker secrets.Masker, root, name string) (secrets.Masked, error) {
-	data, err := secrets.ReadEnvFile(filepath.Join(root, name))
+func (g *giver) maskFile(name string) (secrets.Masked, error) {
+	data, err := secrets.ReadEnvFile(filepath.Join(g.repo.Root, name))
 	if err != nil {
 		return secrets.Masked{}, err
 	}
-	return masker.Mask(name, data)
+	return g.masker.Mask(name, data)
+}
+
+func (g *giver) addMasked(name string, masked secrets.Masked) {
+	g.given.Files[name] = worktree.GivenFile{Data: masked.Data}
+	g.given.Hidden += len(masked.Names)
+	for _, v := range masked.Real {
+		g.given.known.AddVariable(v.Name, v.Value)
+	}
+	var lines []string
+	for _, line := range masked.LeftOut {
+		lines = append(lines, fmt.Sprintf("%s:%d", name, line))
+	}
+	if len(lines) > 0 {
+		g.say.Warn("%s: not NAME=VALUE, so left out of the lane's copy", plain.Some(lines))
+	}
+}
+
+// isInBase reports whether the base has a file of that name.
+func (g *giver) isInBase(name string) bool {
+	_, found := slices.BinarySearchFunc(g.from.Base, name, func(e git.Entry, name string) int { return strings.Compare(e.Path, name) })
+	return found
+}
+
+// isSettled reports whether the lane has its version of a file already: the base's, or a masked one.
+func (g *giver) isSettled(name string) bool {
+	return g.isInBase(name) || slices.Contains(g.from.Checkout.Untracked, name)
 }
 
 // Replacer gives the values of a .env file that are to work in the lane: a bound

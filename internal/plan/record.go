@@ -86,6 +86,7 @@ func (p *Plan) hostInputs(spec lane.Spec) lane.HostInputs {
 	inputs := lane.HostInputs{
 		Env:      sortedNames(slices.Concat(p.Settings.EnvPass, spec.Env), environ.Name),
 		MapHosts: sortedNames(slices.Concat(p.Settings.MapHosts, spec.MapHosts), environ.Name),
+		Copies:   slices.Concat(p.Settings.Copy, p.Settings.Include),
 		Mounts:   sortedNames(slices.Concat(p.Settings.Mounts, spec.Mounts), mountName),
 	}
 	for _, secret := range p.Secrets {
@@ -131,7 +132,7 @@ func (pl *Planner) ChecksKey(ctx context.Context, l *lane.Lane, p *Plan) (string
 		l.Base, files.Worktree(pl.Dirs, l).Submodules(), p.Template.Image.ID, settings.Setup, settings.Checks, p.Template.Limits, settings.GitStrict,
 		p.Database.Enabled, settings.Database, l.DatabaseShape,
 		list.Entries, settings.PrivateDomains, slices.Concat(settings.MapHosts, l.Spec.MapHosts),
-		passed, settings.EnvSet, settings.EnvVisible, inputs.Secrets, slices.Concat(settings.Mounts, l.Spec.Mounts),
+		passed, settings.EnvSet, settings.EnvVisible, inputs.Secrets, inputs.Copies, slices.Concat(settings.Mounts, l.Spec.Mounts),
 	})
 	return fmt.Sprintf("%.16x", sha256.Sum256(text)), err
 }

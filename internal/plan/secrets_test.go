@@ -100,30 +100,29 @@ func TestAPassedVariableMayNotHoldAStoredSecret(t *testing.T) {
 	}
 }
 
-func (f fixture) maskEnvFiles(spec lane.Spec) (plan.EnvFiles, error) {
+func (f fixture) maskEnvFiles(spec lane.Spec) (plan.Given, error) {
 	l := f.lane(spec)
 	listing, err := plan.StartListing(f.t.Context(), files.Worktree(f.Runner.Dirs, l).Repo, l.Base)()
 	must(f.t, err)
-	return f.Runner.Planner.MaskEnvFiles(f.t.Context(), l, f.plan(spec), listing)
+	return f.Runner.Planner.Give(f.t.Context(), l, f.plan(spec), listing)
 }
 
 func TestEnvFilesAreMaskedButLeadToTheLanesSecretsAndDatabase(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, `{}`, `{}`)
-	gittest.Commit(t, f.Repo, gittest.Files{"api/.env": "PASSWORD=" + madeUpValue + "\n", ".env.example": "PASSWORD=example-value\n"})
+	gittest.Commit(t, f.Repo, gittest.Files{".env.example": "PASSWORD=example-value\n"})
 	gittest.Write(t, f.Repo, gittest.Files{".env": "API_TOKEN=" + madeUpValue + "\nDATABASE_URL=postgres://me:" + madeUpValue + "@db.example.test/app\n"})
 
 	got, err := f.maskEnvFiles(withToken)
 	must(t, err)
-	if names := slices.Sorted(maps.Keys(got.Masked)); !slices.Equal(names, []string{".env", "api/.env"}) || got.Hidden != 3 {
+	if names := slices.Sorted(maps.Keys(got.Files)); !slices.Equal(names, []string{".env"}) || got.Hidden != 2 {
 		t.Errorf("%q hide %d values", names, got.Hidden)
 	}
-	text := string(got.Masked[".env"]) + string(got.Masked["api/.env"])
+	text := string(got.Files[".env"].Data)
 	placeholder, password := secrets.Placeholder("seed", "API_TOKEN"), services.Login(f.lane(withToken)).Password
 	if strings.Contains(text, madeUpValue) || !strings.Contains(text, placeholder) || !strings.Contains(text, password) {
 		t.Errorf("the lane gets:\n%s", text)
 	}
-	f.wantMessage("api/.env is committed")
 }
 
 func TestAnEnvFileThatCannotBeMaskedIsLeftOutUnlessItIsTheMainOne(t *testing.T) {
@@ -132,8 +131,8 @@ func TestAnEnvFileThatCannotBeMaskedIsLeftOutUnlessItIsTheMainOne(t *testing.T) 
 	tooLarge := strings.Repeat("#", secrets.MaxEnvFile+1)
 
 	gittest.Write(t, f.Repo, gittest.Files{".env.old": tooLarge})
-	if got, err := f.maskEnvFiles(lane.Spec{}); err != nil || len(got.Masked) != 0 {
-		t.Errorf("got %d files, %v", len(got.Masked), err)
+	if got, err := f.maskEnvFiles(lane.Spec{}); err != nil || len(got.Files) != 0 {
+		t.Errorf("got %d files, %v", len(got.Files), err)
 	}
 	f.wantMessage("the lane does not get that file")
 

@@ -67,7 +67,7 @@ func (r *Recoverer) repairPowerCut(ctx context.Context, locked *store.Locked) er
 
 func (r *Recoverer) mendWorktree(ctx context.Context, locked *store.Locked) (worktree.Damage, error) {
 	l := locked.Lane
-	cut := worktree.RepairOptions{UnflushedSince: l.Unflushed, Remask: func() (map[string][]byte, error) { return r.maskAgain(ctx, locked) }}
+	cut := worktree.RepairOptions{UnflushedSince: l.Unflushed, Remask: func() (worktree.GivenFiles, error) { return r.maskAgain(ctx, locked) }}
 	if v := l.Verdict; v != nil {
 		cut.Tree, cut.Fingerprint, cut.Changed = v.Tree, v.Fingerprint, v.Changed
 		cut.JudgedAt = judgedAt(l)
@@ -127,8 +127,8 @@ func describeDamage(damage worktree.Damage) string {
 	return plain.Line(text)
 }
 
-// maskAgain makes the lane's .env files as a new lane would get them.
-func (r *Recoverer) maskAgain(ctx context.Context, locked *store.Locked) (map[string][]byte, error) {
+// maskAgain makes the lane's .env files and copies as a new lane would get them.
+func (r *Recoverer) maskAgain(ctx context.Context, locked *store.Locked) (worktree.GivenFiles, error) {
 	p, err := r.Planner.Plan(ctx, locked.Lane)
 	if err != nil {
 		return nil, err
@@ -137,6 +137,6 @@ func (r *Recoverer) maskAgain(ctx context.Context, locked *store.Locked) (map[st
 	if err != nil {
 		return nil, err
 	}
-	envFiles, err := r.Planner.MaskEnvFiles(ctx, locked.Lane, p, listing)
-	return envFiles.Masked, err
+	given, err := r.Planner.Give(ctx, locked.Lane, p, listing)
+	return given.Files, err
 }

@@ -119,6 +119,7 @@ func (w work) keepOptions(ctx context.Context) worktree.KeepOptions {
 func (w work) knownSecrets(ctx context.Context) *secrets.Known {
 	var found inventory.Inventory
 	_ = found.AddEnvFiles(ctx, w.tree.Repo)
+	_ = found.AddCopies(w.tree)
 	_ = found.AddStored(w.dirs)
 	settings, _ := config.LoadFor(w.dirs, w.subject)
 	found.AddVariables(slices.Concat(settings.EnvPass, w.subject.Spec.Env))
@@ -135,12 +136,12 @@ var placeholderText = regexp.MustCompile(`laneward-(masked-[\w.-]+|[0-9a-f]{40})
 
 // placeholders returns what the lane's .env files had in place of the person's values.
 func (w work) placeholders() (texts []string) {
-	masked, _ := w.tree.Masked() // without that record, Keep leaves out every .env file
-	for _, data := range masked {
-		if w.databasePassword != "" && bytes.Contains(data, []byte(w.databasePassword)) {
+	given, _ := w.tree.Given() // without that record, Keep leaves out every .env file
+	for _, file := range given {
+		if w.databasePassword != "" && bytes.Contains(file.Data, []byte(w.databasePassword)) {
 			texts = append(texts, w.databasePassword)
 		}
-		texts = append(texts, placeholderText.FindAllString(string(data), -1)...)
+		texts = append(texts, placeholderText.FindAllString(string(file.Data), -1)...)
 	}
 	slices.Sort(texts)
 	return slices.Compact(texts)

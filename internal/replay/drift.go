@@ -39,6 +39,7 @@ func findDrift(record *bundle.Record, here *lane.RunConfig, contacted []string, 
 
 	had, has := recorded.HostInputs, here.HostInputs
 	drift.addIfAny("mounts", "the lane had %s; only --toolchains or --mount gives one", without(had.Mounts, has.Mounts))
+	drift.addIfAny("ignored files", "the lane had copies of %s, which a bundle never holds", without(had.Copies, has.Copies))
 	drift.addIfAny("secrets", "the lane had %s; only --secret gives one", without(had.Secrets, has.Secrets))
 	drift.addIfAny("variables", "the lane had %s; only --env gives one", without(had.Env, has.Env))
 	drift.addIfAny("mapped hosts", "the lane had %s; only --map-host gives one", without(had.MapHosts, has.MapHosts))

@@ -3,11 +3,16 @@ package replay
 import (
 	"context"
 	"io"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/replay/bundle"
+	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // blobSecrets has the names of the secrets in each file's content, by the id of its git blob.
@@ -15,6 +20,9 @@ type blobSecrets map[string][]string
 
 // addObjects adds the git objects of the change and, unless the bundle is thin, those of the base.
 func (e *exporter) addObjects(ctx context.Context) (err error) {
+	if err := e.refuseCopies(ctx); err != nil {
+		return err
+	}
 	found := blobSecrets{}
 	findSecrets := func(oid string, content io.Reader) error {
 		names, err := e.redactor.secrets.Known.FindIn(content)
@@ -51,18 +59,30 @@ func (e *exporter) addObjects(ctx context.Context) (err error) {
 	return e.checkSourceFiles(objects, found)
 }
 
+// refuseCopies returns an error if the change holds one of the person's ignored files that the lane was given.
+func (e *exporter) refuseCopies(ctx context.Context) error {
+	names, err := e.tree.CopiesIn(ctx, e.record.Verdict.Tree)
+	if len(names) == 0 {
+		return err
+	}
+	return fault.Input("nothing was written: the change holds a copy of an ignored file of yours, in %s", plain.Some(names)).
+		Hint("take that out of %s, then: laneward check %s", e.tree.Path(), e.lane.ID)
+}
+
 // checkChangedFiles refuses a secret that the change has put into a file, or into a file's name.
 func (e *exporter) checkChangedFiles(objects *worktree.ExportedObjects, found blobSecrets) error {
 	committed := map[string][]string{} // the secrets that each path had before the change
+	inSource := map[string]bool{}      // by blob id, since a file may only have been renamed
 	for _, file := range objects.Source {
 		committed[file.Path] = found[file.OID]
+		inSource[file.OID] = true
 	}
 	for _, file := range objects.Changed {
 		if err := e.redactor.refuseSecrets("the name of a changed file", file.Path); err != nil {
 			return err
 		}
 		for _, name := range found[file.OID] {
-			if !slices.Contains(committed[file.Path], name) {
+			if !inSource[file.OID] && !slices.Contains(committed[file.Path], name) {
 				return errHoldsSecret(file.Path, name).
 					Hint("take it out of the file in %s, then: laneward check %s; if it is no secret: --not-secret %s", e.tree.Path(), e.lane.ID, name)
 			}
@@ -78,7 +98,8 @@ func (e *exporter) checkChangedFiles(objects *worktree.ExportedObjects, found bl
 func (e *exporter) checkSourceFiles(objects *worktree.ExportedObjects, found blobSecrets) error {
 	const advice = "--thin leaves the source out"
 	for _, file := range objects.Source {
-		_, isEnvFile := e.record.Masked[file.Path]
+		name := path.Base(file.Path)
+		isEnvFile := git.IsRegular(file.Mode) && secrets.IsEnvFile(name) && !secrets.IsTemplate(name)
 		if isEnvFile && len(found[file.OID]) == 0 {
 			e.say.Warn("%s is committed, so the bundle holds its values; %s", file.Path, advice)
 		}

@@ -105,13 +105,15 @@ func (e *exporter) decisions() (decisions []lane.Decision) {
 
 // envFiles returns the lane's masked .env files by path, without any secret that the lane was allowed to see.
 func (e *exporter) envFiles() (map[string]string, error) {
-	masked, err := e.tree.Masked()
+	given, err := e.tree.Given()
 	if err != nil {
 		return nil, err
 	}
 	files := map[string]string{}
-	for name, data := range masked {
-		files[name] = e.redactor.redactSecrets(string(data))
+	for name, file := range given {
+		if !file.Copied {
+			files[name] = e.redactor.redactSecrets(string(file.Data))
+		}
 	}
 	return files, nil
 }

@@ -164,19 +164,20 @@ func replaceUnknownPresets(ctx context.Context, config *lane.RunConfig) {
 }
 
 // localEnvFiles returns the recorded .env files with the database and the placeholders of the new lane in them.
-func localEnvFiles(recorded map[string]string, replace func(name, value string) (string, bool)) map[string][]byte {
-	files := map[string][]byte{}
+func localEnvFiles(recorded map[string]string, replace func(name, value string) (string, bool)) worktree.GivenFiles {
+	files := worktree.GivenFiles{}
 	for name, text := range recorded {
-		files[name] = []byte(text)
+		data := []byte(text)
 		// The values are masked already, so all of them stay visible.
 		masker := secrets.Masker{Replace: replace}
-		variables, _ := secrets.ParseEnvFile(name, files[name]) // if this fails, so does Mask, and the file stays as it is
+		variables, _ := secrets.ParseEnvFile(name, data) // if this fails, so does Mask, and the file stays as it is
 		for _, v := range variables {
 			masker.Visible = append(masker.Visible, v.Name)
 		}
-		if masked, err := masker.Mask(name, files[name]); err == nil {
-			files[name] = masked.Data
+		if masked, err := masker.Mask(name, data); err == nil {
+			data = masked.Data
 		}
+		files[name] = worktree.GivenFile{Data: data}
 	}
 	return files
 }

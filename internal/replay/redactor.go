@@ -61,6 +61,9 @@ func collectSecrets(ctx context.Context, dirs home.Dirs, locked *store.Locked, s
 	if err := found.AddEnvFiles(ctx, locked.Tree.Repo); err != nil {
 		return nil, err
 	}
+	if err := found.AddCopies(locked.Tree); err != nil {
+		return nil, err
+	}
 	found.AddVariables(slices.Concat(settings.EnvPass, l.Spec.Env))
 	if err := found.AddStored(dirs); err != nil {
 		return nil, err

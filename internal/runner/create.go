@@ -109,12 +109,12 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 	if err := r.checkOwned(l, req, listing.Base); err != nil {
 		return nil, err
 	}
-	envFiles, err := r.Planner.MaskEnvFiles(ctx, l, p, listing)
+	given, err := r.Planner.Give(ctx, l, p, listing)
 	if err != nil {
 		return nil, err
 	}
 	l.AcceptDeclared(p.Settings.Declared())
-	l.SetMasked(envFiles.Hidden)
+	l.SetMasked(given.Hidden)
 
 	for _, dir := range []string{r.Dirs.Lanes(), r.Dirs.Cache(l.Repository)} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -126,10 +126,11 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 	if err := locked.Save(); err != nil {
 		return nil, err
 	}
-	if err := locked.Tree.CreateFrom(ctx, listing.Base, envFiles.Masked); err != nil {
+	if err := locked.Tree.CreateFrom(ctx, listing.Base, given.Files); err != nil {
 		_ = os.Remove(l.Dir) // CreateFrom has emptied it, unless it held an earlier lane's files
 		return nil, errors.Join(err, locked.Delete())
 	}
+	r.Planner.WarnOfSecrets(ctx, l, listing.Base, given)
 	if listing.Checkout.Dirty && req.Base == "" {
 		r.say(l.ID).Warn("the lane starts from your last commit, without your uncommitted changes")
 	}

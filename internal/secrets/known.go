@@ -85,6 +85,37 @@ func (k *Known) AddEnviron(environ []string) {
 	}
 }
 
+// assignment matches NAME=VALUE, NAME: VALUE and "NAME": "VALUE", as settings files of most formats have them.
+var assignment = regexp.MustCompile(`([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"',]+)`)
+
+// AddFile adds a private file of any format under its name: its whole content, and the
+// values in it that are probably secret.
+func (k *Known) AddFile(name string, content []byte) {
+	const minSize, maxSize, maxValues = 16, 256 << 10, 200
+	if len(content) < minSize || len(content) > maxSize {
+		return
+	}
+	k.Add(name, string(content))
+	var found Known
+	for _, match := range assignment.FindAllSubmatch(content, maxValues) {
+		if v := (Var{Name: string(match[1]), Value: string(match[2])}); LooksReal(v) {
+			found.AddVariable(v.Name, v.Value)
+		}
+	}
+	for _, v := range found.values {
+		k.Add(name, v.text)
+	}
+}
+
+// Names returns the names under which values were added, sorted.
+func (k *Known) Names() (names []string) {
+	for _, v := range k.values {
+		names = append(names, v.name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // Forget removes the values that were added under these names.
 func (k *Known) Forget(names ...string) {
 	k.values = slices.DeleteFunc(k.values, func(v knownValue) bool { return slices.Contains(names, v.name) })

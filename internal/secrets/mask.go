@@ -43,6 +43,8 @@ type Masked struct {
 	Data []byte
 	// Names are the variables whose values were hidden, in order and without duplicates.
 	Names []string
+	// Real are the hidden variables that are probably real secrets.
+	Real []Var
 	// LeftOut are the numbers of the lines that are not assignments, such as "set -a". They are blank in Data.
 	LeftOut []int
 }
@@ -60,14 +62,13 @@ func (m Masker) Mask(name string, data []byte) (Masked, error) {
 	}
 	var (
 		out     bytes.Buffer
-		names   []string
-		leftOut []int
+		result  Masked
 		seen    = map[string]bool{}
 		defined = map[string]bool{}
 	)
 	for _, s := range statements {
 		if s.stray {
-			leftOut = append(leftOut, s.Line)
+			result.LeftOut = append(result.LeftOut, s.Line)
 			out.WriteString(s.eol)
 			continue
 		}
@@ -86,9 +87,12 @@ func (m Masker) Mask(name string, data []byte) (Masked, error) {
 			s.raw = maskPrefix + s.Name
 			hidden = true
 		}
+		if hidden && LooksReal(s.Var) {
+			result.Real = append(result.Real, s.Var)
+		}
 		if hidden && !seen[s.Name] {
 			seen[s.Name] = true
-			names = append(names, s.Name)
+			result.Names = append(result.Names, s.Name)
 		}
 		if s.comment != "" {
 			s.comment = "#"
@@ -98,7 +102,8 @@ func (m Masker) Mask(name string, data []byte) (Masked, error) {
 		}
 		out.WriteString(s.head + s.raw + s.gap + s.comment + s.eol)
 	}
-	return Masked{Data: out.Bytes(), Names: names, LeftOut: leftOut}, nil
+	result.Data = out.Bytes()
+	return result, nil
 }
 
 func (m Masker) replace(v Var) (string, bool) {

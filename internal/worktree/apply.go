@@ -99,7 +99,7 @@ func (w *Worktree) refuseMasked(base *baseline, deltas []delta) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return fault.Input("nothing was applied: the lane changed %s, where it had placeholders for your values", quote.List(names)).
+	return fault.Input("nothing was applied: the lane changed %s, where it had placeholders for your values or a copy of an ignored file", quote.List(names)).
 		Hint("make that edit in your own file; for the rest: laneward diff %s | git apply", w.laneID())
 }
 

@@ -27,7 +27,8 @@ const baselineRecord = "baseline"
 type baseline struct {
 	Files      map[string]baselineFile
 	Dirs       map[string]bool
-	Masked     map[string][]byte
+	Masked     map[string][]byte // the content of the given files
+	Copied     map[string]string // the modes of those that are copies
 	Ignores    map[string][]byte // the base's .gitignore files
 	Attributes map[string][]byte // the base's .gitattributes files
 	Excludes   []byte            // the person's own ignore rules, when the lane was added
@@ -57,7 +58,7 @@ type baselineFile struct {
 func (file baselineFile) tracked() bool { return file.OID != "" }
 
 // firstCheckout fills the worktree, and returns the baseline that describes it.
-func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []git.Entry, submodules submodule.Located, masked map[string][]byte) (*baseline, error) {
+func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []git.Entry, submodules submodule.Located, given GivenFiles) (*baseline, error) {
 	base := &baseline{
 		Files: make(map[string]baselineFile, len(entries)), Dirs: map[string]bool{".": true},
 		Masked: map[string][]byte{}, Ignores: map[string][]byte{}, Attributes: map[string][]byte{},
@@ -67,7 +68,7 @@ func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []gi
 	for _, e := range submodules.Expand(entries) {
 		base.add(e.Path, baselineFile{Mode: e.Mode, OID: e.OID, Size: e.Size, Sum: e.OID})
 	}
-	if err := base.addMasked(masked); err != nil {
+	if err := base.addGiven(given); err != nil {
 		return nil, err
 	}
 	if err := w.checkOutBase(ctx, base, w.Path(), index); err != nil {

@@ -108,7 +108,7 @@ func (w *Worktree) checkOutBase(ctx context.Context, base *baseline, dir, index 
 // writeMasked writes the masked version of a file, keeping its execute bit.
 func (b *baseline) writeMasked(root *os.Root, name string) error {
 	mode := git.ModeFile
-	if b.Files[name].Mode == git.ModeExec {
+	if b.Files[name].Mode == git.ModeExec || b.Copied[name] == git.ModeExec {
 		mode = git.ModeExec
 	}
 	return replaceEntry(root, name, mode, b.Masked[name])

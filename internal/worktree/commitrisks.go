@@ -180,16 +180,15 @@ func (r *riskFinder) visit(ctx context.Context, name string, entry fs.DirEntry, 
 	return nil
 }
 
-// isPlaceholderCopy reports whether a new file is a copy of a masked file in
-// another directory.
+// isPlaceholderCopy reports whether a new file is a duplicate of a given file.
 func (r *riskFinder) isPlaceholderCopy(ctx context.Context, name string) bool {
-	for _, masked := range r.base.placeholdersNamedLike(name) {
+	for _, masked := range r.base.possibleOriginals(name) {
 		info, err := r.root.Lstat(name)
 		if err != nil || !info.Mode().IsRegular() || info.Size() != masked.Size {
 			continue
 		}
 		if sum, err := r.cursor.BlobID(ctx, name, masked.Size, len(masked.Sum)); sum == masked.Sum || err != nil {
-			return true
+			return !r.base.isCommitted(masked.Sum)
 		}
 	}
 	return false

@@ -210,7 +210,7 @@ func TestCreateLeavesWhatExists(t *testing.T) {
 func TestCreateUnwinds(t *testing.T) {
 	w := describeLane(t, newRepo(t, gittest.Files{"a": "1"}), "one")
 	for _, name := range []string{"../.env", "/.env", ".git/.env", "a/../.env", "."} {
-		if w.Create(t.Context(), map[string][]byte{name: nil}) == nil {
+		if w.Create(t.Context(), GivenFiles{name: {}}) == nil {
 			t.Fatalf("a masked file at %s was accepted", name)
 		}
 		wantNoTrace(t, w)

@@ -74,9 +74,9 @@ func describeLane(t testing.TB, r *Repo, id string) *Worktree {
 func newLane(t testing.TB, r *Repo, masked gittest.Files) *Worktree {
 	t.Helper()
 	w := describeLane(t, r, "one")
-	data := make(map[string][]byte)
+	data := GivenFiles{}
 	for name, content := range masked {
-		data[name] = []byte(content)
+		data[name] = GivenFile{Data: []byte(content)}
 	}
 	check(t, w.Create(t.Context(), data))
 	return w

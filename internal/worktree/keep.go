@@ -213,14 +213,14 @@ func (w *Worktree) filterForKeeping(ctx context.Context, deltas []delta, o KeepO
 	if err != nil {
 		return nil, nil, err
 	}
-	masked, maskedErr := w.Masked() // in a salvage, the baseline may be damaged
+	base, maskedErr := w.loadBaseline() // in a salvage, the baseline may be damaged
 	for _, d := range deltas {
 		if !d.to.present() {
 			entries = append(entries, git.Entry{Path: d.path, Mode: git.ModeAbsent, OID: w.Base})
 			continue
 		}
 		blob, entry := blobs[d.to.oid], d.to.entry(d.path)
-		_, isMasked := masked[d.path]
+		isMasked := maskedErr == nil && base.touchesPlaceholder(d)
 		// Leave out a copy of a masked .env file. Even with its placeholders removed,
 		// restoring it would do harm.
 		isCopy := o.IsEnvFile(path.Base(d.path)) && (blob.blanked != "" || maskedErr != nil)

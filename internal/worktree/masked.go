@@ -13,25 +13,51 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// Masked returns the masked files as Create wrote them.
-func (w *Worktree) Masked() (map[string][]byte, error) {
+// A GivenFile is what a lane gets of the checkout, beside the base or in place of one of
+// its files. It is a masked file or a copy, and no change to it ever leaves the lane.
+type GivenFile struct {
+	Data []byte
+	// Copied says that it is a copy of an ignored file, which no bundle may hold.
+	Copied     bool
+	Executable bool
+}
+
+// GivenFiles has a lane's given files by path.
+type GivenFiles map[string]GivenFile
+
+// Given returns the given files as Create wrote them.
+func (w *Worktree) Given() (GivenFiles, error) {
 	base, err := w.loadBaseline()
 	if err != nil {
 		return nil, err
 	}
-	return base.Masked, nil
+	given := GivenFiles{}
+	for name, data := range base.Masked {
+		mode, copied := base.Copied[name]
+		given[name] = GivenFile{Data: data, Copied: copied, Executable: mode == git.ModeExec}
+	}
+	return given, nil
 }
 
-// addMasked adds the masked files to the baseline. It skips any whose path is
+// addGiven adds the given files to the baseline. It skips any whose path is
 // blocked by something in the base.
-func (b *baseline) addMasked(masked map[string][]byte) error {
-	for _, name := range slices.Sorted(maps.Keys(masked)) {
+func (b *baseline) addGiven(given GivenFiles) error {
+	b.Copied = map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !filepath.IsLocal(name) || name == "." || path.Clean(name) != name || slices.ContainsFunc(strings.Split(name, "/"), isDotGit) {
 			return fmt.Errorf("masked file %q is not a path in the worktree", name)
 		}
-		if b.canHoldFile(name) {
-			b.Masked[name] = masked[name]
-			b.add(name, b.Files[name])
+		if !b.canHoldFile(name) {
+			continue
+		}
+		file := given[name]
+		b.Masked[name] = file.Data
+		b.add(name, b.Files[name])
+		switch {
+		case file.Executable:
+			b.Copied[name] = git.ModeExec
+		case file.Copied:
+			b.Copied[name] = git.ModeFile
 		}
 	}
 	return nil
@@ -55,24 +81,55 @@ func (b *baseline) isDir(name string) bool {
 
 func isDotGit(name string) bool { return strings.EqualFold(name, ".git") }
 
-// placeholdersNamedLike returns the non-empty masked files that have the same base
-// name as name.
-func (b *baseline) placeholdersNamedLike(name string) (like []baselineFile) {
-	for masked, data := range b.Masked {
-		if len(data) > 0 && path.Base(masked) == path.Base(name) {
-			like = append(like, b.Files[masked])
+// minTellingSize is the size from which equal content shows that one file is a copy of another.
+const minTellingSize = 16
+
+// possibleOriginals returns the given files that a file at name must not be a
+// duplicate of: the masked files with the same base name, and the copies with any name.
+func (b *baseline) possibleOriginals(name string) (originals []baselineFile) {
+	for given, data := range b.Masked {
+		_, copied := b.Copied[given]
+		if len(data) > 0 && path.Base(given) == path.Base(name) || copied && len(data) >= minTellingSize {
+			originals = append(originals, b.Files[given])
 		}
 	}
-	return like
+	return originals
 }
 
-// touchesPlaceholder reports whether d changes a masked file or adds a copy of
+// isCommitted reports whether a file of the base has the content with that blob id.
+func (b *baseline) isCommitted(oid string) bool {
+	for _, file := range b.Files {
+		if file.OID == oid {
+			return true
+		}
+	}
+	return false
+}
+
+// touchesPlaceholder reports whether d changes a given file or makes a duplicate of
 // one, as happens when the lane renames the file's directory.
 func (b *baseline) touchesPlaceholder(d delta) bool {
 	if _, masked := b.Masked[d.path]; masked {
 		return true
 	}
-	return !d.from.present() && slices.ContainsFunc(b.placeholdersNamedLike(d.path), func(o baselineFile) bool { return o.Sum == d.to.oid })
+	isSame := func(original baselineFile) bool { return original.Sum == d.to.oid }
+	return d.to.present() && slices.ContainsFunc(b.possibleOriginals(d.path), isSame) && !b.isCommitted(d.to.oid)
+}
+
+// CopiesIn lists the paths at which tree holds a copied file, edited or not, or a duplicate of one.
+func (w *Worktree) CopiesIn(ctx context.Context, tree string) (names []string, err error) {
+	base, err := w.loadBaseline()
+	if err != nil || len(base.Copied) == 0 {
+		return nil, err
+	}
+	maps.DeleteFunc(base.Masked, func(name string, _ []byte) bool { return base.Copied[name] == "" })
+	deltas, err := w.deltasTo(ctx, tree)
+	for _, d := range deltas {
+		if base.touchesPlaceholder(d) {
+			names = append(names, d.path)
+		}
+	}
+	return names, err
 }
 
 // withoutPlaceholders returns tree without the changes that touch a masked file.

@@ -17,12 +17,12 @@ func TestMasked(t *testing.T) {
 	maps.Copy(asked, written)
 	w := newLane(t, r, asked)
 
-	masked, err := w.Masked()
+	masked, err := w.Given()
 	check(t, err)
 	equal(t, "masked files", len(masked), len(written))
 	check(t, w.Lend(-1, -1))
 	for name, content := range written {
-		equal(t, name, []string{gittest.Read(t, w.Path())[name], string(masked[name])}, []string{content, content})
+		equal(t, name, []string{gittest.Read(t, w.Path())[name], string(masked[name].Data)}, []string{content, content})
 	}
 	equal(t, "outside", gittest.Read(t, outside), gittest.Files{})
 	dir := export(t, w, w.Base)

@@ -93,13 +93,13 @@ func (w *Worktree) dropRegistration(ctx context.Context, admin string, branchLos
 // worktree, the quarantine, the judged objects and the commits on the branch.
 // remask supplies the masked files if the baseline is lost. rebuild leaves the
 // worktree lent. If it is interrupted, it can be called again.
-func (w *Worktree) rebuild(ctx context.Context, remask func() (map[string][]byte, error)) error {
-	masked, err := w.Masked()
+func (w *Worktree) rebuild(ctx context.Context, remask func() (GivenFiles, error)) error {
+	given, err := w.Given()
 	var oldBaseline []byte
 	if err == nil {
 		oldBaseline, err = os.ReadFile(w.hostPath(baselineRecord))
 	} else {
-		masked, err = remask()
+		given, err = remask()
 	}
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (w *Worktree) rebuild(ctx context.Context, remask func() (map[string][]byte
 	if err := w.saveForRebuild(ctx); err != nil {
 		return err
 	}
-	if err := w.Recreate(ctx, masked); err != nil {
+	if err := w.Recreate(ctx, given); err != nil {
 		return err
 	}
 	if oldBaseline != nil {

@@ -25,7 +25,7 @@ type RepairOptions struct {
 	// JudgedAt is when Laneward began to read the worktree for that verdict.
 	JudgedAt time.Time
 	// Remask recreates the masked files. Repair calls it if the baseline is lost.
-	Remask func() (map[string][]byte, error)
+	Remask func() (GivenFiles, error)
 }
 
 // Damage is what Repair found.

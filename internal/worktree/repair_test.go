@@ -12,7 +12,7 @@ import (
 
 func mend(t *testing.T, w *Worktree, cut RepairOptions) Damage {
 	t.Helper()
-	cut.Remask = func() (map[string][]byte, error) { return nil, nil }
+	cut.Remask = func() (GivenFiles, error) { return nil, nil }
 	damage, err := w.Repair(t.Context(), cut)
 	check(t, err)
 	_, err = w.Reclaim(t.Context())
@@ -113,7 +113,7 @@ func TestMendGoesOnAfterAnInterruptedRebuild(t *testing.T) {
 	w := newLane(t, newRepo(t, gittest.Files{"a": "1\n"}), nil)
 	gittest.Write(t, w.Path(), gittest.Files{"a": ""})
 	check(t, os.Truncate(w.hostPath(baselineRecord), 0))
-	check(t, w.rebuild(t.Context(), func() (map[string][]byte, error) { return nil, nil }))
+	check(t, w.rebuild(t.Context(), func() (GivenFiles, error) { return nil, nil }))
 
 	equal(t, "restored", mend(t, w, RepairOptions{}).Restored, []string{"a"})
 }

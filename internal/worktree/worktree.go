@@ -16,6 +16,7 @@
 //	setup        the project's commands that install dependencies before the agent runs
 //	judged tree  the git tree, base plus change, that the checks ran on
 //	masked file  a file such as .env, with placeholders in place of the real values
+//	given file   a masked file, or a copy of an ignored one; both are guarded as masked files
 //	hazard       a file that could make the person's git run the lane's code
 //	withheld     kept out of the worktree between containers, so that it is not committed
 //	record       a file in the host directory, which no container can reach
@@ -33,8 +34,8 @@
 //
 // # Files, by job
 //
-//	the person's repository   repo
-//	creating a lane           worktree, register, gitdir, checkout, baseline, masked, records
+//	the person's repository   repo, blobs
+//	creating a lane           worktree, register, gitdir, checkout, baseline, masked, copied, records
 //	the lane's refs           defaultbranch, refnames
 //	lending and reclaiming    lend, hazards, hooks, hookinstallers, quarantine
 //	guarding commits in work  commitrisks, withhold, skipworktree
@@ -114,25 +115,24 @@ func (w *Worktree) ownedDirs() []string {
 	return []string{w.Path(), w.GitDir(), w.objectsDir(), w.quarantineDir(), w.hostPath("")}
 }
 
-// Create makes the branch, the worktree and the generated git directory. masked
-// maps a path to the content that the lane gets in place of the real file. If
-// Create fails, it leaves nothing behind.
-func (w *Worktree) Create(ctx context.Context, masked map[string][]byte) error {
+// Create makes the branch, the worktree and the generated git directory. If
+// it fails, it leaves nothing behind.
+func (w *Worktree) Create(ctx context.Context, given GivenFiles) error {
 	entries, err := w.Repo.Files(ctx, w.Base)
 	if err != nil {
 		return err
 	}
-	return w.CreateFrom(ctx, entries, masked)
+	return w.CreateFrom(ctx, entries, given)
 }
 
 // CreateFrom is Create for a caller that has already listed Base with Repo.Files.
-func (w *Worktree) CreateFrom(ctx context.Context, entries []git.Entry, masked map[string][]byte) error {
-	return w.create(ctx, entries, masked, nil)
+func (w *Worktree) CreateFrom(ctx context.Context, entries []git.Entry, given GivenFiles) error {
+	return w.create(ctx, entries, given, nil)
 }
 
 // create does the work of Create. If excludes is nil, it reads the person's
 // current ignore rules.
-func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[string][]byte, excludes *savedExcludes) (err error) {
+func (w *Worktree) create(ctx context.Context, entries []git.Entry, given GivenFiles, excludes *savedExcludes) (err error) {
 	if !git.IsOID(w.Base) || !filepath.IsAbs(w.Dir) {
 		return fmt.Errorf("a worktree needs a commit id and an absolute directory, not %q and %q", w.Base, w.Dir)
 	}
@@ -188,15 +188,15 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, masked map[s
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.linkPacks(groupCtx) })
 	group.Go(func() error { return w.writeRefs(groupCtx) })
-	group.Go(func() error { return w.populate(groupCtx, admin, entries, submodules, masked, excludes.rules) })
+	group.Go(func() error { return w.populate(groupCtx, admin, entries, submodules, given, excludes.rules) })
 	return group.Wait()
 }
 
 // populate fills the empty worktree, and writes what describes its files: the
 // baseline, the lane's index, and the index in admin that the person's git uses.
-func (w *Worktree) populate(ctx context.Context, admin string, entries []git.Entry, submodules submodule.Located, masked map[string][]byte, excludes []byte) error {
+func (w *Worktree) populate(ctx context.Context, admin string, entries []git.Entry, submodules submodule.Located, given GivenFiles, excludes []byte) error {
 	index := filepath.Join(w.GitDir(), "index")
-	base, err := w.firstCheckout(ctx, index, entries, submodules, masked)
+	base, err := w.firstCheckout(ctx, index, entries, submodules, given)
 	if err != nil {
 		return err
 	}
@@ -256,7 +256,7 @@ func (w *Worktree) laneID() string { return strings.TrimPrefix(w.Branch, "lane/"
 // Recreate deletes the worktree and its branch, whatever they hold, and creates them
 // again at Base. It keeps the ignore rules that the lane was added with, if they
 // are known. If it is interrupted, it can be called again.
-func (w *Worktree) Recreate(ctx context.Context, masked map[string][]byte) error {
+func (w *Worktree) Recreate(ctx context.Context, given GivenFiles) error {
 	excludes := w.loadExcludes()
 	// An earlier Create may have died between making the branch and recording that.
 	if err := w.ClaimBranch(); err != nil {
@@ -269,7 +269,7 @@ func (w *Worktree) Recreate(ctx context.Context, masked map[string][]byte) error
 	if err != nil {
 		return err
 	}
-	return w.create(ctx, entries, masked, excludes)
+	return w.create(ctx, entries, given, excludes)
 }
 
 // savedExcludes holds the person's ignore rules as an earlier Create read them. A

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -34,20 +35,37 @@ func TestNoEnvFileMeansNoPhantom(t *testing.T) {
 }
 
 func TestTrackedEnvFile(t *testing.T) {
-	w := newWorld(t, ".env", "KEY=committed-value\n", ".env.example", "KEY=put-yours-here\n")
-	r := w.completed(w.run("a", `cat .env .env.example; touch .env; echo b > src/b; test "$(git status -s)" = "?? src/b"`, "--own", "."))
-	w.contains(r.stderr, "git history", "put-yours-here")
-	if strings.Contains(r.stderr, "committed-value") || len(r.Changed) != 1 {
-		t.Error(r)
-	}
+	w := newWorld(t, "src/.env.test", "KEY=committed-value # for tests\n", ".env", "KEY=committed-value\n",
+		".laneward/project.json", `{"version": 1, "checks": {"lane": [{"name": "env", "command": ["sh", "-c", "grep -q committed-value */.env.test"]}]}}`)
+	r := w.completed(w.run("a", `mv src lib; echo MORE=1 >> .env`, "--own", "."))
+	w.contains(r.stderr, "committed in .env (a secret in KEY)", "git history")
 	w.ok("apply", "a")
-	w.git("-C", r.Worktree, "add", "-A")
-	if staged := w.git("-C", r.Worktree, "diff", "--cached", "--name-only"); staged != "src/b" {
-		t.Errorf("the person would commit %q", staged)
+	if got := w.read(w.repo, "lib/.env.test") + w.read(w.repo, ".env"); got != "KEY=committed-value # for tests\nKEY=committed-value\nMORE=1\n" {
+		t.Errorf("applied %q", got)
+	}
+	w.commit()
+
+	w.write(".env", "KEY=s3cr3t\nMORE=1\n")
+	r = w.failed(w.run("b", "cat .env; echo MORE=2 >> .env", "--own", "lib"), lane.KindOwnership, ".env")
+	w.contains(r.stderr, "KEY=laneward-masked-KEY")
+	w.nowhere("b", "s3cr3t")
+	if r := w.laneward("apply", "--force", "b"); r.code != 2 || w.read(w.repo, ".env") != "KEY=s3cr3t\nMORE=1\n" {
+		t.Errorf("placeholders replaced the real file\n%s", r)
+	}
+}
+
+func TestCopiedFilesStayOutOfABundle(t *testing.T) {
+	w := newWorld(t, ".gitignore", "local.properties\n",
+		".laneward/project.json", `{"version": 1, "checks": {"lane": [{"name": "build", "command": ["grep", "password", "local.properties"]}]}}`)
+	w.write("local.properties", "sdk.dir=/opt/sdk\nstore.password=s3cr3t-4471\n")
+	w.configure(`{"version": 1, "copy": ["local.properties"]}`)
+	w.completed(w.run("a", "cat local.properties; echo b > src/b", "--own", "src"))
+	if text := w.inBundle(w.bundle("a")); strings.Contains(text, "s3cr3t") || strings.Contains(text, "/opt/sdk") {
+		t.Errorf("the bundle holds the copied file:\n%s", text)
 	}
 
-	w.failed(w.run("b", "echo MORE=1 >> .env", "--own", "src"), lane.KindOwnership, ".env")
-	if r := w.laneward("apply", "--force", "b"); r.code != 2 || w.read(w.repo, ".env") != "KEY=committed-value\n" {
-		t.Errorf("placeholders replaced the real file\n%s", r)
+	w.completed(w.run("b", "cp local.properties src/notes", "--own", "src"))
+	if r := w.laneward("bundle", "b", "-o", filepath.Join(t.TempDir(), "b")); r.code != 2 || !strings.Contains(r.stderr, "src/notes") {
+		t.Error(r)
 	}
 }

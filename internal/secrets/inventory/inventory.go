@@ -22,7 +22,7 @@ import (
 // Inventory is the secrets that have been collected. The zero value is empty.
 type Inventory struct {
 	Known secrets.Known
-	// FromEnvFiles names those that come from .env files, which the person may have committed.
+	// FromEnvFiles names those that come from .env files or copied files, which the person may have committed.
 	FromEnvFiles []string
 }
 
@@ -97,17 +97,39 @@ func (inv *Inventory) addEnvFilesOf(ctx context.Context, repo *worktree.Repo) er
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Concat(status.Untracked, others) {
-		if base := path.Base(name); !secrets.IsEnvFile(base) || secrets.IsTemplate(base) {
-			continue
-		}
+	names := slices.Concat(status.Untracked, others)
+	names = slices.DeleteFunc(names, func(name string) bool { return !secrets.IsEnvFile(path.Base(name)) })
+	inTemplates, contents := secrets.Assignments{}, map[string][]byte{}
+	for _, name := range names {
 		// A file that cannot be read was not given to the lane either.
 		data, _ := secrets.ReadEnvFile(filepath.Join(repo.Root, name))
+		if secrets.IsTemplate(path.Base(name)) {
+			inTemplates.Add(data)
+		} else {
+			contents[name] = data
+		}
+	}
+	for name, data := range contents {
 		variables, _ := secrets.ParseEnvFile(name, data)
 		for _, v := range variables {
+			if inTemplates.Has(v) && !secrets.LooksReal(v) {
+				continue
+			}
 			inv.Known.AddVariable(v.Name, v.Value)
 			inv.FromEnvFiles = append(inv.FromEnvFiles, v.Name)
 		}
 	}
 	return nil
+}
+
+// AddCopies adds the ignored files that a lane was given copies of.
+func (inv *Inventory) AddCopies(tree *worktree.Worktree) error {
+	given, err := tree.Given()
+	for name, file := range given {
+		if file.Copied {
+			inv.Known.AddFile(name, file.Data)
+			inv.FromEnvFiles = append(inv.FromEnvFiles, name)
+		}
+	}
+	return err
 }
