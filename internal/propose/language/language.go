@@ -26,7 +26,7 @@ type Language struct {
 // All lists the languages. A lane has only one image: if several need their own, the earliest gets it.
 var All = []Language{
 	{Name: "Node", Manifests: []string{"package.json"}, Toolchain: &toolchain.Node, Presets: []string{"@npm"}, Applies: isNodeProject, Read: readNode},
-	{Name: "Python", Manifests: []string{"pyproject.toml", "requirements.txt", "setup.py"}, Toolchain: &toolchain.Python, Presets: []string{"@pip"}, Read: readPython},
+	{Name: "Python", Manifests: pythonManifests, Toolchain: &toolchain.Python, Presets: []string{"@pip"}, Applies: isPythonProject, Read: readPython},
 	{Name: "Go", Manifests: []string{"go.work", "go.mod"}, Toolchain: &toolchain.Go, Presets: []string{"@go"}, Read: readGo},
 	{Name: "Rust", Manifests: []string{"Cargo.toml"}, Toolchain: &toolchain.Rust, Presets: []string{"@cargo"}, Read: readRust},
 	{Name: "Java", Manifests: javaManifests, Toolchain: &toolchain.Java, Applies: isJavaProject, Read: readJava},

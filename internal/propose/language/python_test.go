@@ -14,7 +14,7 @@ func TestPython(t *testing.T) {
 		},
 		"pytest, named in UTF-16": {
 			[]string{"requirements.txt", "\xff\xfep\x00y\x00t\x00e\x00s\x00t\x00", "test_a.py", "import unittest"},
-			venv + "-r requirements.txt pytest; test: .venv/bin/python -m pytest", "",
+			venv + "-r requirements.txt; test: .venv/bin/python -m pytest", "",
 		},
 		"package": {
 			[]string{"pyproject.toml", "\ufeff[build-system]\r\nrequires = []\r\n[project]\r\nrequires-python = '>=3.10,<4'\r\n[project.optional-dependencies]\r\ntest = []\r\ndocs = []"},

@@ -19,7 +19,7 @@ var Node = Kind{
 	},
 }
 
-// node finds the host's Node. It mounts only the executable and npm's package, and not the
+// node finds the host's Node. It mounts only the executable, its headers and npm's package, and not the
 // prefix around them, which may be /usr or may hold an npmrc with a token.
 func (h Host) node(ctx context.Context, program string) (Toolchain, error) {
 	answer, err := h.queryLines(ctx, 2, program, "-p", `process.version + "\n" + process.execPath`)
@@ -38,6 +38,12 @@ func (h Host) node(ctx context.Context, program string) (Toolchain, error) {
 		}
 	}
 	// The package's own bin/npm and bin/npx are launchers for Windows shells, so mount the real scripts over them.
-	return h.addMounts(t, program, "node/bin/node", npm, "npm",
-		filepath.Join(npm, "bin/npm-cli.js"), "npm/bin/npm", filepath.Join(npm, "bin/npx-cli.js"), "npm/bin/npx")
+	pairs := []string{
+		program, "node/bin/node", npm, "npm",
+		filepath.Join(npm, "bin/npm-cli.js"), "npm/bin/npm", filepath.Join(npm, "bin/npx-cli.js"), "npm/bin/npx",
+	}
+	if headers := filepath.Join(program, "../../include/node"); contains(headers, "node_version.h") { // for node-gyp
+		pairs = append(pairs, headers, "node/include/node")
+	}
+	return h.addMounts(t, pairs...)
 }

@@ -11,11 +11,16 @@ import (
 // Python is CPython with pip.
 var Python = Kind{
 	Name: "Python", Image: "python", DefaultTag: "3", TagParts: 2,
+	Packages: []string{"python3", "python3-dev", "python3-pip", "python3-venv"},
 	program: "python3", inspect: Host.python,
+	installs: []string{
+		".pyenv/versions/3*/bin/python3", ".local/share/uv/python/cpython-*/bin/python3",
+		".asdf/installs/python/3*/bin/python3", ".local/share/mise/installs/python/3*/bin/python3",
+	},
 }
 
 // python finds the real interpreter behind the host's python3, which may be in a virtual
-// environment or be a version manager's shim. It mounts only bin and lib, because
+// environment or be a version manager's shim. It mounts only bin, lib and include, because
 // configuration files may lie at the top of the prefix.
 func (h Host) python(ctx context.Context, program string) (Toolchain, error) {
 	answer, err := h.queryLines(ctx, 2, program, "-I", "-c", "import sys, ensurepip; print(sys.version.split()[0]); print(sys.base_prefix)")
@@ -36,5 +41,9 @@ func (h Host) python(ctx context.Context, program string) (Toolchain, error) {
 		// The interpreter may look for libpython at its path on the host, as pyenv's does.
 		t.Env = []string{"LD_LIBRARY_PATH=" + layout.Toolchains + "/python/lib"}
 	}
-	return h.addMounts(t, filepath.Join(prefix, "bin"), "python/bin", lib, "python/lib")
+	pairs := []string{filepath.Join(prefix, "bin"), "python/bin", lib, "python/lib"}
+	if contains(prefix, "include") { // for extension modules
+		pairs = append(pairs, filepath.Join(prefix, "include"), "python/include")
+	}
+	return h.addMounts(t, pairs...)
 }

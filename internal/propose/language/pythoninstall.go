@@ -1,0 +1,152 @@
+package language
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/util/lists"
+)
+
+// pythonTools is the virtual environment for uv, Poetry and Pipenv. It is in HOME, which lanes share after setup.
+const pythonTools = layout.Home + "/.python-tools"
+
+// addInstall adds the commands that fill .venv, with the tool that the project uses.
+func (p *pythonProject) addInstall(r *Recipe, needsPytest bool) {
+	// pip leaves a pytest that is there as it is.
+	addPytest := []string{venvPython, "-m", "pip", "install", "pytest"}
+	switch poetry := p.Tool.Poetry; {
+	case p.dir.Has("uv.lock") && p.dir.Has("pyproject.toml"):
+		p.installWithUV(r)
+		addPytest = []string{"uv", "pip", "install", "pytest"}
+	case p.dir.Has("poetry.lock") && p.dir.Has("pyproject.toml") || len(poetry.Dependencies)+len(poetry.Group) > 0:
+		p.installWithPoetry(r)
+	case p.dir.Has("Pipfile.lock") && p.dir.Has("Pipfile") || p.dir.Has("Pipfile") && len(p.requirementFiles) == 0:
+		p.installWithPipenv(r)
+	default:
+		p.installWithPip(r, needsPytest)
+		return
+	}
+	if needsPytest && !slices.Contains(p.dependencies(), "pytest") {
+		r.Setup = append(r.Setup, addPytest)
+	}
+}
+
+// addPythonTool installs a program from the package of its name. versions is a specifier such as ">=2", or "".
+func addPythonTool(r *Recipe, program, versions string) {
+	if versions != "" && !strings.ContainsAny(versions[:1], "<>=!~") {
+		versions = "==" + versions
+	}
+	script := `test -x "$0/bin/` + program + `" || { python3 -m venv "$0" && "$0/bin/pip" install "$1"; }`
+	r.Setup = append(r.Setup, []string{"sh", "-c", script, pythonTools, program + versions})
+	r.Env["PATH"] += ":" + pythonTools + "/bin"
+}
+
+// installWithUV does not pass --locked or --frozen. Behind a mirror the first fails and the
+// second downloads from PyPI, whereas a plain sync takes the locked versions from the mirror.
+func (p *pythonProject) installWithUV(r *Recipe) {
+	addPythonTool(r, "uv", p.Tool.UV.RequiredVersion)
+	r.Env["UV_PYTHON"] = "python3" // the lane's, since uv cannot download another
+	sync := []string{"uv", "sync"}
+	if p.Tool.UV.Workspace != nil {
+		sync = append(sync, "--all-packages")
+	}
+	for _, group := range groupsForTests(p.groups()) {
+		if group != "dev" { // which is uv's default
+			sync = append(sync, "--group="+group)
+		}
+	}
+	r.Setup = append(r.Setup, append(sync, p.extraOptions("--extra=")...))
+}
+
+func (p *pythonProject) installWithPoetry(r *Recipe) {
+	poetry := p.Tool.Poetry
+	addPythonTool(r, "poetry", poetry.RequiresPoetry)
+	r.Env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
+	install := []string{"poetry", "install", "--no-interaction"}
+	if len(poetry.Packages) == 0 && !p.hasModule("") && !p.hasModule("src/") {
+		install = append(install, "--no-root") // Poetry would fail to find the package
+	}
+	groups := p.groups()
+	for name, group := range poetry.Group {
+		groups[name] = slices.AppendSeq(groups[name], maps.Keys(group.Dependencies))
+	}
+	for _, name := range groupsForTests(groups) {
+		if poetry.Group[name].Optional {
+			install = append(install, "--with="+name)
+		}
+	}
+	r.Setup = append(r.Setup, append(install, p.extraOptions("--extras=")...))
+}
+
+func (p *pythonProject) installWithPipenv(r *Recipe) {
+	addPythonTool(r, "pipenv", "")
+	r.Env["PIPENV_VENV_IN_PROJECT"] = "1"
+	command := "install"
+	if p.dir.Has("Pipfile.lock") {
+		command = "sync"
+	}
+	// Pipenv uses a .venv that is there, and would otherwise insist on the Pipfile's release of Python.
+	r.Setup = append(r.Setup, []string{"python3", "-m", "venv", ".venv"}, []string{"pipenv", command, "--dev"})
+}
+
+func (p *pythonProject) installWithPip(r *Recipe, needsPytest bool) {
+	pip := []string{venvPython, "-m", "pip", "install"}
+	r.Setup = append(r.Setup, []string{"python3", "-m", "venv", ".venv"})
+	// Each file gets a command of its own, because one hash makes pip demand them for all that it installs.
+	for _, file := range p.requirementFiles {
+		r.Setup = append(r.Setup, slices.Concat(pip, []string{"-r", file}))
+	}
+
+	extras, groups := p.testExtras(), p.groups()
+	var project, packages []string
+	switch {
+	case !p.isPackage():
+		packages = slices.Concat(p.Project.Dependencies, valuesOf(p.Project.Extras, extras))
+	case len(extras) > 0:
+		project = []string{"-e", ".[" + strings.Join(extras, ",") + "]"}
+	default:
+		project = []string{"-e", "."}
+	}
+	packages = slices.Concat(packages, valuesOf(groups, groupsForTests(groups)), p.otherTestRequirements())
+	packages = slices.DeleteFunc(packages, func(s string) bool { return strings.HasPrefix(s, "-") }) // pip would take these for options
+	if needsPytest && !slices.Contains(p.dependencies(), "pytest") {
+		packages = append(packages, "pytest")
+	}
+	if args := lists.AppendNew(project, packages...); len(args) > 0 {
+		r.Setup = append(r.Setup, slices.Concat(pip, args))
+	}
+	if p.dir.Has("pdm.lock") {
+		r.Notes = append(r.Notes, "setup uses pip, which does not follow "+p.dir.PathOf("pdm.lock"))
+	}
+}
+
+// testExtras returns the extras that the tests need, by their names and by tox's settings.
+func (p *pythonProject) testExtras() []string {
+	extras := p.extras()
+	names := groupsForTests(extras)
+	for _, line := range p.toxSetting("extras") {
+		for name := range strings.SplitSeq(line, ",") {
+			name = strings.TrimSpace(name)
+			if _, exists := extras[name]; exists {
+				names = lists.AppendNew(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// extraOptions returns the options with which uv or Poetry installs the extras that the
+// tests need. That is all of them if one of the repository's workflows installs all.
+func (p *pythonProject) extraOptions(option string) (options []string) {
+	root := p.dir.Root()
+	installsAll := func(workflow string) bool { return strings.Contains(root.Text(workflow), "--all-extras") }
+	if len(p.extras()) > 0 && slices.ContainsFunc(root.Find(".github/workflows/*"), installsAll) {
+		return []string{"--all-extras"}
+	}
+	for _, extra := range p.testExtras() {
+		options = append(options, option+extra)
+	}
+	return options
+}

@@ -1,0 +1,124 @@
+package language
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/laneward/laneward/internal/netgate/registry"
+	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/util/lists"
+)
+
+var (
+	pythonDrivers = map[string]Server{
+		"psycopg": Postgres, "psycopg-binary": Postgres, "psycopg2": Postgres, "psycopg2-binary": Postgres, "asyncpg": Postgres, "pg8000": Postgres,
+		"mysqlclient": MySQL, "pymysql": MySQL, "aiomysql": MySQL, "asyncmy": MySQL, "mysql-connector-python": MySQL,
+		"redis": Redis, "django-redis": Redis, "channels-redis": Redis, "rq": Redis, "arq": Redis,
+	}
+	// pythonSystemPackages lists what well-known packages need, because they have no wheel for Linux or load a system library.
+	pythonSystemPackages = map[string]string{
+		"psycopg2":      "gcc libc6-dev libpq-dev",
+		"psycopg-c":     "gcc libc6-dev libpq-dev",
+		"mysqlclient":   "gcc libc6-dev pkg-config default-libmysqlclient-dev",
+		"python-ldap":   "gcc libc6-dev libldap2-dev libsasl2-dev",
+		"pycairo":       "gcc libc6-dev pkg-config libcairo2-dev",
+		"pygraphviz":    "gcc libc6-dev libgraphviz-dev",
+		"uwsgi":         "gcc libc6-dev",
+		"python-magic":  "libmagic1",
+		"pyodbc":        "unixodbc",
+		"weasyprint":    "libpango-1.0-0 libpangoft2-1.0-0",
+		"opencv-python": "libgl1 libglib2.0-0",
+	}
+
+	buildsExtensions = regexp.MustCompile(`(?i)ext[_-]modules|cffi_modules|cython|mypyc|pybind11|nanobind|meson|scikit.build`)
+	// goesOnWithout matches a setup.py that may finish although an extension did not compile.
+	goesOnWithout = regexp.MustCompile(`optional\s*=\s*True|CCompilerError|CompileError|BuildFailed`)
+	extensionName = regexp.MustCompile(`\bExtension\(\s*(?:name\s*=\s*)?["']([A-Za-z_][\w.]*)["']`)
+
+	requirementURL = regexp.MustCompile(`(git\+)?(https://[^\s#;"']+)`)
+	// lockedURL matches where uv.lock, poetry.lock and a Pipfile say that a package comes from.
+	lockedURL = regexp.MustCompile(`(?:(\bgit|type = "git"\nurl)|\burl|\bregistry) = "(https://[^"?#]+)`)
+)
+
+// addNeeds adds what the project needs besides Python packages.
+func (p *pythonProject) addNeeds(r *Recipe) {
+	dependencies := p.dependencies()
+	slices.Sort(dependencies)
+	for _, name := range dependencies {
+		r.Packages = lists.AppendNew(r.Packages, strings.Fields(pythonSystemPackages[name])...)
+		if server, ok := pythonDrivers[name]; ok {
+			r.Servers = lists.AppendNew(r.Servers, server)
+		}
+	}
+	if slices.Contains(r.Servers, Postgres) || slices.Contains(r.Servers, MySQL) {
+		r.Migrate = p.migration(dependencies)
+	}
+	p.addExtensions(r)
+	r.Domains = p.otherSources()
+}
+
+// migration returns the command of Django, Flask-Migrate or Alembic that migrates the database, or nil.
+func (p *pythonProject) migration(dependencies []string) []string {
+	if manage := p.manageScript(); manage != "" {
+		return []string{venvPython, manage, "migrate", "--noinput"}
+	}
+	if slices.Contains(dependencies, "flask-migrate") && p.dir.Has("migrations/env.py") {
+		return []string{venvPython, "-m", "flask", "db", "upgrade"}
+	}
+	if p.dir.Has("alembic.ini") || strings.Contains(p.dir.Text("pyproject.toml"), "[tool.alembic]") {
+		return []string{venvPython, "-m", "alembic", "upgrade", "heads"}
+	}
+	for _, file := range p.dir.Find("*/alembic.ini") {
+		if source.IsOwn(path.Dir(file)) {
+			return []string{venvPython, "-m", "alembic", "--config=" + file, "upgrade", "heads"}
+		}
+	}
+	return nil
+}
+
+// addExtensions adds a compiler if the project has extension modules. If its build goes on without
+// one that does not compile, the tests would run on the fallback, so a check imports each.
+func (p *pythonProject) addExtensions(r *Recipe) {
+	build := p.setupPy + p.dir.Text("pyproject.toml") + p.dir.Text("build.py")
+	if !p.isPackage() || !buildsExtensions.MatchString(build) {
+		return
+	}
+	r.Packages = lists.AppendNew(r.Packages, CCompiler...)
+	isCXX := func(file string) bool { return slices.Contains([]string{".cc", ".cpp", ".cxx"}, path.Ext(file)) }
+	if len(p.dir.Files(isCXX)) > 0 || strings.Contains(build, "c++") {
+		r.Packages = lists.AppendNew(r.Packages, CXXCompiler...)
+	}
+	var modules []string
+	for _, m := range extensionName.FindAllStringSubmatch(withoutCommentLines(p.setupPy), -1) {
+		modules = lists.AppendNew(modules, m[1])
+	}
+	if len(modules) > 0 && goesOnWithout.MatchString(p.setupPy) {
+		r.Checks = append(r.Checks, Check{"extensions", []string{venvPython, "-c", "import " + strings.Join(modules, ", ")}})
+	}
+}
+
+// otherSources returns read-only entries for the indexes, archives and git repositories that the project installs from, besides PyPI.
+func (p *pythonProject) otherSources() (entries []string) {
+	requirements := slices.Concat(p.Project.Dependencies, requirementLines(p.dir, p.requirementFiles...))
+	locks := p.dir.Text("uv.lock") + p.dir.Text("poetry.lock") + p.dir.Text("Pipfile")
+	for _, m := range slices.Concat(requirementURL.FindAllStringSubmatch(strings.Join(requirements, "\n"), -1), lockedURL.FindAllStringSubmatch(locks, -1)) {
+		isGit, location := m[1] != "", m[2]
+		switch {
+		case strings.HasPrefix(location, "https://pypi.org/") || strings.HasPrefix(location, "https://files.pythonhosted.org/"):
+		case isGit:
+			entries = lists.AppendNew(entries, registry.GitFetchEntries(withoutRevision(location))...)
+		default:
+			entries = lists.AppendNew(entries, registry.DownloadEntries(location)...)
+		}
+	}
+	return entries
+}
+
+// withoutRevision removes the @REVISION that pip allows after the path of a git URL.
+func withoutRevision(location string) string {
+	host, repository, _ := strings.Cut(strings.TrimPrefix(location, "https://"), "/")
+	repository, _, _ = strings.Cut(repository, "@")
+	return "https://" + host + "/" + repository
+}
