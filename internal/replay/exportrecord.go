@@ -29,8 +29,12 @@ func (e *exporter) newRecord(ctx context.Context) (*bundle.Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	refs, err := e.tree.RefNames(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return &bundle.Record{
-		ID: l.ID, Base: l.Base, Origin: l.AskedBase(), Masked: envFiles,
+		ID: l.ID, Base: l.Base, Origin: l.AskedBase(), Refs: bundle.RefNames(refs), Masked: envFiles,
 		Brief: spec.Brief, Command: spec.Command, Agent: spec.Agent, Model: spec.Model,
 		Owned: spec.Owned, ReadOnly: spec.ReadOnly, Accept: spec.Accept,
 		Attempts: l.Failures, Decisions: e.decisions(),

@@ -114,11 +114,14 @@ func (rp *replayer) makeRepository(ctx context.Context, l *lane.Lane) error {
 		}
 	}
 	record := rp.record
-	_, err := worktree.ImportObjects(ctx, l.Checkout, worktree.ImportSpec{
+	repo, err := worktree.ImportObjects(ctx, l.Checkout, worktree.ImportSpec{
 		Files:  []string{rp.parts.Path(bundle.Source), rp.parts.Path(bundle.Change)},
 		Origin: record.Origin, Base: record.Base, Tree: record.Verdict.Tree, AutoCRLF: record.AutoCRLF, EOL: record.EOL,
 		Submodules: record.Submodules,
 	})
+	if err == nil {
+		err = repo.AddRefNames(ctx, worktree.RefNames(record.Refs), record.Base)
+	}
 	if fault.IsInput(err) {
 		return bundle.Invalid("%w", err)
 	}

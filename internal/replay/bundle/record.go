@@ -23,6 +23,8 @@ type Record struct {
 	SourceLFS int `json:"source_lfs_files,omitempty"`
 	// Submodules lists those whose files the lane had. The Source part holds their commits.
 	Submodules submodule.Pins `json:"submodules,omitempty"`
+	// Refs names the default branch and the nearest tags.
+	Refs RefNames `json:"git_refs,omitzero"`
 	// Masked holds the lane's .env files, by path.
 	Masked map[string]string `json:"masked_files,omitempty"`
 
@@ -45,6 +47,13 @@ type Record struct {
 	// that it asked for after the agent had finished.
 	Contacted             []string `json:"hosts_contacted,omitempty"`
 	ContactedWhileJudging []string `json:"hosts_contacted_judging,omitempty"`
+}
+
+// RefNames is worktree.RefNames as a bundle stores it. Git checks the names when a replay makes them.
+type RefNames struct {
+	Branches     map[string]string `json:"branches,omitempty"`
+	Tag          string            `json:"tag,omitempty"`
+	AnnotatedTag string            `json:"annotated_tag,omitempty"`
 }
 
 func (d Dir) readRecord() (*Record, error) {
