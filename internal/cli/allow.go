@@ -80,11 +80,19 @@ func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope allowli
 		if len(result.StandsFor) > 0 {
 			in.describePreset(result.StandsFor)
 		}
+		if isNameAlone := !strings.ContainsAny(result.Entry, ":/ @"); allowed && isNameAlone {
+			in.out.row(note, len("ports"), "ports", otherPortsAdvice(result.Entry))
+		}
 	})
 	if err == nil && result.StillAllowedBy != "" {
 		return exitCode(exitFailed)
 	}
 	return err
+}
+
+// otherPortsAdvice says how to allow more of a host than an entry with no port does.
+func otherPortsAdvice(host string) string {
+	return "a name alone opens 80 and 443; for ssh or a database, allow " + host + ":PORT (ssh is 22)"
 }
 
 // describePreset says what a preset that has just been allowed stands for.

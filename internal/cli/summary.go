@@ -177,6 +177,10 @@ func (s screen) blockedRows(shown []lane.Blocked, more int) {
 			s.finding(note, "why", "%s", b.Reason)
 		}
 	}
+	// A look-up does not say which port it is for.
+	if i := slices.IndexFunc(shown, func(b lane.Blocked) bool { return b.Entry == b.Host && !strings.Contains(b.Host, ":") }); i >= 0 {
+		s.finding(note, "ports", "%s", otherPortsAdvice(shown[i].Host))
+	}
 	if more > 0 {
 		s.finding(caution, "network", "blocked %d more, which --json lists", more)
 	}

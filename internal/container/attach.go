@@ -20,6 +20,7 @@ type Ports interface {
 	Listen(network, address string) (net.Listener, error)
 	ListenPacket(address string) (net.PacketConn, error)
 	Dial(port uint16) (net.Conn, error)
+	netgate.Sensors
 }
 
 // An Attachment starts to serve some of a container's ports.
@@ -40,7 +41,9 @@ func Detached(stop func()) Detach {
 // Only a container that runs the agent reaches the agent's API.
 func Gate(gate *netgate.Gate, isAgent bool) Attachment {
 	return func(ports Ports) (Detach, error) {
-		stop, err := gate.Attach(netgate.Inside{Proxy: layout.ProxyAddress, IsAgent: isAgent, Listen: ports.Listen, ListenPacket: ports.ListenPacket})
+		stop, err := gate.Attach(netgate.Inside{
+			Proxy: layout.ProxyAddress, IsAgent: isAgent, Listen: ports.Listen, ListenPacket: ports.ListenPacket, Sensors: ports,
+		})
 		if err != nil {
 			return nil, err
 		}

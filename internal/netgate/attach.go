@@ -8,6 +8,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
@@ -27,6 +28,7 @@ type Inside struct {
 	IsAgent      bool   // the container runs the agent, so it may reach the agent's API and use its key
 	Listen       func(network, address string) (net.Listener, error)
 	ListenPacket func(address string) (net.PacketConn, error)
+	Sensors      Sensors // if nil, a connection to a port that is not allowed goes unlogged
 }
 
 // An attachment holds the sockets that a Gate serves inside one container.
@@ -39,6 +41,7 @@ type attachment struct {
 	mu       sync.Mutex
 	hosts    []*virtualHost // ordered by look-up, the most recent last
 	lastAddr netip.Addr     // the address that was given out last
+	watches  map[*virtualHost]*watch
 }
 
 // A virtualHost is the loopback address that an allowed name has in the container.
@@ -48,6 +51,8 @@ type virtualHost struct {
 	name      string
 	addr      netip.Addr
 	listeners map[uint16]net.Listener // nil for a port that could not be opened
+	// portsWatched is when a watch last opened the usualPorts.
+	portsWatched time.Time
 }
 
 // Attach opens the proxy and the DNS server inside a container, and later a listener
@@ -55,12 +60,15 @@ type virtualHost struct {
 // these sockets and their connections. All containers share the Gate's limits.
 func (g *Gate) Attach(inside Inside) (detach func(), err error) {
 	ctx, cancel := context.WithCancel(g.ctx)
-	a := &attachment{Gate: g, inside: inside, ctx: ctx, lastAddr: virtualRange.Addr()}
+	a := &attachment{Gate: g, inside: inside, ctx: ctx, lastAddr: virtualRange.Addr(), watches: map[*virtualHost]*watch{}}
 	g.mu.Lock()
 	g.attached[a] = true
 	g.mu.Unlock()
 	detach = func() {
+		a.mu.Lock()
+		a.endWatches()
 		cancel()
+		a.mu.Unlock()
 		g.mu.Lock()
 		delete(g.attached, a)
 		g.mu.Unlock()
@@ -131,6 +139,7 @@ func (a *attachment) virtualAddr(name string) netip.Addr {
 	}
 	a.hosts = append(a.hosts, host)
 	a.syncListeners(host)
+	a.startWatch(host)
 	return host.addr
 }
 
@@ -139,6 +148,7 @@ func (a *attachment) virtualAddr(name string) netip.Addr {
 func (a *attachment) applyPolicy() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	a.endWatches() // one may hold a port that is now allowed
 	for _, host := range a.hosts {
 		a.syncListeners(host)
 	}
@@ -164,7 +174,10 @@ func (a *attachment) syncListeners(host *virtualHost) {
 			continue
 		}
 		host.listeners[port] = l
-		a.serveEach(l, func(c *client) { a.serveDirect(c, t) })
+		a.serveEach(l, func(c *client) {
+			a.noteConnection(host)
+			a.serveDirect(c, t)
+		})
 	}
 }
 

@@ -150,8 +150,9 @@ func (g *Gate) Update(policy Policy) error {
 // allowsMore reports whether the next policy may lift the previous one's refusal of req,
 // or of t as a whole if req is zero.
 func allowsMore(previous, next compiledPolicy, t rule.Target, req rule.Request, isAgent bool) bool {
-	if t.Port == 0 { // a DNS look-up
-		return len(previous.ports(t.Host, isAgent)) == 0 && len(next.ports(t.Host, isAgent)) > 0
+	if t.Port == 0 { // a DNS look-up, or a connection to an unknown port
+		before := previous.ports(t.Host, isAgent)
+		return slices.ContainsFunc(next.ports(t.Host, isAgent), func(port uint16) bool { return !slices.Contains(before, port) })
 	}
 	before, after := previous.permissionFor(t, isAgent), next.permissionFor(t, isAgent)
 	return !before.covers(after) || req != rule.Request{} && !before.allowsByRule(req) && after.allowsByRule(req)

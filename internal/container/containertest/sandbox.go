@@ -2,6 +2,7 @@ package containertest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -25,6 +26,11 @@ func (s *fakeSandbox) Listen(_, address string) (net.Listener, error) {
 	}
 	return listener, err
 }
+
+func (s *fakeSandbox) SenseConnections(string) (func() bool, error) {
+	return nil, errors.ErrUnsupported
+}
+func (s *fakeSandbox) SenseRefusals() (func() bool, error) { return nil, errors.ErrUnsupported }
 
 func (s *fakeSandbox) ListenPacket(string) (net.PacketConn, error) {
 	return net.ListenPacket("udp", "127.0.0.1:0")
