@@ -130,6 +130,7 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 		_ = os.Remove(l.Dir) // CreateFrom has emptied it, unless it held an earlier lane's files
 		return nil, errors.Join(err, locked.Delete())
 	}
+	r.Planner.WarnOfShortfall(ctx, l, listing.Base)
 	r.Planner.WarnOfSecrets(ctx, l, listing.Base, given)
 	if listing.Checkout.Dirty && req.Base == "" {
 		r.say(l.ID).Warn("the lane starts from your last commit, without your uncommitted changes")

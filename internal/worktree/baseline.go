@@ -40,6 +40,9 @@ type baseline struct {
 	// them. They were judged on the other machine, so no ignore rule applies to them
 	// here.
 	Adopted map[string]bool
+	// Outside lists the base's files that are outside a sparse checkout's cone, sorted.
+	// They are not in Files.
+	Outside []string
 	// Submodules lists those that the lane has. Files holds their files in their place,
 	// so a submodule that is in Files is an empty one.
 	Submodules submodule.Pins
@@ -59,10 +62,14 @@ func (file baselineFile) tracked() bool { return file.OID != "" }
 
 // firstCheckout fills the worktree, and returns the baseline that describes it.
 func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []git.Entry, submodules submodule.Located, given GivenFiles) (*baseline, error) {
+	outside, err := w.listOutside(ctx, entries)
+	if err != nil {
+		return nil, err
+	}
 	base := &baseline{
 		Files: make(map[string]baselineFile, len(entries)), Dirs: map[string]bool{".": true},
 		Masked: map[string][]byte{}, Ignores: map[string][]byte{}, Attributes: map[string][]byte{},
-		LaneRules: true,
+		LaneRules: true, Outside: outside,
 	}
 	base.addSubmodules(submodules.Pins())
 	for _, e := range submodules.Expand(entries) {

@@ -79,7 +79,7 @@ func (w *Worktree) updateToTree(ctx context.Context, base *baseline, tree, work 
 // skip-worktree, so that git does not show them as modified.
 func (w *Worktree) checkOutBase(ctx context.Context, base *baseline, dir, index string) error {
 	g := w.hostGit().WithWorkTree(dir).WithIndex(index)
-	if err := g.Run(ctx, "read-tree", "--reset", "-u", w.Base); err != nil {
+	if err := w.readBase(ctx, g, base); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(dir)

@@ -34,6 +34,9 @@ func (w *Worktree) ExportObjects(ctx context.Context, origin, tree string, sourc
 	if err != nil {
 		return nil, err
 	}
+	if err := w.Repo.fetchFiles(ctx, origin); err != nil { // those outside a cone
+		return nil, err
+	}
 	// host/lfs has every LFS object that git-lfs checked out for the lane or stored
 	// from it.
 	writer := &objstream.Writer{Git: w.hostGit(), LFSDir: w.hostPath("lfs"), Inspect: inspect}

@@ -205,7 +205,7 @@ func (w *Worktree) linkPacks(ctx context.Context) error {
 	}
 	defer unlock()
 	shallow, _ := os.ReadFile(w.hostPath("shallow")) // there may be none
-	cache := packcache.Cache{Dir: filepath.Join(w.Cache, "packs"), Git: w.hostGit(), Shallow: shallow}
+	cache := packcache.Cache{Dir: filepath.Join(w.Cache, "packs"), Git: w.hostGit(), Shallow: shallow, Cone: w.Repo.coneKey(ctx)}
 	return cache.Link(ctx, w.Base, w.packDir(), w.writePack)
 }
 

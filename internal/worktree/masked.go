@@ -71,7 +71,7 @@ func (b *baseline) canHoldFile(name string) bool {
 			return false
 		}
 	}
-	return !b.isDir(name)
+	return !b.isDir(name) && !b.isOutside(name)
 }
 
 // isDir reports whether Create left a directory at name.

@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -105,8 +104,12 @@ func (r *Repo) InHistory(ctx context.Context, commit, head string) bool {
 	return git.IsOID(commit) && r.commonGit().Run(ctx, "merge-base", "--is-ancestor", commit, head) == nil
 }
 
-// Files lists everything in commit, in git's order.
+// Files lists what a lane gets of commit, in git's order: everything, or in a sparse
+// partial clone what is in the checkout's cone.
 func (r *Repo) Files(ctx context.Context, commit string) ([]git.Entry, error) {
+	if r.keepsCone(ctx) {
+		return r.filesInCone(ctx, commit)
+	}
 	if err := r.fetchFiles(ctx, commit); err != nil {
 		return nil, err
 	}
@@ -131,7 +134,7 @@ func (r *Repo) fetchFiles(ctx context.Context, commit string) error {
 		err = r.commonGit().Run(ctx, "diff-tree", "-r", "--shortstat", "--no-textconv", "--end-of-options", emptyTree, commit)
 	}
 	if err != nil {
-		return fmt.Errorf("fetch the files of %s into the partial clone: %w", commit, err)
+		return errCannotFetch(commit, err)
 	}
 	return nil
 }

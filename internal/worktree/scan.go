@@ -216,10 +216,14 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 
 // ignores reports whether both the base's rules and the lane's ignore f. So by
 // editing a .gitignore a lane can add a file to its change, but cannot hide one. A
-// masked file that the base ignores stays ignored.
+// masked file that the base ignores stays ignored, and so does whatever displaces a
+// file outside the cone.
 func (s *scanner) ignores(ctx context.Context, f scannedFile) (bool, error) {
 	if s.base.Adopted[f.path] {
 		return false, nil
+	}
+	if s.base.displacesOutside(f) {
+		return true, nil
 	}
 	ignored, err := s.baseRules.Ignores(ctx, f.path, f.isDir())
 	if !ignored || err != nil {

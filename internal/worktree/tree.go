@@ -78,7 +78,7 @@ func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, changed []dis
 	if err := g.SetEntries(ctx, append(edits, s.verbatim...)); err != nil {
 		return "", err
 	}
-	if tree, err = g.Text(ctx, "write-tree"); err != nil || from == w.Base {
+	if tree, err = w.writeTree(ctx, g); err != nil || from == w.Base {
 		return tree, err
 	}
 	return w.collapseUnedited(ctx, from, tree)
@@ -148,6 +148,14 @@ func (w *Worktree) treeWith(ctx context.Context, from string, entries []git.Entr
 	}
 	if err := g.SetEntries(ctx, entries); err != nil {
 		return "", err
+	}
+	return w.writeTree(ctx, g)
+}
+
+// writeTree writes g's index as a tree. In a partial clone that may have files which were never fetched.
+func (w *Worktree) writeTree(ctx context.Context, g git.Client) (string, error) {
+	if w.Repo.isPartialClone() {
+		return g.Text(ctx, "write-tree", "--missing-ok")
 	}
 	return g.Text(ctx, "write-tree")
 }

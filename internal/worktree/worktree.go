@@ -37,6 +37,7 @@
 //	the person's repository   repo, blobs
 //	creating a lane           worktree, register, gitdir, checkout, baseline, masked, copied, records
 //	the lane's refs           defaultbranch, refnames
+//	files that a lane lacks   sparse, shortfall
 //	lending and reclaiming    lend, hazards, hooks, hookinstallers, quarantine
 //	guarding commits in work  commitrisks, withhold, skipworktree
 //	what setup made           setup, setuplend, setuprestore

@@ -37,6 +37,8 @@ type Cache struct {
 	Git git.Client
 	// Shallow is the content of the repository's shallow file, if it has one.
 	Shallow []byte
+	// Cone tells one sparse checkout from another, since each has fetched other files.
+	Cone string
 }
 
 // A Packer writes the objects that revs select into the directory that Link
@@ -48,7 +50,7 @@ type Packer func(ctx context.Context, revs []string) (string, error)
 // the cache.
 func (c Cache) Link(ctx context.Context, base, dest string, pack Packer) error {
 	// What is reachable depends on where a shallow history is cut.
-	cache := shallowDir(filepath.Join(c.Dir, fmt.Sprintf("%.8x", sha256.Sum256(c.Shallow))))
+	cache := shallowDir(filepath.Join(c.Dir, fmt.Sprintf("%.8x", sha256.Sum256(append([]byte(c.Cone), c.Shallow...)))))
 
 	ancestor, packs, err := cache.nearest(ctx, c.Git, base)
 	if err != nil {
