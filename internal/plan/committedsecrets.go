@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
@@ -29,17 +29,17 @@ const (
 // WarnOfSecrets warns of the secrets in the files of the lane's base, which the lane can
 // read. It searches each version of a file once, and gives each warning once for a repository.
 // The search is only advice, so if it fails, that is a warning too.
-func (pl *Planner) WarnOfSecrets(ctx context.Context, l *lane.Lane, base []git.Entry, given Given) {
+func (pl *Planner) WarnOfSecrets(ctx context.Context, l *lane.Lane, base *worktree.Source, given Given) {
 	once := pl.onceWarner(l)
 	record := filepath.Join(pl.Dirs.Cache(l.Repository), "searched")
 	// A secret that the person has added since may be in a file that was searched before.
 	salt := strings.Join(given.known.Names(), " ")
-	batch, searched := nextToSearch(base, salt, readSearched(record))
+	batch, searched := nextToSearch(base.Files, salt, readSearched(record))
 	if len(batch) == 0 {
 		return
 	}
 	var found []string
-	err := files.Worktree(pl.Dirs, l).Repo.ReadFiles(ctx, batch, func(file git.Entry, content []byte) {
+	err := base.ReadFiles(ctx, batch, func(file git.Entry, content []byte) {
 		what := secrets.DescribeSecret(file.Path, content, &given.known)
 		if finding := file.Path + " (" + what + ")"; what != "" && once.isNew(finding) {
 			found = append(found, finding)

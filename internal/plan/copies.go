@@ -72,7 +72,7 @@ func (g *giver) listCopies(ctx context.Context, entries []string) (names []strin
 			return nil, fault.Input("copy: %s is a symbolic link, and a link is never copied", link).
 				Hint(`put the file itself there, or give it to the lane with "mounts"`)
 		}
-		found, err := g.repo.IgnoredAt(ctx, entry)
+		found, err := g.from.Source.IgnoredAt(ctx, entry)
 		if err != nil {
 			return nil, err
 		}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/secrets"
@@ -19,31 +17,6 @@ import (
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
-
-// Listing names the files that a lane is made from.
-type Listing struct {
-	Base []git.Entry
-	// Checkout is the state of the person's checkout. Its Untracked has only the .env files.
-	Checkout worktree.Status
-}
-
-// StartListing asks git in the background. The caller must wait for the answer.
-func StartListing(ctx context.Context, repo *worktree.Repo, base string) (wait func() (Listing, error)) {
-	var found Listing
-	var asking errgroup.Group
-	asking.Go(func() (err error) {
-		found.Base, err = repo.Files(ctx, base)
-		return err
-	})
-	asking.Go(func() (err error) {
-		found.Checkout, err = repo.Status(ctx, secrets.IsEnvFile)
-		return err
-	})
-	return func() (Listing, error) {
-		err := asking.Wait()
-		return found, err
-	}
-}
 
 // Given is what a lane gets of the checkout beside its base: masked .env files, and
 // copies of ignored files.
@@ -76,12 +49,12 @@ func (pl *Planner) Give(ctx context.Context, l *lane.Lane, p *Plan, from Listing
 		g.given.known.Add(secret.Name, secret.Value)
 	}
 	var committed []git.Entry
-	for _, file := range from.Base {
+	for _, file := range from.Source.Files {
 		if secrets.IsEnvFile(path.Base(file.Path)) && git.IsRegular(file.Mode) && file.Size <= secrets.MaxEnvFile {
 			committed = append(committed, file)
 		}
 	}
-	err := g.repo.ReadFiles(ctx, committed, func(_ git.Entry, content []byte) { g.masker.Committed.Add(content) })
+	err := from.Source.ReadFiles(ctx, committed, func(_ git.Entry, content []byte) { g.masker.Committed.Add(content) })
 	if err != nil {
 		return Given{}, err
 	}
@@ -104,7 +77,7 @@ func (g *giver) maskUncommittedValues(ctx context.Context, file git.Entry) {
 	}
 	masked, err := g.maskFile(file.Path)
 	// If the lane starts from another commit, the checkout's file is no edit of the lane's.
-	if err != nil || len(masked.Names) == 0 || !g.repo.IsAtHead(ctx, file) {
+	if err != nil || len(masked.Names) == 0 || !g.from.Source.IsAtHead(ctx, file) {
 		return
 	}
 	g.say.Warn("%s has values that are not committed (%s), so the lane's copy masks those, and an edit to it cannot be applied",
@@ -156,7 +129,7 @@ func (g *giver) addMasked(name string, masked secrets.Masked) {
 
 // isInBase reports whether the base has a file of that name.
 func (g *giver) isInBase(name string) bool {
-	_, found := slices.BinarySearchFunc(g.from.Base, name, func(e git.Entry, name string) int { return strings.Compare(e.Path, name) })
+	_, found := slices.BinarySearchFunc(g.from.Source.Files, name, func(e git.Entry, name string) int { return strings.Compare(e.Path, name) })
 	return found
 }
 

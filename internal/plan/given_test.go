@@ -126,3 +126,24 @@ func TestCopyRefusesLinksAndLargeFiles(t *testing.T) {
 		runnertest.WantRefused(t, err, words)
 	}
 }
+
+func TestSecretsInASubmoduleAreTreatedAlike(t *testing.T) {
+	f := runnertest.New(t, gittest.Files{"src/a": ""})
+	lib := gittest.Init(t, gittest.Files{
+		".gitignore": ".env\nlocal.*\n", ".env.ci": "A=one\n", ".env.test": "A=one\n", "api.js": "ghp_" + strings.Repeat("q7Zp", 9),
+	})
+	gittest.AddSubmodule(t, f.Repo, lib, "lib")
+	gittest.Write(t, f.Repo, gittest.Files{"lib/.env": "KEY=hunter2\n", "lib/.env.ci": "A=hunter2\n", "lib/local.ini": "asked for", "lib/local.key": "not"})
+	setCopy(t, f, `"lib/local.ini"`)
+	wantGiven(t, addAndList(t, f, "a"), map[string]string{
+		"lib/.env": "KEY=laneward-masked-KEY\n", "lib/.env.ci": "A=laneward-masked-A\n", "lib/local.ini": "asked for",
+	})
+	f.WantMessage("a secret seems to be committed in lib/api.js")
+
+	// The clone is still found under its name, though its checkout is gone.
+	gittest.Write(t, f.Repo, gittest.Files{"lib": gittest.Gone})
+	wantGiven(t, addAndList(t, f, "b"), nil)
+	if gittest.Read(t, files.Worktree(f.Runner.Dirs, f.Lane("b")).Path())["lib/.env.ci"] != "A=one\n" {
+		t.Error("the lane lacks the submodule")
+	}
+}

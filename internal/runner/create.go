@@ -130,8 +130,11 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 		_ = os.Remove(l.Dir) // CreateFrom has emptied it, unless it held an earlier lane's files
 		return nil, errors.Join(err, locked.Delete())
 	}
+	for _, missing := range listing.Source.Submodules.Missing {
+		r.say(l.ID).Warn("%s", missing)
+	}
 	r.Planner.WarnOfShortfall(ctx, l, listing.Base)
-	r.Planner.WarnOfSecrets(ctx, l, listing.Base, given)
+	r.Planner.WarnOfSecrets(ctx, l, listing.Source, given)
 	if listing.Checkout.Dirty && req.Base == "" {
 		r.say(l.ID).Warn("the lane starts from your last commit, without your uncommitted changes")
 	}

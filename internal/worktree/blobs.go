@@ -11,6 +11,10 @@ import (
 
 // ReadFiles calls visit with the content of each of the files, in order, as git stores it.
 func (r *Repo) ReadFiles(ctx context.Context, files []git.Entry, visit func(file git.Entry, content []byte)) error {
+	return readBlobs(ctx, r.commonGit(), files, visit)
+}
+
+func readBlobs(ctx context.Context, g git.Client, files []git.Entry, visit func(file git.Entry, content []byte)) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -28,14 +32,8 @@ func (r *Repo) ReadFiles(ctx context.Context, files []git.Entry, visit func(file
 		return nil
 	}
 	read := func(out io.Reader) error { return objstream.Read(out, next) }
-	return r.commonGit().WithStdin(linesOf(oids)).Piped(ctx, read, "cat-file", "--batch", "--buffer")
+	return g.WithStdin(linesOf(oids)).Piped(ctx, read, "cat-file", "--batch", "--buffer")
 }
 
 // linesOf returns a standard input with a line for each text.
 func linesOf(texts []string) io.Reader { return strings.NewReader(strings.Join(texts, "\n") + "\n") }
-
-// IsAtHead reports whether the checkout's last commit has that same file.
-func (r *Repo) IsAtHead(ctx context.Context, file git.Entry) bool {
-	oid, _ := r.checkoutGit().Lookup(ctx, "HEAD:"+file.Path) // after an error it is not known to
-	return oid == file.OID
-}

@@ -89,7 +89,7 @@ func (w *Worktree) writeSubmoduleGitDirs(ctx context.Context, located submodule.
 func (w *Worktree) generateSubmoduleGitDir(ctx context.Context, dir string, found submodule.Found, personConfig map[string]string) (string, error) {
 	// The submodule is packed as a lane on its clone would be, with a cache of its own.
 	sub := &Worktree{
-		Repo: RepoOf(found.Clone), Dir: dir, Branch: w.Branch, Base: found.Commit,
+		Repo: repoOf(found.Clone), Dir: dir, Branch: w.Branch, Base: found.Commit,
 		Cache: filepath.Join(w.Cache, "submodules", fmt.Sprintf("%.8x", sha256.Sum256([]byte(found.Path)))),
 	}
 	if err := os.MkdirAll(sub.hostPath(""), 0o700); err != nil {

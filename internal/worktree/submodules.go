@@ -56,17 +56,17 @@ func (r *Repo) CheckedOutSubmodules(ctx context.Context) (all []*Repo, err error
 		if !ok {
 			continue
 		}
-		nested, err := RepoOf(clone).CheckedOutSubmodules(ctx)
+		nested, err := repoOf(clone).CheckedOutSubmodules(ctx)
 		if err != nil {
 			return nil, err
 		}
-		all = append(append(all, RepoOf(clone)), nested...)
+		all = append(append(all, repoOf(clone)), nested...)
 	}
 	return all, nil
 }
 
-// RepoOf returns the person's clone of a submodule as a Repo. Its Root is "" if the clone is not checked out.
-func RepoOf(clone submodule.Clone) *Repo { return &Repo{Root: clone.Root, CommonDir: clone.CommonDir} }
+// repoOf returns the person's clone of a submodule as a Repo. Its Root is "" if the clone is not checked out.
+func repoOf(clone submodule.Clone) *Repo { return &Repo{Root: clone.Root, CommonDir: clone.CommonDir} }
 
 // Submodules returns the submodules whose files the lane has. It returns none if the
 // baseline cannot be read, which every use of the worktree goes on to report.

@@ -34,7 +34,7 @@
 //
 // # Files, by job
 //
-//	the person's repository   repo, blobs
+//	the person's repository   repo, blobs, source
 //	creating a lane           worktree, register, gitdir, checkout, baseline, masked, copied, records
 //	the lane's refs           defaultbranch, refnames
 //	files that a lane lacks   sparse, shortfall
@@ -44,7 +44,7 @@
 //	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint
 //	trees and differences     tree, delta, comparison
 //	applying                  apply, merge, inprogress, applied
-//	submodules                submodules, submodulegit, submodulefiles, submoduletree
+//	submodules                submodules, submodulegit, submodulefiles, submoduletree, submodulebundle
 //	stacking lanes            stack
 //	bundles                   exportobjects, importobjects, adopt
 //	removing                  unsaved, remove, leftovers

@@ -1,0 +1,49 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/git"
+)
+
+// Listing names the files that a lane is made from.
+type Listing struct {
+	// Base lists the base commit. Source has the files of its submodules too.
+	Base   []git.Entry
+	Source *worktree.Source
+	// Checkout is the state of the person's checkout, with the base's submodules in it.
+	// Its Untracked has only the .env files.
+	Checkout worktree.Status
+}
+
+// StartListing asks git in the background. The caller must wait for the answer.
+func StartListing(ctx context.Context, repo *worktree.Repo, base string) (wait func() (Listing, error)) {
+	var found Listing
+	var inSubmodules worktree.Status
+	var asking errgroup.Group
+	asking.Go(func() (err error) {
+		if found.Base, err = repo.Files(ctx, base); err != nil {
+			return err
+		}
+		if found.Source, err = repo.Source(ctx, found.Base); err != nil {
+			return err
+		}
+		inSubmodules, err = found.Source.SubmoduleStatus(ctx, secrets.IsEnvFile)
+		return err
+	})
+	asking.Go(func() (err error) {
+		found.Checkout, err = repo.Status(ctx, secrets.IsEnvFile)
+		return err
+	})
+	return func() (Listing, error) {
+		err := asking.Wait()
+		found.Checkout.Dirty = found.Checkout.Dirty || inSubmodules.Dirty
+		found.Checkout.Untracked = slices.Concat(found.Checkout.Untracked, inSubmodules.Untracked)
+		return found, err
+	}
+}
