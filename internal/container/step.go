@@ -13,16 +13,19 @@ import (
 )
 
 // RunStep runs one of the person's commands, such as a check. Its output goes
-// to the log under title, and the end of that is in the Exit.
+// to the log under title, and if it fails, the lines that say why are in the Exit.
 func (c *Container) RunStep(ctx context.Context, title string, argv []string, limit time.Duration) (lane.Exit, error) {
 	slog.Debug("step began", "lane", c.spec.Template.Owner, "step", title)
 	log := c.spec.Logs.Section(title, argv)
-	var end logs.Tail
-	exit, err := c.RunToExit(ctx, sandbox.Command{Argv: argv, Stdout: io.MultiWriter(log, &end), Timeout: limit})
+	var excerpt logs.Excerpt
+	exit, err := c.RunToExit(ctx, sandbox.Command{Argv: argv, Stdout: io.MultiWriter(log, &excerpt), Timeout: limit})
 	if err != nil {
 		return exit, err
 	}
-	exit.Output = end.String()
+	exit.Output = excerpt.End() // which shows how far it got, if it was stopped
+	if exit.Exited() && exit.Code != 0 {
+		exit.Output = excerpt.Cause()
+	}
 	if !exit.Passed() {
 		return exit, nil
 	}

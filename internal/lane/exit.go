@@ -17,7 +17,7 @@ type Exit struct {
 	SandboxEnded bool
 	// OutOfMemoryAt is the container's memory limit, if the kernel killed a process for reaching it.
 	OutOfMemoryAt int64
-	// Output is the end of what the command printed, if that was kept.
+	// Output is the end of what the command printed, or the lines that say why it failed, if that was kept.
 	Output string
 }
 

@@ -35,7 +35,7 @@ type Reason struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 	// SandboxEnded says that its container ended before it did.
 	SandboxEnded bool `json:"sandbox_ended,omitempty"`
-	// Output is the end of what a failed check or setup command printed.
+	// Output has the lines that say why a check or a setup command failed.
 	Output string `json:"output,omitempty"`
 	// OnBase is how a failed check does without the lane's change.
 	OnBase CheckStatus `json:"on_base,omitempty"`
