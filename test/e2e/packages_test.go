@@ -1,0 +1,61 @@
+package e2e
+
+import (
+	"crypto/rand"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/laneward/laneward/internal/sandbox/image"
+)
+
+// buildImage builds an image that no other test has, from the default one and further steps.
+func (w *world) buildImage(steps string) (name string) {
+	w.t.Helper()
+	name = w.newImageName()
+	build := w.command("laneward", "podman", "build", "--quiet", "--layers=false", "--network=none", "--tag", name, "-")
+	build.Stdin = strings.NewReader("FROM " + image.DefaultBase + "\nLABEL name=" + name + "\n" + steps)
+	w.must(w.finish(build))
+	return name
+}
+
+func TestPackagesJoinTheDefaultImageAndItsBundle(t *testing.T) {
+	w := newWorld(t, ".laneward/project.json", `{"image": {"packages": ["make"]},
+		"checks": {"lane": [{"name": "make", "command": ["make", "--version"]}]}}`)
+	w.completed(w.run("a", "make --version >src/a.txt", "--own", "src"))
+	if again := w.sh("a", "make --version"); again.code != 0 || strings.Contains(again.stderr, "installing") {
+		t.Errorf("the layer was not reused\n%s", again)
+	}
+	file := filepath.Join(w.dir, "a.bundle")
+	w.ok("bundle", "a", "-o", file)
+	w.ok("replay", file)
+}
+
+func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
+	w := newWorld(t)
+	mirror, other := w.origin(hello), w.origin(hello)
+	// This apt-get records what it can see and reach.
+	name := w.buildImage(`RUN printf '%s\n' '#!/bin/sh' \
+ 'case $* in *update) : >/var/lib/apt/lists/x_Packages; exit ;; *no-such*) echo "E: Unable to locate package no-such"; exit 100 ;; esac' \
+ 'exec >/seen 2>&1; env; echo "asked for $*"' \
+ 'curl -fsS http://mirror.example.test/ && echo reached the mirror' \
+ 'curl -fsS --noproxy "*" http://` + other.address + `/' \
+ 'curl -fsS --noproxy "" http://` + other.address + `/' \
+ 'curl -fsS http://other.example.test/; true' >/usr/local/bin/apt-get && chmod +x /usr/local/bin/apt-get`)
+	secret := rand.Text()
+	w.env = append(w.env, "HTTPS_PROXY=http://me:"+secret+"@"+w.origin(hello).address, "SOME_TOKEN="+secret)
+	w.configure(`{"allowed_domains": ["mirror.example.test"],
+		"map_hosts": ["mirror.example.test:80=` + mirror.address + `", "other.example.test:80=` + other.address + `"]}`)
+
+	w.write(".laneward/project.json", `{"image": {"base": "`+name+`", "packages": ["no-such"]}}`)
+	if r := w.laneward("add", "a"); r.code != 2 || !strings.Contains(r.stderr, name+": E: Unable to locate package no-such") {
+		t.Errorf("a package that does not exist\n%s", r)
+	}
+
+	w.write(".laneward/project.json", `{"image": {"base": "`+name+`", "packages": ["g++"]}}`)
+	seen := w.completed(w.run("a", "cat /seen")).stderr
+	w.contains(seen, "installing g++", "--no-remove g++", "reached the mirror")
+	if strings.Contains(seen, secret) || other.requests.Load() > 0 {
+		t.Errorf("the image saw a secret, or reached the host:\n%s", seen)
+	}
+}
