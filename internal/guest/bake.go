@@ -40,7 +40,29 @@ func bake(path string) error {
 	if err := linkRustToolchain(os.Getenv("RUSTUP_HOME"), layout.RustToolchain); err != nil {
 		return err
 	}
+	if err := listPrograms(path); err != nil {
+		return err
+	}
 	return roots.Bake(os.Environ())
+}
+
+// listPrograms writes layout.Programs, from which the host learns which toolchains the image has.
+func listPrograms(path string) error {
+	dirs := filepath.SplitList(path)
+	if home := os.Getenv("JAVA_HOME"); home != "" {
+		dirs = append(dirs, filepath.Join(home, "bin"))
+	}
+	var list strings.Builder
+	for _, dir := range dirs {
+		entries, _ := os.ReadDir(dir) // a directory of the PATH need not exist
+		for _, entry := range entries {
+			program := filepath.Join(dir, entry.Name())
+			if _, err := exec.LookPath(program); err == nil {
+				list.WriteString(program + "\n")
+			}
+		}
+	}
+	return os.WriteFile(layout.Programs, []byte(list.String()), 0o644)
 }
 
 // saveRealGit saves the first git in bins, for the shim to start.

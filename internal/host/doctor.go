@@ -23,7 +23,7 @@ const (
 // sandbox. The only other thing that it changes is Laneward's own unit file.
 func Doctor(ctx context.Context) []Finding {
 	m := thisMachine()
-	findings := m.prerequisites(ctx)
+	findings := append(m.prerequisites(ctx), m.selinux()...)
 	e, err := engine.Find()
 	if err != nil {
 		return append(findings, checkAccount.failWith(err), guest(ctx), checkEngine.skipped("the account"))

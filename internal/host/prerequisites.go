@@ -11,6 +11,7 @@ var (
 	oldestGit      = version{2, 32}
 	oldestPodman   = version{4, 3}
 	untestedPodman = version{6}
+	cgroupV2Podman = version{6} // the first that exits on any other cgroups
 )
 
 // prerequisites checks the things that Setup cannot provide, because it installs no
@@ -67,9 +68,14 @@ func (m *machine) git(ctx context.Context) Finding {
 
 func (m *machine) podman(ctx context.Context) Finding {
 	const c check = "podman"
+	const needV2 = "boot with systemd.unified_cgroup_hierarchy=1 on the kernel's command line, or install Podman 5"
 	switch v := m.versionOf(ctx, "podman"); {
+	case v == nil && m.hasProgram("podman") && !m.cgroupV2():
+		return c.fail("it does not run, perhaps because Podman 6 needs cgroup v2, and this host has v1 or hybrid cgroups").withFix(needV2)
 	case v == nil:
 		return c.fail("not installed").withFix(m.installCommand("podman", "podman"))
+	case !v.before(cgroupV2Podman) && !m.cgroupV2():
+		return c.fail("%s needs cgroup v2, and this host has v1 or hybrid cgroups", v).withFix(needV2)
 	case v.before(oldestPodman):
 		return c.fail("%s is too old", v).
 			withFix("install Podman " + oldestPodman.String() + " or newer, as in Debian 12, Ubuntu 24.04, RHEL 9.2 and later releases")
@@ -104,4 +110,13 @@ func (m *machine) runtime() Finding {
 	}
 	// This is only a warning, because Podman also looks in directories of its own.
 	return c.warn("neither crun nor runc is on PATH").withFix(m.installCommand("crun", "crun"))
+}
+
+// selinux says what SELinux does for lanes. A host without it gets no finding.
+func (m *machine) selinux() []Finding {
+	const c check = "selinux"
+	if m.read("/sys/fs/selinux/enforce") != "1" {
+		return nil
+	}
+	return []Finding{c.ok("confines lanes, except one that mounts a toolchain, agent or other path without the type container_ro_file_t")}
 }

@@ -55,8 +55,6 @@ func Setup(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	// At an image's first start Podman changes the owner of all its files. Do that
-	// here, so that no lane has to wait for it.
 	o.Step("starting a sandbox")
 	if _, err := trial(ctx, e, lane.ID); err != nil {
 		return err

@@ -17,7 +17,6 @@ import (
 	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/services"
-	"github.com/laneward/laneward/internal/util/environ"
 )
 
 func (pl *Planner) recipeOf(subject lane.Subject, settings config.Settings) image.Recipe {
@@ -75,12 +74,14 @@ func (pl *Planner) template(ctx context.Context, subject lane.Subject, settings 
 	if err != nil {
 		return container.Template{}, err
 	}
-	t := container.Template{
-		Owner: subject.Lane, Image: found, Limits: limitsOf(subject.Spec, settings),
-		Env: container.Environment(found, subject.Lane, env),
+	t := container.Template{Owner: subject.Lane, Image: found, Limits: limitsOf(subject.Spec, settings)}
+	if t.HostMounts, err = pl.withMounts(nil, subject, slices.Concat(settings.Mounts, subject.Spec.Mounts)); err != nil {
+		return container.Template{}, err
 	}
-	err = pl.addMounts(&t, subject, slices.Concat(settings.Mounts, subject.Spec.Mounts))
-	return t, err
+	mounted := mountedToolchains(t)
+	t.Env = container.Environment(found, subject.Lane, mounted.withoutSuperseded(env))
+	t.Env = mounted.withPath(t.Env)
+	return t, nil
 }
 
 // withDatabase plans the lane's database, and a template whose variables lead to it.
@@ -130,10 +131,19 @@ func ProtectedPaths(dirs home.Dirs, checkout, repository string) []mounts.Protec
 }
 
 // addMounts adds host paths to t, and puts the toolchains among them on its PATH.
-func (pl *Planner) addMounts(t *container.Template, subject lane.Subject, entries []string) error {
+func (pl *Planner) addMounts(t *container.Template, subject lane.Subject, entries []string) (err error) {
+	if t.HostMounts, err = pl.withMounts(t.HostMounts, subject, entries); err != nil {
+		return err
+	}
+	t.Env = mountedToolchains(*t).withPath(t.Env)
+	return nil
+}
+
+// withMounts checks entries and appends them to all. Each replaces any earlier mount at its place.
+func (pl *Planner) withMounts(all []mounts.Mount, subject lane.Subject, entries []string) ([]mounts.Mount, error) {
 	e, err := pl.Containers.Runtime.Engine()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	protected := append(ProtectedPaths(pl.Dirs, subject.Checkout, subject.Repository),
 		mounts.Protected{Path: subject.LogDir, What: "Laneward's logs"},
@@ -141,11 +151,10 @@ func (pl *Planner) addMounts(t *container.Template, subject lane.Subject, entrie
 	for _, entry := range entries {
 		m, err := mounts.Resolve(entry, protected)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		t.HostMounts = slices.DeleteFunc(t.HostMounts, func(earlier mounts.Mount) bool { return earlier.Target == m.Target })
-		t.HostMounts = append(t.HostMounts, m)
+		all = slices.DeleteFunc(all, func(earlier mounts.Mount) bool { return earlier.Target == m.Target })
+		all = append(all, m)
 	}
-	t.Env = environ.Merge(t.Env, []string{"PATH=" + searchPath(t.Env, t.HostMounts)})
-	return nil
+	return all, nil
 }

@@ -98,6 +98,11 @@ func AdoptContainer(ctx context.Context, e *engine.Engine, l Launch) (*Container
 
 // start has the unit or the API start the container.
 func (c *Container) start(ctx context.Context, client *engine.Client, l Launch) error {
+	if c.engine.ServiceAccount && selinuxEnabled() {
+		if err := labelReadOnlyMounts(l.Spec); err != nil {
+			return err
+		}
+	}
 	// Podman and systemd finish a start that we abandon, which would leave a
 	// container that nobody knows of. So wait for the outcome even if ctx ends.
 	uncancelled := context.WithoutCancel(ctx)

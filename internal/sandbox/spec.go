@@ -152,6 +152,7 @@ func (s *Spec) container(e *engine.Engine) *engine.Container {
 		ReadOnly:        true,
 		ReadWriteTmpfs:  true,
 		ImageVolumes:    "ignore",
+		ShmSize:         s.Limits.Memory, // like the scratchDirs; Podman's 64 MB are too few for a browser
 
 		Resources: s.Limits.Resources(e.Controllers()),
 		Log:       engine.Log{Driver: "none"},
@@ -170,10 +171,10 @@ func (s *Spec) container(e *engine.Engine) *engine.Container {
 		if !m.Writable {
 			options = append(options, "ro")
 		}
-		if m.KeepLabel {
-			c.SELinux = []string{"disable"} // SELinux would deny a path that keeps its own label
-		} else {
+		if !m.KeepLabel {
 			options = append(options, "z")
+		} else if !labelledForContainers(m.Source) {
+			c.SELinux = []string{"disable"} // SELinux would deny it
 		}
 		c.Mounts = append(c.Mounts, specs.Mount{Type: "bind", Source: m.Source, Destination: m.Target, Options: options})
 	}

@@ -2,7 +2,7 @@ package e2e
 
 import (
 	"crypto/rand"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,16 +19,13 @@ func (w *world) buildImage(steps string) (name string) {
 	return name
 }
 
-func TestPackagesJoinTheDefaultImageAndItsBundle(t *testing.T) {
+func TestPackagesJoinTheDefaultImage(t *testing.T) {
 	w := newWorld(t, ".laneward/project.json", `{"image": {"packages": ["make"]},
 		"checks": {"lane": [{"name": "make", "command": ["make", "--version"]}]}}`)
 	w.completed(w.run("a", "make --version >src/a.txt", "--own", "src"))
 	if again := w.sh("a", "make --version"); again.code != 0 || strings.Contains(again.stderr, "installing") {
 		t.Errorf("the layer was not reused\n%s", again)
 	}
-	file := filepath.Join(w.dir, "a.bundle")
-	w.ok("bundle", "a", "-o", file)
-	w.ok("replay", file)
 }
 
 func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
@@ -58,4 +55,18 @@ func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
 	if strings.Contains(seen, secret) || other.requests.Load() > 0 {
 		t.Errorf("the image saw a secret, or reached the host:\n%s", seen)
 	}
+
+	// A machine that has the base, and not the layer, installs the packages again.
+	file := w.bundle("a")
+	_, record := w.unpack(file)
+	w.removeImage(record.RunConfig.Image.ID)
+	replayed := w.elsewhere().laneward("replay", file)
+	w.must(replayed)
+	w.contains(replayed.stderr, "installing g++")
+}
+
+// removeImage removes an image, and the lane images that were made from it.
+func (w *world) removeImage(id string) {
+	baked := strings.Fields(w.ok("podman", "images", "--quiet", "--filter=label=dev.laneward.base="+id))
+	w.ok(slices.Concat([]string{"podman", "rmi", "--force", "--ignore"}, baked, []string{id})...)
 }

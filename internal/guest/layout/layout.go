@@ -19,6 +19,8 @@ const (
 	Guest = Bin + "/laneward-guest"
 	// RealGit links to the image's own git, which the shim starts.
 	RealGit = Baked + "/libexec/git"
+	// Programs lists the programs on the image's own PATH, a path to a line.
+	Programs = Baked + "/programs"
 	// RustToolchain links to the default toolchain of the image's rustup, if it has one.
 	RustToolchain = Baked + "/rust-toolchain"
 )

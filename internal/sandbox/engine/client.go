@@ -114,6 +114,8 @@ type Image struct {
 		WorkingDir, User     string
 		ExposedPorts         map[string]struct{} // by PORT/PROTOCOL
 	}
+	// Programs are the paths of a lane image's programs. Package image fills them in.
+	Programs []string `json:"-"`
 }
 
 // Image looks an image up by name or id, without pulling.

@@ -43,6 +43,7 @@ type Container struct {
 	ReadWriteTmpfs bool          `json:"read_write_tmpfs"`
 	ImageVolumes   string        `json:"image_volume_mode"`
 	Mounts         []specs.Mount `json:"mounts"`
+	ShmSize        int64         `json:"shm_size,omitempty"`
 	Overlays       []Overlay     `json:"overlay_volumes,omitempty"`
 
 	Resources *specs.LinuxResources `json:"resource_limits,omitempty"`

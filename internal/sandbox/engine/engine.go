@@ -163,7 +163,7 @@ func lastLine(output string, otherwise error) string {
 var (
 	sharedVariables = []string{"PATH", "LANG", "SSL_CERT_FILE", "SSL_CERT_DIR",
 		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"}
-	accountVariables = []string{"TMPDIR", "XDG_DATA_HOME", "REGISTRY_AUTH_FILE",
+	accountVariables = []string{"TMPDIR", "XDG_DATA_HOME", "REGISTRY_AUTH_FILE", "DOCKER_CONFIG",
 		"CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF"}
 )
 

@@ -1,6 +1,7 @@
 package image
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -31,18 +32,21 @@ func (b *Builder) BuildDatabase(ctx context.Context, offline bool) error {
 	return b.buildBundled(ctx, "postgres", "the database image", offline)
 }
 
-// Database returns the named image, pulled if need be, or DefaultDatabase for "".
+// Database returns the named image, pulled if need be, or DefaultDatabase for "". It is ready to start.
 func (b *Builder) Database(ctx context.Context, name string) (*engine.Image, error) {
-	if name != "" {
-		image, err := b.findOrCreate(ctx, name, func() error { return b.pull(ctx, name) })
-		if err != nil {
-			return nil, err
+	image, err := b.findOrCreate(ctx, cmp.Or(name, DefaultDatabase), func() error {
+		if name == "" {
+			return fault.Input("the database image is not built yet").Hint("laneward setup")
 		}
-		return image, checkEnv(name, image)
-	}
-	return b.findOrCreate(ctx, DefaultDatabase, func() error {
-		return fault.Input("the database image is not built yet").Hint("laneward setup")
+		return b.pull(ctx, name)
 	})
+	if err != nil {
+		return nil, err
+	}
+	if err := checkEnv(name, image); err != nil {
+		return nil, err
+	}
+	return image, b.firstUse(ctx, image.ID)
 }
 
 // buildBundled builds one of the images that Laneward embeds, from the directory dir

@@ -103,7 +103,7 @@ func (b *Builder) Prune(ctx context.Context) ([]string, error) {
 		outdated := image.Labels[labelGuest] != guest.sum || errors.Is(baseErr, engine.ErrNotFound)
 		if outdated && client.RemoveImage(ctx, image.ID) == nil { // this fails for an image that is in use, which stays
 			removed = append(removed, image.Names[0])
-			_ = os.Remove(b.rootsCopy(image.ID)) // there may be none
+			_ = os.RemoveAll(b.usedDir(image.ID)) // it goes at the next boot anyway
 		}
 	}
 	return removed, err

@@ -19,6 +19,7 @@ import (
 	"sync"
 
 	"github.com/laneward/laneward/images"
+	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -56,8 +57,22 @@ func (r Recipe) IsDefault() bool {
 // title names the image that r starts from, for messages.
 func (r Recipe) title() string { return cmp.Or(r.Containerfile, r.Base, DefaultBase) }
 
-// Lane returns the lane image for r, building what is missing.
+// Lane returns the lane image for r, ready to start. It builds what is missing.
 func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
+	baked, err := b.baked(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	programs, err := b.bakedFile(ctx, baked.ID, layout.Programs)
+	if err != nil {
+		return nil, err
+	}
+	baked.Programs = strings.Split(string(programs), "\n")
+	return baked, nil
+}
+
+// baked returns r's base with the guest in it.
+func (b *Builder) baked(ctx context.Context, r Recipe) (*engine.Image, error) {
 	read := sync.OnceValues(readGuest)
 	// Hash the guest while the engine looks for the base.
 	go read() //nolint:errcheck // the call below returns the same result
@@ -81,8 +96,11 @@ func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 			return err
 		}
 		b.Step("baking the guest into the image")
-		if err := b.checkBase(ctx, base, r); err != nil {
-			return err
+		defer b.heartbeat(ctx, "baking")()
+		if len(r.Packages) == 0 { // or it was checked before those were added
+			if err := b.checkBase(ctx, base, r); err != nil {
+				return err
+			}
 		}
 		// This build runs the image's own git.
 		return b.buildIsolated(ctx, layer, map[string][]byte{guestName: binary}, base,
@@ -139,13 +157,18 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 	file := filepath.Base(r.Containerfile)
 	return b.findOrCreate(ctx, name, func() error {
 		b.Step("building %s", r.Containerfile)
-		args := append(r.buildOptions(), "--tag="+name, "--file="+file, "--network=host")
+		logins, remove, err := b.lendLogins("")
+		if err != nil {
+			return err
+		}
+		defer remove()
+		args := slices.Concat(r.buildOptions(), logins, []string{"--tag=" + name, "--file=" + file, "--network=host"})
 		if r.Base != "" {
 			args = append(args, "--build-arg=BASE="+r.Base)
 		}
 		// This build gets the host's network and proxy, which it needs to download anything.
 		// The person has trusted the Containerfile.
-		err := b.build(ctx, dir, nil, b.Output, args...)
+		err = b.build(ctx, dir, nil, b.Output, args...)
 		if err == nil || errors.Is(err, engine.ErrStuck) {
 			return err
 		}

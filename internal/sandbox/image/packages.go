@@ -70,10 +70,11 @@ func (b *Builder) WithPackages(ctx context.Context, base *engine.Image, r Recipe
 		return nil, err
 	}
 	return b.findOrCreate(ctx, name, func() error {
+		b.Step("installing %s in the image; later lanes reuse that", plain.Some(r.Packages))
+		defer b.heartbeat(ctx, "installing")()
 		if err := b.checkBase(ctx, base, r); err != nil {
 			return err
 		}
-		b.Step("installing %s in the image; later lanes reuse that", plain.Some(r.Packages))
 		err := b.buildPackages(ctx, base, r, name)
 		if r.IsDefault() && (errors.Is(err, errNoManager) || errors.Is(err, errNoIndex)) {
 			// The host's own package manager may know a mirror, a proxy or a login that the gate does not.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +18,9 @@ import (
 // registryTimeout is how long Available waits for a registry.
 const registryTimeout = 8 * time.Second
 
+// refusedLogin matches Podman's errors for a registry that answered 401 or 403.
+var refusedLogin = regexp.MustCompile(`(?i)unauthorized|authentication required|access to the resource is denied|denied:|invalid username/password`)
+
 // Available reports whether the named image is here, or a registry offers it to this
 // host. It downloads no layer, and answers within a few seconds.
 func (b *Builder) Available(ctx context.Context, name string) bool {
@@ -25,7 +30,7 @@ func (b *Builder) Available(ctx context.Context, name string) bool {
 	}
 	ctx, cancel := stall.WithTimeout(ctx, registryTimeout)
 	defer cancel()
-	err = b.Engine.Run(ctx, nil, io.Discard, "manifest", "inspect", "--", qualified(name))
+	err = b.askRegistry(ctx, io.Discard, name, "manifest", "inspect")
 	// Podman complains of a manifest that is not a list only after it has fetched it.
 	return err == nil || strings.Contains(err.Error(), "single images")
 }
@@ -39,11 +44,32 @@ func (b *Builder) pull(ctx context.Context, name string) error {
 		return fault.Input("there is no image %s", name).Hint("%s", hint)
 	}
 	b.Step("pulling %s", name)
-	err := b.Engine.Run(ctx, nil, b.Output, "pull", "--", qualified(name))
-	if err == nil || errors.Is(err, engine.ErrStuck) {
+	defer b.heartbeat(ctx, "pulling "+name)()
+	err := b.askRegistry(ctx, b.Output, name, "pull")
+	if err == nil || ctx.Err() != nil || errors.Is(err, engine.ErrStuck) {
 		return err
 	}
+	if registry := registryOf(name); refusedLogin.MatchString(err.Error()) {
+		// Many registries answer in the same way for an image that does not exist.
+		return fault.Input("%s wants a valid login for %s, or has no such image: %w", registry, name, err).
+			Hint("check the name; then run: podman login %s", registry)
+	}
 	return fault.Input("there is no image %s here, and it cannot be pulled: %w", name, err).Hint("%s", hint)
+}
+
+// askRegistry runs a podman command on the named image, with the caller's login for its registry.
+func (b *Builder) askRegistry(ctx context.Context, output io.Writer, name string, command ...string) error {
+	logins, remove, err := b.lendLogins(registryOf(name))
+	if err != nil {
+		return err
+	}
+	defer remove()
+	return b.Engine.Run(ctx, nil, output, slices.Concat(command, logins, []string{"--", qualified(name)})...)
+}
+
+func registryOf(name string) string {
+	registry, _, _ := strings.Cut(qualified(name), "/")
+	return registry
 }
 
 // isLocal reports whether name is one that Podman gives to an image that no registry has.

@@ -39,13 +39,14 @@ func (b *Builder) Service(ctx context.Context, name string) (*engine.Image, erro
 	default:
 		return b.Database(ctx, name)
 	}
-	if found, err := b.Find(ctx, name); !errors.Is(err, engine.ErrNotFound) {
-		return found, err
+	_, err := b.Find(ctx, name)
+	if errors.Is(err, engine.ErrNotFound) {
+		err = build(ctx, false)
 	}
-	if err := build(ctx, false); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	return b.Find(ctx, name)
+	return b.Database(ctx, name)
 }
 
 // GuestPath returns the path of the guest that is installed beside this program.

@@ -119,12 +119,12 @@ func checkContent(source string) error {
 	})
 }
 
-// BinDir returns the directory that m adds to the PATH, or "".
-func (m Mount) BinDir() string {
+// Toolchain returns the directory of the toolchain that m is a part of, or "". Its bin joins the PATH.
+func (m Mount) Toolchain() string {
 	rest, ok := strings.CutPrefix(m.Target, layout.Toolchains+"/")
 	if !ok {
 		return ""
 	}
 	name, _, _ := strings.Cut(rest, "/")
-	return filepath.Join(layout.Toolchains, name, "bin")
+	return filepath.Join(layout.Toolchains, name)
 }

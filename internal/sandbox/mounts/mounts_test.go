@@ -60,11 +60,11 @@ func TestResolve(t *testing.T) {
 	}
 }
 
-func TestBin(t *testing.T) {
+func TestToolchain(t *testing.T) {
 	for target, want := range map[string]string{
-		"/opt/toolchains/go": "/opt/toolchains/go/bin", "/opt/toolchains/node/bin/node": "/opt/toolchains/node/bin", "/opt/other": "",
+		"/opt/toolchains/go": "/opt/toolchains/go", "/opt/toolchains/node/bin/node": "/opt/toolchains/node", "/opt/other": "",
 	} {
-		if got := (Mount{Target: target}).BinDir(); got != want {
+		if got := (Mount{Target: target}).Toolchain(); got != want {
 			t.Errorf("%s: got %q", target, got)
 		}
 	}
