@@ -11,7 +11,6 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/services"
-	"github.com/laneward/laneward/internal/services/postgres"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/roots"
 )
@@ -31,8 +30,7 @@ type site struct {
 	work, git      string
 	home, snapshot string
 	readOnly       bool
-	// database is nil if the lane has none.
-	database *postgres.Server
+	servers        *services.Group
 }
 
 // start starts a container on a site, behind the lane's gate and git guard.
@@ -50,9 +48,7 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 			container.GitGuard(s.logs.Guard, func(refused []lane.Refusal) { s.refused = refused }),
 		},
 	}
-	if at.database != nil {
-		spec.Attach = append(spec.Attach, s.supervisor.Databases.Attach(at.database))
-	}
+	spec.Attach = append(spec.Attach, at.servers.Attachments()...)
 	if s.plan.Settings.GitStrict {
 		spec.Etc[layout.GitStrict] = nil
 		// Otherwise the git config that husky runs in an agent's npm install would fail the lane.
@@ -95,10 +91,8 @@ func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.
 	if err != nil {
 		return nil, err
 	}
-	if s.plan.Database.StartAtOnce {
-		if err := s.database.Start(ctx); err != nil {
-			return nil, err
-		}
+	if err := s.servers.Start(ctx); err != nil {
+		return nil, err
 	}
 	takeBack, err := s.lendWorktree(ctx, use)
 	if err != nil {
@@ -106,7 +100,7 @@ func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.
 	}
 	c, err := s.start(ctx, use, site{
 		work: tree.Path(), git: tree.GitDir(), home: filepath.Join(l.Dir, "home"), snapshot: s.snapshotPath(),
-		readOnly: l.Spec.ReadOnly && use == forAgent, database: s.database,
+		readOnly: l.Spec.ReadOnly && use == forAgent, servers: s.servers,
 	})
 	if err != nil {
 		return nil, errors.Join(err, takeBack(err, nil))
@@ -151,20 +145,17 @@ func (s *Session) lendWorktree(ctx context.Context, use purpose) (takeBack func(
 }
 
 // startInCopy starts a container that holds tree and nothing else that the lane
-// wrote, with an empty database. An empty home stands for a fresh one. Closing
+// wrote, with empty services. An empty home stands for a fresh one. Closing
 // the container deletes the copy.
 func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) (_ *container.Container, err error) {
 	l, dir := s.lane, filepath.Join(s.lane.Dir, "copy")
-	database, err := s.supervisor.Databases.Server(l, services.Scratch, s.plan.Database)
+	servers, err := s.supervisor.Services.Group(l, services.Scratch, s.plan.Services)
 	if err != nil {
 		return nil, err
 	}
 	discard := func() (err error) {
-		if database != nil {
-			err = database.Release()
-		}
-		err = errors.Join(err, s.supervisor.Containers.RemoveAll(dir))
-		return errors.Join(err, s.supervisor.Databases.Drop(l, services.Scratch))
+		err = servers.Drop()
+		return errors.Join(err, s.supervisor.Containers.RemoveAll(dir))
 	}
 	if err := discard(); err != nil { // left by a crash
 		return nil, err
@@ -183,7 +174,7 @@ func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) 
 	}
 	at := site{
 		work: filepath.Join(dir, "work"), git: filepath.Join(dir, "git"),
-		home: cmp.Or(home, filepath.Join(dir, "home")), snapshot: snapshot, database: database,
+		home: cmp.Or(home, filepath.Join(dir, "home")), snapshot: snapshot, servers: servers,
 	}
 	if err := s.plan.Engine.ChownAll(at.work); err != nil {
 		return nil, err
@@ -192,6 +183,9 @@ func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) 
 		if err := s.plan.Engine.Chown(gitDir); err != nil {
 			return nil, err
 		}
+	}
+	if err := servers.Start(ctx); err != nil {
+		return nil, err
 	}
 	c, err := s.start(ctx, forSetup, at)
 	if err != nil {

@@ -59,7 +59,7 @@ func (s *Session) newJudge() *judge.Judge {
 	l, p := s.lane, s.plan
 	rules := judge.RulesOf(l.ID, l.Spec)
 	rules.Agent = l.AgentResult
-	rules.Setup, rules.Migrate, rules.SetupTimeout = p.Settings.Setup, p.Database.Migrate, p.Timeout
+	rules.Setup, rules.Migrate, rules.SetupTimeout = p.Settings.Setup, p.Services.Migrations(), p.Timeout
 	rules.Checks, rules.TestPaths = p.Settings.Declared().Checks, p.Settings.TestPaths
 	if l.Pin != nil {
 		rules.Protected = func(map[string]string) lane.Protected { return l.Pin.RunConfig.Protected }
@@ -88,10 +88,13 @@ func (s *Session) baseResultsFile(ctx context.Context) (string, error) {
 // warnOfEmptyDatabase names a likely cause of a failed check.
 func (s *Session) warnOfEmptyDatabase(verdict *lane.Verdict) {
 	failed := slices.ContainsFunc(verdict.Checks, func(c lane.Check) bool { return c.Status == lane.CheckFailed })
-	if !failed || len(s.plan.Settings.Database.Migrate) > 0 {
+	if !failed || len(s.plan.Services.Migrations()) > 0 {
 		return
 	}
-	if agentUsedIt := s.supervisor.Databases.Status(s.lane).StartedBy != ""; agentUsedIt {
-		s.say.Warn("checks get an empty database, not the agent's; if they need its tables, set database.migrate in %s", config.ProjectFile)
+	usedByAgent := s.supervisor.Services.Statuses(s.lane)
+	for _, service := range s.plan.Services.Services {
+		if _, used := usedByAgent[service.Key]; used && service.HasTables() {
+			s.say.Warn("checks get an empty database, not the agent's; if they need its tables, set %s.migrate in %s", service.SettingsKey(), config.ProjectFile)
+		}
 	}
 }

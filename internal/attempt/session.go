@@ -16,7 +16,6 @@ import (
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/recovery"
 	"github.com/laneward/laneward/internal/services"
-	"github.com/laneward/laneward/internal/services/postgres"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/toolhost"
 	"github.com/laneward/laneward/internal/util/progress"
@@ -30,14 +29,14 @@ type Supervisor struct {
 	Store      *store.Store
 	Allowlists *allowlist.Lists
 	Containers *container.Host
-	Databases  *services.Databases
+	Services   *services.Host
 	Planner    *plan.Planner
 	Tools      *toolhost.Host
 	Recovery   *recovery.Recoverer
 	Progress   progress.Reporter
 }
 
-// Session is a locked lane with all that its containers share: the logs, the gate, the tools and the database.
+// Session is a locked lane with all that its containers share: the logs, the gate, the tools and the services.
 type Session struct {
 	supervisor *Supervisor
 	locked     *store.Locked
@@ -51,8 +50,8 @@ type Session struct {
 	follower *allowlist.Follower
 	// roots are the certificates that the lane trusts besides its image's: the host's and the gate's.
 	roots []byte
-	// database is nil if the lane has none.
-	database *postgres.Server
+	// servers are the lane's own database and services.
+	servers *services.Group
 	// disk is nil until the first container; see watchDisk.
 	disk *disk.Watch
 	// refused holds the git calls that were refused in the last container that closed.
@@ -69,7 +68,7 @@ func (sv *Supervisor) Open(ctx context.Context, locked *store.Locked, p *plan.Pl
 	if l.Snapshot != "" && s.snapshotPath() == "" {
 		l.ForgetSnapshot()
 	}
-	if s.database, err = sv.Databases.Server(l, services.Own, p.Database); err != nil {
+	if s.servers, err = sv.Services.Group(l, services.Own, p.Services); err != nil {
 		return nil, err
 	}
 	if s.logs, err = logs.Of(l).Open(); err != nil {
@@ -126,9 +125,7 @@ func (s *Session) Close(ctx context.Context, err error) error {
 		err = context.Cause(ctx)
 	}
 	s.follower.Stop()
-	if s.database != nil {
-		err = errors.Join(err, s.database.Release())
-	}
+	err = errors.Join(err, s.servers.Release())
 	err = errors.Join(err, s.tools.Close())
 	err = errors.Join(err, s.gate.Close())
 	s.logs.Close()

@@ -43,20 +43,29 @@ func (s *Session) install(ctx context.Context) error {
 	return s.locked.Save()
 }
 
-// migrate migrates the lane's own database, unless that is done.
+// migrate migrates the lane's own databases, unless that is done. A server that has
+// lost its data since is migrated again, but a failure then does not keep the agent from mending it.
 func (s *Session) migrate(ctx context.Context) error {
-	command := s.plan.Database.Migrate
-	if len(command) == 0 || s.lane.Migrated && !s.database.NeedsMigration() {
+	commands := s.plan.Services.Migrations()
+	if s.lane.Migrated {
+		commands = s.servers.DueMigrations()
+	}
+	if len(commands) == 0 {
 		return nil
 	}
 	s.say.Step("migrate")
 	if err := s.locked.Enter("migrate"); err != nil {
 		return err
 	}
-	if err := s.setUpInWorktree(ctx, "migrate", [][]string{command}); err != nil {
+	err := s.setUpInWorktree(ctx, "migrate", commands)
+	if failure, other := container.SetupFailure(err); failure != nil && s.lane.Migrated {
+		s.say.Warn("a database has lost its tables, and %s", failure.Detail)
+		return other
+	}
+	if err != nil {
 		return err
 	}
-	if err := s.database.MarkMigrated(); err != nil {
+	if err := s.servers.MarkMigrated(); err != nil {
 		return err
 	}
 	s.lane.SetMigrated(true)

@@ -93,7 +93,7 @@ func TestAFailedMigrationCountsAsAFailedSetup(t *testing.T) {
 	p, err := f.Runner.Planner.Plan(t.Context(), locked.Lane)
 	must(t, err)
 	// In the settings, a migration would also start the server, and that needs Podman.
-	p.Database.Migrate = []string{"migrate"}
+	p.Services.Database().Migrate = []string{"migrate"}
 	session, err := f.Runner.Supervisor.Open(t.Context(), locked, p)
 	must(t, err)
 	defer func() { must(t, session.Close(t.Context(), nil)) }()

@@ -11,18 +11,18 @@ import (
 
 func (in *invocation) db() *cli.Command {
 	return &cli.Command{
-		Name: "db", Category: groupLanes, Usage: "use a lane's PostgreSQL yourself",
+		Name: "db", Category: groupLanes, Usage: "use a lane's database yourself",
 		Subcommands: []*cli.Command{{
 			Name: "url", ArgsUsage: "ID", Flags: []cli.Flag{jsonFlag},
 			Usage:  "print a URL that works on this host until it has been idle for ten minutes",
 			Action: in.databaseURL,
 		}, {
-			Name: "shell", ArgsUsage: "ID [-- PSQL_ARGUMENT...]", Usage: "open psql on it",
+			Name: "shell", ArgsUsage: "ID [-- CLIENT_ARGUMENT...]", Usage: "open psql or mariadb on it",
 			Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 				return exited(r.DatabaseShell(c.Context, c.Args().First(), in.command, in.commandStreams()))
 			}),
 		}, {
-			Name: "reset", ArgsUsage: "ID", Usage: "empty it and migrate it again",
+			Name: "reset", ArgsUsage: "ID", Usage: "empty it and the other services, and migrate again",
 			Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 				err := r.ResetDatabase(c.Context, c.Args().First())
 				if err == nil {

@@ -29,6 +29,7 @@ func (in *invocation) show() *cli.Command {
 					{"agent", fmt.Sprintf("%.200s", cmp.Or(strings.Join(l.Command, " "), l.Agent))},
 					{"ports", describePorts(l)},
 					{"database", describeDatabase(l.Database)},
+					{"services", describeServices(l.Services)},
 					{"attempts", strconv.Itoa(l.Attempts)},
 					{"last answer", lastAnswer(l)},
 					{"after", strings.Join(l.After, ", ")},
@@ -64,12 +65,24 @@ func describeDatabase(db *report.Database) string {
 	if db == nil {
 		return ""
 	}
+	return describeServer(db.Name, db.Running, db.StartedBy)
+}
+
+func describeServices(services []report.Service) string {
+	var described []string
+	for _, s := range services {
+		described = append(described, describeServer(s.Name, s.Running, s.StartedBy))
+	}
+	return strings.Join(described, "; ")
+}
+
+func describeServer(name string, running bool, startedBy string) string {
 	state, way := "idle", "the Podman API"
-	if db.Running {
+	if running {
 		state = "running"
 	}
-	if db.StartedBy == "quadlet" {
+	if startedBy == "quadlet" {
 		way = "systemd and Quadlet"
 	}
-	return fmt.Sprintf("%s, %s, started through %s", db.Name, state, way)
+	return fmt.Sprintf("%s, %s, started through %s", name, state, way)
 }

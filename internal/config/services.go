@@ -57,12 +57,14 @@ type Service struct {
 	Env  []string // NAME=VALUE, for the service's container
 	// Command replaces the image's. For a kind, it holds further options of the server.
 	Command []string
+	// Start says to wait for the service before each of the lane's containers starts, and not at its first connection.
+	Start bool
 	Server
 }
 
 var (
 	serverKeys  = []string{"image", "migrate", "user", "password", "name", "hosts", "ports"}
-	serviceKeys = append([]string{"kind", "port", "env", "command"}, serverKeys...)
+	serviceKeys = append([]string{"kind", "port", "env", "command", "start"}, serverKeys...)
 )
 
 const exampleServices = `{"cache": {"kind": "redis"}, "mail": {"image": "example.test/mail:1", "port": 1025}}`
@@ -109,6 +111,11 @@ func (l *loader) readService(n *jsondoc.Node) (s Service, err error) {
 	}
 	if command := n.Member("command"); command != nil {
 		if s.Command, err = command.Command(); err != nil {
+			return Service{}, err
+		}
+	}
+	if start := n.Member("start"); start != nil {
+		if s.Start, err = start.Boolean(); err != nil {
 			return Service{}, err
 		}
 	}

@@ -42,12 +42,7 @@ func recorded(run lane.RunConfig) Settings {
 	for _, check := range run.Checks {
 		s.Checks = append(s.Checks, Check(check))
 	}
-	if db := run.Database; db != nil {
-		s.Database = Database{Server: Server{Image: db.Image.ID, Migrate: db.Migrate}}
-		if db.Start {
-			s.Database.Start = new(true)
-		}
-	}
+	s.Database, s.Services = recordedServers(run)
 	return s
 }
 

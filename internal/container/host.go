@@ -58,7 +58,7 @@ func (h *Host) Image(ctx context.Context, laneID string, recipe image.Recipe) (*
 	return found, err
 }
 
-// RemoveContainers removes every container of a lane, but for its databases.
+// RemoveContainers removes every container of a lane, but for its services.
 func (h *Host) RemoveContainers(ctx context.Context, laneID string) error {
 	_, err := h.Runtime.Prune(ctx, h.Dirs.ID(), func(id string) bool { return id == laneID })
 	return err
@@ -86,6 +86,8 @@ type Template struct {
 	Limits sandbox.Limits
 	// HostMounts are the person's own paths that they asked for, such as a toolchain.
 	HostMounts []mounts.Mount
+	// Hosts are the names of the lane's services, which lead to 127.0.0.1.
+	Hosts []string
 }
 
 // Environment returns the variables of a container: the image's, then passed, then Laneward's own.
@@ -161,7 +163,7 @@ func (h *Host) start(ctx context.Context, spec Spec) (*Container, error) {
 	}
 	t := spec.Template
 	started, unenforced, err := h.Runtime.Start(ctx, sandbox.Spec{
-		Owner: sandbox.Owner{Home: h.Dirs.ID(), Lane: t.Owner}, Image: t.Image.ID, Limits: t.Limits,
+		Owner: sandbox.Owner{Home: h.Dirs.ID(), Lane: t.Owner}, Image: t.Image.ID, Limits: t.Limits, Hosts: t.Hosts,
 		Dir: spec.Dir, Home: spec.Home, Snapshot: spec.Snapshot, HomeFiles: spec.HomeFiles,
 		Mounts: slices.Concat(spec.Mounts, hostMounts), Etc: etc, SystemFiles: spec.SystemFiles,
 	})

@@ -6,7 +6,8 @@ import (
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services/kind"
+	"github.com/laneward/laneward/internal/services/server"
 )
 
 // prepareDatabases builds the database image and its data directory. It also installs
@@ -15,11 +16,18 @@ func prepareDatabases(ctx context.Context, builder *image.Builder, o Options) er
 	if err := builder.BuildDatabase(ctx, o.Offline); err != nil {
 		return err
 	}
-	server := &postgres.Server{Engine: builder.Engine, Step: o.Step, Output: o.Output}
-	if err := server.Prepare(ctx); err != nil {
+	guest, err := image.GuestPath()
+	if err != nil {
 		return err
 	}
-	postgres.ChooseStarter(ctx, builder.Engine) // installs the unit
+	db := &server.Server{
+		Engine: builder.Engine, Title: "the database", Kind: kind.New(kind.Postgres, kind.Settings{}), Image: image.DefaultDatabase,
+		Guest: guest, Step: o.Step, Output: o.Output,
+	}
+	if err := db.Prepare(ctx); err != nil {
+		return err
+	}
+	server.ChooseStarter(ctx, builder.Engine) // installs the unit
 	return nil
 }
 
@@ -30,8 +38,8 @@ func database(ctx context.Context, builder *image.Builder) Finding {
 	} else if err != nil {
 		return c.failWith(err)
 	}
-	way, why := postgres.ChooseStarter(ctx, builder.Engine)
-	if way == postgres.Quadlet {
+	way, why := server.ChooseStarter(ctx, builder.Engine)
+	if way == server.Quadlet {
 		return c.ok("started by Quadlet, %s", why)
 	}
 	return c.ok("started through Podman's API: %s", why)

@@ -52,10 +52,8 @@ func (j *Judge) runInCopy(ctx context.Context, tree, where string, run *CheckRun
 	if err := c.RunSetup(ctx, "setup", j.Rules.Setup, j.Rules.SetupTimeout); err != nil {
 		return err
 	}
-	if len(j.Rules.Migrate) > 0 {
-		if err := c.RunSetup(ctx, "migrate", [][]string{j.Rules.Migrate}, j.Rules.SetupTimeout); err != nil {
-			return err
-		}
+	if err := c.RunSetup(ctx, "migrate", j.Rules.Migrate, j.Rules.SetupTimeout); err != nil {
+		return err
 	}
 	for i, check := range j.Rules.Checks {
 		title := "check " + check.Name + where

@@ -13,7 +13,7 @@ import (
 func TestSetupTheMigrationAndTheChecksRunInOrderInOneCopy(t *testing.T) {
 	b := newBench(t, oldFile, check("first", "grep done migrated"), check("second", "grep done installed"))
 	b.Rules.Setup = [][]string{{"write", "installed", "done"}}
-	b.Rules.Migrate = []string{"do", "write migrated done", "grep done installed"}
+	b.Rules.Migrate = [][]string{{"do", "write migrated done", "grep done installed"}}
 
 	v := b.judge(goodFile)
 	wantReasons(t, v.Reasons)
@@ -24,7 +24,7 @@ func TestAFailedSetupOrMigrationSkipsTheChecks(t *testing.T) {
 	b := newBench(t, oldFile, isGood)
 	failing := []string{"exit", "4"}
 	want := lane.Reason{Kind: lane.KindSetup, Step: "exit 4", ExitCode: 4, Detail: "exit 4 exited with code 4 before the checks"}
-	for _, rules := range []judge.Rules{{Setup: [][]string{failing, {"echo"}}}, {Migrate: failing}} {
+	for _, rules := range []judge.Rules{{Setup: [][]string{failing, {"echo"}}}, {Migrate: [][]string{failing}}} {
 		b.Rules.Setup, b.Rules.Migrate = rules.Setup, rules.Migrate
 		v := b.judge(goodFile)
 		wantReasons(t, v.Reasons, want)

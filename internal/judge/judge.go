@@ -29,7 +29,7 @@ type Rules struct {
 
 	// Setup and then Migrate run before the checks, each within SetupTimeout.
 	Setup        [][]string
-	Migrate      []string
+	Migrate      [][]string
 	SetupTimeout time.Duration
 	Checks       []lane.CheckConfig
 

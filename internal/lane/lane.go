@@ -94,7 +94,7 @@ type Lane struct {
 	// Snapshot names the shared directory of downloads that is overlaid with the lane's HOME.
 	Snapshot string `json:"snapshot,omitempty"`
 	// DatabaseShape is the scheme and options of the project's DATABASE_URL. It is
-	// empty if that is not a PostgreSQL URL, and then the lane has no database.
+	// empty if that is neither PostgreSQL's nor MySQL's. Only with the first has the lane a PostgreSQL.
 	DatabaseShape string `json:"database_shape,omitempty"`
 	// Migrated is set once the migration has succeeded on the lane's own database.
 	Migrated bool `json:"migrated,omitempty"`

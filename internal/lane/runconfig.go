@@ -24,6 +24,7 @@ type RunConfig struct {
 
 	// Database is nil if the lane had none.
 	Database   *DatabaseConfig `json:"database,omitempty"`
+	Services   []ServiceConfig `json:"services,omitempty"`
 	GitStrict  bool            `json:"git_strict,omitempty"`
 	Limits     Limits          `json:"limits"`
 	Image      ImageConfig     `json:"image"`
@@ -50,6 +51,7 @@ type DatabaseConfig struct {
 	Migrate []string `json:"migrate,omitempty"`
 	// Image has no ID if no server was ever started.
 	Image ImageConfig `json:"image"`
+	ServerAccess
 }
 
 // Limits are the resources that each of a lane's containers may use.

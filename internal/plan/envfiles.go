@@ -11,7 +11,6 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/secrets"
-	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
@@ -42,7 +41,7 @@ type giver struct {
 func (pl *Planner) Give(ctx context.Context, l *lane.Lane, p *Plan, from Listing) (Given, error) {
 	g := &giver{
 		given: Given{Files: worktree.GivenFiles{}}, repo: files.Worktree(pl.Dirs, l).Repo, from: from,
-		masker: secrets.Masker{Visible: p.Settings.EnvVisible, Committed: secrets.Assignments{}, Replace: p.Replacer(l)},
+		masker: secrets.Masker{Visible: p.Settings.EnvVisible, Committed: secrets.Assignments{}, Replace: p.Replacer()},
 		say:    pl.Progress.For(l.ID), once: pl.onceWarner(l),
 	}
 	for _, secret := range p.Secrets {
@@ -139,17 +138,14 @@ func (g *giver) isSettled(name string) bool {
 }
 
 // Replacer gives the values of a .env file that are to work in the lane: a bound
-// secret's placeholder, and the way to the lane's database.
-func (p *Plan) Replacer(l *lane.Lane) func(name, value string) (string, bool) {
+// secret's placeholder, and the way to the lane's database and services.
+func (p *Plan) Replacer() func(name, value string) (string, bool) {
 	return func(name, value string) (string, bool) {
 		for _, secret := range p.Secrets {
 			if secret.Name == name {
 				return secret.Placeholder, true
 			}
 		}
-		if !p.Database.Enabled {
-			return "", false
-		}
-		return services.Login(l).Rewrite(name, value)
+		return p.Services.Rewrite(name, value)
 	}
 }

@@ -49,7 +49,7 @@ type Plan struct {
 	// SetupRecipe identifies all that decides what setup leaves behind, but for the repository's files.
 	SetupRecipe string
 
-	Database services.DatabasePlan
+	Services services.Plan
 	Network  allowlist.Resolved
 	// Secrets are what the gate puts in place of their placeholders.
 	Secrets []swap.Secret
@@ -78,7 +78,7 @@ type Planner struct {
 	Store      *store.Store
 	Allowlists *allowlist.Lists
 	Containers *container.Host
-	Databases  *services.Databases
+	Services   *services.Host
 	Progress   progress.Reporter
 }
 
@@ -109,7 +109,7 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 	}
 	go p.HostRoots() // read them while the engine looks for the image
 
-	if p.Template, p.Database, err = pl.withDatabase(ctx, l, settings, p.Recipe); err != nil {
+	if p.Template, p.Services, err = pl.withServices(ctx, l, settings, p.Recipe); err != nil {
 		return nil, err
 	}
 	if p.Engine, err = pl.Containers.Runtime.Engine(); err != nil {
@@ -123,7 +123,7 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 
 	b := &builder{planner: pl, lane: l, plan: p, preset: agent.Named(l.Spec.Agent), say: pl.Progress.For(l.ID)}
 	b.pointAtRegistries()
-	if err := b.prepareDatabase(ctx); err != nil {
+	if err := b.prepareServices(ctx); err != nil {
 		return nil, err
 	}
 	// The agent comes before the secrets, so that the probe for its program is given no placeholder.
@@ -164,18 +164,6 @@ func (b *builder) pointAtRegistries() {
 		p.Template.Env = environ.Merge(registry.Env, p.Template.Env)
 		maps.Copy(p.HomeFiles, registry.Files)
 	}
-}
-
-// prepareDatabase gets the image of a database that is sure to be started, so that a bad one is found now.
-func (b *builder) prepareDatabase(ctx context.Context) error {
-	if !b.plan.Database.StartAtOnce {
-		return nil
-	}
-	server, err := b.planner.Databases.Server(b.lane, services.Own, b.plan.Database)
-	if err != nil {
-		return err
-	}
-	return server.Prepare(ctx)
 }
 
 // notReady records why the agent cannot start, unless there is a reason already.

@@ -19,7 +19,7 @@ import (
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/gittest"
@@ -45,7 +45,7 @@ func newFixture(t *testing.T, project, personal string) fixture {
 // lane describes a lane that has no record and no worktree, as a new one has while it is planned.
 func (f fixture) lane(spec lane.Spec) *lane.Lane {
 	return &lane.Lane{
-		ID: "a", Spec: spec, Seed: "seed", DatabaseShape: postgres.Shape(""),
+		ID: "a", Spec: spec, Seed: "seed", DatabaseShape: services.Shape(""),
 		Checkout: f.Repo, Repository: filepath.Join(f.Repo, ".git"), Base: gittest.Git(f.t, f.Repo, "rev-parse", "HEAD"),
 		Dir: files.Dir(f.Runner.Dirs, "a"), LogDir: f.Runner.Dirs.Logs,
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/secrets"
-	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/util/environ"
 )
 
@@ -40,19 +39,8 @@ func (pl *Planner) RunConfig(ctx context.Context, l *lane.Lane, p *Plan) *lane.R
 	}
 	run.Allowed, run.Hosts = pl.allowedNow(ctx, l.Subject(), p)
 
-	var usedImage string
-	if db := p.Database; db.Enabled {
-		name := cmp.Or(db.Image, image.DefaultDatabase)
-		run.Database = &lane.DatabaseConfig{Shape: l.DatabaseShape, Start: db.StartAtOnce, Migrate: db.Migrate, Image: lane.ImageConfig{Name: name}}
-		if services.UsedDatabase(l) {
-			usedImage = name
-		}
-	}
-	podmanVersion, usedImageID := pl.Containers.Runtime.Describe(ctx, usedImage)
-	run.Podman = podmanVersion
-	if run.Database != nil {
-		run.Database.Image.ID = usedImageID
-	}
+	run.Database, run.Services = pl.recordDatabase(ctx, l, p), pl.recordServices(ctx, l, p)
+	run.Podman, _ = pl.Containers.Runtime.Describe(ctx, "")
 
 	// A lane from a bundle finds its images by id, and another machine can fetch only a name.
 	if l.Pin != nil {
@@ -60,9 +48,6 @@ func (pl *Planner) RunConfig(ctx context.Context, l *lane.Lane, p *Plan) *lane.R
 		run.Image.Name = cmp.Or(l.Spec.Image, pinned.Image.Name)
 		if l.Spec.Image == "" {
 			run.Image.Packages = pinned.Image.Packages
-		}
-		if run.Database != nil && pinned.Database != nil && pinned.Database.Image.ID != "" {
-			run.Database.Image.Name = pinned.Database.Image.Name
 		}
 	}
 	return run
@@ -130,7 +115,7 @@ func (pl *Planner) ChecksKey(ctx context.Context, l *lane.Lane, p *Plan) (string
 	passed = slices.DeleteFunc(passed, func(entry string) bool { return !slices.Contains(inputs.Env, environ.Name(entry)) })
 	text, err := json.Marshal([]any{
 		l.Base, files.Worktree(pl.Dirs, l).Submodules(), p.Template.Image.ID, settings.Setup, settings.Checks, p.Template.Limits, settings.GitStrict,
-		p.Database.Enabled, settings.Database, l.DatabaseShape,
+		p.Services.Database() != nil, settings.Database, settings.Services, l.DatabaseShape,
 		list.Entries, settings.PrivateDomains, slices.Concat(settings.MapHosts, l.Spec.MapHosts),
 		passed, settings.EnvSet, settings.EnvVisible, inputs.Secrets, inputs.Copies, slices.Concat(settings.Mounts, l.Spec.Mounts),
 	})

@@ -84,25 +84,18 @@ func (pl *Planner) template(ctx context.Context, subject lane.Subject, settings 
 	return t, nil
 }
 
-// withDatabase plans the lane's database, and a template whose variables lead to it.
-func (pl *Planner) withDatabase(ctx context.Context, l *lane.Lane, settings config.Settings, recipe image.Recipe) (container.Template, services.DatabasePlan, error) {
+// withServices plans the lane's database and services, and a template whose variables and names lead to them.
+func (pl *Planner) withServices(ctx context.Context, l *lane.Lane, settings config.Settings, recipe image.Recipe) (container.Template, services.Plan, error) {
 	passed, err := pl.passedEnv(l.Subject(), settings)
 	if err != nil {
-		return container.Template{}, services.DatabasePlan{}, err
+		return container.Template{}, services.Plan{}, err
 	}
-	database := services.PlanDatabase(l, settings.Database, limitsOf(l.Spec, settings), passed)
-	template, err := pl.template(ctx, l.Subject(), settings, recipe, slices.Concat(installInHome, database.Env, passed))
-	return template, database, err
-}
-
-// DatabaseClient plans the lane's database, and a container for psql. That is on
-// the default image, because the lane's own need not have psql.
-func (pl *Planner) DatabaseClient(ctx context.Context, l *lane.Lane) (container.Template, services.DatabasePlan, error) {
-	settings, err := pl.Settings(l.Subject())
+	servers, err := services.NewPlan(l, settings, limitsOf(l.Spec, settings), passed)
 	if err != nil {
-		return container.Template{}, services.DatabasePlan{}, err
+		return container.Template{}, services.Plan{}, err
 	}
-	return pl.withDatabase(ctx, l, settings, image.Recipe{})
+	template, err := pl.template(ctx, l.Subject(), settings, recipe, slices.Concat(installInHome, servers.Env(), passed))
+	return template.WithHosts(servers.Hosts()), servers, err
 }
 
 // AskImage runs a program in the subject's image and returns its output. It serves as allowlist.Lists.AskImage.

@@ -28,7 +28,7 @@ type Recoverer struct {
 	Dirs       home.Dirs
 	Store      *store.Store
 	Containers *container.Host
-	Databases  *services.Databases
+	Services   *services.Host
 	Planner    *plan.Planner
 	Remover    *removal.Remover
 	Progress   progress.Reporter
@@ -129,7 +129,7 @@ func (r *Recoverer) recover(ctx context.Context, locked *store.Locked) error {
 // takeOver clears up after a supervisor that died.
 func (r *Recoverer) takeOver(locked *store.Locked) error {
 	reclaimErr := r.Reclaim(locked, true)
-	databaseErr := r.Databases.Release(locked.Lane) // even if that failed, or a server would keep running
+	databaseErr := r.Services.Release(locked.Lane) // even if that failed, or a server would keep running
 	if err := errors.Join(reclaimErr, databaseErr); err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services/server"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/nonnil"
 	"github.com/laneward/laneward/internal/worktree"
@@ -96,10 +96,10 @@ func (c *collector) unlockAll() {
 // stops the databases that a killed `db shell` or `db url` left running.
 func (c *collector) pruneContainers(ctx context.Context, e *engine.Engine) {
 	r := c.remover
-	databases, err := postgres.Prune(ctx, e, r.Dirs.ID(), func(id string) bool {
+	databases, err := server.Prune(ctx, e, r.Dirs.ID(), func(id string) bool {
 		locked := c.lock(id)
 		if locked != nil && locked.Lane != nil {
-			c.note(r.Databases.Release(locked.Lane))
+			c.note(r.Services.Release(locked.Lane))
 		}
 		return locked != nil && locked.Lane == nil
 	})
@@ -107,7 +107,7 @@ func (c *collector) pruneContainers(ctx context.Context, e *engine.Engine) {
 	others, err := r.Containers.Runtime.Prune(ctx, r.Dirs.ID(), func(id string) bool {
 		locked := c.lock(id)
 		// A database that is still up has a user, who may be in the container of `db shell`.
-		return locked != nil && (locked.Lane == nil || !r.Databases.Status(locked.Lane).Running)
+		return locked != nil && (locked.Lane == nil || !r.Services.AnyRuns(locked.Lane))
 	})
 	c.note(err)
 	c.result.Containers = nonnil.List(append(others, databases...))

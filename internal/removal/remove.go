@@ -28,7 +28,7 @@ type Remover struct {
 	Dirs       home.Dirs
 	Store      *store.Store
 	Containers *container.Host
-	Databases  *services.Databases
+	Services   *services.Host
 	Progress   progress.Reporter
 }
 
@@ -117,7 +117,7 @@ func (r *Remover) keep(ctx context.Context, locked *store.Locked, force bool) (*
 func (r *Remover) dropAllButWork(ctx context.Context, locked *store.Locked) {
 	_ = logs.Of(locked.Lane).Remove(locked.Lane.Begun)
 	locked.Tree.EmptyGitDir()
-	if r.Databases.Remove(ctx, locked.Lane) == nil { // a server that may be running keeps its directory
+	if r.Services.Remove(ctx, locked.Lane) == nil { // a server that may be running keeps its directory
 		r.removeBesideWorktree(locked.Tree)
 	}
 }
@@ -128,7 +128,7 @@ func (r *Remover) dropAllButWork(ctx context.Context, locked *store.Locked) {
 func (r *Remover) Destroy(ctx context.Context, locked *store.Locked) error {
 	ctx = context.WithoutCancel(ctx)
 	l := locked.Lane
-	if err := r.Databases.Remove(ctx, l); err != nil {
+	if err := r.Services.Remove(ctx, l); err != nil {
 		return err // a server that may be running keeps its directory
 	}
 	if l.Recovered {

@@ -66,13 +66,10 @@ func describeOwned(record *bundle.Record) string {
 	return "owns " + plain.Some(record.Owned)
 }
 
-// setupSteps returns the setup commands and then the migration, each as lane.Reason.Step names it.
+// setupSteps returns the setup commands and then the migrations, each as lane.Reason.Step names it.
 func setupSteps(config *lane.RunConfig) (steps []string) {
-	for _, argv := range config.Setup {
+	for _, argv := range slices.Concat(config.Setup, config.Migrations()) {
 		steps = append(steps, plain.Command(argv))
-	}
-	if db := config.Database; db != nil && len(db.Migrate) > 0 {
-		steps = append(steps, plain.Command(db.Migrate))
 	}
 	return steps
 }

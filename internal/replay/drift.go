@@ -24,6 +24,9 @@ func findDrift(record *bundle.Record, here *lane.RunConfig, contacted []string, 
 	if databaseImageID(recorded) != "" && databaseImageID(here) != "" {
 		drift.addIfChanged("database image", shortID(databaseImageID(recorded)), shortID(databaseImageID(here)))
 	}
+	for i, service := range recorded.Services[:min(len(recorded.Services), len(here.Services))] {
+		drift.addIfChanged("image of "+service.Key, shortID(service.Image.ID), shortID(here.Services[i].Image.ID))
+	}
 	drift.addIfChanged("podman", recorded.Podman, here.Podman)
 	drift.addIfChanged("laneward", recorded.Laneward, here.Laneward)
 	drift.addIfChanged("limits", recorded.Limits.String(), here.Limits.String())

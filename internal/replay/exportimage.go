@@ -34,6 +34,12 @@ func (e *exporter) addImages(ctx context.Context) error {
 	if err := e.addImage(ctx, bundle.Image, &recorded.Image); err != nil {
 		return err
 	}
+	recorded.Services = slices.Clone(recorded.Services) // a copy, as below
+	for i := range recorded.Services {
+		if err := e.addImage(ctx, bundle.ServiceImage(i), &recorded.Services[i].Image); err != nil {
+			return err
+		}
+	}
 	if recorded.Database == nil {
 		return nil
 	}

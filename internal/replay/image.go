@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/host"
@@ -34,6 +35,12 @@ func (rp *replayer) useLocalImages(ctx context.Context, config *lane.RunConfig) 
 	if config.Image, err = rp.laneImage(ctx, builder, config.Image); err != nil {
 		return err
 	}
+	config.Services = slices.Clone(config.Services) // a copy, as below
+	for i, service := range config.Services {
+		if config.Services[i].Image, err = rp.serverImage(ctx, builder, service.Image, bundle.ServiceImage(i)); err != nil {
+			return err
+		}
+	}
 	if config.Database == nil {
 		return nil
 	}
@@ -61,13 +68,18 @@ func (rp *replayer) laneImage(ctx context.Context, builder *image.Builder, recor
 	return lane.ImageConfig{Name: recorded.Name, Packages: recorded.Packages, ID: found.ID}, nil
 }
 
-// databaseImage returns an image like that of the recorded database. It never builds a Containerfile.
+// databaseImage returns an image like that of the recorded database.
 func (rp *replayer) databaseImage(ctx context.Context, builder *image.Builder, recorded lane.DatabaseConfig) (lane.ImageConfig, error) {
 	if recorded.Image.ID == "" && !recorded.Start {
 		return lane.ImageConfig{}, nil // the database was never used, so no image is worth waiting for
 	}
-	want := lane.ImageConfig{Name: recorded.Image.Name, ID: recorded.Image.ID}
-	found, err := rp.findImage(ctx, builder, want, bundle.DatabaseImage)
+	return rp.serverImage(ctx, builder, recorded.Image, bundle.DatabaseImage)
+}
+
+// serverImage returns an image like the recorded one of a database or service. It never builds a Containerfile.
+func (rp *replayer) serverImage(ctx context.Context, builder *image.Builder, recorded lane.ImageConfig, part bundle.Part) (lane.ImageConfig, error) {
+	want := lane.ImageConfig{Name: recorded.Name, ID: recorded.ID}
+	found, err := rp.findImage(ctx, builder, want, part)
 	if err != nil {
 		return lane.ImageConfig{}, err
 	}
@@ -136,6 +148,10 @@ func (rp *replayer) findImageByName(ctx context.Context, builder *image.Builder,
 		err = builder.BuildDefault(ctx, rp.options.Offline)
 	case name == image.DefaultDatabase:
 		err = builder.BuildDatabase(ctx, rp.options.Offline)
+	case name == image.DefaultRedis:
+		err = builder.BuildRedis(ctx, rp.options.Offline)
+	case name == image.DefaultMySQL:
+		err = builder.BuildMySQL(ctx, rp.options.Offline)
 	case !rp.options.Pull:
 		err = fault.Input("the lane's image %s is not here", name).Hint("to fetch it: --pull; or choose another with --image, %s", hintWithImage)
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/replay/bundle"
 	"github.com/laneward/laneward/internal/secrets"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/stall"
@@ -88,8 +88,8 @@ func (rp *replayer) newLane(ctx context.Context) (_ *lane.Lane, err error) {
 		}
 	}
 	var databaseShape string
-	if db := record.RunConfig.Database; db != nil {
-		databaseShape = postgres.Shape(db.Shape)
+	if shape := record.RunConfig.DatabaseShape(); shape != "" {
+		databaseShape = services.Shape(shape)
 	}
 	policyVersion, err := rp.runner.Store.PolicyVersion(ctx)
 	if err != nil {
@@ -131,7 +131,7 @@ func (rp *replayer) makeRepository(ctx context.Context, l *lane.Lane) error {
 // makeWorktree checks out the base and, unless the agent is to run again, puts the recorded change in it.
 func (rp *replayer) makeWorktree(ctx context.Context, p *plan.Plan) error {
 	tree, judged := rp.locked.Tree, rp.record.Verdict.Tree
-	if err := tree.Create(ctx, localEnvFiles(rp.record.Masked, p.Replacer(rp.locked.Lane))); err != nil {
+	if err := tree.Create(ctx, localEnvFiles(rp.record.Masked, p.Replacer())); err != nil {
 		return err
 	}
 	if rp.options.Rerun {

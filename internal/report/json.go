@@ -59,6 +59,8 @@ type Lane struct {
 
 	// Database is nil until the lane's database has started for the first time.
 	Database *Database `json:"database"`
+	// Services lists those of its other services that have been started.
+	Services []Service `json:"services"`
 
 	Reasons   []lane.Reason    `json:"reasons"`
 	Checks    []lane.Check     `json:"checks"`

@@ -27,7 +27,7 @@ type Reader struct {
 	Dirs       home.Dirs
 	Store      *store.Store
 	Allowlists *allowlist.Lists
-	Databases  *services.Databases
+	Services   *services.Host
 	Recovery   *recovery.Recoverer
 	Progress   progress.Reporter
 
@@ -37,6 +37,7 @@ type Reader struct {
 // Of reports on a lane as its record has it. It does not read the worktree, so Stale and HeldBy are not set.
 func (r *Reader) Of(l *lane.Lane) *Lane {
 	v := cmp.Or(l.Verdict, new(lane.Verdict))
+	servers := r.Services.Statuses(l)
 	return &Lane{
 		ID: l.ID, Status: l.Status, Stopped: l.Paused, Created: l.Created,
 		Branch: l.Branch(), Base: l.Base, Checkout: l.Checkout, Worktree: files.Worktree(r.Dirs, l).Path(), LogDir: l.LogDir,
@@ -46,7 +47,7 @@ func (r *Reader) Of(l *lane.Lane) *Lane {
 
 		Attempts: l.Attempts, ExitCode: l.AgentResult.ExitCode, Refusals: nonnil.List(l.AgentResult.Refusals),
 		Question: l.Question(), ApprovalID: l.ApprovalID(), Decisions: nonnil.List(l.Decisions),
-		Timeline: nonnil.List(l.Timeline), Published: nonnil.List(l.Published), Database: r.database(l),
+		Timeline: nonnil.List(l.Timeline), Published: nonnil.List(l.Published), Database: database(l, servers), Services: otherServices(servers),
 		Unenforced: nonnil.List(l.Unenforced), ChangedSettings: nonnil.List(l.ChangedSettings),
 
 		Tree: v.Tree, DurationMS: v.Took.Milliseconds(), Changed: nonnil.List(v.Changed), Added: v.Added, Deleted: v.Deleted,
@@ -55,15 +56,6 @@ func (r *Reader) Of(l *lane.Lane) *Lane {
 		ChangedTests: nonnil.List(v.Tests.Paths), BaseTests: v.Tests.Result(), BaseTestReasons: nonnil.List(v.Tests.Reasons),
 		Blocked: nonnil.List(v.Blocked), BlockedHosts: v.BlockedHosts(),
 	}
-}
-
-// database returns nil for a lane whose database has never started.
-func (r *Reader) database(l *lane.Lane) *Database {
-	status := r.Databases.Status(l)
-	if status.StartedBy == "" {
-		return nil
-	}
-	return &Database{Name: services.Login(l).Name, Running: status.Running, StartedBy: status.StartedBy}
 }
 
 // Show reports on one lane in full.

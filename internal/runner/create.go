@@ -17,7 +17,7 @@ import (
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/secrets"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
@@ -169,10 +169,7 @@ func (r *Runner) newLane(ctx context.Context, req Request) (*lane.Lane, *worktre
 	l := &lane.Lane{
 		ID: req.ID, Checkout: repo.Root, Repository: repo.CommonDir, Base: base,
 		Dir: files.Dir(r.Dirs, req.ID), LogDir: r.Dirs.Logs, Created: time.Now().UTC(), Seed: rand.Text(),
-		Status: lane.Pending, Partial: true, PolicyBase: policyVersion, DatabaseShape: postgres.Shape(databaseURL),
-	}
-	if l.DatabaseShape == "" {
-		r.say(l.ID).Warn("DATABASE_URL in .env is not PostgreSQL's, so it is masked and the lane gets no database")
+		Status: lane.Pending, Partial: true, PolicyBase: policyVersion, DatabaseShape: services.Shape(databaseURL),
 	}
 	l.Accept(req.Accept)
 	return l, repo, r.amend(ctx, l, req.Spec)

@@ -7,7 +7,6 @@ import (
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/services"
-	"github.com/laneward/laneward/internal/services/postgres"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -15,53 +14,54 @@ func errNoDatabase(id string) error {
 	return fault.Input("lane %s has no database", id).Hint("it has --no-db, or a DATABASE_URL that leads elsewhere")
 }
 
-// An openDatabase is a lane's server that was started for the person, who may use it while the lane runs.
+// An openDatabase is a lane's main database, started for the person, who may use it while the lane runs.
 type openDatabase struct {
 	lane   *lane.Lane
-	server *postgres.Server
-	// client describes a container for psql.
-	client container.Template
+	plan   services.Plan
+	server *services.Group
 }
 
-// startDatabase starts a lane's server. The caller must Release it.
+// startDatabase starts a lane's main database. The caller must Release it.
 func (r *Runner) startDatabase(ctx context.Context, id string) (*openDatabase, error) {
 	l, err := r.Recovery.Get(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	client, planned, err := r.Planner.DatabaseClient(ctx, l)
+	planned, err := r.Planner.MainDatabase(l)
 	if err != nil {
 		return nil, err
 	}
-	if !planned.Enabled {
+	if len(planned.Services) == 0 {
 		return nil, errNoDatabase(id)
 	}
-	server, err := r.Databases.Server(l, services.Own, planned)
+	server, err := r.Services.Group(l, services.Own, planned)
 	if err != nil {
 		return nil, err
 	}
 	if err := server.Start(ctx); err != nil {
 		return nil, errors.Join(err, server.Release())
 	}
-	return &openDatabase{lane: l, server: server, client: client}, nil
+	return &openDatabase{lane: l, plan: planned, server: server}, nil
 }
 
-// DatabaseShell runs psql on a lane's database and returns its exit code. psql
-// runs in a container, because the lane controls the server that it talks to.
+// DatabaseShell runs psql or mariadb on a lane's database and returns its exit code. The
+// client runs in a container, because the lane controls the server that it talks to.
 func (r *Runner) DatabaseShell(ctx context.Context, id string, args []string, streams container.Streams) (_ int, err error) {
 	db, err := r.startDatabase(ctx, id)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, db.server.Release()) }()
-	c, err := r.Containers.StartBare(ctx, db.client, r.Databases.Attach(db.server))
+	template, client, err := r.Planner.DatabaseClient(ctx, db.lane, db.plan)
+	if err != nil {
+		return 0, err
+	}
+	c, err := r.Containers.StartBare(ctx, template, db.server.Attachments()...)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
-	command := streams.Command(append([]string{"psql"}, args...))
-	command.Env = db.server.Login.Env(postgres.Shape(""))
-	return c.Run(ctx, command)
+	return c.Run(ctx, streams.Command(append(client, args...)))
 }
 
 // ServeDatabase leads a port of the host to a lane's database, as services.ServeOnHost describes.
@@ -73,7 +73,7 @@ func (r *Runner) ServeDatabase(ctx context.Context, id string, ready func(url st
 	return services.ServeOnHost(ctx, db.lane, db.server, ready)
 }
 
-// ResetDatabase gives a lane an empty database, and migrates it.
+// ResetDatabase empties a lane's database and services, and migrates them.
 func (r *Runner) ResetDatabase(ctx context.Context, id string) error {
 	locked, err := r.Recovery.Lock(ctx, id)
 	if err != nil {
@@ -84,17 +84,17 @@ func (r *Runner) ResetDatabase(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	if !p.Database.Enabled {
+	if len(p.Services.Services) == 0 {
 		return errNoDatabase(id)
 	}
 	locked.Lane.SetMigrated(false)
 	if err := locked.Save(); err != nil {
 		return err
 	}
-	if err := r.Databases.Drop(locked.Lane, services.Own); err != nil {
+	if err := r.Services.Drop(locked.Lane, services.Own); err != nil {
 		return err
 	}
-	if len(p.Database.Migrate) == 0 {
+	if len(p.Services.Migrations()) == 0 {
 		return nil
 	}
 

@@ -46,7 +46,7 @@ type Runner struct {
 	Store      *store.Store
 	Allowlists *allowlist.Lists
 	Containers *container.Host
-	Databases  *services.Databases
+	Services   *services.Host
 	Planner    *plan.Planner
 	Tools      *toolhost.Host
 	Remover    *removal.Remover
@@ -81,28 +81,28 @@ func assemble(s *store.Store, o Options) *Runner {
 	r := &Runner{Dirs: dirs, Progress: reporter, Store: s, options: o}
 	r.Allowlists = &allowlist.Lists{Dirs: dirs, Store: s, Progress: reporter}
 	r.Containers = &container.Host{Dirs: dirs, Runtime: o.Runtime, Progress: reporter}
-	r.Databases = &services.Databases{Containers: r.Containers, Progress: reporter}
+	r.Services = &services.Host{Containers: r.Containers, Progress: reporter}
 	r.Planner = &plan.Planner{
 		Dirs: dirs, Store: s, Progress: reporter,
-		Allowlists: r.Allowlists, Containers: r.Containers, Databases: r.Databases,
+		Allowlists: r.Allowlists, Containers: r.Containers, Services: r.Services,
 	}
 	r.Allowlists.AskImage = r.Planner.AskImage
 	r.Tools = &toolhost.Host{
 		Dirs: dirs, Store: s, Progress: reporter,
 		Allowlists: r.Allowlists, Containers: r.Containers, Planner: r.Planner,
 	}
-	r.Remover = &removal.Remover{Dirs: dirs, Store: s, Progress: reporter, Containers: r.Containers, Databases: r.Databases}
+	r.Remover = &removal.Remover{Dirs: dirs, Store: s, Progress: reporter, Containers: r.Containers, Services: r.Services}
 	r.Recovery = &recovery.Recoverer{
 		Dirs: dirs, Store: s, Progress: reporter,
-		Containers: r.Containers, Databases: r.Databases, Planner: r.Planner, Remover: r.Remover,
+		Containers: r.Containers, Services: r.Services, Planner: r.Planner, Remover: r.Remover,
 	}
 	r.Supervisor = &attempt.Supervisor{
 		Dirs: dirs, Store: s, Progress: reporter, Version: o.Version,
-		Allowlists: r.Allowlists, Containers: r.Containers, Databases: r.Databases, Planner: r.Planner, Tools: r.Tools, Recovery: r.Recovery,
+		Allowlists: r.Allowlists, Containers: r.Containers, Services: r.Services, Planner: r.Planner, Tools: r.Tools, Recovery: r.Recovery,
 	}
 	r.Reports = &report.Reader{
 		Dirs: dirs, Store: s, Progress: reporter,
-		Allowlists: r.Allowlists, Databases: r.Databases, Recovery: r.Recovery,
+		Allowlists: r.Allowlists, Services: r.Services, Recovery: r.Recovery,
 	}
 	return r
 }

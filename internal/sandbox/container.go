@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/laneward/laneward/internal/guest/control"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -22,13 +23,13 @@ type Launch struct {
 	// Title is what messages call the container, such as "the sandbox".
 	Title string
 	// Spec describes the container, and the running container is verified
-	// against it. Its command must be a shell script that begins with WaitScript.
+	// against it. Its first process must be the guest, in its role "service".
 	Spec *engine.Container
 	// Unit, if not nil, starts the container in place of Podman's API.
 	Unit Unit
 
-	// connectGuest is set for a Sandbox, which runs the guest and no script. It
-	// returns the guest's pid. The guest too runs nothing until it is told to.
+	// connectGuest is set for a Sandbox, which runs the guest in its role "init". It
+	// returns the guest's pid. That guest too runs nothing until it is told to.
 	connectGuest func(context.Context) (pid int, err error)
 }
 
@@ -47,12 +48,9 @@ type Container struct {
 	first  *process
 }
 
-// StartContainer starts a container, verifies it, and only then lets its script
-// go past WaitScript. If a step fails, it removes the container. Every container
+// StartContainer starts a container, verifies it, and only then gives its guest
+// the go-ahead. If a step fails, it removes the container. Every container
 // that Laneward runs, other than a step of an image build, is started here.
-//
-// It does not stop an image whose /bin/sh ignores the script. Such a shell runs
-// until its container has failed verification and is removed.
 func StartContainer(ctx context.Context, e *engine.Engine, l Launch) (*Container, error) {
 	client, err := e.Connect(ctx)
 	if err != nil {
@@ -77,7 +75,7 @@ func StartContainer(ctx context.Context, e *engine.Engine, l Launch) (*Container
 // AdoptContainer is StartContainer for a container that another process has
 // started or systemd has restarted. If there is none, it returns ErrNotRunning.
 //
-// The container must have reached WaitScript or be past it; see Waiting. Before
+// The container must wait for the go-ahead, or have had it; see Waiting. Before
 // that, the OCI runtime may still be confining it, and it can fail verification.
 func AdoptContainer(ctx context.Context, e *engine.Engine, l Launch) (*Container, error) {
 	client, err := e.Connect(ctx)
@@ -131,7 +129,7 @@ func (c *Container) awaitFirstProcess(ctx context.Context, client *engine.Client
 		if err := c.find(ctx, client, l.Spec.Name); err != nil {
 			return err
 		}
-		return awaitWaitScript(ctx, c.first)
+		return awaitWaiting(ctx, c.first)
 	}
 	pid, err := l.connectGuest(ctx)
 	if err != nil {
@@ -155,7 +153,7 @@ func (c *Container) find(ctx context.Context, client *engine.Client, name string
 	return err
 }
 
-// verifyAndRelease verifies the container, and gives its script the go-ahead if it waits for one.
+// verifyAndRelease verifies the container, and gives its guest the go-ahead if it waits for one.
 func (c *Container) verifyAndRelease(l Launch) error {
 	err := verify(c.first.pid, c.engine.UID, c.id, l.Spec)
 	if c.first.ended() {
@@ -168,8 +166,8 @@ func (c *Container) verifyAndRelease(l Launch) error {
 		}
 		return fault.Host("%s %w: %w", l.Title, ErrNotAsPlanned, err).Hint("%s", hint)
 	}
-	if inWaitScript(c.first.pid) {
-		return c.first.signal(goAheadSignal)
+	if waitsForGoAhead(c.first.pid) {
+		return c.first.signal(control.GoAhead)
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/services/postgres"
 	"github.com/laneward/laneward/internal/util/detach"
 	"github.com/laneward/laneward/internal/util/filelock"
 	"github.com/laneward/laneward/internal/util/loopback"
@@ -41,10 +40,11 @@ func (f portFile) address() string {
 }
 
 // ServeOnHost tells ready the URL of a port on the host's loopback that leads to
-// the lane's server, and serves it until it has been idle for a while or the lane
+// the first server of g, and serves it until it has been idle for a while or the lane
 // is removed. If another process serves one, it tells that URL and returns.
-// It releases the server.
-func ServeOnHost(ctx context.Context, l *lane.Lane, server *postgres.Server, ready func(url string)) (err error) {
+// It releases g.
+func ServeOnHost(ctx context.Context, l *lane.Lane, g *Group, ready func(url string)) (err error) {
+	db := g.members[0]
 	file := portFileOf(l)
 	var address string
 	unlock, err := detach.Claim(ctx, string(file), func() bool {
@@ -54,19 +54,19 @@ func ServeOnHost(ctx context.Context, l *lane.Lane, server *postgres.Server, rea
 	if unlock != nil {
 		defer unlock() // after the release, since whoever waits for the port to close goes on to drop the server
 	}
-	defer func() { err = errors.Join(err, server.Release()) }()
+	defer func() { err = errors.Join(err, g.Release()) }()
 	switch {
 	case err != nil:
 		return err
 	case unlock != nil:
-		return file.serve(ctx, server, ready)
+		return file.serve(ctx, db, ready)
 	}
 	detach.MarkUsed(string(file))
-	ready(server.Login.URL(address))
+	ready(db.planned.URL(address))
 	return nil
 }
 
-func (f portFile) serve(ctx context.Context, server *postgres.Server, ready func(url string)) error {
+func (f portFile) serve(ctx context.Context, db member, ready func(url string)) error {
 	listener, err := loopback.Listen(0)
 	if err != nil {
 		return err
@@ -76,14 +76,14 @@ func (f portFile) serve(ctx context.Context, server *postgres.Server, ready func
 		open.Add(1)
 		context.AfterFunc(ctx, func() { open.Add(-1) })
 		detach.MarkUsed(string(f))
-		return server.Dial(ctx)
+		return db.server.Dial(ctx, db.server.Port)
 	})
 	defer stop()
 	if err := os.WriteFile(string(f), []byte(listener.Addr().String()), 0o600); err != nil {
 		return err
 	}
 	defer os.Truncate(string(f), 0) //nolint:errcheck // it may be gone with the lane
-	ready(server.Login.URL(listener.Addr().String()))
+	ready(db.planned.URL(listener.Addr().String()))
 	detach.Linger(ctx, func() bool {
 		if open.Load() > 0 {
 			detach.MarkUsed(string(f))

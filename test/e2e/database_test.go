@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services/server"
 )
 
 // psql is a shell command that prints the bare result of its argument.
@@ -41,7 +41,7 @@ func TestDatabaseOfALane(t *testing.T) {
 		`+psql+`"CREATE TABLE kept AS SELECT 'name=' || current_database()"
 		createdb more_test && psql -d more_test -Atc "SELECT 'second=' || current_database()"`, "--own", "lib"))
 	w.contains(r.stderr, "DATABASE_URL=postgres://lane:", "@127.0.0.1:5432/laneward_lane_b?application_name=app", "second=more_test")
-	way, _ := postgres.ChooseStarter(t.Context(), findEngine(t))
+	way, _ := server.ChooseStarter(t.Context(), findEngine(t))
 	if db := w.show("b").Database; strings.Contains(r.stderr, "real-password") || db == nil || db.Running || db.StartedBy != way || w.databaseContainers() != "" {
 		t.Errorf("after the lane has ended, its database is %+v\n%s", db, r)
 	}
@@ -201,7 +201,7 @@ func TestRootAndOthersHaveADatabase(t *testing.T) {
 	w := newWorld(t)
 	r := w.completed(w.run("a", psql+`"CREATE TABLE o (uid text); COPY o FROM PROGRAM 'id -u'; SELECT 'uid=' || uid FROM o"`, "--own", "src"))
 	w.contains(r.stderr, fmt.Sprintf("uid=%d\n", findEngine(t).UID))
-	way, why := postgres.ChooseStarter(t.Context(), findEngine(t))
+	way, why := server.ChooseStarter(t.Context(), findEngine(t))
 	if w.contains(w.ok("doctor"), "✓ database", why); r.Database.StartedBy != way {
 		t.Error(r)
 	}

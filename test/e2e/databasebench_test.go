@@ -11,7 +11,7 @@ import (
 
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/image"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services/kind"
 )
 
 // initdbScript is what the official image's entrypoint does for an empty volume.
@@ -41,7 +41,7 @@ func BenchmarkDatabaseReady(b *testing.B) {
 		memory = max(memory, idleMegabytes(b, s.pid()))
 		check(b, s.Release())
 		again = append(again, timed(func() { s.query("SELECT 1") }))
-		check(b, s.Drop(b.Context()))
+		check(b, s.Drop())
 		bare = append(bare, s.timeInitdb(bareInitdbScript, "postgres"))
 		official = append(official, s.timeInitdb(initdbScript, s.Login.Name))
 	}
@@ -54,17 +54,17 @@ func BenchmarkDatabaseReady(b *testing.B) {
 	b.ReportMetric(memory, "idle-MB")
 }
 
-func (s server) timeInitdb(script, database string) time.Duration {
+func (s testServer) timeInitdb(script, database string) time.Duration {
 	dir := filepath.Join(filepath.Dir(s.Dir), "initdb")
 	check(s.t, os.MkdirAll(filepath.Join(dir, "run"), 0o755))
 	check(s.t, s.Engine.ChownAll(dir))
-	login := postgres.Login{Name: database, User: s.Login.User, Password: s.Login.Password}
+	login := kind.Login{Name: database, User: s.Login.User, Password: s.Login.Password}
 	var id string
 	took := timed(func() {
 		id = podman(s.t, "run", "--detach", "--network=none", "--userns=keep-id", "--volume="+dir+":/x:z",
 			image.DefaultDatabase, "sh", "-ec", script, "-", login.Name, login.Password)
 		for deadline := time.Now().Add(time.Minute); ; time.Sleep(4 * time.Millisecond) {
-			_, err := query(s.t.Context(), login.URL(postgres.Address), dialer("unix", filepath.Join(dir, "run/.s.PGSQL.5432")), "SELECT 1")
+			_, err := query(s.t.Context(), postgresURL(login), dialer("unix", filepath.Join(dir, "run/.s.PGSQL.5432")), "SELECT 1")
 			if err == nil || time.Now().After(deadline) {
 				check(s.t, err)
 				return
@@ -86,19 +86,28 @@ func medianMilliseconds(times []time.Duration) float64 {
 	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
 }
 
-// idleMegabytes adds up the proportional set sizes of a process and its children.
-func idleMegabytes(b *testing.B, pid int) (total float64) {
+// idleMegabytes adds up the proportional set sizes of a process and all below it.
+func idleMegabytes(b *testing.B, pid int) float64 {
 	time.Sleep(time.Second)
-	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))
+	return megabytes(b, fmt.Sprint(pid))
+}
+
+func megabytes(b *testing.B, pid string) float64 {
+	rollup, err := os.ReadFile("/proc/" + pid + "/smaps_rollup")
 	check(b, err)
-	for _, process := range append(strings.Fields(string(children)), fmt.Sprint(pid)) {
-		rollup, err := os.ReadFile("/proc/" + process + "/smaps_rollup")
+	_, rest, _ := strings.Cut(string(rollup), "\nPss:")
+	var kilobytes float64
+	_, err = fmt.Sscan(rest, &kilobytes)
+	check(b, err)
+	total := kilobytes / 1024
+	lists, err := filepath.Glob("/proc/" + pid + "/task/*/children")
+	check(b, err)
+	for _, list := range lists {
+		children, err := os.ReadFile(list)
 		check(b, err)
-		_, rest, _ := strings.Cut(string(rollup), "\nPss:")
-		var kilobytes float64
-		_, err = fmt.Sscan(rest, &kilobytes)
-		check(b, err)
-		total += kilobytes / 1024
+		for child := range strings.FieldsSeq(string(children)) {
+			total += megabytes(b, child)
+		}
 	}
 	return total
 }

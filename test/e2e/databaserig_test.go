@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"context"
+	"crypto/rand"
+	"fmt"
 	"net"
 	"os"
 	"path/filepath"
@@ -11,16 +13,21 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services"
+	"github.com/laneward/laneward/internal/services/kind"
+	"github.com/laneward/laneward/internal/services/server"
 )
 
-// A server is a database server with no lane around it.
-type server struct {
-	*postgres.Server
-	t testing.TB
+// A testServer is a server with no lane around it.
+type testServer struct {
+	*server.Server
+	Login kind.Login
+	t     testing.TB
 }
 
 func findEngine(t testing.TB) *engine.Engine {
@@ -31,9 +38,15 @@ func findEngine(t testing.TB) *engine.Engine {
 	return e
 }
 
-// newServer gives it a directory whose name is awkward for a unit file, a
+// newServer returns a PostgreSQL server.
+func newServer(t testing.TB) testServer {
+	t.Helper()
+	return newServerOfKind(t, kind.Postgres, kind.Settings{Port: config.DatabasePort, Login: services.Login(&lane.Lane{ID: "a", Seed: rand.Text()})})
+}
+
+// newServerOfKind gives it a directory whose name is awkward for a unit file, a
 // mount option and a socket address.
-func newServer(t testing.TB) server {
+func newServerOfKind(t testing.TB, name string, settings kind.Settings) testServer {
 	t.Helper()
 	e, parent := findEngine(t), os.TempDir()
 	if e.ServiceAccount {
@@ -42,29 +55,38 @@ func newServer(t testing.TB) server {
 	dir, err := os.MkdirTemp(parent, "laneward-test-")
 	check(t, err)
 	check(t, os.Chmod(dir, 0o711))
-	s := server{&postgres.Server{
+	s := testServer{&server.Server{
 		Engine: e, Owner: sandbox.Owner{Home: filepath.Base(dir), Lane: "a"},
-		Dir:    filepath.Join(dir, `50% of $HOME: "a,b" `+strings.Repeat("x", 150)),
-		Login:  postgres.NewLogin("a", dir),
+		Dir:   filepath.Join(dir, `50% of $HOME: "a,b" `+strings.Repeat("x", 150)),
+		Title: "the database", Kind: kind.New(name, settings), Image: kind.DefaultImages[name], Port: settings.Port,
+		Guest:  filepath.Join(bin, "laneward-guest"),
 		Limits: sandbox.Limits{Memory: 1 << 30, CPUs: 1, Pids: 256},
-	}, t}
+	}, settings.Login, t}
 	t.Cleanup(func() {
-		check(t, s.Drop(context.Background()))
+		check(t, s.Drop())
 		check(t, os.RemoveAll(dir))
 	})
 	return s
 }
 
 // another is the same server, as a second process would have it.
-func (s server) another() server {
-	return server{&postgres.Server{Engine: s.Engine, Owner: s.Owner, Dir: s.Dir, Image: s.Image, Login: s.Login, Limits: s.Limits}, s.t}
+func (s testServer) another() testServer {
+	return testServer{&server.Server{
+		Engine: s.Engine, Owner: s.Owner, Dir: s.Dir, Title: s.Title, Kind: s.Kind, Image: s.Image, Port: s.Port, Limits: s.Limits, Guest: s.Guest,
+	}, s.Login, s.t}
 }
 
-func (s server) try(sql string) (string, error) {
-	return query(s.t.Context(), s.Login.URL(postgres.Address), s.Dial, sql)
+func (s testServer) connect(ctx context.Context) (net.Conn, error) { return s.Dial(ctx, s.Port) }
+
+func postgresURL(l kind.Login) string {
+	return fmt.Sprintf("postgresql://%s:%s@127.0.0.1/%s", l.User, l.Password, l.Name)
 }
 
-func (s server) query(sql string) string {
+func (s testServer) try(sql string) (string, error) {
+	return query(s.t.Context(), postgresURL(s.Login), s.connect, sql)
+}
+
+func (s testServer) query(sql string) string {
 	s.t.Helper()
 	value, err := s.try(sql)
 	check(s.t, err)
@@ -72,17 +94,17 @@ func (s server) query(sql string) string {
 }
 
 // shell runs a script in the server's container, as its superuser can, and returns the words printed.
-func (s server) shell(script string) string {
+func (s testServer) shell(script string) string {
 	s.t.Helper()
 	return s.query("CREATE TEMP TABLE o (line text); COPY o FROM PROGRAM $sh$" + script + "$sh$; SELECT string_agg(line, ' ') FROM o")
 }
 
-func (s server) containers(format string) string {
+func (s testServer) containers(format string) string {
 	s.t.Helper()
 	return databaseContainers(s.t, s.Owner.Home, format)
 }
 
-func (s server) pid() int {
+func (s testServer) pid() int {
 	s.t.Helper()
 	pid, err := strconv.Atoi(s.containers("{{.Pid}}"))
 	if err != nil || pid <= 1 {

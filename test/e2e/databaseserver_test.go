@@ -14,7 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/laneward/laneward/internal/sandbox/image"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services/kind"
+	"github.com/laneward/laneward/internal/services/server"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -29,7 +30,7 @@ func TestDatabaseColdStartsAreReadyAtOnce(t *testing.T) {
 		s := newServer(t)
 		starts.Go(func() error {
 			var clients errgroup.Group
-			for _, client := range []server{s, s, s.another()} {
+			for _, client := range []testServer{s, s, s.another()} {
 				defer client.Release() //nolint:errcheck // Drop reports what is left
 				clients.Go(func() error {
 					name, err := client.try("SELECT current_database()")
@@ -55,13 +56,13 @@ func TestDatabaseOutlivesACrashAndStopsWithItsLastUser(t *testing.T) {
 		t.Errorf("after a crash the table holds %q", got)
 	}
 
-	way, _ := postgres.ChooseStarter(t.Context(), s.Engine)
+	way, _ := server.ChooseStarter(t.Context(), s.Engine)
 	check(t, s.Release())
-	if got := s.Status(); got != (postgres.Status{Running: true, StartedBy: way}) {
+	if got := s.Status(); got != (server.Status{Running: true, StartedBy: way}) {
 		t.Errorf("with one user left: %+v", got)
 	}
 	check(t, other.Release())
-	if got, left := s.Status(), s.containers("{{.Names}}"); got != (postgres.Status{StartedBy: way}) || left != "" {
+	if got, left := s.Status(), s.containers("{{.Names}}"); got != (server.Status{StartedBy: way}) || left != "" {
 		t.Errorf("with no user left: %+v, containers %q", got, left)
 	}
 	if log, _ := os.ReadFile(filepath.Join(s.Dir, "run/log")); !strings.Contains(string(log), "database system is shut down") {
@@ -70,8 +71,8 @@ func TestDatabaseOutlivesACrashAndStopsWithItsLastUser(t *testing.T) {
 
 	s.query("TABLE kept")
 	s.shell("mkdir -p shut/in && chmod 0 shut/in shut")
-	check(t, other.Drop(t.Context()))
-	if got := s.Status(); got != (postgres.Status{}) || exists(s.Dir, "data") {
+	check(t, other.Drop())
+	if got := s.Status(); got != (server.Status{}) || exists(s.Dir, "data") {
 		t.Errorf("after Drop: %+v", got)
 	}
 	if got := s.query("SELECT count(*) FROM pg_tables WHERE tablename = 'kept'"); got != "0" {
@@ -86,7 +87,7 @@ func TestDatabaseServerIsConfined(t *testing.T) {
 		"id -u":             fmt.Sprint(s.Engine.UID),
 		"ls /sys/class/net": "lo",
 		"grep -e ^CapBnd -e ^NoNewPrivs -e ^Seccomp: /proc/1/status | cut -f2":              "0000000000000000 1 2",
-		"grep -e ' / ' -e ' /laneward' /proc/mounts | cut -d' ' -f2,4 | cut -d, -f1 | sort": "/ ro /laneward/data rw /laneward/run rw /laneward/server.sh ro",
+		"grep -e ' / ' -e ' /laneward' /proc/mounts | cut -d' ' -f2,4 | cut -d, -f1 | sort": "/ ro /laneward/data rw /laneward/etc ro /laneward/run rw",
 		"env | grep -ci -e proxy -e ^xdg_ -e ^dbus_ || true":                                "0",
 	} {
 		if got := s.shell(script); got != want {
@@ -95,8 +96,8 @@ func TestDatabaseServerIsConfined(t *testing.T) {
 	}
 
 	for _, user := range []string{s.Login.User, "laneward_unclaimed"} {
-		wrong := postgres.Login{Name: s.Login.Name, User: user, Password: "wrong"}
-		if _, err := query(t.Context(), wrong.URL(postgres.Address), s.Dial, "SELECT 1"); err == nil || !strings.Contains(err.Error(), "SQLSTATE 28") {
+		wrong := kind.Login{Name: s.Login.Name, User: user, Password: "wrong"}
+		if _, err := query(t.Context(), postgresURL(wrong), s.connect, "SELECT 1"); err == nil || !strings.Contains(err.Error(), "SQLSTATE 28") {
 			t.Errorf("%s without the password: %v", user, err)
 		}
 	}
@@ -104,9 +105,9 @@ func TestDatabaseServerIsConfined(t *testing.T) {
 	// The host would follow this link to the neighbour's server.
 	neighbour.query("SELECT 1")
 	target := filepath.Join(filepath.Dir(neighbour.Dir), "socket")
-	check(t, os.Symlink(filepath.Join(neighbour.Dir, "run/.s.PGSQL.5432"), target))
+	check(t, os.Symlink(filepath.Join(neighbour.Dir, "run/socket"), target))
 	s.query("CREATE TABLE mine AS SELECT 'mine'")
-	s.shell("ln -sf " + target + " /laneward/run/.s.PGSQL.5432")
+	s.shell("ln -sf " + target + " /laneward/run/socket")
 	if got := s.query("TABLE mine"); got != "mine" {
 		t.Errorf("after its socket was replaced: %q", got)
 	}
@@ -124,8 +125,9 @@ func TestDatabaseThatCannotStartSaysWhy(t *testing.T) {
 	if left := s.containers("{{.Names}}"); left != "" {
 		t.Errorf("%s is left", left)
 	}
-	check(t, s.Drop(t.Context()))
+	check(t, s.Drop())
 
+	s = s.another()
 	s.Image = image.DefaultBase // which has only the client
 	if err := s.Start(t.Context()); err == nil || !strings.Contains(err.Error(), "initdb") || !strings.Contains(fault.HintOf(err), "database.image") {
 		t.Errorf("%v; hint: %s", err, fault.HintOf(err))
@@ -161,7 +163,7 @@ CMD ["postgres"]
 `
 	check(t, s.Engine.Run(t.Context(), strings.NewReader(recipe), io.Discard, "build", "--layers=false", "--timestamp=0", "--tag="+s.Image, "-"))
 	defer func() {
-		check(t, s.Drop(t.Context()))
+		check(t, s.Drop())
 		podman(t, "rmi", s.Image)
 	}()
 	if got := s.shell("echo $ORIGIN $PGDATA"); got != "custom /laneward/data" {
@@ -173,14 +175,14 @@ func TestDatabaseSweepKeepsToItsOwn(t *testing.T) {
 	t.Parallel()
 	orphan, kept, elsewhere := newServer(t), newServer(t), newServer(t)
 	kept.Owner.Home, kept.Owner.Lane = orphan.Owner.Home, "kept"
-	for _, s := range []server{orphan, kept, elsewhere} {
+	for _, s := range []testServer{orphan, kept, elsewhere} {
 		check(t, s.Start(t.Context()))
 	}
 	lookalike := podman(t, "create", "--network=none", "--name=laneward-db-"+orphan.Owner.Home, image.DefaultDatabase, "true")
 	defer podman(t, "rm", lookalike) // which fails if it is gone
 
 	check(t, os.RemoveAll(orphan.Dir))
-	removed, err := postgres.Prune(t.Context(), orphan.Engine, orphan.Owner.Home, func(lane string) bool { return lane != "kept" })
+	removed, err := server.Prune(t.Context(), orphan.Engine, orphan.Owner.Home, func(lane string) bool { return lane != "kept" })
 	check(t, err)
 	left := kept.containers(`{{index .Labels "dev.laneward.database.lane"}}`)
 	if len(removed) != 1 || left != "kept" || !kept.Status().Running || !elsewhere.Status().Running {
@@ -191,7 +193,7 @@ func TestDatabaseSweepKeepsToItsOwn(t *testing.T) {
 func TestSystemdQuadletRestartsADatabase(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
-	if way, why := postgres.ChooseStarter(t.Context(), s.Engine); way != postgres.Quadlet {
+	if way, why := server.ChooseStarter(t.Context(), s.Engine); way != server.Quadlet {
 		t.Fatalf("Quadlet is not used: %s", why)
 	}
 	for range 6 { // more starts than the unit allows after crashes
@@ -214,7 +216,7 @@ func TestSystemdQuadletRestartsADatabase(t *testing.T) {
 		t.Errorf("after %s restarts the table holds %q", restarts, got)
 	}
 
-	check(t, s.Drop(t.Context()))
+	check(t, s.Drop())
 	units, err := s.Engine.Systemctl(t.Context(), "list-units", "--all", "--no-legend", service)
 	check(t, err)
 	if left := s.containers("{{.Names}}"); units != "" || left != "" {
@@ -223,7 +225,7 @@ func TestSystemdQuadletRestartsADatabase(t *testing.T) {
 }
 
 // kill ends the server as a crash would.
-func (s server) kill() {
+func (s testServer) kill() {
 	s.t.Helper()
 	pid := s.pid()
 	check(s.t, syscall.Kill(pid, syscall.SIGKILL))

@@ -14,7 +14,7 @@ import (
 
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/services/postgres"
+	"github.com/laneward/laneward/internal/services/server"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -29,12 +29,12 @@ func TestDatabaseIsRefusedWithAVolumeFromContainersConf(t *testing.T) {
 		addVolume := useOwnContainersConf(t, s.Engine)
 		addVolume()
 		useOwnAPIService(t, s.Engine)
-		server{s.Server, t}.mustBeRefused(postgres.API)
+		testServer{s.Server, s.Login, t}.mustBeRefused(server.API)
 	})
 	t.Run("without it", func(t *testing.T) {
 		useOwnContainersConf(t, s.Engine)
 		useOwnAPIService(t, s.Engine)
-		if got := (server{s.Server, t}).query("TABLE kept"); got != "committed" {
+		if got := (testServer{s.Server, s.Login, t}).query("TABLE kept"); got != "committed" {
 			t.Errorf("the table holds %q", got)
 		}
 		check(t, s.Release())
@@ -47,7 +47,7 @@ func TestSystemdQuadletDatabaseIsVerifiedAtEachRestart(t *testing.T) {
 	check(t, s.Prepare(t.Context()))
 
 	t.Run("with the volume", func(t *testing.T) {
-		s := server{s.Server, t}
+		s := testServer{s.Server, s.Login, t}
 		addVolume := useOwnContainersConf(t, s.Engine)
 		s.query("CREATE TABLE kept AS SELECT 'committed'")
 		service := s.containers(`{{index .Labels "PODMAN_SYSTEMD_UNIT"}}`)
@@ -61,7 +61,7 @@ func TestSystemdQuadletDatabaseIsVerifiedAtEachRestart(t *testing.T) {
 			return state == "inactive"
 		})
 		s.mustNotHaveRun()
-		s.mustBeRefused(postgres.Quadlet)
+		s.mustBeRefused(server.Quadlet)
 	})
 	if got := s.query("TABLE kept"); got != "committed" {
 		t.Errorf("without the volume, the table holds %q", got)
@@ -69,21 +69,21 @@ func TestSystemdQuadletDatabaseIsVerifiedAtEachRestart(t *testing.T) {
 }
 
 // mustBeRefused fails the test unless a connection is refused for the volume that useOwnContainersConf adds.
-func (s server) mustBeRefused(way string) {
+func (s testServer) mustBeRefused(way string) {
 	s.t.Helper()
-	_, err := s.Dial(s.t.Context())
+	_, err := s.connect(s.t.Context())
 	const message = "the database did not start: its container is not as planned: /mnt is mounted, and is not in the plan"
 	if !errors.Is(err, sandbox.ErrNotAsPlanned) || !strings.Contains(err.Error(), message) || !strings.Contains(fault.HintOf(err), "containers.conf") {
 		s.t.Errorf("%v; hint: %s", err, fault.HintOf(err))
 	}
-	if got := s.Status(); got != (postgres.Status{StartedBy: way}) {
+	if got := s.Status(); got != (server.Status{StartedBy: way}) {
 		s.t.Errorf("after the refusal: %+v", got)
 	}
 	s.mustNotHaveRun()
 }
 
 // mustNotHaveRun goes by the log, which the container's script opens before it does anything else.
-func (s server) mustNotHaveRun() {
+func (s testServer) mustNotHaveRun() {
 	s.t.Helper()
 	if exists(s.Dir, "run/log") {
 		s.t.Error("the script went on in a container that was refused")

@@ -20,7 +20,7 @@ var layers = []string{
 }
 
 // notLayered are leaves that sit in a layer's directory because that layer is their main user.
-var notLayered = []string{"internal/services/postgres", "internal/conductor/unit"}
+var notLayered = []string{"internal/services/server", "internal/services/kind", "internal/conductor/unit"}
 
 var rules = []struct {
 	// A name ending in / covers everything beneath it.

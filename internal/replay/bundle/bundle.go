@@ -7,6 +7,12 @@
 // path. Its checksums reveal damage, but do not prove who wrote it.
 package bundle
 
+import (
+	"fmt"
+
+	"github.com/laneward/laneward/internal/config"
+)
+
 // Version is the newest format that this package reads, and the one that it writes.
 const Version = 1
 
@@ -32,6 +38,9 @@ const (
 	DatabaseImage Part = "database-image.tar"
 )
 
+// ServiceImage is the part that holds the image of the record's service with the index i.
+func ServiceImage(i int) Part { return Part(fmt.Sprintf("service-image-%d.tar", i+1)) }
+
 // MaxLog is the most bytes of one log that a bundle holds.
 const MaxLog = 32 << 20
 
@@ -44,7 +53,7 @@ type partRule struct {
 }
 
 // partRules lists the parts in the order that they have in a bundle.
-var partRules = []partRule{
+var partRules = append([]partRule{
 	{RecordPart, 16 << 20, true},
 	{Change, 2 << 30, true},
 	{Source, 2 << 30, false},
@@ -54,10 +63,17 @@ var partRules = []partRule{
 	{Recipe, 48 << 20, false},
 	{Image, 8 << 30, false},
 	{DatabaseImage, 2 << 30, false},
+}, serviceImageRules()...)
+
+func serviceImageRules() (rules []partRule) {
+	for i := range config.MaxServices {
+		rules = append(rules, partRule{ServiceImage(i), 2 << 30, false})
+	}
+	return rules
 }
 
 // maxFileBytes limits the bundle's file. It is above the sum of the parts' limits.
-const maxFileBytes = 15 << 30
+const maxFileBytes = (15 + 2*config.MaxServices) << 30
 
 type manifest struct {
 	Format  string  `json:"format"`

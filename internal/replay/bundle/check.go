@@ -57,6 +57,7 @@ func (r *Record) Check() error {
 		checkCommands(cfg),
 		checkVariables(cfg.Env),
 		checkImages(cfg),
+		config.CheckRecordedServers(*cfg),
 		lane.CheckAccept(r.Accept, lane.AcceptTests),
 		checkOwned(slices.Concat(r.Owned, cfg.TestPaths, lane.Owned(cfg.Protected))),
 	)
@@ -101,7 +102,7 @@ func checkAllowlist(cfg *lane.RunConfig) error {
 
 // checkCommands refuses a check without a name of its own, and a command that cannot be run.
 func checkCommands(cfg *lane.RunConfig) error {
-	commands := slices.Clone(cfg.Setup)
+	commands := slices.Concat(cfg.Setup, cfg.Migrations())
 	named := map[string]bool{}
 	for _, check := range cfg.Checks {
 		if check.Name == "" || len(check.Name) > 400 || named[check.Name] {
@@ -109,9 +110,6 @@ func checkCommands(cfg *lane.RunConfig) error {
 		}
 		named[check.Name] = true
 		commands = append(commands, check.Command)
-	}
-	if db := cfg.Database; db != nil && len(db.Migrate) > 0 {
-		commands = append(commands, db.Migrate)
 	}
 	for _, argv := range commands {
 		if len(argv) == 0 || argv[0] == "" || strings.Contains(strings.Join(argv, ""), "\x00") {
@@ -137,6 +135,9 @@ func checkImages(cfg *lane.RunConfig) error {
 	images := []lane.ImageConfig{cfg.Image}
 	if cfg.Database != nil {
 		images = append(images, cfg.Database.Image)
+	}
+	for _, service := range cfg.Services {
+		images = append(images, service.Image)
 	}
 	for _, image := range images {
 		if !imageID.MatchString(image.ID) || image.Name != "" && !config.IsPlainImage(image.Name) {

@@ -1,4 +1,4 @@
-package postgres
+package server
 
 import (
 	"cmp"
@@ -18,13 +18,13 @@ import (
 const restartPoll = 100 * time.Millisecond
 
 // startAnew replaces whatever is left of an earlier container with a new one,
-// and waits until the server in it accepts logins.
+// and waits until the server in it accepts clients.
 func (s *Server) startAnew(ctx context.Context) error {
-	imageID, prepared, err := s.prepare(ctx)
+	prepared, err := s.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	if err := s.stop(); err != nil {
+	if err := s.end(shutDown); err != nil {
 		return err
 	}
 
@@ -34,43 +34,46 @@ func (s *Server) startAnew(ctx context.Context) error {
 		starter, _ := ChooseStarter(ctx, s.Engine)
 		chosen <- starter
 	}()
-	isNew := !s.has(dataReadyMark)
-	var flushed <-chan error
+	isNew := !s.has(dataReadyMark) || s.program.OwnEntrypoint
+	var flush func() error
 	if isNew {
-		flushed, err = s.copyPrepared(prepared)
+		flush, err = s.makeData(prepared)
 	}
 	starter := <-chosen
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 
-	if err := s.makeMounts(); err != nil {
+	if err := s.makeMounts(s.program.Argv); err != nil {
 		return err
 	}
 	if err := os.WriteFile(s.path(starterFile), []byte(starter), 0o644); err != nil {
 		return err
 	}
+	if err := os.WriteFile(s.path(labelFile), []byte(s.Label), 0o644); err != nil {
+		return err
+	}
 	if err := s.mark(startedMark); err != nil {
 		return err
 	}
-	err = s.serve(ctx, starter, imageID)
+	err = s.serve(ctx, starter)
 	if err == nil && isNew {
 		err = s.claim(ctx)
 	}
-	slog.Debug("database started", "lane", s.Owner.Lane, "by", starter, "new", isNew, "ok", err == nil)
+	slog.Debug("server started", "lane", s.Owner.Lane, "server", s.Title, "by", starter, "new", isNew, "ok", err == nil)
 	if err != nil {
-		failure := cmp.Or(ctx.Err(), s.explain("the database did not start", err))
-		return errors.Join(failure, s.stop())
+		failure := cmp.Or(ctx.Err(), s.explain(s.Title+" did not start", err))
+		return errors.Join(failure, s.end(shutDown))
 	}
 	if isNew {
-		return s.markDataReady(flushed)
+		return s.markDataReady(flush)
 	}
 	return nil
 }
 
-// serve starts the server's container, and waits until the server accepts logins.
-func (s *Server) serve(ctx context.Context, starter, imageID string) error {
-	launch, err := s.describe(starter, s.unitValues(imageID))
+// serve starts the server's container, and waits until the server accepts clients.
+func (s *Server) serve(ctx context.Context, starter string) error {
+	launch, err := s.describe(starter, s.unitValues())
 	if err != nil {
 		return err
 	}
@@ -82,28 +85,46 @@ func (s *Server) serve(ctx context.Context, starter, imageID string) error {
 	return s.awaitReady(ctx, func() bool { return !container.Ended() })
 }
 
-// useRunning waits until a server that is already running accepts logins. If this
-// Server did not start its container, it verifies that first. It returns errDown
-// if no server runs, or if the container failed verification and was removed.
+// claim gives a server with newly copied data the lane's login.
+func (s *Server) claim(ctx context.Context) error {
+	if s.program.Claim == nil {
+		return nil
+	}
+	conn, err := sandbox.DialService(s.socket(), s.Port)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := stall.WithTimeout(ctx, readyTimeout)
+	defer cancel()
+	context.AfterFunc(ctx, func() { conn.Close() })
+	return s.program.Claim(conn)
+}
+
+// useRunning waits until a server that is already running accepts clients. If this
+// Server did not start its container, it verifies that first. It returns
+// sandbox.ErrNotRunning if no server runs, or if the container failed verification and was removed.
 func (s *Server) useRunning(ctx context.Context) error {
 	if s.container == nil || s.container.Ended() {
 		if !s.listening() {
-			return errDown
+			return sandbox.ErrNotRunning
 		}
 		err := s.adopt(ctx)
 		if errors.Is(err, sandbox.ErrNotRunning) || errors.Is(err, sandbox.ErrNotAsPlanned) {
-			return errDown // a new container passes, or its start says what is wrong
+			return sandbox.ErrNotRunning // a new container passes, or its start says what is wrong
 		}
 		if err != nil {
 			return err
 		}
+	}
+	if s.ready {
+		return nil
 	}
 	return s.awaitReady(ctx, nil)
 }
 
 // adopt verifies a container that another process or systemd has started.
 func (s *Server) adopt(ctx context.Context) error {
-	launch, err := s.describe(s.starter(), s.unitValues("")) // only a start needs the image
+	launch, err := s.describe(s.starter(), s.unitValues())
 	if err != nil {
 		return err
 	}
@@ -116,11 +137,12 @@ func (s *Server) adopt(ctx context.Context) error {
 }
 
 // setContainer records the verified container, and under systemd watches for its restart.
+// A server whose data went with its container is left to the next connection, which starts it as a new one.
 func (s *Server) setContainer(container *sandbox.Container) {
 	s.forgetContainer()
 	ctx, cancel := context.WithCancel(context.Background())
 	s.container, s.stopWatching = container, cancel
-	if s.starter() == Quadlet {
+	if s.starter() == Quadlet && !s.program.OwnEntrypoint {
 		go s.watchForRestart(ctx, container)
 	}
 }
@@ -132,11 +154,11 @@ func (s *Server) forgetContainer() {
 	}
 	s.stopWatching()
 	s.container.Close()
-	s.container, s.stopWatching = nil, nil
+	s.container, s.stopWatching, s.ready = nil, nil, false
 }
 
 // watchForRestart lets the server recover from a crash without a new connection.
-// systemd restarts the container, but PostgreSQL does not run in the new one until
+// systemd restarts the container, but the server does not run in the new one until
 // a process that uses the server has verified it. If that fails, the watch just
 // ends: the next connection starts a new container, and reports what is wrong.
 func (s *Server) watchForRestart(ctx context.Context, container *sandbox.Container) {

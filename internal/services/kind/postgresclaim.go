@@ -1,7 +1,6 @@
-package postgres
+package kind
 
 import (
-	"context"
 	"crypto/hmac"
 	"crypto/pbkdf2"
 	"crypto/rand"
@@ -9,32 +8,31 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"regexp"
+	"net"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
-	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
-	"github.com/laneward/laneward/internal/util/stall"
 )
 
 // unclaimedRole is the one role of a prepared data directory. It needs no password,
 // and nobody but the host reaches a server before claim has renamed it.
 const unclaimedRole = "laneward_unclaimed"
 
-// plainName matches a name that needs no escaping between quotes in SQL, or in a path.
-var plainName = regexp.MustCompile(`^[\w.-]{1,63}$`)
-
 // claimSQL returns one transaction that renames the spare database and the
 // unclaimed role to this login's, and sets its password. It writes to the
 // catalog, since ALTER ROLE cannot rename the role that runs it.
-func (l Login) claimSQL() (string, error) {
-	if !plainName.MatchString(l.Name) || !plainName.MatchString(l.User) {
-		return "", fault.Input("the names of a database and its user are 1 to 63 of A-Za-z0-9._-")
+func claimSQL(l Login) (string, error) {
+	if err := l.check(); err != nil {
+		return "", err
 	}
 	secret, err := scramSecret(l.Password, []byte(rand.Text()))
-	return fmt.Sprintf(`ALTER DATABASE spare RENAME TO "%s"; UPDATE pg_authid SET rolname = '%s', rolpassword = '%s' WHERE rolname = '%s'`,
-		l.Name, l.User, secret, unclaimedRole), err
+	sql := fmt.Sprintf(`UPDATE pg_authid SET rolname = '%s', rolpassword = '%s' WHERE rolname = '%s'`, l.User, secret, unclaimedRole)
+	if exists := slices.Contains([]string{"spare", "postgres", "template0", "template1"}, l.Name); !exists {
+		sql = fmt.Sprintf(`ALTER DATABASE spare RENAME TO "%s"; %s`, l.Name, sql)
+	}
+	return sql, err
 }
 
 // scramSecret returns an ASCII password as pg_authid stores it (RFC 5803).
@@ -53,19 +51,11 @@ func scramSecret(password string, salt []byte) (string, error) {
 
 // claim gives a server with newly copied data the lane's login. It speaks the
 // protocol itself, because pgconn always reads the caller's PG variables.
-func (s *Server) claim(ctx context.Context) error {
-	sql, err := s.Login.claimSQL()
+func (p postgres) claim(conn net.Conn) error {
+	sql, err := claimSQL(p.Login)
 	if err != nil {
 		return err
 	}
-	conn, err := s.dial()
-	if err != nil {
-		return err
-	}
-	ctx, cancel := stall.WithTimeout(ctx, readyTimeout)
-	defer cancel()
-	context.AfterFunc(ctx, func() { conn.Close() })
-
 	client := beginLogin(conn, unclaimedRole, "postgres")
 	for _, next := range []pgproto3.FrontendMessage{&pgproto3.Query{String: sql}, &pgproto3.Terminate{}} {
 		if err := awaitReadyForQuery(client); err != nil {

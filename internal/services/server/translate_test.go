@@ -1,4 +1,4 @@
-package postgres
+package server
 
 import (
 	"slices"
@@ -13,9 +13,9 @@ import (
 )
 
 func TestTranslate(t *testing.T) {
-	s := &Server{Engine: &engine.Engine{UID: 7, GID: 8}, Owner: sandbox.Owner{Home: "h", Lane: "a"}, Dir: "/50%i of ${IMAGE}: a,b"}
+	s := &Server{Engine: &engine.Engine{UID: 7, GID: 8}, Owner: sandbox.Owner{Home: "h", Lane: "a"}, Dir: "/50%i of ${IMAGE}: a,b", image: &engine.Image{ID: "abc"}}
 	in := s.instance()
-	c, err := in.translate(s.unitValues("abc"))
+	c, err := in.translate(s.unitValues())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +23,7 @@ func TestTranslate(t *testing.T) {
 		c.Labels[labelInstance] != in.name || c.Labels[labelHome] != "h" || c.Labels[labelLane] != "a" {
 		t.Errorf("it is not this server's: %+v", c)
 	}
-	if c.NetNS.Mode != "none" || c.UserNS.Mode != "keep-id" || !c.ReadOnly || !c.NoNewPrivileges || c.HostEnv || c.HostProxy || !slices.Equal(c.CapDrop, []string{"all"}) {
+	if c.NetNS.Mode != "none" || c.UserNS.Mode != "keep-id" || !c.ReadOnly || !c.NoNewPrivileges || c.HostEnv || c.HostProxy || !slices.Equal(c.CapDrop, []string{"all"}) || c.CapAdd != nil {
 		t.Errorf("it is not confined: %+v", c)
 	}
 	var writable []string
@@ -37,6 +37,21 @@ func TestTranslate(t *testing.T) {
 	}
 	if in.set(c, "AddDevice", "/dev/kvm") == nil {
 		t.Error("an unknown key was dropped")
+	}
+}
+
+func TestOnlyAnImagesOwnEntrypointGetsRoot(t *testing.T) {
+	s := &Server{Engine: &engine.Engine{UID: 7, GID: 8}, image: &engine.Image{ID: "abc"}, program: Program{OwnEntrypoint: true}}
+	values := s.unitValues()
+	c, err := s.instance().translate(values)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if c.User != sandbox.ContainerRoot || c.ReadOnly || !slices.Contains(c.CapAdd, "CHOWN") || !strings.Contains(values.hostOptions(), "--cap-add=CHOWN") {
+		t.Errorf("it cannot start as root: %+v", c)
+	}
+	if c.NetNS.Mode != "none" || c.UserNS.Mode != "keep-id" || !c.NoNewPrivileges {
+		t.Errorf("it is not confined: %+v", c)
 	}
 }
 

@@ -1,4 +1,4 @@
-package postgres
+package server
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 
 	"github.com/laneward/laneward/internal/sandbox"
@@ -20,6 +21,17 @@ const (
 )
 
 const containerPrefix = "laneward-db-"
+
+// instanceName matches the name of an instance, which is safe in a path and in a unit's name.
+var instanceName = regexp.MustCompile(`^[0-9a-f]{16}$`)
+
+// An ending says whether a server gets the time to save its data.
+type ending int
+
+const (
+	shutDown ending = iota
+	kill
+)
 
 // An instance names the systemd unit and the container of one Server.
 type instance struct {
@@ -44,7 +56,7 @@ func (s *Server) describe(starter string, values unitValues) (sandbox.Launch, er
 }
 
 // remove stops the unit and removes the container, whichever of them exists.
-func (in instance) remove(ctx context.Context) error {
+func (in instance) remove(ctx context.Context, how ending) error {
 	if _, err := os.Lstat(in.link()); err == nil {
 		if err := in.stopUnit(ctx); err != nil {
 			return err
@@ -57,7 +69,9 @@ func (in instance) remove(ctx context.Context) error {
 	defer client.Close()
 	found, err := client.Containers(ctx, labelInstance+"="+in.name)
 	for _, c := range found {
-		_ = client.Stop(ctx, c.ID) // a clean stop spares the next start a recovery, but Remove works without
+		if how == shutDown {
+			_ = client.Stop(ctx, c.ID) // a clean stop spares the next start a recovery, but Remove works without
+		}
 		err = errors.Join(err, client.Remove(ctx, c.ID))
 	}
 	return err
@@ -74,9 +88,9 @@ func Prune(ctx context.Context, e *engine.Engine, home string, shouldRemove func
 	containers, err := client.Containers(ctx, labelHome+"="+home)
 	for _, c := range containers {
 		name := c.Labels[labelInstance]
-		ours := c.Labels[labelHome] == home && plainName.MatchString(name) && slices.Contains(c.Names, containerPrefix+name)
+		ours := c.Labels[labelHome] == home && instanceName.MatchString(name) && slices.Contains(c.Names, containerPrefix+name)
 		if ours && shouldRemove(c.Labels[labelLane]) {
-			err = errors.Join(err, instance{engine: e, name: name}.remove(ctx))
+			err = errors.Join(err, instance{engine: e, name: name}.remove(ctx, kill))
 			removed = append(removed, c.Names...)
 		}
 	}

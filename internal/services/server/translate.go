@@ -1,4 +1,4 @@
-package postgres
+package server
 
 import (
 	"fmt"
@@ -26,7 +26,7 @@ func (in instance) translate(v unitValues) (*engine.Container, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &engine.Container{Labels: map[string]string{}, SDNotify: "ignore", Resources: v.resources, Rlimits: v.rlimits}
+	c := &engine.Container{Labels: map[string]string{}, SDNotify: "ignore", CapAdd: v.capabilities, Resources: v.resources, Rlimits: v.rlimits}
 	for _, option := range options {
 		if option.Section != "Container" {
 			continue
@@ -71,8 +71,11 @@ func (in instance) set(c *engine.Container, key, value string) (err error) {
 		c.CapDrop = strings.Fields(value)
 	case "NoNewPrivileges":
 		c.NoNewPrivileges = on
-	case "ReadOnly":
+	case "--read-only":
 		c.ReadOnly = on
+	case "--sysctl":
+		name, text, _ := strings.Cut(value, "=")
+		c.Sysctl = map[string]string{name: text}
 	case "--userns":
 		c.UserNS = namespace
 	case "--user":

@@ -1,7 +1,10 @@
-package postgres
+package server
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -11,29 +14,34 @@ import (
 	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
-// serverProcesses is the room that PostgreSQL needs at its default of 100
-// connections, on top of a lane's limit.
+// serverProcesses is the room that a server needs for a process or thread for
+// each connection, on top of a lane's limit.
 const serverProcesses = 128
 
 // unitValues fill the variables of the unit file, for one server.
 type unitValues struct {
 	variables map[string]string
-	// These two become $HOST_OPTIONS.
-	resources *specs.LinuxResources
-	rlimits   []specs.POSIXRlimit
+	// These three become $HOST_OPTIONS.
+	capabilities []string
+	resources    *specs.LinuxResources
+	rlimits      []specs.POSIXRlimit
 }
 
-func (s *Server) unitValues(imageID string) unitValues {
+func (s *Server) unitValues() unitValues {
 	limits := s.Limits
 	if limits.Pids > 0 {
 		limits.Pids += serverProcesses
 	}
 	v := unitValues{
 		variables: map[string]string{
-			"IMAGE": imageID, "ACCOUNT": fmt.Sprintf("%d:%d", s.Engine.UID, s.Engine.GID),
+			"IMAGE": s.image.ID, "READ_ONLY": strconv.FormatBool(!s.program.OwnEntrypoint), "ACCOUNT": fmt.Sprintf("%d:%d", s.Engine.UID, s.Engine.GID),
 			"OWNER_HOME": s.Owner.Home, "OWNER_LANE": s.Owner.Lane,
 		},
 		resources: limits.Resources(s.Engine.Controllers()),
+	}
+	if s.program.OwnEntrypoint {
+		v.variables["ACCOUNT"] = sandbox.ContainerRoot
+		v.capabilities = slices.Sorted(maps.Keys(sandbox.RootCapabilities))
 	}
 	if pids := uint64(limits.Pids); canLimitProcesses(pids) {
 		v.rlimits = []specs.POSIXRlimit{{Type: "nproc", Soft: pids, Hard: pids}}
@@ -52,9 +60,12 @@ func canLimitProcesses(pids uint64) bool {
 	return err == nil && pids < own.Max
 }
 
-// hostOptions returns the options of podman run that depend on the host and on the limits.
+// hostOptions returns the options of podman run that depend on the host, the program and the limits.
 func (v unitValues) hostOptions() string {
 	options := engine.Options()
+	for _, name := range v.capabilities {
+		options = append(options, "--cap-add="+name)
+	}
 	if r := v.resources; r != nil {
 		if r.Memory != nil {
 			options = append(options, fmt.Sprintf("--memory=%d --memory-swap=%d", *r.Memory.Limit, *r.Memory.Swap))
