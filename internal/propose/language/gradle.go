@@ -22,6 +22,7 @@ var (
 	gradleRepository = regexp.MustCompile(`\bmaven\s*(?:\{[^{}]*?\b(?:url|setUrl)\b|\((?:\s*url)?)[\s=(]*(?:uri\s*\()?["'](https?://[^"'$]+)`)
 	gradleAndroid    = regexp.MustCompile(`\bcom\.android\.(application|library|tools\.build)|plugins\.android\b`)
 	gradleKotlinMP   = regexp.MustCompile(`kotlin\("multiplatform"\)|kotlin\.multiplatform`)
+	gradleLenient    = regexp.MustCompile(`\b[tT]est\b[^{}\n]*\{[^{}]*\bignoreFailures\s*=?\s*true`)
 	gradleDaemonJDK  = regexp.MustCompile(`(?m)^toolchainVersion=(\d+)`)
 	gradleRelease    = regexp.MustCompile(`gradle-(\d[\d.]*)[^/]*\.zip`)
 )
@@ -60,6 +61,9 @@ func readGradle(dir source.Dir) Recipe {
 	// Compiling fetches what the tests need. It never fails: code that does not compile is for the check to find.
 	r.Setup = [][]string{{"sh", "-c", strings.Join(gradle, " ") + " --quiet --continue " + compile + " || true"}}
 	r.Checks = []Check{{"test", append(gradle, test)}}
+	if gradleLenient.MatchString(scripts) {
+		r.Problems = append(r.Problems, manifest+" sets ignoreFailures for its tests, so broken work passes")
+	}
 	r.addJavaLibraryNeeds(manifest, scripts)
 	return r
 }
