@@ -208,7 +208,9 @@ func requirementNames(requirements []string) (names []string) {
 }
 
 // pythonName returns the name of a package as an index spells it.
-func pythonName(name string) string { return strings.ToLower(nameSeparators.ReplaceAllString(name, "-")) }
+func pythonName(name string) string {
+	return strings.ToLower(nameSeparators.ReplaceAllString(name, "-"))
+}
 
 // setupPyList returns the strings of a keyword argument that is written as a list.
 func setupPyList(script, keyword string) (items []string) {
