@@ -29,14 +29,14 @@ func readPython(dir source.Dir) (Recipe, error) {
 		Versions: p.versions(),
 		Required: version.Range(p.requiredVersions()),
 		// Tests start the project's scripts by name, and an agent types pytest.
-		Env:           map[string]string{"PATH": path.Join(layout.Worktree, dir.PathOf(".venv/bin")) + ":$PATH"},
-		GeneratedDirs: []string{".venv"},
+		Env: map[string]string{"PATH": path.Join(layout.Worktree, dir.PathOf(".venv/bin")) + ":$PATH"},
 	}
-	if p.isPackage() {
-		r.GeneratedDirs = append(r.GeneratedDirs, "*.egg-info")
+	if p.isPackage() && p.usesSetuptools() {
+		r.GeneratedDirs = []string{"*.egg-info"}
 	}
 	test := p.testCommand()
 	p.addInstall(&r, len(test) > 1 && test[1] == "pytest")
+	p.addStaticFiles(&r)
 	p.addNeeds(&r)
 	if test == nil {
 		r.Problems = append(r.Problems, "found no Python tests in "+dir.PathOf(".")+", so broken work would pass; add a command to checks.lane")

@@ -120,6 +120,16 @@ func TestPythonChecksAndMigrations(t *testing.T) {
 	}
 }
 
+func TestDjangoCollectsStaticFilesForAManifest(t *testing.T) {
+	const storage = `STORAGES = {"staticfiles": {"BACKEND": "whitenoise.storage.CompressedManifestStaticFilesStorage"}}`
+	for settings, want := range map[string]bool{"shop/settings.py": true, "shop/settings/production.py": false} {
+		got := shortCommands(recipeOf(t, readPython, "manage.py", "import django", settings, storage))
+		if strings.Contains(got, "python manage.py collectstatic --noinput") != want {
+			t.Errorf("%s: got %s", settings, got)
+		}
+	}
+}
+
 func TestPythonVersions(t *testing.T) {
 	const manifest = "[project]\nrequires-python = '>=3.9'"
 	for _, tt := range []struct {

@@ -33,6 +33,12 @@ func (p *pythonProject) addInstall(r *Recipe, needsPytest bool) {
 	}
 }
 
+// addVenv makes .venv. Unlike those of uv and Poetry, it may lack a .gitignore of its own.
+func addVenv(r *Recipe) {
+	r.Setup = append(r.Setup, []string{"python3", "-m", "venv", ".venv"})
+	r.GeneratedDirs = append(r.GeneratedDirs, ".venv")
+}
+
 // addPythonTool installs a program from the package of its name. versions is a specifier such as ">=2", or "".
 func addPythonTool(r *Recipe, program, versions string) {
 	if versions != "" && !strings.ContainsAny(versions[:1], "<>=!~") {
@@ -88,12 +94,13 @@ func (p *pythonProject) installWithPipenv(r *Recipe) {
 		command = "sync"
 	}
 	// Pipenv uses a .venv that is there, and would otherwise insist on the Pipfile's release of Python.
-	r.Setup = append(r.Setup, []string{"python3", "-m", "venv", ".venv"}, []string{"pipenv", command, "--dev"})
+	addVenv(r)
+	r.Setup = append(r.Setup, []string{"pipenv", command, "--dev"})
 }
 
 func (p *pythonProject) installWithPip(r *Recipe, needsPytest bool) {
 	pip := []string{venvPython, "-m", "pip", "install"}
-	r.Setup = append(r.Setup, []string{"python3", "-m", "venv", ".venv"})
+	addVenv(r)
 	// Each file gets a command of its own, because one hash makes pip demand them for all that it installs.
 	for _, file := range p.requirementFiles {
 		r.Setup = append(r.Setup, slices.Concat(pip, []string{"-r", file}))

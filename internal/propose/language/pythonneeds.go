@@ -37,6 +37,9 @@ var (
 	goesOnWithout = regexp.MustCompile(`optional\s*=\s*True|CCompilerError|CompileError|BuildFailed`)
 	extensionName = regexp.MustCompile(`\bExtension\(\s*(?:name\s*=\s*)?["']([A-Za-z_][\w.]*)["']`)
 
+	// djangoBaseSettings matches the settings that apply everywhere, and not those for production alone.
+	djangoBaseSettings = regexp.MustCompile(`(^|/)settings(/(base|common|__init__))?\.py$`)
+
 	requirementURL = regexp.MustCompile(`(git\+)?(https://[^\s#;"']+)`)
 	// lockedURL matches where uv.lock, poetry.lock and a Pipfile say that a package comes from.
 	lockedURL = regexp.MustCompile(`(?:(\bgit|type = "git"\nurl)|\burl|\bregistry) = "(https://[^"?#]+)`)
@@ -76,6 +79,21 @@ func (p *pythonProject) migration(dependencies []string) []string {
 		}
 	}
 	return nil
+}
+
+// addStaticFiles collects Django's static files if its settings look them up in a manifest,
+// without which every test that renders a page fails.
+func (p *pythonProject) addStaticFiles(r *Recipe) {
+	manage := p.manageScript()
+	if manage == "" {
+		return
+	}
+	usesManifest := func(file string) bool {
+		return strings.Contains(withoutCommentLines(p.dir.Text(file)), "ManifestStaticFilesStorage")
+	}
+	if slices.ContainsFunc(p.dir.Files(djangoBaseSettings.MatchString), usesManifest) {
+		r.Setup = append(r.Setup, []string{venvPython, manage, "collectstatic", "--noinput"})
+	}
 }
 
 // addExtensions adds a compiler if the project has extension modules. If its build goes on without

@@ -22,8 +22,10 @@ type pythonProject struct {
 }
 
 type pyproject struct {
-	BuildSystem *struct{ Requires []string } `toml:"build-system"`
-	Project     struct {
+	BuildSystem *struct {
+		Backend string `toml:"build-backend"`
+	} `toml:"build-system"`
+	Project struct {
 		Name           string
 		RequiresPython string `toml:"requires-python"`
 		Dependencies   []string
@@ -101,6 +103,11 @@ func (p *pythonProject) requiredVersions() string {
 // isPackage reports whether the project says how to build it. An application need not build as a package.
 func (p *pythonProject) isPackage() bool {
 	return p.BuildSystem != nil || p.dir.Has("setup.py") || p.Project.Name != "" && p.hasModule("src/")
+}
+
+// usesSetuptools reports whether setuptools builds the project, as it does unless another backend is named.
+func (p *pythonProject) usesSetuptools() bool {
+	return p.BuildSystem == nil || p.BuildSystem.Backend == "" || strings.HasPrefix(p.BuildSystem.Backend, "setuptools")
 }
 
 // hasModule reports whether the directory prefix has a module or package of the project's name.
