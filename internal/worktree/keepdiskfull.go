@@ -52,6 +52,9 @@ func (w *Worktree) mirrorAt(dir string) (*Worktree, error) {
 	if err := dirtree.Copy(w.hostPath(""), mirror.hostPath("")); err != nil {
 		return nil, err
 	}
+	if err := os.Symlink(w.GitDir(), mirror.GitDir()); err != nil { // for Submodules
+		return nil, err
+	}
 	return &mirror, os.Symlink(w.Path(), mirror.Path())
 }
 

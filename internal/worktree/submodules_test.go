@@ -109,9 +109,12 @@ func TestAnEditInASubmoduleIsNotLost(t *testing.T) {
 	check(t, err)
 	equal(t, "unsaved", unsaved, []string{"there are uncommitted changes to a, vendor/lib/data/new, vendor/lib/lib.c"})
 
-	w.EmptyGitDir() // as on a full disk
+	// On a full disk the git directory is emptied, and a mirror does the work.
+	w.EmptyGitDir()
+	mirror, err := w.mirrorAt(gittest.TempDir(t))
+	check(t, err)
 	never := func(string) bool { return false }
-	kept, err := w.Keep(t.Context(), KeepOptions{IsEnvFile: never, IsCredentialFile: never})
+	kept, err := mirror.Keep(t.Context(), KeepOptions{IsEnvFile: never, IsCredentialFile: never})
 	check(t, err)
 	restored := gittest.TempDir(t)
 	gittest.Git(t, w.Repo.Root, "worktree", "add", restored, kept.Ref)
