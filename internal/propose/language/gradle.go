@@ -57,8 +57,8 @@ func readGradle(dir source.Dir) Recipe {
 	if gradleKotlinMP.MatchString(scripts) {
 		compile, test = "jvmTestClasses", "jvmTest"
 	}
-	gradle = append(gradle, "--no-daemon")
 	// Compiling fetches what the tests need. It never fails: code that does not compile is for the check to find.
+	// Gradle's daemon is left on, so that the check finds it warm. It ends with the container.
 	r.Setup = [][]string{{"sh", "-c", strings.Join(gradle, " ") + " --quiet --continue " + compile + " || true"}}
 	r.Checks = []Check{{"test", append(gradle, test)}}
 	if gradleLenient.MatchString(scripts) {

@@ -38,11 +38,11 @@ func TestJavaCommands(t *testing.T) {
 		},
 		"Gradle's wrapper": {
 			withGradleWrapper("8.5", "settings.gradle.kts", ""),
-			"sh -c sh ./gradlew --no-daemon --quiet --continue testClasses || true; test: sh ./gradlew --no-daemon test", &toolchain.Java,
+			"sh -c sh ./gradlew --quiet --continue testClasses || true; test: sh ./gradlew test", &toolchain.Java,
 		},
 		"a wrapper without its jar": {
 			[]string{"build.gradle.kts", `plugins { kotlin("multiplatform") }`, "gradlew", "", gradleWrapperFile, ""},
-			"sh -c gradle --no-daemon --quiet --continue jvmTestClasses || true; test: gradle --no-daemon jvmTest", &toolchain.JavaWithGradle,
+			"sh -c gradle --quiet --continue jvmTestClasses || true; test: gradle jvmTest", &toolchain.JavaWithGradle,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
