@@ -61,3 +61,14 @@ func TestAToolchainThatCannotBuildTheProjectIsAProblem(t *testing.T) {
 		}
 	}
 }
+
+func TestAJavaDevcontainerGetsMaven(t *testing.T) {
+	t.Parallel()
+	for image, want := range map[string]string{"example.test/devcontainers/java:21": "maven", "maven:3-eclipse-temurin-21": ""} {
+		repo := sourcetest.Repository(t, "pom.xml", "<project/>", ".devcontainer.json", `{"image": "`+image+`"}`)
+		got := proposal(t, repo, hostWith()).Project.Image
+		if got.Base != image || strings.Join(got.Packages, " ") != want {
+			t.Errorf("%s: got %+v", image, got)
+		}
+	}
+}

@@ -46,6 +46,9 @@ func (p *Proposal) provide(ctx context.Context, kind *toolchain.Kind, g *group, 
 	case whyNot == nil:
 		p.mount(found)
 	case g.isIn(p.Project.Image.Base):
+		if !kind.IsImage(p.Project.Image.Base) {
+			p.Project.Image.Packages = lists.AppendNew(p.Project.Image.Packages, kind.ToolPackages...)
+		}
 	case kind.Image != "" && p.Project.Image.Base == "" && !host.MountsOnly && host.HasImage(ctx, image):
 		p.Project.Image.Base = image
 		p.note("%s comes from the image %s, which the first lane pulls: %v", kind.Name, image, whyNot)

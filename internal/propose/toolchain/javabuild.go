@@ -14,7 +14,7 @@ import (
 // JavaWithMaven and JavaWithGradle are a JDK with a build tool, for a project that has no wrapper.
 var (
 	JavaWithMaven = Kind{
-		Name: "Java", Image: "maven", DefaultTag: "3", Packages: []string{"default-jdk-headless", "maven"},
+		Name: "Java", Image: "maven", DefaultTag: "3", Packages: []string{"default-jdk-headless", "maven"}, ToolPackages: []string{"maven"},
 		program: "java", inspect: Host.javaWithMaven, installs: jdkInstalls,
 	}
 	// Debian's Gradle is too old for most builds, so there are no Packages.

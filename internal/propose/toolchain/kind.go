@@ -23,6 +23,8 @@ type Kind struct {
 	TagParts int
 	// Packages are the Debian packages that have it, for a host with no toolchain to mount and no image registry.
 	Packages []string
+	// ToolPackages are those of Packages that another image for the language, such as a devcontainer's, may lack.
+	ToolPackages []string
 
 	program string // its name on the PATH
 	// installs match the same program where version managers keep it. A relative pattern starts at the home directory.
