@@ -67,10 +67,10 @@ func NewPlan(l *lane.Lane, settings config.Settings, limits sandbox.Limits, pass
 		return Plan{}, err
 	}
 
-	// DATABASE_URL leads to PostgreSQL if that was asked for, or if there is no MySQL.
+	// DATABASE_URL leads to PostgreSQL if that was asked for, if the project's own URL does, or if there is no MySQL.
 	postgres, mysql := p.Database(), p.first(kind.MySQL)
 	switch {
-	case postgres != nil && (postgres.StartAtOnce || mysql == nil):
+	case postgres != nil && (postgres.StartAtOnce || l.DatabaseShape != unstatedShape || mysql == nil):
 		postgres.Shape = l.DatabaseShape
 	case mysql != nil:
 		mysql.Shape = shapeFor(kind.MySQL, l.DatabaseShape)

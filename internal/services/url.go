@@ -23,6 +23,10 @@ var schemes = map[string]*regexp.Regexp{
 // plainShapes has each kind's shape for a project that shows none.
 var plainShapes = map[string]string{kind.Postgres: "postgresql://", kind.MySQL: "mysql://", kind.Redis: "redis://"}
 
+// unstatedShape is the shape of a project that has no DATABASE_URL. It gives the same
+// URL as PostgreSQL's plain shape, but does not say that the project uses PostgreSQL.
+const unstatedShape = "postgresql://?"
+
 var (
 	// Options that neither name a host or file nor hold a credential.
 	harmlessOptions = strings.Fields(`schema currentSchema search_path connection_limit pool pool_size pool_timeout pool_max_conns
@@ -45,8 +49,8 @@ func KindOfURL(address string) string {
 // else: the scheme and harmless options, as in postgres://?schema=app. It
 // returns "" for a URL that is neither PostgreSQL's nor MySQL's.
 func Shape(databaseURL string) string {
-	if databaseURL == "" {
-		return plainShapes[kind.Postgres]
+	if databaseURL == "" || databaseURL == unstatedShape {
+		return unstatedShape
 	}
 	name := KindOfURL(databaseURL)
 	if name != kind.Postgres && name != kind.MySQL {

@@ -54,7 +54,7 @@ func (p Plan) Env() (env []string) {
 			if name == "DATABASE_URL" {
 				example = s.Shape
 			}
-			if value, _ := p.Rewrite(name, example); value != "" {
+			if value, _ := p.value(name, example); value != "" {
 				env = append(env, name+"="+value)
 			}
 		}
@@ -64,7 +64,15 @@ func (p Plan) Env() (env []string) {
 
 // Rewrite gives the lane's value for a variable of a .env file, if its name is a
 // usual one for part of a server's login, or its value is a URL of Redis.
+//
+// It gives none with a quote or a backslash, which no two readers of such files take alike.
 func (p Plan) Rewrite(name, value string) (string, bool) {
+	own, ok := p.value(name, value)
+	return own, ok && !strings.ContainsAny(own, `'\`)
+}
+
+// value returns the lane's value for a variable to which the project gives value.
+func (p Plan) value(name, value string) (string, bool) {
 	if redis := p.named(kind.Redis); redis != nil && KindOfURL(value) == kind.Redis {
 		numbered := *redis
 		if match := redisNumber.FindStringSubmatch(value); match != nil {

@@ -62,6 +62,14 @@ func TestRewriteForOtherKinds(t *testing.T) {
 	})
 }
 
+func TestAPasswordThatAnEnvFileCannotHoldIsInTheEnvironmentAlone(t *testing.T) {
+	p := newPlan(t, newLane(t), config.Settings{Database: config.Database{Server: config.Server{Name: "db", Password: new("it's")}}})
+	wantRewritten(t, p, map[string]string{"PGPASSWORD=real": "-", "DATABASE_URL=": "postgresql://lane:it%27s@127.0.0.1:5432/db"})
+	if got := environ.Lookup(p.Env(), "PGPASSWORD"); got != "it's" {
+		t.Errorf("PGPASSWORD is %q", got)
+	}
+}
+
 func TestWhereDatabaseURLLeads(t *testing.T) {
 	migrate := config.Server{Migrate: []string{"migrate"}}
 	for name, tc := range map[string]struct {
@@ -69,9 +77,10 @@ func TestWhereDatabaseURLLeads(t *testing.T) {
 		database        config.Database
 		migrated        []string // the kind of each server that is migrated
 	}{
-		"nothing asks for PostgreSQL": {want: "mysql://shop"},
-		"PostgreSQL is asked for":     {database: config.Database{Start: new(true), Server: migrate}, want: "postgresql://lane", migrated: []string{kind.Postgres}},
-		"PostgreSQL is off":           {database: config.Database{Start: new(false)}, want: "mysql://shop"},
+		"nothing asks for PostgreSQL":       {want: "mysql://shop"},
+		"PostgreSQL is asked for":           {database: config.Database{Start: new(true), Server: migrate}, want: "postgresql://lane", migrated: []string{kind.Postgres}},
+		"the project's URL is PostgreSQL's": {inEnvFile: "postgresql://prod/app", want: "postgresql://lane"},
+		"PostgreSQL is off":                 {database: config.Database{Start: new(false)}, want: "mysql://shop"},
 		"the project's URL is MySQL's": {
 			inEnvFile: "mysql+pymysql://prod/app", database: config.Database{Start: new(true), Server: migrate},
 			want: "mysql+pymysql://shop", migrated: []string{kind.MySQL},
