@@ -85,7 +85,7 @@ func (sv *Supervisor) Open(ctx context.Context, locked *store.Locked, p *plan.Pl
 // own. Both follow the changes of policy that any process makes from now on.
 func (s *Session) openNetwork() (err error) {
 	l, network := s.lane, s.plan.Network
-	options := netgate.Options{Lane: l.ID, Policy: network.Policy, Log: s.logs.Net, HubPort: s.supervisor.Store.HubPort}
+	options := netgate.Options{Lane: l.ID, Services: s.plan.Services.Hosts(), Policy: network.Policy, Log: s.logs.Net, HubPort: s.supervisor.Store.HubPort}
 	if l.Partial {
 		options.Lane = "" // a baseline's lane is about to go, so refusals must not suggest allowing a host for it
 	}

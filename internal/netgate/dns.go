@@ -122,6 +122,11 @@ func (a *attachment) resolve(untrustedName string, kind dnsmessage.Type) (addr n
 			dnsmessage.TypeA:    netip.AddrFrom4([4]byte{127, 0, 0, 1}),
 			dnsmessage.TypeAAAA: netip.IPv6Loopback(),
 		}[kind], true
+	case slices.Contains(a.opts.Services, name):
+		if kind == dnsmessage.TypeA {
+			addr = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+		}
+		return addr, true
 	case len(a.currentPolicy().ports(name, a.inside.IsAgent)) > 0:
 		if kind == dnsmessage.TypeA {
 			addr = a.virtualAddr(name)

@@ -49,6 +49,9 @@ type Options struct {
 	Lane       string
 	Everywhere bool
 
+	// Services are the names of the lane's services, which DNS answers with 127.0.0.1.
+	Services []string
+
 	Policy Policy
 	Log    io.Writer           // receives one JSON line for each decision
 	Getenv func(string) string // reads the host's proxy settings
