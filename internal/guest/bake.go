@@ -25,6 +25,9 @@ func bake(path string) error {
 			return err
 		}
 	}
+	if err := openScratchDirs(); err != nil {
+		return err
+	}
 	bins := slices.Concat(filepath.SplitList(path), usualBins)
 	if err := saveRealGit(bins); err != nil {
 		return err
@@ -44,6 +47,20 @@ func bake(path string) error {
 		return err
 	}
 	return roots.Bake(os.Environ())
+}
+
+// openScratchDirs lets everyone write to the directories on which a lane gets a tmpfs.
+// runc 1.1 gives a tmpfs the mode of the directory beneath, whatever was asked for.
+func openScratchDirs() error {
+	for _, dir := range layout.ScratchDirs {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+		if err := os.Chmod(dir, fs.ModeSticky|0o777); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // listPrograms writes layout.Programs, from which the host learns which toolchains the image has.

@@ -65,9 +65,6 @@ type Mount struct {
 	KeepLabel bool
 }
 
-// scratchDirs lists the directories that start empty and end with the container.
-var scratchDirs = []string{"/tmp", "/var/tmp", "/run"}
-
 // HostsFile returns the text of an /etc/hosts in which a container's own name and others lead to 127.0.0.1.
 func HostsFile(hostname string, others []string) string {
 	text := "127.0.0.1 localhost " + hostname + "\n::1 localhost\n"
@@ -152,14 +149,14 @@ func (s *Spec) container(e *engine.Engine) *engine.Container {
 		ReadOnly:        true,
 		ReadWriteTmpfs:  true,
 		ImageVolumes:    "ignore",
-		ShmSize:         s.Limits.Memory, // like the scratchDirs; Podman's 64 MB are too few for a browser
+		ShmSize:         s.Limits.Memory, // like /tmp; Podman's 64 MB are too few for a browser
 
 		Resources: s.Limits.Resources(e.Controllers()),
 		Log:       engine.Log{Driver: "none"},
 		Health:    engine.Health{Test: []string{"NONE"}},
 		HealthLog: "local",
 	}
-	for _, dir := range scratchDirs {
+	for _, dir := range layout.ScratchDirs {
 		options := []string{"mode=1777", "exec", "nosuid", "nodev", "notmpcopyup"}
 		if s.Limits.Memory > 0 {
 			options = append(options, fmt.Sprintf("size=%d", s.Limits.Memory))

@@ -11,6 +11,7 @@ import (
 	"github.com/moby/sys/mountinfo"
 	"golang.org/x/sys/unix"
 
+	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
@@ -125,7 +126,7 @@ func planMounts(spec *engine.Container, containerID string, host []*mountinfo.In
 		p.required["/"] = func(*mountinfo.Info) bool { return true } // what it writes there ends with the container
 	}
 	if spec.ReadWriteTmpfs {
-		p.optionalTmpfs = scratchDirs // not every version of Podman adds them when asked through the API
+		p.optionalTmpfs = layout.ScratchDirs // not every version of Podman adds them when asked through the API
 	}
 	for _, overlay := range spec.Overlays {
 		p.required[overlay.Destination] = func(m *mountinfo.Info) bool { return m.FSType == "overlay" }

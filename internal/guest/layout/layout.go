@@ -48,3 +48,6 @@ const (
 	RefusalAddress = "@laneward/git-refusals"
 	ToolsAddress   = "@laneward/tools"
 )
+
+// ScratchDirs start empty and end with the container.
+var ScratchDirs = []string{"/tmp", "/var/tmp", "/run"}
