@@ -54,11 +54,15 @@ func isHarmlessSetting(pair string) bool {
 		}
 	}
 	key, value, _ := strings.Cut(pair, "=")
-	if section, _, _ := strings.Cut(key, "."); inList(key, harmlessKeys) || inList(section, harmlessSections) {
-		return true
+	section, _, _ := strings.Cut(key, ".")
+	name := key[strings.LastIndexByte(key, '.')+1:]
+	switch section {
+	case "hook":
+		return name == "enabled" && value == "false"
+	case "filter":
+		return inList(name, "clean smudge process") && pair == key+"=" || name == "required" && value == "false"
 	}
-	disablesHook := strings.HasPrefix(key, "hook.") && strings.HasSuffix(key, ".enabled") && value == "false"
-	return disablesHook || pair == defaultAlternateRefs
+	return inList(key, harmlessKeys) || inList(section, harmlessSections) || pair == defaultAlternateRefs
 }
 
 // lowerKey puts the key of key=value in lower case.

@@ -108,7 +108,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestInertPairsAreOffUnderStrict(t *testing.T) {
-	for _, pair := range append(strings.Fields(harmlessSettings), defaultAlternateRefs, "hook.pre-push.enabled=false") {
+	for _, pair := range append(strings.Fields(harmlessSettings), defaultAlternateRefs, "hook.pre-push.enabled=false", "filter.lfs.clean=", "filter.lfs.required=false") {
 		call := Call{Args: []string{"-c", pair, "status"}}
 		if d := (Policy{}).Decide(call); d.Action != Run {
 			t.Errorf("%s: %+v", pair, d)
