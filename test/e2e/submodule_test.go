@@ -32,7 +32,7 @@ func worldWithSubmodules(t *testing.T) *world {
 	return w
 }
 
-func TestSubmodulesInALane(t *testing.T) {
+func TestRootAndOthersHaveSubmodules(t *testing.T) {
 	w := worldWithSubmodules(t)
 	w.write("lib/.env", "API_TOKEN=made-up-value-of-the-library\n")
 	r := w.completed(w.run("a", `echo more >> src/a.txt; touch lib/lib.o
