@@ -76,7 +76,8 @@ func TestTheCauseIsQuotedFromTheMiddleOfTheOutput(t *testing.T) {
 		}
 		got := causeOf(output + filler(40) + "\x1b[31mthe last line\x1b[0m\n")
 		for line := range strings.SplitSeq(report+"\n+...\n+the last line", "\n") {
-			if line != "" && strings.Contains("+~", line[:1]) && strings.Contains(got, line[1:]) != (line[0] == '+') {
+			isMarked := strings.HasPrefix(line, "+") || strings.HasPrefix(line, "~")
+			if isMarked && strings.Contains(got, line[1:]) != (line[0] == '+') {
 				t.Errorf("%s: wrong about %q in:\n%s", tool, line, got)
 			}
 		}
