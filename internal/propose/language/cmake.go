@@ -13,8 +13,6 @@ import (
 var (
 	cmakeComment = regexp.MustCompile(`(?m)^\s*#.*$`)
 	cmakeTest    = regexp.MustCompile(`(?i)\b(add_test|gtest_discover_tests|gtest_add_tests|catch_discover_tests|doctest_discover_tests)\s*\(`)
-	// testsOption matches the options that turn a project's tests on, such as BUILD_TESTING and FOO_BUILD_TESTS.
-	testsOption = regexp.MustCompile(`(?i:\b(?:cmake_dependent_)?option)\s*\(\s*((?:[A-Za-z0-9]+_)?(?:(?:BUILD|ENABLE|WITH)_)?(?:UNIT_?)?(?:TEST|TESTS|TESTING))\s`)
 	// cmakeDownload matches what FetchContent and ExternalProject get.
 	cmakeDownload = regexp.MustCompile(`\b(GIT_REPOSITORY|URL)\s+"?(https://[^\s")$]+)`)
 )
@@ -59,8 +57,8 @@ func readCMake(dir source.Dir) (Recipe, error) {
 		r.GeneratedDirs = []string{buildDir}
 	}
 	configure := []string{"cmake", "-S", ".", "-B", buildDir}
-	for _, m := range testsOption.FindAllStringSubmatch(cmakeComment.ReplaceAllString(dir.Text("CMakeLists.txt"), ""), -1) {
-		configure = lists.AppendNew(configure, "-D"+m[1]+"=ON")
+	for _, option := range testOptions(text) {
+		configure = append(configure, "-D"+option+"=ON")
 	}
 	r.Checks = []Check{{"build", []string{"sh", "-c", strings.Join(configure, " ") + " && cmake --build " + buildDir + ` --parallel "$(nproc)"`}}}
 	if cmakeTest.MatchString(text) {

@@ -23,7 +23,7 @@ func TestMakeAndCMake(t *testing.T) {
 		"make without C":     {readMake, []string{"Makefile", "test:\n\tbats t\n"}, "test: make test", "make bats", false},
 		"CMake": {
 			readCMake, []string{
-				"CMakeLists.txt", "OPTION(A_BUILD_TESTS \"\" OFF)\noption(A_FUZZ_TESTS \"\" OFF)\n# find_package(PNG)\nfind_package(OpenSSL)",
+				"CMakeLists.txt", "OPTION(A_BUILD_TESTS \"\" OFF)\n# find_package(PNG)\nfind_package(OpenSSL)",
 				"tests/CMakeLists.txt", "add_test(NAME a COMMAND a)", ".gitignore", "build/",
 			},
 			"build: sh -c cmake -S . -B build -DA_BUILD_TESTS=ON && " + build + "; test: ctest --test-dir build --output-on-failure --no-tests=error",
@@ -44,5 +44,36 @@ func TestMakeAndCMake(t *testing.T) {
 				t.Errorf("packages %q, problems %q", got, r.Problems)
 			}
 		})
+	}
+}
+
+func TestCMakeOptionsThatHideTests(t *testing.T) {
+	const text = `
+option(A_BUILD_TESTS "" OFF)
+option(A_UTILS "a part (optional)" OFF)
+option(A_ON "" ON)
+option(A_MPI "" OFF)
+option(A_FUZZ_TESTS "" OFF)
+option(A_DOCS "" OFF)
+option(A_SMALL "" OFF)
+if(A_MPI)
+  find_package(MPI)
+endif()
+IF (A_UTILS AND A_ON)
+  if(${A_MPI})
+    add_test(NAME mpi COMMAND mpi)
+  elseif(A_FUZZ_TESTS)
+    add_test(NAME fuzz COMMAND fuzz)
+  endif()
+  if(A_DOCS)
+  else()
+    add_test(NAME utils COMMAND utils)
+  endif()
+ENDIF()
+if(NOT A_SMALL)
+  add_test(NAME big COMMAND big)
+endif()`
+	if got := strings.Join(testOptions(text), " "); got != "A_BUILD_TESTS A_UTILS" {
+		t.Errorf("got %s", got)
 	}
 }

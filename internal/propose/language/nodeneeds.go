@@ -48,7 +48,28 @@ func (p *nodeProject) addSystemNeeds(r *Recipe) {
 		r.Packages = lists.AppendNew(r.Packages, "openssl")
 		r.Domains = append(r.Domains, "GET,HEAD binaries.prisma.sh") // its engines are not in the registry
 	}
+	p.addBrowser(r)
 	r.Servers = p.servers()
+}
+
+// playwrightHosts serve Playwright's browsers. The first sends some requests on to the others.
+var playwrightHosts = []string{
+	"GET,HEAD cdn.playwright.dev", "GET,HEAD playwright.download.prss.microsoft.com", "GET,HEAD storage.googleapis.com/chrome-for-testing-public",
+}
+
+// addBrowser adds Chromium for tests that run in it.
+func (p *nodeProject) addBrowser(r *Recipe) {
+	switch {
+	case p.root.uses("@vitest/browser") && p.root.uses("playwright"), p.root.uses("@vitest/browser-playwright"),
+		strings.Contains(p.root.script("test"), "playwright"):
+		// Playwright runs only its own build. The distribution's brings the libraries and fonts that it needs.
+		r.Packages = lists.AppendNew(r.Packages, "chromium")
+		r.Domains = append(r.Domains, playwrightHosts...)
+		r.Setup = append(r.Setup, p.manager.exec("playwright", "install", "chromium"))
+	case p.uses("puppeteer"):
+		r.Packages = lists.AppendNew(r.Packages, "chromium")
+		r.Env = map[string]string{"PUPPETEER_SKIP_DOWNLOAD": "true", "PUPPETEER_EXECUTABLE_PATH": "/usr/bin/chromium"}
+	}
 }
 
 // scriptPackages returns the packages of the programs that a package's setup and checks run.
