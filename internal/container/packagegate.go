@@ -1,8 +1,10 @@
 package container
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/netgate"
@@ -46,12 +48,13 @@ func PackageGate(options netgate.Options) image.Gate {
 
 // describeBlocked names the hosts that a gate refused, and gives the fix for the first.
 func describeBlocked(blocked []netgate.Blocked) (what, fix string) {
-	if len(blocked) == 0 {
-		return "", ""
-	}
 	var hosts []string
 	for _, b := range blocked {
-		hosts = append(hosts, b.Host)
+		// A name with no port was only looked up, as dnf does with the container's own.
+		if strings.Contains(b.Host, ":") && !slices.Contains(hosts, b.Host) {
+			hosts = append(hosts, b.Host)
+			fix = cmp.Or(fix, b.Fix)
+		}
 	}
-	return plain.Some(slices.Compact(hosts)), blocked[0].Fix
+	return plain.Some(hosts), fix
 }

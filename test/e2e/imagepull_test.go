@@ -61,7 +61,11 @@ func TestRootAndOthersPullAPrivateImageWithTheirLogin(t *testing.T) {
 	local := w.loadEmptyImage(map[string]any{"Env": []string{"FROM_IMAGE=yes"}})
 	w.ok("podman", "push", "--quiet", "--creds", registryLogin, local, name)
 	w.t.Cleanup(func() { w.laneward("podman", "rmi", name) })
-	w.write(".laneward/project.json", `{"image": {"base": "`+name+`"}}`)
+	w.write(".laneward/project.json", `{"image": {"base": "`+name+`"}}`, ".devcontainer/devcontainer.json", `{"image": "`+name+`"}`)
+	w.commit()
+	proposed := func() bool {
+		return strings.Contains(w.laneward("init", "--dry-run", "--json").stdout, `"base": "`+name+`"`)
+	}
 
 	logIn := func(login string) {
 		w.write("../docker/config.json", `{"auths": {"`+address+`": {"auth": "`+base64.StdEncoding.EncodeToString([]byte(login))+`"}}}`)
@@ -70,8 +74,14 @@ func TestRootAndOthersPullAPrivateImageWithTheirLogin(t *testing.T) {
 	w.refused("podman login "+address, "add", "a")
 	logIn("me:wrong")
 	w.refused("podman login "+address, "add", "a")
+	if proposed() {
+		t.Error("init proposed an image that cannot be pulled")
+	}
 
 	logIn(registryLogin)
+	if !proposed() {
+		t.Error("init did not propose an image that can be pulled")
+	}
 	r := w.laneward("run", "a", "--", "/opt/laneward/bin/laneward-guest", "protocol")
 	w.must(r)
 	w.contains(r.stderr, "pulling "+name, "Copying blob")

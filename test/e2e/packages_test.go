@@ -33,7 +33,7 @@ func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
 	mirror, other := w.origin(hello), w.origin(hello)
 	// This apt-get records what it can see and reach.
 	name := w.buildImage(`RUN printf '%s\n' '#!/bin/sh' \
- 'case $* in *update) : >/var/lib/apt/lists/x_Packages; exit ;; *no-such*) echo "E: Unable to locate package no-such"; exit 100 ;; esac' \
+ 'case $* in *update) : >/var/lib/apt/lists/x_Packages; exit ;; *no-such*) curl -so /dev/null http://other.example.test/; echo "E: Unable to locate package no-such"; exit 100 ;; esac' \
  'exec >/seen 2>&1; env; echo "asked for $*"' \
  'curl -fsS http://mirror.example.test/ && echo reached the mirror' \
  'curl -fsS --noproxy "*" http://` + other.address + `/' \
@@ -45,9 +45,7 @@ func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
 		"map_hosts": ["mirror.example.test:80=` + mirror.address + `", "other.example.test:80=` + other.address + `"]}`)
 
 	w.write(".laneward/project.json", `{"image": {"base": "`+name+`", "packages": ["no-such"]}}`)
-	if r := w.laneward("add", "a"); r.code != 2 || !strings.Contains(r.stderr, name+": E: Unable to locate package no-such") {
-		t.Errorf("a package that does not exist\n%s", r)
-	}
+	w.refused("E: Unable to locate package no-such; the gate refused other.example.test:80", "add", "a")
 
 	w.write(".laneward/project.json", `{"image": {"base": "`+name+`", "packages": ["g++"]}}`)
 	seen := w.completed(w.run("a", "cat /seen")).stderr

@@ -127,11 +127,17 @@ func (e *Engine) command(ctx context.Context, program string, args ...string) *e
 // Run runs podman to its end. Its output goes to progress, and the last lines
 // of it into the error.
 func (e *Engine) Run(ctx context.Context, stdin io.Reader, progress io.Writer, args ...string) error {
+	return e.RunWith(ctx, nil, stdin, progress, args...)
+}
+
+// RunWith is Run with further variables.
+func (e *Engine) RunWith(ctx context.Context, env []string, stdin io.Reader, progress io.Writer, args ...string) error {
 	cmd, err := e.Command(ctx, args...)
 	if err != nil {
 		return err
 	}
 	var output bytes.Buffer
+	cmd.Env = append(cmd.Env, env...)
 	cmd.Stdin = stdin
 	cmd.Stdout = io.MultiWriter(&output, progress)
 	cmd.Stderr = cmd.Stdout
@@ -163,7 +169,7 @@ func lastLine(output string, otherwise error) string {
 var (
 	sharedVariables = []string{"PATH", "LANG", "SSL_CERT_FILE", "SSL_CERT_DIR",
 		"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"}
-	accountVariables = []string{"TMPDIR", "XDG_DATA_HOME", "REGISTRY_AUTH_FILE", "DOCKER_CONFIG",
+	accountVariables = []string{"TMPDIR", "XDG_DATA_HOME", "REGISTRY_AUTH_FILE",
 		"CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF"}
 )
 
@@ -174,6 +180,10 @@ func (e *Engine) environment() []string {
 		if slices.Contains(sharedVariables, name) || !e.ServiceAccount && slices.Contains(accountVariables, name) {
 			env = append(env, entry)
 		}
+	}
+	// Podman 4 fails every pull and build if this names a directory without the file.
+	if dir := e.getenv("DOCKER_CONFIG"); dir != "" && exists(filepath.Join(dir, "config.json")) {
+		env = append(env, "DOCKER_CONFIG="+dir)
 	}
 	if dir := e.ConfigHome(); dir != filepath.Join(e.Home, ".config") {
 		env = append(env, "XDG_CONFIG_HOME="+dir)

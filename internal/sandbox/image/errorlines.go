@@ -26,7 +26,7 @@ func (e *errorLines) Write(p []byte) (int, error) {
 func (e *errorLines) String() string {
 	var lines []string
 	for _, line := range errorLine.FindAll(e.end, 3) {
-		lines = append(lines, plain.Line(strings.TrimSpace(string(line[:min(len(line), 200)]))))
+		lines = append(lines, plain.Line(strings.Trim(string(line[:min(len(line), 200)]), " :\r")))
 	}
 	return strings.Join(lines, "; ")
 }

@@ -157,12 +157,15 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 	file := filepath.Base(r.Containerfile)
 	return b.findOrCreate(ctx, name, func() error {
 		b.Step("building %s", r.Containerfile)
-		logins, remove, err := b.lendLogins("")
+		args := append(r.buildOptions(), "--tag="+name, "--file="+file, "--network=host")
+		lent, err := b.lendLogins("")
 		if err != nil {
 			return err
 		}
-		defer remove()
-		args := slices.Concat(r.buildOptions(), logins, []string{"--tag=" + name, "--file=" + file, "--network=host"})
+		defer lent.remove()
+		if lent != "" {
+			args = append(args, "--authfile="+lent.file())
+		}
 		if r.Base != "" {
 			args = append(args, "--build-arg=BASE="+r.Base)
 		}

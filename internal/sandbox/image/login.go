@@ -19,36 +19,45 @@ type login struct {
 	IdentityToken string `json:"identitytoken,omitempty"`
 }
 
-// lendLogins returns the options that give one podman command the caller's login for
-// a registry, or with "" for all. Call remove after the command.
+// lentLogins is a temporary directory with a config.json, or "" if there is nothing to lend.
+type lentLogins string
+
+// lendLogins copies the caller's login for a registry, or with "" for all, to where one
+// podman command can read it. Call remove after the command.
 //
 // Only root needs that, because the engine's account cannot read root's files.
-func (b *Builder) lendLogins(registry string) (options []string, remove func(), err error) {
-	nothing := func() {}
+func (b *Builder) lendLogins(registry string) (lentLogins, error) {
 	if !b.Engine.ServiceAccount {
-		return nil, nothing, nil
+		return "", nil
 	}
 	logins := readLogins(rootAuthFiles(), registry)
 	if len(logins.Auths) == 0 {
-		return nil, nothing, nil
+		return "", nil
+	}
+	text, err := json.Marshal(logins)
+	if err != nil {
+		return "", err
 	}
 	// The runtime directory is in memory, and no container mounts it.
-	file, err := os.CreateTemp(b.Engine.RuntimeDir(), "auth-*.json")
+	dir, err := os.MkdirTemp(b.Engine.RuntimeDir(), "logins-")
 	if err != nil {
-		return nil, nil, err
+		return "", err
 	}
-	defer file.Close()
-	remove = func() { _ = os.Remove(file.Name()) }
-	err = json.NewEncoder(file).Encode(logins)
+	lent := lentLogins(dir)
+	err = os.WriteFile(lent.file(), text, 0o600)
 	if err == nil {
-		err = b.Engine.Chown(file.Name())
+		err = b.Engine.ChownAll(dir)
 	}
 	if err != nil {
-		remove()
-		return nil, nil, err
+		lent.remove()
+		return "", err
 	}
-	return []string{"--authfile=" + file.Name()}, remove, nil
+	return lent, nil
 }
+
+func (l lentLogins) file() string { return filepath.Join(string(l), "config.json") }
+
+func (l lentLogins) remove() { _ = os.RemoveAll(string(l)) } // it goes at the next boot anyway
 
 // rootAuthFiles lists where podman login and docker login save root's logins, in the order in which Podman reads them.
 func rootAuthFiles() []string {

@@ -164,21 +164,19 @@ func (b *Builder) install(ctx context.Context, inside *sandbox.Sandbox, base *en
 		return err
 	}
 
-	blocked, fix := route.Blocked()
-	var why error
+	why := errors.New(cmp.Or(causes.String(), fmt.Sprintf("its package manager exited with %d", code)))
+	hint := "use the names that the image's distribution has for its packages"
 	switch code {
 	case exitNoManager, exitNoShell:
-		why, fix = errNoManager, "use another image, or remove image.packages"
+		why, hint = errNoManager, "use another image, or remove image.packages"
 	case exitNoIndex:
-		why, fix = errNoIndex, cmp.Or(fix, "see that this host reaches them, or use image.containerfile")
-	default:
-		why = errors.New(cmp.Or(causes.String(), fmt.Sprintf("its package manager exited with %d", code)))
+		why, hint = errNoIndex, "see that this host reaches them, or use image.containerfile"
 	}
-	if blocked != "" {
+	if blocked, fix := route.Blocked(); blocked != "" {
 		why = fmt.Errorf("%w; the gate refused %s", why, blocked)
+		hint += "; if that host is needed: " + cmp.Or(fix, "see laneward net check")
 	}
-	return fault.Input("image.packages cannot be installed in %s: %w", r.title(), why).
-		Hint("%s", cmp.Or(fix, "use the names that the image's distribution has for its packages"))
+	return fault.Input("image.packages cannot be installed in %s: %w", r.title(), why).Hint("%s", hint)
 }
 
 // aptDateOptions returns the options with which the host's apt accepts an index that

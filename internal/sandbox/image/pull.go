@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -59,12 +58,16 @@ func (b *Builder) pull(ctx context.Context, name string) error {
 
 // askRegistry runs a podman command on the named image, with the caller's login for its registry.
 func (b *Builder) askRegistry(ctx context.Context, output io.Writer, name string, command ...string) error {
-	logins, remove, err := b.lendLogins(registryOf(name))
+	lent, err := b.lendLogins(registryOf(name))
 	if err != nil {
 		return err
 	}
-	defer remove()
-	return b.Engine.Run(ctx, nil, output, slices.Concat(command, logins, []string{"--", qualified(name)})...)
+	defer lent.remove()
+	var env []string
+	if lent != "" {
+		env = []string{"DOCKER_CONFIG=" + string(lent)} // Podman 4's manifest command has no --authfile
+	}
+	return b.Engine.RunWith(ctx, env, nil, output, append(command, "--", qualified(name))...)
 }
 
 func registryOf(name string) string {
