@@ -55,6 +55,28 @@ func TestJavaCommands(t *testing.T) {
 	}
 }
 
+func TestJUnit5GetsARunnerThatKnowsIt(t *testing.T) {
+	t.Parallel()
+	const junit5 = "<dependencies><dependency><groupId>org.junit.jupiter</groupId></dependency></dependencies>"
+	wrapper := func(release string) []string {
+		return []string{"pom.xml", pomWith(junit5), "mvnw", "", mavenWrapperFile, "distributionUrl=https://a.example.test/apache-maven-" + release + "-bin.zip"}
+	}
+	for _, tt := range []struct {
+		files []string
+		named bool
+	}{
+		{[]string{"pom.xml", pomWith(junit5)}, true},
+		{wrapper("3.8.7"), true},
+		{wrapper("3.9.0"), false},
+		{[]string{"pom.xml", pomWith(junit5 + "<parent><artifactId>boot</artifactId></parent>")}, false},
+		{[]string{"pom.xml", strings.Replace(pomWithPlugin("surefire", "<version>3.0.0</version>"), "<build>", junit5+"<build>", 1)}, false},
+	} {
+		if got := commandsOf(recipeOf(t, readJava, tt.files...)); strings.Contains(got, "maven-surefire-plugin:") != tt.named {
+			t.Errorf("%q: got %s", tt.files, got)
+		}
+	}
+}
+
 func TestJavaVersions(t *testing.T) {
 	// Each key is the JDKs that can build the project, those that it wants, and the image's tag.
 	for want, files := range map[string][]string{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
+	"github.com/laneward/laneward/internal/propose/version"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
@@ -31,7 +32,6 @@ func readMaven(dir source.Dir) (Recipe, error) {
 	// A build without tests fetches what the real one needs, which dependency:go-offline does
 	// not manage for every project. It never fails: code that does not compile is for the check to find.
 	r.Setup = [][]string{slices.Concat(mvn, []string{"--batch-mode", "--quiet", "--fail-never", "-DskipTests", "test"})}
-	r.Checks = []Check{{"test", slices.Concat(mvn, []string{"--batch-mode"}, testOverrides(poms[0]), []string{"test"})}}
 
 	var able jdkRange
 	var libraries []string
@@ -43,6 +43,12 @@ func readMaven(dir source.Dir) (Recipe, error) {
 			libraries = append(libraries, d.GroupID+":"+d.ArtifactID)
 		}
 	}
+	goals := []string{"test"}
+	if leavesJUnit5ToMaven(poms) && !version.IsNewer(firstMatch(mavenRelease, dir.Text(mavenWrapperFile)), "3.9") {
+		goals = []string{"process-test-classes", "org.apache.maven.plugins:maven-surefire-plugin:3.2.5:test"}
+		r.Notes = append(r.Notes, "give maven-surefire-plugin a version in "+poms[0].file+": the one that Maven before 3.9 chooses runs no JUnit 5 test, so the check names another")
+	}
+	r.Checks = []Check{{"test", slices.Concat(mvn, []string{"--batch-mode"}, testOverrides(poms[0]), goals)}}
 	r.Tag = mavenImageTag(r.chooseJDK(dir, able))
 	r.addJavaLibraryNeeds(dir.PathOf("pom.xml"), strings.Join(libraries, " "))
 	return r, nil
@@ -74,6 +80,27 @@ func readModules(dir source.Dir) ([]*pom, error) {
 		}
 	}
 	return poms, nil
+}
+
+var mavenRelease = regexp.MustCompile(`apache-maven-(\d[\d.]*)[^/]*-bin`)
+
+// leavesJUnit5ToMaven reports whether a project has JUnit 5 tests, and nothing in it chooses the release of the plugin that runs them.
+func leavesJUnit5ToMaven(poms []*pom) bool {
+	if poms[0].Inherits != "" { // such a parent nearly always chooses one
+		return false
+	}
+	hasJUnit5 := false
+	for _, p := range poms {
+		for _, plugin := range slices.Concat(p.Plugins, p.ManagedPlugins) {
+			if plugin.ArtifactID == "maven-surefire-plugin" && plugin.Version != "" {
+				return false
+			}
+		}
+		for _, d := range p.Dependencies {
+			hasJUnit5 = hasJUnit5 || d.GroupID == "org.junit.jupiter"
+		}
+	}
+	return hasJUnit5
 }
 
 // testOverrides returns the flags that undo the properties with which a project skips its tests, or ignores their failures.

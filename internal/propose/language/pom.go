@@ -14,6 +14,7 @@ type pom struct {
 	file   string // its path from the repository's root
 	parent *pom   // the one that lists it as a module, which is nearly always the one that it inherits from
 
+	Inherits   string   `xml:"parent>artifactId"`
 	Modules    []string `xml:"modules>module"`
 	Properties struct {
 		All []struct {
@@ -36,6 +37,7 @@ type pom struct {
 // A pomPlugin has the settings of the compiler, the test runner and the enforcer.
 type pomPlugin struct {
 	ArtifactID    string `xml:"artifactId"`
+	Version       string `xml:"version"`
 	Configuration struct {
 		Release        string `xml:"release"`
 		Source         string `xml:"source"`
