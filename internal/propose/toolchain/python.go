@@ -12,7 +12,7 @@ import (
 var Python = Kind{
 	Name: "Python", Image: "python", DefaultTag: "3", TagParts: 2,
 	Packages: []string{"python3", "python3-dev", "python3-pip", "python3-venv"},
-	program: "python3", inspect: Host.python,
+	program:  "python3", inspect: Host.python,
 	installs: []string{
 		".pyenv/versions/3*/bin/python3", ".local/share/uv/python/cpython-*/bin/python3",
 		".asdf/installs/python/3*/bin/python3", ".local/share/mise/installs/python/3*/bin/python3",
