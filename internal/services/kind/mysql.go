@@ -23,7 +23,7 @@ type mysql Settings
 var mariadbStorage = []string{
 	"--no-defaults", "--datadir=" + layout.ServiceData, "--skip-name-resolve",
 	"--innodb-log-file-size=8M", "--innodb-data-file-path=ibdata1:4M:autoextend", "--loose-innodb-undo-tablespaces=0",
-	"--innodb-temp-data-file-path=ibtmp1:3M:autoextend", "--innodb-use-native-aio=0",
+	"--innodb-temp-data-file-path=ibtmp1:3M:autoextend", "--innodb-autoextend-increment=2", "--innodb-use-native-aio=0",
 }
 
 func (m mysql) Program(from *engine.Image) server.Program {

@@ -17,9 +17,9 @@ const (
 	guestName = "laneward-guest"
 )
 
-// makeData replaces the data with a copy of prepared. The copy must be on the disk
-// before a lane relies on it, but can get there while the server starts. So the
-// flush begins in the background, and the returned function waits for it.
+// makeData replaces the data with a copy of prepared, or for "" with an empty directory.
+// A copy must be on the disk before a lane relies on it, but can get there while the server
+// starts. So the flush begins in the background, and the returned function waits for it.
 func (s *Server) makeData(prepared string) (flush func() error, err error) {
 	data := s.path(dataDir)
 	if err := s.unmark(dataReadyMark); err != nil {
@@ -31,7 +31,12 @@ func (s *Server) makeData(prepared string) (flush func() error, err error) {
 	if err := s.mark(needsMigrationMark); err != nil {
 		return nil, err
 	}
-	if err := dirtree.Copy(prepared, data); err != nil {
+	if prepared == "" {
+		err = os.Mkdir(data, 0o700)
+	} else {
+		err = dirtree.Copy(prepared, data)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if err := os.Chmod(data, 0o700); err != nil {
@@ -41,10 +46,12 @@ func (s *Server) makeData(prepared string) (flush func() error, err error) {
 		return nil, err
 	}
 	if s.program.OwnEntrypoint {
-		return func() error { return nil }, s.mark(volatileMark)
+		err = s.mark(volatileMark)
+	} else {
+		err = s.unmark(volatileMark)
 	}
-	if err := s.unmark(volatileMark); err != nil {
-		return nil, err
+	if err != nil || prepared == "" {
+		return func() error { return nil }, err
 	}
 	result := make(chan error, 1)
 	go func() { result <- dirtree.Flush(s.Dir) }()

@@ -28,7 +28,7 @@ type Program struct {
 	// image, and keeps its data in layout.ServiceData.
 	OwnEntrypoint bool
 
-	// Prepare runs once for each image. Every new server starts on a copy of what
+	// Prepare, if set, runs once for each image. Every new server starts on a copy of what
 	// it leaves in layout.ServiceData, so it must depend on nothing of a lane's.
 	Prepare []string
 	// Claim, if set, gives such a copy the lane's login, once the server is ready.

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
@@ -66,13 +65,11 @@ func preparedDir(e *engine.Engine) string {
 }
 
 // prepare returns the image's prepared data directory, which it makes if there is none.
-//
-// A program with nothing to prepare gets an empty one, from a container that ends at
-// once. Podman takes long over the first start of an image, and no client should wait for that.
+// It returns "" for a program that has nothing to prepare.
 func (s *Server) prepare(ctx context.Context) (prepared string, err error) {
 	argv := s.program.Prepare
 	if argv == nil {
-		argv = []string{filepath.Join(layout.ServiceEtc, guestName), "protocol"}
+		return "", nil
 	}
 	name := fmt.Sprintf("%.16s-%.4x", s.image.ID, sha256.Sum256([]byte(strings.Join(argv, "\x00"))))
 	prepared = filepath.Join(preparedDir(s.Engine), name)
@@ -87,7 +84,7 @@ func (s *Server) prepare(ctx context.Context) (prepared string, err error) {
 	if _, err := os.Stat(prepared); err == nil {
 		return prepared, nil // another process made it while we waited
 	}
-	s.step("preparing %s for its first start", s.Image)
+	s.step("preparing a data directory for %s", s.Image)
 	s.prunePrepared(ctx)
 	return prepared, s.fill(ctx, prepared, argv)
 }

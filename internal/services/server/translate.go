@@ -27,6 +27,7 @@ func (in instance) translate(v unitValues) (*engine.Container, error) {
 		return nil, err
 	}
 	c := &engine.Container{Labels: map[string]string{}, SDNotify: "ignore", CapAdd: v.capabilities, Resources: v.resources, Rlimits: v.rlimits}
+	c.Volatile = true // as with Quadlet's --rm; without it, unmounting the image syncs the whole disk
 	for _, option := range options {
 		if option.Section != "Container" {
 			continue
