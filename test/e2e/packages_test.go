@@ -16,6 +16,10 @@ func (w *world) buildImage(steps string) (name string) {
 	build := w.command("laneward", "podman", "build", "--quiet", "--layers=false", "--network=none", "--tag", name, "-")
 	build.Stdin = strings.NewReader("FROM " + image.DefaultBase + "\nLABEL name=" + name + "\n" + steps)
 	w.must(w.finish(build))
+	w.t.Cleanup(func() { // the images that are made from it inherit its label
+		made := strings.Fields(w.ok("podman", "images", "--quiet", "--filter=label=name="+name))
+		w.laneward(append([]string{"podman", "rmi", "--force", "--ignore"}, made...)...)
+	})
 	return name
 }
 
