@@ -1,7 +1,8 @@
 #!/bin/sh
 # Installs the packages that its arguments name, with the image's own package
 # manager. Standard input has the certificates to trust besides the image's.
-# APT_OPTIONS has further options for apt.
+# APT_OPTIONS has further options for apt. DNF_PACKAGES and APK_PACKAGES have
+# the same packages as the arguments, by their names for dnf and apk.
 set -eu
 
 # Laneward tells these failures from that of a package by their exit codes.
@@ -71,14 +72,15 @@ export SSL_CERT_FILE=$scratch/roots.pem
 cat >$SSL_CERT_FILE
 cat /etc/ssl/certs/ca-certificates.crt /etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem >>$SSL_CERT_FILE 2>/dev/null || true
 
+# shellcheck disable=SC2086 # a name has no space or pattern in it
 if has apt-get; then
 	with_apt "$@"
 elif has apk; then
-	apk add --no-cache "$@"
+	apk add --no-cache $APK_PACKAGES
 elif has dnf; then
-	with_dnf dnf "$@"
+	with_dnf dnf $DNF_PACKAGES
 elif has microdnf; then
-	with_dnf microdnf "$@"
+	with_dnf microdnf $DNF_PACKAGES
 else
 	exit $no_manager
 fi

@@ -40,6 +40,7 @@ func (b *Builder) bootstrap(ctx context.Context, recipe fs.FS, name, title strin
 	case onPath("apt-get"):
 	case onPath("dnf"):
 		install, list = b.installWithDnf, "packages.dnf"
+		further = namesFor("dnf", further)
 	default:
 		return fault.Host("%s needs a registry, apt or dnf, and this host has none", title).
 			Hint("let Podman reach a registry, then run laneward setup")

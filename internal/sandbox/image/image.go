@@ -172,6 +172,12 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 		// This build gets the host's network and proxy, which it needs to download anything.
 		// The person has trusted the Containerfile.
 		err = b.build(ctx, dir, nil, b.Output, args...)
+		if err != nil && strings.Contains(err.Error(), "short-name") {
+			if err := b.pullShortNames(ctx, r); err != nil {
+				return err
+			}
+			err = b.build(ctx, dir, nil, b.Output, args...)
+		}
 		if err == nil || errors.Is(err, engine.ErrStuck) {
 			return err
 		}

@@ -157,6 +157,7 @@ func (b *Builder) install(ctx context.Context, inside *sandbox.Sandbox, base *en
 		Argv: append([]string{"/bin/sh", "-c", string(script), "install.sh"}, r.Packages...),
 		Env: environ.Merge(base.Config.Env, route.Env, []string{
 			"PATH=" + SystemPath, "HOME=/root", "LC_ALL=C", "APT_OPTIONS=" + aptDateOptions(ctx),
+			namesVariable("dnf", r.Packages), namesVariable("apk", r.Packages),
 		}),
 		Dir: "/", Stdin: bytes.NewReader(route.Roots), Stdout: io.MultiWriter(b.Output, &causes),
 	})
