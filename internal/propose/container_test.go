@@ -48,7 +48,7 @@ func TestDevcontainers(t *testing.T) {
 				file, `{"dockerComposeFile": "compose.yml", "service": "app"}`,
 				".devcontainer/compose.yml", "services:\n  app: {image: 'node:20', environment: {PGHOST: db}}\n  db: {image: postgres}",
 			},
-			"[{base:node:20},{PGHOST:db},[" + install + "]]", "postgres gets its login",
+			"[{base:node:20},{PGHOST:db},[" + install + "]]", "lanes get postgres",
 		},
 		"a broken file": {hostWith(), []string{file, "{,"}, "[{base:node:lts},null,[" + install + "]]", file},
 	} {

@@ -80,7 +80,7 @@ func (s *servers) addBuiltIn(ctx context.Context, stack compose.Stack) {
 			}
 			s.setLogin(ctx, s.byKind[kind], stated)
 			s.proposal.setEnv(stack.Env)
-			s.proposal.note("%s gets its login from %s", kind, stack.Files[0])
+			s.proposal.note("lanes get %s as %s has it", kind, stack.Files[0])
 		}
 		s.addAddresses(s.byKind[kind], stated, stated.Server.Port)
 	}
@@ -112,8 +112,12 @@ func (s *servers) setLogin(ctx context.Context, service *Service, stated compose
 	server := stated.Server
 	service.User, _ = config.ParseLoginName(server.User)
 	service.Name, _ = config.ParseLoginName(server.Database)
-	if password, err := config.ParsePassword(server.Password); err == nil {
+	password, err := config.ParsePassword(server.Password)
+	if isDefault := server.Kind == compose.Redis && password == ""; err == nil && !isDefault {
 		service.Password = &password
+	}
+	if server.Kind == compose.MySQL && server.RootPassword != "" && server.RootPassword != password {
+		service.Env = literalVariables(map[string]string{"MYSQL_ROOT_PASSWORD": server.RootPassword})
 	}
 	switch {
 	case !server.Extended:

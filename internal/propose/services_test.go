@@ -56,7 +56,7 @@ services:
   adminer: {image: adminer, ports: ["8080:8080"]}
 `},
 			"[{user:app,password:pw,name:app,hosts:[db],ports:[5433]}," +
-				"{cache:{kind:redis,password:},mail:{image:axllent/mailpit,port:1025,ports:[2525],env:{MP_VERBOSE:1}}},null]",
+				"{cache:{kind:redis},mail:{image:axllent/mailpit,port:1025,ports:[2525],env:{MP_VERBOSE:1}}},null]",
 		},
 		"the server for tests decides the login": {
 			[]string{"docker-compose.yml", `
@@ -71,11 +71,11 @@ services:
 jobs:
   test:
     services:
-      mysql: {image: "mysql:8", ports: ["3307:3306"], env: {MYSQL_ROOT_PASSWORD: pw, MYSQL_DATABASE: t}}
+      mysql: {image: "mysql:8", ports: ["3307:3306"], env: {MYSQL_ROOT_PASSWORD: top, MYSQL_USER: u, MYSQL_PASSWORD: pw, MYSQL_DATABASE: t}}
     env: {HOME: /root, DB_PORT: 3307, TOKEN: "${{ secrets.TOKEN }}"}
     steps: [{run: npm test, env: {DB_PASSWORD: pw}}, {run: npm publish, env: {TAG: next}}]
 `},
-			"[{},{mysql:{kind:mysql,user:root,password:pw,name:t,ports:[3307]}},{DB_PASSWORD:pw,DB_PORT:3307}]",
+			"[{},{mysql:{kind:mysql,user:u,password:pw,name:t,ports:[3307],env:{MYSQL_ROOT_PASSWORD:top}}},{DB_PASSWORD:pw,DB_PORT:3307}]",
 		},
 		"drivers alone": {
 			[]string{"package.json", `{"scripts": {"migrate": "m"}, "dependencies": {"mysql2": "3", "ioredis": "5"}}`},

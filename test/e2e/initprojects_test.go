@@ -8,13 +8,12 @@ import (
 )
 
 // initAlone runs init, and fails the test if that knows of a problem.
-func (w *world) initAlone() propose.Proposal {
+func (w *world) initAlone() {
 	w.t.Helper()
 	p := decode[propose.Proposal](w, w.ok("init", "--json"))
 	if len(p.Problems) > 0 || p.Project.Image.Base != "" {
 		w.t.Fatalf("this test needs a toolchain from its makers on the PATH: %q, %q", p.Problems, p.Notes)
 	}
-	return p
 }
 
 func TestInitChecksCgoAndEveryGoModule(t *testing.T) {

@@ -14,6 +14,7 @@ func TestALockFilesURLsAreReadOnly(t *testing.T) {
 		"git+https://git.example.test/a.git#00":                   {"GET,HEAD git.example.test", "POST git.example.test/a.git/git-upload-pack"},
 		"https://gitlab.com/org/a#00":                             {"GET,HEAD gitlab.com", "POST gitlab.com/org/a/git-upload-pack", "POST gitlab.com/org/a.git/git-upload-pack"},
 		"git+ssh://git@git.example.test/a.git#00":                 nil,
+		"https://registry.yarnpkg.com/a/-/a-1.tgz":                nil,
 		"https://*.example.test/a.tgz":                            nil,
 	} {
 		twice := strings.Repeat("a@1:\r\n  resolved \""+url+"\"\r\n", 2)

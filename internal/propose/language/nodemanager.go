@@ -19,6 +19,8 @@ var (
 	pnpm10Setting   = regexp.MustCompile(`onlyBuiltDependencies|ignoredBuiltDependencies|allowBuilds|minimumReleaseAge|(?m:^(overrides|patchedDependencies|packageExtensions):)`)
 	yarnLockVersion = regexp.MustCompile(`(?m)^__metadata:\n +version: (\d+)`)
 	yarnLockURL     = regexp.MustCompile(`(?m)^ +resolved "((?:git\+)?https://[^"#\s]+)`)
+	// publicRegistryURL matches the URLs that @npm serves, from a mirror if the person has one.
+	publicRegistryURL = regexp.MustCompile(`^https://registry\.(npmjs\.org|yarnpkg\.com)/`)
 	// yarnGitURL matches the URLs that Yarn 1 fetches with git.
 	yarnGitURL = regexp.MustCompile(`^git\+|\.git$|^https://(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+$`)
 
@@ -153,9 +155,11 @@ func (pm packageManager) exec(argv ...string) []string {
 // yarnLockEntries returns read-only entries for the URLs in a lock file of Yarn 1.
 func yarnLockEntries(lockText string) (entries []string) {
 	for _, m := range yarnLockURL.FindAllStringSubmatch(lockText, -1) {
-		if yarnGitURL.MatchString(m[1]) {
+		switch {
+		case publicRegistryURL.MatchString(m[1]):
+		case yarnGitURL.MatchString(m[1]):
 			entries = lists.AppendNew(entries, registry.GitFetchEntries(strings.TrimPrefix(m[1], "git+"))...)
-		} else {
+		default:
 			entries = lists.AppendNew(entries, registry.DownloadEntries(m[1])...)
 		}
 	}
