@@ -68,6 +68,7 @@ func (s *Session) newJudge() *judge.Judge {
 		Rules: rules, Git: s.locked.Tree, Say: s.say,
 		StartCopy:       s.startForChecks,
 		BaseResultsFile: s.baseResultsFile,
+		Traffic:         func() int64 { return s.logs.Sizes().Net },
 		BeforeChecks:    func() error { return s.locked.Enter("checks") },
 	}
 }

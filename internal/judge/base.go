@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/filelock"
@@ -12,6 +13,14 @@ import (
 
 // baseResults are how the checks do on a base, by name. A check that did not get to run is absent.
 type baseResults map[string]lane.CheckStatus
+
+// A cachedRun is a run on the base, as the cache holds it.
+type cachedRun struct {
+	Results baseResults `json:"results"`
+	// Expired is set to the end of a run in which a failed check used the network. A
+	// registry may have been down, so only the lanes that were waiting for that run go by it.
+	Expired time.Time `json:"expired,omitzero"`
+}
 
 func (r *CheckRun) results() baseResults {
 	results := baseResults{}
@@ -45,21 +54,32 @@ func (j *Judge) compareWithBase(ctx context.Context, run *CheckRun, unchanged bo
 // resultsOnBase runs the checks on the base, unless their results are cached.
 // Of lanes that fail together, one runs them and the others wait for it.
 func (j *Judge) resultsOnBase(ctx context.Context) (baseResults, error) {
+	asked := time.Now()
 	file, unlock, err := j.lockBaseResults(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	var cached baseResults
-	// A file that is new, or that a crash has cut short, does not parse.
-	if text, err := os.ReadFile(file); err == nil && json.Unmarshal(text, &cached) == nil {
-		return cached, nil
+	if cached := readCachedRun(file); cached.holdsAt(asked) {
+		return cached.Results, nil
 	}
 	run, err := j.runChecks(ctx, j.Git.Base, ", on the base")
 	if err != nil {
 		return nil, err
 	}
 	return run.results(), run.saveTo(file)
+}
+
+// readCachedRun returns no results for a file that is new, or that a crash has cut short.
+func readCachedRun(file string) (cached cachedRun) {
+	if text, err := os.ReadFile(file); err != nil || json.Unmarshal(text, &cached) != nil {
+		return cachedRun{}
+	}
+	return cached
+}
+
+func (c cachedRun) holdsAt(t time.Time) bool {
+	return len(c.Results) > 0 && (c.Expired.IsZero() || t.Before(c.Expired))
 }
 
 // Base runs the checks on the base, and caches the results in place of any earlier ones.
@@ -94,11 +114,14 @@ func (j *Judge) lockBaseResults(ctx context.Context) (file string, unlock func()
 // saveTo caches the results, unless setup failed: a download may work the next time.
 // It writes in place, because the file is also the lock.
 func (r *CheckRun) saveTo(file string) error {
-	results := r.results()
-	if file == "" || len(results) == 0 {
+	cached := cachedRun{Results: r.results()}
+	if file == "" || len(cached.Results) == 0 {
 		return nil
 	}
-	text, err := json.Marshal(results)
+	if r.failedOnline {
+		cached.Expired = time.Now()
+	}
+	text, err := json.Marshal(cached)
 	if err != nil {
 		return err
 	}

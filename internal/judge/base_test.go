@@ -56,6 +56,33 @@ func TestASetupThatFailsOnTheBaseIsNotCached(t *testing.T) {
 	wantChecks(t, b.judge(badFile).Checks, "old failed, passed on the base")
 }
 
+func TestAFailureOnTheBaseIsCachedOnlyIfTheCheckUsedNoNetwork(t *testing.T) {
+	b := newBench(t, oldFile, check("test", "exit 1"))
+	var traffic int64
+	b.Traffic = func() int64 { traffic++; return traffic }
+	wantChecks(t, b.judge(badFile).Checks, "test failed, failed on the base")
+
+	b.Traffic = func() int64 { return traffic }
+	for range 2 {
+		wantChecks(t, b.judge(badFile).Checks, "test failed, failed on the base")
+		if got := b.runsOnBase(); got != 2 {
+			t.Errorf("the base was checked %d times, want once online and once offline", got)
+		}
+	}
+}
+
+func TestAPassOnTheBaseIsCachedThoughTheCheckUsedTheNetwork(t *testing.T) {
+	b := newBench(t, oldFile, isOld)
+	var traffic int64
+	b.Traffic = func() int64 { traffic++; return traffic }
+	for range 2 {
+		wantChecks(t, b.judge(badFile).Checks, "old failed, passed on the base")
+	}
+	if got := b.runsOnBase(); got != 1 {
+		t.Errorf("the base was checked %d times", got)
+	}
+}
+
 func TestBaseReplacesTheCachedResults(t *testing.T) {
 	b := newBench(t, oldFile, check("test", "exit 1"))
 	wantChecks(t, b.judge(badFile).Checks, "test failed, failed on the base")

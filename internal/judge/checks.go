@@ -14,6 +14,8 @@ type CheckRun struct {
 	Checks []lane.Check
 	// Reasons has one for each failed check, or else one for a failed setup.
 	Reasons []lane.Reason
+	// failedOnline is true if a check that failed had used the network.
+	failedOnline bool
 }
 
 // FailedACheck reports whether a check ran and failed. A failed setup skips them all.
@@ -58,7 +60,7 @@ func (j *Judge) runInCopy(ctx context.Context, tree, where string, run *CheckRun
 	for i, check := range j.Rules.Checks {
 		title := "check " + check.Name + where
 		j.Say.Step("%s", title)
-		began := time.Now()
+		began, traffic := time.Now(), j.traffic()
 		exit, err := c.RunStep(ctx, title, check.Command, check.Timeout)
 		if err != nil {
 			return err
@@ -67,6 +69,7 @@ func (j *Judge) runInCopy(ctx context.Context, tree, where string, run *CheckRun
 		if exit.Passed() {
 			continue
 		}
+		run.failedOnline = run.failedOnline || j.traffic() != traffic
 		run.Reasons = append(run.Reasons, lane.CheckFailure(check.Name, exit))
 		// After memory has run out, files in /tmp may still hold it, and would fail the next check too.
 		if !c.Idle() || exit.OutOfMemoryAt > 0 {
@@ -74,6 +77,13 @@ func (j *Judge) runInCopy(ctx context.Context, tree, where string, run *CheckRun
 		}
 	}
 	return nil
+}
+
+func (j *Judge) traffic() int64 {
+	if j.Traffic == nil {
+		return 0
+	}
+	return j.Traffic()
 }
 
 func resultOf(name string, exit lane.Exit, took time.Duration) lane.Check {

@@ -53,6 +53,8 @@ type Judge struct {
 	StartCopy func(ctx context.Context, tree string) (*container.Container, error)
 	// BaseResultsFile, if set, returns the file that caches how the checks do on the base.
 	BaseResultsFile func(context.Context) (string, error)
+	// Traffic, if set, returns a number that grows whenever a container tries to use the network.
+	Traffic func() int64
 	// BeforeChecks, if set, is called once it is certain that the checks will run.
 	BeforeChecks func() error
 	Say          progress.Printer
