@@ -63,7 +63,7 @@ func Shape(databaseURL string) string {
 		name, value, _ := strings.Cut(option, "=")
 		switch {
 		case name == "sslmode":
-			kept = append(kept, "sslmode=disable") // the server has no TLS, and no network to need it on
+			kept = append(kept, "sslmode=disable") // nothing trusts the server's certificate, and there is no network to need TLS on
 		case slices.Contains(harmlessOptions, name) && harmlessValue.MatchString(value):
 			kept = append(kept, option)
 		}

@@ -30,10 +30,11 @@ func (p postgres) Program(*engine.Image) server.Program {
 		method = "trust"
 	}
 	rules := fmt.Sprintf("host all %s all trust\nhost all,replication all all %s\n", unclaimedRole, method)
+	certificate, _ := throwawayCertificate() // without one, the server does not offer TLS
 	return server.Program{
 		Prepare: []string{"/bin/sh", "-c", postgresScript, "sh", "prepare"},
 		Argv:    []string{"/bin/sh", "-c", postgresScript, "sh", "serve"},
-		Files:   map[string]string{"pg_hba.conf": rules},
+		Files:   map[string]string{"pg_hba.conf": rules, "tls.pem": certificate},
 		Claim:   p.claim, Login: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", p.Login))),
 		Ready: p.acceptsLogins, StopSignal: syscall.SIGINT,
 		Needs: "database.image must hold /bin/sh and a PostgreSQL server, version 11 or later",

@@ -20,6 +20,12 @@ prepare)
 serve)
 	# No other container has this data, and the pid that a crash left may now be another process's.
 	rm -f "$PGDATA/postmaster.pid"
-	exec postgres -c listen_addresses=127.0.0.1 -c port=5432 -c unix_socket_directories= -c hba_file=/laneward/etc/pg_hba.conf
+	set -- -c listen_addresses=127.0.0.1 -c port=5432 -c unix_socket_directories= -c hba_file=/laneward/etc/pg_hba.conf
+	# Offer TLS, unless this server was built without it. It takes only a key that nobody else can read.
+	if [ -s /laneward/etc/tls.pem ] && postgres -C ssl -c ssl=on >/dev/null 2>&1; then
+		(umask 077 && cat /laneward/etc/tls.pem >/tmp/tls.pem)
+		set -- "$@" -c ssl=on -c ssl_cert_file=/tmp/tls.pem -c ssl_key_file=/tmp/tls.pem
+	fi
+	exec postgres "$@"
 	;;
 esac
