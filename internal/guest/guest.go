@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/guest/control"
+	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/shim"
 )
 
@@ -38,6 +39,8 @@ func Main(args []string) int {
 		err = bake(os.Getenv("PATH"))
 	case len(args) == 1 && args[0] == "lfs-clean":
 		err = shim.LFSClean(os.Stdin, os.Stdout)
+	case len(args) == 1 && args[0] == "lfs-smudge":
+		err = shim.LFSSmudge(layout.GitDir, os.Stdin, os.Stdout, os.Stderr)
 	case len(args) == 1 && args[0] == "mcp":
 		err = mcp()
 	case len(args) == 1 && args[0] == "protocol":

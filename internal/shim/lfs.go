@@ -1,9 +1,12 @@
 package shim
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 )
@@ -22,7 +25,7 @@ func LFSClean(in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if len(head) == 0 || len(head) < lfsPointerLimit && isLFSPointer(string(head)) {
+	if len(head) == 0 || lfsObjectOf(head) != "" {
 		_, err := out.Write(head)
 		return err
 	}
@@ -36,19 +39,44 @@ func LFSClean(in io.Reader, out io.Writer) error {
 	return err
 }
 
-func isLFSPointer(text string) bool {
+// LFSSmudge does what Git LFS's smudge filter does, but downloads nothing. It turns a
+// pointer into the content that gitDir holds for it. If there is none, it keeps the
+// pointer and writes a warning. Any other input is copied as it is.
+func LFSSmudge(gitDir string, in io.Reader, out, warnings io.Writer) error {
+	head, err := io.ReadAll(io.LimitReader(in, lfsPointerLimit))
+	if err != nil {
+		return err
+	}
+	content := io.MultiReader(bytes.NewReader(head), in)
+	if oid := lfsObjectOf(head); oid != "" {
+		if object, err := os.Open(filepath.Join(gitDir, "lfs", "objects", oid[:2], oid[2:4], oid)); err == nil {
+			defer object.Close()
+			content = object
+		} else {
+			fmt.Fprintf(warnings, "git: the lane does not have the LFS object %.12s, so its file is only a pointer\n", oid)
+		}
+	}
+	_, err = io.Copy(out, content)
+	return err
+}
+
+// lfsObjectOf returns the id that a pointer names, or "" if head, the start of a file, is no pointer.
+func lfsObjectOf(head []byte) string {
 	var lines []string
-	for line := range strings.Lines(strings.TrimSpace(text)) {
+	for line := range strings.Lines(strings.TrimSpace(string(head))) {
 		line = strings.TrimRight(line, "\r\n")
 		if line != "" && !strings.HasPrefix(line, "ext-") {
 			lines = append(lines, line)
 		}
 	}
-	if len(lines) != 3 || lines[0] != lfsVersion {
-		return false
+	if len(head) >= lfsPointerLimit || len(lines) != 3 || lines[0] != lfsVersion {
+		return ""
 	}
 	oid, hasOID := strings.CutPrefix(lines[1], "oid sha256:")
 	size, hasSize := strings.CutPrefix(lines[2], "size ")
 	_, err := strconv.ParseUint(size, 10, 63)
-	return hasOID && len(oid) == 2*sha256.Size && isHex(oid) && hasSize && err == nil
+	if !hasOID || len(oid) != 2*sha256.Size || !isHex(oid) || !hasSize || err != nil {
+		return ""
+	}
+	return oid
 }

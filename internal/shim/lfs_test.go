@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -58,6 +60,22 @@ func TestLFSCleanWritesNoPointerAfterAReadError(t *testing.T) {
 		in := io.MultiReader(strings.NewReader(strings.Repeat("a", size)), iotest.ErrReader(broken))
 		if err := LFSClean(in, &out); !errors.Is(err, broken) || out.Len() > 0 {
 			t.Errorf("after %d bytes: %q, %v", size, out.String(), err)
+		}
+	}
+}
+
+func TestLFSSmudge(t *testing.T) {
+	gitDir, oid := t.TempDir(), fmt.Sprintf("%x", sha256.Sum256([]byte("here")))
+	dir := filepath.Join(gitDir, "lfs/objects", oid[:2], oid[2:4])
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, oid), []byte("here"), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+	large, missing := strings.Repeat("a", 5000), pointerTo("missing")
+	for in, want := range map[string]string{pointerTo("here"): "here", missing: missing, large: large, "": ""} {
+		var got, warning strings.Builder
+		err := LFSSmudge(gitDir, strings.NewReader(in), &got, &warning)
+		if err != nil || got.String() != want || (warning.Len() > 0) != (in == missing) {
+			t.Errorf("%.80q: got %.80q, %q, %v", in, got.String(), warning.String(), err)
 		}
 	}
 }

@@ -25,6 +25,7 @@ const laneGitConfig = `[core]
 	trustctime = false
 [filter "lfs"]
 	clean = /opt/laneward/bin/laneward-guest lfs-clean
+	smudge = /opt/laneward/bin/laneward-guest lfs-smudge
 `
 
 // hostGitConfig is added to the config of the host's git directory. It switches
@@ -188,7 +189,7 @@ func (w *Worktree) cloneGitDir(dest string) error {
 			return os.Mkdir(to, 0o755)
 		case hookLinks[name] != "":
 			return os.Symlink(hookLinks[name], to)
-		case strings.HasSuffix(filepath.Dir(name), "objects/pack"):
+		case strings.HasSuffix(filepath.Dir(name), "objects/pack"), fileio.Within(name, lfsObjectsDir):
 			return fileio.LinkFile(from, to)
 		}
 		return fileio.CopyFile(from, to)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/internal/worktree/objstream"
 	"github.com/laneward/laneward/test/prereq"
 )
 
@@ -51,6 +52,16 @@ func TestLFS(t *testing.T) {
 			equal(t, "checkout", gittest.Read(t, r.Root), gittest.Read(t, w.Path()))
 			equal(t, "unsaved", unsaved(t, w), "")
 		})
+	}
+}
+
+func TestALaneHasOnlyTheLFSObjectsOfItsBase(t *testing.T) {
+	r := lfsRepo(t, gittest.Files{"a.bin": "earlier"})
+	gittest.Commit(t, r.Root, gittest.Files{"a.bin": "large a"})
+	w := newLane(t, r, nil)
+	oid := fmt.Sprintf("%x", sha256.Sum256([]byte("large a")))
+	for _, gitDir := range []string{w.GitDir(), export(t, w, evidence(t, w).Tree) + "/git"} {
+		equal(t, "objects", gittest.Read(t, gitDir+"/lfs"), gittest.Files{objstream.LFSPath("", oid): "large a"})
 	}
 }
 

@@ -35,7 +35,7 @@
 // # Files, by job
 //
 //	the person's repository   repo, blobs, source
-//	creating a lane           worktree, register, gitdir, checkout, baseline, masked, copied, records
+//	creating a lane           worktree, register, gitdir, lfsobjects, checkout, baseline, masked, copied, records
 //	the lane's refs           defaultbranch, refnames
 //	files that a lane lacks   sparse, shortfall
 //	lending and reclaiming    lend, hazards, hooks, hookinstallers, quarantine
@@ -199,6 +199,9 @@ func (w *Worktree) populate(ctx context.Context, admin string, entries []git.Ent
 	index := filepath.Join(w.GitDir(), "index")
 	base, err := w.firstCheckout(ctx, index, entries, submodules, given)
 	if err != nil {
+		return err
+	}
+	if err := w.shareLFSObjects(); err != nil {
 		return err
 	}
 	base.Excludes = excludes

@@ -39,7 +39,7 @@ func TestKindsOfRepository(t *testing.T) {
 			w.git("lfs", "track", "*.bin")
 			w.write("big.bin", "large content\n")
 			w.commit()
-			w.completed(w.run("content", "grep -q 'large content' big.bin"))
+			w.completed(w.run("content", "grep -q 'large content' big.bin && echo x > big.bin && git restore big.bin && grep -q 'large content' big.bin"))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
