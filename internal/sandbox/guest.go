@@ -31,6 +31,7 @@ var errGuestLeft = errors.New("the sandbox's guest ended before it was reached")
 type guestConn struct {
 	mu   sync.Mutex // one request at a time
 	conn *net.UnixConn
+	pid  int // of a Sandbox's guest, on the host
 	// unanswered counts the requests whose reply has not been read. It is above
 	// one after a request has timed out, and the late reply is then skipped.
 	unanswered int
@@ -53,7 +54,8 @@ func (s *Sandbox) connectGuest(ctx context.Context) (pid int, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("cannot reach the sandbox's guest: %w", err)
 	}
-	return int(peer.Pid), nil
+	s.guest.pid = int(peer.Pid)
+	return s.guest.pid, nil
 }
 
 // dialWhenCreated waits for the guest's socket to appear, and connects to it.

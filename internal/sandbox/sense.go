@@ -53,7 +53,7 @@ func droppedPackets(fd int) uint32 {
 // not where they were going. stop reports whether there was one, even if the container
 // has ended since.
 func (s *Sandbox) SenseRefusals() (stop func() (sensed bool), err error) {
-	counters, err := os.Open(fmt.Sprintf("/proc/%d/net/snmp", s.container.first.pid))
+	counters, err := os.Open(fmt.Sprintf("/proc/%d/net/snmp", s.guest.pid))
 	if err != nil {
 		return nil, err
 	}
