@@ -78,6 +78,10 @@ type Settings struct {
 	Include    []string // the patterns of IncludeFile, if the person has trusted them
 	Mounts     []string // HOST_PATH[:PATH], both absolute
 
+	// OwnVariables are the NAME=VALUE that the person's own file gives in env.set and
+	// to services. Unlike a repository's, they may hold a real secret.
+	OwnVariables []string
+
 	Secrets  []secrets.Binding
 	Database Database
 	Services []Service

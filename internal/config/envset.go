@@ -32,6 +32,7 @@ func readEnvSet(l *loader, n *jsondoc.Node) error {
 			return member.Errorf("is over %d KiB", maxSetValue>>10)
 		}
 		l.EnvSet = environ.Merge(l.EnvSet, []string{entry})
+		l.noteVariables(entry)
 	}
 	return nil
 }
@@ -42,4 +43,11 @@ func (l *loader) checkSetVariable(name, value string) error {
 		return err
 	}
 	return secrets.CheckEnv(name + "=" + value)
+}
+
+// noteVariables adds entries to OwnVariables, unless they are the repository's.
+func (l *loader) noteVariables(entries ...string) {
+	if !l.inProject {
+		l.OwnVariables = append(l.OwnVariables, entries...)
+	}
 }

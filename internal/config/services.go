@@ -108,6 +108,7 @@ func (l *loader) readService(n *jsondoc.Node) (s Service, err error) {
 		if s.Env, err = readServiceEnv(env); err != nil {
 			return Service{}, err
 		}
+		l.noteVariables(s.Env...)
 	}
 	if command := n.Member("command"); command != nil {
 		if s.Command, err = command.Command(); err != nil {

@@ -122,7 +122,7 @@ func (w work) knownSecrets(ctx context.Context) *secrets.Known {
 	_ = found.AddCopies(w.tree)
 	_ = found.AddStored(w.dirs)
 	settings, _ := config.LoadFor(w.dirs, w.subject)
-	found.AddVariables(slices.Concat(settings.EnvPass, w.subject.Spec.Env))
+	found.AddVariables(slices.Concat(settings.EnvPass, settings.OwnVariables, w.subject.Spec.Env))
 	for _, binding := range slices.Concat(settings.Secrets, secrets.FlagBindings(w.subject.Spec.Secrets)) {
 		binding.Command = nil
 		value, _ := inventory.Finder(w.dirs, w.subject.Checkout).Find(ctx, binding)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
@@ -175,5 +176,26 @@ func TestABundleHasNoRefusedPath(t *testing.T) {
 	}
 	if !slices.Equal(record.RunConfig.Allowed, req.Spec.Allow) || !slices.Equal(record.Contacted, []string{"code.test"}) {
 		t.Errorf("allowed %q, contacted %q", record.RunConfig.Allowed, record.Contacted)
+	}
+}
+
+func TestASecretAmongThePersonsOwnVariablesStopsTheExport(t *testing.T) {
+	t.Parallel()
+	const variables = `{"REPORTS_URL": "https://me:Zq8made7Up4Word@reports.example.test"}`
+	for name, settings := range map[string]string{
+		"env.set": `{"env": {"set": ` + variables + `}}`,
+		"service": `{"services": {"cache": {"kind": "redis", "env": ` + variables + `}}}`,
+	} {
+		f := newFixture(t)
+		gittest.Commit(t, f.Repo, gittest.Files{config.ProjectFile: `{"env": {"set": ` + variables + `}}`})
+		f.Run(f.Request("a", "exit 1"))
+		export(t, f, "a", replay.ExportOptions{}) // the repository's values are no secret
+
+		dir, file := filepath.Split(f.Runner.Dirs.ConfigFile())
+		gittest.Write(t, dir, gittest.Files{file: settings})
+		_, err := replay.Export(t.Context(), f.Runner, "a", replay.ExportOptions{File: filepath.Join(t.TempDir(), "lane.tar.gz")})
+		if err == nil || !strings.Contains(err.Error(), "the value of REPORTS_URL") {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }

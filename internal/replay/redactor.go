@@ -64,7 +64,7 @@ func collectSecrets(ctx context.Context, dirs home.Dirs, locked *store.Locked, s
 	if err := found.AddCopies(locked.Tree); err != nil {
 		return nil, err
 	}
-	found.AddVariables(slices.Concat(settings.EnvPass, l.Spec.Env))
+	found.AddVariables(slices.Concat(settings.EnvPass, settings.OwnVariables, l.Spec.Env))
 	if err := found.AddStored(dirs); err != nil {
 		return nil, err
 	}
