@@ -93,7 +93,7 @@ type Template struct {
 // Environment returns the variables of a container: the image's, then passed, then Laneward's own.
 func Environment(from *engine.Image, laneID string, passed []string) []string {
 	own := []string{"HOME=" + layout.Home, "PWD=" + layout.Worktree, "USER=lane", "LANEWARD_LANE=" + laneID}
-	return withJavaHome(environ.Merge(image.Env(from), passed, netgate.ProxyEnv(layout.ProxyAddress), own))
+	return WithJavaHome(environ.Merge(image.Env(from), passed, netgate.ProxyEnv(layout.ProxyAddress), own))
 }
 
 // Spec describes one container.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/util/environ"
 )
@@ -12,11 +13,15 @@ import (
 func withSetVariables(env, set, passedNames []string) []string {
 	for _, entry := range set {
 		name, value, _ := strings.Cut(entry, "=")
-		if name == "PATH" {
-			entry = "PATH=" + expandPath(value, environ.Lookup(env, "PATH"))
+		added := []string{entry}
+		switch name {
+		case "PATH":
+			added = []string{"PATH=" + expandPath(value, environ.Lookup(env, "PATH"))}
+		case container.JavaOptions:
+			added = container.WithJavaHome(added)
 		}
 		if !slices.Contains(passedNames, name) {
-			env = environ.Merge(env, []string{entry})
+			env = environ.Merge(env, added)
 		}
 	}
 	return env

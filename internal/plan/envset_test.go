@@ -16,3 +16,10 @@ func TestSetVariables(t *testing.T) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
 }
+
+func TestSetOptionsOfJavaKeepItsHome(t *testing.T) {
+	got := withSetVariables(nil, []string{"JAVA_TOOL_OPTIONS=-Xmx1g"}, nil)
+	if want := []string{"JAVA_TOOL_OPTIONS=-Duser.home=" + layout.Home + " -Xmx1g"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
