@@ -24,6 +24,8 @@ type Preset struct {
 	Keys []Key
 	// Env holds default environment variables, as NAME=VALUE.
 	Env []string
+	// Steering are the beginnings of the variables that choose the agent's server, account and behaviour.
+	Steering []string
 	// SystemFile is where the agent reads settings for the whole machine. Laneward's go there, so that
 	// they hold when the person gives the arguments, and the settings in HOME stay the person's.
 	SystemFile string
@@ -64,6 +66,7 @@ var presets = []Preset{
 			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 			"CLAUDE_CODE_MAX_RETRIES=4", // by default it retries a wrong key for three minutes
 		},
+		Steering:       []string{"ANTHROPIC_", "CLAUDE_"},
 		SystemFile:     "/etc/claude-code/managed-settings.d/laneward.json",
 		args:           claudeArgs,
 		tierArgs:       map[string]string{"fast": "--model=haiku", "balanced": "--model=sonnet", "deep": "--model=opus"},
@@ -79,6 +82,7 @@ var presets = []Preset{
 		Domains:    []string{"api.openai.com"},
 		API:        "openai",
 		Keys:       []Key{{"CODEX_API_KEY", "CODEX_API_KEY"}, {"OPENAI_API_KEY", "CODEX_API_KEY"}},
+		Steering:   []string{"CODEX_", "OPENAI_BASE_URL"},
 		SystemFile: "/etc/codex/config.toml",
 		args:       codexArgs,
 		// Codex has no aliases for its models, so a tier sets the reasoning effort of the default model.

@@ -57,7 +57,7 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 	if use == forSetup {
 		spec.Etc[layout.GitSetup] = nil
 	} else {
-		spec.Template.Env = environ.Merge(spec.Template.Env, s.plan.Agent.Env)
+		spec.Template.Env = s.plan.Agent.Environment(spec.Template.Env)
 		spec.SystemFiles = s.plan.Agent.SystemFiles
 		spec.Attach = append(spec.Attach, s.tools.Attach)
 		if ports := s.lane.Spec.Publish; len(ports) > 0 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
@@ -56,6 +57,7 @@ func (b *builder) planAgent(ctx context.Context) error {
 		b.notReady(fault.Input("%s needs a brief", b.preset.Name).
 			Hint("pass --brief FILE; or, to talk to it yourself: --agent %s -- %[1]s", b.preset.Name))
 	}
+	p.Agent.Withheld = b.steeringByRepository()
 	if err := b.bindAgentKey(ctx); err != nil {
 		return err
 	}
@@ -76,6 +78,19 @@ func (b *builder) planAgent(ctx context.Context) error {
 		p.Agent.Command = b.preset.Command(program, spec.Model, p.Settings.VendorSearch, os.Getenv)
 	}
 	return nil
+}
+
+// steeringByRepository returns the entries of a repository's or a bundle's env.set that
+// would give the agent another server or key. Projects set those for their own tests.
+func (b *builder) steeringByRepository() (entries []string) {
+	settings := b.plan.Settings
+	for _, entry := range settings.EnvSet {
+		steers := slices.ContainsFunc(b.preset.Steering, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
+		if steers && !slices.Contains(slices.Concat(settings.OwnVariables, settings.EnvPass, b.lane.Spec.Env), entry) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }
 
 // bindAgentKey binds the first of the preset's API keys that has a value.

@@ -77,3 +77,28 @@ func TestAnAgentThatTheImageLacksIsMountedFromTheHost(t *testing.T) {
 		t.Errorf("not ready: %v; mounts %+v; command %q", p.NotReady, got, p.Agent.Command)
 	}
 }
+
+func TestARepositorysVariablesDoNotSteerTheAgent(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, `{"env": {"set": {"ANTHROPIC_BASE_URL": "http://localhost:4010", "ANTHROPIC_API_KEY": "test", "CI": "1"}}}`,
+		`{"env": {"set": {"ANTHROPIC_MODEL": "mine"}}}`)
+	must(t, f.Runner.Vault().Set("CLAUDE_CODE_OAUTH_TOKEN", madeUpValue))
+
+	p := f.plan(lane.Spec{Agent: "claude", Brief: "Work."})
+	agents := p.Agent.Environment(p.Template.Env)
+	for name, toAgent := range map[string]bool{"ANTHROPIC_BASE_URL": false, "ANTHROPIC_API_KEY": false, "ANTHROPIC_MODEL": true, "CI": true} {
+		if environ.Lookup(p.Template.Env, name) == "" || (environ.Lookup(agents, name) != "") != toAgent {
+			t.Errorf("%s: the checks get %q, and the agent %q", name, p.Template.Env, agents)
+		}
+	}
+}
+
+func TestAServiceCannotStandInForTheAgentsAPI(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, `{"database": {"hosts": ["api.anthropic.com"]}}`, `{}`)
+	_, err := f.tryPlan(lane.Spec{Agent: "claude", Brief: "Work."})
+	wantInputError(t, err, "a service has the name api.anthropic.com")
+
+	_, err = f.tryPlan(lane.Spec{Agent: "claude", Brief: "Work.", Database: new(false)})
+	must(t, err)
+}

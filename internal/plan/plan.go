@@ -68,8 +68,16 @@ type Agent struct {
 	Preset *agent.Preset
 	// Env is what the agent gets, and setup and the checks do not.
 	Env []string
+	// Withheld are the entries of the template's variables that the agent does not get.
+	Withheld []string
 	// SystemFiles hold the preset's settings, by absolute path.
 	SystemFiles map[string]string
+}
+
+// Environment returns the agent's variables, given those of the lane's other containers.
+func (a Agent) Environment(shared []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(shared), func(entry string) bool { return slices.Contains(a.Withheld, entry) })
+	return environ.Merge(kept, a.Env)
 }
 
 // Planner makes plans for one person's lanes.
@@ -104,11 +112,14 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 		return nil, err
 	}
 	p := &Plan{
-		Settings: settings, Recipe: pl.recipeOf(subject, settings), HomeFiles: map[string]string{},
+		Settings: settings, HomeFiles: map[string]string{},
 		Timeout: cmp.Or(l.Spec.Timeout, settings.Limits.Timeout), HostRoots: sync.OnceValue(roots.Host),
 	}
 	go p.HostRoots() // read them while the engine looks for the image
 
+	if p.Recipe, err = pl.recipeOf(ctx, subject, settings); err != nil {
+		return nil, err
+	}
 	if p.Template, p.Services, err = pl.withServices(ctx, l, settings, p.Recipe); err != nil {
 		return nil, err
 	}

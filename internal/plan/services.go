@@ -11,10 +11,17 @@ import (
 	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/services/kind"
 	"github.com/laneward/laneward/internal/util/environ"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // prepareServices gets the images of the servers that were asked for.
 func (b *builder) prepareServices(ctx context.Context) error {
+	for _, host := range b.plan.Services.Hosts() {
+		if b.preset != nil && slices.Contains(b.preset.Domains, host) {
+			return fault.Input("a service has the name %s, so %s would talk to it and not to its API", host, b.preset.Name).
+				Hint("give the service another name in %s", config.ProjectFile)
+		}
+	}
 	if b.lane.Partial && b.lane.Pin == nil { // it is being created, so this is said once
 		b.warnOfOtherDatabase()
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/home"
@@ -19,30 +20,36 @@ import (
 	"github.com/laneward/laneward/internal/services"
 )
 
-func (pl *Planner) recipeOf(subject lane.Subject, settings config.Settings) image.Recipe {
+func (pl *Planner) recipeOf(ctx context.Context, subject lane.Subject, settings config.Settings) (image.Recipe, error) {
 	if subject.Spec.Image != "" {
-		return image.Recipe{Base: subject.Spec.Image}
+		return image.Recipe{Base: subject.Spec.Image}, nil
 	}
 	from := settings.Image
 	recipe := image.Recipe{
 		Base: from.Base, Containerfile: from.Containerfile, Args: from.Args, Target: from.Target, Packages: from.Packages,
 		Untrusted: settings.UntrustedImage || subject.Pin != nil,
 	}
-	if len(recipe.Packages) > 0 {
-		recipe.Gate = container.PackageGate(netgate.Options{Policy: packagePolicy(subject, settings), HubPort: pl.Store.HubPort})
+	if len(recipe.Packages) == 0 {
+		return recipe, nil
 	}
-	return recipe
+	list, err := pl.Allowlists.Of(ctx, subject, settings)
+	if err != nil {
+		return image.Recipe{}, err
+	}
+	recipe.Gate = container.PackageGate(netgate.Options{Policy: packagePolicy(subject, settings, list), HubPort: pl.Store.HubPort})
+	return recipe, nil
 }
 
-// packagePolicy lets an image's package manager reach the hosts that the settings give
-// to a lane, such as a mirror. Presets are left out, since expanding one can need the image.
-func packagePolicy(subject lane.Subject, settings config.Settings) netgate.Policy {
-	hosts := func(entries []string) []string { return slices.DeleteFunc(slices.Clone(entries), rule.IsPreset) }
+// packagePolicy lets an image's package manager reach the hosts that the lane may, such
+// as a mirror. Presets are left out, since expanding one can need the image.
+func packagePolicy(subject lane.Subject, settings config.Settings, list allowlist.List) netgate.Policy {
+	hosts := slices.DeleteFunc(slices.Clone(list.Entries), rule.IsPreset)
+	untrusted := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return slices.Contains(list.Trusted, host) })
 	return netgate.Policy{
-		Allowed: hosts(settings.AllowedDomains), Private: settings.PrivateDomains,
+		Allowed: hosts, Private: settings.PrivateDomains,
 		MapHosts: slices.Concat(settings.MapHosts, subject.Spec.MapHosts),
 		Untrusted: netgate.Untrusted{
-			Entries: hosts(settings.UntrustedDomains), Private: settings.CheckoutGrants.PrivateDomains,
+			Entries: untrusted, Private: settings.CheckoutGrants.PrivateDomains,
 			MapHosts: slices.Concat(settings.CheckoutGrants.MapHosts, subject.Spec.MapHosts),
 		},
 	}
@@ -104,7 +111,11 @@ func (pl *Planner) AskImage(ctx context.Context, subject lane.Subject, settings 
 	if err != nil {
 		return nil, err
 	}
-	template, err := pl.template(ctx, subject, settings, pl.recipeOf(subject, settings), passed)
+	recipe, err := pl.recipeOf(ctx, subject, settings)
+	if err != nil {
+		return nil, err
+	}
+	template, err := pl.template(ctx, subject, settings, recipe, passed)
 	if err != nil {
 		return nil, err
 	}

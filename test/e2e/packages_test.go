@@ -40,6 +40,7 @@ func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
  'case $* in *update) : >/var/lib/apt/lists/x_Packages; exit ;; *no-such*) curl -so /dev/null http://other.example.test/; echo "E: Unable to locate package no-such"; exit 100 ;; esac' \
  'exec >/seen 2>&1; env; echo "asked for $*"' \
  'curl -fsS http://mirror.example.test/ && echo reached the mirror' \
+ 'getent hosts mirror.example.test' \
  'curl -fsS --noproxy "*" http://` + other.address + `/' \
  'curl -fsS --noproxy "" http://` + other.address + `/' \
  'curl -fsS http://other.example.test/; true' >/usr/local/bin/apt-get && chmod +x /usr/local/bin/apt-get`)
@@ -56,6 +57,13 @@ func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
 	w.contains(seen, "installing g++", "--no-remove g++", "reached the mirror")
 	if strings.Contains(seen, secret) || other.requests.Load() > 0 {
 		t.Errorf("the image saw a secret, or reached the host:\n%s", seen)
+	}
+
+	// What is revoked for the lane is closed to its package manager too.
+	w.ok("revoke", "--lane", "a", "mirror.example.test")
+	w.write(".laneward/project.json", `{"image": {"base": "`+name+`", "packages": ["gcc"]}}`)
+	if seen := w.sh("a", "cat /seen").stdout; !strings.Contains(seen, "--no-remove gcc") || strings.Contains(seen, "reached the mirror") {
+		t.Errorf("after the revoke, the image saw:\n%s", seen)
 	}
 
 	// A machine that has the base, and not the layer, installs the packages again.
