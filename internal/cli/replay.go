@@ -44,7 +44,7 @@ func (in *invocation) replay() *cli.Command {
 			boolFlag("rerun", "run the agent again from the base, with your key if it is a preset, and compare the changes"),
 			boolFlag("keep", "leave the lane, to open with laneward shell"),
 			&cli.StringFlag{Name: "checkout", Usage: "take the base of a thin bundle from `DIR`", DefaultText: "the current directory"},
-			boolFlag("toolchains", "mount this host's Go, Node, Python or Rust, where the lane had one mounted"),
+			boolFlag("toolchains", "mount this host's toolchains, for each language that the lane had mounted"),
 			boolFlag("build", "let the bundle's Containerfile be built, outside the gate"),
 			boolFlag("pull", "let the bundle's image be pulled"),
 			boolFlag("offline", "build Laneward's own images, if they are missing, without a registry"),
