@@ -15,9 +15,13 @@ import (
 // maxIgnoredListed is the longest that Evidence.Ignored gets.
 const maxIgnoredListed = 100
 
+// maxListedPerDir is how many entries one ignored directory gets. An agent that
+// installs the dependencies again would otherwise crowd out every other file.
+const maxListedPerDir = 3
+
 // listIgnored lists the ignored files that the agent added. It lists an ignored
 // directory as one entry with a trailing slash, unless setup also made files in
-// it.
+// it. Then it names what the agent wrote there, in up to maxListedPerDir entries.
 func (s *scanResult) listIgnored(ctx context.Context, root *os.Root) ([]string, error) {
 	setupDirs := map[string]bool{}
 	for name := range s.setup {
@@ -26,7 +30,18 @@ func (s *scanResult) listIgnored(ctx context.Context, root *os.Root) ([]string, 
 		}
 	}
 	var names []string
-	for queue := slices.Clone(s.ignored); len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
+	for _, start := range s.ignored {
+		found := s.agentFilesAt(ctx, root, start, setupDirs)
+		names = append(names, collapseToDirs(found, maxListedPerDir)...)
+	}
+	return collapseToDirs(names, maxIgnoredListed), context.Cause(ctx)
+}
+
+// agentFilesAt lists what the agent wrote at or beneath start. It names single files
+// only in setupDirs, and any other directory as a whole.
+func (s *scanResult) agentFilesAt(ctx context.Context, root *os.Root, start scannedFile, setupDirs map[string]bool) []string {
+	var names []string
+	for queue := []scannedFile{start}; len(queue) > 0 && ctx.Err() == nil; queue = queue[1:] {
 		switch f := queue[0]; {
 		case !f.isDir():
 			if !s.setup.hasIgnored(f) {
@@ -38,7 +53,7 @@ func (s *scanResult) listIgnored(ctx context.Context, root *os.Root) ([]string, 
 			names = append(names, f.path+"/")
 		}
 	}
-	return collapseToDirs(names, maxIgnoredListed), context.Cause(ctx)
+	return names
 }
 
 // holdsAgentFile reports whether any file beneath dir was not made by setup.

@@ -21,3 +21,16 @@ func TestIgnoredFilesAreListed(t *testing.T) {
 	runLane(t, w, many)
 	equal(t, "too many to name", evidence(t, w).Ignored, []string{"a.log", "src/build/", "src/logs/"})
 }
+
+func TestDependenciesThatTheAgentInstallsAgainAreOneEntry(t *testing.T) {
+	w := newLane(t, newRepo(t, gittest.Files{".gitignore": "build\ndeps\n", "src/a.go": "1"}), nil)
+	installed, again := gittest.Files{}, gittest.Files{"src/build/plan.go": "1"}
+	for i := range 20 {
+		name := fmt.Sprintf("deps/%d/index.js", i)
+		installed[name] = "1"
+		again[name] = "again"
+	}
+	runSetup(t, w, installed)
+	runLane(t, w, again)
+	equal(t, "ignored", wantChanges(t, w).Ignored, []string{"deps/", "src/build/"})
+}
