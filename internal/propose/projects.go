@@ -5,9 +5,18 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/propose/language"
+	"github.com/laneward/laneward/internal/propose/language/cbuild"
+	"github.com/laneward/laneward/internal/propose/language/golang"
+	"github.com/laneward/laneward/internal/propose/language/java"
+	"github.com/laneward/laneward/internal/propose/language/node"
+	"github.com/laneward/laneward/internal/propose/language/python"
+	"github.com/laneward/laneward/internal/propose/language/rust"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/version"
 )
+
+// languages are read in this order. A lane has only one image: if several need their own, the earliest gets it.
+var languages = []language.Language{node.Language, python.Language, golang.Language, rust.Language, java.Language, cbuild.CMake, cbuild.Make}
 
 // A project is one directory with a manifest, and what it needs.
 type project struct {
@@ -25,7 +34,7 @@ type group struct {
 // findGroups reads the repository's projects. For each language it takes those of the first root that has any.
 func findGroups(roots []source.Dir) (groups []*group, err error) {
 	var earlier []language.Recipe
-	for _, lang := range language.All {
+	for _, lang := range languages {
 		g := &group{language: lang}
 		for _, root := range roots {
 			for _, dir := range topProjects(root, lang.Manifests) {

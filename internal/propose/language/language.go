@@ -1,5 +1,6 @@
-// Package language knows the kinds of project that `laneward init` recognises. Each reads
-// a project's files into a Recipe. None runs a program, or looks at the host.
+// Package language has what the kinds of project that `laneward init` recognises have in common.
+// Each subpackage is one Language, which reads a project's files into a Recipe. None runs a
+// program, or looks at the host.
 package language
 
 import (
@@ -8,6 +9,7 @@ import (
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
+	"github.com/laneward/laneward/internal/util/lists"
 )
 
 // A Language is one kind of project, such as Node.
@@ -18,21 +20,9 @@ type Language struct {
 	Toolchain *toolchain.Kind
 	Presets   []string // the allowlist presets for its package registries
 	// Applies, if set, says whether a directory with a manifest really is such a project.
-	// others are the repository's projects in the languages that come earlier in All.
+	// others are the repository's projects in the languages that were read earlier.
 	Applies func(dir source.Dir, others []Recipe) bool
 	Read    func(dir source.Dir) (Recipe, error)
-}
-
-// All lists the languages. A lane has only one image: if several need their own, the earliest gets it.
-var All = []Language{
-	{Name: "Node", Manifests: []string{"package.json"}, Toolchain: &toolchain.Node, Presets: []string{"@npm"}, Applies: isNodeProject, Read: readNode},
-	{Name: "Python", Manifests: pythonManifests, Toolchain: &toolchain.Python, Presets: []string{"@pip"}, Applies: isPythonProject, Read: readPython},
-	{Name: "Go", Manifests: []string{"go.work", "go.mod"}, Toolchain: &toolchain.Go, Presets: []string{"@go"}, Read: readGo},
-	{Name: "Rust", Manifests: []string{"Cargo.toml"}, Toolchain: &toolchain.Rust, Presets: []string{"@cargo"}, Read: readRust},
-	{Name: "Java", Manifests: javaManifests, Toolchain: &toolchain.Java, Applies: isJavaProject, Read: readJava},
-	// These two come last, since projects in the other languages have their files too.
-	{Name: "CMake", Manifests: []string{"CMakeLists.txt"}, Applies: isCMakeProject, Read: readCMake},
-	{Name: "make", Manifests: slices.Concat(makefiles, []string{"configure.ac"}), Applies: isMakeProject, Read: readMake},
 }
 
 // A Recipe is what one project needs. Its commands run in the project's directory.
@@ -77,8 +67,16 @@ const (
 	Redis    Server = "redis"
 )
 
-// The packages that compile and link C, and C++.
-var (
-	CCompiler   = []string{"gcc", "libc6-dev"}
-	CXXCompiler = []string{"gcc", "libc6-dev", "g++"}
-)
+// AddDrivers adds the servers that dependencies have a driver for. drivers gives the server of each driver.
+func (r *Recipe) AddDrivers(drivers map[string]Server, dependencies []string) {
+	for _, name := range dependencies {
+		if server, ok := drivers[name]; ok {
+			r.Servers = lists.AppendNew(r.Servers, server)
+		}
+	}
+}
+
+// UsesSQL reports whether the project has a driver for a server that takes migrations.
+func (r *Recipe) UsesSQL() bool {
+	return slices.Contains(r.Servers, Postgres) || slices.Contains(r.Servers, MySQL)
+}

@@ -61,8 +61,8 @@ var (
 	libraryName    = regexp.MustCompile(`\w[\w.-]*`)
 )
 
-// linkedPackages returns the packages of the well-known libraries that a build file, or a line of one, asks for.
-func linkedPackages(text string) (packages []string) {
+// LinkedPackages returns the packages of the well-known libraries that a build file, or a line of one, asks for.
+func LinkedPackages(text string) (packages []string) {
 	for _, mention := range libraryMention.FindAllStringSubmatch(text, -1) {
 		if mention[3] != "" {
 			packages = lists.AppendNew(packages, "pkg-config")

@@ -7,10 +7,10 @@ import (
 	"github.com/laneward/laneward/internal/propose/source"
 )
 
-// pinnedVersion returns the version that the project pins for a tool, or "". It looks in the tool's
+// PinnedVersion returns the version that the project pins for a tool, or "". It looks in the tool's
 // own version files, such as .nvmrc, and then under the tool's names in the files of asdf
 // and mise. A file in the project's directory outranks one at the repository's root.
-func pinnedVersion(dir source.Dir, files []string, names ...string) string {
+func PinnedVersion(dir source.Dir, files []string, names ...string) string {
 	entry := regexp.MustCompile(`(?m)^\s*(?:` + strings.Join(names, "|") + `)(?:\s*=\s*\[?\s*["']|[ \t]+)([\w][^\s"'#]*)`)
 	for _, d := range []source.Dir{dir, dir.Root()} {
 		for line := range strings.Lines(d.Text(d.FirstExisting(files...))) {
@@ -23,6 +23,14 @@ func pinnedVersion(dir source.Dir, files []string, names ...string) string {
 				return m[1]
 			}
 		}
+	}
+	return ""
+}
+
+// FirstMatch returns the first group of pattern's first match in text, or "".
+func FirstMatch(pattern *regexp.Regexp, text string) string {
+	if m := pattern.FindStringSubmatch(text); m != nil {
+		return m[1]
 	}
 	return ""
 }

@@ -51,17 +51,43 @@ func (d Dir) FirstExisting(files ...string) string {
 	return ""
 }
 
+// all yields the files at any depth, sorted.
+func (d Dir) all(yield func(file string) bool) {
+	prefix := d.path + "/"
+	if d.path == "." {
+		prefix = ""
+	}
+	first, _ := slices.BinarySearch(d.files.names, prefix)
+	for _, name := range d.files.names[first:] {
+		file, isInside := strings.CutPrefix(name, prefix)
+		if !isInside || !yield(file) {
+			return
+		}
+	}
+}
+
 // Files returns the files at any depth that match, sorted.
 func (d Dir) Files(match func(file string) bool) (files []string) {
-	for name := range d.files.sizes {
-		file, inside := strings.CutPrefix(name, d.path+"/")
-		if (inside || d.path == ".") && match(file) {
+	for file := range d.all {
+		if match(file) {
 			files = append(files, file)
 		}
 	}
-	slices.Sort(files)
 	return files
 }
+
+// HasAny reports whether a file at any depth matches.
+func (d Dir) HasAny(match func(file string) bool) bool {
+	for file := range d.all {
+		if match(file) {
+			return true
+		}
+	}
+	return false
+}
+
+// Exists reports whether d has any file.
+func (d Dir) Exists() bool { return d.HasAny(func(string) bool { return true }) }
 
 // Find returns the files that match a pattern of path.Match, sorted.
 func (d Dir) Find(pattern string) []string {
@@ -76,8 +102,14 @@ func (d Dir) FilesWith(extension, text string) []string {
 	if d.files.search == nil {
 		return d.Files(func(file string) bool { return path.Ext(file) == extension && strings.Contains(d.Text(file), text) })
 	}
-	found := d.files.search(extension, text)
-	return d.Files(func(file string) bool { return slices.Contains(found, d.PathOf(file)) })
+	key := [2]string{extension, text}
+	if d.files.searched[key] == nil { // each project of a repository asks the same
+		d.files.searched[key] = map[string]bool{}
+		for _, name := range d.files.search(extension, text) {
+			d.files.searched[key][name] = true
+		}
+	}
+	return d.Files(func(file string) bool { return d.files.searched[key][d.PathOf(file)] })
 }
 
 // Read returns the content of a file as UTF-8 with LF line endings, or "" if it is missing.

@@ -34,3 +34,8 @@ func (d Dir) ProjectDirs(depth int, manifests ...string) (dirs []string) {
 	slices.Sort(dirs)
 	return slices.Compact(dirs)
 }
+
+// HasOwnCode reports whether one of the own directories of d has a file with one of the extensions.
+func (d Dir) HasOwnCode(extensions ...string) bool {
+	return d.HasAny(func(file string) bool { return slices.Contains(extensions, path.Ext(file)) && IsOwn(path.Dir(file)) })
+}

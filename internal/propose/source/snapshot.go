@@ -3,8 +3,10 @@ package source
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
@@ -15,10 +17,12 @@ import (
 type snapshot struct {
 	committed bool             // it is HEAD
 	sizes     map[string]int64 // by path from the root
+	names     []string         // the keys of sizes, sorted
 	load      func(name string) ([]byte, error)
 	// search, if set, finds the files with an extension that have text in them, without loading each.
-	search func(extension, text string) []string
-	texts  map[string]string // what has been read so far
+	search   func(extension, text string) []string
+	searched map[[2]string]map[string]bool // what search has found so far, by its arguments
+	texts    map[string]string             // what has been read so far
 }
 
 // Roots returns the places to look for projects, in order. HEAD comes first,
@@ -41,6 +45,7 @@ func Roots(ctx context.Context, repo *worktree.Repo) ([]Dir, error) {
 		committed: true,
 		sizes:     map[string]int64{},
 		texts:     map[string]string{},
+		searched:  map[[2]string]map[string]bool{},
 		load:      func(name string) ([]byte, error) { return repo.Blob(ctx, oids[name]) },
 		search:    func(extension, text string) []string { return repo.FilesWith(ctx, commit, "*"+extension, text) },
 	}
@@ -50,6 +55,7 @@ func Roots(ctx context.Context, repo *worktree.Repo) ([]Dir, error) {
 			oids[e.Path] = e.OID
 		}
 	}
+	head.names = slices.Sorted(maps.Keys(head.sizes))
 	return []Dir{head.root(), checkout.root()}, nil
 }
 
@@ -73,6 +79,7 @@ func checkoutSnapshot(root string) *snapshot {
 		}
 		return nil
 	})
+	s.names = slices.Sorted(maps.Keys(s.sizes))
 	return s
 }
 

@@ -1,4 +1,4 @@
-package language
+package golang
 
 import (
 	"path"
@@ -7,11 +7,12 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 )
 
-// A goMigrator is a program, written in Go, that applies SQL files to PostgreSQL.
-type goMigrator struct {
+// A migrator is a program, written in Go, that applies SQL files to PostgreSQL.
+type migrator struct {
 	module, program string // the program's package is in the module
 	tags            string // leave out the drivers of other databases, which take minutes to compile
 	files           func(dir source.Dir) []string
@@ -19,7 +20,7 @@ type goMigrator struct {
 	script string
 }
 
-var goMigrators = []goMigrator{
+var migrators = []migrator{
 	{
 		module: "github.com/pressly/goose/v3", program: "cmd/goose",
 		tags:   "no_clickhouse,no_libsql,no_mssql,no_mysql,no_sqlite3,no_vertica,no_ydb",
@@ -35,13 +36,13 @@ var goMigrators = []goMigrator{
 	},
 }
 
-// addGoMigration sets r.Migrate if the project has one directory of migrations for PostgreSQL.
+// addMigration sets r.Migrate if the project has one directory of migrations for PostgreSQL.
 // Setup installs the program that they are written for, in the version that module requires.
-func (r *Recipe) addGoMigration(dir source.Dir, module *modfile.File) {
-	if r.Migrate != nil || !slices.Contains(r.Servers, Postgres) || slices.Contains(r.Servers, MySQL) {
+func addMigration(r *language.Recipe, dir source.Dir, module *modfile.File) {
+	if r.Migrate != nil || !slices.Contains(r.Servers, language.Postgres) || slices.Contains(r.Servers, language.MySQL) {
 		return
 	}
-	for _, migrator := range goMigrators {
+	for _, migrator := range migrators {
 		var dirs []string
 		for _, file := range migrator.files(dir) {
 			dirs = append(dirs, path.Dir(file))

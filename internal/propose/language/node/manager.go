@@ -1,4 +1,4 @@
-package language
+package node
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/version"
 	"github.com/laneward/laneward/internal/util/lists"
@@ -53,7 +54,7 @@ func choosePackageManager(dir source.Dir, manifest packageFile) packageManager {
 		pm.name, pm.version = m[1], m[2]
 	}
 	pm.lockFile = dir.FirstExisting(lockFiles[pm.name]...)
-	pinned := cmp.Or(manifest.text("volta", pm.name), pinnedVersion(dir, []string{"." + pm.name + "-version"}, pm.name))
+	pinned := cmp.Or(manifest.text("volta", pm.name), language.PinnedVersion(dir, []string{"." + pm.name + "-version"}, pm.name))
 	pm.version = cmp.Or(pm.version, version.Truncate(pinned, 3), pm.impliedVersion(dir, manifest))
 	return pm
 }
@@ -94,7 +95,7 @@ func (pm packageManager) nodeVersions() version.Range {
 }
 
 // addInstall adds the commands that install the package manager, and then the project's dependencies.
-func (pm packageManager) addInstall(r *Recipe, dir source.Dir) {
+func (pm packageManager) addInstall(r *language.Recipe, dir source.Dir) {
 	release := pm.name + "@" + pm.version
 	withLock, withoutLock := []string{"install", "--frozen-lockfile"}, []string{"install", "--no-lockfile"}
 	switch {

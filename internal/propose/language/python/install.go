@@ -1,4 +1,4 @@
-package language
+package python
 
 import (
 	"maps"
@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
-// pythonTools is the virtual environment for uv, Poetry and Pipenv. It is in HOME, which lanes share after setup.
-const pythonTools = layout.Home + "/.python-tools"
+// toolsDir is the virtual environment for uv, Poetry and Pipenv. It is in HOME, which lanes share after setup.
+const toolsDir = layout.Home + "/.python-tools"
 
 // addInstall adds the commands that fill .venv, with the tool that the project uses.
-func (p *pythonProject) addInstall(r *Recipe, needsPytest bool) {
+func (p *project) addInstall(r *language.Recipe, needsPytest bool) {
 	// pip leaves a pytest that is there as it is.
 	addPytest := []string{venvPython, "-m", "pip", "install", "pytest"}
 	switch poetry := p.Tool.Poetry; {
@@ -34,25 +35,25 @@ func (p *pythonProject) addInstall(r *Recipe, needsPytest bool) {
 }
 
 // addVenv makes .venv. Unlike those of uv and Poetry, it may lack a .gitignore of its own.
-func addVenv(r *Recipe) {
+func addVenv(r *language.Recipe) {
 	r.Setup = append(r.Setup, []string{"python3", "-m", "venv", ".venv"})
 	r.GeneratedDirs = append(r.GeneratedDirs, ".venv")
 }
 
-// addPythonTool installs a program from the package of its name. versions is a specifier such as ">=2", or "".
-func addPythonTool(r *Recipe, program, versions string) {
+// addTool installs a program from the package of its name. versions is a specifier such as ">=2", or "".
+func addTool(r *language.Recipe, program, versions string) {
 	if versions != "" && !strings.ContainsAny(versions[:1], "<>=!~") {
 		versions = "==" + versions
 	}
 	script := `test -x "$0/bin/` + program + `" || { python3 -m venv "$0" && "$0/bin/pip" install "$1"; }`
-	r.Setup = append(r.Setup, []string{"sh", "-c", script, pythonTools, program + versions})
-	r.Env["PATH"] += ":" + pythonTools + "/bin"
+	r.Setup = append(r.Setup, []string{"sh", "-c", script, toolsDir, program + versions})
+	r.Env["PATH"] += ":" + toolsDir + "/bin"
 }
 
 // installWithUV does not pass --locked or --frozen. Behind a mirror the first fails and the
 // second downloads from PyPI, whereas a plain sync takes the locked versions from the mirror.
-func (p *pythonProject) installWithUV(r *Recipe) {
-	addPythonTool(r, "uv", p.Tool.UV.RequiredVersion)
+func (p *project) installWithUV(r *language.Recipe) {
+	addTool(r, "uv", p.Tool.UV.RequiredVersion)
 	r.Env["UV_PYTHON"] = "python3" // the lane's, since uv cannot download another
 	sync := []string{"uv", "sync"}
 	if p.Tool.UV.Workspace != nil {
@@ -66,9 +67,9 @@ func (p *pythonProject) installWithUV(r *Recipe) {
 	r.Setup = append(r.Setup, append(sync, p.extraOptions("--extra=")...))
 }
 
-func (p *pythonProject) installWithPoetry(r *Recipe) {
+func (p *project) installWithPoetry(r *language.Recipe) {
 	poetry := p.Tool.Poetry
-	addPythonTool(r, "poetry", poetry.RequiresPoetry)
+	addTool(r, "poetry", poetry.RequiresPoetry)
 	r.Env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
 	install := []string{"poetry", "install", "--no-interaction"}
 	if len(poetry.Packages) == 0 && !p.hasModule("") && !p.hasModule("src/") {
@@ -86,8 +87,8 @@ func (p *pythonProject) installWithPoetry(r *Recipe) {
 	r.Setup = append(r.Setup, append(install, p.extraOptions("--extras=")...))
 }
 
-func (p *pythonProject) installWithPipenv(r *Recipe) {
-	addPythonTool(r, "pipenv", "")
+func (p *project) installWithPipenv(r *language.Recipe) {
+	addTool(r, "pipenv", "")
 	r.Env["PIPENV_VENV_IN_PROJECT"] = "1"
 	command := "install"
 	if p.dir.Has("Pipfile.lock") {
@@ -98,7 +99,7 @@ func (p *pythonProject) installWithPipenv(r *Recipe) {
 	r.Setup = append(r.Setup, []string{"pipenv", command, "--dev"})
 }
 
-func (p *pythonProject) installWithPip(r *Recipe, needsPytest bool) {
+func (p *project) installWithPip(r *language.Recipe, needsPytest bool) {
 	pip := []string{venvPython, "-m", "pip", "install"}
 	addVenv(r)
 	// Each file gets a command of its own, because one hash makes pip demand them for all that it installs.
@@ -130,7 +131,7 @@ func (p *pythonProject) installWithPip(r *Recipe, needsPytest bool) {
 }
 
 // testExtras returns the extras that the tests need, by their names and by tox's settings.
-func (p *pythonProject) testExtras() []string {
+func (p *project) testExtras() []string {
 	extras := p.extras()
 	names := groupsForTests(extras)
 	for _, line := range p.toxSetting("extras") {
@@ -146,7 +147,7 @@ func (p *pythonProject) testExtras() []string {
 
 // extraOptions returns the options with which uv or Poetry installs the extras that the
 // tests need. That is all of them if one of the repository's workflows installs all.
-func (p *pythonProject) extraOptions(option string) (options []string) {
+func (p *project) extraOptions(option string) (options []string) {
 	root := p.dir.Root()
 	installsAll := func(workflow string) bool { return strings.Contains(root.Text(workflow), "--all-extras") }
 	if len(p.extras()) > 0 && slices.ContainsFunc(root.Find(".github/workflows/*"), installsAll) {

@@ -1,4 +1,5 @@
-package language
+// Package node reads packages and workspaces for npm, pnpm, Yarn and Bun.
+package node
 
 import (
 	"cmp"
@@ -10,10 +11,17 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
-	"github.com/laneward/laneward/internal/util/lists"
 )
+
+// Language is Node.
+var Language = language.Language{
+	Name: "Node", Manifests: []string{"package.json"}, Toolchain: &toolchain.Node, Presets: []string{"@npm"},
+	Applies: isProject, Read: read,
+}
 
 // ltsNames gives the major version for each name that .nvmrc may use in place of one.
 var ltsNames = map[string]string{"lts/gallium": "16", "lts/hydrogen": "18", "lts/iron": "20", "lts/jod": "22", "lts/krypton": "24"}
@@ -60,33 +68,33 @@ func (p packageFile) uses(name string) bool {
 	return p.text("name") == name || slices.ContainsFunc(sections, func(section string) bool { return p.at(section, name) != nil })
 }
 
-// A nodeProject is a package, with the members of its workspace if it has one.
-type nodeProject struct {
+// A project is a package, with the members of its workspace if it has one.
+type project struct {
 	dir     source.Dir
 	root    packageFile
 	members map[string]packageFile // by directory
 	manager packageManager
 }
 
-// isNodeProject is false for a package.json that only describes a library in another language.
-func isNodeProject(dir source.Dir, _ []Recipe) bool {
+// isProject is false for a package.json that only describes a library in another language.
+func isProject(dir source.Dir, _ []language.Recipe) bool {
 	isScript := func(file string) bool {
 		return slices.Contains([]string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx"}, path.Ext(file))
 	}
-	return len(dir.Files(isScript)) > 0 || !hasCSources(dir)
+	return dir.HasAny(isScript) || !language.HasCSources(dir)
 }
 
-func readNode(dir source.Dir) (Recipe, error) {
-	p := nodeProject{dir: dir}
+func read(dir source.Dir) (language.Recipe, error) {
+	p := project{dir: dir}
 	if err := dir.Decode("package.json", json.Unmarshal, &p.root); err != nil {
-		return Recipe{}, err
+		return language.Recipe{}, err
 	}
 	if err := p.readWorkspace(); err != nil {
-		return Recipe{}, err
+		return language.Recipe{}, err
 	}
 	p.manager = choosePackageManager(dir, p.root)
 
-	r := Recipe{Versions: p.versions(), GeneratedDirs: []string{"node_modules"}, Nested: p.nested()}
+	r := language.Recipe{Versions: p.versions(), GeneratedDirs: []string{"node_modules"}, Nested: p.nested()}
 	p.manager.addInstall(&r, dir)
 	p.addChecks(&r)
 	p.addSystemNeeds(&r)
@@ -95,7 +103,7 @@ func readNode(dir source.Dir) (Recipe, error) {
 }
 
 // readWorkspace reads the packages that package.json or pnpm-workspace.yaml lists as members.
-func (p *nodeProject) readWorkspace() error {
+func (p *project) readWorkspace() error {
 	var workspace struct{ Packages []any }
 	if err := p.dir.Decode("pnpm-workspace.yaml", yaml.Unmarshal, &workspace); err != nil {
 		return err
@@ -128,7 +136,7 @@ func isMember(patterns []any, dir string) (included bool) {
 }
 
 // nested returns the directories of the packages that are installed on their own, such as a front end.
-func (p *nodeProject) nested() (dirs []string) {
+func (p *project) nested() (dirs []string) {
 	for _, dir := range p.dir.ProjectDirs(2, "package.json") {
 		if p.members[dir] == nil && p.dir.Sub(dir).FirstExisting(allLockFiles...) != "" {
 			dirs = append(dirs, dir)
@@ -138,7 +146,7 @@ func (p *nodeProject) nested() (dirs []string) {
 }
 
 // anyPackage reports whether the root package or a member passes test.
-func (p *nodeProject) anyPackage(test func(packageFile) bool) bool {
+func (p *project) anyPackage(test func(packageFile) bool) bool {
 	for _, member := range p.members {
 		if test(member) {
 			return true
@@ -148,13 +156,13 @@ func (p *nodeProject) anyPackage(test func(packageFile) bool) bool {
 }
 
 // uses reports whether a package of the project uses one of names.
-func (p *nodeProject) uses(names ...string) bool {
+func (p *project) uses(names ...string) bool {
 	return p.anyPackage(func(file packageFile) bool { return slices.ContainsFunc(names, file.uses) })
 }
 
 // versions returns the major version of Node that the project pins, or else the range that it accepts.
-func (p *nodeProject) versions() version.Range {
-	pin := pinnedVersion(p.dir, []string{".nvmrc", ".node-version"}, "node", "nodejs")
+func (p *project) versions() version.Range {
+	pin := language.PinnedVersion(p.dir, []string{".nvmrc", ".node-version"}, "node", "nodejs")
 	pin = cmp.Or(ltsNames[strings.ToLower(pin)], version.Truncate(pin, 1), version.Truncate(p.root.text("volta", "node"), 1))
 	accepted := p.root.text("engines", "node")
 	if p.root.text("devEngines", "runtime", "name") == "node" {
@@ -164,7 +172,7 @@ func (p *nodeProject) versions() version.Range {
 }
 
 // addChecks adds the scripts that check the project. A workspace whose root lacks one runs that of each member.
-func (p *nodeProject) addChecks(r *Recipe) {
+func (p *project) addChecks(r *language.Recipe) {
 	steps := [][]string{{"typecheck", "type-check", "check-types"}, {"lint"}, p.testScripts()}
 	if p.needsBuild() {
 		steps = slices.Insert(steps, 0, []string{"build"})
@@ -173,16 +181,16 @@ func (p *nodeProject) addChecks(r *Recipe) {
 		name := names[0]
 		switch own := p.root.firstScript(names...); {
 		case own != "":
-			r.Checks = append(r.Checks, Check{strings.TrimSuffix(name, ":ci"), p.withoutWatching(own, p.manager.run(own))})
+			r.Checks = append(r.Checks, language.Check{Name: strings.TrimSuffix(name, ":ci"), Command: p.withoutWatching(own, p.manager.run(own))})
 		case p.anyPackage(func(file packageFile) bool { return file.script(name) != "" }):
-			r.Checks = append(r.Checks, Check{name, p.withoutWatching(name, p.manager.runInMembers(name))})
+			r.Checks = append(r.Checks, language.Check{Name: name, Command: p.withoutWatching(name, p.manager.runInMembers(name))})
 		}
 	}
-	if slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Name == "test" }) {
+	if slices.ContainsFunc(r.Checks, func(c language.Check) bool { return c.Name == "test" }) {
 		return
 	}
 	if p.manager.name == "bun" && len(p.dir.Files(isBunTest)) > 0 {
-		r.Checks = append(r.Checks, Check{"test", []string{"bun", "test"}})
+		r.Checks = append(r.Checks, language.Check{Name: "test", Command: []string{"bun", "test"}})
 		return
 	}
 	r.Problems = append(r.Problems, p.dir.PathOf("package.json")+" has no test script, so no check runs its tests")
@@ -193,7 +201,7 @@ func isBunTest(file string) bool {
 }
 
 // testScripts returns the names under which the root may have its tests, the best first.
-func (p *nodeProject) testScripts() []string {
+func (p *project) testScripts() []string {
 	if strings.Contains(p.root.script("test"), "--watch") && p.root.script("test:ci") != "" {
 		return []string{"test:ci"}
 	}
@@ -201,7 +209,7 @@ func (p *nodeProject) testScripts() []string {
 }
 
 // withoutWatching sets CI for a script whose test runner would otherwise wait for files to change.
-func (p *nodeProject) withoutWatching(name string, argv []string) []string {
+func (p *project) withoutWatching(name string, argv []string) []string {
 	watches := func(file packageFile) bool {
 		return strings.Contains(file.script(name), "react-scripts") || strings.Contains(file.script(name), "craco")
 	}
@@ -213,12 +221,12 @@ func (p *nodeProject) withoutWatching(name string, argv []string) []string {
 
 // needsBuild reports whether a package's entry point is a file that only its build makes.
 // Tests and other members import a package through that file.
-func (p *nodeProject) needsBuild() bool {
+func (p *project) needsBuild() bool {
 	isBuilt := func(dir string, file packageFile) bool {
 		entry := cmp.Or(file.text("main"), file.text("module"), file.text("exports"), file.text("exports", "."),
 			file.text("exports", ".", "default"), file.text("exports", ".", "import"))
 		top, _, inDir := strings.Cut(path.Clean(entry), "/")
-		return inDir && len(p.dir.Sub(path.Join(dir, top)).Files(func(string) bool { return true })) == 0
+		return inDir && !p.dir.Sub(path.Join(dir, top)).Exists()
 	}
 	for dir, member := range p.members {
 		if isBuilt(dir, member) {
@@ -226,32 +234,4 @@ func (p *nodeProject) needsBuild() bool {
 		}
 	}
 	return isBuilt(".", p.root) && !strings.Contains(p.root.script("pretest")+p.root.script("test"), "build")
-}
-
-// nodeDrivers are the packages through which Node speaks to a server.
-var nodeDrivers = []struct {
-	server Server
-	names  []string
-}{
-	{Postgres, []string{"pg", "pg-promise", "postgres", "slonik"}},
-	{MySQL, []string{"mysql", "mysql2", "mariadb"}},
-	{Redis, []string{"redis", "@redis/client", "ioredis", "bull", "bullmq"}},
-}
-
-// servers returns the servers that the project has a driver for.
-func (p *nodeProject) servers() (servers []Server) {
-	for _, driver := range nodeDrivers {
-		if p.uses(driver.names...) {
-			servers = append(servers, driver.server)
-		}
-	}
-	// Prisma has its drivers built in.
-	schema := p.dir.Text("prisma/schema.prisma")
-	if strings.Contains(schema, `"postgresql"`) {
-		servers = lists.AppendNew(servers, Postgres)
-	}
-	if strings.Contains(schema, `"mysql"`) {
-		servers = lists.AppendNew(servers, MySQL)
-	}
-	return servers
 }

@@ -1,9 +1,11 @@
-package language
+package golang
 
 import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/laneward/laneward/internal/propose/language/languagetest"
 )
 
 func TestGo(t *testing.T) {
@@ -19,7 +21,7 @@ func TestGo(t *testing.T) {
 		"a pin that is too old": {files: []string{"go.mod", "go 1.22", ".go-version", "1.19"}, want: plainModule, versions: ">=1.22"},
 		"cgo with libraries": {
 			files: []string{"go.mod", "module m", "a/a.go", "package a\n// #cgo LDFLAGS: -lz -lm\n// #cgo pkg-config: libpq\nimport \"C\"", "a/b.cc", ""},
-			want:  plainModule, packages: " zlib1g-dev pkg-config libpq-dev g++",
+			want:  plainModule, packages: " g++ zlib1g-dev pkg-config libpq-dev",
 		},
 		"a workspace": {
 			files: []string{"go.work", "go 1.22\nuse (\n\t./api\n\t./examples/x\n)", "api/go.mod", "go 1.23", "api/a.go", "", "examples/x/go.mod", "", "cli/go.mod", "", "cli/a.go", ""},
@@ -37,8 +39,8 @@ func TestGo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := recipeOf(t, readGo, tt.files...)
-			if got := commandsOf(r); got != tt.want || string(r.Versions) != tt.versions {
+			r := languagetest.Read(t, read, tt.files...)
+			if got := languagetest.Commands(r); got != tt.want || string(r.Versions) != tt.versions {
 				t.Errorf("got  %s, on %q\nwant %s, on %q", got, r.Versions, tt.want, tt.versions)
 			}
 			if got := strings.Join(r.Packages, " "); got != "gcc libc6-dev"+tt.packages || !slices.Equal(r.Nested, tt.nested) {

@@ -1,4 +1,4 @@
-package language
+package java
 
 import (
 	"path"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
@@ -14,17 +15,17 @@ import (
 
 const mavenWrapperFile = ".mvn/wrapper/maven-wrapper.properties"
 
-func readMaven(dir source.Dir) (Recipe, error) {
+func readMaven(dir source.Dir) (language.Recipe, error) {
 	poms, err := readModules(dir)
 	if err != nil {
-		return Recipe{}, err
+		return language.Recipe{}, err
 	}
-	r := Recipe{Domains: []string{"@maven"}, GeneratedDirs: []string{"target"}, Toolchain: &toolchain.JavaWithMaven}
+	r := language.Recipe{Domains: []string{"@maven"}, GeneratedDirs: []string{"target"}, Toolchain: &toolchain.JavaWithMaven}
 	mvn := []string{"mvn"}
 	if dir.Has("mvnw") && dir.Has(mavenWrapperFile) {
 		mvn, r.Toolchain = wrapperCommand(dir, "mvnw"), &toolchain.Java
 		properties := dir.Text(mavenWrapperFile)
-		r.allowRepositories(wrapperURLs(properties))
+		allowRepositories(&r, wrapperURLs(properties))
 		if strings.Contains(properties, "distributionSha256Sum") {
 			r.Packages = []string{"unzip"} // without it the wrapper takes a tar file, which has another checksum
 		}
@@ -37,20 +38,20 @@ func readMaven(dir source.Dir) (Recipe, error) {
 	var libraries []string
 	for _, p := range poms {
 		p.narrowJDK(&able)
-		r.allowRepositories(p.repositoryURLs())
-		r.reviewPlugins(p)
+		allowRepositories(&r, p.repositoryURLs())
+		reviewPlugins(&r, p)
 		for _, d := range p.Dependencies {
 			libraries = append(libraries, d.GroupID+":"+d.ArtifactID)
 		}
 	}
 	goals := []string{"test"}
-	if leavesJUnit5ToMaven(poms) && !version.IsNewer(firstMatch(mavenRelease, dir.Text(mavenWrapperFile)), "3.9") {
+	if leavesJUnit5ToMaven(poms) && !version.IsNewer(language.FirstMatch(mavenRelease, dir.Text(mavenWrapperFile)), "3.9") {
 		goals = []string{"process-test-classes", "org.apache.maven.plugins:maven-surefire-plugin:3.2.5:test"}
 		r.Notes = append(r.Notes, "give maven-surefire-plugin a version in "+poms[0].file+": the one that Maven before 3.9 chooses runs no JUnit 5 test, so the check names another")
 	}
-	r.Checks = []Check{{"test", slices.Concat(mvn, []string{"--batch-mode"}, testOverrides(poms[0]), goals)}}
-	r.Tag = mavenImageTag(r.chooseJDK(dir, able))
-	r.addJavaLibraryNeeds(dir.PathOf("pom.xml"), strings.Join(libraries, " "))
+	r.Checks = []language.Check{{Name: "test", Command: slices.Concat(mvn, []string{"--batch-mode"}, testOverrides(poms[0]), goals)}}
+	r.Tag = mavenImageTag(chooseJDK(&r, dir, able))
+	addLibraryNeeds(&r, dir.PathOf("pom.xml"), strings.Join(libraries, " "))
 	return r, nil
 }
 
@@ -114,7 +115,7 @@ func testOverrides(root *pom) (flags []string) {
 }
 
 // reviewPlugins reports the plugins of p that keep the check from judging all the code, or from running.
-func (r *Recipe) reviewPlugins(p *pom) {
+func reviewPlugins(r *language.Recipe, p *pom) {
 	for _, plugin := range p.Plugins {
 		switch plugin.ArtifactID {
 		case "maven-failsafe-plugin":
@@ -161,7 +162,7 @@ var (
 
 // enforce narrows able to the ends of a range of Maven's enforcer, such as "[17,22)". A bare version is a minimum.
 func enforce(able *jdkRange, versions string) {
-	able.atLeast(javaRelease(firstMatch(enforcedOldest, versions)))
-	able.atMost(javaRelease(firstMatch(enforcedNewest, versions)))
-	able.atMost(javaRelease(firstMatch(enforcedBelow, versions)) - 1)
+	able.atLeast(javaRelease(language.FirstMatch(enforcedOldest, versions)))
+	able.atMost(javaRelease(language.FirstMatch(enforcedNewest, versions)))
+	able.atMost(javaRelease(language.FirstMatch(enforcedBelow, versions)) - 1)
 }

@@ -1,21 +1,23 @@
-package language
+package python
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/propose/language"
+	"github.com/laneward/laneward/internal/propose/language/languagetest"
 	"github.com/laneward/laneward/internal/propose/source/sourcetest"
 )
 
 // shortCommands is commandsOf, with short names for the commands that most Python projects get.
-func shortCommands(r Recipe) string {
+func shortCommands(r language.Recipe) string {
 	for i, argv := range r.Setup {
-		if slices.Contains(argv, pythonTools) {
+		if slices.Contains(argv, toolsDir) {
 			r.Setup[i] = []string{"TOOL", argv[len(argv)-1]}
 		}
 	}
-	return strings.NewReplacer("python3 -m venv .venv", "VENV", venvPython+" -m pip install", "PIP", venvPython, "python").Replace(commandsOf(r))
+	return strings.NewReplacer("python3 -m venv .venv", "VENV", venvPython+" -m pip install", "PIP", venvPython, "python").Replace(languagetest.Commands(r))
 }
 
 func TestPythonInstall(t *testing.T) {
@@ -75,7 +77,7 @@ func TestPythonInstall(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			got := shortCommands(recipeOf(t, readPython, append(tt.files, "test_a.py", "")...))
+			got := shortCommands(languagetest.Read(t, read, append(tt.files, "test_a.py", "")...))
 			if want := tt.want + "; test: python -m pytest"; got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
@@ -108,7 +110,7 @@ func TestPythonChecksAndMigrations(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := recipeOf(t, readPython, append(tt.files, "requirements.txt", tt.requirements)...)
+			r := languagetest.Read(t, read, append(tt.files, "requirements.txt", tt.requirements)...)
 			r.Setup = nil
 			if got := shortCommands(r); got != tt.want {
 				t.Errorf("got  %s\nwant %s", got, tt.want)
@@ -123,7 +125,7 @@ func TestPythonChecksAndMigrations(t *testing.T) {
 func TestDjangoCollectsStaticFilesForAManifest(t *testing.T) {
 	const storage = `STORAGES = {"staticfiles": {"BACKEND": "whitenoise.storage.CompressedManifestStaticFilesStorage"}}`
 	for settings, want := range map[string]bool{"shop/settings.py": true, "shop/settings/production.py": false} {
-		got := shortCommands(recipeOf(t, readPython, "manage.py", "import django", settings, storage))
+		got := shortCommands(languagetest.Read(t, read, "manage.py", "import django", settings, storage))
 		if strings.Contains(got, "python manage.py collectstatic --noinput") != want {
 			t.Errorf("%s: got %s", settings, got)
 		}
@@ -143,14 +145,14 @@ func TestPythonVersions(t *testing.T) {
 		{[]string{"pyproject.toml", "[tool.poetry.dependencies]\npython = '^3.8'"}, "^3.8", "^3.8"},
 		{[]string{"setup.py", "setup(python_requires='>=3.7, <4')"}, ">=3.7, <4", ">=3.7, <4"},
 	} {
-		if r := recipeOf(t, readPython, tt.files...); string(r.Versions) != tt.versions || string(r.Required) != tt.required {
+		if r := languagetest.Read(t, read, tt.files...); string(r.Versions) != tt.versions || string(r.Required) != tt.required {
 			t.Errorf("%q: got %q, and requires %q", tt.files, r.Versions, r.Required)
 		}
 	}
 }
 
 func TestPythonNeeds(t *testing.T) {
-	r := recipeOf(t, readPython, "setup.py", "setup(ext_modules=[])", "a.cpp", "",
+	r := languagetest.Read(t, read, "setup.py", "setup(ext_modules=[])", "a.cpp", "",
 		"requirements.txt", "# see https://docs.example.test/\n--extra-index-url https://wheels.example.test/cpu\npsycopg2==2.9\nredis\n"+
 			"a @ git+https://code.example.test/a.git@v1#egg=a",
 		"uv.lock", "source = { registry = \"https://pypi.org/simple\" }\nsdist = { url = \"https://files.pythonhosted.org/a\" }\n"+
@@ -164,17 +166,17 @@ func TestPythonNeeds(t *testing.T) {
 			t.Errorf("got %q, want %q", c.got, c.want)
 		}
 	}
-	if !slices.Equal(r.Servers, []Server{Postgres, Redis}) {
+	if !slices.Equal(r.Servers, []language.Server{language.Postgres, language.Redis}) {
 		t.Errorf("got the servers %q", r.Servers)
 	}
 }
 
 func TestRequirementsForAnotherLanguagesDocsAreNoProject(t *testing.T) {
 	files := []string{"go.mod", "", "requirements.txt", "mkdocs"}
-	if isPythonProject(sourcetest.Dir(t, files...), nil) {
+	if isProject(sourcetest.Dir(t, files...), nil) {
 		t.Error("without tests, it counts as a project")
 	}
-	if !isPythonProject(sourcetest.Dir(t, append(files, "tests/test_a.py", "")...), nil) {
+	if !isProject(sourcetest.Dir(t, append(files, "tests/test_a.py", "")...), nil) {
 		t.Error("with tests, it does not count as a project")
 	}
 }

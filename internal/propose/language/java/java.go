@@ -1,4 +1,5 @@
-package language
+// Package java reads projects for Maven and Gradle.
+package java
 
 import (
 	"fmt"
@@ -7,20 +8,28 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
-// javaManifests mark a project for Maven or Gradle. One that has both is built with Maven.
-var javaManifests = []string{"pom.xml", "settings.gradle.kts", "settings.gradle", "build.gradle.kts", "build.gradle"}
+// Language is Java, with the other languages that Maven and Gradle build.
+var Language = language.Language{
+	Name: "Java", Manifests: manifests, Toolchain: &toolchain.Java,
+	Applies: isProject, Read: read,
+}
 
-// isJavaProject reports false for the Android part of an app in another language, such as one for React Native.
-func isJavaProject(dir source.Dir, others []Recipe) bool {
+// manifests mark a project for Maven or Gradle. One that has both is built with Maven.
+var manifests = []string{"pom.xml", "settings.gradle.kts", "settings.gradle", "build.gradle.kts", "build.gradle"}
+
+// isProject reports false for the Android part of an app in another language, such as one for React Native.
+func isProject(dir source.Dir, others []language.Recipe) bool {
 	return len(others) == 0 || !gradleAndroid.MatchString(gradleScripts(dir))
 }
 
-func readJava(dir source.Dir) (Recipe, error) {
+func read(dir source.Dir) (language.Recipe, error) {
 	if dir.Has("pom.xml") {
 		return readMaven(dir)
 	}
@@ -71,36 +80,28 @@ var (
 
 // javaRelease returns the feature release that text names, or 0.
 func javaRelease(text string) int {
-	release, err := strconv.Atoi(firstMatch(graalName, text))
+	release, err := strconv.Atoi(language.FirstMatch(graalName, text))
 	if err != nil {
-		release, _ = strconv.Atoi(firstMatch(jdkName, text))
+		release, _ = strconv.Atoi(language.FirstMatch(jdkName, text))
 	}
 	return release
-}
-
-// firstMatch returns the first group of pattern's first match in text, or "".
-func firstMatch(pattern *regexp.Regexp, text string) string {
-	if m := pattern.FindStringSubmatch(text); m != nil {
-		return m[1]
-	}
-	return ""
 }
 
 var sdkmanJava = regexp.MustCompile(`(?m)^\s*java\s*=\s*(\S+)`)
 
 // chooseJDK asks for a JDK that can build the project, and among those for the one that
 // it pins. It returns the release that an image should have.
-func (r *Recipe) chooseJDK(dir source.Dir, able jdkRange) int {
+func chooseJDK(r *language.Recipe, dir source.Dir, able jdkRange) int {
 	r.Required, r.Versions = able.versions(), able.versions()
 	if !able.has(able.oldest) {
 		r.Problems = append(r.Problems, fmt.Sprintf("%s needs a JDK of at least %d and one of at most %d; set image.base to an image that has both",
-			dir.PathOf(dir.FirstExisting(javaManifests...)), able.oldest, able.newest))
+			dir.PathOf(dir.FirstExisting(manifests...)), able.oldest, able.newest))
 		r.Required, r.Versions = "", ""
 		return able.oldest
 	}
 	pins := []string{
-		pinnedVersion(dir, []string{".java-version"}, "java"),
-		firstMatch(sdkmanJava, dir.Text(".sdkmanrc")), firstMatch(sdkmanJava, dir.Root().Text(".sdkmanrc")),
+		language.PinnedVersion(dir, []string{".java-version"}, "java"),
+		language.FirstMatch(sdkmanJava, dir.Text(".sdkmanrc")), language.FirstMatch(sdkmanJava, dir.Root().Text(".sdkmanrc")),
 	}
 	for _, pin := range pins {
 		if release := javaRelease(pin); release > 0 && able.has(release) {
@@ -144,7 +145,7 @@ func wrapperCommand(dir source.Dir, script string) []string {
 var presetSite = regexp.MustCompile(`^https?://(repo\.maven\.apache\.org|repo1\.maven\.org|(plugins|services|downloads)\.gradle\.org)(/|$)`)
 
 // allowRepositories allows downloads from the URLs that a build names. It skips one with a variable in its host.
-func (r *Recipe) allowRepositories(urls []string) {
+func allowRepositories(r *language.Recipe, urls []string) {
 	for _, url := range urls {
 		if !presetSite.MatchString(url) {
 			r.Domains = lists.AppendNew(r.Domains, registry.DownloadEntries(url)...)
@@ -152,19 +153,19 @@ func (r *Recipe) allowRepositories(urls []string) {
 	}
 }
 
-// javaDrivers match the names of the libraries that talk to a server.
-var javaDrivers = []struct {
-	server  Server
+// drivers match the names of the libraries that talk to a server.
+var drivers = []struct {
+	server  language.Server
 	library *regexp.Regexp
 }{
-	{Postgres, regexp.MustCompile(`org\.postgresql|jdbc-postgresql`)},
-	{MySQL, regexp.MustCompile(`mysql-connector|mariadb-java-client|jdbc-(mysql|mariadb)`)},
-	{Redis, regexp.MustCompile(`\bjedis\b|lettuce-core|\bredisson\b|data-redis`)},
+	{language.Postgres, regexp.MustCompile(`org\.postgresql|jdbc-postgresql`)},
+	{language.MySQL, regexp.MustCompile(`mysql-connector|mariadb-java-client|jdbc-(mysql|mariadb)`)},
+	{language.Redis, regexp.MustCompile(`\bjedis\b|lettuce-core|\bredisson\b|data-redis`)},
 }
 
-// addJavaLibraryNeeds adds what a project needs whose dependencies are named in text.
-func (r *Recipe) addJavaLibraryNeeds(manifest, text string) {
-	for _, driver := range javaDrivers {
+// addLibraryNeeds adds what a project needs whose dependencies are named in text.
+func addLibraryNeeds(r *language.Recipe, manifest, text string) {
+	for _, driver := range drivers {
 		if driver.library.MatchString(text) {
 			r.Servers = append(r.Servers, driver.server)
 		}

@@ -1,9 +1,11 @@
-package language
+package node
 
 import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/laneward/laneward/internal/propose/language/languagetest"
 )
 
 func TestALockFilesURLsAreReadOnly(t *testing.T) {
@@ -79,8 +81,8 @@ func TestNode(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := recipeOf(t, readNode, tt.files...)
-			if got := commandsOf(r); got != tt.want || string(r.Versions) != tt.versions {
+			r := languagetest.Read(t, read, tt.files...)
+			if got := languagetest.Commands(r); got != tt.want || string(r.Versions) != tt.versions {
 				t.Errorf("got  %s, on %q\nwant %s, on %q", got, r.Versions, tt.want, tt.versions)
 			}
 			if got := strings.Join(r.Packages, " "); got != tt.packages {

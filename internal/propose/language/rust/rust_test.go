@@ -1,4 +1,4 @@
-package language
+package rust
 
 import (
 	"fmt"
@@ -7,15 +7,16 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/propose/language/languagetest"
 )
 
 func TestRustCommands(t *testing.T) {
 	t.Parallel()
-	locked := recipeOf(t, readRust, "Cargo.toml", "", "Cargo.lock", "", ".gitignore", "/target")
-	if got, want := commandsOf(locked), "cargo fetch --locked; test: cargo test --workspace --locked"; got != want {
+	locked := languagetest.Read(t, read, "Cargo.toml", "", "Cargo.lock", "", ".gitignore", "/target")
+	if got, want := languagetest.Commands(locked), "cargo fetch --locked; test: cargo test --workspace --locked"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if got, want := commandsOf(recipeOf(t, readRust, "Cargo.toml", "")), "mkdir -p target; cargo fetch; test: cargo test --workspace"; got != want {
+	if got, want := languagetest.Commands(languagetest.Read(t, read, "Cargo.toml", "")), "mkdir -p target; cargo fetch; test: cargo test --workspace"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -34,7 +35,7 @@ func TestRustVersions(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			r := recipeOf(t, readRust, files...)
+			r := languagetest.Read(t, read, files...)
 			got := fmt.Sprintf("%s in rust:%s", r.Versions, r.Tag)
 			if r.Env["RUSTUP_TOOLCHAIN"] == layout.RustToolchain {
 				got += ", the image's"
@@ -64,7 +65,7 @@ func TestRustSystemPackages(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			if got := strings.Join(recipeOf(t, readRust, files...).Packages, " "); got != "gcc libc6-dev"+want {
+			if got := strings.Join(languagetest.Read(t, read, files...).Packages, " "); got != "gcc libc6-dev"+want {
 				t.Errorf("got %s", got)
 			}
 		})
@@ -73,11 +74,11 @@ func TestRustSystemPackages(t *testing.T) {
 
 func TestCratesThatCargoLeavesOut(t *testing.T) {
 	t.Parallel()
-	lone := recipeOf(t, readRust, "Cargo.toml", "[package]", "derive/Cargo.toml", "", "derive/inner/Cargo.toml", "", "fuzz/Cargo.toml", "", "examples/a/Cargo.toml", "")
+	lone := languagetest.Read(t, read, "Cargo.toml", "[package]", "derive/Cargo.toml", "", "derive/inner/Cargo.toml", "", "fuzz/Cargo.toml", "", "examples/a/Cargo.toml", "")
 	if !slices.Equal(lone.Nested, []string{"derive"}) {
 		t.Errorf("below a lone package, the projects are %q", lone.Nested)
 	}
-	workspace := recipeOf(t, readRust, "Cargo.toml", "[workspace]\nexclude = ['wasm/']", "Cargo.lock", "",
+	workspace := languagetest.Read(t, read, "Cargo.toml", "[workspace]\nexclude = ['wasm/']", "Cargo.lock", "",
 		"a/Cargo.toml", "", "wasm/Cargo.toml", "", "own/Cargo.toml", "[workspace]")
 	if len(workspace.Nested) > 0 || len(workspace.Notes) != 2 || !strings.HasPrefix(workspace.Notes[0], "own ") || !strings.HasPrefix(workspace.Notes[1], "wasm ") {
 		t.Errorf("a workspace has the projects %q and the notes %q", workspace.Nested, workspace.Notes)
@@ -86,7 +87,7 @@ func TestCratesThatCargoLeavesOut(t *testing.T) {
 
 func TestRustSourcesAndServers(t *testing.T) {
 	t.Parallel()
-	r := recipeOf(t, readRust, "Cargo.toml", `[dependencies]
+	r := languagetest.Read(t, read, "Cargo.toml", `[dependencies]
 a = { git = "https://code.example.test/a.git", rev = "1" }
 # b = { git = "https://unused.example.test/b.git" }
 sqlx = { version = "0.8", features = ["postgres"] }

@@ -1,15 +1,17 @@
-package language
+// Package languagetest helps the tests of each language.
+package languagetest
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/source/sourcetest"
 )
 
-// recipeOf reads a project that consists of pairs of path and content.
-func recipeOf(t *testing.T, read func(source.Dir) (Recipe, error), files ...string) Recipe {
+// Read reads a project that consists of pairs of path and content.
+func Read(t *testing.T, read func(source.Dir) (language.Recipe, error), files ...string) language.Recipe {
 	t.Helper()
 	r, err := read(sourcetest.Dir(t, files...))
 	if err != nil {
@@ -18,8 +20,8 @@ func recipeOf(t *testing.T, read func(source.Dir) (Recipe, error), files ...stri
 	return r
 }
 
-// commandsOf is a recipe's setup, migration and checks on one line.
-func commandsOf(r Recipe) string {
+// Commands returns a recipe's setup, migration and checks on one line.
+func Commands(r language.Recipe) string {
 	var parts []string
 	for _, argv := range r.Setup {
 		parts = append(parts, strings.Join(argv, " "))

@@ -1,31 +1,40 @@
-package language
+// Package python reads projects for pip, uv, Poetry and Pipenv.
+package python
 
 import (
 	"cmp"
 	"path"
 
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
 )
 
-const venvPython = ".venv/bin/python"
-
-var pythonManifests = []string{"pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py"}
-
-// isPythonProject is false where Python only serves a project in another language, as with
-// a requirements.txt for its docs.
-func isPythonProject(dir source.Dir, _ []Recipe) bool {
-	other := dir.FirstExisting("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt")
-	return other == "" || dir.FirstExisting("setup.py", "manage.py") != "" || len(pythonTestFiles(dir)) > 0
+// Language is Python.
+var Language = language.Language{
+	Name: "Python", Manifests: manifests, Toolchain: &toolchain.Python, Presets: []string{"@pip"},
+	Applies: isProject, Read: read,
 }
 
-func readPython(dir source.Dir) (Recipe, error) {
-	p, err := readPythonProject(dir)
+const venvPython = ".venv/bin/python"
+
+var manifests = []string{"pyproject.toml", "requirements.txt", "setup.py", "Pipfile", "manage.py"}
+
+// isProject is false where Python only serves a project in another language, as with
+// a requirements.txt for its docs.
+func isProject(dir source.Dir, _ []language.Recipe) bool {
+	other := dir.FirstExisting("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt")
+	return other == "" || dir.FirstExisting("setup.py", "manage.py") != "" || len(testFiles(dir)) > 0
+}
+
+func read(dir source.Dir) (language.Recipe, error) {
+	p, err := readProject(dir)
 	if err != nil {
-		return Recipe{}, err
+		return language.Recipe{}, err
 	}
-	r := Recipe{
+	r := language.Recipe{
 		Versions: p.versions(),
 		Required: version.Range(p.requiredVersions()),
 		// Tests start the project's scripts by name, and an agent types pytest.
@@ -41,13 +50,13 @@ func readPython(dir source.Dir) (Recipe, error) {
 	if test == nil {
 		r.Problems = append(r.Problems, "found no Python tests in "+dir.PathOf(".")+", so broken work would pass; add a command to checks.lane")
 	} else {
-		r.Checks = append(r.Checks, Check{"test", append([]string{venvPython}, test...)})
+		r.Checks = append(r.Checks, language.Check{Name: "test", Command: append([]string{venvPython}, test...)})
 	}
 	return r, nil
 }
 
 // versions returns the release that the project pins, or else those that it requires.
-func (p *pythonProject) versions() version.Range {
-	pin := pinnedVersion(p.dir, []string{".python-version", "runtime.txt"}, "python")
+func (p *project) versions() version.Range {
+	pin := language.PinnedVersion(p.dir, []string{".python-version", "runtime.txt"}, "python")
 	return version.Range(cmp.Or(version.Truncate(cmp.Or(pin, p.pipfile.Requires.Version), 2), p.requiredVersions()))
 }

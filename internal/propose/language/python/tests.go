@@ -1,4 +1,4 @@
-package language
+package python
 
 import (
 	"path"
@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	pythonTestFile = regexp.MustCompile(`^(test_.*|.*_tests?|tests?)\.py$`)
+	testFile = regexp.MustCompile(`^(test_.*|.*_tests?|tests?)\.py$`)
 	// pytestFile matches the names that pytest collects unless it is told otherwise.
 	pytestFile = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test)\.py$`)
 )
@@ -19,16 +19,16 @@ var (
 // isExampleFile reports whether file lies in a top directory such as examples or vendor, whose tests are not the project's.
 func isExampleFile(file string) bool {
 	top, _, isNested := strings.Cut(file, "/")
-	return isNested && !source.IsOwn(top) && !slices.Contains(pythonTestGroups, strings.ToLower(top))
+	return isNested && !source.IsOwn(top) && !slices.Contains(testGroups, strings.ToLower(top))
 }
 
-func pythonTestFiles(dir source.Dir) []string {
-	return dir.Files(func(file string) bool { return pythonTestFile.MatchString(path.Base(file)) && !isExampleFile(file) })
+func testFiles(dir source.Dir) []string {
+	return dir.Files(func(file string) bool { return testFile.MatchString(path.Base(file)) && !isExampleFile(file) })
 }
 
 // testCommand returns the arguments for python that run the tests, or nil if there are none.
-func (p *pythonProject) testCommand() []string {
-	tests := pythonTestFiles(p.dir)
+func (p *project) testCommand() []string {
+	tests := testFiles(p.dir)
 	dependencies := p.dependencies()
 	manage := p.manageScript()
 	switch {
@@ -60,7 +60,7 @@ func (p *pythonProject) testCommand() []string {
 }
 
 // manageScript returns the path of Django's manage.py, at most one level down, or "".
-func (p *pythonProject) manageScript() string {
+func (p *project) manageScript() string {
 	for _, file := range slices.Concat(p.dir.Find("manage.py"), p.dir.Find("*/manage.py")) {
 		if source.IsOwn(path.Dir(file)) && file[0] != '-' && strings.Contains(p.dir.Text(file), "django") {
 			return file
@@ -70,12 +70,12 @@ func (p *pythonProject) manageScript() string {
 }
 
 // testSettings returns the text of the files that can configure pytest.
-func (p *pythonProject) testSettings() string {
+func (p *project) testSettings() string {
 	return p.dir.Text("pyproject.toml") + p.setupCfg + p.dir.Text("tox.ini") + p.dir.Text("pytest.ini") + p.dir.Text("pytest.toml")
 }
 
 // unittestFindsAll reports whether the tests are unittest's, and lie in one directory under names that it discovers.
-func (p *pythonProject) unittestFindsAll(tests []string) bool {
+func (p *project) unittestFindsAll(tests []string) bool {
 	return !slices.ContainsFunc(tests, func(file string) bool {
 		text := p.dir.Text(file)
 		isDiscovered := path.Dir(file) == path.Dir(tests[0]) && strings.HasPrefix(path.Base(file), "test")
@@ -84,7 +84,7 @@ func (p *pythonProject) unittestFindsAll(tests []string) bool {
 }
 
 // pytestCommand leaves the choice of files to the project's settings, if they make one.
-func (p *pythonProject) pytestCommand(tests []string) []string {
+func (p *project) pytestCommand(tests []string) []string {
 	command := []string{"-m", "pytest"}
 	settings := p.testSettings()
 	if strings.Contains(settings, "testpaths") {

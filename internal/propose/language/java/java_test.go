@@ -1,10 +1,12 @@
-package language
+package java
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/propose/language"
+	"github.com/laneward/laneward/internal/propose/language/languagetest"
 	"github.com/laneward/laneward/internal/propose/source/sourcetest"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -47,8 +49,8 @@ func TestJavaCommands(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := recipeOf(t, readJava, tt.files...)
-			if got := commandsOf(r); got != tt.want || r.Toolchain != tt.kind {
+			r := languagetest.Read(t, read, tt.files...)
+			if got := languagetest.Commands(r); got != tt.want || r.Toolchain != tt.kind {
 				t.Errorf("got  %s, with %v\nwant %s, with %v", got, r.Toolchain.Packages, tt.want, tt.kind.Packages)
 			}
 		})
@@ -71,7 +73,7 @@ func TestJUnit5GetsARunnerThatKnowsIt(t *testing.T) {
 		{[]string{"pom.xml", pomWith(junit5 + "<parent><artifactId>boot</artifactId></parent>")}, false},
 		{[]string{"pom.xml", strings.Replace(pomWithPlugin("surefire", "<version>3.0.0</version>"), "<build>", junit5+"<build>", 1)}, false},
 	} {
-		if got := commandsOf(recipeOf(t, readJava, tt.files...)); strings.Contains(got, "maven-surefire-plugin:") != tt.named {
+		if got := languagetest.Commands(languagetest.Read(t, read, tt.files...)); strings.Contains(got, "maven-surefire-plugin:") != tt.named {
 			t.Errorf("%q: got %s", tt.files, got)
 		}
 	}
@@ -93,7 +95,7 @@ func TestJavaVersions(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			r := recipeOf(t, readJava, files...)
+			r := languagetest.Read(t, read, files...)
 			if got := fmt.Sprintf("%s; %s; %s", r.Required, r.Versions, strings.TrimPrefix(r.Tag, "3-eclipse-temurin-")); got != want || r.Problems != nil {
 				t.Errorf("got %q, with the problems %q", got, r.Problems)
 			}
@@ -114,19 +116,19 @@ func TestJavaReleaseNames(t *testing.T) {
 
 func TestJavaRepositoriesAndServers(t *testing.T) {
 	t.Parallel()
-	maven := recipeOf(t, readJava, "pom.xml", pomWith(`<properties><host>a.example.test</host></properties>
+	maven := languagetest.Read(t, read, "pom.xml", pomWith(`<properties><host>a.example.test</host></properties>
 		<repositories><repository><url>https://${host}/m2</url></repository><repository><url>https://repo1.maven.org/maven2</url></repository></repositories>
 		<distributionManagement><repository><url>https://publish.example.test</url></repository></distributionManagement>
 		<dependencies><dependency><groupId>org.postgresql</groupId></dependency></dependencies>`),
 		"mvnw", "", mavenWrapperFile, "distributionUrl=https://b.example.test/maven.zip\ndistributionSha256Sum=00")
-	gradle := recipeOf(t, readJava, withGradleWrapper("8.5", "build.gradle.kts", `repositories {
+	gradle := languagetest.Read(t, read, withGradleWrapper("8.5", "build.gradle.kts", `repositories {
 		maven("https://a.example.test")
 		maven { name = "b"
 			url = uri("https://b.example.test/m2") }
 		maven { url 'https://c.example.test' }
 	}
 	pom { url = "https://home.example.test" }`, "gradle/libs.versions.toml", `client = "redis.clients:jedis:5"`)...)
-	for want, r := range map[string]Recipe{
+	for want, r := range map[string]language.Recipe{
 		"[@maven GET,HEAD b.example.test GET,HEAD a.example.test] [postgres] [unzip]":                  maven,
 		"[@gradle GET,HEAD a.example.test GET,HEAD b.example.test GET,HEAD c.example.test] [redis] []": gradle,
 	} {
@@ -147,7 +149,7 @@ func TestJavaProblems(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			if problems := recipeOf(t, readJava, files...).Problems; len(problems) != 1 || !strings.Contains(problems[0], want) {
+			if problems := languagetest.Read(t, read, files...).Problems; len(problems) != 1 || !strings.Contains(problems[0], want) {
 				t.Errorf("got %q", problems)
 			}
 		})
@@ -156,7 +158,7 @@ func TestJavaProblems(t *testing.T) {
 
 func TestAModuleThatDoesNotParseIsNamed(t *testing.T) {
 	t.Parallel()
-	_, err := readJava(sourcetest.Dir(t, "pom.xml", pomWith("<modules><module>a</module></modules>"), "a/pom.xml", "<project>"))
+	_, err := read(sourcetest.Dir(t, "pom.xml", pomWith("<modules><module>a</module></modules>"), "a/pom.xml", "<project>"))
 	if !fault.IsInput(err) || !strings.Contains(err.Error(), "a/pom.xml") {
 		t.Errorf("got %v", err)
 	}

@@ -1,10 +1,11 @@
-package language
+package java
 
 import (
 	"encoding/xml"
 	"regexp"
 	"slices"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/util/mavenxml"
 )
@@ -62,7 +63,7 @@ func (p *pom) expand(text string) string {
 	// The limits end a property that refers to itself.
 	for depth := 0; depth < 5 && len(text) < 2048; depth++ {
 		text = pomReference.ReplaceAllStringFunc(text, func(reference string) string {
-			return p.property(firstMatch(pomReference, reference))
+			return p.property(language.FirstMatch(pomReference, reference))
 		})
 	}
 	return text

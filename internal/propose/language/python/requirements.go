@@ -1,4 +1,4 @@
-package language
+package python
 
 import (
 	"path"
@@ -70,7 +70,7 @@ func requirementLines(dir source.Dir, files ...string) (lines []string) {
 }
 
 // otherTestRequirements returns what the tests need according to uv, PDM, Hatch, tox and setup.py, which pip does not ask.
-func (p *pythonProject) otherTestRequirements() []string {
+func (p *project) otherTestRequirements() []string {
 	ofHatch := map[string][]string{}
 	for name, env := range p.Tool.Hatch.Envs {
 		ofHatch[name] = slices.Concat(env.Dependencies, env.Extra)
@@ -89,6 +89,6 @@ func (p *pythonProject) otherTestRequirements() []string {
 }
 
 // toxSetting returns the lines of a setting of tox's default environment.
-func (p *pythonProject) toxSetting(key string) []string {
+func (p *project) toxSetting(key string) []string {
 	return iniList(iniSection(p.dir.Text("tox.ini"), "testenv"), key)
 }

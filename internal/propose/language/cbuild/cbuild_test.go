@@ -1,16 +1,18 @@
-package language
+package cbuild
 
 import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/propose/language"
+	"github.com/laneward/laneward/internal/propose/language/languagetest"
 	"github.com/laneward/laneward/internal/propose/source"
 )
 
 func TestMakeAndCMake(t *testing.T) {
 	const build = `cmake --build build --parallel "$(nproc)"`
 	for name, tt := range map[string]struct {
-		read           func(source.Dir) (Recipe, error)
+		read           func(source.Dir) (language.Recipe, error)
 		files          []string
 		want, packages string
 		hasProblem     bool
@@ -36,8 +38,8 @@ func TestMakeAndCMake(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := recipeOf(t, tt.read, tt.files...)
-			if got := commandsOf(r); got != tt.want {
+			r := languagetest.Read(t, tt.read, tt.files...)
+			if got := languagetest.Commands(r); got != tt.want {
 				t.Errorf("got  %s\nwant %s", got, tt.want)
 			}
 			if got := strings.Join(r.Packages, " "); got != tt.packages || len(r.Problems) > 0 != tt.hasProblem {

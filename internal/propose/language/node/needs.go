@@ -1,4 +1,4 @@
-package language
+package node
 
 import (
 	"maps"
@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
 // nodeGyp are the packages that build a native addon.
-var nodeGyp = lists.AppendNew(CXXCompiler, "make", "python3")
+var nodeGyp = lists.AppendNew(language.CXXCompiler, "make", "python3")
 
 // addonSign matches, in any lock file, a package that only native addons depend on. They
 // compile in a lane even if they have a prebuilt binary, since that is not in the registry.
@@ -26,14 +27,14 @@ var addonLibraries = map[string][]string{
 }
 
 // addSystemNeeds adds the system packages and servers that the project's dependencies and scripts need.
-func (p *nodeProject) addSystemNeeds(r *Recipe) {
+func (p *project) addSystemNeeds(r *language.Recipe) {
 	isOwnAddon := func(file string) bool { return path.Base(file) == "binding.gyp" && source.IsOwn(path.Dir(file)) }
 	ownAddons := p.dir.Files(isOwnAddon)
 	if len(ownAddons) > 0 || addonSign.MatchString(p.dir.Text(p.manager.lockFile)) {
 		r.Packages = nodeGyp
 	}
 	for _, file := range ownAddons {
-		r.Packages = lists.AppendNew(r.Packages, linkedPackages(strings.NewReplacer(`"`, " ", "'", " ").Replace(p.dir.Text(file)))...)
+		r.Packages = lists.AppendNew(r.Packages, language.LinkedPackages(strings.NewReplacer(`"`, " ", "'", " ").Replace(p.dir.Text(file)))...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(addonLibraries)) {
 		if p.uses(name) {
@@ -49,7 +50,28 @@ func (p *nodeProject) addSystemNeeds(r *Recipe) {
 		r.Domains = append(r.Domains, "GET,HEAD binaries.prisma.sh") // its engines are not in the registry
 	}
 	p.addBrowser(r)
-	r.Servers = p.servers()
+	p.addServers(r)
+}
+
+// drivers are the packages through which Node speaks to a server.
+var drivers = map[string]language.Server{
+	"pg": language.Postgres, "pg-promise": language.Postgres, "postgres": language.Postgres, "slonik": language.Postgres,
+	"mysql": language.MySQL, "mysql2": language.MySQL, "mariadb": language.MySQL,
+	"redis": language.Redis, "@redis/client": language.Redis, "ioredis": language.Redis, "bull": language.Redis, "bullmq": language.Redis,
+}
+
+// addServers adds the servers that the project has a driver for.
+func (p *project) addServers(r *language.Recipe) {
+	isUnused := func(name string) bool { return !p.uses(name) }
+	r.AddDrivers(drivers, slices.DeleteFunc(slices.Sorted(maps.Keys(drivers)), isUnused))
+	// Prisma has its drivers built in.
+	schema := p.dir.Text("prisma/schema.prisma")
+	if strings.Contains(schema, `"postgresql"`) {
+		r.Servers = lists.AppendNew(r.Servers, language.Postgres)
+	}
+	if strings.Contains(schema, `"mysql"`) {
+		r.Servers = lists.AppendNew(r.Servers, language.MySQL)
+	}
 }
 
 // playwrightHosts serve Playwright's browsers. The first sends some requests on to the others.
@@ -58,7 +80,7 @@ var playwrightHosts = []string{
 }
 
 // addBrowser adds Chromium for tests that run in it.
-func (p *nodeProject) addBrowser(r *Recipe) {
+func (p *project) addBrowser(r *language.Recipe) {
 	switch {
 	case p.root.uses("@vitest/browser") && p.root.uses("playwright"), p.root.uses("@vitest/browser-playwright"),
 		strings.Contains(p.root.script("test"), "playwright"):
@@ -75,7 +97,7 @@ func (p *nodeProject) addBrowser(r *Recipe) {
 // scriptPackages returns the packages of the programs that a package's setup and checks run.
 func scriptPackages(file packageFile) (packages []string) {
 	for _, name := range []string{"install", "postinstall", "prepare", "build", "lint", "pretest", "test"} {
-		packages = lists.AppendNew(packages, programPackages(file.script(name))...)
+		packages = lists.AppendNew(packages, language.ProgramPackages(file.script(name))...)
 	}
 	return packages
 }
@@ -83,8 +105,8 @@ func scriptPackages(file packageFile) (packages []string) {
 // migrationScripts are the usual names of the script that brings a database up to date, the best first.
 var migrationScripts = strings.Fields("db:migrate:deploy migrate:deploy db:migrate migrate migrate:up migrate:latest migration:run db:migrate:up")
 
-// nodeMigrators are the packages that apply migrations, each with a file that shows that the project has some.
-var nodeMigrators = []struct {
+// migrators are the packages that apply migrations, each with a file that shows that the project has some.
+var migrators = []struct {
 	name, files string
 	command     []string
 }{
@@ -96,9 +118,9 @@ var nodeMigrators = []struct {
 }
 
 // addMigration sets the command that gives the project's database its schema.
-func (p *nodeProject) addMigration(r *Recipe) {
+func (p *project) addMigration(r *language.Recipe) {
 	script := p.root.firstScript(migrationScripts...)
-	if !slices.Contains(r.Servers, Postgres) && !slices.Contains(r.Servers, MySQL) {
+	if !r.UsesSQL() {
 		if script != "" {
 			r.Notes = append(r.Notes, "checks get an empty PostgreSQL; if the script "+script+" is to fill it, set database.migrate")
 		}
@@ -109,7 +131,7 @@ func (p *nodeProject) addMigration(r *Recipe) {
 		r.Migrate = p.manager.run(script)
 		return
 	}
-	for _, migrator := range nodeMigrators {
+	for _, migrator := range migrators {
 		if p.root.uses(migrator.name) && len(p.dir.Find(migrator.files)) > 0 {
 			r.Migrate = p.manager.exec(migrator.command...)
 			return

@@ -1,4 +1,4 @@
-package language
+package cbuild
 
 import (
 	"path"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/util/lists"
 )
@@ -30,15 +31,15 @@ func cmakeText(dir source.Dir) string {
 }
 
 // isCMakeProject leaves a project to make if only its Makefile runs tests.
-func isCMakeProject(dir source.Dir, others []Recipe) bool {
+func isCMakeProject(dir source.Dir, others []language.Recipe) bool {
 	return isLeftToC(dir, others) && (testTarget(dir) == "" || cmakeTest.MatchString(cmakeText(dir)))
 }
 
-func readCMake(dir source.Dir) (Recipe, error) {
+func readCMake(dir source.Dir) (language.Recipe, error) {
 	text := cmakeText(dir)
 	// CMake looks for a C++ compiler unless the project lists its languages.
-	r := Recipe{Packages: lists.AppendNew(CXXCompiler, "cmake", "make")}
-	r.Packages = lists.AppendNew(r.Packages, linkedPackages(text)...)
+	r := language.Recipe{Packages: lists.AppendNew(language.CXXCompiler, "cmake", "make")}
+	r.Packages = lists.AppendNew(r.Packages, language.LinkedPackages(text)...)
 	for _, m := range cmakeDownload.FindAllStringSubmatch(text, -1) {
 		if m[1] == "URL" {
 			r.Domains = lists.AppendNew(r.Domains, registry.DownloadEntries(m[2])...)
@@ -60,9 +61,9 @@ func readCMake(dir source.Dir) (Recipe, error) {
 	for _, option := range testOptions(text) {
 		configure = append(configure, "-D"+option+"=ON")
 	}
-	r.Checks = []Check{{"build", []string{"sh", "-c", strings.Join(configure, " ") + " && cmake --build " + buildDir + ` --parallel "$(nproc)"`}}}
+	r.Checks = []language.Check{{Name: "build", Command: []string{"sh", "-c", strings.Join(configure, " ") + " && cmake --build " + buildDir + ` --parallel "$(nproc)"`}}}
 	if cmakeTest.MatchString(text) {
-		r.Checks = append(r.Checks, Check{"test", []string{"ctest", "--test-dir", buildDir, "--output-on-failure", "--no-tests=error"}})
+		r.Checks = append(r.Checks, language.Check{Name: "test", Command: []string{"ctest", "--test-dir", buildDir, "--output-on-failure", "--no-tests=error"}})
 	} else {
 		r.Problems = append(r.Problems, dir.PathOf("CMakeLists.txt")+" adds no test, so any work that compiles would pass")
 	}

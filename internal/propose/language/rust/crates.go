@@ -1,4 +1,4 @@
-package language
+package rust
 
 import (
 	"maps"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/util/lists"
 )
@@ -37,9 +38,9 @@ var usualDependency = map[string]string{
 	"zmq": "zmq-sys", "pyo3": "pyo3-ffi", "tonic-build": "prost-build", "jemallocator": "jemalloc-sys", "tikv-jemallocator": "tikv-jemalloc-sys",
 }
 
-// crateServers gives the server that a driver is for. The features of sqlx and diesel have these names too.
-var crateServers = map[string]Server{
-	"postgres": Postgres, "tokio-postgres": Postgres, "mysql": MySQL, "mysql_async": MySQL, "redis": Redis, "fred": Redis,
+// drivers gives the server that a driver is for. The features of sqlx and diesel have these names too.
+var drivers = map[string]language.Server{
+	"postgres": language.Postgres, "tokio-postgres": language.Postgres, "mysql": language.MySQL, "mysql_async": language.MySQL, "redis": language.Redis, "fred": language.Redis,
 }
 
 var (
@@ -49,18 +50,16 @@ var (
 )
 
 // addCrateNeeds adds the system packages and the servers that the crates' dependencies need.
-func (r *Recipe) addCrateNeeds(dir source.Dir, crates []source.Dir) {
+func addCrateNeeds(r *language.Recipe, dir source.Dir, crates []source.Dir) {
 	var direct, all []string
 	for _, crate := range crates {
 		var manifest map[string]any
 		_ = crate.Decode("Cargo.toml", toml.Unmarshal, &manifest) // cargo reports it
 		direct = append(direct, cargoDependencies(manifest)...)
 	}
-	for _, name := range direct {
-		if server, ok := crateServers[name]; ok {
-			r.Servers = lists.AppendNew(r.Servers, server)
-		}
-		if !dir.Has("Cargo.lock") {
+	r.AddDrivers(drivers, direct)
+	if !dir.Has("Cargo.lock") {
+		for _, name := range direct {
 			all = append(all, name, usualDependency[name])
 		}
 	}
@@ -68,10 +67,9 @@ func (r *Recipe) addCrateNeeds(dir source.Dir, crates []source.Dir) {
 		all = append(all, m[1])
 	}
 
-	r.Packages = CCompiler // rustc links with it
-	isCXX := func(file string) bool { return strings.HasSuffix(file, ".cpp") || strings.HasSuffix(file, ".cc") }
-	if slices.Contains(direct, "cc") && len(dir.Files(isCXX)) > 0 {
-		r.Packages = CXXCompiler
+	r.Packages = language.CCompiler // rustc links with it
+	if slices.Contains(direct, "cc") {
+		r.Packages = language.CompilerFor(dir)
 	}
 	for _, name := range all {
 		r.Packages = lists.AppendNew(r.Packages, strings.Fields(cratePackages[name])...)

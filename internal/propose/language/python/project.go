@@ -1,4 +1,4 @@
-package language
+package python
 
 import (
 	"cmp"
@@ -9,11 +9,12 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 )
 
-// A pythonProject is what a project's manifests declare.
-type pythonProject struct {
+// A project is what a project's manifests declare.
+type project struct {
 	dir source.Dir
 	pyproject
 	pipfile           pipfile
@@ -73,51 +74,48 @@ type pipfile struct {
 }
 
 var (
-	pythonRequires   = regexp.MustCompile(`python_requires\s*=\s*["']?([<>=!~][^"'\n]*)`)
-	requirementName  = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)`)
-	pythonString     = regexp.MustCompile(`"([^"\n]*)"|'([^'\n]*)'`)
-	setupPyExtra     = regexp.MustCompile(`["'](\w+)["']\s*(?::|\]\s*=)|\b(\w+)=\[`)
-	iniKey           = regexp.MustCompile(`(?m)^([\w-]+)\s*=`)
-	nameSeparators   = regexp.MustCompile(`[-_.]+`)
-	pythonTestGroups = []string{"test", "tests", "testing"}
-	pythonDevGroups  = []string{"dev", "develop", "development", "local"}
+	pythonRequires  = regexp.MustCompile(`python_requires\s*=\s*["']?([<>=!~][^"'\n]*)`)
+	requirementName = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)`)
+	pythonString    = regexp.MustCompile(`"([^"\n]*)"|'([^'\n]*)'`)
+	setupPyExtra    = regexp.MustCompile(`["'](\w+)["']\s*(?::|\]\s*=)|\b(\w+)=\[`)
+	iniKey          = regexp.MustCompile(`(?m)^([\w-]+)\s*=`)
+	nameSeparators  = regexp.MustCompile(`[-_.]+`)
+	testGroups      = []string{"test", "tests", "testing"}
+	devGroups       = []string{"dev", "develop", "development", "local"}
 )
 
-func readPythonProject(dir source.Dir) (*pythonProject, error) {
-	p := &pythonProject{dir: dir, setupPy: dir.Text("setup.py"), setupCfg: dir.Text("setup.cfg"), requirementFiles: requirementFiles(dir)}
+func readProject(dir source.Dir) (*project, error) {
+	p := &project{dir: dir, setupPy: dir.Text("setup.py"), setupCfg: dir.Text("setup.cfg"), requirementFiles: requirementFiles(dir)}
 	if err := dir.Decode("pyproject.toml", toml.Unmarshal, &p.pyproject); err != nil {
 		return nil, err
 	}
 	return p, dir.Decode("Pipfile", toml.Unmarshal, &p.pipfile)
 }
 
-func (p *pythonProject) requiredVersions() string {
+func (p *project) requiredVersions() string {
 	ofPoetry, _ := p.Tool.Poetry.Dependencies["python"].(string)
-	ofSetuptools := ""
-	if m := pythonRequires.FindStringSubmatch(p.setupPy + "\n" + p.setupCfg); m != nil {
-		ofSetuptools = m[1]
-	}
+	ofSetuptools := language.FirstMatch(pythonRequires, p.setupPy+"\n"+p.setupCfg)
 	return cmp.Or(p.Project.RequiresPython, ofPoetry, ofSetuptools)
 }
 
 // isPackage reports whether the project says how to build it. An application need not build as a package.
-func (p *pythonProject) isPackage() bool {
+func (p *project) isPackage() bool {
 	return p.BuildSystem != nil || p.dir.Has("setup.py") || p.Project.Name != "" && p.hasModule("src/")
 }
 
 // usesSetuptools reports whether setuptools builds the project, as it does unless another backend is named.
-func (p *pythonProject) usesSetuptools() bool {
+func (p *project) usesSetuptools() bool {
 	return p.BuildSystem == nil || p.BuildSystem.Backend == "" || strings.HasPrefix(p.BuildSystem.Backend, "setuptools")
 }
 
 // hasModule reports whether the directory prefix has a module or package of the project's name.
-func (p *pythonProject) hasModule(prefix string) bool {
-	module := prefix + strings.ReplaceAll(pythonName(cmp.Or(p.Project.Name, p.Tool.Poetry.Name)), "-", "_")
+func (p *project) hasModule(prefix string) bool {
+	module := prefix + strings.ReplaceAll(normalName(cmp.Or(p.Project.Name, p.Tool.Poetry.Name)), "-", "_")
 	return p.dir.Has(module+".py") || len(p.dir.Find(module+"/*.py")) > 0
 }
 
 // extras returns the requirements of each extra. Those of setup.py and setup.cfg are not known, only their names.
-func (p *pythonProject) extras() map[string][]string {
+func (p *project) extras() map[string][]string {
 	extras := map[string][]string{}
 	if strings.Contains(p.setupPy, "extras_require") {
 		for _, m := range setupPyExtra.FindAllStringSubmatch(p.setupPy, -1) {
@@ -133,7 +131,7 @@ func (p *pythonProject) extras() map[string][]string {
 }
 
 // groups returns the requirements of each standard dependency group, with those of the groups that it includes.
-func (p *pythonProject) groups() map[string][]string {
+func (p *project) groups() map[string][]string {
 	groups := map[string][]string{}
 	for name := range p.Groups {
 		groups[name] = p.expandGroup(name, map[string]bool{})
@@ -141,7 +139,7 @@ func (p *pythonProject) groups() map[string][]string {
 	return groups
 }
 
-func (p *pythonProject) expandGroup(name string, seen map[string]bool) (requirements []string) {
+func (p *project) expandGroup(name string, seen map[string]bool) (requirements []string) {
 	if seen[name] {
 		return nil
 	}
@@ -159,7 +157,7 @@ func (p *pythonProject) expandGroup(name string, seen map[string]bool) (requirem
 }
 
 // dependencies returns the names of the packages that the project and its tests ask for.
-func (p *pythonProject) dependencies() []string {
+func (p *project) dependencies() []string {
 	extras, groups := p.extras(), p.groups()
 	requirements := slices.Concat(
 		p.Project.Dependencies, p.Tool.UV.Dev, p.otherTestRequirements(),
@@ -180,7 +178,7 @@ func (p *pythonProject) dependencies() []string {
 // groupsForTests returns the names of the extras or groups that tests need: those named for tests.
 // Without any, it takes those named for development, or else the first that has pytest.
 func groupsForTests(groups map[string][]string) []string {
-	for _, usual := range [][]string{pythonTestGroups, pythonDevGroups} {
+	for _, usual := range [][]string{testGroups, devGroups} {
 		names := slices.DeleteFunc(slices.Sorted(maps.Keys(groups)), func(name string) bool { return !slices.Contains(usual, name) })
 		if len(names) > 0 {
 			return names
@@ -208,14 +206,14 @@ func hasPytest(requirements []string) bool {
 func requirementNames(requirements []string) (names []string) {
 	for _, requirement := range requirements {
 		if m := requirementName.FindStringSubmatch(requirement); m != nil {
-			names = append(names, pythonName(m[1]))
+			names = append(names, normalName(m[1]))
 		}
 	}
 	return names
 }
 
-// pythonName returns the name of a package as an index spells it.
-func pythonName(name string) string {
+// normalName returns the name of a package as an index spells it.
+func normalName(name string) string {
 	return strings.ToLower(nameSeparators.ReplaceAllString(name, "-"))
 }
 

@@ -1,4 +1,5 @@
-package language
+// Package rust reads Cargo's packages and workspaces.
+package rust
 
 import (
 	"cmp"
@@ -11,11 +12,18 @@ import (
 
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/netgate/registry"
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
 	"github.com/laneward/laneward/internal/util/lists"
 )
+
+// Language is Rust.
+var Language = language.Language{
+	Name: "Rust", Manifests: []string{"Cargo.toml"}, Toolchain: &toolchain.Rust, Presets: []string{"@cargo"},
+	Read: read,
+}
 
 // cargoManifest is the part of a Cargo.toml that says which crates it covers, and with which Rust.
 type cargoManifest struct {
@@ -30,12 +38,12 @@ type cargoPackage struct {
 	RustVersion any `toml:"rust-version"` // a string, or a table if it is inherited from the workspace
 }
 
-func readRust(dir source.Dir) (Recipe, error) {
+func read(dir source.Dir) (language.Recipe, error) {
 	var manifest cargoManifest
 	if err := dir.Decode("Cargo.toml", toml.Unmarshal, &manifest); err != nil {
-		return Recipe{}, err
+		return language.Recipe{}, err
 	}
-	r := Recipe{GeneratedDirs: []string{"target"}}
+	r := language.Recipe{GeneratedDirs: []string{"target"}}
 	if !dir.Ignores("target") {
 		// Create it during setup, so that ignoreCommand finds it before the first build.
 		r.Setup = [][]string{{"mkdir", "-p", "target"}}
@@ -47,20 +55,20 @@ func readRust(dir source.Dir) (Recipe, error) {
 		r.Notes = []string{"commit or ignore " + dir.PathOf("Cargo.lock") + ": an agent that adds a dependency rewrites it, which counts as a change"}
 	}
 	r.Setup = append(r.Setup, fetch)
-	r.Checks = []Check{{"test", test}}
+	r.Checks = []language.Check{{Name: "test", Command: test}}
 
-	crates := r.sortCrates(dir, manifest)
-	r.requireRust(crates)
-	r.followToolchainFile(dir)
-	r.addCrateNeeds(dir, crates)
-	r.allowCargoSources(dir, crates)
+	crates := sortCrates(&r, dir, manifest)
+	requireRust(&r, crates)
+	followToolchainFile(&r, dir)
+	addCrateNeeds(&r, dir, crates)
+	allowCargoSources(&r, dir, crates)
 	return r, nil
 }
 
 // sortCrates returns the directories of the crates that cargo tests from dir. Below a lone
 // package, further crates are projects of their own. Those that a workspace leaves out get a
 // note, since they often need another target or toolchain.
-func (r *Recipe) sortCrates(dir source.Dir, manifest cargoManifest) []source.Dir {
+func sortCrates(r *language.Recipe, dir source.Dir, manifest cargoManifest) []source.Dir {
 	crates := []source.Dir{dir}
 	var outside []string
 	for _, sub := range dir.ProjectDirs(4, "Cargo.toml") {
@@ -96,7 +104,7 @@ var (
 
 // requireRust asks for the oldest Rust that builds all the crates. That is only a minimum:
 // their dependencies often need a newer one, so the image is the latest.
-func (r *Recipe) requireRust(crates []source.Dir) {
+func requireRust(r *language.Recipe, crates []source.Dir) {
 	oldest := ""
 	for _, crate := range crates {
 		var manifest cargoManifest
@@ -121,8 +129,8 @@ func (r *Recipe) requireRust(crates []source.Dir) {
 }
 
 // followToolchainFile applies the project's rust-toolchain file, or a version manager's pin.
-func (r *Recipe) followToolchainFile(dir source.Dir) {
-	channel := pinnedVersion(dir, nil, "rust")
+func followToolchainFile(r *language.Recipe, dir source.Dir) {
+	channel := language.PinnedVersion(dir, nil, "rust")
 	for _, d := range []source.Dir{dir, dir.Root()} {
 		file := d.FirstExisting("rust-toolchain", "rust-toolchain.toml")
 		if file == "" {
@@ -150,7 +158,7 @@ var (
 )
 
 // allowCargoSources allows the git repositories and further registries that crates come from.
-func (r *Recipe) allowCargoSources(dir source.Dir, crates []source.Dir) {
+func allowCargoSources(r *language.Recipe, dir source.Dir, crates []source.Dir) {
 	manifests := dir.Text("Cargo.lock")
 	for _, crate := range crates {
 		manifests += "\n" + crate.Text("Cargo.toml")

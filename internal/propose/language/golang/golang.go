@@ -1,4 +1,5 @@
-package language
+// Package golang reads Go modules and workspaces.
+package golang
 
 import (
 	"path"
@@ -8,44 +9,52 @@ import (
 	"golang.org/x/mod/modfile"
 	gomodule "golang.org/x/mod/module"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
 	"github.com/laneward/laneward/internal/util/lists"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// goDrivers are the modules through which Go speaks to a server, without their major version.
-var goDrivers = map[string]Server{
-	"github.com/lib/pq": Postgres, "github.com/jackc/pgx": Postgres, "gorm.io/driver/postgres": Postgres,
-	"github.com/go-sql-driver/mysql": MySQL, "gorm.io/driver/mysql": MySQL,
-	"github.com/redis/go-redis": Redis, "github.com/go-redis/redis": Redis, "github.com/gomodule/redigo": Redis,
-	"github.com/redis/rueidis": Redis, "github.com/valkey-io/valkey-go": Redis,
+// Language is Go.
+var Language = language.Language{
+	Name: "Go", Manifests: []string{"go.work", "go.mod"}, Toolchain: &toolchain.Go, Presets: []string{"@go"},
+	Read: read,
 }
 
-// readGo reads a module, or a workspace with all its modules.
+// drivers are the modules through which Go speaks to a server, without their major version.
+var drivers = map[string]language.Server{
+	"github.com/lib/pq": language.Postgres, "github.com/jackc/pgx": language.Postgres, "gorm.io/driver/postgres": language.Postgres,
+	"github.com/go-sql-driver/mysql": language.MySQL, "gorm.io/driver/mysql": language.MySQL,
+	"github.com/redis/go-redis": language.Redis, "github.com/go-redis/redis": language.Redis, "github.com/gomodule/redigo": language.Redis,
+	"github.com/redis/rueidis": language.Redis, "github.com/valkey-io/valkey-go": language.Redis,
+}
+
+// read reads a module, or a workspace with all its modules.
 //
 // Every Go project gets a C compiler. Without one, Go silently leaves out
 // each file that imports "C", so a lane that adds a broken one would pass.
-func readGo(dir source.Dir) (Recipe, error) {
-	r := Recipe{Packages: lists.AppendNew(CCompiler, cgoPackages(dir)...)}
-	members, oldest, err := goWorkspace(dir)
+func read(dir source.Dir) (language.Recipe, error) {
+	r := language.Recipe{Packages: lists.AppendNew(language.CompilerFor(dir), cgoPackages(dir)...)}
+	members, oldest, err := readWorkspace(dir)
 	if err != nil {
-		return Recipe{}, err
+		return language.Recipe{}, err
 	}
 	var patterns []string
 	for _, member := range members {
-		module, err := readGoModule(dir.Sub(member))
+		module, err := readModule(dir.Sub(member))
 		if err != nil {
-			return Recipe{}, err
+			return language.Recipe{}, err
 		}
 		if module.Go != nil && version.IsNewer(module.Go.Version, oldest) {
 			oldest = module.Go.Version
 		}
 		patterns = append(patterns, "./"+path.Join(member, "..."))
-		r.Servers = lists.AppendNew(r.Servers, goServers(module)...)
-		r.addGoMigration(dir, module)
+		r.AddDrivers(drivers, dependencies(module))
+		addMigration(&r, dir, module)
 	}
-	r.Versions = goVersions(dir, oldest)
+	r.Versions = acceptedVersions(dir, oldest)
 
 	goCommand := []string{"go"}
 	if !dir.Has("go.work") && isUnderGoWork(dir) {
@@ -59,14 +68,14 @@ func readGo(dir source.Dir) (Recipe, error) {
 	// would otherwise compile them on every run. With -e, code that does not compile fails
 	// the check and not setup.
 	r.Setup = append(r.Setup, slices.Concat(goCommand, []string{"list", "-e", "-export", "-test"}, patterns))
-	r.Checks = []Check{{"test", slices.Concat(goCommand, []string{"test"}, patterns)}}
-	r.addNestedModules(dir, members)
+	r.Checks = []language.Check{{Name: "test", Command: slices.Concat(goCommand, []string{"test"}, patterns)}}
+	addNestedModules(&r, dir, members)
 	return r, nil
 }
 
-// goWorkspace returns the modules that go.work lists, and the oldest Go that it allows.
+// readWorkspace returns the modules that go.work lists, and the oldest Go that it allows.
 // Without a go.work, the one module is dir itself.
-func goWorkspace(dir source.Dir) (members []string, oldest string, err error) {
+func readWorkspace(dir source.Dir) (members []string, oldest string, err error) {
 	if !dir.Has("go.work") {
 		return []string{"."}, "", nil
 	}
@@ -87,7 +96,7 @@ func goWorkspace(dir source.Dir) (members []string, oldest string, err error) {
 	return members, oldest, nil
 }
 
-func readGoModule(dir source.Dir) (module *modfile.File, err error) {
+func readModule(dir source.Dir) (module *modfile.File, err error) {
 	err = dir.Decode("go.mod", func(text []byte, _ any) (err error) {
 		module, err = modfile.ParseLax("go.mod", text, nil)
 		return err
@@ -95,13 +104,13 @@ func readGoModule(dir source.Dir) (module *modfile.File, err error) {
 	return module, err
 }
 
-// goVersions returns the release that a version file pins, or else all from oldest on.
-func goVersions(dir source.Dir, oldest string) version.Range {
+// acceptedVersions returns the release that a version file pins, or else all from oldest on.
+func acceptedVersions(dir source.Dir, oldest string) version.Range {
 	var versions version.Range
 	if oldest != "" {
 		versions = version.Range(">=" + oldest)
 	}
-	pin := version.Truncate(pinnedVersion(dir, []string{".go-version"}, "go", "golang"), 2)
+	pin := version.Truncate(language.PinnedVersion(dir, []string{".go-version"}, "go", "golang"), 2)
 	if version.IsNewer(version.Truncate(oldest, 2), pin) {
 		return versions
 	}
@@ -119,7 +128,7 @@ func isUnderGoWork(dir source.Dir) bool {
 }
 
 // addNestedModules adds the modules under dir that are not among members, since ./... stops at each.
-func (r *Recipe) addNestedModules(dir source.Dir, members []string) {
+func addNestedModules(r *language.Recipe, dir source.Dir, members []string) {
 	var unchecked []string
 	for _, manifest := range dir.Files(func(file string) bool { return path.Base(file) == "go.mod" }) {
 		nested := path.Dir(manifest)
@@ -137,24 +146,20 @@ func (r *Recipe) addNestedModules(dir source.Dir, members []string) {
 	}
 }
 
-// cgoPackages returns what the project's cgo needs besides a C compiler.
+// cgoPackages returns what the project's cgo needs besides a compiler.
 func cgoPackages(dir source.Dir) (packages []string) {
 	for _, file := range dir.FilesWith(".go", "#cgo ") {
 		for line := range strings.Lines(dir.Text(file)) {
 			if strings.Contains(line, "#cgo ") {
-				packages = lists.AppendNew(packages, linkedPackages(line)...)
+				packages = lists.AppendNew(packages, language.LinkedPackages(line)...)
 			}
 		}
-	}
-	if len(dir.Files(isCXXSource)) > 0 {
-		packages = lists.AppendNew(packages, CXXCompiler...)
 	}
 	return packages
 }
 
-// goServers returns the servers that module has a driver for, or is one for.
-func goServers(module *modfile.File) (servers []Server) {
-	var paths []string
+// dependencies returns the path of module and those that it requires directly, without their major version.
+func dependencies(module *modfile.File) (paths []string) {
 	if module.Module != nil {
 		paths = append(paths, module.Module.Mod.Path)
 	}
@@ -163,11 +168,8 @@ func goServers(module *modfile.File) (servers []Server) {
 			paths = append(paths, required.Mod.Path)
 		}
 	}
-	for _, modulePath := range paths {
-		withoutMajor, _, _ := gomodule.SplitPathVersion(modulePath)
-		if server, ok := goDrivers[withoutMajor]; ok {
-			servers = lists.AppendNew(servers, server)
-		}
+	for i := range paths {
+		paths[i], _, _ = gomodule.SplitPathVersion(paths[i])
 	}
-	return servers
+	return paths
 }

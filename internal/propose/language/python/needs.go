@@ -1,4 +1,4 @@
-package language
+package python
 
 import (
 	"path"
@@ -7,18 +7,19 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
 var (
-	pythonDrivers = map[string]Server{
-		"psycopg": Postgres, "psycopg-binary": Postgres, "psycopg2": Postgres, "psycopg2-binary": Postgres, "asyncpg": Postgres, "pg8000": Postgres,
-		"mysqlclient": MySQL, "pymysql": MySQL, "aiomysql": MySQL, "asyncmy": MySQL, "mysql-connector-python": MySQL,
-		"redis": Redis, "django-redis": Redis, "channels-redis": Redis, "rq": Redis, "arq": Redis,
+	drivers = map[string]language.Server{
+		"psycopg": language.Postgres, "psycopg-binary": language.Postgres, "psycopg2": language.Postgres, "psycopg2-binary": language.Postgres, "asyncpg": language.Postgres, "pg8000": language.Postgres,
+		"mysqlclient": language.MySQL, "pymysql": language.MySQL, "aiomysql": language.MySQL, "asyncmy": language.MySQL, "mysql-connector-python": language.MySQL,
+		"redis": language.Redis, "django-redis": language.Redis, "channels-redis": language.Redis, "rq": language.Redis, "arq": language.Redis,
 	}
-	// pythonSystemPackages lists what well-known packages need, because they have no wheel for Linux or load a system library.
-	pythonSystemPackages = map[string]string{
+	// systemPackages lists what well-known packages need, because they have no wheel for Linux or load a system library.
+	systemPackages = map[string]string{
 		"psycopg2":      "gcc libc6-dev libpq-dev",
 		"psycopg-c":     "gcc libc6-dev libpq-dev",
 		"mysqlclient":   "gcc libc6-dev pkg-config default-libmysqlclient-dev",
@@ -46,16 +47,14 @@ var (
 )
 
 // addNeeds adds what the project needs besides Python packages.
-func (p *pythonProject) addNeeds(r *Recipe) {
+func (p *project) addNeeds(r *language.Recipe) {
 	dependencies := p.dependencies()
 	slices.Sort(dependencies)
 	for _, name := range dependencies {
-		r.Packages = lists.AppendNew(r.Packages, strings.Fields(pythonSystemPackages[name])...)
-		if server, ok := pythonDrivers[name]; ok {
-			r.Servers = lists.AppendNew(r.Servers, server)
-		}
+		r.Packages = lists.AppendNew(r.Packages, strings.Fields(systemPackages[name])...)
 	}
-	if slices.Contains(r.Servers, Postgres) || slices.Contains(r.Servers, MySQL) {
+	r.AddDrivers(drivers, dependencies)
+	if r.UsesSQL() {
 		r.Migrate = p.migration(dependencies)
 	}
 	p.addExtensions(r)
@@ -63,7 +62,7 @@ func (p *pythonProject) addNeeds(r *Recipe) {
 }
 
 // migration returns the command of Django, Flask-Migrate or Alembic that migrates the database, or nil.
-func (p *pythonProject) migration(dependencies []string) []string {
+func (p *project) migration(dependencies []string) []string {
 	if manage := p.manageScript(); manage != "" {
 		return []string{venvPython, manage, "migrate", "--noinput"}
 	}
@@ -83,7 +82,7 @@ func (p *pythonProject) migration(dependencies []string) []string {
 
 // addStaticFiles collects Django's static files if its settings look them up in a manifest,
 // without which every test that renders a page fails.
-func (p *pythonProject) addStaticFiles(r *Recipe) {
+func (p *project) addStaticFiles(r *language.Recipe) {
 	manage := p.manageScript()
 	if manage == "" {
 		return
@@ -98,27 +97,26 @@ func (p *pythonProject) addStaticFiles(r *Recipe) {
 
 // addExtensions adds a compiler if the project has extension modules. If its build goes on without
 // one that does not compile, the tests would run on the fallback, so a check imports each.
-func (p *pythonProject) addExtensions(r *Recipe) {
+func (p *project) addExtensions(r *language.Recipe) {
 	build := p.setupPy + p.dir.Text("pyproject.toml") + p.dir.Text("build.py")
 	if !p.isPackage() || !buildsExtensions.MatchString(build) {
 		return
 	}
-	r.Packages = lists.AppendNew(r.Packages, CCompiler...)
-	isCXX := func(file string) bool { return slices.Contains([]string{".cc", ".cpp", ".cxx"}, path.Ext(file)) }
-	if len(p.dir.Files(isCXX)) > 0 || strings.Contains(build, "c++") {
-		r.Packages = lists.AppendNew(r.Packages, CXXCompiler...)
+	r.Packages = lists.AppendNew(r.Packages, language.CompilerFor(p.dir)...)
+	if strings.Contains(build, "c++") {
+		r.Packages = lists.AppendNew(r.Packages, language.CXXCompiler...)
 	}
 	var modules []string
 	for _, m := range extensionName.FindAllStringSubmatch(withoutCommentLines(p.setupPy), -1) {
 		modules = lists.AppendNew(modules, m[1])
 	}
 	if len(modules) > 0 && goesOnWithout.MatchString(p.setupPy) {
-		r.Checks = append(r.Checks, Check{"extensions", []string{venvPython, "-c", "import " + strings.Join(modules, ", ")}})
+		r.Checks = append(r.Checks, language.Check{Name: "extensions", Command: []string{venvPython, "-c", "import " + strings.Join(modules, ", ")}})
 	}
 }
 
 // otherSources returns read-only entries for the indexes, archives and git repositories that the project installs from, besides PyPI.
-func (p *pythonProject) otherSources() (entries []string) {
+func (p *project) otherSources() (entries []string) {
 	requirements := slices.Concat(p.Project.Dependencies, requirementLines(p.dir, p.requirementFiles...))
 	locks := p.dir.Text("uv.lock") + p.dir.Text("poetry.lock") + p.dir.Text("Pipfile")
 	for _, m := range slices.Concat(requirementURL.FindAllStringSubmatch(strings.Join(requirements, "\n"), -1), lockedURL.FindAllStringSubmatch(locks, -1)) {

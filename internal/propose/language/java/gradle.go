@@ -1,4 +1,4 @@
-package language
+package java
 
 import (
 	"path"
@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
@@ -27,18 +28,18 @@ var (
 	gradleRelease    = regexp.MustCompile(`gradle-(\d[\d.]*)[^/]*\.zip`)
 )
 
-func readGradle(dir source.Dir) Recipe {
+func readGradle(dir source.Dir) language.Recipe {
 	scripts := gradleScripts(dir)
-	manifest := dir.PathOf(dir.FirstExisting(javaManifests...))
+	manifest := dir.PathOf(dir.FirstExisting(manifests...))
 	if gradleAndroid.MatchString(scripts) {
-		return Recipe{Problems: []string{manifest + " needs the Android SDK, so it gets no check; set image.base to an image that has it, and add one"}}
+		return language.Recipe{Problems: []string{manifest + " needs the Android SDK, so it gets no check; set image.base to an image that has it, and add one"}}
 	}
-	r := Recipe{Domains: []string{"@gradle"}, GeneratedDirs: []string{"build", ".gradle"}}
+	r := language.Recipe{Domains: []string{"@gradle"}, GeneratedDirs: []string{"build", ".gradle"}}
 	if strings.Contains(scripts, "google()") {
 		r.Domains = append(r.Domains, "GET,HEAD dl.google.com/dl/android/maven2")
 	}
 	for _, m := range gradleRepository.FindAllStringSubmatch(scripts, -1) {
-		r.allowRepositories(m[1:])
+		allowRepositories(&r, m[1:])
 	}
 
 	able := gradleJDKs(dir, scripts)
@@ -46,11 +47,11 @@ func readGradle(dir source.Dir) Recipe {
 	// A pattern such as *.jar in .gitignore often keeps the wrapper's jar out of a repository.
 	if dir.Has("gradlew") && dir.Has(gradleWrapperFile) && dir.Has("gradle/wrapper/gradle-wrapper.jar") {
 		gradle = wrapperCommand(dir, "gradlew")
-		r.allowRepositories(wrapperURLs(dir.Text(gradleWrapperFile)))
-		runsGradle(&able, firstMatch(gradleRelease, dir.Text(gradleWrapperFile)))
-		r.Toolchain, r.Tag = &toolchain.Java, mavenImageTag(r.chooseJDK(dir, able))
+		allowRepositories(&r, wrapperURLs(dir.Text(gradleWrapperFile)))
+		runsGradle(&able, language.FirstMatch(gradleRelease, dir.Text(gradleWrapperFile)))
+		r.Toolchain, r.Tag = &toolchain.Java, mavenImageTag(chooseJDK(&r, dir, able))
 	} else {
-		r.Toolchain, r.Tag = &toolchain.JavaWithGradle, "jdk"+strconv.Itoa(r.chooseJDK(dir, able))
+		r.Toolchain, r.Tag = &toolchain.JavaWithGradle, "jdk"+strconv.Itoa(chooseJDK(&r, dir, able))
 	}
 
 	compile, test := "testClasses", "test"
@@ -60,11 +61,11 @@ func readGradle(dir source.Dir) Recipe {
 	// Compiling fetches what the tests need. It never fails: code that does not compile is for the check to find.
 	// Gradle's daemon is left on, so that the check finds it warm. It ends with the container.
 	r.Setup = [][]string{{"sh", "-c", strings.Join(gradle, " ") + " --quiet --continue " + compile + " || true"}}
-	r.Checks = []Check{{"test", append(gradle, test)}}
+	r.Checks = []language.Check{{Name: "test", Command: append(gradle, test)}}
 	if gradleLenient.MatchString(scripts) {
 		r.Problems = append(r.Problems, manifest+" sets ignoreFailures for its tests, so broken work passes")
 	}
-	r.addJavaLibraryNeeds(manifest, scripts)
+	addLibraryNeeds(&r, manifest, scripts)
 	return r
 }
 

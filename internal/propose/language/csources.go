@@ -1,0 +1,29 @@
+package language
+
+import (
+	"path"
+	"slices"
+
+	"github.com/laneward/laneward/internal/propose/source"
+)
+
+// The packages that compile and link C, and C++.
+var (
+	CCompiler   = []string{"gcc", "libc6-dev"}
+	CXXCompiler = []string{"gcc", "libc6-dev", "g++"}
+)
+
+var cxxExtensions = []string{".cc", ".cpp", ".cxx", ".hpp"}
+
+// HasCSources reports whether the project itself has C or C++.
+func HasCSources(dir source.Dir) bool {
+	return dir.HasOwnCode(".c", ".h") || dir.HasOwnCode(cxxExtensions...)
+}
+
+// CompilerFor returns the packages of a C compiler, and of one for C++ if dir has any.
+func CompilerFor(dir source.Dir) []string {
+	if dir.HasAny(func(file string) bool { return slices.Contains(cxxExtensions, path.Ext(file)) }) {
+		return CXXCompiler
+	}
+	return CCompiler
+}
