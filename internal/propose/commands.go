@@ -1,6 +1,7 @@
 package propose
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ func (p *Proposal) addProjects(g *group, severalLanguages bool) {
 		settings.Image.Packages = lists.AppendNew(settings.Image.Packages, r.Packages...)
 		p.setEnv(r.Env)
 		for _, argv := range r.Setup {
-			settings.Setup = append(settings.Setup, runIn(dir, argv))
+			settings.Setup = append(settings.Setup, language.RunIn(dir, argv))
 		}
 		for _, check := range r.Checks {
 			if severalLanguages {
@@ -30,11 +31,22 @@ func (p *Proposal) addProjects(g *group, severalLanguages bool) {
 			if dir != "." {
 				check.Name += "-" + dir
 			}
-			settings.Checks.Lane = append(settings.Checks.Lane, language.Check{Name: check.Name, Command: runIn(dir, check.Command)})
+			settings.Checks.Lane = append(settings.Checks.Lane, language.Check{Name: p.freeCheckName(check.Name), Command: language.RunIn(dir, check.Command)})
 		}
 		p.Notes = lists.AppendNew(p.Notes, r.Notes...)
 		p.Problems = lists.AppendNew(p.Problems, r.Problems...)
 	}
+}
+
+// freeCheckName shortens name to what the settings take, and numbers it if a check has it already.
+func (p *Proposal) freeCheckName(name string) string {
+	short := strings.TrimSpace(fmt.Sprintf("%.90s", name))
+	name = short
+	isTaken := func(check language.Check) bool { return check.Name == name }
+	for n := 2; slices.ContainsFunc(p.Project.Checks.Lane, isTaken); n++ {
+		name = fmt.Sprintf("%s-%d", short, n)
+	}
+	return name
 }
 
 // setEnv adds variables to env.set. A PATH goes around the one that is there already.
@@ -61,14 +73,6 @@ func merged(under, over map[string]string) map[string]string {
 	maps.Copy(all, under)
 	maps.Copy(all, over)
 	return all
-}
-
-// runIn returns a command that runs argv in dir. It uses a shell, because BusyBox's env has no --chdir.
-func runIn(dir string, argv []string) []string {
-	if dir == "." {
-		return argv
-	}
-	return append([]string{"sh", "-c", `cd "./$0" && exec "$@"`, dir}, argv...)
 }
 
 // ignoreGenerated adds a setup command for the directories that the projects' tools create and git does not ignore.

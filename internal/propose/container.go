@@ -127,8 +127,7 @@ func (p *Proposal) useBuild(build *devcontainer.Build, text string) {
 // isIn reports whether an image is named after the language of g, as node:22 and devcontainers/typescript-node are.
 func (g *group) isIn(image string) bool {
 	kind := g.language.Toolchain
-	name, _, _ := strings.Cut(path.Base(image), ":")
-	words := strings.Split(name, "-")
+	words := strings.Split(productOf(image), "-")
 	return kind != nil && (slices.Contains(words, strings.ToLower(kind.Name)) || slices.Contains(words, kind.Image))
 }
 

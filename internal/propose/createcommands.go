@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
@@ -61,6 +62,9 @@ func (p *Proposal) addCreateCommand(c *container, line string) (whyNot string) {
 	case line == "" || aptUpdate.MatchString(line) || installsDependencies.MatchString(line):
 	case install != nil:
 		names := slices.DeleteFunc(strings.Fields(install[1]), func(word string) bool { return word[0] == '-' })
+		if config.CheckPackages(names...) != nil {
+			return "image.packages takes only plain names"
+		}
 		p.Project.Image.Packages = lists.AppendNew(p.Project.Image.Packages, names...)
 	case cannotRun.MatchString(withScripts):
 		return "a lane has no root, and reaches only the hosts that you allow"

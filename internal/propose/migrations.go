@@ -21,7 +21,7 @@ func (s *servers) addMigration(project project) {
 	switch {
 	case recipe.Migrate == nil:
 	case database.Migrate == nil:
-		database.Migrate = runIn(project.dir.Path(), recipe.Migrate)
+		database.Migrate = language.RunIn(project.dir.Path(), recipe.Migrate)
 	default:
 		s.proposal.note("a database has one migration command, so that of %s is left out", project.manifest)
 	}

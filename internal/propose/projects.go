@@ -31,25 +31,48 @@ type group struct {
 	projects []project
 }
 
-// findGroups reads the repository's projects. For each language it takes those of the first root that has any.
-func findGroups(roots []source.Dir) (groups []*group, err error) {
+// chooseGroups returns the projects of the first root that has any. A project that only a later root
+// has is not committed, and gets a note: its commands would fail in every lane.
+func (p *Proposal) chooseGroups(roots []source.Dir, hasUnknown bool) ([]*group, error) {
+	groups, err := findGroups(roots[0], hasUnknown)
+	if err != nil || len(roots) == 1 {
+		return groups, err
+	}
+	inCheckout, err := findGroups(roots[1], hasUnknown)
+	if len(groups) == 0 && !hasUnknown {
+		return inCheckout, err
+	}
+	for _, project := range projectsOf(inCheckout) {
+		if !roots[0].Has(project.manifest) {
+			p.note("left out %s, which is not committed", project.manifest)
+		}
+	}
+	return groups, nil
+}
+
+// findGroups reads the projects under root. hasUnknown says that there are others, of a kind that init does not know.
+func findGroups(root source.Dir, hasUnknown bool) (groups []*group, err error) {
 	var earlier []language.Recipe
+	if hasUnknown {
+		earlier = []language.Recipe{{}}
+	}
 	for _, lang := range languages {
 		g := &group{language: lang}
-		for _, root := range roots {
-			for _, dir := range topProjects(root, lang.Manifests) {
-				if lang.Applies != nil && !lang.Applies(dir, earlier) {
-					continue
-				}
-				if err := g.read(dir); err != nil {
-					return nil, err
-				}
+		for _, dir := range topProjects(root, lang.Manifests) {
+			if lang.Applies != nil && !lang.Applies(dir, earlier) {
+				continue
 			}
-			if len(g.projects) > 0 {
-				groups = append(groups, g)
-				break
+			if err := g.read(dir); err != nil {
+				return nil, err
 			}
 		}
+		if len(g.projects) == 0 {
+			continue
+		}
+		if first := &g.projects[0]; lang.HasTests != nil && len(first.recipe.Checks) > 0 && !lang.HasTests(root) {
+			first.recipe.Problems = append(first.recipe.Problems, "found no tests for "+first.manifest+", so any work that compiles would pass")
+		}
+		groups = append(groups, g)
 		for _, p := range g.projects {
 			earlier = append(earlier, p.recipe)
 		}
@@ -80,9 +103,13 @@ func (g *group) read(dir source.Dir) error {
 		return nil
 	}
 	recipe, err := g.language.Read(dir)
-	if err != nil {
+	if err != nil && dir.Path() == "." {
 		return err
 	}
+	if err != nil { // it may be a template, or broken on purpose
+		recipe = language.Recipe{Problems: []string{"no check covers a project that cannot be read: " + err.Error()}}
+	}
+	recipe.Dir = dir.Path()
 	g.projects = append(g.projects, project{dir, dir.PathOf(manifest), recipe})
 	for _, nested := range recipe.Nested {
 		if err := g.read(dir.Sub(nested)); err != nil {

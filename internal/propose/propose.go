@@ -6,6 +6,7 @@ package propose
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -52,11 +53,12 @@ func For(ctx context.Context, repo *worktree.Repo, host Host) (*Proposal, error)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := findGroups(roots)
+	p, root := newProposal(), roots[0]
+	unknown := findUnknown(root)
+	groups, err := p.chooseGroups(roots, len(unknown) > 0)
 	if err != nil {
 		return nil, err
 	}
-	p, root := newProposal(), roots[0]
 
 	dev := p.readContainer(root)
 	if features := dev.pinFeatures(groups); len(features) > 0 {
@@ -64,7 +66,7 @@ func For(ctx context.Context, repo *worktree.Repo, host Host) (*Proposal, error)
 	}
 	if !host.MountsOnly {
 		p.useImage(ctx, dev, groups, host)
-		p.addServers(ctx, root, p.testServers(root, dev), groups, host)
+		p.addServers(ctx, root, withoutOwnImage(p.testServers(root, dev), filepath.Base(repo.Root)), groups, host)
 	}
 	if err := p.checkSubmodules(ctx, repo, root); err != nil {
 		return nil, err
@@ -81,7 +83,12 @@ func For(ctx context.Context, repo *worktree.Repo, host Host) (*Proposal, error)
 	}
 	p.dropPackagesOfImage()
 	p.ignoreGenerated(groups)
-	if len(groups) == 0 {
+	p.dropWhatDoesNotLoad(repo.Root)
+	for _, found := range unknown {
+		p.Found = append(p.Found, found)
+		p.problem(`init does not know %s, so no check covers %s; add its tools to "image", and fill in "setup" and "checks"`, found.Language, found.Manifest)
+	}
+	if len(p.Found) == 0 {
 		p.problem(`found no project of a kind that init knows, so any work would pass; fill in "setup" and "checks"`)
 	}
 	return p, ctx.Err()

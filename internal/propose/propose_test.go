@@ -71,7 +71,7 @@ func outline(p Project) string {
 }
 
 func TestProposals(t *testing.T) {
-	const tested = `{"scripts": {"test": "jest"}}`
+	const tested = `{"scripts": {"test": "node t.js"}}`
 	for name, tt := range map[string]struct {
 		files      []string
 		want, note string

@@ -53,7 +53,7 @@ func TestAToolchainThatCannotBuildTheProjectIsAProblem(t *testing.T) {
 		{"1.70", "nightly-2026-01-31", "nightly-2026-01-31"},
 		{"1.70", "beta", ""},
 	} {
-		repo := sourcetest.Repository(t, "Cargo.toml", "[package]\nrust-version = '"+tt.oldest+"'", "rust-toolchain", tt.channel)
+		repo := sourcetest.Repository(t, "src/lib.rs", "#[test]", "Cargo.toml", "[package]\nrust-version = '"+tt.oldest+"'", "rust-toolchain", tt.channel)
 		p := proposal(t, repo, host)
 		isMounted := strings.Contains(strings.Join(p.Mounts, ""), "/"+tt.mounted+"-x86_64")
 		if wantReady := tt.mounted != ""; isMounted != wantReady || p.Found[0].Ready != wantReady {

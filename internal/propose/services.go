@@ -3,7 +3,6 @@ package propose
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -152,7 +151,7 @@ func (s *servers) addAddresses(service *Service, stated compose.Service, port in
 
 // addImage adds a stated service that is of no built-in kind, if tests may need it.
 func (s *servers) addImage(ctx context.Context, stated compose.Service) {
-	product, _, _ := strings.Cut(path.Base(stated.Image), ":")
+	product := productOf(stated.Image)
 	port := usualPorts[product]
 	if port == 0 && len(stated.Ports) > 0 {
 		port = stated.Ports[0].Inside

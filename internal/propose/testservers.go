@@ -2,6 +2,7 @@ package propose
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,4 +38,23 @@ func testVariables(job compose.Stack) map[string]string {
 		}
 	}
 	return variables
+}
+
+// withoutOwnImage takes out of stacks the service that runs a release of the project itself,
+// which it knows by the name of the repository. Tests are about the code in the lane.
+func withoutOwnImage(stacks []compose.Stack, repository string) []compose.Stack {
+	isOwn := func(s compose.Service) bool {
+		return s.Server == nil && strings.EqualFold(productOf(s.Image), repository)
+	}
+	for i := range stacks {
+		stacks[i].Services = slices.DeleteFunc(slices.Clone(stacks[i].Services), isOwn)
+	}
+	return stacks
+}
+
+// productOf returns the last part of an image's name, without a tag or digest.
+func productOf(image string) string {
+	name, _, _ := strings.Cut(path.Base(image), "@")
+	name, _, _ = strings.Cut(name, ":")
+	return name
 }

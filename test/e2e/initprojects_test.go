@@ -20,6 +20,7 @@ func TestInitChecksCgoAndEveryGoModule(t *testing.T) {
 	w := newWorld(t,
 		"go.work", "go 1.21\n\nuse (\n\t.\n\t./src/member\n)\n",
 		"go.mod", "module example.test/app\n\ngo 1.21\n", "src/app.go", "package app\n",
+		"src/app_test.go", "//go:build slow\n\npackage app\n", // without the tag, the testing library would take a minute to build
 		"src/member/go.mod", "module example.test/member\n\ngo 1.21\n", "src/member/a.go", "package member\n",
 		"src/apart/go.mod", "module example.test/apart\n\ngo 1.21\n", "src/apart/a.go", "package apart\n")
 	w.env = append(w.env, "GOENV=off", "GOPROXY=off")

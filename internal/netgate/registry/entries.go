@@ -27,6 +27,7 @@ var downloadSites = map[string][]string{
 	"GET,HEAD proxy.golang.org": {"GET,HEAD storage.googleapis.com/proxy-golang-org-prod"},
 	"GET,HEAD pypi.org":         {"GET,HEAD files.pythonhosted.org"},
 	"GET,HEAD index.crates.io":  {"GET,HEAD static.crates.io"},
+	"GET,HEAD maven.google.com": {"GET,HEAD dl.google.com/dl/android/maven2"},
 	// Some mirrors of the index name crates.io's API for downloads, which redirects them.
 	"GET,HEAD crates.io": {"GET,HEAD static.crates.io"},
 	// Before it fetches this index, cargo asks GitHub's API whether it has changed.

@@ -15,9 +15,10 @@ var (
 
 var cxxExtensions = []string{".cc", ".cpp", ".cxx", ".hpp"}
 
-// HasCSources reports whether the project itself has C or C++.
-func HasCSources(dir source.Dir) bool {
-	return dir.HasOwnCode(".c", ".h") || dir.HasOwnCode(cxxExtensions...)
+// IsOwnC reports whether file is C or C++ of the project itself.
+func IsOwnC(file string) bool {
+	extension := path.Ext(file)
+	return (extension == ".c" || extension == ".h" || slices.Contains(cxxExtensions, extension)) && source.IsOwn(path.Dir(file))
 }
 
 // CompilerFor returns the packages of a C compiler, and of one for C++ if dir has any.

@@ -23,10 +23,13 @@ type Language struct {
 	// others are the repository's projects in the languages that were read earlier.
 	Applies func(dir source.Dir, others []Recipe) bool
 	Read    func(dir source.Dir) (Recipe, error)
+	// HasTests is set if the language's check passes when there is no test to run.
+	HasTests func(root source.Dir) bool
 }
 
 // A Recipe is what one project needs. Its commands run in the project's directory.
 type Recipe struct {
+	Dir      string        // from the repository's root; the caller of Read sets it
 	Versions version.Range // the versions of the language that the project accepts
 	// Required, if set, are the versions that can build it at all. Versions may be narrower, for a pin.
 	Required version.Range
@@ -79,4 +82,12 @@ func (r *Recipe) AddDrivers(drivers map[string]Server, dependencies []string) {
 // UsesSQL reports whether the project has a driver for a server that takes migrations.
 func (r *Recipe) UsesSQL() bool {
 	return slices.Contains(r.Servers, Postgres) || slices.Contains(r.Servers, MySQL)
+}
+
+// SetEnv adds a variable to r.Env.
+func (r *Recipe) SetEnv(name, value string) {
+	if r.Env == nil {
+		r.Env = map[string]string{}
+	}
+	r.Env[name] = value
 }

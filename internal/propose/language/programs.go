@@ -9,10 +9,10 @@ import (
 )
 
 // buildPrograms are the programs that builds and tests often run. The package of each has the same name.
-var buildPrograms = strings.Fields("bats bison clang cmake flex make perl python3 shellcheck valgrind")
+var buildPrograms = strings.Fields("bats bison clang cmake flex make perl python3 redis-server shellcheck valgrind")
 
-// commandWord matches the first word of a command in a script or a Makefile.
-var commandWord = regexp.MustCompile(`(?m)(?:^|[;&|=(])\s*@?(\w+)(?:\s|$)`)
+// commandWord matches the first word of a command in a script or a Makefile, or a variable's default.
+var commandWord = regexp.MustCompile(`(?m)(?:^|[;&|=(]|:-)\s*@?(\w[\w-]*)(?:[\s}]|$)`)
 
 // ProgramPackages returns the packages of the well-known programs that script runs.
 func ProgramPackages(script string) (packages []string) {
@@ -22,4 +22,12 @@ func ProgramPackages(script string) (packages []string) {
 		}
 	}
 	return packages
+}
+
+// RunIn returns a command that runs argv in dir. It uses a shell, because BusyBox's env has no --chdir.
+func RunIn(dir string, argv []string) []string {
+	if dir == "." {
+		return argv
+	}
+	return append([]string{"sh", "-c", `cd "./$0" && exec "$@"`, dir}, argv...)
 }

@@ -12,13 +12,14 @@ var foreignDirs = strings.Fields(`__fixtures__ bench benchmark benchmarks demo d
 	node_modules sample samples template templates test testdata tests third-party third_party vendor website`)
 
 // IsOwn reports whether a directory may hold the repository's own projects:
-// no part of its path is hidden, or has a name such as examples or vendor.
+// no part of its path is hidden, is a template's placeholder, or has a name such as examples or vendor.
 func IsOwn(dir string) bool {
 	if dir == "." {
 		return true
 	}
 	isForeign := func(name string) bool {
-		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || slices.Contains(foreignDirs, strings.ToLower(name))
+		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") || strings.Contains(name, "{{") ||
+			slices.Contains(foreignDirs, strings.ToLower(name))
 	}
 	return !slices.ContainsFunc(strings.Split(dir, "/"), isForeign) && !strings.ContainsFunc(dir, unicode.IsControl)
 }
@@ -38,4 +39,9 @@ func (d Dir) ProjectDirs(depth int, manifests ...string) (dirs []string) {
 // HasOwnCode reports whether one of the own directories of d has a file with one of the extensions.
 func (d Dir) HasOwnCode(extensions ...string) bool {
 	return d.HasAny(func(file string) bool { return slices.Contains(extensions, path.Ext(file)) && IsOwn(path.Dir(file)) })
+}
+
+// IsWithin reports whether name is one of dirs, or lies beneath one.
+func IsWithin(name string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return dir == "." || strings.HasPrefix(name+"/", path.Clean(dir)+"/") })
 }

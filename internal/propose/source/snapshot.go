@@ -71,10 +71,10 @@ func checkoutSnapshot(root string) *snapshot {
 			return nil
 		}
 		tooDeep := strings.Count(name, "/") > 1
-		if entry.IsDir() && (tooDeep || entry.Name() == ".git" || entry.Name() == "node_modules" || s.root().Ignores(name)) {
+		if entry.IsDir() && (tooDeep || entry.Name() == ".git" || entry.Name() == "node_modules" || s.root().Ignores(name) || isRepository(filepath.Join(root, name))) {
 			return fs.SkipDir
 		}
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
+		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() && !s.root().Ignores(name) {
 			s.sizes[name] = info.Size()
 		}
 		return nil
@@ -84,3 +84,9 @@ func checkoutSnapshot(root string) *snapshot {
 }
 
 func (s *snapshot) root() Dir { return Dir{s, "."} }
+
+// isRepository reports whether dir is a submodule, or another clone.
+func isRepository(dir string) bool {
+	_, err := os.Lstat(filepath.Join(dir, ".git"))
+	return err == nil
+}

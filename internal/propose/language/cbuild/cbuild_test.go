@@ -79,3 +79,18 @@ endif()`
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestCMakeNeeds(t *testing.T) {
+	r := languagetest.Read(t, readCMake, "t/test.sh", "SERVER=${SERVER:-redis-server}\n", "CMakeLists.txt", `
+project(FMT CXX)
+option(DISABLE_TESTS "" OFF)
+find_package(fmt)
+find_package(ZLIB)
+add_test(NAME a COMMAND t/test.sh)`)
+	if got := strings.Join(r.Packages, " "); got != "gcc libc6-dev g++ cmake make zlib1g-dev redis-server" {
+		t.Errorf("packages: %s", got)
+	}
+	if got := languagetest.Commands(r); strings.Contains(got, "DISABLE") {
+		t.Errorf("the tests are turned off: %s", got)
+	}
+}

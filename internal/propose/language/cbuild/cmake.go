@@ -3,6 +3,7 @@ package cbuild
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
@@ -13,6 +14,7 @@ import (
 
 var (
 	cmakeComment = regexp.MustCompile(`(?m)^\s*#.*$`)
+	cmakeProject = regexp.MustCompile(`(?im)^\s*project\s*\(\s*"?([\w.-]+)`)
 	cmakeTest    = regexp.MustCompile(`(?i)\b(add_test|gtest_discover_tests|gtest_add_tests|catch_discover_tests|doctest_discover_tests)\s*\(`)
 	// cmakeDownload matches what FetchContent and ExternalProject get.
 	cmakeDownload = regexp.MustCompile(`\b(GIT_REPOSITORY|URL)\s+"?(https://[^\s")$]+)`)
@@ -39,7 +41,10 @@ func readCMake(dir source.Dir) (language.Recipe, error) {
 	text := cmakeText(dir)
 	// CMake looks for a C++ compiler unless the project lists its languages.
 	r := language.Recipe{Packages: lists.AppendNew(language.CXXCompiler, "cmake", "make")}
-	r.Packages = lists.AppendNew(r.Packages, language.LinkedPackages(text)...)
+	// A test of how the project is installed asks for the project itself.
+	itself := language.LinkedPackages("-l" + language.FirstMatch(cmakeProject, dir.Text("CMakeLists.txt")))
+	libraries := slices.DeleteFunc(language.LinkedPackages(text), func(name string) bool { return slices.Contains(itself, name) })
+	r.Packages = lists.AppendNew(r.Packages, slices.Concat(libraries, scriptPackages(dir, text))...)
 	for _, m := range cmakeDownload.FindAllStringSubmatch(text, -1) {
 		if m[1] == "URL" {
 			r.Domains = lists.AppendNew(r.Domains, registry.DownloadEntries(m[2])...)

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lists"
 )
 
 var (
@@ -13,8 +15,10 @@ var (
 	testsOption = regexp.MustCompile(`(?i)^([a-z0-9]+_)?((BUILD|ENABLE|WITH)_)?(UNIT_?)?(TEST|TESTS|TESTING)$`)
 	// costlyOption matches options whose tests are slow, or need a special compiler.
 	costlyOption = regexp.MustCompile(`(?i)fuzz|sanitiz|san$|valgrind|cover|bench|perf|cuda|long|slow|stress|integration|install|extra`)
-	cmakeCommand = regexp.MustCompile(`(?m)^\s*(\w+)\s*\(([^)]*)`)
-	cmakeWord    = regexp.MustCompile(`\w+`)
+	// negativeOption matches options that take something away, such as DISABLE_TESTS.
+	negativeOption = regexp.MustCompile(`(?i)(^|_)(DISABLE|NO|SKIP|WITHOUT|EXCLUDE)(_|$)`)
+	cmakeCommand   = regexp.MustCompile(`(?m)^\s*(\w+)\s*\(([^)]*)`)
+	cmakeWord      = regexp.MustCompile(`\w+`)
 )
 
 // testOptions returns the options that are off, and keep tests from being built: the
@@ -24,8 +28,9 @@ func testOptions(text string) (options []string) {
 	for _, m := range optionThatIsOff.FindAllStringSubmatch(text, -1) {
 		name := m[1]
 		isPlainPart := hidesTests[name] && !needsSoftware[name]
-		if (testsOption.MatchString(name) || isPlainPart) && !costlyOption.MatchString(name) && !slices.Contains(options, name) {
-			options = append(options, name)
+		isUnwanted := costlyOption.MatchString(name) || negativeOption.MatchString(name)
+		if (testsOption.MatchString(name) || isPlainPart) && !isUnwanted {
+			options = lists.AppendNew(options, name)
 		}
 	}
 	return options

@@ -20,7 +20,7 @@ import (
 // Language is Go.
 var Language = language.Language{
 	Name: "Go", Manifests: []string{"go.work", "go.mod"}, Toolchain: &toolchain.Go, Presets: []string{"@go"},
-	Read: read,
+	Read: read, HasTests: hasTests,
 }
 
 // drivers are the modules through which Go speaks to a server, without their major version.
@@ -29,6 +29,10 @@ var drivers = map[string]language.Server{
 	"github.com/go-sql-driver/mysql": language.MySQL, "gorm.io/driver/mysql": language.MySQL,
 	"github.com/redis/go-redis": language.Redis, "github.com/go-redis/redis": language.Redis, "github.com/gomodule/redigo": language.Redis,
 	"github.com/redis/rueidis": language.Redis, "github.com/valkey-io/valkey-go": language.Redis,
+}
+
+func hasTests(root source.Dir) bool {
+	return root.HasAny(func(file string) bool { return strings.HasSuffix(file, "_test.go") })
 }
 
 // read reads a module, or a workspace with all its modules.
@@ -52,6 +56,7 @@ func read(dir source.Dir) (language.Recipe, error) {
 		}
 		patterns = append(patterns, "./"+path.Join(member, "..."))
 		r.AddDrivers(drivers, dependencies(module))
+		r.ReportTestcontainers(dir.Sub(member), dir.Sub(member).PathOf("go.mod"), ".go", dependencies(module)...)
 		addMigration(&r, dir, module)
 	}
 	r.Versions = acceptedVersions(dir, oldest)
@@ -70,6 +75,7 @@ func read(dir source.Dir) (language.Recipe, error) {
 	r.Setup = append(r.Setup, slices.Concat(goCommand, []string{"list", "-e", "-export", "-test"}, patterns))
 	r.Checks = []language.Check{{Name: "test", Command: slices.Concat(goCommand, []string{"test"}, patterns)}}
 	addNestedModules(&r, dir, members)
+	reportMissingEmbeds(&r, dir)
 	return r, nil
 }
 

@@ -65,7 +65,7 @@ func readGradle(dir source.Dir) language.Recipe {
 	if gradleLenient.MatchString(scripts) {
 		r.Problems = append(r.Problems, manifest+" sets ignoreFailures for its tests, so broken work passes")
 	}
-	addLibraryNeeds(&r, manifest, scripts)
+	addLibraryNeeds(&r, dir, scripts)
 	return r
 }
 

@@ -3,7 +3,9 @@ package java
 
 import (
 	"fmt"
+	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,15 +20,27 @@ import (
 // Language is Java, with the other languages that Maven and Gradle build.
 var Language = language.Language{
 	Name: "Java", Manifests: manifests, Toolchain: &toolchain.Java,
-	Applies: isProject, Read: read,
+	Applies: isProject, Read: read, HasTests: hasTests,
 }
 
 // manifests mark a project for Maven or Gradle. One that has both is built with Maven.
 var manifests = []string{"pom.xml", "settings.gradle.kts", "settings.gradle", "build.gradle.kts", "build.gradle"}
 
-// isProject reports false for the Android part of an app in another language, such as one for React Native.
+// isProject reports false for the Android part of an app in another language, such as one for React Native,
+// and for a build file below the root that only packages a library in another language.
 func isProject(dir source.Dir, others []language.Recipe) bool {
+	if dir.Path() != "." && !dir.HasAny(isCode) {
+		return false
+	}
 	return len(others) == 0 || !gradleAndroid.MatchString(gradleScripts(dir))
+}
+
+func isCode(file string) bool {
+	return slices.Contains([]string{".java", ".kt", ".groovy", ".scala"}, path.Ext(file))
+}
+
+func hasTests(root source.Dir) bool {
+	return root.HasAny(func(file string) bool { return isCode(file) && strings.Contains(strings.ToLower(file), "test") })
 }
 
 func read(dir source.Dir) (language.Recipe, error) {
@@ -164,13 +178,11 @@ var drivers = []struct {
 }
 
 // addLibraryNeeds adds what a project needs whose dependencies are named in text.
-func addLibraryNeeds(r *language.Recipe, manifest, text string) {
+func addLibraryNeeds(r *language.Recipe, dir source.Dir, text string) {
 	for _, driver := range drivers {
 		if driver.library.MatchString(text) {
 			r.Servers = append(r.Servers, driver.server)
 		}
 	}
-	if strings.Contains(text, "org.testcontainers") {
-		r.Problems = append(r.Problems, manifest+" uses Testcontainers, and a lane has no Docker; leave those tests out of the check, or point them at services")
-	}
+	r.ReportTestcontainers(dir, dir.PathOf(dir.FirstExisting(manifests...)), ".java", text)
 }

@@ -51,7 +51,7 @@ func readMaven(dir source.Dir) (language.Recipe, error) {
 	}
 	r.Checks = []language.Check{{Name: "test", Command: slices.Concat(mvn, []string{"--batch-mode"}, testOverrides(poms[0]), goals)}}
 	r.Tag = mavenImageTag(chooseJDK(&r, dir, able))
-	addLibraryNeeds(&r, dir.PathOf("pom.xml"), strings.Join(libraries, " "))
+	addLibraryNeeds(&r, dir, strings.Join(libraries, " "))
 	return r, nil
 }
 

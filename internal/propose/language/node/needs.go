@@ -81,17 +81,32 @@ var playwrightHosts = []string{
 
 // addBrowser adds Chromium for tests that run in it.
 func (p *project) addBrowser(r *language.Recipe) {
-	switch {
-	case p.root.uses("@vitest/browser") && p.root.uses("playwright"), p.root.uses("@vitest/browser-playwright"),
-		strings.Contains(p.root.script("test"), "playwright"):
+	switch dir := p.playwrightUser(); {
+	case dir != "":
 		// Playwright runs only its own build. The distribution's brings the libraries and fonts that it needs.
 		r.Packages = lists.AppendNew(r.Packages, "chromium")
 		r.Domains = append(r.Domains, playwrightHosts...)
-		r.Setup = append(r.Setup, p.manager.exec("playwright", "install", "chromium"))
+		r.Setup = append(r.Setup, language.RunIn(dir, p.manager.exec("playwright", "install", "chromium")))
 	case p.uses("puppeteer"):
 		r.Packages = lists.AppendNew(r.Packages, "chromium")
 		r.Env = map[string]string{"PUPPETEER_SKIP_DOWNLOAD": "true", "PUPPETEER_EXECUTABLE_PATH": "/usr/bin/chromium"}
 	}
+}
+
+// playwrightUser returns the directory of the first package whose tests run in Playwright, or "".
+func (p *project) playwrightUser() string {
+	tested := p.testedPackages()
+	for _, dir := range slices.Sorted(maps.Keys(tested)) {
+		file := p.members[dir]
+		if dir == "." {
+			file = p.root
+		}
+		hasDriver := file.uses("@vitest/browser") && file.uses("playwright") || file.uses("@vitest/browser-playwright") || file.uses("playwright-chromium")
+		if hasDriver || strings.Contains(tested[dir], "playwright") {
+			return dir
+		}
+	}
+	return ""
 }
 
 // scriptPackages returns the packages of the programs that a package's setup and checks run.

@@ -81,7 +81,7 @@ func isProject(dir source.Dir, _ []language.Recipe) bool {
 	isScript := func(file string) bool {
 		return slices.Contains([]string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx"}, path.Ext(file))
 	}
-	return dir.HasAny(isScript) || !language.HasCSources(dir)
+	return dir.HasAny(isScript) || !dir.HasAny(language.IsOwnC)
 }
 
 func read(dir source.Dir) (language.Recipe, error) {
@@ -169,69 +169,4 @@ func (p *project) versions() version.Range {
 		accepted = cmp.Or(p.root.text("devEngines", "runtime", "version"), accepted)
 	}
 	return version.Range(cmp.Or(pin, accepted)).And(p.manager.nodeVersions())
-}
-
-// addChecks adds the scripts that check the project. A workspace whose root lacks one runs that of each member.
-func (p *project) addChecks(r *language.Recipe) {
-	steps := [][]string{{"typecheck", "type-check", "check-types"}, {"lint"}, p.testScripts()}
-	if p.needsBuild() {
-		steps = slices.Insert(steps, 0, []string{"build"})
-	}
-	for _, names := range steps {
-		name := names[0]
-		switch own := p.root.firstScript(names...); {
-		case own != "":
-			r.Checks = append(r.Checks, language.Check{Name: strings.TrimSuffix(name, ":ci"), Command: p.withoutWatching(own, p.manager.run(own))})
-		case p.anyPackage(func(file packageFile) bool { return file.script(name) != "" }):
-			r.Checks = append(r.Checks, language.Check{Name: name, Command: p.withoutWatching(name, p.manager.runInMembers(name))})
-		}
-	}
-	if slices.ContainsFunc(r.Checks, func(c language.Check) bool { return c.Name == "test" }) {
-		return
-	}
-	if p.manager.name == "bun" && len(p.dir.Files(isBunTest)) > 0 {
-		r.Checks = append(r.Checks, language.Check{Name: "test", Command: []string{"bun", "test"}})
-		return
-	}
-	r.Problems = append(r.Problems, p.dir.PathOf("package.json")+" has no test script, so no check runs its tests")
-}
-
-func isBunTest(file string) bool {
-	return strings.Contains(file, ".test.") || strings.Contains(file, ".spec.")
-}
-
-// testScripts returns the names under which the root may have its tests, the best first.
-func (p *project) testScripts() []string {
-	if strings.Contains(p.root.script("test"), "--watch") && p.root.script("test:ci") != "" {
-		return []string{"test:ci"}
-	}
-	return []string{"test", "test:ci", "test:unit"}
-}
-
-// withoutWatching sets CI for a script whose test runner would otherwise wait for files to change.
-func (p *project) withoutWatching(name string, argv []string) []string {
-	watches := func(file packageFile) bool {
-		return strings.Contains(file.script(name), "react-scripts") || strings.Contains(file.script(name), "craco")
-	}
-	if p.anyPackage(watches) {
-		return append([]string{"env", "CI=true"}, argv...)
-	}
-	return argv
-}
-
-// needsBuild reports whether a package's entry point is a file that only its build makes.
-// Tests and other members import a package through that file.
-func (p *project) needsBuild() bool {
-	isBuilt := func(dir string, file packageFile) bool {
-		entry := cmp.Or(file.text("main"), file.text("module"), file.text("exports"), file.text("exports", "."),
-			file.text("exports", ".", "default"), file.text("exports", ".", "import"))
-		top, _, inDir := strings.Cut(path.Clean(entry), "/")
-		return inDir && !p.dir.Sub(path.Join(dir, top)).Exists()
-	}
-	for dir, member := range p.members {
-		if isBuilt(dir, member) {
-			return true
-		}
-	}
-	return isBuilt(".", p.root) && !strings.Contains(p.root.script("pretest")+p.root.script("test"), "build")
 }

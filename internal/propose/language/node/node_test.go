@@ -27,7 +27,7 @@ func TestALockFilesURLsAreReadOnly(t *testing.T) {
 }
 
 func TestNode(t *testing.T) {
-	const tested, install = `{"scripts": {"test": "jest"}}`, "npm install --no-package-lock"
+	const tested, install = `{"scripts": {"test": "node t.js"}}`, "npm install --no-package-lock"
 	for name, tt := range map[string]struct {
 		files                    []string
 		want, versions, packages string

@@ -21,6 +21,7 @@ var (
 	// systemPackages lists what well-known packages need, because they have no wheel for Linux or load a system library.
 	systemPackages = map[string]string{
 		"psycopg2":      "gcc libc6-dev libpq-dev",
+		"psycopg":       "libpq5",
 		"psycopg-c":     "gcc libc6-dev libpq-dev",
 		"mysqlclient":   "gcc libc6-dev pkg-config default-libmysqlclient-dev",
 		"python-ldap":   "gcc libc6-dev libldap2-dev libsasl2-dev",
@@ -54,6 +55,7 @@ func (p *project) addNeeds(r *language.Recipe) {
 		r.Packages = lists.AppendNew(r.Packages, strings.Fields(systemPackages[name])...)
 	}
 	r.AddDrivers(drivers, dependencies)
+	r.ReportTestcontainers(p.dir, p.dir.PathOf(p.dir.FirstExisting(manifests...)), ".py", dependencies...)
 	if r.UsesSQL() {
 		r.Migrate = p.migration(dependencies)
 	}

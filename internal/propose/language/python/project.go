@@ -38,7 +38,7 @@ type pyproject struct {
 		UV     struct {
 			RequiredVersion string   `toml:"required-version"`
 			Dev             []string `toml:"dev-dependencies"`
-			Workspace       map[string]any
+			Workspace       *struct{ Members, Exclude []string }
 		}
 		PDM struct {
 			Groups map[string][]string `toml:"dev-dependencies"`

@@ -47,9 +47,12 @@ func read(dir source.Dir) (language.Recipe, error) {
 	p.addInstall(&r, len(test) > 1 && test[1] == "pytest")
 	p.addStaticFiles(&r)
 	p.addNeeds(&r)
-	if test == nil {
+	testedMembers := p.addMembers(&r)
+	switch {
+	case testedMembers:
+	case test == nil:
 		r.Problems = append(r.Problems, "found no Python tests in "+dir.PathOf(".")+", so broken work would pass; add a command to checks.lane")
-	} else {
+	default:
 		r.Checks = append(r.Checks, language.Check{Name: "test", Command: append([]string{venvPython}, test...)})
 	}
 	return r, nil

@@ -180,3 +180,16 @@ func TestRequirementsForAnotherLanguagesDocsAreNoProject(t *testing.T) {
 		t.Error("with tests, it does not count as a project")
 	}
 }
+
+func TestTheMembersOfAWorkspace(t *testing.T) {
+	r := languagetest.Read(t, read, "uv.lock", "", "pyproject.toml", "[tool.uv.workspace]\nmembers = ['apps/*']",
+		"apps/api/pyproject.toml", "[project]\nrequires-python = '>=3.14'\ndependencies = ['psycopg']",
+		"apps/api/alembic.ini", "", "apps/api/tests/test_a.py", "")
+	const inMember = `sh -c cd "./$0" && exec "$@" apps/api /workspace/.venv/bin/python -m `
+	if got := languagetest.Commands(r); !strings.HasSuffix(got, "migrate: "+inMember+"alembic upgrade heads; test-apps/api: "+inMember+"pytest") {
+		t.Error(got)
+	}
+	if r.Required.Allows("3.13.0") || !r.Required.Allows("3.14.0") || !slices.Equal(r.Packages, []string{"libpq5"}) {
+		t.Errorf("needs %q and %q", r.Required, r.Packages)
+	}
+}

@@ -58,6 +58,10 @@ func addCrateNeeds(r *language.Recipe, dir source.Dir, crates []source.Dir) {
 		direct = append(direct, cargoDependencies(manifest)...)
 	}
 	r.AddDrivers(drivers, direct)
+	r.ReportTestcontainers(dir, dir.PathOf("Cargo.toml"), ".rs", direct...)
+	if slices.Contains(direct, "sqlx") {
+		addCheckedQueries(r, dir, crates)
+	}
 	if !dir.Has("Cargo.lock") {
 		for _, name := range direct {
 			all = append(all, name, usualDependency[name])
@@ -76,6 +80,18 @@ func addCrateNeeds(r *language.Recipe, dir source.Dir, crates []source.Dir) {
 	}
 	for _, m := range otherLinker.FindAllStringSubmatch(cargoConfig(dir), -1) {
 		r.Packages = lists.AppendNew(r.Packages, m[1])
+	}
+}
+
+// addCheckedQueries lets the macros of sqlx compile. They check each query against
+// the database of DATABASE_URL, which is empty in a lane, or else against the answers saved in .sqlx.
+func addCheckedQueries(r *language.Recipe, dir source.Dir, crates []source.Dir) {
+	isUsed := func(macro string) bool { return len(dir.FilesWith(".rs", macro)) > 0 }
+	switch {
+	case slices.ContainsFunc(crates, func(crate source.Dir) bool { return crate.Sub(".sqlx").Exists() }):
+		r.SetEnv("SQLX_OFFLINE", "true")
+	case slices.ContainsFunc([]string{"query!(", "query_as!(", "query_scalar!("}, isUsed):
+		r.Problems = append(r.Problems, dir.PathOf("Cargo.toml")+" compiles only against its database's schema; run cargo sqlx prepare and commit .sqlx, or set database.migrate")
 	}
 }
 

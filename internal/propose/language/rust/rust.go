@@ -3,7 +3,6 @@ package rust
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +21,7 @@ import (
 // Language is Rust.
 var Language = language.Language{
 	Name: "Rust", Manifests: []string{"Cargo.toml"}, Toolchain: &toolchain.Rust, Presets: []string{"@cargo"},
-	Read: read,
+	Read: read, HasTests: hasTests,
 }
 
 // cargoManifest is the part of a Cargo.toml that says which crates it covers, and with which Rust.
@@ -65,6 +64,12 @@ func read(dir source.Dir) (language.Recipe, error) {
 	return r, nil
 }
 
+// hasTests looks for any attribute that ends in test, such as tokio's, and for examples in comments.
+func hasTests(root source.Dir) bool {
+	marks := []string{"test]", "test)]", "test(", "```"}
+	return slices.ContainsFunc(marks, func(mark string) bool { return len(root.FilesWith(".rs", mark)) > 0 })
+}
+
 // sortCrates returns the directories of the crates that cargo tests from dir. Below a lone
 // package, further crates are projects of their own. Those that a workspace leaves out get a
 // note, since they often need another target or toolchain.
@@ -75,10 +80,10 @@ func sortCrates(r *language.Recipe, dir source.Dir, manifest cargoManifest) []so
 		var inner cargoManifest
 		_ = dir.Sub(sub).Decode("Cargo.toml", toml.Unmarshal, &inner) // cargo reports it, if it is a member
 		switch {
-		case isWithinAny(sub, outside) || slices.Contains(strings.Split(sub, "/"), "fuzz"):
+		case source.IsWithin(sub, outside...) || slices.Contains(strings.Split(sub, "/"), "fuzz"):
 		case manifest.Workspace == nil:
 			outside = append(outside, sub)
-		case inner.Workspace != nil || isWithinAny(sub, manifest.Workspace.Exclude):
+		case inner.Workspace != nil || source.IsWithin(sub, manifest.Workspace.Exclude...):
 			outside = append(outside, sub)
 			r.Notes = append(r.Notes, dir.PathOf(sub)+" is not in the Cargo workspace, so no check covers it")
 		default:
@@ -89,11 +94,6 @@ func sortCrates(r *language.Recipe, dir source.Dir, manifest cargoManifest) []so
 		r.Nested = outside
 	}
 	return crates
-}
-
-// isWithinAny reports whether dir is one of dirs, or lies beneath one.
-func isWithinAny(dir string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(outer string) bool { return strings.HasPrefix(dir+"/", path.Clean(outer)+"/") })
 }
 
 // editionNeeds gives the first Rust that knows an edition.
@@ -140,7 +140,7 @@ func followToolchainFile(r *language.Recipe, dir source.Dir) {
 		_ = d.Decode(file, toml.Unmarshal, &pin) // a file that is not TOML holds only the channel
 		channel = cmp.Or(pin.Toolchain.Channel, strings.TrimSpace(d.Text(file)))
 		// An image's rustup would try to install what the file names, and cannot write. A mounted Rust has no rustup.
-		r.Env = map[string]string{"RUSTUP_TOOLCHAIN": layout.RustToolchain}
+		r.SetEnv("RUSTUP_TOOLCHAIN", layout.RustToolchain)
 		break
 	}
 	r.Toolchain = toolchain.RustPreview(channel)
