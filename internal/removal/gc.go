@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/services/server"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/nonnil"
@@ -59,9 +60,7 @@ func (r *Remover) GC(ctx context.Context, force bool, tryLock func(id string) *s
 		c.pruneContainers(ctx, images.Engine)
 		c.pruneLaneDirs(ctx)
 		c.unlockAll()
-		removed, err := images.Prune(ctx)
-		c.note(err)
-		c.result.Images = nonnil.List(removed)
+		c.pruneImages(ctx, images)
 	}
 	c.pruneCaches(ctx)
 	// Refs come last, because git needs room on the disk to delete one.
@@ -111,6 +110,27 @@ func (c *collector) pruneContainers(ctx context.Context, e *engine.Engine) {
 	})
 	c.note(err)
 	c.result.Containers = nonnil.List(append(others, databases...))
+}
+
+// pruneImages removes outdated images, but none that a lane's verdict or bundle names.
+func (c *collector) pruneImages(ctx context.Context, images *image.Builder) {
+	lanes, err := c.remover.Store.List(ctx)
+	if err != nil {
+		c.note(err)
+		return
+	}
+	recorded := map[string]bool{}
+	for _, l := range lanes {
+		if l.Pin != nil {
+			recorded[l.Pin.RunConfig.Image.ID] = true
+		}
+		if l.Verdict != nil && l.Verdict.RunConfig != nil {
+			recorded[l.Verdict.RunConfig.Image.ID] = true
+		}
+	}
+	removed, err := images.Prune(ctx, func(id string) bool { return recorded[id] })
+	c.note(err)
+	c.result.Images = nonnil.List(removed)
 }
 
 // pruneLaneDirs lists the directories of lanes that have no record, or with force removes them.

@@ -71,7 +71,7 @@ func (b *Builder) buildBundled(ctx context.Context, dir, title string, offline b
 			}
 			b.Step("that failed, so going on without a registry")
 		}
-		return b.bootstrap(ctx, recipe, name, title)
+		return b.bootstrap(ctx, recipe, name, title, nil)
 	})
 	if err != nil {
 		return err

@@ -19,12 +19,13 @@ import (
 )
 
 // bootstrapDefault builds the default image with further packages, under another name.
-func (b *Builder) bootstrapDefault(ctx context.Context, name string, further []string) error {
+// The result stands for a layer on base.
+func (b *Builder) bootstrapDefault(ctx context.Context, base *engine.Image, name string, further []string) error {
 	recipe, err := fs.Sub(images.Files, "base")
 	if err != nil {
 		return err
 	}
-	err = b.bootstrap(ctx, recipe, name, "the default image with image.packages", further...)
+	err = b.bootstrap(ctx, recipe, name, "the default image with image.packages", further, "LABEL "+labelPackagesBase+"="+base.ID)
 	if err == nil || ctx.Err() != nil || errors.Is(err, engine.ErrStuck) {
 		return err
 	}
@@ -33,8 +34,9 @@ func (b *Builder) bootstrapDefault(ctx context.Context, name string, further []s
 }
 
 // bootstrap builds an image without a registry, from the packages of the host's own
-// distribution: those that recipe lists, and further ones.
-func (b *Builder) bootstrap(ctx context.Context, recipe fs.FS, name, title string, further ...string) error {
+// distribution: those that recipe lists, and further ones. changes are lines of a
+// Containerfile, such as a LABEL.
+func (b *Builder) bootstrap(ctx context.Context, recipe fs.FS, name, title string, further []string, changes ...string) error {
 	install, list := b.installWithApt, "packages.apt"
 	switch {
 	case onPath("apt-get"):
@@ -71,8 +73,11 @@ func (b *Builder) bootstrap(ctx context.Context, recipe fs.FS, name, title strin
 	if _, err := archive.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	return b.Engine.Run(ctx, archive, io.Discard, "import", "--quiet",
-		"--change=ENV PATH="+SystemPath, "--change=CMD /bin/bash", "-", name)
+	args := []string{"import", "--quiet", "--change=ENV PATH=" + SystemPath, "--change=CMD /bin/bash"}
+	for _, change := range changes {
+		args = append(args, "--change="+change)
+	}
+	return b.Engine.Run(ctx, archive, io.Discard, append(args, "-", name)...)
 }
 
 func onPath(program string) bool {

@@ -3,7 +3,6 @@ package image
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,6 +17,13 @@ import (
 const (
 	labelGuest = "dev.laneward.guest"
 	labelBase  = "dev.laneward.base"
+)
+
+const (
+	// labelPackagesBase has the id of the image to which a layer of packages was added.
+	labelPackagesBase = "dev.laneward.packages.base"
+	// labelFirstUse has, on the container that firstUse makes, the id of its image.
+	labelFirstUse = "dev.laneward.first-use"
 )
 
 // build runs podman build on a temporary copy of files and programs, because the
@@ -78,33 +84,4 @@ func digest(files fs.FS) (string, error) {
 		return err
 	})
 	return fmt.Sprintf("%x", sum.Sum(nil)), err
-}
-
-// Prune removes the lane images that will never be used again, because they hold a
-// different guest or their base is gone. It returns their names.
-func (b *Builder) Prune(ctx context.Context) ([]string, error) {
-	guest, err := readGuest()
-	if err != nil {
-		return nil, err
-	}
-	client, err := b.Engine.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-	listed, err := client.Images(ctx, labelGuest)
-	var removed []string
-	for _, image := range listed {
-		// An image built from ours inherits its labels, so check the name too.
-		if len(image.Names) != 1 || !strings.HasPrefix(image.Names[0], "localhost/laneward-lane:") {
-			continue
-		}
-		_, baseErr := client.Image(ctx, image.Labels[labelBase])
-		outdated := image.Labels[labelGuest] != guest.sum || errors.Is(baseErr, engine.ErrNotFound)
-		if outdated && client.RemoveImage(ctx, image.ID) == nil { // this fails for an image that is in use, which stays
-			removed = append(removed, image.Names[0])
-			_ = os.RemoveAll(b.usedDir(image.ID)) // it goes at the next boot anyway
-		}
-	}
-	return removed, err
 }

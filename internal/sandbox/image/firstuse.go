@@ -62,8 +62,7 @@ func (b *Builder) firstUse(ctx context.Context, id string, files ...string) erro
 	if _, err := os.Stat(b.usedDir(id)); err == nil {
 		return nil // another process did it while we waited
 	}
-	// The name is fixed so that the next call replaces a container that a killed process left.
-	container := fmt.Sprintf("laneward-first-use-%.12s", id)
+	container := firstUseName(id)
 	if err := b.createUnstarted(ctx, id, container); err != nil {
 		return err
 	}
@@ -71,6 +70,9 @@ func (b *Builder) firstUse(ctx context.Context, id string, files ...string) erro
 	removeErr := b.Engine.Run(context.WithoutCancel(ctx), nil, io.Discard, "rm", container)
 	return cmp.Or(err, removeErr)
 }
+
+// firstUseName is fixed, so that the next call of firstUse replaces a container that a killed process left.
+func firstUseName(id string) string { return fmt.Sprintf("laneward-first-use-%.12s", id) }
 
 // createUnstarted creates a container that has the ids of a lane's, and is never started.
 func (b *Builder) createUnstarted(ctx context.Context, id, name string) error {
@@ -81,7 +83,7 @@ func (b *Builder) createUnstarted(ctx context.Context, id, name string) error {
 		}
 	})()
 	defer b.heartbeat(ctx, doing)()
-	return b.Engine.Run(ctx, nil, io.Discard, "create", "--name="+name, "--replace", "--pull=never", "--userns=keep-id",
+	return b.Engine.Run(ctx, nil, io.Discard, "create", "--name="+name, "--label="+labelFirstUse+"="+id, "--replace", "--pull=never", "--userns=keep-id",
 		"--network=none", "--image-volume=ignore", "--no-healthcheck", "--log-driver=none", id, "never-started")
 }
 

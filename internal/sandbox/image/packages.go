@@ -78,7 +78,7 @@ func (b *Builder) WithPackages(ctx context.Context, base *engine.Image, r Recipe
 		err := b.buildPackages(ctx, base, r, name)
 		if r.IsDefault() && (errors.Is(err, errNoManager) || errors.Is(err, errNoIndex)) {
 			// The host's own package manager may know a mirror, a proxy or a login that the gate does not.
-			return b.bootstrapDefault(ctx, name, r.Packages)
+			return b.bootstrapDefault(ctx, base, name, r.Packages)
 		}
 		return err
 	})
@@ -113,7 +113,8 @@ func (b *Builder) buildPackages(ctx context.Context, base *engine.Image, r Recip
 	built := make(chan error, 1)
 	go func() {
 		defer buildEnded()
-		built <- b.buildIsolated(ctx, layer, nil, base, "--tag="+name, step.Volume(), "--volume="+bin+":"+layout.Bin+":ro,z")
+		built <- b.buildIsolated(ctx, layer, nil, base, "--tag="+name, "--label="+labelPackagesBase+"="+base.ID,
+			step.Volume(), "--volume="+bin+":"+layout.Bin+":ro,z")
 	}()
 	inside, err := step.Join(building)
 	if err != nil {
