@@ -114,7 +114,8 @@ func Options() []string {
 func (e *Engine) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir = "/"
-	cmd.Env = e.environment()
+	// Podman 5 would warn of cgroup v1 at every call. Laneward says once what that costs.
+	cmd.Env = append(e.environment(), "PODMAN_IGNORE_CGROUPSV1_WARNING=1")
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	// A session of its own keeps the account away from the caller's terminal.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
