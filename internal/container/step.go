@@ -10,13 +10,21 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/util/stall"
 )
+
+// reminderInterval is how often the person is told that a step is still running.
+const reminderInterval = 30 * time.Second
 
 // RunStep runs one of the person's commands, such as a check. Its output goes
 // to the log under title, and if it fails, the lines that say why are in the Exit.
 func (c *Container) RunStep(ctx context.Context, title string, argv []string, limit time.Duration) (lane.Exit, error) {
 	slog.Debug("step began", "lane", c.spec.Template.Owner, "step", title)
 	log := c.spec.Logs.Section(title, argv)
+	stopReminding := stall.Every(ctx, reminderInterval, func(elapsed time.Duration) {
+		c.say.Step("%s: %s is still running (%s)", title, argv[0], elapsed)
+	})
+	defer stopReminding()
 	var excerpt logs.Excerpt
 	exit, err := c.RunToExit(ctx, sandbox.Command{Argv: argv, Stdout: io.MultiWriter(log, &excerpt), Timeout: limit})
 	if err != nil {

@@ -118,7 +118,7 @@ ENTRYPOINT ["false"]
 			t.Errorf("%s is not the shim\n%s", git, got)
 		}
 	}
-	if again := w.completed(w.run("b", "true")); strings.Contains(again.stderr, "building") || strings.Contains(again.stderr, "baking") {
+	if again := w.completed(w.run("b", "true")); strings.Contains(again.stderr, "building") || strings.Contains(again.stderr, "to the image") {
 		t.Errorf("the image was not cached\n%s", again)
 	}
 }

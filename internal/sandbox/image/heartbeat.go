@@ -12,10 +12,7 @@ const heartbeatInterval = 10 * time.Second
 
 // heartbeat says now and then that a step is still going on, until stop is called.
 func (b *Builder) heartbeat(ctx context.Context, doing string) (stop func()) {
-	began := time.Now()
-	return stall.Watch(ctx, func(ctx context.Context) {
-		for stall.Sleep(ctx, heartbeatInterval, nil) {
-			b.Step("still %s (%s)", doing, time.Since(began).Round(time.Second))
-		}
+	return stall.Every(ctx, heartbeatInterval, func(elapsed time.Duration) {
+		b.Step("still %s (%s)", doing, elapsed)
 	})
 }

@@ -95,8 +95,8 @@ func (b *Builder) baked(ctx context.Context, r Recipe) (*engine.Image, error) {
 		if err != nil {
 			return err
 		}
-		b.Step("baking the guest into the image")
-		defer b.heartbeat(ctx, "baking")()
+		b.Step("adding Laneward's own files to the image")
+		defer b.heartbeat(ctx, "adding them")()
 		if len(r.Packages) == 0 { // or it was checked before those were added
 			if err := b.checkBase(ctx, base, r); err != nil {
 				return err
