@@ -151,7 +151,7 @@ func (cmd command) isDryRun() bool {
 	var a arguments
 	switch cmd.name {
 	case "add", "stage", "clean", "mv", "notes", "prune", "prune-packed", "push", "read-tree", "rm", "worktree":
-		a = syntax(dry + "-e= --exclude= -o= --push-option=").scan(cmd.args)
+		a = syntax(dry + "-e= --exclude= -o= --push-option= --chmod= --pathspec-from-file=").scan(cmd.args)
 		if inList(cmd.name, "notes worktree") && (len(cmd.args) == 0 || cmd.args[0] != "prune") {
 			return false
 		}
@@ -159,7 +159,8 @@ func (cmd command) isDryRun() bool {
 			return !a.has("--no-dry-run")
 		}
 	case "commit", "fetch", "pull": // here -n means something else
-		a = syntax(dry + "-m= --message= -F= --file=").scan(cmd.args)
+		a = syntax(dry + "-m= --message= -F= --file= -t= --template= -c= -C= --reedit-message= --reuse-message= " +
+			"--author= --date= --fixup= --squash= --trailer= --cleanup= --pathspec-from-file=").scan(cmd.args)
 	}
 	return a.has("--dry-run") && !a.has("--no-dry-run")
 }

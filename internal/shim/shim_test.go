@@ -157,6 +157,7 @@ const mutations = `remote add o u; remote -v remove o; config a.b c; config a.b 
 	submodule add u; submodule deinit --all; submodule update --remote; lfs pull; lfs track *.bin;
 	stash; stash -u; stash pop; stash create -h; stash show --output=x; clean -fd; clean -f -e -n; clean -n --no-dry-run;
 	add .; add -N x; add -- -n; stage .; commit -n; commit -m --dry-run; commit -m --help; notes add; notes --ref show add;
+	commit --author --dry-run; commit -t --dry-run; commit -aC --dry-run; add --pathspec-from-file -n;
 	notes add -m -n; worktree add -n x; hash-object -w x; archive -o x HEAD; fsck --lost-found; format-patch -1;
 	fast-export --export-marks=x HEAD; bundle create x HEAD; update-index --refresh --add x; read-tree HEAD;
 	ls-remote --upload-pack=id .; fetch; pull; push; init; clone u; reset; reset --hard; reset -- a.txt; gc; bisect start;
