@@ -169,15 +169,15 @@ func shortenTracebacks(texts []string) (kept []string) {
 	return kept
 }
 
-// shorten cuts a long line. It cuts at a blank if it can, because part of a secret would
-// no longer be recognised and redacted.
+// shorten cuts a long line. It cuts between words or JSON values if it can, because part
+// of a secret would no longer be recognised and redacted.
 func shorten(text string) string {
 	if len(text) <= lineBytes {
 		return text
 	}
 	text = text[:lineBytes]
-	if blank := strings.LastIndexAny(text, " \t"); blank > 0 {
-		text = text[:blank]
+	if end := strings.LastIndexAny(text, " \t\""); end > 0 {
+		text = text[:end]
 	}
 	return strings.ToValidUTF8(text, "") + " " + gap
 }

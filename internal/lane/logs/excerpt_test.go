@@ -114,6 +114,15 @@ func TestAnExcerptOfHugeOutputIsSmall(t *testing.T) {
 	}
 }
 
+func TestALongLineOfJSONIsCutBetweenValues(t *testing.T) {
+	line := `{"error":"denied",` + strings.Repeat(`"a":"b",`, 33) + `"key":"secret-at-the-limit-of-the-line"}`
+	for _, prefix := range []string{"", "Error: "} {
+		if got := causeOf(filler(40) + prefix + line); !strings.Contains(got, "denied") || strings.Contains(got, "sec") {
+			t.Error(got)
+		}
+	}
+}
+
 func BenchmarkCauseOfLargestOutput(b *testing.B) {
 	output := filler(150_000)
 	for b.Loop() {
