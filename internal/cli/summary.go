@@ -216,7 +216,7 @@ func explainReason(owned []string, reason lane.Reason) string {
 		return reason.Sentence() + `; the check's "timeout" setting allows more`
 	case reason.MorePaths > 0:
 		unowned = fmt.Sprintf("%d more paths are", reason.MorePaths)
-	case reason.Kind == lane.KindOwnership && reason.Path != "" && !reason.Protected && reason.Submodule == "":
+	case reason.Kind == lane.KindOwnership && reason.Path != "" && !reason.Protected && reason.Submodule == "" && !reason.OutsideCone:
 		unowned = reason.Path + " is"
 	default:
 		return reason.Sentence()

@@ -79,6 +79,7 @@ func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, lane.Protected, er
 	if err != nil {
 		return nil, nil, err
 	}
+	v.Reasons = append(v.Reasons, outsideCone(evidence.OutsideCone)...)
 	v.Fingerprint = evidence.Fingerprint
 	v.Added, v.Deleted = evidence.Added, evidence.Deleted
 	v.Unjudged, v.Ignored = evidence.Unjudged, evidence.Ignored

@@ -41,8 +41,14 @@ var quiet = progress.Reporter{Step: func(_, _ string) {}, Warn: func(_, _ string
 // newBench runs the test in parallel, on a base that holds files.
 func newBench(t *testing.T, files gittest.Files, checks ...lane.CheckConfig) *bench {
 	t.Helper()
+	return newBenchOn(t, gittest.Init(t, files), checks...)
+}
+
+// newBenchOn is newBench for the last commit of a checkout.
+func newBenchOn(t *testing.T, checkout string, checks ...lane.CheckConfig) *bench {
+	t.Helper()
 	t.Parallel()
-	repo, err := worktree.Find(t.Context(), gittest.Init(t, files))
+	repo, err := worktree.Find(t.Context(), checkout)
 	must(t, err)
 	dir := gittest.TempDir(t)
 	w := &worktree.Worktree{

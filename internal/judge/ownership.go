@@ -33,6 +33,15 @@ func (r Rules) Ownership(changed []string, protected lane.Protected, submodules 
 	return reasons
 }
 
+// outsideCone returns a reason for each of the first files. No tree holds them, so the
+// lane would otherwise pass without that part of its work.
+func outsideCone(files []string) (reasons []lane.Reason) {
+	for _, file := range files[:min(len(files), maxOwnershipReasons)] {
+		reasons = append(reasons, lane.OutsideConePath(file))
+	}
+	return reasons
+}
+
 // innermostAbove returns the last of the sorted dirs that is at or above file, or "".
 func innermostAbove(dirs []string, file string) string {
 	for _, dir := range slices.Backward(dirs) {

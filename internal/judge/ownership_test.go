@@ -41,6 +41,22 @@ func TestNoOwnedPathReachesIntoASubmodule(t *testing.T) {
 		lane.SubmodulePath("lib", "lib"), lane.SubmodulePath("lib/a.c", "lib"), lane.SubmodulePath("lib/data/case", "lib/data"))
 }
 
+func TestAFileInPlaceOfOneOutsideTheConeFailsTheLane(t *testing.T) {
+	origin, clone := gittest.Init(t, gittest.Files{"src/in/a": "a", "src/out/b": "b"}), gittest.TempDir(t)
+	gittest.Git(t, origin, "config", "uploadpack.allowFilter", "true")
+	gittest.Git(t, clone, "clone", "--quiet", "--filter=blob:none", "--sparse", "file://"+origin, ".")
+	gittest.Git(t, clone, "sparse-checkout", "set", "--cone", "src/in")
+	b := newBenchOn(t, clone)
+	reasonsAfter := func(written string) []lane.Reason {
+		gittest.Write(t, b.Git.Path(), gittest.Files{written: "the agent's"})
+		v, _, err := b.Worktree(t.Context())
+		must(t, err)
+		return v.Reasons
+	}
+	wantReasons(t, reasonsAfter("src/out/new"))
+	wantReasons(t, reasonsAfter("src/out/b"), lane.OutsideConePath("src/out/b"))
+}
+
 func TestAtMost20PathsGetAReasonOfTheirOwn(t *testing.T) {
 	t.Parallel()
 	rules := judge.Rules{Owned: lane.Owned{"src"}}

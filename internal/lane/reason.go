@@ -46,6 +46,8 @@ type Reason struct {
 	Protected bool `json:"protected,omitempty"`
 	// Submodule is the submodule that Path lies in. No lane may change that, whatever it owns.
 	Submodule string `json:"submodule,omitempty"`
+	// OutsideCone says that the base has something at Path which a sparse lane did not get.
+	OutsideCone bool `json:"outside_cone,omitempty"`
 	// MorePaths counts the unowned paths that have no reason of their own, because there are too many.
 	MorePaths int `json:"more_paths,omitempty"`
 
@@ -97,6 +99,12 @@ func SubmodulePath(file, submodule string) Reason {
 	}
 	detail += ", which is another repository: a lane cannot change it"
 	return Reason{Kind: KindOwnership, Path: file, Submodule: submodule, Detail: detail}
+}
+
+// OutsideConePath is the reason for a file that would replace one which a sparse lane has never seen.
+func OutsideConePath(file string) Reason {
+	detail := file + " is outside your sparse checkout, so the lane never saw the base's version and cannot change it"
+	return Reason{Kind: KindOwnership, Path: file, OutsideCone: true, Detail: detail}
 }
 
 // MoreUnownedPaths stands for count reasons about ownership that are left out.

@@ -51,7 +51,8 @@ func (e *exporter) agentResult(ctx context.Context) (lane.AgentResult, error) {
 	if err != nil {
 		return lane.AgentResult{}, err
 	}
-	result.Reasons = e.redactReasons(append(reasons, unowned...))
+	outsideCone := slices.DeleteFunc(slices.Clone(e.lane.Verdict.Reasons), func(r lane.Reason) bool { return !r.OutsideCone })
+	result.Reasons = e.redactReasons(slices.Concat(reasons, unowned, outsideCone))
 	result.Question = e.redactor.redact(result.Question)
 	result.Refusals = nil // the guard log has them all, and Reasons has those that fail the lane
 	return result, nil

@@ -19,6 +19,7 @@ type Evidence struct {
 	Changes        []Change // sorted by path
 	Unjudged       []string // new directories that ignore themselves; not in Tree
 	Ignored        []string // a summary of the ignored files that the agent added; not in Tree
+	OutsideCone    []string // those of the ignored files that stand where the base has one outside the cone
 	Placeholders   []string // the Changes that edit or copy a masked file; Diff leaves them out
 	Added, Deleted int      // lines
 	Fingerprint    string   // for Unchanged
@@ -66,6 +67,7 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 	if ev.Ignored, err = s.listIgnored(ctx, root); err != nil {
 		return nil, err
 	}
+	ev.OutsideCone = s.listOutsideCone(ctx, root, base)
 	changed := make([]diskFile, len(s.changed))
 	for i, f := range s.changed {
 		changed[i] = f.diskFile

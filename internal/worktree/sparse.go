@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"os"
 	"path"
 	"slices"
 	"strconv"
@@ -180,4 +181,15 @@ func (b *baseline) displacesOutside(f scannedFile) bool {
 	i, _ := slices.BinarySearch(b.Outside, f.path+"/")
 	isOutsideDir := i < len(b.Outside) && fileio.Within(b.Outside[i], f.path)
 	return b.isOutside(f.path) || isOutsideDir && !f.isDir()
+}
+
+// listOutsideCone lists what the agent has put where the base has something outside the cone, sorted.
+func (s *scanResult) listOutsideCone(ctx context.Context, root *os.Root, base *baseline) (names []string) {
+	for _, f := range s.ignored {
+		if base.displacesOutside(f) && (!f.isDir() || s.holdsAgentFile(ctx, root, f)) {
+			names = append(names, f.path)
+		}
+	}
+	slices.Sort(names)
+	return names
 }

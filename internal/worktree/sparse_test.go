@@ -33,6 +33,7 @@ func TestASparsePartialCloneKeepsItsConeWithNoRemote(t *testing.T) {
 	runLane(t, w, gittest.Files{"src/app/a": "2\n", "docs/new": "n", "docs/c": "never seen", "src/lib": "a file for a directory"})
 	ev := wantChanges(t, w, "added docs/new", "modified src/app/a")
 	equal(t, "left out", ev.Ignored, []string{"docs/c", "src/lib"})
+	equal(t, "outside the cone", ev.OutsideCone, ev.Ignored)
 	want := gittest.Files{"top": "t", "src/app/a": "2\n", "docs/new": "n"}
 	equal(t, "what the checks get", gittest.Read(t, export(t, w, ev.Tree)+"/work"), want)
 	check(t, w.Diff(t.Context(), ev.Tree, io.Discard, false))
