@@ -94,7 +94,7 @@ func read(dir source.Dir) (language.Recipe, error) {
 	}
 	p.manager = choosePackageManager(dir, p.root)
 
-	r := language.Recipe{Versions: p.versions(), GeneratedDirs: []string{"node_modules"}, Nested: p.nested()}
+	r := language.Recipe{Versions: p.versions(), Required: p.required(), GeneratedDirs: []string{"node_modules"}, Nested: p.nested()}
 	p.manager.addInstall(&r, dir)
 	p.addChecks(&r)
 	p.addSystemNeeds(&r)
@@ -169,4 +169,13 @@ func (p *project) versions() version.Range {
 		accepted = cmp.Or(p.root.text("devEngines", "runtime", "version"), accepted)
 	}
 	return version.Range(cmp.Or(pin, accepted)).And(p.manager.nodeVersions())
+}
+
+// required returns the versions of Node on which the install works at all. Only Yarn 1 insists on "engines".
+func (p *project) required() version.Range {
+	settings := p.dir.Text(".yarnrc")
+	if p.manager.name == "yarn" && !p.manager.isModernYarn() && !strings.Contains(settings, "ignore-engines") {
+		return version.Range(p.root.text("engines", "node"))
+	}
+	return p.manager.nodeVersions()
 }

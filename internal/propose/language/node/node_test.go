@@ -91,3 +91,12 @@ func TestNode(t *testing.T) {
 		})
 	}
 }
+
+func TestWhichNodeCanInstall(t *testing.T) {
+	for manager, want := range map[string]string{"npm@10.0.0": "", "yarn@1.22.0": "18", "yarn@4.0.0": "", "pnpm@11.0.0": ">=22.13"} {
+		r := languagetest.Read(t, read, "package.json", `{"engines": {"node": "18"}, "packageManager": "`+manager+`"}`)
+		if string(r.Required) != want {
+			t.Errorf("%s: got %q, want %q", manager, r.Required, want)
+		}
+	}
+}

@@ -13,7 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/propose/source"
 )
 
-// A project is what a project's manifests declare.
+// A project is what the manifests in one directory declare.
 type project struct {
 	dir source.Dir
 	pyproject
