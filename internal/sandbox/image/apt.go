@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -44,7 +45,7 @@ func (b *Builder) installWithApt(ctx context.Context, host osRelease, packages [
 	cmd.Stdin = strings.NewReader(sources)
 	cmd.Dir = "/"
 	// An ordinary user's install runs under ids that cannot enter a private TMPDIR.
-	cmd.Env = append(os.Environ(), "TMPDIR=/var/tmp", "LANEWARD_APT_CONF="+downloadSettings(string(settings)))
+	cmd.Env = append(installerEnv(os.Environ()), "TMPDIR=/var/tmp", "LANEWARD_APT_CONF="+downloadSettings(string(settings)))
 	// Signal the whole process group, because mmdebstrap cleans up only if its children
 	// get the signal too.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -53,6 +54,18 @@ func (b *Builder) installWithApt(ctx context.Context, host osRelease, packages [
 		return fault.Host("cannot build the default image: %w", err).Hint("see that sudo apt-get update works, then run laneward setup")
 	}
 	return nil
+}
+
+// installerVariables are what mmdebstrap and apt need to run and to reach an archive.
+var installerVariables = strings.Fields(`PATH HOME USER LOGNAME APT_CONFIG SSL_CERT_FILE SSL_CERT_DIR
+	HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY`)
+
+// installerEnv leaves out the host's other variables. A repository may have chosen the
+// packages, whose scripts could copy a variable into the image.
+func installerEnv(host []string) []string {
+	return slices.DeleteFunc(host, func(entry string) bool {
+		return !slices.Contains(installerVariables, strings.ToUpper(environ.Name(entry)))
+	})
 }
 
 // indexFormat is the output format of apt-get indextargets that distributionSources

@@ -102,3 +102,10 @@ func TestOSRelease(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTheHostsInstallerGetsNoOtherVariables(t *testing.T) {
+	got := installerEnv([]string{"PATH=/bin", "SOME_TOKEN=made-up", "http_proxy=http://proxy.example.test", "NOTE=private"})
+	if want := []string{"PATH=/bin", "http_proxy=http://proxy.example.test"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}
