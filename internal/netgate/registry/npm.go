@@ -74,7 +74,7 @@ func (q *query) pointNodeToolsAt(r npmRegistries) error {
 		npmrcFile:               npmrc,
 		".config/pnpm/rc":       npmrc + "store-dir=" + pnpmStore + "\n", // up to pnpm 10
 		".config/pnpm/auth.ini": npmrc,                                   // from pnpm 11
-		".yarnrc":               r.lines("%q %q\n") + "disable-self-update-check true\n",
+		".yarnrc":               r.lines("%q %q\n") + yarn1Settings,
 		".yarnrc.yml":           yarnrcYAML,
 		".bunfig.toml":          bunfig,
 	}
@@ -126,3 +126,7 @@ func (r npmRegistries) bunfig(publicLeadsToMain bool) (string, error) {
 	text, err := toml.Marshal(map[string]any{"install": install})
 	return string(text), err
 }
+
+// yarn1Settings keeps Yarn 1 from asking for its own updates. Its 30 s limit for a download also
+// counts the time that it takes to unpack, which a machine that is busy with lanes exceeds.
+const yarn1Settings = "disable-self-update-check true\nnetwork-timeout 600000\n"

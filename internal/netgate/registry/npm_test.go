@@ -34,7 +34,7 @@ func TestNPM(t *testing.T) {
 func TestNPMConfiguresYarnAndBun(t *testing.T) {
 	r := resolve(t, "@npm", answering("registry = \"http://a.example.test:8081/npm/\"\n@corp:registry = \"https://b.example.test/\"\n"), nil)
 	for name, want := range map[string]string{
-		".yarnrc": "\"registry\" \"http://a.example.test:8081/npm/\"\n\"@corp:registry\" \"https://b.example.test/\"\ndisable-self-update-check true\n",
+		".yarnrc": "\"registry\" \"http://a.example.test:8081/npm/\"\n\"@corp:registry\" \"https://b.example.test/\"\n" + yarn1Settings,
 		".yarnrc.yml": "enableTelemetry: false\nnpmRegistryServer: http://a.example.test:8081/npm/\n" +
 			"npmScopes:\n    corp:\n        npmRegistryServer: https://b.example.test/\nunsafeHttpWhitelist:\n    - a.example.test\n",
 		".bunfig.toml": "[install]\n  [install.scopes]\n    corp = \"https://b.example.test/\"\n",

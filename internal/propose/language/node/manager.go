@@ -16,6 +16,10 @@ import (
 var (
 	packageManagerField = regexp.MustCompile(`^(npm|pnpm|yarn|bun)@(\d+\.\d+\.\d+(?:-[\w.]+)?)`)
 	pnpmLockVersion     = regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`)
+	// pnpm11Lock matches what only pnpm 11 writes: two documents, or a patch as its hash alone.
+	pnpm11Lock = regexp.MustCompile(`\A---\n|\npatchedDependencies:\n  \S+: \w+\n`)
+	// pnpmAction matches the version that a workflow's step installs.
+	pnpmAction = regexp.MustCompile(`pnpm/action-setup@.*\n(?:.*\n){0,3}? +version: *['"]?(\d+)`)
 	// pnpm10Setting matches the settings that pnpm 9 does not know.
 	pnpm10Setting   = regexp.MustCompile(`onlyBuiltDependencies|ignoredBuiltDependencies|allowBuilds|minimumReleaseAge|(?m:^(overrides|patchedDependencies|packageExtensions):)`)
 	yarnLockVersion = regexp.MustCompile(`(?m)^__metadata:\n +version: (\d+)`)
@@ -63,23 +67,41 @@ func choosePackageManager(dir source.Dir, manifest packageFile) packageManager {
 func (pm packageManager) impliedVersion(dir source.Dir, manifest packageFile) string {
 	switch pm.name {
 	case "pnpm":
-		if m := pnpmLockVersion.FindStringSubmatch(dir.Text(pm.lockFile)); m != nil && m[1] != "9" {
-			return cmp.Or(map[string]string{"5": "7", "6": "8"}[m[1]], "latest")
-		}
-		if required := version.Range(manifest.text("engines", "pnpm")).Minimum(); version.IsNewer(required, "9.999") {
-			return version.Truncate(required, 1)
-		}
-		// Both 9 and 10 write this lock file. Without a setting that says so, 10 runs no dependency's build script.
-		if pnpm10Setting.MatchString(dir.Text("pnpm-workspace.yaml") + dir.Text("package.json")) {
-			return "10"
-		}
-		return "9"
+		return impliedPnpm(dir, manifest)
 	case "yarn":
 		if m := yarnLockVersion.FindStringSubmatch(dir.Text(pm.lockFile)); m != nil {
 			return cmp.Or(map[string]string{"4": "2", "5": "3", "6": "3"}[m[1]], "4")
 		}
 	}
 	return "1"
+}
+
+// impliedPnpm returns the major version of pnpm that a project without a packageManager field uses.
+func impliedPnpm(dir source.Dir, manifest packageFile) string {
+	lock := dir.Text("pnpm-lock.yaml")
+	if m := pnpmLockVersion.FindStringSubmatch(lock); m != nil && m[1] != "9" {
+		return cmp.Or(map[string]string{"5": "7", "6": "8"}[m[1]], "latest")
+	}
+	// Every release from 9 on writes this lockfileVersion, so look for other signs.
+	named := []string{version.Range(manifest.text("engines", "pnpm")).Minimum()}
+	for _, workflow := range dir.Root().Find(".github/workflows/*") {
+		if m := pnpmAction.FindStringSubmatch(dir.Root().Text(workflow)); m != nil {
+			named = append(named, m[1])
+		}
+	}
+	major := "9" // without a setting that says so, later ones run no dependency's build script
+	switch {
+	case pnpm11Lock.MatchString(lock):
+		major = "11"
+	case pnpm10Setting.MatchString(dir.Text("pnpm-workspace.yaml") + dir.Text("package.json")):
+		major = "10"
+	}
+	for _, release := range named {
+		if release = version.Truncate(release, 1); version.IsNewer(release, major) {
+			major = release
+		}
+	}
+	return major
 }
 
 func (pm packageManager) isModernYarn() bool {

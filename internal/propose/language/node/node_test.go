@@ -50,6 +50,17 @@ func TestNode(t *testing.T) {
 			want: "npm install --global pnpm@10; pnpm install --frozen-lockfile; " +
 				"build: pnpm --recursive --if-present run build; test: pnpm --recursive --if-present run test", versions: "22",
 		},
+		"pnpm 11 by its lock file": {
+			files: []string{"package.json", "{}", "pnpm-lock.yaml", "lockfileVersion: '9.0'\n\npatchedDependencies:\n  a@1.0.0: 00ff\n"},
+			want:  "npm install --global pnpm@11; pnpm install --frozen-lockfile", versions: ">=22.13",
+		},
+		"pnpm by a workflow": {
+			files: []string{
+				"package.json", "{}", "pnpm-lock.yaml", "lockfileVersion: '9.0'\n",
+				".github/workflows/ci.yml", "- uses: pnpm/action-setup@v4\n  with:\n    version: 10.2.0\n- uses: actions/setup-node@v4\n  with:\n    node-version: 24\n",
+			},
+			want: "npm install --global pnpm@10; pnpm install --frozen-lockfile",
+		},
 		"pnpm 11": {
 			files: []string{"package.json", `{"packageManager": "pnpm@11.0.1+sha512.0", "engines": {"node": "^20 || ^24"}}`},
 			want:  "npm install --global pnpm@11.0.1; pnpm install --no-lockfile", versions: "^20 >=22.13 || ^24 >=22.13",
