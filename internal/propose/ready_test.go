@@ -61,6 +61,12 @@ func TestWhatGetsATick(t *testing.T) {
 		"Docker in another target":              {[]string{"Makefile", "test:\n\ttrue\nrun:\n\tdocker run a\n"}, "+Makefile", ""},
 		"Testcontainers":                        {[]string{"go.mod", containers, "a_test.go", "testcontainers"}, "-go.mod", "has no Docker"},
 		"Testcontainers behind a tag":           {[]string{"go.mod", containers, "a_test.go", "//go:build slow\ntestcontainers"}, "+go.mod", "are skipped"},
+		"Testcontainers that skip themselves": {
+			[]string{
+				"pom.xml", "<project><dependencies><dependency><groupId>org.testcontainers</groupId></dependency></dependencies></project>",
+				"src/test/ATest.java", "testcontainers disabledWithoutDocker", "src/test/Launch.java", "testcontainers void main(",
+			}, "+pom.xml", "are skipped",
+		},
 
 		"embedding what is not committed": {goProject("ui/a.go", "//go:embed dist/*\n"), "-go.mod", "ui/a.go embeds dist/*"},
 		"embedding what is":               {goProject("ui/a.go", "//go:embed all:dist *.txt\n", "ui/dist/b/c", "", "ui/d.txt", ""), "+go.mod", ""},

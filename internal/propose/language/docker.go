@@ -11,7 +11,8 @@ import (
 var (
 	dockerCommand = regexp.MustCompile(`(?m)(?:^|[;&|(])\s*@?(?:docker|docker-compose|podman)\s`)
 	// skipsWithoutDocker matches the usual ways in which a file of tests stays out of a plain run, or of one with no Docker.
-	skipsWithoutDocker = regexp.MustCompile(`disabledWithoutDocker|isDockerAvailable|SkipIfProviderIsNotHealthy|//go:build|#\[ignore`)
+	// A Java class with a main method is a launcher for people, and no test.
+	skipsWithoutDocker = regexp.MustCompile(`disabledWithoutDocker|isDockerAvailable|SkipIfProviderIsNotHealthy|//go:build|#\[ignore|void main\(`)
 )
 
 // ReportDocker adds a problem if the script that runs the tests starts containers.
