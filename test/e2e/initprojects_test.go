@@ -78,6 +78,7 @@ for (const address of ['store:5432', 'localhost:5433']) {
 const redis = require('net').connect(6379, 'cache').on('data', answer => { equal(String(answer), '+PONG\r\n'); redis.end(); });
 redis.write('PING\r\n');
 `)
+	needServiceImages(t)
 	w.env = append(w.env, "npm_config_registry=http://packages.example.test/", "npm_config_update_notifier=false", "npm_config_audit=false")
 	w.configure(`{"map_hosts": ["packages.example.test:80=` + packageOrigin(t, nil) + `"]}`)
 	w.initAlone()
