@@ -37,8 +37,8 @@ func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
 	mirror, other := w.origin(hello), w.origin(hello)
 	// This apt-get records what it can see and reach.
 	name := w.buildImage(`RUN printf '%s\n' '#!/bin/sh' \
- 'case $* in *update) : >/var/lib/apt/lists/x_Packages; exit ;; *no-such*) curl -so /dev/null http://other.example.test/; echo "E: Unable to locate package no-such"; exit 100 ;; esac' \
- 'exec >/seen 2>&1; env; echo "asked for $*"' \
+ 'case $* in *update) : >/var/lib/apt/lists/x_Packages; exit ;; *no-such*) curl -so /dev/null http://other.example.test/; echo "Reading the lists"; echo "E: Unable to locate package no-such"; exit 100 ;; esac' \
+ 'echo "Unpacking it"; exec >/seen 2>&1; env; echo "asked for $*"' \
  'curl -fsS http://mirror.example.test/ && echo reached the mirror' \
  'getent hosts mirror.example.test' \
  'curl -fsS --noproxy "*" http://` + other.address + `/' \
@@ -50,11 +50,18 @@ func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
 		"map_hosts": ["mirror.example.test:80=` + mirror.address + `", "other.example.test:80=` + other.address + `"]}`)
 
 	w.write(".laneward/project.json", `{"image": {"base": "`+name+`", "packages": ["no-such"]}}`)
-	w.refused("E: Unable to locate package no-such; the gate refused other.example.test:80", "add", "a")
+	failed := w.laneward("add", "a")
+	if failed.code != 2 {
+		t.Errorf("want a refusal\n%s", failed)
+	}
+	w.contains(failed.stderr, "Reading the lists", "E: Unable to locate package no-such; the gate refused other.example.test:80")
 
 	w.write(".laneward/project.json", `{"image": {"base": "`+name+`", "packages": ["g++"]}}`)
 	seen := w.completed(w.run("a", "cat /seen")).stderr
 	w.contains(seen, "installing g++", "--no-remove g++", "reached the mirror")
+	if strings.Contains(seen, "Unpacking it") {
+		t.Errorf("an install that worked printed the package manager's output:\n%s", seen)
+	}
 	if strings.Contains(seen, secret) || other.requests.Load() > 0 {
 		t.Errorf("the image saw a secret, or reached the host:\n%s", seen)
 	}

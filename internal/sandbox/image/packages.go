@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -153,20 +152,22 @@ func (b *Builder) install(ctx context.Context, inside *sandbox.Sandbox, base *en
 	}
 	defer func() { err = errors.Join(err, route.Close()) }()
 
-	var causes errorLines
+	// A package manager prints hundreds of lines, which would push Laneward's own off the screen.
+	var output outputEnd
 	code, err := inside.Run(ctx, sandbox.Command{
 		Argv: append([]string{"/bin/sh", "-c", string(script), "install.sh"}, r.Packages...),
 		Env: environ.Merge(base.Config.Env, route.Env, []string{
 			"PATH=" + SystemPath, "HOME=/root", "LC_ALL=C", "APT_OPTIONS=" + aptDateOptions(ctx),
 			namesVariable("dnf", r.Packages), namesVariable("apk", r.Packages),
 		}),
-		Dir: "/", Stdin: bytes.NewReader(route.Roots), Stdout: io.MultiWriter(b.Output, &causes),
+		Dir: "/", Stdin: bytes.NewReader(route.Roots), Stdout: &output,
 	})
 	if err != nil || code == 0 {
 		return err
 	}
 
-	why := errors.New(cmp.Or(causes.String(), fmt.Sprintf("its package manager exited with %d", code)))
+	fmt.Fprint(b.Output, output.lastLines())
+	why := errors.New(cmp.Or(output.errors(), fmt.Sprintf("its package manager exited with %d", code)))
 	hint := "use the names that the image's distribution has for its packages"
 	switch code {
 	case exitNoManager, exitNoShell:
