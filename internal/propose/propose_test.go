@@ -163,6 +163,13 @@ func TestTextKeepsEveryWord(t *testing.T) {
 	}
 }
 
+func TestTextPutsPortsOnOneLine(t *testing.T) {
+	text := string(Project{Version: 1, Database: Service{Ports: []int{5433, 5434}}}.Text())
+	if !strings.Contains(text, `"ports": [5433, 5434]`) {
+		t.Error(text)
+	}
+}
+
 func TestWrite(t *testing.T) {
 	repo := sourcetest.Repository(t)
 	source, outside := sourceOf(t, repo), t.TempDir()

@@ -16,18 +16,18 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// stringList matches a list of strings as json.Encoder indents it. An encoded string
+// plainList matches a list of strings or ports as json.Encoder indents it. An encoded string
 // has no raw line break, so the pattern cannot match inside one.
-var stringList = regexp.MustCompile(`\[(\n *".*",?)+\n *\]`)
+var plainList = regexp.MustCompile(`\[(\n *(".*"|\d+),?)+\n *\]`)
 
-// Text returns the content of the project file, with each list of strings on one line.
+// Text returns the content of the project file, with each list of strings or ports on one line.
 func (p Project) Text() []byte {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	_ = encoder.Encode(p) // strings and numbers always encode
-	return stringList.ReplaceAllFunc(b.Bytes(), func(list []byte) []byte {
+	return plainList.ReplaceAllFunc(b.Bytes(), func(list []byte) []byte {
 		lines := strings.Split(string(list), "\n")
 		words := lines[1 : len(lines)-1]
 		for i := range words {
