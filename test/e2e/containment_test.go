@@ -84,7 +84,7 @@ func TestTheMountTableIsVerifiedBeforeTheAgentStarts(t *testing.T) {
 func TestALanesTextCannotDriveTheTerminal(t *testing.T) {
 	w := newWorld(t)
 	const attack = `$(printf '\033]52;c;eA==\a\033[2J')`
-	r := w.laneward("run", "a", "--", "sh", "-c", `echo "said`+attack+`"; touch "name`+attack+`"; git "sub`+attack+`"; echo "APPROVAL REQUIRED `+attack+`"`)
+	r := w.laneward("run", "a", "--", "sh", "-c", `echo "said`+attack+`"; touch "name`+attack+`"; git add "sub`+attack+`"; echo "APPROVAL REQUIRED `+attack+`"`)
 	all := r.stdout + r.stderr + w.ok("show", "a") + w.ok("show", "--json", "a") + w.ok("logs", "a") + w.laneward("rm", "a").stderr
 	w.contains(all, "said", `name\x1b`, "REFUSED")
 	if strings.ContainsAny(all, "\x1b\a") {

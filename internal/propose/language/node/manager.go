@@ -138,6 +138,7 @@ func (pm packageManager) addInstall(r *language.Recipe, dir source.Dir) {
 		// Yarn 1 downloads from the URLs in its lock file, whichever registry is configured.
 		r.Domains = yarnLockEntries(dir.Text(pm.lockFile))
 	}
+	addRegistries(r, dir)
 	if pm.name != "npm" {
 		r.Setup = append(r.Setup, []string{"npm", "install", "--global", release})
 	}
