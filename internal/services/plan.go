@@ -34,6 +34,8 @@ type Service struct {
 	Ports []uint16
 	// Shape is set for the lane's main database, to which DATABASE_URL leads. It is a result of the function Shape.
 	Shape string
+	// HasProjectsLogin is set for a PostgreSQL that stands in for the one that the project's tests are written for.
+	HasProjectsLogin bool
 	// StartAtOnce says not to wait for the first connection.
 	StartAtOnce bool
 	// Migrate is the command that makes its tables, if there is one.
@@ -92,7 +94,7 @@ func (p *Plan) addPostgres(l *lane.Lane, settings config.Database, passed []stri
 		Kind: kind.Postgres, Image: cmp.Or(settings.Image, kind.DefaultImages[kind.Postgres]),
 		Settings: kind.Settings{Login: loginFor(l, settings.Server), Port: config.DatabasePort},
 		Hosts:    unique(slices.Concat(postgresHosts, settings.Hosts)), Ports: unique(append([]uint16{config.DatabasePort}, settings.Ports...)),
-		StartAtOnce: asked != nil, Migrate: settings.Migrate,
+		StartAtOnce: asked != nil, Migrate: settings.Migrate, HasProjectsLogin: settings.User != "",
 	}
 	if asked == nil && cmp.Or(environ.Lookup(passed, "DATABASE_URL"), environ.Lookup(passed, "PGHOST")) != "" {
 		return nil

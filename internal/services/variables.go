@@ -50,6 +50,9 @@ func (p Plan) Env() (env []string) {
 			continue
 		}
 		for name := range strings.FieldsSeq(group.names) {
+			if name == "PGSSLMODE" && s.HasProjectsLogin {
+				continue // its tests expect each driver's own default
+			}
 			var example string
 			if name == "DATABASE_URL" {
 				example = s.Shape

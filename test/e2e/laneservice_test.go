@@ -64,6 +64,7 @@ func needServiceImages(t testing.TB) {
 func TestLaneServiceRedisAndAComposeLogin(t *testing.T) {
 	w := newWorld(t, ".gitignore", ".env\n", "redis", redisClient, "check", `#!/bin/sh -e
 		./redis cache 6379 'AUTH sesame' 'EXISTS kept' | grep ':0'
+		test -z "$PGSSLMODE"
 		PGPASSWORD= PGSSLMODE=require psql -h db -U postgres -d postgres -c 'SELECT 1'`,
 		".laneward/project.json", `{"version": 1, "checks": {"lane": [{"name": "test", "command": ["./check"]}]},
 			"database": {"user": "postgres", "password": "", "hosts": ["pg.test"], "ports": [5433]},
