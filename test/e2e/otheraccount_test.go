@@ -36,11 +36,11 @@ func TestRootAndOthersKeepTheirPortsFromOtherAccounts(t *testing.T) {
 	w.add("a", "echo waiting; sleep 600", "--db", "--publish", "5432")
 	w.awaitWaiting("a", 1)
 
-	const asksForTLS = `\0\0\0\10\4\322\26\57` // PostgreSQL answers N
+	const asksForTLS = `\0\0\0\10\4\322\26\57` // PostgreSQL answers S
 	for _, server := range []struct{ name, address, request, reply string }{
 		{"the hub", h.url, `GET /lanes HTTP/1.0\r\nHost: localhost\r\nAuthorization: Bearer ` + h.token + `\r\n\r\n`, "H"},
-		{"the published port", w.show("a").Published[0].URL, asksForTLS, "N"},
-		{"db url", strings.TrimSpace(w.ok("db", "url", "a")), asksForTLS, "N"},
+		{"the published port", w.show("a").Published[0].URL, asksForTLS, "S"},
+		{"db url", strings.TrimSpace(w.ok("db", "url", "a")), asksForTLS, "S"},
 	} {
 		address, err := url.Parse(server.address)
 		w.noError(err)
