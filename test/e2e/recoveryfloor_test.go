@@ -95,8 +95,9 @@ func TestADiskThatFillsDuringACheckCostsNoAttempt(t *testing.T) {
 		"[ ! -e src/wait ] || { touch waiting; until [ -e go-on ]; do sleep 0.02; done; }; head -c 4M /dev/zero > output"]}]}}`)
 	state := w.tinyState()
 	p := state.start("laneward", "run", "a", "--own", "src", "--attempts", "3", "--", "sh", "-c", "echo ran; touch src/wait")
+	// The ballast takes only what is free now, and so not the room that the lane frees to record why it stopped.
 	state.sh(`for i in $(seq 1800); do [ -e lanes/a/copy/work/waiting ] && break; sleep 0.05; done
-		head -c 63M /dev/zero > ballast || true; touch lanes/a/copy/work/go-on || true`)
+		head -c $(df --output=avail -B1 . | tail -1) /dev/zero > ballast || true; touch lanes/a/copy/work/go-on || true`)
 	if r := p.wait(); r.code != 125 {
 		t.Fatal(r)
 	}
