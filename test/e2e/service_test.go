@@ -69,7 +69,7 @@ func TestSystemdQuadletServiceRunsUnattended(t *testing.T) {
 		t.Error("the service got a secret")
 	}
 
-	w.add("db", `exec bash -ec 'exec 3<>/dev/tcp/127.0.0.1/5432; printf "\0\0\0\10\4\322\26\57" >&3; test $(head -c1 <&3) = N'`, "--db")
+	w.add("db", `exec bash -ec 'exec 3<>/dev/tcp/127.0.0.1/5432; printf "\0\0\0\10\4\322\26\57" >&3; test $(head -c1 <&3) = S'`, "--db")
 	if r := w.awaitStatus("db", lane.Completed); r.Database == nil || r.Database.StartedBy != "quadlet" {
 		t.Error(r)
 	}
