@@ -23,8 +23,8 @@ serve)
 	set -- -c listen_addresses=127.0.0.1 -c port=5432 -c unix_socket_directories= -c hba_file=/laneward/etc/pg_hba.conf
 	# Offer TLS, unless this server was built without it. It takes only a key that nobody else can read.
 	if [ -s /laneward/etc/tls.pem ] && postgres -C ssl -c ssl=on >/dev/null 2>&1; then
-		(umask 077 && cat /laneward/etc/tls.pem >/tmp/tls.pem)
-		set -- "$@" -c ssl=on -c ssl_cert_file=/tmp/tls.pem -c ssl_key_file=/tmp/tls.pem
+		(umask 077 && cat /laneward/etc/tls.pem >"$PGDATA/tls.pem")
+		set -- "$@" -c ssl=on -c ssl_cert_file=tls.pem -c ssl_key_file=tls.pem
 	fi
 	exec postgres "$@"
 	;;
