@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lists"
 )
 
 // Image says what a lane's image is made from.
@@ -110,7 +111,7 @@ func readPackages(l *loader, n *jsondoc.Node) error {
 	if err != nil {
 		return err
 	}
-	l.Image.Packages = sortedSet(l.Image.Packages)
+	l.Image.Packages = lists.SortedSet(l.Image.Packages)
 	return placeError(n, CheckPackages(l.Image.Packages...))
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lists"
 )
 
 // A trustRequest holds the parts of a repository's settings that take full effect only
@@ -109,8 +110,8 @@ func (s Source) Trust() (accepted []string, err error) {
 func (s Source) recordFor(request trustRequest) (trustRecord, error) {
 	record := trustRecord{
 		Repo:       realPath(s.Checkout),
-		EnvVisible: sortedSet(request.envVisible),
-		Domains:    sortedSet(request.domains),
+		EnvVisible: lists.SortedSet(request.envVisible),
+		Domains:    lists.SortedSet(request.domains),
 		Include:    request.include,
 		Limits:     map[string]float64{},
 	}
@@ -131,7 +132,7 @@ func (s Source) recordFor(request trustRequest) (trustRecord, error) {
 // describe returns a sentence for each part of r, which says what trusting it allows.
 func (r trustRequest) describe() (sentences []string) {
 	if len(r.envVisible) > 0 {
-		sentences = append(sentences, "env.visible: lanes see the real .env values of "+strings.Join(sortedSet(r.envVisible), ", "))
+		sentences = append(sentences, "env.visible: lanes see the real .env values of "+strings.Join(lists.SortedSet(r.envVisible), ", "))
 	}
 	if r.build.Containerfile != "" {
 		sentences = append(sentences,
@@ -139,7 +140,7 @@ func (r trustRequest) describe() (sentences []string) {
 	}
 	if len(r.domains) > 0 {
 		sentences = append(sentences, "allowed_domains: lanes may use the secrets, private addresses and mapped hosts that you set for "+
-			strings.Join(sortedSet(r.domains), ", "))
+			strings.Join(lists.SortedSet(r.domains), ", "))
 	}
 	if len(r.include) > 0 {
 		sentences = append(sentences, IncludeFile+": lanes get copies of your ignored files that match "+strings.Join(r.include, ", "))
@@ -157,7 +158,7 @@ func (r trustRequest) describe() (sentences []string) {
 func (l *loader) applyTrusted() error {
 	record := l.source.readTrustRecord()
 	if names := l.request.envVisible; len(names) > 0 {
-		if slices.Equal(sortedSet(names), record.EnvVisible) {
+		if slices.Equal(lists.SortedSet(names), record.EnvVisible) {
 			l.EnvVisible = append(l.EnvVisible, names...)
 		} else {
 			l.warnUntrusted("env.visible", len(record.EnvVisible) > 0)
@@ -210,6 +211,3 @@ func whyUntrusted(wasTrusted bool) string {
 	}
 	return why + " and is left out; review it, then run `laneward trust`"
 }
-
-// sortedSet returns a sorted copy of names without duplicates.
-func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/services/kind"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lists"
 )
 
 // Plan says which servers a lane gets. The zero value is none.
@@ -93,7 +94,7 @@ func (p *Plan) addPostgres(l *lane.Lane, settings config.Database, passed []stri
 	db := Service{
 		Kind: kind.Postgres, Image: cmp.Or(settings.Image, kind.DefaultImages[kind.Postgres]),
 		Settings: kind.Settings{Login: loginFor(l, settings.Server), Port: config.DatabasePort},
-		Hosts:    unique(slices.Concat(postgresHosts, settings.Hosts)), Ports: unique(append([]uint16{config.DatabasePort}, settings.Ports...)),
+		Hosts:    lists.SortedSet(slices.Concat(postgresHosts, settings.Hosts)), Ports: lists.SortedSet(append([]uint16{config.DatabasePort}, settings.Ports...)),
 		StartAtOnce: asked != nil, Migrate: settings.Migrate, HasProjectsLogin: settings.User != "",
 	}
 	if asked == nil && cmp.Or(environ.Lookup(passed, "DATABASE_URL"), environ.Lookup(passed, "PGHOST")) != "" {
@@ -117,7 +118,7 @@ func planService(l *lane.Lane, declared config.Service) Service {
 	s := Service{
 		Key: declared.Key, Kind: declared.Kind, Image: cmp.Or(declared.Image, kind.DefaultImages[declared.Kind]),
 		Settings: kind.Settings{Port: declared.Port, Env: declared.Env, Command: declared.Command},
-		Hosts:    unique(append([]string{declared.Key}, declared.Hosts...)), Ports: unique(append([]uint16{declared.Port}, declared.Ports...)),
+		Hosts:    lists.SortedSet(append([]string{declared.Key}, declared.Hosts...)), Ports: lists.SortedSet(append([]uint16{declared.Port}, declared.Ports...)),
 		StartAtOnce: declared.Start, Migrate: declared.Migrate,
 	}
 	switch declared.Kind {
@@ -160,8 +161,6 @@ func Login(l *lane.Lane) kind.Login {
 	}
 	return kind.Login{Name: name, User: "lane", Password: fmt.Sprintf("%.16x", sha256.Sum256([]byte("database\x00"+l.Seed)))}
 }
-
-func unique[T cmp.Ordered](list []T) []T { return slices.Compact(slices.Sorted(slices.Values(list))) }
 
 // Database returns the lane's PostgreSQL, or nil.
 func (p Plan) Database() *Service { return p.first(kind.Postgres) }

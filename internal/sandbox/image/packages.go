@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/images"
@@ -19,6 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lists"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
@@ -54,7 +54,7 @@ func packagesName(base *engine.Image, packages []string) (string, error) {
 		return "", err
 	}
 	recipe, err := digest(layer)
-	sorted := slices.Compact(slices.Sorted(slices.Values(packages)))
+	sorted := lists.SortedSet(packages)
 	return bundledPrefix + "packages:" + hashTag(append(sorted, base.ID, recipe)...), err
 }
 

@@ -1,7 +1,10 @@
 // Package lists has what package slices lacks.
 package lists
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // AppendNew appends the items that list does not have yet. It never writes to list's array, which may be shared.
 func AppendNew[T comparable](list []T, more ...T) []T {
@@ -12,4 +15,9 @@ func AppendNew[T comparable](list []T, more ...T) []T {
 		}
 	}
 	return list
+}
+
+// SortedSet returns a sorted copy of list without duplicates.
+func SortedSet[T cmp.Ordered](list []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(list)))
 }
