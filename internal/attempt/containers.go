@@ -1,7 +1,6 @@
 package attempt
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -23,38 +22,46 @@ const (
 	forAgent purpose = iota
 	// forSetup runs what the person's settings name: setup, the migration and the checks.
 	forSetup
+	// forInstall runs an install step, and has nothing that is this lane's alone.
+	forInstall
 )
 
 // A site is the host's directories that one container works on.
 type site struct {
-	work, git      string
-	home, snapshot string
-	readOnly       bool
-	servers        *services.Group
+	// An install step has no git directory and no servers.
+	work, git, home string
+	// workLayers and homeLayers lie beneath work and home, the uppermost first.
+	workLayers, homeLayers []string
+	// draft is set if the container fills a layer. That counts towards the lane's disk limit.
+	draft    string
+	readOnly bool
+	servers  *services.Group
 }
 
 // start starts a container on a site, behind the lane's gate and git guard.
 func (s *Session) start(ctx context.Context, use purpose, at site) (*container.Container, error) {
 	spec := container.Spec{
 		Template: s.plan.Template, Dir: filepath.Join(s.lane.Dir, "box"),
-		Home: at.home, Snapshot: at.snapshot, HomeFiles: s.plan.HomeFiles,
-		Mounts: []sandbox.Mount{
-			{Source: at.work, Target: layout.Worktree, Writable: !at.readOnly},
-			{Source: at.git, Target: layout.GitDir},
-		},
-		Etc: map[string][]byte{}, Disk: s.watchDisk(at.home), Logs: s.logs,
+		Home: at.home, HomeLayers: at.homeLayers, HomeFiles: s.plan.HomeFiles,
+		Mounts: []sandbox.Mount{{Source: at.work, Layers: at.workLayers, Target: layout.Worktree, Writable: !at.readOnly}},
+		Etc:    map[string][]byte{}, Disk: s.watchDisk(at.draft), Logs: s.logs,
 		Attach: []container.Attachment{
 			container.Gate(s.gate, use == forAgent),
 			container.GitGuard(s.logs.Guard, func(refused []lane.Refusal) { s.refused = refused }),
 		},
 	}
-	spec.Attach = append(spec.Attach, at.servers.Attachments()...)
+	if use == forInstall {
+		spec.Template, spec.HomeFiles = s.plan.Install.Template, s.plan.Install.HomeFiles
+	} else {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Source: at.git, Target: layout.GitDir})
+		spec.Attach = append(spec.Attach, at.servers.Attachments()...)
+	}
 	if s.plan.Settings.GitStrict {
 		spec.Etc[layout.GitStrict] = nil
 		// Otherwise the git config that husky runs in an agent's npm install would fail the lane.
 		spec.Template.Env = environ.Merge([]string{"HUSKY=0"}, spec.Template.Env)
 	}
-	if use == forSetup {
+	if use != forAgent {
 		spec.Etc[layout.GitSetup] = nil
 	} else {
 		spec.Template.Env = s.plan.Agent.Environment(spec.Template.Env)
@@ -84,8 +91,8 @@ func (s *Session) savePublished(ports []lane.Published) error {
 // Closing the container takes the worktree back.
 func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.Container, error) {
 	l, tree := s.lane, s.locked.Tree
-	if err := s.watchDisk("").CheckFreeSpace(); err != nil {
-		return nil, container.ExplainDisk(l.ID, err)
+	if err := s.checkFreeSpace(); err != nil {
+		return nil, err
 	}
 	synced, err := s.locked.SaveUnflushed()
 	if err != nil {
@@ -99,7 +106,8 @@ func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.
 		return nil, err
 	}
 	c, err := s.start(ctx, use, site{
-		work: tree.Path(), git: tree.GitDir(), home: filepath.Join(l.Dir, "home"), snapshot: s.snapshotPath(),
+		work: tree.Path(), git: tree.GitDir(), home: filepath.Join(l.Dir, "home"),
+		workLayers: s.installs.Work(), homeLayers: s.homeLayers(ctx, s.installs),
 		readOnly: l.Spec.ReadOnly && use == forAgent, servers: s.servers,
 	})
 	if err != nil {
@@ -142,55 +150,4 @@ func (s *Session) lendWorktree(ctx context.Context, use purpose) (takeBack func(
 		}
 		return errors.Join(err, s.supervisor.Recovery.Reclaim(s.locked, use == forAgent))
 	}, nil
-}
-
-// startInCopy starts a container that holds tree and nothing else that the lane
-// wrote, with empty services. An empty home stands for a fresh one. Closing
-// the container deletes the copy.
-func (s *Session) startInCopy(ctx context.Context, tree, home, snapshot string) (_ *container.Container, err error) {
-	l, dir := s.lane, filepath.Join(s.lane.Dir, "copy")
-	servers, err := s.supervisor.Services.Group(l, services.Scratch, s.plan.Services)
-	if err != nil {
-		return nil, err
-	}
-	discard := func() (err error) {
-		err = servers.Drop()
-		return errors.Join(err, s.supervisor.Containers.RemoveAll(dir))
-	}
-	if err := discard(); err != nil { // left by a crash
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, discard())
-		}
-	}()
-
-	if err := s.watchDisk(home).CheckFreeSpace(); err != nil {
-		return nil, container.ExplainDisk(l.ID, err)
-	}
-	if err := s.locked.Tree.Export(ctx, tree, dir); err != nil {
-		return nil, err
-	}
-	at := site{
-		work: filepath.Join(dir, "work"), git: filepath.Join(dir, "git"),
-		home: cmp.Or(home, filepath.Join(dir, "home")), snapshot: snapshot, servers: servers,
-	}
-	if err := s.plan.Engine.ChownAll(at.work); err != nil {
-		return nil, err
-	}
-	for _, gitDir := range s.locked.Tree.GitDirs(at.git) {
-		if err := s.plan.Engine.Chown(gitDir); err != nil {
-			return nil, err
-		}
-	}
-	if err := servers.Start(ctx); err != nil {
-		return nil, err
-	}
-	c, err := s.start(ctx, forSetup, at)
-	if err != nil {
-		return nil, err
-	}
-	c.AfterClose(func(error) error { return discard() })
-	return c, nil
 }

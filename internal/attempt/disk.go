@@ -5,17 +5,22 @@ import (
 	"context"
 
 	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/container/disk"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/sandbox/mounts"
 )
 
 // notCounted are the parts of a lane's directory that no container can write:
-// hard links to shared packs and to mounts, and the overlay's own scratch space.
-var notCounted = []string{"git", "copy/git", "box/mounts", "box/overlay"}
+// hard links to shared packs and to mounts, the overlays' scratch space, and finished installs.
+var notCounted = []string{"git", "copy/git", "box/mounts", "box/overlay", "installs"}
 
-// watchDisk returns the session's watch on the disk, set to measure a container that has that HOME.
-func (s *Session) watchDisk(home string) *disk.Watch {
+// checkFreeSpace refuses to start anything on a disk that is nearly full.
+func (s *Session) checkFreeSpace() error {
+	return container.ExplainDisk(s.lane.ID, s.watchDisk("").CheckFreeSpace())
+}
+
+// watchDisk returns the session's watch on the disk, set to measure the lane and any layer that it is filling.
+func (s *Session) watchDisk(draft string) *disk.Watch {
 	l := s.lane
 	if s.disk == nil {
 		// A lane that is not running is open in exec or shell, which is how the person makes room in it.
@@ -28,8 +33,8 @@ func (s *Session) watchDisk(home string) *disk.Watch {
 	dir := l.Dir
 	s.disk.Measure = func(ctx context.Context) (int64, error) {
 		paths := disk.PathsExcept(dir, notCounted...)
-		if home != "" && !mounts.Within(home, dir) {
-			paths = append(paths, home) // a snapshot that is being made
+		if draft != "" {
+			paths = append(paths, draft)
 		}
 		return disk.Usage(ctx, paths, s.supervisor.Containers.Du)
 	}

@@ -14,6 +14,14 @@ const ExitTimeout = 124
 
 // Exec runs a command where the agent would run, and returns its exit code. It gives no verdict.
 func (s *Session) Exec(ctx context.Context, argv []string, streams container.Streams) (int, error) {
+	// The person may be here to find out why a step fails, or to make room on the disk.
+	if len(s.installs) == 0 {
+		if err := s.installBeneathWorktree(ctx); ctx.Err() != nil {
+			return 0, context.Cause(ctx)
+		} else if err != nil {
+			s.say.Warn("nothing is installed: %v", err)
+		}
+	}
 	code, err := s.execInWorktree(ctx, argv, streams)
 	s.warnOfBlocked()
 	return code, errors.Join(err, s.locked.Save())

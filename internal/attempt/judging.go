@@ -28,11 +28,6 @@ func (s *Session) Check(ctx context.Context, began time.Time) (err error) {
 	return s.lane.Conclude(verdict)
 }
 
-// CheckBase runs setup and the checks on the lane's base. Lanes on that base then go by its results.
-func (s *Session) CheckBase(ctx context.Context) (*judge.CheckRun, error) {
-	return s.newJudge().Base(ctx)
-}
-
 // judge gives the verdict on the worktree, with all that a bundle needs to reproduce it.
 func (s *Session) judge(ctx context.Context, began time.Time) (*lane.Verdict, error) {
 	if err := s.locked.Enter("evidence"); err != nil {
@@ -44,6 +39,9 @@ func (s *Session) judge(ctx context.Context, began time.Time) (*lane.Verdict, er
 		return nil, err
 	}
 	s.warnOfEmptyDatabase(verdict)
+	if err := s.installer().DropUnusedOwn(); err != nil {
+		s.say.Warn("%v", err)
+	}
 
 	verdict.Blocked = s.Blocked()
 	verdict.RunConfig = s.supervisor.Planner.RunConfig(context.WithoutCancel(ctx), s.lane, s.plan)
@@ -67,6 +65,7 @@ func (s *Session) newJudge() *judge.Judge {
 	return &judge.Judge{
 		Rules: rules, Git: s.locked.Tree, Say: s.say,
 		StartCopy:       s.startForChecks,
+		UseWholeCopies:  s.useWholeCopies,
 		BaseResultsFile: s.baseResultsFile,
 		Traffic:         func() int64 { return s.logs.Sizes().Net },
 		BeforeChecks:    func() error { return s.locked.Enter("checks") },
@@ -75,15 +74,31 @@ func (s *Session) newJudge() *judge.Judge {
 
 // startForChecks starts a container on a clean copy of tree, with a HOME that the agent never wrote.
 func (s *Session) startForChecks(ctx context.Context, tree string) (*container.Container, error) {
-	if err := s.download(ctx); err != nil {
+	installs, err := s.installsFor(ctx, tree)
+	if err != nil {
 		return nil, err
 	}
-	return s.startInCopy(ctx, tree, "", s.snapshotPath())
+	if err := s.ensureSnapshot(ctx); err != nil {
+		return nil, err
+	}
+	if s.baselineHome != "" {
+		if err := s.supervisor.Containers.RemoveAll(s.baselineHome); err != nil {
+			return nil, err
+		}
+	}
+	return s.startInCopy(ctx, tree, s.checksStyle, site{workLayers: installs.Work(), home: s.baselineHome, homeLayers: s.homeLayers(ctx, installs)})
+}
+
+// useWholeCopies serves as judge.Judge.UseWholeCopies.
+func (s *Session) useWholeCopies() (isChange bool) {
+	isChange = s.copiedThinly && s.checksStyle == thinCopy
+	s.checksStyle = wholeCopy
+	return isChange
 }
 
 func (s *Session) baseResultsFile(ctx context.Context) (string, error) {
 	key, err := s.supervisor.Planner.ChecksKey(ctx, s.lane, s.plan)
-	return filepath.Join(files.BaseResults(s.supervisor.Dirs.Cache(s.lane.Repository)), key+".json"), err
+	return filepath.Join(files.BaseResults(s.cacheDir()), key+".json"), err
 }
 
 // warnOfEmptyDatabase names a likely cause of a failed check.

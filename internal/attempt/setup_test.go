@@ -33,7 +33,7 @@ func TestLanesShareWhatSetupDownloadedUntilThatIsDeleted(t *testing.T) {
 	f := newFixture(t, `"setup": [["install"]]`)
 	downloads := 0
 	f.Runtime.Programs["install"] = func(call *containertest.Call, _ []string) int {
-		if call.Spec.Snapshot == "" {
+		if len(call.Spec.HomeLayers) == 0 {
 			downloads++
 		}
 		return 0

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
 )
 
@@ -64,9 +65,10 @@ type Settings struct {
 		PrivateDomains, MapHosts []string
 	}
 
-	Image  Image
-	Setup  [][]string
-	Checks []Check
+	Image   Image
+	Install []lane.InstallStep
+	Setup   [][]string
+	Checks  []Check
 	// TestPaths match the tests and the files that run them. Nil means that no
 	// layer sets it and the default applies; an empty list matches nothing.
 	TestPaths []string

@@ -36,6 +36,7 @@ var keys = []key{
 	{name: "image.args", read: readBuildArgs},
 	{name: "image.target", read: readBuildTarget},
 	{name: "image.packages", read: readPackages},
+	{name: "install", read: readInstall},
 	{name: "setup", read: readSetup},
 	{name: "checks.lane", read: readChecks},
 	{name: "checks.test_paths", read: readTestPaths},

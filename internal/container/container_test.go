@@ -5,7 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -82,7 +82,7 @@ func TestAContainerIsLabelledWithItsOwnerAndGetsTheHostsMountsReadOnly(t *testin
 	if got.Owner != (sandbox.Owner{Home: f.host.Dirs.ID(), Lane: "a"}) || got.Image != "image" || got.Limits != f.spec.Template.Limits {
 		t.Errorf("got %+v", got)
 	}
-	if want := []sandbox.Mount{work, {Source: "/sdk", Target: "/mnt/sdk", KeepLabel: true}}; !slices.Equal(got.Mounts, want) {
+	if want := []sandbox.Mount{work, {Source: "/sdk", Target: "/mnt/sdk", KeepLabel: true}}; !reflect.DeepEqual(got.Mounts, want) {
 		t.Errorf("the mounts are %+v", got.Mounts)
 	}
 }

@@ -90,21 +90,25 @@ type Template struct {
 	Hosts []string
 }
 
+// LaneVariable holds the id of the lane that a container belongs to.
+const LaneVariable = "LANEWARD_LANE"
+
 // Environment returns the variables of a container: the image's, then passed, then Laneward's own.
 func Environment(from *engine.Image, laneID string, passed []string) []string {
-	own := []string{"HOME=" + layout.Home, "PWD=" + layout.Worktree, "USER=lane", "LANEWARD_LANE=" + laneID}
+	own := []string{"HOME=" + layout.Home, "PWD=" + layout.Worktree, "USER=lane", LaneVariable + "=" + laneID}
 	return WithJavaHome(environ.Merge(image.Env(from), passed, netgate.ProxyEnv(layout.ProxyAddress), own))
 }
 
 // Spec describes one container.
 type Spec struct {
 	Template Template
-	// Dir, Home, Snapshot, HomeFiles, SystemFiles, Mounts and Etc are as in sandbox.Spec.
-	Dir, Home, Snapshot string
-	HomeFiles           map[string]string
-	SystemFiles         map[string]string
-	Mounts              []sandbox.Mount
-	Etc                 map[string][]byte
+	// Dir, Home, HomeLayers, HomeFiles, SystemFiles, Mounts and Etc are as in sandbox.Spec.
+	Dir, Home   string
+	HomeLayers  []string
+	HomeFiles   map[string]string
+	SystemFiles map[string]string
+	Mounts      []sandbox.Mount
+	Etc         map[string][]byte
 	// Roots are the certificates that the container trusts besides its image's, as PEM.
 	Roots []byte
 	// Attach lists what serves the container's ports. Without the gate it reaches nothing.
@@ -164,7 +168,7 @@ func (h *Host) start(ctx context.Context, spec Spec) (*Container, error) {
 	t := spec.Template
 	started, unenforced, err := h.Runtime.Start(ctx, sandbox.Spec{
 		Owner: sandbox.Owner{Home: h.Dirs.ID(), Lane: t.Owner}, Image: t.Image.ID, Limits: t.Limits, Hosts: t.Hosts,
-		Dir: spec.Dir, Home: spec.Home, Snapshot: spec.Snapshot, HomeFiles: spec.HomeFiles,
+		Dir: spec.Dir, Home: spec.Home, HomeLayers: spec.HomeLayers, HomeFiles: spec.HomeFiles,
 		Mounts: slices.Concat(spec.Mounts, hostMounts), Etc: etc, SystemFiles: spec.SystemFiles,
 	})
 	if err != nil {

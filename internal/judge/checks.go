@@ -2,6 +2,7 @@ package judge
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"time"
 
@@ -33,6 +34,22 @@ func (j *Judge) skippedChecks() (checks []lane.Check) {
 // runChecks runs setup and then the checks on a clean copy of tree. where is
 // added to each title, to tell a further run from the first in progress and the log.
 func (j *Judge) runChecks(ctx context.Context, tree, where string) (*CheckRun, error) {
+	run, err := j.runOnce(ctx, tree, where)
+	if err == nil && run.failedToRename() && j.UseWholeCopies != nil && j.UseWholeCopies() {
+		return j.runOnce(ctx, tree, where+", with every file copied")
+	}
+	return run, err
+}
+
+// crossDevice matches how programs report EXDEV.
+var crossDevice = regexp.MustCompile(`(?i)\bEXDEV\b|cross-device link`)
+
+// failedToRename reports whether a command may have failed only because an overlay cannot rename a layer's directory.
+func (r *CheckRun) failedToRename() bool {
+	return slices.ContainsFunc(r.Reasons, func(reason lane.Reason) bool { return crossDevice.MatchString(reason.Output) })
+}
+
+func (j *Judge) runOnce(ctx context.Context, tree, where string) (*CheckRun, error) {
 	run := &CheckRun{Checks: j.skippedChecks()}
 	failure, err := container.SetupFailure(j.runInCopy(ctx, tree, where, run))
 	if failure != nil {

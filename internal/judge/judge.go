@@ -51,6 +51,9 @@ type Judge struct {
 	// StartCopy starts a container that holds a clean copy of tree and nothing that
 	// an agent wrote. It may fail with a *container.SetupError.
 	StartCopy func(ctx context.Context, tree string) (*container.Container, error)
+	// UseWholeCopies, if set, has StartCopy write every file from now on, in place of laying
+	// the change over a shared copy of the base. It reports whether that makes a difference.
+	UseWholeCopies func() bool
 	// BaseResultsFile, if set, returns the file that caches how the checks do on the base.
 	BaseResultsFile func(context.Context) (string, error)
 	// Traffic, if set, returns a number that grows whenever a container tries to use the network.

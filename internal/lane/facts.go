@@ -2,6 +2,7 @@ package lane
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -25,7 +26,7 @@ func (l *Lane) ChangeTask() { l.Judging = false }
 func (l *Lane) MoveBase(base string) {
 	l.Origin = l.AskedBase()
 	l.Base = base
-	l.SetUp, l.Migrated = "", false
+	l.Installs, l.SetUp, l.Migrated = nil, "", false
 }
 
 // AskedBase is the commit that the person asked the lane to start from.
@@ -50,6 +51,14 @@ func (l *Lane) MarkSetUp(recipe string) { l.SetUp = recipe }
 
 // ForgetSetup makes setup run again before the next attempt.
 func (l *Lane) ForgetSetup() { l.SetUp = "" }
+
+// UseInstalls records which installed layers lie beneath the lane's worktree and HOME.
+// If they are others than before, setup is due again.
+func (l *Lane) UseInstalls(names []string) {
+	if !slices.Equal(l.Installs, names) {
+		l.Installs, l.SetUp = names, ""
+	}
+}
 
 // UseSnapshot records which downloads lie beneath the lane's HOME.
 func (l *Lane) UseSnapshot(name string) { l.Snapshot = name }

@@ -91,6 +91,8 @@ type Lane struct {
 	// SetUp is a hash of the setup commands and the image that last succeeded in the worktree.
 	// Setup runs again if it differs from the current one.
 	SetUp string `json:"set_up,omitempty"`
+	// Installs names the layers, one for each install step, that lie beneath the lane's worktree and HOME.
+	Installs []string `json:"installs,omitempty"`
 	// Snapshot names the shared directory of downloads that is overlaid with the lane's HOME.
 	Snapshot string `json:"snapshot,omitempty"`
 	// DatabaseShape is the scheme and options of the project's DATABASE_URL. It is

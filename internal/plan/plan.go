@@ -48,6 +48,7 @@ type Plan struct {
 	HostRoots func() []byte
 	// SetupRecipe identifies all that decides what setup leaves behind, but for the repository's files.
 	SetupRecipe string
+	Install     Install
 
 	Services services.Plan
 	Network  allowlist.Resolved
@@ -134,6 +135,7 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 
 	b := &builder{planner: pl, lane: l, plan: p, preset: agent.Named(l.Spec.Agent), say: pl.Progress.For(l.ID)}
 	b.pointAtRegistries()
+	b.planInstall()
 	if err := b.prepareServices(ctx); err != nil {
 		return nil, err
 	}
@@ -144,6 +146,7 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 	if err := b.bindSecrets(ctx); err != nil {
 		return nil, err
 	}
+	b.finishInstall()
 	return p, nil
 }
 

@@ -114,7 +114,7 @@ func (pl *Planner) ChecksKey(ctx context.Context, l *lane.Lane, p *Plan) (string
 	}
 	passed = slices.DeleteFunc(passed, func(entry string) bool { return !slices.Contains(inputs.Env, environ.Name(entry)) })
 	text, err := json.Marshal([]any{
-		l.Base, files.Worktree(pl.Dirs, l).Submodules(), p.Template.Image.ID, settings.Setup, settings.Checks, p.Template.Limits, settings.GitStrict,
+		l.Base, files.Worktree(pl.Dirs, l).Submodules(), p.Template.Image.ID, settings.Install, settings.Setup, settings.Checks, p.Template.Limits, settings.GitStrict,
 		p.Services.Database() != nil, settings.Database, settings.Services, l.DatabaseShape,
 		list.Entries, settings.PrivateDomains, slices.Concat(settings.MapHosts, l.Spec.MapHosts),
 		passed, settings.EnvSet, settings.EnvVisible, inputs.Secrets, inputs.Copies, slices.Concat(settings.Mounts, l.Spec.Mounts),

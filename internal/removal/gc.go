@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/laneward/laneward/internal/container/snapshot"
+	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/sandbox/engine"
@@ -183,9 +183,17 @@ func (c *collector) pruneCaches(ctx context.Context) {
 			continue
 		}
 		c.pruneBaseResults(files.BaseResults(cache))
-		removed, err := snapshot.Cache{Dir: files.Snapshots(cache)}.Prune(ctx, snapshotInUse)
-		c.note(err)
-		c.result.Directories = append(c.result.Directories, removed...)
+		snapshots := layer.Store{Dir: files.Snapshots(cache)}
+		for _, snapshot := range snapshots.List() {
+			if snapshotInUse(snapshot.Name) {
+				continue
+			}
+			removed, err := snapshots.Remove(snapshot)
+			c.note(err)
+			if removed {
+				c.result.Directories = append(c.result.Directories, snapshot.Path)
+			}
+		}
 	}
 }
 

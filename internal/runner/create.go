@@ -191,7 +191,7 @@ func (r *Runner) checkUnused(ctx context.Context, repo *worktree.Repo, id string
 // checkCommand catches a program that is in the checkout and not in the base,
 // which would otherwise cost a lane to find out.
 func checkCommand(l *lane.Lane, p *plan.Plan, base []git.Entry) error {
-	mayComeLater := len(p.Settings.Setup) > 0 || len(l.Spec.After) > 0
+	mayComeLater := len(p.Settings.Install)+len(p.Settings.Setup) > 0 || len(l.Spec.After) > 0
 	if len(l.Spec.Command) == 0 || !strings.HasPrefix(l.Spec.Command[0], "./") || mayComeLater {
 		return nil
 	}

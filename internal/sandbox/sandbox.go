@@ -25,6 +25,8 @@ type Sandbox struct {
 	guest     *guestConn
 	busy      bool // a command was started, and its end has not been seen
 
+	removeScratch func()
+
 	memoryCgroup string // the container's cgroup directory, or "" if that does not limit memory
 	oomKills     int    // how many processes the kernel had killed when the last command ended
 	outOfMemory  bool
@@ -32,13 +34,14 @@ type Sandbox struct {
 
 // Start starts a container and verifies it. Nothing but the guest runs in it yet.
 func Start(ctx context.Context, e *engine.Engine, spec Spec) (*Sandbox, error) {
-	if err := spec.checkOverlay(); err != nil {
+	if err := spec.checkOverlays(); err != nil {
 		return nil, err
 	}
-	s := &Sandbox{engine: e, spec: spec}
+	s := &Sandbox{engine: e, spec: spec, removeScratch: func() {}}
 	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.removeScratch = s.scratchRemover()
 	cgroup := filepath.Join(engine.CgroupRoot, cgroupOf(s.container.first.pid))
 	s.Unenforced = spec.Limits.unenforced(cgroup, RlimitPerNamespace())
 	if spec.Limits.Memory > 0 && !slices.Contains(s.Unenforced, "memory") {
@@ -55,13 +58,20 @@ func (s *Sandbox) start(ctx context.Context) error {
 		return err
 	}
 	err := s.startContainer(ctx)
-	if errors.Is(err, errGuestLeft) {
-		return s.startContainer(ctx)
+	if !errors.Is(err, errGuestLeft) {
+		return err
 	}
-	return err
+	// The kernel does not mount a volatile overlay on the same scratch space twice.
+	if err := RemoveAll(s.engine, s.spec.overlayDir()); err != nil {
+		return err
+	}
+	return s.startContainer(ctx)
 }
 
 func (s *Sandbox) startContainer(ctx context.Context) (err error) {
+	if err := s.prepareOverlays(); err != nil {
+		return err
+	}
 	launch := Launch{Title: "the sandbox", Spec: s.spec.container(s.engine), connectGuest: s.connectGuest}
 	s.container, err = StartContainer(ctx, s.engine, launch)
 	return err
@@ -69,7 +79,7 @@ func (s *Sandbox) startContainer(ctx context.Context) (err error) {
 
 // makeDirs makes the host directories that the container mounts.
 func (s *Sandbox) makeDirs() error {
-	for _, dir := range []string{s.spec.Home, s.spec.controlDir(), s.spec.overlayDir()} {
+	for _, dir := range []string{s.spec.Home, s.spec.controlDir()} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
 		}
@@ -140,6 +150,7 @@ func (s *Sandbox) Close() error {
 			return err
 		}
 	}
+	s.removeScratch()
 	return RemoveAll(s.engine, s.spec.Dir)
 }
 

@@ -19,7 +19,6 @@ import (
 
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // The labels that mark a container as ours. We remove no container without them.
@@ -42,9 +41,9 @@ type Spec struct {
 	Image string
 	// Dir is scratch space, which the sandbox makes and removes.
 	Dir string
-	// Home is the host directory that keeps what is written to HOME. Snapshot,
-	// if set, is a read-only layer beneath it.
-	Home, Snapshot string
+	// Home is the host directory that keeps what is written to HOME. HomeLayers are as in a Mount.
+	Home       string
+	HomeLayers []string
 	// HomeFiles are put in HOME before the container starts, by path.
 	HomeFiles map[string]string
 	// SystemFiles are mounted read-only over the image, by absolute path.
@@ -61,6 +60,9 @@ type Spec struct {
 type Mount struct {
 	Source, Target string
 	Writable       bool
+	// Layers are directories whose files show where Source has none, the uppermost
+	// first. The container cannot change them: what it writes goes to Source.
+	Layers []string
 	// KeepLabel marks a path that is the person's own, whose SELinux label must not change.
 	KeepLabel bool
 }
@@ -76,7 +78,6 @@ func HostsFile(hostname string, others []string) string {
 
 func (s *Spec) controlDir() string { return filepath.Join(s.Dir, "control") }
 func (s *Spec) etcDir() string     { return filepath.Join(s.Dir, "etc") }
-func (s *Spec) overlayDir() string { return filepath.Join(s.Dir, "overlay") }
 
 // systemFiles returns the text of each file that is mounted over the image, by its path there.
 func (s *Spec) systemFiles() map[string]string {
@@ -91,30 +92,16 @@ func (s *Spec) systemFileSource(target string) string {
 	return filepath.Join(s.etcDir(), url.PathEscape(strings.TrimPrefix(target, "/etc/")))
 }
 
-// binds lists every host path that the container is meant to see.
-func (s *Spec) binds() []Mount {
-	binds := append(slices.Clone(s.Mounts),
+// hostMounts lists every host path that the container is meant to see.
+func (s *Spec) hostMounts() []Mount {
+	mounts := append(slices.Clone(s.Mounts),
+		Mount{Source: s.Home, Target: layout.Home, Writable: true, Layers: s.HomeLayers},
 		Mount{Source: s.controlDir(), Target: layout.ControlDir, Writable: true},
 		Mount{Source: s.etcDir(), Target: layout.Etc})
 	for target := range s.systemFiles() {
-		binds = append(binds, Mount{Source: s.systemFileSource(target), Target: target})
+		mounts = append(mounts, Mount{Source: s.systemFileSource(target), Target: target})
 	}
-	if s.Snapshot == "" {
-		binds = append(binds, Mount{Source: s.Home, Target: layout.Home, Writable: true})
-	}
-	return binds
-}
-
-// checkOverlay refuses a path that an overlay's options cannot carry. Podman
-// passes them on unescaped.
-func (s *Spec) checkOverlay() error {
-	for _, dir := range []string{s.Snapshot, s.Home, s.Dir} {
-		if i := strings.IndexAny(dir, `,:\"`); i >= 0 && s.Snapshot != "" {
-			return fault.Host("setup's downloads cannot be mounted, because the path %s holds %q", dir, dir[i]).
-				Hint("set LANEWARD_HOME to a directory whose path has no comma, colon, backslash or double quote")
-		}
-	}
-	return nil
+	return mounts
 }
 
 // container returns all that the engine is asked for, and all that the container is verified against.
@@ -163,7 +150,11 @@ func (s *Spec) container(e *engine.Engine) *engine.Container {
 		}
 		c.Mounts = append(c.Mounts, specs.Mount{Type: "tmpfs", Source: "tmpfs", Destination: dir, Options: options})
 	}
-	for _, m := range s.binds() {
+	for i, m := range s.hostMounts() {
+		if len(m.Layers) > 0 {
+			c.Mounts = append(c.Mounts, s.overlay(i, m))
+			continue
+		}
 		options := []string{"bind", "nosuid", "nodev"}
 		if !m.Writable {
 			options = append(options, "ro")
@@ -174,10 +165,6 @@ func (s *Spec) container(e *engine.Engine) *engine.Container {
 			c.SELinux = []string{"disable"} // SELinux would deny it
 		}
 		c.Mounts = append(c.Mounts, specs.Mount{Type: "bind", Source: m.Source, Destination: m.Target, Options: options})
-	}
-	if s.Snapshot != "" {
-		c.Overlays = []engine.Overlay{{Destination: layout.Home, Source: s.Snapshot,
-			Options: []string{"O", "upperdir=" + s.Home, "workdir=" + s.overlayDir()}}}
 	}
 	return c
 }

@@ -128,19 +128,20 @@ func planMounts(spec *engine.Container, containerID string, host []*mountinfo.In
 	if spec.ReadWriteTmpfs {
 		p.optionalTmpfs = layout.ScratchDirs // not every version of Podman adds them when asked through the API
 	}
-	for _, overlay := range spec.Overlays {
-		p.required[overlay.Destination] = func(m *mountinfo.Info) bool { return m.FSType == "overlay" }
-	}
 	for _, mount := range spec.Mounts {
-		if mount.Type == "tmpfs" {
+		writable := !slices.Contains(mount.Options, "ro")
+		switch mount.Type {
+		case "tmpfs":
 			p.required[mount.Destination] = p.privateTmpfs
+			continue
+		case "overlay":
+			p.required[mount.Destination] = func(m *mountinfo.Info) bool { return m.FSType == "overlay" && (writable || readOnly(m)) }
 			continue
 		}
 		want, err := bindOrigin(host, mount.Source)
 		if err != nil {
 			return nil, err
 		}
-		writable := !slices.Contains(mount.Options, "ro")
 		p.required[mount.Destination] = func(m *mountinfo.Info) bool {
 			return sameDevice(m, &want) && m.Root == want.Root && (writable || readOnly(m))
 		}

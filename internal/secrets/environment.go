@@ -19,6 +19,12 @@ import (
 // among them: an image seldom has the host's, and programs then fall back to ASCII.
 var inheritedNames = strings.Fields(`TERM COLORTERM NO_COLOR TZ`)
 
+// IsInherited reports whether a NAME=VALUE entry is one that every lane takes from the person's terminal.
+func IsInherited(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return slices.Contains(inheritedNames, name)
+}
+
 // A variable with one of these names or suffixes never passes into a lane.
 var (
 	blockedNames = strings.Fields(`SSH_AGENT_PID GIT_SSH GIT_SSH_COMMAND GIT_DIR GIT_COMMON_DIR GIT_WORK_TREE GIT_INDEX_FILE

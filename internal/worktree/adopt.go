@@ -40,7 +40,16 @@ func (w *Worktree) writeAsLane(ctx context.Context, base *baseline, tree string)
 	if err := w.Lend(-1, -1); err != nil {
 		return err
 	}
-	return w.updateToTree(ctx, base, tree, w.Path())
+	deltas, err := w.deltasTo(ctx, tree)
+	if err != nil {
+		return err
+	}
+	root, err := w.openRoot()
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return w.applyDeltas(ctx, base, deltas, root)
 }
 
 // markAdopted records the paths that tree adds, so that no ignore rule on this

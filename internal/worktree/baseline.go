@@ -78,14 +78,14 @@ func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []gi
 	if err := base.addGiven(given); err != nil {
 		return nil, err
 	}
-	if err := w.checkOutBase(ctx, base, w.Path(), index); err != nil {
-		return nil, err
-	}
 	root, err := os.OpenRoot(w.Path())
 	if err != nil {
 		return nil, err
 	}
 	defer root.Close()
+	if err := w.checkOutBase(ctx, base, root, filepath.Dir(index)); err != nil {
+		return nil, err
+	}
 	c := &fileio.Cursor{Root: root}
 	defer c.Close()
 	for _, name := range slices.Sorted(maps.Keys(base.Files)) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
@@ -21,48 +22,46 @@ func (w *Worktree) Export(ctx context.Context, tree, dir string) error {
 	if err != nil {
 		return err
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return err
-	}
-	work, gitDir := filepath.Join(dir, "work"), filepath.Join(dir, "git")
-	if err := os.MkdirAll(work, 0o755); err != nil {
-		return err
-	}
-	if err := os.Mkdir(filepath.Join(work, ".git"), 0o755); err != nil {
-		return err
-	}
-	if err := w.cloneGitDir(gitDir); err != nil {
-		return err
-	}
-	if err := w.checkOutBase(ctx, base, work, filepath.Join(gitDir, "index")); err != nil {
-		return err
-	}
-	if err := w.updateToTree(ctx, base, tree, work); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(work)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return writeSubmoduleGitFiles(root, base.Submodules)
-}
-
-// updateToTree changes work, a fresh checkout of the base, so that it holds tree.
-func (w *Worktree) updateToTree(ctx context.Context, base *baseline, tree, work string) error {
 	deltas, err := w.deltasTo(ctx, tree)
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(work)
+	root, gitDir, err := w.beginExport(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	if err := w.checkOutBase(ctx, base, root, gitDir); err != nil {
+		return err
+	}
+	if err := w.applyDeltas(ctx, base, deltas, root); err != nil {
+		return err
+	}
+	return writeSubmoduleGitFiles(root, base.Submodules)
+}
+
+// beginExport makes dir/work with nothing but its empty .git, and dir/git with no index.
+func (w *Worktree) beginExport(dir string) (work *os.Root, gitDir string, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, "", err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "work", ".git"), 0o755); err != nil {
+		return nil, "", err
+	}
+	gitDir = filepath.Join(dir, "git")
+	if err := w.cloneGitDir(gitDir); err != nil {
+		return nil, "", err
+	}
+	work, err = os.OpenRoot(filepath.Join(dir, "work"))
+	return work, gitDir, err
+}
+
+// applyDeltas writes deltas into root, which has some or all of the base's files and no others.
+func (w *Worktree) applyDeltas(ctx context.Context, base *baseline, deltas []delta, root *os.Root) error {
 	var entries []git.Entry
 	for _, d := range deltas {
 		if d.from.present() {
-			if err := root.Remove(d.path); err != nil {
+			if err := root.Remove(d.path); err != nil && !fileio.IsMissing(err) {
 				return err
 			}
 			fileio.PruneParents(root, d.path)
@@ -74,35 +73,47 @@ func (w *Worktree) updateToTree(ctx context.Context, base *baseline, tree, work 
 	return w.checkOutEntries(ctx, base, entries, root)
 }
 
-// checkOutBase fills an empty directory with the base and the masked files, and
-// writes the index that describes it. The index marks tracked masked files
-// skip-worktree, so that git does not show them as modified.
-func (w *Worktree) checkOutBase(ctx context.Context, base *baseline, dir, index string) error {
-	g := w.hostGit().WithWorkTree(dir).WithIndex(index)
+// checkOutBase fills an empty directory with the base and the given files, and writes
+// the indexes that describe it into gitDir.
+func (w *Worktree) checkOutBase(ctx context.Context, base *baseline, root *os.Root, gitDir string) error {
+	if err := w.checkOutTracked(ctx, base, root, gitDir); err != nil {
+		return err
+	}
+	return w.writeGiven(ctx, base, root, gitDir)
+}
+
+// checkOutTracked is checkOutBase without the given files.
+func (w *Worktree) checkOutTracked(ctx context.Context, base *baseline, root *os.Root, gitDir string) error {
+	g := w.hostGit().WithWorkTree(root.Name()).WithIndex(filepath.Join(gitDir, "index"))
 	if err := w.readBase(ctx, g, base); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := w.checkOutSubmodules(ctx, base, root, filepath.Dir(index)); err != nil {
-		return err
-	}
-	var tracked []string
+	return w.checkOutSubmodules(ctx, base, root, gitDir)
+}
+
+// writeGiven writes the given files. The indexes in gitDir mark the tracked ones
+// skip-worktree, so that git does not show them as modified.
+func (w *Worktree) writeGiven(ctx context.Context, base *baseline, root *os.Root, gitDir string) error {
+	tracked := map[string][]string{} // by the submodule that holds them, or ""
 	for name := range base.Masked {
 		if err := base.writeMasked(root, name); err != nil {
 			return err
 		}
-		if base.Files[name].tracked() && !base.inSubmodule(name) {
-			tracked = append(tracked, name)
+		if holder, _ := base.Submodules.Holding(name); base.Files[name].tracked() {
+			tracked[holder.Path] = append(tracked[holder.Path], strings.TrimPrefix(name, holder.Path+"/"))
 		}
 	}
-	if len(tracked) == 0 {
-		return nil
+	for holder, names := range tracked {
+		index := filepath.Join(gitDir, "index")
+		if holder != "" {
+			index = filepath.Join(gitDir, base.Submodules.GitDir(holder), "index")
+		}
+		g := w.hostGit().WithWorkTree(filepath.Join(root.Name(), holder)).WithIndex(index)
+		if err := g.WithStdinRecords(names).Run(ctx, "update-index", "--skip-worktree", "-z", "--stdin"); err != nil {
+			return err
+		}
 	}
-	return g.WithStdinRecords(tracked).Run(ctx, "update-index", "--skip-worktree", "-z", "--stdin")
+	return nil
 }
 
 // writeMasked writes the masked version of a file, keeping its execute bit.

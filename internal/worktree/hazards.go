@@ -127,6 +127,13 @@ func (q *quarantiner) visit(ctx context.Context, dir string, e fs.DirEntry) erro
 		return q.quarantineFrom(ctx, dir, name, "is a nested repository")
 	case e.IsDir() && tooDeep(name) && !q.base.isDir(name):
 		return q.quarantineFrom(ctx, dir, name, fmt.Sprintf("lies deeper than %d levels or %d bytes", maxDepth, maxPathLen))
+	case e.Type()&fs.ModeCharDevice != 0 && fileio.IsWhiteout(q.root, name):
+		// It records that the lane has deleted something that was installed. Git passes
+		// over one, unless it stands in place of a tracked file.
+		if q.base.Files[name].tracked() {
+			return q.root.Remove(name)
+		}
+		return nil
 	case e.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
 		ignored, err := q.baseRules.Ignores(ctx, dir, true)
 		if err != nil || ignored && !q.base.Files[name].tracked() {

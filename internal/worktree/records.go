@@ -10,8 +10,24 @@ import (
 
 // loadRecord reads a record that storeRecord wrote, and reports whether it could.
 func (w *Worktree) loadRecord(name string, record any) bool {
-	data, err := os.ReadFile(w.hostPath(name))
-	return err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(record) == nil
+	return readGob(w.hostPath(name), record) == nil
+}
+
+func readGob(file string, value any) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	return gob.NewDecoder(bytes.NewReader(data)).Decode(value)
+}
+
+// writeGob writes a file that nothing reads yet. It does not wait for the disk.
+func writeGob(file string, value any) error {
+	var data bytes.Buffer
+	if err := gob.NewEncoder(&data).Encode(value); err != nil {
+		return err
+	}
+	return os.WriteFile(file, data.Bytes(), 0o600)
 }
 
 // storeRecord writes a record atomically, and flushes its content to disk.

@@ -27,11 +27,6 @@ func (w *Worktree) checkOutSubmodules(ctx context.Context, base *baseline, dir *
 		if err := g.Run(ctx, "read-tree", "--reset", "-u", "--no-sparse-checkout", pin.Commit); err != nil {
 			return err
 		}
-		if tracked := base.maskedIn(pin, true); len(tracked) > 0 {
-			if err := g.WithStdinRecords(tracked).Run(ctx, "update-index", "--skip-worktree", "-z", "--stdin"); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
 }
@@ -40,7 +35,7 @@ func (w *Worktree) checkOutSubmodules(ctx context.Context, base *baseline, dir *
 func (w *Worktree) writeSubmoduleExcludes(base *baseline) error {
 	for _, pin := range base.Submodules {
 		patterns := slices.Clone(base.Excludes)
-		for _, name := range base.maskedIn(pin, false) {
+		for _, name := range base.untrackedMaskedIn(pin) {
 			patterns = append(patterns, "/"+ignorePatternEscaper.Replace(name)+"\n"...)
 		}
 		if err := os.WriteFile(filepath.Join(w.GitDir(), base.Submodules.GitDir(pin.Path), "info", "exclude"), patterns, 0o644); err != nil {
@@ -50,11 +45,10 @@ func (w *Worktree) writeSubmoduleExcludes(base *baseline) error {
 	return nil
 }
 
-// maskedIn lists the tracked or the untracked masked files of one submodule, with paths
-// that start there.
-func (b *baseline) maskedIn(pin submodule.Pin, tracked bool) (names []string) {
+// untrackedMaskedIn lists the untracked masked files of one submodule, with paths that start there.
+func (b *baseline) untrackedMaskedIn(pin submodule.Pin) (names []string) {
 	for name := range b.Masked {
-		if holder, _ := b.Submodules.Holding(name); holder == pin && b.Files[name].tracked() == tracked {
+		if holder, _ := b.Submodules.Holding(name); holder == pin && !b.Files[name].tracked() {
 			names = append(names, strings.TrimPrefix(name, pin.Path+"/"))
 		}
 	}

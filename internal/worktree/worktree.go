@@ -37,6 +37,8 @@
 //	the person's repository   repo, blobs, source
 //	creating a lane           worktree, register, gitdir, lfsobjects, checkout, baseline, masked, copied, records
 //	the lane's refs           defaultbranch, refnames
+//	copies for the checks     basecopy, exportover
+//	installed dependencies    selection, layers
 //	files that a lane lacks   sparse, shortfall
 //	lending and reclaiming    lend, hazards, hooks, hookinstallers, quarantine
 //	guarding commits in work  commitrisks, withhold, skipworktree

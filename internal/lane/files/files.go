@@ -36,6 +36,19 @@ func GitCache(dirs home.Dirs, repository string) string {
 // Snapshots is the directory, in a repository's cache, of what setup has downloaded.
 func Snapshots(cache string) string { return filepath.Join(cache, "snapshots") }
 
+// Installs is the directory of what install steps have made. Its parent is a repository's
+// cache, or for the steps whose inputs a lane has changed, that lane's directory.
+func Installs(parent string) string { return filepath.Join(parent, "installs") }
+
+// CommonInstalls is the directory of what the install steps without inputs have made, for every repository.
+func CommonInstalls(dirs home.Dirs) string { return Installs(dirs.Data) }
+
+// BaseCopies is the directory, in a repository's cache, of the checkouts that checks start on.
+func BaseCopies(cache string) string { return filepath.Join(cache, "copies") }
+
+// CompilerCaches is the directory, in a repository's cache, of what compilers kept during a baseline.
+func CompilerCaches(cache string) string { return filepath.Join(cache, "compiled") }
+
 // BaseResults is the directory, in a repository's cache, of how the checks did on its commits.
 func BaseResults(cache string) string { return filepath.Join(cache, "on-base") }
 

@@ -44,7 +44,6 @@ type Container struct {
 	ImageVolumes   string        `json:"image_volume_mode"`
 	Mounts         []specs.Mount `json:"mounts"`
 	ShmSize        int64         `json:"shm_size,omitempty"`
-	Overlays       []Overlay     `json:"overlay_volumes,omitempty"`
 
 	Resources *specs.LinuxResources `json:"resource_limits,omitempty"`
 	Rlimits   []specs.POSIXRlimit   `json:"r_limits,omitempty"`
@@ -56,13 +55,6 @@ type Container struct {
 // Namespace says how a kernel namespace is made.
 type Namespace struct {
 	Mode string `json:"nsmode"`
-}
-
-// Overlay mounts Source beneath a writable layer.
-type Overlay struct {
-	Destination string   `json:"destination"`
-	Source      string   `json:"source"`
-	Options     []string `json:"options"`
 }
 
 // Log says where a container's own output goes.

@@ -47,7 +47,26 @@ func WaitShared(ctx context.Context, path string) (unlock func(), err error) {
 // Try takes the lock on path if it is free, and else returns ErrTaken.
 func Try(path string) (unlock func(), err error) {
 	lock := flock.New(path)
-	locked, err := lock.TryLock()
+	return try(lock, lock.TryLock)
+}
+
+// TryDir is Try for a lock on a directory that exists.
+func TryDir(dir string) (unlock func(), err error) {
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	return try(lock, lock.TryLock)
+}
+
+// TryDirShared is TryDir for a lock that many may hold at once. It waits a moment for a
+// holder of TryDir, who may only be looking.
+func TryDirShared(dir string) (unlock func(), err error) {
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	ctx, cancel := context.WithTimeoutCause(context.Background(), 10*retryInterval, ErrTaken)
+	defer cancel()
+	return try(lock, func() (bool, error) { return lock.TryRLockContext(ctx, retryInterval) })
+}
+
+func try(lock *flock.Flock, take func() (bool, error)) (unlock func(), err error) {
+	locked, err := take()
 	if err != nil {
 		return nil, err
 	}

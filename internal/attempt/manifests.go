@@ -1,4 +1,4 @@
-package snapshot
+package attempt
 
 import (
 	"slices"
@@ -19,10 +19,10 @@ var manifests = []string{
 	"Gemfile.lock", "composer.lock",
 }
 
-// IsManifest reports whether a file with that base name decides what setup downloads.
+// isManifest reports whether a file with that base name decides what setup downloads.
 // A name that is missing from the list only costs time, because setup still runs in
 // every lane.
-func IsManifest(base string) bool {
+func isManifest(base string) bool {
 	return slices.ContainsFunc(manifests, func(pattern string) bool {
 		start, end, isPattern := strings.Cut(pattern, "*")
 		if !isPattern {

@@ -1,4 +1,4 @@
-package snapshot
+package attempt
 
 import "testing"
 
@@ -7,8 +7,8 @@ func TestManifestNames(t *testing.T) {
 		"go.work": true, "requirements-dev.txt": true, "settings.gradle.kts": true, "libs.versions.toml": true, "bun.lockb": true,
 		"requirements.md": false, "go.mod.bak": false, "gradle": false, "main.go": false,
 	} {
-		if IsManifest(name) != want {
-			t.Errorf("IsManifest(%q) = %t", name, !want)
+		if isManifest(name) != want {
+			t.Errorf("isManifest(%q) = %t", name, !want)
 		}
 	}
 }

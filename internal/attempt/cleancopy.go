@@ -1,0 +1,123 @@
+package attempt
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/container/layer"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/services"
+	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// A copyStyle says how a tree's files get into a container.
+type copyStyle int
+
+const (
+	// thinCopy writes only what differs from a copy of the base that lanes share, if the base is large.
+	thinCopy copyStyle = iota
+	// wholeCopy writes every file. Unlike a layer's, its directories can be renamed.
+	wholeCopy
+)
+
+// startInCopy starts a container that holds tree, the layers of at, and nothing else that
+// the lane wrote, with empty services. If at has no home, it gets a fresh one. Closing
+// the container deletes the copy.
+func (s *Session) startInCopy(ctx context.Context, tree string, style copyStyle, at site) (_ *container.Container, err error) {
+	l, dir := s.lane, filepath.Join(s.lane.Dir, "copy")
+	if at.servers, err = s.supervisor.Services.Group(l, services.Scratch, s.plan.Services); err != nil {
+		return nil, err
+	}
+	discard := func() (err error) {
+		err = at.servers.Drop()
+		return errors.Join(err, s.supervisor.Containers.RemoveAll(dir))
+	}
+	if err := discard(); err != nil { // left by a crash
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, discard())
+		}
+	}()
+
+	if err := s.checkFreeSpace(); err != nil {
+		return nil, err
+	}
+	at.work, at.git, at.home = filepath.Join(dir, "work"), filepath.Join(dir, "git"), cmp.Or(at.home, filepath.Join(dir, "home"))
+	if at.workLayers, err = s.export(ctx, tree, dir, style, at.workLayers); err != nil {
+		return nil, err
+	}
+	if err := s.plan.Engine.ChownAll(at.work); err != nil {
+		return nil, err
+	}
+	for _, gitDir := range s.locked.Tree.GitDirs(at.git) {
+		if err := s.plan.Engine.Chown(gitDir); err != nil {
+			return nil, err
+		}
+	}
+	if err := at.servers.Start(ctx); err != nil {
+		return nil, err
+	}
+	c, err := s.start(ctx, forSetup, at)
+	if err != nil {
+		return nil, err
+	}
+	c.AfterClose(func(error) error { return discard() })
+	return c, nil
+}
+
+// export writes tree into dir, and returns all the layers that must lie beneath it.
+func (s *Session) export(ctx context.Context, tree, dir string, style copyStyle, installed []string) (layers []string, err error) {
+	baseCopy := ""
+	if style == thinCopy {
+		if baseCopy, err = s.baseCopy(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if baseCopy != "" {
+		err := s.locked.Tree.ExportOver(ctx, tree, dir, baseCopy, installed)
+		if !errors.Is(err, worktree.ErrHidesLayer) {
+			s.copiedThinly = true
+			return slices.Concat([]string{worktree.BaseCopyWork(baseCopy)}, installed), err
+		}
+	}
+	return installed, s.locked.Tree.Export(ctx, tree, dir)
+}
+
+// baseCopy returns the directory of a shared copy of the base, or of a commit close to it. It
+// makes one if it has to. It returns "" if the lane is better off with a whole copy.
+func (s *Session) baseCopy(ctx context.Context) (string, error) {
+	tree, copies := s.locked.Tree, s.store(files.BaseCopies(s.cacheDir()))
+	kind, err := tree.BaseCopyKind()
+	if err != nil || kind == "" || !sandbox.CanOverlay(copies.Dir) {
+		return "", err
+	}
+	// A copy is not flushed, so it is good only until the host goes down.
+	need := s.request(ctx, kind+store.ThisBoot(), s.lane.Base)
+	if exact, found := copies.Find(need); found {
+		return exact.Path, nil
+	}
+	for _, other := range copies.Versions(need) {
+		if held, exists := copies.Open(other.Name); exists && tree.IsCloseTo(held.Path) {
+			return held.Path, nil
+		}
+	}
+	made, err := copies.Ensure(ctx, need, func(draft *layer.Draft) error {
+		draft.Unflushed = true
+		if err := tree.WriteBaseCopy(ctx, draft.Dir); err != nil {
+			return err
+		}
+		return s.plan.Engine.ChownAll(worktree.BaseCopyWork(draft.Dir))
+	})
+	if err != nil {
+		return "", err
+	}
+	return made.Path, copies.Trim(keptVersions)
+}

@@ -1,0 +1,81 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/laneward/laneward/internal/attempt/caches"
+	"github.com/laneward/laneward/internal/attempt/install"
+	"github.com/laneward/laneward/internal/container/layer"
+	"github.com/laneward/laneward/internal/judge"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/sandbox/image"
+)
+
+// keptVersions is how many base copies, and how many compiler caches, a repository keeps. Each
+// is as large as the one before it, and a lane that finds none is only slower.
+const keptVersions = 3
+
+var errNothingCompiled = errors.New("the checks left no compiler's cache")
+
+func (s *Session) compilerCaches() layer.Store { return s.store(files.CompilerCaches(s.cacheDir())) }
+
+func (s *Session) compiledRequest(ctx context.Context) layer.Request {
+	p := s.plan
+	content := fmt.Sprintf("%s %q %q %v", s.lane.Base, p.Install.Surroundings, p.SetupRecipe, p.Settings.Checks)
+	return s.request(ctx, image.BaseID(p.Template.Image), content)
+}
+
+// CheckBase runs setup and the checks on the lane's base. Lanes on that base then go by
+// its results. Those and later ones start on what the compilers have cached meanwhile.
+func (s *Session) CheckBase(ctx context.Context) (run *judge.CheckRun, err error) {
+	store, need := s.compilerCaches(), s.compiledRequest(ctx)
+	if !sandbox.CanOverlay(store.Dir) {
+		return s.newJudge().Base(ctx)
+	}
+	_, err = store.Ensure(ctx, need, func(draft *layer.Draft) (err error) {
+		// The run starts on no earlier cache, so that it leaves all that this base needs and no more.
+		s.baselineHome = filepath.Join(s.lane.Dir, "home")
+		if run, err = s.newJudge().Base(ctx); err != nil {
+			return err
+		}
+		if kept, err := caches.KeepCompiled(s.baselineHome, draft.Dir); err != nil {
+			return err
+		} else if !kept {
+			return errNothingCompiled
+		}
+		if earlier := store.Earlier(need); earlier != nil {
+			layer.Share(draft.Dir, earlier.Path)
+		}
+		if err := s.plan.Engine.ChownAll(draft.Dir); err != nil {
+			return err
+		}
+		return caches.Freeze(draft.Dir)
+	})
+	switch {
+	case errors.Is(err, errNothingCompiled):
+		return run, nil
+	case err != nil:
+		return nil, err
+	case run == nil: // an earlier baseline has made the cache
+		return s.newJudge().Base(ctx)
+	}
+	return run, store.Trim(keptVersions)
+}
+
+// homeLayers returns what lies beneath a HOME that has those installs, the uppermost first.
+func (s *Session) homeLayers(ctx context.Context, installs install.Stack) (dirs []string) {
+	if s.baselineHome == "" {
+		if compiled := s.compilerCaches().Earlier(s.compiledRequest(ctx)); compiled != nil {
+			dirs = append(dirs, compiled.Path)
+		}
+	}
+	if s.snapshot != "" {
+		dirs = append(dirs, s.snapshot)
+	}
+	return slices.Concat(dirs, installs.Home())
+}

@@ -1,0 +1,109 @@
+package attempt
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/laneward/laneward/internal/attempt/install"
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/container/layer"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/util/plain"
+)
+
+// store returns the store of layers in dir. What it hands out is held until the session is closed.
+func (s *Session) store(dir string) layer.Store { return layer.Store{Dir: dir, Holds: &s.holds} }
+
+// cacheDir is the directory of what the lanes of this repository share.
+func (s *Session) cacheDir() string { return s.supervisor.Dirs.Cache(s.lane.Repository) }
+
+// request asks for a layer for the lane's base.
+func (s *Session) request(ctx context.Context, recipe, content string) layer.Request {
+	repo, base := s.locked.Tree.Repo, s.lane.Base
+	return layer.Request{
+		Recipe: recipe, Content: content, Base: base,
+		InHistory: func(commit string) bool { return repo.InHistory(ctx, commit, base) },
+	}
+}
+
+// sharesWithLater reports whether the person can follow this lane's log, and other lanes will use what it makes.
+// A replay shares with nobody, and a baseline has no lane to look at.
+func (s *Session) sharesWithLater() bool { return s.lane.Pin == nil && !s.lane.Partial }
+
+func (s *Session) installer() *install.Installer {
+	l, p := s.lane, s.plan
+	in := &install.Installer{
+		Steps: p.Settings.Install, Image: image.BaseID(p.Template.Image), Surroundings: p.Install.Surroundings,
+		Allowlist: fmt.Sprintf("%q", p.Network.Policy.Allowed),
+		Git:       s.locked.Tree, AskedBase: l.AskedBase(),
+		Common:     s.store(files.CommonInstalls(s.supervisor.Dirs)),
+		Repository: s.store(files.Installs(s.cacheDir())),
+		Own:        s.store(files.Installs(l.Dir)),
+		Run:        s.runInstallStep, Say: s.say,
+	}
+	if l.Pin != nil {
+		in.Common = in.Repository
+	}
+	if s.sharesWithLater() {
+		in.Log = "laneward logs -f " + l.ID
+	}
+	return in
+}
+
+// installsFor returns the installed layers for a tree, and runs the steps that are due.
+func (s *Session) installsFor(ctx context.Context, tree string) (install.Stack, error) {
+	if stack, known := s.installsByTree[tree]; known {
+		return stack, nil
+	}
+	stack, err := s.installer().For(ctx, tree)
+	if err == nil {
+		s.installsByTree[tree] = stack
+	}
+	return stack, err
+}
+
+// installBeneathWorktree puts the layers for the base beneath the lane's worktree and HOME.
+// They stay those of the base whatever the agent changes, since its own installs lie over them.
+func (s *Session) installBeneathWorktree(ctx context.Context) error {
+	stack, err := s.installsFor(ctx, s.lane.Base)
+	if err != nil || len(stack)+len(s.lane.Installs) == 0 {
+		return err
+	}
+	if err := s.locked.Tree.CopySelfIgnores(stack.Work()); err != nil {
+		return err
+	}
+	s.installs = stack
+	s.lane.UseInstalls(stack.Names())
+	return s.locked.Save()
+}
+
+// runInstallStep serves as install.Installer.Run.
+func (s *Session) runInstallStep(ctx context.Context, command []string, at install.Site) (blocked bool, err error) {
+	if err := s.checkFreeSpace(); err != nil {
+		return false, err
+	}
+	if err := s.plan.Engine.ChownAll(at.Dir); err != nil {
+		return false, err
+	}
+	blockedBefore := s.countBlocked()
+	c, err := s.start(ctx, forInstall, site{
+		work: at.Work, workLayers: at.Beneath.Work(), home: at.Home, homeLayers: at.Beneath.Home(), draft: at.Dir,
+	})
+	if err != nil {
+		return false, err
+	}
+	err = c.RunSetup(ctx, "install", [][]string{command}, s.plan.Timeout)
+	err = c.CloseAfterSetup(err)
+	if failure, _ := container.SetupFailure(err); failure != nil && s.countBlocked() == blockedBefore {
+		s.say.Warn("an install step sees no file but its inputs; if %s needs others, name them there, or make it a setup command", plain.Command(command))
+	}
+	return s.countBlocked() > blockedBefore, err
+}
+
+func (s *Session) countBlocked() (count int) {
+	for _, blocked := range s.gate.Blocked() {
+		count += blocked.Count
+	}
+	return count
+}

@@ -1,0 +1,75 @@
+package attempt
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+
+	"github.com/laneward/laneward/internal/attempt/caches"
+	"github.com/laneward/laneward/internal/attempt/install"
+	"github.com/laneward/laneward/internal/container/layer"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/util/dirtree"
+)
+
+func (s *Session) snapshots() layer.Store { return s.store(files.Snapshots(s.cacheDir())) }
+
+// ensureSnapshot makes sure of the snapshot for the lane's base: what setup writes to HOME on
+// a clean copy of that, such as downloads. Lanes with the same manifests share it.
+func (s *Session) ensureSnapshot(ctx context.Context) error {
+	if len(s.plan.Settings.Setup) == 0 || s.snapshotIsCurrent {
+		return nil
+	}
+	tree := s.locked.Tree
+	installs, err := s.installsFor(ctx, s.lane.Base)
+	if err != nil {
+		return err
+	}
+	manifests, err := tree.Select(ctx, s.lane.Base, func(file string) bool { return isManifest(path.Base(file)) })
+	if err != nil {
+		return err
+	}
+	need := s.request(ctx, s.plan.SetupRecipe, fmt.Sprintf("%s %q %q", manifests.Digest(), tree.Submodules(), installs.Names()))
+	snapshot, err := s.snapshots().Ensure(ctx, need, func(draft *layer.Draft) error {
+		return s.fillSnapshot(ctx, draft.Dir, s.snapshots().Earlier(need), installs)
+	})
+	if err != nil {
+		return err
+	}
+	s.snapshot, s.snapshotIsCurrent = snapshot.Path, true
+	s.lane.UseSnapshot(snapshot.Name)
+	return s.locked.Save()
+}
+
+// fillSnapshot fills an empty HOME. It starts from the earlier snapshot, unless that is nil.
+func (s *Session) fillSnapshot(ctx context.Context, home string, earlier *layer.Layer, installs install.Stack) error {
+	if s.sharesWithLater() {
+		s.say.Step("setup: fetching dependencies, which later lanes will share (laneward logs -f %s)", s.lane.ID)
+	} else {
+		s.say.Step("setup: fetching dependencies")
+	}
+	if earlier != nil {
+		if err := os.Remove(home); err != nil {
+			return err
+		}
+		if err := dirtree.Copy(earlier.Path, home); err != nil {
+			return err
+		}
+	}
+	if err := s.plan.Engine.ChownAll(home); err != nil {
+		return err
+	}
+	c, err := s.startInCopy(ctx, s.lane.Base, wholeCopy, site{workLayers: installs.Work(), home: home, homeLayers: installs.Home(), draft: home})
+	if err != nil {
+		return err
+	}
+	err = c.RunSetup(ctx, "setup", s.plan.Settings.Setup, s.plan.Timeout)
+	if err := c.CloseAfterSetup(err); err != nil {
+		return err
+	}
+	if earlier != nil {
+		layer.Share(home, earlier.Path)
+	}
+	return caches.Freeze(home)
+}

@@ -1,0 +1,47 @@
+package config
+
+import (
+	"github.com/laneward/laneward/internal/config/jsondoc"
+	"github.com/laneward/laneward/internal/lane"
+)
+
+const exampleInstallStep = `{"command": ["npm", "ci"], "inputs": ["package.json", "package-lock.json", ".npmrc"]}`
+
+// readInstall puts a layer's steps before those of earlier layers, as readSetup does.
+func readInstall(l *loader, n *jsondoc.Node) error {
+	if !n.IsList() {
+		return n.MustBe("a list of steps").Hint("write it as [%s]", exampleInstallStep)
+	}
+	var steps []lane.InstallStep
+	for _, item := range n.Children {
+		step, err := l.readInstallStep(item)
+		if err != nil {
+			return err
+		}
+		steps = append(steps, step)
+	}
+	l.Install = append(steps, l.Install...)
+	if len(l.Install) > lane.MaxInstallSteps {
+		return n.Errorf("there are %d install steps, and the limit is %d", len(l.Install), lane.MaxInstallSteps).
+			Hint(`join some, as in ["sh", "-c", "npm ci && cd web && npm ci"]`)
+	}
+	return nil
+}
+
+func (l *loader) readInstallStep(n *jsondoc.Node) (step lane.InstallStep, err error) {
+	if !n.IsObject() {
+		return step, n.MustBe("an object").Hint("write each step as %s", exampleInstallStep)
+	}
+	command, inputs := n.Member("command"), n.Member("inputs")
+	if command == nil || inputs == nil {
+		return step, n.Errorf(`an install step needs "command" and "inputs", which may be []`).Hint("write each step as %s", exampleInstallStep)
+	}
+	if step.Command, err = command.Command(); err != nil {
+		return step, err
+	}
+	step.Inputs = []string{}
+	if err := inputs.AppendStrings(&step.Inputs, lane.ParseInput); err != nil {
+		return step, err
+	}
+	return step, l.reportUnknownKeys(n, "", []string{"command", "inputs"})
+}
