@@ -69,12 +69,12 @@ func (known Registries) mirrors(presets []string) map[string]string {
 	return mirrors
 }
 
-// offerNPMVariable gives the lane npm_config_registry if a setup command reads it.
+// offerNPMVariable gives the lane npm_config_registry if an install step or a setup command reads it.
 // Other lanes do without, because the variable outranks a repository's .npmrc.
 func (known Registries) offerNPMVariable(settings config.Settings) {
 	const name = "npm_config_registry"
 	npm := known["@npm"]
-	if npm.NPM != "" && strings.Contains(strings.Join(slices.Concat(settings.Setup...), " "), "$"+name) {
+	if npm.NPM != "" && strings.Contains(strings.Join(slices.Concat(settings.Preparation()...), " "), "$"+name) {
 		npm.Env = append(npm.Env, name+"="+npm.NPM)
 		known["@npm"] = npm
 	}

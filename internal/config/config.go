@@ -99,6 +99,11 @@ type Settings struct {
 	Warnings []string // each says what was ignored, and why
 }
 
+// Preparation returns the commands of the install steps and then those of setup, which is the order that they run in.
+func (s Settings) Preparation() [][]string {
+	return slices.Concat(lane.InstallCommands(s.Install), s.Setup)
+}
+
 // TrustedDomains returns AllowedDomains without UntrustedDomains.
 func (s Settings) TrustedDomains() []string {
 	return without(slices.Clone(s.AllowedDomains), s.UntrustedDomains)

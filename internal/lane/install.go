@@ -19,6 +19,14 @@ type InstallStep struct {
 	Inputs []string `json:"inputs"`
 }
 
+// InstallCommands returns the command of each of steps.
+func InstallCommands(steps []InstallStep) (commands [][]string) {
+	for _, step := range steps {
+		commands = append(commands, step.Command)
+	}
+	return commands
+}
+
 // ParseInput returns the canonical form of one of a step's inputs.
 func ParseInput(entry string) (string, error) {
 	clean, err := ParseOwned("", entry)
