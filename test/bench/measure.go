@@ -24,8 +24,13 @@ type contender struct {
 // falls on all alike. It prints and returns their medians. A first round warms
 // the caches and is not counted.
 func race(rounds int, contenders ...contender) ([]time.Duration, error) {
+	return raceAfter(1, rounds, contenders...)
+}
+
+// raceAfter is race with that many rounds that are not counted.
+func raceAfter(uncounted, rounds int, contenders ...contender) ([]time.Duration, error) {
 	times := make([][]time.Duration, len(contenders))
-	for range 1 + rounds {
+	for range uncounted + rounds {
 		for i, c := range contenders {
 			time.Sleep(settle)
 			took, err := c.once()
@@ -37,7 +42,7 @@ func race(rounds int, contenders ...contender) ([]time.Duration, error) {
 	}
 	var medians []time.Duration
 	for i, c := range contenders {
-		counted := times[i][1:]
+		counted := times[i][uncounted:]
 		medians = append(medians, median(counted))
 		show(c.name, "%s  (%s to %s in %d runs)", brief(medians[i]), brief(slices.Min(counted)), brief(slices.Max(counted)), rounds)
 	}

@@ -1,25 +1,12 @@
 package main
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
-	"crypto/sha512"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"math/rand/v2"
-	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 )
-
-const npmPackages = 400
 
 // timedInstall prints how long `npm ci` takes, in nanoseconds. Its cache starts empty.
 const timedInstall = `cd "$(mktemp -d)"; cp /mnt/project/* .
@@ -29,14 +16,14 @@ const timedInstall = `cd "$(mktemp -d)"; cp /mnt/project/* .
 
 // coldInstall compares the read-only preset, for which the gate ends TLS, with a tunnel.
 func coldInstall(r *rig) error {
-	tarballs, err := writeNPMProject(r.path("project"))
+	project, err := newNPMProject(npmShape{packages: 400, files: 13, lines: 500})
 	if err != nil {
 		return err
 	}
-	registry := r.origin.serveTLS(func(w http.ResponseWriter, req *http.Request) {
-		w.Header().Set("Content-Length", strconv.Itoa(len(tarballs[req.URL.Path])))
-		_, _ = w.Write(tarballs[req.URL.Path]) // npm checks what it gets
-	})
+	if err := writeFiles(r.path("project"), project.manifests); err != nil {
+		return err
+	}
+	registry := r.origin.serveTLS(project.serve)
 	defer registry.Close()
 	flags, err := nodeMounts()
 	if err != nil {
@@ -57,10 +44,10 @@ func coldInstall(r *rig) error {
 		return err
 	}
 	var size int64
-	for _, tarball := range tarballs {
+	for _, tarball := range project.tarballs {
 		size += int64(len(tarball))
 	}
-	show("the download", "%d packages, %s", len(tarballs), megabytes(size))
+	show("the download", "%d packages, %s", len(project.tarballs), megabytes(size))
 	verdict(ratio(m[0], m[1]) <= 1.15, "%.2f of the tunnel's time; the target is at most 1.15", ratio(m[0], m[1]))
 	return nil
 }
@@ -74,68 +61,4 @@ func nodeMounts() ([]string, error) {
 	}
 	cli, err := filepath.EvalSymlinks(npm)
 	return []string{"--mount", node + ":/opt/toolchains/node/bin/node", "--mount", filepath.Dir(filepath.Dir(cli)) + ":/mnt/npm"}, err
-}
-
-// writeNPMProject writes a package.json and its lock file into dir, and returns the
-// dependencies' tarballs by the path of their URL.
-func writeNPMProject(dir string) (map[string][]byte, error) {
-	type object = map[string]any
-	dependencies := object{}
-	manifest := object{"name": "app", "dependencies": dependencies}
-	locked := object{"": manifest}
-	tarballs := map[string][]byte{}
-	random := rand.New(rand.NewPCG(1, 1))
-	for i := range npmPackages {
-		name := fmt.Sprint("package-", i)
-		files := 2 + random.IntN(12)
-		if i%40 == 0 {
-			files = 300 // as in a real project, a few packages hold half of the files
-		}
-		tarball, err := npmTarball(name, files, random)
-		if err != nil {
-			return nil, err
-		}
-		path := fmt.Sprintf("/%s/-/%[1]s-1.0.0.tgz", name)
-		sum := sha512.Sum512(tarball)
-		tarballs[path] = tarball
-		dependencies[name] = "1.0.0"
-		locked["node_modules/"+name] = object{
-			"version": "1.0.0", "resolved": "https://" + npmName + path, "integrity": "sha512-" + base64.StdEncoding.EncodeToString(sum[:]),
-		}
-	}
-
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return nil, err
-	}
-	for name, content := range map[string]object{"package.json": manifest, "package-lock.json": {"lockfileVersion": 3, "packages": locked}} {
-		text, _ := json.Marshal(content) // strings and numbers always encode
-		if err := os.WriteFile(filepath.Join(dir, name), text, 0o644); err != nil {
-			return nil, err
-		}
-	}
-	return tarballs, nil
-}
-
-// npmTarball returns a package with that many source files, of 10 KB on average.
-func npmTarball(name string, files int, random *rand.Rand) ([]byte, error) {
-	var tarball bytes.Buffer
-	compressor := gzip.NewWriter(&tarball)
-	archive := tar.NewWriter(compressor)
-	for i := range 1 + files {
-		path, text := "package.json", fmt.Appendf(nil, `{"name": %q, "version": "1.0.0"}`, name)
-		if i > 0 {
-			path, text = fmt.Sprintf("lib/file%d.js", i), sourceText(1+random.IntN(500), random)
-		}
-		if err := archive.WriteHeader(&tar.Header{Name: "package/" + path, Mode: 0o644, Size: int64(len(text))}); err != nil {
-			return nil, err
-		}
-		if _, err := archive.Write(text); err != nil {
-			return nil, err
-		}
-	}
-	if err := archive.Close(); err != nil {
-		return nil, err
-	}
-	err := compressor.Close()
-	return tarball.Bytes(), err
 }

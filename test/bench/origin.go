@@ -26,6 +26,7 @@ const (
 	bulkName   = "bulk.example.test"
 	eventsName = "events.example.test"
 	npmName    = "npm.example.test"
+	goName     = "go.example.test" // never asked, since the Go module has no dependencies
 	token      = "made-up-4f1d9c07b2e6a8355d10"
 )
 

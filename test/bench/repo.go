@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"time"
 )
 
@@ -45,5 +46,32 @@ func (r *rig) repo(files int) (string, error) {
 	// Git reads every file that is as new as its index, which in a checkout in use is none.
 	time.Sleep(time.Second)
 	_, err := output(r.command(dir, "git", "status"))
+	return dir, err
+}
+
+// writeFiles writes files, by their path below dir.
+func writeFiles(dir string, files map[string]string) error {
+	for name, content := range files {
+		path := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// repoOf returns a new repository with one commit of those files.
+func (r *rig) repoOf(files map[string]string) (string, error) {
+	dir := r.path(newID())
+	if err := writeFiles(dir, files); err != nil {
+		return "", err
+	}
+	_, err := timed(
+		r.command(dir, "git", "init", "--quiet", "--initial-branch=main"),
+		r.command(dir, "git", "add", "."),
+		r.command(dir, "git", "-c", "user.name=bench", "-c", "user.email=bench@example.test", "commit", "--quiet", "--message=Start"))
 	return dir, err
 }

@@ -46,7 +46,9 @@ func newRig(ctx context.Context, bin, peers string) (r *rig, err error) {
 		return nil, err
 	}
 	r.env = []string{
-		"LANEWARD_HOME=" + r.path("state"), "XDG_CONFIG_HOME=" + r.path("config"), "SSL_CERT_FILE=" + r.path("roots.pem"),
+		"LANEWARD_HOME=" + r.path("state"), "XDG_CONFIG_HOME=" + r.path("config"),
+		"SSL_CERT_FILE=" + r.path("roots.pem"), "NODE_EXTRA_CA_CERTS=" + r.path("roots.pem"),
+		"GOPROXY=https://" + goName, "GOSUMDB=off", "GOTOOLCHAIN=local", "GOENV=off",
 		"BENCH_TOKEN=" + token, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_SYSTEM=" + os.DevNull,
 		"npm_config_registry=https://" + npmName + "/", "npm_config_userconfig=" + os.DevNull,
 	}
@@ -65,6 +67,24 @@ func (r *rig) path(name string) string { return filepath.Join(r.dir, name) }
 
 func (r *rig) close() error {
 	r.origin.close()
+	return r.removeFiles()
+}
+
+// apart gives a row a state, settings and repositories of its own, and frees their disk when the row ends.
+func apart(measure func(*rig) error) func(*rig) error {
+	return func(r *rig) (err error) {
+		own := *r
+		if own.dir, err = os.MkdirTemp(r.dir, "row"); err != nil {
+			return err
+		}
+		own.env = slices.Concat(r.env, []string{"LANEWARD_HOME=" + own.path("state"), "XDG_CONFIG_HOME=" + own.path("config")})
+		defer func() { err = errors.Join(err, own.removeFiles()) }()
+		defer func() { err = errors.Join(err, own.removeLanes()) }()
+		return measure(&own)
+	}
+}
+
+func (r *rig) removeFiles() error {
 	return errors.Join(dirtree.RemoveAll(home.At(r.path("state")).Data), dirtree.RemoveAll(r.dir))
 }
 

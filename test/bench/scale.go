@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,7 +14,6 @@ import (
 )
 
 var scales = []row{
-	{"lanes", tenfold(30, "lanes at once", lanesAtOnce, nil)},
 	{"files", tenfold(100_000, "files", largeRepository, nil)},
 	{"entries", tenfold(10_000, "entries", longAllowlist, pastAllowlist)},
 	{"output", tenfold(1000, "MB of output", longOutput, pastOutput)},
@@ -86,28 +84,6 @@ func spent(cmd *exec.Cmd) (c cost, err error) {
 			c.memory = max(c.memory, bytes)
 		}
 	}
-}
-
-// lanesAtOnce starts n lanes together, and ends them once all of their agents are running.
-func lanesAtOnce(r *rig, n int) (c cost, err error) {
-	repo, err := r.repo(1000)
-	if err != nil {
-		return c, err
-	}
-	began, lanes := time.Now(), crowd{}
-	for i := range n {
-		if _, err := lanes.start(r, repo, i); err != nil {
-			return c, errors.Join(err, lanes.finish())
-		}
-	}
-	for _, w := range lanes {
-		w.line()
-	}
-	starting := time.Since(began)
-	f, err := lanes.footprint()
-	began = time.Now()
-	err = cmp.Or(lanes.finish(), err)
-	return cost{starting + time.Since(began), f.total()}, err
 }
 
 func largeRepository(r *rig, files int) (cost, error) {

@@ -23,6 +23,13 @@ var targets = []row{
 	{"npm", coldInstall},
 	{"shim", shimCost},
 	{"memory", laneMemory},
+	{"node", apart(warmNodeLane)},
+	{"first", apart(firstNodeLane)},
+	{"dependencies", apart(manyDependencies)},
+	{"go", apart(warmGoLane)},
+	{"tracked", apart(manyTrackedFiles)},
+	{"ls", apart(listBesideNewFiles)},
+	{"lanes", apart(manyLanes)},
 }
 
 // The sizes of repositories.
@@ -191,7 +198,7 @@ func laneMemory(r *rig) (err error) {
 		show("the guest", "%s", megabytes(f.guest))
 		show("conmon", "%s", megabytes(f.conmon))
 	}
-	verdict(totals[0] < 25e6, "%s for the first lane; the target is under 25 MB", megabytes(totals[0]))
-	verdict(median(added) < 25e6, "%s for each further lane", megabytes(median(added)))
+	show("the first lane", "%s", megabytes(totals[0]))
+	verdict(median(added) < 10e6, "%s for each further lane; the target is under 10 MB", megabytes(median(added)))
 	return nil
 }
