@@ -118,7 +118,7 @@ func (w *Worktree) IsCloseTo(baseCopy string) bool {
 	}
 	files, bytes := base.size()
 	surplus := len(copied.Files) - files
-	return max(len(missing), surplus) <= files/10 && missingBytes <= bytes/10
+	return max(len(missing), surplus) <= files/10 && missingBytes <= max(bytes/10, 1<<20)
 }
 
 // missingOf lists the files of base that the copy lacks or has in another version, apart from the given ones.

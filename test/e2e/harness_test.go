@@ -120,11 +120,11 @@ func (w *world) removeLanes() {
 		w.ok("rm", "--force", r.ID)
 	}
 	// gc would also prune the images of whoever else uses this engine.
-	caches := filepath.Join(w.dir, "state", "cache") // may be read-only, as Go's modules are
+	data := filepath.Join(w.dir, "state") // its caches may be read-only, as Go's modules are
 	if os.Geteuid() == 0 {
-		caches = w.dataDir() // outside the test's directory
+		data = w.dataDir() // outside the test's directory
 	}
-	if err := dirtree.RemoveAll(caches); err != nil {
+	if err := dirtree.RemoveAll(data); err != nil {
 		w.t.Error(err)
 	}
 }

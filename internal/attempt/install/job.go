@@ -9,6 +9,7 @@ import (
 	"github.com/laneward/laneward/internal/attempt/caches"
 	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
 )
@@ -62,14 +63,8 @@ func (j *job) fill(ctx context.Context, draft *layer.Draft, earlier *layer.Layer
 		return err
 	}
 	draft.Portable = true
-	if earlier != nil {
-		seeded, err := caches.CopyDownloads(filepath.Join(earlier.Path, homePart), at.Home)
-		if err != nil {
-			return err
-		}
-		if seeded {
-			draft.Seed = earlier
-		}
+	if err := seed(draft, earlier); err != nil {
+		return err
 	}
 
 	// A package manager may leave out an optional package that it cannot fetch. A lane
@@ -95,6 +90,22 @@ func (j *job) fill(ctx context.Context, draft *layer.Draft, earlier *layer.Layer
 		layer.Share(draft.Dir, earlier.Path)
 	}
 	return caches.Freeze(at.Home)
+}
+
+// seed gives a draft the downloads of the earlier layer, if there is one.
+func seed(draft *layer.Draft, earlier *layer.Layer) error {
+	if earlier == nil {
+		return nil
+	}
+	home := filepath.Join(draft.Dir, homePart)
+	seeded, err := caches.CopyDownloads(filepath.Join(earlier.Path, homePart), home)
+	if err != nil {
+		return dirtree.RemoveAll(home) // the step downloads them again
+	}
+	if seeded {
+		draft.Seed = earlier
+	}
+	return nil
 }
 
 func (j *job) announce() {

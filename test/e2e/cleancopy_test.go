@@ -1,0 +1,68 @@
+package e2e
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/laneward/laneward/internal/lane"
+)
+
+// manyFiles are enough for the checks to get a thin copy.
+func manyFiles(more ...string) []string {
+	for i := range 510 {
+		more = append(more, fmt.Sprintf("lib/%d/%d.txt", i%10, i), fmt.Sprintln(i))
+	}
+	return more
+}
+
+func TestRootAndOthersCheckALargeBaseWithoutCopyingIt(t *testing.T) {
+	// Even git's plumbing, which goes by the times of files, must see the change and no more.
+	const check = `grep 'overlay /workspace' /proc/mounts; test ! -e lib/0; test ! -e build; ! grep real .env; grep 1 lib/1/1.txt
+		git diff-index --name-only HEAD | grep -v ^lib/0/ | diff - expected; echo scribble > lib/1/1.txt; rm -r lib/2`
+	w := newWorld(t, manyFiles(".gitignore", "build\n", ".env", "TOKEN=real-value-123\n", "expected", "src/a.txt\n", "old/file", "text\n",
+		".laneward/project.json", projectWith(check))...)
+	const agent = "rm -r lib/0; echo b > src/a.txt; touch build"
+	r := w.completed(w.run("first", agent, "--own", "."))
+
+	// A later commit is laid over the same copy.
+	w.git("rm", "-qr", "old")
+	w.write("lib/3/3.txt", "later\n", ".laneward/project.json", projectWith("test ! -e old; grep later lib/3/3.txt; test -d lib/2; "+check))
+	w.commit()
+	w.completed(w.run("second", agent, "--own", "."))
+	if copies, _ := filepath.Glob(filepath.Join(r.Worktree, "../../../cache/*/copies/[^.]*")); len(copies) != 1 {
+		t.Errorf("the copies are %q", copies)
+	}
+	w.failed(w.run("wrong", agent+"; echo 2 > lib/1/1.txt", "--own", "."), lane.KindCheck, "t exited")
+}
+
+func TestACheckThatRenamesADirectoryGetsAWholeCopy(t *testing.T) {
+	w := newWorld(t, manyFiles(".laneward/project.json", projectWith(`node -e 'fs.renameSync("lib", "moved")'`))...)
+	r := w.completed(w.run("a", "true", w.withNode()...))
+	w.contains(r.stderr, "check t, with every file copied")
+}
+
+func TestLanesStartOnWhatABaselineInTheirHistoryCompiled(t *testing.T) {
+	// The package imports nothing, so that none of the standard library has to be compiled.
+	const check = "go build ./small; touch ~/left"
+	w := newWorld(t, "go.mod", "module example.test/app\n\ngo 1.22\n", "small/small.go", "package small\n",
+		".laneward/project.json", projectWith("test ! -e ~/left; "+check))
+	goroot, err := exec.Command("go", "env", "GOROOT").Output()
+	w.noError(err)
+	flags := []string{"--mount", strings.TrimSpace(string(goroot)) + ":/opt/toolchains/go"}
+	const compiles = `go build -x ./small 2>&1 | grep -q '/compile '`
+
+	w.git("switch", "-qc", "foreign")
+	w.write("foreign", "text\n")
+	w.commit()
+	w.ok(append([]string{"baseline"}, flags...)...)
+	w.git("switch", "-q", "main")
+	w.completed(w.run("cold", compiles, flags...))
+
+	w.ok(append([]string{"baseline"}, flags...)...)
+	w.write("later", "text\n")
+	w.commit()
+	w.completed(w.run("warm", "if "+compiles+"; then exit 1; fi; test -s ~/.cache/go-build/testexpire.txt; test ! -e ~/left", flags...))
+}
