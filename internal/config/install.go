@@ -5,7 +5,10 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
-const exampleInstallStep = `{"command": ["npm", "ci"], "inputs": ["package.json", "package-lock.json", ".npmrc"]}`
+const (
+	exampleInstallStep = `{"command": ["npm", "ci"], "inputs": ["package.json", "package-lock.json", ".npmrc"]}`
+	exampleInstall     = `"install": [` + exampleInstallStep + `]`
+)
 
 // readInstall puts a layer's steps before those of earlier layers, as readSetup does.
 func readInstall(l *loader, n *jsondoc.Node) error {
@@ -30,7 +33,12 @@ func readInstall(l *loader, n *jsondoc.Node) error {
 
 func (l *loader) readInstallStep(n *jsondoc.Node) (step lane.InstallStep, err error) {
 	if !n.IsObject() {
-		return step, n.MustBe("an object").Hint("write each step as %s", exampleInstallStep)
+		return step, n.MustBe("an object that names a command and the files that it reads").
+			Hint(`write each step as %s; a command that needs the whole repository goes in "setup"`, exampleInstallStep)
+	}
+	// This comes first, so that the error for a misspelled key points at that key.
+	if err := l.reportUnknownKeys(n, "", []string{"command", "inputs"}); err != nil {
+		return step, err
 	}
 	command, inputs := n.Member("command"), n.Member("inputs")
 	if command == nil || inputs == nil {
@@ -40,8 +48,6 @@ func (l *loader) readInstallStep(n *jsondoc.Node) (step lane.InstallStep, err er
 		return step, err
 	}
 	step.Inputs = []string{}
-	if err := inputs.AppendStrings(&step.Inputs, lane.ParseInput); err != nil {
-		return step, err
-	}
-	return step, l.reportUnknownKeys(n, "", []string{"command", "inputs"})
+	err = inputs.AppendStrings(&step.Inputs, lane.ParseInput)
+	return step, err
 }

@@ -159,6 +159,9 @@ func readSetup(l *loader, n *jsondoc.Node) error {
 	}
 	var commands [][]string
 	for _, item := range n.Children {
+		if hasInputs(item) {
+			return item.Errorf("a setup command has no inputs").Hint(`move this step to "install"`)
+		}
 		if !item.IsList() {
 			return item.MustBe("a list of commands, each a list of arguments").
 				Hint(`write it as [["npm", "ci"]], or [["sh", "-c", "..."]] for a shell`)

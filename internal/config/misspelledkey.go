@@ -21,14 +21,25 @@ type verdictKey struct {
 	// anywhere means that the key is also recognised outside its parent. It is
 	// not set for common words such as "name".
 	anywhere bool
-	example  string // for the error's hint
+	// fits, if it is set, reports whether a value could be meant for this key. With
+	// any other value, a key of a similar name is taken for something unrelated.
+	fits    func(value *jsondoc.Node) bool
+	example string // for the error's hint
 }
 
 const exampleChecks = `"checks": {"lane": [` + exampleCheck + `]}`
 
+var commandAliases = []string{"cmd", "run", "script", "args", "arguments", "argv"}
+
 var verdictKeys = []verdictKey{
 	{name: "checks", anywhere: true, aliases: []string{"lanechecks", "tests"}, example: exampleChecks},
 	{name: "setup", anywhere: true, aliases: []string{"setupcommands", "setupsteps"}, example: `"setup": [["npm", "ci"]]`},
+	{
+		name: "install", anywhere: true, aliases: []string{"installsteps", "installcommands", "installation", "dependencies", "deps"},
+		fits: looksLikeInstall, example: exampleInstall,
+	},
+	{name: "command", parent: "install", aliases: commandAliases, example: exampleInstallStep},
+	{name: "inputs", parent: "install", aliases: []string{"files", "paths", "sources", "inputfiles", "inputpaths"}, example: exampleInstallStep},
 	{name: "database", aliases: []string{"db"}, example: `"database": {"migrate": ["npm", "run", "migrate"]}`},
 	{name: "lane", parent: "checks", example: exampleChecks},
 	{
@@ -40,7 +51,7 @@ var verdictKeys = []verdictKey{
 		example: `"database": {"migrate": ["npm", "run", "migrate"]}`,
 	},
 	{name: "name", parent: "checks.lane", example: exampleCheck},
-	{name: "command", parent: "checks.lane", aliases: []string{"cmd", "run", "script", "args", "arguments", "argv"}, example: exampleCheck},
+	{name: "command", parent: "checks.lane", aliases: commandAliases, example: exampleCheck},
 	{name: "timeout", parent: "checks.lane", aliases: []string{"timelimit", "timeoutseconds", "timeoutminutes"}, example: `"timeout": "20m"`},
 }
 
@@ -52,6 +63,8 @@ func (k verdictKey) meantBy(word, parent string) bool {
 	return resembles(word, k.name) || slices.Contains(k.aliases, lettersAndDigits(word))
 }
 
+func (k verdictKey) couldHave(value *jsondoc.Node) bool { return k.fits == nil || k.fits(value) }
+
 // checkMisspelledKey returns an error if the unknown key n, or a key inside its
 // value, was probably meant to be one of verdictKeys.
 func checkMisspelledKey(n *jsondoc.Node) error {
@@ -61,10 +74,13 @@ func checkMisspelledKey(n *jsondoc.Node) error {
 	parent := keyInLayer(n.Parent)
 	for _, word := range wordsOfKey(n.Name) {
 		for _, k := range verdictKeys {
-			if k.meantBy(word, parent) {
+			if k.meantBy(word, parent) && k.couldHave(n) {
 				return misspelledKeyError(n, k.example)
 			}
 		}
+	}
+	if isStrayStepKey(n) {
+		return misspelledKeyError(n, exampleInstall)
 	}
 
 	// The checks may be in the wrong place: directly in "checks", or in a "lane" outside "checks".
@@ -91,7 +107,7 @@ func wordsOfKey(name string) []string {
 func checkNestedKeys(n *jsondoc.Node) error {
 	for _, child := range n.Children {
 		for _, k := range verdictKeys {
-			if k.anywhere && len(child.Children) > 0 && lettersAndDigits(child.Name) == lettersAndDigits(k.name) {
+			if k.anywhere && len(child.Children) > 0 && lettersAndDigits(child.Name) == lettersAndDigits(k.name) && k.couldHave(child) {
 				return misspelledKeyError(child, k.example)
 			}
 		}
@@ -109,6 +125,25 @@ func misspelledKeyError(n *jsondoc.Node, example string) error {
 // containsCheck reports whether n is an object with a "command", or a list that contains one.
 func containsCheck(n *jsondoc.Node) bool {
 	return n.Member("command") != nil || n.IsList() && slices.ContainsFunc(n.Children, containsCheck)
+}
+
+// looksLikeInstall reports whether n is an install step, or a list of steps or of commands.
+// Other values are usual under such a name, as in "installer": "pnpm" or "install": ["curl"].
+func looksLikeInstall(n *jsondoc.Node) bool {
+	isStepOrCommand := func(item *jsondoc.Node) bool { return item.IsList() || hasInputs(item) || containsCheck(item) }
+	return hasInputs(n) || n.IsList() && slices.ContainsFunc(n.Children, isStepOrCommand)
+}
+
+func hasInputs(n *jsondoc.Node) bool { return n.Member("inputs") != nil }
+
+// isStrayStepKey reports whether n is a key of an install step that stands outside
+// the step: beside "install", or joined to it as in "install.inputs".
+func isStrayStepKey(n *jsondoc.Node) bool {
+	isStepKey := func(word string) bool { return resembles(word, "inputs") || resembles(word, "command") }
+	if words := wordsOfKey(n.Name); len(words) > 1 {
+		return resembles(words[0], "install") && isStepKey(words[len(words)-1])
+	}
+	return isStepKey(n.Name) && keyInLayer(n.Parent) == "" && n.Parent.Member("install") != nil
 }
 
 // keyInLayer returns the dotted key of an object, counted from its layer: the top

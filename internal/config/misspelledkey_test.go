@@ -23,6 +23,11 @@ func TestAMisspelledVerdictKeyIsAnError(t *testing.T) {
 		`"SETUP": []`, `"set_up": []`, `"steup": []`, `"image": {"setup": []}`, `"checks": {"setup": []}`, inCheck(`"setup": []`),
 		`"test_paths": []`, `"checks": {"testPaths": []}`, `"checks": {"test-path": []}`,
 		`"Database": true`, `"databse": true`, `"database.migrate": ["a"]`, `"migrate": ["a"]`, `"database": {"migrations": ["a"]}`,
+		`"Install": [` + oneStep + `]`, `"instal": [["npm", "ci"]]`, `"installs": ` + oneStep, `"install_steps": [{"command": ["a"]}]`,
+		`"image": {"install": [` + oneStep + `]}`, `"checks": {"lane": [], "install": [` + oneStep + `]}`, `"repos": {"/a": {"install": [` + oneStep + `]}}`,
+		`"install": [{"command": ["a"], "input": []}]`, `"install": [{"command": ["a"], "files": []}]`, `"install": [{"cmd": ["a"], "inputs": []}]`,
+		`"install": [{"command": ["a"], "inputs": [], "Inputs": ["b"]}]`, `"install": [{"command": ["a"], "inputs": [], "args": ["b"]}]`,
+		`"install": [` + oneStep + `], "inputs": ["c"]`, `"install.inputs": ["c"]`, `"install.command": ["a"]`,
 		inCheck(`"timout": "1s"`), inCheck(`"Command": ["b"]`), inCheck(`"args": ["b"]`),
 	} {
 		for _, put := range []func(site){
@@ -46,6 +51,9 @@ func TestOtherUnknownKeysAreWarnings(t *testing.T) {
 	for _, member := range []string{
 		`"name": "shop"`, `"lang": "go"`, `"checksum": "a"`, `"timeout": "1m"`, `"description": {"setup": "see the README"}`,
 		`"checks": {"comment": "none yet"}`, `"database": {"version": 16}`, `"/srv/setup": {}`, `"limits.pids": 1`,
+		`"installer": "pnpm"`, `"installed": true`, `"uninstall": ["a"]`, `"image": {"install": ["curl"]}`, `"scripts": {"install": ["npm", "ci"]}`,
+		`"dependencies": {"left-pad": "1"}`, `"inputs": ["a"]`, `"checks": {"lane": [{"name": "a", "command": ["a"], "inputs": ["src"]}]}`,
+		`"install": [{"name": "deps", "command": ["a"], "inputs": []}]`,
 	} {
 		s.project("{" + member + "}")
 		warned(t, s.load(), "unknown key")

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lists"
 )
 
 // MaxInstallSteps is how many install steps a lane can have. Each is a layer of an
@@ -17,6 +18,11 @@ type InstallStep struct {
 	Command []string `json:"command"`
 	// Inputs are written like owned paths. One that matches no file is no error.
 	Inputs []string `json:"inputs"`
+}
+
+// Equal reports whether two steps run the same command on the same inputs, in whatever order those are listed.
+func (s InstallStep) Equal(other InstallStep) bool {
+	return slices.Equal(s.Command, other.Command) && slices.Equal(lists.SortedSet(s.Inputs), lists.SortedSet(other.Inputs))
 }
 
 // InstallCommands returns the command of each of steps.
@@ -33,6 +39,9 @@ func ParseInput(entry string) (string, error) {
 	if err != nil || path.IsAbs(entry) {
 		return "", fault.Input("%q is not a path or a glob inside the repository", entry).
 			Hint("give it from the repository's root, such as package.json or packages/*/package.json; globs have no braces")
+	}
+	if strings.HasPrefix(clean, "!") {
+		return "", fault.Input("%q would leave files out, which an input cannot do", entry).Hint("list only the files that the step reads")
 	}
 	return clean, nil
 }
