@@ -33,7 +33,7 @@ func LoadReadableFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
 
 // recorded turns what a bundle recorded back into settings.
 func recorded(run lane.RunConfig) Settings {
-	s := Settings{AllowedDomains: run.Allowed, Setup: run.Setup, EnvSet: run.Env, GitStrict: run.GitStrict}
+	s := Settings{AllowedDomains: run.Allowed, Install: run.Install, Setup: run.Setup, EnvSet: run.Env, GitStrict: run.GitStrict}
 	s.Limits = Limits{Memory: run.Limits.Memory, CPUs: run.Limits.CPUs, Pids: run.Limits.Pids, Timeout: run.Limits.Timeout, Disk: DefaultDisk}
 	s.Image.Base = run.Image.ID
 	if !run.DefaultTests {
@@ -48,7 +48,7 @@ func recorded(run lane.RunConfig) Settings {
 
 // Declared returns the part of the settings that a verdict rests on.
 func (s Settings) Declared() lane.Declared {
-	d := lane.Declared{Setup: slices.Clone(s.Setup), TestPaths: s.TestPaths}
+	d := lane.Declared{Install: s.Install, Setup: slices.Clone(s.Setup), TestPaths: s.TestPaths}
 	if len(s.Database.Migrate) > 0 {
 		d.Setup = append(d.Setup, s.Database.Migrate)
 	}

@@ -1,6 +1,9 @@
 package lane
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestWhatIsMissingOfTheSettings(t *testing.T) {
 	check := func(name, command string) []CheckConfig {
@@ -23,6 +26,38 @@ func TestWhatIsMissingOfTheSettings(t *testing.T) {
 	} {
 		if got := had.Missing(tt.now); (len(got.Describe()) > 0) != tt.missing {
 			t.Errorf("%s: %+v is missing", name, got)
+		}
+	}
+}
+
+func TestInstallStepsAreFollowedAsSetupIs(t *testing.T) {
+	step := func(command string, inputs ...string) []InstallStep {
+		return []InstallStep{{Command: []string{command}, Inputs: inputs}}
+	}
+	build := [][]string{{"build"}}
+	split := Declared{Install: step("fetch", "a", "b"), Setup: build}
+	setupOnly := Declared{Setup: [][]string{{"fetch"}, {"build"}}}
+	const theStep, theCommand = "the install step fetch", "the setup command fetch"
+	for name, tt := range map[string]struct {
+		had, now         Declared
+		missing, changed string
+	}{
+		"inputs in another order": {split, Declared{Install: step("fetch", "b", "a"), Setup: build}, "", ""},
+		"other inputs":            {split, Declared{Install: step("fetch", "a"), Setup: build}, "", theStep},
+		"another command":         {split, Declared{Install: step("get", "a", "b"), Setup: build}, "", theStep},
+		"a new step":              {Declared{Setup: build}, split, "", ""},
+		"gone":                    {split, Declared{Setup: build}, theStep, theStep},
+		"moved to install":        {setupOnly, split, "", theCommand},
+		"moved and edited":        {setupOnly, Declared{Install: step("get"), Setup: build}, "", theCommand},
+		"moved to setup":          {split, setupOnly, "", theStep},
+		"one moved and one gone":  {setupOnly, Declared{Install: step("fetch")}, "the setup command build", theCommand + ", the setup command build"},
+	} {
+		if got := strings.Join(tt.had.Missing(tt.now).Describe(), ", "); got != tt.missing {
+			t.Errorf("%s: %q is missing, want %q", name, got, tt.missing)
+		}
+		l := Lane{Declared: &tt.had}
+		if got := strings.Join(l.FollowDeclared(tt.now), ", "); got != tt.changed {
+			t.Errorf("%s: %q has changed, want %q", name, got, tt.changed)
 		}
 	}
 }

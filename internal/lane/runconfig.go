@@ -13,9 +13,10 @@ type RunConfig struct {
 	Hosts   []string `json:"allowed_hosts,omitempty"`
 
 	// Env is the setting env.set.
-	Env    []string      `json:"env,omitempty"`
-	Setup  [][]string    `json:"setup,omitempty"`
-	Checks []CheckConfig `json:"checks,omitempty"`
+	Env     []string      `json:"env,omitempty"`
+	Install []InstallStep `json:"install,omitempty"`
+	Setup   [][]string    `json:"setup,omitempty"`
+	Checks  []CheckConfig `json:"checks,omitempty"`
 	// TestPaths is the setting checks.test_paths. DefaultTests says that it was not set.
 	TestPaths    []string `json:"test_paths,omitempty"`
 	DefaultTests bool     `json:"default_test_paths,omitempty"`

@@ -13,7 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// CheckDeclared refuses settings that lack a check or a setup command that l had.
+// CheckDeclared refuses settings that lack a check, an install step or a setup command that l had.
 // command is the one that was to judge it, for the hint.
 func CheckDeclared(ctx context.Context, dirs home.Dirs, l *lane.Lane, settings config.Settings, command string) error {
 	var missing []string

@@ -26,7 +26,7 @@ import (
 func (pl *Planner) RunConfig(ctx context.Context, l *lane.Lane, p *Plan) *lane.RunConfig {
 	settings, limits := p.Settings, p.Template.Limits
 	run := &lane.RunConfig{
-		Env: settings.EnvSet, Setup: settings.Setup, Checks: settings.Declared().Checks, GitStrict: settings.GitStrict,
+		Env: settings.EnvSet, Install: settings.Install, Setup: settings.Setup, Checks: settings.Declared().Checks, GitStrict: settings.GitStrict,
 		TestPaths: settings.TestPaths, DefaultTests: settings.TestPaths == nil, HostInputs: p.hostInputs(l.Spec),
 		Limits: lane.Limits{Memory: limits.Memory, CPUs: limits.CPUs, Pids: limits.Pids, Timeout: p.Timeout},
 		Image: lane.ImageConfig{

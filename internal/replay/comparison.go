@@ -12,7 +12,7 @@ import (
 // Comparison compares one part of the recorded verdict with that part of the
 // reproduced one. The verdicts are the same if every part is.
 type Comparison struct {
-	// Name is verdict, agent, ownership, setup, "base's tests", or "check" and a check's name.
+	// Name is verdict, agent, ownership, install, setup, "base's tests", or "check" and a check's name.
 	Name       string `json:"name"`
 	Recorded   string `json:"recorded"`
 	Reproduced string `json:"reproduced"`
@@ -38,15 +38,7 @@ func compareOutcomes(recorded, reproduced Outcome, record *bundle.Record, rerun 
 		Command: describeOwned(record), Detail: explain(reproduced.Reasons, lane.KindOwnership),
 	})
 
-	steps := setupSteps(&record.RunConfig)
-	checksRan := slices.ContainsFunc(reproduced.Checks, func(c lane.Check) bool { return c.Status != lane.CheckSkipped })
-	setupRan := len(steps) > 0 && (rerun || checksRan)
-	if setupRan || recorded.hasReason(lane.KindSetup) || reproduced.hasReason(lane.KindSetup) {
-		all = append(all, Comparison{
-			Name: "setup", Recorded: recorded.setupSummary(steps), Reproduced: reproduced.setupSummary(steps),
-			Command: plain.Some(steps), Detail: explain(reproduced.Reasons, lane.KindSetup),
-		})
-	}
+	all = append(all, comparePreparation(recorded, reproduced, &record.RunConfig, rerun)...)
 	for _, name := range checkNames(recorded, reproduced) {
 		all = append(all, compareCheck(name, recorded, reproduced, record.RunConfig.Checks))
 	}
@@ -66,12 +58,42 @@ func describeOwned(record *bundle.Record) string {
 	return "owns " + plain.Some(record.Owned)
 }
 
-// setupSteps returns the setup commands and then the migrations, each as lane.Reason.Step names it.
-func setupSteps(config *lane.RunConfig) (steps []string) {
-	for _, argv := range slices.Concat(config.Setup, config.Migrations()) {
-		steps = append(steps, plain.Command(argv))
+// comparePreparation compares the install steps, and then setup with the migrations. It leaves out a part that did not run.
+func comparePreparation(recorded, reproduced Outcome, config *lane.RunConfig, rerun bool) (parts []Comparison) {
+	install := stepNames(lane.InstallCommands(config.Install))
+	setup := stepNames(slices.Concat(config.Setup, config.Migrations()))
+	checksRan := slices.ContainsFunc(reproduced.Checks, func(c lane.Check) bool { return c.Status != lane.CheckSkipped })
+	anyFailed := recorded.hasReason(lane.KindSetup) || reproduced.hasReason(lane.KindSetup)
+	if !rerun && !checksRan && !anyFailed {
+		return nil
 	}
-	return steps
+	installDetail, setupDetail := "", explain(reproduced.Reasons, lane.KindSetup)
+	if reproduced.failedIn(install) {
+		installDetail, setupDetail = setupDetail, ""
+	}
+	if len(install) > 0 {
+		parts = append(parts, Comparison{
+			Name: "install", Recorded: recorded.installSummary(install), Reproduced: reproduced.installSummary(install),
+			Command: plain.Some(install), Detail: installDetail,
+		})
+	}
+	// A forged record may have a failure of a command that it does not declare.
+	failedLater := func(o Outcome) bool { return o.hasReason(lane.KindSetup) && !o.failedIn(install) }
+	if len(setup) > 0 || failedLater(recorded) || failedLater(reproduced) {
+		parts = append(parts, Comparison{
+			Name: "setup", Recorded: recorded.setupSummary(install, setup), Reproduced: reproduced.setupSummary(install, setup),
+			Command: plain.Some(setup), Detail: setupDetail,
+		})
+	}
+	return parts
+}
+
+// stepNames returns each command as lane.Reason.Step names it.
+func stepNames(commands [][]string) (names []string) {
+	for _, argv := range commands {
+		names = append(names, plain.Command(argv))
+	}
+	return names
 }
 
 // checkNames names the checks of both outcomes, since a forged record may have a result for a check that it does not declare.

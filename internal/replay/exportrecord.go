@@ -134,7 +134,7 @@ func (e *exporter) redactReasons(reasons []lane.Reason) (redacted []lane.Reason)
 		}
 		r.Output = e.redactor.redact(r.Output)
 		r.Path = e.redactor.redact(r.Path)
-		// A setup command stays as it is, because a replay looks it up in the recorded settings.
+		// The command of an install step or of setup stays as it is, because a replay looks it up in the recorded settings.
 		// addRecord stops the export if it holds a secret.
 		if r.Kind != lane.KindSetup {
 			r.Detail = e.redactor.redact(r.Detail)
@@ -157,5 +157,5 @@ func (e *exporter) addRecord() error {
 	if err != nil {
 		return err
 	}
-	return e.redactor.refuseSecrets("the lane's setup, checks or other settings", string(text))
+	return e.redactor.refuseSecrets("the lane's install steps, setup, checks or other settings", string(text))
 }

@@ -67,13 +67,26 @@ func (o Outcome) ownershipSummary() string {
 	return "passed"
 }
 
-// setupSummary says which of the setup commands in steps failed, and how.
-func (o Outcome) setupSummary(steps []string) string {
-	i := slices.IndexFunc(o.Reasons, func(r lane.Reason) bool { return r.Kind == lane.KindSetup })
-	if i < 0 {
+func (o Outcome) installSummary(install []string) string {
+	if !o.failedIn(install) {
 		return "passed"
 	}
-	reason := o.Reasons[i]
+	return o.stepSummary(install)
+}
+
+func (o Outcome) setupSummary(install, setup []string) string {
+	if o.failedIn(install) {
+		return "skipped"
+	}
+	return o.stepSummary(setup)
+}
+
+// stepSummary says which of the commands in steps failed, and how.
+func (o Outcome) stepSummary(steps []string) string {
+	reason, failed := o.setupFailure()
+	if !failed {
+		return "passed"
+	}
 	step := slices.Index(steps, reason.Step)
 	if step < 0 {
 		return "failed"
@@ -109,6 +122,21 @@ func (o Outcome) check(name string) (_ lane.Check, found bool) {
 		return lane.Check{}, false
 	}
 	return o.Checks[i], true
+}
+
+// setupFailure returns the reason for the install step, setup command or migration that failed.
+func (o Outcome) setupFailure() (_ lane.Reason, found bool) {
+	i := slices.IndexFunc(o.Reasons, func(r lane.Reason) bool { return r.Kind == lane.KindSetup })
+	if i < 0 {
+		return lane.Reason{}, false
+	}
+	return o.Reasons[i], true
+}
+
+// failedIn reports whether one of the commands in steps failed.
+func (o Outcome) failedIn(steps []string) bool {
+	reason, failed := o.setupFailure()
+	return failed && slices.Contains(steps, reason.Step)
 }
 
 func (o Outcome) hasReason(kind lane.Kind) bool {

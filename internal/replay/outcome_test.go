@@ -46,3 +46,23 @@ func TestEveryRecordedReasonToFailIsOwnedUpTo(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestInstallIsComparedApartFromSetup(t *testing.T) {
+	record := &bundle.Record{RunConfig: lane.RunConfig{
+		Install: []lane.InstallStep{{Command: []string{"tools"}}, {Command: []string{"fetch"}}}, Setup: [][]string{{"make"}},
+	}}
+	failedIn := func(step string) Outcome {
+		return Outcome{Status: lane.Failed, Reasons: []lane.Reason{{Kind: lane.KindSetup, Step: step, ExitCode: 2, Detail: step + " broke"}}}
+	}
+	got := comparePreparation(failedIn("make"), failedIn("fetch"), &record.RunConfig, false)
+	want := []Comparison{
+		{Name: "install", Recorded: "passed", Reproduced: "failed (step 2, exit 2)", Command: "tools, fetch", Detail: "fetch broke"},
+		{Name: "setup", Recorded: "failed (step 1, exit 2)", Reproduced: "skipped", Command: "make"},
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+	if got := comparePreparation(Outcome{}, Outcome{}, &record.RunConfig, false); len(got) > 0 {
+		t.Errorf("nothing ran, but got %+v", got)
+	}
+}

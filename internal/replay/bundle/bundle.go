@@ -13,8 +13,8 @@ import (
 	"github.com/laneward/laneward/internal/config"
 )
 
-// Version is the newest format that this package reads, and the one that it writes.
-const Version = 1
+// Version is the newest format that this package reads. It writes the oldest one that can hold the record.
+const Version = 2
 
 const (
 	formatName       = "laneward-bundle"

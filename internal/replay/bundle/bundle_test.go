@@ -180,7 +180,7 @@ func TestForgedArchives(t *testing.T) {
 	_, record, _ := openFixture(t)
 	check(t, unpack(t, compress(forge(t, record).tar(t))))
 	for words, edit := range map[string]func(*forgery){
-		"version 2, newer":            func(f *forgery) { f.Version, f.Parts[0].Name = 2, "new" },
+		"version 3, newer":            func(f *forgery) { f.Version, f.Parts[0].Name = 3, "new" },
 		"manifest cannot be read":     func(f *forgery) { f.Version = 0 },
 		"too large: change.objects":   func(f *forgery) { f.Parts[1].Size = 3 << 30 },
 		"does not match its checksum": func(f *forgery) { f.files[1].content = "OBJECTS" },

@@ -54,6 +54,7 @@ func (r *Record) Check() error {
 		lane.CheckID(r.ID),
 		checkMasked(slices.Collect(maps.Keys(r.Masked))),
 		checkAllowlist(cfg),
+		checkInstall(cfg.Install),
 		checkCommands(cfg),
 		checkVariables(cfg.Env),
 		checkImages(cfg),
@@ -100,9 +101,30 @@ func checkAllowlist(cfg *lane.RunConfig) error {
 	return nil
 }
 
+// checkInstall refuses too many steps or inputs, and an input that is not in the form that Laneward stores.
+func checkInstall(steps []lane.InstallStep) error {
+	if len(steps) > lane.MaxInstallSteps {
+		return fmt.Errorf("it has more than %d install steps", lane.MaxInstallSteps)
+	}
+	var inputs []string
+	for _, step := range steps {
+		inputs = append(inputs, step.Inputs...)
+	}
+	if len(inputs) > maxEntries {
+		return fmt.Errorf("its install steps have more than %d inputs", maxEntries)
+	}
+	for _, input := range inputs {
+		parsed, err := lane.ParseInput(input)
+		if err != nil || parsed != input || len(input) > maxPath {
+			return fmt.Errorf("%.80q is not an input of an install step", input)
+		}
+	}
+	return nil
+}
+
 // checkCommands refuses a check without a name of its own, and a command that cannot be run.
 func checkCommands(cfg *lane.RunConfig) error {
-	commands := slices.Concat(cfg.Setup, cfg.Migrations())
+	commands := slices.Concat(lane.InstallCommands(cfg.Install), cfg.Setup, cfg.Migrations())
 	named := map[string]bool{}
 	for _, check := range cfg.Checks {
 		if check.Name == "" || len(check.Name) > 400 || named[check.Name] {

@@ -18,7 +18,11 @@ import (
 // Pack writes the bundle, and returns its manifest. The same parts give the
 // same bytes: no time, owner or host is recorded.
 func (d Dir) Pack(ctx context.Context, w io.Writer) ([]Entry, error) {
-	m := manifest{Format: formatName, Version: Version}
+	var record Record
+	if err := d.decode(RecordPart, &record); err != nil {
+		return nil, err
+	}
+	m := manifest{Format: formatName, Version: record.formatVersion()}
 	for _, rule := range partRules {
 		if !rule.required && !d.Has(rule.part) {
 			continue

@@ -56,13 +56,26 @@ type RefNames struct {
 	AnnotatedTag string            `json:"annotated_tag,omitempty"`
 }
 
-func (d Dir) readRecord() (*Record, error) {
+// formatVersion returns the oldest format that can hold r. A reader of version 1
+// would skip the install steps without a word, and judge the lane without them.
+func (r *Record) formatVersion() int {
+	if len(r.RunConfig.Install) > 0 {
+		return 2
+	}
+	return 1
+}
+
+// readRecord reads the record of a bundle whose manifest gives that version.
+func (d Dir) readRecord(version int) (*Record, error) {
 	r := new(Record)
 	if err := d.decode(RecordPart, r); err != nil {
 		return nil, err
 	}
 	if err := r.Check(); err != nil {
 		return nil, Invalid("%w", err)
+	}
+	if needed := r.formatVersion(); version < needed {
+		return nil, Invalid("it is version %d, and its record needs version %d", version, needed)
 	}
 	// The first release wrote each reason as a sentence alone.
 	for _, reasons := range [][]lane.Reason{r.AgentResult.Reasons, r.Verdict.Reasons, r.Verdict.Tests.Reasons} {

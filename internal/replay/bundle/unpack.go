@@ -71,11 +71,11 @@ func (d Dir) Unpack(untrusted io.Reader) (*Record, error) {
 	if err != nil {
 		return nil, classifyError(err)
 	}
-	entries, err := parseManifest(text)
+	m, err := parseManifest(text)
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range entries {
+	for _, e := range m.Parts {
 		budget.N += e.Size
 		if err := d.extract(archive, e); err != nil {
 			return nil, classifyError(err)
@@ -92,10 +92,10 @@ func (d Dir) Unpack(untrusted io.Reader) (*Record, error) {
 	} else if budget.N == 0 {
 		return nil, damaged("data follows its last part")
 	}
-	return d.readRecord()
+	return d.readRecord(m.Version)
 }
 
-func parseManifest(text []byte) ([]Entry, error) {
+func parseManifest(text []byte) (*manifest, error) {
 	// Check the version before the JSON error, because a later version may have changed
 	// the other fields.
 	var m manifest
@@ -120,7 +120,7 @@ func parseManifest(text []byte) ([]Entry, error) {
 	if len(rest) > 0 {
 		return nil, damaged("%.80q has no place in its manifest", rest[0].Name)
 	}
-	return m.Parts, nil
+	return &m, nil
 }
 
 func (d Dir) extract(archive *tar.Reader, e Entry) error {
