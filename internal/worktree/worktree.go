@@ -13,7 +13,7 @@
 //	base         the commit that the lane started from
 //	baseline     the host's record of each file as Create wrote it
 //	change       how the worktree differs from the baseline, apart from what setup did
-//	setup        the project's commands that install dependencies before the agent runs
+//	setup        the project's commands that prepare the worktree before the agent runs
 //	judged tree  the git tree, base plus change, that the checks ran on
 //	masked file  a file such as .env, with placeholders in place of the real values
 //	given file   a masked file, or a copy of an ignored one; both are guarded as masked files
