@@ -37,13 +37,14 @@ type Host struct {
 	Progress progress.Reporter
 }
 
-// Images returns a builder that reports its progress under a lane's id.
+// Images returns a builder that claims images for a lane, and reports its progress under that id.
 func (h *Host) Images(laneID string) (*image.Builder, error) {
 	e, err := h.Runtime.Engine()
 	if err != nil {
 		return nil, err
 	}
-	return &image.Builder{Engine: e, Output: h.Progress.Output, Step: h.Progress.For(laneID).Step}, nil
+	user := image.User{State: h.Dirs.State, Lane: laneID}
+	return &image.Builder{Engine: e, Output: h.Progress.Output, Step: h.Progress.For(laneID).Step, User: user}, nil
 }
 
 // Image returns the image for a recipe, and builds it if it has to.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/sandbox"
+	"github.com/laneward/laneward/internal/util/filelock"
 )
 
 const (
@@ -27,11 +28,41 @@ func (e ProbeError) Error() string { return string(e) }
 
 // StartBare starts a container that has no worktree and an empty HOME.
 func (h *Host) StartBare(ctx context.Context, template Template, attach ...Attachment) (*Container, error) {
-	if err := os.MkdirAll(h.Dirs.Data, 0o755); err != nil {
+	if err := os.MkdirAll(h.probesDir(), 0o755); err != nil {
 		return nil, err
 	}
-	dir := filepath.Join(h.Dirs.Data, "probes", rand.Text())
-	return h.Start(ctx, Spec{Template: template, Dir: dir, Home: filepath.Join(dir, "home"), Attach: attach})
+	unlock, err := filelock.WaitDirShared(ctx, h.probesDir()) // see AbandonedProbes
+	if err != nil {
+		return nil, err
+	}
+	dir := filepath.Join(h.probesDir(), rand.Text())
+	c, err := h.Start(ctx, Spec{Template: template, Dir: dir, Home: filepath.Join(dir, "home"), Attach: attach})
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	c.AfterClose(func(error) error {
+		unlock()
+		return nil
+	})
+	return c, nil
+}
+
+func (h *Host) probesDir() string { return filepath.Join(h.Dirs.Data, "probes") }
+
+// AbandonedProbes lists the directories that StartBare made for processes that were killed.
+// While any such container runs it cannot tell, and lists none. No name is ever used again.
+func (h *Host) AbandonedProbes() (dirs []string) {
+	unlock, err := filelock.TryDir(h.probesDir())
+	if err != nil {
+		return nil
+	}
+	defer unlock()
+	entries, _ := os.ReadDir(h.probesDir())
+	for _, entry := range entries {
+		dirs = append(dirs, filepath.Join(h.probesDir(), entry.Name()))
+	}
+	return dirs
 }
 
 // Probe runs a program of the image in a container of its own, with no network, and returns its output.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -68,13 +67,8 @@ func (r *Recoverer) followRepository(ctx context.Context, id, dir, repository st
 	if err := files.Worktree(r.Dirs, &moved).Relink(former); err != nil {
 		return err
 	}
-	// This fails for every lane but the first. A cache that stays behind is made again.
-	_ = os.Rename(r.Dirs.Cache(former), r.Dirs.Cache(repository))
-	if err := os.MkdirAll(r.Dirs.Cache(repository), 0o755); err != nil {
-		return err
-	}
 	r.Progress.For(id).Warn("found its repository, which has moved from %s to %s", filepath.Dir(former), filepath.Dir(repository))
-	return r.saveMove(ctx, locked, &moved, sameCheckout)
+	return files.JoinCache(ctx, r.Dirs, repository, former, func() error { return r.saveMove(ctx, locked, &moved, sameCheckout) })
 }
 
 // checkoutAfterMove returns where l's checkout is, now that its repository is

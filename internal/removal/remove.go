@@ -145,6 +145,9 @@ func (r *Remover) Destroy(ctx context.Context, locked *store.Locked) error {
 			return err
 		}
 	}
+	if images, err := r.Containers.Images(l.ID); err == nil { // without an engine it has claimed none
+		images.Unclaim()
+	}
 	return locked.Delete()
 }
 

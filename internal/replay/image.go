@@ -93,6 +93,9 @@ const hintWithImage = "or make the bundle with --with-image"
 // and adds the recorded packages.
 func (rp *replayer) findImage(ctx context.Context, builder *image.Builder, want lane.ImageConfig, part bundle.Part) (*engine.Image, error) {
 	if want.ID != "" {
+		if err := builder.Claim(ctx, want.ID); err != nil {
+			return nil, err
+		}
 		if found, err := builder.Find(ctx, want.ID); !errors.Is(err, engine.ErrNotFound) {
 			return found, err
 		}

@@ -116,15 +116,13 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 	l.AcceptDeclared(p.Settings.Declared())
 	l.SetMasked(given.Hidden)
 
-	for _, dir := range []string{r.Dirs.Lanes(), r.Dirs.Cache(l.Repository)} {
-		if err := os.MkdirAll(dir, 0o755); err != nil {
-			return nil, cmp.Or(r.Store.CheckRoom(), err)
-		}
+	if err := os.MkdirAll(r.Dirs.Lanes(), 0o755); err != nil {
+		return nil, cmp.Or(r.Store.CheckRoom(), err)
 	}
 	// The record comes before the files, so that recovery knows what to remove after a crash.
 	locked.SetLane(l)
-	if err := locked.Save(); err != nil {
-		return nil, err
+	if err := files.JoinCache(ctx, r.Dirs, l.Repository, "", locked.Save); err != nil {
+		return nil, cmp.Or(r.Store.CheckRoom(), err)
 	}
 	if err := locked.Tree.CreateFrom(ctx, listing.Base, given.Files); err != nil {
 		_ = os.Remove(l.Dir) // CreateFrom has emptied it, unless it held an earlier lane's files

@@ -32,6 +32,8 @@ type Builder struct {
 	// Step announces a long step; Output gets what its tools print.
 	Step   func(format string, args ...any)
 	Output io.Writer
+	// User is who claims the images that are looked up.
+	User User
 }
 
 // Recipe says what a lane image is made from. The zero value is the default base.
@@ -185,13 +187,16 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 	})
 }
 
-// findOrCreate returns the named image, and calls create first if it is missing. If
+// findOrCreate claims and returns the named image, and calls create first if it is missing. If
 // several processes need it at once, only one calls create. Other images do not wait.
 func (b *Builder) findOrCreate(ctx context.Context, name string, create func() error) (*engine.Image, error) {
+	if err := b.Claim(ctx, name); err != nil {
+		return nil, err
+	}
 	if image, err := b.Find(ctx, name); !errors.Is(err, engine.ErrNotFound) {
 		return image, err
 	}
-	unlock, err := b.Engine.Lock(ctx, "image-"+hashTag(name))
+	unlock, err := b.Engine.Lock(ctx, nameLock(hashTag(name)))
 	if err != nil {
 		return nil, err
 	}
@@ -202,6 +207,7 @@ func (b *Builder) findOrCreate(ctx context.Context, name string, create func() e
 	if err := create(); err != nil {
 		return nil, err
 	}
+	b.writeClaim(name) // again, since a claim without a lane lapses
 	return b.Find(ctx, name)
 }
 

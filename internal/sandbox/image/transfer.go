@@ -66,7 +66,8 @@ func (b *Builder) Load(ctx context.Context, file string) (*engine.Image, error) 
 	if err != nil {
 		return nil, fault.Input("the bundle's image is not valid: %.300s", err.Error())
 	}
-	return b.findOrCreate(ctx, fmt.Sprintf("%x", sha256.Sum256(a.config)), func() error {
+	id := fmt.Sprintf("%x", sha256.Sum256(a.config))
+	return b.findOrCreate(ctx, id, func() error {
 		b.Step("loading the bundle's image")
 		r, w := io.Pipe()
 		defer r.Close()
@@ -74,6 +75,7 @@ func (b *Builder) Load(ctx context.Context, file string) (*engine.Image, error) 
 		if err := b.Engine.Run(ctx, r, io.Discard, "load", "--quiet"); err != nil {
 			return fault.Input("the bundle's image does not load: %w", err)
 		}
+		_ = os.WriteFile(b.loadedMark(id), nil, 0o600) // without it, gc leaves the image alone
 		return nil
 	})
 }

@@ -44,6 +44,12 @@ func WaitShared(ctx context.Context, path string) (unlock func(), err error) {
 	return explainedWait(ctx, lock, lock.RLock)
 }
 
+// WaitDirShared is WaitShared for a lock on a directory that exists.
+func WaitDirShared(ctx context.Context, dir string) (unlock func(), err error) {
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	return explainedWait(ctx, lock, lock.RLock)
+}
+
 // Try takes the lock on path if it is free, and else returns ErrTaken.
 func Try(path string) (unlock func(), err error) {
 	lock := flock.New(path)
