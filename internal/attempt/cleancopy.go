@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
+	"github.com/laneward/laneward/internal/attempt/install"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/lane/files"
@@ -26,10 +29,10 @@ const (
 	wholeCopy
 )
 
-// startInCopy starts a container that holds tree, the layers of at, and nothing else that
-// the lane wrote, with empty services. If at has no home, it gets a fresh one. Closing
-// the container deletes the copy.
-func (s *Session) startInCopy(ctx context.Context, tree string, style copyStyle, at site) (_ *container.Container, err error) {
+// startInCopy starts a container that holds tree and its installs, and nothing else that
+// the lane wrote, with empty services. at describes its HOME, which is a fresh one if at names
+// none. Closing the container deletes the copy.
+func (s *Session) startInCopy(ctx context.Context, tree string, installs install.Stack, style copyStyle, at site) (_ *container.Container, err error) {
 	l, dir := s.lane, filepath.Join(s.lane.Dir, "copy")
 	if at.servers, err = s.supervisor.Services.Group(l, services.Scratch, s.plan.Services); err != nil {
 		return nil, err
@@ -51,7 +54,7 @@ func (s *Session) startInCopy(ctx context.Context, tree string, style copyStyle,
 		return nil, err
 	}
 	at.work, at.git, at.home = filepath.Join(dir, "work"), filepath.Join(dir, "git"), cmp.Or(at.home, filepath.Join(dir, "home"))
-	if at.workLayers, err = s.export(ctx, tree, dir, style, at.workLayers); err != nil {
+	if at.workLayers, err = s.export(ctx, tree, dir, style, installs); err != nil {
 		return nil, err
 	}
 	if err := s.plan.Engine.ChownAll(at.work); err != nil {
@@ -74,17 +77,17 @@ func (s *Session) startInCopy(ctx context.Context, tree string, style copyStyle,
 }
 
 // export writes tree into dir, and returns all the layers that must lie beneath it.
-func (s *Session) export(ctx context.Context, tree, dir string, style copyStyle, installed []string) (layers []string, err error) {
-	baseCopy := ""
+func (s *Session) export(ctx context.Context, tree, dir string, style copyStyle, installs install.Stack) (layers []string, err error) {
+	baseCopy, installed := "", installs.Work()
 	if style == thinCopy {
-		if baseCopy, err = s.baseCopy(ctx); err != nil {
+		if baseCopy, err = s.baseCopy(ctx, slices.Concat(installs, []layer.Layer{s.layers.snapshot})); err != nil {
 			return nil, err
 		}
 	}
 	if baseCopy != "" {
 		err := s.locked.Tree.ExportOver(ctx, tree, dir, baseCopy, installed)
 		if !errors.Is(err, worktree.ErrHidesLayer) {
-			s.copiedThinly = true
+			s.layers.copiedThinly = true
 			return slices.Concat([]string{worktree.BaseCopyWork(baseCopy)}, installed), err
 		}
 	}
@@ -93,24 +96,28 @@ func (s *Session) export(ctx context.Context, tree, dir string, style copyStyle,
 
 // baseCopy returns the directory of a shared copy of the base, or of a commit close to it. It
 // makes one if it has to. It returns "" if the lane is better off with a whole copy.
-func (s *Session) baseCopy(ctx context.Context) (string, error) {
+//
+// Like a fresh checkout, the copy is newer than all the layers in built. Otherwise a tool that goes
+// by the times of files, such as cargo, could take what was built from other sources for up to date.
+func (s *Session) baseCopy(ctx context.Context, built []layer.Layer) (string, error) {
 	tree, copies := s.locked.Tree, s.store(files.BaseCopies(s.cacheDir()))
 	kind, err := tree.BaseCopyKind()
 	if err != nil || kind == "" || !sandbox.CanOverlay(copies.Dir) {
 		return "", err
 	}
+	lastBuilt := slices.MaxFunc(built, func(a, b layer.Layer) int { return a.Made.Compare(b.Made) }).Made
 	// A copy is not flushed, so it is good only until the host goes down.
-	need := s.request(ctx, kind+store.ThisBoot(), s.lane.Base)
+	need := s.request(ctx, kind+store.ThisBoot(), fmt.Sprint(s.lane.Base, lastBuilt.UnixNano()))
 	if exact, found := copies.Find(need); found {
 		return exact.Path, nil
 	}
 	for _, other := range copies.Versions(need) {
-		if held, exists := copies.Open(other.Name); exists && tree.IsCloseTo(held.Path) {
+		if held, exists := copies.Open(other.Name); exists && held.Made.After(lastBuilt) && tree.IsCloseTo(held.Path) {
 			return held.Path, nil
 		}
 	}
 	made, err := copies.Ensure(ctx, need, func(draft *layer.Draft) error {
-		draft.Unflushed = true
+		draft.Made, draft.Unflushed = time.Now(), true
 		if err := tree.WriteBaseCopy(ctx, draft.Dir); err != nil {
 			return err
 		}

@@ -5,20 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/laneward/laneward/internal/attempt/caches"
-	"github.com/laneward/laneward/internal/attempt/install"
 	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/judge"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/image"
 )
-
-// keptVersions is how many base copies, and how many compiler caches, a repository keeps. Each
-// is as large as the one before it, and a lane that finds none is only slower.
-const keptVersions = 3
 
 var errNothingCompiled = errors.New("the checks left no compiler's cache")
 
@@ -39,11 +33,11 @@ func (s *Session) CheckBase(ctx context.Context) (run *judge.CheckRun, err error
 	}
 	_, err = store.Ensure(ctx, need, func(draft *layer.Draft) (err error) {
 		// The run starts on no earlier cache, so that it leaves all that this base needs and no more.
-		s.baselineHome = filepath.Join(s.lane.Dir, "home")
+		s.layers.baselineHome = filepath.Join(s.lane.Dir, "home")
 		if run, err = s.newJudge().Base(ctx); err != nil {
 			return err
 		}
-		if kept, err := caches.KeepCompiled(s.baselineHome, draft.Dir); err != nil {
+		if kept, err := caches.KeepCompiled(s.layers.baselineHome, draft.Dir); err != nil {
 			return err
 		} else if !kept {
 			return errNothingCompiled
@@ -65,17 +59,4 @@ func (s *Session) CheckBase(ctx context.Context) (run *judge.CheckRun, err error
 		return s.newJudge().Base(ctx)
 	}
 	return run, store.Trim(keptVersions)
-}
-
-// homeLayers returns what lies beneath a HOME that has those installs, the uppermost first.
-func (s *Session) homeLayers(ctx context.Context, installs install.Stack) (dirs []string) {
-	if s.baselineHome == "" {
-		if compiled := s.compilerCaches().Earlier(s.compiledRequest(ctx)); compiled != nil {
-			dirs = append(dirs, compiled.Path)
-		}
-	}
-	if s.snapshot != "" {
-		dirs = append(dirs, s.snapshot)
-	}
-	return slices.Concat(dirs, installs.Home())
 }

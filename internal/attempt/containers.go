@@ -107,7 +107,7 @@ func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.
 	}
 	c, err := s.start(ctx, use, site{
 		work: tree.Path(), git: tree.GitDir(), home: filepath.Join(l.Dir, "home"),
-		workLayers: s.installs.Work(), homeLayers: s.homeLayers(ctx, s.installs),
+		workLayers: s.layers.installs.Work(), homeLayers: s.homeLayers(ctx, s.layers.installs),
 		readOnly: l.Spec.ReadOnly && use == forAgent, servers: s.servers,
 	})
 	if err != nil {

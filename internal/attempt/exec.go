@@ -15,7 +15,7 @@ const ExitTimeout = 124
 // Exec runs a command where the agent would run, and returns its exit code. It gives no verdict.
 func (s *Session) Exec(ctx context.Context, argv []string, streams container.Streams) (int, error) {
 	// The person may be here to find out why a step fails, or to make room on the disk.
-	if len(s.installs) == 0 {
+	if len(s.layers.installs) == 0 {
 		if err := s.installBeneathWorktree(ctx); ctx.Err() != nil {
 			return 0, context.Cause(ctx)
 		} else if err != nil {

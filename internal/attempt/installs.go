@@ -6,30 +6,10 @@ import (
 
 	"github.com/laneward/laneward/internal/attempt/install"
 	"github.com/laneward/laneward/internal/container"
-	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/util/plain"
 )
-
-// store returns the store of layers in dir. What it hands out is held until the session is closed.
-func (s *Session) store(dir string) layer.Store { return layer.Store{Dir: dir, Holds: &s.holds} }
-
-// cacheDir is the directory of what the lanes of this repository share.
-func (s *Session) cacheDir() string { return s.supervisor.Dirs.Cache(s.lane.Repository) }
-
-// request asks for a layer for the lane's base.
-func (s *Session) request(ctx context.Context, recipe, content string) layer.Request {
-	repo, base := s.locked.Tree.Repo, s.lane.Base
-	return layer.Request{
-		Recipe: recipe, Content: content, Base: base,
-		InHistory: func(commit string) bool { return repo.InHistory(ctx, commit, base) },
-	}
-}
-
-// sharesWithLater reports whether the person can follow this lane's log, and other lanes will use what it makes.
-// A replay shares with nobody, and a baseline has no lane to look at.
-func (s *Session) sharesWithLater() bool { return s.lane.Pin == nil && !s.lane.Partial }
 
 func (s *Session) installer() *install.Installer {
 	l, p := s.lane, s.plan
@@ -53,12 +33,12 @@ func (s *Session) installer() *install.Installer {
 
 // installsFor returns the installed layers for a tree, and runs the steps that are due.
 func (s *Session) installsFor(ctx context.Context, tree string) (install.Stack, error) {
-	if stack, known := s.installsByTree[tree]; known {
+	if stack, known := s.layers.installsByTree[tree]; known {
 		return stack, nil
 	}
 	stack, err := s.installer().For(ctx, tree)
 	if err == nil {
-		s.installsByTree[tree] = stack
+		s.layers.installsByTree[tree] = stack
 	}
 	return stack, err
 }
@@ -73,7 +53,7 @@ func (s *Session) installBeneathWorktree(ctx context.Context) error {
 	if err := s.locked.Tree.CopySelfIgnores(stack.Work()); err != nil {
 		return err
 	}
-	s.installs = stack
+	s.layers.installs = stack
 	s.lane.UseInstalls(stack.Names())
 	return s.locked.Save()
 }

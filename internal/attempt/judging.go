@@ -81,18 +81,18 @@ func (s *Session) startForChecks(ctx context.Context, tree string) (*container.C
 	if err := s.ensureSnapshot(ctx); err != nil {
 		return nil, err
 	}
-	if s.baselineHome != "" {
-		if err := s.supervisor.Containers.RemoveAll(s.baselineHome); err != nil {
+	if s.layers.baselineHome != "" {
+		if err := s.supervisor.Containers.RemoveAll(s.layers.baselineHome); err != nil {
 			return nil, err
 		}
 	}
-	return s.startInCopy(ctx, tree, s.checksStyle, site{workLayers: installs.Work(), home: s.baselineHome, homeLayers: s.homeLayers(ctx, installs)})
+	return s.startInCopy(ctx, tree, installs, s.layers.checksStyle, site{home: s.layers.baselineHome, homeLayers: s.homeLayers(ctx, installs)})
 }
 
 // useWholeCopies serves as judge.Judge.UseWholeCopies.
 func (s *Session) useWholeCopies() (isChange bool) {
-	isChange = s.copiedThinly && s.checksStyle == thinCopy
-	s.checksStyle = wholeCopy
+	isChange = s.layers.copiedThinly && s.layers.checksStyle == thinCopy
+	s.layers.checksStyle = wholeCopy
 	return isChange
 }
 

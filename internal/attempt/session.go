@@ -6,10 +6,8 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/allowlist"
-	"github.com/laneward/laneward/internal/attempt/install"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/container/disk"
-	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
@@ -58,20 +56,7 @@ type Session struct {
 	disk *disk.Watch
 	// refused holds the git calls that were refused in the last container that closed.
 	refused []lane.Refusal
-
-	// holds keeps gc from the layers that the session uses.
-	holds layer.Holds
-	// installs lie beneath the worktree, and snapshot, unless it is "", beneath each HOME.
-	installs install.Stack
-	snapshot string
-	// installsByTree and snapshotIsCurrent save looking again for what the session has found.
-	installsByTree    map[string]install.Stack
-	snapshotIsCurrent bool
-	// checksStyle is how the checks get their tree, and copiedThinly is set once that has been a thin copy.
-	checksStyle  copyStyle
-	copiedThinly bool
-	// baselineHome is set while the checks' HOME must outlast their container.
-	baselineHome string
+	layers  layers
 }
 
 // Open opens a session. It starts no container. The caller must Close it.
@@ -84,7 +69,7 @@ func (sv *Supervisor) Open(ctx context.Context, locked *store.Locked, p *plan.Pl
 	s.holdLayers()
 	defer func() {
 		if err != nil {
-			s.holds.Release()
+			s.layers.holds.Release()
 		}
 	}()
 	if s.servers, err = sv.Services.Group(l, services.Own, p.Services); err != nil {
@@ -98,19 +83,6 @@ func (sv *Supervisor) Open(ctx context.Context, locked *store.Locked, p *plan.Pl
 		return nil, err
 	}
 	return s, nil
-}
-
-// holdLayers finds the layers that the lane had the last time. Any that are gone are due to be made again.
-func (s *Session) holdLayers() {
-	l := s.lane
-	s.installsByTree = map[string]install.Stack{}
-	s.installs = s.installer().Open(l.Installs)
-	l.UseInstalls(s.installs.Names())
-	if snapshot, exists := s.snapshots().Open(l.Snapshot); exists {
-		s.snapshot = snapshot.Path
-	} else if l.Snapshot != "" {
-		l.ForgetSnapshot()
-	}
 }
 
 // openNetwork opens the lane's gate and its tools, which have a gate of their
@@ -161,7 +133,7 @@ func (s *Session) Close(ctx context.Context, err error) error {
 	err = errors.Join(err, s.tools.Close())
 	err = errors.Join(err, s.gate.Close())
 	s.logs.Close()
-	s.holds.Release()
+	s.layers.holds.Release()
 	return err
 }
 

@@ -26,7 +26,7 @@ func (s *Session) SetUp(ctx context.Context) (failure *lane.Reason, err error) {
 
 // install runs the install steps that no lane has run on these inputs yet.
 func (s *Session) install(ctx context.Context) error {
-	if len(s.plan.Settings.Install) > 0 && len(s.installs) == 0 {
+	if len(s.plan.Settings.Install) > 0 && len(s.layers.installs) == 0 {
 		if err := s.locked.Enter("setup"); err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ func (s *Session) snapshots() layer.Store { return s.store(files.Snapshots(s.cac
 // ensureSnapshot makes sure of the snapshot for the lane's base: what setup writes to HOME on
 // a clean copy of that, such as downloads. Lanes with the same manifests share it.
 func (s *Session) ensureSnapshot(ctx context.Context) error {
-	if len(s.plan.Settings.Setup) == 0 || s.snapshotIsCurrent {
+	if len(s.plan.Settings.Setup) == 0 || s.layers.snapshotIsCurrent {
 		return nil
 	}
 	tree := s.locked.Tree
@@ -37,7 +37,7 @@ func (s *Session) ensureSnapshot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.snapshot, s.snapshotIsCurrent = snapshot.Path, true
+	s.layers.snapshot, s.layers.snapshotIsCurrent = snapshot, true
 	s.lane.UseSnapshot(snapshot.Name)
 	return s.locked.Save()
 }
@@ -60,7 +60,7 @@ func (s *Session) fillSnapshot(ctx context.Context, home string, earlier *layer.
 	if err := s.plan.Engine.ChownAll(home); err != nil {
 		return err
 	}
-	c, err := s.startInCopy(ctx, s.lane.Base, wholeCopy, site{workLayers: installs.Work(), home: home, homeLayers: installs.Home(), draft: home})
+	c, err := s.startInCopy(ctx, s.lane.Base, installs, wholeCopy, site{home: home, homeLayers: installs.Home(), draft: home})
 	if err != nil {
 		return err
 	}

@@ -66,3 +66,14 @@ func TestLanesStartOnWhatABaselineInTheirHistoryCompiled(t *testing.T) {
 	w.commit()
 	w.completed(w.run("warm", "if "+compiles+"; then exit 1; fi; test -s ~/.cache/go-build/testexpire.txt; test ! -e ~/left", flags...))
 }
+
+func TestTheChecksFilesAreNewerThanWhatWasBuiltBefore(t *testing.T) {
+	settings := projectWith("test lib/1/1.txt -nt ~/installed; test lib/1/1.txt -nt ~/built", step("touch ~/installed", "lock"))
+	settings = strings.Replace(settings, "{", `{"setup": [["sh", "-c", "grep -q $(cat go.sum) ~/built || cp go.sum ~/built"]],`, 1)
+	w := newWorld(t, manyFiles("lock", "one\n", "go.sum", "one\n", ".laneward/project.json", settings)...)
+	w.completed(w.run("first", "true"))
+	w.write("go.sum", "two\n")
+	w.commit()
+	w.completed(w.run("snapshot", "true"))
+	w.completed(w.run("install", "echo two > lock", "--own", "lock"))
+}

@@ -1,6 +1,7 @@
 package layer
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -44,6 +45,8 @@ type Draft struct {
 	Seed *Layer
 	// Circumstantial says that the layer serves only requests with the same Circumstance.
 	Circumstantial bool
+	// Made is the time that the layer will give. If it is zero, that is when the filling has ended.
+	Made time.Time
 	// Unflushed saves the wait for the disk. Use it only if the recipe names this boot of the host.
 	Unflushed bool
 }
@@ -119,7 +122,7 @@ func (s Store) Ensure(ctx context.Context, need Request, fill func(*Draft) error
 
 // publish turns a draft into a layer, which it holds.
 func (s Store) publish(draft *Draft, name string) (Layer, error) {
-	l := Layer{Name: name, Path: filepath.Join(s.Dir, name), Made: time.Now()}
+	l := Layer{Name: name, Path: filepath.Join(s.Dir, name), Made: cmp.Or(draft.Made, time.Now())}
 	if err := os.Chtimes(draft.Dir, time.Time{}, l.Made); err != nil {
 		return Layer{}, err
 	}

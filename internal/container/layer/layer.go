@@ -81,6 +81,10 @@ func (s Store) list(prefix string) (found []Layer) {
 
 // Open holds and returns the layer of that name, if the store has it.
 func (s Store) Open(name string) (Layer, bool) {
-	l := Layer{Name: name, Path: filepath.Join(s.Dir, name)}
-	return l, name != "" && s.Holds.add(l.Path)
+	path := filepath.Join(s.Dir, name)
+	info, err := os.Stat(path)
+	if name == "" || err != nil || !s.Holds.add(path) {
+		return Layer{}, false
+	}
+	return Layer{Name: name, Path: path, Made: info.ModTime()}, true
 }
