@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/binary"
 	"encoding/pem"
 	"fmt"
@@ -43,7 +44,11 @@ func newOrigin(rootsFile string) (*origin, error) {
 	if err != nil {
 		return nil, err
 	}
-	template := &x509.Certificate{DNSNames: []string{eventsName, npmName}, IPAddresses: []net.IP{{127, 0, 0, 1}}, NotAfter: time.Now().Add(24 * time.Hour)}
+	template := &x509.Certificate{
+		Subject:  pkix.Name{CommonName: "bench"},
+		DNSNames: []string{eventsName, npmName}, IPAddresses: []net.IP{{127, 0, 0, 1}},
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(24 * time.Hour),
+	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
 		return nil, err

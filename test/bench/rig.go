@@ -47,7 +47,7 @@ func newRig(ctx context.Context, bin, peers string) (r *rig, err error) {
 	}
 	r.env = []string{
 		"LANEWARD_HOME=" + r.path("state"), "XDG_CONFIG_HOME=" + r.path("config"),
-		"SSL_CERT_FILE=" + r.path("roots.pem"), "NODE_EXTRA_CA_CERTS=" + r.path("roots.pem"),
+		"SSL_CERT_FILE=" + r.path("roots.pem"), "npm_config_cafile=" + r.path("roots.pem"),
 		"GOPROXY=https://" + goName, "GOSUMDB=off", "GOTOOLCHAIN=local", "GOENV=off",
 		"BENCH_TOKEN=" + token, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_SYSTEM=" + os.DevNull,
 		"npm_config_registry=https://" + npmName + "/", "npm_config_userconfig=" + os.DevNull,
