@@ -14,7 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/store"
 )
 
-// maxStaleChecks bounds the worktrees that a list reads whole.
+// maxStaleChecks bounds the worktrees that a list looks at.
 const maxStaleChecks = 10
 
 // List reports on every lane, oldest first. Only the newest verdicts are checked for being stale.
@@ -84,6 +84,6 @@ func (r *Reader) describeAfresh(ctx context.Context, l *lane.Lane, describe func
 		return describe(l)
 	}
 	report := describe(fresh)
-	report.Stale = files.LooksStale(ctx, r.Dirs, fresh)
+	report.Stale = files.StaleAtAGlance(ctx, r.Dirs, fresh)
 	return report
 }

@@ -59,15 +59,16 @@ func (w *Worktree) markAdopted(ctx context.Context, base *baseline, tree string)
 	if err != nil {
 		return err
 	}
-	base.Adopted = map[string]bool{}
+	marked := *base
+	marked.Adopted = map[string]bool{}
 	for _, d := range deltas {
 		if d.from.present() {
 			continue
 		}
-		base.Adopted[d.path] = true
+		marked.Adopted[d.path] = true
 		for dir := range fileio.Parents(d.path) {
-			base.Adopted[dir] = true
+			marked.Adopted[dir] = true
 		}
 	}
-	return w.saveBaseline(base)
+	return w.saveBaseline(&marked)
 }

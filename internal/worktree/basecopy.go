@@ -94,12 +94,8 @@ func (w *Worktree) WriteBaseCopy(ctx context.Context, dir string) error {
 		}
 		fileio.PruneParents(root, name)
 	}
-	c := &fileio.Cursor{Root: root}
-	defer c.Close()
-	for _, name := range slices.Sorted(maps.Keys(written.Files)) {
-		if err := written.recordDiskState(ctx, c, name, len(w.Base)); err != nil {
-			return err
-		}
+	if err := written.recordDiskStates(ctx, root, slices.Sorted(maps.Keys(written.Files)), len(w.Base)); err != nil {
+		return err
 	}
 	return writeGob(filepath.Join(dir, baseCopyRecord), baseCopyFiles{Commit: w.Base, Files: written.Files})
 }

@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -72,7 +73,9 @@ func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []gi
 		LaneRules: true, Outside: outside,
 	}
 	base.addSubmodules(submodules.Pins())
+	names := slices.Collect(maps.Keys(given))
 	for _, e := range submodules.Expand(entries) {
+		names = append(names, e.Path)
 		base.add(e.Path, baselineFile{Mode: e.Mode, OID: e.OID, Size: e.Size, Sum: e.OID})
 	}
 	if err := base.addGiven(given); err != nil {
@@ -86,21 +89,39 @@ func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []gi
 	if err := w.checkOutBase(ctx, base, root, filepath.Dir(index)); err != nil {
 		return nil, err
 	}
-	c := &fileio.Cursor{Root: root}
-	defer c.Close()
-	for _, name := range slices.Sorted(maps.Keys(base.Files)) {
-		if err := base.recordDiskState(ctx, c, name, len(w.Base)); err != nil {
-			return nil, err
-		}
-	}
-	return base, nil
+	return base, base.recordDiskStates(ctx, root, names, len(w.Base))
 }
 
 func (b *baseline) add(name string, file baselineFile) {
 	b.Files[name] = file
-	for dir := range fileio.Parents(name) {
+	for dir := path.Dir(name); !b.Dirs[dir]; dir = path.Dir(dir) {
 		b.Dirs[dir] = true
 	}
+}
+
+// recordDiskStates calls recordDiskState for those of the named files that need it. Nearly
+// all are on disk as they are in git, which their size shows. It is quickest with sorted names.
+func (b *baseline) recordDiskStates(ctx context.Context, root *os.Root, names []string, idLength int) error {
+	needed := make([]bool, len(names))
+	err := fileio.InParallel(ctx, root, len(names), func(c *fileio.Cursor, i int) error {
+		file, known := b.Files[names[i]]
+		if !known {
+			return nil
+		}
+		stat, err := c.Lstat(names[i])
+		_, masked := b.Masked[names[i]]
+		hasRules := strings.HasPrefix(path.Base(names[i]), ".git")
+		needed[i] = masked || hasRules || stat.Size != file.Size || stat.Mode&unix.S_IFMT != unix.S_IFREG
+		return err
+	})
+	c := &fileio.Cursor{Root: root}
+	defer c.Close()
+	for i := 0; i < len(names) && err == nil; i++ {
+		if needed[i] {
+			err = b.recordDiskState(ctx, c, names[i], idLength)
+		}
+	}
+	return err
 }
 
 // recordDiskState completes a file's entry from a fresh checkout: its size and
@@ -173,6 +194,7 @@ func (w *Worktree) saveBaseline(base *baseline) error {
 	if err := gob.NewEncoder(&data).Encode(base); err != nil {
 		return err
 	}
+	decodedBaselines.put(data.Bytes(), base)
 	return fileio.ReplaceUnflushed(w.hostPath(baselineRecord), data.Bytes())
 }
 
@@ -180,7 +202,11 @@ func (w *Worktree) saveBaseline(base *baseline) error {
 // can be neither judged nor checked for hazards, only removed.
 var ErrDamaged = errors.New("the lane's record of its base is damaged, as a power cut can leave it")
 
+// loadBaseline returns a baseline that others share. Do not change it.
 func (w *Worktree) loadBaseline() (*baseline, error) {
+	if cached := decodedBaselines.get(w.hostPath(baselineRecord)); cached != nil {
+		return cached, nil
+	}
 	var base baseline
 	data, err := os.ReadFile(w.hostPath(baselineRecord))
 	if err != nil {
@@ -190,5 +216,6 @@ func (w *Worktree) loadBaseline() (*baseline, error) {
 		return nil, fault.Host("%w (%w)", ErrDamaged, err).
 			Hint("take what you need from %s, then: laneward rm --force %s", w.Path(), filepath.Base(w.Dir))
 	}
+	decodedBaselines.put(data, &base)
 	return &base, nil
 }

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -36,6 +35,8 @@ type riskFinder struct {
 	cursor *fileio.Cursor
 	base   *baseline
 	setup  setupFiles
+	// plainDirs need no walk.
+	plainDirs map[string]bool
 	// The ignore rules that are in the worktree now, and those of the base.
 	laneRules *laneIgnoreRules
 	baseRules *ignore.Matcher
@@ -59,9 +60,10 @@ func (r *riskFinder) close() {
 
 // findCommitRisks finds the worktree's commitRisks. If git cannot tell whether a
 // file is a risk, it counts as one.
-func (w *Worktree) findCommitRisks(ctx context.Context, root *os.Root, base *baseline) (commitRisks, error) {
+func (w *Worktree) findCommitRisks(ctx context.Context, root *os.Root, base *baseline, plainDirs map[string]bool) (commitRisks, error) {
 	r := w.newRiskFinder(ctx, root, base)
 	defer r.close()
+	r.plainDirs = plainDirs
 	r.findPlaceholders(ctx)
 	r.findRewritten(ctx)
 	if err := r.walk(ctx, ".", ""); err != nil {
@@ -129,25 +131,25 @@ func (r *riskFinder) findRewritten(ctx context.Context) {
 // is the path of a file that the checkout has in place of dir or of a directory
 // above it, or "".
 func (r *riskFinder) walk(ctx context.Context, dir, obstacle string) error {
-	if err := context.Cause(ctx); err != nil {
+	if err := context.Cause(ctx); err != nil || r.plainDirs[dir] {
 		return err
 	}
-	entries, err := fileio.ListDir(r.root, dir)
+	entries, err := r.cursor.ListDir(dir)
 	if err != nil {
 		return fileio.ReadError(dir, err)
 	}
 	for _, entry := range entries {
-		if err := r.visit(ctx, path.Join(dir, entry.Name()), entry, obstacle); err != nil {
+		if err := r.visit(ctx, fileio.Join(dir, entry.Name), entry, obstacle); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *riskFinder) visit(ctx context.Context, name string, entry fs.DirEntry, obstacle string) error {
+func (r *riskFinder) visit(ctx context.Context, name string, entry fileio.Entry, obstacle string) error {
 	_, known := r.base.Files[name]
 	switch {
-	case isDotGit(entry.Name()), known && !entry.IsDir(), entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+	case isDotGit(entry.Name), known && !entry.IsDir(), entry.IsSpecial():
 		return nil
 	case entry.IsDir() && r.base.isDir(name):
 		return r.walk(ctx, name, obstacle)

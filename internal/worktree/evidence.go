@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/sighting"
 )
 
 // Evidence is the difference between the worktree and the base.
@@ -51,11 +53,20 @@ func (w *Worktree) Evidence(ctx context.Context) (*Evidence, error) {
 	if preSetup := w.loadPreSetupState(); preSetup != nil {
 		return &preSetup.Evidence, nil // setup is running, and cannot alter the change
 	}
-	s, err := w.scan(ctx, root, base)
+	s := &scanner{root: root, base: base}
+	if _, err := w.runScanner(ctx, s); err != nil {
+		if errors.Is(err, ErrTooLarge) {
+			w.saveSighting(&s.sighting)
+		}
+		return nil, err
+	}
+	ev, err := w.evidenceOf(ctx, root, base, &s.scanResult)
 	if err != nil {
 		return nil, err
 	}
-	return w.evidenceOf(ctx, root, base, s)
+	s.sighting.Result = sighting.Result{Tree: ev.Tree, Fingerprint: ev.Fingerprint}
+	w.saveSighting(&s.sighting)
+	return ev, nil
 }
 
 // evidenceOf builds the Evidence for a finished scan.
@@ -68,11 +79,7 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 		return nil, err
 	}
 	ev.OutsideCone = s.listOutsideCone(ctx, root, base)
-	changed := make([]diskFile, len(s.changed))
-	for i, f := range s.changed {
-		changed[i] = f.diskFile
-	}
-	if ev.Tree, err = w.treeOfFiles(ctx, root, changed, s.deleted); err != nil {
+	if ev.Tree, err = w.treeOfFiles(ctx, root, s.changedFiles(), s.deleted); err != nil {
 		return nil, err
 	}
 

@@ -32,21 +32,22 @@ type quarantiner struct {
 	root         *os.Root
 	base         *baseline
 	baseRules    *ignore.Matcher
+	plainDirs    map[string]bool
 	hazards      []Hazard
 	suspectNames []git.Entry // new names that git might refuse
 	lastSlot     int         // the number of the last directory tried in the quarantine
 }
 
 // quarantineHazards moves every hazard out of the worktree. After an error it
-// still returns those that it has moved.
-func (w *Worktree) quarantineHazards(ctx context.Context, root *os.Root, base *baseline) ([]Hazard, error) {
+// still returns those that it has moved. It also returns what findPlainDirs found.
+func (w *Worktree) quarantineHazards(ctx context.Context, root *os.Root, base *baseline) (hazards []Hazard, plainDirs map[string]bool, err error) {
 	q := &quarantiner{w: w, root: root, base: base, baseRules: w.baseIgnoreRules(base)}
 	defer q.baseRules.Close()
-	err := q.run(ctx)
-	return q.hazards, err
+	err = q.run(ctx)
+	return q.hazards, q.plainDirs, err
 }
 
-func (q *quarantiner) run(ctx context.Context) error {
+func (q *quarantiner) run(ctx context.Context) (err error) {
 	if err := q.checkMountPoint(ctx); err != nil {
 		return err
 	}
@@ -56,6 +57,9 @@ func (q *quarantiner) run(ctx context.Context) error {
 	// The hooks come before the walk, because a file that is restored there could
 	// complete a git directory.
 	if err := q.revertHooks(ctx); err != nil {
+		return err
+	}
+	if q.plainDirs, err = findPlainDirs(ctx, q.root, q.base); err != nil {
 		return err
 	}
 	if err := q.walk(ctx, "."); err != nil {
@@ -88,7 +92,7 @@ func (q *quarantiner) isEmptyDir(name string) bool {
 // walk quarantines the hazards beneath dir. It enters ignored directories too,
 // because the person's shell prompt runs git in whatever directory they enter.
 func (q *quarantiner) walk(ctx context.Context, dir string) error {
-	if err := context.Cause(ctx); err != nil {
+	if err := context.Cause(ctx); err != nil || q.plainDirs[dir] {
 		return err
 	}
 	entries, err := fileio.ListDir(q.root, dir)
@@ -118,23 +122,23 @@ func (q *quarantiner) walk(ctx context.Context, dir string) error {
 	return nil
 }
 
-func (q *quarantiner) visit(ctx context.Context, dir string, e fs.DirEntry) error {
-	name := path.Join(dir, e.Name())
+func (q *quarantiner) visit(ctx context.Context, dir string, e fileio.Entry) error {
+	name := fileio.Join(dir, e.Name)
 	switch {
 	case name == ".git":
 		return nil
-	case isDotGit(e.Name()):
+	case isDotGit(e.Name):
 		return q.quarantineFrom(ctx, dir, name, "is a nested repository")
 	case e.IsDir() && tooDeep(name) && !q.base.isDir(name):
 		return q.quarantineFrom(ctx, dir, name, fmt.Sprintf("lies deeper than %d levels or %d bytes", maxDepth, maxPathLen))
-	case e.Type()&fs.ModeCharDevice != 0 && fileio.IsWhiteout(q.root, name):
+	case e.Type == fs.ModeCharDevice && fileio.IsWhiteout(q.root, name):
 		// It records that the lane has deleted something that was installed. Git passes
 		// over one, unless it stands in place of a tracked file.
 		if q.base.Files[name].tracked() {
 			return q.root.Remove(name)
 		}
 		return nil
-	case e.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+	case e.IsSpecial():
 		ignored, err := q.baseRules.Ignores(ctx, dir, true)
 		if err != nil || ignored && !q.base.Files[name].tracked() {
 			return err
@@ -150,9 +154,9 @@ func (q *quarantiner) visit(ctx context.Context, dir string, e fs.DirEntry) erro
 // isGitDir reports whether git could take a directory with these entries for a git
 // directory. It checks names and not types, since git follows symlinks for all of
 // them.
-func isGitDir(entries []fs.DirEntry) bool {
+func isGitDir(entries []fileio.Entry) bool {
 	has := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+		return slices.ContainsFunc(entries, func(e fileio.Entry) bool { return e.Name == name })
 	}
 	return has("HEAD") && (has("commondir") || has("objects") && has("refs"))
 }
@@ -168,10 +172,15 @@ func (q *quarantiner) quarantineFrom(ctx context.Context, dir, name, why string)
 	return q.moveAndRestore(ctx, name, why, !ignored)
 }
 
-// noteSuspectName notes a new name that some file system could read as .git or
+// isSuspectName reports whether some file system could read a name as .git or
 // .gitmodules, such as "GIT~1" or ".git ".
+func isSuspectName(name string) bool {
+	return strings.Contains(strings.ToLower(name), ".git") || strings.Contains(name, "~")
+}
+
+// noteSuspectName notes a suspect name that is new.
 func (q *quarantiner) noteSuspectName(ctx context.Context, name string) error {
-	if lower := strings.ToLower(path.Base(name)); !strings.Contains(lower, ".git") && !strings.Contains(lower, "~") {
+	if !isSuspectName(path.Base(name)) {
 		return nil
 	}
 	info, err := q.root.Lstat(name)

@@ -43,8 +43,8 @@ func (w *Worktree) CopySelfIgnores(layers []string) error {
 func selfIgnoringBeneath(layer *os.Root, base *baseline, dir string) (found []string) {
 	entries, _ := fileio.ListDir(layer, dir) // what cannot be read has no rule to copy
 	for _, entry := range entries {
-		switch name := path.Join(dir, entry.Name()); {
-		case !entry.IsDir() || isDotGit(entry.Name()):
+		switch name := path.Join(dir, entry.Name); {
+		case !entry.IsDir() || isDotGit(entry.Name):
 		case base.isDir(name):
 			found = append(found, selfIgnoringBeneath(layer, base, name)...)
 		case ignore.DirIgnoresItself(layer, name):

@@ -158,7 +158,7 @@ func (w *Worktree) cleanUpAfterContainer(ctx context.Context, preSetup *preSetup
 			hazards = append(hazards, Hazard{Path: w.Path(), Why: why})
 		}
 	}
-	quarantined, err := w.quarantineHazards(ctx, root, base)
+	quarantined, plainDirs, err := w.quarantineHazards(ctx, root, base)
 	hazards = append(hazards, quarantined...)
 	if err != nil {
 		return hazards, err
@@ -168,7 +168,7 @@ func (w *Worktree) cleanUpAfterContainer(ctx context.Context, preSetup *preSetup
 			return hazards, err
 		}
 	}
-	notes, err := w.guardCommits(ctx, root, base)
+	notes, err := w.guardCommits(ctx, root, base, plainDirs)
 	return append(hazards, notes...), err
 }
 

@@ -122,10 +122,12 @@ func (w *Worktree) CopiesIn(ctx context.Context, tree string) (names []string, e
 	if err != nil || len(base.Copied) == 0 {
 		return nil, err
 	}
-	maps.DeleteFunc(base.Masked, func(name string, _ []byte) bool { return base.Copied[name] == "" })
+	onlyCopies := *base
+	onlyCopies.Masked = maps.Clone(base.Masked)
+	maps.DeleteFunc(onlyCopies.Masked, func(name string, _ []byte) bool { return base.Copied[name] == "" })
 	deltas, err := w.deltasTo(ctx, tree)
 	for _, d := range deltas {
-		if base.touchesPlaceholder(d) {
+		if onlyCopies.touchesPlaceholder(d) {
 			names = append(names, d.path)
 		}
 	}

@@ -8,14 +8,15 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"runtime"
+	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/ignore"
+	"github.com/laneward/laneward/internal/worktree/sighting"
 )
 
 // ErrTooLarge means that a change exceeds the limits of what Laneward judges.
@@ -72,6 +73,20 @@ func newScannedFile(name string, info fs.FileInfo) scannedFile {
 	return scannedFile{diskFile{path: name, mode: git.ModeOf(info), size: info.Size()}, info.ModTime().UnixNano()}
 }
 
+// statFile is newScannedFile for what a Cursor has found.
+func statFile(name string, stat *unix.Stat_t) scannedFile {
+	f := scannedFile{diskFile{path: name, size: stat.Size}, stat.Mtim.Nano()}
+	switch kind := fileio.TypeOf(stat.Mode); {
+	case kind == fs.ModeSymlink:
+		f.mode = git.ModeLink
+	case kind.IsRegular() && stat.Mode&0o100 != 0:
+		f.mode = git.ModeExec
+	case kind.IsRegular():
+		f.mode = git.ModeFile
+	}
+	return f
+}
+
 func (f scannedFile) isDir() bool { return f.mode == "" }
 
 // A scanResult says how a worktree differs from its baseline, apart from what
@@ -85,6 +100,14 @@ type scanResult struct {
 	setup        setupFiles
 }
 
+func (s *scanResult) changedFiles() []diskFile {
+	files := make([]diskFile, len(s.changed))
+	for i, f := range s.changed {
+		files[i] = f.diskFile
+	}
+	return files
+}
+
 // A scanner walks a worktree and builds a scanResult.
 type scanner struct {
 	scanResult
@@ -93,11 +116,18 @@ type scanner struct {
 	baseRules    *ignore.Matcher
 	laneRules    *laneIgnoreRules // nil if only the base's rules apply
 	unlimited    bool
-	toCompare    []scannedFile   // files that the baseline or setup also has
+	maxNewFiles  int // if it is not 0, the scan ends with errOutgrown beyond it
+	cursor       *fileio.Cursor
+	toCompare    []string        // files that the baseline or setup also has
 	seen         map[string]bool // the baseline's paths that are still there
 	changedBytes int64
 
 	withheldDir string // empty if nothing is withheld
+
+	stamper  fileio.Stamper
+	sighting sighting.Sighting // what the scan has looked at, without a Result
+	// trusted has the stamps at which files need not be read to count as unchanged. Only SeemsToMatch sets it.
+	trusted map[string]fileio.Stamp
 }
 
 // scan finds the lane's change. A lane may be writing at the same time: a file
@@ -112,6 +142,9 @@ func (w *Worktree) scanUnlimited(ctx context.Context, root *os.Root, base *basel
 }
 
 func (w *Worktree) runScanner(ctx context.Context, s *scanner) (*scanResult, error) {
+	s.stamper = fileio.NewStamper()
+	s.sighting.Records = w.stampRecords(s.stamper)
+	s.sighting.Withheld = s.stamper.OfTrees(w.withheldDir())
 	s.baseRules = w.baseIgnoreRules(s.base)
 	s.setup = w.loadSetupFiles()
 	s.withheldDir = w.withheldDir()
@@ -132,7 +165,16 @@ func (w *Worktree) scanIncludingSetup(ctx context.Context, root *os.Root, base *
 func (s *scanner) run(ctx context.Context) (*scanResult, error) {
 	defer s.baseRules.Close()
 	s.seen = make(map[string]bool, len(s.base.Files))
-	if err := s.walk(ctx, "."); err != nil {
+	s.cursor = &fileio.Cursor{Root: s.root}
+	defer s.cursor.Close()
+	top, err := s.cursor.Lstat(".")
+	if err != nil {
+		return nil, err
+	}
+	if err := s.walk(ctx, ".", &top); err != nil {
+		if errors.Is(err, errTooManyPaths) || errors.Is(err, errOutgrown) {
+			s.sighting.KeepOnlyNames()
+		}
 		return nil, err
 	}
 	if err := s.compareContents(ctx); err != nil {
@@ -149,45 +191,69 @@ func (s *scanner) run(ctx context.Context) (*scanResult, error) {
 	return &s.scanResult, s.checkLimits()
 }
 
-func (s *scanner) walk(ctx context.Context, dir string) error {
+func (s *scanner) walk(ctx context.Context, dir string, stat *unix.Stat_t) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
-	entries, err := fileio.ReadDir(s.root, dir)
+	entries, err := s.cursor.ListDir(dir)
 	if err != nil && !fileio.IsReplaced(err) {
 		return fileio.ReadError(dir, err)
 	}
-	for _, info := range entries {
-		if err := s.visit(ctx, path.Join(dir, info.Name()), info); err != nil {
+	s.sighting.Dirs = append(s.sighting.Dirs, sighting.NewDir(dir, s.stamper.Of(stat), entries))
+	if slices.Contains(entries, fileio.Entry{Name: ".gitignore"}) {
+		s.watchRules(dir)
+	}
+	for _, e := range entries {
+		name := fileio.Join(dir, e.Name)
+		if !e.IsDir() && !e.IsSpecial() && !isDotGit(e.Name) && s.base.Files[name].tracked() {
+			s.seen[name] = true
+			s.toCompare = append(s.toCompare, name)
+		} else if err := s.visit(ctx, name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// visit classifies one directory entry, and descends into it if necessary.
-func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) error {
-	f := newScannedFile(name, info)
-	original, inBaseline := s.base.Files[name]
+// watch adds a file to the sighting.
+func (s *scanner) watch(name string, stat *unix.Stat_t) {
+	s.sighting.Files = append(s.sighting.Files, sighting.File{Path: name, Stamp: s.stamper.Of(stat)})
+}
+
+// watchRules adds a directory's .gitignore to the sighting, even if it is ignored.
+func (s *scanner) watchRules(dir string) {
+	name := fileio.Join(dir, ".gitignore")
+	stat, _ := s.cursor.Lstat(name) // if it is gone, the sighting does not hold
+	s.watch(name, &stat)
+}
+
+// visit classifies a directory entry that is not listed as one of the base's files, and
+// descends into it if necessary.
+func (s *scanner) visit(ctx context.Context, name string) error {
+	stat, err := s.cursor.Lstat(name)
+	if fileio.IsReplaced(err) {
+		return nil
+	} else if err != nil {
+		return fileio.ReadError(name, err)
+	}
+	f := statFile(name, &stat)
+	_, inBaseline := s.base.Files[name]
 	switch {
-	case name == ".git", !info.IsDir() && f.mode == "":
+	case name == ".git", f.mode == "" && !fileio.TypeOf(stat.Mode).IsDir():
 		return nil
 	case git.IsRegular(f.mode) && s.base.isSubmoduleGitFile(name):
 		return nil // the worktree is lent
-	case info.IsDir() && s.base.isDir(name):
+	case f.isDir() && s.base.isDir(name):
 		s.seen[name] = true
-		return s.walk(ctx, name)
-	case isDotGit(info.Name()):
+		return s.walk(ctx, name, &stat)
+	case isDotGit(path.Base(name)):
 		ignored, err := s.baseRules.Ignores(ctx, path.Dir(name), true)
 		if !ignored {
 			s.nestedGit = append(s.nestedGit, name)
 		}
 		return err
-	case !info.IsDir() && original.tracked():
-		s.seen[name] = true
-		s.toCompare = append(s.toCompare, f)
-		return nil
 	case s.setup.hasIgnored(f):
+		s.watch(name, &stat)
 		return nil
 	}
 
@@ -202,16 +268,21 @@ func (s *scanner) visit(ctx context.Context, name string, info fs.FileInfo) erro
 		return nil
 	case tooDeep(name) && !s.unlimited:
 		return errTooDeep
-	case !info.IsDir() && (inBaseline || fromSetup):
-		s.toCompare = append(s.toCompare, f)
+	case !f.isDir() && (inBaseline || fromSetup):
+		s.toCompare = append(s.toCompare, name)
 		return nil
-	case !info.IsDir():
+	case !f.isDir():
+		if s.maxNewFiles > 0 && len(s.changed) >= s.maxNewFiles { // the walk adds only new files
+			return errOutgrown
+		}
+		s.watch(name, &stat)
 		return s.addChanged(f)
 	case ignore.DirIgnoresItself(s.root, name):
+		s.watchRules(name)
 		s.selfIgnoring = append(s.selfIgnoring, name)
 		return s.checkLimits()
 	}
-	return s.walk(ctx, name)
+	return s.walk(ctx, name, &stat)
 }
 
 // ignores reports whether both the base's rules and the lane's ignore f. So by
@@ -252,35 +323,44 @@ func (s *scanner) isUnchanged(ctx context.Context, c *fileio.Cursor, f scannedFi
 // compareContents hashes the files of toCompare in parallel, and adds those that
 // differ to the change.
 func (s *scanner) compareContents(ctx context.Context) error {
-	same := make([]bool, len(s.toCompare))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	// Neighbouring files share a directory, which one cursor opens only once.
-	const batch = 64
-	for first := 0; first < len(s.toCompare); first += batch {
-		group.Go(func() (err error) {
-			c := &fileio.Cursor{Root: s.root}
-			defer c.Close()
-			for i := first; i < min(first+batch, len(s.toCompare)); i++ {
-				same[i], err = s.isUnchanged(ctx, c, s.toCompare[i])
-				if err != nil && !fileio.IsReplaced(err) {
-					return fileio.ReadError(s.toCompare[i].path, err)
-				}
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	files := make([]scannedFile, len(s.toCompare))
+	sighted := make([]sighting.File, len(s.toCompare))
+	err := fileio.InParallel(ctx, s.root, len(s.toCompare), func(c *fileio.Cursor, i int) (err error) {
+		name := s.toCompare[i]
+		if files[i], sighted[i], err = s.compare(ctx, c, name); err != nil && !fileio.IsReplaced(err) {
+			return fileio.ReadError(name, err)
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	for i, f := range s.toCompare {
-		if !same[i] {
+	s.sighting.Files = append(sighted, s.sighting.Files...)
+	for i, f := range files {
+		if f.mode == "" { // it has gone since it was listed
+			delete(s.seen, s.toCompare[i])
+		} else if !sighted[i].Unchanged {
 			if err := s.addChanged(f); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// compare looks at one file of toCompare.
+func (s *scanner) compare(ctx context.Context, c *fileio.Cursor, name string) (f scannedFile, sighted sighting.File, err error) {
+	sighted.Path = name
+	stat, err := c.Lstat(name)
+	if err != nil {
+		return f, sighted, err
+	}
+	f = statFile(name, &stat)
+	sighted.Stamp = s.stamper.Of(&stat)
+	if sighted.Unchanged = sighted.Stamp.Is(s.trusted[name]); !sighted.Unchanged {
+		sighted.Unchanged, err = s.isUnchanged(ctx, c, f)
+	}
+	return f, sighted, err
 }
 
 func (s *scanner) addChanged(f scannedFile) error {

@@ -33,8 +33,8 @@ func (w *Worktree) isWithheld(name string) bool {
 // guardCommits keeps the commitRisks out of any commit that the person makes in
 // the worktree, and returns the warnings for them. If it fails, the caller must
 // not restore the .git file.
-func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseline) (notes []Hazard, err error) {
-	found, err := w.findCommitRisks(ctx, root, base)
+func (w *Worktree) guardCommits(ctx context.Context, root *os.Root, base *baseline, plainDirs map[string]bool) (notes []Hazard, err error) {
+	found, err := w.findCommitRisks(ctx, root, base, plainDirs)
 	if err != nil {
 		return nil, err
 	}

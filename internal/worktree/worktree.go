@@ -35,15 +35,15 @@
 // # Files, by job
 //
 //	the person's repository   repo, blobs, source
-//	creating a lane           worktree, register, gitdir, lfsobjects, checkout, baseline, masked, copied, records
+//	creating a lane           worktree, register, gitdir, lfsobjects, checkout, baseline, baselinecache, masked, copied, records
 //	the lane's refs           defaultbranch, refnames
 //	copies for the checks     basecopy, exportover
 //	installed dependencies    selection, layers
 //	files that a lane lacks   sparse, shortfall
-//	lending and reclaiming    lend, hazards, hooks, hookinstallers, quarantine
+//	lending and reclaiming    lend, plaindirs, hazards, hooks, hookinstallers, quarantine
 //	guarding commits in work  commitrisks, withhold, skipworktree
 //	what setup made           setup, setuplend, setuprestore
-//	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint
+//	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint, stale
 //	trees and differences     tree, delta, comparison
 //	applying                  apply, merge, inprogress, applied
 //	submodules                submodules, submodulegit, submodulefiles, submoduletree, submodulebundle
@@ -65,6 +65,7 @@
 //	objstream  writes and reads the objects of a bundle
 //	packcache  shares packs between lanes
 //	quote      puts a lane's file names into messages
+//	sighting   tells from file times whether a worktree is as a scan found it
 //	submodule  finds a commit's submodules in the person's clones
 //	gittest    makes repositories for tests
 package worktree

@@ -99,10 +99,18 @@ func Stale(ctx context.Context, dirs home.Dirs, l *lane.Lane) bool {
 	return err != nil || evidence.Tree != l.Verdict.Tree
 }
 
-// LooksStale is Stale for a caller that does not need the judged objects. It is quicker if nothing has changed.
+// LooksStale is Stale for a caller that does not need the judged objects. It too reads
+// every file, but is quicker if nothing has changed.
 func LooksStale(ctx context.Context, dirs home.Dirs, l *lane.Lane) bool {
-	if l.Verdict == nil || Worktree(dirs, l).Unchanged(ctx, l.Verdict.Fingerprint) {
-		return false
-	}
-	return Stale(ctx, dirs, l)
+	return l.Verdict != nil && !Worktree(dirs, l).Matches(ctx, judged(l.Verdict))
+}
+
+// StaleAtAGlance is LooksStale for a list. It reads only the files whose times have
+// changed, so a lane can hide an edit from it. Let nothing depend on it but what is shown.
+func StaleAtAGlance(ctx context.Context, dirs home.Dirs, l *lane.Lane) bool {
+	return l.Verdict != nil && !Worktree(dirs, l).SeemsToMatch(ctx, judged(l.Verdict))
+}
+
+func judged(v *lane.Verdict) worktree.Judged {
+	return worktree.Judged{Tree: v.Tree, Fingerprint: v.Fingerprint, Paths: len(v.Changed)}
 }

@@ -1,12 +1,15 @@
 package dirtree
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/util/plain"
@@ -19,15 +22,35 @@ type Visitor func(dir int, name string, stat *unix.Stat_t) error
 // Walk visits name and then everything beneath it. It opens each directory relative to
 // its parent's descriptor, so it follows no link and no path can be too long. It
 // continues after an error, and returns the first.
-func Walk(dir int, name string, visit Visitor) error {
+func Walk(dir int, name string, visit Visitor) error { return walker{visit: visit}.walk(dir, name) }
+
+// WalkInParallel is Walk on every core, for a visitor that may be called concurrently.
+func WalkInParallel(dir int, name string, visit Visitor) error {
+	// A goroutine that waits for those beneath it keeps its slot, so there are more slots than cores.
+	return walker{visit: visit, slots: make(chan struct{}, 3*runtime.GOMAXPROCS(0))}.walk(dir, name)
+}
+
+type walker struct {
+	visit Visitor
+	slots chan struct{} // holds a value for each further goroutine; nil if there may be none
+}
+
+func (w walker) walk(dir int, name string) error {
 	var stat unix.Stat_t
-	err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
-	if err == nil {
-		err = visit(dir, name, &stat)
-	}
-	if err != nil || !isDir(&stat) {
+	if err := w.visitEntry(dir, name, &stat); err != nil || !isDir(&stat) {
 		return entryError(name, err)
 	}
+	return w.walkChildren(dir, name)
+}
+
+func (w walker) visitEntry(dir int, name string, stat *unix.Stat_t) error {
+	if err := unix.Fstatat(dir, name, stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return err
+	}
+	return w.visit(dir, name, stat)
+}
+
+func (w walker) walkChildren(dir int, name string) error {
 	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return entryError(name, err)
@@ -35,13 +58,24 @@ func Walk(dir int, name string, visit Visitor) error {
 	f := os.NewFile(uintptr(fd), name)
 	defer f.Close()
 	children, first := f.Readdirnames(-1)
+	var others errgroup.Group
+	var stat unix.Stat_t
 	for _, child := range children {
-		err := Walk(fd, child, visit)
-		if first == nil {
-			first = err
+		if err := w.visitEntry(fd, child, &stat); err != nil || !isDir(&stat) {
+			first = cmp.Or(first, entryError(child, err))
+			continue
+		}
+		select {
+		case w.slots <- struct{}{}:
+			others.Go(func() error {
+				defer func() { <-w.slots }()
+				return w.walkChildren(fd, child)
+			})
+		default:
+			first = cmp.Or(first, w.walkChildren(fd, child))
 		}
 	}
-	return first
+	return cmp.Or(first, others.Wait())
 }
 
 // entryError adds the entry's name to err. It ignores an entry that has been deleted
@@ -61,7 +95,7 @@ func Chown(dir string, uid, gid int) error {
 	if _, err := os.Lstat(dir); err != nil {
 		return err
 	}
-	return Walk(unix.AT_FDCWD, filepath.Clean(dir), chownTo(uid, gid))
+	return WalkInParallel(unix.AT_FDCWD, filepath.Clean(dir), chownTo(uid, gid))
 }
 
 func chownTo(uid, gid int) Visitor {
@@ -103,10 +137,10 @@ func grantOwnerAccess(dir int, name string, stat *unix.Stat_t) error {
 // If the caller is root, root also becomes the owner.
 func RestoreAccess(dir string) error {
 	if os.Geteuid() != 0 {
-		return Walk(unix.AT_FDCWD, filepath.Clean(dir), grantOwnerAccess)
+		return WalkInParallel(unix.AT_FDCWD, filepath.Clean(dir), grantOwnerAccess)
 	}
 	chown := chownTo(0, os.Getegid())
-	return Walk(unix.AT_FDCWD, filepath.Clean(dir), func(dir int, name string, stat *unix.Stat_t) error {
+	return WalkInParallel(unix.AT_FDCWD, filepath.Clean(dir), func(dir int, name string, stat *unix.Stat_t) error {
 		// Change the mode first, so that no file is set-uid root even for a moment.
 		chmodErr := grantOwnerAccess(dir, name, stat)
 		// Change the owner even if that failed: chown clears a program's set-uid bit too.

@@ -11,8 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
@@ -58,28 +56,6 @@ func ReadDir(root *os.Root, dir string) ([]fs.FileInfo, error) {
 	defer f.Close()
 	entries, err := f.Readdir(-1)
 	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, err
-}
-
-// ListDir is a faster ReadDir that returns only names and types, and so needs no
-// stat for each entry. Do not call an entry's Info method, which is not confined
-// to root.
-func ListDir(root *os.Root, dir string) ([]fs.DirEntry, error) {
-	confined, err := root.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer confined.Close()
-	// Read through a duplicate descriptor. On a file that os.Root opened, ReadDir
-	// would still stat every entry.
-	fd, err := unix.FcntlInt(confined.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	f := os.NewFile(uintptr(fd), confined.Name())
-	defer f.Close()
-	entries, err := f.ReadDir(-1)
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	return entries, err
 }
 
