@@ -11,7 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
-// addProjects adds what the projects in g need. To keep the names of checks
+// addProjects adds what the projects in g need, besides their preparation. To keep the names of checks
 // unique, it adds the directory, and the language if there are several.
 func (p *Proposal) addProjects(g *group, severalLanguages bool) {
 	settings := &p.Project
@@ -21,9 +21,6 @@ func (p *Proposal) addProjects(g *group, severalLanguages bool) {
 		settings.AllowedDomains = lists.AppendNew(settings.AllowedDomains, r.Domains...)
 		settings.Image.Packages = lists.AppendNew(settings.Image.Packages, r.Packages...)
 		p.setEnv(r.Env)
-		for _, argv := range r.Setup {
-			settings.Setup = append(settings.Setup, language.RunIn(dir, argv))
-		}
 		for _, check := range r.Checks {
 			if severalLanguages {
 				check.Name = strings.ToLower(g.language.Name) + "-" + check.Name

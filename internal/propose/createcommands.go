@@ -12,7 +12,7 @@ import (
 var (
 	// cannotRun matches what needs root, another container, an editor, or a host that a lane has not been allowed.
 	cannotRun = regexp.MustCompile(`\b(sudo|su|apt|apt-get|apk|dnf|chown|docker|docker-compose|curl|wget|gh|code|corepack|nvm|rustup|playwright)\s|\bgit\s+(config|clone|lfs)\b`)
-	// installsDependencies matches what setup does already, and in a way that leaves lock files as they are.
+	// installsDependencies matches what install and setup do already, and in a way that leaves lock files as they are.
 	installsDependencies = regexp.MustCompile(`^((npm|pnpm|yarn|bun)( (i|install|ci)( --[\w=-]+)*)?|npm (i|install) (-g|--global) (pnpm|yarn|bun)\S*` +
 		`|go mod (download|tidy)|cargo fetch|(uv sync|poetry install|pip3? install (--user )?-[er] ).*)$`)
 	aptInstall  = regexp.MustCompile(`^(?:sudo )?apt(?:-get)? (?:-\S+ )*install ([a-z0-9+. -]+)$`)
@@ -56,7 +56,6 @@ func (p *Proposal) addCreateCommand(c *container, line string) (whyNot string) {
 	}
 	program, _, _ := strings.Cut(line, " ")
 	isInItsImage := p.Project.Image.Base != "" && p.Project.Image.Base == c.config.Image
-	isInSetup := slices.ContainsFunc(p.Project.Setup, func(argv []string) bool { return argv[0] == program && program != "sh" })
 
 	switch install := aptInstall.FindStringSubmatch(line); {
 	case line == "" || aptUpdate.MatchString(line) || installsDependencies.MatchString(line):
@@ -68,10 +67,22 @@ func (p *Proposal) addCreateCommand(c *container, line string) (whyNot string) {
 		p.Project.Image.Packages = lists.AppendNew(p.Project.Image.Packages, names...)
 	case cannotRun.MatchString(withScripts):
 		return "a lane has no root, and reaches only the hosts that you allow"
-	case !isInItsImage && !isInSetup && !slices.Contains(plainPrograms, program):
+	case !isInItsImage && !p.runsAlready(program) && !slices.Contains(plainPrograms, program):
 		return "it may need programs of the devcontainer's own image"
 	default:
 		p.Project.Setup = append(p.Project.Setup, []string{"sh", "-c", line})
 	}
 	return ""
+}
+
+// runsAlready reports whether an install step, a setup command or a check starts program, so that a lane has it.
+func (p *Proposal) runsAlready(program string) bool {
+	commands := slices.Clone(p.Project.Setup)
+	for _, step := range p.Project.Install {
+		commands = append(commands, step.Command)
+	}
+	for _, check := range p.Project.Checks.Lane {
+		commands = append(commands, check.Command)
+	}
+	return program != "sh" && slices.ContainsFunc(commands, func(argv []string) bool { return argv[0] == program })
 }

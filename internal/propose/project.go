@@ -1,6 +1,9 @@
 package propose
 
-import "github.com/laneward/laneward/internal/propose/language"
+import (
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/propose/language"
+)
 
 // Project is the content of .laneward/project.json.
 type Project struct {
@@ -10,6 +13,7 @@ type Project struct {
 	Env            struct {
 		Set map[string]string `json:"set"`
 	} `json:"env,omitzero"`
+	Install  []lane.InstallStep  `json:"install,omitempty"`
 	Setup    [][]string          `json:"setup"`
 	Database Service             `json:"database,omitzero"`
 	Services map[string]*Service `json:"services,omitempty"`

@@ -77,6 +77,7 @@ func For(ctx context.Context, repo *worktree.Repo, host Host) (*Proposal, error)
 		p.addProjects(g, len(groups) > 1)
 		p.addFound(g, hasTools && !concernsAll)
 	}
+	p.addPreparation(projectsOf(groups))
 	if dev != nil {
 		p.setEnv(dev.config.Env)
 		p.addCreateCommands(dev)

@@ -51,9 +51,12 @@ func commandLine(argv []string) string {
 	return strings.Replace(strings.Join(argv, " "), `sh -c cd "./$0" && exec "$@"`, "in", 1)
 }
 
-// outline is a project on one line: image, domains, setup and checks.
+// outline is a project on one line: image, domains, install, setup and checks.
 func outline(p Project) string {
 	parts := []string{p.Image.Base, strings.Join(p.AllowedDomains, " ")}
+	for _, step := range p.Install {
+		parts = append(parts, "step: "+commandLine(step.Command))
+	}
 	for _, argv := range p.Setup {
 		line := commandLine(argv)
 		if strings.Contains(line, "git ls-files") {
@@ -77,22 +80,22 @@ func TestProposals(t *testing.T) {
 		want, note string
 	}{
 		"unknown": {[]string{"Makefile", "", "examples/go.mod", ""}, "; ", "found no project"},
-		"go":      {[]string{"go.mod", "module m\r\n\r\ngo 1.24.3 // note\r\n"}, "golang:1.24; @go; go mod download; go list -e -export -test ./...; test: go test ./...", "no working go"},
+		"go":      {[]string{"go.mod", "module m\r\n\r\ngo 1.24.3 // note\r\n"}, "golang:1.24; @go; step: go mod download; test: go test ./...", "no working go"},
 		"npm's stub": {
 			[]string{"package.json", `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`},
-			"node:lts; @npm; npm install --no-package-lock; (ignore)", "no test script",
+			"node:lts; @npm; step: npm install --no-package-lock; (ignore)", "no test script",
 		},
 		"yarn": {
 			[]string{"package.json", `{"packageManager": "yarn@1.22.22+sha512.0"}`, "yarn.lock", "a@1:\r\n  resolved \"https://yarn.example.test/a.tgz\"\r\n"},
-			"node:lts; @npm GET,HEAD yarn.example.test; npm install --global yarn@1.22.22; yarn install --frozen-lockfile; (ignore)", "",
+			"node:lts; @npm GET,HEAD yarn.example.test; step: npm install --global yarn@1.22.22; step: yarn install --frozen-lockfile; (ignore)", "",
 		},
 		"migrations": {
 			[]string{"api/package.json", `{"scripts": {"migrate": "m", "db:migrate": "d"}, "dependencies": {"pg": "8"}}`, ".gitignore", "node_modules"},
-			"node:lts; @npm; in api npm install --no-package-lock; migrate: in api npm run db:migrate", "",
+			"node:lts; @npm; step: in api npm install --no-package-lock; migrate: in api npm run db:migrate", "",
 		},
 		"two that need an image": {
 			[]string{"go.mod", "module m", "my web/package.json", tested, "my web/package-lock.json", "{}"},
-			"node:lts; @npm @go; in my web npm ci; go mod download; go list -e -export -test ./...; (ignore); node-test-my web: in my web npm test; go-test: go test ./...", "lanes have no Go",
+			"node:lts; @npm @go; step: in my web npm ci; step: go mod download; (ignore); node-test-my web: in my web npm test; go-test: go test ./...", "lanes have no Go",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

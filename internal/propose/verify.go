@@ -20,6 +20,7 @@ func (p *Proposal) dropWhatDoesNotLoad(checkout string) {
 		add  func(to *Project)
 	}{
 		{"the checks", func(to *Project) { to.Checks = all.Checks }},
+		{"install", func(to *Project) { to.Install = all.Install }},
 		{"setup", func(to *Project) { to.Setup = all.Setup }},
 		{"the allowed hosts", func(to *Project) { to.AllowedDomains = all.AllowedDomains }},
 		{"the image", func(to *Project) { to.Image.Base = all.Image.Base }},

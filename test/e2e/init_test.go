@@ -90,11 +90,12 @@ func TestInitGo(t *testing.T) {
 	w.failed(w.run("bad", "echo 'var S string = N' >> src/app.go", "--own", "src"), lane.KindCheck, "test")
 }
 
-func TestInitNode(t *testing.T) {
+// npmArchive packs files, which are contents by name, as a registry serves a package.
+func npmArchive(t *testing.T, files map[string]string) []byte {
 	var archive bytes.Buffer
 	gz := gzip.NewWriter(&archive)
 	tw := tar.NewWriter(gz)
-	for name, content := range map[string]string{"package.json": `{"name": "answer", "version": "1.0.0"}`, "index.js": "module.exports = 42"} {
+	for name, content := range files {
 		err := tw.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content))})
 		if err == nil {
 			_, err = tw.Write([]byte(content))
@@ -106,15 +107,25 @@ func TestInitNode(t *testing.T) {
 	if err := errors.Join(tw.Close(), gz.Close()); err != nil {
 		t.Fatal(err)
 	}
-	sum := sha512.Sum512(archive.Bytes())
+	return archive.Bytes()
+}
+
+// integrity returns the checksum of an archive as a lock file of npm has it.
+func integrity(archive []byte) string {
+	sum := sha512.Sum512(archive)
+	return "sha512-" + base64.StdEncoding.EncodeToString(sum[:])
+}
+
+func TestInitNode(t *testing.T) {
+	archive := npmArchive(t, map[string]string{"package.json": `{"name": "answer", "version": "1.0.0"}`, "index.js": "module.exports = 42"})
 	// There is no .gitignore, so only the proposal keeps node_modules out of the verdict.
 	w := newWorld(t,
 		"package.json", "\ufeff{\r\n"+`"dependencies": {"answer": "1.0.0"}, "scripts": {"test": "node src/test.js"}`+"\r\n}\r\n",
 		"package-lock.json", `{"lockfileVersion": 3, "packages": {"": {"dependencies": {"answer": "1.0.0"}}, "node_modules/answer": {"version": "1.0.0",
-			"resolved": "http://packages.example.test/answer.tgz", "integrity": "sha512-`+base64.StdEncoding.EncodeToString(sum[:])+`"}}}`,
+			"resolved": "http://packages.example.test/answer.tgz", "integrity": "`+integrity(archive)+`"}}}`,
 		"src/test.js", "require('assert').equal(require('answer'), 42)\n")
 	w.env = append(w.env, "npm_config_registry=http://packages.example.test/", "npm_config_update_notifier=false")
-	origin := packageOrigin(t, map[string][]byte{"/answer.tgz": archive.Bytes()})
+	origin := packageOrigin(t, map[string][]byte{"/answer.tgz": archive})
 	w.initWithMounts(origin)
 
 	r := w.completed(w.run("good", "npm test; npx --version; echo b > src/b.txt", "--own", "src"))

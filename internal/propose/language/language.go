@@ -6,6 +6,7 @@ package language
 import (
 	"slices"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
@@ -39,9 +40,12 @@ type Recipe struct {
 	Domains   []string // to allow, besides the language's presets
 	Packages  []string // system packages, by their names in Debian
 	// Env are variables for setup, the agent and the checks. In PATH, the element $PATH stands for the lane's own.
-	Env    map[string]string
-	Setup  [][]string
-	Checks []Check
+	Env map[string]string
+	// Tools run first, Install next, and Setup last. Only Setup sees the sources. See AddTool and AddStep.
+	Tools   []Tool
+	Install []lane.InstallStep
+	Setup   [][]string
+	Checks  []Check
 	// Servers are those that the project has a driver for. Migrate prepares the PostgreSQL or MySQL among them.
 	Servers []Server
 	Migrate []string

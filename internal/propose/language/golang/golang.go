@@ -46,6 +46,8 @@ func read(dir source.Dir) (language.Recipe, error) {
 		return language.Recipe{}, err
 	}
 	var patterns []string
+	var modules []*modfile.File
+	var required []*modfile.Require
 	for _, member := range members {
 		module, err := readModule(dir.Sub(member))
 		if err != nil {
@@ -57,6 +59,10 @@ func read(dir source.Dir) (language.Recipe, error) {
 		patterns = append(patterns, "./"+path.Join(member, "..."))
 		r.AddDrivers(drivers, dependencies(module))
 		r.ReportTestcontainers(dir.Sub(member), dir.Sub(member).PathOf("go.mod"), ".go", dependencies(module)...)
+		modules, required = append(modules, module), append(required, module.Require...)
+	}
+	addStandardLibrary(&r, dir, required)
+	for _, module := range modules {
 		addMigration(&r, dir, module)
 	}
 	r.Versions = acceptedVersions(dir, oldest)
@@ -65,14 +71,8 @@ func read(dir source.Dir) (language.Recipe, error) {
 	if !dir.Has("go.work") && isUnderGoWork(dir) {
 		goCommand = []string{"env", "GOWORK=off", "go"} // go refuses a module that the workspace does not list
 	}
-	// In a workspace, go mod download would add sums to go.work.sum, which counts as a change.
-	if !dir.Has("vendor/modules.txt") && !dir.Has("go.work") {
-		r.Setup = append(r.Setup, slices.Concat(goCommand, []string{"mod", "download"}))
-	}
-	// Compile the dependencies during setup. Checks start from the HOME that setup leaves, and
-	// would otherwise compile them on every run. With -e, code that does not compile fails
-	// the check and not setup.
-	r.Setup = append(r.Setup, slices.Concat(goCommand, []string{"list", "-e", "-export", "-test"}, patterns))
+	addDownload(&r, dir, goCommand)
+	addCompile(&r, goCommand, patterns, required)
 	r.Checks = []language.Check{{Name: "test", Command: slices.Concat(goCommand, []string{"test"}, patterns)}}
 	addNestedModules(&r, dir, members)
 	reportMissingEmbeds(&r, dir)

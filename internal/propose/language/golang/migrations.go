@@ -37,7 +37,7 @@ var migrators = []migrator{
 }
 
 // addMigration sets r.Migrate if the project has one directory of migrations for PostgreSQL.
-// Setup installs the program that they are written for, in the version that module requires.
+// An install step builds the program that they are written for, in the version that module requires.
 func addMigration(r *language.Recipe, dir source.Dir, module *modfile.File) {
 	if r.Migrate != nil || !slices.Contains(r.Servers, language.Postgres) || slices.Contains(r.Servers, language.MySQL) {
 		return
@@ -57,7 +57,7 @@ func addMigration(r *language.Recipe, dir source.Dir, module *modfile.File) {
 				release = required.Mod.Version
 			}
 		}
-		r.Setup = append(r.Setup, []string{"go", "install", "-tags=" + migrator.tags, migrator.module + "/" + migrator.program + "@" + release})
+		r.AddTool(migrator.module, "go", "install", "-tags="+migrator.tags, migrator.module+"/"+migrator.program+"@"+release)
 		r.Migrate = []string{"sh", "-c", migrator.script, "./" + dirs[0]}
 		return
 	}

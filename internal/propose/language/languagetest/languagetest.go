@@ -20,9 +20,15 @@ func Read(t *testing.T, read func(source.Dir) (language.Recipe, error), files ..
 	return r
 }
 
-// Commands returns a recipe's setup, migration and checks on one line.
+// Commands returns a recipe's tools, install steps, setup, migration and checks on one line.
 func Commands(r language.Recipe) string {
 	var parts []string
+	for _, tool := range r.Tools {
+		parts = append(parts, "tool: "+strings.Join(tool.Command, " "))
+	}
+	for _, step := range r.Install {
+		parts = append(parts, "step: "+strings.Join(step.Command, " "))
+	}
 	for _, argv := range r.Setup {
 		parts = append(parts, strings.Join(argv, " "))
 	}
@@ -33,4 +39,13 @@ func Commands(r language.Recipe) string {
 		parts = append(parts, check.Name+": "+strings.Join(check.Command, " "))
 	}
 	return strings.Join(parts, "; ")
+}
+
+// Inputs returns the inputs of a recipe's install steps on one line.
+func Inputs(r language.Recipe) string {
+	var inputs []string
+	for _, step := range r.Install {
+		inputs = append(inputs, step.Inputs...)
+	}
+	return strings.Join(inputs, " ")
 }

@@ -35,7 +35,7 @@ var (
 	allLockFiles = slices.Concat(lockFiles["npm"], lockFiles["pnpm"], lockFiles["yarn"], lockFiles["bun"])
 )
 
-// A packageManager is npm, pnpm, Yarn or Bun. Setup installs the last three
+// A packageManager is npm, pnpm, Yarn or Bun. An install step puts the last three
 // from the npm registry into the lane's HOME, where the agent finds them too.
 type packageManager struct {
 	name     string
@@ -116,21 +116,15 @@ func (pm packageManager) nodeVersions() version.Range {
 	return ""
 }
 
-// addInstall adds the commands that install the package manager, and then the project's dependencies.
-func (pm packageManager) addInstall(r *language.Recipe, dir source.Dir) {
+// addItself adds the command that installs the package manager, and the hosts that it downloads from.
+func (pm packageManager) addItself(r *language.Recipe, dir source.Dir) {
 	release := pm.name + "@" + pm.version
-	withLock, withoutLock := []string{"install", "--frozen-lockfile"}, []string{"install", "--no-lockfile"}
 	switch {
-	case pm.name == "npm":
-		withLock, withoutLock = []string{"ci"}, []string{"install", "--no-package-lock"}
-	case pm.name == "bun":
-		withoutLock = []string{"install", "--no-save"}
 	case pm.isModernYarn():
 		release = "@yarnpkg/cli-dist@" + pm.version
 		if strings.Contains(dir.Text(".yarnrc.yml"), "yarnPath:") {
 			release = "yarn@1" // which starts the release that the repository holds
 		}
-		withLock, withoutLock = []string{"install", "--immutable"}, []string{"install"}
 		if !strings.Contains(dir.Text(".gitignore"), ".yarn") {
 			r.Problems = append(r.Problems, "add .yarn/* and .pnp.* to .gitignore and commit it, or what yarn writes counts as a change")
 		}
@@ -140,12 +134,33 @@ func (pm packageManager) addInstall(r *language.Recipe, dir source.Dir) {
 	}
 	addRegistries(r, dir)
 	if pm.name != "npm" {
-		r.Setup = append(r.Setup, []string{"npm", "install", "--global", release})
+		r.AddTool(pm.name, "npm", "install", "--global", release)
+	}
+}
+
+// install returns the command that installs the project's dependencies, and leaves its lock file as it is.
+func (pm packageManager) install() []string {
+	withLock, withoutLock := []string{"install", "--frozen-lockfile"}, []string{"install", "--no-lockfile"}
+	switch {
+	case pm.name == "npm":
+		withLock, withoutLock = []string{"ci"}, []string{"install", "--no-package-lock"}
+	case pm.name == "bun":
+		withoutLock = []string{"install", "--no-save"}
+	case pm.isModernYarn():
+		withLock, withoutLock = []string{"install", "--immutable"}, []string{"install"}
 	}
 	if pm.lockFile == "" {
-		withLock = withoutLock
+		return append([]string{pm.name}, withoutLock...)
 	}
-	r.Setup = append(r.Setup, append([]string{pm.name}, withLock...))
+	return append([]string{pm.name}, withLock...)
+}
+
+// installAgain is like install, but keeps the dependencies that are there.
+func (pm packageManager) installAgain() []string {
+	if pm.name == "npm" && pm.lockFile != "" {
+		return []string{"npm", "install", "--no-save"}
+	}
+	return pm.install()
 }
 
 // run returns the command that runs a script of the root package.

@@ -86,7 +86,7 @@ func (p *project) addBrowser(r *language.Recipe) {
 		// Playwright runs only its own build. The distribution's brings the libraries and fonts that it needs.
 		r.Packages = lists.AppendNew(r.Packages, "chromium")
 		r.Domains = append(r.Domains, playwrightHosts...)
-		r.Setup = append(r.Setup, language.RunIn(dir, p.manager.exec("playwright", "install", "chromium")))
+		r.AddStep(language.RunIn(dir, p.manager.exec("playwright", "install", "chromium")))
 	case p.uses("puppeteer"):
 		r.Packages = lists.AppendNew(r.Packages, "chromium")
 		r.Env = map[string]string{"PUPPETEER_SKIP_DOWNLOAD": "true", "PUPPETEER_EXECUTABLE_PATH": "/usr/bin/chromium"}

@@ -70,10 +70,11 @@ func (p packageFile) uses(name string) bool {
 
 // A project is a package, with the members of its workspace if it has one.
 type project struct {
-	dir     source.Dir
-	root    packageFile
-	members map[string]packageFile // by directory
-	manager packageManager
+	dir      source.Dir
+	root     packageFile
+	members  map[string]packageFile // by directory
+	patterns []any                  // of the members
+	manager  packageManager
 }
 
 // isProject is false for a package.json that only describes a library in another language.
@@ -95,7 +96,7 @@ func read(dir source.Dir) (language.Recipe, error) {
 	p.manager = choosePackageManager(dir, p.root)
 
 	r := language.Recipe{Versions: p.versions(), Required: p.required(), GeneratedDirs: []string{"node_modules"}, Nested: p.nested()}
-	p.manager.addInstall(&r, dir)
+	p.addInstall(&r)
 	p.addChecks(&r)
 	p.addSystemNeeds(&r)
 	p.addMigration(&r)
@@ -110,12 +111,12 @@ func (p *project) readWorkspace() error {
 	}
 	listed, _ := p.root.at("workspaces").([]any)
 	inObject, _ := p.root.at("workspaces", "packages").([]any)
-	patterns := slices.Concat(workspace.Packages, listed, inObject)
+	p.patterns = slices.Concat(workspace.Packages, listed, inObject)
 
 	p.members = map[string]packageFile{}
 	for _, manifest := range p.dir.Files(func(file string) bool { return strings.HasSuffix(file, "/package.json") }) {
 		var member packageFile
-		if !isMember(patterns, path.Dir(manifest)) || p.dir.Decode(manifest, json.Unmarshal, &member) != nil {
+		if !isMember(p.patterns, path.Dir(manifest)) || p.dir.Decode(manifest, json.Unmarshal, &member) != nil {
 			continue // a test's fixture may be broken on purpose
 		}
 		p.members[path.Dir(manifest)] = member

@@ -27,18 +27,18 @@ func TestALockFilesURLsAreReadOnly(t *testing.T) {
 }
 
 func TestNode(t *testing.T) {
-	const tested, install = `{"scripts": {"test": "node t.js"}}`, "npm install --no-package-lock"
+	const tested, install = `{"scripts": {"test": "node t.js"}}`, "step: npm install --no-package-lock"
 	for name, tt := range map[string]struct {
 		files                    []string
 		want, versions, packages string
 	}{
 		"npm, as Windows saves it": {
 			files: []string{"package.json", "\ufeff{\r\n" + `"engines": {"node": "^18 || >=20.1"}, "scripts": {"test": "t", "lint": "l"}}`, "package-lock.json", "{}"},
-			want:  "npm ci; lint: npm run lint; test: npm test", versions: "^18 || >=20.1",
+			want:  "step: npm ci; lint: npm run lint; test: npm test", versions: "^18 || >=20.1",
 		},
 		"pnpm by its lock file": {
 			files: []string{"package.json", tested, "pnpm-lock.yaml", "lockfileVersion: '6.0'\n", ".nvmrc", "# ours\r\nlts/Iron\r\n"},
-			want:  "npm install --global pnpm@8; pnpm install --frozen-lockfile; test: pnpm test", versions: "20",
+			want:  "tool: npm install --global pnpm@8; step: pnpm install --frozen-lockfile; test: pnpm test", versions: "20",
 		},
 		"a pnpm 10 workspace whose members are built": {
 			files: []string{
@@ -47,36 +47,36 @@ func TestNode(t *testing.T) {
 				"packages/a/package.json", `{"main": "dist/a.js", "scripts": {"build": "b", "test": "t"}}`,
 				"packages/old/package.json", `{"scripts": {"lint": "l"}}`,
 			},
-			want: "npm install --global pnpm@10; pnpm install --frozen-lockfile; " +
+			want: "tool: npm install --global pnpm@10; step: pnpm install --frozen-lockfile; " +
 				"build: pnpm --recursive --if-present run build; test: pnpm --recursive --if-present run test", versions: "22",
 		},
 		"pnpm 11 by its lock file": {
 			files: []string{"package.json", "{}", "pnpm-lock.yaml", "lockfileVersion: '9.0'\n\npatchedDependencies:\n  a@1.0.0: 00ff\n"},
-			want:  "npm install --global pnpm@11; pnpm install --frozen-lockfile", versions: ">=22.13",
+			want:  "tool: npm install --global pnpm@11; step: pnpm install --frozen-lockfile", versions: ">=22.13",
 		},
 		"pnpm by a workflow": {
 			files: []string{
 				"package.json", "{}", "pnpm-lock.yaml", "lockfileVersion: '9.0'\n",
 				".github/workflows/ci.yml", "- uses: pnpm/action-setup@v4\n  with:\n    version: 10.2.0\n- uses: actions/setup-node@v4\n  with:\n    node-version: 24\n",
 			},
-			want: "npm install --global pnpm@10; pnpm install --frozen-lockfile",
+			want: "tool: npm install --global pnpm@10; step: pnpm install --frozen-lockfile",
 		},
 		"pnpm 11": {
 			files: []string{"package.json", `{"packageManager": "pnpm@11.0.1+sha512.0", "engines": {"node": "^20 || ^24"}}`},
-			want:  "npm install --global pnpm@11.0.1; pnpm install --no-lockfile", versions: "^20 >=22.13 || ^24 >=22.13",
+			want:  "tool: npm install --global pnpm@11.0.1; step: pnpm install --no-lockfile", versions: "^20 >=22.13 || ^24 >=22.13",
 		},
 		"Yarn 4": {
 			files: []string{"package.json", tested, "yarn.lock", "# note\n\n__metadata:\n  version: 8\n", "mise.toml", "[tools]\nnode = \"24\""},
-			want:  "npm install --global @yarnpkg/cli-dist@4; yarn install --immutable; test: yarn test", versions: "24",
+			want:  "tool: npm install --global @yarnpkg/cli-dist@4; step: yarn install --immutable; test: yarn test", versions: "24",
 		},
 		"Bun": {
 			files: []string{"package.json", "{}", "bun.lock", "", "a.test.ts", ""},
-			want:  "npm install --global bun@1; bun install --frozen-lockfile; test: bun test",
+			want:  "tool: npm install --global bun@1; step: bun install --frozen-lockfile; test: bun test",
 		},
 		"a hostile manager": {files: []string{"package.json", `{"packageManager": "yarn@4; id"}`}, want: install},
 		"an addon of a dependency": {
 			files: []string{"package.json", "{}", "package-lock.json", `{"packages": {"node_modules/nan": {}}}`},
-			want:  "npm ci", packages: "gcc libc6-dev g++ make python3",
+			want:  "step: npm ci", packages: "gcc libc6-dev g++ make python3",
 		},
 		"a member that links to a library": {
 			files: []string{"package.json", `{"workspaces": ["./p/*"]}`, "p/a/package.json", `{"dependencies": {"libpq": "1"}}`},

@@ -10,7 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
-// toolsDir is the virtual environment for uv, Poetry and Pipenv. It is in HOME, which lanes share after setup.
+// toolsDir is the virtual environment for uv, Poetry and Pipenv. It is in HOME, which lanes share.
 const toolsDir = layout.Home + "/.python-tools"
 
 // addInstall adds the commands that fill .venv, with the tool that the project uses.
@@ -30,13 +30,17 @@ func (p *project) addInstall(r *language.Recipe, needsPytest bool) {
 		return
 	}
 	if needsPytest && !slices.Contains(p.dependencies(), "pytest") {
-		r.Setup = append(r.Setup, addPytest)
+		r.AddStep(addPytest)
 	}
 }
 
 // addVenv makes .venv. Unlike those of uv and Poetry, it may lack a .gitignore of its own.
-func addVenv(r *language.Recipe) {
-	r.Setup = append(r.Setup, []string{"python3", "-m", "venv", ".venv"})
+func (p *project) addVenv(r *language.Recipe) {
+	var inputs []string
+	if p.dir.Path() != "." { // a step's tree has the directory only if it has an input
+		inputs = []string{p.dir.FirstExisting(manifests...)}
+	}
+	r.AddStep([]string{"python3", "-m", "venv", ".venv"}, inputs...)
 	r.GeneratedDirs = append(r.GeneratedDirs, ".venv")
 }
 
@@ -46,7 +50,7 @@ func addTool(r *language.Recipe, program, versions string) {
 		versions = "==" + versions
 	}
 	script := `test -x "$0/bin/` + program + `" || { python3 -m venv "$0" && "$0/bin/pip" install "$1"; }`
-	r.Setup = append(r.Setup, []string{"sh", "-c", script, toolsDir, program + versions})
+	r.AddTool(program, "sh", "-c", script, toolsDir, program+versions)
 	r.Env["PATH"] += ":" + toolsDir + "/bin"
 }
 
@@ -64,7 +68,11 @@ func (p *project) installWithUV(r *language.Recipe) {
 			sync = append(sync, "--group="+group)
 		}
 	}
-	r.Setup = append(r.Setup, append(sync, p.extraOptions("--extra=")...))
+	sync = append(sync, p.extraOptions("--extra=")...)
+	if inputs, areKnown := p.uvInputs(); areKnown {
+		r.AddStep(language.Keeping("uv.lock", slices.Concat(sync, []string{"--no-install-workspace"})...), inputs...)
+	}
+	r.Setup = append(r.Setup, sync)
 }
 
 func (p *project) installWithPoetry(r *language.Recipe) {
@@ -72,9 +80,6 @@ func (p *project) installWithPoetry(r *language.Recipe) {
 	addTool(r, "poetry", poetry.RequiresPoetry)
 	r.Env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
 	install := []string{"poetry", "install", "--no-interaction"}
-	if len(poetry.Packages) == 0 && !p.hasModule("") && !p.hasModule("src/") {
-		install = append(install, "--no-root") // Poetry would fail to find the package
-	}
 	groups := p.groups()
 	for name, group := range poetry.Group {
 		groups[name] = slices.AppendSeq(groups[name], maps.Keys(group.Dependencies))
@@ -84,27 +89,47 @@ func (p *project) installWithPoetry(r *language.Recipe) {
 			install = append(install, "--with="+name)
 		}
 	}
-	r.Setup = append(r.Setup, append(install, p.extraOptions("--extras=")...))
+	install = append(install, p.extraOptions("--extras=")...)
+	withoutRoot := slices.Concat(install, []string{"--no-root"})
+	// Without a package, Poetry would fail to install the project itself.
+	hasRoot := len(poetry.Packages) > 0 || p.hasModule("") || p.hasModule("src/")
+	inputs, areKnown := p.poetryInputs()
+	if areKnown {
+		r.AddStep(withoutRoot, inputs...)
+	}
+	if hasRoot {
+		r.Setup = append(r.Setup, install)
+	} else if !areKnown {
+		r.Setup = append(r.Setup, withoutRoot)
+	}
 }
 
 func (p *project) installWithPipenv(r *language.Recipe) {
 	addTool(r, "pipenv", "")
 	r.Env["PIPENV_VENV_IN_PROJECT"] = "1"
-	command := "install"
-	if p.dir.Has("Pipfile.lock") {
-		command = "sync"
-	}
 	// Pipenv uses a .venv that is there, and would otherwise insist on the Pipfile's release of Python.
-	addVenv(r)
-	r.Setup = append(r.Setup, []string{"pipenv", command, "--dev"})
+	p.addVenv(r)
+	switch sync := []string{"pipenv", "sync", "--dev"}; {
+	case !p.dir.Has("Pipfile.lock"):
+		r.Setup = append(r.Setup, []string{"pipenv", "install", "--dev"})
+	case localInLock.MatchString(p.dir.Text("Pipfile.lock")):
+		r.Setup = append(r.Setup, sync)
+	default:
+		r.AddStep(sync, "Pipfile", "Pipfile.lock")
+	}
 }
 
 func (p *project) installWithPip(r *language.Recipe, needsPytest bool) {
 	pip := []string{venvPython, "-m", "pip", "install"}
-	addVenv(r)
+	p.addVenv(r)
 	// Each file gets a command of its own, because one hash makes pip demand them for all that it installs.
 	for _, file := range p.requirementFiles {
-		r.Setup = append(r.Setup, slices.Concat(pip, []string{"-r", file}))
+		install := slices.Concat(pip, []string{"-r", file})
+		if inputs, areKnown := requirementInputs(p.dir, file); areKnown {
+			r.AddStep(install, inputs...)
+		} else {
+			r.Setup = append(r.Setup, install)
+		}
 	}
 
 	extras, groups := p.testExtras(), p.groups()
@@ -122,11 +147,14 @@ func (p *project) installWithPip(r *language.Recipe, needsPytest bool) {
 	if needsPytest && !slices.Contains(p.dependencies(), "pytest") {
 		packages = append(packages, "pytest")
 	}
-	if args := lists.AppendNew(project, packages...); len(args) > 0 {
+	args := lists.AppendNew(project, packages...)
+	if len(project) > 0 || slices.ContainsFunc(packages, localRequirement.MatchString) {
 		r.Setup = append(r.Setup, slices.Concat(pip, args))
+	} else if len(args) > 0 {
+		r.AddStep(slices.Concat(pip, args))
 	}
 	if p.dir.Has("pdm.lock") {
-		r.Notes = append(r.Notes, "setup uses pip, which does not follow "+p.dir.PathOf("pdm.lock"))
+		r.Notes = append(r.Notes, "lanes install with pip, which does not follow "+p.dir.PathOf("pdm.lock"))
 	}
 }
 

@@ -12,12 +12,10 @@ import (
 
 // shortCommands is commandsOf, with short names for the commands that most Python projects get.
 func shortCommands(r language.Recipe) string {
-	for i, argv := range r.Setup {
-		if slices.Contains(argv, toolsDir) {
-			r.Setup[i] = []string{"TOOL", argv[len(argv)-1]}
-		}
+	for i, tool := range r.Tools {
+		r.Tools[i].Command = tool.Command[len(tool.Command)-1:]
 	}
-	return strings.NewReplacer("python3 -m venv .venv", "VENV", venvPython+" -m pip install", "PIP", venvPython, "python").Replace(languagetest.Commands(r))
+	return strings.NewReplacer(strings.Join(language.Keeping("uv.lock"), " ")+" ", "", "step: python3 -m venv .venv", "VENV", venvPython+" -m pip install", "PIP", venvPython, "python").Replace(languagetest.Commands(r))
 }
 
 func TestPythonInstall(t *testing.T) {
@@ -27,19 +25,19 @@ func TestPythonInstall(t *testing.T) {
 		want  string
 	}{
 		"requirements in UTF-16": {
-			[]string{"requirements.txt", "\xff\xfep\x00y\x00t\x00e\x00s\x00t\x00"}, "VENV; PIP -r requirements.txt",
+			[]string{"requirements.txt", "\xff\xfep\x00y\x00t\x00e\x00s\x00t\x00"}, "VENV; step: PIP -r requirements.txt",
 		},
 		"hashes stay apart from the rest": {
 			[]string{"requirements.txt", hashed, "requirements-dev.txt", "mock", "setup.py", ""},
-			"VENV; PIP -r requirements.txt; PIP -r requirements-dev.txt; PIP -e . pytest",
+			"VENV; step: PIP -r requirements.txt; step: PIP -r requirements-dev.txt; PIP -e . pytest",
 		},
 		"a directory of requirements, which include each other": {
 			[]string{"requirements/base.txt", "-r tests.txt", "requirements/tests.txt", "-r base.txt\npytest", "requirements/dev.txt", "ipython", "requirements/docs.txt", ""},
-			"VENV; PIP -r requirements/base.txt",
+			"VENV; step: PIP -r requirements/base.txt",
 		},
 		"requirements beside the tests": {
 			[]string{"requirements.txt", "", "tests/requirements.txt", "-r ../requirements.txt\nPyTest>=8", "docs/requirements.txt", ""},
-			"VENV; PIP -r tests/requirements.txt",
+			"VENV; step: PIP -r tests/requirements.txt",
 		},
 		"extras and groups": {
 			[]string{"pyproject.toml", "\ufeff[build-system]\r\n[project.optional-dependencies]\r\ntest = []\r\ndocs = []\r\n" +
@@ -48,7 +46,7 @@ func TestPythonInstall(t *testing.T) {
 		},
 		"an application": {
 			[]string{"pyproject.toml", "[project]\nname = 'shop'\ndependencies = ['flask']\n[project.optional-dependencies]\nqa = ['pytest']"},
-			"VENV; PIP flask pytest",
+			"VENV; step: PIP flask pytest",
 		},
 		"setup.py and tox": {
 			[]string{"setup.py", "setup(extras_require={'testing': [], 'yaml': []}, tests_require=['a[b]', \"c\"])",
@@ -58,22 +56,41 @@ func TestPythonInstall(t *testing.T) {
 		"setup.cfg": {[]string{"setup.py", "", "setup.cfg", "[options.extras_require]\ndev =\n  mock"}, "VENV; PIP -e .[dev] pytest"},
 		"uv": {
 			[]string{"uv.lock", "", "pyproject.toml", "[dependency-groups]\ndev = ['pytest']\n[tool.uv]\nrequired-version = '0.9.1'\nworkspace.members = []"},
-			"TOOL uv==0.9.1; uv sync --all-packages",
+			"tool: uv==0.9.1; step: uv sync --all-packages --no-install-workspace; uv sync --all-packages",
 		},
 		"uv without pytest, and a workflow with all extras": {
 			[]string{"uv.lock", "", "pyproject.toml", "[project.optional-dependencies]\nyaml = []", ".github/workflows/ci.yml", "run: uv sync --all-extras"},
-			"TOOL uv; uv sync --all-extras; uv pip install pytest",
+			"tool: uv; step: uv sync --all-extras --no-install-workspace; uv sync --all-extras; uv pip install pytest",
 		},
 		"Poetry": {
 			[]string{"poetry.lock", "", "src/my_lib/__init__.py", "", "pyproject.toml",
 				"[tool.poetry]\nname = 'My.Lib'\nrequires-poetry = '>=2'\n[tool.poetry.group.test]\noptional = true\ndependencies.pytest = '*'"},
-			"TOOL poetry>=2; poetry install --no-interaction --with=test",
+			"tool: poetry>=2; step: poetry install --no-interaction --with=test --no-root; poetry install --no-interaction --with=test",
 		},
 		"Poetry without a package or a lock": {
 			[]string{"pyproject.toml", "[tool.poetry]\nname = 'shop'\ndependencies.flask = '*'\ndev-dependencies.pytest = '*'"},
-			"TOOL poetry; poetry install --no-interaction --no-root",
+			"tool: poetry; poetry install --no-interaction --no-root",
 		},
-		"Pipenv": {[]string{"Pipfile", "[dev-packages]\npytest = '*'", "Pipfile.lock", ""}, "TOOL pipenv; VENV; pipenv sync --dev"},
+		"a requirement from the repository, and one after it": {
+			[]string{"requirements.txt", "-r more.in", "more.in", "-e ./lib", "requirements-test.txt", "pytest"},
+			"VENV; PIP -r requirements.txt; PIP -r requirements-test.txt",
+		},
+		"uv with a version that the build works out": {
+			[]string{"uv.lock", "", "pyproject.toml", "[project]\ndynamic = ['version']\ndependencies = ['pytest']"}, "tool: uv; uv sync",
+		},
+		"uv with a package outside the workspace": {
+			[]string{"uv.lock", `source = { editable = "lib" }`, "pyproject.toml", "[project]\ndependencies = ['pytest']"}, "tool: uv; uv sync",
+		},
+		"Poetry with a lock and no package": {
+			[]string{"poetry.lock", "", "pyproject.toml", "[tool.poetry]\ndependencies.pytest = '*'"}, "tool: poetry; step: poetry install --no-interaction --no-root",
+		},
+		"Poetry with a package from the repository": {
+			[]string{"poetry.lock", `type = "directory"`, "pyproject.toml", "[tool.poetry]\ndependencies.pytest = '*'"}, "tool: poetry; poetry install --no-interaction --no-root",
+		},
+		"Pipenv with a package from the repository": {
+			[]string{"Pipfile", "[dev-packages]\npytest = '*'", "Pipfile.lock", `{"path": "."}`}, "tool: pipenv; VENV; pipenv sync --dev",
+		},
+		"Pipenv": {[]string{"Pipfile", "[dev-packages]\npytest = '*'", "Pipfile.lock", ""}, "tool: pipenv; VENV; step: pipenv sync --dev"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -111,7 +128,7 @@ func TestPythonChecksAndMigrations(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := languagetest.Read(t, read, append(tt.files, "requirements.txt", tt.requirements)...)
-			r.Setup = nil
+			r.Tools, r.Install, r.Setup = nil, nil, nil
 			if got := shortCommands(r); got != tt.want {
 				t.Errorf("got  %s\nwant %s", got, tt.want)
 			}
@@ -191,5 +208,12 @@ func TestTheMembersOfAWorkspace(t *testing.T) {
 	}
 	if r.Required.Allows("3.13.0") || !r.Required.Allows("3.14.0") || !slices.Equal(r.Packages, []string{"libpq5"}) {
 		t.Errorf("needs %q and %q", r.Required, r.Packages)
+	}
+}
+
+func TestIncludedRequirementsAreInputs(t *testing.T) {
+	r := languagetest.Read(t, read, "requirements.txt", "-r deps/web.in\n-c https://example.test/c.txt", "deps/web.in", "flask\n--constraint=pins", "deps/pins", "flask<4")
+	if got, want := languagetest.Inputs(r), "*requirements*.txt *constraints*.txt requirements/*.txt deps/web.in deps/pins"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
