@@ -22,7 +22,7 @@ type BuildStep struct {
 
 // NewBuildStep prepares a step whose scratch space is dir. Closing the step's Sandbox removes that.
 func NewBuildStep(e *engine.Engine, dir string) (*BuildStep, error) {
-	s := &Sandbox{engine: e, spec: Spec{Dir: dir}}
+	s := &Sandbox{engine: e, spec: Spec{Dir: dir}, removeScratch: func() {}}
 	if err := os.MkdirAll(s.spec.controlDir(), 0o755); err != nil {
 		return nil, err
 	}
