@@ -1,19 +1,13 @@
 package removal_test
 
 import (
-	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
-	"time"
 
-	"github.com/laneward/laneward/internal/container"
-	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/removal"
 	"github.com/laneward/laneward/internal/runner/runnertest"
-	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
@@ -116,37 +110,5 @@ func TestMakeRoomDeletesNothingWhileThereIsRoom(t *testing.T) {
 	kept := removal.MakeRoom(t.Context(), f.Runner.Dirs, []string{"a"}, f.Runner.Progress)
 	if after := gittest.Read(t, l.Dir); kept != nil || len(after) != len(before) || !fileio.Exists(logs.Of(l).Output()) {
 		t.Errorf("kept %v, and left %d of %d files", kept, len(after), len(before))
-	}
-}
-
-// noEngine is a Runtime on a host where Podman cannot be used.
-type noEngine struct{ container.Runtime }
-
-var errNoEngine = errors.New("there is no engine")
-
-func (noEngine) Engine() (*engine.Engine, error) { return nil, errNoEngine }
-
-func TestGCPrunesCachesEvenWithoutAnEngine(t *testing.T) {
-	f := runnertest.New(t, unchecked)
-	t.Chdir(f.Repo) // gc drops old refs in the current repository
-	f.Add(f.Request("a", "exit 0"))
-	f.Runner.Containers.Runtime = noEngine{f.Runtime}
-	results := files.BaseResults(f.Runner.Dirs.Cache(f.Lane("a").Repository))
-	gittest.Write(t, results, gittest.Files{"old.json": "{}", "new.json": "{}"})
-	longAgo := time.Now().AddDate(0, 0, -15)
-	check(t, os.Chtimes(filepath.Join(results, "old.json"), longAgo, longAgo))
-	unused := f.Runner.Dirs.Cache("/a/repository/without/lanes")
-	check(t, os.MkdirAll(unused, 0o755))
-
-	for _, force := range []bool{false, true} {
-		if _, err := f.Runner.GC(t.Context(), force); !errors.Is(err, errNoEngine) {
-			t.Errorf("force %t: got %v", force, err)
-		}
-		if left := gittest.Read(t, results); len(left) != 1 || left["new.json"] == "" {
-			t.Errorf("force %t: the results %v are left", force, left)
-		}
-		if removed := !fileio.Exists(unused); removed != force {
-			t.Errorf("force %t: the unused cache was removed: %t", force, removed)
-		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package removal takes lanes, and what they leave behind, off the host without
-// losing work. Remover.Remove is `rm`, and Remover.GC is `gc`. MakeRoom and
+// losing work. Remover.Remove is `rm`, Remover.Usage is `du` and Remover.GC is `gc`. MakeRoom and
 // Salvage work from a lane's files alone, for when the store cannot be opened.
 package removal
 

@@ -182,6 +182,11 @@ func RemoveAll(e *engine.Engine, dir string) error {
 	return e.Run(ctx, nil, io.Discard, "unshare", "rm", "-rf", "--", dir)
 }
 
+// OwnerOf returns the owner of a sandbox that has those labels.
+func OwnerOf(labels map[string]string) Owner {
+	return Owner{Home: labels[labelHome], Lane: labels[labelLane]}
+}
+
 // Prune removes the sandboxes of the state directory home for whose lane
 // shouldRemove is true, and returns their names. It carries on past a failure.
 func Prune(ctx context.Context, e *engine.Engine, home string, shouldRemove func(lane string) bool) ([]string, error) {

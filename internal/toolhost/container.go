@@ -48,7 +48,7 @@ func (h *Host) startToolContainer(ctx context.Context, want containerSpec) (_ *c
 			unlock()
 		}
 	}()
-	dir := filepath.Join(h.Dirs.Data, "outposts", slot)
+	dir := slotDir(h.Dirs, slot).Path
 	if err := os.MkdirAll(h.Dirs.Data, 0o755); err != nil {
 		return nil, nil, err
 	}
@@ -111,7 +111,7 @@ func mountFiles(dir string, files map[string][]byte) (mounts []sandbox.Mount, er
 func (h *Host) takeSlot(owner string) (name string, unlock func(), err error) {
 	for n := 0; ; n++ {
 		name = fmt.Sprintf("%s.%d", owner, n)
-		unlock, err = filelock.Try(filepath.Join(h.Dirs.Locks(), name))
+		unlock, err = filelock.Try(slotDir(h.Dirs, name).Lock)
 		if !errors.Is(err, filelock.ErrTaken) {
 			return name, unlock, err
 		}

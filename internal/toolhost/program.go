@@ -83,12 +83,12 @@ func runningProgram() string { return fmt.Sprintf("/proc/%d/exe", os.Getpid()) }
 // SELinux would need them relabelled. So they are copied once, and each container gets
 // hard links to the copies, which outlast a change of version.
 func (h *Host) stage(ctx context.Context, p program, dir string) error {
-	unlock, err := filelock.Wait(ctx, filepath.Join(h.Dirs.Locks(), "_tools.program"))
+	unlock, err := filelock.Wait(ctx, programCopies(h.Dirs).Lock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	cache := filepath.Join(h.Dirs.Data, "outposts", "program")
+	cache := programCopies(h.Dirs).Path
 	for _, needed := range []string{cache, dir} {
 		if err := os.MkdirAll(needed, 0o755); err != nil {
 			return err

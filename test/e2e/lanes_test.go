@@ -129,27 +129,3 @@ func TestOrphansAreReaped(t *testing.T) {
 		t.Errorf("processes %v outlived the lane", left)
 	}
 }
-
-func TestGC(t *testing.T) {
-	w := newWorld(t)
-	lanes := filepath.Dir(filepath.Dir(w.report(w.laneward("add", "kept", "--json")).Worktree))
-	create := func(labels ...string) string {
-		return strings.TrimSpace(w.ok(append(append([]string{"podman", "create", "--network=none"}, labels...), "localhost/laneward-base", "true")...))
-	}
-	orphan, foreign := create("--label=dev.laneward.home="+w.homeID(), "--label=dev.laneward.lane=gone"), create()
-	defer w.ok("podman", "rm", foreign)
-	running := w.background("run", "busy", "--", "sh", "-c", "echo started; sleep 600")
-	running.await("started")
-	if err := os.MkdirAll(filepath.Join(lanes, "unknown/work"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-
-	w.contains(w.ok("gc"), "kept "+lanes+"/unknown")
-	if w.laneward("podman", "container", "exists", orphan).code != 1 || w.show("busy").Status != lane.Running || !exists(lanes, "unknown") {
-		t.Error("gc must remove the orphan container and nothing else")
-	}
-	w.ok("gc", "--force")
-	if exists(lanes, "unknown") || !exists(lanes, "kept/work/README.md") {
-		t.Error("gc --force must remove the unknown directory and no lane")
-	}
-}

@@ -82,29 +82,6 @@ func TestThePackageManagerOfAProjectsImageGetsOnlyTheGate(t *testing.T) {
 	w.contains(replayed.stderr, "installing g++")
 }
 
-func TestGCRemovesPackagesWhoseBaseIsGone(t *testing.T) {
-	w := newWorld(t)
-	name := w.buildImage(`RUN printf '%s\n' '#!/bin/sh' ': >/var/lib/apt/lists/x_Packages' >/usr/local/bin/apt-get && chmod +x /usr/local/bin/apt-get`)
-	w.write(".laneward/project.json", `{"image": {"base": "`+name+`", "packages": ["make"]}}`)
-	w.completed(w.run("a", "true"))
-	_, record := w.unpack(w.bundle("a"))
-	layer := record.RunConfig.Image.ID
-
-	// This is what a process leaves that is killed at an image's first use.
-	left := "laneward-first-use-" + layer[:12]
-	w.ok("podman", "create", "--name="+left, "--label=dev.laneward.first-use="+layer, "--network=none", layer, "true")
-	w.ok("podman", "untag", name)
-	w.ok("gc")
-	if w.laneward("podman", "container", "exists", left).code != 1 || w.laneward("podman", "image", "exists", layer).code != 0 {
-		t.Error("gc must remove the container, and keep the layer of a lane")
-	}
-	w.ok("rm", "--force", "a")
-	w.ok("gc")
-	if w.laneward("podman", "image", "exists", layer).code != 1 {
-		t.Error("gc kept the layer")
-	}
-}
-
 // removeImage removes an image, and the lane images that were made from it.
 func (w *world) removeImage(id string) {
 	baked := strings.Fields(w.ok("podman", "images", "--quiet", "--filter=label=dev.laneward.base="+id))

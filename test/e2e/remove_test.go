@@ -128,5 +128,5 @@ func TestRemoveOnAFullDisk(t *testing.T) {
 	check(t, os.Remove(filepath.Join(disk.outside, "ballast")))
 	inRepo("laneward ls") // which makes the reserve again
 	fill()
-	w.contains(onDisk(w.pathWithoutPodman()+" laneward gc --force").stdout, "removed ", "/cache/")
+	w.contains(onDisk(w.pathWithoutPodman()+" laneward gc").stdout, "removed git objects and records in "+inside+"/repo")
 }

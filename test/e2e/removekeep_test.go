@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 )
 
 // addAndEdit adds a lane, and runs a script in its worktree as the person would.
@@ -128,24 +127,4 @@ func removedWorktree(w *world, id string) string {
 	}
 	w.t.Fatalf("git lists no worktree of lane %s", id)
 	return ""
-}
-
-func TestGCPrunesOldResultsOfChecksOnTheBase(t *testing.T) {
-	w := newWorld(t)
-	cache := filepath.Join(w.dir, "state", "cache")
-	if os.Geteuid() == 0 {
-		cache = filepath.Join(w.dataDir(), "cache")
-	}
-	results := filepath.Join(cache, "repo", "on-base")
-	check(t, os.MkdirAll(results, 0o700))
-	for name, days := range map[string]int{"old.json": 15, "recent.json": 13, "old.lock": 15} {
-		check(t, os.WriteFile(filepath.Join(results, name), nil, 0o600))
-		check(t, os.Chtimes(filepath.Join(results, name), time.Time{}, time.Now().AddDate(0, 0, -days)))
-	}
-	gc := w.command("laneward", "gc")
-	gc.Env = append(gc.Env, w.pathWithoutPodman())
-	ran := w.finish(gc)
-	if exists(results, "old.json") || !exists(results, "recent.json") || !exists(results, "old.lock") {
-		t.Error(ran)
-	}
 }

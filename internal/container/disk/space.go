@@ -54,7 +54,7 @@ type FloorError struct {
 
 func (e *FloorError) Error() string {
 	if e.free.bytes < e.floor.bytes {
-		return fmt.Sprintf("the disk that holds %s is full, or nearly: %s is free, and a lane needs %s", e.Dir, formatSize(e.free.bytes), formatSize(e.floor.bytes))
+		return fmt.Sprintf("the disk that holds %s is full, or nearly: %s is free, and a lane needs %s", e.Dir, FormatSize(e.free.bytes), FormatSize(e.floor.bytes))
 	}
 	return fmt.Sprintf("the disk that holds %s is full, or nearly: it has room for %d more files, and a lane needs %d", e.Dir, e.free.inodes, e.floor.inodes)
 }
@@ -63,11 +63,11 @@ func (e *FloorError) Error() string {
 type LimitError struct{ Used, Limit int64 }
 
 func (e *LimitError) Error() string {
-	return fmt.Sprintf("the lane takes %s of disk, and limits.disk is %s", formatSize(e.Used), formatSize(e.Limit))
+	return fmt.Sprintf("the lane takes %s of disk, and limits.disk is %s", FormatSize(e.Used), FormatSize(e.Limit))
 }
 
-// formatSize formats a number of bytes for a message.
-func formatSize(bytes int64) string {
+// FormatSize formats a number of bytes for a message.
+func FormatSize(bytes int64) string {
 	switch {
 	case bytes >= 1<<30:
 		return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))

@@ -33,43 +33,67 @@ type Du func(ctx context.Context, args ...string) (*exec.Cmd, error)
 //
 // It does not see a file that has been deleted but is still open.
 func Usage(ctx context.Context, paths []string, du Du) (int64, error) {
-	t := &usageCounter{linked: map[inode]bool{}}
+	var bytes int64
+	counted := map[inode]bool{}
+	w := walker{
+		visit: func(stat *unix.Stat_t) bool {
+			if isLinked(stat) {
+				if counted[inodeOf(stat)] {
+					return false
+				}
+				counted[inodeOf(stat)] = true
+			}
+			bytes += stat.Blocks * 512
+			return true
+		},
+		closed: func(string) error { return errCannotEnter },
+	}
 	for _, path := range paths {
-		err := t.add(ctx, unix.AT_FDCWD, path, 0)
+		err := w.walk(ctx, unix.AT_FDCWD, "", path, 0)
 		if errors.Is(err, errCannotEnter) {
 			return runDu(ctx, paths, du)
 		} else if err != nil {
 			return 0, fmt.Errorf("measure %s: %w", path, err)
 		}
 	}
-	return t.bytes, nil
+	return bytes, nil
 }
 
 type inode struct{ device, number uint64 }
 
-type usageCounter struct {
-	bytes  int64
-	linked map[inode]bool // the hard-linked files that have been counted
+func inodeOf(stat *unix.Stat_t) inode { return inode{stat.Dev, stat.Ino} }
+
+func isDir(stat *unix.Stat_t) bool { return stat.Mode&unix.S_IFMT == unix.S_IFDIR }
+
+// isLinked reports whether a file has several hard links.
+func isLinked(stat *unix.Stat_t) bool { return !isDir(stat) && stat.Nlink > 1 }
+
+// A walker goes through a tree that may change meanwhile, and follows no symbolic link.
+type walker struct {
+	// visit is called for each entry, and says whether to enter it if it is a directory.
+	visit func(stat *unix.Stat_t) (enter bool)
+	// closed is called for a directory that cannot be entered. Its error ends the walk.
+	closed func(path string) error
 }
 
-// add counts the entry name of the open directory dir, and all beneath it.
-func (t *usageCounter) add(ctx context.Context, dir int, name string, depth int) error {
+// walk visits the entry name of the open directory dir, whose path is parent, and all beneath it.
+func (w walker) walk(ctx context.Context, dir int, parent, name string, depth int) error {
 	var stat unix.Stat_t
 	if err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return walkError(err)
 	}
-	isDir := stat.Mode&unix.S_IFMT == unix.S_IFDIR
-	if !isDir && stat.Nlink > 1 {
-		id := inode{stat.Dev, stat.Ino}
-		if t.linked[id] {
-			return nil
-		}
-		t.linked[id] = true
-	}
-	t.bytes += stat.Blocks * 512
-	if !isDir {
+	if !w.visit(&stat) || !isDir(&stat) {
 		return nil
 	}
+	path := filepath.Join(parent, name)
+	err := w.enter(ctx, dir, path, name, depth)
+	if errors.Is(err, errCannotEnter) {
+		return w.closed(path)
+	}
+	return err
+}
+
+func (w walker) enter(ctx context.Context, dir int, path, name string, depth int) error {
 	if depth >= maxDepth {
 		return errCannotEnter
 	}
@@ -87,7 +111,7 @@ func (t *usageCounter) add(ctx context.Context, dir int, name string, depth int)
 			return walkError(err)
 		}
 		for _, child := range children {
-			if err := t.add(ctx, fd, child, depth+1); err != nil {
+			if err := w.walk(ctx, fd, path, child, depth+1); err != nil {
 				return err
 			}
 		}

@@ -131,6 +131,10 @@ type Listed struct {
 	ID     string
 	Names  []string
 	Labels map[string]string
+	// History has the names that an image has had, the latest first.
+	History []string
+	// ImageID and State, such as "running", are a container's.
+	ImageID, State string
 }
 
 // Images lists the images that carry every one of labels, each KEY or KEY=VALUE.
@@ -144,19 +148,23 @@ func (c *Client) Containers(ctx context.Context, labels ...string) ([]Listed, er
 }
 
 func (c *Client) list(ctx context.Context, endpoint string, query url.Values, labels []string) ([]Listed, error) {
-	filters, err := json.Marshal(map[string][]string{"label": labels})
-	if err != nil {
-		return nil, err
+	if len(labels) > 0 {
+		filters, _ := json.Marshal(map[string][]string{"label": labels}) // strings always encode
+		query.Set("filters", string(filters))
 	}
-	query.Set("filters", string(filters))
 	var found []Listed
-	err = c.call(ctx, http.MethodGet, endpoint, "", query, nil, &found)
+	err := c.call(ctx, http.MethodGet, endpoint, "", query, nil, &found)
 	return found, err
 }
 
-// RemoveImage removes an image that no container uses.
+// RemoveImage removes an image that no container uses. It leaves the image beneath it, even if that has no name.
 func (c *Client) RemoveImage(ctx context.Context, name string) error {
-	return c.call(ctx, http.MethodDelete, "/images/%s", name, nil, nil, nil)
+	var report struct{ Errors []string }
+	err := c.call(ctx, http.MethodDelete, "/images/remove", "", url.Values{"images": {name}, "noprune": {"true"}}, nil, &report)
+	if err == nil && len(report.Errors) > 0 {
+		return fmt.Errorf("podman: %s", report.Errors[0])
+	}
+	return err
 }
 
 // Create creates a container and returns its id. Only sandbox.StartContainer

@@ -5,83 +5,88 @@ import (
 	"errors"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
-// Prune removes the images that will never be used again, and returns their names.
-// Those are layers of packages whose base is gone, unless recorded says that a lane
-// rests on that id, and lane images that hold a different guest or whose base goes.
-func (b *Builder) Prune(ctx context.Context, recorded func(id string) bool) (removed []string, err error) {
-	guest, err := readGuest()
-	if err != nil {
-		return nil, err
+// Remove removes an image, and reports whether it did. It leaves one that is being built, and one
+// with a claim that inForce accepts. Whoever claims the image meanwhile waits, and builds it again.
+func (b *Builder) Remove(ctx context.Context, s *Stored, inForce func(Claim) bool) (removed bool, err error) {
+	for _, key := range s.keys() {
+		unlock, free := b.lockIfFree(ctx, nameLock(key))
+		if !free {
+			return false, context.Cause(ctx)
+		}
+		defer unlock()
+	}
+	if slices.ContainsFunc(s.claimsAmong(b.claims()), inForce) {
+		return false, nil
 	}
 	client, err := b.Engine.Connect(ctx)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	defer client.Close()
-	if err := b.pruneFirstUses(ctx, client); err != nil {
-		return nil, err
+	// Podman refuses an image that has got a container, or another image on it, since it was listed.
+	if err := client.RemoveImage(ctx, s.ID); errors.Is(err, engine.ErrStuck) {
+		return false, err
+	} else if err != nil {
+		b.Step("%s stays: %v", s.Name(), err)
+		return false, nil
 	}
-	layers, err := listOwn(ctx, client, "packages", labelPackagesBase)
-	if err != nil {
-		return nil, err
-	}
-	layers = slices.DeleteFunc(layers, func(layer engine.Listed) bool {
-		return recorded(layer.ID) || !isDropped(ctx, client, layer.Labels[labelPackagesBase])
-	})
-	lanes, err := listOwn(ctx, client, "lane", labelGuest)
-	if err != nil {
-		return nil, err
-	}
-	lanes = slices.DeleteFunc(lanes, func(lane engine.Listed) bool {
-		base := lane.Labels[labelBase]
-		_, baseErr := client.Image(ctx, base)
-		baseGoes := slices.ContainsFunc(layers, func(layer engine.Listed) bool { return layer.ID == base })
-		return lane.Labels[labelGuest] == guest.sum && !errors.Is(baseErr, engine.ErrNotFound) && !baseGoes
-	})
-	for _, image := range slices.Concat(lanes, layers) {
-		if client.RemoveImage(ctx, image.ID) == nil { // this fails for an image that is in use, which stays
-			removed = append(removed, image.Names[0])
-			_ = os.RemoveAll(b.usedDir(image.ID)) // it goes at the next boot anyway
+	_ = os.RemoveAll(b.usedDir(s.ID)) // it goes at the next boot anyway
+	_ = os.Remove(b.loadedMark(s.ID)) // most have none
+	return true, nil
+}
+
+// lockIfFree takes one of the engine's locks, unless another process keeps it for more than a moment.
+func (b *Builder) lockIfFree(ctx context.Context, name string) (unlock func(), free bool) {
+	briefly, cancel := stall.WithTimeout(ctx, 200*time.Millisecond)
+	defer cancel()
+	unlock, err := b.Engine.Lock(briefly, name)
+	return unlock, err == nil
+}
+
+// PruneClaims drops the claims that inForce does not accept.
+func (b *Builder) PruneClaims(ctx context.Context, inForce func(Claim) bool) {
+	for key, claims := range b.claims() {
+		lapsed := slices.DeleteFunc(claims, inForce)
+		if len(lapsed) == 0 {
+			continue
 		}
+		unlock, free := b.lockIfFree(ctx, nameLock(key))
+		if !free {
+			continue
+		}
+		for _, listed := range lapsed {
+			if claim, exists := readClaim(listed.path); exists && !inForce(claim) { // it may have been made anew
+				_ = os.Remove(claim.path) // the next gc tries again
+			}
+		}
+		unlock()
 	}
-	return removed, nil
 }
 
-// listOwn lists the images of one sort that Laneward has built. An image built from
-// one of those inherits its labels, so the name counts too.
-func listOwn(ctx context.Context, client *engine.Client, sort, label string) ([]engine.Listed, error) {
-	listed, err := client.Images(ctx, label)
-	return slices.DeleteFunc(listed, func(image engine.Listed) bool {
-		return len(image.Names) != 1 || !strings.HasPrefix(image.Names[0], bundledPrefix+sort+":")
-	}), err
+// isFirstUse reports whether firstUse made the container. Others may have the label from their image.
+func isFirstUse(c engine.Listed) bool {
+	return slices.Contains(c.Names, firstUseName(c.Labels[labelFirstUse]))
 }
 
-// isDropped reports whether an image was removed or replaced. Podman keeps such
-// an image, without a name, for as long as another is built on it.
-func isDropped(ctx context.Context, client *engine.Client, id string) bool {
-	image, err := client.Image(ctx, id)
-	return errors.Is(err, engine.ErrNotFound) || err == nil && len(image.RepoTags)+len(image.RepoDigests) == 0
-}
-
-// pruneFirstUses removes the containers that processes left which were killed in firstUse.
-func (b *Builder) pruneFirstUses(ctx context.Context, client *engine.Client) error {
+// PruneFirstUses removes the containers that processes left which were killed in firstUse.
+func (b *Builder) PruneFirstUses(ctx context.Context) error {
+	client, err := b.Engine.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
 	containers, err := client.Containers(ctx, labelFirstUse)
 	for _, c := range containers {
-		id := c.Labels[labelFirstUse]
-		if !slices.Contains(c.Names, firstUseName(id)) {
-			continue // it has the label from its image
+		if !isFirstUse(c) {
+			continue
 		}
-		briefly, cancel := stall.WithTimeout(ctx, 100*time.Millisecond)
-		unlock, busy := b.Engine.Lock(briefly, "used-"+id)
-		cancel()
-		if busy == nil {
+		if unlock, free := b.lockIfFree(ctx, "used-"+c.Labels[labelFirstUse]); free {
 			err = errors.Join(err, client.Remove(ctx, c.ID))
 			unlock()
 		}

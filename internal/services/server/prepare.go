@@ -12,9 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/sandbox"
-	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/stall"
@@ -56,14 +54,6 @@ func (s *Server) findImage(ctx context.Context) error {
 	return nil
 }
 
-// preparedDir holds a data directory for each image. No lane's container mounts it.
-func preparedDir(e *engine.Engine) string {
-	if e.ServiceAccount {
-		return filepath.Join(home.SystemLanes, "postgres")
-	}
-	return filepath.Join(e.Home, ".cache/laneward/postgres")
-}
-
 // prepare returns the image's prepared data directory, which it makes if there is none.
 // It returns "" for a program that has nothing to prepare.
 func (s *Server) prepare(ctx context.Context) (prepared string, err error) {
@@ -73,10 +63,10 @@ func (s *Server) prepare(ctx context.Context) (prepared string, err error) {
 	}
 	name := fmt.Sprintf("%.16s-%.4x", s.image.ID, sha256.Sum256([]byte(strings.Join(argv, "\x00"))))
 	prepared = filepath.Join(preparedDir(s.Engine), name)
-	if _, err := os.Stat(prepared); err == nil {
-		return prepared, nil
+	if exists, err := usePrepared(ctx, s.Engine, prepared); exists || err != nil {
+		return prepared, err
 	}
-	unlock, err := s.Engine.Lock(ctx, "initdb")
+	unlock, err := s.Engine.Lock(ctx, fillLock)
 	if err != nil {
 		return "", err
 	}
@@ -89,23 +79,11 @@ func (s *Server) prepare(ctx context.Context) (prepared string, err error) {
 	return prepared, s.fill(ctx, prepared, argv)
 }
 
-// prunePrepared removes the prepared directories whose image is gone. It skips any that it cannot remove.
-func (s *Server) prunePrepared(ctx context.Context) {
-	entries, _ := os.ReadDir(preparedDir(s.Engine))
-	for _, entry := range entries {
-		if imageID, _, ok := strings.Cut(entry.Name(), "-"); ok {
-			if _, err := s.builder().Find(ctx, imageID); errors.Is(err, engine.ErrNotFound) {
-				_ = dirtree.RemoveAll(filepath.Join(preparedDir(s.Engine), entry.Name()))
-			}
-		}
-	}
-}
-
 // fill makes the directory prepared, by running argv in a temporary server's container
 // and keeping that server's data. All lanes share it, so it gets none of this one's settings.
 func (s *Server) fill(ctx context.Context, prepared string, argv []string) (err error) {
 	temp := &Server{
-		Engine: s.Engine, Dir: filepath.Join(filepath.Dir(prepared), "unfinished"), Title: s.Title, Guest: s.Guest,
+		Engine: s.Engine, Dir: filepath.Join(filepath.Dir(prepared), unfinishedName), Title: s.Title, Guest: s.Guest,
 		image: s.image, program: Program{StopSignal: s.program.StopSignal, Needs: s.program.Needs},
 	}
 	if err := temp.removeAll(); err != nil { // what a killed process left
