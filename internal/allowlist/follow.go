@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/poll"
 )
 
 // An Update gives a gate its new policy. version is the last change that the policy includes.
@@ -48,8 +49,12 @@ func (f *Follower) Start() {
 	var following sync.WaitGroup
 	following.Go(func() {
 		for version := range versions {
-			if !f.has(version) {
+			// Nothing announces that a broken settings file has been mended, so keep trying.
+			for !f.has(version) {
 				f.CatchUp()
+				if f.has(version) || poll.Pause(f.ctx, poll.Interval) != nil {
+					break
+				}
 			}
 		}
 	})
@@ -68,7 +73,7 @@ func (f *Follower) Stop() { f.stop() }
 func (f *Follower) has(version int64) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return version == f.version && !f.unreadable
+	return version <= f.version && !f.unreadable
 }
 
 // CatchUp updates the gates now, if the policy has changed. If the store cannot be read, the next call tries again.

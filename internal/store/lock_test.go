@@ -3,11 +3,13 @@ package store
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/bell"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -165,7 +167,7 @@ func TestTheWatcherRunsOnlyWhileItHasSubscribers(t *testing.T) {
 	running := func() bool {
 		s.watcher.mu.Lock()
 		defer s.watcher.mu.Unlock()
-		return s.watcher.running
+		return s.watcher.loop != nil
 	}
 	for range 2 { // the second time, it has to start again
 		awaitTurn(t, s)
@@ -191,4 +193,33 @@ func TestAStopIsSeenWhileTheDatabaseIsHeldUp(t *testing.T) {
 	case <-time.After(time.Minute):
 		t.Error("the lane did not stop")
 	}
+}
+
+func TestRequestsRingTheBell(t *testing.T) {
+	t.Parallel()
+	ours, theirs := openTwice(t)
+	listener := must(bell.Listen(ours.watcher.bellDir))
+	defer listener.Close()
+	for name, request := range map[string]func() error{
+		"a stop":   func() error { return theirs.RequestStop("a") },
+		"a revoke": func() error { return theirs.RecordPolicy(t.Context(), lane.PolicyChange{Entry: "example.test"}) },
+	} {
+		mustDo(t, request())
+		deadline := time.Now().Add(testTimeout)
+		listener.Wait(deadline)
+		if !time.Now().Before(deadline) {
+			t.Errorf("%s woke nobody", name)
+		}
+	}
+}
+
+func TestAStopIsSeenWhereNoBellCanBeMade(t *testing.T) {
+	t.Parallel()
+	ours, theirs := openTwice(t)
+	mustDo(t, os.WriteFile(ours.watcher.bellDir, nil, 0o600))
+	ctx, done := lockNew(t, ours, "a").UntilStopped(t.Context())
+	defer done()
+	awaitTurn(t, ours)
+	mustDo(t, theirs.RequestStop("a"))
+	receive(t, ctx.Done())
 }

@@ -38,6 +38,7 @@ func (locked *Locked) SaveInNewCheckout(ctx context.Context, moved *lane.Lane, c
 	if err != nil {
 		return err
 	}
+	locked.store.watcher.ring()
 	moved.VerdictsStored()
 	locked.SetLane(moved)
 	return nil

@@ -13,6 +13,7 @@ const (
 
 // RecordPolicy adds a change of policy.
 func (s *Store) RecordPolicy(ctx context.Context, change lane.PolicyChange) error {
+	defer s.watcher.ring()
 	return s.explain(execJSON(ctx, s.db, insertPolicyChange, change))
 }
 

@@ -18,7 +18,10 @@ var ErrStopped = fmt.Errorf("%w by request", sandbox.Interrupt{Signal: syscall.S
 func (s *Store) stopFile(id string) string { return filepath.Join(s.dirs.Locks(), ".stop-"+id) }
 
 // RequestStop asks the process that has locked id to stop. It does not wait.
-func (s *Store) RequestStop(id string) error { return os.WriteFile(s.stopFile(id), nil, 0o600) }
+func (s *Store) RequestStop(id string) error {
+	defer s.watcher.ring()
+	return os.WriteFile(s.stopFile(id), nil, 0o600)
+}
 
 // ClearStop withdraws any request to stop this lane.
 func (locked *Locked) ClearStop() {

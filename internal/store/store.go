@@ -49,7 +49,10 @@ func Open(ctx context.Context, dirs home.Dirs) (*Store, error) {
 	}
 	reserve.ensure()
 	s.dirs = dirs
-	s.watcher = &watcher{policyVersion: s.PolicyVersion, subscribers: map[*subscriber]bool{}}
+	s.watcher = &watcher{
+		policyVersion: s.PolicyVersion, subscribers: map[*subscriber]bool{},
+		bellDir: filepath.Join(dirs.Locks(), ".watchers"), // no lane's id starts with a dot
+	}
 	return s, nil
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"os"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/poll"
 )
 
 // The canary is a file that tells a power cut from an ordinary reboot, without the
@@ -16,8 +18,11 @@ import (
 // can damage other files and leave the canary intact. Repair therefore looks for
 // other signs as well.
 const (
-	canaryRecord   = "witness"
-	canaryInterval = 500 * time.Millisecond
+	canaryRecord = "witness"
+	// A container's first seconds have the most writing, and the flush that also puts the
+	// canary on the disk. So it is renewed more often then than later.
+	canaryBusyTime     = 5 * time.Second
+	canaryBusyInterval = 500 * time.Millisecond
 )
 
 // RenewCanary rewrites the canary, so that it is newer than everything in the
@@ -45,11 +50,15 @@ func (w *Worktree) KeepRenewingCanary() (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for {
+		for began := time.Now(); ; {
+			interval := poll.IdleInterval
+			if time.Since(began) < canaryBusyTime {
+				interval = canaryBusyInterval
+			}
 			select {
 			case <-stopping:
 				return
-			case <-time.After(canaryInterval):
+			case <-time.After(time.Until(poll.NextBeat(interval))):
 				w.RenewCanary()
 			}
 		}

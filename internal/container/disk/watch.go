@@ -14,8 +14,11 @@ const (
 	// fastestWrite is the assumed top speed of the disk, in bytes a second. It tells how
 	// soon a lane could reach the floor, and so when to check again.
 	fastestWrite = 4 << 30
-	minInterval  = 2 * time.Millisecond
-	maxInterval  = 250 * time.Millisecond
+	// fastestCreate is the same for new files.
+	fastestCreate = 250_000
+	minInterval   = 2 * time.Millisecond
+	// usualInterval is the time between checks, unless the lane is near the floor or far from every bound.
+	usualInterval = 250 * time.Millisecond
 	// maxAge is how long a measurement is trusted even if free space has not fallen. Files
 	// that others delete can hide what a lane writes, and some file systems report their
 	// free space late.
@@ -98,7 +101,11 @@ func (w *Watch) During(ctx context.Context, stop func()) (end func() error) {
 	// Use two goroutines, so that the floor is still checked during a long walk.
 	watchers.Go(func() { repeat(w.floorInterval, w.checkFloor) })
 	watchers.Go(func() {
-		repeat(func() time.Duration { return maxInterval }, func() error {
+		repeat(w.interval, func() error {
+			// The other goroutine wakes at the same moment, and its sample may come too late.
+			if err := w.sample(); err != nil {
+				return err
+			}
 			if !w.walkIsDue() {
 				return nil
 			}
@@ -156,24 +163,45 @@ func (w *Watch) requireFree(floor space) error {
 	return nil
 }
 
+// interval returns how long to wait before the next check.
+func (w *Watch) interval() time.Duration {
+	if w.isFarFromBounds() {
+		return time.Until(poll.NextBeat(poll.IdleInterval))
+	}
+	return time.Until(poll.NextBeat(usualInterval))
+}
+
+// isFarFromBounds reports whether the lane could reach neither its limit nor the floor within poll.IdleInterval.
+func (w *Watch) isFarFromBounds() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	const seconds = int64(poll.IdleInterval / time.Second)
+	roomForBytes := min(w.free.bytes-w.floor.bytes, w.Limit-w.mostUsed()) > fastestWrite*seconds
+	roomForFiles := w.free.inodes-w.floor.inodes > fastestCreate*seconds
+	return roomForBytes && roomForFiles && !w.measuredAt.IsZero()
+}
+
 // floorInterval returns how long to wait before the next checkFloor. The closer the
 // floor, the shorter the wait.
 func (w *Watch) floorInterval() time.Duration {
 	w.mu.Lock()
-	defer w.mu.Unlock()
 	seconds := float64(w.free.bytes-w.floor.bytes) / fastestWrite
-	if seconds >= maxInterval.Seconds() {
-		return maxInterval
+	w.mu.Unlock()
+	if seconds >= usualInterval.Seconds() {
+		return w.interval()
 	}
 	return max(minInterval, time.Duration(seconds*float64(time.Second)))
 }
 
-// mayBeOver reports whether the lane would be over its limit if it had taken all the
-// space that was consumed since the last measurement.
+// mostUsed is the lane's size if it has taken all the space that was consumed since
+// the last measurement. The caller holds w.mu.
+func (w *Watch) mostUsed() int64 { return w.used + w.consumed - w.consumedAtMeasure }
+
+// mayBeOver reports whether the lane could be over its limit.
 func (w *Watch) mayBeOver() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.measuredAt.IsZero() || w.used+w.consumed-w.consumedAtMeasure > w.Limit
+	return w.measuredAt.IsZero() || w.mostUsed() > w.Limit
 }
 
 func (w *Watch) walkIsDue() bool {

@@ -6,19 +6,21 @@ import (
 )
 
 const (
-	// tick is the unit in which Sleep counts time.
-	tick = 250 * time.Millisecond
+	// Sleep counts time in ticks. Each is a hundredth of what is left, within these bounds,
+	// so that a long limit seldom wakes the process and is still nearly exact.
+	shortestTick = 250 * time.Millisecond
+	longestTick  = 30 * time.Second
 	// If a tick ends more than suspendedAfter late, the process was suspended, and the
 	// tick does not count.
 	suspendedAfter = time.Second
 )
 
 // Sleep waits for d, not counting time during which this process is suspended. It
-// returns false if ctx ends first. If paused is not nil, Sleep calls it several times
-// a second, and does not count time while it returns true.
+// returns false if ctx ends first. If paused is not nil, Sleep calls it after each
+// tick, and does not count that tick if it returns true.
 func Sleep(ctx context.Context, d time.Duration, paused func() bool) bool {
 	for d > 0 {
-		next := min(d, tick)
+		next := min(d, max(d/100, shortestTick), longestTick)
 		began := time.Now()
 		select {
 		case <-ctx.Done():
