@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,9 @@ import (
 	"github.com/laneward/laneward/internal/util/stall"
 )
 
+// npmAnswerFile, in the state directory, has the registries that the host's npm last named.
+const npmAnswerFile = "npm-registries.json"
+
 // Registries holds what presets such as @npm were found to stand for.
 type Registries map[string]registry.Registry
 
@@ -25,13 +29,14 @@ func (a *Lists) Expand(ctx context.Context, subject lane.Subject, settings confi
 	askImage := func(ctx context.Context, argv []string) ([]byte, error) {
 		return a.AskImage(ctx, subject, settings, argv)
 	}
+	askHost := registry.RememberingNPM(filepath.Join(a.Dirs.State, npmAnswerFile), AskHost)
 	for _, entry := range entries {
 		if !rule.IsPreset(entry) {
 			hosts = append(hosts, entry)
 			continue
 		}
 		if _, ok := known[entry]; !ok {
-			found, err := registry.Resolve(ctx, entry, AskHost, askImage)
+			found, err := registry.Resolve(ctx, entry, askHost, askImage)
 			if err != nil {
 				failures = errors.Join(failures, err)
 				continue

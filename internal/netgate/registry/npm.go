@@ -16,6 +16,8 @@ import (
 	"github.com/laneward/laneward/internal/guest/layout"
 )
 
+var npmListArgs = []string{"config", "list", "--long"}
+
 var npmRegistry = regexp.MustCompile(`(?m)^((?:@([\w.-]+):)?registry) = "(.*)"`)
 
 const (
@@ -35,7 +37,7 @@ type npmRegistries struct {
 // npm masks secrets. It avoids `npm config get`, which prints nothing for a URL with a
 // password.
 func (q *query) askNPM(ctx context.Context) error {
-	out, err := q.output(ctx, "config", "list", "--long")
+	out, err := q.output(ctx, npmListArgs...)
 	if err != nil {
 		return err
 	}
