@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/laneward/laneward/internal/allowlist"
@@ -153,7 +154,7 @@ func (pl *Planner) withMounts(all []mounts.Mount, subject lane.Subject, entries 
 		mounts.Protected{Path: subject.LogDir, What: "Laneward's logs"},
 		mounts.Protected{Path: e.RuntimeDir(), What: "the engine's directory"})
 	for _, entry := range entries {
-		m, err := mounts.Resolve(entry, protected)
+		m, err := mounts.ResolveWithRecords(entry, protected, filepath.Join(e.RuntimeDir(), "mounts"))
 		if err != nil {
 			return nil, err
 		}

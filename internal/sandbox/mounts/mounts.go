@@ -5,7 +5,6 @@ package mounts
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,6 +42,12 @@ func Absolute(entry string) (string, error) {
 // device, so Resolve refuses a path that holds one. It cannot see one that appears
 // later.
 func Resolve(entry string, protected []Protected) (Mount, error) {
+	return ResolveWithRecords(entry, protected, "")
+}
+
+// ResolveWithRecords is Resolve, but searches a large tree again only if it has changed.
+// It keeps its notes in the directory records, which only the caller may be able to write to.
+func ResolveWithRecords(entry string, protected []Protected, records string) (Mount, error) {
 	written, target, renamed := strings.Cut(entry, ":")
 	if !renamed {
 		target = written
@@ -60,7 +65,7 @@ func Resolve(entry string, protected []Protected) (Mount, error) {
 			return Mount{}, fault.Input("cannot mount %s: it overlaps %s (%s)", written, p.What, p.Path).Hint("mount only the directory that the lane needs")
 		}
 	}
-	if err := checkContent(source); err != nil {
+	if err := checkContent(source, records); err != nil {
 		return Mount{}, err
 	}
 	return Mount{source, target}, checkTarget(written, target)
@@ -98,25 +103,6 @@ func checkTarget(source, target string) error {
 		}
 	}
 	return nil
-}
-
-// checkContent refuses a tree that holds a socket, a FIFO or a device, or that cannot
-// be read.
-func checkContent(source string) error {
-	return filepath.WalkDir(source, func(path string, entry fs.DirEntry, err error) error {
-		what := "a socket"
-		switch {
-		case err != nil:
-			return fault.Input("cannot mount %s: %w", source, err).Hint("mount only what you can read")
-		case entry.Type()&fs.ModeNamedPipe != 0:
-			what = "a FIFO"
-		case entry.Type()&fs.ModeDevice != 0:
-			what = "a device"
-		case entry.Type()&fs.ModeSocket == 0:
-			return nil
-		}
-		return fault.Input("cannot mount %s: %s is %s, which works even when read-only", source, path, what).Hint("mount only the directory that the lane needs")
-	})
 }
 
 // Toolchain returns the directory of the toolchain that m is a part of, or "". Its bin joins the PATH.
