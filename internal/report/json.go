@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/propose/advice"
 	"github.com/laneward/laneward/internal/tools"
 )
 
@@ -98,6 +99,8 @@ type Baseline struct {
 	Reasons        []lane.Reason    `json:"reasons"`
 	Checks         []lane.Check     `json:"checks"`
 	Blocked        []lane.Blocked   `json:"blocked"`
+	// InstallAdvice says which setup commands could be install steps.
+	InstallAdvice []advice.Move `json:"install_advice"`
 	// Log is the file that has all the output, until the repository's next baseline.
 	Log string `json:"log"`
 }

@@ -12,12 +12,13 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/plan"
+	"github.com/laneward/laneward/internal/propose/advice"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/nonnil"
 )
 
-// Baseline runs setup and the checks on a commit as a lane's are run, with no
+// Baseline runs the install steps, setup and the checks on a commit as a lane's are run, with no
 // agent. Lanes on that base and under the same settings then go by its results.
 // The request needs no id.
 func (r *Runner) Baseline(ctx context.Context, req Request) (*report.Baseline, error) {
@@ -67,5 +68,10 @@ func (r *Runner) baselineInLane(ctx context.Context, req Request) (_ *report.Bas
 	if len(run.Reasons) > 0 {
 		result.Status = lane.CheckFailed
 	}
+	moves, err := advice.For(ctx, locked.Tree.Repo, p.Settings)
+	if err != nil {
+		r.Progress.For(l.ID).Warn("cannot tell which setup commands could be install steps: %v", err)
+	}
+	result.InstallAdvice = nonnil.List(moves)
 	return result, os.WriteFile(result.Log, output, 0o600)
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"syscall"
@@ -38,6 +39,26 @@ func TestBaseline(t *testing.T) {
 		t.Error(r)
 	}
 	w.noTraceOfBaseline()
+}
+
+func TestBaselinePointsOutAnInstall(t *testing.T) {
+	const settings = `{"version": 1, "install": %s, "setup": %s, "env": {"set": {"npm_config_offline": "true"}},
+		"checks": {"lane": [{"name": "built", "command": ["grep", "source", "built", "node_modules/member/index.js"]}]}}`
+	w := newWorld(t, ".gitignore", "node_modules\nbuilt\n", "member/package.json", `{"name": "member"}`, "member/index.js", "source\n",
+		"package.json", `{"workspaces": ["member"], "scripts": {"postinstall": "cp node_modules/member/index.js built"}}`,
+		".laneward/project.json", fmt.Sprintf(settings, "[]", `[["npm", "install", "--no-package-lock"]]`))
+	w.contains(w.ok("init", "--mounts-only"), "Node")
+	advice := decode[views.Baseline](w, w.ok("baseline", "--json")).InstallAdvice
+	if len(advice) != 1 {
+		t.Fatalf("got %q", advice)
+	}
+
+	install, err := json.Marshal(advice[0].Install)
+	w.noError(err)
+	setup, err := json.Marshal(advice[0].Setup)
+	w.noError(err)
+	w.write(".laneward/project.json", fmt.Sprintf(settings, install, setup))
+	w.contains(w.ok("baseline", "--json"), `"status": "passed"`, `"install_advice": []`)
 }
 
 func (w *world) noTraceOfBaseline() {

@@ -26,9 +26,9 @@ var (
 // requirementGlobs match the files that a lane may add, and include from the others.
 var requirementGlobs = []string{"*requirements*.txt", "*constraints*.txt", "requirements/*.txt"}
 
-// requirementInputs returns the files that pip reads for a file of requirements.
+// RequirementInputs returns the files that pip reads for a file of requirements.
 // areKnown is false if it installs anything from the repository.
-func requirementInputs(dir source.Dir, file string) (inputs []string, areKnown bool) {
+func RequirementInputs(dir source.Dir, file string) (inputs []string, areKnown bool) {
 	files := []string{file}
 	for i := 0; i < len(files); i++ { // the list grows on the way
 		if !dir.Has(files[i]) {
@@ -52,7 +52,7 @@ func requirementInputs(dir source.Dir, file string) (inputs []string, areKnown b
 	return slices.Concat(requirementGlobs, slices.DeleteFunc(files, matchesGlob)), true
 }
 
-// uvInputs returns the files that uv reads to install all but the workspace's own packages, like requirementInputs.
+// uvInputs returns the files that uv reads to install all but the workspace's own packages, like RequirementInputs.
 func (p *project) uvInputs() (inputs []string, areKnown bool) {
 	lock, own := p.dir.Text("uv.lock"), append(p.members(), ".")
 	if localInLock.MatchString(lock) {
@@ -75,7 +75,7 @@ func (p *project) uvInputs() (inputs []string, areKnown bool) {
 	return []string{manifests, "uv.lock", "uv.toml", ".python-version"}, true
 }
 
-// poetryInputs returns the files that Poetry reads to install all but the project itself, like requirementInputs.
+// poetryInputs returns the files that Poetry reads to install all but the project itself, like RequirementInputs.
 func (p *project) poetryInputs() (inputs []string, areKnown bool) {
 	isSplit := p.dir.Has("poetry.lock") && !localInLock.MatchString(p.dir.Text("poetry.lock")) &&
 		!strings.Contains(p.dir.Text("pyproject.toml"), "requires-plugins")

@@ -125,7 +125,7 @@ func (p *project) installWithPip(r *language.Recipe, needsPytest bool) {
 	// Each file gets a command of its own, because one hash makes pip demand them for all that it installs.
 	for _, file := range p.requirementFiles {
 		install := slices.Concat(pip, []string{"-r", file})
-		if inputs, areKnown := requirementInputs(p.dir, file); areKnown {
+		if inputs, areKnown := RequirementInputs(p.dir, file); areKnown {
 			r.AddStep(install, inputs...)
 		} else {
 			r.Setup = append(r.Setup, install)
