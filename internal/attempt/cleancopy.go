@@ -33,7 +33,7 @@ const (
 // the lane wrote, with empty services. at describes its HOME, which is a fresh one if at names
 // none. Closing the container deletes the copy.
 func (s *Session) startInCopy(ctx context.Context, tree string, installs install.Stack, style copyStyle, at site) (_ *container.Container, err error) {
-	l, dir := s.lane, filepath.Join(s.lane.Dir, "copy")
+	l, dir := s.lane, files.CleanCopy(s.lane.Dir)
 	if at.servers, err = s.supervisor.Services.Group(l, services.Scratch, s.plan.Services); err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func (in *invocation) du() *cli.Command {
 		Usage: "show what lanes, caches and images take on the disk, and what gc would free",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			usage, err := r.Remover.Usage(c.Context)
-			if c.Context.Err() != nil {
+			if c.Err() != nil {
 				return err // the sizes are incomplete
 			}
 			// Without Podman, the rest is still worth seeing.

@@ -68,6 +68,7 @@ func TestGCLeavesOnlyWhatLanesNeed(t *testing.T) {
 		"copies/r-new-c/title": true, "copies/r-old-c/title": false,
 		"compiled/r-new-c/title": true, "compiled/r-old-c/title": false,
 		"installs/.fillingBusy/title": true, "installs/.fillingKilled/title": false, "snapshots/.removedr-x-c/title": false,
+		"../../lanes/a/copy/work/file": false, "../../lanes/a/installs/.fillingKilled/title": false, "../../lanes/a/installs/r-own-c/title": true,
 		"on-base/new.json": true, "on-base/old.json": false,
 		"../.removed0123/git/pack": false, "../0123456789ab/git/pack": false,
 		"../../probes/killed/home/file": false, "../../outposts/_tools.0/file": false, "../../outposts/_tools.1/file": true,

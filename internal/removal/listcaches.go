@@ -88,8 +88,13 @@ func (s *survey) listLayers(c cache, kind Kind, dir string, needs func(l *lane.L
 		}
 		s.add(item)
 	}
+	s.listUnfinished(store, kind, c.repository)
+}
+
+// listUnfinished lists the layers that killed processes left half filled or half deleted.
+func (s *survey) listUnfinished(store layer.Store, kind Kind, repository string) {
 	store.Leftovers(func(path string) {
-		item := Item{Kind: KindLeftover, Name: "unfinished " + string(kind), Repository: c.repository, Path: path}
+		item := Item{Kind: KindLeftover, Name: "unfinished " + string(kind), Repository: repository, Path: path}
 		item.remove = func(context.Context) (removed bool, err error) {
 			store.Leftovers(func(still string) {
 				if still == path {

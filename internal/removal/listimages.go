@@ -27,8 +27,8 @@ const reasonDefault = "a default, which gc keeps"
 
 // A listedImage is an image with its item. The item of a foreign image is never shown.
 type listedImage struct {
-	*image.Stored
-	item Item
+	stored *image.Stored
+	item   Item
 }
 
 func (i *listedImage) stays() bool { return i.item.Reason != "" || len(i.item.Lanes) > 0 }
@@ -48,11 +48,11 @@ func (s *survey) listImages(ctx context.Context) {
 	}
 	var all []*listedImage
 	for _, found := range stored {
-		all = append(all, &listedImage{Stored: found, item: s.imageItem(builder, found, stored)})
+		all = append(all, &listedImage{stored: found, item: s.imageItem(builder, found, stored)})
 	}
 	// An image can be removed only after those that were made from it.
 	slices.SortStableFunc(all, func(a, b *listedImage) int {
-		return cmp.Or(rank(a.Sort)-rank(b.Sort), len(b.Layers.Stack)-len(a.Layers.Stack))
+		return cmp.Or(rank(a.stored.Sort)-rank(b.stored.Sort), len(b.stored.Layers.Stack)-len(a.stored.Layers.Stack))
 	})
 	for _, found := range all {
 		if found.stays() {
@@ -61,7 +61,7 @@ func (s *survey) listImages(ctx context.Context) {
 	}
 	shareOutLayers(all)
 	for _, found := range all {
-		if found.Sort != image.Foreign {
+		if found.stored.Sort != image.Foreign {
 			s.add(found.item)
 		}
 	}
@@ -161,8 +161,8 @@ func recordedImages(l *lane.Lane) (ids []string) {
 // keepBeneath keeps the images that one which stays was made from.
 func keepBeneath(upper *listedImage, all []*listedImage) {
 	for _, lower := range all {
-		if !lower.stays() && upper.RestsOn(lower.Stored) {
-			lower.item.Reason = upper.Name() + " is made from it"
+		if !lower.stays() && upper.stored.RestsOn(lower.stored) {
+			lower.item.Reason = upper.stored.Name() + " is made from it"
 			keepBeneath(lower, all)
 		}
 	}
@@ -176,7 +176,7 @@ func shareOutLayers(all []*listedImage) {
 			if found.stays() != staying {
 				continue
 			}
-			for _, dir := range slices.Concat(found.Layers.Stack, found.Layers.Copies) {
+			for _, dir := range slices.Concat(found.stored.Layers.Stack, found.stored.Layers.Copies) {
 				if !given[dir] {
 					given[dir] = true
 					found.item.parts = append(found.item.parts, dir)
@@ -191,13 +191,13 @@ func (s *survey) listPrepared(e *engine.Engine, images []*listedImage) {
 	for _, prepared := range server.ListPrepared(e) {
 		item := Item{Kind: KindDatabase, Name: "empty database of an image that is gone", Path: prepared.Path}
 		item.remove = func(ctx context.Context) (bool, error) { return prepared.Remove(ctx, e) }
-		i := slices.IndexFunc(images, func(found *listedImage) bool { return strings.HasPrefix(found.ID, prepared.ImageID) })
+		i := slices.IndexFunc(images, func(found *listedImage) bool { return strings.HasPrefix(found.stored.ID, prepared.ImageID) })
 		switch {
 		case prepared.ImageID == "":
 			item.Kind, item.Name = KindLeftover, "unfinished database"
 		case i >= 0:
-			item.Name, item.Lanes = "empty database of "+images[i].Name(), images[i].item.Lanes
-			if slices.Contains(images[i].Names, image.DefaultDatabase) {
+			item.Name, item.Lanes = "empty database of "+images[i].stored.Name(), images[i].item.Lanes
+			if slices.Contains(images[i].stored.Names, image.DefaultDatabase) {
 				item.Reason = "laneward setup prepared it"
 			}
 		}

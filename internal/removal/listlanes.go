@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/store"
@@ -40,10 +41,29 @@ func (s *survey) listLanes(ctx context.Context) {
 			item.Kind, item.Name, item.Repository = KindLeftover, "half-made lane "+id, repositoryName(l.Repository)
 			item.remove = func(context.Context) (bool, error) { return s.removeAbandoned(id), nil }
 		default:
+			s.listLeftInside(l)
 			item.Repository, item.Lanes, item.Reason = repositoryName(l.Repository), []string{id}, string(l.Status)
 		}
 		s.add(item)
 	}
+}
+
+// listLeftInside lists what a killed install or check has left in a lane's directory.
+func (s *survey) listLeftInside(l *lane.Lane) {
+	repository, dir := repositoryName(l.Repository), files.CleanCopy(l.Dir)
+	s.listUnfinished(layer.Store{Dir: files.Installs(l.Dir)}, KindInstall, repository)
+	if !fileio.Exists(dir) || filelock.IsTaken(store.LockPath(s.Dirs, l.ID)) {
+		return
+	}
+	remove := func(context.Context) (bool, error) {
+		locked := s.tryLock(l.ID)
+		if locked == nil {
+			return false, nil
+		}
+		defer locked.Unlock()
+		return s.removeAll(dir)
+	}
+	s.add(Item{Kind: KindLeftover, Name: "files of a killed check of lane " + l.ID, Repository: repository, Path: dir, remove: remove})
 }
 
 // removeAbandoned only locks the lane, since the recovery that comes with that removes it.

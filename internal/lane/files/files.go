@@ -55,6 +55,9 @@ func BaseResults(cache string) string { return filepath.Join(cache, "on-base") }
 // Dir is where the lane with that id has its files.
 func Dir(dirs home.Dirs, id string) string { return filepath.Join(dirs.Lanes(), id) }
 
+// CleanCopy is where, in a lane's directory, setup or the checks have their files while they run.
+func CleanCopy(laneDir string) string { return filepath.Join(laneDir, "copy") }
+
 // WithWorktree returns the ids of the lanes that have a worktree, whether or not they have a record.
 func WithWorktree(dirs home.Dirs) (ids []string) {
 	entries, _ := os.ReadDir(dirs.Lanes()) // there may be none yet

@@ -29,6 +29,9 @@ func (b *Builder) Remove(ctx context.Context, s *Stored, inForce func(Claim) boo
 		return false, err
 	}
 	defer client.Close()
+	if _, err := client.Image(ctx, s.ID); errors.Is(err, engine.ErrNotFound) {
+		return false, nil // another gc was first
+	}
 	// Podman refuses an image that has got a container, or another image on it, since it was listed.
 	if err := client.RemoveImage(ctx, s.ID); errors.Is(err, engine.ErrStuck) {
 		return false, err

@@ -18,7 +18,8 @@ const (
 	// Foreign is the sort of an image that Laneward did not make, or to which the person has given a name.
 	Foreign Sort = ""
 	// Baked is a base with the guest in it.
-	Baked    Sort = "lane"
+	Baked Sort = "lane"
+	// Packages is a base with image.packages installed.
 	Packages Sort = "packages"
 	// Project is built from a Containerfile of the settings.
 	Project Sort = "project"
