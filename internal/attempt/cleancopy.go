@@ -57,6 +57,12 @@ func (s *Session) startInCopy(ctx context.Context, tree string, installs install
 	if at.workLayers, err = s.export(ctx, tree, dir, style, installs); err != nil {
 		return nil, err
 	}
+	if at.snapshotCaches {
+		at.homeLayers = slices.Insert(at.homeLayers, 0, filepath.Join(dir, "caches"))
+		if err := s.linkSnapshotCaches(at.homeLayers[0]); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.plan.Engine.ChownAll(at.work); err != nil {
 		return nil, err
 	}

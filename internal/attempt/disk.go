@@ -11,8 +11,8 @@ import (
 )
 
 // notCounted are the parts of a lane's directory that no container can write:
-// hard links to shared packs and to mounts, the overlays' scratch space, and finished installs.
-var notCounted = []string{"git", "copy/git", "box/mounts", "box/overlay", "installs"}
+// hard links to shared packs, caches and mounts, the overlays' scratch space, and finished installs.
+var notCounted = []string{"git", "copy/git", "copy/caches", "box/mounts", "box/overlay", "installs"}
 
 // checkFreeSpace refuses to start anything on a disk that is nearly full.
 func (s *Session) checkFreeSpace() error {

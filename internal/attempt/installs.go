@@ -7,6 +7,7 @@ import (
 	"github.com/laneward/laneward/internal/attempt/install"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -15,8 +16,8 @@ func (s *Session) installer() *install.Installer {
 	l, p := s.lane, s.plan
 	in := &install.Installer{
 		Steps: p.Settings.Install, Image: image.BaseID(p.Template.Image), Surroundings: p.Install.Surroundings,
-		Allowlist: fmt.Sprintf("%q", p.Network.Policy.Allowed),
-		Git:       s.locked.Tree, AskedBase: l.AskedBase(),
+		Allowlist: fmt.Sprintf("%q", p.Network.Policy.Allowed), Lane: fmt.Sprint(l.ID, " ", l.Created.Unix()),
+		Git: s.locked.Tree, AskedBase: l.AskedBase(),
 		Common:     s.store(files.CommonInstalls(s.supervisor.Dirs)),
 		Repository: s.store(files.Installs(s.cacheDir())),
 		Own:        s.store(files.Installs(l.Dir)),
@@ -50,7 +51,7 @@ func (s *Session) installBeneathWorktree(ctx context.Context) error {
 	if err != nil || len(stack)+len(s.lane.Installs) == 0 {
 		return err
 	}
-	if err := s.locked.Tree.CopySelfIgnores(stack.Work()); err != nil {
+	if err := s.locked.Tree.LieOver(ctx, stack.Work()); err != nil {
 		return err
 	}
 	s.layers.installs = stack
@@ -59,31 +60,25 @@ func (s *Session) installBeneathWorktree(ctx context.Context) error {
 }
 
 // runInstallStep serves as install.Installer.Run.
-func (s *Session) runInstallStep(ctx context.Context, command []string, at install.Site) (blocked bool, err error) {
+func (s *Session) runInstallStep(ctx context.Context, command []string, at install.Site) (own netgate.Setbacks, err error) {
 	if err := s.checkFreeSpace(); err != nil {
-		return false, err
+		return own, err
 	}
 	if err := s.plan.Engine.ChownAll(at.Dir); err != nil {
-		return false, err
+		return own, err
 	}
-	blockedBefore := s.countBlocked()
+	before := s.gate.Setbacks()
 	c, err := s.start(ctx, forInstall, site{
 		work: at.Work, workLayers: at.Beneath.Work(), home: at.Home, homeLayers: at.Beneath.Home(), draft: at.Dir,
 	})
 	if err != nil {
-		return false, err
+		return own, err
 	}
 	err = c.RunSetup(ctx, "install", [][]string{command}, s.plan.Timeout)
 	err = c.CloseAfterSetup(err)
-	if failure, _ := container.SetupFailure(err); failure != nil && s.countBlocked() == blockedBefore {
+	after := s.gate.Setbacks()
+	if failure, _ := container.SetupFailure(err); failure != nil && after == before {
 		s.say.Warn("an install step sees no file but its inputs; if %s needs others, name them there, or make it a setup command", plain.Command(command))
 	}
-	return s.countBlocked() > blockedBefore, err
-}
-
-func (s *Session) countBlocked() (count int) {
-	for _, blocked := range s.gate.Blocked() {
-		count += blocked.Count
-	}
-	return count
+	return netgate.Setbacks{Refused: after.Refused - before.Refused, Failed: after.Failed - before.Failed}, err
 }

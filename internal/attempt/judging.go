@@ -86,7 +86,18 @@ func (s *Session) startForChecks(ctx context.Context, tree string) (*container.C
 			return nil, err
 		}
 	}
-	return s.startInCopy(ctx, tree, installs, s.layers.checksStyle, site{home: s.layers.baselineHome, homeLayers: s.homeLayers(ctx, installs)})
+	ofBase, err := s.installsFor(ctx, s.lane.Base)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Equal(installs.Names(), ofBase.Names()) {
+		at := site{home: s.layers.baselineHome, homeLayers: s.homeLayers(ctx, s.layers.snapshot.Path, installs)}
+		return s.startInCopy(ctx, tree, installs, s.layers.checksStyle, at)
+	}
+	// The tree has installs of its own. They are newer than any shared copy of the base, and the
+	// snapshot, which was made on the base's, could hide them.
+	at := site{homeLayers: s.homeLayers(ctx, "", installs), snapshotCaches: s.layers.snapshot.Path != ""}
+	return s.startInCopy(ctx, tree, installs, wholeCopy, at)
 }
 
 // useWholeCopies serves as judge.Judge.UseWholeCopies.

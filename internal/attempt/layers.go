@@ -35,7 +35,9 @@ func (s *Session) holdLayers() {
 	s.layers.installsByTree = map[string]install.Stack{}
 	s.layers.installs = s.installer().Open(l.Installs)
 	l.UseInstalls(s.layers.installs.Names())
-	s.layers.snapshot, _ = s.snapshots().Open(l.Snapshot)
+	if len(s.plan.Settings.Setup) > 0 {
+		s.layers.snapshot, _ = s.snapshots().Open(l.Snapshot)
+	}
 	if s.layers.snapshot.Name != l.Snapshot {
 		l.ForgetSnapshot()
 	}
@@ -60,15 +62,15 @@ func (s *Session) request(ctx context.Context, recipe, content string) layer.Req
 // A replay shares with nobody, and a baseline has no lane to look at.
 func (s *Session) sharesWithLater() bool { return s.lane.Pin == nil && !s.lane.Partial }
 
-// homeLayers returns what lies beneath a HOME that has those installs, the uppermost first.
-func (s *Session) homeLayers(ctx context.Context, installs install.Stack) (dirs []string) {
+// homeLayers returns what lies beneath a HOME that has those installs, the uppermost first. snapshot may be "".
+func (s *Session) homeLayers(ctx context.Context, snapshot string, installs install.Stack) (dirs []string) {
 	if s.layers.baselineHome == "" {
 		if compiled := s.compilerCaches().Earlier(s.compiledRequest(ctx)); compiled != nil {
 			dirs = append(dirs, compiled.Path)
 		}
 	}
-	if s.layers.snapshot.Path != "" {
-		dirs = append(dirs, s.layers.snapshot.Path)
+	if snapshot != "" {
+		dirs = append(dirs, snapshot)
 	}
 	return slices.Concat(dirs, installs.Home())
 }

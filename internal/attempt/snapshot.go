@@ -50,10 +50,7 @@ func (s *Session) fillSnapshot(ctx context.Context, home string, earlier *layer.
 		s.say.Step("setup: fetching dependencies")
 	}
 	if earlier != nil {
-		if err := os.Remove(home); err != nil {
-			return err
-		}
-		if err := dirtree.Copy(earlier.Path, home); err != nil {
+		if err := seedSnapshot(home, earlier.Path, installs); err != nil {
 			return err
 		}
 	}
@@ -72,4 +69,28 @@ func (s *Session) fillSnapshot(ctx context.Context, home string, earlier *layer.
 		layer.Share(home, earlier.Path)
 	}
 	return caches.Freeze(home)
+}
+
+// seedSnapshot copies an earlier snapshot into an empty HOME. Over installs it copies only the
+// caches, since the rest was made on others, and could hide what these have put in HOME.
+func seedSnapshot(home, earlier string, installs install.Stack) error {
+	if len(installs) > 0 {
+		_, err := caches.CopyAll(earlier, home)
+		return err
+	}
+	if err := os.Remove(home); err != nil {
+		return err
+	}
+	return dirtree.Copy(earlier, home)
+}
+
+// linkSnapshotCaches makes a layer in dir of nothing but the snapshot's caches. That fits any installs.
+func (s *Session) linkSnapshotCaches(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if _, err := caches.LinkAll(s.layers.snapshot.Path, dir); err != nil {
+		return err
+	}
+	return s.plan.Engine.ChownAll(dir)
 }

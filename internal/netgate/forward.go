@@ -46,6 +46,7 @@ func (g *Gate) acceptReply(f *flow, reply *http.Response) error {
 	if f.proxy != nil && f.scheme == "http" && reply.StatusCode == http.StatusProxyAuthRequired {
 		return proxyError(reply.StatusCode)
 	}
+	g.log.countIfFailure(reply.StatusCode)
 	if own, only := f.ownCredentials(); only {
 		own.DropForeignCookies(reply.Header)
 	}

@@ -208,6 +208,9 @@ func (g *Gate) Close() error {
 // those that a later policy allowed. The log lists every refusal.
 func (g *Gate) Blocked() []Blocked { return g.log.blockedHosts() }
 
+// Setbacks counts the requests that have been refused or have failed so far.
+func (g *Gate) Setbacks() Setbacks { return g.log.countedSetbacks() }
+
 // ProxyEnv returns the variables that make a lane's programs use the proxy at addr,
 // except for servers that run in the lane itself.
 func ProxyEnv(addr string) []string {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -33,6 +34,12 @@ func (b Blocked) Repeats(other Blocked) bool {
 	return b.Host == other.Host && b.Method == other.Method && b.Path == other.Path && b.Reason == other.Reason
 }
 
+// Setbacks counts the requests that did not get what they asked for. The counts only grow.
+type Setbacks struct {
+	// Refused are those that the policy forbade, and Failed those that may work another time.
+	Refused, Failed int
+}
+
 // A logRecord is one line of the log. It has no field for a URL's query or a header,
 // so neither can be logged.
 type logRecord struct {
@@ -55,12 +62,13 @@ type logRecord struct {
 type decisionLog struct {
 	now func() time.Time
 
-	mu      sync.Mutex
-	w       io.Writer
-	err     error          // the first error in writing
-	written map[string]int // bytes, by verdict
-	dropped int            // lines left out because of maxLogBytes
-	blocked []blockedTarget
+	mu       sync.Mutex
+	w        io.Writer
+	err      error          // the first error in writing
+	written  map[string]int // bytes, by verdict
+	dropped  int            // lines left out because of maxLogBytes
+	blocked  []blockedTarget
+	setbacks Setbacks
 }
 
 type blockedTarget struct {
@@ -92,13 +100,32 @@ func (l *decisionLog) refused(t rule.Target, refused *refusal) {
 	l.add(t, record)
 	if refused.fix != "" {
 		l.countBlocked(t, refused)
+	} else {
+		l.countIfFailure(refused.status)
 	}
+}
+
+// countIfFailure counts a reply, of the gate's or of an origin's, that says to try again later.
+func (l *decisionLog) countIfFailure(status int) {
+	if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.setbacks.Failed++
+}
+
+func (l *decisionLog) countedSetbacks() Setbacks {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.setbacks
 }
 
 // countBlocked adds one refusal of t to the list of blocked hosts.
 func (l *decisionLog) countBlocked(t rule.Target, refused *refusal) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.setbacks.Refused++
 	next := Blocked{
 		Host:   t.Label(),
 		Method: refused.request.Method, Path: refused.request.Path, Count: 1, Fix: refused.fix, Entry: refused.entry,

@@ -19,7 +19,7 @@ import (
 type Install struct {
 	Template  container.Template
 	HomeFiles map[string]string
-	// Surroundings is equal for two lanes if their steps get the same, apart from the image and the network.
+	// Surroundings is equal for two lanes if their steps get the same, apart from the image and the allowlist.
 	Surroundings string
 }
 
@@ -48,7 +48,9 @@ func (b *builder) finishInstall() {
 		described = append(described, describeMount(m))
 	}
 	slices.Sort(described)
-	install.Surroundings = fmt.Sprintf("%q %q %t", described, install.HomeFiles, p.Settings.GitStrict)
+	// A mapped host may be a mock, whose packages no other lane must get.
+	mapped := slices.Concat(p.Settings.MapHosts, b.lane.Spec.MapHosts)
+	install.Surroundings = fmt.Sprintf("%q %q %t %q", described, install.HomeFiles, p.Settings.GitStrict, mapped)
 }
 
 // describeMount names a mount so that the text changes when a toolchain is upgraded in place.

@@ -43,6 +43,9 @@ func (r *Recoverer) repairPowerCut(ctx context.Context, locked *store.Locked) er
 	slog.Debug("looked for a power cut", "lane", l.ID, "cut", damage.PowerCut, "damaged", damage.Found())
 	if damage.PowerCut {
 		l.ForgetSetup() // setup writes mostly ignored files, and nothing shows whether those are whole
+		if err := r.uncoverInstalls(ctx, locked); err != nil {
+			return err
+		}
 	}
 	if damage.Found() {
 		r.Progress.Warn(l.ID, describeDamage(damage))
@@ -78,6 +81,16 @@ func (r *Recoverer) mendWorktree(ctx context.Context, locked *store.Locked) (wor
 		return damage, err
 	}
 	return damage, r.Reclaim(locked, false)
+}
+
+// uncoverInstalls gives the lane its dependencies back as they were installed.
+func (r *Recoverer) uncoverInstalls(ctx context.Context, locked *store.Locked) error {
+	moved, err := locked.Tree.UncoverLayers(ctx)
+	for _, dir := range moved {
+		r.Progress.Warn(locked.Lane.ID, describeHazard(dir))
+	}
+	locked.Lane.UseInstalls(nil) // so that the next container readies the worktree for them again
+	return err
 }
 
 // judgedAt is when the worktree was last read for a verdict, or zero if that is not on record.

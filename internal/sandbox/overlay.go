@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
+	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -22,7 +23,28 @@ const (
 )
 
 // CanOverlay reports whether the directories beneath dir can be part of a Mount that has Layers.
-func CanOverlay(dir string) bool { return !strings.ContainsAny(dir, overlayPunctuation) }
+func CanOverlay(dir string) bool { return overlayObstacle(dir) == "" }
+
+// unfitFileSystems are those to which the kernel lets no overlay write.
+var unfitFileSystems = map[uint32]string{
+	unix.OVERLAYFS_SUPER_MAGIC: "an overlay", unix.NFS_SUPER_MAGIC: "NFS", unix.ECRYPTFS_SUPER_MAGIC: "eCryptfs",
+	unix.CIFS_SUPER_MAGIC: "SMB", unix.SMB2_SUPER_MAGIC: "SMB", unix.V9FS_MAGIC: "9p",
+}
+
+// overlayObstacle says why no overlay can be made in dir, which need not exist yet. It returns "" if one can.
+func overlayObstacle(dir string) string {
+	if at := strings.IndexAny(dir, overlayPunctuation); at >= 0 {
+		return fmt.Sprintf("holds %q", dir[at])
+	}
+	var system unix.Statfs_t
+	for unix.Statfs(dir, &system) != nil && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	if name, isUnfit := unfitFileSystems[uint32(system.Type)]; isUnfit {
+		return "is on " + name
+	}
+	return ""
+}
 
 // overlayDir holds the kernel's scratch space for each overlay.
 func (s *Spec) overlayDir() string { return filepath.Join(s.Dir, "overlay") }
@@ -75,16 +97,16 @@ func (s *Spec) overlay(i int, m Mount) specs.Mount {
 	return specs.Mount{Type: "overlay", Source: "overlay", Destination: m.Target, Options: options}
 }
 
-// checkOverlays refuses the paths that an overlay's options cannot carry.
+// checkOverlays refuses the overlays that the kernel would refuse or misread.
 func (s *Spec) checkOverlays() error {
 	for i, m := range s.hostMounts() {
 		if len(m.Layers) == 0 {
 			continue
 		}
 		for _, dir := range []string{m.Source, s.Dir} {
-			if at := strings.IndexAny(dir, overlayPunctuation); at >= 0 {
-				return fault.Host("shared dependencies cannot be mounted, because the path %s holds %q", dir, dir[at]).
-					Hint("set LANEWARD_HOME to a directory whose path has no comma, colon, backslash or double quote")
+			if obstacle := overlayObstacle(dir); obstacle != "" {
+				return fault.Host("shared dependencies cannot be mounted, because the path %s %s", dir, obstacle).
+					Hint("set LANEWARD_HOME to a directory on a local disk, whose path has no comma, colon, backslash or double quote")
 			}
 		}
 		if len(strings.Join(s.overlay(i, m).Options, ",")) > maxOverlayOptions {

@@ -92,17 +92,17 @@ func (w *Worktree) checkOutMissing(ctx context.Context, base *baseline, copied b
 
 // surplus lists what the copy has, and the base with deltas does not. A directory stands for all beneath it.
 func (c baseCopyFiles) surplus(base *baseline, deltas []delta) []string {
-	changed := map[string]bool{} // whether the path is there afterwards
+	changed := map[string]string{} // the mode afterwards, or "" for a deleted path
 	for _, d := range deltas {
-		changed[d.path] = d.to.present()
+		changed[d.path] = d.to.mode
 	}
-	isFile := func(name string) bool {
-		if present, isChanged := changed[name]; isChanged {
-			return present
+	modeOf := func(name string) string {
+		if mode, isChanged := changed[name]; isChanged {
+			return mode
 		}
-		_, inBase := base.Files[name]
-		return inBase
+		return base.Files[name].Mode
 	}
+	isFile := func(name string) bool { return modeOf(name) != "" && modeOf(name) != git.ModeSubmodule }
 	var gone []string
 	for name := range c.Files {
 		if !isFile(name) {
@@ -115,10 +115,12 @@ func (c baseCopyFiles) surplus(base *baseline, deltas []delta) []string {
 
 	isDir := map[string]bool{}
 	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(base.Files)), maps.Keys(changed)) {
-		if isFile(name) {
-			for dir := range fileio.Parents(name) {
-				isDir[dir] = true
-			}
+		if modeOf(name) == "" {
+			continue
+		}
+		isDir[name] = !isFile(name) // a submodule that is not checked out
+		for dir := range fileio.Parents(name) {
+			isDir[dir] = true
 		}
 	}
 	hidden := map[string]bool{}

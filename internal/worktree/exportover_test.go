@@ -101,3 +101,16 @@ func TestABaseCopyServesOnlyABaseThatIsClose(t *testing.T) {
 	gittest.Commit(t, r.Root, gittest.Files{"file1": "edit\n", "file2": "edit\n", "file3": "edit\n"})
 	equal(t, "close after four", laneAtHead(t, r, "third", nil).IsCloseTo(baseCopy), false)
 }
+
+func TestAThinCopyHidesTheFilesThatASubmoduleHasReplaced(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, gittest.Files{"vendor/old": "text\n", "stays": "text\n"})
+	first := laneAtHead(t, r, "first", nil)
+	baseCopy := newBaseCopy(t, first)
+	gittest.Git(t, r.Root, "rm", "-qr", "vendor")
+	gittest.Git(t, r.Root, "update-index", "--add", "--cacheinfo", "160000,"+first.Base+",vendor")
+	gittest.Git(t, r.Root, "commit", "-qm", "Use a submodule")
+	w, thin := laneAtHead(t, r, "second", nil), gittest.TempDir(t)
+	check(t, w.ExportOver(t.Context(), w.Base, thin, baseCopy, nil))
+	equal(t, "the files", overlaid(t, filepath.Join(thin, "work"), BaseCopyWork(baseCopy)), gittest.Files{"stays": "text\n"})
+}

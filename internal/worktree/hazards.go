@@ -133,8 +133,8 @@ func (q *quarantiner) visit(ctx context.Context, dir string, e fileio.Entry) err
 		return q.quarantineFrom(ctx, dir, name, fmt.Sprintf("lies deeper than %d levels or %d bytes", maxDepth, maxPathLen))
 	case e.Type == fs.ModeCharDevice && fileio.IsWhiteout(q.root, name):
 		// It records that the lane has deleted something that was installed. Git passes
-		// over one, unless it stands in place of a tracked file.
-		if q.base.Files[name].tracked() {
+		// over one, unless it stands in place of something tracked.
+		if q.base.Files[name].tracked() || q.base.Dirs[name] {
 			return q.root.Remove(name)
 		}
 		return nil

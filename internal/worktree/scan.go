@@ -122,7 +122,8 @@ type scanner struct {
 	seen         map[string]bool // the baseline's paths that are still there
 	changedBytes int64
 
-	withheldDir string // empty if nothing is withheld
+	withheldDir string     // empty if nothing is withheld
+	layers      []*os.Root // those beneath the worktree, the uppermost first
 
 	stamper  fileio.Stamper
 	sighting sighting.Sighting // what the scan has looked at, without a Result
@@ -148,6 +149,8 @@ func (w *Worktree) runScanner(ctx context.Context, s *scanner) (*scanResult, err
 	s.baseRules = w.baseIgnoreRules(s.base)
 	s.setup = w.loadSetupFiles()
 	s.withheldDir = w.withheldDir()
+	s.layers = w.openLayers()
+	defer closeAll(s.layers)
 	if s.base.LaneRules {
 		s.laneRules = w.laneIgnoreRules(ctx, s.root, s.base)
 		defer s.laneRules.close()
@@ -268,7 +271,7 @@ func (s *scanner) visit(ctx context.Context, name string) error {
 		return nil
 	case tooDeep(name) && !s.unlimited:
 		return errTooDeep
-	case !f.isDir() && (inBaseline || fromSetup):
+	case !f.isDir() && (inBaseline || fromSetup || s.adoptInstalled(ctx, f)):
 		s.toCompare = append(s.toCompare, name)
 		return nil
 	case !f.isDir():

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"maps"
 	"os"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
@@ -86,12 +87,19 @@ func (m setupFiles) deleted(name string) bool {
 	return ok && entry.Stamp == fileState{}
 }
 
-// loadSetupFiles returns nil if no setup has run or its record is damaged. That is
+// loadSetupFiles returns none if no setup has run or its record is damaged. That is
 // safe: it makes more files count as the change, never fewer.
 func (w *Worktree) loadSetupFiles() setupFiles {
-	var record setupFiles
+	record := setupFiles{}
 	if !w.loadRecord(setupRecord, &record) {
-		return nil
+		return setupFiles{}
 	}
 	return record
+}
+
+// addSetupFiles adds to the record of what setup did.
+func (w *Worktree) addSetupFiles(more setupFiles) error {
+	record := w.loadSetupFiles()
+	maps.Copy(record, more)
+	return w.storeRecord(setupRecord, record)
 }

@@ -106,5 +106,5 @@ func (w *Worktree) saveSighting(s *sighting.Sighting) {
 
 // stampRecords returns one stamp for the records that a scan compares the files with.
 func (w *Worktree) stampRecords(stamper fileio.Stamper) fileio.Stamp {
-	return stamper.OfTrees(w.hostPath(baselineRecord), w.hostPath(setupRecord))
+	return stamper.OfTrees(w.hostPath(baselineRecord), w.hostPath(setupRecord), w.hostPath(layersRecord))
 }

@@ -68,8 +68,8 @@ func TestLanesStartOnWhatABaselineInTheirHistoryCompiled(t *testing.T) {
 }
 
 func TestTheChecksFilesAreNewerThanWhatWasBuiltBefore(t *testing.T) {
-	settings := projectWith("test lib/1/1.txt -nt ~/installed; test lib/1/1.txt -nt ~/built", step("touch ~/installed", "lock"))
-	settings = strings.Replace(settings, "{", `{"setup": [["sh", "-c", "grep -q $(cat go.sum) ~/built || cp go.sum ~/built"]],`, 1)
+	settings := projectWith("test lib/1/1.txt -nt ~/installed; test lib/1/1.txt -nt ~/.cache/pip/built", step("touch ~/installed", "lock"))
+	settings = strings.Replace(settings, "{", `{"setup": [["sh", "-c", "grep -q $(cat go.sum) ~/.cache/pip/built || install -D go.sum ~/.cache/pip/built"]],`, 1)
 	w := newWorld(t, manyFiles("lock", "one\n", "go.sum", "one\n", ".laneward/project.json", settings)...)
 	w.completed(w.run("first", "true"))
 	w.write("go.sum", "two\n")

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -106,13 +107,57 @@ func TestAnInstallFollowsItsSurroundingsAndNotTheBranch(t *testing.T) {
 	w.git("switch", "-qc", "side")
 	w.write("side", "text\n")
 	w.commit()
-	w.installed(1, w.completed(w.run("offline", "test ! -s ~/optional")))
+	mapped := o.flags()[2:] // the origin, without leave to reach it
+	w.installed(1, w.completed(w.run("offline", "test ! -s ~/optional", mapped...)))
 	w.git("switch", "-q", "main")
-	w.installed(0, w.completed(w.run("same", "true")))
+	w.installed(0, w.completed(w.run("same", "true", mapped...)))
 	// What was refused to the first install may be what this lane is allowed.
 	w.installed(1, w.completed(w.run("online", "grep hello ~/optional", o.flags()...)))
 	w.installed(0, w.completed(w.run("wider", "true", o.flags("--allow", "other.example.test")...)))
 	w.installed(1, w.completed(w.run("variable", "grep mode=test ~/mode", o.flags("--env", "MODE=test")...)))
+	w.installed(1, w.completed(w.run("mock", "true", w.origin(hello).flags()...)))
+}
+
+func TestAnInstallWithAFailedDownloadServesNoOtherLane(t *testing.T) {
+	w := newWorld(t, ".laneward/project.json", projectWith("true", step("curl -sf http://origin.example.test/ > ~/optional || true", "README.md")))
+	var requests atomic.Int32
+	o := w.origin(func(rw http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) == 1 {
+			rw.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		hello(rw, r)
+	})
+	r := w.installed(1, w.completed(w.run("unlucky", "test ! -s ~/optional", o.flags()...)))
+	w.contains(r.stderr, "a download failed")
+	w.installed(0, w.completed(w.report(w.laneward("check", "unlucky", "--json"))))
+	w.installed(1, w.completed(w.run("next", "grep hello ~/optional", o.flags()...)))
+	w.installed(0, w.completed(w.run("unlucky", "grep hello ~/optional")))
+}
+
+func TestSetupsSnapshotNeverHidesWhatWasInstalled(t *testing.T) {
+	const setup = `{"setup": [["sh", "-ec", "test -e ~/.cache/pip/wheel || curl -sSf --create-dirs -o ~/.cache/pip/wheel http://origin.example.test/; touch ~/lib"]],`
+	settings := projectWith("cmp lock ~/lib", step("cp lock ~/lib", "lock"))
+	w := newWorld(t, "lock", "one\n", ".laneward/project.json", strings.Replace(settings, "{", setup, 1))
+	var downloads atomic.Int32
+	o := w.origin(func(rw http.ResponseWriter, r *http.Request) {
+		downloads.Add(1)
+		hello(rw, r)
+	})
+	w.completed(w.run("own", "echo two > lock", o.flags("--own", "lock")...))
+	w.write("lock", "three\n")
+	w.commit()
+	w.completed(w.run("later", "cmp lock ~/lib", o.flags()...))
+	if downloads.Load() != 1 {
+		t.Errorf("setup downloaded %d times", downloads.Load())
+	}
+}
+
+func TestInstallingAgainWhatGitDoesNotIgnoreIsNoChange(t *testing.T) {
+	const install = "rm -rf deps; mkdir deps; cp README.md deps/lib; ln -s lib deps/link"
+	w := newWorld(t, ".laneward/project.json", projectWith("cmp README.md deps/link", step(install, "README.md")))
+	w.completed(w.run("same", install, "--own", "src"))
+	w.failed(w.run("other", "echo README > deps/lib", "--own", "src"), lane.KindOwnership, "deps/lib")
 }
 
 func TestAnInstallStartsFromTheDownloadsOfItsOwnHistory(t *testing.T) {
@@ -186,6 +231,15 @@ func TestSetupAndTheAgentWorkOnWhatWasInstalled(t *testing.T) {
 		t.Errorf("the change is %q", r.Changed)
 	}
 	w.ok("rm", "a")
+
+	// The rule that the worktree gets is not taken for a file of the agent's.
+	for _, id := range []string{"unignored", "ignored"} {
+		if r := w.completed(w.run(id, "true")); strings.Contains(r.stdout+r.stderr, ".venv/") {
+			t.Errorf("lane %s is told of .venv\n%s", id, r.result)
+		}
+		w.write(".gitignore", ".venv\n#"+id+"\n")
+		w.commit()
+	}
 }
 
 func TestNPMWorksForAnAgentOnInstalledDependencies(t *testing.T) {

@@ -2,7 +2,7 @@
 //
 // A cache makes a command quicker, and never changes its result. So one can be handed to a
 // container for which the rest of that HOME would be wrong. Call CopyDownloads or
-// KeepCompiled to pick them out, and Freeze before a HOME becomes a layer.
+// one of its siblings to pick them out, and Freeze before a HOME becomes a layer.
 package caches
 
 import (
@@ -50,26 +50,32 @@ func present(home string, names []string) []string {
 
 // CopyDownloads copies the downloads in the HOME from to a new one, and reports whether there were any.
 func CopyDownloads(from, to string) (copied bool, err error) {
-	names := present(from, downloads)
-	for _, name := range names {
-		if err := os.MkdirAll(filepath.Join(to, filepath.Dir(name)), 0o755); err != nil {
-			return false, err
-		}
-		if err := dirtree.Copy(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
-			return false, err
-		}
-	}
-	return len(names) > 0, nil
+	return transfer(from, to, downloads, dirtree.Copy)
+}
+
+// CopyAll is CopyDownloads with the compilers' caches too.
+func CopyAll(from, to string) (copied bool, err error) {
+	return transfer(from, to, slices.Concat(downloads, compiled), dirtree.Copy)
+}
+
+// LinkAll is CopyAll by hard links, for a directory that will only serve as a layer.
+func LinkAll(from, to string) (linked bool, err error) {
+	return transfer(from, to, slices.Concat(downloads, compiled), dirtree.Mirror)
 }
 
 // KeepCompiled moves the compilers' caches in the HOME from to a new one, and reports whether there were any.
 func KeepCompiled(from, to string) (kept bool, err error) {
-	names := present(from, compiled)
+	return transfer(from, to, compiled, os.Rename)
+}
+
+// transfer calls put for each of the caches in names that the HOME from has, and reports whether there were any.
+func transfer(from, to string, names []string, put func(from, to string) error) (found bool, err error) {
+	names = present(from, names)
 	for _, name := range names {
 		if err := os.MkdirAll(filepath.Join(to, filepath.Dir(name)), 0o755); err != nil {
 			return false, err
 		}
-		if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+		if err := put(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
 			return false, err
 		}
 	}

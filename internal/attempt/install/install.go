@@ -15,6 +15,7 @@ import (
 
 	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
 )
@@ -23,10 +24,10 @@ import (
 type Installer struct {
 	Steps []lane.InstallStep
 	// Image identifies the image. Surroundings identifies all else that a step can see
-	// besides files and the network: its variables, its mounts and so on.
+	// besides files and the allowlist: its variables, its mounts and so on.
 	Image, Surroundings string
-	// Allowlist identifies what a step may reach.
-	Allowlist string
+	// Allowlist identifies what a step may reach, and Lane the lane.
+	Allowlist, Lane string
 
 	Git *worktree.Worktree
 	// AskedBase is the last commit before any agent's change. It is Git.Base unless the lane comes after others.
@@ -37,8 +38,8 @@ type Installer struct {
 	Common, Repository, Own layer.Store
 
 	// Run runs a step's command in a new container. It may fail with a *container.SetupError.
-	// It reports whether the gate refused the step anything.
-	Run func(ctx context.Context, command []string, at Site) (blocked bool, err error)
+	// It returns the step's own setbacks at the gate.
+	Run func(ctx context.Context, command []string, at Site) (netgate.Setbacks, error)
 	// Say gets the progress, and Log is a command that shows a step's output, or "".
 	Say progress.Printer
 	Log string

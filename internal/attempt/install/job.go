@@ -38,11 +38,11 @@ func (j *job) store() layer.Store {
 
 func (j *job) ensure(ctx context.Context) (layer.Layer, error) {
 	need := layer.Request{
-		Recipe:       fmt.Sprintf("%s %q", j.Image, j.step.Command),
-		Content:      fmt.Sprintf("%q %s %q", j.Surroundings, j.inputs.Digest(), j.beneath.Names()),
-		Circumstance: j.Allowlist,
-		Base:         j.Git.Base,
-		InHistory:    func(commit string) bool { return j.Git.Repo.InHistory(ctx, commit, j.Git.Base) },
+		Recipe:        fmt.Sprintf("%s %q %q", j.Image, j.step.Command, j.Surroundings),
+		Content:       fmt.Sprintf("%s %q", j.inputs.Digest(), j.beneath.Names()),
+		Circumstances: []string{j.Allowlist, j.Lane},
+		Base:          j.Git.Base,
+		InHistory:     func(commit string) bool { return j.Git.Repo.InHistory(ctx, commit, j.Git.Base) },
 	}
 	if len(j.changed) > 0 {
 		need.Content += " own" // so that no shared layer has its name
@@ -67,11 +67,18 @@ func (j *job) fill(ctx context.Context, draft *layer.Draft, earlier *layer.Layer
 		return err
 	}
 
-	// A package manager may leave out an optional package that it cannot fetch. A lane
-	// that is allowed more must not get that result.
-	var err error
-	if draft.Circumstantial, err = j.Run(ctx, j.step.Command, at); err != nil {
+	setbacks, err := j.Run(ctx, j.step.Command, at)
+	if err != nil {
 		return err
+	}
+	// A package manager leaves out an optional package that it cannot fetch, and still
+	// succeeds. A lane that could have fetched it must not get that result.
+	switch {
+	case setbacks.Failed > 0:
+		draft.Circumstance = j.Lane
+		j.Say.Warn("a download failed during %s, so something may be missing; the next lane will run it again", plain.Command(j.step.Command))
+	case setbacks.Refused > 0:
+		draft.Circumstance = j.Allowlist
 	}
 
 	// The inputs are taken out, so that they cannot show where a lane has deleted them.

@@ -16,8 +16,8 @@ type Request struct {
 	// Recipe says how the layer is made, and Content from what. Layers of one recipe
 	// are versions of each other.
 	Recipe, Content string
-	// Circumstance is something more that a layer may turn out to depend on. See Draft.Circumstantial.
-	Circumstance string
+	// Circumstances are further things, of which a layer may turn out to depend on one. See Draft.Circumstance.
+	Circumstances []string
 	// Base is the lane's base commit. InHistory reports whether a commit is an ancestor of Base.
 	Base      string
 	InHistory func(commit string) bool
@@ -26,10 +26,10 @@ type Request struct {
 func (r Request) has(commit string) bool { return commit == r.Base || r.InHistory(commit) }
 
 // prefix is how the name of a layer for r begins.
-func (r Request) prefix(circumstantial bool) string {
+func (r Request) prefix(circumstance string) string {
 	content := r.Content
-	if circumstantial {
-		content += "\x00" + r.Circumstance
+	if circumstance != "" {
+		content += "\x00" + circumstance
 	}
 	return Hash(r.Recipe) + "-" + Hash(content) + "-"
 }
@@ -43,8 +43,8 @@ type Draft struct {
 	// Seed, if it is set, is the earlier layer that a portable one took files from.
 	// The new one then serves only the histories that could have used that.
 	Seed *Layer
-	// Circumstantial says that the layer serves only requests with the same Circumstance.
-	Circumstantial bool
+	// Circumstance, if it is set, is one of the request's. The layer then serves only requests that have it too.
+	Circumstance string
 	// Made is the time that the layer will give. If it is zero, that is when the filling has ended.
 	Made time.Time
 	// Unflushed saves the wait for the disk. Use it only if the recipe names this boot of the host.
@@ -52,7 +52,7 @@ type Draft struct {
 }
 
 func (d *Draft) name(need Request) string {
-	name := need.prefix(d.Circumstantial) + need.Base
+	name := need.prefix(d.Circumstance) + need.Base
 	switch {
 	case !d.Portable:
 		return name
@@ -64,8 +64,8 @@ func (d *Draft) name(need Request) string {
 
 // Find holds and returns the newest layer that meets need, if there is one.
 func (s Store) Find(need Request) (Layer, bool) {
-	for _, circumstantial := range []bool{false, true} {
-		for _, l := range s.list(need.prefix(circumstantial)) {
+	for _, circumstance := range append([]string{""}, need.Circumstances...) {
+		for _, l := range s.list(need.prefix(circumstance)) {
 			if (l.scope() == anyHistory || need.has(l.scope())) && s.Holds.add(l.Path) {
 				return l, true
 			}

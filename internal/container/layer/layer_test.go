@@ -92,10 +92,10 @@ func TestWhomALayerServes(t *testing.T) {
 
 func TestACircumstantialLayerServesItsCircumstanceAlone(t *testing.T) {
 	s, need := newStore(t, t.TempDir()), on("a", "one")
-	need.Circumstance = "offline"
-	ensure(t, s, need, func(d *Draft) { d.Circumstantial = true })
+	need.Circumstances = []string{"night", "offline"}
+	ensure(t, s, need, func(d *Draft) { d.Circumstance = "offline" })
 	_, same := s.Find(need)
-	need.Circumstance = "online"
+	need.Circumstances = []string{"night", "online"}
 	_, other := s.Find(need)
 	if !same || other {
 		t.Errorf("found for the same: %t, for another: %t", same, other)
