@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/laneward/laneward/internal/attempt/install"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/lane/files"
@@ -29,11 +28,21 @@ const (
 	wholeCopy
 )
 
-// startInCopy starts a container that holds tree and its installs, and nothing else that
-// the lane wrote, with empty services. at describes its HOME, which is a fresh one if at names
-// none. Closing the container deletes the copy.
-func (s *Session) startInCopy(ctx context.Context, tree string, installs install.Stack, style copyStyle, at site) (_ *container.Container, err error) {
+// A cleanCopy describes a container that holds a tree on shared layers, and nothing else that the lane wrote.
+type cleanCopy struct {
+	tree  string
+	on    beneath
+	style copyStyle
+	// onlySnapshotCaches leaves out all of the snapshot but its caches.
+	onlySnapshotCaches bool
+	// draftHome is the layer that the container fills as its HOME. If it is "", HOME is a fresh one.
+	draftHome string
+}
+
+// startInCopy starts a container on a clean copy, with empty services. Closing the container deletes the copy.
+func (s *Session) startInCopy(ctx context.Context, wanted cleanCopy) (_ *container.Container, err error) {
 	l, dir := s.lane, files.CleanCopy(s.lane.Dir)
+	at := site{work: filepath.Join(dir, "work"), git: filepath.Join(dir, "git"), home: cmp.Or(wanted.draftHome, filepath.Join(dir, "home")), draft: wanted.draftHome}
 	if at.servers, err = s.supervisor.Services.Group(l, services.Scratch, s.plan.Services); err != nil {
 		return nil, err
 	}
@@ -53,16 +62,16 @@ func (s *Session) startInCopy(ctx context.Context, tree string, installs install
 	if err := s.checkFreeSpace(); err != nil {
 		return nil, err
 	}
-	at.work, at.git, at.home = filepath.Join(dir, "work"), filepath.Join(dir, "git"), cmp.Or(at.home, filepath.Join(dir, "home"))
-	if at.workLayers, err = s.export(ctx, tree, dir, style, installs); err != nil {
+	if at.workLayers, err = s.export(ctx, wanted, dir); err != nil {
 		return nil, err
 	}
-	if at.snapshotCaches {
-		at.homeLayers = slices.Insert(at.homeLayers, 0, filepath.Join(dir, "caches"))
-		if err := s.linkSnapshotCaches(at.homeLayers[0]); err != nil {
+	if wanted.onlySnapshotCaches && wanted.on.snapshot != "" {
+		wanted.on.snapshot = filepath.Join(dir, "caches")
+		if err := s.linkSnapshotCaches(wanted.on.snapshot); err != nil {
 			return nil, err
 		}
 	}
+	at.homeLayers = wanted.on.home()
 	if err := s.plan.Engine.ChownAll(at.work); err != nil {
 		return nil, err
 	}
@@ -78,15 +87,24 @@ func (s *Session) startInCopy(ctx context.Context, tree string, installs install
 	if err != nil {
 		return nil, err
 	}
-	c.AfterClose(func(error) error { return discard() })
+	c.AfterClose(func(closeErr error) (err error) {
+		if s.layers.baselineSite != nil && at.draft == "" && closeErr == nil {
+			err = s.keepBaselineSite(at)
+		}
+		return errors.Join(err, discard())
+	})
 	return c, nil
 }
 
-// export writes tree into dir, and returns all the layers that must lie beneath it.
-func (s *Session) export(ctx context.Context, tree, dir string, style copyStyle, installs install.Stack) (layers []string, err error) {
-	baseCopy, installed := "", installs.Work()
-	if style == thinCopy {
-		if baseCopy, err = s.baseCopy(ctx, slices.Concat(installs, []layer.Layer{s.layers.snapshot})); err != nil {
+// export writes the tree into dir, and returns all the layers that must lie beneath it.
+func (s *Session) export(ctx context.Context, wanted cleanCopy, dir string) (layers []string, err error) {
+	tree, baseCopy, installed := wanted.tree, "", wanted.on.work()
+	if wanted.style == thinCopy {
+		built := slices.Concat(wanted.on.installs, []layer.Layer{s.layers.snapshot})
+		if len(wanted.on.compiled.Work()) > 0 { // the caches in HOME go by content
+			built = append(built, wanted.on.compiled...)
+		}
+		if baseCopy, err = s.baseCopy(ctx, built); err != nil {
 			return nil, err
 		}
 	}

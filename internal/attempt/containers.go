@@ -32,8 +32,6 @@ type site struct {
 	work, git, home string
 	// workLayers and homeLayers lie beneath work and home, the uppermost first.
 	workLayers, homeLayers []string
-	// snapshotCaches lays the caches of the snapshot over homeLayers. Only startInCopy reads it.
-	snapshotCaches bool
 	// draft is set if the container fills a layer. That counts towards the lane's disk limit.
 	draft    string
 	readOnly bool
@@ -96,6 +94,11 @@ func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.
 	if err := s.checkFreeSpace(); err != nil {
 		return nil, err
 	}
+	compiled, err := s.compiledFor(ctx, l.Base)
+	if err != nil {
+		return nil, err
+	}
+	on := beneath{installs: s.layers.installs, compiled: compiled, snapshot: s.layers.snapshot.Path}
 	synced, err := s.locked.SaveUnflushed()
 	if err != nil {
 		return nil, err
@@ -109,7 +112,7 @@ func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.
 	}
 	c, err := s.start(ctx, use, site{
 		work: tree.Path(), git: tree.GitDir(), home: filepath.Join(l.Dir, "home"),
-		workLayers: s.layers.installs.Work(), homeLayers: s.homeLayers(ctx, s.layers.snapshot.Path, s.layers.installs),
+		workLayers: on.work(), homeLayers: on.home(),
 		readOnly: l.Spec.ReadOnly && use == forAgent, servers: s.servers,
 	})
 	if err != nil {

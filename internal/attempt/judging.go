@@ -81,23 +81,21 @@ func (s *Session) startForChecks(ctx context.Context, tree string) (*container.C
 	if err := s.ensureSnapshot(ctx); err != nil {
 		return nil, err
 	}
-	if s.layers.baselineHome != "" {
-		if err := s.supervisor.Containers.RemoveAll(s.layers.baselineHome); err != nil {
-			return nil, err
-		}
-	}
 	ofBase, err := s.installsFor(ctx, s.lane.Base)
 	if err != nil {
 		return nil, err
 	}
-	if slices.Equal(installs.Names(), ofBase.Names()) {
-		at := site{home: s.layers.baselineHome, homeLayers: s.homeLayers(ctx, s.layers.snapshot.Path, installs)}
-		return s.startInCopy(ctx, tree, installs, s.layers.checksStyle, at)
+	compiled, err := s.compiledFor(ctx, tree)
+	if err != nil {
+		return nil, err
 	}
-	// The tree has installs of its own. They are newer than any shared copy of the base, and the
-	// snapshot, which was made on the base's, could hide them.
-	at := site{homeLayers: s.homeLayers(ctx, "", installs), snapshotCaches: s.layers.snapshot.Path != ""}
-	return s.startInCopy(ctx, tree, installs, wholeCopy, at)
+	wanted := cleanCopy{tree: tree, on: beneath{installs: installs, compiled: compiled, snapshot: s.layers.snapshot.Path}, style: s.layers.checksStyle}
+	if !slices.Equal(installs.Names(), ofBase.Names()) {
+		// The tree has installs of its own. They are newer than any shared copy of the base, and the
+		// snapshot, which was made on the base's, could hide them.
+		wanted.style, wanted.onlySnapshotCaches = wholeCopy, true
+	}
+	return s.startInCopy(ctx, wanted)
 }
 
 // useWholeCopies serves as judge.Judge.UseWholeCopies.

@@ -25,8 +25,8 @@ type layers struct {
 	// checksStyle is how the checks get their tree, and copiedThinly is set once that has been a thin copy.
 	checksStyle  copyStyle
 	copiedThinly bool
-	// baselineHome is set while the checks' HOME must outlast their container.
-	baselineHome string
+	// baselineSite is set while the checks' files must outlast their container, and says where they go.
+	baselineSite *install.Site
 }
 
 // holdLayers finds the layers that the lane had the last time. Any that are gone are due to be made again.
@@ -62,15 +62,20 @@ func (s *Session) request(ctx context.Context, recipe, content string) layer.Req
 // A replay shares with nobody, and a baseline has no lane to look at.
 func (s *Session) sharesWithLater() bool { return s.lane.Pin == nil && !s.lane.Partial }
 
-// homeLayers returns what lies beneath a HOME that has those installs, the uppermost first. snapshot may be "".
-func (s *Session) homeLayers(ctx context.Context, snapshot string, installs install.Stack) (dirs []string) {
-	if s.layers.baselineHome == "" {
-		if compiled := s.compilerCaches().Earlier(s.compiledRequest(ctx)); compiled != nil {
-			dirs = append(dirs, compiled.Path)
-		}
+// beneath is all that one container starts on, apart from a copy of the base.
+type beneath struct {
+	installs, compiled install.Stack
+	// snapshot is the directory of setup's snapshot, or "".
+	snapshot string
+}
+
+// work and home return the layers of a container's two writable directories, the uppermost first.
+func (b beneath) work() []string { return slices.Concat(b.compiled.Work(), b.installs.Work()) }
+
+func (b beneath) home() []string {
+	dirs := b.compiled.Home()
+	if b.snapshot != "" {
+		dirs = append(dirs, b.snapshot)
 	}
-	if snapshot != "" {
-		dirs = append(dirs, snapshot)
-	}
-	return slices.Concat(dirs, installs.Home())
+	return append(dirs, b.installs.Home()...)
 }

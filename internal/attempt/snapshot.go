@@ -57,7 +57,7 @@ func (s *Session) fillSnapshot(ctx context.Context, home string, earlier *layer.
 	if err := s.plan.Engine.ChownAll(home); err != nil {
 		return err
 	}
-	c, err := s.startInCopy(ctx, s.lane.Base, installs, wholeCopy, site{home: home, homeLayers: installs.Home(), draft: home})
+	c, err := s.startInCopy(ctx, cleanCopy{tree: s.lane.Base, on: beneath{installs: installs}, style: wholeCopy, draftHome: home})
 	if err != nil {
 		return err
 	}

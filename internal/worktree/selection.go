@@ -55,6 +55,25 @@ func (s *Selection) Only(match func(name string) bool) *Selection {
 	return &Selection{w: s.w, base: s.base, files: files}
 }
 
+// Len returns the number of files.
+func (s *Selection) Len() int { return len(s.files) }
+
+// Read returns the content that git has for each of the files, by path. It leaves out the given files that git lacks.
+func (s *Selection) Read(ctx context.Context) (map[string][]byte, error) {
+	contents := map[string][]byte{}
+	for name, file := range s.files {
+		if !file.tracked() {
+			continue
+		}
+		content, err := s.w.hostGit().Blob(ctx, file.OID)
+		if err != nil {
+			return nil, err
+		}
+		contents[name] = content
+	}
+	return contents, nil
+}
+
 // Digest identifies the paths, modes and contents of the files.
 func (s *Selection) Digest() string {
 	sum := sha256.New()

@@ -77,3 +77,19 @@ func TestTheChecksFilesAreNewerThanWhatWasBuiltBefore(t *testing.T) {
 	w.completed(w.run("snapshot", "true"))
 	w.completed(w.run("install", "echo two > lock", "--own", "lock"))
 }
+
+func TestLanesStartOnTheDependenciesThatCargoBuiltInABaseline(t *testing.T) {
+	const build = usePrefix + "test -e app/Cargo.toml || { test ! -e app; exit; }; cd app; cargo build -v 2>~/built || { cat ~/built; exit 1; }\n"
+	w := newWorld(t, manyFiles(".gitignore", "target\nCargo.lock\n", "app/src/lib.rs", "",
+		"app/Cargo.toml", "[package]\nname = 'app'\nversion = '1.0.0'\n[dependencies]\ntiny = '1'\n",
+		".laneward/project.json", projectWith(build))...)
+	_, flags := w.serveCrates()
+	w.ok(append([]string{"baseline"}, flags...)...)
+
+	const warm = build + "grep 'Fresh tiny' ~/built; grep 'Compiling app' ~/built"
+	w.write(".laneward/project.json", projectWith(warm))
+	flags = append(flags, "--own", "app")
+	w.completed(w.run("warm", warm, flags...))
+	w.failed(w.run("broken", "echo wrong > app/src/lib.rs; touch -d 2001-01-01 app/src/lib.rs", flags...), lane.KindCheck, "t exited")
+	w.completed(w.run("deletes", "rm -r app", flags...))
+}

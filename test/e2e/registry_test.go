@@ -157,7 +157,7 @@ func TestPipPresetInstallsAndDoesNotUpload(t *testing.T) {
 
 // cargoIndex returns the files of an index that lists the crate "tiny", which it adds to server at downloads.
 func (w *world) cargoIndex(server *registries, downloads string) (config, listing string) {
-	crate := w.tarballOf("tiny-1.0.0/Cargo.toml", "[package]\nname = 'tiny'\nversion = '1.0.0'\n[lib]\npath = 'lib.rs' # from the index\n")
+	crate := w.tarballOf("tiny-1.0.0/Cargo.toml", "[package]\nname = 'tiny'\nversion = '1.0.0'\n[lib]\npath = '/dev/null' # from the index\n")
 	server.files[downloads+"/tiny/1.0.0/download"] = crate
 	return `{"dl": "https://` + downloads + `", "api": "https://index.example.test"}`,
 		`{"name": "tiny", "vers": "1.0.0", "deps": [], "features": {}, "cksum": "` + sha256Of(crate) + `"}`
@@ -180,20 +180,25 @@ const (
 		cargo fetch; cat ~/.cargo/registry/src/*/tiny-1.0.0/Cargo.toml`
 )
 
-func TestCargoPresetInstallsAndDoesNotPublish(t *testing.T) {
-	w := newWorld(t)
-	const index = "sparse+https://index.example.test/"
-	server := &registries{files: map[string]string{}}
+const sparseIndex = "sparse+https://index.example.test/"
+
+// serveCrates serves the crate "tiny" from sparseIndex, and returns the flags for a lane that uses it.
+func (w *world) serveCrates() (server *registries, flags []string) {
+	server = &registries{files: map[string]string{}}
 	config, listing := w.cargoIndex(server, "crates.example.test")
 	server.files["index.example.test/config.json"] = config
 	server.files["index.example.test/ti/ny/tiny"] = listing
-	flags := slices.Concat(w.serveRegistries(server, "index.example.test", "crates.example.test"), w.useCargoMirror(index))
+	return server, slices.Concat(w.serveRegistries(server, "index.example.test", "crates.example.test"), w.useCargoMirror(sparseIndex))
+}
 
+func TestCargoPresetInstallsAndDoesNotPublish(t *testing.T) {
+	w := newWorld(t)
+	server, flags := w.serveCrates()
 	r := w.completed(w.run("a", cargoFetch, flags...))
 	w.contains(r.stderr, "from the index")
 	w.metNoRefusal(r)
 
-	refused := w.sh("a", cargoProject+"cargo publish --no-verify --token made-up --index "+index)
+	refused := w.sh("a", cargoProject+"cargo publish --no-verify --token made-up --index "+sparseIndex)
 	w.contains(refused.stderr, "403", "'PUT index.example.test/api/v1/crates/new'")
 	wantRequests(t, server.uploads())
 }

@@ -1,4 +1,4 @@
-// Package caches knows where package managers and compilers keep their caches in a HOME.
+// Package caches knows where package managers and compilers keep their caches: in HOME, or for cargo in the tree.
 //
 // A cache makes a command quicker, and never changes its result. So one can be handed to a
 // container for which the rest of that HOME would be wrong. Call CopyDownloads or

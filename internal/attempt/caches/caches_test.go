@@ -40,3 +40,25 @@ func TestFreezeWritesThroughNoLinkAndDatesEntriesAhead(t *testing.T) {
 		t.Errorf("got %v, %v", entry, err)
 	}
 }
+
+func TestOnlyWhatCargoBuiltForDependenciesIsKept(t *testing.T) {
+	const theirs, ours = "-00000000000000aa", "-00000000000000bb"
+	want := gittest.Files{
+		"a/target/debug/.fingerprint/serde-json" + theirs + "/lib": "1", "a/target/debug/build/serde-json" + theirs + "/out/code": "2",
+		"a/target/debug/deps/libserde_json" + theirs + ".rlib": "3",
+	}
+	from, to, private := t.TempDir(), t.TempDir(), t.TempDir()
+	gittest.Write(t, from, want)
+	gittest.Write(t, from, gittest.Files{
+		"a/target/debug/.fingerprint/serde" + ours + "/lib": "x", "a/target/debug/build/serde" + ours + "/out/code": "x",
+		"a/target/debug/deps/libserde" + ours + ".rlib": "x", "a/target/debug/program": "x", "target": "-> " + private,
+	})
+	gittest.Write(t, private, gittest.Files{"debug/.fingerprint/other" + theirs + "/lib": "secret"})
+	kept, err := KeepCargoDependencies(from, to, map[string][]byte{"Cargo.toml": []byte("[workspace]"), "a/Cargo.toml": []byte("[package]\nname = 'serde'")})
+	if got := gittest.Read(t, to); !kept || err != nil || !maps.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if got := CargoManifestsOf(to); !slices.Equal(got, []string{"a/Cargo.toml"}) {
+		t.Errorf("the manifests are %q", got)
+	}
+}

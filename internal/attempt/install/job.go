@@ -55,7 +55,8 @@ func (j *job) ensure(ctx context.Context) (layer.Layer, error) {
 // fill runs the step. earlier is its layer for other inputs, or nil.
 func (j *job) fill(ctx context.Context, draft *layer.Draft, earlier *layer.Layer) error {
 	j.announce()
-	at := Site{Dir: draft.Dir, Work: filepath.Join(draft.Dir, workPart), Home: filepath.Join(draft.Dir, homePart), Beneath: j.beneath}
+	at := SiteIn(draft.Dir)
+	at.Beneath = j.beneath
 	if err := layer.SetTitle(draft.Dir, plain.Command(j.step.Command)); err != nil {
 		return err
 	}

@@ -14,6 +14,11 @@ const (
 	homePart = "home"
 )
 
+// SiteIn returns the Site whose Dir is dir, with nothing beneath it.
+func SiteIn(dir string) Site {
+	return Site{Dir: dir, Work: filepath.Join(dir, workPart), Home: filepath.Join(dir, homePart)}
+}
+
 // A Stack has the layer of each step, in the order of the steps.
 type Stack []layer.Layer
 
