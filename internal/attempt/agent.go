@@ -18,6 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/poll"
+	"github.com/laneward/laneward/internal/worktree"
 )
 
 // runAgent runs the agent in a container of its own, and records on the lane what it did.
@@ -47,7 +48,10 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 	l.SetUnenforced(c.Unenforced)
 	s.announce(time.Since(began))
 	// Creating the lane left garbage on the heap. Go would keep that memory for minutes in a process that only waits.
-	defer time.AfterFunc(time.Second, debug.FreeOSMemory).Stop()
+	defer time.AfterFunc(time.Second, func() {
+		worktree.ForgetBaselines()
+		debug.FreeOSMemory()
+	}).Stop()
 
 	log := s.logs.Section(fmt.Sprintf("attempt %d", l.Begun), s.plan.Agent.Command)
 	command, output := connectAgent(s.plan.Agent, streams, prompt, log)

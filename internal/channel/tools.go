@@ -2,8 +2,9 @@ package channel
 
 import (
 	"context"
-	"regexp"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/runner"
@@ -62,7 +63,7 @@ func (s *session) callTool(ctx context.Context, box *toolhost.Toolbox, r request
 	return toolResult(box.Tools.Call(ctx, tool.Name, args)), nil
 }
 
-var nextKey = regexp.MustCompile(`\s+([\w-]+)=`)
+var nextKey = lazyregexp.New(`\s+([\w-]+)=`)
 
 // argumentWords splits text before each KEY= that names a parameter of the tool. So a value
 // with spaces needs no quotes, which a phone would turn into typographic ones.

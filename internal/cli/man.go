@@ -3,9 +3,10 @@ package cli
 import (
 	_ "embed" // for go:embed
 	"io"
-	"regexp"
 	"strings"
 	"text/template"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/urfave/cli/v2"
 )
@@ -60,7 +61,7 @@ func manFlag(f cli.Flag) string {
 }
 
 // midSentenceBreak matches a line break that is there only to keep --help narrow.
-var midSentenceBreak = regexp.MustCompile(`\n([a-z0-9])`)
+var midSentenceBreak = lazyregexp.New(`\n([a-z0-9])`)
 
 // roff escapes text, so that man neither obeys any of it nor prints its quotes and hyphens
 // as typographic ones.

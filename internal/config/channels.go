@@ -4,9 +4,10 @@ import (
 	"errors"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -88,7 +89,7 @@ func splitCommas(s string) []string {
 	return slices.DeleteFunc(strings.Split(s, ","), func(piece string) bool { return strings.TrimSpace(piece) == "" })
 }
 
-var telegramID = regexp.MustCompile(`^[1-9][0-9]{0,15}$`)
+var telegramID = lazyregexp.New(`^[1-9][0-9]{0,15}$`)
 
 func parseTelegramID(s string) (string, error) {
 	s = strings.TrimSpace(s)

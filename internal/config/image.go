@@ -3,8 +3,9 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/distribution/reference"
 
@@ -37,15 +38,15 @@ const (
 
 var (
 	// A name that ends in "-" would tell apt to remove the package.
-	packageName = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9+._-]{0,98}[A-Za-z0-9+])?$`)
-	packageFile = regexp.MustCompile(`\.(deb|rpm|apk)$`)
-	argName     = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,99}$`)
-	stageName   = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$`)
+	packageName = lazyregexp.New(`^[A-Za-z0-9]([A-Za-z0-9+._-]{0,98}[A-Za-z0-9+])?$`)
+	packageFile = lazyregexp.New(`\.(deb|rpm|apk)$`)
+	argName     = lazyregexp.New(`^[A-Za-z_][A-Za-z0-9_]{0,99}$`)
+	stageName   = lazyregexp.New(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$`)
 )
 
 // localTransport matches the prefixes that make Podman read an image from the
 // host. The reference grammar lets them through: "oci:layout" looks like NAME:TAG.
-var localTransport = regexp.MustCompile(`^(atomic|containers-storage|dir|docker-archive|docker-daemon|oci|oci-archive|ostree|sif|tarball):`)
+var localTransport = lazyregexp.New(`^(atomic|containers-storage|dir|docker-archive|docker-daemon|oci|oci-archive|ostree|sif|tarball):`)
 
 // IsPlainImage reports whether name has the form [REGISTRY/]NAME[:TAG][@DIGEST].
 // Such a name cannot refer to a file or directory of the host.

@@ -4,10 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/docker/go-units"
 
@@ -50,7 +51,7 @@ func parsePrivateDomain(s string) (string, error) {
 	return entry, err
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
+var variableName = lazyregexp.New(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 
 func parseVariableName(s string) (string, error) {
 	if !variableName.MatchString(s) {

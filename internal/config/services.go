@@ -3,9 +3,10 @@ package config
 import (
 	"errors"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -246,9 +247,9 @@ func parseKind(s string) (string, error) {
 }
 
 var (
-	serviceHost = regexp.MustCompile(`^([a-z0-9_][a-z0-9_-]*\.)*[a-z0-9_][a-z0-9_-]*$`)
-	loginName   = regexp.MustCompile(`^\w[\w.-]{0,62}$`)
-	password    = regexp.MustCompile(`^[ -~]{0,128}$`)
+	serviceHost = lazyregexp.New(`^([a-z0-9_][a-z0-9_-]*\.)*[a-z0-9_][a-z0-9_-]*$`)
+	loginName   = lazyregexp.New(`^\w[\w.-]{0,62}$`)
+	password    = lazyregexp.New(`^[ -~]{0,128}$`)
 )
 
 // ParseServiceHost checks a name by which a lane reaches a server, and returns it in lower case.

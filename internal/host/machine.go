@@ -8,10 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -83,7 +84,7 @@ func (m *machine) installCommand(apt, dnf string) string {
 // version is a release number, most significant part first.
 type version []int
 
-var versionPattern = regexp.MustCompile(`[0-9]+\.[0-9]+(\.[0-9]+)?`)
+var versionPattern = lazyregexp.New(`[0-9]+\.[0-9]+(\.[0-9]+)?`)
 
 // versionIn finds the first release number in text, or returns nil.
 func versionIn(text string) version {

@@ -3,10 +3,11 @@ package host
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
 )
@@ -75,7 +76,7 @@ func (m *machine) missingIDOptions(e *engine.Engine) []string {
 	return options
 }
 
-var subIDProvider = regexp.MustCompile(`(?m)^subid:\s*(\S+)`)
+var subIDProvider = lazyregexp.New(`(?m)^subid:\s*(\S+)`)
 
 func (m *machine) subordinateIDs(e *engine.Engine) Finding {
 	const c check = "subordinate ids"

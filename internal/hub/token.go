@@ -6,8 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/google/renameio/v2"
 
@@ -15,7 +16,7 @@ import (
 	"github.com/laneward/laneward/internal/util/textfile"
 )
 
-var validToken = regexp.MustCompile(`^[\w-]{20,}$`)
+var validToken = lazyregexp.New(`^[\w-]{20,}$`)
 
 // Token returns the token in the file at path, which it makes on first use.
 func Token(path string) (string, error) {

@@ -2,9 +2,10 @@ package judge
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
@@ -42,7 +43,7 @@ func (j *Judge) runChecks(ctx context.Context, tree, where string) (*CheckRun, e
 }
 
 // crossDevice matches how programs report EXDEV.
-var crossDevice = regexp.MustCompile(`(?i)\bEXDEV\b|cross-device link`)
+var crossDevice = lazyregexp.New(`(?i)\bEXDEV\b|cross-device link`)
 
 // failedToRename reports whether a command may have failed only because an overlay cannot rename a layer's directory.
 func (r *CheckRun) failedToRename() bool {

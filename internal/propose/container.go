@@ -3,9 +3,10 @@ package propose
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/propose/compose"
@@ -75,11 +76,11 @@ func (c *container) stacks() []compose.Stack {
 
 var (
 	// onlyFrom matches a Dockerfile that does nothing but name an image, once its comments are gone.
-	onlyFrom          = regexp.MustCompile(`(?i)^\s*FROM\s+([^\s$]+)\s*$`)
-	dockerfileComment = regexp.MustCompile(`(?m)^\s*#.*$`)
-	copiesFiles       = regexp.MustCompile(`(?im)^\s*(COPY|ADD)\s+(?:--(?:chown|chmod|link)\S*\s+)*[^-\s<]`)
+	onlyFrom          = lazyregexp.New(`(?i)^\s*FROM\s+([^\s$]+)\s*$`)
+	dockerfileComment = lazyregexp.New(`(?m)^\s*#.*$`)
+	copiesFiles       = lazyregexp.New(`(?im)^\s*(COPY|ADD)\s+(?:--(?:chown|chmod|link)\S*\s+)*[^-\s<]`)
 	// tagVersion matches the toolchain's version at the end of a tag, as in 22, 1-22-bookworm and 3.12-slim.
-	tagVersion = regexp.MustCompile(`:(?:(?:\d|dev)-)?(\d\d+|\d\.\d+)(?:\.\d+)*(?:-[a-z][\w.]*)*$`)
+	tagVersion = lazyregexp.New(`:(?:(?:\d|dev)-)?(\d\d+|\d\.\d+)(?:\.\d+)*(?:-[a-z][\w.]*)*$`)
 )
 
 // useImage makes the container's image or build that of the lanes, where it can be.

@@ -1,9 +1,10 @@
 package propose
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/util/lists"
@@ -11,13 +12,13 @@ import (
 
 var (
 	// cannotRun matches what needs root, another container, an editor, or a host that a lane has not been allowed.
-	cannotRun = regexp.MustCompile(`\b(sudo|su|apt|apt-get|apk|dnf|chown|docker|docker-compose|curl|wget|gh|code|corepack|nvm|rustup|playwright)\s|\bgit\s+(config|clone|lfs)\b`)
+	cannotRun = lazyregexp.New(`\b(sudo|su|apt|apt-get|apk|dnf|chown|docker|docker-compose|curl|wget|gh|code|corepack|nvm|rustup|playwright)\s|\bgit\s+(config|clone|lfs)\b`)
 	// installsDependencies matches what install and setup do already, and in a way that leaves lock files as they are.
-	installsDependencies = regexp.MustCompile(`^((npm|pnpm|yarn|bun)( (i|install|ci)( --[\w=-]+)*)?|npm (i|install) (-g|--global) (pnpm|yarn|bun)\S*` +
+	installsDependencies = lazyregexp.New(`^((npm|pnpm|yarn|bun)( (i|install|ci)( --[\w=-]+)*)?|npm (i|install) (-g|--global) (pnpm|yarn|bun)\S*` +
 		`|go mod (download|tidy)|cargo fetch|(uv sync|poetry install|pip3? install (--user )?-[er] ).*)$`)
-	aptInstall  = regexp.MustCompile(`^(?:sudo )?apt(?:-get)? (?:-\S+ )*install ([a-z0-9+. -]+)$`)
-	aptUpdate   = regexp.MustCompile(`^(?:sudo )?apt(?:-get)? (?:-\S+ )*update\b`)
-	shellScript = regexp.MustCompile(`[\w./-]+\.sh\b`)
+	aptInstall  = lazyregexp.New(`^(?:sudo )?apt(?:-get)? (?:-\S+ )*install ([a-z0-9+. -]+)$`)
+	aptUpdate   = lazyregexp.New(`^(?:sudo )?apt(?:-get)? (?:-\S+ )*update\b`)
+	shellScript = lazyregexp.New(`[\w./-]+\.sh\b`)
 )
 
 // plainPrograms are in every image.

@@ -3,11 +3,13 @@ package propose
 import (
 	"regexp"
 
+	"github.com/laneward/laneward/internal/util/lazyregexp"
+
 	"github.com/laneward/laneward/internal/config"
 )
 
 // draftPosition matches the place that an error names in a draft, which the person never sees.
-var draftPosition = regexp.MustCompile(`^` + regexp.QuoteMeta(config.ProjectFile) + `[:\d]* `)
+var draftPosition = lazyregexp.New(`^` + regexp.QuoteMeta(config.ProjectFile) + `[:\d]* `)
 
 // dropWhatDoesNotLoad leaves out, as a problem, each part that is made of a repository's
 // values and that the settings refuse. With it, the file would stop every command.

@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/util/environ"
@@ -18,7 +19,7 @@ import (
 
 // plainList matches a list of strings or ports as json.Encoder indents it. An encoded string
 // has no raw line break, so the pattern cannot match inside one.
-var plainList = regexp.MustCompile(`\[(\n *(".*"|\d+),?)+\n *\]`)
+var plainList = lazyregexp.New(`\[(\n *(".*"|\d+),?)+\n *\]`)
 
 // Text returns the content of the project file, with each list of strings or ports on one line.
 func (p Project) Text() []byte {

@@ -3,10 +3,11 @@ package removal
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/home"
@@ -132,7 +133,7 @@ func (w work) knownSecrets(ctx context.Context) *secrets.Known {
 }
 
 // placeholderText matches what masking puts in the place of a value or of a bound secret.
-var placeholderText = regexp.MustCompile(`laneward-(masked-[\w.-]+|[0-9a-f]{40})`)
+var placeholderText = lazyregexp.New(`laneward-(masked-[\w.-]+|[0-9a-f]{40})`)
 
 // placeholders returns what the lane's .env files had in place of the person's values.
 func (w work) placeholders() (texts []string) {

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A keyFormat is how one service's keys look. Searching for the prefix is much quicker
@@ -15,11 +16,11 @@ import (
 type keyFormat struct {
 	what   string
 	prefix string
-	rest   *regexp.Regexp // matches from the end of the prefix
+	rest   *lazyregexp.Regexp // matches from the end of the prefix
 }
 
 func format(what, prefix, rest string) keyFormat {
-	return keyFormat{what, prefix, regexp.MustCompile(`^` + rest)}
+	return keyFormat{what, prefix, lazyregexp.New(`^` + rest)}
 }
 
 var keyFormats = []keyFormat{
@@ -46,11 +47,11 @@ const maxKeyLength = 256
 
 var (
 	// madeUp matches the words by which people mark a value as not real.
-	madeUp = regexp.MustCompile(`(?i)example|sample|dummy|fake|mock|test|change|replace|your|placeholder|insecure|todo|local|xxxx|000000|\.\.\.|[<${]`)
+	madeUp = lazyregexp.New(`(?i)example|sample|dummy|fake|mock|test|change|replace|your|placeholder|insecure|todo|local|xxxx|000000|\.\.\.|[<${]`)
 	// samplePath matches the files that usually hold keys made for the purpose.
-	samplePath = regexp.MustCompile(`(?i)(^|[/._-])(tests?|testing|testdata|specs?|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?|vendor|node_modules|third_party)([/._-]|$)`)
+	samplePath = lazyregexp.New(`(?i)(^|[/._-])(tests?|testing|testdata|specs?|e2e|fixtures?|mocks?|examples?|samples?|demos?|docs?|vendor|node_modules|third_party)([/._-]|$)`)
 	// developmentFile matches the .env files whose secrets are usually made up.
-	developmentFile = regexp.MustCompile(`(?i)\.(test|testing|ci|e2e|dev|development|defaults?|docker)(\.|$)`)
+	developmentFile = lazyregexp.New(`(?i)\.(test|testing|ci|e2e|dev|development|defaults?|docker)(\.|$)`)
 )
 
 // DescribeSecret says which secret a committed file seems to hold, such as "an AWS
@@ -110,10 +111,10 @@ func (f keyFormat) occursIn(content []byte) bool {
 const minRealLength = 8
 
 // realSecretName matches the names that can hardly hold anything but a secret.
-var realSecretName = regexp.MustCompile(`(?i)(SECRET|TOKEN|PASSWORD|PASSWD|PASS|KEY|KEY_BASE)$`)
+var realSecretName = lazyregexp.New(`(?i)(SECRET|TOKEN|PASSWORD|PASSWD|PASS|KEY|KEY_BASE)$`)
 
 // publicName matches the variables that are meant to be published, as in a web page.
-var publicName = regexp.MustCompile(`(?i)PUBLIC|PUBLISHABLE|ANON|SITE_?KEY|^(VITE|REACT_APP)_`)
+var publicName = lazyregexp.New(`(?i)PUBLIC|PUBLISHABLE|ANON|SITE_?KEY|^(VITE|REACT_APP)_`)
 
 // LooksReal reports whether a variable is probably a real secret, and not a setting or
 // a value that was made up for development.

@@ -4,9 +4,10 @@ import (
 	"io"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/textfile"
@@ -167,9 +168,9 @@ func checkText(name string, data []byte) error {
 }
 
 var (
-	shellCommand = regexp.MustCompile(`^\s*(set|source|\.|unset|export|eval|if|then|else|elif|fi)(\s[^<]*)?$`)
+	shellCommand = lazyregexp.New(`^\s*(set|source|\.|unset|export|eval|if|then|else|elif|fi)(\s[^<]*)?$`)
 	// usualName is in one letter case, which a line of base64 hardly ever is.
-	usualName = regexp.MustCompile(`^([A-Z][A-Z0-9_]*|[a-z][a-z_.]*)$`)
+	usualName = lazyregexp.New(`^([A-Z][A-Z0-9_]*|[a-z][a-z_.]*)$`)
 )
 
 // mayContinue reports whether the assignment s could be more of the stray line before

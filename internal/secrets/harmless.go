@@ -1,9 +1,10 @@
 package secrets
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // The parts of a name that suggest a secret. The word endings are too short or too
@@ -42,27 +43,27 @@ const (
 
 var (
 	// smallNumber has at most five digits, as a port does, or is a short decimal. It may have a unit.
-	smallNumber     = regexp.MustCompile(`^-?([0-9]{1,5}|[0-9]{1,2}\.[0-9]{1,2})(ms|s|m|h|d|kb|mb|gb)?$`)
-	loopbackAddress = regexp.MustCompile(`^` + urlScheme + loopbackHost + `(:[0-9]{1,5})?` + usualPath + `$`)
+	smallNumber     = lazyregexp.New(`^-?([0-9]{1,5}|[0-9]{1,2}\.[0-9]{1,2})(ms|s|m|h|d|kb|mb|gb)?$`)
+	loopbackAddress = lazyregexp.New(`^` + urlScheme + loopbackHost + `(:[0-9]{1,5})?` + usualPath + `$`)
 	// cloudRegion is a region of AWS or Google Cloud, such as us-east-1 or europe-west4.
-	cloudRegion = regexp.MustCompile(`^(us|eu|ap|sa|ca|me|af|il|mx|cn|us-gov|europe|asia|australia|northamerica|southamerica)-` +
+	cloudRegion = lazyregexp.New(`^(us|eu|ap|sa|ca|me|af|il|mx|cn|us-gov|europe|asia|australia|northamerica|southamerica)-` +
 		`(central|(north|south)(east|west)?|east|west)-?[0-9]{1,2}$`)
 
-	onlyReferences = regexp.MustCompile(`^(` + reference + `[:/@._-]*)+$`)
+	onlyReferences = lazyregexp.New(`^(` + reference + `[:/@._-]*)+$`)
 	// builtAddress is an address whose login, if it has one, is made of references.
-	builtAddress = regexp.MustCompile(`^` + urlScheme + `(` + reference + `(:` + reference + `)?@)?(` + loopbackHost + `|` + reference + `)` +
+	builtAddress = lazyregexp.New(`^` + urlScheme + `(` + reference + `(:` + reference + `)?@)?(` + loopbackHost + `|` + reference + `)` +
 		`(:([0-9]{1,5}|` + reference + `))?(/` + reference + `)*` + usualPath + `$`)
 	// referenceWithDefault is ${NAME:-default}.
-	referenceWithDefault = regexp.MustCompile(`^\$\{([A-Z_][A-Z0-9_]*):?-([^${}]*)\}$`)
-	bareReference        = regexp.MustCompile(`\$[A-Z_][A-Z0-9_]*`)
+	referenceWithDefault = lazyregexp.New(`^\$\{([A-Z_][A-Z0-9_]*):?-([^${}]*)\}$`)
+	bareReference        = lazyregexp.New(`\$[A-Z_][A-Z0-9_]*`)
 )
 
 var (
-	timeZone = regexp.MustCompile(`^(Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc)(/[A-Z][A-Za-z_]{1,14}){1,2}$`)
-	locale   = regexp.MustCompile(`^([a-z]{2}([_-][A-Za-z]{2})?|C)(\.(UTF-8|utf8))?$`)
-	version  = regexp.MustCompile(`^(v?[0-9]{1,3}(\.[0-9]{1,3}){0,2}|20[0-9]{2}-[01][0-9]-[0-3][0-9])$`)
+	timeZone = lazyregexp.New(`^(Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc)(/[A-Z][A-Za-z_]{1,14}){1,2}$`)
+	locale   = lazyregexp.New(`^([a-z]{2}([_-][A-Za-z]{2})?|C)(\.(UTF-8|utf8))?$`)
+	version  = lazyregexp.New(`^(v?[0-9]{1,3}(\.[0-9]{1,3}){0,2}|20[0-9]{2}-[01][0-9]-[0-3][0-9])$`)
 	// shapeByLastWord has the values that are harmless only under a name that ends in that word.
-	shapeByLastWord = map[string]*regexp.Regexp{
+	shapeByLastWord = map[string]*lazyregexp.Regexp{
 		"TZ": timeZone, "TIMEZONE": timeZone, "ZONE": timeZone, "LOCALE": locale, "LANG": locale, "LANGUAGE": locale, "VERSION": version,
 	}
 )

@@ -7,9 +7,10 @@ import (
 	"errors"
 	"io"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // minKnownLength is the length of the shortest value that Known looks for. A shorter one would match by chance.
@@ -46,8 +47,8 @@ func (k *Known) Add(name, value string) {
 }
 
 var (
-	commonPassword = regexp.MustCompile(`^[a-z]{0,10}$`) // such as "password" or "postgres"
-	longWord       = regexp.MustCompile(`[\w-]{12,}`)
+	commonPassword = lazyregexp.New(`^[a-z]{0,10}$`) // such as "password" or "postgres"
+	longWord       = lazyregexp.New(`[\w-]{12,}`)
 )
 
 // AddVariable adds the parts of a variable that are probably secret: the password of
@@ -86,7 +87,7 @@ func (k *Known) AddEnviron(environ []string) {
 }
 
 // assignment matches NAME=VALUE, NAME: VALUE and "NAME": "VALUE", as settings files of most formats have them.
-var assignment = regexp.MustCompile(`([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"',]+)`)
+var assignment = lazyregexp.New(`([\w.-]+)["']?[ \t]*[=:][ \t]*["']?([^\s"',]+)`)
 
 // AddFile adds a private file of any format under its name: its whole content, and the
 // values in it that are probably secret.

@@ -1,9 +1,10 @@
 package secrets
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // Redacted replaces a secret. It is the same for every secret, so it does not show the length.
@@ -12,11 +13,11 @@ const Redacted = "********"
 var (
 	// urlUserinfo matches the "user:password@" of a URL. A password may contain any
 	// character, so the match runs to the last @.
-	urlUserinfo = regexp.MustCompile(`(://)(?:[^\s/]*@|[^\s/]*:)(?:\S*@)|(://)[^\s/]*@|^()[^\s/:=]+:[^\s/]\S*@`)
+	urlUserinfo = lazyregexp.New(`(://)(?:[^\s/]*@|[^\s/]*:)(?:\S*@)|(://)[^\s/]*@|^()[^\s/:=]+:[^\s/]\S*@`)
 	// queryValue matches one name=value in a URL's query or fragment.
-	queryValue = regexp.MustCompile(`[?&#][\w.\[\]-]+=[^&\s]*`)
+	queryValue = lazyregexp.New(`[?&#][\w.\[\]-]+=[^&\s]*`)
 	// valueLabel matches the text before a value in a command or a header: "--name ", "name=" or "name: ".
-	valueLabel = regexp.MustCompile(`[?&#]?(?:\B--?[\w-]+[\s=",']+|[\w-]+["']?\s*[=:]\s*)`)
+	valueLabel = lazyregexp.New(`[?&#]?(?:\B--?[\w-]+[\s=",']+|[\w-]+["']?\s*[=:]\s*)`)
 )
 
 // Redact returns a copy of a decoded JSON value with its secrets replaced by Redacted.

@@ -3,9 +3,10 @@ package services
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/services/kind"
 )
@@ -14,10 +15,10 @@ import (
 const host = "127.0.0.1"
 
 // schemes matches the beginning of each kind's URLs, as its drivers write them.
-var schemes = map[string]*regexp.Regexp{
-	kind.Postgres: regexp.MustCompile(`(?i)^((jdbc:|r2dbc:)?postgres(ql)?(\+[a-z0-9_]{1,20})?|postgis|pgsql|ecto)://`),
-	kind.MySQL:    regexp.MustCompile(`(?i)^((jdbc:|r2dbc:)?(mysql2?|mariadb)(\+[a-z0-9_]{1,20})?|trilogy)://`),
-	kind.Redis:    regexp.MustCompile(`(?i)^rediss?://`),
+var schemes = map[string]*lazyregexp.Regexp{
+	kind.Postgres: lazyregexp.New(`(?i)^((jdbc:|r2dbc:)?postgres(ql)?(\+[a-z0-9_]{1,20})?|postgis|pgsql|ecto)://`),
+	kind.MySQL:    lazyregexp.New(`(?i)^((jdbc:|r2dbc:)?(mysql2?|mariadb)(\+[a-z0-9_]{1,20})?|trilogy)://`),
+	kind.Redis:    lazyregexp.New(`(?i)^rediss?://`),
 }
 
 // plainShapes has each kind's shape for a project that shows none.
@@ -32,7 +33,7 @@ var (
 	harmlessOptions = strings.Fields(`schema currentSchema search_path connection_limit pool pool_size pool_timeout pool_max_conns
 		connect_timeout statement_timeout application_name client_encoding charset encoding serverVersion timezone TimeZone
 		parseTime serverTimezone`)
-	harmlessValue = regexp.MustCompile(`^[A-Za-z0-9_.,/-]{1,63}$`)
+	harmlessValue = lazyregexp.New(`^[A-Za-z0-9_.,/-]{1,63}$`)
 )
 
 // KindOfURL returns the built-in kind that a URL or a shape is for, or "".

@@ -1,9 +1,10 @@
 package services
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/services/kind"
 )
@@ -20,7 +21,7 @@ var exported = []struct{ server, names string }{
 }
 
 // loginVariable splits the name of a variable that holds part of a login, such as TEST_DB_USER, into its server and its part.
-var loginVariable = regexp.MustCompile(`^(?:TEST_)?(DATABASE_|DB_|POSTGRES(?:QL)?_|PG_?|MYSQL_|MARIADB_|REDIS(?:CLI)?_)(?:TEST_)?([A-Z_]+)$`)
+var loginVariable = lazyregexp.New(`^(?:TEST_)?(DATABASE_|DB_|POSTGRES(?:QL)?_|PG_?|MYSQL_|MARIADB_|REDIS(?:CLI)?_)(?:TEST_)?([A-Z_]+)$`)
 
 var serversByPrefix = map[string]string{
 	"DATABASE": mainDatabase, "DB": mainDatabase, "POSTGRES": kind.Postgres, "POSTGRESQL": kind.Postgres, "PG": kind.Postgres,
@@ -29,9 +30,9 @@ var serversByPrefix = map[string]string{
 
 var (
 	// sqliteName matches a database's name that is SQLite's file or memory, and so no server's.
-	sqliteName = regexp.MustCompile(`[/:]|\.(sqlite3?|db)$`)
+	sqliteName = lazyregexp.New(`[/:]|\.(sqlite3?|db)$`)
 	// redisNumber finds the number of the database in a URL of Redis.
-	redisNumber = regexp.MustCompile(`/(\d{1,2})(\?[^@]*)?$`)
+	redisNumber = lazyregexp.New(`/(\d{1,2})(\?[^@]*)?$`)
 )
 
 // named returns the service that a kind's name or mainDatabase stands for, or nil.

@@ -8,8 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
@@ -35,7 +36,7 @@ type program struct {
 }
 
 // libraryLine matches a library's name and path in what a dynamic loader lists.
-var libraryLine = regexp.MustCompile(`(?m)^\s*(\S+) => (/.*) \(0x[0-9a-f]+\)$`)
+var libraryLine = lazyregexp.New(`(?m)^\s*(\S+) => (/.*) \(0x[0-9a-f]+\)$`)
 
 // findProgram describes the ELF program at path. A release is static. One that was built
 // with cgo, as go install does, brings the host's loader and libraries, because the

@@ -3,8 +3,9 @@ package tools
 import (
 	"crypto/rand"
 	"fmt"
-	"regexp"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/tools/job"
 	"github.com/laneward/laneward/internal/util/plain"
@@ -41,7 +42,7 @@ func NewApproval(tool string, args Arguments, now time.Time) Approval {
 
 // approvalID requires ten digits, because the approval of a lane named "tool" has the
 // same prefix and eight.
-var approvalID = regexp.MustCompile(`^tool:[0-9a-f]{10}$`)
+var approvalID = lazyregexp.New(`^tool:[0-9a-f]{10}$`)
 
 // IsApprovalID reports whether id belongs to a tool call's approval, and not to that
 // of a lane or a lane's question.

@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/tools/job"
 )
@@ -19,11 +20,11 @@ const savedToolTimeout = time.Minute
 
 var (
 	scalarTypes = []string{"string", "integer", "number", "boolean"}
-	validName   = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
-	isWebURL    = regexp.MustCompile(`(?i)^https?://`)
+	validName   = lazyregexp.New(`^[a-z][a-z0-9_]{0,39}$`)
+	isWebURL    = lazyregexp.New(`(?i)^https?://`)
 	// namesFile matches a value that starts like a path or contains "..", and the prefixes
 	// with which curl reads a file.
-	namesFile = regexp.MustCompile(`(?i)^\s*([/~@<]|\./|file:)|(^|/)\.\.(/|$)`)
+	namesFile = lazyregexp.New(`(?i)^\s*([/~@<]|\./|file:)|(^|/)\.\.(/|$)`)
 )
 
 // A definition is the JSON file of a tool that create_tool saved.
@@ -59,7 +60,7 @@ func (d definition) validate() error {
 			return fmt.Errorf("the type of %s must be one of %s", p.Name, strings.Join(scalarTypes, ", "))
 		case !slices.ContainsFunc(d.Command, func(word string) bool { return strings.Contains(word, "{"+p.Name+"}") }):
 			return fmt.Errorf("command does not use {%s}", p.Name)
-		case slices.ContainsFunc(d.Command, regexp.MustCompile(`^-[^=]*\{`+p.Name+`\}`).MatchString):
+		case slices.ContainsFunc(d.Command, lazyregexp.New(`^-[^=]*\{`+p.Name+`\}`).MatchString):
 			return fmt.Errorf("{%s} could choose an option; give it a word of its own, or put it after an =", p.Name)
 		}
 	}

@@ -3,8 +3,9 @@ package tools
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"golang.org/x/net/idna"
 )
@@ -16,7 +17,7 @@ var (
 	timeoutParameter = Parameter{Name: "timeout", Type: "integer", defaultValue: 30.0, min: 1, max: 120, Description: "Seconds to wait."}
 
 	// hasScheme tells "https:..." from "host:8080" by the character after the colon.
-	hasScheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:[^0-9]`)
+	hasScheme = lazyregexp.New(`^[A-Za-z][A-Za-z0-9+.-]*:[^0-9]`)
 )
 
 // normalizeURL returns an http or https URL in a form that curl and the policy parse

@@ -27,6 +27,16 @@ type cachedBaseline struct {
 	expiry *time.Timer
 }
 
+// ForgetBaselines frees the memory of the baselines that were used lately. Call it before a long wait.
+func ForgetBaselines() {
+	decodedBaselines.mu.Lock()
+	defer decodedBaselines.mu.Unlock()
+	for _, entry := range decodedBaselines.entries {
+		entry.expiry.Stop()
+	}
+	clear(decodedBaselines.entries)
+}
+
 // get returns the baseline that a file holds, or nil if it has to be decoded.
 func (c *baselineCache) get(file string) *baseline {
 	f, err := os.Open(file)

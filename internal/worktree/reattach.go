@@ -4,8 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/google/renameio/v2"
 
@@ -110,7 +111,7 @@ func (w *Worktree) writeGitFile(admin string) error {
 }
 
 // laneAdminName matches the names that git gives to the adminDir of a lane.
-var laneAdminName = regexp.MustCompile(`^work[0-9]*$`)
+var laneAdminName = lazyregexp.New(`^work[0-9]*$`)
 
 // removeBlankGitFiles removes this lane's refs, and any lane's registration, if a
 // power cut has left them blank, because git fails on such files. It reports

@@ -5,9 +5,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/BurntSushi/toml"
 )
@@ -19,7 +20,7 @@ const (
 )
 
 // unitHash matches the hash that cargo puts in the name of all that it builds for one crate.
-var unitHash = regexp.MustCompile(`-[0-9a-f]{16}\b`)
+var unitHash = lazyregexp.New(`-[0-9a-f]{16}\b`)
 
 // KeepCargoDependencies moves what cargo has built of a project's dependencies from the tree
 // from to a new one. manifests has the text of each of the project's CargoManifest files, by path.

@@ -7,10 +7,11 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
@@ -26,7 +27,7 @@ const (
 	loginCommand = "laneward channel login telegram"
 )
 
-var validToken = regexp.MustCompile(`^[0-9]+:[\w-]+$`)
+var validToken = lazyregexp.New(`^[0-9]+:[\w-]+$`)
 
 // Bot is a channel.Transport.
 type Bot struct{ token, apiURL string }

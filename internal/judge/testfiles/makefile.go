@@ -1,9 +1,10 @@
 package testfiles
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A makeRule is one rule of a Makefile. Its variables are not expanded.
@@ -15,7 +16,7 @@ type makeRule struct {
 
 // ruleLine captures a rule's targets, its prerequisites, and a recipe after a semicolon.
 // It does not match a variable assignment.
-var ruleLine = regexp.MustCompile(`^([^\s#=:][^#=:]*)::?([^=:;#]*)(?:;(.*)|#.*)?$`)
+var ruleLine = lazyregexp.New(`^([^\s#=:][^#=:]*)::?([^=:;#]*)(?:;(.*)|#.*)?$`)
 
 // parseMakefile returns the rules of a Makefile, and marks those that `make args...` needs.
 func parseMakefile(text string, args []string) []*makeRule {

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/BurntSushi/toml"
 )
@@ -121,7 +122,7 @@ func onlyAddsItems(before, after any) bool {
 // mergerIgnoring returns a merger for a build file in which anything can affect the tests,
 // except the parts that match pattern. The lane may change those.
 func mergerIgnoring(pattern string) merger {
-	ignored := regexp.MustCompile(pattern)
+	ignored := lazyregexp.New(pattern)
 	return func(base, edited []byte) ([]byte, bool) {
 		editedParts := ignored.FindAll(edited, -1)
 		if len(editedParts) != len(ignored.FindAll(base, -1)) {
@@ -137,7 +138,7 @@ func mergerIgnoring(pattern string) merger {
 }
 
 // goIgnore matches the ignore directive of go.mod, which takes directories out of `go test ./...`.
-var goIgnore = regexp.MustCompile(`(?m)^[ \t]*ignore[ \t]*(\([^)]*\)|[ \t].*)`)
+var goIgnore = lazyregexp.New(`(?m)^[ \t]*ignore[ \t]*(\([^)]*\)|[ \t].*)`)
 
 // mergeGoMod is the merger for go.mod. It restores only the ignore directives.
 func mergeGoMod(base, edited []byte) ([]byte, bool) {

@@ -1,7 +1,7 @@
 package testfiles
 
 import (
-	"regexp"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/lane"
 )
@@ -60,15 +60,15 @@ func atAnyDepth(names ...string) (entries lane.Owned) {
 	return entries
 }
 
-var javaScriptSkip = regexp.MustCompile(`\.only\b|\bf(describe|it)\(|\bprocess\.exit\b`)
+var javaScriptSkip = lazyregexp.New(`\.only\b|\bf(describe|it)\(|\bprocess\.exit\b`)
 
-var jvmSkip = regexp.MustCompile(`\.(exit|halt)\(|\bexitProcess\(`)
+var jvmSkip = lazyregexp.New(`\.(exit|halt)\(|\bexitProcess\(`)
 
 // skipsOtherTests matches, by file extension, the code with which one test file can end
 // the whole run or narrow it to itself.
-var skipsOtherTests = map[string]*regexp.Regexp{
-	"go": regexp.MustCompile(`\bfunc\s+(TestMain|init)\s*\(|\.Exit\(`),
-	"py": regexp.MustCompile(`\b_?exit\(|\bpytest_plugins\b|\bload_tests\b`),
+var skipsOtherTests = map[string]*lazyregexp.Regexp{
+	"go": lazyregexp.New(`\bfunc\s+(TestMain|init)\s*\(|\.Exit\(`),
+	"py": lazyregexp.New(`\b_?exit\(|\bpytest_plugins\b|\bload_tests\b`),
 	"js": javaScriptSkip, "cjs": javaScriptSkip, "mjs": javaScriptSkip, "jsx": javaScriptSkip,
 	"ts": javaScriptSkip, "cts": javaScriptSkip, "mts": javaScriptSkip, "tsx": javaScriptSkip,
 	"java": jvmSkip, "kt": jvmSkip, "groovy": jvmSkip,

@@ -3,14 +3,15 @@ package testfiles
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // rustTokens matches the start of a test, and the braces and semicolons that may end one. It
 // also matches comments and literals, so that such text inside them is skipped.
-var rustTokens = regexp.MustCompile(`(?s)` + strings.Join([]string{
+var rustTokens = lazyregexp.New(`(?s)` + strings.Join([]string{
 	`(?:#\[[^\]]*\]\s*)*#\[(?:cfg\((?:all\()?test\b|(?:\w+::)?test\b)[^\]]*\]\s*(?:#\[[^\]]*\]\s*)*(?:pub(?:\(\w+\))?\s+|async\s+)*((?:mod|fn)\s+\w+)`,
 	`[{};]`,
 	`//[^\n]*`, `/\*.*?\*/`,
@@ -50,9 +51,9 @@ func rustTests(source []byte) (found []rustTest) {
 }
 
 // docTest matches an example in a documentation comment, which cargo runs as a test.
-var docTest = regexp.MustCompile("(?m)^[ \t]*//[/!] *```.*\n(?:[ \t]*//[/!].*\n)*?[ \t]*//[/!] *```[ \t\r]*$")
+var docTest = lazyregexp.New("(?m)^[ \t]*//[/!] *```.*\n(?:[ \t]*//[/!].*\n)*?[ \t]*//[/!] *```[ \t\r]*$")
 
-var docCommentPrefix = regexp.MustCompile(`(?m)^[ \t]*//[/!]`)
+var docCommentPrefix = lazyregexp.New(`(?m)^[ \t]*//[/!]`)
 
 // docTests returns the documentation examples in source, each line starting with "///".
 func docTests(source []byte) (found []string) {

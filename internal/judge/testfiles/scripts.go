@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/util/textfile"
 )
@@ -48,10 +49,10 @@ var (
 	interpreters     = []string{"sh", "bash", ".", "source", "exec", "node", "tsx", "ts-node", "bun", "python", "python3", "ruby", "perl"}
 	scriptExtensions = []string{"", ".sh", ".bash", ".js", ".cjs", ".mjs", ".ts", ".py", ".rb", ".pl"}
 
-	toolingPath   = regexp.MustCompile(`(?i)(^|/)(scripts?|\.?ci|tools|hack|qa)/|(^|[/_.-])(tests?|check|checks|verify|lint|suite|smoke)(\.\w+)?$`)
-	envAssignment = regexp.MustCompile(`(^|\s)[A-Z_][A-Z0-9_]*=\S*`)
-	sourcePath    = regexp.MustCompile(`(^|/)(src|lib|app|bin|cmd)/`)
-	shellShebang  = regexp.MustCompile(`^#!.*sh\b`)
+	toolingPath   = lazyregexp.New(`(?i)(^|/)(scripts?|\.?ci|tools|hack|qa)/|(^|[/_.-])(tests?|check|checks|verify|lint|suite|smoke)(\.\w+)?$`)
+	envAssignment = lazyregexp.New(`(^|\s)[A-Z_][A-Z0-9_]*=\S*`)
+	sourcePath    = lazyregexp.New(`(^|/)(src|lib|app|bin|cmd)/`)
+	shellShebang  = lazyregexp.New(`^#!.*sh\b`)
 )
 
 // addFile collects the path word, relative to each of dirs.

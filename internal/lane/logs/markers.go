@@ -1,8 +1,9 @@
 package logs
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A causeKind says how surely a line shows why a command failed. A greater one is surer:
@@ -21,12 +22,12 @@ type marker struct {
 	kind causeKind
 	// before and after count the lines around it that belong to the report.
 	before, after int
-	pattern       *regexp.Regexp
+	pattern       *lazyregexp.Regexp
 }
 
 // startsWith returns a pattern that matches any of the patterns at the start of a line.
-func startsWith(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)`)
+func startsWith(patterns ...string) *lazyregexp.Regexp {
+	return lazyregexp.New(`^(?:` + strings.Join(patterns, "|") + `)`)
 }
 
 // The first marker that matches a line counts.

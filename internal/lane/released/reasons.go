@@ -3,19 +3,20 @@
 package released
 
 import (
-	"regexp"
 	"strconv"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/lane"
 )
 
 // The sentences that those releases wrote. They are frozen here, whatever lane writes today.
 var (
-	failedStep    = regexp.MustCompile(`(?s)^(.+) (?:exited with code (\d{1,3})|(timed out) after \S+|(ended) its sandbox)(?:: it ran out of memory \(.*\))?(?: before the checks)?$`)
-	failedAgent   = regexp.MustCompile(`^(?:the agent exited with code (\d{1,3})|(the sandbox ended) before the command did)`)
-	unownedPath   = regexp.MustCompile(`(?s)^(.+) is outside owned_paths$`)
-	protectedPath = regexp.MustCompile(`(?s)^(.+) steers Laneward, CI, an editor, a shell or an agent, so it is owned only by an entry that names it$`)
-	morePaths     = regexp.MustCompile(`^(\d{1,9}) more paths are outside owned_paths$`)
+	failedStep    = lazyregexp.New(`(?s)^(.+) (?:exited with code (\d{1,3})|(timed out) after \S+|(ended) its sandbox)(?:: it ran out of memory \(.*\))?(?: before the checks)?$`)
+	failedAgent   = lazyregexp.New(`^(?:the agent exited with code (\d{1,3})|(the sandbox ended) before the command did)`)
+	unownedPath   = lazyregexp.New(`(?s)^(.+) is outside owned_paths$`)
+	protectedPath = lazyregexp.New(`(?s)^(.+) steers Laneward, CI, an editor, a shell or an agent, so it is owned only by an entry that names it$`)
+	morePaths     = lazyregexp.New(`^(\d{1,9}) more paths are outside owned_paths$`)
 )
 
 // FillReasons gives their fields to reasons that were stored as a kind and a

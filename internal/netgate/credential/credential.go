@@ -11,9 +11,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // minKeyLength is the shortest value that counts as a key where identifiers are common too.
@@ -21,14 +22,14 @@ const minKeyLength = 16
 
 // These match a name that squash has reduced.
 var (
-	headerName = regexp.MustCompile(`(authorization|authentication|auth|token|key|secret|password|credentials?|jwt|signature)$`)
-	queryName  = regexp.MustCompile(`^(key|sig)$|(authorization|auth|token|(api|access|subscription)key|secret|password|credentials?|jwt|signature)$`)
+	headerName = lazyregexp.New(`(authorization|authentication|auth|token|key|secret|password|credentials?|jwt|signature)$`)
+	queryName  = lazyregexp.New(`^(key|sig)$|(authorization|auth|token|(api|access|subscription)key|secret|password|credentials?|jwt|signature)$`)
 	// harmlessName matches names that end like a credential's, but identify no account.
-	harmlessName = regexp.MustCompile(`(idempotency|websocket|cache|partition|routing)key$|(csrf|xsrf|page|pagination|next|continuation|cursor|sync)token$`)
+	harmlessName = lazyregexp.New(`(idempotency|websocket|cache|partition|routing)key$|(csrf|xsrf|page|pagination|next|continuation|cursor|sync)token$`)
 )
 
 // longWord matches a run of the characters that keys are made of, if it is long enough to be one.
-var longWord = regexp.MustCompile(`[A-Za-z0-9_+/-]{20,}`)
+var longWord = lazyregexp.New(`[A-Za-z0-9_+/-]{20,}`)
 
 // Placeholders are the texts that stand for the secrets that are bound to a host.
 type Placeholders []string
@@ -125,7 +126,7 @@ func looksRandom(word string) bool {
 	return hasBothCases || strings.ContainsAny(word, "0123456789")
 }
 
-func isNamedBy(pattern *regexp.Regexp, name string) bool {
+func isNamedBy(pattern *lazyregexp.Regexp, name string) bool {
 	return pattern.MatchString(name) && !harmlessName.MatchString(name)
 }
 

@@ -10,9 +10,10 @@ package model
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // An API describes what a lane may send to one vendor.
@@ -105,7 +106,7 @@ func (a *API) route(r *http.Request) (route, bool) {
 	return a.routes[i], true
 }
 
-var plainSegment = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:-]*$`)
+var plainSegment = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9._:-]*$`)
 
 func (r route) hasPath(path string) bool {
 	dir, hasID := strings.CutSuffix(r.path, "{id}")

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -26,10 +27,10 @@ const maxWord = 1024
 const maxSeen = 256
 
 var (
-	dateSuffix = regexp.MustCompile(`_\d{8}$`)
+	dateSuffix = lazyregexp.New(`_\d{8}$`)
 	// searchModel matches "search" as a word of a model's name, or of the model that was fine-tuned.
-	searchModel  = regexp.MustCompile(`(?i)^(ft:)?([^:]*[^a-z:])?search`)
-	searchResult = regexp.MustCompile(`^turn\d+[a-z_]+\d+$`)
+	searchModel  = lazyregexp.New(`(?i)^(ft:)?([^:]*[^a-z:])?search`)
+	searchResult = lazyregexp.New(`^turn\d+[a-z_]+\d+$`)
 )
 
 // A walker judges one JSON text in a single pass.

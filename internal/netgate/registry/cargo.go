@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"regexp"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // The indexes of crates.io. Cargo uses the sparse one from 1.70 on.
@@ -25,8 +26,8 @@ var cargoOffline = []string{
 }
 
 var (
-	sparseIndex = regexp.MustCompile("[`\"](https?://[^`\"]+/)(?:config\\.json|la/ne/laneward-probe)[`\"]")
-	gitIndex    = regexp.MustCompile("failed to fetch `(https?://[^`]+)`")
+	sparseIndex = lazyregexp.New("[`\"](https?://[^`\"]+/)(?:config\\.json|la/ne/laneward-probe)[`\"]")
+	gitIndex    = lazyregexp.New("failed to fetch `(https?://[^`]+)`")
 )
 
 // askCargo allows cargo's index, and the host from which that index says to download

@@ -2,9 +2,10 @@ package registry
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
@@ -12,12 +13,12 @@ import (
 // sharedHosts serve anyone's files, and the first segments of a path say whose. An owner
 // can read what was asked of their part, so an entry must not cover the other owners'.
 var sharedHosts = []struct {
-	name          *regexp.Regexp
+	name          *lazyregexp.Regexp
 	ownerSegments int
 }{
-	{regexp.MustCompile(`^storage\.googleapis\.com$`), 1},
-	{regexp.MustCompile(`^s3([.-](dualstack\.)?[a-z0-9-]+)?\.amazonaws\.com$`), 1},
-	{regexp.MustCompile(`^(github|codeload\.github|raw\.githubusercontent)\.com$`), 2},
+	{lazyregexp.New(`^storage\.googleapis\.com$`), 1},
+	{lazyregexp.New(`^s3([.-](dualstack\.)?[a-z0-9-]+)?\.amazonaws\.com$`), 1},
+	{lazyregexp.New(`^(github|codeload\.github|raw\.githubusercontent)\.com$`), 2},
 }
 
 // downloadSites lists, for the entry of a public registry, the other places that its

@@ -3,15 +3,16 @@ package registry
 import (
 	"context"
 	"encoding/json"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 const publicGoProxy = "https://proxy.golang.org"
 
 // goProxyItem matches one item of GOPROXY with the separator after it, which
 // says when to fall back to the next.
-var goProxyItem = regexp.MustCompile(`([^,|\s]+)\s*([,|]?)`)
+var goProxyItem = lazyregexp.New(`([^,|\s]+)\s*([,|]?)`)
 
 func (q *query) askGo(ctx context.Context) error {
 	out, err := q.output(ctx, "env", "-json", "GOPROXY", "GOSUMDB", "GONOPROXY", "GONOSUMDB")

@@ -8,9 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/util/mavenxml"
 )
@@ -121,7 +122,7 @@ func readMavenFile(path string) (settings mavenSettings, err error) {
 	return settings, nil
 }
 
-var mavenVariable = regexp.MustCompile(`\$\{env\.(\w+)\}`)
+var mavenVariable = lazyregexp.New(`\$\{env\.(\w+)\}`)
 
 // expandEnv replaces each ${env.NAME} in a URL, as Maven does.
 func expandEnv(location *string) {

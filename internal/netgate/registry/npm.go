@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/BurntSushi/toml"
 	"go.yaml.in/yaml/v3"
@@ -18,7 +19,7 @@ import (
 
 var npmListArgs = []string{"config", "list", "--long"}
 
-var npmRegistry = regexp.MustCompile(`(?m)^((?:@([\w.-]+):)?registry) = "(.*)"`)
+var npmRegistry = lazyregexp.New(`(?m)^((?:@([\w.-]+):)?registry) = "(.*)"`)
 
 const (
 	// npmrcFile is npm's global file. It is not ~/.npmrc, which Yarn 1 would put before a project's .yarnrc.

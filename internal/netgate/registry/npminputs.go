@@ -9,20 +9,21 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 var (
-	npmConfigFile = regexp.MustCompile(`(?m)^(globalconfig|userconfig) = (".*")`)
+	npmConfigFile = lazyregexp.New(`(?m)^(globalconfig|userconfig) = (".*")`)
 	// npmSection heads the settings of a file that npm has read.
-	npmSection = regexp.MustCompile(`(?m)^; "\w+" config from (/.*)$`)
+	npmSection = lazyregexp.New(`(?m)^; "\w+" config from (/.*)$`)
 	// npmVariable matches the names of the variables that npm and node go by.
-	npmVariable = regexp.MustCompile(`^((?i:npm_config_).*|NODE.*|HOME|PREFIX|DESTDIR)$`)
+	npmVariable = lazyregexp.New(`^((?i:npm_config_).*|NODE.*|HOME|PREFIX|DESTDIR)$`)
 	// npmReference matches ${NAME} and ${NAME?}, which npm replaces in any setting.
-	npmReference = regexp.MustCompile(`\$\{([^${}?]+)`)
+	npmReference = lazyregexp.New(`\$\{([^${}?]+)`)
 )
 
 // npmConfigFiles returns the files that npm has read, by its listing, and those that it would

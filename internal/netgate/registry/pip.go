@@ -4,15 +4,16 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"golang.org/x/net/html"
 )
 
 var (
-	pipSetting      = regexp.MustCompile(`(?m)^(\S+)='(.*)'\r?$`)
-	pipDefaultIndex = regexp.MustCompile(`--index-url <url>[^(]*\(default:?\s+(\S+?)\)`)
+	pipSetting      = lazyregexp.New(`(?m)^(\S+)='(.*)'\r?$`)
+	pipDefaultIndex = lazyregexp.New(`--index-url <url>[^(]*\(default:?\s+(\S+?)\)`)
 )
 
 // pythonIndexes are the URLs that one of Python's installers installs from.
@@ -118,4 +119,4 @@ func (q *query) allowIndex(ctx context.Context, index string) string {
 	return index
 }
 
-var archiveLink = regexp.MustCompile(`\.(whl|tar\.gz)($|[#?])`)
+var archiveLink = lazyregexp.New(`\.(whl|tar\.gz)($|[#?])`)

@@ -2,14 +2,15 @@ package registry
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
-var urlPath = regexp.MustCompile(`https?://[^/\s",|]+(/[^\s",|]*)`)
+var urlPath = lazyregexp.New(`https?://[^/\s",|]+(/[^\s",|]*)`)
 
 // MayHoldToken reports whether the path of one of r's URLs has a part that looks
 // randomly generated. Some registries put their access token there.

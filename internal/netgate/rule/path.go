@@ -2,10 +2,11 @@ package rule
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -18,7 +19,7 @@ const (
 	maxDecodings = 4
 )
 
-var percentEscape = regexp.MustCompile(`%[0-9a-fA-F]{2}`)
+var percentEscape = lazyregexp.New(`%[0-9a-fA-F]{2}`)
 
 // parsePath returns the canonical spelling of what follows an entry's host. It is ""
 // for the whole host. Its errors do not quote the path, which may hold a token.

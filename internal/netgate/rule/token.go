@@ -1,16 +1,17 @@
 package rule
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 var (
-	longWord = regexp.MustCompile(`[A-Za-z0-9_=-]{16,}`)
+	longWord = lazyregexp.New(`[A-Za-z0-9_=-]{16,}`)
 	// wordsOnly matches a name that a person chose: words, each of which may end in a
 	// number, as in npm-proxy-eu2.
-	wordsOnly = regexp.MustCompile(`^((?:[a-z]*|[A-Z]*|(?:[A-Z][a-z]{2,})+)[0-9]{0,4}([_-]|$))+$`)
+	wordsOnly = lazyregexp.New(`^((?:[a-z]*|[A-Z]*|(?:[A-Z][a-z]{2,})+)[0-9]{0,4}([_-]|$))+$`)
 )
 
 // MayHoldToken reports whether a path has a part that looks randomly generated. Some

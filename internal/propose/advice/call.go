@@ -3,17 +3,18 @@ package advice
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 )
 
 var (
-	assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)
+	assignment = lazyregexp.New(`^[A-Za-z_]\w*=`)
 	// plainWords matches text that a shell does nothing with but split at its spaces.
-	plainWords = regexp.MustCompile(`^[\w@%+=:,./ -]+$`)
+	plainWords = lazyregexp.New(`^[\w@%+=:,./ -]+$`)
 	// shellBuiltins change how the rest of a script runs.
 	shellBuiltins = strings.Fields(". source export set unset cd pushd popd exec exit eval umask ulimit alias")
 )

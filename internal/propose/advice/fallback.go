@@ -2,8 +2,9 @@ package advice
 
 import (
 	"path"
-	"regexp"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language/python"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -13,12 +14,12 @@ import (
 // This file has the installs that cannot follow a recipe of init. Each gives up when a project refers to its own sources.
 
 var (
-	comment = regexp.MustCompile(`(^|\s)#.*`)
+	comment = lazyregexp.New(`(^|\s)#.*`)
 
 	// gemfileReadsFiles matches what makes a Gemfile read other files than itself.
-	gemfileReadsFiles = regexp.MustCompile(`\b(gemspec|path|eval\w*|instance_eval|require_relative|File|Dir|IO)\b|(?m:^\s*(require|load)\b[ (])`)
+	gemfileReadsFiles = lazyregexp.New(`\b(gemspec|path|eval\w*|instance_eval|require_relative|File|Dir|IO)\b|(?m:^\s*(require|load)\b[ (])`)
 	// composerReadsFiles matches a repository of local packages, and the plugins that read patches or further manifests.
-	composerReadsFiles = regexp.MustCompile(`"type": *"(path|artifact)"|patches|merge-plugin`)
+	composerReadsFiles = lazyregexp.New(`"type": *"(path|artifact)"|patches|merge-plugin`)
 )
 
 // splitPip serves a command that installs requirements files. Its inputs are those, and the files that they include.

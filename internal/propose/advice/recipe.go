@@ -1,8 +1,9 @@
 package advice
 
 import (
-	"regexp"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -10,7 +11,7 @@ import (
 )
 
 // leavesOutOwn matches the options with which an install leaves out the project's own packages.
-var leavesOutOwn = regexp.MustCompile(`^--(no-install-|no-root$|no-directory$|ignore-scripts$)`)
+var leavesOutOwn = lazyregexp.New(`^--(no-install-|no-root$|no-directory$|ignore-scripts$)`)
 
 // likeInit returns a manager's split function, which follows init's recipe for a project in that language.
 func likeInit(l language.Language) func(install, source.Dir) (split, bool) {

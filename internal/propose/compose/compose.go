@@ -8,9 +8,10 @@ package compose
 import (
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // Files are a project's committed files, by their paths from its root.
@@ -86,9 +87,9 @@ var places = []string{
 
 var (
 	// fileName matches a compose file. Its groups are the word before or after "compose", as in compose.test.yml.
-	fileName = regexp.MustCompile(`^(?:(\w+)[.-])??(?:docker-)?compose(?:[._-]([\w.-]+))?\.ya?ml$`)
-	forTests = regexp.MustCompile(`(?:^|[/._-])(?:tests?|testing|ci|e2e|integration)[/._-]`)
-	notLocal = regexp.MustCompile(`(?:^|[._-])(?:prod|production|staging|deploy|release|swarm|override)[._-]`)
+	fileName = lazyregexp.New(`^(?:(\w+)[.-])??(?:docker-)?compose(?:[._-]([\w.-]+))?\.ya?ml$`)
+	forTests = lazyregexp.New(`(?:^|[/._-])(?:tests?|testing|ci|e2e|integration)[/._-]`)
+	notLocal = lazyregexp.New(`(?:^|[._-])(?:prod|production|staging|deploy|release|swarm|override)[._-]`)
 )
 
 // All reads the compose files in the usual places, but for those that are named for production.

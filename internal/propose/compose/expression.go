@@ -3,9 +3,10 @@ package compose
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -17,9 +18,9 @@ type evaluator struct {
 }
 
 var (
-	expression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
-	literal    = regexp.MustCompile(`^(?:'([^']*)'|([\d.]+))$`)
-	reference  = regexp.MustCompile(`^[\w.-]+$`)
+	expression = lazyregexp.New(`(?s)\$\{\{.*?\}\}`)
+	literal    = lazyregexp.New(`^(?:'([^']*)'|([\d.]+))$`)
+	reference  = lazyregexp.New(`^[\w.-]+$`)
 	// dotted turns ports['5432'] and ports[5432] into ports.5432.
 	dotted = strings.NewReplacer("['", ".", "']", "", "[", ".", "]", "")
 )

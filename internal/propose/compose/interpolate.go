@@ -3,8 +3,9 @@ package compose
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // unknown stands in a text for a variable that has no value. Compose would put
@@ -30,9 +31,9 @@ type interpolator struct {
 }
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*`)
+	variableName = lazyregexp.New(`^[A-Za-z_]\w*`)
 	// braced matches what stands in ${...}: a name, then perhaps an operator and its word.
-	braced = regexp.MustCompile(`(?s)^([A-Za-z_]\w*)(?:(:?[-+?])(.*))?$`)
+	braced = lazyregexp.New(`(?s)^([A-Za-z_]\w*)(?:(:?[-+?])(.*))?$`)
 )
 
 // expand replaces $NAME, ${NAME}, ${NAME:-default} and the like, and turns $$ into $.

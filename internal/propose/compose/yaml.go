@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/mattn/go-shellwords"
 	"go.yaml.in/yaml/v3"
@@ -17,7 +18,7 @@ import (
 const maxFileBytes = 256 << 10
 
 // wrongType matches the library's words for a value of the wrong shape, which name a Go type.
-var wrongType = regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`)
+var wrongType = lazyregexp.New(`cannot unmarshal !!(\w+).* into .*`)
 
 // decode reads a YAML file into doc.
 func decode(files Files, name string, doc any) error {

@@ -3,9 +3,10 @@ package devcontainer
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A reader fills in the variables of one file.
@@ -17,7 +18,7 @@ type reader struct {
 
 // variable matches the format's own variables: the kind, then a name and a default.
 // Any other ${...} is the shell's, and stays.
-var variable = regexp.MustCompile(`\$\{(localEnv|env|containerEnv|(?:local|container)WorkspaceFolder(?:Basename)?|devcontainerId)(?::([^:}]*)(:[^}]*)?)?\}`)
+var variable = lazyregexp.New(`\$\{(localEnv|env|containerEnv|(?:local|container)WorkspaceFolder(?:Basename)?|devcontainerId)(?::([^:}]*)(:[^}]*)?)?\}`)
 
 // unknown stands for a variable that has no value here. No valid value holds it.
 const unknown = "\x00"
@@ -96,7 +97,7 @@ func (r *reader) readEnv(key string, object map[string]*scalar) {
 }
 
 // pathElement matches one directory of a PATH. A colon inside ${...} does not end it.
-var pathElement = regexp.MustCompile(`(?:\$\{[^}]*\}|[^:])+`)
+var pathElement = lazyregexp.New(`(?:\$\{[^}]*\}|[^:])+`)
 
 // resolveSearchPath is resolve for PATH. It drops only the directories that it cannot fill in.
 func (r *reader) resolveSearchPath(key, text string) (string, bool) {

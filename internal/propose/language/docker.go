@@ -1,18 +1,19 @@
 package language
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/source"
 )
 
 var (
-	dockerCommand = regexp.MustCompile(`(?m)(?:^|[;&|(])\s*@?(?:docker|docker-compose|podman)\s`)
+	dockerCommand = lazyregexp.New(`(?m)(?:^|[;&|(])\s*@?(?:docker|docker-compose|podman)\s`)
 	// skipsWithoutDocker matches the usual ways in which a file of tests stays out of a plain run, or of one with no Docker.
 	// A Java class with a main method is a launcher for people, and no test.
-	skipsWithoutDocker = regexp.MustCompile(`disabledWithoutDocker|isDockerAvailable|SkipIfProviderIsNotHealthy|//go:build|#\[ignore|void main\(`)
+	skipsWithoutDocker = lazyregexp.New(`disabledWithoutDocker|isDockerAvailable|SkipIfProviderIsNotHealthy|//go:build|#\[ignore|void main\(`)
 )
 
 // ReportDocker adds a problem if the script that runs the tests starts containers.

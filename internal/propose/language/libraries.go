@@ -1,9 +1,10 @@
 package language
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/util/lists"
 )
@@ -57,8 +58,8 @@ var libraryNames = map[string]string{
 
 var (
 	// libraryMention matches -lNAME, find_package(NAME, and a line that runs pkg-config, with its arguments.
-	libraryMention = regexp.MustCompile(`(?i)(?:^|[\s=])-l([\w.-]+)|find_package\s*\(\s*(\w+)|(?:pkg[-_]config|pkg_check_modules)(.*)`)
-	libraryName    = regexp.MustCompile(`\w[\w.-]*`)
+	libraryMention = lazyregexp.New(`(?i)(?:^|[\s=])-l([\w.-]+)|find_package\s*\(\s*(\w+)|(?:pkg[-_]config|pkg_check_modules)(.*)`)
+	libraryName    = lazyregexp.New(`\w[\w.-]*`)
 )
 
 // LinkedPackages returns the packages of the well-known libraries that a build file, or a line of one, asks for.

@@ -1,8 +1,9 @@
 package language
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/source"
 )
@@ -11,7 +12,7 @@ import (
 // own version files, such as .nvmrc, and then under the tool's names in the files of asdf
 // and mise. A file in the project's directory outranks one at the repository's root.
 func PinnedVersion(dir source.Dir, files []string, names ...string) string {
-	entry := regexp.MustCompile(`(?m)^\s*(?:` + strings.Join(names, "|") + `)(?:\s*=\s*\[?\s*["']|[ \t]+)([\w][^\s"'#]*)`)
+	entry := lazyregexp.New(`(?m)^\s*(?:` + strings.Join(names, "|") + `)(?:\s*=\s*\[?\s*["']|[ \t]+)([\w][^\s"'#]*)`)
 	for _, d := range []source.Dir{dir, dir.Root()} {
 		for line := range strings.Lines(d.Text(d.FirstExisting(files...))) {
 			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
@@ -28,7 +29,7 @@ func PinnedVersion(dir source.Dir, files []string, names ...string) string {
 }
 
 // FirstMatch returns the first group of pattern's first match in text, or "".
-func FirstMatch(pattern *regexp.Regexp, text string) string {
+func FirstMatch(pattern *lazyregexp.Regexp, text string) string {
 	if m := pattern.FindStringSubmatch(text); m != nil {
 		return m[1]
 	}

@@ -1,9 +1,10 @@
 package language
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/util/lists"
 )
@@ -12,7 +13,7 @@ import (
 var buildPrograms = strings.Fields("bats bison clang cmake flex make perl python3 redis-server shellcheck valgrind")
 
 // commandWord matches the first word of a command in a script or a Makefile, or a variable's default.
-var commandWord = regexp.MustCompile(`(?m)(?:^|[;&|=(]|:-)\s*@?(\w[\w-]*)(?:[\s}]|$)`)
+var commandWord = lazyregexp.New(`(?m)(?:^|[;&|=(]|:-)\s*@?(\w[\w-]*)(?:[\s}]|$)`)
 
 // ProgramPackages returns the packages of the well-known programs that script runs.
 func ProgramPackages(script string) (packages []string) {

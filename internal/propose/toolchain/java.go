@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/version"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
@@ -29,9 +30,9 @@ const showJavaSettings = `java=$0; if [ "$java" = java ] && [ -n "$JAVA_HOME" ];
 exec "$java" -XshowSettings:properties -version 2>&1`
 
 var (
-	javaHome = regexp.MustCompile(`(?m)^\s*java\.home = (.+)$`)
+	javaHome = lazyregexp.New(`(?m)^\s*java\.home = (.+)$`)
 	// Java 8 calls itself 1.8.
-	javaVersion = regexp.MustCompile(`(?m)^\s*java\.version = (?:1\.)?(.+)$`)
+	javaVersion = lazyregexp.New(`(?m)^\s*java\.version = (?:1\.)?(.+)$`)
 )
 
 // java finds a JDK of the host, and mounts its home.
@@ -67,7 +68,7 @@ func (h Host) java(ctx context.Context, program string) (Toolchain, error) {
 }
 
 // debianJavaSettings matches the directory to which a JDK of Debian or Ubuntu links for its settings.
-var debianJavaSettings = regexp.MustCompile(`^/etc/java-\d+-openjdk`)
+var debianJavaSettings = lazyregexp.New(`^/etc/java-\d+-openjdk`)
 
 // javaSettingsDir returns the directory outside home that the JVM needs in its own place, or "".
 // It returns an error if the JVM's files lie anywhere else, as Fedora's do.

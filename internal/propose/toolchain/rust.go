@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/version"
 )
@@ -17,7 +18,7 @@ var Rust = Kind{
 	installs: []string{".rustup/toolchains/stable-*/bin/rustc", ".rustup/toolchains/[0-9]*/bin/rustc"},
 }
 
-var previewChannel = regexp.MustCompile(`^(nightly|beta)(-\d{4}-\d\d-\d\d)?`)
+var previewChannel = lazyregexp.New(`^(nightly|beta)(-\d{4}-\d\d-\d\d)?`)
 
 // RustPreview returns the kind for a channel such as nightly or beta-2026-01-31, and nil for
 // any other. No official image has one, so it must be among the toolchains of the host's rustup.

@@ -2,10 +2,11 @@
 package version
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A Range is a range as npm or Python writes it: bounds that must all hold, with
@@ -16,9 +17,9 @@ import (
 type Range string
 
 var (
-	versionBound  = regexp.MustCompile(`([<>=!~^]*)\s*v?(\d+(?:\.\d+)*)(\.[xX*])?`) // an operator and a version
-	hyphenRange   = regexp.MustCompile(`(\S+)\s+-\s+(\S+)`)                         // as in "18 - 20"
-	versionNumber = regexp.MustCompile(`\d+(\.\d+)*`)
+	versionBound  = lazyregexp.New(`([<>=!~^]*)\s*v?(\d+(?:\.\d+)*)(\.[xX*])?`) // an operator and a version
+	hyphenRange   = lazyregexp.New(`(\S+)\s+-\s+(\S+)`)                         // as in "18 - 20"
+	versionNumber = lazyregexp.New(`\d+(\.\d+)*`)
 )
 
 // Allows reports whether version is in the range.

@@ -7,9 +7,10 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
@@ -24,9 +25,9 @@ const (
 )
 
 var (
-	objectID        = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
-	imageID         = regexp.MustCompile(`^([0-9a-f]{64})?$`)
-	gitSettingValue = regexp.MustCompile(`^[A-Za-z0-9]{0,10}$`)
+	objectID        = lazyregexp.New(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+	imageID         = lazyregexp.New(`^([0-9a-f]{64})?$`)
+	gitSettingValue = lazyregexp.New(`^[A-Za-z0-9]{0,10}$`)
 )
 
 // Check refuses a record with a field that could be mistaken for a command-line

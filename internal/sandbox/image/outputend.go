@@ -1,8 +1,9 @@
 package image
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -14,7 +15,7 @@ const maxKeptOutput = 16 << 10
 const maxShownLines = 20
 
 // errorLine matches the lines in which apt, dnf and apk say what went wrong.
-var errorLine = regexp.MustCompile(`(?m)^(?:E: |Error: |ERROR: |error: |No match for argument).*$|^.*\(no such package\)`)
+var errorLine = lazyregexp.New(`(?m)^(?:E: |Error: |ERROR: |error: |No match for argument).*$|^.*\(no such package\)`)
 
 // outputEnd keeps the end of a package manager's output.
 type outputEnd struct{ end []byte }

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -18,7 +19,7 @@ import (
 const registryTimeout = 8 * time.Second
 
 // refusedLogin matches Podman's errors for a registry that answered 401 or 403.
-var refusedLogin = regexp.MustCompile(`(?i)unauthorized|authentication required|access to the resource is denied|denied:|invalid username/password`)
+var refusedLogin = lazyregexp.New(`(?i)unauthorized|authentication required|access to the resource is denied|denied:|invalid username/password`)
 
 // Available reports whether the named image is here, or a registry offers it to this
 // host. It downloads no layer, and answers within a few seconds.

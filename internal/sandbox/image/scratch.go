@@ -3,13 +3,14 @@ package image
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"syscall"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // scratchName matches the directories that builds make in /var/tmp.
-var scratchName = regexp.MustCompile(`^laneward-(build|packages|base)-[0-9]+$`)
+var scratchName = lazyregexp.New(`^laneward-(build|packages|base)-[0-9]+$`)
 
 // AbandonedScratch lists the temporary directories of this account's builds that were killed.
 // They have no lock, so it lists only those that are older than any build takes.

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
-	"regexp"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
 )
@@ -28,7 +29,7 @@ const (
 )
 
 // ownName matches the names that Laneward gives to images.
-var ownName = regexp.MustCompile(`^` + bundledPrefix + `(lane|packages|project|base|postgres|redis|mysql):([0-9a-f]{16}|latest)$`)
+var ownName = lazyregexp.New(`^` + bundledPrefix + `(lane|packages|project|base|postgres|redis|mysql):([0-9a-f]{16}|latest)$`)
 
 // Stored is an image in the engine's storage.
 type Stored struct {

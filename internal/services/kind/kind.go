@@ -3,9 +3,10 @@
 package kind
 
 import (
-	"regexp"
 	"slices"
 	"syscall"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/sandbox/engine"
@@ -27,7 +28,7 @@ var DefaultImages = map[string]string{Postgres: image.DefaultDatabase, Redis: im
 // Login is a database and the user who owns it. With no Password, none is asked for.
 type Login struct{ Name, User, Password string }
 
-var plainName = regexp.MustCompile(`^[\w.-]{1,63}$`)
+var plainName = lazyregexp.New(`^[\w.-]{1,63}$`)
 
 // check refuses a name that would need escaping between quotes in SQL.
 func (l Login) check() error {

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
@@ -23,7 +24,7 @@ const (
 const containerPrefix = "laneward-db-"
 
 // instanceName matches the name of an instance, which is safe in a path and in a unit's name.
-var instanceName = regexp.MustCompile(`^[0-9a-f]{16}$`)
+var instanceName = lazyregexp.New(`^[0-9a-f]{16}$`)
 
 // An ending says whether a server gets the time to save its data.
 type ending int

@@ -6,7 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/quadlet"
@@ -25,7 +26,7 @@ const (
 )
 
 // execPath finds the program in what systemctl shows of ExecStart.
-var execPath = regexp.MustCompile(`path=(.+?) ;`)
+var execPath = lazyregexp.New(`path=(.+?) ;`)
 
 // ChooseStarter returns the way in which servers start on this host, Quadlet or API, and
 // the reason. It installs the unit file if the account has a systemd user manager.

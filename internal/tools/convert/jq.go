@@ -6,8 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/itchyny/gojq"
 
@@ -27,7 +28,7 @@ func (w *worker) jq(what, filter string, body []byte) (string, error) {
 
 // shellCommand matches a filter that is written as a shell command, such as | jq -r
 // '.name'.
-var shellCommand = regexp.MustCompile(`(?s)^(?:\|\s*)?jq\s+((?:-[rc]+\s+)*)(?:'(.*)'|"(.*)"|(.*))$`)
+var shellCommand = lazyregexp.New(`(?s)^(?:\|\s*)?jq\s+((?:-[rc]+\s+)*)(?:'(.*)'|"(.*)"|(.*))$`)
 
 func applyFilter(text string, body []byte) (string, error) {
 	raw := false

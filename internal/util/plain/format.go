@@ -2,8 +2,9 @@ package plain
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // Command formats a command for one line of a message, cut to 120 characters.
@@ -28,7 +29,7 @@ func Some(texts []string) string {
 	return strings.Join(shown, ", ")
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[\w./@:,+-]+$`)
+var needsNoQuotes = lazyregexp.New(`^[\w./@:,+-]+$`)
 
 // ShellWord quotes text for a command that the person may paste into a shell. It puts
 // quotes and backslashes outside the single quotes, because fish interprets them even

@@ -2,10 +2,11 @@ package objstream
 
 import (
 	"path/filepath"
-	"regexp"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
-var lfsPointer = regexp.MustCompile(`^version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\n`)
+var lfsPointer = lazyregexp.New(`^version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\n`)
 
 // LFSTarget returns the id that an LFS pointer refers to, or "" if blob is not a
 // pointer.

@@ -13,8 +13,9 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"regexp"
 	"strconv"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -22,7 +23,7 @@ import (
 // kindLFS marks the content of an LFS file, which follows its pointer.
 const kindLFS = "lfs"
 
-var objectHeader = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64}) (commit|tree|blob|lfs) ([0-9]{1,12})\n$`)
+var objectHeader = lazyregexp.New(`^([0-9a-f]{40}|[0-9a-f]{64}) (commit|tree|blob|lfs) ([0-9]{1,12})\n$`)
 
 // An Object is one object in a stream. Its Content is valid only until the visit
 // function returns.

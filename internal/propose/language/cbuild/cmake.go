@@ -2,9 +2,10 @@ package cbuild
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/propose/language"
@@ -13,11 +14,11 @@ import (
 )
 
 var (
-	cmakeComment = regexp.MustCompile(`(?m)^\s*#.*$`)
-	cmakeProject = regexp.MustCompile(`(?im)^\s*project\s*\(\s*"?([\w.-]+)`)
-	cmakeTest    = regexp.MustCompile(`(?i)\b(add_test|gtest_discover_tests|gtest_add_tests|catch_discover_tests|doctest_discover_tests)\s*\(`)
+	cmakeComment = lazyregexp.New(`(?m)^\s*#.*$`)
+	cmakeProject = lazyregexp.New(`(?im)^\s*project\s*\(\s*"?([\w.-]+)`)
+	cmakeTest    = lazyregexp.New(`(?i)\b(add_test|gtest_discover_tests|gtest_add_tests|catch_discover_tests|doctest_discover_tests)\s*\(`)
 	// cmakeDownload matches what FetchContent and ExternalProject get.
-	cmakeDownload = regexp.MustCompile(`\b(GIT_REPOSITORY|URL)\s+"?(https://[^\s")$]+)`)
+	cmakeDownload = lazyregexp.New(`\b(GIT_REPOSITORY|URL)\s+"?(https://[^\s")$]+)`)
 )
 
 // cmakeText returns the project's own CMake files and those of its tests as one text, without comments.

@@ -1,24 +1,25 @@
 package cbuild
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
 var (
 	// optionThatIsOff matches the declaration of an option whose default is not ON.
-	optionThatIsOff = regexp.MustCompile(`(?i)\b(?:cmake_dependent_)?option\s*\(\s*(\w+)\s+"[^"]*"\s*(?:OFF|NO|FALSE|0|\))`)
+	optionThatIsOff = lazyregexp.New(`(?i)\b(?:cmake_dependent_)?option\s*\(\s*(\w+)\s+"[^"]*"\s*(?:OFF|NO|FALSE|0|\))`)
 	// testsOption matches the usual names of the option for all tests, such as BUILD_TESTING and FOO_BUILD_TESTS.
-	testsOption = regexp.MustCompile(`(?i)^([a-z0-9]+_)?((BUILD|ENABLE|WITH)_)?(UNIT_?)?(TEST|TESTS|TESTING)$`)
+	testsOption = lazyregexp.New(`(?i)^([a-z0-9]+_)?((BUILD|ENABLE|WITH)_)?(UNIT_?)?(TEST|TESTS|TESTING)$`)
 	// costlyOption matches options whose tests are slow, or need a special compiler.
-	costlyOption = regexp.MustCompile(`(?i)fuzz|sanitiz|san$|valgrind|cover|bench|perf|cuda|long|slow|stress|integration|install|extra`)
+	costlyOption = lazyregexp.New(`(?i)fuzz|sanitiz|san$|valgrind|cover|bench|perf|cuda|long|slow|stress|integration|install|extra`)
 	// negativeOption matches options that take something away, such as DISABLE_TESTS.
-	negativeOption = regexp.MustCompile(`(?i)(^|_)(DISABLE|NO|SKIP|WITHOUT|EXCLUDE)(_|$)`)
-	cmakeCommand   = regexp.MustCompile(`(?m)^\s*(\w+)\s*\(([^)]*)`)
-	cmakeWord      = regexp.MustCompile(`\w+`)
+	negativeOption = lazyregexp.New(`(?i)(^|_)(DISABLE|NO|SKIP|WITHOUT|EXCLUDE)(_|$)`)
+	cmakeCommand   = lazyregexp.New(`(?m)^\s*(\w+)\s*\(([^)]*)`)
+	cmakeWord      = lazyregexp.New(`\w+`)
 )
 
 // testOptions returns the options that are off, and keep tests from being built: the

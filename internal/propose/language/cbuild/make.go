@@ -3,9 +3,10 @@ package cbuild
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -41,7 +42,7 @@ func isMakeProject(dir source.Dir, others []language.Recipe) bool {
 func testTarget(dir source.Dir) string {
 	text := dir.Text(dir.FirstExisting(makefiles...))
 	for _, target := range []string{"test", "check", "tests"} {
-		rule := regexp.MustCompile(`(?m)^(?:[\w.-]+ +)*` + target + `(?: +[\w.-]+)* *:(?:[^=]|$)`)
+		rule := lazyregexp.New(`(?m)^(?:[\w.-]+ +)*` + target + `(?: +[\w.-]+)* *:(?:[^=]|$)`)
 		if rule.MatchString(text) {
 			return target
 		}
@@ -81,7 +82,7 @@ func readMake(dir source.Dir) (language.Recipe, error) {
 
 // commandsOf returns the commands of a target's own rule in a Makefile.
 func commandsOf(makefile, target string) string {
-	return language.FirstMatch(regexp.MustCompile(`(?m)^`+target+` *:.*((?:\n\t.*)*)`), makefile)
+	return language.FirstMatch(lazyregexp.New(`(?m)^`+target+` *:.*((?:\n\t.*)*)`), makefile)
 }
 
 // scriptPackages returns the packages of the programs that the test scripts named in a build file run.

@@ -2,8 +2,9 @@ package golang
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -11,7 +12,7 @@ import (
 )
 
 // embedDirective matches a directive whose patterns need no quotes.
-var embedDirective = regexp.MustCompile("(?m)^//go:embed ([^\"`\n]+)$")
+var embedDirective = lazyregexp.New("(?m)^//go:embed ([^\"`\n]+)$")
 
 // reportMissingEmbeds adds a problem for what the code embeds and a lane lacks, such as
 // the build of a front end. The package does not compile without it.

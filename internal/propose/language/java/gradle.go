@@ -2,10 +2,11 @@ package java
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -17,15 +18,15 @@ const gradleWrapperFile = "gradle/wrapper/gradle-wrapper.properties"
 
 // A build script is a program, which init does not run. These match the usual ways to write things in one.
 var (
-	gradleComment    = regexp.MustCompile(`(?m)^\s*//.*$`)
-	gradleToolchain  = regexp.MustCompile(`(?:JavaLanguageVersion\.of|jvmToolchain)\s*[( ]\s*["']?(\d+)`)
-	gradleTarget     = regexp.MustCompile(`(?:(?:source|target)Compatibility|options\.release(?:\.set)?)[\s=(]*(?:JavaVersion\.VERSION_|["'])?(\d[\d._]*)`)
-	gradleRepository = regexp.MustCompile(`\bmaven\s*(?:\{[^{}]*?\b(?:url|setUrl)\b|\((?:\s*url)?)[\s=(]*(?:uri\s*\()?["'](https?://[^"'$]+)`)
-	gradleAndroid    = regexp.MustCompile(`\bcom\.android\.(application|library|tools\.build)|plugins\.android\b`)
-	gradleKotlinMP   = regexp.MustCompile(`kotlin\("multiplatform"\)|kotlin\.multiplatform`)
-	gradleLenient    = regexp.MustCompile(`\b[tT]est\b[^{}\n]*\{[^{}]*\bignoreFailures\s*=?\s*true`)
-	gradleDaemonJDK  = regexp.MustCompile(`(?m)^toolchainVersion=(\d+)`)
-	gradleRelease    = regexp.MustCompile(`gradle-(\d[\d.]*)[^/]*\.zip`)
+	gradleComment    = lazyregexp.New(`(?m)^\s*//.*$`)
+	gradleToolchain  = lazyregexp.New(`(?:JavaLanguageVersion\.of|jvmToolchain)\s*[( ]\s*["']?(\d+)`)
+	gradleTarget     = lazyregexp.New(`(?:(?:source|target)Compatibility|options\.release(?:\.set)?)[\s=(]*(?:JavaVersion\.VERSION_|["'])?(\d[\d._]*)`)
+	gradleRepository = lazyregexp.New(`\bmaven\s*(?:\{[^{}]*?\b(?:url|setUrl)\b|\((?:\s*url)?)[\s=(]*(?:uri\s*\()?["'](https?://[^"'$]+)`)
+	gradleAndroid    = lazyregexp.New(`\bcom\.android\.(application|library|tools\.build)|plugins\.android\b`)
+	gradleKotlinMP   = lazyregexp.New(`kotlin\("multiplatform"\)|kotlin\.multiplatform`)
+	gradleLenient    = lazyregexp.New(`\b[tT]est\b[^{}\n]*\{[^{}]*\bignoreFailures\s*=?\s*true`)
+	gradleDaemonJDK  = lazyregexp.New(`(?m)^toolchainVersion=(\d+)`)
+	gradleRelease    = lazyregexp.New(`gradle-(\d[\d.]*)[^/]*\.zip`)
 )
 
 func readGradle(dir source.Dir) language.Recipe {
@@ -84,7 +85,7 @@ func gradleScripts(dir source.Dir) string {
 
 // gradleJDKs returns the JDKs that can compile the project. Gradle takes a toolchain of exactly the release that a script names.
 func gradleJDKs(dir source.Dir, scripts string) (able jdkRange) {
-	highest := func(pattern *regexp.Regexp, text string) (release int) {
+	highest := func(pattern *lazyregexp.Regexp, text string) (release int) {
 		for _, m := range pattern.FindAllStringSubmatch(text, -1) {
 			release = max(release, javaRelease(m[1]))
 		}

@@ -4,10 +4,11 @@ package java
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/propose/language"
@@ -88,8 +89,8 @@ func (j jdkRange) versions() version.Range {
 // jdkName matches the release in a version, as in 1.8, 1_8, 17.0.2-tem or temurin-21.0.1.
 // graalName comes first, for 22.3.r17-grl and graalvm-22.3.0+java17.
 var (
-	graalName = regexp.MustCompile(`(?:\.r|\+java)(\d+)`)
-	jdkName   = regexp.MustCompile(`(?:^|-)(?:1[._])?(\d{1,2})(?:\D|$)`)
+	graalName = lazyregexp.New(`(?:\.r|\+java)(\d+)`)
+	jdkName   = lazyregexp.New(`(?:^|-)(?:1[._])?(\d{1,2})(?:\D|$)`)
 )
 
 // javaRelease returns the feature release that text names, or 0.
@@ -101,7 +102,7 @@ func javaRelease(text string) int {
 	return release
 }
 
-var sdkmanJava = regexp.MustCompile(`(?m)^\s*java\s*=\s*(\S+)`)
+var sdkmanJava = lazyregexp.New(`(?m)^\s*java\s*=\s*(\S+)`)
 
 // chooseJDK asks for a JDK that can build the project, and among those for the one that
 // it pins. It returns the release that an image should have.
@@ -135,7 +136,7 @@ func chooseJDK(r *language.Recipe, dir source.Dir, able jdkRange) int {
 // mavenImageTag returns the tag of the image "maven" that has a release of the JDK.
 func mavenImageTag(release int) string { return "3-eclipse-temurin-" + strconv.Itoa(release) }
 
-var wrapperURL = regexp.MustCompile(`(?m)^\s*(?:distribution|wrapper)Url\s*[=:]\s*(\S+)`)
+var wrapperURL = lazyregexp.New(`(?m)^\s*(?:distribution|wrapper)Url\s*[=:]\s*(\S+)`)
 
 // wrapperURLs returns what a wrapper downloads, from the text of its properties.
 func wrapperURLs(properties string) (urls []string) {
@@ -156,7 +157,7 @@ func wrapperCommand(dir source.Dir, script string) []string {
 }
 
 // presetSite matches the URLs that @maven and @gradle allow or replace.
-var presetSite = regexp.MustCompile(`^https?://(repo\.maven\.apache\.org|repo1\.maven\.org|(plugins|services|downloads)\.gradle\.org)(/|$)`)
+var presetSite = lazyregexp.New(`^https?://(repo\.maven\.apache\.org|repo1\.maven\.org|(plugins|services|downloads)\.gradle\.org)(/|$)`)
 
 // allowRepositories allows downloads from the URLs that a build names. It skips one with a variable in its host.
 func allowRepositories(r *language.Recipe, urls []string) {
@@ -170,11 +171,11 @@ func allowRepositories(r *language.Recipe, urls []string) {
 // drivers match the names of the libraries that talk to a server.
 var drivers = []struct {
 	server  language.Server
-	library *regexp.Regexp
+	library *lazyregexp.Regexp
 }{
-	{language.Postgres, regexp.MustCompile(`org\.postgresql|jdbc-postgresql`)},
-	{language.MySQL, regexp.MustCompile(`mysql-connector|mariadb-java-client|jdbc-(mysql|mariadb)`)},
-	{language.Redis, regexp.MustCompile(`\bjedis\b|lettuce-core|\bredisson\b|data-redis`)},
+	{language.Postgres, lazyregexp.New(`org\.postgresql|jdbc-postgresql`)},
+	{language.MySQL, lazyregexp.New(`mysql-connector|mariadb-java-client|jdbc-(mysql|mariadb)`)},
+	{language.Redis, lazyregexp.New(`\bjedis\b|lettuce-core|\bredisson\b|data-redis`)},
 }
 
 // addLibraryNeeds adds what a project needs whose dependencies are named in text.

@@ -2,9 +2,10 @@ package java
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -83,7 +84,7 @@ func readModules(dir source.Dir) ([]*pom, error) {
 	return poms, nil
 }
 
-var mavenRelease = regexp.MustCompile(`apache-maven-(\d[\d.]*)[^/]*-bin`)
+var mavenRelease = lazyregexp.New(`apache-maven-(\d[\d.]*)[^/]*-bin`)
 
 // leavesJUnit5ToMaven reports whether a project has JUnit 5 tests, and nothing in it chooses the release of the plugin that runs them.
 func leavesJUnit5ToMaven(poms []*pom) bool {
@@ -155,9 +156,9 @@ func (p *pom) narrowJDK(able *jdkRange) {
 }
 
 var (
-	enforcedOldest = regexp.MustCompile(`^[\[(]?\s*([\d.]+)`)
-	enforcedNewest = regexp.MustCompile(`([\d.]+)\s*\]$`)
-	enforcedBelow  = regexp.MustCompile(`,\s*((?:1\.)?\d+)(?:\.0)*\s*\)$`)
+	enforcedOldest = lazyregexp.New(`^[\[(]?\s*([\d.]+)`)
+	enforcedNewest = lazyregexp.New(`([\d.]+)\s*\]$`)
+	enforcedBelow  = lazyregexp.New(`,\s*((?:1\.)?\d+)(?:\.0)*\s*\)$`)
 )
 
 // enforce narrows able to the ends of a range of Maven's enforcer, such as "[17,22)". A bare version is a minimum.

@@ -2,8 +2,9 @@ package java
 
 import (
 	"encoding/xml"
-	"regexp"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -56,7 +57,7 @@ func readPOM(dir source.Dir, file string, parent *pom) (*pom, error) {
 	return p, dir.Decode(file, mavenxml.Unmarshal, p)
 }
 
-var pomReference = regexp.MustCompile(`\$\{([^}]+)\}`)
+var pomReference = lazyregexp.New(`\$\{([^}]+)\}`)
 
 // expand replaces each ${NAME} in text by that property of p or its parents, or by nothing.
 func (p *pom) expand(text string) string {

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/util/lists"
@@ -79,15 +80,15 @@ func (p *project) needsBuild() bool {
 }
 
 var (
-	scriptWord = regexp.MustCompile(`[\w:-]+`)
+	scriptWord = lazyregexp.New(`[\w:-]+`)
 	// runsMembers matches the commands that start a script of the workspace's members.
-	runsMembers = regexp.MustCompile(`\b(turbo|nx|lerna)\s|workspace|\s(--filter|--recursive|-r|-F)\b`)
+	runsMembers = lazyregexp.New(`\b(turbo|nx|lerna)\s|workspace|\s(--filter|--recursive|-r|-F)\b`)
 	// watches matches a test runner that waits for files to change, and neverWatches what keeps it from that.
-	watches      = regexp.MustCompile(`--watch(All)?(\s|=true|$)|\bng test\b`)
-	neverWatches = regexp.MustCompile(`--watch(All)?[= ]false|--no-watch`)
+	watches      = lazyregexp.New(`--watch(All)?(\s|=true|$)|\bng test\b`)
+	neverWatches = lazyregexp.New(`--watch(All)?[= ]false|--no-watch`)
 	// needsTestFiles matches a script that is only a test runner which fails when it finds no test.
-	needsTestFiles = regexp.MustCompile(`^(jest|vitest|vitest run)( --coverage)?$`)
-	testFile       = regexp.MustCompile(`(^|[/._-])(tests?|specs?)[/._-]`)
+	needsTestFiles = lazyregexp.New(`^(jest|vitest|vitest run)( --coverage)?$`)
+	testFile       = lazyregexp.New(`(^|[/._-])(tests?|specs?)[/._-]`)
 )
 
 // withCalled returns the commands of a script, with those of the package's other scripts that it runs.

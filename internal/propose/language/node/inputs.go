@@ -4,8 +4,9 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"go.yaml.in/yaml/v3"
 
@@ -16,13 +17,13 @@ import (
 
 var (
 	// pathSetting matches a setting of npm, pnpm or Yarn that names a file or directory which an install reads.
-	pathSetting = regexp.MustCompile(`(?m)^[\s-]*"?(?:yarnPath|yarn-path|path|yarn-offline-mirror|cacheFolder|cafile|pnpmfile)"?[ =:]+["']?([^\s"']+)`)
+	pathSetting = lazyregexp.New(`(?m)^[\s-]*"?(?:yarnPath|yarn-path|path|yarn-offline-mirror|cacheFolder|cafile|pnpmfile)"?[ =:]+["']?([^\s"']+)`)
 	// copiesPackages matches the settings by which the project's own packages are copied to node_modules, and not linked.
-	copiesPackages = regexp.MustCompile(`"injected": *true|(injectWorkspacePackages|inject-workspace-packages|install-links) *[=:] *true`)
+	copiesPackages = lazyregexp.New(`"injected": *true|(injectWorkspacePackages|inject-workspace-packages|install-links) *[=:] *true`)
 	// loadsFiles matches a script that may read other files of the repository.
-	loadsFiles = regexp.MustCompile(`["'](\.\.?/|(node:)?fs["'/])`)
+	loadsFiles = lazyregexp.New(`["'](\.\.?/|(node:)?fs["'/])`)
 	// localSpecifier matches a dependency's version that is a path. The groups are the protocol, if any, and the path.
-	localSpecifier = regexp.MustCompile(`^(?:(file|link|portal):(.+)|()(\.\.?/.*))$`)
+	localSpecifier = lazyregexp.New(`^(?:(file|link|portal):(.+)|()(\.\.?/.*))$`)
 )
 
 // installInputs returns the files that the install reads, with those that a lane may add.

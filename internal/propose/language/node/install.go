@@ -1,9 +1,10 @@
 package node
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -13,7 +14,7 @@ import (
 var lifecycleScripts = strings.Fields("pnpm:devPreinstall preinstall install postinstall prepublish preprepare prepare postprepare")
 
 // needsNoSources matches a command that works on the inputs of an install, or that does nothing without .git.
-var needsNoSources = regexp.MustCompile(`^(npx (-y |--yes )?)?(husky( install)?|patch-package|only-allow \w+|true|exit 0)$`)
+var needsNoSources = lazyregexp.New(`^(npx (-y |--yes )?)?(husky( install)?|patch-package|only-allow \w+|true|exit 0)$`)
 
 // withoutOwnScripts is a script for node. It runs the command in its arguments while no package.json
 // in the tree has scripts. No package manager has an option that skips those, and runs the dependencies' own.

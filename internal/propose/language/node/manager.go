@@ -2,9 +2,10 @@ package node
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/propose/language"
@@ -14,20 +15,20 @@ import (
 )
 
 var (
-	packageManagerField = regexp.MustCompile(`^(npm|pnpm|yarn|bun)@(\d+\.\d+\.\d+(?:-[\w.]+)?)`)
-	pnpmLockVersion     = regexp.MustCompile(`(?m)^lockfileVersion: ['"]?(\d+)`)
+	packageManagerField = lazyregexp.New(`^(npm|pnpm|yarn|bun)@(\d+\.\d+\.\d+(?:-[\w.]+)?)`)
+	pnpmLockVersion     = lazyregexp.New(`(?m)^lockfileVersion: ['"]?(\d+)`)
 	// pnpm11Lock matches what only pnpm 11 writes: two documents, or a patch as its hash alone.
-	pnpm11Lock = regexp.MustCompile(`\A---\n|\npatchedDependencies:\n  \S+: \w+\n`)
+	pnpm11Lock = lazyregexp.New(`\A---\n|\npatchedDependencies:\n  \S+: \w+\n`)
 	// pnpmAction matches the version that a workflow's step installs.
-	pnpmAction = regexp.MustCompile(`pnpm/action-setup@.*\n(?:.*\n){0,3}? +version: *['"]?(\d+)`)
+	pnpmAction = lazyregexp.New(`pnpm/action-setup@.*\n(?:.*\n){0,3}? +version: *['"]?(\d+)`)
 	// pnpm10Setting matches the settings that pnpm 9 does not know.
-	pnpm10Setting   = regexp.MustCompile(`onlyBuiltDependencies|ignoredBuiltDependencies|allowBuilds|minimumReleaseAge|(?m:^(overrides|patchedDependencies|packageExtensions):)`)
-	yarnLockVersion = regexp.MustCompile(`(?m)^__metadata:\n +version: (\d+)`)
-	yarnLockURL     = regexp.MustCompile(`(?m)^ +resolved "((?:git\+)?https://[^"#\s]+)`)
+	pnpm10Setting   = lazyregexp.New(`onlyBuiltDependencies|ignoredBuiltDependencies|allowBuilds|minimumReleaseAge|(?m:^(overrides|patchedDependencies|packageExtensions):)`)
+	yarnLockVersion = lazyregexp.New(`(?m)^__metadata:\n +version: (\d+)`)
+	yarnLockURL     = lazyregexp.New(`(?m)^ +resolved "((?:git\+)?https://[^"#\s]+)`)
 	// publicRegistryURL matches the URLs that @npm serves, from a mirror if the person has one.
-	publicRegistryURL = regexp.MustCompile(`^https://registry\.(npmjs\.org|yarnpkg\.com)/`)
+	publicRegistryURL = lazyregexp.New(`^https://registry\.(npmjs\.org|yarnpkg\.com)/`)
 	// yarnGitURL matches the URLs that Yarn 1 fetches with git.
-	yarnGitURL = regexp.MustCompile(`^git\+|\.git$|^https://(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+$`)
+	yarnGitURL = lazyregexp.New(`^git\+|\.git$|^https://(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+$`)
 
 	lockFiles = map[string][]string{
 		"npm": {"npm-shrinkwrap.json", "package-lock.json"}, "pnpm": {"pnpm-lock.yaml"}, "yarn": {"yarn.lock"}, "bun": {"bun.lock", "bun.lockb"},

@@ -3,9 +3,10 @@ package node
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
@@ -17,7 +18,7 @@ var nodeGyp = lists.AppendNew(language.CXXCompiler, "make", "python3")
 
 // addonSign matches, in any lock file, a package that only native addons depend on. They
 // compile in a lane even if they have a prebuilt binary, since that is not in the registry.
-var addonSign = regexp.MustCompile(`(?m)(?:^|[\s"'/])(?:nan|bindings|prebuild-install|node-pre-gyp)[@":]`)
+var addonSign = lazyregexp.New(`(?m)(?:^|[\s"'/])(?:nan|bindings|prebuild-install|node-pre-gyp)[@":]`)
 
 // addonLibraries gives the packages that well-known addons link to. One with none only needs nodeGyp.
 var addonLibraries = map[string][]string{

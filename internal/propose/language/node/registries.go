@@ -1,7 +1,7 @@
 package node
 
 import (
-	"regexp"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/propose/language"
@@ -10,7 +10,7 @@ import (
 )
 
 // registrySetting matches a registry's URL in the settings of npm, Yarn or Bun, for all packages or for a scope.
-var registrySetting = regexp.MustCompile(`(?m)^\s*"?(?:(?:@[\w.-]+:)?registry|npmRegistryServer)"?[ =:]+["']?(https?://[^\s"'$]+)`)
+var registrySetting = lazyregexp.New(`(?m)^\s*"?(?:(?:@[\w.-]+:)?registry|npmRegistryServer)"?[ =:]+["']?(https?://[^\s"'$]+)`)
 
 // addRegistries allows downloads from the registries that the project names, which outrank that of @npm.
 func addRegistries(r *language.Recipe, dir source.Dir) {

@@ -2,9 +2,10 @@ package python
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/util/lists"
@@ -12,15 +13,15 @@ import (
 
 var (
 	// fileOption matches a line that reads another file of requirements or constraints.
-	fileOption = regexp.MustCompile(`^(?:-r|-c|--requirement|--constraint)[\s=]*(\S+)`)
+	fileOption = lazyregexp.New(`^(?:-r|-c|--requirement|--constraint)[\s=]*(\S+)`)
 	// localRequirement matches a requirement that is a path or is editable, and an option that names a directory.
-	localRequirement = regexp.MustCompile(`^(-e|--editable|-f|--find-links|[./$~]|[\w.-]+/|[\w.+-]+\.(whl|zip|tar\.gz)\b)|file:|@\s*[./$]`)
+	localRequirement = lazyregexp.New(`^(-e|--editable|-f|--find-links|[./$~]|[\w.-]+/|[\w.+-]+\.(whl|zip|tar\.gz)\b)|file:|@\s*[./$]`)
 	// localInLock matches a package of uv.lock, poetry.lock or Pipfile.lock that comes from the repository.
-	localInLock = regexp.MustCompile(`source = \{ (directory|path) =|registry = "[./]|type = "(directory|file)"|"(path|file|editable)":`)
+	localInLock = lazyregexp.New(`source = \{ (directory|path) =|registry = "[./]|type = "(directory|file)"|"(path|file|editable)":`)
 	// editableInLock matches a package of uv.lock that uv links to, with its directory.
-	editableInLock = regexp.MustCompile(`source = \{ (?:editable|virtual) = "([^"]+)"`)
+	editableInLock = lazyregexp.New(`source = \{ (?:editable|virtual) = "([^"]+)"`)
 	// uvReadsMore matches the settings for which uv may read more of the repository than its manifests.
-	uvReadsMore = regexp.MustCompile(`(?m)^\s*dynamic\s*=|no-build-isolation|find-links`)
+	uvReadsMore = lazyregexp.New(`(?m)^\s*dynamic\s*=|no-build-isolation|find-links`)
 )
 
 // requirementGlobs match the files that a lane may add, and include from the others.

@@ -2,9 +2,10 @@ package python
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/propose/language"
@@ -34,17 +35,17 @@ var (
 		"opencv-python": "libgl1 libglib2.0-0",
 	}
 
-	buildsExtensions = regexp.MustCompile(`(?i)ext[_-]modules|cffi_modules|cython|mypyc|pybind11|nanobind|meson|scikit.build`)
+	buildsExtensions = lazyregexp.New(`(?i)ext[_-]modules|cffi_modules|cython|mypyc|pybind11|nanobind|meson|scikit.build`)
 	// goesOnWithout matches a setup.py that may finish although an extension did not compile.
-	goesOnWithout = regexp.MustCompile(`optional\s*=\s*True|CCompilerError|CompileError|BuildFailed`)
-	extensionName = regexp.MustCompile(`\bExtension\(\s*(?:name\s*=\s*)?["']([A-Za-z_][\w.]*)["']`)
+	goesOnWithout = lazyregexp.New(`optional\s*=\s*True|CCompilerError|CompileError|BuildFailed`)
+	extensionName = lazyregexp.New(`\bExtension\(\s*(?:name\s*=\s*)?["']([A-Za-z_][\w.]*)["']`)
 
 	// djangoBaseSettings matches the settings that apply everywhere, and not those for production alone.
-	djangoBaseSettings = regexp.MustCompile(`(^|/)settings(/(base|common|__init__))?\.py$`)
+	djangoBaseSettings = lazyregexp.New(`(^|/)settings(/(base|common|__init__))?\.py$`)
 
-	requirementURL = regexp.MustCompile(`(git\+)?(https://[^\s#;"']+)`)
+	requirementURL = lazyregexp.New(`(git\+)?(https://[^\s#;"']+)`)
 	// lockedURL matches where uv.lock, poetry.lock and a Pipfile say that a package comes from.
-	lockedURL = regexp.MustCompile(`(?:(\bgit|type = "git"\nurl)|\burl|\bregistry) = "(https://[^"?#]+)`)
+	lockedURL = lazyregexp.New(`(?:(\bgit|type = "git"\nurl)|\burl|\bregistry) = "(https://[^"?#]+)`)
 )
 
 // addNeeds adds what the project needs besides Python packages.

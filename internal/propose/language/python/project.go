@@ -3,9 +3,10 @@ package python
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/BurntSushi/toml"
 
@@ -74,12 +75,12 @@ type pipfile struct {
 }
 
 var (
-	pythonRequires  = regexp.MustCompile(`python_requires\s*=\s*["']?([<>=!~][^"'\n]*)`)
-	requirementName = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)`)
-	pythonString    = regexp.MustCompile(`"([^"\n]*)"|'([^'\n]*)'`)
-	setupPyExtra    = regexp.MustCompile(`["'](\w+)["']\s*(?::|\]\s*=)|\b(\w+)=\[`)
-	iniKey          = regexp.MustCompile(`(?m)^([\w-]+)\s*=`)
-	nameSeparators  = regexp.MustCompile(`[-_.]+`)
+	pythonRequires  = lazyregexp.New(`python_requires\s*=\s*["']?([<>=!~][^"'\n]*)`)
+	requirementName = lazyregexp.New(`^\s*([A-Za-z0-9][\w.-]*)`)
+	pythonString    = lazyregexp.New(`"([^"\n]*)"|'([^'\n]*)'`)
+	setupPyExtra    = lazyregexp.New(`["'](\w+)["']\s*(?::|\]\s*=)|\b(\w+)=\[`)
+	iniKey          = lazyregexp.New(`(?m)^([\w-]+)\s*=`)
+	nameSeparators  = lazyregexp.New(`[-_.]+`)
 	testGroups      = []string{"test", "tests", "testing"}
 	devGroups       = []string{"dev", "develop", "development", "local"}
 )
@@ -219,7 +220,7 @@ func normalName(name string) string {
 
 // setupPyList returns the strings of a keyword argument that is written as a list.
 func setupPyList(script, keyword string) (items []string) {
-	list := regexp.MustCompile(keyword + `\s*=\s*\[(?:"[^"\n]*"|'[^'\n]*'|[^\]"'])*\]`).FindString(withoutCommentLines(script))
+	list := lazyregexp.New(keyword + `\s*=\s*\[(?:"[^"\n]*"|'[^'\n]*'|[^\]"'])*\]`).FindString(withoutCommentLines(script))
 	for _, m := range pythonString.FindAllStringSubmatch(list, -1) {
 		items = append(items, m[1]+m[2])
 	}
@@ -240,7 +241,7 @@ func iniSection(text, name string) string {
 
 // iniList returns the lines of a value that may go on over indented lines.
 func iniList(section, key string) (items []string) {
-	m := regexp.MustCompile(`(?m)^` + key + `[ \t]*=(.*(?:\n[ \t].*)*)`).FindStringSubmatch(withoutCommentLines(section))
+	m := lazyregexp.New(`(?m)^` + key + `[ \t]*=(.*(?:\n[ \t].*)*)`).FindStringSubmatch(withoutCommentLines(section))
 	if m == nil {
 		return nil
 	}

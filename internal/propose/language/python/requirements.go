@@ -2,9 +2,10 @@ package python
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/util/lists"
@@ -12,10 +13,10 @@ import (
 
 var (
 	// requirementsFile matches the usual names of a file of requirements. One group holds what the file is for.
-	requirementsFile = regexp.MustCompile(`^(?:requirements[-_./](\w+)|(\w+)[-_./]requirements|requirements/requirements[-_](\w+))\.txt$`)
-	includeOption    = regexp.MustCompile(`^(?:-r|--requirement)[\s=]*(\S+)`)
+	requirementsFile = lazyregexp.New(`^(?:requirements[-_./](\w+)|(\w+)[-_./]requirements|requirements/requirements[-_](\w+))\.txt$`)
+	includeOption    = lazyregexp.New(`^(?:-r|--requirement)[\s=]*(\S+)`)
 	// toxCondition matches a line that tox uses in some environments only, or fills in.
-	toxCondition = regexp.MustCompile(`^[\w!,.-]+:\s|\{`)
+	toxCondition = lazyregexp.New(`^[\w!,.-]+:\s|\{`)
 )
 
 // requirementFiles returns the files of requirements that the project and its tests need,

@@ -2,18 +2,19 @@ package python
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
 var (
-	testFile = regexp.MustCompile(`^(test_.*|.*_tests?|tests?)\.py$`)
+	testFile = lazyregexp.New(`^(test_.*|.*_tests?|tests?)\.py$`)
 	// pytestFile matches the names that pytest collects unless it is told otherwise.
-	pytestFile = regexp.MustCompile(`(^|/)(test_[^/]*|[^/]*_test)\.py$`)
+	pytestFile = lazyregexp.New(`(^|/)(test_[^/]*|[^/]*_test)\.py$`)
 )
 
 // isExampleFile reports whether file lies in a top directory such as examples or vendor, whose tests are not the project's.

@@ -2,9 +2,10 @@ package rust
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/BurntSushi/toml"
 
@@ -44,9 +45,9 @@ var drivers = map[string]language.Server{
 }
 
 var (
-	lockedCrate = regexp.MustCompile(`(?m)^name = "(.+)"$`)
+	lockedCrate = lazyregexp.New(`(?m)^name = "(.+)"$`)
 	// otherLinker matches a linker or compiler cache that cargo's settings ask for. Its package has the same name.
-	otherLinker = regexp.MustCompile(`(?m)^[^#\n]*?(?:fuse-ld=|(?:linker|rustc-wrapper)\s*=\s*["'])(?:/usr/bin/)?(mold|lld|clang|sccache)\b`)
+	otherLinker = lazyregexp.New(`(?m)^[^#\n]*?(?:fuse-ld=|(?:linker|rustc-wrapper)\s*=\s*["'])(?:/usr/bin/)?(mold|lld|clang|sccache)\b`)
 )
 
 // addCrateNeeds adds the system packages and the servers that the crates' dependencies need.

@@ -3,9 +3,10 @@ package rust
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 
 	"github.com/BurntSushi/toml"
 
@@ -98,7 +99,7 @@ func sortCrates(r *language.Recipe, dir source.Dir, manifest cargoManifest) []so
 
 // editionNeeds gives the first Rust that knows an edition.
 var (
-	rustEdition  = regexp.MustCompile(`(?m)^\s*edition\s*=\s*["'](\d+)`)
+	rustEdition  = lazyregexp.New(`(?m)^\s*edition\s*=\s*["'](\d+)`)
 	editionNeeds = map[string]string{"2018": "1.31", "2021": "1.56", "2024": "1.85"}
 )
 
@@ -153,8 +154,8 @@ func followToolchainFile(r *language.Recipe, dir source.Dir) {
 }
 
 var (
-	gitCrate   = regexp.MustCompile(`(?m)^[^#\n]*(?:\bgit\s*=\s*["']|"git\+)(https?://[^"'?#]+)`)
-	crateIndex = regexp.MustCompile(`(?m)^\s*(?:index|registry)\s*=\s*["'](sparse\+)?(https?://[^"']+)`)
+	gitCrate   = lazyregexp.New(`(?m)^[^#\n]*(?:\bgit\s*=\s*["']|"git\+)(https?://[^"'?#]+)`)
+	crateIndex = lazyregexp.New(`(?m)^\s*(?:index|registry)\s*=\s*["'](sparse\+)?(https?://[^"']+)`)
 )
 
 // allowCargoSources allows the git repositories and further registries that crates come from.
