@@ -62,7 +62,7 @@ func (s *Session) remakeOn(ctx context.Context, base string) error {
 				Hint("undo that in %s", tree.Path())
 		}
 	}
-	listing, err := plan.StartListing(ctx, tree.Repo, base)()
+	listing, err := plan.StartListing(ctx, tree.Repo, base, tree.Cache)()
 	if err != nil {
 		return err
 	}

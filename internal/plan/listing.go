@@ -21,13 +21,13 @@ type Listing struct {
 	Checkout worktree.Status
 }
 
-// StartListing asks git in the background. The caller must wait for the answer.
-func StartListing(ctx context.Context, repo *worktree.Repo, base string) (wait func() (Listing, error)) {
+// StartListing asks git in the background. The caller must wait for the answer. cache is the repository's.
+func StartListing(ctx context.Context, repo *worktree.Repo, base, cache string) (wait func() (Listing, error)) {
 	var found Listing
 	var inSubmodules worktree.Status
 	var asking errgroup.Group
 	asking.Go(func() (err error) {
-		if found.Base, err = repo.Files(ctx, base); err != nil {
+		if found.Base, err = repo.FilesUsingCache(ctx, base, cache); err != nil {
 			return err
 		}
 		if found.Source, err = repo.Source(ctx, found.Base); err != nil {

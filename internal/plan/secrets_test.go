@@ -102,7 +102,7 @@ func TestAPassedVariableMayNotHoldAStoredSecret(t *testing.T) {
 
 func (f fixture) maskEnvFiles(spec lane.Spec) (plan.Given, error) {
 	l := f.lane(spec)
-	listing, err := plan.StartListing(f.t.Context(), files.Worktree(f.Runner.Dirs, l).Repo, l.Base)()
+	listing, err := plan.StartListing(f.t.Context(), files.Worktree(f.Runner.Dirs, l).Repo, l.Base, f.t.TempDir())()
 	must(f.t, err)
 	return f.Runner.Planner.Give(f.t.Context(), l, f.plan(spec), listing)
 }

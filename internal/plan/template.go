@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/config"
@@ -78,14 +79,17 @@ func (pl *Planner) passedEnv(subject lane.Subject, settings config.Settings) ([]
 
 // template gets the image of recipe, and describes the subject's containers on it.
 func (pl *Planner) template(ctx context.Context, subject lane.Subject, settings config.Settings, recipe image.Recipe, env []string) (container.Template, error) {
-	found, err := pl.Containers.Image(ctx, subject.Lane, recipe)
-	if err != nil {
+	// The mounts are searched while the engine looks for the image.
+	hostMounts := sync.OnceValues(func() ([]mounts.Mount, error) {
+		return pl.withMounts(nil, subject, slices.Concat(settings.Mounts, subject.Spec.Mounts))
+	})
+	go hostMounts() //nolint:errcheck // the call below returns the same result
+	found, imageErr := pl.Containers.Image(ctx, subject.Lane, recipe)
+	resolved, err := hostMounts()
+	if err := cmp.Or(imageErr, err); err != nil {
 		return container.Template{}, err
 	}
-	t := container.Template{Owner: subject.Lane, Image: found, Limits: limitsOf(subject.Spec, settings)}
-	if t.HostMounts, err = pl.withMounts(nil, subject, slices.Concat(settings.Mounts, subject.Spec.Mounts)); err != nil {
-		return container.Template{}, err
-	}
+	t := container.Template{Owner: subject.Lane, Image: found, Limits: limitsOf(subject.Spec, settings), HostMounts: resolved}
 	mounted := mountedToolchains(t)
 	t.Env = container.Environment(found, subject.Lane, mounted.withoutSuperseded(env))
 	t.Env = mounted.withPath(t.Env)

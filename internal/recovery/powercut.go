@@ -146,7 +146,7 @@ func (r *Recoverer) maskAgain(ctx context.Context, locked *store.Locked) (worktr
 	if err != nil {
 		return nil, err
 	}
-	listing, err := plan.StartListing(ctx, locked.Tree.Repo, locked.Lane.Base)()
+	listing, err := plan.StartListing(ctx, locked.Tree.Repo, locked.Lane.Base, locked.Tree.Cache)()
 	if err != nil {
 		return nil, err
 	}

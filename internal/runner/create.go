@@ -94,7 +94,7 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 	if err != nil {
 		return nil, err
 	}
-	waitForListing := plan.StartListing(ctx, repo, l.Base)
+	waitForListing := plan.StartListing(ctx, repo, l.Base, r.Dirs.Cache(l.Repository))
 	p, planErr := r.Planner.Plan(ctx, l)
 	listing, err := waitForListing()
 	if err := cmp.Or(planErr, err); err != nil {

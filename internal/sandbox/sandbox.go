@@ -57,6 +57,7 @@ func (s *Sandbox) start(ctx context.Context) error {
 	if err := s.writeFiles(); err != nil {
 		return err
 	}
+	s.spec.Etc = nil // the certificates are large, and a lane may run for hours
 	err := s.startContainer(ctx)
 	if !errors.Is(err, errGuestLeft) {
 		return err

@@ -61,6 +61,20 @@ type baselineFile struct {
 
 func (file baselineFile) tracked() bool { return file.OID != "" }
 
+// SizeIfNew returns more than the bytes of disk that Create took. isNew is false once an agent has had the worktree.
+func (w *Worktree) SizeIfNew() (most int64, isNew bool) {
+	if fileio.Exists(w.hostPath(usedRecord)) {
+		return 0, false
+	}
+	base, err := w.loadBaseline()
+	if err != nil {
+		return 0, false
+	}
+	const perEntry, forRecords = 16 << 10, 16 << 20
+	files, bytes := base.size()
+	return bytes + perEntry*int64(files+len(base.Dirs)) + forRecords, true
+}
+
 // firstCheckout fills the worktree, and returns the baseline that describes it.
 func (w *Worktree) firstCheckout(ctx context.Context, index string, entries []git.Entry, submodules submodule.Located, given GivenFiles) (*baseline, error) {
 	outside, err := w.listOutside(ctx, entries)

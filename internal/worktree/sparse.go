@@ -5,7 +5,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
@@ -68,7 +67,7 @@ func (c cone) holds(name string, isHere bool) bool {
 // filesInCone is Files for a repository that keepsCone. It downloads no file outside the cone.
 func (r *Repo) filesInCone(ctx context.Context, commit string) ([]git.Entry, error) {
 	g := r.commonGit()
-	records, err := g.List(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
+	all, err := r.filesWithoutSizes(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -82,11 +81,8 @@ func (r *Repo) filesInCone(ctx context.Context, commit string) ([]git.Entry, err
 	}
 	var entries []git.Entry
 	var needed []string
-	for _, record := range records {
-		meta, name, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(meta)
-		e := git.Entry{Path: name, Mode: fields[0], OID: fields[2]}
-		if !inCheckout.holds(name, !absent[e.OID]) {
+	for _, e := range all {
+		if !inCheckout.holds(e.Path, !absent[e.OID]) {
 			continue
 		}
 		entries = append(entries, e)
@@ -100,7 +96,7 @@ func (r *Repo) filesInCone(ctx context.Context, commit string) ([]git.Entry, err
 			return nil, errCannotFetch(commit, err)
 		}
 	}
-	return entries, r.fillInSizes(ctx, entries)
+	return entries, r.fillInSizes(ctx, entries, nil)
 }
 
 func errCannotFetch(commit string, err error) error {
@@ -112,29 +108,6 @@ func errCannotFetch(commit string, err error) error {
 func (r *Repo) absentObjects(ctx context.Context, commit string) (map[string]bool, error) {
 	out, err := r.commonGit().Text(ctx, "rev-list", "--objects", "--missing=print", "--quiet", commit+"^{tree}")
 	return setOf(git.Lines(strings.ReplaceAll(out, "?", ""))), err
-}
-
-func (r *Repo) fillInSizes(ctx context.Context, entries []git.Entry) error {
-	var files []*git.Entry
-	var oids []string
-	for i, e := range entries {
-		if e.Mode != git.ModeSubmodule {
-			files, oids = append(files, &entries[i]), append(oids, e.OID)
-		}
-	}
-	if len(files) == 0 {
-		return nil
-	}
-	out, err := r.commonGit().WithStdin(linesOf(oids)).Text(ctx, "cat-file", "--batch-check=%(objectsize)", "--buffer")
-	if err != nil {
-		return err
-	}
-	for i, line := range git.Lines(out) {
-		if files[i].Size, err = strconv.ParseInt(line, 10, 64); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // listOutside returns the paths of the base that are not among entries, sorted.

@@ -34,7 +34,7 @@
 //
 // # Files, by job
 //
-//	the person's repository   repo, blobs, source
+//	the person's repository   repo, sizes, blobs, source
 //	creating a lane           worktree, register, gitdir, lfsobjects, checkout, baseline, baselinecache, masked, copied, records
 //	the lane's refs           defaultbranch, refnames
 //	copies for the checks     basecopy, exportover

@@ -55,6 +55,15 @@ type Watch struct {
 	nextWalk time.Time
 }
 
+// Assume stands in for the first measurement, if the lane is known to have taken at most that much at that time.
+func (w *Watch) Assume(most int64, at time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if time.Since(at) < maxAge && most <= w.Limit {
+		w.used, w.measuredAt = most, at
+	}
+}
+
 // CheckFreeSpace returns a *FloorError if the disk is too full to start anything. It requires
 // a quarter more than the floor, so that a lane that was stopped at the floor does not
 // start again at once.

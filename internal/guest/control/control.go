@@ -132,9 +132,15 @@ func Receive(socket syscall.Conn, message any) ([]*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, oob := make([]byte, MaxMessage), make([]byte, unix.CmsgSpace(maxFiles*4))
+	var data []byte
+	oob := make([]byte, unix.CmsgSpace(maxFiles*4))
 	var n, oobn, flags int
 	waitErr := raw.Read(func(fd uintptr) bool {
+		// Most messages are tiny, so ask for the size first.
+		if n, _, err = unix.Recvfrom(int(fd), nil, unix.MSG_PEEK|unix.MSG_TRUNC); err != nil {
+			return !errors.Is(err, unix.EAGAIN)
+		}
+		data = make([]byte, min(n+1, MaxMessage))
 		n, oobn, flags, _, err = unix.Recvmsg(int(fd), data, oob, unix.MSG_CMSG_CLOEXEC)
 		return !errors.Is(err, unix.EAGAIN)
 	})
