@@ -155,7 +155,7 @@ func (r undeadRuntime) Start(ctx context.Context, spec sandbox.Spec) (container.
 
 type undeadSandbox struct{ container.Sandbox }
 
-func (s undeadSandbox) Close() error { return errors.Join(s.Sandbox.Close(), sandbox.ErrStillRunning) }
+func (s undeadSandbox) End() error { return errors.Join(s.Sandbox.End(), sandbox.ErrStillRunning) }
 
 func TestNothingIsJudgedWhileAContainerMayStillWrite(t *testing.T) {
 	t.Parallel()

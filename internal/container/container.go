@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/util/environ"
@@ -95,13 +97,18 @@ func (c *Container) AfterClose(cleanUp func(closeErr error) error) { c.cleanUp =
 // Close ends the container, then detaches what served it.
 func (c *Container) Close() error {
 	began := time.Now()
-	err := c.sandbox.Close()
+	err := c.sandbox.End()
+	var removing errgroup.Group // it starts a program, so it goes on beside the rest
+	if err == nil {
+		removing.Go(c.sandbox.RemoveFiles)
+	}
 	for _, detach := range slices.Backward(c.detach) {
 		err = errors.Join(err, detach())
 	}
 	if c.cleanUp != nil {
 		err = errors.Join(err, c.cleanUp(err))
 	}
+	err = errors.Join(err, removing.Wait())
 	slog.Debug("container closed", "lane", c.spec.Template.Owner, "ok", err == nil, "took", time.Since(began))
 	return err
 }

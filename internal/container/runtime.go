@@ -32,7 +32,8 @@ type Sandbox interface {
 	Run(context.Context, sandbox.Command) (int, error)
 	Idle() bool
 	OutOfMemory() bool
-	Close() error
+	End() error
+	RemoveFiles() error
 }
 
 // Podman returns the real Runtime. It looks for the engine only when that is

@@ -141,16 +141,27 @@ func (s *Sandbox) putInHome(name, text string) error {
 	return nil
 }
 
-// Close ends the container. Once it returns nil, no process of it is left.
+// Close calls End, and then RemoveFiles.
 func (s *Sandbox) Close() error {
+	if err := s.End(); err != nil {
+		return err
+	}
+	return s.RemoveFiles()
+}
+
+// End ends the container. Once it returns nil, no process of it is left.
+func (s *Sandbox) End() error {
 	if s.guest != nil {
 		defer s.guest.conn.Close()
 	}
-	if s.container != nil {
-		if err := s.endContainer(); err != nil {
-			return err
-		}
+	if s.container == nil {
+		return nil
 	}
+	return s.endContainer()
+}
+
+// RemoveFiles removes the sandbox's scratch space. Call it only after End has succeeded.
+func (s *Sandbox) RemoveFiles() error {
 	s.removeScratch()
 	return RemoveAll(s.engine, s.spec.Dir)
 }

@@ -102,7 +102,10 @@ func (c baseCopyFiles) surplus(base *baseline, deltas []delta) []string {
 		}
 		return base.Files[name].Mode
 	}
-	isFile := func(name string) bool { return modeOf(name) != "" && modeOf(name) != git.ModeSubmodule }
+	isFile := func(name string) bool {
+		mode := modeOf(name)
+		return mode != "" && mode != git.ModeSubmodule
+	}
 	var gone []string
 	for name := range c.Files {
 		if !isFile(name) {

@@ -65,9 +65,11 @@ func (s *fakeSandbox) Idle() bool { return !s.ended }
 
 func (s *fakeSandbox) OutOfMemory() bool { return s.outOfMemory }
 
-func (s *fakeSandbox) Close() error {
+func (s *fakeSandbox) End() error {
 	s.runtime.mu.Lock()
 	defer s.runtime.mu.Unlock()
 	s.runtime.open--
-	return os.RemoveAll(s.spec.Dir)
+	return nil
 }
+
+func (s *fakeSandbox) RemoveFiles() error { return os.RemoveAll(s.spec.Dir) }
