@@ -11,7 +11,7 @@ import (
 
 // unrungInterval is how soon a watcher notices a change for which nobody rang, as when the
 // process that made it was killed just then.
-const unrungInterval = 5 * poll.IdleInterval
+const unrungInterval = 4 * poll.IdleInterval
 
 // A watcher is the one loop by which a process learns what others ask of its
 // lanes: to stop, or to follow a change of policy. It runs only while something

@@ -67,7 +67,7 @@ func (r *rig) lanesAtOnce(repo string, n int, meanwhile func(crowd) error) (time
 
 // measureSleep adds up the processor time of all that runs for lanes whose agents do nothing.
 func measureSleep(lanes crowd) error {
-	const period = time.Minute // as often as a lane's files are measured
+	const period = time.Minute
 	groups := map[string][]int{}
 	for id, w := range lanes {
 		conmon, guest, err := containerOf(id)

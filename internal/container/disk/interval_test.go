@@ -3,6 +3,8 @@ package disk
 import (
 	"testing"
 	"time"
+
+	"github.com/laneward/laneward/internal/util/poll"
 )
 
 func TestOnlyAWatchFarFromEveryBoundWaitsLong(t *testing.T) {
@@ -17,11 +19,11 @@ func TestOnlyAWatchFarFromEveryBoundWaitsLong(t *testing.T) {
 		"few free inodes":  {Limit: much, free: space{bytes: much, inodes: 50_000}, measuredAt: now},
 		"not yet measured": {Limit: much, free: plenty},
 	} {
-		if w.isFarFromBounds() {
+		if w.period() > 2*usualInterval {
 			t.Errorf("%s counts as far", name)
 		}
 	}
-	if far := (&Watch{Limit: much, free: plenty, measuredAt: now}); !far.isFarFromBounds() {
+	if far := (&Watch{Limit: much, free: plenty, measuredAt: now}); far.period() != poll.IdleInterval {
 		t.Error("an empty lane on an empty disk counts as near")
 	}
 }

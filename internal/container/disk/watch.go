@@ -19,10 +19,13 @@ const (
 	minInterval   = 2 * time.Millisecond
 	// usualInterval is the time between checks, unless the lane is near the floor or far from every bound.
 	usualInterval = 250 * time.Millisecond
-	// maxAge is how long a measurement is trusted even if free space has not fallen. Files
+	// maxAge is how long a measurement is trusted even if free space has not fallen far. Files
 	// that others delete can hide what a lane writes, and some file systems report their
 	// free space late.
 	maxAge = time.Minute
+	// maxQuietAge replaces it while the whole disk loses less than quietBytes, as when all lanes sleep.
+	maxQuietAge = 10 * time.Minute
+	quietBytes  = 4 << 20
 	// tidyingRoom is how much a lane that is over its limit may still grow while the
 	// person cleans it up.
 	tidyingRoom = 4 << 20
@@ -173,21 +176,23 @@ func (w *Watch) requireFree(floor space) error {
 }
 
 // interval returns how long to wait before the next check.
-func (w *Watch) interval() time.Duration {
-	if w.isFarFromBounds() {
-		return time.Until(poll.NextBeat(poll.IdleInterval))
-	}
-	return time.Until(poll.NextBeat(usualInterval))
-}
+func (w *Watch) interval() time.Duration { return time.Until(poll.NextBeat(w.period())) }
 
-// isFarFromBounds reports whether the lane could reach neither its limit nor the floor within poll.IdleInterval.
-func (w *Watch) isFarFromBounds() bool {
+// period returns the time between checks. It is longer than usualInterval only if the lane
+// could reach neither its limit nor the floor that soon.
+func (w *Watch) period() time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	const seconds = int64(poll.IdleInterval / time.Second)
-	roomForBytes := min(w.free.bytes-w.floor.bytes, w.Limit-w.mostUsed()) > fastestWrite*seconds
-	roomForFiles := w.free.inodes-w.floor.inodes > fastestCreate*seconds
-	return roomForBytes && roomForFiles && !w.measuredAt.IsZero()
+	if w.measuredAt.IsZero() {
+		return usualInterval
+	}
+	forBytes := float64(min(w.free.bytes-w.floor.bytes, w.Limit-w.mostUsed())) / fastestWrite
+	forFiles := float64(w.free.inodes-w.floor.inodes) / fastestCreate
+	period := poll.IdleInterval
+	for period > usualInterval && period.Seconds() > min(forBytes, forFiles) {
+		period /= 2
+	}
+	return period
 }
 
 // floorInterval returns how long to wait before the next checkFloor. The closer the
@@ -218,7 +223,11 @@ func (w *Watch) walkIsDue() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	rested := time.Now().After(w.nextWalk)
-	return rested && (mayBeOver || time.Since(w.measuredAt) > maxAge)
+	trustedFor := maxAge
+	if w.consumed-w.consumedAtMeasure < quietBytes {
+		trustedFor = maxQuietAge
+	}
+	return rested && (mayBeOver || time.Since(w.measuredAt) > trustedFor)
 }
 
 // checkLimit measures the lane, and returns a *LimitError if it is over its limit.

@@ -10,7 +10,7 @@ import (
 const Interval = 100 * time.Millisecond
 
 // IdleInterval is how often a process whose lanes sleep may wake. Waking costs more than most of what it wakes for.
-const IdleInterval = 2 * time.Second
+const IdleInterval = 4 * time.Second
 
 // NextBeat returns the next time at which the clock is a multiple of period. Loops that wait
 // for it, with periods that are multiples of one another, wake their process once for all.
