@@ -31,13 +31,18 @@ type client struct {
 type clientKey struct{}
 
 // contextOfClient returns the context that the requests on conn start from.
-func contextOfClient(_ context.Context, conn net.Conn) context.Context {
-	if ended, ok := conn.(*tls.Conn); ok {
-		c := ended.NetConn().(*client)
-		return context.WithValue(c.tunnel.ctx, clientKey{}, c)
+func contextOfClient(server context.Context, conn net.Conn) context.Context {
+	c, isPlain := conn.(*client)
+	var ctx context.Context
+	if isPlain {
+		ctx = c.ctx
+	} else {
+		c = conn.(*tls.Conn).NetConn().(*client)
+		ctx = c.tunnel.ctx
 	}
-	c := conn.(*client)
-	return context.WithValue(c.ctx, clientKey{}, c)
+	// Without this, ReverseProxy would end a reply that the origin has cut short as if it were whole.
+	ctx = context.WithValue(ctx, http.ServerContextKey, server.Value(http.ServerContextKey))
+	return context.WithValue(ctx, clientKey{}, c)
 }
 
 func (c *client) Read(p []byte) (int, error) {
