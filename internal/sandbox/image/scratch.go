@@ -9,8 +9,8 @@ import (
 	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
-// scratchName matches the directories that builds make in /var/tmp.
-var scratchName = lazyregexp.New(`^laneward-(build|packages|base)-[0-9]+$`)
+// scratchName matches the directories that builds make in /var/tmp, which end in a long random number.
+var scratchName = lazyregexp.New(`^laneward-(build|packages|base)-[0-9]{7,10}$`)
 
 // AbandonedScratch lists the temporary directories of this account's builds that were killed.
 // They have no lock, so it lists only those that are older than any build takes.

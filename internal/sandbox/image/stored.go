@@ -6,9 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A Sort says what Laneward made an image for. Those without a constant are named as
@@ -29,7 +28,7 @@ const (
 )
 
 // ownName matches the names that Laneward gives to images.
-var ownName = lazyregexp.New(`^` + bundledPrefix + `(lane|packages|project|base|postgres|redis|mysql):([0-9a-f]{16}|latest)$`)
+var ownName = lazyregexp.New(`^` + bundledPrefix + `(?:(lane|packages|project|base|postgres|redis|mysql):[0-9a-f]{16}|(base|postgres|redis|mysql):latest)$`)
 
 // Stored is an image in the engine's storage.
 type Stored struct {
@@ -151,7 +150,7 @@ func (b *Builder) sortOf(image engine.Listed) (sort Sort) {
 		if match == nil {
 			return Foreign
 		}
-		sort = Sort(match[1])
+		sort = Sort(match[1] + match[2])
 	}
 	if _, err := os.Stat(b.loadedMark(image.ID)); err == nil && sort == Foreign {
 		return Loaded
