@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -81,15 +80,15 @@ func (s *Session) keepCompiled(ctx context.Context, left, draft install.Site, ea
 	if err != nil {
 		return err
 	}
-	selected, err := s.locked.Tree.Select(ctx, s.lane.Base, func(name string) bool { return path.Base(name) == caches.CargoManifest })
+	selected, err := s.locked.Tree.Select(ctx, s.lane.Base, caches.IsCargoFile)
 	if err != nil {
 		return err
 	}
-	manifests, err := selected.Read(ctx)
+	cargoFiles, err := selected.Read(ctx)
 	if err != nil {
 		return err
 	}
-	inTree, err := caches.KeepCargoDependencies(left.Work, draft.Work, manifests)
+	inTree, err := caches.KeepCargoDependencies(left.Work, draft.Work, cargoFiles)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (s *Session) watchDisk(draft string) *disk.Watch {
 			s.supervisor.Store.ReleaseReserve()
 		}
 		s.disk = &disk.Watch{Dir: l.Dir, Limit: cmp.Or(s.plan.Settings.Limits.Disk, config.DefaultDisk), AllowCleanup: tidying}
-		if most, isNew := s.locked.Tree.SizeIfNew(); isNew && l.Status == lane.Running && l.Begun <= 1 {
+		if most, isNew := s.locked.Tree.SizeIfNew(); isNew && l.Status == lane.Running && l.Begun <= 1 && !l.Judging {
 			s.disk.Assume(most, l.Created) // which saves a walk of the whole base
 		}
 	}

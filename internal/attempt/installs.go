@@ -16,7 +16,7 @@ func (s *Session) installer() *install.Installer {
 	l, p := s.lane, s.plan
 	in := &install.Installer{
 		Steps: p.Settings.Install, Image: image.BaseID(p.Template.Image), Surroundings: p.Install.Surroundings,
-		Allowlist: fmt.Sprintf("%q", p.Network.Policy.Allowed), Lane: fmt.Sprint(l.ID, " ", l.Created.Unix()),
+		Allowlist: fmt.Sprintf("%q", p.Network.Policy.Allowed), Occasion: s.layers.occasion,
 		Git: s.locked.Tree, AskedBase: l.AskedBase(),
 		Common:     s.store(files.CommonInstalls(s.supervisor.Dirs)),
 		Repository: s.store(files.Installs(s.cacheDir())),

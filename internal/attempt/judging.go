@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/container/layer"
 	"github.com/laneward/laneward/internal/judge"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
@@ -107,6 +109,9 @@ func (s *Session) useWholeCopies() (isChange bool) {
 
 func (s *Session) baseResultsFile(ctx context.Context) (string, error) {
 	key, err := s.supervisor.Planner.ChecksKey(ctx, s.lane, s.plan)
+	if installs := s.layers.installsByTree[s.lane.Base]; len(installs) > 0 { // one of them may be incomplete
+		key = layer.Hash(fmt.Sprint(key, installs.Names()))
+	}
 	return filepath.Join(files.BaseResults(s.cacheDir()), key+".json"), err
 }
 

@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 
 	"github.com/laneward/laneward/internal/attempt/install"
@@ -22,6 +23,8 @@ type layers struct {
 	// installsByTree and snapshotIsCurrent save looking again for what the session has found.
 	installsByTree    map[string]install.Stack
 	snapshotIsCurrent bool
+	// occasion is a random text, for the installs that must serve no other session.
+	occasion string
 	// checksStyle is how the checks get their tree, and copiedThinly is set once that has been a thin copy.
 	checksStyle  copyStyle
 	copiedThinly bool
@@ -33,6 +36,7 @@ type layers struct {
 func (s *Session) holdLayers() {
 	l := s.lane
 	s.layers.installsByTree = map[string]install.Stack{}
+	s.layers.occasion = rand.Text()
 	s.layers.installs = s.installer().Open(l.Installs)
 	l.UseInstalls(s.layers.installs.Names())
 	if len(s.plan.Settings.Setup) > 0 {

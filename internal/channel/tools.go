@@ -4,12 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/toolhost"
 	"github.com/laneward/laneward/internal/tools"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // maxResult is how many characters of a tool's result are shown: a page of read_url, which takes three messages.

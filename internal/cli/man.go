@@ -6,9 +6,9 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/urfave/cli/v2"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 //go:embed man.roff

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // Channel says who may send commands to Laneward through one chat service.

@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/distribution/reference"
 
 	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 

@@ -8,12 +8,11 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/docker/go-units"
 
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // ParseMemory reads a size such as 512m or 4g, in powers of 1024.

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // The built-in kinds of service.

@@ -12,10 +12,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A machine is how the checks read the host. Tests replace its fields.

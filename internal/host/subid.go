@@ -7,9 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 const (

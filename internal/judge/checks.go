@@ -5,10 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // CheckRun is how setup and the checks went on one tree.

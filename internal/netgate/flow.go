@@ -128,7 +128,7 @@ func (g *Gate) Update(policy Policy) error {
 	g.pool = g.newPool()
 	revoked := slices.DeleteFunc(slices.Collect(maps.Keys(g.flows)), func(f *flow) bool { return f.survives(next) })
 	attachments := slices.Collect(maps.Keys(g.attached))
-	g.log.forgetBlocked(func(t rule.Target, req rule.Request) bool {
+	g.log.notePolicyChange(func(t rule.Target, req rule.Request) bool {
 		return allowsMore(previous, next, t, req, true) || allowsMore(previous, next, t, req, false)
 	})
 	g.mu.Unlock()

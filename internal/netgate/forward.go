@@ -7,9 +7,13 @@ import (
 	"net/http/httputil"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/laneward/laneward/internal/netgate/swap"
 )
+
+// leastPatience is less than any package manager waits for a download before it gives up.
+const leastPatience = 10 * time.Second
 
 // forward sends a judged request to its origin, and copies the reply to w.
 func (g *Gate) forward(w http.ResponseWriter, r *http.Request, f *flow) {
@@ -38,7 +42,15 @@ func (g *Gate) forward(w http.ResponseWriter, r *http.Request, f *flow) {
 			g.refuse(w, f.target, forwardingFailure(f.route, err))
 		},
 	}
+	// ServeHTTP panics if the reply is cut short. That is no failure if the client has simply lost interest.
+	began, isWhole := time.Now(), false
+	defer func() {
+		if !isWhole && (r.Context().Err() == nil || time.Since(began) > leastPatience) {
+			g.log.countFailure()
+		}
+	}()
 	proxy.ServeHTTP(w, r.WithContext(context.WithValue(f.ctx, flowKey{}, f)))
+	isWhole = true
 }
 
 // acceptReply readies an origin's reply for the lane.
@@ -46,7 +58,9 @@ func (g *Gate) acceptReply(f *flow, reply *http.Response) error {
 	if f.proxy != nil && f.scheme == "http" && reply.StatusCode == http.StatusProxyAuthRequired {
 		return proxyError(reply.StatusCode)
 	}
-	g.log.countIfFailure(reply.StatusCode)
+	if saysTryLater(reply.StatusCode) {
+		g.log.countFailure()
+	}
 	if own, only := f.ownCredentials(); only {
 		own.DropForeignCookies(reply.Header)
 	}

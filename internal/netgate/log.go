@@ -36,7 +36,7 @@ func (b Blocked) Repeats(other Blocked) bool {
 
 // Setbacks counts the requests that did not get what they asked for. The counts only grow.
 type Setbacks struct {
-	// Refused are those that the policy forbade, and Failed those that may work another time.
+	// Refused are those that the gate's first policy forbade, and Failed those that may work another time.
 	Refused, Failed int
 }
 
@@ -62,13 +62,14 @@ type logRecord struct {
 type decisionLog struct {
 	now func() time.Time
 
-	mu       sync.Mutex
-	w        io.Writer
-	err      error          // the first error in writing
-	written  map[string]int // bytes, by verdict
-	dropped  int            // lines left out because of maxLogBytes
-	blocked  []blockedTarget
-	setbacks Setbacks
+	mu            sync.Mutex
+	w             io.Writer
+	err           error          // the first error in writing
+	written       map[string]int // bytes, by verdict
+	dropped       int            // lines left out because of maxLogBytes
+	blocked       []blockedTarget
+	setbacks      Setbacks
+	policyChanged bool
 }
 
 type blockedTarget struct {
@@ -100,19 +101,30 @@ func (l *decisionLog) refused(t rule.Target, refused *refusal) {
 	l.add(t, record)
 	if refused.fix != "" {
 		l.countBlocked(t, refused)
-	} else {
-		l.countIfFailure(refused.status)
+		l.countRefusal()
+	} else if refused == revokedRefusal || saysTryLater(refused.status) {
+		l.countFailure()
 	}
 }
 
-// countIfFailure counts a reply, of the gate's or of an origin's, that says to try again later.
-func (l *decisionLog) countIfFailure(status int) {
-	if status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
-		return
-	}
+func saysTryLater(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
+}
+
+func (l *decisionLog) countFailure() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.setbacks.Failed++
+}
+
+func (l *decisionLog) countRefusal() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.policyChanged {
+		l.setbacks.Failed++
+	} else {
+		l.setbacks.Refused++
+	}
 }
 
 func (l *decisionLog) countedSetbacks() Setbacks {
@@ -125,7 +137,6 @@ func (l *decisionLog) countedSetbacks() Setbacks {
 func (l *decisionLog) countBlocked(t rule.Target, refused *refusal) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.setbacks.Refused++
 	next := Blocked{
 		Host:   t.Label(),
 		Method: refused.request.Method, Path: refused.request.Path, Count: 1, Fix: refused.fix, Entry: refused.entry,
@@ -148,11 +159,12 @@ func (l *decisionLog) countBlocked(t rule.Target, refused *refusal) {
 	}
 }
 
-// forgetBlocked removes the hosts for which fixed returns true from the list of
+// notePolicyChange removes the hosts for which fixed returns true from the list of
 // blocked hosts, because the advice on how to allow them is out of date.
-func (l *decisionLog) forgetBlocked(fixed func(rule.Target, rule.Request) bool) {
+func (l *decisionLog) notePolicyChange(fixed func(rule.Target, rule.Request) bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.policyChanged = true
 	l.blocked = slices.DeleteFunc(l.blocked, func(b blockedTarget) bool { return fixed(b.target, rule.Request{Method: b.Method, Path: b.Path}) })
 }
 

@@ -66,6 +66,24 @@ func TestRepliesStream(t *testing.T) {
 	must(t, r.Close()) // with the reply still open
 }
 
+func TestAReplyThatIsCutShortDoesNotArriveAsAWholeOne(t *testing.T) {
+	t.Parallel()
+	server := serveWeb(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "the first half")
+		w.(http.Flusher).Flush()
+		panic(http.ErrAbortHandler)
+	})
+	r := newFixture(t, allow("a.example.test"), serverAt("80", server))
+	conn := r.dialProxy()
+	fmt.Fprint(conn, "GET http://a.example.test/ HTTP/1.1\r\nHost: a.example.test\r\n\r\n")
+	reply, err := http.ReadResponse(conn.in, nil)
+	must(t, err)
+	defer reply.Body.Close()
+	if body, err := io.ReadAll(reply.Body); err == nil || r.Setbacks() != (Setbacks{Failed: 1}) {
+		t.Errorf("got %q, %v, and %+v", body, err, r.Setbacks())
+	}
+}
+
 func TestOnlyWebSocketsUpgrade(t *testing.T) {
 	r := newFixture(t, allow("example.test"), serverAt("80", serveWeb(t, func(w http.ResponseWriter, r *http.Request) {
 		if protocol := r.Header.Get("Upgrade"); protocol != "" {

@@ -154,11 +154,15 @@ func (pl *Planner) withMounts(all []mounts.Mount, subject lane.Subject, entries 
 	if err != nil {
 		return nil, err
 	}
+	records := filepath.Join(e.RuntimeDir(), "mounts")
+	if len(entries) > 0 && e.MakeRuntimeDir() != nil {
+		records = "" // starting a container reports the error
+	}
 	protected := append(ProtectedPaths(pl.Dirs, subject.Checkout, subject.Repository),
 		mounts.Protected{Path: subject.LogDir, What: "Laneward's logs"},
 		mounts.Protected{Path: e.RuntimeDir(), What: "the engine's directory"})
 	for _, entry := range entries {
-		m, err := mounts.ResolveWithRecords(entry, protected, filepath.Join(e.RuntimeDir(), "mounts"))
+		m, err := mounts.ResolveWithRecords(entry, protected, records)
 		if err != nil {
 			return nil, err
 		}

@@ -6,13 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/propose/compose"
 	"github.com/laneward/laneward/internal/propose/devcontainer"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/version"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 

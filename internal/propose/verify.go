@@ -3,9 +3,8 @@ package propose
 import (
 	"regexp"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // draftPosition matches the place that an error names in a draft, which the person never sees.

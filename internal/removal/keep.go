@@ -7,14 +7,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/secrets/inventory"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/nonnil"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/services/kind"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // host is where a lane finds its servers.

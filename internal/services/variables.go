@@ -4,9 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/services/kind"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // mainDatabase stands for the server that DATABASE_URL leads to, where a kind's name could stand.

@@ -10,13 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/filelock"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 const (

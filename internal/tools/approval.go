@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/tools/job"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 

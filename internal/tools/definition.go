@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/tools/job"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // savedToolTimeout is how long a tool that create_tool saved may run.

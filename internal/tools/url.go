@@ -5,9 +5,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"golang.org/x/net/idna"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 const maxURL = 16 << 10

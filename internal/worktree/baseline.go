@@ -204,12 +204,12 @@ func (b *baseline) isUnchangedAt(ctx context.Context, c *fileio.Cursor, f diskFi
 // saveBaseline does not wait for the disk, which would slow every new lane. Repair
 // makes the baseline again if a power cut empties it.
 func (w *Worktree) saveBaseline(base *baseline) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(base); err != nil {
+	data, err := encodeGob(base)
+	if err != nil {
 		return err
 	}
-	decodedBaselines.put(data.Bytes(), base)
-	return fileio.ReplaceUnflushed(w.hostPath(baselineRecord), data.Bytes())
+	decodedBaselines.put(data, base)
+	return fileio.ReplaceUnflushed(w.hostPath(baselineRecord), data)
 }
 
 // ErrDamaged means that the baseline cannot be decoded. Without it the worktree

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/laneward/laneward/internal/util/lists"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/ignore"
 )
@@ -18,8 +17,7 @@ const layersRecord = "layers"
 // LieOver readies the worktree to lie over layers, and records them.
 func (w *Worktree) LieOver(ctx context.Context, layers []string) error {
 	if !slices.Equal(w.loadLayers(), layers) {
-		// It is not flushed. After a power cut the lane's installs are looked up again.
-		if err := writeGob(w.hostPath(layersRecord), layers); err != nil {
+		if err := w.storeRecord(layersRecord, layers); err != nil {
 			return err
 		}
 	}
@@ -102,46 +100,4 @@ func (w *Worktree) copySelfIgnores(ctx context.Context, root *os.Root, base *bas
 		return nil
 	}
 	return w.addSetupFiles(copied)
-}
-
-// adoptInstalled reports whether a layer has a file at f's path. If so, the scan goes on as if setup had
-// made that file. So an agent that installs again what git does not ignore has changed nothing.
-func (s *scanner) adoptInstalled(ctx context.Context, f scannedFile) bool {
-	for _, layer := range s.layers {
-		c := &fileio.Cursor{Root: layer}
-		state := stateAt(ctx, c, f.path)
-		c.Close()
-		if state != (fileState{}) {
-			s.setup[f.path] = setupFile{Stamp: state}
-			return true
-		}
-	}
-	return false
-}
-
-// UncoverLayers moves to the quarantine what containers have written over the installed directories
-// that git ignores. Call it after a power cut, since a damaged file there would hide a whole one.
-func (w *Worktree) UncoverLayers(ctx context.Context) ([]Hazard, error) {
-	if len(w.loadLayers()) == 0 || !fileio.Exists(w.Path()) {
-		return nil, nil
-	}
-	root, base, err := w.openWithBaseline()
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	s, err := w.scanUnlimited(ctx, root, base)
-	if err != nil {
-		return nil, err
-	}
-	isUnjudged := func(_ *os.Root, dir string) bool {
-		return slices.Contains(s.selfIgnoring, dir) || slices.ContainsFunc(s.ignored, func(f scannedFile) bool { return f.path == dir })
-	}
-	q := &quarantiner{w: w, root: root, base: base}
-	for _, dir := range lists.SortedSet(w.installedDirs(base, isUnjudged)) {
-		if err := q.moveOut(dir, "lay over installed files, and the power cut may have damaged it", false); err != nil {
-			return q.hazards, err
-		}
-	}
-	return q.hazards, nil
 }

@@ -119,7 +119,10 @@ func (w *Worktree) rebuild(ctx context.Context, remask func() (GivenFiles, error
 }
 
 // irreplaceable lists the paths in a lane's directory that rebuild keeps.
-var irreplaceable = []string{"work", "aside", "objects", "host/" + setupRecord, "host/" + usedRecord, "host/" + lentRecord, "host/" + withheldRecord}
+var irreplaceable = []string{
+	"work", "aside", "objects",
+	"host/" + setupRecord, "host/" + layersRecord, "host/" + usedRecord, "host/" + lentRecord, "host/" + withheldRecord,
+}
 
 // savedTipFile holds the branch's commit during a rebuild.
 const savedTipFile = "tip"

@@ -21,22 +21,28 @@ func readGob(file string, value any) error {
 	return gob.NewDecoder(bytes.NewReader(data)).Decode(value)
 }
 
+func encodeGob(value any) ([]byte, error) {
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(value)
+	return data.Bytes(), err
+}
+
 // writeGob writes a file that nothing reads yet. It does not wait for the disk.
 func writeGob(file string, value any) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(value); err != nil {
+	data, err := encodeGob(value)
+	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, data.Bytes(), 0o600)
+	return os.WriteFile(file, data, 0o600)
 }
 
 // storeRecord writes a record atomically, and flushes its content to disk.
 func (w *Worktree) storeRecord(name string, record any) error {
-	var data bytes.Buffer
-	if err := gob.NewEncoder(&data).Encode(record); err != nil {
+	data, err := encodeGob(record)
+	if err != nil {
 		return err
 	}
-	return fileio.ReplaceFile(w.hostPath(name), data.Bytes())
+	return fileio.ReplaceFile(w.hostPath(name), data)
 }
 
 // flushHostDir flushes the host directory, so that a power cut cannot undo the

@@ -382,3 +382,18 @@ func (s *scanner) checkLimits() error {
 	}
 	return nil
 }
+
+// adoptInstalled reports whether a layer has a file at f's path. If so, the scan goes on as if setup had
+// made that file. So an agent that installs again what git does not ignore has changed nothing.
+func (s *scanner) adoptInstalled(ctx context.Context, f scannedFile) bool {
+	for _, layer := range s.layers {
+		c := &fileio.Cursor{Root: layer}
+		state := stateAt(ctx, c, f.path)
+		c.Close()
+		if state != (fileState{}) {
+			s.setup[f.path] = setupFile{Stamp: state}
+			return true
+		}
+	}
+	return false
+}

@@ -1,9 +1,7 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -56,9 +54,8 @@ func saveSizes(record string, entries []git.Entry) {
 	for _, e := range entries {
 		sizes[e.OID] = e.Size
 	}
-	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(sizes) == nil && os.MkdirAll(filepath.Dir(record), 0o755) == nil {
-		_ = renameio.WriteFile(record, data.Bytes(), 0o600)
+	if data, err := encodeGob(sizes); err == nil && os.MkdirAll(filepath.Dir(record), 0o755) == nil {
+		_ = renameio.WriteFile(record, data, 0o600)
 	}
 }
 

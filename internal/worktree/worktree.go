@@ -52,7 +52,7 @@
 //	removing                  unsaved, remove, leftovers
 //	saving a removed lane     keep, keepfiles, keepignored, keepdiskfull, keepref
 //	after a move or a prune   move, reattach
-//	after a power cut         canary, repair, repairfiles, rebuild
+//	after a power cut         canary, repair, repairfiles, repairlayers, rebuild
 //
 // # Subpackages
 //

@@ -122,15 +122,19 @@ func TestAnInstallWithAFailedDownloadServesNoOtherLane(t *testing.T) {
 	w := newWorld(t, ".laneward/project.json", projectWith("true", step("curl -sf http://origin.example.test/ > ~/optional || true", "README.md")))
 	var requests atomic.Int32
 	o := w.origin(func(rw http.ResponseWriter, r *http.Request) {
-		if requests.Add(1) == 1 {
+		switch requests.Add(1) {
+		case 1:
 			rw.WriteHeader(http.StatusServiceUnavailable)
-			return
+		case 2:
+			rw.Header().Set("Content-Length", "100") // and so the reply is cut short
+			_, _ = rw.Write([]byte("he"))
+		default:
+			hello(rw, r)
 		}
-		hello(rw, r)
 	})
 	r := w.installed(1, w.completed(w.run("unlucky", "test ! -s ~/optional", o.flags()...)))
 	w.contains(r.stderr, "a download failed")
-	w.installed(0, w.completed(w.report(w.laneward("check", "unlucky", "--json"))))
+	w.installed(1, w.completed(w.report(w.laneward("check", "unlucky", "--json"))))
 	w.installed(1, w.completed(w.run("next", "grep hello ~/optional", o.flags()...)))
 	w.installed(0, w.completed(w.run("unlucky", "grep hello ~/optional")))
 }

@@ -51,7 +51,9 @@ func TestOnlyWhatCargoBuiltForDependenciesIsKept(t *testing.T) {
 	gittest.Write(t, from, want)
 	gittest.Write(t, from, gittest.Files{
 		"a/target/debug/.fingerprint/serde" + ours + "/lib": "x", "a/target/debug/build/serde" + ours + "/out/code": "x",
-		"a/target/debug/deps/libserde" + ours + ".rlib": "x", "a/target/debug/program": "x", "target": "-> " + private,
+		"a/target/debug/deps/libserde" + ours + ".rlib": "x", "a/target/debug/program": "x",
+		"a/target/debug/.fingerprint/generated-00000000000000cc/lib": "x",
+		"a/Cargo.lock": "package = [{name = 'serde-json', source = 'r'}, {name = 'serde', source = 'vendored'}, {name = 'generated'}]", "target": "-> " + private,
 	})
 	gittest.Write(t, private, gittest.Files{"debug/.fingerprint/other" + theirs + "/lib": "secret"})
 	kept, err := KeepCargoDependencies(from, to, map[string][]byte{"Cargo.toml": []byte("[workspace]"), "a/Cargo.toml": []byte("[package]\nname = 'serde'")})

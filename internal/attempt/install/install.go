@@ -26,8 +26,8 @@ type Installer struct {
 	// Image identifies the image. Surroundings identifies all else that a step can see
 	// besides files and the allowlist: its variables, its mounts and so on.
 	Image, Surroundings string
-	// Allowlist identifies what a step may reach, and Lane the lane.
-	Allowlist, Lane string
+	// Allowlist identifies what a step may reach. Occasion is different for each command that installs.
+	Allowlist, Occasion string
 
 	Git *worktree.Worktree
 	// AskedBase is the last commit before any agent's change. It is Git.Base unless the lane comes after others.

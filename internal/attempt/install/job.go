@@ -40,7 +40,7 @@ func (j *job) ensure(ctx context.Context) (layer.Layer, error) {
 	need := layer.Request{
 		Recipe:        fmt.Sprintf("%s %q %q", j.Image, j.step.Command, j.Surroundings),
 		Content:       fmt.Sprintf("%s %q", j.inputs.Digest(), j.beneath.Names()),
-		Circumstances: []string{j.Allowlist, j.Lane},
+		Circumstances: []string{j.Allowlist, j.Occasion},
 		Base:          j.Git.Base,
 		InHistory:     func(commit string) bool { return j.Git.Repo.InHistory(ctx, commit, j.Git.Base) },
 	}
@@ -73,11 +73,11 @@ func (j *job) fill(ctx context.Context, draft *layer.Draft, earlier *layer.Layer
 		return err
 	}
 	// A package manager leaves out an optional package that it cannot fetch, and still
-	// succeeds. A lane that could have fetched it must not get that result.
+	// succeeds. A later run that could fetch it must not get that result.
 	switch {
 	case setbacks.Failed > 0:
-		draft.Circumstance = j.Lane
-		j.Say.Warn("a download failed during %s, so something may be missing; the next lane will run it again", plain.Command(j.step.Command))
+		draft.Circumstance = j.Occasion
+		j.Say.Warn("a download failed during %s, so something may be missing; the next run or check installs again", plain.Command(j.step.Command))
 	case setbacks.Refused > 0:
 		draft.Circumstance = j.Allowlist
 	}

@@ -11,13 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 
 	"github.com/laneward/laneward/internal/channel"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/poll"
 )
 

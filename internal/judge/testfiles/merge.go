@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/BurntSushi/toml"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A merger handles a kind of file that mixes tests or their settings with things that the

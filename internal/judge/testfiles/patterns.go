@@ -1,9 +1,8 @@
 package testfiles
 
 import (
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // testPatterns match the usual names of tests and their data. Adding such a file needs no approval.

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/util/textfile"
 )
 

@@ -5,9 +5,8 @@ package released
 import (
 	"strconv"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // The sentences that those releases wrote. They are frozen here, whatever lane writes today.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // These limit the stack, and the memory that it takes to find duplicate names.

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // sharedHosts serve anyone's files, and the first segments of a path say whose. An owner

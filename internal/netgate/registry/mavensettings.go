@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/util/mavenxml"
 )
 

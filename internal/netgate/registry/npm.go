@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/BurntSushi/toml"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 var npmListArgs = []string{"config", "list", "--long"}

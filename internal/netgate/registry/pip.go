@@ -6,9 +6,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"golang.org/x/net/html"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 var (

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 var urlPath = lazyregexp.New(`https?://[^/\s",|]+(/[^\s",|]*)`)

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/propose/language"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 var (

@@ -3,12 +3,11 @@ package advice
 import (
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/propose/language/golang"
 	"github.com/laneward/laneward/internal/propose/language/node"
 	"github.com/laneward/laneward/internal/propose/language/python"
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A family is the package managers of one language.

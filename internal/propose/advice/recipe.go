@@ -3,10 +3,9 @@ package advice
 import (
 	"slices"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"go.yaml.in/yaml/v3"
+
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // An evaluator fills in a workflow's ${{ ... }}. It knows names, literals and "a || b", and nothing else.

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/mattn/go-shellwords"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 const maxFileBytes = 256 << 10

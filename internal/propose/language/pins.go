@@ -3,9 +3,8 @@ package language
 import (
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // PinnedVersion returns the version that the project pins for a tool, or "". It looks in the tool's

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/util/lists"
 )
 

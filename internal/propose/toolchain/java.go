@@ -6,10 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/propose/version"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // Java is a JDK, which is enough for a project whose wrapper downloads its build tool.

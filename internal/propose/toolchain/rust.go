@@ -6,9 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/propose/version"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // Rust is a release of rustc, with cargo.

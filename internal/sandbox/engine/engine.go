@@ -89,7 +89,7 @@ func (e *Engine) Command(ctx context.Context, args ...string) (*exec.Cmd, error)
 	if err != nil {
 		return nil, fault.Host("podman is not installed").Hint(fault.Doctor)
 	}
-	if err := e.makeRuntimeDir(); err != nil {
+	if err := e.MakeRuntimeDir(); err != nil {
 		return nil, err
 	}
 	if err := e.chooseStorage(ctx); err != nil {

@@ -51,7 +51,8 @@ func (e *Engine) RuntimeDir() string {
 func (e *Engine) socketDir() string { return filepath.Join(e.RuntimeDir(), "engine") }
 func (e *Engine) socket() string    { return filepath.Join(e.socketDir(), "podman.sock") }
 
-func (e *Engine) makeRuntimeDir() error {
+// MakeRuntimeDir makes RuntimeDir, or checks that it is the caller's alone. Call it before you trust a file there.
+func (e *Engine) MakeRuntimeDir() error {
 	dir := e.RuntimeDir()
 	if err := os.Mkdir(dir, 0o711); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
@@ -74,7 +75,7 @@ func owner(info fs.FileInfo) int { return int(info.Sys().(*syscall.Stat_t).Uid) 
 
 // Lock waits until no other process of the caller's holds the named lock.
 func (e *Engine) Lock(ctx context.Context, name string) (unlock func(), err error) {
-	if err := e.makeRuntimeDir(); err != nil {
+	if err := e.MakeRuntimeDir(); err != nil {
 		return nil, err
 	}
 	return filelock.Wait(ctx, filepath.Join(e.RuntimeDir(), name+".lock"))

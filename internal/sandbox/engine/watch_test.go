@@ -134,7 +134,7 @@ func TestAStuckServiceIsToldFromABusyOrSlowOne(t *testing.T) {
 		t.Cleanup(func() { os.RemoveAll(dir) })
 		t.Setenv("XDG_RUNTIME_DIR", dir)
 		e := &Engine{UID: os.Geteuid()}
-		if err := e.makeRuntimeDir(); err != nil {
+		if err := e.MakeRuntimeDir(); err != nil {
 			t.Fatal(err)
 		}
 		cmd, awaitReady := standIn(t, role, e.socket())

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/util/plain"
 )
 

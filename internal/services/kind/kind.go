@@ -6,13 +6,12 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/services/server"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // The names of the built-in kinds. A service of no such kind has the name "".

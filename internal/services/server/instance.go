@@ -8,10 +8,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // The labels that the unit file gives a container. We stop or remove no container without them.

@@ -8,11 +8,10 @@ import (
 	"io"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/itchyny/gojq"
 
 	"github.com/laneward/laneward/internal/tools/job"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/textfile"
 )
 

@@ -15,9 +15,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // kindLFS marks the content of an LFS file, which follows its pointer.

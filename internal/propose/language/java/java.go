@@ -8,13 +8,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 

@@ -6,12 +6,11 @@ import (
 	"path"
 	"slices"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"go.yaml.in/yaml/v3"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 

@@ -1,11 +1,10 @@
 package node
 
 import (
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/laneward/laneward/internal/netgate/registry"
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 

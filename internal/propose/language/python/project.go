@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/BurntSushi/toml"
 
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A project is what the manifests in one directory declare.

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/lazyregexp"
-
 	"github.com/BurntSushi/toml"
 
 	"github.com/laneward/laneward/internal/guest/layout"
@@ -16,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/propose/version"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
