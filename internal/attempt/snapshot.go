@@ -31,6 +31,7 @@ func (s *Session) ensureSnapshot(ctx context.Context) error {
 		return err
 	}
 	need := s.request(ctx, s.plan.SetupRecipe, fmt.Sprintf("%s %q %q", manifests.Digest(), tree.Submodules(), installs.Names()))
+	need.Waiting = func() { s.say.Step("waiting for another lane's setup to fetch dependencies") }
 	snapshot, err := s.snapshots().Ensure(ctx, need, func(draft *layer.Draft) error {
 		return s.fillSnapshot(ctx, draft.Dir, s.snapshots().Earlier(need), installs)
 	})

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"slices"
+
 	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/lane"
 )
@@ -43,6 +45,13 @@ func (l *loader) readInstallStep(n *jsondoc.Node) (step lane.InstallStep, err er
 	command, inputs := n.Member("command"), n.Member("inputs")
 	if command == nil || inputs == nil {
 		return step, n.Errorf(`an install step needs "command" and "inputs", which may be []`).Hint("write each step as %s", exampleInstallStep)
+	}
+	for _, member := range n.Children {
+		// To ignore a key such as "cwd" would install the wrong thing.
+		if !slices.Contains([]string{"command", "inputs", "name", "description", "comment"}, member.Name) && !isRemark(member) {
+			return step, member.Errorf(`an install step takes only "command" and "inputs"`).
+				Hint(`for another directory or a variable, write a command such as ["sh", "-c", "cd web && CI=1 npm ci"]`)
+		}
 	}
 	if step.Command, err = command.Command(); err != nil {
 		return step, err

@@ -27,17 +27,18 @@ func TestTheRepositorysInstallStepsComeFirst(t *testing.T) {
 
 func TestAWrongInstallIsRefused(t *testing.T) {
 	for member, want := range map[string]string{
-		`"install": "npm ci"`:                                   "must be a list of steps",
-		`"install": ` + oneStep:                                 "must be a list of steps",
-		`"install": [["npm", "ci"]]`:                            `needs the whole repository goes in "setup"`,
-		`"install": ["npm", "ci"]`:                              exampleInstallStep,
-		`"setup": [` + oneStep + `]`:                            `move this step to "install"`,
-		`"install": [{"command": ["a"]}]`:                       `needs "command" and "inputs"`,
-		`"install": [{"inputs": []}]`:                           `needs "command" and "inputs"`,
-		`"install": [{"command": [], "inputs": []}]`:            "install.command",
-		`"install": [{"command": ["a"], "inputs": "b"}]`:        "install.inputs",
-		`"install": [{"command": ["a"], "inputs": ["../b"]}]`:   "inside the repository",
-		`"install": [{"command": ["a"], "inputs": ["!tests"]}]`: "would leave files out",
+		`"install": "npm ci"`:                                       "must be a list of steps",
+		`"install": ` + oneStep:                                     "must be a list of steps",
+		`"install": [["npm", "ci"]]`:                                `needs the whole repository goes in "setup"`,
+		`"install": ["npm", "ci"]`:                                  exampleInstallStep,
+		`"setup": [` + oneStep + `]`:                                `move this step to "install"`,
+		`"install": [{"command": ["a"]}]`:                           `needs "command" and "inputs"`,
+		`"install": [{"command": ["a"], "inputs": [], "cwd": "b"}]`: "takes only",
+		`"install": [{"inputs": []}]`:                               `needs "command" and "inputs"`,
+		`"install": [{"command": [], "inputs": []}]`:                "install.command",
+		`"install": [{"command": ["a"], "inputs": "b"}]`:            "install.inputs",
+		`"install": [{"command": ["a"], "inputs": ["../b"]}]`:       "inside the repository",
+		`"install": [{"command": ["a"], "inputs": ["!tests"]}]`:     "would leave files out",
 	} {
 		s := newSite(t)
 		s.project("{" + member + "}")

@@ -65,11 +65,17 @@ func (k verdictKey) meantBy(word, parent string) bool {
 
 func (k verdictKey) couldHave(value *jsondoc.Node) bool { return k.fits == nil || k.fits(value) }
 
+// isRemark reports whether a member stands for a comment. JSON has none, so people write "_setup": "some remark".
+func isRemark(n *jsondoc.Node) bool {
+	_, isString := n.Scalar.(string)
+	return isString && strings.IndexAny(n.Name, "_#/$") == 0
+}
+
 // checkMisspelledKey returns an error if the unknown key n, or a key inside its
 // value, was probably meant to be one of verdictKeys.
 func checkMisspelledKey(n *jsondoc.Node) error {
-	if _, isString := n.Scalar.(string); isString && strings.IndexAny(n.Name, "_#/$") == 0 {
-		return nil // JSON has no comments, so people write "_setup": "some remark"
+	if isRemark(n) {
+		return nil
 	}
 	parent := keyInLayer(n.Parent)
 	for _, word := range wordsOfKey(n.Name) {

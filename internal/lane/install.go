@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
@@ -33,12 +34,15 @@ func InstallCommands(steps []InstallStep) (commands [][]string) {
 	return commands
 }
 
+// shellSyntax matches what a shell or Windows would read as other paths. As an input it would match nothing.
+var shellSyntax = lazyregexp.New(`\{.*,.*\}|^~/|^\$\{?[A-Z]|\\`)
+
 // ParseInput returns the canonical form of one of a step's inputs.
 func ParseInput(entry string) (string, error) {
 	clean, err := ParseOwned("", entry)
-	if err != nil || path.IsAbs(entry) {
+	if err != nil || path.IsAbs(entry) || shellSyntax.MatchString(entry) {
 		return "", fault.Input("%q is not a path or a glob inside the repository", entry).
-			Hint("give it from the repository's root, such as package.json or packages/*/package.json; globs have no braces")
+			Hint("give it from the repository's root, such as package.json or packages/*/package.json; there are no braces, variables or backslashes")
 	}
 	if strings.HasPrefix(clean, "!") {
 		return "", fault.Input("%q would leave files out, which an input cannot do", entry).Hint("list only the files that the step reads")

@@ -19,7 +19,7 @@ func TestParseInput(t *testing.T) {
 			t.Errorf("%q: got %q and then %q, %v", entry, got, again, err)
 		}
 	}
-	for _, entry := range []string{"", "/", "/package.json", "..", "a/../../b", ".git", ".GIT/config", "*.{js,ts}", "!tests", "./!tests"} {
+	for _, entry := range []string{"", "/", "/package.json", "..", "a/../../b", ".git", ".GIT/config", "*.{js,ts}", "{a,b}/go.mod", "~/x", "$HOME/x", `web\go.mod`, "!tests", "./!tests"} {
 		if got, err := ParseInput(entry); !fault.IsInput(err) || strings.Contains(err.Error(), "owned") {
 			t.Errorf("%q: got %q, %v", entry, got, err)
 		}

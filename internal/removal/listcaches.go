@@ -111,9 +111,18 @@ func (s *survey) listUnfinished(store layer.Store, kind Kind, repository string)
 func layerName(kind Kind, l layer.Layer) string {
 	what := map[Kind]string{KindSnapshot: "setup's downloads", KindCopy: "copy of a base", KindCompiled: "compiler caches"}[kind]
 	if kind == KindInstall { // a container wrote the whole of some others, and so any title in them
-		what = strings.TrimSpace("install " + l.Title())
+		what = strings.TrimSpace("install " + shortened(l.Title()))
 	}
 	return what + ", " + l.Made.Format("Jan 2 15:04")
+}
+
+// shortened keeps both ends of a long command, where it differs most from others.
+func shortened(command string) string {
+	const kept = 24
+	if text := []rune(command); len(text) > 2*kept+1 {
+		return string(text[:kept]) + "…" + string(text[len(text)-kept:])
+	}
+	return command
 }
 
 func (s *survey) listOldResults(c cache) {

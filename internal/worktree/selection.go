@@ -19,6 +19,8 @@ type Selection struct {
 	// files has the baseline's entry for a file that the tree does not change. For any
 	// other, Sum is the id of its blob.
 	files map[string]baselineFile
+	// linked has the paths that Reading has reached by links.
+	linked map[string]bool
 	// written has the state in which Write left each file.
 	written map[string]fileState
 }
@@ -46,13 +48,6 @@ func (w *Worktree) Select(ctx context.Context, tree string, match func(name stri
 		}
 	}
 	return s, nil
-}
-
-// Only returns the files of s whose paths match.
-func (s *Selection) Only(match func(name string) bool) *Selection {
-	files := maps.Clone(s.files)
-	maps.DeleteFunc(files, func(name string, _ baselineFile) bool { return !match(name) })
-	return &Selection{w: s.w, base: s.base, files: files}
 }
 
 // Len returns the number of files.

@@ -38,7 +38,7 @@
 //	creating a lane           worktree, register, gitdir, lfsobjects, checkout, baseline, baselinecache, masked, copied, records
 //	the lane's refs           defaultbranch, refnames
 //	copies for the checks     basecopy, exportover
-//	installed dependencies    selection, layers
+//	installed dependencies    selection, selectionlinks, layers
 //	files that a lane lacks   sparse, shortfall
 //	lending and reclaiming    lend, plaindirs, hazards, hooks, hookinstallers, quarantine
 //	guarding commits in work  commitrisks, withhold, skipworktree

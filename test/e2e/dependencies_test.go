@@ -100,6 +100,14 @@ func TestALaneThatChangesAnInputIsJudgedOnAnInstallOfItsOwn(t *testing.T) {
 	}
 }
 
+func TestAnInputThatIsALinkBringsItsTarget(t *testing.T) {
+	w := newWorld(t, "conf/lock", "one\n", ".laneward/project.json", projectWith("cmp lock ~/lib", step("cp lock ~/lib", "lock")))
+	w.noError(os.Symlink("conf/lock", filepath.Join(w.repo, "lock")))
+	w.commit()
+	r := w.installed(2, w.completed(w.run("a", "grep one ~/lib; echo two > conf/lock", "--own", "conf")))
+	w.contains(r.stderr, "for this lane's own conf/lock")
+}
+
 func TestAnInstallFollowsItsSurroundingsAndNotTheBranch(t *testing.T) {
 	w := newWorld(t, "lock", "one\n", ".laneward/project.json", projectWith("true",
 		step(`echo "mode=$MODE" > ~/mode; curl -sf http://origin.example.test/ > ~/optional || true`, "lock")))

@@ -57,7 +57,7 @@ func (in *Installer) For(ctx context.Context, tree string) (stack Stack, err err
 	if len(in.Steps) == 0 {
 		return nil, nil
 	}
-	all, err := in.Git.Select(ctx, tree, lane.MatchInputs(in.Steps))
+	all, err := in.Git.Select(ctx, tree, func(string) bool { return true })
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +67,11 @@ func (in *Installer) For(ctx context.Context, tree string) (stack Stack, err err
 	}
 	for i, step := range in.Steps {
 		isInput := lane.MatchInputs(in.Steps[:i+1])
-		j := job{Installer: in, step: step, inputs: all.Only(isInput), beneath: stack}
-		j.changed = slices.DeleteFunc(slices.Clone(changed), func(file string) bool { return !isInput(file) })
+		j := job{Installer: in, step: step, beneath: stack}
+		if j.inputs, err = all.Reading(ctx, isInput); err != nil {
+			return nil, err
+		}
+		j.changed = slices.DeleteFunc(slices.Clone(changed), func(file string) bool { return !isInput(file) && !j.inputs.IsLinkedTo(file) })
 		j.common = !slices.ContainsFunc(in.Steps[:i+1], func(s lane.InstallStep) bool { return len(s.Inputs) > 0 })
 		made, err := j.ensure(ctx)
 		if err != nil {

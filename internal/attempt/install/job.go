@@ -43,6 +43,7 @@ func (j *job) ensure(ctx context.Context) (layer.Layer, error) {
 		Circumstances: []string{j.Allowlist, j.Occasion},
 		Base:          j.Git.Base,
 		InHistory:     func(commit string) bool { return j.Git.Repo.InHistory(ctx, commit, j.Git.Base) },
+		Waiting:       func() { j.Say.Step("waiting for another lane's %s", plain.Command(j.step.Command)) },
 	}
 	if len(j.changed) > 0 {
 		need.Content += " own" // so that no shared layer has its name

@@ -21,6 +21,8 @@ type Request struct {
 	// Base is the lane's base commit. InHistory reports whether a commit is an ancestor of Base.
 	Base      string
 	InHistory func(commit string) bool
+	// Waiting, if it is set, is called before Ensure waits for another process that is making a layer of this recipe.
+	Waiting func()
 }
 
 func (r Request) has(commit string) bool { return commit == r.Base || r.InHistory(commit) }
@@ -98,6 +100,9 @@ func (s Store) Ensure(ctx context.Context, need Request, fill func(*Draft) error
 		return Layer{}, err
 	}
 	draft := &Draft{Dir: filepath.Join(s.Dir, draftPrefix+Hash(need.Recipe))}
+	if need.Waiting != nil && filelock.IsTaken(draft.Dir+lockSuffix) {
+		need.Waiting()
+	}
 	unlock, err := filelock.Wait(ctx, draft.Dir+lockSuffix)
 	if err != nil {
 		return Layer{}, err

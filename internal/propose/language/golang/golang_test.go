@@ -33,12 +33,12 @@ func TestGo(t *testing.T) {
 			want:  plainModule, nested: []string{"cmd/x"},
 		},
 		"many dependencies": {
-			files: []string{"go.mod", strings.Repeat("require example.test/a v1.0.0 // indirect\n", fewModules+1)},
+			files: []string{"go.mod", "require example.test/a v1.0.0 // indirect\n"},
 			want:  "step: go mod download; go list -e -export -test ./...; test: go test ./...",
 		},
 		"migrations": {
 			files: []string{"go.mod", "require (\n github.com/jackc/pgx/v5 v5.0.0\n github.com/golang-migrate/migrate/v4 v4.1.0\n)", "db/1_a.up.sql", ""},
-			want: "tool: go install -tags=postgres github.com/golang-migrate/migrate/v4/cmd/migrate@v4.1.0; step: go mod download; " +
+			want: "tool: go install -tags=postgres github.com/golang-migrate/migrate/v4/cmd/migrate@v4.1.0; step: go mod download; go list -e -export -test ./...; " +
 				`migrate: sh -c PGSSLMODE=disable migrate -path "$0" -database "$DATABASE_URL" up ./db; test: go test ./...`,
 		},
 	} {

@@ -14,9 +14,6 @@ import (
 // caches all that `go test` needs of them. It never fails, since it only saves time.
 const compileScript = `cd /tmp && { echo package p; printf 'import _ "%s"\n' "$@"; } >p_test.go && go test -c -o /dev/null p_test.go || true`
 
-// fewModules is how many modules a project may require, and still be quick to compile in a lane that has no cache of them.
-const fewModules = 8
-
 // addStandardLibrary compiles the parts of the standard library that the project's tests need, once for all
 // repositories. Each of the two parts takes about as long as all the rest, of which a project uses little.
 func addStandardLibrary(r *language.Recipe, dir source.Dir, required []*modfile.Require) {
@@ -26,7 +23,7 @@ func addStandardLibrary(r *language.Recipe, dir source.Dir, required []*modfile.
 	if len(dir.FilesWith(".go", `"testing"`)) == 0 {
 		return
 	}
-	compile("testing", "encoding/json", "log", "os/exec", "text/template")
+	compile("testing", "encoding/json", "log", "net", "os/exec", "text/template")
 	importsHTTP := func(module *modfile.Require) bool { return module.Mod.Path == "github.com/stretchr/testify" }
 	if len(dir.FilesWith(".go", `"net/http"`)) > 0 || slices.ContainsFunc(required, importsHTTP) {
 		compile("net/http/httptest", "database/sql", "html/template")
@@ -53,10 +50,10 @@ func addDownload(r *language.Recipe, dir source.Dir, goCommand []string) {
 	r.AddStep(download, inputs...)
 }
 
-// addCompile compiles the dependencies in setup, if there are many. Without a baseline's cache, the agent
-// and each run of the checks would otherwise do that. For a few, it saves less than its container costs.
+// addCompile compiles the dependencies in setup, if there are any. Without a baseline's cache, the agent
+// and each run of the checks would otherwise do that.
 func addCompile(r *language.Recipe, goCommand, patterns []string, required []*modfile.Require) {
-	if len(required) > fewModules {
+	if len(required) > 0 {
 		// With -e, code that does not compile fails the check and not setup.
 		r.Setup = append(r.Setup, slices.Concat(goCommand, []string{"list", "-e", "-export", "-test"}, patterns))
 	}
