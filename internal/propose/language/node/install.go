@@ -9,11 +9,8 @@ import (
 	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
-// lifecycleScripts are those that a package manager runs for the project's own packages when it installs.
-var lifecycleScripts = strings.Fields("pnpm:devPreinstall preinstall install postinstall prepublish preprepare prepare postprepare")
-
 // needsNoSources matches a command that works on the inputs of an install, or that does nothing without .git.
-var needsNoSources = lazyregexp.New(`^(npx (-y |--yes )?)?(husky( install)?|patch-package|only-allow \w+|true|exit 0)$`)
+var needsNoSources = lazyregexp.New(`^(npx (-y |--yes )?)?(husky( install)?( [\w.-]*[./][\w./-]+)?|simple-git-hooks|is-ci|patch-package|only-allow \w+|true|exit 0)$`)
 
 // withoutOwnScripts is a script for node. It runs the command in its arguments while no package.json
 // in the tree has scripts. No package manager has an option that skips those, and runs the dependencies' own.
@@ -48,14 +45,14 @@ func (p *project) addInstall(r *language.Recipe) {
 // needsSources reports whether an install does something for the project's own packages that takes more than their manifests.
 func (p *project) needsSources() bool {
 	// A committed .pnp.cjs would hide the one that the step writes.
-	return readsSources(p.dir, p.root) || p.linkedNeedSources() || p.dir.FirstExisting(".pnp.cjs", ".pnp.js") != ""
+	return p.manager.readsSources(p.dir, p.root) || p.linkedNeedSources() || p.dir.FirstExisting(".pnp.cjs", ".pnp.js") != ""
 }
 
 // linkedNeedSources is needsSources for the members, and for the dependencies that are links to directories.
 func (p *project) linkedNeedSources() bool {
 	for dir, file := range p.linkedPackages() {
 		// A program is linked, and made executable, only if its file is there.
-		if readsSources(p.dir.Sub(dir), file) || file.at("bin") != nil || file.at("directories", "bin") != nil {
+		if p.manager.readsSources(p.dir.Sub(dir), file) || file.at("bin") != nil || file.at("directories", "bin") != nil {
 			return true
 		}
 	}
@@ -67,12 +64,20 @@ func (p *project) canInstallAgain() bool {
 	return p.manager.name != "yarn" || p.manager.isModernYarn() || !p.linkedNeedSources()
 }
 
+// lifecycleScripts returns the scripts that the package manager may run for the project's own packages when it installs.
+func (pm packageManager) lifecycleScripts() []string {
+	if pm.isModernYarn() {
+		return []string{"preinstall", "install", "postinstall"}
+	}
+	return strings.Fields("pnpm:devPreinstall preinstall install postinstall prepublish preprepare prepare postprepare")
+}
+
 // readsSources reports whether the package in dir has an install script that may read its sources.
-func readsSources(dir source.Dir, file packageFile) bool {
+func (pm packageManager) readsSources(dir source.Dir, file packageFile) bool {
 	if dir.Has("binding.gyp") { // which stands for the script "node-gyp rebuild"
 		return true
 	}
-	for _, name := range lifecycleScripts {
+	for _, name := range pm.lifecycleScripts() {
 		for command := range strings.FieldsFuncSeq(file.script(name), func(r rune) bool { return strings.ContainsRune("&|;", r) }) {
 			if !needsNoSources.MatchString(strings.TrimSpace(command)) {
 				return true

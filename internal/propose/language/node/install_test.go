@@ -20,12 +20,15 @@ func TestWhatReadsTheSourcesStaysInSetup(t *testing.T) {
 		files          []string
 		want           string
 	}{
-		"hooks and patches":   {"package-lock.json", `{"scripts": {"prepare": "husky || true", "postinstall": "npx patch-package"}}`, nil, once},
-		"a build after hooks": {"package-lock.json", `{"scripts": {"prepare": "husky && tsc"}}`, nil, twice},
-		"an addon of its own": {"package-lock.json", "{}", []string{"binding.gyp", ""}, twice},
-		"the root's program":  {"package-lock.json", `{"bin": "cli.js"}`, nil, once},
-		"a member's program":  {"package-lock.json", workspace, []string{"p/a/package.json", `{"bin": "cli.js"}`}, twice},
-		"a member's script":   {"package-lock.json", workspace, []string{"p/a/package.json", `{"scripts": {"postinstall": "prisma generate"}}`}, twice},
+		"hooks and patches":            {"package-lock.json", `{"scripts": {"prepare": "husky || true", "postinstall": "npx patch-package"}}`, nil, once},
+		"hooks in a directory":         {"package-lock.json", `{"scripts": {"prepare": "is-ci || husky install .config/husky"}}`, nil, once},
+		"simple-git-hooks":             {"package-lock.json", `{"scripts": {"postinstall": "npx simple-git-hooks"}}`, nil, once},
+		"hooks that fail without .git": {"package-lock.json", `{"scripts": {"prepare": "git config core.hooksPath .hooks"}}`, nil, twice},
+		"a build after hooks":          {"package-lock.json", `{"scripts": {"prepare": "husky && tsc"}}`, nil, twice},
+		"an addon of its own":          {"package-lock.json", "{}", []string{"binding.gyp", ""}, twice},
+		"the root's program":           {"package-lock.json", `{"bin": "cli.js"}`, nil, once},
+		"a member's program":           {"package-lock.json", workspace, []string{"p/a/package.json", `{"bin": "cli.js"}`}, twice},
+		"a member's script":            {"package-lock.json", workspace, []string{"p/a/package.json", `{"scripts": {"postinstall": "prisma generate"}}`}, twice},
 		"a link's script": {
 			"package-lock.json", `{"dependencies": {"a": "file:a"}}`, []string{"a/package.json", `{"scripts": {"prepare": "tsc"}}`}, twice,
 		},
@@ -37,6 +40,13 @@ func TestWhatReadsTheSourcesStaysInSetup(t *testing.T) {
 		"a hook that loads a file": {"pnpm-lock.yaml", "{}", []string{".pnpmfile.cjs", "require('./rules')"}, pnpmSetup},
 		"a member's program with Yarn 1": {
 			"yarn.lock", workspace, []string{"p/a/package.json", `{"bin": "cli.js"}`}, "yarn install --frozen-lockfile",
+		},
+		"a script that Yarn 4 never runs": {
+			"yarn.lock", `{"packageManager": "yarn@4.0.0", "scripts": {"prepare": "tsc"}}`, nil, "step: yarn install --immutable",
+		},
+		"a script that Yarn 4 runs": {
+			"yarn.lock", `{"packageManager": "yarn@4.0.0", "scripts": {"postinstall": "tsc"}}`, nil,
+			"step: node -e SCRIPT yarn install --immutable; yarn install --immutable",
 		},
 		"Yarn's zero-installs": {
 			"yarn.lock", `{"packageManager": "yarn@4.0.0"}`, []string{".pnp.cjs", ""}, "step: node -e SCRIPT yarn install --immutable; yarn install --immutable",
