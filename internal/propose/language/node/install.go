@@ -14,13 +14,17 @@ var needsNoSources = lazyregexp.New(`^(npx (-y |--yes )?)?(husky( install)?( [\w
 
 // withoutOwnScripts is a script for node. It runs the command in its arguments while no package.json
 // in the tree has scripts. No package manager has an option that skips those, and runs the dependencies' own.
-const withoutOwnScripts = `const fs = require('fs'), {spawnSync} = require('child_process'), kept = new Map(); ` +
+// It opens with a comment, since progress lines, `du` and project.json all show the start of a step's command.
+const withoutOwnScripts = `/* Installs the dependencies. The install scripts of the project itself need its sources, so setup runs those. */ ` +
+	`const fs = require('fs'), {spawnSync} = require('child_process'), kept = new Map(); ` +
 	`const found = spawnSync('find', ['.', '-name', 'node_modules', '-prune', '-o', '-name', 'package.json', '-print0']); ` +
 	`for (const file of String(found.stdout).split('\0')) try { ` +
 	`const text = fs.readFileSync(file, 'utf8'), {scripts, ...rest} = JSON.parse(text.trim()); ` +
 	`fs.writeFileSync(file, JSON.stringify(rest)); kept.set(file, text) } catch {} ` +
-	`process.exitCode = spawnSync(process.argv[1], process.argv.slice(2), {stdio: 'inherit'}).status === 0 ? 0 : 1; ` +
-	`kept.forEach((text, file) => fs.writeFileSync(file, text))`
+	`const ran = spawnSync(process.argv[1], process.argv.slice(2), {stdio: 'inherit'}); ` +
+	`kept.forEach((text, file) => fs.writeFileSync(file, text)); ` +
+	`if (ran.status === null) console.error(process.argv[1] + ': ' + (ran.error ? ran.error.message : 'killed by ' + ran.signal)); ` +
+	`process.exitCode = ran.status === null ? 1 : ran.status`
 
 // addInstall adds the commands that install the package manager, and then the project's dependencies.
 //

@@ -1,11 +1,15 @@
 package node
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/propose/language/languagetest"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 func TestWhatReadsTheSourcesStaysInSetup(t *testing.T) {
@@ -58,6 +62,40 @@ func TestWhatReadsTheSourcesStaysInSetup(t *testing.T) {
 			r.Tools = nil
 			if got := strings.Replace(languagetest.Commands(r), withoutOwnScripts, "SCRIPT", 1); got != tt.want {
 				t.Errorf("got  %s\nwant %s", got, tt.want)
+			}
+		})
+	}
+}
+
+func TestWithoutOwnScripts(t *testing.T) {
+	if _, err := exec.LookPath("node"); err != nil {
+		prereq.Missing(t, "node is not installed")
+	}
+	const manifest = `{"name": "a", "scripts": {"prepare": "tsc"}}`
+	for name, tt := range map[string]struct {
+		argv   []string
+		output string
+		code   int
+	}{
+		"the command sees no scripts": {[]string{"cat", "package.json"}, `{"name":"a"}`, 0},
+		"a command that fails":        {[]string{"sh", "-c", "echo broken; exit 3"}, "broken", 3},
+		"a command that is killed":    {[]string{"sh", "-c", "kill -KILL $$"}, "sh: killed by SIGKILL", 1},
+		"a command that is missing":   {[]string{"./missing"}, "ENOENT", 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			file := filepath.Join(t.TempDir(), "package.json")
+			if err := os.WriteFile(file, []byte(manifest), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			cmd := exec.CommandContext(t.Context(), "node", append([]string{"-e", withoutOwnScripts}, tt.argv...)...)
+			cmd.Dir = filepath.Dir(file)
+			output, err := cmd.CombinedOutput()
+			if cmd.ProcessState.ExitCode() != tt.code || !strings.Contains(string(output), tt.output) {
+				t.Errorf("got %q and %v, want %q and the exit code %d", output, err, tt.output, tt.code)
+			}
+			if after, err := os.ReadFile(file); string(after) != manifest {
+				t.Errorf("package.json is not as it was: %q, %v", after, err)
 			}
 		})
 	}
