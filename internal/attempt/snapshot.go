@@ -45,11 +45,14 @@ func (s *Session) ensureSnapshot(ctx context.Context) error {
 
 // fillSnapshot fills an empty HOME. It starts from the earlier snapshot, unless that is nil.
 func (s *Session) fillSnapshot(ctx context.Context, home string, earlier *layer.Layer, installs install.Stack) error {
-	if s.sharesWithLater() {
-		s.say.Step("setup: fetching dependencies, which later lanes will share (laneward logs -f %s)", s.lane.ID)
-	} else {
-		s.say.Step("setup: fetching dependencies")
+	news := "setup: fetching dependencies"
+	if len(installs) > 0 {
+		news = "setup: filling caches"
 	}
+	if s.sharesWithLater() {
+		news += ", which later lanes will share (laneward logs -f " + s.lane.ID + ")"
+	}
+	s.say.Step("%s", news)
 	if earlier != nil {
 		if err := seedSnapshot(home, earlier.Path, installs); err != nil {
 			return err

@@ -74,9 +74,10 @@ func (o *Options) setDefaults() {
 		o.Getenv = os.Getenv
 	}
 	if o.Resolve == nil {
-		o.Resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {
+		cache := &answerCache{now: time.Now, lookUp: func(ctx context.Context, host string) ([]netip.Addr, error) {
 			return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
-		}
+		}}
+		o.Resolve = cache.resolve
 	}
 	if o.Dial == nil {
 		o.Dial = new(net.Dialer).DialContext

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/laneward/laneward/internal/attempt/caches"
 	"github.com/laneward/laneward/internal/container/layer"
@@ -58,7 +59,7 @@ func (j *job) fill(ctx context.Context, draft *layer.Draft, earlier *layer.Layer
 	j.announce()
 	at := SiteIn(draft.Dir)
 	at.Beneath = j.beneath
-	if err := layer.SetTitle(draft.Dir, plain.Command(j.step.Command)); err != nil {
+	if err := layer.SetTitle(draft.Dir, plain.Line(strings.Join(j.step.Command, " "))); err != nil {
 		return err
 	}
 	if err := j.inputs.Write(ctx, at.Work); err != nil {
