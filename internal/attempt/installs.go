@@ -44,6 +44,15 @@ func (s *Session) installsFor(ctx context.Context, tree string) (install.Stack, 
 	return stack, err
 }
 
+// installsOfBase names the base's layers as they were last found. It runs no step, since
+// the base's may be failing, and the lane's change may be what mends that.
+func (s *Session) installsOfBase() []string {
+	if stack, known := s.layers.installsByTree[s.lane.Base]; known {
+		return stack.Names()
+	}
+	return s.lane.Installs
+}
+
 // installBeneathWorktree puts the layers for the base beneath the lane's worktree and HOME.
 // They stay those of the base whatever the agent changes, since its own installs lie over them.
 func (s *Session) installBeneathWorktree(ctx context.Context) error {

@@ -83,16 +83,12 @@ func (s *Session) startForChecks(ctx context.Context, tree string) (*container.C
 	if err := s.ensureSnapshot(ctx); err != nil {
 		return nil, err
 	}
-	ofBase, err := s.installsFor(ctx, s.lane.Base)
-	if err != nil {
-		return nil, err
-	}
 	compiled, err := s.compiledFor(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
 	wanted := cleanCopy{tree: tree, on: beneath{installs: installs, compiled: compiled, snapshot: s.layers.snapshot.Path}, style: s.layers.checksStyle}
-	if !slices.Equal(installs.Names(), ofBase.Names()) {
+	if s.installer().HasOwn(installs) && !slices.Equal(installs.Names(), s.installsOfBase()) {
 		// The tree has installs of its own. They are newer than any shared copy of the base, and the
 		// snapshot, which was made on the base's, could hide them.
 		wanted.style, wanted.onlySnapshotCaches = wholeCopy, true
@@ -109,8 +105,8 @@ func (s *Session) useWholeCopies() (isChange bool) {
 
 func (s *Session) baseResultsFile(ctx context.Context) (string, error) {
 	key, err := s.supervisor.Planner.ChecksKey(ctx, s.lane, s.plan)
-	if installs := s.layers.installsByTree[s.lane.Base]; len(installs) > 0 { // one of them may be incomplete
-		key = layer.Hash(fmt.Sprint(key, installs.Names()))
+	if installs := s.installsOfBase(); len(installs) > 0 { // one of them may be incomplete
+		key = layer.Hash(fmt.Sprint(key, installs))
 	}
 	return filepath.Join(files.BaseResults(s.cacheDir()), key+".json"), err
 }

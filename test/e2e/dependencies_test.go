@@ -233,6 +233,13 @@ func TestAFailedInstallStopsTheLaneButNotItsShell(t *testing.T) {
 	w.contains(r.stderr, "changed README.md, and lanes do not get that change")
 }
 
+func TestALaneThatMendsABrokenLockFilePasses(t *testing.T) {
+	w := newWorld(t, "lock", "broken\n", ".laneward/project.json", projectWith("test -e ~/lib", step("grep mended lock > ~/lib", "lock")))
+	w.ok("add", "a", "--own", "lock")
+	w.must(w.sh("a", "echo mended > lock"))
+	w.installed(1, w.completed(w.report(w.laneward("check", "a", "--json"))))
+}
+
 func TestSetupAndTheAgentWorkOnWhatWasInstalled(t *testing.T) {
 	settings := projectWith("grep generated .venv/made; grep a src/a.txt", step(`mkdir .venv; echo '*' > .venv/.gitignore; cp README.md .venv/lib`, "README.md"))
 	settings = strings.Replace(settings, "{", `{"setup": [["sh", "-ec", "test -e .venv/lib; echo generated > .venv/made"]],`, 1)

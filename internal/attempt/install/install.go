@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/laneward/laneward/internal/container/layer"
@@ -110,6 +111,11 @@ func (in *Installer) Open(names []string) (stack Stack) {
 		}
 	}
 	return stack
+}
+
+// HasOwn reports whether one of the layers is for inputs that an agent has changed.
+func (in *Installer) HasOwn(stack Stack) bool {
+	return slices.ContainsFunc(stack, func(l layer.Layer) bool { return filepath.Dir(l.Path) == in.Own.Dir })
 }
 
 // DropUnusedOwn removes the lane's own layers that nothing holds, which were for inputs that it no longer has.
