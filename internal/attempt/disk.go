@@ -29,9 +29,7 @@ func (s *Session) watchDisk(draft string) *disk.Watch {
 			s.supervisor.Store.ReleaseReserve()
 		}
 		s.disk = &disk.Watch{Dir: l.Dir, Limit: cmp.Or(s.plan.Settings.Limits.Disk, config.DefaultDisk), AllowCleanup: tidying}
-		if most, isNew := s.locked.Tree.SizeIfNew(); isNew && l.Status == lane.Running && l.Begun <= 1 && !l.Judging {
-			s.disk.Assume(most, l.Created) // which saves a walk of the whole base
-		}
+		s.assumeSizeIfNew()
 	}
 	dir := l.Dir
 	s.disk.Measure = func(ctx context.Context) (int64, error) {
@@ -42,4 +40,15 @@ func (s *Session) watchDisk(draft string) *disk.Watch {
 		return disk.Usage(ctx, paths, s.supervisor.Containers.Du)
 	}
 	return s.disk
+}
+
+// assumeSizeIfNew saves a lane's first attempt a walk of the whole base.
+func (s *Session) assumeSizeIfNew() {
+	l := s.lane
+	if l.Status != lane.Running || l.Begun > 1 || l.Judging {
+		return
+	}
+	if most, isNew := s.locked.Tree.SizeIfNew(); isNew {
+		s.disk.Assume(most, l.Created)
+	}
 }

@@ -11,36 +11,49 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// Reading returns the files of s that a program needs in order to read the paths that match. Those
-// are the files that match, and the symbolic links within the tree with all that they lead to.
-func (s *Selection) Reading(ctx context.Context, match func(name string) bool) (*Selection, error) {
-	f := &linkFollower{links: map[string]string{}, needed: map[string]bool{}}
+// A LinkedSelection is a Selection whose symbolic links have been read.
+type LinkedSelection struct {
+	all   *Selection
+	names []string          // of all its files, sorted; nil if it has no links
+	links map[string]string // the target of each link
+}
+
+// ReadLinks reads the symbolic links among the files of s.
+func (s *Selection) ReadLinks(ctx context.Context) (*LinkedSelection, error) {
+	linked := &LinkedSelection{all: s, links: map[string]string{}}
 	for name, file := range s.files {
 		if file.Mode != git.ModeLink {
 			continue
 		}
-		f.links[name] = file.Target
+		linked.links[name] = file.Target
 		if file.Target == "" { // the baseline does not have this version of it
 			target, err := s.w.hostGit().Blob(ctx, file.OID)
 			if err != nil {
 				return nil, err
 			}
-			f.links[name] = string(target)
+			linked.links[name] = string(target)
 		}
 	}
-	if len(f.links) > 0 {
-		f.names = slices.Sorted(maps.Keys(s.files))
+	if len(linked.links) > 0 {
+		linked.names = slices.Sorted(maps.Keys(s.files))
 	}
-	for link := range f.links {
+	return linked, nil
+}
+
+// Reading returns the files that a program needs in order to read the paths that match. Those
+// are the files that match, and the symbolic links within the tree with all that they lead to.
+func (s *LinkedSelection) Reading(match func(name string) bool) *Selection {
+	f := &linkFollower{LinkedSelection: s, needed: map[string]bool{}}
+	for link := range s.links {
 		f.addMatchesThrough(link, match)
 	}
-	read := &Selection{w: s.w, base: s.base, files: map[string]baselineFile{}, linked: f.needed}
-	for name, file := range s.files {
+	read := &Selection{w: s.all.w, base: s.all.base, files: map[string]baselineFile{}, linked: f.needed}
+	for name, file := range s.all.files {
 		if f.needed[name] || match(name) {
 			read.files[name] = file
 		}
 	}
-	return read, nil
+	return read
 }
 
 // IsLinkedTo reports whether Reading has followed a link through or to name, even if the tree has no file there.
@@ -48,8 +61,7 @@ func (s *Selection) IsLinkedTo(name string) bool { return s.linked[name] }
 
 // A linkFollower works out what the symbolic links of a tree lead to.
 type linkFollower struct {
-	names  []string          // of all the tree's files, sorted
-	links  map[string]string // the target of each link
+	*LinkedSelection
 	needed map[string]bool
 }
 

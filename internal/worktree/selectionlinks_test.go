@@ -19,12 +19,13 @@ func TestReadingFollowsLinksWithinTheTree(t *testing.T) {
 	runLane(t, w, gittest.Files{"added": "-> conf/other"})
 	all, err := w.Select(t.Context(), evidence(t, w).Tree, func(string) bool { return true })
 	check(t, err)
+	linked, err := all.ReadLinks(t.Context())
+	check(t, err)
 	for input, want := range map[string]string{
 		".npmrc": ".npmrc conf/npmrc etc", "web/lock": "apps/web/lock web", "patches": "conf/other fixes/one fixes/two patches",
 		"out": "out", "absolute": "absolute", "loop": "loop", "gone": "gone", "added": "added conf/other", "conf/npmrc": "conf/npmrc",
 	} {
-		read, err := all.Reading(t.Context(), func(name string) bool { return name == input })
-		check(t, err)
+		read := linked.Reading(func(name string) bool { return name == input })
 		equal(t, input, strings.Join(slices.Sorted(maps.Keys(read.files)), " "), want)
 		equal(t, input+" leads to the missing file", read.IsLinkedTo("missing"), input == "gone")
 	}

@@ -23,11 +23,14 @@ const (
 
 // FilesUsingCache is Files, with the help of the directory that the repository's lanes share.
 func (r *Repo) FilesUsingCache(ctx context.Context, commit, cache string) ([]git.Entry, error) {
+	if r.isPartialClone() { // it may have to fetch the files first
+		return r.Files(ctx, commit)
+	}
 	record := filepath.Join(cache, sizesRecord)
 	var known map[string]int64
-	if readGob(record, &known) != nil || r.isPartialClone() {
+	if readGob(record, &known) != nil {
 		entries, err := r.Files(ctx, commit)
-		if err == nil && !r.isPartialClone() {
+		if err == nil {
 			saveSizes(record, entries)
 		}
 		return entries, err

@@ -62,16 +62,17 @@ func (in *Installer) For(ctx context.Context, tree string) (stack Stack, err err
 	if err != nil {
 		return nil, err
 	}
+	linked, err := all.ReadLinks(ctx)
+	if err != nil {
+		return nil, err
+	}
 	changed, err := in.changedByAgents(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
 	for i, step := range in.Steps {
 		isInput := lane.MatchInputs(in.Steps[:i+1])
-		j := job{Installer: in, step: step, beneath: stack}
-		if j.inputs, err = all.Reading(ctx, isInput); err != nil {
-			return nil, err
-		}
+		j := job{Installer: in, step: step, inputs: linked.Reading(isInput), beneath: stack}
 		j.changed = slices.DeleteFunc(slices.Clone(changed), func(file string) bool { return !isInput(file) && !j.inputs.IsLinkedTo(file) })
 		j.common = !slices.ContainsFunc(in.Steps[:i+1], func(s lane.InstallStep) bool { return len(s.Inputs) > 0 })
 		made, err := j.ensure(ctx)
