@@ -1,19 +1,15 @@
 package hub
 
 import (
-	"bytes"
-	"context"
-	"io"
 	"net/http"
 	"slices"
 
 	"github.com/laneward/laneward/internal/report"
 )
 
-// The most that one reply holds: bytes of a log, bytes of a patch, and hosts.
+// The most that one reply holds: bytes of a log, and hosts.
 const (
 	maxTail  = 256 << 10
-	maxPatch = 512 << 10
 	maxHosts = 500
 )
 
@@ -48,40 +44,6 @@ func (h *Hub) logTail(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return reply(w, excerpt)
-}
-
-func (h *Hub) diff(w http.ResponseWriter, r *http.Request) error {
-	ctx, stop := context.WithCancel(r.Context())
-	defer stop()
-	patch := &patchBuffer{stopSource: stop}
-	evidence, err := h.Runner.Diff(ctx, r.PathValue("id"), patch)
-	if err != nil && !patch.truncated {
-		return err
-	}
-	return reply(w, object{
-		"patch": string(patch.data), "truncated": patch.truncated,
-		"files": len(evidence.Changes), "lines_added": evidence.Added, "lines_deleted": evidence.Deleted,
-	})
-}
-
-// A patchBuffer keeps the whole lines among the first maxPatch bytes of a patch. Then it
-// calls stopSource, so that git does not go on producing the rest.
-type patchBuffer struct {
-	data       []byte
-	truncated  bool
-	stopSource func()
-}
-
-func (b *patchBuffer) Write(p []byte) (int, error) {
-	b.data = append(b.data, p...)
-	if len(b.data) <= maxPatch {
-		return len(p), nil
-	}
-	lastNewline := bytes.LastIndexByte(b.data[:maxPatch], '\n')
-	b.data = b.data[:lastNewline+1]
-	b.truncated = true
-	b.stopSource()
-	return 0, io.ErrShortWrite
 }
 
 func (h *Hub) network(w http.ResponseWriter, r *http.Request) error {

@@ -5,6 +5,7 @@ package hub
 import (
 	"context"
 	"errors"
+	"maps"
 	"net"
 	"net/http"
 	"time"
@@ -23,7 +24,7 @@ type Hub struct {
 
 // routes returns the API's handlers by their patterns. Each needs the token.
 func (h *Hub) routes() map[string]route {
-	return map[string]route{
+	all := map[string]route{
 		"GET /lanes":               h.listLanes,
 		"POST /lanes":              h.addLane,
 		"GET /lanes/{id}":          h.showLane,
@@ -34,16 +35,18 @@ func (h *Hub) routes() map[string]route {
 		"GET /lanes/{id}/evidence": h.evidence,
 		"GET /lanes/{id}/log":      h.log,
 		"GET /lanes/{id}/log/tail": h.logTail,
-		"GET /lanes/{id}/diff":     h.diff,
 		"GET /lanes/{id}/network":  h.network,
 		"POST /lanes/{id}/allow":   h.setAllowed(true),
 		"POST /lanes/{id}/revoke":  h.setAllowed(false),
-		"GET /board":               h.board,
 		"GET /pending":             h.pending,
 		"POST /approvals/{id}":     h.decide,
 		"GET /events":              h.events,
 		"GET /settings":            h.settings,
 	}
+	maps.Copy(all, h.boardRoutes())
+	maps.Copy(all, h.changeRoutes())
+	maps.Copy(all, h.applyRoutes())
+	return all
 }
 
 // Handler returns every route, behind the checks that guard them.

@@ -105,7 +105,7 @@ func (j *Judge) Tree(ctx context.Context, tree string, changed []string) (*lane.
 	}
 	protected := j.Rules.protected(change.BaseLinks)
 	v := &lane.Verdict{
-		Tree: tree, Changed: changed, EmptySubmodules: change.EmptySubmodules,
+		Tree: tree, Base: j.Git.Base, Changed: changed, EmptySubmodules: change.EmptySubmodules,
 		Reasons: slices.Concat(j.Rules.Agent.Reasons, j.Rules.Ownership(changed, protected, change.Submodules)),
 		Checks:  j.skippedChecks(),
 		Tests:   lane.TestEdits{Paths: edits.Paths, Digest: edits.Digest},

@@ -41,6 +41,11 @@ type Lane struct {
 	Stacked bool `json:"stacked,omitempty"`
 	// Origin is what Base was before those changes were added to it. It is "" if Base has not moved.
 	Origin string `json:"origin,omitempty"`
+	// Dirty says that the lane starts from the checkout as it was. AskedBase is then a commit of
+	// Laneward's that holds the uncommitted changes, and its parent is what HEAD was.
+	Dirty bool `json:"dirty,omitempty"`
+	// Conflicts lists the files that the last rebase could not merge. The judge looks for markers in them.
+	Conflicts []string `json:"conflicts,omitempty"`
 
 	// Its status.
 
@@ -49,6 +54,8 @@ type Lane struct {
 	Partial bool `json:"partial,omitempty"`
 	// Paused keeps the conductor from starting a pending lane.
 	Paused bool `json:"paused,omitempty"`
+	// Dismissed says that the person has seen how the lane ended, and wants no reminder. A change of status clears it.
+	Dismissed bool `json:"dismissed,omitempty"`
 	// Trouble is the error that last kept the lane from running, for the person to read.
 	Trouble  string  `json:"trouble,omitempty"`
 	Timeline []Phase `json:"timeline,omitempty"`
@@ -71,6 +78,8 @@ type Lane struct {
 	Verdict *Verdict `json:"verdict,omitempty"`
 	// Decisions are the person's answers to its questions, oldest first.
 	Decisions []Decision `json:"decisions,omitempty"`
+	// Revisions are the person's corrections, oldest first.
+	Revisions []Revision `json:"revisions,omitempty"`
 	// newVerdicts have yet to be added to the history that the store keeps.
 	newVerdicts []NewVerdict
 

@@ -19,6 +19,7 @@ const (
 	KindSetup     Kind = "setup"
 	KindTimeout   Kind = "timeout"
 	KindRejected  Kind = "rejected"
+	KindConflict  Kind = "conflict"
 )
 
 // Reason is one cause of a failed verdict. Code goes by its fields, and never reads Detail.

@@ -29,7 +29,7 @@ func (l *Lane) moveTo(next Status) error {
 	if next == Running {
 		l.Paused, l.Trouble = false, ""
 	}
-	l.Status = next
+	l.Status, l.Dismissed = next, false
 	return nil
 }
 

@@ -46,6 +46,8 @@ type Check struct {
 type Verdict struct {
 	// Tree is the id of the git tree that was judged: the base plus the lane's change.
 	Tree string `json:"tree"`
+	// Base is the commit that the lane was on. A rebase leaves the earlier verdicts on an earlier one.
+	Base string `json:"base,omitempty"`
 	// Changed lists the paths in which Tree differs from the base.
 	Changed []string `json:"changed,omitempty"`
 	// Added and Deleted count lines.

@@ -30,7 +30,11 @@ type Lane struct {
 	// HeldBy says why a pending lane has not started. Reader.Of leaves it empty.
 	HeldBy string `json:"held_by"`
 	// Stopped says that the conductor will not start the lane until the person retries it.
-	Stopped    bool     `json:"stopped"`
+	Stopped bool `json:"stopped"`
+	// Dismissed says that the person has taken the lane off the dashboard's list of what needs them.
+	Dismissed bool `json:"dismissed"`
+	// Dirty says that the base holds what was uncommitted in the checkout when the lane was added.
+	Dirty      bool     `json:"dirty"`
 	Unenforced []string `json:"limits_not_enforced"`
 	Tree       string   `json:"judged_tree"`
 	// Stale says that the worktree has changed since the verdict.
@@ -68,6 +72,7 @@ type Lane struct {
 	Refusals  []lane.Refusal   `json:"git_refusals"`
 	Blocked   []lane.Blocked   `json:"blocked"`
 	Decisions []lane.Decision  `json:"decisions"`
+	Revisions []lane.Revision  `json:"revisions"`
 	Timeline  []lane.Phase     `json:"timeline"`
 	Published []lane.Published `json:"published"`
 }

@@ -39,14 +39,14 @@ func (r *Reader) Of(l *lane.Lane) *Lane {
 	v := cmp.Or(l.Verdict, new(lane.Verdict))
 	servers := r.Services.Statuses(l)
 	return &Lane{
-		ID: l.ID, Status: l.Status, Stopped: l.Paused, Created: l.Created,
+		ID: l.ID, Status: l.Status, Stopped: l.Paused, Dismissed: l.Dismissed, Dirty: l.Dirty, Created: l.Created,
 		Branch: l.Branch(), Base: l.Base, Checkout: l.Checkout, Worktree: files.Worktree(r.Dirs, l).Path(), LogDir: l.LogDir,
 
 		Command: nonnil.List(l.Spec.Command), Agent: l.Spec.Agent, After: nonnil.List(l.Spec.After),
 		Owned: nonnil.List(l.Spec.Owned), ReadOnly: l.Spec.ReadOnly, Accepted: nonnil.List(l.Accepted()),
 
 		Attempts: l.Attempts, ExitCode: l.AgentResult.ExitCode, Refusals: nonnil.List(l.AgentResult.Refusals),
-		Question: l.Question(), ApprovalID: l.ApprovalID(), Decisions: nonnil.List(l.Decisions),
+		Question: l.Question(), ApprovalID: l.ApprovalID(), Decisions: nonnil.List(l.Decisions), Revisions: nonnil.List(l.Revisions),
 		Timeline: nonnil.List(l.Timeline), Published: nonnil.List(l.Published), Database: database(l, servers), Services: otherServices(servers),
 		Unenforced: nonnil.List(l.Unenforced), ChangedSettings: nonnil.List(l.ChangedSettings),
 

@@ -68,17 +68,13 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 		return onto, nil
 	}
 
-	out, err := g.Text(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", onto, change)
-	merged := git.Lines(out)
-	failure, failed := errors.AsType[*git.Error](err)
-	switch {
-	case failed && failure.ExitCode() == 1 && len(merged) > 0:
-		return "", fault.Input("the change of %s %w in %s", w.Branch, ErrConflict, quote.Name(quote.List(merged[1:]))).
-			Hint("edit it in %s, and judge it again with laneward check", w.Path())
-	case failed && failure.ExitCode() == 129: // git does not know the option
-		return "", fault.Host("merging the changes of lanes needs git 2.38 or newer")
-	case err != nil:
+	merged, conflicts, err := g.MergeCommits(ctx, onto, change)
+	if err != nil {
 		return "", err
 	}
-	return g.Commit(ctx, merged[0], "Merge the judged change of "+w.Branch, onto, change)
+	if len(conflicts) > 0 {
+		return "", fault.Input("the change of %s %w in %s", w.Branch, ErrConflict, quote.Name(quote.List(conflicts))).
+			Hint("edit it in %s, and judge it again with laneward check", w.Path())
+	}
+	return g.Commit(ctx, merged, "Merge the judged change of "+w.Branch, onto, change)
 }

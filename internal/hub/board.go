@@ -1,0 +1,41 @@
+package hub
+
+import (
+	"net/http"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
+)
+
+// boardRoutes serve the dashboard's list of lanes.
+func (h *Hub) boardRoutes() map[string]route {
+	return map[string]route{
+		"GET /board": h.board,
+	}
+}
+
+// The board lists boardPage lanes of each status. A caller may ask for up to maxBoardPage.
+const (
+	boardPage    = 25
+	maxBoardPage = 1000
+)
+
+func (h *Hub) board(w http.ResponseWriter, r *http.Request) error {
+	limits := make(map[lane.Status]int)
+	for _, status := range report.ByUrgency {
+		limit, err := queryInt(r, string(status), boardPage)
+		if err != nil {
+			return err
+		}
+		limits[status] = min(limit, maxBoardPage)
+	}
+	groups, err := h.Runner.Reports.Board(r.Context(), r.URL.Query().Get("q"), func(s lane.Status) int { return limits[s] })
+	if err != nil {
+		return err
+	}
+	calls, err := h.toolCalls(r.Context())
+	if err != nil {
+		return err
+	}
+	return reply(w, object{"groups": groups, "tool_calls": calls})
+}
