@@ -44,7 +44,7 @@ func (s *Session) Run(ctx context.Context, o Options) (err error) {
 	for began := o.Began; ; began = time.Now() {
 		// A lane that was interrupted after its agent had ended goes straight to the judge.
 		if !l.Judging {
-			if err := s.beginAttempt(); err != nil {
+			if err := s.beginAttempt(ctx); err != nil {
 				return err
 			}
 			setupFailure, err := s.SetUp(ctx)
@@ -63,17 +63,31 @@ func (s *Session) Run(ctx context.Context, o Options) (err error) {
 		if err != nil {
 			return err
 		}
+		if err := s.locked.LoadRevisions(context.WithoutCancel(ctx)); err != nil {
+			return err
+		}
 		again, err := l.EndAttempt(verdict, o.MaxAttempts)
 		if err != nil || !again {
 			return err
 		}
-		s.say.Step("attempt %d failed: %s; trying again", l.Attempts, verdict.Reasons[0].Sentence())
+		s.announceNextAttempt(verdict)
 	}
 }
 
-func (s *Session) beginAttempt() error {
+func (s *Session) announceNextAttempt(last *lane.Verdict) {
+	if s.lane.HasUnreadRevision() {
+		s.say.Step("attempt %d is judged; going on with the revision that you sent", s.lane.Attempts)
+		return
+	}
+	s.say.Step("attempt %d failed: %s; trying again", s.lane.Attempts, last.Reasons[0].Sentence())
+}
+
+func (s *Session) beginAttempt(ctx context.Context) error {
 	if s.plan.NotReady != nil {
 		return s.plan.NotReady
+	}
+	if err := s.locked.LoadRevisions(ctx); err != nil {
+		return err
 	}
 	s.lane.BeginAttempt()
 	if err := s.logs.BeginAttempt(s.lane.Begun); err != nil {

@@ -44,6 +44,7 @@ var commands = []command{
 	{name: "/reject", usage: "ID [TEXT…]", help: "refuse it; a lane then fails", run: (*session).decide},
 	{name: "/stop", usage: "LANE", help: "interrupt a lane, and keep its work", slow: true, run: (*session).stop},
 	{name: "/retry", usage: "LANE", help: "queue a lane again", run: (*session).retry},
+	{name: "/revise", usage: "LANE TEXT…", help: "send a correction to its agent", slow: true, run: (*session).revise},
 	{name: "/tools", help: "list the tools", run: withToolbox((*session).listTools)},
 	{name: "/tool", usage: "NAME [KEY=VALUE…]", help: "call one", slow: true, run: withToolbox((*session).callTool)},
 }
@@ -56,7 +57,7 @@ func (c command) matchesUsage(r request) bool {
 	if c.usage == "" {
 		return given == 0
 	}
-	// Only one word is ever required, and "…" allows any number.
+	// Only the first word is asked for here, and "…" allows any number.
 	return given > 0 && (given <= len(strings.Fields(c.usage)) || strings.Contains(c.usage, "…"))
 }
 
@@ -191,6 +192,17 @@ func (s *session) retry(ctx context.Context, r request) (m Message, err error) {
 		return nil, err
 	}
 	return m.say("Lane %s is queued.", r.first), nil
+}
+
+func (s *session) revise(ctx context.Context, r request) (m Message, err error) {
+	revised, err := s.Runner.Revise(ctx, r.first, r.rest, r.by)
+	if err != nil {
+		return nil, err
+	}
+	if revised.Status == lane.Running {
+		return m.say("Lane %s is running, and reads that at its next attempt.", r.first), nil
+	}
+	return m.say("Lane %s is queued with your revision.", r.first), nil
 }
 
 func statusText(status lane.Status, nothingChecked bool) string {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
@@ -20,18 +21,23 @@ func (in *invocation) run() *cli.Command {
 			if err != nil {
 				return err
 			}
-			agentOutput := os.Stdout
-			if c.Bool(jsonFlag.Name) {
-				agentOutput = os.Stderr
-			}
-			streams := in.streams(agentOutput)
-			if isDevNull(os.Stdin) {
-				streams.Stdin = nil // then the agent's stdin can carry the reasons why its last attempt failed
-			}
-			result, err := r.Run(c.Context, req, streams)
+			result, err := r.Run(c.Context, req, in.agentStreams(c))
 			return in.showVerdict(c, result, err)
 		}),
 	}
+}
+
+// agentStreams connects a lane's agent to this terminal.
+func (in *invocation) agentStreams(c *cli.Context) container.Streams {
+	output := os.Stdout
+	if c.Bool(jsonFlag.Name) {
+		output = os.Stderr
+	}
+	streams := in.streams(output)
+	if isDevNull(os.Stdin) {
+		streams.Stdin = nil // then the agent's stdin can carry the reasons why its last attempt failed
+	}
+	return streams
 }
 
 func isDevNull(f *os.File) bool {
@@ -59,6 +65,8 @@ func (in *invocation) showVerdict(c *cli.Context, result *report.Lane, runErr er
 	case runErr != nil:
 		return runErr
 	case result.Status == lane.Failed:
+		return exitCode(exitFailed)
+	case result.Status == lane.Pending: // a revision came with its verdict
 		return exitCode(exitFailed)
 	case result.Status == lane.WaitingApproval:
 		return exitCode(exitApproval)

@@ -31,6 +31,7 @@ func (h *Hub) routes() map[string]route {
 		"DELETE /lanes/{id}":       h.removeLane,
 		"POST /lanes/{id}/stop":    h.stopLane,
 		"POST /lanes/{id}/retry":   h.retryLane,
+		"POST /lanes/{id}/revise":  h.reviseLane,
 		"GET /lanes/{id}/gate":     h.canStart,
 		"GET /lanes/{id}/evidence": h.evidence,
 		"GET /lanes/{id}/log":      h.log,

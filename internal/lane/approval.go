@@ -1,11 +1,9 @@
 package lane
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 )
 
@@ -100,39 +98,4 @@ func (l *Lane) Decide(d Decision) (Decision, error) {
 	}
 	l.Verdict.Reasons = append(l.Verdict.Reasons, d.Rejection())
 	return d, l.moveTo(Failed)
-}
-
-// Prompt returns what the agent is told: the brief, then every decision, then why the last attempt failed.
-func (l *Lane) Prompt() string {
-	var b strings.Builder
-	b.WriteString(l.Spec.Brief)
-	section := func(title string) {
-		if b.Len() > 0 {
-			b.WriteString("\n\n")
-		}
-		fmt.Fprintf(&b, "--- %s ---\n", title)
-	}
-	for _, d := range l.Decisions {
-		section("APPROVAL DECISION")
-		answer := cmp.Or(d.Answer, "Approved.")
-		if !d.Approved {
-			answer = strings.TrimSpace("Rejected. " + d.Answer)
-		}
-		about := "You had asked"
-		if d.TestEdits != "" {
-			about = "This is about your earlier work"
-		}
-		fmt.Fprintf(&b, "%s\n\n(%s: %s)\n", answer, about, d.Question)
-	}
-	if len(l.LastFailure) > 0 {
-		section("THE LAST ATTEMPT FAILED")
-		b.WriteString("Its edits are still in the worktree.\n")
-	}
-	for _, reason := range l.LastFailure {
-		fmt.Fprintf(&b, "%s: %s\n", reason.Kind, reason.Sentence())
-		for line := range strings.Lines(reason.Output) {
-			fmt.Fprintf(&b, "  | %s\n", strings.TrimSuffix(line, "\n"))
-		}
-	}
-	return b.String()
 }

@@ -10,7 +10,7 @@ import (
 // BeginAttempt starts the next attempt, or starts again the one that was cut short.
 func (l *Lane) BeginAttempt() {
 	var result AgentResult
-	if l.Attempts < l.Begun {
+	if l.Attempts < l.Begun || l.VerdictUnseen {
 		result = l.AgentResult.brokenRules() // being interrupted does not excuse them
 	}
 	// This reason stays if we are interrupted or killed, so that `check` does
@@ -18,6 +18,7 @@ func (l *Lane) BeginAttempt() {
 	result.fail(Reason{Kind: KindAgent, Detail: "the agent did not run to its end"})
 	l.Begun = l.Attempts + 1
 	l.AgentResult = result
+	l.RevisionsRead, l.VerdictUnseen = len(l.Revisions), false
 }
 
 // FailSetup records that the attempt did not get as far as its agent.
@@ -58,7 +59,7 @@ func (l *Lane) BeginJudging() { l.Judging = true }
 func (l *Lane) AwaitsVerdict() bool { return l.Judging && l.AgentResult.ExitCode != nil }
 
 // EndAttempt takes the verdict on a running lane. It reports true if the agent
-// is to try again; then the lane stays running. Otherwise it concludes the lane.
+// is to try again, or has a revision to read; then the lane stays running. Otherwise it concludes the lane.
 func (l *Lane) EndAttempt(v *Verdict, maxAttempts int) (again bool, err error) {
 	if l.Status != Running {
 		return false, fmt.Errorf("lane %s is %s, and has no attempt to end", l.ID, l.Status)
@@ -71,6 +72,9 @@ func (l *Lane) EndAttempt(v *Verdict, maxAttempts int) (again bool, err error) {
 		// fails, the agent runs next only in a lane that the person has given new attempts.
 		hasRunBefore, hasNewAttempts := l.Begun > 0, l.Failures == 0
 		again = len(v.Reasons) > 0 && hasRunBefore && hasNewAttempts
+	}
+	if l.HasUnreadRevision() {
+		again, l.Failures, l.VerdictUnseen = true, 0, true
 	}
 	l.Judging = false
 	if !again {

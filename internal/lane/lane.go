@@ -1,9 +1,9 @@
 // Package lane defines a lane, its states, its owned paths and its verdict.
 //
 // Other packages read a Lane's fields, and change them only through its methods:
-// status.go has the changes of status, attempt.go the steps of an attempt, and
-// approval.go the person's answers. The package does no I/O. Its JSON names are
-// a stored format.
+// status.go has the changes of status, attempt.go the steps of an attempt,
+// approval.go the person's answers, revision.go their corrections, and rebase.go the
+// move to another base. The package does no I/O. Its JSON names are a stored format.
 package lane
 
 import (
@@ -80,6 +80,11 @@ type Lane struct {
 	Decisions []Decision `json:"decisions,omitempty"`
 	// Revisions are the person's corrections, oldest first.
 	Revisions []Revision `json:"revisions,omitempty"`
+	// RevisionsRead counts those that the latest attempt was given.
+	RevisionsRead int `json:"revisions_read,omitempty"`
+	// VerdictUnseen says that a revision made the lane go on at once from its last verdict.
+	// The person has had no chance to see that, so the rules that were broken still count.
+	VerdictUnseen bool `json:"verdict_unseen,omitempty"`
 	// newVerdicts have yet to be added to the history that the store keeps.
 	newVerdicts []NewVerdict
 

@@ -36,11 +36,16 @@ type Recoverer struct {
 
 // Lock locks and recovers a lane that exists.
 func (r *Recoverer) Lock(ctx context.Context, id string) (*store.Locked, error) {
+	return r.LockWithin(ctx, id, store.LockTimeout)
+}
+
+// LockWithin is Lock, and waits up to timeout for a lane that is in use.
+func (r *Recoverer) LockWithin(ctx context.Context, id string, timeout time.Duration) (*store.Locked, error) {
 	for {
 		if _, err := r.Store.Get(ctx, id); err != nil {
 			return nil, err
 		}
-		locked, err := r.LockID(ctx, id, store.LockTimeout)
+		locked, err := r.LockID(ctx, id, timeout)
 		if err != nil || locked.Lane != nil {
 			return locked, err
 		}

@@ -51,6 +51,9 @@ func checkStarted(ctx context.Context, locked *store.Locked) error {
 	if len(l.Spec.After) > 0 && !l.Stacked {
 		return fault.Input("lane %s comes after %s, and has not started", l.ID, l.Spec.After[0]).Hint("laneward run %s", l.ID)
 	}
+	if l.HasUnreadRevision() {
+		return fault.Input("lane %s has a revision that its agent has not read", l.ID).Hint("laneward run %s", l.ID)
+	}
 	if l.Begun > 0 || l.Verdict != nil || l.Judging {
 		return nil
 	}

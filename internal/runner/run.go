@@ -31,6 +31,10 @@ func (r *Runner) Run(ctx context.Context, req Request, streams container.Streams
 		return nil, err
 	}
 	defer locked.Unlock()
+	return r.runLocked(ctx, locked, req, streams, began)
+}
+
+func (r *Runner) runLocked(ctx context.Context, locked *store.Locked, req Request, streams container.Streams, began time.Time) (_ *report.Lane, err error) {
 	ctx, done := locked.UntilStopped(ctx)
 	defer done()
 

@@ -7,9 +7,11 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
-// wholeRecord is the SQL for a lane's record with the person's messages put back into it.
-const wholeRecord = `iif(EXISTS (SELECT 1 FROM messages WHERE lane = lanes.id),
-	json_set(lanes.record, '$.decisions', json((SELECT json_group_array(json(messages.record) ORDER BY number) FROM messages WHERE lane = lanes.id))),
+// wholeRecord is the SQL for a lane's record with the person's answers and revisions put back into it.
+const wholeRecord = `iif(EXISTS (SELECT 1 FROM messages WHERE lane = lanes.id) OR EXISTS (SELECT 1 FROM revisions WHERE lane = lanes.id),
+	json_patch(lanes.record, json_object(
+		'decisions', json((SELECT nullif(json_group_array(json(messages.record) ORDER BY number), '[]') FROM messages WHERE lane = lanes.id)),
+		'revisions', json((SELECT nullif(json_group_array(json(revisions.record) ORDER BY revisions.seq), '[]') FROM revisions WHERE lane = lanes.id)))),
 	lanes.record)`
 
 // putHistory adds what is new in l to its attempts, verdicts and messages. An

@@ -118,8 +118,11 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 }
 
 func putLane(ctx context.Context, tx *sql.Tx, l *lane.Lane) error {
+	if err := requeueIfRevised(ctx, tx, l); err != nil {
+		return err
+	}
 	slog.Debug("lane saved", "lane", l.ID, "status", l.Status, "phase", l.Phase(), "attempt", l.Begun, "paused", l.Paused)
-	const upsert = `INSERT INTO lanes (record) VALUES (json_remove(?, '$.decisions')) ON CONFLICT (id) DO UPDATE SET record = excluded.record`
+	const upsert = `INSERT INTO lanes (record) VALUES (json_remove(?, '$.decisions', '$.revisions')) ON CONFLICT (id) DO UPDATE SET record = excluded.record`
 	if err := execJSON(ctx, tx, upsert, l); err != nil {
 		return err
 	}

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/laneward/laneward/internal/lane"
+)
+
+// A revision must reach a lane that another process is running, so it is stored without the lane's
+// lock. That process reads it before its next attempt. If it comes too late for that, the
+// transaction that saves the verdict finds it, and queues the lane again.
+
+// ReviseBusy stores a revision for a lane that another process has locked. It
+// stores nothing, and reports false, unless the lane is running or pending.
+func (s *Store) ReviseBusy(ctx context.Context, id string, revision lane.Revision) (stored bool, err error) {
+	err = s.transact(ctx, func(tx *sql.Tx) error {
+		found, err := query[*lane.Lane](ctx, tx, selectLanes+`WHERE id = ? AND status IN (?, ?)`, id, lane.Running, lane.Pending)
+		if err != nil || len(found) == 0 {
+			return err
+		}
+		stored = true
+		return insertRevision(ctx, tx, found[0], revision)
+	})
+	return stored && err == nil, err
+}
+
+// Revise stores a revision and queues the lane, in one transaction.
+func (locked *Locked) Revise(revision lane.Revision) error {
+	ctx, l := context.Background(), locked.Lane
+	if l.Status == lane.WaitingApproval {
+		revision.Question = l.Question()
+	}
+	if err := l.Requeue(); err != nil {
+		return err
+	}
+	l.Enter(string(l.Status), time.Now())
+	return locked.store.transact(ctx, func(tx *sql.Tx) error {
+		if err := insertRevision(ctx, tx, l, revision); err != nil {
+			return err
+		}
+		if err := loadRevisions(ctx, tx, l); err != nil {
+			return err
+		}
+		return putLane(ctx, tx, l)
+	})
+}
+
+// LoadRevisions gives the lane the revisions that were sent since it was locked.
+func (locked *Locked) LoadRevisions(ctx context.Context) error {
+	return loadRevisions(ctx, locked.store.db, locked.Lane)
+}
+
+func insertRevision(ctx context.Context, tx *sql.Tx, l *lane.Lane, revision lane.Revision) error {
+	revision.After = l.Begun
+	return execJSON(ctx, tx, `INSERT INTO revisions (record, lane) VALUES (?, ?)`, revision, l.ID)
+}
+
+func loadRevisions(ctx context.Context, c conn, l *lane.Lane) error {
+	all, err := query[lane.Revision](ctx, c, `SELECT record FROM revisions WHERE lane = ? ORDER BY seq`, l.ID)
+	if err != nil {
+		return err
+	}
+	l.SetRevisions(all)
+	return nil
+}
+
+// requeueIfRevised keeps a verdict from standing if a revision was sent while it was being reached.
+func requeueIfRevised(ctx context.Context, tx *sql.Tx, l *lane.Lane) error {
+	if l.Verdict == nil {
+		return nil
+	}
+	if err := loadRevisions(ctx, tx, l); err != nil {
+		return err
+	}
+	return l.RequeueForRevision(time.Now())
+}
