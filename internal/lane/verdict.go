@@ -50,6 +50,8 @@ type Verdict struct {
 	Base string `json:"base,omitempty"`
 	// Changed lists the paths in which Tree differs from the base.
 	Changed []string `json:"changed,omitempty"`
+	// Renamed counts the files that were moved. Changed has both paths of each.
+	Renamed int `json:"renamed,omitempty"`
 	// Added and Deleted count lines.
 	Added   int `json:"added"`
 	Deleted int `json:"deleted"`
@@ -75,6 +77,9 @@ type Verdict struct {
 	RunConfig *RunConfig `json:"terms,omitempty"`
 	Marks     Marks      `json:"marks,omitzero"`
 }
+
+// FileCount returns how many files the change touches. A renamed file counts once.
+func (v *Verdict) FileCount() int { return len(v.Changed) - v.Renamed }
 
 // NothingChecked reports whether v was reached with no check declared. It returns false if v is nil.
 func (v *Verdict) NothingChecked() bool { return v != nil && len(v.Checks) == 0 }

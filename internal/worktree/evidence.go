@@ -23,6 +23,7 @@ type Evidence struct {
 	Ignored        []string // a summary of the ignored files that the agent added; not in Tree
 	OutsideCone    []string // those of the ignored files that stand where the base has one outside the cone
 	Placeholders   []string // the Changes that edit or copy a masked file; Diff leaves them out
+	Renamed        int      // files; Changes has both paths of each
 	Added, Deleted int      // lines
 	Fingerprint    string   // for Unchanged
 }

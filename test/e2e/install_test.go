@@ -67,7 +67,7 @@ func TestInstall(t *testing.T) {
 	w.script(w.dir, `mkdir -p root/var/lib/dpkg archive; tar -xpf "dist/$2" -C archive --strip-components=1; `+dpkg+`--install "dist/$1"`, releasePackage, releaseArchive)
 	w.contains(w.script(w.dir, dpkg+"--verify; "+dpkg+"--status laneward"), "Version: 1.2.0~rc.1\n", "podman (>= 4.3)")
 	w.contains(w.script(w.dir, "zcat root/usr/share/man/man1/laneward.1.gz root/usr/share/doc/laneward/NOTICES.gz | grep -e '^.TH' -e '^===='"),
-		".TH LANEWARD 1", "modernc.org/sqlite@")
+		".TH LANEWARD 1", "modernc.org/sqlite@", "==== highlight.js-")
 	if exists("/etc/debian_version") {
 		w.contains(w.script(w.dir, `apt-get install --simulate --allow-downgrades "./dist/$1"`, releasePackage), "Inst laneward")
 	}

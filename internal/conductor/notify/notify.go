@@ -99,7 +99,7 @@ const ButNothingChecked = ", but nothing was checked"
 
 // describeChanges counts the files that a lane changed, its edits to tests, and its ignored paths.
 func describeChanges(v *lane.Verdict) string {
-	text := plain.Count(len(v.Changed), "file") + " changed"
+	text := plain.Count(v.FileCount(), "file") + " changed"
 	if n := len(v.Tests.Paths); n > 0 {
 		text += ", with edits to " + plain.Count(n, "test file")
 	}

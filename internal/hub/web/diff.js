@@ -1,5 +1,6 @@
 // A lane's change, file by file.
 
+import { get, lanePath } from "./api.js";
 import { h } from "./dom.js";
 import { count } from "./format.js";
 import { empty, lineCounts, notice } from "./parts.js";
@@ -13,8 +14,18 @@ const maxLines = 5000;
 /** @type {WeakMap<Patch, Child[]>} */
 const drawn = new WeakMap();
 
+/** @type {WeakMap<Open, Patch>} */
+const patches = new WeakMap();
+
+/** Loads the change of the open lane. @param {Open} open */
+export async function loadChanges(open) {
+  const patch = await get(`${lanePath(open.id)}/diff`);
+  if (patch.patch !== patches.get(open)?.patch) patches.set(open, patch);
+}
+
 /** @param {Lane} lane @param {Open} open */
-export function changes(lane, { patch }) {
+export function changes(lane, open) {
+  const patch = patches.get(open) ?? /** @type {{patch?: Patch}} */ (open).patch;
   if (patch && !drawn.has(patch)) drawn.set(patch, draw(lane, patch));
   return patch && drawn.get(patch);
 }
