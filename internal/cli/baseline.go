@@ -15,7 +15,7 @@ import (
 )
 
 // baselineFlags names the lane flags that affect setup and the checks.
-var baselineFlags = []string{"base", "allow", "map-host", "secret", "env", "mount", "db", "no-db", "image", "timeout", "memory", "cpus", "pids", "json"}
+var baselineFlags = []string{"base", "dirty", "allow", "map-host", "secret", "env", "mount", "db", "no-db", "image", "timeout", "memory", "cpus", "pids", "json"}
 
 func (in *invocation) baseline() *cli.Command {
 	return &cli.Command{

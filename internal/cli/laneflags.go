@@ -29,6 +29,7 @@ func laneFlags() []cli.Flag {
 		&cli.StringFlag{Name: "model", Usage: "give the agent `MODEL`: fast, balanced, deep or a name"},
 		boolFlag("read-only", "mount the worktree read-only"),
 		&cli.StringFlag{Name: "base", Usage: "start from `REV`", DefaultText: "HEAD"},
+		boolFlag("dirty", "start from the checkout as it is, with uncommitted and untracked files"),
 		listFlag("after", "wait for the lane `ID` to complete, and start from its changes"),
 		listFlag("allow", "let the lane reach `DOMAIN`, or a part of it: GET,HEAD HOST/PATH/"),
 		listFlag("map-host", "dial an allowed name elsewhere: `NAME:PORT=ADDRESS:PORT`"),

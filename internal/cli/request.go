@@ -32,7 +32,8 @@ func (in *invocation) request(c *cli.Context) (runner.Request, error) {
 		return runner.Request{}, err
 	}
 	return runner.Request{
-		ID: c.Args().First(), Dir: ".", Base: c.String("base"), Spec: spec, Accept: c.StringSlice("accept"), By: person(),
+		ID: c.Args().First(), Dir: ".", Base: c.String("base"), Dirty: c.Bool("dirty"),
+		Spec: spec, Accept: c.StringSlice("accept"), By: person(),
 	}, nil
 }
 

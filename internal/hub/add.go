@@ -29,6 +29,7 @@ type newLane struct {
 	Agent    string   `json:"agent"`
 	Allow    []string `json:"allow"`
 	Accept   []string `json:"accept"`
+	Dirty    bool     `json:"dirty"`
 }
 
 // jsonNames has the names in newLane of the fields that Spec.Validate can refuse.
@@ -81,7 +82,7 @@ func (n newLane) request() (runner.Request, error) {
 		name := jsonNames[invalid.Field]
 		err = inField(name, fault.Input("%s %w", name, invalid.Err))
 	}
-	return runner.Request{ID: n.ID, Dir: n.checkout(), Spec: spec, Accept: n.Accept, By: actor("")}, err
+	return runner.Request{ID: n.ID, Dir: n.checkout(), Dirty: n.Dirty, Spec: spec, Accept: n.Accept, By: actor("")}, err
 }
 
 // checkRequired holds the rules that only the API has. Its caller has no current directory,

@@ -32,6 +32,9 @@ func (l *Lane) MoveBase(base string) {
 // AskedBase is the commit that the person asked the lane to start from.
 func (l *Lane) AskedBase() string { return cmp.Or(l.Origin, l.Base) }
 
+// StartFromUncommitted makes the lane's base a commit of the checkout's uncommitted changes.
+func (l *Lane) StartFromUncommitted(commit string) { l.Base, l.Dirty = commit, true }
+
 // MarkStacked records that the lane has taken in the lanes that it comes after.
 func (l *Lane) MarkStacked() { l.Stacked = true }
 

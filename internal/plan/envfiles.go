@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"path"
@@ -29,9 +30,11 @@ type Given struct {
 
 // A giver holds a Given while it is being made.
 type giver struct {
-	given  Given
-	repo   *worktree.Repo
-	from   Listing
+	given Given
+	repo  *worktree.Repo
+	from  Listing
+	// dirty says that the lane starts from the checkout as it is.
+	dirty  bool
 	masker secrets.Masker
 	say    progress.Printer
 	once   onceWarner
@@ -40,7 +43,7 @@ type giver struct {
 // Give makes the files that a lane gets beside those of a listing's base.
 func (pl *Planner) Give(ctx context.Context, l *lane.Lane, p *Plan, from Listing) (Given, error) {
 	g := &giver{
-		given: Given{Files: worktree.GivenFiles{}}, repo: files.Worktree(pl.Dirs, l).Repo, from: from,
+		given: Given{Files: worktree.GivenFiles{}}, repo: files.Worktree(pl.Dirs, l).Repo, from: from, dirty: l.Dirty,
 		masker: secrets.Masker{Visible: p.Settings.EnvVisible, Committed: secrets.Assignments{}, Replace: p.Replacer()},
 		say:    pl.Progress.For(l.ID), once: pl.onceWarner(l),
 	}
@@ -53,12 +56,16 @@ func (pl *Planner) Give(ctx context.Context, l *lane.Lane, p *Plan, from Listing
 			committed = append(committed, file)
 		}
 	}
-	err := from.Source.ReadFiles(ctx, committed, func(_ git.Entry, content []byte) { g.masker.Committed.Add(content) })
+	committedContent := map[string][]byte{}
+	err := from.Source.ReadFiles(ctx, committed, func(file git.Entry, content []byte) {
+		g.masker.Committed.Add(content)
+		committedContent[file.Path] = content
+	})
 	if err != nil {
 		return Given{}, err
 	}
 	for _, file := range committed {
-		g.maskUncommittedValues(ctx, file)
+		g.maskUncommittedValues(ctx, file, committedContent[file.Path])
 	}
 	if err := g.maskUntracked(); err != nil {
 		return Given{}, err
@@ -68,20 +75,37 @@ func (pl *Planner) Give(ctx context.Context, l *lane.Lane, p *Plan, from Listing
 }
 
 // maskUncommittedValues gives the lane a masked copy of a committed .env file, if the
-// checkout's has a value to hide that is not committed. Otherwise the lane has the file
-// as it is committed.
-func (g *giver) maskUncommittedValues(ctx context.Context, file git.Entry) {
+// checkout's has a value to hide that is not committed. A lane that starts from the checkout as
+// it is also gets one for any other change of a variable. Otherwise the lane has the file as it is committed.
+func (g *giver) maskUncommittedValues(ctx context.Context, file git.Entry, committed []byte) {
 	if secrets.IsTemplate(path.Base(file.Path)) {
 		return
 	}
-	masked, err := g.maskFile(file.Path)
-	// If the lane starts from another commit, the checkout's file is no edit of the lane's.
-	if err != nil || len(masked.Names) == 0 || !g.from.Source.IsAtHead(ctx, file) {
+	data, err := secrets.ReadEnvFile(filepath.Join(g.repo.Root, file.Path))
+	if err != nil || bytes.Equal(data, committed) {
 		return
 	}
-	g.say.Warn("%s has values that are not committed (%s), so the lane's copy masks those, and an edit to it cannot be applied",
-		file.Path, plain.Some(masked.Names))
+	masked, err := g.masker.Mask(file.Path, data)
+	if err != nil && g.dirty {
+		g.say.Warn("%v; the lane has that file as it is committed", err)
+	}
+	isWanted := len(masked.Names) > 0 || g.dirty && !haveSameVariables(data, committed)
+	// If the lane starts from another commit, the checkout's file is no edit of the lane's.
+	if err != nil || !isWanted || !g.from.Source.IsAtHead(ctx, file) {
+		return
+	}
+	if len(masked.Names) > 0 {
+		g.say.Warn("%s has values that are not committed (%s), so the lane's copy masks those, and an edit to it cannot be applied",
+			file.Path, plain.Some(masked.Names))
+	}
 	g.addMasked(file.Path, masked)
+}
+
+// haveSameVariables reports whether two .env files set the same variables to the same values, in the same order.
+func haveSameVariables(a, b []byte) bool {
+	inA, _ := secrets.ParseEnvFile("", a) // a file that cannot be parsed sets none
+	inB, _ := secrets.ParseEnvFile("", b)
+	return slices.EqualFunc(inA, inB, func(x, y secrets.Var) bool { return x.Name == y.Name && x.Value == y.Value })
 }
 
 // maskUntracked gives the lane a masked copy of each .env file that git does not track.

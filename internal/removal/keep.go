@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
@@ -118,16 +117,8 @@ func (w work) keepOptions(ctx context.Context) worktree.KeepOptions {
 // lane from being removed, nor hide the secrets of the other sources.
 func (w work) knownSecrets(ctx context.Context) *secrets.Known {
 	var found inventory.Inventory
-	_ = found.AddEnvFiles(ctx, w.tree.Repo)
+	_ = found.AddWithoutAsking(ctx, w.dirs, w.subject, w.tree.Repo)
 	_ = found.AddCopies(w.tree)
-	_ = found.AddStored(w.dirs)
-	settings, _ := config.LoadFor(w.dirs, w.subject)
-	found.AddVariables(slices.Concat(settings.EnvPass, settings.OwnVariables, w.subject.Spec.Env))
-	for _, binding := range slices.Concat(settings.Secrets, secrets.FlagBindings(w.subject.Spec.Secrets)) {
-		binding.Command = nil
-		value, _ := inventory.Finder(w.dirs, w.subject.Checkout).Find(ctx, binding)
-		found.Known.Add(binding.Name, value)
-	}
 	return &found.Known
 }
 

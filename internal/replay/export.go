@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/google/renameio/v2"
 
@@ -100,6 +101,9 @@ func checkJudged(ctx context.Context, dirs home.Dirs, l *lane.Lane) error {
 	switch {
 	case l.Verdict == nil:
 		return fault.Input("lane %s has no verdict", l.ID).Hint("laneward run %s, or to judge it as it is: laneward check %[1]s", l.ID)
+	case slices.ContainsFunc(l.Verdict.Reasons, func(r lane.Reason) bool { return r.Kind == lane.KindConflict }):
+		return fault.Input("lane %s has conflicts from a rebase, which a replay cannot reproduce", l.ID).
+			Hint("resolve them in %s, then: laneward check %s; or have the agent do it: laneward revise %[2]s TEXT", files.Worktree(dirs, l).Path(), l.ID)
 	case l.Verdict.Tree == "":
 		return fault.Input("the change of lane %s was too large to judge", l.ID).Hint("laneward show %s", l.ID)
 	case l.Verdict.RunConfig == nil:

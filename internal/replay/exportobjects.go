@@ -13,6 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/submodule"
 )
 
 // blobSecrets has the names of the secrets in each file's content, by the id of its git blob.
@@ -53,10 +54,37 @@ func (e *exporter) addObjects(ctx context.Context) (err error) {
 	if err := e.checkChangedFiles(objects, found); err != nil {
 		return err
 	}
+	if err := e.warnOfUncommitted(ctx); err != nil {
+		return err
+	}
 	if e.options.Thin {
-		return nil
+		return refuseMovedSubmodules(objects)
 	}
 	return e.checkSourceFiles(objects, found)
+}
+
+// warnOfUncommitted names the files of the person's that the bundle holds although they were never committed.
+func (e *exporter) warnOfUncommitted(ctx context.Context) error {
+	if e.record.Origin == e.record.Base {
+		return nil
+	}
+	names, err := e.tree.UncommittedInBase(ctx, e.record.Origin)
+	if len(names) > 0 {
+		e.say.Warn("the bundle holds the uncommitted work that the lane started from, in %s", plain.Some(names))
+	}
+	return err
+}
+
+// refuseMovedSubmodules refuses a thin bundle whose base has a submodule at another commit than
+// its origin has. A replay finds the submodules of a thin bundle through the origin.
+func refuseMovedSubmodules(objects *worktree.ExportedObjects) error {
+	for _, entry := range objects.Changed {
+		if slices.Contains(objects.Submodules, submodule.Pin{Path: entry.Path, Commit: entry.OID}) {
+			return fault.Input("nothing was written: the lane has the submodule %s at a commit that your history does not pin", plain.Line(entry.Path)).
+				Hint("bundle it without --thin")
+		}
+	}
+	return nil
 }
 
 // refuseCopies returns an error if the change holds one of the person's ignored files that the lane was given.

@@ -33,13 +33,25 @@ func (e *exporter) newRecord(ctx context.Context) (*bundle.Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	origin, err := e.origin(ctx)
+	if err != nil {
+		return nil, err
+	}
 	return &bundle.Record{
-		ID: l.ID, Base: l.Base, Origin: l.AskedBase(), Refs: bundle.RefNames(refs), Masked: envFiles,
+		ID: l.ID, Base: l.Base, Origin: origin, Dirty: l.Dirty, Refs: bundle.RefNames(refs), Masked: envFiles,
 		Brief: spec.Brief, Command: spec.Command, Agent: spec.Agent, Model: spec.Model,
 		Owned: spec.Owned, ReadOnly: spec.ReadOnly, Accept: spec.Accept,
-		Attempts: l.Failures, Decisions: e.decisions(),
+		Attempts: l.Failures, Decisions: e.decisions(), Revisions: e.revisions(),
 		RunConfig: *l.Verdict.RunConfig, Status: l.Status, AgentResult: agentResult, Verdict: e.verdict(),
 	}, nil
+}
+
+// origin returns the newest commit beneath the lane's base that the person made, which other clones can have.
+func (e *exporter) origin(ctx context.Context) (string, error) {
+	if !e.lane.Dirty {
+		return e.lane.AskedBase(), nil
+	}
+	return e.tree.Repo.Parent(ctx, e.lane.AskedBase())
 }
 
 // agentResult returns what a replay has to be told, because it cannot find it out from the judged tree.
@@ -106,6 +118,14 @@ func (e *exporter) decisions() (decisions []lane.Decision) {
 		})
 	}
 	return decisions
+}
+
+// revisions returns the text of each correction that the agent has read, redacted.
+func (e *exporter) revisions() (texts []string) {
+	for _, r := range e.lane.Revisions[:min(e.lane.RevisionsRead, len(e.lane.Revisions))] {
+		texts = append(texts, e.redactor.redact(r.Text))
+	}
+	return texts
 }
 
 // envFiles returns the lane's masked .env files by path, without any secret that the lane was allowed to see.

@@ -80,6 +80,7 @@ func (rp *replayer) newLane(ctx context.Context) (_ *lane.Lane, err error) {
 	if rp.options.Rerun {
 		agentResult = lane.AgentResult{}
 		spec.Agent, spec.Model = record.Agent, record.Model
+		spec.Brief = revisedBrief(record)
 		if !spec.HasAgent() {
 			return nil, fault.Input("the bundle's lane had no agent to run").Hint("drop --rerun")
 		}
@@ -104,6 +105,16 @@ func (rp *replayer) newLane(ctx context.Context) (_ *lane.Lane, err error) {
 	}
 	l.Accept(record.Accept)
 	return l, nil
+}
+
+// revisedBrief returns the brief with the revisions after it, for an agent that starts again from the base.
+func revisedBrief(record *bundle.Record) string {
+	var revisions []lane.Revision
+	for _, text := range record.Revisions {
+		revisions = append(revisions, lane.Revision{Text: text})
+	}
+	revised := lane.Lane{Spec: lane.Spec{Brief: record.Brief}, Revisions: revisions}
+	return revised.Prompt()
 }
 
 // makeRepository creates the lane's repository from the git objects in the bundle.

@@ -27,7 +27,11 @@ func (rp *replayer) trustedFacts(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	if len(changedEarlier) > 0 {
-		facts = append(facts, fmt.Sprintf("what earlier lanes made of commit %.12s, in %s", record.Origin, plain.Some(changedEarlier)))
+		by := "earlier lanes"
+		if record.Dirty {
+			by = "uncommitted work"
+		}
+		facts = append(facts, fmt.Sprintf("what %s made of commit %.12s, in %s", by, record.Origin, plain.Some(changedEarlier)))
 	}
 	return facts, nil
 }

@@ -60,10 +60,23 @@ func (r *Runner) resume(ctx context.Context, locked *store.Locked, req Request) 
 // checkSameLane refuses a request that means another lane of the same id.
 func (r *Runner) checkSameLane(ctx context.Context, locked *store.Locked, req Request) error {
 	l := locked.Lane
+	if err := req.checkStart(); err != nil {
+		return err
+	}
 	if req.Dir != "" {
 		// Outside any repository, the id alone says which lane is meant.
 		if repo, err := r.Repo(ctx, req.Dir); err == nil && repo.CommonDir != l.Repository {
 			return fault.Input("lane %s belongs to %s", l.ID, l.Checkout).Hint("lane ids are shared by all your repositories; choose another")
+		}
+	}
+	if req.Dirty {
+		checkout, err := r.Planner.CommitCheckout(ctx, l)
+		if err != nil {
+			return err
+		}
+		if checkout.Commit != l.AskedBase() {
+			return fault.Input("lane %s exists, and does not start from %s as that is now", l.ID, l.Checkout).
+				Hint("drop --dirty to go on from where the lane is, or choose another id")
 		}
 	}
 	if req.Base != "" {

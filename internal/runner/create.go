@@ -33,12 +33,22 @@ type Request struct {
 	// Dir is a directory of the repository. An existing lane needs none.
 	Dir  string
 	Base string
+	// Dirty starts a new lane from the checkout as it is, with what is not committed.
+	Dirty bool
 	// Spec's owned paths are as the person typed them.
 	Spec lane.Spec
 	// Accept has the values of --accept.
 	Accept []string
 	// By says who asks, for the record of policy changes.
 	By string
+}
+
+// checkStart refuses a request that names two places to start from.
+func (req Request) checkStart() error {
+	if req.Dirty && req.Base != "" {
+		return fault.Input("--dirty cannot go with --base: it starts from your checkout as it is").Hint("drop one of them")
+	}
+	return nil
 }
 
 // Add creates a lane and leaves it pending.
@@ -94,6 +104,11 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 	if err != nil {
 		return nil, err
 	}
+	if req.Dirty {
+		if err := r.startFromCheckout(ctx, l); err != nil {
+			return nil, err
+		}
+	}
 	waitForListing := plan.StartListing(ctx, repo, l.Base, r.Dirs.Cache(l.Repository))
 	p, planErr := r.Planner.Plan(ctx, l)
 	listing, err := waitForListing()
@@ -133,16 +148,32 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 	}
 	r.Planner.WarnOfShortfall(ctx, l, listing.Base)
 	r.Planner.WarnOfSecrets(ctx, l, listing.Source, given)
-	if listing.Checkout.Dirty && req.Base == "" {
-		r.say(l.ID).Warn("the lane starts from your last commit, without your uncommitted changes")
+	if listing.Checkout.Dirty && req.Base == "" && !req.Dirty {
+		r.say(l.ID).Warn("the lane starts from your last commit, without your uncommitted changes; --dirty includes them")
 	}
 	return p, nil
+}
+
+// startFromCheckout bases a new lane on the checkout as it is. With nothing uncommitted, that is HEAD.
+func (r *Runner) startFromCheckout(ctx context.Context, l *lane.Lane) error {
+	checkout, err := r.Planner.CommitCheckout(ctx, l)
+	if err != nil {
+		return err
+	}
+	checkout.Announce(r.say(l.ID))
+	if checkout.Paths > 0 {
+		l.StartFromUncommitted(checkout.Commit)
+	}
+	return nil
 }
 
 // newLane describes the lane that req asks for. It changes nothing.
 func (r *Runner) newLane(ctx context.Context, req Request) (*lane.Lane, *worktree.Repo, error) {
 	// Accepting settings does nothing here. It is allowed so that one command line serves a new lane and an old one.
 	if err := lane.CheckAccept(req.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
+		return nil, nil, err
+	}
+	if err := req.checkStart(); err != nil {
 		return nil, nil, err
 	}
 	repo, err := r.Repo(ctx, req.Dir)
@@ -199,5 +230,5 @@ func checkCommand(l *lane.Lane, p *plan.Plan, base []git.Entry) error {
 		return nil
 	}
 	return fault.Input("%s is not in the lane's base commit", l.Spec.Command[0]).
-		Hint("commands start at the repository's root: commit it, or keep it outside and pass --mount FILE:/mnt/agent -- /mnt/agent")
+		Hint("commands start at the repository's root: commit it, pass --dirty, or keep it outside and pass --mount FILE:/mnt/agent -- /mnt/agent")
 }

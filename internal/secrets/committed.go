@@ -3,6 +3,7 @@ package secrets
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"net/url"
 	"path"
 	"slices"
@@ -61,48 +62,72 @@ var (
 // of well-known services, private keys outside tests and examples, and the likely
 // secrets of a .env file.
 func DescribeSecret(name string, content []byte, known *Known) string {
-	if i := slices.IndexFunc(known.values, func(v knownValue) bool { return bytes.Contains(content, []byte(v.text)) }); i >= 0 {
-		return "the value of your " + known.values[i].name
-	}
-	for _, f := range keyFormats {
-		if f.occursIn(content) {
-			return f.what
-		}
-	}
-	if samplePath.MatchString(path.Dir(name)) {
-		return ""
-	}
-	base := path.Base(name)
-	if !samplePath.MatchString(base) && privateKey.occursIn(content) {
-		return privateKey.what
-	}
-	if !IsEnvFile(base) || IsTemplate(base) {
-		return ""
-	}
-	vars, _ := ParseEnvFile(name, content) // the formats above were searched for in any case
-	for _, v := range vars {
-		if LooksReal(v) && (looksGenerated(v.Value) || !developmentFile.MatchString(base)) {
-			return fmt.Sprintf("a secret in %.60s", v.Name)
-		}
+	for what := range findSecrets(name, content, known) {
+		return what
 	}
 	return ""
 }
 
-// occursIn reports whether content has a key of this format that is not plainly made up.
-func (f keyFormat) occursIn(content []byte) bool {
-	for from := 0; ; {
-		i := bytes.Index(content[from:], []byte(f.prefix))
-		if i < 0 {
-			return false
+// findSecrets yields each secret that DescribeSecret finds, as its description and its text.
+func findSecrets(name string, content []byte, known *Known) iter.Seq2[string, string] {
+	return func(yield func(what, text string) bool) {
+		for _, v := range known.values {
+			if bytes.Contains(content, []byte(v.text)) && !yield("the value of your "+v.name, v.text) {
+				return
+			}
 		}
-		start := from + i
-		from = start + len(f.prefix)
-		if start > 0 && strings.IndexByte(wordChars+"+", content[start-1]) >= 0 {
-			continue // the middle of a word, or of base64
+		for _, f := range formatsFor(name) {
+			for key := range f.keysIn(content) {
+				if !yield(f.what, key) {
+					return
+				}
+			}
 		}
-		rest := f.rest.Find(content[from:min(len(content), from+maxKeyLength)])
-		if rest != nil && !madeUp.Match(rest) {
-			return true
+		for _, v := range secretVariables(name, content) {
+			if !yield(fmt.Sprintf("a secret in %.60s", v.Name), v.Value) {
+				return
+			}
+		}
+	}
+}
+
+// formatsFor returns the formats of the keys to look for in a file.
+func formatsFor(name string) []keyFormat {
+	if samplePath.MatchString(name) {
+		return keyFormats
+	}
+	return append(slices.Clip(keyFormats), privateKey)
+}
+
+// secretVariables returns the likely secrets of a .env file that is no template or sample.
+func secretVariables(name string, content []byte) []Var {
+	base := path.Base(name)
+	if !IsEnvFile(base) || IsTemplate(base) || samplePath.MatchString(path.Dir(name)) {
+		return nil
+	}
+	vars, _ := ParseEnvFile(name, content) // the formats of keys are searched for in any case
+	return slices.DeleteFunc(vars, func(v Var) bool {
+		return !LooksReal(v) || !looksGenerated(v.Value) && developmentFile.MatchString(base)
+	})
+}
+
+// keysIn yields the keys of this format in content that are not plainly made up.
+func (f keyFormat) keysIn(content []byte) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for from := 0; ; {
+			i := bytes.Index(content[from:], []byte(f.prefix))
+			if i < 0 {
+				return
+			}
+			start := from + i
+			from = start + len(f.prefix)
+			if start > 0 && strings.IndexByte(wordChars+"+", content[start-1]) >= 0 {
+				continue // the middle of a word, or of base64
+			}
+			rest := f.rest.Find(content[from:min(len(content), from+maxKeyLength)])
+			if rest != nil && !madeUp.Match(rest) && !yield(f.prefix+string(rest)) {
+				return
+			}
 		}
 	}
 }

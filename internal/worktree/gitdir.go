@@ -207,6 +207,16 @@ func (w *Worktree) linkPacks(ctx context.Context) error {
 	defer unlock()
 	shallow, _ := os.ReadFile(w.hostPath("shallow")) // there may be none
 	cache := packcache.Cache{Dir: filepath.Join(w.Cache, "packs"), Git: w.hostGit(), Shallow: shallow, Cone: w.Repo.coneKey(ctx)}
+	// Later lanes can use the packs of a commit that they descend from, which one of uncommitted work hardly ever is.
+	if w.Stacked && w.Repo.isUncommitted(ctx, w.Base) {
+		head, err := w.Repo.Parent(ctx, w.Base)
+		if err != nil {
+			return err
+		}
+		if err := cache.Link(ctx, head, w.packDir(), w.writePack); err != nil {
+			return err
+		}
+	}
 	return cache.Link(ctx, w.Base, w.packDir(), w.writePack)
 }
 

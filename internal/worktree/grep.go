@@ -14,3 +14,11 @@ func (r *Repo) FilesWith(ctx context.Context, commit, pathspec, text string) (fi
 	}
 	return files
 }
+
+// HasLine reports whether a file of commit is known to have text, which holds no line break.
+// It fetches nothing in a partial clone, and keeps the text out of git's arguments, as it may be a secret.
+func (r *Repo) HasLine(ctx context.Context, commit, text string) bool {
+	g := r.commonGit().WithStdin(strings.NewReader(text + "\n"))
+	g.Env = []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL="}
+	return text == "" || g.Run(ctx, "grep", "--quiet", "--no-recurse-submodules", "--fixed-strings", "-f", "-", commit, "--") == nil
+}

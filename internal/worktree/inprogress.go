@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,18 @@ var gitOperations = []struct{ file, name, howToEnd string }{
 // an operation in the checkout, or has unresolved conflicts there. Git's next step
 // could discard the applied change, or commit it without being asked.
 func refuseOperationInProgress(ctx context.Context, r *Repo, gitDir string) error {
+	found, err := r.findHalfWay(ctx, gitDir)
+	if found == nil {
+		return err
+	}
+	return fault.Input("nothing was applied: %s", found.what).Hint("%s, then apply again", found.fix)
+}
+
+// halfWay says what git has left unfinished in a checkout, and how to finish it.
+type halfWay struct{ what, fix string }
+
+// findHalfWay returns nil if git has no operation in progress in the checkout, and no unresolved conflict.
+func (r *Repo) findHalfWay(ctx context.Context, gitDir string) (*halfWay, error) {
 	for _, operation := range gitOperations {
 		inProgress := fileio.Exists(filepath.Join(gitDir, operation.file))
 		// A repository that uses reftable stores the *_HEAD refs in its tables, not as
@@ -36,25 +49,24 @@ func refuseOperationInProgress(ctx context.Context, r *Repo, gitDir string) erro
 		if !inProgress && strings.HasSuffix(operation.file, "_HEAD") && fileio.Exists(filepath.Join(gitDir, "reftable")) {
 			commit, err := r.checkoutGit().Lookup(ctx, operation.file)
 			if err != nil {
-				return err
+				return nil, err
 			}
 			inProgress = commit != ""
 		}
 		if inProgress {
-			return fault.Input("nothing was applied: %s is in progress in %s", operation.name, r.Root).
-				Hint("end it first (%s), then apply again", operation.howToEnd)
+			return &halfWay{what: operation.name + " is in progress in " + r.Root, fix: "end it first (" + operation.howToEnd + ")"}, nil
 		}
 	}
 
 	records, err := r.checkoutGit().List(ctx, "ls-files", "--unmerged", "-z")
 	if err != nil || len(records) == 0 {
-		return err
+		return nil, err
 	}
 	var names []string
 	for _, record := range records {
 		_, name, _ := strings.Cut(record, "\t")
 		names = append(names, quote.Name(name))
 	}
-	return fault.Input("nothing was applied: git has unresolved conflicts in %s: %s", r.Root, quote.List(slices.Compact(names))).
-		Hint("resolve them and git add the files, then apply again")
+	what := fmt.Sprintf("git has unresolved conflicts in %s: %s", r.Root, quote.List(slices.Compact(names)))
+	return &halfWay{what: what, fix: "resolve them and git add the files"}, nil
 }

@@ -58,6 +58,7 @@ type Kept struct {
 // Keep saves the lane's work under a ref in the repository, where it survives
 // Remove. The ref points to one commit on top of the base, with the change and the
 // small ignored files. Commits that only the lane holds become further parents.
+// A base that has the person's uncommitted work is kept even if the lane changed nothing.
 //
 // The new commit holds no placeholder, since restoring it could then overwrite a
 // real value.
@@ -160,7 +161,8 @@ func (w *Worktree) keepOnce(ctx context.Context, read workReader, tips []string,
 	case err != nil:
 		return nil, err
 	case tree == "" && len(tips) == 0:
-		return kept, nil
+		kept.Ref, err = w.keepUncommitted(ctx)
+		return kept, err
 	case tree == "":
 		kept.Ref, err = w.commitToKeptRef(ctx, tips[0]+"^{tree}", tips)
 		return kept, err

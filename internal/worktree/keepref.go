@@ -25,15 +25,20 @@ const KeptRefLifetime = 14 * 24 * time.Hour
 // copyObjectsToRepo copies the objects of tree that the base lacks into the
 // repository, as one pack.
 func (w *Worktree) copyObjectsToRepo(ctx context.Context, tree string) error {
+	commit, err := w.hostGit().Commit(ctx, tree, "Files of "+w.Branch, w.Base)
+	if err != nil {
+		return err
+	}
+	return w.copyCommitToRepo(ctx, commit)
+}
+
+// copyCommitToRepo is copyObjectsToRepo for a commit on top of the base.
+func (w *Worktree) copyCommitToRepo(ctx context.Context, commit string) error {
 	tmp, remove, err := w.tempDir()
 	if err != nil {
 		return err
 	}
 	defer remove()
-	commit, err := w.hostGit().Commit(ctx, tree, "Files of "+w.Branch, w.Base)
-	if err != nil {
-		return err
-	}
 	id, err := w.hostGit().WithStdin(strings.NewReader(commit+"\n^"+w.Base+"\n")).
 		Text(ctx, "pack-objects", "--revs", "--quiet", filepath.Join(tmp, "pack"))
 	if err != nil {

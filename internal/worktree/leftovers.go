@@ -27,9 +27,11 @@ func (w *Worktree) ClearLeftovers(ctx context.Context) (keptRef string, err erro
 	}
 	if len(tips) > 0 {
 		keptRef, err = leftover.commitToKeptRef(ctx, tips[0]+"^{tree}", tips)
-		if err != nil {
-			return "", err
-		}
+	} else {
+		keptRef, err = leftover.keepUncommitted(ctx)
+	}
+	if err != nil {
+		return "", err
 	}
 	return keptRef, leftover.unregister(ctx)
 }
@@ -60,7 +62,7 @@ func (r *Repo) UnregisteredLanes(ctx context.Context) (ids []string, err error) 
 
 // DropStrayBase deletes the base ref of a lane that no longer exists, and its
 // branch if that is still at the base. It returns the refs that it deleted. w.Base
-// need not be set.
+// need not be set. A base that has the person's uncommitted work goes under a kept ref.
 func (w *Worktree) DropStrayBase(ctx context.Context) (dropped []string, err error) {
 	g := w.Repo.commonGit()
 	base, err := g.Lookup(ctx, w.baseRef())
@@ -69,6 +71,11 @@ func (w *Worktree) DropStrayBase(ctx context.Context) (dropped []string, err err
 	}
 	tip, err := g.Lookup(ctx, w.branchRef())
 	if err != nil {
+		return nil, err
+	}
+	stray := *w
+	stray.Base, stray.Stacked = base, true
+	if _, err := stray.keepUncommitted(ctx); err != nil {
 		return nil, err
 	}
 	if tip == base {

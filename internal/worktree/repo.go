@@ -99,6 +99,11 @@ func (r *Repo) Resolve(ctx context.Context, rev string) (commit string, err erro
 		Hint("name a branch, tag or commit; git branch --all lists the branches")
 }
 
+// Parent returns the first parent of commit.
+func (r *Repo) Parent(ctx context.Context, commit string) (string, error) {
+	return r.commonGit().Text(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^")
+}
+
 // InHistory reports whether commit is known to be head or one of its ancestors.
 func (r *Repo) InHistory(ctx context.Context, commit, head string) bool {
 	return git.IsOID(commit) && r.commonGit().Run(ctx, "merge-base", "--is-ancestor", commit, head) == nil
@@ -148,8 +153,8 @@ func (r *Repo) Blob(ctx context.Context, oid string) ([]byte, error) {
 type Status struct {
 	// Dirty says that tracked files have uncommitted changes.
 	Dirty bool
-	// Untracked lists the untracked and ignored files whose names matched. Each is a
-	// regular file or a symlink to one.
+	// Untracked lists the files whose names matched among those that are untracked, ignored,
+	// or staged and in no commit yet. Each is a regular file or a symlink to one.
 	Untracked []string
 }
 
@@ -160,11 +165,10 @@ func (r *Repo) Status(ctx context.Context, match func(base string) bool) (s Stat
 	records, err := r.statusRecords(ctx)
 	for _, record := range records {
 		state, name := record[:2], record[3:]
-		if state != "??" && state != "!!" {
-			s.Dirty = true
-			continue
-		}
-		if !match(path.Base(name)) {
+		isTracked := state != "??" && state != "!!"
+		isNew := !isTracked || strings.Contains(state, "A")
+		s.Dirty = s.Dirty || isTracked
+		if !isNew || !match(path.Base(name)) {
 			continue
 		}
 		if info, err := os.Stat(filepath.Join(r.Root, name)); err == nil && info.Mode().IsRegular() {
@@ -175,21 +179,25 @@ func (r *Repo) Status(ctx context.Context, match func(base string) bool) (s Stat
 	return s, err
 }
 
-// statusRecords returns the records of `git status --porcelain`, with untracked
-// and ignored files. It switches off every filter except LFS, because after an
-// Apply a filter's script may be one that a lane wrote.
+// statusRecords returns the records of `git status --porcelain`, with untracked and ignored files.
 func (r *Repo) statusRecords(ctx context.Context) ([]string, error) {
-	g := r.checkoutGit()
-	config, err := g.Config(ctx)
+	config, err := r.checkoutGit().Config(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return r.withoutFilters(config).List(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", "--untracked-files=all", "--ignored=matching")
+}
+
+// withoutFilters is checkoutGit with every filter of config switched off except LFS,
+// because after an Apply a filter's script may be one that a lane wrote.
+func (r *Repo) withoutFilters(config map[string]string) git.Client {
+	g := r.checkoutGit()
 	for key := range config {
 		if strings.HasPrefix(key, "filter.") && (!strings.HasPrefix(key, "filter.lfs.") || !usesLFS(config)) {
 			g = g.WithConfig(key, "")
 		}
 	}
-	return g.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", "--untracked-files=all", "--ignored=matching")
+	return g
 }
 
 // usesLFS reports whether the config enables git-lfs and the program is installed.

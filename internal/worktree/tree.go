@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -93,20 +94,24 @@ func (s *stagingArea) add(ctx context.Context, root *os.Root, f diskFile) error 
 		return err
 	}
 	defer done()
+	return s.put(f.path, f.mode, content)
+}
 
-	if f.mode == git.ModeLink || isGitSettingsFile(f.path) {
+// put writes a file's content, or a symlink's target, into the staging area.
+func (s *stagingArea) put(path, mode string, content io.Reader) error {
+	if mode == git.ModeLink || isGitSettingsFile(path) {
 		name := filepath.Join(s.dir, strconv.Itoa(len(s.verbatim)))
-		s.verbatim = append(s.verbatim, git.Entry{Path: f.path, Mode: f.mode})
+		s.verbatim = append(s.verbatim, git.Entry{Path: path, Mode: mode})
 		return fileio.CreateFrom(name, 0o600, content)
 	}
-	name, perm := filepath.Join(s.filesDir(), f.path), os.FileMode(0o600)
-	if f.mode == git.ModeExec {
+	name, perm := filepath.Join(s.filesDir(), path), os.FileMode(0o600)
+	if mode == git.ModeExec {
 		perm = 0o700
 	}
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
 	}
-	s.converted = append(s.converted, f.path)
+	s.converted = append(s.converted, path)
 	return fileio.CreateFrom(name, perm, content)
 }
 

@@ -23,7 +23,7 @@ func Worktree(dirs home.Dirs, l *lane.Lane) *worktree.Worktree {
 		Dir:     l.Dir,
 		Branch:  l.Branch(),
 		Base:    l.Base,
-		Stacked: l.Origin != "",
+		Stacked: l.Origin != "" || l.Dirty,
 		Cache:   GitCache(dirs, l.Repository),
 	}
 }

@@ -36,7 +36,7 @@ func (r *Record) Check() error {
 	cfg := &r.RunConfig
 	isNotObjectID := func(id string) bool { return !objectID.MatchString(id) || len(id) != len(r.Base) }
 	longestList := max(len(r.Owned), len(r.Masked), len(cfg.Allowed), len(cfg.Hosts), len(cfg.Setup), len(cfg.Checks),
-		len(r.Verdict.Checks), len(cfg.Env), len(cfg.TestPaths), len(cfg.Protected), len(r.Submodules))
+		len(r.Verdict.Checks), len(cfg.Env), len(cfg.TestPaths), len(cfg.Protected), len(r.Submodules), len(r.Revisions))
 	switch {
 	case slices.ContainsFunc([]string{r.Base, r.Origin, r.Verdict.Tree}, isNotObjectID):
 		return errors.New("its commits and tree are not git's ids")

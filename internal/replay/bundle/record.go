@@ -12,9 +12,10 @@ type Record struct {
 	ID string `json:"lane_id"`
 	// Base is the commit that the lane started from. Origin is the commit in the person's
 	// history that Base builds on. They are equal unless Base includes the changes of
-	// earlier lanes.
+	// earlier lanes, or the person's uncommitted ones. Dirty says that it was added with --dirty.
 	Base   string `json:"base_commit"`
 	Origin string `json:"origin_commit"`
+	Dirty  bool   `json:"dirty,omitempty"`
 	// AutoCRLF and EOL are git's core.autocrlf and core.eol, which decide the line endings
 	// of a checkout.
 	AutoCRLF string `json:"autocrlf,omitempty"`
@@ -36,6 +37,8 @@ type Record struct {
 	ReadOnly  bool            `json:"read_only,omitempty"`
 	Accept    []string        `json:"accept,omitempty"`
 	Decisions []lane.Decision `json:"decisions,omitempty"`
+	// Revisions are the person's corrections, oldest first.
+	Revisions []string `json:"revisions,omitempty"`
 	// Attempts is how many attempts the agent took to reach the verdict.
 	Attempts int `json:"attempts"`
 

@@ -4,6 +4,7 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +15,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/worktree"
 )
@@ -132,4 +135,20 @@ func (inv *Inventory) AddCopies(tree *worktree.Worktree) error {
 		}
 	}
 	return err
+}
+
+// AddWithoutAsking adds the secrets of a checkout's .env files, of Laneward's store, of the environment and
+// of a subject's settings. It asks no password manager. If a source cannot be read, it adds the
+// others all the same, and returns the first error.
+func (inv *Inventory) AddWithoutAsking(ctx context.Context, dirs home.Dirs, subject lane.Subject, repo *worktree.Repo) error {
+	envFilesErr := inv.AddEnvFiles(ctx, repo)
+	storedErr := inv.AddStored(dirs)
+	settings, settingsErr := config.LoadFor(dirs, subject)
+	inv.AddVariables(slices.Concat(settings.EnvPass, settings.OwnVariables, subject.Spec.Env))
+	for _, binding := range slices.Concat(settings.Secrets, secrets.FlagBindings(subject.Spec.Secrets)) {
+		binding.Command = nil
+		value, _ := Finder(dirs, subject.Checkout).Find(ctx, binding) // its sources are among those above
+		inv.Known.Add(binding.Name, value)
+	}
+	return cmp.Or(envFilesErr, storedErr, settingsErr)
 }

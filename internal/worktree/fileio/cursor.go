@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io/fs"
 	"os"
 	"path"
@@ -127,12 +128,8 @@ func (c *Cursor) BlobID(ctx context.Context, name string, size int64, idLength i
 	}
 	defer unix.Close(fd)
 
-	h := sha1.New()
-	if idLength == SHA256Digits {
-		h = sha256.New()
-	}
+	h := newBlobHash(size, idLength)
 	buffer := c.scratch()
-	fmt.Fprintf(h, "blob %d\x00", size)
 	// Try to read past size, so that a file that has grown gets a different id.
 	for total := int64(0); total <= size; {
 		if ctx.Err() != nil {
@@ -190,4 +187,21 @@ func retryEINTR(name string, syscall func() error) error {
 			return &fs.PathError{Op: "read", Path: name, Err: err}
 		}
 	}
+}
+
+// BlobID is Cursor.BlobID for content that is in memory.
+func BlobID(content []byte, idLength int) string {
+	h := newBlobHash(int64(len(content)), idLength)
+	h.Write(content)
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// newBlobHash returns a hash that gives a blob's id once the content is written to it.
+func newBlobHash(size int64, idLength int) hash.Hash {
+	h := sha1.New()
+	if idLength == SHA256Digits {
+		h = sha256.New()
+	}
+	fmt.Fprintf(h, "blob %d\x00", size)
+	return h
 }

@@ -1,0 +1,109 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+
+	"github.com/laneward/laneward/internal/worktree/git"
+)
+
+// uncommittedSubject is the subject of the commit that Uncommitted.Commit makes. That commit is
+// the base of a lane that was added with --dirty, and lies beneath the base of a lane that comes after one.
+const uncommittedSubject = "What was uncommitted when a lane was added"
+
+// listUncommitted returns the commits of uncommitted work among those that `git rev-list` selects with args.
+func (r *Repo) listUncommitted(ctx context.Context, args ...string) ([]string, error) {
+	filter := []string{"rev-list", "--fixed-strings", "--committer=" + git.CommitEmail, "--grep=" + uncommittedSubject}
+	out, err := r.commonGit().Text(ctx, slices.Concat(filter, args, []string{"--"})...)
+	return git.Lines(out), err
+}
+
+// isUncommitted reports whether commit is known to be one of uncommitted work.
+func (r *Repo) isUncommitted(ctx context.Context, commit string) bool {
+	found, _ := r.listUncommitted(ctx, "--no-walk", commit) // after an error it is not known to be
+	return len(found) > 0
+}
+
+// UncommittedInBase lists the files in which the base has uncommitted work of the person's, beyond origin.
+func (w *Worktree) UncommittedInBase(ctx context.Context, origin string) ([]string, error) {
+	commits, err := w.Repo.listUncommitted(ctx, w.Base, "^"+origin)
+	if err != nil {
+		return nil, err
+	}
+	return w.changedBy(ctx, commits, "AMT")
+}
+
+// changedBy lists, sorted, the files that commits have changed in one of the ways that `git diff --diff-filter` names.
+func (w *Worktree) changedBy(ctx context.Context, commits []string, ways string) ([]string, error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	names, err := w.hostGit().WithStdin(linesOf(commits)).
+		List(ctx, "diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--no-renames", "--diff-filter="+ways)
+	slices.Sort(names)
+	return slices.Compact(names), err
+}
+
+// addedByLaneward lists the files that Laneward's commits beneath the base have added, and
+// that a checkout has yet to commit: those that were untracked when a lane was added with
+// --dirty, and the new files of earlier lanes. The lane has seen them, so Apply may merge into them.
+func (w *Worktree) addedByLaneward(ctx context.Context, in *Repo) ([]string, error) {
+	if !w.Stacked {
+		return nil, nil
+	}
+	commits, err := in.checkoutGit().Text(ctx, "rev-list", "--no-merges", "--ignore-missing",
+		"--fixed-strings", "--committer="+git.CommitEmail, w.Base, "^HEAD", "--")
+	if err != nil {
+		return nil, err
+	}
+	return w.changedBy(ctx, git.Lines(commits), "A")
+}
+
+// mergeStacked merges an earlier lane's change into onto, for StackOn.
+//
+// If the earlier lane started from uncommitted work, an ordinary merge brings that work
+// along. That is wrong if onto has a later state of it, so then only what lanes have
+// changed is merged. onto has one if it is itself made from the checkout. It probably has
+// one if the ordinary merge conflicts, as it does once the person has gone on and committed.
+func (r *Repo) mergeStacked(ctx context.Context, onto, change string) (tree string, conflicts []string, err error) {
+	g := r.commonGit()
+	startedFrom, err := r.listUncommitted(ctx, "--first-parent", change, "^"+onto)
+	if err != nil {
+		return "", nil, err
+	}
+	if len(startedFrom) == 0 {
+		return g.MergeCommits(ctx, onto, change)
+	}
+	beneathMerges, err := g.Text(ctx, "rev-list", "--max-count=1", "--first-parent", "--no-merges", onto, "--")
+	if err != nil {
+		return "", nil, err
+	}
+	if !r.isUncommitted(ctx, beneathMerges) {
+		tree, conflicts, err = g.MergeCommits(ctx, onto, change)
+		if err != nil || len(conflicts) == 0 {
+			return tree, nil, err
+		}
+	}
+	merged, err := g.MergeTrees(ctx, startedFrom[0], onto, change)
+	return merged.Tree, merged.Conflicts, err
+}
+
+// keepUncommitted puts the base under a kept ref, if it has uncommitted work of the person's.
+// They may have discarded that since, so the lane may hold the only copy. It returns the ref, or "".
+func (w *Worktree) keepUncommitted(ctx context.Context) (ref string, err error) {
+	if !w.Stacked {
+		return "", nil
+	}
+	personTips, err := w.Repo.personTips(ctx)
+	if err != nil {
+		return "", err
+	}
+	// An interrupted removal may have kept it already, and that ref counts.
+	kept := keptRefPrefix + w.laneID()
+	others := slices.Concat([]string{"--not", "--glob=" + kept + "@*", kept}, personTips)
+	found, err := w.Repo.listUncommitted(ctx, append([]string{"--ignore-missing", w.Base}, others...)...)
+	if len(found) == 0 {
+		return "", err
+	}
+	return w.commitToKeptRef(ctx, w.Base+"^{tree}", nil)
+}
