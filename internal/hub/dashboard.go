@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-//go:embed web/*.html web/*.svg web/*.js web/*.css
+//go:embed web/*.html web/*.svg web/*.js web/*.css web/vendor/*/*.js
 var web embed.FS
 
 // withDashboard serves the dashboard's own files and its greeting. They hold no data,
@@ -41,16 +41,21 @@ func withDashboard(keys browserKeys, next http.Handler) http.Handler {
 
 // dashboardFiles returns the page, and the files that it loads by their URL paths beneath
 // dir. It adds a preload link for every module, so that the browser fetches them in parallel.
+// The libraries in vendor get none, since a view loads them when it needs them.
 func dashboardFiles(dir string) (html string, files map[string][]byte) {
 	files = make(map[string][]byte)
 	var modules strings.Builder
-	names, _ := fs.Glob(web, "web/*") // embedded files do not fail
+	names, _ := fs.Glob(web, "web/*.*") // embedded files do not fail
 	for _, name := range names {
 		address := dir + path.Base(name)
 		files[address], _ = web.ReadFile(name)
 		if path.Ext(name) == ".js" {
 			fmt.Fprintf(&modules, "  <link rel=\"modulepreload\" href=%q>\n", address)
 		}
+	}
+	libraries, _ := fs.Glob(web, "web/vendor/*/*.js")
+	for _, name := range libraries {
+		files[dir+strings.TrimPrefix(name, "web/")], _ = web.ReadFile(name)
 	}
 	html = string(files[dir+"index.html"])
 	delete(files, dir+"index.html")

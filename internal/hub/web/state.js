@@ -13,7 +13,6 @@ export const tabs = /** @type {const} */ (["summary", "brief", "log", "changes",
  * @property {Lane} [lane]
  * @property {Network} [network]
  * @property {Log} [log]
- * @property {Patch} [patch]
  * @property {number} [attempt] The one whose log was chosen; otherwise the latest shows.
  * @property {string} [problem] Why the lane could not be loaded.
  * @property {string} [tabProblem] Why the tab's content could not.

@@ -1,6 +1,7 @@
 // Keeps the state in step with the hub.
 
 import { HubError, changes, get, lanePath } from "./api.js";
+import { loadChanges } from "./diff.js";
 import { doubtHub, storePass } from "./identity.js";
 import { changed, state } from "./state.js";
 
@@ -62,7 +63,7 @@ export const loadLane = serial(async () => {
   if (!open) return;
   try {
     const lane = await get(lanePath(open.id));
-    if (lane.created_at !== open.lane?.created_at) open.log = open.patch = open.attempt = undefined; // an id can be used again
+    if (lane.created_at !== open.lane?.created_at) open.log = open.attempt = undefined; // an id can be used again
     Object.assign(open, { lane, problem: undefined });
     loadTab();
   } catch (error) {
@@ -75,10 +76,8 @@ export const loadTab = serial(async () => {
   if (!open?.lane) return;
   try {
     if (tab === "log") await extendLog(open, open.attempt ?? open.lane.attempts_begun);
-    else if (tab === "changes") {
-      const patch = await get(`${lanePath(open.id)}/diff`);
-      if (patch.patch !== open.patch?.patch || patch.files !== open.patch?.files) open.patch = patch;
-    } else open.network = await get(`${lanePath(open.id)}/network`);
+    else if (tab === "changes") await loadChanges(open);
+    else open.network = await get(`${lanePath(open.id)}/network`);
     open.tabProblem = undefined;
   } catch (error) {
     open.tabProblem = refusal(error);
