@@ -72,7 +72,11 @@ func (in *invocation) listWaiting(c *cli.Context, r *runner.Runner) error {
 	}
 	return in.result(c, map[string]any{"waiting_approval": questions, "tool_calls": calls}, func() {
 		for _, l := range lanes {
-			in.out.say(l.ID, plain.Line(l.Question()))
+			lines := strings.Split(l.Question(), "\n")
+			in.out.say(l.ID, plain.Line(lines[0]))
+			for _, line := range lines[1:] {
+				in.out.say("", "    "+plain.Line(line))
+			}
 		}
 		for _, call := range calls {
 			in.out.say(call.ID, fmt.Sprintf("%s asks, until %s, to run %s", plain.Line(call.Caller), call.Expires.Local().Format(time.TimeOnly), call.Question()))

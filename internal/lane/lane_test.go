@@ -74,12 +74,15 @@ func TestVerdict(t *testing.T) {
 func TestMarkers(t *testing.T) {
 	const brief = "Fix it.\r\n  APPROVAL REQUIRED before you deploy\r\n"
 	for output, want := range map[string]string{
-		"done\n":                                            "",
-		"no APPROVAL REQUIRED here\n":                       "",
-		"APPROVAL REQUIRED before you deploy\n":             "",
-		"x\n\t approval required: drop it?\ny\n":            "approval required: drop it?",
-		"Host Verification Required":                        "Host Verification Required",
-		strings.Repeat("x", 9000) + "\nAPPROVAL REQUIRED\n": "APPROVAL REQUIRED",
+		"done\n":                                                   "",
+		"no APPROVAL REQUIRED here\n":                              "",
+		"APPROVAL REQUIRED before you deploy\n":                    "",
+		"x\n\t approval required: drop it?\n":                      "approval required: drop it?",
+		"APPROVAL REQUIRED: which?\r\n\n  1. red\r\n  2. blue\n\n": "APPROVAL REQUIRED: which?\n\n  1. red\n  2. blue",
+		"APPROVAL REQUIRED: old\n1. a\nAPPROVAL REQUIRED: new\n2. b\n  · run ls\nc\n": "APPROVAL REQUIRED: new\n2. b",
+		"APPROVAL REQUIRED: go?\n" + strings.Repeat("noise\n", 900):                   "APPROVAL REQUIRED: go?",
+		"Host Verification Required":                                                  "Host Verification Required",
+		strings.Repeat("x", 9000) + "\nAPPROVAL REQUIRED\n":                           "APPROVAL REQUIRED",
 	} {
 		m := &Markers{Brief: brief}
 		for i := range len(output) {

@@ -10,7 +10,7 @@ import (
 // markers are the words, in any letter case, with which an agent starts a line to ask the person something.
 var markers = []string{"APPROVAL REQUIRED", "HOST VERIFICATION REQUIRED"}
 
-// maxQuestion is how many bytes of a line are kept.
+// maxQuestion is how many bytes of a question, or of any line, are kept.
 const maxQuestion = 4 << 10
 
 // Markers is an io.Writer that looks for a request for approval in one stream of
@@ -21,6 +21,8 @@ type Markers struct {
 
 	line     []byte // the line that is being written
 	question string // the last line that started with a marker
+	more     []byte // the lines after it that belong to the question, such as its options
+	open     bool   // the next line may belong to it too
 }
 
 func (m *Markers) Write(p []byte) (int, error) {
@@ -34,18 +36,33 @@ func (m *Markers) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// Question returns the last line that started with a marker, or "". Call it once the stream has ended.
+// Question returns the last line that started with a marker and the rest of that message,
+// or "". Call it once the stream has ended.
 func (m *Markers) Question() string {
 	m.endLine()
-	return m.question
+	return strings.TrimSpace(m.question + string(m.more))
 }
 
 func (m *Markers) endLine() {
 	line := bytes.TrimSpace(m.line)
-	if startsWithMarker(line) && !m.inBrief(string(line)) {
-		m.question = string(line)
+	switch {
+	case startsWithMarker(line) && !m.inBrief(string(line)):
+		m.question, m.more, m.open = string(line), nil, true
+	case !m.open:
+	case isProgressNote(m.line):
+		m.open = false
+	case len(m.question)+len(m.more)+len(line) > maxQuestion: // a program's output has gone on
+		m.more, m.open = nil, false
+	default:
+		m.more = append(m.more, '\n')
+		m.more = append(m.more, bytes.TrimRight(m.line, " \t\r\n")...)
 	}
 	m.line = m.line[:0]
+}
+
+// isProgressNote reports whether line is one of the notes that stand between a preset's messages.
+func isProgressNote(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("  · ")) || bytes.HasPrefix(line, []byte("  ! "))
 }
 
 func startsWithMarker(line []byte) bool {
