@@ -10,7 +10,9 @@ import (
 // boardRoutes serve the dashboard's list of lanes.
 func (h *Hub) boardRoutes() map[string]route {
 	return map[string]route{
-		"GET /board": h.board,
+		"GET /board":                 h.board,
+		"POST /lanes/{id}/dismiss":   h.setDismissed(true),
+		"DELETE /lanes/{id}/dismiss": h.setDismissed(false),
 	}
 }
 
@@ -38,4 +40,14 @@ func (h *Hub) board(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return reply(w, object{"groups": groups, "tool_calls": calls})
+}
+
+func (h *Hub) setDismissed(dismissed bool) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		l, err := h.Runner.SetDismissed(r.Context(), r.PathValue("id"), dismissed)
+		if err != nil {
+			return withStatus(http.StatusConflict, err)
+		}
+		return reply(w, object{"lane_id": l.ID, "dismissed": l.Dismissed})
+	}
 }

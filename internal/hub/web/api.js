@@ -3,11 +3,15 @@
 import { credential, doubtHub, passFor, storePass, storedPass } from "./identity.js";
 
 export class HubError extends Error {
-  /** @param {number} status @param {{error?: string, hint?: string}} body */
+  /** @param {number} status @param {{error?: string, hint?: string, field?: string}} body */
   constructor(status, body) {
     super(body.error ?? `the hub answered ${status}`);
     this.status = status;
     this.hint = body.hint ?? "";
+    /** @type {any} */
+    this.body = body;
+    /** The field of the request that was wrong. */
+    this.field = body.field ?? "";
   }
 }
 
@@ -35,6 +39,9 @@ export const get = async (path) => (await send(path, {})).json();
 
 /** @param {string} path @param {object} body */
 export const post = async (path, body = {}) => (await send(path, { method: "POST", body: JSON.stringify(body) })).json();
+
+/** @param {string} path */
+export const remove = async (path) => (await send(path, { method: "DELETE" })).json();
 
 /** @param {string} id */
 export const lanePath = (id) => `/lanes/${encodeURIComponent(id)}`;
