@@ -47,7 +47,7 @@ func (s *Session) Run(ctx context.Context, o Options) (err error) {
 			if err := s.beginAttempt(ctx); err != nil {
 				return err
 			}
-			setupFailure, err := s.SetUp(ctx)
+			setupFailure, err := s.setUpForAgent(ctx)
 			if err != nil {
 				return err
 			}
@@ -94,4 +94,19 @@ func (s *Session) beginAttempt(ctx context.Context) error {
 		return err
 	}
 	return s.locked.Enter("prepare")
+}
+
+// setUpForAgent is SetUp, but returns no failure that only the agent can mend.
+func (s *Session) setUpForAgent(ctx context.Context) (failure *lane.Reason, err error) {
+	failure, err = s.SetUp(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case failure == nil:
+		s.lane.SetupSucceeded()
+	case s.lane.MayMendSetup:
+		s.say.Warn("since the rebase, %s; the agent runs all the same, so that it can mend that", failure.Detail)
+		return nil, nil
+	}
+	return failure, nil
 }

@@ -32,6 +32,7 @@ func (h *Hub) routes() map[string]route {
 		"POST /lanes/{id}/stop":    h.stopLane,
 		"POST /lanes/{id}/retry":   h.retryLane,
 		"POST /lanes/{id}/revise":  h.reviseLane,
+		"POST /lanes/{id}/rebase":  h.rebaseLane,
 		"GET /lanes/{id}/gate":     h.canStart,
 		"GET /lanes/{id}/evidence": h.evidence,
 		"GET /lanes/{id}/log":      h.log,

@@ -38,6 +38,9 @@ type Rules struct {
 	// MayEditTests skips the second run of the checks, on the base's versions of the edited tests.
 	MayEditTests bool
 
+	// Conflict, if set, is what a rebase could not merge. A tree that still has its markers fails, and is not checked.
+	Conflict *lane.Conflict
+
 	// Agent is what the agent was seen to do. Its reasons count against the tree,
 	// and work that it did not finish is not checked. The zero value objects to nothing.
 	Agent lane.AgentResult
@@ -84,7 +87,7 @@ func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, lane.Protected, er
 	}
 	v.Reasons = append(v.Reasons, outsideCone(evidence.OutsideCone)...)
 	v.Fingerprint = evidence.Fingerprint
-	v.Added, v.Deleted = evidence.Added, evidence.Deleted
+	v.Renamed, v.Added, v.Deleted = evidence.Renamed, evidence.Added, evidence.Deleted
 	v.Unjudged, v.Ignored = evidence.Unjudged, evidence.Ignored
 	return v, protected, nil
 }
@@ -103,14 +106,19 @@ func (j *Judge) Tree(ctx context.Context, tree string, changed []string) (*lane.
 	if err != nil {
 		return nil, nil, err
 	}
+	conflicts, err := Conflicts(ctx, j.Git, tree, j.Rules.Conflict)
+	if err != nil {
+		return nil, nil, err
+	}
 	protected := j.Rules.protected(change.BaseLinks)
+	unowned := j.Rules.Ownership(withoutNote(changed, conflicts), protected, change.Submodules)
 	v := &lane.Verdict{
 		Tree: tree, Base: j.Git.Base, Changed: changed, EmptySubmodules: change.EmptySubmodules,
-		Reasons: slices.Concat(j.Rules.Agent.Reasons, j.Rules.Ownership(changed, protected, change.Submodules)),
+		Reasons: slices.Concat(j.Rules.Agent.Reasons, conflicts, unowned),
 		Checks:  j.skippedChecks(),
 		Tests:   lane.TestEdits{Paths: edits.Paths, Digest: edits.Digest},
 	}
-	if len(j.Rules.Checks) == 0 || !j.Rules.Agent.Finished() {
+	if len(j.Rules.Checks) == 0 || !j.Rules.Agent.Finished() || len(conflicts) > 0 {
 		return v, protected, nil
 	}
 

@@ -17,6 +17,9 @@ type NewVerdict struct {
 }
 
 func (l *Lane) keepVerdict(v *Verdict) {
+	if v.Tree != "" && !has(v.Reasons, KindConflict) {
+		l.Conflict = nil
+	}
 	l.newVerdicts = append(l.newVerdicts, NewVerdict{Attempt: l.Begun, Verdict: *v})
 }
 

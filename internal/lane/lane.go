@@ -44,8 +44,8 @@ type Lane struct {
 	// Dirty says that the lane starts from the checkout as it was. AskedBase is then a commit of
 	// Laneward's that holds the uncommitted changes, and its parent is what HEAD was.
 	Dirty bool `json:"dirty,omitempty"`
-	// Conflicts lists the files that the last rebase could not merge. The judge looks for markers in them.
-	Conflicts []string `json:"conflicts,omitempty"`
+	// Conflict is set from a rebase that left markers in the worktree, until a verdict finds none.
+	Conflict *Conflict `json:"conflict,omitempty"`
 
 	// Its status.
 
@@ -105,6 +105,9 @@ type Lane struct {
 	// SetUp is a hash of the setup commands and the image that last succeeded in the worktree.
 	// Setup runs again if it differs from the current one.
 	SetUp string `json:"set_up,omitempty"`
+	// MayMendSetup says that setup has not passed since a rebase. If it fails, the cause may
+	// well be the lane's change, so the agent runs all the same.
+	MayMendSetup bool `json:"may_mend_setup,omitempty"`
 	// Installs names the layers, one for each install step, that lie beneath the lane's worktree and HOME.
 	Installs []string `json:"installs,omitempty"`
 	// Snapshot names the shared directory of downloads that is overlaid with the lane's HOME.
@@ -124,6 +127,8 @@ type Lane struct {
 	// Recovered says that the process which ran the lane has died, and may have
 	// left containers. It is cleared once the lane's next run has removed them.
 	Recovered bool `json:"recovered,omitempty"`
+	// Rebasing says that Base has moved, and that the files may not all have followed yet.
+	Rebasing bool `json:"rebasing,omitempty"`
 	// GuardFrom is the offset in the guard log at which this attempt's refused git calls start.
 	// It is nil once they are in AgentResult. Until then, the next command can read them from the log.
 	GuardFrom *int64 `json:"guard_from,omitempty"`

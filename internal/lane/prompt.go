@@ -15,7 +15,7 @@ type promptSection struct {
 }
 
 // Prompt returns what the agent is told: the brief, then the person's answers and
-// revisions in the order that they were sent, then why the last attempt failed.
+// revisions in the order that they were sent, then any conflict, then why the last attempt failed.
 func (l *Lane) Prompt() string {
 	var sections []promptSection
 	for _, d := range l.Decisions {
@@ -25,6 +25,9 @@ func (l *Lane) Prompt() string {
 		sections = append(sections, r.section(l.Attempts))
 	}
 	slices.SortStableFunc(sections, func(a, b promptSection) int { return a.at.Compare(b.at) })
+	if l.Conflict != nil {
+		sections = append(sections, l.Conflict.section())
+	}
 	if len(l.LastFailure) > 0 {
 		sections = append(sections, failureSection(l.LastFailure))
 	}

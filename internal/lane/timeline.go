@@ -33,3 +33,14 @@ func (l *Lane) Phase() string {
 	}
 	return l.Timeline[len(l.Timeline)-1].Name
 }
+
+// CreatedAfterStartOf reports whether l was created after other first left the pending state.
+// If other names l as a lane that it comes after, it then means a removed one with the same id.
+func (l *Lane) CreatedAfterStartOf(other *Lane) bool {
+	for _, phase := range other.Timeline {
+		if phase.Name != string(Pending) {
+			return l.Created.After(phase.Began)
+		}
+	}
+	return false
+}

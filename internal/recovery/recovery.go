@@ -1,5 +1,6 @@
 // Package recovery puts right what has happened to a lane while no process had
-// it locked: its supervisor was killed, the power was cut, or its repository moved.
+// it locked: its supervisor was killed, the power was cut, its repository moved,
+// or the person rebased it with git.
 //
 // Nothing runs in the background. Operations get their lanes through
 // Recoverer.Lock and Recoverer.Get, which recover each first if it needs that.
@@ -82,7 +83,7 @@ func (r *Recoverer) Get(ctx context.Context, id string) (*lane.Lane, error) {
 // Refresh returns l as it is after any recovery that is due, or nil if it was
 // only ever half made. A lane that a live process has locked needs none.
 func (r *Recoverer) Refresh(ctx context.Context, l *lane.Lane) (*lane.Lane, error) {
-	if !r.looksInUse(l) && !r.mayHavePowerCutDamage(l) && !checkoutIsGone(l) {
+	if !r.looksInUse(l) && !r.mayHavePowerCutDamage(l) && !checkoutIsGone(l) && !r.mayBeRebasedByGit(ctx, l) {
 		return l, nil
 	}
 	locked, err := r.LockID(ctx, l.ID, 0)
@@ -98,7 +99,7 @@ func (r *Recoverer) Refresh(ctx context.Context, l *lane.Lane) (*lane.Lane, erro
 // looksInUse reports whether the lane looks as it does only while a process works
 // on it. If its lock is free all the same, that process has died.
 func (r *Recoverer) looksInUse(l *lane.Lane) bool {
-	return l.Partial || l.Status == lane.Running || files.Worktree(r.Dirs, l).IsLent()
+	return l.Partial || l.Rebasing || l.Status == lane.Running || files.Worktree(r.Dirs, l).IsLent()
 }
 
 // recover does whatever recovery is due. It leaves locked.Lane nil if the lane was only half made.
@@ -120,13 +121,21 @@ func (r *Recoverer) recover(ctx context.Context, locked *store.Locked) error {
 			return err
 		}
 	}
+	if err := r.resumeRebase(ctx, locked); err != nil {
+		return err
+	}
 	if r.mayHavePowerCutDamage(locked.Lane) {
 		if err := r.repairPowerCut(ctx, locked); err != nil {
 			return err
 		}
 	}
 	if stranded {
-		return r.takeOver(locked)
+		if err := r.takeOver(locked); err != nil {
+			return err
+		}
+	}
+	if r.mayBeRebasedByGit(ctx, locked.Lane) {
+		return r.followGit(ctx, locked)
 	}
 	return nil
 }

@@ -28,11 +28,18 @@ func (r *Runner) Check(ctx context.Context, id string, own, accept []string) (*r
 	if err := checkStarted(ctx, locked); err != nil {
 		return nil, err
 	}
-	p, err := r.resume(ctx, locked, Request{Spec: lane.Spec{Owned: own}, Accept: accept})
+	return r.checkLocked(ctx, locked, Request{Spec: lane.Spec{Owned: own}, Accept: accept}, began)
+}
+
+func (r *Runner) checkLocked(ctx context.Context, locked *store.Locked, req Request, began time.Time) (*report.Lane, error) {
+	if err := locked.Tree.CheckNoGitOperation(); err != nil {
+		return nil, err
+	}
+	p, err := r.resume(ctx, locked, req)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	if err := r.Planner.FollowSettings(ctx, locked.Lane, p.Settings, "check", accept); err != nil {
+	if err := r.Planner.FollowSettings(ctx, locked.Lane, p.Settings, "check", req.Accept); err != nil {
 		return nil, err
 	}
 	session, err := r.Supervisor.Open(ctx, locked, p)

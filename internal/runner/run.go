@@ -78,6 +78,9 @@ func (r *Runner) prepareRerun(ctx context.Context, locked *store.Locked, req Req
 	if err := lane.CheckAccept(req.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
 		return nil, err
 	}
+	if err := locked.Tree.CheckNoGitOperation(); err != nil {
+		return nil, err
+	}
 	before := l.Spec
 	p, err := r.resume(ctx, locked, req)
 	if err != nil {
@@ -137,6 +140,9 @@ func (r *Runner) RunQueued(ctx context.Context, id string, lastTry bool) (*repor
 
 func (r *Runner) runUnattended(ctx context.Context, locked *store.Locked, began time.Time) error {
 	l := locked.Lane
+	if err := locked.Tree.CheckNoGitOperation(); err != nil {
+		return err
+	}
 	p, err := r.resume(ctx, locked, Request{})
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)

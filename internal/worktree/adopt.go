@@ -59,7 +59,12 @@ func (w *Worktree) markAdopted(ctx context.Context, base *baseline, tree string)
 	if err != nil {
 		return err
 	}
-	marked := *base
+	return w.saveBaseline(base.adopting(deltas))
+}
+
+// adopting returns a copy of b in which no ignore rule applies to the paths that deltas add.
+func (b *baseline) adopting(deltas []delta) *baseline {
+	marked := *b
 	marked.Adopted = map[string]bool{}
 	for _, d := range deltas {
 		if d.from.present() {
@@ -70,5 +75,5 @@ func (w *Worktree) markAdopted(ctx context.Context, base *baseline, tree string)
 			marked.Adopted[dir] = true
 		}
 	}
-	return w.saveBaseline(&marked)
+	return &marked
 }

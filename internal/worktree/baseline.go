@@ -37,9 +37,9 @@ type baseline struct {
 	// false in a baseline that was stored without a record of setup's files, since
 	// those would then count as part of the change.
 	LaneRules bool
-	// Adopted holds the paths that a bundle's change adds, and the directories above
-	// them. They were judged on the other machine, so no ignore rule applies to them
-	// here.
+	// Adopted holds the paths that a bundle's change or a rebased one adds, and the
+	// directories above them. They were in the change under other ignore rules, so
+	// none applies to them here.
 	Adopted map[string]bool
 	// Outside lists the base's files that are outside a sparse checkout's cone, sorted.
 	// They are not in Files.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
@@ -18,12 +19,15 @@ var ErrConflict = errors.New("conflicts")
 // holds the lane's change.
 const judgedSubject = "The judged change of "
 
+// mergeSubject is the like for the commit that merges such a change.
+const mergeSubject = "Merge the judged change of "
+
 // StackedChanges returns the changes that StackOn put between origin and the base, oldest
 // first. They belong to the lanes that this one is stacked on, directly or
 // indirectly.
 func (w *Worktree) StackedChanges(ctx context.Context, origin string) ([]JudgedChange, error) {
 	out, err := w.Repo.commonGit().Text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
-		"--format=%ce %P %T %s", w.Base, "^"+origin, "--")
+		"--format=%ae %P %T %s", w.Base, "^"+origin, "--")
 	var changes []JudgedChange
 	for _, line := range git.Lines(out) {
 		fields := strings.SplitN(line, " ", 4)
@@ -37,27 +41,45 @@ func (w *Worktree) StackedChanges(ctx context.Context, origin string) ([]JudgedC
 	return changes, err
 }
 
+// StoreChange puts the lane's own change to tree into the repository, where other lanes can read it.
+func (w *Worktree) StoreChange(ctx context.Context, tree string) (JudgedChange, error) {
+	change, err := w.OwnChange(ctx, tree)
+	if err != nil {
+		return change, err
+	}
+	commit, err := change.commit(ctx, w.hostGit())
+	if err != nil {
+		return change, err
+	}
+	var pack bytes.Buffer
+	revs := strings.NewReader(commit + "\n^" + w.Base + "\n")
+	if err := w.hostGit().WithStdin(revs).Stream(ctx, &pack, "pack-objects", "--revs", "--stdout", "--quiet"); err != nil {
+		return change, err
+	}
+	return change, w.stackingGit().WithStdin(&pack).Run(ctx, "unpack-objects", "-q")
+}
+
+// stackingGit writes objects to the repository. It syncs them, since a power cut could leave them empty, which breaks the person's git.
+func (w *Worktree) stackingGit() git.Client {
+	return w.Repo.commonGit().WithConfig("core.fsync", "loose-object")
+}
+
+// commit returns the commit that holds c. It is the same whenever it is made.
+func (c JudgedChange) commit(ctx context.Context, g git.Client) (string, error) {
+	return g.Commit(ctx, c.Tree, judgedSubject+c.Branch, c.Base)
+}
+
 // StackOn merges the change from w's base to tree with the commit onto, and
 // returns the resulting commit, which is stored in the repository. It moves no
 // branch.
 func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, error) {
-	tree, err := w.withoutPlaceholders(ctx, tree)
+	stored, err := w.StoreChange(ctx, tree)
 	if err != nil {
 		return "", err
 	}
-	change, err := w.hostGit().Commit(ctx, tree, judgedSubject+w.Branch, w.Base)
+	g := w.stackingGit()
+	change, err := stored.commit(ctx, g)
 	if err != nil {
-		return "", err
-	}
-	var pack bytes.Buffer
-	revs := strings.NewReader(change + "\n^" + w.Base + "\n")
-	if err := w.hostGit().WithStdin(revs).Stream(ctx, &pack, "pack-objects", "--revs", "--stdout", "--quiet"); err != nil {
-		return "", err
-	}
-	// Sync the objects. A power cut could leave them empty, which breaks the
-	// person's git.
-	g := w.Repo.commonGit().WithConfig("core.fsync", "loose-object")
-	if err := g.WithStdin(&pack).Run(ctx, "unpack-objects", "-q"); err != nil {
 		return "", err
 	}
 	ancestor, _ := g.Text(ctx, "merge-base", onto, change) // if there is none, merge-tree reports it
@@ -76,5 +98,53 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 		return "", fault.Input("the change of %s %w in %s", w.Branch, ErrConflict, quote.Name(quote.List(conflicts))).
 			Hint("edit it in %s, and judge it again with laneward check", w.Path())
 	}
-	return g.Commit(ctx, merged, "Merge the judged change of "+w.Branch, onto, change)
+	return g.Commit(ctx, merged, mergeSubject+w.Branch, onto, change)
+}
+
+// Restack puts the changes on onto, in order, and returns the resulting commit. It leaves out those that
+// onto has in its history. Unlike StackOn, it takes each change alone, without the commits beneath it.
+func (w *Worktree) Restack(ctx context.Context, onto string, changes []JudgedChange) (string, error) {
+	stacked := onto
+	for _, change := range changes {
+		taken, err := w.isCommittedIn(ctx, change, onto)
+		if err != nil {
+			return "", err
+		}
+		if taken {
+			continue
+		}
+		if stacked, err = w.putOn(ctx, stacked, change); err != nil {
+			return "", err
+		}
+	}
+	return stacked, nil
+}
+
+// isCommittedIn reports whether each file of a change has been committed between its base and tip.
+func (w *Worktree) isCommittedIn(ctx context.Context, change JudgedChange, tip string) (bool, error) {
+	deltas, err := w.deltasOf(ctx, change.Base, change.Tree)
+	if err != nil {
+		return false, err
+	}
+	committed, err := w.committedVersions(ctx, []string{tip}, []string{change.Base})
+	isMissing := func(d delta) bool { return !w.anyContains(ctx, d, committed[d.path]) }
+	return !slices.ContainsFunc(deltas, isMissing), err
+}
+
+func (w *Worktree) putOn(ctx context.Context, onto string, change JudgedChange) (string, error) {
+	g := w.stackingGit()
+	commit, err := change.commit(ctx, g)
+	if err != nil || change.Base == onto {
+		return commit, err
+	}
+	merged, err := g.MergeTrees(ctx, change.Base, onto, change.Tree)
+	if err != nil {
+		return "", err
+	}
+	if len(merged.Conflicts) > 0 {
+		id := strings.TrimPrefix(change.Branch, "lane/")
+		return "", fault.Input("lane %s comes after %s, whose change %w with the new base in %s", w.laneID(), id, ErrConflict, quote.Name(quote.List(merged.Conflicts))).
+			Hint("first: laneward rebase %s", id)
+	}
+	return g.Commit(ctx, merged.Tree, mergeSubject+change.Branch, onto, commit)
 }

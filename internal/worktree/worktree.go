@@ -28,6 +28,7 @@
 //	objects  the objects of judged trees, with the repository as alternate
 //	aside    the quarantine, for hazards that were taken out of the worktree
 //	host     the host's own git directory, the records and the withheld files
+//	next     during a rebase, the same again on the new base
 //
 // Once a container has had the worktree, this package never lets git read it.
 // It walks the files itself, and gives git copies.
@@ -48,6 +49,7 @@
 //	applying                  apply, merge, inprogress, applied
 //	submodules                submodules, submodulegit, submodulefiles, submoduletree, submodulebundle
 //	stacking lanes            stack
+//	moving to another base    carry, rebasestage, rebasefinish, rebasebygit
 //	bundles                   exportobjects, importobjects, adopt
 //	removing                  unsaved, remove, leftovers
 //	saving a removed lane     keep, keepfiles, keepignored, keepdiskfull, keepref
@@ -62,6 +64,7 @@
 //	fileio     reads trees that a lane has written, and writes the host's files
 //	ignore     matches paths against ignore rules
 //	journal    replaces a checkout's files, all or none
+//	markers    writes and finds the lines that mark a conflict
 //	objstream  writes and reads the objects of a bundle
 //	packcache  shares packs between lanes
 //	quote      puts a lane's file names into messages
@@ -175,6 +178,37 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, given GivenF
 	if err != nil {
 		return err
 	}
+	return w.fill(ctx, config, entries, given, excludes.rules, admin)
+}
+
+// createUnregistered makes the files of a lane in Dir, but no branch, and tells the repository nothing.
+func (w *Worktree) createUnregistered(ctx context.Context, given GivenFiles, excludes []byte) error {
+	entries, err := w.Repo.Files(ctx, w.Base)
+	if err != nil {
+		return err
+	}
+	config, err := w.Repo.checkoutGit().Config(ctx)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(w.Path(), 0o755); err != nil {
+		return err
+	}
+	if err := os.Mkdir(w.hostPath(""), 0o700); err != nil {
+		return err
+	}
+	if err := w.writeHostGitDir(config); err != nil {
+		return err
+	}
+	if err := w.fill(ctx, config, entries, given, excludes, ""); err != nil {
+		return err
+	}
+	// The lane's refs were copied from the repository, whose branch of this name is not at Base.
+	return fileio.WriteFiles(w.GitDir(), map[string][]byte{w.branchRef(): []byte(w.Base + "\n")})
+}
+
+// fill makes the generated git directory and fills the empty worktree. admin is its adminDir, or "" if it is not registered.
+func (w *Worktree) fill(ctx context.Context, config map[string]string, entries []git.Entry, given GivenFiles, excludes []byte, admin string) error {
 	if err := w.writeGitDirSkeleton(w.GitDir(), sharedGitConfig(w.Base, config)+laneGitConfig); err != nil {
 		return err
 	}
@@ -192,7 +226,7 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, given GivenF
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return w.linkPacks(groupCtx) })
 	group.Go(func() error { return w.writeRefs(groupCtx) })
-	group.Go(func() error { return w.populate(groupCtx, admin, entries, submodules, given, excludes.rules) })
+	group.Go(func() error { return w.populate(groupCtx, admin, entries, submodules, given, excludes) })
 	return group.Wait()
 }
 
@@ -214,7 +248,7 @@ func (w *Worktree) populate(ctx context.Context, admin string, entries []git.Ent
 	if err := w.writeSubmoduleExcludes(base); err != nil {
 		return err
 	}
-	if err := w.saveBaseline(base); err != nil {
+	if err := w.saveBaseline(base); err != nil || admin == "" {
 		return err
 	}
 	if err := fileio.CopyFile(index, filepath.Join(admin, "index")); err != nil {

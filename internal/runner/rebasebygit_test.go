@@ -1,0 +1,118 @@
+package runner_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/runner/runnertest"
+	"github.com/laneward/laneward/internal/worktree/gittest"
+)
+
+// behindMain gives a completed lane, a, and a main that has since changed files which a does not own.
+func behindMain(t *testing.T, onMain gittest.Files) (f *runnertest.Fixture, worktree string) {
+	f = runnertest.New(t, gittest.Files{"src/a.txt": lines, "docs/x.md": "old\n"})
+	worktree = runWriting(t, f, "a", gittest.Files{"src/a.txt": withLine(lines, "1", "lane")}).Worktree
+	gittest.Write(t, f.Repo, onMain)
+	gittest.Commit(t, f.Repo, gittest.Files{"docs/x.md": "new\n", "docs/y.md": "new\n"})
+	return f, worktree
+}
+
+func runGit(t *testing.T, dir string, commands string) {
+	t.Helper()
+	for command := range strings.SplitSeq(commands, ";") {
+		gittest.Git(t, dir, strings.Fields(command)...)
+	}
+}
+
+func TestWhatThePersonsGitBringsInIsNotTheLanesChange(t *testing.T) {
+	t.Parallel()
+	for _, commands := range []string{
+		"rebase --autostash main",
+		"commit -am work; rebase main",
+		"commit -am work; merge --no-edit main",
+		"commit -am work; rebase main; branch backup; pack-refs --all",
+		"stash; merge --ff-only main; stash pop",
+	} {
+		t.Run(commands, func(t *testing.T) {
+			t.Parallel()
+			f, worktree := behindMain(t, nil)
+			runGit(t, worktree, commands)
+			shown, err := f.Runner.Reports.Show(t.Context(), "a")
+			check(t, err)
+			if shown.Status != lane.Pending || shown.Base != head(t, f.Repo) {
+				t.Errorf("it is %s on %s", shown.Status, shown.Base)
+			}
+			tip := head(t, worktree)
+			wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+			if head(t, worktree) != tip {
+				t.Error("the person's branch was moved")
+			}
+		})
+	}
+}
+
+func TestOtherUsesOfGitLeaveTheBaseAlone(t *testing.T) {
+	t.Parallel()
+	for name, use := range map[string]func(t *testing.T, repo, worktree string){
+		"a commit":               func(t *testing.T, _, worktree string) { runGit(t, worktree, "commit -am work") },
+		"a reset, with no files": func(t *testing.T, _, worktree string) { runGit(t, worktree, "reset main") },
+		"a merge into main": func(t *testing.T, repo, worktree string) {
+			runGit(t, worktree, "commit -am work")
+			runGit(t, repo, "merge --no-edit lane/a")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f, worktree := behindMain(t, nil)
+			before := f.Lane("a").Base
+			use(t, f.Repo, worktree)
+			shown, err := f.Runner.Reports.Show(t.Context(), "a")
+			check(t, err)
+			if shown.Status != lane.Completed || shown.Stale || shown.Base != before {
+				t.Errorf("it is %s (stale: %t) on %s", shown.Status, shown.Stale, shown.Base)
+			}
+		})
+	}
+}
+
+func TestARebaseByGitIsNotJudgedHalfWayOrWithMarkers(t *testing.T) {
+	t.Parallel()
+	f, worktree := behindMain(t, gittest.Files{"src/a.txt": withLine(lines, "1", "main")})
+	runGit(t, worktree, "commit -am work")
+	if _, err := gittest.TryGit(worktree, "rebase", "main"); err == nil {
+		t.Fatal("git found no conflict")
+	}
+	_, err := f.Runner.Check(t.Context(), "a", nil, nil)
+	runnertest.WantRefused(t, err, "git rebase --continue")
+
+	runGit(t, worktree, "add --all; -c core.editor=true rebase --continue")
+	if got := checkAgain(t, f, "a"); !slices.Equal(conflictPaths(got), []string{"conflict src/a.txt"}) {
+		t.Fatalf("it is %s for %q", got.Status, conflictPaths(got))
+	}
+	gittest.Write(t, worktree, gittest.Files{"src/a.txt": "both\n"})
+	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+}
+
+func TestARebaseDropsNoCommitOfThePersons(t *testing.T) {
+	t.Parallel()
+	f, worktree := behindMain(t, nil)
+	runGit(t, worktree, "commit -am work")
+	_, _, err := f.Runner.Rebase(t.Context(), "a", "")
+	runnertest.WantRefused(t, err, "rebase --autostash")
+
+	runGit(t, f.Repo, "merge --no-edit lane/a")
+	wantChange(t, rebase(t, f, "a", ""), lane.Completed)
+}
+
+func TestAStackedLaneThatGitMovesKeepsItsOwnChange(t *testing.T) {
+	t.Parallel()
+	for _, commands := range []string{"rebase --autostash main", "merge --no-edit main"} {
+		f, _ := behindMain(t, nil)
+		runGit(t, f.Repo, "switch --detach HEAD~")
+		b := runWriting(t, f, "b", gittest.Files{"src/b.txt": "b\n"}, "a")
+		runGit(t, b.Worktree, commands)
+		wantChange(t, checkAgain(t, f, "b"), lane.Completed, "src/b.txt")
+	}
+}
