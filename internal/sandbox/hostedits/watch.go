@@ -1,0 +1,201 @@
+package hostedits
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// watchedEvents leave out writes to a file, which pass through an overlay as they are.
+	watchedEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ATTRIB
+	// maxWatches bounds the memory that a container can make us use.
+	maxWatches = 50_000
+	// clockSlack is how far the times of files can lag behind the clock.
+	clockSlack = 20 * time.Millisecond
+)
+
+var errOverBudget = errors.New("there are too many directories to watch")
+
+// watchBudget returns how many directories one container may have watched. The
+// account has a limited number of watches, and the person's editor needs some too.
+func watchBudget() int {
+	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
+	limit, err := strconv.Atoi(strings.TrimSpace(string(text)))
+	if err != nil {
+		return maxWatches
+	}
+	return min(limit/4, maxWatches)
+}
+
+// A treeWatch collects the names that change beneath a directory, whoever changes them.
+// After an error it may miss some, and must be closed.
+type treeWatch struct {
+	top *os.File
+	// since is the time from which changes count.
+	since  time.Time
+	budget int
+
+	inotify *os.File
+	fd      int // of inotify; asking the file for it would stop its deadlines from working
+	// dirs has the path from top of each watched directory, by the kernel's number for the watch.
+	dirs    map[int]string
+	changed []string
+}
+
+func newTreeWatch(top *os.File, since time.Time, budget int) (*treeWatch, error) {
+	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	return &treeWatch{
+		top: top, since: since.Add(-clockSlack), budget: budget,
+		inotify: os.NewFile(uintptr(fd), "inotify"), fd: fd, dirs: map[int]string{},
+	}, nil
+}
+
+// close does not wait, since the kernel takes many milliseconds to free the watches.
+func (w *treeWatch) close() { go w.inotify.Close() }
+
+// addTree watches a directory and all beneath it. One that is watched already gets its present path.
+func (w *treeWatch) addTree(ctx context.Context, dir string) error {
+	for waiting := []string{dir}; len(waiting) > 0; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		last := len(waiting) - 1
+		subdirs, err := w.addDir(waiting[last])
+		if err != nil && !isAbsent(err) { // if it has gone, an event of its parent says where
+			return err
+		}
+		waiting = append(waiting[:last], subdirs...)
+	}
+	return nil
+}
+
+// addDir watches one directory. If that changed before it was watched, all its names count as changed.
+func (w *treeWatch) addDir(dir string) (subdirs []string, err error) {
+	fd, err := openBeneath(w.top, dir, unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	opened := os.NewFile(uintptr(fd), descriptorPath(fd))
+	defer opened.Close()
+	watch, err := unix.InotifyAddWatch(w.fd, opened.Name(), watchedEvents)
+	if err != nil {
+		return nil, err
+	}
+	w.dirs[watch] = dir
+	if len(w.dirs) > w.budget {
+		return nil, errOverBudget
+	}
+
+	var stat unix.Stat_t
+	if err := unix.Fstat(fd, &stat); err != nil {
+		return nil, err
+	}
+	hasChanged := time.Unix(stat.Ctim.Unix()).After(w.since)
+	if hasChanged {
+		w.changed = append(w.changed, dir)
+	}
+	entries, err := opened.ReadDir(-1)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			subdirs = append(subdirs, path.Join(dir, entry.Name()))
+		}
+		if hasChanged {
+			w.changed = append(w.changed, path.Join(dir, entry.Name()))
+		}
+	}
+	return subdirs, err
+}
+
+// wait returns once something has changed or the deadline, unless it is zero, has passed. It fails if ctx ends.
+func (w *treeWatch) wait(ctx context.Context, deadline time.Time) error {
+	if len(w.changed) > 0 {
+		return ctx.Err()
+	}
+	raw, err := w.inotify.SyscallConn()
+	if err != nil {
+		return err
+	}
+	if err := w.inotify.SetReadDeadline(deadline); err != nil {
+		return err
+	}
+	stop := context.AfterFunc(ctx, func() { _ = w.inotify.SetReadDeadline(time.Now()) })
+	defer stop()
+	err = raw.Read(func(uintptr) bool {
+		size, err := w.queued()
+		return size > 0 || err != nil
+	})
+	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		return err
+	}
+	return ctx.Err()
+}
+
+// queued returns how many bytes of events the kernel has for us.
+func (w *treeWatch) queued() (int, error) {
+	size, err := unix.IoctlGetUint32(w.fd, unix.TIOCINQ) // the same request as FIONREAD
+	return int(size), err
+}
+
+// takeChanged returns the names that have changed since the last call, some of them more than once.
+func (w *treeWatch) takeChanged(ctx context.Context) ([]string, error) {
+	events, err := w.readEvents()
+	if err != nil {
+		return nil, err
+	}
+	for len(events) > 0 {
+		var event unix.InotifyEvent
+		event.Wd = int32(binary.NativeEndian.Uint32(events))
+		event.Mask = binary.NativeEndian.Uint32(events[4:])
+		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
+		name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
+		if err := w.note(ctx, event, string(name)); err != nil {
+			return nil, err
+		}
+		events = events[end:]
+	}
+	changed := w.changed
+	w.changed = nil
+	return changed, nil
+}
+
+func (w *treeWatch) readEvents() ([]byte, error) {
+	size, err := w.queued()
+	if err != nil || size == 0 {
+		return nil, err
+	}
+	events := make([]byte, size)
+	size, err = unix.Read(w.fd, events)
+	if err != nil {
+		return nil, err
+	}
+	return events[:size], nil
+}
+
+// note records one event, which is about the entry name of a watched directory.
+func (w *treeWatch) note(ctx context.Context, event unix.InotifyEvent, name string) error {
+	switch {
+	case event.Mask&unix.IN_Q_OVERFLOW != 0: // events were lost
+		return w.addTree(ctx, ".")
+	case event.Mask&unix.IN_IGNORED != 0: // the directory is gone
+		delete(w.dirs, int(event.Wd))
+		return nil
+	}
+	changed := path.Join(w.dirs[int(event.Wd)], name)
+	w.changed = append(w.changed, changed)
+	if event.Mask&unix.IN_ISDIR != 0 && event.Mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0 {
+		return w.addTree(ctx, changed)
+	}
+	return nil
+}
