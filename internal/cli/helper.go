@@ -4,6 +4,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/sandbox/hostedits"
 	"github.com/laneward/laneward/internal/util/detach"
 )
 
@@ -16,4 +17,9 @@ func (in *invocation) asHelper(work func(c *cli.Context, r *runner.Runner, ready
 			return action(c)
 		})
 	}
+}
+
+// openOverlay is the process that a sandbox starts for itself, to show a container the host's edits.
+func (in *invocation) openOverlay() *cli.Command {
+	return &cli.Command{Name: hostedits.HelperCommand, Hidden: true, Action: func(*cli.Context) error { return hostedits.RunHelper() }}
 }

@@ -56,7 +56,7 @@ func (l *Lane) Pause() {
 // PauseFor is Pause with a reason for the person to read.
 func (l *Lane) PauseFor(trouble string) {
 	if l.Status == Pending {
-		l.Paused, l.Trouble = true, trouble
+		l.Paused, l.Trouble, l.Dismissed = true, trouble, false
 	}
 }
 
@@ -66,7 +66,7 @@ func (l *Lane) Requeue() error {
 		return fmt.Errorf("lane %s is running", l.ID)
 	}
 	l.RenewAttempts()
-	l.Paused, l.Trouble = false, ""
+	l.Paused, l.Trouble, l.Dismissed = false, "", false
 	if l.Status == Pending {
 		return nil
 	}

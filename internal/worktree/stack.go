@@ -90,7 +90,7 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 		return onto, nil
 	}
 
-	merged, conflicts, err := g.MergeCommits(ctx, onto, change)
+	merged, conflicts, err := w.Repo.mergeStacked(ctx, onto, change)
 	if err != nil {
 		return "", err
 	}

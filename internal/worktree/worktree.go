@@ -48,6 +48,7 @@
 //	trees and differences     tree, delta, comparison
 //	applying                  apply, merge, inprogress, applied
 //	submodules                submodules, submodulegit, submodulefiles, submoduletree, submodulebundle
+//	starting from --dirty     uncommitted, uncommittedcommit, uncommittedbase
 //	stacking lanes            stack
 //	moving to another base    carry, rebasestage, rebasefinish, rebasebygit
 //	bundles                   exportobjects, importobjects, adopt
@@ -100,8 +101,8 @@ type Worktree struct {
 	Branch string
 	Base   string // a commit id, as Resolve returns it
 	Cache  string // one directory per repository, shared between processes
-	// Stacked says that Base is a commit that StackOn made from other lanes'
-	// changes, so it is not this lane's unmerged work.
+	// Stacked says that Base is a commit that Laneward made, from other lanes' changes or
+	// the person's uncommitted ones, so it is not this lane's unmerged work.
 	Stacked bool
 }
 
