@@ -94,7 +94,7 @@ func (c *CheckoutCommit) Announce(say progress.Printer) {
 			say.Warn(format, plain.Some(names))
 		}
 	}
-	warn(c.secret, "the lane does not get what is uncommitted in %s; commit a file that holds no secret, and add the lane again")
+	warn(c.secret, "the lane does not get what is uncommitted in %s; if that is no secret, commit it and add the lane again")
 	warn(c.uncommitted.Filtered, "a git filter applies to %s, so the lane gets only what you have staged or committed there")
 	warn(c.uncommitted.Submodules, "the lane does not get what is uncommitted inside the submodule %s; commit it there, and add the lane again")
 	warn(c.uncommitted.Nested, "the lane does not get the nested repository %s")

@@ -3,7 +3,6 @@ package worktree
 import (
 	"bytes"
 	"context"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -145,20 +144,20 @@ func (u *Uncommitted) read(ctx context.Context, root *os.Root, p uncommittedPath
 	if err != nil {
 		return nil, errCannotRead(p.name, err)
 	}
+	if info.Size() > maxUncommittedBytes {
+		return nil, errChangedMeanwhile(p.name)
+	}
 	// The mode on the disk is not p.mode where core.symlinks is off.
 	from, done, err := newScannedFile(p.name, info).open(ctx, root)
 	if err != nil {
 		return nil, errCannotRead(p.name, err)
 	}
 	defer done()
-	content, err := io.ReadAll(io.LimitReader(from, maxUncommittedBytes+1))
-	if err != nil {
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := content.ReadFrom(from); err != nil {
 		return nil, errCannotRead(p.name, err)
 	}
-	if len(content) > maxUncommittedBytes {
-		return nil, errChangedMeanwhile(p.name)
-	}
-	return content, nil
+	return content.Bytes(), nil
 }
 
 func errCannotRead(name string, err error) error {
