@@ -3,7 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -132,57 +131,6 @@ func (r *Runner) withdrawIfStale(ctx context.Context, locked *store.Locked) erro
 		return err
 	}
 	return locked.Save()
-}
-
-// newBase returns the commit that onto names, with the changes of the lanes that this one is stacked on.
-func (r *Runner) newBase(ctx context.Context, locked *store.Locked, onto string) (lane.Base, error) {
-	commit, err := locked.Tree.Repo.Resolve(ctx, cmp.Or(onto, "HEAD"))
-	if err != nil || !locked.Lane.Stacked {
-		return lane.Base{Commit: commit}, err
-	}
-	changes, err := r.earlierChanges(ctx, locked)
-	if err != nil {
-		return lane.Base{}, err
-	}
-	stacked, err := locked.Tree.Restack(ctx, commit, changes)
-	if err != nil || stacked == commit {
-		return lane.Base{Commit: commit}, err
-	}
-	return lane.Base{Commit: stacked, Origin: commit}, nil
-}
-
-// earlierChanges returns the changes of the lanes that this one comes after, oldest first. Each is as that
-// lane was last judged. If the lane is gone or is not completed now, it is the one that this lane has been on.
-func (r *Runner) earlierChanges(ctx context.Context, locked *store.Locked) ([]worktree.JudgedChange, error) {
-	l := locked.Lane
-	changes, err := locked.Tree.StackedChanges(ctx, l.AskedBase())
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range l.Spec.After {
-		earlier, err := r.Recovery.Get(ctx, id)
-		if errors.Is(err, store.ErrNotFound) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		if earlier.Repository != l.Repository || earlier.Status != lane.Completed || earlier.CreatedAfterStartOf(l) {
-			continue
-		}
-		if files.Stale(ctx, r.Dirs, earlier) {
-			r.say(l.ID).Warn("lane %s was edited since its verdict; this one goes on from what was judged", id)
-		}
-		now, err := files.Worktree(r.Dirs, earlier).StoreChange(ctx, earlier.Verdict.Tree)
-		if err != nil {
-			return nil, err
-		}
-		if i := slices.IndexFunc(changes, func(c worktree.JudgedChange) bool { return c.Branch == now.Branch }); i >= 0 {
-			changes[i] = now
-		} else {
-			changes = append(changes, now)
-		}
-	}
-	return changes, nil
 }
 
 // carry merges the lane's change into onto. conflict is nil if it merged cleanly.

@@ -303,3 +303,23 @@ func TestARebaseAgreesWithGit(t *testing.T) {
 		})
 	}
 }
+
+func TestADirtyLaneFollowsTheCheckoutAsItIs(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	gittest.Write(t, f.Repo, gittest.Files{"src/draft.txt": lines})
+	req := f.Request("a", "write src/a.txt new")
+	req.Dirty = true
+	f.Run(req)
+	runWriting(t, f, "b", gittest.Files{"src/draft.txt": withLine(lines, "1", "lane")}, "a")
+	gittest.Write(t, f.Repo, gittest.Files{"src/draft.txt": withLine(lines, "9", "mine")})
+
+	got := rebase(t, f, "b", "")
+	wantChange(t, got, lane.Completed, "src/draft.txt")
+	wantFiles(t, got.Worktree, gittest.Files{"src/a.txt": "new\n", "src/draft.txt": withLine(withLine(lines, "1", "lane"), "9", "mine")})
+	got = rebase(t, f, "a", "HEAD")
+	wantChange(t, got, lane.Completed, "src/a.txt")
+	if got.Dirty || got.Base != head(t, f.Repo) {
+		t.Errorf("with --onto it is on %s (dirty: %t)", got.Base, got.Dirty)
+	}
+}
