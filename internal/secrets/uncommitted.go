@@ -29,10 +29,16 @@ func DescribeUncommitted(name string, content []byte, known *Known, isCommitted 
 		return "not readable as a .env file"
 	}
 	for _, v := range vars {
-		isGenerated := looksGenerated(v.Value) && !madeUp.MatchString(v.Value)
-		if (LooksReal(v) || isGenerated) && !isCommitted(v.Value) {
+		if mayBeReal(v) && !isCommitted(v.Value) {
 			return fmt.Sprintf("a secret in %.60s", v.Name)
 		}
 	}
 	return ""
+}
+
+// mayBeReal is LooksReal with more doubt: it also takes any value that Known would look for, unless that is plainly made up.
+func mayBeReal(v Var) bool {
+	var known Known
+	known.AddVariable(v.Name, v.Value)
+	return LooksReal(v) || len(known.values) > 0 && !madeUp.MatchString(v.Value)
 }
