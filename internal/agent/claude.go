@@ -67,7 +67,7 @@ func renderClaude(line []byte, out *printer) error {
 		case isAssistantText && e.Parent != "":
 			out.step("subagent: %s", block.Text)
 		case isAssistantText:
-			out.text(block.Text)
+			out.message(block.Text)
 		case block.Type == "tool_use":
 			out.step("%s %s", block.Name, mainArgument(block.Input))
 		case block.Type == "tool_result" && block.IsError && len(block.Content) > 0:

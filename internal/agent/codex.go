@@ -30,7 +30,7 @@ func renderCodex(line []byte, out *printer) error {
 	case "item.completed error":
 		out.problem("%s", item.Message)
 	case "item.completed agent_message":
-		out.text(item.Text)
+		out.message(item.Text)
 	case "item.started command_execution":
 		out.step("run %s", item.Command)
 	case "item.completed command_execution":

@@ -22,18 +22,19 @@ const (
 // event is indented. So "APPROVAL REQUIRED:" in a file or in a command's output is not
 // taken for the agent's question. That does not stop a model from being talked into
 // repeating the marker, and lines that are not JSON pass through unchanged.
-func (p *Preset) ProgressWriter(w io.Writer) io.WriteCloser {
-	return &progressWriter{render: p.render, out: printer{w: w}}
+func (p *Preset) ProgressWriter(w io.Writer) *ProgressWriter {
+	return &ProgressWriter{render: p.render, out: printer{w: w}}
 }
 
-type progressWriter struct {
+// A ProgressWriter is an io.WriteCloser for the stdout of a preset's agent.
+type ProgressWriter struct {
 	render  func(line []byte, out *printer) error
 	out     printer
 	line    []byte // the current line so far
 	tooLong bool   // the current line is over maxLineBytes, and is dropped
 }
 
-func (p *progressWriter) Write(data []byte) (int, error) {
+func (p *ProgressWriter) Write(data []byte) (int, error) {
 	for part := range bytes.Lines(data) {
 		if len(p.line)+len(part) > maxLineBytes {
 			p.tooLong = true
@@ -48,12 +49,16 @@ func (p *progressWriter) Write(data []byte) (int, error) {
 	return len(data), p.out.err
 }
 
-func (p *progressWriter) Close() error {
+// Close writes an unfinished last line.
+func (p *ProgressWriter) Close() error {
 	p.endLine()
 	return p.out.err
 }
 
-func (p *progressWriter) endLine() {
+// LastMessage returns the last thing that the model itself said, or "".
+func (p *ProgressWriter) LastMessage() string { return p.out.lastMessage }
+
+func (p *ProgressWriter) endLine() {
 	if p.tooLong {
 		p.out.problem("left out a line of over %d MiB", maxLineBytes>>20)
 	} else {
@@ -64,7 +69,7 @@ func (p *progressWriter) endLine() {
 }
 
 // printLine renders a JSON event, and prints any other line as it is.
-func (p *progressWriter) printLine(line []byte) {
+func (p *ProgressWriter) printLine(line []byte) {
 	if !bytes.HasPrefix(line, []byte("{")) {
 		p.out.text(string(line))
 		return
@@ -76,11 +81,20 @@ func (p *progressWriter) printLine(line []byte) {
 
 // A printer writes whole lines. After an error it writes nothing more, and keeps the error.
 type printer struct {
-	w   io.Writer
-	err error
+	w           io.Writer
+	err         error
+	lastMessage string
 }
 
-// text writes the model's words as they are.
+// message writes the model's words as they are.
+func (p *printer) message(s string) {
+	if strings.TrimSpace(s) != "" {
+		p.lastMessage = s
+	}
+	p.text(s)
+}
+
+// text writes s, and ends its last line.
 func (p *printer) text(s string) {
 	if s != "" && p.err == nil {
 		_, p.err = io.WriteString(p.w, strings.TrimSuffix(s, "\n")+"\n")

@@ -64,7 +64,9 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 	if err := interruption(ctx, exit, command.Terminal != nil); err != nil {
 		return err
 	}
-	if failed := l.EndAgent(exit, question); !failed {
+	failed := l.EndAgent(exit, question)
+	l.SetSummary(s.lastMessage(output))
+	if !failed {
 		c.WarnOfMemory("the agent", exit)
 	}
 	return log.Err()
@@ -85,7 +87,7 @@ func interruption(ctx context.Context, exit lane.Exit, onTerminal bool) error {
 // prompt is what the agent reads on its stdin, or "" if it gets the caller's.
 func (s *Session) prompt(ctx context.Context, attended bool) (string, error) {
 	l, preset := s.lane, s.plan.Agent.Preset
-	if attended && l.Spec.Brief == "" && len(l.Decisions) == 0 {
+	if attended && l.Spec.Brief == "" && len(l.Decisions) == 0 && len(l.Revisions) == 0 {
 		return "", nil
 	}
 	if preset == nil {

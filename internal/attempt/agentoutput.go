@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
@@ -13,14 +14,15 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// agentOutput sends an agent's output to the log and to the person, and watches it for a question.
+// agentOutput sends an agent's output to the log and to the person, and watches it for a question and its last message.
 type agentOutput struct {
 	log        io.Writer
 	prompt     string
 	onTerminal bool
 	markers    []*lane.Markers // one for each stream
+	tails      []*agent.Tail   // one for each stream, stdout first
 	// events turns a preset's JSON events into lines. It is nil for a plain command.
-	events io.Closer
+	events *agent.ProgressWriter
 }
 
 // connectAgent returns the agent's command with its streams connected. With a
@@ -51,11 +53,27 @@ func connectAgent(planned plan.Agent, streams container.Streams, prompt string, 
 func (o *agentOutput) stream(screen io.Writer) io.Writer {
 	markers := &lane.Markers{Brief: o.prompt}
 	o.markers = append(o.markers, markers)
+	tail := new(agent.Tail)
+	o.tails = append(o.tails, tail)
 	screen = logs.NewCapped(screen, math.MaxInt) // its writes never fail, so a closed pager does not end the lane
 	if o.onTerminal {
-		return io.MultiWriter(o.log, screen, plain.NewWriter(markers))
+		return io.MultiWriter(o.log, screen, plain.NewWriter(io.MultiWriter(markers, tail)))
 	}
-	return io.MultiWriter(o.log, plain.NewWriter(io.MultiWriter(screen, markers)))
+	return io.MultiWriter(o.log, plain.NewWriter(io.MultiWriter(screen, markers, tail)))
+}
+
+// lastWords returns a preset's last message. For a plain command it returns the end of its stdout,
+// or of its stderr if it printed nothing else. Call it after finish.
+func (o *agentOutput) lastWords() string {
+	if o.events != nil {
+		return o.events.LastMessage()
+	}
+	for _, tail := range o.tails {
+		if text := tail.Text(); strings.TrimSpace(text) != "" {
+			return text
+		}
+	}
+	return ""
 }
 
 // finish ends the output, and returns the question in it, or "".

@@ -1,7 +1,10 @@
 package lane
 
 import (
+	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -35,6 +38,23 @@ type AgentResult struct {
 	Refusals []Refusal `json:"refusals,omitempty"`
 	// GitAccepted says that the person has excused the refusals, which then give no reason.
 	GitAccepted bool `json:"git_accepted,omitempty"`
+	// Summary is the agent's last message.
+	Summary string `json:"summary,omitempty"`
+}
+
+// maxSummaryRunes is the length at which an agent's last message is cut.
+const maxSummaryRunes = 4000
+
+// SetSummary records the agent's last message, which must hold no secret. Call it after EndAgent.
+func (l *Lane) SetSummary(message string) { l.AgentResult.Summary = CleanSummary(message) }
+
+// CleanSummary makes an agent's message short and safe to print.
+func CleanSummary(message string) string {
+	message = strings.TrimRight(strings.TrimLeft(plain.Text(message), "\n"), " \t\n")
+	if utf8.RuneCountInString(message) > maxSummaryRunes {
+		return fmt.Sprintf("%.*s…", maxSummaryRunes-1, message)
+	}
+	return message
 }
 
 // GitReasons returns the reasons that are about git.
