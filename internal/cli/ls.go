@@ -3,71 +3,144 @@ package cli
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
+// slowList is how long a list may take before the person is told why.
+const slowList = 2 * time.Second
+
 func (in *invocation) ls() *cli.Command {
 	return &cli.Command{
-		Name: "ls", Category: groupResults, Flags: []cli.Flag{jsonFlag},
+		Name: "ls", Category: groupResults,
+		Flags: []cli.Flag{
+			boolFlag("here", "list only the lanes of this repository"),
+			&cli.StringSliceFlag{Name: "status", Usage: "list only the lanes with this `STATUS`; repeat it for several: " + report.StateNames},
+			jsonFlag,
+		},
 		Usage: "list your lanes",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
+			filter, err := listFilter(c, r)
+			if err != nil {
+				return err
+			}
 			list := r.Reports.Outline
 			if c.Bool(jsonFlag.Name) {
-				list = r.Reports.List
+				list = r.Reports.Select
 			}
-			reports, err := list(c.Context)
+			slow := time.AfterFunc(slowList, func() { in.step("", "comparing the lanes with your checkout") })
+			reports, err := list(c.Context, filter)
+			slow.Stop()
 			if err != nil {
 				return err
 			}
 			return in.result(c, reports, func() {
 				if len(reports) == 0 {
-					in.step("", "no lanes yet: laneward run ID --own PATH -- COMMAND")
+					in.step("", describeEmptyList(filter))
 					return
 				}
-				out := bufio.NewWriter(in.out) // tabwriter makes a write for each cell
-				defer out.Flush()
-				table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-				header := "LANE\tSTATUS\tREPOSITORY\tCHANGES\tOWNS"
-				if slices.ContainsFunc(reports, func(r *report.Lane) bool { return len(r.Published) > 0 }) {
-					header += "\tPORTS"
-				}
-				fmt.Fprintln(table, header)
-				for _, l := range reports {
-					fmt.Fprintln(table, strings.TrimSpace(strings.Join(tableCells(l), "\t")))
-				}
-				table.Flush()
+				printTable(in.out, reports, time.Now())
 			})
 		}),
 	}
 }
 
-// tableCells returns a lane's row in the table that ls prints.
-func tableCells(r *report.Lane) []string {
-	status, changed := string(r.Status), "-"
+func listFilter(c *cli.Context, r *runner.Runner) (filter report.Filter, err error) {
+	if filter.States, err = report.ParseStates(c.StringSlice("status")); err != nil || !c.Bool("here") {
+		return filter, err
+	}
+	repo, err := files.FindCheckout(c.Context, r.Dirs, ".")
+	if err != nil {
+		return filter, err
+	}
+	filter.Repository = repo.CommonDir
+	return filter, nil
+}
+
+func describeEmptyList(filter report.Filter) string {
 	switch {
-	case r.Stale:
-		status += " (stale)"
-	case r.Stopped:
-		status += " (stopped)"
-	case r.Status == lane.Completed && r.NothingChecked:
-		status += " (unchecked)"
+	case len(filter.States) > 0 && filter.Repository != "":
+		return "no lane of this repository has that status"
+	case len(filter.States) > 0:
+		return "no lane has that status"
+	case filter.Repository != "":
+		return "this repository has no lanes"
+	}
+	return "no lanes yet: laneward run ID --own PATH -- COMMAND"
+}
+
+func printTable(w io.Writer, reports []*report.Lane, now time.Time) {
+	out := bufio.NewWriter(w) // tabwriter makes a write for each cell
+	defer out.Flush()
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	header := "LANE\tSTATUS\tAGE\tBEHIND\tREPOSITORY\tCHANGES\tOWNS"
+	if slices.ContainsFunc(reports, func(r *report.Lane) bool { return len(r.Published) > 0 }) {
+		header += "\tPORTS"
+	}
+	fmt.Fprintln(table, header)
+	for _, l := range reports {
+		fmt.Fprintln(table, strings.TrimSpace(strings.Join(tableCells(l, now), "\t")))
+	}
+	table.Flush()
+}
+
+// tableCells returns a lane's row in the table that ls prints.
+func tableCells(r *report.Lane, now time.Time) []string {
+	behind, changed := "-", "-"
+	if !r.Applied { // an applied lane has no need to catch up
+		behind = strconv.Itoa(r.Behind)
 	}
 	if len(r.Changed) > 0 {
 		changed = describeChanges(r)
 	} else if r.Tree != "" {
 		changed = "none"
 	}
-	return []string{r.ID, status, plain.Line(filepath.Base(r.Checkout)), changed, plain.Line(describeOwned(r)), describePorts(r)}
+	return []string{
+		r.ID, describeStatus(r), formatAge(now.Sub(r.Created)), behind,
+		plain.Line(filepath.Base(r.Checkout)), changed, plain.Line(describeOwned(r)), describePorts(r),
+	}
+}
+
+func describeStatus(r *report.Lane) string {
+	status := string(r.Status)
+	switch {
+	case r.Applied:
+		return status + " (applied)"
+	case r.Stale:
+		return status + " (stale)"
+	case r.Stopped:
+		return status + " (stopped)"
+	case r.Status == lane.Completed && r.NothingChecked:
+		return status + " (unchecked)"
+	}
+	return status
+}
+
+// formatAge returns a short age, such as 40s, 5m, 30h or 12d.
+func formatAge(age time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case age < time.Minute:
+		return fmt.Sprintf("%ds", max(age, 0)/time.Second)
+	case age < time.Hour:
+		return fmt.Sprintf("%dm", age/time.Minute)
+	case age < 2*day:
+		return fmt.Sprintf("%dh", age/time.Hour)
+	}
+	return fmt.Sprintf("%dd", age/day)
 }
 
 func describePorts(r *report.Lane) string {

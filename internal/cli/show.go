@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 func (in *invocation) show() *cli.Command {
@@ -18,10 +20,11 @@ func (in *invocation) show() *cli.Command {
 		Name: "show", Category: groupResults, ArgsUsage: "ID", Flags: []cli.Flag{jsonFlag},
 		Usage: "show a lane and its verdict",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
-			l, err := r.Reports.Show(c.Context, c.Args().First())
+			shown, err := r.Reports.ShowWithBrief(c.Context, c.Args().First())
 			if err != nil {
 				return err
 			}
+			l := shown.Lane
 			return in.result(c, l, func() {
 				in.out.summary(l)
 				fmt.Fprintln(in.out)
@@ -44,8 +47,52 @@ func (in *invocation) show() *cli.Command {
 						fmt.Fprintf(in.out, "  %s  %s\n", in.out.paint(dim, fmt.Sprintf("%-12s", fact[0])), plain.Line(fact[1]))
 					}
 				}
+				in.out.passage("brief", firstLines(shown.Brief, briefLines))
+				if n := len(l.Revisions); n > 0 {
+					last := l.Revisions[n-1]
+					in.out.passage(fmt.Sprintf("revision %d, by %s", n, last.By), firstLines(last.Text, briefLines))
+				}
+				in.out.passage("the agent's last message", l.Summary)
 			})
 		}),
+	}
+}
+
+// briefLines is how many lines of the brief, and of a revision, show prints.
+const briefLines = 5
+
+// firstLines returns the first n lines of text that are not blank, each of a bounded length, and says how many follow.
+func firstLines(text string, n int) string {
+	const maxRunes = 300
+	var lines []string
+	more := 0
+	for line := range strings.Lines(plain.Text(textfile.TrimBOM(text))) {
+		line = strings.TrimRight(line, " \t\n")
+		switch {
+		case line == "":
+		case len(lines) == n:
+			more++
+		case utf8.RuneCountInString(line) > maxRunes:
+			lines = append(lines, fmt.Sprintf("%.*s…", maxRunes, line))
+		default:
+			lines = append(lines, line)
+		}
+	}
+	if more > 0 {
+		lines = append(lines, "… and "+plain.Count(more, "more line"))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// passage prints someone's text under a title, unless it is empty. A bar before each line
+// keeps the text from passing for Laneward's own.
+func (s screen) passage(title, text string) {
+	if text == "" {
+		return
+	}
+	fmt.Fprintf(s, "\n  %s\n", s.paint(dim, plain.Line(title)))
+	for line := range strings.Lines(plain.Text(text)) {
+		fmt.Fprintln(s, strings.TrimRight(s.paint(dim, "  │")+" "+line, " \n"))
 	}
 }
 

@@ -29,6 +29,16 @@ type Lane struct {
 	After      []string    `json:"after"`
 	// HeldBy says why a pending lane has not started. Reader.Of leaves it empty.
 	HeldBy string `json:"held_by"`
+	// Trouble is the error or the conflict that last kept the lane from running, or "".
+	Trouble string `json:"trouble"`
+	// Revisable says that the lane has an agent that `revise` can send a correction to.
+	Revisable bool `json:"revisable"`
+	// Summary is the agent's last message.
+	Summary string `json:"summary"`
+	// Applied says that the lane's change is in the checkout's files or in its history.
+	Applied bool `json:"applied"`
+	// Behind counts the commits that the checkout's HEAD has beyond the base.
+	Behind int `json:"behind"`
 	// Stopped says that the conductor will not start the lane until the person retries it.
 	Stopped bool `json:"stopped"`
 	// Dismissed says that the person has taken the lane off the dashboard's list of what needs them.
@@ -38,10 +48,12 @@ type Lane struct {
 	Unenforced []string `json:"limits_not_enforced"`
 	Tree       string   `json:"judged_tree"`
 	// Stale says that the worktree has changed since the verdict.
-	Stale        bool     `json:"stale"`
-	DurationMS   int64    `json:"duration_ms"`
-	Changed      []string `json:"changed_paths"`
-	Unjudged     []string `json:"unjudged_paths"`
+	Stale      bool     `json:"stale"`
+	DurationMS int64    `json:"duration_ms"`
+	Changed    []string `json:"changed_paths"`
+	Unjudged   []string `json:"unjudged_paths"`
+	// Files counts the changed files. A renamed one counts once, though Changed has both of its paths.
+	Files        int      `json:"files_changed"`
 	Added        int      `json:"lines_added"`
 	Deleted      int      `json:"lines_deleted"`
 	BlockedHosts []string `json:"blocked_hosts"`
@@ -77,7 +89,7 @@ type Lane struct {
 	Published []lane.Published `json:"published"`
 }
 
-// WithBrief is a Lane with two more fields, which only the dashboard shows.
+// WithBrief is a Lane with two more fields, which `show --json` leaves out.
 type WithBrief struct {
 	*Lane
 	Brief string `json:"original_brief"`

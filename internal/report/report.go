@@ -34,8 +34,18 @@ type Reader struct {
 	expansion expansionCache
 }
 
-// Of reports on a lane as its record has it. It does not read the worktree, so Stale and HeldBy are not set.
+// Of reports on a lane at the end of an operation, also one that was interrupted.
+// It does not read the worktree, so Stale and HeldBy are not set.
 func (r *Reader) Of(l *lane.Lane) *Lane {
+	ctx, cancel := context.WithTimeout(context.Background(), standingTimeout)
+	defer cancel()
+	report := r.ofRecord(l)
+	r.setStanding(ctx, report, l, r.standingOf(ctx, l))
+	return report
+}
+
+// ofRecord reports on a lane as its record has it.
+func (r *Reader) ofRecord(l *lane.Lane) *Lane {
 	v := cmp.Or(l.Verdict, new(lane.Verdict))
 	servers := r.Services.Statuses(l)
 	return &Lane{
@@ -45,12 +55,13 @@ func (r *Reader) Of(l *lane.Lane) *Lane {
 		Command: nonnil.List(l.Spec.Command), Agent: l.Spec.Agent, After: nonnil.List(l.Spec.After),
 		Owned: nonnil.List(l.Spec.Owned), ReadOnly: l.Spec.ReadOnly, Accepted: nonnil.List(l.Accepted()),
 
+		Trouble: l.Trouble, Revisable: l.CheckRevisable() == nil, Summary: lane.CleanSummary(l.AgentResult.Summary),
 		Attempts: l.Attempts, ExitCode: l.AgentResult.ExitCode, Refusals: nonnil.List(l.AgentResult.Refusals),
 		Question: l.Question(), ApprovalID: l.ApprovalID(), Decisions: nonnil.List(l.Decisions), Revisions: nonnil.List(l.Revisions),
 		Timeline: nonnil.List(l.Timeline), Published: nonnil.List(l.Published), Database: database(l, servers), Services: otherServices(servers),
 		Unenforced: nonnil.List(l.Unenforced), ChangedSettings: nonnil.List(l.ChangedSettings),
 
-		Tree: v.Tree, DurationMS: v.Took.Milliseconds(), Changed: nonnil.List(v.Changed), Added: v.Added, Deleted: v.Deleted,
+		Tree: v.Tree, DurationMS: v.Took.Milliseconds(), Changed: nonnil.List(v.Changed), Files: v.FileCount(), Added: v.Added, Deleted: v.Deleted,
 		Unjudged: nonnil.List(v.Unjudged), Ignored: nonnil.List(v.Ignored), EmptySubmodules: nonnil.List(v.EmptySubmodules),
 		Reasons: nonnil.List(l.Reasons()), Checks: nonnil.List(v.Checks), NothingChecked: l.Verdict.NothingChecked(),
 		ChangedTests: nonnil.List(v.Tests.Paths), BaseTests: v.Tests.Result(), BaseTestReasons: nonnil.List(v.Tests.Reasons),
@@ -77,8 +88,9 @@ func (r *Reader) ShowWithBrief(ctx context.Context, id string) (*WithBrief, erro
 	if err != nil {
 		return nil, err
 	}
-	report := r.Of(l)
+	report := r.ofRecord(l)
 	report.Stale = files.LooksStale(ctx, r.Dirs, l)
+	r.setStanding(ctx, report, l, r.standingOf(ctx, l))
 	report.HeldBy = cmp.Or(r.missingSettings(ctx, l), heldBy(l))
 	return &WithBrief{Lane: report, Brief: l.Spec.Brief, Begun: l.Begun}, ctx.Err()
 }

@@ -102,8 +102,8 @@ func TestListsAreOldestFirstAndMarkAStaleVerdict(t *testing.T) {
 	check(t, f.Runner.Store.Put(t.Context(), halfMade))
 	gittest.Write(t, edited.Worktree, gittest.Files{"src/a.txt": "edited since\n"})
 
-	for _, list := range []func(context.Context) ([]*report.Lane, error){f.Runner.Reports.Outline, f.Runner.Reports.List} {
-		lanes, err := list(t.Context())
+	for _, list := range []func(context.Context, report.Filter) ([]*report.Lane, error){f.Runner.Reports.Outline, f.Runner.Reports.Select} {
+		lanes, err := list(t.Context(), report.Filter{})
 		check(t, err)
 		var got []string
 		for _, l := range lanes {

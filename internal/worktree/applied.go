@@ -3,12 +3,11 @@ package worktree
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/clues"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/history"
 )
 
 // JudgedChange identifies one lane's change, from its base commit to a tree.
@@ -26,75 +25,329 @@ func (w *Worktree) OwnChange(ctx context.Context, tree string) (JudgedChange, er
 //
 // A file contains the change if merging the change into it would alter nothing.
 // After an Apply, the file also counts if the person has since edited the changed
-// lines.
+// lines. Repo.Standings gives the same answer for many lanes, and remembers it.
 func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *Repo) (bool, error) {
-	deltas, err := w.deltasBetween(ctx, change.Base, change.Tree)
-	if err != nil || len(deltas) == 0 {
-		return err == nil, err
-	}
-	applies := w.pastApplies(ctx, change)
-	head, err := in.checkoutGit().Lookup(ctx, "HEAD")
+	view, err := in.view(ctx)
 	if err != nil {
 		return false, err
 	}
-	heads := strings.Fields(head) // none on a branch without a commit
-	committed, err := w.committedVersions(ctx, heads, []string{change.Base})
+	view.bases = []string{change.Base}
+	s, err := w.newSearch(ctx, change, view, nil)
 	if err != nil {
 		return false, err
-	}
-	current, err := w.checkoutVersions(ctx, deltas, in)
-	if err != nil {
-		return false, err
-	}
-	for i := range applies {
-		if applies[i].committed, err = w.committedVersions(ctx, heads, applies[i].tips); err != nil {
-			return false, err
-		}
 	}
 	base, err := w.loadBaseline()
 	if err != nil {
 		return false, err
 	}
-
-	for _, d := range deltas {
-		versions := append([]version{current[d.path]}, committed[d.path]...)
-		if w.anyContains(ctx, d, versions) || w.editedSinceApply(ctx, d, current[d.path], applies) {
-			continue
+	if err := s.start(ctx); err != nil {
+		return false, err
+	}
+	for _, f := range s.found.Files {
+		taken, err := s.isTaken(ctx, f, s.commits)
+		if err == nil && !taken && change.Base != w.Base && !f.Revised {
+			// A lane stacked between the change's lane and this one may have edited the
+			// same lines again. So also accept the file as this lane's base has it.
+			combined := delta{f.Path, f.delta().from, base.version(f.Path)}
+			taken, err = s.isTaken(ctx, newFinding(combined), s.commits)
 		}
-		// A lane stacked between the change's lane and this one may have edited the
-		// same lines again. So also accept the file as this lane's base has it.
-		combined := delta{d.path, d.from, base.version(d.path)}
-		if change.Base == w.Base || combined == d || !w.anyContains(ctx, combined, versions) {
-			return false, context.Cause(ctx)
+		if err != nil || !taken {
+			return false, err
 		}
 	}
 	return true, nil
 }
 
-// anyContains reports whether one of the versions of a file already contains the
-// delta. A version that cannot be read, as in a partial clone, does not count.
-func (w *Worktree) anyContains(ctx context.Context, d delta, versions []version) bool {
-	return slices.Contains(versions, d.to) || slices.ContainsFunc(versions, func(v version) bool {
-		s, err := w.merge(ctx, d, v)
-		return err == nil && s.isNoOp()
-	})
+// maxSearchedCommits bounds the commits that one search looks at. It takes the newest.
+const maxSearchedCommits = 5000
+
+// A search looks for one change in one checkout.
+type search struct {
+	w       *Worktree
+	change  JudgedChange
+	view    *checkoutView
+	applies []*applyRecord
+	found   *findings
+
+	// commits are those that HEAD has beyond the base, and inHead has their ids.
+	commits []history.Commit
+	inHead  map[string]bool
+	// watched lists the checkout's files that the answer depends on.
+	watched []string
+	// converted has the checkout's files as git would store them. It is nil until that is needed.
+	converted map[string]version
+	// sinceApply has, by path, the versions that the person has committed since an apply.
+	sinceApply map[*applyRecord]map[string][]version
+	// altered has the apply records whose undone paths the search has altered.
+	altered map[*applyRecord]bool
 }
 
-// editedSinceApply reports whether the delta was applied and the person has since
-// edited the same lines, in the checkout's file or in a commit. Lines that are
-// back to the base's version do not count: the person reverted the change.
-func (w *Worktree) editedSinceApply(ctx context.Context, d delta, current version, applies []pastApply) bool {
-	for _, apply := range applies {
-		if !apply.deltas[d] {
-			continue
+// newSearch goes on from earlier findings, unless those are nil or out of date.
+func (w *Worktree) newSearch(ctx context.Context, change JudgedChange, view *checkoutView, earlier *findings) (s *search, err error) {
+	s = &search{
+		w: w, change: change, view: view, applies: w.applyRecords(change), found: earlier,
+		sinceApply: map[*applyRecord]map[string][]version{}, altered: map[*applyRecord]bool{},
+	}
+	if earlier == nil || earlier.Base != change.Base || !slices.Equal(earlier.Applies, timesOf(s.applies)) {
+		s.found, err = w.newFindings(ctx, change, s.applies)
+	}
+	return s, err
+}
+
+// start lists the commits to search.
+func (s *search) start(ctx context.Context) (err error) {
+	s.commits, err = s.view.commitsBeyond(ctx, s.change.Base)
+	s.inHead = make(map[string]bool, len(s.commits))
+	for _, c := range s.commits {
+		s.inHead[c.ID] = true
+	}
+	return err
+}
+
+// run reports whether the change is not empty, and all of it is taken. It brings s.found up to date.
+func (s *search) run(ctx context.Context) (applied bool, err error) {
+	if err := s.start(ctx); err != nil {
+		return false, err
+	}
+	unsearched, err := s.view.commitsBeyond(ctx, s.change.Base, s.found.Searched)
+	if err != nil {
+		return false, err
+	}
+	applied = len(s.found.Files) > 0
+	searchedFiles := 0
+	for i, f := range s.found.Files {
+		// Once the answer is no, the files still matter after an apply, to see which are undone.
+		if !applied && len(s.applies) == 0 {
+			break
 		}
-		for _, v := range append([]version{current}, apply.committed[d.path]...) {
-			if s, err := w.merge(ctx, d, v); err == nil && s.conflict != "" {
-				return true
-			}
+		commits := s.commits
+		if i < s.found.SearchedFiles && f.Commit == "" {
+			commits = unsearched
+		}
+		taken, err := s.isTaken(ctx, f, commits)
+		if err != nil {
+			return false, err
+		}
+		applied = applied && taken
+		searchedFiles++
+	}
+	s.found.Searched, s.found.SearchedFiles = s.view.head, searchedFiles
+	for apply := range s.altered {
+		if err := apply.saveUndone(); err != nil {
+			return false, err
 		}
 	}
-	return false
+	return applied, nil
+}
+
+// isTaken reports whether one of the commits took a delta, or the checkout's file has it.
+func (s *search) isTaken(ctx context.Context, f *finding, commits []history.Commit) (_ bool, err error) {
+	if s.inHead[f.Commit] {
+		return true, nil
+	}
+	if f.Commit, err = s.findCommit(ctx, f, commits[:min(len(commits), maxSearchedCommits)]); err != nil {
+		return false, err
+	}
+	if f.Commit != "" {
+		f.OnABranch = true
+		return true, nil
+	}
+
+	s.watched = append(s.watched, f.Path)
+	if stamp := s.view.fileStamp(f.Path); !stamp.Is(f.Stamp) {
+		if f.OnDisk, err = s.matchOnDisk(ctx, f); err != nil {
+			return false, err
+		}
+		f.Stamp = stamp
+	}
+	if err := s.noteUndone(ctx, f); err != nil {
+		return false, err
+	}
+	return f.OnDisk == matchContains || f.OnDisk == matchConflicts && s.acceptsEdits(f), nil
+}
+
+// acceptsEdits reports whether other edits to the delta's lines count as having taken it.
+func (s *search) acceptsEdits(f *finding) bool { return f.Revised || s.isStillApplied(f) }
+
+// isStillApplied reports whether an apply had the delta, and has not been seen undone at its path.
+func (s *search) isStillApplied(f *finding) bool {
+	return f.Apply > 0 && !s.applies[f.Apply-1].undone[f.Path]
+}
+
+// findCommit returns the one of the commits that took a delta, or "".
+func (s *search) findCommit(ctx context.Context, f *finding, commits []history.Commit) (string, error) {
+	if err := s.view.loadDiffs(ctx, s.w.hostGit(), commits); err != nil {
+		return "", s.unlessPartial(ctx, err)
+	}
+	d := f.delta()
+	var touching []string // oldest first
+	var versions []version
+	for _, c := range slices.Backward(commits) {
+		edit, touched := s.view.diffs[c.ID][f.Path]
+		if touched && edit.to == d.to {
+			return c.ID, nil
+		} else if touched {
+			touching = append(touching, c.ID)
+			versions = append(versions, edit.to)
+		}
+	}
+	if len(touching) == 0 {
+		return "", nil
+	}
+	if git.IsRegular(d.from.mode) && git.IsRegular(d.to.mode) {
+		if err := s.loadClues(ctx, f, versions); s.unlessPartial(ctx, err) != nil {
+			return "", err
+		}
+	}
+	for _, id := range touching {
+		took, err := s.commitTook(ctx, f, id)
+		if took {
+			return id, nil
+		} else if s.unlessPartial(ctx, err) != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+// unlessPartial drops an error in a partial clone, where what was never fetched just does not count.
+func (s *search) unlessPartial(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() == nil && s.view.repo.isPartialClone() {
+		return nil
+	}
+	return err
+}
+
+// commitTook reports whether a commit that edits the delta's file took the delta.
+func (s *search) commitTook(ctx context.Context, f *finding, id string) (bool, error) {
+	edit := s.view.diffs[id][f.Path]
+	mayContain := f.Clues != nil && f.Clues.IsText && f.Clues.Fit(s.view.blobs[edit.to.oid])
+	if !mayContain && !s.isStillApplied(f) {
+		return false, nil
+	}
+	after, err := s.w.match(ctx, f.delta(), edit.to)
+	switch {
+	case err != nil:
+		return false, err
+	case after == matchContains:
+		// A branch that is older than the lines which the lane deletes lacks them too, but took nothing.
+		before, err := s.w.match(ctx, f.delta(), edit.from)
+		return err == nil && before != matchContains, err
+	case after == matchConflicts && s.isStillApplied(f):
+		return s.w.Repo.isNewerThan(ctx, id, s.applies[f.Apply-1].tips)
+	}
+	return false, nil
+}
+
+// isNewerThan reports whether a commit is in the history of none of the tips.
+func (r *Repo) isNewerThan(ctx context.Context, commit string, tips []string) (bool, error) {
+	out, err := r.commonGit().WithStdin(revisionRange([]string{commit}, tips)).Text(ctx, "rev-list", "--max-count=1", "--ignore-missing", "--stdin")
+	return out != "", err
+}
+
+// loadClues sets f.Clues, and has the view read the other versions.
+func (s *search) loadClues(ctx context.Context, f *finding, others []version) error {
+	if f.Clues == nil {
+		d := f.delta()
+		if err := s.view.loadBlobs(ctx, s.w.hostGit(), []version{d.from, d.to}); err != nil {
+			return err
+		}
+		before := clues.LinesOf(nil)
+		if d.from.present() {
+			before = s.view.blobs[d.from.oid]
+		}
+		f.Clues = clues.Of(before, s.view.blobs[d.to.oid])
+	}
+	return s.view.loadBlobs(ctx, s.w.hostGit(), others)
+}
+
+// matchOnDisk compares the checkout's file with a delta. It asks git only if the
+// file's id and its lines leave the answer open. It may say matchLacks for a file that
+// conflicts, where that makes no difference.
+func (s *search) matchOnDisk(ctx context.Context, f *finding) (match, error) {
+	d := f.delta()
+	raw, err := s.view.rawFile(ctx, f.Path, len(s.change.Base))
+	if err != nil {
+		return matchLacks, err
+	}
+	if raw.version == d.from || raw.version == d.to || !raw.version.present() {
+		return s.w.match(ctx, d, raw.version)
+	}
+	if !d.to.present() && !s.acceptsEdits(f) {
+		return matchLacks, nil
+	}
+	if err := s.loadClues(ctx, f, nil); err != nil {
+		return matchLacks, err
+	}
+	switch {
+	case s.isStillApplied(f) && f.Clues.FoundIn(raw.lines):
+		return matchContains, nil
+	case !s.acceptsEdits(f) && !f.Clues.Fit(raw.lines):
+		return matchLacks, nil
+	}
+	if s.converted == nil {
+		deltas := make([]delta, len(s.found.Files))
+		for i, other := range s.found.Files {
+			deltas[i] = other.delta()
+		}
+		if s.converted, err = s.w.checkoutVersions(ctx, deltas, s.view.repo); err != nil {
+			return matchLacks, err
+		}
+	}
+	return s.w.match(ctx, d, s.converted[f.Path])
+}
+
+// noteUndone notes in an apply's record that the checkout's file has lost the delta, or has it again.
+func (s *search) noteUndone(ctx context.Context, f *finding) (err error) {
+	if f.Apply == 0 || f.OnDisk == matchConflicts {
+		return nil
+	}
+	apply := s.applies[f.Apply-1]
+	undone := f.OnDisk == matchLacks
+	if apply.elsewhere || apply.undone[f.Path] == undone {
+		return nil
+	}
+	if undone && !f.OnABranch {
+		if f.OnABranch, err = s.isOnABranch(ctx, f, apply); err != nil {
+			return err
+		}
+	}
+	if undone && f.OnABranch {
+		return nil // the person has only switched to another branch
+	}
+	apply.undone[f.Path] = undone
+	s.altered[apply] = true
+	return nil
+}
+
+// isOnABranch reports whether a commit on any of the person's branches took a delta after its apply.
+func (s *search) isOnABranch(ctx context.Context, f *finding, apply *applyRecord) (bool, error) {
+	if s.sinceApply[apply] == nil {
+		tips, err := s.view.repo.personTips(ctx)
+		if err != nil {
+			return false, err
+		}
+		if s.sinceApply[apply], err = s.w.committedVersions(ctx, tips, apply.tips); err != nil {
+			return false, s.unlessPartial(ctx, err)
+		}
+	}
+	return s.w.anyMatches(ctx, f.delta(), s.sinceApply[apply][f.Path], matchContains, matchConflicts), context.Cause(ctx)
+}
+
+// match merges a delta into a version of its file, to see how they relate.
+func (w *Worktree) match(ctx context.Context, d delta, v version) (match, error) {
+	if v == d.to {
+		return matchContains, nil
+	}
+	switch step, err := w.merge(ctx, d, v); {
+	case err != nil:
+		return matchLacks, err
+	case step.conflict != "":
+		return matchConflicts, nil
+	case step.isNoOp():
+		return matchContains, nil
+	}
+	return matchLacks, nil
 }
 
 func (w *Worktree) checkoutVersions(ctx context.Context, deltas []delta, in *Repo) (map[string]version, error) {
@@ -104,105 +357,4 @@ func (w *Worktree) checkoutVersions(ctx context.Context, deltas []delta, in *Rep
 	}
 	defer checkout.Close()
 	return w.currentVersions(ctx, deltas, checkout)
-}
-
-// committedVersions returns, by path, the versions of files in recent commits. It
-// looks at the newest 5,000 commits that are reachable from tips and not from
-// excluded.
-func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []string) (map[string][]version, error) {
-	if len(tips) == 0 {
-		return nil, nil
-	}
-	revisions := strings.Join(tips, "\n") + "\n"
-	for _, commit := range excluded {
-		revisions += "^" + commit + "\n"
-	}
-	out, err := w.Repo.commonGit().WithStdin(strings.NewReader(revisions)).
-		Text(ctx, "rev-list", "--max-count=5000", "--parents", "--ignore-missing", "--stdin")
-	if err != nil || out == "" {
-		return nil, err
-	}
-	// Pair each commit with its first parent only, or diff-tree would skip merges.
-	var pairs strings.Builder
-	for _, line := range slices.Backward(git.Lines(out)) {
-		ids := strings.Fields(line)
-		pairs.WriteString(strings.Join(ids[:min(len(ids), 2)], " ") + "\n")
-	}
-	records, err := w.hostGit().WithStdin(strings.NewReader(pairs.String())).
-		List(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-z", "--raw", "--no-renames")
-	deltas, _ := parseDeltas(records)
-	versions := make(map[string][]version)
-	for _, d := range deltas {
-		if !slices.Contains(versions[d.path], d.to) {
-			versions[d.path] = append(versions[d.path], d.to)
-		}
-	}
-	return versions, err
-}
-
-// A pastApply is the record of a successful Apply. It is needed because a file's
-// content cannot tell a change that was applied and then reformatted from one that
-// was never applied.
-type pastApply struct {
-	deltas map[delta]bool
-	// tips are the person's commits at the time of the apply. committed holds the
-	// versions of files in later commits.
-	tips      []string
-	committed map[string][]version
-}
-
-// appliesDir returns the directory that has a file, named BASE-TREE, for each
-// Apply of a lane. It is in the cache, because lanes that are stacked on this one
-// read it after this one is removed.
-func (w *Worktree) appliesDir(branch string) string {
-	return filepath.Join(w.Cache, "applied", filepath.Base(branch))
-}
-
-// recordApply stores a pastApply. It ignores errors, which must not fail the
-// apply: without the record, IsApplied goes by the files' content alone.
-func (w *Worktree) recordApply(ctx context.Context, tree string, into *Repo) {
-	tips, err := into.personTips(context.WithoutCancel(ctx))
-	if err != nil {
-		return
-	}
-	dir := w.appliesDir(w.Branch)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return
-	}
-	_ = fileio.ReplaceUnflushed(filepath.Join(dir, w.Base+"-"+tree), []byte(strings.Join(tips, "\n")))
-}
-
-// pastApplies returns the recorded applies that have the change's branch and base,
-// whatever their tree.
-func (w *Worktree) pastApplies(ctx context.Context, change JudgedChange) (applies []pastApply) {
-	dir := w.appliesDir(change.Branch)
-	entries, _ := os.ReadDir(dir) // there may be none
-	for _, entry := range entries {
-		tree, sameBase := strings.CutPrefix(entry.Name(), change.Base+"-")
-		if !sameBase {
-			continue
-		}
-		deltas, err := w.deltasBetween(ctx, change.Base, tree)
-		if err != nil {
-			continue // the tree was removed with an earlier lane of the same id
-		}
-		tips, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		if err != nil {
-			continue
-		}
-		apply := pastApply{deltas: map[delta]bool{}, tips: append(strings.Fields(string(tips)), change.Base)}
-		for _, d := range deltas {
-			apply.deltas[d] = true
-		}
-		applies = append(applies, apply)
-	}
-	return applies
-}
-
-// personTips returns the commits of the checkout's HEAD and of every branch that
-// is not a lane's.
-func (r *Repo) personTips(ctx context.Context) ([]string, error) {
-	branches, err := r.commonGit().Text(ctx, "rev-parse", "--exclude=lane/*", "--branches")
-	head, _ := r.checkoutGit().Lookup(ctx, "HEAD") // the checkout may be gone
-	return strings.Fields(branches + "\n" + head), err
 }

@@ -168,7 +168,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved 
 	if err != nil {
 		return err
 	}
-	applies := w.pastApplies(ctx, JudgedChange{Branch: w.Branch, Base: w.Base})
+	applies := w.pastApplies(ctx)
 	for _, apply := range applies {
 		committed, err := w.committedVersions(ctx, personTips, apply.tips)
 		if err != nil {
@@ -191,15 +191,37 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved 
 	}
 	for _, d := range deltas {
 		if now, known := current[d.path]; known && !saved[d.path] {
-			saved[d.path] = w.anyContains(ctx, d, []version{now}) || w.editedSinceApply(ctx, d, now, applies)
+			wasApplied := slices.ContainsFunc(applies, func(a pastApply) bool { return a.deltas[d] && !a.undone[d.path] })
+			saved[d.path] = w.anyContains(ctx, d, []version{now}) || wasApplied && w.anyMatches(ctx, d, []version{now}, matchConflicts)
 		}
 		saved[d.path] = saved[d.path] || w.anyContains(ctx, d, committed[d.path])
 	}
 	return nil
 }
 
-// isPartlyCommitted reports whether later commits changed a file that the apply
-// changed, or hold one of its files under another name.
+// A pastApply is an Apply of this lane, with the deltas that it had.
+type pastApply struct {
+	*applyRecord
+	deltas map[delta]bool
+}
+
+func (w *Worktree) pastApplies(ctx context.Context) (applies []pastApply) {
+	for _, record := range w.applyRecords(JudgedChange{Branch: w.Branch, Base: w.Base}) {
+		deltas, err := w.deltasTo(ctx, record.tree)
+		if err != nil {
+			continue // the tree was removed with an earlier lane of the same id
+		}
+		apply := pastApply{applyRecord: record, deltas: map[delta]bool{}}
+		for _, d := range deltas {
+			apply.deltas[d] = true
+		}
+		applies = append(applies, apply)
+	}
+	return applies
+}
+
+// isPartlyCommitted reports whether later commits changed a file in which the apply
+// was not undone, or hold one of its files under another name.
 func (a pastApply) isPartlyCommitted(committed map[string][]version) bool {
 	contents := make(map[version]bool)
 	for _, versions := range committed {
@@ -208,7 +230,7 @@ func (a pastApply) isPartlyCommitted(committed map[string][]version) bool {
 		}
 	}
 	for d := range a.deltas {
-		if len(committed[d.path]) > 0 || contents[d.to] {
+		if len(committed[d.path]) > 0 && !a.undone[d.path] || contents[d.to] {
 			return true
 		}
 	}

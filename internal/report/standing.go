@@ -1,0 +1,92 @@
+package report
+
+import (
+	"context"
+	"log/slog"
+	"runtime"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/worktree"
+)
+
+// Standing says whether a lane's judged change is applied to its checkout, and how far the lane is behind that.
+type Standing = worktree.Standing
+
+// Standings returns the standing of each lane, by id. The lanes may be outlines. It reads no lane's
+// worktree, and is cheap to call again. A lane whose checkout cannot be read has the zero Standing.
+func (r *Reader) Standings(ctx context.Context, lanes []*lane.Lane) map[string]Standing {
+	byCheckout := map[worktree.Repo][]*lane.Lane{}
+	for _, l := range lanes {
+		if !l.Partial {
+			checkout := worktree.Repo{Root: l.Checkout, CommonDir: l.Repository}
+			byCheckout[checkout] = append(byCheckout[checkout], l)
+		}
+	}
+	standings := make(map[string]Standing, len(lanes))
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	for checkout, lanes := range byCheckout {
+		group.Go(func() error {
+			found, err := checkout.Standings(ctx, r.judgedTrees(lanes))
+			mu.Lock()
+			defer mu.Unlock()
+			for i, standing := range found {
+				standings[lanes[i].ID] = standing
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		slog.Debug("checkout not read", "error", err)
+	}
+	return standings
+}
+
+// standingTimeout bounds what Of waits for git, since nothing can interrupt it.
+const standingTimeout = 10 * time.Second
+
+func (r *Reader) standingOf(ctx context.Context, l *lane.Lane) Standing {
+	return r.Standings(ctx, []*lane.Lane{l})[l.ID]
+}
+
+// IsApplied is the Applied of Show. It reads every file of the lane's worktree.
+func (r *Reader) IsApplied(ctx context.Context, l *lane.Lane) bool {
+	if l.Verdict == nil {
+		return false
+	}
+	report := &Lane{Tree: l.Verdict.Tree, Stale: files.LooksStale(ctx, r.Dirs, l)}
+	r.setStanding(ctx, report, l, r.standingOf(ctx, l))
+	return report.Applied
+}
+
+func (r *Reader) judgedTrees(lanes []*lane.Lane) []worktree.LaneTree {
+	trees := make([]worktree.LaneTree, len(lanes))
+	for i, l := range lanes {
+		trees[i].Worktree = files.Worktree(r.Dirs, l)
+		if l.Verdict != nil && len(l.Verdict.Changed) > 0 {
+			trees[i].Tree = l.Verdict.Tree
+		}
+	}
+	return trees
+}
+
+// setStanding fills in Applied and Behind. Set Stale first: a worktree that has
+// been edited since the verdict counts as applied only if those edits are taken too.
+func (r *Reader) setStanding(ctx context.Context, report *Lane, l *lane.Lane, standing Standing) {
+	report.Applied, report.Behind = standing.Applied, standing.Behind
+	if !report.Stale {
+		return
+	}
+	report.Applied = false
+	w := files.Worktree(r.Dirs, l)
+	if tree := w.SightedTree(); tree != "" && tree != report.Tree {
+		found, err := w.Repo.Standings(ctx, []worktree.LaneTree{{Worktree: w, Tree: tree}})
+		report.Applied = err == nil && found[0].Applied
+	}
+}

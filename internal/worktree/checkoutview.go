@@ -1,0 +1,169 @@
+package worktree
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/laneward/laneward/internal/worktree/clues"
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/history"
+)
+
+// A checkoutView is one look at a checkout and its history. It reads each thing when it
+// is first asked for, and only once, however many lanes ask. It is for one goroutine.
+type checkoutView struct {
+	repo *Repo
+	// head is "" on a branch without a commit.
+	head string
+	// bases and earlierHeads are what the history must reach. Add to them before asking for it.
+	bases, earlierHeads []string
+
+	stamper fileio.Stamper
+	stamps  map[string]fileio.Stamp
+	files   map[string]rawFile
+	graph   *history.Graph
+	diffs   map[string]map[string]delta // by commit, then by path
+	blobs   map[string]clues.Lines
+}
+
+func (r *Repo) view(ctx context.Context) (*checkoutView, error) {
+	stamper := fileio.NewStamper()
+	head, err := r.checkoutGit().Lookup(ctx, "HEAD")
+	return &checkoutView{
+		repo: r, head: head, stamper: stamper, stamps: map[string]fileio.Stamp{}, files: map[string]rawFile{},
+		diffs: map[string]map[string]delta{}, blobs: map[string]clues.Lines{},
+	}, err
+}
+
+// absentStamp is the stamp of a path at which there is nothing.
+const absentStamp fileio.Stamp = 1
+
+// stamp returns the stamp of an absolute path. Take it before reading what it is to stand for.
+func (v *checkoutView) stamp(name string) fileio.Stamp {
+	stamp, known := v.stamps[name]
+	if known {
+		return stamp
+	}
+	var stat unix.Stat_t
+	switch err := unix.Lstat(name, &stat); {
+	case err == nil:
+		stamp = v.stamper.Of(&stat)
+	case fileio.IsMissing(err):
+		stamp = absentStamp
+	}
+	v.stamps[name] = stamp
+	return stamp
+}
+
+// fileStamp returns the stamp of a file of the checkout.
+func (v *checkoutView) fileStamp(name string) fileio.Stamp {
+	return v.stamp(filepath.Join(v.repo.Root, name))
+}
+
+// A rawFile is a file of the checkout as it is on the disk. Git may convert it to another version.
+type rawFile struct {
+	version version // a symlink's has no oid
+	lines   clues.Lines
+}
+
+// maxTextSize is the size above which a file of the checkout is not searched for clues.
+const maxTextSize = 16 << 20
+
+// rawFile reads a file of the checkout. idLength is that of the repository's object ids.
+func (v *checkoutView) rawFile(ctx context.Context, name string, idLength int) (raw rawFile, err error) {
+	if raw, known := v.files[name]; known {
+		return raw, nil
+	}
+	root, err := os.OpenRoot(v.repo.Root)
+	if err != nil {
+		return raw, err
+	}
+	defer root.Close()
+	info, err := fileio.LstatNoSymlinks(root, name)
+	if fileio.IsMissing(err) {
+		return raw, nil
+	} else if err != nil {
+		return raw, err
+	}
+	raw.version.mode = git.ModeOf(info)
+	if !git.IsRegular(raw.version.mode) {
+		return raw, nil
+	}
+	cursor := &fileio.Cursor{Root: root}
+	defer cursor.Close()
+	if raw.version.oid, err = cursor.BlobID(ctx, name, info.Size(), idLength); err != nil {
+		return raw, err
+	}
+	if info.Size() <= maxTextSize {
+		if raw.lines, err = readLines(ctx, root, newScannedFile(name, info).diskFile); err != nil {
+			return raw, err
+		}
+	}
+	v.files[name] = raw
+	return raw, nil
+}
+
+func readLines(ctx context.Context, root *os.Root, f diskFile) (clues.Lines, error) {
+	file, done, err := f.open(ctx, root)
+	if err != nil {
+		return clues.Lines{}, err
+	}
+	defer done()
+	content, err := io.ReadAll(file)
+	return clues.LinesOf(content), err
+}
+
+// commitsBeyond returns the commits that HEAD has and neither base nor any of the earlier heads has, newest first.
+func (v *checkoutView) commitsBeyond(ctx context.Context, base string, earlierHeads ...string) (_ []history.Commit, err error) {
+	if v.head == "" || v.head == base {
+		return nil, nil
+	}
+	if v.graph == nil {
+		if v.graph, err = history.Load(ctx, v.repo.commonGit(), v.head, v.bases, v.earlierHeads); err != nil {
+			return nil, err
+		}
+	}
+	return v.graph.Beyond(base, earlierHeads...), nil
+}
+
+// loadDiffs fills v.diffs with how each commit differs from its first parent. g is a lane's
+// host git, which fetches nothing in a partial clone.
+func (v *checkoutView) loadDiffs(ctx context.Context, g git.Client, commits []history.Commit) error {
+	var pairs []string
+	for _, c := range commits {
+		if v.diffs[c.ID] == nil {
+			pairs = append(pairs, strings.TrimSpace(c.ID+" "+c.Parent))
+		}
+	}
+	if len(pairs) == 0 {
+		return nil
+	}
+	records, err := g.WithStdin(linesOf(pairs)).List(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-renames")
+	for len(records) > 0 { // a commit's id, then its deltas
+		id := records[0]
+		var deltas []delta
+		deltas, records = parseDeltas(records[1:])
+		v.diffs[id] = make(map[string]delta, len(deltas))
+		for _, d := range deltas {
+			v.diffs[id][d.path] = d
+		}
+	}
+	return err
+}
+
+// loadBlobs fills v.blobs with the lines of the versions that are regular files.
+func (v *checkoutView) loadBlobs(ctx context.Context, g git.Client, versions []version) error {
+	var missing []git.Entry
+	for _, wanted := range versions {
+		if _, known := v.blobs[wanted.oid]; !known && git.IsRegular(wanted.mode) {
+			missing = append(missing, git.Entry{OID: wanted.oid})
+		}
+	}
+	return readBlobs(ctx, g, missing, func(file git.Entry, content []byte) { v.blobs[file.OID] = clues.LinesOf(content) })
+}

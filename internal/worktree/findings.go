@@ -1,0 +1,126 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+
+	"github.com/laneward/laneward/internal/worktree/clues"
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
+)
+
+// findings are what is known of one change in one checkout. They are stored with
+// gob, so that the next search looks only at the commits and files that are new.
+type findings struct {
+	Base string
+	// Applies has the times of the change's apply records. Findings for other records are of no use.
+	Applies []int64
+	Files   []*finding
+	// Searched is a commit whose history has been searched for the first SearchedFiles of Files.
+	Searched      string
+	SearchedFiles int
+}
+
+// A finding is what is known of one delta.
+type finding struct {
+	Path     string
+	From, To git.Entry
+	// Apply numbers, from 1, the latest apply record that has this delta. It is 0 if none has.
+	Apply int
+	// Revised says that From is not the base's version, but the one that the lane's last apply had.
+	Revised bool
+	// Clues is nil until they are needed.
+	Clues *clues.Clues
+
+	// Commit is one that took the delta. HEAD may no longer have it.
+	Commit string
+	// OnABranch says that a commit on one of the person's branches took the delta after its apply.
+	OnABranch bool
+	// OnDisk is how the checkout's file matches while it has that Stamp.
+	OnDisk match
+	Stamp  fileio.Stamp
+}
+
+// A match says how a version of a file relates to a delta.
+type match int
+
+const (
+	matchLacks     match = iota // merging the delta into it would alter it
+	matchContains               // merging would alter nothing
+	matchConflicts              // it has other edits to the same lines
+)
+
+func newFinding(d delta) *finding {
+	return &finding{Path: d.path, From: d.from.entry(""), To: d.to.entry("")}
+}
+
+func (f *finding) delta() delta {
+	return delta{f.Path, version{f.From.Mode, f.From.OID}, version{f.To.Mode, f.To.OID}}
+}
+
+func timesOf(applies []*applyRecord) (times []int64) {
+	for _, apply := range applies {
+		times = append(times, apply.at)
+	}
+	return times
+}
+
+// newFindings lists what a checkout must have for the change to count as applied. That is
+// its deltas without those of masked files, and what it has altered since it was last applied.
+func (w *Worktree) newFindings(ctx context.Context, change JudgedChange, applies []*applyRecord) (*findings, error) {
+	base, err := w.loadBaseline()
+	if err != nil {
+		return nil, err
+	}
+	deltas, err := w.deltasBetween(ctx, change.Base, change.Tree)
+	if err != nil {
+		return nil, err
+	}
+	deltas = slices.DeleteFunc(deltas, base.touchesPlaceholder)
+	found := &findings{Base: change.Base, Applies: timesOf(applies)}
+	byDelta := make(map[delta]*finding, len(deltas))
+	for _, d := range deltas {
+		byDelta[d] = newFinding(d)
+		found.Files = append(found.Files, byDelta[d])
+	}
+	if len(deltas) == 0 {
+		return found, nil
+	}
+
+	var lastApplied []delta
+	for i, apply := range applies {
+		lastApplied = deltas
+		if apply.tree != change.Tree {
+			// This fails for a tree that was removed with an earlier lane of the same id.
+			lastApplied, _ = w.deltasBetween(ctx, change.Base, apply.tree)
+		}
+		for _, d := range lastApplied {
+			if f := byDelta[d]; f != nil {
+				f.Apply = i + 1
+			}
+		}
+	}
+	found.Files = append(found.Files, revisedSince(lastApplied, deltas)...)
+	return found, context.Cause(ctx)
+}
+
+// revisedSince returns a finding for each applied file that the change now has in another
+// version. Without them, a revision that only takes something out would count as applied already.
+func revisedSince(applied, now []delta) (revised []*finding) {
+	wanted := make(map[string]version, len(now))
+	for _, d := range now {
+		wanted[d.path] = d.to
+	}
+	for _, d := range applied {
+		to, changed := wanted[d.path]
+		if !changed {
+			to = d.from
+		}
+		if to != d.to {
+			f := newFinding(delta{d.path, d.to, to})
+			f.Revised = true
+			revised = append(revised, f)
+		}
+	}
+	return revised
+}

@@ -1,0 +1,184 @@
+package worktree
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/sighting"
+)
+
+// Standing is where a lane stands against its checkout.
+type Standing struct {
+	// Applied says that the lane has a change, and that IsApplied holds for it.
+	Applied bool
+	// Behind counts the commits that HEAD has beyond the lane's base.
+	Behind int
+}
+
+// A LaneTree is a lane with one of its trees. Tree is "" if the lane has no change to look for.
+type LaneTree struct {
+	Worktree *Worktree
+	Tree     string
+}
+
+// answers has the last standings in one checkout. They are stored with gob in the repository's cache.
+type answers map[answerKey]answer
+
+type answerKey struct{ Dir, Tree string }
+
+// An answer is a standing, with what it depends on.
+type answer struct {
+	Standing   Standing
+	Base, Head string
+	// Stamp stands for the lane's apply records, and for the Watched files of the checkout.
+	Stamp   fileio.Stamp
+	Watched []string
+}
+
+// Standings returns the standing of each lane, in order. They must all be lanes of this checkout.
+//
+// While HEAD and the files that decided an answer stay as they were, it costs one call of git
+// for all lanes. Otherwise a lane is compared with only the commits and files that are new.
+// A lane whose change cannot be read counts as not applied.
+func (r *Repo) Standings(ctx context.Context, lanes []LaneTree) ([]Standing, error) {
+	if len(lanes) == 0 {
+		return nil, nil
+	}
+	view, err := r.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(lanes[0].Worktree.Cache, fmt.Sprintf("standings-%.8x", sha256.Sum256([]byte(r.Root))))
+	known := answers{}
+	if !loadCached(file, &known) {
+		known = answers{}
+	}
+
+	// Prepare every search first, so that the view knows how much history to load.
+	outdated := slices.DeleteFunc(slices.Clone(lanes), func(l LaneTree) bool { return l.isAnswered(view, known[l.key()]) })
+	searches := make([]*search, len(outdated))
+	for i, l := range outdated {
+		view.bases = append(view.bases, l.Worktree.Base)
+		if searches[i] = l.resumeSearch(ctx, view); searches[i] != nil && searches[i].found.Searched != "" {
+			view.earlierHeads = append(view.earlierHeads, searches[i].found.Searched)
+		}
+	}
+	learned := false
+	for i, l := range outdated {
+		before := known[l.key()]
+		now, err := l.answer(ctx, view, searches[i])
+		if err != nil {
+			return nil, err
+		}
+		known[l.key()] = now
+		learned = learned || now.Stamp != before.Stamp || now.Head != before.Head || now.Base != before.Base
+	}
+
+	standings := make([]Standing, len(lanes))
+	for i, l := range lanes {
+		standings[i] = known[l.key()].Standing
+	}
+	if learned {
+		maps.DeleteFunc(known, func(key answerKey, _ answer) bool { return !fileio.Exists(key.Dir) })
+		saveCached(file, known)
+	}
+	return standings, nil
+}
+
+func (l LaneTree) key() answerKey { return answerKey{l.Worktree.Dir, l.Tree} }
+
+// findingsFile returns the record that has the findings of the lane's last search.
+func (l LaneTree) findingsFile() string { return l.Worktree.hostPath("findings-" + l.Tree) }
+
+// isAnswered reports whether nothing that an answer depends on has changed.
+func (l LaneTree) isAnswered(view *checkoutView, a answer) bool {
+	sameFiles := l.Tree == "" || l.stamp(view, a.Watched).Is(a.Stamp)
+	return sameFiles && a.Base == l.Worktree.Base && a.Head == view.head
+}
+
+// stamp returns one stamp for the lane's apply records and some files of the checkout.
+func (l LaneTree) stamp(view *checkoutView, watched []string) fileio.Stamp {
+	const prime = 1099511628211 // multiplying by it makes the order of the parts matter
+	sum := view.stamp(l.Worktree.appliesDir(l.Worktree.Branch))
+	for _, name := range watched {
+		part := view.fileStamp(name)
+		if sum == fileio.NoStamp || part == fileio.NoStamp {
+			return fileio.NoStamp
+		}
+		sum = sum*prime + part
+	}
+	return sum
+}
+
+// resumeSearch returns nil if the lane has no change, or that cannot be read.
+func (l LaneTree) resumeSearch(ctx context.Context, view *checkoutView) *search {
+	if l.Tree == "" {
+		return nil
+	}
+	w := l.Worktree
+	earlier := new(findings)
+	if !loadCached(l.findingsFile(), earlier) {
+		earlier = nil
+	}
+	s, err := w.newSearch(ctx, JudgedChange{w.Branch, w.Base, l.Tree}, view, earlier)
+	if err != nil {
+		slog.Debug("change not read", "lane", w.laneID(), "error", err)
+		return nil
+	}
+	return s
+}
+
+// answer works out a standing with s, which may be nil. If the search fails, the answer has no stamp, and so is not used again.
+func (l LaneTree) answer(ctx context.Context, view *checkoutView, s *search) (answer, error) {
+	a := answer{Base: l.Worktree.Base, Head: view.head}
+	beyond, err := view.commitsBeyond(ctx, a.Base)
+	a.Standing.Behind = len(beyond)
+	if err != nil || s == nil {
+		return a, err
+	}
+	if a.Standing.Applied, err = s.run(ctx); err != nil {
+		slog.Debug("change not compared with the checkout", "lane", l.Worktree.laneID(), "error", err)
+		return a, context.Cause(ctx)
+	}
+	a.Watched, a.Stamp = s.watched, l.stamp(view, s.watched)
+	saveCached(l.findingsFile(), s.found)
+	return a, nil
+}
+
+// loadCached reads a file that saveCached wrote, and reports whether it could.
+func loadCached(file string, value any) bool {
+	data, err := os.ReadFile(file)
+	return err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(value) == nil
+}
+
+// saveCached replaces a file with a value that can be worked out again. Several processes
+// may do so at once. It neither waits for the disk nor reports a failure.
+func saveCached(file string, value any) {
+	f, err := os.CreateTemp(filepath.Dir(file), "tmp")
+	if err != nil {
+		return
+	}
+	err = gob.NewEncoder(f).Encode(value)
+	if errors.Join(err, f.Close()) != nil || os.Rename(f.Name(), file) != nil {
+		_ = os.Remove(f.Name())
+	}
+}
+
+// SightedTree returns the tree that the last Matches or SeemsToMatch found in the worktree, or "" if that is not known.
+func (w *Worktree) SightedTree() string {
+	last := sighting.Load(w.hostPath(sightingRecord))
+	if last == nil || w.IsLent() {
+		return ""
+	}
+	return last.Result.Tree
+}
