@@ -45,21 +45,16 @@ func (w *Worktree) deltasTo(ctx context.Context, tree string) ([]delta, error) {
 	if tree == w.Base {
 		return nil, nil
 	}
-	records, err := w.diffTree(ctx, tree)
-	deltas, _ := parseDeltas(records)
-	return deltas, err
-}
-
-// diffTree returns the records of `git diff-tree --raw` from the base to tree.
-func (w *Worktree) diffTree(ctx context.Context, tree string, options ...string) ([]string, error) {
 	from, err := w.baseOf(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
-	return w.diffTrees(ctx, from, tree, options...)
+	records, err := w.diffTrees(ctx, from, tree)
+	deltas, _ := parseDeltas(records)
+	return deltas, err
 }
 
-// diffTrees is diffTree from any tree or commit.
+// diffTrees returns the records of `git diff-tree --raw` from a tree or commit to tree.
 func (w *Worktree) diffTrees(ctx context.Context, from, tree string, options ...string) ([]string, error) {
 	if !git.IsOID(tree) {
 		return nil, fmt.Errorf("%q is not the id of a tree", tree)

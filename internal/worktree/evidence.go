@@ -3,14 +3,12 @@ package worktree
 import (
 	"context"
 	"errors"
-	"io"
 	"maps"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/worktree/diff"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/sighting"
 )
@@ -24,7 +22,7 @@ type Evidence struct {
 	OutsideCone    []string // those of the ignored files that stand where the base has one outside the cone
 	Placeholders   []string // the Changes that edit or copy a masked file; Diff leaves them out
 	Renamed        int      // files; Changes has both paths of each
-	Added, Deleted int      // lines
+	Added, Deleted int      // lines, as Diff shows them
 	Fingerprint    string   // for Unchanged
 }
 
@@ -94,18 +92,24 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 		}
 	}
 	if len(s.changed)+len(s.deleted) > 0 {
-		records, err := w.diffTree(ctx, ev.Tree, "--numstat")
+		from, err := w.baseOf(ctx, ev.Tree)
 		if err != nil {
 			return nil, err
 		}
-		deltas, counts := parseDeltas(records)
+		records, err := w.diffTrees(ctx, from, ev.Tree)
+		if err != nil {
+			return nil, err
+		}
+		deltas, _ := parseDeltas(records)
 		for _, d := range deltas {
 			kinds[d.path] = d.kind()
 			if base.touchesPlaceholder(d) {
 				ev.Placeholders = append(ev.Placeholders, d.path)
 			}
 		}
-		ev.addLineCounts(counts)
+		if err := w.addTotals(ctx, ev, from); err != nil {
+			return nil, err
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(kinds)) {
 		ev.Changes = append(ev.Changes, Change{name, kinds[name]})
@@ -113,34 +117,16 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 	return ev, nil
 }
 
-// addLineCounts adds up the records of `git diff-tree --numstat`.
-func (ev *Evidence) addLineCounts(numstat []string) {
-	for _, record := range numstat {
-		fields := strings.SplitN(record, "\t", 3)
-		added, _ := strconv.Atoi(fields[0]) // "-" for a binary file
-		deleted, _ := strconv.Atoi(fields[1])
-		ev.Added += added
-		ev.Deleted += deleted
+// addTotals counts the lines and renames of the patch that Diff writes. from is what baseOf gives for ev.Tree.
+func (w *Worktree) addTotals(ctx context.Context, ev *Evidence, from string) (err error) {
+	change := diff.Range{Git: w.hostGit(), From: from, To: ev.Tree}
+	if len(ev.Placeholders) > 0 {
+		if change, _, err = w.ChangeOf(ctx, Snapshot{w.Base, ev.Tree}); err != nil {
+			return err
+		}
 	}
-}
-
-// Diff writes the patch from the base to tree, in the form that `git apply` takes.
-// It does not escape the lane's bytes, so the patch may hold terminal control
-// sequences. It leaves out Evidence.Placeholders, which would overwrite real
-// values.
-func (w *Worktree) Diff(ctx context.Context, tree string, out io.Writer, color bool) error {
-	tree, err := w.withoutPlaceholders(ctx, tree)
-	if err != nil {
-		return err
-	}
-	from, err := w.baseOf(ctx, tree)
-	if err != nil {
-		return err
-	}
-	colorOption := "--color=never"
-	if color {
-		colorOption = "--color=always"
-	}
-	return w.hostGit().Stream(ctx, out, "diff-tree", "--patch", "--binary", "--find-renames",
-		"--no-ext-diff", "--no-textconv", colorOption, "--end-of-options", from, tree, "--")
+	files, err := change.Files(ctx)
+	totals := diff.Sum(files)
+	ev.Renamed, ev.Added, ev.Deleted = totals.Renamed, totals.Added, totals.Deleted
+	return err
 }

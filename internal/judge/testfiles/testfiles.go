@@ -85,7 +85,7 @@ func (r Rules) Find(changes []Change, read Reader) (Edits, error) {
 		if testsEdited || onlyNamed {
 			edits.Paths = append(edits.Paths, c.Path)
 			fmt.Fprintf(digest, "%q %s\n", c.Path, c.New)
-		} else if c.Old == "" && f.isTest(c.Path) {
+		} else if c.Old == "" && f.IsTest(c.Path) {
 			edits.Added = append(edits.Added, c.Path)
 		}
 	}
@@ -133,10 +133,10 @@ func (f finder) classify(c Change) (testsEdited bool, merged []byte, err error) 
 	switch {
 	case added && configuresExistingTests(c):
 		return true, nil, nil
-	case added && f.isTest(c.Path):
+	case added && f.IsTest(c.Path):
 		testsEdited, err = f.canSkipOtherTests(c)
 		return testsEdited, nil, err
-	case !added && (f.isTest(c.Path) || configPatterns.Owns(c.Path) || pluginPatterns.Owns(c.Path)):
+	case !added && (f.IsTest(c.Path) || configPatterns.Owns(c.Path) || pluginPatterns.Owns(c.Path)):
 		return true, nil, nil
 	}
 	if merge := mergerFor(c.Path); merge != nil && !c.InNewDirectory {
@@ -147,7 +147,7 @@ func (f finder) classify(c Change) (testsEdited bool, merged []byte, err error) 
 
 // classifyByTestPaths is classify for a repository that sets checks.test_paths.
 func (f finder) classifyByTestPaths(c Change) (testsEdited bool, err error) {
-	if !f.isTest(c.Path) {
+	if !f.IsTest(c.Path) {
 		return false, nil
 	}
 	if c.Old != "" || listedByName(f.TestPaths, c.Path) || configuresExistingTests(c) {
@@ -156,9 +156,10 @@ func (f finder) classifyByTestPaths(c Change) (testsEdited bool, err error) {
 	return f.canSkipOtherTests(c)
 }
 
-func (f finder) isTest(name string) bool {
-	if f.TestPaths != nil {
-		return lane.Owned(f.TestPaths).Owns(name)
+// IsTest reports whether the file is a test, by its path alone.
+func (r Rules) IsTest(name string) bool {
+	if r.TestPaths != nil {
+		return lane.Owned(r.TestPaths).Owns(name)
 	}
 	return testPatterns.Owns(name)
 }
