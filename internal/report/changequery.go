@@ -113,11 +113,18 @@ func (h history) kept() []int {
 }
 
 func (h history) beforeLatest() moment {
-	last := h.lane.Begun - 1
-	if revisions := h.lane.Revisions; len(revisions) > 0 {
-		last = revisions[len(revisions)-1].After
+	if len(h.lane.Revisions) == 0 {
+		return h.lastVerdictUpTo(h.lane.Begun - 1)
 	}
-	return h.lastVerdictUpTo(last)
+	revision := h.lane.Revisions[len(h.lane.Revisions)-1]
+	// An attempt that was stopped starts again under its number. Its verdict then comes after the revision.
+	readRevision := func(p lane.Phase) bool {
+		return p.Name == "agent" && p.Attempt == revision.After && p.Began.After(revision.At)
+	}
+	if slices.ContainsFunc(h.lane.Timeline, readRevision) {
+		return h.lastVerdictUpTo(revision.After - 1)
+	}
+	return h.lastVerdictUpTo(revision.After)
 }
 
 // lastVerdictUpTo returns the newest verdict with a tree, among those of the attempts up to number.
