@@ -24,11 +24,14 @@ func (in *invocation) apply() *cli.Command {
 					in.out.say(applied.ID, "changed nothing, so there is nothing to apply")
 					return
 				}
-				text := fmt.Sprintf("applied to %s, uncommitted: %s", plain.Line(checkout), describeChanges(applied))
+				text := fmt.Sprintf("applied to %s, uncommitted: %s", plain.Line(checkout), describeChanges(applied.Lane))
 				if applied.NothingChecked {
 					text += in.out.paint(yellow, ", but NOTHING WAS CHECKED")
 				}
 				in.out.say(applied.ID, text)
+				if applied.Warning != "" {
+					in.out.finding(caution, "unjudged", "%s", applied.Warning)
+				}
 			})
 		}),
 	}

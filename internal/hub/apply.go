@@ -7,8 +7,12 @@ import (
 
 // applyRoutes bring the changes of lanes into the person's checkout.
 func (h *Hub) applyRoutes() map[string]route {
+	background := &integrations{runner: h.Runner}
 	return map[string]route{
-		"POST /lanes/{id}/apply": h.applyLane,
+		"POST /lanes/{id}/apply":    h.applyLane,
+		"POST /integrations":        background.start,
+		"GET /integrations/{id}":    background.show,
+		"DELETE /integrations/{id}": background.stop,
 	}
 }
 

@@ -2,11 +2,8 @@ package runner
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -21,30 +18,17 @@ import (
 // Baseline runs the install steps, setup and the checks on a commit as a lane's are run, with no
 // agent. Lanes on that base and under the same settings then go by its results.
 // The request needs no id.
-func (r *Runner) Baseline(ctx context.Context, req Request) (*report.Baseline, error) {
-	// The work is done in a lane of its own, whose random id would mean nothing to the person.
-	req.ID = "baseline-" + strings.ToLower(rand.Text()[:8])
-	options := r.options
-	options.Progress = options.Progress.Under("baseline")
-	return assemble(r.Store, options).baselineInLane(ctx, req)
+func (r *Runner) Baseline(ctx context.Context, req Request) (result *report.Baseline, err error) {
+	began := time.Now()
+	r = r.reportingTo(r.Progress.Under("baseline"))
+	err = r.inTemporaryLane(ctx, "baseline", req, func(ctx context.Context, locked *store.Locked, p *plan.Plan) (err error) {
+		result, err = r.baselineInLane(ctx, locked, p, began)
+		return err
+	})
+	return result, err
 }
 
-func (r *Runner) baselineInLane(ctx context.Context, req Request) (_ *report.Baseline, err error) {
-	began := time.Now()
-	locked, err := r.Recovery.LockID(ctx, req.ID, store.LockTimeout)
-	if err != nil {
-		return nil, err
-	}
-	defer locked.Unlock()
-	ctx, done := locked.UntilStopped(ctx)
-	defer done()
-
-	// The lane stays partial, so that nothing lists it and a kill leaves nothing of it.
-	p, err := r.createPartial(ctx, locked, req, func(*plan.Plan) error { return nil })
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, r.Remover.Destroy(ctx, locked)) }()
+func (r *Runner) baselineInLane(ctx context.Context, locked *store.Locked, p *plan.Plan, began time.Time) (*report.Baseline, error) {
 	session, err := r.Supervisor.Open(ctx, locked, p)
 	if err != nil {
 		return nil, err

@@ -1,5 +1,5 @@
 // Package runner holds the operations that change lanes: add, run, check, exec,
-// approve, apply, stop and rm. The CLI, the hub and the channels all call these.
+// approve, apply, integrate, stop and rm. The CLI, the hub and the channels all call these.
 //
 // Call Open for a Runner. Each operation locks its lane, and leaves the work to
 // the packages beneath. None needs a daemon: processes share the store and its locks.
@@ -69,6 +69,7 @@ func Open(ctx context.Context, o Options) (*Runner, error) {
 		o.Runtime = container.Podman()
 	}
 	r := assemble(s, o)
+	r.removeAbandonedLanes(ctx)
 	if here, err := os.Getwd(); err == nil {
 		r.Recovery.FindMoved(ctx, here)
 	}

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -13,27 +14,47 @@ import (
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
-// Apply merges the change from the base to tree into a checkout's files, either
-// all of it or none, and leaves the index alone. It never overwrites an untracked
-// or ignored file, and never replaces real values with placeholders.
-//
-// If the process dies half way, Repo.UndoApply reverts the change.
+// ErrAlreadyApplied is wrapped by the error for a change that the checkout has already.
+var ErrAlreadyApplied = errors.New("the change is already applied")
+
+// ErrInTheWay is wrapped by the error for a change that the checkout's own files conflict with.
+var ErrInTheWay = errors.New("nothing was applied")
+
+// A Patch is a change to be made to a checkout's files.
+type Patch struct {
+	// From and To are trees. From may also be the base.
+	From, To string
+	// Replaces lists earlier versions of the change. What the checkout has of those is taken out.
+	Replaces []JudgedChange
+}
+
+// Apply is ApplyPatch for the lane's change from its base to tree. It replaces any version of that which was applied before.
 func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
-	base, err := w.loadBaseline()
-	if err != nil {
-		return err
-	}
-	deltas, err := w.deltasTo(ctx, tree)
-	if err != nil {
-		return err
-	}
-	if len(deltas) == 0 {
+	patch := Patch{From: w.Base, To: tree}
+	if earlier, found := w.AppliedBefore(ctx, tree); found {
+		patch.Replaces = []JudgedChange{earlier}
+	} else if deltas, err := w.deltasTo(ctx, tree); err == nil && len(deltas) == 0 {
 		return fault.Input("the lane changed nothing, so there is nothing to apply")
 	}
-	if err := w.refuseMasked(base, deltas); err != nil {
-		return err
+	err := w.ApplyPatch(ctx, patch, into)
+	if err == nil || errors.Is(err, ErrAlreadyApplied) {
+		w.MarkApplied(ctx, tree, into)
 	}
-	if err := w.refuseSubmoduleEdits(base, deltas); err != nil {
+	if errors.Is(err, ErrInTheWay) {
+		return fault.Input("%w", err).
+			Hint("move your version out of the way; if that is committed: laneward rebase %s", w.laneID())
+	}
+	return err
+}
+
+// ApplyPatch merges a patch into a checkout's files, either all of it or none, and
+// leaves the index alone. It never overwrites an untracked or ignored file that the
+// lane did not start from, and never replaces real values with placeholders.
+//
+// If the process dies half way, Repo.UndoApply reverts the change.
+func (w *Worktree) ApplyPatch(ctx context.Context, patch Patch, into *Repo) error {
+	base, err := w.loadBaseline()
+	if err != nil {
 		return err
 	}
 	checkout, err := os.OpenRoot(into.Root)
@@ -55,6 +76,16 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 		return err
 	}
 
+	deltas, err := w.deltasOfPatch(ctx, base, patch, checkout)
+	if err != nil {
+		return err
+	}
+	if err := w.refuseMasked(base, deltas); err != nil {
+		return err
+	}
+	if err := w.refuseSubmoduleEdits(base, deltas); err != nil {
+		return err
+	}
 	paths := make([]string, len(deltas))
 	for i, d := range deltas {
 		paths[i] = d.path
@@ -66,26 +97,48 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 	}
 	steps = slices.DeleteFunc(steps, mergeStep.isNoOp)
 	if len(steps) == 0 {
-		w.recordApply(ctx, tree, into)
-		var names []string
-		for _, d := range deltas {
-			names = append(names, quote.Name(d.path))
-		}
-		return fault.Input("the change is already applied to %s: %s", into.Root, quote.List(names))
+		return alreadyApplied(into, paths)
 	}
-	tracked, err := into.checkoutGit().List(ctx, "ls-files", "-z")
+	tracked, err := w.editableFiles(ctx, base, deltas, into)
 	if err != nil {
 		return err
 	}
 	if conflicts := findConflicts(checkout, steps, tracked); len(conflicts) > 0 {
-		return fault.Input("nothing was applied to %s: %s", into.Root, quote.List(conflicts)).
-			Hint("move your version out of the way, or commit in %s and run git merge %s", w.Path(), w.Branch)
+		return fault.Input("%w to %s: %s", ErrInTheWay, into.Root, quote.List(conflicts))
 	}
-	if err := w.install(ctx, base, locked, steps, before); err != nil {
-		return err
+	return w.install(ctx, base, locked, steps, before)
+}
+
+func alreadyApplied(into *Repo, paths []string) error {
+	if len(paths) == 0 {
+		return fault.Input("%w to %s", ErrAlreadyApplied, into.Root)
 	}
-	w.recordApply(ctx, tree, into)
-	return nil
+	var names []string
+	for _, name := range paths {
+		names = append(names, quote.Name(name))
+	}
+	return fault.Input("%w to %s: %s", ErrAlreadyApplied, into.Root, quote.List(names))
+}
+
+// editableFiles lists the checkout's files that an apply may change, sorted: those that it
+// tracks, the untracked ones that the lane started from, and those that an earlier apply has put there.
+func (w *Worktree) editableFiles(ctx context.Context, base *baseline, deltas []delta, into *Repo) ([]string, error) {
+	tracked, err := into.checkoutGit().List(ctx, "ls-files", "-z")
+	if err != nil {
+		return nil, err
+	}
+	seenByLane, err := w.addedByLaneward(ctx, into)
+	if err != nil {
+		return nil, err
+	}
+	tracked = append(tracked, seenByLane...)
+	for _, d := range deltas {
+		if d.from.present() && !base.version(d.path).present() {
+			tracked = append(tracked, d.path)
+		}
+	}
+	slices.Sort(tracked)
+	return tracked, nil
 }
 
 // refuseMasked returns an error if any delta touches a masked file.

@@ -18,6 +18,7 @@ func TestApplyToACheckoutThatMovedOn(t *testing.T) {
 	gittest.Write(t, r.Root, gittest.Files{"a": "1\n2\nthree\n4\nfive\n", "b": "mine\n"})
 	check(t, os.Chmod(r.Root+"/private", 0o600))
 
+	wantInputError(t, w.Apply(t.Context(), w.Base, r), "changed nothing")
 	tree := evidence(t, w).Tree
 	check(t, w.Apply(t.Context(), tree, r))
 	equal(t, "checkout", gittest.Read(t, r.Root), gittest.Files{"a": "one\n2\nthree\n4\nfive\n", "b": "mine\n", "same": "2\n", "private": "#!2\n"})
@@ -28,7 +29,6 @@ func TestApplyToACheckoutThatMovedOn(t *testing.T) {
 	equal(t, "permissions", info.Mode(), 0o700)
 
 	wantInputError(t, w.Apply(t.Context(), tree, r), "already applied", "a, d/e/old")
-	wantInputError(t, w.Apply(t.Context(), w.Base, r), "changed nothing")
 	equal(t, "unsaved", unsaved(t, w), "")
 }
 

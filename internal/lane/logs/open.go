@@ -68,6 +68,9 @@ func (f *Files) Section(title string, argv []string) *Capped {
 	return section
 }
 
+// Heading writes a line above several sections that belong together.
+func (f *Files) Heading(title string) { fmt.Fprintf(f.output, "=== %s\n", title) }
+
 // Sizes returns how long the logs are now. It leaves Marks.Judging at 0.
 func (f *Files) Sizes() lane.Marks {
 	return lane.Marks{Output: size(f.output), Guard: size(f.Guard), Net: size(f.Net)}

@@ -30,21 +30,11 @@ type Job struct {
 // Run checks that the worktree is still what was judged, and applies that.
 func (j Job) Run(ctx context.Context) error {
 	l := j.Locked.Lane
-	switch {
-	case l.Pin != nil:
-		return fault.Input("lane %s came from a bundle, and belongs to no checkout", l.ID).Hint("read it, then: laneward diff %s | git apply", l.ID)
-	case j.Into.CommonDir != l.Repository:
-		return fault.Input("lane %s belongs to %s", l.ID, l.Checkout).Hint("run this from there")
-	case l.Verdict == nil || l.Verdict.Tree == "":
-		return fault.Input("lane %s has no judged change", l.ID).Hint("laneward check %s", l.ID)
-	}
-	evidence, err := j.Locked.Tree.Evidence(ctx)
-	switch {
-	case err != nil && !errors.Is(err, worktree.ErrTooLarge):
+	evidence, err := CheckJudged(ctx, l, j.Locked.Tree, j.Into)
+	if err != nil {
 		return err
-	case err != nil || evidence.Tree != l.Verdict.Tree:
-		return fault.Input("the verdict on lane %s is stale: its worktree has changed since", l.ID).Hint("laneward check %s", l.ID)
-	case l.Status != lane.Completed && !j.Force:
+	}
+	if l.Status != lane.Completed && !j.Force {
 		return fault.Input("lane %s is %s, not completed", l.ID, l.Status).
 			Hint("laneward show %s says why; to take the change all the same: laneward apply --force %[1]s", l.ID)
 	}
@@ -54,13 +44,47 @@ func (j Job) Run(ctx context.Context) error {
 		}
 		j.Say.Warn("%v", err)
 	}
-	if len(l.Verdict.Changed) > 0 {
-		if err := j.applyWithMarker(ctx); err != nil {
+	// A revision may have taken back all that an earlier apply copied.
+	_, appliedBefore := j.Locked.Tree.AppliedBefore(ctx, l.Verdict.Tree)
+	if len(l.Verdict.Changed) > 0 || appliedBefore {
+		apply := func() error { return j.Locked.Tree.Apply(ctx, l.Verdict.Tree, j.Into) }
+		if err := withMarker(ctx, j.Dirs, l.ID, j.Into, j.Say, apply); err != nil {
 			return err
 		}
 	}
-	if ignored := slices.Concat(evidence.Ignored, evidence.Unjudged); len(ignored) > 0 {
-		j.Say.Warn("not copied, because git ignores them: %s; they are in %s", plain.Some(ignored), j.Locked.Tree.Path())
-	}
+	WarnOfIgnored(j.Say, j.Locked.Tree, evidence)
 	return nil
+}
+
+// CheckJudged refuses a lane that has no judged change for that checkout, or whose worktree has changed since.
+func CheckJudged(ctx context.Context, l *lane.Lane, tree *worktree.Worktree, into *worktree.Repo) (*worktree.Evidence, error) {
+	switch {
+	case l.Pin != nil:
+		return nil, fault.Input("lane %s came from a bundle, and belongs to no checkout", l.ID).Hint("read it, then: laneward diff %s | git apply", l.ID)
+	case into.CommonDir != l.Repository:
+		return nil, fault.Input("lane %s belongs to %s", l.ID, l.Checkout).Hint("run this from there")
+	case l.Verdict == nil || l.Verdict.Tree == "":
+		return nil, fault.Input("lane %s has no judged change", l.ID).Hint("laneward check %s", l.ID)
+	}
+	evidence, err := tree.Evidence(ctx)
+	switch {
+	case err != nil && !errors.Is(err, worktree.ErrTooLarge):
+		return nil, err
+	case err != nil || evidence.Tree != l.Verdict.Tree:
+		return nil, fault.Input("the verdict on lane %s is stale: its worktree has changed since", l.ID).Hint("laneward check %s", l.ID)
+	}
+	return evidence, nil
+}
+
+// WarnOfIgnored names the files of a lane that an apply has left behind.
+func WarnOfIgnored(say progress.Printer, tree *worktree.Worktree, evidence *worktree.Evidence) {
+	if ignored := slices.Concat(evidence.Ignored, evidence.Unjudged); len(ignored) > 0 {
+		say.Warn("not copied, because git ignores them: %s; they are in %s", plain.Some(ignored), tree.Path())
+	}
+}
+
+// Integration applies the merged changes of several lanes, from the temporary lane in which they were judged.
+func Integration(ctx context.Context, dirs home.Dirs, temporary *store.Locked, patch worktree.Patch, into *worktree.Repo, say progress.Printer) error {
+	apply := func() error { return temporary.Tree.ApplyPatch(ctx, patch, into) }
+	return withMarker(ctx, dirs, temporary.ID+integrationSuffix, into, say, apply)
 }

@@ -128,7 +128,7 @@ func (j Job) checkUnchanged(ctx context.Context, earlier *lane.Lane, stacked []w
 		return err
 	}
 	if !same {
-		return refuse("has been judged with another change since "+j.Locked.ID+" started from it", "add a new lane after "+earlier.ID)
+		return refuse("has been judged with another change since "+j.Locked.ID+" started from it", "laneward rebase "+j.Locked.ID)
 	}
 	return nil
 }

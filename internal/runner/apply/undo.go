@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/store"
@@ -24,37 +25,50 @@ import (
 // lane's lock is free, the process that made the marker has died.
 func markersDir(dirs home.Dirs) string { return filepath.Join(dirs.State, "applying") }
 
+// integrationSuffix follows the id in the name of an integration's marker. No id can hold it.
+const integrationSuffix = "+integrate"
+
+// describeMarker returns the name under which a marker's apply is reported, and the command that repeats it.
+func describeMarker(name string) (subject, again string) {
+	if strings.HasSuffix(name, integrationSuffix) {
+		return "integrate", "laneward integrate --apply [ID...]"
+	}
+	return name, "laneward apply " + name
+}
+
 // UndoAll clears up after every apply that was killed, and says what became of
 // it. Every command calls it first; with nothing to do, it reads one empty directory.
 func UndoAll(ctx context.Context, dirs home.Dirs, reporter progress.Reporter) {
 	markers, _ := os.ReadDir(markersDir(dirs)) // there may be none yet
 	for _, marker := range markers {
-		id := marker.Name()
+		id := strings.TrimSuffix(marker.Name(), integrationSuffix)
+		subject, _ := describeMarker(marker.Name())
 		// A process that was killed a moment ago may still have the lock.
 		unlock, err := filelock.TryFor(ctx, store.LockPath(dirs, id), store.LockTimeout)
 		if err != nil {
 			continue
 		}
-		if err := undo(ctx, dirs, id, reporter.For(id)); err != nil {
-			reporter.Warn(id, fault.Line(err, "; "))
+		if err := undo(ctx, dirs, marker.Name(), reporter.For(subject)); err != nil {
+			reporter.Warn(subject, fault.Line(err, "; "))
 		}
 		unlock()
 	}
 }
 
-// undo clears up after a lane's killed apply, if the lane has a marker. The marker
+// undo clears up after a killed apply, if there is a marker of that name. The marker
 // stays after an error, so that the next command tries again. The caller holds the lane's lock.
-func undo(ctx context.Context, dirs home.Dirs, id string, say progress.Printer) error {
-	marker := filepath.Join(markersDir(dirs), id)
+func undo(ctx context.Context, dirs home.Dirs, name string, say progress.Printer) error {
+	marker := filepath.Join(markersDir(dirs), name)
 	checkout, err := os.Readlink(marker)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
+	_, again := describeMarker(name)
 	what := "its apply to " + checkout + " was cut short"
 	if _, err := os.Lstat(filepath.Join(checkout, ".git")); errors.Is(err, fs.ErrNotExist) {
-		say.Warn("%s, and that checkout is gone; if it has moved, run this there: laneward apply %s", what, id)
+		say.Warn("%s, and that checkout is gone; if it has moved, run this there: %s", what, again)
 		return os.Remove(marker)
 	}
 
@@ -68,27 +82,27 @@ func undo(ctx context.Context, dirs home.Dirs, id string, say progress.Printer) 
 	case outcome.Finished:
 		say.Warn("%s after the last file, and is now finished", what)
 	case len(outcome.Edited) > 0:
-		say.Warn("%s and is now undone, except for what you have changed since: %s; to apply it again: laneward apply %s", what, plain.Some(outcome.Edited), id)
+		say.Warn("%s and is now undone, except for what you have changed since: %s; to apply it again: %s", what, plain.Some(outcome.Edited), again)
 	case outcome.Undone:
-		say.Warn("%s and is now undone; to apply it again: laneward apply %s", what, id)
+		say.Warn("%s and is now undone; to apply it again: %s", what, again)
 	default:
-		say.Warn("%s with nothing left to be finished or undone; to be sure that the change is there: laneward apply %s", what, id)
+		say.Warn("%s with nothing left to be finished or undone; to be sure that the change is there: %s", what, again)
 	}
 	return os.Remove(marker)
 }
 
-// applyWithMarker applies the judged change. While it does, a marker names the
-// checkout, so that the next command finds that if this one is killed.
-func (j Job) applyWithMarker(ctx context.Context) error {
+// withMarker calls apply. Meanwhile a marker names the checkout, so that the next
+// command finds that if this one is killed.
+func withMarker(ctx context.Context, dirs home.Dirs, name string, into *worktree.Repo, say progress.Printer, apply func() error) error {
 	// UndoAll skips a lane that is locked at the time, so an old marker may be left.
-	if err := undo(ctx, j.Dirs, j.Locked.ID, j.Say); err != nil {
+	if err := undo(ctx, dirs, name, say); err != nil {
 		return err
 	}
-	marker := filepath.Join(markersDir(j.Dirs), j.Locked.ID)
-	if err := createMarker(marker, j.Into.Root); err != nil {
+	marker := filepath.Join(markersDir(dirs), name)
+	if err := createMarker(marker, into.Root); err != nil {
 		return err
 	}
-	err := j.Locked.Tree.Apply(ctx, j.Locked.Lane.Verdict.Tree, j.Into)
+	err := apply()
 	if errors.Is(err, journal.ErrHalfApplied) {
 		return err // the marker stays, so that the next command undoes the rest
 	}

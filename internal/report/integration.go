@@ -1,0 +1,73 @@
+package report
+
+import "github.com/laneward/laneward/internal/lane"
+
+// AppliedLane is the report on a lane that has just been applied.
+type AppliedLane struct {
+	*Lane
+	// IsJudgedTree says that the checkout now has exactly the files that the checks ran on.
+	IsJudgedTree bool `json:"is_judged_tree"`
+	// Differences lists the paths at which it has others.
+	Differences []string `json:"checkout_differs"`
+	// Warning says so for people. It is "" if IsJudgedTree.
+	Warning string `json:"warning"`
+}
+
+// Integration is the result of judging lanes together on HEAD.
+type Integration struct {
+	// Status is passed if all the lanes pass together, and were applied if that was asked for. Otherwise it is failed.
+	Status   lane.CheckStatus `json:"status"`
+	Base     string           `json:"base_commit"`
+	Checkout string           `json:"repo"`
+	// Lanes are those that were asked for and not skipped, in the order of merging.
+	Lanes []string `json:"lanes"`
+	// InCheckout are the lanes that are applied but not committed. They are judged with Lanes, asked for or not.
+	InCheckout []string  `json:"in_checkout"`
+	Skipped    []Skipped `json:"skipped"`
+	// Passing are those of Lanes that have passed together.
+	Passing []string `json:"passing"`
+	Clashes []Clash  `json:"clashes"`
+	// Tree is the git tree on which they passed, or "".
+	Tree string `json:"judged_tree"`
+	// BaseFails says that the checks fail on HEAD itself, so that no lane can be blamed. Reasons say why.
+	BaseFails bool          `json:"base_fails"`
+	Reasons   []lane.Reason `json:"reasons"`
+	// Checks are those of the first run, which had all the lanes that could be merged.
+	Checks    []lane.Check `json:"checks"`
+	CheckRuns int          `json:"check_runs"`
+	// NothingChecked says that no check is declared, or that there was no lane to judge.
+	NothingChecked bool           `json:"nothing_checked"`
+	Blocked        []lane.Blocked `json:"blocked"`
+	// Problem says why lanes that passed were not applied, or why their result is out of date.
+	Problem string `json:"problem"`
+	Applied bool   `json:"applied"`
+	// Differences lists the paths at which the checkout, with the lanes applied, is not Tree. Without
+	// Applied it lists the uncommitted edits that the checks did not see.
+	Differences []string `json:"checkout_differs"`
+	DurationMS  int64    `json:"duration_ms"`
+	// Log is the file that has the output of the runs, until the repository's next integration. It is "" if there was no run.
+	Log string `json:"log"`
+}
+
+// Skipped is a lane that an integration has left out before any run.
+type Skipped struct {
+	ID  string `json:"lane_id"`
+	Why string `json:"why"`
+}
+
+// Clash is a lane that keeps an integration from passing.
+type Clash struct {
+	ID string `json:"lane_id"`
+	// With names the lane that it fails with. It is empty if the lane fails on HEAD alone.
+	With []string `json:"with"`
+	// Exact is false if the runs gave out before one lane was singled out. With then has all that are still in question.
+	Exact bool `json:"exact"`
+	// Conflicts lists the paths that could not be merged.
+	Conflicts []string `json:"conflicts"`
+	// Held says that the lane was not judged, because it comes after those in With, which clash.
+	Held    bool          `json:"held"`
+	Reasons []lane.Reason `json:"reasons"`
+	// Detail says the same for people, and Fix is the next step.
+	Detail string `json:"detail"`
+	Fix    string `json:"fix"`
+}

@@ -1,0 +1,117 @@
+package integrate_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/laneward/laneward/internal/container/containertest"
+	"github.com/laneward/laneward/internal/runner"
+	"github.com/laneward/laneward/internal/worktree/gittest"
+)
+
+func TestPlainApplySaysWhenItsResultWasNotJudged(t *testing.T) {
+	p := newProject(t)
+	p.lane("rename", "lib", "func:hello")
+	p.lane("caller", "main", "call:greet")
+	if first := p.apply("rename"); !first.IsJudgedTree || first.Warning != "" {
+		t.Errorf("got %+v", first)
+	}
+	second := p.apply("caller")
+	if second.IsJudgedTree || !strings.Contains(second.Warning, "laneward integrate") {
+		t.Errorf("got %+v", second)
+	}
+	want(t, "differences", second.Differences, "[src/lib]")
+	want(t, "integrate then finds", clashes(p.integrate(failed)), "caller fails together with rename")
+}
+
+func TestUncommittedEditsAreKeptAndNamed(t *testing.T) {
+	p := newProject(t)
+	p.lane("a", "a", "one")
+	p.lane("b", "lib", "func:hello")
+	gittest.Write(t, p.Repo, gittest.Files{"src/lib": "func:mine\n", "notes": "mine\n"})
+
+	result := p.integrate(failed, "--apply")
+	if !strings.Contains(result.Problem, "src/lib was changed both") || result.Applied {
+		t.Errorf("got %+v", result)
+	}
+	want(t, "all or none", p.sources(), "[lib=func:mine]")
+	want(t, "before", p.integrate(passed, "a").Differences, "[notes src/lib]")
+	want(t, "after", p.integrate(passed, "a", "--apply").Differences, "[notes src/lib]")
+	want(t, "checkout", p.sources(), "[a=one lib=func:mine]")
+}
+
+func TestARevisedLaneReplacesWhatWasApplied(t *testing.T) {
+	for _, way := range []string{"apply", "integrate", "commit, apply", "commit, integrate"} {
+		t.Run(way, func(t *testing.T) {
+			p := newProject(t)
+			a := p.Run(p.Request("a", "write src/lib func:one", "write src/new one", "write src/extra one"))
+			p.integrate(passed, "--apply")
+			if strings.HasPrefix(way, "commit") {
+				p.commit(nil)
+			}
+			p.edit(a, gittest.Files{"src/lib": "func:two\n", "src/new": "two\n", "src/extra": gittest.Gone})
+			if strings.HasSuffix(way, "apply") {
+				want(t, "is the judged tree", p.apply("a").IsJudgedTree, "true")
+			} else {
+				want(t, "differences", p.integrate(passed, "--apply").Differences, "[]")
+			}
+			want(t, "checkout", p.sources(), "[lib=func:two new=two]")
+		})
+	}
+}
+
+func TestALaneWithARemovedLanesIDReplacesNothing(t *testing.T) {
+	p := newProject(t)
+	base := p.lane("a", "one", "text").Base
+	p.apply("a")
+	p.commit(nil)
+	_, err := p.Runner.Remove(t.Context(), "a", false)
+	check(t, err)
+	p.lane("a", "two", "text", func(req *runner.Request) { req.Base = base })
+	p.apply("a")
+	want(t, "checkout", p.sources(), "[lib=func:greet one=text two=text]")
+}
+
+func TestNothingIsAppliedAfterAChangeDuringTheChecks(t *testing.T) {
+	for problem, change := range map[string]func(p *project, worktree string){
+		"HEAD moved": func(p *project, _ string) { p.commit(gittest.Files{"other": "text"}) },
+		"is stale":   func(p *project, worktree string) { gittest.Write(p.t, worktree, gittest.Files{"src/a": "edited\n"}) },
+		"was removed": func(p *project, _ string) {
+			if _, err := p.Runner.Remove(p.t.Context(), "a", true); err != nil {
+				p.t.Error(err)
+			}
+		},
+	} {
+		t.Run(problem, func(t *testing.T) {
+			p := newProject(t)
+			a := p.lane("a", "a", "one")
+			p.onCheck = func(*containertest.Call) { change(p, a.Worktree) }
+			if result := p.integrate(failed, "--apply"); !strings.Contains(result.Problem, problem) {
+				t.Errorf("got %+v", result)
+			}
+			want(t, "checkout", p.sources(), "[lib=func:greet]")
+		})
+	}
+}
+
+func TestAnInterruptLeavesNothing(t *testing.T) {
+	p := newProject(t)
+	p.lane("a", "a", "one")
+	interrupt := errors.New("interrupted")
+	ctx, cancel := context.WithCancelCause(t.Context())
+	defer cancel(nil)
+	p.onCheck = func(call *containertest.Call) {
+		cancel(interrupt)
+		call.Run("hang")
+	}
+	_, err := p.Runner.Integrate(ctx, runner.IntegrateRequest{Dir: p.Repo, Apply: true, Progress: p.Runner.Progress})
+	if !errors.Is(err, interrupt) {
+		t.Errorf("got %v", err)
+	}
+	want(t, "what is left", fmt.Sprint(p.sources(), gittest.Git(t, p.Repo, "branch", "--list", "lane/integrate-*")), "[lib=func:greet]")
+	p.onCheck = nil
+	want(t, "runs afterwards", p.integrate(passed).CheckRuns, "1")
+}
