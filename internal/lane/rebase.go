@@ -56,6 +56,7 @@ func (l *Lane) WithdrawVerdict(now time.Time) error {
 		return err
 	}
 	l.Judging = true
+	l.Failures = max(l.Failures, 1) // with none spent, a failing verdict would start the agent
 	l.Enter(string(Pending), now)
 	return nil
 }
