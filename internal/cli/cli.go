@@ -131,7 +131,7 @@ func (in *invocation) app() *cli.App {
 		Version: buildVersion(),
 		Commands: []*cli.Command{
 			in.setup(), in.doctor(), in.initialize(), in.trust(), in.baseline(),
-			in.run(), in.add(), in.exec(), in.shell(), in.check(), in.revise(), in.rebase(), in.apply(), in.bundle(), in.replay(),
+			in.run(), in.add(), in.exec(), in.shell(), in.check(), in.revise(), in.rebase(), in.apply(), in.integrate(), in.bundle(), in.replay(),
 			in.ls(), in.show(), in.logs(), in.diff(), in.stop(), in.rm(), in.du(), in.gc(),
 			in.allow(), in.revoke(), in.chatForm("/allow", true), in.chatForm("/revoke", false),
 			in.net(), in.secret(), in.db(), in.tool(), in.mcp(), in.toolConvert(), in.toolSearch(),
