@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,6 +47,17 @@ func (r *Reader) Standings(ctx context.Context, lanes []*lane.Lane) map[string]S
 		slog.Debug("checkout not read", "error", err)
 	}
 	return standings
+}
+
+// NoteUndoneApplies looks at the lanes of a checkout before something is applied to it. Otherwise
+// new edits to the lines of a change that the person has thrown away would pass for edits of that change.
+func (r *Reader) NoteUndoneApplies(ctx context.Context, checkout string) error {
+	lanes, err := r.Store.Outlines(ctx)
+	if err != nil {
+		return err
+	}
+	r.Standings(ctx, slices.DeleteFunc(lanes, func(l *lane.Lane) bool { return l.Checkout != checkout }))
+	return ctx.Err()
 }
 
 // standingTimeout bounds what Of waits for git, since nothing can interrupt it.

@@ -63,7 +63,9 @@ func TestAppliedAndSaved(t *testing.T) {
 			if tc.apply {
 				check(t, w.Apply(t.Context(), tree, r))
 			}
+			wantStanding(t, w, tree, tc.apply)
 			tc.then(t, r.Root)
+			wantStanding(t, w, tree, tc.applied)
 			wantApplied(t, w, JudgedChange{w.Branch, w.Base, tree}, tc.applied)
 			equal(t, "saved", unsaved(t, w) == "", tc.saved)
 

@@ -1,0 +1,141 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+
+	"github.com/laneward/laneward/internal/worktree/clues"
+	"github.com/laneward/laneward/internal/worktree/history"
+)
+
+// maxSearchedCommits bounds the commits that one search looks at. It takes the newest.
+const maxSearchedCommits = 5000
+
+// A search looks for one change in one checkout.
+type search struct {
+	w       *Worktree
+	change  JudgedChange
+	view    *checkoutView
+	applies []*applyRecord
+	found   *findings
+
+	// commits are those that HEAD has beyond the base, and inHead has their ids.
+	commits []history.Commit
+	inHead  map[string]bool
+	// watched lists the checkout's files that the answer depends on.
+	watched []string
+	// converted has the checkout's files as git would store them. It is nil until that is needed.
+	converted map[string]version
+	// sinceApply has, by path, the versions that the person has committed since an apply.
+	sinceApply map[*applyRecord]map[string][]version
+	// altered has the apply records whose undone paths the search has altered.
+	altered map[*applyRecord]bool
+}
+
+// newSearch goes on from earlier findings, unless those are nil or out of date.
+func (w *Worktree) newSearch(ctx context.Context, change JudgedChange, view *checkoutView, earlier *findings) (s *search, err error) {
+	s = &search{
+		w: w, change: change, view: view, applies: w.applyRecords(change), found: earlier,
+		sinceApply: map[*applyRecord]map[string][]version{}, altered: map[*applyRecord]bool{},
+	}
+	if earlier == nil || earlier.Base != change.Base || !slices.Equal(earlier.Applies, timesOf(s.applies)) {
+		s.found, err = w.newFindings(ctx, change, s.applies)
+	}
+	return s, err
+}
+
+// start lists the commits to search.
+func (s *search) start(ctx context.Context) (err error) {
+	s.commits, err = s.view.commitsBeyond(ctx, s.change.Base)
+	s.inHead = make(map[string]bool, len(s.commits))
+	for _, c := range s.commits {
+		s.inHead[c.ID] = true
+	}
+	return err
+}
+
+// run reports whether the change is not empty, and all of it is taken. It brings s.found up to date.
+func (s *search) run(ctx context.Context) (applied bool, err error) {
+	if err := s.start(ctx); err != nil {
+		return false, err
+	}
+	unsearched, err := s.view.commitsBeyond(ctx, s.change.Base, s.found.Searched)
+	if err != nil {
+		return false, err
+	}
+	applied = len(s.found.Files) > 0
+	searchedFiles := 0
+	for i, f := range s.found.Files {
+		// Once the answer is no, the files still matter after an apply, to see which are undone.
+		if !applied && len(s.applies) == 0 {
+			break
+		}
+		commits := s.commits
+		if i < s.found.SearchedFiles && f.Commit == "" {
+			commits = unsearched
+		}
+		taken, err := s.isTaken(ctx, f, commits)
+		if err != nil {
+			return false, err
+		}
+		applied = applied && taken
+		searchedFiles++
+	}
+	s.found.Searched, s.found.SearchedFiles = s.view.head, searchedFiles
+	for apply := range s.altered {
+		if err := apply.saveUndone(); err != nil {
+			return false, err
+		}
+	}
+	return applied, nil
+}
+
+// isTaken reports whether one of the commits took a delta, or the checkout's file has it.
+func (s *search) isTaken(ctx context.Context, f *finding, commits []history.Commit) (_ bool, err error) {
+	if s.inHead[f.Commit] {
+		return true, nil
+	}
+	if f.Commit, err = s.findCommit(ctx, f, commits[:min(len(commits), maxSearchedCommits)]); err != nil {
+		return false, err
+	}
+	if f.Commit != "" {
+		f.OnABranch = true
+		return true, nil
+	}
+
+	s.watched = append(s.watched, f.Path)
+	if stamp := s.view.fileStamp(f.Path); !stamp.Is(f.Stamp) {
+		if f.OnDisk, err = s.matchOnDisk(ctx, f); err != nil {
+			return false, err
+		}
+		f.Stamp = stamp
+	}
+	if err := s.noteUndone(ctx, f); err != nil {
+		return false, err
+	}
+	return f.OnDisk == matchContains || f.OnDisk == matchConflicts && s.acceptsEdits(f), nil
+}
+
+// acceptsEdits reports whether other edits to the delta's lines count as having taken it.
+func (s *search) acceptsEdits(f *finding) bool { return f.Revised || s.isStillApplied(f) }
+
+// isStillApplied reports whether an apply had the delta, and has not been seen undone at its path.
+func (s *search) isStillApplied(f *finding) bool {
+	return f.Apply > 0 && !s.applies[f.Apply-1].undone[f.Path]
+}
+
+// loadClues sets f.Clues, and has the view read the other versions.
+func (s *search) loadClues(ctx context.Context, f *finding, others []version) error {
+	if f.Clues == nil {
+		d := f.delta()
+		if err := s.view.loadBlobs(ctx, s.w.hostGit(), []version{d.from, d.to}); err != nil {
+			return err
+		}
+		before := clues.LinesOf(nil)
+		if d.from.present() {
+			before = s.view.blobs[d.from.oid]
+		}
+		f.Clues = clues.Of(before, s.view.blobs[d.to.oid])
+	}
+	return s.view.loadBlobs(ctx, s.w.hostGit(), others)
+}

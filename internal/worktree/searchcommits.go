@@ -1,0 +1,80 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+
+	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/history"
+)
+
+// findCommit returns the one of the commits that took a delta, or "".
+func (s *search) findCommit(ctx context.Context, f *finding, commits []history.Commit) (string, error) {
+	if err := s.view.loadDiffs(ctx, s.w.hostGit(), commits); err != nil {
+		return "", s.unlessPartial(ctx, err)
+	}
+	d := f.delta()
+	var touching []string // oldest first
+	var versions []version
+	for _, c := range slices.Backward(commits) {
+		edit, touched := s.view.diffs[c.ID][f.Path]
+		if touched && edit.to == d.to {
+			return c.ID, nil
+		} else if touched {
+			touching = append(touching, c.ID)
+			versions = append(versions, edit.to)
+		}
+	}
+	if len(touching) == 0 {
+		return "", nil
+	}
+	if git.IsRegular(d.from.mode) && git.IsRegular(d.to.mode) {
+		if err := s.loadClues(ctx, f, versions); s.unlessPartial(ctx, err) != nil {
+			return "", err
+		}
+	}
+	for _, id := range touching {
+		took, err := s.commitTook(ctx, f, id)
+		if took {
+			return id, nil
+		} else if s.unlessPartial(ctx, err) != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
+
+// unlessPartial drops an error in a partial clone, where what was never fetched just does not count.
+func (s *search) unlessPartial(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() == nil && s.view.repo.isPartialClone() {
+		return nil
+	}
+	return err
+}
+
+// commitTook reports whether a commit that edits the delta's file took the delta.
+func (s *search) commitTook(ctx context.Context, f *finding, id string) (bool, error) {
+	edit := s.view.diffs[id][f.Path]
+	mayContain := f.Clues != nil && f.Clues.IsText && f.Clues.Fit(s.view.blobs[edit.to.oid])
+	if !mayContain && !s.isStillApplied(f) {
+		return false, nil
+	}
+	after, err := s.w.match(ctx, f.delta(), edit.to)
+	switch {
+	case err != nil:
+		return false, err
+	case after == matchContains:
+		// A branch that is older than the lines which the lane deletes lacks them too, but took nothing.
+		before, err := s.w.match(ctx, f.delta(), edit.from)
+		return err == nil && before != matchContains, err
+	case after == matchConflicts && s.isStillApplied(f):
+		return s.w.Repo.isNewerThan(ctx, id, s.applies[f.Apply-1].tips)
+	}
+	return false, nil
+}
+
+// isNewerThan reports whether a commit is in the history of none of the tips.
+func (r *Repo) isNewerThan(ctx context.Context, commit string, tips []string) (bool, error) {
+	out, err := r.commonGit().WithStdin(revisionRange([]string{commit}, tips)).Text(ctx, "rev-list", "--max-count=1", "--ignore-missing", "--stdin")
+	return out != "", err
+}

@@ -1,0 +1,76 @@
+package worktree
+
+import "context"
+
+// matchOnDisk compares the checkout's file with a delta. It asks git only if the
+// file's id and its lines leave the answer open. It may say matchLacks for a file that
+// conflicts, where that makes no difference.
+func (s *search) matchOnDisk(ctx context.Context, f *finding) (match, error) {
+	d := f.delta()
+	raw, err := s.view.rawFile(ctx, f.Path, len(s.change.Base))
+	if err != nil {
+		return matchLacks, err
+	}
+	if raw.version == d.from || raw.version == d.to || !raw.version.present() {
+		return s.w.match(ctx, d, raw.version)
+	}
+	if !d.to.present() && !s.acceptsEdits(f) {
+		return matchLacks, nil
+	}
+	if err := s.loadClues(ctx, f, nil); err != nil {
+		return matchLacks, err
+	}
+	switch {
+	case s.isStillApplied(f) && f.Clues.FoundIn(raw.lines):
+		return matchContains, nil
+	case !s.acceptsEdits(f) && !f.Clues.Fit(raw.lines):
+		return matchLacks, nil
+	}
+	if s.converted == nil {
+		deltas := make([]delta, len(s.found.Files))
+		for i, other := range s.found.Files {
+			deltas[i] = other.delta()
+		}
+		if s.converted, err = s.w.checkoutVersions(ctx, deltas, s.view.repo); err != nil {
+			return matchLacks, err
+		}
+	}
+	return s.w.match(ctx, d, s.converted[f.Path])
+}
+
+// noteUndone notes in an apply's record that the checkout's file has lost the delta, or has it again.
+func (s *search) noteUndone(ctx context.Context, f *finding) (err error) {
+	if f.Apply == 0 || f.OnDisk == matchConflicts {
+		return nil
+	}
+	apply := s.applies[f.Apply-1]
+	undone := f.OnDisk == matchLacks
+	if apply.elsewhere || apply.undone[f.Path] == undone {
+		return nil
+	}
+	if undone && !f.OnABranch {
+		if f.OnABranch, err = s.isOnABranch(ctx, f, apply); err != nil {
+			return err
+		}
+	}
+	if undone && f.OnABranch {
+		return nil // the person has only switched to another branch
+	}
+	apply.undone[f.Path] = undone
+	s.altered[apply] = true
+	return nil
+}
+
+// isOnABranch reports whether a commit on any of the person's branches took a delta after its apply.
+func (s *search) isOnABranch(ctx context.Context, f *finding, apply *applyRecord) (bool, error) {
+	if s.sinceApply[apply] == nil {
+		tips, err := s.view.repo.personTips(ctx)
+		if err != nil {
+			return false, err
+		}
+		if s.sinceApply[apply], err = s.w.committedVersions(ctx, tips, apply.tips); err != nil {
+			return false, s.unlessPartial(ctx, err)
+		}
+	}
+	return s.w.anyMatches(ctx, f.delta(), s.sinceApply[apply][f.Path], matchContains, matchConflicts), context.Cause(ctx)
+}
