@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/runner"
 )
 
@@ -81,18 +82,13 @@ func (in *invocation) setAllowed(c *cli.Context, r *runner.Runner, scope allowli
 			in.describePreset(result.StandsFor)
 		}
 		if isNameAlone := !strings.ContainsAny(result.Entry, ":/ @"); allowed && isNameAlone {
-			in.out.row(note, len("ports"), "ports", otherPortsAdvice(result.Entry))
+			in.out.row(note, len("ports"), "ports", wording.OtherPorts(result.Entry))
 		}
 	})
 	if err == nil && result.StillAllowedBy != "" {
 		return exitCode(exitFailed)
 	}
 	return err
-}
-
-// otherPortsAdvice says how to allow more of a host than an entry with no port does.
-func otherPortsAdvice(host string) string {
-	return "a name alone opens 80 and 443; for ssh or a database, allow " + host + ":PORT (ssh is 22)"
 }
 
 // describePreset says what a preset that has just been allowed stands for.

@@ -14,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -154,7 +155,7 @@ func (s screen) refusals(contacts []report.Contact) {
 	if len(all) > 0 {
 		fmt.Fprintln(s)
 	}
-	s.blockedRows(all[:min(len(all), most)], len(all)-most)
+	s.findings(wording.Blocked(all[:min(len(all), most)], len(all)-most))
 }
 
 func (in *invocation) netHistory(c *cli.Context, r *runner.Runner) error {

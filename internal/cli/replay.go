@@ -13,6 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/replay"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
@@ -106,7 +107,7 @@ func replayHeadline(r *replay.Result) string {
 
 // replayed prints both verdicts side by side.
 func (s screen) replayed(r *replay.Result) {
-	s.say(r.ID, s.paint(markOf(r.Same).style, replayHeadline(r))+" ("+formatDuration(r.Reproduced.DurationMS)+")")
+	s.say(r.ID, s.paint(markOf(r.Same).style, replayHeadline(r))+" ("+wording.Duration(r.Reproduced.DurationMS)+")")
 	width, column := labelWidth, len("reproduced")
 	for _, c := range r.Results {
 		width = max(width, utf8.RuneCountInString(plain.Line(c.Name)))
