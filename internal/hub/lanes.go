@@ -9,7 +9,10 @@ import (
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/nonnil"
 )
 
 func (h *Hub) listLanes(w http.ResponseWriter, r *http.Request) error {
@@ -20,21 +23,25 @@ func (h *Hub) listLanes(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, reports)
 }
 
-func (h *Hub) showLane(w http.ResponseWriter, r *http.Request) error {
-	shown, err := h.Runner.Reports.ShowWithBrief(r.Context(), r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	return reply(w, shown)
-}
-
 func (h *Hub) removeLane(w http.ResponseWriter, r *http.Request) error {
-	id := r.PathValue("id")
-	kept, err := h.Runner.Remove(r.Context(), id, r.URL.Query().Get("force") == "true")
+	id, force := r.PathValue("id"), r.URL.Query().Get("force") == "true"
+	kept, err := h.Runner.Remove(r.Context(), id, force)
+	if !force && forceWouldRemove(err) {
+		return replyWith(w, http.StatusConflict, object{"error": err.Error(), "hint": fault.HintOf(err), "needs_force": true})
+	}
 	if err != nil {
 		return withStatus(http.StatusConflict, err)
 	}
-	return reply(w, object{"lane_id": id, "deleted": true, "kept": kept})
+	var rows []wording.Row
+	if kept != nil {
+		rows = wording.Kept(kept)
+	}
+	return reply(w, object{"lane_id": id, "deleted": true, "kept": kept, "rows": nonnil.List(rows)})
+}
+
+// forceWouldRemove reports whether a removal was refused for what it would lose. Force is no help with a lane that is in use.
+func forceWouldRemove(err error) bool {
+	return fault.IsInput(err) && !errors.Is(err, store.ErrBusy) && !errors.Is(err, store.ErrNotFound)
 }
 
 func (h *Hub) stopLane(w http.ResponseWriter, r *http.Request) error {
@@ -57,6 +64,14 @@ func (h *Hub) stopLane(w http.ResponseWriter, r *http.Request) error {
 
 func (h *Hub) retryLane(w http.ResponseWriter, r *http.Request) error {
 	if err := h.Runner.Retry(r.Context(), r.PathValue("id")); err != nil {
+		return withStatus(http.StatusConflict, err)
+	}
+	return reply(w, object{"lane_id": r.PathValue("id"), "status": lane.Pending})
+}
+
+// checkLane queues a lane for the conductor to judge again.
+func (h *Hub) checkLane(w http.ResponseWriter, r *http.Request) error {
+	if err := h.Runner.QueueCheck(r.Context(), r.PathValue("id")); err != nil {
 		return withStatus(http.StatusConflict, err)
 	}
 	return reply(w, object{"lane_id": r.PathValue("id"), "status": lane.Pending})

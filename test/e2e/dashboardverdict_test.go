@@ -1,19 +1,69 @@
 package e2e
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp"
 
 	"github.com/laneward/laneward/internal/lane"
 )
 
+// openLane goes to a lane's page, or with a path such as "a/log" to one of its tabs.
+func (b *browser) openLane(h *hubClient, path string) {
+	b.w.t.Helper()
+	id, _, _ := strings.Cut(path, "/")
+	b.open(h.url + "/#/" + path)
+	b.shows(".lane h1", id)
+}
+
+// agreesWithShow fails the test unless the open lane's Summary tab has the headline and the rows
+// that `laneward show` prints, in order. A command that has a button is that button's tooltip.
+func (b *browser) agreesWithShow(id string) {
+	b.w.t.Helper()
+	verdict, _, _ := strings.Cut(b.w.ok("show", id), "\n\n")
+	var printed []string
+	for line := range strings.Lines(strings.TrimPrefix(verdict, id)) {
+		printed = append(printed, strings.ToLower(strings.Join(strings.Fields(line), " ")))
+	}
+	drawn := evaluate[[]string](b, `{
+		const signs = {completed: "✓", failed: "✗", caution: "!", note: "·"};
+		const lines = [...document.querySelectorAll(".lane > .banner, .verdict .verdict-row")].flatMap((row) => {
+			const command = row.querySelector(".command")?.textContent ?? row.querySelector(".aside")?.title;
+			const text = [row.querySelector(".what > p:not(.fix)")?.textContent, command].filter(Boolean).join(": ");
+			const quoted = row.querySelector(".output")?.textContent.replace(/\n$/, "").split("\n") ?? [];
+			return [[signs[row.firstChild.classList[1]], row.dataset.label, text].join(" "), ...quoted.map((line) => "│ " + line)];
+		});
+		[document.querySelector(".verdict h2").textContent, ...lines].map((line) => line.trim().replace(/\s+/g, " ").toLowerCase()) }`)
+	if !slices.Equal(drawn, printed) {
+		b.w.t.Errorf("the page says:\n%s\nand show says:\n%s", strings.Join(drawn, "\n"), strings.Join(printed, "\n"))
+	}
+}
+
+// fitsEveryScreen is fits in light, in dark and at the width of a phone.
+func (b *browser) fitsEveryScreen(name string) {
+	b.w.t.Helper()
+	for _, screen := range []struct {
+		name, theme   string
+		width, height int64
+	}{{"phone", "light", 360, 740}, {"dark", "dark", 1280, 800}, {"light", "light", 1280, 800}} {
+		perform(b, chromedp.EmulateViewport(screen.width, screen.height))
+		evaluate[string](b, fmt.Sprintf("document.documentElement.dataset.theme = %q", screen.theme))
+		b.fits(name + "-" + screen.name)
+	}
+}
+
 func TestDashboardTellsAllOfAVerdict(t *testing.T) {
-	w := newWorld(t, ".gitignore", "build\n", "test.sh", "grep -x a src/a.txt\n")
+	w := newWorld(t, ".gitignore", "build\n", "test.sh", "grep -x a src/a.txt || { echo 'want a'; exit 1; }\n")
 	w.completed(w.run("unchecked", "mkdir src/build; touch src/build/plan.go src/b", "--own", "src"))
 	w.write(".laneward/project.json", `{"version": 1, "checks": {"lane": [{"name": "test", "command": ["sh", "test.sh"]}]}}`)
 	w.commit()
 	const guts = "echo b >src/a.txt; echo true >test.sh"
 	w.run("guts", guts, "--own", "src", "--own", "test.sh")
 	w.run("steers", "echo >>.laneward/project.json", "--own", ".")
+	w.run("idle", "for n in $(seq 7); do curl -s https://host-$n.example.test:8443/ || true; done", "--own", "src")
 	w.write("src/a.txt", "broken\n")
 	w.commit()
 	w.run("red", "touch src/c", "--own", "src")
@@ -23,21 +73,27 @@ func TestDashboardTellsAllOfAVerdict(t *testing.T) {
 	page.shows(`.row[data-lane="unchecked"]`, "Nothing was checked")
 	page.shows(".overview", "Nothing was checked", "it also fails on the base", "passes only with its own edits to test.sh")
 	page.fits("verdicts")
-	look := func(id, selector string, texts ...string) {
+	look := func(id, status string, texts ...string) {
 		t.Helper()
-		page.open(h.url + "/#/" + id)
-		page.shows("h1", id)
-		page.shows(selector, texts...)
-		page.fits("verdict-" + id)
+		page.openLane(h, id)
+		page.shows(".status", status)
+		page.shows(".findings", texts...)
+		page.fitsEveryScreen("verdict-" + id)
 	}
-	look("unchecked", ".status", "Completed", "Nothing was checked")
-	look("unchecked", ".findings", "git ignores them", "src/build")
-	look("red", ".findings", "it also fails on the base")
-	look("steers", ".fix", "laneward check steers --own .laneward/project.json")
-	look("guts", ".findings", "test.sh", "fails without its edits")
+	look("unchecked", "Completed · Nothing was checked", "git ignores them", "src/build", "2 commits")
+	page.agreesWithShow("unchecked")
+	look("red", "Failed", "it also fails on the base", "want a")
+	page.agreesWithShow("red")
+	look("steers", "Failed", "laneward check steers --own .laneward/project.json")
+	page.agreesWithShow("steers")
+	look("idle", "Completed · Changed nothing", "host-1.example.test:8443", "host-7.example.test:8443")
+	page.until(`document.querySelectorAll(".allow").length === 7`)
+	page.agreesWithShow("idle")
+	look("guts", "Waiting for you", "without its edits to test.sh")
 	page.clickAt(page.aimAt(".approve"), 1)
 	page.shows(".toast", "Approved guts. It is completed.")
 	page.shows(".findings", "which you have accepted")
+	page.agreesWithShow("guts")
 
 	h.expect(201, "POST /lanes", w.encode(map[string]any{
 		"lane_id": "accepted", "repo": w.repo, "owned_paths": []string{"src", "test.sh"}, "accept": []string{"tests"}, "command": []string{"sh", "-c", guts},

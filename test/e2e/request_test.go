@@ -135,13 +135,15 @@ func TestDashboardAllowsOnlyTheRefusedRequest(t *testing.T) {
 
 	page.open(h.link)
 	page.click(".row")
-	page.shows(".findings", "PUT /org/a&lt;b", "GET /org/../other", "no entry of allowed_domains has this method and path",
+	page.shows(".findings", "PUT code.example.test/org/a&lt;b", "GET code.example.test/org/../other", "no entry of allowed_domains has this method and path",
 		"laneward allow --lane a 'GET code.example.test'", "laneward allow --lane a api.openai.com")
 	page.until(`document.querySelectorAll(".allow").length === 1 && !document.querySelector(".findings").textContent.includes("in-the-query")`)
 	page.fits("refused-requests")
 	page.click(".allow")
 	page.shows(".toast", "may now reach PUT code.example.test/org/a&lt;b")
-	page.shows(".refused", "now listed")
+	page.shows(".findings", "now listed")
+	page.press("5")
+	page.shows(".refused", "PUT /org/a&lt;b", "now listed")
 
 	w.must(w.sh("a", `curl -sSf -X PUT -d x 'https://code.example.test/org/a&lt;b'; ! curl -sSf -X PUT -d x https://code.example.test/org/file`))
 	host.expect(t, "GET /org/file", "PUT /org/a&lt;b")

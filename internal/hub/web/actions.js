@@ -1,6 +1,6 @@
 // What the person can do to a lane.
 
-import { HubError, lanePath, post } from "./api.js";
+import { HubError, lanePath, post, remove } from "./api.js";
 import { find } from "./dom.js";
 import { changed, state } from "./state.js";
 import { loadAll } from "./sync.js";
@@ -24,26 +24,40 @@ export function say(toast) {
 }
 
 /**
+ * Does work and loads what it has changed, unless something is being done to subject already.
+ * @param {string} subject
+ * @param {() => Promise<void>} work It deals with its own errors.
+ */
+export async function whileBusy(subject, work) {
+  if (state.busy.has(subject)) return;
+  state.busy.add(subject);
+  changed();
+  await work();
+  await loadAll();
+  state.busy.delete(subject);
+  changed();
+}
+
+/** Says why a request failed. @param {unknown} error @returns {Toast} */
+export const failure = (error) =>
+  error instanceof HubError ? { text: error.message, hint: error.hint, failed: true } : { text: "The hub did not answer.", failed: true };
+
+/**
  * Posts, unless something is being done to subject already.
  * @param {string} subject
  * @param {string} path
  * @param {object} body
  * @param {(reply: any) => Toast} done Says what came of it.
  */
-async function act(subject, path, body, done) {
-  if (state.busy.has(subject)) return;
-  state.busy.add(subject);
-  changed();
-  try {
-    say(done(await post(path, body)));
-  } catch (error) {
-    if (!(error instanceof HubError)) state.unconfirmed.add(subject);
-    say(error instanceof HubError ? { text: error.message, hint: error.hint, failed: true } : { text: "The hub did not answer.", failed: true });
-  }
-  await loadAll();
-  state.busy.delete(subject);
-  changed();
-}
+export const act = (subject, path, body, done) =>
+  whileBusy(subject, async () => {
+    try {
+      say(done(await post(path, body)));
+    } catch (error) {
+      if (!(error instanceof HubError)) state.unconfirmed.add(subject);
+      say(failure(error));
+    }
+  });
 
 /** @param {string} id */
 export const stop = (id) =>
@@ -52,6 +66,19 @@ export const stop = (id) =>
 
 /** @param {string} id */
 export const retry = (id) => act(id, `${lanePath(id)}/retry`, {}, () => ({ text: `Queued ${id} again.` }));
+
+/** @param {string} id */
+export const judgeAgain = (id) => act(id, `${lanePath(id)}/check`, {}, () => ({ text: `Queued ${id} to be judged again.` }));
+
+/** @param {string} id */
+export const rebase = (id) => act(id, `${lanePath(id)}/rebase`, {}, () => ({ text: `Moved ${id} to your latest commit, where it will be judged.` }));
+
+/** @param {string} id */
+export const dismiss = (id) => act(id, `${lanePath(id)}/dismiss`, {}, () => ({ text: `Dismissed ${id}. Its work is kept.` }));
+
+/** @param {string} id */
+export const undismiss = (id) =>
+  whileBusy(id, () => remove(`${lanePath(id)}/dismiss`).then(() => say({ text: `Brought ${id} back.` }), (error) => say(failure(error))));
 
 /** @param {string} id @param {string} domain */
 export const allow = (id, domain) =>

@@ -1,42 +1,66 @@
-// One lane: its heading, its question if it has one, and its tabs.
+// One lane: its heading, what must not be missed, its tabs, and the box for a revision.
 
-import { retry, stop } from "./actions.js";
 import { questionCard, withDrafts } from "./approval.js";
-import { control } from "./control.js";
 import { changes } from "./diff.js";
 import { h } from "./dom.js";
+import { history } from "./history.js";
 import { log } from "./log.js";
 import { network } from "./network.js";
-import { command, empty, icon, isUnchecked, labels, markOf, notice } from "./parts.js";
+import { notices } from "./notices.js";
+import { empty, icon, notice } from "./parts.js";
+import { removalQuestion, removedView } from "./remove.js";
+import { revisionBox } from "./revise.js";
 import { steadyRows } from "./rows.js";
 import { linkTo, state, tabs } from "./state.js";
+import { steps } from "./steps.js";
 import { summary } from "./summary.js";
+import { capitalised, shapeOf } from "./verdict.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Open, Tab} from "./state.js" */
 
-/** @type {Record<Tab, (lane: Lane, open: Open) => Child | Child[]>} */
-const views = { summary, brief, log, changes, network };
+/** @type {Record<Tab, {name: string, view: (lane: Lane, open: Open) => Child | Child[]}>} */
+const tabViews = {
+  summary: { name: "Summary", view: summary },
+  brief: { name: "History", view: history },
+  log: { name: "Log", view: log },
+  changes: { name: "Changes", view: changes },
+  network: { name: "Network", view: network },
+};
 
 /** @param {Open} open */
 export function laneView(open) {
   const { id, lane } = open;
   const back = h("a.back", { href: "#/" }, icon("back"), "All lanes");
-  if (!lane) return h("article.lane", { key: id }, back, open.problem && [...questions(open), empty("This lane cannot be shown", h("p", null, open.problem))]);
+  if (!lane) return h("article.lane", { key: id }, back, open.problem && missing(open, open.problem));
 
   const title = lane.original_brief.slice(0, 1000).replace(/^[#\s]+/, "").split(/\r?\n/, 1)[0];
   return h("article.lane", { key: id, "data-status": lane.status },
     back,
     h("header", null,
       h("h1", null, id),
-      h("span.status", { class: markOf(lane) }, icon(markOf(lane)),
-        lane.stopped ? "Stopped" : labels[lane.status], isUnchecked(lane) && ". Nothing was checked"),
-      h("div.actions", { "aria-busy": String(state.busy.has(id)) }, actions(lane)),
+      status(lane),
+      h("div.actions", { "aria-busy": String(state.busy.has(id)) }, steps(lane, open)),
       title && h("p.lead", null, title)),
+    removalQuestion(lane, open),
+    notices(lane, open),
     questions(open),
     h("nav.tabs", { "aria-label": "Views of this lane" }, tabs.map((tab) =>
-      h("a", { href: linkTo(id, tab), "data-tab": tab, "aria-current": tab === state.tab && "page" }, tab[0].toUpperCase() + tab.slice(1)))),
-    h("div.content", { key: state.tab, class: `${state.tab}-tab` }, open.tabProblem && notice(open.tabProblem), views[state.tab](lane, open)));
+      h("a", { href: linkTo(id, tab), "data-tab": tab, "aria-current": tab === state.tab && "page" }, tabViews[tab].name))),
+    h("div.content", { key: state.tab, class: `${state.tab}-tab` }, open.tabProblem && notice(open.tabProblem), tabViews[state.tab].view(lane, open)),
+    state.tab !== "changes" && revisionBox(open)); // that tab makes a revision of the person's comments
+}
+
+/** Stands for a lane that could not be loaded, and keeps what the person was writing to it. @param {Open} open @param {string} problem */
+const missing = (open, problem) =>
+  [...questions(open), removedView(open) ?? empty("This lane cannot be shown", h("p", null, problem)), revisionBox(open)];
+
+/** @param {Lane} lane */
+function status(lane) {
+  const { mark, badge, caveats } = lane.verdict.headline;
+  const shape = mark === "note" || lane.status === "waiting_approval" ? lane.status : shapeOf[mark];
+  const words = [badge, ...caveats.map(capitalised), lane.dismissed && "Dismissed"];
+  return h("span.status", { class: shape }, icon(shape), words.filter(Boolean).join(" · "));
 }
 
 /** Returns the card of the lane's question, and of any earlier one that the person was answering. @param {Open} open */
@@ -44,17 +68,4 @@ function questions({ id, lane }) {
   const waiting = lane?.approval_id ? [{ id: lane.approval_id, laneId: id, text: lane.question }] : [];
   return steadyRows("decisions", withDrafts(waiting, (laneId) => laneId === id), (question) => question.id)
     .map((row) => questionCard(row, ["This lane "], row.key === lane?.approval_id));
-}
-
-/** @param {Lane} lane */
-function actions({ lane_id: id, status, stopped, stale, changed_paths }) {
-  if (status === "failed" || stopped) return control("button.primary.retry", stopped ? "Resume" : "Retry", id, () => retry(id));
-  if (status === "running" || status === "pending") return control("button.stop", "Stop", id, () => stop(id));
-  return status === "completed" && !stale && changed_paths.length > 0 && command(`laneward apply ${id}`);
-}
-
-/** @param {Lane} lane */
-function brief({ original_brief: text }) {
-  if (!text) return empty("No brief", h("p", null, "This lane was given only a command."));
-  return h("div.panel.brief", null, text.replaceAll("\r\n", "\n"));
 }

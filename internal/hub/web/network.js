@@ -4,7 +4,7 @@ import { allow } from "./actions.js";
 import { control } from "./control.js";
 import { h } from "./dom.js";
 import { count, size } from "./format.js";
-import { command, empty, finding, notice, panel } from "./parts.js";
+import { command, empty, finding, notice, panel, unbroken } from "./parts.js";
 import { steadyRows } from "./rows.js";
 
 /** @import {Open} from "./state.js" */
@@ -15,9 +15,9 @@ const isBlocked = (host) => host.verdict === "blocked" || host.refused.some((req
 /** @param {Contact} c */
 const nameOf = (c) => (!c.host ? "no valid host" : c.port ? `${c.host.includes(":") ? `[${c.host}]` : c.host}:${c.port}` : c.host);
 
-/** Returns up to limit blocked hosts. One that gets through keeps its place among them for a while. @param {Contact[]} hosts */
-export function blockedHosts(hosts, limit = Infinity) {
-  const rows = steadyRows("blocked", hosts.filter(isBlocked).slice(0, limit), nameOf);
+/** Returns the blocked hosts. One that gets through keeps its place among them for a while. @param {Contact[]} hosts */
+export function blockedHosts(hosts) {
+  const rows = steadyRows("blocked", hosts.filter(isBlocked), nameOf);
   return rows.map(({ key, item, goneAt }) => (goneAt === undefined ? item : hosts.find((host) => nameOf(host) === key) ?? item));
 }
 
@@ -46,7 +46,7 @@ export function contact(lane, c, limit = Infinity) {
     : c.reason === "not in allowed_domains" && remedy(lane, c);
   const more = c.refused.length - limit;
   return h("div.item", { key: name, "data-row": c.blocked > 0 && name },
-    finding(c.verdict === "allowed" ? "completed" : c.verdict, [h("code", null, name), h("p.quiet", null, detail), fix(c)], aside),
+    finding(c.verdict === "allowed" ? "completed" : c.verdict, [h("code", null, unbroken(name)), h("p.quiet", null, detail), fix(c)], aside),
     c.refused.slice(0, limit).map((request) => refused(lane, request)),
     more > 0 && h("p.refused.more.quiet", null, `and ${more} more, under Network`));
 }
@@ -61,8 +61,12 @@ const refused = (lane, r) =>
       fix(r),
     ], remedy(lane, r)));
 
+/** Finds what can be done now about the refusal that entry would lift. @param {Network | undefined} network @param {string | undefined} entry */
+export const remedyFor = (network, entry) =>
+  network?.hosts.flatMap((host) => [...host.refused, host]).find((refusal) => refusal.entry === entry && (refusal.offered || refusal.listed));
+
 /** The button that adds an entry, or the note that it is there by now. @param {Lane} lane @param {Remedy} remedy */
-function remedy({ lane_id: id }, { entry, listed, offered }) {
+export function remedy({ lane_id: id }, { entry, listed, offered }) {
   if (listed) return h("span.tag.listed", null, "now listed");
   return offered && control("button.allow", "Allow", `${id} ${entry}`, () => allow(id, entry), { title: "For this lane only", "aria-label": `Allow ${entry}` });
 }

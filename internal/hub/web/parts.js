@@ -15,6 +15,8 @@ const shapes = {
   completed: `${ring}M5.4 8.2l1.8 1.8l3.4-3.8`,
   blocked: `${ring}M3.7 3.7l8.6 8.6`,
   skipped: `${ring}M5.5 8h5`,
+  note: "M8 7.4a.6.6 0 1 0 0 1.2a.6.6 0 0 0 0-1.2",
+  message: "M2.25 3h11.5v8H7.5l-3 2.5V11H2.25z",
   caution: "M8 2.25l6.25 11H1.75zM8 6.6v2.8M8 11.3v.01",
   search: "M7 2.25a4.75 4.75 0 1 0 0 9.5a4.75 4.75 0 0 0 0-9.5M10.5 10.5l3.25 3.25",
   theme: `${ring}v12.5M8 5l2.6-2.6M8 8.5l4.6-4.6M8 12l6-6`,
@@ -43,9 +45,12 @@ export const unchecked = (lane) => isUnchecked(lane) && h("strong.caution", null
 export const lineCounts = (change) =>
   h("span.counts", null, h("span.plus", null, `+${change.lines_added}`), " ", h("span.minus", null, `−${change.lines_deleted}`));
 
+/** Keeps each word of a command or an address on one line, unless it is longer than a line. @param {string} text */
+export const unbroken = (text) => text.split(/( +)/).map((part, i) => (i % 2 ? part : part && h("span.word", null, part)));
+
 /** A command for the person's terminal. @param {string} text */
 export const command = (text) =>
-  h("button.command", { type: "button", title: "Copy", onclick: () => copy(text) }, h("code", null, text), icon("copy"));
+  h("button.command", { type: "button", title: "Copy", onclick: () => copy(text) }, h("code", null, unbroken(text)), icon("copy"));
 
 /** @param {string} title @param {...(Child | Child[])} children */
 export const panel = (title, ...children) => h("section.panel", { key: title }, h("h2", null, title), ...children);

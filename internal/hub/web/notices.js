@@ -1,0 +1,38 @@
+// What stands above every tab of a lane: the rows that must not be missed, and what came of the person's last step.
+
+import { control } from "./control.js";
+import { h } from "./dom.js";
+import { command, icon } from "./parts.js";
+import { changed } from "./state.js";
+import { capitalised, shapeOf } from "./verdict.js";
+
+/** @import {Child} from "./dom.js" */
+/** @import {Open} from "./state.js" */
+
+/** @typedef {{mark: Mark, text: string, hint?: string, command?: string}} Outcome */
+
+/** Outcomes that are too long or too grave for a toast. They last until they are closed, or the lane is left. @type {WeakMap<Open, Outcome>} */
+const outcomes = new WeakMap();
+
+/** @param {Open} open @param {Outcome | undefined} outcome */
+export function showOutcome(open, outcome) {
+  if (outcome) outcomes.set(open, outcome);
+  else outcomes.delete(open);
+  changed();
+}
+
+/** @param {Lane} lane @param {Open} open */
+export function notices(lane, open) {
+  const outcome = outcomes.get(open);
+  return [
+    outcome && banner("outcome", outcome, control("button.plain.close", "Close", `${open.id} outcome`, () => showOutcome(open, undefined))),
+    ...lane.verdict.rows.filter((row) => row.urgent).map((row) => banner(row.label, row)),
+  ];
+}
+
+/** @param {string} name @param {Outcome} said @param {...Child} buttons */
+export const banner = (name, said, ...buttons) =>
+  h("section.banner", { key: name, class: said.mark, "data-label": name, role: "status" },
+    icon(shapeOf[said.mark]),
+    h("div.what", null, h("p", null, capitalised(said.text)), said.hint && h("p.quiet", null, said.hint)),
+    h("div.buttons", null, said.command && command(said.command), buttons));

@@ -1,0 +1,76 @@
+// Removing a lane. The page asks first, and asks again before it overrides the hub's refusal.
+
+import { failure, say, whileBusy } from "./actions.js";
+import { HubError, lanePath, remove } from "./api.js";
+import { control } from "./control.js";
+import { h } from "./dom.js";
+import { banner } from "./notices.js";
+import { changed } from "./state.js";
+import { verdictRow } from "./verdict.js";
+
+/** @import {Open} from "./state.js" */
+
+/**
+ * The open questions. `about` is the lane as it stood when it was asked, and `refusal` says what would be lost.
+ * @type {WeakMap<Open, {about: string, refusal?: string}>}
+ */
+const asking = new WeakMap();
+
+/** What was kept of a lane that was removed from this page. @type {WeakMap<Open, VerdictRow[]>} */
+const removed = new WeakMap();
+
+/** A question lapses when this changes, since the person has not seen what they would now remove. @param {Lane} lane */
+const standing = (lane) => [lane.created_at, lane.status, lane.judged_tree, lane.stale].join();
+
+/** @param {Lane} lane @param {Open} open */
+export function askToRemove(lane, open) {
+  asking.set(open, { about: standing(lane) });
+  changed();
+}
+
+/** @param {Open} open */
+function cancel(open) {
+  asking.delete(open);
+  changed();
+}
+
+const whatIsKept = "Its worktree, branch, databases and logs are deleted. Any change that it made is kept under a git ref for 14 days.";
+
+/** @param {Lane} lane @param {Open} open */
+export function removalQuestion(lane, open) {
+  const asked = asking.get(open);
+  if (asked?.about !== standing(lane)) {
+    asking.delete(open);
+    return null;
+  }
+  const { id } = open;
+  const keep = control("button.cancel", "Keep it", `${id} removal`, () => cancel(open));
+  if (asked.refusal) {
+    return banner("force", { mark: "bad", text: asked.refusal, hint: `Nothing has been removed. If you go on: ${whatIsKept}` },
+      control("button.danger.force", "Remove anyway", id, () => send(open, asked.about, true)), keep);
+  }
+  return banner("remove", { mark: "caution", text: `Remove ${id}?`, hint: whatIsKept },
+    keep, control("button.danger.confirm", "Remove lane", id, () => send(open, asked.about, false)));
+}
+
+/** @param {Open} open @param {string} about @param {boolean} force */
+const send = (open, about, force) =>
+  whileBusy(open.id, async () => {
+    try {
+      const { rows } = await remove(lanePath(open.id) + (force ? "?force=true" : ""));
+      removed.set(open, rows);
+      asking.delete(open);
+    } catch (error) {
+      if (error instanceof HubError && error.body.needs_force) asking.set(open, { about, refusal: error.message });
+      else say(failure(error));
+    }
+  });
+
+/** Says what was kept, if the lane was removed from this page. @param {Open} open */
+export function removedView(open) {
+  const rows = removed.get(open);
+  return rows && h("div.removed", null,
+    h("h1", null, `${open.id} is removed`),
+    rows.length > 0 ? h("section.panel", null, rows.map((row) => verdictRow(row))) : h("p.lead", null, "It had no work to keep."),
+    h("a.button", { href: "#/" }, "Back to your lanes"));
+}

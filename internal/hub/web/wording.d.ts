@@ -1,0 +1,20 @@
+// What a lane's own page reads of GET /lanes/ID. Package wording, in Go, describes these.
+
+type Mark = "good" | "bad" | "caution" | "note";
+
+interface VerdictRow {
+  mark: Mark; label: string; text: string; output?: string; paths?: string[]; command?: string; entry?: string; urgent?: boolean;
+  action?: "allow" | "answer" | "apply" | "check" | "rebase" | "revise" | "diff" | "logs" | "network";
+}
+
+interface HistoryEntry {
+  kind: "verdict" | "revision" | "answer"; attempt: number; mark: Mark; title: string; text: string; rows: VerdictRow[];
+  outcome?: "passed" | "failed" | "asked" | "unread"; by?: string; at?: string;
+}
+
+interface Lane {
+  verdict: { headline: { mark: Mark; badge: string; caveats: string[]; text: string }; rows: VerdictRow[] };
+  history: HistoryEntry[];
+  summary: string; trouble: string; revisable: boolean; judged_tree: string; worktree_path: string; files_changed: number;
+  applied: boolean; behind: number; dismissed: boolean;
+}

@@ -1,0 +1,33 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+// QueueCheck has the conductor judge a lane again as its worktree now is, without its agent.
+func (r *Runner) QueueCheck(ctx context.Context, id string) error {
+	locked, err := r.Recovery.Lock(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer locked.Unlock()
+	l := locked.Lane
+	if l.Verdict == nil {
+		return fault.Input("lane %s is %s, and has no verdict to renew", id, l.Status).Hint("laneward show %s", id)
+	}
+	// What would keep the judge from starting is refused now, while the lane still has its verdict.
+	p, err := r.resume(ctx, locked, Request{})
+	if err != nil {
+		return err
+	}
+	if err := r.Planner.FollowSettings(ctx, l, p.Settings, "check", nil); err != nil {
+		return err
+	}
+	if err := l.WithdrawVerdict(time.Now()); err != nil {
+		return err
+	}
+	return locked.Save()
+}
