@@ -1,101 +1,151 @@
-// A lane's change, file by file.
+// The Changes tab: a lane's change, file by file, to read and to comment on.
+//
+//   review.js       what is loaded, and loading it
+//   difffile.js     one file            difflines.js  its lines      codeline.js     one line's text
+//   colours.js      syntax colours      diffinput.js  choosing lines
+//   comments.js     keeping and sending comments                     commentcard.js  showing them
 
-import { get, lanePath } from "./api.js";
-import { h } from "./dom.js";
+import { colourFile } from "./colours.js";
+import { sendPanel } from "./commentcard.js";
+import { written } from "./comments.js";
+import { filePanel, fileRow } from "./difffile.js";
+import { placedComments } from "./difflines.js";
+import { find, h } from "./dom.js";
 import { count } from "./format.js";
-import { empty, lineCounts, notice } from "./parts.js";
+import { empty, lineCounts } from "./parts.js";
+import { choices, drawSoon, editsSinceVerdict, filesPerPage, loadReview, reviewOf, show, sinceRevision, wholeChange } from "./review.js";
+import { changed, state } from "./state.js";
+import { loadTab } from "./sync.js";
 
-/** @import {Child, View} from "./dom.js" */
+/** @import {Child} from "./dom.js" */
+/** @import {Review} from "./review.js" */
 /** @import {Open} from "./state.js" */
-/** @typedef {{name: string, remarks: string[], rows: View[], lines_added: number, lines_deleted: number}} File */
-
-const maxLines = 5000;
-
-/** @type {WeakMap<Patch, Child[]>} */
-const drawn = new WeakMap();
-
-/** @type {WeakMap<Open, Patch>} */
-const patches = new WeakMap();
 
 /** Loads the change of the open lane. @param {Open} open */
 export async function loadChanges(open) {
-  const patch = await get(`${lanePath(open.id)}/diff`);
-  if (patch.patch !== patches.get(open)?.patch) patches.set(open, patch);
+  if (!open.lane) return;
+  const review = reviewOf(open.lane, open);
+  await loadReview(review);
+
+  // A further edit to a stale lane makes no event, so a view of its worktree asks again.
+  clearTimeout(nextLook);
+  if (open.lane?.stale && !review.query.includes("until=")) nextLook = setTimeout(lookAgain, 3000);
 }
 
-/** @param {Lane} lane @param {Open} open */
+let nextLook = 0;
+
+function lookAgain() {
+  if (state.tab === "changes" && !document.hidden) loadTab();
+}
+
+/** @param {Lane} lane @param {Open} open @returns {Child[]} */
 export function changes(lane, open) {
-  const patch = patches.get(open) ?? /** @type {{patch?: Patch}} */ (open).patch;
-  if (patch && !drawn.has(patch)) drawn.set(patch, draw(lane, patch));
-  return patch && drawn.get(patch);
-}
-
-/** @param {Lane} lane @param {Patch} patch */
-function draw(lane, patch) {
-  if (patch.files === 0) return [empty("No changes", h("p", null, "The worktree is the same as its base."))];
-  const lines = patch.patch.split("\n").slice(0, -1);
+  const review = reviewOf(lane, open);
+  const shown = review.shown?.query === review.query ? review.shown : undefined;
+  const panes = shown?.panes.slice(0, review.listed) ?? [];
+  const unlisted = (shown?.panes.length ?? 0) - panes.length;
+  const listMore = () => {
+    review.listed += filesPerPage;
+    changed();
+  };
+  const more = unlisted > 0 && h("button.more", { onclick: listMore }, `Show ${Math.min(unlisted, filesPerPage)} more of the other ${count(unlisted, "file")}`);
+  const onPage = new Set(panes.flatMap((pane) => placedComments(lane, pane).map(({ comment }) => comment.id)));
+  colourSoon();
   return [
-    h("p.quiet", null, `${count(patch.files, "file")} changed `, lineCounts(patch)),
-    (patch.truncated || lines.length > maxLines) && notice(`Only the start is shown. For all of it: laneward diff ${lane.lane_id}`),
-    ...parse(lines.slice(0, maxLines)).map((file) =>
-      h("details.panel.file", { key: file.name, open: true },
-        h("summary", null, h("code", null, file.name), file.remarks.map((remark) => h("span.tag", null, remark)), lineCounts(file)),
-        h("div.lines", null, file.rows))),
+    toolbar(review, shown?.stat),
+    shown && explanation(review, shown.stat),
+    !shown && !open.tabProblem && h("p.quiet", null, "Loading…"),
+    shown && panes.length === 0 && empty("No changes", h("p", null, review.query.includes("since=") ? "Nothing has changed since then." : "The lane’s files are the same as its base.")),
+    panes.length > 1 && h("nav.panel.file-list", { "aria-label": "Changed files" }, panes.map((pane, i) => fileRow(review, pane, i)), more),
+    ...panes.map((pane, i) => filePanel(review, pane, i)),
+    more,
+    review.shown && sendPanel(lane, onPage),
   ];
 }
 
-/**
- * Reads git's patch. Every line of a hunk starts with a sign or a space, so a
- * file's content cannot pass for a heading.
- * @param {string[]} lines
- */
-function parse(lines) {
-  /** @type {File[]} */
-  const files = [];
-  let [before, after, inHunk] = [0, 0, false];
-  for (const line of lines) {
-    const file = files.at(-1);
-    const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
-    if (line.startsWith("diff --git ") || !file) {
-      files.push({ name: nameIn(line.slice("diff --git ".length)), remarks: [], rows: [], lines_added: 0, lines_deleted: 0 });
-      inHunk = false;
-    } else if (hunk) {
-      [before, after, inHunk] = [+hunk[1], +hunk[2], true];
-      file.rows.push(row("hunk", line));
-    } else if (!inHunk) {
-      const remark = remarks.find(([pattern]) => pattern.test(line));
-      if (remark) file.remarks.push(line.replace(...remark));
-    } else if (line[0] === "+") {
-      file.lines_added++;
-      file.rows.push(row("added", line, undefined, after++));
-    } else if (line[0] === "-") {
-      file.lines_deleted++;
-      file.rows.push(row("deleted", line, before++));
-    } else {
-      file.rows.push(line[0] === " " ? row("same", line, before++, after++) : row("hunk", line));
-    }
+/** @param {Review} review @param {string} query */
+function choose(review, query) {
+  Object.assign(review, { query, listed: filesPerPage, newer: undefined });
+  loadTab();
+  changed();
+}
+
+/** @param {Review} review @param {DiffStat} [stat] */
+function toolbar(review, stat) {
+  const { lane, newer } = review;
+  const offered = choices(review);
+  const comments = written(lane).length;
+  const showNewer = () => {
+    if (newer) show(review, newer);
+    changed();
+  };
+  const goToSend = () => {
+    find(".send-comments")?.scrollIntoView({ block: "end" });
+    find(".send-note textarea")?.focus({ preventScroll: true });
+  };
+  return h("div.change-bar", null,
+    // The key makes a new element for each list of choices, since the browser picks again when options come or go.
+    offered.length > 1 && h("select", {
+      key: offered.length, "aria-label": "What to show",
+      onchange: ({ target }) => choose(review, target.value),
+    }, offered.map(({ label, query }) => h("option", { key: `${query} ${query === review.query}`, value: query, selected: query === review.query }, label))),
+    stat && h("button.totals", { title: "Go to the list of files", onclick: () => find(".lane")?.scrollTo(0, 0) },
+      count(stat.files.length, "file"), " ", lineCounts(stat)),
+    newer && h("button.newer", { onclick: showNewer }, "Show newer edits"),
+    h("button.review", { class: comments > 0 && "primary", onclick: goToSend }, comments > 0 ? `Review (${comments})` : "Review"));
+}
+
+/** Says what is shown, wherever that is not simply the judged change. @param {Review} review @param {DiffStat} stat */
+function explanation(review, stat) {
+  const { lane, query } = review;
+  /** @param {string} text @param {string} [label] @param {string} [other] The query that the button shows. */
+  const say = (text, label, other = wholeChange) =>
+    h("p.notice.showing", { class: lane.stale && "is-stale" }, h("span", null, text), label && h("button", { key: label, onclick: () => choose(review, other) }, label));
+
+  if (lane.stale && query === wholeChange && stat.judged) {
+    return say("This is what was judged. The worktree has been edited since.", "Show the edits", editsSinceVerdict);
   }
-  return files;
+  if (query === editsSinceVerdict) return say("These edits came after the verdict, and have not been judged.", "Show what was judged");
+  if (query === "") return say("This includes edits that have not been judged.", "Show what was judged");
+  if (stat.since_attempt > 0) {
+    const rebase = stat.rebased ? " The commits that a rebase brought are left out." : "";
+    return say(`This is only what changed since attempt ${stat.since_attempt}.${rebase}`, "Show the whole change");
+  }
+  if (query.startsWith("until=") && query !== wholeChange) return say("This is an earlier state of the change.", "Show the latest");
+  if (!stat.judged) return stat.files.length > 0 && say("This is the work so far. It has no verdict yet.");
+  const wasRevised = query === wholeChange && choices(review).some((choice) => choice.query === sinceRevision);
+  return wasRevised && say("The lane has been revised.", "Show what changed since", sinceRevision);
 }
 
-/** What a file's heading lines mean. @type {[RegExp, string][]} */
-const remarks = [
-  [/^new file mode 120000$/, "new link"],
-  [/^new file mode 100755$/, "new, executable"],
-  [/^(new|deleted) file mode .*/, "$1"],
-  [/^new mode 100(.*)/, "mode $1"],
-  [/^rename from .*/, "renamed"],
-  [/^GIT binary patch$/, "binary"],
-];
+let colouringIsDue = false;
 
-/** Shortens "a/x b/x", and leaves any other pair of names as git wrote it. @param {string} names */
-function nameIn(names) {
-  const same = /^("?)a\/(.*)\1 \1b\/\2\1$/s.exec(names);
-  if (!same) return names;
-  // Git quotes each byte of a character beyond ASCII in octal.
-  return !same[1] ? same[2] : same[2].replace(/\\\\|(?:\\[23][0-7]{2})+/g, (escapes) =>
-    escapes === "\\\\" ? escapes : new TextDecoder().decode(Uint8Array.from(escapes.split("\\").slice(1), (byte) => parseInt(byte, 8))));
+function colourSoon() {
+  if (colouringIsDue || state.tab !== "changes") return;
+  colouringIsDue = true;
+  requestAnimationFrame(() => colourNearbyFiles().finally(() => (colouringIsDue = false)));
 }
 
-/** @param {string} kind @param {string} text @param {number} [before] @param {number} [after] */
-const row = (kind, text, before, after) => h("div.line", { class: kind, "data-before": before, "data-after": after }, h("span", null, text));
+addEventListener("scroll", colourSoon, { capture: true, passive: true });
+
+/** Colours the files that are on the screen or near it, one after another. */
+async function colourNearbyFiles() {
+  for (let pane; (pane = nextToColour()); ) {
+    const { file, lines = [] } = pane;
+    pane.colours = new Map();
+    const colours = await colourFile(file.path, lines).catch(() => undefined); // the code can be read without
+    if (!colours?.size) continue;
+    Object.assign(pane, pane.lines === lines && { colours, drawn: undefined });
+    drawSoon();
+  }
+}
+
+function nextToColour() {
+  const { open } = state;
+  const panes = open?.lane && reviewOf(open.lane, open).shown?.panes;
+  for (const panel of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll(".file"))) {
+    const pane = panes?.[Number(panel.dataset.file)];
+    if (!pane?.lines || pane.colours || pane.collapsed || pane.form !== "text" || pane.file.binary) continue;
+    const { top, bottom } = panel.getBoundingClientRect();
+    if (bottom > -innerHeight && top < 3 * innerHeight) return pane;
+  }
+}
