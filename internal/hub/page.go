@@ -13,7 +13,11 @@ func (h *Hub) showLane(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	steps, err := h.Runner.Reports.History(r.Context(), shown.ID)
+	l, err := h.Runner.Store.Get(r.Context(), shown.ID)
+	if err != nil {
+		return err
+	}
+	steps, err := h.Runner.Reports.History(r.Context(), l)
 	if err != nil {
 		return err
 	}
@@ -23,6 +27,7 @@ func (h *Hub) showLane(w http.ResponseWriter, r *http.Request) error {
 	}
 	body["verdict"] = wording.Of(shown.Lane)
 	body["history"] = wording.History(shown.Owned, steps)
+	body["removal"] = wording.Removal(l)
 	return reply(w, body)
 }
 

@@ -21,12 +21,8 @@ type Step struct {
 }
 
 // History returns a lane's attempts, revisions and answers in the order that its agent met them.
-func (r *Reader) History(ctx context.Context, id string) ([]Step, error) {
-	l, err := r.Store.Get(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	attempts, err := r.Store.Attempts(ctx, id)
+func (r *Reader) History(ctx context.Context, l *lane.Lane) ([]Step, error) {
+	attempts, err := r.Store.Attempts(ctx, l.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -34,8 +34,6 @@ function cancel(open) {
   changed();
 }
 
-const whatIsKept = "Its worktree, branch, databases and logs are deleted. Any change that it made is kept under a git ref for 14 days.";
-
 /** @param {Lane} lane @param {Open} open */
 export function removalQuestion(lane, open) {
   const asked = asking.get(open);
@@ -46,10 +44,10 @@ export function removalQuestion(lane, open) {
   const { id } = open;
   const keep = control("button.cancel", "Keep it", `${id} removal`, () => cancel(open));
   if (asked.refusal) {
-    return banner("force", { mark: "bad", text: asked.refusal, hint: `Nothing has been removed. If you go on: ${whatIsKept}` },
+    return banner("force", { mark: "bad", text: asked.refusal, hint: `Nothing has been removed. ${lane.removal}` },
       control("button.danger.force", "Remove anyway", id, () => send(open, asked.about, true)), keep);
   }
-  return banner("remove", { mark: "caution", text: `Remove ${id}?`, hint: whatIsKept },
+  return banner("remove", { mark: "caution", text: `Remove ${id}?`, hint: lane.removal },
     keep, control("button.danger.confirm", "Remove lane", id, () => send(open, asked.about, false)));
 }
 
@@ -71,6 +69,6 @@ export function removedView(open) {
   const rows = removed.get(open);
   return rows && h("div.removed", null,
     h("h1", null, `${open.id} is removed`),
-    rows.length > 0 ? h("section.panel", null, rows.map((row) => verdictRow(row))) : h("p.lead", null, "It had no work to keep."),
+    rows.length > 0 ? h("section.panel", null, rows.map((row) => verdictRow(row))) : h("p.lead", null, "Nothing of it was kept."),
     h("a.button", { href: "#/" }, "Back to your lanes"));
 }

@@ -57,7 +57,7 @@ export function revisionBox({ id, lane }) {
   return h("section.revise", null,
     h("div.box", null,
       h("textarea", {
-        rows: 1, placeholder: "Tell the agent what to change", "aria-label": `Revision for ${id}`, "data-for": id,
+        rows: 1, placeholder: "What should it change?", "aria-label": `Revision for ${id}`, "data-for": id,
         value: draft, readonly: state.busy.has(subject), onkeydown, oninput,
       }),
       lane && control("button.send", "Send", subject, send, { class: draft.trim() && "primary", title: "Ctrl+Enter" })),

@@ -15,6 +15,8 @@ interface HistoryEntry {
 interface Lane {
   verdict: { headline: { mark: Mark; badge: string; caveats: string[]; text: string }; rows: VerdictRow[] };
   history: HistoryEntry[];
+  /** What a removal would delete and keep. */
+  removal: string;
   summary: string; trouble: string; revisable: boolean; judged_tree: string; worktree_path: string; files_changed: number;
   applied: boolean; behind: number; dismissed: boolean;
 }

@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -54,14 +55,13 @@ func verdictsOn(owned []string, attempt *lane.Attempt) (entries []Entry) {
 			e.Title += ", judged again"
 		}
 		e.Mark, e.Outcome = outcomeOf(attempt.Result, v)
-		e.Rows = append(Reasons(owned, v.Reasons), Checks(v.Checks)...)
+		e.Rows = nonnil.List(slices.Concat(Reasons(owned, v.Reasons), Checks(v.Checks)))
 		if i == 0 {
 			e.Rows = append(e.Rows, question(&report.Lane{Question: attempt.Result.Question})...)
 		}
 		if v.Tree != "" {
 			e.Rows = append(e.Rows, row(Note, "changes", "%s", Changes(v.FileCount(), v.Added, v.Deleted)))
 		}
-		e.Rows = nonnil.List(e.Rows)
 		entries = append(entries, e)
 	}
 	return entries

@@ -3,9 +3,19 @@ package wording
 import (
 	"fmt"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/removal"
 	"github.com/laneward/laneward/internal/util/plain"
 )
+
+// Removal says what removing a lane would delete, and what it would keep.
+func Removal(l *lane.Lane) string {
+	const deletes = "Removing it deletes its worktree, branch, databases and logs. "
+	if l.Pin != nil {
+		return deletes + "It came from a bundle, so nothing of it is kept."
+	}
+	return deletes + fmt.Sprintf("Any change that it made is kept under a git ref for %d days.", removal.KeptDays)
+}
 
 // Kept says what became of a removed lane's work.
 func Kept(k *removal.Kept) (rows []Row) {
