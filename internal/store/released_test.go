@@ -30,7 +30,7 @@ func restore(t *testing.T, dump string) (path string, db *sql.DB) {
 }
 
 func TestAReleasedDatabaseOpensWhole(t *testing.T) {
-	for _, dump := range []string{"v5.sql", "v6.sql", "v8.sql"} {
+	for _, dump := range []string{"v5.sql", "v6.sql", "v8.sql", "v9.sql"} {
 		t.Run(dump, func(t *testing.T) { wantWhole(t, dump) })
 	}
 }
@@ -58,7 +58,13 @@ func wantWhole(t *testing.T, dump string) {
 }
 
 func TestAReleasedHistoryOpensWhole(t *testing.T) {
-	path, old := restore(t, "v8.sql")
+	for _, dump := range []string{"v8.sql", "v9.sql"} {
+		t.Run(dump, func(t *testing.T) { wantWholeHistory(t, dump) })
+	}
+}
+
+func wantWholeHistory(t *testing.T, dump string) {
+	path, old := restore(t, dump)
 	stored := map[string]any{
 		"attempts": must(query[any](t.Context(), old, `SELECT result FROM attempts ORDER BY rowid`)),
 		"verdicts": must(query[any](t.Context(), old, `SELECT record FROM verdicts ORDER BY seq`)),
@@ -75,6 +81,11 @@ func TestAReleasedHistoryOpensWhole(t *testing.T) {
 		for _, attempt := range must(s.Attempts(t.Context(), l.ID)) {
 			results = append(results, attempt.Result)
 			verdicts = append(verdicts, attempt.Verdicts...)
+			for _, v := range attempt.Verdicts {
+				if v.Base != l.Base {
+					t.Errorf("a verdict of %s is on %q, and the lane on %s", l.ID, v.Base, l.Base)
+				}
+			}
 		}
 	}
 	var read any

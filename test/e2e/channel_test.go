@@ -123,6 +123,11 @@ func TestChannelSteersALane(t *testing.T) {
 	if r := w.show("a"); r.Status != lane.Pending || !r.Stopped || len(r.Decisions) != 2 || r.Decisions[1].By != botOwnerForTheRecord {
 		t.Error(r)
 	}
+	p.ask("/revise a", "the revision is empty")
+	p.ask("/revise a Use the second,\nand keep the name.", "Lane a is queued with your revision")
+	if r := w.awaitStatus("a", lane.Running); len(r.Revisions) != 1 || r.Revisions[0].Text != "Use the second,\nand keep the name." {
+		t.Error(r)
+	}
 
 	w.run("b", "curl -s http://late.example.test/; exit 30") // in another process, and over at once
 	p.copyable(p.await("Lane b failed"), "/allow late.example.test b")

@@ -1,2 +1,3 @@
 #!/bin/sh
-echo "Hello, $1!"
+. src/words.sh
+hello "$1"

@@ -1,0 +1,2 @@
+#!/bin/sh
+hello() { echo "Hello, $1!"; }
