@@ -31,6 +31,7 @@ func (h *Hub) routes() map[string]route {
 		"DELETE /lanes/{id}":       h.removeLane,
 		"POST /lanes/{id}/stop":    h.stopLane,
 		"POST /lanes/{id}/retry":   h.retryLane,
+		"POST /lanes/{id}/check":   h.checkLane,
 		"POST /lanes/{id}/revise":  h.reviseLane,
 		"POST /lanes/{id}/rebase":  h.rebaseLane,
 		"GET /lanes/{id}/gate":     h.canStart,
