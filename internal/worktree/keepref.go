@@ -104,14 +104,19 @@ func installObjectFile(from, to string) error {
 }
 
 // commitToKeptRef commits tree with the base and tips as parents, and returns the
-// ref that it made for the commit. KeptRefLifetime counts from the commit's date.
+// ref that it made for the commit. Uncommitted work that the lane was on before a rebase
+// is a parent too. KeptRefLifetime counts from the commit's date.
 func (w *Worktree) commitToKeptRef(ctx context.Context, tree string, tips []string) (string, error) {
 	g := w.Repo.commonGit().WithConfig("core.fsync", "loose-object,reference")
 	now := fmt.Sprintf("@%d +0000", time.Now().Unix())
 	g.Env = slices.Concat(git.CommitIdentity, []string{"GIT_AUTHOR_DATE=" + now, "GIT_COMMITTER_DATE=" + now})
 	args := []string{"commit-tree", "--no-gpg-sign", "-m", "What lane " + w.laneID() + " held when it was removed", tree, "-p", w.Base}
-	for _, tip := range tips {
-		args = append(args, "-p", tip)
+	formerBases, err := w.heldUncommitted(ctx, w.Base)
+	if err != nil {
+		return "", err
+	}
+	for _, parent := range slices.Concat(tips, formerBases) {
+		args = append(args, "-p", parent)
 	}
 	commit, err := g.Text(ctx, args...)
 	if err != nil {

@@ -88,21 +88,31 @@ func (r *Repo) mergeStacked(ctx context.Context, onto, change string) (tree stri
 	return merged.Tree, merged.Conflicts, err
 }
 
-// keepUncommitted puts the base under a kept ref, if it has uncommitted work of the person's.
-// They may have discarded that since, so the lane may hold the only copy. It returns the ref, or "".
-func (w *Worktree) keepUncommitted(ctx context.Context) (ref string, err error) {
-	if !w.Stacked {
-		return "", nil
+// heldUncommitted returns the commits of uncommitted work that the lane starts from, or did before a
+// rebase, and that neither the person's branches nor others hold. The person may have discarded that
+// work since, so the lane may have the only copy. others are arguments of `git rev-list`.
+func (w *Worktree) heldUncommitted(ctx context.Context, others ...string) ([]string, error) {
+	allBases, err := w.Repo.commonGit().Lookup(ctx, w.baseRef())
+	if err != nil {
+		return nil, err
+	}
+	if !w.Stacked && (allBases == w.Base || allBases == "") {
+		return nil, nil // the lane has only ever been on the person's commits
 	}
 	personTips, err := w.Repo.personTips(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	// An interrupted removal may have kept it already, and that ref counts.
+	return w.Repo.listUncommitted(ctx, slices.Concat([]string{"--ignore-missing", w.Base, w.baseRef(), "--not"}, personTips, others)...)
+}
+
+// keepUncommitted makes a kept ref for a lane that has no work of its own, if it holds uncommitted
+// work of the person's. It returns the ref, or "".
+func (w *Worktree) keepUncommitted(ctx context.Context) (ref string, err error) {
+	// An interrupted removal may have kept it already.
 	kept := keptRefPrefix + w.laneID()
-	others := slices.Concat([]string{"--not", "--glob=" + kept + "@*", kept}, personTips)
-	found, err := w.Repo.listUncommitted(ctx, append([]string{"--ignore-missing", w.Base}, others...)...)
-	if len(found) == 0 {
+	held, err := w.heldUncommitted(ctx, kept, "--glob="+kept+"@*")
+	if len(held) == 0 {
 		return "", err
 	}
 	return w.commitToKeptRef(ctx, w.Base+"^{tree}", nil)
