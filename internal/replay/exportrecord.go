@@ -66,6 +66,7 @@ func (e *exporter) agentResult(ctx context.Context) (lane.AgentResult, error) {
 	outsideCone := slices.DeleteFunc(slices.Clone(e.lane.Verdict.Reasons), func(r lane.Reason) bool { return !r.OutsideCone })
 	result.Reasons = e.redactReasons(slices.Concat(reasons, unowned, outsideCone))
 	result.Question = e.redactor.redact(result.Question)
+	result.Summary = ""   // the log has it, redacted
 	result.Refusals = nil // the guard log has them all, and Reasons has those that fail the lane
 	return result, nil
 }

@@ -25,6 +25,9 @@ func TestABundleHasRevisionsWithoutTheirSender(t *testing.T) {
 	if want := []string{"Log in with ********"}; !slices.Equal(record.Revisions, want) {
 		t.Errorf("the revisions are %q, want %q", record.Revisions, want)
 	}
+	if record.AgentResult.Summary != "" {
+		t.Errorf("the record has the agent's last message: %q", record.AgentResult.Summary)
+	}
 	if strings.Contains(text, "the-person") || strings.Contains(text, secret) {
 		t.Errorf("the bundle names the sender or holds the secret:\n%s", text)
 	}

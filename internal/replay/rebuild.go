@@ -77,6 +77,7 @@ func (rp *replayer) newLane(ctx context.Context) (_ *lane.Lane, err error) {
 	spec.Owned, spec.ReadOnly = record.Owned, record.ReadOnly
 	spec.Image = "" // useLocalImages puts the person's choice in the Pin
 	agentResult := record.AgentResult
+	agentResult.Summary = "" // only a forged bundle has one
 	if rp.options.Rerun {
 		agentResult = lane.AgentResult{}
 		spec.Agent, spec.Model = record.Agent, record.Model

@@ -108,11 +108,11 @@ func (u *Uncommitted) stage(ctx context.Context, s *stagingArea, admit Admitter)
 		inHead[p.head.oid] = true
 	}
 	for _, p := range u.paths {
-		switch {
-		case p.mode == "":
+		switch p.mode {
+		case "":
 			entries = append(entries, git.Entry{Path: p.name, Mode: git.ModeAbsent, OID: u.Head})
 			continue
-		case p.mode == git.ModeSubmodule:
+		case git.ModeSubmodule:
 			entries = append(entries, p.staged.entry(p.name))
 			continue
 		}
