@@ -10,6 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/propose/advice"
 	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -48,14 +49,12 @@ func (s screen) baseline(b *report.Baseline) {
 	if passed {
 		status = s.paint(green, string(b.Status))
 	}
-	headline := fmt.Sprintf("%s on %.12s after %s", status, b.Base, formatDuration(b.DurationMS))
+	headline := fmt.Sprintf("%s on %.12s after %s", status, b.Base, wording.Duration(b.DurationMS))
 	if passed && b.NothingChecked {
 		headline += s.paint(yellow, ", but NOTHING WAS CHECKED")
 	}
 	s.say("baseline", headline)
-	for _, reason := range b.Reasons {
-		s.failure(string(reason.Kind), explainReason(nil, reason), reason.Output)
-	}
+	s.failures(b.Reasons)
 	s.checks(b.Checks)
 	s.blocked(b.Blocked)
 	if !passed {
