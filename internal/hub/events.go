@@ -12,8 +12,9 @@ import (
 
 const (
 	eventInterval = 100 * time.Millisecond
-	// keepAlive is how long a stream may be silent, so that a tunnel keeps it open.
-	keepAlive = 15 * time.Second
+	// keepAlive is how long a stream may be silent, so that a tunnel keeps it open, and
+	// the dashboard notices a hub that has stopped answering.
+	keepAlive = 2 * time.Second
 )
 
 // events streams an event for each write that any process makes to a lane from now on. It

@@ -1,12 +1,15 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/store"
 )
 
 // ByUrgency lists every status. Those that need the person's attention come first.
@@ -35,28 +38,93 @@ type Card struct {
 	Deleted    int       `json:"lines_deleted"`
 	// NothingChecked says that the verdict was reached with no check declared.
 	NothingChecked bool `json:"nothing_checked"`
+	// ChangedFiles counts the files of the judged change.
+	ChangedFiles int `json:"changed_files"`
+	// Trouble is the error that keeps a pending lane from running.
+	Trouble string `json:"trouble"`
+
+	// These are as in Lane.
+
+	Tree      string `json:"judged_tree"`
+	Stopped   bool   `json:"stopped"`
+	Dismissed bool   `json:"dismissed"`
+	Applied   bool   `json:"applied"`
+	Behind    int    `json:"behind"`
 }
 
-// Board returns a Group for each status in ByUrgency, of the lanes whose id contains
-// text. limit gives the most cards for a status. It does not look for stale verdicts, so it is quick.
-func (r *Reader) Board(ctx context.Context, text string, limit func(lane.Status) int) ([]Group, error) {
+// Board returns a Group for each status in ByUrgency, of the lanes that match filter, which
+// Store.Roster explains. limit gives the most cards for a status. It reads no worktree, so it is quick.
+func (r *Reader) Board(ctx context.Context, filter string, limit func(lane.Status) int) ([]Group, error) {
 	heldBy, err := r.heldBy(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var groups []Group
+	roster, err := r.Store.Roster(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	byStatus := map[lane.Status][]store.Entry{}
+	for _, e := range roster {
+		byStatus[e.Status] = append(byStatus[e.Status], e)
+	}
+	sortAsQueued(byStatus[lane.Pending])
+	var pages [][]string
 	for _, status := range ByUrgency {
-		page, total, err := r.Store.Page(ctx, status, text, limit(status))
-		if err != nil {
-			return nil, err
-		}
-		group := Group{Status: status, Total: total, Lanes: []Card{}}
-		for _, l := range page {
-			group.Lanes = append(group.Lanes, cardOf(l, heldBy(l)))
-		}
-		groups = append(groups, group)
+		pages = append(pages, firstIDs(byStatus[status], filter, limit(status)))
+	}
+	cards, err := r.cards(ctx, pages, heldBy)
+	if err != nil {
+		return nil, err
+	}
+	var groups []Group
+	for i, status := range ByUrgency {
+		groups = append(groups, Group{Status: status, Total: len(byStatus[status]), Lanes: cards[i]})
 	}
 	return groups, nil
+}
+
+// sortAsQueued puts the oldest lane first, which is the order in which pending lanes start.
+func sortAsQueued(entries []store.Entry) {
+	slices.SortFunc(entries, func(a, b store.Entry) int { return cmp.Compare(a.Seq, b.Seq) })
+}
+
+// firstIDs returns the ids of up to limit entries. A lane whose id is the filter comes first, so that it is never cut off.
+func firstIDs(entries []store.Entry, filter string, limit int) []string {
+	exact := strings.TrimSpace(filter)
+	var ids []string
+	for _, e := range entries {
+		if strings.EqualFold(e.ID, exact) {
+			ids = slices.Insert(ids, 0, e.ID)
+		} else if len(ids) < limit {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids[:min(len(ids), limit)]
+}
+
+// cards returns a list of cards for each list of ids. It takes them all at once, so that each checkout is read once.
+func (r *Reader) cards(ctx context.Context, pages [][]string, heldBy func(*lane.Lane) string) ([][]Card, error) {
+	lanes, err := r.Store.Some(ctx, slices.Concat(pages...))
+	if err != nil {
+		return nil, err
+	}
+	standings := r.Standings(ctx, lanes)
+	byID := make(map[string]Card, len(lanes))
+	for _, l := range lanes {
+		card := cardOf(l, heldBy(l))
+		card.Applied, card.Behind = standings[l.ID].Applied, standings[l.ID].Behind
+		byID[l.ID] = card
+	}
+	cards := make([][]Card, len(pages))
+	for i, ids := range pages {
+		cards[i] = []Card{}
+		for _, id := range ids {
+			if card, exists := byID[id]; exists {
+				cards[i] = append(cards[i], card)
+			}
+		}
+	}
+	return cards, nil
 }
 
 // cardOf describes l. heldBy says why l has not started, if it is pending.
@@ -64,7 +132,7 @@ func cardOf(l *lane.Lane, heldBy string) Card {
 	title, _, _ := strings.Cut(strings.TrimLeft(l.Spec.Brief, "# \t\r\n"), "\n")
 	c := Card{
 		ID: l.ID, Status: l.Status, Checkout: l.Checkout, Since: l.Created, ApprovalID: l.ApprovalID(),
-		Title: fmt.Sprintf("%.200s", strings.TrimSpace(title)),
+		Title: fmt.Sprintf("%.200s", strings.TrimSpace(title)), Stopped: l.Paused, Dismissed: l.Dismissed,
 	}
 	if len(l.Timeline) > 0 {
 		phase := l.Timeline[len(l.Timeline)-1]
@@ -75,13 +143,14 @@ func cardOf(l *lane.Lane, heldBy string) Card {
 	}
 	if v := l.Verdict; v != nil {
 		c.Added, c.Deleted, c.NothingChecked = v.Added, v.Deleted, v.NothingChecked()
+		c.Tree, c.ChangedFiles = v.Tree, len(v.Changed)
 		c.Note = l.Question()
 		if len(v.Reasons) > 0 {
 			c.Note = fmt.Sprintf("%.200s", v.Reasons[0].Sentence())
 		}
 	}
 	if l.Status == lane.Pending {
-		c.Note = heldBy
+		c.Note, c.Trouble = heldBy, l.Trouble
 	}
 	return c
 }

@@ -186,9 +186,9 @@ func TestManyDecisionsKeepTheirOrder(t *testing.T) {
 	for _, count := range []int{1, 11, len(want)} {
 		mustDo(t, s.Put(t.Context(), &lane.Lane{ID: "a", Status: lane.Pending, Decisions: want[:count]}))
 	}
-	page, _, err := s.Page(t.Context(), lane.Pending, "", 1)
+	some, err := s.Some(t.Context(), []string{"a"})
 	mustDo(t, err)
-	for name, l := range map[string]*lane.Lane{"Get": must(s.Get(t.Context(), "a")), "List": must(s.List(t.Context()))[0], "Page": page[0]} {
+	for name, l := range map[string]*lane.Lane{"Get": must(s.Get(t.Context(), "a")), "List": must(s.List(t.Context()))[0], "Some": some[0]} {
 		if !slices.Equal(l.Decisions, want) {
 			t.Errorf("%s gives %+v", name, l.Decisions)
 		}

@@ -99,14 +99,16 @@ func TestDashboardShowsALanesTextAsText(t *testing.T) {
 		page.until(`!window.hit && !document.querySelector("main img, main script, .board img") && !document.body.textContent.includes("\u202e")`)
 		page.fits("hostile-" + strings.ReplaceAll(path, "/", "-"))
 	}
-	look("fails", ".findings", "<img src=x onerror=window.hit=1> is outside", markup+"\nreversed red", `git push "`+markup)
+	look("fails", ".findings", "<img src=x onerror=window.hit=1> is outside", markup+"\nreversed red", "git push "+markup)
 	look("fails/brief", ".brief", markup)
 	look("fails/log", ".log", markup+"\nreversed red")
 	look("fails/changes", ".changes-tab", "+"+markup, `+\u202ereversed \u001b[31mred`, "src/é")
 	page.until(`document.querySelectorAll(".file").length === 3 && document.querySelectorAll(".line.added").length === 3`)
 	look("huge/log", ".log-tab", "Only the end", "\n300000\n")
 	page.until(`document.querySelector(".log").textContent.length < 300_000`)
-	look("huge/changes", ".changes-tab", "Only the start", "+300000")
+	look("huge/changes", ".changes-tab", "is large", "+300000")
+	page.click(".file .folded button")
+	page.shows(".file", "Only the start")
 	page.until(`document.querySelectorAll(".line").length <= 5000`)
 	look("gone", "main", `no lane named "gone"`)
 

@@ -57,7 +57,7 @@ func (b *browser) recordPosts() {
 		const send = fetch;
 		window.posts = [];
 		window.fetch = (path, init) => {
-			if (init?.method === "POST" && /^\/(lanes|approvals)\//.test(path)) posts.push(decodeURIComponent(path));
+			if (init?.method === "POST" && /^\/(lanes|approvals|integrations)/.test(path)) posts.push(decodeURIComponent(path));
 			return send(path, init);
 		};
 		true }`)

@@ -70,7 +70,7 @@ func TestDashboardFitsEveryScreen(t *testing.T) {
 		perform(page, chromedp.EmulateViewport(screen.width, screen.height, chromedp.EmulateScale(1.5)))
 		for _, view := range [][3]string{
 			{"", ".overview", "Ready to review"},
-			{"fix-login", ".findings", "cdn.example.test:443"},
+			{"fix-login", ".findings", "blocked cdn.example.test"},
 			{"fix-login/changes", ".added", "GRACE"},
 			{"fix-login/log", ".log", "Old sessions"},
 			{"cart-totals", ".findings", "want 19.98"},

@@ -111,11 +111,24 @@ func (b *browser) String() string {
 // fits fails the test if the page scrolls sideways. It keeps a screenshot in LANEWARD_SCREENSHOTS, if that is set.
 func (b *browser) fits(name string) {
 	b.w.t.Helper()
-	if wide := evaluate[[]string](b, `[...document.querySelectorAll("html, .lane, .overview, .board")]
+	if wide := evaluate[[]string](b, `[...document.querySelectorAll("html, .lane, .overview, .sheet, .dock, .board")]
 		.filter(e => e.scrollWidth > e.clientWidth).map(e => e.className || e.tagName)`); len(wide) > 0 {
 		b.w.t.Errorf("%s: too wide for the screen: %s", name, strings.Join(wide, ", "))
 	}
 	if dir := os.Getenv("LANEWARD_SCREENSHOTS"); dir != "" {
 		b.w.noError(os.WriteFile(filepath.Join(dir, name+".png"), perform(b, chromedp.CaptureScreenshot()), 0o644))
 	}
+}
+
+// fitsEverywhere is fits in light, in dark and at a phone's width.
+func (b *browser) fitsEverywhere(name string) {
+	b.w.t.Helper()
+	b.fits(name + "-light")
+	evaluate[string](b, `document.documentElement.dataset.theme = "dark"`)
+	b.fits(name + "-dark")
+	evaluate[string](b, `document.documentElement.dataset.theme = "light"`)
+	size := evaluate[[2]int64](b, "[innerWidth, innerHeight]")
+	perform(b, chromedp.EmulateViewport(360, 740))
+	b.fits(name + "-narrow")
+	perform(b, chromedp.EmulateViewport(size[0], size[1]))
 }

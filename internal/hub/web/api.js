@@ -22,14 +22,18 @@ export async function adoptToken(token) {
   storePass(pass);
 }
 
-/** @param {string} path @param {RequestInit} init */
-async function send(path, init, pass = storedPass() ?? "") {
+/** @param {string} path @param {RequestInit} init @param {string} [newPass] One to try in place of the stored pass. @returns {Promise<Response>} */
+async function send(path, init, newPass) {
+  const stored = storedPass();
+  const pass = newPass ?? stored ?? "";
   const attempt = async () => fetch(path, { ...init, credentials: "omit", headers: { Authorization: `Bearer ${await credential(pass)}` } });
   let response = await attempt();
   if (response.status === 401) { // the hub may have been restarted
     doubtHub();
     response = await attempt();
   }
+  // A refusal of the pass that a sign-in has replaced meanwhile must not undo that sign-in.
+  if (response.status === 401 && !newPass && storedPass() !== stored) return send(path, init);
   if (!response.ok) throw new HubError(response.status, await response.json().catch(() => ({})));
   return response;
 }
@@ -50,15 +54,18 @@ export const lanePath = (id) => `/lanes/${encodeURIComponent(id)}`;
  * Yields the ids of the lanes that changed, first an empty list once the stream is
  * open. EventSource cannot send the token.
  * @param {AbortSignal} signal
+ * @param {() => void} heard Is called for whatever arrives, the hub's signs of life included.
  * @returns {AsyncGenerator<string[]>}
  */
-export async function* changes(signal) {
+export async function* changes(signal, heard) {
   const { body } = await send("/events", { signal });
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  heard();
   yield [];
   for (let rest = ""; reader; ) {
     const { done, value } = await reader.read();
     if (done) return;
+    heard();
     const lines = (rest + value).split("\n");
     rest = lines.pop() ?? "";
     const events = lines.filter((line) => line.startsWith("data: "));

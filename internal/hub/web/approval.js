@@ -61,12 +61,12 @@ export function questionCard(row, who, waits) {
       control("button.primary.approve", "Approve", id, () => decide(question, true), { title: "Ctrl+Enter" })]);
 }
 
-/** Asks whether a tool call may run, and shows all of its arguments. @param {ToolCall} call @param {boolean} waits */
-export function callCard(call, waits) {
+/** Asks whether a tool call may run, and shows all of its arguments. @param {ToolCall} call @param {boolean} waits @param {Child[]} besideHeading */
+export function callCard(call, waits, ...besideHeading) {
   const { id, caller } = call;
   const outcome = outcomeOf(id, waits);
   return card(id, outcome,
-    [outcome === notSent ? `The call by ${caller} no longer waits` : `${caller} ${outcome ? "asked" : "asks"} to run a tool`],
+    [outcome === notSent ? `The call by ${caller} no longer waits` : `${caller} ${outcome ? "asked" : "asks"} to run a tool`, ...besideHeading],
     h("code", null, call.question),
     h("span.quiet.expiry", null, !outcome && `Expires ${moment(call.expires_at)}`),
     [control("button.reject", "Reject", id, () => decideCall(call, false)),

@@ -9,7 +9,8 @@
 
 /**
  * Describes an element, such as h("a.row", {href}, "text"). Props are attributes,
- * but for `key`, which tells siblings apart, `css`, and handlers such as `onclick`.
+ * but for `key`, which tells siblings apart, `css`, handlers such as `onclick`, and
+ * `value` and `checked`, which set what a field holds whenever they change.
  * @param {string} selector
  * @param {Props | null} [props]
  * @param {...(Child | Child[])} children
@@ -74,15 +75,22 @@ function update(node, view) {
   }
   const element = /** @type {HTMLElement} */ (node);
   const old = typeof before === "object" ? before.props : {};
+  render(element, view.children); // first, since a select's value names one of them
   for (const name in { ...old, ...view.props }) {
     const value = view.props[name];
     if (name === "key" || value === old[name]) continue;
     if (name.startsWith("on")) Object.assign(element, { [name]: value });
+    else if (name === "checked") Object.assign(element, { checked: Boolean(value) });
+    else if (name === "value") setValue(/** @type {HTMLInputElement} */ (element), String(value ?? ""));
     else if (name === "css") element.style.cssText = String(value ?? ""); // the policy forbids the style attribute
     else if (value === undefined || value === false) element.removeAttribute(name);
     else element.setAttribute(name, value === true ? "" : String(value));
   }
-  render(element, view.children);
+}
+
+/** Leaves alone a field that holds value already, so that its caret and its undo history stay. @param {HTMLInputElement} field @param {string} value */
+function setValue(field, value) {
+  if (field.value !== value || field.tagName === "OPTION") field.value = value;
 }
 
 /** @param {string} selector @returns {HTMLElement | null} */

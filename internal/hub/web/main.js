@@ -3,12 +3,14 @@
 import { HubError, adoptToken } from "./api.js";
 import { find, render } from "./dom.js";
 import { hasPageKey, reloadForKey, storedPass, watchPass } from "./identity.js";
+import { followIntegration } from "./integration.js";
 import { onKey, restoreTheme } from "./keys.js";
+import { openForm } from "./newlane.js";
 import { page } from "./page.js";
 import { drawSteadily, trackPointer } from "./pointer.js";
 import { forgetRows } from "./rows.js";
-import { changed, state, tabs, updates } from "./state.js";
-import { follow, loadBoard, loadLane, loadTab, poll, signOut } from "./sync.js";
+import { changed, links, state, tabs, updates } from "./state.js";
+import { follow, keepFresh, loadBoard, loadLane, loadTab, poll, refresh, signOut, watchSilence } from "./sync.js";
 
 const app = /** @type {HTMLElement} */ (find("#app"));
 
@@ -20,7 +22,7 @@ function draw() {
   const log = find(".log");
   const following = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 24;
 
-  const view = state.open ? `${state.open.id}/${state.tab}` : `?${state.groupsFilter}`;
+  const view = state.open ? `${state.open.id}/${state.tab}` : `+${state.view}?${state.sectionsFilter}`;
   if (view !== drawnView) forgetRows();
   drawSteadily(() => render(app, page(signIn)), view === drawnView);
   drawnView = view;
@@ -28,7 +30,7 @@ function draw() {
   if (document.activeElement !== focused && focused.isConnected) focused.focus({ preventScroll: true }); // its row has moved
   const logNow = find(".log");
   if (logNow && (following || logNow !== log)) logNow.scrollTop = logNow.scrollHeight;
-  const waiting = (state.groups?.find((group) => group.status === "waiting_approval")?.total ?? 0) + state.toolCalls.length;
+  const waiting = (state.sections?.find(({ name }) => name === "waiting_approval")?.total ?? 0) + state.toolCalls.length;
   document.title = `${waiting ? `(${waiting}) ` : ""}${state.open ? `${state.open.id} · ` : ""}Laneward`;
 }
 
@@ -67,7 +69,11 @@ function route() {
     state.open = id ? { id } : undefined;
     loadLane();
   }
+  const [, integration] = location.hash.split(`${links.integration}/`);
+  state.view = integration ? "integration" : location.hash === links.newLane ? "new" : "overview";
+  if (integration) followIntegration(integration);
   changed();
+  if (state.view === "new") openForm();
 }
 
 function run() {
@@ -77,8 +83,11 @@ function run() {
   addEventListener("hashchange", () => takeToken() || route());
   watchPass(start);
   document.addEventListener("visibilitychange", () => state.session !== "signed-out" && follow());
+  addEventListener("focus", () => state.session === "live" && refresh()); // the person may be back from their editor
   if (!takeToken()) start();
   poll();
+  keepFresh();
+  watchSilence();
 }
 
 function showNoKey() {

@@ -1,55 +1,67 @@
 // What shows while no lane is open: all that needs the person.
 
-import { retry } from "./actions.js";
+import { dismiss, retry } from "./actions.js";
 import { callCard, questionCard, withDrafts } from "./approval.js";
+import { cautions, gist, headings, markFor, more, repoTag } from "./card.js";
 import { control } from "./control.js";
 import { find, h } from "./dom.js";
 import { count } from "./format.js";
-import { command, empty, finding, icon, labels, markOf, panel, unchecked } from "./parts.js";
-import { steadyRows } from "./rows.js";
-import { linkTo, state } from "./state.js";
+import { command, empty, finding, icon, panel } from "./parts.js";
+import { readyPanels } from "./ready.js";
+import { orderedRows, steadyRows } from "./rows.js";
+import { linkTo, links, listed, state } from "./state.js";
 
 /** @import {Row} from "./rows.js" */
 /** @import {Question} from "./state.js" */
 
-/** @param {Group[]} groups */
-export function overview(groups) {
+/** @type {Need[]} */
+const needy = ["waiting_approval", "troubled", "failed"];
+
+/** Counts the lanes that cannot go on without the person. @param {Section[]} sections */
+export const needyCount = (sections) => sections.reduce((sum, { name, total }) => sum + (needy.includes(name) ? total : 0), 0);
+
+/** @param {Section[]} sections */
+export function overview(sections) {
   const calls = state.toolCalls.length;
-  const of = /** @type {Record<Status, Group>} */ (Object.fromEntries(groups.map((group) => [group.status, group])));
+  const of = /** @type {Record<Need, Section>} */ (Object.fromEntries(sections.map((section) => [section.name, section])));
   const cards = decisions(of.waiting_approval);
-  const failures = steadyRows("failures", of.failed.lanes.slice(0, 10), (card) => card.lane_id);
   const answering = cards.length > 0 && (state.drafts.size > 0 || find("textarea:focus"));
-  if (calls === 0 && !answering && groups.every((group) => group.total === 0)) {
-    return h("div.overview", null, state.filter ? empty("Nothing matches", h("p", null, "The filter looks in the lanes’ ids.")) : welcome());
+  if (calls === 0 && !answering && sections.every((section) => section.total === 0)) {
+    return h("div.overview", null, state.sectionsFilter ? noMatch() : welcome());
   }
-  const needy = of.waiting_approval.total + of.failed.total;
-  const who = [needy > 0 && count(needy, "lane"), calls > 0 && count(calls, "tool call")].filter(Boolean).join(" and ");
+  const lanes = needyCount(sections);
+  const who = [lanes > 0 && count(lanes, "lane"), calls > 0 && count(calls, "tool call")].filter(Boolean).join(" and ");
   const busy = of.running.total;
   return h("div.overview", null,
-    h("h1", null, who ? `${who} ${needy + calls === 1 ? "needs" : "need"} you` : "Nothing needs you"),
-    h("p.lead", null, state.filter ? `Among those that match “${state.filter}”.`
+    h("h1", null, who ? `${who} ${lanes + calls === 1 ? "needs" : "need"} you` : "Nothing needs you"),
+    h("p.lead", null, state.sectionsFilter ? `Among those that match “${state.sectionsFilter}”.`
       : busy > 0 ? `${count(busy, "lane")} ${busy === 1 ? "is" : "are"} at work.` : "No lane is running."),
-    h("div.tiles", null, groups.map(tile)),
+    h("div.tiles", null, /** @type {Status[]} */ (["waiting_approval", "failed", "running", "pending", "completed"]).map((status) => tile(status, of[status]))),
     cards,
-    failures.length > 0 && panel("Failed", failures.map((row) => failure(row, groups))),
-    of.completed.total > 0 && panel("Ready to review", of.completed.lanes.slice(0, 5).map(result)));
+    more(of.waiting_approval, of.waiting_approval.lanes.length),
+    stuckPanel(of.troubled),
+    stuckPanel(of.failed),
+    readyPanels(of.completed));
 }
+
+const noMatch = () => empty("Nothing matches", h("p", null, "The filter looks in the lanes’ ids and briefs, and their repositories’ names."));
 
 const welcome = () =>
   empty("No lanes yet",
-    h("p", null, "Queue one from your repository. It starts by itself, and shows up here."),
+    h("p", null, "Give an agent a task. It starts by itself, and shows up here."),
+    h("a.button", { href: links.newLane }, "Start a lane"),
     command("laneward add fix-login --brief brief.md --own src/auth --agent claude"));
 
-/** @param {Group} group */
-const tile = ({ status, total, lanes }) =>
-  h("button.tile", { key: status, disabled: total === 0, onclick: () => find(`.row[data-lane="${lanes[0].lane_id}"]`)?.click() },
-    h("strong", null, total.toLocaleString("en")), h("span", null, icon(status), labels[status]));
+/** @param {Status} status @param {Section} section */
+const tile = (status, { total, lanes }) =>
+  h("button.tile", { key: status, disabled: total === 0, onclick: () => location.assign(linkTo(lanes[0].lane_id)) },
+    h("strong", null, total.toLocaleString("en")), h("span", null, icon(status), headings[status]));
 
-/** Returns the cards of the tool calls and the questions, in the order in which the page came to know them. @param {Group} waiting */
+/** Returns the cards of the tool calls and the questions, in the order in which the page came to know them. @param {Section} waiting */
 function decisions(waiting) {
   const questions = waiting.lanes.map((card) => ({ id: card.approval_id, laneId: card.lane_id, text: card.note }));
   /** @param {string} laneId */
-  const matches = (laneId) => laneId.toLowerCase().includes(state.groupsFilter.toLowerCase());
+  const matches = (laneId) => !state.sectionsFilter || Boolean(listed(laneId));
   /** @type {(ToolCall | Question)[]} */
   const items = [...state.toolCalls, ...withDrafts(questions, matches)];
   // A question that is missing from a cut list may still wait. If it does not, the hub refuses the answer.
@@ -58,23 +70,31 @@ function decisions(waiting) {
   return steadyRows("decisions", items, (item) => item.id).map((row) => {
     const { item } = row;
     if ("tool" in item) return callCard(item, row.goneAt === undefined);
-    const waits = cut || questions.some(({ id }) => id === item.id);
-    return questionCard({ ...row, item }, [h("a", { href: linkTo(item.laneId) }, item.laneId)], waits);
+    const card = listed(item.laneId)?.card;
+    const waits = card ? card.approval_id === item.id : cut;
+    return questionCard({ ...row, item }, [h("a", { href: linkTo(item.laneId) }, item.laneId, card && repoTag(card.repo))], waits);
   });
 }
 
-/** A lane that has failed, or did a moment ago. @param {Row<Card>} row @param {Group[]} groups */
-function failure({ item: { lane_id: id, note } }, groups) {
-  const status = groups.find((group) => group.lanes.some((card) => card.lane_id === id))?.status;
-  const aside = status === "failed"
-    ? control("button", "Retry", id, () => retry(id), { "aria-label": `Retry ${id}` })
-    : h("span.outcome", null, status ? labels[status] : "No longer listed");
-  return h("div.item", { key: id, "data-row": id }, finding(status ?? "skipped", [h("a", { href: linkTo(id) }, id), h("p.quiet", null, note)], aside));
+/** How many lanes a panel shows, where more were asked for. @type {Map<Need, number>} */
+const widened = new Map();
+
+/** Lists the lanes that have failed, or those that could not run. @param {Section} section */
+function stuckPanel(section) {
+  const { name } = section;
+  const cards = section.lanes.slice(0, widened.get(name) ?? 8);
+  const rows = orderedRows(name, cards, (card) => `${name} ${card.lane_id}`);
+  return rows.length > 0 && panel(headings[name], rows.map((row) => stuck(row, name)), more(section, cards.length, (n) => widened.set(name, n)));
 }
 
-/** @param {Card} card */
-function result(card) {
-  const { lane_id: id, title } = card;
-  return h("div.item", { key: id }, finding(markOf(card), [h("a", { href: linkTo(id) }, id), h("p.quiet", null, unchecked(card), title)],
-    h("a.button", { href: linkTo(id, "changes"), "aria-label": `Changes of ${id}` }, "Changes")));
+/** A lane that is stuck, or was a moment ago. @param {Row<Card>} row @param {Need} need */
+function stuck({ key, item: card }, need) {
+  const id = card.lane_id;
+  const now = listed(id);
+  const aside = now?.need === need
+    ? [control("button.plain", "Dismiss", id, () => dismiss(id), { "aria-label": `Dismiss ${id}` }),
+      control("button", "Retry", id, () => retry(id), { "aria-label": `Retry ${id}` })]
+    : h("span.outcome", null, now ? headings[now.need] : "No longer listed");
+  return h("div.item.attention", { key, "data-row": key }, finding(now ? markFor(now.card) : "skipped",
+    [h("a", { href: linkTo(id) }, id), repoTag(card.repo), h("p.quiet", null, cautions(card), gist(card))], aside));
 }

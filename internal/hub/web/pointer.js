@@ -64,11 +64,12 @@ export function drawSteadily(draw, sameView) {
 /** Returns the control that the pointer is on, and then the row that holds it. */
 function anchorsUnderPointer() {
   const under = pointer && document.elementFromPoint(pointer.x, pointer.y);
-  return [under?.closest("[data-action]"), under?.closest("[data-row]")]
+  if (!under || !scroller()?.contains(under)) return [];
+  return [under.closest("[data-action]"), under.closest("[data-row]")]
     .flatMap((element) => (element ? [{ element, top: element.getBoundingClientRect().top }] : []));
 }
 
-const scroller = () => find(".overview, .lane");
+const scroller = () => find(".overview, .sheet, .lane");
 
 /** Scrolls element back to top, and makes room above or below the view if there is none. @param {Element} element @param {number} top */
 function moveBack(element, top) {
@@ -84,7 +85,7 @@ function moveBack(element, top) {
 
 /** Returns all that can be clicked now. @returns {Map<Element, Place>} */
 function places() {
-  const controls = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("main :is(a, button, textarea):not([aria-disabled=true])"));
+  const controls = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("main :is(a, button, textarea, input, select):not([aria-disabled=true])"));
   return new Map([...controls].map((control) => [control, { action: control.dataset.action ?? "", box: control.getBoundingClientRect() }]));
 }
 

@@ -1,5 +1,5 @@
-// Lists whose rows have controls that change something. A new row goes to the end, and
-// one that has gone keeps its place for as long as the person may be using or passing it.
+// Lists whose rows have controls that change something. A row that has gone
+// keeps its place for as long as the person may be using or passing it.
 
 import { find } from "./dom.js";
 import { pointerIsOnOrBelow } from "./pointer.js";
@@ -23,7 +23,7 @@ const drawn = new Map();
 export const forgetRows = () => drawn.clear();
 
 /**
- * Returns the rows to draw for a list that now holds items.
+ * Returns the rows to draw for a list that now holds items. A new row goes to the end.
  * @template T
  * @param {string} list
  * @param {T[]} items
@@ -41,6 +41,28 @@ export function steadyRows(list, items, keyOf) {
     if (item || stays(next)) rows.push(next);
   }
   for (const [key, item] of unplaced) rows.push({ key, item });
+  drawn.set(list, rows);
+  return rows;
+}
+
+/**
+ * Is steadyRows for a list that keeps the order of its items. When a row arrives
+ * above the pointer, pointer.js scrolls to keep the one under it in place.
+ * @template T
+ * @param {string} list
+ * @param {T[]} items
+ * @param {(item: T) => string} keyOf
+ * @returns {Row<T>[]}
+ */
+export function orderedRows(list, items, keyOf) {
+  const before = steadyRows(list, items, keyOf);
+  /** @type {Row<T>[]} */
+  const rows = items.map((item) => ({ key: keyOf(item), item }));
+  before.forEach((row, i) => {
+    if (row.goneAt === undefined) return;
+    const above = rows.findIndex(({ key }) => key === before[i - 1]?.key);
+    rows.splice(above + 1, 0, row);
+  });
   drawn.set(list, rows);
   return rows;
 }

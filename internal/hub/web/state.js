@@ -14,6 +14,7 @@ export const tabs = /** @type {const} */ (["summary", "brief", "log", "changes",
  * @property {Network} [network]
  * @property {Log} [log]
  * @property {number} [attempt] The one whose log was chosen; otherwise the latest shows.
+ * @property {string} [reloadedFor] What a glance had found when the lane was last loaded because of one.
  * @property {string} [problem] Why the lane could not be loaded.
  * @property {string} [tabProblem] Why the tab's content could not.
  */
@@ -23,12 +24,20 @@ export const state = {
   session: "starting",
   signInProblem: "",
   filter: "",
-  /** How many lanes to list in a state, where more were asked for. @type {Partial<Record<Status, number>>} */
+  /** How many lanes to list in a section, where more were asked for. @type {Partial<Record<Need, number>>} */
   limits: {},
-  /** @type {Group[] | undefined} */
-  groups: undefined,
-  /** The filter that groups were loaded with. */
-  groupsFilter: "",
+  /** @type {Section[] | undefined} */
+  sections: undefined,
+  /** The filter that sections were loaded with. */
+  sectionsFilter: "",
+  /** What the last glance at each lane found, the least recent first. @type {Map<string, Glance>} */
+  glances: new Map(),
+  /** The checkouts of all lanes that have been listed. @type {Set<string>} */
+  repos: new Set(),
+  /** What shows while no lane is open. @type {"overview" | "new" | "integration"} */
+  view: "overview",
+  /** Whether a narrow screen shows the list in place of the overview. */
+  listShown: false,
   /** Those that wait for approval. @type {ToolCall[]} */
   toolCalls: [],
   /** @type {Open | undefined} */
@@ -47,9 +56,22 @@ export const state = {
   toast: undefined,
 };
 
+export const listedCards = () => state.sections?.flatMap((section) => section.lanes) ?? [];
+
+/** Finds a lane in the list, with the name of its section. @param {string} id */
+export function listed(id) {
+  for (const { name, lanes } of state.sections ?? []) {
+    const card = lanes.find((other) => other.lane_id === id);
+    if (card) return { need: name, card };
+  }
+}
+
 export const updates = new EventTarget();
 
 export const changed = () => void updates.dispatchEvent(new Event("change"));
+
+/** The addresses of the views that are no lane's. No lane's id starts with a plus sign. */
+export const links = { overview: "#/", newLane: "#/+new", integration: "#/+integration" };
 
 /** @param {string} id @param {Tab} tab */
 export const linkTo = (id, tab = "summary") => `#/${id}${tab === "summary" ? "" : `/${tab}`}`;

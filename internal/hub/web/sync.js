@@ -3,7 +3,7 @@
 import { HubError, changes, get, lanePath } from "./api.js";
 import { loadChanges } from "./diff.js";
 import { doubtHub, storePass } from "./identity.js";
-import { changed, state } from "./state.js";
+import { changed, listedCards, state } from "./state.js";
 
 /** @import {Open} from "./state.js" */
 
@@ -47,15 +47,16 @@ function refusal(error) {
 export function signOut(why = "") {
   storePass(null);
   stream.abort();
-  Object.assign(state, { session: "signed-out", signInProblem: why, groups: undefined, toolCalls: [], open: undefined, filter: "" });
+  Object.assign(state, { session: "signed-out", signInProblem: why, sections: undefined, toolCalls: [], open: undefined, filter: "" });
   changed();
 }
 
 export const loadBoard = serial(async () => {
   const limits = Object.entries(state.limits).map(([status, n]) => [status, String(n)]);
   const filter = state.filter.trim();
-  const board = await get(`/board?${new URLSearchParams([["q", filter], ...limits])}`);
-  Object.assign(state, { groups: board.groups, groupsFilter: filter, toolCalls: board.tool_calls });
+  const board = await get(`/board/sections?${new URLSearchParams([["q", filter], ...limits])}`);
+  Object.assign(state, { sections: board.sections, sectionsFilter: filter, toolCalls: board.tool_calls });
+  for (const card of listedCards()) state.repos.add(card.repo);
 });
 
 export const loadLane = serial(async () => {
@@ -101,6 +102,20 @@ export const loadAll = () => Promise.all([loadBoard(), loadLane()]);
 
 let stream = new AbortController();
 
+/** How long the stream has been silent. The hub sends something every two seconds. */
+let silentSeconds = 0;
+
+const maxSilentSeconds = 5;
+
+/** Notices a hub that holds the stream open and says nothing, as one does that is suspended or behind a dead tunnel. */
+export function watchSilence() {
+  // Ticks are counted, and not the clock's seconds, so that a page that was itself held up does not blame the hub.
+  setInterval(() => {
+    silentSeconds = document.hidden || state.session !== "live" ? 0 : silentSeconds + 1;
+    if (silentSeconds > maxSilentSeconds) lost(new Error("the hub is silent"));
+  }, 1000);
+}
+
 /**
  * Follows the hub's events, and reconnects. A hidden tab only polls: a browser
  * allows an origin six connections, which forgotten tabs would use up.
@@ -111,7 +126,7 @@ export async function follow() {
   try {
     if (document.hidden) await loadBoard();
     else {
-      for await (const ids of changes(mine.signal)) {
+      for await (const ids of changes(mine.signal, () => (silentSeconds = 0))) {
         state.session = "live";
         loadBoard();
         // What holds a pending lane is other lanes.
@@ -126,6 +141,47 @@ export async function follow() {
   changed();
   await sleep(document.hidden ? 10_000 : 1000);
   if (stream === mine && state.session !== "signed-out") follow();
+}
+
+/** The most lanes that one glance asks about. */
+const maxGlanced = 50;
+
+/** Finds out about edits to worktrees, applies and commits, which make no event. */
+export const glance = serial(async () => {
+  const { open, glances } = state;
+  const reviewed = new Set(listedCards().filter((card) => card.judged_tree && !card.dismissed).map((card) => card.lane_id));
+  const unseen = [...reviewed].filter((id) => !glances.has(id));
+  const seen = [...glances.keys()].filter((id) => reviewed.has(id));
+  const ids = [...new Set([...(open?.lane ? [open.id] : []), ...unseen, ...seen])].slice(0, maxGlanced);
+  if (ids.length === 0) return;
+
+  /** @type {{lanes: Glance[]}} */
+  const { lanes } = await get(`/board/glance?${new URLSearchParams({ lanes: ids.join() })}`);
+  for (const found of lanes) {
+    glances.delete(found.lane_id);
+    glances.set(found.lane_id, found);
+  }
+  const now = lanes.find((found) => found.lane_id === open?.id);
+  if (!open?.lane || !now) return;
+  // The report costs a reading of every file, so it is loaded only once for each thing that a glance finds.
+  const finding = JSON.stringify(now);
+  const differs = now.stale !== open.lane.stale || now.applied !== open.lane.applied || now.behind !== open.lane.behind;
+  if (differs && finding !== open.reloadedFor) await loadLane();
+  open.reloadedFor = differs ? finding : undefined;
+});
+
+/** Loads all that may have changed with no event. */
+export const refresh = () => Promise.all([loadBoard(), glance()]);
+
+/** Refreshes again and again, and rests for longer where that is costly. */
+export async function keepFresh() {
+  for (let rest = 500; ; ) {
+    await sleep(rest);
+    const began = performance.now();
+    if (!document.hidden && state.session === "live") await refresh();
+    const took = performance.now() - began;
+    rest = Math.min(Math.max(2000, 15 * took), 10_000);
+  }
 }
 
 /** Loads what makes no event: a running lane's output and connections. Its patch takes more reading. */

@@ -2,13 +2,6 @@
 
 type Status = "waiting_approval" | "failed" | "running" | "pending" | "completed";
 
-interface Group { status: Status; total: number; lanes: Card[] }
-
-interface Card {
-  lane_id: string; status: Status; repo: string; title: string; note: string; since: string;
-  approval_id: string; lines_added: number; lines_deleted: number; nothing_checked: boolean;
-}
-
 type OnBase = "passed" | "failed";
 
 interface Reason { kind: string; detail: string; output?: string; on_base?: OnBase; fix?: string }

@@ -1,0 +1,118 @@
+// An integration: its progress, who clashes with whom, and what can be applied.
+
+import { isStale } from "./card.js";
+import { control } from "./control.js";
+import { h } from "./dom.js";
+import { baseName, count, duration } from "./format.js";
+import { current, integrate, integrating, linkOf, outcomeOf, stopIntegration } from "./integration.js";
+import { finding, icon, notice, panel, unbroken } from "./parts.js";
+import { linkTo, links, listed, state } from "./state.js";
+
+/** @import {Child} from "./dom.js" */
+/** @import {Run} from "./integration.js" */
+
+/** Leads from the list back to the latest integration. */
+export function integrationRow() {
+  if (!current) return null;
+  const { mark, title } = outcomeOf(current);
+  return h("a.row.integration", { href: linkOf(current), "aria-current": !state.open && state.view === "integration" && "page" },
+    icon(mark), h("span.name", null, "Integration"), h("span.note", null, title));
+}
+
+export function integrationView() {
+  const run = current;
+  if (!run) return null;
+  const { report } = run;
+  const result = report?.result;
+  const { mark, title } = outcomeOf(run);
+  return h("div.sheet.integration", { key: run.id },
+    h("a.back", { href: links.overview }, icon("back"), "All lanes"),
+    h("header", null,
+      h("h1", { "aria-live": "polite" }, icon(mark), title),
+      !report?.done && control("button.stop", "Stop", run.id, () => stopIntegration(run))),
+    h("p.lead", null, result ? whatWasDone(result) : report?.done ? "" : "The lanes are merged onto your latest commit, and the checks run on the result."),
+    report?.error && h("div.panel.error", null, finding("failed", report.error)),
+    result && [...result.clashes.map(clashPanel), remarksPanel(result), passingPanel(run, result), checksPanel(result)],
+    report && progress(report),
+    result?.status === "failed" && result.log && h("p.help", null, "All the output is in ", h("code", null, result.log)));
+}
+
+/** @param {Integrated} result */
+function whatWasDone({ applied, repo, base_commit: base, check_runs: runs }) {
+  if (applied) return `The changes are in ${baseName(repo)}, uncommitted. Review and commit them there.`;
+  return `On ${base.slice(0, 10)} of ${baseName(repo)}${runs > 0 ? `, with ${count(runs, "run")} of the checks` : ""}. Your checkout is unchanged.`;
+}
+
+/** @param {string} id */
+const laneLink = (id) => h("a", { href: linkTo(id) }, id);
+
+/** Returns "a, b and c", with links. @param {string[]} ids @returns {Child[]} */
+const laneLinks = (ids) => ids.flatMap((id, i) => [i > 0 && (i === ids.length - 1 ? " and " : ", "), laneLink(id)]);
+
+/** @param {Reason} reason */
+const reasonRow = ({ detail, output }) => finding("failed", [h("p", null, detail), output && h("pre.output", { tabindex: 0 }, output)]);
+
+/** @param {Clash} clash @returns {Child[]} */
+function howItClashes({ with: others, exact, held, detail }) {
+  return exact && !held && others.length > 0 ? [" clashes with ", ...laneLinks(others)] : [` ${detail}`];
+}
+
+/** @param {Clash} clash */
+function clashPanel(clash) {
+  const { lane_id: id, conflicts, reasons, fix } = clash;
+  return h("section.panel.clash", { key: id },
+    h("h2", null, laneLink(id), howItClashes(clash)),
+    conflicts.map((path) => finding("failed", h("code", null, path), "conflict")),
+    reasons.filter((reason) => reason.kind !== "conflict" || conflicts.length === 0).map(reasonRow),
+    fix && h("p.remedy", null, unbroken(fix)));
+}
+
+/** The most paths that one line names. */
+const maxPaths = 10;
+
+/** Lists what else bears on the result. @param {Integrated} result */
+function remarksPanel({ problem, base_fails: baseFails, reasons, skipped, in_checkout: inCheckout, checkout_differs: paths, blocked }) {
+  const named = paths.slice(0, maxPaths).join(", ") + (paths.length > maxPaths ? ` and ${paths.length - maxPaths} more` : "");
+  const rows = [
+    problem && finding("failed", problem),
+    ...(baseFails ? reasons.map(reasonRow) : []),
+    ...skipped.map(({ lane_id: id, why }) => finding("skipped", [laneLink(id), h("p.quiet", null, `Left out: ${why}`)])),
+    inCheckout.length > 0 && finding("completed", [...laneLinks(inCheckout), h("p.quiet", null, "Applied earlier and not yet committed, so judged with these.")]),
+    paths.length > 0 && finding("caution", ["Your checkout has edits that the checks did not see", h("p.quiet", null, named)]),
+    blocked.length > 0 && finding("blocked", ["Blocked hosts", h("p.quiet", null, [...new Set(blocked.map(({ host }) => host))].join(", "))]),
+  ];
+  return rows.some(Boolean) && h("div.panel.remarks", null, rows);
+}
+
+/** Lists the lanes that pass together, and offers to apply them. @param {Run} run @param {Integrated} result */
+function passingPanel(run, { passing, applied, status, nothing_checked: unchecked }) {
+  if (passing.length === 0) return null;
+  const inCheckout = applied || passing.every((id) => listed(id)?.card.applied);
+  // What the person would apply must be what they have read of here.
+  const outdated = passing.filter((id) => {
+    const card = listed(id)?.card;
+    return card && (isStale(card) || card.judged_tree !== (run.trees.get(id) ?? card.judged_tree));
+  });
+  const title = inCheckout ? "In your checkout" : status === "passed" ? "Lanes" : passing.length === 1 ? "This one passes" : "These pass together";
+  const action = outdated.length > 0
+    ? [notice(`Changed since: ${outdated.join(", ")}.`), control("button.again", "Integrate again", integrating, () => integrate(passing, false))]
+    : [h("p.help", null, "Applying copies the result into your checkout, uncommitted."),
+      control("button.primary.apply", `Apply ${count(passing.length, "lane")}`, integrating, () => integrate(passing, true))];
+  return h("div.passing", null,
+    panel(title, passing.map((id) => finding(unchecked ? "caution" : "completed", [laneLink(id), h("p.quiet", null, listed(id)?.card.title)]))),
+    !inCheckout && h("div.finish", null, action));
+}
+
+/** @param {Integrated} result */
+function checksPanel({ checks, status }) {
+  if (checks.length === 0) return null;
+  return panel(status === "passed" ? "Checks" : "Checks of the lanes together", checks.map((check) =>
+    finding(check.status === "passed" ? "completed" : check.status, check.name, check.status === "skipped" ? "skipped" : duration(check.duration_ms))));
+}
+
+/** Shows the steps as they happen, and folds them away at the end. @param {Integration} report */
+function progress({ done, progress: lines }) {
+  if (lines.length === 0) return null;
+  const steps = h("ol.progress-lines", null, lines.map((line) => h("li", null, line)));
+  return done ? h("details.progress", null, h("summary", null, count(lines.length, "step")), steps) : h("div.panel", null, steps);
+}

@@ -1,0 +1,191 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/tools"
+)
+
+func rowOf(id string) string { return fmt.Sprintf(".row[data-lane=%q]", id) }
+
+// lists waits until a lane is the first under a heading of the list.
+func (b *browser) lists(section, id string) {
+	b.w.t.Helper()
+	b.until(fmt.Sprintf(`document.querySelector(".board #%s + .row")?.dataset.lane === %q`, section, id))
+}
+
+func TestDashboardFollowsWhatRaisesNoEvent(t *testing.T) {
+	w := newWorld(t)
+	w.configure(`{"tools": {"create_tool": true}}`)
+	edited := w.completed(w.run("edited", "touch src/b", "--own", "src"))
+	w.completed(w.run("taken", "echo c >src/c", "--own", "src"))
+	h, page := w.hub(), w.browser()
+	page.open(h.link)
+	page.lists("completed", "taken")
+	page.open(h.url + "/#/edited/log")
+	page.shows(".status", "Completed")
+
+	edit, err := filepath.Rel(w.repo, filepath.Join(edited.Worktree, "src/b"))
+	w.noError(err)
+	w.write(edit, "by hand\n")
+	w.ok("apply", "taken")
+	w.commit()
+	page.shows(rowOf("edited"), "Stale", "1 behind")
+	page.until(`/stale/i.test(document.querySelector(".status").textContent)`)
+	page.lists("applied", "taken")
+
+	// A tool call shows beneath the open lane, with its arguments as they will be saved.
+	r := w.laneward("tool", "--json", "create_tool", "name=greet", "description=Waves \U0001F469\u200d\U0001F4BB", `command=["echo", "hi"]`)
+	call := decode[tools.Result](w, r.stdout).ApprovalID
+	page.shows(".dock", `"command":["echo","hi"]`, "\U0001F469\\u200d\U0001F4BB")
+	page.fitsEverywhere("dock")
+	page.recordPosts()
+	at := page.aimAt(".dock .reject")
+	page.clickAt(at, 1)
+	page.shows(".dock", "Rejected")
+	page.clickAt(at, 1)
+	page.posted("/approvals/" + call)
+
+	resume := w.suspendProcess(h.Process.Pid)
+	page.shows(".connection", "Reconnecting")
+	page.shows(".toasts", "The hub is not answering")
+	page.fits("suspended")
+	resume()
+	page.shows(".connection", "Live")
+	h.end(syscall.SIGTERM)
+}
+
+func TestDashboardFindsALaneAmongMany(t *testing.T) {
+	w := newWorld(t)
+	w.write("../task", "Übersetze die Kasse\n\nMind the coupons.\n")
+	w.add("stored-1-old", `printf 'APPROVAL REQUIRED: Which?\n1. Red\n2. Blue\n'; touch src/x`, "--own", "src", "--brief", "../task")
+	w.storeLanes(200)
+	second := filepath.Join(w.dir, "website")
+	w.git("clone", "--quiet", w.repo, second)
+	h, page := w.hub(), w.browser()
+	h.expect(201, "POST /lanes", w.encode(map[string]any{
+		"lane_id": "broken", "repo": second, "owned_paths": []string{"src"}, "agent": "claude", "original_brief": "Mend the footer",
+	}))
+	page.open(h.link)
+	page.shows(".asked", "Which?\n1. Red\n2. Blue")
+	page.lists("troubled", "broken")
+	page.shows(rowOf("broken"), "website", "ANTHROPIC_API_KEY")
+	page.shows(".overview", "2 lanes need you", "Could not run", "ANTHROPIC_API_KEY", "Show more (176 left)")
+	page.fitsEverywhere("many")
+
+	w.ok("stop", "broken")
+	page.clickAt(page.aimAt(`[aria-label="Dismiss broken"]`), 1)
+	page.lists("dismissed", "broken")
+	page.shows("h1", "1 lane needs you")
+
+	for _, search := range []struct{ filter, id string }{{"stored-1", "stored-1"}, {"COUPONS übersetze", "stored-1-old"}, {"website", "broken"}} {
+		page.press("/")
+		evaluate[bool](page, `document.querySelector("#filter").select(), true`)
+		page.press(search.filter + kb.Enter)
+		page.until(fmt.Sprintf(`document.querySelector("h1")?.textContent === %q`, search.id))
+	}
+
+	// On a phone the list is one tap away, and starts on the first screen.
+	w.ok("reject", "stored-1-old")
+	w.awaitStatus("stored-1-old", lane.Failed)
+	perform(page, chromedp.EmulateViewport(360, 740))
+	page.open("about:blank")
+	page.open(h.url)
+	page.click(`.panes [aria-pressed="false"]`)
+	page.lists("failed", "stored-1-old")
+	page.until(`document.querySelector(".row").offsetHeight > 0 && document.querySelector(".row").getBoundingClientRect().top < 300`)
+	page.fits("many-list-narrow")
+}
+
+func TestDashboardStartsALane(t *testing.T) {
+	w := newWorld(t)
+	w.write("src/draft.txt", "uncommitted\n")
+	h, page := w.hub(), w.browser()
+	page.open(h.link)
+	page.shows("main", "No lanes yet")
+	page.recordPosts()
+	page.press("n")
+	page.shows("#repo", w.repo)
+	page.press("Copy the café draft")
+	w.add("first", "echo first >src/first.txt", "--own", "src")
+	page.lists("completed", "first")
+	page.press(", whole")
+	fill := func(field, text string) {
+		t.Helper()
+		evaluate[bool](page, fmt.Sprintf(`document.querySelector(%q).focus(), document.activeElement.select(), true`, field))
+		page.press(text)
+	}
+	refused := func(field, why string) {
+		t.Helper()
+		page.press(kb.Enter, chromedp.ModifierCtrl)
+		page.shows(fmt.Sprintf("[data-field=%q] .problem", field), why)
+		page.until(fmt.Sprintf(`document.activeElement.id === %q`, field))
+	}
+	refused("owned_paths", "Name what")
+	page.fitsEverywhere("new-lane")
+	page.press("src")
+	evaluate[bool](page, `document.querySelector("#agent").focus(), true`)
+	page.press(kb.End)
+	refused("command", "Give the command")
+	page.press("cat - src/draft.txt src/first.txt >src/out.txt")
+	fill("#depends_on", "frist")
+	refused("depends_on", `no lane named "frist"`)
+	fill("#depends_on", "first")
+	fill("#lane_id", "first")
+	refused("lane_id", "exists")
+	fill("#lane_id", kb.Backspace)
+	page.click("#dirty")
+
+	// The draft outlives a look at another lane.
+	page.click(rowOf("first"))
+	page.shows("h1", "first")
+	page.press("n")
+	page.until(`document.querySelector("#dirty")?.checked`)
+	evaluate[bool](page, "posts.length = 0, true")
+	at := page.aimAt(".start")
+	page.clickAt(at, 1)
+	page.clickAt(at, 2)
+	page.shows("h1", "copy-the-cafe-draft")
+	page.posted("/lanes")
+	done := w.awaitStatus("copy-the-cafe-draft", lane.Completed)
+	w.contains(w.read(done.Worktree, "src/out.txt"), "Copy the café draft, whole", "uncommitted\nfirst\n")
+}
+
+func TestDashboardIntegratesLanes(t *testing.T) {
+	w := newWorld(t, ".laneward/project.json", `{"version": 1, "checks": {"lane": [{"name": "test", "command": ["sh", "-c",
+		"if [ -e src/renamed ] && [ -e src/caller ]; then echo 'error: total is not defined'; exit 1; fi"]}]}}`)
+	for _, id := range []string{"renamed", "caller", "other"} {
+		w.completed(w.run(id, "echo "+id+" >src/"+id, "--own", "src"))
+	}
+	h, page := w.hub(), w.browser()
+	page.open(h.link)
+	page.recordPosts()
+	page.click(".ready header input")
+	page.shows(".ready header", "3 selected")
+	page.fitsEverywhere("selected")
+	at := page.aimAt(".integrate")
+	page.clickAt(at, 1)
+	page.clickAt(at, 2)
+	page.shows("h1", "3 lanes do not pass together")
+	page.posted("/integrations")
+	page.shows(".clash", "caller clashes with renamed", "total is not defined")
+	page.shows(".passing", "renamed", "other")
+	page.fitsEverywhere("clash")
+
+	// The result outlives a reload.
+	perform(page, chromedp.Reload())
+	page.clickAt(page.aimAt(".apply"), 1)
+	page.shows("h1", "Applied 2 lanes")
+	page.until(`document.querySelector(".board #applied")?.textContent === "Applied2"`)
+	page.fits("applied")
+	if got := w.git("status", "--porcelain"); got != "?? src/other\n?? src/renamed" {
+		t.Errorf("the checkout has %q", got)
+	}
+}
