@@ -9,6 +9,7 @@ import { baseName } from "./format.js";
 /** @typedef {{getLanguage(name: string): unknown, highlight(code: string, options: object): {value: string}}} Library */
 
 const libraryFile = "./vendor/highlight.js-11.13.0/highlight.min.js";
+const libraryHash = "sha384-l5I5lPiT6S8J2uREA39fXsCM/Z2bS+BAqdzXNgzL432/7ttfL17xIeC1Ybv/szye";
 
 /** In characters. A longer line stays plain, and so does what follows the first maxFile of a file. */
 const maxLine = 400;
@@ -28,13 +29,26 @@ const languages = new Map(Object.entries({
 /** @type {Promise<Library> | undefined} */
 let loading;
 
+/**
+ * By now another program may have the hub's port, so the browser first checks the file against
+ * its hash. The import then takes that copy, and makes no request.
+ * @returns {Promise<Library>}
+ */
+async function loadLibrary() {
+  const href = import.meta.resolve(libraryFile);
+  await new Promise((onload, onerror) => {
+    document.head.append(Object.assign(document.createElement("link"), { rel: "modulepreload", href, integrity: libraryHash, onload, onerror }));
+  });
+  return (await import(href)).default;
+}
+
 /** Returns the colours of a file's lines. A line that is not in the result stays plain. @param {string} path @param {DiffLine[]} lines */
 export async function colourFile(path, lines) {
   /** @type {Map<DiffLine, Colour[]>} */
   const colours = new Map();
   const ending = baseName(path).toLowerCase().split(".").at(-1) ?? "";
   const language = languages.get(ending) ?? ending;
-  loading ??= import(libraryFile).then((module) => module.default);
+  loading ??= loadLibrary();
   const library = await loading;
   if (!library.getLanguage(language)) return colours;
 

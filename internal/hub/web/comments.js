@@ -5,7 +5,7 @@ import { act, say } from "./actions.js";
 import { lanePath } from "./api.js";
 import { escapeHidden, signOf } from "./codeline.js";
 import { count } from "./format.js";
-import { changed } from "./state.js";
+import { changed, state } from "./state.js";
 
 /** How much code a comment quotes. */
 const maxQuotedLines = 20;
@@ -106,6 +106,8 @@ export const sending = (lane) => `comments on ${lane.lane_id}`;
 
 /** Sends the note and the comments as one revision. @param {Lane} lane */
 export function sendComments(lane) {
+  if (state.busy.has(sending(lane))) return;
+  forgetSent(lane);
   const { note } = draftOf(lane);
   const comments = written(lane);
   const sections = comments.map((comment) => [placeName(comment), ...comment.quote.map((line) => `> ${line}`), textOf(comment)].join("\n"));
