@@ -35,7 +35,9 @@ type site struct {
 	// draft is set if the container fills a layer. That counts towards the lane's disk limit.
 	draft    string
 	readOnly bool
-	servers  *services.Group
+	// hostEdits is set if work is the lane's worktree, which the person may edit at any time.
+	hostEdits bool
+	servers   *services.Group
 }
 
 // start starts a container on a site, behind the lane's gate and git guard.
@@ -43,7 +45,7 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 	spec := container.Spec{
 		Template: s.plan.Template, Dir: filepath.Join(s.lane.Dir, "box"),
 		Home: at.home, HomeLayers: at.homeLayers, HomeFiles: s.plan.HomeFiles,
-		Mounts: []sandbox.Mount{{Source: at.work, Layers: at.workLayers, Target: layout.Worktree, Writable: !at.readOnly}},
+		Mounts: []sandbox.Mount{{Source: at.work, Layers: at.workLayers, Target: layout.Worktree, Writable: !at.readOnly, HostEdits: at.hostEdits}},
 		Etc:    map[string][]byte{}, Disk: s.watchDisk(at.draft), Logs: s.logs,
 		Attach: []container.Attachment{
 			container.Gate(s.gate, use == forAgent),
@@ -113,7 +115,7 @@ func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.
 	c, err := s.start(ctx, use, site{
 		work: tree.Path(), git: tree.GitDir(), home: filepath.Join(l.Dir, "home"),
 		workLayers: on.work(), homeLayers: on.home(),
-		readOnly: l.Spec.ReadOnly && use == forAgent, servers: s.servers,
+		readOnly: l.Spec.ReadOnly && use == forAgent, hostEdits: true, servers: s.servers,
 	})
 	if err != nil {
 		return nil, errors.Join(err, takeBack(err, nil))

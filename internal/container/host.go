@@ -167,15 +167,16 @@ func (h *Host) start(ctx context.Context, spec Spec) (*Container, error) {
 		return nil, err
 	}
 	t := spec.Template
+	say := h.Progress.For(t.Owner)
 	started, unenforced, err := h.Runtime.Start(ctx, sandbox.Spec{
 		Owner: sandbox.Owner{Home: h.Dirs.ID(), Lane: t.Owner}, Image: t.Image.ID, Limits: t.Limits, Hosts: t.Hosts,
 		Dir: spec.Dir, Home: spec.Home, HomeLayers: spec.HomeLayers, HomeFiles: spec.HomeFiles,
-		Mounts: slices.Concat(spec.Mounts, hostMounts), Etc: etc, SystemFiles: spec.SystemFiles,
+		Mounts: slices.Concat(spec.Mounts, hostMounts), Etc: etc, SystemFiles: spec.SystemFiles, Warn: say.Warn,
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &Container{Unenforced: unenforced, sandbox: started, spec: spec, say: h.Progress.For(t.Owner)}, nil
+	return &Container{Unenforced: unenforced, sandbox: started, spec: spec, say: say}, nil
 }
 
 // hostMounts returns the mounts of the person's paths. When root runs Laneward,

@@ -11,6 +11,7 @@ import (
 	"github.com/opencontainers/runtime-spec/specs-go"
 	"golang.org/x/sys/unix"
 
+	"github.com/laneward/laneward/internal/sandbox/hostedits"
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -117,6 +118,27 @@ func (s *Spec) checkOverlays() error {
 	return nil
 }
 
+// followHostEdits keeps each overlay up to date whose directory the host may change.
+func (s *Sandbox) followHostEdits() error {
+	for _, m := range s.spec.Mounts {
+		if len(m.Layers) == 0 || !m.HostEdits {
+			continue
+		}
+		stop, err := hostedits.Follow(hostedits.Overlay{
+			Dir: m.Source, Layers: m.Layers, ReadOnly: !m.Writable, Warn: s.spec.Warn,
+			Mounted: s.container.first.procPath("root", m.Target), UserNamespace: s.container.first.procPath("ns", "user"),
+		})
+		if err != nil {
+			return fmt.Errorf("cannot watch %s for edits: %w", m.Source, err)
+		}
+		s.stopFollowing = append(s.stopFollowing, stop)
+	}
+	if len(s.stopFollowing) > 0 && s.container.Ended() {
+		return ErrNotRunning // what was opened may have been another process's
+	}
+	return nil
+}
+
 // scratchRemover returns a function that removes the overlays' scratch space once the
 // container has ended. Call it while the container runs.
 //
@@ -124,7 +146,7 @@ func (s *Spec) checkOverlays() error {
 // container's user namespace takes a fiftieth of the time of `podman unshare`, which
 // RemoveAll uses for whatever this leaves.
 func (s *Sandbox) scratchRemover() (remove func()) {
-	userNamespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/user", s.container.first.pid))
+	userNamespace, err := os.Open(s.container.first.procPath("ns", "user"))
 	if err != nil {
 		return func() {}
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,6 +46,11 @@ func openProcess(pid int) (*process, error) {
 }
 
 func (p *process) close() { p.pidfd.Close() }
+
+// procPath returns a path in the process's directory of /proc.
+func (p *process) procPath(dir, name string) string {
+	return filepath.Join("/proc", strconv.Itoa(p.pid), dir, name)
+}
 
 // ended is also true after close.
 func (p *process) ended() bool {

@@ -26,6 +26,8 @@ type Sandbox struct {
 	busy      bool // a command was started, and its end has not been seen
 
 	removeScratch func()
+	// stopFollowing has a function for each overlay that is shown the host's edits.
+	stopFollowing []func()
 
 	memoryCgroup string // the container's cgroup directory, or "" if that does not limit memory
 	oomKills     int    // how many processes the kernel had killed when the last command ended
@@ -42,6 +44,9 @@ func Start(ctx context.Context, e *engine.Engine, spec Spec) (*Sandbox, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.removeScratch = s.scratchRemover()
+	if err := s.followHostEdits(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
 	cgroup := filepath.Join(engine.CgroupRoot, cgroupOf(s.container.first.pid))
 	s.Unenforced = spec.Limits.unenforced(cgroup, RlimitPerNamespace())
 	if spec.Limits.Memory > 0 && !slices.Contains(s.Unenforced, "memory") {
@@ -151,6 +156,9 @@ func (s *Sandbox) Close() error {
 
 // End ends the container. Once it returns nil, no process of it is left.
 func (s *Sandbox) End() error {
+	for _, stop := range s.stopFollowing {
+		stop()
+	}
 	if s.guest != nil {
 		defer s.guest.conn.Close()
 	}

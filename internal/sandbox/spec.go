@@ -54,6 +54,8 @@ type Spec struct {
 	// Etc holds the files of the read-only layout.Etc.
 	Etc    map[string][]byte
 	Limits Limits
+	// Warn tells the person of trouble while the container runs. A Mount with HostEdits needs it.
+	Warn func(format string, args ...any)
 }
 
 // Mount makes a host path visible in the container.
@@ -63,6 +65,8 @@ type Mount struct {
 	// Layers are directories whose files show where Source has none, the uppermost
 	// first. The container cannot change them: what it writes goes to Source.
 	Layers []string
+	// HostEdits says that the host may change Source while the container runs. With Layers, it takes work to show that.
+	HostEdits bool
 	// KeepLabel marks a path that is the person's own, whose SELinux label must not change.
 	KeepLabel bool
 }
