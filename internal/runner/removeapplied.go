@@ -43,7 +43,7 @@ func (r *Runner) RemoveApplied(ctx context.Context, id string) (*removal.Kept, e
 	}
 	defer locked.Unlock()
 	if !r.Reports.IsApplied(ctx, locked.Lane) {
-		return nil, fault.Input("lane %s has work that is newer than what was applied", id).Hint("laneward diff %s", id)
+		return nil, fault.Input("lane %s has work that is not applied", id).Hint("laneward diff %s", id)
 	}
 	return r.Remover.Remove(ctx, locked, false)
 }

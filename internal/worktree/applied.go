@@ -26,7 +26,6 @@ func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *Repo)
 	if err != nil {
 		return false, err
 	}
-	view.bases = []string{change.Base}
 	s, err := w.newSearch(ctx, change, view, nil)
 	if err != nil {
 		return false, err
@@ -35,16 +34,17 @@ func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *Repo)
 	if err != nil {
 		return false, err
 	}
-	if err := s.start(ctx); err != nil {
+	commits, err := view.commitsBeyond(ctx, change.Base)
+	if err != nil {
 		return false, err
 	}
 	for _, f := range s.found.Files {
-		taken, err := s.isTaken(ctx, f, s.commits)
+		taken, err := s.isTaken(ctx, f, commits)
 		if err == nil && !taken && change.Base != w.Base && !f.Revised {
 			// A lane stacked between the change's lane and this one may have edited the
 			// same lines again. So also accept the file as this lane's base has it.
 			combined := delta{f.Path, f.delta().from, base.version(f.Path)}
-			taken, err = s.isTaken(ctx, newFinding(combined), s.commits)
+			taken, err = s.isTaken(ctx, newFinding(combined), commits)
 		}
 		if err != nil || !taken {
 			return false, err

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -23,13 +24,16 @@ type checkoutView struct {
 	head string
 	// bases and earlierHeads are what the history must reach. Add to them before asking for it.
 	bases, earlierHeads []string
+	// spareBases are seldom needed. The history goes back to them only when it is asked for one.
+	spareBases []string
 
-	stamper fileio.Stamper
-	stamps  map[string]fileio.Stamp
-	files   map[string]rawFile
-	graph   *history.Graph
-	diffs   map[string]map[string]delta // by commit, then by path
-	blobs   map[string]clues.Lines
+	stamper  fileio.Stamper
+	stamps   map[string]fileio.Stamp
+	files    map[string]rawFile
+	graph    *history.Graph
+	advances map[string]*history.Advance
+	diffs    map[string]map[string]delta // by commit, then by path
+	blobs    map[string]clues.Lines
 }
 
 func (r *Repo) view(ctx context.Context) (*checkoutView, error) {
@@ -37,7 +41,7 @@ func (r *Repo) view(ctx context.Context) (*checkoutView, error) {
 	head, err := r.checkoutGit().Lookup(ctx, "HEAD")
 	return &checkoutView{
 		repo: r, head: head, stamper: stamper, stamps: map[string]fileio.Stamp{}, files: map[string]rawFile{},
-		diffs: map[string]map[string]delta{}, blobs: map[string]clues.Lines{},
+		diffs: map[string]map[string]delta{}, blobs: map[string]clues.Lines{}, advances: map[string]*history.Advance{},
 	}, err
 }
 
@@ -119,17 +123,38 @@ func readLines(ctx context.Context, root *os.Root, f diskFile) (clues.Lines, err
 	return clues.LinesOf(content), err
 }
 
+// history returns a graph that reaches from HEAD to base. There must be a HEAD.
+func (v *checkoutView) history(ctx context.Context, base string) (_ *history.Graph, err error) {
+	if v.graph != nil && slices.Contains(v.bases, base) {
+		return v.graph, nil
+	}
+	if !slices.Contains(v.bases, base) {
+		v.bases = slices.Concat(v.bases, v.spareBases, []string{base})
+	}
+	v.graph, err = history.Load(ctx, v.repo.commonGit(), v.head, v.bases, v.earlierHeads)
+	return v.graph, err
+}
+
 // commitsBeyond returns the commits that HEAD has and neither base nor any of the earlier heads has, newest first.
-func (v *checkoutView) commitsBeyond(ctx context.Context, base string, earlierHeads ...string) (_ []history.Commit, err error) {
+func (v *checkoutView) commitsBeyond(ctx context.Context, base string, earlierHeads ...string) ([]history.Commit, error) {
 	if v.head == "" || v.head == base {
 		return nil, nil
 	}
-	if v.graph == nil {
-		if v.graph, err = history.Load(ctx, v.repo.commonGit(), v.head, v.bases, v.earlierHeads); err != nil {
-			return nil, err
-		}
+	graph, err := v.history(ctx, base)
+	if err != nil {
+		return nil, err
 	}
-	return v.graph.Beyond(base, earlierHeads...), nil
+	return graph.Beyond(base, earlierHeads...), nil
+}
+
+// advanceFrom returns nil unless HEAD is an earlier head or descends from it.
+func (v *checkoutView) advanceFrom(ctx context.Context, earlierHead string) *history.Advance {
+	advance, known := v.advances[earlierHead]
+	if !known && earlierHead != "" && v.head != "" {
+		advance = history.AdvanceBetween(ctx, v.repo.commonGit(), earlierHead, v.head)
+		v.advances[earlierHead] = advance
+	}
+	return advance
 }
 
 // loadDiffs fills v.diffs with how each commit differs from its first parent. g is a lane's

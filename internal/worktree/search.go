@@ -19,9 +19,10 @@ type search struct {
 	applies []*applyRecord
 	found   *findings
 
-	// commits are those that HEAD has beyond the base, and inHead has their ids.
-	commits []history.Commit
-	inHead  map[string]bool
+	// advance, unless it is nil, has all the commits that are new since the findings were made.
+	advance *history.Advance
+	// inHead has the commits that HEAD has beyond the base. It is nil until that is needed.
+	inHead map[string]bool
 	// watched lists the checkout's files that the answer depends on.
 	watched []string
 	// converted has the checkout's files as git would store them. It is nil until that is needed.
@@ -44,25 +45,8 @@ func (w *Worktree) newSearch(ctx context.Context, change JudgedChange, view *che
 	return s, err
 }
 
-// start lists the commits to search.
-func (s *search) start(ctx context.Context) (err error) {
-	s.commits, err = s.view.commitsBeyond(ctx, s.change.Base)
-	s.inHead = make(map[string]bool, len(s.commits))
-	for _, c := range s.commits {
-		s.inHead[c.ID] = true
-	}
-	return err
-}
-
 // run reports whether the change is not empty, and all of it is taken. It brings s.found up to date.
 func (s *search) run(ctx context.Context) (applied bool, err error) {
-	if err := s.start(ctx); err != nil {
-		return false, err
-	}
-	unsearched, err := s.view.commitsBeyond(ctx, s.change.Base, s.found.Searched)
-	if err != nil {
-		return false, err
-	}
 	applied = len(s.found.Files) > 0
 	searchedFiles := 0
 	for i, f := range s.found.Files {
@@ -70,9 +54,9 @@ func (s *search) run(ctx context.Context) (applied bool, err error) {
 		if !applied && len(s.applies) == 0 {
 			break
 		}
-		commits := s.commits
-		if i < s.found.SearchedFiles && f.Commit == "" {
-			commits = unsearched
+		commits, err := s.commitsToSearch(ctx, f, i < s.found.SearchedFiles)
+		if err != nil {
+			return false, err
 		}
 		taken, err := s.isTaken(ctx, f, commits)
 		if err != nil {
@@ -90,9 +74,33 @@ func (s *search) run(ctx context.Context) (applied bool, err error) {
 	return applied, nil
 }
 
+// commitsToSearch returns the commits that may have taken a delta unseen. If f names
+// a commit that HEAD no longer has, it clears that.
+func (s *search) commitsToSearch(ctx context.Context, f *finding, searchedBefore bool) ([]history.Commit, error) {
+	switch {
+	case searchedBefore && s.advance != nil:
+		return s.advance.Commits, nil
+	case searchedBefore && f.Commit == "":
+		return s.view.commitsBeyond(ctx, s.change.Base, s.found.Searched)
+	case s.inHead[f.Commit]:
+		return nil, nil
+	}
+	commits, err := s.view.commitsBeyond(ctx, s.change.Base)
+	if s.inHead == nil {
+		s.inHead = make(map[string]bool, len(commits))
+		for _, c := range commits {
+			s.inHead[c.ID] = true
+		}
+	}
+	if !s.inHead[f.Commit] {
+		f.Commit = ""
+	}
+	return commits, err
+}
+
 // isTaken reports whether one of the commits took a delta, or the checkout's file has it.
 func (s *search) isTaken(ctx context.Context, f *finding, commits []history.Commit) (_ bool, err error) {
-	if s.inHead[f.Commit] {
+	if f.Commit != "" {
 		return true, nil
 	}
 	if f.Commit, err = s.findCommit(ctx, f, commits[:min(len(commits), maxSearchedCommits)]); err != nil {

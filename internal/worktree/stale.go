@@ -108,3 +108,12 @@ func (w *Worktree) saveSighting(s *sighting.Sighting) {
 func (w *Worktree) stampRecords(stamper fileio.Stamper) fileio.Stamp {
 	return stamper.OfTrees(w.hostPath(baselineRecord), w.hostPath(setupRecord), w.hostPath(layersRecord))
 }
+
+// SightedTree returns the tree that the last Matches or SeemsToMatch found in the worktree, or "" if that is not known.
+func (w *Worktree) SightedTree() string {
+	last := sighting.Load(w.hostPath(sightingRecord))
+	if last == nil || w.IsLent() {
+		return ""
+	}
+	return last.Result.Tree
+}

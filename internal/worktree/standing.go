@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
-	"github.com/laneward/laneward/internal/worktree/sighting"
+	"github.com/laneward/laneward/internal/worktree/history"
 )
 
 // Standing is where a lane stands against its checkout.
@@ -40,6 +40,8 @@ type answerKey struct{ Dir, Tree string }
 type answer struct {
 	Standing   Standing
 	Base, Head string
+	// BaseInHead says that Head descends from Base, so that every later commit is one more beyond Base.
+	BaseInHead bool
 	// Stamp stands for the lane's apply records, and for the Watched files of the checkout.
 	Stamp   fileio.Stamp
 	Watched []string
@@ -68,15 +70,13 @@ func (r *Repo) Standings(ctx context.Context, lanes []LaneTree) ([]Standing, err
 	outdated := slices.DeleteFunc(slices.Clone(lanes), func(l LaneTree) bool { return l.isAnswered(view, known[l.key()]) })
 	searches := make([]*search, len(outdated))
 	for i, l := range outdated {
-		view.bases = append(view.bases, l.Worktree.Base)
-		if searches[i] = l.resumeSearch(ctx, view); searches[i] != nil && searches[i].found.Searched != "" {
-			view.earlierHeads = append(view.earlierHeads, searches[i].found.Searched)
-		}
+		searches[i] = l.resumeSearch(ctx, view)
+		l.planHistory(ctx, view, known[l.key()], searches[i])
 	}
 	learned := false
 	for i, l := range outdated {
 		before := known[l.key()]
-		now, err := l.answer(ctx, view, searches[i])
+		now, err := l.answer(ctx, view, before, searches[i])
 		if err != nil {
 			return nil, err
 		}
@@ -138,11 +138,53 @@ func (l LaneTree) resumeSearch(ctx context.Context, view *checkoutView) *search 
 	return s
 }
 
-// answer works out a standing with s, which may be nil. If the search fails, the answer has no stamp, and so is not used again.
-func (l LaneTree) answer(ctx context.Context, view *checkoutView, s *search) (answer, error) {
+// advanceSince returns the commits that the lane has fallen behind since an answer, or nil if they cannot be told that way.
+func (l LaneTree) advanceSince(ctx context.Context, view *checkoutView, a answer) *history.Advance {
+	if a.Base != l.Worktree.Base || !a.BaseInHead && a.Head != view.head {
+		return nil
+	}
+	return view.advanceFrom(ctx, a.Head)
+}
+
+// planHistory tells the view how far back the lane needs the history. s may be nil.
+func (l LaneTree) planHistory(ctx context.Context, view *checkoutView, before answer, s *search) {
+	advance := l.advanceSince(ctx, view, before)
+	if advance != nil && s != nil && s.found.Searched == advance.From {
+		s.advance = advance
+	}
+	if advance != nil && (s == nil || s.advance != nil) {
+		view.spareBases = append(view.spareBases, l.Worktree.Base)
+		return
+	}
+	view.bases = append(view.bases, l.Worktree.Base)
+	if s != nil && s.found.Searched != "" {
+		view.earlierHeads = append(view.earlierHeads, s.found.Searched)
+	}
+}
+
+// countBehind returns an answer that says only how far the lane is behind.
+func (l LaneTree) countBehind(ctx context.Context, view *checkoutView, before answer) (answer, error) {
 	a := answer{Base: l.Worktree.Base, Head: view.head}
-	beyond, err := view.commitsBeyond(ctx, a.Base)
-	a.Standing.Behind = len(beyond)
+	if view.head == "" {
+		return a, nil
+	}
+	if advance := l.advanceSince(ctx, view, before); advance != nil {
+		a.Standing.Behind = before.Standing.Behind + len(advance.Commits)
+		a.BaseInHead = before.BaseInHead
+		return a, nil
+	}
+	graph, err := view.history(ctx, a.Base)
+	if err != nil {
+		return a, err
+	}
+	a.Standing.Behind = len(graph.Beyond(a.Base))
+	a.BaseInHead = graph.LeadsToHead(a.Base)
+	return a, nil
+}
+
+// answer works out a standing with s, which may be nil. If the search fails, the answer has no stamp, and so is not used again.
+func (l LaneTree) answer(ctx context.Context, view *checkoutView, before answer, s *search) (answer, error) {
+	a, err := l.countBehind(ctx, view, before)
 	if err != nil || s == nil {
 		return a, err
 	}
@@ -172,13 +214,4 @@ func saveCached(file string, value any) {
 	if errors.Join(err, f.Close()) != nil || os.Rename(f.Name(), file) != nil {
 		_ = os.Remove(f.Name())
 	}
-}
-
-// SightedTree returns the tree that the last Matches or SeemsToMatch found in the worktree, or "" if that is not known.
-func (w *Worktree) SightedTree() string {
-	last := sighting.Load(w.hostPath(sightingRecord))
-	if last == nil || w.IsLent() {
-		return ""
-	}
-	return last.Result.Tree
 }

@@ -81,10 +81,25 @@ func (g *Graph) fill(lines []string) {
 	}
 }
 
+// HasBase reports whether Load was given the base, and found it.
+func (g *Graph) HasBase(base string) bool {
+	_, found := slices.BinarySearch(g.bases, base)
+	return found
+}
+
+// LeadsToHead reports whether a base is the head or one of its ancestors.
+func (g *Graph) LeadsToHead(base string) bool {
+	position, inGraph := g.index[base]
+	if !inGraph {
+		return g.HasBase(base) // it is the commit that all share
+	}
+	return g.reachable(g.head)[position]
+}
+
 // Beyond returns the commits that the head has and neither base nor any of the tips has, newest
 // first. It returns none for a base that Load was not given or did not find.
 func (g *Graph) Beyond(base string, tips ...string) (beyond []Commit) {
-	if _, known := slices.BinarySearch(g.bases, base); !known {
+	if !g.HasBase(base) {
 		return nil
 	}
 	inHead := g.reachable(g.head)
@@ -115,6 +130,28 @@ func (g *Graph) reachable(tips ...string) []bool {
 		}
 	}
 	return reached
+}
+
+// An Advance is the way from an earlier head to one that descends from it.
+type Advance struct {
+	From string
+	// Commits are the new ones, newest first.
+	Commits []Commit
+}
+
+// AdvanceBetween returns nil if from is not head or one of its ancestors, or if git cannot tell.
+// Unlike Load, it reads no commit that the two share.
+func AdvanceBetween(ctx context.Context, g git.Client, from, head string) *Advance {
+	if from == head {
+		return &Advance{From: from}
+	}
+	out, err := g.Text(ctx, "rev-list", "--parents", head, "^"+from, "--")
+	if err != nil || !strings.Contains(out, from) { // it must be the parent of a new commit
+		return nil
+	}
+	between := &Graph{index: map[string]int{}}
+	between.fill(git.Lines(out))
+	return &Advance{From: from, Commits: between.commits}
 }
 
 func lines(texts []string) io.Reader { return strings.NewReader(strings.Join(texts, "\n") + "\n") }

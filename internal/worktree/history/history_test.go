@@ -24,6 +24,7 @@ func TestBeyondAgreesWithGit(t *testing.T) {
 	fork := commit("fork", "HEAD")
 	left, right := commit("left", fork), commit("right", fork)
 	head := commit("head", commit("merge", left, right))
+	g := git.Client{GitDir: filepath.Join(dir, ".git")}
 	missing := strings.Repeat("1", len(head))
 
 	for _, bases := range [][]string{
@@ -31,7 +32,7 @@ func TestBeyondAgreesWithGit(t *testing.T) {
 		{commit("a base of Laneward's", right), commit("ahead", head)},
 		{left, commit("unrelated")},
 	} {
-		graph, err := Load(t.Context(), git.Client{GitDir: filepath.Join(dir, ".git")}, head, append(bases, missing), []string{missing})
+		graph, err := Load(t.Context(), g, head, append(bases, missing), []string{missing})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -42,6 +43,11 @@ func TestBeyondAgreesWithGit(t *testing.T) {
 			}
 			slices.Sort(got)
 			want := slices.Sorted(slices.Values(git.Lines(gittest.Git(t, dir, "rev-list", base+".."+head))))
+			_, notAncestor := gittest.TryGit(dir, "merge-base", "--is-ancestor", base, head)
+			advance := AdvanceBetween(t.Context(), g, base, head)
+			if leads := notAncestor == nil; graph.LeadsToHead(base) != leads || (advance != nil) != leads || leads && len(advance.Commits) != len(want) {
+				t.Errorf("%s of %v: it leads to the head: %t; the advance is %v", base, bases, graph.LeadsToHead(base), advance)
+			}
 			if !slices.Equal(got, want) {
 				t.Errorf("beyond %s of %v: got %v, want %v", base, bases, got, want)
 			}
