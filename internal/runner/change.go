@@ -40,6 +40,9 @@ func (r *Runner) Apply(ctx context.Context, id, dir string, force bool) (_ *repo
 	if err != nil {
 		return nil, "", err
 	}
+	if err := r.Reports.NoteUndoneApplies(ctx, into.Root); err != nil {
+		return nil, "", err
+	}
 	job := apply.Job{Dirs: r.Dirs, Store: r.Store, Locked: locked, Into: into, Force: force, Say: r.say(id)}
 	if err := job.Run(ctx); err != nil {
 		return nil, "", err

@@ -33,7 +33,7 @@ func (r *Runner) Integrate(ctx context.Context, req IntegrateRequest) (*report.I
 	if err != nil {
 		return nil, err
 	}
-	job := &integrate.Job{Supervisor: r.Supervisor, Reports: r.Reports, Into: into, Apply: req.Apply, Say: r.say("")}
+	job := &integrate.Job{Supervisor: r.Supervisor, Into: into, Apply: req.Apply, Say: r.say("")}
 	if err := job.Select(ctx, req.Lanes); err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}

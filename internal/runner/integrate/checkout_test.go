@@ -115,3 +115,15 @@ func TestAnInterruptLeavesNothing(t *testing.T) {
 	p.onCheck = nil
 	want(t, "runs afterwards", p.integrate(passed).CheckRuns, "1")
 }
+
+func TestARebasedLaneReplacesWhatWasApplied(t *testing.T) {
+	p := newProject(t)
+	a := p.lane("a", "lib", "func:one")
+	p.commit(gittest.Files{"src/later": "text\n"})
+	p.apply("a")
+	_, _, err := p.Runner.Rebase(t.Context(), "a", "")
+	check(t, err)
+	p.edit(a, gittest.Files{"src/lib": "func:two\n"})
+	p.integrate(passed, "--apply")
+	want(t, "checkout", p.sources(), "[later=text lib=func:two]")
+}

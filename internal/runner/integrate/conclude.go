@@ -42,6 +42,13 @@ func (j *Job) conclude(ctx context.Context, temporary *store.Locked, g *merger) 
 	return err
 }
 
+// concludeWithNoLanes finishes an integration that has nothing left to judge. It passes unless conflicts are the cause.
+func (j *Job) concludeWithNoLanes() {
+	if len(j.Result.Clashes) == 0 {
+		j.Result.Status, j.Result.NothingChecked = lane.CheckPassed, true
+	}
+}
+
 // takeResult checks that the result is not out of date, and applies it if that is asked for. from is where the patch starts.
 func (j *Job) takeResult(ctx context.Context, temporary *store.Locked, from string) error {
 	incoming := slices.DeleteFunc(slices.Clone(j.members), func(m *member) bool { return m.inCheckout })

@@ -24,7 +24,9 @@ func (j *Job) Flags(ctx context.Context, given lane.Spec) (lane.Spec, error) {
 		}
 		all = all.With(own)
 	}
-	all.Image = j.image(given.Image)
+	if given.Image == "" {
+		all.Image = j.image()
+	}
 	all.Env = j.agreed("--env", all.Env, given.Env, environ.Name)
 	all.MapHosts = j.agreed("--map-host", all.MapHosts, given.MapHosts, environ.Name)
 	all.Mounts = j.agreed("--mount", j.existing(all.Mounts), given.Mounts, mountTarget)
@@ -92,16 +94,16 @@ func mountTarget(entry string) string {
 }
 
 // image returns the image that the lanes name, unless they disagree.
-func (j *Job) image(given string) (image string) {
+func (j *Job) image() (image string) {
 	for _, m := range j.members {
 		own := m.lane.Spec.Image
-		if own != "" && image != "" && own != image && given == "" {
+		if own != "" && image != "" && own != image {
 			j.Say.Warn("the lanes disagree on --image, so the checks run in the project's; to choose, give integrate that flag")
 			return ""
 		}
 		image = cmp.Or(own, image)
 	}
-	return cmp.Or(given, image)
+	return image
 }
 
 // database is true if any lane had --db, false if all had --no-db, and nil otherwise.

@@ -40,6 +40,8 @@ type project struct {
 	t *testing.T
 	// onCheck, if set, is called at the start of each run of the check.
 	onCheck func(*containertest.Call)
+	// silent keeps the check from saying why it fails.
+	silent bool
 	// runs counts the runs of the check in the last integration.
 	runs int
 }
@@ -67,7 +69,9 @@ func (p *project) link(call *containertest.Call, _ []string) int {
 	}
 	for _, word := range words {
 		if name, calls := strings.CutPrefix(word, "call:"); calls && !slices.Contains(words, "func:"+name) {
-			fmt.Fprintln(call.Stdout, "undefined:", name)
+			if !p.silent {
+				fmt.Fprintln(call.Stdout, "undefined:", name)
+			}
 			return 1
 		}
 	}

@@ -24,7 +24,6 @@ import (
 type Job struct {
 	// Supervisor runs the checks, and leads to the person's state.
 	Supervisor *attempt.Supervisor
-	Reports    *report.Reader
 	Into       *worktree.Repo
 	// Apply copies a passing result into the checkout.
 	Apply bool
@@ -34,6 +33,8 @@ type Job struct {
 	Result *report.Integration
 	// members are the lanes to be judged, in the order of merging.
 	members []*member
+	// applied says, by id, whether the checkout or its history has a lane's change.
+	applied map[string]bool
 }
 
 // HasLanes reports whether Select has found anything to judge.
@@ -47,6 +48,10 @@ func (j *Job) Run(ctx context.Context, temporary *store.Locked, p *plan.Plan) er
 	}
 	if err := j.leaveOutConflicts(ctx, merger); err != nil {
 		return err
+	}
+	if !j.HasLanes() {
+		j.concludeWithNoLanes()
+		return nil
 	}
 	j.warnOfDroppedChecks(p)
 	if err := j.judge(ctx, temporary, p, merger); err != nil {

@@ -29,7 +29,17 @@ func TestARenameAndACallAmongTenLanes(t *testing.T) {
 			p.lane(id, id, "text")
 		}
 	}
-	result := p.integrate(failed, "--apply")
+	// With no clue in the output, the runs give out, and the command that is offered goes on from there.
+	p.silent = true
+	result := p.integrate(failed)
+	_, rest, offered := strings.Cut(result.Clashes[0].Fix, "to tell which: laneward integrate ")
+	if result.CheckRuns > 6 || !offered || !slices.Contains(result.Clashes[0].With, "rename") {
+		t.Fatalf("got %+v", result)
+	}
+	want(t, "narrowed", clashes(p.integrate(failed, strings.Fields(rest)...)), "caller fails together with rename")
+
+	p.silent = false
+	result = p.integrate(failed, "--apply")
 	want(t, "clashes", clashes(result), "caller fails together with rename")
 	want(t, "output", result.Clashes[0].Reasons[0].Output, "undefined: greet")
 	want(t, "checkout", p.sources(), "[lib=func:greet]")

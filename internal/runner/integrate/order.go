@@ -2,11 +2,9 @@ package integrate
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -75,31 +73,15 @@ func (j *Job) earlierLanes(ctx context.Context, m *member) (members []*member, m
 			continue
 		}
 		applied, err := m.tree.IsApplied(ctx, change, j.Into)
-		if err == nil && !applied {
-			applied, err = j.isAppliedAsRevised(ctx, id)
-		}
 		if err != nil {
 			return nil, nil, err
 		}
-		if !applied && !slices.Contains(missing, id) {
+		// The checkout may instead have that lane as it was revised later.
+		if !applied && !j.applied[id] && !slices.Contains(missing, id) {
 			missing = append(missing, id)
 		}
 	}
 	return members, missing, nil
-}
-
-// isAppliedAsRevised reports whether the lane with that id exists, and its present change is applied.
-func (j *Job) isAppliedAsRevised(ctx context.Context, id string) (bool, error) {
-	l, err := j.Supervisor.Store.Get(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	if l.Repository != j.Into.CommonDir || l.Verdict == nil || len(l.Verdict.Changed) == 0 {
-		return false, nil
-	}
-	return j.isApplied(ctx, l)
 }
 
 func (j *Job) lacksEarlier(m *member, missing []string) error {

@@ -1,6 +1,7 @@
 package integrate
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -34,7 +35,7 @@ func (j *Job) describe(found search.Result, t *trials) {
 		if why.conflict != nil {
 			j.addClash(conflictClash(&conflict{m, why.conflict.paths}, with))
 		} else {
-			j.addClash(failedClash(m, with, clash.Exact, why.reasons))
+			j.addClash(failedClash(m, with, clash, why.reasons))
 		}
 	}
 	for _, m := range j.membersAt(found.Held) {
@@ -47,20 +48,36 @@ func (j *Job) addClash(clash report.Clash) {
 	j.Result.Clashes = append(j.Result.Clashes, clash)
 }
 
-func failedClash(m *member, with []*member, exact bool, reasons []lane.Reason) report.Clash {
-	clash := report.Clash{ID: m.lane.ID, With: idsOf(with), Exact: exact, Reasons: reasons}
-	switch names := plain.Some(clash.With); {
+func failedClash(m *member, with []*member, found search.Clash, reasons []lane.Reason) report.Clash {
+	clash := report.Clash{ID: m.lane.ID, With: idsOf(with), Exact: found.Exact, Reasons: reasons, Fix: fixFor(m, with)}
+	partner := plain.Some(clash.With)
+	if len(with) > 1 {
+		partner = "one of " + partner
+	}
+	switch {
 	case len(with) == 0:
 		clash.Detail = "fails on HEAD"
-	case exact:
-		clash.Detail = "fails together with " + names
-	case len(with) == 1:
-		clash.Detail = "fails together with " + names + ", and was not tried without it"
+	case found.MayFailAlone:
+		clash.Detail = "fails on HEAD, or together with " + partner
 	default:
-		clash.Detail = "fails on HEAD or with one of " + names + "; more runs would tell which"
+		clash.Detail = "fails together with " + partner
 	}
-	clash.Fix = fixFor(m, with)
+	if !found.Exact {
+		clash.Fix += "; to tell which: laneward integrate " + strings.Join(idsWithNeeds(append(with, m)), " ")
+	}
 	return clash
+}
+
+// idsWithNeeds returns the ids of the members and of all that they need, each once.
+func idsWithNeeds(members []*member) (ids []string) {
+	for _, m := range members {
+		for _, id := range append(idsOf(m.needs), m.lane.ID) {
+			if !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
 }
 
 func conflictClash(c *conflict, with []*member) report.Clash {

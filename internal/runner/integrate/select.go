@@ -49,6 +49,9 @@ func (j *Job) Select(ctx context.Context, ids []string) error {
 	if err != nil {
 		return err
 	}
+	if err := j.findApplied(ctx, judged); err != nil {
+		return err
+	}
 	uncommitted, err := j.Into.UncommittedPaths(ctx)
 	if err != nil {
 		return err
@@ -79,7 +82,7 @@ func (j *Job) Select(ctx context.Context, ids []string) error {
 	}
 	j.Result.Lanes = idsOf(askedOf(j.members))
 	if !j.HasLanes() {
-		j.Result.Status, j.Result.NothingChecked = lane.CheckPassed, true
+		j.concludeWithNoLanes()
 	}
 	return nil
 }
@@ -120,7 +123,7 @@ func (j *Job) addIfInCheckout(ctx context.Context, l *lane.Lane, uncommitted []s
 		_, found := slices.BinarySearch(uncommitted, name)
 		return found
 	}
-	if !slices.ContainsFunc(l.Verdict.Changed, isUncommitted) {
+	if !j.applied[l.ID] || !slices.ContainsFunc(l.Verdict.Changed, isUncommitted) {
 		return nil
 	}
 	m, err := j.newMember(ctx, l)
@@ -128,13 +131,16 @@ func (j *Job) addIfInCheckout(ctx context.Context, l *lane.Lane, uncommitted []s
 		return context.Cause(ctx) // a damaged lane must not hold up the others; its files count as the person's edits
 	}
 	lacking, err := m.tree.PathsLacking(ctx, m.change, j.Result.Base)
-	if err != nil || len(lacking) == 0 || len(slices.DeleteFunc(lacking, isUncommitted)) > 0 {
+	if err != nil || len(lacking) == 0 {
 		return context.Cause(ctx)
 	}
-	if m.inCheckout, err = j.isApplied(ctx, l); m.inCheckout {
-		j.members = append(j.members, m)
+	// A file that lacks the change and has no uncommitted edit shows that it was committed, and edited since.
+	if slices.ContainsFunc(lacking, func(name string) bool { return !isUncommitted(name) }) {
+		return nil
 	}
-	return err
+	m.inCheckout = true
+	j.members = append(j.members, m)
+	return nil
 }
 
 // addAsked makes a member of a completed lane, unless it has nothing to add.
@@ -143,14 +149,11 @@ func (j *Job) addAsked(ctx context.Context, l *lane.Lane, named bool) error {
 		m.asked = named
 		return nil
 	}
-	ours := l.Pin == nil && l.Repository == j.Into.CommonDir
-	if ours && len(l.Verdict.Changed) > 0 {
-		if applied, err := j.isApplied(ctx, l); err == nil && applied {
-			if named {
-				j.skip(l.ID, "its change is already applied")
-			}
-			return nil
+	if j.applied[l.ID] {
+		if named {
+			j.skip(l.ID, "its change is already applied")
 		}
+		return nil
 	}
 	if _, err := apply.CheckJudged(ctx, l, files.Worktree(j.Supervisor.Dirs, l), j.Into); err != nil {
 		return err
@@ -201,14 +204,22 @@ func (j *Job) warnOfPlaceholders(ctx context.Context, m *member) error {
 	return err
 }
 
-// isApplied reports whether the lane's judged change is in the checkout or its history.
-func (j *Job) isApplied(ctx context.Context, l *lane.Lane) (bool, error) {
-	tree := files.Worktree(j.Supervisor.Dirs, l)
-	change, err := tree.OwnChange(ctx, l.Verdict.Tree)
-	if err != nil {
-		return false, err
+// findApplied notes which of the lanes have their judged change in the checkout or its history.
+// Looking also records the applies that the person has undone, as must happen before another apply.
+func (j *Job) findApplied(ctx context.Context, lanes []*lane.Lane) error {
+	trees := make([]worktree.LaneTree, len(lanes))
+	for i, l := range lanes {
+		trees[i].Worktree = files.Worktree(j.Supervisor.Dirs, l)
+		if len(l.Verdict.Changed) > 0 {
+			trees[i].Tree = l.Verdict.Tree
+		}
 	}
-	return tree.IsApplied(ctx, change, j.Into)
+	standings, err := j.Into.Standings(ctx, trees)
+	j.applied = map[string]bool{}
+	for i, standing := range standings {
+		j.applied[lanes[i].ID] = standing.Applied
+	}
+	return err
 }
 
 // member returns the member with that id, or nil.

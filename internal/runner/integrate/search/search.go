@@ -53,6 +53,8 @@ type Clash struct {
 	// Exact is false if the runs gave out first. With then has every lane that is
 	// still in question, the likeliest first.
 	Exact bool
+	// MayFailAlone says that they gave out before the lane was seen to pass without those.
+	MayFailAlone bool
 	// Failed is the smallest set with the lane that was seen to fail.
 	Failed []int
 }
@@ -159,6 +161,7 @@ func (s *searcher) findPartner(clash *Clash, runs int) error {
 	}
 	clash.With = order[max(b.passes, 0):b.fails]
 	clash.Exact = b.isDone()
+	clash.MayFailAlone = !clash.Exact && b.passes == unknown
 	clash.Failed = b.set(b.fails)
 	return nil
 }

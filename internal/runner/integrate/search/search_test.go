@@ -63,6 +63,7 @@ func (w *world) search(t *testing.T) Result {
 			want(!clash.Exact || len(clash.With) == 1, "an exact clash has one partner")
 		} else {
 			want(!clash.Exact || len(clash.With) == 0, "a lane that fails alone gets no exact partner")
+			want(clash.Exact || clash.MayFailAlone, "that doubt is reported")
 		}
 	}
 	for _, held := range result.Held {
