@@ -9,6 +9,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -102,7 +103,7 @@ func (s screen) integrationHeadline(r *report.Integration) string {
 	if r.Status == lane.CheckPassed {
 		status = s.paint(green, string(r.Status))
 	}
-	headline := fmt.Sprintf("%s on %.12s after %s, with %s of the checks", status, r.Base, formatDuration(r.DurationMS), plain.Count(r.CheckRuns, "run"))
+	headline := fmt.Sprintf("%s on %.12s after %s, with %s of the checks", status, r.Base, wording.Duration(r.DurationMS), plain.Count(r.CheckRuns, "run"))
 	if r.Applied {
 		headline += "; applied to " + plain.Line(r.Checkout) + ", uncommitted"
 	} else {
@@ -118,7 +119,7 @@ func (s screen) integrationHeadline(r *report.Integration) string {
 func (s screen) integrationReasons(reasons []lane.Reason) {
 	for _, reason := range reasons {
 		if reason.Kind != lane.KindConflict {
-			s.failure(string(reason.Kind), reason.Sentence(), reason.Output)
+			s.failures([]lane.Reason{reason})
 		}
 	}
 }

@@ -32,11 +32,16 @@ func TestARenameAndACallAmongTenLanes(t *testing.T) {
 	// With no clue in the output, the runs give out, and the command that is offered goes on from there.
 	p.silent = true
 	result := p.integrate(failed)
-	_, rest, offered := strings.Cut(result.Clashes[0].Fix, "to tell which: laneward integrate ")
-	if result.CheckRuns > 6 || !offered || !slices.Contains(result.Clashes[0].With, "rename") {
-		t.Fatalf("got %+v", result)
+	for inQuestion := 9; !result.Clashes[0].Exact; {
+		clash := result.Clashes[0]
+		_, ids, offered := strings.Cut(clash.Fix, "to tell which: laneward integrate ")
+		if result.CheckRuns > 6 || !offered || len(clash.With) >= inQuestion {
+			t.Fatalf("with %d lanes in question, got %+v", inQuestion, result)
+		}
+		inQuestion = len(clash.With)
+		result = p.integrate(failed, strings.Fields(ids)...)
 	}
-	want(t, "narrowed", clashes(p.integrate(failed, strings.Fields(rest)...)), "caller fails together with rename")
+	want(t, "narrowed", clashes(result), "caller fails together with rename")
 
 	p.silent = false
 	result = p.integrate(failed, "--apply")
