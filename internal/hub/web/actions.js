@@ -71,7 +71,7 @@ export const retry = (id) => act(id, `${lanePath(id)}/retry`, {}, () => ({ text:
 export const judgeAgain = (id) => act(id, `${lanePath(id)}/check`, {}, () => ({ text: `Queued ${id} to be judged again.` }));
 
 /** @param {string} id */
-export const rebase = (id) => act(id, `${lanePath(id)}/rebase`, {}, () => ({ text: `Moved ${id} to your latest commit, where it will be judged.` }));
+export const rebase = (id) => act(id, `${lanePath(id)}/rebase`, {}, () => ({ text: `Rebased ${id}. Its new verdict follows.` }));
 
 /** @param {string} id */
 export const dismiss = (id) => act(id, `${lanePath(id)}/dismiss`, {}, () => ({ text: `Dismissed ${id}. Its work is kept.` }));

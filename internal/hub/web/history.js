@@ -13,10 +13,10 @@ const outcomes = { passed: "passed", failed: "failed", asked: "asked you", unrea
 export function history(lane) {
   const brief = lane.original_brief.replaceAll("\r\n", "\n");
   return h("ol.history", null,
-    entry("mine", "message", "Brief", moment(lane.created_at),
+    entry("mine", "speech", "Brief", moment(lane.created_at),
       brief ? h("p.message.brief", null, brief) : h("p.message.quiet", null, "This lane was given only a command.")),
     lane.history.map(({ kind, mark, title, outcome, text, by, at, rows }) =>
-      entry(kind === "verdict" ? "attempt" : "mine", kind === "revision" ? "message" : shapeOf[mark],
+      entry(kind === "verdict" ? "attempt" : "mine", kind === "revision" ? "speech" : shapeOf[mark],
         outcome ? `${title} · ${outcomes[outcome]}` : title,
         at && `${by} · ${moment(at)}`,
         text && h("p.message", null, text),

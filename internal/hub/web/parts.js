@@ -16,7 +16,7 @@ const shapes = {
   blocked: `${ring}M3.7 3.7l8.6 8.6`,
   skipped: `${ring}M5.5 8h5`,
   note: "M8 7.4a.6.6 0 1 0 0 1.2a.6.6 0 0 0 0-1.2",
-  message: "M2.25 3h11.5v8H7.5l-3 2.5V11H2.25z",
+  speech: "M2.25 3h11.5v8H7.5l-3 2.5V11H2.25z",
   caution: "M8 2.25l6.25 11H1.75zM8 6.6v2.8M8 11.3v.01",
   search: "M7 2.25a4.75 4.75 0 1 0 0 9.5a4.75 4.75 0 0 0 0-9.5M10.5 10.5l3.25 3.25",
   theme: `${ring}v12.5M8 5l2.6-2.6M8 8.5l4.6-4.6M8 12l6-6`,
@@ -28,18 +28,6 @@ const shapes = {
 
 /** @param {keyof typeof shapes} name */
 export const icon = (name) => h("svg.icon", { class: name, viewBox: "0 0 16 16", "aria-hidden": "true" }, h("path", { d: shapes[name] }));
-
-/** @type {Record<Status, string>} */
-export const labels = { waiting_approval: "Waiting for you", failed: "Failed", running: "Running", pending: "Queued", completed: "Completed" };
-
-/** Reports whether a lane is completed only because it had no checks. @param {Card | Lane} lane */
-export const isUnchecked = (lane) => lane.status === "completed" && lane.nothing_checked;
-
-/** Names the icon for a lane's state. @param {Card | Lane} lane */
-export const markOf = (lane) => (isUnchecked(lane) ? "caution" : lane.status);
-
-/** Says that of a lane, wherever it is called completed. @param {Card | Lane} lane */
-export const unchecked = (lane) => isUnchecked(lane) && h("strong.caution", null, "Nothing was checked");
 
 /** @param {{lines_added: number, lines_deleted: number}} change */
 export const lineCounts = (change) =>

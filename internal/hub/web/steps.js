@@ -42,7 +42,7 @@ const apply = (open) =>
     showOutcome(open, undefined);
     try {
       const { repo, warning } = await post(`${lanePath(open.id)}/apply`, {});
-      if (warning) showOutcome(open, { mark: "caution", text: `Applied to ${repo}, uncommitted.`, hint: warning });
+      if (warning) showOutcome(open, { mark: "caution", text: warning, hint: `Applied to ${repo}, uncommitted.` });
       else say({ text: `Applied ${open.id} to ${repo}, uncommitted.` });
     } catch (error) {
       showOutcome(open, { mark: "bad", ...failure(error) });

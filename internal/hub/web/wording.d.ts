@@ -17,6 +17,6 @@ interface Lane {
   history: HistoryEntry[];
   /** What a removal would delete and keep. */
   removal: string;
-  summary: string; trouble: string; revisable: boolean; judged_tree: string; worktree_path: string; files_changed: number;
+  summary: string; trouble: string; revisable: boolean; judged_tree: string;
   applied: boolean; behind: number; dismissed: boolean;
 }

@@ -73,6 +73,8 @@ func outcomeOf(result lane.AgentResult, v lane.Verdict) (Mark, string) {
 		return Bad, "failed"
 	case result.Question != "" || v.Tests.Needed:
 		return Caution, "asked"
+	case v.NothingChecked():
+		return Caution, "passed"
 	}
 	return Good, "passed"
 }
