@@ -47,7 +47,7 @@ func remarksOn(file report.ChangedFile) (remarks []string) {
 		return []string{"left out: it has placeholders"}
 	case file.Omitted != "":
 		return []string{"left out: git refuses the path"}
-	case file.Status == diff.Added && file.Test != "new":
+	case file.Status == diff.Added && file.Test != "new": // "new test" says as much
 		remarks = append(remarks, "new")
 	case file.Status == diff.Deleted:
 		remarks = append(remarks, "deleted")

@@ -88,7 +88,7 @@ func (r *Reader) Change(ctx context.Context, id string, query ChangeQuery) (*Cha
 		return nil, err
 	}
 	if !c.isWhole() {
-		c.trees, c.conflicts, err = work.ChangeSince(ctx, c.from.snapshot, c.to.snapshot)
+		c.trees, c.conflicts, err = work.ChangeSince(ctx, c.from.snapshot, c.to.snapshot, c.history.treesBefore(c.from))
 	}
 	return c, err
 }

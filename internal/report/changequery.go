@@ -139,6 +139,18 @@ func (h history) lastVerdictUpTo(number int) moment {
 	return moment{}
 }
 
+// treesBefore returns the other trees that were judged on m's base up to its attempt, newest first.
+func (h history) treesBefore(m moment) (trees []string) {
+	for _, attempt := range slices.Backward(h.attempts) {
+		for _, v := range slices.Backward(attempt.Verdicts) {
+			if attempt.Number <= m.attempt && hasTree(&v) && v.Base == m.snapshot.Base && v.Tree != m.snapshot.Tree {
+				trees = append(trees, v.Tree)
+			}
+		}
+	}
+	return trees
+}
+
 // rulesFor returns the verdict that best says which files are tests at m, or nil.
 func (h history) rulesFor(m moment) *lane.Verdict {
 	return cmp.Or(m.verdict, h.lane.Verdict, h.lastVerdictUpTo(h.lane.Begun).verdict)

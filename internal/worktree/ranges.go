@@ -44,11 +44,11 @@ func (w *Worktree) ChangeOf(ctx context.Context, s Snapshot) (change diff.Range,
 
 // ChangeSince returns the range from an earlier snapshot to a later one, without placeholders.
 //
-// If the base has moved between them, the range starts from the earlier work merged with the
-// later base, so that the base's new commits do not show as the lane's. conflicts lists the
-// files where that merge fails. In those the range starts from the conflict's markers, and so
-// shows how it was resolved.
-func (w *Worktree) ChangeSince(ctx context.Context, earlier, later Snapshot) (since diff.Range, conflicts []string, err error) {
+// If the base has moved between them, the range starts from the earlier work as a rebase
+// would carry it to the later base, so that the base's new commits do not show as the lane's.
+// older has the versions before that work, for Carry. conflicts lists the files that do not
+// merge. In those the range starts from the conflict's markers, and so shows how it was resolved.
+func (w *Worktree) ChangeSince(ctx context.Context, earlier, later Snapshot, older []string) (since diff.Range, conflicts []string, err error) {
 	first, _, err := w.ChangeOf(ctx, earlier)
 	if err != nil {
 		return since, nil, err
@@ -59,7 +59,7 @@ func (w *Worktree) ChangeSince(ctx context.Context, earlier, later Snapshot) (si
 	}
 	since = diff.Range{Git: w.hostGit(), From: first.To, To: second.To}
 	if earlier.Base != later.Base {
-		carried, err := w.hostGit().MergeTrees(ctx, earlier.Base, later.Base, first.To)
+		carried, err := w.Carry(ctx, JudgedChange{Base: earlier.Base, Tree: first.To}, older, later.Base)
 		if err != nil {
 			return since, nil, err
 		}

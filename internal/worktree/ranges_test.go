@@ -10,7 +10,7 @@ import (
 // changedSince describes each file that differs between two snapshots, and returns the conflicts.
 func changedSince(t *testing.T, w *Worktree, earlier, later Snapshot) (files, conflicts []string) {
 	t.Helper()
-	since, conflicts, err := w.ChangeSince(t.Context(), earlier, later)
+	since, conflicts, err := w.ChangeSince(t.Context(), earlier, later, nil)
 	check(t, err)
 	listed, err := since.Files(t.Context())
 	check(t, err)
@@ -40,6 +40,11 @@ func TestChangeSinceLeavesOutWhatANewBaseBrought(t *testing.T) {
 	files, conflicts := changedSince(t, w, earlier, later)
 	equal(t, "files", files, []string{"clash +0 -4", "revised +1 -0"}) // three markers, and main's line
 	equal(t, "conflicts", conflicts, []string{"clash"})
+
+	rebased, err := w.Carry(t.Context(), JudgedChange{Base: earlier.Base, Tree: earlier.Tree}, nil, later.Base)
+	check(t, err)
+	files, _ = changedSince(t, w, earlier, Snapshot{later.Base, rebased.Tree})
+	equal(t, "files while the conflict stands", files, nil)
 }
 
 func TestChangeSinceShowsOnlyTheEditInASubmodule(t *testing.T) {
