@@ -9,6 +9,7 @@ import (
 
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/removal"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
@@ -133,23 +134,13 @@ func (in *invocation) makeRoomForRemoval(c *cli.Context) ([]*removal.Kept, error
 }
 
 // kept prints what became of a removed lane's work.
-func (s screen) kept(k *removal.Kept) {
-	if k.Ref != "" {
-		getBack := fmt.Sprintf("git -C %s worktree add ../lane-%s %s", plain.ShellWord(k.Checkout), k.ID, k.Ref)
-		s.say(k.ID, fmt.Sprintf("its work is kept for %d days; to get it back: %s", removal.KeptDays, plain.Line(getBack)))
-	}
-	s.keptPaths(k.ID, k.KeptPaths)
-}
+func (s screen) kept(k *removal.Kept) { s.sayEach(k.ID, wording.Kept(k)) }
 
 // keptPaths prints how a copy of a lane's work differs from its change.
-func (s screen) keptPaths(id string, k removal.KeptPaths) {
-	listPaths := func(what string, paths []string) {
-		if len(paths) > 0 {
-			s.say(id, what+": "+plain.Line(plain.Some(paths)))
-		}
+func (s screen) keptPaths(id string, k removal.KeptPaths) { s.sayEach(id, wording.KeptPaths(k)) }
+
+func (s screen) sayEach(id string, rows []wording.Row) {
+	for _, row := range rows {
+		s.say(id, plain.Line(row.Line()))
 	}
-	listPaths("kept with it, though git ignores them", k.Ignored)
-	listPaths("kept without the placeholders for your values", k.Blanked)
-	listPaths("not kept (dependencies, caches, large files and .env files)", k.Omitted)
-	listPaths("not kept, since they may hold secrets", k.Secret)
 }
