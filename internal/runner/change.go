@@ -2,9 +2,7 @@ package runner
 
 import (
 	"context"
-	"io"
 
-	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner/apply"
 	"github.com/laneward/laneward/internal/store"
@@ -12,20 +10,6 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
 )
-
-// Diff writes the lane's change as it is now, judged or not, as a patch.
-func (r *Runner) Diff(ctx context.Context, id string, w io.Writer) (*worktree.Evidence, error) {
-	l, err := r.Recovery.Get(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	tree := files.Worktree(r.Dirs, l)
-	evidence, err := tree.Evidence(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return evidence, tree.Diff(ctx, evidence.Tree, w, false)
-}
 
 // Apply copies the judged change into the checkout that holds dir, uncommitted,
 // and returns that checkout. Without force the lane must be completed, and the

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/worktree/fileio"
@@ -21,10 +22,11 @@ func TestDiffShowsTheWorktreeAndApplyTakesOnlyWhatWasJudged(t *testing.T) {
 	gittest.Write(t, judged.Worktree, gittest.Files{"src/a.txt": "edited\n"})
 
 	var patch strings.Builder
-	evidence, err := f.Runner.Diff(t.Context(), "a", &patch)
+	change, err := f.Runner.Reports.Change(t.Context(), "a", report.ChangeQuery{})
 	check(t, err)
-	if !strings.Contains(patch.String(), "-old\n+edited\n") || evidence.Tree == judged.Tree {
-		t.Errorf("got the tree %s, and:\n%s", evidence.Tree, &patch)
+	check(t, change.Patch(t.Context(), &patch))
+	if !strings.Contains(patch.String(), "-old\n+edited\n") || change.Tree == judged.Tree {
+		t.Errorf("got the tree %s, and:\n%s", change.Tree, &patch)
 	}
 	_, _, err = f.Runner.Apply(t.Context(), "a", f.Repo, true)
 	runnertest.WantRefused(t, err, "the verdict on lane a is stale")
