@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -41,9 +40,13 @@ func TestDashboardFollowsWhatRaisesNoEvent(t *testing.T) {
 	page.until(`/stale/i.test(document.querySelector(".status").textContent)`)
 	page.lists("applied", "taken")
 
-	// A tool call shows beneath the open lane, with its arguments as they will be saved.
+	// A tool call shows beneath the open lane, once it would take no button's place.
+	page.aimAt(".revise button")
 	r := w.laneward("tool", "--json", "create_tool", "name=greet", "description=Waves \U0001F469\u200d\U0001F4BB", `command=["echo", "hi"]`)
 	call := decode[tools.Result](w, r.stdout).ApprovalID
+	page.shows(".toasts", "A tool call waits")
+	page.until(`!document.querySelector(".dock")`)
+	page.aimAt("h1")
 	page.shows(".dock", `"command":["echo","hi"]`, "\U0001F469\\u200d\U0001F4BB")
 	page.fitsEverywhere("dock")
 	page.recordPosts()
@@ -59,7 +62,6 @@ func TestDashboardFollowsWhatRaisesNoEvent(t *testing.T) {
 	page.fits("suspended")
 	resume()
 	page.shows(".connection", "Live")
-	h.end(syscall.SIGTERM)
 }
 
 func TestDashboardFindsALaneAmongMany(t *testing.T) {

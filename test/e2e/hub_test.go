@@ -186,7 +186,7 @@ func BenchmarkHubFirstPage(b *testing.B) {
 	w := newWorld(b)
 	w.storeLanes(10_000)
 	h := w.hub()
-	for name, path := range map[string]string{"board": "/board", "filter": "/board?q=ored-99"} {
+	for name, path := range map[string]string{"board": "/board/sections", "filter": "/board/sections?q=ored-99"} {
 		b.Run(name, func(b *testing.B) {
 			var times []time.Duration
 			for b.Loop() {

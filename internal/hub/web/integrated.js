@@ -64,7 +64,7 @@ function clashPanel(clash) {
     h("h2", null, laneLink(id), howItClashes(clash)),
     conflicts.map((path) => finding("failed", h("code", null, path), "conflict")),
     reasons.filter((reason) => reason.kind !== "conflict" || conflicts.length === 0).map(reasonRow),
-    fix && h("p.remedy", null, unbroken(fix)));
+    fix && h("p.remedy", null, "Next: ", unbroken(fix)));
 }
 
 /** The most paths that one line names. */
@@ -106,7 +106,7 @@ function passingPanel(run, { passing, applied, status, nothing_checked: unchecke
 /** @param {Integrated} result */
 function checksPanel({ checks, status }) {
   if (checks.length === 0) return null;
-  return panel(status === "passed" ? "Checks" : "Checks of the lanes together", checks.map((check) =>
+  return panel(status === "passed" ? "Checks" : "Checks of the first run, with every lane that merged", checks.map((check) =>
     finding(check.status === "passed" ? "completed" : check.status, check.name, check.status === "skipped" ? "skipped" : duration(check.duration_ms))));
 }
 

@@ -62,7 +62,11 @@ export function followIntegration(id) {
 
 /** @param {Run} run */
 async function follow(run) {
-  while (current === run && state.session !== "signed-out") {
+  while (current === run) {
+    if (state.session === "signed-out") {
+      current = undefined;
+      return;
+    }
     try {
       run.report = await get(pathOf(run));
     } catch (error) {

@@ -32,8 +32,10 @@ export function overview(sections) {
   const lanes = needyCount(sections);
   const who = [lanes > 0 && count(lanes, "lane"), calls > 0 && count(calls, "tool call")].filter(Boolean).join(" and ");
   const busy = of.running.total;
+  const ready = of.completed.total;
+  const calm = ready > 0 ? `${count(ready, "lane")} ${ready === 1 ? "is" : "are"} ready to review` : "Nothing needs you";
   return h("div.overview", null,
-    h("h1", null, who ? `${who} ${lanes + calls === 1 ? "needs" : "need"} you` : "Nothing needs you"),
+    h("h1", null, who ? `${who} ${lanes + calls === 1 ? "needs" : "need"} you` : calm),
     h("p.lead", null, state.sectionsFilter ? `Among those that match “${state.sectionsFilter}”.`
       : busy > 0 ? `${count(busy, "lane")} ${busy === 1 ? "is" : "are"} at work.` : "No lane is running."),
     h("div.tiles", null, /** @type {Status[]} */ (["waiting_approval", "failed", "running", "pending", "completed"]).map((status) => tile(status, of[status]))),

@@ -1,7 +1,7 @@
 // The frame of the page, signed in or out.
 
 import { board } from "./board.js";
-import { callDock } from "./dock.js";
+import { callDock, callIsHeldBack } from "./dock.js";
 import { find, h } from "./dom.js";
 import { integrationView } from "./integrated.js";
 import { keysDialog, showKeys, switchTheme } from "./keys.js";
@@ -23,6 +23,7 @@ export function page(signIn) {
     h("div.toasts", { role: "status" },
       session === "offline" && h("div.toast.away", null, icon("caution"),
         h("div", null, "The hub is not answering.", h("p.quiet", null, "What you see may be out of date."))),
+      callIsHeldBack() && h("div.toast.call", null, icon("waiting_approval"), "A tool call waits. It shows when you move the pointer."),
       toast && h("div.toast", null, icon(toast.failed ? "failed" : "completed"), h("div", null, toast.text, toast.hint && h("p.quiet", null, toast.hint)))),
   ];
 }

@@ -43,6 +43,13 @@ function pointerIsInMain() {
 /** Reports whether taking element away would change what is under the pointer. @param {Element} element */
 export const pointerIsOnOrBelow = (element) => !!pointer && pointerIsInMain() && pointer.y >= element.getBoundingClientRect().top;
 
+/** Reports whether the pointer is on one of the view's controls in the lower half of the screen. */
+export function pointerIsOnLowControl() {
+  if (!pointer || pointer.y < innerHeight / 2) return false;
+  const control = document.elementFromPoint(pointer.x, pointer.y)?.closest("a, button");
+  return !!control && !!scroller()?.contains(control);
+}
+
 /** Reports whether a click on action landed where something else had just been. @param {MouseEvent} click @param {string} action */
 export function missedItsTarget(click, action) {
   const point = { x: click.clientX, y: click.clientY };
