@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -31,9 +32,7 @@ func TestDashboardFollowsWhatRaisesNoEvent(t *testing.T) {
 	page.open(h.url + "/#/edited/log")
 	page.shows(".status", "Completed")
 
-	edit, err := filepath.Rel(w.repo, filepath.Join(edited.Worktree, "src/b"))
-	w.noError(err)
-	w.write(edit, "by hand\n")
+	w.noError(os.WriteFile(filepath.Join(edited.Worktree, "src/b"), []byte("by hand\n"), 0o644))
 	w.ok("apply", "taken")
 	w.commit()
 	page.shows(rowOf("edited"), "Stale", "1 behind")
@@ -180,6 +179,13 @@ func TestDashboardIntegratesLanes(t *testing.T) {
 	page.shows(".clash", "caller clashes with renamed", "total is not defined")
 	page.shows(".passing", "renamed", "other")
 	page.fitsEverywhere("clash")
+
+	// A lane that is no longer as it was judged cannot be applied from here.
+	extra := filepath.Join(w.show("other").Worktree, "src/extra")
+	w.noError(os.WriteFile(extra, nil, 0o644))
+	page.shows(".passing", "Changed since: other", "Integrate again")
+	page.until(`!document.querySelector(".apply")`)
+	w.noError(os.Remove(extra))
 
 	// The result outlives a reload.
 	perform(page, chromedp.Reload())
