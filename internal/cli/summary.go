@@ -64,14 +64,3 @@ func (s screen) checks(checks []lane.Check) { s.findings(wording.Checks(checks))
 func (s screen) blocked(all []lane.Blocked) { s.findings(wording.Blocked(lane.FewBlocked(all))) }
 
 func describeChanges(r *report.Lane) string { return wording.Changes(r.Files, r.Added, r.Deleted) }
-
-func formatDuration(ms int64) string { return wording.Duration(ms) }
-
-// failure prints a reason, and beneath it the end of the command's output.
-func (s screen) failure(label, text, output string) {
-	s.findings([]wording.Row{{Mark: wording.Bad, Label: label, Text: text, Output: output}})
-}
-
-func explainReason(owned []string, reason lane.Reason) string {
-	return wording.Reasons(owned, []lane.Reason{reason})[0].Text
-}

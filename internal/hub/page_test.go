@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
@@ -27,7 +26,7 @@ func TestJudgingAgainIsQueuedAndRunsNoAgent(t *testing.T) {
 	if _, err := f.lanes.Runner.RunQueued(t.Context(), "a", true); err != nil {
 		t.Fatal(err)
 	}
-	f.hasStatus("a", lane.Failed)
+	f.get("/lanes/a").has(`"badge":"Failed"`, "unowned is outside src")
 
 	f.expect(200, "POST /lanes/a/revise", `{"text": "Delete it."}`)
 	var history []string

@@ -42,11 +42,11 @@ func stepsOf(l *lane.Lane, attempts []lane.Attempt) (steps []Step) {
 // messagesOf returns the person's revisions and answers, oldest first. An answer does not record its
 // attempt, so it is placed after the first one that asked its question and has had no reply yet.
 func messagesOf(l *lane.Lane, attempts []lane.Attempt) (messages []Step) {
-	for i := range l.Revisions {
-		messages = append(messages, Step{Revision: &l.Revisions[i], After: l.Revisions[i].After, Unread: i >= l.RevisionsRead})
+	for i, revision := range l.Revisions {
+		messages = append(messages, Step{Revision: &revision, After: revision.After, Unread: i >= l.RevisionsRead})
 	}
-	for i := range l.Decisions {
-		messages = append(messages, Step{Decision: &l.Decisions[i]})
+	for _, decision := range l.Decisions {
+		messages = append(messages, Step{Decision: &decision})
 	}
 	slices.SortStableFunc(messages, func(a, b Step) int { return a.sentAt().Compare(b.sentAt()) })
 
