@@ -16,7 +16,7 @@ type Headline struct {
 	Detail string `json:"detail"`
 	// Caveats say how the word "completed" would claim more than the verdict shows.
 	Caveats []string `json:"caveats"`
-	// Text is the whole line.
+	// Text is the whole line, with the status in words, as in "waiting for approval".
 	Text string `json:"text"`
 }
 
@@ -43,7 +43,7 @@ func headlineOf(r *report.Lane) Headline {
 	if r.Applied {
 		h.Detail += ", and applied"
 	}
-	h.Text = string(r.Status) + h.Detail + But(h.Caveats)
+	h.Text = strings.Replace(string(r.Status), "_", " for ", 1) + h.Detail + But(h.Caveats)
 	return h
 }
 

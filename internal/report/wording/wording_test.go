@@ -67,6 +67,11 @@ func TestEachStateHasItsWords(t *testing.T) {
 				"note revise: or have the agent resolve them: laneward revise a TEXT",
 			},
 		},
+		"asks": {
+			change: func(r *report.Lane) { r.Status, r.Question = lane.WaitingApproval, "May I?" },
+			badge:  "caution Waiting for you", headline: "waiting for approval after 1.2s",
+			says: []string{"caution question: May I?", "note answer: laneward approve a [TEXT], or: laneward reject a"}, omits: []string{"take it"},
+		},
 		"error": {
 			change: func(r *report.Lane) {
 				*r = report.Lane{Status: lane.Pending, Stopped: true, Trouble: "no image", HeldBy: "it could not be run: no image"}
