@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
@@ -95,7 +94,7 @@ func TestAGlanceSeesEditsAppliesAndCommits(t *testing.T) {
 	f.expect(200, "POST /lanes/a/apply", "{}")
 	glance(report.Glance{Behind: 1, Applied: true})
 	f.hasSections("", "applied 1: a")
-	f.hasStatus("a", lane.Completed)
+	f.get("/board").has(`"status":"completed","total":1`, `"applied":true`)
 
 	if err := os.WriteFile(filepath.Join(a.Worktree, "src/a.txt"), []byte("by hand"), 0o644); err != nil {
 		t.Fatal(err)
