@@ -45,7 +45,7 @@ func TestARejectedLaneFailsAndCanBeRetried(t *testing.T) {
 	f.expect(200, "POST /approvals/"+id, `{"approved": false, "decision": "Yes, that is wrong."}`).has(`"hub:dashboard"`)
 	f.get("/pending").has(`"failed":[{"lane_id":"a","status":"failed"}]`, `"waiting_approval":[]`)
 	f.expect(200, "POST /lanes/a/retry", "").has(`"status":"pending"`)
-	f.hasStatus("a", lane.Pending)
+	f.get("/lanes/a").has(`"status":"pending"`, `"badge":"Queued"`, `"title":"Rejected"`)
 }
 
 func TestAToolCallIsListedUntilItIsAnswered(t *testing.T) {
