@@ -28,7 +28,7 @@ func (in *invocation) ls() *cli.Command {
 		Name: "ls", Category: groupResults,
 		Flags: []cli.Flag{
 			boolFlag("here", "list only the lanes of this repository"),
-			listFlag("status", "list only the lanes with this `STATUS`: " + report.StateNames),
+			listFlag("status", "list only the lanes with this `STATUS`: "+report.StateNames),
 			jsonFlag,
 		},
 		Usage: "list your lanes",

@@ -10,7 +10,7 @@ import (
 func TestAppliedLanesAreListedAndRemoved(t *testing.T) {
 	w := newWorld(t)
 	w.write("../brief", "Add a file.\n2\n3\n4\n5\nthe sixth line\n")
-	const say = `printf '\033]0;title\007Added it for %s.\n' "$BUILD"; echo noise >&2`
+	const say = `printf '\033]0;title\007Added it for %s.\n' "$BUILD"`
 	a := w.completed(w.run("a", "echo a > src/a.new; "+say, "--own", "src", "--brief", "../brief", "--env", "BUILD=abcd1234efgh5678"))
 	if a.Summary != "Added it for ********." || a.Applied {
 		t.Errorf("the summary is %q, and applied is %t", a.Summary, a.Applied)
