@@ -58,7 +58,7 @@ func (s *Session) judge(ctx context.Context, began time.Time) (*lane.Verdict, er
 func (s *Session) newJudge() *judge.Judge {
 	l, p := s.lane, s.plan
 	rules := judge.RulesOf(l.ID, l.Spec)
-	rules.Agent, rules.Conflict = l.AgentResult, l.Conflict
+	rules.Agent, rules.Conflict = l.AgentResult, l.ConflictToJudge()
 	rules.Setup, rules.Migrate, rules.SetupTimeout = p.Settings.Setup, p.Services.Migrations(), p.Timeout
 	rules.Checks, rules.TestPaths = p.Settings.Declared().Checks, p.Settings.TestPaths
 	if l.Pin != nil {

@@ -46,6 +46,8 @@ type Lane struct {
 	Dirty bool `json:"dirty,omitempty"`
 	// Conflict is set from a rebase that left markers in the worktree, until a verdict finds none.
 	Conflict *Conflict `json:"conflict,omitempty"`
+	// RebasedByGit says that the person has moved the worktree to another base with git.
+	RebasedByGit bool `json:"rebased_by_git,omitempty"`
 
 	// Its status.
 

@@ -1,6 +1,7 @@
 package lane
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,6 +14,8 @@ type Base struct {
 	// Origin is the person's commit, if Commit holds the changes of other lanes on top of that.
 	Origin string
 	Dirty  bool
+	// ByGit says that the person has put the worktree there with git.
+	ByGit bool
 }
 
 // Conflict is what a rebase could not merge. The lane keeps it until a verdict finds no marker left.
@@ -35,7 +38,10 @@ func (l *Lane) BeginRebase(to Base, conflict *Conflict, now time.Time) error {
 	if err := l.WithdrawVerdict(now); err != nil {
 		return err
 	}
-	l.Conflict = conflict
+	if l.FailedInSetup() { // its agent has yet to run, and the new base may let it
+		l.Judging, l.Failures = false, 0
+	}
+	l.Conflict, l.RebasedByGit = conflict, l.RebasedByGit || to.ByGit
 	l.LastFailure = slices.DeleteFunc(slices.Clone(l.LastFailure), func(r Reason) bool { return r.Kind == KindConflict })
 	l.Base, l.Origin, l.Dirty = to.Commit, to.Origin, to.Dirty
 	l.Installs, l.Snapshot, l.SetUp, l.Migrated = nil, "", "", false
@@ -60,6 +66,20 @@ func (l *Lane) WithdrawVerdict(now time.Time) error {
 	l.Enter(string(Pending), now)
 	return nil
 }
+
+// ConflictToJudge returns what must be resolved for the lane to complete, or nil. After a rebase
+// with git, that includes a stash that does not apply, which the person may take up at any time.
+func (l *Lane) ConflictToJudge() *Conflict {
+	if !l.RebasedByGit {
+		return l.Conflict
+	}
+	conflict := *cmp.Or(l.Conflict, new(Conflict))
+	conflict.Markers = append(slices.Clone(conflict.Markers), "<<<<<<< Updated upstream", ">>>>>>> Stashed changes")
+	return &conflict
+}
+
+// BeingRemade reports whether the worktree was, or is being, made again on the lanes that this one comes after, and may not be whole.
+func (l *Lane) BeingRemade() bool { return l.Origin != "" && !l.Stacked }
 
 // SetupSucceeded records that setup has passed on the lane's present base.
 func (l *Lane) SetupSucceeded() { l.MayMendSetup = false }

@@ -67,24 +67,27 @@ func (r *Recoverer) resumeRebase(ctx context.Context, locked *store.Locked) erro
 	return nil
 }
 
-// mayBeRebasedByGit reports whether the person has moved the lane's branch since followGit last looked.
+// mayBeRebasedByGit reports whether the person has moved the worktree's HEAD since followGit last looked.
 func (r *Recoverer) mayBeRebasedByGit(ctx context.Context, l *lane.Lane) bool {
-	beingRemade := l.Origin != "" && !l.Stacked
-	return l.Pin == nil && !beingRemade && files.Worktree(r.Dirs, l).BranchHasMoved(ctx)
+	return l.Pin == nil && !l.BeingRemade() && files.Worktree(r.Dirs, l).HeadHasMoved(ctx)
 }
+
+// errCannotFollowGit is wrapped by every error of followGit. Such a lane can still be looked at.
+var errCannotFollowGit = errors.New("cannot follow what your git has done in its worktree")
 
 // followGit moves the lane to the base that the person's own rebase or merge has put its worktree on.
 func (r *Recoverer) followGit(ctx context.Context, locked *store.Locked) error {
 	l := locked.Lane
-	base, origin, err := locked.Tree.BaseByGit(ctx)
-	if err != nil || base == "" {
+	moved, err := locked.Tree.BaseByGit(ctx)
+	if err != nil || moved == nil {
 		return err
 	}
+	base, origin := moved.Base, moved.Origin
 	given, err := locked.Tree.GivenOn(ctx, base)
 	if err != nil {
 		return err
 	}
-	to := lane.Base{Commit: base}
+	to := lane.Base{Commit: base, ByGit: true}
 	switch {
 	case base == origin:
 	case l.Origin != "":
@@ -92,11 +95,11 @@ func (r *Recoverer) followGit(ctx context.Context, locked *store.Locked) error {
 	default:
 		to.Dirty = l.Dirty
 	}
-	conflict, err := conflictByGit(ctx, locked, base)
+	conflict, err := conflictByGit(ctx, locked, moved)
 	if err != nil {
 		return err
 	}
-	if err := r.Rebase(ctx, locked, to, worktree.Rebase{Onto: base, Given: given}, conflict); err != nil {
+	if err := r.Rebase(ctx, locked, to, worktree.Rebase{Onto: base, Given: given, Tree: moved.Tree, ByGit: true}, conflict); err != nil {
 		return err
 	}
 	say := r.Progress.For(l.ID)
@@ -105,17 +108,17 @@ func (r *Recoverer) followGit(ctx context.Context, locked *store.Locked) error {
 	} else {
 		say.Step("you have rebased it with git, so its base is now %.12s", origin)
 	}
-	return locked.Tree.MarkBranchSeen(ctx)
+	return locked.Tree.MarkHeadSeen(ctx)
 }
 
 // conflictByGit returns the markers that the person's git or an earlier rebase has left in the worktree, or nil.
-func conflictByGit(ctx context.Context, locked *store.Locked, base string) (*lane.Conflict, error) {
+func conflictByGit(ctx context.Context, locked *store.Locked, moved *worktree.MovedByGit) (*lane.Conflict, error) {
 	l, judged := locked.Lane, ""
 	if l.Verdict != nil {
 		judged = l.Verdict.Tree
 	}
-	markers, err := locked.Tree.NewMarkers(ctx, base, judged)
-	if err != nil && !errors.Is(err, worktree.ErrTooLarge) {
+	markers, err := locked.Tree.NewMarkers(ctx, moved.Tree, moved.Base, judged)
+	if err != nil {
 		return nil, err
 	}
 	if l.Conflict != nil {

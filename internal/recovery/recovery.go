@@ -9,6 +9,7 @@ package recovery
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -87,9 +88,13 @@ func (r *Recoverer) Refresh(ctx context.Context, l *lane.Lane) (*lane.Lane, erro
 		return l, nil
 	}
 	locked, err := r.LockID(ctx, l.ID, 0)
-	if errors.Is(err, store.ErrBusy) {
+	switch {
+	case errors.Is(err, store.ErrBusy):
 		return l, nil
-	} else if err != nil {
+	case errors.Is(err, errCannotFollowGit):
+		r.Progress.Warn(l.ID, err.Error())
+		return r.Store.Get(ctx, l.ID)
+	case err != nil:
 		return nil, err
 	}
 	defer locked.Unlock()
@@ -134,8 +139,11 @@ func (r *Recoverer) recover(ctx context.Context, locked *store.Locked) error {
 			return err
 		}
 	}
-	if r.mayBeRebasedByGit(ctx, locked.Lane) {
-		return r.followGit(ctx, locked)
+	if !r.mayBeRebasedByGit(ctx, locked.Lane) {
+		return nil
+	}
+	if err := r.followGit(ctx, locked); err != nil {
+		return fmt.Errorf("lane %s %w: %w", locked.ID, errCannotFollowGit, err)
 	}
 	return nil
 }

@@ -26,8 +26,7 @@ func (r *Runner) resume(ctx context.Context, locked *store.Locked, req Request) 
 	if err := r.checkSameLane(ctx, locked, req); err != nil {
 		return nil, err
 	}
-	beingRemade := l.Origin != "" && !l.Stacked
-	if _, err := os.Stat(locked.Tree.Path()); err != nil && !beingRemade {
+	if _, err := os.Stat(locked.Tree.Path()); err != nil && !l.BeingRemade() {
 		return nil, fault.Input("the lane's worktree is gone: %w", err).Hint("laneward rm %s", l.ID)
 	}
 	if err := recovery.RecoverRefusals(locked); err != nil {

@@ -3,17 +3,13 @@ package runner
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
-	"github.com/laneward/laneward/internal/judge"
-	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
-	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
@@ -81,16 +77,15 @@ func (r *Runner) moveLane(ctx context.Context, locked *store.Locked, onto string
 	if err != nil {
 		return err
 	}
-	tree, conflict, err := r.carry(ctx, locked, evidence, to.Commit)
+	tree, conflict, err := r.carry(ctx, locked, evidence, to)
 	if err != nil {
 		return err
 	}
-	given, err := r.Planner.Give(ctx, l, p, listing)
+	given, err := r.giveAgain(ctx, locked, p, listing, evidence, to.Commit)
 	if err != nil {
 		return err
 	}
-	l.SetMasked(given.Hidden)
-	move := worktree.Rebase{Onto: to.Commit, Given: given.Files, Evidence: evidence, Tree: tree}
+	move := worktree.Rebase{Onto: to.Commit, Given: given, Evidence: evidence, Tree: tree}
 	if err := r.Recovery.Rebase(ctx, locked, to, move, conflict); err != nil {
 		return err
 	}
@@ -100,13 +95,24 @@ func (r *Runner) moveLane(ctx context.Context, locked *store.Locked, onto string
 	return nil
 }
 
+// giveAgain returns the .env files and copies that the lane is to have on a new base. They are made afresh, unless the
+// lane has edited or copied one. Such a file stays out of its change only while the lane has the same original.
+func (r *Runner) giveAgain(ctx context.Context, locked *store.Locked, p *plan.Plan, listing plan.Listing, evidence *worktree.Evidence, base string) (worktree.GivenFiles, error) {
+	if len(evidence.Placeholders) > 0 {
+		return locked.Tree.GivenOn(ctx, base)
+	}
+	given, err := r.Planner.Give(ctx, locked.Lane, p, listing)
+	locked.Lane.SetMasked(given.Hidden)
+	return given.Files, err
+}
+
 // prepareRebase refuses a lane that cannot be moved, or could not be judged afterwards, and plans any other.
 func (r *Runner) prepareRebase(ctx context.Context, locked *store.Locked) (*plan.Plan, error) {
 	l := locked.Lane
 	switch {
 	case l.Pin != nil:
 		return nil, fault.Input("lane %s came from a bundle, and belongs to no checkout", l.ID).Hint("read it, then: laneward diff %s | git apply", l.ID)
-	case l.Origin != "" && !l.Stacked:
+	case l.BeingRemade():
 		return nil, fault.Input("lane %s was stopped while it took in the lanes that it comes after", l.ID).Hint("laneward run %s", l.ID)
 	}
 	if err := locked.Tree.CheckNoGitOperation(); err != nil {
@@ -131,64 +137,4 @@ func (r *Runner) withdrawIfStale(ctx context.Context, locked *store.Locked) erro
 		return err
 	}
 	return locked.Save()
-}
-
-// carry merges the lane's change into onto. conflict is nil if it merged cleanly.
-func (r *Runner) carry(ctx context.Context, locked *store.Locked, evidence *worktree.Evidence, onto string) (tree string, conflict *lane.Conflict, err error) {
-	change, err := r.changeToCarry(ctx, locked, evidence)
-	if err != nil {
-		return "", nil, err
-	}
-	earlier, err := r.passedVersions(ctx, locked, change.Base)
-	if err != nil {
-		return "", nil, err
-	}
-	carried, err := locked.Tree.Carry(ctx, change, earlier, onto)
-	if err != nil || len(carried.Conflicts) == 0 {
-		return carried.Tree, nil, err
-	}
-	return carried.Tree, &lane.Conflict{
-		Markers: carried.Markers, Paths: carried.Conflicts, InNote: carried.InNote,
-		Tree: carried.Tree, FromBase: change.Base, FromTree: change.Tree,
-	}, nil
-}
-
-// changeToCarry returns the lane's change without the markers of an earlier rebase.
-func (r *Runner) changeToCarry(ctx context.Context, locked *store.Locked, evidence *worktree.Evidence) (worktree.JudgedChange, error) {
-	l := locked.Lane
-	change, err := locked.Tree.PortableChange(ctx, evidence.Tree)
-	if err != nil || l.Conflict == nil {
-		return change, err
-	}
-	if change.Tree == l.Conflict.Tree { // nobody has begun to resolve it
-		change.Base, change.Tree = l.Conflict.FromBase, l.Conflict.FromTree
-		return change, nil
-	}
-	left, err := judge.Conflicts(ctx, locked.Tree, evidence.Tree, l.Conflict)
-	if err == nil && len(left) > 0 {
-		err = fault.Input("lane %s is part of the way through a conflict: %s", l.ID, plain.Line(left[0].Detail)).
-			Hint("resolve it in %s, or: laneward revise %s 'Resolve the conflicts.'", locked.Tree.Path(), l.ID)
-	}
-	return change, err
-}
-
-// passedVersions returns the latest trees on base that have passed, newest first. The person may have taken any of them.
-func (r *Runner) passedVersions(ctx context.Context, locked *store.Locked, base string) (trees []string, err error) {
-	const most = 10
-	attempts, err := r.Store.Attempts(ctx, locked.ID)
-	if err != nil || base != locked.Lane.Base {
-		return nil, err
-	}
-	for _, attempt := range slices.Backward(attempts) {
-		for _, v := range slices.Backward(attempt.Verdicts) {
-			if v.Base != base || len(v.Reasons) > 0 || len(v.Changed) == 0 || len(trees) == most {
-				continue
-			}
-			own, err := locked.Tree.OwnChange(ctx, v.Tree)
-			if err == nil && !slices.Contains(trees, own.Tree) { // git gc may have pruned a part of it
-				trees = append(trees, own.Tree)
-			}
-		}
-	}
-	return trees, nil
 }

@@ -323,3 +323,88 @@ func TestADirtyLaneFollowsTheCheckoutAsItIs(t *testing.T) {
 		t.Errorf("with --onto it is on %s (dirty: %t)", got.Base, got.Dirty)
 	}
 }
+
+func TestARevisionThatOnlyTakesSomethingOutOutlivesARebase(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, gittest.Files{"src/a.txt": lines})
+	first := gittest.Files{"src/a.txt": withLine(lines, "5", "first"), "src/spare.txt": "spare\n"}
+	runWriting(t, f, "a", first)
+	gittest.Commit(t, f.Repo, first)
+	runWriting(t, f, "a", gittest.Files{"src/spare.txt": gittest.Gone})
+	wantChange(t, rebase(t, f, "a", ""), lane.Completed, "src/spare.txt")
+}
+
+func TestAVersionFromBeforeAnEarlierRebaseMayBeTheOneTaken(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, gittest.Files{"src/a.txt": lines})
+	first := gittest.Files{"src/spare.txt": "spare\n"}
+	runWriting(t, f, "a", first)
+	runWriting(t, f, "a", gittest.Files{"src/b.txt": "b\n", "src/spare.txt": gittest.Gone})
+	gittest.Commit(t, f.Repo, gittest.Files{"main.txt": "main\n"})
+	rebase(t, f, "a", "")
+	gittest.Commit(t, f.Repo, first)
+	wantChange(t, rebase(t, f, "a", ""), lane.Completed, "src/b.txt", "src/spare.txt")
+}
+
+func TestARevisionReachesTheEndOfAChain(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	runWriting(t, f, "a", gittest.Files{"src/a.txt": "first\n"})
+	runWriting(t, f, "b", gittest.Files{"src/b.txt": "b\n"}, "a")
+	runWriting(t, f, "c", gittest.Files{"src/c.txt": "c\n"}, "b")
+	runWriting(t, f, "a", gittest.Files{"src/a.txt": "second\n"})
+	rebase(t, f, "b", "")
+	wantFiles(t, rebase(t, f, "c", "").Worktree, gittest.Files{"src/a.txt": "second\n"})
+	for _, id := range []string{"a", "b", "c"} {
+		if _, _, err := f.Runner.Apply(t.Context(), id, f.Repo, false); err != nil {
+			t.Errorf("apply %s: %v", id, err)
+		}
+	}
+}
+
+func TestADirtyLaneKeepsAChangeThatThePersonOnlyTriesOut(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	gittest.Write(t, f.Repo, gittest.Files{"src/draft.txt": lines})
+	req := f.Request("a", "write src/a.txt new")
+	req.Dirty = true
+	f.Run(req)
+	_, _, err := f.Runner.Apply(t.Context(), "a", f.Repo, false)
+	check(t, err)
+	_, _, err = f.Runner.Rebase(t.Context(), "a", "")
+	runnertest.WantRefused(t, err, "is not committed")
+	runGit(t, f.Repo, "restore src/a.txt")
+	wantChange(t, rebase(t, f, "a", ""), lane.Completed, "src/a.txt")
+}
+
+func TestALaneWhoseSetupFailedRunsOnTheNewBase(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, gittest.Files{"src/a.txt": "bad\n", config.ProjectFile: `{"setup": [["grep", "fine", "src/a.txt"]]}`})
+	req := f.Request("a", "write src/b.txt b")
+	wantStatus(t, f.Run(req), lane.Failed)
+	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": "fine\n"})
+	wantStatus(t, rebase(t, f, "a", ""), lane.Pending)
+	wantChange(t, f.Run(req), lane.Completed, "src/b.txt")
+}
+
+func TestACommitMadeAfterARebaseWasCutShortIsKept(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, gittest.Files{"src/a.txt": lines, "d/x": "x\n", "e/x": "x\n"})
+	dir := runWriting(t, f, "a", gittest.Files{"src/a.txt": "lane\n"}).Worktree
+	runGit(t, f.Repo, "rm -rq d")
+	gittest.Commit(t, f.Repo, gittest.Files{"d": "-> e"})
+	// A lock that cannot be cleared cuts it short, after the files have moved.
+	blocker := filepath.Join(f.Repo, ".git/refs/laneward/base/a.lock")
+	check(t, os.MkdirAll(filepath.Join(blocker, "x"), 0o755))
+	_, _, err := f.Runner.Rebase(t.Context(), "a", "")
+	if err == nil || !f.Lane("a").Rebasing {
+		t.Fatalf("it was not cut short: %v", err)
+	}
+	check(t, os.RemoveAll(blocker))
+	runGit(t, dir, "add src; commit -m mine")
+	mine := head(t, dir)
+	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+	if gittest.Git(t, f.Repo, "for-each-ref", "--contains", mine) == "" {
+		t.Errorf("no ref holds the person's commit\n%s", f.Messages())
+	}
+}

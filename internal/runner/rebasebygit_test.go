@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -115,4 +116,74 @@ func TestAStackedLaneThatGitMovesKeepsItsOwnChange(t *testing.T) {
 		runGit(t, b.Worktree, commands)
 		wantChange(t, checkAgain(t, f, "b"), lane.Completed, "src/b.txt")
 	}
+}
+
+// look reads a lane, as ls and the hub do.
+func look(t *testing.T, f *runnertest.Fixture, id string) {
+	t.Helper()
+	_, err := f.Runner.Reports.Show(t.Context(), id)
+	check(t, err)
+}
+
+func TestAStashThatConflictsAfterTheRebaseWasSeenFailsTheLane(t *testing.T) {
+	t.Parallel()
+	f, worktree := behindMain(t, gittest.Files{"src/a.txt": withLine(lines, "1", "main")})
+	runGit(t, worktree, "stash; rebase main")
+	look(t, f, "a")
+	_, _ = gittest.TryGit(worktree, "stash", "pop")
+	if got := checkAgain(t, f, "a"); got.Status == lane.Completed {
+		t.Errorf("completed with %q", gittest.Read(t, worktree)["src/a.txt"])
+	}
+}
+
+func TestAPullOfTheLanesOwnBranchIsNoRebase(t *testing.T) {
+	t.Parallel()
+	f, worktree := behindMain(t, nil)
+	runGit(t, worktree, "commit -am work")
+	peer := filepath.Join(gittest.TempDir(t), "peer")
+	gittest.Git(t, f.Repo, "clone", "--quiet", "--branch=lane/a", f.Repo, peer)
+	gittest.Commit(t, peer, gittest.Files{"src/typo.txt": "a reviewer's fix\n"})
+	gittest.Git(t, f.Repo, "remote", "add", "origin", peer)
+	runGit(t, worktree, "pull --ff-only origin lane/a")
+	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt", "src/typo.txt")
+}
+
+func TestAResetDoesNotMakeTheLaneRevertMain(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, gittest.Files{"src/a.txt": lines})
+	worktree := runWriting(t, f, "a", gittest.Files{"src/a.txt": withLine(lines, "1", "lane")}).Worktree
+	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": withLine(lines, "9", "main")})
+	runGit(t, worktree, "reset --soft main")
+	checkAgain(t, f, "a")
+	_, _, err := f.Runner.Apply(t.Context(), "a", f.Repo, false)
+	check(t, err)
+	wantFiles(t, f.Repo, gittest.Files{"src/a.txt": withLine(withLine(lines, "1", "lane"), "9", "main")})
+}
+
+func TestTheBaseFollowsAResetOnceTheFilesHave(t *testing.T) {
+	t.Parallel()
+	f, worktree := behindMain(t, nil)
+	runGit(t, worktree, "reset main")
+	look(t, f, "a")
+	runGit(t, worktree, "restore docs")
+	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+}
+
+func TestARebaseByGitOnAnotherBranchIsFollowed(t *testing.T) {
+	t.Parallel()
+	f, worktree := behindMain(t, nil)
+	runGit(t, worktree, "switch -c mine; commit -am work; rebase main")
+	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+	gittest.Commit(t, f.Repo, gittest.Files{"main.txt": "main\n"})
+	_, _, err := f.Runner.Rebase(t.Context(), "a", "")
+	runnertest.WantRefused(t, err, "is not on its branch")
+}
+
+func TestARebaseByGitOntoANewIgnoreRuleDropsNoFile(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	worktree := runWriting(t, f, "a", gittest.Files{"src/a.txt": "new\n", "src/new.gen": "new\n"}).Worktree
+	gittest.Commit(t, f.Repo, gittest.Files{".gitignore": "*.gen\n"})
+	runGit(t, worktree, "add --all; commit -m work; rebase main")
+	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt", "src/new.gen")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
@@ -49,7 +50,7 @@ func (r *Runner) askedBase(ctx context.Context, locked *store.Locked, onto strin
 	return lane.Base{Commit: checkout.Commit, Dirty: checkout.Paths > 0}, nil
 }
 
-// earlierChanges returns the changes of the lanes that this one comes after, oldest first. Each is as that
+// earlierChanges returns the changes of the lanes that this one comes after, directly or not, oldest first. Each is as that
 // lane was last judged. If the lane is gone or is not completed now, it is the one that this lane has been on.
 func (r *Runner) earlierChanges(ctx context.Context, locked *store.Locked) ([]worktree.JudgedChange, error) {
 	l := locked.Lane
@@ -57,7 +58,16 @@ func (r *Runner) earlierChanges(ctx context.Context, locked *store.Locked) ([]wo
 	if err != nil {
 		return nil, err
 	}
+	var ids []string
+	for _, change := range changes {
+		ids = append(ids, strings.TrimPrefix(change.Branch, lane.BranchOf("")))
+	}
 	for _, id := range l.Spec.After {
+		if !slices.Contains(ids, id) { // it had changed nothing, or the base had its change
+			ids = append(ids, id)
+		}
+	}
+	for _, id := range ids {
 		earlier, err := r.Recovery.Get(ctx, id)
 		if errors.Is(err, store.ErrNotFound) {
 			continue

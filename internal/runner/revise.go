@@ -30,6 +30,9 @@ func (r *Runner) Revise(ctx context.Context, id, text, by string) (*report.Lane,
 	if err != nil {
 		return nil, err
 	}
+	if err := r.Store.Sync(); err != nil {
+		return nil, err
+	}
 	return r.Reports.Show(ctx, id)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 // addObedient adds the program "obey", which runs the last line of its prompt that begins with "> ". It returns the prompts.
@@ -163,4 +164,14 @@ func TestRevisionsGoWithTheirLane(t *testing.T) {
 	if got := f.Lane("a").Revisions; len(got) > 0 {
 		t.Errorf("a new lane has %+v", got)
 	}
+}
+
+func TestARevisionAfterARebaseExcusesWhatThePersonHasSeen(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	addObedient(f)
+	wantStatus(t, f.Run(obedient(f, "a", "write src/a.txt x;git commit")), lane.Failed)
+	gittest.Commit(t, f.Repo, gittest.Files{"main.txt": "main\n"})
+	check(t, f.Runner.QueueRebase(t.Context(), "a", ""))
+	wantChange(t, reviseNow(t, f, "a", "> write src/a.txt y"), lane.Completed, "src/a.txt")
 }

@@ -35,6 +35,9 @@ func (locked *Locked) Revise(revision lane.Revision) error {
 	if err := l.Requeue(); err != nil {
 		return err
 	}
+	if l.Attempts == l.Begun { // the work has had its verdict, and needs no other before the agent goes on
+		l.ChangeTask()
+	}
 	l.Enter(string(l.Status), time.Now())
 	return locked.store.transact(ctx, func(tx *sql.Tx) error {
 		if err := insertRevision(ctx, tx, l, revision); err != nil {

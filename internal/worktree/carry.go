@@ -3,10 +3,14 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/markers"
 	"github.com/laneward/laneward/internal/worktree/quote"
@@ -20,6 +24,8 @@ type Carried struct {
 	Markers []string
 	// Conflicts lists the paths that did not merge. InNote has those of them that can hold no markers.
 	Conflicts, InNote []string
+	// Taken says that the other base has the change, or an earlier version of it.
+	Taken bool
 }
 
 // PortableChange returns the part of the change to tree that a rebase moves. That leaves out edits
@@ -44,39 +50,94 @@ func (w *Worktree) PortableChange(ctx context.Context, tree string) (JudgedChang
 
 // Carry merges a change into the commit onto. It changes no file.
 //
-// earlier has the trees of the change's earlier versions, newest first. If the person has
+// earlier has the change's earlier versions, newest first. If the person has
 // taken one of them into onto, only what the lane has done since is merged.
-func (w *Worktree) Carry(ctx context.Context, change JudgedChange, earlier []string, onto string) (Carried, error) {
-	g := w.hostGit()
-	from, err := w.takenVersion(ctx, change.Base, earlier, onto)
+func (w *Worktree) Carry(ctx context.Context, change JudgedChange, earlier []JudgedChange, onto string) (Carried, error) {
+	g, done, err := w.mergingGit()
 	if err != nil {
 		return Carried{}, err
 	}
-	merged, err := g.MergeTrees(ctx, from, change.Tree, onto)
+	defer done()
+	taken, err := w.takenVersion(ctx, g, change.Base, append([]JudgedChange{change}, earlier...), onto)
+	if err != nil {
+		return Carried{}, err
+	}
+	merged, err := g.MergeTrees(ctx, cmp.Or(taken, change.Base), change.Tree, onto)
+	carried := Carried{Tree: merged.Tree, Conflicts: merged.Conflicts, Taken: taken != ""}
 	if err != nil || len(merged.Conflicts) == 0 {
-		return Carried{Tree: merged.Tree}, err
+		return carried, err
 	}
-	labelled, err := markers.Label(ctx, g, merged, w.Branch)
+	labelled, err := markers.Label(ctx, w.hostGit(), merged, w.Branch)
 	if err != nil {
 		return Carried{}, err
 	}
-	tree, err := w.treeWith(ctx, merged.Tree, labelled.Entries)
-	return Carried{Tree: tree, Markers: labelled.Lines, Conflicts: merged.Conflicts, InNote: labelled.InNote}, err
+	carried.Markers, carried.InNote = labelled.Lines, labelled.InNote
+	carried.Tree, err = w.treeWith(ctx, merged.Tree, labelled.Entries)
+	return carried, err
 }
 
-// takenVersion returns the first of trees whose change from base is all in onto, or else base.
-func (w *Worktree) takenVersion(ctx context.Context, base string, trees []string, onto string) (string, error) {
-	ontoTree, err := w.hostGit().Lookup(ctx, onto+"^{tree}")
+// mergingGit returns hostGit with the base's attributes, which can say how a file is merged.
+func (w *Worktree) mergingGit() (g git.Client, done func(), err error) {
+	base, err := w.loadBaseline()
+	if err != nil {
+		return g, nil, err
+	}
+	dir, remove, err := w.tempDir()
+	if err != nil {
+		return g, nil, err
+	}
+	if err := fileio.WriteFiles(dir, base.Attributes); err != nil {
+		remove()
+		return g, nil, err
+	}
+	return w.hostGit().WithWorkTree(dir), remove, nil
+}
+
+// takenVersion returns the version that onto has all of, as a tree on base, or "" if it has none. If it has
+// several, as when a revision only took something out, the one that is closest to onto was taken.
+func (w *Worktree) takenVersion(ctx context.Context, g git.Client, base string, versions []JudgedChange, onto string) (taken string, err error) {
+	trees, err := g.Text(ctx, "rev-parse", base+"^{tree}", onto+"^{tree}")
 	if err != nil {
 		return "", err
 	}
-	for _, tree := range trees {
-		merged, err := w.hostGit().MergeTrees(ctx, base, onto, tree)
-		if err == nil && len(merged.Conflicts) == 0 && merged.Tree == ontoTree {
-			return tree, nil
+	baseTree, ontoTree, _ := strings.Cut(trees, "\n")
+	// merge gives "" for a conflict, and for a version that git gc has pruned a part of.
+	merge := func(base, ours, theirs string) string {
+		merged, err := g.MergeTrees(ctx, base, ours, theirs)
+		if err != nil || len(merged.Conflicts) > 0 {
+			return ""
+		}
+		return merged.Tree
+	}
+	closest := math.MaxInt
+	for _, version := range versions {
+		tree := version.Tree
+		if version.Base != base {
+			tree = merge(version.Base, tree, base)
+		}
+		if tree == "" || tree == baseTree || merge(base, onto, tree) != ontoTree {
+			continue
+		}
+		distance, err := w.distance(ctx, tree, ontoTree)
+		if err != nil {
+			return "", err
+		}
+		if distance < closest {
+			taken, closest = tree, distance
 		}
 	}
-	return base, context.Cause(ctx) // one that git has pruned is passed over
+	return taken, context.Cause(ctx)
+}
+
+// distance counts the files and the lines in which two trees differ.
+func (w *Worktree) distance(ctx context.Context, a, b string) (count int, err error) {
+	records, err := w.hostGit().List(ctx, "diff-tree", "-r", "-z", "--numstat", "--no-renames", a, b, "--")
+	for _, record := range records {
+		var added, deleted int
+		_, _ = fmt.Sscan(record, &added, &deleted) // a binary file has no counts
+		count += 1 + added + deleted
+	}
+	return count, err
 }
 
 // FilesWithMarkers lists the changed files of tree that have a line which begins with one of lines, sorted.
@@ -89,14 +150,10 @@ func (w *Worktree) FilesWithMarkers(ctx context.Context, tree string, lines []st
 	return slices.Sorted(maps.Keys(found)), err
 }
 
-// NewMarkers returns the markers that a git command has left in the worktree, on its way to base. It passes over those
+// NewMarkers returns the markers that a git command has left in tree, on its way to base. It passes over those
 // that base has, or judged, the tree of an earlier verdict or "". A test of a merge tool may well have some.
-func (w *Worktree) NewMarkers(ctx context.Context, base, judged string) ([]string, error) {
-	evidence, err := w.Evidence(ctx)
-	if err != nil {
-		return nil, err
-	}
-	inBase, now, err := w.changedFilesAlone(ctx, base, evidence.Tree)
+func (w *Worktree) NewMarkers(ctx context.Context, tree, base, judged string) ([]string, error) {
+	inBase, now, err := w.changedFilesAlone(ctx, base, tree)
 	if err != nil {
 		return nil, err
 	}

@@ -50,16 +50,21 @@ func (w *Worktree) BaseTree(ctx context.Context) (string, error) {
 
 // MergeChange merges a change into a tree. Nothing else that the change's base holds comes with it.
 func (w *Worktree) MergeChange(ctx context.Context, into string, change JudgedChange) (git.Merged, error) {
-	return w.hostGit().MergeTrees(ctx, change.Base, into, change.Tree)
+	g, done, err := w.mergingGit()
+	if err != nil {
+		return git.Merged{}, err
+	}
+	defer done()
+	return g.MergeTrees(ctx, change.Base, into, change.Tree)
 }
 
 // PathsLacking lists the paths at which a commit does not contain the change. It looks at no other commit.
 func (w *Worktree) PathsLacking(ctx context.Context, change JudgedChange, commit string) (paths []string, err error) {
-	deltas, err := w.deltasOfTrees(ctx, change.Base, change.Tree)
+	deltas, err := w.deltasOf(ctx, change.Base, change.Tree)
 	if err != nil {
 		return nil, err
 	}
-	since, err := w.deltasOfTrees(ctx, change.Base, commit)
+	since, err := w.deltasOf(ctx, change.Base, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -76,13 +81,6 @@ func (w *Worktree) PathsLacking(ctx context.Context, change JudgedChange, commit
 func (w *Worktree) contains(ctx context.Context, v version, d delta) bool {
 	step, err := w.merge(ctx, d, v)
 	return err == nil && step.isNoOp()
-}
-
-// deltasOfTrees returns how two trees or commits differ.
-func (w *Worktree) deltasOfTrees(ctx context.Context, from, to string) ([]delta, error) {
-	records, err := w.diffTrees(ctx, from, to)
-	deltas, _ := parseDeltas(records)
-	return deltas, err
 }
 
 // newVersions returns what the deltas leave at each of their paths.

@@ -26,7 +26,7 @@ func (w *Worktree) CheckoutDifferences(ctx context.Context, tree string, in *Rep
 	}
 	differs := map[string]bool{}
 	if head != "" { // otherwise every file is uncommitted
-		fromHead, err := w.deltasOfTrees(ctx, head, tree)
+		fromHead, err := w.deltasOf(ctx, head, tree)
 		if err != nil {
 			return nil, err
 		}

@@ -59,7 +59,11 @@ func (w *Worktree) ChangeSince(ctx context.Context, earlier, later Snapshot, old
 	}
 	since = diff.Range{Git: w.hostGit(), From: first.To, To: second.To}
 	if earlier.Base != later.Base {
-		carried, err := w.Carry(ctx, JudgedChange{Base: earlier.Base, Tree: first.To}, older, later.Base)
+		var versions []JudgedChange
+		for _, tree := range older {
+			versions = append(versions, JudgedChange{Base: earlier.Base, Tree: tree})
+		}
+		carried, err := w.Carry(ctx, JudgedChange{Base: earlier.Base, Tree: first.To}, versions, later.Base)
 		if err != nil {
 			return since, nil, err
 		}

@@ -85,7 +85,7 @@ func (w *Worktree) deltasOfPatch(ctx context.Context, base *baseline, p Patch, c
 
 // stillInCheckout returns those deltas of a change that the checkout's files contain.
 func (w *Worktree) stillInCheckout(ctx context.Context, change JudgedChange, checkout *os.Root) ([]delta, error) {
-	deltas, err := w.deltasOfTrees(ctx, change.Base, change.Tree)
+	deltas, err := w.deltasOf(ctx, change.Base, change.Tree)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
-	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
@@ -18,15 +17,15 @@ import (
 // The person may use git in a lane's worktree: commit there, rebase, or merge their branch into the
 // lane's. What that brings in is not the lane's change, so the lane's base has to follow.
 
-// tipRecord holds the commit of the branch that BaseByGit has looked at last.
+// tipRecord holds the commit of the worktree that BaseByGit has looked at last.
 const tipRecord = "tip"
 
-// BranchHasMoved reports whether BaseByGit has anything to look at. It usually reads one small file.
-func (w *Worktree) BranchHasMoved(ctx context.Context) bool {
+// HeadHasMoved reports whether BaseByGit has anything to look at. It usually reads only a few small files.
+func (w *Worktree) HeadHasMoved(ctx context.Context) bool {
 	if !fileio.Exists(w.Repo.CommonDir) {
 		return false
 	}
-	tip := w.branchTip(ctx)
+	tip := w.head(ctx)
 	if tip == w.Base || tip == "" {
 		return false
 	}
@@ -34,13 +33,20 @@ func (w *Worktree) BranchHasMoved(ctx context.Context) bool {
 	return string(seen) != tip && w.hasFiles() && w.operationInProgress() == ""
 }
 
-// branchTip returns "" if the branch cannot be read.
-func (w *Worktree) branchTip(ctx context.Context) string {
-	loose, _ := os.ReadFile(filepath.Join(w.Repo.CommonDir, w.branchRef())) // the ref may be packed
-	if tip := strings.TrimSpace(string(loose)); git.IsOID(tip) {
-		return tip
+// head returns the commit that the person's git has the worktree on, or "" if that cannot be read.
+func (w *Worktree) head(ctx context.Context) string {
+	admin := w.adminDir()
+	if admin == "" {
+		return ""
 	}
-	tip, _ := w.Repo.commonGit().Lookup(ctx, w.branchRef())
+	target, _ := os.ReadFile(filepath.Join(admin, "HEAD"))
+	if strings.TrimSpace(string(target)) == "ref: "+w.branchRef() {
+		loose, _ := os.ReadFile(filepath.Join(w.Repo.CommonDir, w.branchRef())) // the ref may be packed
+		if tip := strings.TrimSpace(string(loose)); git.IsOID(tip) {
+			return tip
+		}
+	}
+	tip, _ := git.Client{GitDir: admin}.Lookup(ctx, "HEAD")
 	return tip
 }
 
@@ -76,8 +82,11 @@ func (w *Worktree) CheckNothingCommitted(ctx context.Context, evidence *Evidence
 	if err != nil {
 		return err
 	}
-	if len(tips) > 1 {
-		return fault.Input("%s is not on its branch", w.Path()).Hint("there: git switch %s", w.Branch)
+	if admin := w.adminDir(); admin != "" {
+		branch, _ := git.Client{GitDir: admin}.Text(ctx, "symbolic-ref", "--quiet", "HEAD") // it fails for a detached HEAD
+		if branch != w.branchRef() {
+			return fault.Input("%s is not on its branch", w.Path()).Hint("there: git switch %s", w.Branch)
+		}
 	}
 	if !slices.Contains(tips, w.Base) {
 		commits, err := w.unmergedCommits(ctx, tips)
@@ -99,46 +108,58 @@ func (w *Worktree) CheckNothingCommitted(ctx context.Context, evidence *Evidence
 	return err
 }
 
-// BaseByGit returns the base that the person's git has put the worktree on, or "" if it is still on Base.
-// origin is the newest commit of the person's in that. It differs if the lane is on commits of Laneward's.
-func (w *Worktree) BaseByGit(ctx context.Context) (base, origin string, err error) {
-	tip := w.branchTip(ctx)
-	if origin, err = w.broughtIn(ctx, tip); err != nil {
-		return "", "", err
-	}
-	if origin != "" {
-		if base, err = w.withOwnCommits(ctx, origin, tip); err != nil {
-			return "", "", err
-		}
-		if followed, err := w.filesFollowed(ctx, base); followed || err != nil {
-			return base, origin, err
-		}
-	}
-	return "", "", w.MarkBranchSeen(ctx)
+// MovedByGit is where the person's git has put a worktree.
+type MovedByGit struct {
+	// Origin is the newest commit of the person's in Base. The two differ if the lane is on commits of Laneward's.
+	Base, Origin string
+	// Tree is what the worktree holds. If that is too large to tell, it is Base.
+	Tree string
 }
 
-// MarkBranchSeen makes BranchHasMoved false until the branch moves again.
-func (w *Worktree) MarkBranchSeen(ctx context.Context) error {
-	return fileio.ReplaceUnflushed(w.hostPath(tipRecord), []byte(w.branchTip(ctx)))
+// BaseByGit returns nil if the worktree is still on Base.
+func (w *Worktree) BaseByGit(ctx context.Context) (*MovedByGit, error) {
+	tip := w.head(ctx)
+	log := w.readReflog(ctx)
+	origin, err := w.broughtIn(ctx, tip, log)
+	if err != nil {
+		return nil, err
+	}
+	if origin == "" {
+		return nil, w.MarkHeadSeen(ctx)
+	}
+	base, err := w.withOwnCommits(ctx, origin, tip)
+	if err != nil {
+		return nil, err
+	}
+	evidence, err := w.Evidence(ctx)
+	if errors.Is(err, ErrTooLarge) {
+		return &MovedByGit{Base: base, Origin: origin, Tree: base}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// A rebase or a merge moves the files too. A reset may not, and they may yet follow.
+	if log.lastMerge == "" || !w.Repo.InHistory(ctx, origin, log.lastMerge) {
+		if followed, err := w.filesFollowed(ctx, evidence.Tree, base); !followed || err != nil {
+			return nil, err
+		}
+	}
+	return &MovedByGit{Base: base, Origin: origin, Tree: evidence.Tree}, nil
+}
+
+// MarkHeadSeen makes HeadHasMoved false until HEAD moves again.
+func (w *Worktree) MarkHeadSeen(ctx context.Context) error {
+	return fileio.ReplaceUnflushed(w.hostPath(tipRecord), []byte(w.head(ctx)))
 }
 
 // broughtIn returns the newest commit beneath tip that comes from another branch, or "" if the base is as new.
-func (w *Worktree) broughtIn(ctx context.Context, tip string) (string, error) {
+func (w *Worktree) broughtIn(ctx context.Context, tip string, log reflog) (string, error) {
 	g := w.Repo.commonGit()
 	// A commit that was made in the worktree is the lane's own, even once the person has merged it.
-	frontier, err := w.beneathOwnCommits(ctx, tip)
+	frontier := log.beneathOwnCommits(tip, w.Base)
+	others, err := w.otherBranches(ctx, log)
 	if err != nil {
 		return "", err
 	}
-	others, err := w.Repo.personTips(ctx)
-	if err != nil {
-		return "", err
-	}
-	remotes, err := g.Text(ctx, "rev-parse", "--remotes", "--tags")
-	if err != nil {
-		return "", err
-	}
-	others = slices.Concat(others, strings.Fields(remotes))
 	revisions := strings.Join(frontier, "\n") + "\n^" + strings.Join(append(others, w.Base), "\n^") + "\n"
 	unshared, err := g.WithStdin(strings.NewReader(revisions)).Text(ctx, "rev-list", "--boundary", "--stdin")
 	if err != nil {
@@ -162,38 +183,35 @@ func (w *Worktree) broughtIn(ctx context.Context, tip string) (string, error) {
 	return g.Text(ctx, slices.Concat([]string{"rev-list", "--topo-order", "--max-count=1"}, shared, []string{"--"})...)
 }
 
-// beneathOwnCommits walks down from tip through the commits that were made in the worktree, and returns the first others.
-func (w *Worktree) beneathOwnCommits(ctx context.Context, tip string) (frontier []string, err error) {
-	admin := w.adminDir()
-	if admin == "" {
-		return []string{tip}, nil
-	}
-	log, _ := git.Client{GitDir: admin}.Text(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %P:%gs", "HEAD", "--") // there may be none
-	parents := map[string][]string{}
-	for _, line := range git.Lines(log) {
-		ids, action, _ := strings.Cut(line, ":")
-		if commits := strings.Fields(ids); len(commits) > 0 && madeCommit.MatchString(action) {
-			parents[commits[0]] = commits[1:]
+// otherBranches returns the commits of the branches and tags that are not the lane's. One that holds a commit
+// of the lane's is a copy of its branch, such as the one that was pushed, unless it is the default branch or checked out.
+func (w *Worktree) otherBranches(ctx context.Context, log reflog) ([]string, error) {
+	const mostOwn = 100
+	g := w.Repo.commonGit()
+	args := []string{"for-each-ref", "--format=%(objectname) %(refname)"}
+	for _, own := range log.made[:min(len(log.made), mostOwn)] {
+		if !w.Repo.InHistory(ctx, own, w.Base) {
+			args = append(args, "--no-contains="+own)
 		}
 	}
-	seen := map[string]bool{}
-	for queue := []string{tip}; len(queue) > 0; queue = queue[1:] {
-		commit := queue[0]
-		next, isOwn := parents[commit]
-		switch {
-		case seen[commit]:
-		case isOwn && commit != w.Base:
-			queue = append(queue, next...)
-		default:
-			frontier = append(frontier, commit)
-		}
-		seen[commit] = true
+	refs, err := g.Text(ctx, append(args, "refs/heads", "refs/remotes", "refs/tags")...)
+	if err != nil {
+		return nil, err
 	}
-	return frontier, context.Cause(ctx)
+	head, _ := w.Repo.checkoutGit().Lookup(ctx, "HEAD") // the checkout may be gone
+	tips := strings.Fields(head)
+	for _, line := range git.Lines(refs) {
+		tip, name, _ := strings.Cut(line, " ")
+		if _, branch := splitBranch(name); !strings.HasPrefix(branch, "lane/") {
+			tips = append(tips, tip)
+		}
+	}
+	all, err := listBranches(ctx, g)
+	for _, r := range defaultBranchRefs(all) {
+		tips = append(tips, r.commit)
+	}
+	return tips, err
 }
-
-// madeCommit matches the entries of a reflog by which git makes a commit, and does not just go to one.
-var madeCommit = lazyregexp.New(`^(commit|cherry-pick|revert|am)\b|^[^:]*\((pick|continue|reword|edit|squash|fixup)\):|: Merge made by`)
 
 // withOwnCommits returns origin with the commits that Laneward had put beneath the lane, if tip still has them.
 func (w *Worktree) withOwnCommits(ctx context.Context, origin, tip string) (string, error) {
@@ -212,15 +230,9 @@ func (w *Worktree) withOwnCommits(ctx context.Context, origin, tip string) (stri
 	return g.Commit(ctx, tree, "Merge the base of "+w.Branch, origin, own)
 }
 
-// filesFollowed reports whether the worktree's files went to base with its branch. After git reset they have not.
-func (w *Worktree) filesFollowed(ctx context.Context, base string) (bool, error) {
-	evidence, err := w.Evidence(ctx)
-	if errors.Is(err, ErrTooLarge) {
-		return true, nil
-	} else if err != nil {
-		return false, err
-	}
-	changed, err := w.changedVersions(ctx, evidence.Tree)
+// filesFollowed reports whether tree has more of the changes from Base to base than it lacks.
+func (w *Worktree) filesFollowed(ctx context.Context, tree, base string) (bool, error) {
+	changed, err := w.changedVersions(ctx, tree)
 	if err != nil {
 		return false, err
 	}
@@ -229,17 +241,17 @@ func (w *Worktree) filesFollowed(ctx context.Context, base string) (bool, error)
 		return false, err
 	}
 	deltas, err := w.deltasOf(ctx, w.Base, base)
-	lead := 0 // of the files that are as base has them, over those that are as they were
+	had, lacked := 0, 0
 	for _, d := range deltas {
 		switch now, isChanged := changed[d.path]; {
 		case old.isBeyondGit(d.path) || old.isOutside(d.path) || d.to.mode == git.ModeSubmodule:
-		case !isChanged:
-			lead--
-		case now == d.to:
-			lead++
+		case isChanged && w.anyContains(ctx, d, []version{now}):
+			had++
+		default:
+			lacked++
 		}
 	}
-	return lead >= 0, err
+	return lacked == 0 || had > lacked, err
 }
 
 // GivenOn returns the lane's given files, without those that base tracks in another version than Base does.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
@@ -39,95 +38,29 @@ func (w *Worktree) FinishRebase(ctx context.Context) (setAside []Hazard, err err
 	if err := mover.run(ctx, plan.Deletes, plan.Puts); err != nil {
 		return mover.q.hazards, err
 	}
-	if err := w.moveRefs(ctx, next, plan.MoveBranch); err != nil {
-		return mover.q.hazards, err
+	setAside = mover.q.hazards
+	w.clearStaleLocks(ctx, true)
+	if err := w.keepBase(ctx); err != nil {
+		return setAside, err
+	}
+	if plan.Tip != "" {
+		later, err := w.moveBranch(ctx, plan.Tip)
+		setAside = append(setAside, later...)
+		if err != nil {
+			return setAside, err
+		}
+		if err := w.takeIndex(next); err != nil {
+			return setAside, err
+		}
 	}
 	if err := w.takeRecords(next); err != nil {
-		return mover.q.hazards, err
+		return setAside, err
 	}
-	return mover.q.hazards, w.makeEmptySubmodules(root)
+	return setAside, w.makeEmptySubmodules(root)
 }
 
-// A fileMover changes the files of a worktree to those of a staged one.
-type fileMover struct {
-	from        string
-	replaceable map[string]fileState
-	q           *quarantiner
-}
-
-func (m *fileMover) run(ctx context.Context, deletes, puts []string) error {
-	for _, name := range deletes {
-		if err := m.delete(ctx, name); err != nil {
-			return err
-		}
-	}
-	for _, name := range puts {
-		if err := m.put(ctx, name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *fileMover) delete(ctx context.Context, name string) error {
-	have, err := readState(ctx, m.q.root, name)
-	if err != nil || have == (fileState{}) {
-		return err
-	}
-	if have == m.replaceable[name] {
-		err = m.q.root.Remove(name)
-	} else {
-		err = m.setAside(name)
-	}
-	fileio.PruneParents(m.q.root, name)
-	return err
-}
-
-func (m *fileMover) put(ctx context.Context, name string) error {
-	staged := filepath.Join(m.from, name)
-	if !fileio.Exists(staged) {
-		return nil // an earlier call has moved it
-	}
-	if err := m.clearWayTo(ctx, name); err != nil {
-		return err
-	}
-	if err := m.q.root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	return os.Rename(staged, filepath.Join(m.q.root.Name(), name))
-}
-
-// clearWayTo leaves only directories above name, and nothing at name but a file that may be replaced.
-func (m *fileMover) clearWayTo(ctx context.Context, name string) error {
-	root := m.q.root
-	for dir := range fileio.Parents(name) {
-		if info, err := root.Lstat(dir); err == nil && !info.IsDir() {
-			return m.removeOrSetAside(dir)
-		}
-	}
-	have, err := readState(ctx, root, name)
-	if err != nil || have != (fileState{}) && have == m.replaceable[name] {
-		return err
-	}
-	return m.removeOrSetAside(name)
-}
-
-// removeOrSetAside removes only what holds nothing: an empty directory, or an overlay's mark of a deletion.
-func (m *fileMover) removeOrSetAside(name string) error {
-	info, err := m.q.root.Lstat(name)
-	if fileio.IsMissing(err) || err == nil && git.ModeOf(info) == "" && m.q.root.Remove(name) == nil {
-		return nil
-	}
-	return m.setAside(name)
-}
-
-func (m *fileMover) setAside(name string) error {
-	return m.q.moveOut(name, "was in the way of the new base, and is no part of the change that was merged", false)
-}
-
-// moveRefs keeps the new base from git gc, and with moveBranch puts the branch and the person's index on it.
-func (w *Worktree) moveRefs(ctx context.Context, next *Worktree, moveBranch bool) error {
-	w.clearStaleLocks(ctx, true)
+// keepBase keeps the new base from git gc.
+func (w *Worktree) keepBase(ctx context.Context) error {
 	g := w.registrationGit().WithConfig("core.fsync", "reference,loose-object")
 	kept, err := g.Lookup(ctx, w.baseRef())
 	if err != nil {
@@ -139,15 +72,30 @@ func (w *Worktree) moveRefs(ctx context.Context, next *Worktree, moveBranch bool
 			return err
 		}
 	}
-	refs := fmt.Sprintf("update %s %s\n", w.baseRef(), keeper)
-	if moveBranch {
-		refs += fmt.Sprintf("update %s %s\n", w.branchRef(), w.Base)
+	return g.Run(ctx, "update-ref", w.baseRef(), keeper)
+}
+
+// moveBranch moves the branch from tip to the base. If the person has committed on it since the rebase was cut short, those commits get a branch of their own.
+func (w *Worktree) moveBranch(ctx context.Context, tip string) (later []Hazard, err error) {
+	g := w.registrationGit()
+	now, err := g.Lookup(ctx, w.branchRef())
+	if err != nil {
+		return nil, err
 	}
-	if err := g.WithStdin(strings.NewReader(refs)).Run(ctx, "update-ref", "-m", "laneward: rebased", "--stdin"); err != nil {
-		return err
+	if now != "" && now != tip && now != w.Base {
+		branch := fmt.Sprintf("%s-%.8s", w.Branch, now)
+		if err := g.Run(ctx, "update-ref", "refs/heads/"+branch, now); err != nil {
+			return nil, err
+		}
+		later = []Hazard{{Path: w.Branch, Why: "has commits from after its rebase was cut short", MovedTo: "the branch " + branch}}
 	}
+	return later, g.Run(ctx, "update-ref", "-m", "laneward: rebased", w.branchRef(), w.Base)
+}
+
+// takeIndex gives the person's git the index of the new base.
+func (w *Worktree) takeIndex(next *Worktree) error {
 	admin := w.adminDir()
-	if !moveBranch || admin == "" || !fileio.Exists(next.GitDir()) {
+	if admin == "" || !fileio.Exists(next.GitDir()) {
 		return nil
 	}
 	copied := filepath.Join(admin, "index.rebased")

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -26,10 +27,11 @@ const stagedRecord = "rebase"
 type Rebase struct {
 	Onto  string
 	Given GivenFiles
-	// Evidence is the worktree as it is, and Tree is what it is to hold. Without
-	// Evidence, the person's git has moved the branch and the files, and only the rest follows.
+	// Evidence is the worktree as it is, and Tree is what it is to hold.
 	Evidence *Evidence
 	Tree     string
+	// ByGit says that the person's git has moved the branch and the files. Only the rest has to follow.
+	ByGit bool
 }
 
 // A stagedRebase is what FinishRebase has to do.
@@ -38,7 +40,8 @@ type stagedRebase struct {
 	Deletes, Puts []string
 	// Replaceable has the files at those paths that hold nothing but what the rebase has merged.
 	Replaceable map[string]fileState
-	MoveBranch  bool
+	// Tip is the commit that the branch is to be moved from. It is "" if the branch stays.
+	Tip string
 }
 
 // staged returns the lane that a rebase prepares. It has no branch of its own, and is not registered.
@@ -66,8 +69,18 @@ func (w *Worktree) StageRebase(ctx context.Context, r Rebase) (err error) {
 		return err
 	}
 	defer root.Close()
+	deltas, err := w.deltasOf(ctx, r.Onto, r.Tree)
+	if err != nil {
+		return err
+	}
+	given := maps.Clone(r.Given)
+	for _, d := range deltas {
+		if _, wasGiven := old.Masked[d.path]; !wasGiven {
+			delete(given, d.path) // the lane's edit would drop out of its change
+		}
+	}
 	next := w.staged(r.Onto)
-	if err := next.createUnregistered(ctx, r.Given, old.Excludes); err != nil {
+	if err := next.createUnregistered(ctx, given, old.Excludes); err != nil {
 		return err
 	}
 	nextRoot, base, err := next.openWithBaseline()
@@ -79,27 +92,19 @@ func (w *Worktree) StageRebase(ctx context.Context, r Rebase) (err error) {
 		return err
 	}
 
-	paths, merged := differingPaths(old, base), map[string]bool{}
-	if r.Evidence == nil {
-		maps.DeleteFunc(paths, func(name string, _ bool) bool { return !old.isBeyondGit(name) && !base.isBeyondGit(name) })
-	} else {
-		if merged, err = w.portablePaths(ctx, r.Evidence.Tree); err != nil {
-			return err
-		}
-		written, err := w.stageChange(ctx, r.Tree, next, nextRoot)
-		if err != nil {
-			return err
-		}
-		maps.Copy(paths, merged)
-		maps.Copy(paths, written)
-	}
-	plan, err := w.planRebase(ctx, slices.Sorted(maps.Keys(paths)), merged, nextRoot)
-	if err != nil {
+	// The new base may ignore a file that the lane has added, and that must stay in its change.
+	if err := next.saveBaseline(base.adopting(deltas)); err != nil {
 		return err
 	}
-	plan.MoveBranch = r.Evidence != nil
-	if plan.MoveBranch && !w.Matches(ctx, Judged{Tree: r.Evidence.Tree, Fingerprint: r.Evidence.Fingerprint, Paths: len(r.Evidence.Changes)}) {
-		return fault.Input("%s was edited while it was being rebased, so nothing was done", w.Path()).Hint("try again")
+
+	var plan stagedRebase
+	if r.ByGit {
+		plan, err = w.planAfterGit(ctx, old, base, nextRoot)
+	} else {
+		plan, err = w.stageChange(ctx, r.Evidence, deltas, base, nextRoot)
+	}
+	if err != nil {
+		return err
 	}
 	if err := next.storeRecord(stagedRecord, plan); err != nil {
 		return err
@@ -156,50 +161,53 @@ func (b *baseline) isBeyondGit(name string) bool {
 	return given || b.inSubmodule(name)
 }
 
-// portablePaths returns the paths of PortableChange.
-func (w *Worktree) portablePaths(ctx context.Context, tree string) (map[string]bool, error) {
-	own, err := w.withoutPlaceholders(ctx, tree)
-	if err != nil {
-		return nil, err
-	}
-	deltas, err := w.deltasTo(ctx, own)
-	return pathsOf(deltas), err
+// planAfterGit plans for the files that the person's git has not moved.
+func (w *Worktree) planAfterGit(ctx context.Context, old, base *baseline, staged *os.Root) (stagedRebase, error) {
+	paths := differingPaths(old, base)
+	maps.DeleteFunc(paths, func(name string, _ bool) bool { return !old.isBeyondGit(name) && !base.isBeyondGit(name) })
+	return w.planRebase(ctx, paths, nil, staged)
 }
 
-func pathsOf(deltas []delta) map[string]bool {
-	paths := make(map[string]bool, len(deltas))
+// stageChange writes deltas, the merged change, into the staged worktree, and plans the move to that.
+func (w *Worktree) stageChange(ctx context.Context, evidence *Evidence, deltas []delta, base *baseline, staged *os.Root) (plan stagedRebase, err error) {
+	if err := w.applyDeltas(ctx, base, deltas, staged); err != nil {
+		return plan, err
+	}
+	old, err := w.loadBaseline()
+	if err != nil {
+		return plan, err
+	}
+	before, err := w.deltasTo(ctx, evidence.Tree)
+	if err != nil {
+		return plan, err
+	}
+	paths, merged := differingPaths(old, base), map[string]bool{}
+	for _, d := range slices.DeleteFunc(before, old.touchesPlaceholder) {
+		paths[d.path], merged[d.path] = true, true
+	}
 	for _, d := range deltas {
 		paths[d.path] = true
 	}
-	return paths
+	if plan, err = w.planRebase(ctx, paths, merged, staged); err != nil {
+		return plan, err
+	}
+	if !w.Matches(ctx, Judged{Tree: evidence.Tree, Fingerprint: evidence.Fingerprint, Paths: len(evidence.Changes)}) {
+		return plan, fault.Input("%s was edited while it was being rebased, so nothing was done", w.Path()).Hint("try again")
+	}
+	tip, err := w.Repo.commonGit().Lookup(ctx, w.branchRef())
+	plan.Tip = cmp.Or(tip, w.Base)
+	return plan, err
 }
 
-// stageChange writes tree into the staged worktree, and returns the paths at which that differs from its base.
-func (w *Worktree) stageChange(ctx context.Context, tree string, next *Worktree, nextRoot *os.Root) (map[string]bool, error) {
-	deltas, err := w.deltasOf(ctx, next.Base, tree)
-	if err != nil {
-		return nil, err
-	}
-	base, err := next.loadBaseline()
-	if err != nil {
-		return nil, err
-	}
-	// The new base may ignore a file that the lane has added, and that must stay in its change.
-	if err := next.saveBaseline(base.adopting(deltas)); err != nil {
-		return nil, err
-	}
-	return pathsOf(deltas), w.applyDeltas(ctx, base, deltas, nextRoot)
-}
-
-// deltasOf returns how tree differs from any commit, as git has the two.
-func (w *Worktree) deltasOf(ctx context.Context, commit, tree string) ([]delta, error) {
-	records, err := w.diffTrees(ctx, commit, tree)
+// deltasOf returns how two trees or commits differ, as git has them.
+func (w *Worktree) deltasOf(ctx context.Context, from, to string) ([]delta, error) {
+	records, err := w.diffTrees(ctx, from, to)
 	deltas, _ := parseDeltas(records)
 	return deltas, err
 }
 
-// planRebase compares the worktree with the staged one at the sorted paths. merged has the paths of the change that was merged.
-func (w *Worktree) planRebase(ctx context.Context, paths []string, merged map[string]bool, staged *os.Root) (stagedRebase, error) {
+// planRebase compares the worktree with the staged one at paths. merged has the paths of the change that was merged.
+func (w *Worktree) planRebase(ctx context.Context, paths, merged map[string]bool, staged *os.Root) (stagedRebase, error) {
 	plan := stagedRebase{Replaceable: map[string]fileState{}}
 	root, base, err := w.openWithBaseline()
 	if err != nil {
@@ -207,7 +215,7 @@ func (w *Worktree) planRebase(ctx context.Context, paths []string, merged map[st
 	}
 	defer root.Close()
 	setup := w.loadSetupFiles()
-	for _, name := range paths {
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
 		want, err := readState(ctx, staged, name)
 		if err != nil {
 			return plan, err

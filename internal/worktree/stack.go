@@ -24,7 +24,8 @@ const mergeSubject = "Merge the judged change of "
 
 // StackedChanges returns the changes that StackOn put between origin and the base, oldest
 // first. They belong to the lanes that this one is stacked on, directly or
-// indirectly.
+// indirectly. After a rebase, the history can have an older version of a change too. That comes
+// later, beneath a lane that is still on it, and is left out.
 func (w *Worktree) StackedChanges(ctx context.Context, origin string) ([]JudgedChange, error) {
 	out, err := w.Repo.commonGit().Text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
 		"--format=%ae %P %T %s", w.Base, "^"+origin, "--")
@@ -34,7 +35,7 @@ func (w *Worktree) StackedChanges(ctx context.Context, origin string) ([]JudgedC
 		if len(fields) < 4 || fields[0] != git.CommitEmail {
 			continue
 		}
-		if branch, judged := strings.CutPrefix(fields[3], judgedSubject); judged {
+		if branch, judged := strings.CutPrefix(fields[3], judgedSubject); judged && !slices.ContainsFunc(changes, func(c JudgedChange) bool { return c.Branch == branch }) {
 			changes = append(changes, JudgedChange{Branch: branch, Base: fields[1], Tree: fields[2]})
 		}
 	}

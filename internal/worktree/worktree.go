@@ -50,7 +50,7 @@
 //	submodules                submodules, submodulegit, submodulefiles, submoduletree, submodulebundle
 //	starting from --dirty     uncommitted, uncommittedcommit, uncommittedbase
 //	stacking lanes            stack
-//	moving to another base    carry, rebasestage, rebasefinish, rebasebygit
+//	moving to another base    carry, rebasestage, rebasefinish, rebasefiles, rebasebygit, reflog
 //	bundles                   exportobjects, importobjects, adopt
 //	removing                  unsaved, remove, leftovers
 //	saving a removed lane     keep, keepfiles, keepignored, keepdiskfull, keepref

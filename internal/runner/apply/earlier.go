@@ -93,22 +93,12 @@ func (j Job) earlierLanes(ctx context.Context, stacked []worktree.JudgedChange) 
 			return nil, err
 		}
 		// A lane that was created after l had started only reuses the id of a removed one.
-		if earlier.Repository == l.Repository && !createdAfterStartOf(earlier, l) {
+		if earlier.Repository == l.Repository && !earlier.CreatedAfterStartOf(l) {
 			lanes = append(lanes, earlier)
 			queue = append(queue, earlier.Spec.After...)
 		}
 	}
 	return lanes, nil
-}
-
-// createdAfterStartOf reports whether other was created after l first left the pending state.
-func createdAfterStartOf(other, l *lane.Lane) bool {
-	for _, phase := range l.Timeline {
-		if phase.Name != string(lane.Pending) {
-			return other.Created.After(phase.Began)
-		}
-	}
-	return false
 }
 
 // checkUnchanged refuses if an earlier lane no longer holds the change that this one started from.

@@ -49,6 +49,16 @@ func Label(ctx context.Context, g git.Client, merged git.Merged, ours string) (L
 			labelled.InNote = append(labelled.InNote, path)
 			continue
 		}
+		// Markers in a Git LFS pointer would take the place of the file that it stands for.
+		own, ownContent, err := readFile(ctx, g, merged.Ours, path)
+		if err != nil {
+			return Labelled{}, err
+		}
+		if bytes.HasPrefix(ownContent, []byte("version https://git-lfs")) {
+			labelled.InNote = append(labelled.InNote, path)
+			labelled.Entries = append(labelled.Entries, own)
+			continue
+		}
 		if entry.OID, err = g.WriteBlob(ctx, []byte(names.Replace(string(content)))); err != nil {
 			return Labelled{}, err
 		}
@@ -88,11 +98,11 @@ func noteOn(labelled Labelled) []byte {
 	return note.Bytes()
 }
 
-// Find returns, by path, the lines in tree's files that begin with one of lines.
+// Find returns, by path, the lines in tree's files that begin with one of lines, or with a longer marker of that name.
 func Find(ctx context.Context, g git.Client, tree string, lines []string) (map[string][]string, error) {
 	args := []string{"grep", "--null", "--text", "--extended-regexp"}
 	for _, line := range lines {
-		args = append(args, "-e", "^"+regexp.QuoteMeta(line))
+		args = append(args, "-e", "^[<>]*"+regexp.QuoteMeta(line))
 	}
 	var out strings.Builder
 	err := g.Stream(ctx, &out, append(args, tree, "--")...)
