@@ -27,8 +27,9 @@ import (
 const (
 	// startDelay spares a brief command the cost of watching. What changes meanwhile is found afterwards.
 	startDelay = 50 * time.Millisecond
-	// minPause lets changes gather between two rounds, so that a burst of them costs little.
-	minPause = 5 * time.Millisecond
+	// pausePerChange and burstPause let changes gather between two rounds, so that a burst of them costs little.
+	pausePerChange = time.Millisecond
+	burstPause     = 50 * time.Millisecond
 	// maxPause bounds the time between two rounds while there is work for them.
 	maxPause = 250 * time.Millisecond
 	// sweepDelay is how soon after any change the names are dropped, even if none seemed stale.
@@ -65,9 +66,7 @@ type follower struct {
 
 // Follow keeps the container's view up to date until stop is called, which also lets go of
 // the mount. Call it before anything untrusted runs in the container.
-func Follow(o Overlay) (stop func(), err error) { return follow(o, watchBudget) }
-
-func follow(o Overlay, budget func() int) (stop func(), err error) {
+func Follow(o Overlay) (stop func(), err error) {
 	began := time.Now()
 	sides, err := openSides(o)
 	if err != nil {
@@ -90,7 +89,7 @@ func follow(o Overlay, budget func() int) (stop func(), err error) {
 		if poll.Pause(ctx, startDelay) != nil {
 			return
 		}
-		err := f.followChanges(ctx, began, budget())
+		err := f.followChanges(ctx, began)
 		if ctx.Err() == nil {
 			slog.Debug("cannot watch for edits from the host", "too_many_directories", errors.Is(err, errOverBudget))
 			f.dropRegularly(ctx)
@@ -103,8 +102,8 @@ func follow(o Overlay, budget func() int) (stop func(), err error) {
 }
 
 // followChanges deals with each change made after since. It returns when ctx ends, or if it cannot watch every directory.
-func (f *follower) followChanges(ctx context.Context, since time.Time, budget int) error {
-	watch, err := newTreeWatch(f.sides.host, since, budget)
+func (f *follower) followChanges(ctx context.Context, since time.Time) error {
+	watch, err := newTreeWatch(f.sides.host, since, watchBudget())
 	if err != nil {
 		return err
 	}
@@ -122,13 +121,19 @@ func (f *follower) followChanges(ctx context.Context, since time.Time, budget in
 			return err
 		}
 		f.findStale(ctx, changed)
-		// Resting as long as the search took keeps a container that floods us from taking a whole core.
-		pause := min(max(time.Since(began), minPause), maxPause)
+		pause := pauseAfter(len(changed), time.Since(began))
 		f.dropIfDue(ctx)
 		if err := poll.Pause(ctx, pause); err != nil {
 			return err
 		}
 	}
+}
+
+// pauseAfter returns how long to rest after a round. That is as long as the round took, up to
+// maxPause, so that a container that floods us with changes does not get a whole core.
+func pauseAfter(changes int, took time.Duration) time.Duration {
+	gather := min(time.Duration(changes+1)*pausePerChange, burstPause)
+	return min(max(gather, took), maxPause)
 }
 
 // nextRound returns when there is work even if nothing changes, or zero if there is none.

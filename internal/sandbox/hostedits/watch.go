@@ -44,26 +44,35 @@ type treeWatch struct {
 	since  time.Time
 	budget int
 
-	inotify *os.File
-	fd      int // of inotify; asking the file for it would stop its deadlines from working
+	// inotify is no os.File, because Go's poller would wake the process for every event, also while we rest.
+	inotify int
+	// alarm ends a wait when it is written to.
+	alarm *os.File
 	// dirs has the path from top of each watched directory, by the kernel's number for the watch.
 	dirs    map[int]string
 	changed []string
 }
 
 func newTreeWatch(top *os.File, since time.Time, budget int) (*treeWatch, error) {
-	fd, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	alarm, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
 	if err != nil {
+		return nil, err
+	}
+	inotify, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	if err != nil {
+		unix.Close(alarm)
 		return nil, err
 	}
 	return &treeWatch{
 		top: top, since: since.Add(-clockSlack), budget: budget,
-		inotify: os.NewFile(uintptr(fd), "inotify"), fd: fd, dirs: map[int]string{},
+		inotify: inotify, alarm: os.NewFile(uintptr(alarm), "alarm"), dirs: map[int]string{},
 	}, nil
 }
 
-// close does not wait, since the kernel takes many milliseconds to free the watches.
-func (w *treeWatch) close() { go w.inotify.Close() }
+func (w *treeWatch) close() {
+	w.alarm.Close()
+	go unix.Close(w.inotify) // the kernel takes many milliseconds to free the watches
+}
 
 // addTree watches a directory and all beneath it. One that is watched already gets its present path.
 func (w *treeWatch) addTree(ctx context.Context, dir string) error {
@@ -89,7 +98,7 @@ func (w *treeWatch) addDir(dir string) (subdirs []string, err error) {
 	}
 	opened := os.NewFile(uintptr(fd), descriptorPath(fd))
 	defer opened.Close()
-	watch, err := unix.InotifyAddWatch(w.fd, opened.Name(), watchedEvents)
+	watch, err := unix.InotifyAddWatch(w.inotify, opened.Name(), watchedEvents)
 	if err != nil {
 		return nil, err
 	}
@@ -118,34 +127,24 @@ func (w *treeWatch) addDir(dir string) (subdirs []string, err error) {
 	return subdirs, err
 }
 
-// wait returns once something has changed or the deadline, unless it is zero, has passed. It fails if ctx ends.
+// wait returns once something has changed or the deadline, unless it is zero, has passed. It may
+// return sooner. It fails if ctx ends.
 func (w *treeWatch) wait(ctx context.Context, deadline time.Time) error {
 	if len(w.changed) > 0 {
 		return ctx.Err()
 	}
-	raw, err := w.inotify.SyscallConn()
-	if err != nil {
-		return err
+	var timeout *unix.Timespec
+	if !deadline.IsZero() {
+		timeout = new(unix.NsecToTimespec(max(time.Until(deadline), 0).Nanoseconds()))
 	}
-	if err := w.inotify.SetReadDeadline(deadline); err != nil {
-		return err
-	}
-	stop := context.AfterFunc(ctx, func() { _ = w.inotify.SetReadDeadline(time.Now()) })
+	stop := context.AfterFunc(ctx, func() { _ = binary.Write(w.alarm, binary.NativeEndian, uint64(1)) })
 	defer stop()
-	err = raw.Read(func(uintptr) bool {
-		size, err := w.queued()
-		return size > 0 || err != nil
-	})
-	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+	sources := []unix.PollFd{{Fd: int32(w.inotify), Events: unix.POLLIN}, {Fd: int32(w.alarm.Fd()), Events: unix.POLLIN}}
+	_, err := unix.Ppoll(sources, timeout, nil)
+	if err != nil && !errors.Is(err, unix.EINTR) {
 		return err
 	}
 	return ctx.Err()
-}
-
-// queued returns how many bytes of events the kernel has for us.
-func (w *treeWatch) queued() (int, error) {
-	size, err := unix.IoctlGetUint32(w.fd, unix.TIOCINQ) // the same request as FIONREAD
-	return int(size), err
 }
 
 // takeChanged returns the names that have changed since the last call, some of them more than once.
@@ -171,16 +170,16 @@ func (w *treeWatch) takeChanged(ctx context.Context) ([]string, error) {
 }
 
 func (w *treeWatch) readEvents() ([]byte, error) {
-	size, err := w.queued()
+	size, err := unix.IoctlGetUint32(w.inotify, unix.TIOCINQ) // FIONREAD: how many bytes are waiting
 	if err != nil || size == 0 {
 		return nil, err
 	}
 	events := make([]byte, size)
-	size, err = unix.Read(w.fd, events)
+	n, err := unix.Read(w.inotify, events)
 	if err != nil {
 		return nil, err
 	}
-	return events[:size], nil
+	return events[:n], nil
 }
 
 // note records one event, which is about the entry name of a watched directory.
