@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/git"
@@ -55,12 +54,11 @@ func (w *Worktree) deltasTo(ctx context.Context, tree string) ([]delta, error) {
 }
 
 // diffTrees returns the records of `git diff-tree --raw` from a tree or commit to tree.
-func (w *Worktree) diffTrees(ctx context.Context, from, tree string, options ...string) ([]string, error) {
+func (w *Worktree) diffTrees(ctx context.Context, from, tree string) ([]string, error) {
 	if !git.IsOID(tree) {
 		return nil, fmt.Errorf("%q is not the id of a tree", tree)
 	}
-	args := []string{"diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"}
-	return w.hostGit().List(ctx, slices.Concat(args, options, []string{from, tree, "--"})...)
+	return w.hostGit().List(ctx, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", from, tree, "--")
 }
 
 // parseDeltas parses the leading records that are in git's raw diff format, and
