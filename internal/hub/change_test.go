@@ -46,3 +46,22 @@ func TestTheDashboardKnowsItsLibraryByNameAndHash(t *testing.T) {
 		}
 	}
 }
+
+func TestDraftsOutlastTheHubAndGoWithTheLane(t *testing.T) {
+	f := newFixture(t)
+	f.run("exit 0")
+	f.expect(200, "POST /drafts/a", `{"one": {"text": "1"}, "two": "2"}`)
+	f.expect(200, "POST /drafts/a", `{"two": null, "three": "3"}`)
+	f.expect(400, "POST /drafts/a", `["four"]`)
+	f.start(testToken, "a-secret")
+	f.get("/drafts/a").has(`{"one":{"text":"1"},"three":"3"}`)
+
+	half := strings.Repeat("x", maxBody/2)
+	f.expect(200, "POST /drafts/a", `{"four": "`+half+`"}`)
+	f.expect(413, "POST /drafts/a", `{"five": "`+half+`"}`)
+
+	f.expect(200, "DELETE /lanes/a", "")
+	f.expect(404, "POST /drafts/a", `{"one": "1"}`)
+	f.run("exit 0")
+	f.get("/drafts/a").has("{}")
+}

@@ -179,6 +179,7 @@ func TestDashboardSendsCommentsAsOneRevision(t *testing.T) {
 	page.press("Keep this.")
 	page.fits("comments-narrow")
 	page.open(h.url + "/#/a/log")
+	page.until(`dispatchEvent(new Event("beforeunload", {cancelable: true}))`) // the page objects until it has saved
 	perform(page, chromedp.Reload())
 	page.until(`document.querySelector(".log-tab")`)
 	page.open(h.url + "/#/a/changes")
@@ -195,7 +196,8 @@ func TestDashboardSendsCommentsAsOneRevision(t *testing.T) {
 	page.clickAt(page.clickWithCare(".send-comments .send"), 2)
 	page.shows(".showing", "The lane has been revised")
 	page.posted("/lanes/a/revise")
-	page.until(`!document.querySelector(".comment") && !Object.keys(localStorage).some((key) => key.includes("review"))`)
+	page.until(`!document.querySelector(".comment")`)
+	w.eventually("the draft has gone", func() bool { return h.get("/drafts/a") == "{}\n" })
 	w.contains(w.read(w.show("a").Worktree, "src/prompt.txt"), "Nearly.\n\nsrc/a.txt:1 (deleted, as numbered before)\n> -a\nKeep this.\n\n"+
 		"src/cart.go:68-69\n>  \tfor _, price := range prices {\n> -\t\tsum += price\n> +\t\tsum += price * 2 // \"<b>twice</b>\"\nNot twice. Once.")
 

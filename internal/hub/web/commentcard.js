@@ -1,8 +1,9 @@
 // A comment as it stands under its line, and the panel that sends them all.
 
-import { deleteComment, draftOf, editComment, editDraft, placeName, sendComments, sending, textOf, written } from "./comments.js";
+import { deleteComment, editComment, placeName, sendComments, sending, textOf, written } from "./comments.js";
 import { control } from "./control.js";
 import { find, h } from "./dom.js";
+import { draftOf, editDraft } from "./drafts.js";
 import { count } from "./format.js";
 import { changed, state } from "./state.js";
 

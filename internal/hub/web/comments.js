@@ -1,54 +1,15 @@
-// Comments on lines of a change. The browser's storage keeps them, down to the last key
-// pressed, until they are sent as one revision.
+// Comments on lines of a change, and sending them as one revision.
 
 import { act, say } from "./actions.js";
 import { lanePath } from "./api.js";
 import { escapeHidden, signOf } from "./codeline.js";
+import { draftOf, editDraft } from "./drafts.js";
 import { count } from "./format.js";
-import { changed, state } from "./state.js";
+import { state } from "./state.js";
 
 /** How much code a comment quotes. */
 const maxQuotedLines = 20;
 const maxQuotedLength = 300;
-
-/** By their keys in the storage. @type {Map<string, ReviewDraft>} */
-const drafts = new Map();
-
-/** @param {Lane} lane */
-const keyOf = (lane) => `laneward.review.${lane.lane_id}.${lane.created_at}`;
-
-// Another tab has written.
-addEventListener("storage", ({ key }) => key && drafts.delete(key) && changed());
-
-/** @param {Lane} lane */
-export function draftOf(lane) {
-  const key = keyOf(lane);
-  const draft = drafts.get(key) ?? stored(key) ?? { comments: [], note: "" };
-  drafts.set(key, draft);
-  return draft;
-}
-
-/** @param {string} key @returns {ReviewDraft | undefined} */
-function stored(key) {
-  try {
-    const draft = JSON.parse(localStorage.getItem(key) ?? "");
-    return Array.isArray(draft.comments) && typeof draft.note === "string" ? draft : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** Changes the lane's draft, and stores it. @param {Lane} lane @param {(draft: ReviewDraft) => void} change */
-export function editDraft(lane, change) {
-  const draft = draftOf(lane);
-  change(draft);
-  try {
-    if (draft.comments.length > 0 || draft.note) localStorage.setItem(keyOf(lane), JSON.stringify(draft));
-    else localStorage.removeItem(keyOf(lane));
-  } catch {
-    say({ text: "The browser cannot store your comments.", hint: "Send them before you reload or close this tab.", failed: true });
-  }
-}
 
 /** @param {Lane} lane @param {string} id @param {Partial<LineComment>} fields */
 export const editComment = (lane, id, fields) =>

@@ -1,9 +1,10 @@
 // The Changes tab: a lane's change, file by file, to read and to comment on.
 //
-//   review.js       what is loaded, and loading it
-//   difffile.js     one file            difflines.js  its lines      codeline.js     one line's text
-//   colours.js      syntax colours      diffinput.js  choosing lines
-//   comments.js     keeping and sending comments                     commentcard.js  showing them
+//   review.js                             what is loaded, and loading it
+//   difffile.js, difflines.js             one file, and its lines
+//   codeline.js, colours.js               one line's text, and syntax colours
+//   diffinput.js, commentcard.js          choosing lines, and a comment's field
+//   comments.js, drafts.js                sending comments, and keeping them until then
 
 import { colourFile } from "./colours.js";
 import { sendPanel } from "./commentcard.js";

@@ -2,7 +2,8 @@
 // lines of a file, so that a long file has no more buttons or tab stops than a short one.
 
 import { beginEditing } from "./commentcard.js";
-import { about, commentsOn, editComment, editDraft, indexOf } from "./comments.js";
+import { about, commentsOn, editComment, indexOf } from "./comments.js";
+import { editDraft } from "./drafts.js";
 
 /** @import {Pane} from "./review.js" */
 
@@ -51,7 +52,8 @@ function commentAt(lane, { file, lines = [] }, index, extend) {
     return beginEditing(lane, open);
   }
   const existing = placed.find((comment) => indexOf(comment.last, file, lines) === index);
-  const comment = existing ?? { id: `comment-${crypto.randomUUID()}`, text: "", ...about(file, [lines[index]]) };
+  const id = `comment-${Date.now()}-${crypto.randomUUID()}`; // the hub returns comments in the order of their ids
+  const comment = existing ?? { id, text: "", ...about(file, [lines[index]]) };
   if (!existing) editDraft(lane, (draft) => draft.comments.push(comment));
   beginEditing(lane, comment);
 }

@@ -2,6 +2,7 @@
 
 import { HubError, get, lanePath } from "./api.js";
 import { commentsOn, forgetSent } from "./comments.js";
+import { loadDraft } from "./drafts.js";
 import { changed } from "./state.js";
 
 /** @import {View} from "./dom.js" */
@@ -73,6 +74,7 @@ export function choices({ lane, shown }) {
 
 /** Loads the list of files. Their lines follow, and are not waited for. @param {Review} review */
 export async function loadReview(review) {
+  await loadDraft(review.lane);
   forgetSent(review.lane);
   if (!choices(review).some((choice) => choice.query === review.query)) review.query = wholeChange;
   const { query } = review;
