@@ -48,7 +48,16 @@ type Stat struct {
 
 // ChangedFile is one file of a Stat.
 type ChangedFile struct {
-	diff.File
+	Path string `json:"path"`
+	// OldPath is set only for a renamed file.
+	OldPath string       `json:"old_path"`
+	Status  diff.Status  `json:"status"`
+	Old     diff.Version `json:"old"`
+	New     diff.Version `json:"new"`
+	Binary  bool         `json:"binary"`
+	Added   int          `json:"lines_added"`
+	Deleted int          `json:"lines_deleted"`
+
 	// Test is "changed" for an existing test or test setting, "new" for an added test, and otherwise "".
 	Test      string `json:"test"`
 	Generated bool   `json:"generated"`
@@ -132,7 +141,11 @@ func (c *Change) Stat(ctx context.Context) (*Stat, error) {
 	testOf := testMarker(c.history.rulesFor(c.to))
 	conflicts := setOf(c.conflicts)
 	for _, file := range listed {
-		stat.Files = append(stat.Files, ChangedFile{File: file, Test: testOf(file), Generated: file.LooksGenerated(), Conflict: conflicts[file.Path]})
+		stat.Files = append(stat.Files, ChangedFile{
+			Path: file.Path, OldPath: file.OldPath, Status: file.Status, Old: file.Old, New: file.New,
+			Binary: file.Binary, Added: file.Added, Deleted: file.Deleted,
+			Test: testOf(file), Generated: file.LooksGenerated(), Conflict: conflicts[file.Path],
+		})
 	}
 	if c.isWhole() {
 		stat.Files = append(stat.Files, c.omitted(listed)...)
@@ -152,9 +165,9 @@ func (c *Change) omitted(listed []diff.File) (omitted []ChangedFile) {
 		switch {
 		case isListed[name]:
 		case isPlaceholder[name]:
-			omitted = append(omitted, ChangedFile{File: diff.File{Path: name, Status: diff.Modified}, Omitted: "placeholders"})
+			omitted = append(omitted, ChangedFile{Path: name, Status: diff.Modified, Omitted: "placeholders"})
 		default:
-			omitted = append(omitted, ChangedFile{File: diff.File{Path: name, Status: diff.Added}, Omitted: "unrecorded"})
+			omitted = append(omitted, ChangedFile{Path: name, Status: diff.Added, Omitted: "unrecorded"})
 		}
 	}
 	return omitted

@@ -36,16 +36,16 @@ const (
 
 // A File is one file that differs.
 type File struct {
-	Path string `json:"path"`
+	Path string
 	// OldPath is set only for a renamed file.
-	OldPath string  `json:"old_path"`
-	Status  Status  `json:"status"`
-	Old     Version `json:"old"`
-	New     Version `json:"new"`
+	OldPath string
+	Status  Status
+	Old     Version
+	New     Version
 	// Binary files have no lines to count.
-	Binary  bool `json:"binary"`
-	Added   int  `json:"lines_added"`
-	Deleted int  `json:"lines_deleted"`
+	Binary  bool
+	Added   int
+	Deleted int
 }
 
 // A Version is a file on one side of a Range. It is zero where the file is absent.
