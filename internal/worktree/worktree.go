@@ -45,8 +45,9 @@
 //	guarding commits in work  commitrisks, withhold, skipworktree
 //	what setup made           setup, setuplend, setuprestore
 //	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint, stale
-//	trees and differences     tree, delta, comparison
-//	applying                  apply, merge, inprogress, applied
+//	trees and differences     tree, delta, ranges, comparison
+//	applying                  apply, reapply, merge, differences, inprogress, applied
+//	integrating lanes         combine
 //	submodules                submodules, submodulegit, submodulefiles, submoduletree, submodulebundle
 //	starting from --dirty     uncommitted, uncommittedcommit, uncommittedbase
 //	stacking lanes            stack
@@ -62,6 +63,7 @@
 // None of these imports this package.
 //
 //	git        runs git
+//	diff       describes how two trees differ: as a patch, by file and by line
 //	fileio     reads trees that a lane has written, and writes the host's files
 //	ignore     matches paths against ignore rules
 //	journal    replaces a checkout's files, all or none
