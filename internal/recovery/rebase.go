@@ -108,7 +108,7 @@ func (r *Recoverer) followGit(ctx context.Context, locked *store.Locked) error {
 	} else {
 		say.Step("you have rebased it with git, so its base is now %.12s", origin)
 	}
-	return locked.Tree.MarkHeadSeen(ctx)
+	return nil
 }
 
 // conflictByGit returns the markers that the person's git or an earlier rebase has left in the worktree, or nil.

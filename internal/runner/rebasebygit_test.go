@@ -115,6 +115,10 @@ func TestAStackedLaneThatGitMovesKeepsItsOwnChange(t *testing.T) {
 		b := runWriting(t, f, "b", gittest.Files{"src/b.txt": "b\n"}, "a")
 		runGit(t, b.Worktree, commands)
 		wantChange(t, checkAgain(t, f, "b"), lane.Completed, "src/b.txt")
+		look(t, f, "b")
+		if l := f.Lane("b"); l.Status != lane.Completed {
+			t.Errorf("after %q, a look has made it %s", commands, l.Status)
+		}
 	}
 }
 

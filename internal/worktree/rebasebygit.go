@@ -5,13 +5,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/worktree/lineage"
+
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
-	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
 // The person may use git in a lane's worktree: commit there, rebase, or merge their branch into the
@@ -50,64 +49,6 @@ func (w *Worktree) head(ctx context.Context) string {
 	return tip
 }
 
-// operationInProgress returns "rebase" or "merge" if the person's git has stopped half way through one in the worktree.
-func (w *Worktree) operationInProgress() string {
-	switch admin := w.adminDir(); {
-	case admin == "":
-	case fileio.Exists(filepath.Join(admin, "rebase-merge")), fileio.Exists(filepath.Join(admin, "rebase-apply")):
-		return "rebase"
-	case fileio.Exists(filepath.Join(admin, "MERGE_HEAD")):
-		return "merge"
-	}
-	return ""
-}
-
-// CheckNoGitOperation refuses a worktree in which the person's rebase or merge has stopped
-// half way. The files that it has brought in would be taken for the lane's change.
-func (w *Worktree) CheckNoGitOperation() error {
-	if operation := w.operationInProgress(); operation != "" {
-		return fault.Input("your git %s has not ended in %s", operation, w.Path()).Hint("there: git %s --continue, or --abort", operation)
-	}
-	return nil
-}
-
-// CheckNothingCommitted refuses to move a branch or an index that holds the only copy of something
-// of the person's. onto is the commit that they could rebase it on themselves.
-func (w *Worktree) CheckNothingCommitted(ctx context.Context, evidence *Evidence, onto string) error {
-	refuse := func(what string) error {
-		return fault.Input("lane %s has %s, which a rebase would drop", w.laneID(), what).
-			Hint("rebase it with git, and Laneward follows: git -C %s rebase --autostash %.12s", w.Path(), onto)
-	}
-	tips, err := w.laneTips(ctx)
-	if err != nil {
-		return err
-	}
-	if admin := w.adminDir(); admin != "" {
-		branch, _ := git.Client{GitDir: admin}.Text(ctx, "symbolic-ref", "--quiet", "HEAD") // it fails for a detached HEAD
-		if branch != w.branchRef() {
-			return fault.Input("%s is not on its branch", w.Path()).Hint("there: git switch %s", w.Branch)
-		}
-	}
-	if !slices.Contains(tips, w.Base) {
-		commits, err := w.unmergedCommits(ctx, tips)
-		if err != nil {
-			return err
-		}
-		if len(commits) > 0 && !w.isSquashMerged(ctx, tips) {
-			return refuse("your " + quote.List(commits))
-		}
-	}
-	deltas, err := w.deltasTo(ctx, evidence.Tree)
-	if err != nil {
-		return err
-	}
-	staged, err := w.onlyStaged(ctx, deltas)
-	if err == nil && len(staged) > 0 {
-		return refuse("a version of " + quote.List(staged) + " that only its index holds")
-	}
-	return err
-}
-
 // MovedByGit is where the person's git has put a worktree.
 type MovedByGit struct {
 	// Origin is the newest commit of the person's in Base. The two differ if the lane is on commits of Laneward's.
@@ -118,27 +59,26 @@ type MovedByGit struct {
 
 // BaseByGit returns nil if the worktree is still on Base.
 func (w *Worktree) BaseByGit(ctx context.Context) (*MovedByGit, error) {
-	tip := w.head(ctx)
-	log := w.readReflog(ctx)
-	origin, err := w.broughtIn(ctx, tip, log)
+	mainlines, err := w.Repo.mainlines(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if origin == "" {
-		return nil, w.MarkHeadSeen(ctx)
-	}
-	base, err := w.withOwnCommits(ctx, origin, tip)
+	search := lineage.Search{Git: git.Client{GitDir: w.adminDir()}, Base: w.Base, Tip: w.head(ctx), Mainlines: mainlines}
+	found, err := search.Find(ctx)
 	if err != nil {
 		return nil, err
 	}
+	if found == nil || found.Base == w.Base {
+		return nil, w.markSeen(search.Tip)
+	}
+	base, origin := found.Base, found.Origin
 	evidence, err := w.Evidence(ctx)
 	if errors.Is(err, ErrTooLarge) {
 		return &MovedByGit{Base: base, Origin: origin, Tree: base}, nil
 	} else if err != nil {
 		return nil, err
 	}
-	// A rebase or a merge moves the files too. A reset may not, and they may yet follow.
-	if log.lastMerge == "" || !w.Repo.InHistory(ctx, origin, log.lastMerge) {
+	if !found.ByMerge { // the files may yet follow, so the tip is not marked as seen
 		if followed, err := w.filesFollowed(ctx, evidence.Tree, base); !followed || err != nil {
 			return nil, err
 		}
@@ -146,88 +86,20 @@ func (w *Worktree) BaseByGit(ctx context.Context) (*MovedByGit, error) {
 	return &MovedByGit{Base: base, Origin: origin, Tree: evidence.Tree}, nil
 }
 
-// MarkHeadSeen makes HeadHasMoved false until HEAD moves again.
-func (w *Worktree) MarkHeadSeen(ctx context.Context) error {
-	return fileio.ReplaceUnflushed(w.hostPath(tipRecord), []byte(w.head(ctx)))
+// markSeen makes HeadHasMoved false while the worktree is on tip.
+func (w *Worktree) markSeen(tip string) error {
+	return fileio.ReplaceUnflushed(w.hostPath(tipRecord), []byte(tip))
 }
 
-// broughtIn returns the newest commit beneath tip that comes from another branch, or "" if the base is as new.
-func (w *Worktree) broughtIn(ctx context.Context, tip string, log reflog) (string, error) {
-	g := w.Repo.commonGit()
-	// A commit that was made in the worktree is the lane's own, even once the person has merged it.
-	frontier := log.beneathOwnCommits(tip, w.Base)
-	others, err := w.otherBranches(ctx, log)
-	if err != nil {
-		return "", err
-	}
-	revisions := strings.Join(frontier, "\n") + "\n^" + strings.Join(append(others, w.Base), "\n^") + "\n"
-	unshared, err := g.WithStdin(strings.NewReader(revisions)).Text(ctx, "rev-list", "--boundary", "--stdin")
-	if err != nil {
-		return "", err
-	}
-	var shared []string
-	for _, line := range git.Lines(unshared) {
-		if commit, isBoundary := strings.CutPrefix(line, "-"); isBoundary {
-			shared = append(shared, commit)
-		} else {
-			frontier = slices.DeleteFunc(frontier, func(commit string) bool { return commit == line })
-		}
-	}
-	shared = slices.Concat(shared, frontier)
-	if w.Repo.InHistory(ctx, w.Base, tip) {
-		shared = slices.DeleteFunc(shared, func(commit string) bool { return w.Repo.InHistory(ctx, commit, w.Base) })
-	}
-	if len(shared) == 0 {
-		return "", nil
-	}
-	return g.Text(ctx, slices.Concat([]string{"rev-list", "--topo-order", "--max-count=1"}, shared, []string{"--"})...)
-}
-
-// otherBranches returns the commits of the branches and tags that are not the lane's. One that holds a commit
-// of the lane's is a copy of its branch, such as the one that was pushed, unless it is the default branch or checked out.
-func (w *Worktree) otherBranches(ctx context.Context, log reflog) ([]string, error) {
-	const mostOwn = 100
-	g := w.Repo.commonGit()
-	args := []string{"for-each-ref", "--format=%(objectname) %(refname)"}
-	for _, own := range log.made[:min(len(log.made), mostOwn)] {
-		if !w.Repo.InHistory(ctx, own, w.Base) {
-			args = append(args, "--no-contains="+own)
-		}
-	}
-	refs, err := g.Text(ctx, append(args, "refs/heads", "refs/remotes", "refs/tags")...)
-	if err != nil {
-		return nil, err
-	}
-	head, _ := w.Repo.checkoutGit().Lookup(ctx, "HEAD") // the checkout may be gone
+// mainlines returns the commits of the checkout's HEAD and of the default branch's names.
+func (r *Repo) mainlines(ctx context.Context) ([]string, error) {
+	head, _ := r.checkoutGit().Lookup(ctx, "HEAD") // the checkout may be gone
 	tips := strings.Fields(head)
-	for _, line := range git.Lines(refs) {
-		tip, name, _ := strings.Cut(line, " ")
-		if _, branch := splitBranch(name); !strings.HasPrefix(branch, "lane/") {
-			tips = append(tips, tip)
-		}
-	}
-	all, err := listBranches(ctx, g)
-	for _, r := range defaultBranchRefs(all) {
-		tips = append(tips, r.commit)
+	all, err := listBranches(ctx, r.commonGit())
+	for _, branch := range defaultBranchRefs(all) {
+		tips = append(tips, branch.commit)
 	}
 	return tips, err
-}
-
-// withOwnCommits returns origin with the commits that Laneward had put beneath the lane, if tip still has them.
-func (w *Worktree) withOwnCommits(ctx context.Context, origin, tip string) (string, error) {
-	g := w.Repo.commonGit()
-	own, err := g.Text(ctx, "rev-list", "--topo-order", "--max-count=1", "--fixed-strings", "--author=<"+git.CommitEmail+">", tip, "^"+origin, "--")
-	if err != nil || own == "" {
-		return origin, err
-	}
-	if w.Repo.InHistory(ctx, origin, own) {
-		return own, nil // a rebase has copied them
-	}
-	tree, conflicts, err := g.MergeCommits(ctx, origin, own)
-	if err != nil || len(conflicts) > 0 {
-		return origin, err
-	}
-	return g.Commit(ctx, tree, "Merge the base of "+w.Branch, origin, own)
 }
 
 // filesFollowed reports whether tree has more of the changes from Base to base than it lacks.

@@ -106,7 +106,7 @@ func (r *Repo) Parent(ctx context.Context, commit string) (string, error) {
 
 // InHistory reports whether commit is known to be head or one of its ancestors.
 func (r *Repo) InHistory(ctx context.Context, commit, head string) bool {
-	return git.IsOID(commit) && r.commonGit().Run(ctx, "merge-base", "--is-ancestor", commit, head) == nil
+	return git.IsOID(commit) && r.commonGit().IsAncestor(ctx, commit, head)
 }
 
 // Files lists what a lane gets of commit, in git's order: everything, or in a sparse

@@ -46,12 +46,13 @@
 //	what setup made           setup, setuplend, setuprestore
 //	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint, stale
 //	trees and differences     tree, delta, ranges, comparison
-//	applying                  apply, reapply, merge, differences, inprogress, applied
+//	applying                  apply, reapply, merge, differences, inprogress
+//	whether it was taken      applied, applyrecord, standing, search, searchcommits, searchfiles, findings, checkoutview, versions
 //	integrating lanes         combine
 //	submodules                submodules, submodulegit, submodulefiles, submoduletree, submodulebundle
 //	starting from --dirty     uncommitted, uncommittedcommit, uncommittedbase
 //	stacking lanes            stack
-//	moving to another base    carry, rebasestage, rebasefinish, rebasefiles, rebasebygit, reflog
+//	moving to another base    carry, rebaseguard, rebasestage, rebasefinish, rebasefiles, rebasebygit
 //	bundles                   exportobjects, importobjects, adopt
 //	removing                  unsaved, remove, leftovers
 //	saving a removed lane     keep, keepfiles, keepignored, keepdiskfull, keepref
@@ -63,10 +64,13 @@
 // None of these imports this package.
 //
 //	git        runs git
+//	clues      rules out, without a merge, that a file contains an edit
+//	history    holds the commits between HEAD and many bases in memory
 //	diff       describes how two trees differ: as a patch, by file and by line
 //	fileio     reads trees that a lane has written, and writes the host's files
 //	ignore     matches paths against ignore rules
 //	journal    replaces a checkout's files, all or none
+//	lineage    tells a lane's own commits from those that a rebase has brought in
 //	markers    writes and finds the lines that mark a conflict
 //	objstream  writes and reads the objects of a bundle
 //	packcache  shares packs between lanes

@@ -52,3 +52,8 @@ func (g Client) MergeCommits(ctx context.Context, ours, theirs string) (tree str
 	}
 	return records[0], slices.Sorted(slices.Values(records[1:])), nil
 }
+
+// IsAncestor reports whether commit is known to be tip, or in its history.
+func (g Client) IsAncestor(ctx context.Context, commit, tip string) bool {
+	return g.Run(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, tip) == nil
+}

@@ -1,4 +1,4 @@
-package worktree
+package lineage
 
 import (
 	"context"
@@ -23,8 +23,7 @@ var (
 	mergedIn   = lazyregexp.New(`^(rebase|merge|pull|commit \(merge\))`)
 )
 
-func (w *Worktree) readReflog(ctx context.Context) reflog {
-	g := git.Client{GitDir: w.adminDir()}
+func readReflog(ctx context.Context, g git.Client) reflog {
 	entries, _ := g.Text(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %P:%gs", "HEAD", "--") // there may be none
 	log := reflog{parents: map[string][]string{}}
 	for _, entry := range git.Lines(entries) {
