@@ -48,10 +48,10 @@ func checkAgain(t *testing.T, f *runnertest.Fixture, id string) *report.Lane {
 	return result
 }
 
-func wantChange(t *testing.T, got *report.Lane, status lane.Status, changed ...string) {
+func wantCompleted(t *testing.T, got *report.Lane, changed ...string) {
 	t.Helper()
-	if got.Status != status || !slices.Equal(got.Changed, changed) {
-		t.Fatalf("%s is %s with %q and the reasons %+v, want %s with %q", got.ID, got.Status, got.Changed, got.Reasons, status, changed)
+	if got.Status != lane.Completed || !slices.Equal(got.Changed, changed) {
+		t.Fatalf("%s is %s with %q and the reasons %+v, want it completed with %q", got.ID, got.Status, got.Changed, got.Reasons, changed)
 	}
 }
 
@@ -98,7 +98,7 @@ func TestARebaseMovesTheChangeInPlaceAndJudgesItThere(t *testing.T) {
 	gittest.Write(t, f.Repo, gittest.Files{".env": "API_KEY=made-up-secret-0123456789\nADDED_KEY=made-up-secret-9876543210\n"})
 
 	got := rebase(t, f, "a", "")
-	wantChange(t, got, lane.Completed, "src/a.txt", "src/new.gen")
+	wantCompleted(t, got, "src/a.txt", "src/new.gen")
 	if got.Base != head(t, f.Repo) || head(t, got.Worktree) != got.Base || got.Attempts != 1 {
 		t.Errorf("its base is %s, its HEAD %s, and it has had %d attempts", got.Base, head(t, got.Worktree), got.Attempts)
 	}
@@ -124,7 +124,7 @@ func TestARebaseMovesTheChangeInPlaceAndJudgesItThere(t *testing.T) {
 
 	gittest.Commit(t, f.Repo, gittest.Files{"verdict": "bad\n"})
 	wantStatus(t, rebase(t, f, "a", ""), lane.Failed)
-	wantChange(t, rebase(t, f, "a", "HEAD~"), lane.Completed, "src/a.txt", "src/new.gen")
+	wantCompleted(t, rebase(t, f, "a", "HEAD~"), "src/a.txt", "src/new.gen")
 }
 
 func conflicted(t *testing.T) (*runnertest.Fixture, *report.Lane) {
@@ -152,10 +152,10 @@ func TestAConflictNamesItsFilesAndNeverCompletes(t *testing.T) {
 	runnertest.WantRefused(t, err, "part of the way through a conflict")
 
 	prompts := addObedient(f)
-	req := obedient(f, "a", "exit 0")
+	req := obedient(f, "exit 0")
 	req.Spec.Owned = nil
 	wantStatus(t, f.Run(req), lane.Failed)
-	wantStatus(t, reviseNow(t, f, "a", "> write src/b.txt both"), lane.Completed)
+	wantStatus(t, reviseNow(t, f, "> write src/b.txt both"), lane.Completed)
 	wantInOrder(t, (*prompts)[1], "--- CONFLICTS ---", "src/a.txt", "conflict: src/b.txt has conflict markers")
 	if f.Lane("a").Conflict != nil {
 		t.Error("the conflict is still on record")
@@ -166,7 +166,7 @@ func TestRebasingBackUndoesAConflict(t *testing.T) {
 	t.Parallel()
 	f, _ := conflicted(t)
 	got := rebase(t, f, "a", "HEAD~")
-	wantChange(t, got, lane.Completed, "src/a.txt", "src/gone.txt", "src/logo.bin")
+	wantCompleted(t, got, "src/a.txt", "src/gone.txt", "src/logo.bin")
 	wantFiles(t, got.Worktree, gittest.Files{"src/a.txt": withLine(lines, "5", "lane"), markers.Note: gittest.Gone})
 }
 
@@ -179,7 +179,7 @@ func TestALaneThatWasTakenAndRevisedBringsOnlyWhatIsNew(t *testing.T) {
 	runWriting(t, f, "a", gittest.Files{"src/a.txt": withLine(lines, "5", "second"), "src/spare.txt": gittest.Gone})
 
 	got := rebase(t, f, "a", "")
-	wantChange(t, got, lane.Completed, "src/a.txt", "src/spare.txt")
+	wantCompleted(t, got, "src/a.txt", "src/spare.txt")
 	wantFiles(t, got.Worktree, gittest.Files{"src/a.txt": withLine(lines, "5", "second"), "src/spare.txt": gittest.Gone})
 }
 
@@ -196,13 +196,13 @@ func TestAStackedLaneFollowsTheLaneBeforeIt(t *testing.T) {
 	runWriting(t, f, "a", gittest.Files{"src/a.txt": "second\n"})
 	gittest.Commit(t, f.Repo, gittest.Files{"main.txt": "main\n"})
 	got := rebase(t, f, "b", "")
-	wantChange(t, got, lane.Completed, "src/b.txt")
+	wantCompleted(t, got, "src/b.txt")
 	wantFiles(t, got.Worktree, gittest.Files{"src/a.txt": "second\n", "main.txt": "main\n"})
 
 	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": "second\n"})
 	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": "edited since\n"})
 	got = rebase(t, f, "b", "")
-	wantChange(t, got, lane.Completed, "src/b.txt")
+	wantCompleted(t, got, "src/b.txt")
 	if got.Base != head(t, f.Repo) {
 		t.Errorf("its base is %s, though HEAD has the change that it comes after", got.Base)
 	}
@@ -215,17 +215,17 @@ func TestALaneThatHasNotRunIsMovedAndStaysPending(t *testing.T) {
 	f.Add(req)
 	gittest.Commit(t, f.Repo, gittest.Files{"main.txt": "main\n"})
 	wantStatus(t, rebase(t, f, "a", ""), lane.Pending)
-	wantChange(t, f.Run(req), lane.Completed)
+	wantCompleted(t, f.Run(req))
 }
 
 func TestAnAgentMayMendTheSetupThatARebaseBroke(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, gittest.Files{"src/a.txt": "fine\n", config.ProjectFile: `{"setup": [["grep", "fine", "src/a.txt"]]}`})
 	addObedient(f)
-	f.Run(obedient(f, "a", "write src/a.txt lane"))
+	f.Run(obedient(f, "write src/a.txt lane"))
 	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": "main\n"})
 	wantStatus(t, rebase(t, f, "a", ""), lane.Failed)
-	wantChange(t, reviseNow(t, f, "a", "> write src/a.txt fine"), lane.Completed, "src/a.txt")
+	wantCompleted(t, reviseNow(t, f, "> write src/a.txt fine"), "src/a.txt")
 }
 
 func TestEarlierVerdictsOutliveTheirBase(t *testing.T) {
@@ -234,7 +234,7 @@ func TestEarlierVerdictsOutliveTheirBase(t *testing.T) {
 	first := runWriting(t, f, "a", gittest.Files{"src/b.txt": "b\n"})
 	gittest.Write(t, f.Repo, gittest.Files{"src/a.txt": "amended\n"})
 	gittest.Git(t, f.Repo, "commit", "--all", "--amend", "-m", "Other work")
-	wantChange(t, rebase(t, f, "a", ""), lane.Completed, "src/b.txt")
+	wantCompleted(t, rebase(t, f, "a", ""), "src/b.txt")
 	gittest.Git(t, f.Repo, "reflog", "expire", "--expire=now", "--all")
 	gittest.Git(t, f.Repo, "gc", "--quiet", "--prune=now")
 
@@ -261,10 +261,10 @@ func TestARebaseBringsASubmoduleAlong(t *testing.T) {
 	gittest.Commit(t, f.Repo, nil)
 
 	got := rebase(t, f, "a", "")
-	wantChange(t, got, lane.Completed, "src/a.txt")
+	wantCompleted(t, got, "src/a.txt")
 	wantFiles(t, filepath.Join(got.Worktree, "lib"), newer)
 	gittest.Git(t, byGit.Worktree, "rebase", "--autostash", "main")
-	wantChange(t, checkAgain(t, f, "b"), lane.Completed, "src/b.txt")
+	wantCompleted(t, checkAgain(t, f, "b"), "src/b.txt")
 	wantFiles(t, filepath.Join(byGit.Worktree, "lib"), newer)
 }
 
@@ -315,10 +315,10 @@ func TestADirtyLaneFollowsTheCheckoutAsItIs(t *testing.T) {
 	gittest.Write(t, f.Repo, gittest.Files{"src/draft.txt": withLine(lines, "9", "mine")})
 
 	got := rebase(t, f, "b", "")
-	wantChange(t, got, lane.Completed, "src/draft.txt")
+	wantCompleted(t, got, "src/draft.txt")
 	wantFiles(t, got.Worktree, gittest.Files{"src/a.txt": "new\n", "src/draft.txt": withLine(withLine(lines, "1", "lane"), "9", "mine")})
 	got = rebase(t, f, "a", "HEAD")
-	wantChange(t, got, lane.Completed, "src/a.txt")
+	wantCompleted(t, got, "src/a.txt")
 	if got.Dirty || got.Base != head(t, f.Repo) {
 		t.Errorf("with --onto it is on %s (dirty: %t)", got.Base, got.Dirty)
 	}
@@ -331,7 +331,7 @@ func TestARevisionThatOnlyTakesSomethingOutOutlivesARebase(t *testing.T) {
 	runWriting(t, f, "a", first)
 	gittest.Commit(t, f.Repo, first)
 	runWriting(t, f, "a", gittest.Files{"src/spare.txt": gittest.Gone})
-	wantChange(t, rebase(t, f, "a", ""), lane.Completed, "src/spare.txt")
+	wantCompleted(t, rebase(t, f, "a", ""), "src/spare.txt")
 }
 
 func TestAVersionFromBeforeAnEarlierRebaseMayBeTheOneTaken(t *testing.T) {
@@ -343,7 +343,7 @@ func TestAVersionFromBeforeAnEarlierRebaseMayBeTheOneTaken(t *testing.T) {
 	gittest.Commit(t, f.Repo, gittest.Files{"main.txt": "main\n"})
 	rebase(t, f, "a", "")
 	gittest.Commit(t, f.Repo, first)
-	wantChange(t, rebase(t, f, "a", ""), lane.Completed, "src/b.txt", "src/spare.txt")
+	wantCompleted(t, rebase(t, f, "a", ""), "src/b.txt", "src/spare.txt")
 }
 
 func TestARevisionReachesTheEndOfAChain(t *testing.T) {
@@ -374,7 +374,7 @@ func TestADirtyLaneKeepsAChangeThatThePersonOnlyTriesOut(t *testing.T) {
 	_, _, err = f.Runner.Rebase(t.Context(), "a", "")
 	runnertest.WantRefused(t, err, "is not committed")
 	runGit(t, f.Repo, "restore src/a.txt")
-	wantChange(t, rebase(t, f, "a", ""), lane.Completed, "src/a.txt")
+	wantCompleted(t, rebase(t, f, "a", ""), "src/a.txt")
 }
 
 func TestALaneWhoseSetupFailedRunsOnTheNewBase(t *testing.T) {
@@ -384,7 +384,7 @@ func TestALaneWhoseSetupFailedRunsOnTheNewBase(t *testing.T) {
 	wantStatus(t, f.Run(req), lane.Failed)
 	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": "fine\n"})
 	wantStatus(t, rebase(t, f, "a", ""), lane.Pending)
-	wantChange(t, f.Run(req), lane.Completed, "src/b.txt")
+	wantCompleted(t, f.Run(req), "src/b.txt")
 }
 
 func TestACommitMadeAfterARebaseWasCutShortIsKept(t *testing.T) {
@@ -403,7 +403,7 @@ func TestACommitMadeAfterARebaseWasCutShortIsKept(t *testing.T) {
 	check(t, os.RemoveAll(blocker))
 	runGit(t, dir, "add src; commit -m mine")
 	mine := head(t, dir)
-	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+	wantCompleted(t, checkAgain(t, f, "a"), "src/a.txt")
 	if gittest.Git(t, f.Repo, "for-each-ref", "--contains", mine) == "" {
 		t.Errorf("no ref holds the person's commit\n%s", f.Messages())
 	}

@@ -46,7 +46,7 @@ func TestWhatThePersonsGitBringsInIsNotTheLanesChange(t *testing.T) {
 				t.Errorf("it is %s on %s", shown.Status, shown.Base)
 			}
 			tip := head(t, worktree)
-			wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+			wantCompleted(t, checkAgain(t, f, "a"), "src/a.txt")
 			if head(t, worktree) != tip {
 				t.Error("the person's branch was moved")
 			}
@@ -93,7 +93,7 @@ func TestARebaseByGitIsNotJudgedHalfWayOrWithMarkers(t *testing.T) {
 		t.Fatalf("it is %s for %q", got.Status, conflictPaths(got))
 	}
 	gittest.Write(t, worktree, gittest.Files{"src/a.txt": "both\n"})
-	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+	wantCompleted(t, checkAgain(t, f, "a"), "src/a.txt")
 }
 
 func TestARebaseDropsNoCommitOfThePersons(t *testing.T) {
@@ -104,7 +104,7 @@ func TestARebaseDropsNoCommitOfThePersons(t *testing.T) {
 	runnertest.WantRefused(t, err, "rebase --autostash")
 
 	runGit(t, f.Repo, "merge --no-edit lane/a")
-	wantChange(t, rebase(t, f, "a", ""), lane.Completed)
+	wantCompleted(t, rebase(t, f, "a", ""))
 }
 
 func TestAStackedLaneThatGitMovesKeepsItsOwnChange(t *testing.T) {
@@ -114,7 +114,7 @@ func TestAStackedLaneThatGitMovesKeepsItsOwnChange(t *testing.T) {
 		runGit(t, f.Repo, "switch --detach HEAD~")
 		b := runWriting(t, f, "b", gittest.Files{"src/b.txt": "b\n"}, "a")
 		runGit(t, b.Worktree, commands)
-		wantChange(t, checkAgain(t, f, "b"), lane.Completed, "src/b.txt")
+		wantCompleted(t, checkAgain(t, f, "b"), "src/b.txt")
 		look(t, f, "b")
 		if l := f.Lane("b"); l.Status != lane.Completed {
 			t.Errorf("after %q, a look has made it %s", commands, l.Status)
@@ -149,7 +149,7 @@ func TestAPullOfTheLanesOwnBranchIsNoRebase(t *testing.T) {
 	gittest.Commit(t, peer, gittest.Files{"src/typo.txt": "a reviewer's fix\n"})
 	gittest.Git(t, f.Repo, "remote", "add", "origin", peer)
 	runGit(t, worktree, "pull --ff-only origin lane/a")
-	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt", "src/typo.txt")
+	wantCompleted(t, checkAgain(t, f, "a"), "src/a.txt", "src/typo.txt")
 }
 
 func TestAResetDoesNotMakeTheLaneRevertMain(t *testing.T) {
@@ -170,14 +170,14 @@ func TestTheBaseFollowsAResetOnceTheFilesHave(t *testing.T) {
 	runGit(t, worktree, "reset main")
 	look(t, f, "a")
 	runGit(t, worktree, "restore docs")
-	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+	wantCompleted(t, checkAgain(t, f, "a"), "src/a.txt")
 }
 
 func TestARebaseByGitOnAnotherBranchIsFollowed(t *testing.T) {
 	t.Parallel()
 	f, worktree := behindMain(t, nil)
 	runGit(t, worktree, "switch -c mine; commit -am work; rebase main")
-	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt")
+	wantCompleted(t, checkAgain(t, f, "a"), "src/a.txt")
 	gittest.Commit(t, f.Repo, gittest.Files{"main.txt": "main\n"})
 	_, _, err := f.Runner.Rebase(t.Context(), "a", "")
 	runnertest.WantRefused(t, err, "is not on its branch")
@@ -189,5 +189,5 @@ func TestARebaseByGitOntoANewIgnoreRuleDropsNoFile(t *testing.T) {
 	worktree := runWriting(t, f, "a", gittest.Files{"src/a.txt": "new\n", "src/new.gen": "new\n"}).Worktree
 	gittest.Commit(t, f.Repo, gittest.Files{".gitignore": "*.gen\n"})
 	runGit(t, worktree, "add --all; commit -m work; rebase main")
-	wantChange(t, checkAgain(t, f, "a"), lane.Completed, "src/a.txt", "src/new.gen")
+	wantCompleted(t, checkAgain(t, f, "a"), "src/a.txt", "src/new.gen")
 }

@@ -50,7 +50,7 @@ func TestARebaseMovesLFSFiles(t *testing.T) {
 	t.Parallel()
 	f, worktree := lfsLane(t)
 	gittest.Commit(t, f.Repo, gittest.Files{"src/b.bin": "main b"})
-	wantChange(t, rebase(t, f, "a", ""), lane.Completed, "src/a.bin", "src/new.bin")
+	wantCompleted(t, rebase(t, f, "a", ""), "src/a.bin", "src/new.bin")
 	want := gittest.Files{"src/a.bin": "lane a", "src/new.bin": "lane new", "src/b.bin": "main b"}
 	wantFiles(t, worktree, want)
 	_, _, err := f.Runner.Apply(t.Context(), "a", f.Repo, false)

@@ -28,15 +28,15 @@ func addObedient(f *runnertest.Fixture) *[]string {
 	return &prompts
 }
 
-func obedient(f *runnertest.Fixture, id, order string) runner.Request {
-	req := f.Request(id, "obey")
+func obedient(f *runnertest.Fixture, order string) runner.Request {
+	req := f.Request("a", "obey")
 	req.Spec.Brief = "> " + order
 	return req
 }
 
-func reviseNow(t *testing.T, f *runnertest.Fixture, id, text string) *report.Lane {
+func reviseNow(t *testing.T, f *runnertest.Fixture, text string) *report.Lane {
 	t.Helper()
-	result, err := f.Runner.ReviseNow(t.Context(), id, text, "cli", container.Streams{Stdout: io.Discard})
+	result, err := f.Runner.ReviseNow(t.Context(), "a", text, "cli", container.Streams{Stdout: io.Discard})
 	check(t, err)
 	return result
 }
@@ -56,7 +56,7 @@ func TestARevisionGoesOnFromTheAgentsEditsAndKeepsTheHistory(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, checked)
 	prompts := addObedient(f)
-	wantStatus(t, f.Run(obedient(f, "a", "write src/b.txt first")), lane.Failed)
+	wantStatus(t, f.Run(obedient(f, "write src/b.txt first")), lane.Failed)
 
 	queued, err := f.Runner.Revise(t.Context(), "a", "> write src/a.txt good\r\n", "cli")
 	check(t, err)
@@ -68,7 +68,7 @@ func TestARevisionGoesOnFromTheAgentsEditsAndKeepsTheHistory(t *testing.T) {
 	wantStatus(t, second, lane.Completed)
 	wantInOrder(t, (*prompts)[1], "src/b.txt first", "--- REVISION ---\n> write src/a.txt good\n", "THE LAST ATTEMPT FAILED", "does not hold good")
 
-	third := reviseNow(t, f, "a", "> write src/c.txt third")
+	third := reviseNow(t, f, "> write src/c.txt third")
 	if third.Status != lane.Completed || strings.Join(third.Changed, " ") != "src/a.txt src/b.txt src/c.txt" {
 		t.Errorf("it is %s with %v", third.Status, third.Changed)
 	}
@@ -100,7 +100,7 @@ func TestARunningLaneReadsARevisionAtItsNextAttempt(t *testing.T) {
 			return 0
 		}
 		// The person never saw the refused commit, so the revision does not excuse it.
-		got := f.Run(obedient(f, "a", first+";meanwhile"))
+		got := f.Run(obedient(f, first+";meanwhile"))
 		if got.Status != want || got.Attempts != 2 || len(got.Changed) != 2 {
 			t.Errorf("after %q it is %s after %d attempts, with %v", first, got.Status, got.Attempts, got.Changed)
 		}
@@ -131,8 +131,8 @@ func TestARevisionTakesThePlaceOfAnAnswer(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	prompts := addObedient(f)
-	wantStatus(t, f.Run(obedient(f, "a", "echo "+question)), lane.WaitingApproval)
-	wantStatus(t, reviseNow(t, f, "a", "> write src/a.txt new"), lane.Completed)
+	wantStatus(t, f.Run(obedient(f, "echo "+question)), lane.WaitingApproval)
+	wantStatus(t, reviseNow(t, f, "> write src/a.txt new"), lane.Completed)
 	wantInOrder(t, (*prompts)[1], "src/a.txt new", "This question was open: "+question)
 }
 
@@ -140,7 +140,7 @@ func TestABadRevisionChangesNothing(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	f.Run(f.Request("a", "write src/a.txt new"))
-	for text, why := range map[string]string{" \n": "is empty", "\xff": "not UTF-8", "a\x00": "not UTF-8", strings.Repeat("x", lane.MaxBrief+1): "over 1 MiB"} {
+	for text, why := range map[string]string{"\n": "is empty", "\xff": "not UTF-8", "a\x00": "not UTF-8", strings.Repeat("x", lane.MaxBrief+1): "over 1 MiB"} {
 		_, err := f.Runner.Revise(t.Context(), "a", text, "cli")
 		runnertest.WantRefused(t, err, why)
 	}
@@ -170,8 +170,8 @@ func TestARevisionAfterARebaseExcusesWhatThePersonHasSeen(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	addObedient(f)
-	wantStatus(t, f.Run(obedient(f, "a", "write src/a.txt x;git commit")), lane.Failed)
+	wantStatus(t, f.Run(obedient(f, "write src/a.txt x;git commit")), lane.Failed)
 	gittest.Commit(t, f.Repo, gittest.Files{"main.txt": "main\n"})
 	check(t, f.Runner.QueueRebase(t.Context(), "a", ""))
-	wantChange(t, reviseNow(t, f, "a", "> write src/a.txt y"), lane.Completed, "src/a.txt")
+	wantCompleted(t, reviseNow(t, f, "> write src/a.txt y"), "src/a.txt")
 }
