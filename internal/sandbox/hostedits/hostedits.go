@@ -35,6 +35,8 @@ const (
 	// sweepDelay is how soon after any change the names are dropped, even if none seemed stale.
 	// That covers what no comparison shows, such as a new mode or owner.
 	sweepDelay = 500 * time.Millisecond
+	// maxOthers is how many new names one round compares. More are the work of an install or a build, and are left to the sweep.
+	maxOthers = 20
 	// warnAfter is how long a name may stay stale before the person is told.
 	warnAfter = 2 * time.Second
 )
@@ -108,7 +110,7 @@ func (f *follower) followChanges(ctx context.Context, since time.Time) error {
 		return err
 	}
 	defer watch.close()
-	if err := watch.addTree(ctx, "."); err != nil {
+	if err := watch.addAll(ctx); err != nil {
 		return err
 	}
 	for {
@@ -121,7 +123,7 @@ func (f *follower) followChanges(ctx context.Context, since time.Time) error {
 			return err
 		}
 		f.findStale(ctx, changed)
-		pause := pauseAfter(len(changed), time.Since(began))
+		pause := pauseAfter(changed.count(), time.Since(began))
 		f.dropIfDue(ctx)
 		if err := poll.Pause(ctx, pause); err != nil {
 			return err
@@ -150,12 +152,16 @@ func (f *follower) nextRound() time.Time {
 }
 
 // findStale notes which of the changed names stand for something else in the container.
-func (f *follower) findStale(ctx context.Context, changed []string) {
-	if len(changed) > 0 && f.sweepAt.IsZero() {
+func (f *follower) findStale(ctx context.Context, changed changes) {
+	if changed.count() > 0 && f.sweepAt.IsZero() {
 		f.sweepAt = time.Now().Add(sweepDelay)
 	}
-	slices.Sort(changed)
-	for _, name := range slices.Compact(changed) {
+	names := changed.displaced
+	if len(changed.others) <= maxOthers {
+		names = append(names, changed.others...)
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
 		if ctx.Err() != nil {
 			return
 		}

@@ -36,6 +36,16 @@ func watchBudget() int {
 	return min(limit/4, maxWatches)
 }
 
+// changes lists names that have changed, some of them more than once.
+type changes struct {
+	// displaced are the names that may have lost the file that they stood for. Only through those can a write be lost.
+	displaced []string
+	// others are new, or have a new mode, owner or time.
+	others []string
+}
+
+func (c changes) count() int { return len(c.displaced) + len(c.others) }
+
 // A treeWatch collects the names that change beneath a directory, whoever changes them.
 // After an error it may miss some, and must be closed.
 type treeWatch struct {
@@ -50,7 +60,7 @@ type treeWatch struct {
 	alarm *os.File
 	// dirs has the path from top of each watched directory, by the kernel's number for the watch.
 	dirs    map[int]string
-	changed []string
+	changed changes
 }
 
 func newTreeWatch(top *os.File, since time.Time, budget int) (*treeWatch, error) {
@@ -74,14 +84,19 @@ func (w *treeWatch) close() {
 	go unix.Close(w.inotify) // the kernel takes many milliseconds to free the watches
 }
 
+// addAll watches the whole tree. It cannot tell what has happened to the names that it finds changed.
+func (w *treeWatch) addAll(ctx context.Context) error {
+	return w.addTree(ctx, ".", &w.changed.displaced)
+}
+
 // addTree watches a directory and all beneath it. One that is watched already gets its present path.
-func (w *treeWatch) addTree(ctx context.Context, dir string) error {
+func (w *treeWatch) addTree(ctx context.Context, dir string, changed *[]string) error {
 	for waiting := []string{dir}; len(waiting) > 0; {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		last := len(waiting) - 1
-		subdirs, err := w.addDir(waiting[last])
+		subdirs, err := w.addDir(waiting[last], changed)
 		if err != nil && !isAbsent(err) { // if it has gone, an event of its parent says where
 			return err
 		}
@@ -90,8 +105,8 @@ func (w *treeWatch) addTree(ctx context.Context, dir string) error {
 	return nil
 }
 
-// addDir watches one directory. If that changed before it was watched, all its names count as changed.
-func (w *treeWatch) addDir(dir string) (subdirs []string, err error) {
+// addDir watches one directory. If that changed before it was watched, all its names are added to changed.
+func (w *treeWatch) addDir(dir string, changed *[]string) (subdirs []string, err error) {
 	fd, err := openBeneath(w.top, dir, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
@@ -113,7 +128,7 @@ func (w *treeWatch) addDir(dir string) (subdirs []string, err error) {
 	}
 	hasChanged := time.Unix(stat.Ctim.Unix()).After(w.since)
 	if hasChanged {
-		w.changed = append(w.changed, dir)
+		*changed = append(*changed, dir)
 	}
 	entries, err := opened.ReadDir(-1)
 	for _, entry := range entries {
@@ -121,7 +136,7 @@ func (w *treeWatch) addDir(dir string) (subdirs []string, err error) {
 			subdirs = append(subdirs, path.Join(dir, entry.Name()))
 		}
 		if hasChanged {
-			w.changed = append(w.changed, path.Join(dir, entry.Name()))
+			*changed = append(*changed, path.Join(dir, entry.Name()))
 		}
 	}
 	return subdirs, err
@@ -130,7 +145,7 @@ func (w *treeWatch) addDir(dir string) (subdirs []string, err error) {
 // wait returns once something has changed or the deadline, unless it is zero, has passed. It may
 // return sooner. It fails if ctx ends.
 func (w *treeWatch) wait(ctx context.Context, deadline time.Time) error {
-	if len(w.changed) > 0 {
+	if w.changed.count() > 0 {
 		return ctx.Err()
 	}
 	var timeout *unix.Timespec
@@ -147,11 +162,11 @@ func (w *treeWatch) wait(ctx context.Context, deadline time.Time) error {
 	return ctx.Err()
 }
 
-// takeChanged returns the names that have changed since the last call, some of them more than once.
-func (w *treeWatch) takeChanged(ctx context.Context) ([]string, error) {
+// takeChanged returns what has changed since the last call.
+func (w *treeWatch) takeChanged(ctx context.Context) (changes, error) {
 	events, err := w.readEvents()
 	if err != nil {
-		return nil, err
+		return changes{}, err
 	}
 	for len(events) > 0 {
 		var event unix.InotifyEvent
@@ -160,12 +175,12 @@ func (w *treeWatch) takeChanged(ctx context.Context) ([]string, error) {
 		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
 		name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
 		if err := w.note(ctx, event, string(name)); err != nil {
-			return nil, err
+			return changes{}, err
 		}
 		events = events[end:]
 	}
 	changed := w.changed
-	w.changed = nil
+	w.changed = changes{}
 	return changed, nil
 }
 
@@ -186,15 +201,19 @@ func (w *treeWatch) readEvents() ([]byte, error) {
 func (w *treeWatch) note(ctx context.Context, event unix.InotifyEvent, name string) error {
 	switch {
 	case event.Mask&unix.IN_Q_OVERFLOW != 0: // events were lost
-		return w.addTree(ctx, ".")
+		return w.addAll(ctx)
 	case event.Mask&unix.IN_IGNORED != 0: // the directory is gone
 		delete(w.dirs, int(event.Wd))
 		return nil
 	}
 	changed := path.Join(w.dirs[int(event.Wd)], name)
-	w.changed = append(w.changed, changed)
+	if event.Mask&(unix.IN_DELETE|unix.IN_MOVE) != 0 {
+		w.changed.displaced = append(w.changed.displaced, changed)
+	} else {
+		w.changed.others = append(w.changed.others, changed)
+	}
 	if event.Mask&unix.IN_ISDIR != 0 && event.Mask&(unix.IN_CREATE|unix.IN_MOVED_TO) != 0 {
-		return w.addTree(ctx, changed)
+		return w.addTree(ctx, changed, &w.changed.others)
 	}
 	return nil
 }

@@ -46,15 +46,16 @@ func changedNames(t *testing.T, w *treeWatch) []string {
 	t.Helper()
 	changed, err := w.takeChanged(t.Context())
 	must(t, err)
-	slices.Sort(changed)
-	return slices.Compact(changed)
+	names := slices.Concat(changed.displaced, changed.others)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func TestAWatchFollowsDirectoriesAndNoLinks(t *testing.T) {
 	dir := t.TempDir()
 	run(t, dir, "mkdir -p tree/a/b outside; ln -s ../outside tree/link")
 	w := watching(t, dir+"/tree", time.Now().Add(time.Hour), 10)
-	must(t, w.addTree(t.Context(), "."))
+	must(t, w.addAll(t.Context()))
 	for _, c := range []struct{ script, want string }{
 		{"true", ""},
 		{"echo > tree/a/b/f", "a/b/f"},
@@ -75,7 +76,7 @@ func TestAWatchFindsWhatChangedBeforeItLooked(t *testing.T) {
 	dir := t.TempDir()
 	w := watching(t, dir, time.Now(), 10)
 	run(t, dir, "echo > early")
-	must(t, w.addTree(t.Context(), "."))
+	must(t, w.addAll(t.Context()))
 	run(t, dir, "mkdir -p a/b; echo > a/b/f")
 	if got := strings.Join(changedNames(t, w), " "); got != ". a a/b a/b/f early" {
 		t.Errorf("the changed names are %q", got)
@@ -94,7 +95,7 @@ func TestAWatchFindsWhatChangedBeforeItLooked(t *testing.T) {
 func TestAWatchKeepsToItsBudget(t *testing.T) {
 	dir := t.TempDir()
 	w := watching(t, dir, time.Now(), 3)
-	must(t, w.addTree(t.Context(), "."))
+	must(t, w.addAll(t.Context()))
 	for i := range 5 { // a directory that is gone no longer counts
 		must(t, os.Mkdir(dir+"/"+strconv.Itoa(i), 0o755))
 		changedNames(t, w)
@@ -112,5 +113,18 @@ func TestWaitingEndsWithItsContext(t *testing.T) {
 	defer cancel()
 	if err := w.wait(ctx, time.Time{}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("it gave %v", err)
+	}
+}
+
+func TestNamesThatLoseTheirFileAreKeptApart(t *testing.T) {
+	dir := t.TempDir()
+	run(t, dir, "touch deleted moved replaced kept")
+	w := watching(t, dir, time.Now().Add(time.Hour), 1)
+	must(t, w.addAll(t.Context()))
+	run(t, dir, "rm deleted; mv moved replaced; chmod +x kept; echo > new")
+	changed, err := w.takeChanged(t.Context())
+	must(t, err)
+	if got := strings.Join(changed.displaced, " "); got != "deleted moved replaced" {
+		t.Errorf("the displaced names are %q", got)
 	}
 }
