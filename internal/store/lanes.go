@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"log/slog"
+	"os"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -113,6 +114,9 @@ func (s *Store) Start(ctx context.Context, l *lane.Lane) (rival *lane.Lane, err 
 // Delete removes a lane's record and its history. The caller must have the lane's lock.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	slog.Debug("lane removed", "lane", id)
+	if !s.reserve.hasRoom(lastReserveSize) {
+		_ = os.Remove(s.reserve.last()) // it may have been spent
+	}
 	_, err := s.db.ExecContext(ctx, `DELETE FROM lanes WHERE id = ?`, id)
 	return s.explain(err)
 }

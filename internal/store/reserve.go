@@ -13,6 +13,8 @@ import (
 const (
 	// reserveSize is room for SQLite's two side files, some transactions and git's lock files.
 	reserveSize = 1 << 20
+	// lastReserveSize is room for the transaction that deletes a lane's record, which writes to every index.
+	lastReserveSize = 128 << 10
 	// minFreeSpace is the least that a transaction can count on. With less, a failure of SQLite is put down to a full disk.
 	minFreeSpace = 64 << 10
 )
@@ -49,24 +51,34 @@ func (r reserve) hasRoom(bytes uint64) bool {
 // ensure makes the reserve if it is missing. It returns false only if the disk is too full for that.
 func (r reserve) ensure() bool {
 	if _, err := os.Lstat(string(r)); err == nil {
+		allocate(r.last(), lastReserveSize)
 		return true
 	}
 	if !r.hasRoom(2 * reserveSize) {
 		return false
 	}
-	f, err := os.OpenFile(string(r), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	allocate(r.last(), lastReserveSize)
+	allocate(string(r), reserveSize)
+	return true
+}
+
+// last is a second, small reserve. Any command may spend the first, and the disk may fill again. Only Store.Delete spends this one.
+func (r reserve) last() string { return string(r) + "-last" }
+
+// allocate makes a file that takes up size bytes, unless there is one.
+func allocate(path string, size int) {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return true // another process has made it, or the database will report the trouble
+		return // another process has made it, or the database will report the trouble
 	}
 	defer f.Close()
-	err = unix.Fallocate(int(f.Fd()), 0, 0, reserveSize)
+	err = unix.Fallocate(int(f.Fd()), 0, 0, int64(size))
 	if errors.Is(err, unix.EOPNOTSUPP) {
-		_, err = f.Write(make([]byte, reserveSize))
+		_, err = f.Write(make([]byte, size))
 	}
 	if err != nil {
-		_ = os.Remove(string(r)) // so that the next command tries again
+		_ = os.Remove(path) // so that the next command tries again
 	}
-	return true
 }
 
 // releaseIfFull deletes the reserve if the disk is full, and reports whether it did.
