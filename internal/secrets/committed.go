@@ -41,7 +41,8 @@ var keyFormats = []keyFormat{
 	format("a Google client secret", "GOCSPX-", `[\w-]{28}`),
 }
 
-var privateKey = format("a private key", "PRIVATE KEY-----", `(\s|\\r|\\n)+[A-Za-z0-9+/]{60,}`)
+// privateKey takes two lines of a key, since the first is the same in all OpenSSH keys of one type.
+var privateKey = format("a private key", "PRIVATE KEY-----", `(\s|\\r|\\n)+[A-Za-z0-9+/]{60,}((\s|\\r|\\n)+[A-Za-z0-9+/]+)?`)
 
 // maxKeyLength is how much of a file is matched after a key's prefix.
 const maxKeyLength = 256

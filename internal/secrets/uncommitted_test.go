@@ -27,3 +27,20 @@ func TestDescribeUncommitted(t *testing.T) {
 		}
 	}
 }
+
+// The first line of every OpenSSH key of one type is the same.
+func TestACommittedPrivateKeyDoesNotVouchForAnother(t *testing.T) {
+	key := func(secret string) string {
+		return "-----BEGIN OPENSSH PRIVATE" + " KEY-----\n" + strings.Repeat("b3Bl", 17) + "\n" + secret + "\n-----END OPENSSH PRIVATE KEY-----\n"
+	}
+	isCommitted := func(text string) bool { return strings.Contains(key("Zml4dHVyZQ"), text) }
+	for content, want := range map[string]string{
+		key("Zml4dHVyZQ"):                 "",
+		key("cmVhbA"):                     "a private key",
+		key("Zml4dHVyZQ") + key("cmVhbA"): "a private key",
+	} {
+		if got := DescribeUncommitted("deploy/server", []byte(content), &Known{}, isCommitted); got != want {
+			t.Errorf("got %q, want %q for %s", got, want, content)
+		}
+	}
+}
