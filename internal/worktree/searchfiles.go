@@ -12,7 +12,7 @@ func (s *search) matchOnDisk(ctx context.Context, f *finding) (match, error) {
 		return matchLacks, err
 	}
 	if raw.version == d.from || raw.version == d.to || !raw.version.present() {
-		return s.w.match(ctx, d, raw.version)
+		return s.matchVersion(ctx, f, raw.version)
 	}
 	if !d.to.present() && !s.acceptsEdits(f) {
 		return matchLacks, nil
@@ -35,12 +35,27 @@ func (s *search) matchOnDisk(ctx context.Context, f *finding) (match, error) {
 			return matchLacks, err
 		}
 	}
-	return s.w.match(ctx, d, s.converted[f.Path])
+	return s.matchVersion(ctx, f, s.converted[f.Path])
+}
+
+// matchVersion compares a version of the checkout's file with a delta. A file that is as HEAD has it
+// lacks the delta even if they conflict: it holds no edit of an apply, and HEAD's commits have been searched.
+func (s *search) matchVersion(ctx context.Context, f *finding, onDisk version) (match, error) {
+	found, err := s.w.match(ctx, f.delta(), onDisk)
+	if err != nil || found != matchConflicts || f.Revised || !s.isStillApplied(f) || s.view.head == "" {
+		return found, err
+	}
+	committed, err := s.w.deltasBetween(ctx, s.change.Base, s.view.head)
+	if inHead, changed := newVersions(committed)[f.Path]; changed && inHead == onDisk {
+		return matchLacks, nil
+	}
+	return found, s.unlessPartial(ctx, err)
 }
 
 // noteUndone notes in an apply's record that the checkout's file has lost the delta, or has it again.
 func (s *search) noteUndone(ctx context.Context, f *finding) (err error) {
-	if f.Apply == 0 || f.OnDisk == matchConflicts {
+	isLanesCheckout := s.view.repo.Root == s.w.Repo.Root
+	if f.Apply == 0 || f.OnDisk == matchConflicts || !isLanesCheckout {
 		return nil
 	}
 	apply := s.applies[f.Apply-1]

@@ -146,3 +146,27 @@ func TestStandingSurvivesItsCachesBeingEmptied(t *testing.T) {
 	check(t, os.Truncate(LaneTree{w, tree}.findingsFile(), 10))
 	equal(t, "standing", standingOf(t, w, tree), Standing{Applied: true, Behind: 1})
 }
+
+func TestAnOlderBranchDoesNotPassForEditsOfAnApply(t *testing.T) {
+	t.Parallel()
+	w, dir, tree := laneWithEdit(t, gittest.Files{"a": "one" + nineLines[1:]})
+	gittest.Git(t, dir, "switch", "-c", "other")
+	gittest.Commit(t, dir, gittest.Files{"a": "uno" + nineLines[1:]})
+	gittest.Git(t, dir, "switch", "main")
+	check(t, w.Apply(t.Context(), tree, w.Repo))
+	gittest.Git(t, dir, "switch", "--discard-changes", "other")
+	wantStanding(t, w, tree, false)
+}
+
+func TestALookFromAnotherCheckoutUndoesNoApply(t *testing.T) {
+	t.Parallel()
+	w, dir, tree := laneWithEdit(t, gittest.Files{"a": "one" + nineLines[1:]})
+	check(t, w.Apply(t.Context(), tree, w.Repo))
+	gittest.Write(t, dir, gittest.Files{"a": "ONE" + nineLines[1:]})
+	other := &Repo{Root: filepath.Join(gittest.TempDir(t), "other"), CommonDir: w.Repo.CommonDir}
+	gittest.Git(t, dir, "worktree", "add", "--detach", other.Root)
+	there, err := other.Standings(t.Context(), []LaneTree{{w, tree}})
+	check(t, err)
+	equal(t, "applied there", there[0].Applied, false)
+	wantStanding(t, w, tree, true)
+}
