@@ -15,12 +15,12 @@ import (
 )
 
 // integrateFlags names the lane flags that affect setup and the checks.
-var integrateFlags = []string{"allow", "map-host", "secret", "env", "mount", "db", "no-db", "image", "timeout", "memory", "cpus", "pids", "json"}
+var integrateFlags = []string{"allow", "map-host", "secret", "env", "mount", "db", "no-db", "image", "timeout", "memory", "cpus", "pids"}
 
 func (in *invocation) integrate() *cli.Command {
 	return &cli.Command{
 		Name: "integrate", Category: groupResults, ArgsUsage: "[ID...]",
-		Flags: append([]cli.Flag{boolFlag("apply", "copy a passing result into this checkout, uncommitted")}, someLaneFlags(integrateFlags...)...),
+		Flags: append([]cli.Flag{boolFlag("apply", "copy a passing result into this checkout, uncommitted"), jsonFlag}, someLaneFlags(integrateFlags...)...),
 		Usage: "merge lanes onto HEAD, run the checks on the result, and find those that clash",
 		Description: "With no ID it takes all completed lanes of this repository that are not applied.\n" +
 			"Exits 0 if they pass together, and 1, with nothing applied, if they do not.",
@@ -75,6 +75,9 @@ func (s screen) integration(r *report.Integration, hasFlags bool) {
 		s.checks(r.Checks)
 	}
 	s.blocked(r.Blocked)
+	if len(r.Withheld) > 0 {
+		s.finding(caution, "withheld", "%s; the lanes do not share that, so the checks get it only if you give it to integrate", describeWithheld(r.Withheld))
+	}
 	if r.Problem != "" {
 		s.finding(bad, "problem", "%s", r.Problem)
 	}
@@ -93,6 +96,14 @@ func (s screen) integration(r *report.Integration, hasFlags bool) {
 		}
 		s.finding(note, "take it", "%s", command)
 	}
+}
+
+func describeWithheld(all []report.Withheld) string {
+	var flags []string
+	for _, withheld := range all {
+		flags = append(flags, withheld.Flag+" ("+plain.Some(withheld.Lanes)+")")
+	}
+	return strings.Join(flags, ", ")
 }
 
 func (s screen) integrationHeadline(r *report.Integration) string {

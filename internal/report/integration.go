@@ -38,6 +38,8 @@ type Integration struct {
 	// NothingChecked says that no check is declared, or that there was no lane to judge.
 	NothingChecked bool           `json:"nothing_checked"`
 	Blocked        []lane.Blocked `json:"blocked"`
+	// Withheld has the flags that the checks ran without, since not every lane had them.
+	Withheld []Withheld `json:"withheld"`
 	// Problem says why lanes that passed were not applied, or why their result is out of date.
 	Problem string `json:"problem"`
 	Applied bool   `json:"applied"`
@@ -53,6 +55,13 @@ type Integration struct {
 type Skipped struct {
 	ID  string `json:"lane_id"`
 	Why string `json:"why"`
+}
+
+// Withheld is a flag that only some of an integration's lanes had, or that they gave different values.
+type Withheld struct {
+	// Flag names it without its value, as in "--env TOKEN".
+	Flag  string   `json:"flag"`
+	Lanes []string `json:"lanes"`
 }
 
 // Clash is a lane that keeps an integration from passing.

@@ -71,7 +71,7 @@ function clashPanel(clash) {
 const maxPaths = 10;
 
 /** Lists what else bears on the result. @param {Integrated} result */
-function remarksPanel({ problem, base_fails: baseFails, reasons, skipped, in_checkout: inCheckout, checkout_differs: paths, blocked }) {
+function remarksPanel({ problem, base_fails: baseFails, reasons, skipped, in_checkout: inCheckout, checkout_differs: paths, blocked, withheld }) {
   const named = paths.slice(0, maxPaths).join(", ") + (paths.length > maxPaths ? ` and ${paths.length - maxPaths} more` : "");
   const rows = [
     problem && finding("failed", problem),
@@ -79,6 +79,8 @@ function remarksPanel({ problem, base_fails: baseFails, reasons, skipped, in_che
     ...skipped.map(({ lane_id: id, why }) => finding("skipped", [laneLink(id), h("p.quiet", null, `Left out: ${why}`)])),
     inCheckout.length > 0 && finding("completed", [...laneLinks(inCheckout), h("p.quiet", null, "Applied earlier and not yet committed, so judged with these.")]),
     paths.length > 0 && finding("caution", ["Your checkout has edits that the checks did not see", h("p.quiet", null, named)]),
+    withheld.length > 0 && finding("caution", ["The checks ran without flags that the lanes do not share",
+      h("p.quiet", null, withheld.map(({ flag, lanes }) => `${flag} (${lanes.join(", ")})`).join(", "))]),
     blocked.length > 0 && finding("blocked", ["Blocked hosts", h("p.quiet", null, [...new Set(blocked.map(({ host }) => host))].join(", "))]),
   ];
   return rows.some(Boolean) && h("div.panel.remarks", null, rows);

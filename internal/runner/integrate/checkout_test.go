@@ -127,3 +127,34 @@ func TestARebasedLaneReplacesWhatWasApplied(t *testing.T) {
 	p.integrate(passed, "--apply")
 	want(t, "checkout", p.sources(), "[later=text lib=func:two]")
 }
+
+func TestNothingIsAppliedAfterAnAppliedLaneIsThrownAway(t *testing.T) {
+	p := newProject(t)
+	p.lane("callee", "callee", "func:new")
+	p.lane("caller", "caller", "call:new", after("callee"))
+	p.apply("callee")
+	p.onCheck = func(*containertest.Call) { gittest.Write(t, p.Repo, gittest.Files{"src/callee": gittest.Gone}) }
+	if result := p.integrate(failed, "--apply"); !strings.Contains(result.Problem, "callee was taken out") {
+		t.Errorf("got %+v", result)
+	}
+	want(t, "checkout", p.sources(), "[lib=func:greet]")
+}
+
+func TestARevisionThatTakesEverythingBackIsApplied(t *testing.T) {
+	p := newProject(t)
+	a := p.lane("a", "a", "one")
+	p.apply("a")
+	p.edit(a, gittest.Files{"src/a": gittest.Gone})
+	p.integrate(passed, "--apply")
+	want(t, "checkout", p.sources(), "[lib=func:greet]")
+	want(t, "lanes afterwards", p.integrate(passed).Lanes, "[]")
+}
+
+func TestADirtyLaneTakesBackUncommittedWork(t *testing.T) {
+	p := newProject(t)
+	gittest.Write(t, p.Repo, gittest.Files{"src/lib": "func:greet debug\n", "src/scratch": "mine\n", "src/draft": "mine\n"})
+	tidy := p.lane("tidy", "lib", "func:greet", func(req *runner.Request) { req.Dirty = true })
+	p.edit(tidy, gittest.Files{"src/scratch": gittest.Gone, "src/new": "one\n"})
+	want(t, "differences", p.integrate(passed, "--apply").Differences, "[src/draft]")
+	want(t, "checkout", p.sources(), "[draft=mine lib=func:greet new=one]")
+}

@@ -66,10 +66,8 @@ func (j *Job) takeResult(ctx context.Context, temporary *store.Locked, from stri
 			return err
 		}
 	}
-	if head, err := j.Into.Resolve(ctx, "HEAD"); err != nil {
+	if err := j.checkCheckout(ctx); err != nil {
 		return err
-	} else if head != j.Result.Base {
-		return fault.Input("HEAD moved to %.12s while the checks ran", head).Hint("integrate again")
 	}
 	if !j.Apply {
 		return nil
@@ -78,6 +76,14 @@ func (j *Job) takeResult(ctx context.Context, temporary *store.Locked, from stri
 	patch := worktree.Patch{From: from, To: j.Result.Tree}
 	for _, m := range j.members {
 		patch.Replaces = append(patch.Replaces, m.replaces...)
+	}
+	for _, m := range incoming {
+		if m.tree.Stacked {
+			// The lane may have taken back uncommitted work that it started from. HEAD never had
+			// that work, so the merged tree does not show that it has to leave the checkout.
+			reversed := worktree.JudgedChange{Branch: m.change.Branch, Base: m.change.Tree, Tree: m.tree.Base}
+			patch.Replaces = append(patch.Replaces, reversed)
+		}
 	}
 	err := apply.Integration(ctx, j.Supervisor.Dirs, temporary, patch, j.Into, j.Say)
 	if errors.Is(err, worktree.ErrInTheWay) {
@@ -91,6 +97,31 @@ func (j *Job) takeResult(ctx context.Context, temporary *store.Locked, from stri
 	}
 	for _, m := range incoming {
 		apply.WarnOfIgnored(j.Say, m.tree, evidence[m])
+	}
+	return nil
+}
+
+// checkCheckout refuses a checkout that has another HEAD by now, or no longer has the lanes that were applied to it.
+func (j *Job) checkCheckout(ctx context.Context) error {
+	head, err := j.Into.Resolve(ctx, "HEAD")
+	if err != nil {
+		return err
+	}
+	if head != j.Result.Base {
+		return fault.Input("HEAD moved to %.12s while the checks ran", head).Hint("integrate again")
+	}
+	var lanes []*lane.Lane
+	for _, m := range inCheckout(j.members) {
+		lanes = append(lanes, m.lane)
+	}
+	applied, err := j.findApplied(ctx, lanes)
+	if err != nil {
+		return err
+	}
+	for _, l := range lanes {
+		if !applied[l.ID] {
+			return fault.Input("lane %s was taken out of the checkout, or removed, while the checks ran", l.ID).Hint("integrate again")
+		}
 	}
 	return nil
 }

@@ -6,39 +6,63 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
-// Flags returns the flags for the temporary lane: all that the lanes' own checks had, with given
-// on top. Where two lanes disagree, neither has its way unless given says so.
-func (j *Job) Flags(ctx context.Context, given lane.Spec) (lane.Spec, error) {
-	var all lane.Spec
-	for _, m := range j.members {
-		own, err := j.flagsOf(ctx, m.lane)
-		if err != nil {
-			return all, err
-		}
-		all = all.With(own)
-	}
-	if given.Image == "" {
-		all.Image = j.image()
-	}
-	all.Env = j.agreed("--env", all.Env, given.Env, environ.Name)
-	all.MapHosts = j.agreed("--map-host", all.MapHosts, given.MapHosts, environ.Name)
-	all.Mounts = j.agreed("--mount", j.existing(all.Mounts), given.Mounts, mountTarget)
-	all.Database = j.database()
-	j.raiseLimits(&all)
-	if described := describeFlags(all); described != "" {
-		j.Say.Step("the checks get what the lanes had: %s", described)
-	}
-	return all.With(given), nil
+// A grant is a flag that gives a lane's code something of the person's. The code of all the lanes
+// runs in one container, so the checks get only the entries that every one of those lanes had.
+type grant struct {
+	flag    string
+	entries func(*lane.Spec) *[]string
+	// name says what an entry sets. It leaves out a variable's value, which may be secret.
+	name func(entry string) string
 }
 
-// flagsOf returns a lane's flags that bear on its checks, as `allow` and `revoke` have left them.
+var grants = []grant{
+	{"--env", func(s *lane.Spec) *[]string { return &s.Env }, environ.Name},
+	{"--secret", func(s *lane.Spec) *[]string { return &s.Secrets }, strings.TrimSpace},
+	{"--map-host", func(s *lane.Spec) *[]string { return &s.MapHosts }, environ.Name},
+	{"--mount", func(s *lane.Spec) *[]string { return &s.Mounts }, mountTarget},
+	{"--allow", func(s *lane.Spec) *[]string { return &s.Allow }, strings.TrimSpace},
+}
+
+func (g grant) describe(entry string) string { return g.flag + " " + plain.ShellWord(g.name(entry)) }
+
+// Flags returns the flags for the temporary lane: those that all the lanes share, with given
+// on top. It lists in the result what only some of them had.
+func (j *Job) Flags(ctx context.Context, given lane.Spec) (lane.Spec, error) {
+	var shared lane.Spec
+	own := make([]lane.Spec, len(j.members))
+	for i, m := range j.members {
+		var err error
+		if own[i], err = j.flagsOf(ctx, m.lane); err != nil {
+			return shared, err
+		}
+	}
+	given.Allow = allowlist.FromFlags(given) // a --secret allows its domain
+	for _, g := range grants {
+		*g.entries(&shared) = j.sharedEntries(g, own, *g.entries(&given))
+	}
+	if given.Image == "" {
+		shared.Image = j.sharedImage()
+	}
+	shared.Mounts = j.existing(shared.Mounts)
+	shared.Database = j.database()
+	j.raiseLimits(&shared)
+	if described := describeFlags(shared); described != "" {
+		j.Say.Step("the checks get what the lanes had: %s", described)
+	}
+	return shared.With(given), nil
+}
+
+// flagsOf returns a lane's grants, as `allow` and `revoke` have left them.
 func (j *Job) flagsOf(ctx context.Context, l *lane.Lane) (lane.Spec, error) {
 	allowed, err := j.Supervisor.Allowlists.Of(ctx, l.Subject(), config.Settings{})
 	secrets := slices.DeleteFunc(slices.Clone(l.Spec.Secrets), func(entry string) bool {
@@ -61,19 +85,80 @@ func lastOfEach(entries []string, nameOf func(string) string) (kept []string) {
 	return kept
 }
 
-// agreed returns the distinct entries whose name no other entry has, and none of given.
-func (j *Job) agreed(flag string, entries, given []string, nameOf func(string) string) (kept []string) {
-	for i, entry := range entries {
-		hasName := func(other string) bool { return nameOf(other) == nameOf(entry) }
-		switch {
-		case slices.ContainsFunc(given, hasName), slices.ContainsFunc(entries[:i], hasName):
-		case slices.ContainsFunc(entries[i+1:], hasName):
-			j.Say.Warn("the lanes disagree on %s %s, so the checks run without it; to choose, give integrate that flag", flag, nameOf(entry))
-		default:
-			kept = append(kept, entry)
+// sharedEntries returns the entries of a flag that all the members had, and withholds
+// the others. own has the flags of each member. An entry that given replaces is in neither group.
+func (j *Job) sharedEntries(g grant, own []lane.Spec, given []string) (shared []string) {
+	for i, m := range j.members {
+		for _, entry := range *g.entries(&own[i]) {
+			replacesEntry := func(other string) bool { return g.name(other) == g.name(entry) }
+			lacksEntry := func(spec lane.Spec) bool { return !slices.Contains(*g.entries(&spec), entry) }
+			switch {
+			case slices.ContainsFunc(given, replacesEntry):
+			case slices.ContainsFunc(own, lacksEntry):
+				j.withhold(g.describe(entry), m)
+			case !slices.Contains(shared, entry):
+				shared = append(shared, entry)
+			}
 		}
 	}
-	return kept
+	return shared
+}
+
+// sharedImage returns the image that all the lanes name, or else "" for the project's.
+func (j *Job) sharedImage() string {
+	first := j.members[0].lane.Spec.Image
+	if !slices.ContainsFunc(j.members, func(m *member) bool { return m.lane.Spec.Image != first }) {
+		return first
+	}
+	for _, m := range j.members {
+		if image := m.lane.Spec.Image; image != "" {
+			j.withhold("--image "+plain.ShellWord(image), m)
+		}
+	}
+	return ""
+}
+
+// keepRevoked revokes for the temporary lane each host of the settings that was revoked for one of the lanes,
+// unless integrate's own --allow names it.
+func (j *Job) keepRevoked(ctx context.Context, temporary *lane.Lane, settings config.Settings) error {
+	allowedFor := map[string][]*member{}
+	for _, m := range j.members {
+		list, err := j.Supervisor.Allowlists.Of(ctx, m.lane.Subject(), settings)
+		if err != nil {
+			return err
+		}
+		for _, entry := range list.Entries {
+			allowedFor[entry] = append(allowedFor[entry], m)
+		}
+	}
+	given := allowlist.FromFlags(temporary.Spec)
+	for _, entry := range settings.AllowedDomains {
+		if len(allowedFor[entry]) == len(j.members) || slices.Contains(given, entry) {
+			continue
+		}
+		for _, m := range allowedFor[entry] {
+			j.withhold("--allow "+plain.ShellWord(entry), m)
+		}
+		revoke := lane.PolicyChange{Time: time.Now().UTC(), Checkout: temporary.Checkout, Lane: temporary.ID, Entry: entry, By: "integrate"}
+		if err := j.Supervisor.Store.RecordPolicy(ctx, revoke); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withhold records that the checks run without a flag that m had.
+func (j *Job) withhold(flag string, m *member) {
+	if slices.Contains(m.withheld, flag) {
+		return
+	}
+	m.withheld = append(m.withheld, flag)
+	all := j.Result.Withheld
+	if i := slices.IndexFunc(all, func(w report.Withheld) bool { return w.Flag == flag }); i >= 0 {
+		all[i].Lanes = append(all[i].Lanes, m.lane.ID)
+	} else {
+		j.Result.Withheld = append(all, report.Withheld{Flag: flag, Lanes: []string{m.lane.ID}})
+	}
 }
 
 // existing leaves out the mounts whose source is gone, such as a script that only an agent needed.
@@ -93,20 +178,8 @@ func mountTarget(entry string) string {
 	return cmp.Or(target, source)
 }
 
-// image returns the image that the lanes name, unless they disagree.
-func (j *Job) image() (image string) {
-	for _, m := range j.members {
-		own := m.lane.Spec.Image
-		if own != "" && image != "" && own != image {
-			j.Say.Warn("the lanes disagree on --image, so the checks run in the project's; to choose, give integrate that flag")
-			return ""
-		}
-		image = cmp.Or(own, image)
-	}
-	return image
-}
-
 // database is true if any lane had --db, false if all had --no-db, and nil otherwise.
+// The server is a new one, so it gives no lane anything of another's.
 func (j *Job) database() *bool {
 	choice := new(false)
 	for _, m := range j.members {
@@ -152,16 +225,11 @@ func higher(a, b lane.Limits) lane.Limits {
 // describeFlags lists the flags without their values, which may be secret.
 func describeFlags(spec lane.Spec) string {
 	var flags []string
-	add := func(flag string, entries []string, nameOf func(string) string) {
-		for _, entry := range entries {
-			flags = append(flags, flag+" "+plain.ShellWord(nameOf(entry)))
+	for _, g := range grants {
+		for _, entry := range *g.entries(&spec) {
+			flags = append(flags, g.describe(entry))
 		}
 	}
-	add("--env", spec.Env, environ.Name)
-	add("--secret", spec.Secrets, environ.Name)
-	add("--map-host", spec.MapHosts, environ.Name)
-	add("--mount", spec.Mounts, mountTarget)
-	add("--allow", spec.Allow, strings.TrimSpace)
 	if spec.Image != "" {
 		flags = append(flags, "--image "+plain.ShellWord(spec.Image))
 	}

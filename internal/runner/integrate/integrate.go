@@ -54,6 +54,9 @@ func (j *Job) Run(ctx context.Context, temporary *store.Locked, p *plan.Plan) er
 		return nil
 	}
 	j.warnOfDroppedChecks(p)
+	if err := j.keepRevoked(ctx, temporary.Lane, p.Settings); err != nil {
+		return err
+	}
 	if err := j.judge(ctx, temporary, p, merger); err != nil {
 		return err
 	}

@@ -3,12 +3,10 @@ package integrate_test
 import (
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/config"
-	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
@@ -194,28 +192,4 @@ func TestWithNoChecksLanesAreOnlyMerged(t *testing.T) {
 	result := p.integrate(passed, "--apply")
 	want(t, "result", fmt.Sprint(result.NothingChecked, result.CheckRuns, result.Applied), "true 0 true")
 	p.WantMessage("the settings no longer have what lane a had")
-}
-
-func TestTheChecksGetTheFlagsOfTheLanes(t *testing.T) {
-	p := newProject(t)
-	p.lane("a", "a", "one", func(req *runner.Request) {
-		req.Spec.Env, req.Spec.Allow = []string{"SHARED=1", "TASK=a"}, []string{"files.example.test"}
-	})
-	p.lane("b", "b", "two", func(req *runner.Request) { req.Spec.Env = []string{"SHARED=1", "TASK=b", "OWN=b"} })
-	var env []string
-	p.onCheck = func(call *containertest.Call) {
-		env = slices.DeleteFunc(slices.Clone(call.Env), func(entry string) bool {
-			name, _, _ := strings.Cut(entry, "=")
-			return !slices.Contains([]string{"SHARED", "TASK", "OWN"}, name)
-		})
-		slices.Sort(env)
-	}
-	p.integrate(passed)
-	want(t, "variables", env, "[OWN=b SHARED=1]")
-	p.WantMessage("the lanes disagree on --env TASK")
-	p.WantMessage("--allow files.example.test")
-
-	_, err := p.Runner.Integrate(t.Context(), runner.IntegrateRequest{Dir: p.Repo, Flags: lane.Spec{Env: []string{"TASK=mine"}}, Progress: p.Runner.Progress})
-	check(t, err)
-	want(t, "with a flag of its own", env, "[OWN=b SHARED=1 TASK=mine]")
 }

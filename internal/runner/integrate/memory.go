@@ -20,7 +20,7 @@ import (
 )
 
 // rememberedFor is how long a pass stands in for a run. It is short, because no key
-// covers what a mount or a host on the network holds.
+// covers what a host on the network holds.
 const rememberedFor = time.Hour
 
 // memory knows which trees have passed the checks under the present settings. It keeps
@@ -29,7 +29,9 @@ type memory struct {
 	dir string
 	// settings is a digest of HEAD and of all else but the tree that can decide how the checks go.
 	settings string
-	checks   []lane.CheckConfig
+	// unsure says that a later change to a mount might go unnoticed, so that no pass may be remembered.
+	unsure bool
+	checks []lane.CheckConfig
 }
 
 func (j *Job) openMemory(ctx context.Context, temporary *store.Locked, p *plan.Plan) (memory, error) {
@@ -47,8 +49,15 @@ func (j *Job) openMemory(ctx context.Context, temporary *store.Locked, p *plan.P
 			settings += fmt.Sprintf(" %q %d %d", name, info.Size(), info.ModTime().UnixNano())
 		}
 	}
+	var sources []string
+	for _, mount := range p.Template.HostMounts {
+		sources = append(sources, mount.Source)
+	}
+	mounted := fileio.NewStamper().OfTrees(sources...)
+	settings += fmt.Sprint(" ", mounted)
+
 	dir := files.BaseResults(j.Supervisor.Dirs.Cache(j.Into.CommonDir))
-	return memory{dir: dir, settings: settings, checks: p.Settings.Declared().Checks}, nil
+	return memory{dir: dir, settings: settings, unsure: mounted == fileio.NoStamp, checks: p.Settings.Declared().Checks}, nil
 }
 
 func (m memory) file(tree string) string {
@@ -73,6 +82,9 @@ func (m memory) recall(tree string) (checks []lane.Check, passed bool) {
 }
 
 func (m memory) remember(tree string, checks []lane.Check) error {
+	if m.unsure {
+		return nil
+	}
 	text, err := json.Marshal(pass{At: time.Now(), Checks: checks})
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ func newResult(head, checkout string) *report.Integration {
 		Status: lane.CheckFailed, Base: head, Checkout: checkout,
 		Lanes: []string{}, InCheckout: []string{}, Skipped: []report.Skipped{}, Passing: []string{}, Clashes: []report.Clash{},
 		Reasons: []lane.Reason{}, Checks: []lane.Check{}, Blocked: []lane.Blocked{}, Differences: []string{},
+		Withheld: []report.Withheld{},
 	}
 }
 
@@ -61,6 +62,9 @@ func failedClash(m *member, with []*member, found search.Clash, reasons []lane.R
 		clash.Detail = "fails on HEAD, or together with " + partner
 	default:
 		clash.Detail = "fails together with " + partner
+	}
+	if len(m.withheld) > 0 {
+		clash.Fix = "if it needs its " + plain.Some(m.withheld) + ", give that to integrate; otherwise " + clash.Fix
 	}
 	if !found.Exact {
 		clash.Fix += "; to tell which: laneward integrate " + strings.Join(idsWithNeeds(append(with, m)), " ")

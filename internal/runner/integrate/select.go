@@ -27,6 +27,8 @@ type member struct {
 	inCheckout bool
 	// needs are the members that it comes after, directly or not.
 	needs []*member
+	// withheld has the flags that it was judged with, and that the checks now run without.
+	withheld []string
 }
 
 func idsOf(members []*member) []string {
@@ -49,7 +51,7 @@ func (j *Job) Select(ctx context.Context, ids []string) error {
 	if err != nil {
 		return err
 	}
-	if err := j.findApplied(ctx, judged); err != nil {
+	if j.applied, err = j.findApplied(ctx, judged); err != nil {
 		return err
 	}
 	uncommitted, err := j.Into.UncommittedPaths(ctx)
@@ -158,15 +160,16 @@ func (j *Job) addAsked(ctx context.Context, l *lane.Lane, named bool) error {
 	if _, err := apply.CheckJudged(ctx, l, files.Worktree(j.Supervisor.Dirs, l), j.Into); err != nil {
 		return err
 	}
-	if len(l.Verdict.Changed) == 0 {
+	m, err := j.newMember(ctx, l)
+	if err != nil {
+		return err
+	}
+	// A revision may have taken back all that an earlier apply copied.
+	if len(l.Verdict.Changed) == 0 && len(m.replaces) == 0 {
 		if named {
 			j.skip(l.ID, "it changed nothing")
 		}
 		return nil
-	}
-	m, err := j.newMember(ctx, l)
-	if err != nil {
-		return err
 	}
 	m.asked = true
 	j.members = append(j.members, m)
@@ -204,9 +207,9 @@ func (j *Job) warnOfPlaceholders(ctx context.Context, m *member) error {
 	return err
 }
 
-// findApplied notes which of the lanes have their judged change in the checkout or its history.
+// findApplied says, by id, whether the checkout or its history has the judged change of each lane.
 // Looking also records the applies that the person has undone, as must happen before another apply.
-func (j *Job) findApplied(ctx context.Context, lanes []*lane.Lane) error {
+func (j *Job) findApplied(ctx context.Context, lanes []*lane.Lane) (map[string]bool, error) {
 	trees := make([]worktree.LaneTree, len(lanes))
 	for i, l := range lanes {
 		trees[i].Worktree = files.Worktree(j.Supervisor.Dirs, l)
@@ -215,11 +218,11 @@ func (j *Job) findApplied(ctx context.Context, lanes []*lane.Lane) error {
 		}
 	}
 	standings, err := j.Into.Standings(ctx, trees)
-	j.applied = map[string]bool{}
+	applied := map[string]bool{}
 	for i, standing := range standings {
-		j.applied[lanes[i].ID] = standing.Applied
+		applied[lanes[i].ID] = standing.Applied
 	}
-	return err
+	return applied, err
 }
 
 // member returns the member with that id, or nil.
