@@ -33,7 +33,7 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 	page.shows(".connection", "Live")
 	page.openLane(h, "door")
 	page.recordPosts()
-	page.fitsEveryScreen("lane-completed")
+	page.fitsEverywhere("lane-completed")
 
 	// A draft outlives an edit to the worktree, which shows on every tab.
 	const draft = `document.querySelector(".revise textarea").value`
@@ -49,7 +49,7 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 	}
 	page.until(draft + ` === "Make it blue"`)
 	page.agreesWithShow("door")
-	page.fitsEveryScreen("lane-stale")
+	page.fitsEverywhere("lane-stale")
 	page.activate(".check")
 	page.shows(".verdict", "2 files")
 	page.posted("/lanes/door/check")
@@ -67,7 +67,7 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 	page.activate(".rebase")
 	page.shows(".verdict", "src/a.txt has conflict markers", "laneward check door")
 	page.agreesWithShow("door")
-	page.fitsEveryScreen("lane-conflict")
+	page.fitsEverywhere("lane-conflict")
 	page.activate(`[data-label="revise"] button`)
 	page.press("Resolve it")
 	page.press(kb.Enter+kb.Enter, chromedp.ModifierCtrl)
@@ -81,18 +81,18 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 		"Attempt 2, rebased onto X · failed; Revision; Attempt 3 · passed"; titles != want {
 		t.Errorf("history: %s", titles)
 	}
-	page.fitsEveryScreen("lane-history")
+	page.fitsEverywhere("lane-history")
 
 	// A removal that would lose work asks twice, and a quick hand gets past neither question.
 	page.openLane(h, "door")
 	page.activate(".remove")
 	page.shows(".banner", "Remove door?", "14 days")
-	page.fitsEveryScreen("lane-remove")
+	page.fitsEverywhere("lane-remove")
 	at = page.aimAt(".confirm")
 	page.clickAt(at, 1)
 	page.shows(".banner", "would lose work", "Nothing has been removed")
 	page.clickAt(at, 2)
-	page.fitsEveryScreen("lane-force")
+	page.fitsEverywhere("lane-force")
 	page.activate(".cancel")
 	page.activate(".dismiss")
 	page.shows(".status", "Dismissed")
@@ -108,14 +108,14 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 	page.shows(".banner.caution", "Applied to", "judged")
 	page.shows(".status", "Applied")
 	page.until(`!document.querySelector(".lane .apply") && !document.querySelector(".findings").textContent.includes("take it")`)
-	page.fitsEveryScreen("lane-applied")
+	page.fitsEverywhere("lane-applied")
 	if got := w.read(w.repo, "src/a.txt"); got != "purple\n" {
 		t.Errorf("the checkout has %q", got)
 	}
 	page.activate(".remove")
 	page.activate(".confirm")
 	page.shows(".removed", "door is removed", "worktree add")
-	page.fitsEveryScreen("lane-removed")
+	page.fitsEverywhere("lane-removed")
 }
 
 func TestDashboardFollowsALaneThatIsStoppedOrCannotRun(t *testing.T) {
@@ -132,7 +132,7 @@ func TestDashboardFollowsALaneThatIsStoppedOrCannotRun(t *testing.T) {
 	page.shows(".status", "Could not run")
 	page.shows(".banner.bad", "could not be run", "src/a.txt")
 	page.openLane(h, "both")
-	page.fitsEveryScreen("lane-trouble")
+	page.fitsEverywhere("lane-trouble")
 
 	// More output comes than the page holds, while the person reads its start.
 	page.openLane(h, "loud/log")
@@ -145,7 +145,7 @@ func TestDashboardFollowsALaneThatIsStoppedOrCannotRun(t *testing.T) {
 	if after := evaluate[string](page, place); after != before {
 		t.Errorf("the log has moved from %.40q to %.40q", before, after)
 	}
-	page.fitsEveryScreen("lane-log")
+	page.fitsEverywhere("lane-log")
 	page.click(".latest")
 	page.shows(".log", "1100000\nthe end")
 
@@ -159,7 +159,7 @@ func TestDashboardFollowsALaneThatIsStoppedOrCannotRun(t *testing.T) {
 	if runs != "Attempt 1, resumed: running; Attempt 1: stopped before its verdict" {
 		t.Errorf("timeline: %s", runs)
 	}
-	page.fitsEveryScreen("lane-resumed")
+	page.fitsEverywhere("lane-resumed")
 
 	// What is being typed to a lane that is removed stays in its box.
 	page.click(".revise textarea")

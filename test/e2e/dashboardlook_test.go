@@ -52,7 +52,7 @@ test("an expired coupon takes nothing off", () => {
 });
 EOF`
 
-// TestDashboardFitsEveryScreen also makes the README's picture; see docs/hub.md.
+// TestDashboardFitsEveryScreen also makes the README's picture; see docs/dashboard.md.
 func TestDashboardFitsEveryScreen(t *testing.T) {
 	w := newWorld(t, "src/auth/session.js", sessionSource, "src/checkout/charge.js", checkoutSource, ".laneward/project.json", `{"version": 1, "checks": {"lane": [
 		{"name": "lint", "command": ["sleep", "0.3"]},

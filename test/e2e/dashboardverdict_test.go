@@ -1,12 +1,9 @@
 package e2e
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/chromedp/chromedp"
 
 	"github.com/laneward/laneward/internal/lane"
 )
@@ -42,19 +39,6 @@ func (b *browser) agreesWithShow(id string) {
 	}
 }
 
-// fitsEveryScreen is fits in light, in dark and at the width of a phone.
-func (b *browser) fitsEveryScreen(name string) {
-	b.w.t.Helper()
-	for _, screen := range []struct {
-		name, theme   string
-		width, height int64
-	}{{"phone", "light", 360, 740}, {"dark", "dark", 1280, 800}, {"light", "light", 1280, 800}} {
-		perform(b, chromedp.EmulateViewport(screen.width, screen.height))
-		evaluate[string](b, fmt.Sprintf("document.documentElement.dataset.theme = %q", screen.theme))
-		b.fits(name + "-" + screen.name)
-	}
-}
-
 func TestDashboardTellsAllOfAVerdict(t *testing.T) {
 	w := newWorld(t, ".gitignore", "build\n", "test.sh", "grep -x a src/a.txt || { echo 'want a'; exit 1; }\n")
 	w.completed(w.run("unchecked", "mkdir src/build; touch src/build/plan.go src/b", "--own", "src"))
@@ -78,7 +62,7 @@ func TestDashboardTellsAllOfAVerdict(t *testing.T) {
 		page.openLane(h, id)
 		page.shows(".status", status)
 		page.shows(".findings", texts...)
-		page.fitsEveryScreen("verdict-" + id)
+		page.fitsEverywhere("verdict-" + id)
 	}
 	look("unchecked", "Completed · Nothing was checked", "git ignores them", "src/build", "2 commits")
 	page.agreesWithShow("unchecked")

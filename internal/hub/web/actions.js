@@ -1,7 +1,7 @@
 // What the person can do to a lane.
 
-import { HubError, lanePath, post, remove } from "./api.js";
-import { find } from "./dom.js";
+import { HubError, lanePath, post, remove, whyFailed } from "./api.js";
+import { findRow } from "./dom.js";
 import { changed, state } from "./state.js";
 import { loadAll } from "./sync.js";
 
@@ -38,9 +38,8 @@ export async function whileBusy(subject, work) {
   changed();
 }
 
-/** Says why a request failed. @param {unknown} error @returns {Toast} */
-export const failure = (error) =>
-  error instanceof HubError ? { text: error.message, hint: error.hint, failed: true } : { text: "The hub did not answer.", failed: true };
+/** @param {unknown} error @returns {Toast} */
+export const failure = (error) => ({ text: whyFailed(error), hint: error instanceof HubError ? error.hint : "", failed: true });
 
 /**
  * Posts, unless something is being done to subject already.
@@ -90,7 +89,7 @@ const approvalPath = (id) => `/approvals/${encodeURIComponent(id)}`;
 
 /** @param {Question} question @param {boolean} approved */
 export const decide = ({ id, laneId }, approved) =>
-  act(id, approvalPath(id), { approved, decision: state.drafts.get(id)?.text ?? "" }, ({ status }) => {
+  act(id, approvalPath(id), { approved, decision: state.answers.get(id)?.text ?? "" }, ({ status }) => {
     const outcome = approved ? "Approved" : "Rejected";
     closeQuestion(id, outcome);
     return { text: `${outcome} ${laneId}.${status === "completed" ? " It is completed." : ""}` };
@@ -108,8 +107,8 @@ export const decideCall = ({ id, tool }, approved) =>
 /** Records what the person did with a question, and leaves its card, which can then go. @param {string} id @param {string} outcome */
 export function closeQuestion(id, outcome) {
   state.outcomes.set(id, outcome);
-  state.drafts.delete(id);
-  find(`[data-row="${CSS.escape(id)}"] :focus`)?.blur();
+  state.answers.delete(id);
+  /** @type {HTMLElement | null | undefined} */ (findRow(id)?.querySelector(":focus"))?.blur();
   changed();
 }
 

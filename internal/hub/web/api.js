@@ -15,6 +15,12 @@ export class HubError extends Error {
   }
 }
 
+/** Says why a request failed. @param {unknown} error */
+export const whyFailed = (error) => (error instanceof HubError ? error.message : "The hub did not answer.");
+
+/** Waits between two requests. @param {number} ms */
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
 /** Signs in if the hub accepts the token, so that a stale link signs nobody out. @param {string} token */
 export async function adoptToken(token) {
   const pass = await passFor(token);

@@ -1,7 +1,7 @@
 // The cards that ask for a decision: a lane's question, or a tool call.
 
 import { closeQuestion, decide, decideCall, say } from "./actions.js";
-import { control } from "./control.js";
+import { control, onSubmitKey } from "./control.js";
 import { h } from "./dom.js";
 import { moment, unmarked } from "./format.js";
 import { icon } from "./parts.js";
@@ -18,7 +18,7 @@ import { state } from "./state.js";
  * @param {(laneId: string) => boolean} belongs Whether a lane's drafts are shown in this view.
  */
 export function withDrafts(waiting, belongs) {
-  const drafted = [...state.drafts.values()].map((draft) => draft.question);
+  const drafted = [...state.answers.values()].map((draft) => draft.question);
   return [...waiting, ...drafted.filter(({ id, laneId }) => belongs(laneId) && !waiting.some((other) => other.id === id))];
 }
 
@@ -35,28 +35,26 @@ export function questionCard(row, who, waits) {
   const outcome = outcomeOf(id, waits);
   const lost = !waits && !state.outcomes.has(id) && !state.busy.has(id);
 
-  /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => {
-    const sends = event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat && !event.isComposing;
-    if (sends && !outcome) decide(question, true);
-    if (sends && lost) say({ text: `${laneId} no longer waits for this answer, so it was not sent.`, failed: true });
-  };
+  const onkeydown = onSubmitKey(() => {
+    if (!outcome) decide(question, true);
+    if (lost) say({ text: `${laneId} no longer waits for this answer, so it was not sent.`, failed: true });
+  });
   /** @param {{target: HTMLTextAreaElement}} event */
   const oninput = ({ target }) => {
-    if (target.value) state.drafts.set(id, { question, text: target.value });
-    else state.drafts.delete(id);
+    if (target.value) state.answers.set(id, { question, text: target.value });
+    else state.answers.delete(id);
   };
 
   return card(id, outcome,
     [...who, lost ? "no longer waits for this answer" : outcome ? "asked" : "asks",
-      lost && state.drafts.has(id) && control("button.discard", "Discard", id, () => closeQuestion(id, "Discarded"))],
+      lost && state.answers.has(id) && control("button.discard", "Discard", id, () => closeQuestion(id, "Discarded"))],
     unmarked(question.text),
     h("textarea", {
       // The shortcut for answering goes to the first of this class. For a moment, the person still means this card.
       class: (!outcome || hasJustGone(row)) && "answer",
       rows: 1, placeholder: outcome ? "" : "Your answer, if it needs one", "aria-label": `Answer for ${laneId}`,
       readonly: state.busy.has(id) || state.outcomes.has(id), onkeydown, oninput,
-    }, state.drafts.get(id)?.text),
+    }, state.answers.get(id)?.text),
     [control("button.reject", "Reject", id, () => decide(question, false)),
       control("button.primary.approve", "Approve", id, () => decide(question, true), { title: "Ctrl+Enter" })]);
 }

@@ -54,7 +54,7 @@ export const behind = (card) =>
   h("span.behind", { title: `Your checkout has ${count(card.behind, "commit")} that this lane’s base lacks` }, `${card.behind.toLocaleString("en")} behind`);
 
 /** Returns the shortest end of a checkout's path that no other has. @param {string} repo */
-export function repoName(repo) {
+function repoName(repo) {
   const others = [...state.repos].filter((other) => other !== repo);
   const parts = repo.split("/");
   let name = baseName(repo);

@@ -1,7 +1,5 @@
 // The hub's replies about a lane's change, and what the Changes tab keeps.
 
-interface Lane { revisions: { text: string; after_attempt: number }[] }
-
 interface DiffStat {
   tree: string; judged: boolean; since_attempt: number; rebased: boolean; attempts: number[];
   files: ChangedFile[]; lines_added: number; lines_deleted: number;

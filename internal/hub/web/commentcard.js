@@ -1,40 +1,30 @@
 // A comment as it stands under its line, and the panel that sends them all.
 
 import { deleteComment, editComment, placeName, sendComments, sending, textOf, written } from "./comments.js";
-import { control } from "./control.js";
-import { find, h } from "./dom.js";
+import { control, onSubmitKey } from "./control.js";
+import { findRow, h } from "./dom.js";
 import { draftOf, editDraft } from "./drafts.js";
 import { count } from "./format.js";
 import { changed, state } from "./state.js";
-
-/** @param {string} id */
-const cardOf = (id) => find(`[data-row="${CSS.escape(id)}"]`);
 
 /** Opens a comment's field, and goes to it. @param {Lane} lane @param {LineComment} comment */
 export function beginEditing(lane, comment) {
   editComment(lane, comment.id, { typed: comment.typed ?? comment.text });
   changed();
-  const card = cardOf(comment.id);
+  const card = findRow(comment.id);
   card?.querySelector("textarea")?.focus({ preventScroll: true });
   card?.scrollIntoView({ block: "nearest" });
 }
 
 /** Closes a comment with that text, or deletes it if there is none. @param {Lane} lane @param {string} id @param {string} text */
 function finish(lane, id, text) {
-  let line = cardOf(id)?.previousElementSibling;
+  let line = findRow(id)?.previousElementSibling;
   while (line && !line.matches(".line")) line = line.previousElementSibling;
   if (line instanceof HTMLElement) line.focus({ preventScroll: true }); // the keyboard goes on from there
   if (text) editComment(lane, id, { text, typed: undefined });
   else deleteComment(lane, id);
   changed();
 }
-
-/** Returns a handler that calls run for Ctrl+Enter. @param {() => void} run */
-const onSubmitKey = (run) => (/** @type {KeyboardEvent} */ event) => {
-  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.repeat || event.isComposing) return;
-  event.preventDefault();
-  run();
-};
 
 /**
  * @param {Lane} lane
@@ -44,7 +34,7 @@ const onSubmitKey = (run) => (/** @type {KeyboardEvent} */ event) => {
 export function commentCard(lane, comment, apart) {
   const { id } = comment;
   const isOpen = comment.typed !== undefined;
-  const save = () => finish(lane, id, cardOf(id)?.querySelector("textarea")?.value.trim() ?? "");
+  const save = () => finish(lane, id, findRow(id)?.querySelector("textarea")?.value.trim() ?? "");
   const field = h("textarea", {
     rows: 2, value: comment.typed, placeholder: "What should change here?", "aria-label": `Comment on ${placeName(comment)}`,
     readonly: state.busy.has(sending(lane)),
@@ -69,7 +59,7 @@ export function sendPanel(lane, onPage) {
   const ready = written(lane);
   /** @param {LineComment} comment */
   const link = (comment) =>
-    h("button.comment-link", { key: comment.id, onclick: () => cardOf(comment.id)?.scrollIntoView({ block: "center" }) },
+    h("button.comment-link", { key: comment.id, onclick: () => findRow(comment.id)?.scrollIntoView({ block: "center" }) },
       h("code", null, placeName(comment)), h("span", null, textOf(comment)));
 
   return h("section.panel.send-comments", null,

@@ -35,3 +35,10 @@ export function control(selector, label, subject, run, props) {
   // With the action as its key, a button never comes to mean something else while it is focused or held down.
   return h(selector, { ...props, key: action, "data-action": action, "aria-disabled": busy && "true", onclick, onkeydown }, label);
 }
+
+/** Returns a handler that calls run for Ctrl+Enter. @param {() => void} run */
+export const onSubmitKey = (run) => (/** @type {KeyboardEvent} */ event) => {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.repeat || event.isComposing) return;
+  event.preventDefault();
+  run();
+};

@@ -95,3 +95,6 @@ function setValue(field, value) {
 
 /** @param {string} selector @returns {HTMLElement | null} */
 export const find = (selector) => document.querySelector(selector);
+
+/** Finds the element that was given key as its `data-row`. @param {string} key */
+export const findRow = (key) => find(`[data-row="${CSS.escape(key)}"]`);

@@ -36,3 +36,9 @@ export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 
 /** @param {string[]} argv */
 export const commandLine = (argv) => argv.map((arg) => (/^[\w@%+=:,./-]+$/.test(arg) ? arg : JSON.stringify(arg))).join(" ");
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Returns the title of a brief. @param {string} brief */
+export const firstLine = (brief) => brief.slice(0, 1000).replace(/^[#\s]+/, "").split(/\r?\n/, 1)[0];

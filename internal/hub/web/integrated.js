@@ -5,8 +5,8 @@ import { control } from "./control.js";
 import { h } from "./dom.js";
 import { baseName, count, duration } from "./format.js";
 import { current, integrate, integrating, linkOf, outcomeOf, stopIntegration } from "./integration.js";
-import { finding, icon, notice, panel, unbroken } from "./parts.js";
-import { linkTo, links, listed, state } from "./state.js";
+import { backLink, finding, icon, notice, panel, unbroken } from "./parts.js";
+import { linkTo, listed, state } from "./state.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Run} from "./integration.js" */
@@ -26,7 +26,7 @@ export function integrationView() {
   const result = report?.result;
   const { mark, title } = outcomeOf(run);
   return h("div.sheet.integration", { key: run.id },
-    h("a.back", { href: links.overview }, icon("back"), "All lanes"),
+    backLink(),
     h("header", null,
       h("h1", { "aria-live": "polite" }, icon(mark), title),
       !report?.done && control("button.stop", "Stop", run.id, () => stopIntegration(run))),

@@ -1,7 +1,7 @@
 // Starts an integration, which judges lanes together, and follows it. integrated.js shows it.
 
 import { failure, say, whileBusy } from "./actions.js";
-import { HubError, get, post, remove } from "./api.js";
+import { HubError, get, post, remove, sleep } from "./api.js";
 import { count } from "./format.js";
 import { changed, links, listed, state } from "./state.js";
 import { refresh } from "./sync.js";
@@ -75,7 +75,7 @@ async function follow(run) {
     }
     changed();
     if (run.report?.done) return finished(run);
-    await new Promise((resolve) => setTimeout(resolve, 400));
+    await sleep(400);
   }
 }
 

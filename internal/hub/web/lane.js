@@ -3,18 +3,19 @@
 import { questionCard, withDrafts } from "./approval.js";
 import { changes } from "./diff.js";
 import { h } from "./dom.js";
+import { capitalised, firstLine } from "./format.js";
 import { history } from "./history.js";
 import { log } from "./log.js";
 import { network } from "./network.js";
 import { notices } from "./notices.js";
-import { empty, icon, notice } from "./parts.js";
+import { backLink, empty, icon, notice } from "./parts.js";
 import { removalQuestion, removedView } from "./remove.js";
 import { revisionBox } from "./revise.js";
 import { steadyRows } from "./rows.js";
 import { linkTo, state, tabs } from "./state.js";
 import { steps } from "./steps.js";
 import { summary } from "./summary.js";
-import { capitalised, shapeOf } from "./verdict.js";
+import { shapeOf } from "./verdict.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Open, Tab} from "./state.js" */
@@ -31,12 +32,11 @@ const tabViews = {
 /** @param {Open} open */
 export function laneView(open) {
   const { id, lane } = open;
-  const back = h("a.back", { href: "#/" }, icon("back"), "All lanes");
-  if (!lane) return h("article.lane", { key: id }, back, open.problem && missing(open, open.problem));
+  if (!lane) return h("article.lane", { key: id }, backLink(), open.problem && missing(open, open.problem));
 
-  const title = lane.original_brief.slice(0, 1000).replace(/^[#\s]+/, "").split(/\r?\n/, 1)[0];
+  const title = firstLine(lane.original_brief);
   return h("article.lane", { key: id, "data-status": lane.status },
-    back,
+    backLink(),
     h("header", null,
       h("h1", null, id),
       status(lane),

@@ -18,7 +18,7 @@ interface Integration { done: boolean; progress: string[]; error: string; result
 
 interface Integrated {
   status: "passed" | "failed"; base_commit: string; repo: string; lanes: string[]; passing: string[]; clashes: Clash[];
-  checks: Lane["checks"]; check_runs: number; nothing_checked: boolean; applied: boolean;
+  checks: Check[]; check_runs: number; nothing_checked: boolean; applied: boolean;
   in_checkout: string[]; skipped: { lane_id: string; why: string }[]; base_fails: boolean; reasons: Reason[];
   blocked: { host: string }[]; problem: string; checkout_differs: string[]; log: string; withheld: { flag: string; lanes: string[] }[];
 }

@@ -13,7 +13,7 @@ const maxHeld = 1_000_000;
 /** The log as it was last drawn. `behind` says that there is newer output which it lacks. @type {WeakMap<Open, Log & {behind?: boolean}>} */
 const drawn = new WeakMap();
 
-function isScrolledBack() {
+export function isScrolledBack() {
   const box = find(".log");
   return !!box && box.scrollHeight - box.scrollTop - box.clientHeight >= 24;
 }

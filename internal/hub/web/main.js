@@ -5,6 +5,7 @@ import { find, render } from "./dom.js";
 import { hasPageKey, reloadForKey, storedPass, watchPass } from "./identity.js";
 import { followIntegration } from "./integration.js";
 import { onKey, restoreTheme } from "./keys.js";
+import { isScrolledBack } from "./log.js";
 import { openForm } from "./newlane.js";
 import { page } from "./page.js";
 import { drawSteadily, trackPointer } from "./pointer.js";
@@ -20,7 +21,7 @@ let drawnView = "";
 function draw() {
   const focused = /** @type {HTMLElement} */ (document.activeElement);
   const log = find(".log");
-  const following = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 24;
+  const following = !isScrolledBack();
 
   const view = state.open ? `${state.open.id}/${state.tab}` : `+${state.view}?${state.sectionsFilter}`;
   if (view !== drawnView) forgetRows();

@@ -2,10 +2,10 @@
 
 import { say } from "./actions.js";
 import { HubError, get, post } from "./api.js";
-import { control } from "./control.js";
+import { control, onSubmitKey } from "./control.js";
 import { find, h } from "./dom.js";
-import { baseName } from "./format.js";
-import { icon } from "./parts.js";
+import { baseName, firstLine } from "./format.js";
+import { backLink } from "./parts.js";
 import { changed, linkTo, links, listedCards, state } from "./state.js";
 import { loadBoard } from "./sync.js";
 
@@ -50,8 +50,7 @@ const checkout = () => (draft.repo === otherRepo ? draft.path.trim() : draft.rep
 
 /** Makes a lane's id of the first words of the brief. */
 function suggestedId() {
-  const title = draft.original_brief.replace(/^[#\s]+/, "").slice(0, 200).split("\n", 1)[0];
-  const words = title.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z\d]+/g) ?? [];
+  const words = firstLine(draft.original_brief).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z\d]+/g) ?? [];
   return words.slice(0, 4).join("-").slice(0, 40);
 }
 
@@ -193,15 +192,11 @@ function dirtyField() {
 }
 
 export function newLaneView() {
-  /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat && !event.isComposing) submit();
-  };
   return h("div.sheet.new-lane", null,
-    h("a.back", { href: links.overview }, icon("back"), "All lanes"),
+    backLink(),
     h("h1", null, "New lane"),
     h("p.lead", null, "One task for one agent, in a worktree of its own. Your checkout stays as it is."),
-    h("div.panel.form", { role: "form", "aria-label": "New lane", onkeydown },
+    h("div.panel.form", { role: "form", "aria-label": "New lane", onkeydown: onSubmitKey(submit) },
       field("original_brief", "", h("textarea", { ...bound("original_brief"), rows: 6, placeholder: "What should the agent do?" })),
       field("owned_paths", "One directory, file or glob to a line. A change elsewhere fails the lane.",
         h("textarea", { ...bound("owned_paths"), ...code, rows: 2, placeholder: "src/auth" })),

@@ -2,9 +2,10 @@
 
 import { control } from "./control.js";
 import { h } from "./dom.js";
+import { capitalised } from "./format.js";
 import { command, icon } from "./parts.js";
 import { changed } from "./state.js";
-import { capitalised, shapeOf } from "./verdict.js";
+import { shapeOf } from "./verdict.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Open} from "./state.js" */

@@ -25,7 +25,7 @@ export function overview(sections) {
   const calls = state.toolCalls.length;
   const of = /** @type {Record<Need, Section>} */ (Object.fromEntries(sections.map((section) => [section.name, section])));
   const cards = decisions(of.waiting_approval);
-  const answering = cards.length > 0 && (state.drafts.size > 0 || find("textarea:focus"));
+  const answering = cards.length > 0 && (state.answers.size > 0 || find("textarea:focus"));
   if (calls === 0 && !answering && sections.every((section) => section.total === 0)) {
     return h("div.overview", null, state.sectionsFilter ? noMatch() : welcome());
   }

@@ -2,6 +2,7 @@
 
 import { copy } from "./actions.js";
 import { h } from "./dom.js";
+import { links } from "./state.js";
 
 /** @import {Child} from "./dom.js" */
 
@@ -51,3 +52,6 @@ export const empty = (title, ...children) => h("div.empty", null, h("h2", null, 
 
 /** @param {string} text */
 export const notice = (text) => h("p.notice", { key: text }, text);
+
+/** Leads from a view back to the overview, where the screen has no room for the list. */
+export const backLink = () => h("a.back", { href: links.overview }, icon("back"), "All lanes");

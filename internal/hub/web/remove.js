@@ -5,7 +5,7 @@ import { HubError, lanePath, remove } from "./api.js";
 import { control } from "./control.js";
 import { h } from "./dom.js";
 import { banner } from "./notices.js";
-import { changed } from "./state.js";
+import { changed, links } from "./state.js";
 import { verdictRow } from "./verdict.js";
 
 /** @import {Open} from "./state.js" */
@@ -70,5 +70,5 @@ export function removedView(open) {
   return rows && h("div.removed", null,
     h("h1", null, `${open.id} is removed`),
     rows.length > 0 ? h("section.panel", null, rows.map((row) => verdictRow(row))) : h("p.lead", null, "Nothing of it was kept."),
-    h("a.button", { href: "#/" }, "Back to your lanes"));
+    h("a.button", { href: links.overview }, "Back to your lanes"));
 }

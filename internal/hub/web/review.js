@@ -1,6 +1,6 @@
 // What the Changes tab has loaded of a lane's change, and the loading of it.
 
-import { HubError, get, lanePath } from "./api.js";
+import { get, lanePath, whyFailed } from "./api.js";
 import { commentsOn, forgetSent } from "./comments.js";
 import { loadDraft } from "./drafts.js";
 import { changed } from "./state.js";
@@ -146,7 +146,7 @@ async function loadPage(review, pane) {
     const page = await get(`${lanePath(review.lane.lane_id)}/diff/lines?${query}`);
     Object.assign(pane, { lines: [...(pane.lines ?? []), ...page.lines], next: page.next, colours: undefined, drawn: undefined });
   } catch (error) {
-    pane.problem = error instanceof HubError ? error.message : "The hub did not answer.";
+    pane.problem = whyFailed(error);
   }
   pane.loading = false;
   drawSoon();

@@ -1,7 +1,7 @@
 // Lists whose rows have controls that change something. A row that has gone
 // keeps its place for as long as the person may be using or passing it.
 
-import { find } from "./dom.js";
+import { findRow } from "./dom.js";
 import { pointerIsOnOrBelow } from "./pointer.js";
 import { state } from "./state.js";
 
@@ -72,7 +72,7 @@ export const hasJustGone = ({ key, goneAt }) => goneAt !== undefined && performa
 
 /** @param {Row<unknown>} row One that has gone. */
 function stays(row) {
-  const element = find(`[data-row="${CSS.escape(row.key)}"]`);
+  const element = findRow(row.key);
   if (!element) return false;
   return hasJustGone(row) || state.busy.has(row.key) || element.contains(document.activeElement) || pointerIsOnOrBelow(element);
 }

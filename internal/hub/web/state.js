@@ -45,7 +45,7 @@ export const state = {
   /** @type {Tab} */
   tab: "summary",
   /** Answers that were typed and not sent, by approval. @type {Map<string, {question: Question, text: string}>} */
-  drafts: new Map(),
+  answers: new Map(),
   /** What was decided on this page, by approval. @type {Map<string, string>} */
   outcomes: new Map(),
   /** What an action was sent for that got no reply, and so may have been done. @type {Set<string>} */

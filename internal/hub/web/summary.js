@@ -3,13 +3,13 @@
 import { rebase } from "./actions.js";
 import { control } from "./control.js";
 import { h } from "./dom.js";
-import { baseName, commandLine, count, moment } from "./format.js";
+import { baseName, capitalised, commandLine, count, moment } from "./format.js";
 import { blockedHosts, contact, remedy, remedyFor } from "./network.js";
 import { panel, unbroken } from "./parts.js";
 import { focusRevision } from "./revise.js";
 import { linkTo } from "./state.js";
 import { timeline } from "./timeline.js";
-import { capitalised, verdictRow } from "./verdict.js";
+import { verdictRow } from "./verdict.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Open} from "./state.js" */

@@ -1,6 +1,6 @@
 // Keeps the state in step with the hub.
 
-import { HubError, changes, get, lanePath } from "./api.js";
+import { HubError, changes, get, lanePath, sleep } from "./api.js";
 import { loadChanges } from "./diff.js";
 import { doubtHub, storePass } from "./identity.js";
 import { changed, listedCards, state } from "./state.js";
@@ -9,9 +9,6 @@ import { changed, listedCards, state } from "./state.js";
 
 /** How many characters of a log the page holds. */
 const maxLog = 400_000;
-
-/** @param {number} ms */
-const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /**
  * Wraps a load so that one runs at a time, which keeps replies in order, and

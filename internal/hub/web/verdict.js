@@ -8,9 +8,6 @@ import { command, icon } from "./parts.js";
 /** The icon for each mark. */
 export const shapeOf = /** @type {const} */ ({ good: "completed", bad: "failed", caution: "caution", note: "note" });
 
-/** @param {string} text */
-export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-
 /**
  * @param {VerdictRow} row
  * @param {Child} [offer] A button or a link that does what the row's command does, and stands in its place.

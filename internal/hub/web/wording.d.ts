@@ -11,12 +11,3 @@ interface HistoryEntry {
   kind: "verdict" | "revision" | "answer"; attempt: number; mark: Mark; title: string; text: string; rows: VerdictRow[];
   outcome?: "passed" | "failed" | "asked" | "unread"; by?: string; at?: string;
 }
-
-interface Lane {
-  verdict: { headline: { mark: Mark; badge: string; caveats: string[]; text: string }; rows: VerdictRow[] };
-  history: HistoryEntry[];
-  /** What a removal would delete and keep. */
-  removal: string;
-  summary: string; trouble: string; revisable: boolean; judged_tree: string;
-  applied: boolean; behind: number; dismissed: boolean;
-}
