@@ -30,6 +30,8 @@ type newLane struct {
 	Allow    []string `json:"allow"`
 	Accept   []string `json:"accept"`
 	Dirty    bool     `json:"dirty"`
+
+	RefuseDoubts bool `json:"refuse_doubts"`
 }
 
 // jsonNames has the names in newLane of the fields that Spec.Validate can refuse.
@@ -49,12 +51,20 @@ func (h *Hub) addLane(w http.ResponseWriter, r *http.Request) error {
 	if err := h.checkReferences(r.Context(), req, body.checkoutField()); err != nil {
 		return err
 	}
-	added, err := h.Runner.Add(r.Context(), req)
+	added, warnings, err := h.Runner.AddWithWarnings(r.Context(), req)
+	if doubt, ok := errors.AsType[*runner.DoubtError](err); ok {
+		return replyWith(w, http.StatusBadRequest, object{"error": doubt.Error(), "field": "owned_paths", "doubts": doubt.Doubts})
+	}
 	if err != nil {
 		return err
 	}
+	fields, err := fieldsOf(added)
+	if err != nil {
+		return err
+	}
+	fields["warnings"] = warnings
 	w.Header().Set("Location", "/lanes/"+added.ID)
-	return replyWith(w, http.StatusCreated, added)
+	return replyWith(w, http.StatusCreated, fields)
 }
 
 // request validates the body and converts it for the runner.
@@ -82,11 +92,13 @@ func (n newLane) request() (runner.Request, error) {
 		name := jsonNames[invalid.Field]
 		err = inField(name, fault.Input("%s %w", name, invalid.Err))
 	}
-	return runner.Request{ID: n.ID, Dir: n.checkout(), Dirty: n.Dirty, Spec: spec, Accept: n.Accept, By: actor("")}, err
+	return runner.Request{
+		ID: n.ID, Dir: n.checkout(), Dirty: n.Dirty, Spec: spec, Accept: n.Accept, RefuseDoubts: n.RefuseDoubts, By: actor(""),
+	}, err
 }
 
 // checkRequired holds the rules that only the API has. Its caller has no current directory,
-// and would not see the warning that the CLI prints for a lane that owns nothing.
+// and is not there to be warned when a lane that owns nothing starts.
 func (n newLane) checkRequired() error {
 	switch {
 	case n.Brief == "" && len(n.Command) == 0:

@@ -7,12 +7,13 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/textfile"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestAnAddedLaneIsStoredListedAndShown(t *testing.T) {
 	f := newFixture(t)
 	added := f.expect(201, "POST /lanes", textfile.BOM+f.newLane(object{"allow": []string{"API.Example.Test"}, "model": "deep", "unknown": 1}))
-	added.has(`"lane_id":"a","status":"pending"`)
+	added.has(`"lane_id":"a"`, `"status":"pending"`)
 	spec := f.lanes.Lane("a").Spec
 	if spec.Agent != "claude" || spec.Model != "deep" || !slices.Equal(spec.Allow, []string{"api.example.test"}) || !spec.Owned.Owns("src/b") {
 		t.Errorf("got %+v", spec)
@@ -68,4 +69,15 @@ func TestACommandNeedsNoBrief(t *testing.T) {
 	if brief := f.lanes.Lane("a").Spec.Brief; brief != "" {
 		t.Errorf("got %q", brief)
 	}
+}
+
+func TestWarningsReachTheCallerAndDoubtsCanRefuseALane(t *testing.T) {
+	f := newFixture(t)
+	gittest.Write(t, f.lanes.Repo, gittest.Files{"src/a.txt": "uncommitted\n"})
+	mistyped := object{"owned_paths": []string{"scr", "nowhere"}, "refuse_doubts": true}
+	f.expect(400, "POST /lanes", f.newLane(mistyped)).has(`"field":"owned_paths"`, `"doubts":["there is no scr`, "there is no nowhere")
+	f.expect(404, "GET /lanes/a", "")
+
+	mistyped["refuse_doubts"] = false
+	f.expect(201, "POST /lanes", f.newLane(mistyped)).has(`"warnings":[`, "there is no scr", "without your uncommitted changes")
 }

@@ -13,14 +13,12 @@ import (
 // maxPatch is the most bytes of a patch that one reply holds.
 const maxPatch = 512 << 10
 
-// changeRoutes serve what a lane has changed, and the person's unsent comments on it.
+// changeRoutes serve what a lane has changed.
 func (h *Hub) changeRoutes() map[string]route {
 	return map[string]route{
 		"GET /lanes/{id}/diff":       h.diff,
 		"GET /lanes/{id}/diff/stat":  h.diffStat,
 		"GET /lanes/{id}/diff/lines": h.diffLines,
-		"GET /drafts/{id}":           h.showDrafts,
-		"POST /drafts/{id}":          h.editDrafts,
 	}
 }
 

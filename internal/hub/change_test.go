@@ -4,6 +4,8 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -64,4 +66,17 @@ func TestDraftsOutlastTheHubAndGoWithTheLane(t *testing.T) {
 	f.expect(404, "POST /drafts/a", `{"one": "1"}`)
 	f.run("exit 0")
 	f.get("/drafts/a").has("{}")
+}
+
+func TestTheFormsDraftIsNoLanesAndOnlyThePersonCanReadIt(t *testing.T) {
+	f := newFixture(t)
+	f.run("exit 0")
+	f.expect(200, "POST /drafts", `{"original_brief": "Mend it"}`)
+	f.start(testToken, "a-secret")
+	f.get("/drafts").has(`{"original_brief":"Mend it"}`)
+	f.get("/drafts/a").has("{}")
+	f.expect(401, "GET /drafts", "", "Authorization", "Bearer another")
+	if info, err := os.Stat(filepath.Join(f.lanes.Runner.Dirs.State, draftsFile)); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("got %v, %v", info, err)
+	}
 }

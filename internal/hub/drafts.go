@@ -15,8 +15,9 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// draftsFile, in a lane's directory, has the comments that the person has yet to send. No
-// container sees it, and it goes with the lane.
+// draftsFile has what the person has typed and not sent. The one in a lane's directory has
+// the comments and the revision for that lane, and goes with it. The one in the state directory
+// has the form for a new lane. No container sees either.
 //
 // The browser cannot keep them: its storage is emptied with each start of the hub, and whoever
 // has the port in between can read and change it.
@@ -28,12 +29,25 @@ type drafts map[string]json.RawMessage
 // draftsMutex makes one step of reading, changing and writing a drafts file.
 var draftsMutex sync.Mutex
 
-func (h *Hub) loadDrafts(r *http.Request) (all drafts, path string, err error) {
-	l, err := h.Runner.Store.Get(r.Context(), r.PathValue("id"))
-	if err != nil {
-		return nil, "", err
+func (h *Hub) draftRoutes() map[string]route {
+	return map[string]route{
+		"GET /drafts":       h.showDrafts,
+		"POST /drafts":      h.editDrafts,
+		"GET /drafts/{id}":  h.showDrafts,
+		"POST /drafts/{id}": h.editDrafts,
 	}
-	all, path = drafts{}, filepath.Join(l.Dir, draftsFile)
+}
+
+func (h *Hub) loadDrafts(r *http.Request) (all drafts, path string, err error) {
+	dir := h.Runner.Dirs.State
+	if id := r.PathValue("id"); id != "" {
+		l, err := h.Runner.Store.Get(r.Context(), id)
+		if err != nil {
+			return nil, "", err
+		}
+		dir = l.Dir
+	}
+	all, path = drafts{}, filepath.Join(dir, draftsFile)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return all, path, nil
@@ -41,7 +55,7 @@ func (h *Hub) loadDrafts(r *http.Request) (all drafts, path string, err error) {
 		return nil, "", err
 	}
 	if err := json.Unmarshal(data, &all); err != nil {
-		return nil, "", fmt.Errorf("the unsent comments in %s cannot be read; mend or delete that file: %w", path, err)
+		return nil, "", fmt.Errorf("the drafts in %s cannot be read; mend or delete that file: %w", path, err)
 	}
 	return all, path, nil
 }
@@ -78,7 +92,7 @@ func (h *Hub) editDrafts(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if len(data) > maxBody {
-		return withStatus(http.StatusRequestEntityTooLarge, fault.Input("the unsent comments are over 2 MiB").Hint("send or delete some"))
+		return withStatus(http.StatusRequestEntityTooLarge, fault.Input("the drafts are over 2 MiB").Hint("send or delete some"))
 	}
 	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path))); err != nil {
 		return err

@@ -48,6 +48,7 @@ func (h *Hub) routes() map[string]route {
 	}
 	maps.Copy(all, h.boardRoutes())
 	maps.Copy(all, h.changeRoutes())
+	maps.Copy(all, h.draftRoutes())
 	maps.Copy(all, h.applyRoutes())
 	return all
 }

@@ -3,6 +3,7 @@ package hub
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"net/http"
 	"path/filepath"
@@ -36,6 +37,7 @@ type integrations struct {
 type integration struct {
 	ID       string              `json:"id"`
 	Done     bool                `json:"done"`
+	Stopped  bool                `json:"stopped"`
 	Progress []string            `json:"progress"`
 	Error    string              `json:"error"`
 	Result   *report.Integration `json:"result"`
@@ -136,6 +138,7 @@ func (in *integrations) run(ctx context.Context, job *integration, req runner.In
 	job.Done, job.Result = true, result
 	if err != nil {
 		job.Error = fault.Line(err, "; ")
+		job.Stopped = errors.Is(err, errIntegrationStopped)
 	}
 }
 

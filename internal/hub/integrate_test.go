@@ -62,5 +62,5 @@ func TestAnIntegrationCanBeStopped(t *testing.T) {
 	<-started
 	f.expect(http.StatusConflict, "POST /integrations", `{"lanes": ["a"]}`).has("under way")
 	f.expect(http.StatusAccepted, "DELETE "+path, "")
-	f.awaitIntegration(path).has("was stopped, and nothing was applied")
+	f.awaitIntegration(path).has("was stopped, and nothing was applied", `"stopped":true`)
 }

@@ -71,7 +71,16 @@ func (h *Hub) retryLane(w http.ResponseWriter, r *http.Request) error {
 
 // checkLane queues a lane for the conductor to judge again.
 func (h *Hub) checkLane(w http.ResponseWriter, r *http.Request) error {
-	if err := h.Runner.QueueCheck(r.Context(), r.PathValue("id")); err != nil {
+	var body struct {
+		Own    []string `json:"owned_paths"`
+		Accept []string `json:"accept"`
+	}
+	if r.ContentLength != 0 {
+		if err := decode(w, r, &body); err != nil {
+			return err
+		}
+	}
+	if err := h.Runner.QueueCheck(r.Context(), r.PathValue("id"), body.Own, body.Accept); err != nil {
 		return withStatus(http.StatusConflict, err)
 	}
 	return reply(w, object{"lane_id": r.PathValue("id"), "status": lane.Pending})

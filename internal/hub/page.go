@@ -26,7 +26,7 @@ func (h *Hub) showLane(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	body["verdict"] = wording.Of(shown.Lane)
-	body["history"] = wording.History(shown.Owned, steps)
+	body["history"] = wording.History(steps)
 	body["removal"] = wording.Removal(l)
 	return reply(w, body)
 }

@@ -52,3 +52,16 @@ func TestARemovalSaysWhenForceWouldHelpAndWhatIsKept(t *testing.T) {
 	f.expect(409, "DELETE /lanes/a", "").has(`"needs_force":true`, "would lose work")
 	f.expect(200, "DELETE /lanes/a?force=true", "").has("kept for 14 days", "worktree add ../lane-a refs/laneward/")
 }
+
+func TestWhatTheVerdictOffersToAcceptPassesAndTheHistoryStaysTrue(t *testing.T) {
+	f := newFixture(t)
+	f.run("write unowned x")
+	f.get("/lanes/a").has(`"action":"accept"`, `"accepts":{"owned_paths":["unowned"]}`)
+	f.expect(409, "POST /lanes/a/check", `{"accept": ["all"]}`).has("cannot accept")
+	f.expect(409, "POST /lanes/a/check", `{"owned_paths": ["../x"]}`)
+	f.expect(200, "POST /lanes/a/check", `{"owned_paths": ["unowned"]}`)
+	if _, err := f.lanes.Runner.RunQueued(t.Context(), "a", true); err != nil {
+		t.Fatal(err)
+	}
+	f.get("/lanes/a").has(`"badge":"Completed"`, "unowned is outside the paths that the lane owned")
+}

@@ -76,6 +76,8 @@ type Clash struct {
 	// Held says that the lane was not judged, because it comes after those in With, which clash.
 	Held    bool          `json:"held"`
 	Reasons []lane.Reason `json:"reasons"`
+	// Dirty says that the lane started from uncommitted work, which HEAD may lack.
+	Dirty bool `json:"dirty"`
 	// Detail says the same for people, and Fix is the next step.
 	Detail string `json:"detail"`
 	Fix    string `json:"fix"`

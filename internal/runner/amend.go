@@ -151,6 +151,11 @@ func (r *Runner) checkChain(ctx context.Context, chain []string, seen map[string
 	return nil
 }
 
+// A DoubtError says why owned paths look like mistakes.
+type DoubtError struct{ Doubts []string }
+
+func (e *DoubtError) Error() string { return strings.Join(e.Doubts, "\n") }
+
 // checkOwned refuses, or warns of, an --own that is not what the person meant, before an attempt is spent on it.
 func (r *Runner) checkOwned(l *lane.Lane, req Request, base []git.Entry) error {
 	var paths []string
@@ -160,6 +165,7 @@ func (r *Runner) checkOwned(l *lane.Lane, req Request, base []git.Entry) error {
 	if l.Verdict != nil {
 		paths = append(paths, l.Verdict.Changed...) // naming a file that the lane has added is no mistake
 	}
+	var doubts []string
 	for _, typed := range req.Spec.Owned {
 		entry, err := lane.ParseTyped(l.Checkout, typed)
 		if err != nil {
@@ -178,8 +184,14 @@ func (r *Runner) checkOwned(l *lane.Lane, req Request, base []git.Entry) error {
 			doubt = fmt.Sprintf("--own %s lets nothing change, because %s is a submodule; to change that, run a lane in its own directory", entry, base[i].Path)
 		}
 		if doubt != "" {
-			r.say(l.ID).Warn("%s", doubt)
+			doubts = append(doubts, doubt)
 		}
+	}
+	if req.RefuseDoubts && len(doubts) > 0 {
+		return fault.Input("%w", &DoubtError{doubts})
+	}
+	for _, doubt := range doubts {
+		r.say(l.ID).Warn("%s", doubt)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -39,6 +40,8 @@ type Request struct {
 	Spec lane.Spec
 	// Accept has the values of --accept.
 	Accept []string
+	// RefuseDoubts makes a *DoubtError of the warnings about owned paths, for a caller that can ask the person first.
+	RefuseDoubts bool
 	// By says who asks, for the record of policy changes.
 	By string
 }
@@ -75,6 +78,22 @@ func (r *Runner) Add(ctx context.Context, req Request) (*report.Lane, error) {
 		return added, err
 	}
 	return added, locked.SaveFlushed()
+}
+
+// AddWithWarnings is Add for a caller with no terminal. It returns the warnings, and does not report them.
+func (r *Runner) AddWithWarnings(ctx context.Context, req Request) (*report.Lane, []string, error) {
+	var mutex sync.Mutex
+	warnings := []string{}
+	reporter := r.Progress
+	reporter.Warn = func(_, message string) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		warnings = append(warnings, message)
+	}
+	added, err := r.reportingTo(reporter).Add(ctx, req)
+	mutex.Lock()
+	defer mutex.Unlock()
+	return added, slices.Clone(warnings), err
 }
 
 // warnOfQueueing says what a conductor in the background would lack to run the lane.

@@ -4,11 +4,16 @@ import (
 	"context"
 	"time"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // QueueCheck has the conductor judge a lane again as its worktree now is, without its agent.
-func (r *Runner) QueueCheck(ctx context.Context, id string) error {
+// As Check does, it first adds to the lane's owned paths and to what the person accepts.
+func (r *Runner) QueueCheck(ctx context.Context, id string, own, accept []string) error {
+	if err := lane.CheckAccept(accept, lane.AcceptTests, lane.AcceptGit); err != nil {
+		return err
+	}
 	locked, err := r.Recovery.Lock(ctx, id)
 	if err != nil {
 		return err
@@ -19,7 +24,7 @@ func (r *Runner) QueueCheck(ctx context.Context, id string) error {
 		return fault.Input("lane %s is %s, and has no verdict to renew", id, l.Status).Hint("laneward show %s", id)
 	}
 	// What would keep the judge from starting is refused now, while the lane still has its verdict.
-	p, err := r.resume(ctx, locked, Request{})
+	p, err := r.resume(ctx, locked, Request{Spec: lane.Spec{Owned: own}, Accept: accept})
 	if err != nil {
 		return err
 	}

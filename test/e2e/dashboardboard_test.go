@@ -111,7 +111,6 @@ func TestDashboardStartsALane(t *testing.T) {
 	h, page := w.hub(), w.browser()
 	page.open(h.link)
 	page.shows("main", "No lanes yet")
-	page.recordPosts()
 	page.press("n")
 	page.shows("#repo", w.repo)
 	page.press("Copy the café draft")
@@ -131,7 +130,7 @@ func TestDashboardStartsALane(t *testing.T) {
 	}
 	refused("owned_paths", "Name what")
 	page.fitsEverywhere("new-lane")
-	page.press("src")
+	page.press("srcs")
 	evaluate[bool](page, `document.querySelector("#agent").focus(), true`)
 	page.press(kb.End)
 	refused("command", "Give the command")
@@ -142,14 +141,20 @@ func TestDashboardStartsALane(t *testing.T) {
 	fill("#lane_id", "first")
 	refused("lane_id", "exists")
 	fill("#lane_id", kb.Backspace)
+	refused("owned_paths", "did you mean src?")
+	page.shows(".start", "Start anyway")
+	page.fits("new-lane-doubt")
+	fill("#owned_paths", "src")
 	page.click("#dirty")
 
-	// The draft outlives a look at another lane.
+	// The draft outlives a look at another lane, and a reload.
 	page.click(rowOf("first"))
 	page.shows("h1", "first")
+	page.reload()
+	page.shows("h1", "first")
 	page.press("n")
-	page.until(`document.querySelector("#dirty")?.checked`)
-	evaluate[bool](page, "posts.length = 0, true")
+	page.until(`document.querySelector("#dirty")?.checked && document.querySelector("#agent").value`)
+	page.recordPosts()
 	at := page.aimAt(".start")
 	page.clickAt(at, 1)
 	page.clickAt(at, 2)
@@ -157,6 +162,21 @@ func TestDashboardStartsALane(t *testing.T) {
 	page.posted("/lanes")
 	done := w.awaitStatus("copy-the-cafe-draft", lane.Completed)
 	w.contains(w.read(done.Worktree, "src/out.txt"), "Copy the café draft, whole", "uncommitted\nfirst\n")
+
+	// A doubt can be overruled. The lane then shows what add warns of, and what it strays into can be accepted.
+	page.press("n")
+	page.until(`document.querySelector("#original_brief")?.value === ""`)
+	page.press("Stray internationalisation elsewhere")
+	fill("#owned_paths", "srcs")
+	fill("#command", "touch src/strayed")
+	refused("owned_paths", "did you mean src?")
+	page.press(kb.Enter, chromedp.ModifierCtrl)
+	page.shows(`[data-label="warnings"]`, "did you mean src?")
+	page.shows(".verdict", "laneward check stray --own src/strayed")
+	page.agreesWithShow("stray")
+	page.fitsEverywhere("lane-accept")
+	page.activate(".accept")
+	page.shows(".status", "Completed")
 }
 
 func TestDashboardIntegratesLanes(t *testing.T) {
@@ -178,12 +198,16 @@ func TestDashboardIntegratesLanes(t *testing.T) {
 	page.posted("/integrations")
 	page.shows(".clash", "caller clashes with renamed", "total is not defined")
 	page.shows(".passing", "renamed", "other")
+	page.shows(".remedy", "Then open caller, rebase it")
+	perform(page, chromedp.EmulateViewport(1280, 400))
+	page.until(`document.querySelector(".apply").getBoundingClientRect().bottom <= innerHeight`)
+	perform(page, chromedp.EmulateViewport(1280, 800))
 	page.fitsEverywhere("clash")
 
 	// A lane that is no longer as it was judged cannot be applied from here.
 	extra := filepath.Join(w.show("other").Worktree, "src/extra")
 	w.noError(os.WriteFile(extra, nil, 0o644))
-	page.shows(".passing", "Changed since: other", "Integrate again")
+	page.shows(".finish", "Changed since: other", "Integrate again")
 	page.until(`!document.querySelector(".apply")`)
 	w.noError(os.Remove(extra))
 
@@ -192,8 +216,20 @@ func TestDashboardIntegratesLanes(t *testing.T) {
 	page.clickAt(page.aimAt(".apply"), 1)
 	page.shows("h1", "Applied 2 lanes")
 	page.until(`document.querySelector(".board #applied")?.textContent === "Applied2"`)
+	page.shows(".clash", "caller clashes with renamed", "Commit the lanes that pass")
 	page.fits("applied")
 	if got := w.git("status", "--porcelain"); got != "?? src/other\n?? src/renamed" {
 		t.Errorf("the checkout has %q", got)
 	}
+
+	// A stop is no failure, and leaves a way on.
+	w.write(".laneward/project.json", `{"version": 1, "checks": {"lane": [{"name": "test", "command": ["sleep", "600"]}]}}`)
+	w.commit()
+	page.open(h.url + "/#/")
+	page.click(`[aria-label="Select caller"]`)
+	page.activate(".integrate")
+	page.shows(".progress-lines", "check test")
+	page.activate(".stop")
+	page.shows("h1", "Stopped")
+	page.shows(".finish", "Integrate again")
 }

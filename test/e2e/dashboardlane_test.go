@@ -35,6 +35,16 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 	page.recordPosts()
 	page.fitsEverywhere("lane-completed")
 
+	// A long name leaves the buttons where they are.
+	if moved := evaluate[float64](page, `{
+		const name = document.querySelector("h1").firstChild, top = () => document.querySelector(".actions").offsetTop, before = top();
+		name.data = "door-".repeat(9);
+		const after = top();
+		name.data = "door";
+		after - before }`); moved != 0 {
+		t.Errorf("the buttons moved by %v pixels", moved)
+	}
+
 	// A draft outlives an edit to the worktree, which shows on every tab.
 	const draft = `document.querySelector(".revise textarea").value`
 	page.click(".revise textarea")
@@ -68,8 +78,11 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 	page.shows(".verdict", "src/a.txt has conflict markers", "laneward check door")
 	page.agreesWithShow("door")
 	page.fitsEverywhere("lane-conflict")
+	page.openLane(h, "door/changes")
+	page.shows(".file .tag.failed", "conflict")
+	page.openLane(h, "door")
 	page.activate(`[data-label="revise"] button`)
-	page.press("Resolve it")
+	page.until(draft + `.startsWith("Resolve the conflicts")`)
 	page.press(kb.Enter+kb.Enter, chromedp.ModifierCtrl)
 	page.shows(".findings", "Attempt 3", "Completed after")
 	page.posted("/lanes/door/rebase", "/lanes/door/revise")

@@ -68,6 +68,13 @@ func (b *browser) open(url string) {
 	perform(b, chromedp.Navigate(url))
 }
 
+// reload loads the page again, once the hub has what was typed. Until then the page objects.
+func (b *browser) reload() {
+	b.w.t.Helper()
+	b.until(`dispatchEvent(new Event("beforeunload", {cancelable: true}))`)
+	perform(b, chromedp.Reload())
+}
+
 func (b *browser) emptyCache() {
 	b.w.t.Helper()
 	perform(b, chromedp.Func(func(ctx context.Context, t *chromedp.Target) error {

@@ -27,7 +27,7 @@ func (b *browser) agreesWithShow(id string) {
 	}
 	drawn := evaluate[[]string](b, `{
 		const signs = {completed: "✓", failed: "✗", caution: "!", note: "·"};
-		const lines = [...document.querySelectorAll(".lane > .banner, .verdict .verdict-row")].flatMap((row) => {
+		const lines = [...document.querySelectorAll(".lane > .banner:not([data-label=warnings]), .verdict .verdict-row")].flatMap((row) => {
 			const command = row.querySelector(".command")?.textContent ?? row.querySelector(".aside")?.title;
 			const text = [row.querySelector(".what > p:not(.fix)")?.textContent, command].filter(Boolean).join(": ");
 			const quoted = row.querySelector(".output")?.textContent.replace(/\n$/, "").split("\n") ?? [];

@@ -66,8 +66,8 @@ export const stop = (id) =>
 /** @param {string} id */
 export const retry = (id) => act(id, `${lanePath(id)}/retry`, {}, () => ({ text: `Queued ${id} again.` }));
 
-/** @param {string} id */
-export const judgeAgain = (id) => act(id, `${lanePath(id)}/check`, {}, () => ({ text: `Queued ${id} to be judged again.` }));
+/** @param {string} id @param {VerdictRow["accepts"]} accepts What is to pass this time. */
+export const judgeAgain = (id, accepts = {}) => act(id, `${lanePath(id)}/check`, accepts, () => ({ text: `Queued ${id} to be judged again.` }));
 
 /** @param {string} id */
 export const rebase = (id) => act(id, `${lanePath(id)}/rebase`, {}, () => ({ text: `Rebased ${id}. Its new verdict follows.` }));

@@ -3,6 +3,7 @@
 import { act, say } from "./actions.js";
 import { lanePath } from "./api.js";
 import { escapeHidden, signOf } from "./codeline.js";
+import { find } from "./dom.js";
 import { draftOf, editDraft } from "./drafts.js";
 import { count } from "./format.js";
 import { state } from "./state.js";
@@ -77,9 +78,14 @@ export function sendComments(lane) {
 
   const sent = { text, revisions: lane.revisions.length, note, comments: Object.fromEntries(comments.map((comment) => [comment.id, textOf(comment)])) };
   editDraft(lane, (draft) => (draft.sent = sent));
-  act(sending(lane), `${lanePath(lane.lane_id)}/revise`, { text }, () => {
+  act(sending(lane), `${lanePath(lane.lane_id)}/revise`, { text }, ({ status }) => {
     editDraft(lane, dropSent);
-    return { text: `Sent ${comments.length > 0 ? count(comments.length, "comment") : "your note"} to ${lane.lane_id}.` };
+    // The lane's status, and then the way to what it has changed, are at the top.
+    if (state.open?.id === lane.lane_id && state.tab === "changes") find(".lane")?.scrollTo(0, 0);
+    return {
+      text: `Sent ${comments.length > 0 ? count(comments.length, "comment") : "your revision"} to ${lane.lane_id}.`,
+      hint: status === "running" ? "It reads that at its next attempt." : "",
+    };
   });
 }
 

@@ -4,7 +4,7 @@
 //   difffile.js, difflines.js             one file, and its lines
 //   codeline.js, colours.js               one line's text, and syntax colours
 //   diffinput.js, commentcard.js          choosing lines, and a comment's field
-//   comments.js, drafts.js                sending comments, and keeping them until then
+//   comments.js, drafts.js, hubcopy.js    sending comments, and keeping them until then
 
 import { colourFile } from "./colours.js";
 import { sendPanel } from "./commentcard.js";

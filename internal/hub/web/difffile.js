@@ -49,13 +49,15 @@ export function filePanel(review, pane, index) {
 /** @param {Lane} lane @param {ChangedFile} file @returns {Child[]} */
 function summary(lane, file) {
   const comments = commentsOn(lane, file).filter(textOf).length;
+  const hasMarkers = !lane.stale && lane.reasons.some(({ kind, path }) => kind === "conflict" && path === file.path);
   /** @param {string | false} text @param {string} [kind] */
   const tag = (text, kind) => text && h("span.tag", { key: text, class: kind }, text);
   return [
     h("span.mark", { class: `is-${file.status}`, role: "img", "aria-label": file.status, title: file.status }, file.status[0].toUpperCase()),
     h("span.about", null,
       h("code.path", null, file.old_path && [...pathText(file.old_path), " → "], pathText(file.path)),
-      tag(file.test && `${file.test} test`, file.test === "changed" ? "caution" : ""),
+      tag(hasMarkers && "conflict", "failed"),
+      tag(file.test && `${file.status === "deleted" ? "deleted" : file.test} test`, file.test === "changed" ? "caution" : ""),
       tag(file.conflict && "had a conflict", "caution"),
       tag(modeRemark(file)),
       tag(file.omitted ? "not shown" : whyFolded(file)),

@@ -34,8 +34,11 @@ export const unmarked = (question) => question.replace(/^\s*approval required\s*
 /** @param {string} path */
 export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 
-/** @param {string[]} argv */
-export const commandLine = (argv) => argv.map((arg) => (/^[\w@%+=:,./-]+$/.test(arg) ? arg : JSON.stringify(arg))).join(" ");
+/** Writes a command for reading. One that runs with `sh -c`, as the form's do, is shown as it was typed. @param {string[]} argv */
+export function commandLine(argv) {
+  if (argv.length === 3 && argv[0] === "sh" && argv[1] === "-c") return argv[2];
+  return argv.map((arg) => (/^[\w@%+=:,./-]+$/.test(arg) ? arg : JSON.stringify(arg))).join(" ");
+}
 
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -3,9 +3,9 @@
 import { isStale } from "./card.js";
 import { control } from "./control.js";
 import { h } from "./dom.js";
-import { baseName, count, duration } from "./format.js";
+import { baseName, capitalised, count, duration } from "./format.js";
 import { current, integrate, integrating, linkOf, outcomeOf, stopIntegration } from "./integration.js";
-import { backLink, finding, icon, notice, panel, unbroken } from "./parts.js";
+import { backLink, finding, icon, notice, panel } from "./parts.js";
 import { linkTo, listed, state } from "./state.js";
 
 /** @import {Child} from "./dom.js" */
@@ -31,10 +31,13 @@ export function integrationView() {
       h("h1", { "aria-live": "polite" }, icon(mark), title),
       !report?.done && control("button.stop", "Stop", run.id, () => stopIntegration(run))),
     h("p.lead", null, result ? whatWasDone(result) : report?.done ? "" : "The lanes are merged onto your latest commit, and the checks run on the result."),
-    report?.error && h("div.panel.error", null, finding("failed", report.error)),
-    result && [...result.clashes.map(clashPanel), remarksPanel(result), passingPanel(run, result), checksPanel(result)],
+    report?.error && h("div.panel.error", null, finding(mark, capitalised(report.error))),
+    result && [...result.clashes.map((clash) => clashPanel(clash, result)), remarksPanel(result), passingPanel(result)],
+    result?.applied && run.leftOut?.map((clash) => clashPanel(clash, result)),
+    result && checksPanel(result),
     report && progress(report),
-    result?.status === "failed" && result.log && h("p.help", null, "All the output is in ", h("code", null, result.log)));
+    result?.status === "failed" && result.log && h("p.help", null, "All the output is in ", h("code", null, result.log)),
+    report?.done && nextStep(run, result));
 }
 
 /** @param {Integrated} result */
@@ -57,14 +60,24 @@ function howItClashes({ with: others, exact, held, detail }) {
   return exact && !held && others.length > 0 ? [" clashes with ", ...laneLinks(others)] : [` ${detail}`];
 }
 
-/** @param {Clash} clash */
-function clashPanel(clash) {
-  const { lane_id: id, conflicts, reasons, fix } = clash;
+/** Says what to do about a clash, in terms of this page where it has the buttons. @param {Clash} clash @param {Integrated} result */
+function remedyOf({ lane_id: id, with: others, held, dirty, fix }, { in_checkout: inCheckout, applied }) {
+  if (held || inCheckout.includes(id)) return [`${capitalised(fix)}.`];
+  const first = others.length > 0 ? `${applied ? "Commit" : "Apply and commit"} the lanes that pass. Then open `
+    : dirty ? "It started from uncommitted work. If your last commit lacks that, commit it. Otherwise open " : "Open ";
+  return [first, laneLink(id), ", rebase it, and send it a revision."];
+}
+
+/** @param {Clash} clash @param {Integrated} result */
+function clashPanel(clash, result) {
+  const { lane_id: id, conflicts, reasons } = clash;
+  const narrow = () => integrate([...clash.with, id], false);
   return h("section.panel.clash", { key: id },
     h("h2", null, laneLink(id), howItClashes(clash)),
     conflicts.map((path) => finding("failed", h("code", null, path), "conflict")),
     reasons.filter((reason) => reason.kind !== "conflict" || conflicts.length === 0).map(reasonRow),
-    fix && h("p.remedy", null, "Next: ", unbroken(fix)));
+    h("div.remedy", null, h("p", null, remedyOf(clash, result)),
+      !clash.exact && !result.applied && control("button.narrow", "Tell which", integrating, narrow, { title: "Integrate only these lanes" })));
 }
 
 /** The most paths that one line names. */
@@ -86,23 +99,36 @@ function remarksPanel({ problem, base_fails: baseFails, reasons, skipped, in_che
   return rows.some(Boolean) && h("div.panel.remarks", null, rows);
 }
 
-/** Lists the lanes that pass together, and offers to apply them. @param {Run} run @param {Integrated} result */
-function passingPanel(run, { passing, applied, status, nothing_checked: unchecked }) {
+/** @param {Integrated} result */
+const isInCheckout = ({ passing, applied }) => applied || passing.every((id) => listed(id)?.card.applied);
+
+/** Lists the lanes that pass together. @param {Integrated} result */
+function passingPanel(result) {
+  const { passing, status, nothing_checked: unchecked } = result;
   if (passing.length === 0) return null;
-  const inCheckout = applied || passing.every((id) => listed(id)?.card.applied);
+  const title = isInCheckout(result) ? "In your checkout" : status === "passed" ? "Lanes" : passing.length === 1 ? "This one passes" : "These pass together";
+  return h("div.passing", null,
+    panel(title, passing.map((id) => finding(unchecked ? "caution" : "completed", [laneLink(id), h("p.quiet", null, listed(id)?.card.title)]))));
+}
+
+/** Offers to apply the lanes that pass, or to start again. @param {Run} run @param {Integrated | null | undefined} result */
+function nextStep(run, result) {
+  /** @param {string[]} ids */
+  const again = (ids) => control("button.again", "Integrate again", integrating, () => integrate(ids, false));
+  if (!result || run.report?.error) return run.lanes && h("div.finish", null, again(run.lanes));
+  if (isInCheckout(result)) return null;
+
+  const { passing, clashes } = result;
   // What the person would apply must be what they have read of here.
   const outdated = passing.filter((id) => {
     const card = listed(id)?.card;
     return card && (isStale(card) || card.judged_tree !== (run.trees.get(id) ?? card.judged_tree));
   });
-  const title = inCheckout ? "In your checkout" : status === "passed" ? "Lanes" : passing.length === 1 ? "This one passes" : "These pass together";
-  const action = outdated.length > 0
-    ? [notice(`Changed since: ${outdated.join(", ")}.`), control("button.again", "Integrate again", integrating, () => integrate(passing, false))]
-    : [h("p.help", null, "Applying copies the result into your checkout, uncommitted."),
-      control("button.primary.apply", `Apply ${count(passing.length, "lane")}`, integrating, () => integrate(passing, true))];
-  return h("div.passing", null,
-    panel(title, passing.map((id) => finding(unchecked ? "caution" : "completed", [laneLink(id), h("p.quiet", null, listed(id)?.card.title)]))),
-    !inCheckout && h("div.finish", null, action));
+  if (outdated.length > 0) return h("div.finish", null, notice(`Changed since: ${outdated.join(", ")}.`), again(passing));
+  const what = clashes.length === 0 ? "the result" : passing.length === 1 ? "the lane that passes" : "the lanes that pass";
+  return h("div.finish", null,
+    h("p.help", null, `Applying copies ${what} into your checkout, uncommitted.`),
+    control("button.primary.apply", `Apply ${count(passing.length, "lane")}`, integrating, () => integrate(passing, true, clashes)));
 }
 
 /** @param {Integrated} result */

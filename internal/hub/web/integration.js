@@ -14,6 +14,8 @@ export const integrating = "an integration";
  * @property {string} id
  * @property {boolean} [applies] Whether it was asked to apply. That is not known of one that another page started.
  * @property {Map<string, string>} trees The judged tree of each lane, when the page first knew of it.
+ * @property {string[]} [lanes] Those that this page asked for.
+ * @property {Clash[]} [leftOut] What the run before this one found, if this one applies the rest.
  * @property {Integration} [report]
  */
 
@@ -34,11 +36,11 @@ function noteTrees(run, ids) {
   }
 }
 
-/** Starts an integration, and shows it. @param {string[]} lanes @param {boolean} apply */
-export const integrate = (lanes, apply) =>
+/** Starts an integration, and shows it. @param {string[]} lanes @param {boolean} apply @param {Clash[]} [leftOut] */
+export const integrate = (lanes, apply, leftOut) =>
   whileBusy(integrating, async () => {
     /** @type {Run} */
-    const run = { id: "", applies: apply, trees: new Map() };
+    const run = { id: "", applies: apply, lanes, leftOut, trees: new Map() };
     noteTrees(run, lanes);
     try {
       run.id = (await post("/integrations", { lanes, apply })).id;
@@ -81,7 +83,7 @@ async function follow(run) {
 
 /** @type {Integration} */
 const forgotten = {
-  done: true, progress: [], result: null,
+  done: true, stopped: false, progress: [], result: null,
   error: "The hub no longer knows this integration, and may have been restarted. The list shows which lanes are applied.",
 };
 
@@ -93,10 +95,11 @@ async function finished(run) {
   noteTrees(run, run.report?.result?.lanes ?? []);
 }
 
-/** Says in a line how an integration stands. @param {Run} run @returns {{mark: "running" | "failed" | "completed" | "caution", title: string}} */
+/** Says in a line how an integration stands. @param {Run} run @returns {{mark: "running" | "failed" | "completed" | "caution" | "skipped", title: string}} */
 export function outcomeOf({ report, applies }) {
   if (!report?.done) return { mark: "running", title: applies ? "Applying…" : "Integrating…" };
   const { result } = report;
+  if (report.stopped) return { mark: "skipped", title: "Stopped" };
   if (!result || report.error) return { mark: "failed", title: "The integration did not finish" };
   const lanes = count(result.lanes.length, "lane");
   const one = result.lanes.length === 1;

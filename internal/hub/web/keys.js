@@ -60,7 +60,7 @@ const shortcuts = [
   [["i"], "Go to Integrate", focusControl(".integrate")],
   [["a"], "Answer the question", focusControl(".answer")],
   [["Ctrl+Enter"], "Approve with that answer"],
-  [["c"], "Write a revision", focusControl(".revise textarea")],
+  [["c"], "Write a revision", focusControl(".revise textarea, .send-note textarea")],
   [["r"], "Go to Retry", focusControl(".retry")],
   [["s"], "Go to Stop", focusControl(".stop")],
   [["Escape"], "Leave a field, then the lane", () => location.assign(links.overview)],

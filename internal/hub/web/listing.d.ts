@@ -14,7 +14,7 @@ interface Glance { lane_id: string; judged_tree: string; stale: boolean; applied
 
 interface Choices { repos: string[]; agents: string[]; has_default_agent: boolean }
 
-interface Integration { done: boolean; progress: string[]; error: string; result: Integrated | null }
+interface Integration { done: boolean; stopped: boolean; progress: string[]; error: string; result: Integrated | null }
 
 interface Integrated {
   status: "passed" | "failed"; base_commit: string; repo: string; lanes: string[]; passing: string[]; clashes: Clash[];
@@ -23,4 +23,4 @@ interface Integrated {
   blocked: { host: string }[]; problem: string; checkout_differs: string[]; log: string; withheld: { flag: string; lanes: string[] }[];
 }
 
-interface Clash { lane_id: string; with: string[]; exact: boolean; held: boolean; detail: string; fix: string; conflicts: string[]; reasons: Reason[] }
+interface Clash { lane_id: string; with: string[]; exact: boolean; held: boolean; dirty: boolean; detail: string; fix: string; conflicts: string[]; reasons: Reason[] }

@@ -6,7 +6,7 @@ import { hasPageKey, reloadForKey, storedPass, watchPass } from "./identity.js";
 import { followIntegration } from "./integration.js";
 import { onKey, restoreTheme } from "./keys.js";
 import { isScrolledBack } from "./log.js";
-import { openForm } from "./newlane.js";
+import { loadForm, openForm } from "./newlane.js";
 import { page } from "./page.js";
 import { drawSteadily, trackPointer } from "./pointer.js";
 import { forgetRows } from "./rows.js";
@@ -49,6 +49,7 @@ function start() {
   if (!storedPass()) return signOut();
   state.session = "starting";
   loadBoard(); // without waiting for the stream
+  loadForm();
   route();
   follow();
 }

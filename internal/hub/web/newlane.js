@@ -5,6 +5,8 @@ import { HubError, get, post } from "./api.js";
 import { control, onSubmitKey } from "./control.js";
 import { find, h } from "./dom.js";
 import { baseName, firstLine } from "./format.js";
+import { HubCopy } from "./hubcopy.js";
+import { showWarnings } from "./notices.js";
 import { backLink } from "./parts.js";
 import { changed, linkTo, links, listedCards, state } from "./state.js";
 import { loadBoard } from "./sync.js";
@@ -27,13 +29,23 @@ const labels = {
 
 /** @typedef {keyof typeof labels} Field */
 
-/** What the person has entered. It lasts until the lane is added or the page is loaded again. */
-const draft = { repo: "", path: "", original_brief: "", lane_id: "", owned_paths: "", agent: "", command: "", depends_on: "", dirty: false };
+/** The fields that are emptied for the next lane, which is likely to be for the same repository and agent. */
+const blankTask = { original_brief: "", lane_id: "", owned_paths: "", depends_on: "", dirty: false };
+const blankForm = { ...blankTask, repo: "", path: "", agent: "", command: "" };
+
+/** What the person has entered. @type {HubCopy<typeof blankForm>} */
+const form = new HubCopy("/drafts", (values) => ({ ...blankForm, ...values }), (draft) => draft);
+
+/** Loads what was entered before the page was. Without it, the form starts empty. */
+export const loadForm = () => form.load().then(changed, () => {});
 
 /** @type {Choices | undefined} */
 let choices;
 
-/** Why the lane was not added. With no field, it shows beside the button. @type {{field?: Field, text: string, hint?: string} | undefined} */
+/**
+ * Why the lane was not added. With no field, it shows beside the button. A doubt can be overruled.
+ * @type {{field?: Field, text: string, hint?: string, isDoubt?: boolean} | undefined}
+ */
 let problem;
 
 /** Loads what the form offers, and puts the cursor in it. */
@@ -41,23 +53,37 @@ export async function openForm() {
   find("#original_brief")?.focus();
   // Without the choices the form still works, with a path and a command.
   choices = await get("/board/choices").catch(() => choices ?? { repos: [], agents: [], has_default_agent: false });
-  draft.repo ||= choices?.repos[0] ?? otherRepo;
-  draft.agent ||= choices?.has_default_agent ? defaultAgent : choices?.agents[0] ?? ownCommand;
   changed();
 }
 
-const checkout = () => (draft.repo === otherRepo ? draft.path.trim() : draft.repo);
+/** Returns what the form holds, with the usual repository and agent where none that is offered was chosen. */
+function entered() {
+  const { draft } = form;
+  if (!choices) return draft;
+  const agents = [...(choices.has_default_agent ? [defaultAgent] : []), ...choices.agents, ownCommand];
+  return { ...draft, repo: draft.repo || (choices.repos[0] ?? otherRepo), agent: agents.includes(draft.agent) ? draft.agent : agents[0] };
+}
+
+function checkout() {
+  const { repo, path } = entered();
+  return repo === otherRepo ? path.trim() : repo;
+}
+
+/** About as many characters of a name as the list has room for. */
+const maxSuggested = 24;
 
 /** Makes a lane's id of the first words of the brief. */
 function suggestedId() {
-  const words = firstLine(draft.original_brief).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z\d]+/g) ?? [];
-  return words.slice(0, 4).join("-").slice(0, 40);
+  const words = firstLine(form.draft.original_brief).normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z\d]+/g) ?? [];
+  const names = [4, 3, 2, 1].map((n) => words.slice(0, n).join("-"));
+  return names.find((name) => name.length <= maxSuggested) ?? names[3].slice(0, maxSuggested);
 }
 
 /** @param {string} text @param {RegExp} separator */
 const entries = (text, separator) => text.split(separator).map((entry) => entry.trim()).filter(Boolean);
 
 function request() {
+  const draft = entered();
   const isPreset = draft.agent !== ownCommand && draft.agent !== defaultAgent;
   return {
     repo: checkout(),
@@ -68,6 +94,7 @@ function request() {
     command: draft.agent === ownCommand ? ["sh", "-c", draft.command] : undefined,
     depends_on: entries(draft.depends_on, /[\s,]+/),
     dirty: draft.dirty,
+    refuse_doubts: !problem?.isDoubt,
   };
 }
 
@@ -75,7 +102,7 @@ function request() {
 function firstBlank(body) {
   if (!body.command && !body.original_brief.trim()) return { field: "original_brief", text: "Say what the agent should do." };
   if (body.owned_paths.length === 0) return { field: "owned_paths", text: "Name what the lane may change. A dot stands for the whole repository." };
-  if (body.command && !draft.command.trim()) return { field: "command", text: "Give the command to run." };
+  if (body.command && !form.draft.command.trim()) return { field: "command", text: "Give the command to run." };
   if (!body.lane_id) return { field: "lane_id", text: "Give the lane a name, such as fix-login." };
 }
 
@@ -87,13 +114,12 @@ async function submit() {
   state.busy.add(adding);
   changed();
   try {
-    await post("/lanes", body);
+    showWarnings(await post("/lanes", body));
   } catch (error) {
     state.busy.delete(adding);
     return refuse(problemOf(error));
   }
-  // The next lane is likely to be for the same repository and agent.
-  Object.assign(draft, { original_brief: "", lane_id: "", owned_paths: "", depends_on: "", dirty: false });
+  form.edit((draft) => Object.assign(draft, blankTask));
   problem = undefined;
   state.busy.delete(adding);
   if (location.hash === links.newLane) location.assign(linkTo(body.lane_id));
@@ -104,6 +130,7 @@ async function submit() {
 /** @param {unknown} error @returns {NonNullable<typeof problem>} */
 function problemOf(error) {
   if (!(error instanceof HubError)) return { text: "The hub did not answer.", hint: "Look for the lane in the list before you try again." };
+  if (error.body.doubts) return { field: "owned_paths", text: error.message, isDoubt: true };
   const name = error.status === 409 ? "lane_id" : error.field;
   const field = name in labels ? /** @type {Field} */ (name) : undefined;
   const text = field && error.message.startsWith(`${field} `) ? `This${error.message.slice(field.length)}` : error.message;
@@ -112,7 +139,7 @@ function problemOf(error) {
 
 /** @param {NonNullable<typeof problem>} why */
 function refuse(why) {
-  const isShown = why.field !== "command" || draft.agent === ownCommand;
+  const isShown = why.field !== "command" || entered().agent === ownCommand;
   problem = isShown ? why : { ...why, field: "agent" };
   changed();
   if (location.hash !== links.newLane) say({ text: "The lane was not added.", hint: why.text, failed: true });
@@ -121,19 +148,19 @@ function refuse(why) {
 
 /**
  * Returns the props that tie an element to an entry of the draft.
- * @param {Exclude<keyof typeof draft, "dirty">} name
+ * @param {Exclude<keyof typeof blankForm, "dirty">} name
  * @param {Field} field The one that it is sent as.
  * @returns {Props}
  */
 function bound(name, field = /** @type {Field} */ (name)) {
   /** @param {{target: HTMLInputElement}} event */
   const oninput = ({ target }) => {
-    draft[name] = target.value;
-    if (problem?.field === field) problem = undefined;
+    form.edit((draft) => (draft[name] = target.value));
+    if (problem?.field === field || (problem?.isDoubt && field === "repo")) problem = undefined;
     changed();
   };
   return {
-    id: name, value: draft[name], oninput, readonly: state.busy.has(adding), autocomplete: "off",
+    id: name, value: entered()[name], oninput, readonly: state.busy.has(adding), autocomplete: "off",
     "aria-invalid": problem?.field === field && "true", "aria-describedby": `${field}-note`,
   };
 }
@@ -156,6 +183,7 @@ const field = (name, help, ...inputs) =>
 const option = (value, label = value) => h("option", { key: value, value }, label);
 
 function repoField() {
+  const draft = entered();
   const isOther = draft.repo === otherRepo;
   const known = new Set([...(choices?.repos ?? []), draft.repo]);
   known.delete(otherRepo);
@@ -173,7 +201,7 @@ const agentField = () =>
 
 /** Suggests the repository's lanes, each after those that have been typed already. */
 function afterField() {
-  const typed = draft.depends_on.replace(/[^\s,]*$/, "");
+  const typed = form.draft.depends_on.replace(/[^\s,]*$/, "");
   const taken = entries(typed, /[\s,]+/);
   const lanes = listedCards().filter((card) => card.repo === checkout() && !card.applied && !taken.includes(card.lane_id));
   return field("depends_on", "Optional. Lanes whose changes it builds on.",
@@ -183,12 +211,12 @@ function afterField() {
 
 function dirtyField() {
   const onchange = () => {
-    draft.dirty = !draft.dirty;
+    form.edit((draft) => (draft.dirty = !draft.dirty));
     if (problem?.field === "dirty") problem = undefined;
     changed();
   };
   return h("div.field.wide", { "data-field": "dirty" },
-    h("label.check", null, h("input", { id: "dirty", type: "checkbox", checked: draft.dirty, onchange }), labels.dirty), note("dirty", ""));
+    h("label.check", null, h("input", { id: "dirty", type: "checkbox", checked: form.draft.dirty, onchange }), labels.dirty), note("dirty", ""));
 }
 
 export function newLaneView() {
@@ -202,11 +230,11 @@ export function newLaneView() {
         h("textarea", { ...bound("owned_paths"), ...code, rows: 2, placeholder: "src/auth" })),
       repoField(),
       agentField(),
-      draft.agent === ownCommand && field("command", "It runs in the lane with sh -c, and gets the brief on its standard input.", h("input", { ...bound("command"), ...code })),
+      entered().agent === ownCommand && field("command", "It runs in the lane with sh -c, and gets the brief on its standard input.", h("input", { ...bound("command"), ...code })),
       field("lane_id", "Taken from the brief, unless you give one.", h("input", { ...bound("lane_id"), ...code, placeholder: suggestedId() })),
       afterField(),
       dirtyField()),
     h("div.finish", null,
       note(undefined, state.busy.has(adding) ? "Making its worktree…" : ""),
-      control("button.primary.start", "Start lane", adding, submit, { title: "Ctrl+Enter" })));
+      control("button.primary.start", problem?.isDoubt ? "Start anyway" : "Start lane", adding, submit, { title: "Ctrl+Enter" })));
 }

@@ -22,10 +22,27 @@ export function showOutcome(open, outcome) {
   changed();
 }
 
+/** What the hub warned of when this page added a lane. They last until they are closed. @type {Map<string, string[]>} */
+const warnings = new Map();
+
+/** @param {Lane & {warnings: string[]}} added */
+export const showWarnings = (added) => warnings.set(added.lane_id, added.warnings);
+
+/** @param {string} id */
+function warningsBanner(id) {
+  const text = warnings.get(id)?.map(capitalised).join("\n");
+  const close = () => {
+    warnings.delete(id);
+    changed();
+  };
+  return text && banner("warnings", { mark: "caution", text }, control("button.plain.close", "Close", `${id} warnings`, close));
+}
+
 /** @param {Lane} lane @param {Open} open */
 export function notices(lane, open) {
   const outcome = outcomes.get(open);
   return [
+    warningsBanner(open.id),
     outcome && banner("outcome", outcome, control("button.plain.close", "Close", `${open.id} outcome`, () => showOutcome(open, undefined))),
     ...lane.verdict.rows.filter((row) => row.urgent).map((row) => banner(row.label, row)),
   ];

@@ -1,7 +1,7 @@
 // What the Changes tab has loaded of a lane's change, and the loading of it.
 
 import { get, lanePath, whyFailed } from "./api.js";
-import { commentsOn, forgetSent } from "./comments.js";
+import { commentsOn } from "./comments.js";
 import { loadDraft } from "./drafts.js";
 import { changed } from "./state.js";
 
@@ -56,6 +56,7 @@ export function reviewOf(lane, open) {
     review = { lane, query: wholeChange, listed: filesPerPage };
     reviews.set(open, review);
   }
+  if (review.lane.base_commit !== lane.base_commit) review.query = wholeChange; // a view of what changed since would hide a rebase's conflicts
   review.lane = lane;
   return review;
 }
@@ -75,7 +76,6 @@ export function choices({ lane, shown }) {
 /** Loads the list of files. Their lines follow, and are not waited for. @param {Review} review */
 export async function loadReview(review) {
   await loadDraft(review.lane);
-  forgetSent(review.lane);
   if (!choices(review).some((choice) => choice.query === review.query)) review.query = wholeChange;
   const { query } = review;
   /** @type {DiffStat} */

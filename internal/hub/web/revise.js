@@ -1,19 +1,27 @@
 // The box in which the person sends a correction to a lane's agent.
 
-import { act } from "./actions.js";
-import { lanePath } from "./api.js";
-import { control } from "./control.js";
+import { sendComments, sending, written } from "./comments.js";
+import { control, onSubmitKey } from "./control.js";
 import { find, h } from "./dom.js";
-import { changed, state } from "./state.js";
+import { draftOf, editDraft } from "./drafts.js";
+import { count } from "./format.js";
+import { changed, linkTo, state } from "./state.js";
 
 /** @import {Open} from "./state.js" */
 
-/** What was typed and not sent, by lane. It outlives updates, other tabs and other lanes. @type {Map<string, string>} */
-const drafts = new Map();
+/** The lane that the box was last drawn for, by id, so that its text outlives that lane. @type {Map<string, Lane>} */
+const lastDrawn = new Map();
 
 const field = () => /** @type {HTMLTextAreaElement | null} */ (find(".revise textarea"));
 
-export const focusRevision = () => field()?.focus();
+/** Goes to the box. For a lane with conflicts, an empty box gets the usual words, which typing replaces. @param {Lane} lane */
+export function beginRevision(lane) {
+  const suggests = !draftOf(lane).note && lane.reasons.some(({ kind }) => kind === "conflict");
+  if (suggests) editDraft(lane, (draft) => (draft.note = "Resolve the conflicts, and keep what both sides meant."));
+  changed();
+  field()?.focus();
+  if (suggests) field()?.select();
+}
 
 /** @type {Record<Status, string>} */
 const whatHappens = {
@@ -30,27 +38,19 @@ const whatHappens = {
  * @param {Open} open
  */
 export function revisionBox({ id, lane }) {
-  const draft = drafts.get(id) ?? "";
-  const inUse = draft !== "" || (document.activeElement === field() && field()?.dataset.for === id);
+  if (lane) lastDrawn.set(id, lane);
+  const known = lastDrawn.get(id);
+  if (!known) return null;
+  const { note } = draftOf(known);
+  const inUse = note !== "" || (document.activeElement === field() && field()?.dataset.for === id);
   if (!lane?.revisable && !inUse) return null;
-  const subject = `${id} revision`;
 
-  const send = () => {
-    const text = drafts.get(id) ?? "";
-    if (!lane || !text.trim()) return focusRevision();
-    act(subject, `${lanePath(id)}/revise`, { text }, ({ status }) => {
-      drafts.delete(id);
-      return { text: status === "running" ? `Sent. ${id} reads it at its next attempt.` : `Sent. ${id} is queued.` };
-    });
-  };
-  /** @param {KeyboardEvent} event */
-  const onkeydown = (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat && !event.isComposing) send();
-  };
+  const comments = written(known).length;
+  const hasText = comments > 0 || note.trim() !== "";
+  const send = () => (lane && hasText ? sendComments(lane) : field()?.focus());
   /** @param {{target: HTMLTextAreaElement}} event */
   const oninput = ({ target }) => {
-    if (target.value) drafts.set(id, target.value);
-    else drafts.delete(id);
+    editDraft(known, (draft) => (draft.note = target.value));
     changed();
   };
 
@@ -58,8 +58,10 @@ export function revisionBox({ id, lane }) {
     h("div.box", null,
       h("textarea", {
         rows: 1, placeholder: "What should it change?", "aria-label": `Revision for ${id}`, "data-for": id,
-        value: draft, readonly: state.busy.has(subject), onkeydown, oninput,
+        value: note, readonly: state.busy.has(sending(known)), onkeydown: onSubmitKey(send), oninput,
       }),
-      lane && control("button.send", "Send", subject, send, { class: draft.trim() && "primary", title: "Ctrl+Enter" })),
-    h("p.quiet", null, lane ? whatHappens[lane.status] : "There is no lane to send this to. Your text stays until you clear it or reload the page."));
+      lane && control("button.send", "Send", sending(lane), send, { class: hasText && "primary", title: "Ctrl+Enter" })),
+    h("p.quiet", null,
+      lane && comments > 0 && h("a", { href: linkTo(id, "changes") }, `With your ${count(comments, "unsent comment")}.`),
+      lane ? whatHappens[lane.status] : "There is no lane to send this to. Your text stays until you clear it or reload the page."));
 }

@@ -1,12 +1,12 @@
 // A lane's verdict, and how it came about.
 
-import { rebase } from "./actions.js";
+import { judgeAgain, rebase } from "./actions.js";
 import { control } from "./control.js";
 import { h } from "./dom.js";
 import { baseName, capitalised, commandLine, count, moment } from "./format.js";
 import { blockedHosts, contact, remedy, remedyFor } from "./network.js";
 import { panel, unbroken } from "./parts.js";
-import { focusRevision } from "./revise.js";
+import { beginRevision } from "./revise.js";
 import { linkTo } from "./state.js";
 import { timeline } from "./timeline.js";
 import { verdictRow } from "./verdict.js";
@@ -42,7 +42,8 @@ function offer(row, lane, open) {
     case "diff": return h("a.button", { href: linkTo(id, "changes") }, "Review");
     case "logs": return h("a.button", { href: linkTo(id, "log") }, "Log");
     case "network": return h("a.button", { href: linkTo(id, "network") }, "Network");
-    case "revise": return h("button", { onclick: focusRevision }, "Write");
+    case "revise": return h("button", { onclick: () => beginRevision(lane) }, "Write");
+    case "accept": return control("button.accept", "Accept", id, () => judgeAgain(id, row.accepts));
     case "rebase": return control("button.rebase", "Rebase", id, () => rebase(id));
     case "allow": {
       const found = remedyFor(open.network, row.entry);
@@ -66,7 +67,7 @@ function facts(lane) {
   const code = (text) => h("code", null, text);
   /** @type {Record<string, Child[]>} */
   const all = {
-    Owns: lane.read_only ? ["nothing: it is read-only"] : lane.owned_paths.map(code),
+    Owns: lane.read_only ? ["nothing: it is read-only"] : lane.owned_paths.map((path) => (path === "." ? "the whole repository" : code(path))),
     Agent: [lane.agent || (lane.command.length > 0 && h("code.clamp", null, commandLine(lane.command).slice(0, 500)))],
     After: lane.after.map((id) => h("a", { href: linkTo(id) }, id)),
     Published: lane.published.map(({ port, url }) => h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, unbroken(`${port} at ${url}`))),

@@ -1,7 +1,9 @@
 // Keeps the state in step with the hub.
 
 import { HubError, changes, get, lanePath, sleep } from "./api.js";
+import { forgetSent } from "./comments.js";
 import { loadChanges } from "./diff.js";
+import { loadDraft } from "./drafts.js";
 import { doubtHub, storePass } from "./identity.js";
 import { changed, listedCards, state } from "./state.js";
 
@@ -62,6 +64,9 @@ export const loadLane = serial(async () => {
   try {
     const lane = await get(lanePath(open.id));
     if (lane.created_at !== open.lane?.created_at) open.log = open.attempt = undefined; // an id can be used again
+    // The draft comes first, so that nothing is typed over it. The Changes tab reports a refusal.
+    await loadDraft(lane).catch(refusal);
+    forgetSent(lane);
     Object.assign(open, { lane, problem: undefined });
     loadTab();
   } catch (error) {

@@ -10,7 +10,7 @@ export const shapeOf = /** @type {const} */ ({ good: "completed", bad: "failed",
 
 /**
  * @param {VerdictRow} row
- * @param {Child} [offer] A button or a link that does what the row's command does, and stands in its place.
+ * @param {Child} [offer] A button or a link that does what the row's command does, and stands in its place unless the command is all that the row says.
  */
 export function verdictRow(row, offer) {
   const { mark, label, text, output, paths } = row;
@@ -21,6 +21,6 @@ export function verdictRow(row, offer) {
       text && h("p", null, text),
       output && h("pre.output", { tabindex: 0 }, output),
       paths && h("details.paths", null, h("summary", null, `List ${paths.length} of them`), paths.map((path) => h("p", null, h("code", null, path)))),
-      !offer && row.command && h("p.fix", null, command(row.command))),
+      (!offer || !text) && row.command && h("p.fix", null, command(row.command))),
     offer && h("div.aside", { title: row.command }, offer));
 }

@@ -4,7 +4,8 @@ type Mark = "good" | "bad" | "caution" | "note";
 
 interface VerdictRow {
   mark: Mark; label: string; text: string; output?: string; paths?: string[]; command?: string; entry?: string; urgent?: boolean;
-  action?: "allow" | "answer" | "apply" | "check" | "rebase" | "revise" | "diff" | "logs" | "network";
+  accepts?: { owned_paths?: string[]; accept?: string[] };
+  action?: "accept" | "allow" | "answer" | "apply" | "check" | "rebase" | "revise" | "diff" | "logs" | "network";
 }
 
 interface HistoryEntry {

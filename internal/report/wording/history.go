@@ -27,13 +27,13 @@ type Entry struct {
 	Rows []Row     `json:"rows"`
 }
 
-// History words the steps of a lane's history. owned has the paths that the lane owns.
-func History(owned []string, steps []report.Step) []Entry {
+// History words the steps of a lane's history.
+func History(steps []report.Step) []Entry {
 	entries := []Entry{}
 	for _, step := range steps {
 		switch {
 		case step.Attempt != nil:
-			entries = append(entries, verdictsOn(owned, step.Attempt)...)
+			entries = append(entries, verdictsOn(step.Attempt)...)
 		case step.Revision != nil:
 			entries = append(entries, revision(step))
 		case step.Decision != nil:
@@ -43,7 +43,7 @@ func History(owned []string, steps []report.Step) []Entry {
 	return entries
 }
 
-func verdictsOn(owned []string, attempt *lane.Attempt) (entries []Entry) {
+func verdictsOn(attempt *lane.Attempt) (entries []Entry) {
 	for i, v := range attempt.Verdicts {
 		e := Entry{Kind: "verdict", Attempt: attempt.Number, Title: fmt.Sprintf("Attempt %d", attempt.Number)}
 		switch {
@@ -55,7 +55,8 @@ func verdictsOn(owned []string, attempt *lane.Attempt) (entries []Entry) {
 			e.Title += ", judged again"
 		}
 		e.Mark, e.Outcome = outcomeOf(attempt.Result, v)
-		e.Rows = nonnil.List(slices.Concat(Reasons(owned, v.Reasons), Checks(v.Checks)))
+		// The lane may own more by now, so the rows do not list its paths.
+		e.Rows = nonnil.List(slices.Concat(Reasons([]string{"the paths that the lane owned"}, v.Reasons), Checks(v.Checks)))
 		if i == 0 {
 			e.Rows = append(e.Rows, question(&report.Lane{Question: attempt.Result.Question})...)
 		}

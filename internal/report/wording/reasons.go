@@ -41,9 +41,7 @@ func explain(owned []string, reason lane.Reason) string {
 
 // waysOn says what the person can do about a failed lane.
 func waysOn(r *report.Lane) (rows []Row) {
-	if flags := acceptFlags(r.Reasons); len(flags) > 0 {
-		rows = append(rows, Row{Mark: Note, Label: "accept it", Command: "laneward check " + r.ID + " " + strings.Join(flags, " ")})
-	}
+	rows = acceptIt(r)
 	hasConflict := hasKind(r.Reasons, lane.KindConflict)
 	if hasConflict {
 		rows = append(rows, row(Note, "resolve", "resolve the markers in %s, and then", r.Worktree).withCommand("", "laneward check "+r.ID))
@@ -64,21 +62,25 @@ func hasKind(reasons []lane.Reason, kind lane.Kind) bool {
 	return slices.ContainsFunc(reasons, func(reason lane.Reason) bool { return reason.Kind == kind })
 }
 
-// acceptFlags returns the flags of `laneward check` that let reasons pass, for those that have a fix.
-func acceptFlags(reasons []lane.Reason) (flags []string) {
-	for _, reason := range reasons {
-		var flag string
-		switch reason.Kind {
-		case lane.KindOwnership:
-			flag = "--own " + plain.ShellWord(reason.Path)
-		case lane.KindGit:
-			flag = "--accept " + lane.AcceptGit
-		}
-		if reason.Fix != "" && flag != "" && !slices.Contains(flags, flag) {
-			flags = append(flags, flag)
+// acceptIt returns the row with the `laneward check` that lets the lane's reasons pass, if any of them has a fix.
+func acceptIt(r *report.Lane) []Row {
+	var accepts Acceptance
+	var flags string
+	for _, reason := range r.Reasons {
+		switch {
+		case reason.Fix == "":
+		case reason.Kind == lane.KindOwnership && !slices.Contains(accepts.Own, reason.Path):
+			accepts.Own = append(accepts.Own, reason.Path)
+			flags += " --own " + plain.ShellWord(reason.Path)
+		case reason.Kind == lane.KindGit && accepts.Accept == nil:
+			accepts.Accept = []string{lane.AcceptGit}
+			flags += " --accept " + lane.AcceptGit
 		}
 	}
-	return flags
+	if flags == "" {
+		return nil
+	}
+	return []Row{{Mark: Note, Label: "accept it", Command: "laneward check " + r.ID + flags, Action: Accept, Accepts: &accepts}}
 }
 
 // Checks returns a row for each check that passed or was skipped. A failed one is among the reasons.

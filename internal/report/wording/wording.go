@@ -40,6 +40,7 @@ type Action string
 
 // The actions.
 const (
+	Accept      Action = "accept"
 	Allow       Action = "allow"
 	Answer      Action = "answer"
 	Apply       Action = "apply"
@@ -66,8 +67,16 @@ type Row struct {
 	Action  Action `json:"action,omitempty"`
 	// Entry is the allowlist entry that Allow would add.
 	Entry string `json:"entry,omitempty"`
+	// Accepts is what Accept would let pass.
+	Accepts *Acceptance `json:"accepts,omitempty"`
 	// Urgent says that nothing else about the lane should be read without this row.
 	Urgent bool `json:"urgent,omitempty"`
+}
+
+// An Acceptance has the values for --own and --accept of `laneward check`.
+type Acceptance struct {
+	Own    []string `json:"owned_paths,omitempty"`
+	Accept []string `json:"accept,omitempty"`
 }
 
 // Line returns the row's text and command as one line.

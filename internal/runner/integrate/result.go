@@ -50,7 +50,7 @@ func (j *Job) addClash(clash report.Clash) {
 }
 
 func failedClash(m *member, with []*member, found search.Clash, reasons []lane.Reason) report.Clash {
-	clash := report.Clash{ID: m.lane.ID, With: idsOf(with), Exact: found.Exact, Reasons: reasons, Fix: fixFor(m, with)}
+	clash := report.Clash{ID: m.lane.ID, With: idsOf(with), Exact: found.Exact, Reasons: reasons, Dirty: m.lane.Dirty, Fix: fixFor(m, with)}
 	partner := plain.Some(clash.With)
 	if len(with) > 1 {
 		partner = "one of " + partner
@@ -85,7 +85,7 @@ func idsWithNeeds(members []*member) (ids []string) {
 }
 
 func conflictClash(c *conflict, with []*member) report.Clash {
-	clash := report.Clash{ID: c.lane.lane.ID, With: idsOf(with), Exact: true, Conflicts: c.paths, Fix: fixFor(c.lane, with)}
+	clash := report.Clash{ID: c.lane.lane.ID, With: idsOf(with), Exact: true, Conflicts: c.paths, Dirty: c.lane.lane.Dirty, Fix: fixFor(c.lane, with)}
 	rivals := "HEAD"
 	if len(with) > 0 {
 		rivals = plain.Some(clash.With)
