@@ -10,6 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 func TestPlainApplySaysWhenItsResultWasNotJudged(t *testing.T) {
@@ -44,6 +45,7 @@ func TestUncommittedEditsAreKeptAndNamed(t *testing.T) {
 }
 
 func TestARevisedLaneReplacesWhatWasApplied(t *testing.T) {
+	prereq.Slow(t)
 	for _, way := range []string{"apply", "integrate", "commit, apply", "commit, integrate"} {
 		t.Run(way, func(t *testing.T) {
 			p := newProject(t)

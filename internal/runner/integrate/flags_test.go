@@ -49,7 +49,7 @@ func TestTheChecksGetOnlyWhatEveryLaneHad(t *testing.T) {
 		MapHosts: []string{"own.example.test:80=127.0.0.1:1"}, Image: "localhost/own",
 	}
 	p.lane("a", "a", "one", with(shared), with(lane.Spec{Env: []string{"X_TASK=a"}}))
-	p.lane("b", "b", "call:greet", with(shared), with(own))
+	p.lane("b", "b", "two", with(shared), with(own))
 
 	var got []string
 	p.onCheck = func(call *containertest.Call) {
@@ -78,9 +78,15 @@ func TestTheChecksGetOnlyWhatEveryLaneHad(t *testing.T) {
 	want(t, "one lane has", got, all)
 	want(t, "withheld if given", p.integrateWith(own).Withheld, "[]")
 	want(t, "given flags", slices.Contains(got, "X_TASK=b") && slices.Contains(got, "/mnt/own"), "true")
+}
 
-	p.commit(gittest.Files{"src/lib": "func:hello\n"})
-	if fix := p.integrate(failed).Clashes[0].Fix; !strings.HasPrefix(fix, "if it needs its --env X_TASK") {
+func TestNoOtherLaneIsBlamedForAWithheldFlag(t *testing.T) {
+	p := newProject(t)
+	p.lane("a", "a", "one")
+	p.lane("b", "b", "env:OWN", with(lane.Spec{Env: []string{"OWN=1"}}))
+	result := p.integrate(failed)
+	want(t, "clashes", clashes(result), "b fails on HEAD")
+	if fix := result.Clashes[0].Fix; !strings.HasPrefix(fix, "if it needs its --env OWN, give that to integrate") {
 		t.Errorf("got %q", fix)
 	}
 }

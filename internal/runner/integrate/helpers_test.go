@@ -34,7 +34,8 @@ func want(t *testing.T, what string, got any, wanted string) {
 	}
 }
 
-// A project has one check, "link": each "call:NAME" in a file of src needs a "func:NAME" in one.
+// A project has one check, "link": each "call:NAME" in a file of src needs a "func:NAME" in one,
+// and each "env:NAME" needs that variable to be 1.
 type project struct {
 	*runnertest.Fixture
 	t *testing.T
@@ -68,6 +69,9 @@ func (p *project) link(call *containertest.Call, _ []string) int {
 		words = append(words, strings.Fields(string(text))...)
 	}
 	for _, word := range words {
+		if name, reads := strings.CutPrefix(word, "env:"); reads && !slices.Contains(call.Env, name+"=1") {
+			return 1
+		}
 		if name, calls := strings.CutPrefix(word, "call:"); calls && !slices.Contains(words, "func:"+name) {
 			if !p.silent {
 				fmt.Fprintln(call.Stdout, "undefined:", name)

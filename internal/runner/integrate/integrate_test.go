@@ -11,11 +11,13 @@ import (
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/prereq"
 )
 
 const passed, failed = lane.CheckPassed, lane.CheckFailed
 
 func TestARenameAndACallAmongTenLanes(t *testing.T) {
+	prereq.Slow(t)
 	p := newProject(t)
 	for i := range 10 {
 		switch id := fmt.Sprint("l", i); i {
@@ -69,6 +71,7 @@ func TestARenameAndACallAmongTenLanes(t *testing.T) {
 }
 
 func TestAPassIsRememberedForOneTreeAndItsSettings(t *testing.T) {
+	prereq.Slow(t)
 	p := newProject(t)
 	p.lane("a", "a", "one")
 	b := p.lane("b", "b", "two")
@@ -112,6 +115,7 @@ func TestPlaceholdersNeverReachTheCheckout(t *testing.T) {
 }
 
 func TestLanesAreMergedAfterThoseThatTheyStartedFrom(t *testing.T) {
+	prereq.Slow(t)
 	p := newProject(t)
 	first := p.lane("first", "new", "one")
 	p.lane("second", "new", "two", after("first"))
@@ -134,6 +138,7 @@ func TestLanesAreMergedAfterThoseThatTheyStartedFrom(t *testing.T) {
 }
 
 func TestConflictsTakeNoRun(t *testing.T) {
+	prereq.Slow(t)
 	p := newProject(t)
 	p.lane("late", "lib", "func:late")
 	p.lane("a", "same", "one")
@@ -149,6 +154,7 @@ func TestConflictsTakeNoRun(t *testing.T) {
 }
 
 func TestLanesThatCannotTakePart(t *testing.T) {
+	prereq.Slow(t)
 	p := newProject(t)
 	p.lane("taken", "taken", "text")
 	p.apply("taken")
@@ -157,6 +163,7 @@ func TestLanesThatCannotTakePart(t *testing.T) {
 	p.Run(p.Request("empty", "exit 0"))
 	p.Add(p.Request("pending", "exit 0"))
 	gittest.Write(t, p.lane("stale", "s", "judged").Worktree, gittest.Files{"src/s": "edited\n"})
+	check(t, os.RemoveAll(p.lane("damaged", "d", "text").Worktree))
 	elsewhere := p.Request("elsewhere", "write src/e text")
 	elsewhere.Dir = gittest.Init(t, gittest.Files{"src/a": ""})
 	p.Run(elsewhere)
@@ -170,7 +177,7 @@ func TestLanesThatCannotTakePart(t *testing.T) {
 	}
 	want(t, "named", p.integrate(passed, "taken", "empty", "good").Skipped, "[{taken its change is already applied} {empty it changed nothing}]")
 	result := p.integrate(passed)
-	want(t, "all", fmt.Sprint(result.Lanes, len(result.Skipped)), "[good] 1")
+	want(t, "all", fmt.Sprint(result.Lanes, len(result.Skipped)), "[good] 2")
 }
 
 func TestNoLaneIsBlamedForAFailingHead(t *testing.T) {

@@ -42,6 +42,10 @@ func newMerger(ctx context.Context, temporary *worktree.Worktree, members []*mem
 func (g *merger) merge(ctx context.Context, members []*member) (tree string, _ *conflict, err error) {
 	tree = g.head
 	for _, m := range members {
+		if tree == g.head && m.change.Base == g.git.Base { // there is nothing to merge it with
+			tree = m.change.Tree
+			continue
+		}
 		step := mergeStep{tree, m}
 		merged, known := g.done[step]
 		if !known {

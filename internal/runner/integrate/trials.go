@@ -44,7 +44,8 @@ func (t *trials) search(ctx context.Context) (search.Result, error) {
 		if err != nil {
 			return search.Result{}, err
 		}
-		lanes[i].PassesAlone = alone == m.lane.Verdict.Tree && t.memory.passedSameChecks(m.lane)
+		asItWasJudged := alone == m.lane.Verdict.Tree && len(m.withheld) == 0
+		lanes[i].PassesAlone = asItWasJudged && t.memory.passedSameChecks(m.lane)
 		lanes[i].Settled = m.inCheckout
 	}
 	return search.Run(lanes, func(set []int) (search.Outcome, error) { return t.try(ctx, set) })
