@@ -126,11 +126,11 @@ func (j *Job) withhold(flag string, m *member) {
 		return
 	}
 	m.withheld = append(m.withheld, flag)
-	all := j.Result.Withheld
-	if i := slices.IndexFunc(all, func(w report.Withheld) bool { return w.Flag == flag }); i >= 0 {
-		all[i].Lanes = append(all[i].Lanes, m.lane.ID)
+	result := j.Result
+	if i := slices.IndexFunc(result.Withheld, func(w report.Withheld) bool { return w.Flag == flag }); i >= 0 {
+		result.Withheld[i].Lanes = append(result.Withheld[i].Lanes, m.lane.ID)
 	} else {
-		j.Result.Withheld = append(all, report.Withheld{Flag: flag, Lanes: []string{m.lane.ID}})
+		result.Withheld = append(result.Withheld, report.Withheld{Flag: flag, Lanes: []string{m.lane.ID}})
 	}
 }
 
