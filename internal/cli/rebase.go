@@ -23,7 +23,7 @@ func (in *invocation) rebase() *cli.Command {
 				if len(conflicts) > 0 {
 					in.out.say(result.ID, "its agent will be told of the conflicts in "+plain.Line(plain.Some(conflicts)))
 				}
-				in.out.say(result.ID, "its agent has yet to run; "+nextStepWhenPending(r, result.ID))
+				in.out.say(result.ID, "it is judged once its agent has run; "+nextStepWhenPending(r, result.ID))
 			})
 			if err == nil && len(conflicts) > 0 {
 				return exitCode(exitFailed)

@@ -90,6 +90,9 @@ func (r *Reader) Change(ctx context.Context, id string, query ChangeQuery) (*Cha
 			return nil, err
 		}
 		c.Stale = l.Verdict != nil && l.Verdict.Tree != c.to.snapshot.Tree
+		if err := work.CheckNoGitOperation(); err != nil {
+			r.Progress.For(id).Warn("%v, so what it has brought in counts as the lane's for now", err)
+		}
 	}
 
 	c.Tree = c.to.snapshot.Tree

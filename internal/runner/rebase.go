@@ -31,6 +31,9 @@ func (r *Runner) Rebase(ctx context.Context, id, onto string) (_ *report.Lane, c
 	l := locked.Lane
 	if l.Judging && !l.HasUnreadRevision() {
 		result, err := r.checkLocked(ctx, locked, Request{}, began)
+		if result == nil { // it has moved all the same
+			result = r.Reports.Of(l)
+		}
 		return result, nil, err
 	}
 	if l.Conflict != nil {
@@ -77,15 +80,20 @@ func (r *Runner) moveLane(ctx context.Context, locked *store.Locked, onto string
 	if err != nil {
 		return err
 	}
-	tree, conflict, err := r.carry(ctx, locked, evidence, to)
+	carried, conflict, err := r.carry(ctx, locked, evidence, to)
 	if err != nil {
 		return err
+	}
+	isJudged := l.Verdict != nil && l.Verdict.Tree == evidence.Tree
+	if onto == "" && isJudged && carried.Taken && carried.Empty { // it stays applied
+		r.say(l.ID).Step("that has all of its change, so it stays where it is; to go on in this lane from there: laneward rebase %s --onto HEAD", l.ID)
+		return nil
 	}
 	given, err := r.giveAgain(ctx, locked, p, listing, evidence, to.Commit)
 	if err != nil {
 		return err
 	}
-	move := worktree.Rebase{Onto: to.Commit, Given: given, Evidence: evidence, Tree: tree}
+	move := worktree.Rebase{Onto: to.Commit, Given: given, Evidence: evidence, Tree: carried.Tree}
 	if err := r.Recovery.Rebase(ctx, locked, to, move, conflict); err != nil {
 		return err
 	}

@@ -371,8 +371,11 @@ func TestADirtyLaneKeepsAChangeThatThePersonOnlyTriesOut(t *testing.T) {
 	f.Run(req)
 	_, _, err := f.Runner.Apply(t.Context(), "a", f.Repo, false)
 	check(t, err)
-	_, _, err = f.Runner.Rebase(t.Context(), "a", "")
-	runnertest.WantRefused(t, err, "is not committed")
+	for _, edit := range []gittest.Files{nil, {"src/a.txt": "edited since\n"}} {
+		gittest.Write(t, f.Repo, edit)
+		_, _, err = f.Runner.Rebase(t.Context(), "a", "")
+		runnertest.WantRefused(t, err, "is not committed")
+	}
 	runGit(t, f.Repo, "restore src/a.txt")
 	wantCompleted(t, rebase(t, f, "a", ""), "src/a.txt")
 }
@@ -407,4 +410,26 @@ func TestACommitMadeAfterARebaseWasCutShortIsKept(t *testing.T) {
 	if gittest.Git(t, f.Repo, "for-each-ref", "--contains", mine) == "" {
 		t.Errorf("no ref holds the person's commit\n%s", f.Messages())
 	}
+}
+
+func TestALaneThatIsCommittedStaysAppliedAndFindsNoConflictWithItself(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	runWriting(t, f, "a", gittest.Files{"src/a.txt": "first\n"})
+	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": "first\n"})
+	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": "edited since\n"})
+	if got := rebase(t, f, "a", ""); got.Status != lane.Completed || !got.Applied {
+		t.Errorf("it is %s (applied: %t)", got.Status, got.Applied)
+	}
+	runWriting(t, f, "a", gittest.Files{"src/b.txt": "more\n"})
+	wantCompleted(t, rebase(t, f, "a", ""), "src/b.txt")
+}
+
+func TestAChangeThatMainHasRevertedIsStillTheLanes(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	runWriting(t, f, "a", gittest.Files{"src/a.txt": "first\n"})
+	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": "first\n"})
+	runGit(t, f.Repo, "revert --no-edit HEAD")
+	wantCompleted(t, rebase(t, f, "a", ""), "src/a.txt")
 }

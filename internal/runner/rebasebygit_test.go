@@ -104,7 +104,7 @@ func TestARebaseDropsNoCommitOfThePersons(t *testing.T) {
 	runnertest.WantRefused(t, err, "rebase --autostash")
 
 	runGit(t, f.Repo, "merge --no-edit lane/a")
-	wantCompleted(t, rebase(t, f, "a", ""))
+	wantCompleted(t, rebase(t, f, "a", "HEAD"))
 }
 
 func TestAStackedLaneThatGitMovesKeepsItsOwnChange(t *testing.T) {

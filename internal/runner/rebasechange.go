@@ -14,23 +14,23 @@ import (
 )
 
 // carry merges the lane's change into a new base. conflict is nil if it merged cleanly.
-func (r *Runner) carry(ctx context.Context, locked *store.Locked, evidence *worktree.Evidence, to lane.Base) (tree string, conflict *lane.Conflict, err error) {
+func (r *Runner) carry(ctx context.Context, locked *store.Locked, evidence *worktree.Evidence, to lane.Base) (carried worktree.Carried, conflict *lane.Conflict, err error) {
 	change, err := r.changeToCarry(ctx, locked, evidence)
 	if err != nil {
-		return "", nil, err
+		return carried, nil, err
 	}
 	earlier, err := r.passedVersions(ctx, locked.ID)
 	if err != nil {
-		return "", nil, err
+		return carried, nil, err
 	}
-	carried, err := locked.Tree.Carry(ctx, change, earlier, to.Commit)
-	if err == nil && carried.Taken && to.Dirty {
+	carried, err = locked.Tree.Carry(ctx, change, earlier, to.Commit)
+	if err == nil && to.Dirty && (carried.Taken || r.Reports.IsApplied(ctx, locked.Lane)) {
 		err = checkCommitted(ctx, locked, change, earlier, cmp.Or(to.Origin, to.Commit))
 	}
 	if err != nil || len(carried.Conflicts) == 0 {
-		return carried.Tree, nil, err
+		return carried, nil, err
 	}
-	return carried.Tree, &lane.Conflict{
+	return carried, &lane.Conflict{
 		Markers: carried.Markers, Paths: carried.Conflicts, InNote: carried.InNote,
 		Tree: carried.Tree, FromBase: change.Base, FromTree: change.Tree,
 	}, nil

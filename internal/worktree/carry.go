@@ -26,6 +26,8 @@ type Carried struct {
 	Conflicts, InNote []string
 	// Taken says that the other base has the change, or an earlier version of it.
 	Taken bool
+	// Empty says that Tree is no different from the other base.
+	Empty bool
 }
 
 // PortableChange returns the part of the change to tree that a rebase moves. That leaves out edits
@@ -63,8 +65,13 @@ func (w *Worktree) Carry(ctx context.Context, change JudgedChange, earlier []Jud
 		return Carried{}, err
 	}
 	merged, err := g.MergeTrees(ctx, cmp.Or(taken, change.Base), change.Tree, onto)
+	if err != nil {
+		return Carried{}, err
+	}
 	carried := Carried{Tree: merged.Tree, Conflicts: merged.Conflicts, Taken: taken != ""}
-	if err != nil || len(merged.Conflicts) == 0 {
+	if len(merged.Conflicts) == 0 {
+		ontoTree, err := g.Lookup(ctx, onto+"^{tree}")
+		carried.Empty = merged.Tree == ontoTree
 		return carried, err
 	}
 	labelled, err := markers.Label(ctx, w.hostGit(), merged, w.Branch)
@@ -93,7 +100,7 @@ func (w *Worktree) mergingGit() (g git.Client, done func(), err error) {
 	return w.hostGit().WithWorkTree(dir), remove, nil
 }
 
-// takenVersion returns the version that onto has all of, as a tree on base, or "" if it has none. If it has
+// takenVersion returns the version that onto has taken, as a tree on base, or "" if it has none. If it has
 // several, as when a revision only took something out, the one that is closest to onto was taken.
 func (w *Worktree) takenVersion(ctx context.Context, g git.Client, base string, versions []JudgedChange, onto string) (taken string, err error) {
 	trees, err := g.Text(ctx, "rev-parse", base+"^{tree}", onto+"^{tree}")
@@ -115,7 +122,15 @@ func (w *Worktree) takenVersion(ctx context.Context, g git.Client, base string, 
 		if version.Base != base {
 			tree = merge(version.Base, tree, base)
 		}
-		if tree == "" || tree == baseTree || merge(base, onto, tree) != ontoTree {
+		if tree == "" || tree == baseTree {
+			continue
+		}
+		merged := merge(base, onto, tree)
+		isTaken := merged == ontoTree
+		if merged == "" { // the person may have committed it, and edited those lines since
+			isTaken, _ = w.isCommittedIn(ctx, JudgedChange{Base: base, Tree: tree}, onto)
+		}
+		if !isTaken {
 			continue
 		}
 		distance, err := w.distance(ctx, tree, ontoTree)
