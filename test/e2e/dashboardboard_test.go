@@ -144,7 +144,7 @@ func TestDashboardStartsALane(t *testing.T) {
 	refused("owned_paths", "did you mean src?")
 	page.shows(".start", "Start anyway")
 	page.fits("new-lane-doubt")
-	fill("#owned_paths", "src")
+	fill("#owned_paths", "src, README.md")
 	page.click("#dirty")
 
 	// The draft outlives a look at another lane, and a reload.

@@ -15,7 +15,7 @@ import (
 // activate presses a button of the open lane from the keyboard, once the lane's last action has ended.
 func (b *browser) activate(selector string) {
 	b.w.t.Helper()
-	button := "document.querySelector(" + b.w.encode(".lane "+selector) + ")"
+	button := "document.querySelector(" + b.w.encode("main "+selector) + ")"
 	b.until(button + ` && !` + button + `.ariaDisabled`)
 	evaluate[bool](b, button+".focus(), true")
 	b.press(kb.Enter)
@@ -95,6 +95,12 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 		t.Errorf("history: %s", titles)
 	}
 	page.fitsEverywhere("lane-history")
+
+	// The page stays where it is while the person types in the box.
+	page.until(`document.querySelector(".lane").scrollHeight > innerHeight + 100`)
+	evaluate[bool](page, `document.activeElement.blur(), document.querySelector(".lane").scrollTop = 0, true`)
+	page.press("cThanks")
+	page.until(draft + ` === "Thanks" && document.querySelector(".lane").scrollTop === 0`)
 
 	// A removal that would lose work asks twice, and a quick hand gets past neither question.
 	page.openLane(h, "door")
