@@ -33,6 +33,9 @@ func (in *invocation) integrate() *cli.Command {
 			result, err := r.Integrate(c.Context, runner.IntegrateRequest{
 				Dir: req.Dir, Lanes: c.Args().Slice(), Apply: c.Bool("apply"), Flags: req.Spec, Progress: r.Progress,
 			})
+			if err != nil && c.Context.Err() != nil {
+				in.step("integrate", "stopped; the lanes are as they were")
+			}
 			if err != nil {
 				return err
 			}
@@ -82,7 +85,7 @@ func (s screen) integration(r *report.Integration, hasFlags bool) {
 		s.finding(bad, "problem", "%s", r.Problem)
 	}
 	if len(r.Differences) > 0 {
-		s.finding(caution, "unjudged", "the checks did not see your uncommitted edits to %s; to check the checkout as it is: laneward baseline --dirty", plain.Some(r.Differences))
+		s.finding(caution, "unjudged", "the checks did not see what is uncommitted in %s; to check the checkout as it is: laneward baseline --dirty", plain.Some(r.Differences))
 	}
 	if r.Log != "" && (r.BaseFails || len(r.Clashes) > 0) {
 		s.finding(note, "output", "in full: %s", r.Log)

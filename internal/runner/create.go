@@ -167,10 +167,18 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 	}
 	r.Planner.WarnOfShortfall(ctx, l, listing.Base)
 	r.Planner.WarnOfSecrets(ctx, l, listing.Source, given)
-	if listing.Checkout.Dirty && req.Base == "" && !req.Dirty {
+	if listing.Checkout.Dirty && req.Base == "" && !req.Dirty && !r.comesAfterDirty(ctx, l) {
 		r.say(l.ID).Warn("the lane starts from your last commit, without your uncommitted changes; --dirty includes them")
 	}
 	return p, nil
+}
+
+// comesAfterDirty reports whether l gets uncommitted work through a lane that it comes after.
+func (r *Runner) comesAfterDirty(ctx context.Context, l *lane.Lane) bool {
+	return slices.ContainsFunc(l.Spec.After, func(id string) bool {
+		earlier, err := r.Store.Get(ctx, id)
+		return err == nil && (earlier.Dirty || r.comesAfterDirty(ctx, earlier))
+	})
 }
 
 // startFromCheckout bases a new lane on the checkout as it is. With nothing uncommitted, that is HEAD.

@@ -143,12 +143,15 @@ func TestAConflictNamesItsFilesAndNeverCompletes(t *testing.T) {
 	marked := withLine(lines, "5", "<<<<<<< lane/a\nlane\n=======\nmain\n>>>>>>> the new base")
 	wantFiles(t, got.Worktree, gittest.Files{"src/a.txt": marked, "src/gone.txt": "kept\n", "src/logo.bin": "\x00lane"})
 
+	_, _, err := f.Runner.Apply(t.Context(), "a", f.Repo, true)
+	runnertest.WantRefused(t, err, "still has the conflicts")
+
 	// Moving the markers to another file does not resolve them.
 	gittest.Write(t, got.Worktree, gittest.Files{"src/a.txt": gittest.Gone, "src/b.txt": marked, markers.Note: gittest.Gone})
 	if got := checkAgain(t, f, "a"); !slices.Equal(conflictPaths(got), []string{"conflict src/b.txt"}) {
 		t.Errorf("it is %s for %q", got.Status, conflictPaths(got))
 	}
-	_, _, err := f.Runner.Rebase(t.Context(), "a", "HEAD~")
+	_, _, err = f.Runner.Rebase(t.Context(), "a", "HEAD~")
 	runnertest.WantRefused(t, err, "part of the way through a conflict")
 
 	prompts := addObedient(f)

@@ -175,3 +175,25 @@ func TestARevisionAfterARebaseExcusesWhatThePersonHasSeen(t *testing.T) {
 	check(t, f.Runner.QueueRebase(t.Context(), "a", ""))
 	wantCompleted(t, reviseNow(t, f, "> write src/a.txt y"), "src/a.txt")
 }
+
+func TestARevisionThatWasAppliedAndThrownAwayCanBeAppliedAgain(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	apply := func() {
+		t.Helper()
+		_, _, err := f.Runner.Apply(t.Context(), "a", f.Repo, false)
+		check(t, err)
+	}
+	runWriting(t, f, "a", gittest.Files{"src/a.txt": "old\nfirst\n", "src/new.txt": "first\n"})
+	apply()
+	gittest.Commit(t, f.Repo, nil)
+	second := gittest.Files{"src/a.txt": "old\nfirst\nfix\n", "src/new.txt": "first\nfix\n"}
+	runWriting(t, f, "a", second)
+	apply()
+	runGit(t, f.Repo, "checkout .")
+	if f.Runner.Reports.IsApplied(t.Context(), f.Lane("a")) {
+		t.Error("it counts as applied")
+	}
+	apply()
+	wantFiles(t, f.Repo, second)
+}

@@ -31,7 +31,7 @@ type Patch struct {
 // Apply is ApplyPatch for the lane's change from its base to tree. It replaces any version of that which was applied before.
 func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 	patch := Patch{From: w.Base, To: tree}
-	if earlier, found := w.AppliedBefore(ctx, tree); found {
+	if earlier, found := w.AppliedBefore(ctx, tree, into); found {
 		patch.Replaces = []JudgedChange{earlier}
 	} else if deltas, err := w.deltasTo(ctx, tree); err == nil && len(deltas) == 0 {
 		return fault.Input("the lane changed nothing, so there is nothing to apply")

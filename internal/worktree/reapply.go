@@ -15,28 +15,58 @@ import (
 // A lane may be applied, revised, and applied again. The second apply then replaces
 // what the first one left in the checkout, where it would otherwise conflict with that.
 
-// lastAppliedFile holds "BASE TREE" for the lane's latest apply. It is beside the
-// directories that Create makes, so it outlasts a change of base, and goes with the lane.
-func (w *Worktree) lastAppliedFile() string { return filepath.Join(w.Dir, "applied") }
+// appliedVersionsFile has a line "BASE TREE" for each of the lane's latest applies, newest first. It is beside
+// the directories that Create makes, so it outlasts a change of base, and goes with the lane.
+func (w *Worktree) appliedVersionsFile() string { return filepath.Join(w.Dir, "applied") }
+
+func (w *Worktree) appliedVersions() []string {
+	text, _ := os.ReadFile(w.appliedVersionsFile()) // it may never have been applied
+	return git.Lines(string(text))
+}
 
 // MarkApplied records that a checkout has been given the lane's change to tree. It
 // ignores errors: without the record, an apply goes by the files' content alone.
 func (w *Worktree) MarkApplied(ctx context.Context, tree string, into *Repo) {
+	const most = 5
 	w.recordApply(ctx, tree, into)
-	_ = fileio.ReplaceUnflushed(w.lastAppliedFile(), []byte(w.Base+" "+tree))
+	latest := w.Base + " " + tree
+	earlier := slices.DeleteFunc(w.appliedVersions(), func(line string) bool { return line == latest })
+	versions := append([]string{latest}, earlier[:min(len(earlier), most-1)]...)
+	_ = fileio.ReplaceUnflushed(w.appliedVersionsFile(), []byte(strings.Join(versions, "\n")))
 }
 
-// AppliedBefore returns the version of the lane's change that was last applied, unless that is the change to tree.
-func (w *Worktree) AppliedBefore(ctx context.Context, tree string) (earlier JudgedChange, found bool) {
-	text, _ := os.ReadFile(w.lastAppliedFile()) // it may never have been applied
-	base, applied, _ := strings.Cut(string(text), " ")
-	if !git.IsOID(base) || !git.IsOID(applied) || base == w.Base && applied == tree {
-		return JudgedChange{}, false
+// AppliedBefore returns the applied version of the lane's change that a checkout has, unless that is the
+// change to tree. That is the latest, unless the person has thrown it away and so has more of an earlier one.
+func (w *Worktree) AppliedBefore(ctx context.Context, tree string, in *Repo) (earlier JudgedChange, found bool) {
+	mostFiles := -1
+	for _, line := range w.appliedVersions() {
+		base, applied, _ := strings.Cut(line, " ")
+		if !git.IsOID(base) || !git.IsOID(applied) {
+			continue
+		}
+		version := JudgedChange{Branch: w.Branch, Base: base, Tree: applied}
+		files, err := w.countInCheckout(ctx, version, in)
+		if err == nil && files > mostFiles { // git gc may have pruned it
+			earlier, mostFiles = version, files
+		}
 	}
-	if _, err := w.diffTrees(ctx, base, applied); err != nil {
-		return JudgedChange{}, false // git gc has pruned it
+	isSame := earlier.Base == w.Base && earlier.Tree == tree
+	return earlier, mostFiles >= 0 && !isSame
+}
+
+// countInCheckout counts the files that a checkout has exactly as a change leaves them.
+func (w *Worktree) countInCheckout(ctx context.Context, change JudgedChange, in *Repo) (count int, err error) {
+	deltas, err := w.deltasOf(ctx, change.Base, change.Tree)
+	if err != nil {
+		return 0, err
 	}
-	return JudgedChange{Branch: w.Branch, Base: base, Tree: applied}, true
+	current, err := w.checkoutVersions(ctx, deltas, in)
+	for _, d := range deltas {
+		if current[d.path] == d.to {
+			count++
+		}
+	}
+	return count, err
 }
 
 // deltasOfPatch returns what a patch changes, sorted by path. Where the checkout still has a

@@ -34,6 +34,9 @@ func (j Job) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(l.Verdict.Reasons, func(r lane.Reason) bool { return r.Kind == lane.KindConflict }) {
+		return fault.Input("lane %s still has the conflicts of its rebase", l.ID).Hint("laneward show %s says how to resolve them", l.ID)
+	}
 	if l.Status != lane.Completed && !j.Force {
 		return fault.Input("lane %s is %s, not completed", l.ID, l.Status).
 			Hint("laneward show %s says why; to take the change all the same: laneward apply --force %[1]s", l.ID)
@@ -45,7 +48,7 @@ func (j Job) Run(ctx context.Context) error {
 		j.Say.Warn("%v", err)
 	}
 	// A revision may have taken back all that an earlier apply copied.
-	_, appliedBefore := j.Locked.Tree.AppliedBefore(ctx, l.Verdict.Tree)
+	_, appliedBefore := j.Locked.Tree.AppliedBefore(ctx, l.Verdict.Tree, j.Into)
 	if len(l.Verdict.Changed) > 0 || appliedBefore {
 		apply := func() error { return j.Locked.Tree.Apply(ctx, l.Verdict.Tree, j.Into) }
 		if err := withMarker(ctx, j.Dirs, l.ID, j.Into, j.Say, apply); err != nil {

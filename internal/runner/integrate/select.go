@@ -182,7 +182,7 @@ func (j *Job) newMember(ctx context.Context, l *lane.Lane) (*member, error) {
 	if m.change, err = m.tree.OwnChange(ctx, l.Verdict.Tree); err != nil {
 		return nil, err
 	}
-	earlier, found := m.tree.AppliedBefore(ctx, l.Verdict.Tree)
+	earlier, found := m.tree.AppliedBefore(ctx, l.Verdict.Tree, j.Into)
 	if !found {
 		return m, nil
 	}
