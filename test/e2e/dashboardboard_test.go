@@ -81,7 +81,19 @@ func TestDashboardFindsALaneAmongMany(t *testing.T) {
 	page.shows(".overview", "2 lanes need you", "Could not run", "ANTHROPIC_API_KEY", "Show more (176 left)")
 	page.fitsEverywhere("many")
 
-	w.ok("stop", "broken")
+	// The conductor keeps trying the lane, which has no error while it does.
+	w.eventually("the lane is stopped between two tries", func() bool {
+		if w.show("broken").Trouble == "" {
+			return false
+		}
+		w.ok("stop", "broken")
+		if w.show("broken").Trouble != "" {
+			return true
+		}
+		w.ok("retry", "broken")
+		return false
+	})
+	page.shows(".attention", "ANTHROPIC_API_KEY", "Dismiss")
 	page.clickAt(page.aimAt(`[aria-label="Dismiss broken"]`), 1)
 	page.lists("dismissed", "broken")
 	page.shows("h1", "1 lane needs you")
