@@ -78,6 +78,10 @@ type Clash struct {
 	Reasons []lane.Reason `json:"reasons"`
 	// Dirty says that the lane started from uncommitted work, which HEAD may lack.
 	Dirty bool `json:"dirty"`
+	// Withheld names what the lane's own checks had, and these did not.
+	Withheld []string `json:"withheld"`
+	// ToTellWhich has the lanes to integrate next, if the clash is not Exact.
+	ToTellWhich []string `json:"to_tell_which"`
 	// Detail says the same for people, and Fix is the next step.
 	Detail string `json:"detail"`
 	Fix    string `json:"fix"`

@@ -61,8 +61,8 @@ function howItClashes({ with: others, exact, held, detail }) {
 }
 
 /** Says what to do about a clash, in terms of this page where it has the buttons. @param {Clash} clash @param {Integrated} result */
-function remedyOf({ lane_id: id, with: others, held, dirty, fix }, { in_checkout: inCheckout, applied }) {
-  if (held || inCheckout.includes(id)) return [`${capitalised(fix)}.`];
+function remedyOf({ lane_id: id, with: others, held, dirty, withheld, fix }, { in_checkout: inCheckout, applied }) {
+  if (held || withheld.length > 0 || inCheckout.includes(id)) return [`${capitalised(fix)}.`];
   const first = others.length > 0 ? `${applied ? "Commit" : "Apply and commit"} the lanes that pass. Then open `
     : dirty ? "It started from uncommitted work. If your last commit lacks that, commit it. Otherwise open " : "Open ";
   return [first, laneLink(id), ", rebase it, and send it a revision."];
@@ -71,7 +71,7 @@ function remedyOf({ lane_id: id, with: others, held, dirty, fix }, { in_checkout
 /** @param {Clash} clash @param {Integrated} result */
 function clashPanel(clash, result) {
   const { lane_id: id, conflicts, reasons } = clash;
-  const narrow = () => integrate([...clash.with, id], false);
+  const narrow = () => integrate(clash.to_tell_which, false);
   return h("section.panel.clash", { key: id },
     h("h2", null, laneLink(id), howItClashes(clash)),
     conflicts.map((path) => finding("failed", h("code", null, path), "conflict")),

@@ -23,4 +23,7 @@ interface Integrated {
   blocked: { host: string }[]; problem: string; checkout_differs: string[]; log: string; withheld: { flag: string; lanes: string[] }[];
 }
 
-interface Clash { lane_id: string; with: string[]; exact: boolean; held: boolean; dirty: boolean; detail: string; fix: string; conflicts: string[]; reasons: Reason[] }
+interface Clash {
+  lane_id: string; with: string[]; exact: boolean; held: boolean; dirty: boolean; withheld: string[]; to_tell_which: string[];
+  detail: string; fix: string; conflicts: string[]; reasons: Reason[];
+}

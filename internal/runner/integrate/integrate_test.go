@@ -38,6 +38,7 @@ func TestARenameAndACallAmongTenLanes(t *testing.T) {
 		if result.CheckRuns > 6 || !offered || len(clash.With) >= inQuestion {
 			t.Fatalf("with %d lanes in question, got %+v", inQuestion, result)
 		}
+		want(t, "to tell which", strings.Join(clash.ToTellWhich, " "), ids)
 		inQuestion = len(clash.With)
 		result = p.integrate(failed, strings.Fields(ids)...)
 	}

@@ -46,6 +46,7 @@ func (j *Job) describe(found search.Result, t *trials) {
 
 func (j *Job) addClash(clash report.Clash) {
 	clash.Conflicts, clash.Reasons = nonnil.List(clash.Conflicts), nonnil.List(clash.Reasons)
+	clash.Withheld, clash.ToTellWhich = nonnil.List(clash.Withheld), nonnil.List(clash.ToTellWhich)
 	j.Result.Clashes = append(j.Result.Clashes, clash)
 }
 
@@ -64,10 +65,12 @@ func failedClash(m *member, with []*member, found search.Clash, reasons []lane.R
 		clash.Detail = "fails together with " + partner
 	}
 	if len(m.withheld) > 0 {
+		clash.Withheld = m.withheld
 		clash.Fix = "if it needs its " + plain.Some(m.withheld) + ", give that to integrate; otherwise " + clash.Fix
 	}
 	if !found.Exact {
-		clash.Fix += "; to tell which: laneward integrate " + strings.Join(idsWithNeeds(append(with, m)), " ")
+		clash.ToTellWhich = idsWithNeeds(append(with, m))
+		clash.Fix += "; to tell which: laneward integrate " + strings.Join(clash.ToTellWhich, " ")
 	}
 	return clash
 }
