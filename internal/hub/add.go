@@ -51,7 +51,8 @@ func (h *Hub) addLane(w http.ResponseWriter, r *http.Request) error {
 	if err := h.checkReferences(r.Context(), req, body.checkoutField()); err != nil {
 		return err
 	}
-	added, warnings, err := h.Runner.AddWithWarnings(r.Context(), req)
+	adder, warnings := h.Runner.KeepingWarnings()
+	added, err := adder.Add(r.Context(), req)
 	if doubt, ok := errors.AsType[*runner.DoubtError](err); ok {
 		return replyWith(w, http.StatusBadRequest, object{"error": doubt.Error(), "field": "owned_paths", "doubts": doubt.Doubts})
 	}
@@ -62,7 +63,7 @@ func (h *Hub) addLane(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	fields["warnings"] = warnings
+	fields["warnings"] = warnings()
 	w.Header().Set("Location", "/lanes/"+added.ID)
 	return replyWith(w, http.StatusCreated, fields)
 }

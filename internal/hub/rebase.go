@@ -15,12 +15,18 @@ func (h *Hub) rebaseLane(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	id := r.PathValue("id")
-	if err := h.Runner.QueueRebase(context.WithoutCancel(r.Context()), id, body.Onto); err != nil {
+	mover, warnings := h.Runner.KeepingWarnings()
+	if err := mover.QueueRebase(context.WithoutCancel(r.Context()), id, body.Onto); err != nil {
 		return withStatus(http.StatusConflict, err)
 	}
 	rebased, err := h.Runner.Reports.Show(r.Context(), id)
 	if err != nil {
 		return err
 	}
-	return reply(w, rebased)
+	fields, err := fieldsOf(rebased)
+	if err != nil {
+		return err
+	}
+	fields["warnings"] = warnings()
+	return reply(w, fields)
 }

@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -78,22 +77,6 @@ func (r *Runner) Add(ctx context.Context, req Request) (*report.Lane, error) {
 		return added, err
 	}
 	return added, locked.SaveFlushed()
-}
-
-// AddWithWarnings is Add for a caller with no terminal. It returns the warnings, and does not report them.
-func (r *Runner) AddWithWarnings(ctx context.Context, req Request) (*report.Lane, []string, error) {
-	var mutex sync.Mutex
-	warnings := []string{}
-	reporter := r.Progress
-	reporter.Warn = func(_, message string) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		warnings = append(warnings, message)
-	}
-	added, err := r.reportingTo(reporter).Add(ctx, req)
-	mutex.Lock()
-	defer mutex.Unlock()
-	return added, slices.Clone(warnings), err
 }
 
 // warnOfQueueing says what a conductor in the background would lack to run the lane.

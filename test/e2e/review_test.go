@@ -58,10 +58,11 @@ func TestTheHubRevisesARunningLaneAndRebasesIt(t *testing.T) {
 		t.Fatal(got)
 	}
 
-	w.write("docs/new", "new\n")
+	w.write("released", "now tracked\n")
+	w.git("add", "--force", "released")
 	w.commit()
 	hub.expect(http.StatusConflict, "POST /lanes/a/rebase", `{"onto": "no-such-branch"}`)
-	hub.expect(http.StatusOK, "POST /lanes/a/rebase", "")
+	w.contains(hub.expect(http.StatusOK, "POST /lanes/a/rebase", ""), `"warnings":["released was in the way of the new base`)
 	if got := w.awaitStatus("a", lane.Completed); got.Attempts != 2 || len(got.Changed) != 2 || got.Behind != 0 {
 		t.Fatal(got)
 	}

@@ -70,7 +70,9 @@ export const retry = (id) => act(id, `${lanePath(id)}/retry`, {}, () => ({ text:
 export const judgeAgain = (id, accepts = {}) => act(id, `${lanePath(id)}/check`, accepts, () => ({ text: `Queued ${id} to be judged again.` }));
 
 /** @param {string} id */
-export const rebase = (id) => act(id, `${lanePath(id)}/rebase`, {}, () => ({ text: `Rebased ${id}. Its new verdict follows.` }));
+export const rebase = (id) =>
+  act(id, `${lanePath(id)}/rebase`, {}, ({ warnings }) =>
+    ({ text: `Rebased ${id}. Its new verdict follows.`, hint: warnings.join("\n"), failed: warnings.length > 0 }));
 
 /** @param {string} id */
 export const dismiss = (id) => act(id, `${lanePath(id)}/dismiss`, {}, () => ({ text: `Dismissed ${id}. Its work is kept.` }));
