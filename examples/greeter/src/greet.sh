@@ -1,3 +1,4 @@
 #!/bin/sh
+# shellcheck source=/dev/null
 . src/words.sh
 hello "$1"
