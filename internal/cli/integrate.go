@@ -33,7 +33,7 @@ func (in *invocation) integrate() *cli.Command {
 			result, err := r.Integrate(c.Context, runner.IntegrateRequest{
 				Dir: req.Dir, Lanes: c.Args().Slice(), Apply: c.Bool("apply"), Flags: req.Spec, Progress: r.Progress,
 			})
-			if err != nil && c.Context.Err() != nil {
+			if err != nil && c.Err() != nil {
 				in.step("integrate", "stopped; the lanes are as they were")
 			}
 			if err != nil {
