@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,12 +14,11 @@ import (
 // A lane may be applied, revised, and applied again. The second apply then replaces
 // what the first one left in the checkout, where it would otherwise conflict with that.
 
-// appliedVersionsFile has a line "BASE TREE" for each of the lane's latest applies, newest first. It is beside
-// the directories that Create makes, so it outlasts a change of base, and goes with the lane.
-func (w *Worktree) appliedVersionsFile() string { return filepath.Join(w.Dir, "applied") }
+// appliedRecord has a line "BASE TREE" for each of the lane's latest applies, newest first. It outlasts a rebase.
+const appliedRecord = "applied"
 
 func (w *Worktree) appliedVersions() []string {
-	text, _ := os.ReadFile(w.appliedVersionsFile()) // it may never have been applied
+	text, _ := os.ReadFile(w.hostPath(appliedRecord)) // it may never have been applied
 	return git.Lines(string(text))
 }
 
@@ -32,7 +30,7 @@ func (w *Worktree) MarkApplied(ctx context.Context, tree string, into *Repo) {
 	latest := w.Base + " " + tree
 	earlier := slices.DeleteFunc(w.appliedVersions(), func(line string) bool { return line == latest })
 	versions := append([]string{latest}, earlier[:min(len(earlier), most-1)]...)
-	_ = fileio.ReplaceUnflushed(w.appliedVersionsFile(), []byte(strings.Join(versions, "\n")))
+	_ = fileio.ReplaceUnflushed(w.hostPath(appliedRecord), []byte(strings.Join(versions, "\n")))
 }
 
 // AppliedBefore returns the applied version of the lane's change that a checkout has, unless that is the

@@ -121,7 +121,7 @@ func (w *Worktree) rebuild(ctx context.Context, remask func() (GivenFiles, error
 // irreplaceable lists the paths in a lane's directory that rebuild keeps.
 var irreplaceable = []string{
 	"work", "aside", "objects",
-	"host/" + setupRecord, "host/" + layersRecord, "host/" + usedRecord, "host/" + lentRecord, "host/" + withheldRecord,
+	"host/" + setupRecord, "host/" + layersRecord, "host/" + usedRecord, "host/" + lentRecord, "host/" + withheldRecord, "host/" + appliedRecord,
 }
 
 // savedTipFile holds the branch's commit during a rebuild.

@@ -47,7 +47,7 @@ func TestHubRunsALane(t *testing.T) {
 		t.Fatalf("refused requests left %s", list)
 	}
 
-	w.contains(h.expect(201, "POST /lanes", with(nil)), `"lane_id":"a","status":"pending"`)
+	w.contains(h.expect(201, "POST /lanes", with(nil)), `"lane_id":"a"`, `"status":"pending"`)
 	h.expect(201, "POST /lanes", with(map[string]any{"lane_id": "b", "depends_on": []string{"a"}, "lane_type": "read_review",
 		"command": []string{"sh", "-c", "cat src/b; exit 10"}}))
 	asked := w.awaitStatus("a", lane.WaitingApproval)
