@@ -83,7 +83,7 @@ func TestRootAndOthersEditAWorktreeThatLiesOverDependencies(t *testing.T) {
 		s.sees(c.before)
 		s.onHost(c.host)
 		s.sees(c.after)
-		s.tell("echo lane >> " + c.file)
+		s.sees("echo lane >> " + c.file) // a write may fail while the host is half way through, but must not be lost
 		if got := w.read(s.worktree, c.file); got != c.want {
 			t.Errorf("after %q, %s has %q", c.host, c.file, got)
 		}

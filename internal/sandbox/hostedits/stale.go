@@ -61,7 +61,8 @@ func (s *sides) isFromLayer(name string, seen *unix.Stat_t) bool {
 		}
 		defer layer.Close()
 		inLayer, _ := statBeneath(layer, name) // nil after an error
-		return inLayer != nil && sameFile(seen, inLayer)
+		// A directory that the host has removed keeps the layer's inode number, so that says nothing here.
+		return inLayer != nil && sameTimes(seen, inLayer)
 	})
 }
 
@@ -93,7 +94,11 @@ func sameFile(seen, actual *unix.Stat_t) bool {
 		return false
 	}
 	// What also exists in a layer can have the inode number that it has there.
-	return seen.Ino == actual.Ino || seen.Mode == actual.Mode && seen.Ctim == actual.Ctim && seen.Mtim == actual.Mtim
+	return seen.Ino == actual.Ino || sameTimes(seen, actual)
+}
+
+func sameTimes(a, b *unix.Stat_t) bool {
+	return a.Mode == b.Mode && a.Ctim == b.Ctim && a.Mtim == b.Mtim
 }
 
 func openTop(dir string) (*os.File, error) { return os.OpenFile(dir, unix.O_PATH|unix.O_DIRECTORY, 0) }
