@@ -1,5 +1,7 @@
 package lane
 
+import "github.com/laneward/laneward/internal/util/fault"
+
 // Subject is whose settings and allowlist apply: one lane's, one repository's,
 // or those that hold for every repository. It is a copy, so a goroutine may keep
 // it while the lane changes.
@@ -21,4 +23,12 @@ func (l *Lane) Subject() Subject {
 		Lane: l.ID, LogDir: l.LogDir, Spec: l.Spec, Pin: l.Pin,
 		Checkout: l.Checkout, Repository: l.Repository, PolicyBase: l.PolicyBase,
 	}
+}
+
+// CheckHasCheckout refuses a lane that came from a bundle.
+func (l *Lane) CheckHasCheckout() error {
+	if l.Pin == nil {
+		return nil
+	}
+	return fault.Input("lane %s came from a bundle, and belongs to no checkout", l.ID).Hint("read it, then: laneward diff %s | git apply", l.ID)
 }

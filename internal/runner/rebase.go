@@ -117,10 +117,10 @@ func (r *Runner) giveAgain(ctx context.Context, locked *store.Locked, p *plan.Pl
 // prepareRebase refuses a lane that cannot be moved, or could not be judged afterwards, and plans any other.
 func (r *Runner) prepareRebase(ctx context.Context, locked *store.Locked) (*plan.Plan, error) {
 	l := locked.Lane
-	switch {
-	case l.Pin != nil:
-		return nil, fault.Input("lane %s came from a bundle, and belongs to no checkout", l.ID).Hint("read it, then: laneward diff %s | git apply", l.ID)
-	case l.BeingRemade():
+	if err := l.CheckHasCheckout(); err != nil {
+		return nil, err
+	}
+	if l.BeingRemade() {
 		return nil, fault.Input("lane %s was stopped while it took in the lanes that it comes after", l.ID).Hint("laneward run %s", l.ID)
 	}
 	if err := locked.Tree.CheckNoGitOperation(); err != nil {

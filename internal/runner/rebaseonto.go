@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
@@ -60,7 +59,7 @@ func (r *Runner) earlierChanges(ctx context.Context, locked *store.Locked) ([]wo
 	}
 	var ids []string
 	for _, change := range changes {
-		ids = append(ids, strings.TrimPrefix(change.Branch, lane.BranchOf("")))
+		ids = append(ids, change.LaneID())
 	}
 	for _, id := range l.Spec.After {
 		if !slices.Contains(ids, id) { // it had changed nothing, or the base had its change

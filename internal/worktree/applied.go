@@ -3,10 +3,14 @@ package worktree
 import (
 	"context"
 	"os"
+	"strings"
 )
 
 // JudgedChange identifies one lane's change, from its base commit to a tree.
 type JudgedChange struct{ Branch, Base, Tree string }
+
+// LaneID returns the id of the lane that made the change.
+func (c JudgedChange) LaneID() string { return strings.TrimPrefix(c.Branch, "lane/") }
 
 // OwnChange returns the lane's own change from its base to tree, without the edits to
 // masked files, which never leave the lane.

@@ -70,26 +70,11 @@ func (w *Worktree) PathsLacking(ctx context.Context, change JudgedChange, commit
 	}
 	versions := newVersions(since)
 	for _, d := range deltas {
-		if now, changed := versions[d.path]; !changed || !w.contains(ctx, now, d) {
+		if now, changed := versions[d.path]; !changed || !w.contains(ctx, d, now) {
 			paths = append(paths, d.path)
 		}
 	}
 	return paths, context.Cause(ctx)
-}
-
-// contains reports whether a version of a file has the delta in it already.
-func (w *Worktree) contains(ctx context.Context, v version, d delta) bool {
-	step, err := w.merge(ctx, d, v)
-	return err == nil && step.isNoOp()
-}
-
-// newVersions returns what the deltas leave at each of their paths.
-func newVersions(deltas []delta) map[string]version {
-	versions := make(map[string]version, len(deltas))
-	for _, d := range deltas {
-		versions[d.path] = d.to
-	}
-	return versions
 }
 
 // ChangedLines returns the start of a change's patch, with no lines of context.

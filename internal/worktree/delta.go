@@ -48,7 +48,12 @@ func (w *Worktree) deltasTo(ctx context.Context, tree string) ([]delta, error) {
 	if err != nil {
 		return nil, err
 	}
-	records, err := w.diffTrees(ctx, from, tree)
+	return w.deltasOf(ctx, from, tree)
+}
+
+// deltasOf returns how two trees or commits differ, as git has them.
+func (w *Worktree) deltasOf(ctx context.Context, from, to string) ([]delta, error) {
+	records, err := w.diffTrees(ctx, from, to)
 	deltas, _ := parseDeltas(records)
 	return deltas, err
 }
@@ -88,11 +93,16 @@ func newVersion(mode, oid string) version {
 // base.
 func (w *Worktree) changedVersions(ctx context.Context, tree string) (map[string]version, error) {
 	deltas, err := w.deltasTo(ctx, tree)
+	return newVersions(deltas), err
+}
+
+// newVersions returns what the deltas leave at each of their paths.
+func newVersions(deltas []delta) map[string]version {
 	versions := make(map[string]version, len(deltas))
 	for _, d := range deltas {
 		versions[d.path] = d.to
 	}
-	return versions, err
+	return versions
 }
 
 // ChangedPaths lists the paths at which two trees differ.

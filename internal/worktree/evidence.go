@@ -96,11 +96,10 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 		if err != nil {
 			return nil, err
 		}
-		records, err := w.diffTrees(ctx, from, ev.Tree)
+		deltas, err := w.deltasOf(ctx, from, ev.Tree)
 		if err != nil {
 			return nil, err
 		}
-		deltas, _ := parseDeltas(records)
 		for _, d := range deltas {
 			kinds[d.path] = d.kind()
 			if base.touchesPlaceholder(d) {

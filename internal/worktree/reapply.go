@@ -123,6 +123,6 @@ func (w *Worktree) stillInCheckout(ctx context.Context, change JudgedChange, che
 	}
 	return slices.DeleteFunc(deltas, func(d delta) bool {
 		addedAndEdited := !d.from.present() && current[d.path].present()
-		return !addedAndEdited && !w.contains(ctx, current[d.path], d)
+		return !addedAndEdited && !w.contains(ctx, d, current[d.path])
 	}), nil
 }

@@ -7,10 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/laneward/laneward/internal/worktree/lineage"
-
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/lineage"
 )
 
 // The person may use git in a lane's worktree: commit there, rebase, or merge their branch into the
@@ -117,7 +116,7 @@ func (w *Worktree) filesFollowed(ctx context.Context, tree, base string) (bool, 
 	for _, d := range deltas {
 		switch now, isChanged := changed[d.path]; {
 		case old.isBeyondGit(d.path) || old.isOutside(d.path) || d.to.mode == git.ModeSubmodule:
-		case isChanged && w.anyContains(ctx, d, []version{now}):
+		case isChanged && w.contains(ctx, d, now):
 			had++
 		default:
 			lacked++

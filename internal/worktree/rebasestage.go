@@ -199,13 +199,6 @@ func (w *Worktree) stageChange(ctx context.Context, evidence *Evidence, deltas [
 	return plan, err
 }
 
-// deltasOf returns how two trees or commits differ, as git has them.
-func (w *Worktree) deltasOf(ctx context.Context, from, to string) ([]delta, error) {
-	records, err := w.diffTrees(ctx, from, to)
-	deltas, _ := parseDeltas(records)
-	return deltas, err
-}
-
 // planRebase compares the worktree with the staged one at paths. merged has the paths of the change that was merged.
 func (w *Worktree) planRebase(ctx context.Context, paths, merged map[string]bool, staged *os.Root) (stagedRebase, error) {
 	plan := stagedRebase{Replaceable: map[string]fileState{}}

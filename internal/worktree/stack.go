@@ -143,7 +143,7 @@ func (w *Worktree) putOn(ctx context.Context, onto string, change JudgedChange) 
 		return "", err
 	}
 	if len(merged.Conflicts) > 0 {
-		id := strings.TrimPrefix(change.Branch, "lane/")
+		id := change.LaneID()
 		return "", fault.Input("lane %s comes after %s, whose change %w with the new base in %s", w.laneID(), id, ErrConflict, quote.Name(quote.List(merged.Conflicts))).
 			Hint("first: laneward rebase %s", id)
 	}

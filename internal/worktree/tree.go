@@ -31,7 +31,7 @@ type stagingArea struct {
 // record.
 func (w *Worktree) treeOfFiles(ctx context.Context, root *os.Root, changed []diskFile, deleted []string) (tree string, err error) {
 	if len(changed)+len(deleted) == 0 {
-		return w.hostGit().Text(ctx, "rev-parse", "--verify", w.Base+"^{tree}")
+		return w.BaseTree(ctx)
 	}
 	tmp, remove, err := w.tempDir()
 	if err != nil {

@@ -192,7 +192,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved 
 	for _, d := range deltas {
 		if now, known := current[d.path]; known && !saved[d.path] {
 			wasApplied := slices.ContainsFunc(applies, func(a pastApply) bool { return a.deltas[d] && !a.undone[d.path] })
-			saved[d.path] = w.anyContains(ctx, d, []version{now}) || wasApplied && w.anyMatches(ctx, d, []version{now}, matchConflicts)
+			saved[d.path] = w.contains(ctx, d, now) || wasApplied && w.anyMatches(ctx, d, []version{now}, matchConflicts)
 		}
 		saved[d.path] = saved[d.path] || w.anyContains(ctx, d, committed[d.path])
 	}

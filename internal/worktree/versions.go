@@ -48,6 +48,11 @@ func revisionRange(tips, excluded []string) io.Reader {
 	return linesOf(revisions)
 }
 
+// contains reports whether a version of a file has the delta in it already.
+func (w *Worktree) contains(ctx context.Context, d delta, v version) bool {
+	return w.anyContains(ctx, d, []version{v})
+}
+
 // anyContains reports whether one of the versions of a file already contains the delta.
 func (w *Worktree) anyContains(ctx context.Context, d delta, versions []version) bool {
 	return slices.Contains(versions, d.to) || w.anyMatches(ctx, d, versions, matchContains)

@@ -61,9 +61,10 @@ func (j Job) Run(ctx context.Context) error {
 
 // CheckJudged refuses a lane that has no judged change for that checkout, or whose worktree has changed since.
 func CheckJudged(ctx context.Context, l *lane.Lane, tree *worktree.Worktree, into *worktree.Repo) (*worktree.Evidence, error) {
+	if err := l.CheckHasCheckout(); err != nil {
+		return nil, err
+	}
 	switch {
-	case l.Pin != nil:
-		return nil, fault.Input("lane %s came from a bundle, and belongs to no checkout", l.ID).Hint("read it, then: laneward diff %s | git apply", l.ID)
 	case into.CommonDir != l.Repository:
 		return nil, fault.Input("lane %s belongs to %s", l.ID, l.Checkout).Hint("run this from there")
 	case l.Verdict == nil || l.Verdict.Tree == "":

@@ -48,7 +48,7 @@ func (j Job) checkApplied(ctx context.Context, stacked []worktree.JudgedChange, 
 		if applied {
 			continue
 		}
-		id := laneOfBranch(change.Branch)
+		id := change.LaneID()
 		if slices.ContainsFunc(existing, func(l *lane.Lane) bool { return l.ID == id }) {
 			missing = append(missing, id)
 			fixes = append(fixes, "laneward apply "+id)
@@ -68,15 +68,13 @@ func (j Job) checkApplied(ctx context.Context, stacked []worktree.JudgedChange, 
 		Hint("first: %s; or, to take this change alone: laneward apply --force %s", strings.Join(fixes, "; "), j.Locked.ID)
 }
 
-func laneOfBranch(branch string) string { return strings.TrimPrefix(branch, "lane/") }
-
 // earlierLanes returns the lanes that this one comes after, directly or not. It
 // leaves out those that have been removed, and those of another repository.
 func (j Job) earlierLanes(ctx context.Context, stacked []worktree.JudgedChange) (lanes []*lane.Lane, err error) {
 	l := j.Locked.Lane
 	queue := slices.Clone(l.Spec.After)
 	for _, change := range stacked {
-		queue = append(queue, laneOfBranch(change.Branch))
+		queue = append(queue, change.LaneID())
 	}
 	seen := map[string]bool{l.ID: true}
 	for len(queue) > 0 {

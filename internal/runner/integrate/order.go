@@ -65,7 +65,7 @@ func (j *Job) earlierLanes(ctx context.Context, m *member) (members []*member, m
 		return nil, nil, err
 	}
 	for _, change := range stacked {
-		id := strings.TrimPrefix(change.Branch, "lane/")
+		id := change.LaneID()
 		other := j.member(id)
 		// A lane that is in the checkout does not wait for one that is not.
 		if other != nil && other != m && (other.inCheckout || !m.inCheckout) {
