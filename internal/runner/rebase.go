@@ -123,14 +123,8 @@ func (r *Runner) prepareRebase(ctx context.Context, locked *store.Locked) (*plan
 	if l.BeingRemade() {
 		return nil, fault.Input("lane %s was stopped while it took in the lanes that it comes after", l.ID).Hint("laneward run %s", l.ID)
 	}
-	if err := locked.Tree.CheckNoGitOperation(); err != nil {
-		return nil, err
-	}
-	p, err := r.resume(ctx, locked, Request{})
+	p, err := r.planToJudge(ctx, locked, Request{})
 	if err != nil {
-		return nil, err
-	}
-	if err := r.Planner.FollowSettings(ctx, l, p.Settings, "check", nil); err != nil {
 		return nil, err
 	}
 	return p, locked.Tree.Reattach(ctx)

@@ -87,6 +87,7 @@ func TestARebaseByGitIsNotJudgedHalfWayOrWithMarkers(t *testing.T) {
 	}
 	_, err := f.Runner.Check(t.Context(), "a", nil, nil)
 	runnertest.WantRefused(t, err, "git rebase --continue")
+	runnertest.WantRefused(t, f.Runner.QueueCheck(t.Context(), "a", nil, nil), "git rebase --continue")
 
 	runGit(t, worktree, "add --all; -c core.editor=true rebase --continue")
 	if got := checkAgain(t, f, "a"); !slices.Equal(conflictPaths(got), []string{"conflict src/a.txt"}) {
