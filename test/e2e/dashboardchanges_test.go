@@ -71,6 +71,21 @@ func (b *browser) tap(selector string) {
 	}))
 }
 
+// holdFileLists keeps the page's requests for a change's files waiting, as a slow hub would, until releaseFileLists.
+func (b *browser) holdFileLists() {
+	b.w.t.Helper()
+	evaluate[bool](b, `{
+		const send = fetch;
+		const released = new Promise((resolve) => (window.releaseFileLists = resolve));
+		window.fetch = (path, init) => path.includes("/diff/stat") ? released.then(() => send(path, init)) : send(path, init);
+		true }`)
+}
+
+func (b *browser) releaseFileLists() {
+	b.w.t.Helper()
+	evaluate[bool](b, "releaseFileLists(), true")
+}
+
 func TestDashboardAndDiffShowARealSizedChange(t *testing.T) {
 	w := newReviewWorld(t)
 	const totals = "30 files, +8049 −5"
@@ -195,8 +210,16 @@ func TestDashboardSendsCommentsAsOneRevision(t *testing.T) {
 	page.press(kb.End + "ly.")
 	page.fits("comments-send")
 	page.recordPosts()
+	page.holdFileLists()
 	page.clickAt(page.clickWithCare(".send-comments .send"), 2)
+	// While the files shown are still those of the first attempt, they are not called revised.
+	page.shows(".change-bar select", "Since your last revision")
+	if evaluate[bool](page, `document.body.textContent.includes("has been revised")`) {
+		t.Errorf("the page calls the first attempt's files revised:\n%s", page)
+	}
+	page.releaseFileLists()
 	page.shows(".showing", "The lane has been revised")
+	page.shows(".change-bar", "31 files")
 	page.until(`document.querySelector(".showing").getBoundingClientRect().top > 0`)
 	page.posted("/lanes/a/revise")
 	page.until(`!document.querySelector(".comment")`)

@@ -103,6 +103,8 @@ function explanation(review, stat) {
   const say = (text, label, other = wholeChange) =>
     h("p.notice.showing", { class: lane.stale && "is-stale" }, h("span", null, text), label && h("button", { key: label, onclick: () => choose(review, other) }, label));
 
+  // The lane and its files are loaded apart, so for a moment the files may be those of an earlier verdict.
+  if (stat.judged && stat.tree !== lane.judged_tree) return null;
   if (lane.stale && query === wholeChange && stat.judged) {
     return say("This is what was judged. The worktree has been edited since.", "Show the edits", editsSinceVerdict);
   }
