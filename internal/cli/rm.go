@@ -19,7 +19,7 @@ import (
 type removed struct {
 	IDs  []string        `json:"removed"`
 	Kept []*removal.Kept `json:"kept"`
-	// Skipped has the applied lanes that --applied left, because they are in use or needed, or hold other work.
+	// Skipped has the applied lanes that --applied left, because they are in use or needed, or hold other work or unsent drafts.
 	Skipped []skippedLane `json:"skipped"`
 }
 
@@ -34,7 +34,7 @@ func (in *invocation) rm() *cli.Command {
 		Name: "rm", Category: groupLanes, ArgsUsage: "[ID...]",
 		Flags: []cli.Flag{
 			boolFlag("applied", "remove the lanes of this repository whose change is applied or merged, in place of naming them"),
-			boolFlag("force", "also remove lanes whose work is neither applied nor merged", "f"),
+			boolFlag("force", "also remove lanes whose work is neither applied nor merged, or that have unsent drafts in the dashboard", "f"),
 			jsonFlag,
 		},
 		Usage: "remove lanes, with their worktrees, branches and logs; a ref keeps their work for 14 days",

@@ -5,10 +5,10 @@ import (
 	"encoding/base64"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/lane/drafts"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
@@ -62,7 +62,9 @@ func TestDraftsOutlastTheHubAndGoWithTheLane(t *testing.T) {
 	f.expect(200, "POST /drafts/a", `{"four": "`+half+`"}`)
 	f.expect(413, "POST /drafts/a", `{"five": "`+half+`"}`)
 
-	f.expect(200, "DELETE /lanes/a", "")
+	f.expect(200, "POST /drafts/a", `{"note": "Shorter"}`)
+	f.expect(409, "DELETE /lanes/a", "").has(`"needs_force":true`, "have not sent: a revision")
+	f.expect(200, "DELETE /lanes/a?force=true", "").has(`"dropped_drafts":["a revision"]`, "never sent: a revision")
 	f.expect(404, "POST /drafts/a", `{"one": "1"}`)
 	f.run("exit 0")
 	f.get("/drafts/a").has("{}")
@@ -76,7 +78,7 @@ func TestTheFormsDraftIsNoLanesAndOnlyThePersonCanReadIt(t *testing.T) {
 	f.get("/drafts").has(`{"original_brief":"Mend it"}`)
 	f.get("/drafts/a").has("{}")
 	f.expect(401, "GET /drafts", "", "Authorization", "Bearer another")
-	if info, err := os.Stat(filepath.Join(f.lanes.Runner.Dirs.State, draftsFile)); err != nil || info.Mode().Perm() != 0o600 {
+	if info, err := os.Stat(drafts.Path(f.lanes.Runner.Dirs.State)); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("got %v, %v", info, err)
 	}
 }

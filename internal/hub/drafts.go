@@ -1,30 +1,12 @@
 package hub
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"sync"
 
-	"github.com/google/renameio/v2"
-
-	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/lane/drafts"
 )
-
-// draftsFile has what the person has typed and not sent. The one in a lane's directory has
-// the comments and the revision for that lane, and goes with it. The one in the state directory
-// has the form for a new lane. No container sees either.
-//
-// The browser cannot keep them: its storage is emptied with each start of the hub, and whoever
-// has the port in between can read and change it.
-const draftsFile = "drafts.json"
-
-// drafts are the dashboard's own values, by name. The hub does not look into them.
-type drafts map[string]json.RawMessage
 
 // draftsMutex makes one step of reading, changing and writing a drafts file.
 var draftsMutex sync.Mutex
@@ -38,8 +20,9 @@ func (h *Hub) draftRoutes() map[string]route {
 	}
 }
 
-func (h *Hub) loadDrafts(r *http.Request) (all drafts, path string, err error) {
-	dir := h.Runner.Dirs.State
+// loadDrafts returns those of the lane that the request names, or else those of the form for a new lane.
+func (h *Hub) loadDrafts(r *http.Request) (all drafts.Values, dir string, err error) {
+	dir = h.Runner.Dirs.State
 	if id := r.PathValue("id"); id != "" {
 		l, err := h.Runner.Store.Get(r.Context(), id)
 		if err != nil {
@@ -47,17 +30,8 @@ func (h *Hub) loadDrafts(r *http.Request) (all drafts, path string, err error) {
 		}
 		dir = l.Dir
 	}
-	all, path = drafts{}, filepath.Join(dir, draftsFile)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return all, path, nil
-	} else if err != nil {
-		return nil, "", err
-	}
-	if err := json.Unmarshal(data, &all); err != nil {
-		return nil, "", fmt.Errorf("the drafts in %s cannot be read; mend or delete that file: %w", path, err)
-	}
-	return all, path, nil
+	all, err = drafts.Load(dir)
+	return all, dir, err
 }
 
 func (h *Hub) showDrafts(w http.ResponseWriter, r *http.Request) error {
@@ -71,13 +45,13 @@ func (h *Hub) showDrafts(w http.ResponseWriter, r *http.Request) error {
 // editDrafts sets the values in the body, and deletes those that are null. It leaves
 // the others, so that two tabs do not undo each other's comments.
 func (h *Hub) editDrafts(w http.ResponseWriter, r *http.Request) error {
-	var edits drafts
+	var edits drafts.Values
 	if err := decode(w, r, &edits); err != nil {
 		return err
 	}
 	draftsMutex.Lock()
 	defer draftsMutex.Unlock()
-	all, path, err := h.loadDrafts(r)
+	all, dir, err := h.loadDrafts(r)
 	if err != nil {
 		return err
 	}
@@ -87,14 +61,9 @@ func (h *Hub) editDrafts(w http.ResponseWriter, r *http.Request) error {
 			delete(all, name)
 		}
 	}
-	data, err := json.Marshal(all)
-	if err != nil {
-		return err
-	}
-	if len(data) > maxBody {
-		return withStatus(http.StatusRequestEntityTooLarge, fault.Input("the drafts are over 2 MiB").Hint("send or delete some"))
-	}
-	if err := renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path))); err != nil {
+	if err := drafts.Save(dir, all); errors.Is(err, drafts.ErrTooLarge) {
+		return withStatus(http.StatusRequestEntityTooLarge, err)
+	} else if err != nil {
 		return err
 	}
 	return reply(w, object{"drafts": len(all)})

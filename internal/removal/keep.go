@@ -29,6 +29,12 @@ type Kept struct {
 	// Ref is in the lane's repository. It is empty if there was nothing to keep.
 	Ref string `json:"ref"`
 	KeptPaths
+	// Drafts names what the person had written to the lane and not sent, such as "2 comments". None of it is kept.
+	Drafts []string `json:"dropped_drafts"`
+}
+
+func newKept(of lane.Subject, k *worktree.Kept) *Kept {
+	return &Kept{ID: of.Lane, Checkout: of.Checkout, Ref: k.Ref, KeptPaths: keptPaths(k), Drafts: []string{}}
 }
 
 // KeptPaths says how a copy of a lane's work differs from its change.
@@ -94,7 +100,7 @@ func (w work) keep(ctx context.Context, options worktree.KeepOptions, say progre
 	if kept.Ref == "" && len(kept.Omitted)+len(kept.Secret) == 0 {
 		return nil, nil
 	}
-	return &Kept{ID: w.subject.Lane, Checkout: w.subject.Checkout, Ref: kept.Ref, KeptPaths: keptPaths(kept)}, nil
+	return newKept(w.subject, kept), nil
 }
 
 // keepOptions says what must stay out of a copy of the work.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/laneward/laneward/internal/lane/drafts"
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/removal"
 	"github.com/laneward/laneward/internal/runner/runnertest"
@@ -58,6 +59,51 @@ func TestALaneThatAnotherIsToStartFromStays(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", id, kept, err)
 		}
 	}
+}
+
+func TestUnsentDraftsGoOnlyByForce(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	f.Run(f.Request("a", "write src/a.txt new"))
+	dir := f.Lane("a").Dir
+	check(t, drafts.Save(dir, drafts.Values{"note": []byte(`"Shorter"`), "comment-1": []byte(`{"text": "Why?"}`)}))
+	const unsent = "have not sent: 1 comment, a revision"
+
+	// One refusal names all that force would override.
+	next := f.Request("next", "exit 0")
+	next.Spec.After = []string{"a"}
+	f.Add(next)
+	_, err := f.Runner.Remove(t.Context(), "a", false)
+	for _, why := range []string{"lane next comes after a", "would lose work", unsent} {
+		runnertest.WantRefused(t, err, why)
+	}
+	_, err = f.Runner.Remove(t.Context(), "next", false)
+	check(t, err)
+
+	_, _, err = f.Runner.Apply(t.Context(), "a", f.Repo, false)
+	check(t, err)
+	_, err = f.Runner.Remove(t.Context(), "a", false)
+	runnertest.WantRefused(t, err, unsent)
+	_, err = f.Runner.RemoveApplied(t.Context(), "a")
+	runnertest.WantRefused(t, err, unsent)
+
+	kept, err := f.Runner.Remove(t.Context(), "a", true)
+	check(t, err)
+	if kept.Ref == "" || !slices.Equal(kept.Drafts, []string{"1 comment", "a revision"}) || fileio.Exists(dir) {
+		t.Errorf("got %+v", kept)
+	}
+}
+
+func TestDamagedDraftsGoOnlyByForce(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	f.Add(f.Request("a", "exit 0"))
+	check(t, os.WriteFile(drafts.Path(f.Lane("a").Dir), []byte(`{"note": "Shor`), 0o600))
+
+	_, err := f.Runner.Remove(t.Context(), "a", false)
+	runnertest.WantRefused(t, err, "cannot tell whether lane a has unsent drafts")
+	_, err = f.Runner.Remove(t.Context(), "a", true)
+	check(t, err)
 }
 
 func TestKeptWorkHasIgnoredFilesButNoSecret(t *testing.T) {

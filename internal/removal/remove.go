@@ -8,17 +8,14 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/home"
-	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/drafts"
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
-	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
 )
@@ -32,20 +29,19 @@ type Remover struct {
 	Progress   progress.Reporter
 }
 
-// Remove removes a lane with its worktree, branch, HOME, databases and logs. Without force it refuses to lose work.
+// Remove removes a lane with its worktree, branch, HOME, databases and logs. Without force it refuses to lose work,
+// which includes what the person has written to the lane in the dashboard and not sent.
 //
 // It first keeps the lane's work under a git ref, and returns what it kept even
 // if a later step fails. That is nil if it kept nothing and left nothing out.
 func (r *Remover) Remove(ctx context.Context, locked *store.Locked, force bool) (*Kept, error) {
-	id, repository := locked.ID, locked.Lane.Repository
-	if !force && !holdsOnlyItsBundle(ctx, locked) {
-		if err := r.checkUnneeded(ctx, id); err != nil {
-			return nil, err
-		}
-		if err := checkSaved(ctx, locked); err != nil {
+	id, subject := locked.ID, locked.Lane.Subject()
+	if !force {
+		if err := r.checkRemovable(ctx, locked); err != nil {
 			return nil, err
 		}
 	}
+	unsent, _ := drafts.Unsent(locked.Lane.Dir) // only force gets this far with drafts that cannot be read
 	kept, err := r.keep(ctx, locked, force)
 	switch {
 	case ctx.Err() != nil:
@@ -57,41 +53,15 @@ func (r *Remover) Remove(ctx context.Context, locked *store.Locked, force bool) 
 	}
 	err = r.Destroy(ctx, locked)
 	if force && kept != nil {
-		_ = noteKeptIn(r.Dirs, repository) // a full disk may have refused this before
+		_ = noteKeptIn(r.Dirs, subject.Repository) // a full disk may have refused this before
+	}
+	if len(unsent) > 0 {
+		if kept == nil {
+			kept = newKept(subject, new(worktree.Kept))
+		}
+		kept.Drafts = unsent
 	}
 	return kept, err
-}
-
-// holdsOnlyItsBundle reports whether the lane came from a bundle, and has not been changed since.
-func holdsOnlyItsBundle(ctx context.Context, locked *store.Locked) bool {
-	if locked.Lane.Pin == nil {
-		return false
-	}
-	evidence, err := locked.Tree.Evidence(ctx)
-	return err == nil && evidence.Tree == locked.Lane.Pin.Tree
-}
-
-// checkUnneeded refuses a lane that another has yet to start from.
-func (r *Remover) checkUnneeded(ctx context.Context, id string) error {
-	pending, err := r.Store.In(ctx, lane.Pending)
-	for _, l := range pending {
-		if !l.Stacked && slices.Contains(l.Spec.After, id) {
-			return fault.Input("lane %s comes after %s, and has not started", l.ID, id).Hint("remove that first, or: laneward rm --force %s", id)
-		}
-	}
-	return err
-}
-
-func checkSaved(ctx context.Context, locked *store.Locked) error {
-	unsaved, err := locked.Tree.Unsaved(ctx)
-	if err != nil {
-		return fault.Input("cannot tell whether lane %s holds unsaved work: %w", locked.ID, err).Hint("laneward rm --force %s", locked.ID)
-	}
-	if len(unsaved) > 0 {
-		return fault.Input("removing lane %s would lose work: %s", locked.ID, plain.Line(strings.Join(unsaved, "; "))).
-			Hint("take it with laneward apply %s or merge %s; to remove it all the same: laneward rm --force %[1]s", locked.ID, locked.Lane.Branch())
-	}
-	return nil
 }
 
 // keep puts the lane's work under a ref. With force it keeps what it can get.

@@ -131,9 +131,15 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 	if got := w.read(w.repo, "src/a.txt"); got != "purple\n" {
 		t.Errorf("the checkout has %q", got)
 	}
+
+	// The revision that was begun above, and never sent, is work too.
+	w.eventually("the hub has the draft", func() bool { return strings.Contains(h.get("/drafts/door"), "Thanks") })
 	page.activate(".remove")
 	page.activate(".confirm")
-	page.shows(".removed", "door is removed", "worktree add")
+	page.shows(".banner.bad", "have not sent: a revision", "Nothing has been removed")
+	page.fits("lane-unsent")
+	page.activate(".force")
+	page.shows(".removed", "door is removed", "worktree add", "never sent: a revision")
 	page.fitsEverywhere("lane-removed")
 }
 

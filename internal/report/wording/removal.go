@@ -23,7 +23,11 @@ func Kept(k *removal.Kept) (rows []Row) {
 		getBack := fmt.Sprintf("git -C %s worktree add ../lane-%s %s", plain.ShellWord(k.Checkout), k.ID, k.Ref)
 		rows = append(rows, row(Good, "kept", "its work is kept for %d days; to get it back", removal.KeptDays).withCommand("", getBack))
 	}
-	return append(rows, KeptPaths(k.KeptPaths)...)
+	rows = append(rows, KeptPaths(k.KeptPaths)...)
+	if len(k.Drafts) > 0 {
+		rows = append(rows, row(Caution, "drafts", "not kept, and never sent: %s", plain.Some(k.Drafts)))
+	}
+	return rows
 }
 
 // KeptPaths says how a copy of a lane's work differs from its change.
