@@ -5,6 +5,7 @@ import { control } from "./control.js";
 import { h } from "./dom.js";
 import { baseName, capitalised, count, duration } from "./format.js";
 import { current, integrate, integrating, linkOf, outcomeOf, stopIntegration } from "./integration.js";
+import { narrow, narrowingOf, stopNarrowing } from "./narrowing.js";
 import { backLink, finding, icon, notice, panel } from "./parts.js";
 import { linkTo, listed, state } from "./state.js";
 
@@ -68,16 +69,24 @@ function remedyOf({ lane_id: id, with: others, held, dirty, withheld, fix }, { i
   return [first, laneLink(id), ", rebase it, and send it a revision."];
 }
 
-/** @param {Clash} clash @param {Integrated} result */
-function clashPanel(clash, result) {
+/** Shows a clash, as far as it has been narrowed. @param {Clash} first @param {Integrated} result */
+function clashPanel(first, result) {
+  const narrowing = narrowingOf(first);
+  const { found, run, problem } = narrowing;
+  const clash = found?.lane_id === first.lane_id ? found : first;
   const { lane_id: id, conflicts, reasons } = clash;
-  const narrow = () => integrate(clash.to_tell_which, false);
+  const canNarrow = !(found ?? first).exact && !result.applied;
   return h("section.panel.clash", { key: id },
     h("h2", null, laneLink(id), howItClashes(clash)),
+    found && found !== clash && finding("failed", h("p", null, laneLink(found.lane_id), howItClashes(found))),
     conflicts.map((path) => finding("failed", h("code", null, path), "conflict")),
     reasons.filter((reason) => reason.kind !== "conflict" || conflicts.length === 0).map(reasonRow),
-    h("div.remedy", null, h("p", null, remedyOf(clash, result)),
-      !clash.exact && !result.applied && control("button.narrow", "Tell which", integrating, narrow, { title: "Integrate only these lanes" })));
+    problem && finding("caution", capitalised(problem)),
+    narrowing.isUnderWay
+      ? h("div.remedy", null, h("p", { role: "status" }, `Finding out which… ${run?.report?.progress.at(-1) ?? ""}`),
+        control("button.stop", "Stop", `narrowing ${id}`, () => stopNarrowing(narrowing)))
+      : h("div.remedy", null, h("p", null, remedyOf(clash, result)),
+        canNarrow && control("button.narrow", "Tell which", integrating, () => narrow(first), { title: "Run the checks again on fewer lanes" })));
 }
 
 /** The most paths that one line names. */

@@ -64,11 +64,14 @@ export function followIntegration(id) {
 
 /** @param {Run} run */
 async function follow(run) {
-  while (current === run) {
-    if (state.session === "signed-out") {
-      current = undefined;
-      return;
-    }
+  await watch(run, () => current === run);
+  if (run.report?.done) await finished(run);
+  else if (state.session === "signed-out" && current === run) current = undefined;
+}
+
+/** Keeps a run's report up to date until it is done, or is no longer wanted. @param {Run} run @param {() => boolean} isWanted */
+export async function watch(run, isWanted) {
+  while (isWanted() && state.session !== "signed-out") {
     try {
       run.report = await get(pathOf(run));
     } catch (error) {
@@ -76,7 +79,7 @@ async function follow(run) {
       if (error instanceof HubError && error.status === 404) run.report = forgotten;
     }
     changed();
-    if (run.report?.done) return finished(run);
+    if (run.report?.done) return;
     await sleep(400);
   }
 }
