@@ -137,13 +137,18 @@ func TestDashboardDecidesWhatWasUnderThePointer(t *testing.T) {
 
 func TestDashboardKeepsAnAnswerThatComesTooLate(t *testing.T) {
 	w := newWorld(t)
-	other, mine := w.askFromLane("other"), w.askFromLane("mine")
+	other := w.askFromLane("other")
+	mine := w.run("mine", "echo 'APPROVAL REQUIRED: May mine go on?'", "--own", "src/mine").ApprovalID // it asks at every attempt
 	h, page := w.hub(), w.browser()
 	page.open(h.link)
-	page.recordPosts()
 	page.shows(".approval", "May mine go on?")
 
-	page.press("aYes, but ")
+	// What is typed outlives a reload.
+	page.press("aYes, ")
+	page.reload()
+	page.until(`document.querySelector(".answer")?.value === "Yes, "`)
+	page.recordPosts()
+	page.press("a" + kb.End + "but ")
 	w.ok("reject", mine)
 	page.shows("h1", "2 lanes need you")
 	page.shows(".board #failed", "1")
@@ -153,16 +158,25 @@ func TestDashboardKeepsAnAnswerThatComesTooLate(t *testing.T) {
 	page.shows(cardOf(mine), "no longer waits", "Nothing was sent")
 	page.fits("answered-elsewhere")
 
-	// The draft is in the lane's own view too, and outlives the lane.
+	// The draft is in the lane's own view too. It is not offered for the lane's next question.
 	const draft = `document.querySelector(".closed textarea")?.value === "Yes, but ask Jo first"`
 	page.until(draft)
 	page.open(h.url + "/#/mine")
 	page.shows(".status", "Failed")
 	page.until(draft)
-	w.ok("rm", "--force", "mine")
+	w.ok("retry", "mine")
+	page.shows(".status", "Waiting")
+	page.reload()
+	page.until(draft + ` && document.querySelector(".approval textarea")?.value === ""`)
+	page.recordPosts()
+	page.fits("answer-for-earlier-question")
+
+	// Only force removes the lane, and the draft then stays on the page.
+	w.refused("have not sent: 1 answer", "rm", "mine")
+	w.contains(w.ok("rm", "--force", "mine"), "never sent: 1 answer")
 	page.shows("main", "cannot be shown")
 	page.until(draft)
-	page.click(".discard")
+	page.activate(".discard")
 	page.open(h.url + "/#/")
 	page.shows("h1", "1 lane needs you")
 	page.until(`!document.querySelector(".closed")`)
@@ -174,6 +188,7 @@ func TestDashboardKeepsAnAnswerThatComesTooLate(t *testing.T) {
 		t.Errorf("decisions: %+v", d)
 	}
 	page.posted("/approvals/" + other)
+	w.eventually("the answer is no draft any more", func() bool { return h.get("/drafts/other") == "{}\n" })
 }
 
 func TestDashboardStopsAndRetriesOnce(t *testing.T) {

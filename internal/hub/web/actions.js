@@ -1,5 +1,6 @@
 // What the person can do to a lane.
 
+import { answerTo, setAnswer } from "./answers.js";
 import { HubError, lanePath, post, remove, whyFailed } from "./api.js";
 import { findRow } from "./dom.js";
 import { changed, state } from "./state.js";
@@ -90,11 +91,11 @@ export const allow = (id, domain) =>
 const approvalPath = (id) => `/approvals/${encodeURIComponent(id)}`;
 
 /** @param {Question} question @param {boolean} approved */
-export const decide = ({ id, laneId }, approved) =>
-  act(id, approvalPath(id), { approved, decision: state.answers.get(id)?.text ?? "" }, ({ status }) => {
+export const decide = (question, approved) =>
+  act(question.id, approvalPath(question.id), { approved, decision: answerTo(question) }, ({ status }) => {
     const outcome = approved ? "Approved" : "Rejected";
-    closeQuestion(id, outcome);
-    return { text: `${outcome} ${laneId}.${status === "completed" ? " It is completed." : ""}` };
+    closeQuestion(question, outcome);
+    return { text: `${outcome} ${question.laneId}.${status === "completed" ? " It is completed." : ""}` };
   });
 
 /** An approved call has run by the time that the hub answers. @param {ToolCall} call @param {boolean} approved */
@@ -106,10 +107,12 @@ export const decideCall = ({ id, tool }, approved) =>
     return { text: result.result || `${tool} has run.` };
   });
 
-/** Records what the person did with a question, and leaves its card, which can then go. @param {string} id @param {string} outcome */
-export function closeQuestion(id, outcome) {
+/** Records what the person did with a question, and leaves its card, which can then go. @param {Question} question @param {string} outcome */
+export function closeQuestion(question, outcome) {
+  const { id } = question;
   state.outcomes.set(id, outcome);
-  state.answers.delete(id);
+  state.closedAnswers.set(id, answerTo(question));
+  setAnswer(question, "");
   /** @type {HTMLElement | null | undefined} */ (findRow(id)?.querySelector(":focus"))?.blur();
   changed();
 }

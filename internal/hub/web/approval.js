@@ -1,12 +1,13 @@
 // The cards that ask for a decision: a lane's question, or a tool call.
 
 import { closeQuestion, decide, decideCall, say } from "./actions.js";
+import { answerTo, answeredQuestions, setAnswer } from "./answers.js";
 import { control, onSubmitKey } from "./control.js";
 import { h } from "./dom.js";
 import { moment, unmarked } from "./format.js";
 import { icon } from "./parts.js";
 import { hasJustGone } from "./rows.js";
-import { state } from "./state.js";
+import { changed, state } from "./state.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Row} from "./rows.js" */
@@ -18,8 +19,7 @@ import { state } from "./state.js";
  * @param {(laneId: string) => boolean} belongs Whether a lane's drafts are shown in this view.
  */
 export function withDrafts(waiting, belongs) {
-  const drafted = [...state.answers.values()].map((draft) => draft.question);
-  return [...waiting, ...drafted.filter(({ id, laneId }) => belongs(laneId) && !waiting.some((other) => other.id === id))];
+  return [...waiting, ...answeredQuestions().filter(({ id, laneId }) => belongs(laneId) && !waiting.some((other) => other.id === id))];
 }
 
 /**
@@ -41,20 +41,20 @@ export function questionCard(row, who, waits) {
   });
   /** @param {{target: HTMLTextAreaElement}} event */
   const oninput = ({ target }) => {
-    if (target.value) state.answers.set(id, { question, text: target.value });
-    else state.answers.delete(id);
+    setAnswer(question, target.value);
+    changed();
   };
 
   return card(id, outcome,
     [...who, lost ? "no longer waits for this answer" : outcome ? "asked" : "asks",
-      lost && state.answers.has(id) && control("button.discard", "Discard", id, () => closeQuestion(id, "Discarded"))],
+      lost && answerTo(question) && control("button.discard", "Discard", id, () => closeQuestion(question, "Discarded"))],
     unmarked(question.text),
     h("textarea", {
       // The shortcut for answering goes to the first of this class. For a moment, the person still means this card.
       class: (!outcome || hasJustGone(row)) && "answer",
       rows: 1, placeholder: outcome ? "" : "Your answer, if it needs one", "aria-label": `Answer for ${laneId}`,
-      readonly: state.busy.has(id) || state.outcomes.has(id), onkeydown, oninput,
-    }, state.answers.get(id)?.text),
+      value: state.closedAnswers.get(id) ?? answerTo(question), readonly: state.busy.has(id) || state.outcomes.has(id), onkeydown, oninput,
+    }),
     [control("button.reject", "Reject", id, () => decide(question, false)),
       control("button.primary.approve", "Approve", id, () => decide(question, true), { title: "Ctrl+Enter" })]);
 }

@@ -3,7 +3,7 @@
 
 import { beginEditing } from "./commentcard.js";
 import { about, commentsOn, editComment, indexOf } from "./comments.js";
-import { editDraft } from "./drafts.js";
+import { commentPrefix, editDraft } from "./drafts.js";
 
 /** @import {Pane} from "./review.js" */
 
@@ -52,7 +52,7 @@ function commentAt(lane, { file, lines = [] }, index, extend) {
     return beginEditing(lane, open);
   }
   const existing = placed.find((comment) => indexOf(comment.last, file, lines) === index);
-  const id = `comment-${Date.now()}-${crypto.randomUUID()}`; // the hub returns comments in the order of their ids
+  const id = `${commentPrefix}${Date.now()}-${crypto.randomUUID()}`; // the hub returns comments in the order of their ids
   const comment = existing ?? { id, text: "", ...about(file, [lines[index]]) };
   if (!existing) editDraft(lane, (draft) => draft.comments.push(comment));
   beginEditing(lane, comment);

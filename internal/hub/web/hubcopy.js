@@ -1,4 +1,4 @@
-// What the person has typed and not sent. The hub keeps it; drafts.go says why.
+// What the person has typed and not sent. The hub keeps it; internal/lane/drafts says why.
 
 import { say } from "./actions.js";
 import { HubError, get, post, sleep, whyFailed } from "./api.js";

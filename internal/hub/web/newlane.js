@@ -51,6 +51,7 @@ let problem;
 /** Loads what the form offers, and puts the cursor in it. */
 export async function openForm() {
   find("#original_brief")?.focus();
+  loadForm(); // another tab may have added to it
   // Without the choices the form still works, with a path and a command.
   choices = await get("/board/choices").catch(() => choices ?? { repos: [], agents: [], has_default_agent: false });
   changed();

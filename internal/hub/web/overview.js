@@ -1,6 +1,7 @@
 // What shows while no lane is open: all that needs the person.
 
 import { dismiss, retry } from "./actions.js";
+import { answeredQuestions } from "./answers.js";
 import { callCard, questionCard, withDrafts } from "./approval.js";
 import { cautions, gist, headings, markFor, more, repoTag } from "./card.js";
 import { control } from "./control.js";
@@ -25,7 +26,7 @@ export function overview(sections) {
   const calls = state.toolCalls.length;
   const of = /** @type {Record<Need, Section>} */ (Object.fromEntries(sections.map((section) => [section.name, section])));
   const cards = decisions(of.waiting_approval);
-  const answering = cards.length > 0 && (state.answers.size > 0 || find("textarea:focus"));
+  const answering = cards.length > 0 && (answeredQuestions().length > 0 || find("textarea:focus"));
   if (calls === 0 && !answering && sections.every((section) => section.total === 0)) {
     return h("div.overview", null, state.sectionsFilter ? noMatch() : welcome());
   }

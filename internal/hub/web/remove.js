@@ -1,9 +1,13 @@
 // Removing a lane. The page asks first, and asks again before it overrides the hub's refusal.
 
 import { failure, say, whileBusy } from "./actions.js";
+import { answeredQuestions } from "./answers.js";
 import { HubError, lanePath, remove } from "./api.js";
+import { written } from "./comments.js";
 import { control } from "./control.js";
 import { h } from "./dom.js";
+import { draftOf } from "./drafts.js";
+import { capitalised } from "./format.js";
 import { banner } from "./notices.js";
 import { changed, links } from "./state.js";
 import { verdictRow } from "./verdict.js";
@@ -20,7 +24,11 @@ const asking = new WeakMap();
 const removed = new WeakMap();
 
 /** A question lapses when this changes, since the person has not seen what they would now remove. @param {Lane} lane */
-const standing = (lane) => [lane.created_at, lane.status, lane.judged_tree, lane.stale].join();
+function standing(lane) {
+  const answers = answeredQuestions().filter(({ laneId }) => laneId === lane.lane_id);
+  const unsent = [written(lane).length, draftOf(lane).note !== "", answers.length];
+  return [lane.created_at, lane.status, lane.judged_tree, lane.stale, ...unsent].join();
+}
 
 /** @param {Lane} lane @param {Open} open */
 export function askToRemove(lane, open) {
@@ -44,7 +52,7 @@ export function removalQuestion(lane, open) {
   const { id } = open;
   const keep = control("button.cancel", "Keep it", `${id} removal`, () => cancel(open));
   if (asked.refusal) {
-    return banner("force", { mark: "bad", text: asked.refusal, hint: `Nothing has been removed. ${lane.removal}` },
+    return banner("force", { mark: "bad", text: asked.refusal.split("\n").map(capitalised).join("\n"), hint: `Nothing has been removed. ${lane.removal}` },
       control("button.danger.force", "Remove anyway", id, () => send(open, asked.about, true)), keep);
   }
   return banner("remove", { mark: "caution", text: `Remove ${id}?`, hint: lane.removal },

@@ -44,8 +44,8 @@ export const state = {
   open: undefined,
   /** @type {Tab} */
   tab: "summary",
-  /** Answers that were typed and not sent, by approval. @type {Map<string, {question: Question, text: string}>} */
-  answers: new Map(),
+  /** What the field of a question held when it was decided on this page, by approval. @type {Map<string, string>} */
+  closedAnswers: new Map(),
   /** What was decided on this page, by approval. @type {Map<string, string>} */
   outcomes: new Map(),
   /** What an action was sent for that got no reply, and so may have been done. @type {Set<string>} */

@@ -1,5 +1,6 @@
 // Keeps the state in step with the hub.
 
+import { doubtListedAnswers, loadAnswers, loadListedAnswers } from "./answers.js";
 import { HubError, changes, get, lanePath, sleep } from "./api.js";
 import { forgetSent } from "./comments.js";
 import { loadChanges } from "./diff.js";
@@ -54,6 +55,8 @@ export const loadBoard = serial(async () => {
   const limits = Object.entries(state.limits).map(([status, n]) => [status, String(n)]);
   const filter = state.filter.trim();
   const board = await get(`/board/sections?${new URLSearchParams([["q", filter], ...limits])}`);
+  // The answers come first, so that nothing is typed over one.
+  await loadListedAnswers(board.sections.flatMap((/** @type {Section} */ section) => section.lanes));
   Object.assign(state, { sections: board.sections, sectionsFilter: filter, toolCalls: board.tool_calls });
   for (const card of listedCards()) state.repos.add(card.repo);
 });
@@ -64,8 +67,8 @@ export const loadLane = serial(async () => {
   try {
     const lane = await get(lanePath(open.id));
     if (lane.created_at !== open.lane?.created_at) open.log = open.attempt = undefined; // an id can be used again
-    // The draft comes first, so that nothing is typed over it. The Changes tab reports a refusal.
-    await loadDraft(lane).catch(refusal);
+    // The drafts come first, so that nothing is typed over them. The Changes tab reports a refusal.
+    await Promise.all([loadDraft(lane), loadAnswers(lane)]).catch(refusal);
     forgetSent(lane);
     Object.assign(open, { lane, problem: undefined });
     loadTab();
@@ -130,6 +133,7 @@ export async function follow() {
     else {
       for await (const ids of changes(mine.signal, () => (silentSeconds = 0))) {
         state.session = "live";
+        if (ids.length === 0) doubtListedAnswers();
         loadBoard();
         // What holds a pending lane is other lanes.
         if (ids.length === 0 || ids.includes(state.open?.id ?? "") || state.open?.lane?.status === "pending") loadLane();

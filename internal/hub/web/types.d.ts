@@ -13,6 +13,7 @@ interface Lane {
   limits_not_enforced: string[]; changed_paths: string[]; reasons: Reason[];
   summary: string; trouble: string; judged_tree: string; applied: boolean; behind: number; dismissed: boolean;
   revisable: boolean; revisions: { text: string; after_attempt: number }[];
+  decisions: { id: string; decision: string }[];
   timeline: Phase[];
   published: { port: number; url: string }[];
   verdict: { headline: { mark: Mark; badge: string; caveats: string[]; text: string }; rows: VerdictRow[] };
