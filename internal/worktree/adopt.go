@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // Adopt writes tree into a freshly created worktree, and quarantines hazards as if
@@ -63,15 +64,15 @@ func (w *Worktree) markAdopted(ctx context.Context, base *baseline, tree string)
 }
 
 // adopting returns a copy of b in which no ignore rule applies to the paths that deltas add.
-func (b *baseline) adopting(deltas []delta) *baseline {
+func (b *baseline) adopting(deltas []git.Delta) *baseline {
 	marked := *b
 	marked.Adopted = map[string]bool{}
 	for _, d := range deltas {
-		if d.from.present() {
+		if d.From.Present() {
 			continue
 		}
-		marked.Adopted[d.path] = true
-		for dir := range fileio.Parents(d.path) {
+		marked.Adopted[d.Path] = true
+		for dir := range fileio.Parents(d.Path) {
 			marked.Adopted[dir] = true
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"strings"
+
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // JudgedChange identifies one lane's change, from its base commit to a tree.
@@ -47,7 +49,7 @@ func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *Repo)
 		if err == nil && !taken && change.Base != w.Base && !f.Revised {
 			// A lane stacked between the change's lane and this one may have edited the
 			// same lines again. So also accept the file as this lane's base has it.
-			combined := delta{f.Path, f.delta().from, base.version(f.Path)}
+			combined := git.Delta{Path: f.Path, From: f.From, To: base.version(f.Path)}
 			taken, err = s.isTaken(ctx, newFinding(combined), commits)
 		}
 		if err != nil || !taken {
@@ -58,8 +60,8 @@ func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *Repo)
 }
 
 // match merges a delta into a version of its file, to see how they relate.
-func (w *Worktree) match(ctx context.Context, d delta, v version) (match, error) {
-	if v == d.to {
+func (w *Worktree) match(ctx context.Context, d git.Delta, v git.Version) (match, error) {
+	if v == d.To {
 		return matchContains, nil
 	}
 	switch step, err := w.merge(ctx, d, v); {
@@ -73,7 +75,7 @@ func (w *Worktree) match(ctx context.Context, d delta, v version) (match, error)
 	return matchLacks, nil
 }
 
-func (w *Worktree) checkoutVersions(ctx context.Context, deltas []delta, in *Repo) (map[string]version, error) {
+func (w *Worktree) checkoutVersions(ctx context.Context, deltas []git.Delta, in *Repo) (map[string]git.Version, error) {
 	checkout, err := os.OpenRoot(in.Root)
 	if err != nil {
 		return nil, err

@@ -88,7 +88,7 @@ func (w *Worktree) ApplyPatch(ctx context.Context, patch Patch, into *Repo) erro
 	}
 	paths := make([]string, len(deltas))
 	for i, d := range deltas {
-		paths[i] = d.path
+		paths[i] = d.Path
 	}
 	before := journal.TakeSnapshot(checkout, paths)
 	steps, err := w.planSteps(ctx, deltas, checkout)
@@ -122,7 +122,7 @@ func alreadyApplied(into *Repo, paths []string) error {
 
 // editableFiles lists the checkout's files that an apply may change, sorted: those that it
 // tracks, the untracked ones that the lane started from, and those that an earlier apply has put there.
-func (w *Worktree) editableFiles(ctx context.Context, base *baseline, deltas []delta, into *Repo) ([]string, error) {
+func (w *Worktree) editableFiles(ctx context.Context, base *baseline, deltas []git.Delta, into *Repo) ([]string, error) {
 	tracked, err := into.checkoutGit().List(ctx, "ls-files", "-z")
 	if err != nil {
 		return nil, err
@@ -133,8 +133,8 @@ func (w *Worktree) editableFiles(ctx context.Context, base *baseline, deltas []d
 	}
 	tracked = append(tracked, seenByLane...)
 	for _, d := range deltas {
-		if d.from.present() && !base.version(d.path).present() {
-			tracked = append(tracked, d.path)
+		if d.From.Present() && !base.version(d.Path).Present() {
+			tracked = append(tracked, d.Path)
 		}
 	}
 	slices.Sort(tracked)
@@ -142,11 +142,11 @@ func (w *Worktree) editableFiles(ctx context.Context, base *baseline, deltas []d
 }
 
 // refuseMasked returns an error if any delta touches a masked file.
-func (w *Worktree) refuseMasked(base *baseline, deltas []delta) error {
+func (w *Worktree) refuseMasked(base *baseline, deltas []git.Delta) error {
 	var names []string
 	for _, d := range deltas {
 		if base.touchesPlaceholder(d) {
-			names = append(names, quote.Name(d.path))
+			names = append(names, quote.Name(d.Path))
 		}
 	}
 	if len(names) == 0 {
@@ -161,14 +161,14 @@ func (w *Worktree) refuseMasked(base *baseline, deltas []delta) error {
 func findConflicts(checkout *os.Root, steps []mergeStep, tracked []string) (conflicts []string) {
 	deleting := make(map[string]bool)
 	for _, s := range steps {
-		deleting[s.path] = s.current.present() && !s.want.present()
+		deleting[s.path] = s.current.Present() && !s.want.Present()
 	}
 	for _, s := range steps {
 		_, isTracked := slices.BinarySearch(tracked, s.path)
 		switch {
 		case s.conflict != "":
 			// The merge has already found a conflict.
-		case !s.current.present():
+		case !s.current.Present():
 			s.conflict = describeObstacle(checkout, s.path, deleting)
 		case !isTracked:
 			s.conflict = "is not tracked here"
@@ -185,9 +185,9 @@ func (w *Worktree) install(ctx context.Context, base *baseline, locked *journal.
 	var entries []git.Entry
 	var changes []journal.Change
 	for _, s := range steps {
-		changes = append(changes, journal.Change{Path: s.path, OldMode: s.current.mode, NewMode: s.want.mode})
-		if s.want.present() {
-			entries = append(entries, s.want.entry(s.path))
+		changes = append(changes, journal.Change{Path: s.path, OldMode: s.current.Mode, NewMode: s.want.Mode})
+		if s.want.Present() {
+			entries = append(entries, s.want.Entry(s.path))
 		}
 	}
 	// Git writes into the lane's directory and not the checkout, because git may

@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"io"
-	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/objstream"
@@ -32,8 +31,5 @@ func readBlobs(ctx context.Context, g git.Client, files []git.Entry, visit func(
 		return nil
 	}
 	read := func(out io.Reader) error { return objstream.Read(out, next) }
-	return g.WithStdin(linesOf(oids)).Piped(ctx, read, "cat-file", "--batch", "--buffer")
+	return g.WithStdinLines(oids).Piped(ctx, read, "cat-file", "--batch", "--buffer")
 }
-
-// linesOf returns a standard input with a line for each text.
-func linesOf(texts []string) io.Reader { return strings.NewReader(strings.Join(texts, "\n") + "\n") }

@@ -42,8 +42,8 @@ func (w *Worktree) PortableChange(ctx context.Context, tree string) (JudgedChang
 		return JudgedChange{}, err
 	}
 	for _, d := range deltas {
-		if base.inSubmodule(d.path) {
-			return JudgedChange{}, fault.Input("lane %s has changed %s, inside a submodule, and that cannot be moved to another base", w.laneID(), quote.Name(d.path)).
+		if base.inSubmodule(d.Path) {
+			return JudgedChange{}, fault.Input("lane %s has changed %s, inside a submodule, and that cannot be moved to another base", w.laneID(), quote.Name(d.Path)).
 				Hint("undo that in %s", w.Path())
 		}
 	}
@@ -187,11 +187,11 @@ func (w *Worktree) changedFilesAlone(ctx context.Context, base, tree string) (be
 	}
 	var was, is []git.Entry
 	for _, d := range deltas {
-		if git.IsRegular(d.from.mode) {
-			was = append(was, d.from.entry(d.path))
+		if git.IsRegular(d.From.Mode) {
+			was = append(was, d.From.Entry(d.Path))
 		}
-		if git.IsRegular(d.to.mode) {
-			is = append(is, d.to.entry(d.path))
+		if git.IsRegular(d.To.Mode) {
+			is = append(is, d.To.Entry(d.Path))
 		}
 	}
 	empty, err := w.hostGit().WithStdinRecords(nil).Text(ctx, "mktree")

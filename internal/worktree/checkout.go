@@ -57,17 +57,17 @@ func (w *Worktree) beginExport(dir string) (work *os.Root, gitDir string, err er
 }
 
 // applyDeltas writes deltas into root, which has some or all of the base's files and no others.
-func (w *Worktree) applyDeltas(ctx context.Context, base *baseline, deltas []delta, root *os.Root) error {
+func (w *Worktree) applyDeltas(ctx context.Context, base *baseline, deltas []git.Delta, root *os.Root) error {
 	var entries []git.Entry
 	for _, d := range deltas {
-		if d.from.present() {
-			if err := root.Remove(d.path); err != nil && !fileio.IsMissing(err) {
+		if d.From.Present() {
+			if err := root.Remove(d.Path); err != nil && !fileio.IsMissing(err) {
 				return err
 			}
-			fileio.PruneParents(root, d.path)
+			fileio.PruneParents(root, d.Path)
 		}
-		if d.to.present() {
-			entries = append(entries, d.to.entry(d.path))
+		if d.To.Present() {
+			entries = append(entries, d.To.Entry(d.Path))
 		}
 	}
 	return w.checkOutEntries(ctx, base, entries, root)

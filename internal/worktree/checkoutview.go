@@ -32,7 +32,7 @@ type checkoutView struct {
 	files    map[string]rawFile
 	graph    *history.Graph
 	advances map[string]*history.Advance
-	diffs    map[string]map[string]delta // by commit, then by path
+	diffs    map[string]map[string]git.Delta // by commit, then by path
 	blobs    map[string]clues.Lines
 }
 
@@ -41,7 +41,7 @@ func (r *Repo) view(ctx context.Context) (*checkoutView, error) {
 	head, err := r.checkoutGit().Lookup(ctx, "HEAD")
 	return &checkoutView{
 		repo: r, head: head, stamper: stamper, stamps: map[string]fileio.Stamp{}, files: map[string]rawFile{},
-		diffs: map[string]map[string]delta{}, blobs: map[string]clues.Lines{}, advances: map[string]*history.Advance{},
+		diffs: map[string]map[string]git.Delta{}, blobs: map[string]clues.Lines{}, advances: map[string]*history.Advance{},
 	}, err
 }
 
@@ -72,7 +72,7 @@ func (v *checkoutView) fileStamp(name string) fileio.Stamp {
 
 // A rawFile is a file of the checkout as it is on the disk. Git may convert it to another version.
 type rawFile struct {
-	version version // a symlink's has no oid
+	version git.Version // a symlink's has no oid
 	lines   clues.Lines
 }
 
@@ -95,13 +95,13 @@ func (v *checkoutView) rawFile(ctx context.Context, name string, idLength int) (
 	} else if err != nil {
 		return raw, err
 	}
-	raw.version.mode = git.ModeOf(info)
-	if !git.IsRegular(raw.version.mode) {
+	raw.version.Mode = git.ModeOf(info)
+	if !git.IsRegular(raw.version.Mode) {
 		return raw, nil
 	}
 	cursor := &fileio.Cursor{Root: root}
 	defer cursor.Close()
-	if raw.version.oid, err = cursor.BlobID(ctx, name, info.Size(), idLength); err != nil {
+	if raw.version.OID, err = cursor.BlobID(ctx, name, info.Size(), idLength); err != nil {
 		return raw, err
 	}
 	if info.Size() <= maxTextSize {
@@ -169,25 +169,25 @@ func (v *checkoutView) loadDiffs(ctx context.Context, g git.Client, commits []hi
 	if len(pairs) == 0 {
 		return nil
 	}
-	records, err := g.WithStdin(linesOf(pairs)).List(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-renames")
+	records, err := g.WithStdinLines(pairs).List(ctx, "diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--raw", "--no-renames")
 	for len(records) > 0 { // a commit's id, then its deltas
 		id := records[0]
-		var deltas []delta
-		deltas, records = parseDeltas(records[1:])
-		v.diffs[id] = make(map[string]delta, len(deltas))
+		var deltas []git.Delta
+		deltas, records = git.ParseDeltas(records[1:])
+		v.diffs[id] = make(map[string]git.Delta, len(deltas))
 		for _, d := range deltas {
-			v.diffs[id][d.path] = d
+			v.diffs[id][d.Path] = d
 		}
 	}
 	return err
 }
 
 // loadBlobs fills v.blobs with the lines of the versions that are regular files.
-func (v *checkoutView) loadBlobs(ctx context.Context, g git.Client, versions []version) error {
+func (v *checkoutView) loadBlobs(ctx context.Context, g git.Client, versions []git.Version) error {
 	var missing []git.Entry
 	for _, wanted := range versions {
-		if _, known := v.blobs[wanted.oid]; !known && git.IsRegular(wanted.mode) {
-			missing = append(missing, git.Entry{OID: wanted.oid})
+		if _, known := v.blobs[wanted.OID]; !known && git.IsRegular(wanted.Mode) {
+			missing = append(missing, git.Entry{OID: wanted.OID})
 		}
 	}
 	return readBlobs(ctx, g, missing, func(file git.Entry, content []byte) { v.blobs[file.OID] = clues.LinesOf(content) })

@@ -68,10 +68,10 @@ func (w *Worktree) PathsLacking(ctx context.Context, change JudgedChange, commit
 	if err != nil {
 		return nil, err
 	}
-	versions := newVersions(since)
+	versions := git.VersionsAfter(since)
 	for _, d := range deltas {
-		if now, changed := versions[d.path]; !changed || !w.contains(ctx, d, now) {
-			paths = append(paths, d.path)
+		if now, changed := versions[d.Path]; !changed || !w.contains(ctx, d, now) {
+			paths = append(paths, d.Path)
 		}
 	}
 	return paths, context.Cause(ctx)

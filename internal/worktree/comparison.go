@@ -24,7 +24,7 @@ type Comparison struct {
 	w      *Worktree
 	base   *baseline
 	tree   string
-	deltas map[string]delta
+	deltas map[string]git.Delta
 
 	// reader is a git cat-file that the first Read starts.
 	reader *git.Batch
@@ -50,15 +50,15 @@ func (w *Worktree) Compare(ctx context.Context, tree string) (*Comparison, error
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{BaseLinks: map[string]string{}, w: w, base: base, tree: tree, deltas: map[string]delta{}}
-	versionID := func(v version) string { return strings.TrimSpace(v.mode + " " + v.oid) }
+	c := &Comparison{BaseLinks: map[string]string{}, w: w, base: base, tree: tree, deltas: map[string]git.Delta{}}
+	versionID := func(v git.Version) string { return strings.TrimSpace(v.Mode + " " + v.OID) }
 	for _, d := range deltas {
-		c.deltas[d.path] = d
+		c.deltas[d.Path] = d
 		c.Differences = append(c.Differences, Difference{
-			Path:           d.path,
-			Old:            versionID(d.from),
-			New:            versionID(d.to),
-			InNewDirectory: !base.Dirs[path.Dir(d.path)],
+			Path:           d.Path,
+			Old:            versionID(d.From),
+			New:            versionID(d.To),
+			InNewDirectory: !base.Dirs[path.Dir(d.Path)],
 		})
 	}
 	for file, original := range base.Files {
@@ -128,14 +128,14 @@ func (c *Comparison) Restore(ctx context.Context, paths []string, content map[st
 	var entries []git.Entry
 	for _, name := range paths {
 		d := c.deltas[name]
-		entry := d.from.entry(name)
+		entry := d.From.Entry(name)
 		if data, ok := content[name]; ok {
-			entry.Mode = d.to.mode
+			entry.Mode = d.To.Mode
 			if entry.OID, err = c.w.hostGit().WriteBlob(ctx, data); err != nil {
 				return "", err
 			}
-		} else if !d.from.present() {
-			entry.Mode, entry.OID = git.ModeAbsent, d.to.oid
+		} else if !d.From.Present() {
+			entry.Mode, entry.OID = git.ModeAbsent, d.To.OID
 		}
 		entries = append(entries, entry)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // CheckoutDifferences lists the paths at which a checkout's files differ from tree, sorted. It
@@ -31,9 +32,9 @@ func (w *Worktree) CheckoutDifferences(ctx context.Context, tree string, in *Rep
 			return nil, err
 		}
 		for _, d := range fromHead {
-			differs[d.path] = true
-			if !d.from.present() {
-				toRead = append(toRead, d.path) // the checkout may have it under an ignored name
+			differs[d.Path] = true
+			if !d.From.Present() {
+				toRead = append(toRead, d.Path) // the checkout may have it under an ignored name
 			}
 		}
 	}
@@ -47,7 +48,7 @@ func (w *Worktree) CheckoutDifferences(ctx context.Context, tree string, in *Rep
 		return nil, err
 	}
 	defer checkout.Close()
-	var toCompare []delta
+	var toCompare []git.Delta
 	slices.Sort(toRead)
 	for _, name := range slices.Compact(toRead) {
 		wanted, isChanged := changed[name]
@@ -56,8 +57,8 @@ func (w *Worktree) CheckoutDifferences(ctx context.Context, tree string, in *Rep
 		}
 		if _, given := base.Masked[name]; given {
 			delete(differs, name)
-		} else if wanted.present() {
-			toCompare = append(toCompare, delta{path: name, to: wanted})
+		} else if wanted.Present() {
+			toCompare = append(toCompare, git.Delta{Path: name, To: wanted})
 		} else { // its content does not matter, and may be large
 			info, err := fileio.LstatNoSymlinks(checkout, name)
 			differs[name] = err == nil && !info.IsDir()
@@ -68,7 +69,7 @@ func (w *Worktree) CheckoutDifferences(ctx context.Context, tree string, in *Rep
 		return nil, err
 	}
 	for _, d := range toCompare {
-		differs[d.path] = current[d.path] != d.to
+		differs[d.Path] = current[d.Path] != d.To
 	}
 	maps.DeleteFunc(differs, func(_ string, differs bool) bool { return !differs })
 	return slices.Sorted(maps.Keys(differs)), nil

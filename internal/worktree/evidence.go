@@ -101,9 +101,9 @@ func (w *Worktree) evidenceOf(ctx context.Context, root *os.Root, base *baseline
 			return nil, err
 		}
 		for _, d := range deltas {
-			kinds[d.path] = d.kind()
+			kinds[d.Path] = d.Kind()
 			if base.touchesPlaceholder(d) {
-				ev.Placeholders = append(ev.Placeholders, d.path)
+				ev.Placeholders = append(ev.Placeholders, d.Path)
 			}
 		}
 		if err := w.addTotals(ctx, ev, from); err != nil {

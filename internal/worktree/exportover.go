@@ -91,10 +91,10 @@ func (w *Worktree) checkOutMissing(ctx context.Context, base *baseline, copied b
 }
 
 // surplus lists what the copy has, and the base with deltas does not. A directory stands for all beneath it.
-func (c baseCopyFiles) surplus(base *baseline, deltas []delta) []string {
+func (c baseCopyFiles) surplus(base *baseline, deltas []git.Delta) []string {
 	changed := map[string]string{} // the mode afterwards, or "" for a deleted path
 	for _, d := range deltas {
-		changed[d.path] = d.to.mode
+		changed[d.Path] = d.To.Mode
 	}
 	modeOf := func(name string) string {
 		if mode, isChanged := changed[name]; isChanged {

@@ -24,7 +24,7 @@ type findings struct {
 // A finding is what is known of one delta.
 type finding struct {
 	Path     string
-	From, To git.Entry
+	From, To git.Version
 	// Apply numbers, from 1, the latest apply record that has this delta. It is 0 if none has.
 	Apply int
 	// Revised says that From is not the base's version, but the one that the lane's last apply had.
@@ -50,12 +50,12 @@ const (
 	matchConflicts              // it has other edits to the same lines
 )
 
-func newFinding(d delta) *finding {
-	return &finding{Path: d.path, From: d.from.entry(""), To: d.to.entry("")}
+func newFinding(d git.Delta) *finding {
+	return &finding{Path: d.Path, From: d.From, To: d.To}
 }
 
-func (f *finding) delta() delta {
-	return delta{f.Path, version{f.From.Mode, f.From.OID}, version{f.To.Mode, f.To.OID}}
+func (f *finding) delta() git.Delta {
+	return git.Delta{Path: f.Path, From: f.From, To: f.To}
 }
 
 func timesOf(applies []*applyRecord) (times []int64) {
@@ -78,7 +78,7 @@ func (w *Worktree) newFindings(ctx context.Context, change JudgedChange, applies
 	}
 	deltas = slices.DeleteFunc(deltas, base.touchesPlaceholder)
 	found := &findings{Base: change.Base, Applies: timesOf(applies)}
-	byDelta := make(map[delta]*finding, len(deltas))
+	byDelta := make(map[git.Delta]*finding, len(deltas))
 	for _, d := range deltas {
 		byDelta[d] = newFinding(d)
 		found.Files = append(found.Files, byDelta[d])
@@ -87,7 +87,7 @@ func (w *Worktree) newFindings(ctx context.Context, change JudgedChange, applies
 		return found, nil
 	}
 
-	var lastApplied []delta
+	var lastApplied []git.Delta
 	for i, apply := range applies {
 		lastApplied = deltas
 		if apply.tree != change.Tree {
@@ -106,18 +106,18 @@ func (w *Worktree) newFindings(ctx context.Context, change JudgedChange, applies
 
 // revisedSince returns a finding for each applied file that the change now has in another
 // version. Without them, a revision that only takes something out would count as applied already.
-func revisedSince(applied, now []delta) (revised []*finding) {
-	wanted := make(map[string]version, len(now))
+func revisedSince(applied, now []git.Delta) (revised []*finding) {
+	wanted := make(map[string]git.Version, len(now))
 	for _, d := range now {
-		wanted[d.path] = d.to
+		wanted[d.Path] = d.To
 	}
 	for _, d := range applied {
-		to, changed := wanted[d.path]
+		to, changed := wanted[d.Path]
 		if !changed {
-			to = d.from
+			to = d.From
 		}
-		if to != d.to {
-			f := newFinding(delta{d.path, d.to, to})
+		if to != d.To {
+			f := newFinding(git.Delta{Path: d.Path, From: d.To, To: to})
 			f.Revised = true
 			revised = append(revised, f)
 		}

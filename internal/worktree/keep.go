@@ -210,37 +210,37 @@ func (w *Worktree) unmergedTips(ctx context.Context) ([]string, error) {
 // filterForKeeping returns the entries for the deltas that may be kept, and the
 // ids of the LFS objects that they point to. It notes in kept which files it left
 // out or removed placeholders from.
-func (w *Worktree) filterForKeeping(ctx context.Context, deltas []delta, o KeepOptions, kept *Kept) (entries []git.Entry, lfsObjects []string, err error) {
+func (w *Worktree) filterForKeeping(ctx context.Context, deltas []git.Delta, o KeepOptions, kept *Kept) (entries []git.Entry, lfsObjects []string, err error) {
 	blobs, err := w.inspectBlobs(ctx, deltas, o)
 	if err != nil {
 		return nil, nil, err
 	}
 	base, maskedErr := w.loadBaseline() // in a salvage, the baseline may be damaged
 	for _, d := range deltas {
-		if !d.to.present() {
-			entries = append(entries, git.Entry{Path: d.path, Mode: git.ModeAbsent, OID: w.Base})
+		if !d.To.Present() {
+			entries = append(entries, git.Entry{Path: d.Path, Mode: git.ModeAbsent, OID: w.Base})
 			continue
 		}
-		blob, entry := blobs[d.to.oid], d.to.entry(d.path)
+		blob, entry := blobs[d.To.OID], d.To.Entry(d.Path)
 		isMasked := maskedErr == nil && base.touchesPlaceholder(d)
 		// Leave out a copy of a masked .env file. Even with its placeholders removed,
 		// restoring it would do harm.
-		isCopy := o.IsEnvFile(path.Base(d.path)) && (blob.blanked != "" || maskedErr != nil)
+		isCopy := o.IsEnvFile(path.Base(d.Path)) && (blob.blanked != "" || maskedErr != nil)
 		// The person may have copied a credential file into the worktree, under a name
 		// that git does not ignore.
-		isSecret := blob.secret && !d.from.present() && o.IsCredentialFile(d.path)
+		isSecret := blob.secret && !d.From.Present() && o.IsCredentialFile(d.Path)
 		if isSecret {
-			kept.Secret = append(kept.Secret, d.path)
+			kept.Secret = append(kept.Secret, d.Path)
 			continue
 		}
 		if isMasked || isCopy || blob.huge && o.Salvage {
-			kept.Omitted = append(kept.Omitted, d.path)
-			kept.Ignored = slices.DeleteFunc(kept.Ignored, func(name string) bool { return name == d.path })
+			kept.Omitted = append(kept.Omitted, d.Path)
+			kept.Ignored = slices.DeleteFunc(kept.Ignored, func(name string) bool { return name == d.Path })
 			continue
 		}
 		if blob.blanked != "" {
 			entry.OID = blob.blanked
-			kept.Blanked = append(kept.Blanked, d.path)
+			kept.Blanked = append(kept.Blanked, d.Path)
 		}
 		if blob.lfsObject != "" {
 			lfsObjects = append(lfsObjects, blob.lfsObject)
@@ -264,13 +264,13 @@ type blobInfo struct {
 
 // inspectBlobs reads the blobs that the deltas add, and returns their blobInfo by
 // id.
-func (w *Worktree) inspectBlobs(ctx context.Context, deltas []delta, o KeepOptions) (map[string]blobInfo, error) {
+func (w *Worktree) inspectBlobs(ctx context.Context, deltas []git.Delta, o KeepOptions) (map[string]blobInfo, error) {
 	var wanted strings.Builder
 	isCredential := make(map[string]bool)
 	for _, d := range deltas {
-		if d.to.present() && d.to.mode != git.ModeSubmodule {
-			wanted.WriteString(d.to.oid + "\n")
-			isCredential[d.to.oid] = isCredential[d.to.oid] || o.IsCredentialFile(d.path)
+		if d.To.Present() && d.To.Mode != git.ModeSubmodule {
+			wanted.WriteString(d.To.OID + "\n")
+			isCredential[d.To.OID] = isCredential[d.To.OID] || o.IsCredentialFile(d.Path)
 		}
 	}
 	if wanted.Len() == 0 {

@@ -10,16 +10,17 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/git"
 )
 
 // A workReader returns how a lane's work differs from the base. It notes in kept
 // which ignored files it included, and which files it left out.
-type workReader func(ctx context.Context, w *Worktree, kept *Kept) ([]delta, error)
+type workReader func(ctx context.Context, w *Worktree, kept *Kept) ([]git.Delta, error)
 
 // treeReader reads the work from a judged tree. If that tree does not exist, there
 // is no work.
 func treeReader(tree string) workReader {
-	return func(ctx context.Context, w *Worktree, _ *Kept) ([]delta, error) {
+	return func(ctx context.Context, w *Worktree, _ *Kept) ([]git.Delta, error) {
 		deltas, _ := w.deltasTo(ctx, tree)
 		return deltas, context.Cause(ctx)
 	}
@@ -29,7 +30,7 @@ func treeReader(tree string) workReader {
 // files as additions. In a salvage it leaves out the files above maxSize bytes,
 // and whatever else would make the change too large.
 func filesReader(o KeepOptions, maxSize int64) workReader {
-	return func(ctx context.Context, w *Worktree, kept *Kept) ([]delta, error) {
+	return func(ctx context.Context, w *Worktree, kept *Kept) ([]git.Delta, error) {
 		root, base, err := w.openWithBaseline()
 		if err != nil {
 			return nil, err

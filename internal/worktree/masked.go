@@ -108,12 +108,12 @@ func (b *baseline) isCommitted(oid string) bool {
 
 // touchesPlaceholder reports whether d changes a given file or makes a duplicate of
 // one, as happens when the lane renames the file's directory.
-func (b *baseline) touchesPlaceholder(d delta) bool {
-	if _, masked := b.Masked[d.path]; masked {
+func (b *baseline) touchesPlaceholder(d git.Delta) bool {
+	if _, masked := b.Masked[d.Path]; masked {
 		return true
 	}
-	isSame := func(original baselineFile) bool { return original.Sum == d.to.oid }
-	return d.to.present() && slices.ContainsFunc(b.possibleOriginals(d.path), isSame) && !b.isCommitted(d.to.oid)
+	isSame := func(original baselineFile) bool { return original.Sum == d.To.OID }
+	return d.To.Present() && slices.ContainsFunc(b.possibleOriginals(d.Path), isSame) && !b.isCommitted(d.To.OID)
 }
 
 // CopiesIn lists the paths at which tree holds a copied file, edited or not, or a duplicate of one.
@@ -128,7 +128,7 @@ func (w *Worktree) CopiesIn(ctx context.Context, tree string) (names []string, e
 	deltas, err := w.deltasTo(ctx, tree)
 	for _, d := range deltas {
 		if onlyCopies.touchesPlaceholder(d) {
-			names = append(names, d.path)
+			names = append(names, d.Path)
 		}
 	}
 	return names, err
@@ -149,10 +149,10 @@ func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string
 		switch {
 		case base.touchesPlaceholder(d):
 			// The path keeps the base's version.
-		case d.to.present():
-			kept = append(kept, d.to.entry(d.path))
+		case d.To.Present():
+			kept = append(kept, d.To.Entry(d.Path))
 		default:
-			kept = append(kept, git.Entry{Path: d.path, Mode: git.ModeAbsent, OID: w.Base})
+			kept = append(kept, git.Entry{Path: d.Path, Mode: git.ModeAbsent, OID: w.Base})
 		}
 	}
 	if len(kept) == len(deltas) {

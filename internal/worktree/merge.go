@@ -17,8 +17,8 @@ import (
 // change.
 type mergeStep struct {
 	path     string
-	current  version // in the checkout
-	want     version
+	current  git.Version // in the checkout
+	want     git.Version
 	conflict string // why it cannot be done; completes a sentence that starts with the path
 }
 
@@ -26,14 +26,14 @@ type mergeStep struct {
 func (s mergeStep) isNoOp() bool { return s.conflict == "" && s.current == s.want }
 
 // planSteps merges the deltas with the files that a checkout has now.
-func (w *Worktree) planSteps(ctx context.Context, deltas []delta, checkout *os.Root) ([]mergeStep, error) {
+func (w *Worktree) planSteps(ctx context.Context, deltas []git.Delta, checkout *os.Root) ([]mergeStep, error) {
 	current, err := w.currentVersions(ctx, deltas, checkout)
 	if err != nil {
 		return nil, err
 	}
 	steps := make([]mergeStep, len(deltas))
 	for i, d := range deltas {
-		if steps[i], err = w.merge(ctx, d, current[d.path]); err != nil {
+		if steps[i], err = w.merge(ctx, d, current[d.Path]); err != nil {
 			return nil, err
 		}
 	}
@@ -41,7 +41,7 @@ func (w *Worktree) planSteps(ctx context.Context, deltas []delta, checkout *os.R
 }
 
 // currentVersions returns what a checkout has now at the path of each delta.
-func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout *os.Root) (map[string]version, error) {
+func (w *Worktree) currentVersions(ctx context.Context, deltas []git.Delta, checkout *os.Root) (map[string]git.Version, error) {
 	base, err := w.loadBaseline()
 	if err != nil {
 		return nil, err
@@ -49,18 +49,18 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 	var changed []diskFile
 	var deleted []string
 	for _, d := range deltas {
-		switch info, err := fileio.LstatNoSymlinks(checkout, d.path); {
+		switch info, err := fileio.LstatNoSymlinks(checkout, d.Path); {
 		case err == nil && git.ModeOf(info) != "":
 			// Compare with the baseline before asking git. Git would report a change in
 			// an untouched file that was committed before its attributes were set.
-			f := newScannedFile(d.path, info).diskFile
-			if same, _ := base.isUnchanged(ctx, checkout, f); !same || !base.version(d.path).present() {
+			f := newScannedFile(d.Path, info).diskFile
+			if same, _ := base.isUnchanged(ctx, checkout, f); !same || !base.version(d.Path).Present() {
 				changed = append(changed, f)
 			}
 		case err != nil && !fileio.IsMissing(err):
-			return nil, fileio.ReadError(d.path, err)
+			return nil, fileio.ReadError(d.Path, err)
 		default:
-			deleted = append(deleted, d.path)
+			deleted = append(deleted, d.Path)
 		}
 	}
 	tree, err := w.treeOfFiles(ctx, checkout, changed, deleted)
@@ -71,51 +71,51 @@ func (w *Worktree) currentVersions(ctx context.Context, deltas []delta, checkout
 	if err != nil {
 		return nil, err
 	}
-	current := make(map[string]version, len(deltas))
+	current := make(map[string]git.Version, len(deltas))
 	for _, d := range deltas {
-		now, ok := differing[d.path]
+		now, ok := differing[d.Path]
 		if !ok {
-			now = base.version(d.path)
+			now = base.version(d.Path)
 		}
-		current[d.path] = now
+		current[d.Path] = now
 	}
 	return current, nil
 }
 
 // version returns what the base commit has at a path.
-func (b *baseline) version(name string) version {
+func (b *baseline) version(name string) git.Version {
 	if o := b.Files[name]; o.tracked() {
-		return version{o.Mode, o.OID}
+		return git.Version{Mode: o.Mode, OID: o.OID}
 	}
-	return version{}
+	return git.Version{}
 }
 
 // merge does a three-way merge of one delta with current, the checkout's version
 // of the file.
-func (w *Worktree) merge(ctx context.Context, d delta, current version) (mergeStep, error) {
-	s := mergeStep{path: d.path, current: current, want: d.to}
+func (w *Worktree) merge(ctx context.Context, d git.Delta, current git.Version) (mergeStep, error) {
+	s := mergeStep{path: d.Path, current: current, want: d.To}
 	switch {
-	case d.from.mode == git.ModeSubmodule:
+	case d.From.Mode == git.ModeSubmodule:
 		s.conflict = "is a submodule"
-	case current == d.from, current == d.to:
+	case current == d.From, current == d.To:
 		// The checkout has no edit of its own, so the lane's version wins.
-	case !d.from.present():
+	case !d.From.Present():
 		s.conflict = "already exists"
-	case !current.present():
+	case !current.Present():
 		s.conflict = "was changed in the lane and deleted here"
-	case !d.to.present():
+	case !d.To.Present():
 		s.conflict = "was deleted in the lane and changed here"
-	case !git.IsRegular(d.from.mode) || !git.IsRegular(current.mode) || !git.IsRegular(d.to.mode):
+	case !git.IsRegular(d.From.Mode) || !git.IsRegular(current.Mode) || !git.IsRegular(d.To.Mode):
 		s.conflict = "was changed both in the lane and here"
 	default:
-		if d.to.mode == d.from.mode {
-			s.want.mode = current.mode
+		if d.To.Mode == d.From.Mode {
+			s.want.Mode = current.Mode
 		}
 		var err error
-		if s.want.oid, err = w.mergeText(ctx, current.oid, d.from.oid, d.to.oid); err != nil {
+		if s.want.OID, err = w.mergeText(ctx, current.OID, d.From.OID, d.To.OID); err != nil {
 			return s, err
 		}
-		if s.want.oid == "" {
+		if s.want.OID == "" {
 			s.conflict = "was changed both in the lane and here"
 		}
 	}

@@ -108,9 +108,9 @@ func (w *Worktree) editsTo(ctx context.Context, tree string) ([]git.Entry, error
 	deltas, err := w.deltasTo(ctx, tree)
 	edits := make([]git.Entry, len(deltas))
 	for i, d := range deltas {
-		edits[i] = d.to.entry(d.path)
-		if !d.to.present() {
-			edits[i].Mode, edits[i].OID = git.ModeAbsent, d.from.oid
+		edits[i] = d.To.Entry(d.Path)
+		if !d.To.Present() {
+			edits[i].Mode, edits[i].OID = git.ModeAbsent, d.From.OID
 		}
 	}
 	return edits, err

@@ -60,7 +60,7 @@ func (w *Worktree) countInCheckout(ctx context.Context, change JudgedChange, in 
 	}
 	current, err := w.checkoutVersions(ctx, deltas, in)
 	for _, d := range deltas {
-		if current[d.path] == d.to {
+		if current[d.Path] == d.To {
 			count++
 		}
 	}
@@ -69,7 +69,7 @@ func (w *Worktree) countInCheckout(ctx context.Context, change JudgedChange, in 
 
 // deltasOfPatch returns what a patch changes, sorted by path. Where the checkout still has a
 // change that the patch replaces, the delta starts from that.
-func (w *Worktree) deltasOfPatch(ctx context.Context, base *baseline, p Patch, checkout *os.Root) ([]delta, error) {
+func (w *Worktree) deltasOfPatch(ctx context.Context, base *baseline, p Patch, checkout *os.Root) ([]git.Delta, error) {
 	from, err := w.changedVersions(ctx, p.From)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (w *Worktree) deltasOfPatch(ctx context.Context, base *baseline, p Patch, c
 	if err != nil {
 		return nil, err
 	}
-	at := func(versions map[string]version, name string) version {
+	at := func(versions map[string]git.Version, name string) git.Version {
 		if v, changed := versions[name]; changed {
 			return v
 		}
@@ -90,21 +90,21 @@ func (w *Worktree) deltasOfPatch(ctx context.Context, base *baseline, p Patch, c
 			return nil, err
 		}
 		for _, d := range left {
-			step, err := w.merge(ctx, d, at(from, d.path))
+			step, err := w.merge(ctx, d, at(from, d.Path))
 			if err != nil {
 				return nil, err
 			}
 			if step.conflict == "" && !base.touchesPlaceholder(d) {
-				from[d.path] = step.want
+				from[d.Path] = step.want
 			}
 		}
 	}
 
 	names := slices.AppendSeq(slices.Collect(maps.Keys(from)), maps.Keys(to))
 	slices.Sort(names)
-	var deltas []delta
+	var deltas []git.Delta
 	for _, name := range slices.Compact(names) {
-		if d := (delta{name, at(from, name), at(to, name)}); d.from != d.to {
+		if d := (git.Delta{Path: name, From: at(from, name), To: at(to, name)}); d.From != d.To {
 			deltas = append(deltas, d)
 		}
 	}
@@ -112,7 +112,7 @@ func (w *Worktree) deltasOfPatch(ctx context.Context, base *baseline, p Patch, c
 }
 
 // stillInCheckout returns those deltas of a change that the checkout's files contain.
-func (w *Worktree) stillInCheckout(ctx context.Context, change JudgedChange, checkout *os.Root) ([]delta, error) {
+func (w *Worktree) stillInCheckout(ctx context.Context, change JudgedChange, checkout *os.Root) ([]git.Delta, error) {
 	deltas, err := w.deltasOf(ctx, change.Base, change.Tree)
 	if err != nil {
 		return nil, err
@@ -121,8 +121,8 @@ func (w *Worktree) stillInCheckout(ctx context.Context, change JudgedChange, che
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(deltas, func(d delta) bool {
-		addedAndEdited := !d.from.present() && current[d.path].present()
-		return !addedAndEdited && !w.contains(ctx, d, current[d.path])
+	return slices.DeleteFunc(deltas, func(d git.Delta) bool {
+		addedAndEdited := !d.From.Present() && current[d.Path].Present()
+		return !addedAndEdited && !w.contains(ctx, d, current[d.Path])
 	}), nil
 }

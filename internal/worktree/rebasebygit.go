@@ -114,8 +114,8 @@ func (w *Worktree) filesFollowed(ctx context.Context, tree, base string) (bool, 
 	deltas, err := w.deltasOf(ctx, w.Base, base)
 	had, lacked := 0, 0
 	for _, d := range deltas {
-		switch now, isChanged := changed[d.path]; {
-		case old.isBeyondGit(d.path) || old.isOutside(d.path) || d.to.mode == git.ModeSubmodule:
+		switch now, isChanged := changed[d.Path]; {
+		case old.isBeyondGit(d.Path) || old.isOutside(d.Path) || d.To.Mode == git.ModeSubmodule:
 		case isChanged && w.contains(ctx, d, now):
 			had++
 		default:
@@ -133,7 +133,7 @@ func (w *Worktree) GivenOn(ctx context.Context, base string) (GivenFiles, error)
 	}
 	deltas, err := w.deltasOf(ctx, w.Base, base)
 	for _, d := range deltas {
-		delete(given, d.path)
+		delete(given, d.Path)
 	}
 	return given, err
 }

@@ -75,8 +75,8 @@ func (w *Worktree) StageRebase(ctx context.Context, r Rebase) (err error) {
 	}
 	given := maps.Clone(r.Given)
 	for _, d := range deltas {
-		if _, wasGiven := old.Masked[d.path]; !wasGiven {
-			delete(given, d.path) // the lane's edit would drop out of its change
+		if _, wasGiven := old.Masked[d.Path]; !wasGiven {
+			delete(given, d.Path) // the lane's edit would drop out of its change
 		}
 	}
 	next := w.staged(r.Onto)
@@ -169,7 +169,7 @@ func (w *Worktree) planAfterGit(ctx context.Context, old, base *baseline, staged
 }
 
 // stageChange writes deltas, the merged change, into the staged worktree, and plans the move to that.
-func (w *Worktree) stageChange(ctx context.Context, evidence *Evidence, deltas []delta, base *baseline, staged *os.Root) (plan stagedRebase, err error) {
+func (w *Worktree) stageChange(ctx context.Context, evidence *Evidence, deltas []git.Delta, base *baseline, staged *os.Root) (plan stagedRebase, err error) {
 	if err := w.applyDeltas(ctx, base, deltas, staged); err != nil {
 		return plan, err
 	}
@@ -183,10 +183,10 @@ func (w *Worktree) stageChange(ctx context.Context, evidence *Evidence, deltas [
 	}
 	paths, merged := differingPaths(old, base), map[string]bool{}
 	for _, d := range slices.DeleteFunc(before, old.touchesPlaceholder) {
-		paths[d.path], merged[d.path] = true, true
+		paths[d.Path], merged[d.Path] = true, true
 	}
 	for _, d := range deltas {
-		paths[d.path] = true
+		paths[d.Path] = true
 	}
 	if plan, err = w.planRebase(ctx, paths, merged, staged); err != nil {
 		return plan, err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/worktree/clues"
+	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/history"
 )
 
@@ -26,9 +27,9 @@ type search struct {
 	// watched lists the checkout's files that the answer depends on.
 	watched []string
 	// converted has the checkout's files as git would store them. It is nil until that is needed.
-	converted map[string]version
+	converted map[string]git.Version
 	// sinceApply has, by path, the versions that the person has committed since an apply.
-	sinceApply map[*applyRecord]map[string][]version
+	sinceApply map[*applyRecord]map[string][]git.Version
 	// altered has the apply records whose undone paths the search has altered.
 	altered map[*applyRecord]bool
 }
@@ -37,7 +38,7 @@ type search struct {
 func (w *Worktree) newSearch(ctx context.Context, change JudgedChange, view *checkoutView, earlier *findings) (s *search, err error) {
 	s = &search{
 		w: w, change: change, view: view, applies: w.applyRecords(change), found: earlier,
-		sinceApply: map[*applyRecord]map[string][]version{}, altered: map[*applyRecord]bool{},
+		sinceApply: map[*applyRecord]map[string][]git.Version{}, altered: map[*applyRecord]bool{},
 	}
 	if earlier == nil || earlier.Base != change.Base || !slices.Equal(earlier.Applies, timesOf(s.applies)) {
 		s.found, err = w.newFindings(ctx, change, s.applies)
@@ -133,17 +134,17 @@ func (s *search) isStillApplied(f *finding) bool {
 }
 
 // loadClues sets f.Clues, and has the view read the other versions.
-func (s *search) loadClues(ctx context.Context, f *finding, others []version) error {
+func (s *search) loadClues(ctx context.Context, f *finding, others []git.Version) error {
 	if f.Clues == nil {
 		d := f.delta()
-		if err := s.view.loadBlobs(ctx, s.w.hostGit(), []version{d.from, d.to}); err != nil {
+		if err := s.view.loadBlobs(ctx, s.w.hostGit(), []git.Version{d.From, d.To}); err != nil {
 			return err
 		}
 		before := clues.LinesOf(nil)
-		if d.from.present() {
-			before = s.view.blobs[d.from.oid]
+		if d.From.Present() {
+			before = s.view.blobs[d.From.OID]
 		}
-		f.Clues = clues.Of(before, s.view.blobs[d.to.oid])
+		f.Clues = clues.Of(before, s.view.blobs[d.To.OID])
 	}
 	return s.view.loadBlobs(ctx, s.w.hostGit(), others)
 }

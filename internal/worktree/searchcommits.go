@@ -15,20 +15,20 @@ func (s *search) findCommit(ctx context.Context, f *finding, commits []history.C
 	}
 	d := f.delta()
 	var touching []string // oldest first
-	var versions []version
+	var versions []git.Version
 	for _, c := range slices.Backward(commits) {
 		edit, touched := s.view.diffs[c.ID][f.Path]
-		if touched && edit.to == d.to {
+		if touched && edit.To == d.To {
 			return c.ID, nil
 		} else if touched {
 			touching = append(touching, c.ID)
-			versions = append(versions, edit.to)
+			versions = append(versions, edit.To)
 		}
 	}
 	if len(touching) == 0 {
 		return "", nil
 	}
-	if git.IsRegular(d.from.mode) && git.IsRegular(d.to.mode) {
+	if git.IsRegular(d.From.Mode) && git.IsRegular(d.To.Mode) {
 		if err := s.loadClues(ctx, f, versions); s.unlessPartial(ctx, err) != nil {
 			return "", err
 		}
@@ -55,17 +55,17 @@ func (s *search) unlessPartial(ctx context.Context, err error) error {
 // commitTook reports whether a commit that edits the delta's file took the delta.
 func (s *search) commitTook(ctx context.Context, f *finding, id string) (bool, error) {
 	edit := s.view.diffs[id][f.Path]
-	mayContain := f.Clues != nil && f.Clues.IsText && f.Clues.Fit(s.view.blobs[edit.to.oid])
+	mayContain := f.Clues != nil && f.Clues.IsText && f.Clues.Fit(s.view.blobs[edit.To.OID])
 	if !mayContain && !s.isStillApplied(f) {
 		return false, nil
 	}
-	after, err := s.w.match(ctx, f.delta(), edit.to)
+	after, err := s.w.match(ctx, f.delta(), edit.To)
 	switch {
 	case err != nil:
 		return false, err
 	case after == matchContains:
 		// A branch that is older than the lines which the lane deletes lacks them too, but took nothing.
-		before, err := s.w.match(ctx, f.delta(), edit.from)
+		before, err := s.w.match(ctx, f.delta(), edit.From)
 		return err == nil && before != matchContains, err
 	case after == matchConflicts && s.isStillApplied(f):
 		return s.w.Repo.isNewerThan(ctx, id, s.applies[f.Apply-1].tips)
@@ -75,6 +75,6 @@ func (s *search) commitTook(ctx context.Context, f *finding, id string) (bool, e
 
 // isNewerThan reports whether a commit is in the history of none of the tips.
 func (r *Repo) isNewerThan(ctx context.Context, commit string, tips []string) (bool, error) {
-	out, err := r.commonGit().WithStdin(revisionRange([]string{commit}, tips)).Text(ctx, "rev-list", "--max-count=1", "--ignore-missing", "--stdin")
+	out, err := r.commonGit().WithStdinLines(revisionRange([]string{commit}, tips)).Text(ctx, "rev-list", "--max-count=1", "--ignore-missing", "--stdin")
 	return out != "", err
 }

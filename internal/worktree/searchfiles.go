@@ -1,6 +1,10 @@
 package worktree
 
-import "context"
+import (
+	"context"
+
+	"github.com/laneward/laneward/internal/worktree/git"
+)
 
 // matchOnDisk compares the checkout's file with a delta. It asks git only if the
 // file's id and its lines leave the answer open. It may say matchLacks for a file that
@@ -11,10 +15,10 @@ func (s *search) matchOnDisk(ctx context.Context, f *finding) (match, error) {
 	if err != nil {
 		return matchLacks, err
 	}
-	if raw.version == d.from || raw.version == d.to || !raw.version.present() {
+	if raw.version == d.From || raw.version == d.To || !raw.version.Present() {
 		return s.matchVersion(ctx, f, raw.version)
 	}
-	if !d.to.present() && !s.acceptsEdits(f) {
+	if !d.To.Present() && !s.acceptsEdits(f) {
 		return matchLacks, nil
 	}
 	if err := s.loadClues(ctx, f, nil); err != nil {
@@ -27,7 +31,7 @@ func (s *search) matchOnDisk(ctx context.Context, f *finding) (match, error) {
 		return matchLacks, nil
 	}
 	if s.converted == nil {
-		deltas := make([]delta, len(s.found.Files))
+		deltas := make([]git.Delta, len(s.found.Files))
 		for i, other := range s.found.Files {
 			deltas[i] = other.delta()
 		}
@@ -40,13 +44,13 @@ func (s *search) matchOnDisk(ctx context.Context, f *finding) (match, error) {
 
 // matchVersion compares a version of the checkout's file with a delta. A file that is as HEAD has it
 // lacks the delta even if they conflict: it holds no edit of an apply, and HEAD's commits have been searched.
-func (s *search) matchVersion(ctx context.Context, f *finding, onDisk version) (match, error) {
+func (s *search) matchVersion(ctx context.Context, f *finding, onDisk git.Version) (match, error) {
 	found, err := s.w.match(ctx, f.delta(), onDisk)
 	if err != nil || found != matchConflicts || f.Revised || !s.isStillApplied(f) || s.view.head == "" {
 		return found, err
 	}
 	committed, err := s.w.deltasBetween(ctx, s.change.Base, s.view.head)
-	if inHead, changed := newVersions(committed)[f.Path]; changed && inHead == onDisk {
+	if inHead, changed := git.VersionsAfter(committed)[f.Path]; changed && inHead == onDisk {
 		return matchLacks, nil
 	}
 	return found, s.unlessPartial(ctx, err)

@@ -42,9 +42,9 @@ func (w *Worktree) Select(ctx context.Context, tree string, match func(name stri
 		}
 	}
 	for _, d := range deltas {
-		delete(s.files, d.path)
-		if d.to.present() && d.to.mode != git.ModeSubmodule && match(d.path) {
-			s.files[d.path] = baselineFile{Mode: d.to.mode, OID: d.to.oid, Sum: d.to.oid}
+		delete(s.files, d.Path)
+		if d.To.Present() && d.To.Mode != git.ModeSubmodule && match(d.Path) {
+			s.files[d.Path] = baselineFile{Mode: d.To.Mode, OID: d.To.OID, Sum: d.To.OID}
 		}
 	}
 	return s, nil

@@ -31,11 +31,11 @@ func (w *Worktree) restoreAgentChange(ctx context.Context, root *os.Root, base *
 		v, differs := versions[name]
 		if !differs {
 			// The agent changed only the line endings, so the tree has the base's blob.
-			v = version{base.Files[name].Mode, base.Files[name].OID}
+			v = git.Version{Mode: base.Files[name].Mode, OID: base.Files[name].OID}
 		}
 		switch {
-		case v.present():
-			entries = append(entries, v.entry(name))
+		case v.Present():
+			entries = append(entries, v.Entry(name))
 		case differs:
 			if err := root.Remove(name); err != nil {
 				return fileio.ReadError(name, err)

@@ -88,7 +88,7 @@ func (r *Repo) fillInSizes(ctx context.Context, entries []git.Entry, known map[s
 	if len(files) == 0 {
 		return nil
 	}
-	out, err := r.commonGit().WithStdin(linesOf(oids)).Text(ctx, "cat-file", "--batch-check=%(objectsize)", "--buffer")
+	out, err := r.commonGit().WithStdinLines(oids).Text(ctx, "cat-file", "--batch-check=%(objectsize)", "--buffer")
 	if err != nil {
 		return err
 	}

@@ -92,7 +92,7 @@ func (r *Repo) filesInCone(ctx context.Context, commit string) ([]git.Entry, err
 	}
 	if len(needed) > 0 {
 		// To pack objects, git fetches all that it lacks in one request.
-		if err := g.WithStdin(linesOf(needed)).Run(ctx, "pack-objects", "--quiet", "--stdout"); err != nil {
+		if err := g.WithStdinLines(needed).Run(ctx, "pack-objects", "--quiet", "--stdout"); err != nil {
 			return nil, errCannotFetch(commit, err)
 		}
 	}

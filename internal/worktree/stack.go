@@ -128,7 +128,7 @@ func (w *Worktree) isCommittedIn(ctx context.Context, change JudgedChange, tip s
 		return false, err
 	}
 	committed, err := w.committedVersions(ctx, []string{tip}, []string{change.Base})
-	isMissing := func(d delta) bool { return !w.anyContains(ctx, d, committed[d.path]) }
+	isMissing := func(d git.Delta) bool { return !w.anyContains(ctx, d, committed[d.Path]) }
 	return !slices.ContainsFunc(deltas, isMissing), err
 }
 

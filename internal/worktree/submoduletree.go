@@ -62,11 +62,11 @@ func (w *Worktree) baseOf(ctx context.Context, tree string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	deltas, _ := parseDeltas(records)
+	deltas, _ := git.ParseDeltas(records)
 	var gone []string
 	for _, d := range deltas {
-		if d.to.mode != git.ModeSubmodule && slices.Contains(pins, submodule.Pin{Path: d.path, Commit: d.from.oid}) {
-			gone = append(gone, d.path)
+		if d.To.Mode != git.ModeSubmodule && slices.Contains(pins, submodule.Pin{Path: d.Path, Commit: d.From.OID}) {
+			gone = append(gone, d.Path)
 		}
 	}
 	return w.expand(ctx, pins.Touched(gone))
@@ -80,23 +80,23 @@ func (w *Worktree) collapseUnedited(ctx context.Context, from, tree string) (str
 	if err != nil {
 		return "", err
 	}
-	deltas, _ := parseDeltas(records)
+	deltas, _ := git.ParseDeltas(records)
 	entries := make([]git.Entry, len(deltas))
 	for i, d := range deltas {
-		entries[i] = d.to.entry(d.path)
-		if !d.to.present() {
-			entries[i].Mode, entries[i].OID = git.ModeAbsent, d.from.oid
+		entries[i] = d.To.Entry(d.Path)
+		if !d.To.Present() {
+			entries[i].Mode, entries[i].OID = git.ModeAbsent, d.From.OID
 		}
 	}
 	return w.baseWith(ctx, entries)
 }
 
 // refuseSubmoduleEdits returns an error if any delta lies in a submodule that the lane has.
-func (w *Worktree) refuseSubmoduleEdits(base *baseline, deltas []delta) error {
+func (w *Worktree) refuseSubmoduleEdits(base *baseline, deltas []git.Delta) error {
 	var names []string
 	for _, d := range deltas {
-		if base.inSubmodule(d.path) {
-			names = append(names, quote.Name(d.path))
+		if base.inSubmodule(d.Path) {
+			names = append(names, quote.Name(d.Path))
 		}
 	}
 	if len(names) == 0 {

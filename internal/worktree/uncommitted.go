@@ -49,7 +49,7 @@ type Uncommitted struct {
 // An uncommittedPath is one path that `git status` reports.
 type uncommittedPath struct {
 	name         string
-	head, staged version
+	head, staged git.Version
 	// mode is what git would record for the path now. It is "" if the path is deleted.
 	mode      string
 	size      int64
@@ -118,7 +118,7 @@ func (u *Uncommitted) parseStatus(records []string) {
 		case kind == "1":
 			// The fields are: XY, submodule state, mode in HEAD, index and checkout, id in HEAD and index, path.
 			f := strings.SplitN(rest, " ", 8)
-			p := uncommittedPath{name: f[7], head: newVersion(f[2], f[5]), staged: newVersion(f[3], f[6]), unstaged: f[0][1] != '.'}
+			p := uncommittedPath{name: f[7], head: git.NewVersion(f[2], f[5]), staged: git.NewVersion(f[3], f[6]), unstaged: f[0][1] != '.'}
 			if f[4] != git.ModeAbsent {
 				p.mode = f[4]
 			}
@@ -183,7 +183,7 @@ func (u *Uncommitted) pinSubmodule(ctx context.Context, p *uncommittedPath) erro
 	}
 	commit, err := clone.Git().Lookup(ctx, "HEAD")
 	if commit != "" {
-		p.staged = version{git.ModeSubmodule, commit}
+		p.staged = git.Version{Mode: git.ModeSubmodule, OID: commit}
 	}
 	return err
 }
@@ -245,7 +245,7 @@ func (u *Uncommitted) takeFilteredFromIndex(ctx context.Context, config map[stri
 		if !filtered[p.name] {
 			continue
 		}
-		p.fromIndex, p.mode = true, p.staged.mode
+		p.fromIndex, p.mode = true, p.staged.Mode
 		if p.unstaged {
 			u.Filtered = append(u.Filtered, p.name)
 		}

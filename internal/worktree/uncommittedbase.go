@@ -38,7 +38,7 @@ func (w *Worktree) changedBy(ctx context.Context, commits []string, ways string)
 	if len(commits) == 0 {
 		return nil, nil
 	}
-	names, err := w.hostGit().WithStdin(linesOf(commits)).
+	names, err := w.hostGit().WithStdinLines(commits).
 		List(ctx, "diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", "--no-renames", "--diff-filter="+ways)
 	slices.Sort(names)
 	return slices.Compact(names), err

@@ -64,7 +64,7 @@ func (u *Uncommitted) Commit(ctx context.Context, cache string, admit Admitter) 
 	if err := scratch.copyLFSObjectsToRepo(scratch.storedLFSObjects()); err != nil {
 		return "", 0, err
 	}
-	deltas, _ := parseDeltas(changed)
+	deltas, _ := git.ParseDeltas(changed)
 	return commit, len(deltas), scratch.copyCommitToRepo(ctx, commit)
 }
 
@@ -105,7 +105,7 @@ func (u *Uncommitted) stage(ctx context.Context, s *stagingArea, admit Admitter)
 	defer root.Close()
 	inHead := map[string]bool{}
 	for _, p := range u.paths {
-		inHead[p.head.oid] = true
+		inHead[p.head.OID] = true
 	}
 	for _, p := range u.paths {
 		switch p.mode {
@@ -113,7 +113,7 @@ func (u *Uncommitted) stage(ctx context.Context, s *stagingArea, admit Admitter)
 			entries = append(entries, git.Entry{Path: p.name, Mode: git.ModeAbsent, OID: u.Head})
 			continue
 		case git.ModeSubmodule:
-			entries = append(entries, p.staged.entry(p.name))
+			entries = append(entries, p.staged.Entry(p.name))
 			continue
 		}
 		// A file is read once, so that what is admitted is what is stored.
@@ -125,7 +125,7 @@ func (u *Uncommitted) stage(ctx context.Context, s *stagingArea, admit Admitter)
 		switch {
 		case !onlyMoved && !admit(p.name, content):
 		case p.fromIndex:
-			entries = append(entries, p.staged.entry(p.name))
+			entries = append(entries, p.staged.Entry(p.name))
 		default:
 			if err := s.put(p.name, p.mode, bytes.NewReader(content)); err != nil {
 				return nil, err
@@ -138,7 +138,7 @@ func (u *Uncommitted) stage(ctx context.Context, s *stagingArea, admit Admitter)
 // read returns the content of a file, or the target of a symlink.
 func (u *Uncommitted) read(ctx context.Context, root *os.Root, p uncommittedPath) ([]byte, error) {
 	if p.fromIndex {
-		return u.repo.Blob(ctx, p.staged.oid)
+		return u.repo.Blob(ctx, p.staged.OID)
 	}
 	info, err := fileio.LstatNoSymlinks(root, p.name)
 	if err != nil {

@@ -108,7 +108,7 @@ func (w *Worktree) isSquashMerged(ctx context.Context, tips []string) bool {
 			return false
 		}
 		for _, d := range deltas {
-			if !w.anyContains(ctx, d, committed[d.path]) {
+			if !w.anyContains(ctx, d, committed[d.Path]) {
 				return false
 			}
 		}
@@ -138,12 +138,12 @@ func (w *Worktree) uncommittedFiles(ctx context.Context, tips []string) ([]strin
 			return nil, err
 		}
 		for _, d := range deltas {
-			if v, ok := committed[d.path]; ok && v == d.to {
-				saved[d.path] = true
+			if v, ok := committed[d.Path]; ok && v == d.To {
+				saved[d.Path] = true
 			}
 		}
 	}
-	deltas = slices.DeleteFunc(deltas, func(d delta) bool { return saved[d.path] })
+	deltas = slices.DeleteFunc(deltas, func(d git.Delta) bool { return saved[d.Path] })
 	if err := w.markTakenByPerson(ctx, deltas, saved); err != nil {
 		return nil, err
 	}
@@ -160,7 +160,7 @@ func (w *Worktree) uncommittedFiles(ctx context.Context, tips []string) ([]strin
 // or on a branch. It is less strict than IsApplied: once they have applied the
 // change and committed part of it, all of it counts, because they chose to leave
 // out the rest.
-func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved map[string]bool) error {
+func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []git.Delta, saved map[string]bool) error {
 	if len(deltas) == 0 {
 		return nil
 	}
@@ -176,7 +176,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved 
 		}
 		if apply.isPartlyCommitted(committed) {
 			for _, d := range deltas {
-				saved[d.path] = saved[d.path] || apply.deltas[d]
+				saved[d.Path] = saved[d.Path] || apply.deltas[d]
 			}
 		}
 	}
@@ -190,11 +190,11 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved 
 		return err
 	}
 	for _, d := range deltas {
-		if now, known := current[d.path]; known && !saved[d.path] {
-			wasApplied := slices.ContainsFunc(applies, func(a pastApply) bool { return a.deltas[d] && !a.undone[d.path] })
-			saved[d.path] = w.contains(ctx, d, now) || wasApplied && w.anyMatches(ctx, d, []version{now}, matchConflicts)
+		if now, known := current[d.Path]; known && !saved[d.Path] {
+			wasApplied := slices.ContainsFunc(applies, func(a pastApply) bool { return a.deltas[d] && !a.undone[d.Path] })
+			saved[d.Path] = w.contains(ctx, d, now) || wasApplied && w.anyMatches(ctx, d, []git.Version{now}, matchConflicts)
 		}
-		saved[d.path] = saved[d.path] || w.anyContains(ctx, d, committed[d.path])
+		saved[d.Path] = saved[d.Path] || w.anyContains(ctx, d, committed[d.Path])
 	}
 	return nil
 }
@@ -202,7 +202,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []delta, saved 
 // A pastApply is an Apply of this lane, with the deltas that it had.
 type pastApply struct {
 	*applyRecord
-	deltas map[delta]bool
+	deltas map[git.Delta]bool
 }
 
 func (w *Worktree) pastApplies(ctx context.Context) (applies []pastApply) {
@@ -211,7 +211,7 @@ func (w *Worktree) pastApplies(ctx context.Context) (applies []pastApply) {
 		if err != nil {
 			continue // the tree was removed with an earlier lane of the same id
 		}
-		apply := pastApply{applyRecord: record, deltas: map[delta]bool{}}
+		apply := pastApply{applyRecord: record, deltas: map[git.Delta]bool{}}
 		for _, d := range deltas {
 			apply.deltas[d] = true
 		}
@@ -222,15 +222,15 @@ func (w *Worktree) pastApplies(ctx context.Context) (applies []pastApply) {
 
 // isPartlyCommitted reports whether later commits changed a file in which the apply
 // was not undone, or hold one of its files under another name.
-func (a pastApply) isPartlyCommitted(committed map[string][]version) bool {
-	contents := make(map[version]bool)
+func (a pastApply) isPartlyCommitted(committed map[string][]git.Version) bool {
+	contents := make(map[git.Version]bool)
 	for _, versions := range committed {
 		for _, v := range versions {
-			contents[v] = v.present()
+			contents[v] = v.Present()
 		}
 	}
 	for d := range a.deltas {
-		if len(committed[d.path]) > 0 && !a.undone[d.path] || contents[d.to] {
+		if len(committed[d.Path]) > 0 && !a.undone[d.Path] || contents[d.To] {
 			return true
 		}
 	}
@@ -240,7 +240,7 @@ func (a pastApply) isPartlyCommitted(committed map[string][]version) bool {
 // onlyStaged returns the quoted names of the files that the person has staged in
 // the worktree in a version that is not among the deltas, so that only the index
 // holds it.
-func (w *Worktree) onlyStaged(ctx context.Context, deltas []delta) (names []string, err error) {
+func (w *Worktree) onlyStaged(ctx context.Context, deltas []git.Delta) (names []string, err error) {
 	g := git.Client{GitDir: w.adminDir()}
 	if g.GitDir == "" {
 		return nil, nil
@@ -250,14 +250,14 @@ func (w *Worktree) onlyStaged(ctx context.Context, deltas []delta) (names []stri
 		return nil, err
 	}
 	records, err := g.List(ctx, "diff-index", "--cached", "--ita-invisible-in-index", "-z", "--raw", "--no-renames", cmp.Or(head, w.Base), "--")
-	staged, _ := parseDeltas(records)
-	onDisk := make(map[string]version, len(deltas))
+	staged, _ := git.ParseDeltas(records)
+	onDisk := make(map[string]git.Version, len(deltas))
 	for _, d := range deltas {
-		onDisk[d.path] = d.to
+		onDisk[d.Path] = d.To
 	}
 	for _, d := range staged {
-		if d.to.present() && d.to != onDisk[d.path] {
-			names = append(names, quote.Name(d.path))
+		if d.To.Present() && d.To != onDisk[d.Path] {
+			names = append(names, quote.Name(d.Path))
 		}
 	}
 	return names, err

@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -12,12 +11,12 @@ import (
 
 // committedVersions returns, by path, the versions of files in the newest commits that
 // are reachable from tips and not from excluded.
-func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []string) (map[string][]version, error) {
-	versions := make(map[string][]version)
+func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []string) (map[string][]git.Version, error) {
+	versions := make(map[string][]git.Version)
 	if len(tips) == 0 {
 		return versions, nil
 	}
-	out, err := w.Repo.commonGit().WithStdin(revisionRange(tips, excluded)).
+	out, err := w.Repo.commonGit().WithStdinLines(revisionRange(tips, excluded)).
 		Text(ctx, "rev-list", fmt.Sprint("--max-count=", maxSearchedCommits), "--parents", "--ignore-missing", "--stdin")
 	if err != nil || out == "" {
 		return versions, err
@@ -28,40 +27,40 @@ func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []strin
 		ids := strings.Fields(line)
 		pairs = append(pairs, strings.Join(ids[:min(len(ids), 2)], " "))
 	}
-	records, err := w.hostGit().WithStdin(linesOf(pairs)).
+	records, err := w.hostGit().WithStdinLines(pairs).
 		List(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-z", "--raw", "--no-renames")
-	deltas, _ := parseDeltas(records)
+	deltas, _ := git.ParseDeltas(records)
 	for _, d := range deltas {
-		if !slices.Contains(versions[d.path], d.to) {
-			versions[d.path] = append(versions[d.path], d.to)
+		if !slices.Contains(versions[d.Path], d.To) {
+			versions[d.Path] = append(versions[d.Path], d.To)
 		}
 	}
 	return versions, err
 }
 
-// revisionRange returns the standard input for `git rev-list --stdin`.
-func revisionRange(tips, excluded []string) io.Reader {
+// revisionRange returns the lines for `git rev-list --stdin`.
+func revisionRange(tips, excluded []string) []string {
 	revisions := slices.Clone(tips)
 	for _, commit := range excluded {
 		revisions = append(revisions, "^"+commit)
 	}
-	return linesOf(revisions)
+	return revisions
 }
 
 // contains reports whether a version of a file has the delta in it already.
-func (w *Worktree) contains(ctx context.Context, d delta, v version) bool {
-	return w.anyContains(ctx, d, []version{v})
+func (w *Worktree) contains(ctx context.Context, d git.Delta, v git.Version) bool {
+	return w.anyContains(ctx, d, []git.Version{v})
 }
 
 // anyContains reports whether one of the versions of a file already contains the delta.
-func (w *Worktree) anyContains(ctx context.Context, d delta, versions []version) bool {
-	return slices.Contains(versions, d.to) || w.anyMatches(ctx, d, versions, matchContains)
+func (w *Worktree) anyContains(ctx context.Context, d git.Delta, versions []git.Version) bool {
+	return slices.Contains(versions, d.To) || w.anyMatches(ctx, d, versions, matchContains)
 }
 
 // anyMatches reports whether one of the versions of a file relates to the delta in one of
 // the wanted ways. A version that cannot be read, as in a partial clone, does not count.
-func (w *Worktree) anyMatches(ctx context.Context, d delta, versions []version, wanted ...match) bool {
-	return slices.ContainsFunc(versions, func(v version) bool {
+func (w *Worktree) anyMatches(ctx context.Context, d git.Delta, versions []git.Version, wanted ...match) bool {
+	return slices.ContainsFunc(versions, func(v git.Version) bool {
 		got, err := w.match(ctx, d, v)
 		return err == nil && slices.Contains(wanted, got)
 	})

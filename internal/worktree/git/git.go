@@ -66,6 +66,11 @@ func (g Client) WithStdin(stdin io.Reader) Client {
 	return g
 }
 
+// WithStdinLines returns a client that gives git the lines as standard input.
+func (g Client) WithStdinLines(lines []string) Client {
+	return g.WithStdin(strings.NewReader(strings.Join(lines, "\n") + "\n"))
+}
+
 // WithStdinRecords returns a client that gives git the records as standard input,
 // each ending in a NUL.
 func (g Client) WithStdinRecords(records []string) Client {
