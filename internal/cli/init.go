@@ -15,7 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // initReport is what init proposed, and the files that it wrote.
@@ -69,7 +69,7 @@ func (in *invocation) initialize() *cli.Command {
 }
 
 // proposeAndWrite works out the settings for repo, and writes what the flags ask for.
-func (in *invocation) proposeAndWrite(c *cli.Context, r *runner.Runner, repo *worktree.Repo) (initReport, error) {
+func (in *invocation) proposeAndWrite(c *cli.Context, r *runner.Runner, repo *gitrepo.Repo) (initReport, error) {
 	settings := r.Settings(repo.Root)
 	thisHost := propose.Host{
 		Toolchains: toolchain.ThisHost(plan.ProtectedPaths(r.Dirs, repo.Root, repo.CommonDir)),

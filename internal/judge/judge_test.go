@@ -22,6 +22,7 @@ import (
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -48,7 +49,7 @@ func newBench(t *testing.T, files gittest.Files, checks ...lane.CheckConfig) *be
 func newBenchOn(t *testing.T, checkout string, checks ...lane.CheckConfig) *bench {
 	t.Helper()
 	t.Parallel()
-	repo, err := worktree.Find(t.Context(), checkout)
+	repo, err := gitrepo.Find(t.Context(), checkout)
 	must(t, err)
 	dir := gittest.TempDir(t)
 	w := &worktree.Worktree{

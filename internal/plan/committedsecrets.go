@@ -13,9 +13,9 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/util/plain"
-	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // The limits of the search for committed secrets. What one new lane leaves
@@ -29,7 +29,7 @@ const (
 // WarnOfSecrets warns of the secrets in the files of the lane's base, which the lane can
 // read. It searches each version of a file once, and gives each warning once for a repository.
 // The search is only advice, so if it fails, that is a warning too.
-func (pl *Planner) WarnOfSecrets(ctx context.Context, l *lane.Lane, base *worktree.Source, given Given) {
+func (pl *Planner) WarnOfSecrets(ctx context.Context, l *lane.Lane, base *gitrepo.Source, given Given) {
 	once := pl.onceWarner(l)
 	record := filepath.Join(pl.Dirs.Cache(l.Repository), "searched")
 	// A secret that the person has added since may be in a file that was searched before.

@@ -45,7 +45,7 @@ func (g *giver) addCopies(ctx context.Context, settings config.Settings) error {
 			links = append(links, name)
 			continue
 		}
-		file, err := g.repo.ReadCopy(name, room+1)
+		file, err := worktree.ReadCopy(g.repo, name, room+1)
 		if err != nil {
 			return fault.Input("cannot copy %s into the lane: %w", plain.Line(name), err)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Given is what a lane gets of the checkout beside its base: masked .env files, and
@@ -31,7 +32,7 @@ type Given struct {
 // A giver holds a Given while it is being made.
 type giver struct {
 	given Given
-	repo  *worktree.Repo
+	repo  *gitrepo.Repo
 	from  Listing
 	// dirty says that the lane starts from the checkout as it is.
 	dirty  bool

@@ -12,6 +12,8 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/dirty"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // slowUncommittedBytes is the size from which storing the uncommitted files takes long enough to announce it.
@@ -23,7 +25,7 @@ type CheckoutCommit struct {
 	// Paths counts where it differs from HEAD. If that is 0, Commit is HEAD.
 	Paths int
 
-	uncommitted *worktree.Uncommitted
+	uncommitted *dirty.Changes
 	// secret has the files that were left out as secrets, each with the reason.
 	secret []string
 }
@@ -33,7 +35,7 @@ type CheckoutCommit struct {
 // That includes the .env files, which Give masks.
 func (pl *Planner) CommitCheckout(ctx context.Context, l *lane.Lane) (*CheckoutCommit, error) {
 	repo := files.Worktree(pl.Dirs, l).Repo
-	uncommitted, err := repo.Uncommitted(ctx)
+	uncommitted, err := dirty.List(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
@@ -59,14 +61,14 @@ func (pl *Planner) CommitCheckout(ctx context.Context, l *lane.Lane) (*CheckoutC
 	}
 	// The work is done in the repository's cache, which gc must leave alone meanwhile.
 	err = files.JoinCache(ctx, pl.Dirs, l.Repository, "", func() (err error) {
-		c.Commit, c.Paths, err = uncommitted.Commit(ctx, files.GitCache(pl.Dirs, l.Repository), admit)
+		c.Commit, c.Paths, err = worktree.CommitUncommitted(ctx, uncommitted, files.GitCache(pl.Dirs, l.Repository), admit)
 		return err
 	})
 	return c, err
 }
 
 // committedIn returns a function that reports whether the files of commit have every line of a text.
-func committedIn(ctx context.Context, repo *worktree.Repo, commit string) func(text string) bool {
+func committedIn(ctx context.Context, repo *gitrepo.Repo, commit string) func(text string) bool {
 	has := map[string]bool{}
 	return func(text string) bool {
 		for line := range strings.Lines(text) {

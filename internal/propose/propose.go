@@ -13,7 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/util/lists"
 	"github.com/laneward/laneward/internal/util/plain"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Proposal is what `laneward init` shows and writes.
@@ -48,7 +48,7 @@ type Host struct {
 }
 
 // For proposes settings for repo. It writes nothing.
-func For(ctx context.Context, repo *worktree.Repo, host Host) (*Proposal, error) {
+func For(ctx context.Context, repo *gitrepo.Repo, host Host) (*Proposal, error) {
 	roots, err := source.Roots(ctx, repo)
 	if err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ func For(ctx context.Context, repo *worktree.Repo, host Host) (*Proposal, error)
 }
 
 // checkSubmodules adds a problem for each submodule that a lane would not get.
-func (p *Proposal) checkSubmodules(ctx context.Context, repo *worktree.Repo, root source.Dir) error {
+func (p *Proposal) checkSubmodules(ctx context.Context, repo *gitrepo.Repo, root source.Dir) error {
 	if !root.Committed() {
 		return nil
 	}

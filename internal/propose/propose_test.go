@@ -18,7 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/propose/toolchain"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/util/fault"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/test/prereq"
 )
 
@@ -33,7 +33,7 @@ func hostWith(programs ...string) Host {
 	return Host{Toolchains: toolchain.Host{Run: run}, HasImage: func(context.Context, string) bool { return true }}
 }
 
-func proposal(t *testing.T, repo *worktree.Repo, host Host) *Proposal {
+func proposal(t *testing.T, repo *gitrepo.Repo, host Host) *Proposal {
 	t.Helper()
 	p, err := For(t.Context(), repo, host)
 	if err != nil {
@@ -42,7 +42,7 @@ func proposal(t *testing.T, repo *worktree.Repo, host Host) *Proposal {
 	return p
 }
 
-func sourceOf(t *testing.T, repo *worktree.Repo) config.Source {
+func sourceOf(t *testing.T, repo *gitrepo.Repo) config.Source {
 	dir := t.TempDir()
 	return config.Source{Checkout: repo.Root, UserFile: filepath.Join(dir, "config.json"), TrustDir: dir, Getenv: func(string) string { return "" }}
 }

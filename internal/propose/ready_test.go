@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/propose/source/sourcetest"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // marks lists what p found, each with + if it is ready and - if not.
@@ -119,7 +119,7 @@ func TestTheProjectsOwnImageIsNoService(t *testing.T) {
 	if err := os.Rename(repo.Root, named); err != nil {
 		t.Fatal(err)
 	}
-	repo, err := worktree.Find(t.Context(), named)
+	repo, err := gitrepo.Find(t.Context(), named)
 	if err != nil {
 		t.Fatal(err)
 	}

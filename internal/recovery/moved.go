@@ -15,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // FindMoved gives the repository that holds dir the lanes that it had before it
@@ -73,7 +74,7 @@ func (r *Recoverer) followRepository(ctx context.Context, id, dir, repository st
 
 // checkoutAfterMove returns where l's checkout is, now that its repository is
 // repo. If that checkout cannot be found it returns another, and false.
-func checkoutAfterMove(ctx context.Context, l *lane.Lane, repo *worktree.Repo) (checkout string, same bool) {
+func checkoutAfterMove(ctx context.Context, l *lane.Lane, repo *gitrepo.Repo) (checkout string, same bool) {
 	formerMain, main := filepath.Dir(l.Repository), repo.MainCheckout(ctx)
 	switch {
 	case main != "" && mounts.Within(l.Checkout, formerMain):

@@ -16,6 +16,7 @@ import (
 	"github.com/laneward/laneward/internal/util/nonnil"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // KeptDays is how long gc leaves a Kept.Ref alone.
@@ -79,7 +80,7 @@ func workFromFiles(dirs home.Dirs, id string) (work, error) {
 // worktreeIn describes the worktree that a lane of that id has, or had, in a repository.
 func worktreeIn(dirs home.Dirs, id, checkout, repository string) *worktree.Worktree {
 	return &worktree.Worktree{
-		Repo: &worktree.Repo{Root: checkout, CommonDir: repository},
+		Repo: &gitrepo.Repo{Root: checkout, CommonDir: repository},
 		Dir:  files.Dir(dirs, id), Branch: lane.BranchOf(id), Cache: files.GitCache(dirs, repository),
 	}
 }

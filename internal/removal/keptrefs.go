@@ -13,6 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // keptLinks holds a symbolic link to each repository that may have kept refs.
@@ -41,8 +42,8 @@ func (r *Remover) dropOldRefs(ctx context.Context) (dropped []DroppedRef, failur
 		if !dirtree.MayExist(filepath.Join(repository, "HEAD")) {
 			return true
 		}
-		repo := &worktree.Repo{CommonDir: repository}
-		refs, remaining, err := repo.DropKept(ctx, time.Now())
+		repo := &gitrepo.Repo{CommonDir: repository}
+		refs, remaining, err := worktree.DropKept(ctx, repo, time.Now())
 		for _, ref := range refs {
 			dropped = append(dropped, DroppedRef{Repository: repository, Ref: ref})
 		}

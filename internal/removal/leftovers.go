@@ -8,6 +8,7 @@ import (
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/internal/worktree"
 )
 
 // ClearLeftovers takes a lane's branch and refs out of a repository that was
@@ -55,7 +56,7 @@ func (r *Remover) dropStrayBases(ctx context.Context) (dropped []DroppedRef, fai
 		return nil, nil //nolint:nilerr // gc may be run from anywhere
 	}
 	repository := here.CommonDir
-	ids, failures := here.UnregisteredLanes(ctx)
+	ids, failures := worktree.UnregisteredLanes(ctx, here)
 	for _, id := range ids {
 		locked := r.lockUnused(ctx, id)
 		if locked == nil {

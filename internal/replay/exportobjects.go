@@ -11,9 +11,9 @@ import (
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
-	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/submodule"
+	"github.com/laneward/laneward/internal/worktree/transfer"
 )
 
 // blobSecrets has the names of the secrets in each file's content, by the id of its git blob.
@@ -33,10 +33,10 @@ func (e *exporter) addObjects(ctx context.Context) (err error) {
 		return err
 	}
 	// ExportObjects writes both parts in one call, so one Put has to run inside the other.
-	var objects *worktree.ExportedObjects
+	var objects *transfer.Exported
 	writeBoth := func(source io.Writer) error {
 		return e.parts.Put(bundle.Change, func(change io.Writer) (err error) {
-			objects, err = e.tree.ExportObjects(ctx, e.record.Origin, e.record.Verdict.Tree, source, change, findSecrets)
+			objects, err = e.tree.Objects().Export(ctx, e.record.Origin, e.record.Verdict.Tree, source, change, findSecrets)
 			return err
 		})
 	}
@@ -77,7 +77,7 @@ func (e *exporter) warnOfUncommitted(ctx context.Context) error {
 
 // refuseMovedSubmodules refuses a thin bundle whose base has a submodule at another commit than
 // its origin has. A replay finds the submodules of a thin bundle through the origin.
-func refuseMovedSubmodules(objects *worktree.ExportedObjects) error {
+func refuseMovedSubmodules(objects *transfer.Exported) error {
 	for _, entry := range objects.Changed {
 		if slices.Contains(objects.Submodules, submodule.Pin{Path: entry.Path, Commit: entry.OID}) {
 			return fault.Input("nothing was written: the lane has the submodule %s at a commit that your history does not pin", plain.Line(entry.Path)).
@@ -98,7 +98,7 @@ func (e *exporter) refuseCopies(ctx context.Context) error {
 }
 
 // checkChangedFiles refuses a secret that the change has put into a file, or into a file's name.
-func (e *exporter) checkChangedFiles(objects *worktree.ExportedObjects, found blobSecrets) error {
+func (e *exporter) checkChangedFiles(objects *transfer.Exported, found blobSecrets) error {
 	committed := map[string][]string{} // the secrets that each path had before the change
 	inSource := map[string]bool{}      // by blob id, since a file may only have been renamed
 	for _, file := range objects.Source {
@@ -123,7 +123,7 @@ func (e *exporter) checkChangedFiles(objects *worktree.ExportedObjects, found bl
 }
 
 // checkSourceFiles looks for secrets in the files of the base, and warns of each .env file among them.
-func (e *exporter) checkSourceFiles(objects *worktree.ExportedObjects, found blobSecrets) error {
+func (e *exporter) checkSourceFiles(objects *transfer.Exported, found blobSecrets) error {
 	const advice = "--thin leaves the source out"
 	for _, file := range objects.Source {
 		name := path.Base(file.Path)

@@ -23,6 +23,7 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/stall"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/transfer"
 )
 
 // rebuild makes a lane from the bundle, and returns its plan. The lane gets a
@@ -126,13 +127,13 @@ func (rp *replayer) makeRepository(ctx context.Context, l *lane.Lane) error {
 		}
 	}
 	record := rp.record
-	repo, err := worktree.ImportObjects(ctx, l.Checkout, worktree.ImportSpec{
+	repo, err := transfer.Import(ctx, l.Checkout, transfer.Delivery{
 		Files:  []string{rp.parts.Path(bundle.Source), rp.parts.Path(bundle.Change)},
 		Origin: record.Origin, Base: record.Base, Tree: record.Verdict.Tree, AutoCRLF: record.AutoCRLF, EOL: record.EOL,
 		Submodules: record.Submodules,
 	})
 	if err == nil {
-		err = repo.AddRefNames(ctx, worktree.RefNames(record.Refs), record.Base)
+		err = transfer.AddRefNames(ctx, repo, transfer.RefNames(record.Refs), record.Base)
 	}
 	if fault.IsInput(err) {
 		return bundle.Invalid("%w", err)

@@ -27,6 +27,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/transfer"
 )
 
 // Options name a bundle to judge again, and all that the person lets it have.
@@ -150,7 +151,7 @@ func (rp *replayer) openBundle(ctx context.Context, protected []mounts.Protected
 		return fault.Input("the bundle is thin, so it needs a checkout: %w", err).Hint("run this in one that has commit %s, or name it with --checkout", rp.record.Origin)
 	}
 	return rp.parts.Put(bundle.Source, func(w io.Writer) error {
-		return repo.ExportCommit(ctx, rp.record.Origin, rp.record.Submodules, rp.record.SourceLFS, filepath.Join(string(rp.parts), "git"), w)
+		return transfer.ExportCommit(ctx, repo, rp.record.Origin, rp.record.Submodules, rp.record.SourceLFS, filepath.Join(string(rp.parts), "git"), w)
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Standing says whether a lane's judged change is applied to its checkout, and how far the lane is behind that.
@@ -21,10 +22,10 @@ type Standing = worktree.Standing
 // Standings returns the standing of each lane, by id. The lanes may be outlines. It reads no lane's
 // worktree, and is cheap to call again. A lane whose checkout cannot be read has the zero Standing.
 func (r *Reader) Standings(ctx context.Context, lanes []*lane.Lane) map[string]Standing {
-	byCheckout := map[worktree.Repo][]*lane.Lane{}
+	byCheckout := map[gitrepo.Repo][]*lane.Lane{}
 	for _, l := range lanes {
 		if !l.Partial {
-			checkout := worktree.Repo{Root: l.Checkout, CommonDir: l.Repository}
+			checkout := gitrepo.Repo{Root: l.Checkout, CommonDir: l.Repository}
 			byCheckout[checkout] = append(byCheckout[checkout], l)
 		}
 	}
@@ -34,7 +35,7 @@ func (r *Reader) Standings(ctx context.Context, lanes []*lane.Lane) map[string]S
 	group.SetLimit(runtime.NumCPU())
 	for checkout, lanes := range byCheckout {
 		group.Go(func() error {
-			found, err := checkout.Standings(ctx, r.judgedTrees(lanes))
+			found, err := worktree.Standings(ctx, &checkout, r.judgedTrees(lanes))
 			mu.Lock()
 			defer mu.Unlock()
 			for i, standing := range found {
@@ -98,7 +99,7 @@ func (r *Reader) setStanding(ctx context.Context, report *Lane, l *lane.Lane, st
 	report.Applied = false
 	w := files.Worktree(r.Dirs, l)
 	if tree := w.SightedTree(); tree != "" && tree != report.Tree {
-		found, err := w.Repo.Standings(ctx, []worktree.LaneTree{{Worktree: w, Tree: tree}})
+		found, err := worktree.Standings(ctx, w.Repo, []worktree.LaneTree{{Worktree: w, Tree: tree}})
 		report.Applied = err == nil && found[0].Applied
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/nonnil"
 	"github.com/laneward/laneward/internal/util/plain"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Apply copies the judged change into the checkout that holds dir, uncommitted,
@@ -35,7 +35,7 @@ func (r *Runner) Apply(ctx context.Context, id, dir string, force bool) (_ *repo
 }
 
 // reportApplied reports on a lane that has just been applied, and on whether the checkout is now its judged tree.
-func (r *Runner) reportApplied(ctx context.Context, locked *store.Locked, into *worktree.Repo) *report.AppliedLane {
+func (r *Runner) reportApplied(ctx context.Context, locked *store.Locked, into *gitrepo.Repo) *report.AppliedLane {
 	differences, err := locked.Tree.CheckoutDifferences(ctx, locked.Lane.Verdict.Tree, into)
 	applied := &report.AppliedLane{Lane: r.Reports.Of(locked.Lane), Differences: nonnil.List(differences)}
 	const advice = "; to judge the applied lanes on HEAD: laneward integrate"

@@ -20,8 +20,8 @@ import (
 	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
-	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // ErrExists is wrapped by the error for adding a lane whose id is taken.
@@ -178,7 +178,7 @@ func (r *Runner) startFromCheckout(ctx context.Context, l *lane.Lane) error {
 }
 
 // newLane describes the lane that req asks for. It changes nothing.
-func (r *Runner) newLane(ctx context.Context, req Request) (*lane.Lane, *worktree.Repo, error) {
+func (r *Runner) newLane(ctx context.Context, req Request) (*lane.Lane, *gitrepo.Repo, error) {
 	// Accepting settings does nothing here. It is allowed so that one command line serves a new lane and an old one.
 	if err := lane.CheckAccept(req.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
 		return nil, nil, err
@@ -216,7 +216,7 @@ func (r *Runner) newLane(ctx context.Context, req Request) (*lane.Lane, *worktre
 
 // checkUnused refuses an id whose branch or directory exists. Those may hold
 // work, and removing a half-made lane would remove them too.
-func (r *Runner) checkUnused(ctx context.Context, repo *worktree.Repo, id string) error {
+func (r *Runner) checkUnused(ctx context.Context, repo *gitrepo.Repo, id string) error {
 	branch, dir := lane.BranchOf(id), files.Dir(r.Dirs, id)
 	if _, err := repo.Resolve(ctx, "refs/heads/"+branch); err == nil {
 		return fault.Input("branch %s exists already", branch).Hint("choose another id, or: git branch -d %s", branch)

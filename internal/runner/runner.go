@@ -25,7 +25,7 @@ import (
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/toolhost"
 	"github.com/laneward/laneward/internal/util/progress"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Options say which lanes a Runner works on, and how.
@@ -112,7 +112,7 @@ func assemble(s *store.Store, o Options) *Runner {
 func (r *Runner) Close() error { return r.Store.Close() }
 
 // Repo finds the person's checkout that holds dir.
-func (r *Runner) Repo(ctx context.Context, dir string) (*worktree.Repo, error) {
+func (r *Runner) Repo(ctx context.Context, dir string) (*gitrepo.Repo, error) {
 	return files.FindCheckout(ctx, r.Dirs, dir)
 }
 

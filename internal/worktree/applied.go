@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // JudgedChange identifies one lane's change, from its base commit to a tree.
@@ -27,8 +28,8 @@ func (w *Worktree) OwnChange(ctx context.Context, tree string) (JudgedChange, er
 // A file contains the change if merging the change into it would alter nothing.
 // After an Apply, the file also counts if the person has since edited the changed
 // lines. Repo.Standings gives the same answer for many lanes, and remembers it.
-func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *Repo) (bool, error) {
-	view, err := in.view(ctx)
+func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *gitrepo.Repo) (bool, error) {
+	view, err := newView(ctx, in)
 	if err != nil {
 		return false, err
 	}
@@ -75,7 +76,7 @@ func (w *Worktree) match(ctx context.Context, d git.Delta, v git.Version) (match
 	return matchLacks, nil
 }
 
-func (w *Worktree) checkoutVersions(ctx context.Context, deltas []git.Delta, in *Repo) (map[string]git.Version, error) {
+func (w *Worktree) checkoutVersions(ctx context.Context, deltas []git.Delta, in *gitrepo.Repo) (map[string]git.Version, error) {
 	checkout, err := os.OpenRoot(in.Root)
 	if err != nil {
 		return nil, err

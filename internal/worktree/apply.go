@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/journal"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
@@ -29,7 +30,7 @@ type Patch struct {
 }
 
 // Apply is ApplyPatch for the lane's change from its base to tree. It replaces any version of that which was applied before.
-func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
+func (w *Worktree) Apply(ctx context.Context, tree string, into *gitrepo.Repo) error {
 	patch := Patch{From: w.Base, To: tree}
 	if earlier, found := w.AppliedBefore(ctx, tree, into); found {
 		patch.Replaces = []JudgedChange{earlier}
@@ -52,7 +53,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *Repo) error {
 // lane did not start from, and never replaces real values with placeholders.
 //
 // If the process dies half way, Repo.UndoApply reverts the change.
-func (w *Worktree) ApplyPatch(ctx context.Context, patch Patch, into *Repo) error {
+func (w *Worktree) ApplyPatch(ctx context.Context, patch Patch, into *gitrepo.Repo) error {
 	base, err := w.loadBaseline()
 	if err != nil {
 		return err
@@ -62,7 +63,7 @@ func (w *Worktree) ApplyPatch(ctx context.Context, patch Patch, into *Repo) erro
 		return err
 	}
 	defer checkout.Close()
-	locked, err := journal.Lock(ctx, into.checkoutGit())
+	locked, err := journal.Lock(ctx, into.CheckoutGit())
 	if err != nil {
 		return err
 	}
@@ -109,7 +110,7 @@ func (w *Worktree) ApplyPatch(ctx context.Context, patch Patch, into *Repo) erro
 	return w.install(ctx, base, locked, steps, before)
 }
 
-func alreadyApplied(into *Repo, paths []string) error {
+func alreadyApplied(into *gitrepo.Repo, paths []string) error {
 	if len(paths) == 0 {
 		return fault.Input("%w to %s", ErrAlreadyApplied, into.Root)
 	}
@@ -122,8 +123,8 @@ func alreadyApplied(into *Repo, paths []string) error {
 
 // editableFiles lists the checkout's files that an apply may change, sorted: those that it
 // tracks, the untracked ones that the lane started from, and those that an earlier apply has put there.
-func (w *Worktree) editableFiles(ctx context.Context, base *baseline, deltas []git.Delta, into *Repo) ([]string, error) {
-	tracked, err := into.checkoutGit().List(ctx, "ls-files", "-z")
+func (w *Worktree) editableFiles(ctx context.Context, base *baseline, deltas []git.Delta, into *gitrepo.Repo) ([]string, error) {
+	tracked, err := into.CheckoutGit().List(ctx, "ls-files", "-z")
 	if err != nil {
 		return nil, err
 	}
@@ -203,14 +204,25 @@ func (w *Worktree) install(ctx context.Context, base *baseline, locked *journal.
 // UndoApply reverts what a killed Apply did to the checkout, unless that Apply had
 // finished, and removes its temporary files. If UndoApply is interrupted, it can
 // be called again.
-func (r *Repo) UndoApply(ctx context.Context) (journal.UndoResult, error) {
+func UndoApply(ctx context.Context, r *gitrepo.Repo) (journal.UndoResult, error) {
 	// Do not wait for ever: the apply that holds the lock may be suspended.
 	limited, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	locked, err := journal.Lock(limited, r.checkoutGit())
+	locked, err := journal.Lock(limited, r.CheckoutGit())
 	if err != nil {
 		return journal.UndoResult{}, err
 	}
 	defer locked.Unlock()
 	return locked.Undo(ctx)
+}
+
+// refuseOperationInProgress returns an error if git has stopped half way through
+// an operation in the checkout, or has unresolved conflicts there. Git's next step
+// could discard the applied change, or commit it without being asked.
+func refuseOperationInProgress(ctx context.Context, r *gitrepo.Repo, gitDir string) error {
+	found, err := r.FindHalfWay(ctx, gitDir)
+	if found == nil {
+		return err
+	}
+	return fault.Input("nothing was applied: %s", found.What).Hint("%s, then apply again", found.Fix)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // An applyRecord says that an Apply succeeded. It is needed because a file's content
@@ -41,8 +42,8 @@ func (w *Worktree) appliesDir(branch string) string {
 
 // recordApply stores an applyRecord. It ignores errors, which must not fail the
 // apply: without the record, IsApplied goes by the files' content alone.
-func (w *Worktree) recordApply(ctx context.Context, tree string, into *Repo) {
-	words, err := into.personTips(context.WithoutCancel(ctx))
+func (w *Worktree) recordApply(ctx context.Context, tree string, into *gitrepo.Repo) {
+	words, err := into.PersonTips(context.WithoutCancel(ctx))
 	if err != nil {
 		return
 	}
@@ -107,12 +108,4 @@ func (r *applyRecord) saveUndone() error {
 		}
 	}
 	return fileio.ReplaceFile(r.file+undoneSuffix, []byte(strings.Join(names, "\x00")))
-}
-
-// personTips returns the commits of the checkout's HEAD and of every branch that
-// is not a lane's.
-func (r *Repo) personTips(ctx context.Context) ([]string, error) {
-	branches, err := r.commonGit().Text(ctx, "rev-parse", "--exclude=lane/*", "--branches")
-	head, _ := r.checkoutGit().Lookup(ctx, "HEAD") // the checkout may be gone
-	return strings.Fields(branches + "\n" + head), err
 }

@@ -104,7 +104,7 @@ func (w *Worktree) WriteBaseCopy(ctx context.Context, dir string) error {
 func (w *Worktree) IsCloseTo(baseCopy string) bool {
 	base, err := w.loadBaseline()
 	var copied baseCopyFiles
-	if err != nil || readGob(filepath.Join(baseCopy, baseCopyRecord), &copied) != nil {
+	if err != nil || fileio.ReadGob(filepath.Join(baseCopy, baseCopyRecord), &copied) != nil {
 		return false
 	}
 	var missingBytes int64

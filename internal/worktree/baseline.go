@@ -204,7 +204,7 @@ func (b *baseline) isUnchangedAt(ctx context.Context, c *fileio.Cursor, f diskFi
 // saveBaseline does not wait for the disk, which would slow every new lane. Repair
 // makes the baseline again if a power cut empties it.
 func (w *Worktree) saveBaseline(base *baseline) error {
-	data, err := encodeGob(base)
+	data, err := fileio.EncodeGob(base)
 	if err != nil {
 		return err
 	}

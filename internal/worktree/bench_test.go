@@ -5,11 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 // largeRepo has 5,000 files of about 4 kB in 250 directories.
-func largeRepo(b *testing.B) *Repo {
+func largeRepo(b *testing.B) *gitrepo.Repo {
 	tree := gittest.Files{".gitignore": "*.log\n"}
 	for i := range 5000 {
 		tree[fmt.Sprintf("p%d/q%d/f%d.go", i%10, i%250, i)] = strings.Repeat(fmt.Sprintf("line of file %4d\n", i), 230)

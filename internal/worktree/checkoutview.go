@@ -13,13 +13,15 @@ import (
 	"github.com/laneward/laneward/internal/worktree/clues"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/history"
+	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
 // A checkoutView is one look at a checkout and its history. It reads each thing when it
 // is first asked for, and only once, however many lanes ask. It is for one goroutine.
 type checkoutView struct {
-	repo *Repo
+	repo *gitrepo.Repo
 	// head is "" on a branch without a commit.
 	head string
 	// bases and earlierHeads are what the history must reach. Add to them before asking for it.
@@ -36,9 +38,9 @@ type checkoutView struct {
 	blobs    map[string]clues.Lines
 }
 
-func (r *Repo) view(ctx context.Context) (*checkoutView, error) {
+func newView(ctx context.Context, r *gitrepo.Repo) (*checkoutView, error) {
 	stamper := fileio.NewStamper()
-	head, err := r.checkoutGit().Lookup(ctx, "HEAD")
+	head, err := r.CheckoutGit().Lookup(ctx, "HEAD")
 	return &checkoutView{
 		repo: r, head: head, stamper: stamper, stamps: map[string]fileio.Stamp{}, files: map[string]rawFile{},
 		diffs: map[string]map[string]git.Delta{}, blobs: map[string]clues.Lines{}, advances: map[string]*history.Advance{},
@@ -131,7 +133,7 @@ func (v *checkoutView) history(ctx context.Context, base string) (_ *history.Gra
 	if !slices.Contains(v.bases, base) {
 		v.bases = slices.Concat(v.bases, v.spareBases, []string{base})
 	}
-	v.graph, err = history.Load(ctx, v.repo.commonGit(), v.head, v.bases, v.earlierHeads)
+	v.graph, err = history.Load(ctx, v.repo.CommonGit(), v.head, v.bases, v.earlierHeads)
 	return v.graph, err
 }
 
@@ -151,7 +153,7 @@ func (v *checkoutView) commitsBeyond(ctx context.Context, base string, earlierHe
 func (v *checkoutView) advanceFrom(ctx context.Context, earlierHead string) *history.Advance {
 	advance, known := v.advances[earlierHead]
 	if !known && earlierHead != "" && v.head != "" {
-		advance = history.AdvanceBetween(ctx, v.repo.commonGit(), earlierHead, v.head)
+		advance = history.AdvanceBetween(ctx, v.repo.CommonGit(), earlierHead, v.head)
 		v.advances[earlierHead] = advance
 	}
 	return advance
@@ -190,5 +192,5 @@ func (v *checkoutView) loadBlobs(ctx context.Context, g git.Client, versions []g
 			missing = append(missing, git.Entry{OID: wanted.OID})
 		}
 	}
-	return readBlobs(ctx, g, missing, func(file git.Entry, content []byte) { v.blobs[file.OID] = clues.LinesOf(content) })
+	return objstream.ReadBlobs(ctx, g, missing, func(file git.Entry, content []byte) { v.blobs[file.OID] = clues.LinesOf(content) })
 }

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
@@ -90,16 +89,4 @@ func (w *Worktree) ChangedLines(ctx context.Context, change JudgedChange) (strin
 		err = nil // git was cut off
 	}
 	return patch.String(), err
-}
-
-// UncommittedPaths lists the paths at which the checkout differs from its HEAD, sorted. It includes untracked files that git does not ignore.
-func (r *Repo) UncommittedPaths(ctx context.Context) (paths []string, err error) {
-	records, err := r.statusRecords(ctx)
-	for _, record := range records {
-		if state, name := record[:2], record[3:]; state != "!!" {
-			paths = append(paths, strings.TrimSuffix(name, "/"))
-		}
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths), err
 }

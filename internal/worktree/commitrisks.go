@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
@@ -30,7 +31,7 @@ type commitRisks struct {
 // the worktree.
 type riskFinder struct {
 	commitRisks
-	repo   *Repo
+	repo   *gitrepo.Repo
 	root   *os.Root
 	cursor *fileio.Cursor
 	base   *baseline
@@ -217,7 +218,7 @@ func (r *riskFinder) findOverwriting(ctx context.Context) {
 	if len(r.obstacles) == 0 {
 		return
 	}
-	records, err := r.repo.statusRecords(ctx)
+	records, err := r.repo.StatusRecords(ctx)
 	gitFailed := err != nil
 	ignored, holdsIgnored := map[string]bool{}, map[string]bool{}
 	for _, record := range records {

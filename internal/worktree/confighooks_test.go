@@ -31,7 +31,7 @@ func TestNoConfiguredHookRuns(t *testing.T) {
 	w := newLane(t, r, nil)
 	runLane(t, w, gittest.Files{"a": "changed\n"})
 	wantChanges(t, w, "modified a")
-	check(t, r.commonGit().Run(t.Context(), "update-ref", "-d", "refs/heads/"+w.Branch))
+	check(t, r.CommonGit().Run(t.Context(), "update-ref", "-d", "refs/heads/"+w.Branch))
 	equal(t, "a hook ran for Laneward's git", hasRun(), false)
 
 	gittest.Git(t, r.Root, "-c", "core.hooksPath="+os.DevNull, "branch", "other")

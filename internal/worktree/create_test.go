@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 	"github.com/laneward/laneward/internal/worktree/packcache"
 	"github.com/laneward/laneward/test/prereq"
@@ -51,7 +52,7 @@ func TestKindsOfCheckout(t *testing.T) {
 			equal(t, "the lane's status", laneGit(t, w.Dir, "status", "--short"), "")
 			equal(t, "the person's status", gittest.Git(t, w.Path(), "status", "--short"), "")
 			equal(t, "commits", laneGit(t, w.Dir, "rev-list", "--count", "HEAD"), tc.commits)
-			if w.Repo.isPartialClone() {
+			if w.Repo.IsPartialClone() {
 				objects := gittest.Git(t, dir, "cat-file", "--batch-all-objects", "--batch-check")
 				equal(t, "an old blob was fetched", strings.Contains(objects, gittest.Git(t, origin.Root, "rev-parse", "HEAD~:a")), false)
 			} else {
@@ -264,4 +265,18 @@ func TestThePersonsCommandsNeverRun(t *testing.T) {
 
 	gittest.Git(t, r.Root, "status")
 	equal(t, "the person's own git runs it", hasRun(), true)
+}
+
+func TestGitMissingOrOnARelativePath(t *testing.T) {
+	r := newRepo(t, nil)
+	script, hasRun := detectorScript(t)
+	gittest.Write(t, r.Root, gittest.Files{"git": "-> " + script})
+	t.Chdir(r.Root)
+	t.Setenv("PATH", ".::"+os.Getenv("PATH"))
+	newLane(t, r, nil)
+	equal(t, "./git ran", hasRun(), false)
+
+	t.Setenv("PATH", gittest.TempDir(t))
+	_, err := gitrepo.Find(t.Context(), r.Root)
+	equal(t, "error", err.Error(), "git is not installed")
 }

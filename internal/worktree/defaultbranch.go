@@ -79,7 +79,7 @@ func defaultBranchRefs(all []ref) []ref {
 // lane would not see anyway. packed has the lines of packed-refs so far; the result has
 // the new ones too.
 func (w *Worktree) addDefaultBranch(ctx context.Context, packed string) (string, error) {
-	all, err := listBranches(ctx, w.Repo.commonGit())
+	all, err := listBranches(ctx, w.Repo.CommonGit())
 	if err != nil {
 		return "", err
 	}

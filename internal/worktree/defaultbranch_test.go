@@ -4,12 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/internal/worktree/transfer"
 )
 
 // cloneOnAFeatureBranch returns a clone whose default branch has moved on since the
 // branch that is checked out left it, at forkPoint.
-func cloneOnAFeatureBranch(t *testing.T, branch string) (r *Repo, forkPoint string) {
+func cloneOnAFeatureBranch(t *testing.T, branch string) (r *gitrepo.Repo, forkPoint string) {
 	origin := newRepo(t, gittest.Files{"a": "1"}, "-b", branch)
 	gittest.Git(t, origin.Root, "tag", "-am", "First", "v1")
 	gittest.Git(t, origin.Root, "branch", "private")
@@ -63,14 +65,14 @@ func TestRefNamesReachAnotherRepository(t *testing.T) {
 
 	other := newRepo(t, gittest.Files{"a": "1"}, "-b", "other")
 	head := gittest.Git(t, other.Root, "rev-parse", "HEAD")
-	check(t, other.AddRefNames(t.Context(), names, head))
+	check(t, transfer.AddRefNames(t.Context(), other, names, head))
 	dir := newLane(t, other, nil).Dir
 	for _, name := range []string{"next", "origin/next", "origin/HEAD", "nightly"} {
 		equal(t, name, laneGit(t, dir, "rev-parse", name), head)
 	}
 	equal(t, "describe", laneGit(t, dir, "describe"), "v1")
 
-	for _, bad := range []RefNames{
+	for _, bad := range []transfer.RefNames{
 		{Branches: map[string]string{"HEAD": ""}},
 		{Branches: map[string]string{"refs/replace/" + head: ""}},
 		{Branches: map[string]string{"refs/heads/../../config": ""}},
@@ -79,6 +81,6 @@ func TestRefNamesReachAnotherRepository(t *testing.T) {
 		{Tag: "../../config"},
 		{AnnotatedTag: "--delete"},
 	} {
-		wantInputError(t, other.AddRefNames(t.Context(), bad, head))
+		wantInputError(t, transfer.AddRefNames(t.Context(), other, bad, head))
 	}
 }

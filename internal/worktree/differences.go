@@ -8,16 +8,17 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // CheckoutDifferences lists the paths at which a checkout's files differ from tree, sorted. It
 // leaves out the ignored files that tree lacks, and the files that the lane was given.
-func (w *Worktree) CheckoutDifferences(ctx context.Context, tree string, in *Repo) ([]string, error) {
+func (w *Worktree) CheckoutDifferences(ctx context.Context, tree string, in *gitrepo.Repo) ([]string, error) {
 	base, err := w.loadBaseline()
 	if err != nil {
 		return nil, err
 	}
-	head, err := in.checkoutGit().Lookup(ctx, "HEAD")
+	head, err := in.CheckoutGit().Lookup(ctx, "HEAD")
 	if err != nil {
 		return nil, err
 	}

@@ -214,7 +214,7 @@ func TestLimits(t *testing.T) {
 	gittest.Write(t, w.Path(), gittest.Files{"a": "1", "b": gittest.Gone})
 	wantChanges(t, w)
 
-	gittest.Write(t, w.Path(), gittest.Files{strings.Repeat("d/", maxDepth) + "a": "1"})
+	gittest.Write(t, w.Path(), gittest.Files{strings.Repeat("d/", fileio.MaxDepth) + "a": "1"})
 	tooLarge("100 levels")
 	gittest.Write(t, w.Path(), gittest.Files{"d": gittest.Gone})
 

@@ -4,25 +4,26 @@ import (
 	"os"
 	"testing"
 
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestThePersonsIgnoreRulesCount(t *testing.T) {
 	// Each file overrules the one before it, and is saved in an awkward way.
 	const global = "\ufeff*.tmp\r\n# A private note.\r\n!scratch/\r\n*.bak"
-	for name, configure := range map[string]func(t *testing.T, r *Repo, home string){
-		"the default file": func(t *testing.T, _ *Repo, home string) {
+	for name, configure := range map[string]func(t *testing.T, r *gitrepo.Repo, home string){
+		"the default file": func(t *testing.T, _ *gitrepo.Repo, home string) {
 			gittest.Write(t, home, gittest.Files{".config/git/ignore": global})
 		},
-		"XDG_CONFIG_HOME": func(t *testing.T, _ *Repo, home string) {
+		"XDG_CONFIG_HOME": func(t *testing.T, _ *gitrepo.Repo, home string) {
 			t.Setenv("XDG_CONFIG_HOME", home+"/xdg")
 			gittest.Write(t, home, gittest.Files{"xdg/git/ignore": global, ".config/git/ignore": "plain\n"})
 		},
-		"core.excludesFile": func(t *testing.T, r *Repo, home string) {
+		"core.excludesFile": func(t *testing.T, r *gitrepo.Repo, home string) {
 			gittest.Git(t, r.Root, "config", "core.excludesFile", "~/link")
 			gittest.Write(t, home, gittest.Files{"link": "-> rules", "rules": global, ".config/git/ignore": "plain\n"})
 		},
-		"a relative core.excludesFile": func(t *testing.T, r *Repo, _ string) {
+		"a relative core.excludesFile": func(t *testing.T, r *gitrepo.Repo, _ string) {
 			gittest.Git(t, r.Root, "config", "core.excludesFile", "rules")
 			gittest.Commit(t, r.Root, gittest.Files{"rules": global})
 		},

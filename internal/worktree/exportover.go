@@ -24,7 +24,7 @@ func (w *Worktree) ExportOver(ctx context.Context, tree, dir, baseCopy string, f
 		return err
 	}
 	var copied baseCopyFiles
-	if err := readGob(filepath.Join(baseCopy, baseCopyRecord), &copied); err != nil {
+	if err := fileio.ReadGob(filepath.Join(baseCopy, baseCopyRecord), &copied); err != nil {
 		return err
 	}
 	deltas, err := w.deltasTo(ctx, tree)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -21,7 +22,7 @@ func newBaseCopy(t *testing.T, w *Worktree) string {
 	return dir
 }
 
-func laneAtHead(t *testing.T, r *Repo, id string, given GivenFiles) *Worktree {
+func laneAtHead(t *testing.T, r *gitrepo.Repo, id string, given GivenFiles) *Worktree {
 	t.Helper()
 	w := describeLane(t, r, id)
 	check(t, w.Create(t.Context(), given))

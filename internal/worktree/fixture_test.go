@@ -2,12 +2,14 @@ package worktree
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -50,20 +52,20 @@ func laneGit(t gittest.Tester, dir string, args ...string) string {
 	return gittest.Git(t, filepath.Join(dir, "work"), append([]string{"--no-optional-locks", "--git-dir=../git", "--work-tree=."}, args...)...)
 }
 
-func find(t testing.TB, dir string) *Repo {
+func find(t testing.TB, dir string) *gitrepo.Repo {
 	t.Helper()
-	r, err := Find(t.Context(), dir)
+	r, err := gitrepo.Find(t.Context(), dir)
 	check(t, err)
 	return r
 }
 
-func newRepo(t testing.TB, tree gittest.Files, initArgs ...string) *Repo {
+func newRepo(t testing.TB, tree gittest.Files, initArgs ...string) *gitrepo.Repo {
 	t.Helper()
 	return find(t, gittest.Init(t, tree, initArgs...))
 }
 
 // describeLane returns a Worktree at the checkout's HEAD, without creating it.
-func describeLane(t testing.TB, r *Repo, id string) *Worktree {
+func describeLane(t testing.TB, r *gitrepo.Repo, id string) *Worktree {
 	t.Helper()
 	base, err := r.Resolve(t.Context(), "HEAD")
 	check(t, err)
@@ -71,7 +73,7 @@ func describeLane(t testing.TB, r *Repo, id string) *Worktree {
 	return &Worktree{Repo: r, Dir: filepath.Join(state, id), Branch: "lane/" + id, Base: base, Cache: filepath.Join(state, "cache")}
 }
 
-func newLane(t testing.TB, r *Repo, masked gittest.Files) *Worktree {
+func newLane(t testing.TB, r *gitrepo.Repo, masked gittest.Files) *Worktree {
 	t.Helper()
 	w := describeLane(t, r, "one")
 	data := GivenFiles{}
@@ -124,4 +126,11 @@ func detectorScript(t testing.TB) (script string, hasRun func() bool) {
 	dir := gittest.TempDir(t)
 	gittest.Write(t, dir, gittest.Files{"script": "#!/bin/sh\n: >'" + dir + "/ran'\n"})
 	return filepath.Join(dir, "script"), func() bool { return fileio.Exists(filepath.Join(dir, "ran")) }
+}
+
+// needRoot is for tests named TestRoot…, which CI runs as root.
+func needRoot(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give files away")
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -55,23 +54,6 @@ const lfsGitConfig = `[filter "lfs"]
 	maxRetries = 1
 `
 
-// sharedGitConfig returns the settings that the lane's git and the host's must
-// share to agree on whether a file has changed. The length of base selects the
-// hash function, and the line endings come from the person's config.
-func sharedGitConfig(base string, personConfig map[string]string) string {
-	config := "[core]\n\trepositoryformatversion = 0\n"
-	if len(base) == fileio.SHA256Digits {
-		config = "[extensions]\n\tobjectFormat = sha256\n[core]\n\trepositoryformatversion = 1\n"
-	}
-	config += "\tbare = false\n\tfileMode = true\n\tsymlinks = true\n\tignoreCase = false\n\tsafecrlf = false\n"
-	for _, key := range []string{"autocrlf", "eol"} {
-		if value := personConfig["core."+key]; value != "" {
-			config += fmt.Sprintf("\t%s = %q\n", key, value)
-		}
-	}
-	return config
-}
-
 // hostGit returns the client that handles all of a lane's content. It has none of
 // the person's config, attributes, excludes, grafts or remotes, and no filter
 // except LFS. It reads the repository's objects, and writes new ones to the lane's
@@ -80,9 +62,9 @@ func (w *Worktree) hostGit() git.Client { return git.Isolated(w.hostPath("")) }
 
 // writeHostGitDir makes the git directory that hostGit uses.
 func (w *Worktree) writeHostGitDir(personConfig map[string]string) error {
-	config := sharedGitConfig(w.Base, personConfig) + hostGitConfig
+	config := git.SharedConfig(w.Base, personConfig) + hostGitConfig
 	alternates := filepath.Join(w.Repo.CommonDir, "objects") + "\n"
-	if usesLFS(personConfig) {
+	if git.UsesLFS(personConfig) {
 		config += lfsGitConfig
 	}
 	if err := os.MkdirAll(filepath.Join(w.objectsDir(), "info"), 0o700); err != nil {
@@ -135,7 +117,7 @@ func (w *Worktree) writeGitDirSkeleton(dir, config string) error {
 // writeRefs gives the lane the branches and tags that are merged into Base, and the
 // default branch.
 func (w *Worktree) writeRefs(ctx context.Context) error {
-	out, err := w.Repo.commonGit().Text(ctx, "for-each-ref", "--merged="+w.Base,
+	out, err := w.Repo.CommonGit().Text(ctx, "for-each-ref", "--merged="+w.Base,
 		"--format=%(objecttype) %(objectname) %(refname)", "refs/heads", "refs/tags")
 	if err != nil {
 		return err
@@ -206,9 +188,9 @@ func (w *Worktree) linkPacks(ctx context.Context) error {
 	}
 	defer unlock()
 	shallow, _ := os.ReadFile(w.hostPath("shallow")) // there may be none
-	cache := packcache.Cache{Dir: filepath.Join(w.Cache, "packs"), Git: w.hostGit(), Shallow: shallow, Cone: w.Repo.coneKey(ctx)}
+	cache := packcache.Cache{Dir: filepath.Join(w.Cache, "packs"), Git: w.hostGit(), Shallow: shallow, Cone: w.Repo.ConeKey(ctx)}
 	// Later lanes can use the packs of a commit that they descend from, which one of uncommitted work hardly ever is.
-	if w.Stacked && w.Repo.isUncommitted(ctx, w.Base) {
+	if w.Stacked && isUncommitted(ctx, w.Repo, w.Base) {
 		head, err := w.Repo.Parent(ctx, w.Base)
 		if err != nil {
 			return err
@@ -226,7 +208,7 @@ func (w *Worktree) packDir() string { return filepath.Join(w.GitDir(), "objects"
 // and returns the pack's name.
 func (w *Worktree) writePack(ctx context.Context, revs []string) (string, error) {
 	args := []string{"rev-list", "--objects", "--stdin"}
-	if w.Repo.isPartialClone() {
+	if w.Repo.IsPartialClone() {
 		args = append(args, "--missing=allow-any")
 	}
 	var objects bytes.Buffer

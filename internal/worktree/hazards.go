@@ -129,8 +129,8 @@ func (q *quarantiner) visit(ctx context.Context, dir string, e fileio.Entry) err
 		return nil
 	case isDotGit(e.Name):
 		return q.quarantineFrom(ctx, dir, name, "is a nested repository")
-	case e.IsDir() && tooDeep(name) && !q.base.isDir(name):
-		return q.quarantineFrom(ctx, dir, name, fmt.Sprintf("lies deeper than %d levels or %d bytes", maxDepth, maxPathLen))
+	case e.IsDir() && fileio.TooDeep(name) && !q.base.isDir(name):
+		return q.quarantineFrom(ctx, dir, name, fmt.Sprintf("lies deeper than %d levels or %d bytes", fileio.MaxDepth, fileio.MaxPathLen))
 	case e.Type == fs.ModeCharDevice && fileio.IsWhiteout(q.root, name):
 		// It records that the lane has deleted something that was installed. Git passes
 		// over one, unless it stands in place of something tracked.

@@ -119,7 +119,7 @@ func listChildren(root *os.Root, dir string) (list []scannedFile) {
 	for _, info := range entries {
 		f := newScannedFile(path.Join(dir, info.Name()), info)
 		special := git.ModeOf(info) == "" && !info.IsDir()
-		if !special && !isDotGit(info.Name()) && !tooDeep(f.path) {
+		if !special && !isDotGit(info.Name()) && !fileio.TooDeep(f.path) {
 			list = append(list, f)
 		}
 	}

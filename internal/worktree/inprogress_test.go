@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -26,7 +27,7 @@ func TestApplyRefusesMidOperation(t *testing.T) {
 	linked := filepath.Join(gittest.TempDir(t), "linked")
 	gittest.Git(t, r.Root, "worktree", "add", "-b", "linked", linked)
 
-	for _, checkout := range []*Repo{r, find(t, linked)} {
+	for _, checkout := range []*gitrepo.Repo{r, find(t, linked)} {
 		for _, tc := range []struct{ start, says, end string }{
 			{"rebase --merge other", "a rebase", "rebase --abort"},
 			{"rebase --apply other", "a rebase", "rebase --abort"},

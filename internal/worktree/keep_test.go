@@ -94,10 +94,10 @@ func TestKeptRefsHoldNothingForOtherLanes(t *testing.T) {
 	second := keepWork(t, w, KeepOptions{}).Ref
 	equal(t, "both", gittest.Git(t, r.Root, "show", first+":a", second+":a"), "firstsecond")
 
-	dropped, remaining, err := r.DropKept(t.Context(), time.Now().Add(KeptRefLifetime-time.Hour))
+	dropped, remaining, err := DropKept(t.Context(), r, time.Now().Add(KeptRefLifetime-time.Hour))
 	check(t, err)
 	equal(t, "dropped and remaining", []int{len(dropped), remaining}, []int{0, 2})
-	dropped, _, err = r.DropKept(t.Context(), time.Now().Add(KeptRefLifetime+time.Hour))
+	dropped, _, err = DropKept(t.Context(), r, time.Now().Add(KeptRefLifetime+time.Hour))
 	check(t, err)
 	equal(t, "dropped", dropped, []string{first, second})
 	equal(t, "refs", gittest.Git(t, r.Root, "for-each-ref", keptRefPrefix), "")

@@ -78,7 +78,7 @@ func pickWithinLimits(base *baseline, changed []scannedFile, maxSize int64) (fit
 	byPriority := func(a, b scannedFile) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.size, b.size)) }
 	var total int64
 	for _, f := range slices.SortedStableFunc(slices.Values(changed), byPriority) {
-		tooDeepToAdd := tooDeep(f.path) && !base.Files[f.path].tracked()
+		tooDeepToAdd := fileio.TooDeep(f.path) && !base.Files[f.path].tracked()
 		if f.size > maxSize || total+f.size > maxBytes || len(fit) == maxPaths || tooDeepToAdd {
 			left = append(left, f.path)
 			continue

@@ -11,6 +11,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/ignore"
 )
 
 // The limits on the ignored files that Keep saves.
@@ -27,13 +28,6 @@ const (
 // maxLeftListed is how many left-out files are listed by name. Beyond that, their
 // directories are listed instead.
 const maxLeftListed = 20
-
-// toolDirNames are the names of dependency and cache directories, which a tool can
-// recreate.
-var toolDirNames = []string{
-	"node_modules", "bower_components", ".pnpm-store", "__pycache__", "site-packages",
-	".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", ".gradle", ".terraform",
-}
 
 // toolDirMarkers are the files that mark their directory as a cache, a virtual
 // environment, or the vendor directory of Go or Composer.
@@ -99,7 +93,7 @@ func withoutToolDirs(names []string) (rest, dirs []string) {
 	for _, name := range names {
 		toolDir := ""
 		for dir := range fileio.Parents(name) {
-			if marked[dir] || slices.Contains(toolDirNames, path.Base(dir)) {
+			if marked[dir] || slices.Contains(ignore.ToolDirNames, path.Base(dir)) {
 				toolDir = dir
 				break
 			}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/objstream"
 )
 
@@ -107,7 +108,7 @@ func installObjectFile(from, to string) error {
 // ref that it made for the commit. Uncommitted work that the lane was on before a rebase
 // is a parent too. KeptRefLifetime counts from the commit's date.
 func (w *Worktree) commitToKeptRef(ctx context.Context, tree string, tips []string) (string, error) {
-	g := w.Repo.commonGit().WithConfig("core.fsync", "loose-object,reference")
+	g := w.Repo.CommonGit().WithConfig("core.fsync", "loose-object,reference")
 	now := fmt.Sprintf("@%d +0000", time.Now().Unix())
 	g.Env = slices.Concat(git.CommitIdentity, []string{"GIT_AUTHOR_DATE=" + now, "GIT_COMMITTER_DATE=" + now})
 	args := []string{"commit-tree", "--no-gpg-sign", "-m", "What lane " + w.laneID() + " held when it was removed", tree, "-p", w.Base}
@@ -167,8 +168,8 @@ func treeAndParents(ctx context.Context, g git.Client, commit string) (string, e
 
 // DropKept deletes the refs that Keep made more than KeptRefLifetime ago. It returns those
 // refs, and the number that remain. r.Root need not be set.
-func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, remaining int, err error) {
-	out, err := r.commonGit().Text(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", keptRefPrefix)
+func DropKept(ctx context.Context, r *gitrepo.Repo, now time.Time) (dropped []string, remaining int, err error) {
+	out, err := r.CommonGit().Text(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", keptRefPrefix)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -180,7 +181,7 @@ func (r *Repo) DropKept(ctx context.Context, now time.Time) (dropped []string, r
 			remaining++
 			continue
 		}
-		if err := r.commonGit().Run(ctx, "update-ref", "--no-deref", "-d", ref, commit); err != nil {
+		if err := r.CommonGit().Run(ctx, "update-ref", "--no-deref", "-d", ref, commit); err != nil {
 			return dropped, 0, err
 		}
 		dropped = append(dropped, ref)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // ClearLeftovers removes a lane's branch, base ref and registration from the
@@ -16,7 +17,7 @@ import (
 // branch, it saves them under a new ref and returns that.
 func (w *Worktree) ClearLeftovers(ctx context.Context) (keptRef string, err error) {
 	leftover := *w
-	leftover.Base, err = w.Repo.commonGit().Lookup(ctx, w.baseRef())
+	leftover.Base, err = w.Repo.CommonGit().Lookup(ctx, w.baseRef())
 	if err != nil || leftover.Base == "" {
 		return "", err // ReleaseBase has left the branch with the person
 	}
@@ -38,8 +39,8 @@ func (w *Worktree) ClearLeftovers(ctx context.Context) (keptRef string, err erro
 
 // UnregisteredLanes returns the ids of the lanes that have a base ref in the
 // repository, but no registered worktree.
-func (r *Repo) UnregisteredLanes(ctx context.Context) (ids []string, err error) {
-	refs, err := r.commonGit().Text(ctx, "for-each-ref", "--format=%(refname)", "refs/laneward/base/")
+func UnregisteredLanes(ctx context.Context, r *gitrepo.Repo) (ids []string, err error) {
+	refs, err := r.CommonGit().Text(ctx, "for-each-ref", "--format=%(refname)", "refs/laneward/base/")
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +65,7 @@ func (r *Repo) UnregisteredLanes(ctx context.Context) (ids []string, err error) 
 // branch if that is still at the base. It returns the refs that it deleted. w.Base
 // need not be set. A base that has the person's uncommitted work goes under a kept ref.
 func (w *Worktree) DropStrayBase(ctx context.Context) (dropped []string, err error) {
-	g := w.Repo.commonGit()
+	g := w.Repo.CommonGit()
 	base, err := g.Lookup(ctx, w.baseRef())
 	if err != nil || base == "" {
 		return nil, err

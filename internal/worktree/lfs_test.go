@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 	"github.com/laneward/laneward/internal/worktree/objstream"
 	"github.com/laneward/laneward/test/prereq"
 )
 
-func lfsRepo(t *testing.T, tree gittest.Files) *Repo {
+func lfsRepo(t *testing.T, tree gittest.Files) *gitrepo.Repo {
 	prereq.Slow(t)
 	if git.LookPath("git-lfs") == "" {
 		prereq.Missing(t, "git-lfs is not installed")

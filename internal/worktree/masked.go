@@ -3,7 +3,9 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // A GivenFile is what a lane gets of the checkout, beside the base or in place of one of
@@ -159,4 +162,25 @@ func (w *Worktree) withoutPlaceholders(ctx context.Context, tree string) (string
 		return tree, nil
 	}
 	return w.baseWith(ctx, kept)
+}
+
+// ReadCopy reads a regular file of the checkout for a lane, and at most limit bytes of
+// it. No link can lead it out of the checkout.
+func ReadCopy(r *gitrepo.Repo, name string, limit int) (GivenFile, error) {
+	checkout, err := os.OpenRoot(r.Root)
+	if err != nil {
+		return GivenFile{}, err
+	}
+	defer checkout.Close()
+	file, err := fileio.OpenRegular(checkout, name)
+	if err != nil {
+		return GivenFile{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return GivenFile{}, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)))
+	return GivenFile{Data: data, Copied: true, Executable: git.ModeOf(info) == git.ModeExec}, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // GuessCommonDir guesses the git directory of the repository that holds dir, or
@@ -50,16 +51,6 @@ func RegisteredLanes(commonDir, lanes string) []string {
 	return names
 }
 
-// MainCheckout returns the checkout that holds the git directory, or "" if
-// there is none, as for a bare repository.
-func (r *Repo) MainCheckout(ctx context.Context) string {
-	main, err := Find(ctx, filepath.Dir(r.CommonDir))
-	if err != nil || main.CommonDir != r.CommonDir {
-		return ""
-	}
-	return main.Root
-}
-
 // HasMovedTo reports whether the lane's repository has moved to commonDir. A copy
 // of the repository has the lane's registration too, so the lane must also be gone
 // from the old location.
@@ -71,13 +62,13 @@ func (w *Worktree) HasMovedTo(ctx context.Context, commonDir string) bool {
 		// Something is still at the old location. It may be another clone. But if it
 		// has the lane's branch or cannot be read, assume that it is the lane's
 		// repository.
-		if tip, err := w.Repo.commonGit().Lookup(ctx, w.branchRef()); tip != "" || err != nil {
+		if tip, err := w.Repo.CommonGit().Lookup(ctx, w.branchRef()); tip != "" || err != nil {
 			return false
 		}
 	}
 	moved := *w
-	moved.Repo = &Repo{CommonDir: commonDir}
-	base, _ := moved.Repo.commonGit().Lookup(ctx, w.Base+"^{commit}")
+	moved.Repo = &gitrepo.Repo{CommonDir: commonDir}
+	base, _ := moved.Repo.CommonGit().Lookup(ctx, w.Base+"^{commit}")
 	return base != "" && moved.adminDir() != ""
 }
 
@@ -116,7 +107,7 @@ func FromDir(dir string) (*Worktree, error) {
 		return nil, err
 	}
 	objects, _, _ := strings.Cut(string(alternates), "\n")
-	w.Repo = &Repo{Root: strings.TrimSuffix(filepath.Dir(objects), "/.git"), CommonDir: filepath.Dir(objects)}
+	w.Repo = &gitrepo.Repo{Root: strings.TrimSuffix(filepath.Dir(objects), "/.git"), CommonDir: filepath.Dir(objects)}
 
 	// The generated git directory names the branch and has it at the base. It can be
 	// trusted, since no lane can write there.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // A lane may be applied, revised, and applied again. The second apply then replaces
@@ -24,7 +25,7 @@ func (w *Worktree) appliedVersions() []string {
 
 // MarkApplied records that a checkout has been given the lane's change to tree. It
 // ignores errors: without the record, an apply goes by the files' content alone.
-func (w *Worktree) MarkApplied(ctx context.Context, tree string, into *Repo) {
+func (w *Worktree) MarkApplied(ctx context.Context, tree string, into *gitrepo.Repo) {
 	const most = 5
 	w.recordApply(ctx, tree, into)
 	latest := w.Base + " " + tree
@@ -35,7 +36,7 @@ func (w *Worktree) MarkApplied(ctx context.Context, tree string, into *Repo) {
 
 // AppliedBefore returns the applied version of the lane's change that a checkout has, unless that is the
 // change to tree. That is the latest, unless the person has thrown it away and so has more of an earlier one.
-func (w *Worktree) AppliedBefore(ctx context.Context, tree string, in *Repo) (earlier JudgedChange, found bool) {
+func (w *Worktree) AppliedBefore(ctx context.Context, tree string, in *gitrepo.Repo) (earlier JudgedChange, found bool) {
 	mostFiles := -1
 	for _, line := range w.appliedVersions() {
 		base, applied, _ := strings.Cut(line, " ")
@@ -53,7 +54,7 @@ func (w *Worktree) AppliedBefore(ctx context.Context, tree string, in *Repo) (ea
 }
 
 // countInCheckout counts the files that a checkout has exactly as a change leaves them.
-func (w *Worktree) countInCheckout(ctx context.Context, change JudgedChange, in *Repo) (count int, err error) {
+func (w *Worktree) countInCheckout(ctx context.Context, change JudgedChange, in *gitrepo.Repo) (count int, err error) {
 	deltas, err := w.deltasOf(ctx, change.Base, change.Tree)
 	if err != nil {
 		return 0, err

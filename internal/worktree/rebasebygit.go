@@ -9,6 +9,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/lineage"
 )
 
@@ -58,7 +59,7 @@ type MovedByGit struct {
 
 // BaseByGit returns nil if the worktree is still on Base.
 func (w *Worktree) BaseByGit(ctx context.Context) (*MovedByGit, error) {
-	mainlines, err := w.Repo.mainlines(ctx)
+	mainlines, err := mainlines(ctx, w.Repo)
 	if err != nil {
 		return nil, err
 	}
@@ -91,10 +92,10 @@ func (w *Worktree) markSeen(tip string) error {
 }
 
 // mainlines returns the commits of the checkout's HEAD and of the default branch's names.
-func (r *Repo) mainlines(ctx context.Context) ([]string, error) {
-	head, _ := r.checkoutGit().Lookup(ctx, "HEAD") // the checkout may be gone
+func mainlines(ctx context.Context, r *gitrepo.Repo) ([]string, error) {
+	head, _ := r.CheckoutGit().Lookup(ctx, "HEAD") // the checkout may be gone
 	tips := strings.Fields(head)
-	all, err := listBranches(ctx, r.commonGit())
+	all, err := listBranches(ctx, r.CommonGit())
 	for _, branch := range defaultBranchRefs(all) {
 		tips = append(tips, branch.commit)
 	}

@@ -20,7 +20,7 @@ import (
 func (w *Worktree) FinishRebase(ctx context.Context) (setAside []Hazard, err error) {
 	next := w.staged(w.Base)
 	var plan stagedRebase
-	if err := readGob(next.hostPath(stagedRecord), &plan); err != nil {
+	if err := fileio.ReadGob(next.hostPath(stagedRecord), &plan); err != nil {
 		return nil, fmt.Errorf("read what is left of the rebase: %w", err)
 	}
 	root, err := w.openRoot()

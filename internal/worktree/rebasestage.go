@@ -194,7 +194,7 @@ func (w *Worktree) stageChange(ctx context.Context, evidence *Evidence, deltas [
 	if !w.Matches(ctx, Judged{Tree: evidence.Tree, Fingerprint: evidence.Fingerprint, Paths: len(evidence.Changes)}) {
 		return plan, fault.Input("%s was edited while it was being rebased, so nothing was done", w.Path()).Hint("try again")
 	}
-	tip, err := w.Repo.commonGit().Lookup(ctx, w.branchRef())
+	tip, err := w.Repo.CommonGit().Lookup(ctx, w.branchRef())
 	plan.Tip = cmp.Or(tip, w.Base)
 	return plan, err
 }

@@ -133,7 +133,7 @@ func (w *Worktree) saveForRebuild(ctx context.Context) error {
 	if err := os.MkdirAll(w.savedPath("host"), 0o700); err != nil {
 		return err
 	}
-	tip, err := w.Repo.commonGit().Lookup(ctx, w.branchRef())
+	tip, err := w.Repo.CommonGit().Lookup(ctx, w.branchRef())
 	if err != nil {
 		return err
 	}

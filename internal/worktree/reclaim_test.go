@@ -62,8 +62,8 @@ func TestHazards(t *testing.T) {
 			want: []string{"fails .git ", "fails .gitmodules", "fails GIT~1", `fails a\.git`},
 		},
 		"too deep to check": {
-			lane: gittest.Files{strings.Repeat("d/", maxDepth+5) + ".git": ""},
-			want: []string{"fails " + strings.Repeat("d/", maxDepth) + "d"},
+			lane: gittest.Files{strings.Repeat("d/", fileio.MaxDepth+5) + ".git": ""},
+			want: []string{"fails " + strings.Repeat("d/", fileio.MaxDepth) + "d"},
 		},
 		"hooks left alone": {hooksPath: "h", base: gittest.Files{"h/a": "#!1", "h/l": "-> ../s", "s": "#!1"}},
 		"hooks": {

@@ -1,8 +1,6 @@
 package worktree
 
 import (
-	"bytes"
-	"encoding/gob"
 	"os"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
@@ -10,26 +8,12 @@ import (
 
 // loadRecord reads a record that storeRecord wrote, and reports whether it could.
 func (w *Worktree) loadRecord(name string, record any) bool {
-	return readGob(w.hostPath(name), record) == nil
-}
-
-func readGob(file string, value any) error {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	return gob.NewDecoder(bytes.NewReader(data)).Decode(value)
-}
-
-func encodeGob(value any) ([]byte, error) {
-	var data bytes.Buffer
-	err := gob.NewEncoder(&data).Encode(value)
-	return data.Bytes(), err
+	return fileio.ReadGob(w.hostPath(name), record) == nil
 }
 
 // writeGob writes a file that nothing reads yet. It does not wait for the disk.
 func writeGob(file string, value any) error {
-	data, err := encodeGob(value)
+	data, err := fileio.EncodeGob(value)
 	if err != nil {
 		return err
 	}
@@ -38,7 +22,7 @@ func writeGob(file string, value any) error {
 
 // storeRecord writes a record atomically, and flushes its content to disk.
 func (w *Worktree) storeRecord(name string, record any) error {
-	data, err := encodeGob(record)
+	data, err := fileio.EncodeGob(record)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func (w *Worktree) baseRef() string { return "refs/laneward/base/" + path.Base(w
 // worktree. It syncs refs to disk, because a power cut could leave one empty,
 // which breaks the person's git.
 func (w *Worktree) registrationGit() git.Client {
-	return w.Repo.commonGit().
+	return w.Repo.CommonGit().
 		WithConfig("core.sparseCheckout", "false").
 		WithConfig("worktree.useRelativePaths", "false").
 		WithConfig("core.fsync", "reference")
@@ -102,7 +102,7 @@ func (w *Worktree) disableSparse(ctx context.Context, admin string) error {
 // explainBranchError adds a hint to git's failure to make the branch, if the cause
 // is the branch's name.
 func (w *Worktree) explainBranchError(ctx context.Context, err error) error {
-	if tip, _ := w.Repo.commonGit().Lookup(ctx, w.branchRef()); tip != "" {
+	if tip, _ := w.Repo.CommonGit().Lookup(ctx, w.branchRef()); tip != "" {
 		return fault.Input("branch %s already exists", w.Branch).
 			Hint("choose another lane id, or delete the branch: git branch -d %s", w.Branch)
 	}
@@ -180,7 +180,7 @@ func (w *Worktree) unregister(ctx context.Context) error {
 		_ = os.Remove(filepath.Dir(admin)) // fails while other worktrees remain
 	}
 	w.removeBlankGitFiles()
-	g := w.Repo.commonGit()
+	g := w.Repo.CommonGit()
 	tip, err := g.Lookup(ctx, w.branchRef())
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func (w *Worktree) ReleaseBase(ctx context.Context) error {
 	if w.adminDir() == "" {
 		return nil // the ref may belong to a later lane with the same id
 	}
-	return w.Repo.commonGit().Run(ctx, "update-ref", "-d", w.baseRef())
+	return w.Repo.CommonGit().Run(ctx, "update-ref", "-d", w.baseRef())
 }
 
 // OwnsDir reports whether dir is one of the directories in Dir that Remove deletes.

@@ -68,7 +68,7 @@ func (w *Worktree) NeedsRepair() bool {
 
 // CanRepair reports whether the repository has the base commit, which Repair needs.
 func (w *Worktree) CanRepair(ctx context.Context) (bool, error) {
-	base, err := w.Repo.commonGit().Lookup(ctx, w.Base+"^{commit}")
+	base, err := w.Repo.CommonGit().Lookup(ctx, w.Base+"^{commit}")
 	return base != "", err
 }
 

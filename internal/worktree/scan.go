@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -24,19 +23,15 @@ var ErrTooLarge = errors.New("the change is too large to judge")
 
 // The limits of a change.
 const (
-	maxBytes   = 2 << 30
-	maxPaths   = 100_000
-	maxDepth   = 100
-	maxPathLen = 2048 // leaves room under PATH_MAX for the directory that a copy goes in
+	maxBytes = 2 << 30
+	maxPaths = 100_000
 )
 
 var (
 	errTooManyBytes = fmt.Errorf("%w: its files hold more than %d GiB", ErrTooLarge, maxBytes>>30)
 	errTooManyPaths = fmt.Errorf("%w: it has more than %d paths", ErrTooLarge, maxPaths)
-	errTooDeep      = fmt.Errorf("%w: a path has more than %d levels or %d bytes", ErrTooLarge, maxDepth, maxPathLen)
+	errTooDeep      = fmt.Errorf("%w: a path has more than %d levels or %d bytes", ErrTooLarge, fileio.MaxDepth, fileio.MaxPathLen)
 )
-
-func tooDeep(name string) bool { return len(name) > maxPathLen || strings.Count(name, "/") >= maxDepth }
 
 // diskFile is a file or symlink on disk.
 type diskFile struct {
@@ -51,15 +46,7 @@ func (f diskFile) open(ctx context.Context, root *os.Root) (content io.Reader, d
 	if f.withheldIn != "" {
 		return f.openWithheld(ctx)
 	}
-	if f.mode == git.ModeLink {
-		target, err := root.Readlink(f.path)
-		return strings.NewReader(target), func() {}, err
-	}
-	file, err := fileio.OpenRegular(root, f.path)
-	if err != nil {
-		return nil, nil, err
-	}
-	return io.LimitReader(fileio.ContextReader(ctx, file), f.size), func() { file.Close() }, nil
+	return fileio.OpenContent(ctx, root, f.path, f.mode == git.ModeLink, f.size)
 }
 
 // A scannedFile is a diskFile with its modification time. An empty mode means a
@@ -269,7 +256,7 @@ func (s *scanner) visit(ctx context.Context, name string) error {
 			s.ignored = append(s.ignored, f)
 		}
 		return nil
-	case tooDeep(name) && !s.unlimited:
+	case fileio.TooDeep(name) && !s.unlimited:
 		return errTooDeep
 	case !f.isDir() && (inBaseline || fromSetup || s.adoptInstalled(ctx, f)):
 		s.toCompare = append(s.toCompare, name)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/history"
 )
 
@@ -46,7 +47,7 @@ func (s *search) findCommit(ctx context.Context, f *finding, commits []history.C
 
 // unlessPartial drops an error in a partial clone, where what was never fetched just does not count.
 func (s *search) unlessPartial(ctx context.Context, err error) error {
-	if err != nil && ctx.Err() == nil && s.view.repo.isPartialClone() {
+	if err != nil && ctx.Err() == nil && s.view.repo.IsPartialClone() {
 		return nil
 	}
 	return err
@@ -68,13 +69,13 @@ func (s *search) commitTook(ctx context.Context, f *finding, id string) (bool, e
 		before, err := s.w.match(ctx, f.delta(), edit.From)
 		return err == nil && before != matchContains, err
 	case after == matchConflicts && s.isStillApplied(f):
-		return s.w.Repo.isNewerThan(ctx, id, s.applies[f.Apply-1].tips)
+		return isNewerThan(ctx, s.w.Repo, id, s.applies[f.Apply-1].tips)
 	}
 	return false, nil
 }
 
 // isNewerThan reports whether a commit is in the history of none of the tips.
-func (r *Repo) isNewerThan(ctx context.Context, commit string, tips []string) (bool, error) {
-	out, err := r.commonGit().WithStdinLines(revisionRange([]string{commit}, tips)).Text(ctx, "rev-list", "--max-count=1", "--ignore-missing", "--stdin")
+func isNewerThan(ctx context.Context, r *gitrepo.Repo, commit string, tips []string) (bool, error) {
+	out, err := r.CommonGit().WithStdinLines(revisionRange([]string{commit}, tips)).Text(ctx, "rev-list", "--max-count=1", "--ignore-missing", "--stdin")
 	return out != "", err
 }

@@ -83,7 +83,7 @@ func (s *search) noteUndone(ctx context.Context, f *finding) (err error) {
 // isOnABranch reports whether a commit on any of the person's branches took a delta after its apply.
 func (s *search) isOnABranch(ctx context.Context, f *finding, apply *applyRecord) (bool, error) {
 	if s.sinceApply[apply] == nil {
-		tips, err := s.view.repo.personTips(ctx)
+		tips, err := s.view.repo.PersonTips(ctx)
 		if err != nil {
 			return false, err
 		}

@@ -31,7 +31,7 @@ const maxPointerSize = 1024
 func (w *Worktree) Shortfall(ctx context.Context, entries []git.Entry) (Shortfall, error) {
 	ownRules, _ := os.ReadFile(filepath.Join(w.Repo.CommonDir, "info", "attributes")) // there may be none
 	hasRules := slices.ContainsFunc(entries, func(e git.Entry) bool { return isGitSettingsFile(e.Path) })
-	if !hasRules && len(ownRules) == 0 && !w.Repo.isPartialClone() {
+	if !hasRules && len(ownRules) == 0 && !w.Repo.IsPartialClone() {
 		return Shortfall{}, nil
 	}
 	base, err := w.loadBaseline()
@@ -64,7 +64,7 @@ func (w *Worktree) filesByFilter(ctx context.Context, base *baseline, entries []
 		return nil, err
 	}
 	defer remove()
-	g := w.Repo.commonGit().WithWorkTree(empty).WithIndex(filepath.Join(w.GitDir(), "index"))
+	g := w.Repo.CommonGit().WithWorkTree(empty).WithIndex(filepath.Join(w.GitDir(), "index"))
 	records, err := g.WithStdinRecords(names).List(ctx, "check-attr", "--cached", "-z", "--stdin", "filter")
 	byFilter := map[string][]string{}
 	for record := range slices.Chunk(records, 3) { // path, attribute, value

@@ -3,14 +3,16 @@ package worktree
 import (
 	"io"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 // sparseClone returns a blobless clone whose cone is src/app, and a function that takes
 // its remote down or brings it back.
-func sparseClone(t *testing.T) (r *Repo, setRemote func(up bool)) {
+func sparseClone(t *testing.T) (r *gitrepo.Repo, setRemote func(up bool)) {
 	origin := newRepo(t, gittest.Files{"top": "t", "src/app/a": "old", "src/app/gone": "g", "src/lib/b": "b", "docs/c": "c", "docs/gone": "dg"})
 	gittest.Commit(t, origin.Root, gittest.Files{"src/app/a": "1\n", "src/app/gone": gittest.Gone, "docs/gone": gittest.Gone})
 	gittest.Git(t, origin.Root, "config", "uploadpack.allowFilter", "true")
@@ -49,10 +51,10 @@ func TestASparsePartialCloneKeepsItsConeWithNoRemote(t *testing.T) {
 	equal(t, "the checkout", gittest.Read(t, r.Root), want)
 	equal(t, "status", gittest.Git(t, r.Root, "status", "--short", "--untracked-files=all"), " M src/app/a\n?? docs/new")
 
-	_, err = w.ExportObjects(t.Context(), w.Base, ev.Tree, io.Discard, io.Discard, nil)
+	_, err = w.Objects().Export(t.Context(), w.Base, ev.Tree, io.Discard, io.Discard, nil)
 	wantInputError(t, err, "cannot fetch")
 	setRemote(true)
-	_, err = w.ExportObjects(t.Context(), w.Base, ev.Tree, io.Discard, io.Discard, nil)
+	_, err = w.Objects().Export(t.Context(), w.Base, ev.Tree, io.Discard, io.Discard, nil)
 	check(t, err)
 }
 
@@ -65,9 +67,8 @@ func TestOnlyTheConeOfAnotherCommitIsFetched(t *testing.T) {
 	setRemote(true)
 	check(t, w.Create(t.Context(), nil))
 	equal(t, "files", gittest.Read(t, w.Path()), gittest.Files{"top": "t", "src/app/a": "old", "src/app/gone": "g"})
-	absent, err := r.absentObjects(t.Context(), w.Base)
-	check(t, err)
-	equal(t, "files not fetched", len(absent), 3)
+	absent := gittest.Git(t, r.Root, "rev-list", "--objects", "--missing=print", "--quiet", w.Base+"^{tree}")
+	equal(t, "files not fetched", strings.Count(absent, "?"), 3)
 }
 
 func TestALaneGetsTheObjectsOfAWiderCone(t *testing.T) {

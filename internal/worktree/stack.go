@@ -27,7 +27,7 @@ const mergeSubject = "Merge the judged change of "
 // indirectly. After a rebase, the history can have an older version of a change too. That comes
 // later, beneath a lane that is still on it, and is left out.
 func (w *Worktree) StackedChanges(ctx context.Context, origin string) ([]JudgedChange, error) {
-	out, err := w.Repo.commonGit().Text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
+	out, err := w.Repo.CommonGit().Text(ctx, "rev-list", "--topo-order", "--reverse", "--encoding=UTF-8",
 		"--format=%ae %P %T %s", w.Base, "^"+origin, "--")
 	var changes []JudgedChange
 	for _, line := range git.Lines(out) {
@@ -62,7 +62,7 @@ func (w *Worktree) StoreChange(ctx context.Context, tree string) (JudgedChange, 
 
 // stackingGit writes objects to the repository. It syncs them, since a power cut could leave them empty, which breaks the person's git.
 func (w *Worktree) stackingGit() git.Client {
-	return w.Repo.commonGit().WithConfig("core.fsync", "loose-object")
+	return w.Repo.CommonGit().WithConfig("core.fsync", "loose-object")
 }
 
 // commit returns the commit that holds c. It is the same whenever it is made.
@@ -91,7 +91,7 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 		return onto, nil
 	}
 
-	merged, conflicts, err := w.Repo.mergeStacked(ctx, onto, change)
+	merged, conflicts, err := mergeStacked(ctx, w.Repo, onto, change)
 	if err != nil {
 		return "", err
 	}

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/history"
 )
 
@@ -52,11 +53,11 @@ type answer struct {
 // While HEAD and the files that decided an answer stay as they were, it costs one call of git
 // for all lanes. Otherwise a lane is compared with only the commits and files that are new.
 // A lane whose change cannot be read counts as not applied.
-func (r *Repo) Standings(ctx context.Context, lanes []LaneTree) ([]Standing, error) {
+func Standings(ctx context.Context, r *gitrepo.Repo, lanes []LaneTree) ([]Standing, error) {
 	if len(lanes) == 0 {
 		return nil, nil
 	}
-	view, err := r.view(ctx)
+	view, err := newView(ctx, r)
 	if err != nil {
 		return nil, err
 	}

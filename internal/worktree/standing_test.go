@@ -5,13 +5,14 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 	"github.com/laneward/laneward/test/prereq"
 )
 
 func standingOf(t *testing.T, w *Worktree, tree string) Standing {
 	t.Helper()
-	standings, err := w.Repo.Standings(t.Context(), []LaneTree{{w, tree}})
+	standings, err := Standings(t.Context(), w.Repo, []LaneTree{{w, tree}})
 	check(t, err)
 	return standings[0]
 }
@@ -163,9 +164,9 @@ func TestALookFromAnotherCheckoutUndoesNoApply(t *testing.T) {
 	w, dir, tree := laneWithEdit(t, gittest.Files{"a": "one" + nineLines[1:]})
 	check(t, w.Apply(t.Context(), tree, w.Repo))
 	gittest.Write(t, dir, gittest.Files{"a": "ONE" + nineLines[1:]})
-	other := &Repo{Root: filepath.Join(gittest.TempDir(t), "other"), CommonDir: w.Repo.CommonDir}
+	other := &gitrepo.Repo{Root: filepath.Join(gittest.TempDir(t), "other"), CommonDir: w.Repo.CommonDir}
 	gittest.Git(t, dir, "worktree", "add", "--detach", other.Root)
-	there, err := other.Standings(t.Context(), []LaneTree{{w, tree}})
+	there, err := Standings(t.Context(), other, []LaneTree{{w, tree}})
 	check(t, err)
 	equal(t, "applied there", there[0].Applied, false)
 	wantStanding(t, w, tree, true)

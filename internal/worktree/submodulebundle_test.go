@@ -6,6 +6,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/gittest"
 	"github.com/laneward/laneward/internal/worktree/submodule"
+	"github.com/laneward/laneward/internal/worktree/transfer"
 )
 
 func TestSubmodulesArrive(t *testing.T) {
@@ -66,7 +67,7 @@ func TestForgedSubmodulesAreRefused(t *testing.T) {
 		"no submodule a":   {{Path: "a", Commit: base}},
 		"no submodule ../": {{Path: "../a", Commit: large}},
 	} {
-		if _, err := receive(t, ImportSpec{Origin: base, Base: base, Tree: top, Submodules: pins}, f.String()); words == "" {
+		if _, err := receive(t, transfer.Delivery{Origin: base, Base: base, Tree: top, Submodules: pins}, f.String()); words == "" {
 			check(t, err)
 		} else {
 			wantInputError(t, err, words)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/quote"
 	"github.com/laneward/laneward/internal/worktree/submodule"
 )
@@ -89,7 +90,7 @@ func (w *Worktree) writeSubmoduleGitDirs(ctx context.Context, located submodule.
 func (w *Worktree) generateSubmoduleGitDir(ctx context.Context, dir string, found submodule.Found, personConfig map[string]string) (string, error) {
 	// The submodule is packed as a lane on its clone would be, with a cache of its own.
 	sub := &Worktree{
-		Repo: repoOf(found.Clone), Dir: dir, Branch: w.Branch, Base: found.Commit,
+		Repo: gitrepo.OfClone(found.Clone), Dir: dir, Branch: w.Branch, Base: found.Commit,
 		Cache: filepath.Join(w.Cache, "submodules", fmt.Sprintf("%.8x", sha256.Sum256([]byte(found.Path)))),
 	}
 	if err := os.MkdirAll(sub.hostPath(""), 0o700); err != nil {
@@ -98,7 +99,7 @@ func (w *Worktree) generateSubmoduleGitDir(ctx context.Context, dir string, foun
 	if err := sub.writeHostGitDir(nil); err != nil {
 		return "", err
 	}
-	config := sharedGitConfig(found.Commit, personConfig) + laneGitConfig + activeSubmodulesConfig
+	config := git.SharedConfig(found.Commit, personConfig) + laneGitConfig + activeSubmodulesConfig
 	if err := sub.writeGitDirSkeleton(sub.GitDir(), config); err != nil {
 		return "", err
 	}

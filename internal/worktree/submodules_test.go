@@ -10,11 +10,12 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 // withSubmodules returns a repository with the submodule vendor/lib, which has the submodule data.
-func withSubmodules(t *testing.T, top gittest.Files) *Repo {
+func withSubmodules(t *testing.T, top gittest.Files) *gitrepo.Repo {
 	lib := gittest.Init(t, gittest.Files{"lib.c": "1\n", ".gitignore": "/out\n", "run": "#!run", "link": "-> lib.c"})
 	gittest.AddSubmodule(t, lib, gittest.Init(t, gittest.Files{"case": "1\n"}), "data")
 	gittest.Git(t, lib, "tag", "-am", "First", "v1")

@@ -159,7 +159,7 @@ func (w *Worktree) treeWith(ctx context.Context, from string, entries []git.Entr
 
 // writeTree writes g's index as a tree. In a partial clone that may have files which were never fetched.
 func (w *Worktree) writeTree(ctx context.Context, g git.Client) (string, error) {
-	if w.Repo.isPartialClone() {
+	if w.Repo.IsPartialClone() {
 		return g.Text(ctx, "write-tree", "--missing-ok")
 	}
 	return g.Text(ctx, "write-tree")

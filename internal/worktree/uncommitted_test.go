@@ -1,29 +1,30 @@
 package worktree
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/worktree/dirty"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func admitAll(string, []byte) bool { return true }
 
 // commitCheckout lists what is uncommitted in r, and stores what admit lets in.
-func commitCheckout(t *testing.T, r *Repo, admit Admitter) (*Uncommitted, string) {
+func commitCheckout(t *testing.T, r *gitrepo.Repo, admit dirty.Admitter) (*dirty.Changes, string) {
 	t.Helper()
-	u, err := r.Uncommitted(t.Context())
+	u, err := dirty.List(t.Context(), r)
 	check(t, err)
-	commit, _, err := u.Commit(t.Context(), gittest.TempDir(t), admit)
+	commit, _, err := CommitUncommitted(t.Context(), u, gittest.TempDir(t), admit)
 	check(t, err)
 	return u, commit
 }
 
 // newDirtyLane creates a lane on all that is uncommitted in r.
-func newDirtyLane(t *testing.T, r *Repo, id string) *Worktree {
+func newDirtyLane(t *testing.T, r *gitrepo.Repo, id string) *Worktree {
 	t.Helper()
 	w := describeLane(t, r, id)
 	_, w.Base = commitCheckout(t, r, admitAll)
@@ -33,13 +34,13 @@ func newDirtyLane(t *testing.T, r *Repo, id string) *Worktree {
 }
 
 // wantAsGitAdds expects that commit has the tree that `git add --all` gives. That changes the index.
-func wantAsGitAdds(t *testing.T, r *Repo, commit string) {
+func wantAsGitAdds(t *testing.T, r *gitrepo.Repo, commit string) {
 	t.Helper()
 	gittest.Git(t, r.Root, "add", "--all")
 	equal(t, "how the commit differs from git's", gittest.Git(t, r.Root, "diff", "--cached", "--raw", commit), "")
 }
 
-func changedIn(t *testing.T, r *Repo, commit string) string {
+func changedIn(t *testing.T, r *gitrepo.Repo, commit string) string {
 	t.Helper()
 	return strings.Join(strings.Fields(gittest.Git(t, r.Root, "diff", "--name-status", "--no-renames", "HEAD", commit)), " ")
 }
@@ -186,14 +187,8 @@ func TestTooMuchUncommittedIsRefused(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "1"})
 	gittest.Write(t, r.Root, gittest.Files{"a": "2", "data/dump": ""})
 	check(t, os.Truncate(filepath.Join(r.Root, "data/dump"), 1<<30))
-	_, err := r.Uncommitted(t.Context())
+	_, err := dirty.List(t.Context(), r)
 	wantInputError(t, err, "up to 256 MiB", "1024 MiB in data/")
-
-	many := &Uncommitted{}
-	for i := range maxUncommittedFiles + 1 {
-		many.paths = append(many.paths, uncommittedPath{name: fmt.Sprint("node_modules/", i), mode: "100644"})
-	}
-	wantInputError(t, many.checkLimits(), "10001 in node_modules/")
 }
 
 func TestACheckoutInTheMiddleOfAMergeIsRefused(t *testing.T) {
@@ -203,13 +198,13 @@ func TestACheckoutInTheMiddleOfAMergeIsRefused(t *testing.T) {
 	gittest.Git(t, r.Root, "stash")
 	gittest.Commit(t, r.Root, gittest.Files{"a": "2"})
 	_, _ = gittest.TryGit(r.Root, "stash", "apply") // it conflicts
-	_, err := r.Uncommitted(t.Context())
+	_, err := dirty.List(t.Context(), r)
 	wantInputError(t, err, "unresolved conflicts")
 
 	gittest.Git(t, r.Root, "reset", "--hard")
 	_, _ = gittest.TryGit(r.Root, "merge", "stash") // so does this
 	gittest.Git(t, r.Root, "add", "a")
-	_, err = r.Uncommitted(t.Context())
+	_, err = dirty.List(t.Context(), r)
 	wantInputError(t, err, "a merge is in progress")
 }
 

@@ -59,7 +59,7 @@ func (w *Worktree) hasFiles() bool {
 
 // laneTips returns the commits of the lane's branch and of the worktree's HEAD.
 func (w *Worktree) laneTips(ctx context.Context) ([]string, error) {
-	branch, err := w.Repo.commonGit().Lookup(ctx, w.branchRef())
+	branch, err := w.Repo.CommonGit().Lookup(ctx, w.branchRef())
 	var head string
 	if admin := w.adminDir(); admin != "" && err == nil {
 		head, err = git.Client{GitDir: admin}.Lookup(ctx, "HEAD")
@@ -79,10 +79,10 @@ func (w *Worktree) unmergedCommits(ctx context.Context, tips []string) ([]string
 		args = append(args, w.Base)
 	}
 	// The person's own HEAD may be detached, and its checkout may be gone.
-	if head, _ := w.Repo.checkoutGit().Lookup(ctx, "HEAD"); head != "" && w.Repo.Root != fileio.RealPath(w.Path()) {
+	if head, _ := w.Repo.CheckoutGit().Lookup(ctx, "HEAD"); head != "" && w.Repo.Root != fileio.RealPath(w.Path()) {
 		args = append(args, head)
 	}
-	out, err := w.Repo.commonGit().Text(ctx, append(args, "--")...)
+	out, err := w.Repo.CommonGit().Text(ctx, append(args, "--")...)
 	var commits []string
 	for _, line := range git.Lines(out) {
 		id, subject, _ := strings.Cut(line, " ")
@@ -94,7 +94,7 @@ func (w *Worktree) unmergedCommits(ctx context.Context, tips []string) ([]string
 // isSquashMerged reports whether the person's branches contain every change of the
 // tips, as they do after a squash merge or a cherry-pick.
 func (w *Worktree) isSquashMerged(ctx context.Context, tips []string) bool {
-	personTips, err := w.Repo.personTips(ctx)
+	personTips, err := w.Repo.PersonTips(ctx)
 	if err != nil {
 		return false
 	}
@@ -164,7 +164,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []git.Delta, sa
 	if len(deltas) == 0 {
 		return nil
 	}
-	personTips, err := w.Repo.personTips(ctx)
+	personTips, err := w.Repo.PersonTips(ctx)
 	if err != nil {
 		return err
 	}

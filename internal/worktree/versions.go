@@ -16,7 +16,7 @@ func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []strin
 	if len(tips) == 0 {
 		return versions, nil
 	}
-	out, err := w.Repo.commonGit().WithStdinLines(revisionRange(tips, excluded)).
+	out, err := w.Repo.CommonGit().WithStdinLines(revisionRange(tips, excluded)).
 		Text(ctx, "rev-list", fmt.Sprint("--max-count=", maxSearchedCommits), "--parents", "--ignore-missing", "--stdin")
 	if err != nil || out == "" {
 		return versions, err

@@ -1,7 +1,7 @@
 // Package worktree manages a lane's files, and does all of Laneward's git work on
 // the host.
 //
-// Call Find to get the person's Repo, fill in a Worktree, and call Create. Call
+// Call gitrepo.Find to get the person's Repo, fill in a Worktree, and call Create. Call
 // Lend before a container uses the worktree, and Reclaim afterwards. Evidence then
 // reports what the lane changed, Apply merges that into a checkout, and Remove
 // deletes the lane's files.
@@ -35,9 +35,8 @@
 //
 // # Files, by job
 //
-//	the person's repository   repo, sizes, blobs, source
-//	creating a lane           worktree, register, gitdir, lfsobjects, checkout, baseline, baselinecache, masked, copied, records
-//	the lane's refs           defaultbranch, refnames
+//	creating a lane           worktree, register, gitdir, lfsobjects, checkout, baseline, baselinecache, masked, records
+//	the lane's refs           defaultbranch
 //	copies for the checks     basecopy, exportover
 //	installed dependencies    selection, selectionlinks, layers
 //	files that a lane lacks   sparse, shortfall
@@ -46,14 +45,14 @@
 //	what setup made           setup, setuplend, setuprestore
 //	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint, stale
 //	trees and differences     tree, delta, ranges, comparison
-//	applying                  apply, reapply, merge, differences, inprogress
+//	applying                  apply, reapply, merge, differences
 //	whether it was taken      applied, applyrecord, standing, search, searchcommits, searchfiles, findings, checkoutview, versions
 //	integrating lanes         combine
-//	submodules                submodules, submodulegit, submodulefiles, submoduletree, submodulebundle
-//	starting from --dirty     uncommitted, uncommittedcommit, uncommittedbase
+//	submodules                submodules, submodulegit, submodulefiles, submoduletree
+//	starting from --dirty     uncommittedcommit, uncommittedbase
 //	stacking lanes            stack
 //	moving to another base    carry, rebaseguard, rebasestage, rebasefinish, rebasefiles, rebasebygit
-//	bundles                   exportobjects, importobjects, adopt
+//	bundles                   bundle, adopt
 //	removing                  unsaved, remove, leftovers
 //	saving a removed lane     keep, keepfiles, keepignored, keepdiskfull, keepref
 //	after a move or a prune   move, reattach
@@ -64,6 +63,9 @@
 // None of these imports this package.
 //
 //	git        runs git
+//	gitrepo    reads the person's repository and checkout
+//	dirty      finds what is not committed there
+//	transfer   takes a lane's objects to another machine
 //	clues      rules out, without a merge, that a file contains an edit
 //	history    holds the commits between HEAD and many bases in memory
 //	diff       describes how two trees differ: as a patch, by file and by line
@@ -95,6 +97,7 @@ import (
 	"github.com/laneward/laneward/internal/util/filelock"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/ignore"
 	"github.com/laneward/laneward/internal/worktree/submodule"
 )
@@ -102,7 +105,7 @@ import (
 // Worktree locates one lane's files. All of its state is on disk, so any process
 // can build an equal Worktree from the same fields.
 type Worktree struct {
-	Repo   *Repo
+	Repo   *gitrepo.Repo
 	Dir    string // the lane's directory, absolute
 	Branch string
 	Base   string // a commit id, as Resolve returns it
@@ -167,7 +170,7 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, given GivenF
 		}
 	}()
 
-	config, err := w.Repo.checkoutGit().Config(ctx)
+	config, err := w.Repo.CheckoutGit().Config(ctx)
 	if err != nil {
 		return err
 	}
@@ -175,7 +178,7 @@ func (w *Worktree) create(ctx context.Context, entries []git.Entry, given GivenF
 		return err
 	}
 	if excludes == nil {
-		rules, err := ignore.Personal(ctx, w.Repo.checkoutGit(), w.Repo.CommonDir, config)
+		rules, err := ignore.Personal(ctx, w.Repo.CheckoutGit(), w.Repo.CommonDir, config)
 		if err != nil {
 			return err
 		}
@@ -194,7 +197,7 @@ func (w *Worktree) createUnregistered(ctx context.Context, given GivenFiles, exc
 	if err != nil {
 		return err
 	}
-	config, err := w.Repo.checkoutGit().Config(ctx)
+	config, err := w.Repo.CheckoutGit().Config(ctx)
 	if err != nil {
 		return err
 	}
@@ -216,7 +219,7 @@ func (w *Worktree) createUnregistered(ctx context.Context, given GivenFiles, exc
 
 // fill makes the generated git directory and fills the empty worktree. admin is its adminDir, or "" if it is not registered.
 func (w *Worktree) fill(ctx context.Context, config map[string]string, entries []git.Entry, given GivenFiles, excludes []byte, admin string) error {
-	if err := w.writeGitDirSkeleton(w.GitDir(), sharedGitConfig(w.Base, config)+laneGitConfig); err != nil {
+	if err := w.writeGitDirSkeleton(w.GitDir(), git.SharedConfig(w.Base, config)+laneGitConfig); err != nil {
 		return err
 	}
 	if err := linkHooks(w.GitDir()); err != nil {

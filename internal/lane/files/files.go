@@ -14,12 +14,13 @@ import (
 	"github.com/laneward/laneward/internal/util/dirtree"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Worktree describes the lane's worktree. It reads nothing.
 func Worktree(dirs home.Dirs, l *lane.Lane) *worktree.Worktree {
 	return &worktree.Worktree{
-		Repo:    &worktree.Repo{Root: l.Checkout, CommonDir: l.Repository},
+		Repo:    &gitrepo.Repo{Root: l.Checkout, CommonDir: l.Repository},
 		Dir:     l.Dir,
 		Branch:  l.Branch(),
 		Base:    l.Base,
@@ -71,7 +72,7 @@ func WithWorktree(dirs home.Dirs) (ids []string) {
 
 // FindCheckout finds the person's checkout that holds dir. It refuses a lane's
 // worktree, because settings must never come from where a lane can write.
-func FindCheckout(ctx context.Context, dirs home.Dirs, dir string) (*worktree.Repo, error) {
+func FindCheckout(ctx context.Context, dirs home.Dirs, dir string) (*gitrepo.Repo, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func FindCheckout(ctx context.Context, dirs home.Dirs, dir string) (*worktree.Re
 	if insideALane(dirs, dir) {
 		return nil, fault.Input("%s is inside a lane", dir).Hint("run this from your own checkout")
 	}
-	return worktree.Find(ctx, dir)
+	return gitrepo.Find(ctx, dir)
 }
 
 func insideALane(dirs home.Dirs, dir string) bool {

@@ -18,7 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/propose/language/python"
 	"github.com/laneward/laneward/internal/propose/source"
 	"github.com/laneward/laneward/internal/util/nonnil"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // A Move says how to replace one setup command. It may rely on the moves before it. Its lists are never null.
@@ -33,7 +33,7 @@ type Move struct {
 }
 
 // For returns the moves for the setup commands of settings, in their order, going by the last commit of repo.
-func For(ctx context.Context, repo *worktree.Repo, settings config.Settings) ([]Move, error) {
+func For(ctx context.Context, repo *gitrepo.Repo, settings config.Settings) ([]Move, error) {
 	if len(settings.Setup) == 0 {
 		return nil, nil
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/propose/language"
 	"github.com/laneward/laneward/internal/propose/source/sourcetest"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // project has a plain project of each kind at its root, and some harder ones beneath.
@@ -42,7 +42,7 @@ func commands(lines ...string) (all [][]string) {
 	return all
 }
 
-func movesFor(t *testing.T, repo *worktree.Repo, settings config.Settings) []Move {
+func movesFor(t *testing.T, repo *gitrepo.Repo, settings config.Settings) []Move {
 	t.Helper()
 	moves, err := For(t.Context(), repo, settings)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // A snapshot lists the regular files of HEAD, or of the top three levels of the checkout.
@@ -27,7 +27,7 @@ type snapshot struct {
 
 // Roots returns the places to look for projects, in order. HEAD comes first,
 // because a lane starts from it. The checkout follows, for projects that are not committed yet.
-func Roots(ctx context.Context, repo *worktree.Repo) ([]Dir, error) {
+func Roots(ctx context.Context, repo *gitrepo.Repo) ([]Dir, error) {
 	checkout := checkoutSnapshot(repo.Root)
 	commit, err := repo.Resolve(ctx, "HEAD")
 	if fault.IsInput(err) { // the repository has no commit yet

@@ -52,7 +52,7 @@ type Record struct {
 	ContactedWhileJudging []string `json:"hosts_contacted_judging,omitempty"`
 }
 
-// RefNames is worktree.RefNames as a bundle stores it. Git checks the names when a replay makes them.
+// RefNames is transfer.RefNames as a bundle stores it. Git checks the names when a replay makes them.
 type RefNames struct {
 	Branches     map[string]string `json:"branches,omitempty"`
 	Tag          string            `json:"tag,omitempty"`

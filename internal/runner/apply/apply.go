@@ -14,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Job is one apply.
@@ -21,7 +22,7 @@ type Job struct {
 	Dirs   home.Dirs
 	Store  *store.Store
 	Locked *store.Locked
-	Into   *worktree.Repo
+	Into   *gitrepo.Repo
 	// Force takes a change that has not completed, or whose earlier lanes the checkout lacks.
 	Force bool
 	Say   progress.Printer
@@ -60,7 +61,7 @@ func (j Job) Run(ctx context.Context) error {
 }
 
 // CheckJudged refuses a lane that has no judged change for that checkout, or whose worktree has changed since.
-func CheckJudged(ctx context.Context, l *lane.Lane, tree *worktree.Worktree, into *worktree.Repo) (*worktree.Evidence, error) {
+func CheckJudged(ctx context.Context, l *lane.Lane, tree *worktree.Worktree, into *gitrepo.Repo) (*worktree.Evidence, error) {
 	if err := l.CheckHasCheckout(); err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func WarnOfIgnored(say progress.Printer, tree *worktree.Worktree, evidence *work
 }
 
 // Integration applies the merged changes of several lanes, from the temporary lane in which they were judged.
-func Integration(ctx context.Context, dirs home.Dirs, temporary *store.Locked, patch worktree.Patch, into *worktree.Repo, say progress.Printer) error {
+func Integration(ctx context.Context, dirs home.Dirs, temporary *store.Locked, patch worktree.Patch, into *gitrepo.Repo, say progress.Printer) error {
 	apply := func() error { return temporary.Tree.ApplyPatch(ctx, patch, into) }
 	return withMarker(ctx, dirs, temporary.ID+integrationSuffix, into, say, apply)
 }

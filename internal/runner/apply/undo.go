@@ -17,6 +17,7 @@ import (
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/journal"
 )
 
@@ -72,8 +73,8 @@ func undo(ctx context.Context, dirs home.Dirs, name string, say progress.Printer
 		return os.Remove(marker)
 	}
 
-	repo := &worktree.Repo{Root: checkout}
-	outcome, err := repo.UndoApply(ctx)
+	repo := &gitrepo.Repo{Root: checkout}
+	outcome, err := worktree.UndoApply(ctx, repo)
 	switch {
 	case err != nil && fault.HintOf(err) != "":
 		return fmt.Errorf("%s: %w", what, err)
@@ -93,7 +94,7 @@ func undo(ctx context.Context, dirs home.Dirs, name string, say progress.Printer
 
 // withMarker calls apply. Meanwhile a marker names the checkout, so that the next
 // command finds that if this one is killed.
-func withMarker(ctx context.Context, dirs home.Dirs, name string, into *worktree.Repo, say progress.Printer, apply func() error) error {
+func withMarker(ctx context.Context, dirs home.Dirs, name string, into *gitrepo.Repo, say progress.Printer, apply func() error) error {
 	// UndoAll skips a lane that is locked at the time, so an old marker may be left.
 	if err := undo(ctx, dirs, name, say); err != nil {
 		return err

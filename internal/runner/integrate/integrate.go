@@ -17,14 +17,14 @@ import (
 	"github.com/laneward/laneward/internal/util/nonnil"
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/progress"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Job is one integration.
 type Job struct {
 	// Supervisor runs the checks, and leads to the person's state.
 	Supervisor *attempt.Supervisor
-	Into       *worktree.Repo
+	Into       *gitrepo.Repo
 	// Apply copies a passing result into the checkout.
 	Apply bool
 	Say   progress.Printer

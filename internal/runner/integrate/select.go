@@ -217,7 +217,7 @@ func (j *Job) findApplied(ctx context.Context, lanes []*lane.Lane) (map[string]b
 			trees[i].Tree = l.Verdict.Tree
 		}
 	}
-	standings, err := j.Into.Standings(ctx, trees)
+	standings, err := worktree.Standings(ctx, j.Into, trees)
 	applied := map[string]bool{}
 	for i, standing := range standings {
 		applied[lanes[i].ID] = standing.Applied

@@ -20,6 +20,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Inventory is the secrets that have been collected. The zero value is empty.
@@ -78,7 +79,7 @@ func (inv *Inventory) addVault(dir, title string) error {
 }
 
 // AddEnvFiles adds the values in the .env files of the checkout and of its submodules, committed or not.
-func (inv *Inventory) AddEnvFiles(ctx context.Context, repo *worktree.Repo) error {
+func (inv *Inventory) AddEnvFiles(ctx context.Context, repo *gitrepo.Repo) error {
 	submodules, err := repo.CheckedOutSubmodules(ctx)
 	if err != nil {
 		return err
@@ -91,7 +92,7 @@ func (inv *Inventory) AddEnvFiles(ctx context.Context, repo *worktree.Repo) erro
 	return nil
 }
 
-func (inv *Inventory) addEnvFilesOf(ctx context.Context, repo *worktree.Repo) error {
+func (inv *Inventory) addEnvFilesOf(ctx context.Context, repo *gitrepo.Repo) error {
 	status, err := repo.Status(ctx, secrets.IsEnvFile)
 	if err != nil {
 		return err
@@ -140,7 +141,7 @@ func (inv *Inventory) AddCopies(tree *worktree.Worktree) error {
 // AddWithoutAsking adds the secrets of a checkout's .env files, of Laneward's store, of the environment and
 // of a subject's settings. It asks no password manager. If a source cannot be read, it adds the
 // others all the same, and returns the first error.
-func (inv *Inventory) AddWithoutAsking(ctx context.Context, dirs home.Dirs, subject lane.Subject, repo *worktree.Repo) error {
+func (inv *Inventory) AddWithoutAsking(ctx context.Context, dirs home.Dirs, subject lane.Subject, repo *gitrepo.Repo) error {
 	envFilesErr := inv.AddEnvFiles(ctx, repo)
 	storedErr := inv.AddStored(dirs)
 	settings, settingsErr := config.LoadFor(dirs, subject)

@@ -89,3 +89,12 @@ func ReadError(name string, err error) error {
 	}
 	return err
 }
+
+// The limits on a path in a lane's files.
+const (
+	MaxDepth   = 100
+	MaxPathLen = 2048 // leaves room under PATH_MAX for the directory that a copy goes in
+)
+
+// TooDeep reports whether a path is past MaxDepth or MaxPathLen.
+func TooDeep(name string) bool { return len(name) > MaxPathLen || strings.Count(name, "/") >= MaxDepth }

@@ -43,6 +43,20 @@ func OpenRegular(root *os.Root, name string) (*os.File, error) {
 	return f, nil
 }
 
+// OpenContent returns what git would store of a symlink or a regular file: the target, or
+// at most size bytes. Call done afterwards.
+func OpenContent(ctx context.Context, root *os.Root, name string, isLink bool, size int64) (content io.Reader, done func(), err error) {
+	if isLink {
+		target, err := root.Readlink(name)
+		return strings.NewReader(target), func() {}, err
+	}
+	file, err := OpenRegular(root, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	return io.LimitReader(ContextReader(ctx, file), size), func() { file.Close() }, nil
+}
+
 func notRegular(name string) error {
 	return fmt.Errorf("%s is not a regular file: %w", quote.Name(name), fs.ErrNotExist)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 	"github.com/laneward/laneward/internal/worktree/journal"
 )
@@ -72,7 +73,7 @@ func modeAt(root *os.Root, name string) string {
 func undoApply(t *testing.T, root string) journal.UndoResult {
 	t.Helper()
 	r := find(t, root)
-	outcome, err := r.UndoApply(t.Context())
+	outcome, err := worktree.UndoApply(t.Context(), r)
 	check(t, err)
 	for _, dir := range []string{r.CommonDir, r.Root} {
 		equal(t, "the staging directory is left", fileio.Exists(filepath.Join(dir, journal.StagingName)), false)
@@ -80,9 +81,9 @@ func undoApply(t *testing.T, root string) journal.UndoResult {
 	return outcome
 }
 
-func find(t *testing.T, dir string) *worktree.Repo {
+func find(t *testing.T, dir string) *gitrepo.Repo {
 	t.Helper()
-	r, err := worktree.Find(t.Context(), dir)
+	r, err := gitrepo.Find(t.Context(), dir)
 	check(t, err)
 	return r
 }

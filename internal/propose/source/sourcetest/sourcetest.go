@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/propose/source"
-	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // Write writes pairs of path and content under dir.
@@ -26,7 +26,7 @@ func Write(t *testing.T, dir string, files ...string) {
 }
 
 // Repository commits pairs of path and content.
-func Repository(t *testing.T, files ...string) *worktree.Repo {
+func Repository(t *testing.T, files ...string) *gitrepo.Repo {
 	t.Helper()
 	dir := t.TempDir()
 	Write(t, dir, files...)
@@ -38,7 +38,7 @@ func Repository(t *testing.T, files ...string) *worktree.Repo {
 			t.Fatalf("git %s: %v\n%s", args, err, out)
 		}
 	}
-	repo, err := worktree.Find(t.Context(), dir)
+	repo, err := gitrepo.Find(t.Context(), dir)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,21 +12,23 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/internal/worktree/transfer"
 )
 
-// An exportedLane is a lane as ExportObjects wrote it.
+// An exportedLane is a lane as Export wrote it.
 type exportedLane struct {
-	*ExportedObjects
-	Delivery       ImportSpec
+	*transfer.Exported
+	Delivery       transfer.Delivery
 	source, change bytes.Buffer
 }
 
 func exportLane(t *testing.T, w *Worktree, origin string) *exportedLane {
 	t.Helper()
-	p := &exportedLane{Delivery: ImportSpec{Origin: cmp.Or(origin, w.Base), Base: w.Base, Tree: evidence(t, w).Tree}}
+	p := &exportedLane{Delivery: transfer.Delivery{Origin: cmp.Or(origin, w.Base), Base: w.Base, Tree: evidence(t, w).Tree}}
 	var err error
-	p.ExportedObjects, err = w.ExportObjects(t.Context(), p.Delivery.Origin, p.Delivery.Tree, &p.source, &p.change, func(_ string, content io.Reader) error {
+	p.Exported, err = w.Objects().Export(t.Context(), p.Delivery.Origin, p.Delivery.Tree, &p.source, &p.change, func(_ string, content io.Reader) error {
 		_, err := io.ReadAll(io.LimitReader(content, 2)) // what it leaves unread is still exported
 		return err
 	})
@@ -35,11 +37,11 @@ func exportLane(t *testing.T, w *Worktree, origin string) *exportedLane {
 	return p
 }
 
-func receive(t testing.TB, d ImportSpec, objects string) (*Repo, error) {
+func receive(t testing.TB, d transfer.Delivery, objects string) (*gitrepo.Repo, error) {
 	dir := gittest.TempDir(t)
 	gittest.Write(t, dir, gittest.Files{"objects": objects})
 	d.Files = []string{filepath.Join(dir, "objects")}
-	return ImportObjects(t.Context(), filepath.Join(dir, "repo"), d)
+	return transfer.Import(t.Context(), filepath.Join(dir, "repo"), d)
 }
 
 // wantSameAfterImport receives the exported lane, and fails the test unless that
@@ -61,7 +63,7 @@ func (p *exportedLane) wantSameAfterImport(t *testing.T, as *Worktree) *Worktree
 // thin bundle.
 func (p *exportedLane) takeSourceFrom(t *testing.T, checkout string) error {
 	p.source.Reset()
-	return find(t, checkout).ExportCommit(t.Context(), p.Delivery.Origin, p.Submodules, p.SourceLFS, gittest.TempDir(t), &p.source)
+	return transfer.ExportCommit(t.Context(), find(t, checkout), p.Delivery.Origin, p.Submodules, p.SourceLFS, gittest.TempDir(t), &p.source)
 }
 
 func TestEveryKindOfChangeArrives(t *testing.T) {
@@ -153,9 +155,9 @@ func (f *objectForger) tree(entries ...string) string {
 	return f.add("tree", content)
 }
 
-func (f *objectForger) delivery(tree string) ImportSpec {
+func (f *objectForger) delivery(tree string) transfer.Delivery {
 	base := f.add("commit", "tree "+f.tree()+"\nauthor a <a@example.test> 0 +0000\ncommitter a <a@example.test> 0 +0000\n\nbase\n")
-	return ImportSpec{Origin: base, Base: base, Tree: tree}
+	return transfer.Delivery{Origin: base, Base: base, Tree: tree}
 }
 
 func TestForgedObjectsAreRefused(t *testing.T) {

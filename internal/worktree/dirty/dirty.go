@@ -1,4 +1,6 @@
-package worktree
+// Package dirty finds what is not committed in the person's checkout, for a lane that is added
+// with --dirty. Call List, and then Read for the content. It writes nothing.
+package dirty
 
 import (
 	"cmp"
@@ -12,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/quote"
 	"github.com/laneward/laneward/internal/worktree/submodule"
 )
@@ -19,13 +22,14 @@ import (
 // The limits on the uncommitted files that a lane starts from. They become objects of the
 // person's repository, and more than this is nearly always a directory that they forgot to ignore.
 const (
-	maxUncommittedFiles = 10_000
-	maxUncommittedBytes = 256 << 20
+	maxFiles = 10_000
+	maxBytes = 256 << 20
 )
 
-// Uncommitted is how a checkout differs from its HEAD: what is staged, unstaged, deleted
-// and untracked, without what git ignores. Repo.Uncommitted lists it, and Commit stores it.
-type Uncommitted struct {
+// Changes are how a checkout differs from its HEAD: what is staged, unstaged, deleted
+// and untracked, without what git ignores.
+type Changes struct {
+	Repo *gitrepo.Repo
 	// Head is the commit that the checkout is at.
 	Head string
 	// Bytes is the size of the new and changed files.
@@ -42,12 +46,11 @@ type Uncommitted struct {
 	// Special has the tracked files that are now a FIFO, a socket or a device. They count as deleted.
 	Special []string
 
-	repo  *Repo
-	paths []uncommittedPath
+	paths []statusPath
 }
 
-// An uncommittedPath is one path that `git status` reports.
-type uncommittedPath struct {
+// A statusPath is one path that `git status` reports.
+type statusPath struct {
 	name         string
 	head, staged git.Version
 	// mode is what git would record for the path now. It is "" if the path is deleted.
@@ -59,58 +62,61 @@ type uncommittedPath struct {
 	fromIndex bool
 }
 
-// Uncommitted lists what is not committed in the checkout. It changes nothing, and refuses
+// List lists what is not committed in the checkout. It changes nothing, and refuses
 // a checkout that has too much of it, or that is in the middle of a merge or the like.
-func (r *Repo) Uncommitted(ctx context.Context) (*Uncommitted, error) {
-	if err := r.refuseHalfWay(ctx); err != nil {
+func List(ctx context.Context, r *gitrepo.Repo) (*Changes, error) {
+	if err := refuseHalfWay(ctx, r); err != nil {
 		return nil, err
 	}
-	config, err := r.checkoutGit().Config(ctx)
+	config, err := r.CheckoutGit().Config(ctx)
 	if err != nil {
 		return nil, err
 	}
-	records, err := r.withoutFilters(config).List(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
+	records, err := r.WithoutFilters(config).List(ctx, "status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind",
 		"--no-renames", "--ignore-submodules=dirty", "--untracked-files=all")
 	if err != nil {
 		return nil, err
 	}
-	u := &Uncommitted{repo: r}
-	u.parseStatus(records)
-	if err := u.lookAtFiles(ctx, config); err != nil {
+	c := &Changes{Repo: r}
+	c.parseStatus(records)
+	if err := c.lookAtFiles(ctx, config); err != nil {
 		return nil, err
 	}
-	if err := u.checkLimits(); err != nil {
+	if err := c.checkLimits(); err != nil {
 		return nil, err
 	}
-	if err := u.takeFilteredFromIndex(ctx, config); err != nil {
+	if err := c.takeFilteredFromIndex(ctx, config); err != nil {
 		return nil, err
 	}
-	return u, u.findDirtySubmodules(ctx)
+	return c, c.findDirtySubmodules(ctx)
 }
 
+// IsEmpty reports whether git sees nothing uncommitted.
+func (c *Changes) IsEmpty() bool { return len(c.paths) == 0 }
+
 // refuseHalfWay refuses a checkout whose files are a step of git's and not the person's work.
-func (r *Repo) refuseHalfWay(ctx context.Context) error {
-	gitDir, err := r.checkoutGit().Text(ctx, "rev-parse", "--absolute-git-dir")
+func refuseHalfWay(ctx context.Context, r *gitrepo.Repo) error {
+	gitDir, err := r.CheckoutGit().Text(ctx, "rev-parse", "--absolute-git-dir")
 	if err != nil {
 		return err
 	}
-	found, err := r.findHalfWay(ctx, gitDir)
+	found, err := r.FindHalfWay(ctx, gitDir)
 	if found == nil {
 		return err
 	}
-	return fault.Input("a lane cannot start from the checkout as it is: %s", found.what).Hint("%s; or drop --dirty", found.fix)
+	return fault.Input("a lane cannot start from the checkout as it is: %s", found.What).Hint("%s; or drop --dirty", found.Fix)
 }
 
 // parseStatus reads the records of `git status --porcelain=v2 --branch --no-renames`.
-func (u *Uncommitted) parseStatus(records []string) {
-	byName := map[string]uncommittedPath{}
+func (c *Changes) parseStatus(records []string) {
+	byName := map[string]statusPath{}
 	for _, record := range records {
 		kind, rest, _ := strings.Cut(record, " ")
 		switch {
 		case kind == "#" && strings.HasPrefix(rest, "branch.oid "):
-			u.Head = strings.TrimPrefix(rest, "branch.oid ")
+			c.Head = strings.TrimPrefix(rest, "branch.oid ")
 		case kind == "?" && strings.HasSuffix(rest, "/"): // git lists the files of any other directory
-			u.Nested = append(u.Nested, rest)
+			c.Nested = append(c.Nested, rest)
 		case kind == "?":
 			p := byName[rest] // after `git rm --cached`, a path has come before as deleted
 			p.name, p.untracked, p.unstaged = rest, true, true
@@ -118,7 +124,7 @@ func (u *Uncommitted) parseStatus(records []string) {
 		case kind == "1":
 			// The fields are: XY, submodule state, mode in HEAD, index and checkout, id in HEAD and index, path.
 			f := strings.SplitN(rest, " ", 8)
-			p := uncommittedPath{name: f[7], head: git.NewVersion(f[2], f[5]), staged: git.NewVersion(f[3], f[6]), unstaged: f[0][1] != '.'}
+			p := statusPath{name: f[7], head: git.NewVersion(f[2], f[5]), staged: git.NewVersion(f[3], f[6]), unstaged: f[0][1] != '.'}
 			if f[4] != git.ModeAbsent {
 				p.mode = f[4]
 			}
@@ -126,22 +132,22 @@ func (u *Uncommitted) parseStatus(records []string) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		u.paths = append(u.paths, byName[name])
+		c.paths = append(c.paths, byName[name])
 	}
 }
 
 // lookAtFiles settles the mode and the size of each path. It opens no file.
-func (u *Uncommitted) lookAtFiles(ctx context.Context, config map[string]string) error {
-	root, err := os.OpenRoot(u.repo.Root)
+func (c *Changes) lookAtFiles(ctx context.Context, config map[string]string) error {
+	root, err := os.OpenRoot(c.Repo.Root)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
 	trustsExecuteBit := config["core.filemode"] != "false"
-	for i := range u.paths {
-		p := &u.paths[i]
+	for i := range c.paths {
+		p := &c.paths[i]
 		if p.mode == git.ModeSubmodule {
-			if err := u.pinSubmodule(ctx, p); err != nil {
+			if err := c.pinSubmodule(ctx, p); err != nil {
 				return err
 			}
 			continue
@@ -159,7 +165,7 @@ func (u *Uncommitted) lookAtFiles(ctx context.Context, config map[string]string)
 			return fileio.ReadError(p.name, err)
 		case git.ModeOf(info) == "":
 			p.mode = ""
-			u.Special = append(u.Special, p.name)
+			c.Special = append(c.Special, p.name)
 		default:
 			if p.untracked {
 				p.mode = git.ModeOf(info)
@@ -168,16 +174,16 @@ func (u *Uncommitted) lookAtFiles(ctx context.Context, config map[string]string)
 				p.mode = git.ModeFile
 			}
 			p.size = info.Size()
-			u.Bytes += p.size
+			c.Bytes += p.size
 		}
 	}
 	return nil
 }
 
 // pinSubmodule takes for a submodule the commit that it has checked out, or else the staged one.
-func (u *Uncommitted) pinSubmodule(ctx context.Context, p *uncommittedPath) error {
+func (c *Changes) pinSubmodule(ctx context.Context, p *statusPath) error {
 	p.fromIndex = true
-	clone, checkedOut := submodule.Clone{Root: u.repo.Root}.CheckedOut(ctx, p.name)
+	clone, checkedOut := submodule.Clone{Root: c.Repo.Root}.CheckedOut(ctx, p.name)
 	if !checkedOut {
 		return nil
 	}
@@ -189,10 +195,10 @@ func (u *Uncommitted) pinSubmodule(ctx context.Context, p *uncommittedPath) erro
 }
 
 // checkLimits refuses too many files or bytes, and names where most of them are.
-func (u *Uncommitted) checkLimits() error {
+func (c *Changes) checkLimits() error {
 	var total int64
 	files, bytes := map[string]int64{}, map[string]int64{} // by the file or directory at the top
-	for _, p := range u.paths {
+	for _, p := range c.paths {
 		if p.mode == "" {
 			continue
 		}
@@ -203,14 +209,14 @@ func (u *Uncommitted) checkLimits() error {
 	}
 	const hint = "have git ignore what the lane does not need, in .gitignore or .git/info/exclude; or commit it"
 	switch {
-	case total > maxUncommittedFiles:
+	case total > maxFiles:
 		top := keyOfLargest(files)
 		return fault.Input("--dirty takes up to %d uncommitted files, and there are %d, with %d in %s",
-			maxUncommittedFiles, total, files[top], quote.Name(top)).Hint(hint)
-	case u.Bytes > maxUncommittedBytes:
+			maxFiles, total, files[top], quote.Name(top)).Hint(hint)
+	case c.Bytes > maxBytes:
 		top := keyOfLargest(bytes)
 		return fault.Input("--dirty takes up to %d MiB of uncommitted files, and there are %d MiB, with %d MiB in %s",
-			maxUncommittedBytes>>20, u.Bytes>>20, bytes[top]>>20, quote.Name(top)).Hint(hint)
+			maxBytes>>20, c.Bytes>>20, bytes[top]>>20, quote.Name(top)).Hint(hint)
 	}
 	return nil
 }
@@ -221,9 +227,9 @@ func keyOfLargest(amounts map[string]int64) string {
 
 // takeFilteredFromIndex goes by the index for the files that have a filter other than LFS.
 // Laneward runs no such filter, and without it a commit could hold what the filter would have encrypted.
-func (u *Uncommitted) takeFilteredFromIndex(ctx context.Context, config map[string]string) error {
+func (c *Changes) takeFilteredFromIndex(ctx context.Context, config map[string]string) error {
 	var names []string
-	for _, p := range u.paths {
+	for _, p := range c.paths {
 		if git.IsRegular(p.mode) {
 			names = append(names, p.name)
 		}
@@ -231,7 +237,7 @@ func (u *Uncommitted) takeFilteredFromIndex(ctx context.Context, config map[stri
 	if len(names) == 0 {
 		return nil
 	}
-	records, err := u.repo.checkoutGit().WithStdinRecords(names).List(ctx, "check-attr", "-z", "--stdin", "filter")
+	records, err := c.Repo.CheckoutGit().WithStdinRecords(names).List(ctx, "check-attr", "-z", "--stdin", "filter")
 	if err != nil {
 		return err
 	}
@@ -240,32 +246,32 @@ func (u *Uncommitted) takeFilteredFromIndex(ctx context.Context, config map[stri
 		filter := record[2]
 		filtered[record[0]] = filter != "lfs" && config["filter."+filter+".clean"]+config["filter."+filter+".process"] != ""
 	}
-	for i := range u.paths {
-		p := &u.paths[i]
+	for i := range c.paths {
+		p := &c.paths[i]
 		if !filtered[p.name] {
 			continue
 		}
 		p.fromIndex, p.mode = true, p.staged.Mode
 		if p.unstaged {
-			u.Filtered = append(u.Filtered, p.name)
+			c.Filtered = append(c.Filtered, p.name)
 		}
 	}
 	return nil
 }
 
-// findDirtySubmodules fills in u.Submodules.
-func (u *Uncommitted) findDirtySubmodules(ctx context.Context) error {
-	submodules, err := u.repo.CheckedOutSubmodules(ctx)
+// findDirtySubmodules fills in c.Submodules.
+func (c *Changes) findDirtySubmodules(ctx context.Context) error {
+	submodules, err := c.Repo.CheckedOutSubmodules(ctx)
 	if err != nil {
 		return err
 	}
 	for _, checkout := range submodules {
-		records, err := checkout.statusRecords(ctx)
+		records, err := checkout.StatusRecords(ctx)
 		if err != nil {
 			return err
 		}
 		if slices.ContainsFunc(records, func(record string) bool { return !strings.HasPrefix(record, "!!") }) {
-			u.Submodules = append(u.Submodules, strings.TrimPrefix(checkout.Root, u.repo.Root+string(filepath.Separator)))
+			c.Submodules = append(c.Submodules, strings.TrimPrefix(checkout.Root, c.Repo.Root+string(filepath.Separator)))
 		}
 	}
 	return nil

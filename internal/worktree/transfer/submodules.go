@@ -1,4 +1,4 @@
-package worktree
+package transfer
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/objstream"
 	"github.com/laneward/laneward/internal/worktree/quote"
 	"github.com/laneward/laneward/internal/worktree/submodule"
@@ -30,7 +31,7 @@ func exportSubmodules(ctx context.Context, objects *objstream.Writer, to io.Writ
 
 // exportSubmodulesOf is exportSubmodules for a thin bundle: it takes the submodules of a
 // commit, which entries list, from the person's clones.
-func (r *Repo) exportSubmodulesOf(ctx context.Context, objects *objstream.Writer, to io.Writer, entries []git.Entry, pins submodule.Pins, withLFS bool) error {
+func exportSubmodulesOf(ctx context.Context, r *gitrepo.Repo, objects *objstream.Writer, to io.Writer, entries []git.Entry, pins submodule.Pins, withLFS bool) error {
 	if len(pins) == 0 {
 		return nil
 	}
@@ -55,7 +56,7 @@ func (r *Repo) exportSubmodulesOf(ctx context.Context, objects *objstream.Writer
 	return nil
 }
 
-func errLacksSubmodule(r *Repo, pin submodule.Pin, missing []submodule.Missing) error {
+func errLacksSubmodule(r *gitrepo.Repo, pin submodule.Pin, missing []submodule.Missing) error {
 	i := slices.IndexFunc(missing, func(m submodule.Missing) bool { return m.Path == pin.Path })
 	if i < 0 {
 		return errNotPinned(pin)
@@ -70,8 +71,8 @@ func errNotPinned(pin submodule.Pin) error {
 
 // importSubmodules checks that each of pins is a submodule of base whose commit the
 // repository has received, and that all their files together are within the export
-// limits. It gives each a clone, for Create to find as it finds the person's.
-func (r *Repo) importSubmodules(ctx context.Context, base string, pins submodule.Pins) error {
+// limits. It gives each a clone, for a worktree to find as it finds the person's.
+func importSubmodules(ctx context.Context, r *gitrepo.Repo, base string, pins submodule.Pins) error {
 	if len(pins) == 0 {
 		return nil
 	}
@@ -104,7 +105,7 @@ func (r *Repo) importSubmodules(ctx context.Context, base string, pins submodule
 		if err := count(pin.Prefixed(entries)); err != nil {
 			return err
 		}
-		if err := r.addReceivedClone(pin); err != nil {
+		if err := addReceivedClone(r, pin); err != nil {
 			return err
 		}
 	}
@@ -112,7 +113,7 @@ func (r *Repo) importSubmodules(ctx context.Context, base string, pins submodule
 }
 
 // addReceivedClone makes a shallow clone of one submodule that borrows r's objects.
-func (r *Repo) addReceivedClone(pin submodule.Pin) error {
+func addReceivedClone(r *gitrepo.Repo, pin submodule.Pin) error {
 	gitDir := filepath.Join(r.Root, pin.Path, ".git")
 	if err := initGitDir(gitDir, pin.Commit); err != nil {
 		return err

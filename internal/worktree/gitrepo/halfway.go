@@ -1,4 +1,4 @@
-package worktree
+package gitrepo
 
 import (
 	"context"
@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
@@ -26,39 +25,28 @@ var gitOperations = []struct{ file, name, howToEnd string }{
 	{"BISECT_LOG", "a bisection", "git bisect reset"},
 }
 
-// refuseOperationInProgress returns an error if git has stopped half way through
-// an operation in the checkout, or has unresolved conflicts there. Git's next step
-// could discard the applied change, or commit it without being asked.
-func refuseOperationInProgress(ctx context.Context, r *Repo, gitDir string) error {
-	found, err := r.findHalfWay(ctx, gitDir)
-	if found == nil {
-		return err
-	}
-	return fault.Input("nothing was applied: %s", found.what).Hint("%s, then apply again", found.fix)
-}
+// HalfWay says what git has left unfinished in a checkout, and how to finish it.
+type HalfWay struct{ What, Fix string }
 
-// halfWay says what git has left unfinished in a checkout, and how to finish it.
-type halfWay struct{ what, fix string }
-
-// findHalfWay returns nil if git has no operation in progress in the checkout, and no unresolved conflict.
-func (r *Repo) findHalfWay(ctx context.Context, gitDir string) (*halfWay, error) {
+// FindHalfWay returns nil if git has no operation in progress in the checkout, and no unresolved conflict.
+func (r *Repo) FindHalfWay(ctx context.Context, gitDir string) (*HalfWay, error) {
 	for _, operation := range gitOperations {
 		inProgress := fileio.Exists(filepath.Join(gitDir, operation.file))
 		// A repository that uses reftable stores the *_HEAD refs in its tables, not as
 		// files.
 		if !inProgress && strings.HasSuffix(operation.file, "_HEAD") && fileio.Exists(filepath.Join(gitDir, "reftable")) {
-			commit, err := r.checkoutGit().Lookup(ctx, operation.file)
+			commit, err := r.CheckoutGit().Lookup(ctx, operation.file)
 			if err != nil {
 				return nil, err
 			}
 			inProgress = commit != ""
 		}
 		if inProgress {
-			return &halfWay{what: operation.name + " is in progress in " + r.Root, fix: "end it first (" + operation.howToEnd + ")"}, nil
+			return &HalfWay{What: operation.name + " is in progress in " + r.Root, Fix: "end it first (" + operation.howToEnd + ")"}, nil
 		}
 	}
 
-	records, err := r.checkoutGit().List(ctx, "ls-files", "--unmerged", "-z")
+	records, err := r.CheckoutGit().List(ctx, "ls-files", "--unmerged", "-z")
 	if err != nil || len(records) == 0 {
 		return nil, err
 	}
@@ -68,5 +56,5 @@ func (r *Repo) findHalfWay(ctx context.Context, gitDir string) (*halfWay, error)
 		names = append(names, quote.Name(name))
 	}
 	what := fmt.Sprintf("git has unresolved conflicts in %s: %s", r.Root, quote.List(slices.Compact(names)))
-	return &halfWay{what: what, fix: "resolve them and git add the files"}, nil
+	return &HalfWay{What: what, Fix: "resolve them and git add the files"}, nil
 }

@@ -1,4 +1,4 @@
-package worktree
+package gitrepo
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/objstream"
 	"github.com/laneward/laneward/internal/worktree/submodule"
 )
 
@@ -41,7 +42,7 @@ func (s *Source) ReadFiles(ctx context.Context, files []git.Entry, visit func(fi
 		bySubmodule[holder.Path] = append(bySubmodule[holder.Path], file)
 	}
 	for _, found := range s.Submodules.Found {
-		if err := readBlobs(ctx, found.Clone.Git(), bySubmodule[found.Path], visit); err != nil {
+		if err := objstream.ReadBlobs(ctx, found.Clone.Git(), bySubmodule[found.Path], visit); err != nil {
 			return err
 		}
 	}
@@ -60,7 +61,7 @@ func (s *Source) checkoutOf(name string) (checkout *Repo, prefix string) {
 	if clone.Root == "" {
 		return nil, ""
 	}
-	return repoOf(clone), holder.Path + "/"
+	return OfClone(clone), holder.Path + "/"
 }
 
 // IsAtHead reports whether the last commit of the checkout that holds file has that same file.
@@ -69,7 +70,7 @@ func (s *Source) IsAtHead(ctx context.Context, file git.Entry) bool {
 	if checkout == nil {
 		return false
 	}
-	oid, _ := checkout.checkoutGit().Lookup(ctx, "HEAD:"+strings.TrimPrefix(file.Path, prefix)) // after an error it is not known to
+	oid, _ := checkout.CheckoutGit().Lookup(ctx, "HEAD:"+strings.TrimPrefix(file.Path, prefix)) // after an error it is not known to
 	return oid == file.OID
 }
 
@@ -92,7 +93,7 @@ func (s *Source) SubmoduleStatus(ctx context.Context, match func(base string) bo
 		if found.Clone.Root == "" {
 			continue
 		}
-		status, err := repoOf(found.Clone).Status(ctx, match)
+		status, err := OfClone(found.Clone).Status(ctx, match)
 		if err != nil {
 			return Status{}, err
 		}

@@ -1,4 +1,4 @@
-package worktree
+package transfer
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 )
 
 // RefNames are the names that a project's commands ask git for. A bundle has no history,
@@ -22,29 +23,12 @@ type RefNames struct {
 	AnnotatedTag string
 }
 
-// RefNames reads the names from the lane's generated git directory.
-func (w *Worktree) RefNames(ctx context.Context) (RefNames, error) {
-	g := git.Isolated(w.GitDir())
-	branches, err := listBranches(ctx, g)
-	if err != nil {
-		return RefNames{}, err
-	}
-	names := RefNames{Branches: map[string]string{}}
-	for _, r := range defaultBranchRefs(branches) {
-		names.Branches[r.name] = r.target
-	}
-	// git describe fails if there is no such tag.
-	names.Tag, _ = g.Text(ctx, "describe", "--abbrev=0", "--tags", w.Base)
-	names.AnnotatedTag, _ = g.Text(ctx, "describe", "--abbrev=0", w.Base)
-	return names, context.Cause(ctx)
-}
-
 // maxRefNames limits the branches that a bundle may name.
 const maxRefNames = 1000
 
-// AddRefNames puts names on commit, in a repository that ImportObjects made. The names
+// AddRefNames puts names on commit, in a repository that Import made. The names
 // are untrusted. Git refuses one that is malformed.
-func (r *Repo) AddRefNames(ctx context.Context, names RefNames, commit string) error {
+func AddRefNames(ctx context.Context, r *gitrepo.Repo, names RefNames, commit string) error {
 	if len(names.Branches) > maxRefNames {
 		return fault.Input("it names more than %d branches", maxRefNames)
 	}

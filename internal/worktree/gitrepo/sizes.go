@@ -1,4 +1,4 @@
-package worktree
+package gitrepo
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
@@ -23,12 +24,12 @@ const (
 
 // FilesUsingCache is Files, with the help of the directory that the repository's lanes share.
 func (r *Repo) FilesUsingCache(ctx context.Context, commit, cache string) ([]git.Entry, error) {
-	if r.isPartialClone() { // it may have to fetch the files first
+	if r.IsPartialClone() { // it may have to fetch the files first
 		return r.Files(ctx, commit)
 	}
 	record := filepath.Join(cache, sizesRecord)
 	var known map[string]int64
-	if readGob(record, &known) != nil {
+	if fileio.ReadGob(record, &known) != nil {
 		entries, err := r.Files(ctx, commit)
 		if err == nil {
 			saveSizes(record, entries)
@@ -57,14 +58,14 @@ func saveSizes(record string, entries []git.Entry) {
 	for _, e := range entries {
 		sizes[e.OID] = e.Size
 	}
-	if data, err := encodeGob(sizes); err == nil && os.MkdirAll(filepath.Dir(record), 0o755) == nil {
+	if data, err := fileio.EncodeGob(sizes); err == nil && os.MkdirAll(filepath.Dir(record), 0o755) == nil {
 		_ = renameio.WriteFile(record, data, 0o600)
 	}
 }
 
 // filesWithoutSizes lists everything in commit, in git's order. It needs none of the files' content.
 func (r *Repo) filesWithoutSizes(ctx context.Context, commit string) ([]git.Entry, error) {
-	records, err := r.commonGit().List(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
+	records, err := r.CommonGit().List(ctx, "ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
 	entries := make([]git.Entry, len(records))
 	for i, record := range records {
 		meta, name, _ := strings.Cut(record, "\t")
@@ -88,7 +89,7 @@ func (r *Repo) fillInSizes(ctx context.Context, entries []git.Entry, known map[s
 	if len(files) == 0 {
 		return nil
 	}
-	out, err := r.commonGit().WithStdinLines(oids).Text(ctx, "cat-file", "--batch-check=%(objectsize)", "--buffer")
+	out, err := r.CommonGit().WithStdinLines(oids).Text(ctx, "cat-file", "--batch-check=%(objectsize)", "--buffer")
 	if err != nil {
 		return err
 	}

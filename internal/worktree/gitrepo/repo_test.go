@@ -1,4 +1,4 @@
-package worktree
+package gitrepo
 
 import (
 	"os"
@@ -31,33 +31,14 @@ func TestFind(t *testing.T) {
 }
 
 func TestRootFindsAnotherUsersRepository(t *testing.T) {
-	needRoot(t)
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give files away")
+	}
 	r := newRepo(t, nil)
 	t.Setenv("SUDO_UID", "0")
 	check(t, dirtree.Chown(r.Root, 4242, 4242))
 	_, err := Find(t.Context(), r.Root)
 	wantInputError(t, err, "another user", "safe.directory "+r.Root)
-}
-
-// needRoot is for tests named TestRoot…, which CI runs as root.
-func needRoot(t *testing.T) {
-	if os.Geteuid() != 0 {
-		t.Skip("only root can give files away")
-	}
-}
-
-func TestGitMissingOrOnARelativePath(t *testing.T) {
-	r := newRepo(t, nil)
-	script, hasRun := detectorScript(t)
-	gittest.Write(t, r.Root, gittest.Files{"git": "-> " + script})
-	t.Chdir(r.Root)
-	t.Setenv("PATH", ".::"+os.Getenv("PATH"))
-	newLane(t, r, nil)
-	equal(t, "./git ran", hasRun(), false)
-
-	t.Setenv("PATH", gittest.TempDir(t))
-	_, err := Find(t.Context(), r.Root)
-	equal(t, "error", err.Error(), "git is not installed")
 }
 
 func TestResolve(t *testing.T) {
@@ -110,7 +91,7 @@ func TestUntracked(t *testing.T) {
 func TestDirty(t *testing.T) {
 	r := newRepo(t, gittest.Files{"a": "1"})
 	dirty := func() bool {
-		s, err := r.Status(t.Context(), isDotGit)
+		s, err := r.Status(t.Context(), func(string) bool { return false })
 		check(t, err)
 		return s.Dirty
 	}
