@@ -27,7 +27,7 @@ func (w *Worktree) OwnChange(ctx context.Context, tree string) (JudgedChange, er
 //
 // A file contains the change if merging the change into it would alter nothing.
 // After an Apply, the file also counts if the person has since edited the changed
-// lines. Repo.Standings gives the same answer for many lanes, and remembers it.
+// lines, as long as one file still has most of its part. Standings gives the same answer for many lanes, and remembers it.
 func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *gitrepo.Repo) (bool, error) {
 	view, err := newView(ctx, in)
 	if err != nil {
@@ -45,19 +45,33 @@ func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *gitre
 	if err != nil {
 		return false, err
 	}
+	traced := len(s.found.Files) == 0
 	for _, f := range s.found.Files {
-		taken, err := s.isTaken(ctx, f, commits)
-		if err == nil && !taken && change.Base != w.Base && !f.Revised {
+		forms := []*finding{f}
+		if change.Base != w.Base && !f.Revised {
 			// A lane stacked between the change's lane and this one may have edited the
 			// same lines again. So also accept the file as this lane's base has it.
-			combined := git.Delta{Path: f.Path, From: f.From, To: base.version(f.Path)}
-			taken, err = s.isTaken(ctx, newFinding(combined), commits)
+			forms = append(forms, newFinding(git.Delta{Path: f.Path, From: f.From, To: base.version(f.Path)}))
 		}
-		if err != nil || !taken {
-			return false, err
+		anyTaken := false
+		for _, form := range forms {
+			taken, err := s.isTaken(ctx, form, commits)
+			if err == nil && taken && !traced {
+				traced, err = s.leavesTrace(ctx, form)
+			}
+			if err != nil {
+				return false, err
+			}
+			anyTaken = anyTaken || taken
+			if anyTaken && traced {
+				break
+			}
+		}
+		if !anyTaken {
+			return false, nil
 		}
 	}
-	return true, nil
+	return traced, nil
 }
 
 // match merges a delta into a version of its file, to see how they relate.

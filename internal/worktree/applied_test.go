@@ -19,6 +19,7 @@ func TestAppliedAndSaved(t *testing.T) {
 	const was, lanes = "1\n2\n3\n4\n5\n", "one\n2\n3\n4\n5\n"
 	change := gittest.Files{"a": lanes, "new": "new\n"}
 	reformatted := gittest.Files{"a": "ONE\n2\n3\n4\n5\n", "new": "NEW\n"}
+	own := gittest.Files{"a": "uno\n2\n3\n4\n5\n", "new": "nuevo\n"}
 	for name, tc := range map[string]struct {
 		apply          bool
 		then           func(t *testing.T, dir string)
@@ -26,10 +27,17 @@ func TestAppliedAndSaved(t *testing.T) {
 	}{
 		"never applied": {false, func(*testing.T, string) {}, false, false},
 		"never applied, and the same lines edited": {false, func(t *testing.T, dir string) { gittest.Commit(t, dir, reformatted) }, false, false},
-		"applied":                              {true, func(*testing.T, string) {}, true, true},
-		"applied and edited":                   {true, func(t *testing.T, dir string) { gittest.Write(t, dir, reformatted) }, true, true},
-		"applied and thrown away":              {true, func(t *testing.T, dir string) { gittest.Git(t, dir, "checkout", ".") }, false, false},
-		"thrown away, and another line edited": {true, func(t *testing.T, dir string) { gittest.Write(t, dir, gittest.Files{"a": "1\n2\n3\n4\nfive\n"}) }, false, false},
+		"applied":                                 {true, func(*testing.T, string) {}, true, true},
+		"applied and edited":                      {true, func(t *testing.T, dir string) { gittest.Write(t, dir, reformatted) }, true, true},
+		"applied and thrown away":                 {true, func(t *testing.T, dir string) { gittest.Git(t, dir, "checkout", ".") }, false, false},
+		"thrown away, and another line edited":    {true, func(t *testing.T, dir string) { gittest.Write(t, dir, gittest.Files{"a": "1\n2\n3\n4\nfive\n"}) }, false, false},
+		"applied, and one file written anew":      {true, func(t *testing.T, dir string) { gittest.Write(t, dir, gittest.Files{"a": own["a"]}) }, true, true},
+		"thrown away and written anew":            {true, func(t *testing.T, dir string) { gittest.Write(t, dir, own) }, false, true},
+		"thrown away, written anew and committed": {true, func(t *testing.T, dir string) { gittest.Commit(t, dir, own) }, false, true},
+		"written anew, committed, and taken after all": {true, func(t *testing.T, dir string) {
+			gittest.Commit(t, dir, own)
+			gittest.Write(t, dir, change)
+		}, true, true},
 		"committed and edited later": {true, func(t *testing.T, dir string) {
 			gittest.Commit(t, dir, nil)
 			gittest.Commit(t, dir, reformatted)

@@ -34,6 +34,8 @@ type finding struct {
 
 	// Commit is one that took the delta. HEAD may no longer have it.
 	Commit string
+	// EditedTo is that commit's version of the file, if it has other edits to the delta's lines.
+	EditedTo *git.Version
 	// OnABranch says that a commit on one of the person's branches took the delta after its apply.
 	OnABranch bool
 	// OnDisk is how the checkout's file matches while it has that Stamp.

@@ -46,10 +46,11 @@ func (w *Worktree) newSearch(ctx context.Context, change JudgedChange, view *che
 	return s, err
 }
 
-// run reports whether the change is not empty, and all of it is taken. It brings s.found up to date.
+// run reports whether the change is not empty, all of it is taken, and it has left a trace.
+// It brings s.found up to date.
 func (s *search) run(ctx context.Context) (applied bool, err error) {
 	applied = len(s.found.Files) > 0
-	searchedFiles := 0
+	searchedFiles, traced := 0, false
 	for i, f := range s.found.Files {
 		// Once the answer is no, the files still matter after an apply, to see which are undone.
 		if !applied && len(s.applies) == 0 {
@@ -64,6 +65,11 @@ func (s *search) run(ctx context.Context) (applied bool, err error) {
 			return false, err
 		}
 		applied = applied && taken
+		if applied && !traced {
+			if traced, err = s.leavesTrace(ctx, f); err != nil {
+				return false, err
+			}
+		}
 		searchedFiles++
 	}
 	s.found.Searched, s.found.SearchedFiles = s.view.head, searchedFiles
@@ -72,7 +78,7 @@ func (s *search) run(ctx context.Context) (applied bool, err error) {
 			return false, err
 		}
 	}
-	return applied, nil
+	return applied && traced, nil
 }
 
 // commitsToSearch returns the commits that may have taken a delta unseen. If f names
@@ -94,7 +100,7 @@ func (s *search) commitsToSearch(ctx context.Context, f *finding, searchedBefore
 		}
 	}
 	if !s.inHead[f.Commit] {
-		f.Commit = ""
+		f.Commit, f.EditedTo = "", nil
 	}
 	return commits, err
 }

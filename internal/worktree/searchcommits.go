@@ -69,7 +69,11 @@ func (s *search) commitTook(ctx context.Context, f *finding, id string) (bool, e
 		before, err := s.w.match(ctx, f.delta(), edit.From)
 		return err == nil && before != matchContains, err
 	case after == matchConflicts && s.isStillApplied(f):
-		return isNewerThan(ctx, s.w.Repo, id, s.applies[f.Apply-1].tips)
+		isNewer, err := isNewerThan(ctx, s.w.Repo, id, s.applies[f.Apply-1].tips)
+		if isNewer {
+			f.EditedTo = &edit.To
+		}
+		return isNewer, err
 	}
 	return false, nil
 }

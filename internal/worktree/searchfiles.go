@@ -30,16 +30,23 @@ func (s *search) matchOnDisk(ctx context.Context, f *finding) (match, error) {
 	case !s.acceptsEdits(f) && !f.Clues.Fit(raw.lines):
 		return matchLacks, nil
 	}
+	onDisk, err := s.convertedVersion(ctx, f)
+	if err != nil {
+		return matchLacks, err
+	}
+	return s.matchVersion(ctx, f, onDisk)
+}
+
+// convertedVersion returns the checkout's file as git would store it.
+func (s *search) convertedVersion(ctx context.Context, f *finding) (_ git.Version, err error) {
 	if s.converted == nil {
 		deltas := make([]git.Delta, len(s.found.Files))
 		for i, other := range s.found.Files {
 			deltas[i] = other.delta()
 		}
-		if s.converted, err = s.w.checkoutVersions(ctx, deltas, s.view.repo); err != nil {
-			return matchLacks, err
-		}
+		s.converted, err = s.w.checkoutVersions(ctx, deltas, s.view.repo)
 	}
-	return s.matchVersion(ctx, f, s.converted[f.Path])
+	return s.converted[f.Path], err
 }
 
 // matchVersion compares a version of the checkout's file with a delta. A file that is as HEAD has it

@@ -46,7 +46,7 @@
 //	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint, stale
 //	trees and differences     tree, delta, ranges, comparison
 //	applying                  apply, reapply, merge, differences
-//	whether it was taken      applied, applyrecord, standing, search, searchcommits, searchfiles, findings, checkoutview, versions
+//	whether it was taken      applied, applyrecord, standing, search, searchcommits, searchfiles, searchtrace, findings, checkoutview, versions
 //	integrating lanes         combine
 //	submodules                submodules, submodulegit, submodulefiles, submoduletree
 //	starting from --dirty     uncommittedcommit, uncommittedbase

@@ -1,7 +1,8 @@
 // Package clues rules out, without a merge, that a version of a file contains an edit.
 // Call Of with the file before and after the edit, then Fit with the Lines of each version.
 //
-// Clues that fit prove nothing: only a merge can say that the edit is there.
+// Clues that fit prove nothing: only a merge can say that the edit is there. Where that
+// merge conflicts, Remains says whether most of the edit is left.
 package clues
 
 import (
