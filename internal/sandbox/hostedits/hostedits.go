@@ -35,6 +35,8 @@ const (
 	// sweepDelay is how soon after any change the names are dropped, even if none seemed stale.
 	// That covers what no comparison shows, such as a new mode or owner.
 	sweepDelay = 500 * time.Millisecond
+	// sweepsPerChange is more than one because a sweep passes over a name that is in use at that instant.
+	sweepsPerChange = 3
 	// maxOthers is how many new names one round compares. More are the work of an install or a build, and are left to the sweep.
 	maxOthers = 20
 	// warnAfter is how long a name may stay stale before the person is told.
@@ -64,12 +66,14 @@ type follower struct {
 	stale map[string]time.Time
 	// sweepAt is when the names are next dropped in any case, or zero.
 	sweepAt time.Time
+	// sweepsLeft counts that sweep and those that follow it.
+	sweepsLeft int
 }
 
 // Follow keeps the container's view up to date until stop is called, which also lets go of
 // the mount. Call it before anything untrusted runs in the container.
 func Follow(o Overlay) (stop func(), err error) {
-	began := time.Now()
+	began := fileClock()
 	sides, err := openSides(o)
 	if err != nil {
 		return nil, err
@@ -153,8 +157,8 @@ func (f *follower) nextRound() time.Time {
 
 // findStale notes which of the changed names stand for something else in the container.
 func (f *follower) findStale(ctx context.Context, changed changes) {
-	if changed.count() > 0 && f.sweepAt.IsZero() {
-		f.sweepAt = time.Now().Add(sweepDelay)
+	if changed.count() > 0 {
+		f.planSweeps(sweepsPerChange)
 	}
 	names := changed.displaced
 	if len(changed.others) <= maxOthers {
@@ -172,11 +176,20 @@ func (f *follower) findStale(ctx context.Context, changed changes) {
 	}
 }
 
+// planSweeps arranges for n more sweeps. It does not put off one that is planned already.
+func (f *follower) planSweeps(n int) {
+	f.sweepsLeft = n
+	if n > 0 && f.sweepAt.IsZero() {
+		f.sweepAt = time.Now().Add(sweepDelay)
+	}
+}
+
 // dropIfDue drops the overlay's names if one is stale or a sweep is due.
 func (f *follower) dropIfDue(ctx context.Context) {
 	sweep := !f.sweepAt.IsZero() && time.Now().After(f.sweepAt)
 	if sweep {
 		f.sweepAt = time.Time{}
+		f.planSweeps(f.sweepsLeft - 1)
 	}
 	f.recheckStale() // one may have differed only because the container was changing it
 	if !sweep && len(f.stale) == 0 {

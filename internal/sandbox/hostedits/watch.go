@@ -19,11 +19,17 @@ const (
 	watchedEvents = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ATTRIB
 	// maxWatches bounds the memory that a container can make us use.
 	maxWatches = 50_000
-	// clockSlack is how far the times of files can lag behind the clock.
-	clockSlack = 20 * time.Millisecond
 )
 
 var errOverBudget = errors.New("there are too many directories to watch")
+
+// fileClock returns the earliest time that a file changed from now on can get. That lags
+// behind time.Now, by more on a busy virtual machine.
+func fileClock() time.Time {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // if it fails, every file counts as changed
+	return time.Unix(now.Unix())
+}
 
 // watchBudget returns how many directories one container may have watched. The
 // account has a limited number of watches, and the person's editor needs some too.
@@ -50,7 +56,7 @@ func (c changes) count() int { return len(c.displaced) + len(c.others) }
 // After an error it may miss some, and must be closed.
 type treeWatch struct {
 	top *os.File
-	// since is the time from which changes count.
+	// since is the time from which changes count, by fileClock.
 	since  time.Time
 	budget int
 
@@ -74,7 +80,7 @@ func newTreeWatch(top *os.File, since time.Time, budget int) (*treeWatch, error)
 		return nil, err
 	}
 	return &treeWatch{
-		top: top, since: since.Add(-clockSlack), budget: budget,
+		top: top, since: since, budget: budget,
 		inotify: inotify, alarm: os.NewFile(uintptr(alarm), "alarm"), dirs: map[int]string{},
 	}, nil
 }
@@ -126,7 +132,7 @@ func (w *treeWatch) addDir(dir string, changed *[]string) (subdirs []string, err
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return nil, err
 	}
-	hasChanged := time.Unix(stat.Ctim.Unix()).After(w.since)
+	hasChanged := !time.Unix(stat.Ctim.Unix()).Before(w.since)
 	if hasChanged {
 		*changed = append(*changed, dir)
 	}

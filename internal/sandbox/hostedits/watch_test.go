@@ -74,7 +74,7 @@ func TestAWatchFollowsDirectoriesAndNoLinks(t *testing.T) {
 
 func TestAWatchFindsWhatChangedBeforeItLooked(t *testing.T) {
 	dir := t.TempDir()
-	w := watching(t, dir, time.Now(), 10)
+	w := watching(t, dir, fileClock(), 10)
 	run(t, dir, "echo > early")
 	must(t, w.addAll(t.Context()))
 	run(t, dir, "mkdir -p a/b; echo > a/b/f")
@@ -94,7 +94,7 @@ func TestAWatchFindsWhatChangedBeforeItLooked(t *testing.T) {
 
 func TestAWatchKeepsToItsBudget(t *testing.T) {
 	dir := t.TempDir()
-	w := watching(t, dir, time.Now(), 3)
+	w := watching(t, dir, fileClock(), 3)
 	must(t, w.addAll(t.Context()))
 	for i := range 5 { // a directory that is gone no longer counts
 		must(t, os.Mkdir(dir+"/"+strconv.Itoa(i), 0o755))
@@ -108,10 +108,14 @@ func TestAWatchKeepsToItsBudget(t *testing.T) {
 }
 
 func TestWaitingEndsWithItsContext(t *testing.T) {
-	w := watching(t, t.TempDir(), time.Now(), 1)
+	w := watching(t, t.TempDir(), fileClock(), 1)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Millisecond)
 	defer cancel()
-	if err := w.wait(ctx, time.Time{}); !errors.Is(err, context.DeadlineExceeded) {
+	var err error
+	for err == nil { // a signal, such as the Go scheduler's, also ends a wait
+		err = w.wait(ctx, time.Time{})
+	}
+	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("it gave %v", err)
 	}
 }
