@@ -29,6 +29,7 @@ func (w *world) browser() *browser {
 	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("allow-pre-commit-input", true), // otherwise it may drop keys that come before a page's first frame
 		chromedp.DisableGPU, chromedp.StartTimeout(90*time.Second), chromedp.WindowSize(1280, 800))...)
 	ctx, _ = chromedp.NewContext(ctx)
 	b := &browser{w: w, ctx: ctx}
@@ -93,15 +94,27 @@ func (b *browser) press(keys string, modifiers ...chromedp.Modifier) {
 	}))
 }
 
-func (b *browser) click(selector string) {
-	b.w.t.Helper()
-	perform(b, chromedp.Click(chromedp.CSS(selector)))
+// pageModule returns a script for the promise of a module that the page is running.
+func pageModule(name string) string {
+	return fmt.Sprintf(`import(new URL(%q, document.querySelector("script[type=module]").src))`, name)
 }
 
-// until waits for a condition on the page.
+// until waits for a condition on the page. One that reads from an element which is not there yet is false.
 func (b *browser) until(condition string) {
 	b.w.t.Helper()
-	b.w.eventually(condition, func() bool { return evaluate[bool](b, "Boolean("+condition+")") }, b)
+	script := "try { Boolean(" + condition + ") } catch (error) { if (!(error instanceof TypeError)) throw error; false }"
+	b.w.eventually(condition, func() bool { return evaluate[bool](b, script) }, b)
+}
+
+// yields waits until a script's value is want.
+func (b *browser) yields(script, want string) {
+	b.w.t.Helper()
+	var got strings.Builder
+	b.w.eventually("the page has:\n"+want+"\nin place of:", func() bool {
+		got.Reset()
+		got.WriteString(evaluate[string](b, script))
+		return got.String() == want
+	}, &got)
 }
 
 // shows waits until the first element that matches selector holds every one of texts.

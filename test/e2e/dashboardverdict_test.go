@@ -1,7 +1,8 @@
 package e2e
 
 import (
-	"slices"
+	"cmp"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,13 +12,13 @@ import (
 // openLane goes to a lane's page, or with a path such as "a/log" to one of its tabs.
 func (b *browser) openLane(h *hubClient, path string) {
 	b.w.t.Helper()
-	id, _, _ := strings.Cut(path, "/")
+	id, tab, _ := strings.Cut(path, "/")
 	b.open(h.url + "/#/" + path)
-	b.shows(".lane h1", id)
+	b.until(fmt.Sprintf(`document.querySelector(".lane h1").textContent === %q && document.querySelector(".%s-tab")`, id, cmp.Or(tab, "summary")))
 }
 
-// agreesWithShow fails the test unless the open lane's Summary tab has the headline and the rows
-// that `laneward show` prints, in order. A command that has a button is that button's tooltip.
+// agreesWithShow waits until the open lane's Summary tab has the headline and the rows that `laneward show`
+// prints, in order. The lane must be at rest. A command that has a button is that button's tooltip.
 func (b *browser) agreesWithShow(id string) {
 	b.w.t.Helper()
 	verdict, _, _ := strings.Cut(b.w.ok("show", id), "\n\n")
@@ -25,7 +26,7 @@ func (b *browser) agreesWithShow(id string) {
 	for line := range strings.Lines(strings.TrimPrefix(verdict, id)) {
 		printed = append(printed, strings.ToLower(strings.Join(strings.Fields(line), " ")))
 	}
-	drawn := evaluate[[]string](b, `{
+	const drawn = `{
 		const signs = {completed: "✓", failed: "✗", caution: "!", note: "·"};
 		const lines = [...document.querySelectorAll(".lane > .banner:not([data-label=warnings]), .verdict .verdict-row")].flatMap((row) => {
 			const command = row.querySelector(".command")?.textContent ?? row.querySelector(".aside")?.title;
@@ -33,10 +34,8 @@ func (b *browser) agreesWithShow(id string) {
 			const quoted = row.querySelector(".output")?.textContent.replace(/\n$/, "").split("\n") ?? [];
 			return [[signs[row.firstChild.classList[1]], row.dataset.label, text].join(" "), ...quoted.map((line) => "│ " + line)];
 		});
-		[document.querySelector(".verdict h2").textContent, ...lines].map((line) => line.trim().replace(/\s+/g, " ").toLowerCase()) }`)
-	if !slices.Equal(drawn, printed) {
-		b.w.t.Errorf("the page says:\n%s\nand show says:\n%s", strings.Join(drawn, "\n"), strings.Join(printed, "\n"))
-	}
+		[document.querySelector(".verdict h2")?.textContent ?? "", ...lines].map((line) => line.trim().replace(/\s+/g, " ").toLowerCase()).join("\n") }`
+	b.yields(drawn, strings.Join(printed, "\n"))
 }
 
 func TestDashboardTellsAllOfAVerdict(t *testing.T) {
