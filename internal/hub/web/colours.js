@@ -1,8 +1,8 @@
 // Syntax colours, from highlight.js, which is loaded when the first file needs it.
 //
 // The library's regular expressions cannot be interrupted, and the content security policy
-// allows no worker. So it gets a small piece at a time, the page runs between the pieces, and a
-// file that proves slow is left plain. Its output is never parsed as markup: only the positions of its spans are used.
+// allows no worker. So it gets a small piece at a time, the page runs between the pieces, and the rest
+// of a file that proves slow is left plain. Its output is never parsed as markup: only the positions of its spans are used.
 
 import { baseName } from "./format.js";
 
@@ -19,6 +19,9 @@ const maxFile = 200_000;
 /** In milliseconds: how long the page may have to wait as a rule, and from when a piece counts as slow. */
 const turn = 12;
 const slowPiece = 400;
+
+/** How many slow pieces end a file's colouring. One proves nothing: the machine may be busy, and a language's first piece compiles its grammar. */
+const maxSlowPieces = 2;
 
 /** The languages that the library does not know by a file's ending or name. */
 const languages = new Map(Object.entries({
@@ -54,9 +57,8 @@ export async function colourFile(path, lines) {
 
   // The new version comes last, so that it colours the lines that both have.
   const versions = [lines.some((line) => !line.new) ? runsOf(lines, "old") : [], runsOf(lines, "new")];
-  for (const runs of versions) {
-    if (!(await colourRuns(library, language, runs, colours))) break;
-  }
+  let slowLeft = maxSlowPieces;
+  for (const runs of versions) slowLeft -= await colourRuns(library, language, runs, colours, slowLeft);
   return colours;
 }
 
@@ -79,14 +81,15 @@ function runsOf(lines, side) {
 const codeOf = ({ text }) => (text.length > maxLine ? "" : text.replace(/\r$/, ""));
 
 /**
- * Adds to colours, and reports false if it gave up because the library was slow.
- * @param {Library} library @param {string} language @param {DiffLine[][]} runs @param {Map<DiffLine, Colour[]>} colours
+ * Adds to colours, and returns how many pieces were slow. It stops after maxSlow of those.
+ * @param {Library} library @param {string} language @param {DiffLine[][]} runs @param {Map<DiffLine, Colour[]>} colours @param {number} maxSlow
  */
-async function colourRuns(library, language, runs, colours) {
+async function colourRuns(library, language, runs, colours, maxSlow) {
   let done = 0;
+  let slow = 0;
   let turnBegan = -Infinity;
   for (const run of runs) {
-    for (let start = 0; start < run.length && done < maxFile; ) {
+    for (let start = 0; start < run.length && done < maxFile && slow < maxSlow; ) {
       if (performance.now() - turnBegan > turn) {
         await new Promise((resolve) => setTimeout(resolve));
         turnBegan = performance.now();
@@ -94,7 +97,7 @@ async function colourRuns(library, language, runs, colours) {
       const piece = pieceAt(run, start);
       const began = performance.now();
       const found = readSpans(library.highlight(piece.map(codeOf).join("\n"), { language, ignoreIllegals: true }).value);
-      if (performance.now() - began > slowPiece) return false;
+      if (performance.now() - began > slowPiece) slow++;
 
       // The next piece starts outside any comment or string, unless that would hardly move on.
       const outside = found.findLastIndex((line) => line.endsOutside) + 1;
@@ -107,7 +110,7 @@ async function colourRuns(library, language, runs, colours) {
       start += kept.length;
     }
   }
-  return true;
+  return slow;
 }
 
 /** @param {DiffLine[]} run @param {number} start */
