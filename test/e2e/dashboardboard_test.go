@@ -49,8 +49,7 @@ func TestDashboardFollowsWhatRaisesNoEvent(t *testing.T) {
 	page.shows(".dock", `"command":["echo","hi"]`, "\U0001F469\\u200d\U0001F4BB")
 	page.fitsEverywhere("dock")
 	page.recordPosts()
-	at := page.aimAt(".dock .reject")
-	page.clickAt(at, 1)
+	at := page.click(".dock .reject")
 	page.shows(".dock", "Rejected")
 	page.clickAt(at, 1)
 	page.posted("/approvals/" + call)
@@ -94,7 +93,7 @@ func TestDashboardFindsALaneAmongMany(t *testing.T) {
 		return false
 	})
 	page.shows(".attention", "ANTHROPIC_API_KEY", "Dismiss")
-	page.clickAt(page.aimAt(`[aria-label="Dismiss broken"]`), 1)
+	page.click(`[aria-label="Dismiss broken"]`)
 	page.lists("dismissed", "broken")
 	page.shows("h1", "1 lane needs you")
 
@@ -167,10 +166,10 @@ func TestDashboardStartsALane(t *testing.T) {
 	page.press("n")
 	page.until(`document.querySelector("#dirty")?.checked && document.querySelector("#agent").value`)
 	page.recordPosts()
-	at := page.aimAt(".start")
-	page.clickAt(at, 1)
-	page.clickAt(at, 2)
+	page.clickAt(page.click(".start"), 2)
 	page.shows("h1", "copy-the-cafe-draft")
+	page.clickAt(page.pointAt(".revise textarea"), 3) // the rest of a series of clicks reaches nothing in the next view
+	page.until(`!document.activeElement.matches("textarea")`)
 	page.posted("/lanes")
 	done := w.awaitStatus("copy-the-cafe-draft", lane.Completed)
 	w.contains(w.read(done.Worktree, "src/out.txt"), "Copy the café draft, whole", "uncommitted\nfirst\n")
@@ -203,9 +202,7 @@ func TestDashboardIntegratesLanes(t *testing.T) {
 	page.click(".ready header input")
 	page.shows(".ready header", "3 selected")
 	page.fitsEverywhere("selected")
-	at := page.aimAt(".integrate")
-	page.clickAt(at, 1)
-	page.clickAt(at, 2)
+	page.clickAt(page.click(".integrate"), 2)
 	page.shows("h1", "3 lanes do not pass together")
 	page.posted("/integrations")
 	page.shows(".clash", "caller clashes with renamed", "total is not defined")
@@ -225,7 +222,7 @@ func TestDashboardIntegratesLanes(t *testing.T) {
 
 	// The result outlives a reload.
 	perform(page, chromedp.Reload())
-	page.clickAt(page.aimAt(".apply"), 1)
+	page.click(".apply")
 	page.shows("h1", "Applied 2 lanes")
 	page.until(`document.querySelector(".board #applied")?.textContent === "Applied2"`)
 	page.shows(".clash", "caller clashes with renamed", "Commit the lanes that pass")

@@ -34,12 +34,14 @@ func (b *browser) mouse(event input.DispatchMouseEventParams) {
 	}))
 }
 
-// aimAt rests the pointer on an element, for as long as a person takes to read it.
-func (b *browser) aimAt(selector string) spot {
+// aimAt rests the pointer on an element, for as long as a person takes to read it. If the element moves meanwhile, it follows.
+func (b *browser) aimAt(selector string) (at spot) {
 	b.w.t.Helper()
-	at := b.spotOf(selector)
-	b.mouse(input.DispatchMouseEventParams{Type: "mouseMoved", X: at.X, Y: at.Y})
-	evaluate[bool](b, `new Promise((done) => setTimeout(done, 1000, true))`)
+	b.w.eventually("the pointer rests on "+selector, func() bool {
+		at = b.pointAt(selector)
+		evaluate[bool](b, `new Promise((done) => setTimeout(done, 1000, true))`)
+		return b.wouldAccept(selector, at)
+	}, b)
 	return at
 }
 
@@ -64,8 +66,11 @@ func (b *browser) recordPosts() {
 }
 
 // posted fails the test unless these are all such requests since it was last called.
+// The page signs a request before it sends it, so this first waits for every action to end.
 func (b *browser) posted(want ...string) {
 	b.w.t.Helper()
+	isIdle := pageModule("state.js") + ".then(({state}) => state.busy.size === 0)"
+	b.w.eventually("the page's actions have ended", func() bool { return evaluate[bool](b, isIdle) }, b)
 	if got := evaluate[[]string](b, "posts.splice(0)"); !slices.Equal(got, want) {
 		b.w.t.Fatalf("the page posted %q, want %q\n%s", got, want, b)
 	}

@@ -64,9 +64,7 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 	page.shows(".verdict", "2 files")
 	page.posted("/lanes/door/check")
 
-	at := page.aimAt(".send")
-	page.clickAt(at, 1)
-	page.clickAt(at, 2)
+	page.clickAt(page.click(".send"), 2)
 	page.until(draft + ` === ""`)
 	page.posted("/lanes/door/revise")
 	page.shows(".findings", "Attempt 2", "Completed after")
@@ -107,8 +105,7 @@ func TestDashboardTakesALaneFromRevisionToRemoval(t *testing.T) {
 	page.activate(".remove")
 	page.shows(".banner", "Remove door?", "14 days")
 	page.fitsEverywhere("lane-remove")
-	at = page.aimAt(".confirm")
-	page.clickAt(at, 1)
+	at := page.click(".confirm")
 	page.shows(".banner", "would lose work", "Nothing has been removed")
 	page.clickAt(at, 2)
 	page.fitsEverywhere("lane-force")
@@ -148,7 +145,7 @@ func TestDashboardFollowsALaneThatIsStoppedOrCannotRun(t *testing.T) {
 	w.completed(w.run("one", "echo one >src/a.txt", "--own", "src"))
 	w.completed(w.run("two", "echo two >src/a.txt", "--own", "src"))
 	w.add("both", "true", "--after", "one", "--after", "two")
-	w.add("loud", `seq 300; `+untilReleased+`; seq 1000000 1100000; echo the end; sleep 600`)
+	w.add("loud", `seq 300; `+untilReleased+`; seq 1000000 1200000; echo the end; sleep 600`)
 	h, page := w.hub(), w.browser()
 	page.open(h.link)
 	page.shows(".connection", "Live")
@@ -159,7 +156,7 @@ func TestDashboardFollowsALaneThatIsStoppedOrCannotRun(t *testing.T) {
 	page.openLane(h, "both")
 	page.fitsEverywhere("lane-trouble")
 
-	// More output comes than the page holds, while the person reads its start.
+	// More output comes than the page holds, however slowly it comes, while the person reads its start.
 	page.openLane(h, "loud/log")
 	page.shows(".log", "300\nwaiting")
 	const place = `{ const log = document.querySelector(".log"); [log.scrollTop, log.getBoundingClientRect().top, log.textContent.slice(0, 500)].join() }`
@@ -172,18 +169,15 @@ func TestDashboardFollowsALaneThatIsStoppedOrCannotRun(t *testing.T) {
 	}
 	page.fitsEverywhere("lane-log")
 	page.click(".latest")
-	page.shows(".log", "1100000\nthe end")
+	page.shows(".log", "1200000\nthe end")
 
 	page.openLane(h, "loud")
 	page.shows(".revise", "reads this at its next attempt")
 	page.activate(".stop")
 	page.activate(".retry")
 	page.shows(".status", "Running")
-	page.until(`document.querySelectorAll(".run").length === 2`)
-	runs := evaluate[string](page, `[...document.querySelectorAll(".run h3")].map((e) => e.firstChild.data + ": " + e.lastChild.textContent.split(" · ")[0]).join("; ")`)
-	if runs != "Attempt 1, resumed: running; Attempt 1: stopped before its verdict" {
-		t.Errorf("timeline: %s", runs)
-	}
+	const runs = `[...document.querySelectorAll(".run h3")].map((e) => e.firstChild.data + ": " + e.lastChild.textContent.split(" · ")[0]).join("; ")`
+	page.yields(runs, "Attempt 1, resumed: running; Attempt 1: stopped before its verdict")
 	page.fitsEverywhere("lane-resumed")
 
 	// What is being typed to a lane that is removed stays in its box.

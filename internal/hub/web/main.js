@@ -8,7 +8,7 @@ import { onKey, restoreTheme } from "./keys.js";
 import { isScrolledBack } from "./log.js";
 import { loadForm, openForm } from "./newlane.js";
 import { page } from "./page.js";
-import { drawSteadily, trackPointer } from "./pointer.js";
+import { drawSteadily, ignoreRepeatedClicks, trackPointer } from "./pointer.js";
 import { forgetRows } from "./rows.js";
 import { changed, links, state, tabs, updates } from "./state.js";
 import { follow, keepFresh, loadBoard, loadLane, loadTab, poll, refresh, signOut, watchSilence } from "./sync.js";
@@ -81,6 +81,7 @@ function route() {
 function run() {
   history.replaceState(null, "", `/${location.hash}`); // the query only served to get the page key
   trackPointer();
+  ignoreRepeatedClicks();
   addEventListener("keydown", onKey);
   addEventListener("hashchange", () => takeToken() || route());
   watchPass(start);

@@ -32,6 +32,20 @@ export function trackPointer() {
   });
 }
 
+/** A control's first click can change the view, so the rest of a double click on it must reach nothing, not even a link or a field. */
+export function ignoreRepeatedClicks() {
+  let beganOnControl = false;
+  /** @param {MouseEvent} event Its detail counts the clicks in a row. */
+  const filter = (event) => {
+    if (event.detail === 1) beganOnControl = event.target instanceof Element && !!event.target.closest("[data-action]");
+    if (event.detail < 2 || !beganOnControl) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener("mousedown", filter, true);
+  addEventListener("click", filter, true);
+}
+
 /** @param {DOMRect} box @param {Point | undefined} point */
 const holds = (box, point) => !!point && point.x >= box.left && point.x <= box.right && point.y >= box.top && point.y <= box.bottom;
 
