@@ -30,7 +30,9 @@ type checkoutView struct {
 	spareBases []string
 
 	stamper  fileio.Stamper
-	stamps   map[string]fileio.Stamp
+	stamps   map[string]fileio.Stamp // by absolute path
+	ofFiles  map[string]fileio.Stamp // by path in the checkout
+	applied  *listing                // the directory that has each lane's appliesDir
 	files    map[string]rawFile
 	graph    *history.Graph
 	advances map[string]*history.Advance
@@ -42,7 +44,8 @@ func newView(ctx context.Context, r *gitrepo.Repo) (*checkoutView, error) {
 	stamper := fileio.NewStamper()
 	head, err := r.CheckoutGit().Lookup(ctx, "HEAD")
 	return &checkoutView{
-		repo: r, head: head, stamper: stamper, stamps: map[string]fileio.Stamp{}, files: map[string]rawFile{},
+		repo: r, head: head, stamper: stamper, files: map[string]rawFile{},
+		stamps: map[string]fileio.Stamp{}, ofFiles: map[string]fileio.Stamp{},
 		diffs: map[string]map[string]git.Delta{}, blobs: map[string]clues.Lines{}, advances: map[string]*history.Advance{},
 	}, err
 }
@@ -69,8 +72,42 @@ func (v *checkoutView) stamp(name string) fileio.Stamp {
 
 // fileStamp returns the stamp of a file of the checkout.
 func (v *checkoutView) fileStamp(name string) fileio.Stamp {
-	return v.stamp(filepath.Join(v.repo.Root, name))
+	stamp, known := v.ofFiles[name]
+	if !known {
+		stamp = v.stamp(filepath.Join(v.repo.Root, name))
+		v.ofFiles[name] = stamp
+	}
+	return stamp
 }
+
+// appliesStamp returns the stamp of a lane's appliesDir. One listing
+// shows which lanes have none, and so saves a system call for each.
+func (v *checkoutView) appliesStamp(w *Worktree) fileio.Stamp {
+	if v.applied == nil {
+		v.applied = listingOf(filepath.Dir(w.appliesDir(w.Branch)))
+	}
+	if v.applied.lacks(filepath.Base(w.Branch)) {
+		return absentStamp
+	}
+	return v.stamp(w.appliesDir(w.Branch))
+}
+
+// A listing has the names in a directory. complete is false if they could not be read.
+type listing struct {
+	names    map[string]bool
+	complete bool
+}
+
+func listingOf(dir string) *listing {
+	entries, err := os.ReadDir(dir)
+	l := &listing{names: make(map[string]bool, len(entries)), complete: err == nil || fileio.IsMissing(err)}
+	for _, entry := range entries {
+		l.names[entry.Name()] = true
+	}
+	return l
+}
+
+func (l *listing) lacks(name string) bool { return l.complete && !l.names[name] }
 
 // A rawFile is a file of the checkout as it is on the disk. Git may convert it to another version.
 type rawFile struct {

@@ -62,16 +62,20 @@ func Standings(ctx context.Context, r *gitrepo.Repo, lanes []LaneTree) ([]Standi
 		return nil, err
 	}
 	file := filepath.Join(lanes[0].Worktree.Cache, fmt.Sprintf("standings-%.8x", sha256.Sum256([]byte(r.Root))))
-	known := answers{}
-	if !loadCached(file, &known) {
+	var known answers // gob makes a nil map at its full size, which is much faster than growing one
+	if !loadCached(file, &known) || known == nil {
 		known = answers{}
 	}
 
 	// Prepare every search first, so that the view knows how much history to load.
 	outdated := slices.DeleteFunc(slices.Clone(lanes), func(l LaneTree) bool { return l.isAnswered(view, known[l.key()]) })
 	searches := make([]*search, len(outdated))
+	hasFiles := make([]bool, len(outdated))
 	for i, l := range outdated {
-		searches[i] = l.resumeSearch(ctx, view)
+		hasFiles[i] = fileio.Exists(l.Worktree.Dir)
+		if hasFiles[i] {
+			searches[i] = l.resumeSearch(ctx, view)
+		}
 		l.planHistory(ctx, view, known[l.key()], searches[i])
 	}
 	learned := false
@@ -82,7 +86,8 @@ func Standings(ctx context.Context, r *gitrepo.Repo, lanes []LaneTree) ([]Standi
 			return nil, err
 		}
 		known[l.key()] = now
-		learned = learned || now.Stamp != before.Stamp || now.Head != before.Head || now.Base != before.Base
+		isNew := now.Stamp != before.Stamp || now.Head != before.Head || now.Base != before.Base
+		learned = learned || isNew && hasFiles[i] // no answer is stored for a lane without files
 	}
 
 	standings := make([]Standing, len(lanes))
@@ -110,7 +115,7 @@ func (l LaneTree) isAnswered(view *checkoutView, a answer) bool {
 // stamp returns one stamp for the lane's apply records and some files of the checkout.
 func (l LaneTree) stamp(view *checkoutView, watched []string) fileio.Stamp {
 	const prime = 1099511628211 // multiplying by it makes the order of the parts matter
-	sum := view.stamp(l.Worktree.appliesDir(l.Worktree.Branch))
+	sum := view.appliesStamp(l.Worktree)
 	for _, name := range watched {
 		part := view.fileStamp(name)
 		if sum == fileio.NoStamp || part == fileio.NoStamp {
