@@ -31,6 +31,8 @@ func TestEachFaultIsFoundAloneWithItsFix(t *testing.T) {
 		"a profile":        {fixture{apparmor: "1\n", "etc/apparmor.d/podman": ""}, "user namespaces", OK, "profile", ""},
 		"no git":           {fixture{"git": absent}, "git", Fail, "not installed", "sudo apt-get install git"},
 		"old git":          {fixture{"git": "git version 2.9.5"}, "git", Fail, "2.9.5", "2.32"},
+		"git before merge": {fixture{"git": "git version 2.37.7"}, "git", Warn, "rebase and integrate", "2.38"},
+		"git that merges":  {fixture{"git": "git version 2.38.0"}, "git", OK, "2.38.0", ""},
 		"no podman":        {fixture{"podman": absent, "apt-get": absent, "dnf": ""}, "podman", Fail, "not installed", "sudo dnf install podman"},
 		"old podman":       {fixture{"podman": "podman version 3.4.4"}, "podman", Fail, "3.4.4", "4.3"},
 		"podman 4.10":      {fixture{"podman": "podman version 4.10.0-dev"}, "podman", OK, "4.10.0", ""},
@@ -39,6 +41,8 @@ func TestEachFaultIsFoundAloneWithItsFix(t *testing.T) {
 		"podman exits, v1": {fixture{"podman": "Cgroups v1 not supported", v2: absent}, "podman", Fail, "does not run", "Podman 5"},
 		"no mapper, apt":   {fixture{"newgidmap": absent}, "newuidmap", Fail, "not installed", "sudo apt-get install uidmap"},
 		"no mapper, dnf":   {fixture{"newuidmap": absent, "apt-get": absent, "dnf": ""}, "newuidmap", Fail, "", "sudo dnf install shadow-utils"},
+		"no nsenter, apt":  {fixture{"nsenter": absent}, "nsenter", Warn, "not installed", "sudo apt-get install util-linux"},
+		"no nsenter, dnf":  {fixture{"nsenter": absent, "apt-get": absent, "dnf": ""}, "nsenter", Warn, "your edits", "sudo dnf install util-linux"},
 		"another family":   {fixture{"git": absent, "apt-get": absent}, "git", Fail, "", "package manager"},
 		"hybrid and crun":  {fixture{v2: absent, hybrid: ""}, "runtime", Fail, "hybrid", "install runc"},
 		"hybrid and runc":  {fixture{v2: absent, hybrid: "", "runc": ""}, "runtime", OK, "runc", ""},
@@ -64,6 +68,12 @@ func TestEachFaultIsFoundAloneWithItsFix(t *testing.T) {
 			expect(t, found, c.status, c.detail, c.fix)
 		})
 	}
+}
+
+func TestRootNeedsNoNsenter(t *testing.T) {
+	m := fixture{"nsenter": absent}.machine()
+	m.isRoot = true
+	expect(t, m.nsenter(), OK, "does not need it", "")
 }
 
 func TestSetupStopsAtAFailureButNotAtAWarning(t *testing.T) {

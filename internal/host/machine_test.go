@@ -35,7 +35,7 @@ var (
 		"etc/subgid":                        "dev:100000:65536\n",
 
 		"git": "git version 2.39.5\n", "podman": "podman version 5.4.2\n",
-		"newuidmap": "", "newgidmap": "", "crun": "", "apt-get": "",
+		"newuidmap": "", "newgidmap": "", "nsenter": "", "crun": "", "apt-get": "",
 	}
 )
 

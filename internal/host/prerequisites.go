@@ -9,6 +9,7 @@ import (
 var (
 	oldestKernel   = version{5, 11} // the first to mount an overlay in a user namespace
 	oldestGit      = version{2, 32}
+	mergingGit     = version{2, 38} // the first with merge-tree --write-tree
 	oldestPodman   = version{4, 3}
 	untestedPodman = version{6}
 	cgroupV2Podman = version{6} // the first that exits on any other cgroups
@@ -17,7 +18,7 @@ var (
 // prerequisites checks the things that Setup cannot provide, because it installs no
 // packages.
 func (m *machine) prerequisites(ctx context.Context) []Finding {
-	return []Finding{m.kernel(), m.userNamespaces(), m.git(ctx), m.podman(ctx), m.idMappers(), m.runtime()}
+	return []Finding{m.kernel(), m.userNamespaces(), m.git(ctx), m.podman(ctx), m.idMappers(), m.nsenter(), m.runtime()}
 }
 
 func (m *machine) kernel() Finding {
@@ -61,6 +62,9 @@ func (m *machine) git(ctx context.Context) Finding {
 		return c.fail("not installed").withFix(m.installCommand("git", "git"))
 	case v.before(oldestGit):
 		return c.fail("%s is too old", v).withFix("install git " + oldestGit.String() + " or newer")
+	case v.before(mergingGit):
+		return c.warn("%s runs lanes, but cannot merge their changes, as rebase and integrate do", v).
+			withFix("install git " + mergingGit.String() + " or newer")
 	default:
 		return c.ok("%s", v)
 	}
@@ -92,6 +96,20 @@ func (m *machine) idMappers() Finding {
 		return c.fail("not installed; Podman maps ids with it").withFix(m.installCommand("uidmap", "shadow-utils"))
 	}
 	return c.ok("installed")
+}
+
+// nsenter is run by sandbox/hostedits, because a Go program has threads and so cannot enter a
+// user namespace by itself. Lanes start without it, so its absence is only a warning.
+func (m *machine) nsenter() Finding {
+	const c check = "nsenter"
+	switch {
+	case m.hasProgram("nsenter"):
+		return c.ok("installed")
+	case m.isRoot:
+		return c.ok("not installed, and root does not need it")
+	}
+	return c.warn("not installed; a running lane with install steps may miss your edits to its worktree, and lose its own to those files").
+		withFix(m.installCommand("util-linux", "util-linux"))
 }
 
 func (m *machine) cgroupV2() bool { return m.exists(engine.CgroupRoot + "/cgroup.controllers") }
