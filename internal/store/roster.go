@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"path/filepath"
-	"strings"
 
 	"github.com/laneward/laneward/internal/lane"
 )
@@ -12,10 +10,9 @@ import (
 // Entry is what the board needs to know of a lane to find its place.
 type Entry struct {
 	// Seq numbers the lanes in the order in which they were added.
-	Seq      int64
-	ID       string
-	Status   lane.Status
-	Checkout string
+	Seq    int64
+	ID     string
+	Status lane.Status
 	// Troubled says that Lane.Trouble is set.
 	Troubled  bool
 	Dismissed bool
@@ -26,12 +23,17 @@ type Entry struct {
 // in any letter case, is in its id, its brief or the name of its checkout.
 func (s *Store) Roster(ctx context.Context, filter string) (entries []Entry, err error) {
 	defer func() { err = explainDamage(err) }()
-	words := strings.Fields(strings.ToLower(filter))
-	brief := `''` // with no filter, no record is read
-	if len(words) > 0 {
-		brief = `coalesce(record ->> '$.spec.brief', '')`
+	matcher := newMatcher(filter)
+	isFiltered := len(matcher.words) > 0
+	var e Entry
+	var checkout, record string
+	columns := `seq, id, status, troubled, dismissed`
+	fields := []any{&e.Seq, &e.ID, (*string)(&e.Status), &e.Troubled, &e.Dismissed}
+	if isFiltered { // with no filter, no record is read
+		columns += `, checkout, record`
+		fields = append(fields, &checkout, &record)
 	}
-	rows, err := s.db.QueryContext(ctx, `SELECT seq, id, status, checkout, troubled, dismissed, `+brief+`
+	rows, err := s.db.QueryContext(ctx, `SELECT `+columns+`
 		FROM lanes INDEXED BY lanes_roster WHERE +seq NOT IN (SELECT seq FROM lanes WHERE record ->> 'partial')
 		ORDER BY since DESC, seq DESC`)
 	if err != nil {
@@ -39,47 +41,36 @@ func (s *Store) Roster(ctx context.Context, filter string) (entries []Entry, err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		var e Entry
-		var status, text string
-		if err := rows.Scan(&e.Seq, &e.ID, &status, &e.Checkout, &e.Troubled, &e.Dismissed, &text); err != nil {
+		if err := rows.Scan(fields...); err != nil {
 			return nil, err
 		}
-		e.Status = lane.Status(status)
-		if len(words) == 0 || holdsAll(e.ID+" "+filepath.Base(e.Checkout)+" "+text, words) {
+		if !isFiltered || matcher.matches(e.ID, checkout, record) {
 			entries = append(entries, e)
 		}
 	}
 	return entries, rows.Err()
 }
 
-// holdsAll reports whether text, in lower case, holds each of words. SQLite knows the case of ASCII letters alone.
-func holdsAll(text string, words []string) bool {
-	text = strings.ToLower(text)
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			return false
-		}
-	}
-	return true
-}
-
 // Some returns the lanes with those ids, in that order. It leaves out any that is gone.
 func (s *Store) Some(ctx context.Context, ids []string) ([]*lane.Lane, error) {
-	return s.selectByID(ctx, wholeRecord, ids)
+	return s.selectByID(ctx, ids, `SELECT `+wholeRecord+` FROM json_each(?) AS wanted
+		JOIN lanes ON lanes.id = wanted.value ORDER BY wanted.key`)
 }
 
 // SomeOutlines is Some with only those fields of each lane that Outlines gives.
 func (s *Store) SomeOutlines(ctx context.Context, ids []string) ([]*lane.Lane, error) {
-	return s.selectByID(ctx, `outline`, ids)
+	// Without the index, SQLite would make each outline anew from its record.
+	return s.selectByID(ctx, ids, `SELECT outline FROM json_each(?) AS wanted
+		CROSS JOIN lanes INDEXED BY lanes_outlines ON lanes.seq = (SELECT seq FROM lanes WHERE id = wanted.value) ORDER BY wanted.key`)
 }
 
-func (s *Store) selectByID(ctx context.Context, column string, ids []string) ([]*lane.Lane, error) {
+// selectByID runs a statement whose parameter is ids as JSON.
+func (s *Store) selectByID(ctx context.Context, ids []string, statement string) ([]*lane.Lane, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
 	list, _ := json.Marshal(ids) // strings always encode
-	return query[*lane.Lane](ctx, s.db,
-		`SELECT `+column+` FROM json_each(?) AS wanted JOIN lanes ON lanes.id = wanted.value ORDER BY wanted.key`, string(list))
+	return query[*lane.Lane](ctx, s.db, statement, string(list))
 }
 
 // Checkouts returns the checkouts that lanes were added from, the one last used first. It
