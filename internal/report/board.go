@@ -72,10 +72,11 @@ func (r *Reader) Board(ctx context.Context, filter string, limit func(lane.Statu
 	for _, status := range ByUrgency {
 		pages = append(pages, firstIDs(byStatus[status], filter, limit(status)))
 	}
-	cards, err := r.cards(ctx, pages, heldBy)
+	lanes, err := r.Store.Some(ctx, slices.Concat(pages...))
 	if err != nil {
 		return nil, err
 	}
+	cards := cardsOf(pages, lanes, r.Standings(ctx, lanes), heldBy)
 	var groups []Group
 	for i, status := range ByUrgency {
 		groups = append(groups, Group{Status: status, Total: len(byStatus[status]), Lanes: cards[i]})
@@ -102,13 +103,8 @@ func firstIDs(entries []store.Entry, filter string, limit int) []string {
 	return ids[:min(len(ids), limit)]
 }
 
-// cards returns a list of cards for each list of ids. It takes them all at once, so that each checkout is read once.
-func (r *Reader) cards(ctx context.Context, pages [][]string, heldBy func(*lane.Lane) string) ([][]Card, error) {
-	lanes, err := r.Store.Some(ctx, slices.Concat(pages...))
-	if err != nil {
-		return nil, err
-	}
-	standings := r.Standings(ctx, lanes)
+// cardsOf returns a list of cards for each list of ids. It leaves out an id that is not among lanes.
+func cardsOf(pages [][]string, lanes []*lane.Lane, standings map[string]Standing, heldBy func(*lane.Lane) string) [][]Card {
 	byID := make(map[string]Card, len(lanes))
 	for _, l := range lanes {
 		card := cardOf(l, heldBy(l))
@@ -124,7 +120,7 @@ func (r *Reader) cards(ctx context.Context, pages [][]string, heldBy func(*lane.
 			}
 		}
 	}
-	return cards, nil
+	return cards
 }
 
 // cardOf describes l. heldBy says why l has not started, if it is pending.

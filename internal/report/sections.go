@@ -2,6 +2,7 @@ package report
 
 import (
 	"context"
+	"slices"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/store"
@@ -19,11 +20,14 @@ const (
 	NeedDismissed Need = "dismissed"
 	// NeedOlder is a completed lane that is not among the latest maxReviewed, applied or not.
 	NeedOlder Need = "older"
+
+	// needReview is any other completed lane.
+	needReview = Need(lane.Completed)
 )
 
 // Needs lists every Need, the most urgent first.
 var Needs = []Need{
-	Need(lane.WaitingApproval), NeedTroubled, Need(lane.Failed), Need(lane.Running), Need(lane.Pending), Need(lane.Completed),
+	Need(lane.WaitingApproval), NeedTroubled, Need(lane.Failed), Need(lane.Running), Need(lane.Pending), needReview,
 	NeedApplied, NeedDismissed, NeedOlder,
 }
 
@@ -43,18 +47,37 @@ func (r *Reader) Sections(ctx context.Context, filter string, limit func(Need) i
 	if err != nil {
 		return nil, err
 	}
-	byNeed, err := r.rosterByNeed(ctx, filter)
+	roster, err := r.Store.Roster(ctx, filter)
 	if err != nil {
 		return nil, err
 	}
+	byNeed := groupByNeed(roster)
+
+	// Each checkout is read once, for the lanes that will be shown and those that may be applied.
+	var ids []string
+	for _, need := range Needs {
+		count := limit(need)
+		if need == needReview {
+			count = maxReviewed
+		}
+		ids = append(ids, firstIDs(byNeed[need], filter, count)...)
+	}
+	outlines, err := r.Store.SomeOutlines(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	standings := r.Standings(ctx, outlines)
+	byNeed[NeedApplied], byNeed[needReview] = splitApplied(byNeed[needReview], standings)
+
 	var pages [][]string
 	for _, need := range Needs {
 		pages = append(pages, firstIDs(byNeed[need], filter, limit(need)))
 	}
-	cards, err := r.cards(ctx, pages, heldBy)
+	lanes, err := r.Store.Some(ctx, slices.Concat(pages...))
 	if err != nil {
 		return nil, err
 	}
+	cards := cardsOf(pages, lanes, standings, heldBy)
 	var sections []Section
 	for i, need := range Needs {
 		sections = append(sections, Section{Need: need, Total: len(byNeed[need]), Lanes: cards[i]})
@@ -62,48 +85,37 @@ func (r *Reader) Sections(ctx context.Context, filter string, limit func(Need) i
 	return sections, nil
 }
 
-func (r *Reader) rosterByNeed(ctx context.Context, filter string) (map[Need][]store.Entry, error) {
-	roster, err := r.Store.Roster(ctx, filter)
-	if err != nil {
-		return nil, err
-	}
-	var latest []string
-	for _, e := range roster {
-		if e.Status == lane.Completed && !e.Dismissed && len(latest) < maxReviewed {
-			latest = append(latest, e.ID)
-		}
-	}
-	lanes, err := r.Store.SomeOutlines(ctx, latest)
-	if err != nil {
-		return nil, err
-	}
-	standings := r.Standings(ctx, lanes)
-	applied := make(map[string]bool, len(latest))
-	for _, id := range latest {
-		applied[id] = standings[id].Applied
-	}
-
+// groupByNeed places lanes by their records alone, so those that are applied are still under needReview.
+func groupByNeed(roster []store.Entry) map[Need][]store.Entry {
 	byNeed := map[Need][]store.Entry{}
 	for _, e := range roster {
-		need := needOf(e, applied)
+		need := needOf(e)
+		if need == needReview && len(byNeed[needReview]) == maxReviewed {
+			need = NeedOlder
+		}
 		byNeed[need] = append(byNeed[need], e)
 	}
 	sortAsQueued(byNeed[Need(lane.Pending)])
-	return byNeed, nil
+	return byNeed
 }
 
-// needOf places a lane. applied has an answer for each of the latest completed lanes.
-func needOf(e store.Entry, applied map[string]bool) Need {
-	isApplied, isLatest := applied[e.ID]
+func needOf(e store.Entry) Need {
 	switch {
 	case e.Dismissed:
 		return NeedDismissed
 	case e.Status == lane.Pending && e.Troubled:
 		return NeedTroubled
-	case isApplied:
-		return NeedApplied
-	case e.Status == lane.Completed && !isLatest:
-		return NeedOlder
 	}
 	return Need(e.Status)
+}
+
+func splitApplied(entries []store.Entry, standings map[string]Standing) (applied, others []store.Entry) {
+	for _, e := range entries {
+		if standings[e.ID].Applied {
+			applied = append(applied, e)
+		} else {
+			others = append(others, e)
+		}
+	}
+	return applied, others
 }

@@ -35,7 +35,7 @@ func (r *Reader) Standings(ctx context.Context, lanes []*lane.Lane) map[string]S
 	group.SetLimit(runtime.NumCPU())
 	for checkout, lanes := range byCheckout {
 		group.Go(func() error {
-			found, err := worktree.Standings(ctx, &checkout, r.judgedTrees(lanes))
+			found, err := worktree.Standings(ctx, &checkout, r.judgedTrees(checkout.CommonDir, lanes))
 			mu.Lock()
 			defer mu.Unlock()
 			for i, standing := range found {
@@ -78,10 +78,11 @@ func (r *Reader) IsApplied(ctx context.Context, l *lane.Lane) bool {
 	return report.Applied
 }
 
-func (r *Reader) judgedTrees(lanes []*lane.Lane) []worktree.LaneTree {
+func (r *Reader) judgedTrees(repository string, lanes []*lane.Lane) []worktree.LaneTree {
+	worktrees := files.Worktrees(r.Dirs, repository, lanes)
 	trees := make([]worktree.LaneTree, len(lanes))
 	for i, l := range lanes {
-		trees[i].Worktree = files.Worktree(r.Dirs, l)
+		trees[i].Worktree = worktrees[i]
 		if l.Verdict != nil && len(l.Verdict.Changed) > 0 {
 			trees[i].Tree = l.Verdict.Tree
 		}

@@ -19,13 +19,27 @@ import (
 
 // Worktree describes the lane's worktree. It reads nothing.
 func Worktree(dirs home.Dirs, l *lane.Lane) *worktree.Worktree {
+	return worktreeWithCache(l, GitCache(dirs, l.Repository))
+}
+
+// Worktrees is a faster Worktree for many lanes of one repository.
+func Worktrees(dirs home.Dirs, repository string, lanes []*lane.Lane) []*worktree.Worktree {
+	cache := GitCache(dirs, repository)
+	worktrees := make([]*worktree.Worktree, len(lanes))
+	for i, l := range lanes {
+		worktrees[i] = worktreeWithCache(l, cache)
+	}
+	return worktrees
+}
+
+func worktreeWithCache(l *lane.Lane, cache string) *worktree.Worktree {
 	return &worktree.Worktree{
 		Repo:    &gitrepo.Repo{Root: l.Checkout, CommonDir: l.Repository},
 		Dir:     l.Dir,
 		Branch:  l.Branch(),
 		Base:    l.Base,
 		Stacked: l.Origin != "" || l.Dirty,
-		Cache:   GitCache(dirs, l.Repository),
+		Cache:   cache,
 	}
 }
 
