@@ -65,9 +65,11 @@ func (s screen) integration(r *report.Integration, hasFlags bool) {
 		s.integrationReasons(r.Reasons)
 	}
 	for _, clash := range r.Clashes {
-		s.finding(bad, "clash", "%s %s", clash.ID, clash.Detail)
-		s.integrationReasons(clash.Reasons)
-		s.finding(note, "mend it", "%s", clash.Fix)
+		s.clash(clash)
+	}
+	for _, flaky := range r.Flaky {
+		s.finding(caution, "flaky", "%s", flaky.Detail)
+		s.integrationReasons(flaky.Reasons)
 	}
 	if len(r.Passing) > 0 && r.NothingChecked {
 		s.finding(note, "merge", "%s", strings.Join(r.Passing, ", "))
@@ -87,7 +89,7 @@ func (s screen) integration(r *report.Integration, hasFlags bool) {
 	if len(r.Differences) > 0 {
 		s.finding(caution, "unjudged", "the checks did not see what is uncommitted in %s; to check the checkout as it is: laneward baseline --dirty", plain.Some(r.Differences))
 	}
-	if r.Log != "" && (r.BaseFails || len(r.Clashes) > 0) {
+	if r.Log != "" && (r.BaseFails || len(r.Clashes) > 0 || len(r.Flaky) > 0) {
 		s.finding(note, "output", "in full: %s", r.Log)
 	}
 	// While a lane in the checkout fails, nothing can pass on top of it.
@@ -99,6 +101,16 @@ func (s screen) integration(r *report.Integration, hasFlags bool) {
 		}
 		s.finding(note, "take it", "%s", command)
 	}
+}
+
+func (s screen) clash(clash report.Clash) {
+	mark, label, advice := bad, "clash", "mend it"
+	if !clash.Confirmed {
+		mark, label, advice = caution, "unsure", "settle it"
+	}
+	s.finding(mark, label, "%s %s", clash.ID, clash.Detail)
+	s.integrationReasons(clash.Reasons)
+	s.finding(note, advice, "%s", clash.Fix)
 }
 
 func describeWithheld(all []report.Withheld) string {

@@ -27,12 +27,14 @@ type Integration struct {
 	// Passing are those of Lanes that have passed together.
 	Passing []string `json:"passing"`
 	Clashes []Clash  `json:"clashes"`
+	// Flaky has the trees on which the checks failed and then passed. The pass counts.
+	Flaky []Flaky `json:"flaky"`
 	// Tree is the git tree on which they passed, or "".
 	Tree string `json:"judged_tree"`
 	// BaseFails says that the checks fail on HEAD itself, so that no lane can be blamed. Reasons say why.
 	BaseFails bool          `json:"base_fails"`
 	Reasons   []lane.Reason `json:"reasons"`
-	// Checks are those of the first run, which had all the lanes that could be merged.
+	// Checks are those of the last run that had all the lanes that could be merged.
 	Checks    []lane.Check `json:"checks"`
 	CheckRuns int          `json:"check_runs"`
 	// NothingChecked says that no check is declared, or that there was no lane to judge.
@@ -57,6 +59,15 @@ type Skipped struct {
 	Why string `json:"why"`
 }
 
+// Flaky is a failure that a later run on the same tree did not repeat.
+type Flaky struct {
+	// Lanes are those that the tree had.
+	Lanes   []string      `json:"lanes"`
+	Reasons []lane.Reason `json:"reasons"`
+	// Detail says what was seen, for people.
+	Detail string `json:"detail"`
+}
+
 // Withheld is a flag that only some of an integration's lanes had, or that they gave different values.
 type Withheld struct {
 	// Flag names it without its value, as in "--env TOKEN".
@@ -71,6 +82,10 @@ type Clash struct {
 	With []string `json:"with"`
 	// Exact is false if the runs gave out before one lane was singled out. With then has all that are still in question.
 	Exact bool `json:"exact"`
+	// Confirmed is false if a flaky check could explain the clash. Detail then says only what was seen.
+	Confirmed bool `json:"confirmed"`
+	// FailedRuns numbers the runs that failed with this lane, and with no other that was left out.
+	FailedRuns []int `json:"failed_runs"`
 	// Conflicts lists the paths that could not be merged.
 	Conflicts []string `json:"conflicts"`
 	// Held says that the lane was not judged, because it comes after those in With, which clash.

@@ -43,6 +43,8 @@ type project struct {
 	onCheck func(*containertest.Call)
 	// silent keeps the check from saying why it fails.
 	silent bool
+	// flakyRuns are the runs of each integration, from 1, that fail whatever the tree has.
+	flakyRuns []int
 	// runs counts the runs of the check in the last integration.
 	runs int
 }
@@ -61,6 +63,10 @@ func (p *project) link(call *containertest.Call, _ []string) int {
 	p.runs++
 	if p.onCheck != nil {
 		p.onCheck(call)
+	}
+	if slices.Contains(p.flakyRuns, p.runs) {
+		fmt.Fprintln(call.Stdout, "timed out")
+		return 1
 	}
 	names, _ := filepath.Glob(filepath.Join(call.Worktree().Source, "src", "*"))
 	var words []string

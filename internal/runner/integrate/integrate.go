@@ -80,7 +80,7 @@ func (j *Job) judge(ctx context.Context, temporary *store.Locked, p *plan.Plan, 
 		return err
 	}
 	j.Result.NothingChecked = len(p.Settings.Checks) == 0
-	t := &trials{job: j, session: session, merger: merger, memory: memory, failures: map[string]failure{}}
+	t := &trials{job: j, session: session, merger: merger, memory: memory, failures: map[string]failure{}, failedOn: map[string][]failure{}}
 	found, err := t.search(ctx)
 	j.Result.Blocked = nonnil.List(session.Blocked())
 	if err := session.Close(ctx, err); err != nil {

@@ -68,24 +68,25 @@ func (m memory) file(tree string) string {
 type pass struct {
 	At     time.Time    `json:"at"`
 	Checks []lane.Check `json:"checks"`
+	// Failures says why an earlier run failed on the same tree, if one did.
+	Failures []lane.Reason `json:"failures,omitempty"`
 }
 
-// recall returns the checks of a recent run that passed on tree, if there was one.
-func (m memory) recall(tree string) (checks []lane.Check, passed bool) {
-	var p pass
+// recall returns a recent run that passed on tree, if there was one.
+func (m memory) recall(tree string) (p pass, passed bool) {
 	text, err := os.ReadFile(m.file(tree))
 	if err != nil || json.Unmarshal(text, &p) != nil {
-		return nil, false
+		return pass{}, false
 	}
 	age := time.Since(p.At)
-	return p.Checks, 0 <= age && age < rememberedFor
+	return p, 0 <= age && age < rememberedFor
 }
 
-func (m memory) remember(tree string, checks []lane.Check) error {
+func (m memory) remember(tree string, p pass) error {
 	if m.unsure {
 		return nil
 	}
-	text, err := json.Marshal(pass{At: time.Now(), Checks: checks})
+	text, err := json.Marshal(p)
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (m memory) remember(tree string, checks []lane.Check) error {
 }
 
 // passedSameChecks reports whether the lane's own verdict is a pass of the present checks. That
-// only helps to say who clashes with whom; it never stands in for a run.
+// only helps to say who clashes with whom, or to doubt a failure; it never stands in for a run.
 func (m memory) passedSameChecks(l *lane.Lane) bool {
 	return l.Status == lane.Completed && l.Verdict.RunConfig != nil && reflect.DeepEqual(l.Verdict.RunConfig.Checks, m.checks)
 }

@@ -2,6 +2,7 @@ package integrate
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -17,7 +18,7 @@ func newResult(head, checkout string) *report.Integration {
 		Status: lane.CheckFailed, Base: head, Checkout: checkout,
 		Lanes: []string{}, InCheckout: []string{}, Skipped: []report.Skipped{}, Passing: []string{}, Clashes: []report.Clash{},
 		Reasons: []lane.Reason{}, Checks: []lane.Check{}, Blocked: []lane.Blocked{}, Differences: []string{},
-		Withheld: []report.Withheld{},
+		Withheld: []report.Withheld{}, Flaky: []report.Flaky{},
 	}
 }
 
@@ -29,10 +30,13 @@ func (j *Job) describe(found search.Result, t *trials) {
 		return
 	}
 	j.Result.Passing = idsOf(askedOf(j.membersAt(found.Passing)))
-	var culprits []*member
+	var culprits, doubted []*member
 	for _, clash := range found.Clashes {
 		m, with, why := j.members[clash.Lane], j.membersAt(clash.With), t.failureOf(clash.Failed)
 		culprits = append(culprits, m)
+		if clash.Doubt != search.NoDoubt {
+			doubted = append(doubted, m)
+		}
 		if why.conflict != nil {
 			j.addClash(conflictClash(&conflict{m, why.conflict.paths}, with))
 		} else {
@@ -40,29 +44,32 @@ func (j *Job) describe(found search.Result, t *trials) {
 		}
 	}
 	for _, m := range j.membersAt(found.Held) {
-		j.addClash(heldClash(m, common(culprits, m.needs)))
+		blockers := common(culprits, m.needs)
+		clash := heldClash(m, blockers)
+		if len(common(blockers, doubted)) == len(blockers) {
+			clash.Confirmed, clash.Fix = false, "find out first whether "+strings.Join(clash.With, " or ")+" is at fault"
+		}
+		j.addClash(clash)
 	}
 }
 
 func (j *Job) addClash(clash report.Clash) {
 	clash.Conflicts, clash.Reasons = nonnil.List(clash.Conflicts), nonnil.List(clash.Reasons)
 	clash.Withheld, clash.ToTellWhich = nonnil.List(clash.Withheld), nonnil.List(clash.ToTellWhich)
+	clash.FailedRuns = nonnil.List(clash.FailedRuns)
 	j.Result.Clashes = append(j.Result.Clashes, clash)
 }
 
 func failedClash(m *member, with []*member, found search.Clash, reasons []lane.Reason) report.Clash {
-	clash := report.Clash{ID: m.lane.ID, With: idsOf(with), Exact: found.Exact, Reasons: reasons, Dirty: m.lane.Dirty, Fix: fixFor(m, with)}
-	partner := plain.Some(clash.With)
-	if len(with) > 1 {
-		partner = "one of " + partner
+	clash := report.Clash{
+		ID: m.lane.ID, With: idsOf(with), Exact: found.Exact, Confirmed: found.Doubt == search.NoDoubt, FailedRuns: found.FailedRuns,
+		Reasons: reasons, Dirty: m.lane.Dirty, Fix: fixFor(m, with),
 	}
-	switch {
-	case len(with) == 0:
-		clash.Detail = "fails on HEAD"
-	case found.MayFailAlone:
-		clash.Detail = "fails on HEAD, or together with " + partner
-	default:
-		clash.Detail = "fails together with " + partner
+	clash.Detail = detailOf(found, with)
+	if found.Doubt == search.PassedItself {
+		clash.Fix = "laneward check " + m.lane.ID + " judges it again; if that passes, integrate again"
+	} else if !clash.Confirmed {
+		clash.Fix = "integrate the same lanes again, which repeats no run that passed; if that confirms it, " + clash.Fix
 	}
 	if len(m.withheld) > 0 {
 		clash.Withheld = m.withheld
@@ -73,6 +80,44 @@ func failedClash(m *member, with []*member, found search.Clash, reasons []lane.R
 		clash.Fix += "; to tell which: laneward integrate " + strings.Join(clash.ToTellWhich, " ")
 	}
 	return clash
+}
+
+// detailOf says how a lane fails. Where that is in doubt, it says only what was seen.
+func detailOf(found search.Clash, with []*member) string {
+	partner := plain.Some(idsOf(with))
+	if len(with) > 1 {
+		partner = "one of " + partner
+	}
+	how := "together with " + partner
+	if len(with) == 0 {
+		how = "on HEAD"
+	} else if found.MayFailAlone {
+		how = "on HEAD, or " + how
+	}
+	seen := nameRuns(found.FailedRuns) + " failed with it"
+	switch found.Doubt {
+	case search.NotRepeated:
+		return "may not be at fault: " + seen + " and the checks passed without it, but no run was left to confirm that"
+	case search.FailedDifferently:
+		return "may not be at fault: " + seen + " and the checks passed without it, but it was not the same check that failed"
+	case search.PassedItself:
+		return "may not be at fault: " + seen + ", but its own checks passed on the very tree that failed here"
+	case search.PartnerNotRepeated:
+		return "may fail " + how + ": " + seen + ", but only one of them points to that"
+	}
+	return "fails " + how
+}
+
+// nameRuns returns "run 1" or "runs 1, 4".
+func nameRuns(runs []int) string {
+	var numbers []string
+	for _, run := range runs {
+		numbers = append(numbers, strconv.Itoa(run))
+	}
+	if len(runs) == 1 {
+		return "run " + numbers[0]
+	}
+	return "runs " + strings.Join(numbers, ", ")
 }
 
 // idsWithNeeds returns the ids of the members and of all that they need, each once.
@@ -88,7 +133,7 @@ func idsWithNeeds(members []*member) (ids []string) {
 }
 
 func conflictClash(c *conflict, with []*member) report.Clash {
-	clash := report.Clash{ID: c.lane.lane.ID, With: idsOf(with), Exact: true, Conflicts: c.paths, Dirty: c.lane.lane.Dirty, Fix: fixFor(c.lane, with)}
+	clash := report.Clash{ID: c.lane.lane.ID, With: idsOf(with), Exact: true, Confirmed: true, Conflicts: c.paths, Dirty: c.lane.lane.Dirty, Fix: fixFor(c.lane, with)}
 	rivals := "HEAD"
 	if len(with) > 0 {
 		rivals = plain.Some(clash.With)
@@ -103,7 +148,7 @@ func conflictClash(c *conflict, with []*member) report.Clash {
 func heldClash(m *member, blockers []*member) report.Clash {
 	names := strings.Join(idsOf(blockers), ", ")
 	return report.Clash{
-		ID: m.lane.ID, With: idsOf(blockers), Exact: true, Held: true,
+		ID: m.lane.ID, With: idsOf(blockers), Exact: true, Confirmed: true, Held: true,
 		Detail: "was left out, since it comes after " + names, Fix: "mend " + names + " first",
 	}
 }

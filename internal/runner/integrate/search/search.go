@@ -2,12 +2,13 @@
 // the checks. Call Run. It does no I/O: a lane is its index, and the caller runs the checks.
 //
 // When the whole set fails, the search bisects for the first lane whose addition breaks
-// it, leaves that lane out, and tries all the rest. Runs that are left over go to finding
-// the lane that it clashes with.
+// it, leaves that lane out, and tries all the rest. Runs that are left over go first to confirming
+// that, since a check may fail by chance, and then to finding the lane that it clashes with.
+//
+// A pass is taken at its word, as it is for a single lane.
 package search
 
 import (
-	"fmt"
 	"math/bits"
 	"slices"
 )
@@ -29,9 +30,12 @@ type Outcome struct {
 	Free bool
 	// Suspects are lanes that a failure points to, the likeliest first. Wrong ones cost runs, within the bound.
 	Suspects []int
+	// Steps names the checks that failed, and Symptom is what they printed. They tell one failure from another.
+	Steps   []string
+	Symptom string
 }
 
-// Try gives the outcome for a sorted set of lanes, which may be empty. Run asks once for each set.
+// Try gives the outcome for a sorted set of lanes, which may be empty. Run asks again only for a set that has failed.
 type Try func(set []int) (Outcome, error)
 
 // Result is what a search has found. Unless BaseFails, each lane is in one of Passing, Clashes and Held.
@@ -43,6 +47,8 @@ type Result struct {
 	Held []int
 	// BaseFails says that the checks fail with no lane at all, and that no set was found to mend that.
 	BaseFails bool
+	// Bisections counts the failures that were followed up: those of Clashes, of the base, and of lanes that were cleared again.
+	Bisections int
 }
 
 // Clash is a lane whose addition broke a passing set.
@@ -57,77 +63,99 @@ type Clash struct {
 	MayFailAlone bool
 	// Failed is the smallest set with the lane that was seen to fail.
 	Failed []int
+	// FailedRuns numbers, from 1, the runs that failed with this lane and no other that was left out.
+	FailedRuns []int
+	Doubt      Doubt
 }
 
-// RunsPerClash is how many runs each clash among n lanes may add to the first.
-func RunsPerClash(n int) int { return max(5, bits.Len(uint(n))+1) }
+// RunsPerBisection is how many runs each failure that is followed up among n lanes may add to the first.
+func RunsPerBisection(n int) int { return max(5, bits.Len(uint(n))+1) }
 
 type searcher struct {
+	Result
 	lanes []Lane
 	try   Try
-	known map[string]Outcome
-	runs  int
+	// history has every answer of try, in order, and runs counts those that were not free.
+	history []trial
+	runs    int
+	// retries counts, by lane, the runs that were made to confirm its clash.
+	retries map[int]int
 }
 
 // Run searches the lanes. If they all pass, that takes one run.
 func Run(lanes []Lane, try Try) (Result, error) {
-	s := &searcher{lanes: lanes, try: try, known: map[string]Outcome{}}
-	result, err := s.leaveOutClashes()
-	if err != nil {
+	s := &searcher{lanes: lanes, try: try, retries: map[int]int{}}
+	var all []int
+	for i := range lanes {
+		all = append(all, i)
+	}
+	if err := s.leaveOutClashes(all); err != nil {
 		return Result{}, err
 	}
-	allowed := 1 + len(result.Clashes)*RunsPerClash(len(lanes))
-	for i := range result.Clashes {
-		share := (allowed - s.runs) / (len(result.Clashes) - i)
-		if err := s.findPartner(&result.Clashes[i], share); err != nil {
+	if err := s.confirmClashes(); err != nil {
+		return Result{}, err
+	}
+	for i := range s.Clashes {
+		clash := &s.Clashes[i]
+		share := s.runsLeft() / (len(s.Clashes) - i)
+		if err := s.findPartner(clash, share); err != nil {
 			return Result{}, err
 		}
+		s.weigh(clash)
 	}
-	return result, nil
+	return s.Result, nil
 }
 
-// leaveOutClashes takes out one lane at a time until the rest pass. Each clash's With is the whole set that it broke.
-func (s *searcher) leaveOutClashes() (result Result, err error) {
-	var untried []int
-	for i := range s.lanes {
-		untried = append(untried, i)
-	}
+func (s *searcher) runsLeft() int {
+	return 1 + s.Bisections*RunsPerBisection(len(s.lanes)) - s.runs
+}
+
+// leaveOutClashes adds untried to the passing lanes, and takes out one at a time until the rest pass.
+func (s *searcher) leaveOutClashes(untried []int) error {
 	for len(untried) > 0 {
-		all := union(result.Passing, untried)
+		all := union(s.Passing, untried)
 		outcome, err := s.outcome(all)
 		if err != nil {
-			return result, err
+			return err
 		}
 		if outcome.Passed {
-			result.Passing = all
+			s.Passing = all
 			break
 		}
 
 		// Most failures are between two lanes, so the two likeliest are tried first.
 		order, suspected := s.suspectsFirst(untried, outcome.Suspects, 2)
-		b := bisection{fixed: result.Passing, order: order, passes: unknown, fails: len(order), guess: suspected}
-		if len(result.Passing) > 0 {
+		b := bisection{fixed: s.Passing, order: order, passes: unknown, fails: len(order), guess: suspected, lacking: enoughFailures - 1}
+		if len(s.Passing) > 0 {
 			b.passes = 0
 		}
-		if err := s.bisect(&b, RunsPerClash(len(s.lanes))-1); err != nil {
-			return result, err
+		if suspected == 0 {
+			b.guess = unknown
+		}
+		s.Bisections++
+		if err := s.bisect(&b, RunsPerBisection(len(s.lanes))-1); err != nil {
+			return err
 		}
 		if b.fails == 0 {
-			if result.Passing, err = s.findMend(untried); err != nil || len(result.Passing) == 0 {
-				return Result{BaseFails: true}, err
+			if s.Passing, err = s.findMend(untried); err != nil {
+				return err
 			}
-			untried = without(untried, result.Passing)
+			if len(s.Passing) == 0 {
+				s.Result = Result{BaseFails: true, Bisections: s.Bisections}
+				return nil
+			}
+			untried = without(untried, s.Passing)
 			continue
 		}
 
 		culprit := order[b.passes]
-		result.Passing = b.set(b.passes)
-		result.Clashes = append(result.Clashes, Clash{Lane: culprit, With: result.Passing, Failed: b.set(b.fails)})
+		s.Passing = b.set(b.passes)
+		s.Clashes = append(s.Clashes, Clash{Lane: culprit, Failed: b.set(b.fails)})
 		held := slices.DeleteFunc(slices.Clone(untried), func(i int) bool { return !slices.Contains(s.lanes[i].Needs, culprit) })
-		result.Held = union(result.Held, held)
+		s.Held = union(s.Held, held)
 		untried = without(untried, union(b.set(b.fails), held))
 	}
-	return result, nil
+	return nil
 }
 
 // findMend returns a set that passes although the base fails, or nil. It tries only the first lane that is known to pass.
@@ -142,28 +170,6 @@ func (s *searcher) findMend(lanes []int) ([]int, error) {
 		return nil, err
 	}
 	return set, err
-}
-
-// findPartner narrows clash.With, in at most that many runs.
-func (s *searcher) findPartner(clash *Clash, runs int) error {
-	failure, err := s.outcome(clash.Failed)
-	if err != nil {
-		return err
-	}
-	alone := s.withNeeds(clash.Lane)
-	order, suspected := s.suspectsFirst(without(clash.With, alone), failure.Suspects, 1)
-	b := bisection{fixed: alone, order: order, passes: unknown, fails: len(order), guess: suspected}
-	if s.lanes[clash.Lane].PassesAlone && len(order) > 0 {
-		b.passes = 0
-	}
-	if err := s.bisect(&b, runs); err != nil {
-		return err
-	}
-	clash.With = order[max(b.passes, 0):b.fails]
-	clash.Exact = b.isDone()
-	clash.MayFailAlone = !clash.Exact && b.passes == unknown
-	clash.Failed = b.set(b.fails)
-	return nil
 }
 
 // suspectsFirst orders lanes for a bisection: the settled ones, then up to most suspects with
@@ -195,23 +201,6 @@ func (s *searcher) withNeeds(lanes ...int) (set []int) {
 		set = union(set, s.lanes[i].Needs)
 	}
 	return union(set, lanes)
-}
-
-// outcome tries a sorted set, unless it has been tried.
-func (s *searcher) outcome(set []int) (Outcome, error) {
-	key := fmt.Sprint(set)
-	if outcome, known := s.known[key]; known {
-		return outcome, nil
-	}
-	outcome, err := s.try(set)
-	if err != nil {
-		return Outcome{}, err
-	}
-	if !outcome.Free {
-		s.runs++
-	}
-	s.known[key] = outcome
-	return outcome, nil
 }
 
 func union(a, b []int) []int {

@@ -13,7 +13,10 @@ type world struct {
 	lanes    []Lane
 	faults   [][]int
 	suspects func(set []int) []int
-	tried    [][]int
+	// flakes, if set, says whether the next run fails by chance.
+	flakes func() bool
+	// tried has the set of each run, and passed those that passed.
+	tried, passed [][]int
 }
 
 func holdsAll(set, lanes []int) bool { return len(without(lanes, set)) == 0 }
@@ -22,19 +25,38 @@ func (w *world) passes(set []int) bool {
 	return !slices.ContainsFunc(w.faults, func(fault []int) bool { return holdsAll(set, fault) })
 }
 
+// try serves as Try. A fault and a flake fail the same check, but print different things.
+func (w *world) try(set []int) Outcome {
+	w.tried = append(w.tried, set)
+	outcome := Outcome{Steps: []string{"test"}}
+	if w.suspects != nil {
+		outcome.Suspects = w.suspects(set)
+	}
+	if !w.passes(set) {
+		outcome.Symptom = "a fault"
+	}
+	if w.flakes != nil && w.flakes() {
+		outcome.Symptom += "a flake"
+	}
+	if outcome.Symptom != "" {
+		return outcome
+	}
+	w.passed = append(w.passed, set)
+	return Outcome{Passed: true}
+}
+
+func hasSet(sets [][]int, set []int) bool {
+	return slices.ContainsFunc(sets, func(other []int) bool { return slices.Equal(other, set) })
+}
+
 // search runs a search, and checks all that must hold of any result.
 func (w *world) search(t *testing.T) Result {
 	t.Helper()
 	result, err := Run(w.lanes, func(set []int) (Outcome, error) {
-		if w.wasTried(set) || slices.ContainsFunc(set, func(i int) bool { return !holdsAll(set, w.lanes[i].Needs) }) {
-			t.Fatalf("%+v: %v is tried twice, or lacks a lane that it needs", w, set)
+		if hasSet(w.passed, set) || slices.ContainsFunc(set, func(i int) bool { return !holdsAll(set, w.lanes[i].Needs) }) {
+			t.Fatalf("%+v: %v has passed already, or lacks a lane that it needs", w, set)
 		}
-		w.tried = append(w.tried, set)
-		outcome := Outcome{Passed: w.passes(set)}
-		if w.suspects != nil {
-			outcome.Suspects = w.suspects(set)
-		}
-		return outcome, nil
+		return w.try(set), nil
 	})
 	want := func(holds bool, what string) {
 		t.Helper()
@@ -43,16 +65,30 @@ func (w *world) search(t *testing.T) Result {
 		}
 	}
 	want(err == nil, "there is no error")
-	want(len(w.tried) <= 1+max(len(result.Clashes), 1)*RunsPerClash(len(w.lanes)), "the runs stay within the bound")
-	want(result.BaseFails == !w.passes(nil), "a failing base is found")
-	if result.BaseFails {
-		return result
-	}
-	want(len(result.Passing) == 0 || w.wasTried(result.Passing) && w.passes(result.Passing), "the passing set was tried and passed")
+	want(len(w.tried) <= 1+result.Bisections*RunsPerBisection(len(w.lanes)), "the runs stay within the bound")
+	want(len(result.Passing) == 0 || hasSet(w.passed, result.Passing), "the passing set was tried and passed")
 	var culprits []int
 	for _, clash := range result.Clashes {
 		culprits = append(culprits, clash.Lane)
-		want(w.wasTried(clash.Failed) && !w.passes(clash.Failed), "a clash's set was tried and failed")
+		want(hasSet(w.tried, clash.Failed) && !hasSet(w.passed, clash.Failed), "a clash's set was tried and never passed")
+		want(len(clash.FailedRuns) > 1 || clash.Doubt != NoDoubt, "one failure confirms nothing")
+		want(len(clash.FailedRuns) > 0, "a clash names its runs")
+		for _, run := range clash.FailedRuns {
+			want(slices.Contains(w.tried[run-1], clash.Lane) && !hasSet(w.passed, w.tried[run-1]), "those runs had the lane, and failed")
+		}
+	}
+	for _, held := range result.Held {
+		want(!holdsAll(without(w.lanes[held].Needs, culprits), w.lanes[held].Needs), "a held lane needs a culprit")
+	}
+	all := slices.Concat(result.Passing, culprits, result.Held)
+	want(result.BaseFails || len(all) == len(w.lanes) && len(union(all, nil)) == len(all), "every lane has one place")
+	if w.flakes != nil {
+		return result
+	}
+
+	want(len(w.tried) <= 1+max(len(result.Clashes), 1)*RunsPerBisection(len(w.lanes)), "only a clash adds to the bound")
+	want(result.BaseFails == !w.passes(nil), "a failing base is found")
+	for _, clash := range result.Clashes {
 		want(!w.passes(union(result.Passing, []int{clash.Lane})), "no lane is left out for nothing")
 		alone := union(w.lanes[clash.Lane].Needs, []int{clash.Lane})
 		if w.passes(alone) {
@@ -66,16 +102,7 @@ func (w *world) search(t *testing.T) Result {
 			want(clash.Exact || clash.MayFailAlone, "that doubt is reported")
 		}
 	}
-	for _, held := range result.Held {
-		want(!holdsAll(without(w.lanes[held].Needs, culprits), w.lanes[held].Needs), "a held lane needs a culprit")
-	}
-	all := slices.Concat(result.Passing, culprits, result.Held)
-	want(len(all) == len(w.lanes) && len(union(all, nil)) == len(all), "every lane has one place")
 	return result
-}
-
-func (w *world) wasTried(set []int) bool {
-	return slices.ContainsFunc(w.tried, func(tried []int) bool { return slices.Equal(tried, set) })
 }
 
 func TestTenPassingLanesTakeOneRun(t *testing.T) {
@@ -104,13 +131,14 @@ func TestRightSuspectsNameBothLanesOfAClash(t *testing.T) {
 		for first := range second {
 			w := &world{lanes: make([]Lane, 10), faults: [][]int{{first, second}}, suspects: func([]int) []int { return []int{second, first} }}
 			clash := w.search(t).Clashes[0]
-			if clash.Lane != second || !clash.Exact || !slices.Equal(clash.With, []int{first}) {
+			if clash.Lane != second || clash.Doubt != NoDoubt || !clash.Exact || !slices.Equal(clash.With, []int{first}) {
 				t.Errorf("for %v, got %+v", w.faults, clash)
 			}
 		}
 	}
 }
 
+// Each world is searched twice: with checks that can be trusted, and with a flaky one.
 func TestRandomWorlds(t *testing.T) {
 	for seed := range uint64(4000) {
 		random := rand.New(rand.NewPCG(16, seed))
@@ -136,6 +164,11 @@ func TestRandomWorlds(t *testing.T) {
 		if random.IntN(2) == 0 {
 			w.suspects = func([]int) []int { return random.Perm(n)[:random.IntN(n)] }
 		}
+		w.search(t)
+
+		w.tried, w.passed = nil, nil
+		oneIn := 2 + random.IntN(10)
+		w.flakes = func() bool { return random.IntN(oneIn) == 0 }
 		w.search(t)
 	}
 }
