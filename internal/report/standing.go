@@ -12,12 +12,12 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
-	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/gitrepo"
+	"github.com/laneward/laneward/internal/worktree/taken"
 )
 
 // Standing says whether a lane's judged change is applied to its checkout, and how far the lane is behind that.
-type Standing = worktree.Standing
+type Standing = taken.Standing
 
 // Standings returns the standing of each lane, by id. The lanes may be outlines. It reads no lane's
 // worktree, and is cheap to call again. A lane whose checkout cannot be read has the zero Standing.
@@ -35,7 +35,7 @@ func (r *Reader) Standings(ctx context.Context, lanes []*lane.Lane) map[string]S
 	group.SetLimit(runtime.NumCPU())
 	for checkout, lanes := range byCheckout {
 		group.Go(func() error {
-			found, err := worktree.Standings(ctx, &checkout, r.judgedTrees(checkout.CommonDir, lanes))
+			found, err := taken.Standings(ctx, &checkout, r.judgedTrees(checkout.CommonDir, lanes))
 			mu.Lock()
 			defer mu.Unlock()
 			for i, standing := range found {
@@ -78,11 +78,11 @@ func (r *Reader) IsApplied(ctx context.Context, l *lane.Lane) bool {
 	return report.Applied
 }
 
-func (r *Reader) judgedTrees(repository string, lanes []*lane.Lane) []worktree.LaneTree {
+func (r *Reader) judgedTrees(repository string, lanes []*lane.Lane) []taken.LaneTree {
 	worktrees := files.Worktrees(r.Dirs, repository, lanes)
-	trees := make([]worktree.LaneTree, len(lanes))
+	trees := make([]taken.LaneTree, len(lanes))
 	for i, l := range lanes {
-		trees[i].Worktree = worktrees[i]
+		trees[i].Lane = worktrees[i].Taken()
 		if l.Verdict != nil && len(l.Verdict.Changed) > 0 {
 			trees[i].Tree = l.Verdict.Tree
 		}
@@ -100,7 +100,7 @@ func (r *Reader) setStanding(ctx context.Context, report *Lane, l *lane.Lane, st
 	report.Applied = false
 	w := files.Worktree(r.Dirs, l)
 	if tree := w.SightedTree(); tree != "" && tree != report.Tree {
-		found, err := worktree.Standings(ctx, w.Repo, []worktree.LaneTree{{Worktree: w, Tree: tree}})
+		found, err := taken.Standings(ctx, w.Repo, []taken.LaneTree{{Lane: w.Taken(), Tree: tree}})
 		report.Applied = err == nil && found[0].Applied
 	}
 }

@@ -2,99 +2,71 @@ package worktree
 
 import (
 	"context"
-	"os"
-	"strings"
+	"slices"
 
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/gitrepo"
+	"github.com/laneward/laneward/internal/worktree/taken"
 )
 
 // JudgedChange identifies one lane's change, from its base commit to a tree.
-type JudgedChange struct{ Branch, Base, Tree string }
-
-// LaneID returns the id of the lane that made the change.
-func (c JudgedChange) LaneID() string { return strings.TrimPrefix(c.Branch, "lane/") }
+type JudgedChange = taken.Change
 
 // OwnChange returns the lane's own change from its base to tree, without the edits to
 // masked files, which never leave the lane.
 func (w *Worktree) OwnChange(ctx context.Context, tree string) (JudgedChange, error) {
 	tree, err := w.withoutPlaceholders(ctx, tree)
-	return JudgedChange{w.Branch, w.Base, tree}, err
+	return JudgedChange{Branch: w.Branch, Base: w.Base, Tree: tree}, err
 }
 
-// IsApplied reports whether a change is in a checkout's files or in the history of
-// its HEAD. The change comes from OwnChange or from StackedChanges.
-//
-// A file contains the change if merging the change into it would alter nothing.
-// After an Apply, the file also counts if the person has since edited the changed
-// lines, as long as one file still has most of its part. Standings gives the same answer for many lanes, and remembers it.
-func (w *Worktree) IsApplied(ctx context.Context, change JudgedChange, in *gitrepo.Repo) (bool, error) {
-	view, err := newView(ctx, in)
-	if err != nil {
-		return false, err
-	}
-	s, err := w.newSearch(ctx, change, view, nil)
-	if err != nil {
-		return false, err
-	}
-	base, err := w.loadBaseline()
-	if err != nil {
-		return false, err
-	}
-	commits, err := view.commitsBeyond(ctx, change.Base)
-	if err != nil {
-		return false, err
-	}
-	traced := len(s.found.Files) == 0
-	for _, f := range s.found.Files {
-		forms := []*finding{f}
-		if change.Base != w.Base && !f.Revised {
-			// A lane stacked between the change's lane and this one may have edited the
-			// same lines again. So also accept the file as this lane's base has it.
-			forms = append(forms, newFinding(git.Delta{Path: f.Path, From: f.From, To: base.version(f.Path)}))
-		}
-		anyTaken := false
-		for _, form := range forms {
-			taken, err := s.isTaken(ctx, form, commits)
-			if err == nil && taken && !traced {
-				traced, err = s.leavesTrace(ctx, form)
-			}
-			if err != nil {
-				return false, err
-			}
-			anyTaken = anyTaken || taken
-			if anyTaken && traced {
-				break
-			}
-		}
-		if !anyTaken {
-			return false, nil
-		}
-	}
-	return traced, nil
+// Taken returns the lane as package taken needs it, to look for its change in a checkout.
+func (w *Worktree) Taken() taken.Lane {
+	return taken.Lane{Repo: w.Repo, Dir: w.Dir, Branch: w.Branch, Base: w.Base, Cache: w.Cache, Files: laneFiles{w}}
 }
 
-// match merges a delta into a version of its file, to see how they relate.
-func (w *Worktree) match(ctx context.Context, d git.Delta, v git.Version) (match, error) {
-	if v == d.To {
-		return matchContains, nil
-	}
-	switch step, err := w.merge(ctx, d, v); {
-	case err != nil:
-		return matchLacks, err
-	case step.conflict != "":
-		return matchConflicts, nil
-	case step.isNoOp():
-		return matchContains, nil
-	}
-	return matchLacks, nil
+// laneFiles implements taken.Files.
+type laneFiles struct{ w *Worktree }
+
+func (f laneFiles) Git() git.Client { return f.w.hostGit() }
+
+func (f laneFiles) Deltas(ctx context.Context, base, tree string) ([]git.Delta, error) {
+	from := *f.w
+	from.Base = base
+	return from.deltasTo(ctx, tree)
 }
 
-func (w *Worktree) checkoutVersions(ctx context.Context, deltas []git.Delta, in *gitrepo.Repo) (map[string]git.Version, error) {
-	checkout, err := os.OpenRoot(in.Root)
+func (f laneFiles) OwnDeltas(ctx context.Context, base, tree string) ([]git.Delta, error) {
+	baseline, err := f.w.loadBaseline()
 	if err != nil {
 		return nil, err
 	}
-	defer checkout.Close()
-	return w.currentVersions(ctx, deltas, checkout)
+	deltas, err := f.Deltas(ctx, base, tree)
+	return slices.DeleteFunc(deltas, baseline.touchesPlaceholder), err
+}
+
+func (f laneFiles) BaseVersion(name string) (git.Version, error) {
+	baseline, err := f.w.loadBaseline()
+	if err != nil {
+		return git.Version{}, err
+	}
+	return baseline.version(name), nil
+}
+
+func (f laneFiles) CheckoutVersions(ctx context.Context, deltas []git.Delta, in *gitrepo.Repo) (map[string]git.Version, error) {
+	return f.w.checkoutVersions(ctx, deltas, in)
+}
+
+func (f laneFiles) Match(ctx context.Context, d git.Delta, v git.Version) (taken.Match, error) {
+	if v == d.To {
+		return taken.Contains, nil
+	}
+	switch step, err := f.w.merge(ctx, d, v); {
+	case err != nil:
+		return taken.Lacks, err
+	case step.conflict != "":
+		return taken.Conflicts, nil
+	case step.isNoOp():
+		return taken.Contains, nil
+	}
+	return taken.Lacks, nil
 }

@@ -9,7 +9,7 @@ import (
 
 func wantApplied(t *testing.T, w *Worktree, change JudgedChange, want bool) {
 	t.Helper()
-	got, err := w.IsApplied(t.Context(), change, w.Repo)
+	got, err := w.Taken().IsApplied(t.Context(), change, w.Repo)
 	check(t, err)
 	equal(t, "applied", got, want)
 }
@@ -74,7 +74,7 @@ func TestAppliedAndSaved(t *testing.T) {
 			wantStanding(t, w, tree, tc.apply)
 			tc.then(t, r.Root)
 			wantStanding(t, w, tree, tc.applied)
-			wantApplied(t, w, JudgedChange{w.Branch, w.Base, tree}, tc.applied)
+			wantApplied(t, w, JudgedChange{Branch: w.Branch, Base: w.Base, Tree: tree}, tc.applied)
 			equal(t, "saved", unsaved(t, w) == "", tc.saved)
 
 			runLane(t, w, gittest.Files{"a": "later work\n2\n3\n4\n5\n"})

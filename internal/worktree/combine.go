@@ -69,7 +69,7 @@ func (w *Worktree) PathsLacking(ctx context.Context, change JudgedChange, commit
 	}
 	versions := git.VersionsAfter(since)
 	for _, d := range deltas {
-		if now, changed := versions[d.Path]; !changed || !w.contains(ctx, d, now) {
+		if now, changed := versions[d.Path]; !changed || !w.Taken().Contains(ctx, d, now) {
 			paths = append(paths, d.Path)
 		}
 	}

@@ -7,13 +7,6 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// deltasBetween returns how tree differs from any base commit.
-func (w *Worktree) deltasBetween(ctx context.Context, base, tree string) ([]git.Delta, error) {
-	from := *w
-	from.Base = base
-	return from.deltasTo(ctx, tree)
-}
-
 // deltasTo returns how tree differs from the base.
 func (w *Worktree) deltasTo(ctx context.Context, tree string) ([]git.Delta, error) {
 	if tree == w.Base {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/quote"
 )
 
@@ -177,4 +178,14 @@ func describeObstacle(checkout *os.Root, name string, deleting map[string]bool) 
 		return "already exists"
 	}
 	return ""
+}
+
+// checkoutVersions is currentVersions for a checkout that is not open yet.
+func (w *Worktree) checkoutVersions(ctx context.Context, deltas []git.Delta, in *gitrepo.Repo) (map[string]git.Version, error) {
+	checkout, err := os.OpenRoot(in.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout.Close()
+	return w.currentVersions(ctx, deltas, checkout)
 }

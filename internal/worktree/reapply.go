@@ -27,7 +27,7 @@ func (w *Worktree) appliedVersions() []string {
 // ignores errors: without the record, an apply goes by the files' content alone.
 func (w *Worktree) MarkApplied(ctx context.Context, tree string, into *gitrepo.Repo) {
 	const most = 5
-	w.recordApply(ctx, tree, into)
+	w.Taken().RecordApply(ctx, tree, into)
 	latest := w.Base + " " + tree
 	earlier := slices.DeleteFunc(w.appliedVersions(), func(line string) bool { return line == latest })
 	versions := append([]string{latest}, earlier[:min(len(earlier), most-1)]...)
@@ -124,6 +124,6 @@ func (w *Worktree) stillInCheckout(ctx context.Context, change JudgedChange, che
 	}
 	return slices.DeleteFunc(deltas, func(d git.Delta) bool {
 		addedAndEdited := !d.From.Present() && current[d.Path].Present()
-		return !addedAndEdited && !w.contains(ctx, d, current[d.Path])
+		return !addedAndEdited && !w.Taken().Contains(ctx, d, current[d.Path])
 	}), nil
 }

@@ -117,7 +117,7 @@ func (w *Worktree) filesFollowed(ctx context.Context, tree, base string) (bool, 
 	for _, d := range deltas {
 		switch now, isChanged := changed[d.Path]; {
 		case old.isBeyondGit(d.Path) || old.isOutside(d.Path) || d.To.Mode == git.ModeSubmodule:
-		case isChanged && w.contains(ctx, d, now):
+		case isChanged && w.Taken().Contains(ctx, d, now):
 			had++
 		default:
 			lacked++

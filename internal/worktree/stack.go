@@ -48,7 +48,7 @@ func (w *Worktree) StoreChange(ctx context.Context, tree string) (JudgedChange, 
 	if err != nil {
 		return change, err
 	}
-	commit, err := change.commit(ctx, w.hostGit())
+	commit, err := commitChange(ctx, w.hostGit(), change)
 	if err != nil {
 		return change, err
 	}
@@ -65,8 +65,8 @@ func (w *Worktree) stackingGit() git.Client {
 	return w.Repo.CommonGit().WithConfig("core.fsync", "loose-object")
 }
 
-// commit returns the commit that holds c. It is the same whenever it is made.
-func (c JudgedChange) commit(ctx context.Context, g git.Client) (string, error) {
+// commitChange returns the commit that holds c. It is the same whenever it is made.
+func commitChange(ctx context.Context, g git.Client, c JudgedChange) (string, error) {
 	return g.Commit(ctx, c.Tree, judgedSubject+c.Branch, c.Base)
 }
 
@@ -79,7 +79,7 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 		return "", err
 	}
 	g := w.stackingGit()
-	change, err := stored.commit(ctx, g)
+	change, err := commitChange(ctx, g, stored)
 	if err != nil {
 		return "", err
 	}
@@ -127,14 +127,14 @@ func (w *Worktree) isCommittedIn(ctx context.Context, change JudgedChange, tip s
 	if err != nil {
 		return false, err
 	}
-	committed, err := w.committedVersions(ctx, []string{tip}, []string{change.Base})
-	isMissing := func(d git.Delta) bool { return !w.anyContains(ctx, d, committed[d.Path]) }
+	committed, err := w.Taken().CommittedVersions(ctx, []string{tip}, []string{change.Base})
+	isMissing := func(d git.Delta) bool { return !w.Taken().AnyContains(ctx, d, committed[d.Path]) }
 	return !slices.ContainsFunc(deltas, isMissing), err
 }
 
 func (w *Worktree) putOn(ctx context.Context, onto string, change JudgedChange) (string, error) {
 	g := w.stackingGit()
-	commit, err := change.commit(ctx, g)
+	commit, err := commitChange(ctx, g, change)
 	if err != nil || change.Base == onto {
 		return commit, err
 	}

@@ -7,12 +7,13 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/gitrepo"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/internal/worktree/taken"
 	"github.com/laneward/laneward/test/prereq"
 )
 
-func standingOf(t *testing.T, w *Worktree, tree string) Standing {
+func standingOf(t *testing.T, w *Worktree, tree string) taken.Standing {
 	t.Helper()
-	standings, err := Standings(t.Context(), w.Repo, []LaneTree{{w, tree}})
+	standings, err := taken.Standings(t.Context(), w.Repo, []taken.LaneTree{{Lane: w.Taken(), Tree: tree}})
 	check(t, err)
 	return standings[0]
 }
@@ -44,7 +45,7 @@ func TestStandingFollowsHEAD(t *testing.T) {
 			gittest.Commit(t, w.Path(), nil)
 			gittest.Commit(t, dir, gittest.Files{"a": nineLines + "10\n"})
 			gittest.Git(t, dir, "branch", "before")
-			equal(t, "standing", standingOf(t, w, tree), Standing{Behind: 1})
+			equal(t, "standing", standingOf(t, w, tree), taken.Standing{Behind: 1})
 
 			gittest.Git(t, dir, append(take, w.Branch)...)
 			wantStanding(t, w, tree, true)
@@ -53,7 +54,7 @@ func TestStandingFollowsHEAD(t *testing.T) {
 			wantStanding(t, w, tree, true)
 
 			gittest.Git(t, dir, "switch", "before")
-			equal(t, "standing on the other branch", standingOf(t, w, tree), Standing{Behind: 1})
+			equal(t, "standing on the other branch", standingOf(t, w, tree), taken.Standing{Behind: 1})
 			gittest.Git(t, dir, "switch", "main")
 			wantStanding(t, w, tree, true)
 		})
@@ -117,7 +118,7 @@ func TestAnOlderBranchDoesNotTakeADeletion(t *testing.T) {
 	tree := evidence(t, w).Tree
 
 	gittest.Git(t, r.Root, "merge", "--no-edit", "older")
-	equal(t, "standing", standingOf(t, w, tree), Standing{Behind: 2})
+	equal(t, "standing", standingOf(t, w, tree), taken.Standing{Behind: 2})
 	gittest.Commit(t, r.Root, gittest.Files{"a": "one" + nineLines[1:]})
 	gittest.Commit(t, r.Root, gittest.Files{"a": "rewritten\n"})
 	wantStanding(t, w, tree, true)
@@ -144,8 +145,8 @@ func TestStandingSurvivesItsCachesBeingEmptied(t *testing.T) {
 	check(t, err)
 	equal(t, "files of answers", len(files), 1)
 	check(t, os.Truncate(files[0], 0))
-	check(t, os.Truncate(LaneTree{w, tree}.findingsFile(), 10))
-	equal(t, "standing", standingOf(t, w, tree), Standing{Applied: true, Behind: 1})
+	check(t, os.Truncate(w.hostPath("findings-"+tree), 10))
+	equal(t, "standing", standingOf(t, w, tree), taken.Standing{Applied: true, Behind: 1})
 }
 
 func TestAnOlderBranchDoesNotPassForEditsOfAnApply(t *testing.T) {
@@ -166,7 +167,7 @@ func TestALookFromAnotherCheckoutUndoesNoApply(t *testing.T) {
 	gittest.Write(t, dir, gittest.Files{"a": "ONE" + nineLines[1:]})
 	other := &gitrepo.Repo{Root: filepath.Join(gittest.TempDir(t), "other"), CommonDir: w.Repo.CommonDir}
 	gittest.Git(t, dir, "worktree", "add", "--detach", other.Root)
-	there, err := Standings(t.Context(), other, []LaneTree{{w, tree}})
+	there, err := taken.Standings(t.Context(), other, []taken.LaneTree{{Lane: w.Taken(), Tree: tree}})
 	check(t, err)
 	equal(t, "applied there", there[0].Applied, false)
 	wantStanding(t, w, tree, true)

@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/quote"
+	"github.com/laneward/laneward/internal/worktree/taken"
 )
 
 // Unsaved returns a sentence for each kind of thing that Remove would lose.
@@ -98,7 +99,7 @@ func (w *Worktree) isSquashMerged(ctx context.Context, tips []string) bool {
 	if err != nil {
 		return false
 	}
-	committed, err := w.committedVersions(ctx, personTips, []string{w.Base})
+	committed, err := w.Taken().CommittedVersions(ctx, personTips, []string{w.Base})
 	if err != nil {
 		return false
 	}
@@ -108,7 +109,7 @@ func (w *Worktree) isSquashMerged(ctx context.Context, tips []string) bool {
 			return false
 		}
 		for _, d := range deltas {
-			if !w.anyContains(ctx, d, committed[d.Path]) {
+			if !w.Taken().AnyContains(ctx, d, committed[d.Path]) {
 				return false
 			}
 		}
@@ -170,7 +171,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []git.Delta, sa
 	}
 	applies := w.pastApplies(ctx)
 	for _, apply := range applies {
-		committed, err := w.committedVersions(ctx, personTips, apply.tips)
+		committed, err := w.Taken().CommittedVersions(ctx, personTips, apply.Tips)
 		if err != nil {
 			return err
 		}
@@ -181,7 +182,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []git.Delta, sa
 		}
 	}
 
-	committed, err := w.committedVersions(ctx, personTips, []string{w.Base})
+	committed, err := w.Taken().CommittedVersions(ctx, personTips, []string{w.Base})
 	if err != nil {
 		return err
 	}
@@ -191,27 +192,27 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []git.Delta, sa
 	}
 	for _, d := range deltas {
 		if now, known := current[d.Path]; known && !saved[d.Path] {
-			wasApplied := slices.ContainsFunc(applies, func(a pastApply) bool { return a.deltas[d] && !a.undone[d.Path] })
-			saved[d.Path] = w.contains(ctx, d, now) || wasApplied && w.anyMatches(ctx, d, []git.Version{now}, matchConflicts)
+			wasApplied := slices.ContainsFunc(applies, func(a pastApply) bool { return a.deltas[d] && !a.Undone[d.Path] })
+			saved[d.Path] = w.Taken().Contains(ctx, d, now) || wasApplied && w.Taken().AnyMatches(ctx, d, []git.Version{now}, taken.Conflicts)
 		}
-		saved[d.Path] = saved[d.Path] || w.anyContains(ctx, d, committed[d.Path])
+		saved[d.Path] = saved[d.Path] || w.Taken().AnyContains(ctx, d, committed[d.Path])
 	}
 	return nil
 }
 
 // A pastApply is an Apply of this lane, with the deltas that it had.
 type pastApply struct {
-	*applyRecord
+	*taken.ApplyRecord
 	deltas map[git.Delta]bool
 }
 
 func (w *Worktree) pastApplies(ctx context.Context) (applies []pastApply) {
-	for _, record := range w.applyRecords(JudgedChange{Branch: w.Branch, Base: w.Base}) {
-		deltas, err := w.deltasTo(ctx, record.tree)
+	for _, record := range w.Taken().ApplyRecords(JudgedChange{Branch: w.Branch, Base: w.Base}) {
+		deltas, err := w.deltasTo(ctx, record.Tree)
 		if err != nil {
 			continue // the tree was removed with an earlier lane of the same id
 		}
-		apply := pastApply{applyRecord: record, deltas: map[git.Delta]bool{}}
+		apply := pastApply{ApplyRecord: record, deltas: map[git.Delta]bool{}}
 		for _, d := range deltas {
 			apply.deltas[d] = true
 		}
@@ -230,7 +231,7 @@ func (a pastApply) isPartlyCommitted(committed map[string][]git.Version) bool {
 		}
 	}
 	for d := range a.deltas {
-		if len(committed[d.Path]) > 0 && !a.undone[d.Path] || contents[d.To] {
+		if len(committed[d.Path]) > 0 && !a.Undone[d.Path] || contents[d.To] {
 			return true
 		}
 	}

@@ -46,7 +46,7 @@
 //	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint, stale
 //	trees and differences     tree, delta, ranges, comparison
 //	applying                  apply, reapply, merge, differences
-//	whether it was taken      applied, applyrecord, standing, search, searchcommits, searchfiles, searchtrace, findings, checkoutview, versions
+//	whether it was taken      applied
 //	integrating lanes         combine
 //	submodules                submodules, submodulegit, submodulefiles, submoduletree
 //	starting from --dirty     uncommittedcommit, uncommittedbase
@@ -66,8 +66,7 @@
 //	gitrepo    reads the person's repository and checkout
 //	dirty      finds what is not committed there
 //	transfer   takes a lane's objects to another machine
-//	clues      rules out, without a merge, that a file contains an edit
-//	history    holds the commits between HEAD and many bases in memory
+//	taken      finds a lane's change in a checkout or its history
 //	diff       describes how two trees differ: as a patch, by file and by line
 //	fileio     reads trees that a lane has written, and writes the host's files
 //	ignore     matches paths against ignore rules

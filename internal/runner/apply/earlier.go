@@ -41,7 +41,7 @@ func (j Job) checkEarlier(ctx context.Context) error {
 func (j Job) checkApplied(ctx context.Context, stacked []worktree.JudgedChange, existing []*lane.Lane) error {
 	var missing, fixes []string
 	for _, change := range stacked {
-		applied, err := j.Locked.Tree.IsApplied(ctx, change, j.Into)
+		applied, err := j.Locked.Tree.Taken().IsApplied(ctx, change, j.Into)
 		if err != nil {
 			return err
 		}
@@ -143,5 +143,5 @@ func (j Job) hasSameChange(ctx context.Context, earlier *lane.Lane, stacked []wo
 	}
 	// It has a change that was not stacked. Either it made that change later, or the
 	// base that the person asked for had it already, and then the checkout has it too.
-	return tree.IsApplied(ctx, judged, j.Into)
+	return tree.Taken().IsApplied(ctx, judged, j.Into)
 }

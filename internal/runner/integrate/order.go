@@ -72,7 +72,7 @@ func (j *Job) earlierLanes(ctx context.Context, m *member) (members []*member, m
 			members = append(members, other)
 			continue
 		}
-		applied, err := m.tree.IsApplied(ctx, change, j.Into)
+		applied, err := m.tree.Taken().IsApplied(ctx, change, j.Into)
 		if err != nil {
 			return nil, nil, err
 		}

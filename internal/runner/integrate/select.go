@@ -11,6 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/taken"
 )
 
 // A member is a lane that takes part in an integration.
@@ -210,14 +211,14 @@ func (j *Job) warnOfPlaceholders(ctx context.Context, m *member) error {
 // findApplied says, by id, whether the checkout or its history has the judged change of each lane.
 // Looking also records the applies that the person has undone, as must happen before another apply.
 func (j *Job) findApplied(ctx context.Context, lanes []*lane.Lane) (map[string]bool, error) {
-	trees := make([]worktree.LaneTree, len(lanes))
+	trees := make([]taken.LaneTree, len(lanes))
 	for i, l := range lanes {
-		trees[i].Worktree = files.Worktree(j.Supervisor.Dirs, l)
+		trees[i].Lane = files.Worktree(j.Supervisor.Dirs, l).Taken()
 		if len(l.Verdict.Changed) > 0 {
 			trees[i].Tree = l.Verdict.Tree
 		}
 	}
-	standings, err := worktree.Standings(ctx, j.Into, trees)
+	standings, err := taken.Standings(ctx, j.Into, trees)
 	applied := map[string]bool{}
 	for i, standing := range standings {
 		applied[lanes[i].ID] = standing.Applied

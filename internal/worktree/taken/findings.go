@@ -1,12 +1,11 @@
-package worktree
+package taken
 
 import (
 	"context"
-	"slices"
 
-	"github.com/laneward/laneward/internal/worktree/clues"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
+	"github.com/laneward/laneward/internal/worktree/taken/clues"
 )
 
 // findings are what is known of one change in one checkout. They are stored with
@@ -39,18 +38,9 @@ type finding struct {
 	// OnABranch says that a commit on one of the person's branches took the delta after its apply.
 	OnABranch bool
 	// OnDisk is how the checkout's file matches while it has that Stamp.
-	OnDisk match
+	OnDisk Match
 	Stamp  fileio.Stamp
 }
-
-// A match says how a version of a file relates to a delta.
-type match int
-
-const (
-	matchLacks     match = iota // merging the delta into it would alter it
-	matchContains               // merging would alter nothing
-	matchConflicts              // it has other edits to the same lines
-)
 
 func newFinding(d git.Delta) *finding {
 	return &finding{Path: d.Path, From: d.From, To: d.To}
@@ -60,7 +50,7 @@ func (f *finding) delta() git.Delta {
 	return git.Delta{Path: f.Path, From: f.From, To: f.To}
 }
 
-func timesOf(applies []*applyRecord) (times []int64) {
+func timesOf(applies []*ApplyRecord) (times []int64) {
 	for _, apply := range applies {
 		times = append(times, apply.at)
 	}
@@ -69,16 +59,11 @@ func timesOf(applies []*applyRecord) (times []int64) {
 
 // newFindings lists what a checkout must have for the change to count as applied. That is
 // its deltas without those of masked files, and what it has altered since it was last applied.
-func (w *Worktree) newFindings(ctx context.Context, change JudgedChange, applies []*applyRecord) (*findings, error) {
-	base, err := w.loadBaseline()
+func (l Lane) newFindings(ctx context.Context, change Change, applies []*ApplyRecord) (*findings, error) {
+	deltas, err := l.Files.OwnDeltas(ctx, change.Base, change.Tree)
 	if err != nil {
 		return nil, err
 	}
-	deltas, err := w.deltasBetween(ctx, change.Base, change.Tree)
-	if err != nil {
-		return nil, err
-	}
-	deltas = slices.DeleteFunc(deltas, base.touchesPlaceholder)
 	found := &findings{Base: change.Base, Applies: timesOf(applies)}
 	byDelta := make(map[git.Delta]*finding, len(deltas))
 	for _, d := range deltas {
@@ -92,9 +77,9 @@ func (w *Worktree) newFindings(ctx context.Context, change JudgedChange, applies
 	var lastApplied []git.Delta
 	for i, apply := range applies {
 		lastApplied = deltas
-		if apply.tree != change.Tree {
+		if apply.Tree != change.Tree {
 			// This fails for a tree that was removed with an earlier lane of the same id.
-			lastApplied, _ = w.deltasBetween(ctx, change.Base, apply.tree)
+			lastApplied, _ = l.Files.Deltas(ctx, change.Base, apply.Tree)
 		}
 		for _, d := range lastApplied {
 			if f := byDelta[d]; f != nil {

@@ -1,4 +1,4 @@
-package worktree
+package taken
 
 import (
 	"bytes"
@@ -15,7 +15,7 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/gitrepo"
-	"github.com/laneward/laneward/internal/worktree/history"
+	"github.com/laneward/laneward/internal/worktree/taken/history"
 )
 
 // Standing is where a lane stands against its checkout.
@@ -28,8 +28,8 @@ type Standing struct {
 
 // A LaneTree is a lane with one of its trees. Tree is "" if the lane has no change to look for.
 type LaneTree struct {
-	Worktree *Worktree
-	Tree     string
+	Lane
+	Tree string
 }
 
 // answers has the last standings in one checkout. They are stored with gob in the repository's cache.
@@ -61,7 +61,7 @@ func Standings(ctx context.Context, r *gitrepo.Repo, lanes []LaneTree) ([]Standi
 	if err != nil {
 		return nil, err
 	}
-	file := filepath.Join(lanes[0].Worktree.Cache, fmt.Sprintf("standings-%.8x", sha256.Sum256([]byte(r.Root))))
+	file := filepath.Join(lanes[0].Cache, fmt.Sprintf("standings-%.8x", sha256.Sum256([]byte(r.Root))))
 	var known answers // gob makes a nil map at its full size, which is much faster than growing one
 	if !loadCached(file, &known) || known == nil {
 		known = answers{}
@@ -72,7 +72,7 @@ func Standings(ctx context.Context, r *gitrepo.Repo, lanes []LaneTree) ([]Standi
 	searches := make([]*search, len(outdated))
 	hasFiles := make([]bool, len(outdated))
 	for i, l := range outdated {
-		hasFiles[i] = fileio.Exists(l.Worktree.Dir)
+		hasFiles[i] = fileio.Exists(l.Dir)
 		if hasFiles[i] {
 			searches[i] = l.resumeSearch(ctx, view)
 		}
@@ -101,21 +101,23 @@ func Standings(ctx context.Context, r *gitrepo.Repo, lanes []LaneTree) ([]Standi
 	return standings, nil
 }
 
-func (l LaneTree) key() answerKey { return answerKey{l.Worktree.Dir, l.Tree} }
+func (l LaneTree) key() answerKey { return answerKey{l.Dir, l.Tree} }
 
 // findingsFile returns the record that has the findings of the lane's last search.
-func (l LaneTree) findingsFile() string { return l.Worktree.hostPath("findings-" + l.Tree) }
+func (l LaneTree) findingsFile() string {
+	return filepath.Join(l.Files.Git().GitDir, "findings-"+l.Tree)
+}
 
 // isAnswered reports whether nothing that an answer depends on has changed.
 func (l LaneTree) isAnswered(view *checkoutView, a answer) bool {
 	sameFiles := l.Tree == "" || l.stamp(view, a.Watched).Is(a.Stamp)
-	return sameFiles && a.Base == l.Worktree.Base && a.Head == view.head
+	return sameFiles && a.Base == l.Base && a.Head == view.head
 }
 
 // stamp returns one stamp for the lane's apply records and some files of the checkout.
 func (l LaneTree) stamp(view *checkoutView, watched []string) fileio.Stamp {
 	const prime = 1099511628211 // multiplying by it makes the order of the parts matter
-	sum := view.appliesStamp(l.Worktree)
+	sum := view.appliesStamp(l.Lane)
 	for _, name := range watched {
 		part := view.fileStamp(name)
 		if sum == fileio.NoStamp || part == fileio.NoStamp {
@@ -131,14 +133,13 @@ func (l LaneTree) resumeSearch(ctx context.Context, view *checkoutView) *search 
 	if l.Tree == "" {
 		return nil
 	}
-	w := l.Worktree
 	earlier := new(findings)
 	if !loadCached(l.findingsFile(), earlier) {
 		earlier = nil
 	}
-	s, err := w.newSearch(ctx, JudgedChange{w.Branch, w.Base, l.Tree}, view, earlier)
+	s, err := l.newSearch(ctx, Change{l.Branch, l.Base, l.Tree}, view, earlier)
 	if err != nil {
-		slog.Debug("change not read", "lane", w.laneID(), "error", err)
+		slog.Debug("change not read", "lane", l.Branch, "error", err)
 		return nil
 	}
 	return s
@@ -146,7 +147,7 @@ func (l LaneTree) resumeSearch(ctx context.Context, view *checkoutView) *search 
 
 // advanceSince returns the commits that the lane has fallen behind since an answer, or nil if they cannot be told that way.
 func (l LaneTree) advanceSince(ctx context.Context, view *checkoutView, a answer) *history.Advance {
-	if a.Base != l.Worktree.Base || !a.BaseInHead && a.Head != view.head {
+	if a.Base != l.Base || !a.BaseInHead && a.Head != view.head {
 		return nil
 	}
 	return view.advanceFrom(ctx, a.Head)
@@ -159,10 +160,10 @@ func (l LaneTree) planHistory(ctx context.Context, view *checkoutView, before an
 		s.advance = advance
 	}
 	if advance != nil && (s == nil || s.advance != nil) {
-		view.spareBases = append(view.spareBases, l.Worktree.Base)
+		view.spareBases = append(view.spareBases, l.Base)
 		return
 	}
-	view.bases = append(view.bases, l.Worktree.Base)
+	view.bases = append(view.bases, l.Base)
 	if s != nil && s.found.Searched != "" {
 		view.earlierHeads = append(view.earlierHeads, s.found.Searched)
 	}
@@ -170,7 +171,7 @@ func (l LaneTree) planHistory(ctx context.Context, view *checkoutView, before an
 
 // countBehind returns an answer that says only how far the lane is behind.
 func (l LaneTree) countBehind(ctx context.Context, view *checkoutView, before answer) (answer, error) {
-	a := answer{Base: l.Worktree.Base, Head: view.head}
+	a := answer{Base: l.Base, Head: view.head}
 	if view.head == "" {
 		return a, nil
 	}
@@ -195,7 +196,7 @@ func (l LaneTree) answer(ctx context.Context, view *checkoutView, before answer,
 		return a, err
 	}
 	if a.Standing.Applied, err = s.run(ctx); err != nil {
-		slog.Debug("change not compared with the checkout", "lane", l.Worktree.laneID(), "error", err)
+		slog.Debug("change not compared with the checkout", "lane", l.Branch, "error", err)
 		return a, context.Cause(ctx)
 	}
 	a.Watched, a.Stamp = s.watched, l.stamp(view, s.watched)

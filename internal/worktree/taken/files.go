@@ -1,4 +1,4 @@
-package worktree
+package taken
 
 import (
 	"context"
@@ -7,32 +7,32 @@ import (
 )
 
 // matchOnDisk compares the checkout's file with a delta. It asks git only if the
-// file's id and its lines leave the answer open. It may say matchLacks for a file that
+// file's id and its lines leave the answer open. It may say Lacks for a file that
 // conflicts, where that makes no difference.
-func (s *search) matchOnDisk(ctx context.Context, f *finding) (match, error) {
+func (s *search) matchOnDisk(ctx context.Context, f *finding) (Match, error) {
 	d := f.delta()
 	raw, err := s.view.rawFile(ctx, f.Path, len(s.change.Base))
 	if err != nil {
-		return matchLacks, err
+		return Lacks, err
 	}
 	if raw.version == d.From || raw.version == d.To || !raw.version.Present() {
 		return s.matchVersion(ctx, f, raw.version)
 	}
 	if !d.To.Present() && !s.acceptsEdits(f) {
-		return matchLacks, nil
+		return Lacks, nil
 	}
 	if err := s.loadClues(ctx, f, nil); err != nil {
-		return matchLacks, err
+		return Lacks, err
 	}
 	switch {
 	case s.isStillApplied(f) && f.Clues.FoundIn(raw.lines):
-		return matchContains, nil
+		return Contains, nil
 	case !s.acceptsEdits(f) && !f.Clues.Fit(raw.lines):
-		return matchLacks, nil
+		return Lacks, nil
 	}
 	onDisk, err := s.convertedVersion(ctx, f)
 	if err != nil {
-		return matchLacks, err
+		return Lacks, err
 	}
 	return s.matchVersion(ctx, f, onDisk)
 }
@@ -44,34 +44,34 @@ func (s *search) convertedVersion(ctx context.Context, f *finding) (_ git.Versio
 		for i, other := range s.found.Files {
 			deltas[i] = other.delta()
 		}
-		s.converted, err = s.w.checkoutVersions(ctx, deltas, s.view.repo)
+		s.converted, err = s.lane.Files.CheckoutVersions(ctx, deltas, s.view.repo)
 	}
 	return s.converted[f.Path], err
 }
 
 // matchVersion compares a version of the checkout's file with a delta. A file that is as HEAD has it
 // lacks the delta even if they conflict: it holds no edit of an apply, and HEAD's commits have been searched.
-func (s *search) matchVersion(ctx context.Context, f *finding, onDisk git.Version) (match, error) {
-	found, err := s.w.match(ctx, f.delta(), onDisk)
-	if err != nil || found != matchConflicts || f.Revised || !s.isStillApplied(f) || s.view.head == "" {
+func (s *search) matchVersion(ctx context.Context, f *finding, onDisk git.Version) (Match, error) {
+	found, err := s.lane.Files.Match(ctx, f.delta(), onDisk)
+	if err != nil || found != Conflicts || f.Revised || !s.isStillApplied(f) || s.view.head == "" {
 		return found, err
 	}
-	committed, err := s.w.deltasBetween(ctx, s.change.Base, s.view.head)
+	committed, err := s.lane.Files.Deltas(ctx, s.change.Base, s.view.head)
 	if inHead, changed := git.VersionsAfter(committed)[f.Path]; changed && inHead == onDisk {
-		return matchLacks, nil
+		return Lacks, nil
 	}
 	return found, s.unlessPartial(ctx, err)
 }
 
 // noteUndone notes in an apply's record that the checkout's file has lost the delta, or has it again.
 func (s *search) noteUndone(ctx context.Context, f *finding) (err error) {
-	isLanesCheckout := s.view.repo.Root == s.w.Repo.Root
-	if f.Apply == 0 || f.OnDisk == matchConflicts || !isLanesCheckout {
+	isLanesCheckout := s.view.repo.Root == s.lane.Repo.Root
+	if f.Apply == 0 || f.OnDisk == Conflicts || !isLanesCheckout {
 		return nil
 	}
 	apply := s.applies[f.Apply-1]
-	undone := f.OnDisk == matchLacks
-	if apply.elsewhere || apply.undone[f.Path] == undone {
+	undone := f.OnDisk == Lacks
+	if apply.elsewhere || apply.Undone[f.Path] == undone {
 		return nil
 	}
 	if undone && !f.OnABranch {
@@ -82,21 +82,21 @@ func (s *search) noteUndone(ctx context.Context, f *finding) (err error) {
 	if undone && f.OnABranch {
 		return nil // the person has only switched to another branch
 	}
-	apply.undone[f.Path] = undone
+	apply.Undone[f.Path] = undone
 	s.altered[apply] = true
 	return nil
 }
 
 // isOnABranch reports whether a commit on any of the person's branches took a delta after its apply.
-func (s *search) isOnABranch(ctx context.Context, f *finding, apply *applyRecord) (bool, error) {
+func (s *search) isOnABranch(ctx context.Context, f *finding, apply *ApplyRecord) (bool, error) {
 	if s.sinceApply[apply] == nil {
 		tips, err := s.view.repo.PersonTips(ctx)
 		if err != nil {
 			return false, err
 		}
-		if s.sinceApply[apply], err = s.w.committedVersions(ctx, tips, apply.tips); err != nil {
+		if s.sinceApply[apply], err = s.lane.CommittedVersions(ctx, tips, apply.Tips); err != nil {
 			return false, s.unlessPartial(ctx, err)
 		}
 	}
-	return s.w.anyMatches(ctx, f.delta(), s.sinceApply[apply][f.Path], matchContains, matchConflicts), context.Cause(ctx)
+	return s.lane.AnyMatches(ctx, f.delta(), s.sinceApply[apply][f.Path], Contains, Conflicts), context.Cause(ctx)
 }

@@ -1,4 +1,4 @@
-package worktree
+package taken
 
 import (
 	"context"
@@ -6,12 +6,12 @@ import (
 
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/gitrepo"
-	"github.com/laneward/laneward/internal/worktree/history"
+	"github.com/laneward/laneward/internal/worktree/taken/history"
 )
 
 // findCommit returns the one of the commits that took a delta, or "".
 func (s *search) findCommit(ctx context.Context, f *finding, commits []history.Commit) (string, error) {
-	if err := s.view.loadDiffs(ctx, s.w.hostGit(), commits); err != nil {
+	if err := s.view.loadDiffs(ctx, s.lane.Files.Git(), commits); err != nil {
 		return "", s.unlessPartial(ctx, err)
 	}
 	d := f.delta()
@@ -60,16 +60,16 @@ func (s *search) commitTook(ctx context.Context, f *finding, id string) (bool, e
 	if !mayContain && !s.isStillApplied(f) {
 		return false, nil
 	}
-	after, err := s.w.match(ctx, f.delta(), edit.To)
+	after, err := s.lane.Files.Match(ctx, f.delta(), edit.To)
 	switch {
 	case err != nil:
 		return false, err
-	case after == matchContains:
+	case after == Contains:
 		// A branch that is older than the lines which the lane deletes lacks them too, but took nothing.
-		before, err := s.w.match(ctx, f.delta(), edit.From)
-		return err == nil && before != matchContains, err
-	case after == matchConflicts && s.isStillApplied(f):
-		isNewer, err := isNewerThan(ctx, s.w.Repo, id, s.applies[f.Apply-1].tips)
+		before, err := s.lane.Files.Match(ctx, f.delta(), edit.From)
+		return err == nil && before != Contains, err
+	case after == Conflicts && s.isStillApplied(f):
+		isNewer, err := isNewerThan(ctx, s.lane.Repo, id, s.applies[f.Apply-1].Tips)
 		if isNewer {
 			f.EditedTo = &edit.To
 		}

@@ -1,4 +1,4 @@
-package worktree
+package taken
 
 import (
 	"context"
@@ -9,14 +9,14 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// committedVersions returns, by path, the versions of files in the newest commits that
+// CommittedVersions returns, by path, the versions of files in the newest commits that
 // are reachable from tips and not from excluded.
-func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []string) (map[string][]git.Version, error) {
+func (l Lane) CommittedVersions(ctx context.Context, tips, excluded []string) (map[string][]git.Version, error) {
 	versions := make(map[string][]git.Version)
 	if len(tips) == 0 {
 		return versions, nil
 	}
-	out, err := w.Repo.CommonGit().WithStdinLines(revisionRange(tips, excluded)).
+	out, err := l.Repo.CommonGit().WithStdinLines(revisionRange(tips, excluded)).
 		Text(ctx, "rev-list", fmt.Sprint("--max-count=", maxSearchedCommits), "--parents", "--ignore-missing", "--stdin")
 	if err != nil || out == "" {
 		return versions, err
@@ -27,7 +27,7 @@ func (w *Worktree) committedVersions(ctx context.Context, tips, excluded []strin
 		ids := strings.Fields(line)
 		pairs = append(pairs, strings.Join(ids[:min(len(ids), 2)], " "))
 	}
-	records, err := w.hostGit().WithStdinLines(pairs).
+	records, err := l.Files.Git().WithStdinLines(pairs).
 		List(ctx, "diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-z", "--raw", "--no-renames")
 	deltas, _ := git.ParseDeltas(records)
 	for _, d := range deltas {
@@ -47,21 +47,21 @@ func revisionRange(tips, excluded []string) []string {
 	return revisions
 }
 
-// contains reports whether a version of a file has the delta in it already.
-func (w *Worktree) contains(ctx context.Context, d git.Delta, v git.Version) bool {
-	return w.anyContains(ctx, d, []git.Version{v})
+// Contains reports whether a version of a file has the delta in it already.
+func (l Lane) Contains(ctx context.Context, d git.Delta, v git.Version) bool {
+	return l.AnyContains(ctx, d, []git.Version{v})
 }
 
-// anyContains reports whether one of the versions of a file already contains the delta.
-func (w *Worktree) anyContains(ctx context.Context, d git.Delta, versions []git.Version) bool {
-	return slices.Contains(versions, d.To) || w.anyMatches(ctx, d, versions, matchContains)
+// AnyContains reports whether one of the versions of a file already contains the delta.
+func (l Lane) AnyContains(ctx context.Context, d git.Delta, versions []git.Version) bool {
+	return slices.Contains(versions, d.To) || l.AnyMatches(ctx, d, versions, Contains)
 }
 
-// anyMatches reports whether one of the versions of a file relates to the delta in one of
+// AnyMatches reports whether one of the versions of a file relates to the delta in one of
 // the wanted ways. A version that cannot be read, as in a partial clone, does not count.
-func (w *Worktree) anyMatches(ctx context.Context, d git.Delta, versions []git.Version, wanted ...match) bool {
+func (l Lane) AnyMatches(ctx context.Context, d git.Delta, versions []git.Version, wanted ...Match) bool {
 	return slices.ContainsFunc(versions, func(v git.Version) bool {
-		got, err := w.match(ctx, d, v)
+		got, err := l.Files.Match(ctx, d, v)
 		return err == nil && slices.Contains(wanted, got)
 	})
 }

@@ -1,12 +1,12 @@
-package worktree
+package taken
 
 import (
 	"context"
 	"slices"
 
-	"github.com/laneward/laneward/internal/worktree/clues"
 	"github.com/laneward/laneward/internal/worktree/git"
-	"github.com/laneward/laneward/internal/worktree/history"
+	"github.com/laneward/laneward/internal/worktree/taken/clues"
+	"github.com/laneward/laneward/internal/worktree/taken/history"
 )
 
 // maxSearchedCommits bounds the commits that one search looks at. It takes the newest.
@@ -14,10 +14,10 @@ const maxSearchedCommits = 5000
 
 // A search looks for one change in one checkout.
 type search struct {
-	w       *Worktree
-	change  JudgedChange
+	lane    Lane
+	change  Change
 	view    *checkoutView
-	applies []*applyRecord
+	applies []*ApplyRecord
 	found   *findings
 
 	// advance, unless it is nil, has all the commits that are new since the findings were made.
@@ -29,19 +29,21 @@ type search struct {
 	// converted has the checkout's files as git would store them. It is nil until that is needed.
 	converted map[string]git.Version
 	// sinceApply has, by path, the versions that the person has committed since an apply.
-	sinceApply map[*applyRecord]map[string][]git.Version
+	sinceApply map[*ApplyRecord]map[string][]git.Version
+	// traced says that a file which was taken also leaves a trace.
+	traced bool
 	// altered has the apply records whose undone paths the search has altered.
-	altered map[*applyRecord]bool
+	altered map[*ApplyRecord]bool
 }
 
 // newSearch goes on from earlier findings, unless those are nil or out of date.
-func (w *Worktree) newSearch(ctx context.Context, change JudgedChange, view *checkoutView, earlier *findings) (s *search, err error) {
+func (l Lane) newSearch(ctx context.Context, change Change, view *checkoutView, earlier *findings) (s *search, err error) {
 	s = &search{
-		w: w, change: change, view: view, applies: w.applyRecords(change), found: earlier,
-		sinceApply: map[*applyRecord]map[string][]git.Version{}, altered: map[*applyRecord]bool{},
+		lane: l, change: change, view: view, applies: l.ApplyRecords(change), found: earlier,
+		sinceApply: map[*ApplyRecord]map[string][]git.Version{}, altered: map[*ApplyRecord]bool{},
 	}
 	if earlier == nil || earlier.Base != change.Base || !slices.Equal(earlier.Applies, timesOf(s.applies)) {
-		s.found, err = w.newFindings(ctx, change, s.applies)
+		s.found, err = l.newFindings(ctx, change, s.applies)
 	}
 	return s, err
 }
@@ -50,7 +52,7 @@ func (w *Worktree) newSearch(ctx context.Context, change JudgedChange, view *che
 // It brings s.found up to date.
 func (s *search) run(ctx context.Context) (applied bool, err error) {
 	applied = len(s.found.Files) > 0
-	searchedFiles, traced := 0, false
+	searchedFiles := 0
 	for i, f := range s.found.Files {
 		// Once the answer is no, the files still matter after an apply, to see which are undone.
 		if !applied && len(s.applies) == 0 {
@@ -60,16 +62,11 @@ func (s *search) run(ctx context.Context) (applied bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		taken, err := s.isTaken(ctx, f, commits)
+		taken, err := s.take(ctx, f, commits)
 		if err != nil {
 			return false, err
 		}
 		applied = applied && taken
-		if applied && !traced {
-			if traced, err = s.leavesTrace(ctx, f); err != nil {
-				return false, err
-			}
-		}
 		searchedFiles++
 	}
 	s.found.Searched, s.found.SearchedFiles = s.view.head, searchedFiles
@@ -78,7 +75,7 @@ func (s *search) run(ctx context.Context) (applied bool, err error) {
 			return false, err
 		}
 	}
-	return applied && traced, nil
+	return applied && s.traced, nil
 }
 
 // commitsToSearch returns the commits that may have taken a delta unseen. If f names
@@ -105,6 +102,15 @@ func (s *search) commitsToSearch(ctx context.Context, f *finding, searchedBefore
 	return commits, err
 }
 
+// take is isTaken, and also sets s.traced.
+func (s *search) take(ctx context.Context, f *finding, commits []history.Commit) (taken bool, err error) {
+	taken, err = s.isTaken(ctx, f, commits)
+	if err == nil && taken && !s.traced {
+		s.traced, err = s.leavesTrace(ctx, f)
+	}
+	return taken, err
+}
+
 // isTaken reports whether one of the commits took a delta, or the checkout's file has it.
 func (s *search) isTaken(ctx context.Context, f *finding, commits []history.Commit) (_ bool, err error) {
 	if f.Commit != "" {
@@ -128,7 +134,7 @@ func (s *search) isTaken(ctx context.Context, f *finding, commits []history.Comm
 	if err := s.noteUndone(ctx, f); err != nil {
 		return false, err
 	}
-	return f.OnDisk == matchContains || f.OnDisk == matchConflicts && s.acceptsEdits(f), nil
+	return f.OnDisk == Contains || f.OnDisk == Conflicts && s.acceptsEdits(f), nil
 }
 
 // acceptsEdits reports whether other edits to the delta's lines count as having taken it.
@@ -136,14 +142,14 @@ func (s *search) acceptsEdits(f *finding) bool { return f.Revised || s.isStillAp
 
 // isStillApplied reports whether an apply had the delta, and has not been seen undone at its path.
 func (s *search) isStillApplied(f *finding) bool {
-	return f.Apply > 0 && !s.applies[f.Apply-1].undone[f.Path]
+	return f.Apply > 0 && !s.applies[f.Apply-1].Undone[f.Path]
 }
 
 // loadClues sets f.Clues, and has the view read the other versions.
 func (s *search) loadClues(ctx context.Context, f *finding, others []git.Version) error {
 	if f.Clues == nil {
 		d := f.delta()
-		if err := s.view.loadBlobs(ctx, s.w.hostGit(), []git.Version{d.From, d.To}); err != nil {
+		if err := s.view.loadBlobs(ctx, s.lane.Files.Git(), []git.Version{d.From, d.To}); err != nil {
 			return err
 		}
 		before := clues.LinesOf(nil)
@@ -152,5 +158,5 @@ func (s *search) loadClues(ctx context.Context, f *finding, others []git.Version
 		}
 		f.Clues = clues.Of(before, s.view.blobs[d.To.OID])
 	}
-	return s.view.loadBlobs(ctx, s.w.hostGit(), others)
+	return s.view.loadBlobs(ctx, s.lane.Files.Git(), others)
 }

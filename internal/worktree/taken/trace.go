@@ -1,11 +1,11 @@
-package worktree
+package taken
 
 import (
 	"context"
 
-	"github.com/laneward/laneward/internal/worktree/clues"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/objstream"
+	"github.com/laneward/laneward/internal/worktree/taken/clues"
 )
 
 // leavesTrace reports whether the person has something of a delta that isTaken has accepted.
@@ -16,7 +16,7 @@ func (s *search) leavesTrace(ctx context.Context, f *finding) (bool, error) {
 	switch {
 	case f.Revised:
 		return false, nil // it is a step between two versions, and not part of the change
-	case f.Commit == "" && f.OnDisk == matchContains, f.Commit != "" && f.EditedTo == nil:
+	case f.Commit == "" && f.OnDisk == Contains, f.Commit != "" && f.EditedTo == nil:
 		return true, nil
 	case f.Commit != "":
 		if found, err := s.remainsIn(ctx, f, *f.EditedTo); found || err != nil {
@@ -44,6 +44,6 @@ func (s *search) remainsIn(ctx context.Context, f *finding, later git.Version) (
 		}
 	}
 	texts := map[string][]byte{}
-	err := objstream.ReadBlobs(ctx, s.w.hostGit(), files, func(file git.Entry, content []byte) { texts[file.OID] = content })
+	err := objstream.ReadBlobs(ctx, s.lane.Files.Git(), files, func(file git.Entry, content []byte) { texts[file.OID] = content })
 	return err == nil && clues.Remains(texts[f.From.OID], texts[f.To.OID], texts[later.OID]), err
 }

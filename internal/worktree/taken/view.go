@@ -1,4 +1,4 @@
-package worktree
+package taken
 
 import (
 	"context"
@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/laneward/laneward/internal/worktree/clues"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 	"github.com/laneward/laneward/internal/worktree/gitrepo"
-	"github.com/laneward/laneward/internal/worktree/history"
 	"github.com/laneward/laneward/internal/worktree/objstream"
+	"github.com/laneward/laneward/internal/worktree/taken/clues"
+	"github.com/laneward/laneward/internal/worktree/taken/history"
 )
 
 // A checkoutView is one look at a checkout and its history. It reads each thing when it
@@ -82,14 +82,14 @@ func (v *checkoutView) fileStamp(name string) fileio.Stamp {
 
 // appliesStamp returns the stamp of a lane's appliesDir. One listing
 // shows which lanes have none, and so saves a system call for each.
-func (v *checkoutView) appliesStamp(w *Worktree) fileio.Stamp {
+func (v *checkoutView) appliesStamp(l Lane) fileio.Stamp {
 	if v.applied == nil {
-		v.applied = listingOf(filepath.Dir(w.appliesDir(w.Branch)))
+		v.applied = listingOf(filepath.Dir(l.appliesDir(l.Branch)))
 	}
-	if v.applied.lacks(filepath.Base(w.Branch)) {
+	if v.applied.lacks(filepath.Base(l.Branch)) {
 		return absentStamp
 	}
-	return v.stamp(w.appliesDir(w.Branch))
+	return v.stamp(l.appliesDir(l.Branch))
 }
 
 // A listing has the names in a directory. complete is false if they could not be read.
@@ -144,7 +144,7 @@ func (v *checkoutView) rawFile(ctx context.Context, name string, idLength int) (
 		return raw, err
 	}
 	if info.Size() <= maxTextSize {
-		if raw.lines, err = readLines(ctx, root, newScannedFile(name, info).diskFile); err != nil {
+		if raw.lines, err = readLines(ctx, root, name, info.Size()); err != nil {
 			return raw, err
 		}
 	}
@@ -152,8 +152,8 @@ func (v *checkoutView) rawFile(ctx context.Context, name string, idLength int) (
 	return raw, nil
 }
 
-func readLines(ctx context.Context, root *os.Root, f diskFile) (clues.Lines, error) {
-	file, done, err := f.open(ctx, root)
+func readLines(ctx context.Context, root *os.Root, name string, size int64) (clues.Lines, error) {
+	file, done, err := fileio.OpenContent(ctx, root, name, false, size)
 	if err != nil {
 		return clues.Lines{}, err
 	}
