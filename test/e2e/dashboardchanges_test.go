@@ -48,19 +48,9 @@ func (b *browser) fileOf(name string) string {
 	return fmt.Sprintf(`.file[data-file="%s"]`, evaluate[string](b, panel+".scrollIntoView(), "+panel+".dataset.file"))
 }
 
-// clickWithCare clicks as a person does who has looked first.
-func (b *browser) clickWithCare(selector string) spot {
-	b.w.t.Helper()
-	b.until(fmt.Sprintf("document.querySelector(%q)", selector))
-	evaluate[bool](b, fmt.Sprintf(`document.querySelector(%q).scrollIntoView({block: "center"}), true`, selector))
-	at := b.aimAt(selector)
-	b.clickAt(at, 1)
-	return at
-}
-
 func (b *browser) tap(selector string) {
 	b.w.t.Helper()
-	at := b.spotOf(selector)
+	at := b.pointAt(selector)
 	perform(b, chromedp.Func(func(ctx context.Context, t *chromedp.Target) error {
 		start := input.DispatchTouchEventParams{Type: "touchStart", TouchPoints: []*input.TouchPoint{{X: at.X, Y: at.Y}}}
 		if _, err := cdp.Call(ctx, t, input.DispatchTouchEvent, start); err != nil {
@@ -159,12 +149,13 @@ func TestDashboardSendsCommentsAsOneRevision(t *testing.T) {
 	page.open(h.url + "/#/a/changes")
 	const isTyping = `document.activeElement.matches(".comment textarea")`
 
-	// By mouse, on two lines.
+	// By mouse, on two lines. Files that are still to come would move them.
+	page.until(`document.querySelectorAll(".lines").length === 28`)
 	cart := page.fileOf("cart.go")
 	page.click(cart + ` [data-new="69"]`)
 	page.until(isTyping)
 	page.press("Not twice.")
-	above := page.spotOf(cart + ` [data-new="68"]`)
+	above := page.pointAt(cart + ` [data-new="68"]`)
 	for _, kind := range []input.DispatchMouseEventType{"mousePressed", "mouseReleased"} {
 		page.mouse(input.DispatchMouseEventParams{Type: kind, X: above.X, Y: above.Y, Button: "left", ClickCount: 1, Modifiers: shiftKey})
 	}
@@ -178,9 +169,9 @@ func TestDashboardSendsCommentsAsOneRevision(t *testing.T) {
 	page.fits("comments-light")
 	page.press(kb.Enter, chromedp.ModifierCtrl)
 	page.shows(".change-bar", "Review (2)")
-	page.clickWithCare(cart + " .comment ~ .comment .delete")
+	page.click(cart + " .comment ~ .comment .delete")
 	page.shows(".change-bar", "Review (1)")
-	page.clickWithCare(cart + " .edit")
+	page.click(cart + " .edit")
 	page.press(kb.End + " Once.")
 	page.press(kb.Enter, chromedp.ModifierCtrl)
 	page.press("t")
@@ -211,7 +202,7 @@ func TestDashboardSendsCommentsAsOneRevision(t *testing.T) {
 	page.fits("comments-send")
 	page.recordPosts()
 	page.holdFileLists()
-	page.clickAt(page.clickWithCare(".send-comments .send"), 2)
+	page.clickAt(page.click(".send-comments .send"), 2)
 	// While the files shown are still those of the first attempt, they are not called revised.
 	page.shows(".change-bar select", "Since your last revision")
 	if evaluate[bool](page, `document.body.textContent.includes("has been revised")`) {
