@@ -374,13 +374,20 @@ func TestADirtyLaneKeepsAChangeThatThePersonOnlyTriesOut(t *testing.T) {
 	f.Run(req)
 	_, _, err := f.Runner.Apply(t.Context(), "a", f.Repo, false)
 	check(t, err)
-	for _, edit := range []gittest.Files{nil, {"src/a.txt": "edited since\n"}} {
+	for _, edit := range []gittest.Files{nil, {"src/a.txt": "new, and edited since\n"}} {
 		gittest.Write(t, f.Repo, edit)
 		_, _, err = f.Runner.Rebase(t.Context(), "a", "")
 		runnertest.WantRefused(t, err, "is not committed")
 	}
+
+	// A rewrite that leaves no trace of the change is the person's own, and conflicts with it.
+	gittest.Write(t, f.Repo, gittest.Files{"src/a.txt": "rewritten\n"})
+	wantStatus(t, rebase(t, f, "a", ""), lane.Failed)
+
 	runGit(t, f.Repo, "restore src/a.txt")
-	wantCompleted(t, rebase(t, f, "a", ""), "src/a.txt")
+	restored := rebase(t, f, "a", "")
+	wantCompleted(t, restored, "src/a.txt")
+	wantFiles(t, restored.Worktree, gittest.Files{"src/a.txt": "new\n"})
 }
 
 func TestALaneWhoseSetupFailedRunsOnTheNewBase(t *testing.T) {
