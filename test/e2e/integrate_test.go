@@ -7,7 +7,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	views "github.com/laneward/laneward/internal/report"
 )
@@ -71,11 +70,8 @@ func TestAKilledIntegrateLosesNothing(t *testing.T) {
 
 	// Among the files. On a loaded machine the kill can come too late; then it is tried again.
 	for try := 0; ; try++ {
-		p := w.background("integrate", "even", "odd", "--apply")
-		for w.read(w.repo, name(2)) == "old\n" && p.stdout.String() == "" {
-			time.Sleep(200 * time.Microsecond)
-		}
-		p.end(syscall.SIGKILL)
+		hasBegun := func() bool { return w.read(w.repo, name(2)) != "old\n" }
+		w.background("integrate", "even", "odd", "--apply").killAfter(hasBegun, 0)
 		messages := clearUp()
 		if changed() == 0 {
 			w.contains(messages, "is now undone", "laneward integrate --apply")

@@ -11,6 +11,23 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
+// killAfter kills the process when delay has passed since the moment came. It fails the test if the process fails before that.
+func (p *process) killAfter(moment func() bool, delay time.Duration) result {
+	p.w.t.Helper()
+	ended := make(chan result, 1)
+	go func() { ended <- p.wait() }()
+	for len(ended) == 0 && !moment() {
+		time.Sleep(200 * time.Microsecond)
+	}
+	time.Sleep(delay)
+	_ = p.Process.Kill() // it may have ended
+	r := <-ended
+	if r.code > 0 {
+		p.w.t.Fatal(r)
+	}
+	return r
+}
+
 // Each round kills revise, rebase or integrate --apply at a random moment, and then has the lane come to its verdict.
 func TestRecoveryFromKillsDuringReview(t *testing.T) {
 	const rounds, mainFiles = 18, 150
@@ -31,16 +48,13 @@ func TestRecoveryFromKillsDuringReview(t *testing.T) {
 	killAtRandom := func(writes int, args ...string) (ended bool) {
 		seq, err := s.LastEvent(t.Context())
 		check(t, err)
-		p, wanted := w.background(args...), int64(random.IntN(writes+1))
-		for p.stdout.String() == "" {
-			if now, _ := s.LastEvent(t.Context()); now >= seq+wanted {
-				break
-			}
-			time.Sleep(time.Millisecond)
+		wanted := seq + int64(random.IntN(writes+1))
+		delay := time.Duration(random.IntN(1<<random.IntN(8))) * time.Millisecond
+		hasWritten := func() bool {
+			now, _ := s.LastEvent(t.Context())
+			return now >= wanted
 		}
-		time.Sleep(time.Duration(random.IntN(1<<random.IntN(8))) * time.Millisecond)
-		_ = p.Process.Kill() // it may have ended
-		return p.wait().code == 0
+		return w.background(args...).killAfter(hasWritten, delay).code == 0
 	}
 	// sameRound fails the test unless all of main's files in dir are from one round, and returns that.
 	sameRound := func(dir string) string {
