@@ -37,7 +37,7 @@ export function integrationView() {
     result?.applied && run.leftOut?.map((clash) => clashPanel(clash, result)),
     result && checksPanel(result),
     report && progress(report),
-    result?.status === "failed" && result.log && h("p.help", null, "All the output is in ", h("code", null, result.log)),
+    result?.log && (result.status === "failed" || result.flaky.length > 0) && h("p.help", null, "All the output is in ", h("code", null, result.log)),
     report?.done && nextStep(run, result));
 }
 
@@ -57,13 +57,13 @@ const laneLinks = (ids) => ids.flatMap((id, i) => [i > 0 && (i === ids.length - 
 const reasonRow = ({ detail, output }) => finding("failed", [h("p", null, detail), output && h("pre.output", { tabindex: 0 }, output)]);
 
 /** @param {Clash} clash @returns {Child[]} */
-function howItClashes({ with: others, exact, held, detail }) {
-  return exact && !held && others.length > 0 ? [" clashes with ", ...laneLinks(others)] : [` ${detail}`];
+function howItClashes({ with: others, exact, confirmed, held, detail }) {
+  return exact && confirmed && !held && others.length > 0 ? [" clashes with ", ...laneLinks(others)] : [` ${detail}`];
 }
 
 /** Says what to do about a clash, in terms of this page where it has the buttons. @param {Clash} clash @param {Integrated} result */
-function remedyOf({ lane_id: id, with: others, held, dirty, withheld, fix }, { in_checkout: inCheckout, applied }) {
-  if (held || withheld.length > 0 || inCheckout.includes(id)) return [`${capitalised(fix)}.`];
+function remedyOf({ lane_id: id, with: others, confirmed, held, dirty, withheld, fix }, { in_checkout: inCheckout, applied }) {
+  if (!confirmed || held || withheld.length > 0 || inCheckout.includes(id)) return [`${capitalised(fix)}.`];
   const first = others.length > 0 ? `${applied ? "Commit" : "Apply and commit"} the lanes that pass. Then open `
     : dirty ? "It started from uncommitted work. If your last commit lacks that, commit it. Otherwise open " : "Open ";
   return [first, laneLink(id), ", rebase it, and send it a revision."];
@@ -93,11 +93,12 @@ function clashPanel(first, result) {
 const maxPaths = 10;
 
 /** Lists what else bears on the result. @param {Integrated} result */
-function remarksPanel({ problem, base_fails: baseFails, reasons, skipped, in_checkout: inCheckout, checkout_differs: paths, blocked, withheld }) {
+function remarksPanel({ problem, base_fails: baseFails, reasons, flaky, skipped, in_checkout: inCheckout, checkout_differs: paths, blocked, withheld }) {
   const named = paths.slice(0, maxPaths).join(", ") + (paths.length > maxPaths ? ` and ${paths.length - maxPaths} more` : "");
   const rows = [
     problem && finding("failed", problem),
     ...(baseFails ? reasons.map(reasonRow) : []),
+    ...flaky.flatMap(({ detail, reasons: failures }) => [finding("caution", ["A check is flaky", h("p.quiet", null, capitalised(detail))]), ...failures.map(reasonRow)]),
     ...skipped.map(({ lane_id: id, why }) => finding("skipped", [laneLink(id), h("p.quiet", null, `Left out: ${why}`)])),
     inCheckout.length > 0 && finding("completed", [...laneLinks(inCheckout), h("p.quiet", null, "Applied earlier and not yet committed, so judged with these.")]),
     paths.length > 0 && finding("caution", ["Your checkout has edits that the checks did not see", h("p.quiet", null, named)]),
@@ -143,7 +144,7 @@ function nextStep(run, result) {
 /** @param {Integrated} result */
 function checksPanel({ checks, status }) {
   if (checks.length === 0) return null;
-  return panel(status === "passed" ? "Checks" : "Checks of the first run, with every lane that merged", checks.map((check) =>
+  return panel(status === "passed" ? "Checks" : "Checks with every lane that merged", checks.map((check) =>
     finding(check.status === "passed" ? "completed" : check.status, check.name, check.status === "skipped" ? "skipped" : duration(check.duration_ms))));
 }
 

@@ -108,6 +108,7 @@ export function outcomeOf({ report, applies }) {
   const one = result.lanes.length === 1;
   if (result.lanes.length === 0) return { mark: "caution", title: "There was nothing to integrate" };
   if (result.base_fails) return { mark: "failed", title: "The checks fail without any lane" };
+  if (result.clashes.length > 0 && !result.clashes.some((clash) => clash.confirmed)) return { mark: "caution", title: "The checks failed, and may be flaky" };
   if (result.clashes.length > 0) return { mark: "failed", title: one ? `${result.lanes[0]} does not pass` : `${lanes} do not pass together` };
   if (result.status === "failed") return { mark: "failed", title: applies ? "Nothing was applied" : "The integration failed" };
   const unchecked = result.nothing_checked;

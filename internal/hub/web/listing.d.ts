@@ -18,12 +18,12 @@ interface Integration { done: boolean; stopped: boolean; progress: string[]; err
 
 interface Integrated {
   status: "passed" | "failed"; base_commit: string; repo: string; lanes: string[]; passing: string[]; clashes: Clash[];
-  checks: Check[]; check_runs: number; nothing_checked: boolean; applied: boolean;
+  checks: Check[]; check_runs: number; nothing_checked: boolean; applied: boolean; flaky: { detail: string; reasons: Reason[] }[];
   in_checkout: string[]; skipped: { lane_id: string; why: string }[]; base_fails: boolean; reasons: Reason[];
   blocked: { host: string }[]; problem: string; checkout_differs: string[]; log: string; withheld: { flag: string; lanes: string[] }[];
 }
 
 interface Clash {
-  lane_id: string; with: string[]; exact: boolean; held: boolean; dirty: boolean; withheld: string[]; to_tell_which: string[];
+  lane_id: string; with: string[]; exact: boolean; confirmed: boolean; held: boolean; dirty: boolean; withheld: string[]; to_tell_which: string[];
   detail: string; fix: string; conflicts: string[]; reasons: Reason[];
 }
