@@ -35,7 +35,7 @@ func (r *Reader) Standings(ctx context.Context, lanes []*lane.Lane) map[string]S
 	group.SetLimit(runtime.NumCPU())
 	for checkout, lanes := range byCheckout {
 		group.Go(func() error {
-			found, err := taken.Standings(ctx, &checkout, r.judgedTrees(checkout.CommonDir, lanes))
+			found, err := taken.Standings(ctx, &checkout, files.JudgedTrees(r.Dirs, checkout.CommonDir, lanes))
 			mu.Lock()
 			defer mu.Unlock()
 			for i, standing := range found {
@@ -52,13 +52,15 @@ func (r *Reader) Standings(ctx context.Context, lanes []*lane.Lane) map[string]S
 
 // NoteUndoneApplies looks at the lanes of a checkout before something is applied to it. Otherwise
 // new edits to the lines of a change that the person has thrown away would pass for edits of that change.
-func (r *Reader) NoteUndoneApplies(ctx context.Context, checkout string) error {
+// It returns the outlines of those that are applied.
+func (r *Reader) NoteUndoneApplies(ctx context.Context, checkout string) (applied []*lane.Lane, err error) {
 	lanes, err := r.Store.Outlines(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r.Standings(ctx, slices.DeleteFunc(lanes, func(l *lane.Lane) bool { return l.Checkout != checkout }))
-	return ctx.Err()
+	lanes = slices.DeleteFunc(lanes, func(l *lane.Lane) bool { return l.Checkout != checkout })
+	standings := r.Standings(ctx, lanes)
+	return slices.DeleteFunc(lanes, func(l *lane.Lane) bool { return !standings[l.ID].Applied }), ctx.Err()
 }
 
 // standingTimeout bounds what Of waits for git, since nothing can interrupt it.
@@ -76,18 +78,6 @@ func (r *Reader) IsApplied(ctx context.Context, l *lane.Lane) bool {
 	report := &Lane{Tree: l.Verdict.Tree, Stale: files.LooksStale(ctx, r.Dirs, l)}
 	r.setStanding(ctx, report, l, r.standingOf(ctx, l))
 	return report.Applied
-}
-
-func (r *Reader) judgedTrees(repository string, lanes []*lane.Lane) []taken.LaneTree {
-	worktrees := files.Worktrees(r.Dirs, repository, lanes)
-	trees := make([]taken.LaneTree, len(lanes))
-	for i, l := range lanes {
-		trees[i].Lane = worktrees[i].Taken()
-		if l.Verdict != nil && len(l.Verdict.Changed) > 0 {
-			trees[i].Tree = l.Verdict.Tree
-		}
-	}
-	return trees
 }
 
 // setStanding fills in Applied and Behind. Set Stale first: a worktree that has

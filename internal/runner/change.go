@@ -3,12 +3,14 @@ package runner
 import (
 	"context"
 
+	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner/apply"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/nonnil"
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree/gitrepo"
+	"github.com/laneward/laneward/internal/worktree/taken"
 )
 
 // Apply copies the judged change into the checkout that holds dir, uncommitted,
@@ -24,12 +26,16 @@ func (r *Runner) Apply(ctx context.Context, id, dir string, force bool) (_ *repo
 	if err != nil {
 		return nil, "", err
 	}
-	if err := r.Reports.NoteUndoneApplies(ctx, into.Root); err != nil {
+	appliedBefore, err := r.Reports.NoteUndoneApplies(ctx, into.Root)
+	if err != nil {
 		return nil, "", err
 	}
 	job := apply.Job{Dirs: r.Dirs, Store: r.Store, Locked: locked, Into: into, Force: force, Say: r.say(id)}
 	if err := job.Run(ctx); err != nil {
 		return nil, "", err
+	}
+	if locked.Tree.Stacked { // any other lane would conflict with those whose lines it rewrites
+		taken.RecordOverwrites(ctx, into, files.JudgedTrees(r.Dirs, into.CommonDir, appliedBefore))
 	}
 	return r.reportApplied(ctx, locked, into), into.Root, nil
 }

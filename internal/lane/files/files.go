@@ -15,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/gitrepo"
+	"github.com/laneward/laneward/internal/worktree/taken"
 )
 
 // Worktree describes the lane's worktree. It reads nothing.
@@ -22,14 +23,17 @@ func Worktree(dirs home.Dirs, l *lane.Lane) *worktree.Worktree {
 	return worktreeWithCache(l, GitCache(dirs, l.Repository))
 }
 
-// Worktrees is a faster Worktree for many lanes of one repository.
-func Worktrees(dirs home.Dirs, repository string, lanes []*lane.Lane) []*worktree.Worktree {
+// JudgedTrees describes the judged changes of lanes of one repository, to look for them in a checkout.
+func JudgedTrees(dirs home.Dirs, repository string, lanes []*lane.Lane) []taken.LaneTree {
 	cache := GitCache(dirs, repository)
-	worktrees := make([]*worktree.Worktree, len(lanes))
+	trees := make([]taken.LaneTree, len(lanes))
 	for i, l := range lanes {
-		worktrees[i] = worktreeWithCache(l, cache)
+		trees[i].Lane = worktreeWithCache(l, cache).Taken()
+		if l.Verdict != nil && len(l.Verdict.Changed) > 0 {
+			trees[i].Tree = l.Verdict.Tree
+		}
 	}
-	return worktrees
+	return trees
 }
 
 func worktreeWithCache(l *lane.Lane, cache string) *worktree.Worktree {

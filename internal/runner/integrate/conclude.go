@@ -6,11 +6,13 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/runner/apply"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/nonnil"
 	"github.com/laneward/laneward/internal/worktree"
+	"github.com/laneward/laneward/internal/worktree/taken"
 )
 
 // conclude finishes an integration whose lanes have all passed. It passes only if
@@ -95,6 +97,7 @@ func (j *Job) takeResult(ctx context.Context, temporary *store.Locked, from stri
 	for _, m := range j.members {
 		m.tree.MarkApplied(ctx, m.lane.Verdict.Tree, j.Into)
 	}
+	taken.RecordOverwrites(ctx, j.Into, files.JudgedTrees(j.Supervisor.Dirs, j.Into.CommonDir, lanesOf(j.members)))
 	for _, m := range incoming {
 		apply.WarnOfIgnored(j.Say, m.tree, evidence[m])
 	}
@@ -110,10 +113,7 @@ func (j *Job) checkCheckout(ctx context.Context) error {
 	if head != j.Result.Base {
 		return fault.Input("HEAD moved to %.12s while the checks ran", head).Hint("integrate again")
 	}
-	var lanes []*lane.Lane
-	for _, m := range inCheckout(j.members) {
-		lanes = append(lanes, m.lane)
-	}
+	lanes := lanesOf(inCheckout(j.members))
 	applied, err := j.findApplied(ctx, lanes)
 	if err != nil {
 		return err

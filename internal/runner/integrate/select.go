@@ -40,6 +40,13 @@ func idsOf(members []*member) []string {
 	return ids
 }
 
+func lanesOf(members []*member) (lanes []*lane.Lane) {
+	for _, m := range members {
+		lanes = append(lanes, m.lane)
+	}
+	return lanes
+}
+
 // Select chooses the lanes: those with the ids, or else all that are completed and not applied. A named
 // lane that cannot be integrated is an error, and any other is skipped.
 func (j *Job) Select(ctx context.Context, ids []string) error {
@@ -211,14 +218,7 @@ func (j *Job) warnOfPlaceholders(ctx context.Context, m *member) error {
 // findApplied says, by id, whether the checkout or its history has the judged change of each lane.
 // Looking also records the applies that the person has undone, as must happen before another apply.
 func (j *Job) findApplied(ctx context.Context, lanes []*lane.Lane) (map[string]bool, error) {
-	trees := make([]taken.LaneTree, len(lanes))
-	for i, l := range lanes {
-		trees[i].Lane = files.Worktree(j.Supervisor.Dirs, l).Taken()
-		if len(l.Verdict.Changed) > 0 {
-			trees[i].Tree = l.Verdict.Tree
-		}
-	}
-	standings, err := taken.Standings(ctx, j.Into, trees)
+	standings, err := taken.Standings(ctx, j.Into, files.JudgedTrees(j.Supervisor.Dirs, j.Into.CommonDir, lanes))
 	applied := map[string]bool{}
 	for i, standing := range standings {
 		applied[lanes[i].ID] = standing.Applied

@@ -26,11 +26,14 @@ type ApplyRecord struct {
 	// Undone has the paths at which the checkout was later seen without the change. An edit
 	// to the same lines after that, as by another lane, is not an edit of this change.
 	Undone map[string]bool
+	// overwritten says that the apply of a lane that started from this change has rewritten it.
+	overwritten bool
 }
 
 const (
-	elsewhereWord = "elsewhere" // follows the tips in a record's file
-	undoneSuffix  = ".undone"   // ends the name of the file with a record's undone paths
+	elsewhereWord     = "elsewhere"    // follows the tips in a record's file
+	undoneSuffix      = ".undone"      // ends the name of the file with a record's undone paths
+	overwrittenSuffix = ".overwritten" // ends the name of an empty file, which a record has if it is overwritten
 )
 
 // appliesDir returns the directory that has a file, named BASE-TREE, for each
@@ -56,7 +59,25 @@ func (l Lane) RecordApply(ctx context.Context, tree string, into *gitrepo.Repo) 
 	}
 	file := filepath.Join(dir, l.Base+"-"+tree)
 	_ = os.Remove(file + undoneSuffix)
+	_ = os.Remove(file + overwrittenSuffix)
 	_ = fileio.ReplaceUnflushed(file, []byte(strings.Join(words, "\n")))
+}
+
+// RecordOverwrites follows an apply. It takes the lanes that the checkout had before that, or got with it.
+//
+// A lane may rewrite all the lines of one that it started from. The files then look as if the person
+// had thrown the earlier change away, so only a record can keep it applied. Like RecordApply, this ignores errors.
+func RecordOverwrites(ctx context.Context, into *gitrepo.Repo, lanes []LaneTree) {
+	standings, _ := Standings(context.WithoutCancel(ctx), into, lanes)
+	for i, standing := range standings {
+		if standing.Applied {
+			continue
+		}
+		l := lanes[i]
+		if records := l.ApplyRecords(l.change()); len(records) > 0 {
+			_ = fileio.ReplaceUnflushed(records[len(records)-1].file+overwrittenSuffix, nil)
+		}
+	}
 }
 
 // ApplyRecords returns the records that have the change's branch and base, whatever their tree, oldest first.
@@ -90,6 +111,7 @@ func (r *ApplyRecord) read() error {
 	tips, elsewhere := strings.CutSuffix(string(words), elsewhereWord)
 	r.Tips = append(r.Tips, strings.Fields(tips)...)
 	r.elsewhere = elsewhere
+	r.overwritten = fileio.Exists(r.file + overwrittenSuffix)
 
 	undone, _ := os.ReadFile(r.file + undoneSuffix) // there mostly is none
 	r.Undone = map[string]bool{}

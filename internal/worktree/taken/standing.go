@@ -103,6 +103,8 @@ func Standings(ctx context.Context, r *gitrepo.Repo, lanes []LaneTree) ([]Standi
 
 func (l LaneTree) key() answerKey { return answerKey{l.Dir, l.Tree} }
 
+func (l LaneTree) change() Change { return Change{l.Branch, l.Base, l.Tree} }
+
 // findingsFile returns the record that has the findings of the lane's last search.
 func (l LaneTree) findingsFile() string {
 	return filepath.Join(l.Files.Git().GitDir, "findings-"+l.Tree)
@@ -137,7 +139,7 @@ func (l LaneTree) resumeSearch(ctx context.Context, view *checkoutView) *search 
 	if !loadCached(l.findingsFile(), earlier) {
 		earlier = nil
 	}
-	s, err := l.newSearch(ctx, Change{l.Branch, l.Base, l.Tree}, view, earlier)
+	s, err := l.newSearch(ctx, l.change(), view, earlier)
 	if err != nil {
 		slog.Debug("change not read", "lane", l.Branch, "error", err)
 		return nil

@@ -1,8 +1,8 @@
 // Package taken finds out whether the person has taken a lane's change: by an apply, by a
 // merge or a squash, or by hand.
 //
-// Get a Lane from its worktree. Call RecordApply after each apply, IsApplied to ask about one
-// change, and Standings to ask about many lanes, again and again.
+// Get a Lane from its worktree. Call RecordApply and RecordOverwrites after an apply, IsApplied to ask
+// about one change, and Standings to ask about many lanes, again and again.
 //
 // # Files, by job
 //

@@ -18,6 +18,8 @@ func (s *search) leavesTrace(ctx context.Context, f *finding) (bool, error) {
 		return false, nil // it is a step between two versions, and not part of the change
 	case f.Commit == "" && f.OnDisk == Contains, f.Commit != "" && f.EditedTo == nil:
 		return true, nil
+	case f.Apply > 0 && s.applies[f.Apply-1].overwritten:
+		return true, nil
 	case f.Commit != "":
 		if found, err := s.remainsIn(ctx, f, *f.EditedTo); found || err != nil {
 			return found, err
