@@ -81,6 +81,28 @@ func TestEditsAfterAnUndoneApplyAreNotTheLanes(t *testing.T) {
 	contains(t, unsaved(t, w), "uncommitted changes to a")
 }
 
+func TestACommitOfTheChangeCountsAfterOneThatRewroteIt(t *testing.T) {
+	t.Parallel()
+	w, dir, tree := laneWithEdit(t, gittest.Files{"a": "one" + nineLines[1:]})
+	check(t, w.Apply(t.Context(), tree, w.Repo))
+	gittest.Commit(t, dir, gittest.Files{"a": "uno" + nineLines[1:]})
+	wantStanding(t, w, tree, false)
+	gittest.Commit(t, dir, gittest.Files{"a": "one" + nineLines[1:] + "10\n"})
+	gittest.Commit(t, dir, gittest.Files{"a": "rewritten\n"})
+	wantStanding(t, w, tree, true)
+	wantApplied(t, w, JudgedChange{Branch: w.Branch, Base: w.Base, Tree: tree}, true)
+}
+
+func TestACommitThatDeletesTheEditedFileLeavesNoTrace(t *testing.T) {
+	t.Parallel()
+	w, dir, tree := laneWithEdit(t, gittest.Files{"a": "one" + nineLines[1:]})
+	check(t, w.Apply(t.Context(), tree, w.Repo))
+	gittest.Commit(t, dir, gittest.Files{"a": gittest.Gone})
+	wantStanding(t, w, tree, false)
+	gittest.Commit(t, dir, gittest.Files{"b": "other\n"}) // the next search starts from stored findings
+	wantStanding(t, w, tree, false)
+}
+
 func TestSwitchingBranchesUndoesNoApply(t *testing.T) {
 	t.Parallel()
 	w, dir, tree := laneWithEdit(t, gittest.Files{"a": "one" + nineLines[1:]})

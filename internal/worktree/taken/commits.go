@@ -9,10 +9,11 @@ import (
 	"github.com/laneward/laneward/internal/worktree/taken/history"
 )
 
-// findCommit returns the one of the commits that took a delta, or "".
-func (s *search) findCommit(ctx context.Context, f *finding, commits []history.Commit) (string, error) {
+// findCommit notes in f the one of the commits that took its delta, if any did. A commit
+// that has the delta as it is replaces one that has other edits to its lines.
+func (s *search) findCommit(ctx context.Context, f *finding, commits []history.Commit) error {
 	if err := s.view.loadDiffs(ctx, s.lane.Files.Git(), commits); err != nil {
-		return "", s.unlessPartial(ctx, err)
+		return s.unlessPartial(ctx, err)
 	}
 	d := f.delta()
 	var touching []string // oldest first
@@ -20,29 +21,30 @@ func (s *search) findCommit(ctx context.Context, f *finding, commits []history.C
 	for _, c := range slices.Backward(commits) {
 		edit, touched := s.view.diffs[c.ID][f.Path]
 		if touched && edit.To == d.To {
-			return c.ID, nil
+			f.Commit, f.EditedTo = c.ID, nil
+			return nil
 		} else if touched {
 			touching = append(touching, c.ID)
 			versions = append(versions, edit.To)
 		}
 	}
 	if len(touching) == 0 {
-		return "", nil
+		return nil
 	}
 	if git.IsRegular(d.From.Mode) && git.IsRegular(d.To.Mode) {
 		if err := s.loadClues(ctx, f, versions); s.unlessPartial(ctx, err) != nil {
-			return "", err
+			return err
 		}
 	}
 	for _, id := range touching {
-		took, err := s.commitTook(ctx, f, id)
-		if took {
-			return id, nil
-		} else if s.unlessPartial(ctx, err) != nil {
-			return "", err
+		if err := s.examineCommit(ctx, f, id); s.unlessPartial(ctx, err) != nil {
+			return err
+		}
+		if f.isCommittedAsIs() {
+			break
 		}
 	}
-	return "", nil
+	return nil
 }
 
 // unlessPartial drops an error in a partial clone, where what was never fetched just does not count.
@@ -53,29 +55,33 @@ func (s *search) unlessPartial(ctx context.Context, err error) error {
 	return err
 }
 
-// commitTook reports whether a commit that edits the delta's file took the delta.
-func (s *search) commitTook(ctx context.Context, f *finding, id string) (bool, error) {
+// examineCommit notes in f a commit that edits the delta's file, if that took the delta.
+func (s *search) examineCommit(ctx context.Context, f *finding, id string) error {
 	edit := s.view.diffs[id][f.Path]
 	mayContain := f.Clues != nil && f.Clues.IsText && f.Clues.Fit(s.view.blobs[edit.To.OID])
-	if !mayContain && !s.isStillApplied(f) {
-		return false, nil
+	mayHaveEdited := f.Commit == "" && s.isStillApplied(f)
+	if !mayContain && !mayHaveEdited {
+		return nil
 	}
 	after, err := s.lane.Files.Match(ctx, f.delta(), edit.To)
 	switch {
 	case err != nil:
-		return false, err
+		return err
 	case after == Contains:
 		// A branch that is older than the lines which the lane deletes lacks them too, but took nothing.
 		before, err := s.lane.Files.Match(ctx, f.delta(), edit.From)
-		return err == nil && before != Contains, err
-	case after == Conflicts && s.isStillApplied(f):
+		if err == nil && before != Contains {
+			f.Commit, f.EditedTo = id, nil
+		}
+		return err
+	case after == Conflicts && mayHaveEdited:
 		isNewer, err := isNewerThan(ctx, s.lane.Repo, id, s.applies[f.Apply-1].Tips)
 		if isNewer {
-			f.EditedTo = &edit.To
+			f.Commit, f.EditedTo = id, &edit.To
 		}
-		return isNewer, err
+		return err
 	}
-	return false, nil
+	return nil
 }
 
 // isNewerThan reports whether a commit is in the history of none of the tips.

@@ -50,6 +50,9 @@ func (f *finding) delta() git.Delta {
 	return git.Delta{Path: f.Path, From: f.From, To: f.To}
 }
 
+// isCommittedAsIs reports whether f.Commit has the delta with no other edits to its lines.
+func (f *finding) isCommittedAsIs() bool { return f.Commit != "" && f.EditedTo == nil }
+
 func timesOf(applies []*ApplyRecord) (times []int64) {
 	for _, apply := range applies {
 		times = append(times, apply.at)

@@ -86,7 +86,7 @@ func (s *search) commitsToSearch(ctx context.Context, f *finding, searchedBefore
 		return s.advance.Commits, nil
 	case searchedBefore && f.Commit == "":
 		return s.view.commitsBeyond(ctx, s.change.Base, s.found.Searched)
-	case s.inHead[f.Commit]:
+	case s.inHead[f.Commit] && f.isCommittedAsIs():
 		return nil, nil
 	}
 	commits, err := s.view.commitsBeyond(ctx, s.change.Base)
@@ -113,10 +113,10 @@ func (s *search) take(ctx context.Context, f *finding, commits []history.Commit)
 
 // isTaken reports whether one of the commits took a delta, or the checkout's file has it.
 func (s *search) isTaken(ctx context.Context, f *finding, commits []history.Commit) (_ bool, err error) {
-	if f.Commit != "" {
+	if f.isCommittedAsIs() {
 		return true, nil
 	}
-	if f.Commit, err = s.findCommit(ctx, f, commits[:min(len(commits), maxSearchedCommits)]); err != nil {
+	if err := s.findCommit(ctx, f, commits[:min(len(commits), maxSearchedCommits)]); err != nil {
 		return false, err
 	}
 	if f.Commit != "" {

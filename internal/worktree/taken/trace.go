@@ -16,7 +16,7 @@ func (s *search) leavesTrace(ctx context.Context, f *finding) (bool, error) {
 	switch {
 	case f.Revised:
 		return false, nil // it is a step between two versions, and not part of the change
-	case f.Commit == "" && f.OnDisk == Contains, f.Commit != "" && f.EditedTo == nil:
+	case f.Commit == "" && f.OnDisk == Contains, f.isCommittedAsIs():
 		return true, nil
 	case f.Apply > 0 && s.applies[f.Apply-1].overwritten:
 		return true, nil
