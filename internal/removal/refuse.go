@@ -61,7 +61,7 @@ func checkSaved(ctx context.Context, locked *store.Locked) error {
 
 // checkSent refuses a lane to which the person has written something in the dashboard, and not sent it.
 func checkSent(l *lane.Lane) error {
-	unsent, err := drafts.Unsent(l.Dir)
+	unsent, err := drafts.Unsent(l)
 	if err != nil {
 		return fault.Input("cannot tell whether lane %s has unsent drafts: %w", l.ID, err).Hint("laneward rm --force %s", l.ID)
 	}

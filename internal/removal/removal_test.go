@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/lane/drafts"
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/removal"
@@ -90,6 +91,29 @@ func TestUnsentDraftsGoOnlyByForce(t *testing.T) {
 	kept, err := f.Runner.Remove(t.Context(), "a", true)
 	check(t, err)
 	if kept.Ref == "" || !slices.Equal(kept.Drafts, []string{"1 comment", "a revision"}) || fileio.Exists(dir) {
+		t.Errorf("got %+v", kept)
+	}
+}
+
+// The tab may be closed after it has sent a draft, and before it has deleted the hub's copy.
+func TestDraftsThatHaveArrivedKeepNoLane(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	f.Runtime.Programs["ask"] = func(call *containertest.Call, _ []string) int { return call.Run("echo", "APPROVAL REQUIRED: may I?") }
+	approval := f.Run(f.Request("a", "ask")).ApprovalID
+	_, err := f.Runner.Decide(t.Context(), approval, true, "Blue", "hub")
+	check(t, err)
+	_, err = f.Runner.Revise(t.Context(), "a", "Shorter", "hub")
+	check(t, err)
+	check(t, drafts.Save(f.Lane("a").Dir, drafts.Values{
+		"answer-" + approval: []byte(`{"text": "Blue"}`),
+		"note":               []byte(`"Shorter"`),
+		"sent":               []byte(`{"text": "Shorter", "revisions": 0, "note": "Shorter", "comments": {}}`),
+	}))
+
+	kept, err := f.Runner.Remove(t.Context(), "a", false)
+	check(t, err)
+	if kept != nil {
 		t.Errorf("got %+v", kept)
 	}
 }

@@ -41,7 +41,7 @@ func (r *Remover) Remove(ctx context.Context, locked *store.Locked, force bool) 
 			return nil, err
 		}
 	}
-	unsent, _ := drafts.Unsent(locked.Lane.Dir) // only force gets this far with drafts that cannot be read
+	unsent, _ := drafts.Unsent(locked.Lane) // only force gets this far with drafts that cannot be read
 	kept, err := r.keep(ctx, locked, force)
 	switch {
 	case ctx.Err() != nil:

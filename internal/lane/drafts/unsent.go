@@ -4,23 +4,26 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // The names of a lane's values, as drafts.js and answers.js of the dashboard give them.
 const (
 	noteName      = "note"
+	sentName      = "sent"
 	commentPrefix = "comment-"
 	answerPrefix  = "answer-"
 )
 
-// Unsent names what the person has written to the lane with that directory and not sent,
+// Unsent names what the person has written to a lane and not sent,
 // such as "2 comments" and "a revision". Blank text is left out.
-func Unsent(laneDir string) (names []string, err error) {
-	values, err := Load(laneDir)
+func Unsent(l *lane.Lane) (names []string, err error) {
+	values, err := Load(l.Dir)
 	if err != nil {
 		return nil, err
 	}
+	values.dropArrived(l)
 	comments, answers := 0, 0
 	for name, value := range values {
 		switch {
@@ -45,14 +48,30 @@ func Unsent(laneDir string) (names []string, err error) {
 
 // isBlank reports whether a value holds no text of the person's. One of an unknown shape may hold some.
 func isBlank(value json.RawMessage) bool {
-	var note string
-	if json.Unmarshal(value, &note) == nil {
-		return strings.TrimSpace(note) == ""
+	w, known := writtenIn(value)
+	return known && strings.TrimSpace(w.Text) == "" && w.latest() == ""
+}
+
+// written is the person's text in a note, a comment or an answer.
+type written struct {
+	Text string `json:"text"`
+	// Typed is what the field of a comment holds. It is nil unless that is open.
+	Typed *string `json:"typed"`
+}
+
+// writtenIn reads a value, and reports whether it knows its shape.
+func writtenIn(value json.RawMessage) (w written, known bool) {
+	if json.Unmarshal(value, &w.Text) == nil { // a note is only its text
+		return w, true
 	}
-	var written struct {
-		Text string `json:"text"`
-		// Typed is what the field of an open comment holds.
-		Typed string `json:"typed"`
+	err := json.Unmarshal(value, &w)
+	return w, err == nil
+}
+
+// latest returns the text that the dashboard would send.
+func (w written) latest() string {
+	if w.Typed != nil {
+		return strings.TrimSpace(*w.Typed)
 	}
-	return json.Unmarshal(value, &written) == nil && strings.TrimSpace(written.Text+written.Typed) == ""
+	return strings.TrimSpace(w.Text)
 }
