@@ -32,7 +32,7 @@ func (e *exporter) addObjects(ctx context.Context) (err error) {
 		}
 		return err
 	}
-	// ExportObjects writes both parts in one call, so one Put has to run inside the other.
+	// Export writes both parts in one call, so one Put has to run inside the other.
 	var objects *transfer.Exported
 	writeBoth := func(source io.Writer) error {
 		return e.parts.Put(bundle.Change, func(change io.Writer) (err error) {

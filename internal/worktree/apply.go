@@ -52,7 +52,7 @@ func (w *Worktree) Apply(ctx context.Context, tree string, into *gitrepo.Repo) e
 // leaves the index alone. It never overwrites an untracked or ignored file that the
 // lane did not start from, and never replaces real values with placeholders.
 //
-// If the process dies half way, Repo.UndoApply reverts the change.
+// If the process dies half way, UndoApply reverts the change.
 func (w *Worktree) ApplyPatch(ctx context.Context, patch Patch, into *gitrepo.Repo) error {
 	base, err := w.loadBaseline()
 	if err != nil {

@@ -25,7 +25,7 @@ const (
 // A Part is one file of a bundle.
 type Part string
 
-// The parts. Source and Change are git objects, as worktree.ExportObjects writes them.
+// The parts. Source and Change are git objects, as transfer.Lane.Export writes them.
 const (
 	RecordPart    Part = "lane.json"
 	Change        Part = "change.objects"

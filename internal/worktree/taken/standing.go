@@ -1,7 +1,6 @@
 package taken
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/gob"
@@ -207,10 +206,7 @@ func (l LaneTree) answer(ctx context.Context, view *checkoutView, before answer,
 }
 
 // loadCached reads a file that saveCached wrote, and reports whether it could.
-func loadCached(file string, value any) bool {
-	data, err := os.ReadFile(file)
-	return err == nil && gob.NewDecoder(bytes.NewReader(data)).Decode(value) == nil
-}
+func loadCached(file string, value any) bool { return fileio.ReadGob(file, value) == nil }
 
 // saveCached replaces a file with a value that can be worked out again. Several processes
 // may do so at once. It neither waits for the disk nor reports a failure.
