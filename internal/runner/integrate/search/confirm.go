@@ -40,6 +40,15 @@ func (s *searcher) confirmClashes() error {
 	}
 }
 
+// confirmBase tries the base again after it has failed, if a run is left. It reports whether the failure stands.
+func (s *searcher) confirmBase() (bool, error) {
+	if s.runsLeft() < 1 {
+		return true, nil
+	}
+	outcome, err := s.tryAfresh(nil)
+	return !outcome.Passed, err
+}
+
 // canRetry reports whether a clash needs another try, and whether the runs for it are left.
 func (s *searcher) canRetry(clash Clash) bool {
 	if s.retries[clash.Lane] >= s.mostRetries(clash) || s.repeats(clash.Lane) >= enoughFailures || s.isConflict(clash) {

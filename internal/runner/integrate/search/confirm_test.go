@@ -48,6 +48,15 @@ func (w *world) isTrue(clash Clash) bool {
 	})
 }
 
+func TestOneFlakeOnTheBaseDoesNotBlameIt(t *testing.T) {
+	w := &world{lanes: make([]Lane, 2), faults: [][]int{{0}}}
+	w.flakesAt(3)
+	result := w.search(t)
+	if len(w.tried[2]) > 0 || result.BaseFails || !slices.Equal(result.Passing, []int{1}) {
+		t.Errorf("%v found %+v", w.tried, result)
+	}
+}
+
 func TestAClearedLaneBringsBackThoseThatNeedIt(t *testing.T) {
 	w := &world{lanes: []Lane{{}, {Needs: []int{0}}}}
 	w.flakesAt(1, 2)

@@ -141,8 +141,11 @@ func (s *searcher) leaveOutClashes(untried []int) error {
 				return err
 			}
 			if len(s.Passing) == 0 {
-				s.Result = Result{BaseFails: true, Bisections: s.Bisections}
-				return nil
+				confirmed, err := s.confirmBase()
+				if confirmed || err != nil {
+					s.Result = Result{BaseFails: true, Bisections: s.Bisections}
+					return err
+				}
 			}
 			untried = without(untried, s.Passing)
 			continue
