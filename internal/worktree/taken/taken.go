@@ -48,6 +48,7 @@ type Files interface {
 // A Match says how a version of a file relates to a delta.
 type Match int
 
+// The kinds of Match.
 const (
 	Lacks     Match = iota // merging the delta into it would alter it
 	Contains               // merging would alter nothing
