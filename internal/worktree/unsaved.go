@@ -171,7 +171,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []git.Delta, sa
 	}
 	applies := w.pastApplies(ctx)
 	for _, apply := range applies {
-		committed, err := w.Taken().CommittedVersions(ctx, personTips, apply.Tips)
+		committed, err := w.Taken().CommittedVersions(ctx, personTips, apply.record.Tips)
 		if err != nil {
 			return err
 		}
@@ -192,7 +192,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []git.Delta, sa
 	}
 	for _, d := range deltas {
 		if now, known := current[d.Path]; known && !saved[d.Path] {
-			wasApplied := slices.ContainsFunc(applies, func(a pastApply) bool { return a.deltas[d] && !a.Undone[d.Path] })
+			wasApplied := slices.ContainsFunc(applies, func(a pastApply) bool { return a.deltas[d] && !a.record.Undone[d.Path] })
 			saved[d.Path] = w.Taken().Contains(ctx, d, now) || wasApplied && w.Taken().AnyMatches(ctx, d, []git.Version{now}, taken.Conflicts)
 		}
 		saved[d.Path] = saved[d.Path] || w.Taken().AnyContains(ctx, d, committed[d.Path])
@@ -202,7 +202,7 @@ func (w *Worktree) markTakenByPerson(ctx context.Context, deltas []git.Delta, sa
 
 // A pastApply is an Apply of this lane, with the deltas that it had.
 type pastApply struct {
-	*taken.ApplyRecord
+	record *taken.ApplyRecord
 	deltas map[git.Delta]bool
 }
 
@@ -212,7 +212,7 @@ func (w *Worktree) pastApplies(ctx context.Context) (applies []pastApply) {
 		if err != nil {
 			continue // the tree was removed with an earlier lane of the same id
 		}
-		apply := pastApply{ApplyRecord: record, deltas: map[git.Delta]bool{}}
+		apply := pastApply{record: record, deltas: map[git.Delta]bool{}}
 		for _, d := range deltas {
 			apply.deltas[d] = true
 		}
@@ -231,7 +231,7 @@ func (a pastApply) isPartlyCommitted(committed map[string][]git.Version) bool {
 		}
 	}
 	for d := range a.deltas {
-		if len(committed[d.Path]) > 0 && !a.Undone[d.Path] || contents[d.To] {
+		if len(committed[d.Path]) > 0 && !a.record.Undone[d.Path] || contents[d.To] {
 			return true
 		}
 	}
