@@ -127,8 +127,8 @@ func (w *Worktree) takenVersion(ctx context.Context, g git.Client, base string, 
 		}
 		merged := merge(base, onto, tree)
 		isTaken := merged == ontoTree
-		if merged == "" { // the person may have committed it, and edited those lines since
-			isTaken, _ = w.isCommittedIn(ctx, JudgedChange{Base: base, Tree: tree}, onto)
+		if merged == "" { // the person may have committed it, and edited those lines before or since
+			isTaken, _ = w.isCommittedIn(ctx, JudgedChange{Branch: w.Branch, Base: base, Tree: tree}, onto)
 		}
 		if !isTaken {
 			continue

@@ -121,17 +121,6 @@ func (w *Worktree) Restack(ctx context.Context, onto string, changes []JudgedCha
 	return stacked, nil
 }
 
-// isCommittedIn reports whether each file of a change has been committed between its base and tip.
-func (w *Worktree) isCommittedIn(ctx context.Context, change JudgedChange, tip string) (bool, error) {
-	deltas, err := w.deltasOf(ctx, change.Base, change.Tree)
-	if err != nil {
-		return false, err
-	}
-	committed, err := w.Taken().CommittedVersions(ctx, []string{tip}, []string{change.Base})
-	isMissing := func(d git.Delta) bool { return !w.Taken().AnyContains(ctx, d, committed[d.Path]) }
-	return !slices.ContainsFunc(deltas, isMissing), err
-}
-
 func (w *Worktree) putOn(ctx context.Context, onto string, change JudgedChange) (string, error) {
 	g := w.stackingGit()
 	commit, err := commitChange(ctx, g, change)

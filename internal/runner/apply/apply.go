@@ -53,11 +53,26 @@ func (j Job) Run(ctx context.Context) error {
 	if len(l.Verdict.Changed) > 0 || appliedBefore {
 		apply := func() error { return j.Locked.Tree.Apply(ctx, l.Verdict.Tree, j.Into) }
 		if err := withMarker(ctx, j.Dirs, l.ID, j.Into, j.Say, apply); err != nil {
-			return err
+			return j.explain(ctx, err)
 		}
 	}
 	WarnOfIgnored(j.Say, j.Locked.Tree, evidence)
 	return nil
+}
+
+// explain rewords a conflict with the person's own edits of the change, which they need not move out of the way.
+func (j Job) explain(ctx context.Context, failure error) error {
+	if !errors.Is(failure, worktree.ErrInTheWay) {
+		return failure
+	}
+	l := j.Locked.Lane
+	change := worktree.JudgedChange{Branch: l.Branch(), Base: l.Base, Tree: l.Verdict.Tree}
+	applied, err := j.Locked.Tree.Taken().IsApplied(ctx, change, j.Into)
+	if err != nil || !applied {
+		return failure
+	}
+	return fault.Input("%w to %s, and was edited there since", worktree.ErrAlreadyApplied, j.Into.Root).
+		Hint("to see the lane's own version: laneward diff %s", l.ID)
 }
 
 // CheckJudged refuses a lane that has no judged change for that checkout, or whose worktree has changed since.
