@@ -97,7 +97,7 @@ func (in *invocation) removeApplied(ctx context.Context, r *runner.Runner, ids [
 		if ctx.Err() != nil {
 			return errors.Join(failures, context.Cause(ctx))
 		}
-		in.step(id, fmt.Sprintf("applied lane %d of %d", i+1, len(ids)))
+		in.step(id, fmt.Sprintf("removing lane %d of %d", i+1, len(ids)))
 		kept, err := r.RemoveApplied(ctx, id)
 		done.add(id, kept, err)
 		if fault.IsInput(err) {
