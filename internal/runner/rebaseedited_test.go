@@ -33,6 +33,11 @@ func TestAChangeThatWasFormattedBeforeItsCommitIsTaken(t *testing.T) {
 
 	runGit(t, f.Repo, "commit -qam formatted")
 	wantCompleted(t, rebase(t, f, "a", ""), "src/a.txt")
+	late := runWriting(t, f, "late", gittest.Files{"src/late.txt": "late\n"}, "a")
+	wantCompleted(t, late, "src/late.txt")
+	wantFiles(t, late.Worktree, asFormatted)
+	_, _, err = f.Runner.Apply(t.Context(), "late", f.Repo, false)
+	check(t, err)
 	_, err = f.Runner.RemoveApplied(t.Context(), "a")
 	check(t, err)
 

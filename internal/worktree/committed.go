@@ -30,6 +30,21 @@ func (w *Worktree) isCommittedIn(ctx context.Context, change JudgedChange, tip s
 	return w.Taken().IsApplied(ctx, change, w.Repo)
 }
 
+// isStackCommittedIn is isCommittedIn for the lane's own change, and for those of the lanes beneath its base.
+func (w *Worktree) isStackCommittedIn(ctx context.Context, own JudgedChange, tip string) (bool, error) {
+	beneath, err := w.StackedChanges(ctx, tip)
+	if err != nil {
+		return false, err
+	}
+	for _, change := range append(beneath, own) {
+		committed, err := w.isCommittedIn(ctx, change, tip)
+		if err != nil || !committed {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
 // checkoutAgreesWith reports whether tip has changed the file of each delta since base, to just what the checkout has.
 func (w *Worktree) checkoutAgreesWith(ctx context.Context, tip, base string, deltas []git.Delta) (bool, error) {
 	sinceBase, err := w.deltasOf(ctx, base, tip)

@@ -96,6 +96,10 @@ func (w *Worktree) StackOn(ctx context.Context, onto, tree string) (string, erro
 		return "", err
 	}
 	if len(conflicts) > 0 {
+		taken, err := w.isStackCommittedIn(ctx, stored, onto)
+		if err != nil || taken { // it conflicts only with the person's edits of it
+			return onto, err
+		}
 		return "", fault.Input("the change of %s %w in %s", w.Branch, ErrConflict, quote.Name(quote.List(conflicts))).
 			Hint("edit it in %s, and judge it again with laneward check", w.Path())
 	}
