@@ -5,7 +5,7 @@ import { control } from "./control.js";
 import { h } from "./dom.js";
 import { baseName, capitalised, count, duration } from "./format.js";
 import { current, integrate, integrating, linkOf, outcomeOf, stopIntegration } from "./integration.js";
-import { narrow, narrowingOf, stopNarrowing } from "./narrowing.js";
+import { isConfirmed, narrow, narrowingOf, stopNarrowing } from "./narrowing.js";
 import { backLink, finding, icon, notice, panel } from "./parts.js";
 import { linkTo, listed, state } from "./state.js";
 
@@ -15,7 +15,7 @@ import { linkTo, listed, state } from "./state.js";
 /** Leads from the list back to the latest integration. */
 export function integrationRow() {
   if (!current) return null;
-  const { mark, title } = outcomeOf(current);
+  const { mark, title } = outcomeOf(current, isConfirmed);
   return h("a.row.integration", { href: linkOf(current), "aria-current": !state.open && state.view === "integration" && "page" },
     icon(mark), h("span.name", null, "Integration"), h("span.note", null, title));
 }
@@ -25,7 +25,7 @@ export function integrationView() {
   if (!run) return null;
   const { report } = run;
   const result = report?.result;
-  const { mark, title } = outcomeOf(run);
+  const { mark, title } = outcomeOf(run, isConfirmed);
   return h("div.sheet.integration", { key: run.id },
     backLink(),
     h("header", null,
@@ -69,13 +69,24 @@ function remedyOf({ lane_id: id, with: others, confirmed, held, dirty, withheld,
   return [first, laneLink(id), ", rebase it, and send it a revision."];
 }
 
+/** Says what to do about a clash that a flaky check could explain. @param {Clash} clash @param {boolean} foundNone */
+function remedyInDoubt({ with: others, withheld, fix }, foundNone) {
+  // The hub's words have advice of their own for a lane that fails alone, or that ran without its flags.
+  if (!foundNone && (others.length === 0 || withheld.length > 0)) return `${capitalised(fix)}.`;
+  return "Integrate again to see whether the failure comes back. Runs that passed are not repeated.";
+}
+
+/** @param {string[]} ids */
+const again = (ids) => control("button.again", "Integrate again", integrating, () => integrate(ids, false));
+
 /** Shows a clash, as far as it has been narrowed. @param {Clash} first @param {Integrated} result */
 function clashPanel(first, result) {
   const narrowing = narrowingOf(first);
-  const { found, run, problem } = narrowing;
+  const { found, foundNone = false, run, problem } = narrowing;
   const clash = found?.lane_id === first.lane_id ? found : first;
   const { lane_id: id, conflicts, reasons } = clash;
-  const canNarrow = !(found ?? first).exact && !result.applied;
+  const isInDoubt = !isConfirmed(first) && !first.held && !result.applied;
+  const canNarrow = !(found ?? first).exact && !foundNone && !result.applied;
   return h("section.panel.clash", { key: id },
     h("h2", null, laneLink(id), howItClashes(clash)),
     found && found !== clash && finding("failed", h("p", null, laneLink(found.lane_id), howItClashes(found))),
@@ -85,7 +96,8 @@ function clashPanel(first, result) {
     narrowing.isUnderWay
       ? h("div.remedy", null, h("p", { role: "status" }, `Finding out which… ${run?.report?.progress.at(-1) ?? ""}`),
         control("button.stop", "Stop", `narrowing ${id}`, () => stopNarrowing(narrowing)))
-      : h("div.remedy", null, h("p", null, remedyOf(clash, result)),
+      : h("div.remedy", null, h("p", null, isInDoubt ? remedyInDoubt(clash, foundNone) : remedyOf(clash, result)),
+        isInDoubt && again(result.lanes),
         canNarrow && control("button.narrow", "Tell which", integrating, () => narrow(first), { title: "Run the checks again on fewer lanes" })));
 }
 
@@ -123,9 +135,8 @@ function passingPanel(result) {
 
 /** Offers to apply the lanes that pass, or to start again. @param {Run} run @param {Integrated | null | undefined} result */
 function nextStep(run, result) {
-  /** @param {string[]} ids */
-  const again = (ids) => control("button.again", "Integrate again", integrating, () => integrate(ids, false));
   if (!result || run.report?.error) return run.lanes && h("div.finish", null, again(run.lanes));
+  if (result.base_fails) return h("div.finish", null, h("p.help", null, "Mend that and commit it first, unless the check is flaky."), again(result.lanes));
   if (isInCheckout(result)) return null;
 
   const { passing, clashes } = result;

@@ -36,17 +36,26 @@ function noteTrees(run, ids) {
   }
 }
 
+/** Has the hub start a run, and gives that its id. If the hub refuses, it says why. @param {Run} run @param {string[]} lanes @param {boolean} apply */
+export async function start(run, lanes, apply) {
+  try {
+    run.id = (await post("/integrations", { lanes, apply })).id;
+    return true;
+  } catch (error) {
+    // The hub's hint for this is a route of its API.
+    const isBusy = error instanceof HubError && error.status === 409;
+    say(isBusy ? { ...failure(error), hint: "It was started before a reload, or on another page. Try again when it has ended." } : failure(error));
+    return false;
+  }
+}
+
 /** Starts an integration, and shows it. @param {string[]} lanes @param {boolean} apply @param {Clash[]} [leftOut] */
 export const integrate = (lanes, apply, leftOut) =>
   whileBusy(integrating, async () => {
     /** @type {Run} */
     const run = { id: "", applies: apply, lanes, leftOut, trees: new Map() };
     noteTrees(run, lanes);
-    try {
-      run.id = (await post("/integrations", { lanes, apply })).id;
-    } catch (error) {
-      return say(failure(error));
-    }
+    if (!(await start(run, lanes, apply))) return;
     current = run;
     follow(run);
     location.assign(linkOf(run));
@@ -98,8 +107,13 @@ async function finished(run) {
   noteTrees(run, run.report?.result?.lanes ?? []);
 }
 
-/** Says in a line how an integration stands. @param {Run} run @returns {{mark: "running" | "failed" | "completed" | "caution" | "skipped", title: string}} */
-export function outcomeOf({ report, applies }) {
+/**
+ * Says in a line how an integration stands.
+ * @param {Run} run
+ * @param {(clash: Clash) => boolean} [isConfirmed] For a caller that knows of later runs.
+ * @returns {{mark: "running" | "failed" | "completed" | "caution" | "skipped", title: string}}
+ */
+export function outcomeOf({ report, applies }, isConfirmed = (clash) => clash.confirmed) {
   if (!report?.done) return { mark: "running", title: applies ? "Applying…" : "Integrating…" };
   const { result } = report;
   if (report.stopped) return { mark: "skipped", title: "Stopped" };
@@ -108,7 +122,7 @@ export function outcomeOf({ report, applies }) {
   const one = result.lanes.length === 1;
   if (result.lanes.length === 0) return { mark: "caution", title: "There was nothing to integrate" };
   if (result.base_fails) return { mark: "failed", title: "The checks fail without any lane" };
-  if (result.clashes.length > 0 && !result.clashes.some((clash) => clash.confirmed)) return { mark: "caution", title: "The checks failed, and may be flaky" };
+  if (result.clashes.length > 0 && !result.clashes.some(isConfirmed)) return { mark: "caution", title: "The checks failed, and may be flaky" };
   if (result.clashes.length > 0) return { mark: "failed", title: one ? `${result.lanes[0]} does not pass` : `${lanes} do not pass together` };
   if (result.status === "failed") return { mark: "failed", title: applies ? "Nothing was applied" : "The integration failed" };
   const unchecked = result.nothing_checked;

@@ -1,9 +1,8 @@
 // Finds the partner of a clash that an integration could not single out, by integrating fewer and
 // fewer lanes. The first result stays on the page, since it alone has all the lanes that pass.
 
-import { failure, say, whileBusy } from "./actions.js";
-import { post } from "./api.js";
-import { integrating, stopIntegration, watch } from "./integration.js";
+import { whileBusy } from "./actions.js";
+import { integrating, start, stopIntegration, watch } from "./integration.js";
 import { changed } from "./state.js";
 
 /** @import {Run} from "./integration.js" */
@@ -14,6 +13,7 @@ import { changed } from "./state.js";
  * @property {boolean} [isUnderWay]
  * @property {Run} [run] The integration that it waits for.
  * @property {boolean} [stopped]
+ * @property {boolean} [foundNone] Whether the last run ended with no clash, which puts the first result in doubt.
  * @property {string} [problem] Why the last run told nothing.
  */
 
@@ -22,6 +22,12 @@ const narrowings = new WeakMap();
 
 /** @param {Clash} clash @returns {Narrowing} */
 export const narrowingOf = (clash) => narrowings.get(clash) ?? {};
+
+/** Reports whether a clash is beyond doubt, as far as it has been narrowed. @param {Clash} clash */
+export function isConfirmed(clash) {
+  const { found, foundNone } = narrowingOf(clash);
+  return !foundNone && (found ?? clash).confirmed;
+}
 
 /** @param {Clash} clash */
 export const narrow = (clash) =>
@@ -55,11 +61,7 @@ export function stopNarrowing(narrowing) {
 async function clashAmong(lanes, narrowing) {
   /** @type {Run} */
   const run = { id: "", trees: new Map() };
-  try {
-    run.id = (await post("/integrations", { lanes, apply: false })).id;
-  } catch (error) {
-    return say(failure(error));
-  }
+  if (!(await start(run, lanes, false))) return;
   narrowing.run = run;
   if (narrowing.stopped) stopIntegration(run); // the person stopped it between two runs
   await watch(run, () => true);
@@ -68,8 +70,9 @@ async function clashAmong(lanes, narrowing) {
   const { report } = run;
   if (!report?.done || report.stopped) return;
   const found = report.result?.clashes.find((clash) => !clash.held);
-  if (!found) narrowing.problem = whyNoClash(report);
-  return found;
+  if (found) return found;
+  narrowing.foundNone = Boolean(report.result) && !report.error;
+  narrowing.problem = whyNoClash(report);
 }
 
 /** @param {Integration} report */
