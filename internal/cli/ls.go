@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,10 +23,6 @@ import (
 // slowList is how long a list may take before the person is told why.
 const slowList = 2 * time.Second
 
-// tableGCPercent makes garbage collections rare while a table is made. Nearly all that
-// is allocated for one stays in use until it is printed, so they would free little.
-const tableGCPercent = 800
-
 func (in *invocation) ls() *cli.Command {
 	return &cli.Command{
 		Name: "ls", Category: groupResults,
@@ -42,10 +37,9 @@ func (in *invocation) ls() *cli.Command {
 			if err != nil {
 				return err
 			}
-			list := r.Reports.Select
-			if !c.Bool(jsonFlag.Name) {
-				list = r.Reports.Outline
-				debug.SetGCPercent(tableGCPercent)
+			list := r.Reports.Outline
+			if c.Bool(jsonFlag.Name) {
+				list = r.Reports.Select
 			}
 			slow := time.AfterFunc(slowList, func() { in.step("", "comparing the lanes with your checkout") })
 			reports, err := list(c.Context, filter)
