@@ -51,10 +51,7 @@ func (w *Worktree) checkoutAgreesWith(ctx context.Context, tip, base string, del
 	if err != nil {
 		return false, err
 	}
-	inTip := make(map[string]git.Version, len(sinceBase))
-	for _, d := range sinceBase {
-		inTip[d.Path] = d.To
-	}
+	inTip := git.VersionsAfter(sinceBase)
 	for _, d := range deltas {
 		if _, changed := inTip[d.Path]; !changed {
 			return false, nil
