@@ -3,6 +3,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/network"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -19,7 +21,7 @@ import (
 type browser struct {
 	w   *world
 	ctx context.Context
-	// complaints are uncaught exceptions and violations of the content security policy.
+	// complaints are uncaught exceptions, dialogs and violations of the content security policy.
 	complaints output
 }
 
@@ -47,7 +49,22 @@ func (w *world) browser() *browser {
 			}
 		}
 	}()
+	go b.refuseDialogs(chromedp.Events(ctx, cdppage.JavascriptDialogOpening))
 	return b
+}
+
+// refuseDialogs complains of each dialog, and closes it. An open one would stop the page from answering.
+func (b *browser) refuseDialogs(dialogs iter.Seq2[cdppage.EventJavascriptDialogOpening, error]) {
+	for dialog, err := range dialogs {
+		if err != nil {
+			return
+		}
+		fmt.Fprintf(&b.complaints, "%s opened a %s dialog\n", dialog.URL, dialog.Type)
+		_, _ = chromedp.Run(b.ctx, chromedp.Func(func(ctx context.Context, t *chromedp.Target) error {
+			_, err := cdp.Call(ctx, t, cdppage.HandleJavaScriptDialog, cdppage.HandleJavaScriptDialogParams{Accept: true})
+			return err
+		}))
+	}
 }
 
 func perform[T any](b *browser, action chromedp.Action[T]) T {
@@ -69,10 +86,15 @@ func (b *browser) open(url string) {
 	perform(b, chromedp.Navigate(url))
 }
 
-// reload loads the page again, once the hub has what was typed. Until then the page objects.
-func (b *browser) reload() {
+// awaitSaved waits until the hub has what was typed. Until then the page objects to being left.
+func (b *browser) awaitSaved() {
 	b.w.t.Helper()
 	b.until(`dispatchEvent(new Event("beforeunload", {cancelable: true}))`)
+}
+
+func (b *browser) reload() {
+	b.w.t.Helper()
+	b.awaitSaved()
 	perform(b, chromedp.Reload())
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/cdp"
 	cdppage "github.com/chromedp/cdproto/page"
@@ -73,7 +74,9 @@ func (b *browser) newTab() *browser {
 func (b *browser) outlasts(condition string) {
 	b.w.t.Helper()
 	b.w.eventually(condition, func() bool {
-		holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
+		ctx, cancel := context.WithTimeout(b.ctx, 5*time.Second) // a page that is being replaced may never answer
+		defer cancel()
+		holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
 		return err == nil && holds
 	}, b)
 }
@@ -110,6 +113,8 @@ func TestHubGivesAnImpostorNothingOfUse(t *testing.T) {
 	serving := w.serveAgain(h)
 	dashboard.toFront()
 	dashboard.until(live + ` && document.querySelector(".answer").value === "A draft"`)
+	dashboard.awaitSaved()
+	w.contains(h.get("/drafts/a"), "A draft")
 
 	// The next time, the impostor leaves a service worker, which takes over the open tab.
 	serving.end(syscall.SIGTERM)
