@@ -113,5 +113,10 @@ func (s *Store) Sync() error {
 	return log.Sync()
 }
 
-// Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+// Close closes the database. It waits for the watcher's last read: while that has the
+// connection, SQLite cannot move the write-ahead log into the database's own file.
+func (s *Store) Close() error {
+	s.watcher.reading.Lock()
+	defer s.watcher.reading.Unlock()
+	return s.db.Close()
+}

@@ -19,6 +19,8 @@ const unrungInterval = 4 * poll.IdleInterval
 type watcher struct {
 	policyVersion func(context.Context) (int64, error)
 	bellDir       string
+	// reading is held while policyVersion runs, which may outlast the last subscriber.
+	reading sync.Mutex
 
 	mu          sync.Mutex
 	subscribers map[*subscriber]bool
@@ -104,6 +106,8 @@ type versionRead struct {
 func (w *watcher) readVersion() <-chan versionRead {
 	result := make(chan versionRead, 1)
 	go func() {
+		w.reading.Lock()
+		defer w.reading.Unlock()
 		version, err := w.policyVersion(context.Background())
 		result <- versionRead{version, err}
 	}()
