@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
+	"strings"
 
 	"github.com/laneward/laneward/internal/lane"
 )
@@ -23,15 +25,15 @@ type Entry struct {
 // in any letter case, is in its id, its brief or the name of its checkout.
 func (s *Store) Roster(ctx context.Context, filter string) (entries []Entry, err error) {
 	defer func() { err = explainDamage(err) }()
-	matcher := newMatcher(filter)
-	isFiltered := len(matcher.words) > 0
+	words := strings.Fields(strings.ToLower(filter))
+	isFiltered := len(words) > 0
 	var e Entry
-	var checkout, record string
+	var checkout, brief string
 	columns := `seq, id, status, troubled, dismissed`
 	fields := []any{&e.Seq, &e.ID, (*string)(&e.Status), &e.Troubled, &e.Dismissed}
 	if isFiltered { // with no filter, no record is read
-		columns += `, checkout, record`
-		fields = append(fields, &checkout, &record)
+		columns += `, checkout, coalesce(record ->> '$.spec.brief', '')`
+		fields = append(fields, &checkout, &brief)
 	}
 	rows, err := s.db.QueryContext(ctx, `SELECT `+columns+`
 		FROM lanes INDEXED BY lanes_roster WHERE +seq NOT IN (SELECT seq FROM lanes WHERE record ->> 'partial')
@@ -44,11 +46,22 @@ func (s *Store) Roster(ctx context.Context, filter string) (entries []Entry, err
 		if err := rows.Scan(fields...); err != nil {
 			return nil, err
 		}
-		if !isFiltered || matcher.matches(e.ID, checkout, record) {
+		if !isFiltered || holdsAll(e.ID+" "+filepath.Base(checkout)+" "+brief, words) {
 			entries = append(entries, e)
 		}
 	}
 	return entries, rows.Err()
+}
+
+// holdsAll reports whether text, in lower case, holds each of words. SQLite knows the case of ASCII letters alone.
+func holdsAll(text string, words []string) bool {
+	text = strings.ToLower(text)
+	for _, word := range words {
+		if !strings.Contains(text, word) {
+			return false
+		}
+	}
+	return true
 }
 
 // Some returns the lanes with those ids, in that order. It leaves out any that is gone.
