@@ -46,7 +46,7 @@
 //	finding the change        evidence, scan, ignorerules, ignoredfiles, fingerprint, stale
 //	trees and differences     tree, delta, ranges, comparison
 //	applying                  apply, reapply, merge, differences
-//	whether it was taken      applied
+//	whether it was taken      applied, committed
 //	integrating lanes         combine
 //	submodules                submodules, submodulegit, submodulefiles, submoduletree
 //	starting from --dirty     uncommittedcommit, uncommittedbase
