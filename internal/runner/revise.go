@@ -15,14 +15,18 @@ import (
 
 // Revise sends a correction to a lane's agent. A running lane reads it at its next attempt.
 // Any other is queued, with its work kept and all its attempts ahead of it.
+//
+// It reports the lane as the revision found it. A moment later the conductor may have
+// started it, and "running" would then wrongly say that the revision has to wait.
 func (r *Runner) Revise(ctx context.Context, id, text, by string) (*report.Lane, error) {
 	revision, err := r.newRevision(ctx, id, text, by)
 	if err != nil {
 		return nil, err
 	}
+	var revised *lane.Lane
 	// A lane that has just come to its verdict is locked for a moment longer.
 	for deadline := time.Now().Add(store.LockTimeout); ; {
-		err = r.storeRevision(ctx, id, revision)
+		revised, err = r.storeRevision(ctx, id, revision)
 		if !errors.Is(err, store.ErrBusy) || time.Now().After(deadline) {
 			break
 		}
@@ -33,23 +37,23 @@ func (r *Runner) Revise(ctx context.Context, id, text, by string) (*report.Lane,
 	if err := r.Store.Sync(); err != nil {
 		return nil, err
 	}
-	return r.Reports.Show(ctx, id)
+	return r.Reports.Of(revised), nil
 }
 
-func (r *Runner) storeRevision(ctx context.Context, id string, revision lane.Revision) error {
+func (r *Runner) storeRevision(ctx context.Context, id string, revision lane.Revision) (*lane.Lane, error) {
 	locked, lockErr := r.Recovery.LockWithin(ctx, id, poll.Interval)
 	if lockErr == nil {
 		defer locked.Unlock()
-		return locked.Revise(revision)
+		return locked.Lane, locked.Revise(revision)
 	}
 	if !errors.Is(lockErr, store.ErrBusy) {
-		return lockErr
+		return nil, lockErr
 	}
-	stored, err := r.Store.ReviseBusy(ctx, id, revision)
-	if stored || err != nil {
-		return err
+	revised, err := r.Store.ReviseBusy(ctx, id, revision)
+	if revised != nil || err != nil {
+		return revised, err
 	}
-	return lockErr
+	return nil, lockErr
 }
 
 // ReviseNow sends a correction, and runs the lane as Run does. The conductor cannot take the lane in between.

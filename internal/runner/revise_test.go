@@ -94,7 +94,7 @@ func TestARunningLaneReadsARevisionAtItsNextAttempt(t *testing.T) {
 			_, err := f.Runner.ReviseNow(call.Context, "a", "> exit 1", "cli", container.Streams{})
 			runnertest.WantRefused(t, err, "nothing was sent")
 			revised, err := f.Runner.Revise(call.Context, "a", "> write src/b.txt too", "cli")
-			if err != nil || revised.Status != lane.Running {
+			if err != nil || revised.Status != lane.Running || len(revised.Revisions) != 1 {
 				t.Errorf("got %+v, %v", revised, err)
 			}
 			return 0

@@ -12,18 +12,24 @@ import (
 // lock. That process reads it before its next attempt. If it comes too late for that, the
 // transaction that saves the verdict finds it, and queues the lane again.
 
-// ReviseBusy stores a revision for a lane that another process has locked. It
-// stores nothing, and reports false, unless the lane is running or pending.
-func (s *Store) ReviseBusy(ctx context.Context, id string, revision lane.Revision) (stored bool, err error) {
+// ReviseBusy stores a revision for a lane that another process has locked, and returns the lane
+// as it then is. It stores nothing, and returns nil, unless the lane is running or pending.
+func (s *Store) ReviseBusy(ctx context.Context, id string, revision lane.Revision) (revised *lane.Lane, err error) {
 	err = s.transact(ctx, func(tx *sql.Tx) error {
 		found, err := query[*lane.Lane](ctx, tx, selectLanes+`WHERE id = ? AND status IN (?, ?)`, id, lane.Running, lane.Pending)
 		if err != nil || len(found) == 0 {
 			return err
 		}
-		stored = true
-		return insertRevision(ctx, tx, found[0], revision)
+		revised = found[0]
+		if err := insertRevision(ctx, tx, revised, revision); err != nil {
+			return err
+		}
+		return loadRevisions(ctx, tx, revised)
 	})
-	return stored && err == nil, err
+	if err != nil {
+		return nil, err
+	}
+	return revised, nil
 }
 
 // Revise stores a revision and queues the lane, in one transaction.
