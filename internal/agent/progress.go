@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -58,6 +59,13 @@ func (p *ProgressWriter) Close() error {
 // LastMessage returns the last thing that the model itself said, or "".
 func (p *ProgressWriter) LastMessage() string { return p.out.lastMessage }
 
+// Outcome returns what the output has said so far. It may be called while another goroutine writes.
+func (p *ProgressWriter) Outcome() Outcome {
+	p.out.mu.Lock()
+	defer p.out.mu.Unlock()
+	return p.out.outcome
+}
+
 func (p *ProgressWriter) endLine() {
 	if p.tooLong {
 		p.out.problem("left out a line of over %d MiB", maxLineBytes>>20)
@@ -84,6 +92,9 @@ type printer struct {
 	w           io.Writer
 	err         error
 	lastMessage string
+
+	mu      sync.Mutex // guards outcome
+	outcome Outcome
 }
 
 // message writes the model's words as they are.

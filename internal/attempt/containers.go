@@ -8,6 +8,7 @@ import (
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate/meter"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/util/environ"
@@ -42,13 +43,17 @@ type site struct {
 
 // start starts a container on a site, behind the lane's gate and git guard.
 func (s *Session) start(ctx context.Context, use purpose, at site) (*container.Container, error) {
+	var turns *meter.Meter
+	if use == forAgent {
+		turns = meter.New(meter.Unlimited)
+	}
 	spec := container.Spec{
 		Template: s.plan.Template, Dir: filepath.Join(s.lane.Dir, "box"),
 		Home: at.home, HomeLayers: at.homeLayers, HomeFiles: s.plan.HomeFiles,
 		Mounts: []sandbox.Mount{{Source: at.work, Layers: at.workLayers, Target: layout.Worktree, Writable: !at.readOnly, HostEdits: at.hostEdits}},
 		Etc:    map[string][]byte{}, Disk: s.watchDisk(at.draft), Logs: s.logs,
 		Attach: []container.Attachment{
-			container.Gate(s.gate, use == forAgent),
+			container.Gate(s.gate, turns),
 			container.GitGuard(s.logs.Guard, func(refused []lane.Refusal) { s.refused = refused }),
 		},
 	}

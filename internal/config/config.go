@@ -37,6 +37,8 @@ type Limits struct {
 	Pids    int
 	Timeout time.Duration
 	Disk    int64 // bytes
+	// Tokens is the budget of a whole lane. Zero is no limit.
+	Tokens int64
 }
 
 // DefaultDisk is how many bytes a lane may write when limits.disk is not set.

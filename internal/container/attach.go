@@ -9,6 +9,7 @@ import (
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/meter"
 	"github.com/laneward/laneward/internal/shim/guard"
 	"github.com/laneward/laneward/internal/util/loopback"
 	"github.com/laneward/laneward/internal/util/relay"
@@ -38,11 +39,11 @@ func Detached(stop func()) Detach {
 }
 
 // Gate attaches the proxy and the name server through which a container reaches the allowed hosts.
-// Only a container that runs the agent reaches the agent's API.
-func Gate(gate *netgate.Gate, isAgent bool) Attachment {
+// Only a container that runs the agent reaches the agent's API. It alone has a meter for its turns there.
+func Gate(gate *netgate.Gate, turns *meter.Meter) Attachment {
 	return func(ports Ports) (Detach, error) {
 		stop, err := gate.Attach(netgate.Inside{
-			Proxy: layout.ProxyAddress, IsAgent: isAgent, Listen: ports.Listen, ListenPacket: ports.ListenPacket, Sensors: ports,
+			Proxy: layout.ProxyAddress, IsAgent: turns != nil, Meter: turns, Listen: ports.Listen, ListenPacket: ports.ListenPacket, Sensors: ports,
 		})
 		if err != nil {
 			return nil, err

@@ -36,7 +36,7 @@ func PackageGate(options netgate.Options) image.Gate {
 		if err != nil {
 			return image.Route{}, err
 		}
-		if _, err := Gate(gate, false)(inside); err != nil { // closing the gate detaches it
+		if _, err := Gate(gate, nil)(inside); err != nil { // closing the gate detaches it
 			return image.Route{}, errors.Join(err, gate.Close())
 		}
 		return image.Route{

@@ -40,6 +40,10 @@ type AgentResult struct {
 	GitAccepted bool `json:"git_accepted,omitempty"`
 	// Summary is the agent's last message.
 	Summary string `json:"summary,omitempty"`
+	// OverBudget says that the gate refused the agent a call because the lane's budget was spent.
+	OverBudget bool `json:"over_budget,omitempty"`
+	// Resumed says that the agent went on in the session of an earlier run.
+	Resumed bool `json:"resumed,omitempty"`
 }
 
 // maxSummaryRunes is the length at which an agent's last message is cut.

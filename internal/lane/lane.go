@@ -90,6 +90,13 @@ type Lane struct {
 	// newVerdicts have yet to be added to the history that the store keeps.
 	newVerdicts []NewVerdict
 
+	// Its agent's use of the model's API.
+
+	Usage  Usage  `json:"usage,omitempty"`
+	Budget Budget `json:"budget,omitzero"`
+	// Wait is set while the lane is pending because of a limit of the API. It may have run out; see Waiting.
+	Wait *Wait `json:"wait,omitempty"`
+
 	// What it knows of the settings.
 
 	// Declared is the lane's copy of the checks and setup, as it last read them. It is nil if they are not known.

@@ -34,6 +34,8 @@ type Spec struct {
 	// Accept holds the values of --accept that last for the life of the lane. Only AcceptTests does.
 	Accept []string `json:"accept,omitempty"`
 
+	// Budget is in tokens, input plus output, over all attempts.
+	Budget   int64         `json:"budget,omitempty"`
 	Attempts int           `json:"attempts,omitempty"`
 	Timeout  time.Duration `json:"timeout_ns,omitempty"`
 	Memory   int64         `json:"memory,omitempty"` // bytes
@@ -68,6 +70,7 @@ func (s Spec) With(later Spec) Spec {
 	s.Mounts = union(s.Mounts, later.Mounts)
 	s.Image = cmp.Or(later.Image, s.Image)
 	s.Database = cmp.Or(later.Database, s.Database)
+	s.Budget = cmp.Or(later.Budget, s.Budget)
 	s.Attempts = cmp.Or(later.Attempts, s.Attempts)
 	s.Timeout = cmp.Or(later.Timeout, s.Timeout)
 	s.Memory = cmp.Or(later.Memory, s.Memory)

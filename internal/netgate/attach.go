@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/laneward/laneward/internal/netgate/meter"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
@@ -24,8 +25,9 @@ var virtualRange = netip.MustParsePrefix("127.128.0.0/10")
 
 // Inside opens sockets in a container's network namespace.
 type Inside struct {
-	Proxy        string // the address in the container's HTTP_PROXY and HTTPS_PROXY
-	IsAgent      bool   // the container runs the agent, so it may reach the agent's API and use its key
+	Proxy        string       // the address in the container's HTTP_PROXY and HTTPS_PROXY
+	IsAgent      bool         // the container runs the agent, so it may reach the agent's API and use its key
+	Meter        *meter.Meter // counts the agent's turns; it may be nil
 	Listen       func(network, address string) (net.Listener, error)
 	ListenPacket func(address string) (net.PacketConn, error)
 	Sensors      Sensors // if nil, a connection to a port that is not allowed goes unlogged

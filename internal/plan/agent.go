@@ -3,7 +3,9 @@ package plan
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -13,6 +15,7 @@ import (
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate/swap"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -101,6 +104,7 @@ func (b *builder) bindAgentKey(ctx context.Context) error {
 			return err
 		}
 		if placeholder != "" {
+			b.plan.Agent.Key, b.plan.Agent.Account = key.Name, b.accountOf(key.Name, b.preset.Domains[0])
 			b.plan.Agent.Env = []string{key.LaneName + "=" + placeholder}
 			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder))
 			return nil
@@ -108,6 +112,12 @@ func (b *builder) bindAgentKey(ctx context.Context) error {
 	}
 	b.notReady(b.preset.MissingKeyError())
 	return nil
+}
+
+// accountOf returns a digest of a bound secret and the host that it is for.
+func (b *builder) accountOf(name, host string) string {
+	i := slices.IndexFunc(b.plan.Secrets, func(s swap.Secret) bool { return s.Name == name })
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(host+" "+b.plan.Secrets[i].Value)))
 }
 
 // setUpAgent plans the agent's settings. It takes the program from the image, or else mounts the host's.

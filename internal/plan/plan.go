@@ -67,6 +67,12 @@ type Agent struct {
 	Command []string
 	// Preset is set if Command is the preset's own, and not one that the person gave.
 	Preset *agent.Preset
+	// Resume returns the command that goes on in one of the agent's sessions. It is nil if there is none.
+	Resume func(session string) []string
+	// Key names the secret that the agent calls its API with. It is "" if the gate knows no API of the agent's.
+	Key string
+	// Account is a digest of that secret's value and of the API's host. Lanes that share it share the API's limits.
+	Account string
 	// Env is what the agent gets, and setup and the checks do not.
 	Env []string
 	// Withheld are the entries of the template's variables that the agent does not get.

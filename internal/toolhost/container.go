@@ -59,7 +59,7 @@ func (h *Host) startToolContainer(ctx context.Context, want containerSpec) (_ *c
 	spec := container.Spec{
 		Template: container.Template{Owner: owner, Image: found, Limits: want.limits, Env: containerEnv(found)},
 		Dir:      dir, Home: filepath.Join(dir, "home"),
-		Attach: []container.Attachment{container.Gate(want.gate, false)},
+		Attach: []container.Attachment{container.Gate(want.gate, nil)},
 	}
 	if spec.Mounts, err = mountFiles(filepath.Join(dir, "files"), want.files); err != nil {
 		return nil, nil, err

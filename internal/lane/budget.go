@@ -1,0 +1,20 @@
+package lane
+
+// Budget bounds the tokens that a lane spends before the person is asked.
+type Budget struct {
+	// Tokens is the budget that was in force when the lane last ran, or 0 for none.
+	Tokens int64 `json:"tokens,omitempty"`
+	// From is what the lane had spent when the person last granted that much again.
+	From int64 `json:"from,omitempty"`
+}
+
+// Ceiling returns the total at which the next call is refused, or 0 if there is no budget.
+func (b Budget) Ceiling() int64 {
+	if b.Tokens == 0 {
+		return 0
+	}
+	return b.From + b.Tokens
+}
+
+// AsksForBudget reports whether l waits for the person to grant it more tokens.
+func (l *Lane) AsksForBudget() bool { return l.Status == WaitingApproval && l.AgentResult.OverBudget }
