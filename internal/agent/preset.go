@@ -48,14 +48,6 @@ type Preset struct {
 	render func(line []byte, out *printer) error
 }
 
-// Key is a variable that can hold an agent's credential.
-type Key struct {
-	// Name is the variable or secret that holds the credential on the host.
-	Name string
-	// LaneName is the variable that holds the placeholder inside the lane.
-	LaneName string
-}
-
 var presets = []Preset{
 	{
 		Name:    "claude",
