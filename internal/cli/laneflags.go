@@ -42,6 +42,7 @@ func laneFlags() []cli.Flag {
 		&cli.StringFlag{Name: "image", Usage: "use `IMAGE` as the base image"},
 		&cli.StringFlag{Name: "timeout", Usage: "stop the agent or a setup command after `DURATION`", DefaultText: "1h"},
 		&cli.IntFlag{Name: "attempts", Usage: "try up to `N` times", DefaultText: "1, or 3 under the conductor"},
+		&cli.StringFlag{Name: "budget", Usage: "ask you before going past `TOKENS`, input plus output, as in 500k or 2m", DefaultText: "none"},
 		&cli.StringFlag{Name: "memory", Usage: "limit memory to `SIZE`", DefaultText: "4g"},
 		&cli.Float64Flag{Name: "cpus", Usage: "limit the lane to `N` CPUs", DefaultText: "none"},
 		&cli.IntFlag{Name: "pids", Usage: "limit processes and threads to `N`", DefaultText: "2048"},

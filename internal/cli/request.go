@@ -51,6 +51,7 @@ func parseFlags(c *cli.Context, spec *lane.Spec) error {
 		{"map-host", parseEach(&spec.MapHosts, parseMapping)},
 		{"timeout", parseOne(&spec.Timeout, config.ParseTimeout)},
 		{"memory", parseOne(&spec.Memory, config.ParseMemory)},
+		{"budget", parseOne(&spec.Budget, config.ParseTokens)},
 		{"brief", parseOne(&spec.Brief, readBrief)},
 	} {
 		if !c.IsSet(flag.name) {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"time"
@@ -20,7 +21,7 @@ type limit struct {
 	format func(float64) string
 }
 
-// noLimit is the value of "cpus": 0, so that it compares as higher than any other.
+// noLimit is the value of "cpus": 0 and of "tokens": 0, so that it compares as higher than any other.
 const noLimit = math.MaxFloat64
 
 var (
@@ -56,6 +57,16 @@ var (
 			l.CPUs = v
 			if v == noLimit {
 				l.CPUs = 0
+			}
+		},
+	}
+	tokensLimit = limit{
+		key: "limits.tokens", parse: parseTokenLimit, format: formatNumber,
+		get: func(l Limits) float64 { return cmp.Or(float64(l.Tokens), noLimit) },
+		set: func(l *Limits, v float64) {
+			l.Tokens = 0
+			if v != noLimit {
+				l.Tokens = int64(v)
 			}
 		},
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
@@ -30,6 +31,8 @@ type newLane struct {
 	Allow    []string `json:"allow"`
 	Accept   []string `json:"accept"`
 	Dirty    bool     `json:"dirty"`
+	// Budget is a number of tokens, or a string such as "2m".
+	Budget any `json:"budget"`
 
 	RefuseDoubts bool `json:"refuse_doubts"`
 }
@@ -88,7 +91,12 @@ func (n newLane) request() (runner.Request, error) {
 		}
 		spec.Allow = append(spec.Allow, normalized)
 	}
-	err := spec.Validate()
+	budget, err := n.budget()
+	if err != nil {
+		return runner.Request{}, inField("budget", err)
+	}
+	spec.Budget = budget
+	err = spec.Validate()
 	if invalid, ok := errors.AsType[*lane.FieldError](err); ok {
 		name := jsonNames[invalid.Field]
 		err = inField(name, fault.Input("%s %w", name, invalid.Err))
@@ -96,6 +104,19 @@ func (n newLane) request() (runner.Request, error) {
 	return runner.Request{
 		ID: n.ID, Dir: n.checkout(), Dirty: n.Dirty, Spec: spec, Accept: n.Accept, RefuseDoubts: n.RefuseDoubts, By: actor(""),
 	}, err
+}
+
+// budget returns 0 if none was given.
+func (n newLane) budget() (int64, error) {
+	switch given := n.Budget.(type) {
+	case nil:
+		return 0, nil
+	case float64:
+		return config.ParseTokens(strconv.FormatFloat(given, 'f', -1, 64))
+	case string:
+		return config.ParseTokens(given)
+	}
+	return 0, fault.Input(`budget must be a number of tokens, or a string such as "2m"`)
 }
 
 // checkRequired holds the rules that only the API has. Its caller has no current directory,

@@ -47,6 +47,7 @@ func TestABadFieldIsNamedAndAddsNothing(t *testing.T) {
 		"agent":          {"other"},
 		"command":        {[]string{""}, []string{"sh", "a\x00"}},
 		"model":          {"a\n"},
+		"budget":         {0, -5, 1.5, 1e30, "", "2 dollars", true, []int{1}},
 		"accept":         {[]string{"git"}},
 	} {
 		for _, value := range values {
@@ -60,6 +61,14 @@ func TestABadFieldIsNamedAndAddsNothing(t *testing.T) {
 	f.expect(413, "POST /lanes", strings.Repeat(" ", maxBody+1))
 	if got := f.get("/lanes").body; got != "[]\n" {
 		t.Errorf("refused requests left %s", got)
+	}
+}
+
+func TestABudgetIsANumberOrAString(t *testing.T) {
+	f := newFixture(t)
+	for id, budget := range map[string]any{"a": 1500000, "b": "1.5M"} {
+		added := f.expect(201, "POST /lanes", f.newLane(object{"lane_id": id, "budget": budget}))
+		added.has(`"budget":{"tokens":1500000,"ceiling":1500000}`, `"usage":null`, `"waits_until":null`)
 	}
 }
 

@@ -32,6 +32,7 @@ func (h *Hub) pending(w http.ResponseWriter, r *http.Request) error {
 			if status == lane.WaitingApproval {
 				item["id"] = l.ApprovalID()
 				item["question"] = l.Question()
+				item["asks_for_budget"] = l.AsksForBudget()
 			}
 			items = append(items, item)
 		}

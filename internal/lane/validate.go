@@ -15,6 +15,9 @@ import (
 // MaxBrief is the size of the longest brief, in bytes.
 const MaxBrief = 1 << 20
 
+// MaxBudget is the largest budget, in tokens.
+const MaxBudget = 1_000_000_000_000
+
 // A Field names a field of a Spec. Apart from FieldCommand, each is the name of the flag that sets it.
 type Field string
 
@@ -28,6 +31,7 @@ const (
 	FieldMounts   Field = "mount"
 	FieldPublish  Field = "publish"
 	FieldAttempts Field = "attempts"
+	FieldBudget   Field = "budget"
 	FieldCPUs     Field = "cpus"
 	FieldPids     Field = "pids"
 )
@@ -64,6 +68,7 @@ func (s Spec) Validate(given ...Field) error {
 		{FieldMounts, len(s.Mounts) > 0, checkEntries(s.Mounts)},
 		{FieldPublish, len(s.Publish) > 0, checkPorts(s.Publish)},
 		{FieldAttempts, s.Attempts != 0, checkRange(float64(s.Attempts), 1, 100)},
+		{FieldBudget, s.Budget != 0, checkRange(float64(s.Budget), 1, MaxBudget)},
 		{FieldCPUs, s.CPUs != 0, checkRange(s.CPUs, 0.01, 4096)},
 		{FieldPids, s.Pids != 0, checkRange(float64(s.Pids), 1, 1<<22)},
 	} {

@@ -42,6 +42,8 @@ type Card struct {
 	ChangedFiles int `json:"changed_files"`
 	// Trouble is the error that keeps a pending lane from running.
 	Trouble string `json:"trouble"`
+	// Tokens is the input plus the output that the gate has counted.
+	Tokens int64 `json:"tokens,omitempty"`
 
 	// These are as in Lane.
 
@@ -50,6 +52,10 @@ type Card struct {
 	Dismissed bool   `json:"dismissed"`
 	Applied   bool   `json:"applied"`
 	Behind    int    `json:"behind"`
+
+	Budget        *Budget `json:"budget"`
+	AsksForBudget bool    `json:"asks_for_budget"`
+	Waiting
 }
 
 // Board returns a Group for each status in ByUrgency, of the lanes that match filter, which
@@ -129,6 +135,7 @@ func cardOf(l *lane.Lane, heldBy string) Card {
 	c := Card{
 		ID: l.ID, Status: l.Status, Checkout: l.Checkout, Since: l.Created, ApprovalID: l.ApprovalID(),
 		Title: fmt.Sprintf("%.200s", strings.TrimSpace(title)), Stopped: l.Paused, Dismissed: l.Dismissed,
+		Tokens: l.Usage.Tokens().Spent(), Budget: budgetOf(l), AsksForBudget: l.AsksForBudget(), Waiting: waitingOf(l),
 	}
 	if len(l.Timeline) > 0 {
 		phase := l.Timeline[len(l.Timeline)-1]

@@ -27,7 +27,7 @@ type Lane struct {
 	Question   string      `json:"question"`
 	ApprovalID string      `json:"approval_id"`
 	After      []string    `json:"after"`
-	// HeldBy says why a pending lane has not started. Reader.Of leaves it empty.
+	// HeldBy says why a pending lane has not started. Reader.Of sets it only for one that waits for the API.
 	HeldBy string `json:"held_by"`
 	// Trouble is the error or the conflict that last kept the lane from running, or "".
 	Trouble string `json:"trouble"`
@@ -73,6 +73,16 @@ type Lane struct {
 	ChangedSettings []string `json:"changed_settings"`
 	// Accepted has the values of --accept that bear on the verdict.
 	Accepted []string `json:"accepted"`
+
+	// Usage is nil until the gate has counted a call, or the agent has given a cost.
+	Usage *Usage `json:"usage"`
+	// Budget is nil if the lane has none.
+	Budget *Budget `json:"budget"`
+	// AsksForBudget says that Question is Laneward's, and asks for more tokens.
+	AsksForBudget bool `json:"asks_for_budget"`
+	Waiting
+	// Resumed says that the agent last ran in the session of an earlier run.
+	Resumed bool `json:"resumed"`
 
 	// Database is nil until the lane's database has started for the first time.
 	Database *Database `json:"database"`

@@ -38,7 +38,7 @@ func (r *Reader) Select(ctx context.Context, filter Filter) ([]*Lane, error) {
 }
 
 // Outline is a faster Select, whose reports have only what a table of lanes
-// needs: id, status, age, repository, owned paths, the change, its standing, and ports.
+// needs: id, status, age, repository, owned paths, the change, its standing, ports, the total of its usage, and its wait.
 func (r *Reader) Outline(ctx context.Context, filter Filter) ([]*Lane, error) {
 	lanes, err := r.Store.Outlines(ctx)
 	if err != nil {
@@ -49,7 +49,7 @@ func (r *Reader) Outline(ctx context.Context, filter Filter) ([]*Lane, error) {
 		return &Lane{
 			ID: l.ID, Status: l.Status, Stopped: l.Paused, Created: l.Created, Checkout: l.Checkout, Owned: l.Spec.Owned, ReadOnly: l.Spec.ReadOnly,
 			Tree: v.Tree, Changed: v.Changed, Files: v.FileCount(), Added: v.Added, Deleted: v.Deleted, Published: l.Published,
-			NothingChecked: l.Verdict.NothingChecked(),
+			NothingChecked: l.Verdict.NothingChecked(), Usage: totalOf(l.Usage), AsksForBudget: l.AsksForBudget(), Waiting: waitingOf(l),
 		}
 	})
 }

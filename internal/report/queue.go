@@ -22,7 +22,7 @@ func (r *Reader) heldBy(ctx context.Context) (func(*lane.Lane) string, error) {
 		if l.Status != lane.Pending {
 			return ""
 		}
-		why := cmp.Or(l.Troubled(), queue.BlockedBy(l))
+		why := cmp.Or(l.Troubled(), waitSentence(l), queue.BlockedBy(l))
 		if why == "" && !hasConductor {
 			return "no conductor is running: laneward serve, or: laneward run " + l.ID
 		}

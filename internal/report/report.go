@@ -35,7 +35,7 @@ type Reader struct {
 }
 
 // Of reports on a lane at the end of an operation, also one that was interrupted.
-// It does not read the worktree, so Stale and HeldBy are not set.
+// It does not read the worktree, so Stale is not set, and HeldBy only by a wait for the API.
 func (r *Reader) Of(l *lane.Lane) *Lane {
 	ctx, cancel := context.WithTimeout(context.Background(), standingTimeout)
 	defer cancel()
@@ -60,6 +60,9 @@ func (r *Reader) ofRecord(l *lane.Lane) *Lane {
 		Question: l.Question(), ApprovalID: l.ApprovalID(), Decisions: nonnil.List(l.Decisions), Revisions: nonnil.List(l.Revisions),
 		Timeline: nonnil.List(l.Timeline), Published: nonnil.List(l.Published), Database: database(l, servers), Services: otherServices(servers),
 		Unenforced: nonnil.List(l.Unenforced), ChangedSettings: nonnil.List(l.ChangedSettings),
+
+		Usage: UsageOf(l.Usage), Budget: budgetOf(l), AsksForBudget: l.AsksForBudget(),
+		Waiting: waitingOf(l), HeldBy: waitSentence(l), Resumed: l.AgentResult.Resumed,
 
 		Tree: v.Tree, DurationMS: v.Took.Milliseconds(), Changed: nonnil.List(v.Changed), Files: v.FileCount(), Added: v.Added, Deleted: v.Deleted,
 		Unjudged: nonnil.List(v.Unjudged), Ignored: nonnil.List(v.Ignored), EmptySubmodules: nonnil.List(v.EmptySubmodules),

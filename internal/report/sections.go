@@ -14,6 +14,8 @@ type Need string
 const (
 	// NeedTroubled is a pending lane that an error or a conflict keeps from running.
 	NeedTroubled Need = "troubled"
+	// NeedQuota is a pending lane that waits for a quota that is used up.
+	NeedQuota Need = "quota"
 	// NeedApplied is a completed lane whose change is in its checkout.
 	NeedApplied Need = "applied"
 	// NeedDismissed is a lane that the person wants no reminder of.
@@ -27,7 +29,7 @@ const (
 
 // Needs lists every Need, the most urgent first.
 var Needs = []Need{
-	Need(lane.WaitingApproval), NeedTroubled, Need(lane.Failed), Need(lane.Running), Need(lane.Pending), needReview,
+	Need(lane.WaitingApproval), NeedTroubled, NeedQuota, Need(lane.Failed), Need(lane.Running), Need(lane.Pending), needReview,
 	NeedApplied, NeedDismissed, NeedOlder,
 }
 
@@ -105,6 +107,8 @@ func needOf(e store.Entry) Need {
 		return NeedDismissed
 	case e.Status == lane.Pending && e.Troubled:
 		return NeedTroubled
+	case e.Status == lane.Pending && e.OutOfQuota:
+		return NeedQuota
 	}
 	return Need(e.Status)
 }

@@ -18,6 +18,8 @@ type Entry struct {
 	// Troubled says that Lane.Trouble is set.
 	Troubled  bool
 	Dismissed bool
+	// OutOfQuota says that the lane waits for a quota that is used up, and has not been stopped.
+	OutOfQuota bool
 }
 
 // Roster returns the lanes that match a filter, but for those that are being created. The
@@ -29,8 +31,8 @@ func (s *Store) Roster(ctx context.Context, filter string) (entries []Entry, err
 	isFiltered := len(words) > 0
 	var e Entry
 	var checkout, brief string
-	columns := `seq, id, status, troubled, dismissed`
-	fields := []any{&e.Seq, &e.ID, (*string)(&e.Status), &e.Troubled, &e.Dismissed}
+	columns := `seq, id, status, troubled, dismissed, quota_until > unixepoch('subsec')`
+	fields := []any{&e.Seq, &e.ID, (*string)(&e.Status), &e.Troubled, &e.Dismissed, &e.OutOfQuota}
 	if isFiltered { // with no filter, no record is read
 		columns += `, checkout, coalesce(record ->> '$.spec.brief', '')`
 		fields = append(fields, &checkout, &brief)
