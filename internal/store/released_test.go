@@ -30,7 +30,7 @@ func restore(t *testing.T, dump string) (path string, db *sql.DB) {
 }
 
 func TestAReleasedDatabaseOpensWhole(t *testing.T) {
-	for _, dump := range []string{"v5.sql", "v6.sql", "v8.sql", "v9.sql"} {
+	for _, dump := range []string{"v5.sql", "v6.sql", "v8.sql", "v9.sql", "v12.sql"} {
 		t.Run(dump, func(t *testing.T) { wantWhole(t, dump) })
 	}
 }
@@ -58,7 +58,7 @@ func wantWhole(t *testing.T, dump string) {
 }
 
 func TestAReleasedHistoryOpensWhole(t *testing.T) {
-	for _, dump := range []string{"v8.sql", "v9.sql"} {
+	for _, dump := range []string{"v8.sql", "v9.sql", "v12.sql"} {
 		t.Run(dump, func(t *testing.T) { wantWholeHistory(t, dump) })
 	}
 }
