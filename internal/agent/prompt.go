@@ -29,6 +29,17 @@ type Rules struct {
 // Prompt returns the rules in words, followed by the brief. The text enforces nothing;
 // the sandbox and the verdict do. It only saves the agent from finding out by failing.
 func (p *Preset) Prompt(brief string, r Rules) string {
+	return r.text() + "\nThe task:\n\n" + textfile.TrimBOM(brief)
+}
+
+// PromptToResume is Prompt for an agent that has the brief in its session already.
+// It gives the rules again, because the person may have changed them.
+func PromptToResume(news string, r Rules) string {
+	return r.text() + "\nThese rules replace the ones that you were given before. Your earlier work is still in the worktree, " +
+		"but /tmp is empty again, and nothing that you started is still running.\n\n" + news
+}
+
+func (r Rules) text() string {
 	var b strings.Builder
 	rule := func(format string, args ...any) { fmt.Fprintf(&b, "- "+format+"\n", args...) }
 
@@ -65,8 +76,6 @@ func (p *Preset) Prompt(brief string, r Rules) string {
 	}
 	rule("If you need a decision, another path or another host, end your last message with a line that starts with " +
 		"`APPROVAL REQUIRED:` and holds the whole question, with no formatting. You are started again with the answer, and your files are kept.")
-
-	b.WriteString("\nThe task:\n\n" + textfile.TrimBOM(brief))
 	return b.String()
 }
 

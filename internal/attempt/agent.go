@@ -13,6 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate/meter"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/recovery"
 	"github.com/laneward/laneward/internal/sandbox"
@@ -21,16 +22,93 @@ import (
 	"github.com/laneward/laneward/internal/worktree"
 )
 
-// runAgent runs the agent in a container of its own, and records on the lane what it did.
-func (s *Session) runAgent(ctx context.Context, streams container.Streams, began time.Time) (err error) {
+// headway is how long an agent must work before it meets a limit, for the back-off to start afresh.
+const headway = 5 * time.Minute
+
+// An agentRun is one start of the agent, as it ended.
+type agentRun struct {
+	began    time.Time
+	exit     lane.Exit
+	question string
+	summary  string
+	// outcome is the agent's own account, and reading is the gate's.
+	outcome agent.Outcome
+	reading meter.Reading
+	// attended says that the person was talking to the agent, and so saw whatever its API said.
+	attended bool
+	// inSession says that the lane's Session is the one that it worked in.
+	inSession bool
+}
+
+func (r agentRun) failed() bool {
+	return r.outcome.GaveUp || !r.exit.Passed() && r.exit.Code != lane.ExitApproval
+}
+
+// metLimit reports whether the run failed because the API turned it away for now.
+func (r agentRun) metLimit() bool {
+	if r.reading.Limit == nil || r.reading.OverBudget || r.reading.KeyRefused || r.attended {
+		return false
+	}
+	// An agent that was at work when its time ran out has failed, whatever some other model said.
+	return r.failed() && (r.exit.Exited() || r.reading.Stalled)
+}
+
+// neverBegan reports whether the run failed before any model had spoken, and not because of the API's terms.
+func (r agentRun) neverBegan() bool {
+	isTurnedAway := r.reading.Limit != nil || r.reading.OverBudget || r.reading.KeyRefused
+	return r.failed() && r.exit.Exited() && r.reading.Answered == 0 && r.summary == "" && !isTurnedAway
+}
+
+// runAgent runs the agent, in its own session if it has one, and records on the lane what it did.
+// If a limit of the API ended the run, the lane has a Wait, and its attempt is still to be made.
+func (s *Session) runAgent(ctx context.Context, streams container.Streams, began time.Time) error {
 	l := s.lane
-	prompt, err := s.prompt(ctx, streams.Stdin != nil)
+	resume := s.plan.Agent.Resume != nil && l.Session.ID != ""
+	run, err := s.startAgent(ctx, streams, began, resume)
+	if err == nil && resume && run.neverBegan() {
+		s.say.Step("the agent could not resume its session, so it starts from the brief")
+		run, err = s.startAgent(ctx, streams, time.Now(), false)
+	}
 	if err != nil {
 		return err
 	}
-	l.StartAgent(s.logs.Sizes().Guard)
+	if run.metLimit() {
+		limit := run.reading.Limit
+		l.BeginWait(s.waitFor(limit), limit.Since.Sub(run.began) > headway, time.Now())
+		return nil
+	}
+
+	end := lane.AgentEnd{
+		Exit: run.exit, Question: run.question, Summary: run.summary,
+		GaveUp: run.outcome.GaveUp, OverBudget: run.reading.OverBudget,
+	}
+	if run.reading.KeyRefused {
+		end.RefusedKey = s.plan.Agent.Key
+	}
+	failed := l.EndAgent(end)
+	if run.inSession && !end.OverBudget {
+		l.LeaveSession()
+	}
+	if note := run.exit.MemoryNote(); note != "" && !failed {
+		s.say.Warn("the agent had a process killed%s; --memory raises it", note)
+	}
+	return nil
+}
+
+// startAgent runs the agent once, in a container of its own.
+func (s *Session) startAgent(ctx context.Context, streams container.Streams, began time.Time, resume bool) (run agentRun, err error) {
+	l := s.lane
+	prompt, err := s.prompt(ctx, streams.Stdin != nil, resume)
+	if err != nil {
+		return run, err
+	}
+	planned := s.plan.Agent
+	if resume {
+		planned.Command = planned.Resume(l.Session.ID)
+	}
+	l.StartAgent(s.logs.Sizes().Guard, resume)
 	if err := s.locked.Enter("agent"); err != nil {
-		return err
+		return run, err
 	}
 	s.refused = nil
 	defer func() {
@@ -40,36 +118,45 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 		}
 	}()
 
+	metered := s.startMetering(l.Begun)
 	c, err := s.startInWorktree(ctx, forAgent)
 	if err != nil {
-		return err
+		return run, err
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
 	l.SetUnenforced(c.Unenforced)
 	s.announce(time.Since(began))
+	if resume {
+		s.say.Step("the agent resumes its session")
+	}
 	// Creating the lane left garbage on the heap. Go would keep that memory for minutes in a process that only waits.
 	defer time.AfterFunc(time.Second, func() {
 		worktree.ForgetBaselines()
 		debug.FreeOSMemory()
 	}).Stop()
 
-	log := s.logs.Section(fmt.Sprintf("attempt %d", l.Begun), s.plan.Agent.Command)
-	command, output := connectAgent(s.plan.Agent, streams, prompt, log)
+	log := s.logs.Section(fmt.Sprintf("attempt %d", l.Begun), planned.Command)
+	command, output := connectAgent(planned, streams, prompt, log)
 	command.Timeout = s.plan.Timeout
-	exit, err := c.RunToExit(ctx, command)
-	question := output.finish()
+	metered.outcome, metered.resumed = output.outcome, resume
+	run.began, run.attended = time.Now(), command.Terminal != nil && command.Terminal.Stdin
+	run.exit, err = metered.run(ctx, c, command, !run.attended)
+	run.question = output.finish()
+	if err == nil {
+		err = interruption(ctx, run.exit, command.Terminal != nil)
+	}
+	err = errors.Join(err, c.Close())
+
+	// What was spent counts, however the run has ended.
+	run.reading, run.outcome, run.summary = metered.record(), output.outcome(), s.lastMessage(output)
+	if run.summary != "" { // a model has spoken, even if the gate does not know its API
+		metered.enterSession()
+	}
+	run.inSession = metered.inSession
+	l.AddCost(run.outcome.CostUSD, run.outcome.CostOfSession && run.inSession)
 	if err != nil {
-		return err
+		return run, err
 	}
-	if err := interruption(ctx, exit, command.Terminal != nil); err != nil {
-		return err
-	}
-	failed := l.EndAgent(exit, question)
-	l.SetSummary(s.lastMessage(output))
-	if !failed {
-		c.WarnOfMemory("the agent", exit)
-	}
-	return log.Err()
+	return run, log.Err()
 }
 
 // interruption returns an error if the agent's end was not its own doing, so that it costs no attempt.
@@ -82,30 +169,6 @@ func interruption(ctx context.Context, exit lane.Exit, onTerminal bool) error {
 		return sandbox.Interrupt{Signal: syscall.SIGINT} // Ctrl-C went straight to the agent
 	}
 	return nil
-}
-
-// prompt is what the agent reads on its stdin, or "" if it gets the caller's.
-func (s *Session) prompt(ctx context.Context, attended bool) (string, error) {
-	l, preset := s.lane, s.plan.Agent.Preset
-	if attended && l.Spec.Brief == "" && len(l.Decisions) == 0 && len(l.Revisions) == 0 {
-		return "", nil
-	}
-	if preset == nil {
-		return l.Prompt(), nil
-	}
-	allowed, err := s.supervisor.Allowlists.Of(ctx, l.Subject(), s.plan.Settings)
-	if err != nil {
-		return "", err
-	}
-	rules := agent.Rules{
-		Lane: l.ID, Owned: l.Spec.Owned, ReadOnly: l.Spec.ReadOnly, Allowed: allowed.Entries,
-		Submodules:     s.locked.Tree.Submodules().Paths(),
-		MayChangeTests: slices.Contains(l.Spec.Accept, lane.AcceptTests), StrictGit: s.plan.Settings.GitStrict,
-	}
-	for _, check := range s.plan.Settings.Checks {
-		rules.Checks = append(rules.Checks, plain.Command(check.Command))
-	}
-	return preset.Prompt(l.Prompt(), rules), nil
 }
 
 // announce tells the person what the agent's sandbox is like.

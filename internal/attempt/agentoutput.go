@@ -76,6 +76,14 @@ func (o *agentOutput) lastWords() string {
 	return ""
 }
 
+// outcome returns what a preset's agent has said of its run so far. A plain command says nothing.
+func (o *agentOutput) outcome() agent.Outcome {
+	if o.events == nil {
+		return agent.Outcome{}
+	}
+	return o.events.Outcome()
+}
+
 // finish ends the output, and returns the question in it, or "".
 func (o *agentOutput) finish() string {
 	if o.events != nil {

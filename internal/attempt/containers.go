@@ -45,7 +45,7 @@ type site struct {
 func (s *Session) start(ctx context.Context, use purpose, at site) (*container.Container, error) {
 	var turns *meter.Meter
 	if use == forAgent {
-		turns = meter.New(meter.Unlimited)
+		turns = s.meter
 	}
 	spec := container.Spec{
 		Template: s.plan.Template, Dir: filepath.Join(s.lane.Dir, "box"),

@@ -45,16 +45,22 @@ func (s *Session) warnOfBlocked() {
 }
 
 func (s *Session) execInWorktree(ctx context.Context, argv []string, streams container.Streams) (_ int, err error) {
+	metered := s.startMetering(0)
 	c, err := s.startInWorktree(ctx, forAgent)
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
+	defer func() {
+		err = errors.Join(err, c.Close())
+		if metered.record().OverBudget {
+			s.say.Warn("a model call was refused, because the lane's budget is spent")
+		}
+	}()
 	command := streams.Command(argv)
 	if attended := streams.Terminal != nil && streams.Terminal.Stdin; !attended {
 		command.Timeout = s.plan.Timeout
 	}
-	exit, err := c.RunToExit(ctx, command)
+	exit, err := metered.run(ctx, c, command, false)
 	c.WarnOfMemory("the command", exit)
 	switch {
 	case exit.TimedOutAfter > 0:

@@ -23,7 +23,7 @@ type Options struct {
 }
 
 // Run runs the lane until it has a verdict that stands. After an error the lane
-// is pending again, with its work kept.
+// is pending again, with its work kept. So it is after a limit of the agent's API, with a Wait.
 //
 // If the lane is running already, as under Runner.RunQueued, Run calls neither
 // Start nor Finish. The caller must then call Recoverer.Settle and save the lane.
@@ -55,6 +55,9 @@ func (s *Session) Run(ctx context.Context, o Options) (err error) {
 				l.FailSetup(*setupFailure)
 			} else if err := s.runAgent(ctx, o.Streams, began); err != nil {
 				return err
+			}
+			if l.Wait != nil { // the API has turned the agent away, so this attempt is made again later
+				return nil
 			}
 			l.BeginJudging()
 		}

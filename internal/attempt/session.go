@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/meter"
 	"github.com/laneward/laneward/internal/netgate/swap"
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/recovery"
@@ -54,6 +55,8 @@ type Session struct {
 	servers *services.Group
 	// disk is nil until the first container; see watchDisk.
 	disk *disk.Watch
+	// meter is that of the agent's present container; see startMetering.
+	meter *meter.Meter
 	// refused holds the git calls that were refused in the last container that closed.
 	refused []lane.Refusal
 	layers  layers

@@ -60,6 +60,8 @@ type Conductor struct {
 	active   map[string]*lane.Lane
 	backoffs map[string]backoff
 	endings  chan ending
+	// waitEnds is when the first of the pending lanes' waits for their API ends, or zero.
+	waitEnds time.Time
 	// These hold the text of an error for as long as it keeps occurring; see warnOnce.
 	recoveryError, queueError string
 }
@@ -99,6 +101,9 @@ func (c *Conductor) Run(ctx context.Context) error {
 	var hasGarbage bool
 	for events := range batches {
 		checkQueue := slices.ContainsFunc(events, mayUnblock)
+		if !c.waitEnds.IsZero() && time.Now().After(c.waitEnds) {
+			checkQueue, c.waitEnds = true, time.Time{}
+		}
 		for len(c.endings) > 0 {
 			c.finish(<-c.endings)
 			checkQueue = true
@@ -153,6 +158,9 @@ func (c *Conductor) startReady(ctx context.Context) error {
 	}
 	c.dropStaleBackoffs(queue, pending)
 	for _, l := range pending {
+		if wait := l.Waiting(time.Now()); wait != nil && (c.waitEnds.IsZero() || wait.Until.Before(c.waitEnds)) {
+			c.waitEnds = wait.Until
+		}
 		if c.active[l.ID] != nil || time.Now().Before(c.backoffs[l.ID].until) || queue.BlockedBy(l) != "" {
 			continue
 		}

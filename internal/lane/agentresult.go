@@ -49,9 +49,6 @@ type AgentResult struct {
 // maxSummaryRunes is the length at which an agent's last message is cut.
 const maxSummaryRunes = 4000
 
-// SetSummary records the agent's last message, which must hold no secret. Call it after EndAgent.
-func (l *Lane) SetSummary(message string) { l.AgentResult.Summary = CleanSummary(message) }
-
 // CleanSummary makes an agent's message short and safe to print.
 func CleanSummary(message string) string {
 	message = strings.TrimRight(strings.TrimLeft(plain.Text(message), "\n"), " \t\n")
@@ -74,7 +71,7 @@ func (a *AgentResult) Finished() bool {
 // cameToAnEnd reports whether the attempt ended by itself, well or badly. One that was interrupted did not.
 func (a *AgentResult) cameToAnEnd() bool {
 	endsIt := func(r Reason) bool { return r.Kind == KindSetup || r.TimedOut || r.SandboxEnded }
-	return a.ExitCode != nil || slices.ContainsFunc(a.Reasons, endsIt)
+	return a.ExitCode != nil || a.OverBudget || slices.ContainsFunc(a.Reasons, endsIt)
 }
 
 // fail records a reason, unless it is there already.
@@ -84,13 +81,11 @@ func (a *AgentResult) fail(reason Reason) {
 	}
 }
 
-// end records how the agent ended, and reports whether that is a failure.
-func (a *AgentResult) end(exit Exit, question string) (failed bool) {
-	if exit.Exited() {
-		a.ExitCode = &exit.Code
-	}
-	if !exit.Passed() && exit.Code != ExitApproval {
-		a.fail(exit.agentFailure())
+// end records a failure of the agent or its question, and reports whether it has failed.
+func (a *AgentResult) end(end AgentEnd) (failed bool) {
+	exit, question := end.Exit, end.Question
+	if end.GaveUp || !exit.Passed() && exit.Code != ExitApproval {
+		a.fail(end.failure())
 		return true
 	}
 	a.Question = question

@@ -23,6 +23,8 @@ type Decision struct {
 	At time.Time `json:"resolved_at"`
 	// TestEdits is the TestEdits.Digest that the question was about. It is "" if the agent asked the question.
 	TestEdits string `json:"test_edits,omitempty"`
+	// Budget says that the question was whether the lane may spend more tokens.
+	Budget bool `json:"budget,omitempty"`
 }
 
 // Rejection returns the reason that a lane fails with when d rejects it.
@@ -37,8 +39,8 @@ func (d Decision) Rejection() Reason {
 	return Reason{Kind: KindRejected, Detail: detail}
 }
 
-// Question returns what the person is asked: whether the lane's edits to tests
-// are acceptable, or the agent's own question. It is "" if there is none.
+// Question returns what the person is asked: whether the lane's edits to tests are acceptable,
+// whether it may spend more tokens, or the agent's own question. It is "" if there is none.
 func (l *Lane) Question() string {
 	if l.AsksAboutTests() {
 		return l.Verdict.Tests.question()
@@ -75,7 +77,7 @@ func (l *Lane) Decide(d Decision) (Decision, error) {
 		return d, fmt.Errorf("lane %s is %s, and waits for no decision", l.ID, l.Status)
 	}
 	d.ID = l.ApprovalID()
-	d.Question = l.Question()
+	d.Question, d.Budget = l.Question(), l.AsksForBudget()
 	aboutTests := l.AsksAboutTests()
 	if aboutTests {
 		d.TestEdits = l.Verdict.Tests.Digest
@@ -85,6 +87,9 @@ func (l *Lane) Decide(d Decision) (Decision, error) {
 
 	if d.Approved && aboutTests {
 		return d, l.moveTo(Completed)
+	}
+	if d.Approved && d.Budget {
+		l.Budget.From = l.Usage.Tokens().Spent()
 	}
 	if d.Approved {
 		// This reason keeps `check` from passing the lane before the agent has acted on the answer.

@@ -28,13 +28,38 @@ func (l *Lane) FailSetup(reason Reason) {
 }
 
 // StartAgent records that the agent is about to run, and how long the guard log is before it does.
-func (l *Lane) StartAgent(guardLogSize int64) { l.GuardFrom = &guardLogSize }
+// resume says that it is to go on in its session.
+func (l *Lane) StartAgent(guardLogSize int64, resume bool) {
+	l.GuardFrom, l.AgentResult.Resumed = &guardLogSize, resume
+}
 
-// EndAgent records how the agent ended, and the question in its output, if any.
-// It reports whether that end fails the attempt.
-func (l *Lane) EndAgent(exit Exit, question string) (failed bool) {
-	l.AgentResult = l.AgentResult.brokenRules()
-	return l.AgentResult.end(exit, question)
+// AgentEnd is how a run of the agent ended.
+type AgentEnd struct {
+	Exit Exit
+	// Question is the one in its output, if any. Summary is its last message, which must hold no secret.
+	Question, Summary string
+	// GaveUp says that it reported an error as its end, whatever its exit code.
+	GaveUp bool
+	// OverBudget says that the gate refused it a call because the budget was spent.
+	OverBudget bool
+	// RefusedKey names its key, if the API did not accept that.
+	RefusedKey string
+}
+
+// EndAgent records how the agent ended, and reports whether that fails the attempt.
+func (l *Lane) EndAgent(end AgentEnd) (failed bool) {
+	result := l.AgentResult.brokenRules()
+	result.Resumed, result.Summary = l.AgentResult.Resumed, CleanSummary(end.Summary)
+	if end.Exit.Exited() {
+		result.ExitCode = &end.Exit.Code
+	}
+	if end.OverBudget {
+		result.OverBudget, result.Question = true, l.budgetQuestion()
+	} else {
+		failed = result.end(end)
+	}
+	l.AgentResult, l.Wait, l.WaitsInARow = result, nil, 0
+	return failed
 }
 
 // RecordRefusals records the git calls that were refused to the agent.
@@ -92,12 +117,13 @@ func (l *Lane) countAttempt() {
 }
 
 // retryable reports whether another attempt could do better than v. A broken
-// rule is for the person to look at, and setup would only fail the same way.
+// rule is for the person to look at, and setup or a wrong key would only fail the same way.
 func (l *Lane) retryable(v *Verdict) bool {
 	gaveUp := l.AgentResult.ExitCode != nil && *l.AgentResult.ExitCode == ExitNoRetry
 	brokeARule := has(v.Reasons, KindOwnership, KindGit, KindRejected)
 	setupFailed := has(l.AgentResult.Reasons, KindSetup)
-	return len(v.Reasons) > 0 && !gaveUp && !brokeARule && !setupFailed
+	keyRefused := slices.ContainsFunc(v.Reasons, func(r Reason) bool { return r.KeyRefused })
+	return len(v.Reasons) > 0 && !gaveUp && !brokeARule && !setupFailed && !keyRefused
 }
 
 // Conclude ends a running lane with v: it becomes completed, failed or waiting_approval.
@@ -119,7 +145,10 @@ func (l *Lane) Conclude(v *Verdict) error {
 	if l.Attempts < l.Begun && l.AwaitsVerdict() { // `check` has judged an attempt that lacked only its verdict
 		l.countAttempt()
 	}
-	l.Verdict, l.Judging, l.LastFailure = v, false, nil
+	if !l.AgentResult.OverBudget { // or else the agent has yet to mend it
+		l.LastFailure = nil
+	}
+	l.Verdict, l.Judging = v, false
 	l.keepVerdict(v)
 	return l.moveTo(next)
 }
@@ -133,6 +162,7 @@ func (l *Lane) LoseAttempt() error {
 	l.AgentResult = l.AgentResult.brokenRules()
 	l.AgentResult.fail(Reason{Kind: KindAgent, Detail: "a power cut lost some of the agent's work"})
 	l.Attempts, l.Judging = l.Begun-1, false
+	l.Session = Session{} // it remembers work that is gone
 	l.LostAttempts++
 	if l.Verdict == nil {
 		return nil

@@ -36,7 +36,7 @@ func TestAnInterruptedCheckOfAnInterruptedAttemptCostsNothing(t *testing.T) {
 func TestAnInterruptedCheckDoesNotRetryABrokenRule(t *testing.T) {
 	l := &Lane{Status: Running}
 	l.BeginAttempt()
-	l.EndAgent(Exit{}, "")
+	l.EndAgent(AgentEnd{Exit: Exit{}})
 	l.RecordRefusals([]Refusal{{Argv: []string{"commit"}}})
 	l.BeginJudging()
 	mustDo(t, l.Interrupt(""))
@@ -52,7 +52,7 @@ func TestAQuestionAfterAPowerCutHasAnIDOfItsOwn(t *testing.T) {
 	ask := func(question string) (id string) {
 		mustDo(t, l.Start())
 		l.BeginAttempt()
-		l.EndAgent(Exit{}, question)
+		l.EndAgent(AgentEnd{Exit: Exit{}, Question: question})
 		l.BeginJudging()
 		_, err := l.EndAttempt(verdictOn(l), 1)
 		mustDo(t, err)

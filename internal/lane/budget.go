@@ -1,5 +1,7 @@
 package lane
 
+import "fmt"
+
 // Budget bounds the tokens that a lane spends before the person is asked.
 type Budget struct {
 	// Tokens is the budget that was in force when the lane last ran, or 0 for none.
@@ -18,3 +20,10 @@ func (b Budget) Ceiling() int64 {
 
 // AsksForBudget reports whether l waits for the person to grant it more tokens.
 func (l *Lane) AsksForBudget() bool { return l.Status == WaitingApproval && l.AgentResult.OverBudget }
+
+// SetBudget records the budget that is in force, or 0 for none.
+func (l *Lane) SetBudget(tokens int64) { l.Budget.Tokens = tokens }
+
+func (l *Lane) budgetQuestion() string {
+	return fmt.Sprintf("the lane has reached its budget, with %d tokens spent; may it spend %d more?", l.Usage.Tokens().Spent(), l.Budget.Tokens)
+}

@@ -56,12 +56,22 @@ func (e Exit) stepFailure(kind Kind, step string) Reason {
 	return reason
 }
 
-func (e Exit) agentFailure() Reason {
+func (end AgentEnd) failure() Reason {
+	e := end.Exit
 	switch {
 	case e.TimedOutAfter > 0:
 		return e.reason(KindTimeout, "the agent was stopped after "+e.TimedOutAfter.String())
 	case e.SandboxEnded:
 		return e.reason(KindAgent, "the sandbox ended before the command did")
 	}
-	return e.reason(KindAgent, fmt.Sprintf("the agent exited with code %d", e.Code))
+	what := fmt.Sprintf("the agent exited with code %d", e.Code)
+	if e.Code == 0 || e.Code == ExitApproval {
+		what = "the agent gave up on an error"
+	}
+	if end.RefusedKey != "" {
+		what += fmt.Sprintf(": the API did not accept its key, %s; to store another: laneward secret set %[1]s", end.RefusedKey)
+	}
+	reason := e.reason(KindAgent, what)
+	reason.KeyRefused = end.RefusedKey != ""
+	return reason
 }

@@ -2,8 +2,9 @@
 //
 // Other packages read a Lane's fields, and change them only through its methods:
 // status.go has the changes of status, attempt.go the steps of an attempt,
-// approval.go the person's answers, revision.go their corrections, and rebase.go the
-// move to another base. The package does no I/O. Its JSON names are a stored format.
+// approval.go the person's answers, revision.go their corrections, rebase.go the move to
+// another base, and session.go, usage.go, budget.go and wait.go the agent's dealings with its API.
+// The package does no I/O. Its JSON names are a stored format.
 package lane
 
 import (
@@ -92,10 +93,13 @@ type Lane struct {
 
 	// Its agent's use of the model's API.
 
-	Usage  Usage  `json:"usage,omitempty"`
-	Budget Budget `json:"budget,omitzero"`
-	// Wait is set while the lane is pending because of a limit of the API. It may have run out; see Waiting.
+	Session Session `json:"session,omitzero"`
+	Usage   Usage   `json:"usage,omitempty"`
+	Budget  Budget  `json:"budget,omitzero"`
+	// Wait is set while a limit of the API is in the way. It may have run out; see Waiting.
 	Wait *Wait `json:"wait,omitempty"`
+	// WaitsInARow counts the runs that a limit has ended since the agent last got anywhere.
+	WaitsInARow int `json:"waits_in_a_row,omitempty"`
 
 	// What it knows of the settings.
 

@@ -60,7 +60,7 @@ func TestVerdict(t *testing.T) {
 		{ExitApproval, "", "README", Failed, false},
 	} {
 		l := &Lane{Status: Running, Spec: Spec{Owned: Owned{"src"}}}
-		l.EndAgent(Exit{Code: tt.code}, tt.question)
+		l.EndAgent(AgentEnd{Exit: Exit{Code: tt.code}, Question: tt.question})
 		v := &Verdict{Reasons: l.AgentResult.Reasons}
 		if !l.Spec.Owned.Owns(tt.changed) {
 			v.Reasons = append(v.Reasons, UnownedPath(tt.changed))

@@ -265,7 +265,7 @@ func (w *world) attempt() bool {
 
 func (w *world) runAgent() bool {
 	w.agentRuns++
-	w.do("StartAgent", func(l *lane.Lane) { l.StartAgent(int64(len(w.guardLog))) })
+	w.do("StartAgent", func(l *lane.Lane) { l.StartAgent(int64(len(w.guardLog)), false) })
 	w.save()
 	if w.sometimes("calls git") {
 		refusal := pick(w, "call", lane.Refusal{Argv: []string{"commit"}}, lane.Refusal{Argv: []string{"remote"}, ReadIntent: true})
@@ -283,7 +283,7 @@ func (w *world) runAgent() bool {
 	if w.sometimes("asks") {
 		question = "APPROVAL REQUIRED"
 	}
-	w.do("EndAgent", func(l *lane.Lane) { l.EndAgent(exit, question) })
+	w.do("EndAgent", func(l *lane.Lane) { l.EndAgent(lane.AgentEnd{Exit: exit, Question: question}) })
 	w.truth.ended, w.truth.finished, w.truth.gaveUp = true, exit.Passed() && question == "", exit.Code == lane.ExitNoRetry
 	if w.sometimes("adds files") && w.sometimes("leaves a repository") {
 		w.do("RecordHazard", func(l *lane.Lane) { l.RecordHazard("sub/.git", "sub/.git is a repository") })

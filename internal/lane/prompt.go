@@ -17,11 +17,38 @@ type promptSection struct {
 // Prompt returns what the agent is told: the brief, then the person's answers and
 // revisions in the order that they were sent, then any conflict, then why the last attempt failed.
 func (l *Lane) Prompt() string {
-	var sections []promptSection
-	for _, d := range l.Decisions {
+	return joinSections(l.Spec.Brief, l.sections(l.Decisions, l.Revisions))
+}
+
+// HasMessages reports whether the person has said anything to the agent besides the brief.
+func (l *Lane) HasMessages() bool {
+	isForAgent := func(d Decision) bool { return !d.Budget || d.Answer != "" }
+	return len(l.Revisions) > 0 || slices.ContainsFunc(l.Decisions, isForAgent)
+}
+
+// News is Prompt for an agent that resumes its session: only what it has not been told there.
+func (l *Lane) News() string {
+	told := l.Session
+	sections := l.sections(l.Decisions[told.Decisions:], l.Revisions[told.Revisions:])
+	if told.Base != l.Base {
+		moved := promptSection{title: "A NEWER BASE", text: "Your work has been moved to a newer commit, so files that you have read may have changed.\n"}
+		sections = slices.Insert(sections, 0, moved)
+	}
+	switch {
+	case told.Unfinished:
+		return joinSections("You were interrupted, and any command that you had started was ended. Go on with the task.", sections)
+	case len(sections) == 0:
+		return "Make sure that the task is done, and finish what is not."
+	}
+	return joinSections("", sections)
+}
+
+// sections returns what follows the brief, with those of the lane's decisions and revisions.
+func (l *Lane) sections(decisions []Decision, revisions []Revision) (sections []promptSection) {
+	for _, d := range decisions {
 		sections = append(sections, d.section())
 	}
-	for _, r := range l.Revisions {
+	for _, r := range revisions {
 		sections = append(sections, r.section(l.Attempts))
 	}
 	slices.SortStableFunc(sections, func(a, b promptSection) int { return a.at.Compare(b.at) })
@@ -31,9 +58,12 @@ func (l *Lane) Prompt() string {
 	if len(l.LastFailure) > 0 {
 		sections = append(sections, failureSection(l.LastFailure))
 	}
+	return sections
+}
 
+func joinSections(opening string, sections []promptSection) string {
 	var b strings.Builder
-	b.WriteString(l.Spec.Brief)
+	b.WriteString(opening)
 	for _, section := range sections {
 		if b.Len() > 0 {
 			b.WriteString("\n\n")
@@ -49,8 +79,11 @@ func (d Decision) section() promptSection {
 		answer = strings.TrimSpace("Rejected. " + d.Answer)
 	}
 	about := "You had asked"
-	if d.TestEdits != "" {
+	switch {
+	case d.TestEdits != "":
 		about = "This is about your earlier work"
+	case d.Budget:
+		about = "Your earlier work is still in the worktree. You were stopped, and the person was asked"
 	}
 	return promptSection{at: d.At, title: "APPROVAL DECISION", text: fmt.Sprintf("%s\n\n(%s: %s)\n", answer, about, d.Question)}
 }

@@ -3,6 +3,7 @@ package lane
 import (
 	"fmt"
 	"slices"
+	"time"
 )
 
 // Queue holds what is needed to decide whether a pending lane may start.
@@ -26,6 +27,9 @@ func (q Queue) BlockedBy(l *Lane) string {
 	}
 	if id, status := l.Awaits(q.Status); id != "" {
 		return fmt.Sprintf("it comes after %s, which %s", id, status.Predicate())
+	}
+	if now := time.Now(); l.Waiting(now) != nil {
+		return l.Wait.Sentence(now)
 	}
 	if rival := l.Rival(q.Running); rival != nil {
 		return fmt.Sprintf("its paths overlap those of %s, which is running", rival.ID)

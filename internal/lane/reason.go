@@ -36,6 +36,8 @@ type Reason struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 	// SandboxEnded says that its container ended before it did.
 	SandboxEnded bool `json:"sandbox_ended,omitempty"`
+	// KeyRefused says that the agent's API did not accept its key.
+	KeyRefused bool `json:"key_refused,omitempty"`
 	// Output has the lines that say why a check or a setup command failed.
 	Output string `json:"output,omitempty"`
 	// OnBase is how a failed check does without the lane's change.

@@ -27,7 +27,7 @@ func (l *Lane) moveTo(next Status) error {
 		l.Verdict = nil
 	}
 	if next == Running {
-		l.Paused, l.Trouble = false, ""
+		l.Paused, l.Trouble, l.Wait = false, "", nil
 	}
 	l.Status, l.Dismissed = next, false
 	return nil

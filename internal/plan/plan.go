@@ -44,6 +44,8 @@ type Plan struct {
 	HomeFiles map[string]string
 	// Timeout bounds the agent, and each command that has no limit of its own.
 	Timeout time.Duration
+	// Budget is how many tokens the agent may spend before the person is asked, or 0 for no limit.
+	Budget int64
 	// HostRoots returns the certificates that the host trusts.
 	HostRoots func() []byte
 	// SetupRecipe identifies all that decides what setup leaves behind, but for the repository's files.
@@ -152,6 +154,7 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 	if err := b.bindSecrets(ctx); err != nil {
 		return nil, err
 	}
+	b.planBudget()
 	b.finishInstall()
 	return p, nil
 }

@@ -128,7 +128,7 @@ func TestARefusedGitCallOutlastsAKilledSupervisor(t *testing.T) {
 	t.Parallel()
 	f := runnertest.New(t, unchecked)
 	f.Run(f.Request("a", "exit 0"))
-	edit(t, f, func(l *lane.Lane) { l.StartAgent(0) })
+	edit(t, f, func(l *lane.Lane) { l.StartAgent(0, false) })
 	const guardLog = `{"argv": ["push"]}` + "\n" + `{"argv": ["cut sh`
 	check(t, os.WriteFile(logs.Of(f.Lane("a")).Guard(), []byte(guardLog), 0o600))
 	dieWhileRunning(t, f, "a")

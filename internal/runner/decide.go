@@ -77,9 +77,14 @@ func checkWaitsFor(l *lane.Lane, id string) error {
 }
 
 // Retry queues a lane again, with its work kept and all its attempts ahead of it.
+// It ends any wait for the agent's API.
 func (r *Runner) Retry(ctx context.Context, id string, accept ...string) error {
 	if err := lane.CheckAccept(accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
 		return err
+	}
+	// This comes before the lock, which a `run` in some terminal keeps while it waits for the API.
+	if l, err := r.Store.Get(ctx, id); err == nil && l.Waiting(time.Now()) != nil && !l.Paused && len(accept) == 0 {
+		return r.Store.LiftWaits(ctx, l.Wait.Account)
 	}
 	locked, err := r.Recovery.Lock(ctx, id)
 	if err != nil {
@@ -101,6 +106,9 @@ func (r *Runner) Retry(ctx context.Context, id string, accept ...string) error {
 			return err
 		}
 		l.AcceptDeclared(settings.Declared())
+	}
+	if err := r.liftWait(ctx, l); err != nil {
+		return err
 	}
 	if err := l.Requeue(); err != nil {
 		return err

@@ -52,12 +52,27 @@ func (r *Runner) runLocked(ctx context.Context, locked *store.Locked, req Reques
 		r.say(l.ID).Warn("it owns no paths, so any change fails it; name them with --own")
 	}
 
-	err = r.runAttempts(ctx, locked, p, attempt.Options{Streams: streams.Until(ctx), MaxAttempts: cmp.Or(l.Spec.Attempts, 1), Began: began})
+	err = r.runThroughLimits(ctx, locked, p, attempt.Options{Streams: streams.Until(ctx), MaxAttempts: cmp.Or(l.Spec.Attempts, 1), Began: began})
 	if l.Status == lane.Pending && !l.Paused && recovery.StoppedByHand(err) { // while it waited for its turn
 		l.Pause()
 		err = errors.Join(err, locked.Save())
 	}
 	return r.Reports.Of(l), err
+}
+
+// runThroughLimits is runAttempts, again after each wait for the agent's API. Nothing of the lane runs during one.
+func (r *Runner) runThroughLimits(ctx context.Context, locked *store.Locked, p *plan.Plan, o attempt.Options) error {
+	for {
+		waited, err := r.awaitAPI(ctx, locked, p.Agent.Account)
+		if err != nil {
+			return cmp.Or(context.Cause(ctx), err)
+		}
+		o.Began = o.Began.Add(waited)
+		if err := r.runAttempts(ctx, locked, p, o); err != nil || locked.Lane.Wait == nil {
+			return err
+		}
+		o.Began = time.Now()
+	}
 }
 
 func (r *Runner) runAttempts(ctx context.Context, locked *store.Locked, p *plan.Plan, o attempt.Options) error {
@@ -120,6 +135,11 @@ func (r *Runner) RunQueued(ctx context.Context, id string, lastTry bool) (*repor
 	if l == nil || alone.BlockedBy(l) != "" {
 		return nil, nil
 	}
+	if isHeld, err := r.holdForAPI(ctx, locked); err != nil {
+		return nil, err
+	} else if isHeld {
+		return r.Reports.Of(l), nil
+	}
 	// The lane is running before it is planned, which may have to start the engine or build an image.
 	l.Enter("prepare", began)
 	if rival, err := locked.Start(); rival != nil || err != nil {
@@ -134,7 +154,7 @@ func (r *Runner) RunQueued(ctx context.Context, id string, lastTry bool) (*repor
 		return nil, cmp.Or(err, saveErr) // the record still says running, so the lane will be recovered
 	}
 	result := r.Reports.Of(l)
-	result.HeldBy = l.Troubled()
+	result.HeldBy = cmp.Or(l.Troubled(), result.HeldBy)
 	return result, err
 }
 

@@ -52,7 +52,7 @@ func runAttempts(t *testing.T, locked *Locked, codes ...int) {
 	for _, code := range codes {
 		l.BeginAttempt()
 		mustDo(t, locked.Enter("agent"))
-		l.EndAgent(lane.Exit{Code: code}, "")
+		l.EndAgent(lane.AgentEnd{Exit: lane.Exit{Code: code}})
 		l.BeginJudging()
 		mustDo(t, locked.Enter("evidence"))
 		must(l.EndAttempt(&lane.Verdict{Tree: fmt.Sprint("t", l.Begun), Reasons: l.AgentResult.Reasons}, len(codes)))

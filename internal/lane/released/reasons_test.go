@@ -50,7 +50,7 @@ func TestASentenceGivesItsReasonBack(t *testing.T) {
 		unowned := lane.UnownedPath(name)
 		unowned.Fix = "laneward check a --own b"
 		var l lane.Lane
-		l.EndAgent(exit, "")
+		l.EndAgent(lane.AgentEnd{Exit: exit})
 		reasons := []lane.Reason{
 			check, setup, setup.BeforeChecks(), l.AgentResult.Reasons[0],
 			unowned, lane.ProtectedPath(name), lane.MoreUnownedPaths(rapid.IntRange(1, 1e8).Draw(t, "more")),

@@ -43,6 +43,8 @@ type Reading struct {
 	OverBudget bool
 	// Limit is nil unless the latest turn with some model met one.
 	Limit *Limit
+	// Stalled says that a Limit stands, that no turn has been answered since it was last met, and that none is under way.
+	Stalled bool
 	// KeyRefused says that the API did not accept the credential of the latest turn.
 	KeyRefused bool
 }

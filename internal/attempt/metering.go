@@ -1,0 +1,162 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"syscall"
+	"time"
+
+	"github.com/laneward/laneward/internal/agent"
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate/meter"
+	"github.com/laneward/laneward/internal/sandbox"
+)
+
+const (
+	// quitGrace is how long an agent gets to end by itself, once its calls cannot succeed.
+	quitGrace = 10 * time.Second
+	// limitPatience is how long an agent may sit out a limit by itself, which keeps its subagents
+	// alive. Past that it is stopped, so that it uses up neither its time limit nor a slot.
+	limitPatience = time.Minute
+)
+
+// errCallsFail is the cause with which an agent is stopped because its calls cannot succeed.
+var errCallsFail = errors.New("the agent's calls to its API cannot succeed")
+
+// A metering follows the meter of one container, and keeps the lane's record up to date with it.
+type metering struct {
+	session *Session
+	meter   *meter.Meter
+	// attempt is the one that the tokens count for, or 0 for a command of the person's.
+	attempt int
+	// counted is what the lane has been given of the meter's tokens.
+	counted map[string]meter.Tokens
+
+	// outcome gives what the agent has said of its run. It is nil for a command of the person's.
+	outcome func() agent.Outcome
+	// resumed says that the agent was started in the lane's session, and inSession that it is known to be in one.
+	resumed, inSession bool
+}
+
+// startMetering gives the next container of the agent's a meter with what is left of the lane's budget.
+func (s *Session) startMetering(attempt int) *metering {
+	s.lane.SetBudget(s.plan.Budget)
+	allowance := int64(meter.Unlimited)
+	if ceiling := s.lane.Budget.Ceiling(); ceiling > 0 {
+		allowance = ceiling - s.lane.Usage.Tokens().Spent()
+	}
+	s.meter = meter.New(allowance)
+	return &metering{session: s, meter: s.meter, attempt: attempt}
+}
+
+// run is Container.RunToExit while the meter is followed. With mayStop, a command whose calls cannot succeed is stopped.
+func (m *metering) run(ctx context.Context, c *container.Container, command sandbox.Command, mayStop bool) (lane.Exit, error) {
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	end := m.follow(func() {
+		if mayStop {
+			stop(errCallsFail)
+		}
+	})
+	exit, err := c.RunToExit(running, command)
+	end()
+	if errors.Is(err, errCallsFail) {
+		return lane.Exit{Code: 128 + int(syscall.SIGTERM)}, context.Cause(ctx)
+	}
+	return exit, err
+}
+
+// follow saves the lane after each of the meter's changes, so that a kill loses no count. If the
+// calls cannot succeed, it calls stop. Nothing else may touch the lane until end has returned.
+func (m *metering) follow(stop func()) (end func()) {
+	ending, ended := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(ended)
+		var overdue <-chan time.Time
+		for {
+			select {
+			case <-ending:
+				return
+			case <-overdue:
+				stop()
+			case <-m.meter.Changed():
+				reading := m.record()
+				m.holdOtherLanes(reading)
+				_ = m.session.locked.Save() // the save that ends the run reports any error
+				patience, isStuck := patienceWith(reading, time.Now())
+				if !isStuck {
+					overdue = nil
+				} else if overdue == nil || patience == 0 {
+					overdue = time.After(patience)
+				}
+			}
+		}
+	}()
+	return func() {
+		close(ending)
+		<-ended
+	}
+}
+
+// patienceWith reports whether the agent's calls are failing, and if so how long it may go on trying.
+func patienceWith(reading meter.Reading, now time.Time) (patience time.Duration, isStuck bool) {
+	switch {
+	case reading.OverBudget, reading.KeyRefused:
+		return quitGrace, true
+	case !reading.Stalled:
+		return 0, false
+	case reading.Limit.Until.Sub(now) > limitPatience:
+		return 0, true
+	}
+	return max(0, limitPatience-now.Sub(reading.Limit.Since)), true
+}
+
+// record gives the lane what is new on the meter, and returns the reading.
+func (m *metering) record() meter.Reading {
+	l, reading := m.session.lane, m.meter.Reading()
+	for model, now := range reading.ByModel {
+		if before := m.counted[model]; now != before {
+			more := lane.Tokens{Input: now.Input - before.Input, Output: now.Output - before.Output, Cached: now.Cached - before.Cached}
+			l.AddTokens(m.attempt, model, more)
+		}
+	}
+	m.counted = reading.ByModel
+	if reading.Answered > 0 {
+		m.enterSession()
+	}
+	return reading
+}
+
+// enterSession records the agent's session, if it has named one. Call it only once a model has
+// spoken: until then the session is empty, and must not replace one that is worth resuming.
+func (m *metering) enterSession() {
+	if m.outcome == nil {
+		return
+	}
+	if id := m.outcome().Session; id != "" {
+		m.session.lane.EnterSession(id, m.resumed || m.inSession)
+		m.inSession = true
+	}
+}
+
+// holdOtherLanes keeps lanes with the same key from starting while the agent sits out a limit by itself.
+func (m *metering) holdOtherLanes(reading meter.Reading) {
+	s := m.session
+	if m.attempt == 0 {
+		return
+	}
+	if !reading.Stalled {
+		s.lane.SetWait(nil)
+		return
+	}
+	wait := s.waitFor(reading.Limit)
+	if wait.Until.IsZero() {
+		wait.Until = time.Now().Add(quitGrace).UTC() // the agent's next try, or its end, says more
+	}
+	s.lane.SetWait(&wait)
+}
+
+func (s *Session) waitFor(limit *meter.Limit) lane.Wait {
+	return lane.Wait{Cause: string(limit.Cause), Until: limit.Until, Account: s.plan.Agent.Account}
+}

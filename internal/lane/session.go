@@ -1,0 +1,44 @@
+package lane
+
+// Session is the agent's own conversation, which its next run resumes.
+type Session struct {
+	ID string `json:"id"`
+	// CostUSD is the agent's estimate for the whole session so far.
+	CostUSD float64 `json:"cost_usd,omitempty"`
+
+	// What the agent had been told when it last ran to its end: how many of the
+	// lane's decisions and revisions, and which base its work was on.
+	Decisions int    `json:"decisions,omitempty"`
+	Revisions int    `json:"revisions,omitempty"`
+	Base      string `json:"base"`
+	// Unfinished says that its latest run was cut short.
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+// EnterSession records that the agent is at work in the session with that id. Call it as soon as a
+// model has answered, so that even a kill leaves a session to resume. resumed says that
+// the agent went on from l.Session, even if it gives that a new id.
+func (l *Lane) EnterSession(id string, resumed bool) {
+	if !resumed {
+		l.Session = Session{Base: l.Base}
+	}
+	l.Session.ID, l.Session.Unfinished = id, true
+}
+
+// LeaveSession records that the agent has run to its end, and so has read all that it was told.
+func (l *Lane) LeaveSession() {
+	l.Session.Decisions, l.Session.Revisions = len(l.Decisions), l.RevisionsRead
+	l.Session.Base, l.Session.Unfinished = l.Base, false
+}
+
+// AddCost counts the agent's estimate for its latest run. ofSession says that the figure includes the session's earlier runs.
+func (l *Lane) AddCost(usd float64, ofSession bool) {
+	if ofSession && usd >= l.Session.CostUSD { // a smaller figure has begun again at zero
+		usd, l.Session.CostUSD = usd-l.Session.CostUSD, usd
+	} else if usd > 0 {
+		l.Session.CostUSD = usd
+	}
+	if usd > 0 {
+		l.usageOf(l.Begun).CostUSD += usd
+	}
+}
