@@ -167,6 +167,7 @@ func (h *Host) start(ctx context.Context, spec Spec) (*Container, error) {
 		return nil, err
 	}
 	t := spec.Template
+	etc[layout.LanePath] = []byte(environ.Lookup(t.Env, "PATH"))
 	say := h.Progress.For(t.Owner)
 	started, unenforced, err := h.Runtime.Start(ctx, sandbox.Spec{
 		Owner: sandbox.Owner{Home: h.Dirs.ID(), Lane: t.Owner}, Image: t.Image.ID, Limits: t.Limits, Hosts: t.Hosts,

@@ -17,8 +17,8 @@ import (
 var usualBins = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
 
 // bake turns the image that is being built into a lane image, in which every git
-// is a link to the guest, and the bundle of roots is a link to the lane's. It needs
-// no shell or other tool of the image's.
+// is a link to the guest, the bundle of roots is a link to the lane's, and a login
+// shell keeps its PATH. It needs no shell or other tool of the image's.
 func bake(path string) error {
 	for _, dir := range []string{layout.Worktree, layout.Home, "/usr/bin", filepath.Dir(layout.RealGit)} {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -41,6 +41,9 @@ func bake(path string) error {
 		}
 	}
 	if err := linkRustToolchain(os.Getenv("RUSTUP_HOME"), layout.RustToolchain); err != nil {
+		return err
+	}
+	if err := wrapLoginFiles(loginFiles, layout.Guest); err != nil {
 		return err
 	}
 	if err := listPrograms(path); err != nil {

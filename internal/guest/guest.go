@@ -37,6 +37,8 @@ func Main(args []string) int {
 		err = serve()
 	case len(args) == 1 && args[0] == "bake":
 		err = bake(os.Getenv("PATH"))
+	case len(args) == 3 && args[0] == "login-path":
+		printLoginPath(args[1], args[2])
 	case len(args) == 1 && args[0] == "lfs-clean":
 		err = shim.LFSClean(os.Stdin, os.Stdout)
 	case len(args) == 1 && args[0] == "lfs-smudge":

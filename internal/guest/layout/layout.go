@@ -36,6 +36,8 @@ const (
 	// policy. They are not environment variables, because agents clear those.
 	GitStrict = "git-strict"
 	GitSetup  = "git-setup"
+	// LanePath is the file in Etc that holds the lane's PATH, for a login shell that was started without it.
+	LanePath = "path"
 	// CABundle is the file in Etc that holds the certificates to trust.
 	CABundle = "ca.pem"
 	// JavaStore is the file in Etc that holds the same certificates for the JVM.
