@@ -4,5 +4,5 @@ import "slices"
 
 // IsAPIHost reports whether host is among the Domains of any preset.
 func IsAPIHost(host string) bool {
-	return slices.ContainsFunc(presets, func(p Preset) bool { return slices.Contains(p.Domains, host) })
+	return slices.ContainsFunc(Catalog{}.All(), func(p *Preset) bool { return slices.Contains(p.Domains, host) })
 }

@@ -31,17 +31,35 @@ func modelName(model string, getenv func(string) string) string {
 }
 
 // Command returns the command line that starts the agent, which then reads its prompt
-// from stdin. bin, if set, is the executable. model is "", a tier or a model's name.
-// search says that the person has opted in to the vendor's own web search.
-func (p *Preset) Command(bin, model string, search bool, getenv func(string) string) []string {
-	argv := append([]string{cmp.Or(bin, p.Name)}, p.args(search)...)
-	if name := modelName(model, getenv); name != "" {
-		return append(argv, "--model="+name) // one argument, so that the name cannot be read as an option
+// from stdin. program is what starts it in the lane. model is "", a tier or a model's name.
+func (p *Preset) Command(choices Choices, program []string, model string, getenv func(string) string) ([]string, error) {
+	argv := slices.Concat(program, p.settings(choices).args)
+	f := choices.fields()
+	name := modelName(model, getenv)
+	if name == "" {
+		return append(argv, f.fillAll(p.tierArgs[strings.ToLower(model)])...), nil
 	}
-	if arg, ok := p.tierArgs[strings.ToLower(model)]; ok {
-		return append(argv, arg)
+	startsArgument := slices.ContainsFunc(p.modelArgs, func(arg string) bool { return strings.HasPrefix(arg, "{model}") })
+	switch {
+	case len(p.modelArgs) == 0 && model != "":
+		return nil, fault.Input("the preset %s cannot choose a model", p.Name).Hint(`give it "model": ["--model={model}"] in your config`)
+	case startsArgument && strings.HasPrefix(name, "-"):
+		return nil, fault.Input("the model %q would be read as an option", name).Hint("pass --model NAME")
 	}
-	return argv
+	f["model"] = name
+	return append(argv, f.fillAll(p.modelArgs)...), nil
+}
+
+// Resume returns a function that makes command go on in one of the agent's sessions. It returns nil if the agent cannot.
+func (p *Preset) Resume(choices Choices, command []string) func(session string) []string {
+	if len(p.resumeArgs) == 0 {
+		return nil
+	}
+	return func(session string) []string {
+		f := choices.fields()
+		f["session"] = session
+		return slices.Concat(command, f.fillAll(p.resumeArgs))
+	}
 }
 
 // CommandFromTemplate returns the command line of an agent that has no preset. template is the value

@@ -10,7 +10,7 @@ import (
 
 func preset(t testing.TB, name string) *Preset {
 	t.Helper()
-	p, err := Lookup(name)
+	p, err := Catalog{}.Lookup(name)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,8 +38,8 @@ func TestLookup(t *testing.T) {
 	if name := preset(t, "Claude").Name; name != "claude" {
 		t.Errorf("got %q", name)
 	}
-	_, err := Lookup("cluade")
-	refused(t, err, `"cluade"`, "claude or codex")
+	_, err := Catalog{}.Lookup("cluade")
+	refused(t, err, `"cluade"`, "claude, codex")
 }
 
 func TestMissingKey(t *testing.T) {
@@ -65,7 +65,9 @@ func TestCommandSelectsTheModel(t *testing.T) {
 		{"codex", "Some-Name", mine, []string{"--model=Some-Name"}},
 	} {
 		p := preset(t, tt.agent)
-		if got, want := p.Command("/bin/x", tt.model, false, variables(tt.env)), slices.Concat([]string{"/bin/x"}, p.args(false), tt.want); !slices.Equal(got, want) {
+		got, err := p.Command(Choices{}, []string{"/bin/x"}, tt.model, variables(tt.env))
+		want := slices.Concat([]string{"/bin/x"}, p.settings(Choices{}).args, tt.want)
+		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s with %q: got %q, want %q", tt.agent, tt.model, got, want)
 		}
 	}

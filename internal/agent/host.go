@@ -13,6 +13,17 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
+// Program says what an agent's executable is called, and how npm installs it.
+type Program struct {
+	Name       string
+	npmPackage string
+	// nativeGlob matches the agent's native executable, relative to the node_modules
+	// directory into which npm has put the package for this platform.
+	nativeGlob string
+	// helperFiles are the other files that the executable needs, relative to its directory.
+	helperFiles []string
+}
+
 // Installed says how to mount the host's copy of an agent into a lane.
 type Installed struct {
 	// Bin is the path of the agent's executable inside the lane.
@@ -26,7 +37,7 @@ type Installed struct {
 // The mounts name the executable and its helper files one by one, never the directory
 // that they are installed in, so that no login file reaches the lane. FindOnHost does not
 // check that the lane's image has the C library that the executable needs.
-func (p *Preset) FindOnHost(bin string) (Installed, error) {
+func (p Program) FindOnHost(bin string) (Installed, error) {
 	install := "npm install -g " + p.npmPackage
 	found, err := exec.LookPath(cmp.Or(bin, p.Name))
 	switch {
@@ -56,7 +67,7 @@ func (p *Preset) FindOnHost(bin string) (Installed, error) {
 
 // findNative returns the native executable that path is or starts, or "". npm may put
 // a script on the PATH; mounting the executable behind it means that the lane needs no Node.
-func (p *Preset) findNative(path string) string {
+func (p Program) findNative(path string) string {
 	path = realPath(path)
 	if path == "" || isNative(path) {
 		return path

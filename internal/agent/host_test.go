@@ -82,7 +82,7 @@ func TestOnHost(t *testing.T) {
 			for _, mount := range tt.want {
 				want = append(want, root+"/"+strings.Replace(mount, ":", ":/opt/toolchains/"+tt.agent+"/", 1))
 			}
-			got, err := preset(t, tt.agent).FindOnHost(tt.bin)
+			got, err := preset(t, tt.agent).Program.FindOnHost(tt.bin)
 			if err != nil || !slices.Equal(got.Mounts, want) || !strings.HasSuffix(want[0], ":"+got.Bin) {
 				t.Errorf("got %q, %v; want %q", got, err, want)
 			}
@@ -103,7 +103,7 @@ func TestOnHostSaysHowToGetIt(t *testing.T) {
 		{"", "is a wrapper", []string{"bin/codex bin/mise", "bin/mise native"}},
 	} {
 		install(t, tt.tree...)
-		_, err := preset(t, "codex").FindOnHost(tt.bin)
+		_, err := preset(t, "codex").Program.FindOnHost(tt.bin)
 		refused(t, err, tt.want, "LANEWARD_AGENT_BIN")
 	}
 }

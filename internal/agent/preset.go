@@ -1,19 +1,25 @@
-// Package agent knows the coding agents that Laneward has presets for. Call Lookup
-// to get a Preset. Its methods find the agent's program on the host (FindOnHost), build its
-// command line and prompt (Command, Prompt), and make its output readable (Progress).
+// Package agent knows how to run a coding agent from its preset. A preset is JSON: a file
+// in presets/, or an entry under "agents" in the person's config. docs/presets.md describes the form.
+//
+// Call Catalog.Lookup to get a Preset. Its methods find the agent's program on the host (FindOnHost),
+// build its command line, files and prompt (Command, HomeFiles, Prompt), and read its output (ProgressWriter).
 package agent
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// Preset holds everything that a lane needs to run one agent.
+// Preset holds everything that a lane needs to run one agent. Lanes share it, so nothing may change it.
 type Preset struct {
-	// Name is the name of the preset, and of the agent's executable.
-	Name string
+	Name    string
+	Program Program
+	// Providers are the ways in which the agent reaches a model. Without any, the gate knows no API of the agent's.
+	Providers []Provider
+	// HostSettings names the form of the agent's settings on the host, which may name a gateway, or is "".
+	HostSettings string
 	// Domains are the hosts of the agent's API. The lane may reach them, and the gate
 	// puts the real key only into requests to them.
 	Domains []string
@@ -22,84 +28,19 @@ type Preset struct {
 	// Keys are the credentials that the agent accepts, best first. A lane gets only one,
 	// because the agent would prefer an API key's placeholder to a subscription token.
 	Keys []Key
-	// Env holds default environment variables, as NAME=VALUE.
-	Env []string
 	// Steering are the beginnings of the variables that choose the agent's server, account and behaviour.
 	Steering []string
-	// SystemFile is where the agent reads settings for the whole machine. Laneward's go there, so that
-	// they hold when the person gives the arguments, and the settings in HOME stay the person's.
-	SystemFile string
+	// Files is the default for agent_files.
+	Files []string
 
-	// args make the agent read its prompt from stdin, ask no questions, and print JSON lines.
-	args       func(search bool) []string
-	tierArgs   map[string]string // the argument that selects "fast", "balanced" or "deep"
-	keyHint    string            // tells the person how to store a key
-	npmPackage string            // the npm package that installs the agent
-	// nativeGlob matches the agent's native executable, relative to the node_modules
-	// directory into which npm has put the package for this platform.
-	nativeGlob string
-	// helperFiles are the other files that the executable needs, relative to its directory.
-	helperFiles []string
-	// homeFiles is HomeFiles for this agent, or nil.
-	homeFiles func(placeholder string) map[string]string
-	// systemSettings is SystemSettings for this agent.
-	systemSettings func(fromImage string, search bool) (string, error)
-	// render prints one JSON line of the agent as text.
-	render func(line []byte, out *printer) error
-}
+	// Every lane gets the settings of always, and then those of one of the other two.
+	always, withSearch, withoutSearch settings
 
-var presets = []Preset{
-	{
-		Name:    "claude",
-		Domains: []string{"api.anthropic.com"},
-		API:     "anthropic",
-		Keys:    []Key{{"CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"}, {"ANTHROPIC_API_KEY", "ANTHROPIC_API_KEY"}},
-		Env: []string{
-			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-			"CLAUDE_CODE_MAX_RETRIES=4", // by default it retries a wrong key for three minutes
-		},
-		Steering:       []string{"ANTHROPIC_", "CLAUDE_"},
-		SystemFile:     "/etc/claude-code/managed-settings.d/laneward.json",
-		args:           claudeArgs,
-		tierArgs:       map[string]string{"fast": "--model=haiku", "balanced": "--model=sonnet", "deep": "--model=opus"},
-		keyHint:        "laneward secret set ANTHROPIC_API_KEY; or, with a subscription, get a token from `claude setup-token` and: laneward secret set CLAUDE_CODE_OAUTH_TOKEN",
-		npmPackage:     "@anthropic-ai/claude-code",
-		nativeGlob:     "@anthropic-ai/claude-code-linux-*/claude",
-		homeFiles:      claudeHome,
-		systemSettings: claudeSystem,
-		render:         renderClaude,
-	},
-	{
-		Name:       "codex",
-		Domains:    []string{"api.openai.com"},
-		API:        "openai",
-		Keys:       []Key{{"CODEX_API_KEY", "CODEX_API_KEY"}, {"OPENAI_API_KEY", "CODEX_API_KEY"}},
-		Steering:   []string{"CODEX_", "OPENAI_BASE_URL"},
-		SystemFile: "/etc/codex/config.toml",
-		args:       codexArgs,
-		// Codex has no aliases for its models, so a tier sets the reasoning effort of the default model.
-		tierArgs: map[string]string{
-			"fast":     "--config=model_reasoning_effort=low",
-			"balanced": "--config=model_reasoning_effort=medium",
-			"deep":     "--config=model_reasoning_effort=high",
-		},
-		keyHint:        "make an API key in your OpenAI account, then: laneward secret set CODEX_API_KEY",
-		npmPackage:     "@openai/codex",
-		nativeGlob:     "@openai/codex-linux-*/vendor/*/bin/codex",
-		helperFiles:    []string{"codex-code-mode-host", "../codex-package.json", "../codex-path", "../codex-resources"},
-		systemSettings: codexSystem,
-		render:         renderCodex,
-	},
-}
-
-// Lookup returns the preset of that name, in any letter case.
-func Lookup(name string) (*Preset, error) {
-	i := slices.IndexFunc(presets, func(p Preset) bool { return strings.EqualFold(p.Name, name) })
-	if i < 0 {
-		return nil, fault.Input("unknown agent %q", name).Hint("use claude or codex, or give any other agent's command after --")
-	}
-	p := presets[i]
-	return &p, nil
+	resumeArgs []string            // come last, to go on in {session}
+	modelArgs  []string            // select {model}
+	tierArgs   map[string][]string // select "fast", "balanced" or "deep"
+	keyHint    string
+	output     []outputRule // none for an agent that prints plain text
 }
 
 // MissingKeyError returns the error to show when the person has none of p.Keys.
@@ -108,5 +49,6 @@ func (p *Preset) MissingKeyError() error {
 	for _, key := range p.Keys {
 		names = append(names, key.Name)
 	}
-	return fault.Input("%s needs %s; its login files are never copied into a lane", p.Name, strings.Join(names, " or ")).Hint("%s", p.keyHint)
+	return fault.Input("%s needs %s; its login files are never copied into a lane", p.Name, strings.Join(names, " or ")).
+		Hint("%s", cmp.Or(p.keyHint, "laneward secret set "+names[0]))
 }

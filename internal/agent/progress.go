@@ -2,19 +2,16 @@ package agent
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
-	"sync"
-	"unicode"
 )
 
-const (
-	// maxLineBytes is far more than a model can say at once. Only a tool's output gets this long.
-	maxLineBytes = 4 << 20
-	// maxNoteRunes is the length at which a note about a step or a problem is cut.
-	maxNoteRunes = 200
-)
+// maxLineBytes is far more than a model can say at once. Only a tool's output gets this long.
+const maxLineBytes = 4 << 20
+
+// PrintsJSON reports whether the agent's output is for a ProgressWriter. If not, it is plain text.
+func (p *Preset) PrintsJSON() bool { return len(p.output) > 0 }
 
 // ProgressWriter returns a writer that turns the agent's JSON lines into text on w, as they
 // arrive. Close writes an unfinished last line and leaves w open.
@@ -24,12 +21,12 @@ const (
 // taken for the agent's question. That does not stop a model from being talked into
 // repeating the marker, and lines that are not JSON pass through unchanged.
 func (p *Preset) ProgressWriter(w io.Writer) *ProgressWriter {
-	return &ProgressWriter{render: p.render, out: printer{w: w}}
+	return &ProgressWriter{rules: p.output, out: printer{w: w}}
 }
 
 // A ProgressWriter is an io.WriteCloser for the stdout of a preset's agent.
 type ProgressWriter struct {
-	render  func(line []byte, out *printer) error
+	rules   []outputRule
 	out     printer
 	line    []byte // the current line so far
 	tooLong bool   // the current line is over maxLineBytes, and is dropped
@@ -53,6 +50,7 @@ func (p *ProgressWriter) Write(data []byte) (int, error) {
 // Close writes an unfinished last line.
 func (p *ProgressWriter) Close() error {
 	p.endLine()
+	p.out.endFragments()
 	return p.out.err
 }
 
@@ -68,7 +66,7 @@ func (p *ProgressWriter) Outcome() Outcome {
 
 func (p *ProgressWriter) endLine() {
 	if p.tooLong {
-		p.out.problem("left out a line of over %d MiB", maxLineBytes>>20)
+		p.out.problem(fmt.Sprintf("left out a line of over %d MiB", maxLineBytes>>20))
 	} else {
 		p.printLine(p.line)
 	}
@@ -76,53 +74,19 @@ func (p *ProgressWriter) endLine() {
 	p.tooLong = false
 }
 
-// printLine renders a JSON event, and prints any other line as it is.
+// printLine applies the rules to a JSON event, and prints any other line as it is.
 func (p *ProgressWriter) printLine(line []byte) {
-	if !bytes.HasPrefix(line, []byte("{")) {
+	if len(p.rules) == 0 || !bytes.HasPrefix(line, []byte("{")) || !json.Valid(line) {
 		p.out.text(string(line))
 		return
 	}
-	if err := p.render(line, &p.out); err != nil {
-		p.out.text(string(line))
+	var e event
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	decoder.UseNumber()
+	_ = decoder.Decode(&e) // it is a valid object
+	p.out.inFragment = false
+	applyRules(p.rules, e, &p.out)
+	if !p.out.inFragment {
+		p.out.endFragments()
 	}
-}
-
-// A printer writes whole lines. After an error it writes nothing more, and keeps the error.
-type printer struct {
-	w           io.Writer
-	err         error
-	lastMessage string
-
-	mu      sync.Mutex // guards outcome
-	outcome Outcome
-}
-
-// message writes the model's words as they are.
-func (p *printer) message(s string) {
-	if strings.TrimSpace(s) != "" {
-		p.lastMessage = s
-	}
-	p.text(s)
-}
-
-// text writes s, and ends its last line.
-func (p *printer) text(s string) {
-	if s != "" && p.err == nil {
-		_, p.err = io.WriteString(p.w, strings.TrimSuffix(s, "\n")+"\n")
-	}
-}
-
-// step writes a note about something that the agent does.
-func (p *printer) step(format string, args ...any) { p.note("·", fmt.Sprintf(format, args...)) }
-
-// problem writes a note about something that went wrong.
-func (p *printer) problem(format string, args ...any) { p.note("!", fmt.Sprintf(format, args...)) }
-
-// note writes s as one short, indented line after sign, whatever characters s contains.
-func (p *printer) note(sign, s string) {
-	s = strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	if short := fmt.Sprintf("%.*s", maxNoteRunes, s); len(short) < len(s) {
-		s = short + "…"
-	}
-	p.text("  " + sign + " " + s)
 }

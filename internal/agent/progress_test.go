@@ -29,7 +29,7 @@ func TestProgress(t *testing.T) {
 		"what is not JSON":    {"codex", "warning\n{oops\n", "warning\n{oops\n"},
 		"a line over the cap": {"codex", strings.Repeat("x", maxLineBytes) + "\nnext\n", "  ! left out a line of over 4 MiB\nnext\n"},
 	} {
-		preset, err := Lookup(c.agent)
+		preset, err := Catalog{}.Lookup(c.agent)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,113 +1,168 @@
 package agent
 
 import (
-	"fmt"
+	"errors"
 	"maps"
+	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
-	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/config/jsondoc"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
-// HomeFiles returns the files, by path within HOME, that the agent needs when the person
-// starts it with arguments of their own. placeholder is what the lane has in place of the API key.
-// They are written anew for each container, so none is a file in which people keep their settings.
-func (p *Preset) HomeFiles(placeholder string) map[string]string {
-	if p.homeFiles == nil {
-		return nil
-	}
-	return p.homeFiles(placeholder)
+// settings are the parts of a preset that can depend on vendor_search.
+type settings struct {
+	// args make the agent read its prompt from stdin and ask no questions.
+	args []string
+	// env holds a string for each variable, or an object that it gets as JSON.
+	env object
+	// write holds a string or an object for each file, by "~/PATH" or by absolute path.
+	write object
 }
 
-// SystemSettings returns what the lane is to find at p.SystemFile. fromImage is what the image has
-// there, if anything. search says that the person has opted in to the vendor's own web search.
-func (p *Preset) SystemSettings(fromImage string, search bool) (string, error) {
-	return p.systemSettings(fromImage, search)
-}
-
-// mcpServers is the JSON member that gives Claude Code Laneward's network tools.
-const mcpServers = `"mcpServers": {"laneward": {"command": "` + layout.Guest + `", "args": ["mcp"]}}`
-
-func claudeArgs(search bool) []string {
-	disallowed := "EnterWorktree" // this tool runs `git worktree add`, which would fail the lane
-	if !search {
-		disallowed += ",WebSearch"
-	}
-	return []string{
-		"--print", "--dangerously-skip-permissions", "--output-format=stream-json", "--verbose",
-		"--disallowed-tools=" + disallowed, "--mcp-config={" + mcpServers + "}",
+func (s *settings) fields() map[string]reader {
+	return map[string]reader{
+		"args":  readStrings(&s.args, usesOnly()),
+		"env":   readContents(&s.env, checkVariable),
+		"write": readContents(&s.write, checkFileToWrite),
 	}
 }
 
-// claudeHome returns Claude Code's files. Without .claude.json, its first run gives up because it
-// cannot reach a host other than its API, advises against using the key in the environment,
-// and tries to download a plug-in marketplace.
-func claudeHome(placeholder string) map[string]string {
-	keySuffix := placeholder[max(0, len(placeholder)-20):] // Claude Code identifies an approved key by its end
-	state := fmt.Sprintf(
-		`{"hasCompletedOnboarding": true, "officialMarketplaceAutoInstallAttempted": true, "officialMarketplaceAutoInstalled": true,
-		"customApiKeyResponses": {"approved": [%q]}, "projects": {%q: {"hasTrustDialogAccepted": true}}, %s}`,
-		keySuffix, layout.Worktree, mcpServers)
-	return map[string]string{".claude.json": state}
-}
-
-// claudeSystem has a file to itself, which Claude Code merges with the image's.
-func claudeSystem(_ string, search bool) (string, error) {
-	if search {
-		return `{}`, nil
-	}
-	return `{"permissions": {"deny": ["WebSearch"]}}`, nil
-}
-
-// codexSettings returns lines of TOML, which Codex takes both as arguments and in a file.
-func codexSettings(search bool) []string {
-	mode := "disabled"
-	if search {
-		// This opens only pages that the vendor's index has. Outside its own sandbox,
-		// Codex turns "cached" into "live", which opens any page and which the gate refuses.
-		mode = "indexed"
-	}
-	return []string{
-		`web_search="` + mode + `"`,
-		"features.image_generation=false", // it runs at the vendor, and the gate refuses it
-		// Each of these four features would call a host other than the API.
-		"features.plugins=false", "features.api_key_model_discovery=false", "analytics.enabled=false",
-		"check_for_update_on_startup=false",
-		"features.unbounded_connection_retries=false",
-		"features.daemon_auto_start=false", // its background server would copy the whole program into HOME
-		// Codex gives a tool call one minute by default, and a call may ask for longer.
-		`mcp_servers.laneward={command="` + layout.Guest + `", args=["mcp"], tool_timeout_sec=300}`,
+// readContents returns a reader that lays an object of variables or files over dst. check sees each member that is not null.
+func readContents(dst *object, check reader) reader {
+	return func(n *jsondoc.Node) error {
+		return readMembers(n, func(member *jsondoc.Node) error {
+			if isNull(member) {
+				delete(*dst, member.Name)
+				return nil
+			}
+			if _, isText := member.Scalar.(string); !isText && !member.IsObject() {
+				return member.MustBe("a string, an object or null")
+			}
+			if err := check(member); err != nil {
+				return err
+			}
+			if err := checkFields(member); err != nil {
+				return err
+			}
+			*dst = merge(*dst, object{member.Name: member.Decode()})
+			return nil
+		})
 	}
 }
 
-// codexArgs repeats the system file's settings, since a repository's .codex/config.toml outranks that file.
-// It turns features off with --config, because --disable fails on one that the installed version lacks.
-func codexArgs(search bool) []string {
-	args := []string{"exec", "--json", "--dangerously-bypass-approvals-and-sandbox"}
-	for _, setting := range codexSettings(search) {
-		args = append(args, "--config="+setting)
+var variableName = lazyregexp.New(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+func checkVariableName(name string) error {
+	if !variableName.MatchString(name) {
+		return errors.New("is not the name of a variable")
 	}
-	return args
+	return nil
 }
 
-// codexSystem lays codexSettings over the image's, because Codex reads only one system file.
-func codexSystem(fromImage string, search bool) (string, error) {
-	settings, ours := map[string]any{}, map[string]any{}
-	if _, err := toml.Decode(fromImage, &settings); err != nil {
-		return "", err
+func checkVariable(n *jsondoc.Node) error {
+	if err := checkVariableName(n.Name); err != nil {
+		return n.Errorf("%w", err)
 	}
-	if _, err := toml.Decode(strings.Join(codexSettings(search), "\n"), &ours); err != nil {
-		return "", err
+	return nil
+}
+
+func checkFileToWrite(n *jsondoc.Node) error {
+	relative, inHome := strings.CutPrefix(n.Name, "~/")
+	inEtc := false
+	if !inHome {
+		relative, inEtc = strings.CutPrefix(n.Name, "/etc/")
 	}
-	for key, value := range ours {
-		table, isTable := value.(map[string]any)
-		if existing, ok := settings[key].(map[string]any); ok && isTable {
-			maps.Copy(existing, table)
-		} else {
-			settings[key] = value
+	isPlain := filepath.IsLocal(relative) && path.Clean(relative) == relative && relative != "." && !strings.ContainsAny(relative, ":\n\x00")
+	if !inHome && !inEtc || !isPlain {
+		return n.Errorf("must be the path of a file beneath ~/ or /etc/")
+	}
+	return nil
+}
+
+// checkFields looks for an unknown {field} in every string within n.
+func checkFields(n *jsondoc.Node) error {
+	if _, isText := n.Scalar.(string); isText {
+		return readString(new(string), usesOnly())(n)
+	}
+	for _, child := range n.Children {
+		if err := checkFields(child); err != nil {
+			return err
 		}
 	}
-	text, err := toml.Marshal(settings)
-	return string(text), err
+	return nil
+}
+
+// settings returns the preset's settings for a lane, with their fields filled.
+func (p *Preset) settings(choices Choices) settings {
+	further := p.withoutSearch
+	if choices.Search {
+		further = p.withSearch
+	}
+	f := choices.fields()
+	write := f.fillObject(merge(p.always.write, further.write))
+	if name := mainSystemFile(write); name != "" {
+		write = merge(write, object{name: choices.Setup.Settings})
+	}
+	return settings{
+		args:  slices.Concat(f.fillAll(p.always.args), f.fillAll(further.args), choices.Setup.Args),
+		env:   f.fillObject(merge(p.always.env, further.env)),
+		write: write,
+	}
+}
+
+// mainSystemFile returns the file that takes a provider's settings: the first in /etc that holds an object. It returns "" if there is none.
+func mainSystemFile(write object) string {
+	for _, name := range slices.Sorted(maps.Keys(write)) {
+		if _, isObject := write[name].(object); isObject && path.IsAbs(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// Env returns the agent's default variables, as NAME=VALUE.
+func (p *Preset) Env(choices Choices) ([]string, error) {
+	values := p.settings(choices).env
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		value, err := fileText("", "", values[name])
+		if err != nil {
+			return nil, err
+		}
+		env = append(env, name+"="+value)
+	}
+	return env, nil
+}
+
+// HomeFiles returns the text of the agent's files, by path within HOME. They are written
+// anew for each container, so none should be a file in which people keep their settings.
+func (p *Preset) HomeFiles(choices Choices) (map[string]string, error) {
+	files := map[string]string{}
+	for name, content := range p.settings(choices).write {
+		relative, inHome := strings.CutPrefix(name, "~/")
+		if !inHome {
+			continue
+		}
+		text, err := fileText(name, "", content)
+		if err != nil {
+			return nil, err
+		}
+		files[relative] = text
+	}
+	return files, nil
+}
+
+// SystemFiles returns the paths at which the agent gets settings for the whole machine. Laneward's go
+// there so that they hold when the person gives the arguments, and the settings in HOME stay the person's.
+func (p *Preset) SystemFiles(choices Choices) []string {
+	names := slices.Sorted(maps.Keys(p.settings(choices).write))
+	return slices.DeleteFunc(names, func(name string) bool { return !path.IsAbs(name) })
+}
+
+// SystemSettings returns the text for one of SystemFiles. fromImage is what the image has there, if anything.
+func (p *Preset) SystemSettings(choices Choices, name, fromImage string) (string, error) {
+	return fileText(name, fromImage, p.settings(choices).write[name])
 }

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
 )
@@ -89,6 +90,9 @@ type Settings struct {
 	Secrets  []secrets.Binding
 	Database Database
 	Services []Service
+
+	// Agents are the built-in presets, with the person's changes, and the person's own.
+	Agents agent.Catalog
 
 	Search       Search
 	VendorSearch bool // an agent may use the web search of its own API

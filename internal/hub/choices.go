@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/laneward/laneward/internal/agent"
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/util/nonnil"
@@ -25,6 +25,7 @@ func (h *Hub) choices(w http.ResponseWriter, r *http.Request) error {
 	if here, err := h.Runner.Repo(r.Context(), "."); err == nil && !slices.Contains(checkouts, here.Root) {
 		checkouts = append(checkouts, here.Root)
 	}
+	agents, _ := config.Agents(h.Runner.Dirs) // a broken config is reported when a lane is added
 	usual, _ := plan.ChooseAgent(lane.Spec{}) // a default that is wrong is reported when a lane is added with it
-	return reply(w, object{"repos": nonnil.List(checkouts), "agents": agent.Names(), "has_default_agent": usual.HasAgent()})
+	return reply(w, object{"repos": nonnil.List(checkouts), "agents": agents.Names(), "has_default_agent": usual.HasAgent()})
 }

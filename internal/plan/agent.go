@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,10 +12,8 @@ import (
 
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/allowlist"
-	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/swap"
-	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -60,6 +57,7 @@ func (b *builder) planAgent(ctx context.Context) error {
 		b.notReady(fault.Input("%s needs a brief", b.preset.Name).
 			Hint("pass --brief FILE; or, to talk to it yourself: --agent %s -- %[1]s", b.preset.Name))
 	}
+	b.choices.Search = p.Settings.VendorSearch
 	p.Agent.Withheld = b.steeringByRepository()
 	if err := b.bindAgentKey(ctx); err != nil {
 		return err
@@ -75,12 +73,30 @@ func (b *builder) planAgent(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	p.Template.Env = environ.Merge(b.preset.Env, p.Template.Env)
-	if len(spec.Command) == 0 {
-		p.Agent.Preset = b.preset
-		p.Agent.Command = b.preset.Command(program, spec.Model, p.Settings.VendorSearch, os.Getenv)
+	if err := b.giveDefaults(); err != nil {
+		return err
 	}
+	if len(spec.Command) > 0 {
+		return nil
+	}
+	p.Agent.Preset = b.preset
+	if p.Agent.Command, err = b.preset.Command(b.choices, []string{program}, spec.Model, os.Getenv); err != nil {
+		b.notReady(err)
+	}
+	p.Agent.Resume = b.preset.Resume(b.choices, p.Agent.Command)
 	return nil
+}
+
+// giveDefaults gives the lane the preset's variables and its files in HOME.
+func (b *builder) giveDefaults() error {
+	env, err := b.preset.Env(b.choices)
+	if err != nil {
+		return err
+	}
+	b.plan.Template.Env = environ.Merge(env, b.plan.Template.Env)
+	files, err := b.preset.HomeFiles(b.choices)
+	maps.Copy(b.plan.HomeFiles, files)
+	return err
 }
 
 // steeringByRepository returns the entries of a repository's or a bundle's env.set that
@@ -105,8 +121,8 @@ func (b *builder) bindAgentKey(ctx context.Context) error {
 		}
 		if placeholder != "" {
 			b.plan.Agent.Key, b.plan.Agent.Account = key.Name, b.accountOf(key.Name, b.preset.Domains[0])
-			b.plan.Agent.Env = []string{key.LaneName + "=" + placeholder}
-			maps.Copy(b.plan.HomeFiles, b.preset.HomeFiles(placeholder))
+			b.plan.Agent.Env = []string{cmp.Or(key.LaneName, key.Name) + "=" + placeholder}
+			b.choices.Placeholder = placeholder
 			return nil
 		}
 	}
@@ -118,59 +134,4 @@ func (b *builder) bindAgentKey(ctx context.Context) error {
 func (b *builder) accountOf(name, host string) string {
 	i := slices.IndexFunc(b.plan.Secrets, func(s swap.Secret) bool { return s.Name == name })
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(host+" "+b.plan.Secrets[i].Value)))
-}
-
-// setUpAgent plans the agent's settings. It takes the program from the image, or else mounts the host's.
-func (b *builder) setUpAgent(ctx context.Context) (program string, err error) {
-	found, err := b.probeAgent(ctx)
-	if err != nil {
-		return "", err
-	}
-	if err := b.planSystemFile(found); err != nil {
-		return "", err
-	}
-	if found.hasProgram {
-		return b.preset.Name, nil
-	}
-	installed, err := b.preset.FindOnHost(os.Getenv("LANEWARD_AGENT_BIN"))
-	if err != nil {
-		return "", err
-	}
-	return installed.Bin, b.planner.addMounts(&b.plan.Template, b.lane.Subject(), installed.Mounts)
-}
-
-// agentInImage is what an image has of an agent.
-type agentInImage struct {
-	hasProgram bool
-	// systemFile is the preset's SystemFile with links resolved, and systemSettings is its text.
-	systemFile, systemSettings string
-}
-
-// agentProbe prints the real path of the file $1 and then its text. It fails if there is no program $0.
-const agentProbe = `readlink -f "$1" || echo "$1"; cat "$1"; command -v "$0" >/dev/null`
-
-func (b *builder) probeAgent(ctx context.Context) (agentInImage, error) {
-	out, err := b.planner.Containers.Probe(ctx, b.plan.Template, []string{"sh", "-c", agentProbe, b.preset.Name, b.preset.SystemFile})
-	_, absent := errors.AsType[container.ProbeError](err)
-	if err != nil && !absent {
-		return agentInImage{}, err
-	}
-	file, settings, _ := strings.Cut(string(out), "\n")
-	file = cmp.Or(file, b.preset.SystemFile) // an image without a shell prints nothing
-	return agentInImage{hasProgram: !absent, systemFile: file, systemSettings: settings}, nil
-}
-
-// planSystemFile gives the agent the preset's settings, unless the person has mounted their own in that place.
-func (b *builder) planSystemFile(found agentInImage) error {
-	for _, mount := range b.plan.Template.HostMounts {
-		if mounts.Within(found.systemFile, mount.Target) {
-			return nil
-		}
-	}
-	settings, err := b.preset.SystemSettings(found.systemSettings, b.plan.Settings.VendorSearch)
-	if err != nil {
-		return fault.Input("cannot read the image's %s: %w", b.preset.SystemFile, err).Hint("correct that file, or remove it from the image")
-	}
-	b.plan.Agent.SystemFiles = map[string]string{found.systemFile: settings}
-	return nil
 }

@@ -106,7 +106,9 @@ type builder struct {
 	plan    *Plan
 	// preset is that of --agent, or nil. With a command of the person's own it brings only its key, program and settings.
 	preset *agent.Preset
-	say    progress.Printer
+	// choices are what has been decided for the preset so far.
+	choices agent.Choices
+	say     progress.Printer
 }
 
 // Plan plans a lane.
@@ -141,7 +143,7 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 		return nil, err
 	}
 
-	b := &builder{planner: pl, lane: l, plan: p, preset: agent.Named(l.Spec.Agent), say: pl.Progress.For(l.ID)}
+	b := &builder{planner: pl, lane: l, plan: p, preset: settings.Agents.Named(l.Spec.Agent), say: pl.Progress.For(l.ID)}
 	b.pointAtRegistries()
 	b.planInstall()
 	if err := b.prepareServices(ctx); err != nil {

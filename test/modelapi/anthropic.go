@@ -1,11 +1,32 @@
 package modelapi
 
+import (
+	"cmp"
+	"net/http"
+)
+
+// anthropicError gives the body of the error that turn asks for.
+func anthropicError(turn Turn) object {
+	usual := map[int]string{400: "invalid_request_error", 401: "authentication_error", 402: "billing_error", 429: "rate_limit_error", 529: "overloaded_error"}
+	return object{"type": "error", "error": object{
+		"type": cmp.Or(turn.Code, usual[turn.Status], "api_error"), "message": cmp.Or(turn.Message, http.StatusText(turn.Status), "Overloaded"),
+	}}
+}
+
 // messages gives the events of one reply of the Messages API.
-func (s *Server) messages(r Request) []object {
+func (s *Server) messages(r Request) reply {
 	turn, id := s.next(r)
-	usage := object{"input_tokens": 1, "output_tokens": 1}
+	if turn.Status != 0 {
+		return reply{turn: turn, failure: anthropicError(turn)}
+	}
+	// This API counts the tokens that it writes to its cache, and those that it reads there, apart from the rest.
+	const written = 50
+	usage := object{
+		"input_tokens": PerReply.Input - PerReply.Cached - written, "cache_creation_input_tokens": written,
+		"cache_read_input_tokens": PerReply.Cached, "output_tokens": 1,
+	}
 	events := []object{{"type": "message_start", "message": object{
-		"id": "msg_" + id, "type": "message", "role": "assistant", "model": "mock", "content": []object{}, "usage": usage,
+		"id": "msg_" + id, "type": "message", "role": "assistant", "model": r.Model(), "content": []object{}, "usage": usage,
 	}}}
 	index, stop := 0, "end_turn"
 	block := func(start, delta object) {
@@ -32,5 +53,6 @@ func (s *Server) messages(r Request) []object {
 	if turn.Tool != "" {
 		call("mcp__laneward__"+turn.Tool, turn.Arguments)
 	}
-	return append(events, object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": usage}, object{"type": "message_stop"})
+	end := object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": PerReply.Output}}
+	return reply{events: append(events, end, object{"type": "message_stop"})}
 }

@@ -23,6 +23,28 @@ type Turn struct {
 	// Tool is one of Laneward's network tools, to call with Arguments.
 	Tool      string
 	Arguments map[string]any
+
+	// Status, if set, makes the reply an error with that HTTP status, with Header, and with the API's usual body for it.
+	Status int
+	Header map[string]string
+	// Code and Message replace the usual ones in that body. Code is, for example, "insufficient_quota".
+	Code, Message string
+	// Repeat gives this reply to every request from here on, until Server.Play.
+	Repeat bool
+}
+
+// Usage counts tokens. Input includes Cached.
+type Usage struct{ Input, Cached, Output int64 }
+
+// PerReply is what each reply says that it used. An error, and Codex's warm-up, use nothing.
+var PerReply = Usage{Input: 1200, Cached: 1000, Output: 34}
+
+// A reply is the events of one answer, or an error.
+type reply struct {
+	events []object
+	// failure is the body of the error that turn asks for, or nil.
+	failure object
+	turn    Turn
 }
 
 // Request is what the agent sent to the model.
@@ -30,6 +52,13 @@ type Request struct {
 	Header    http.Header
 	Body      string
 	WebSocket bool
+}
+
+// Model returns the model that the request names.
+func (r Request) Model() string {
+	var body struct{ Model string }
+	_ = json.Unmarshal([]byte(r.Body), &body) // then it names none
+	return body.Model
 }
 
 // Server serves both APIs.
@@ -42,6 +71,22 @@ type Server struct {
 
 	mu       sync.Mutex
 	requests []Request
+	played   int // how many turns of Script are over
+	usage    Usage
+}
+
+// Play replaces the script, and starts at its first turn.
+func (s *Server) Play(script ...Turn) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.Script, s.played = script, 0
+}
+
+// Usage returns the sum of what the replies so far have said that they used.
+func (s *Server) Usage() Usage {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.usage
 }
 
 // Requests returns the accepted requests to the model so far.
@@ -72,19 +117,31 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 type object = map[string]any
 
 func refuse(w http.ResponseWriter, status int, kind, message string) {
+	sendJSON(w, status, object{"type": "error", "error": object{"type": kind, "message": message}})
+}
+
+func sendJSON(w http.ResponseWriter, status int, body object) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = io.WriteString(w, encode(object{"type": "error", "error": object{"type": kind, "message": message}}))
+	_, _ = io.WriteString(w, encode(body))
 }
 
 // stream answers with server-sent events.
-func (s *Server) stream(w http.ResponseWriter, r *http.Request, reply func(Request) []object) {
+func (s *Server) stream(w http.ResponseWriter, r *http.Request, answer func(Request) reply) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return
 	}
+	reply := answer(Request{Header: r.Header, Body: string(body)})
+	if reply.failure != nil {
+		for name, value := range reply.turn.Header {
+			w.Header().Set(name, value)
+		}
+		sendJSON(w, reply.turn.Status, reply.failure)
+		return
+	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	for _, event := range reply(Request{Header: r.Header, Body: string(body)}) {
+	for _, event := range reply.events {
 		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))
 		_ = http.NewResponseController(w).Flush()
 	}
@@ -96,8 +153,16 @@ func (s *Server) next(r Request) (turn Turn, id string) {
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, r)
 	turn = Turn{Say: "The script is over."}
-	if n := len(s.requests); n <= len(s.Script) {
-		turn = s.Script[n-1]
+	if s.played < len(s.Script) {
+		turn = s.Script[s.played]
+	}
+	if !turn.Repeat {
+		s.played++
+	}
+	if turn.Status == 0 {
+		s.usage.Input += PerReply.Input
+		s.usage.Cached += PerReply.Cached
+		s.usage.Output += PerReply.Output
 	}
 	return turn, fmt.Sprint(len(s.requests))
 }

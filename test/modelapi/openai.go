@@ -1,7 +1,9 @@
 package modelapi
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
 	"net/http"
 
 	"golang.org/x/net/websocket"
@@ -11,7 +13,11 @@ import (
 func (s *Server) socket(w http.ResponseWriter, r *http.Request) {
 	websocket.Server{Handler: func(conn *websocket.Conn) {
 		for body := ""; websocket.Message.Receive(conn, &body) == nil; {
-			for _, event := range s.responses(Request{Header: r.Header, Body: body, WebSocket: true}) {
+			reply := s.responses(Request{Header: r.Header, Body: body, WebSocket: true})
+			if reply.failure != nil {
+				reply.events = []object{{"type": "error", "status": reply.turn.Status, "headers": reply.turn.Header, "error": reply.failure["error"]}}
+			}
+			for _, event := range reply.events {
 				if websocket.JSON.Send(conn, event) != nil {
 					return
 				}
@@ -20,14 +26,25 @@ func (s *Server) socket(w http.ResponseWriter, r *http.Request) {
 	}}.ServeHTTP(w, r)
 }
 
+// openAIError gives the body of the error that turn asks for.
+func openAIError(turn Turn) object {
+	usual := map[int]string{400: "invalid_request_error", 401: "invalid_api_key", 429: "rate_limit_exceeded", 503: "server_is_overloaded"}
+	code := cmp.Or(turn.Code, usual[turn.Status], "server_error")
+	return object{"error": object{"type": code, "code": code, "param": nil, "message": cmp.Or(turn.Message, http.StatusText(turn.Status))}}
+}
+
 // responses gives the events of one reply of the Responses API.
-func (s *Server) responses(r Request) []object {
+func (s *Server) responses(r Request) reply {
 	// Codex warms a connection up with a request that wants no reply.
-	turn, id := Turn{}, "warm"
+	turn, id, used := Turn{}, "warm", Usage{}
 	if asked := (struct{ Generate bool }{true}); json.Unmarshal([]byte(r.Body), &asked) != nil || asked.Generate {
 		turn, id = s.next(r)
+		used = PerReply
 	}
-	response := object{"id": "resp_" + id}
+	if turn.Status != 0 {
+		return reply{turn: turn, failure: openAIError(turn)}
+	}
+	response := object{"id": "resp_" + id, "model": r.Model()}
 	events := []object{{"type": "response.created", "response": response}}
 	item := func(item object) { events = append(events, object{"type": "response.output_item.done", "item": item}) }
 	// Its models call tools from JavaScript.
@@ -46,5 +63,10 @@ func (s *Server) responses(r Request) []object {
 	if turn.Tool != "" {
 		call("mcp__laneward__"+turn.Tool, turn.Arguments)
 	}
-	return append(events, object{"type": "response.completed", "response": response})
+	completed := maps.Clone(response)
+	completed["usage"] = object{
+		"input_tokens": used.Input, "input_tokens_details": object{"cached_tokens": used.Cached},
+		"output_tokens": used.Output, "output_tokens_details": object{"reasoning_tokens": 0}, "total_tokens": used.Input + used.Output,
+	}
+	return reply{events: append(events, object{"type": "response.completed", "response": completed})}
 }
