@@ -36,7 +36,7 @@ type agentRun struct {
 	reading meter.Reading
 	// attended says that the person was talking to the agent, and so saw whatever its API said.
 	attended bool
-	// inSession says that the lane's Session is the one that it worked in.
+	// inSession says that the lane's AgentSession is the one that it worked in.
 	inSession bool
 }
 
@@ -63,7 +63,7 @@ func (r agentRun) neverBegan() bool {
 // If a limit of the API ended the run, the lane has a Wait, and its attempt is still to be made.
 func (s *Session) runAgent(ctx context.Context, streams container.Streams, began time.Time) error {
 	l := s.lane
-	resume := s.plan.Agent.Resume != nil && l.Session.ID != ""
+	resume := s.plan.Agent.Resume != nil && l.AgentSession.ID != ""
 	run, err := s.startAgent(ctx, streams, began, resume)
 	if err == nil && resume && run.neverBegan() {
 		s.say.Step("the agent could not resume its session, so it starts from the brief")
@@ -104,7 +104,7 @@ func (s *Session) startAgent(ctx context.Context, streams container.Streams, beg
 	}
 	planned := s.plan.Agent
 	if resume {
-		planned.Command = planned.Resume(l.Session.ID)
+		planned.Command = planned.Resume(l.AgentSession.ID)
 	}
 	l.StartAgent(s.logs.Sizes().Guard, resume)
 	if err := s.locked.Enter("agent"); err != nil {

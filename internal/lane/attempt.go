@@ -162,7 +162,7 @@ func (l *Lane) LoseAttempt() error {
 	l.AgentResult = l.AgentResult.brokenRules()
 	l.AgentResult.fail(Reason{Kind: KindAgent, Detail: "a power cut lost some of the agent's work"})
 	l.Attempts, l.Judging = l.Begun-1, false
-	l.Session = Session{} // it remembers work that is gone
+	l.AgentSession = AgentSession{} // it remembers work that is gone
 	l.LostAttempts++
 	if l.Verdict == nil {
 		return nil

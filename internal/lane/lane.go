@@ -3,7 +3,7 @@
 // Other packages read a Lane's fields, and change them only through its methods:
 // status.go has the changes of status, attempt.go the steps of an attempt,
 // approval.go the person's answers, revision.go their corrections, rebase.go the move to
-// another base, and session.go, usage.go, budget.go and wait.go the agent's dealings with its API.
+// another base, and agentsession.go, usage.go, budget.go and wait.go the agent's dealings with its API.
 // The package does no I/O. Its JSON names are a stored format.
 package lane
 
@@ -93,9 +93,9 @@ type Lane struct {
 
 	// Its agent's use of the model's API.
 
-	Session Session `json:"session,omitzero"`
-	Usage   Usage   `json:"usage,omitempty"`
-	Budget  Budget  `json:"budget,omitzero"`
+	AgentSession AgentSession `json:"agent_session,omitzero"`
+	Usage        Usage        `json:"usage,omitempty"`
+	Budget       Budget       `json:"budget,omitzero"`
 	// Wait is set while a limit of the API is in the way. It may have run out; see Waiting.
 	Wait *Wait `json:"wait,omitempty"`
 	// WaitsInARow counts the runs that a limit has ended since the agent last got anywhere.

@@ -28,7 +28,7 @@ func (l *Lane) HasMessages() bool {
 
 // News is Prompt for an agent that resumes its session: only what it has not been told there.
 func (l *Lane) News() string {
-	told := l.Session
+	told := l.AgentSession
 	sections := l.sections(l.Decisions[told.Decisions:], l.Revisions[told.Revisions:])
 	if told.Base != l.Base {
 		moved := promptSection{title: "A NEWER BASE", text: "Your work has been moved to a newer commit, so files that you have read may have changed.\n"}

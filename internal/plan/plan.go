@@ -156,7 +156,9 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 	if err := b.bindSecrets(ctx); err != nil {
 		return nil, err
 	}
-	b.planBudget()
+	if err := b.planBudget(); err != nil {
+		return nil, err
+	}
 	b.finishInstall()
 	return p, nil
 }

@@ -1,7 +1,7 @@
 package lane
 
-// Session is the agent's own conversation, which its next run resumes.
-type Session struct {
+// AgentSession is the agent's own conversation, which its next run resumes.
+type AgentSession struct {
 	ID string `json:"id"`
 	// CostUSD is the agent's estimate for the whole session so far.
 	CostUSD float64 `json:"cost_usd,omitempty"`
@@ -17,26 +17,26 @@ type Session struct {
 
 // EnterSession records that the agent is at work in the session with that id. Call it as soon as a
 // model has answered, so that even a kill leaves a session to resume. resumed says that
-// the agent went on from l.Session, even if it gives that a new id.
+// the agent went on from l.AgentSession, even if it gives that a new id.
 func (l *Lane) EnterSession(id string, resumed bool) {
 	if !resumed {
-		l.Session = Session{Base: l.Base}
+		l.AgentSession = AgentSession{Base: l.Base}
 	}
-	l.Session.ID, l.Session.Unfinished = id, true
+	l.AgentSession.ID, l.AgentSession.Unfinished = id, true
 }
 
 // LeaveSession records that the agent has run to its end, and so has read all that it was told.
 func (l *Lane) LeaveSession() {
-	l.Session.Decisions, l.Session.Revisions = len(l.Decisions), l.RevisionsRead
-	l.Session.Base, l.Session.Unfinished = l.Base, false
+	l.AgentSession.Decisions, l.AgentSession.Revisions = len(l.Decisions), l.RevisionsRead
+	l.AgentSession.Base, l.AgentSession.Unfinished = l.Base, false
 }
 
 // AddCost counts the agent's estimate for its latest run. ofSession says that the figure includes the session's earlier runs.
 func (l *Lane) AddCost(usd float64, ofSession bool) {
-	if ofSession && usd >= l.Session.CostUSD { // a smaller figure has begun again at zero
-		usd, l.Session.CostUSD = usd-l.Session.CostUSD, usd
+	if ofSession && usd >= l.AgentSession.CostUSD { // a smaller figure has begun again at zero
+		usd, l.AgentSession.CostUSD = usd-l.AgentSession.CostUSD, usd
 	} else if usd > 0 {
-		l.Session.CostUSD = usd
+		l.AgentSession.CostUSD = usd
 	}
 	if usd > 0 {
 		l.usageOf(l.Begun).CostUSD += usd
