@@ -53,6 +53,7 @@ var keys = []key{
 	{name: pidsLimit.key, read: pidsLimit.read},
 	{name: timeoutLimit.key, read: timeoutLimit.read},
 	{name: diskLimit.key, read: diskLimit.read},
+	{name: tokensLimit.key, read: tokensLimit.read},
 	{name: agentsKey, userFileOnly: true, read: readAgents},
 	{name: "channels", userFileOnly: true, read: readChannels},
 	{name: "tools.create_tool", userFileOnly: true, read: func(l *loader, n *jsondoc.Node) (err error) {
