@@ -2,6 +2,7 @@ package model
 
 // anthropic is the Messages API, with what Claude Code reads beside it.
 var anthropic = &API{
+	kind: "anthropic",
 	routes: []route{
 		{method: "POST", path: "/v1/messages"},
 		{method: "POST", path: "/v1/messages/count_tokens"},
@@ -23,12 +24,15 @@ var anthropic = &API{
 	sources:      []string{"base64", "text", "content"},
 	refusedTypes: []string{"mcp_tool", "web_fetch", "code_execution", "container"},
 	quotingTypes: []string{"search_result", "web_search_result"},
-	fields: index(map[role][]string{
-		forbidden:  {"mcp_servers", "container", "file_id"},
-		toolList:   {"tools"},
-		tool:       {"tool", "definition"}, // of a tool that is added in mid-conversation
-		source:     {"source"},
-		opaque:     {"input", "input_examples", "classifier_context", "citations", "caller", "tabs", "state_changes"},
-		objectType: {"type"},
-	}),
+	fields:       index(anthropicFields),
+}
+
+var anthropicFields = map[role][]string{
+	forbidden:  {"mcp_servers", "container", "file_id"},
+	toolList:   {"tools"},
+	tool:       {"tool", "definition"}, // of a tool that is added in mid-conversation
+	source:     {"source"},
+	modelName:  {"model"},
+	opaque:     {"input", "input_examples", "classifier_context", "citations", "caller", "tabs", "state_changes"},
+	objectType: {"type"},
 }

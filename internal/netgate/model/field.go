@@ -1,7 +1,6 @@
 package model
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -15,13 +14,16 @@ const (
 	forbidden                  // refused, unless it is null, false or an empty list
 	forbiddenAtTop             // forbidden as a field of the request itself; its name is too common to refuse deeper down
 	address                    // refused, unless it is empty, a data: URL or in a quoting block
+	addressHolder              // an address, or an object that is part of the protocol
 	objectType                 // says what the object around it is
 	toolList                   // tools, and nothing else
 	tool                       // tools, or words such as "auto"
 	source                     // one of the API's sources, or a string that is not an address
 	modelName                  // refused if it names a model that searches by itself
-	searchLimit                // may be one of the API's toolLimits or routeLimits
-	searchSetup                // holds the routeLimits of a search
+	modelList                  // names of models, or objects that are part of the protocol
+	noted                      // a scalar on which the judgement of the object around it depends
+	notedGroup                 // an object whose noted fields the judgement of the request depends on
+	labels                     // opaque, but that none of its own keys may be a setting of a gateway
 	resultID                   // the id of an earlier search result, where the API would take a URL too
 )
 
@@ -31,16 +33,33 @@ type fields map[string]field
 type field struct {
 	name string
 	role role
+	// alias is another spelling that the vendor is known to take for name, or "".
+	alias string
 }
 
-func index(names map[role][]string) fields {
+func index(tables ...map[role][]string) fields {
 	all := fields{}
-	for role, list := range names {
-		for _, name := range list {
-			all[fold(name)] = field{name, role}
+	for _, names := range tables {
+		for role, list := range names {
+			for _, name := range list {
+				all[fold(name)] = field{name: name, role: role}
+			}
 		}
 	}
 	return all
+}
+
+// withCamelCase lets each field be spelled "fileData" as well as "file_data", as the JSON of protocol buffers does.
+func (f fields) withCamelCase() fields {
+	for folded, listed := range f {
+		words := strings.Split(listed.name, "_")
+		for i := 1; i < len(words); i++ {
+			words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
+		}
+		listed.alias = strings.Join(words, "")
+		f[folded] = listed
+	}
+	return f
 }
 
 // roleOf returns the role of a field. One that the API does not list gets its role from the end
@@ -51,10 +70,16 @@ func (f fields) roleOf(name string) (role, error) {
 	folded := fold(name)
 	listed, ok := f[folded]
 	switch {
-	case ok && listed.name != name:
+	case ok && name != listed.name && name != listed.alias:
 		return 0, unreadable("the request spells the field " + listed.name + " in another way")
 	case ok:
 		return listed.role, nil
+	case isGatewaySetting(folded):
+		return forbidden, nil
+	case folded == "fallbacks", folded == "models":
+		return modelList, nil
+	case folded == "metadata":
+		return labels, nil
 	case namesAddress(folded):
 		return address, nil
 	case strings.HasSuffix(folded, "tools"):
@@ -68,8 +93,7 @@ func (f fields) roleOf(name string) (role, error) {
 var addressEndings = []string{"url", "uri", "href", "endpoint", "webhook", "server", "connector", "connectorid"}
 
 func namesAddress(folded string) bool {
-	singular := strings.TrimSuffix(folded, "s")
-	return slices.ContainsFunc(addressEndings, func(ending string) bool { return strings.HasSuffix(singular, ending) })
+	return hasEnding(strings.TrimSuffix(folded, "s"), addressEndings)
 }
 
 // fold returns what the spellings of a name have in common: its letters and digits, in lower case.

@@ -6,6 +6,7 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 
@@ -55,11 +56,11 @@ func (l *lease) shrink(size int64) {
 // nil, and may be called twice. The error is a *Refusal, unless the lane went away.
 func (g *Guard) Read(t Terms, r *http.Request) (release func(), err error) {
 	nothing := func() {}
-	to, ok := t.API.route(r)
+	to, ok := t.route(r)
 	if !ok {
 		return nothing, denied("the API takes only model turns from a lane")
 	}
-	if err := checkHead(r); err != nil {
+	if err := t.API.checkHead(to, r); err != nil {
 		return nothing, err
 	}
 	if r.Method != http.MethodPost {
@@ -81,19 +82,38 @@ func setBody(r *http.Request, body io.ReadCloser, length int) {
 }
 
 // checkHead refuses headers and queries that could make the API read r otherwise than the guard does.
-func checkHead(r *http.Request) error {
+func (a *API) checkHead(to route, r *http.Request) error {
 	// A proxy removes the headers that Connection names.
 	if strings.Contains(strings.ToLower(strings.Join(r.Header.Values("Connection"), ",")), "content-") {
 		return denied("the header connection could change what the request does")
 	}
-	query, err := url.ParseQuery(r.URL.RawQuery)
+	for name := range r.Header {
+		if isGatewayHeader(name) {
+			return reachesOut("header", name)
+		}
+	}
+	return a.checkQuery(to, r.URL.RawQuery)
+}
+
+// checkQuery refuses parameters other than those that agents send. A server may take
+// one for a field of the body, or for a key.
+func (a *API) checkQuery(to route, raw string) error {
+	query, err := url.ParseQuery(raw)
 	if err != nil {
 		return unreadable("the query cannot be read")
 	}
-	// A server may take a parameter for a field of the body, so a turn has only the one that agents send.
-	isTurn := r.Method == http.MethodPost || r.Header.Get("Upgrade") != ""
+	if to.query != "" {
+		if raw != to.query {
+			return denied("the query must be " + to.query)
+		}
+		return nil
+	}
+	allowed := a.readParameters
+	if to.method == http.MethodPost || to.webSocket {
+		allowed = []string{"beta"}
+	}
 	for name := range query {
-		if isTurn && name != "beta" {
+		if allowed != nil && !slices.Contains(allowed, name) {
 			return denied("the query could change what the request does")
 		}
 	}

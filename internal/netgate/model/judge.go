@@ -29,7 +29,10 @@ const maxSeen = 256
 var (
 	dateSuffix = lazyregexp.New(`_\d{8}$`)
 	// searchModel matches "search" as a word of a model's name, or of the model that was fine-tuned.
-	searchModel  = lazyregexp.New(`(?i)^(ft:)?([^:]*[^a-z:])?search`)
+	searchModel = lazyregexp.New(`(?i)^(ft:)?([^:]*[^a-z:])?search`)
+	// gatewayModel matches the names by which a gateway adds a search or stored settings, picks a
+	// model that searches, or takes an address. It also matches a name that was too long to read.
+	gatewayModel = lazyregexp.New(`(?i):online|@preset/|(^|[/,. ])(sonar|compound)|,.*search|://|…$`)
 	searchResult = lazyregexp.New(`^turn\d+[a-z_]+\d+$`)
 )
 
@@ -47,8 +50,8 @@ type walker struct {
 type object struct {
 	typeName string
 	address  string    // the name of a field that holds an address
-	limits   []setting // its searchLimit fields
-	setup    []setting // those of its searchSetup
+	noted    []setting // its noted fields
+	group    []setting // those of its notedGroup
 }
 
 func hasAny(settings, wanted []setting) bool {
@@ -57,15 +60,23 @@ func hasAny(settings, wanted []setting) bool {
 
 // judgeRequest judges the JSON body of a request.
 func (t Terms) judgeRequest(to route, body []byte) error {
+	if to.unwrap != nil {
+		var err error
+		if body, err = to.unwrap(body); err != nil {
+			return err
+		}
+	}
 	w := &walker{api: t.API, searches: to.search}
 	top, err := w.walk(body)
 	switch {
 	case err != nil:
 		return err
-	case to.search && !hasAny(top.setup, t.API.routeLimits):
+	case to.search && !hasAny(top.group, t.API.routeLimits):
 		return liveSearch()
 	case w.searches && !t.Search:
 		return searchIsOff()
+	case t.API.check != nil:
+		return t.API.check(top)
 	}
 	return nil
 }
@@ -138,6 +149,11 @@ func (w *walker) object(as role) (object, error) {
 		if err != nil {
 			return o, err
 		}
+		if as == toolList && w.api.toolsByKey {
+			if err := w.judgeToolKey(f.name); err != nil {
+				return o, err
+			}
+		}
 		if err := w.value(f, &o); err != nil {
 			return o, err
 		}
@@ -153,6 +169,9 @@ func (w *walker) key(as role) (field, error) {
 	raw, err := w.json.ReadValue()
 	if err != nil || as == opaque {
 		return field{role: opaque}, err
+	}
+	if as == labels {
+		return labelField(word(raw)), nil
 	}
 	if f, ok := w.seen[string(raw)]; ok {
 		return f, nil
@@ -187,7 +206,7 @@ func (w *walker) value(f field, parent *object) error {
 		return w.judgeScalar(f, raw, parent)
 	}
 	switch f.role {
-	case objectType, modelName, searchLimit, resultID:
+	case objectType, modelName, noted, resultID:
 		return unreadable("the field " + f.name + " holds an object or a list")
 	default:
 	}
@@ -198,8 +217,8 @@ func (w *walker) value(f field, parent *object) error {
 		return reachesOut("field", f.name)
 	}
 	child, err := w.object(f.role)
-	if f.role == searchSetup {
-		parent.setup = child.limits
+	if f.role == notedGroup {
+		parent.group = child.noted
 	}
 	return err
 }
@@ -209,7 +228,7 @@ func (w *walker) array(f field, parent *object) error {
 	if err := w.enter(); err != nil {
 		return err
 	}
-	if f.role == searchSetup {
+	if f.role == notedGroup {
 		f.role = structure // settings in a list are not the search's own
 	}
 	for w.json.PeekKind() != ']' {
@@ -230,7 +249,9 @@ func (w *walker) judgeScalar(f field, raw jsontext.Value, parent *object) error 
 	switch f.role {
 	case forbidden, toolList:
 		refused = raw.Kind() != 'f'
-	case address:
+	case labels:
+		refused = raw.Kind() == '"' && w.json.StackDepth() == 1 // a gateway would read the string as JSON
+	case address, addressHolder:
 		if raw.Kind() == '"' && string(raw) != `""` && !isDataURL(raw) {
 			parent.address = f.name
 		}
@@ -240,10 +261,10 @@ func (w *walker) judgeScalar(f field, raw jsontext.Value, parent *object) error 
 		}
 	case objectType:
 		parent.typeName = word(raw)
-	case modelName:
-		refused = searchModel.MatchString(word(raw))
-	case searchLimit:
-		parent.limits = append(parent.limits, setting{f.name, string(raw[:min(len(raw), maxWord)])})
+	case modelName, modelList:
+		refused = reachesOutByItself(word(raw))
+	case noted:
+		parent.noted = append(parent.noted, setting{f.name, string(raw[:min(len(raw), maxWord)])})
 	case resultID:
 		refused = !searchResult.MatchString(word(raw))
 	default:
@@ -256,7 +277,7 @@ func (w *walker) judgeScalar(f field, raw jsontext.Value, parent *object) error 
 
 // judgeObject judges an object that has been read, and is the value of a field with the role as.
 func (w *walker) judgeObject(as role, o object) error {
-	if as == tool || as == toolList {
+	if as == tool || as == toolList && !w.api.toolsByKey {
 		if err := w.judgeTool(o); err != nil {
 			return err
 		}
@@ -283,11 +304,28 @@ func (w *walker) judgeTool(o object) error {
 		return nil
 	case !slices.Contains(w.api.searchTools, name):
 		return reachesOut("tool", o.typeName)
-	case len(w.api.toolLimits) > 0 && !hasAny(o.limits, w.api.toolLimits):
+	case len(w.api.toolLimits) > 0 && !hasAny(o.noted, w.api.toolLimits):
 		return liveSearch()
 	}
 	w.searches = true
 	return nil
+}
+
+// judgeToolKey judges a key of a tool, in an API whose tools have no type.
+func (w *walker) judgeToolKey(name string) error {
+	switch {
+	case slices.Contains(w.api.tools, name):
+		return nil
+	case slices.Contains(w.api.searchTools, name):
+		w.searches = true
+		return nil
+	}
+	return reachesOut("tool", name)
+}
+
+// reachesOutByItself reports whether the name of a model is enough to make a turn reach the web.
+func reachesOutByItself(model string) bool {
+	return searchModel.MatchString(model) || gatewayModel.MatchString(model)
 }
 
 // word returns the text of a JSON string, or a scalar of another kind as it is written.

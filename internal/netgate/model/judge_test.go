@@ -153,17 +153,20 @@ func TestWaysOutStayClosedWithTheOptIn(t *testing.T) {
 	}{
 		"anthropic": {anthropic, route{}, anthropicWays},
 		"openai":    {openAI, route{}, openAIWays},
+		"chat":      {openAIChat, route{}, chatWays},
+		"gemini":    {gemini, route{}, geminiWays},
+		"bedrock":   {bedrock, route{}, bedrockWays},
 		"search":    {openAI, route{search: true}, searchWays},
 	} {
 		for _, way := range c.ways {
 			t.Run(name+"/"+way.because, func(t *testing.T) {
 				for _, search := range []bool{false, true} {
-					err := Terms{c.api, search}.judgeRequest(c.to, way.with(way.bad))
+					err := Terms{API: c.api, Search: search}.judgeRequest(c.to, way.with(way.bad))
 					if refusalOf(t, err, way.because).Search {
 						t.Error("the refusal offers the opt-in")
 					}
 				}
-				if err := (Terms{c.api, true}).judgeRequest(c.to, way.with(way.good)); err != nil {
+				if err := (Terms{API: c.api, Search: true}).judgeRequest(c.to, way.with(way.good)); err != nil {
 					t.Errorf("%.200s: %v", way.with(way.good), err)
 				}
 			})
@@ -178,6 +181,8 @@ func TestSearchNeedsTheOptIn(t *testing.T) {
 	}{
 		{anthropic, "POST /v1/messages", `{"tools":[{"type":"web_search_20250305","name":"web_search"}]}`},
 		{openAI, "POST /v1/responses", `{"tools":[{"type":"web_search","external_web_access":false}]}`},
+		{gemini, "POST /v1beta/models/m:generateContent", `{"tools":[{"googleSearch":{}}]}`},
+		{gemini, "POST /v1beta/models/m:generateContent", `{"tools":{"google_search_retrieval":{}}}`},
 		{openAI, "POST /v1/alpha/search", `{"settings":{"external_web_access":false}}`},
 	} {
 		_, err := NewGuard().Read(Terms{API: c.api}, request(c.line, c.body))

@@ -2,14 +2,16 @@ package model
 
 // openAI is the Responses API, with the search that Codex calls beside it.
 var openAI = &API{
+	kind: "openai",
+	root: "/v1",
 	routes: []route{
-		{method: "POST", path: "/v1/responses"},
-		{method: "GET", path: "/v1/responses", webSocket: true},
-		{method: "POST", path: "/v1/responses/compact"},
-		{method: "POST", path: "/v1/responses/input_tokens"},
-		{method: "GET", path: "/v1/models"},
-		{method: "GET", path: "/v1/models/{id}"},
-		{method: "POST", path: "/v1/alpha/search", search: true},
+		{method: "POST", path: "/responses"},
+		{method: "GET", path: "/responses", webSocket: true},
+		{method: "POST", path: "/responses/compact"},
+		{method: "POST", path: "/responses/input_tokens"},
+		{method: "GET", path: "/models"},
+		{method: "GET", path: "/models/{id}"},
+		{method: "POST", path: "/alpha/search", search: true},
 	},
 	messages: []string{"response.create", "response.interrupt", "response.steer", "response.inject"},
 	tools: []string{
@@ -30,8 +32,8 @@ var openAI = &API{
 		tool:           {"tool_choice"},
 		source:         {"environment", "file_data"},
 		modelName:      {"model"},
-		searchLimit:    {"external_web_access", "indexed_web_access"},
-		searchSetup:    {"settings"},
+		noted:          {"external_web_access", "indexed_web_access"},
+		notedGroup:     {"settings"},
 		resultID:       {"ref_id"},
 		opaque:         {"parameters", "arguments", "action", "annotations", "internal_chat_message_metadata_passthrough"},
 		objectType:     {"type"},
