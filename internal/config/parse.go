@@ -11,6 +11,7 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
@@ -85,13 +86,14 @@ func (s Source) parseHostPath(path string) (string, error) {
 // parseMount checks HOST_PATH[:PATH], and returns it with ~ expanded.
 func (s Source) parseMount(mount string) (string, error) {
 	from, to, hasTarget := strings.Cut(mount, ":")
+	to = mounts.ExpandTarget(to)
 	from, err := s.parseHostPath(from)
 	switch {
 	case err != nil || !hasTarget:
 		return from, err
 	case !filepath.IsAbs(to) || strings.Contains(to, ":"):
 		return "", fault.Input("%q is not HOST_PATH[:PATH]", mount).
-			Hint("give an absolute path in the lane and no options; mounts are always read-only")
+			Hint("give a path in the lane that starts with / or ~/, and no options; mounts are always read-only")
 	}
 	return from + ":" + to, nil
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/sandbox/homeloan"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/util/dirtree"
@@ -103,10 +104,12 @@ func Environment(from *engine.Image, laneID string, passed []string) []string {
 // Spec describes one container.
 type Spec struct {
 	Template Template
-	// Dir, Home, HomeLayers, HomeFiles, SystemFiles, Mounts and Etc are as in sandbox.Spec.
+	// The fields from Dir to Etc are as in sandbox.Spec.
 	Dir, Home   string
 	HomeLayers  []string
 	HomeFiles   map[string]string
+	HomeLoans   []homeloan.Item
+	HomeLedger  string
 	SystemFiles map[string]string
 	Mounts      []sandbox.Mount
 	Etc         map[string][]byte
@@ -171,7 +174,7 @@ func (h *Host) start(ctx context.Context, spec Spec) (*Container, error) {
 	say := h.Progress.For(t.Owner)
 	started, unenforced, err := h.Runtime.Start(ctx, sandbox.Spec{
 		Owner: sandbox.Owner{Home: h.Dirs.ID(), Lane: t.Owner}, Image: t.Image.ID, Limits: t.Limits, Hosts: t.Hosts,
-		Dir: spec.Dir, Home: spec.Home, HomeLayers: spec.HomeLayers, HomeFiles: spec.HomeFiles,
+		Dir: spec.Dir, Home: spec.Home, HomeLayers: spec.HomeLayers, HomeFiles: spec.HomeFiles, HomeLoans: spec.HomeLoans, HomeLedger: spec.HomeLedger,
 		Mounts: slices.Concat(spec.Mounts, hostMounts), Etc: etc, SystemFiles: spec.SystemFiles, Warn: say.Warn,
 	})
 	if err != nil {

@@ -62,7 +62,7 @@ func (s *Sandbox) start(ctx context.Context) error {
 	if err := s.writeFiles(); err != nil {
 		return err
 	}
-	s.spec.Etc = nil // the certificates are large, and a lane may run for hours
+	s.spec.Etc, s.spec.HomeLoans = nil, nil // they are large, and a lane may run for hours
 	err := s.startContainer(ctx)
 	if !errors.Is(err, errGuestLeft) {
 		return err
@@ -109,41 +109,7 @@ func (s *Sandbox) writeFiles() error {
 			return err
 		}
 	}
-	for name, text := range s.spec.HomeFiles {
-		if err := s.putInHome(name, text); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// putInHome replaces a file of HOME. An earlier container may have left anything
-// there, so it follows no link out of HOME. If the lane has put something in the
-// way, the lane does without the file.
-func (s *Sandbox) putInHome(name, text string) error {
-	home, err := os.OpenRoot(s.spec.Home)
-	if err != nil {
-		return err
-	}
-	defer home.Close()
-	if home.MkdirAll(filepath.Dir(name), 0o755) != nil {
-		return nil
-	}
-	if home.RemoveAll(name) != nil {
-		return nil
-	}
-	if err := home.WriteFile(name, []byte(text), 0o644); err != nil {
-		return err
-	}
-	if !s.engine.ServiceAccount {
-		return nil
-	}
-	for path := name; path != "."; path = filepath.Dir(path) {
-		if err := home.Lchown(path, s.engine.UID, s.engine.GID); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.fillHome()
 }
 
 // Close calls End, and then RemoveFiles.
@@ -154,7 +120,8 @@ func (s *Sandbox) Close() error {
 	return s.RemoveFiles()
 }
 
-// End ends the container. Once it returns nil, no process of it is left.
+// End ends the container. Once it returns nil, no process of it is left, and
+// HOME is without the mount points and the files that were lent to it.
 func (s *Sandbox) End() error {
 	for _, stop := range s.stopFollowing {
 		stop()
@@ -162,10 +129,12 @@ func (s *Sandbox) End() error {
 	if s.guest != nil {
 		defer s.guest.conn.Close()
 	}
-	if s.container == nil {
-		return nil
+	if s.container != nil {
+		if err := s.endContainer(); err != nil {
+			return err
+		}
 	}
-	return s.endContainer()
+	return s.home().TakeBack()
 }
 
 // RemoveFiles removes the sandbox's scratch space. Call it only after End has succeeded.

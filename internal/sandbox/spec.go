@@ -19,6 +19,7 @@ import (
 
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/sandbox/homeloan"
 )
 
 // The labels that mark a container as ours. We remove no container without them.
@@ -46,6 +47,10 @@ type Spec struct {
 	HomeLayers []string
 	// HomeFiles are put in HOME before the container starts, by path.
 	HomeFiles map[string]string
+	// HomeLoans are in HOME only while the container runs.
+	HomeLoans []homeloan.Item
+	// HomeLedger is as in homeloan.Home. Set it if Home is used again after a kill; the default is in Dir.
+	HomeLedger string
 	// SystemFiles are mounted read-only over the image, by absolute path.
 	SystemFiles map[string]string
 	// Hosts are further names of 127.0.0.1.

@@ -20,7 +20,7 @@ type Mount struct{ Source, Target string }
 // error.
 type Protected struct{ Path, What string }
 
-// Absolute makes the host path of HOST_PATH[:PATH] absolute.
+// Absolute makes the host path of HOST_PATH[:PATH] absolute, and expands a ~ in either.
 func Absolute(entry string) (string, error) {
 	source, target, renamed := strings.Cut(entry, ":")
 	if source == "" {
@@ -31,9 +31,17 @@ func Absolute(entry string) (string, error) {
 	}
 	source, err := filepath.Abs(source)
 	if renamed {
-		source += ":" + target
+		source += ":" + ExpandTarget(target)
 	}
 	return source, err
+}
+
+// ExpandTarget puts the lane's HOME in place of the ~ that a path in the lane starts with.
+func ExpandTarget(target string) string {
+	if target == "~" || strings.HasPrefix(target, "~/") {
+		return layout.Home + target[1:]
+	}
+	return target
 }
 
 // Resolve checks an absolute HOST_PATH[:PATH], and returns its Mount.
@@ -90,14 +98,14 @@ func Within(path, dir string) bool {
 func checkTarget(source, target string) error {
 	hint := "give it another place: --mount " + source + ":/mnt/" + filepath.Base(source)
 	if !filepath.IsAbs(target) || strings.Contains(target, ":") {
-		return fault.Input("cannot mount %s at %q: that must be an absolute path, and mounts are always read-only", source, target).Hint("%s", hint)
+		return fault.Input("cannot mount %s at %q: that must be an absolute path or start with ~/, and mounts are always read-only", source, target).Hint("%s", hint)
 	}
-	for _, reserved := range []string{layout.Worktree, layout.Home, layout.Baked, "/run", "/proc", "/sys", "/dev"} {
+	for _, reserved := range []string{layout.Worktree, layout.Baked, "/run", "/proc", "/sys", "/dev"} {
 		if Within(target, reserved) || Within(reserved, target) {
 			return fault.Input("cannot mount %s at %s: the sandbox needs %s", source, target, reserved).Hint("%s", hint)
 		}
 	}
-	for _, reserved := range []string{"/tmp", "/var/tmp", "/etc/hosts", "/etc/resolv.conf", "/bin/git", "/usr/bin/git", "/usr/local/bin/git"} {
+	for _, reserved := range []string{layout.Home, "/tmp", "/var/tmp", "/etc/hosts", "/etc/resolv.conf", "/bin/git", "/usr/bin/git", "/usr/local/bin/git"} {
 		if Within(reserved, target) {
 			return fault.Input("cannot mount %s at %s: it would cover the sandbox's %s", source, target, reserved).Hint("%s", hint)
 		}

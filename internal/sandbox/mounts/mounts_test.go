@@ -32,7 +32,7 @@ func TestResolve(t *testing.T) {
 		return Resolve(absolute, protected)
 	}
 
-	for entry, target := range map[string]string{"home/repo2": top + "/home/repo2", "home/repo2:/mnt/x/": "/mnt/x", "home/repo2:/mnt/x:ro": "/mnt/x"} {
+	for entry, target := range map[string]string{"home/repo2": top + "/home/repo2", "home/repo2:/mnt/x/": "/mnt/x", "home/repo2:/mnt/x:ro": "/mnt/x", "home/repo2:~/.m2": "/home/lane/.m2"} {
 		if m, err := resolve(entry); err != nil || m != (Mount{top + "/home/repo2", target}) {
 			t.Errorf("%s: got %v, %v", entry, m, err)
 		}
@@ -52,6 +52,9 @@ func TestResolve(t *testing.T) {
 		"home/repo2:/":                 "the sandbox needs",
 		"home/repo2:/mnt/../workspace": "the sandbox needs",
 		"home/repo2:/run/laneward":     "the sandbox needs",
+		"home/repo2:~":                 "cover the sandbox's /home/lane",
+		"home/repo2:/home":             "cover the sandbox's /home/lane",
+		"home/repo2:~/../../workspace": "the sandbox needs",
 		"home/repo2:/usr":              "/usr/bin/git",
 	} {
 		if _, err := resolve(entry); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
