@@ -39,6 +39,7 @@ type attachment struct {
 	inside         Inside
 	ctx            context.Context // cancelled at detach, which closes the sockets
 	refusedLookups refusedLookups
+	metered        sync.WaitGroup // the calls that the meter has yet to settle
 
 	mu       sync.Mutex
 	hosts    []*virtualHost // ordered by look-up, the most recent last
@@ -59,7 +60,8 @@ type virtualHost struct {
 
 // Attach opens the proxy and the DNS server inside a container, and later a listener
 // at each address that DNS gives out. Calling detach, or closing the Gate, closes
-// these sockets and their connections. All containers share the Gate's limits.
+// these sockets and their connections, and makes the Meter's Reading final. All containers
+// share the Gate's limits.
 func (g *Gate) Attach(inside Inside) (detach func(), err error) {
 	ctx, cancel := context.WithCancel(g.ctx)
 	a := &attachment{Gate: g, inside: inside, ctx: ctx, lastAddr: virtualRange.Addr(), watches: map[*virtualHost]*watch{}}
@@ -71,6 +73,7 @@ func (g *Gate) Attach(inside Inside) (detach func(), err error) {
 		a.endWatches()
 		cancel()
 		a.mu.Unlock()
+		a.metered.Wait()
 		g.mu.Lock()
 		delete(g.attached, a)
 		g.mu.Unlock()
@@ -80,6 +83,18 @@ func (g *Gate) Attach(inside Inside) (detach func(), err error) {
 		return nil, fmt.Errorf("open the gate: %w", err)
 	}
 	return detach, nil
+}
+
+// beginMetered registers a call that detach must wait for, and returns false if the
+// container is detached. After true, the caller must call a.metered.Done.
+func (a *attachment) beginMetered() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.ctx.Err() != nil {
+		return false
+	}
+	a.metered.Add(1)
+	return true
 }
 
 func (a *attachment) start() error {

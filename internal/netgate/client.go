@@ -18,6 +18,7 @@ import (
 // closed.
 type client struct {
 	net.Conn
+	in             *attachment     // its container
 	ctx            context.Context // cancelled when its container is detached
 	unread         []byte          // already read from Conn; Read returns these bytes first
 	sent, received atomic.Int64    // bytes that the lane has sent and received
@@ -104,7 +105,7 @@ func (l limitedListener) accept() (*client, error) {
 			l.reject(conn)
 			continue
 		}
-		c := &client{Conn: conn, ctx: l.in.ctx, closed: make(chan struct{}), isAgent: l.in.inside.IsAgent}
+		c := &client{Conn: conn, in: l.in, ctx: l.in.ctx, closed: make(chan struct{}), isAgent: l.in.inside.IsAgent}
 		stop := context.AfterFunc(c.ctx, func() { conn.Close() })
 		c.release = sync.OnceFunc(func() {
 			stop()

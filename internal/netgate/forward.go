@@ -16,7 +16,7 @@ import (
 const leastPatience = 10 * time.Second
 
 // forward sends a judged request to its origin, and copies the reply to w.
-func (g *Gate) forward(w http.ResponseWriter, r *http.Request, f *flow) {
+func (g *Gate) forward(w http.ResponseWriter, r *http.Request, f *flow, call meteredCall) {
 	var transport http.RoundTripper = f.pool
 	if f.secrets.Any() && f.scheme == "https" { // a secret never travels in the clear
 		transport = f.secrets.Transport(transport)
@@ -33,12 +33,14 @@ func (g *Gate) forward(w http.ResponseWriter, r *http.Request, f *flow) {
 			host := strings.TrimSuffix(f.target.String(), ":"+defaultPorts[f.scheme])
 			req.Out.URL.Scheme, req.Out.URL.Host, req.Out.Host = f.scheme, host, host
 			req.Out.URL.RawQuery = req.In.URL.RawQuery // ReverseProxy drops what it cannot parse
+			req.Out = call.prepare(req.Out)
 		},
-		ModifyResponse: func(reply *http.Response) error { return g.acceptReply(f, reply) },
+		ModifyResponse: func(reply *http.Response) error { return g.acceptReply(f, call, reply) },
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
 			if r.Context().Err() != nil {
 				panic(http.ErrAbortHandler) // the client left; the origin is not to blame
 			}
+			call.unanswered()
 			g.refuse(w, f.target, forwardingFailure(f.route, err))
 		},
 	}
@@ -54,7 +56,7 @@ func (g *Gate) forward(w http.ResponseWriter, r *http.Request, f *flow) {
 }
 
 // acceptReply readies an origin's reply for the lane.
-func (g *Gate) acceptReply(f *flow, reply *http.Response) error {
+func (g *Gate) acceptReply(f *flow, call meteredCall, reply *http.Response) error {
 	if f.proxy != nil && f.scheme == "http" && reply.StatusCode == http.StatusProxyAuthRequired {
 		return proxyError(reply.StatusCode)
 	}
@@ -64,8 +66,9 @@ func (g *Gate) acceptReply(f *flow, reply *http.Response) error {
 	if own, only := f.ownCredentials(); only {
 		own.DropForeignCookies(reply.Header)
 	}
-	if f.grant.isTurn {
-		g.readWebSocketTurns(f, reply)
+	call.watch(reply)
+	if f.grant.isTurn || call.socket != nil {
+		g.readWebSocketTurns(f, call, reply)
 	}
 	return nil
 }

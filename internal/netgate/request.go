@@ -65,11 +65,14 @@ func (g *Gate) serveRequest(w http.ResponseWriter, r *http.Request, c *client) {
 
 	g.log.allowed(t, f.grant.entry)
 	defer func() { g.log.closed(t, c.sent.Swap(0), c.received.Swap(0)) }()
-	if f.mirror != "" {
+	switch {
+	case f.mirror != "":
 		redirectToMirror(w, r, f.mirror)
-		return
+	case f.isMetered():
+		g.forwardMetered(w, r, f)
+	default:
+		g.forward(w, r, f, meteredCall{})
 	}
-	g.forward(w, r, f)
 }
 
 // keepOnlyWebSocketUpgrade leaves r asking for a WebSocket, in one header, or for no

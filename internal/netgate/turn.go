@@ -27,14 +27,30 @@ func (g *Gate) readTurn(f *flow, r *http.Request) (done func(), refused *refusal
 
 // readWebSocketTurns makes the gate read each message that the lane sends after reply,
 // if that starts a WebSocket.
-func (g *Gate) readWebSocketTurns(f *flow, reply *http.Response) {
+func (g *Gate) readWebSocketTurns(f *flow, call meteredCall, reply *http.Response) {
 	origin, isConnection := reply.Body.(io.ReadWriteCloser)
 	if reply.StatusCode != http.StatusSwitchingProtocols || !isConnection {
 		return
 	}
-	reply.Body = g.turnGuard.WebSocket(f.ctx, *f.turns, origin, func(why *model.Refusal) {
+	opts := model.SocketOptions{Refused: func(why *model.Refusal) { g.logRefusedMessage(f, why) }}
+	if f.grant.isTurn {
+		opts.Terms = f.turns
+	}
+	if call.socket != nil {
+		opts.Watcher = socketMeter{call.socket}
+	}
+	reply.Body = g.turnGuard.WebSocket(f.ctx, origin, opts)
+}
+
+func (g *Gate) logRefusedMessage(f *flow, why *model.Refusal) {
+	switch {
+	case why == overBudget:
+		g.logOverBudget(f)
+	case f.grant.isTurn:
 		g.log.refused(f.target, g.turnRefusal(f, why).of(f.request))
-	})
+	default: // the host is open already, so no entry would help
+		g.log.refused(f.target, malformed(why.Reason).of(f.request))
+	}
 }
 
 func (g *Gate) turnRefusal(f *flow, why *model.Refusal) *refusal {

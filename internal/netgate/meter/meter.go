@@ -1,5 +1,11 @@
 // Package meter keeps count of what an agent's model calls used, and of how the API answered
 // them. Give a Meter to the gate for one container. Wait on Changed, and then call Reading.
+//
+// The gate asks CallOf whether a request makes a model generate. It writes the body of one that
+// does to a Request, gets a Turn for it from Begin, and has the Turn Watch the reply. For a
+// WebSocket, a Socket does the same for each message.
+//
+// The figures are the API's own. Where they never come, an estimate stands in: see tally.
 package meter
 
 import (
@@ -11,9 +17,6 @@ import (
 
 // Unlimited is the allowance of a lane that has no budget.
 const Unlimited = math.MaxInt64
-
-// Tokens are those of one or more calls. Input includes Cached, which the API read from its cache.
-type Tokens struct{ Input, Output, Cached int64 }
 
 // A Cause says why an API turns calls away for now.
 type Cause string
@@ -41,9 +44,11 @@ type Reading struct {
 	Answered int
 	// OverBudget says that the gate has refused a turn because the allowance was spent.
 	OverBudget bool
-	// Limit is nil unless the latest turn with some model met one.
+	// Limit is nil unless some model has met one, and no later turn with that model has been
+	// answered. Of several, it is the one that was met last.
 	Limit *Limit
-	// Stalled says that a Limit stands, that no turn has been answered since it was last met, and that none is under way.
+	// Stalled says that a Limit stands, that no turn has been answered since the latest
+	// refusal, and that no reply is streaming now.
 	Stalled bool
 	// KeyRefused says that the API did not accept the credential of the latest turn.
 	KeyRefused bool
@@ -53,14 +58,32 @@ type Reading struct {
 type Meter struct {
 	allowance int64
 	changed   chan struct{}
+	now       func() time.Time
 
-	mu      sync.Mutex
-	reading Reading
+	mu         sync.Mutex
+	byModel    map[string]Tokens
+	answered   int
+	overBudget bool
+	keyRefused bool
+
+	spent    int64         // the input and output in byModel
+	reserved int64         // what the turns in progress may still add to spent
+	freed    chan struct{} // closed and replaced when a turn ends
+	longest  int64         // the most that one turn has used
+
+	// clock ticks at each admission and each refusal, to tell which came first.
+	clock        int64
+	limits       map[string]standingLimit // by the model that the request named
+	refusedLast  bool                     // no turn has been answered since the latest refusal
+	streamingNow int
 }
 
 // New returns a Meter that admits turns until their input and output come to allowance.
 func New(allowance int64) *Meter {
-	return &Meter{allowance: allowance, changed: make(chan struct{}, 1)}
+	return &Meter{
+		allowance: allowance, changed: make(chan struct{}, 1), now: time.Now,
+		freed: make(chan struct{}), limits: map[string]standingLimit{},
+	}
 }
 
 // Changed gets a value when Reading has something new. Several changes may share one value.
@@ -70,7 +93,51 @@ func (m *Meter) Changed() <-chan struct{} { return m.changed }
 func (m *Meter) Reading() Reading {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	reading := m.reading
-	reading.ByModel = maps.Clone(reading.ByModel)
+	reading := Reading{
+		ByModel: maps.Clone(m.byModel), Answered: m.answered,
+		OverBudget: m.overBudget, KeyRefused: m.keyRefused, Stalled: m.isStalled(),
+	}
+	if len(m.limits) > 0 {
+		reading.Limit = new(m.latestLimit())
+	}
 	return reading
+}
+
+// news is the part of a Meter whose change is signalled.
+type news struct {
+	spent                           int64
+	limit                           Limit
+	overBudget, keyRefused, stalled bool
+}
+
+func (m *Meter) news() news {
+	return news{spent: m.spent, limit: m.latestLimit(), overBudget: m.overBudget, keyRefused: m.keyRefused, stalled: m.isStalled()}
+}
+
+// lock locks m. The function that it returns unlocks m, and signals Changed if there is news.
+func (m *Meter) lock() (unlock func()) {
+	m.mu.Lock()
+	before := m.news()
+	return func() {
+		defer m.mu.Unlock()
+		if m.news() == before {
+			return
+		}
+		select {
+		case m.changed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// count adds tokens to those of a model. The caller holds the lock.
+func (m *Meter) count(model string, more Tokens) {
+	if more == (Tokens{}) {
+		return
+	}
+	if m.byModel == nil {
+		m.byModel = map[string]Tokens{}
+	}
+	addTo(m.byModel, model, more)
+	m.spent = sum(m.spent, more.spent())
 }

@@ -10,8 +10,8 @@ import (
 // An assembler puts the lane's WebSocket messages together, and sends the origin those that may
 // pass. It writes each as one new frame, so that the origin cannot divide the bytes otherwise.
 type assembler struct {
-	terms  Terms
 	origin io.Writer
+	admit  func(message []byte) error
 	lease  func(size int64) (*lease, error)
 
 	head    []byte       // the current frame's header, so far
@@ -97,7 +97,7 @@ func (a *assembler) endFrame() error {
 	}
 	defer a.dropMessage()
 	a.held.shrink(int64(len(a.message)))
-	if err := a.terms.judgeMessage(a.message); err != nil {
+	if err := a.admit(a.message); err != nil {
 		return err
 	}
 	return frame.WriteMasked(a.origin, frame.Frame{Opcode: frame.Text, Final: true, Payload: a.message})

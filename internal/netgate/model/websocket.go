@@ -16,24 +16,57 @@ import (
 // policyViolation is the status of the close frame that follows a refusal.
 const policyViolation = 1008
 
+// SocketOptions say what is done with the messages of a WebSocket.
+type SocketOptions struct {
+	Terms   *Terms  // if nil, the lane's messages are not judged
+	Watcher Watcher // may be nil
+	Refused func(*Refusal)
+}
+
+// A Watcher sees the messages in both directions, each before it is passed on.
+type Watcher interface {
+	// Admit gets a whole message of the lane, after it has been judged. An error ends the
+	// connection, and the lane is told of one that is a *Refusal.
+	Admit(ctx context.Context, message []byte) error
+	// Hear gets each fragment of the origin's messages.
+	Hear(fragment []byte, isLast bool)
+}
+
+// admit returns an error unless a message of the lane may pass.
+func (o SocketOptions) admit(ctx context.Context, message []byte) error {
+	if o.Terms != nil {
+		if err := o.Terms.judgeMessage(message); err != nil {
+			return err
+		}
+	}
+	if o.Watcher == nil {
+		return nil
+	}
+	return o.Watcher.Admit(ctx, message)
+}
+
 // WebSocket wraps origin, the body of a 101 response. What is written to the result must be the
 // lane's frames. Each message goes on to origin only when the whole of it has been judged.
 //
-// At the first refusal it calls refused and closes origin. Read then gives an error event and
+// At the first refusal it calls opts.Refused and closes origin. Read then gives an error event and
 // a close frame that tell the lane why, and fails after those.
-func (g *Guard) WebSocket(ctx context.Context, t Terms, origin io.ReadWriteCloser, refused func(*Refusal)) io.ReadWriteCloser {
+func (g *Guard) WebSocket(ctx context.Context, origin io.ReadWriteCloser, opts SocketOptions) io.ReadWriteCloser {
 	ctx, cancel := context.WithCancel(ctx)
 	return &socket{
-		origin: origin, refused: refused, cancel: cancel,
-		fromLane:   assembler{terms: t, origin: origin, lease: func(size int64) (*lease, error) { return g.lease(ctx, size) }},
+		origin: origin, opts: opts, cancel: cancel,
+		fromLane: assembler{
+			origin: origin,
+			admit:  func(message []byte) error { return opts.admit(ctx, message) },
+			lease:  func(size int64) (*lease, error) { return g.lease(ctx, size) },
+		},
 		fromOrigin: frame.NewReader(origin),
 	}
 }
 
 type socket struct {
 	origin  io.Closer
-	refused func(*Refusal)
-	cancel  func() // ends a wait for memory
+	opts    SocketOptions
+	cancel  func() // ends a wait for memory, or for the Watcher
 	refusal atomic.Pointer[Refusal]
 
 	mu       sync.Mutex // guards fromLane and writeErr
@@ -68,7 +101,7 @@ func (s *socket) Write(p []byte) (int, error) {
 func (s *socket) stop(err error) {
 	s.fromLane.dropMessage()
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		s.refused(refusal)
+		s.opts.Refused(refusal)
 		s.refusal.Store(refusal)
 		s.origin.Close() // this wakes Read
 	}
@@ -97,6 +130,9 @@ func (s *socket) nextForLane() ([]byte, error) {
 	}
 	if !f.Opcode.IsControl() {
 		s.midMessage = !f.Final
+		if s.opts.Watcher != nil {
+			s.opts.Watcher.Hear(f.Payload, f.Final)
+		}
 	}
 	return frame.Append(nil, f), nil
 }

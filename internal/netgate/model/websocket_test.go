@@ -61,12 +61,12 @@ func unmask(t *testing.T, heard []byte) (frames []frame.Frame) {
 func send(t *testing.T, sent string, piece int) (frames []frame.Frame, refusal error) {
 	t.Helper()
 	g, origin := NewGuard(), &fakeOrigin{}
-	s := g.WebSocket(t.Context(), Terms{API: openAI}, origin, func(r *Refusal) {
+	s := g.WebSocket(t.Context(), origin, judged(func(r *Refusal) {
 		if refusal != nil {
 			t.Error("a second refusal")
 		}
 		refusal = r
-	})
+	}))
 	for part := range slices.Chunk([]byte(sent), piece) {
 		if n, err := s.Write(part); n != len(part) || err != nil {
 			t.Fatalf("wrote %d: %v", n, err)
@@ -160,7 +160,7 @@ func TestARefusalFollowsAWholeFrame(t *testing.T) {
 		false: {frame.Text, frame.Close}, // an event would land within the origin's message
 	} {
 		said := frame.Append(nil, frame.Frame{Opcode: frame.Text, Final: final, Payload: []byte("hello")})
-		s := NewGuard().WebSocket(t.Context(), Terms{API: openAI}, &fakeOrigin{Reader: bytes.NewReader(said)}, func(*Refusal) {})
+		s := NewGuard().WebSocket(t.Context(), &fakeOrigin{Reader: bytes.NewReader(said)}, judged(func(*Refusal) {}))
 		start := make([]byte, 3)
 		_, _ = s.Read(start)
 		_, _ = io.WriteString(s, masked(frame.Text, true, withMCP))
@@ -182,7 +182,7 @@ func TestCloseEndsAWaitForMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewGuard()
 		g.memory.TryAcquire(budget)
-		s := g.WebSocket(t.Context(), Terms{API: openAI}, &fakeOrigin{}, nil)
+		s := g.WebSocket(t.Context(), &fakeOrigin{}, judged(nil))
 		written := make(chan error)
 		go func() {
 			_, err := io.WriteString(s, masked(frame.Text, true, create))
@@ -207,7 +207,7 @@ func TestWebSocketThroughAProxy(t *testing.T) {
 	refusals := make(chan *Refusal, 1)
 	proxy.ModifyResponse = func(reply *http.Response) error {
 		conn, _ := reply.Body.(io.ReadWriteCloser)
-		reply.Body = NewGuard().WebSocket(reply.Request.Context(), Terms{API: openAI}, conn, func(r *Refusal) { refusals <- r })
+		reply.Body = NewGuard().WebSocket(reply.Request.Context(), conn, judged(func(r *Refusal) { refusals <- r }))
 		return nil
 	}
 	gate := httptest.NewServer(proxy)
@@ -238,9 +238,13 @@ func TestWebSocketThroughAProxy(t *testing.T) {
 
 func BenchmarkWebSocketMegabyte(b *testing.B) {
 	origin, sent := &fakeOrigin{}, []byte(masked(frame.Text, true, megabyte()))
-	s := NewGuard().WebSocket(context.Background(), Terms{API: openAI}, origin, func(r *Refusal) { b.Fatal(r) })
+	s := NewGuard().WebSocket(context.Background(), origin, judged(func(r *Refusal) { b.Fatal(r) }))
 	for b.Loop() {
 		origin.heard.Reset()
 		_, _ = s.Write(sent)
 	}
+}
+
+func judged(refused func(*Refusal)) SocketOptions {
+	return SocketOptions{Terms: &Terms{API: openAI}, Refused: refused}
 }
