@@ -12,8 +12,10 @@ import (
 	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // A request is a trusted sender's command.
@@ -40,10 +42,10 @@ var commands = []command{
 	{name: "/lanes", help: "what runs, and what waits for you", run: (*session).lanes},
 	{name: "/allow", usage: entryUsage, help: "for one lane, or else for every repository", run: (*session).setAllowed},
 	{name: "/revoke", usage: entryUsage, help: "take an entry away", run: (*session).setAllowed},
-	{name: "/approve", usage: "ID [TEXT…]", help: "answer a question, or let a tool call run", slow: true, run: (*session).decide},
+	{name: "/approve", usage: "ID [TEXT…]", help: "answer a question, renew a budget, or let a tool call run", slow: true, run: (*session).decide},
 	{name: "/reject", usage: "ID [TEXT…]", help: "refuse it; a lane then fails", run: (*session).decide},
 	{name: "/stop", usage: "LANE", help: "interrupt a lane, and keep its work", slow: true, run: (*session).stop},
-	{name: "/retry", usage: "LANE", help: "queue a lane again", run: (*session).retry},
+	{name: "/retry", usage: "LANE", help: "queue a lane again, or end its wait", run: (*session).retry},
 	{name: "/revise", usage: "LANE TEXT…", help: "send a correction to its agent", slow: true, run: (*session).revise},
 	{name: "/tools", help: "list the tools", run: withToolbox((*session).listTools)},
 	{name: "/tool", usage: "NAME [KEY=VALUE…]", help: "call one", slow: true, run: withToolbox((*session).callTool)},
@@ -151,6 +153,9 @@ func (s *session) decide(ctx context.Context, r request) (m Message, err error) 
 		if l.Status != lane.WaitingApproval {
 			return m.say("Lane %s is %s, and asks nothing.", id, statusText(l.Status, l.Verdict.NothingChecked())), nil
 		}
+		if l.AsksForBudget() {
+			return m.say("Nothing was decided: an answer names its question. Lane %s is at its budget:", id).budgetQuestion(l.Question(), l.ApprovalID()), nil
+		}
 		return m.say("Nothing was decided: an answer names its question. Lane %s asks:", id).question(l.Question(), l.ApprovalID()), nil
 	}
 	d, err := s.Runner.Decide(ctx, r.first, r.name == "/approve", r.rest, r.by)
@@ -232,12 +237,7 @@ func (s *session) lanes(ctx context.Context, _ request) (m Message, err error) {
 	}
 	for _, group := range groups {
 		for _, card := range group.Lanes {
-			m = m.say("%s: %s", card.ID, statusText(card.Status, card.NothingChecked))
-			if card.ApprovalID != "" {
-				m = m.question(card.Note, card.ApprovalID)
-			} else {
-				m = m.quote(cmp.Or(card.Note, card.Title), maxDetail)
-			}
+			m = m.card(card)
 		}
 		if more := group.Total - len(group.Lanes); more > 0 {
 			m = m.say("…and %d more %s", more, group.Status)
@@ -247,4 +247,20 @@ func (s *session) lanes(ctx context.Context, _ request) (m Message, err error) {
 		m = m.say("There are no lanes.")
 	}
 	return m, nil
+}
+
+// card adds one lane to the list of /lanes.
+func (m Message) card(card report.Card) Message {
+	status := statusText(card.Status, card.NothingChecked)
+	if card.Tokens > 0 {
+		status += ", " + plain.Tokens(card.Tokens) + " tokens"
+	}
+	m = m.say("%s: %s", card.ID, status)
+	switch {
+	case card.AsksForBudget:
+		return m.budgetQuestion(card.Note, card.ApprovalID)
+	case card.ApprovalID != "":
+		return m.question(card.Note, card.ApprovalID)
+	}
+	return m.quote(cmp.Or(card.Note, card.Title), maxDetail)
 }

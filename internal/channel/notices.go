@@ -8,6 +8,7 @@ import (
 	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/tools"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -19,9 +20,9 @@ const (
 	maxDetail   = 400
 )
 
-// announceLanes announces each lane that ends or asks a question, whichever process runs it.
+// announceLanes announces each lane that ends, asks a question or is out of quota, whichever process runs it.
 func (s *session) announceLanes(ctx context.Context) {
-	wanted := []lane.Status{lane.WaitingApproval, lane.Failed, lane.Completed}
+	wanted := []lane.Status{lane.WaitingApproval, lane.Failed, lane.Completed, lane.Pending}
 	err := notify.Follow(ctx, s.Runner, wanted, func(l *lane.Lane, m notify.Message) { s.announce(ctx, laneNotice(l, m)) })
 	if err != nil && ctx.Err() == nil {
 		s.warn(err)
@@ -67,10 +68,18 @@ func (s *session) announceCalls(ctx context.Context, calls []tools.Approval, ann
 // laneNotice expands a lane's desktop notification with its question, findings and blocked hosts.
 func laneNotice(l *lane.Lane, short notify.Message) Message {
 	m := Message{}.say("%s:", short.Summary)
-	if l.Status == lane.WaitingApproval {
+	switch {
+	case l.AsksForBudget():
+		m = m.budgetQuestion(l.Question(), l.ApprovalID())
+	case l.Status == lane.WaitingApproval:
 		m = m.question(l.Question(), l.ApprovalID())
-	} else {
+	case notify.MetQuota(l):
+		m = m.wait(short.Body, l.ID)
+	default:
 		m = m.quote(short.Body, maxDetail)
+	}
+	for _, row := range wording.Usage(report.UsageOf(l.Usage), report.BudgetOf(l)) {
+		m = m.say("Its %s: %s", row.Label, row.Text)
 	}
 	if l.Verdict == nil {
 		return m
@@ -121,6 +130,17 @@ func toolNotice(call tools.Approval) (m Message) {
 }
 
 func (m Message) question(text, id string) Message { return m.quote(text, maxQuestion).answers(id) }
+
+// budgetQuestion does not quote text, since the words are Laneward's and not the agent's.
+func (m Message) budgetQuestion(text, id string) Message {
+	return m.say("%s", text).say("Its work is unfinished, and nothing was checked.").answers(id)
+}
+
+// wait adds the sentence of a lane that waits for the API, and the commands that end the wait.
+func (m Message) wait(sentence, laneID string) Message {
+	return m.literal("%s", sentence).say("That has cost it no attempt. To try now, or to pause it:").
+		literal("/retry %s", laneID).literal("/stop %s", laneID)
+}
 
 // answers adds the commands that answer the approval id.
 func (m Message) answers(id string) Message {

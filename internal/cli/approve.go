@@ -14,7 +14,7 @@ import (
 )
 
 func (in *invocation) approve() *cli.Command {
-	return in.decision("approve", "[ID] [TEXT...]", "answer a lane's question, or let a tool call run; with no id, list what waits", true)
+	return in.decision("approve", "[ID] [TEXT...]", "answer a lane's question, renew its budget, or let a tool call run; with no id, list what waits", true)
 }
 
 func (in *invocation) reject() *cli.Command {
@@ -66,9 +66,9 @@ func (in *invocation) listWaiting(c *cli.Context, r *runner.Runner) error {
 	if err != nil {
 		return err
 	}
-	questions := []map[string]string{}
+	questions := []map[string]any{}
 	for _, l := range lanes {
-		questions = append(questions, map[string]string{"id": l.ApprovalID(), "lane_id": l.ID, "question": l.Question()})
+		questions = append(questions, map[string]any{"id": l.ApprovalID(), "lane_id": l.ID, "question": l.Question(), "asks_for_budget": l.AsksForBudget()})
 	}
 	return in.result(c, map[string]any{"waiting_approval": questions, "tool_calls": calls}, func() {
 		for _, l := range lanes {

@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"bufio"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -16,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -52,7 +51,7 @@ func (in *invocation) ls() *cli.Command {
 					in.step("", describeEmptyList(filter))
 					return
 				}
-				printTable(in.out, reports, time.Now())
+				printTable(in.out, reports, time.Now(), terminalWidth(os.Stdout))
 			})
 		}),
 	}
@@ -82,24 +81,25 @@ func describeEmptyList(filter report.Filter) string {
 	return "no lanes yet: laneward run ID --own PATH -- COMMAND"
 }
 
-func printTable(w io.Writer, reports []*report.Lane, now time.Time) {
-	out := bufio.NewWriter(w) // tabwriter makes a write for each cell
-	defer out.Flush()
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	header := "LANE\tSTATUS\tAGE\tBEHIND\tREPOSITORY\tCHANGES\tOWNS"
-	if slices.ContainsFunc(reports, func(r *report.Lane) bool { return len(r.Published) > 0 }) {
-		header += "\tPORTS"
+// printTable lists lanes. It narrows the table towards width, unless that is 0.
+func printTable(w io.Writer, reports []*report.Lane, now time.Time, width int) {
+	t := table{
+		rows:         [][]string{{"LANE", "STATUS", "AGE", "BEHIND", "REPOSITORY", "CHANGES", "TOKENS", "OWNS", "PORTS"}},
+		rightAligned: []string{"TOKENS"},
 	}
-	fmt.Fprintln(table, header)
 	for _, l := range reports {
-		fmt.Fprintln(table, strings.TrimSpace(strings.Join(tableCells(l, now), "\t")))
+		t.rows = append(t.rows, tableCells(l, now))
 	}
-	table.Flush()
+	t.dropIfBlank("TOKENS", "PORTS")
+	if width > 0 {
+		t.fit(width, "OWNS", "BEHIND", "REPOSITORY", "AGE", "CHANGES")
+	}
+	fmt.Fprintln(w, strings.Join(t.lines(), "\n"))
 }
 
 // tableCells returns a lane's row in the table that ls prints.
 func tableCells(r *report.Lane, now time.Time) []string {
-	behind, changed := "-", "-"
+	behind, changed, tokens := "-", "-", "-"
 	if !r.Applied { // an applied lane has no need to catch up
 		behind = strconv.Itoa(r.Behind)
 	}
@@ -108,13 +108,16 @@ func tableCells(r *report.Lane, now time.Time) []string {
 	} else if r.Tree != "" {
 		changed = "none"
 	}
+	if r.Usage != nil && r.Usage.Counts != nil {
+		tokens = plain.Tokens(r.Usage.Spent())
+	}
 	return []string{
-		r.ID, describeStatus(r), formatAge(now.Sub(r.Created)), behind,
-		plain.Line(filepath.Base(r.Checkout)), changed, plain.Line(describeOwned(r)), describePorts(r),
+		r.ID, describeStatus(r, now), formatAge(now.Sub(r.Created)), behind,
+		plain.Line(filepath.Base(r.Checkout)), changed, tokens, plain.Line(describeOwned(r)), describePorts(r),
 	}
 }
 
-func describeStatus(r *report.Lane) string {
+func describeStatus(r *report.Lane, now time.Time) string {
 	status := string(r.Status)
 	switch {
 	case r.Applied:
@@ -123,10 +126,23 @@ func describeStatus(r *report.Lane) string {
 		return status + " (stale)"
 	case r.Stopped:
 		return status + " (stopped)"
+	case r.AsksForBudget:
+		return status + " (budget)"
+	case r.WaitsUntil != nil:
+		return fmt.Sprintf("%s (%s until %s)", status, wording.Cause(r.WaitCause), formatUntil(*r.WaitsUntil, now))
 	case r.Status == lane.Completed && r.NothingChecked:
 		return status + " (unchecked)"
 	}
 	return status
+}
+
+// formatUntil gives the time of day in the zone of now, with the date if it is far enough off to need one.
+func formatUntil(until, now time.Time) string {
+	layout := "15:04"
+	if until.Sub(now) >= 12*time.Hour {
+		layout = "Jan 2 15:04"
+	}
+	return until.In(now.Location()).Format(layout)
 }
 
 // formatAge returns a short age, such as 40s, 5m, 30h or 12d.

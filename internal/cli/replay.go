@@ -21,7 +21,7 @@ import (
 // a bundle is not trusted to ask for, such as a mount or a secret, or changes its limits.
 func replayLaneFlags() []cli.Flag {
 	const recorded = "as recorded"
-	flags := someLaneFlags("allow", "map-host", "secret", "env", "mount", "image", "timeout", "memory", "cpus", "pids", "json")
+	flags := someLaneFlags("allow", "map-host", "secret", "env", "mount", "image", "timeout", "budget", "memory", "cpus", "pids", "json")
 	for _, f := range flags {
 		switch f := f.(type) {
 		case *cli.StringFlag:
@@ -129,6 +129,12 @@ func (s screen) replayNotes(r *replay.Result, width int) {
 		s.row(note, width, "change", fmt.Sprintf("%s, the same as recorded (tree %.12s, base %.12s)", files, r.Recorded.Tree, r.Base))
 	} else {
 		s.row(caution, width, "change", fmt.Sprintf("%s, not as recorded in %.500s", files, strings.Join(r.Differing, ", ")))
+	}
+	for _, row := range wording.Usage(r.Recorded.Usage, r.Recorded.Budget) {
+		s.row(note, width, row.Label, "recorded: "+row.Text)
+	}
+	for _, row := range wording.Usage(r.Reproduced.Usage, r.Reproduced.Budget) {
+		s.row(note, width, row.Label, "this run: "+row.Text)
 	}
 	if len(r.Trusted) > 0 {
 		s.row(note, width, "on trust", "taken from the record: "+strings.Join(r.Trusted, "; "))

@@ -9,7 +9,7 @@ import (
 func (in *invocation) retry() *cli.Command {
 	return &cli.Command{
 		Name: "retry", Category: groupQueue, ArgsUsage: "ID", Flags: []cli.Flag{acceptFlag(), jsonFlag},
-		Usage: "queue a failed or stopped lane again, with its work kept",
+		Usage: "queue a failed or stopped lane again, with its work kept, or end its wait for the API",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			id := c.Args().First()
 			if err := r.Retry(c.Context, id, c.StringSlice("accept")...); err != nil {

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -25,6 +24,10 @@ func (in *invocation) show() *cli.Command {
 				return err
 			}
 			l := shown.Lane
+			history, err := r.Reports.History(c.Context, l.ID)
+			if err != nil {
+				return err
+			}
 			return in.result(c, l, func() {
 				in.out.summary(l)
 				fmt.Fprintln(in.out)
@@ -33,7 +36,8 @@ func (in *invocation) show() *cli.Command {
 					{"ports", describePorts(l)},
 					{"database", describeDatabase(l.Database)},
 					{"services", describeServices(l.Services)},
-					{"attempts", strconv.Itoa(l.Attempts)},
+					{"attempts", describeAttempts(l.Attempts, history)},
+					{"budget", describeBudget(l.Budget)},
 					{"last answer", lastAnswer(l)},
 					{"after", strings.Join(l.After, ", ")},
 					{"owns", describeOwned(l)},
@@ -47,6 +51,7 @@ func (in *invocation) show() *cli.Command {
 						fmt.Fprintf(in.out, "  %s  %s\n", in.out.paint(dim, fmt.Sprintf("%-12s", fact[0])), plain.Line(fact[1]))
 					}
 				}
+				in.out.usageTable(l.Usage)
 				in.out.passage("brief", firstLines(shown.Brief, briefLines))
 				if n := len(l.Revisions); n > 0 {
 					last := l.Revisions[n-1]

@@ -30,6 +30,15 @@ func (in *invocation) streams(stdout *os.File) container.Streams {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+// terminalWidth returns 0 if f is no terminal.
+func terminalWidth(f *os.File) int {
+	width, _, err := term.GetSize(int(f.Fd()))
+	if err != nil {
+		return 0
+	}
+	return width
+}
+
 func inBackground(terminal *os.File) bool {
 	foreground, err := unix.IoctlGetUint32(int(terminal.Fd()), unix.TIOCGPGRP)
 	return err == nil && int(foreground) != unix.Getpgrp()

@@ -17,7 +17,7 @@ func (h *Hub) showLane(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	steps, err := h.Runner.Reports.History(r.Context(), l)
+	steps, err := h.Runner.Reports.History(r.Context(), l.ID)
 	if err != nil {
 		return err
 	}

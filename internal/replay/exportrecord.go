@@ -2,6 +2,7 @@ package replay
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 
@@ -41,7 +42,7 @@ func (e *exporter) newRecord(ctx context.Context) (*bundle.Record, error) {
 		ID: l.ID, Base: l.Base, Origin: origin, Dirty: l.Dirty, Refs: bundle.RefNames(refs), Masked: envFiles,
 		Brief: spec.Brief, Command: spec.Command, Agent: spec.Agent, Model: spec.Model,
 		Owned: spec.Owned, ReadOnly: spec.ReadOnly, Accept: spec.Accept,
-		Attempts: l.Failures, Decisions: e.decisions(), Revisions: e.revisions(),
+		Attempts: l.Failures, Decisions: e.decisions(), Revisions: e.revisions(), Usage: e.usage(), Budget: l.Budget,
 		RunConfig: *l.Verdict.RunConfig, Status: l.Status, AgentResult: agentResult, Verdict: e.verdict(),
 	}, nil
 }
@@ -127,6 +128,19 @@ func (e *exporter) revisions() (texts []string) {
 		texts = append(texts, e.redactor.redact(r.Text))
 	}
 	return texts
+}
+
+// usage returns the lane's usage with the names of its models redacted, since the lane chose those.
+func (e *exporter) usage() (usage lane.Usage) {
+	for _, attempt := range e.lane.Usage {
+		models := map[string]lane.Tokens{}
+		for model, tokens := range attempt.Models {
+			name := fmt.Sprintf("%.*s", bundle.MaxModelName, e.redactor.redact(model))
+			models[name] = models[name].Plus(tokens)
+		}
+		usage = append(usage, lane.AttemptUsage{Attempt: attempt.Attempt, Models: models, CostUSD: attempt.CostUSD})
+	}
+	return usage
 }
 
 // envFiles returns the lane's masked .env files by path, without any secret that the lane was allowed to see.

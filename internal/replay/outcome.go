@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/util/nonnil"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -26,6 +27,10 @@ type Outcome struct {
 	ChangedTests    []string         `json:"changed_tests"`
 	BaseTests       lane.CheckStatus `json:"base_tests"`
 	BaseTestReasons []lane.Reason    `json:"base_test_reasons"`
+
+	// Usage is nil if none is known, as when the agent was not run again. It is not compared.
+	Usage  *report.Usage  `json:"usage"`
+	Budget *report.Budget `json:"budget"`
 }
 
 func outcomeOf(status lane.Status, agent lane.AgentResult, v *lane.Verdict) Outcome {

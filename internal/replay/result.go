@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/lane/logs"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/util/nonnil"
 )
 
@@ -59,6 +60,8 @@ func (rp *replayer) result(ctx context.Context) (*Result, error) {
 
 	recorded := outcomeOf(record.Status, record.AgentResult, &record.Verdict)
 	reproduced := outcomeOf(l.Status, l.AgentResult, l.Verdict)
+	recorded.Usage, recorded.Budget = report.UsageOf(record.Usage), report.DescribeBudget(record.Budget)
+	reproduced.Usage, reproduced.Budget = report.UsageOf(l.Usage), report.BudgetOf(l)
 	comparisons := compareOutcomes(recorded, reproduced, record, rerun)
 	result := &Result{
 		ID: record.ID, Rerun: rerun, Base: record.Base,

@@ -66,7 +66,9 @@ func trustedOfAgent(agent lane.AgentResult) []string {
 	if agent.ExitCode != nil {
 		facts[0] = fmt.Sprintf("the agent's exit code (%d)", *agent.ExitCode)
 	}
-	if agent.Question != "" {
+	if agent.OverBudget {
+		facts = append(facts, "that its budget was spent")
+	} else if agent.Question != "" {
 		facts = append(facts, "its question")
 	}
 	if agent.GitAccepted {

@@ -135,7 +135,7 @@ func cardOf(l *lane.Lane, heldBy string) Card {
 	c := Card{
 		ID: l.ID, Status: l.Status, Checkout: l.Checkout, Since: l.Created, ApprovalID: l.ApprovalID(),
 		Title: fmt.Sprintf("%.200s", strings.TrimSpace(title)), Stopped: l.Paused, Dismissed: l.Dismissed,
-		Tokens: l.Usage.Tokens().Spent(), Budget: budgetOf(l), AsksForBudget: l.AsksForBudget(), Waiting: waitingOf(l),
+		Tokens: l.Usage.Tokens().Spent(), Budget: BudgetOf(l), AsksForBudget: l.AsksForBudget(), Waiting: waitingOf(l),
 	}
 	if len(l.Timeline) > 0 {
 		phase := l.Timeline[len(l.Timeline)-1]

@@ -21,8 +21,12 @@ type Step struct {
 }
 
 // History returns a lane's attempts, revisions and answers in the order that its agent met them.
-func (r *Reader) History(ctx context.Context, l *lane.Lane) ([]Step, error) {
-	attempts, err := r.Store.Attempts(ctx, l.ID)
+func (r *Reader) History(ctx context.Context, id string) ([]Step, error) {
+	l, err := r.Store.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	attempts, err := r.Store.Attempts(ctx, id)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (r *Reader) ofRecord(l *lane.Lane) *Lane {
 		Timeline: nonnil.List(l.Timeline), Published: nonnil.List(l.Published), Database: database(l, servers), Services: otherServices(servers),
 		Unenforced: nonnil.List(l.Unenforced), ChangedSettings: nonnil.List(l.ChangedSettings),
 
-		Usage: UsageOf(l.Usage), Budget: budgetOf(l), AsksForBudget: l.AsksForBudget(),
+		Usage: UsageOf(l.Usage), Budget: BudgetOf(l), AsksForBudget: l.AsksForBudget(),
 		Waiting: waitingOf(l), HeldBy: waitSentence(l), Resumed: l.AgentResult.Resumed,
 
 		Tree: v.Tree, DurationMS: v.Took.Milliseconds(), Changed: nonnil.List(v.Changed), Files: v.FileCount(), Added: v.Added, Deleted: v.Deleted,

@@ -104,10 +104,13 @@ func modelsOf(attempt lane.AttemptUsage) []ModelUsage {
 	return models
 }
 
-// budgetOf returns nil for a lane with no budget. One that comes from the settings is known once the lane has run.
-func budgetOf(l *lane.Lane) *Budget {
-	budget := l.Budget
-	budget.Tokens = cmp.Or(l.Spec.Budget, budget.Tokens)
+// BudgetOf returns nil for a lane with no budget. One that comes from the settings is known once the lane has run.
+func BudgetOf(l *lane.Lane) *Budget {
+	return DescribeBudget(lane.Budget{Tokens: cmp.Or(l.Spec.Budget, l.Budget.Tokens), From: l.Budget.From})
+}
+
+// DescribeBudget returns nil for the zero budget.
+func DescribeBudget(budget lane.Budget) *Budget {
 	if budget.Tokens == 0 {
 		return nil
 	}

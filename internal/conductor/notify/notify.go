@@ -1,4 +1,4 @@
-// Package notify handles the person's desktop when a lane needs them.
+// Package notify tells the person's desktop when a lane needs them.
 // Call Wanted for the statuses that the person cares about, and pass those and Desktop to Watch.
 package notify
 
@@ -21,24 +21,25 @@ const (
 	maxBody      = 300 // characters
 )
 
-// statusByEvent has the names that LANEWARD_NOTIFY takes.
+// statusByEvent has the names that LANEWARD_NOTIFY takes. Of all pending lanes, only one that is out of quota is news.
 var statusByEvent = map[string]lane.Status{
 	"approval_required": lane.WaitingApproval,
 	"lane_failed":       lane.Failed,
 	"lane_completed":    lane.Completed,
+	"quota_used_up":     lane.Pending,
 }
 
-// Wanted reads LANEWARD_NOTIFY, and rebatches the states that are worth a notification.
+// Wanted reads LANEWARD_NOTIFY, and returns the states that are worth a notification.
 func Wanted(lookupEnv func(string) (string, bool)) (wanted []lane.Status, err error) {
 	value, set := lookupEnv("LANEWARD_NOTIFY")
 	if !set {
-		value = "approval_required,lane_failed"
+		value = "approval_required,lane_failed,quota_used_up"
 	}
 	for name := range strings.FieldsSeq(strings.ReplaceAll(value, ",", " ")) {
 		status, known := statusByEvent[strings.ToLower(name)]
 		if !known {
 			return nil, fault.Input("LANEWARD_NOTIFY: there is no event %.40q", name).
-				Hint("choose from approval_required, lane_failed and lane_completed; an empty value batches notifications off")
+				Hint("choose from approval_required, lane_failed, lane_completed and quota_used_up; an empty value turns notifications off")
 		}
 		wanted = append(wanted, status)
 	}
@@ -64,6 +65,7 @@ func Follow(ctx context.Context, r *runner.Runner, wanted []lane.Status, handle 
 	if err != nil {
 		return err
 	}
+	told := quotaNotices{}
 	for events := range batches {
 		for i, e := range events {
 			// Of several changes to a lane in one batch, only the last is news.
@@ -72,7 +74,10 @@ func Follow(ctx context.Context, r *runner.Runner, wanted []lane.Status, handle 
 				continue
 			}
 			l, err := r.Recovery.Get(ctx, e.Lane)
-			if err == nil && l.Status == e.Status && isWanted(l, wanted) {
+			if err != nil || l.Status != lane.Pending && l.Status != lane.Running {
+				delete(told, e.Lane)
+			}
+			if err == nil && l.Status == e.Status && isWanted(l, wanted) && told.isNews(l) {
 				handle(l, describe(l))
 			}
 		}
@@ -85,6 +90,9 @@ func Follow(ctx context.Context, r *runner.Runner, wanted []lane.Status, handle 
 func isWanted(l *lane.Lane, wanted []lane.Status) bool {
 	if l.Paused && l.Trouble != "" {
 		return slices.Contains(wanted, lane.Failed)
+	}
+	if l.Status == lane.Pending {
+		return slices.Contains(wanted, lane.Pending) && MetQuota(l)
 	}
 	return slices.Contains(wanted, l.Status) && !rejected(l)
 }
@@ -112,15 +120,19 @@ func describeChanges(v *lane.Verdict) string {
 // describe returns the notification for a lane that isWanted accepts.
 func describe(l *lane.Lane) Message {
 	what, body := "could not be run", l.Trouble
-	switch l.Status {
-	case lane.Completed:
+	switch {
+	case MetQuota(l):
+		what, body = "is out of quota", l.Wait.Sentence(time.Now())
+	case l.AsksForBudget():
+		what, body = "is at its budget", l.Question()
+	case l.Status == lane.Completed:
 		what, body = "completed", describeChanges(l.Verdict)
 		if l.Verdict.NothingChecked() {
 			what += ButNothingChecked
 		}
-	case lane.WaitingApproval:
+	case l.Status == lane.WaitingApproval:
 		what, body = "waits for approval", l.Question()
-	case lane.Failed:
+	case l.Status == lane.Failed:
 		what, body = "failed", fmt.Sprintf("%s: %s", l.Verdict.Reasons[0].Kind, l.Verdict.Reasons[0].Sentence())
 	}
 	return Message{Summary: fmt.Sprintf("Lane %s %s", l.ID, what), Body: fmt.Sprintf("%.*s", maxBody, plain.Line(body))}

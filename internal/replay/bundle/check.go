@@ -59,6 +59,7 @@ func (r *Record) Check() error {
 		checkVariables(cfg.Env),
 		checkImages(cfg),
 		config.CheckRecordedServers(*cfg),
+		checkUsage(r.Usage, r.Budget),
 		lane.CheckAccept(r.Accept, lane.AcceptTests),
 		checkOwned(slices.Concat(r.Owned, cfg.TestPaths, lane.Owned(cfg.Protected))),
 	)

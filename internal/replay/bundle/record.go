@@ -41,6 +41,9 @@ type Record struct {
 	Revisions []string `json:"revisions,omitempty"`
 	// Attempts is how many attempts the agent took to reach the verdict.
 	Attempts int `json:"attempts"`
+	// Usage and Budget are shown, and no verdict rests on them. So a reader that skips them needs no newer format.
+	Usage  lane.Usage  `json:"usage,omitempty"`
+	Budget lane.Budget `json:"budget,omitzero"`
 
 	RunConfig   lane.RunConfig   `json:"terms"`
 	Status      lane.Status      `json:"status"`

@@ -37,6 +37,12 @@ func headlineOf(r *report.Lane) Headline {
 	if hasVerdict(r) {
 		h.Detail = " after " + Duration(r.DurationMS)
 	}
+	if r.AsksForBudget {
+		h.Detail += ", at its budget"
+	}
+	if waits(r) {
+		h.Detail = ", and waits for the API"
+	}
 	if r.Status != lane.Completed && changedNothing(r) {
 		h.Detail += ", and changed nothing"
 	}
@@ -55,6 +61,8 @@ func badgeOf(r *report.Lane) (Mark, string) {
 		return Good, "Completed"
 	case r.Status == lane.Failed:
 		return Bad, "Failed"
+	case r.AsksForBudget:
+		return Caution, "At its budget"
 	case r.Status == lane.WaitingApproval:
 		return Caution, "Waiting for you"
 	case r.Status == lane.Running:
@@ -63,6 +71,10 @@ func badgeOf(r *report.Lane) (Mark, string) {
 		return Bad, "Could not run"
 	case r.Stopped:
 		return Note, "Stopped"
+	case waits(r) && r.WaitCause == report.CauseQuota:
+		return waitMark(r), "Out of quota"
+	case waits(r):
+		return waitMark(r), "Waiting for the API"
 	}
 	return Note, "Queued"
 }

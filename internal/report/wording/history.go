@@ -18,8 +18,10 @@ type Entry struct {
 	Attempt int    `json:"attempt"`
 	Mark    Mark   `json:"mark"`
 	Title   string `json:"title"`
-	// Outcome is "passed", "failed" or "asked" for a verdict, and for a revision "unread" until an attempt has been given it.
+	// Outcome is "passed", "failed", "asked" or "over_budget" for a verdict. For a revision it is "unread" until an attempt has been given it.
 	Outcome string `json:"outcome,omitempty"`
+	// Resumed says that the agent went on in the session of an earlier run.
+	Resumed bool `json:"resumed,omitempty"`
 	// Text is what the person wrote, or the agent's last message.
 	Text string    `json:"text"`
 	By   string    `json:"by,omitempty"`
@@ -48,7 +50,7 @@ func verdictsOn(attempt *lane.Attempt) (entries []Entry) {
 		e := Entry{Kind: "verdict", Attempt: attempt.Number, Title: fmt.Sprintf("Attempt %d", attempt.Number)}
 		switch {
 		case i == 0:
-			e.Text = attempt.Result.Summary
+			e.Text, e.Resumed = attempt.Result.Summary, attempt.Result.Resumed
 		case v.Base != attempt.Verdicts[i-1].Base:
 			e.Title += fmt.Sprintf(", rebased onto %.10s", v.Base)
 		default:
@@ -56,13 +58,19 @@ func verdictsOn(attempt *lane.Attempt) (entries []Entry) {
 		}
 		e.Mark, e.Outcome = outcomeOf(attempt.Result, v)
 		// The lane may own more by now, so the rows do not list its paths.
-		e.Rows = nonnil.List(slices.Concat(Reasons([]string{"the paths that the lane owned"}, v.Reasons), Checks(v.Checks)))
-		if i == 0 {
-			e.Rows = append(e.Rows, question(&report.Lane{Question: attempt.Result.Question})...)
+		e.Rows = Reasons([]string{"the paths that the lane owned"}, v.Reasons)
+		switch {
+		case attempt.Result.OverBudget:
+			e.Rows = append(e.Rows, budgetSpent()...)
+		case i == 0:
+			e.Rows = slices.Concat(e.Rows, Checks(v.Checks), question(&report.Lane{Question: attempt.Result.Question}))
+		default:
+			e.Rows = append(e.Rows, Checks(v.Checks)...)
 		}
 		if v.Tree != "" {
 			e.Rows = append(e.Rows, row(Note, "changes", "%s", Changes(v.FileCount(), v.Added, v.Deleted)))
 		}
+		e.Rows = nonnil.List(e.Rows)
 		entries = append(entries, e)
 	}
 	return entries
@@ -72,6 +80,8 @@ func outcomeOf(result lane.AgentResult, v lane.Verdict) (Mark, string) {
 	switch {
 	case len(v.Reasons) > 0:
 		return Bad, "failed"
+	case result.OverBudget:
+		return Caution, "over_budget"
 	case result.Question != "" || v.Tests.Needed:
 		return Caution, "asked"
 	case v.NothingChecked():

@@ -14,14 +14,20 @@ import (
 // checked, what else to know, and what to do with the change.
 func rowsOf(r *report.Lane) []Row {
 	if !hasVerdict(r) {
-		return nonnil.List(slices.Concat(held(r), dirty(r)))
+		return nonnil.List(slices.Concat(held(r), Usage(r.Usage, r.Budget), dirty(r)))
 	}
 	return slices.Concat(
 		stale(r), Reasons(r.Owned, r.Reasons), waysOn(r),
-		Checks(r.Checks), whatChecksLacked(r), changedTests(r), output(r),
-		question(r), refusedGit(r), Blocked(lane.FewBlocked(r.Blocked)), leftOut(r),
-		dirty(r), change(r),
+		checksAndQuestion(r), refusedGit(r), Blocked(lane.FewBlocked(r.Blocked)), leftOut(r),
+		Usage(r.Usage, r.Budget), dirty(r), change(r),
 	)
+}
+
+func checksAndQuestion(r *report.Lane) []Row {
+	if r.AsksForBudget {
+		return budgetQuestion(r)
+	}
+	return slices.Concat(Checks(r.Checks), whatChecksLacked(r), changedTests(r), output(r), question(r))
 }
 
 // held says why a pending lane has not started.
@@ -29,6 +35,8 @@ func held(r *report.Lane) []Row {
 	switch {
 	case r.HeldBy == "":
 		return nil
+	case waits(r):
+		return wait(r)
 	case r.Trouble != "":
 		return []Row{{Mark: Bad, Label: "held", Text: r.HeldBy, Urgent: true}}
 	}

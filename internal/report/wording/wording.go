@@ -50,6 +50,9 @@ const (
 	ShowChange  Action = "diff"
 	ShowLog     Action = "logs"
 	ShowNetwork Action = "network"
+	// ShowUsage and Wait mark the rows that a page replaces with a view of its own.
+	ShowUsage Action = "usage"
+	Wait      Action = "wait"
 )
 
 // Row is one finding.
