@@ -166,6 +166,8 @@ func (s *session) decide(ctx context.Context, r request) (m Message, err error) 
 		return toolResult(*d.Result), nil
 	case d.Status == lane.Completed:
 		return m.say("Approved. Lane %s is completed.", id), nil
+	case d.Approved && d.Budget:
+		return m.say("Lane %s has its budget again, and is queued to go on.", id), nil
 	case d.Approved:
 		return m.say("Approved. Lane %s is queued to go on.", id), nil
 	}

@@ -3,6 +3,7 @@ package channel
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/lane"
@@ -36,6 +37,22 @@ func TestANoticeNamesWhatWasRefused(t *testing.T) {
 To allow that, at your computer:
 │ have it trust the file`
 	if got := laneNotice(l, notify.Message{}).String(); !strings.HasSuffix(got, want) {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestANoticeOfABudgetOrAQuotaSaysWhatToDo(t *testing.T) {
+	l := &lane.Lane{ID: "a", Status: lane.WaitingApproval, AgentResult: lane.AgentResult{OverBudget: true, Question: "More?"}, Budget: lane.Budget{Tokens: 1000}}
+	l.AddTokens(1, "m", lane.Tokens{Input: 1200, Output: 30})
+	want := "Budget:\nMore?\nIts work is unfinished, and nothing was checked.\n/approve " + l.ApprovalID() + "\n/reject " + l.ApprovalID() +
+		"\nIts tokens: 1.23k of 1k: 1.2k in, 30 out"
+	if got := laneNotice(l, notify.Message{Summary: "Budget"}).String(); got != want {
+		t.Errorf("got:\n%s", got)
+	}
+
+	l = &lane.Lane{ID: "a", Status: lane.Pending, Wait: &lane.Wait{Cause: "quota", Until: time.Now().Add(time.Hour)}}
+	want = "Quota:\nuntil when\nThat has cost it no attempt. To try now, or to pause it:\n/retry a\n/stop a"
+	if got := laneNotice(l, notify.Message{Summary: "Quota", Body: "until when"}).String(); got != want {
 		t.Errorf("got:\n%s", got)
 	}
 }

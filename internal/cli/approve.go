@@ -42,6 +42,10 @@ func (in *invocation) decision(name, args, usage string, approved bool) *cli.Com
 					in.out.say(d.ID, "rejected, so it will not run")
 				case d.Status == lane.Completed:
 					in.out.say(id, "approved, so it is completed: laneward apply "+id)
+				case approved && d.Budget:
+					in.out.say(id, "granted its budget again; "+nextStepWhenPending(r, id))
+				case d.Budget:
+					in.out.say(id, "granted no more tokens, so it has failed, with its work kept: laneward diff "+id)
 				case approved:
 					in.out.say(id, "approved; "+nextStepWhenPending(r, id))
 				default:

@@ -43,9 +43,9 @@ func TestArrange(t *testing.T) {
 }
 
 func TestCandidates(t *testing.T) {
-	for line, want := range map[string]string{"": "doctor", "show ": "fix", "run fix -": "--own", "completion ": "zsh", "run --json ": "fix", "run --brief ": "", "exec fix -- ": ""} {
+	for line, want := range map[string]string{"": "doctor", "show ": "fix", "run fix -": "--own", "completion ": "zsh", "run --json ": "fix", "run --agent ": "mine", "run --brief ": "", "exec fix -- ": ""} {
 		words := strings.Split(line, " ")
-		got := candidates(new(invocation).app(), words[:len(words)-1], words[len(words)-1], []string{"fix"})
+		got := candidates(new(invocation).app(), words[:len(words)-1], words[len(words)-1], []string{"fix"}, []string{"mine"})
 		if want == "" && got != nil || want != "" && !slices.Contains(got, want) {
 			t.Errorf("%q: got %v, want %q", line, got, want)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -43,7 +44,8 @@ func (in *invocation) complete() *cli.Command {
 			}
 			current := words[len(words)-1]
 			ids, err := r.Store.IDs(c.Context)
-			for _, candidate := range candidates(c.App, words[:len(words)-1], current, ids) {
+			presets, _ := config.Agents(r.Dirs) // with broken settings, these are the built-in ones
+			for _, candidate := range candidates(c.App, words[:len(words)-1], current, ids, presets.Names()) {
 				if strings.HasPrefix(candidate, current) {
 					fmt.Fprintln(in.out, candidate)
 				}
@@ -55,7 +57,7 @@ func (in *invocation) complete() *cli.Command {
 
 // candidates lists what may complete the word current, given the words before it. If it
 // returns nothing, the shell offers file names.
-func candidates(app *cli.App, before []string, current string, ids []string) (names []string) {
+func candidates(app *cli.App, before []string, current string, ids, presets []string) (names []string) {
 	cmd, path, err := findCommand(app.Commands, before)
 	if cmd == nil {
 		cmd = &cli.Command{Subcommands: app.Commands, Flags: app.Flags}
@@ -69,6 +71,8 @@ func candidates(app *cli.App, before []string, current string, ids []string) (na
 		return nil
 	case previous == "--lane":
 		return ids
+	case previous == "--agent":
+		return presets
 	case strings.HasPrefix(previous, "-") && takesValue(cmd, previous):
 		return nil
 	case strings.HasPrefix(current, "-"):

@@ -25,7 +25,7 @@ func laneFlags() []cli.Flag {
 		&cli.StringFlag{Name: "brief", Usage: "give the agent `FILE` on its stdin; - reads ours"},
 		ownFlag(),
 		acceptFlag(),
-		&cli.StringFlag{Name: "agent", Usage: "run the preset `NAME`: claude or codex"},
+		&cli.StringFlag{Name: "agent", Usage: "run the preset `NAME`: claude, codex, gemini, opencode or one from your config"},
 		&cli.StringFlag{Name: "model", Usage: "give the agent `MODEL`: fast, balanced, deep or a name"},
 		boolFlag("read-only", "mount the worktree read-only"),
 		&cli.StringFlag{Name: "base", Usage: "start from `REV`", DefaultText: "HEAD"},

@@ -59,6 +59,9 @@ func (in *invocation) runReplay(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.IsSet("budget") && !c.Bool("rerun") {
+		return misuse("replay", "--budget goes with --rerun, since no other replay runs the agent")
+	}
 	dirs, err := home.Find()
 	if err != nil {
 		return err

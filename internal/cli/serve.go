@@ -100,6 +100,8 @@ func (in *invocation) laneEnded(id string, result *report.Lane, err error) {
 		in.step(id, "is pending again, with its work kept")
 	} else if err != nil {
 		in.warn(id, "could not be run: "+err.Error())
+	} else if result != nil && result.WaitsUntil != nil {
+		in.step(id, result.HeldBy+"; to try now: laneward retry "+id)
 	} else if result != nil {
 		in.err.summary(result)
 	}

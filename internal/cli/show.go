@@ -110,6 +110,9 @@ func lastAnswer(r *report.Lane) string {
 	if d.Approved {
 		outcome = "approved"
 	}
+	if d.Budget {
+		outcome = "more tokens " + outcome
+	}
 	return strings.TrimSuffix(fmt.Sprintf("%s by %s: %.200s", outcome, d.By, d.Answer), ": ")
 }
 

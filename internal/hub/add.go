@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner"
@@ -171,7 +170,11 @@ func (h *Hub) checkReferences(ctx context.Context, req runner.Request, checkoutF
 		}
 	}
 	if req.Spec.Agent != "" {
-		if _, err := agent.Lookup(req.Spec.Agent); err != nil {
+		presets, err := config.Agents(h.Runner.Dirs)
+		if err != nil {
+			return err
+		}
+		if _, err := presets.Lookup(req.Spec.Agent); err != nil {
 			return inField("agent", err)
 		}
 	}

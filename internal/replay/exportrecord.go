@@ -116,7 +116,7 @@ func (e *exporter) decisions() (decisions []lane.Decision) {
 	for _, d := range e.lane.Decisions {
 		decisions = append(decisions, lane.Decision{
 			Question: e.redactor.redact(d.Question), Answer: e.redactor.redact(d.Answer),
-			Approved: d.Approved, At: d.At, TestEdits: d.TestEdits,
+			Approved: d.Approved, At: d.At, TestEdits: d.TestEdits, Budget: d.Budget,
 		})
 	}
 	return decisions

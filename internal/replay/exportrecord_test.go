@@ -65,3 +65,18 @@ func TestABundleOfADirtyLaneBuildsOnThePersonsCommit(t *testing.T) {
 	_, err := replay.Export(t.Context(), f.Runner, "a", replay.ExportOptions{Thin: true, File: filepath.Join(t.TempDir(), "lane.tar.gz")})
 	runnertest.WantRefused(t, err, "bundle it without --thin")
 }
+
+func TestABundleHasTheUsageWithNoSecretInAModelsName(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.Run(f.Request("a", "exit 0"))
+	l := f.Lane("a")
+	l.AddTokens(1, "m-"+secret, lane.Tokens{Input: 10, Output: 2})
+	l.SetBudget(500)
+	check(t, f.Runner.Store.Put(t.Context(), l))
+
+	record, _, text := export(t, f, "a", replay.ExportOptions{})
+	if record.Usage[0].Models["m-********"].Spent() != 12 || record.Budget.Tokens != 500 || strings.Contains(text, secret) {
+		t.Errorf("got %+v and %+v", record.Usage, record.Budget)
+	}
+}

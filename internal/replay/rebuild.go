@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/allowlist"
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/netgate/registry"
@@ -89,6 +90,9 @@ func (rp *replayer) newLane(ctx context.Context) (_ *lane.Lane, err error) {
 		if spec, err = plan.ChooseAgent(spec); err != nil {
 			return nil, err
 		}
+		if spec.Budget, err = rp.rerunBudget(); err != nil {
+			return nil, err
+		}
 	}
 	var databaseShape string
 	if shape := record.RunConfig.DatabaseShape(); shape != "" {
@@ -107,6 +111,23 @@ func (rp *replayer) newLane(ctx context.Context) (_ *lane.Lane, err error) {
 	}
 	l.Accept(record.Accept)
 	return l, nil
+}
+
+// rerunBudget returns the person's --budget, if they gave one. A preset runs with their own key,
+// so it otherwise gets the lower of their limits.tokens and all that the recorded lane was granted.
+func (rp *replayer) rerunBudget() (int64, error) {
+	if rp.options.Spec.Budget > 0 || rp.record.Agent == "" {
+		return rp.options.Spec.Budget, nil
+	}
+	settings, err := config.SourceFor(rp.options.Dirs, "").Load()
+	if err != nil {
+		return 0, err
+	}
+	own, recorded := settings.Limits.Tokens, rp.record.Budget.Ceiling()
+	if own == 0 || recorded == 0 {
+		return max(own, recorded), nil // zero is no limit
+	}
+	return min(own, recorded), nil
 }
 
 // revisedBrief returns the brief with the revisions after it, for an agent that starts again from the base.

@@ -186,8 +186,14 @@ func (rp *replayer) judge(ctx context.Context, p *plan.Plan, began time.Time) (e
 		return err
 	}
 	err = rp.runLane(ctx, session, began)
-	if err := session.Finish(ctx, err); err != nil || !rp.options.Keep {
+	if err := session.Finish(ctx, err); err != nil {
 		return err
+	}
+	if l := rp.locked.Lane; l.Verdict == nil && l.Wait != nil {
+		return fmt.Errorf("the agent could not be run again, since %s; try after %s", l.Wait.Why(), l.Wait.Until.Local().Format(time.DateTime))
+	}
+	if !rp.options.Keep {
+		return nil
 	}
 	// The checks ran on a copy. Run setup in the worktree too, so that a shell there finds what the agent found.
 	failure, err := session.SetUp(ctx)

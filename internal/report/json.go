@@ -142,6 +142,8 @@ type Decision struct {
 	At       time.Time `json:"resolved_at"`
 	// TestEdits is the digest of the lane's edits to tests, if the question was about those.
 	TestEdits string `json:"test_edits,omitempty"`
+	// Budget says that the question was whether the lane may spend more tokens.
+	Budget bool `json:"budget,omitempty"`
 	// Status is the lane's after the answer, if the question was a lane's.
 	Status lane.Status `json:"status,omitempty"`
 	// Result is what the tool returned, if the answer approved a tool call.
@@ -150,5 +152,5 @@ type Decision struct {
 
 // OfDecision reports on an answer. The caller sets Status or Result.
 func OfDecision(d lane.Decision) *Decision {
-	return &Decision{ID: d.ID, Question: d.Question, Approved: d.Approved, Answer: d.Answer, By: d.By, At: d.At, TestEdits: d.TestEdits}
+	return &Decision{ID: d.ID, Question: d.Question, Approved: d.Approved, Answer: d.Answer, By: d.By, At: d.At, TestEdits: d.TestEdits, Budget: d.Budget}
 }

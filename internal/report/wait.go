@@ -1,7 +1,6 @@
 package report
 
 import (
-	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -34,8 +33,7 @@ func waitingOf(l *lane.Lane) Waiting {
 	if wait == nil {
 		return Waiting{}
 	}
-	reason, _, _ := strings.Cut(wait.Sentence(time.Now()), "; ")
-	return Waiting{WaitsUntil: new(wait.Until.UTC()), WaitCause: wait.Cause, WaitReason: reason}
+	return Waiting{WaitsUntil: new(wait.Until.UTC()), WaitCause: wait.Cause, WaitReason: wait.Why()}
 }
 
 // waitSentence says why l waits and until when, in this host's time zone, or returns "".

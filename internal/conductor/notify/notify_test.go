@@ -11,7 +11,7 @@ import (
 )
 
 func TestWanted(t *testing.T) {
-	if got, err := Wanted(func(string) (string, bool) { return "", false }); err != nil || !slices.Equal(got, []lane.Status{lane.WaitingApproval, lane.Failed}) {
+	if got, err := Wanted(func(string) (string, bool) { return "", false }); err != nil || !slices.Equal(got, []lane.Status{lane.WaitingApproval, lane.Failed, lane.Pending}) {
 		t.Errorf("by default: %v, %v", got, err)
 	}
 	for value, want := range map[string][]lane.Status{

@@ -3,6 +3,7 @@
 import { answerTo, setAnswer } from "./answers.js";
 import { HubError, lanePath, post, remove, whyFailed } from "./api.js";
 import { findRow } from "./dom.js";
+import { tokens } from "./format.js";
 import { changed, state } from "./state.js";
 import { loadAll } from "./sync.js";
 
@@ -95,6 +96,7 @@ export const decide = (question, approved) =>
   act(question.id, approvalPath(question.id), { approved, decision: answerTo(question) }, ({ status }) => {
     const outcome = approved ? "Approved" : "Rejected";
     closeQuestion(question, outcome);
+    if (question.grant && approved) return { text: `Granted ${question.laneId} ${tokens(question.grant)} more tokens.` };
     return { text: `${outcome} ${question.laneId}.${status === "completed" ? " It is completed." : ""}` };
   });
 

@@ -4,7 +4,7 @@ import { closeQuestion, decide, decideCall, say } from "./actions.js";
 import { answerTo, answeredQuestions, setAnswer } from "./answers.js";
 import { control, onSubmitKey } from "./control.js";
 import { h } from "./dom.js";
-import { moment, unmarked } from "./format.js";
+import { capitalised, moment, tokens, unmarked } from "./format.js";
 import { icon } from "./parts.js";
 import { hasJustGone } from "./rows.js";
 import { changed, state } from "./state.js";
@@ -12,6 +12,10 @@ import { changed, state } from "./state.js";
 /** @import {Child} from "./dom.js" */
 /** @import {Row} from "./rows.js" */
 /** @import {Question} from "./state.js" */
+
+/** Returns the question that a lane waits on. @param {Lane | Card} lane @param {string} text @returns {Question} */
+export const questionOf = (lane, text) =>
+  ({ id: lane.approval_id, laneId: lane.lane_id, text, grant: lane.asks_for_budget ? lane.budget?.tokens : undefined });
 
 /**
  * Returns the questions that wait, and after them any other that has a draft.
@@ -31,7 +35,7 @@ export function withDrafts(waiting, belongs) {
  */
 export function questionCard(row, who, waits) {
   const question = row.item;
-  const { id, laneId } = question;
+  const { id, laneId, grant } = question;
   const outcome = outcomeOf(id, waits);
   const lost = !waits && !state.outcomes.has(id) && !state.busy.has(id);
 
@@ -45,19 +49,30 @@ export function questionCard(row, who, waits) {
     changed();
   };
 
+  const words = grant ? budgetWords(question.text, grant) : agentWords(question.text);
   return card(id, outcome,
-    [...who, lost ? "no longer waits for this answer" : outcome ? "asked" : "asks",
+    [...who, lost ? "no longer waits for this answer" : outcome ? words.asked : words.asks,
       lost && answerTo(question) && control("button.discard", "Discard", id, () => closeQuestion(question, "Discarded"))],
-    unmarked(question.text),
+    words.text,
     h("textarea", {
       // The shortcut for answering goes to the first of this class. For a moment, the person still means this card.
       class: (!outcome || hasJustGone(row)) && "answer",
-      rows: 1, placeholder: outcome ? "" : "Your answer, if it needs one", "aria-label": `Answer for ${laneId}`,
+      rows: 1, placeholder: outcome ? "" : words.placeholder, "aria-label": `Answer for ${laneId}`,
       value: state.closedAnswers.get(id) ?? answerTo(question), readonly: state.busy.has(id) || state.outcomes.has(id), onkeydown, oninput,
     }),
-    [control("button.reject", "Reject", id, () => decide(question, false)),
-      control("button.primary.approve", "Approve", id, () => decide(question, true), { title: "Ctrl+Enter" })]);
+    [control("button.reject", words.reject, id, () => decide(question, false)),
+      control("button.primary.approve", words.approve, id, () => decide(question, true), { title: "Ctrl+Enter" })]);
 }
+
+/** @param {string} text */
+const agentWords = (text) =>
+  ({ asks: "asks", asked: "asked", text: unmarked(text), placeholder: "Your answer, if it needs one", reject: "Reject", approve: "Approve" });
+
+/** @param {string} text @param {number} grant */
+const budgetWords = (text, grant) => ({
+  asks: "is at its budget", asked: "was at its budget", text: `${capitalised(text)}\nIts work is unfinished, and nothing was checked.`,
+  placeholder: "A word for the agent, if you like", reject: "Fail the lane", approve: `Grant ${tokens(grant)} more`,
+});
 
 /** Asks whether a tool call may run, and shows all of its arguments. @param {ToolCall} call @param {boolean} waits @param {Child[]} besideHeading */
 export function callCard(call, waits, ...besideHeading) {

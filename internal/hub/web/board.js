@@ -6,6 +6,7 @@ import { age, moment } from "./format.js";
 import { integrationRow } from "./integrated.js";
 import { lineCounts } from "./parts.js";
 import { linkTo, state } from "./state.js";
+import { tokenTag } from "./usage.js";
 
 /** @param {Section[]} sections */
 export function board(sections) {
@@ -31,7 +32,7 @@ function row(card) {
   return h("a.row", props,
     cardIcon(card),
     h("span.name", null, id, repoTag(card.repo)),
-    h("span.when", null, behind(card), h("time", { datetime: card.since, title: moment(card.since) }, age(card.since))),
+    h("span.when", null, behind(card), tokenTag(card), h("time", { datetime: card.since, title: moment(card.since) }, age(card.since))),
     h("span.note", null, cautions(card), gist(card) || "No brief"),
     card.lines_added + card.lines_deleted > 0 && lineCounts(card));
 }

@@ -5,11 +5,12 @@ import { baseName, count, unmarked } from "./format.js";
 import { icon } from "./parts.js";
 import { changed, state } from "./state.js";
 import { loadBoard } from "./sync.js";
+import { waitGist } from "./wait.js";
 
 /** @type {Record<Need, string>} */
 export const headings = {
-  waiting_approval: "Waiting for you", troubled: "Could not run", failed: "Failed", running: "Running", pending: "Queued",
-  completed: "Ready to review", applied: "Applied", dismissed: "Dismissed", older: "Completed earlier",
+  waiting_approval: "Waiting for you", troubled: "Could not run", quota: "Out of quota", failed: "Failed", running: "Running",
+  pending: "Queued", completed: "Ready to review", applied: "Applied", dismissed: "Dismissed", older: "Completed earlier",
 };
 
 /** Reports whether the last glance found the lane's worktree edited since its verdict, with edits that are not applied. @param {Card} card */
@@ -34,7 +35,7 @@ export const cautions = (card) => doubts(card).map((doubt) => h("strong.caution"
 /** Names the icon for a lane. @param {Card} card */
 export function markFor(card) {
   if (card.dismissed) return "skipped";
-  if (card.trouble || (card.status === "completed" && doubts(card).length > 0)) return "caution";
+  if (card.trouble || card.wait_cause === "quota" || (card.status === "completed" && doubts(card).length > 0)) return "caution";
   return card.status;
 }
 
@@ -42,10 +43,12 @@ export function markFor(card) {
 export const cardIcon = (card) => icon(markFor(card));
 
 /** Says in a few words where a lane stands, or what it is about. @param {Card} card */
-export function gist({ status, note, title, trouble, stopped }) {
+export function gist(card) {
+  const { status, note, title, trouble, stopped } = card;
+  if (card.asks_for_budget) return ["At its budget", title].filter(Boolean).join(" · ");
   if (status === "running") return [note, title].filter(Boolean).join(" · ");
   if (stopped && !trouble) return ["Stopped", title].filter(Boolean).join(" · ");
-  return trouble || unmarked(note) || title;
+  return trouble || waitGist(card) || unmarked(note) || title;
 }
 
 /** Says how far a lane is behind its checkout, while that matters. @param {Card} card */

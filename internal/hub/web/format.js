@@ -28,6 +28,17 @@ export function size(bytes) {
   return `${+(bytes / 1000 ** power).toFixed(1)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
+/** Gives a count to three figures, rounded down, as the terminal does: 812, 45.3k, 1.52M. @param {number} n */
+export function tokens(n) {
+  if (n < 1000) return String(n);
+  const [unit, suffix] = n < 1e6 ? [1000, "k"] : [1e6, "M"];
+  const step = Math.min(unit, 10 ** (String(n).length - 3));
+  return `${(n - (n % step)) / unit}${suffix}`;
+}
+
+/** @param {number} usd */
+export const dollars = (usd) => (usd < 0.005 ? "under $0.01" : `$${usd.toFixed(2)}`);
+
 /** Drops the marker that starts a question, since the page says as much. @param {string} question */
 export const unmarked = (question) => question.replace(/^\s*approval required\s*:\s*(?=\S)/i, "");
 

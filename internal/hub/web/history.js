@@ -7,7 +7,7 @@ import { shapeOf, verdictRow } from "./verdict.js";
 
 /** @import {Child} from "./dom.js" */
 
-const outcomes = { passed: "passed", failed: "failed", asked: "asked you", unread: "not read yet" };
+const outcomes = { passed: "passed", failed: "failed", asked: "asked you", over_budget: "reached its budget", unread: "not read yet" };
 
 /** @param {Lane} lane */
 export function history(lane) {
@@ -15,10 +15,10 @@ export function history(lane) {
   return h("ol.history", null,
     entry("mine", "speech", "Brief", moment(lane.created_at),
       brief ? h("p.message.brief", null, brief) : h("p.message.quiet", null, "This lane was given only a command.")),
-    lane.history.map(({ kind, mark, title, outcome, text, by, at, rows }) =>
+    lane.history.map(({ kind, mark, title, outcome, resumed, text, by, at, rows }) =>
       entry(kind === "verdict" ? "attempt" : "mine", kind === "revision" ? "speech" : shapeOf[mark],
         outcome ? `${title} · ${outcomes[outcome]}` : title,
-        at && `${by} · ${moment(at)}`,
+        at ? `${by} · ${moment(at)}` : resumed && "Resumed the agent’s session",
         text && h("p.message", null, text),
         ...rows.map((row) => verdictRow(row)))));
 }

@@ -1,6 +1,6 @@
 // One lane: its heading, what must not be missed, its tabs, and the box for a revision.
 
-import { questionCard, withDrafts } from "./approval.js";
+import { questionCard, questionOf, withDrafts } from "./approval.js";
 import { changes } from "./diff.js";
 import { h } from "./dom.js";
 import { capitalised, firstLine } from "./format.js";
@@ -64,7 +64,7 @@ function status(lane) {
 
 /** Returns the card of the lane's question, and of any earlier one that the person was answering. @param {Open} open */
 function questions({ id, lane }) {
-  const waiting = lane?.approval_id ? [{ id: lane.approval_id, laneId: id, text: lane.question }] : [];
+  const waiting = lane?.approval_id ? [questionOf(lane, lane.question)] : [];
   return steadyRows("decisions", withDrafts(waiting, (laneId) => laneId === id), (question) => question.id)
     .map((row) => questionCard(row, ["This lane "], row.key === lane?.approval_id));
 }

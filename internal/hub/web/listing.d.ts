@@ -1,13 +1,14 @@
 // The hub's replies for the list of lanes, the form for a new one, and an integration.
 
-type Need = Status | "troubled" | "applied" | "dismissed" | "older";
+type Need = Status | "troubled" | "quota" | "applied" | "dismissed" | "older";
 
 interface Section { name: Need; total: number; lanes: Card[] }
 
-interface Card {
+interface Card extends Waiting {
   lane_id: string; status: Status; repo: string; title: string; note: string; since: string;
   approval_id: string; lines_added: number; lines_deleted: number; nothing_checked: boolean; changed_files: number;
   trouble: string; judged_tree: string; stopped: boolean; dismissed: boolean; applied: boolean; behind: number;
+  tokens?: number; budget: Budget | null; asks_for_budget: boolean;
 }
 
 interface Glance { lane_id: string; judged_tree: string; stale: boolean; applied: boolean; behind: number }

@@ -24,14 +24,14 @@ const defaultAgent = "+default";
 /** The fields of a request, each with its label. */
 const labels = {
   repo: "Repository", original_brief: "Brief", lane_id: "Name", owned_paths: "May change", agent: "Agent", command: "Command", depends_on: "After",
-  dirty: "Start from my uncommitted changes",
+  budget: "Budget", dirty: "Start from my uncommitted changes",
 };
 
 /** @typedef {keyof typeof labels} Field */
 
 /** The fields that are emptied for the next lane, which is likely to be for the same repository and agent. */
 const blankTask = { original_brief: "", lane_id: "", owned_paths: "", depends_on: "", dirty: false };
-const blankForm = { ...blankTask, repo: "", path: "", agent: "", command: "" };
+const blankForm = { ...blankTask, repo: "", path: "", agent: "", command: "", budget: "" };
 
 /** What the person has entered. @type {HubCopy<typeof blankForm>} */
 const form = new HubCopy("/drafts", (values) => ({ ...blankForm, ...values }), (draft) => draft);
@@ -94,6 +94,7 @@ function request() {
     agent: isPreset ? draft.agent : undefined,
     command: draft.agent === ownCommand ? ["sh", "-c", draft.command] : undefined,
     depends_on: entries(draft.depends_on, /[\s,]+/),
+    budget: draft.budget.trim() || undefined,
     dirty: draft.dirty,
     refuse_doubts: !problem?.isDoubt,
   };
@@ -234,6 +235,7 @@ export function newLaneView() {
       entered().agent === ownCommand && field("command", "It runs in the lane with sh -c, and gets the brief on its standard input.", h("input", { ...bound("command"), ...code })),
       field("lane_id", "Taken from the brief, unless you give one.", h("input", { ...bound("lane_id"), ...code, placeholder: suggestedId() })),
       afterField(),
+      field("budget", "Optional. It asks you before going past this many tokens.", h("input", { ...bound("budget"), ...code, placeholder: "500k, 2m" })),
       dirtyField()),
     h("div.finish", null,
       note(undefined, state.busy.has(adding) ? "Making its worktree…" : ""),

@@ -6,6 +6,7 @@ import { capitalised } from "./format.js";
 import { command, icon } from "./parts.js";
 import { changed } from "./state.js";
 import { shapeOf } from "./verdict.js";
+import { waitSentence } from "./wait.js";
 
 /** @import {Child} from "./dom.js" */
 /** @import {Open} from "./state.js" */
@@ -38,12 +39,19 @@ function warningsBanner(id) {
   return text && banner("warnings", { mark: "caution", text }, control("button.plain.close", "Close", `${id} warnings`, close));
 }
 
+/** Stands for the rows of a wait, which give the time in the hub's zone. @param {Lane} lane */
+function waitBanner(lane) {
+  const row = lane.verdict.rows.find(({ action }) => action === "wait");
+  return row && banner("wait", { mark: row.mark, text: waitSentence(lane), hint: "That has cost it no attempt. It goes on by itself." });
+}
+
 /** @param {Lane} lane @param {Open} open */
 export function notices(lane, open) {
   const outcome = outcomes.get(open);
   return [
     warningsBanner(open.id),
     outcome && banner("outcome", outcome, control("button.plain.close", "Close", `${open.id} outcome`, () => showOutcome(open, undefined))),
+    waitBanner(lane),
     ...lane.verdict.rows.filter((row) => row.urgent).map((row) => banner(row.label, row)),
   ];
 }

@@ -1,8 +1,8 @@
 // What shows while no lane is open: all that needs the person.
 
-import { dismiss, retry } from "./actions.js";
+import { dismiss, retry, stop } from "./actions.js";
 import { answeredQuestions } from "./answers.js";
-import { callCard, questionCard, withDrafts } from "./approval.js";
+import { callCard, questionCard, questionOf, withDrafts } from "./approval.js";
 import { cautions, gist, headings, markFor, more, repoTag } from "./card.js";
 import { control } from "./control.js";
 import { find, h } from "./dom.js";
@@ -11,12 +11,13 @@ import { command, empty, finding, icon, panel } from "./parts.js";
 import { readyPanels } from "./ready.js";
 import { orderedRows, steadyRows } from "./rows.js";
 import { linkTo, links, listed, state } from "./state.js";
+import { waitSentence } from "./wait.js";
 
 /** @import {Row} from "./rows.js" */
 /** @import {Question} from "./state.js" */
 
 /** @type {Need[]} */
-const needy = ["waiting_approval", "troubled", "failed"];
+const needy = ["waiting_approval", "troubled", "quota", "failed"];
 
 /** Counts the lanes that cannot go on without the person. @param {Section[]} sections */
 export const needyCount = (sections) => sections.reduce((sum, { name, total }) => sum + (needy.includes(name) ? total : 0), 0);
@@ -43,6 +44,7 @@ export function overview(sections) {
     cards,
     more(of.waiting_approval, of.waiting_approval.lanes.length),
     stuckPanel(of.troubled),
+    stuckPanel(of.quota),
     stuckPanel(of.failed),
     readyPanels(of.completed));
 }
@@ -62,7 +64,7 @@ const tile = (status, { total, lanes }) =>
 
 /** Returns the cards of the tool calls and the questions, in the order in which the page came to know them. @param {Section} waiting */
 function decisions(waiting) {
-  const questions = waiting.lanes.map((card) => ({ id: card.approval_id, laneId: card.lane_id, text: card.note }));
+  const questions = waiting.lanes.map((card) => questionOf(card, card.note));
   /** @param {string} laneId */
   const matches = (laneId) => !state.sectionsFilter || Boolean(listed(laneId));
   /** @type {(ToolCall | Question)[]} */
@@ -82,7 +84,7 @@ function decisions(waiting) {
 /** How many lanes a panel shows, where more were asked for. @type {Map<Need, number>} */
 const widened = new Map();
 
-/** Lists the lanes that have failed, or those that could not run. @param {Section} section */
+/** Lists the lanes that have failed, those that could not run, or those that are out of quota. @param {Section} section */
 function stuckPanel(section) {
   const { name } = section;
   const cards = section.lanes.slice(0, widened.get(name) ?? 8);
@@ -94,10 +96,15 @@ function stuckPanel(section) {
 function stuck({ key, item: card }, need) {
   const id = card.lane_id;
   const now = listed(id);
-  const aside = now?.need === need
-    ? [control("button.plain", "Dismiss", id, () => dismiss(id), { "aria-label": `Dismiss ${id}` }),
-      control("button", "Retry", id, () => retry(id), { "aria-label": `Retry ${id}` })]
-    : h("span.outcome", null, now ? headings[now.need] : "No longer listed");
+  const aside = now?.need === need ? waysOn(id, need) : h("span.outcome", null, now ? headings[now.need] : "No longer listed");
   return h("div.item.attention", { key, "data-row": key }, finding(now ? markFor(now.card) : "skipped",
-    [h("a", { href: linkTo(id) }, id), repoTag(card.repo), h("p.quiet", null, cautions(card), gist(card))], aside));
+    [h("a", { href: linkTo(id) }, id), repoTag(card.repo), h("p.quiet", null, cautions(card), need === "quota" ? waitSentence(card) : gist(card))], aside));
+}
+
+/** @param {string} id @param {Need} need */
+function waysOn(id, need) {
+  /** @param {string} tag @param {string} label @param {(id: string) => unknown} action */
+  const button = (tag, label, action) => control(tag, label, id, () => action(id), { "aria-label": `${label} ${id}` });
+  if (need === "quota") return [button("button.plain", "Stop", stop), button("button", "Try now", retry)];
+  return [button("button.plain", "Dismiss", dismiss), button("button", "Retry", retry)];
 }

@@ -5,7 +5,8 @@ export const tabs = /** @type {const} */ (["summary", "brief", "log", "changes",
 /**
  * @typedef {typeof tabs[number]} Tab
  * @typedef {{attempt: number, chunks: {at: number, text: string}[], partial: string, next: number, skipped: boolean}} Log
- * @typedef {{id: string, laneId: string, text: string}} Question The id is that of the approval.
+ * @typedef {{id: string, laneId: string, text: string, grant?: number}} Question
+ *   The id is that of the approval. With grant, the question is Laneward's, and asks for that many more tokens.
  * @typedef {{text: string, hint?: string, failed?: boolean}} Toast
  *
  * @typedef {object} Open The lane that is open, and what has been loaded of it.

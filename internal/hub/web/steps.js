@@ -16,6 +16,7 @@ export function steps(lane, open) {
 
   /** @param {string} look */
   const removal = (look) => control(`button.${look}.remove`, "Remove…", id, () => askToRemove(lane, open));
+  if (lane.waits_until) return [removal("plain"), stopButton, control("button.retry", "Try now", id, () => retry(id), { title: "End the wait" })];
   if (status === "pending" && !lane.stopped) return [removal("plain"), stopButton];
   const nothingLeftToTake = status === "completed" && !lane.stale && (lane.applied || lane.changed_paths.length === 0);
   if (lane.applied && nothingLeftToTake) return [removal("primary")];

@@ -3,12 +3,13 @@
 import { judgeAgain, rebase } from "./actions.js";
 import { control } from "./control.js";
 import { h } from "./dom.js";
-import { baseName, capitalised, commandLine, count, moment } from "./format.js";
+import { baseName, capitalised, commandLine, count, moment, tokens } from "./format.js";
 import { blockedHosts, contact, remedy, remedyFor } from "./network.js";
 import { panel, unbroken } from "./parts.js";
 import { beginRevision } from "./revise.js";
 import { linkTo } from "./state.js";
 import { timeline } from "./timeline.js";
+import { usagePanel } from "./usage.js";
 import { verdictRow } from "./verdict.js";
 
 /** @import {Child} from "./dom.js" */
@@ -20,8 +21,8 @@ const maxHosts = 20;
 /** @param {Lane} lane @param {Open} open */
 export function summary(lane, open) {
   const judged = lane.status !== "pending" && lane.status !== "running";
-  // The question and the urgent rows stand above every tab.
-  const rows = lane.verdict.rows.filter((row) => !row.urgent && row.action !== "answer");
+  // The question, a wait and the urgent rows stand above every tab, and the usage has a panel of its own.
+  const rows = lane.verdict.rows.filter((row) => !row.urgent && !["answer", "wait", "usage"].includes(row.action ?? ""));
   const { text, badge } = lane.verdict.headline;
   return [
     h("div.findings", null,
@@ -30,6 +31,7 @@ export function summary(lane, open) {
         rows.map((row) => verdictRow(row, offer(row, lane, open)))),
       !judged && blockedSoFar(lane, open),
       judged && lane.summary && panel("The agent’s last message", h("p.message.last", { tabindex: 0 }, lane.summary)),
+      usagePanel(lane),
       panel("Timeline", timeline(lane))),
     facts(lane),
   ];
@@ -69,6 +71,7 @@ function facts(lane) {
   const all = {
     Owns: lane.read_only ? ["nothing: it is read-only"] : lane.owned_paths.map((path) => (path === "." ? "the whole repository" : code(path))),
     Agent: [lane.agent || (lane.command.length > 0 && h("code.clamp", null, commandLine(lane.command).slice(0, 500)))],
+    Budget: [lane.budget && `${tokens(lane.budget.tokens)} tokens`],
     After: lane.after.map((id) => h("a", { href: linkTo(id) }, id)),
     Published: lane.published.map(({ port, url }) => h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, unbroken(`${port} at ${url}`))),
     Repository: [h("span", { title: lane.repo }, baseName(lane.repo))],

@@ -7,6 +7,7 @@ import { loadChanges } from "./diff.js";
 import { loadDraft } from "./drafts.js";
 import { doubtHub, storePass } from "./identity.js";
 import { changed, listedCards, state } from "./state.js";
+import { hasRunOut } from "./wait.js";
 
 /** @import {Open} from "./state.js" */
 
@@ -190,12 +191,13 @@ export async function keepFresh() {
   }
 }
 
-/** Loads what makes no event: a running lane's output and connections. Its patch takes more reading. */
+/** Loads what makes no event: a running lane's output and connections, and the end of a wait. A patch takes more reading. */
 export async function poll() {
   for (;;) {
     await sleep(state.tab === "changes" ? 5000 : 1000);
     if (document.hidden || state.session !== "live") continue;
     if (state.open?.lane?.status === "running") await loadTab();
+    if (state.open?.lane && hasRunOut(state.open.lane)) await loadLane();
     changed(); // the clocks move on
   }
 }

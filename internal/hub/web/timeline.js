@@ -43,10 +43,12 @@ function titleOf(run, earlier) {
 /** @param {Run} run @param {boolean} isLatest @param {Lane} lane */
 function outcomeOf(run, isLatest, lane) {
   if (isLatest && lane.trouble) return "could not run";
+  if (isLatest && lane.waits_until && has(run, "agent")) return "turned away by the API";
+  const verdict = lane.history.findLast(({ kind, attempt }) => kind === "verdict" && attempt === run.attempt);
+  if (run.ended === "waiting_approval" && verdict?.outcome === "over_budget") return "reached its budget";
   if (run.ended && run.ended !== "running") return endings[run.ended];
   if (isLatest) return "running";
   // It went straight on to another attempt.
-  const verdict = lane.history.findLast(({ kind, attempt }) => kind === "verdict" && attempt === run.attempt);
   return verdict?.outcome === "failed" ? "failed, and went on" : "went on with your revision";
 }
 

@@ -6,7 +6,18 @@ interface Reason { kind: string; detail: string; path?: string; output?: string 
 
 interface Check { name: string; status: "passed" | "failed" | "skipped"; duration_ms: number }
 
-interface Lane {
+interface Counts { input_tokens: number; output_tokens: number; cached_tokens: number }
+
+/** The counts are missing if the agent gave a cost, and the gate counted nothing. */
+interface Used extends Partial<Counts> { cost_usd?: number }
+
+interface AttemptUsage extends Used { attempt: number; models: (Counts & { model: string })[] }
+
+interface Budget { tokens: number; ceiling: number }
+
+interface Waiting { waits_until: string | null; wait_cause: string; wait_reason: string }
+
+interface Lane extends Waiting {
   lane_id: string; status: Status; repo: string; branch: string; base_commit: string; created_at: string;
   original_brief: string; command: string[]; agent: string; owned_paths: string[]; read_only: boolean; after: string[];
   attempts_begun: number; question: string; approval_id: string; stopped: boolean; stale: boolean;
@@ -14,6 +25,7 @@ interface Lane {
   summary: string; trouble: string; judged_tree: string; applied: boolean; behind: number; dismissed: boolean;
   revisable: boolean; revisions: { text: string; after_attempt: number }[];
   decisions: { id: string; decision: string }[];
+  usage: (Used & { attempts: AttemptUsage[] }) | null; budget: Budget | null; asks_for_budget: boolean;
   timeline: Phase[];
   published: { port: number; url: string }[];
   verdict: { headline: { mark: Mark; badge: string; caveats: string[]; text: string }; rows: VerdictRow[] };

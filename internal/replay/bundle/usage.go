@@ -10,8 +10,8 @@ import (
 // These bounds are far above what a lane uses, and keep every sum from overflowing.
 const (
 	maxUsageEntries = 10_000 // attempts, and the models of all attempts together
-	maxTokens       = 100 * lane.MaxBudget
-	maxCostUSD      = 1e9
+	maxTokens       = 1 << 48
+	maxCostUSD      = 1e15
 	// MaxModelName is the length of the longest name of a model, in characters.
 	MaxModelName = 200
 )

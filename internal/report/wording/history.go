@@ -102,8 +102,13 @@ func revision(step report.Step) Entry {
 func answer(step report.Step) Entry {
 	d := step.Decision
 	e := Entry{Kind: "answer", Attempt: step.After, Mark: Bad, Title: "Rejected", Text: d.Answer, By: d.By, At: d.At, Rows: []Row{}}
-	if d.Approved {
+	switch {
+	case d.Approved && d.Budget:
+		e.Mark, e.Title = Good, "Budget renewed"
+	case d.Approved:
 		e.Mark, e.Title = Good, "Approved"
+	case d.Budget:
+		e.Title = "Budget not renewed"
 	}
 	if d.TestEdits != "" { // the agent's own question is shown with its attempt
 		e.Rows = question(&report.Lane{Question: d.Question})

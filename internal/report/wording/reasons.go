@@ -46,6 +46,9 @@ func waysOn(r *report.Lane) (rows []Row) {
 	if hasConflict {
 		rows = append(rows, row(Note, "resolve", "resolve the markers in %s, and then", r.Worktree).withCommand("", "laneward check "+r.ID))
 	}
+	if slices.ContainsFunc(r.Reasons, func(reason lane.Reason) bool { return reason.KeyRefused }) {
+		return append(rows, row(Note, "retry", "once the key is right").withCommand("", "laneward retry "+r.ID))
+	}
 	// A revision is of no use if setup keeps the agent from starting.
 	agentCanStart := r.Revisable && (r.ExitCode != nil || !hasKind(r.Reasons, lane.KindSetup))
 	if r.Status != lane.Failed || !agentCanStart {
