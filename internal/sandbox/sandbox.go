@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
@@ -100,7 +101,11 @@ func (s *Sandbox) makeDirs() error {
 // writeFiles writes the files that the container is to find in etc and HOME.
 func (s *Sandbox) writeFiles() error {
 	for target, text := range s.spec.systemFiles() {
-		if err := os.WriteFile(s.spec.systemFileSource(target), []byte(text), 0o644); err != nil {
+		mode := os.FileMode(0o644)
+		if strings.HasPrefix(text, "#!") { // a script, such as the one that starts an agent on Node
+			mode = 0o755
+		}
+		if err := os.WriteFile(s.spec.systemFileSource(target), []byte(text), mode); err != nil {
 			return err
 		}
 	}
