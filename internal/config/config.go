@@ -83,6 +83,9 @@ type Settings struct {
 	Include    []string // the patterns of IncludeFile, if the person has trusted them
 	Mounts     []string // HOST_PATH[:PATH], both absolute
 
+	// AgentFiles are the entries of agent_files. Nil means the preset's own, and an empty list none.
+	AgentFiles []string
+
 	// OwnVariables are the NAME=VALUE that the person's own file gives in env.set and
 	// to services. Unlike a repository's, they may hold a real secret.
 	OwnVariables []string

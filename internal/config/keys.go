@@ -31,6 +31,7 @@ var keys = []key{
 		return n.AppendStrings(&l.Mounts, l.source.parseMount)
 	}},
 	{name: "copy", userFileOnly: true, read: readCopy},
+	{name: "agent_files", userFileOnly: true, read: readAgentFiles},
 	{name: "image.base", read: readImageBase},
 	{name: "image.containerfile", read: readContainerfile},
 	{name: "image.args", read: readBuildArgs},

@@ -159,6 +159,7 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 	if err := b.planBudget(); err != nil {
 		return nil, err
 	}
+	b.checkAgentFiles()
 	b.finishInstall()
 	return p, nil
 }

@@ -32,6 +32,9 @@ func (r *Regexp) MatchString(s string) bool { return r.compiled().MatchString(s)
 // Find is as in package regexp.
 func (r *Regexp) Find(b []byte) []byte { return r.compiled().Find(b) }
 
+// FindIndex is as in package regexp.
+func (r *Regexp) FindIndex(b []byte) []int { return r.compiled().FindIndex(b) }
+
 // FindAll is as in package regexp.
 func (r *Regexp) FindAll(b []byte, n int) [][]byte { return r.compiled().FindAll(b, n) }
 
