@@ -28,15 +28,15 @@ type failure struct {
 
 // set stores the value at a path of an event. It reports whether only an error has that path.
 func (f *failure) set(path []byte, v value) bool {
-	if name, ok := under(path, "/error", "/response/error"); ok && (len(name) == 0 || name[0] == '/') {
-		f.setInError(string(name), v)
-		return string(v.start) != "false"
-	}
-	if name, ok := under(path, "/headers/"); ok && len(f.header) < maxDetails { // of a WebSocket's error
+	if name, ok := under(path, "/headers/", "/error/headers/"); ok && len(f.header) < maxDetails { // of a WebSocket's error
 		if f.header == nil {
 			f.header = http.Header{}
 		}
 		f.header.Set(string(name), v.String())
+	}
+	if name, ok := under(path, "/error", "/response/error"); ok && (len(name) == 0 || name[0] == '/') {
+		f.setInError(string(name), v)
+		return string(v.start) != "false"
 	}
 	switch string(path) {
 	case "/status", "/status_code":
@@ -89,7 +89,7 @@ func (f *failure) is(names ...string) bool {
 // start, because further on an API may quote the request.
 var (
 	badBedrockToken = lazyregexp.New(`(?i)^(authentication failed|invalid api key|bearer token has expired|the security token included in the request is)`)
-	outOfCredit     = lazyregexp.New(`(?i)^(your credit balance is too low|you have reached your specified [a-z ]*usage limits|you're out of extra usage|budget has been exceeded)`)
+	outOfCredit     = lazyregexp.New(`(?i)^(your credit balance is too low|you have reached your [a-z ]*usage limits|you're out of extra usage|budget has been exceeded)`)
 	neverFits       = lazyregexp.New(`(?i)^(request too large|(extra usage is|usage credits are) required)`)
 	// These are looked for only in a refusal that is a limit already.
 	zeroQuota  = lazyregexp.New(`\blimit: 0(,|\s|$)`)
@@ -121,7 +121,10 @@ func (f *failure) cause() Cause {
 
 func (f *failure) isOutOfQuota() bool {
 	return f.status == http.StatusPaymentRequired || outOfCredit.MatchString(f.message) ||
-		f.is("billing_error", "insufficient_quota", "usage_limit_reached", "billing_hard_limit_reached", "servicequotaexceededexception")
+		f.is("billing_error", "enforced_spend_limit_reached") || // Anthropic
+		f.is("insufficient_quota", "usage_limit_reached", "credit_balance_exhausted", "billing_hard_limit_reached", // OpenAI
+			"organization_spend_limit_exceeded", "project_spend_limit_exceeded", "organization_usage_limit_exceeded") ||
+		f.is("servicequotaexceededexception") // Bedrock
 }
 
 func (f *failure) isThrottled() bool {

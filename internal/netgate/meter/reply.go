@@ -25,6 +25,7 @@ type reply struct {
 	// decode takes the next bytes. It is nil until the first has shown the body's format.
 	decode  func([]byte)
 	size    int64
+	isWhole bool
 	isKnown bool    // an event of a known API has come
 	refusal failure // what the body says, if the status is an error
 }
@@ -53,6 +54,7 @@ func (r *reply) Read(p []byte) (int, error) {
 	}
 	r.write(p[:n])
 	if err != nil {
+		r.isWhole = err == io.EOF
 		r.turn.End() // before the lane sees the end, and sends its next call
 	}
 	return n, err
@@ -98,15 +100,25 @@ func (r *reply) finish() {
 		r.turn.fail(&r.refusal)
 		return
 	}
-	if !r.isKnown && r.size > 0 {
-		unreadable := event{text: r.size}
-		if r.isCompressed() {
-			unreadable.text *= bytesPerToken
-		}
-		r.turn.take(&unreadable)
+	if !r.isKnown {
+		r.takeAsOutput()
 	}
 	if inHeader := bedrockUsage(r.header); inHeader.hasUsage {
 		r.turn.take(&inHeader)
+	}
+}
+
+// takeAsOutput counts all of a body that could not be read. One that was cut short may have
+// held only keep-alives, so it is no answer.
+func (r *reply) takeAsOutput() {
+	all := &event{text: r.size}
+	if r.isCompressed() {
+		all.text *= bytesPerToken
+	}
+	if r.isWhole {
+		r.turn.take(all)
+	} else {
+		r.turn.tally.add(all)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -19,7 +20,8 @@ type Socket struct {
 	mu       sync.Mutex
 	events   *eventReader
 	open     []socketTurn // oldest first
-	largest  Request      // of those that were admitted
+	typical  Request      // stands in for the request of a turn that has none
+	asides   int          // the messages about the open turns that the API may yet answer
 	refused  *Turn        // reads the reply to the handshake, if that was no upgrade
 	hasEnded bool
 }
@@ -54,9 +56,11 @@ func (s *Socket) Admit(ctx context.Context, message []byte) error {
 	_, _ = req.Write(message)
 	switch req.kind {
 	case "response.interrupt", "response.cancel":
+		s.noteAside()
 		return nil
 	case "response.steer", "response.inject":
 		// These add to a turn in progress, so they must not wait for its end.
+		s.noteAside()
 		return s.meter.checkBudget()
 	}
 	turn, err := s.meter.Begin(ctx, Call{}, &req)
@@ -70,11 +74,18 @@ func (s *Socket) Admit(ctx context.Context, message []byte) error {
 		return io.ErrClosedPipe
 	}
 	turn.Sent()
-	if req.size >= s.largest.size {
-		s.largest = req
-	}
+	s.typical = Request{model: req.model, size: max(req.size, s.typical.size), continues: true}
 	s.remember(socketTurn{turn, req.stream})
 	return nil
+}
+
+// noteAside notes a message that is about a turn, and starts none.
+func (s *Socket) noteAside() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.open) > 0 {
+		s.asides++
+	}
 }
 
 func (s *Socket) remember(turn socketTurn) {
@@ -102,29 +113,52 @@ func (s *Socket) Hear(fragment []byte, isLast bool) {
 	}
 }
 
-// take gives an event to its turn. The turns of a stream are answered in order.
+// take gives an event to its turn.
 func (s *Socket) take(e *event) {
-	i := slices.IndexFunc(s.open, func(t socketTurn) bool { return t.stream == e.stream })
-	if e.kind == "error" {
-		// It is more likely about a turn that is waiting than about one that has been accepted.
-		waiting := slices.IndexFunc(s.open, func(t socketTurn) bool { return t.stream == e.stream && !t.streaming })
-		i = max(i, waiting)
+	if s.answersAside(e) {
+		s.asides = max(s.asides-1, 0)
+		return
 	}
-	if i < 0 && len(s.open) > 0 && (e.stream == "" || s.open[0].stream == "") {
-		i = 0 // only one side names the stream
-	}
+	i := s.turnOf(e)
 	if i < 0 {
 		if e.text == 0 && !e.hasUsage && !e.isFailure && e.kind != "response.created" {
 			return // news of the connection
 		}
 		// The API goes on by itself, as after response.steer, or an error ended the wrong turn.
-		s.remember(socketTurn{s.meter.unasked(&s.largest), e.stream})
+		s.remember(socketTurn{s.meter.unasked(&s.typical), e.stream})
 		i = len(s.open) - 1
 	}
 	s.open[i].take(e)
 	if e.endsTurn() {
 		s.end(i)
+		s.asides = 0
 	}
+}
+
+// answersAside reports whether e is about an aside. An error that the lane draws with one
+// must not make a turn look failed, and so free.
+func (s *Socket) answersAside(e *event) bool {
+	if strings.HasPrefix(e.kind, "response.steer.") || strings.HasPrefix(e.kind, "response.inject.") {
+		return true
+	}
+	return e.kind == "error" && s.asides > 0 && e.failure.cause() == "" && !e.failure.refusesKey()
+}
+
+// turnOf returns the index of the open turn that e belongs to, or -1. The turns of a stream
+// are answered in order.
+func (s *Socket) turnOf(e *event) int {
+	inStream := func(t socketTurn) bool { return t.stream == e.stream }
+	mayBeInStream := func(t socketTurn) bool { return t.stream == e.stream || t.stream == "" || e.stream == "" }
+	if e.kind == "error" {
+		// It is more likely about a turn that is waiting than about one that has been accepted.
+		if i := slices.IndexFunc(s.open, func(t socketTurn) bool { return mayBeInStream(t) && !t.streaming }); i >= 0 {
+			return i
+		}
+	}
+	if i := slices.IndexFunc(s.open, inStream); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(s.open, mayBeInStream)
 }
 
 // End settles the turns that are still open.

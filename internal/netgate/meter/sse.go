@@ -1,6 +1,9 @@
 package meter
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 const dataField = "data:"
 
@@ -42,6 +45,10 @@ func lineEnd(p []byte) int {
 }
 
 func (s *sseStream) continueLine(p []byte) {
+	// Gemini ends a stream that fails with an error in bare JSON, over several lines.
+	if s.column == 0 && strings.IndexByte("{} ", p[0]) >= 0 {
+		s.column = len(dataField)
+	}
 	n := min(len(p), len(dataField)-s.column)
 	s.isOther = s.isOther || string(p[:n]) != dataField[s.column:s.column+n]
 	s.column += n

@@ -34,7 +34,7 @@ func (t *tally) add(e *event) {
 	}
 	t.hasUsage = true
 	t.usage.update(e.usage)
-	if e.usage.output > 0 {
+	if e.usage.output > 0 || e.steps != nil {
 		t.uncounted = 0
 	}
 }

@@ -2,6 +2,8 @@ package meter
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"sync/atomic"
 )
 
@@ -14,9 +16,9 @@ type Turn struct {
 	input    int64  // the estimate of the request
 	reserved int64
 
-	reply   *reply // nil until Watch, and on a WebSocket
-	tally   tally
-	counted map[string]Tokens // what the meter has of the tally
+	reply *reply // nil until Watch, and on a WebSocket
+	tally tally
+	early Tokens // the first figures, which the meter has had before the end
 
 	sent                                  atomic.Bool
 	streaming, answered, failed, hasEnded bool
@@ -55,7 +57,9 @@ func (t *Turn) take(e *event) {
 	}
 	defer t.meter.lock()()
 	if isFirstFigure {
-		t.count(t.tally.reported(t.model()))
+		t.tally.model = t.model() // keep the name that they are counted under
+		t.early = t.tally.usage.tokens()
+		t.meter.count(t.model(), t.early)
 	}
 	if isFirstOutput {
 		t.answer()
@@ -77,13 +81,20 @@ func (t *Turn) answer() {
 	t.meter.noteAnswer(t.asked, t.began)
 }
 
-// count gives the meter what it lacks of the turn's tokens so far. The caller holds the lock.
-func (t *Turn) count(byModel map[string]Tokens) {
-	for model, tokens := range byModel {
-		t.meter.count(model, tokens.beyond(t.counted[model]))
+// countRest gives the meter the turn's tokens, less the early ones. Those were the turn's own
+// model's, unless another has taken the turn over. The caller holds the lock.
+func (t *Turn) countRest(byModel map[string]Tokens) {
+	counted := t.early
+	take := func(model string) {
+		t.meter.count(model, byModel[model].beyond(counted))
+		counted = counted.beyond(byModel[model])
 	}
-	t.counted = byModel
-	t.tally.model = t.model() // a later name would have the same tokens counted again
+	take(t.model())
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		if model != t.model() {
+			take(model)
+		}
+	}
 }
 
 // End settles the turn, with an estimate for the figures that have not come. It may be called twice.
@@ -103,7 +114,7 @@ func (t *Turn) End() {
 
 	m := t.meter
 	defer m.lock()()
-	t.count(byModel)
+	t.countRest(byModel)
 	m.longest = max(m.longest, byModel[t.model()].spent())
 	if !t.answered && !t.failed && t.tally.usage.tokens().Output > 0 {
 		t.answer()
