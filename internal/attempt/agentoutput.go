@@ -21,7 +21,7 @@ type agentOutput struct {
 	onTerminal bool
 	markers    []*lane.Markers // one for each stream
 	tails      []*agent.Tail   // one for each stream, stdout first
-	// events turns a preset's JSON events into lines. It is nil for a plain command.
+	// events turns a preset's JSON events into lines. It is nil for an agent that prints plain text.
 	events *agent.ProgressWriter
 }
 
@@ -38,7 +38,7 @@ func connectAgent(planned plan.Agent, streams container.Streams, prompt string, 
 	if streams.Stderr != nil {
 		command.Stderr = output.stream(streams.Stderr)
 	}
-	if planned.Preset != nil {
+	if planned.Preset != nil && planned.Preset.PrintsJSON() {
 		// Stderr must be a stream of its own, or its lines could land inside an event.
 		if command.Stderr == nil {
 			command.Stderr = output.stream(streams.Stdout)

@@ -31,6 +31,8 @@ const (
 type site struct {
 	// An install step has no git directory and no servers.
 	work, git, home string
+	// homeLedger is set for the lane's own HOME, which is used again after a kill; see sandbox.Spec.
+	homeLedger string
 	// workLayers and homeLayers lie beneath work and home, the uppermost first.
 	workLayers, homeLayers []string
 	// draft is set if the container fills a layer. That counts towards the lane's disk limit.
@@ -49,7 +51,7 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 	}
 	spec := container.Spec{
 		Template: s.plan.Template, Dir: filepath.Join(s.lane.Dir, "box"),
-		Home: at.home, HomeLayers: at.homeLayers, HomeFiles: s.plan.HomeFiles,
+		Home: at.home, HomeLedger: at.homeLedger, HomeLayers: at.homeLayers, HomeFiles: s.plan.HomeFiles,
 		Mounts: []sandbox.Mount{{Source: at.work, Layers: at.workLayers, Target: layout.Worktree, Writable: !at.readOnly, HostEdits: at.hostEdits}},
 		Etc:    map[string][]byte{}, Disk: s.watchDisk(at.draft), Logs: s.logs,
 		Attach: []container.Attachment{
@@ -72,6 +74,11 @@ func (s *Session) start(ctx context.Context, use purpose, at site) (*container.C
 		spec.Etc[layout.GitSetup] = nil
 	} else {
 		spec.Template.Env = s.plan.Agent.Environment(spec.Template.Env)
+		personal, err := s.supervisor.Planner.AgentFiles(s.lane, s.plan)
+		if err != nil {
+			return nil, err
+		}
+		spec.HomeLoans = personal
 		spec.SystemFiles = s.plan.Agent.SystemFiles
 		spec.Attach = append(spec.Attach, s.tools.Attach)
 		if ports := s.lane.Spec.Publish; len(ports) > 0 {
@@ -118,7 +125,7 @@ func (s *Session) startInWorktree(ctx context.Context, use purpose) (*container.
 		return nil, err
 	}
 	c, err := s.start(ctx, use, site{
-		work: tree.Path(), git: tree.GitDir(), home: filepath.Join(l.Dir, "home"),
+		work: tree.Path(), git: tree.GitDir(), home: filepath.Join(l.Dir, "home"), homeLedger: filepath.Join(l.Dir, "home-ledger"),
 		workLayers: on.work(), homeLayers: on.home(),
 		readOnly: l.Spec.ReadOnly && use == forAgent, hostEdits: true, servers: s.servers,
 	})

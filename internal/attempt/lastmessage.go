@@ -27,7 +27,7 @@ func (s *Session) lastMessage(output *agentOutput) string {
 	}
 	// Redact before cutting, or a secret of several lines would no longer be recognised.
 	text = given.Known.Redact(text)
-	if s.plan.Agent.Preset == nil {
+	if output.events == nil {
 		return agent.LastLines(text)
 	}
 	return text

@@ -15,10 +15,11 @@ import (
 
 const (
 	// quitGrace is how long an agent gets to end by itself, once its calls cannot succeed.
-	quitGrace = 10 * time.Second
-	// limitPatience is how long an agent may sit out a limit by itself, which keeps its subagents
-	// alive. Past that it is stopped, so that it uses up neither its time limit nor a slot.
-	limitPatience = time.Minute
+	quitGrace = 5 * time.Second
+	// An agent may sit out a limit by itself for a while, which keeps its subagents alive. Past
+	// that it is stopped, so that it uses up neither its time limit nor a slot.
+	patienceWithTime    = time.Minute      // if the API has named a time
+	patienceWithoutTime = 20 * time.Second // if it has not
 )
 
 // errCallsFail is the cause with which an agent is stopped because its calls cannot succeed.
@@ -87,7 +88,7 @@ func (m *metering) follow(stop func()) (end func()) {
 				patience, isStuck := patienceWith(reading, time.Now())
 				if !isStuck {
 					overdue = nil
-				} else if overdue == nil || patience == 0 {
+				} else if overdue == nil || reading.Stalled {
 					overdue = time.After(patience)
 				}
 			}
@@ -106,10 +107,15 @@ func patienceWith(reading meter.Reading, now time.Time) (patience time.Duration,
 		return quitGrace, true
 	case !reading.Stalled:
 		return 0, false
-	case reading.Limit.Until.Sub(now) > limitPatience:
+	}
+	limit := reading.Limit
+	if limit.Until.IsZero() {
+		return max(0, limit.Since.Add(patienceWithoutTime).Sub(now)), true
+	}
+	if limit.Until.Sub(limit.Since) > patienceWithTime {
 		return 0, true
 	}
-	return max(0, limitPatience-now.Sub(reading.Limit.Since)), true
+	return limit.Until.Add(patienceWithoutTime).Sub(now), true
 }
 
 // record gives the lane what is new on the meter, and returns the reading.
@@ -152,7 +158,9 @@ func (m *metering) holdOtherLanes(reading meter.Reading) {
 	}
 	wait := s.waitFor(reading.Limit)
 	if wait.Until.IsZero() {
-		wait.Until = time.Now().Add(quitGrace).UTC() // the agent's next try, or its end, says more
+		wait.Until = reading.Limit.Since.Add(patienceWithoutTime)
+	} else if isNews := s.lane.Wait == nil || !s.lane.Wait.Until.Equal(wait.Until); isNews && wait.Until.Sub(reading.Limit.Since) <= patienceWithTime {
+		s.say.Step("%s", wait.Sentence(time.Now()))
 	}
 	s.lane.SetWait(&wait)
 }
