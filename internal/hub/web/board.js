@@ -32,7 +32,8 @@ function row(card) {
   return h("a.row", props,
     cardIcon(card),
     h("span.name", null, id, repoTag(card.repo)),
-    h("span.when", null, behind(card), tokenTag(card), h("time", { datetime: card.since, title: moment(card.since) }, age(card.since))),
+    tokenTag(card),
+    h("span.when", null, behind(card), h("time", { datetime: card.since, title: moment(card.since) }, age(card.since))),
     h("span.note", null, cautions(card), gist(card) || "No brief"),
     card.lines_added + card.lines_deleted > 0 && lineCounts(card));
 }

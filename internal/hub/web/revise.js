@@ -32,6 +32,9 @@ const whatHappens = {
   completed: "It runs again on its own edits, and is judged again.",
 };
 
+/** @param {Lane} lane */
+const whatFollows = (lane) => (lane.asks_for_budget ? "This grants no tokens, so it will ask again." : whatHappens[lane.status]);
+
 /**
  * Returns the box. For a lane that has gone it stays while it is in use, so that no
  * text is lost and the rest of a sentence is not taken for shortcuts.
@@ -63,5 +66,5 @@ export function revisionBox({ id, lane }) {
       lane && control("button.send", "Send", sending(lane), send, { class: hasText && "primary", title: "Ctrl+Enter" })),
     h("p.quiet", null,
       lane && comments > 0 && h("a", { href: linkTo(id, "changes") }, `With your ${count(comments, "unsent comment")}.`),
-      lane ? whatHappens[lane.status] : "There is no lane to send this to. Your text stays until you clear it or reload the page."));
+      lane ? whatFollows(lane) : "There is no lane to send this to. Your text stays until you clear it or reload the page."));
 }
