@@ -38,6 +38,8 @@ type agentRun struct {
 	attended bool
 	// inSession says that the lane's AgentSession is the one that it worked in.
 	inSession bool
+	// wasStopped says that Laneward ended it, because its calls could not succeed.
+	wasStopped bool
 }
 
 func (r agentRun) failed() bool {
@@ -80,7 +82,7 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 
 	end := lane.AgentEnd{
 		Exit: run.exit, Question: run.question, Summary: run.summary,
-		GaveUp: run.outcome.GaveUp, OverBudget: run.reading.OverBudget,
+		GaveUp: run.outcome.GaveUp, WasStopped: run.wasStopped, OverBudget: run.reading.OverBudget,
 	}
 	if run.reading.KeyRefused {
 		end.RefusedKey = s.plan.Agent.Key
@@ -151,7 +153,7 @@ func (s *Session) startAgent(ctx context.Context, streams container.Streams, beg
 	if run.summary != "" { // a model has spoken, even if the gate does not know its API
 		metered.enterSession()
 	}
-	run.inSession = metered.inSession
+	run.inSession, run.wasStopped = metered.inSession, metered.hasStopped
 	l.AddCost(run.outcome.CostUSD, run.outcome.CostOfSession && run.inSession)
 	if err != nil {
 		return run, err

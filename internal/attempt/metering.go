@@ -38,6 +38,8 @@ type metering struct {
 	outcome func() agent.Outcome
 	// resumed says that the agent was started in the lane's session, and inSession that it is known to be in one.
 	resumed, inSession bool
+	// hasStopped says that the agent was stopped because its calls could not succeed.
+	hasStopped bool
 }
 
 // startMetering gives the next container of the agent's a meter with what is left of the lane's budget.
@@ -63,6 +65,7 @@ func (m *metering) run(ctx context.Context, c *container.Container, command sand
 	exit, err := c.RunToExit(running, command)
 	end()
 	if errors.Is(err, errCallsFail) {
+		m.hasStopped = true
 		return lane.Exit{Code: 128 + int(syscall.SIGTERM)}, context.Cause(ctx)
 	}
 	return exit, err

@@ -40,6 +40,8 @@ type AgentEnd struct {
 	Question, Summary string
 	// GaveUp says that it reported an error as its end, whatever its exit code.
 	GaveUp bool
+	// WasStopped says that Laneward ended it, because its calls could not succeed.
+	WasStopped bool
 	// OverBudget says that the gate refused it a call because the budget was spent.
 	OverBudget bool
 	// RefusedKey names its key, if the API did not accept that.

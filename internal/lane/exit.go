@@ -65,7 +65,10 @@ func (end AgentEnd) failure() Reason {
 		return e.reason(KindAgent, "the sandbox ended before the command did")
 	}
 	what := fmt.Sprintf("the agent exited with code %d", e.Code)
-	if e.Code == 0 || e.Code == ExitApproval {
+	switch {
+	case end.WasStopped:
+		what = "the agent was stopped"
+	case e.Code == 0 || e.Code == ExitApproval:
 		what = "the agent gave up on an error"
 	}
 	if end.RefusedKey != "" {
