@@ -12,13 +12,26 @@ func ReadIntent(args []string) bool {
 	return cmd.isRead() && !arguments{options: cmd.readOptions()}.has(effectOptions)
 }
 
-// IsAgentSnapshot reports whether a git command line looks like a snapshot that an agent's
-// CLI takes for itself, without the model asking for it. A model could type the same
-// command, but the call is refused either way.
-func IsAgentSnapshot(args []string) bool {
+// IsBackground reports whether a git command line looks like one that an agent's CLI makes for
+// itself, without the model asking for it: a snapshot, or a read that could run no program. A
+// model could type the same command, but the call is refused either way.
+func IsBackground(args []string) bool {
 	cmd := parse(args)
-	return inList(cmd.name, "write-tree commit-tree update-index") &&
-		slices.ContainsFunc(cmd.globals, func(o option) bool {
-			return o.name == "-c" && lowerKey(o.value) == "core.hookspath=/dev/null"
-		})
+	if !slices.ContainsFunc(cmd.globals, option.marksAProgram) {
+		return false
+	}
+	if inList(cmd.name, "write-tree commit-tree update-index") {
+		return true
+	}
+	_, hasRefusedOption := cmd.refusedOption()
+	hasRefusedGlobal := slices.ContainsFunc(cmd.globals, func(o option) bool { return !Policy{}.permitsGlobal(o) })
+	return cmd.isRead() && !cmd.isDryRun() && cmd.name != "ls-remote" && !hasRefusedOption && !hasRefusedGlobal
 }
+
+// marksAProgram reports whether o is a setting that agents' CLIs put before their own calls.
+func (o option) marksAProgram() bool {
+	return o.name == "-c" && inList(lowerKey(o.value), "core.hookspath=/dev/null safe.barerepository=explicit")
+}
+
+// IsAgentSnapshot is IsBackground.
+func IsAgentSnapshot(args []string) bool { return IsBackground(args) }

@@ -24,6 +24,7 @@ var permittedCalls = []string{
 	"-c log.showsignature=false log -1 --format=%H:%ct",
 	"-c safe.bareRepository=explicit -c core.hooksPath=/dev/null -c core.fsmonitor=false status --porcelain=v2",
 	"-c color.ui=always -c core.quotePath=off -c safe.directory=* -c diff.noprefix diff",
+	"remote",
 	"-c CORE.FSMONITOR= -c hook.pre-commit.enabled=false status",
 }
 
@@ -174,7 +175,7 @@ func TestMutationsAreRefusedAndFailTheLane(t *testing.T) {
 }
 
 func TestReadsOfRemotesAreRefusedAndFailNothing(t *testing.T) {
-	for _, line := range lines("remote; remote -v; remote get-url origin; remote show origin; ls-remote; ls-remote origin; push -n; fetch --dry-run") {
+	for _, line := range lines("remote -v; remote show origin; ls-remote; ls-remote origin; push -n; fetch --dry-run") {
 		if args := strings.Fields(line); !ReadIntent(args) || decide(Policy{}, line).Action != Refuse {
 			t.Errorf("git %q: want a refusal of a read", args)
 		}
@@ -225,9 +226,17 @@ func TestBackground(t *testing.T) {
 		"-c core.hooksPath=/dev/null commit -m snapshot":                             false,
 		"-c core.hooksPath=/dev/null update-ref HEAD x":                              false,
 		"-c core.hooksPath=hooks write-tree":                                         false,
-		"write-tree -c core.hooksPath=/dev/null":                                     false,
+		"-c safe.bareRepository=explicit config --null --get core.fsmonitor":         true,
+		"-c core.hooksPath=/dev/null remote get-url origin":                          true,
+		"-c core.hooksPath=/dev/null remote add a b":                                 false,
+		"-c core.hooksPath=/dev/null ls-remote origin":                               false,
+		"-c core.hooksPath=/dev/null push -n":                                        false,
+		"-c core.hooksPath=/dev/null diff --ext-diff":                                false,
+		"-c core.hooksPath=/dev/null -c core.pager=less log":                         false,
+		"config --list":                          false,
+		"write-tree -c core.hooksPath=/dev/null": false,
 	} {
-		if got := IsAgentSnapshot(strings.Fields(line)); got != want {
+		if got := IsBackground(strings.Fields(line)); got != want {
 			t.Errorf("git %s: Background = %v", line, got)
 		}
 	}

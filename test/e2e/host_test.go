@@ -87,7 +87,7 @@ func TestLongHome(t *testing.T) {
 	w := newWorld(t, ".laneward/project.json", `{"version": 1, "setup": [["sh", "-c", "echo x > ~/download"]]}`)
 	state := filepath.Join(w.dir, strings.Repeat("long näme ", 15), "state")
 	w.env = append(w.env, "LANEWARD_HOME="+state)
-	r := w.completed(w.run("a", "rm ~/download; echo b > src/b; git remote || true", "--own", "src"))
+	r := w.completed(w.run("a", "rm ~/download; echo b > src/b; git remote -v || true", "--own", "src"))
 	if len(r.Refusals) != 1 {
 		t.Errorf("the shim's report did not arrive\n%s", r)
 	}

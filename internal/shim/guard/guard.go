@@ -24,8 +24,8 @@ import (
 // These limit the memory, disk and time that a lane can use up by flooding the guard.
 const (
 	maxReportBytes = 16 << 10 // bytes of arguments
-	maxLines       = 1000     // in the log, for reads and again for mutations
-	maxDistinct    = 20       // in the verdict, for reads and again for mutations
+	maxLines       = 1000     // in the log, for each kind
+	maxDistinct    = 20       // that Close returns, for each kind
 	reportTimeout  = 2 * time.Second
 	workers        = 4
 )
@@ -35,19 +35,21 @@ type Guard struct {
 	listener net.Listener
 	serving  sync.WaitGroup
 
-	mu       sync.Mutex
-	log      *json.Encoder
-	err      error
-	refusals []lane.Refusal
-	// These counts are keyed by Refusal.ReadIntent, so that a flood of reads cannot crowd
-	// out a mutation.
-	lines, distinct map[bool]int
+	mu              sync.Mutex
+	log             *json.Encoder
+	err             error
+	refusals        []lane.Refusal
+	lines, distinct map[kind]int
 }
+
+// Each kind of refusal has limits of its own. So a flood of reads cannot crowd out a
+// mutation, and the calls of an agent's CLI cannot crowd out those of its model.
+type kind struct{ read, background bool }
 
 // Watch receives the shim's reports on l and writes them to log, until Close.
 func Watch(l net.Listener, log io.Writer) *Guard {
 	l = accept.Listener(l)
-	g := &Guard{listener: l, log: json.NewEncoder(log), lines: map[bool]int{}, distinct: map[bool]int{}}
+	g := &Guard{listener: l, log: json.NewEncoder(log), lines: map[kind]int{}, distinct: map[kind]int{}}
 	for range workers {
 		g.serving.Go(func() {
 			for {
@@ -81,15 +83,16 @@ type logLine struct {
 }
 
 func (g *Guard) record(r lane.Refusal) {
+	k := kind{read: r.ReadIntent, background: shim.IsBackground(r.Argv)}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.lines[r.ReadIntent] < maxLines && g.err == nil {
-		g.lines[r.ReadIntent]++
+	if g.lines[k] < maxLines && g.err == nil {
+		g.lines[k]++
 		g.err = g.log.Encode(logLine{Timestamp: time.Now().UTC(), Argv: r.Argv, ReadIntent: r.ReadIntent})
 	}
-	known := slices.ContainsFunc(g.refusals, func(k lane.Refusal) bool { return slices.Equal(k.Argv, r.Argv) })
-	if !known && g.distinct[r.ReadIntent] < maxDistinct {
-		g.distinct[r.ReadIntent]++
+	known := slices.ContainsFunc(g.refusals, func(other lane.Refusal) bool { return slices.Equal(other.Argv, r.Argv) })
+	if !known && g.distinct[k] < maxDistinct {
+		g.distinct[k]++
 		g.refusals = append(g.refusals, r)
 	}
 }

@@ -36,13 +36,16 @@ func TestAFloodOfReadsHidesNoMutation(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	for i := range maxDistinct {
+		report("-c", "core.hooksPath=/dev/null", "show", fmt.Sprint(i))
+	}
 	for i := range maxLines + 50 {
 		report("config", "--get", fmt.Sprint("a.b", i))
 	}
 	report("commit", "-m", "two\nlines")
 
 	refusals, err := g.Close()
-	if err != nil || len(refusals) != maxDistinct+1 || refusals[maxDistinct].ReadIntent || !refusals[0].ReadIntent {
+	if err != nil || len(refusals) != 2*maxDistinct+1 || refusals[2*maxDistinct].ReadIntent || !refusals[0].ReadIntent {
 		t.Fatalf("got %v, %v", refusals, err)
 	}
 	lines := slices.Collect(bytes.Lines(log.Bytes()))
@@ -54,7 +57,7 @@ func TestAFloodOfReadsHidesNoMutation(t *testing.T) {
 	if err := json.Unmarshal(lines[len(lines)-1], &last); err != nil {
 		t.Fatal(err)
 	}
-	if len(lines) != maxLines+1 || last.Timestamp.IsZero() || last.Argv[2] != "two\nlines" || *last.ReadIntent {
+	if len(lines) != maxDistinct+maxLines+1 || last.Timestamp.IsZero() || last.Argv[2] != "two\nlines" || *last.ReadIntent {
 		t.Errorf("%d lines, ending in %s", len(lines), lines[len(lines)-1])
 	}
 }
