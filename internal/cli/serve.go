@@ -96,13 +96,15 @@ func (in *invocation) runServe(c *cli.Context, r *runner.Runner) error {
 func printsToJournal() bool { return os.Getenv("JOURNAL_STREAM") != "" && !isTerminal(os.Stdout) }
 
 func (in *invocation) laneEnded(id string, result *report.Lane, err error) {
-	if _, interrupted := interruption(err); interrupted {
+	_, interrupted := interruption(err)
+	switch {
+	case interrupted:
 		in.step(id, "is pending again, with its work kept")
-	} else if err != nil {
+	case err != nil:
 		in.warn(id, "could not be run: "+err.Error())
-	} else if result != nil && result.WaitsUntil != nil {
+	case result != nil && result.WaitsUntil != nil:
 		in.step(id, result.HeldBy+"; to try now: laneward retry "+id)
-	} else if result != nil {
+	case result != nil:
 		in.err.summary(result)
 	}
 }

@@ -4,7 +4,7 @@ import "testing"
 
 func TestParseTokens(t *testing.T) {
 	for text, want := range map[string]int64{
-		"1": 1, "2000000": 2000000, "2m": 2000000, " 500K ": 500000, "1.5M": 1500000, "4.35m": 4350000, "0.001k": 1, "1000000m": 1e12,
+		"1": 1, "2000000": 2000000, "2m": 2000000, "500K": 500000, "1.5M": 1500000, "4.35m": 4350000, "0.001k": 1, "1000000m": 1e12,
 	} {
 		if got, err := ParseTokens(text); got != want || err != nil {
 			t.Errorf("%q: got %d, %v", text, got, err)

@@ -81,6 +81,8 @@ type Lane struct {
 	// AsksForBudget says that Question is Laneward's, and asks for more tokens.
 	AsksForBudget bool `json:"asks_for_budget"`
 	Waiting
+	// Retrying says why the API turns away the calls of a running agent, which is trying again by itself. Otherwise it is "".
+	Retrying string `json:"retrying"`
 	// Resumed says that the agent last ran in the session of an earlier run.
 	Resumed bool `json:"resumed"`
 

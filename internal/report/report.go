@@ -62,7 +62,7 @@ func (r *Reader) ofRecord(l *lane.Lane) *Lane {
 		Unenforced: nonnil.List(l.Unenforced), ChangedSettings: nonnil.List(l.ChangedSettings),
 
 		Usage: UsageOf(l.Usage), Budget: BudgetOf(l), AsksForBudget: l.AsksForBudget(),
-		Waiting: waitingOf(l), HeldBy: waitSentence(l), Resumed: l.AgentResult.Resumed,
+		Waiting: waitingOf(l), HeldBy: waitSentence(l), Retrying: whyRetrying(l), Resumed: l.AgentResult.Resumed,
 
 		Tree: v.Tree, DurationMS: v.Took.Milliseconds(), Changed: nonnil.List(v.Changed), Files: v.FileCount(), Added: v.Added, Deleted: v.Deleted,
 		Unjudged: nonnil.List(v.Unjudged), Ignored: nonnil.List(v.Ignored), EmptySubmodules: nonnil.List(v.EmptySubmodules),

@@ -93,3 +93,15 @@ func TestOnlyAQuotaThatStillHoldsALaneNeedsThePerson(t *testing.T) {
 		t.Errorf("a report has the digest of the key: %s", text)
 	}
 }
+
+func TestARunningAgentThatSitsOutALimitIsRetryingAndDoesNotWait(t *testing.T) {
+	t.Parallel()
+	f := runnertest.New(t, unchecked)
+	f.Add(f.Request("a", "exit 0"))
+	l := f.Lane("a")
+	check(t, l.Start())
+	l.SetWait(&lane.Wait{Cause: "overload", Until: time.Now().Add(time.Hour)})
+	if got := f.Runner.Reports.Of(l); got.Retrying != "the API is overloaded" || got.WaitsUntil != nil {
+		t.Errorf("it is retrying since %q, and waits until %v", got.Retrying, got.WaitsUntil)
+	}
+}

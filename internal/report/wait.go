@@ -44,3 +44,12 @@ func waitSentence(l *lane.Lane) string {
 	}
 	return wait.Sentence(time.Now())
 }
+
+// whyRetrying names the limit that a running lane's agent is sitting out, or returns "". It
+// gives no time, since the agent chooses when to try again.
+func whyRetrying(l *lane.Lane) string {
+	if l.Status != lane.Running || l.Wait == nil || !time.Now().Before(l.Wait.Until) {
+		return ""
+	}
+	return l.Wait.Why()
+}

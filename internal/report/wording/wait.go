@@ -28,3 +28,10 @@ func waitMark(r *report.Lane) Mark {
 	}
 	return Note
 }
+
+func retrying(r *report.Lane) []Row {
+	if r.Retrying == "" {
+		return nil
+	}
+	return []Row{row(Note, "retrying", "%s, so the agent is trying again by itself", r.Retrying)}
+}
