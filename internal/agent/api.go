@@ -1,8 +1,53 @@
 package agent
 
-import "slices"
+import (
+	"path"
+	"slices"
+	"strings"
+)
 
-// IsAPIHost reports whether host is among the Domains of any preset.
-func IsAPIHost(host string) bool {
-	return slices.ContainsFunc(Catalog{}.All(), func(p *Preset) bool { return slices.Contains(p.Domains, host) })
+// Host returns the vendor's host, or "" if p has no URL. It may hold "{region}".
+func (p *Provider) Host() string {
+	host, _, _ := strings.Cut(strings.TrimPrefix(p.URL, "https://"), "/")
+	host, _, _ = strings.Cut(host, ":")
+	return host
+}
+
+// IsAPIHost reports whether host is the vendor's of any preset, in any region.
+func (c Catalog) IsAPIHost(host string) bool {
+	isVendors := func(p Provider) bool {
+		matches, _ := path.Match(strings.ReplaceAll(p.Host(), "{region}", "*"), host) // a host holds no other pattern
+		return matches
+	}
+	return slices.ContainsFunc(c.All(), func(p *Preset) bool { return slices.ContainsFunc(p.Providers, isVendors) })
+}
+
+// UsualProvider returns the provider that nothing has to choose, or nil if p has none. A nil preset has none.
+func (p *Preset) UsualProvider() *Provider {
+	if p == nil {
+		return nil
+	}
+	i := slices.IndexFunc(p.Providers, func(provider Provider) bool { return provider.When == "" })
+	if i < 0 {
+		return nil
+	}
+	return &p.Providers[i]
+}
+
+// HasKey reports whether the secret with that name is a key of one of the agent's providers. A nil preset has none.
+func (p *Preset) HasKey(name string) bool {
+	return p != nil && slices.ContainsFunc(p.Providers, func(provider Provider) bool {
+		return slices.ContainsFunc(slices.Concat(provider.Keys, provider.Gateway.Keys), func(k Key) bool { return k.Name == name })
+	})
+}
+
+// EndpointVariables returns the variables that choose a provider of p, or its server.
+func (p *Preset) EndpointVariables() (names []string) {
+	for _, provider := range p.Providers {
+		if provider.When != "" {
+			names = append(names, provider.When)
+		}
+		names = append(names, provider.Gateway.Variables...)
+	}
+	return names
 }

@@ -42,11 +42,6 @@ func TestLookup(t *testing.T) {
 	refused(t, err, `"cluade"`, "claude, codex")
 }
 
-func TestMissingKey(t *testing.T) {
-	refused(t, preset(t, "claude").MissingKeyError(), "secret set ANTHROPIC_API_KEY", "secret set CLAUDE_CODE_OAUTH_TOKEN", "never copied")
-	refused(t, preset(t, "codex").MissingKeyError(), "secret set CODEX_API_KEY", "OPENAI_API_KEY")
-}
-
 func TestCommandSelectsTheModel(t *testing.T) {
 	mine := map[string]string{"LANEWARD_MODEL_DEEP": "big", "LANEWARD_MODEL_BALANCED": "usual\r"}
 	for _, tt := range []struct {

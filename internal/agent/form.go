@@ -26,7 +26,7 @@ func (p *Preset) read(n *jsondoc.Node) error {
 	fields["model"] = readArgsWith("model", &p.modelArgs)
 	fields["tiers"] = p.readTiers
 	fields["providers"] = p.readProviders
-	fields["host_settings"] = readString(&p.HostSettings)
+	fields["host_settings"] = readString(&p.HostSettings, checkHostSettings)
 	fields["steering"] = readStrings(&p.Steering, notEmpty)
 	fields["files"] = readStrings(&p.Files, notEmpty)
 	fields["output"] = readOutputRules(&p.output)
@@ -60,10 +60,12 @@ func (p *Preset) readProviders(n *jsondoc.Node) error {
 	if err := readTagged(&p.Providers)(n); err != nil {
 		return err
 	}
-	for _, provider := range p.Providers {
-		if provider.When == "" && p.API == "" {
-			host, _, _ := strings.Cut(strings.TrimPrefix(provider.URL, "https://"), "/")
-			p.API, p.Domains, p.Keys, p.keyHint = provider.API, []string{host}, provider.Keys, provider.KeyHint
+	for i, provider := range p.Providers {
+		if err := provider.Validate(); err != nil {
+			return n.Children[i].Errorf("%w", err)
+		}
+		if slices.ContainsFunc(p.Providers[:i], func(earlier Provider) bool { return earlier.Name == provider.Name }) {
+			return n.Children[i].Errorf("an earlier provider has that name")
 		}
 	}
 	return nil

@@ -5,13 +5,6 @@
 // build its command line, files and prompt (Command, HomeFiles, Prompt), and read its output (ProgressWriter).
 package agent
 
-import (
-	"cmp"
-	"strings"
-
-	"github.com/laneward/laneward/internal/util/fault"
-)
-
 // Preset holds everything that a lane needs to run one agent. Lanes share it, so nothing may change it.
 type Preset struct {
 	Name    string
@@ -20,14 +13,6 @@ type Preset struct {
 	Providers []Provider
 	// HostSettings names the form of the agent's settings on the host, which may name a gateway, or is "".
 	HostSettings string
-	// Domains are the hosts of the agent's API. The lane may reach them, and the gate
-	// puts the real key only into requests to them.
-	Domains []string
-	// API names the API that those hosts serve, as the gate knows it: "anthropic" or "openai".
-	API string
-	// Keys are the credentials that the agent accepts, best first. A lane gets only one,
-	// because the agent would prefer an API key's placeholder to a subscription token.
-	Keys []Key
 	// Steering are the beginnings of the variables that choose the agent's server, account and behaviour.
 	Steering []string
 	// Files is the default for agent_files.
@@ -39,16 +24,5 @@ type Preset struct {
 	resumeArgs []string            // come last, to go on in {session}
 	modelArgs  []string            // select {model}
 	tierArgs   map[string][]string // select "fast", "balanced" or "deep"
-	keyHint    string
-	output     []outputRule // none for an agent that prints plain text
-}
-
-// MissingKeyError returns the error to show when the person has none of p.Keys.
-func (p *Preset) MissingKeyError() error {
-	var names []string
-	for _, key := range p.Keys {
-		names = append(names, key.Name)
-	}
-	return fault.Input("%s needs %s; its login files are never copied into a lane", p.Name, strings.Join(names, " or ")).
-		Hint("%s", cmp.Or(p.keyHint, "laneward secret set "+names[0]))
+	output     []outputRule        // none for an agent that prints plain text
 }

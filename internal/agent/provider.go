@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -59,6 +60,9 @@ type Key struct {
 	LaneName string `json:"as,omitempty"`
 }
 
+// InLane returns the variable that holds the placeholder inside the lane.
+func (k Key) InLane() string { return cmp.Or(k.LaneName, k.Name) }
+
 // Setup is what an agent is told about its provider. In each string, "{url}" stands for
 // the base URL and "{region}" for the region.
 type Setup struct {
@@ -70,41 +74,21 @@ type Setup struct {
 	Settings map[string]any `json:"settings,omitempty"`
 }
 
-// KeysFor returns the credentials that p's vendor takes, or those that a gateway does.
-func (p *Provider) KeysFor(isGateway bool) []Key {
-	if isGateway {
-		return p.Gateway.Keys
-	}
-	return p.Keys
-}
-
 // SetupFor returns what to tell the agent. Neither url nor region may hold a quote or a backslash.
-func (p *Provider) SetupFor(url, region string, isGateway bool) Setup {
+// model is the default that the agent's settings on the host give beside url, or "".
+func (p *Provider) SetupFor(url, region string, isGateway bool, model string) Setup {
 	setup := p.Setup
 	if isGateway {
 		setup.Env = slices.Concat(setup.Env, p.Gateway.Env)
 		setup.Args = slices.Concat(setup.Args, p.Gateway.Args)
-		setup.Settings = overlaid(setup.Settings, p.Gateway.Settings)
+		setup.Settings = merge(setup.Settings, p.Gateway.Settings)
 	}
 	text, _ := json.Marshal(setup) // it came from JSON
 	filled := strings.NewReplacer("{url}", url, "{region}", region).Replace(string(text))
 	var result Setup
 	_ = json.Unmarshal([]byte(filled), &result)
-	return result
-}
-
-// overlaid returns under with the members of over laid on it, at every depth. It changes neither.
-func overlaid(under, over map[string]any) map[string]any {
-	result := map[string]any{}
-	for name, value := range under {
-		result[name] = value
-	}
-	for name, value := range over {
-		table, isTable := value.(map[string]any)
-		if existing, ok := result[name].(map[string]any); ok && isTable {
-			value = overlaid(existing, table)
-		}
-		result[name] = value
+	if model != "" {
+		result.Settings = merge(result.Settings, object{"model": model})
 	}
 	return result
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/rule"
@@ -106,7 +105,9 @@ func (a *Lists) allow(ctx context.Context, subject lane.Subject, change lane.Pol
 		result.Warning = "ALLOWED_DOMAINS is set, and replaces the repository's list until you unset it"
 		return result, nil
 	}
-	result.Warning = OpenAPIWarning(change.Entry)
+	if opensAnAPI(after.API, settings, change.Entry) {
+		result.Warning = OpenAPIWarning(change.Entry)
+	}
 	for _, secret := range settings.Secrets {
 		if len(rule.Intersect(secret.Domains, hosts)) > 0 {
 			result.Secrets = append(result.Secrets, secret.Name)
@@ -148,12 +149,10 @@ func (a *Lists) revoke(ctx context.Context, subject lane.Subject, change lane.Po
 			result.StillAllowedBy = other
 		}
 	}
-	if after.API.Revoked && slices.Contains(after.API.Hosts, change.Entry) {
+	if after.API.Revoked && isWholeAPI(after.API, change.Entry) {
 		result.StillAllowedBy = "" // no entry applies to the agent there any more
 	}
-	if agent.IsAPIHost(change.Entry) {
-		result.Warning = turnsWarning(subject, change.Entry, after.API)
-	}
+	result.Warning = turnsWarning(subject, settings, change.Entry, after.API)
 	if loadErr != nil {
 		result.Warning = unreadableWarning(loadErr)
 	} else if result.Warning == "" && result.StillAllowedBy == "" && !wasListed {

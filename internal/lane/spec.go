@@ -12,9 +12,11 @@ type Spec struct {
 	// Brief is the text of the task, which the agent reads.
 	Brief string `json:"brief,omitempty"`
 	// The agent is either Command, or the preset that Agent names.
-	Command  []string `json:"command,omitempty"`
-	Agent    string   `json:"agent,omitempty"`
-	Model    string   `json:"model,omitempty"`
+	Command []string `json:"command,omitempty"`
+	Agent   string   `json:"agent,omitempty"`
+	Model   string   `json:"model,omitempty"`
+	// Endpoint is where that preset takes its turns. It is zero until the lane is planned.
+	Endpoint Endpoint `json:"endpoint,omitzero"`
 	Owned    Owned    `json:"owned_paths,omitempty"`
 	ReadOnly bool     `json:"read_only,omitempty"`
 	// After lists the lanes that must be completed first. This one starts from their changes.

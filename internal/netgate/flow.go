@@ -19,7 +19,7 @@ type flow struct {
 	secrets swap.Bound // those that are bound to the target
 	// pool holds the connections of the policy that admitted the flow. Each policy has
 	// its own, so a pooled connection is never reused under a policy that did not check it.
-	pool *http.Transport
+	pool *pool
 
 	// These are zero for a tunnel.
 	request     rule.Request

@@ -111,7 +111,7 @@ type Gate struct {
 
 	mu       sync.Mutex // guards the fields below, and keeps beginWork from racing with Close
 	policy   compiledPolicy
-	pool     *http.Transport
+	pool     *pool
 	flows    map[*flow]bool
 	attached map[*attachment]bool
 }

@@ -13,8 +13,8 @@ import (
 )
 
 // mustInspect reports whether the gate has to read the requests in a tunnel, to judge
-// them or to put a secret in.
-func (f *flow) mustInspect() bool { return !f.isOpen() || f.secrets.Any() }
+// them, to put a secret in or to count their tokens.
+func (f *flow) mustInspect() bool { return !f.isOpen() || f.secrets.Any() || f.isMetered() }
 
 // inspect has the gate's own server answer the requests in a tunnel, in place of the
 // origin. It sees to it that the client is closed in the end.

@@ -32,21 +32,21 @@ func (perm permission) grantFor(scheme string, r *http.Request) grant {
 	return grant{}
 }
 
-const reasonOnlyTurns = "the agent's API takes only model turns"
+// ReasonOnlyTurns is the reason of each refusal at the agent's API that an entry with a path would lift.
+const ReasonOnlyTurns = "the agent's API takes only model turns"
 
 // unlisted is the refusal of a target that perm allows nothing.
 func (g *Gate) unlisted(perm permission) *refusal {
 	switch {
-	case perm.isRevokedAPI:
-		return forbidden("the agent's API was revoked", g.allowCommand(EntryThatRestoresTurns(perm.target.Host)))
+	case perm.closed != nil:
+		return perm.closed
+	case perm.restoredBy != "":
+		return forbidden("the agent's API was revoked", g.allowCommand(perm.restoredBy))
 	case perm.isAPI:
 		return g.needsPlainEntry("the agent's API takes only the agent's own turns, over TLS", perm)
 	}
 	return g.notAllowed(reasonUnlisted, perm.target.Entry())
 }
-
-// EntryThatRestoresTurns returns an entry that brings back the turns at a revoked API, and allows nothing more.
-func EntryThatRestoresTurns(host string) string { return "GET " + host + "/v1/models" }
 
 // ungranted is the refusal of a request that perm has no grant for.
 func (g *Gate) ungranted(perm permission, r *http.Request) *refusal {
@@ -58,9 +58,9 @@ func (g *Gate) ungranted(perm permission, r *http.Request) *refusal {
 	case perm.turns != nil && perm.turns.IsSearch(r) && !perm.turns.Search:
 		return forbidden("the vendor's web search is turned off", fixVendorSearch).of(req)
 	case perm.turns != nil && perm.turns.MayBeTurn(r):
-		return g.needsPlainEntry(reasonOnlyTurns, perm).of(req)
+		return g.needsPlainEntry(ReasonOnlyTurns, perm).of(req)
 	case perm.turns != nil:
-		reason = reasonOnlyTurns
+		reason = ReasonOnlyTurns
 	case req.MayClimb():
 		reason += ", which may be read as having a . or .. segment"
 	case perm.isReadOnly() && req.Method != http.MethodGet && req.Method != http.MethodHead:

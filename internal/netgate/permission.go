@@ -15,12 +15,16 @@ type permission struct {
 	// turns is set if the target is the agent's API, which takes model turns whatever rules say.
 	turns *model.Terms
 	// isAPI says that the target's host is that of the agent's API, whoever asks.
-	// isRevokedAPI says that the agent asks, and may take no turns there.
-	isAPI, isRevokedAPI bool
+	isAPI bool
+	// restoredBy is set if the agent asks, and its API is revoked. It is the entry that undoes that.
+	restoredBy string
+	// closed is set if the agent asks for a vendor that its API stands in for.
+	closed *refusal
 
-	private bool   // the target may have a private address
-	mapped  string // the address to dial in its place
-	mirror  string // the URL that its requests are redirected to; it is then never dialled
+	private bool           // the target may have a private address
+	mapped  string         // the address to dial in its place
+	local   *model.BaseURL // the server on this machine that mapped leads to, if the target is its name in the lane
+	mirror  string         // the URL that its requests are redirected to; it is then never dialled
 
 	// These are true if the target would have a private address allowed, or a mapping,
 	// were its entry trusted. They choose the wording of a refusal.
@@ -29,24 +33,13 @@ type permission struct {
 
 func (p compiledPolicy) permissionFor(t rule.Target, isAgent bool) permission {
 	var perm permission
-	isAPI := slices.Contains(p.api.hosts, t.Host)
-	if isAgent && isAPI {
+	if isAgent && p.api.governs(t.Host) {
 		perm = p.apiPermission(t)
 	} else {
 		perm = p.withMirror(p.listedPermission(t))
 	}
-	perm.isAPI = isAPI
+	perm.isAPI = slices.Contains(p.api.Hosts, t.Host)
 	perm.rules = plainFirst(perm.rules)
-	return perm
-}
-
-// apiPermission is the agent's permission for a host of its API.
-func (p compiledPolicy) apiPermission(t rule.Target) permission {
-	perm := permission{target: t, rules: p.api.widened.Rules(t), isRevokedAPI: p.api.turns == nil}
-	if t.Port == apiPort {
-		perm.turns = p.api.turns
-	}
-	perm.private, perm.mapped = p.forTrusted.lookup(t)
 	return perm
 }
 
@@ -102,17 +95,14 @@ func plainFirst(rules []rule.Rule) []rule.Rule {
 
 // ports returns the ports of host for which permissionFor allows anything.
 func (p compiledPolicy) ports(host string, isAgent bool) []uint16 {
-	switch {
-	case !isAgent || !slices.Contains(p.api.hosts, host):
-		ports := append(p.trusted.Ports(host), p.untrusted.Ports(host)...)
-		if p.mirrors[host] != "" {
-			ports = append(ports, mirrorPorts...)
-		}
-		return ports
-	case p.api.turns != nil:
-		return append(p.api.widened.Ports(host), apiPort)
+	if isAgent && p.api.governs(host) {
+		return p.api.ports(host)
 	}
-	return nil
+	ports := append(p.trusted.Ports(host), p.untrusted.Ports(host)...)
+	if p.mirrors[host] != "" {
+		ports = append(ports, mirrorPorts...)
+	}
+	return ports
 }
 
 // allowed reports whether the target may be sent anything at all.

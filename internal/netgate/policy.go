@@ -1,9 +1,6 @@
 package netgate
 
 import (
-	"fmt"
-
-	"github.com/laneward/laneward/internal/netgate/model"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
@@ -19,28 +16,6 @@ type Policy struct {
 	Untrusted Untrusted
 	API       API
 }
-
-// API is the model API of a lane's agent. Only the agent's container reaches it, and
-// only with model turns. At its hosts, Policy.Allowed does not apply to the agent.
-type API struct {
-	Kind   string   // a name that model.Named knows, or "" if the lane has no API
-	Hosts  []string // normalised names
-	Search bool     // a turn may use the vendor's own web search
-	// Widened are the entries with which the person allowed the agent more at Hosts.
-	Widened []string
-	Revoked bool // the agent reaches nothing at Hosts
-}
-
-// Reachable returns the hosts that take the agent's turns.
-func (a API) Reachable() []string {
-	if a.Revoked {
-		return nil
-	}
-	return a.Hosts
-}
-
-// apiPort is the only port on which an API takes turns.
-const apiPort = 443
 
 // Untrusted is the part of a policy that a repository asks for and that the person has
 // not accepted with `laneward trust`.
@@ -61,12 +36,6 @@ type compiledPolicy struct {
 	forTrusted, forUntrusted exceptions
 	api                      compiledAPI
 	mirrors                  map[string]string
-}
-
-type compiledAPI struct {
-	turns   *model.Terms // nil if the API is revoked
-	hosts   []string
-	widened rule.Set
 }
 
 // exceptions let a name lead to an address that the gate would otherwise not dial: a
@@ -106,19 +75,6 @@ func (p Policy) compile() (r compiledPolicy, err error) {
 	}
 	r.mirrors = p.Mirrors
 	return r, nil
-}
-
-func (a API) compile() (compiled compiledAPI, err error) {
-	compiled.hosts = a.Hosts
-	if len(a.Reachable()) == 0 {
-		return compiled, nil
-	}
-	compiled.turns = &model.Terms{API: model.Named(a.Kind), Search: a.Search}
-	if compiled.turns.API == nil {
-		return compiledAPI{}, fmt.Errorf("no model API is called %q", a.Kind)
-	}
-	compiled.widened, err = rule.NewSet(a.Widened)
-	return compiled, err
 }
 
 func newExceptions(private, mapHosts []string) (e exceptions, err error) {

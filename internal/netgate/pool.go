@@ -27,11 +27,31 @@ var (
 // flowKey is the key of the *flow in a forwarded request's context.
 type flowKey struct{}
 
-// newPool returns a transport that dials the checked addresses of a request's route,
+// A pool holds the connections to origins.
+type pool struct{ *http.Transport }
+
+// RoundTrip sends r, which has a flow in its context. A request for the lane's name of a server
+// on this machine goes out under that server's own name, and without TLS if the server has none.
+func (p *pool) RoundTrip(r *http.Request) (*http.Response, error) {
+	local := r.Context().Value(flowKey{}).(*flow).local
+	if local == nil {
+		return p.Transport.RoundTrip(r)
+	}
+	r = r.Clone(r.Context())
+	r.URL.Scheme, r.Host = local.Scheme, local.Host()
+	// The certificate is checked against the URL's host. Without one, the lane's
+	// name stays there, so that no connection made for another target is reused.
+	if local.Scheme == "https" {
+		r.URL.Host = local.Host()
+	}
+	return p.Transport.RoundTrip(r)
+}
+
+// newPool returns a pool that dials the checked addresses of a request's route,
 // never the host in its URL. It sets no time limit on a reply, because a model may
 // think for minutes.
-func (g *Gate) newPool() *http.Transport {
-	return &http.Transport{
+func (g *Gate) newPool() *pool {
+	return &pool{&http.Transport{
 		Proxy: func(r *http.Request) (*url.URL, error) {
 			if f := r.Context().Value(flowKey{}).(*flow); f.scheme == "http" {
 				return f.proxy, nil
@@ -57,7 +77,7 @@ func (g *Gate) newPool() *http.Transport {
 		ExpectContinueTimeout:  time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
 		DisableCompression:     true,
-	}
+	}}
 }
 
 // dialForTLS opens a connection that counts towards maxOverTLS, and closes with the Gate.

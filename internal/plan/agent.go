@@ -1,19 +1,14 @@
 package plan
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
-	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/netgate/swap"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -59,13 +54,8 @@ func (b *builder) planAgent(ctx context.Context) error {
 	}
 	b.choices.Search = p.Settings.VendorSearch
 	p.Agent.Withheld = b.steeringByRepository()
-	if err := b.bindAgentKey(ctx); err != nil {
+	if err := b.planEndpoint(ctx); err != nil {
 		return err
-	}
-	for _, entry := range p.Network.Policy.API.Widened {
-		if warning := allowlist.OpenAPIWarning(entry); warning != "" {
-			b.say.Warn("%s", warning)
-		}
 	}
 	program, err := b.setUpAgent(ctx)
 	if fault.IsInput(err) {
@@ -110,28 +100,4 @@ func (b *builder) steeringByRepository() (entries []string) {
 		}
 	}
 	return entries
-}
-
-// bindAgentKey binds the first of the preset's API keys that has a value.
-func (b *builder) bindAgentKey(ctx context.Context) error {
-	for _, key := range b.preset.Keys {
-		placeholder, err := b.bind(ctx, b.binding(key.Name, b.preset.Domains))
-		if err != nil {
-			return err
-		}
-		if placeholder != "" {
-			b.plan.Agent.Key, b.plan.Agent.Account = key.Name, b.accountOf(key.Name, b.preset.Domains[0])
-			b.plan.Agent.Env = []string{cmp.Or(key.LaneName, key.Name) + "=" + placeholder}
-			b.choices.Placeholder = placeholder
-			return nil
-		}
-	}
-	b.notReady(b.preset.MissingKeyError())
-	return nil
-}
-
-// accountOf returns a digest of a bound secret and the host that it is for.
-func (b *builder) accountOf(name, host string) string {
-	i := slices.IndexFunc(b.plan.Secrets, func(s swap.Secret) bool { return s.Name == name })
-	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(host+" "+b.plan.Secrets[i].Value)))
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/netgate/swap"
+	"github.com/laneward/laneward/internal/plan/endpoint"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/services"
@@ -106,6 +107,8 @@ type builder struct {
 	plan    *Plan
 	// preset is that of --agent, or nil. With a command of the person's own it brings only its key, program and settings.
 	preset *agent.Preset
+	// endpoint is where that preset takes its turns, with its key.
+	endpoint endpoint.Found
 	// choices are what has been decided for the preset so far.
 	choices agent.Choices
 	say     progress.Printer
@@ -117,11 +120,15 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	subject := l.Subject()
-	settings, err := pl.Settings(subject)
+	settings, err := pl.Settings(l.Subject())
 	if err != nil {
 		return nil, err
 	}
+	found, err := pl.findEndpoint(ctx, l, settings)
+	if err != nil {
+		return nil, err
+	}
+	subject := l.Subject()
 	p := &Plan{
 		Settings: settings, HomeFiles: map[string]string{},
 		Timeout: cmp.Or(l.Spec.Timeout, settings.Limits.Timeout), HostRoots: sync.OnceValue(roots.Host),
@@ -143,7 +150,7 @@ func (pl *Planner) Plan(ctx context.Context, l *lane.Lane) (*Plan, error) {
 		return nil, err
 	}
 
-	b := &builder{planner: pl, lane: l, plan: p, preset: settings.Agents.Named(l.Spec.Agent), say: pl.Progress.For(l.ID)}
+	b := &builder{planner: pl, lane: l, plan: p, endpoint: found, preset: settings.Agents.Named(l.Spec.Agent), say: pl.Progress.For(l.ID)}
 	b.pointAtRegistries()
 	b.planInstall()
 	if err := b.prepareServices(ctx); err != nil {

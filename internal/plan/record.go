@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
@@ -75,7 +74,7 @@ func (p *Plan) hostInputs(spec lane.Spec) lane.HostInputs {
 		Mounts:   sortedNames(slices.Concat(p.Settings.Mounts, spec.Mounts), mountName),
 	}
 	for _, secret := range p.Secrets {
-		if !agent.Named(spec.Agent).HasKey(secret.Name) {
+		if !isAgentsKey(spec, p.Settings, secret.Name) {
 			inputs.Secrets = append(inputs.Secrets, secret.Name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/netgate/swap"
@@ -34,13 +35,14 @@ func (b *builder) bindSecrets(ctx context.Context) error {
 		b.setVariable(flagged.Name, placeholder)
 	}
 	for _, configured := range b.plan.Settings.Secrets {
-		if b.isFlagged(configured.Name) || b.preset.HasKey(configured.Name) {
+		if isFlagged(b.lane, configured.Name) || isAgentsKey(b.lane.Spec, b.plan.Settings, configured.Name) {
 			continue
 		}
 		if err := b.bindConfigured(ctx, configured); err != nil {
 			return err
 		}
 	}
+	b.keepKeyFromVendors()
 	return b.checkPassedVariables()
 }
 
@@ -49,8 +51,8 @@ func (b *builder) setVariable(name, value string) {
 }
 
 // isFlagged reports whether --secret names that secret.
-func (b *builder) isFlagged(name string) bool {
-	return secrets.IndexOf(secrets.FlagBindings(b.lane.Spec.Secrets), name) >= 0
+func isFlagged(l *lane.Lane, name string) bool {
+	return secrets.IndexOf(secrets.FlagBindings(l.Spec.Secrets), name) >= 0
 }
 
 // binding returns the person's binding of that name, or a new one, with more domains.
@@ -108,7 +110,10 @@ func (b *builder) usableDomains(ctx context.Context, binding secrets.Binding) ([
 		return nil, err
 	}
 	// The flags' entries and the API count even while they are revoked, for when they are allowed again.
-	entries := slices.Concat(list.Trusted, allowlist.FromFlags(subject.Spec), list.API.Hosts)
+	entries := slices.Concat(list.Trusted, allowlist.FromFlags(subject.Spec))
+	if list.API.Kind != "" {
+		entries = append(entries, list.API.Entry())
+	}
 	return rule.Intersect(binding.Domains, b.plan.Network.Registries.TrustedHosts(subject, settings, entries)), nil
 }
 
@@ -126,14 +131,14 @@ func (b *builder) bind(ctx context.Context, binding secrets.Binding) (placeholde
 		return placeholder, nil
 	}
 	finder := inventory.Finder(b.planner.Dirs, b.lane.Checkout)
-	finder.Skip = func(file string) bool { return b.cameWithRepository(ctx, file, name) }
+	finder.Skip = func(file string) bool { return b.planner.cameWithRepository(ctx, b.lane, file, name) }
 	value, err := finder.Find(ctx, binding)
 	if err != nil || value == "" {
 		return "", err
 	}
 	p.Secrets = append(p.Secrets, swap.Secret{
 		Name: name, Placeholder: placeholder, Value: value, Domains: domains,
-		AgentOnly: b.preset.HasKey(name) && !b.isFlagged(name), OtherCredentials: binding.OtherCredentials,
+		OtherCredentials: binding.OtherCredentials,
 	})
 	if !finder.IsPersistent(binding) {
 		p.ShellOnly = append(p.ShellOnly, name)
@@ -145,14 +150,14 @@ func (b *builder) bind(ctx context.Context, binding secrets.Binding) (placeholde
 // supply a secret: its key would send the lane's work to someone else's account.
 // --secret may take a committed value, but not through a link, which could lead
 // to any of the person's files.
-func (b *builder) cameWithRepository(ctx context.Context, file, secret string) bool {
-	info, err := os.Lstat(filepath.Join(b.lane.Checkout, file))
-	if err == nil && info.Mode().IsRegular() && b.isFlagged(secret) {
+func (pl *Planner) cameWithRepository(ctx context.Context, l *lane.Lane, file, secret string) bool {
+	info, err := os.Lstat(filepath.Join(l.Checkout, file))
+	if err == nil && info.Mode().IsRegular() && isFlagged(l, secret) {
 		return false
 	}
-	tracked, err := files.Worktree(b.planner.Dirs, b.lane).Repo.IsTracked(ctx, file)
+	tracked, err := files.Worktree(pl.Dirs, l).Repo.IsTracked(ctx, file)
 	if tracked {
-		b.say.Warn("%s is committed, so %s is not taken from it: laneward secret set %[2]s", file, secret)
+		pl.Progress.For(l.ID).Warn("%s is committed, so %s is not taken from it: laneward secret set %[2]s", file, secret)
 	}
 	return tracked || err != nil
 }

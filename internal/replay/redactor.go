@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/runner"
@@ -40,6 +39,11 @@ func newRedactor(ctx context.Context, r *runner.Runner, locked *store.Locked, no
 	if err != nil {
 		return nil, err
 	}
+	for name, values := range r.Planner.KeysInAgentSettings(ctx, l, settings) {
+		for _, value := range values {
+			found.Known.Add(name, value)
+		}
+	}
 	found.Known.Forget(notSecret...)
 
 	userHome, _ := os.UserHomeDir() // if there is none, no path is beneath it
@@ -68,8 +72,13 @@ func collectSecrets(ctx context.Context, dirs home.Dirs, locked *store.Locked, s
 	if err := found.AddStored(dirs); err != nil {
 		return nil, err
 	}
-	for _, binding := range slices.Concat(settings.Secrets, secrets.FlagBindings(l.Spec.Secrets)) {
-		laneHadIt := slices.Contains(l.Verdict.RunConfig.HostInputs.Secrets, binding.Name) || agent.Named(l.Spec.Agent).HasKey(binding.Name)
+	bindings := slices.Concat(settings.Secrets, secrets.FlagBindings(l.Spec.Secrets))
+	if key := l.Spec.Endpoint.Key; key != "" { // a gateway's key may have any name
+		bindings = append(bindings, secrets.Binding{Name: key})
+	}
+	for _, binding := range bindings {
+		isAgents := binding.Name == l.Spec.Endpoint.Key || settings.Agents.Named(l.Spec.Agent).HasKey(binding.Name)
+		laneHadIt := isAgents || slices.Contains(l.Verdict.RunConfig.HostInputs.Secrets, binding.Name)
 		if !laneHadIt {
 			binding.Command = nil // so that no password manager asks the person for it
 		}

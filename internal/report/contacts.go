@@ -70,7 +70,8 @@ func AllowRequestCommand(laneID, entry string) string {
 // path, since a lane can word a request so that only a wider entry would allow it.
 func MayOffer(b lane.Blocked) bool {
 	r, err := rule.Parse(b.Entry)
-	return err == nil && !agent.IsAPIHost(r.Host) && (b.Method == "" || r.Methods != "" && r.Path != "")
+	isAPI := b.Reason == netgate.ReasonOnlyTurns || agent.Catalog{}.IsAPIHost(r.Host)
+	return err == nil && !isAPI && (b.Method == "" || r.Methods != "" && r.Path != "")
 }
 
 // Contacts adds up a lane's network log. truncated says that the log lacks lines.
@@ -121,7 +122,7 @@ func (c *Contact) addRemedies(laneID string, t netgate.Traffic, listed listing) 
 			remedy.Listed = listed.hasRequest(target, rule.Request{Method: req.Method, Path: req.Path})
 		}
 		if req.Entry != "" && !remedy.Listed {
-			remedy.Offered = MayOffer(lane.Blocked{Method: req.Method, Entry: req.Entry})
+			remedy.Offered = MayOffer(lane.Blocked{Method: req.Method, Reason: req.Reason, Entry: req.Entry})
 			remedy.Fix = AllowRequestCommand(laneID, req.Entry)
 		}
 		c.Refused = append(c.Refused, Refusal{Method: req.Method, Path: req.Path, Reason: req.Reason, Count: req.Count, Remedy: remedy})

@@ -46,7 +46,7 @@ func (l listing) hasHost(t netgate.Traffic) bool {
 		return true
 	}
 	// Only the agent gets its API. If that was refused as unlisted, setup, a check or a tool asked.
-	return slices.Contains(l.api.Reachable(), target.Host) && target.Port == 443 && !t.Unlisted()
+	return target == l.api.Target() && !l.api.Revoked && !t.Unlisted()
 }
 
 // hasRequest reports whether an entry allows req.

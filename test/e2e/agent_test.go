@@ -100,7 +100,7 @@ func TestAgentThatCannotStart(t *testing.T) {
 		w := newAgentWorld(t, name)
 		w.setKeys()
 		w.refusedAtOnce("laneward secret set")
-		w.setKeys(w.preset.Keys[0].Name + "=" + madeUpKey)
+		w.setKeys(w.preset.UsualProvider().Keys[0].Name + "=" + madeUpKey)
 		w.uninstall()
 		w.refusedAtOnce("npm install -g")
 		w.env = append(w.env, "LANEWARD_AGENT_BIN="+w.program)

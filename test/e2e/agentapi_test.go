@@ -35,7 +35,7 @@ func TestAgentsAPIIsNoWayOut(t *testing.T) {
 		mu.Lock()
 		defer mu.Unlock()
 		arrived++
-	}), w.preset.Domains...)
+	}), w.preset.UsualProvider().Host())
 	wantArrived := func(want int) {
 		t.Helper()
 		mu.Lock()

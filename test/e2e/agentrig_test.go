@@ -42,7 +42,7 @@ func newAgentWorld(t *testing.T, name string, script ...modelapi.Turn) *agentWor
 	if w.preset, err = agent.Lookup(name); err != nil {
 		t.Fatal(err)
 	}
-	w.program, w.mapping = filepath.Join(dir, name), w.httpsSites(w.api, w.preset.Domains...)
+	w.program, w.mapping = filepath.Join(dir, name), w.httpsSites(w.api, w.preset.UsualProvider().Host())
 	w.write("../brief.md", "Greet the reader.\n")
 	w.env = append(w.env, "PATH="+dir+":"+bin+":"+os.Getenv("PATH"))
 	w.setKeys(map[string]string{"claude": "ANTHROPIC_API_KEY", "codex": "OPENAI_API_KEY"}[name] + "=" + madeUpKey)
@@ -58,7 +58,7 @@ func eachAgent(t *testing.T, test func(t *testing.T, name string)) {
 
 // setKeys replaces the person's keys with these, given as NAME=VALUE.
 func (w *agentWorld) setKeys(keys ...string) {
-	for _, key := range w.preset.Keys {
+	for _, key := range w.preset.UsualProvider().Keys {
 		w.env = slices.DeleteFunc(w.env, func(entry string) bool { return strings.HasPrefix(entry, key.Name+"=") })
 	}
 	w.env = append(w.env, keys...)
@@ -109,7 +109,7 @@ func (w *agentWorld) heard() string {
 func (w *agentWorld) metNoRefusal() {
 	w.t.Helper()
 	hosts := decode[netgate.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts
-	if len(hosts) != 1 || hosts[0].Host != w.preset.Domains[0] || hosts[0].Allowed == 0 || hosts[0].Blocked+hosts[0].Failed > 0 {
+	if len(hosts) != 1 || hosts[0].Host != w.preset.UsualProvider().Host() || hosts[0].Allowed == 0 || hosts[0].Blocked+hosts[0].Failed > 0 {
 		w.t.Errorf("the network log has %+v", hosts)
 	}
 }

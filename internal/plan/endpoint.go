@@ -1,0 +1,178 @@
+package plan
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/laneward/laneward/internal/allowlist"
+	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/netgate/model"
+	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/netgate/swap"
+	"github.com/laneward/laneward/internal/plan/endpoint"
+	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/environ"
+)
+
+// endpointFinder returns nil if the lane has no preset.
+func (pl *Planner) endpointFinder(ctx context.Context, l *lane.Lane, settings config.Settings) *endpoint.Finder {
+	preset := settings.Agents.Named(l.Spec.Agent)
+	if preset == nil {
+		return nil
+	}
+	if l.Pin != nil { // a bundle's settings name no server, and the person's own still say whose key theirs is
+		own, _ := config.SourceFor(pl.Dirs, "").LoadReadable() // a bundle does not need them to be sound
+		settings = config.Settings{EnvPass: own.EnvPass, EnvSet: own.EnvSet, OwnVariables: own.OwnVariables}
+	}
+	return &endpoint.Finder{
+		Preset: preset, Spec: l.Spec, Settings: settings, Environ: os.Environ(), Checkout: l.Checkout,
+		Vault: secrets.Vault{Dir: pl.Dirs.Secrets()}, Memory: endpoint.Memory{Dir: filepath.Join(pl.Dirs.State, "gateway-keys")},
+		IsCommitted: func(file string) bool {
+			tracked, err := files.Worktree(pl.Dirs, l).Repo.IsTracked(ctx, file)
+			return tracked || err != nil
+		},
+		MayNotSupply: func(file, secret string) bool { return pl.cameWithRepository(ctx, l, file, secret) },
+	}
+}
+
+// findEndpoint settles where the lane's agent takes its turns, and records that in l. A refusal
+// keeps a lane from being made. In a lane that exists, it only keeps the agent from starting.
+func (pl *Planner) findEndpoint(ctx context.Context, l *lane.Lane, settings config.Settings) (endpoint.Found, error) {
+	finder := pl.endpointFinder(ctx, l, settings)
+	if finder == nil {
+		l.SetEndpoint(lane.Endpoint{})
+		return endpoint.Found{}, nil
+	}
+	found, err := finder.Find(ctx)
+	if _, isRefusal := errors.AsType[endpoint.Refusal](err); isRefusal && !l.Partial {
+		return endpoint.Found{Missing: err}, nil
+	}
+	if err != nil {
+		return endpoint.Found{}, err
+	}
+	if found.Endpoint.Gateway && found.Value != "" {
+		if err := finder.Memory.Note(found.Value, found.Endpoint.URL); err != nil {
+			return endpoint.Found{}, err
+		}
+	}
+	say := pl.Progress.For(l.ID)
+	if found.NamedBy != "" && found.Value != "" {
+		say.Step("its model is at %s (%s), with the %s in %s", found.Endpoint.URL, found.NamedBy, found.Key.Name, found.Endpoint.KeySource)
+	}
+	for _, warning := range found.Warnings {
+		say.Warn("%s", warning)
+	}
+	l.SetEndpoint(found.Endpoint)
+	return found, nil
+}
+
+// KeysInAgentSettings returns, by name, the keys in the agent's own settings on the host that l may have been given.
+func (pl *Planner) KeysInAgentSettings(ctx context.Context, l *lane.Lane, settings config.Settings) map[string][]string {
+	finder := pl.endpointFinder(ctx, l, settings)
+	if finder == nil {
+		return nil
+	}
+	return finder.KeysInSettings()
+}
+
+// planEndpoint points the agent at its endpoint, and binds its key there.
+func (b *builder) planEndpoint(ctx context.Context) error {
+	p, found := b.plan, b.endpoint
+	if found.Missing != nil {
+		b.notReady(found.Missing)
+	}
+	if found.Provider == nil {
+		return nil
+	}
+	e := found.Endpoint
+	base, err := model.ParseBaseURL(e.URL)
+	if err != nil {
+		return fmt.Errorf("the lane's endpoint %w", err)
+	}
+	b.choices.Provider = e.Provider
+	b.choices.Setup = found.Provider.SetupFor(base.InLane().String(), e.Region, e.Gateway, e.Model)
+	p.Agent.Withheld = append(p.Agent.Withheld, b.namingAnEndpoint()...)
+	// What the lane is passed by now outranks what it remembers.
+	models := slices.DeleteFunc(slices.Clone(e.Env), func(entry string) bool {
+		return environ.Lookup(p.Agent.Environment(p.Template.Env), environ.Name(entry)) != ""
+	})
+	p.Agent.Env = environ.Merge(models, b.choices.Setup.Env)
+	for _, entry := range p.Network.Policy.API.Widened {
+		if p.Network.Policy.API.IsOpenedBy(entry) {
+			b.say.Warn("%s", allowlist.OpenAPIWarning(entry))
+		}
+	}
+	if found.Value == "" {
+		return nil
+	}
+	return b.bindAgentKey(ctx, base)
+}
+
+// namingAnEndpoint returns the template's variables that would send the agent to another endpoint than the lane's.
+func (b *builder) namingAnEndpoint() (entries []string) {
+	for _, entry := range b.plan.Template.Env {
+		if slices.Contains(b.preset.EndpointVariables(), environ.Name(entry)) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// bindAgentKey binds the key that was found with the endpoint at base.
+func (b *builder) bindAgentKey(ctx context.Context, base model.BaseURL) error {
+	p, found := b.plan, b.endpoint
+	name := found.Key.Name
+	binding := b.binding(name, []string{p.Network.Policy.API.Entry()})
+	// A gateway's key goes nowhere else, whatever the person's settings list for a secret of that name.
+	domains := []string{p.Network.Policy.API.Entry() + base.Path}
+	if !found.Endpoint.Gateway {
+		var err error
+		if domains, err = b.usableDomains(ctx, binding); err != nil {
+			return err
+		}
+	}
+	placeholder := secrets.Placeholder(b.lane.Seed, name)
+	p.Secrets = append(p.Secrets, swap.Secret{
+		Name: name, Placeholder: placeholder, Value: found.Value, Domains: domains,
+		AgentOnly: !isFlagged(b.lane, name), OtherCredentials: binding.OtherCredentials,
+	})
+	if found.ShellOnly {
+		p.ShellOnly = append(p.ShellOnly, name)
+	}
+	p.Agent.Key = name
+	p.Agent.Account = fmt.Sprintf("%.16x", sha256.Sum256([]byte(base.Host()+" "+found.Value)))
+	p.Agent.Env = append(p.Agent.Env, found.Key.InLane()+"="+placeholder)
+	b.choices.Placeholder = placeholder
+	return nil
+}
+
+// keepKeyFromVendors unbinds a gateway's key from the vendors' hosts, under whatever name a flag or a setting bound it there.
+func (b *builder) keepKeyFromVendors() {
+	found := b.endpoint
+	for i := range b.plan.Secrets {
+		secret := &b.plan.Secrets[i]
+		if secret.Value != found.Value {
+			continue
+		}
+		secret.Domains = slices.DeleteFunc(secret.Domains, func(domain string) bool {
+			set, _ := rule.NewSet([]string{domain}) // it has been checked
+			isVendors := slices.ContainsFunc(found.Endpoint.Bypassed, func(host string) bool { return len(set.Ports(host)) > 0 })
+			if isVendors {
+				b.say.Warn("%s is the key for %s, so it does not go to %s", secret.Name, found.Endpoint.URL, domain)
+			}
+			return isVendors
+		})
+	}
+}
+
+// isAgentsKey reports whether the secret of that name is one of the keys of the lane's agent.
+func isAgentsKey(spec lane.Spec, settings config.Settings, name string) bool {
+	return settings.Agents.Named(spec.Agent).HasKey(name) || name == spec.Endpoint.Key
+}

@@ -1,0 +1,39 @@
+package endpoint
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/laneward/laneward/internal/netgate/model"
+)
+
+// Memory remembers at which gateway a key was last used. The hub and the conductor find a stored key
+// without the variable that named its gateway, and would otherwise take it for the vendor's.
+type Memory struct {
+	// Dir has a file for each key. Its name is the key's digest, and it holds the URL.
+	Dir string
+}
+
+// gatewayOf returns the URL at which the key was last used, or "".
+func (m Memory) gatewayOf(key string) string {
+	text, err := os.ReadFile(filepath.Join(m.Dir, digest(key)))
+	if err != nil {
+		return ""
+	}
+	base, err := model.ParseBaseURL(string(text))
+	if err != nil {
+		return "a gateway" // the file was cut short
+	}
+	return base.String()
+}
+
+// Note records that the key is used at the gateway with that URL.
+func (m Memory) Note(key, url string) error {
+	if m.gatewayOf(key) == url {
+		return nil
+	}
+	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(m.Dir, digest(key)), []byte(url), 0o600)
+}
