@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/net/websocket"
+
+	"github.com/laneward/laneward/internal/netgate/meter"
 )
 
 const (
@@ -194,6 +196,7 @@ func eachRoute(b *testing.B, handler http.HandlerFunc, run func(b *testing.B, s 
 		for _, route := range []string{"direct", "gate"} {
 			b.Run(protocol+"/"+route, func(b *testing.B) {
 				s := newAPI(b, protocol, withAPI("anthropic"), handler)
+				s.meterWith(meter.Unlimited)
 				host := siteHost
 				if route == "direct" {
 					s.client, host = s.origin.Client(), s.origin.Listener.Addr().String()
