@@ -73,6 +73,9 @@ func TestTurnsAreCountedAndHeldToTheBudget(t *testing.T) {
 		"opened": func(t *testing.T, protocol string) *site {
 			return newAPI(t, protocol, withAPI("anthropic", siteHost), answerTurn)
 		},
+		"opened, with no key": func(t *testing.T, protocol string) *site {
+			return newSite(t, protocol, withAPI("anthropic", siteHost), answerTurn)
+		},
 	}
 	for name, newSite := range sites {
 		t.Run(name, func(t *testing.T) {

@@ -67,13 +67,21 @@ func (m *Meter) unasked(like *Request) *Turn {
 	return m.reserve(Call{}, like)
 }
 
+// handshake returns a Turn that costs nothing, to read the refusal of a WebSocket.
+func (m *Meter) handshake() *Turn {
+	defer m.lock()()
+	return &Turn{meter: m, standing: m.standingOf(anyModel)}
+}
+
 // reserve returns a new Turn. The caller holds the lock.
 func (m *Meter) reserve(call Call, req *Request) *Turn {
-	m.clock++
-	turn := &Turn{meter: m, began: m.clock, asked: cmp.Or(call.model, req.model), input: estimate(req.size)}
+	turn := &Turn{meter: m, began: m.tick(), asked: cmp.Or(call.model, req.model), input: estimate(req.size)}
 	if req.continues {
 		turn.input = min(turn.input+m.longest, maxFigure)
 	}
+	turn.standing = m.standingOf(turn.asked)
+	turn.standing.largest = max(turn.standing.largest, turn.input)
+	m.largest = max(m.largest, turn.input)
 	turn.reserved = turn.input + cmp.Or(req.maxOutput, usualMaxOutput)
 	m.reserved += turn.reserved
 	return turn

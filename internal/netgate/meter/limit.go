@@ -1,18 +1,36 @@
 package meter
 
-// anyModel has a limit that was met before a model was named, as by a WebSocket's handshake.
+// anyModel stands for the model of a call that names none, such as a WebSocket's handshake,
+// and for those beyond maxModels.
 const anyModel = ""
 
-// A standingLimit is a Limit that no later turn has got past.
-type standingLimit struct {
-	Limit
-	met int64 // the latest refusal, by the meter's clock
+// sideInput is the estimate of a request of 16 KiB, which an agent's own instructions exceed.
+const sideInput = (16 << 10) / bytesPerToken
+
+// A standing is how the API has been treating the turns with one model.
+type standing struct {
+	limit Limit
+	// These are by the meter's clock. refused is 0 unless limit stands.
+	refused, answered int64
+	streaming         int
+	largest           int64 // the estimate of its largest request
 }
 
 // The caller of these methods holds the lock.
 
-// noteFailure takes in the API's refusal of a turn with a model.
-func (m *Meter) noteFailure(model string, f *failure) {
+// standingOf returns the standing of the model that a request names.
+func (m *Meter) standingOf(model string) *standing {
+	if m.standings[model] == nil && len(m.standings) > maxModels {
+		model = anyModel
+	}
+	if m.standings[model] == nil {
+		m.standings[model] = &standing{}
+	}
+	return m.standings[model]
+}
+
+// noteFailure takes in the API's refusal of a turn.
+func (m *Meter) noteFailure(s *standing, f *failure) {
 	if f.refusesKey() {
 		m.keyRefused = true
 		return
@@ -21,41 +39,51 @@ func (m *Meter) noteFailure(model string, f *failure) {
 	if cause == "" {
 		return
 	}
-	if _, known := m.limits[model]; !known && len(m.limits) >= maxModels {
-		model = anyModel
-	}
 	now := m.now()
-	limit, stands := m.limits[model]
-	if !stands {
-		limit.Since = now
+	if s.refused == 0 {
+		s.limit.Since = now
 	}
-	m.clock++
-	limit.Cause, limit.Until, limit.met = cause, f.until(cause, now), m.clock
-	m.limits[model] = limit
-	m.refusedLast = true
+	s.limit.Cause, s.limit.Until = cause, f.until(cause, now)
+	s.refused = m.tick()
 }
 
 // noteAnswer takes in that a model has answered a turn. One that began before a refusal
 // does not show that the limit has been lifted.
-func (m *Meter) noteAnswer(model string, began int64) {
+func (m *Meter) noteAnswer(s *standing, began int64) {
 	m.answered++
-	m.keyRefused, m.refusedLast = false, false
-	for _, name := range []string{model, anyModel} {
-		if m.limits[name].met < began {
-			delete(m.limits, name)
+	m.keyRefused = false
+	s.answered = m.tick()
+	for _, lifted := range []*standing{s, m.standings[anyModel]} {
+		if lifted.refused < began {
+			lifted.refused = 0
 		}
 	}
 }
 
-// latestLimit returns the limit that was met last, or zero.
-func (m *Meter) latestLimit() Limit {
-	var latest standingLimit
-	for _, limit := range m.limits {
-		if limit.met > latest.met {
-			latest = limit
-		}
-	}
-	return latest.Limit
+func (m *Meter) tick() int64 {
+	m.clock++
+	return m.clock
 }
 
-func (m *Meter) isStalled() bool { return len(m.limits) > 0 && m.refusedLast && m.streamingNow == 0 }
+// isSide reports whether a model has only had side calls, such as for a title: its requests are
+// small, and far smaller than another's. The agent goes on without those, and cannot go on with them alone.
+func (m *Meter) isSide(s *standing) bool {
+	return s != m.standings[anyModel] && s.largest < sideInput && s.largest < m.largest/4
+}
+
+// latestLimit returns the limit that was met last, or zero, and whether the agent is stalled by it.
+func (m *Meter) latestLimit() (limit Limit, stalled bool) {
+	var refused, answered int64
+	streaming := 0
+	for _, s := range m.standings {
+		if m.isSide(s) {
+			continue
+		}
+		if s.refused > refused {
+			limit, refused = s.limit, s.refused
+		}
+		answered = max(answered, s.answered)
+		streaming += s.streaming
+	}
+	return limit, refused > answered && streaming == 0
+}

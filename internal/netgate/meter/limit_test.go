@@ -3,6 +3,7 @@ package meter
 import (
 	"net/http"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -146,17 +147,40 @@ func TestALimitStandsUntilALaterTurnWithItsModelIsAnswered(t *testing.T) {
 	check("after a stream that failed at once", Overload, true)
 	finish(begin(t, m, ask("main")), http.StatusBadRequest, "")
 	check("after a bad request", Overload, true)
-	finish(begin(t, m, ask("side")), http.StatusPaymentRequired, "")
+	finish(begin(t, m, ask("second")), http.StatusPaymentRequired, "")
 	if got := m.Reading().Limit; got.Cause != Quota {
 		t.Errorf("the limit that was met last is not %+v", got)
 	}
-	finish(begin(t, m, ask("side")), http.StatusOK, wholeAnswer)
-	check("after a side model's answer", Overload, false)
+	finish(begin(t, m, ask("second")), http.StatusOK, wholeAnswer)
+	check("after another model's answer", Overload, false)
 
 	turn := begin(t, m, ask("main"))
 	watch(turn, http.StatusOK, http.NoBody)
 	turn.reply.write([]byte(sse(messageStart, textDelta)))
 	check("at the first words of an answer", "", false)
+}
+
+func TestSideCallsNeitherStallAnAgentNorFreeIt(t *testing.T) {
+	large := ask("main") + strings.Repeat(" ", 50<<10)
+	m := newMeter(Unlimited)
+	finish(begin(t, m, ask("title")), http.StatusTooManyRequests, "")
+	signalled(m)
+	turn := begin(t, m, large)
+	if got := m.Reading(); got.Limit != nil || got.Stalled || !signalled(m) {
+		t.Errorf("once the main model is known: %+v", got)
+	}
+	finish(turn, http.StatusPaymentRequired, "")
+	finish(begin(t, m, ask("title")), http.StatusOK, wholeAnswer)
+	finish(begin(t, m, ask("title")), http.StatusTooManyRequests, "")
+	begin(t, m, ask("title")).start()
+	if got := m.Reading(); got.Limit == nil || got.Limit.Cause != Quota || !got.Stalled {
+		t.Errorf("with the main model limited: %+v", got)
+	}
+	finish(begin(t, m, large), http.StatusOK, wholeAnswer)
+	finish(begin(t, m, ask("title")), http.StatusTooManyRequests, "")
+	if got := m.Reading(); got.Limit != nil || got.Stalled {
+		t.Errorf("with only the side model limited: %+v", got)
+	}
 }
 
 func TestAnAnswerClearsKeyRefused(t *testing.T) {

@@ -48,7 +48,8 @@ type Reading struct {
 	// answered. Of several, it is the one that was met last.
 	Limit *Limit
 	// Stalled says that a Limit stands, that no turn has been answered since the latest
-	// refusal, and that no reply is streaming now.
+	// refusal, and that no reply is streaming now. It and Limit leave out a model that has
+	// only had small side calls, such as for a title.
 	Stalled bool
 	// KeyRefused says that the API did not accept the credential of the latest turn.
 	KeyRefused bool
@@ -71,18 +72,17 @@ type Meter struct {
 	freed    chan struct{} // closed and replaced when a turn ends
 	longest  int64         // the most that one turn has used
 
-	// clock ticks at each admission and each refusal, to tell which came first.
-	clock        int64
-	limits       map[string]standingLimit // by the model that the request named
-	refusedLast  bool                     // no turn has been answered since the latest refusal
-	streamingNow int
+	// clock ticks at each admission, refusal and answer, to tell which came first.
+	clock     int64
+	standings map[string]*standing // by the model that the request named
+	largest   int64                // the estimate of the largest request
 }
 
 // New returns a Meter that admits turns until their input and output come to allowance.
 func New(allowance int64) *Meter {
 	return &Meter{
 		allowance: allowance, changed: make(chan struct{}, 1), now: time.Now,
-		freed: make(chan struct{}), limits: map[string]standingLimit{},
+		freed: make(chan struct{}), standings: map[string]*standing{anyModel: {}},
 	}
 }
 
@@ -95,10 +95,10 @@ func (m *Meter) Reading() Reading {
 	defer m.mu.Unlock()
 	reading := Reading{
 		ByModel: maps.Clone(m.byModel), Answered: m.answered,
-		OverBudget: m.overBudget, KeyRefused: m.keyRefused, Stalled: m.isStalled(),
+		OverBudget: m.overBudget, KeyRefused: m.keyRefused,
 	}
-	if len(m.limits) > 0 {
-		reading.Limit = new(m.latestLimit())
+	if limit, stalled := m.latestLimit(); limit.Cause != "" {
+		reading.Limit, reading.Stalled = &limit, stalled
 	}
 	return reading
 }
@@ -111,7 +111,8 @@ type news struct {
 }
 
 func (m *Meter) news() news {
-	return news{spent: m.spent, limit: m.latestLimit(), overBudget: m.overBudget, keyRefused: m.keyRefused, stalled: m.isStalled()}
+	limit, stalled := m.latestLimit()
+	return news{spent: m.spent, limit: limit, overBudget: m.overBudget, keyRefused: m.keyRefused, stalled: stalled}
 }
 
 // lock locks m. The function that it returns unlocks m, and signals Changed if there is news.

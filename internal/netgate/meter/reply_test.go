@@ -165,8 +165,8 @@ func FuzzAnyReplyLeavesTheMeterSound(f *testing.F) {
 				t.Errorf("counted %q: %+v", name, tokens)
 			}
 		}
-		if m.reserved != 0 || m.streamingNow != 0 {
-			t.Errorf("%d tokens are still reserved, and %d turns stream", m.reserved, m.streamingNow)
+		if m.reserved != 0 || m.standings["asked"].streaming != 0 {
+			t.Errorf("%d tokens are still reserved, and %d turns stream", m.reserved, m.standings["asked"].streaming)
 		}
 	})
 }
@@ -197,8 +197,8 @@ func TestModelsAndSumsAreBounded(t *testing.T) {
 		finish(begin(t, m, ask(strconv.Itoa(i))), http.StatusTooManyRequests, "")
 	}
 	got := m.Reading().ByModel
-	if len(got) != maxModels+1 || got[otherModels].Input != 100-maxModels || len(m.limits) > maxModels+1 {
-		t.Errorf("got %d limits and %+v", len(m.limits), got)
+	if len(got) != maxModels+1 || got[otherModels].Input != 100-maxModels || len(m.standings) > maxModels+1 {
+		t.Errorf("got %d limits and %+v", len(m.standings), got)
 	}
 	full := Tokens{maxTotal, maxTotal, maxTotal}
 	if got := full.plus(full); got != full {

@@ -46,7 +46,7 @@ func (s *Socket) WatchRefusal(r *http.Response) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.refused = &Turn{meter: s.meter}
+	s.refused = s.meter.handshake()
 	s.refused.Watch(r)
 }
 

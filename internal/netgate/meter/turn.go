@@ -11,9 +11,10 @@ import (
 // than the one that reads the reply.
 type Turn struct {
 	meter    *Meter
-	began    int64  // by the meter's clock
-	asked    string // the model that the request names
-	input    int64  // the estimate of the request
+	began    int64     // by the meter's clock
+	asked    string    // the model that the request names
+	standing *standing // that model's; the meter's lock guards it
+	input    int64     // the estimate of the request
 	reserved int64
 
 	reply *reply // nil until Watch, and on a WebSocket
@@ -38,7 +39,7 @@ func (t *Turn) start() {
 	}
 	defer t.meter.lock()()
 	t.streaming = true
-	t.meter.streamingNow++
+	t.standing.streaming++
 }
 
 // take takes the next event of the reply. Most events do not touch the meter.
@@ -69,7 +70,7 @@ func (t *Turn) take(e *event) {
 func (t *Turn) fail(f *failure) {
 	defer t.meter.lock()()
 	t.failed = true
-	t.meter.noteFailure(t.asked, f)
+	t.meter.noteFailure(t.standing, f)
 }
 
 // model returns the name that the turn is counted under.
@@ -78,7 +79,7 @@ func (t *Turn) model() string { return cmp.Or(t.tally.model, t.asked, unknownMod
 // answer notes that the model has answered. The caller holds the lock.
 func (t *Turn) answer() {
 	t.answered = true
-	t.meter.noteAnswer(t.asked, t.began)
+	t.meter.noteAnswer(t.standing, t.began)
 }
 
 // countRest gives the meter the turn's tokens, less the early ones. Those were the turn's own
@@ -120,7 +121,7 @@ func (t *Turn) End() {
 		t.answer()
 	}
 	if t.streaming {
-		m.streamingNow--
+		t.standing.streaming--
 	}
 	m.release(t)
 }
