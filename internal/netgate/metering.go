@@ -98,10 +98,12 @@ func (c meteredCall) unanswered() {
 var overBudget = &model.Refusal{Status: http.StatusBadRequest, Reason: meter.ErrOverBudget.Error()}
 
 // A socketMeter is a meter.Socket as a model.Watcher.
-type socketMeter struct{ *meter.Socket }
+type socketMeter struct{ socket *meter.Socket }
+
+func (s socketMeter) Hear(fragment []byte, isLast bool) { s.socket.Hear(fragment, isLast) }
 
 func (s socketMeter) Admit(ctx context.Context, message []byte) error {
-	err := s.Socket.Admit(ctx, message)
+	err := s.socket.Admit(ctx, message)
 	if errors.Is(err, meter.ErrOverBudget) {
 		return overBudget
 	}
