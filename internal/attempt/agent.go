@@ -65,7 +65,7 @@ func (r agentRun) neverBegan() bool {
 // If a limit of the API ended the run, the lane has a Wait, and its attempt is still to be made.
 func (s *Session) runAgent(ctx context.Context, streams container.Streams, began time.Time) error {
 	l := s.lane
-	resume := s.plan.Agent.Resume != nil && l.AgentSession.ID != ""
+	resume := s.plan.Agent.Resume != nil && l.CanResume()
 	run, err := s.startAgent(ctx, streams, began, resume)
 	if err == nil && resume && run.neverBegan() {
 		s.say.Step("the agent could not resume its session, so it starts from the brief")

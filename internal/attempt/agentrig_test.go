@@ -186,7 +186,7 @@ func (f *agentFixture) wantStarts(resumed ...string) []agentStart {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !slices.EqualFunc(f.starts, resumed, func(start agentStart, id string) bool { return start.resumed == id }) {
-		f.t.Fatalf("the agent was started with %q, want the sessions %q", f.starts, resumed)
+		f.t.Fatalf("the agent was started with %.20q, want the sessions %q\n%s", f.starts, resumed, f.Messages())
 	}
 	return slices.Clone(f.starts)
 }

@@ -67,10 +67,11 @@ func TestAnEmptySessionReplacesNone(t *testing.T) {
 }
 
 func TestAnotherBriefStartsAnotherSession(t *testing.T) {
-	f := newAgentFixture(t, mend, mend)
+	f := newAgentFixture(t, mend, mend, mend)
 	f.Run(f.request("a"))
+	f.Run(runner.Request{ID: "a", Spec: lane.Spec{Model: "deep"}})
 	f.Run(runner.Request{ID: "a", Spec: lane.Spec{Brief: "Make it better."}})
-	wantText(t, f.wantStarts("", "")[1].prompt, "Make it better.")
+	wantText(t, f.wantStarts("", "session-1", "")[2].prompt, "Make it better.")
 }
 
 func TestAnInterruptedAgentKeepsItsSessionAndItsCount(t *testing.T) {

@@ -1,8 +1,15 @@
 package lane
 
+import (
+	"crypto/sha256"
+	"fmt"
+)
+
 // AgentSession is the agent's own conversation, which its next run resumes.
 type AgentSession struct {
 	ID string `json:"id"`
+	// Task is a digest of the agent and the brief that it began with.
+	Task string `json:"task"`
 	// CostUSD is the agent's estimate for the whole session so far.
 	CostUSD float64 `json:"cost_usd,omitempty"`
 
@@ -15,12 +22,19 @@ type AgentSession struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 }
 
+func (l *Lane) taskDigest() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(l.Spec.Agent+"\n"+l.Spec.Brief)))
+}
+
+// CanResume reports whether the lane's present agent has a session on its present brief.
+func (l *Lane) CanResume() bool { return l.AgentSession.Task == l.taskDigest() }
+
 // EnterSession records that the agent is at work in the session with that id. Call it as soon as a
 // model has answered, so that even a kill leaves a session to resume. resumed says that
 // the agent went on from l.AgentSession, even if it gives that a new id.
 func (l *Lane) EnterSession(id string, resumed bool) {
 	if !resumed {
-		l.AgentSession = AgentSession{Base: l.Base}
+		l.AgentSession = AgentSession{Task: l.taskDigest(), Base: l.Base}
 	}
 	l.AgentSession.ID, l.AgentSession.Unfinished = id, true
 }

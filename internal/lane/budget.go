@@ -1,6 +1,6 @@
 package lane
 
-import "fmt"
+import "github.com/laneward/laneward/internal/util/plain"
 
 // Budget bounds the tokens that a lane spends before the person is asked.
 type Budget struct {
@@ -25,5 +25,6 @@ func (l *Lane) AsksForBudget() bool { return l.Status == WaitingApproval && l.Ag
 func (l *Lane) SetBudget(tokens int64) { l.Budget.Tokens = tokens }
 
 func (l *Lane) budgetQuestion() string {
-	return fmt.Sprintf("the lane has reached its budget, with %d tokens spent; may it spend %d more?", l.Usage.Tokens().Spent(), l.Budget.Tokens)
+	spent, more := plain.Tokens(l.Usage.Tokens().Spent()), plain.Tokens(l.Budget.Tokens)
+	return "the lane has reached its budget, with " + spent + " tokens spent; may it spend " + more + " more?"
 }

@@ -18,8 +18,8 @@ func (l *Lane) SetMasked(count int) { l.Masked = count }
 func (l *Lane) SetSpec(spec Spec) { l.Spec = spec }
 
 // ChangeTask records that the agent's finished work was for another task, so
-// that the next run starts the agent afresh, and does not go straight to a verdict.
-func (l *Lane) ChangeTask() { l.Judging, l.AgentSession = false, AgentSession{} }
+// that the next run starts the agent and does not go straight to a verdict.
+func (l *Lane) ChangeTask() { l.Judging = false }
 
 // MoveBase puts the lane on a base that holds the changes of the lanes that it
 // comes after. Its worktree is made again, so setup and the migration are due again.

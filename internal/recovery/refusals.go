@@ -16,7 +16,7 @@ import (
 // out those that a preset's program makes by itself, which only the guard log has.
 func RecordRefusals(l *lane.Lane, refusals []lane.Refusal) {
 	l.RecordRefusals(slices.DeleteFunc(slices.Clone(refusals), func(r lane.Refusal) bool {
-		return l.Spec.Agent != "" && shim.IsAgentSnapshot(r.Argv)
+		return l.Spec.Agent != "" && shim.IsBackground(r.Argv)
 	}))
 }
 

@@ -117,5 +117,8 @@ func (r *Runner) Retry(ctx context.Context, id string, accept ...string) error {
 }
 
 func errUnanswered(l *lane.Lane) error {
+	if l.AsksForBudget() {
+		return fault.Input("lane %s is at its budget, and waits for an answer", l.ID).Hint("to grant as much again: laneward approve %s", l.ID)
+	}
 	return fault.Input("lane %s waits for an answer", l.ID).Hint("laneward approve %s, or: laneward reject %[1]s", l.ID)
 }

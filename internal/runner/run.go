@@ -97,6 +97,7 @@ func (r *Runner) prepareRerun(ctx context.Context, locked *store.Locked, req Req
 		return nil, err
 	}
 	before := l.Spec
+	l.ReviewEndpoint()
 	p, err := r.resume(ctx, locked, req)
 	if err != nil {
 		return nil, err

@@ -32,6 +32,3 @@ func IsBackground(args []string) bool {
 func (o option) marksAProgram() bool {
 	return o.name == "-c" && inList(lowerKey(o.value), "core.hookspath=/dev/null safe.barerepository=explicit")
 }
-
-// IsAgentSnapshot is IsBackground.
-func IsAgentSnapshot(args []string) bool { return IsBackground(args) }
