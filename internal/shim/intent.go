@@ -13,22 +13,28 @@ func ReadIntent(args []string) bool {
 }
 
 // IsBackground reports whether a git command line looks like one that an agent's CLI makes for
-// itself, without the model asking for it: a snapshot, or a read that could run no program. A
-// model could type the same command, but the call is refused either way.
+// itself, without the model asking for it: a snapshot, or a read that could run no program. Such
+// calls start with a setting that turns git's helpers off. A model could type the same command,
+// but the call is refused either way.
 func IsBackground(args []string) bool {
-	cmd := parse(args)
-	if !slices.ContainsFunc(cmd.globals, option.marksAProgram) {
-		return false
-	}
-	if inList(cmd.name, "write-tree commit-tree update-index") {
+	if slices.Equal(args, []string{"remote", "get-url", "origin"}) { // OpenCode's first call has no setting
 		return true
+	}
+	cmd := parse(args)
+	if inList(cmd.name, "write-tree commit-tree update-index") && cmd.hasSetting(noHooks) {
+		return true
+	}
+	if !cmd.hasSetting(noHooks + " safe.barerepository=explicit core.fsmonitor=false") {
+		return false
 	}
 	_, hasRefusedOption := cmd.refusedOption()
 	hasRefusedGlobal := slices.ContainsFunc(cmd.globals, func(o option) bool { return !Policy{}.permitsGlobal(o) })
 	return cmd.isRead() && !cmd.isDryRun() && cmd.name != "ls-remote" && !hasRefusedOption && !hasRefusedGlobal
 }
 
-// marksAProgram reports whether o is a setting that agents' CLIs put before their own calls.
-func (o option) marksAProgram() bool {
-	return o.name == "-c" && inList(lowerKey(o.value), "core.hookspath=/dev/null safe.barerepository=explicit")
+const noHooks = "core.hookspath=/dev/null"
+
+// hasSetting reports whether the call passes one of the space-separated settings with -c.
+func (cmd command) hasSetting(settings string) bool {
+	return slices.ContainsFunc(cmd.globals, func(o option) bool { return o.name == "-c" && inList(lowerKey(o.value), settings) })
 }

@@ -233,6 +233,9 @@ func TestBackground(t *testing.T) {
 		"-c core.hooksPath=/dev/null push -n":                                        false,
 		"-c core.hooksPath=/dev/null diff --ext-diff":                                false,
 		"-c core.hooksPath=/dev/null -c core.pager=less log":                         false,
+		"remote get-url origin":                                                      true,
+		"--no-optional-locks -c core.fsmonitor=false symbolic-ref HEAD":              true,
+		"-c core.fsmonitor=false commit-tree TREE":                                   false,
 		"config --list":                          false,
 		"write-tree -c core.hooksPath=/dev/null": false,
 	} {
