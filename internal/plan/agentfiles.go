@@ -2,7 +2,6 @@ package plan
 
 import (
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/laneward/laneward/internal/agent/agentfiles"
@@ -26,14 +25,22 @@ func (pl *Planner) AgentFiles(l *lane.Lane, p *Plan) ([]homeloan.Item, error) {
 	if from := strings.Join(found.From, ", "); from != "" && once.isNew("agent_files "+from) {
 		once.say.Step("the agent gets your %s (agent_files)", from)
 	}
-	news := slices.DeleteFunc(found.LeftOut, func(what string) bool { return !once.isNew("agent_files " + what) })
-	for _, what := range news[:min(len(news), maxLeftOutWarnings)] {
-		once.say.Warn("agent_files leaves out %s", what)
-	}
-	if more := len(news) - maxLeftOutWarnings; more > 0 {
-		once.say.Warn("agent_files leaves out %d more; to see what the agent has: laneward shell %s", more, l.ID)
-	}
+	warnOfLeftOut(once, found.LeftOut)
 	return found.Files, nil
+}
+
+func warnOfLeftOut(once onceWarner, leftOut []string) {
+	warned := 0
+	for _, what := range leftOut {
+		if warned == maxLeftOutWarnings {
+			once.say.Warn("agent_files leaves out more, which the next start of an agent names")
+			return
+		}
+		if once.isNew("agent_files " + what) {
+			once.say.Warn("agent_files leaves out %s", what)
+			warned++
+		}
+	}
 }
 
 // checkAgentFiles keeps the agent from starting if agent_files names too much.

@@ -88,8 +88,10 @@ func Collect(r Request) (Result, error) {
 	if c.known, err = r.Known(); err != nil {
 		return Result{}, err
 	}
-	for i := 0; i < len(c.files); i++ { // the list grows by what its files import
-		c.take(c.files[i])
+	for len(c.files) > 0 { // the list grows by what its files import
+		next := c.files[0]
+		c.files = c.files[1:]
+		c.take(next)
 	}
 	return c.result, nil
 }
@@ -132,7 +134,8 @@ func read(f file) ([]byte, fs.FileMode, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	if !info.Mode().IsRegular() || info.Size() > maxItem.bytes+f.size {
+	const mostGrowth = 1 << 20 // since it was listed, and counted towards the limits
+	if !info.Mode().IsRegular() || info.Size() > f.size+mostGrowth {
 		return nil, 0, errors.New("it has just changed")
 	}
 	data := make([]byte, info.Size())

@@ -71,8 +71,8 @@ func list(r Request) (*collector, error) {
 
 // resolved returns path with its links resolved, or as it is if that fails.
 func resolved(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
 	}
 	return path
 }
@@ -85,8 +85,8 @@ func (c *collector) listEntry(e *entry) error {
 		}
 		return nil
 	}
-	real := filepath.Join(resolved(filepath.Dir(e.source)), filepath.Base(e.source))
-	return c.visitWithinLimits(file{entry: e, path: e.source, real: real, place: e.place}, nil, maxTotal)
+	inRealDir := filepath.Join(resolved(filepath.Dir(e.source)), filepath.Base(e.source))
+	return c.visitWithinLimits(file{entry: e, path: e.source, real: inRealDir, place: e.place}, nil, maxTotal)
 }
 
 // visitWithinLimits lists f, which may come to the amount most. If a default entry's is more, it leaves all of f out.

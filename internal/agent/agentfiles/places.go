@@ -50,10 +50,10 @@ func (c *collector) examine(f *file, above []string) (info fs.FileInfo, why stri
 	return info, ""
 }
 
-func followLink(link string) (real string, info fs.FileInfo, why string) {
+func followLink(link string) (target string, info fs.FileInfo, why string) {
 	info, err := os.Stat(link)
 	if err == nil {
-		real, err = filepath.EvalSymlinks(link)
+		target, err = filepath.EvalSymlinks(link)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -61,7 +61,7 @@ func followLink(link string) (real string, info fs.FileInfo, why string) {
 	case err != nil:
 		return "", nil, unreadable(err)
 	}
-	return real, info, ""
+	return target, info, ""
 }
 
 // isLogin reports whether a path is named like one that holds a login or a key.
@@ -94,9 +94,11 @@ func (c *collector) linkObstacle(f file, isDir bool, above []string) string {
 	return "it leads to " + c.short(f.real) + ", which may be a program's own file"
 }
 
-// isInRepository reports whether path is in a git repository beneath HOME.
+// isInRepository reports whether path is in a git repository beneath HOME. One that is
+// all of ~/.config or ~/.local does not count, since every program writes there.
 func (c *collector) isInRepository(path string) bool {
-	for dir := path; dir != c.realHome && dir != "/"; dir = filepath.Dir(dir) {
+	shared := []string{"/", c.realHome, c.realHome + "/.config", c.realHome + "/.local", c.realHome + "/.local/share"}
+	for dir := path; !slices.Contains(shared, dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return true
 		}

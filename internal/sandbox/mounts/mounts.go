@@ -60,7 +60,7 @@ func ResolveWithRecords(entry string, protected []Protected, records string) (Mo
 	if !renamed {
 		target = written
 	}
-	target = filepath.Clean(strings.TrimSuffix(target, ":ro"))
+	target = filepath.Clean(ExpandTarget(strings.TrimSuffix(target, ":ro")))
 	source, err := filepath.EvalSymlinks(written)
 	if err != nil {
 		return Mount{}, fault.Input("cannot mount %s: %w", written, errors.Unwrap(err)).Hint("name a file or directory of this machine")
