@@ -109,6 +109,3 @@ func (c Catalog) Lookup(name string) (*Preset, error) {
 	return nil, fault.Input("unknown agent %q", name).
 		Hint(`use one of %s; or describe it under "agents" in your config, or give its command after --`, strings.Join(c.Names(), ", "))
 }
-
-// Lookup returns a built-in preset.
-func Lookup(name string) (*Preset, error) { return Catalog{}.Lookup(name) }

@@ -76,6 +76,8 @@ func (p *Program) read(n *jsondoc.Node) error {
 		"name":    readString(&p.Name, checkProgramName),
 		"npm":     readString(&p.npmPackage),
 		"native":  readString(&p.nativeGlob, checkGlob),
+		"node":    readBool(&p.runsOnNode),
+		"needs":   readStrings(&p.Needs, checkProgramName),
 		"helpers": readStrings(&p.helperFiles, checkHelper),
 	})
 }

@@ -17,7 +17,7 @@ a warning`,
 {"type":"item.completed","item":{"type":"agent_message","text":" "}}
 {"type":"item.completed","item":{"type":"reasoning","text":"Hm."}}`,
 	} {
-		preset, err := Lookup(name)
+		preset, err := Catalog{}.Lookup(name)
 		if err != nil {
 			t.Fatal(err)
 		}

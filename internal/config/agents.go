@@ -1,6 +1,10 @@
 package config
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
+
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/home"
@@ -17,15 +21,32 @@ func readAgents(l *loader, n *jsondoc.Node) (err error) {
 	return err
 }
 
+// CopyAgents gives a new state directory a config file that holds the person's presets, and none of their other settings.
+func CopyAgents(from, to home.Dirs) error {
+	agents, err := agentsNode(from)
+	if agents == nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to.ConfigFile()), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(to.ConfigFile(), fmt.Appendf(nil, "{%q: %s}", agentsKey, agents.Minimized()), 0o600)
+}
+
 // Agents returns Settings.Agents without reading any other key. With an error it returns the built-in presets.
 func Agents(dirs home.Dirs) (agent.Catalog, error) {
-	doc, err := readSettingsFile(dirs.ConfigFile())
-	if doc == nil {
+	agents, err := agentsNode(dirs)
+	if agents == nil {
 		return agent.Catalog{}, err
 	}
-	agents := doc.Root.Member(agentsKey)
-	if agents == nil {
-		return agent.Catalog{}, nil
-	}
 	return agent.ReadCatalog(agents)
+}
+
+// agentsNode returns the value of "agents" in the user file, or nil.
+func agentsNode(dirs home.Dirs) (*jsondoc.Node, error) {
+	doc, err := readSettingsFile(dirs.ConfigFile())
+	if doc == nil {
+		return nil, err
+	}
+	return doc.Root.Member(agentsKey), nil
 }

@@ -15,10 +15,10 @@ func SourceFor(dirs home.Dirs, checkout string) Source {
 }
 
 // LoadFor reads the settings of a lane or a repository. A lane that was made
-// from a bundle has the recorded ones alone: none of the person's apply to it.
+// from a bundle has the recorded ones alone: of the person's, only their presets apply to it.
 func LoadFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
 	if subject.Pin != nil {
-		return recorded(subject.Pin.RunConfig), nil
+		return loadPinned(dirs, subject)
 	}
 	return SourceFor(dirs, subject.Checkout).Load()
 }
@@ -26,9 +26,18 @@ func LoadFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
 // LoadReadableFor is LoadFor, but with an error it still returns the settings that can be read.
 func LoadReadableFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
 	if subject.Pin != nil {
-		return recorded(subject.Pin.RunConfig), nil
+		return loadPinned(dirs, subject)
 	}
 	return SourceFor(dirs, subject.Checkout).LoadReadable()
+}
+
+// loadPinned gives a bundle's settings, and the person's presets if the lane is to run an agent again.
+func loadPinned(dirs home.Dirs, subject lane.Subject) (settings Settings, err error) {
+	settings = recorded(subject.Pin.RunConfig)
+	if subject.Spec.Agent != "" {
+		settings.Agents, err = Agents(dirs)
+	}
+	return settings, err
 }
 
 // recorded turns what a bundle recorded back into settings.

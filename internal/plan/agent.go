@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
+	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/environ"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -15,7 +17,7 @@ import (
 
 // ChooseAgent checks the agent that spec names. If it names none, LANEWARD_AGENT
 // or LANEWARD_AGENT_WRITE may. It returns spec with the agent that was chosen.
-func ChooseAgent(spec lane.Spec) (lane.Spec, error) {
+func ChooseAgent(dirs home.Dirs, spec lane.Spec) (lane.Spec, error) {
 	if !spec.HasAgent() {
 		spec.Agent = strings.TrimSpace(os.Getenv("LANEWARD_AGENT"))
 		if template := os.Getenv("LANEWARD_AGENT_WRITE"); template != "" {
@@ -29,7 +31,11 @@ func ChooseAgent(spec lane.Spec) (lane.Spec, error) {
 	if spec.Agent == "" {
 		return spec, nil
 	}
-	preset, err := agent.Lookup(spec.Agent)
+	agents, err := config.Agents(dirs)
+	if err != nil {
+		return spec, err
+	}
+	preset, err := agents.Lookup(spec.Agent)
 	if err != nil {
 		return spec, err
 	}
@@ -44,7 +50,11 @@ func (b *builder) planAgent(ctx context.Context) error {
 	switch {
 	case !spec.HasAgent():
 		b.notReady(fault.Input("lane %s has no agent to run", b.lane.ID).
-			Hint("laneward run %s --agent claude|codex, or: laneward run %[1]s -- COMMAND...", b.lane.ID))
+			Hint("laneward run %s --agent NAME, or: laneward run %[1]s -- COMMAND...", b.lane.ID))
+		return nil
+	case b.preset == nil && spec.Agent != "":
+		b.notReady(fault.Input(`lane %s uses the agent %q, which is no longer under "agents" in your config`, b.lane.ID, spec.Agent).
+			Hint("put it back, or go on with another: laneward run %s --agent NAME", b.lane.ID))
 		return nil
 	case b.preset == nil:
 		return nil

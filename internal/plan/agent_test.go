@@ -14,12 +14,13 @@ import (
 
 func TestTheEnvironmentChoosesAnAgentOnlyForALaneThatHasNone(t *testing.T) {
 	t.Setenv("LANEWARD_AGENT", " Codex ")
+	f := newFixture(t, `{}`, `{}`)
 	for want, spec := range map[string]lane.Spec{"codex": {}, "claude": {Agent: "CLAUDE"}, "": {Command: anyCommand}} {
-		if got, err := plan.ChooseAgent(spec); err != nil || got.Agent != want {
+		if got, err := plan.ChooseAgent(f.Runner.Dirs, spec); err != nil || got.Agent != want {
 			t.Errorf("for %+v got %q, %v", spec, got.Agent, err)
 		}
 	}
-	_, err := plan.ChooseAgent(lane.Spec{Agent: "nobody"})
+	_, err := plan.ChooseAgent(f.Runner.Dirs, lane.Spec{Agent: "nobody"})
 	wantInputError(t, err, "unknown agent")
 }
 

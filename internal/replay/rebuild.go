@@ -87,7 +87,7 @@ func (rp *replayer) newLane(ctx context.Context) (_ *lane.Lane, err error) {
 		if !spec.HasAgent() {
 			return nil, fault.Input("the bundle's lane had no agent to run").Hint("drop --rerun")
 		}
-		if spec, err = plan.ChooseAgent(spec); err != nil {
+		if spec, err = plan.ChooseAgent(rp.options.Dirs, spec); err != nil {
 			return nil, err
 		}
 		if spec.Budget, err = rp.rerunBudget(); err != nil {

@@ -100,13 +100,16 @@ func (r *Runner) amend(ctx context.Context, l *lane.Lane, spec lane.Spec) error 
 		}
 		spec.Owned = append(spec.Owned, owned)
 	}
+	keepsItsAgent := l.Spec.HasAgent() && !spec.HasAgent()
 	spec = l.Spec.With(spec)
 	if spec.ReadOnly && len(spec.Owned) > 0 {
 		return fault.Input("a read-only lane cannot own paths").Hint("drop --read-only or --own")
 	}
-	spec, err := plan.ChooseAgent(spec)
-	if err != nil {
-		return err
+	if !keepsItsAgent { // if that one's preset is gone, the plan says so
+		var err error
+		if spec, err = plan.ChooseAgent(r.Dirs, spec); err != nil {
+			return err
+		}
 	}
 	l.SetSpec(spec)
 	return nil

@@ -35,7 +35,7 @@ func TestAgentsAPIIsNoWayOut(t *testing.T) {
 		mu.Lock()
 		defer mu.Unlock()
 		arrived++
-	}), w.preset.UsualProvider().Host())
+	}), w.account.host)
 	wantArrived := func(want int) {
 		t.Helper()
 		mu.Lock()
@@ -64,7 +64,7 @@ func TestAgentsAPIIsNoWayOut(t *testing.T) {
 // offeredSearch fails the test unless want says whether the model has been offered the vendor's search.
 func (w *agentWorld) offeredSearch(want bool) {
 	w.t.Helper()
-	tool := map[string]string{"claude": "WebSearch", "codex": "web__run"}[w.preset.Name]
+	tool := map[string]string{"claude": "WebSearch", "codex": "web__run"}[w.name]
 	if offered := strings.Contains(w.heard(), tool); offered != want {
 		w.t.Errorf("the model is offered %s: %t, want %t", tool, offered, want)
 	}

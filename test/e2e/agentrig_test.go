@@ -9,12 +9,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/test/modelapi"
 )
 
-// installedAgents returns the directory that holds the real claude and codex.
+// installedAgents returns the directory that holds the real agents.
 var installedAgents = sync.OnceValues(func() (string, error) {
 	install := exec.Command("../../scripts/install-agents")
 	install.Stderr = os.Stderr
@@ -22,10 +21,22 @@ var installedAgents = sync.OnceValues(func() (string, error) {
 	return strings.TrimSpace(string(dir)), err
 })
 
+// An account is an API's host, and the variable that holds a person's key for it.
+type account struct{ host, key string }
+
+var (
+	anthropicAccount = account{"api.anthropic.com", "ANTHROPIC_API_KEY"}
+	openAIAccount    = account{"api.openai.com", "OPENAI_API_KEY"}
+	googleAccount    = account{"generativelanguage.googleapis.com", "GEMINI_API_KEY"}
+
+	usualAccounts = map[string]account{"claude": anthropicAccount, "codex": openAIAccount, "gemini": googleAccount, "opencode": anthropicAccount}
+)
+
 // An agentWorld has a real agent on its PATH, a key for it, and a mock of its API.
 type agentWorld struct {
 	*world
-	preset *agent.Preset
+	name    string
+	account account
 	// program is the agent as npm installed it.
 	program string
 	api     *modelapi.Server
@@ -34,21 +45,26 @@ type agentWorld struct {
 
 func newAgentWorld(t *testing.T, name string, script ...modelapi.Turn) *agentWorld {
 	t.Helper()
-	w := &agentWorld{world: newWorld(t), api: &modelapi.Server{Key: madeUpKey, Script: script}}
+	w := &agentWorld{world: newWorld(t), name: name, api: &modelapi.Server{Key: madeUpKey, Script: script}}
 	dir, err := installedAgents()
 	if err != nil {
 		t.Fatalf("scripts/install-agents: %v", err)
 	}
-	if w.preset, err = agent.Lookup(name); err != nil {
-		t.Fatal(err)
-	}
-	w.program, w.mapping = filepath.Join(dir, name), w.httpsSites(w.api, w.preset.UsualProvider().Host())
+	w.program = filepath.Join(dir, name)
 	w.write("../brief.md", "Greet the reader.\n")
 	w.env = append(w.env, "PATH="+dir+":"+bin+":"+os.Getenv("PATH"))
-	w.setKeys(map[string]string{"claude": "ANTHROPIC_API_KEY", "codex": "OPENAI_API_KEY"}[name] + "=" + madeUpKey)
+	w.useAccount(usualAccounts[name])
 	return w
 }
 
+// useAccount puts the mock at the account's host, and gives the person that key alone.
+func (w *agentWorld) useAccount(a account) {
+	w.t.Helper()
+	w.setKeys(a.key + "=" + madeUpKey)
+	w.account, w.mapping = a, w.httpsSites(w.api, a.host)
+}
+
+// eachAgent runs a test with Claude Code and with Codex, which start sooner than the other two.
 func eachAgent(t *testing.T, test func(t *testing.T, name string)) {
 	t.Parallel()
 	for _, name := range []string{"claude", "codex"} {
@@ -58,9 +74,7 @@ func eachAgent(t *testing.T, test func(t *testing.T, name string)) {
 
 // setKeys replaces the person's keys with these, given as NAME=VALUE.
 func (w *agentWorld) setKeys(keys ...string) {
-	for _, key := range w.preset.UsualProvider().Keys {
-		w.env = slices.DeleteFunc(w.env, func(entry string) bool { return strings.HasPrefix(entry, key.Name+"=") })
-	}
+	w.env = slices.DeleteFunc(w.env, func(entry string) bool { return strings.HasSuffix(entry, "="+madeUpKey) })
 	w.env = append(w.env, keys...)
 }
 
@@ -74,7 +88,7 @@ func (w *agentWorld) uninstall() {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		programs, _ := os.ReadDir(dir) // a PATH may name what does not exist
 		for _, program := range programs {
-			if name := program.Name(); name != w.preset.Name && !exists(links, name) {
+			if name := program.Name(); name != w.name && !exists(links, name) {
 				if err := os.Symlink(filepath.Join(dir, name), filepath.Join(links, name)); err != nil {
 					w.t.Fatal(err)
 				}
@@ -87,7 +101,7 @@ func (w *agentWorld) uninstall() {
 // arguments run the agent in the lane "a", which owns src.
 func (w *agentWorld) arguments(flags ...string) []string {
 	return slices.Concat([]string{
-		"run", "a", "--json", "--agent", w.preset.Name, "--brief", "../brief.md", "--own", "src", "--timeout", "3m",
+		"run", "a", "--json", "--agent", w.name, "--brief", "../brief.md", "--own", "src", "--timeout", "3m",
 	}, w.mapping, flags)
 }
 
@@ -109,7 +123,7 @@ func (w *agentWorld) heard() string {
 func (w *agentWorld) metNoRefusal() {
 	w.t.Helper()
 	hosts := decode[netgate.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts
-	if len(hosts) != 1 || hosts[0].Host != w.preset.UsualProvider().Host() || hosts[0].Allowed == 0 || hosts[0].Blocked+hosts[0].Failed > 0 {
+	if len(hosts) != 1 || hosts[0].Host != w.account.host || hosts[0].Allowed == 0 || hosts[0].Blocked+hosts[0].Failed > 0 {
 		w.t.Errorf("the network log has %+v", hosts)
 	}
 }

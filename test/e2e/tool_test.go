@@ -10,9 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/internal/tools"
-	"github.com/laneward/laneward/test/modelapi"
 )
 
 const toolSite = "http://origin.example.test"
@@ -163,28 +161,15 @@ func TestToolIsCreatedOnlyOnApproval(t *testing.T) {
 	}
 }
 
-func TestToolsFromInsideALane(t *testing.T) {
-	eachAgent(t, func(t *testing.T, name string) {
-		w := newAgentWorld(t, name,
-			modelapi.Turn{Tool: "read_url", Arguments: toolArgs{"url": toolSite}},
-			modelapi.Turn{Tool: "read_url", Arguments: toolArgs{"url": "docs.example.test"}})
-		site := w.origin(hello)
-		r := w.completed(w.runAgent(site.flags()...))
-		w.contains(w.heard(), "hello from the origin", "/allow docs.example.test", "laneward allow --lane a docs.example.test")
-		w.contains(r.stderr, "read_url")
-		log := decode[netgate.Summary](w.world, w.ok("net", "log", "a", "--json"))
-		if !slices.Equal(r.BlockedHosts, []string{"docs.example.test:443"}) ||
-			!slices.ContainsFunc(log.Hosts, func(h netgate.Traffic) bool { return h.Host == "origin.example.test" && h.Allowed == 1 }) {
-			t.Errorf("blocked %v, and the log holds %+v", r.BlockedHosts, log)
-		}
-
-		// From the host, the lane's policy applies only when it is named.
-		w.contains(w.laneward("tool", "read_url", "url="+toolSite).stderr, "/allow origin.example.test")
-		c := w.toolClient("--lane", "a")
-		w.contains(c.works("read_url", toolArgs{"url": toolSite}), "hello from the origin")
-		w.noError(c.Close())
-		w.awaitNoContainers()
-	})
+// TestAgentAtHomeInALane has the real agents call the tools.
+func TestToolsTakeALanesPolicyOnlyWhenItIsNamed(t *testing.T) {
+	w := newWorld(t)
+	w.completed(w.run("a", "true", w.origin(hello).flags()...))
+	w.contains(w.laneward("tool", "read_url", "url="+toolSite).stderr, "/allow origin.example.test")
+	c := w.toolClient("--lane", "a")
+	w.contains(c.works("read_url", toolArgs{"url": toolSite}), "hello from the origin")
+	w.noError(c.Close())
+	w.awaitNoContainers()
 }
 
 // The same header, sent by the lane's own curl and by its tool, and then one with another key.

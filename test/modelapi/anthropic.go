@@ -36,22 +36,13 @@ func (s *Server) messages(r Request) reply {
 			object{"type": "content_block_stop", "index": index})
 		index++
 	}
-	call := func(tool string, input object) {
-		block(object{"type": "tool_use", "id": "toolu_" + tool + id, "name": tool, "input": object{}},
-			object{"type": "input_json_delta", "partial_json": encode(input)})
-		stop = "tool_use"
-	}
 	if turn.Say != "" {
 		block(object{"type": "text", "text": ""}, object{"type": "text_delta", "text": turn.Say})
 	}
-	if turn.Run != "" {
-		call("Bash", object{"command": turn.Run})
-	}
-	if turn.Create != "" {
-		call("Write", object{"file_path": turn.Create, "content": turn.Content + "\n"})
-	}
-	if turn.Tool != "" {
-		call("mcp__laneward__"+turn.Tool, turn.Arguments)
+	for _, call := range turn.calls(r, claudeTools) {
+		block(object{"type": "tool_use", "id": "toolu_" + call.name + id, "name": call.name, "input": object{}},
+			object{"type": "input_json_delta", "partial_json": encode(call.input)})
+		stop = "tool_use"
 	}
 	end := object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": PerReply.Output}}
 	return reply{events: append(events, end, object{"type": "message_stop"})}

@@ -1,4 +1,4 @@
-// Package modelapi stands in for Anthropic's and OpenAI's APIs, with a model
+// Package modelapi stands in for the APIs of Anthropic, OpenAI and Gemini, with a model
 // that follows a script. It speaks as much of each as the real agents need.
 package modelapi
 
@@ -52,16 +52,18 @@ type Request struct {
 	Header    http.Header
 	Body      string
 	WebSocket bool
+
+	modelInPath string
 }
 
 // Model returns the model that the request names.
 func (r Request) Model() string {
 	var body struct{ Model string }
 	_ = json.Unmarshal([]byte(r.Body), &body) // then it names none
-	return body.Model
+	return cmp.Or(r.modelInPath, body.Model)
 }
 
-// Server serves both APIs.
+// Server serves all the APIs.
 type Server struct {
 	// Key is the only credential that it accepts.
 	Key    string
@@ -101,6 +103,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case s.NoWebSocket && r.Header.Get("Upgrade") != "":
 		refuse(w, http.StatusUpgradeRequired, "invalid_request_error", "no WebSocket here")
+	case strings.HasPrefix(r.URL.Path, "/v1beta/models/"):
+		s.gemini(w, r)
 	case key != s.Key:
 		refuse(w, http.StatusUnauthorized, "authentication_error", "the key is not valid")
 	case r.URL.Path == "/v1/messages":
@@ -142,7 +146,10 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, answer func(Requ
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range reply.events {
-		fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))
+		if kind, isNamed := event["type"]; isNamed {
+			fmt.Fprintf(w, "event: %s\n", kind)
+		}
+		fmt.Fprintf(w, "data: %s\n\n", encode(event))
 		_ = http.NewResponseController(w).Flush()
 	}
 }
@@ -160,11 +167,16 @@ func (s *Server) next(r Request) (turn Turn, id string) {
 		s.played++
 	}
 	if turn.Status == 0 {
-		s.usage.Input += PerReply.Input
-		s.usage.Cached += PerReply.Cached
-		s.usage.Output += PerReply.Output
+		s.count()
 	}
 	return turn, fmt.Sprint(len(s.requests))
+}
+
+// count adds one reply to the usage. The caller holds s.mu.
+func (s *Server) count() {
+	s.usage.Input += PerReply.Input
+	s.usage.Cached += PerReply.Cached
+	s.usage.Output += PerReply.Output
 }
 
 func encode(value any) string {

@@ -44,24 +44,28 @@ func (s *Server) responses(r Request) reply {
 	if turn.Status != 0 {
 		return reply{turn: turn, failure: openAIError(turn)}
 	}
-	response := object{"id": "resp_" + id, "model": r.Model()}
+	response := object{"id": "resp_" + id, "model": r.Model(), "created_at": 1}
 	events := []object{{"type": "response.created", "response": response}}
-	item := func(item object) { events = append(events, object{"type": "response.output_item.done", "item": item}) }
-	// Its models call tools from JavaScript.
-	call := func(tool string, input any) {
-		item(object{"type": "custom_tool_call", "call_id": "call_" + tool + id, "name": "exec", "input": "text(await tools." + tool + "(" + encode(input) + "))"})
+	index := 0
+	// item adds the events of one item of output, whose text arrives as a delta of that kind.
+	item := func(item object, deltaKind, text string) {
+		events = append(events,
+			object{"type": "response.output_item.added", "output_index": index, "item": item},
+			object{"type": "response." + deltaKind + ".delta", "output_index": index, "item_id": item["id"], "delta": text},
+			object{"type": "response.output_item.done", "output_index": index, "item": item})
+		index++
 	}
 	if turn.Say != "" {
-		item(object{"type": "message", "id": "msg_" + id, "role": "assistant", "content": []object{{"type": "output_text", "text": turn.Say}}})
+		item(object{"type": "message", "id": "msg_" + id, "role": "assistant", "content": []object{{"type": "output_text", "text": turn.Say}}}, "output_text", turn.Say)
 	}
-	if turn.Run != "" {
-		call("exec_command", object{"cmd": turn.Run})
-	}
-	if turn.Create != "" {
-		call("apply_patch", "*** Begin Patch\n*** Add File: "+turn.Create+"\n+"+turn.Content+"\n*** End Patch")
-	}
-	if turn.Tool != "" {
-		call("mcp__laneward__"+turn.Tool, turn.Arguments)
+	for _, call := range turn.calls(r, codexTools) {
+		callID, input := "call_"+call.name+id, encode(call.input)
+		if r.isFromOpenCode() {
+			item(object{"type": "function_call", "id": "fc_" + callID, "call_id": callID, "name": call.name, "arguments": input, "status": "completed"}, "function_call_arguments", input)
+			continue
+		}
+		script := "text(await tools." + call.name + "(" + input + "))" // Codex's models call tools from JavaScript
+		item(object{"type": "custom_tool_call", "id": "ctc_" + callID, "call_id": callID, "name": "exec", "input": script}, "custom_tool_call_input", script)
 	}
 	completed := maps.Clone(response)
 	completed["usage"] = object{
