@@ -58,6 +58,37 @@ func TestARevokeTakesThePlainEntryFirstAndThenTheTurns(t *testing.T) {
 	}
 }
 
+func TestALanesOwnEndpointIsItsAPI(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, `{}`, `{}`)
+	const gateway = "llm.example.test:8443"
+	spec := lane.Spec{Agent: "codex", Endpoint: lane.Endpoint{
+		Agent: "codex", API: "openai", URL: "https://" + gateway + "/a", Gateway: true, Bypassed: []string{codexAPI},
+	}}
+	must(t, f.Store.Put(t.Context(), &lane.Lane{ID: "c", Status: lane.Pending, Checkout: f.repo, Repository: filepath.Join(f.repo, ".git"), Dir: t.TempDir(), Spec: spec}))
+	for i, step := range []struct {
+		entry   string
+		allowed bool
+		warning string
+		turns   bool
+	}{
+		{codexAPI, true, "", true},
+		{"llm.example.test", true, "", true}, // that is another port
+		{gateway, true, "anywhere", true},
+		{gateway, false, "revoke the host again", true},
+		{gateway, false, "allow --lane c GET " + gateway + "/a/models", false},
+		{"GET " + gateway + "/a/models", true, "", true},
+	} {
+		result := f.set(allowlist.Scope{Lane: "c"}, step.entry, step.allowed)
+		policy, err := f.Current(t.Context(), "c", f.repo)
+		must(t, err)
+		isRight := strings.Contains(result.Warning, step.warning) && (step.warning == "") == (result.Warning == "")
+		if !isRight || policy.API.Entry() != gateway || policy.API.Revoked == step.turns {
+			t.Errorf("step %d: got %+v and %+v", i, result, policy.API)
+		}
+	}
+}
+
 func TestARevokeSaysWhatItLeavesOpen(t *testing.T) {
 	t.Parallel()
 	const reads = "GET code.test/org/"

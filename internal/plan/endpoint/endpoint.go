@@ -66,25 +66,22 @@ func (f *Finder) Find(ctx context.Context) (Found, error) {
 	if provider == nil {
 		return f.choose(ctx)
 	}
-	remembered := f.Spec.Endpoint
-	if remembered.InReview {
-		found, err := f.choose(ctx)
-		// A shell that names nothing does not move a lane from its gateway or cloud to the vendor.
-		if err != nil || f.isAskedFor(found) || len(remembered.Bypassed) == 0 && !remembered.Gateway {
-			return found, err
-		}
+	s, remembered := f.searchFor(provider), f.Spec.Endpoint
+	// A shell that names nothing does not move a lane from its gateway or cloud to the vendor.
+	isAtItsVendor := !remembered.Gateway && provider.When == ""
+	if remembered.InReview && (isAtItsVendor || s.isOverruled()) {
+		return f.choose(ctx)
 	}
-	return f.searchFor(provider).keep(ctx, remembered)
+	return s.keep(ctx, remembered)
 }
 
-// isAskedFor reports whether the person has named found, as opposed to naming nothing.
-func (f *Finder) isAskedFor(found Found) bool {
-	if found.Provider == nil {
-		return false
-	}
-	s := f.searchFor(found.Provider)
-	_, isTurnedOff := s.lookup(f.rememberedProvider().When)
-	return found.NamedBy != "" || s.naming() != nil || isTurnedOff != nil
+// isOverruled reports whether this environment names a base URL for the provider, turns it on or off, or turns on another.
+func (s *search) isOverruled() bool {
+	_, setsWhen := s.lookup(s.provider.When)
+	isOn := func(other agent.Provider) bool { return s.searchFor(&other).switchedOnIn() != nil }
+	file := s.envFileBeside(candidate{})
+	isInItsFile := file != nil && file.name == s.Spec.Endpoint.KeySource
+	return s.naming() != nil || isInItsFile || setsWhen != nil || slices.ContainsFunc(s.Preset.Providers, isOn)
 }
 
 // rememberedProvider returns the provider of the lane's endpoint, or nil if that is to be chosen anew.
