@@ -1,6 +1,7 @@
 package netgate
 
 import (
+	"crypto/tls"
 	"io"
 	"net/http"
 	"strings"
@@ -34,6 +35,13 @@ func (s *site) wantNoTunnel(req *http.Request, reason string) {
 	}
 }
 
+// becomeAnotherContainer makes the client one that is not the agent, and has none of the agent's connections.
+func (s *site) becomeAnotherContainer() {
+	s.become(false)
+	old := s.client.Transport.(*http.Transport)
+	s.client = &http.Client{Transport: &http.Transport{Proxy: old.Proxy, TLSClientConfig: &tls.Config{RootCAs: s.roots}}}
+}
+
 func TestAGatewayTakesTurnsBeneathItsPathAndItsVendorNothing(t *testing.T) {
 	p := withAPI("anthropic")
 	p.Allowed = []string{vendorHost}
@@ -46,8 +54,7 @@ func TestAGatewayTakesTurnsBeneathItsPathAndItsVendorNothing(t *testing.T) {
 	s.wantRefused(s.turnTo("/v1/messages", plainTurn), "only model turns")
 	s.wantNoTunnel(s.turnTo("https://"+vendorHost+"/v1/messages", plainTurn), "in this vendor's place")
 
-	s.become(false) // the checks may reach what the allowlist has
-	s.client.CloseIdleConnections()
+	s.becomeAnotherContainer() // the checks may reach what the allowlist has
 	s.wantPassed(s.turnTo("https://"+vendorHost+"/v1/messages", plainTurn))
 }
 
@@ -96,8 +103,7 @@ func TestAGatewayOnThisMachineGetsTheKeyWithoutTLS(t *testing.T) {
 	if got := s.do(s.turnTo(url, fetchTurn)); got.StatusCode != http.StatusForbidden || len(heard) > 0 {
 		t.Errorf("a way out got %s", got.Status)
 	}
-	s.become(false)
-	s.client.CloseIdleConnections()
+	s.becomeAnotherContainer()
 	s.wantNoTunnel(s.turnTo(url, plainTurn), "only the agent's own turns")
 
 	if err := s.Update(Policy{API: API{Kind: "anthropic", Hosts: []string{model.LocalName}, Local: "http://far.example.test"}}); err == nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -16,9 +17,10 @@ func TestClaudeThroughAGatewayAndAtBedrock(t *testing.T) {
 	w := newAgentWorld(t, "claude", modelapi.Turn{Run: "env; curl -sS https://api.anthropic.com/v1/models"}, modelapi.Turn{Say: "Done."})
 	var mu sync.Mutex
 	var asked []string
+	atBedrock := &modelapi.Server{Key: "made-up-for-bedrock"}
 	sites := http.NewServeMux()
 	sites.Handle(gateway+"/team/", http.StripPrefix("/team", w.api))
-	sites.Handle(bedrock+"/", w.api.Bedrock())
+	sites.Handle(bedrock+"/", atBedrock.Bedrock())
 	w.mapping = w.httpsSites(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
 		mu.Lock()
 		asked = append(asked, r.Host+r.URL.Path)
@@ -27,12 +29,13 @@ func TestClaudeThroughAGatewayAndAtBedrock(t *testing.T) {
 			sites.ServeHTTP(rw, r)
 		}
 	}), gateway, bedrock, "api.anthropic.com")
-	wantAsked := func(want string) {
+	wantAsked := func(host, path string) {
 		t.Helper()
 		mu.Lock()
 		defer mu.Unlock()
-		if got := slices.Compact(asked); !slices.Equal(got, []string{want}) {
-			t.Errorf("the servers were asked for %q, want only %s", got, want)
+		isElsewhere := func(url string) bool { return !strings.HasPrefix(url, host+"/") }
+		if !slices.Contains(asked, host+path) || slices.ContainsFunc(asked, isElsewhere) {
+			t.Errorf("the servers were asked for %q, want %s at %s and nothing elsewhere", asked, path, host)
 		}
 		asked = nil
 	}
@@ -44,7 +47,7 @@ func TestClaudeThroughAGatewayAndAtBedrock(t *testing.T) {
 
 	w.env = append(w.env, "ANTHROPIC_BASE_URL=https://"+gateway+"/team")
 	r := w.completed(w.runAgent())
-	wantAsked(gateway + "/team/v1/messages")
+	wantAsked(gateway, "/team/v1/messages")
 	w.contains(w.heard(), `"model":"teams-model"`, "ANTHROPIC_AUTH_TOKEN=laneward-")
 	w.contains(fmt.Sprint(r.Blocked), "in this vendor's place")
 
@@ -52,10 +55,11 @@ func TestClaudeThroughAGatewayAndAtBedrock(t *testing.T) {
 	w.env = append(w.env, "CLAUDE_CODE_USE_BEDROCK=1", "AWS_REGION=eu-west-1", "ANTHROPIC_MODEL=eu.anthropic.claude-made-up-v1:0")
 	w.refusedAtOnce("SigV4")
 
-	w.env = append(w.env, "AWS_BEARER_TOKEN_BEDROCK="+madeUpKey)
+	w.env = append(w.env, "AWS_BEARER_TOKEN_BEDROCK="+atBedrock.Key)
 	w.completed(w.runAgent())
-	wantAsked(bedrock + "/model/eu.anthropic.claude-made-up-v1:0/invoke-with-response-stream")
+	wantAsked(bedrock, "/model/eu.anthropic.claude-made-up-v1:0/invoke-with-response-stream")
 	w.metOnly(bedrock)
+	w.contains(w.ok("show", "a", "--json"), fmt.Sprint(atBedrock.Usage().Input))
 }
 
 // metOnly fails the test unless the lane's network log has only allowed requests, all to host.

@@ -16,6 +16,12 @@ func (s *Server) Bedrock() http.Handler {
 			sendJSON(w, http.StatusForbidden, object{"Message": "Authentication failed: Please make sure your API Key is valid."})
 		case strings.HasPrefix(r.URL.Path, "/model/") && strings.HasSuffix(r.URL.Path, "/invoke-with-response-stream"):
 			s.invoke(w, r)
+		case strings.HasPrefix(r.URL.Path, "/model/") && strings.HasSuffix(r.URL.Path, "/invoke"):
+			// Claude Code asks each model for one token, to learn which it may use. That takes no turn of the script.
+			sendJSON(w, http.StatusOK, object{
+				"type": "message", "role": "assistant", "content": []object{}, "stop_reason": "max_tokens",
+				"usage": object{"input_tokens": 0, "output_tokens": 0},
+			})
 		default:
 			sendJSON(w, http.StatusNotFound, object{"message": "no such path"})
 		}
