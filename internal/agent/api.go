@@ -22,6 +22,22 @@ func (c Catalog) IsAPIHost(host string) bool {
 	return slices.ContainsFunc(c.All(), func(p *Preset) bool { return slices.ContainsFunc(p.Providers, isVendors) })
 }
 
+// IsEndpointVariable reports whether the variable chooses any preset's provider, or names its server, its region or its models.
+func (c Catalog) IsEndpointVariable(name string) bool {
+	uses := func(p Provider) bool { return slices.Contains(p.RegionVariables, name) || p.IsModelVariable(name) }
+	return slices.ContainsFunc(c.All(), func(p *Preset) bool {
+		return slices.Contains(p.EndpointVariables(), name) || slices.ContainsFunc(p.Providers, uses)
+	})
+}
+
+// IsModelVariable reports whether the variable is one of p.ModelVariables.
+func (p *Provider) IsModelVariable(name string) bool {
+	return slices.ContainsFunc(p.ModelVariables, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name) // Validate has checked the pattern
+		return matches
+	})
+}
+
 // UsualProvider returns the provider that nothing has to choose, or nil if p has none. A nil preset has none.
 func (p *Preset) UsualProvider() *Provider {
 	if p == nil {

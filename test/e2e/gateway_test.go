@@ -56,10 +56,12 @@ func TestClaudeThroughAGatewayAndAtBedrock(t *testing.T) {
 	w.refusedAtOnce("SigV4")
 
 	w.env = append(w.env, "AWS_BEARER_TOKEN_BEDROCK="+atBedrock.Key)
-	w.completed(w.runAgent())
+	r = w.completed(w.runAgent())
 	wantAsked(bedrock, "/model/eu.anthropic.claude-made-up-v1:0/invoke-with-response-stream")
 	w.metOnly(bedrock)
-	w.contains(w.ok("show", "a", "--json"), fmt.Sprint(atBedrock.Usage().Input))
+	if used := atBedrock.Usage(); r.Usage == nil || r.Usage.Input != used.Input || r.Usage.Output != used.Output {
+		t.Errorf("the lane used %+v, and Bedrock says %+v", r.Usage, used)
+	}
 }
 
 // metOnly fails the test unless the lane's network log has only allowed requests, all to host.

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -68,6 +69,7 @@ var (
 	plainVariables = []string{
 		"PATH", "LANG", "MAX_ACTIVE_LANES", "ALLOWED_DOMAINS", "LANEWARD_NOTIFY", "LANEWARD_CHECK_TIMEOUT_MS",
 		"LANEWARD_AGENT", "LANEWARD_AGENT_BIN", "LANEWARD_AGENT_WRITE", "LANEWARD_MODEL_FAST", "LANEWARD_MODEL_BALANCED", "LANEWARD_MODEL_DEEP",
+		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME",
 		"TMPDIR", "XDG_DATA_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NO_PROXY", "REGISTRY_AUTH_FILE",
 		"CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF",
 		"NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "PIP_TRUSTED_HOST", "UV_CONFIG_FILE", "CARGO_HOME", "GOENV", "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
@@ -86,9 +88,10 @@ func Environment(environ []string, dirs home.Dirs) (env, withheld []string) {
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")
 		isURL := slices.Contains(urlVariables, strings.ToUpper(name))
-		if isURL && strings.Contains(value, "@") {
+		namesEndpoint := agent.Catalog{}.IsEndpointVariable(name) // for the lanes that are added in the dashboard
+		if isURL && strings.Contains(value, "@") || namesEndpoint && strings.ContainsAny(value, "@?") {
 			withheld = append(withheld, name)
-		} else if isURL || slices.Contains(plainVariables, strings.ToUpper(name)) {
+		} else if isURL || namesEndpoint || slices.Contains(plainVariables, strings.ToUpper(name)) {
 			env = append(env, entry)
 		}
 	}

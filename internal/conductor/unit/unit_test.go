@@ -32,10 +32,12 @@ func TestEnvironmentHoldsNoSecret(t *testing.T) {
 	env, withheld := Environment([]string{
 		"PATH=/opt/node@22/bin", "LANEWARD_NOTIFY=", "LANEWARD_HOME=relative", "http_proxy=http://proxy.example.test",
 		"HTTPS_PROXY=me:secret@proxy.example.test", "ANTHROPIC_API_KEY=secret", "LANEWARD_TOKEN=secret", "npm_config__auth=secret",
+		"ANTHROPIC_BASE_URL=https://llm.example.test", "ANTHROPIC_DEFAULT_OPUS_MODEL=big", "ANTHROPIC_AUTH_TOKEN=secret", "OPENAI_BASE_URL=https://a.test?key=secret",
 	}, home.Dirs{State: "/state", Logs: "/logs", Config: "/config/laneward"})
-	want := []string{"LANEWARD_HOME=/state", "LANEWARD_LOG_DIR=/logs", "LANEWARD_NOTIFY=", "PATH=/opt/node@22/bin",
+	want := []string{"ANTHROPIC_BASE_URL=https://llm.example.test", "ANTHROPIC_DEFAULT_OPUS_MODEL=big",
+		"LANEWARD_HOME=/state", "LANEWARD_LOG_DIR=/logs", "LANEWARD_NOTIFY=", "PATH=/opt/node@22/bin",
 		"XDG_CONFIG_HOME=/config", "http_proxy=http://proxy.example.test"}
-	if !slices.Equal(env, want) || !slices.Equal(withheld, []string{"HTTPS_PROXY"}) {
+	if !slices.Equal(env, want) || !slices.Equal(withheld, []string{"HTTPS_PROXY", "OPENAI_BASE_URL"}) {
 		t.Errorf("got %q, and withheld %q", env, withheld)
 	}
 }

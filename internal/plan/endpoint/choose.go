@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -242,11 +241,7 @@ func (s *search) modelVariables(naming *place) (env []string) {
 	values := map[string]string{}
 	for _, p := range slices.Backward(places) {
 		for name, value := range p.vars {
-			matches := func(pattern string) bool {
-				ok, _ := path.Match(pattern, name) // the pattern has been checked
-				return ok
-			}
-			if slices.ContainsFunc(s.provider.ModelVariables, matches) && modelName.MatchString(name+"="+value) {
+			if s.provider.IsModelVariable(name) && modelName.MatchString(name+"="+value) {
 				values[name] = value
 			}
 		}
