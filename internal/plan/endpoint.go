@@ -51,6 +51,9 @@ func (pl *Planner) findEndpoint(ctx context.Context, l *lane.Lane, settings conf
 		return endpoint.Found{}, nil
 	}
 	found, err := finder.Find(ctx)
+	if err == nil {
+		err = found.CheckKey()
+	}
 	if _, isRefusal := errors.AsType[endpoint.Refusal](err); isRefusal && !l.Partial {
 		return endpoint.Found{Missing: err}, nil
 	}

@@ -219,6 +219,14 @@ func TestAnEndpointHasItsModelsAndNoSecret(t *testing.T) {
 	}
 }
 
+func TestAGatewaysKeyCannotBeACommonWord(t *testing.T) {
+	for key, passes := range map[string]bool{"x": false, "123456": false, "anything": false, "sk-1234": true, "no-key-is-needed": true} {
+		if err := (Found{Endpoint: lane.Endpoint{Gateway: true}, Value: key}).CheckKey(); (err == nil) != passes {
+			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}
+
 func TestKeysInSettingsAreKnown(t *testing.T) {
 	keys := host{agent: "codex", files: codexConfig(codexProviders + "experimental_bearer_token = 'g'")}.finder(t).KeysInSettings()
 	if !slices.Contains(keys["CODEX_API_KEY"], "g") {

@@ -7,7 +7,10 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/agent"
+	"github.com/laneward/laneward/internal/netgate/model"
 	"github.com/laneward/laneward/internal/secrets"
+	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
 // A candidate is a value that may be the key.
@@ -19,6 +22,20 @@ type candidate struct {
 
 func digest(value string) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256([]byte("laneward key "+value)))
+}
+
+// commonText matches a value that a model's answers may well hold by chance.
+var commonText = lazyregexp.New(`^(.{1,6}|[A-Za-z]{1,15})$`)
+
+// CheckKey refuses a word such as "dummy", which people give a server that checks no key.
+// The gate hides a key in each reply, and so would change that word wherever the model wrote it.
+func (f Found) CheckKey() error {
+	base, _ := model.ParseBaseURL(f.Endpoint.URL) // zero if there is no endpoint
+	if !f.Endpoint.Gateway && !base.IsLocal() || !commonText.MatchString(f.Value) {
+		return nil
+	}
+	return Refusal{fault.Input("%s is so short that the gate, which hides it in replies, would change the model's answers", f.Key.Name).
+		Hint("use a longer key; if the server checks none, set it to no-key-is-needed")}
 }
 
 // keyNames returns every variable that may hold a key for the provider.
