@@ -30,7 +30,14 @@ func (p *Preset) read(n *jsondoc.Node) error {
 	fields["steering"] = readStrings(&p.Steering, notEmpty)
 	fields["files"] = readStrings(&p.Files, notEmpty)
 	fields["output"] = readOutputRules(&p.output)
-	return readFields(n, fields)
+	if err := readFields(n, fields); err != nil {
+		return err
+	}
+	hasSettings := slices.ContainsFunc(p.Providers, func(p Provider) bool { return len(p.Settings)+len(p.Gateway.Settings) > 0 })
+	if hasSettings && mainSystemFile(p.always.write) == "" {
+		return n.Errorf(`a provider has "settings", but "write" has no file in /etc to take them`)
+	}
+	return nil
 }
 
 // readArgsWith returns a reader of arguments that are there to pass one more field. An empty list says that the agent takes none.

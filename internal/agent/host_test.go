@@ -90,6 +90,39 @@ func TestOnHost(t *testing.T) {
 	}
 }
 
+func TestOnHostForNode(t *testing.T) {
+	const gemini = "lib/node_modules/@google/gemini-cli"
+	root := install(t, "bin/gemini "+gemini+"/bundle/gemini.js", gemini+"/bundle/gemini.js script", "bin/node script", "real/node native")
+	program := preset(t, "gemini").Program
+	got, err := program.FindOnHost("")
+	wantMounts := []string{root + "/" + gemini + ":/opt/toolchains/gemini/package"}
+	if err != nil || !slices.Equal(got.Mounts, wantMounts) || got.Script != "/opt/toolchains/gemini/package/bundle/gemini.js" {
+		t.Errorf("with only a wrapper of node, got %q, %v", got, err)
+	}
+	refused(t, program.NoNodeError(got), "your PATH has none", "image that has Node")
+
+	t.Setenv("PATH", root+"/bin:"+root+"/real")
+	got, err = program.FindOnHost("")
+	wantMounts = append(wantMounts, root+"/real/node:/opt/toolchains/gemini/libexec/node")
+	if err != nil || !slices.Equal(got.Mounts, wantMounts) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	refused(t, program.NoNodeError(got), "needs libraries")
+}
+
+func TestWhatAnAgentNeeds(t *testing.T) {
+	program := preset(t, "opencode").Program
+	t.Chdir(install(t, "rg native"))
+	t.Setenv("PATH", ".")
+	_, err := program.FindNeeded("rg")
+	refused(t, err, "opencode needs rg", "image.packages")
+
+	root := install(t, "bin/rg native")
+	if got, err := program.FindNeeded("rg"); err != nil || got != root+"/bin/rg:/opt/toolchains/opencode/bin/rg" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestOnHostSaysHowToGetIt(t *testing.T) {
 	const script = "node_modules/@openai/codex/bin/codex.js"
 	for _, tt := range []struct {

@@ -25,9 +25,22 @@ func TestProgress(t *testing.T) {
 			"codex", `{"type":"error","message":"` + strings.Repeat("é", maxNoteRunes+1) + `"}`,
 			"  ! " + strings.Repeat("é", maxNoteRunes) + "…\n",
 		},
-		"an unknown event":    {"codex", `{"type":"turn.started"}` + "\n", ""},
-		"what is not JSON":    {"codex", "warning\n{oops\n", "warning\n{oops\n"},
-		"a line over the cap": {"codex", strings.Repeat("x", maxLineBytes) + "\nnext\n", "  ! left out a line of over 4 MiB\nnext\n"},
+		"pieces of a message are joined": {
+			"gemini", `{"type":"message","role":"user","content":"The brief."}
+{"type":"message","role":"assistant","content":"APPROVAL "}
+{"type":"message","role":"assistant","content":"REQUIRED: x"}
+{"type":"tool_result","status":"success"}
+{"type":"message","role":"assistant","content":"The end."}`,
+			"APPROVAL REQUIRED: x\nThe end.\n",
+		},
+		"a step that fails": {
+			"opencode", `{"type":"tool_use","part":{"tool":"bash","state":{"input":{"command":"make"},"output":"{no} %s","metadata":{"exit":2}}}}`,
+			"  · bash make\n  ! exit code 2: {no} %s\n",
+		},
+		"values of other types": {"claude", `{"type":["result"],"subtype":{},"message":{"content":[1,null,[],{"type":{}}]}}`, ""},
+		"an unknown event":      {"codex", `{"type":"turn.started"}` + "\n", ""},
+		"what is not JSON":      {"codex", "warning\n{oops\n", "warning\n{oops\n"},
+		"a line over the cap":   {"codex", strings.Repeat("x", maxLineBytes) + "\nnext\n", "  ! left out a line of over 4 MiB\nnext\n"},
 	} {
 		preset, err := Catalog{}.Lookup(c.agent)
 		if err != nil {

@@ -42,6 +42,16 @@ func TestVendorSearchNeedsTheOptIn(t *testing.T) {
 	}
 }
 
+func TestGeminiSearchesOnlyWithTheOptInAndNeverFetches(t *testing.T) {
+	for _, search := range []bool{false, true} {
+		files, err := preset(t, "gemini").HomeFiles(Choices{Search: search})
+		denied := files[".gemini/policies/laneward.toml"]
+		if err != nil || strings.Contains(denied, "google_web_search") == search || !strings.Contains(denied, "web_fetch") {
+			t.Errorf("with search %v: %s, %v", search, denied, err)
+		}
+	}
+}
+
 func TestClaudesStateIsTheOnlyFileInHome(t *testing.T) {
 	files, err := preset(t, "claude").HomeFiles(Choices{Placeholder: "start-01234567890123456789"})
 	state := files[".claude.json"]

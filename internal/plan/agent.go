@@ -94,6 +94,12 @@ func (b *builder) giveDefaults() error {
 		return err
 	}
 	b.plan.Template.Env = environ.Merge(env, b.plan.Template.Env)
+	// A repository's value is withheld from the agent, and must not take the preset's with it.
+	overridden := slices.DeleteFunc(env, func(entry string) bool {
+		name := environ.Name(entry)
+		return !slices.Contains(b.plan.Agent.Withheld, name+"="+environ.Lookup(b.plan.Template.Env, name))
+	})
+	b.plan.Agent.Env = environ.Merge(overridden, b.plan.Agent.Env)
 	files, err := b.preset.HomeFiles(b.choices)
 	maps.Copy(b.plan.HomeFiles, files)
 	return err

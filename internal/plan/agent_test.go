@@ -103,3 +103,16 @@ func TestAServiceCannotStandInForTheAgentsAPI(t *testing.T) {
 	_, err = f.tryPlan(lane.Spec{Agent: "claude", Brief: "Work.", Database: new(false)})
 	must(t, err)
 }
+
+func TestARepositoryCannotUnsetAPresetsVariable(t *testing.T) {
+	t.Parallel()
+	const name = "OPENCODE_DISABLE_PROJECT_CONFIG"
+	f := newFixture(t, `{"env": {"set": {"`+name+`": "0"}}}`, `{}`)
+	must(t, f.Runner.Vault().Set("OPENAI_API_KEY", madeUpValue))
+	for want, flags := range map[string][]string{"1": nil, "mine": {name + "=mine"}} {
+		p := f.plan(lane.Spec{Agent: "opencode", Brief: "Work.", Env: flags})
+		if got := environ.Lookup(p.Agent.Environment(p.Template.Env), name); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
