@@ -8,15 +8,9 @@ func (cmd command) isRead() bool {
 	return cmd.isStrictRead() || cmd.showsHistory() || cmd.isQuery() || cmd.isDryRun()
 }
 
-// usesRemotes reports whether the call is about remotes. A lane has none, and a refusal says so
-// more clearly than git's empty answer would. It is false for the two forms by which programs
-// find out whether there is a remote, since those expect that answer.
-func (cmd command) usesRemotes() bool {
-	if cmd.name == "remote" {
-		return len(cmd.args) > 0 && cmd.args[0] != "get-url"
-	}
-	return inList(cmd.name, "ls-remote push fetch pull")
-}
+// usesRemotes reports whether the call is about remotes. A lane has none, and a refusal
+// says so more clearly than git's empty answer would.
+func (cmd command) usesRemotes() bool { return inList(cmd.name, "remote ls-remote push fetch pull") }
 
 // readNeedsScratch reports whether git locks the index, adds objects or needs a fresh
 // index to answer a read.

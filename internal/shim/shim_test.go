@@ -24,7 +24,6 @@ var permittedCalls = []string{
 	"-c log.showsignature=false log -1 --format=%H:%ct",
 	"-c safe.bareRepository=explicit -c core.hooksPath=/dev/null -c core.fsmonitor=false status --porcelain=v2",
 	"-c color.ui=always -c core.quotePath=off -c safe.directory=* -c diff.noprefix diff",
-	"remote",
 	"-c CORE.FSMONITOR= -c hook.pre-commit.enabled=false status",
 }
 
@@ -175,7 +174,7 @@ func TestMutationsAreRefusedAndFailTheLane(t *testing.T) {
 }
 
 func TestReadsOfRemotesAreRefusedAndFailNothing(t *testing.T) {
-	for _, line := range lines("remote -v; remote show origin; ls-remote; ls-remote origin; push -n; fetch --dry-run") {
+	for _, line := range lines("remote; remote -v; remote get-url origin; remote show origin; ls-remote; ls-remote origin; push -n; fetch --dry-run") {
 		if args := strings.Fields(line); !ReadIntent(args) || decide(Policy{}, line).Action != Refuse {
 			t.Errorf("git %q: want a refusal of a read", args)
 		}
