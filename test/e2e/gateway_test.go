@@ -8,7 +8,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/laneward/laneward/internal/netgate"
 	"github.com/laneward/laneward/test/modelapi"
 )
 
@@ -58,17 +57,9 @@ func TestClaudeThroughAGatewayAndAtBedrock(t *testing.T) {
 	w.env = append(w.env, "AWS_BEARER_TOKEN_BEDROCK="+atBedrock.Key)
 	r = w.completed(w.runAgent())
 	wantAsked(bedrock, "/model/eu.anthropic.claude-made-up-v1:0/invoke-with-response-stream")
-	w.metOnly(bedrock)
+	w.account.host = bedrock
+	w.metNoRefusal()
 	if used := atBedrock.Usage(); r.Usage == nil || r.Usage.Input != used.Input || r.Usage.Output != used.Output {
 		t.Errorf("the lane used %+v, and Bedrock says %+v", r.Usage, used)
-	}
-}
-
-// metOnly fails the test unless the lane's network log has only allowed requests, all to host.
-func (w *agentWorld) metOnly(host string) {
-	w.t.Helper()
-	hosts := decode[netgate.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts
-	if len(hosts) != 1 || hosts[0].Host != host || hosts[0].Blocked+hosts[0].Failed > 0 {
-		w.t.Errorf("the network log has %+v", hosts)
 	}
 }
