@@ -54,7 +54,9 @@ func (pl *Planner) findEndpoint(ctx context.Context, l *lane.Lane, settings conf
 	if err == nil {
 		err = found.CheckKey()
 	}
-	if _, isRefusal := errors.AsType[endpoint.Refusal](err); isRefusal && !l.Partial {
+	// A baseline's lane has no task, although LANEWARD_AGENT may give it an agent.
+	isNewTask := l.Partial && (l.Spec.Brief != "" || len(l.Spec.Command) > 0)
+	if _, isRefusal := errors.AsType[endpoint.Refusal](err); isRefusal && !isNewTask {
 		return endpoint.Found{Missing: err}, nil
 	}
 	if err != nil {

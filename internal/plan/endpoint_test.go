@@ -64,4 +64,7 @@ func TestAStoredKeyOfAGatewayDoesNotGoToTheVendorLater(t *testing.T) {
 	l.Partial = true
 	_, err = f.Runner.Planner.Plan(t.Context(), l)
 	wantInputError(t, err, "last used at https://llm.example.test")
+	l.Spec.Brief = "" // as for a baseline
+	_, err = f.Runner.Planner.Plan(t.Context(), l)
+	must(t, err)
 }
