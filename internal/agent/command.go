@@ -43,11 +43,30 @@ func (p *Preset) Command(choices Choices, program []string, model string, getenv
 	switch {
 	case len(p.modelArgs) == 0 && model != "":
 		return nil, fault.Input("the preset %s cannot choose a model", p.Name).Hint(`give it "model": ["--model={model}"] in your config`)
+	case !p.hasProviderFor(name):
+		return nil, fault.Input("%s needs a provider before the model's name, and %q has none that it knows", p.Name, name).
+			Hint("start the name with one of %s", strings.Join(p.modelPrefixes(), ", "))
 	case startsArgument && strings.HasPrefix(name, "-"):
 		return nil, fault.Input("the model %q would be read as an option", name).Hint("pass --model NAME")
 	}
 	f["model"] = name
 	return append(argv, f.fillAll(p.modelArgs)...), nil
+}
+
+// modelPrefixes returns the providers' prefixes, or nil if a model needs none.
+func (p *Preset) modelPrefixes() (prefixes []string) {
+	for _, provider := range p.Providers {
+		if provider.ModelPrefix == "" {
+			return nil
+		}
+		prefixes = append(prefixes, provider.ModelPrefix)
+	}
+	return prefixes
+}
+
+func (p *Preset) hasProviderFor(model string) bool {
+	prefixes := p.modelPrefixes()
+	return prefixes == nil || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(model, prefix) })
 }
 
 // Resume returns a function that makes command go on in one of the agent's sessions. It returns nil if the agent cannot.

@@ -68,6 +68,13 @@ func TestCommandSelectsTheModel(t *testing.T) {
 	}
 }
 
+func TestAModelWithoutAKnownProvider(t *testing.T) {
+	for _, model := range []string{"sonnet", "other/model"} {
+		_, err := preset(t, "opencode").Command(Choices{}, nil, model, variables(nil))
+		refused(t, err, model, "anthropic/, openai/, google/")
+	}
+}
+
 func TestRaw(t *testing.T) {
 	env := variables(map[string]string{"LANEWARD_MODEL_FAST": "small"})
 	for _, tt := range []struct {

@@ -159,6 +159,7 @@ func TestAgentOpenCodeOnTheOtherAPIs(t *testing.T) {
 		w := newAgentWorld(t, "opencode", greet...)
 		w.useAccount(googleAccount)
 		w.wasMetered(w.greeted(w.runAgent()))
+		w.contains(w.api.Requests()[0].Model(), "gemini-pro-latest") // by itself it picks a model that draws
 	})
 	t.Run("by the model", func(t *testing.T) {
 		w := newAgentWorld(t, "opencode", greet...)
