@@ -62,8 +62,8 @@ func (pl *Planner) findEndpoint(ctx context.Context, l *lane.Lane, settings conf
 	if err != nil {
 		return endpoint.Found{}, err
 	}
-	if found.Endpoint.Gateway && found.Value != "" {
-		if err := finder.Memory.Note(found.Value, found.Endpoint.URL); err != nil {
+	if found.Value != "" {
+		if err := finder.Memory.Note(found.Value, found.Endpoint); err != nil {
 			return endpoint.Found{}, err
 		}
 	}

@@ -67,4 +67,10 @@ func TestAStoredKeyOfAGatewayDoesNotGoToTheVendorLater(t *testing.T) {
 	l.Spec.Brief = "" // as for a baseline
 	_, err = f.Runner.Planner.Plan(t.Context(), l)
 	must(t, err)
+
+	// Saying once that it is the vendor's is enough.
+	f.plan(lane.Spec{Agent: "claude", Brief: "Work.", Env: []string{"ANTHROPIC_BASE_URL=https://api.anthropic.com"}})
+	if p := f.plan(lane.Spec{Agent: "claude", Brief: "Work."}); p.NotReady != nil || len(p.Secrets) != 1 {
+		t.Errorf("it has %d secrets: %v", len(p.Secrets), p.NotReady)
+	}
 }

@@ -144,7 +144,8 @@ func (s *search) checkIsForVendor(c candidate) error {
 		return Refusal{fault.Input("%s may be a gateway's key, so it does not go to %s: %s", c.key.Name, vendor.URL, why).
 			Hint("say where it goes: export %s=URL, or set that under env.set in your own config.json; for the vendor, the URL is %s", variable, vendor.URL)}
 	}
-	if url := s.Memory.gatewayOf(c.value); url != "" {
+	// A shell that has a key and no URL says where that goes, as it would to the agent itself.
+	if url := s.Memory.gatewayOf(c.value); url != "" && c.from != s.shell {
 		return refuse("it was last used at " + url)
 	}
 	files := s.repositorySettings()

@@ -62,7 +62,7 @@ func (h host) finder(t *testing.T) *Finder {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	if h.lastUsedAtAGateway != "" {
-		must(t, f.Memory.Note(h.lastUsedAtAGateway, gateway))
+		must(t, f.Memory.Note(h.lastUsedAtAGateway, lane.Endpoint{URL: gateway, Gateway: true}))
 	}
 	return f
 }
@@ -133,6 +133,7 @@ func TestAKeyGoesOnlyToItsOwnServer(t *testing.T) {
 		"a committed .env":         {host{committed: ".env", files: texts{"repo/.env": envWithGateway}}, "missing: needs"},
 		"the other .env":           {host{files: texts{"repo/.env": key, "repo/.env.local": setGateway}}, "refused: .env.local sets ANTHROPIC_BASE_URL"},
 		"the checkout's settings":  {host{shell: key, files: texts{"repo/.claude/settings.json": `{"env": {"ANTHROPIC_BASE_URL": "` + other + `"}}`}}, "refused: cannot choose"},
+		"exported by itself since": {host{shell: key, lastUsedAtAGateway: "g"}, vendor + " g"},
 		"last used at a gateway":   {host{vault: key, lastUsedAtAGateway: "g"}, "refused: last used at " + gateway},
 		"said to be the vendor's":  {host{vault: key, lastUsedAtAGateway: "g", config: "ANTHROPIC_BASE_URL=" + vendor}, vendor + " g"},
 		"Claude's settings":        {host{shell: "ANTHROPIC_API_KEY=v", files: claudeSettings(`{"env": {"ANTHROPIC_BASE_URL": "` + gateway + `", "ANTHROPIC_AUTH_TOKEN": "g"}}`)}, gateway + " g"},

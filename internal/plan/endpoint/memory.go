@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate/model"
 )
 
@@ -27,13 +28,17 @@ func (m Memory) gatewayOf(key string) string {
 	return base.String()
 }
 
-// Note records that the key is used at the gateway with that URL.
-func (m Memory) Note(key, url string) error {
-	if m.gatewayOf(key) == url {
+// Note records that the key is used at e.
+func (m Memory) Note(key string, e lane.Endpoint) error {
+	file, last := filepath.Join(m.Dir, digest(key)), m.gatewayOf(key)
+	switch {
+	case !e.Gateway && last != "":
+		return os.RemoveAll(file) // another lane may have been first
+	case !e.Gateway || last == e.URL:
 		return nil
 	}
 	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(m.Dir, digest(key)), []byte(url), 0o600)
+	return os.WriteFile(file, []byte(e.URL), 0o600)
 }
