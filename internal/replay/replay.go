@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/attempt"
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
@@ -99,7 +100,7 @@ func Run(ctx context.Context, o Options) (_ *Result, err error) {
 			return nil, err
 		}
 		defer rp.runner.Close()
-	} else if err := os.Symlink(o.Dirs.Secrets(), rp.runner.Dirs.Secrets()); err != nil { // for --secret, and an agent's key
+	} else if err := rp.shareWithTempState(); err != nil {
 		return nil, err
 	}
 
@@ -216,4 +217,16 @@ func (rp *replayer) runLane(ctx context.Context, session *attempt.Session, began
 	return session.Run(ctx, attempt.Options{
 		Streams: container.Streams{Stdout: rp.options.Output}, MaxAttempts: min(max(rp.record.Attempts, 1), maxRerunAttempts), Began: began,
 	})
+}
+
+// shareWithTempState gives the temporary state the person's secrets, for --secret and an agent's key, and for a rerun their presets.
+func (rp *replayer) shareWithTempState() error {
+	persons, temporary := rp.options.Dirs, rp.runner.Dirs
+	if err := os.Symlink(persons.Secrets(), temporary.Secrets()); err != nil {
+		return err
+	}
+	if !rp.options.Rerun {
+		return nil
+	}
+	return config.CopyAgents(persons, temporary)
 }

@@ -242,6 +242,7 @@ func TestAgentFromThePersonsConfig(t *testing.T) {
 	if r.Usage.CostUSD != 0.5 {
 		t.Errorf("want the cost of both runs\n%s", r)
 	}
+	w.contains(w.replay(0, w.bundle("a"), append(w.mapping, "--rerun")...).stderr, "from the preset")
 }
 
 // The image's agent is a script, since the real one takes many seconds to copy.
