@@ -19,7 +19,7 @@ type agentOutput struct {
 	log        io.Writer
 	prompt     string
 	onTerminal bool
-	markers    []*lane.Markers // one for each stream
+	markers    []*lane.Markers // one for each stream, stdout first
 	tails      []*agent.Tail   // one for each stream, stdout first
 	// events turns a preset's JSON events into lines. It is nil for an agent that prints plain text.
 	events *agent.ProgressWriter
@@ -86,10 +86,13 @@ func (o *agentOutput) outcome() agent.Outcome {
 
 // finish ends the output, and returns the question in it, or "".
 func (o *agentOutput) finish() string {
+	watched := o.markers
 	if o.events != nil {
 		_ = o.events.Close() // the writers beneath it do not fail
+		// The model speaks on stdout. Some agents copy their tools' errors to stderr.
+		watched = watched[:1]
 	}
-	for _, markers := range o.markers {
+	for _, markers := range watched {
 		if question := markers.Question(); question != "" {
 			return question
 		}

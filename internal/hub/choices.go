@@ -25,7 +25,7 @@ func (h *Hub) choices(w http.ResponseWriter, r *http.Request) error {
 	if here, err := h.Runner.Repo(r.Context(), "."); err == nil && !slices.Contains(checkouts, here.Root) {
 		checkouts = append(checkouts, here.Root)
 	}
-	agents, _ := config.Agents(h.Runner.Dirs) // a broken config is reported when a lane is added
+	agents, _ := config.Agents(h.Runner.Dirs)                // a broken config is reported when a lane is added
 	usual, _ := plan.ChooseAgent(h.Runner.Dirs, lane.Spec{}) // a default that is wrong is reported when a lane is added with it
 	return reply(w, object{"repos": nonnil.List(checkouts), "agents": agents.Names(), "has_default_agent": usual.HasAgent()})
 }
