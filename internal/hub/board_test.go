@@ -105,5 +105,5 @@ func TestAGlanceSeesEditsAppliesAndCommits(t *testing.T) {
 func TestTheFormIsOfferedTheKnownRepositories(t *testing.T) {
 	f := newFixture(t)
 	f.lanes.Add(f.lanes.Request("a", "exit 0"))
-	f.get("/board/choices").has(`"repos":["`+f.lanes.Repo+`"`, `"agents":["claude","codex"]`)
+	f.get("/board/choices").has(`"repos":["`+f.lanes.Repo+`"`, `"agents":["claude","codex","gemini","opencode"]`)
 }
