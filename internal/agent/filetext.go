@@ -9,6 +9,8 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/tailscale/hujson"
+
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // object is a JSON object or a TOML table.
@@ -27,6 +29,7 @@ func fileText(name, existing string, content any) (string, error) {
 		decode, encode = toml.Unmarshal, toml.Marshal
 	}
 	var theirs object
+	existing = textfile.TrimBOM(existing)
 	if strings.TrimSpace(existing) != "" {
 		if err := decode([]byte(existing), &theirs); err != nil {
 			return "", err

@@ -145,6 +145,13 @@ func TestImports(t *testing.T) {
 	}
 }
 
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	r := person(t, `bom='\357\273\277'; cd .claude; put CLAUDE.md "$bom@style.md\r\n"; put style.md
+		put agents/a.toml "$bom[hooks]\r\n"; put agents/b.JSON '{"mcpServers": {"db": {"env": {}}}}'; put agents/c.MD "$bom---\r\nhooks:\r\n---\r\n"`)
+	got := collect(t, r, "~/.claude/agents/a.toml: it sets hooks", "~/.claude/agents/b.JSON: it sets an MCP server", "hooks in the front matter of ~/.claude/agents/c.MD")
+	wantPlaces(t, got, ".claude/CLAUDE.md .claude/agents/c.MD .claude/style.md")
+}
+
 func TestEntries(t *testing.T) {
 	r := person(t, `put .claude/CLAUDE.md usual; put .claude/skills/a/SKILL.md; put .claude/skills/b/SKILL.md; put work/CLAUDE.md work; put .claude/.credentials.json`)
 	with := func(entries ...string) Request {

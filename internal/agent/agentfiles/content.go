@@ -8,6 +8,7 @@ import (
 
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/util/lazyregexp"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // settingsFormats are the extensions of the files in which agents keep hooks and MCP servers.
@@ -26,13 +27,13 @@ func (c *collector) contentObstacle(f file, data []byte) string {
 	if what := describeSecret(f, data, c.known); what != "" {
 		return "it holds " + what
 	}
-	isSettings := slices.Contains(settingsFormats, filepath.Ext(f.place)) || slices.Contains(settingsFormats, filepath.Ext(f.real))
+	data = textfile.TrimBOM(data)
 	switch {
 	case f.entry.named:
 		return ""
 	case isMarkdown(f.place) && hidesHooksOrServers(frontMatter(data)):
 		return "its front matter has a hook, or an MCP server that may have a secret"
-	case !isSettings:
+	case !isSettings(f.place) && !isSettings(f.real):
 		return ""
 	case bytes.Contains(data, []byte("hooks")) && hooksSetting.Match(data), filepath.Base(f.real) == "hooks.json":
 		return "it sets hooks"
@@ -40,6 +41,10 @@ func (c *collector) contentObstacle(f file, data []byte) string {
 		return "it sets an MCP server that may have a secret"
 	}
 	return ""
+}
+
+func isSettings(name string) bool {
+	return slices.Contains(settingsFormats, strings.ToLower(filepath.Ext(name)))
 }
 
 func hasServerSecret(settings []byte) bool {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/util/lazyregexp"
+	"github.com/laneward/laneward/internal/util/textfile"
 )
 
 // maxImportDepth is how far Claude Code and Gemini CLI follow imports.
@@ -27,7 +28,7 @@ func (f file) mayImport() bool {
 // followImports lists the files that f imports. It returns f's text, in which each import leads to its file in the lane.
 func (c *collector) followImports(f file, text []byte) (rewritten []byte) {
 	var fence []byte // that opened the block of code that the line is in
-	for line := range bytes.Lines(text) {
+	for line := range bytes.Lines(textfile.TrimBOM(text)) {
 		trimmed := bytes.TrimSpace(line)
 		switch {
 		case fence != nil && bytes.HasPrefix(trimmed, fence):
