@@ -13,7 +13,7 @@ import (
 
 // newPreset returns the preset that an empty object describes.
 func newPreset(name string) *Preset {
-	return &Preset{Name: name, Program: Program{Name: name}, tierArgs: map[string][]string{}}
+	return &Preset{Name: name, Program: Program{Name: name}, HostSettings: HostSettings{Format: EnvFormat}, tierArgs: map[string][]string{}}
 }
 
 // read lays the JSON object n over p. An object changes only the members that it gives, and any other value is replaced.
@@ -26,7 +26,7 @@ func (p *Preset) read(n *jsondoc.Node) error {
 	fields["model"] = readArgsWith("model", &p.modelArgs)
 	fields["tiers"] = p.readTiers
 	fields["providers"] = p.readProviders
-	fields["host_settings"] = readString(&p.HostSettings, checkHostSettings)
+	fields["host_settings"] = p.HostSettings.read
 	fields["steering"] = readStrings(&p.Steering, notEmpty)
 	fields["files"] = readStrings(&p.Files, notEmpty)
 	fields["output"] = readOutputRules(&p.output)

@@ -10,9 +10,8 @@ type Preset struct {
 	Name    string
 	Program Program
 	// Providers are the ways in which the agent reaches a model. Without any, the gate knows no API of the agent's.
-	Providers []Provider
-	// HostSettings names the form of the agent's settings on the host, which may name a gateway, or is "".
-	HostSettings string
+	Providers    []Provider
+	HostSettings HostSettings
 	// Steering are the beginnings of the variables that choose the agent's server, account and behaviour.
 	Steering []string
 	// Files is the default for agent_files.

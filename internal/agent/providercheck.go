@@ -10,16 +10,6 @@ import (
 	"github.com/laneward/laneward/internal/secrets"
 )
 
-// hostSettings are the values that Preset.HostSettings may have.
-var hostSettings = []string{"claude", "codex", "gemini", "opencode"}
-
-func checkHostSettings(name string) error {
-	if name != "" && !slices.Contains(hostSettings, name) {
-		return fmt.Errorf("must be one of %s", strings.Join(hostSettings, ", "))
-	}
-	return nil
-}
-
 // Validate reports the first mistake in p.
 func (p *Provider) Validate() error {
 	hasGateway := len(p.Gateway.Variables) > 0

@@ -7,10 +7,64 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/agent"
-	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/netgate/model"
 	"github.com/laneward/laneward/internal/util/fault"
 )
+
+// choose takes the provider that a variable or the model names. Failing that it
+// takes the first that has a key, then the first that has a gateway, then the first.
+func (f *Finder) choose(ctx context.Context) (Found, error) {
+	var usual []*agent.Provider
+	for i := range f.Preset.Providers {
+		provider := &f.Preset.Providers[i]
+		if provider.When == "" {
+			usual = append(usual, provider)
+		} else if s := f.searchFor(provider); s.switchedOnIn() != nil {
+			return s.chooseSwitchedOn(ctx)
+		}
+	}
+	if provider := f.providerOfModel(); provider != nil {
+		return f.searchFor(provider).choose(ctx)
+	}
+	if err := f.checkModelNeedsNoPrefix(usual); err != nil {
+		return Found{}, err
+	}
+	if withURL := slices.DeleteFunc(slices.Clone(usual), f.lacksURL); len(withURL) > 0 {
+		usual = withURL
+	}
+	var best Found
+	for _, provider := range usual {
+		found, err := f.searchFor(provider).choose(ctx)
+		if err != nil || found.Value != "" {
+			return found, err
+		}
+		if best.Provider == nil || found.Endpoint.Gateway && !best.Endpoint.Gateway {
+			best = found
+		}
+	}
+	return best, nil
+}
+
+// lacksURL reports whether a provider has no vendor, and nothing names a gateway for it.
+func (f *Finder) lacksURL(provider *agent.Provider) bool {
+	if provider.URL != "" {
+		return false
+	}
+	s := f.searchFor(provider)
+	return s.naming() == nil && s.envFileBeside(candidate{}) == nil
+}
+
+// checkModelNeedsNoPrefix refuses a model such as "other/name" if each provider has a prefix, and so none serves it.
+func (f *Finder) checkModelNeedsNoPrefix(providers []*agent.Provider) error {
+	var prefixes []string
+	for _, provider := range providers {
+		prefixes = append(prefixes, provider.ModelPrefix)
+	}
+	if len(prefixes) == 0 || slices.Contains(prefixes, "") || !strings.Contains(f.Spec.Model, "/") {
+		return nil
+	}
+	return Refusal{fault.Input("the gate knows no API for the model %q of %s", f.Spec.Model, f.Preset.Name).
+		Hint(`start its name with %s; or describe its provider under "agents" in your own config.json`, strings.Join(prefixes, " or "))}
+}
 
 // chooseSwitchedOn is choose for a provider whose When is set.
 func (s *search) chooseSwitchedOn(ctx context.Context) (Found, error) {
@@ -39,7 +93,7 @@ func joinHints(hints ...string) string {
 func (s *search) choose(ctx context.Context) (Found, error) {
 	naming := s.naming()
 	// Settings that cannot be read may name a gateway, unless the person has said otherwise for Laneward.
-	if s.settings.err != nil && (naming == nil || naming.name != inFlags && naming.name != inConfig) {
+	if s.settings.err != nil && (naming == nil || !naming.isPassed()) {
 		return Found{}, Refusal{s.settings.err}
 	}
 	if naming != nil {
@@ -89,23 +143,23 @@ func (s *search) at(ctx context.Context, naming *place) (Found, error) {
 	}
 	var passedOver []string
 	key, err := s.firstKey(ctx, keys, first, func(c candidate) bool {
-		other := s.otherServerOf(c, e.URL)
-		if c.from == naming || other == "" {
-			return true
+		why := s.whyNotFor(c, e.URL, naming)
+		if why != "" && !slices.Contains(passedOver, why) {
+			passedOver = append(passedOver, why)
 		}
-		passedOver = append(passedOver, "the "+c.key.Name+" in "+c.from.name+" goes with "+other)
-		return false
+		return why == ""
 	})
 	if err != nil {
 		return Found{}, err
 	}
-	if _, url := s.urlIn(naming); url == "" { // only the vendor's URL, spelled out, says that a key is the vendor's
+	variable, url := s.urlIn(naming)
+	if url == "" { // only the vendor's URL, spelled out, says that a key is the vendor's
 		if err := s.checkIsForVendor(key); err != nil {
 			return Found{}, err
 		}
 	}
 	found, err := s.found(e, key, passedOver)
-	if variable, _ := s.urlIn(naming); e.Gateway {
+	if e.Gateway {
 		found.NamedBy = variable + " in " + naming.name
 		if naming == s.settings {
 			found.NamedBy = naming.name // where it may have another name
@@ -113,95 +167,4 @@ func (s *search) at(ctx context.Context, naming *place) (Found, error) {
 		found.Warnings = s.leftBehind()
 	}
 	return found, err
-}
-
-// otherServerOf names a setting that stands beside c and leads to another server than url. It returns "" if there is none.
-func (s *search) otherServerOf(c candidate, url string) string {
-	here, _ := model.ParseBaseURL(url) // it has been checked
-	for _, p := range slices.Concat(s.standing, s.envFiles) {
-		variable, raw := s.urlIn(p)
-		if raw == "" || !s.holds(p, c.value) && p.keyName != c.key.Name {
-			continue
-		}
-		if there, _ := model.ParseBaseURL(raw); there.Server != here.Server {
-			return variable + " in " + p.name
-		}
-	}
-	return ""
-}
-
-// checkIsForVendor refuses a key that may be a gateway's, although nothing that counts names one.
-func (s *search) checkIsForVendor(c candidate) error {
-	if c.value == "" || !slices.ContainsFunc(s.provider.Gateway.Keys, func(k agent.Key) bool { return k.Name == c.key.Name }) {
-		return nil
-	}
-	vendor, err := s.describe(nil)
-	if err != nil {
-		return err
-	}
-	variable := s.provider.Gateway.Variables[0]
-	refuse := func(why string) error {
-		return Refusal{fault.Input("%s may be a gateway's key, so it does not go to %s: %s", c.key.Name, vendor.URL, why).
-			Hint("say where it goes: export %s=URL, or set that under env.set in your own config.json; for the vendor, the URL is %s", variable, vendor.URL)}
-	}
-	// A shell that has a key and no URL says where that goes, as it would to the agent itself.
-	if url := s.Memory.gatewayOf(c.value); url != "" && c.from != s.shell {
-		return refuse("it was last used at " + url)
-	}
-	files := s.repositorySettings()
-	if slices.Contains(s.envFiles, c.from) {
-		files = append(files, s.envFiles...)
-	}
-	for _, file := range files {
-		variable, raw := s.urlIn(file)
-		if there, _ := model.ParseBaseURL(raw); raw != "" && there.String() != vendor.URL {
-			return refuse(file.name + " sets " + variable + ", but cannot choose where that key goes")
-		}
-	}
-	return nil
-}
-
-// leftBehind warns of the headers that the person's agent sends to its gateway, and a lane's will not.
-func (s *search) leftBehind() []string {
-	const customHeaders = "ANTHROPIC_CUSTOM_HEADERS"
-	setting := s.settings.headers
-	if _, p := s.lookup(customHeaders); p != nil && p.name != inFlags && p.name != inConfig && s.Preset.HostSettings == "claude" {
-		setting = customHeaders
-	}
-	if setting == "" {
-		return nil
-	}
-	return []string{"the agent does not get your " + setting + ", since a header may hold a secret"}
-}
-
-// found adds the key c, which may be zero, to e. passedOver says why other keys were not taken.
-func (s *search) found(e lane.Endpoint, c candidate, passedOver []string) (Found, error) {
-	found := Found{Endpoint: e, Provider: s.provider, Key: c.key, Value: c.value}
-	if c.value != "" {
-		found.Endpoint.Key, found.Endpoint.KeySource, found.Endpoint.KeyDigest = c.key.Name, c.from.name, digest(c.value)
-		found.ShellOnly = s.isShellOnly(c, e.Gateway)
-		return found, nil
-	}
-	keys, at, hint := s.provider.Keys, "", s.provider.KeyHint
-	if e.Gateway {
-		keys, at, hint = s.keysNamed(e.Key), " for "+e.URL, ""
-	}
-	var names []string
-	for _, key := range keys {
-		names = append(names, key.Name)
-	}
-	needs := s.Preset.Name + " needs " + strings.Join(names, " or ") + at
-	if helper := s.settings.keyHelper; helper != "" {
-		return Found{}, Refusal{fault.Input("%s; %s in %s cannot work, since the lane would see the key", needs, helper, s.settings.name).
-			Hint(`have Laneward run that command, in your own config.json: "secrets": {%q: {"domains": %q, "command": [...]}}`, names[len(names)-1], hostOf(e))}
-	}
-	why := cmp.Or(strings.Join(passedOver, ", and "), "its login files are never copied into a lane")
-	found.Missing = fault.Input("%s; %s", needs, why).Hint("%s", cmp.Or(hint, "laneward secret set "+names[0]))
-	return found, nil
-}
-
-// hostOf returns the host by which a lane knows e.
-func hostOf(e lane.Endpoint) string {
-	base, _ := model.ParseBaseURL(e.URL) // it has been checked
-	return base.InLane().Host()
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
-var regionName = lazyregexp.New(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+var regionName = lazyregexp.New(`^[a-z0-9]{1,15}(-[a-z0-9]{1,15}){0,3}$`)
 
 // describe returns the endpoint that the place naming names, or the vendor's if naming is nil. It has no key yet.
 func (s *search) describe(naming *place) (lane.Endpoint, error) {

@@ -14,7 +14,6 @@ import (
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/secrets"
-	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // A Finder holds what is needed to find one lane's endpoint.
@@ -106,50 +105,6 @@ func (f *Finder) providerOfModel() *agent.Provider {
 		}
 	}
 	return nil
-}
-
-// choose takes the provider that a variable or the model names. Failing that it
-// takes the first that has a key, then the first that has a gateway, then the first.
-func (f *Finder) choose(ctx context.Context) (Found, error) {
-	var usual []*agent.Provider
-	for i := range f.Preset.Providers {
-		provider := &f.Preset.Providers[i]
-		if provider.When == "" {
-			usual = append(usual, provider)
-		} else if s := f.searchFor(provider); s.switchedOnIn() != nil {
-			return s.chooseSwitchedOn(ctx)
-		}
-	}
-	if provider := f.providerOfModel(); provider != nil {
-		return f.searchFor(provider).choose(ctx)
-	}
-	if err := f.checkModelNeedsNoPrefix(usual); err != nil {
-		return Found{}, err
-	}
-	var best Found
-	for _, provider := range usual {
-		found, err := f.searchFor(provider).choose(ctx)
-		if err != nil || found.Value != "" {
-			return found, err
-		}
-		if best.Provider == nil || found.Endpoint.Gateway && !best.Endpoint.Gateway {
-			best = found
-		}
-	}
-	return best, nil
-}
-
-// checkModelNeedsNoPrefix refuses a model such as "other/name" if each provider has a prefix, and so none serves it.
-func (f *Finder) checkModelNeedsNoPrefix(providers []*agent.Provider) error {
-	var prefixes []string
-	for _, provider := range providers {
-		prefixes = append(prefixes, provider.ModelPrefix)
-	}
-	if len(prefixes) == 0 || slices.Contains(prefixes, "") || !strings.Contains(f.Spec.Model, "/") {
-		return nil
-	}
-	return Refusal{fault.Input("the gate knows no API for the model %q of %s", f.Spec.Model, f.Preset.Name).
-		Hint(`start its name with %s; or describe its provider under "agents" in your own config.json`, strings.Join(prefixes, " or "))}
 }
 
 // KeysInSettings returns, by name, the keys in the agent's own settings on the host that a lane may have been given.

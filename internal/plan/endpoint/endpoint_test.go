@@ -101,7 +101,12 @@ func claudeSettings(text string) texts { return texts{"home/.claude/settings.jso
 
 func codexConfig(text string) texts { return texts{"home/.codex/config.toml": text} }
 
+func openCodeAt(url string) string {
+	return `{"provider": {"anthropic": {"options": {"baseURL": "` + url + `/v1"}}}}`
+}
+
 const (
+	geminiURL      = "GOOGLE_GEMINI_BASE_URL=" + other
 	envWithGateway = setGateway + "\nANTHROPIC_API_KEY=g\n"
 	codexProviders = "model_provider = 'corp'\n[model_providers.corp]\nbase_url = '" + other + "/v1'\n"
 )
@@ -130,8 +135,9 @@ func TestAKeyGoesOnlyToItsOwnServer(t *testing.T) {
 		"a token's .env":           {host{files: texts{"repo/.env.local": setGateway + "\n" + token}}, gateway + " g"},
 		"stored from that .env":    {host{vault: key, files: texts{"repo/.env": envWithGateway}}, gateway + " g"},
 		"another key's .env":       {host{vault: "ANTHROPIC_API_KEY=v", files: texts{"repo/.env": envWithGateway}}, vendor + " v"},
+		"a .env with a login only": {host{vault: "ANTHROPIC_API_KEY=v", files: texts{"repo/.env": setGateway + "\nCLAUDE_CODE_OAUTH_TOKEN=x"}}, "missing: its URL holds only for a key in .env"},
 		"a committed .env":         {host{committed: ".env", files: texts{"repo/.env": envWithGateway}}, "missing: needs"},
-		"the other .env":           {host{files: texts{"repo/.env": key, "repo/.env.local": setGateway}}, "refused: .env.local sets ANTHROPIC_BASE_URL"},
+		"the other .env":           {host{files: texts{"repo/.env": key, "repo/.env.local": setGateway}}, "refused: .env.local names a base URL"},
 		"the checkout's settings":  {host{shell: key, files: texts{"repo/.claude/settings.json": `{"env": {"ANTHROPIC_BASE_URL": "` + other + `"}}`}}, "refused: cannot choose"},
 		"exported by itself since": {host{shell: key, lastUsedAtAGateway: "g"}, vendor + " g"},
 		"last used at a gateway":   {host{vault: key, lastUsedAtAGateway: "g"}, "refused: last used at " + gateway},
@@ -154,6 +160,14 @@ func TestAKeyGoesOnlyToItsOwnServer(t *testing.T) {
 		"signed requests":          {host{shell: bedrockOn + " AWS_REGION=eu-west-1 AWS_PROFILE=work " + key}, "refused: SigV4"},
 		"a region with a host":     {host{shell: bedrockOn + " AWS_REGION=far.example.test/ AWS_BEARER_TOKEN_BEDROCK=b"}, "refused: needs a region"},
 		"a project's region":       {host{project: "AWS_REGION=a-1", shell: bedrockOn + " AWS_BEARER_TOKEN_BEDROCK=b"}, "refused: needs a region"},
+		"Gemini's variables":       {host{agent: "gemini", files: texts{"home/.gemini/.env": geminiURL + "\nGEMINI_API_KEY=g"}}, other + " g"},
+		"the shell before those":   {host{agent: "gemini", shell: "GOOGLE_GEMINI_BASE_URL=" + gateway + " GEMINI_API_KEY=s", files: texts{"home/.gemini/.env": geminiURL}}, gateway + " s"},
+		"Gemini's in the checkout": {host{agent: "gemini", shell: "GEMINI_API_KEY=g", files: texts{"repo/.gemini/.env": geminiURL}}, "refused: .gemini/.env names a base URL"},
+		"Gemini reads .env too":    {host{agent: "gemini", shell: "GEMINI_API_KEY=g", files: texts{"repo/.env": geminiURL}}, "refused: .env names a base URL"},
+		"OpenCode's settings":      {host{agent: "opencode", shell: key, files: texts{"home/.config/opencode/opencode.json": openCodeAt(other)}}, other + " g"},
+		"those that it is given":   {host{agent: "opencode", shell: key + " OPENCODE_CONFIG=~/work.json", files: texts{"home/work.json": openCodeAt(other)}}, other + " g"},
+		"those in the checkout":    {host{agent: "opencode", shell: key, files: texts{"repo/opencode.json": openCodeAt(other)}}, "refused: opencode.json names a base URL"},
+		"if they name the vendor":  {host{agent: "opencode", shell: key, files: texts{"repo/opencode.json": openCodeAt(vendor)}}, vendor + " g"},
 		"Codex's base URL":         {host{agent: "codex", shell: "OPENAI_API_KEY=g", files: codexConfig("openai_base_url = '" + other + "'")}, other + " g"},
 		"Codex's provider":         {host{agent: "codex", shell: "OPENAI_API_KEY=v CORP=g", files: codexConfig(codexProviders + "env_key = 'CORP'")}, other + "/v1 g"},
 		"that provider's key":      {host{agent: "codex", shell: "OPENAI_API_KEY=v", files: codexConfig(codexProviders + "env_key = 'CORP'")}, "missing: secret set CORP"},
@@ -186,6 +200,7 @@ func TestALaneKeepsItsEndpointInAnotherEnvironment(t *testing.T) {
 		"a vendor's, with no key":     {host{shell: vendors}, fromShell, false, "missing: none that is known to be for " + vendor},
 		"a vendor's, renewed":         {host{shell: vendors}, host{vault: "CLAUDE_CODE_OAUTH_TOKEN=v2"}, false, vendor + " v2"},
 		"a vendor's, overwritten":     {host{vault: vendors}, host{vault: key, lastUsedAtAGateway: "g"}, false, "missing: none"},
+		"a vendor's, in doubt":        {host{vault: vendors}, host{vault: key, files: texts{"repo/.claude/settings.json": `{"env": {"ANTHROPIC_BASE_URL": "` + other + `"}}`}}, false, "missing: none"},
 		"Bedrock":                     {host{shell: bedrockOn + " AWS_REGION=a-1", vault: "AWS_BEARER_TOKEN_BEDROCK=b"}, host{shell: vendors, vault: "AWS_BEARER_TOKEN_BEDROCK=b"}, true, "https://bedrock-runtime.a-1.amazonaws.com b"},
 		"run in a bare shell":         {fromVault, host{vault: key, lastUsedAtAGateway: "g"}, true, gateway + " g"},
 		"run with another URL":        {fromShell, host{shell: "ANTHROPIC_BASE_URL=" + other + " ANTHROPIC_API_KEY=o"}, true, other + " o"},
@@ -201,6 +216,25 @@ func TestALaneKeepsItsEndpointInAnotherEnvironment(t *testing.T) {
 		later.Spec.Endpoint.InReview = c.isRun
 		check(t, name, outcome(t, later), c.want)
 	}
+}
+
+func TestAPresetOfOnesOwnMayLackAVendorOrAGateway(t *testing.T) {
+	keys := []agent.Key{{Name: "MY_KEY"}}
+	atVendor := agent.Provider{Name: "a", API: "anthropic", URL: vendor, Keys: keys}
+	atGateway := agent.Provider{Name: "a", API: "anthropic", Gateway: agent.Gateway{Variables: []string{"MY_URL"}, Keys: keys}}
+	finderWith := func(shell string, providers ...agent.Provider) *Finder {
+		f := host{shell: shell}.finder(t)
+		f.Preset = &agent.Preset{Name: "mine", Providers: providers}
+		return f
+	}
+	check(t, "no URL", outcome(t, finderWith("MY_KEY=g", atGateway)), "refused: export MY_URL")
+	check(t, "a second provider", outcome(t, finderWith("MY_KEY=v", atGateway, atVendor)), vendor+" v")
+
+	added, err := finderWith("MY_KEY=g MY_URL="+gateway, atGateway).Find(t.Context())
+	must(t, err)
+	later := finderWith("MY_KEY=g", atVendor)
+	later.Spec.Endpoint = added.Endpoint
+	check(t, "a gateway that the preset has lost", outcome(t, later), gateway+" g")
 }
 
 func TestAnEndpointHasItsModelsAndNoSecret(t *testing.T) {

@@ -1,9 +1,9 @@
 package endpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/lane"
@@ -32,10 +32,7 @@ func (s *search) keep(ctx context.Context, e lane.Endpoint) (Found, error) {
 	}
 	found := Found{Endpoint: e, Provider: s.provider, Key: c.key, Value: c.value, ShellOnly: s.isShellOnly(c, e.Gateway)}
 	if c.value == "" {
-		name := s.keysOf(e)[0].Name
-		if e.Key != "" {
-			name = e.Key
-		}
+		name := cmp.Or(e.Key, s.keysOf(e)[0].Name)
 		found.Missing = fault.Input("%s needs %s, and this process has none that is known to be for %s", e.Agent, name, e.URL).
 			Hint("store the key that the lane was added with: laneward secret set %s; or set another key with its base URL, and use laneward run", name)
 	}
@@ -47,7 +44,7 @@ func (s *search) keysOf(e lane.Endpoint) []agent.Key {
 	switch {
 	case !e.Gateway && len(s.provider.Keys) > 0:
 		return s.provider.Keys
-	case slices.ContainsFunc(s.provider.Gateway.Keys, func(key agent.Key) bool { return key.Name == e.Key }):
+	case s.gatewayTakes(e.Key):
 		return s.provider.Gateway.Keys
 	}
 	return s.keysNamed(e.Key)
@@ -67,5 +64,5 @@ func (s *search) isReplacement(c candidate, e lane.Endpoint) bool {
 		url, _ := s.baseURLIn(naming) // "" if it is no URL
 		return url == e.URL
 	}
-	return true
+	return e.Gateway || s.checkIsForVendor(c) == nil
 }

@@ -54,7 +54,10 @@ func (s *search) keyNames() (names []string) {
 // keysNamed returns the keys that a gateway takes if its settings give the key's name, which may be "".
 func (s *search) keysNamed(name string) []agent.Key {
 	keys := s.provider.Gateway.Keys
-	if name == "" || len(keys) == 0 {
+	if len(keys) == 0 { // the preset has lost its gateway since the lane was added
+		keys = s.provider.Keys
+	}
+	if name == "" {
 		return keys
 	}
 	if i := slices.IndexFunc(keys, func(key agent.Key) bool { return key.Name == name }); i >= 0 {
@@ -67,7 +70,7 @@ func (s *search) keysNamed(name string) []agent.Key {
 // if that is not nil. Then, for each key in turn, it runs the key's command if it has one,
 // or else looks in the shell, the vault and the .env files.
 func (s *search) firstKey(ctx context.Context, keys []agent.Key, first *place, accept func(candidate) bool) (candidate, error) {
-	if first != nil && first.name != inFlags && first.name != inConfig { // what those set, the lane sees
+	if first != nil && !first.isPassed() {
 		for _, key := range keys {
 			if c, err := s.keyIn(first, key); err != nil || c.value != "" && accept(c) {
 				return c, err

@@ -9,7 +9,6 @@ import (
 
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/secrets"
-	"github.com/laneward/laneward/internal/util/environ"
 )
 
 // A place is somewhere that the person sets variables.
@@ -40,6 +39,9 @@ const (
 	byCommand = "its command"
 )
 
+// isPassed reports whether the lane itself is given what p sets.
+func (p *place) isPassed() bool { return p.name == inFlags || p.name == inConfig }
+
 // A search looks for one provider's URL and key.
 type search struct {
 	*Finder
@@ -64,11 +66,11 @@ func (f *Finder) searchFor(provider *agent.Provider) *search {
 	flags, config := s.passed(inFlags, f.Spec.Env), s.passed(inConfig, slices.Concat(ownSet, f.Settings.EnvPass))
 	// An agent's settings outrank the shell, as they do when it runs on the host. A file of variables does not.
 	s.standing = []*place{flags, config, s.settings, s.shell, s.vault}
-	if filepath.Base(s.settings.name) == ".env" {
+	if f.Preset.HostSettings.Format == agent.EnvFormat {
 		s.standing = []*place{flags, config, s.shell, s.settings, s.vault}
 	}
 	for _, file := range []string{".env.local", ".env"} {
-		s.envFiles = append(s.envFiles, readEnvFile(file, filepath.Join(f.Checkout, file)))
+		s.envFiles = append(s.envFiles, s.readEnvFile(file))
 	}
 	return s
 }
@@ -99,22 +101,14 @@ func (s *search) readVault() *place {
 	return p
 }
 
-func readEnvFile(name, path string) *place {
+func (s *search) readEnvFile(name string) *place {
 	p := &place{name: name, vars: map[string]string{}}
-	data, err := secrets.ReadEnvFile(path)
-	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) {
-			p.err = err
-		}
-		return p
+	text, err := secrets.ReadEnvFile(filepath.Join(s.Checkout, name))
+	if err == nil {
+		err = readVariables(text, p)
 	}
-	variables, err := secrets.ParseEnvFile(name, data)
-	p.err = err
-	for _, v := range variables {
-		p.vars[v.Name] = v.Value
-		if v.Value == "" {
-			delete(p.vars, v.Name)
-		}
+	if !errors.Is(err, fs.ErrNotExist) {
+		p.err = err
 	}
 	return p
 }
@@ -157,6 +151,3 @@ func (s *search) naming() *place {
 	}
 	return nil
 }
-
-// shellVariable returns a variable of this process.
-func (s *search) shellVariable(name string) string { return environ.Lookup(s.Environ, name) }
