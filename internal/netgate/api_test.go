@@ -88,8 +88,8 @@ func TestAGatewayOnThisMachineGetsTheKeyWithoutTLS(t *testing.T) {
 	swapper, err := swap.New([]swap.Secret{key})
 	must(t, err)
 	s := newSite(t, "h2", Policy{}, echoBody)
-	s.fixture = newFixture(t, Policy{API: API{Kind: "anthropic", Hosts: []string{model.LocalName}, Local: "http://" + local}},
-		fakeNetwork{servers: map[string]string{local: addr}, swap: swapper})
+	api := API{Kind: "anthropic", Hosts: []string{model.LocalName}, Local: "http://" + local}
+	s.fixture = newFixture(t, Policy{API: api, Allowed: []string{model.LocalName + ":80"}}, fakeNetwork{servers: map[string]string{local: addr}, swap: swapper})
 	s.roots.AppendCertsFromPEM(s.CA())
 	s.become(true)
 
@@ -105,6 +105,10 @@ func TestAGatewayOnThisMachineGetsTheKeyWithoutTLS(t *testing.T) {
 	}
 	s.becomeAnotherContainer()
 	s.wantNoTunnel(s.turnTo(url, plainTurn), "only the agent's own turns")
+	// That name resolves here, so the checks may try its port 80. The agent's idle connection is not theirs.
+	if got := s.do(s.turnTo("http://"+model.LocalName+"/key/generate", plainTurn)); got.StatusCode != http.StatusBadGateway || len(heard) > 0 {
+		t.Errorf("another container got %s", got.Status)
+	}
 
 	if err := s.Update(Policy{API: API{Kind: "anthropic", Hosts: []string{model.LocalName}, Local: "http://far.example.test"}}); err == nil {
 		t.Error("a key may travel in the clear")

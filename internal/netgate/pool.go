@@ -28,30 +28,37 @@ var (
 type flowKey struct{}
 
 // A pool holds the connections to origins.
-type pool struct{ *http.Transport }
+type pool struct {
+	origins *http.Transport
+	// local has those to a gateway on this machine. Kept apart, none is reused for another target of the same name.
+	local *http.Transport
+}
+
+func (g *Gate) newPool() *pool { return &pool{origins: g.newTransport(), local: g.newTransport()} }
+
+// CloseIdleConnections closes those that no request is using.
+func (p *pool) CloseIdleConnections() {
+	p.origins.CloseIdleConnections()
+	p.local.CloseIdleConnections()
+}
 
 // RoundTrip sends r, which has a flow in its context. A request for the lane's name of a server
 // on this machine goes out under that server's own name, and without TLS if the server has none.
 func (p *pool) RoundTrip(r *http.Request) (*http.Response, error) {
 	local := r.Context().Value(flowKey{}).(*flow).local
 	if local == nil {
-		return p.Transport.RoundTrip(r)
+		return p.origins.RoundTrip(r)
 	}
 	r = r.Clone(r.Context())
-	r.URL.Scheme, r.Host = local.Scheme, local.Host()
-	// The certificate is checked against the URL's host. Without one, the lane's
-	// name stays there, so that no connection made for another target is reused.
-	if local.Scheme == "https" {
-		r.URL.Host = local.Host()
-	}
-	return p.Transport.RoundTrip(r)
+	r.URL.Scheme, r.URL.Host, r.Host = local.Scheme, local.Host(), local.Host()
+	return p.local.RoundTrip(r)
 }
 
-// newPool returns a pool that dials the checked addresses of a request's route,
+// newTransport returns one that dials the checked addresses of a request's route,
 // never the host in its URL. It sets no time limit on a reply, because a model may
 // think for minutes.
-func (g *Gate) newPool() *pool {
-	return &pool{&http.Transport{
+func (g *Gate) newTransport() *http.Transport {
+	return &http.Transport{
 		Proxy: func(r *http.Request) (*url.URL, error) {
 			if f := r.Context().Value(flowKey{}).(*flow); f.scheme == "http" {
 				return f.proxy, nil
@@ -77,7 +84,7 @@ func (g *Gate) newPool() *pool {
 		ExpectContinueTimeout:  time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
 		DisableCompression:     true,
-	}}
+	}
 }
 
 // dialForTLS opens a connection that counts towards maxOverTLS, and closes with the Gate.

@@ -118,7 +118,7 @@ func TestAnHTTPSURLIsVerified(t *testing.T) {
 		t.Errorf("an unknown CA: got %v", got)
 	}
 	r = newFixture(t, allow("example.com"), network)
-	r.pool.TLSClientConfig = origin.Client().Transport.(*http.Transport).TLSClientConfig
+	r.pool.origins.TLSClientConfig = origin.Client().Transport.(*http.Transport).TLSClientConfig
 	if got := r.dialProxy().send("GET https://example.com/"); got.body != "example.com /" {
 		t.Errorf("a trusted CA: got %v", got)
 	}
