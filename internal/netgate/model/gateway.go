@@ -7,16 +7,20 @@ import (
 
 // Gateways such as LiteLLM and OpenRouter read more of a request than the vendor does, in every API
 // that they serve. These folded names give one another server, another account, a place to log
-// the request to, or a tool of some vendor behind it.
+// the request to, a tool of some vendor behind it, or an error to answer with.
 var (
 	gatewaySettings = []string{
 		"userconfig", "modellist", "routersettingsoverride", "customllmprovider", "extrabody", "extraquery",
 		"organization", "preset", "plugins", "promptid", "datasources", "vectorstoreid", "vectorstoreids",
 		"websearch", "websearchoptions", "searchparameters", "enablesearch", "enterprisewebsearch",
 		"googlesearch", "googlesearchretrieval", "googlemaps", "urlcontext", "codeexecution", "cachedcontent",
+		"ddsite", "mockresponse",
 	}
-	gatewayBeginnings = []string{"litellm", "aws", "azure", "vertex", "s3", "gcs", "langfuse", "langsmith", "arize", "braintrust"}
-	gatewayEndings    = []string{
+	gatewayBeginnings = []string{
+		"litellm", "userapikey", "aws", "azure", "vertex", "s3", "gcs",
+		"langfuse", "langsmith", "arize", "braintrust", "posthog", "weave", "newrelic",
+	}
+	gatewayEndings = []string{
 		"apibase", "baseurl", "host", "apikey", "secretkey", "publickey", "credentials", "workspaceid",
 		"header", "headers", "callback", "callbacks", "fallbackdict", "policyfallbacks", "windowfallbacks",
 	}

@@ -54,6 +54,9 @@ func TestNoAPILetsARequestSetUpAGateway(t *testing.T) {
 		{`"model":@}`, `"huggingface/https://far.example.test"`, `"huggingface/a/b"`, "model"},
 		{`"model":"m@:online"}`, strings.Repeat("m", maxWord), `","n":"`, "model"},
 		{`"metadata":{@:"x"}}`, `"langfuse_host"`, `"user_id"`, "langfuse_host"},
+		{`"metadata":{@:` + link + `}}`, `"posthog_api_url"`, `"page_url"`, "posthog_api_url"},
+		{`"dd_site":@}`, `"far.example.test"`, `null`, "dd_site"},
+		{`"mock_response":@}`, `"litellm.RateLimitError"`, `null`, "mock_response"},
 		{`"metadata":@}`, `"{}"`, `{"page_url":` + link + `}`, "metadata"},
 	} {
 		way.body = forBedrock + way.body

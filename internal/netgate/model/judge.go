@@ -33,6 +33,8 @@ var (
 	// gatewayModel matches the names by which a gateway adds a search or stored settings, picks a
 	// model that searches, or takes an address. It also matches a name that was too long to read.
 	gatewayModel = lazyregexp.New(`(?i):online|@preset/|(^|[/,. ])(sonar|compound)|,.*search|://|…$`)
+	// mayBeURL also matches what only a lenient parser takes for one: "https:host", or a URL after blanks.
+	mayBeURL     = lazyregexp.New(`://|^[\x00-\x20]|^[A-Za-z][A-Za-z0-9+.\s-]*:`)
 	searchResult = lazyregexp.New(`^turn\d+[a-z_]+\d+$`)
 )
 
@@ -256,7 +258,7 @@ func (w *walker) judgeScalar(f field, raw jsontext.Value, parent *object) error 
 			parent.address = f.name
 		}
 	case source:
-		if strings.Contains(word(raw), "://") {
+		if mayBeURL.MatchString(word(raw)) && !isDataURL(raw) {
 			parent.address = f.name
 		}
 	case objectType:

@@ -18,7 +18,7 @@ var openAIChat = &API{
 		toolList:      {"tools"},
 		tool:          {"tool_choice"},
 		structure:     {"allowed_tools"},
-		addressHolder: {"image_url", "video_url", "audio_url"},
+		addressHolder: {"image_url", "video_url", "audio_url", "image", "video", "audio"},
 		source:        {"source", "file_data", "data"},
 		modelName:     {"model"},
 		noted:         {"stream", "include_usage"},

@@ -1,5 +1,7 @@
 package model
 
+import "strings"
+
 var chatWays = []wayOut{
 	{`{"web_search_options":@}`, `{}`, `null`, "web_search_options"},
 	{`{"model":@}`, `"gpt-4o-search-preview"`, `"gpt-4o"`, "model"},
@@ -11,6 +13,10 @@ var chatWays = []wayOut{
 	{inContent, `{"type":"file","file":{"file_id":"file-1"}}`, `{"type":"file","file":{"file_data":"data:application/pdf;base64,AA"}}`, "file_id"},
 	{inContent, `{"type":"file","file":{"file_data":` + link + `}}`, `{"type":"file","file":{"filename":` + link + `}}`, "file_data"},
 	{inContent, `{"input_audio":{"data":` + link + `}}`, `{"input_audio":{"data":"AAAA"}}`, "data"},
+	{inContent, `{"file":{"file_data":"https:far.example.test/x"}}`, `{"file":{"file_data":"AAAA"}}`, "file_data"},
+	{inContent, `{"file":{"file_data":"` + strings.Repeat(" ", maxWord) + link[1:] + `}}`, `{"file":{"file_data":""}}`, "file_data"},
+	{inContent, `{"type":"video","video":[` + link + `]}`, `{"type":"video","video":["data:image/png;base64,AA"]}`, "video"},
+	{inContent, `{"type":"image","image":` + link + `}`, `{"audio":{"id":"a"}}`, "image"},
 	{`{"stream":true@}`, ``, `,"stream_options":{"include_usage":true}`, "include_usage"},
 	{`{"stream":@,"stream_options":{"include_usage":false}}`, `"true"`, `false`, "include_usage"},
 }
