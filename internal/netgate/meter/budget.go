@@ -12,8 +12,9 @@ import (
 // its text, which avoids the words by which agents know a full context or a rate limit.
 var ErrOverBudget = errors.New("this lane's budget is spent, and the person is being asked for more")
 
-// usualMaxOutput is reserved for a turn whose request sets no limit on its output.
-const usualMaxOutput = 32_000
+// leastReserved is the output that is reserved for an answer, unless its request asks for more. A
+// lower limit is not believed, since it may be in a field that the API ignores.
+const leastReserved = 32_000
 
 // Begin admits a call, whose body has been written to req. The caller must End the Turn.
 //
@@ -82,7 +83,7 @@ func (m *Meter) reserve(call Call, req *Request) *Turn {
 	turn.standing = m.standingOf(turn.asked)
 	turn.standing.largest = max(turn.standing.largest, turn.input)
 	m.largest = max(m.largest, turn.input)
-	turn.reserved = turn.input + cmp.Or(req.maxOutput, usualMaxOutput)
+	turn.reserved = turn.input + max(req.maxOutput, leastReserved)*max(req.answers, 1)
 	m.reserved += turn.reserved
 	return turn
 }

@@ -34,7 +34,7 @@ func CallOf(r *http.Request) (Call, bool) {
 		return len(asSpelled) >= len(ending) && strings.EqualFold(asSpelled[len(asSpelled)-len(ending):], ending)
 	}
 	switch {
-	case r.Header.Get("Upgrade") != "":
+	case r.Header.Get("Upgrade") != "" && isRead(r):
 		return Call{dialect: openAI, IsSocket: true}, ends("/responses")
 	case isRead(r):
 		return Call{}, false

@@ -14,6 +14,7 @@ func TestCallOf(t *testing.T) {
 		"POST /v1/messages/count_tokens/..":                          {dialect: anthropic},
 		"GET /v1/messages?_method=POST":                              {dialect: anthropic},
 		"GET /v1/messages X-HTTP-Method-Override":                    {dialect: anthropic},
+		"GET /v1/messages?_method=POST Upgrade":                      {dialect: anthropic},
 		"POST /v1/responses/compact":                                 {dialect: openAI},
 		"POST /v1/chat/completions":                                  {dialect: openAI},
 		"GET /v1/responses Upgrade":                                  {dialect: openAI, IsSocket: true},

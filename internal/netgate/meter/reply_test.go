@@ -41,6 +41,10 @@ var replies = map[string]struct {
 			`"usage":{"input_tokens":10,"cache_creation_input_tokens":20,"cache_read_input_tokens":30,"output_tokens":7}}`,
 		want: byModel{"claude": usual},
 	},
+	"LiteLLM adds a total without the cache": {
+		body: `{"model":"claude","usage":{"input_tokens":10,"cache_creation_input_tokens":20,"cache_read_input_tokens":30,"output_tokens":7,"total_tokens":17}}`,
+		want: byModel{"claude": usual},
+	},
 	"an advisor and a compaction": {
 		body: sse(messageStart, textDelta, `{"type":"message_delta","usage":{"output_tokens":7,"iterations":[`+
 			`{"type":"compaction","input_tokens":1000,"output_tokens":100},`+
@@ -60,12 +64,13 @@ var replies = map[string]struct {
 		body: sse(responseCreated, responseDelta, `{"type":"response.failed","response":{"error":{"code":"server_error"},`+responseUsage+`}}`),
 		want: byModel{"gpt": usual},
 	},
-	"Responses, not streamed":  {body: `{"model":"gpt","status":"completed","error":null,"output":[{"content":[{"text":"hi"}]}],` + responseUsage + `}`, want: byModel{"gpt": usual}},
-	"compact names no model":   {body: `{"object":"response.compaction","output":[{"encrypted_content":"abc"}],` + responseUsage + `}`, want: byModel{"asked": usual}},
-	"Chat":                     {body: sse(chatDelta, `{"choices":[],`+chatUsage+`}`, "[DONE]"), want: byModel{"gpt": usual}},
-	"Chat, not streamed":       {body: `{"model":"gpt","choices":[{"message":{"content":"hi"}}],` + chatUsage + `}`, want: byModel{"gpt": usual}},
-	"Chat, with Claude behind": {body: `{"usage":{"prompt_tokens":60,"completion_tokens":7,"total_tokens":67,"cache_read_input_tokens":30}}`, want: byModel{"asked": usual}},
-	"reasoning in the total":   {body: `{"usage":{"prompt_tokens":60,"completion_tokens":7,"total_tokens":100}}`, want: byModel{"asked": {60, 40, 0}}},
+	"Responses, not streamed":       {body: `{"model":"gpt","status":"completed","error":null,"output":[{"content":[{"text":"hi"}]}],` + responseUsage + `}`, want: byModel{"gpt": usual}},
+	"compact names no model":        {body: `{"object":"response.compaction","output":[{"encrypted_content":"abc"}],` + responseUsage + `}`, want: byModel{"asked": usual}},
+	"Chat":                          {body: sse(chatDelta, `{"choices":[],`+chatUsage+`}`, "[DONE]"), want: byModel{"gpt": usual}},
+	"Chat, not streamed":            {body: `{"model":"gpt","choices":[{"message":{"content":"hi"}}],` + chatUsage + `}`, want: byModel{"gpt": usual}},
+	"Chat, with Claude behind":      {body: `{"usage":{"prompt_tokens":60,"completion_tokens":7,"total_tokens":67,"cache_read_input_tokens":30}}`, want: byModel{"asked": usual}},
+	"Responses, with Claude behind": {body: `{` + strings.Replace(responseUsage, "{", `{"cache_read_input_tokens":30,`, 1) + `}`, want: byModel{"asked": usual}},
+	"reasoning in the total":        {body: `{"usage":{"prompt_tokens":60,"completion_tokens":7,"total_tokens":100}}`, want: byModel{"asked": {60, 40, 0}}},
 
 	"Gemini":               {body: sse(geminiFirst, geminiFirst, geminiLast), want: byModel{"gemini": usual}},
 	"Gemini, as an array":  {body: "[" + geminiFirst + "\n,\r\n" + geminiLast + "]", want: byModel{"gemini": usual}},

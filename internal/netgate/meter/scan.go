@@ -111,6 +111,9 @@ func (s *scanner) forget() {
 func (s *scanner) takeKey() {
 	if 0 < s.depth && s.depth <= maxDepth {
 		key := s.current.start
+		if bytes.IndexByte(key, '\\') >= 0 {
+			key = []byte(s.current.String())
+		}
 		s.path = append(s.path[:s.bases[s.depth-1]], '/')
 		if len(key) > maxKey || bytes.IndexByte(key, '/') >= 0 {
 			key = nil // it must not pass for a path of other keys

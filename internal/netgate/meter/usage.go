@@ -8,6 +8,8 @@ type usage struct {
 	cacheRead, cacheWritten, toolPrompts int64
 	// thoughts come on top of output.
 	thoughts int64
+	// isOpenAIs says that the figures have a field that only OpenAI's formats do.
+	isOpenAIs bool
 }
 
 // set stores a field of a usage object, and reports whether it is one that counts.
@@ -34,6 +36,7 @@ func (u *usage) set(name []byte, v value) bool {
 		return false
 	}
 	*field = max(*field, figure(v.start))
+	u.isOpenAIs = u.isOpenAIs || string(name) == "prompt_tokens" || field == &u.cachedWithin
 	return true
 }
 
@@ -47,14 +50,16 @@ func (u *usage) update(later usage) {
 	u.cacheWritten = max(u.cacheWritten, later.cacheWritten)
 	u.toolPrompts = max(u.toolPrompts, later.toolPrompts)
 	u.thoughts = max(u.thoughts, later.thoughts)
+	u.isOpenAIs = u.isOpenAIs || later.isOpenAIs
 }
 
 func (u *usage) tokens() Tokens {
 	t := Tokens{Input: u.input + u.toolPrompts, Output: u.output + u.thoughts}
 	// A gateway that serves Claude in OpenAI's format gives Anthropic's fields too, but has
-	// already added them to the input. Its total then leaves no room for them.
+	// already added them to the input. Its total then leaves no room for them. In Anthropic's
+	// format a total proves nothing: LiteLLM adds one that leaves the cache out.
 	withCache := t.Input + u.cacheRead + u.cacheWritten
-	if u.total == 0 || withCache+t.Output <= u.total {
+	if !u.isOpenAIs || u.total == 0 || withCache+t.Output <= u.total {
 		t.Input = withCache
 	}
 	// Some APIs in OpenAI's format count reasoning in the total alone.
