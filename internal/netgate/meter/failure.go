@@ -19,6 +19,7 @@ type failure struct {
 	header  http.Header
 	names   []string // its types, codes and reasons, in lower case
 	message string
+	isCut   bool // message is only the start of a longer one
 
 	// These are times as the body writes them.
 	retryDelay, resetsAt, resetsIn string
@@ -44,7 +45,7 @@ func (f *failure) set(path []byte, v value) bool {
 	case "/code", "/__type":
 		f.addName(v.String())
 	case "/message", "/Message", "/detail":
-		f.message = v.String()
+		f.setMessage(v)
 	}
 	return false
 }
@@ -52,7 +53,7 @@ func (f *failure) set(path []byte, v value) bool {
 func (f *failure) setInError(name string, v value) {
 	switch name {
 	case "", "/message":
-		f.message = v.String()
+		f.setMessage(v)
 	case "/code":
 		if status := figure(v.start); 400 <= status && status < 600 {
 			f.status = int(status)
@@ -73,6 +74,8 @@ func (f *failure) setInError(name string, v value) {
 	}
 }
 
+func (f *failure) setMessage(v value) { f.message, f.isCut = v.String(), v.size > maxValue }
+
 func (f *failure) addName(name string) {
 	if len(f.names) < maxDetails {
 		f.names = append(f.names, strings.ToLower(name))
@@ -88,20 +91,34 @@ func (f *failure) is(names ...string) bool {
 // Where an API has no code for a case, its message tells. Each pattern holds from the message's
 // start, because further on an API may quote the request.
 var (
-	badBedrockToken = lazyregexp.New(`(?i)^(authentication failed|invalid api key|bearer token has expired|the security token included in the request is)`)
-	outOfCredit     = lazyregexp.New(`(?i)^(your credit balance is too low|you have reached your [a-z ]*usage limits|you're out of extra usage|budget has been exceeded)`)
-	neverFits       = lazyregexp.New(`(?i)^(request too large|(extra usage is|usage credits are) required)`)
+	badKey = lazyregexp.New(`(?i)^(oauth token has been revoked|this organization has been disabled` + // Anthropic
+		`|your api key was reported as leaked` + // Gemini
+		`|authentication failed|invalid api key|bearer token has expired|the security token included in the request is)`) // Bedrock
+	outOfCredit = lazyregexp.New(`(?i)^(your credit balance is too low|you have reached your [a-z ]*usage limits|you're out of extra usage` + // Anthropic
+		`|your prepayment credits are depleted|your [a-z ]* has exceeded its [a-z ]*spending cap` + // Gemini
+		`|budget has been exceeded|key limit exceeded)`) // LiteLLM, OpenRouter
+	neverFits = lazyregexp.New(`(?i)^(request too large|(extra usage is|usage credits are) required)`)
 	// These are looked for only in a refusal that is a limit already.
 	zeroQuota  = lazyregexp.New(`\blimit: 0(,|\s|$)`)
 	dailyLimit = lazyregexp.New(`(?i)\bper day\b`)
 )
 
+// says reports whether the message matches pattern, and is the API's own words. Anthropic starts a
+// message with the name of any field that it does not know, and a lane that could have it say
+// that the credit is spent would hold up every lane with that key.
+func (f *failure) says(pattern *lazyregexp.Regexp) bool {
+	mayQuote := f.isCut || strings.Contains(f.message, ": Extra inputs are not permitted")
+	return !mayQuote && pattern.MatchString(f.message)
+}
+
 // refusesKey reports whether the API did not accept the credential. A 403 mostly means that a
 // good key may not do this one thing.
 func (f *failure) refusesKey() bool {
 	return f.status == http.StatusUnauthorized ||
-		f.is("authentication_error", "invalid_api_key", "api_key_invalid", "unrecognizedclientexception", "expiredtokenexception") ||
-		f.status == http.StatusForbidden && badBedrockToken.MatchString(f.message)
+		f.is("authentication_error", "invalid_api_key") || // Anthropic, OpenAI
+		f.is("api_key_invalid", "consumer_suspended") || // Gemini
+		f.is("unrecognizedclientexception", "expiredtokenexception") || // Bedrock
+		(f.status == http.StatusBadRequest || f.status == http.StatusForbidden) && f.says(badKey)
 }
 
 // cause returns why the API turns calls away for now, or "" if waiting would not help.
@@ -120,11 +137,11 @@ func (f *failure) cause() Cause {
 }
 
 func (f *failure) isOutOfQuota() bool {
-	return f.status == http.StatusPaymentRequired || outOfCredit.MatchString(f.message) ||
+	return f.status == http.StatusPaymentRequired || f.says(outOfCredit) ||
 		f.is("billing_error", "enforced_spend_limit_reached") || // Anthropic
 		f.is("insufficient_quota", "usage_limit_reached", "credit_balance_exhausted", "billing_hard_limit_reached", // OpenAI
 			"organization_spend_limit_exceeded", "project_spend_limit_exceeded", "organization_usage_limit_exceeded") ||
-		f.is("servicequotaexceededexception") // Bedrock
+		f.is("servicequotaexceededexception", "budget_exceeded") // Bedrock, LiteLLM
 }
 
 func (f *failure) isThrottled() bool {
