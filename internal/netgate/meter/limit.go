@@ -12,6 +12,7 @@ type standing struct {
 	limit Limit
 	// These are by the meter's clock. refused is 0 unless limit stands.
 	refused, answered int64
+	keyRefused        int64 // when the API last turned down the key
 	streaming         int
 	largest           int64 // the estimate of its largest request
 }
@@ -32,7 +33,7 @@ func (m *Meter) standingOf(model string) *standing {
 // noteFailure takes in the API's refusal of a turn.
 func (m *Meter) noteFailure(s *standing, f *failure) {
 	if f.refusesKey() {
-		m.keyRefused = true
+		s.keyRefused = m.tick()
 		return
 	}
 	cause := f.cause()
@@ -51,7 +52,6 @@ func (m *Meter) noteFailure(s *standing, f *failure) {
 // does not show that the limit has been lifted.
 func (m *Meter) noteAnswer(s *standing, began int64) {
 	m.answered++
-	m.keyRefused = false
 	s.answered = m.tick()
 	for _, lifted := range []*standing{s, m.standings[anyModel]} {
 		if lifted.refused < began {
@@ -86,4 +86,17 @@ func (m *Meter) latestLimit() (limit Limit, stalled bool) {
 		streaming += s.streaming
 	}
 	return limit, refused > answered && streaming == 0
+}
+
+// isKeyRefused reports whether the API has turned down the key for the agent's main model, which has the
+// largest request, and has answered nothing since. A gateway does that for any model that a good key may not use.
+func (m *Meter) isKeyRefused() bool {
+	var refused, answered int64
+	for model, s := range m.standings {
+		if model == anyModel || s.largest == m.largest {
+			refused = max(refused, s.keyRefused)
+		}
+		answered = max(answered, s.answered)
+	}
+	return refused > answered
 }

@@ -191,3 +191,17 @@ func TestAnAnswerClearsKeyRefused(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAKeyThatMayNotUseSomeOtherModelIsNotWrong(t *testing.T) {
+	large := ask("main") + strings.Repeat(" ", 50<<10)
+	m := newMeter(Unlimited)
+	finish(begin(t, m, large), http.StatusOK, wholeAnswer)
+	finish(begin(t, m, ask("title")), http.StatusUnauthorized, "")
+	if m.Reading().KeyRefused {
+		t.Error("a side call has made the key a wrong one")
+	}
+	finish(begin(t, m, large), http.StatusUnauthorized, "")
+	if !m.Reading().KeyRefused {
+		t.Error("a key that has been revoked is still good")
+	}
+}

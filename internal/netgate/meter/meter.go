@@ -51,7 +51,7 @@ type Reading struct {
 	// refusal, and that no reply is streaming now. It and Limit leave out a model that has
 	// only had small side calls, such as for a title.
 	Stalled bool
-	// KeyRefused says that the API did not accept the credential of the latest turn.
+	// KeyRefused says that the API did not accept the key for the agent's main model, and has answered nothing since.
 	KeyRefused bool
 }
 
@@ -65,7 +65,6 @@ type Meter struct {
 	byModel    map[string]Tokens
 	answered   int
 	overBudget bool
-	keyRefused bool
 
 	spent    int64         // the input and output in byModel
 	reserved int64         // what the turns in progress may still add to spent
@@ -95,7 +94,7 @@ func (m *Meter) Reading() Reading {
 	defer m.mu.Unlock()
 	reading := Reading{
 		ByModel: maps.Clone(m.byModel), Answered: m.answered,
-		OverBudget: m.overBudget, KeyRefused: m.keyRefused,
+		OverBudget: m.overBudget, KeyRefused: m.isKeyRefused(),
 	}
 	if limit, stalled := m.latestLimit(); limit.Cause != "" {
 		reading.Limit, reading.Stalled = &limit, stalled
@@ -112,7 +111,7 @@ type news struct {
 
 func (m *Meter) news() news {
 	limit, stalled := m.latestLimit()
-	return news{spent: m.spent, limit: limit, overBudget: m.overBudget, keyRefused: m.keyRefused, stalled: stalled}
+	return news{spent: m.spent, limit: limit, overBudget: m.overBudget, keyRefused: m.isKeyRefused(), stalled: stalled}
 }
 
 // lock locks m. The function that it returns unlocks m, and signals Changed if there is news.
