@@ -3,6 +3,7 @@ package attempt
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -77,6 +78,8 @@ func (s *Session) describeWait(earlier *lane.Lane) string {
 	switch {
 	case earlier.Status == lane.WaitingApproval:
 		return news + "waits for approval: laneward show " + earlier.ID
+	case earlier.Waiting(time.Now()) != nil && !earlier.Paused:
+		return news + "waits for its API: laneward show " + earlier.ID
 	case earlier.Status == lane.Pending && s.supervisor.Store.Conductor() == nil:
 		return news + "no conductor is running to start: laneward run " + earlier.ID
 	case earlier.Paused:

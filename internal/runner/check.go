@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -33,7 +32,7 @@ func (r *Runner) Check(ctx context.Context, id string, own, accept []string) (*r
 }
 
 func (r *Runner) checkLocked(ctx context.Context, locked *store.Locked, req Request, began time.Time) (*report.Lane, error) {
-	p, err := r.planToJudge(ctx, locked, req)
+	p, err := r.planAgain(ctx, locked, req, "check")
 	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
@@ -44,18 +43,6 @@ func (r *Runner) checkLocked(ctx context.Context, locked *store.Locked, req Requ
 	err = session.Check(ctx, began)
 	err = session.Close(ctx, err)
 	return r.Reports.Of(locked.Lane), err
-}
-
-// planToJudge adds req to the lane and plans it. It refuses whatever would keep the judge from starting.
-func (r *Runner) planToJudge(ctx context.Context, locked *store.Locked, req Request) (*plan.Plan, error) {
-	if err := locked.Tree.CheckNoGitOperation(); err != nil {
-		return nil, err
-	}
-	p, err := r.resume(ctx, locked, req)
-	if err != nil {
-		return nil, err
-	}
-	return p, r.Planner.FollowSettings(ctx, locked.Lane, p.Settings, "check", req.Accept)
 }
 
 // checkStarted refuses to judge a lane whose work has not begun. It would

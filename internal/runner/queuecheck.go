@@ -24,7 +24,7 @@ func (r *Runner) QueueCheck(ctx context.Context, id string, own, accept []string
 		return fault.Input("lane %s is %s, and has no verdict to renew", id, l.Status).Hint("laneward show %s", id)
 	}
 	// What would keep the judge from starting is refused now, while the lane still has its verdict.
-	if _, err := r.planToJudge(ctx, locked, Request{Spec: lane.Spec{Owned: own}, Accept: accept}); err != nil {
+	if _, err := r.planAgain(ctx, locked, Request{Spec: lane.Spec{Owned: own}, Accept: accept}, "check"); err != nil {
 		return err
 	}
 	if err := l.WithdrawVerdict(time.Now()); err != nil {

@@ -123,7 +123,7 @@ func (r *Runner) prepareRebase(ctx context.Context, locked *store.Locked) (*plan
 	if l.BeingRemade() {
 		return nil, fault.Input("lane %s was stopped while it took in the lanes that it comes after", l.ID).Hint("laneward run %s", l.ID)
 	}
-	p, err := r.planToJudge(ctx, locked, Request{})
+	p, err := r.planAgain(ctx, locked, Request{}, "check")
 	if err != nil {
 		return nil, err
 	}

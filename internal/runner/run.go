@@ -63,13 +63,17 @@ func (r *Runner) runLocked(ctx context.Context, locked *store.Locked, req Reques
 // runThroughLimits is runAttempts, again after each wait for the agent's API. Nothing of the lane runs during one.
 func (r *Runner) runThroughLimits(ctx context.Context, locked *store.Locked, p *plan.Plan, o attempt.Options) error {
 	for {
-		waited, err := r.awaitAPI(ctx, locked, p.Agent.Account)
+		hasWaited, err := r.awaitAPI(ctx, locked, p.Agent.Account)
+		if hasWaited && err == nil {
+			p, err = r.planToGoOn(ctx, locked, "run") // the person may have stored another key, or changed the settings
+		}
 		if err != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		o.Began = o.Began.Add(waited)
-		if err := r.runAttempts(ctx, locked, p, o); err != nil || locked.Lane.Wait == nil {
-			return err
+		if !hasWaited {
+			if err := r.runAttempts(ctx, locked, p, o); err != nil || locked.Lane.Wait == nil {
+				return err
+			}
 		}
 		o.Began = time.Now()
 	}
@@ -93,16 +97,10 @@ func (r *Runner) prepareRerun(ctx context.Context, locked *store.Locked, req Req
 	if err := lane.CheckAccept(req.Accept, lane.AcceptTests, lane.AcceptSettings); err != nil {
 		return nil, err
 	}
-	if err := locked.Tree.CheckNoGitOperation(); err != nil {
-		return nil, err
-	}
 	before := l.Spec
 	l.ReviewEndpoint()
-	p, err := r.resume(ctx, locked, req)
+	p, err := r.planAgain(ctx, locked, req, "run")
 	if err != nil {
-		return nil, err
-	}
-	if err := r.Planner.FollowSettings(ctx, l, p.Settings, "run", req.Accept); err != nil {
 		return nil, err
 	}
 	l.RenewAttempts()
@@ -160,21 +158,33 @@ func (r *Runner) RunQueued(ctx context.Context, id string, lastTry bool) (*repor
 }
 
 func (r *Runner) runUnattended(ctx context.Context, locked *store.Locked, began time.Time) error {
-	l := locked.Lane
-	if err := locked.Tree.CheckNoGitOperation(); err != nil {
-		return err
-	}
-	p, err := r.resume(ctx, locked, Request{})
+	p, err := r.planToGoOn(ctx, locked, "retry")
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
-	if err := r.Planner.FollowSettings(ctx, l, p.Settings, "retry", nil); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
-	}
-	if p.NotReady != nil && !l.Judging {
-		return cmp.Or(context.Cause(ctx), p.NotReady)
-	}
 	return r.runAttempts(ctx, locked, p, attempt.Options{
-		Streams: container.Streams{Stdout: io.Discard}, MaxAttempts: cmp.Or(l.Spec.Attempts, unattendedAttempts), Began: began,
+		Streams: container.Streams{Stdout: io.Discard}, MaxAttempts: cmp.Or(locked.Lane.Spec.Attempts, unattendedAttempts), Began: began,
 	})
+}
+
+// planToGoOn plans a lane as it stands, and refuses it if its agent is due and cannot start.
+func (r *Runner) planToGoOn(ctx context.Context, locked *store.Locked, command string) (*plan.Plan, error) {
+	p, err := r.planAgain(ctx, locked, Request{}, command)
+	if err != nil || locked.Lane.Judging {
+		return p, err
+	}
+	return p, p.NotReady
+}
+
+// planAgain adds req to an existing lane and plans it. It refuses whatever would keep the judge
+// from starting. command is the one that a refusal suggests.
+func (r *Runner) planAgain(ctx context.Context, locked *store.Locked, req Request, command string) (*plan.Plan, error) {
+	if err := locked.Tree.CheckNoGitOperation(); err != nil {
+		return nil, err
+	}
+	p, err := r.resume(ctx, locked, req)
+	if err != nil {
+		return nil, err
+	}
+	return p, r.Planner.FollowSettings(ctx, locked.Lane, p.Settings, command, req.Accept)
 }

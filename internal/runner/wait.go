@@ -14,30 +14,29 @@ import (
 // waitPollInterval is how soon a `run` that waits notices a `retry`.
 const waitPollInterval = 500 * time.Millisecond
 
-// awaitAPI returns once no lane has a wait for that account, and says how long that took.
-func (r *Runner) awaitAPI(ctx context.Context, locked *store.Locked, account string) (waited time.Duration, err error) {
+// awaitAPI returns once no lane has a wait for that account, and reports whether any had.
+func (r *Runner) awaitAPI(ctx context.Context, locked *store.Locked, account string) (hasWaited bool, err error) {
 	l := locked.Lane
 	if account == "" || l.Judging {
-		return 0, nil
+		return false, nil
 	}
-	began := time.Now()
 	var told time.Time
 	for {
 		now := time.Now()
 		waits, err := r.Store.Waits(ctx, now)
 		wait, isHeld := waits[account]
 		if err != nil || !isHeld {
-			return now.Sub(began), err
+			return !told.IsZero(), err
 		}
 		if !wait.Until.Equal(told) {
 			told = wait.Until
 			if wait, err = joinWait(locked, wait); err != nil {
-				return 0, err
+				return true, err
 			}
 			r.say(l.ID).Step("%s (no attempt is spent; to try sooner: laneward retry %s)", wait.Sentence(now), l.ID)
 		}
 		if err := poll.Pause(ctx, min(waitPollInterval, wait.Until.Sub(now))); err != nil {
-			return 0, err
+			return true, err
 		}
 	}
 }
@@ -71,8 +70,10 @@ func joinWait(locked *store.Locked, wait lane.Wait) (lane.Wait, error) {
 	if wait.MetBy == l.ID {
 		wait.MetBy = ""
 	}
-	if l.Status != lane.Pending { // it keeps its verdict until it starts
-		return wait, nil
+	if l.Status != lane.Pending || l.Paused { // `run` has taken it up again
+		if err := l.Requeue(); err != nil {
+			return wait, err
+		}
 	}
 	l.SetWait(&wait)
 	return wait, locked.Save()

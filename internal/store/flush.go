@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -35,7 +34,7 @@ func (locked *Locked) markUnflushed() {
 // a moment to have that record, so call synced, which waits for it, just before the first write.
 func (locked *Locked) SaveUnflushed() (synced func() error, err error) {
 	locked.markUnflushed()
-	if err := locked.store.Put(context.Background(), locked.Lane); err != nil {
+	if err := locked.put(); err != nil {
 		return nil, err
 	}
 	result := make(chan error, 1)
@@ -46,7 +45,7 @@ func (locked *Locked) SaveUnflushed() (synced func() error, err error) {
 // SaveFlushed records that all the lane's files are on the disk.
 func (locked *Locked) SaveFlushed() error {
 	locked.Lane.MarkFlushed(ThisBoot())
-	return locked.store.Put(context.Background(), locked.Lane)
+	return locked.put()
 }
 
 // FlushFiles puts the lane's files and its branch on the disk. The kernel may

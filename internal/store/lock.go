@@ -31,6 +31,8 @@ type Locked struct {
 
 	store  *Store
 	unlock func()
+	// storedWait is the lane's Wait as it was last loaded or saved; see dropLiftedWait.
+	storedWait *lane.Wait
 }
 
 // LockPath is the file that is locked for the lane with that id.
@@ -52,6 +54,7 @@ func (s *Store) Lock(ctx context.Context, id string, timeout time.Duration) (*Lo
 	l, err := s.Get(ctx, id)
 	if err == nil {
 		locked.SetLane(l)
+		locked.storedWait = l.Wait
 	} else if !errors.Is(err, ErrNotFound) {
 		unlock()
 		return nil, err
@@ -89,7 +92,19 @@ func (locked *Locked) Save() error {
 	if locked.Lane.Status != lane.Running {
 		locked.Lane.Enter(string(locked.Lane.Status), time.Now())
 	}
-	return locked.store.Put(context.Background(), locked.Lane)
+	return locked.put()
+}
+
+func (locked *Locked) put() error {
+	ctx := context.Background()
+	if err := locked.dropLiftedWait(ctx); err != nil {
+		return err
+	}
+	if err := locked.store.Put(ctx, locked.Lane); err != nil {
+		return err
+	}
+	locked.storedWait = locked.Lane.Wait
+	return nil
 }
 
 // Enter adds a phase to the lane's timeline, and saves the lane.

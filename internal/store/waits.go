@@ -20,10 +20,21 @@ func (s *Store) Waits(ctx context.Context, now time.Time) (map[string]lane.Wait,
 	return longest, err
 }
 
-// LiftWaits ends the wait of every lane that has one for that account. It needs no lane's
-// lock: if a lane's supervisor saves its wait again, that only makes lanes wait.
+// LiftWaits ends the wait of every lane that has one for that account. It needs no lane's lock.
 func (s *Store) LiftWaits(ctx context.Context, account string) error {
 	_, err := s.db.ExecContext(ctx, `UPDATE lanes SET record = json_remove(record, '$.wait')
 		WHERE status IN ('pending', 'running') AND record ->> '$.wait.account' = ?`, account)
 	return s.explain(err)
+}
+
+// dropLiftedWait keeps a save from bringing back a wait that LiftWaits has ended while the lane was locked.
+func (locked *Locked) dropLiftedWait(ctx context.Context) error {
+	if wait := locked.Lane.Wait; wait == nil || wait != locked.storedWait {
+		return nil
+	}
+	stored, err := locked.store.Get(ctx, locked.ID)
+	if err == nil && stored.Wait == nil {
+		locked.Lane.SetWait(nil)
+	}
+	return err
 }
