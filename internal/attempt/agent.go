@@ -34,6 +34,8 @@ type agentRun struct {
 	// outcome is the agent's own account, and reading is the gate's.
 	outcome agent.Outcome
 	reading meter.Reading
+	// isPreset says that the command was the preset's own, and not one of the person's.
+	isPreset bool
 	// attended says that the person was talking to the agent, and so saw whatever its API said.
 	attended bool
 	// inSession says that the lane's AgentSession is the one that it worked in.
@@ -42,8 +44,14 @@ type agentRun struct {
 	wasStopped bool
 }
 
+// gaveUp reports whether the agent ended on an error, whatever its exit code. One whose
+// last call was turned away has, even if it does not say so.
+func (r agentRun) gaveUp() bool {
+	return r.outcome.GaveUp || r.isPreset && (r.reading.Stalled || r.reading.KeyRefused)
+}
+
 func (r agentRun) failed() bool {
-	return r.outcome.GaveUp || !r.exit.Passed() && r.exit.Code != lane.ExitApproval
+	return r.gaveUp() || !r.exit.Passed() && r.exit.Code != lane.ExitApproval
 }
 
 // metLimit reports whether the run failed because the API turned it away for now.
@@ -82,7 +90,7 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 
 	end := lane.AgentEnd{
 		Exit: run.exit, Question: run.question, Summary: run.summary,
-		GaveUp: run.outcome.GaveUp, WasStopped: run.wasStopped, OverBudget: run.reading.OverBudget,
+		GaveUp: run.gaveUp(), WasStopped: run.wasStopped, OverBudget: run.reading.OverBudget,
 	}
 	if run.reading.KeyRefused {
 		end.RefusedKey = s.plan.Agent.Key
@@ -140,7 +148,7 @@ func (s *Session) startAgent(ctx context.Context, streams container.Streams, beg
 	command, output := connectAgent(planned, streams, prompt, log)
 	command.Timeout = s.plan.Timeout
 	metered.outcome, metered.resumed = output.outcome, resume
-	run.began, run.attended = time.Now(), command.Terminal != nil && command.Terminal.Stdin
+	run = agentRun{began: time.Now(), isPreset: planned.Preset != nil, attended: command.Terminal != nil && command.Terminal.Stdin}
 	run.exit, err = metered.run(ctx, c, command, !run.attended)
 	run.question = output.finish()
 	if err == nil {
@@ -154,7 +162,7 @@ func (s *Session) startAgent(ctx context.Context, streams container.Streams, beg
 		metered.enterSession()
 	}
 	run.inSession, run.wasStopped = metered.inSession, metered.hasStopped
-	l.AddCost(run.outcome.CostUSD, run.outcome.CostOfSession && run.inSession)
+	l.AddCost(run.outcome.CostUSD, run.outcome.CostOfSession && (resume || run.inSession))
 	if err != nil {
 		return run, err
 	}

@@ -119,6 +119,22 @@ func (f *agentFixture) request(id string) runner.Request {
 // again runs the lane "a" once more.
 func (f *agentFixture) again() *lane.Lane { return run(f.Fixture, runner.Request{ID: "a"}) }
 
+// runQueued adds a lane, and runs it as the conductor does.
+func (f *agentFixture) runQueued(id string) *lane.Lane {
+	f.t.Helper()
+	f.Add(f.request(id))
+	_, err := f.Runner.RunQueued(f.t.Context(), id, false)
+	must(f.t, err)
+	return f.Lane(id)
+}
+
+// approve says yes to what the lane "a" asks.
+func (f *agentFixture) approve() {
+	f.t.Helper()
+	_, err := f.Runner.Decide(f.t.Context(), "a", true, "", "test")
+	must(f.t, err)
+}
+
 func (f *agentFixture) agent(call *containertest.Call, args []string) int {
 	prompt, _ := io.ReadAll(call.Stdin)
 	start := agentStart{prompt: string(prompt)}

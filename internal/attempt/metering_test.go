@@ -1,13 +1,14 @@
 package attempt_test
 
 import (
-	"net/http"
+	"os"
+	"path/filepath"
 	"testing"
-	"time"
 
+	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner/runnertest"
-	"github.com/laneward/laneward/test/modelapi"
+	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
 func TestABudgetAsksThePerson(t *testing.T) {
@@ -20,18 +21,65 @@ func TestABudgetAsksThePerson(t *testing.T) {
 		t.Fatalf("after %d calls: %+v", len(f.api.Requests()), l)
 	}
 
-	approve := func() {
-		_, err := f.Runner.Decide(t.Context(), "a", true, "", "test")
-		must(t, err)
-	}
-	approve()
+	f.approve()
 	if l := f.again(); !l.AsksForBudget() || len(f.api.Requests()) != 4 {
 		t.Fatalf("after %d calls: %+v", len(f.api.Requests()), l)
 	}
-	approve()
+	f.approve()
 	wantOutcome(t, f.again(), lane.Completed, 4)
 	// It has never got to the end of that.
-	wantText(t, f.wantStarts("", "session-1", "session-1", "session-1")[3].prompt, "test exited with code 1")
+	prompt := f.wantStarts("", "session-1", "session-1", "session-1")[3].prompt
+	wantText(t, prompt, "test exited with code 1")
+	wantNoText(t, prompt, "Approved") // it could take that for the answer to a question of its own
+}
+
+// If these failed the lane, it could never be granted the tokens to mend them.
+func TestABudgetAsksAlthoughTheWorkIsUntidy(t *testing.T) {
+	f := newAgentFixture(t, "ask; write src/a.txt mine; write scratch x; ask", "ask", "ask; write src/a.txt good; tidy")
+	f.Runtime.Programs["tidy"] = func(call *containertest.Call, _ []string) int {
+		if os.Remove(filepath.Join(call.Worktree().Source, "scratch")) != nil {
+			return 1
+		}
+		return 0
+	}
+	req := f.request("a")
+	req.Spec.Budget, req.Spec.Attempts = 1, 3
+	wantOutcome(t, run(f.Fixture, req), lane.WaitingApproval, 1, lane.KindOwnership)
+
+	gittest.Commit(t, f.Repo, gittest.Files{"src/a.txt": "theirs\n"})
+	_, _, err := f.Runner.Rebase(t.Context(), "a", "")
+	must(t, err)
+	_, err = f.Runner.Revise(t.Context(), "a", "Keep both.", "test")
+	must(t, err)
+	wantOutcome(t, f.again(), lane.WaitingApproval, 2, lane.KindConflict, lane.KindOwnership)
+
+	f.approve()
+	wantOutcome(t, f.again(), lane.Completed, 3)
+	prompt := f.wantStarts("", "session-1", "session-1")[2].prompt
+	wantText(t, prompt, "--- CONFLICTS ---")
+	wantText(t, prompt, "--- REVISION ---\nKeep both.")
+}
+
+func TestABudgetExcusesNoGitCall(t *testing.T) {
+	f := newAgentFixture(t, "ask; try; git commit")
+	req := f.request("a")
+	req.Spec.Budget, req.Spec.Attempts = 1, 3
+	wantOutcome(t, run(f.Fixture, req), lane.Failed, 1, lane.KindGit)
+}
+
+func TestExecIsMeteredAndBudgeted(t *testing.T) {
+	f := newAgentFixture(t)
+	req := f.request("a")
+	req.Spec.Budget = spentBy(1)
+	f.Add(req)
+	for _, want := range []int{0, 1} {
+		if code, err := f.Runner.Exec(t.Context(), "a", []string{"ask"}, unattended); code != want || err != nil {
+			t.Fatalf("got %d, %v; want %d", code, err, want)
+		}
+	}
+	if usage := f.Lane("a").Usage; len(usage) != 1 || usage[0].Attempt != 0 || usage.Tokens().Spent() != spentBy(1) {
+		t.Errorf("got %+v", usage)
+	}
 }
 
 func TestARefusedCallIsNoSuccess(t *testing.T) {
@@ -53,74 +101,11 @@ func TestABudgetNeedsAnAPIThatTheGateKnows(t *testing.T) {
 }
 
 func TestAWrongKeyIsNotTriedAgain(t *testing.T) {
-	f := newAgentFixture(t, "try; giveup")
+	f := newAgentFixture(t, "try") // it exits 0
 	f.storeKey("sk-made-up-and-wrong")
 	req := f.request("a")
 	req.Spec.Attempts = 3
 	l := run(f.Fixture, req)
 	wantOutcome(t, l, lane.Failed, 1, lane.KindAgent)
 	wantText(t, l.Reasons()[0].Detail, "laneward secret set ANTHROPIC_API_KEY")
-}
-
-func limitedFor(seconds string) modelapi.Turn {
-	return modelapi.Turn{Status: http.StatusTooManyRequests, Header: map[string]string{"Retry-After": seconds}}
-}
-
-func TestRunWaitsOutALimit(t *testing.T) {
-	f := newAgentFixture(t, "ask; try; giveup", mend)
-	f.api.Play(modelapi.Turn{}, limitedFor("1"))
-	l := run(f.Fixture, f.request("a"))
-	wantOutcome(t, l, lane.Completed, 1)
-	f.wantStarts("", "session-1")
-	f.WantMessage("rate limit; it waits until")
-	if l.Wait != nil || l.WaitsInARow != 0 {
-		t.Errorf("it still waits: %+v", l)
-	}
-}
-
-func TestALimitThatWasOvercomeExcusesNothing(t *testing.T) {
-	f := newAgentFixture(t, "try; ask; exit 1")
-	f.api.Play(limitedFor("1"))
-	wantOutcome(t, run(f.Fixture, f.request("a")), lane.Failed, 1, lane.KindAgent)
-}
-
-func TestALimitExcusesNoBrokenRule(t *testing.T) {
-	f := newAgentFixture(t, "try; git commit", mend)
-	f.api.Play(limitedFor("0"))
-	wantOutcome(t, run(f.Fixture, f.request("a")), lane.Failed, 1, lane.KindGit)
-	f.wantStarts("", "")
-}
-
-func TestALimitHoldsTheLanesWithThatKey(t *testing.T) {
-	f := newAgentFixture(t, "try; hang", "exit 30", mend)
-	f.api.Play(limitedFor("3600"))
-	runQueued := func(id string) *lane.Lane {
-		t.Helper()
-		f.Add(f.request(id))
-		_, err := f.Runner.RunQueued(t.Context(), id, false)
-		must(t, err)
-		return f.Lane(id)
-	}
-
-	// The agent would sleep for that hour, so it is stopped.
-	first, second := runQueued("a"), runQueued("b")
-	wantOutcome(t, first, lane.Pending, 0)
-	wantOutcome(t, second, lane.Pending, 0)
-	soon := time.Now().Add(50 * time.Minute)
-	if first.Waiting(soon) == nil || second.Waiting(soon) == nil || second.Wait.MetBy != "a" || second.Begun != 0 || first.Trouble != "" {
-		t.Fatalf("got %+v and %+v", first, second)
-	}
-
-	f.storeKey("sk-made-up-another-key")
-	wantOutcome(t, runQueued("c"), lane.Failed, 1, lane.KindAgent)
-	f.storeKey(f.api.Key)
-
-	wait := runInBackground(t, f.Fixture, f.request("b"))
-	awaitMessage(t, f.Fixture, "b: its key has met the API's rate limit, as lane a found")
-	must(t, f.Runner.Retry(t.Context(), "a"))
-	must(t, wait())
-	wantOutcome(t, f.Lane("b"), lane.Completed, 1)
-	if l := f.Lane("a"); l.Wait != nil {
-		t.Errorf("it still waits: %+v", l.Wait)
-	}
 }

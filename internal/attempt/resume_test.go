@@ -7,6 +7,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/modelapi"
 )
 
 const mend = "ask; write src/a.txt good"
@@ -106,5 +107,14 @@ func TestASessionsCostIsCountedOnce(t *testing.T) {
 		if got := l.Usage[i]; got.Attempt != i+1 || got.CostUSD != want || got.Tokens().Spent() != spentBy(1) {
 			t.Errorf("got %+v, want a cost of %v", got, want)
 		}
+	}
+}
+
+// The agent repeats its session's cost, although no model has answered it.
+func TestARunThatIsTurnedAwayCostsNothing(t *testing.T) {
+	f := newAgentFixture(t, "ask; try; cost 0.25; giveup", "try; cost 0.25; giveup", mend+"; cost 0.75")
+	f.api.Play(modelapi.Turn{}, limitedFor("0.1"), limitedFor("0.1"))
+	if got := run(f.Fixture, f.request("a")).Usage.CostUSD(); got != 0.75 {
+		t.Errorf("it cost %v", got)
 	}
 }

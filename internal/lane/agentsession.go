@@ -47,10 +47,12 @@ func (l *Lane) LeaveSession() {
 
 // AddCost counts the agent's estimate for its latest run. ofSession says that the figure includes the session's earlier runs.
 func (l *Lane) AddCost(usd float64, ofSession bool) {
-	if ofSession && usd >= l.AgentSession.CostUSD { // a smaller figure has begun again at zero
-		usd, l.AgentSession.CostUSD = usd-l.AgentSession.CostUSD, usd
-	} else if usd > 0 {
+	if ofSession && usd > 0 {
+		earlier := l.AgentSession.CostUSD
 		l.AgentSession.CostUSD = usd
+		if usd >= earlier { // a smaller figure has begun again at zero
+			usd -= earlier
+		}
 	}
 	if usd > 0 {
 		l.usageOf(l.Begun).CostUSD += usd

@@ -119,13 +119,13 @@ func (l *Lane) countAttempt() {
 }
 
 // retryable reports whether another attempt could do better than v. A broken
-// rule is for the person to look at, and setup or a wrong key would only fail the same way.
+// rule is for the person to look at, and setup, a wrong key or a spent budget would only end the same way.
 func (l *Lane) retryable(v *Verdict) bool {
 	gaveUp := l.AgentResult.ExitCode != nil && *l.AgentResult.ExitCode == ExitNoRetry
 	brokeARule := has(v.Reasons, KindOwnership, KindGit, KindRejected)
 	setupFailed := has(l.AgentResult.Reasons, KindSetup)
 	keyRefused := slices.ContainsFunc(v.Reasons, func(r Reason) bool { return r.KeyRefused })
-	return len(v.Reasons) > 0 && !gaveUp && !brokeARule && !setupFailed && !keyRefused
+	return len(v.Reasons) > 0 && !gaveUp && !brokeARule && !setupFailed && !keyRefused && !l.AgentResult.OverBudget
 }
 
 // Conclude ends a running lane with v: it becomes completed, failed or waiting_approval.
@@ -139,6 +139,8 @@ func (l *Lane) Conclude(v *Verdict) error {
 	}
 	next := Completed
 	switch {
+	case l.needsMoreTokens(v):
+		next = WaitingApproval
 	case len(v.Reasons) > 0:
 		next = Failed
 	case l.AgentResult.Question != "", v.Tests.Needed && answer == nil:
@@ -153,6 +155,13 @@ func (l *Lane) Conclude(v *Verdict) error {
 	l.Verdict, l.Judging = v, false
 	l.keepVerdict(v)
 	return l.moveTo(next)
+}
+
+// needsMoreTokens reports whether the agent was stopped at its budget, with nothing against it but the state of
+// its files. That does not fail the lane, or it could never be granted the tokens to put them right.
+func (l *Lane) needsMoreTokens(v *Verdict) bool {
+	isAboutConduct := func(r Reason) bool { return r.Kind != KindOwnership && r.Kind != KindConflict }
+	return l.AgentResult.OverBudget && !slices.ContainsFunc(v.Reasons, isAboutConduct)
 }
 
 // LoseAttempt makes the last attempt count for nothing, because a power cut lost

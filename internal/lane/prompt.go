@@ -17,19 +17,21 @@ type promptSection struct {
 // Prompt returns what the agent is told: the brief, then the person's answers and
 // revisions in the order that they were sent, then any conflict, then why the last attempt failed.
 func (l *Lane) Prompt() string {
-	return joinSections(l.Spec.Brief, l.sections(l.Decisions, l.Revisions))
+	return joinSections(l.Spec.Brief, l.sections(l.Decisions, l.Revisions, l.Attempts))
 }
 
 // HasMessages reports whether the person has said anything to the agent besides the brief.
 func (l *Lane) HasMessages() bool {
-	isForAgent := func(d Decision) bool { return !d.Budget || d.Answer != "" }
-	return len(l.Revisions) > 0 || slices.ContainsFunc(l.Decisions, isForAgent)
+	return len(l.Revisions) > 0 || slices.ContainsFunc(l.Decisions, Decision.isForAgent)
 }
+
+// isForAgent reports false for a bare answer about the budget. The agent could take its "yes" for leave to do something else.
+func (d Decision) isForAgent() bool { return !d.Budget || d.Answer != "" }
 
 // News is Prompt for an agent that resumes its session: only what it has not been told there.
 func (l *Lane) News() string {
 	told := l.AgentSession
-	sections := l.sections(l.Decisions[told.Decisions:], l.Revisions[told.Revisions:])
+	sections := l.sections(l.Decisions[told.Decisions:], l.Revisions[told.Revisions:], 0)
 	if told.Base != l.Base {
 		moved := promptSection{title: "A NEWER BASE", text: "Your work has been moved to a newer commit, so files that you have read may have changed.\n"}
 		sections = slices.Insert(sections, 0, moved)
@@ -44,12 +46,15 @@ func (l *Lane) News() string {
 }
 
 // sections returns what follows the brief, with those of the lane's decisions and revisions.
-func (l *Lane) sections(decisions []Decision, revisions []Revision) (sections []promptSection) {
+// The revisions that were sent before the attempt numbered workedThrough are no longer news.
+func (l *Lane) sections(decisions []Decision, revisions []Revision, workedThrough int) (sections []promptSection) {
 	for _, d := range decisions {
-		sections = append(sections, d.section())
+		if d.isForAgent() {
+			sections = append(sections, d.section())
+		}
 	}
 	for _, r := range revisions {
-		sections = append(sections, r.section(l.Attempts))
+		sections = append(sections, r.section(workedThrough))
 	}
 	slices.SortStableFunc(sections, func(a, b promptSection) int { return a.at.Compare(b.at) })
 	if l.Conflict != nil {
@@ -74,16 +79,16 @@ func joinSections(opening string, sections []promptSection) string {
 }
 
 func (d Decision) section() promptSection {
+	if d.Budget {
+		return promptSection{at: d.At, title: "A NOTE FROM THE PERSON", text: d.Answer + "\n\n(You had been stopped at the lane's budget. Your earlier work is still in the worktree.)\n"}
+	}
 	answer := cmp.Or(d.Answer, "Approved.")
 	if !d.Approved {
 		answer = strings.TrimSpace("Rejected. " + d.Answer)
 	}
 	about := "You had asked"
-	switch {
-	case d.TestEdits != "":
+	if d.TestEdits != "" {
 		about = "This is about your earlier work"
-	case d.Budget:
-		about = "Your earlier work is still in the worktree. You were stopped, and the person was asked"
 	}
 	return promptSection{at: d.At, title: "APPROVAL DECISION", text: fmt.Sprintf("%s\n\n(%s: %s)\n", answer, about, d.Question)}
 }

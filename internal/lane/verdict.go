@@ -42,7 +42,8 @@ type Check struct {
 	OnBase CheckStatus `json:"on_base,omitempty"`
 }
 
-// Verdict is the result of judging a lane's worktree. The lane has failed if there are Reasons.
+// Verdict is the result of judging a lane's worktree. The lane has failed if there are Reasons,
+// unless it is at its budget and may yet mend them.
 type Verdict struct {
 	// Tree is the id of the git tree that was judged: the base plus the lane's change.
 	Tree string `json:"tree"`

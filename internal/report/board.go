@@ -148,7 +148,7 @@ func cardOf(l *lane.Lane, heldBy string) Card {
 		c.Added, c.Deleted, c.NothingChecked = v.Added, v.Deleted, v.NothingChecked()
 		c.Tree, c.ChangedFiles = v.Tree, len(v.Changed)
 		c.Note = l.Question()
-		if len(v.Reasons) > 0 {
+		if l.Status == lane.Failed {
 			c.Note = fmt.Sprintf("%.200s", v.Reasons[0].Sentence())
 		}
 	}
