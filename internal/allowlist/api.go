@@ -27,7 +27,7 @@ func apiOf(subject lane.Subject, settings config.Settings, changes []lane.Policy
 	}
 	namesAPI := func(entry string) bool {
 		r, err := rule.Parse(entry)
-		return err == nil && !r.Wildcard && slices.Contains(api.Hosts, r.Host)
+		return err == nil && !r.Wildcard && r.Host == api.Host
 	}
 	for _, entry := range lane.AllowedEntries(configured, subject.Spec.Allow, changes) {
 		if namesAPI(entry) {
@@ -65,7 +65,7 @@ func endpointOf(spec lane.Spec, settings config.Settings) netgate.API {
 	}
 	server := base.InLane().Server
 	api := netgate.API{
-		Kind: e.API, Hosts: []string{server.Host}, Port: server.Port, Base: cmp.Or(base.Path, "/"),
+		Kind: e.API, Host: server.Host, Port: server.Port, Base: cmp.Or(base.Path, "/"),
 		Private: e.Gateway, Bypassed: e.Bypassed,
 	}
 	if base.IsLocal() {
@@ -76,7 +76,7 @@ func endpointOf(spec lane.Spec, settings config.Settings) netgate.API {
 
 // isWholeAPI reports whether entry is the host of api, with or without its port.
 func isWholeAPI(api netgate.API, entry string) bool {
-	return slices.Contains(api.Hosts, entry) || api.IsOpenedBy(entry)
+	return entry == api.Host || api.IsOpenedBy(entry)
 }
 
 // turnsWarning says what a revoke of entry has left of the model turns there. It returns "" if entry is no agent's API.

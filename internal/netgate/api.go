@@ -10,39 +10,39 @@ import (
 )
 
 // API is the model API of a lane's agent. Only the agent's container reaches it, and
-// only with model turns. At its hosts, Policy.Allowed does not apply to the agent.
+// only with model turns. At its host, Policy.Allowed does not apply to the agent.
 type API struct {
-	Kind  string   // a name that model.Named knows, or "" if the lane has no API
-	Hosts []string // normalised names
-	Port  uint16   // the only one that takes turns; zero stands for 443
-	Base  string   // as in model.Terms
-	// Private lets that port of Hosts have a private address, for the agent.
+	Kind string // a name that model.Named knows, or "" if the lane has no API
+	Host string // normalised
+	Port uint16 // the only one that takes turns; zero stands for 443
+	Base string // as in model.Terms
+	// Private lets that port of Host have a private address, for the agent.
 	Private bool
-	// Local, if it is set, is the URL of the server on this machine that Hosts stand for.
+	// Local, if it is set, is the URL of the server on this machine that Host stands for.
 	Local string
 	// Bypassed are the vendors' hosts that the API stands in for. The agent reaches nothing there.
 	Bypassed []string
 
 	Search bool // a turn may use the vendor's own web search
-	// Widened are the entries with which the person allowed the agent more at Hosts.
+	// Widened are the entries with which the person allowed the agent more at Host.
 	Widened []string
-	Revoked bool // the agent reaches nothing at Hosts
+	Revoked bool // the agent reaches nothing at Host
 }
 
-// Reachable returns the hosts that take the agent's turns.
+// Reachable returns the host that takes the agent's turns, if there is one.
 func (a API) Reachable() []string {
-	if a.Revoked {
+	if a.Revoked || a.Host == "" {
 		return nil
 	}
-	return a.Hosts
+	return []string{a.Host}
 }
 
 // Target returns where the API takes turns. It is zero if the lane has no API.
 func (a API) Target() rule.Target {
-	if len(a.Hosts) == 0 {
+	if a.Host == "" {
 		return rule.Target{}
 	}
-	return rule.Target{Host: a.Hosts[0], Port: cmp.Or(a.Port, 443)}
+	return rule.Target{Host: a.Host, Port: cmp.Or(a.Port, 443)}
 }
 
 // Entry returns the entry that covers all of Target.
@@ -73,7 +73,7 @@ type compiledAPI struct {
 
 func (a API) compile() (compiled compiledAPI, err error) {
 	compiled.API = a
-	if len(a.Hosts) > 0 && model.Named(a.Kind) == nil {
+	if a.Host != "" && model.Named(a.Kind) == nil {
 		return compiledAPI{}, fmt.Errorf("no model API is called %q", a.Kind)
 	}
 	if len(a.Reachable()) == 0 {
@@ -93,14 +93,14 @@ func (a API) compile() (compiled compiledAPI, err error) {
 
 // governs reports whether a, and not the allowlist, says what the agent may send to host.
 func (a compiledAPI) governs(host string) bool {
-	return slices.Contains(a.Hosts, host) || slices.Contains(a.Bypassed, host)
+	return host == a.Host || slices.Contains(a.Bypassed, host)
 }
 
 // apiPermission is the agent's permission for a host that its API governs.
 func (p compiledPolicy) apiPermission(t rule.Target) permission {
 	api, perm := p.api, permission{target: t}
 	switch {
-	case !slices.Contains(api.Hosts, t.Host):
+	case t.Host != api.Host:
 		perm.closed = forbidden("the agent's model is at "+api.Entry()+", in this vendor's place", "run the lane without its gateway or cloud")
 		return perm
 	case api.turns == nil:
@@ -122,7 +122,7 @@ func (p compiledPolicy) apiPermission(t rule.Target) permission {
 
 // ports returns the ports of a host that a governs for which apiPermission allows anything.
 func (a compiledAPI) ports(host string) []uint16 {
-	if a.turns == nil || !slices.Contains(a.Hosts, host) {
+	if a.turns == nil || host != a.Host {
 		return nil
 	}
 	return append(a.widened.Ports(host), a.Target().Port)

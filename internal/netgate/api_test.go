@@ -68,7 +68,7 @@ func TestOnlyAGatewaysOwnPortMayBePrivate(t *testing.T) {
 		{false, "https://10.1.2.3:8443/v1/messages", false},
 		{true, "https://10.1.2.3/v1/messages", false},
 	} {
-		api := API{Kind: "anthropic", Hosts: []string{"10.1.2.3"}, Port: 8443, Private: c.private, Widened: []string{"10.1.2.3"}}
+		api := API{Kind: "anthropic", Host: "10.1.2.3", Port: 8443, Private: c.private, Widened: []string{"10.1.2.3"}}
 		got, err := Check(t.Context(), Options{Policy: Policy{API: api}}, "POST", c.url)
 		if err != nil || got.Allowed != c.want || !c.want && !strings.Contains(got.Fix, "private_domains") {
 			t.Errorf("%+v: got %+v, %v", c, got, err)
@@ -88,7 +88,7 @@ func TestAGatewayOnThisMachineGetsTheKeyWithoutTLS(t *testing.T) {
 	swapper, err := swap.New([]swap.Secret{key})
 	must(t, err)
 	s := newSite(t, "h2", Policy{}, echoBody)
-	api := API{Kind: "anthropic", Hosts: []string{model.LocalName}, Local: "http://" + local}
+	api := API{Kind: "anthropic", Host: model.LocalName, Local: "http://" + local}
 	s.fixture = newFixture(t, Policy{API: api, Allowed: []string{model.LocalName + ":80"}}, fakeNetwork{servers: map[string]string{local: addr}, swap: swapper})
 	s.roots.AppendCertsFromPEM(s.CA())
 	s.become(true)
@@ -110,7 +110,7 @@ func TestAGatewayOnThisMachineGetsTheKeyWithoutTLS(t *testing.T) {
 		t.Errorf("another container got %s", got.Status)
 	}
 
-	if err := s.Update(Policy{API: API{Kind: "anthropic", Hosts: []string{model.LocalName}, Local: "http://far.example.test"}}); err == nil {
+	if err := s.Update(Policy{API: API{Kind: "anthropic", Host: model.LocalName, Local: "http://far.example.test"}}); err == nil {
 		t.Error("a key may travel in the clear")
 	}
 }
@@ -122,7 +122,7 @@ func TestTheEntryThatRestoresTurnsIsARead(t *testing.T) {
 		"GET a.test/models":                 {Kind: "openai-chat", Base: "/"},
 		"GET a.test/inference-profiles":     {Kind: "bedrock"},
 	} {
-		api.Hosts = []string{"a.test"}
+		api.Host = "a.test"
 		if got := api.EntryThatRestoresTurns(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -62,7 +62,7 @@ func TestAnUntrustedWildcardOpensNoPrivateAddress(t *testing.T) {
 }
 
 func TestCheckJudgesTheMethodAndPath(t *testing.T) {
-	r := newFixture(t, Policy{Allowed: []string{"GET,HEAD code.test/org/"}, API: API{Kind: "anthropic", Hosts: []string{"api.test"}}}, fakeNetwork{})
+	r := newFixture(t, Policy{Allowed: []string{"GET,HEAD code.test/org/"}, API: API{Kind: "anthropic", Host: "api.test"}}, fakeNetwork{})
 	for line, want := range map[string]string{
 		"GET code.test/org/app?x":       "GET,HEAD code.test/org/",
 		"PUT code.test/org/app?x":       "laneward allow --lane fix-login 'PUT code.test/org/app'",

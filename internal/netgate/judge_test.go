@@ -221,7 +221,7 @@ func TestRangesAndCompressionPassUntouched(t *testing.T) {
 }
 
 func TestAToolsRequestIsCheckedBeforeItIsSent(t *testing.T) {
-	r := newFixture(t, Policy{Allowed: []string{readOrg}, API: API{Kind: "anthropic", Hosts: []string{"api.test"}}}, fakeNetwork{})
+	r := newFixture(t, Policy{Allowed: []string{readOrg}, API: API{Kind: "anthropic", Host: "api.test"}}, fakeNetwork{})
 	for line, want := range map[string]string{
 		"GET example.com/org/a": "", " example.com/other": "", "PUT example.com/org/a": "PUT example.com/org/a",
 		" other.test": "other.test", "POST api.test/v1/messages": "",

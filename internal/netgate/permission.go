@@ -38,7 +38,7 @@ func (p compiledPolicy) permissionFor(t rule.Target, isAgent bool) permission {
 	} else {
 		perm = p.withMirror(p.listedPermission(t))
 	}
-	perm.isAPI = slices.Contains(p.api.Hosts, t.Host)
+	perm.isAPI = t.Host == p.api.Host
 	perm.rules = plainFirst(perm.rules)
 	return perm
 }

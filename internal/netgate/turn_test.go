@@ -20,7 +20,7 @@ const (
 )
 
 func withAPI(kind string, widened ...string) Policy {
-	return Policy{Allowed: widened, API: API{Kind: kind, Hosts: []string{siteHost}, Widened: widened}}
+	return Policy{Allowed: widened, API: API{Kind: kind, Host: siteHost, Widened: widened}}
 }
 
 // newAPI returns a site whose client is the agent.

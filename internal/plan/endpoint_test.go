@@ -2,11 +2,14 @@ package plan_test
 
 import (
 	"encoding/json"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/netgate/rule"
+	"github.com/laneward/laneward/internal/netgate/swap"
 	"github.com/laneward/laneward/internal/util/environ"
 )
 
@@ -31,6 +34,29 @@ func TestAGatewaysKeyIsBoundToItAlone(t *testing.T) {
 		}
 	}
 	f.wantMessage("does not go to *.anthropic.com")
+}
+
+func TestAKeyIsBoundToAGatewayOfAnyAddress(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, `{}`, `{}`)
+	must(t, f.Runner.Vault().Set("ANTHROPIC_API_KEY", madeUpValue))
+	for base, inLane := range map[string]string{
+		"https://[fd00::1]/a":                 "https://[fd00::1]:443/a",
+		"https://10.1.2.3:8443":               "https://10.1.2.3:8443",
+		"https://llm.example.test/@a/b%2fc:d": "https://llm.example.test:443/@a/b%2fc:d",
+		"http://[::1]:4000/a":                 "https://gateway.laneward.internal:443/a",
+	} {
+		p := f.plan(lane.Spec{Agent: "claude", Brief: "Work.", Env: []string{"ANTHROPIC_BASE_URL=" + base}})
+		swapper, err := swap.New(p.Secrets)
+		must(t, err)
+		turn := httptest.NewRequestWithContext(t.Context(), "POST", inLane+"/v1/messages", nil)
+		turn.Header.Set("X-Api-Key", p.Secrets[0].Placeholder)
+		target, err := rule.ParseTarget(turn.Host)
+		must(t, err)
+		if bound := swapper.At(target, true); target != p.Network.Policy.API.Target() || !bound.Any() || bound.Misplaced(turn) != "" {
+			t.Errorf("%s: the key is bound to %q", base, p.Secrets[0].Domains)
+		}
+	}
 }
 
 func TestAGatewayOnThisMachineHasANameInTheLane(t *testing.T) {

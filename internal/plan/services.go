@@ -17,7 +17,7 @@ import (
 // prepareServices gets the images of the servers that were asked for.
 func (b *builder) prepareServices(ctx context.Context) error {
 	for _, host := range b.plan.Services.Hosts() {
-		if slices.Contains(b.plan.Network.Policy.API.Hosts, host) {
+		if host == b.plan.Network.Policy.API.Host {
 			return fault.Input("a service has the name %s, so %s would talk to it and not to its API", host, b.lane.Spec.Agent).
 				Hint("give the service another name in %s", config.ProjectFile)
 		}

@@ -52,7 +52,7 @@ func (l listing) hasHost(t netgate.Traffic) bool {
 // hasRequest reports whether an entry allows req.
 func (l listing) hasRequest(t rule.Target, req rule.Request) bool {
 	entries := l.entries
-	if slices.Contains(l.api.Hosts, t.Host) {
+	if t.Host == l.api.Host {
 		entries = l.widened
 	}
 	_, ok := rule.FirstAllowing(entries.Rules(t), req)

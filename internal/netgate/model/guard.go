@@ -1,58 +1,28 @@
 package model
 
 import (
-	"context"
 	"io"
 	"mime"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/semaphore"
 )
 
-const (
-	// maxBody limits a request or a WebSocket message, both as it is sent and decompressed.
-	maxBody = 128 << 20
-	// budget limits the bodies that one gate holds at a time. It is what the largest
-	// compressed request needs.
-	budget = 2 * maxBody
-)
-
-// A Guard reads and judges the requests of one gate, within a budget of memory.
+// A Guard reads and judges the requests of one gate, within a limit on memory.
 type Guard struct {
 	memory *semaphore.Weighted
 }
 
-// NewGuard returns a Guard with a budget of its own.
+// NewGuard returns a Guard with a limit of its own.
 func NewGuard() *Guard {
-	return &Guard{memory: semaphore.NewWeighted(budget)}
-}
-
-// A lease is a part of the budget. Its holder takes all that it may need at once and
-// never asks for more, so holders cannot wait for each other.
-type lease struct {
-	memory *semaphore.Weighted
-	size   int64
-}
-
-func (g *Guard) lease(ctx context.Context, size int64) (*lease, error) {
-	if err := g.memory.Acquire(ctx, size); err != nil {
-		return nil, err
-	}
-	return &lease{g.memory, size}, nil
-}
-
-// shrink gives back all but size bytes.
-func (l *lease) shrink(size int64) {
-	l.memory.Release(l.size - size)
-	l.size = size
+	return &Guard{memory: semaphore.NewWeighted(maxHeld)}
 }
 
 // Read reads the body of r and judges it. If it may pass, r gets a body with the same bytes,
-// whose memory returns to the budget once they are read or release is called. release is never
+// whose memory is given back once they are read or release is called. release is never
 // nil, and may be called twice. The error is a *Refusal, unless the lane went away.
 func (g *Guard) Read(t Terms, r *http.Request) (release func(), err error) {
 	nothing := func() {}
@@ -154,9 +124,6 @@ func checkContentType(h http.Header) error {
 
 // readBody returns the body of a POST that may pass.
 func (g *Guard) readBody(t Terms, to route, r *http.Request) (*heldBody, error) {
-	if r.ContentLength > maxBody {
-		return nil, tooLarge()
-	}
 	if err := checkContentType(r.Header); err != nil {
 		return nil, err
 	}
@@ -164,80 +131,25 @@ func (g *Guard) readBody(t Terms, to route, r *http.Request) (*heldBody, error) 
 	if err != nil {
 		return nil, err
 	}
-	need := r.ContentLength
-	if need < 0 {
-		need = maxBody
-	}
+	var spare int64
 	if decompress != nil {
-		need += maxBody
+		spare = maxBody
 	}
-	held, err := g.lease(r.Context(), need)
+	body, err := g.hold(r, spare)
 	if err != nil {
 		return nil, err
 	}
-	sent, err := readSent(r)
-	text := sent
-	if err == nil && decompress != nil {
-		text, err = decompress.all(sent)
+	text := body.unread
+	if decompress != nil {
+		text, err = decompress.all(body.unread)
 	}
 	if err == nil {
 		err = t.judgeRequest(to, text)
 	}
 	if err != nil {
-		held.shrink(0)
+		body.release()
 		return nil, err
 	}
-	held.shrink(int64(len(sent)))
-	return &heldBody{unread: sent, lease: held}, nil
-}
-
-// readSent returns the body of r as it is sent.
-func readSent(r *http.Request) ([]byte, error) {
-	if r.ContentLength < 0 {
-		return readToLimit(r.Body)
-	}
-	sent := make([]byte, r.ContentLength)
-	_, err := io.ReadFull(r.Body, sent)
-	return sent, err
-}
-
-func readToLimit(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxBody+1))
-	if len(data) > maxBody {
-		return nil, tooLarge()
-	}
-	return data, err
-}
-
-// A heldBody is a judged body on its way to the API. It ends its lease with its last
-// byte, because the reply may stream for minutes after that.
-type heldBody struct {
-	mu     sync.Mutex // a transport may still be reading when the handler returns
-	unread []byte
-	lease  *lease
-}
-
-func (b *heldBody) Read(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	n := copy(p, b.unread)
-	b.unread = b.unread[n:]
-	if len(b.unread) > 0 {
-		return n, nil
-	}
-	b.unread = nil
-	b.lease.shrink(0)
-	return n, io.EOF
-}
-
-func (b *heldBody) Close() error {
-	b.release()
-	return nil
-}
-
-func (b *heldBody) release() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.unread = nil
-	b.lease.shrink(0)
+	body.lease.shrink(int64(len(body.unread)))
+	return body, nil
 }

@@ -45,13 +45,13 @@ func encode(encoding, text string) string {
 	return out.String()
 }
 
-// allReturned fails the test unless the whole of g's budget is free.
+// allReturned fails the test unless the whole of g's memory is free.
 func allReturned(t *testing.T, g *Guard) {
 	t.Helper()
-	if !g.memory.TryAcquire(budget) {
-		t.Fatal("a part of the budget is still held")
+	if !g.memory.TryAcquire(maxHeld) {
+		t.Fatal("some memory is still held")
 	}
-	g.memory.Release(budget)
+	g.memory.Release(maxHeld)
 }
 
 func TestReadForwardsTheOriginalBytes(t *testing.T) {
@@ -164,7 +164,7 @@ func TestReadWaitsForMemory(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		// Each of these needs the whole budget.
+		// Each of these needs all the memory.
 		ctx, cancel := context.WithCancel(t.Context())
 		results := make(chan error, 5)
 		var readers sync.WaitGroup

@@ -16,7 +16,7 @@ func (g *Guard) Peek(r *http.Request, w io.Writer) (release func(), err error) {
 	}
 	body, isHeld := r.Body.(*heldBody)
 	if !isHeld {
-		if body, err = g.hold(r); err != nil {
+		if body, err = g.hold(r, 0); err != nil {
 			return nothing, err
 		}
 		setBody(r, body, len(body.unread))
@@ -31,26 +31,4 @@ func (g *Guard) Peek(r *http.Request, w io.Writer) (release func(), err error) {
 		text.Close()
 	}
 	return body.release, nil
-}
-
-// hold reads the body of r as it is sent, within the budget of memory.
-func (g *Guard) hold(r *http.Request) (*heldBody, error) {
-	need := r.ContentLength
-	if need > maxBody {
-		return nil, tooLarge()
-	}
-	if need < 0 {
-		need = maxBody
-	}
-	held, err := g.lease(r.Context(), need)
-	if err != nil {
-		return nil, err
-	}
-	sent, err := readSent(r)
-	if err != nil {
-		held.shrink(0)
-		return nil, err
-	}
-	held.shrink(int64(len(sent)))
-	return &heldBody{unread: sent, lease: held}, nil
 }

@@ -181,7 +181,7 @@ func TestARefusalFollowsAWholeFrame(t *testing.T) {
 func TestCloseEndsAWaitForMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewGuard()
-		g.memory.TryAcquire(budget)
+		g.memory.TryAcquire(maxHeld)
 		s := g.WebSocket(t.Context(), &fakeOrigin{}, judged(nil))
 		written := make(chan error)
 		go func() {

@@ -92,7 +92,7 @@ func (s *search) modelVariables(naming *place) (env []string) {
 	values := map[string]string{}
 	for _, p := range slices.Backward(places) {
 		for name, value := range p.vars {
-			if s.provider.IsModelVariable(name) && modelName.MatchString(name+"="+value) {
+			if s.provider.IsModelVariable(name) && printableVariable.MatchString(name+"="+value) {
 				values[name] = value
 			}
 		}
@@ -103,4 +103,4 @@ func (s *search) modelVariables(naming *place) (env []string) {
 	return env
 }
 
-var modelName = lazyregexp.New(`^\w+=[[:print:]]{0,512}$`)
+var printableVariable = lazyregexp.New(`^\w+=[[:print:]]{0,512}$`)
