@@ -29,7 +29,9 @@ func (p *Preset) read(n *jsondoc.Node) error {
 	fields["host_settings"] = p.HostSettings.read
 	fields["steering"] = readStrings(&p.Steering, notEmpty)
 	fields["files"] = readStrings(&p.Files, notEmpty)
+	fields["kill_at_once"] = readBool(&p.KillAtOnce)
 	fields["output"] = readOutputRules(&p.output)
+	fields["hide"] = readStrings(&p.hide, notEmpty)
 	if err := readFields(n, fields); err != nil {
 		return err
 	}

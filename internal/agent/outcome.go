@@ -15,6 +15,8 @@ type Outcome struct {
 	CostOfSession bool
 	// GaveUp says that it ended on an error, whatever its exit code.
 	GaveUp bool
+	// Recovered says that it got over such an error after all. It may still exit 1 because of it.
+	Recovered bool
 }
 
 // sessionID cannot be read as an option, a path or more than one word.

@@ -7,6 +7,10 @@ import (
 )
 
 func TestOutcome(t *testing.T) {
+	const (
+		tooLong = `{"type":"error","error":{"name":"ContextOverflowError"}}` + "\n"
+		stop    = `{"type":"step_finish","part":{"reason":"stop"}}` + "\n"
+	)
 	for _, tt := range []struct {
 		agent, events string
 		want          Outcome
@@ -25,6 +29,10 @@ func TestOutcome(t *testing.T) {
 		{"codex", `{"type":"thread.started","thread_id":"` + strings.Repeat("a", 129) + `"}`, Outcome{}},
 		{"gemini", `{"type":"result","status":"error"}`, Outcome{GaveUp: true}},
 		{"opencode", strings.Repeat(`{"type":"step_finish","part":{"cost":0.25}}`+"\n", 2), Outcome{CostUSD: 0.5}},
+		{"opencode", stop, Outcome{}},
+		{"opencode", tooLong + stop, Outcome{Recovered: true}},
+		{"opencode", tooLong + stop + tooLong, Outcome{GaveUp: true}},
+		{"opencode", tooLong + `{"type":"step_finish","part":{"reason":"error"}}`, Outcome{GaveUp: true}},
 	} {
 		w := preset(t, tt.agent).ProgressWriter(io.Discard)
 		if _, err := io.WriteString(w, tt.events+"\n"); err != nil || w.Outcome() != tt.want { // before Close, as while the agent runs

@@ -20,7 +20,7 @@ type outputRule struct {
 	// These are templates, in which {a.b|c} stands for the event's value at a.b or, if it has none, at c.
 	message, fragment, step, problem, session, cost, sessionCost string
 
-	gaveUp bool
+	gaveUp, recovered bool
 	// then are further rules for the event. If each is the path of a list, they apply once for each item, which they call "it".
 	each string
 	then []outputRule
@@ -54,6 +54,7 @@ func (r *outputRule) read(n *jsondoc.Node) error {
 		"cost":         readString(&r.cost),
 		"session_cost": readString(&r.sessionCost),
 		"gave_up":      readBool(&r.gaveUp),
+		"recovered":    readBool(&r.recovered),
 		"each":         readString(&r.each, notEmpty),
 		"then":         readOutputRules(&r.then),
 	})
@@ -103,7 +104,11 @@ func (r *outputRule) apply(e event, out *printer) {
 		o.setSession(e.fill(r.session, asIs))
 		o.addCost(e.fill(r.cost, asIs))
 		o.setSessionCost(e.fill(r.sessionCost, asIs))
-		o.GaveUp = o.GaveUp || r.gaveUp
+		if r.gaveUp {
+			o.GaveUp, o.Recovered = true, false
+		} else if r.recovered && o.GaveUp {
+			o.GaveUp, o.Recovered = false, true
+		}
 	})
 	if r.fragment != "" {
 		out.fragment(e.fill(r.fragment, asIs))

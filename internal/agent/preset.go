@@ -16,6 +16,8 @@ type Preset struct {
 	Steering []string
 	// Files is the default for agent_files.
 	Files []string
+	// KillAtOnce says that the agent is stopped with SIGKILL, because it takes any other signal as an order to forget its run.
+	KillAtOnce bool
 
 	// Every lane gets the settings of always, and then those of one of the other two.
 	always, withSearch, withoutSearch settings
@@ -24,4 +26,5 @@ type Preset struct {
 	modelArgs  []string            // select {model}
 	tierArgs   map[string][]string // select "fast", "balanced" or "deep"
 	output     []outputRule        // none for an agent that prints plain text
+	hide       []string            // the beginnings of the lines of its stderr that are left out
 }

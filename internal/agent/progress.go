@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // maxLineBytes is far more than a model can say at once. Only a tool's output gets this long.
@@ -24,9 +25,15 @@ func (p *Preset) ProgressWriter(w io.Writer) *ProgressWriter {
 	return &ProgressWriter{rules: p.output, out: printer{w: w}}
 }
 
-// A ProgressWriter is an io.WriteCloser for the stdout of a preset's agent.
+// StderrWriter returns a writer that passes the agent's stderr on to w, but for the lines that the preset hides.
+func (p *Preset) StderrWriter(w io.Writer) *ProgressWriter {
+	return &ProgressWriter{hide: p.hide, out: printer{w: w}}
+}
+
+// A ProgressWriter is an io.WriteCloser for one stream of a preset's agent.
 type ProgressWriter struct {
 	rules   []outputRule
+	hide    []string
 	out     printer
 	line    []byte // the current line so far
 	tooLong bool   // the current line is over maxLineBytes, and is dropped
@@ -74,8 +81,11 @@ func (p *ProgressWriter) endLine() {
 	p.tooLong = false
 }
 
-// printLine applies the rules to a JSON event, and prints any other line as it is.
+// printLine applies the rules to a JSON event, and prints any other line as it is, unless it is hidden.
 func (p *ProgressWriter) printLine(line []byte) {
+	if slices.ContainsFunc(p.hide, func(start string) bool { return bytes.HasPrefix(line, []byte(start)) }) {
+		return
+	}
 	if len(p.rules) == 0 || !bytes.HasPrefix(line, []byte("{")) || !json.Valid(line) {
 		p.out.text(string(line))
 		return

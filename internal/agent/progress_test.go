@@ -37,10 +37,11 @@ func TestProgress(t *testing.T) {
 			"opencode", `{"type":"tool_use","part":{"tool":"bash","state":{"input":{"command":"make"},"output":"{no} %s","metadata":{"exit":2}}}}`,
 			"  · bash make\n  ! exit code 2: {no} %s\n",
 		},
-		"values of other types": {"claude", `{"type":["result"],"subtype":{},"message":{"content":[1,null,[],{"type":{}}]}}`, ""},
-		"an unknown event":      {"codex", `{"type":"turn.started"}` + "\n", ""},
-		"what is not JSON":      {"codex", "warning\n{oops\n", "warning\n{oops\n"},
-		"a line over the cap":   {"codex", strings.Repeat("x", maxLineBytes) + "\nnext\n", "  ! left out a line of over 4 MiB\nnext\n"},
+		"words that are not the model's": {"opencode", `{"type":"text","part":{"text":"Continue.","synthetic":true}}`, ""},
+		"values of other types":          {"claude", `{"type":["result"],"subtype":{},"message":{"content":[1,null,[],{"type":{}}]}}`, ""},
+		"an unknown event":               {"codex", `{"type":"turn.started"}` + "\n", ""},
+		"what is not JSON":               {"codex", "warning\n{oops\n", "warning\n{oops\n"},
+		"a line over the cap":            {"codex", strings.Repeat("x", maxLineBytes) + "\nnext\n", "  ! left out a line of over 4 MiB\nnext\n"},
 	} {
 		preset, err := Catalog{}.Lookup(c.agent)
 		if err != nil {

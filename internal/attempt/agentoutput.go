@@ -21,8 +21,9 @@ type agentOutput struct {
 	onTerminal bool
 	markers    []*lane.Markers // one for each stream, stdout first
 	tails      []*agent.Tail   // one for each stream, stdout first
-	// events turns a preset's JSON events into lines. It is nil for an agent that prints plain text.
-	events *agent.ProgressWriter
+	// events turns a preset's JSON events into lines, and stderr drops the lines that the
+	// preset hides. They are nil for an agent that prints plain text.
+	events, stderr *agent.ProgressWriter
 }
 
 // connectAgent returns the agent's command with its streams connected. With a
@@ -43,9 +44,11 @@ func connectAgent(planned plan.Agent, streams container.Streams, prompt string, 
 		if command.Stderr == nil {
 			command.Stderr = output.stream(streams.Stdout)
 		}
-		events := planned.Preset.ProgressWriter(command.Stdout)
-		command.Stdout, output.events = events, events
+		output.events = planned.Preset.ProgressWriter(command.Stdout)
+		output.stderr = planned.Preset.StderrWriter(command.Stderr)
+		command.Stdout, command.Stderr = output.events, output.stderr
 	}
+	command.KillAtOnce = planned.Preset != nil && planned.Preset.KillAtOnce
 	return command, output
 }
 
@@ -88,7 +91,8 @@ func (o *agentOutput) outcome() agent.Outcome {
 func (o *agentOutput) finish() string {
 	watched := o.markers
 	if o.events != nil {
-		_ = o.events.Close() // the writers beneath it do not fail
+		_ = o.events.Close() // the writers beneath these do not fail
+		_ = o.stderr.Close()
 		// The model speaks on stdout. Some agents copy their tools' errors to stderr.
 		watched = watched[:1]
 	}

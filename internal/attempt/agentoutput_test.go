@@ -3,6 +3,7 @@ package attempt
 import (
 	"fmt"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/agent"
@@ -18,5 +19,16 @@ func TestOnlyAPlainCommandAsksOnStderr(t *testing.T) {
 		if got := output.finish(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAPresetHidesLinesOfStderr(t *testing.T) {
+	var screen strings.Builder
+	planned := plan.Agent{Preset: agent.Catalog{}.Named("gemini")}
+	command, output := connectAgent(planned, container.Streams{Stdout: &screen}, "Work.", io.Discard)
+	fmt.Fprint(command.Stderr, "YOLO mode is enabled.\nError: no\n    at main (a.js:1)\nThe end")
+	output.finish()
+	if got, want := screen.String(), "Error: no\nThe end\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -40,6 +40,8 @@ type Command struct {
 	Terminal *Terminal
 	// Signals are passed to the command.
 	Signals <-chan os.Signal
+	// KillAtOnce stops the command with SIGKILL, without asking it to end first.
+	KillAtOnce bool
 	// Timeout, if set, is how long the command may run. Time does not count while
 	// this process is suspended, or while the command waits for a Stdout or
 	// Stderr that is slow to take its output.
@@ -94,7 +96,7 @@ func (s *Sandbox) Run(ctx context.Context, c Command) (int, error) {
 			cancel(ErrTimeout)
 		}
 	})
-	code, err := s.awaitExit(ctx, status, c.Signals)
+	code, err := s.awaitExit(ctx, status, c)
 	stopClock()
 	s.recordOOMKills()
 	for _, o := range outputs {
@@ -170,7 +172,7 @@ func feed(pipe *os.File, stdin io.Reader) {
 }
 
 // awaitExit forwards signals to the command until the guest writes its exit code to status.
-func (s *Sandbox) awaitExit(ctx context.Context, status *os.File, signals <-chan os.Signal) (int, error) {
+func (s *Sandbox) awaitExit(ctx context.Context, status *os.File, c Command) (int, error) {
 	var code [1]byte
 	exited := make(chan error, 1)
 	go func() {
@@ -192,7 +194,7 @@ func (s *Sandbox) awaitExit(ctx context.Context, status *os.File, signals <-chan
 				cause = ErrEndedEarly
 			}
 			return int(code[0]), cause
-		case sig := <-signals:
+		case sig := <-c.Signals:
 			if cause != nil {
 				sig = syscall.SIGKILL // it has been asked to end once already
 			}
@@ -203,6 +205,9 @@ func (s *Sandbox) awaitExit(ctx context.Context, status *os.File, signals <-chan
 			overdue = time.After(gracePeriod)
 			interrupt := Interrupt{syscall.SIGTERM}
 			errors.As(cause, &interrupt)
+			if c.KillAtOnce {
+				interrupt.Signal = syscall.SIGKILL
+			}
 			send(interrupt.Signal)
 		case <-overdue:
 			if killed {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net"
@@ -150,4 +151,22 @@ func TestAStalledReaderExcusesNoCommandThatItDoesNotHoldUp(t *testing.T) {
 	if !errors.Is(err, ErrTimeout) || got.String() != "one\ntwo\n" {
 		t.Errorf("got %q, %v", &got, err)
 	}
+}
+
+func TestACommandIsAskedToEndUnlessItIsKilledAtOnce(t *testing.T) {
+	for killAtOnce, want := range map[bool]int{false: 7, true: 255} { // localGuest gives 255 for any signal
+		ctx, cancel := context.WithCancel(t.Context())
+		s := localGuest(t, "trap 'exit 7' TERM; echo ready; while :; do sleep 0.1; done")
+		code, _ := s.Run(ctx, Command{Stdout: cancelOnWrite(cancel), KillAtOnce: killAtOnce})
+		if code != want {
+			t.Errorf("with KillAtOnce %t it exited %d, want %d", killAtOnce, code, want)
+		}
+	}
+}
+
+type cancelOnWrite context.CancelFunc
+
+func (cancel cancelOnWrite) Write(p []byte) (int, error) {
+	cancel()
+	return len(p), nil
 }
