@@ -23,7 +23,11 @@ type event struct {
 
 // endsTurn reports whether e is the last event of a turn on a WebSocket.
 func (e *event) endsTurn() bool {
-	return e.isFailure || e.kind == "response.completed" || e.kind == "response.incomplete" || e.kind == "response.done"
+	switch e.kind {
+	case "response.completed", "response.incomplete", "response.cancelled", "response.done":
+		return true
+	}
+	return e.isFailure
 }
 
 // An eventReader makes events of JSON. A field counts only at its exact path, so nothing

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -138,7 +137,7 @@ func (s *Socket) take(e *event) {
 // answersAside reports whether e is about an aside. An error that the lane draws with one
 // must not make a turn look failed, and so free.
 func (s *Socket) answersAside(e *event) bool {
-	if strings.HasPrefix(e.kind, "response.steer.") || strings.HasPrefix(e.kind, "response.inject.") {
+	if _, isAbout := under([]byte(e.kind), "response.interrupt.", "response.steer.", "response.inject."); isAbout {
 		return true
 	}
 	return e.kind == "error" && s.asides > 0 && e.failure.cause() == "" && !e.failure.refusesKey()

@@ -62,6 +62,14 @@ func TestTheTurnsOfASocketAreCounted(t *testing.T) {
 			[]string{create(), responseCreated, `>{"type":"response.interrupt"}`, badRequest},
 			Tokens{Input: askedInput},
 		},
+		"nor an interrupt that fails": {
+			[]string{create(), responseDelta, `>{"type":"response.interrupt"}`, `{"type":"response.interrupt.failed","error":{"code":"x"}}`, responseDone},
+			usual,
+		},
+		"a cancelled turn does not take in the next": {
+			[]string{create(), strings.Replace(responseDone, "completed", "cancelled", 1), create(), responseDone, create(), responseDone},
+			usual.plus(usual).plus(usual),
+		},
 		"nor a steer that fails": {
 			[]string{create(), responseDelta, `>{"type":"response.steer"}`, `{"type":"response.steer.failed","error":{"code":"x"}}`, responseDone},
 			usual,
