@@ -79,6 +79,7 @@ type agentStart struct{ resumed, prompt string }
 //
 //	ask        makes a model call, and fails unless it is answered
 //	try        makes a model call, and goes on whatever the answer
+//	commit     is refused a git commit, and goes on
 //	say TEXT   is the model's message
 //	cost USD   ends the run with that estimate for the session
 //	giveup     ends the run on an error, with exit code 0
@@ -99,6 +100,10 @@ func newAgentFixture(t *testing.T, script ...string) *agentFixture {
 	programs["ask"] = ask
 	programs["try"] = func(call *containertest.Call, _ []string) int {
 		ask(call, nil)
+		return 0
+	}
+	programs["commit"] = func(call *containertest.Call, _ []string) int {
+		call.Run("git", "commit")
 		return 0
 	}
 	programs["say"] = event(`{"type": "assistant", "message": {"content": [{"type": "text", "text": %q}]}}`)

@@ -61,7 +61,7 @@ func TestABudgetAsksAlthoughTheWorkIsUntidy(t *testing.T) {
 }
 
 func TestABudgetExcusesNoGitCall(t *testing.T) {
-	f := newAgentFixture(t, "ask; try; git commit")
+	f := newAgentFixture(t, "ask; commit; ask")
 	req := f.request("a")
 	req.Spec.Budget, req.Spec.Attempts = 1, 3
 	wantOutcome(t, run(f.Fixture, req), lane.Failed, 1, lane.KindGit)

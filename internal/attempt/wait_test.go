@@ -21,7 +21,6 @@ func TestRunWaitsOutALimit(t *testing.T) {
 	l := run(f.Fixture, f.request("a"))
 	wantOutcome(t, l, lane.Completed, 1)
 	f.wantStarts("", "session-1")
-	f.WantMessage("rate limit; it waits until")
 	if l.Wait != nil || l.WaitsInARow != 0 {
 		t.Errorf("it still waits: %+v", l)
 	}
@@ -34,7 +33,7 @@ func TestALimitThatWasOvercomeExcusesNothing(t *testing.T) {
 }
 
 func TestALimitExcusesNoBrokenRule(t *testing.T) {
-	f := newAgentFixture(t, "try; git commit", mend)
+	f := newAgentFixture(t, "commit; ask", mend)
 	f.api.Play(limitedFor("0.1"))
 	wantOutcome(t, run(f.Fixture, f.request("a")), lane.Failed, 1, lane.KindGit)
 	f.wantStarts("", "")

@@ -82,8 +82,10 @@ func (l *Lane) RecordHazard(path, detail string) {
 // interrupted from here on, its agent does not run again.
 func (l *Lane) BeginJudging() { l.Judging = true }
 
-// AwaitsVerdict reports whether the agent has run to its end, and its work has not been judged yet.
-func (l *Lane) AwaitsVerdict() bool { return l.Judging && l.AgentResult.ExitCode != nil }
+// AwaitsVerdict reports whether the agent has run to its end or to its budget, and its work has not been judged yet.
+func (l *Lane) AwaitsVerdict() bool {
+	return l.Judging && (l.AgentResult.ExitCode != nil || l.AgentResult.OverBudget)
+}
 
 // EndAttempt takes the verdict on a running lane. It reports true if the agent
 // is to try again, or has a revision to read; then the lane stays running. Otherwise it concludes the lane.
@@ -133,13 +135,14 @@ func (l *Lane) Conclude(v *Verdict) error {
 	if l.Status != Running {
 		return fmt.Errorf("lane %s is %s, and has nothing to conclude", l.ID, l.Status)
 	}
+	needsTokens := l.needsMoreTokens(v)
 	answer := l.decisionOn(v.Tests)
-	if answer != nil && !answer.Approved {
+	if answer != nil && !answer.Approved && !needsTokens {
 		v.Reasons = append(v.Reasons, answer.Rejection())
 	}
 	next := Completed
 	switch {
-	case l.needsMoreTokens(v):
+	case needsTokens:
 		next = WaitingApproval
 	case len(v.Reasons) > 0:
 		next = Failed

@@ -5,7 +5,9 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -26,6 +28,8 @@ func TestEveryLifeOfALaneKeepsTheRules(t *testing.T) {
 			"check":     w.when(w.check),
 			"answer":    w.when(w.answer, lane.WaitingApproval),
 			"retry":     w.when(w.retry, lane.Pending, lane.Failed),
+			"revise":    w.when(w.revise),
+			"rebase":    w.when(w.rebase),
 			"stop":      w.when(w.stop),
 			"reboot":    w.when(w.reboot),
 		})
@@ -48,6 +52,8 @@ func defaultFlag(t *testing.T, name, value string) {
 type world struct {
 	t           *rapid.T
 	maxAttempts int
+	// budget is in model calls, or 0 for none.
+	budget int64
 	// calm makes it rare for a command to be cut short, so that the lane gets further.
 	calm bool
 
@@ -77,12 +83,20 @@ type truth struct {
 	spent int
 	// final says that the last of those allowed no retry.
 	final bool
+
+	// calls counts the model's answers, and granted those that it had given when the budget was last renewed.
+	calls, granted int64
+	// atBudget says that the agent's latest run ended at a refused call, and that the person has not answered.
+	atBudget bool
+	// hasSession says that a model has answered on the present brief, and heard how many revisions it has worked through there.
+	hasSession bool
+	heard      int
 }
 
 func newWorld(t *rapid.T) *world {
 	w := &world{
 		t: t, maxAttempts: rapid.IntRange(1, 3).Draw(t, "attempts"), calm: rapid.Bool().Draw(t, "calm"), questions: map[string]string{},
-		lane: &lane.Lane{ID: "a", Seed: "seed", Status: lane.Pending},
+		budget: rapid.Int64Range(0, 2).Draw(t, "budget"), lane: &lane.Lane{ID: "a", Seed: "seed", Status: lane.Pending},
 	}
 	w.save()
 	return w
@@ -116,7 +130,9 @@ func (w *world) run() {
 	w.do("RenewAttempts", (*lane.Lane).RenewAttempts)
 	w.truth.spent, w.truth.final = 0, false
 	if w.sometimes("another task") {
+		w.do("SetSpec", func(l *lane.Lane) { l.SetSpec(l.Spec.With(lane.Spec{Brief: l.Spec.Brief + "More. "})) })
 		w.do("ChangeTask", (*lane.Lane).ChangeTask)
+		w.truth.hasSession = false
 	}
 	w.start()
 	w.runAttempts()
@@ -135,6 +151,9 @@ func (w *world) runQueued() {
 }
 
 func (w *world) check() {
+	if w.lane.HasUnreadRevision() {
+		return
+	}
 	w.recoverRefusals()
 	accept := pick(w, "accept", "", "", lane.AcceptGit, lane.AcceptTests)
 	w.do("Accept", func(l *lane.Lane) { l.Accept([]string{accept}) })
@@ -160,6 +179,10 @@ func (w *world) answer() {
 		return err
 	})
 	w.questions[id] = "answered"
+	if approved && w.truth.atBudget {
+		w.truth.granted = w.truth.calls
+	}
+	w.truth.atBudget = false
 	switch {
 	case !approved:
 		w.want(w.lane.Status == lane.Failed, "a rejected lane has not failed")
@@ -176,6 +199,30 @@ func (w *world) retry() {
 	w.try("Requeue", (*lane.Lane).Requeue)
 	w.truth.spent, w.truth.final = 0, false
 	w.want(!w.lane.Paused, "a retried lane is still paused")
+	w.save()
+}
+
+func (w *world) revise() {
+	w.try("Requeue", (*lane.Lane).Requeue)
+	w.truth.spent, w.truth.final = 0, false
+	w.do("SetRevisions", func(l *lane.Lane) {
+		if l.Attempts == l.Begun {
+			l.ChangeTask()
+		}
+		l.SetRevisions(append(l.Revisions, lane.Revision{Text: revisionText(len(l.Revisions)), After: l.Begun}))
+	})
+	w.save()
+}
+
+func revisionText(index int) string { return fmt.Sprintf("<revision %d>", index) }
+
+// rebase moves the lane, and leaves the judging to a later command.
+func (w *world) rebase() {
+	if w.lane.FailedInSetup() { // the new base may let it start
+		w.truth.spent, w.truth.final = 0, false
+	}
+	w.try("BeginRebase", func(l *lane.Lane) error { return l.BeginRebase(lane.Base{Commit: l.Base + "+"}, nil, time.Time{}) })
+	w.do("EndRebase", (*lane.Lane).EndRebase)
 	w.save()
 }
 
@@ -205,6 +252,7 @@ func (w *world) cutPower() {
 		w.truth.spent = max(0, w.truth.spent-1)
 	}
 	w.truth.ended, w.truth.finished, w.truth.gaveUp, w.truth.final = false, false, false, false
+	w.truth.atBudget, w.truth.hasSession = false, false
 	w.try("LoseAttempt", (*lane.Lane).LoseAttempt)
 	w.save()
 }
@@ -213,6 +261,7 @@ func (w *world) cutPower() {
 
 func (w *world) start() {
 	w.try("Start", (*lane.Lane).Start)
+	w.want(w.lane.Wait == nil, "a lane that has started still waits")
 	w.save()
 }
 
@@ -231,7 +280,12 @@ func (w *world) runAttempts() {
 			return err
 		})
 		w.want(again == (w.lane.Status == lane.Running), "the lane must stay running exactly if it is tried again")
-		w.want(!again || len(verdict.Reasons) > 0, "work that passed is tried again")
+		if w.lane.HasUnreadRevision() {
+			w.want(again, "a revision is left unread")
+			w.truth.spent, w.truth.final = 0, false
+		} else {
+			w.want(!again || len(verdict.Reasons) > 0, "work that passed is tried again")
+		}
 	}
 	w.save()
 }
@@ -243,10 +297,10 @@ func (w *world) attempt() bool {
 	}
 	w.want(w.truth.spent < w.maxAttempts, "the lane gets more attempts than it was given")
 	w.want(!w.truth.final, "the agent runs again after an attempt that allows no retry")
-	previous := w.lane.Begun
-	w.truth.ended, w.truth.finished, w.truth.gaveUp = false, false, false
+	previous, verdictUnseen := w.lane.Begun, w.lane.VerdictUnseen
+	w.truth.ended, w.truth.finished, w.truth.gaveUp, w.truth.atBudget = false, false, false, false
 	w.do("BeginAttempt", (*lane.Lane).BeginAttempt)
-	if w.lane.Begun > previous {
+	if w.lane.Begun > previous && !verdictUnseen {
 		w.truth.triedGit, w.truth.leftHazard = false, false
 	}
 	w.save()
@@ -265,8 +319,16 @@ func (w *world) attempt() bool {
 
 func (w *world) runAgent() bool {
 	w.agentRuns++
-	w.do("StartAgent", func(l *lane.Lane) { l.StartAgent(int64(len(w.guardLog)), false) })
+	resume := w.lane.CanResume()
+	w.checkPrompt(resume)
+	w.do("StartAgent", func(l *lane.Lane) { l.StartAgent(int64(len(w.guardLog)), resume) })
+	w.do("SetBudget", func(l *lane.Lane) { l.SetBudget(w.budget) })
 	w.save()
+	overBudget := w.budget > 0 && w.truth.calls >= w.truth.granted+w.budget
+	isAnswered := !overBudget && !w.sometimes("no model answers")
+	if isAnswered {
+		w.callModel(resume)
+	}
 	if w.sometimes("calls git") {
 		refusal := pick(w, "call", lane.Refusal{Argv: []string{"commit"}}, lane.Refusal{Argv: []string{"remote"}, ReadIntent: true})
 		w.guardLog = append(w.guardLog, refusal)
@@ -277,14 +339,15 @@ func (w *world) runAgent() bool {
 	if w.cutShort("in the agent") {
 		return false
 	}
-	exit := pick(w, "exit", lane.Exit{}, lane.Exit{Code: lane.ExitApproval}, lane.Exit{}, lane.Exit{Code: 1},
-		lane.Exit{Code: lane.ExitNoRetry}, lane.Exit{TimedOutAfter: 1}, lane.Exit{SandboxEnded: true})
-	question := ""
-	if w.sometimes("asks") {
-		question = "APPROVAL REQUIRED"
+	if !overBudget && w.sometimes("calls too often") && w.sometimes("meets a limit") {
+		w.meetLimit()
+		return false
 	}
-	w.do("EndAgent", func(l *lane.Lane) { l.EndAgent(lane.AgentEnd{Exit: exit, Question: question}) })
-	w.truth.ended, w.truth.finished, w.truth.gaveUp = true, exit.Passed() && question == "", exit.Code == lane.ExitNoRetry
+	w.endAgent(overBudget)
+	if isAnswered {
+		w.do("LeaveSession", (*lane.Lane).LeaveSession)
+		w.truth.heard = len(w.lane.Revisions)
+	}
 	if w.sometimes("adds files") && w.sometimes("leaves a repository") {
 		w.do("RecordHazard", func(l *lane.Lane) { l.RecordHazard("sub/.git", "sub/.git is a repository") })
 		w.truth.leftHazard = true
@@ -294,6 +357,41 @@ func (w *world) runAgent() bool {
 	}
 	w.recordRefusals()
 	return true
+}
+
+func (w *world) callModel(resumed bool) {
+	w.do("AddTokens", func(l *lane.Lane) { l.AddTokens(l.Begun, "model", lane.Tokens{Input: 1}) })
+	w.do("EnterSession", func(l *lane.Lane) { l.EnterSession("id", resumed) })
+	w.truth.calls++
+	if !resumed {
+		w.truth.hasSession, w.truth.heard = true, 0
+	}
+	w.save()
+}
+
+func (w *world) meetLimit() {
+	now := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+	w.do("BeginWait", func(l *lane.Lane) { l.BeginWait(lane.Wait{Cause: "overload"}, false, now) })
+	w.recordRefusals()
+	w.try("Interrupt", func(l *lane.Lane) error { return l.Interrupt("") })
+	w.want(w.lane.Waiting(now) != nil && w.lane.Waiting(now.Add(time.Hour)) == nil, "a limit must hold the lane, and not for ever")
+	w.save()
+}
+
+func (w *world) endAgent(overBudget bool) {
+	end := lane.AgentEnd{OverBudget: overBudget}
+	end.Exit = pick(w, "exit", lane.Exit{}, lane.Exit{Code: lane.ExitApproval}, lane.Exit{}, lane.Exit{Code: 1},
+		lane.Exit{Code: lane.ExitNoRetry}, lane.Exit{TimedOutAfter: 1}, lane.Exit{SandboxEnded: true})
+	if w.sometimes("asks") {
+		end.Question = "APPROVAL REQUIRED"
+	}
+	if end.Exit.Code == 1 && w.sometimes("has a wrong key") {
+		end.RefusedKey = "KEY"
+	}
+	w.do("EndAgent", func(l *lane.Lane) { l.EndAgent(end) })
+	w.truth.ended, w.truth.atBudget = true, overBudget
+	w.truth.finished = end.Exit.Passed() && end.Question == "" && !overBudget
+	w.truth.gaveUp = end.Exit.Code == lane.ExitNoRetry || end.RefusedKey != "" || overBudget
 }
 
 func (w *world) recordRefusals() {
@@ -360,6 +458,7 @@ func (w *world) cutShort(point string) bool {
 
 func (w *world) save() {
 	w.savedLane, w.savedTruth = w.encode(), w.truth
+	w.checkBudget()
 	w.checkRefusedEvents()
 }
 
@@ -401,8 +500,9 @@ var moves = map[string]struct{ from, to []lane.Status }{
 	"EndAttempt":     {[]lane.Status{lane.Running}, concluded},
 	"Conclude":       {[]lane.Status{lane.Running}, concluded},
 	"Decide":         {[]lane.Status{lane.WaitingApproval}, []lane.Status{lane.Pending, lane.Completed, lane.Failed}},
-	"Requeue":        {[]lane.Status{lane.Failed}, []lane.Status{lane.Pending}},
+	"Requeue":        {concluded, []lane.Status{lane.Pending}},
 	"LoseAttempt":    {concluded, []lane.Status{lane.Pending}},
+	"BeginRebase":    {concluded, []lane.Status{lane.Pending}},
 }
 
 func (w *world) do(method string, call func(*lane.Lane)) {
@@ -433,7 +533,8 @@ func (w *world) checkStatus(method string, before lane.Status) {
 	w.want((l.Verdict != nil) == slices.Contains(concluded, l.Status), "a verdict must exist exactly in the concluded states")
 	w.want(!l.Paused || l.Status == lane.Pending, "a lane that is not pending is paused")
 	if l.Verdict != nil {
-		w.want((len(l.Verdict.Reasons) > 0) == (l.Status == lane.Failed), "a verdict must have reasons exactly if the lane has failed")
+		hasFailed := len(l.Verdict.Reasons) > 0 && !l.AsksForBudget()
+		w.want(hasFailed == (l.Status == lane.Failed), "a verdict must have reasons exactly if the lane has failed, unless it is at its budget")
 	}
 	if l.Status == lane.Completed {
 		w.want(w.truth.finished || l.Begun == 0, "the lane is completed, and its agent did not finish")
@@ -445,13 +546,33 @@ func (w *world) checkAttempts(method string, before *lane.Lane) {
 	w.want(l.Attempts <= l.Begun && l.Begun <= l.Attempts+1, "Begun must be Attempts, or one more")
 	w.want(l.Attempts >= before.Attempts || method == "LoseAttempt", "an attempt was taken back")
 	w.want(judged == (len(l.NewVerdicts()) == 1), "each verdict must go to the history once")
-	if l.Attempts <= before.Attempts && l.Failures <= before.Failures {
+	if l.Attempts <= before.Attempts && (l.Failures <= before.Failures || method == "BeginRebase") {
 		return
 	}
 	w.want(judged && w.truth.ended, "an interruption cost an attempt")
 	reasons := l.NewVerdicts()[0].Verdict.Reasons
 	w.truth.spent++
 	w.truth.final = len(reasons) == 0 || w.truth.gaveUp || hasKind(reasons, lane.KindGit) || hasKind(reasons, lane.KindOwnership)
+}
+
+func (w *world) checkBudget() {
+	l, truth := w.lane, w.truth
+	w.want(l.Usage.Tokens().Spent() == truth.calls, "tokens were lost, or counted twice")
+	w.want(l.Budget.From == truth.granted, "the budget must be renewed exactly when the person grants that")
+	mustAsk := l.Verdict != nil && truth.atBudget && !hasKind(l.Verdict.Reasons, lane.KindGit)
+	w.want(l.AsksForBudget() == mustAsk, "a lane must ask for tokens exactly if its agent was stopped for want of them")
+}
+
+// checkPrompt looks at what the agent is about to be told.
+func (w *world) checkPrompt(resume bool) {
+	w.want(resume == w.truth.hasSession, "the agent must resume exactly if it has a session on this brief")
+	prompt, heard := w.lane.Prompt(), 0
+	if resume {
+		prompt, heard = w.lane.News(), w.truth.heard
+	}
+	for i := range w.lane.Revisions {
+		w.want(strings.Contains(prompt, revisionText(i)) == (i >= heard), "the agent must be told exactly the revisions that it has not worked through")
+	}
 }
 
 func (w *world) checkApprovalID() {
