@@ -115,10 +115,14 @@ func patienceWith(reading meter.Reading, now time.Time) (patience time.Duration,
 	if limit.Until.IsZero() {
 		return max(0, limit.Since.Add(patienceWithoutTime).Sub(now)), true
 	}
-	if limit.Until.Sub(limit.Since) > patienceWithTime {
+	if isTooLongToSitOut(limit) {
 		return 0, true
 	}
 	return limit.Until.Add(patienceWithoutTime).Sub(now), true
+}
+
+func isTooLongToSitOut(limit *meter.Limit) bool {
+	return limit.Until.Sub(limit.Since) > patienceWithTime
 }
 
 // record gives the lane what is new on the meter, and returns the reading.
@@ -160,9 +164,10 @@ func (m *metering) holdOtherLanes(reading meter.Reading) {
 		return
 	}
 	wait := s.waitFor(reading.Limit)
+	isNews := s.lane.Wait == nil || !s.lane.Wait.Until.Equal(wait.Until)
 	if wait.Until.IsZero() {
 		wait.Until = reading.Limit.Since.Add(patienceWithoutTime)
-	} else if isNews := s.lane.Wait == nil || !s.lane.Wait.Until.Equal(wait.Until); isNews && wait.Until.Sub(reading.Limit.Since) <= patienceWithTime {
+	} else if isNews && !isTooLongToSitOut(reading.Limit) {
 		s.say.Step("%s", wait.Sentence(time.Now()))
 	}
 	s.lane.SetWait(&wait)

@@ -12,7 +12,6 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
-	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/progress"
 )
@@ -25,24 +24,39 @@ func TestSlots(t *testing.T) {
 	}
 }
 
-// A lane whose worktree is gone cannot be run, and that shows without an engine.
-func TestBackOff(t *testing.T) {
-	ctx, dirs := t.Context(), home.Dirs{State: t.TempDir()}
-	ignore := func(string, string) {}
-	r, err := runner.Open(ctx, runner.Options{Dirs: dirs, Progress: progress.Reporter{Step: ignore, Warn: ignore}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer r.Close()
-	s, err := store.Open(ctx, dirs)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer s.Close()
-	if err := s.Put(ctx, &lane.Lane{ID: "a", Status: lane.Pending, Dir: filepath.Join(dirs.State, "gone")}); err != nil {
-		t.Fatal(err)
-	}
+func ignore(string, string) {}
 
+// withBrokenLane returns a Runner with the pending lane "a", whose worktree is gone. It cannot be run, and that shows without an engine.
+func withBrokenLane(t *testing.T, wait *lane.Wait) *runner.Runner {
+	dirs := home.Dirs{State: t.TempDir()}
+	r, err := runner.Open(t.Context(), runner.Options{Dirs: dirs, Progress: progress.Reporter{Step: ignore, Warn: ignore}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { r.Close() })
+	if err := r.Store.Put(t.Context(), &lane.Lane{ID: "a", Status: lane.Pending, Dir: filepath.Join(dirs.State, "gone"), Wait: wait}); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// No event announces the end of a wait, and this one was stored before the conductor began.
+func TestALaneStartsWhenItsWaitEnds(t *testing.T) {
+	until := time.Now().Add(500 * time.Millisecond)
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	var ended time.Time
+	c := &Conductor{Runner: withBrokenLane(t, &lane.Wait{Until: until}), Slots: 1, Warn: ignore, Ended: func(string, *report.Lane, error) {
+		ended = time.Now()
+		stop()
+	}}
+	if err := c.Run(ctx); err != nil || ended.Before(until) {
+		t.Errorf("it ran at %v, with a wait until %v: %v", ended, until, err)
+	}
+}
+
+func TestBackOff(t *testing.T) {
+	ctx, r := t.Context(), withBrokenLane(t, nil)
 	var last *report.Lane
 	c := &Conductor{Runner: r, Slots: 1, Ended: func(_ string, result *report.Lane, _ error) { last = result },
 		active: map[string]*lane.Lane{}, backoffs: map[string]backoff{}, endings: make(chan ending, 1)}

@@ -68,6 +68,13 @@ func (a *AgentResult) Finished() bool {
 	return a.Question == "" && !has(a.Reasons, KindAgent, KindSetup, KindTimeout, KindRejected)
 }
 
+// NeedsTokens reports whether the agent was stopped at its budget, with nothing against it in v but the state of
+// its files. That does not fail the lane, or it could never be granted the tokens to put them right.
+func (a *AgentResult) NeedsTokens(v *Verdict) bool {
+	cannotBeMended := func(r Reason) bool { return r.Kind != KindOwnership && r.Kind != KindConflict }
+	return a.OverBudget && !slices.ContainsFunc(v.Reasons, cannotBeMended)
+}
+
 // cameToAnEnd reports whether the attempt ended by itself, well or badly. One that was interrupted did not.
 func (a *AgentResult) cameToAnEnd() bool {
 	endsIt := func(r Reason) bool { return r.Kind == KindSetup || r.TimedOut || r.SandboxEnded }

@@ -135,7 +135,7 @@ func (l *Lane) Conclude(v *Verdict) error {
 	if l.Status != Running {
 		return fmt.Errorf("lane %s is %s, and has nothing to conclude", l.ID, l.Status)
 	}
-	needsTokens := l.needsMoreTokens(v)
+	needsTokens := l.AgentResult.NeedsTokens(v)
 	answer := l.decisionOn(v.Tests)
 	if answer != nil && !answer.Approved && !needsTokens {
 		v.Reasons = append(v.Reasons, answer.Rejection())
@@ -158,13 +158,6 @@ func (l *Lane) Conclude(v *Verdict) error {
 	l.Verdict, l.Judging = v, false
 	l.keepVerdict(v)
 	return l.moveTo(next)
-}
-
-// needsMoreTokens reports whether the agent was stopped at its budget, with nothing against it but the state of
-// its files. That does not fail the lane, or it could never be granted the tokens to put them right.
-func (l *Lane) needsMoreTokens(v *Verdict) bool {
-	isAboutConduct := func(r Reason) bool { return r.Kind != KindOwnership && r.Kind != KindConflict }
-	return l.AgentResult.OverBudget && !slices.ContainsFunc(v.Reasons, isAboutConduct)
 }
 
 // LoseAttempt makes the last attempt count for nothing, because a power cut lost

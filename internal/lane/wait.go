@@ -2,10 +2,16 @@ package lane
 
 import "time"
 
+// The causes of a Wait. Only a quota needs the person, who may have to buy more.
+const (
+	CauseRateLimit = "rate_limit"
+	CauseQuota     = "quota"
+	CauseOverload  = "overload"
+)
+
 // A Wait says that an agent's API turns its key's calls away for now. It keeps a pending lane
 // from starting. On a running lane, whose agent is retrying by itself, it only holds other lanes.
 type Wait struct {
-	// Cause is "rate_limit", "quota" or "overload".
 	Cause string    `json:"cause"`
 	Until time.Time `json:"until"`
 	// Account is a digest of the key and the API's host. It is not for showing.
@@ -18,9 +24,9 @@ type Wait struct {
 func (w Wait) Why() string {
 	why := "its key has met the API's rate limit"
 	switch w.Cause {
-	case "quota":
+	case CauseQuota:
 		why = "its key's quota is used up"
-	case "overload":
+	case CauseOverload:
 		why = "the API is overloaded"
 	}
 	if w.MetBy != "" {
@@ -66,7 +72,7 @@ func (l *Lane) BeginWait(w Wait, madeHeadway bool, now time.Time) {
 		l.WaitsInARow = 0
 	}
 	backoff := firstBackoff
-	if w.Cause == "quota" {
+	if w.Cause == CauseQuota {
 		backoff = firstQuotaBackoff
 	}
 	backoff = min(backoff<<min(l.WaitsInARow, 10), maxBackoff)

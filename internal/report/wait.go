@@ -6,9 +6,6 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
-// CauseQuota is the one cause of a wait that needs the person, who may have to buy more.
-const CauseQuota = "quota"
-
 // Waiting says that a pending lane waits for a limit of its agent's API. It is zero for any other lane.
 type Waiting struct {
 	// WaitsUntil is when the lane may start again.

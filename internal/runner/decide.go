@@ -83,8 +83,12 @@ func (r *Runner) Retry(ctx context.Context, id string, accept ...string) error {
 		return err
 	}
 	// This comes before the lock, which a `run` in some terminal keeps while it waits for the API.
-	if l, err := r.Store.Get(ctx, id); err == nil && l.Waiting(time.Now()) != nil && !l.Paused && len(accept) == 0 {
-		return r.Store.LiftWaits(ctx, l.Wait.Account)
+	stored, err := r.Store.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	if wait := report.WaitOf(stored); wait != nil && len(accept) == 0 {
+		return r.Store.LiftWaits(ctx, wait.Account)
 	}
 	locked, err := r.Recovery.Lock(ctx, id)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 // limits pass by themselves, and the lanes that are held with l would only repeat its news.
 func MetQuota(l *lane.Lane) bool {
 	wait := report.WaitOf(l)
-	return wait != nil && wait.Cause == report.CauseQuota && wait.MetBy == ""
+	return wait != nil && wait.Cause == lane.CauseQuota && wait.MetBy == ""
 }
 
 // quotaNotices holds, by lane, the tokens that it had spent when the person was told of its quota.

@@ -71,7 +71,7 @@ func badgeOf(r *report.Lane) (Mark, string) {
 		return Bad, "Could not run"
 	case r.Stopped:
 		return Note, "Stopped"
-	case waits(r) && r.WaitCause == report.CauseQuota:
+	case waits(r) && r.WaitCause == lane.CauseQuota:
 		return waitMark(r), "Out of quota"
 	case waits(r):
 		return waitMark(r), "Waiting for the API"

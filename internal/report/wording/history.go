@@ -78,10 +78,10 @@ func verdictsOn(attempt *lane.Attempt) (entries []Entry) {
 
 func outcomeOf(result lane.AgentResult, v lane.Verdict) (Mark, string) {
 	switch {
+	case result.NeedsTokens(&v):
+		return Caution, "over_budget"
 	case len(v.Reasons) > 0:
 		return Bad, "failed"
-	case result.OverBudget:
-		return Caution, "over_budget"
 	case result.Question != "" || v.Tests.Needed:
 		return Caution, "asked"
 	case v.NothingChecked():

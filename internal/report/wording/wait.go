@@ -1,10 +1,13 @@
 package wording
 
-import "github.com/laneward/laneward/internal/report"
+import (
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
+)
 
 // Cause names the cause of a wait in a word or two.
 func Cause(cause string) string {
-	if cause == "rate_limit" {
+	if cause == lane.CauseRateLimit {
 		return "rate limit"
 	}
 	return cause
@@ -23,7 +26,7 @@ func wait(r *report.Lane) []Row {
 func waits(r *report.Lane) bool { return r.WaitsUntil != nil && r.Trouble == "" }
 
 func waitMark(r *report.Lane) Mark {
-	if r.WaitCause == report.CauseQuota {
+	if r.WaitCause == lane.CauseQuota {
 		return Caution
 	}
 	return Note
