@@ -18,6 +18,7 @@ func geminiError(code int, status, details string) string {
 
 func TestRefusals(t *testing.T) {
 	const day = 24 * time.Hour
+	const lowCredit = "Your credit balance is too low to access the Anthropic API."
 	unix := func(wait time.Duration) string { return strconv.FormatInt(noon.Add(wait).Unix(), 10) }
 	stamp := func(wait time.Duration) string { return noon.Add(wait).Format(time.RFC3339) }
 	throttled := apiError("rate_limit_error", "This request would exceed your rate limit")
@@ -38,6 +39,8 @@ func TestRefusals(t *testing.T) {
 		"500":                  {status: 500, body: apiError("api_error", "Internal server error")},
 		"500, with the reason": {status: 500, body: apiError("overloaded_error", ""), cause: Overload},
 		"400":                  {status: 400, body: apiError("invalid_request_error", "x: Your credit balance is too low is not a field")},
+		"the name of a field":  {status: 400, body: apiError("invalid_request_error", lowCredit+": Extra inputs are not permitted")},
+		"a long name":          {status: 400, body: apiError("invalid_request_error", lowCredit+strings.Repeat(" ", maxValue)+": Extra inputs are not permitted")},
 		"403":                  {status: 403, body: apiError("permission_error", "")},
 
 		"Retry-After as a date": {status: 429, headers: []string{"Retry-After: " + noon.Add(time.Hour).Format(http.TimeFormat)}, cause: RateLimit, wait: time.Hour},
@@ -55,7 +58,7 @@ func TestRefusals(t *testing.T) {
 		"a subscription with room left": {status: 429, body: throttled, cause: RateLimit, headers: []string{
 			"Anthropic-Ratelimit-Unified-Status: allowed", "Anthropic-Ratelimit-Unified-Reset: " + unix(3*time.Hour),
 		}},
-		"low credit": {status: 400, body: apiError("invalid_request_error", "Your credit balance is too low to access the Anthropic API."), cause: Quota},
+		"low credit": {status: 400, body: apiError("invalid_request_error", lowCredit), cause: Quota},
 		"402":        {status: 402, cause: Quota},
 		"a usage limit": {
 			status: 400, cause: Quota, wait: 21*day + 12*time.Hour,
@@ -76,6 +79,10 @@ func TestRefusals(t *testing.T) {
 		"Gemini":                 {status: 429, body: geminiError(429, "RESOURCE_EXHAUSTED", `{"retryDelay":"27.5s"}`), cause: RateLimit, wait: 27500 * time.Millisecond},
 		"Gemini, for the day":    {status: 429, body: "[" + geminiError(429, "RESOURCE_EXHAUSTED", `{"violations":[{"quotaId":"RequestsPerDayPerProject"}]}`) + "]", cause: Quota},
 		"Gemini, with no quota":  {status: 429, body: `{"error":{"message":"You exceeded your current quota.\n* Quota exceeded for metric: x, limit: 0, model: y"}}`},
+		"Gemini, with no credit": {status: 429, body: `{"error":{"message":"Your prepayment credits are depleted. Please go to AI Studio"}}`, cause: Quota},
+		"Gemini, at its cap":     {status: 429, body: `{"error":{"message":"Your project has exceeded its monthly spending cap."}}`, cause: Quota},
+		"LiteLLM's budget":       {status: 400, body: apiError("budget_exceeded", "ExceededBudget: User=a over budget."), cause: Quota},
+		"OpenRouter's key limit": {status: 403, body: `{"error":{"code":403,"message":"Key limit exceeded (total limit)."}}`, cause: Quota},
 		"Bedrock":                {status: 429, body: `{"message":"Too many tokens, please wait before trying again."}`, cause: RateLimit},
 		"Bedrock, for the day":   {status: 429, body: `{"message":"Too many tokens per day, please wait before trying again."}`, cause: Quota},
 		"Bedrock's quota":        {status: 400, headers: []string{"X-Amzn-ErrorType: ServiceQuotaExceededException:http://x/"}, cause: Quota},
@@ -91,10 +98,14 @@ func TestRefusals(t *testing.T) {
 		"in Gemini's stream":  {status: 200, body: sse(geminiFirst) + geminiError(503, "UNAVAILABLE", ""), cause: Overload},
 		"in Bedrock's stream": {status: 200, body: awsMessage(`{"message":"Slow down"}`, ":message-type", "exception", ":exception-type", "throttlingException"), cause: RateLimit},
 
-		"401":                   {status: 401, keyRefused: true},
-		"Gemini's wrong key":    {status: 400, body: geminiError(400, "INVALID_ARGUMENT", `{"reason":"API_KEY_INVALID"}`), keyRefused: true},
-		"Bedrock's wrong token": {status: 403, body: `{"Message":"Authentication failed: Please make sure your API Key is valid."}`, keyRefused: true},
-		"Bedrock's other 403":   {status: 403, body: `{"message":"You don't have access to the model."}`, headers: []string{"X-Amzn-ErrorType: AccessDeniedException"}},
+		"401":                    {status: 401, keyRefused: true},
+		"Gemini's wrong key":     {status: 400, body: geminiError(400, "INVALID_ARGUMENT", `{"reason":"API_KEY_INVALID"}`), keyRefused: true},
+		"a leaked key":           {status: 403, body: `{"error":{"message":"Your API key was reported as leaked. Please use another API key."}}`, keyRefused: true},
+		"a suspended key":        {status: 403, body: geminiError(403, "PERMISSION_DENIED", `{"reason":"CONSUMER_SUSPENDED"}`), keyRefused: true},
+		"a revoked subscription": {status: 403, body: apiError("permission_error", "OAuth token has been revoked. Please obtain a new token."), keyRefused: true},
+		"a disabled account":     {status: 400, body: apiError("invalid_request_error", "This organization has been disabled."), keyRefused: true},
+		"Bedrock's wrong token":  {status: 403, body: `{"Message":"Authentication failed: Please make sure your API Key is valid."}`, keyRefused: true},
+		"Bedrock's other 403":    {status: 403, body: `{"message":"You don't have access to the model."}`, headers: []string{"X-Amzn-ErrorType: AccessDeniedException"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newMeter(Unlimited)
