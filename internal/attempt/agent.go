@@ -147,7 +147,7 @@ func (s *Session) startAgent(ctx context.Context, streams container.Streams, beg
 	log := s.logs.Section(fmt.Sprintf("attempt %d", l.Begun), planned.Command)
 	command, output := connectAgent(planned, streams, prompt, log)
 	command.Timeout = s.plan.Timeout
-	metered.outcome, metered.resumed = output.outcome, resume
+	metered.watchAgent(&command, output, resume)
 	run = agentRun{began: time.Now(), isPreset: planned.Preset != nil, attended: command.Terminal != nil && command.Terminal.Stdin}
 	run.exit, err = metered.run(ctx, c, command, !run.attended)
 	run.question = output.finish()

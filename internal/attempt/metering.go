@@ -3,6 +3,7 @@ package attempt
 import (
 	"context"
 	"errors"
+	"io"
 	"syscall"
 	"time"
 
@@ -36,10 +37,23 @@ type metering struct {
 
 	// outcome gives what the agent has said of its run. It is nil for a command of the person's.
 	outcome func() agent.Outcome
+	// printed rings when the agent has printed something, which may be the name of its session.
+	printed bell
 	// resumed says that the agent was started in the lane's session, and inSession that it is known to be in one.
 	resumed, inSession bool
 	// hasStopped says that the agent was stopped because its calls could not succeed.
 	hasStopped bool
+}
+
+// A bell is a channel that gets a value when it is written to. Several writes may share one value.
+type bell chan struct{}
+
+func (b bell) Write(p []byte) (int, error) {
+	select {
+	case b <- struct{}{}:
+	default:
+	}
+	return len(p), nil
 }
 
 // startMetering gives the next container of the agent's a meter with what is left of the lane's budget.
@@ -51,6 +65,12 @@ func (s *Session) startMetering(attempt int) *metering {
 	}
 	s.meter = meter.New(allowance)
 	return &metering{session: s, meter: s.meter, attempt: attempt}
+}
+
+// watchAgent has m record the session that the agent names in its output. resumed says that it is started in the lane's.
+func (m *metering) watchAgent(command *sandbox.Command, output *agentOutput, resumed bool) {
+	m.outcome, m.resumed, m.printed = output.outcome, resumed, make(bell, 1)
+	command.Stdout = io.MultiWriter(command.Stdout, m.printed)
 }
 
 // run is Container.RunToExit while the meter is followed. With mayStop, a command whose calls cannot succeed is stopped.
@@ -84,6 +104,8 @@ func (m *metering) follow(stop func()) (end func()) {
 				return
 			case <-overdue:
 				stop()
+			case <-m.printed:
+				m.saveNewSession()
 			case <-m.meter.Changed():
 				reading := m.record()
 				m.holdOtherLanes(reading)
@@ -139,6 +161,17 @@ func (m *metering) record() meter.Reading {
 		m.enterSession()
 	}
 	return reading
+}
+
+// saveNewSession is for an agent that names its session only after the model's answer, and may then work for long without a call.
+func (m *metering) saveNewSession() {
+	if m.inSession {
+		return
+	}
+	m.record()
+	if m.inSession {
+		_ = m.session.locked.Save() // as in follow
+	}
 }
 
 // enterSession records the agent's session, if it has named one. Call it only once a model has

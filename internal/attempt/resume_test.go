@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/worktree/gittest"
@@ -75,20 +76,33 @@ func TestAnotherBriefStartsAnotherSession(t *testing.T) {
 	wantText(t, f.wantStarts("", "session-1", "")[2].prompt, "Make it better.")
 }
 
+// Both are in the store while the agent runs, so a kill would not lose them either.
 func TestAnInterruptedAgentKeepsItsSessionAndItsCount(t *testing.T) {
-	f := newAgentFixture(t, "ask; hang", mend)
+	f := newAgentFixture(t, "hang", mend)
 	ctx, interrupt := context.WithCancel(t.Context())
-	go func() {
-		defer interrupt()
-		// Both are in the store while the agent runs, so a kill would not lose them either.
-		eventually(ctx, func() bool {
+	awaitStored := func(what string, isThere func(*lane.Lane) bool) {
+		isStored := eventually(ctx, func() bool {
 			l, err := f.Runner.Store.Get(ctx, "a")
-			return err == nil && l.AgentSession.ID != "" && l.Usage.Tokens().Spent() == spentBy(1)
+			return err == nil && isThere(l)
 		})
-	}()
+		if !isStored {
+			t.Errorf("%s was never stored", what)
+		}
+	}
+	// Like OpenCode, it names its session only after the model's answer.
+	f.Runtime.Programs["claude"] = func(call *containertest.Call, args []string) int {
+		call.Run("ask")
+		awaitStored("the count", func(l *lane.Lane) bool { return l.Usage.Tokens().Spent() == spentBy(1) })
+		go func() {
+			defer interrupt()
+			awaitStored("the session", func(l *lane.Lane) bool { return l.AgentSession.ID != "" })
+		}()
+		return f.agent(call, args)
+	}
 	if err := tryRun(ctx, f.Fixture, f.request("a")); err == nil {
 		t.Fatal("the run was not interrupted")
 	}
+	f.Runtime.Programs["claude"] = f.agent
 	l := f.again()
 	wantOutcome(t, l, lane.Completed, 1)
 	wantText(t, f.wantStarts("", "session-1")[1].prompt, "You were interrupted")
