@@ -33,31 +33,34 @@ import (
 
 const apiHost = "api.anthropic.com"
 
-// apiCertificate is the mock's. Go reads the roots that it trusts once, so all tests share it.
-var apiCertificate = sync.OnceValues(func() (tls.Certificate, error) {
+// apiCertificate is the mock's.
+var apiCertificate tls.Certificate
+
+// trustMockAPI makes apiCertificate. Go reads the roots that it trusts once, so this must come before any test.
+func trustMockAPI() error {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
-		return tls.Certificate{}, err
+		return err
 	}
-	template := &x509.Certificate{DNSNames: []string{apiHost}, IsCA: true, BasicConstraintsValid: true, NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{DNSNames: []string{apiHost}, IsCA: true, BasicConstraintsValid: true, NotAfter: time.Now().Add(24 * time.Hour)}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	if err != nil {
-		return tls.Certificate{}, err
+		return err
 	}
+	apiCertificate = tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}
 	file, err := os.CreateTemp("", "roots")
 	if err != nil {
-		return tls.Certificate{}, err
+		return err
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
 	if err := pem.Encode(file, &pem.Block{Type: "CERTIFICATE", Bytes: der}); err != nil {
-		return tls.Certificate{}, err
+		return err
 	}
-	os.Setenv("SSL_CERT_FILE", file.Name())
-	defer os.Unsetenv("SSL_CERT_FILE")
+	os.Setenv("SSL_CERT_FILE", file.Name()) // runnertest.Main unsets it
 	_, err = x509.SystemCertPool()
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key}, err
-})
+	return err
+}
 
 // An agentFixture has a mock of Anthropic's API, a key for it, and a "claude" that follows a script.
 type agentFixture struct {
@@ -85,10 +88,8 @@ type agentStart struct{ resumed, prompt string }
 //	giveup     ends the run on an error, with exit code 0
 func newAgentFixture(t *testing.T, script ...string) *agentFixture {
 	f := &agentFixture{Fixture: newFixture(t, goodCheck), t: t, api: &modelapi.Server{Key: "sk-made-up-key-of-the-tests"}, script: script}
-	certificate, err := apiCertificate()
-	must(t, err)
 	server := httptest.NewUnstartedServer(f.api)
-	server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{apiCertificate}}
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	f.mapping = apiHost + ":443=" + server.Listener.Addr().String()

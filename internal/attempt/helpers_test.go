@@ -19,7 +19,12 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-func TestMain(m *testing.M) { runnertest.Main(m) }
+func TestMain(m *testing.M) {
+	if err := trustMockAPI(); err != nil {
+		panic(err)
+	}
+	runnertest.Main(m)
+}
 
 // goodCheck declares one check, which passes once src/a.txt says "good".
 const goodCheck = `"checks": {"lane": [{"name": "test", "command": ["grep", "good", "src/a.txt"]}]}`

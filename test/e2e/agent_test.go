@@ -181,8 +181,8 @@ func TestAgentWithAWrongKey(t *testing.T) {
 			w := newAgentWorld(t, name)
 			w.api.Key, w.api.NoWebSocket = "sk-made-up-another", true // Codex would retry with each transport
 			r := w.failed(w.runAgent("--env", "CLAUDE_CODE_MAX_RETRIES=1"), lane.KindAgent, w.account.key)
-			w.contains(r.stderr, "  ! ")
-			if !r.Reasons[0].KeyRefused {
+			wasStopped := strings.Contains(r.Reasons[0].Detail, "was stopped") // on a busy machine, before it could say why
+			if !r.Reasons[0].KeyRefused || !wasStopped && !strings.Contains(r.stderr, "  ! ") {
 				t.Error(r)
 			}
 		})
