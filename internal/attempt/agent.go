@@ -45,9 +45,9 @@ type agentRun struct {
 }
 
 // gaveUp reports whether the agent ended on an error, whatever its exit code. One whose
-// last call was turned away has, even if it does not say so.
+// last call was turned away or broke off has, even if it does not say so.
 func (r agentRun) gaveUp() bool {
-	return r.outcome.GaveUp || r.isPreset && (r.reading.Stalled || r.reading.KeyRefused)
+	return r.outcome.GaveUp || r.isPreset && (r.reading.Stalled || r.reading.KeyRefused || r.reading.BrokeOff)
 }
 
 func (r agentRun) failed() bool {
@@ -90,10 +90,10 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 
 	end := lane.AgentEnd{
 		Exit: run.exit, Question: run.question, Summary: run.summary,
-		GaveUp: run.gaveUp(), WasStopped: run.wasStopped, OverBudget: run.reading.OverBudget,
+		GaveUp: run.gaveUp(), WasStopped: run.wasStopped, OverBudget: run.reading.OverBudget, BrokeOff: run.reading.BrokeOff,
 	}
 	if run.reading.KeyRefused {
-		end.RefusedKey = s.plan.Agent.Key
+		end.RefusedKey, end.KeyFix = s.plan.Agent.Key, s.plan.Agent.KeyFix
 	}
 	failed := l.EndAgent(end)
 	if run.inSession && !end.OverBudget {
@@ -158,6 +158,9 @@ func (s *Session) startAgent(ctx context.Context, streams container.Streams, beg
 
 	// What was spent counts, however the run has ended.
 	run.reading, run.outcome, run.summary = metered.record(), output.outcome(), s.lastMessage(output)
+	if run.outcome.Recovered && run.exit.Code == 1 {
+		run.exit.Code = 0
+	}
 	if run.summary != "" { // a model has spoken, even if the gate does not know its API
 		metered.enterSession()
 	}

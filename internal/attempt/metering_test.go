@@ -1,6 +1,8 @@
 package attempt_test
 
 import (
+	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/worktree/gittest"
+	"github.com/laneward/laneward/test/modelapi"
 )
 
 func TestABudgetAsksThePerson(t *testing.T) {
@@ -108,4 +111,35 @@ func TestAWrongKeyIsNotTriedAgain(t *testing.T) {
 	l := run(f.Fixture, req)
 	wantOutcome(t, l, lane.Failed, 1, lane.KindAgent)
 	wantText(t, l.Reasons()[0].Detail, "laneward secret set ANTHROPIC_API_KEY")
+}
+
+// Gemini CLI takes half a reply for the model's last word, and exits 0.
+func TestAReplyThatBrokeOffIsNoSuccess(t *testing.T) {
+	half := modelapi.Turn{Say: "Half a", Status: http.StatusInternalServerError, MidStream: true}
+	f := newAgentFixture(t, mend+"; try", "try; ask")
+	f.api.Play(modelapi.Turn{}, half, half)
+	l := run(f.Fixture, f.request("a"))
+	wantOutcome(t, l, lane.Failed, 1, lane.KindAgent)
+	wantText(t, l.Reasons()[0].Detail, "last reply broke off")
+	wantOutcome(t, f.again(), lane.Completed, 2)
+}
+
+// OpenCode exits 1 after any error, also one that it has got over.
+func TestAnErrorThatTheAgentGotOverFailsNothing(t *testing.T) {
+	for code, want := range map[int]lane.Status{1: lane.Completed, 2: lane.Failed} {
+		t.Run(string(want), func(t *testing.T) {
+			f := newAgentFixture(t)
+			f.Runtime.Programs["opencode"] = func(call *containertest.Call, _ []string) int {
+				fmt.Fprintln(call.Stdout, `{"type": "error", "error": {"name": "ContextOverflowError"}}`)
+				fmt.Fprintln(call.Stdout, `{"type": "step_finish", "part": {"reason": "stop"}}`)
+				call.Run("write", "src/a.txt", "good")
+				return code
+			}
+			req := f.request("a")
+			req.Spec.Agent = "opencode"
+			if l := run(f.Fixture, req); l.Status != want {
+				t.Errorf("after exit code %d: %s for %v", code, l.Status, l.Reasons())
+			}
+		})
+	}
 }

@@ -44,8 +44,10 @@ type AgentEnd struct {
 	WasStopped bool
 	// OverBudget says that the gate refused it a call because the budget was spent.
 	OverBudget bool
-	// RefusedKey names its key, if the API did not accept that.
-	RefusedKey string
+	// BrokeOff says that the API ended its last reply with an error in mid-stream.
+	BrokeOff bool
+	// RefusedKey names its key, if the API did not accept that. KeyFix then says how to give it another.
+	RefusedKey, KeyFix string
 }
 
 // EndAgent records how the agent ended, and reports whether that fails the attempt.

@@ -66,13 +66,15 @@ func (end AgentEnd) failure() Reason {
 	}
 	what := fmt.Sprintf("the agent exited with code %d", e.Code)
 	switch {
+	case end.RefusedKey != "":
+		what = "the API did not accept its key, " + end.RefusedKey + "; " + end.KeyFix
 	case end.WasStopped:
 		what = "the agent was stopped"
 	case e.Code == 0 || e.Code == ExitApproval:
 		what = "the agent gave up on an error"
 	}
-	if end.RefusedKey != "" {
-		what += fmt.Sprintf(": the API did not accept its key, %s; to store another: laneward secret set %[1]s", end.RefusedKey)
+	if end.BrokeOff && end.RefusedKey == "" {
+		what += ": its API's last reply broke off"
 	}
 	reason := e.reason(KindAgent, what)
 	reason.KeyRefused = end.RefusedKey != ""

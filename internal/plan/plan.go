@@ -74,6 +74,8 @@ type Agent struct {
 	Resume func(session string) []string
 	// Key names the secret that the agent calls its API with. It is "" if the gate knows no API of the agent's.
 	Key string
+	// KeyFix tells the person how to replace that secret's value.
+	KeyFix string
 	// Account is a digest of that secret's value and of the API's host. Lanes that share it share the API's limits.
 	Account string
 	// Env is what the agent gets, and setup and the checks do not.

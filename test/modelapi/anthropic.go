@@ -16,7 +16,7 @@ func anthropicError(turn Turn) object {
 // messages gives the events of one reply of the Messages API.
 func (s *Server) messages(r Request) reply {
 	turn, id := s.next(r)
-	if turn.Status != 0 {
+	if turn.Status != 0 && !turn.MidStream {
 		return reply{turn: turn, failure: anthropicError(turn)}
 	}
 	// This API counts the tokens that it writes to its cache, and those that it reads there, apart from the rest.
@@ -38,6 +38,9 @@ func (s *Server) messages(r Request) reply {
 	}
 	if turn.Say != "" {
 		block(object{"type": "text", "text": ""}, object{"type": "text_delta", "text": turn.Say})
+	}
+	if turn.MidStream {
+		return reply{events: append(events, anthropicError(turn))}
 	}
 	for _, call := range turn.calls(r, claudeTools) {
 		block(object{"type": "tool_use", "id": "toolu_" + call.name + id, "name": call.name, "input": object{}},

@@ -29,6 +29,8 @@ type Turn struct {
 	Header map[string]string
 	// Code and Message replace the usual ones in that body. Code is, for example, "insufficient_quota".
 	Code, Message string
+	// MidStream has Anthropic's API begin its reply, and then send that error as an event.
+	MidStream bool
 	// Repeat gives this reply to every request from here on, until Server.Play.
 	Repeat bool
 }

@@ -13,6 +13,7 @@ type standing struct {
 	// These are by the meter's clock. refused is 0 unless limit stands.
 	refused, answered int64
 	keyRefused        int64 // when the API last turned down the key
+	brokeOff          int64 // when a reply last ended in an error after it had begun
 	streaming         int
 	largest           int64 // the estimate of its largest request
 }
@@ -99,4 +100,15 @@ func (m *Meter) isKeyRefused() bool {
 		answered = max(answered, s.answered)
 	}
 	return refused > answered
+}
+
+// hasBrokenOff reports whether a reply has ended in an error after it had begun, and nothing has been answered since.
+func (m *Meter) hasBrokenOff() bool {
+	var brokeOff, answered int64
+	for _, s := range m.standings {
+		if !m.isSide(s) {
+			brokeOff, answered = max(brokeOff, s.brokeOff), max(answered, s.answered)
+		}
+	}
+	return brokeOff > answered
 }

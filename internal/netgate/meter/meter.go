@@ -53,6 +53,8 @@ type Reading struct {
 	Stalled bool
 	// KeyRefused says that the API did not accept the key for the agent's main model, and has answered nothing since.
 	KeyRefused bool
+	// BrokeOff says that the API ended its latest reply with an error in mid-stream. Side calls do not count.
+	BrokeOff bool
 }
 
 // A Meter is safe for use by several goroutines.
@@ -94,7 +96,7 @@ func (m *Meter) Reading() Reading {
 	defer m.mu.Unlock()
 	reading := Reading{
 		ByModel: maps.Clone(m.byModel), Answered: m.answered,
-		OverBudget: m.overBudget, KeyRefused: m.isKeyRefused(),
+		OverBudget: m.overBudget, KeyRefused: m.isKeyRefused(), BrokeOff: m.hasBrokenOff(),
 	}
 	if limit, stalled := m.latestLimit(); limit.Cause != "" {
 		reading.Limit, reading.Stalled = &limit, stalled

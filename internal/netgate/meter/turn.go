@@ -70,6 +70,9 @@ func (t *Turn) take(e *event) {
 func (t *Turn) fail(f *failure) {
 	defer t.meter.lock()()
 	t.failed = true
+	if t.streaming {
+		t.standing.brokeOff = t.meter.tick()
+	}
 	t.meter.noteFailure(t.standing, f)
 }
 

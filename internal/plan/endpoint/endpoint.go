@@ -45,6 +45,8 @@ type Found struct {
 	Key     agent.Key
 	Value   string
 	Missing error
+	// KeyFix tells the person how to replace Value, should the API not accept it.
+	KeyFix string
 	// ShellOnly says that a process with another environment would not find Value.
 	ShellOnly bool
 	// NamedBy says which setting chose a gateway or a cloud just now, for the person to read. It is "" otherwise.

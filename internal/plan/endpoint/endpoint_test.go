@@ -268,3 +268,15 @@ func TestKeysInSettingsAreKnown(t *testing.T) {
 		t.Errorf("got %v", keys)
 	}
 }
+
+func TestAWrongKeyIsCorrectedWhereItWasFound(t *testing.T) {
+	for want, h := range map[string]host{
+		"to store another: laneward secret set ANTHROPIC_API_KEY": {vault: "ANTHROPIC_API_KEY=stored"},
+		"correct it in the environment":                           {vault: "ANTHROPIC_API_KEY=stored", shell: "ANTHROPIC_API_KEY=exported"},
+	} {
+		found, err := h.finder(t).Find(t.Context())
+		if err != nil || found.KeyFix != want {
+			t.Errorf("got %q, %v; want %q", found.KeyFix, err, want)
+		}
+	}
+}

@@ -11,7 +11,7 @@ import (
 
 // found adds the key c, which may be zero, to e. passedOver says why other keys were not taken.
 func (s *search) found(e lane.Endpoint, c candidate, passedOver []string) (Found, error) {
-	found := Found{Endpoint: e, Provider: s.provider, Key: c.key, Value: c.value}
+	found := Found{Endpoint: e, Provider: s.provider, Key: c.key, Value: c.value, KeyFix: c.fix()}
 	if c.value != "" {
 		found.Endpoint.Key, found.Endpoint.KeySource, found.Endpoint.KeyDigest = c.key.Name, c.from.name, digest(c.value)
 		found.ShellOnly = s.isShellOnly(c, e.Gateway)
@@ -33,6 +33,17 @@ func (s *search) found(e lane.Endpoint, c candidate, passedOver []string) (Found
 	why := cmp.Or(strings.Join(passedOver, ", and "), "its login files are never copied into a lane")
 	found.Missing = fault.Input("%s; %s", needs, why).Hint("%s", cmp.Or(hint, "laneward secret set "+names[0]))
 	return found, nil
+}
+
+// fix tells the person how to replace c. Storing another value helps only if c is the stored one.
+func (c candidate) fix() string {
+	switch {
+	case c.from == nil:
+		return ""
+	case c.from.name == inVault:
+		return "to store another: laneward secret set " + c.key.Name
+	}
+	return "correct it in " + c.from.name
 }
 
 // hostOf returns the host by which a lane knows e.

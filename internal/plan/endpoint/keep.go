@@ -21,7 +21,7 @@ func (s *search) keep(ctx context.Context, e lane.Endpoint) (Found, error) {
 	leadsThere := now.Value != "" && now.Endpoint.URL == e.URL
 	isBesideURL := s.naming() == nil || s.naming().name == now.Endpoint.KeySource
 	if leadsThere && (!e.Gateway || isBesideURL) {
-		return Found{Endpoint: e, Provider: s.provider, Key: now.Key, Value: now.Value, ShellOnly: now.ShellOnly}, nil
+		return Found{Endpoint: e, Provider: s.provider, Key: now.Key, Value: now.Value, KeyFix: now.KeyFix, ShellOnly: now.ShellOnly}, nil
 	}
 
 	c, err := s.firstKey(ctx, s.keysOf(e), s.settings, func(c candidate) bool {
@@ -30,7 +30,7 @@ func (s *search) keep(ctx context.Context, e lane.Endpoint) (Found, error) {
 	if err != nil {
 		return Found{}, err
 	}
-	found := Found{Endpoint: e, Provider: s.provider, Key: c.key, Value: c.value, ShellOnly: s.isShellOnly(c, e.Gateway)}
+	found := Found{Endpoint: e, Provider: s.provider, Key: c.key, Value: c.value, KeyFix: c.fix(), ShellOnly: s.isShellOnly(c, e.Gateway)}
 	if c.value == "" {
 		name := cmp.Or(e.Key, s.keysOf(e)[0].Name)
 		found.Missing = fault.Input("%s needs %s, and this process has none that is known to be for %s", e.Agent, name, e.URL).
