@@ -56,9 +56,11 @@ func (r *Runner) holdForAPI(ctx context.Context, locked *store.Locked) (isHeld b
 	if planErr != nil {
 		return false, context.Cause(ctx)
 	}
+	// Planning takes a while. To join a wait that `retry` has ended meanwhile would bring it back for every lane.
+	waits, err = r.Store.Waits(ctx, time.Now())
 	wait, isHeld := waits[p.Agent.Account]
-	if !isHeld {
-		return false, nil
+	if err != nil || !isHeld {
+		return false, err
 	}
 	_, err = joinWait(locked, wait)
 	return true, err
