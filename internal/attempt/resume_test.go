@@ -132,3 +132,13 @@ func TestARunThatIsTurnedAwayCostsNothing(t *testing.T) {
 		t.Errorf("it cost %v", got)
 	}
 }
+
+func TestAWrongKeyHidesNoEarlierFailure(t *testing.T) {
+	f := newAgentFixture(t, "ask; write src/a.txt bad", "ask", mend)
+	f.Run(f.request("a"))
+	f.storeKey("sk-made-up-and-wrong")
+	wantOutcome(t, f.again(), lane.Failed, 2, lane.KindAgent)
+	f.storeKey(f.api.Key)
+	f.again()
+	wantText(t, f.wantStarts("", "session-1", "session-1")[2].prompt, "test exited with code 1")
+}

@@ -128,8 +128,12 @@ func (l *Lane) retryable(v *Verdict) bool {
 	gaveUp := l.AgentResult.ExitCode != nil && *l.AgentResult.ExitCode == ExitNoRetry
 	brokeARule := has(v.Reasons, KindOwnership, KindGit, KindRejected)
 	setupFailed := has(l.AgentResult.Reasons, KindSetup)
-	keyRefused := slices.ContainsFunc(v.Reasons, func(r Reason) bool { return r.KeyRefused })
-	return len(v.Reasons) > 0 && !gaveUp && !brokeARule && !setupFailed && !keyRefused && !l.AgentResult.OverBudget
+	return len(v.Reasons) > 0 && !gaveUp && !brokeARule && !setupFailed && !l.wasTurnedAway()
+}
+
+// wasTurnedAway reports whether a spent budget or a wrong key ended the agent's run. That says nothing of its work.
+func (l *Lane) wasTurnedAway() bool {
+	return l.AgentResult.OverBudget || slices.ContainsFunc(l.AgentResult.Reasons, func(r Reason) bool { return r.KeyRefused })
 }
 
 // Conclude ends a running lane with v: it becomes completed, failed or waiting_approval.
@@ -154,7 +158,7 @@ func (l *Lane) Conclude(v *Verdict) error {
 	if l.Attempts < l.Begun && l.AwaitsVerdict() { // `check` has judged an attempt that lacked only its verdict
 		l.countAttempt()
 	}
-	if !l.AgentResult.OverBudget { // or else the agent has yet to mend it
+	if !l.wasTurnedAway() { // or else the agent has yet to mend it
 		l.LastFailure = nil
 	}
 	l.Verdict, l.Judging = v, false

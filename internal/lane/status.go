@@ -76,7 +76,7 @@ func (l *Lane) Requeue() error {
 // RenewAttempts gives the lane all its attempts again. If it had failed, the next attempt is told why.
 func (l *Lane) RenewAttempts() {
 	if l.Status == Failed {
-		l.LastFailure = l.Verdict.Reasons
+		l.LastFailure = union(l.LastFailure, l.Verdict.Reasons) // Conclude has kept only what the agent had no chance to mend
 	}
 	l.Failures = 0
 	l.Judging = l.AwaitsVerdict()
