@@ -96,7 +96,7 @@ func (s *Session) runAgent(ctx context.Context, streams container.Streams, began
 		end.RefusedKey, end.KeyFix = s.plan.Agent.Key, s.plan.Agent.KeyFix
 	}
 	failed := l.EndAgent(end)
-	if run.inSession && !end.OverBudget {
+	if run.inSession && !end.OverBudget && !failed {
 		l.LeaveSession()
 	}
 	if note := run.exit.MemoryNote(); note != "" && !failed {

@@ -142,3 +142,14 @@ func TestAWrongKeyHidesNoEarlierFailure(t *testing.T) {
 	f.again()
 	wantText(t, f.wantStarts("", "session-1", "session-1")[2].prompt, "test exited with code 1")
 }
+
+// Gemini CLI takes a prompt out of its session again if the call with it fails.
+func TestAnAgentThatFailedIsToldItsRevisionAgain(t *testing.T) {
+	f := newAgentFixture(t, mend, "ask; giveup", mend)
+	f.Run(f.request("a"))
+	_, err := f.Runner.Revise(t.Context(), "a", "Say it twice.", "test")
+	must(t, err)
+	wantOutcome(t, f.again(), lane.Failed, 2, lane.KindAgent)
+	f.again()
+	wantText(t, f.wantStarts("", "session-1", "session-1")[2].prompt, "Say it twice.")
+}

@@ -14,6 +14,7 @@ type standing struct {
 	refused, answered int64
 	keyRefused        int64 // when the API last turned down the key
 	brokeOff          int64 // when a reply last ended in an error after it had begun
+	answers           int
 	streaming         int
 	largest           int64 // the estimate of its largest request
 }
@@ -52,7 +53,7 @@ func (m *Meter) noteFailure(s *standing, f *failure) {
 // noteAnswer takes in that a model has answered a turn. One that began before a refusal
 // does not show that the limit has been lifted.
 func (m *Meter) noteAnswer(s *standing, began int64) {
-	m.answered++
+	s.answers++
 	s.answered = m.tick()
 	for _, lifted := range []*standing{s, m.standings[anyModel]} {
 		if lifted.refused < began {
@@ -70,6 +71,16 @@ func (m *Meter) tick() int64 {
 // small, and far smaller than another's. The agent goes on without those, and cannot go on with them alone.
 func (m *Meter) isSide(s *standing) bool {
 	return s != m.standings[anyModel] && s.largest < sideInput && s.largest < m.largest/4
+}
+
+// countAnswers returns how many turns have been answered, apart from side calls.
+func (m *Meter) countAnswers() (count int) {
+	for _, s := range m.standings {
+		if !m.isSide(s) {
+			count += s.answers
+		}
+	}
+	return count
 }
 
 // latestLimit returns the limit that was met last, or zero, and whether the agent is stalled by it.

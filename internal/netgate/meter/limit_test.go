@@ -184,7 +184,7 @@ func TestSideCallsNeitherStallAnAgentNorFreeIt(t *testing.T) {
 	finish(begin(t, m, ask("title")), http.StatusOK, wholeAnswer)
 	finish(begin(t, m, ask("title")), http.StatusTooManyRequests, "")
 	begin(t, m, ask("title")).start()
-	if got := m.Reading(); got.Limit == nil || got.Limit.Cause != Quota || !got.Stalled {
+	if got := m.Reading(); got.Limit == nil || got.Limit.Cause != Quota || !got.Stalled || got.Answered != 0 {
 		t.Errorf("with the main model limited: %+v", got)
 	}
 	finish(begin(t, m, large), http.StatusOK, wholeAnswer)

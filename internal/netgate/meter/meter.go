@@ -40,7 +40,7 @@ type Limit struct {
 // A Reading is what a Meter has seen so far.
 type Reading struct {
 	ByModel map[string]Tokens
-	// Answered counts the turns that a model has answered.
+	// Answered counts the turns that a model has answered, apart from side calls.
 	Answered int
 	// OverBudget says that the gate has refused a turn because the allowance was spent.
 	OverBudget bool
@@ -65,7 +65,6 @@ type Meter struct {
 
 	mu         sync.Mutex
 	byModel    map[string]Tokens
-	answered   int
 	overBudget bool
 
 	spent    int64         // the input and output in byModel
@@ -95,7 +94,7 @@ func (m *Meter) Reading() Reading {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	reading := Reading{
-		ByModel: maps.Clone(m.byModel), Answered: m.answered,
+		ByModel: maps.Clone(m.byModel), Answered: m.countAnswers(),
 		OverBudget: m.overBudget, KeyRefused: m.isKeyRefused(), BrokeOff: m.hasBrokenOff(),
 	}
 	if limit, stalled := m.latestLimit(); limit.Cause != "" {
