@@ -12,7 +12,8 @@ import (
 type HostSettings struct {
 	// Format is that of Files and InCheckout. It is EnvFormat unless the preset names another.
 	Format string
-	// Files hold the person's own settings, best first. A path may have ~/, ${NAME} and ${NAME:-DEFAULT}.
+	// Files hold the settings of the person and of their machine, best first.
+	// A path may have ~/, ${NAME} and ${NAME:-DEFAULT}, and a * in its last part.
 	Files []string
 	// InCheckout are the files that hold a repository's settings.
 	InCheckout []string

@@ -86,6 +86,7 @@ func environment(dir string) []string {
 		"PATH=" + bin + ":" + os.Getenv("PATH"), "LANG=C.UTF-8", "TERM=xterm", raceOptions(),
 		"LANEWARD_HOME=" + filepath.Join(dir, "state"), "XDG_CONFIG_HOME=" + filepath.Join(dir, "config"),
 		"CLAUDE_CONFIG_DIR=" + filepath.Join(dir, "claude"), "CODEX_HOME=" + filepath.Join(dir, "codex"), "GEMINI_CLI_HOME=" + dir, // for agent_files
+		"LANEWARD_ETC=" + filepath.Join(dir, "etc"), // or a gateway that this machine names would get the tests' traffic
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_SYSTEM=" + os.DevNull,
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.test", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.test",
 	}

@@ -123,7 +123,7 @@ func (s *search) envFileBeside(key candidate) *place {
 		if key.value == "" {
 			hasKey = slices.ContainsFunc(s.provider.Gateway.Keys, func(k agent.Key) bool { return file.vars[k.Name] != "" })
 		}
-		if variable, _ := s.urlIn(file); variable != "" && hasKey && !s.IsCommitted(file.name) {
+		if s.namesURL(file) && hasKey && !s.IsCommitted(file.name) {
 			return file
 		}
 	}

@@ -32,7 +32,7 @@ type host struct {
 	agent, model                  string
 	flags, config, project        string
 	shell, vault, command         string
-	files                         texts // beneath "home" and "repo"
+	files                         texts // beneath "etc", "home" and "repo"
 	committed, lastUsedAtAGateway string
 }
 
@@ -45,7 +45,7 @@ func (h host) finder(t *testing.T) *Finder {
 	f := &Finder{
 		Preset: agent.Catalog{}.Named(h.agent), Spec: lane.Spec{Agent: h.agent, Model: h.model, Env: strings.Fields(h.flags)},
 		Settings: config.Settings{EnvSet: strings.Fields(h.project + " " + h.config), OwnVariables: strings.Fields(h.config)},
-		Environ:  append(strings.Fields(h.shell), "HOME="+filepath.Join(dir, "home")),
+		Environ:  append(strings.Fields(h.shell), "HOME="+filepath.Join(dir, "home"), "LANEWARD_ETC="+filepath.Join(dir, "etc")),
 		Vault:    secrets.Vault{Dir: filepath.Join(dir, "vault")}, Checkout: filepath.Join(dir, "repo"), Memory: Memory{filepath.Join(dir, "memory")},
 		IsCommitted:  func(file string) bool { return file == h.committed },
 		MayNotSupply: func(file, _ string) bool { return file == h.committed },
@@ -174,6 +174,32 @@ func TestAKeyGoesOnlyToItsOwnServer(t *testing.T) {
 		"one with no key":          {host{agent: "codex", shell: "OPENAI_API_KEY=v", files: codexConfig(codexProviders)}, "refused: env_key"},
 		"one with a query":         {host{agent: "codex", files: codexConfig(codexProviders + "query_params = {v = '1'}")}, "refused: query_params"},
 		"Codex's profile":          {host{agent: "codex", files: codexConfig("profile = 'p'\nprofiles.p.model_provider = 'ollama'")}, `refused: "ollama" has no base_url`},
+	} {
+		check(t, name, outcome(t, c.finder(t)), c.want)
+	}
+}
+
+func TestSettingsOfTheWholeMachine(t *testing.T) {
+	const (
+		managed, dropIns, own = "etc/claude-code/managed-settings.json", "etc/claude-code/managed-settings.d/", "home/.claude/settings.json"
+		atGateway, atOther    = `"ANTHROPIC_BASE_URL": "` + gateway + `"`, `"ANTHROPIC_BASE_URL": "` + other + `"`
+		key, token            = "ANTHROPIC_API_KEY=g", `"ANTHROPIC_AUTH_TOKEN": "t"`
+	)
+	env := func(members ...string) string { return `{"env": {` + strings.Join(members, ",") + `}}` }
+	for name, c := range map[string]struct {
+		host
+		want string
+	}{
+		"a gateway":             {host{shell: key, files: texts{managed: env(atGateway)}}, gateway + " g"},
+		"no gateway":            {host{shell: key, files: texts{managed: env(`"A": "b"`)}}, vendor + " g"},
+		"the person's gateway":  {host{shell: key, files: texts{managed: env(`"A": "b"`), own: env(atGateway)}}, gateway + " g"},
+		"the person's key":      {host{files: texts{managed: env(atGateway), own: env(token)}}, gateway + " t"},
+		"another gateway's key": {host{files: texts{managed: env(atGateway), own: env(atOther, token)}}, "missing: for " + gateway},
+		"the last drop-in":      {host{shell: key, files: texts{managed: env(atOther), dropIns + "1.json": env(atOther), dropIns + "2.json": env(atGateway)}}, gateway + " g"},
+		"a cloud":               {host{shell: key, files: texts{managed: env(`"CLAUDE_CODE_USE_VERTEX": "1"`)}}, "refused: Google login"},
+		"a broken file":         {host{shell: key, files: texts{managed: "{"}}, "refused: may name a gateway"},
+		"Codex's":               {host{agent: "codex", shell: "OPENAI_API_KEY=v CORP=g", files: texts{"etc/codex/config.toml": codexProviders + "env_key = 'CORP'"}}, other + "/v1 g"},
+		"OpenCode's":            {host{agent: "opencode", shell: key, files: texts{"etc/opencode/opencode.json": openCodeAt(other)}}, other + " g"},
 	} {
 		check(t, name, outcome(t, c.finder(t)), c.want)
 	}

@@ -142,10 +142,15 @@ func (s *search) urlIn(p *place) (variable, value string) {
 	return "", ""
 }
 
+func (s *search) namesURL(p *place) bool {
+	variable, _ := s.urlIn(p)
+	return variable != ""
+}
+
 // naming returns the best standing place that names a base URL, or nil.
 func (s *search) naming() *place {
 	for _, p := range s.standing {
-		if variable, _ := s.urlIn(p); variable != "" {
+		if s.namesURL(p) {
 			return p
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -13,17 +14,58 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// readSettings returns the first file of the agent's own settings on the host that sets anything, or that cannot be read.
+// readSettings returns the agent's own settings on the host as one place, as the agent merges them.
+// The best file that names a URL wins. A later one that names its own is left out, so that its key stays with that URL.
 func (s *search) readSettings() *place {
-	p := &place{}
-	for _, file := range s.Preset.HostSettings.Files {
-		path := s.expand(file)
-		p = s.readSettingsFile(path, path)
-		if len(p.vars) > 0 || p.err != nil {
+	merged := &place{vars: map[string]string{}}
+	for _, path := range s.settingsPaths() {
+		file := s.readSettingsFile(path, path)
+		if s.namesURL(merged) && (s.namesURL(file) || file.err != nil) {
+			continue
+		}
+		merged.fillFrom(file)
+		if merged.err != nil {
 			break
 		}
 	}
-	return p
+	return merged
+}
+
+// fillFrom gives p those of file's settings that it lacks.
+func (p *place) fillFrom(file *place) {
+	p.keyHelper = cmp.Or(p.keyHelper, file.keyHelper)
+	p.model = cmp.Or(p.model, file.model)
+	if len(file.vars) == 0 && file.err == nil {
+		return
+	}
+	if p.name != "" {
+		p.name += " and "
+	}
+	p.name += file.name
+	p.err = file.err
+	p.keyName = cmp.Or(p.keyName, file.keyName)
+	p.headers = cmp.Or(p.headers, file.headers)
+	for name, value := range file.vars {
+		p.vars[name] = cmp.Or(p.vars[name], value)
+	}
+}
+
+// settingsPaths returns the files of the agent's own settings, best first.
+// Of those that match a pattern, the last in the alphabet is the best.
+func (s *search) settingsPaths() (paths []string) {
+	for _, file := range s.Preset.HostSettings.Files {
+		path := s.expand(file)
+		if !strings.Contains(filepath.Base(file), "*") {
+			paths = append(paths, path)
+			continue
+		}
+		dir, pattern := filepath.Split(path)
+		names, _ := fs.Glob(os.DirFS(dir), pattern) // a pattern that is not valid matches nothing
+		for _, name := range slices.Backward(names) {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
 }
 
 // expand fills in ${NAME}, ${NAME:-DEFAULT} and ~/ from the shell.

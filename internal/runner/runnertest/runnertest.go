@@ -32,7 +32,7 @@ func Main(m *testing.M) {
 			os.Unsetenv(name)
 		}
 	}
-	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"} {
+	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "LANEWARD_ETC"} {
 		os.Setenv(name, filepath.Join(os.TempDir(), "laneward-no-agent-settings"))
 	}
 	gittest.Main(m)
