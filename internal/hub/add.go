@@ -101,7 +101,8 @@ func (n newLane) request() (runner.Request, error) {
 		err = inField(name, fault.Input("%s %w", name, invalid.Err))
 	}
 	return runner.Request{
-		ID: n.ID, Dir: n.checkout(), Dirty: n.Dirty, Spec: spec, Accept: n.Accept, RefuseDoubts: n.RefuseDoubts, By: actor(""),
+		ID: n.ID, Dir: n.checkout(), Dirty: n.Dirty, Spec: spec, Accept: n.Accept,
+		RefuseDoubts: n.RefuseDoubts, InConductor: true, By: actor(""),
 	}, err
 }
 

@@ -41,6 +41,8 @@ type Request struct {
 	Accept []string
 	// RefuseDoubts makes a *DoubtError of the warnings about owned paths, for a caller that can ask the person first.
 	RefuseDoubts bool
+	// InConductor says that this process will run the lane, so a secret in its environment will be found.
+	InConductor bool
 	// By says who asks, for the record of policy changes.
 	By string
 }
@@ -66,7 +68,7 @@ func (r *Runner) Add(ctx context.Context, req Request) (*report.Lane, error) {
 		return nil, fault.Input("lane %s %w", req.ID, ErrExists).Hint("choose another id, or: laneward rm %s", req.ID)
 	}
 	_, err = r.create(ctx, locked, req, func(p *plan.Plan) error {
-		r.warnOfQueueing(req.ID, p)
+		r.warnOfQueueing(req, p)
 		return nil
 	})
 	if err != nil {
@@ -80,12 +82,16 @@ func (r *Runner) Add(ctx context.Context, req Request) (*report.Lane, error) {
 }
 
 // warnOfQueueing says what a conductor in the background would lack to run the lane.
-func (r *Runner) warnOfQueueing(id string, p *plan.Plan) {
+func (r *Runner) warnOfQueueing(req Request, p *plan.Plan) {
+	say := r.say(req.ID)
 	if p.NotReady != nil && len(p.Agent.Command) > 0 {
-		r.say(id).Warn("it cannot start yet: %v (%s)", p.NotReady, fault.HintOf(p.NotReady))
+		say.Warn("it cannot start yet: %v (%s)", p.NotReady, fault.HintOf(p.NotReady))
+	}
+	if req.InConductor {
+		return
 	}
 	for _, name := range p.ShellOnly {
-		r.say(id).Warn("%s is set only in this shell, where a background service will not find it: laneward secret set %[1]s", name)
+		say.Warn("%s is set only in this shell, where a background service will not find it: laneward secret set %[1]s", name)
 	}
 }
 

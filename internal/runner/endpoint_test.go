@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/laneward/laneward/internal/container/containertest"
@@ -40,4 +41,19 @@ func TestOnlyRunMovesALaneToAnotherGateway(t *testing.T) {
 	os.Unsetenv("ANTHROPIC_BASE_URL")
 	f.Run(runner.Request{ID: "a"})
 	wantAt(second)
+}
+
+func TestAnExportedKeyIsNoWorryInTheConductor(t *testing.T) {
+	const warning = "ANTHROPIC_API_KEY is set only in this shell"
+	t.Setenv("ANTHROPIC_API_KEY", "made-up-and-exported")
+	for _, inConductor := range []bool{false, true} {
+		f := runnertest.New(t, nil)
+		f.Runtime.Programs["sh"] = func(*containertest.Call, []string) int { return 0 } // the image has the agent
+		req := f.Request("a", "exit 0")
+		req.Spec.Agent, req.InConductor = "claude", inConductor
+		f.Add(req)
+		if strings.Contains(f.Messages(), warning) == inConductor {
+			t.Errorf("in the conductor: %t\n%s", inConductor, f.Messages())
+		}
+	}
 }
