@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/agent/agentfiles"
 	"github.com/laneward/laneward/internal/config/jsondoc"
 	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
@@ -28,7 +29,7 @@ func (p *Preset) read(n *jsondoc.Node) error {
 	fields["providers"] = p.readProviders
 	fields["host_settings"] = p.HostSettings.read
 	fields["steering"] = readStrings(&p.Steering, notEmpty)
-	fields["files"] = readStrings(&p.Files, notEmpty)
+	fields["files"] = readStrings(&p.Files, agentfiles.CheckPath)
 	fields["kill_at_once"] = readBool(&p.KillAtOnce)
 	fields["output"] = readOutputRules(&p.output)
 	fields["hide"] = readStrings(&p.hide, notEmpty)

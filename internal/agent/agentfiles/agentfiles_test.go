@@ -171,7 +171,7 @@ func TestEntries(t *testing.T) {
 	r.LaneEnv = []string{"CLAUDE_CONFIG_DIR=/home/lane/c"}
 	wantPlaces(t, collect(t, r), "c/CLAUDE.md")
 
-	for _, bad := range []string{"", "~", "~/", "skills", "/srv/skills", "~/../x", "~/a:/etc/a", "~/a:~/..", "$HOME/x", "~/a\n", "@defaults", "!"} {
+	for _, bad := range []string{"", "~", "~/", "skills", "/srv/skills", "~/../x", "~/a:/etc/a", "~/a:~/..", "$HOME/x", "~/a\n", "@defaults", "!", "~/a/*.md"} {
 		if !fault.IsInput(CheckEntry(bad)) {
 			t.Errorf("%q is accepted", bad)
 		}

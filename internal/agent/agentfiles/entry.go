@@ -29,6 +29,11 @@ func CheckEntry(text string) error {
 	if text == Default {
 		return nil
 	}
+	return CheckPath(text)
+}
+
+// CheckPath is CheckEntry for a preset's own list, where Default has no meaning.
+func CheckPath(text string) error {
 	_, err := parseEntry(text, "/", nil, nil)
 	return err
 }
@@ -59,6 +64,8 @@ func parseEntry(text, home string, hostEnv, laneEnv []string) (entry, error) {
 	case strings.ContainsFunc(text, unicode.IsControl) || !filepath.IsAbs(source) && !strings.HasPrefix(source, "~/"):
 		return entry{}, fault.Input("%q is not the path of a file or directory", text).
 			Hint(`write it as "~/.claude/skills"; %q stands for the preset's own`, Default)
+	case strings.Contains(text, "*"):
+		return entry{}, fault.Input("%q has a wildcard", text).Hint("name the directory, or each file")
 	case !inHome || place == "." || !filepath.IsLocal(place):
 		return entry{}, fault.Input("%q has no place beneath the lane's HOME", text).
 			Hint(`start it with ~/, or give it a place, as in "/srv/team/skills:~/.claude/skills"`)
