@@ -80,7 +80,7 @@ type agentStart struct{ resumed, prompt string }
 // newAgentFixture gives the agent a line of script for each start. Its commands are split at ";", and the
 // first that fails ends the run. Besides those of containertest there are:
 //
-//	ask        makes a model call, and fails unless it is answered
+//	ask        makes a model call, and fails unless it is answered; "ask side" is a short one to another model
 //	try        makes a model call, and goes on whatever the answer
 //	commit     is refused a git commit, and goes on
 //	say TEXT   is the model's message
@@ -178,14 +178,17 @@ func event(format string) containertest.Program {
 }
 
 // ask makes one model call through the lane's gate.
-func ask(call *containertest.Call, _ []string) int {
+func ask(call *containertest.Call, args []string) int {
 	transport := &http.Transport{
 		Proxy:           http.ProxyURL(&url.URL{Scheme: "http", Host: layout.ProxyAddress}),
 		DialContext:     func(_ context.Context, _, address string) (net.Conn, error) { return call.Dial(address) },
 		TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, // a fake container has no file with the gate's certificate
 	}
 	defer transport.CloseIdleConnections()
-	body := strings.NewReader(`{"model": "big", "stream": true, "messages": []}`)
+	body := strings.NewReader(`{"model": "big", "stream": true, "system": "You are an agent.", "messages": []}`)
+	if slices.Contains(args, "side") {
+		body.Reset(`{"model": "s"}`)
+	}
 	request, _ := http.NewRequestWithContext(call.Context, http.MethodPost, "https://"+apiHost+"/v1/messages", body)
 	key := call.Env[slices.IndexFunc(call.Env, func(entry string) bool { return environ.Name(entry) == "ANTHROPIC_API_KEY" })]
 	request.Header.Set("X-Api-Key", strings.TrimPrefix(key, "ANTHROPIC_API_KEY="))

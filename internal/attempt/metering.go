@@ -41,6 +41,8 @@ type metering struct {
 	printed bell
 	// resumed says that the agent was started in the lane's session, and inSession that it is known to be in one.
 	resumed, inSession bool
+	// earlier is the session that the lane had before this run.
+	earlier lane.AgentSession
 	// hasStopped says that the agent was stopped because its calls could not succeed.
 	hasStopped bool
 }
@@ -64,7 +66,7 @@ func (s *Session) startMetering(attempt int) *metering {
 		allowance = ceiling - s.lane.Usage.Tokens().Spent()
 	}
 	s.meter = meter.New(allowance)
-	return &metering{session: s, meter: s.meter, attempt: attempt}
+	return &metering{session: s, meter: s.meter, attempt: attempt, earlier: s.lane.AgentSession}
 }
 
 // watchAgent has m record the session that the agent names in its output. resumed says that it is started in the lane's.
@@ -159,6 +161,9 @@ func (m *metering) record() meter.Reading {
 	m.counted = reading.ByModel
 	if reading.Answered > 0 {
 		m.enterSession()
+	} else if m.inSession { // what looked like the first answer has turned out to be a side call
+		l.RestoreSession(m.earlier)
+		m.inSession = false
 	}
 	return reading
 }

@@ -2,6 +2,7 @@ package attempt_test
 
 import (
 	"context"
+	"net/http"
 	"testing"
 
 	"github.com/laneward/laneward/internal/container/containertest"
@@ -65,6 +66,20 @@ func TestAnEmptySessionReplacesNone(t *testing.T) {
 	f.Run(f.request("a"))
 	wantOutcome(t, f.again(), lane.Failed, 2, lane.KindAgent)
 	wantOutcome(t, f.again(), lane.Completed, 3)
+	f.wantStarts("", "session-1", "", "session-1")
+}
+
+// Gemini CLI first asks a small model which model should take the task.
+func TestASideCallMakesNoSession(t *testing.T) {
+	f := newAgentFixture(t, "ask; write src/a.txt bad", "exit 1", "ask side; entered; ask", mend)
+	f.Runtime.Programs["entered"] = func(call *containertest.Call, _ []string) int {
+		eventually(call.Context, func() bool { return f.Lane("a").AgentSession.ID == "session-3" })
+		return 0
+	}
+	f.api.Play(modelapi.Turn{}, modelapi.Turn{}, modelapi.Turn{Status: http.StatusBadRequest})
+	f.Run(f.request("a"))
+	wantOutcome(t, f.again(), lane.Failed, 2, lane.KindAgent)
+	f.again()
 	f.wantStarts("", "session-1", "", "session-1")
 }
 

@@ -39,6 +39,9 @@ func (l *Lane) EnterSession(id string, resumed bool) {
 	l.AgentSession.ID, l.AgentSession.Unfinished = id, true
 }
 
+// RestoreSession undoes EnterSession, given what l.AgentSession was before.
+func (l *Lane) RestoreSession(earlier AgentSession) { l.AgentSession = earlier }
+
 // LeaveSession records that the agent has run to its end, and so has read all that it was told.
 func (l *Lane) LeaveSession() {
 	l.AgentSession.Decisions, l.AgentSession.Revisions = len(l.Decisions), l.RevisionsRead
