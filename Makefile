@@ -56,12 +56,13 @@ test: build
 # The unit tests, which need git and no Podman. Many of them mostly wait, so more
 # run at once than there are cores. The order is reversed to start worktree's, the longest, early.
 test-quick:
-	go test -short -vet=off -p $$((2 * $$(nproc))) $(GOTESTFLAGS) $$(go list -buildvcs=false $(PACKAGES) | grep -v -e /test/e2e -e /test/vm | sort -r)
+	go test -short -vet=off -p $$((2 * $$(nproc))) $(GOTESTFLAGS) $$(go list -buildvcs=false $(PACKAGES) | grep -v -e /test/e2e -e /test/vm $(addprefix -e ,$(EXCEPT)) | sort -r)
 
 # The race detector needs cgo. It watches the unit tests of internal, and laneward itself in RACED.
+# It leaves out lane and shim, which start no goroutine and are slow under it.
 test-race:
 	@scripts/install-packages run test race
-	CGO_ENABLED=1 $(MAKE) test-quick PACKAGES='$(PACKAGES:./...=./internal/...)' GOTESTFLAGS='-race -count=1 -short=false'
+	CGO_ENABLED=1 $(MAKE) test-quick PACKAGES='$(PACKAGES:./...=./internal/...)' EXCEPT='/lane$$$$ /shim$$$$' GOTESTFLAGS='-race -count=1 -short=false'
 	CGO_ENABLED=1 LANEWARD_E2E=1 go test -race -count=1 -run '^($(subst $() ,|,$(RACED)))$$' $(GOTESTFLAGS) ./test/e2e
 
 # These packages hold the rules, which must be tested without Podman.
