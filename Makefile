@@ -59,7 +59,9 @@ test-quick:
 	go test -short -vet=off -p $$((2 * $$(nproc))) $(GOTESTFLAGS) $$(go list -buildvcs=false $(PACKAGES) | grep -v -e /test/e2e -e /test/vm $(addprefix -e ,$(EXCEPT)) | sort -r)
 
 # The race detector needs cgo. It watches the unit tests of internal, and laneward itself in RACED.
-# It leaves out lane and shim, which start no goroutine and are slow under it.
+# It leaves out lane and shim, which start no goroutine and are slow under it. Nor does it watch the inside
+# of SQLite, which would double the time. Leaving out modernc.org/libc too would give false alarms.
+test-race: export GOFLAGS += -gcflags=modernc.org/sqlite/lib=-race=false
 test-race:
 	@scripts/install-packages run test race
 	CGO_ENABLED=1 $(MAKE) test-quick PACKAGES='$(PACKAGES:./...=./internal/...)' EXCEPT='/lane$$$$ /shim$$$$' GOTESTFLAGS='-race -count=1 -short=false'
