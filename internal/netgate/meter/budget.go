@@ -12,9 +12,10 @@ import (
 // its text, which avoids the words by which agents know a full context or a rate limit.
 var ErrOverBudget = errors.New("this lane's budget is spent, and the person is being asked for more")
 
-// leastReserved is the output that is reserved for an answer, unless its request asks for more. A
-// lower limit is not believed, since it may be in a field that the API ignores.
-const leastReserved = 32_000
+// leastReserved is the output that is reserved for an answer, unless its request asks for more. It is
+// what a large model may write when a request names no limit. A lower limit is not believed, since
+// it may be in a field that the API ignores.
+const leastReserved = 128_000
 
 // Begin admits a call, whose body has been written to req. The caller must End the Turn.
 //

@@ -27,8 +27,8 @@ func TestNoTurnBeginsOnceTheAllowanceIsSpent(t *testing.T) {
 
 func TestATurnWaitsWhileOthersMaySpendTheAllowance(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := newMeter(2 * (askedInput + 40_000))
-		request := ask("asked", `"max_tokens":40000`)
+		m := newMeter(2 * (askedInput + 140_000))
+		request := ask("asked", `"max_tokens":140000`)
 		first, second := begin(t, m, request), begin(t, m, request)
 		results := make(chan error, 1)
 		wait := func(ctx context.Context) {
@@ -54,23 +54,39 @@ func TestATurnWaitsWhileOthersMaySpendTheAllowance(t *testing.T) {
 			t.Errorf("after a small turn: %v", err)
 		}
 		wait(t.Context())
-		finish(second, http.StatusOK, `{"usage":{"input_tokens":100000}}`)
+		finish(second, http.StatusOK, `{"usage":{"input_tokens":300000}}`)
 		if err := <-results; !errors.Is(err, ErrOverBudget) {
 			t.Errorf("after a large turn: %v", err)
 		}
 	})
 }
 
+func TestLongAnswersAtOncePassTheAllowanceByOneTurnAtMost(t *testing.T) {
+	const allowance, longAnswer = 500_000, 128_000
+	for _, fields := range []string{`"stream":true`, `"max_tokens":1`} {
+		m := newMeter(allowance)
+		admitted := 0
+		for range 100 {
+			if turn, _, _ := m.tryBegin(Call{}, requestOf(ask("asked", fields))); turn != nil {
+				admitted++
+			}
+		}
+		if spent := admitted * longAnswer; spent < allowance || spent > allowance+longAnswer {
+			t.Errorf("%s: %d turns at once may spend %d of %d", fields, admitted, spent, allowance)
+		}
+	}
+}
+
 func TestATurnReservesAllTheOutputThatItMayGet(t *testing.T) {
 	for fields, want := range map[string]int64{
 		`"stream":true`:                        leastReserved,
 		`"max_tokens":1`:                       leastReserved, // the API may go by another field
-		`"max_tokens":100000`:                  100_000,
-		`"max\u005ftokens":100000`:             100_000,
-		`"max_completion_tokens":100000,"n":3`: 300_000,
-		`"generationConfig":{"maxOutputTokens":60000,"candidateCount":2}`:   120_000,
-		`"generation_config":{"maxOutputTokens":60000,"candidate_count":2}`: 120_000,
-		`"generationConfig":{"max_output_tokens":"60000"}`:                  60_000,
+		`"max_tokens":200000`:                  200_000,
+		`"max\u005ftokens":200000`:             200_000,
+		`"max_completion_tokens":200000,"n":3`: 600_000,
+		`"generationConfig":{"maxOutputTokens":160000,"candidateCount":2}`:   320_000,
+		`"generation_config":{"maxOutputTokens":160000,"candidate_count":2}`: 320_000,
+		`"generationConfig":{"max_output_tokens":"160000"}`:                  160_000,
 	} {
 		if got := begin(t, newMeter(Unlimited), ask("asked", fields)).reserved - askedInput; got != want {
 			t.Errorf("%s: reserved %d, want %d", fields, got, want)
