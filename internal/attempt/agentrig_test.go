@@ -24,6 +24,7 @@ import (
 	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/secrets"
@@ -118,7 +119,7 @@ func (f *agentFixture) storeKey(value string) {
 }
 
 func (f *agentFixture) request(id string) runner.Request {
-	spec := lane.Spec{Agent: "claude", Brief: "Make it good.", Owned: lane.Owned{"src"}, MapHosts: []string{f.mapping}}
+	spec := lane.Spec{Agent: "claude", Brief: "Make it good.", Owned: ownership.Owned{"src"}, MapHosts: []string{f.mapping}}
 	return runner.Request{ID: id, Dir: f.Repo, Spec: spec}
 }
 

@@ -25,6 +25,7 @@ import (
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/util/environ"
@@ -168,7 +169,7 @@ func TestChecksGetTheChangeAndNothingElseThatTheAgentWrote(t *testing.T) {
 func TestALaneCannotChooseItsOwnChecks(t *testing.T) {
 	f := newFixture(t, goodCheck)
 	req := f.Request("a", "write "+config.ProjectFile+" {}")
-	req.Spec.Owned = lane.Owned{config.ProjectFile}
+	req.Spec.Owned = ownership.Owned{config.ProjectFile}
 	wantOutcome(t, run(f, req), lane.Failed, 1, lane.KindCheck)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/judge"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/lane/ownership"
 )
 
 // Check judges the lane as it is, without its agent. After an error it is pending.
@@ -62,7 +63,7 @@ func (s *Session) newJudge() *judge.Judge {
 	rules.Setup, rules.Migrate, rules.SetupTimeout = p.Settings.Setup, p.Services.Migrations(), p.Timeout
 	rules.Checks, rules.TestPaths = p.Settings.Declared().Checks, p.Settings.TestPaths
 	if l.Pin != nil {
-		rules.Protected = func(map[string]string) lane.Protected { return l.Pin.RunConfig.Protected }
+		rules.Protected = func(map[string]string) ownership.Protected { return l.Pin.RunConfig.Protected }
 	}
 	return &judge.Judge{
 		Rules: rules, Git: s.locked.Tree, Say: s.say,

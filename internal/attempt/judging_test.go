@@ -8,6 +8,7 @@ import (
 	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/runner"
 )
 
@@ -42,7 +43,7 @@ func TestAVerdictRecordsWhatItRanUnder(t *testing.T) {
 	l := run(f, f.Request("a", "write src/a.txt good"))
 
 	ran := l.Verdict.RunConfig
-	if ran.Laneward != "test" || ran.Podman != containertest.Version || len(ran.Checks) != 1 || !slices.Equal(ran.Protected, lane.DefaultProtected) {
+	if ran.Laneward != "test" || ran.Podman != containertest.Version || len(ran.Checks) != 1 || !slices.Equal(ran.Protected, ownership.DefaultProtected) {
 		t.Errorf("got %+v", ran)
 	}
 	output, err := os.ReadFile(logs.Of(l).Output())

@@ -9,6 +9,7 @@ import (
 	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree"
@@ -36,7 +37,7 @@ func TestALaneWaitsOnlyForARunningLaneWhosePathsOverlap(t *testing.T) {
 	waitForRival := runInBackground(t, f, f.Request("rival", "exit 0"))
 	awaitMessage(t, f, "rival: waiting for lane first, whose paths overlap")
 	elsewhere := f.Request("elsewhere", "exit 0")
-	elsewhere.Spec.Owned = lane.Owned{"docs"}
+	elsewhere.Spec.Owned = ownership.Owned{"docs"}
 	wantOutcome(t, run(f, elsewhere), lane.Completed, 1)
 	wantOutcome(t, f.Lane("rival"), lane.Pending, 0)
 

@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/textfile"
@@ -44,7 +45,7 @@ func TestFlagsBecomeASpec(t *testing.T) {
 	req, err := parseRequest("--brief", briefFile(t, textfile.BOM+"task"), "--own", "src", "--allow", "API.Example.Test",
 		"--publish", "3000", "--env", "A=1", "--no-db", "--timeout", "90s", "--memory", "1g", "--attempts", "2", "--", "agent", "-x")
 	want := lane.Spec{
-		Brief: "task", Owned: lane.Owned{"src"}, Allow: []string{"api.example.test"}, Publish: []uint16{3000}, Env: []string{"A=1"},
+		Brief: "task", Owned: ownership.Owned{"src"}, Allow: []string{"api.example.test"}, Publish: []uint16{3000}, Env: []string{"A=1"},
 		Database: new(false), Timeout: 90 * time.Second, Memory: 1 << 30, Attempts: 2, Command: []string{"agent", "-x"},
 	}
 	if err != nil || req.ID != "a" || !reflect.DeepEqual(req.Spec, want) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -161,7 +162,7 @@ func (h *Hub) checkReferences(ctx context.Context, req runner.Request, checkoutF
 		return inField(checkoutField, err)
 	}
 	for _, entry := range req.Spec.Owned {
-		if _, err := lane.ParseTyped(repo.Root, entry); err != nil {
+		if _, err := ownership.ParseTyped(repo.Root, entry); err != nil {
 			return inField("owned_paths", err)
 		}
 	}

@@ -13,17 +13,18 @@ import (
 
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
 )
 
 // Rules are what a tree is judged by.
 type Rules struct {
-	Owned    lane.Owned
+	Owned    ownership.Owned
 	ReadOnly bool
 	// Protected returns the paths that are owned only by name, given the base's
-	// symbolic links. If it is nil, they are those of lane.DefaultProtected.
-	Protected func(links map[string]string) lane.Protected
+	// symbolic links. If it is nil, they are those of ownership.DefaultProtected.
+	Protected func(links map[string]string) ownership.Protected
 	// OwnCommand, if set, begins the command that a reason offers for owning a path.
 	OwnCommand string
 
@@ -68,7 +69,7 @@ type Judge struct {
 
 // Worktree judges the files that are in Git's worktree now. No container may be
 // writing to it. It also returns the protected paths that it went by.
-func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, lane.Protected, error) {
+func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, ownership.Protected, error) {
 	evidence, err := j.Git.Evidence(ctx)
 	if errors.Is(err, worktree.ErrTooLarge) {
 		tooLarge := lane.Reason{Kind: lane.KindOwnership, Detail: err.Error()}
@@ -96,7 +97,7 @@ func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, lane.Protected, er
 //
 // changed must list every path at which tree differs from the base, because
 // ownership is judged by that list alone. Git.ChangedPaths gives one.
-func (j *Judge) Tree(ctx context.Context, tree string, changed []string) (*lane.Verdict, lane.Protected, error) {
+func (j *Judge) Tree(ctx context.Context, tree string, changed []string) (*lane.Verdict, ownership.Protected, error) {
 	change, err := j.Git.Compare(ctx, tree)
 	if err != nil {
 		return nil, nil, err

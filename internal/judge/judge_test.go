@@ -18,6 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/judge"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/progress"
@@ -65,7 +66,7 @@ func newBenchOn(t *testing.T, checkout string, checks ...lane.CheckConfig) *benc
 	host := &container.Host{Runtime: b.runtime, Dirs: home.At(dir), Progress: quiet}
 	template := container.Template{Image: &engine.Image{}, Limits: sandbox.Limits{Memory: 1 << 30}}
 	b.Judge = &judge.Judge{
-		Rules: judge.Rules{Owned: lane.Owned{"src"}, Checks: checks}, Git: w, Say: quiet.For(""),
+		Rules: judge.Rules{Owned: ownership.Owned{"src"}, Checks: checks}, Git: w, Say: quiet.For(""),
 		BaseResultsFile: func(context.Context) (string, error) { return filepath.Join(dir, "on-base", "results.json"), nil },
 		StartCopy: func(ctx context.Context, tree string) (*container.Container, error) {
 			b.trees = append(b.trees, tree)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 )
@@ -13,7 +14,7 @@ const maxOwnershipReasons = 20
 
 // Ownership returns a reason for each changed path that the rules do not let change.
 // No rule lets a path change that is at or beneath one of submodules, which is sorted.
-func (r Rules) Ownership(changed []string, protected lane.Protected, submodules []string) (reasons []lane.Reason) {
+func (r Rules) Ownership(changed []string, protected ownership.Protected, submodules []string) (reasons []lane.Reason) {
 	leftOut := 0
 	for _, file := range changed {
 		submodule := innermostAbove(submodules, file)
@@ -52,9 +53,9 @@ func innermostAbove(dirs []string, file string) string {
 	return ""
 }
 
-func (r Rules) protected(baseLinks map[string]string) lane.Protected {
+func (r Rules) protected(baseLinks map[string]string) ownership.Protected {
 	if r.Protected == nil {
-		return lane.DefaultProtected.Through(baseLinks)
+		return ownership.DefaultProtected.Through(baseLinks)
 	}
 	return r.Protected(baseLinks)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/laneward/laneward/internal/judge"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -20,22 +21,22 @@ func TestOwnership(t *testing.T) {
 		file string
 		want []lane.Reason
 	}{
-		"an owned path":             {lane.Spec{Owned: lane.Owned{"src"}}, "src/a.go", nil},
-		"a name that starts alike":  {lane.Spec{Owned: lane.Owned{"src"}}, "src2/a.go", withFix(lane.UnownedPath("src2/a.go"), "src2/a.go")},
+		"an owned path":             {lane.Spec{Owned: ownership.Owned{"src"}}, "src/a.go", nil},
+		"a name that starts alike":  {lane.Spec{Owned: ownership.Owned{"src"}}, "src2/a.go", withFix(lane.UnownedPath("src2/a.go"), "src2/a.go")},
 		"no owned paths":            {lane.Spec{}, "my file", withFix(lane.UnownedPath("my file"), "'my file'")},
-		"a protected path":          {lane.Spec{Owned: lane.Owned{"src"}}, "src/.envrc", withFix(lane.ProtectedPath("src/.envrc"), "src/.envrc")},
-		"a protected path, by name": {lane.Spec{Owned: lane.Owned{"src/.envrc"}}, "src/.envrc", nil},
-		"read-only, with no fix":    {lane.Spec{Owned: lane.Owned{"src"}, ReadOnly: true}, "src/a.go", []lane.Reason{lane.UnownedPath("src/a.go")}},
+		"a protected path":          {lane.Spec{Owned: ownership.Owned{"src"}}, "src/.envrc", withFix(lane.ProtectedPath("src/.envrc"), "src/.envrc")},
+		"a protected path, by name": {lane.Spec{Owned: ownership.Owned{"src/.envrc"}}, "src/.envrc", nil},
+		"read-only, with no fix":    {lane.Spec{Owned: ownership.Owned{"src"}, ReadOnly: true}, "src/a.go", []lane.Reason{lane.UnownedPath("src/a.go")}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantReasons(t, judge.RulesOf("a", tc.spec).Ownership([]string{tc.file}, lane.DefaultProtected, nil), tc.want...)
+			wantReasons(t, judge.RulesOf("a", tc.spec).Ownership([]string{tc.file}, ownership.DefaultProtected, nil), tc.want...)
 		})
 	}
 }
 
 func TestNoOwnedPathReachesIntoASubmodule(t *testing.T) {
 	t.Parallel()
-	rules := judge.RulesOf("a", lane.Spec{Owned: lane.Owned{".", "lib/a.c"}})
+	rules := judge.RulesOf("a", lane.Spec{Owned: ownership.Owned{".", "lib/a.c"}})
 	changed := []string{"lib", "lib/a.c", "lib/data/case", "lib2/a.c"}
 	wantReasons(t, rules.Ownership(changed, nil, []string{"lib", "lib/data"}),
 		lane.SubmodulePath("lib", "lib"), lane.SubmodulePath("lib/a.c", "lib"), lane.SubmodulePath("lib/data/case", "lib/data"))
@@ -59,7 +60,7 @@ func TestAFileInPlaceOfOneOutsideTheConeFailsTheLane(t *testing.T) {
 
 func TestAtMost20PathsGetAReasonOfTheirOwn(t *testing.T) {
 	t.Parallel()
-	rules := judge.Rules{Owned: lane.Owned{"src"}}
+	rules := judge.Rules{Owned: ownership.Owned{"src"}}
 	for _, unowned := range []int{20, 21, 50} {
 		var changed []string
 		var want []lane.Reason
@@ -81,6 +82,6 @@ func TestWhatAProtectedLinkLeadsToIsProtected(t *testing.T) {
 	wantReasons(t, b.judge(change).Reasons, lane.ProtectedPath("src/guide.md"))
 
 	// A replay goes by the list that its bundle recorded.
-	b.Rules.Protected = func(map[string]string) lane.Protected { return lane.Protected{"AGENTS.md"} }
+	b.Rules.Protected = func(map[string]string) ownership.Protected { return ownership.Protected{"AGENTS.md"} }
 	wantReasons(t, b.judge(change).Reasons)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/lazyregexp"
 	"github.com/laneward/laneward/internal/util/lists"
@@ -39,7 +40,7 @@ var shellSyntax = lazyregexp.New(`\{.*,.*\}|^~/|^\$\{?[A-Z]|\\`)
 
 // ParseInput returns the canonical form of one of a step's inputs.
 func ParseInput(entry string) (string, error) {
-	clean, err := ParseOwned("", entry)
+	clean, err := ownership.ParseOwned("", entry)
 	if err != nil || path.IsAbs(entry) || shellSyntax.MatchString(entry) {
 		return "", fault.Input("%q is not a path or a glob inside the repository", entry).
 			Hint("give it from the repository's root, such as package.json or packages/*/package.json; there are no braces, variables or backslashes")
@@ -52,7 +53,7 @@ func ParseInput(entry string) (string, error) {
 
 // MatchInputs returns a function that reports whether a file is an input of one of steps.
 func MatchInputs(steps []InstallStep) func(file string) bool {
-	var entries Owned
+	var entries ownership.Owned
 	for _, step := range steps {
 		entries = append(entries, step.Inputs...)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -41,7 +42,7 @@ func TestInputsMatchAsOwnedPathsDo(t *testing.T) {
 	matched, missed := 0, 0
 	for range 2000 {
 		steps := make([]InstallStep, 1+random.IntN(2))
-		var all Owned
+		var all ownership.Owned
 		for i := range steps {
 			for range random.IntN(3) {
 				input, err := ParseInput(randomPath("a", "b", "é", ".", "[a]", `\`, "{a}", "*", "*", "**", "?"))

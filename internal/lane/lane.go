@@ -1,4 +1,4 @@
-// Package lane defines a lane, its states, its owned paths and its verdict.
+// Package lane defines a lane, its states and its verdict.
 //
 // Other packages read a Lane's fields, and change them only through its methods:
 // status.go has the changes of status, attempt.go the steps of an attempt,

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/laneward/laneward/internal/lane/ownership"
 )
 
 func TestCheckID(t *testing.T) {
@@ -22,8 +24,8 @@ func TestCheckID(t *testing.T) {
 
 func TestSpecWith(t *testing.T) {
 	first := Spec{Brief: "b", Command: []string{"x"}, Env: []string{"A=1", "A=2"}, Pids: 5, Image: "i"}
-	got := first.With(Spec{Env: []string{"A=1"}, Owned: Owned{"src"}, Pids: 9})
-	want := Spec{Brief: "b", Command: []string{"x"}, Env: []string{"A=2", "A=1"}, Owned: Owned{"src"}, Pids: 9, Image: "i"}
+	got := first.With(Spec{Env: []string{"A=1"}, Owned: ownership.Owned{"src"}, Pids: 9})
+	want := Spec{Brief: "b", Command: []string{"x"}, Env: []string{"A=2", "A=1"}, Owned: ownership.Owned{"src"}, Pids: 9, Image: "i"}
 	if !reflect.DeepEqual(got, want) || first.Env[0] != "A=1" {
 		t.Errorf("got %+v from %+v", got, first)
 	}
@@ -59,7 +61,7 @@ func TestVerdict(t *testing.T) {
 		{0, "APPROVAL REQUIRED", "src/a", WaitingApproval, false},
 		{ExitApproval, "", "README", Failed, false},
 	} {
-		l := &Lane{Status: Running, Spec: Spec{Owned: Owned{"src"}}}
+		l := &Lane{Status: Running, Spec: Spec{Owned: ownership.Owned{"src"}}}
 		l.EndAgent(AgentEnd{Exit: Exit{Code: tt.code}, Question: tt.question})
 		v := &Verdict{Reasons: l.AgentResult.Reasons}
 		if !l.Spec.Owned.Owns(tt.changed) {

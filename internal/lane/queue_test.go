@@ -3,14 +3,16 @@ package lane
 import (
 	"strings"
 	"testing"
+
+	"github.com/laneward/laneward/internal/lane/ownership"
 )
 
 func TestHoldup(t *testing.T) {
-	running := &Lane{ID: "busy", Repository: "r", Spec: Spec{Owned: Owned{"src/auth"}}}
+	running := &Lane{ID: "busy", Repository: "r", Spec: Spec{Owned: ownership.Owned{"src/auth"}}}
 	statuses := map[string]Status{"done": Completed, "broken": Failed}
 	for want, l := range map[string]Lane{
-		"":                               {Repository: "r", Spec: Spec{Owned: Owned{"src/auth2"}, After: []string{"done"}}},
-		"overlap those of busy":          {Repository: "r", Spec: Spec{Owned: Owned{"src"}}},
+		"":                               {Repository: "r", Spec: Spec{Owned: ownership.Owned{"src/auth2"}, After: []string{"done"}}},
+		"overlap those of busy":          {Repository: "r", Spec: Spec{Owned: ownership.Owned{"src"}}},
 		"after broken, which has failed": {Spec: Spec{After: []string{"done", "broken"}}},
 		"after lost, which is gone":      {Spec: Spec{After: []string{"lost"}}},
 		"stopped":                        {Paused: true},

@@ -3,6 +3,8 @@ package lane
 import (
 	"fmt"
 	"time"
+
+	"github.com/laneward/laneward/internal/lane/ownership"
 )
 
 // RunConfig records the settings that were in force when a verdict was reached.
@@ -21,7 +23,7 @@ type RunConfig struct {
 	TestPaths    []string `json:"test_paths,omitempty"`
 	DefaultTests bool     `json:"default_test_paths,omitempty"`
 	// Protected holds the protected paths, with the targets of their symbolic links.
-	Protected Protected `json:"protected,omitempty"`
+	Protected ownership.Protected `json:"protected,omitempty"`
 
 	// Database is nil if the lane had none.
 	Database   *DatabaseConfig `json:"database,omitempty"`

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/laneward/laneward/internal/lane/ownership"
 )
 
 // Spec is what the person asked of a lane, with the flags of `run` or `add`.
@@ -16,9 +18,9 @@ type Spec struct {
 	Agent   string   `json:"agent,omitempty"`
 	Model   string   `json:"model,omitempty"`
 	// Endpoint is where that preset takes its turns. It is zero until the lane is planned.
-	Endpoint Endpoint `json:"endpoint,omitzero"`
-	Owned    Owned    `json:"owned_paths,omitempty"`
-	ReadOnly bool     `json:"read_only,omitempty"`
+	Endpoint Endpoint        `json:"endpoint,omitzero"`
+	Owned    ownership.Owned `json:"owned_paths,omitempty"`
+	ReadOnly bool            `json:"read_only,omitempty"`
 	// After lists the lanes that must be completed first. This one starts from their changes.
 	After []string `json:"after,omitempty"`
 

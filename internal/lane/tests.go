@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -12,7 +13,7 @@ import (
 // ParseTestPath returns the canonical form of one entry of checks.test_paths.
 // Entries have the syntax of owned paths.
 func ParseTestPath(entry string) (string, error) {
-	clean, err := ParseOwned("", entry)
+	clean, err := ownership.ParseOwned("", entry)
 	if err != nil || path.IsAbs(entry) || strings.HasPrefix(entry, "!") || strings.Contains(entry, `\`) {
 		return "", fault.Input("%.80q is not a path or glob within the repository", entry).
 			Hint(`write it from the repository's root, without braces, "!" or "\", such as **/*.test.ts`)

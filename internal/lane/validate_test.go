@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
 func TestValidateAcceptsValuesUpToTheLimits(t *testing.T) {
 	for _, spec := range []Spec{
 		{},
-		{Brief: "x", Command: []string{"sh", ""}, Model: "deep", Owned: Owned{"é"}, Env: []string{"A=\n"}, Attempts: 1, CPUs: 0.01, Pids: 1},
+		{Brief: "x", Command: []string{"sh", ""}, Model: "deep", Owned: ownership.Owned{"é"}, Env: []string{"A=\n"}, Attempts: 1, CPUs: 0.01, Pids: 1},
 		{Brief: strings.Repeat("x", MaxBrief), Publish: []uint16{1, 65535}, Attempts: 100, CPUs: 4096, Pids: 1 << 22},
 	} {
 		if err := spec.Validate(); err != nil {
@@ -29,7 +30,7 @@ func TestValidateNamesTheBadField(t *testing.T) {
 		FieldBrief:    {{Brief: strings.Repeat("x", MaxBrief+1)}, {Brief: "a\x00"}, {Brief: "\xff"}, {Brief: " \r\n"}},
 		FieldCommand:  {{Command: []string{""}}, {Command: []string{"sh", "a\x00"}}, {Command: []string{"\xff"}}},
 		FieldModel:    {{Model: "a\n"}, {Model: "\xff"}},
-		FieldOwned:    {{Owned: Owned{"src", "\xff"}}, {Owned: Owned{"a\x00"}}},
+		FieldOwned:    {{Owned: ownership.Owned{"src", "\xff"}}, {Owned: ownership.Owned{"a\x00"}}},
 		FieldEnv:      {{Env: []string{"A=\xff"}}},
 		FieldMounts:   {{Mounts: []string{"/\xff"}}},
 		FieldPublish:  {{Publish: []uint16{0}}, {Publish: []uint16{80, 53}}, {Publish: []uint16{gate}}},

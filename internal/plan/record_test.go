@@ -7,6 +7,7 @@ import (
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
@@ -55,7 +56,7 @@ func TestLanesShareResultsOnTheBaseOnlyIfTheirChecksGetTheSame(t *testing.T) {
 		return key
 	}
 	usual := keyOf(lane.Spec{})
-	if keyOf(lane.Spec{Agent: "claude", Brief: "Work.", Owned: lane.Owned{"src"}}) != usual {
+	if keyOf(lane.Spec{Agent: "claude", Brief: "Work.", Owned: ownership.Owned{"src"}}) != usual {
 		t.Error("what only the agent gets changes the key")
 	}
 	for _, spec := range []lane.Spec{

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
@@ -50,7 +51,7 @@ func trustedOfRules(l *lane.Lane) (facts []string) {
 	// The lane owns these files only because the record protects less than the default does.
 	var unprotected []string
 	for _, file := range v.Changed {
-		if v.RunConfig.Protected.Owns(l.Spec.Owned, file) && !lane.DefaultProtected.Owns(l.Spec.Owned, file) {
+		if v.RunConfig.Protected.Owns(l.Spec.Owned, file) && !ownership.DefaultProtected.Owns(l.Spec.Owned, file) {
 			unprotected = append(unprotected, file)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/recovery"
 	"github.com/laneward/laneward/internal/store"
@@ -94,7 +95,7 @@ func (r *Runner) amend(ctx context.Context, l *lane.Lane, spec lane.Spec) error 
 	typed := spec.Owned
 	spec.Owned = nil
 	for _, entry := range typed {
-		owned, err := lane.ParseTyped(l.Checkout, entry)
+		owned, err := ownership.ParseTyped(l.Checkout, entry)
 		if err != nil {
 			return err
 		}
@@ -170,7 +171,7 @@ func (r *Runner) checkOwned(l *lane.Lane, req Request, base []git.Entry) error {
 	}
 	var doubts []string
 	for _, typed := range req.Spec.Owned {
-		entry, err := lane.ParseTyped(l.Checkout, typed)
+		entry, err := ownership.ParseTyped(l.Checkout, typed)
 		if err != nil {
 			return err
 		}
@@ -178,7 +179,7 @@ func (r *Runner) checkOwned(l *lane.Lane, req Request, base []git.Entry) error {
 		if !filepath.IsAbs(typed) {
 			typedIn = subdirectory(l.Checkout, req.Dir)
 		}
-		doubt, err := lane.Doubt(entry, typedIn, paths)
+		doubt, err := ownership.Doubt(entry, typedIn, paths)
 		if err != nil {
 			return err
 		}

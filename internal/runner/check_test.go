@@ -10,6 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/store"
@@ -41,7 +42,7 @@ func TestCheckRefusesWorkThatHasNotBegun(t *testing.T) {
 	later := f.Request("later", "exit 0")
 	later.Spec.After = []string{"queued"}
 	f.Add(later)
-	byHand := f.Add(runner.Request{ID: "by-hand", Dir: f.Repo, Spec: lane.Spec{Owned: lane.Owned{"src"}}})
+	byHand := f.Add(runner.Request{ID: "by-hand", Dir: f.Repo, Spec: lane.Spec{Owned: ownership.Owned{"src"}}})
 
 	for id, words := range map[string]string{
 		"queued":  "no agent has run in lane queued, so",

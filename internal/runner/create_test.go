@@ -6,6 +6,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/worktree/gittest"
@@ -39,7 +40,7 @@ func TestARefusedLaneLeavesNothing(t *testing.T) {
 	f := runnertest.New(t, unchecked)
 	for words, spoil := range map[string]func(*runner.Request){
 		"cannot own paths":                  func(r *runner.Request) { r.Spec.ReadOnly = true },
-		"outside the repository":            func(r *runner.Request) { r.Spec.Owned = lane.Owned{"../elsewhere"} },
+		"outside the repository":            func(r *runner.Request) { r.Spec.Owned = ownership.Owned{"../elsewhere"} },
 		`cannot accept "git"`:               func(r *runner.Request) { r.Accept = []string{lane.AcceptGit} },
 		"no-such-commit":                    func(r *runner.Request) { r.Base = "no-such-commit" },
 		"no-such-lane":                      func(r *runner.Request) { r.Spec.After = []string{"no-such-lane"} },

@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 )
 
 func TestOutlinesFollowTheRecords(t *testing.T) {
 	s := open(t, filepath.Join(t.TempDir(), "laneward.db"))
 	want := []*lane.Lane{
-		{ID: "judged", Status: lane.Failed, Checkout: `/"é"`, Spec: lane.Spec{Owned: lane.Owned{"src"}},
+		{ID: "judged", Status: lane.Failed, Checkout: `/"é"`, Spec: lane.Spec{Owned: ownership.Owned{"src"}},
 			Verdict: &lane.Verdict{Tree: "t", Changed: []string{"a\nb"}, Added: 1, Deleted: 2}},
 		{ID: "flags", Status: lane.Pending, Paused: true, Partial: true, Spec: lane.Spec{ReadOnly: true}, Published: []lane.Published{{Port: 1, URL: "u"}}},
 	}

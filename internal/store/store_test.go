@@ -12,6 +12,7 @@ import (
 
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -57,7 +58,7 @@ func TestOnlyOneOverlappingLaneStarts(t *testing.T) {
 			return false
 		}
 		defer s.Close()
-		l := &lane.Lane{ID: id, Repository: repository, Status: lane.Pending, Spec: lane.Spec{Owned: lane.Owned{owned}}}
+		l := &lane.Lane{ID: id, Repository: repository, Status: lane.Pending, Spec: lane.Spec{Owned: ownership.Owned{owned}}}
 		rival, err := s.Start(t.Context(), l)
 		if err != nil || (rival == nil) != (l.Status == lane.Running) {
 			t.Errorf("rival %v, status %s, error %v", rival, l.Status, err)

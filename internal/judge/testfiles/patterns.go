@@ -1,7 +1,7 @@
 package testfiles
 
 import (
-	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
@@ -52,7 +52,7 @@ var pluginPatterns = append(atAnyDepth(
 ), "pytest.py", "pytest", "unittest.py", "unittest") // at the root, `python -m` would run these in place of the real modules
 
 // atAnyDepth returns patterns that match the names in any directory.
-func atAnyDepth(names ...string) (entries lane.Owned) {
+func atAnyDepth(names ...string) (entries ownership.Owned) {
 	for _, name := range names {
 		entries = append(entries, "**/"+name)
 	}

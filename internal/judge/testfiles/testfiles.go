@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 )
 
 // Rules say which files are tests, or control how tests run.
@@ -159,7 +159,7 @@ func (f finder) classifyByTestPaths(c Change) (testsEdited bool, err error) {
 // IsTest reports whether the file is a test, by its path alone.
 func (r Rules) IsTest(name string) bool {
 	if r.TestPaths != nil {
-		return lane.Owned(r.TestPaths).Owns(name)
+		return ownership.Owned(r.TestPaths).Owns(name)
 	}
 	return testPatterns.Owns(name)
 }
@@ -178,7 +178,7 @@ func configuresExistingTests(c Change) bool {
 // name. People list configuration files that way, and tests by directory or wildcard.
 func listedByName(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		return path.Base(pattern) == path.Base(name) && lane.Owned{pattern}.Owns(name)
+		return path.Base(pattern) == path.Base(name) && ownership.Owned{pattern}.Owns(name)
 	})
 }
 

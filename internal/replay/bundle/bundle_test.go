@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -232,7 +233,7 @@ func TestForgedRecords(t *testing.T) {
 		`".env/x" is not the path`:  func(r *Record) { r.Masked[".env/x"] = "" },
 		`"Makefile" is masked`:      func(r *Record) { r.Masked["Makefile"] = "" },
 		`"@npm" is not an entry`:    func(r *Record) { r.RunConfig.Hosts = []string{"@npm"} },
-		`"/etc" is not an owned`:    func(r *Record) { r.Owned = lane.Owned{"/etc"} },
+		`"/etc" is not an owned`:    func(r *Record) { r.Owned = ownership.Owned{"/etc"} },
 		"entry of an allowlist":     func(r *Record) { r.RunConfig.Allowed = []string{"http://192.0.2.1"} },
 		"more than 1000":            func(r *Record) { r.RunConfig.Setup = make([][]string, 1001) },
 		"command is empty":          func(r *Record) { r.RunConfig.Checks[0].Command = nil },

@@ -12,6 +12,7 @@ import (
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/secrets"
 	"github.com/laneward/laneward/internal/util/lazyregexp"
@@ -61,7 +62,7 @@ func (r *Record) Check() error {
 		config.CheckRecordedServers(*cfg),
 		checkUsage(r.Usage, r.Budget),
 		lane.CheckAccept(r.Accept, lane.AcceptTests),
-		checkOwned(slices.Concat(r.Owned, cfg.TestPaths, lane.Owned(cfg.Protected))),
+		checkOwned(slices.Concat(r.Owned, cfg.TestPaths, ownership.Owned(cfg.Protected))),
 	)
 }
 
@@ -82,7 +83,7 @@ func checkMasked(names []string) error {
 // checkOwned refuses an entry that is not in the form that Laneward stores.
 func checkOwned(entries []string) error {
 	for _, entry := range entries {
-		parsed, _ := lane.ParseOwned("", entry) // after an error it is ""
+		parsed, _ := ownership.ParseOwned("", entry) // after an error it is ""
 		if parsed != entry || entry == "" || len(entry) > maxPath {
 			return fmt.Errorf("%.80q is not an owned path", entry)
 		}

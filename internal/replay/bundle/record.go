@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/lane/released"
 	"github.com/laneward/laneward/internal/worktree/submodule"
 )
@@ -33,7 +34,7 @@ type Record struct {
 	Command   []string        `json:"command,omitempty"`
 	Agent     string          `json:"agent,omitempty"`
 	Model     string          `json:"model,omitempty"`
-	Owned     lane.Owned      `json:"owned_paths,omitempty"`
+	Owned     ownership.Owned `json:"owned_paths,omitempty"`
 	ReadOnly  bool            `json:"read_only,omitempty"`
 	Accept    []string        `json:"accept,omitempty"`
 	Decisions []lane.Decision `json:"decisions,omitempty"`

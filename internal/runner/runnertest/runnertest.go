@@ -17,6 +17,7 @@ import (
 	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/util/environ"
@@ -87,7 +88,7 @@ func (f *Fixture) Messages() string {
 
 // Request asks for a lane that owns src. Its agent runs the lines of script; see containertest for the commands.
 func (f *Fixture) Request(id string, script ...string) runner.Request {
-	return runner.Request{ID: id, Dir: f.Repo, Spec: lane.Spec{Owned: lane.Owned{"src"}, Command: append([]string{"do"}, script...)}}
+	return runner.Request{ID: id, Dir: f.Repo, Spec: lane.Spec{Owned: ownership.Owned{"src"}, Command: append([]string{"do"}, script...)}}
 }
 
 // Run runs a lane to its verdict, and fails the test on an error.

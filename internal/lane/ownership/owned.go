@@ -1,4 +1,7 @@
-package lane
+// Package ownership says which files a lane may change. It parses and matches owned paths
+// (owned.go), keeps back the files that run by themselves (protected.go), and spots mistakes
+// in what a person types (typed.go). It does no I/O.
+package ownership
 
 import (
 	"path"
