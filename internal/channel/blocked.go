@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -79,7 +79,7 @@ func needsNoQuotes(entry string) bool {
 // A blockWatch follows the network logs of running lanes. It names a blocked host or request once in
 // each run of a lane, and waits ever longer between notices if a lane keeps trying new hosts.
 type blockWatch struct {
-	read     func(l *lane.Lane, offset int64, began time.Time) ([]netgate.Traffic, int64, error)
+	read     func(l *lane.Lane, offset int64, began time.Time) ([]netlog.Traffic, int64, error)
 	lastPoll time.Time
 	runs     map[string]*watchedRun // by lane id
 }
@@ -117,7 +117,7 @@ func (w *blockWatch) poll(running []*lane.Lane, now time.Time) (notices []Messag
 }
 
 // addBlocked adds to r.waiting what is new in traffic.
-func (r *watchedRun) addBlocked(id string, traffic []netgate.Traffic) {
+func (r *watchedRun) addBlocked(id string, traffic []netlog.Traffic) {
 	for _, t := range traffic {
 		for _, b := range refusalsIn(id, t) {
 			if !hasRefusal(r.announced, b) {
@@ -128,7 +128,7 @@ func (r *watchedRun) addBlocked(id string, traffic []netgate.Traffic) {
 }
 
 // refusalsIn lists the refused requests of t, and its host if that is not in the allowlist.
-func refusalsIn(id string, t netgate.Traffic) (all []lane.Blocked) {
+func refusalsIn(id string, t netlog.Traffic) (all []lane.Blocked) {
 	target := report.TargetOf(t)
 	if t.Unlisted() {
 		all = append(all, lane.Blocked{Host: target.String(), Entry: target.Entry(), Fix: report.AllowCommand(id, target.Entry())})

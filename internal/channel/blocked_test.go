@@ -8,26 +8,26 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 )
 
 // A logRig runs a blockWatch on the lane "a", a second at a time.
 type logRig struct {
 	blockWatch
-	log []netgate.Traffic
+	log []netlog.Traffic
 }
 
 func newLogRig() *logRig {
 	r := new(logRig)
-	r.read = func(_ *lane.Lane, offset int64, began time.Time) ([]netgate.Traffic, int64, error) {
-		recent := slices.DeleteFunc(slices.Clone(r.log[offset:]), func(t netgate.Traffic) bool { return !t.Time.After(began) })
+	r.read = func(_ *lane.Lane, offset int64, began time.Time) ([]netlog.Traffic, int64, error) {
+		recent := slices.DeleteFunc(slices.Clone(r.log[offset:]), func(t netlog.Traffic) bool { return !t.Time.After(began) })
 		return recent, int64(len(r.log)), nil
 	}
 	return r
 }
 
 func (r *logRig) block(host string, port uint16) {
-	r.log = append(r.log, netgate.Traffic{Host: host, Port: port, Reason: "not in allowed_domains", Time: r.lastPoll.Add(time.Millisecond)})
+	r.log = append(r.log, netlog.Traffic{Host: host, Port: port, Reason: "not in allowed_domains", Time: r.lastPoll.Add(time.Millisecond)})
 }
 
 func (r *logRig) pass(seconds int) (notices []string) {
@@ -50,7 +50,7 @@ func TestABlockedHostIsNamedOnceARun(t *testing.T) {
 	r.block("cdn.test", 0)
 	r.block("cdn.test", 443)
 	r.block("db.test", 5432)
-	r.log = append(r.log, netgate.Traffic{Host: "inside.test", Port: 80, Reason: "its address is private", Time: time.Now()})
+	r.log = append(r.log, netlog.Traffic{Host: "inside.test", Port: 80, Reason: "its address is private", Time: time.Now()})
 	expect("/allow cdn.test a\n/allow db.test:5432 a")
 	r.block("cdn.test", 80)
 	expect()
@@ -83,7 +83,7 @@ func TestOnlyANarrowEntryIsOfferedForARequest(t *testing.T) {
 		{"a.test", "/x", "", ""},
 	} {
 		r := newLogRig()
-		traffic := netgate.Traffic{Host: c.host, Port: 443, Verdict: "allowed", Time: time.Now(), Refused: []netgate.RefusedRequest{
+		traffic := netlog.Traffic{Host: c.host, Port: 443, Verdict: "allowed", Time: time.Now(), Refused: []netlog.RefusedRequest{
 			{Method: "PUT", Path: c.path, Reason: "why", Entry: c.entry},
 		}}
 		r.log = append(r.log, traffic, traffic)

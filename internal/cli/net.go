@@ -12,6 +12,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/report/wording"
@@ -114,7 +115,7 @@ func (in *invocation) netLog(c *cli.Context, r *runner.Runner) error {
 		return err
 	}
 	var contacts []report.Contact
-	if !c.Bool(jsonFlag.Name) && slices.ContainsFunc(summary.Hosts, func(t netgate.Traffic) bool { return t.Blocked > 0 }) {
+	if !c.Bool(jsonFlag.Name) && slices.ContainsFunc(summary.Hosts, func(t netlog.Traffic) bool { return t.Blocked > 0 }) {
 		if contacts, _, err = r.Reports.Contacts(c.Context, id); err != nil {
 			return err
 		}
@@ -184,7 +185,7 @@ func (in *invocation) netHistory(c *cli.Context, r *runner.Runner) error {
 	})
 }
 
-func hostCell(t netgate.Traffic) string {
+func hostCell(t netlog.Traffic) string {
 	switch {
 	case t.Host == "":
 		return "-"

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -17,7 +18,7 @@ func TestCheck(t *testing.T) {
 		"http://a.b.example.test":             {Host: "a.b.example.test", Port: 80, Allowed: true, Rule: "*.example.test"},
 		"postgres://db.test:5432/app":         {Host: "db.test", Port: 5432, Allowed: true, Rule: "db.test:5432", MappedTo: "127.0.0.1:5433"},
 		"gone.example.test":                   {Host: "gone.example.test", Port: 443, Allowed: true, Rule: "*.example.test", Reason: "the name does not resolve"},
-		"db.test:22":                          {Host: "db.test", Port: 22, Reason: reasonUnlisted, Fix: "laneward allow --lane fix-login db.test:22"},
+		"db.test:22":                          {Host: "db.test", Port: 22, Reason: netlog.ReasonUnlisted, Fix: "laneward allow --lane fix-login db.test:22"},
 		"inner.example.test": {
 			Host: "inner.example.test", Port: 443, Rule: "*.example.test", Reason: "its address is private or the host's own",
 			Fix: `add "inner.example.test" to private_domains in your own config.json`,

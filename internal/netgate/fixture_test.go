@@ -20,6 +20,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/netgate/swap"
 )
 
@@ -114,10 +115,10 @@ func (r *fixture) wantActivity(resolved, dialled []string) {
 }
 
 // records closes the Gate and returns its log.
-func (r *fixture) records() (all []logRecord) {
+func (r *fixture) records() (all []netlog.Record) {
 	must(r.t, r.Close())
 	for line := range bytes.Lines(r.logText.Bytes()) {
-		var rec logRecord
+		var rec netlog.Record
 		must(r.t, json.Unmarshal(line, &rec))
 		all = append(all, rec)
 	}

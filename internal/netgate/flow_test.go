@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+
+	"github.com/laneward/laneward/internal/netgate/netlog"
 )
 
 func TestUpdateClosesWhatItNoLongerAllows(t *testing.T) {
@@ -41,7 +43,7 @@ func TestUpdateClosesWhatItNoLongerAllows(t *testing.T) {
 					w.wantClosed()
 				}
 			}
-			logged := slices.ContainsFunc(r.records(), func(rec logRecord) bool { return rec.Reason == revokedRefusal.reason })
+			logged := slices.ContainsFunc(r.records(), func(rec netlog.Record) bool { return rec.Reason == revokedRefusal.reason })
 			if logged == c.stays || len(r.Blocked()) > 0 {
 				t.Errorf("blocked %v; log:\n%s", r.Blocked(), &r.logText)
 			}

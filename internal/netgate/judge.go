@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/laneward/laneward/internal/netgate/credential"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
@@ -45,7 +46,7 @@ func (g *Gate) unlisted(perm permission) *refusal {
 	case perm.isAPI:
 		return g.needsPlainEntry("the agent's API takes only the agent's own turns, over TLS", perm)
 	}
-	return g.notAllowed(reasonUnlisted, perm.target.Entry())
+	return g.notAllowed(netlog.ReasonUnlisted, perm.target.Entry())
 }
 
 // ungranted is the refusal of a request that perm has no grant for.

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/net/websocket"
+
+	"github.com/laneward/laneward/internal/netgate/netlog"
 )
 
 const readOrg = "GET,HEAD " + siteHost + "/org/"
@@ -139,9 +141,9 @@ func TestARefusedRequestIsNamedWithoutItsQuery(t *testing.T) {
 	if log := s.logText.String(); strings.Contains(log, "hunter2") || strings.Contains(log, "private-name") {
 		t.Errorf("the log says too much:\n%s", log)
 	}
-	summary, err := Summarize(&s.logText)
+	summary, err := netlog.Summarize(&s.logText)
 	must(t, err)
-	want := []RefusedRequest{{Method: "PUT", Path: "/org/it's", Reason: blocked[0].Reason, Entry: entry, Count: 2}}
+	want := []netlog.RefusedRequest{{Method: "PUT", Path: "/org/it's", Reason: blocked[0].Reason, Entry: entry, Count: 2}}
 	if host := summary.Hosts[0]; !reflect.DeepEqual(host.Refused, want) || host.Allowed != 2 || host.Sent == 0 || host.Received == 0 {
 		t.Errorf("got %+v", host)
 	}
@@ -168,7 +170,7 @@ func TestOneHostCannotFillTheListOfRefusals(t *testing.T) {
 	}
 	s.dialProxy().send("CONNECT other.test:443")
 	blocked := s.Blocked()
-	if len(blocked) != maxPerHost+1 || len(blocked[0].Path) != 200 || blocked[maxPerHost].Host != "other.test:443" {
+	if len(blocked) != netlog.MaxPerHost+1 || len(blocked[0].Path) != 200 || blocked[netlog.MaxPerHost].Host != "other.test:443" {
 		t.Errorf("got %+v", blocked)
 	}
 }

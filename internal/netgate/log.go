@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
 const (
 	maxBlocked  = 100
-	maxPerHost  = 10      // refused requests that are listed for one host, so that it cannot crowd out the others
 	maxLogBytes = 8 << 20 // for each verdict, so that a flood of one verdict cannot hide the others
 )
 
@@ -38,23 +38,6 @@ func (b Blocked) Repeats(other Blocked) bool {
 type Setbacks struct {
 	// Refused are those that the gate's first policy forbade, and Failed those that may work another time.
 	Refused, Failed int
-}
-
-// A logRecord is one line of the log. It has no field for a URL's query or a header,
-// so neither can be logged.
-type logRecord struct {
-	Time    time.Time `json:"time"`
-	Host    string    `json:"host,omitempty"`
-	Port    uint16    `json:"port,omitempty"`
-	Verdict string    `json:"verdict"`
-	Rule    string    `json:"rule,omitempty"`
-	Reason  string    `json:"reason,omitempty"`
-	// These are set for a refused request to a host that allows others.
-	Method   string `json:"method,omitempty"`
-	Path     string `json:"path,omitempty"`
-	Entry    string `json:"entry,omitempty"` // would allow the request
-	Sent     *int64 `json:"bytes_sent,omitempty"`
-	Received *int64 `json:"bytes_received,omitempty"`
 }
 
 // A decisionLog writes a Gate's log and keeps its list of blocked hosts. Both have a
@@ -82,11 +65,11 @@ func newDecisionLog(w io.Writer, now func() time.Time) *decisionLog {
 }
 
 func (l *decisionLog) allowed(t rule.Target, entry string) {
-	l.add(t, logRecord{Verdict: "allowed", Rule: entry})
+	l.add(t, netlog.Record{Verdict: "allowed", Rule: entry})
 }
 
 func (l *decisionLog) closed(t rule.Target, sent, received int64) {
-	l.add(t, logRecord{Verdict: "closed", Sent: &sent, Received: &received})
+	l.add(t, netlog.Record{Verdict: "closed", Sent: &sent, Received: &received})
 }
 
 func (l *decisionLog) refused(t rule.Target, refused *refusal) {
@@ -94,7 +77,7 @@ func (l *decisionLog) refused(t rule.Target, refused *refusal) {
 	if refused.failed() {
 		verdict = "failed"
 	}
-	record := logRecord{Verdict: verdict, Reason: refused.reason}
+	record := netlog.Record{Verdict: verdict, Reason: refused.reason}
 	if req := refused.request; req.Method != "" {
 		record.Method, record.Path, record.Entry = req.Method, req.Path, refused.entry
 	}
@@ -141,7 +124,7 @@ func (l *decisionLog) countBlocked(t rule.Target, refused *refusal) {
 		Host:   t.Label(),
 		Method: refused.request.Method, Path: refused.request.Path, Count: 1, Fix: refused.fix, Entry: refused.entry,
 	}
-	if refused.reason != reasonUnlisted {
+	if refused.reason != netlog.ReasonUnlisted {
 		next.Reason = refused.reason
 	}
 	ofTarget := 0
@@ -154,7 +137,7 @@ func (l *decisionLog) countBlocked(t rule.Target, refused *refusal) {
 			ofTarget++
 		}
 	}
-	if len(l.blocked) < maxBlocked && ofTarget < maxPerHost {
+	if len(l.blocked) < maxBlocked && ofTarget < netlog.MaxPerHost {
 		l.blocked = append(l.blocked, blockedTarget{next, t})
 	}
 }
@@ -178,7 +161,7 @@ func (l *decisionLog) blockedHosts() (hosts []Blocked) {
 }
 
 // add logs r for t, unless the lines with r's verdict have reached maxLogBytes.
-func (l *decisionLog) add(t rule.Target, r logRecord) {
+func (l *decisionLog) add(t rule.Target, r netlog.Record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.written[r.Verdict] >= maxLogBytes {
@@ -188,13 +171,13 @@ func (l *decisionLog) add(t rule.Target, r logRecord) {
 	r.Host, r.Port = t.Host, t.Port
 	l.written[r.Verdict] += l.write(r)
 	if l.written[r.Verdict] >= maxLogBytes {
-		l.write(logRecord{Verdict: "truncated", Reason: "further " + r.Verdict + " lines are left out"})
+		l.write(netlog.Record{Verdict: "truncated", Reason: "further " + r.Verdict + " lines are left out"})
 	}
 }
 
 // write writes one line and returns its length. It does not buffer, so that the line
 // survives a crash. The caller holds l.mu.
-func (l *decisionLog) write(r logRecord) int {
+func (l *decisionLog) write(r netlog.Record) int {
 	r.Time = l.now().UTC()
 	line, err := json.Marshal(r)
 	if err == nil {
@@ -210,7 +193,7 @@ func (l *decisionLog) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.dropped > 0 {
-		l.write(logRecord{Verdict: "truncated", Reason: fmt.Sprintf("%d lines were left out", l.dropped)})
+		l.write(netlog.Record{Verdict: "truncated", Reason: fmt.Sprintf("%d lines were left out", l.dropped)})
 		l.dropped = 0
 	}
 	return l.err

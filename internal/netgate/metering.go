@@ -8,6 +8,7 @@ import (
 
 	"github.com/laneward/laneward/internal/netgate/meter"
 	"github.com/laneward/laneward/internal/netgate/model"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 )
 
 // isMetered reports whether f leads to the API of an agent whose turns are counted. They are
@@ -64,7 +65,7 @@ func (g *Gate) forwardMetered(w http.ResponseWriter, r *http.Request, f *flow) {
 }
 
 // logOverBudget logs a verdict of its own, since the host is not blocked and no entry would help.
-func (g *Gate) logOverBudget(f *flow) { g.log.add(f.target, logRecord{Verdict: "over_budget"}) }
+func (g *Gate) logOverBudget(f *flow) { g.log.add(f.target, netlog.Record{Verdict: "over_budget"}) }
 
 // prepare readies the request that goes out.
 func (c meteredCall) prepare(out *http.Request) *http.Request {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/websocket"
 
 	"github.com/laneward/laneward/internal/netgate/meter"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 )
 
 const (
@@ -58,7 +59,7 @@ func wantTokens(t *testing.T, m *meter.Meter, model string, want meter.Tokens) {
 func (s *site) wantNothingBlocked() {
 	s.t.Helper()
 	must(s.t, s.Close())
-	summary, err := Summarize(bytes.NewReader(s.logText.Bytes()))
+	summary, err := netlog.Summarize(bytes.NewReader(s.logText.Bytes()))
 	must(s.t, err)
 	if len(s.Blocked()) > 0 || summary.Hosts[0].Blocked > 0 || !strings.Contains(s.logText.String(), `"over_budget"`) {
 		s.t.Errorf("blocked %+v, and logged %s", s.Blocked(), &s.logText)

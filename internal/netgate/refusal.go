@@ -20,9 +20,6 @@ type refusal struct {
 	request rule.Request // zero if the refusal is about the host, whatever is asked of it
 }
 
-// reasonUnlisted is a value of the log's format, by which Traffic.Unlisted knows such a refusal. Do not reword it.
-const reasonUnlisted = "not in allowed_domains"
-
 func forbidden(reason, fix string) *refusal {
 	return &refusal{status: http.StatusForbidden, reason: reason, fix: fix}
 }

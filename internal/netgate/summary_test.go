@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/laneward/laneward/internal/netgate/netlog"
 )
 
 func TestSummarize(t *testing.T) {
@@ -19,12 +21,12 @@ func TestSummarize(t *testing.T) {
 	}
 	r.dialProxy().send("CONNECT down.test:8")
 	must(t, r.Close())
-	want := []Traffic{
+	want := []netlog.Traffic{
 		{Host: "a.test", Port: 7, Verdict: "allowed", Rule: "a.test:7", Allowed: 2, Blocked: 1, Sent: 10, Received: 10},
 		{Host: "down.test", Port: 8, Verdict: "failed", Reason: "the connection was refused", Allowed: 1, Failed: 1},
 	}
 	for tail, truncated := range map[string]bool{"": false, `{"time":"20`: true, `{"verdict":"truncated"}`: true} {
-		s, err := Summarize(strings.NewReader(r.logText.String() + tail))
+		s, err := netlog.Summarize(strings.NewReader(r.logText.String() + tail))
 		if err != nil || len(s.Hosts) != len(want) || s.Truncated != truncated {
 			t.Fatalf("ending in %q: got %+v, %v", tail, s, err)
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
-	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/report"
 )
 
@@ -17,7 +17,7 @@ func contactedHosts(l *lane.Lane, from int64) (hosts []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	summary, err := netgate.Summarize(bytes.NewReader(data))
+	summary, err := netlog.Summarize(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}

@@ -8,13 +8,14 @@ import (
 	"github.com/laneward/laneward/internal/agent"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/netgate/rule"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // Contact is a host that a lane asked for.
 type Contact struct {
-	// These are as in netgate.Traffic.
+	// These are as in netlog.Traffic.
 	Host     string    `json:"host"`
 	Port     uint16    `json:"port"`
 	Verdict  string    `json:"verdict"`
@@ -109,7 +110,7 @@ func (r *Reader) Contacts(ctx context.Context, id string) (contacts []Contact, t
 }
 
 // addRemedies adds the refused requests, and says for them and for the host which entry would help.
-func (c *Contact) addRemedies(laneID string, t netgate.Traffic, listed listing) {
+func (c *Contact) addRemedies(laneID string, t netlog.Traffic, listed listing) {
 	target := TargetOf(t)
 	c.Entry, c.Listed = target.Entry(), listed.hasHost(t)
 	if t.Unlisted() && !c.Listed {

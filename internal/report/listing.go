@@ -10,6 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
@@ -40,7 +41,7 @@ func (r *Reader) listingOf(ctx context.Context, l *lane.Lane) (listing, error) {
 }
 
 // hasHost reports whether the lane may send anything at all to the host of t.
-func (l listing) hasHost(t netgate.Traffic) bool {
+func (l listing) hasHost(t netlog.Traffic) bool {
 	target := TargetOf(t)
 	if _, ok := l.entries.Match(target); ok {
 		return true

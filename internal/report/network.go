@@ -12,36 +12,36 @@ import (
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
-	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/internal/netgate/rule"
 )
 
 // Traffic adds up the lane's network log.
-func (r *Reader) Traffic(ctx context.Context, id string) (netgate.Summary, error) {
+func (r *Reader) Traffic(ctx context.Context, id string) (netlog.Summary, error) {
 	l, err := r.Store.Get(ctx, id)
 	if err != nil {
-		return netgate.Summary{}, err
+		return netlog.Summary{}, err
 	}
 	log, err := os.Open(logs.Of(l).Net())
 	if errors.Is(err, fs.ErrNotExist) {
-		return netgate.Summary{Hosts: []netgate.Traffic{}}, nil // the lane has not run yet
+		return netlog.Summary{Hosts: []netlog.Traffic{}}, nil // the lane has not run yet
 	} else if err != nil {
-		return netgate.Summary{}, err
+		return netlog.Summary{}, err
 	}
 	defer log.Close()
-	return netgate.Summarize(log)
+	return netlog.Summarize(log)
 }
 
 // TrafficSince adds up the next stretch of a lane's network log, and returns the offset
 // to go on from. It leaves out what was logged up to the time began.
-func TrafficSince(l *lane.Lane, offset int64, began time.Time) ([]netgate.Traffic, int64, error) {
+func TrafficSince(l *lane.Lane, offset int64, began time.Time) ([]netlog.Traffic, int64, error) {
 	const stretch = 1 << 20
 	data, err := logs.Read(logs.Of(l).Net(), offset, offset+stretch)
 	if err != nil {
 		return nil, offset, err
 	}
 	wholeLines := data[:bytes.LastIndexByte(data, '\n')+1]
-	summary, err := netgate.Summarize(bytes.NewReader(linesAfter(wholeLines, began)))
+	summary, err := netlog.Summarize(bytes.NewReader(linesAfter(wholeLines, began)))
 	return summary.Hosts, offset + int64(len(wholeLines)), err
 }
 
@@ -58,6 +58,6 @@ func linesAfter(log []byte, t time.Time) []byte {
 }
 
 // TargetOf returns the host and port that an allowlist would have to match. A look-up names no port, and counts as 443.
-func TargetOf(traffic netgate.Traffic) rule.Target {
+func TargetOf(traffic netlog.Traffic) rule.Target {
 	return rule.Target{Host: traffic.Host, Port: cmp.Or(traffic.Port, 443)}
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	views "github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/test/modelapi"
 )
@@ -129,8 +129,8 @@ func TestAgentAtHomeInALane(t *testing.T) {
 func (w *agentWorld) usedTheTools(r report) {
 	w.t.Helper()
 	w.contains(w.heard(), "hello from the origin", "/allow docs.example.test", "laneward allow --lane a docs.example.test")
-	hosts := decode[netgate.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts
-	wentWrong := slices.ContainsFunc(hosts, func(h netgate.Traffic) bool {
+	hosts := decode[netlog.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts
+	wentWrong := slices.ContainsFunc(hosts, func(h netlog.Traffic) bool {
 		return h.Host != "docs.example.test" && (h.Allowed == 0 || h.Blocked+h.Failed > 0)
 	})
 	if len(hosts) != 3 || wentWrong || !slices.Equal(r.BlockedHosts, []string{"docs.example.test:443"}) {

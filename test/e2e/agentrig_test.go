@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/test/modelapi"
 )
 
@@ -122,7 +122,7 @@ func (w *agentWorld) heard() string {
 // metNoRefusal fails the test unless the lane's network log has only allowed requests, all to the API.
 func (w *agentWorld) metNoRefusal() {
 	w.t.Helper()
-	hosts := decode[netgate.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts
+	hosts := decode[netlog.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts
 	if len(hosts) != 1 || hosts[0].Host != w.account.host || hosts[0].Allowed == 0 || hosts[0].Blocked+hosts[0].Failed > 0 {
 		w.t.Errorf("the network log has %+v", hosts)
 	}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 )
 
 func TestClientsReachAllowedHosts(t *testing.T) {
@@ -50,8 +51,8 @@ func TestClientsReachAllowedHosts(t *testing.T) {
 		"blocked cdn.example.test (1 time): laneward allow --lane a cdn.example.test",
 		"blocked unlisted.example.test (1 time): laneward allow --lane a unlisted.example.test")
 
-	hosts := map[string]netgate.Traffic{}
-	for _, h := range decode[netgate.Summary](w, w.ok("net", "log", "a", "--json")).Hosts {
+	hosts := map[string]netlog.Traffic{}
+	for _, h := range decode[netlog.Summary](w, w.ok("net", "log", "a", "--json")).Hosts {
 		hosts[fmt.Sprint(h.Host, ":", h.Port)] = h
 	}
 	if db := hosts["db.example.test:5432"]; db.Allowed != 1 || db.Sent != 5 || db.Received != 14 || hosts["cdn.example.test:443"].Blocked != 1 {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/test/modelapi"
 )
 
@@ -98,7 +98,7 @@ func TestCodexAtATerminal(t *testing.T) {
 	}, &at.screen)
 	w.ok("stop", "a")
 	w.offeredSearch(false)
-	for _, host := range decode[netgate.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts {
+	for _, host := range decode[netlog.Summary](w.world, w.ok("net", "log", "a", "--json")).Hosts {
 		if host.Blocked > 0 && host.Host != "raw.githubusercontent.com" { // Codex looks for announcements there
 			t.Errorf("the network log has %+v", host)
 		}

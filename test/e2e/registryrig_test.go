@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/laneward/laneward/internal/netgate"
+	"github.com/laneward/laneward/internal/netgate/netlog"
 	"github.com/laneward/laneward/test/prereq"
 )
 
@@ -141,7 +141,7 @@ const usePrefix = `export PATH="$PATH:/mnt/prefix/bin" LD_LIBRARY_PATH="/mnt/pre
 // metNoRefusal fails the test if the lane's network log holds a refusal or a failure.
 func (w *world) metNoRefusal(r report) {
 	w.t.Helper()
-	for _, host := range decode[netgate.Summary](w, w.ok("net", "log", r.ID, "--json")).Hosts {
+	for _, host := range decode[netlog.Summary](w, w.ok("net", "log", r.ID, "--json")).Hosts {
 		if host.Blocked > 0 || host.Failed > 0 {
 			w.t.Errorf("the gate did not pass everything to %s:\n%s", host.Host, w.ok("net", "log", r.ID))
 		}

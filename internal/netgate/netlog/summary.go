@@ -1,4 +1,4 @@
-package netgate
+package netlog
 
 import (
 	"bufio"
@@ -50,15 +50,15 @@ type RefusedRequest struct {
 
 // Unlisted reports whether the host was last refused for not being in allowed_domains,
 // which `laneward allow` fixes.
-func (t *Traffic) Unlisted() bool { return t.Reason == reasonUnlisted }
+func (t *Traffic) Unlisted() bool { return t.Reason == ReasonUnlisted }
 
-// Summarize reads a Gate's log, which may still be growing or have been cut by a crash.
+// Summarize reads a gate's log, which may still be growing or have been cut by a crash.
 func Summarize(log io.Reader) (Summary, error) {
 	s := Summary{Hosts: []Traffic{}}
 	index := make(map[rule.Target]int) // positions in s.Hosts
 	lines := bufio.NewScanner(log)
 	for lines.Scan() {
-		var r logRecord
+		var r Record
 		if json.Unmarshal(lines.Bytes(), &r) != nil || r.Verdict == "truncated" {
 			s.Truncated = true
 			continue
@@ -76,7 +76,7 @@ func Summarize(log io.Reader) (Summary, error) {
 	return s, nil
 }
 
-func (t *Traffic) add(r logRecord) {
+func (t *Traffic) add(r Record) {
 	switch r.Verdict {
 	case "allowed":
 		t.Allowed++
@@ -97,13 +97,13 @@ func (t *Traffic) add(r logRecord) {
 	t.Verdict, t.Rule, t.Reason, t.Time = r.Verdict, r.Rule, r.Reason, r.Time
 }
 
-func (t *Traffic) addRefused(r logRecord) {
+func (t *Traffic) addRefused(r Record) {
 	i := slices.IndexFunc(t.Refused, func(known RefusedRequest) bool {
 		return known.Method == r.Method && known.Path == r.Path && known.Reason == r.Reason
 	})
 	if i >= 0 {
 		t.Refused[i].Count++
-	} else if len(t.Refused) < maxPerHost {
+	} else if len(t.Refused) < MaxPerHost {
 		t.Refused = append(t.Refused, RefusedRequest{Method: r.Method, Path: r.Path, Reason: r.Reason, Entry: r.Entry, Count: 1})
 	}
 }
