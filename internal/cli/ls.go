@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/cli/columns"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/report"
@@ -83,18 +84,18 @@ func describeEmptyList(filter report.Filter) string {
 
 // printTable lists lanes. It narrows the table towards width, unless that is 0.
 func printTable(w io.Writer, reports []*report.Lane, now time.Time, width int) {
-	t := table{
-		rows:         [][]string{{"LANE", "STATUS", "AGE", "BEHIND", "REPOSITORY", "CHANGES", "TOKENS", "OWNS", "PORTS"}},
-		rightAligned: []string{"TOKENS"},
+	t := columns.Table{
+		Rows:         [][]string{{"LANE", "STATUS", "AGE", "BEHIND", "REPOSITORY", "CHANGES", "TOKENS", "OWNS", "PORTS"}},
+		RightAligned: []string{"TOKENS"},
 	}
 	for _, l := range reports {
-		t.rows = append(t.rows, tableCells(l, now))
+		t.Rows = append(t.Rows, tableCells(l, now))
 	}
-	t.dropIfBlank("TOKENS", "PORTS")
+	t.DropIfBlank("TOKENS", "PORTS")
 	if width > 0 {
-		t.fit(width, "OWNS", "BEHIND", "REPOSITORY", "AGE", "CHANGES")
+		t.Fit(width, "OWNS", "BEHIND", "REPOSITORY", "AGE", "CHANGES")
 	}
-	fmt.Fprintln(w, strings.Join(t.lines(), "\n"))
+	fmt.Fprintln(w, strings.Join(t.Lines(), "\n"))
 }
 
 // tableCells returns a lane's row in the table that ls prints.

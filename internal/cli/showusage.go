@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/laneward/laneward/internal/cli/columns"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/util/plain"
@@ -20,9 +21,9 @@ func (s screen) usageTable(usage *report.Usage) {
 	for _, attempt := range usage.Attempts {
 		rows = append(rows, usageRows(attempt)...)
 	}
-	t := table{rows: rows, rightAligned: []string{"input", "cached", "output", "agent's estimate"}}
-	t.dropIfBlank("model", "input", "cached", "output", "agent's estimate")
-	lines := t.lines()
+	t := columns.Table{Rows: rows, RightAligned: []string{"input", "cached", "output", "agent's estimate"}}
+	t.DropIfBlank("model", "input", "cached", "output", "agent's estimate")
+	lines := t.Lines()
 	fmt.Fprintf(s, "\n  %s\n", s.paint(dim, lines[0]))
 	for _, line := range lines[1:] {
 		fmt.Fprintln(s, " ", line)
@@ -33,7 +34,7 @@ func (s screen) usageTable(usage *report.Usage) {
 func usageRows(attempt report.AttemptUsage) (rows [][]string) {
 	for _, m := range attempt.Models {
 		name := plain.Line(cmp.Or(m.Model, "unnamed"))
-		rows = append(rows, []string{"", shorten(name, 48), grouped(m.Input), grouped(m.Cached), grouped(m.Output), ""})
+		rows = append(rows, []string{"", columns.Shorten(name, 48), grouped(m.Input), grouped(m.Cached), grouped(m.Output), ""})
 	}
 	if rows == nil {
 		rows = [][]string{make([]string, 6)}
