@@ -60,6 +60,18 @@ func (h *Host) Image(ctx context.Context, laneID string, recipe image.Recipe) (*
 	return found, err
 }
 
+// Push sends a registry the images that a remote lane needs, and returns what its pod must know of them.
+func (h *Host) Push(ctx context.Context, laneID string, p image.Push) (*image.Pushed, error) {
+	builder, err := h.Images(laneID)
+	if err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	pushed, err := h.Runtime.Push(ctx, builder, p)
+	slog.Debug("images pushed", "lane", laneID, "ok", err == nil, "took", time.Since(began))
+	return pushed, err
+}
+
 // RemoveContainers removes every container of a lane, but for its services.
 func (h *Host) RemoveContainers(ctx context.Context, laneID string) error {
 	_, err := h.Runtime.Prune(ctx, h.Dirs.ID(), func(id string) bool { return id == laneID })

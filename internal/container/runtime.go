@@ -18,6 +18,8 @@ type Runtime interface {
 	Image(ctx context.Context, builder *image.Builder, recipe image.Recipe) (*engine.Image, error)
 	// Roots returns the certificates that such an image trusts.
 	Roots(ctx context.Context, builder *image.Builder, imageID string) (roots.Image, error)
+	// Push sends a registry the images that a remote lane needs.
+	Push(ctx context.Context, builder *image.Builder, push image.Push) (*image.Pushed, error)
 	// Start starts a container and verifies it. It also returns the limits that the host cannot enforce.
 	Start(ctx context.Context, spec sandbox.Spec) (_ Sandbox, unenforced []string, _ error)
 	// Prune removes the containers of one state directory whose lane unwanted picks, and returns their names.
@@ -40,6 +42,10 @@ type Sandbox interface {
 // first needed, because ls and the like work without one.
 func Podman() Runtime { return podman{find: sync.OnceValues(engine.Find)} }
 
+// PodmanFrom returns the Runtime of a remote lane's pod. It has no images but
+// those that were pushed for it, and pulls each when it is first needed.
+func PodmanFrom(pushed *image.Pushed) Runtime { return Podman() }
+
 type podman struct {
 	find func() (*engine.Engine, error)
 }
@@ -52,6 +58,10 @@ func (p podman) Image(ctx context.Context, builder *image.Builder, recipe image.
 
 func (p podman) Roots(ctx context.Context, builder *image.Builder, imageID string) (roots.Image, error) {
 	return builder.Roots(ctx, imageID)
+}
+
+func (p podman) Push(ctx context.Context, builder *image.Builder, push image.Push) (*image.Pushed, error) {
+	return builder.Push(ctx, push)
 }
 
 func (p podman) Start(ctx context.Context, spec sandbox.Spec) (Sandbox, []string, error) {

@@ -38,6 +38,8 @@ type Runtime struct {
 	startErr error
 	specs    []sandbox.Spec
 	commands [][]string
+	pushErr  error
+	pushes   []image.Push
 	open     int
 }
 
@@ -94,6 +96,35 @@ func (r *Runtime) Image(_ context.Context, _ *image.Builder, recipe image.Recipe
 // Roots returns ImageRoots.
 func (r *Runtime) Roots(context.Context, *image.Builder, string) (roots.Image, error) {
 	return r.ImageRoots, nil
+}
+
+// Push sends nothing anywhere. It gives the runner a digest of zeros.
+func (r *Runtime) Push(_ context.Context, _ *image.Builder, push image.Push) (*image.Pushed, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.pushErr != nil {
+		return nil, r.pushErr
+	}
+	r.pushes = append(r.pushes, push)
+	pushed := &image.Pushed{}
+	if push.Runner {
+		pushed.Runner = fmt.Sprintf("%s/laneward-runner@sha256:%064d", push.To.Prefix, 0)
+	}
+	return pushed, nil
+}
+
+// Pushes returns what Push was asked for, in order.
+func (r *Runtime) Pushes() []image.Push {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.pushes)
+}
+
+// FailPushes makes every later Push fail with err. With nil they work again.
+func (r *Runtime) FailPushes(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.pushErr = err
 }
 
 // Start starts a fake container. It makes HOME, as the real runtime does.
