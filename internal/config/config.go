@@ -101,6 +101,7 @@ type Settings struct {
 	VendorSearch bool // an agent may use the web search of its own API
 	CreateTool   bool
 	Channels     map[string]Channel // by the name of the chat service
+	Kubernetes   Kubernetes
 
 	GitStrict bool
 	Limits    Limits

@@ -79,7 +79,7 @@ func warned(t *testing.T, s Settings, want string) {
 }
 
 func TestDefaults(t *testing.T) {
-	equal(t, newSite(t).load(), Settings{Limits: Limits{Memory: 4 << 30, Pids: 2048, Timeout: time.Hour, Disk: DefaultDisk}})
+	equal(t, newSite(t).load(), Settings{Limits: Limits{Memory: 4 << 30, Pids: 2048, Timeout: time.Hour, Disk: DefaultDisk}, Kubernetes: defaultKubernetes()})
 }
 
 func TestLayers(t *testing.T) {
@@ -104,6 +104,7 @@ func TestLayers(t *testing.T) {
 		Limits: Limits{Memory: 1 << 30, CPUs: 1.5, Pids: 150, Timeout: 50 * time.Minute, Disk: DefaultDisk},
 
 		UntrustedDomains: []string{"*.example.org"}, UntrustedImage: true,
+		Kubernetes: defaultKubernetes(),
 	}
 	want.Image.Base = "node:22"
 	for _, text := range []string{project, "\ufeff\r\n" + strings.ReplaceAll(project, "\n", "\r\n")} {

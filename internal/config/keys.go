@@ -57,6 +57,7 @@ var keys = []key{
 	{name: tokensLimit.key, read: tokensLimit.read},
 	{name: agentsKey, userFileOnly: true, read: readAgents},
 	{name: "channels", userFileOnly: true, read: readChannels},
+	{name: kubernetesKey, userFileOnly: true, read: readKubernetes},
 	{name: "tools.create_tool", userFileOnly: true, read: func(l *loader, n *jsondoc.Node) (err error) {
 		l.CreateTool, err = n.Boolean()
 		return err

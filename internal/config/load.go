@@ -80,6 +80,7 @@ type loader struct {
 func (s Source) newLoader() (*loader, error) {
 	l := &loader{source: s, checkTimeout: 10 * time.Minute}
 	l.Limits = Limits{Memory: 4 << 30, Pids: 2048, Timeout: time.Hour, Disk: DefaultDisk}
+	l.Kubernetes = defaultKubernetes()
 	if value := strings.TrimSpace(s.getenv("LANEWARD_CHECK_TIMEOUT_MS")); value != "" {
 		ms, err := strconv.ParseUint(value, 10, 32)
 		if err != nil || ms == 0 {
