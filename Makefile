@@ -19,7 +19,7 @@ SKIP        ?= $$(case "$$(bin/laneward doctor)" in *'by Quadlet'*) ;; *'no syst
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 export CGO_ENABLED ?= 0
 
-.PHONY: build install uninstall dist demo test test-quick test-race cover test-vm bench lint clean
+.PHONY: build install uninstall dist image demo test test-quick test-race cover test-vm bench lint clean
 
 # The guest carries no revision: images are made again whenever its bytes change.
 build:
@@ -39,6 +39,11 @@ uninstall:
 
 dist:
 	@scripts/dist '$(VERSION)' $(ARCHS)
+
+# The image that remote lanes' pods run.
+image: build
+	@scripts/install-packages run >&2
+	@bin/laneward setup --runner $(SETUPFLAGS)
 
 demo: build
 	@scripts/install-packages run

@@ -5,5 +5,5 @@ import "embed"
 
 // Files holds a build context in each directory.
 //
-//go:embed base lane mysql packages postgres redis
+//go:embed agent base lane mysql packages postgres redis runner runner-layer
 var Files embed.FS

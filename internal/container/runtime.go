@@ -44,7 +44,18 @@ func Podman() Runtime { return podman{find: sync.OnceValues(engine.Find)} }
 
 // PodmanFrom returns the Runtime of a remote lane's pod. It has no images but
 // those that were pushed for it, and pulls each when it is first needed.
-func PodmanFrom(pushed *image.Pushed) Runtime { return Podman() }
+func PodmanFrom(pushed *image.Pushed) Runtime {
+	find := func() (*engine.Engine, error) {
+		e, err := engine.Find()
+		if err != nil {
+			return nil, err
+		}
+		return e, e.UseSource(pushed.Source)
+	}
+	p := podman{find: sync.OnceValues(find)}
+	_, _ = p.find() // now, for the sake of other processes; every method reports a failure
+	return p
+}
 
 type podman struct {
 	find func() (*engine.Engine, error)
@@ -96,6 +107,9 @@ func (p podman) Describe(ctx context.Context, imageName string) (version, imageI
 	defer client.Close()
 	if imageName == "" {
 		return client.Version, ""
+	}
+	if e.Source != nil {
+		return client.Version, e.Source.Images[imageName].ID
 	}
 	found, err := client.Image(ctx, imageName)
 	if err != nil {

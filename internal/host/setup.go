@@ -27,27 +27,10 @@ type Options struct {
 // Setup does what is still needed before this caller can run lanes, short of
 // installing packages. It is safe to repeat, and to run twice at once.
 func Setup(ctx context.Context, o Options) error {
-	m := thisMachine()
-	if err := firstFailure(append(m.prerequisites(ctx), guest(ctx))...); err != nil {
-		return err
-	}
-	if m.isRoot {
-		if err := m.prepareAccount(ctx, o); err != nil {
-			return err
-		}
-	}
-	e, err := engine.Find()
+	builder, err := prepareEngine(ctx, o)
 	if err != nil {
 		return err
 	}
-	if err := firstFailure(m.subordinateIDs(e)); err != nil {
-		return err
-	}
-	if e.WouldPickVFS(ctx) { // the engine writes the file itself, at its first command
-		o.Step("choosing overlay storage in %s", e.StorageConf())
-	}
-
-	builder := &image.Builder{Engine: e, Step: o.Step, Output: o.Output}
 	if err := builder.BuildDefault(ctx, o.Offline); err != nil {
 		return err
 	}
@@ -56,10 +39,43 @@ func Setup(ctx context.Context, o Options) error {
 		return err
 	}
 	o.Step("starting a sandbox")
-	if _, err := trial(ctx, e, lane.ID); err != nil {
+	if _, err := trial(ctx, builder.Engine, lane.ID); err != nil {
 		return err
 	}
 	return prepareDatabases(ctx, builder, o)
+}
+
+// SetupRunner builds the image that a remote lane's pod runs, and returns its name.
+func SetupRunner(ctx context.Context, o Options) (name string, err error) {
+	builder, err := prepareEngine(ctx, o)
+	if err != nil {
+		return "", err
+	}
+	return builder.BuildRunner(ctx, o.Offline)
+}
+
+// prepareEngine does what is needed before any image can be built.
+func prepareEngine(ctx context.Context, o Options) (*image.Builder, error) {
+	m := thisMachine()
+	if err := firstFailure(append(m.prerequisites(ctx), guest(ctx))...); err != nil {
+		return nil, err
+	}
+	if m.isRoot {
+		if err := m.prepareAccount(ctx, o); err != nil {
+			return nil, err
+		}
+	}
+	e, err := engine.Find()
+	if err != nil {
+		return nil, err
+	}
+	if err := firstFailure(m.subordinateIDs(e)); err != nil {
+		return nil, err
+	}
+	if e.WouldPickVFS(ctx) { // the engine writes the file itself, at its first command
+		o.Step("choosing overlay storage in %s", e.StorageConf())
+	}
+	return &image.Builder{Engine: e, Step: o.Step, Output: o.Output}, nil
 }
 
 // trial starts a sandbox and closes it, and returns the names of the limits that this host did not enforce.

@@ -73,7 +73,7 @@ func (s *survey) listImages(ctx context.Context) {
 
 // rank is lower for the sorts of image that are made from others.
 func rank(sort image.Sort) int {
-	return -slices.Index([]image.Sort{image.Project, image.Packages, image.Baked}, sort)
+	return -slices.Index([]image.Sort{image.Project, image.Packages, image.Baked, image.Agent}, sort)
 }
 
 // imageItem describes an image, and says why it stays if that is for its own sake.

@@ -114,6 +114,8 @@ type Image struct {
 		WorkingDir, User     string
 		ExposedPorts         map[string]struct{} // by PORT/PROTOCOL
 	}
+	// RootFS has the digests of its layers, the lowest first.
+	RootFS struct{ Layers []string }
 	// RepoTags and RepoDigests are its names.
 	RepoTags, RepoDigests []string
 	// Programs are the paths of a lane image's programs. Package image fills them in.

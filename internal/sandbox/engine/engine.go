@@ -36,6 +36,8 @@ type Engine struct {
 	Home     string
 	// ServiceAccount says that the caller is root, and the account is AccountName.
 	ServiceAccount bool
+	// Source is nil except in the pod of a remote lane.
+	Source *Source
 
 	// stuckOn is the pid of the process that made us give up the last call, or 0.
 	stuckOn atomic.Int64
@@ -48,7 +50,11 @@ func Find() (*Engine, error) {
 		if err != nil {
 			return nil, fault.Host("%w", err).Hint("set HOME")
 		}
-		e := &Engine{UID: os.Geteuid(), GID: os.Getegid(), Home: home, Name: os.Getenv("USER")}
+		source, err := sharedSource()
+		if err != nil {
+			return nil, err
+		}
+		e := &Engine{UID: os.Geteuid(), GID: os.Getegid(), Home: home, Name: os.Getenv("USER"), Source: source}
 		if account, err := user.Current(); err == nil {
 			e.Name = account.Username
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/laneward/laneward/images"
 	"github.com/laneward/laneward/internal/sandbox/engine"
-	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // The images that lanes and their databases start from unless they name another.
@@ -34,34 +33,24 @@ func (b *Builder) BuildDatabase(ctx context.Context, offline bool) error {
 
 // Database returns the named image, pulled if need be, or DefaultDatabase for "". It is ready to start.
 func (b *Builder) Database(ctx context.Context, name string) (*engine.Image, error) {
-	image, err := b.findOrCreate(ctx, cmp.Or(name, DefaultDatabase), func() error {
-		if name == "" {
-			return fault.Input("the database image is not built yet").Hint("laneward setup")
-		}
-		return b.pull(ctx, name)
-	})
-	if err != nil {
-		return nil, err
-	}
-	if err := checkEnv(name, image); err != nil {
-		return nil, err
-	}
-	return image, b.firstUse(ctx, image.ID)
+	return b.Service(ctx, cmp.Or(name, DefaultDatabase))
 }
 
 // buildBundled builds one of the images that Laneward embeds, from the directory dir
 // of images.Files. title is the image's name in messages.
 func (b *Builder) buildBundled(ctx context.Context, dir, title string, offline bool) error {
-	recipe, err := fs.Sub(images.Files, dir)
+	_, err := b.bundled(ctx, dir, dir, title, offline)
+	return err
+}
+
+// bundled is buildBundled for an image whose sort need not be named as its directory. It returns the image.
+func (b *Builder) bundled(ctx context.Context, dir, sort, title string, offline bool) (*engine.Image, error) {
+	recipe, sum, err := embedded(dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	sum, err := digest(recipe)
-	if err != nil {
-		return err
-	}
-	name := bundledPrefix + dir + ":" + hashTag(sum)
-	latest := bundledPrefix + dir + ":latest"
+	name := bundledPrefix + sort + ":" + hashTag(sum)
+	latest := bundledPrefix + sort + ":latest"
 	built, err := b.findOrCreate(ctx, name, func() error {
 		if !offline {
 			b.Step("building %s", title)
@@ -74,13 +63,23 @@ func (b *Builder) buildBundled(ctx context.Context, dir, title string, offline b
 		return b.bootstrap(ctx, recipe, name, title, nil)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	current, err := b.Find(ctx, latest)
 	if errors.Is(err, engine.ErrNotFound) || err == nil && current.ID != built.ID {
-		return b.Engine.Run(ctx, nil, io.Discard, "tag", name, latest)
+		err = b.Engine.Run(ctx, nil, io.Discard, "tag", name, latest)
 	}
-	return err
+	return built, err
+}
+
+// embedded returns a directory of images.Files, and a hash of it.
+func embedded(dir string) (recipe fs.FS, sum string, err error) {
+	recipe, err = fs.Sub(images.Files, dir)
+	if err != nil {
+		return nil, "", err
+	}
+	sum, err = digest(recipe)
+	return recipe, sum, err
 }
 
 // FindLane returns the id of a lane image that was built from base and the installed
@@ -100,7 +99,7 @@ func (b *Builder) FindLane(ctx context.Context, base *engine.Image) (string, err
 		return "", err
 	}
 	for _, image := range listed {
-		if image.Labels[labelBase] == base.ID {
+		if image.Labels[labelBase] == base.ID && b.sortOf(image) != Agent { // that has its lane image's labels
 			return image.ID, nil
 		}
 	}

@@ -3,6 +3,7 @@ package image
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -22,6 +23,8 @@ const (
 const (
 	// labelPackagesBase has the id of the image to which a layer of packages was added.
 	labelPackagesBase = "dev.laneward.packages.base"
+	// labelAgentBase has the id of the lane image to which an agent's files were added.
+	labelAgentBase = "dev.laneward.agent.base"
 	// labelFirstUse has, on the container that firstUse makes, the id of its image.
 	labelFirstUse = "dev.laneward.first-use"
 )
@@ -30,14 +33,11 @@ const (
 // engine's account may not be able to read the originals. A --file argument is
 // relative to files.
 func (b *Builder) build(ctx context.Context, files fs.FS, programs map[string][]byte, output io.Writer, args ...string) error {
-	dir, err := os.MkdirTemp("/var/tmp", "laneward-build-")
+	dir, err := newBuildDir(files)
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := os.CopyFS(dir, files); err != nil {
-		return err
-	}
 	for name, data := range programs {
 		path := filepath.Join(dir, name)
 		if err := os.WriteFile(path, data, 0o755); err != nil {
@@ -48,6 +48,23 @@ func (b *Builder) build(ctx context.Context, files fs.FS, programs map[string][]
 			return err
 		}
 	}
+	return b.buildIn(ctx, dir, output, args...)
+}
+
+// newBuildDir makes a temporary directory with a copy of files. The caller must remove it.
+func newBuildDir(files fs.FS) (string, error) {
+	dir, err := os.MkdirTemp("/var/tmp", "laneward-build-")
+	if err != nil {
+		return "", err
+	}
+	if err := os.CopyFS(dir, files); err != nil {
+		return "", errors.Join(err, os.RemoveAll(dir))
+	}
+	return dir, nil
+}
+
+// buildIn runs podman build on a directory from newBuildDir.
+func (b *Builder) buildIn(ctx context.Context, dir string, output io.Writer, args ...string) error {
 	if err := b.Engine.ChownAll(dir); err != nil {
 		return err
 	}
@@ -66,8 +83,12 @@ func (b *Builder) build(ctx context.Context, files fs.FS, programs map[string][]
 // buildIsolated builds a layer on base, whose programs may be hostile. Its steps get
 // no network, and nothing of the host's proxy settings or hosts file.
 func (b *Builder) buildIsolated(ctx context.Context, layer fs.FS, programs map[string][]byte, base *engine.Image, args ...string) error {
-	isolation := []string{"--build-arg=BASE=" + base.ID, "--network=none", "--pull=never", "--http-proxy=false", "--no-hosts"}
-	return b.build(ctx, layer, programs, io.Discard, append(isolation, args...)...)
+	return b.build(ctx, layer, programs, io.Discard, append(isolatedOn(base), args...)...)
+}
+
+// isolatedOn returns buildIsolated's options of podman build.
+func isolatedOn(base *engine.Image) []string {
+	return []string{"--build-arg=BASE=" + base.ID, "--network=none", "--pull=never", "--http-proxy=false", "--no-hosts"}
 }
 
 // digest returns a hash of a build context. It skips project.json, which lives beside

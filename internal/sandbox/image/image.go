@@ -1,6 +1,9 @@
 // Package image builds the images that lanes run in. Call Builder.Lane with a Recipe.
 // It pulls or builds the base image, and then "bakes" it, which means adding a layer
 // that holds laneward-guest.
+//
+// For a remote lane, Builder.Push sends the images to a registry. The pod's engine has
+// an engine.Source, and there every lookup pulls a pushed image and builds nothing.
 package image
 
 import (
@@ -75,6 +78,9 @@ func (b *Builder) Lane(ctx context.Context, r Recipe) (*engine.Image, error) {
 
 // baked returns r's base with the guest in it.
 func (b *Builder) baked(ctx context.Context, r Recipe) (*engine.Image, error) {
+	if b.Engine.Source != nil {
+		return b.bakedFromSource(ctx, r)
+	}
 	read := sync.OnceValues(readGuest)
 	// Hash the guest while the engine looks for the base.
 	go read() //nolint:errcheck // the call below returns the same result
@@ -190,9 +196,23 @@ func (b *Builder) fromContainerfile(ctx context.Context, r Recipe) (*engine.Imag
 // findOrCreate claims and returns the named image, and calls create first if it is missing. If
 // several processes need it at once, only one calls create. Other images do not wait.
 func (b *Builder) findOrCreate(ctx context.Context, name string, create func() error) (*engine.Image, error) {
+	if b.Engine.Source != nil {
+		return b.fromSource(ctx, name)
+	}
 	if err := b.Claim(ctx, name); err != nil {
 		return nil, err
 	}
+	return b.createOnce(ctx, name, func() error {
+		if err := create(); err != nil {
+			return err
+		}
+		b.writeClaim(name) // again, since a claim without a lane lapses
+		return nil
+	})
+}
+
+// createOnce is findOrCreate without the claim.
+func (b *Builder) createOnce(ctx context.Context, name string, create func() error) (*engine.Image, error) {
 	if image, err := b.Find(ctx, name); !errors.Is(err, engine.ErrNotFound) {
 		return image, err
 	}
@@ -207,12 +227,14 @@ func (b *Builder) findOrCreate(ctx context.Context, name string, create func() e
 	if err := create(); err != nil {
 		return nil, err
 	}
-	b.writeClaim(name) // again, since a claim without a lane lapses
 	return b.Find(ctx, name)
 }
 
 // Find looks for an image in the engine's storage.
 func (b *Builder) Find(ctx context.Context, name string) (*engine.Image, error) {
+	if source := b.Engine.Source; source != nil {
+		name = cmp.Or(source.Images[name].Reference, name)
+	}
 	client, err := b.Engine.Connect(ctx)
 	if err != nil {
 		return nil, err

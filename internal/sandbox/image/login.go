@@ -3,20 +3,19 @@ package image
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
+
+	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
 // authFile is the part of Podman's auth.json and Docker's config.json that holds logins, by registry.
 type authFile struct {
-	Auths map[string]login `json:"auths"`
-}
-
-type login struct {
-	Auth          string `json:"auth,omitempty"`
-	IdentityToken string `json:"identitytoken,omitempty"`
+	Auths map[string]engine.Login `json:"auths"`
 }
 
 // lentLogins is a temporary directory with a config.json, or "" if there is nothing to lend.
@@ -30,9 +29,17 @@ func (b *Builder) lendLogins(registry string) (lentLogins, error) {
 	if !b.Engine.ServiceAccount {
 		return "", nil
 	}
-	logins := readLogins(rootAuthFiles(), registry)
+	logins := readLogins(authFiles(), registry)
 	if len(logins.Auths) == 0 {
 		return "", nil
+	}
+	return b.saveLogins(logins)
+}
+
+// saveLogins writes logins to a temporary directory of the engine's account.
+func (b *Builder) saveLogins(logins authFile) (lentLogins, error) {
+	if err := b.Engine.MakeRuntimeDir(); err != nil {
+		return "", err
 	}
 	text, err := json.Marshal(logins)
 	if err != nil {
@@ -59,18 +66,33 @@ func (l lentLogins) file() string { return filepath.Join(string(l), "config.json
 
 func (l lentLogins) remove() { _ = os.RemoveAll(string(l)) } // it goes at the next boot anyway
 
-// rootAuthFiles lists where podman login and docker login save root's logins, in the order in which Podman reads them.
-func rootAuthFiles() []string {
-	home, runtime := os.Getenv("HOME"), "/run/containers/0"
-	if dir := os.Getenv("XDG_RUNTIME_DIR"); dir != "" {
-		runtime = filepath.Join(dir, "containers")
-	}
+// authFiles lists where podman login and docker login save the caller's logins, in the order in which Podman reads them.
+func authFiles() []string {
+	home := os.Getenv("HOME")
 	return []string{
 		os.Getenv("REGISTRY_AUTH_FILE"),
-		filepath.Join(runtime, "auth.json"),
+		filepath.Join(loginDir(), "auth.json"),
 		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config"), "containers/auth.json"),
 		filepath.Join(cmp.Or(os.Getenv("DOCKER_CONFIG"), home+"/.docker"), "config.json"),
 	}
+}
+
+// loginDir is where podman login saves, unless it is told otherwise.
+func loginDir() string {
+	if dir := os.Getenv("XDG_RUNTIME_DIR"); dir != "" {
+		return filepath.Join(dir, "containers")
+	}
+	uid := os.Geteuid()
+	if uid == 0 {
+		return "/run/containers/0"
+	}
+	for _, pattern := range []string{"/run/user/%d", "/tmp/storage-run-%d", "/tmp/podman-run-%d"} {
+		dir := fmt.Sprintf(pattern, uid)
+		if info, err := os.Lstat(dir); err == nil && int(info.Sys().(*syscall.Stat_t).Uid) == uid {
+			return filepath.Join(dir, "containers")
+		}
+	}
+	return fmt.Sprintf("/run/containers/%d", uid)
 }
 
 // readLogins returns the logins that files hold for a registry, or with "" for all. An earlier file wins.
@@ -81,8 +103,8 @@ func readLogins(files []string, registry string) (found authFile) {
 		if err != nil || json.Unmarshal(text, &saved) != nil {
 			continue
 		}
-		maps.DeleteFunc(saved.Auths, func(key string, l login) bool {
-			return l == login{} || registry != "" && registryOfKey(key) != registry
+		maps.DeleteFunc(saved.Auths, func(key string, l engine.Login) bool {
+			return l == engine.Login{} || registry != "" && registryOfKey(key) != registry
 		})
 		if len(saved.Auths) > 0 {
 			maps.Copy(saved.Auths, found.Auths)

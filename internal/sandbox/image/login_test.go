@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/laneward/laneward/internal/sandbox/engine"
 )
 
 func TestOnlyTheLoginOfOneRegistryIsLent(t *testing.T) {
@@ -21,7 +23,7 @@ func TestOnlyTheLoginOfOneRegistryIsLent(t *testing.T) {
 		}
 		files = append(files, file)
 	}
-	for name, want := range map[string]map[string]login{
+	for name, want := range map[string]map[string]engine.Login{
 		"a.test/team/app:1": {"a.test": {Auth: "first"}, "a.test/team": {Auth: "team"}},
 		"node:22":           {"https://index.docker.io/v1/": {Auth: "hub"}},
 		"b.test/app":        nil,

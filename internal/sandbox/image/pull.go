@@ -23,6 +23,10 @@ var refusedLogin = lazyregexp.New(`(?i)unauthorized|authentication required|acce
 // Available reports whether the named image is here, or a registry offers it to this
 // host. It downloads no layer, and answers within a few seconds.
 func (b *Builder) Available(ctx context.Context, name string) bool {
+	if source := b.Engine.Source; source != nil {
+		_, pushed := source.Images[name]
+		return pushed
+	}
 	_, err := b.Find(ctx, name)
 	if !errors.Is(err, engine.ErrNotFound) || isLocal(name) {
 		return err == nil

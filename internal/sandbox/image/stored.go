@@ -10,8 +10,8 @@ import (
 	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
 
-// A Sort says what Laneward made an image for. Those without a constant are named as
-// their directory in images.Files: base, postgres, redis and mysql.
+// A Sort says what Laneward made an image for. Those without a constant are base,
+// postgres, redis, mysql and runner-base.
 type Sort string
 
 const (
@@ -23,19 +23,26 @@ const (
 	Packages Sort = "packages"
 	// Project is built from a Containerfile of the settings.
 	Project Sort = "project"
+	// Agent is a Baked image with the host's agent program in it, for a remote lane.
+	Agent Sort = "agent"
+	// Runner is what a remote lane's pod runs: one build of Laneward on a base with Podman.
+	Runner Sort = "runner"
 	// Loaded came out of a bundle.
 	Loaded Sort = "loaded"
 )
 
 // ownName matches the names that Laneward gives to images.
-var ownName = lazyregexp.New(`^` + bundledPrefix + `(?:(lane|packages|project|base|postgres|redis|mysql):[0-9a-f]{16}|(base|postgres|redis|mysql):latest)$`)
+var ownName = lazyregexp.New(`^` + bundledPrefix + `(?:(lane|packages|project|agent|runner|` + bundledSorts + `):[0-9a-f]{16}|(` + bundledSorts + `):latest)$`)
+
+// bundledSorts are the sorts whose newest image also has the tag "latest".
+const bundledSorts = `base|postgres|redis|mysql|runner-base`
 
 // Stored is an image in the engine's storage.
 type Stored struct {
 	ID    string
 	Names []string
 	Sort  Sort
-	// Base is the id of the image that a Baked or Packages one was made from.
+	// Base is the id of the image that a Baked, Packages or Agent one was made from.
 	Base string
 	// OtherGuest says that a Baked image has the guest of another build of Laneward.
 	OtherGuest bool
@@ -55,11 +62,12 @@ func (s *Stored) Name() string {
 	return s.ID[:12]
 }
 
-// IsDefault reports whether this is the image that lanes, or a built-in kind of service, get unless they name another.
+// IsDefault reports whether this is the image that lanes, or a built-in kind of service, get unless
+// they name another. The base of the runner image counts too.
 func (s *Stored) IsDefault() bool { return slices.ContainsFunc(s.Names, isDefault) }
 
 func isDefault(name string) bool {
-	return slices.Contains([]string{DefaultBase, DefaultDatabase, DefaultRedis, DefaultMySQL}, name)
+	return slices.Contains([]string{DefaultBase, DefaultDatabase, DefaultRedis, DefaultMySQL, defaultRunnerBase}, name)
 }
 
 // RestsOn reports whether s was made from other.
@@ -126,6 +134,8 @@ func (b *Builder) List(ctx context.Context) ([]*Stored, error) {
 			s.Base, s.OtherGuest = found.Labels[labelBase], found.Labels[labelGuest] != guest.sum
 		case Packages:
 			s.Base = found.Labels[labelPackagesBase]
+		case Agent:
+			s.Base = found.Labels[labelAgentBase]
 		default:
 		}
 		s.Claims = s.claimsAmong(claims)

@@ -1,0 +1,76 @@
+package image
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+// PushedLane, as Recipe.Base in a pod, names the lane image that was pushed for it.
+const PushedLane = bundledPrefix + "pushed:lane"
+
+// bakedKey is the key in engine.Source of the named image with the guest in it. No image's name has a space.
+func bakedKey(name string) string { return "baked " + name }
+
+// bakedFromSource is baked for an engine that has a Source.
+func (b *Builder) bakedFromSource(ctx context.Context, r Recipe) (*engine.Image, error) {
+	if r.Base != PushedLane && (r.Containerfile != "" || len(r.Packages) > 0) {
+		return nil, notPushed(r.title())
+	}
+	return b.fromSource(ctx, bakedKey(cmp.Or(r.Base, DefaultBase)))
+}
+
+// fromSource returns the image that the engine's Source has under key. It pulls that if it is missing.
+func (b *Builder) fromSource(ctx context.Context, key string) (*engine.Image, error) {
+	name := strings.TrimPrefix(key, bakedKey(""))
+	pushed, ok := b.Engine.Source.Images[key]
+	if !ok {
+		return nil, notPushed(name)
+	}
+	if name == PushedLane {
+		name = "the lane's image"
+	}
+	return b.createOnce(ctx, pushed.Reference, func() error { return b.pullPushed(ctx, name, pushed.Reference) })
+}
+
+func notPushed(name string) error {
+	hint := "name it in the settings, and run the lane again"
+	if isDefault(name) {
+		hint = "run laneward setup on your own machine, and run the lane again"
+	}
+	return fault.Input("the image %s was not sent with this remote lane", name).Hint("%s", hint)
+}
+
+func (b *Builder) pullPushed(ctx context.Context, title, reference string) error {
+	access := b.Engine.Source.Registry
+	lent, options, err := b.lendAccess(access)
+	if err != nil {
+		return err
+	}
+	defer lent.remove()
+	if access.Root != "" {
+		if err := os.WriteFile(filepath.Join(string(lent), "ca.crt"), []byte(access.Root), 0o644); err != nil {
+			return err
+		}
+		options = append(options, "--cert-dir="+string(lent))
+	}
+
+	b.Step("pulling %s", title)
+	defer b.heartbeat(ctx, "pulling "+title)()
+	err = b.Engine.Run(ctx, nil, io.Discard, append(append([]string{"pull"}, options...), "docker://"+reference)...)
+	switch {
+	case err == nil, ctx.Err() != nil, errors.Is(err, engine.ErrStuck):
+		return err
+	case refusedLogin.MatchString(err.Error()):
+		return fault.Input("the registry does not let the pod pull %s: %w", title, err).
+			Hint("your login may have expired; on your own machine, run: %s", loginCommand(access))
+	}
+	return fault.Host("the pod cannot pull %s: %w", title, err).Hint("see that pods reach %s under that name, and have room on their disk", access.Host)
+}

@@ -1,0 +1,99 @@
+package image
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/util/fault"
+)
+
+// findLogin returns the login that the first of files has for a registry, or the zero Login.
+// It asks the credential helper that a file names, because a pod cannot.
+func findLogin(ctx context.Context, files []string, to Registry) (engine.Login, error) {
+	for _, file := range files {
+		var saved struct {
+			authFile
+			Helpers map[string]string `json:"credHelpers"`
+			Store   string            `json:"credsStore"`
+		}
+		text, err := os.ReadFile(file)
+		if err != nil || json.Unmarshal(text, &saved) != nil {
+			continue
+		}
+		if helper := saved.Helpers[to.host()]; helper != "" {
+			return askHelper(ctx, helper, to.host())
+		}
+		key := closestKey(saved.authFile, to)
+		if login := saved.Auths[key]; login != (engine.Login{}) {
+			return login, nil
+		}
+		if key != "" && saved.Store != "" { // Docker leaves an empty entry for a login in its store
+			return askHelper(ctx, saved.Store, key)
+		}
+	}
+	return engine.Login{}, nil
+}
+
+// closestKey returns the key of the most specific login for a registry's path, or "".
+func closestKey(saved authFile, to Registry) (closest string) {
+	longest := -1
+	for key := range saved.Auths {
+		scope := key
+		if strings.Contains(key, "://") { // the path of a URL is that of the API
+			scope = registryOfKey(key)
+		}
+		if strings.HasPrefix(to.repository(laneRepository)+"/", scope+"/") && len(scope) > longest {
+			closest, longest = key, len(scope)
+		}
+	}
+	return closest
+}
+
+// askHelper gets a login from a Docker credential helper. It quotes none of the helper's output.
+func askHelper(ctx context.Context, helper, server string) (engine.Login, error) {
+	program := "docker-credential-" + helper
+	cmd := exec.CommandContext(ctx, program, "get")
+	cmd.Stdin = strings.NewReader(server)
+	out, err := cmd.Output()
+	if err != nil && strings.Contains(string(out), "credentials not found") {
+		return engine.Login{}, nil
+	}
+	var found struct{ Username, Secret string }
+	if err != nil || json.Unmarshal(out, &found) != nil {
+		failure := fault.Host("%s gave no login for %s", program, server).Hint("log in again; to see why, run: echo %s | %s get", server, program)
+		return engine.Login{}, cmp.Or[error](context.Cause(ctx), failure)
+	}
+	if found.Username == "<token>" {
+		// Podman ignores an entry whose Auth has no colon.
+		return engine.Login{Auth: basicAuth(found.Username, ""), IdentityToken: found.Secret}, nil
+	}
+	return engine.Login{Auth: basicAuth(found.Username, found.Secret)}, nil
+}
+
+func basicAuth(user, password string) string {
+	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
+}
+
+// lendAccess saves a registry's login where one podman push or pull can read it, and
+// returns that command's options. Call remove after the command.
+func (b *Builder) lendAccess(access engine.RegistryAccess) (_ lentLogins, options []string, _ error) {
+	logins := authFile{Auths: map[string]engine.Login{}}
+	if access.Login != (engine.Login{}) {
+		logins.Auths[access.Host] = access.Login
+	}
+	lent, err := b.saveLogins(logins)
+	if err != nil {
+		return "", nil, err
+	}
+	options = []string{"--quiet", "--authfile=" + lent.file()}
+	if access.PlainHTTP {
+		options = append(options, "--tls-verify=false")
+	}
+	return lent, options, nil
+}
