@@ -9,6 +9,7 @@ package allowlist
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/home"
@@ -29,6 +30,11 @@ type Lists struct {
 	// AskImage runs a package tool in the subject's image and returns its output. It
 	// finds the registry for a preset such as @npm when the host lacks that tool.
 	AskImage func(ctx context.Context, subject lane.Subject, settings config.Settings, argv []string) ([]byte, error)
+	// Deliver, if set, takes a change that has been recorded to the remote lanes that it bears on.
+	Deliver func(ctx context.Context, change lane.PolicyChange) error
+
+	// taken is set only in a pod; see Take.
+	taken atomic.Pointer[Snapshot]
 }
 
 // Scope is how a person names an allowlist: by a lane, or else every repository, or else the one that holds Dir.
@@ -69,6 +75,9 @@ type List struct {
 
 // Of returns the subject's list, given its settings.
 func (a *Lists) Of(ctx context.Context, subject lane.Subject, settings config.Settings) (List, error) {
+	if taken := a.taken.Load(); taken != nil {
+		return taken.List, nil
+	}
 	changes, err := a.Store.PolicyChanges(ctx, subject)
 	own := FromFlags(subject.Spec)
 	return List{

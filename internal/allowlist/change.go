@@ -67,10 +67,24 @@ func (a *Lists) Set(ctx context.Context, scope Scope, entry string, allowed bool
 		return nil, err
 	}
 	change := lane.PolicyChange{Time: time.Now().UTC(), Checkout: subject.Checkout, Lane: subject.Lane, Entry: entry, Allowed: allowed, By: by}
+	set := a.revoke
 	if allowed {
-		return a.allow(ctx, subject, change)
+		set = a.allow
 	}
-	return a.revoke(ctx, subject, change)
+	result, err := set(ctx, subject, change)
+	if a.Deliver == nil || err != nil && allowed { // a revoke may be on record in spite of an error
+		return result, err
+	}
+	undelivered := a.Deliver(ctx, change)
+	switch {
+	case undelivered == nil || err != nil:
+		return result, err
+	case !allowed:
+		return nil, fault.Host("the revoke is saved, but %w", undelivered).
+			Hint("run this again once the cluster answers; laneward serve also keeps trying")
+	}
+	result.Warning = cmp.Or(result.Warning, "it is saved, but "+undelivered.Error())
+	return result, nil
 }
 
 func (a *Lists) allow(ctx context.Context, subject lane.Subject, change lane.PolicyChange) (*Result, error) {

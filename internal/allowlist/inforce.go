@@ -15,16 +15,20 @@ import (
 // since the gate read them.
 const inForceFile = "policy.json"
 
-type inForce struct {
-	Version int64
-	Policy  netgate.Policy
-}
-
 // NoteInForce records the policy that the gate of the lane in laneDir has now. A failure
 // does not fail the lane: `net check` then answers from the settings.
-func NoteInForce(laneDir string, policy netgate.Policy, version int64) {
-	text, _ := json.Marshal(inForce{Version: version, Policy: policy}) // strings and a number always encode
+func NoteInForce(laneDir string, policy Resolved) {
+	text, _ := json.Marshal(policy) // strings and a number always encode
 	_ = os.WriteFile(filepath.Join(laneDir, inForceFile), text, 0o600)
+}
+
+// NotedInForce returns what NoteInForce has recorded, if that can be read.
+func NotedInForce(laneDir string) (policy Resolved, ok bool) {
+	text, err := os.ReadFile(filepath.Join(laneDir, inForceFile))
+	if err != nil || json.Unmarshal(text, &policy) != nil {
+		return Resolved{}, false
+	}
+	return policy, true
 }
 
 // inForce returns the policy of a running lane's gate, unless the gate is about to read its settings again.
@@ -33,9 +37,8 @@ func (a *Lists) inForce(ctx context.Context, laneID string) (policy netgate.Poli
 	if err != nil || l.Status != lane.Running {
 		return netgate.Policy{}, false
 	}
-	var note inForce
-	text, err := os.ReadFile(filepath.Join(l.Dir, inForceFile))
-	if err != nil || json.Unmarshal(text, &note) != nil {
+	note, ok := NotedInForce(l.Dir)
+	if !ok {
 		return netgate.Policy{}, false
 	}
 	version, err := a.Store.PolicyVersion(ctx)

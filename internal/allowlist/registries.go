@@ -26,6 +26,9 @@ type Registries map[string]registry.Registry
 // Expand replaces the presets among entries by their hosts, and adds those that
 // it had to look up to known. With an error it returns all that it could expand.
 func (a *Lists) Expand(ctx context.Context, subject lane.Subject, settings config.Settings, known Registries, entries []string) (hosts []string, failures error) {
+	if taken := a.taken.Load(); taken != nil {
+		maps.Copy(known, taken.Resolved.Registries)
+	}
 	askImage := func(ctx context.Context, argv []string) ([]byte, error) {
 		return a.AskImage(ctx, subject, settings, argv)
 	}

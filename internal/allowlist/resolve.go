@@ -21,6 +21,9 @@ type Resolved struct {
 // Resolve expands the subject's list into a gate's policy. Read version from the
 // store before settings are loaded, so that a change made in between is not missed.
 func (a *Lists) Resolve(ctx context.Context, subject lane.Subject, settings config.Settings, version int64) (Resolved, error) {
+	if taken := a.taken.Load(); taken != nil {
+		return Resolved{Policy: taken.Resolved.Policy, Version: version, Registries: taken.Resolved.Registries}, nil
+	}
 	list, err := a.Of(ctx, subject, settings)
 	if err != nil {
 		return Resolved{}, err
@@ -37,6 +40,9 @@ func (a *Lists) Resolve(ctx context.Context, subject lane.Subject, settings conf
 
 // policyOf builds the policy for list. With an error it returns one that lacks the presets that failed.
 func (a *Lists) policyOf(ctx context.Context, subject lane.Subject, settings config.Settings, known Registries, list List) (netgate.Policy, error) {
+	if taken := a.taken.Load(); taken != nil {
+		return taken.Resolved.Policy, nil
+	}
 	hosts, err := a.Expand(ctx, subject, settings, known, list.Entries)
 	// A preset leads to the mirror that the person's own tool uses, so it is trusted whoever lists it.
 	presets := slices.DeleteFunc(slices.Clone(list.Entries), func(entry string) bool { return !rule.IsPreset(entry) })

@@ -105,13 +105,13 @@ func (s *Session) openNetwork() (err error) {
 	s.roots = slices.Concat(s.plan.HostRoots(), s.gate.CA())
 
 	dir := l.Dir
-	allowlist.NoteInForce(dir, network.Policy, network.Version)
+	allowlist.NoteInForce(dir, allowlist.Resolved{Policy: network.Policy, Version: network.Version})
 	s.follower = s.supervisor.Allowlists.Follow(l.Subject(), network)
 	s.follower.Add(func(policy netgate.Policy, version int64) error {
 		if err := s.gate.Update(policy); err != nil {
 			return err
 		}
-		allowlist.NoteInForce(dir, policy, version)
+		allowlist.NoteInForce(dir, allowlist.Resolved{Policy: policy, Version: version})
 		return nil
 	})
 	s.tools, err = s.supervisor.Tools.New(toolhost.Options{

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/plan"
+	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/poll"
 )
@@ -33,6 +35,21 @@ func (s *Session) Start(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// TakeTurn does for a lane that runs on another machine what Session.Run does before the first attempt: it makes
+// the lane running, and puts it on the changes of the lanes that it comes after. The caller must then call Recoverer.Settle.
+func (sv *Supervisor) TakeTurn(ctx context.Context, locked *store.Locked, p *plan.Plan) error {
+	if err := locked.Tree.Reattach(ctx); err != nil {
+		return err
+	}
+	s := &Session{supervisor: sv, locked: locked, lane: locked.Lane, plan: p, say: sv.Progress.For(locked.ID)}
+	if s.lane.Status != lane.Running {
+		if err := s.Start(ctx); err != nil {
+			return err
+		}
+	}
+	return s.stackOnEarlierLanes(ctx)
 }
 
 // Finish saves the lane after its run, which ended with err. A lane that has

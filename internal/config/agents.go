@@ -23,14 +23,23 @@ func readAgents(l *loader, n *jsondoc.Node) (err error) {
 
 // CopyAgents gives a new state directory a config file that holds the person's presets, and none of their other settings.
 func CopyAgents(from, to home.Dirs) error {
-	agents, err := agentsNode(from)
-	if agents == nil {
+	text, err := AgentsAlone(from)
+	if text == nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(to.ConfigFile()), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(to.ConfigFile(), fmt.Appendf(nil, "{%q: %s}", agentsKey, agents.Minimized()), 0o600)
+	return os.WriteFile(to.ConfigFile(), text, 0o600)
+}
+
+// AgentsAlone returns the text of the config file that CopyAgents writes, or nil if the person has no presets.
+func AgentsAlone(dirs home.Dirs) ([]byte, error) {
+	agents, err := agentsNode(dirs)
+	if agents == nil {
+		return nil, err
+	}
+	return fmt.Appendf(nil, "{%q: %s}", agentsKey, agents.Minimized()), nil
 }
 
 // Agents returns Settings.Agents without reading any other key. With an error it returns the built-in presets.

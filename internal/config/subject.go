@@ -17,6 +17,9 @@ func SourceFor(dirs home.Dirs, checkout string) Source {
 // LoadFor reads the settings of a lane or a repository. A lane that was made
 // from a bundle has the recorded ones alone: of the person's, only their presets apply to it.
 func LoadFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
+	if dirs.SentSettings != "" {
+		return loadSent(dirs)
+	}
 	if subject.Pin != nil {
 		return loadPinned(dirs, subject)
 	}
@@ -25,8 +28,8 @@ func LoadFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
 
 // LoadReadableFor is LoadFor, but with an error it still returns the settings that can be read.
 func LoadReadableFor(dirs home.Dirs, subject lane.Subject) (Settings, error) {
-	if subject.Pin != nil {
-		return loadPinned(dirs, subject)
+	if dirs.SentSettings != "" || subject.Pin != nil {
+		return LoadFor(dirs, subject)
 	}
 	return SourceFor(dirs, subject.Checkout).LoadReadable()
 }

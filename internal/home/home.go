@@ -31,6 +31,8 @@ type Dirs struct {
 	Data   string
 	Logs   string
 	Config string
+	// SentSettings is set only in a remote lane's pod. It is the file that stands in for all settings there.
+	SentSettings string
 }
 
 // Find works out the directories from HOME, the XDG variables, LANEWARD_HOME and

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/judge/testfiles"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/ownership"
 	"github.com/laneward/laneward/internal/util/progress"
@@ -72,9 +73,7 @@ type Judge struct {
 func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, ownership.Protected, error) {
 	evidence, err := j.Git.Evidence(ctx)
 	if errors.Is(err, worktree.ErrTooLarge) {
-		tooLarge := lane.Reason{Kind: lane.KindOwnership, Detail: err.Error()}
-		reasons := append(slices.Clone(j.Rules.Agent.Reasons), tooLarge)
-		return &lane.Verdict{Reasons: reasons, Checks: j.skippedChecks()}, j.Rules.protected(nil), nil
+		return j.tooLarge(err), j.Rules.protected(nil), nil
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -93,6 +92,12 @@ func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, ownership.Protecte
 	return v, protected, nil
 }
 
+// tooLarge returns the verdict on a change that cannot be made into a tree.
+func (j *Judge) tooLarge(why error) *lane.Verdict {
+	reason := lane.Reason{Kind: lane.KindOwnership, Detail: why.Error()}
+	return &lane.Verdict{Reasons: append(slices.Clone(j.Rules.Agent.Reasons), reason), Checks: j.skippedChecks()}
+}
+
 // Tree judges a git tree. It also returns the protected paths that it went by.
 //
 // changed must list every path at which tree differs from the base, because
@@ -103,23 +108,12 @@ func (j *Judge) Tree(ctx context.Context, tree string, changed []string) (*lane.
 		return nil, nil, err
 	}
 	defer change.Close()
-	edits, err := j.findTestEdits(ctx, change)
+	read, err := j.readTree(ctx, change, tree, changed)
 	if err != nil {
 		return nil, nil, err
 	}
-	conflicts, err := Conflicts(ctx, j.Git, tree, j.Rules.Conflict)
-	if err != nil {
-		return nil, nil, err
-	}
-	protected := j.Rules.protected(change.BaseLinks)
-	unowned := j.Rules.Ownership(withoutNote(changed, conflicts), protected, change.Submodules)
-	v := &lane.Verdict{
-		Tree: tree, Base: j.Git.Base, Changed: changed, EmptySubmodules: change.EmptySubmodules,
-		Reasons: slices.Concat(j.Rules.Agent.Reasons, conflicts, unowned),
-		Checks:  j.skippedChecks(),
-		Tests:   lane.TestEdits{Paths: edits.Paths, Digest: edits.Digest},
-	}
-	if len(j.Rules.Checks) == 0 || !j.Rules.Agent.Finished() || len(conflicts) > 0 {
+	v, protected := read.verdict, read.protected
+	if len(j.Rules.Checks) == 0 || !j.Rules.Agent.Finished() || read.hasConflicts {
 		return v, protected, nil
 	}
 
@@ -140,9 +134,38 @@ func (j *Judge) Tree(ctx context.Context, tree string, changed []string) (*lane.
 	v.Checks = run.Checks
 	v.Reasons = append(v.Reasons, run.Reasons...)
 	if len(v.Reasons) == 0 {
-		if err := j.tryBaseTests(ctx, change, edits, &v.Tests); err != nil {
+		if err := j.tryBaseTests(ctx, change, read.edits, &v.Tests); err != nil {
 			return nil, nil, err
 		}
 	}
 	return v, protected, nil
+}
+
+// A reading is all that a tree shows without a container.
+type reading struct {
+	// verdict has every check as skipped.
+	verdict      *lane.Verdict
+	protected    ownership.Protected
+	edits        testfiles.Edits
+	hasConflicts bool
+}
+
+func (j *Judge) readTree(ctx context.Context, change *worktree.Comparison, tree string, changed []string) (reading, error) {
+	edits, err := j.findTestEdits(ctx, change)
+	if err != nil {
+		return reading{}, err
+	}
+	conflicts, err := Conflicts(ctx, j.Git, tree, j.Rules.Conflict)
+	if err != nil {
+		return reading{}, err
+	}
+	protected := j.Rules.protected(change.BaseLinks)
+	unowned := j.Rules.Ownership(withoutNote(changed, conflicts), protected, change.Submodules)
+	v := &lane.Verdict{
+		Tree: tree, Base: j.Git.Base, Changed: changed, EmptySubmodules: change.EmptySubmodules,
+		Reasons: slices.Concat(j.Rules.Agent.Reasons, conflicts, unowned),
+		Checks:  j.skippedChecks(),
+		Tests:   lane.TestEdits{Paths: edits.Paths, Digest: edits.Digest},
+	}
+	return reading{verdict: v, protected: protected, edits: edits, hasConflicts: len(conflicts) > 0}, nil
 }

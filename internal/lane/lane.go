@@ -3,7 +3,7 @@
 // Other packages read a Lane's fields, and change them only through its methods:
 // status.go has the changes of status, attempt.go the steps of an attempt,
 // approval.go the person's answers, revision.go their corrections, rebase.go the move to
-// another base, and agentsession.go, usage.go, budget.go and wait.go the agent's dealings with its API.
+// another base, job.go the run in a pod, and agentsession.go, usage.go, budget.go and wait.go the agent's dealings with its API.
 // The package does no I/O. Its JSON names are a stored format.
 package lane
 
@@ -62,6 +62,8 @@ type Lane struct {
 	// Trouble is the error that last kept the lane from running, for the person to read.
 	Trouble  string  `json:"trouble,omitempty"`
 	Timeline []Phase `json:"timeline,omitempty"`
+	// Job is set while a remote lane is on its cluster.
+	Job *Job `json:"job,omitempty"`
 
 	// Its attempts.
 

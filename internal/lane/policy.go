@@ -45,3 +45,11 @@ func AllowedEntries(settings, own []string, changes []PolicyChange) []string {
 	slices.Sort(all)
 	return slices.Compact(all)
 }
+
+// BearsOn reports whether the change is one to l, to its repository or to every repository.
+func (c PolicyChange) BearsOn(l *Lane) bool {
+	if c.Lane != "" {
+		return c.Lane == l.ID
+	}
+	return c.Checkout == "" || c.Checkout == l.Checkout
+}

@@ -9,8 +9,9 @@ import (
 // Queue holds what is needed to decide whether a pending lane may start.
 type Queue struct {
 	Running []*Lane
-	// Slots is how many lanes may run at once.
-	Slots int
+	// Slots is how many lanes may run at once on this machine, and RemoteSlots how many on the
+	// cluster. That is 0 if the person has none, and a remote lane then says so when it starts.
+	Slots, RemoteSlots int
 	// Status looks up the status of another lane. It returns "" if no lane has that id.
 	Status func(id string) Status
 }
@@ -34,10 +35,29 @@ func (q Queue) BlockedBy(l *Lane) string {
 	if rival := l.Rival(q.Running); rival != nil {
 		return fmt.Sprintf("its paths overlap those of %s, which is running", rival.ID)
 	}
-	if len(q.Running) >= q.Slots {
+	here, remote := q.countRunning()
+	switch {
+	case !l.Spec.IsRemote() && here >= q.Slots:
 		return fmt.Sprintf("MAX_ACTIVE_LANES is %d, and that many are running", q.Slots)
+	case l.Spec.IsRemote() && q.RemoteSlots > 0 && remote >= q.RemoteSlots:
+		return fmt.Sprintf("kubernetes.max_active is %d, and that many are on the cluster", q.RemoteSlots)
 	}
 	return ""
+}
+
+// IsFull reports whether no slot is free, here or on the cluster.
+func (q Queue) IsFull() bool {
+	here, remote := q.countRunning()
+	return here >= q.Slots && remote >= q.RemoteSlots
+}
+
+func (q Queue) countRunning() (here, remote int) {
+	for _, l := range q.Running {
+		if l.Spec.IsRemote() {
+			remote++
+		}
+	}
+	return len(q.Running) - remote, remote
 }
 
 // Troubled returns l.Trouble as a sentence for the person, or "" if there is none.

@@ -34,6 +34,8 @@ type Spec struct {
 
 	// Database is true for --db, false for --no-db, and nil for neither.
 	Database *bool `json:"database,omitempty"`
+	// Remote is true for --remote, false for --local, and nil for neither.
+	Remote *bool `json:"remote,omitempty"`
 
 	// Accept holds the values of --accept that last for the life of the lane. Only AcceptTests does.
 	Accept []string `json:"accept,omitempty"`
@@ -74,6 +76,7 @@ func (s Spec) With(later Spec) Spec {
 	s.Mounts = union(s.Mounts, later.Mounts)
 	s.Image = cmp.Or(later.Image, s.Image)
 	s.Database = cmp.Or(later.Database, s.Database)
+	s.Remote = cmp.Or(later.Remote, s.Remote)
 	s.Budget = cmp.Or(later.Budget, s.Budget)
 	s.Attempts = cmp.Or(later.Attempts, s.Attempts)
 	s.Timeout = cmp.Or(later.Timeout, s.Timeout)

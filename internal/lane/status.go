@@ -83,10 +83,10 @@ func (l *Lane) RenewAttempts() {
 }
 
 // SupervisorDied records that the process which had locked the lane is gone.
-// A running lane becomes pending.
+// A running lane becomes pending, unless it goes on in its Job.
 func (l *Lane) SupervisorDied() error {
 	l.Published, l.Recovered = nil, true
-	if l.Status != Running {
+	if l.Status != Running || l.Job != nil {
 		return nil
 	}
 	return l.moveTo(Pending)

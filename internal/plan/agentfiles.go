@@ -17,6 +17,9 @@ const maxLeftOutWarnings = 10
 // AgentFiles reads the person's instructions and skills as they are now, for a container of l's agent.
 // It tells the person once for a repository what comes along, and what does not.
 func (pl *Planner) AgentFiles(l *lane.Lane, p *Plan) ([]homeloan.Item, error) {
+	if pl.Sent != nil {
+		return pl.Sent.AgentFiles, nil
+	}
 	found, err := agentfiles.Collect(pl.agentFilesRequest(l, p))
 	if err != nil {
 		return nil, err
@@ -45,6 +48,9 @@ func warnOfLeftOut(once onceWarner, leftOut []string) {
 
 // checkAgentFiles keeps the agent from starting if agent_files names too much.
 func (b *builder) checkAgentFiles() {
+	if b.planner.Sent != nil {
+		return
+	}
 	if err := agentfiles.Check(b.planner.agentFilesRequest(b.lane, b.plan)); err != nil {
 		b.notReady(err)
 	}

@@ -35,7 +35,7 @@ func (b *builder) bindAgentKey(ctx context.Context, base model.BaseURL) error {
 	if found.ShellOnly {
 		p.ShellOnly = append(p.ShellOnly, name)
 	}
-	p.Agent.Key, p.Agent.KeyFix = name, found.KeyFix
+	p.Agent.Key, p.Agent.KeyFix, p.Agent.key = name, found.KeyFix, found.Key
 	p.Agent.Account = fmt.Sprintf("%.16x", sha256.Sum256([]byte(base.Host()+" "+found.Value)))
 	p.Agent.Env = append(p.Agent.Env, found.Key.InLane()+"="+placeholder)
 	b.choices.Placeholder = placeholder

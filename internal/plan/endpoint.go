@@ -42,6 +42,9 @@ func (pl *Planner) endpointFinder(ctx context.Context, l *lane.Lane, settings co
 // findEndpoint settles where the lane's agent takes its turns, and records that in l. A refusal
 // keeps a lane from being made. In a lane that exists, it only keeps the agent from starting.
 func (pl *Planner) findEndpoint(ctx context.Context, l *lane.Lane, settings config.Settings) (endpoint.Found, error) {
+	if pl.Sent != nil {
+		return pl.Sent.endpoint(l, settings), nil
+	}
 	finder := pl.endpointFinder(ctx, l, settings)
 	if finder == nil {
 		l.SetEndpoint(lane.Endpoint{})

@@ -84,6 +84,9 @@ type Agent struct {
 	Withheld []string
 	// SystemFiles hold the preset's settings, by absolute path.
 	SystemFiles map[string]string
+
+	// key is the one that Key names.
+	key agent.Key
 }
 
 // Environment returns the agent's variables, given those of the lane's other containers.
@@ -100,6 +103,8 @@ type Planner struct {
 	Containers *container.Host
 	Services   *services.Host
 	Progress   progress.Reporter
+	// Sent is set only in a remote lane's pod.
+	Sent *Sent
 }
 
 // A builder holds a Plan while it is being made.

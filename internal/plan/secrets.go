@@ -130,9 +130,7 @@ func (b *builder) bind(ctx context.Context, binding secrets.Binding) (placeholde
 		p.Secrets[i].Domains = slices.Concat(p.Secrets[i].Domains, domains)
 		return placeholder, nil
 	}
-	finder := inventory.Finder(b.planner.Dirs, b.lane.Checkout)
-	finder.Skip = func(file string) bool { return b.planner.cameWithRepository(ctx, b.lane, file, name) }
-	value, err := finder.Find(ctx, binding)
+	value, isShellOnly, err := b.findSecret(ctx, binding)
 	if err != nil || value == "" {
 		return "", err
 	}
@@ -140,10 +138,21 @@ func (b *builder) bind(ctx context.Context, binding secrets.Binding) (placeholde
 		Name: name, Placeholder: placeholder, Value: value, Domains: domains,
 		OtherCredentials: binding.OtherCredentials,
 	})
-	if !finder.IsPersistent(binding) {
+	if isShellOnly {
 		p.ShellOnly = append(p.ShellOnly, name)
 	}
 	return placeholder, nil
+}
+
+// findSecret returns a secret's value, or "", and whether that is in this process's environment alone.
+func (b *builder) findSecret(ctx context.Context, binding secrets.Binding) (value string, isShellOnly bool, err error) {
+	if sent := b.planner.Sent; sent != nil {
+		return sent.Secrets[binding.Name], false, nil
+	}
+	finder := inventory.Finder(b.planner.Dirs, b.lane.Checkout)
+	finder.Skip = func(file string) bool { return b.planner.cameWithRepository(ctx, b.lane, file, binding.Name) }
+	value, err = finder.Find(ctx, binding)
+	return value, value != "" && !finder.IsPersistent(binding), err
 }
 
 // cameWithRepository reports whether a .env file is committed, and so may not

@@ -13,13 +13,14 @@ import (
 )
 
 // Settle ends a run. If cause has kept the lane from its verdict, the lane becomes
-// pending again, and is paused if the conductor should not start it at once. It saves nothing.
+// pending again, and is paused if the conductor should not start it at once.
+// A lane that still has its Job goes on running. Settle saves nothing.
 func (r *Recoverer) Settle(ctx context.Context, l *lane.Lane, cause error) error {
 	// Podman may have finished starting a dead supervisor's container after recovery had looked for it.
 	if l.Recovered && r.Containers.RemoveContainers(context.WithoutCancel(ctx), l.ID) == nil {
 		l.StraysRemoved()
 	}
-	if l.Status != lane.Running {
+	if l.Status != lane.Running || l.Job != nil {
 		return nil
 	}
 	trouble, pause := "", StoppedByHand(errors.Join(context.Cause(ctx), cause))

@@ -50,7 +50,7 @@ func (r *Recoverer) repairPowerCut(ctx context.Context, locked *store.Locked) er
 	if damage.Found() {
 		r.Progress.Warn(l.ID, describeDamage(damage))
 		for _, file := range damage.Emptied {
-			r.Progress.Warn(l.ID, describeHazard(file))
+			r.Progress.Warn(l.ID, DescribeHazard(file))
 		}
 		if err := r.withdrawVerdict(ctx, l, damage); err != nil {
 			return err
@@ -87,7 +87,7 @@ func (r *Recoverer) mendWorktree(ctx context.Context, locked *store.Locked) (wor
 func (r *Recoverer) uncoverInstalls(ctx context.Context, locked *store.Locked) error {
 	moved, err := locked.Tree.UncoverLayers(ctx)
 	for _, dir := range moved {
-		r.Progress.Warn(locked.Lane.ID, describeHazard(dir))
+		r.Progress.Warn(locked.Lane.ID, DescribeHazard(dir))
 	}
 	locked.Lane.UseInstalls(nil) // so that the next container readies the worktree for them again
 	return err
@@ -107,7 +107,7 @@ func judgedAt(l *lane.Lane) time.Time {
 func (r *Recoverer) withdrawVerdict(ctx context.Context, l *lane.Lane, damage worktree.Damage) error {
 	hadVerdict := l.Verdict != nil
 	switch {
-	case l.Begun == 0:
+	case l.Begun == 0, l.Job != nil: // a pod has the work, and brings the worktree up to date
 		return nil
 	case hadVerdict && !files.Stale(ctx, r.Dirs, l):
 		return nil

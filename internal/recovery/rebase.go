@@ -34,7 +34,7 @@ func (r *Recoverer) Rebase(ctx context.Context, locked *store.Locked, to lane.Ba
 func (r *Recoverer) finishRebase(ctx context.Context, locked *store.Locked) error {
 	setAside, err := locked.Tree.FinishRebase(context.WithoutCancel(ctx))
 	for _, file := range setAside {
-		r.Progress.Warn(locked.ID, describeHazard(file))
+		r.Progress.Warn(locked.ID, DescribeHazard(file))
 	}
 	if err != nil {
 		return err

@@ -21,6 +21,7 @@ import (
 	"github.com/laneward/laneward/internal/removal"
 	"github.com/laneward/laneward/internal/services"
 	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/worktree"
 )
@@ -56,7 +57,19 @@ func (r *Recoverer) LockWithin(ctx context.Context, id string, timeout time.Dura
 }
 
 // LockID locks an id, which need not have a lane, and recovers its lane if it has one.
+// A lane that is on a cluster counts as in use, whether or not a process follows it.
 func (r *Recoverer) LockID(ctx context.Context, id string, timeout time.Duration) (*store.Locked, error) {
+	locked, err := r.LockToFollow(ctx, id, timeout)
+	if err != nil || locked.Lane == nil || locked.Lane.Job == nil {
+		return locked, err
+	}
+	locked.Unlock()
+	return nil, fault.Input("lane %s %w, in the Job %s", id, store.ErrBusy, locked.Lane.Job.Name).
+		Hint("to wait for its result: laneward run %s; or: laneward stop %[1]s", id)
+}
+
+// LockToFollow is LockID for a caller that knows what to do with a lane that has a Job.
+func (r *Recoverer) LockToFollow(ctx context.Context, id string, timeout time.Duration) (*store.Locked, error) {
 	locked, err := r.Store.Lock(ctx, id, timeout)
 	if err != nil || locked.Lane == nil {
 		return locked, err
@@ -104,7 +117,8 @@ func (r *Recoverer) Refresh(ctx context.Context, l *lane.Lane) (*lane.Lane, erro
 // looksInUse reports whether the lane looks as it does only while a process works
 // on it. If its lock is free all the same, that process has died.
 func (r *Recoverer) looksInUse(l *lane.Lane) bool {
-	return l.Partial || l.Rebasing || l.Status == lane.Running || files.Worktree(r.Dirs, l).IsLent()
+	runsHere := l.Status == lane.Running && l.Job == nil
+	return l.Partial || l.Rebasing || runsHere || files.Worktree(r.Dirs, l).IsLent()
 }
 
 // recover does whatever recovery is due. It leaves locked.Lane nil if the lane was only half made.
@@ -155,7 +169,7 @@ func (r *Recoverer) takeOver(locked *store.Locked) error {
 	if err := errors.Join(reclaimErr, databaseErr); err != nil {
 		return err
 	}
-	wasRunning := locked.Lane.Status == lane.Running
+	wasRunning := locked.Lane.Status == lane.Running && locked.Lane.Job == nil
 	if err := locked.Lane.SupervisorDied(); err != nil {
 		return err
 	}
@@ -176,7 +190,7 @@ func (r *Recoverer) Reclaim(locked *store.Locked, blameAgent bool) error {
 		locked.Tree.RenewCanary()
 	}
 	for _, hazard := range hazards {
-		what := describeHazard(hazard)
+		what := DescribeHazard(hazard)
 		if blameAgent && hazard.Fails {
 			locked.Lane.RecordHazard(hazard.Path, what)
 		}
@@ -185,7 +199,8 @@ func (r *Recoverer) Reclaim(locked *store.Locked, blameAgent bool) error {
 	return err
 }
 
-func describeHazard(hazard worktree.Hazard) string {
+// DescribeHazard says what was found in a worktree, and where it is now.
+func DescribeHazard(hazard worktree.Hazard) string {
 	what := hazard.Path + " " + hazard.Why
 	if hazard.MovedTo != "" {
 		what += "; moved aside to " + hazard.MovedTo

@@ -27,6 +27,9 @@ func (r *Recoverer) ResetStranded(ctx context.Context, o Reset) (ids []string, f
 	}
 	ids = []string{}
 	for _, l := range lanes {
+		if l.Job != nil {
+			continue // its supervisor is in the pod
+		}
 		done, err := r.reset(ctx, l.ID, o)
 		failures = errors.Join(failures, err)
 		if done {
@@ -52,7 +55,7 @@ func (r *Recoverer) reset(ctx context.Context, id string, o Reset) (done bool, e
 		return false, err
 	}
 	defer locked.Unlock()
-	if locked.Lane == nil {
+	if locked.Lane == nil || locked.Lane.Job != nil {
 		return false, nil
 	}
 	requeue := o.Failed && locked.Lane.Status == lane.Failed

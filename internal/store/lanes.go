@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -71,10 +72,15 @@ func (s *Store) Statuses(ctx context.Context) func(id string) lane.Status {
 	}
 }
 
-// Queue returns what pending lanes are waiting on now, if that many may run at once.
+// Queue returns what pending lanes are waiting on now, if that many may run at once on this machine.
 func (s *Store) Queue(ctx context.Context, slots int) (lane.Queue, error) {
 	running, err := s.In(ctx, lane.Running)
-	return lane.Queue{Running: running, Slots: slots, Status: s.Statuses(ctx)}, err
+	queue := lane.Queue{Running: running, Slots: slots, Status: s.Statuses(ctx)}
+	// Settings that cannot be read are reported when a remote lane starts.
+	if cluster, _ := config.LoadKubernetes(s.dirs); cluster.IsSet() {
+		queue.RemoteSlots = cluster.MaxActive
+	}
+	return queue, err
 }
 
 // Put stores l and its history, in one transaction. The caller must have the lane's lock; see Locked.Save.

@@ -12,9 +12,12 @@ import (
 // lock. That process reads it before its next attempt. If it comes too late for that, the
 // transaction that saves the verdict finds it, and queues the lane again.
 
+const insertRevisionSQL = `INSERT INTO revisions (record, lane) VALUES (?, ?)`
+
 // ReviseBusy stores a revision for a lane that another process has locked, and returns the lane
 // as it then is. It stores nothing, and returns nil, unless the lane is running or pending.
 func (s *Store) ReviseBusy(ctx context.Context, id string, revision lane.Revision) (revised *lane.Lane, err error) {
+	defer s.watcher.ring() // the process that follows a remote lane passes it on
 	err = s.transact(ctx, func(tx *sql.Tx) error {
 		found, err := query[*lane.Lane](ctx, tx, selectLanes+`WHERE id = ? AND status IN (?, ?)`, id, lane.Running, lane.Pending)
 		if err != nil || len(found) == 0 {
@@ -56,6 +59,22 @@ func (locked *Locked) Revise(revision lane.Revision) error {
 	})
 }
 
+// CopyRevisions stores those of a lane's revisions that this store lacks. all is the list that another store has.
+func (s *Store) CopyRevisions(ctx context.Context, id string, all []lane.Revision) error {
+	return s.transact(ctx, func(tx *sql.Tx) error {
+		var have int
+		if err := tx.QueryRowContext(ctx, `SELECT count(*) FROM revisions WHERE lane = ?`, id).Scan(&have); err != nil {
+			return err
+		}
+		for _, revision := range all[min(have, len(all)):] {
+			if err := execJSON(ctx, tx, insertRevisionSQL, revision, id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // LoadRevisions gives the lane the revisions that were sent since it was locked.
 func (locked *Locked) LoadRevisions(ctx context.Context) error {
 	return loadRevisions(ctx, locked.store.db, locked.Lane)
@@ -63,7 +82,7 @@ func (locked *Locked) LoadRevisions(ctx context.Context) error {
 
 func insertRevision(ctx context.Context, tx *sql.Tx, l *lane.Lane, revision lane.Revision) error {
 	revision.After = l.Begun
-	return execJSON(ctx, tx, `INSERT INTO revisions (record, lane) VALUES (?, ?)`, revision, l.ID)
+	return execJSON(ctx, tx, insertRevisionSQL, revision, l.ID)
 }
 
 func loadRevisions(ctx context.Context, c conn, l *lane.Lane) error {
