@@ -31,8 +31,7 @@ type Stack struct {
 	ForTests bool
 	Services []Service // sorted by name
 
-	// Only a workflow has these: the job's name, its variables over the workflow's, and its commands.
-	Job   string
+	// Only a workflow has these: the job's variables over the workflow's, and its commands.
 	Env   map[string]string
 	Steps []Step
 }
@@ -50,8 +49,7 @@ type Service struct {
 	Env     map[string]string
 	Command []string
 	// A service with Profiles starts only when one of them is asked for.
-	Profiles  []string
-	DependsOn []string
+	Profiles []string
 	// InitScripts are the files and directories that it mounts at /docker-entrypoint-initdb.d.
 	InitScripts []string
 	// Server is nil unless the image is a known one of PostgreSQL, MySQL or Redis.

@@ -100,12 +100,12 @@ services:
 	want := []Service{{
 		Name: "app", Build: &Build{"docker/Dockerfile", ".", "dev", map[string]string{"V": "1.10"}},
 		Env:     map[string]string{"URL": "postgres://db/shop?a=b", "EMPTY": ""},
-		Command: []string{"sh", "-c", "sleep 1; echo $HOME"}, DependsOn: []string{"db"}, Unset: []string{"TOKEN"},
+		Command: []string{"sh", "-c", "sleep 1; echo $HOME"}, Unset: []string{"TOKEN"},
 	}, {
 		Name: "db", Aliases: []string{"pg", "shop-db", "sql"}, Image: "postgres:16", Ports: []Port{{5432, 15432}},
 		Env:      map[string]string{"POSTGRES_USER": "shop", "POSTGRES_PASSWORD": "0123", "DEBUG": "yes"},
 		Profiles: []string{"data"}, InitScripts: []string{"docker/init.sql"},
-		Server: &Server{Kind: Postgres, Product: "postgres", Tag: "16", Port: 5432, User: "shop", Password: "0123", Database: "shop"},
+		Server: &Server{Kind: Postgres, Port: 5432, User: "shop", Password: "0123", Database: "shop"},
 	}}
 	for _, saved := range []string{text, strings.ReplaceAll(text, "\n", " \r\n")} {
 		same(t, firstStack(t, project{"docker/compose.yml": saved}).Services, want)
@@ -259,14 +259,14 @@ jobs:
 		t.Errorf("the broken file gave %v", err)
 	}
 	same(t, stacks, []Stack{{
-		Files: []string{".github/workflows/main.yaml"}, ForTests: true, Job: "test",
+		Files: []string{".github/workflows/main.yaml"}, ForTests: true,
 		Env:   map[string]string{"NAME": "shop", "LEVEL": "job"},
 		Steps: []Step{{"make test", map[string]string{"PORT": "3306"}}},
 		Services: []Service{{
-			Name: "cache", Image: "redis:7.0", Env: map[string]string{}, Server: &Server{Kind: Redis, Product: "redis", Tag: "7.0", Port: 6379},
+			Name: "cache", Image: "redis:7.0", Env: map[string]string{}, Server: &Server{Kind: Redis, Port: 6379},
 		}, {
 			Name: "sql", Image: "mysql:8.0", Ports: []Port{{3306, 0}}, Env: map[string]string{"MYSQL_DATABASE": "shop", "MYSQL_ROOT_PASSWORD": "root"},
-			Server: &Server{Kind: MySQL, Product: "mysql", Tag: "8.0", Port: 3306, User: "root", Password: "root", Database: "shop", RootPassword: "root"},
+			Server: &Server{Kind: MySQL, Port: 3306, User: "root", Password: "root", Database: "shop", RootPassword: "root"},
 			Unset:  []string{"github.ref == 'a' && 'b' || 'c'"},
 		}},
 	}})

@@ -23,7 +23,6 @@ type definition struct {
 	EnvFile       paths `yaml:"env_file"`
 	Ports, Expose []portDefinition
 	Profiles      []string
-	DependsOn     names `yaml:"depends_on"`
 	Links         []string
 	Hostname      string
 	ContainerName string `yaml:"container_name"`
@@ -74,7 +73,6 @@ func (d definition) over(base definition) definition {
 		Ports:         slices.Concat(base.Ports, d.Ports),
 		Expose:        slices.Concat(base.Expose, d.Expose),
 		Profiles:      slices.Concat(base.Profiles, d.Profiles),
-		DependsOn:     slices.Concat(base.DependsOn, d.DependsOn),
 		Links:         slices.Concat(base.Links, d.Links),
 		Hostname:      cmp.Or(d.Hostname, base.Hostname),
 		ContainerName: cmp.Or(d.ContainerName, base.ContainerName),
@@ -100,8 +98,6 @@ func (d *definition) clear(key string) {
 		d.Ports = nil
 	case "profiles":
 		d.Profiles = nil
-	case "depends_on":
-		d.DependsOn = nil
 	case "volumes":
 		d.Volumes = nil
 	}

@@ -20,8 +20,6 @@ const (
 // A Server is what a well-known image would start, given the service's environment and command.
 type Server struct {
 	Kind Kind
-	// Product is the last part of the image's name, such as "mariadb" or "postgis". Tag may be "".
-	Product, Tag string
 	// Extended is whether the image adds extensions or modules to the plain server.
 	Extended bool
 	// Port is where it listens inside its container.
@@ -50,15 +48,12 @@ var products = map[string]struct {
 
 // serverOf returns nil for an image that it does not know. The image and the command may have unknown parts.
 func serverOf(image string, env map[string]string, command []string) *Server {
-	repository, tag := splitImage(image)
+	repository := repositoryOf(image)
 	product, ok := products[path.Base(repository)]
 	if !ok {
 		return nil
 	}
-	s := &Server{Kind: product.kind, Product: path.Base(repository), Extended: product.extended}
-	if isKnown(tag) {
-		s.Tag = tag
-	}
+	s := &Server{Kind: product.kind, Extended: product.extended}
 	// The server's own command line may be one word of the service's, after sh -c.
 	if i := slices.Index(command, "-c"); i > 0 && strings.HasSuffix(command[i-1], "sh") {
 		command = shellCommand(command[i+1:], env)

@@ -29,13 +29,6 @@ func (l *loader) service(name, dir string, all map[string]definition) (Service, 
 	s.Profiles = distinct(expandAll(d.Profiles, in.expand))
 	s.InitScripts = initScripts(d.Volumes, l.dotenv)
 
-	needs := slices.Clone(d.DependsOn)
-	for _, link := range d.Links {
-		target, _, _ := strings.Cut(link, ":")
-		needs = append(needs, target)
-	}
-	s.DependsOn = distinct(needs)
-
 	aliases := slices.Concat([]string{d.Hostname, d.ContainerName}, d.Networks, linkAliases(name, all))
 	aliases = distinct(expandAll(aliases, in.expand))
 	s.Aliases = slices.DeleteFunc(aliases, func(alias string) bool { return alias == name })
@@ -71,19 +64,19 @@ func knownImage(image string) string {
 	if isKnown(image) {
 		return image
 	}
-	if repository, _ := splitImage(image); isKnown(repository) {
+	if repository := repositoryOf(image); isKnown(repository) {
 		return repository
 	}
 	return ""
 }
 
-// splitImage splits a name such as "host:5000/postgres:16@sha256:…" around its tag.
-func splitImage(image string) (repository, tag string) {
+// repositoryOf returns a name such as "host:5000/postgres:16@sha256:…" without its tag and digest.
+func repositoryOf(image string) string {
 	image, _, _ = strings.Cut(image, "@")
 	if colon := strings.LastIndexByte(image, ':'); colon > strings.LastIndexByte(image, '/') {
-		return image[:colon], image[colon+1:]
+		return image[:colon]
 	}
-	return image, ""
+	return image
 }
 
 // expand fills in each value. A bare name stands for the variable of that name.

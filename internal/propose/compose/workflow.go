@@ -66,7 +66,7 @@ func readWorkflow(files Files, name string) ([]Stack, error) {
 		if len(stack.Services) == 0 {
 			continue
 		}
-		stack.Files, stack.Job = []string{name}, id
+		stack.Files = []string{name}
 		stack.ForTests = forTests.MatchString(name) || forTests.MatchString(id+".")
 		stacks = append(stacks, stack)
 	}

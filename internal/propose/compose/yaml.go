@@ -3,7 +3,6 @@ package compose
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -91,19 +90,6 @@ func (v variables) add(entry string) {
 	if hasValue {
 		v[name] = &value
 	}
-}
-
-// names are written as a list, or as the keys of a mapping.
-type names []string
-
-func (n *names) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind != yaml.MappingNode {
-		return node.Decode((*[]string)(n))
-	}
-	var mapping map[string]any
-	err := node.Decode(&mapping)
-	*n = slices.Sorted(maps.Keys(mapping))
-	return err
 }
 
 // paths are written as one path or a list, in which each may be a mapping with "path".

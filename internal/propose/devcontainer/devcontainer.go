@@ -33,10 +33,7 @@ type Config struct {
 	Build        *Build
 	ComposeFiles []string
 	Service      string
-	RunServices  []string // the services that start with it; none means all
 
-	// WorkspaceFolder is where the file expects the project, if it says.
-	WorkspaceFolder string
 	// Env is containerEnv with remoteEnv over it. In PATH, the element $PATH stands for the image's own.
 	Env map[string]string
 	// Commands prepare a new container, in this order.
@@ -79,14 +76,12 @@ func Read(files Files, name, workspace string) (*Config, error) {
 	r.readEnv("containerEnv", doc.ContainerEnv)
 	r.readEnv("remoteEnv", doc.RemoteEnv)
 	c := &Config{
-		File:            name,
-		Image:           r.value("image", doc.Image),
-		Service:         doc.Service,
-		RunServices:     doc.RunServices,
-		WorkspaceFolder: doc.WorkspaceFolder,
-		Env:             r.env,
-		Features:        features(doc.Features),
-		LeftOut:         doc.leftOut(),
+		File:     name,
+		Image:    r.value("image", doc.Image),
+		Service:  doc.Service,
+		Env:      r.env,
+		Features: features(doc.Features),
+		LeftOut:  doc.leftOut(),
 	}
 	c.Build, err = r.build(doc)
 	if err != nil {

@@ -80,7 +80,7 @@ func TestBuild(t *testing.T) {
 
 func TestCompose(t *testing.T) {
 	c := mustRead(t, `{"dockerComposeFile": ["../compose.yml", "extra.yml"], "service": "app", "runServices": ["db"]}`)
-	same(t, slices.Concat(c.ComposeFiles, []string{c.Service}, c.RunServices), []string{"compose.yml", ".devcontainer/extra.yml", "app", "db"})
+	same(t, slices.Concat(c.ComposeFiles, []string{c.Service}), []string{"compose.yml", ".devcontainer/extra.yml", "app"})
 	same(t, mustRead(t, `{"dockerComposeFile": "one.yml"}`).ComposeFiles, []string{".devcontainer/one.yml"})
 }
 

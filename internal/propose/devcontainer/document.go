@@ -26,9 +26,7 @@ type document struct {
 
 	DockerComposeFile oneOrMore
 	Service           string
-	RunServices       []string
 
-	WorkspaceFolder         string
 	ContainerEnv, RemoteEnv map[string]*scalar
 	Features                map[string]any
 
