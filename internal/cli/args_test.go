@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -49,14 +48,5 @@ func TestCandidates(t *testing.T) {
 		if want == "" && got != nil || want != "" && !slices.Contains(got, want) {
 			t.Errorf("%q: got %v, want %q", line, got, want)
 		}
-	}
-}
-
-func TestJSONCarriesNoControlCharacter(t *testing.T) {
-	const text = "ü\u009b2J\u202e\x7f\U000e0041"
-	escaped := escapeControls(`"` + text + `"`)
-	var back string
-	if err := json.Unmarshal([]byte(escaped), &back); err != nil || back != text || strings.ContainsAny(escaped, text[2:4]+"\u202e\x7f") {
-		t.Errorf("got %q, %v", escaped, err)
 	}
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/urfave/cli/v2"
 
@@ -149,21 +147,6 @@ func (u *ui) result(c *cli.Context, value any, human func()) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	fmt.Fprint(u.out, escapeControls(text.String()))
+	fmt.Fprint(u.out, plain.JSON(text.String()))
 	return nil
-}
-
-// escapeControls escapes the characters that JSON allows and a terminal obeys.
-func escapeControls(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if r == '\n' || unicode.IsGraphic(r) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
 }

@@ -3,13 +3,11 @@ package tools
 import (
 	"crypto/rand"
 	"fmt"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/laneward/laneward/internal/tools/job"
 	"github.com/laneward/laneward/internal/util/lazyregexp"
+	"github.com/laneward/laneward/internal/util/plain"
 )
 
 // ApprovalTimeout is how long a call waits for a person's approval.
@@ -54,20 +52,5 @@ func (a Approval) Question() string {
 	if len(a.Arguments) == 0 {
 		return a.Tool
 	}
-	return a.Tool + " " + escapeUnprintable(job.ReadableJSON(a.Arguments, ""))
-}
-
-// escapeUnprintable gives each unprintable character in a line of JSON as JSON's escape for it, so the line means the same.
-func escapeUnprintable(line string) string {
-	var b strings.Builder
-	for _, r := range line {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
+	return a.Tool + " " + plain.JSON(job.ReadableJSON(a.Arguments, ""))
 }

@@ -1,5 +1,5 @@
 // Package plain makes text from a lane safe to show on a terminal. Call Line for a
-// value inside a message, and Text or NewWriter for a program's output.
+// value inside a message, Text or NewWriter for a program's output, and JSON for encoded JSON.
 //
 // No escape sequence gets through, and no control character but newline and tab, so
 // the text cannot move the cursor, retitle the window or write to the clipboard. Its
@@ -7,10 +7,12 @@
 package plain
 
 import (
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -28,6 +30,22 @@ func Line(s string) string {
 func Text(s string) string {
 	var b strings.Builder
 	_, _ = NewWriter(&b).Write([]byte(s)) // a Builder does not fail
+	return b.String()
+}
+
+// JSON returns encoded JSON with the characters escaped that JSON allows and a terminal
+// obeys. It means the same, and keeps its lines.
+func JSON(encoded string) string {
+	var b strings.Builder
+	for _, r := range encoded {
+		if r == '\n' || unicode.IsGraphic(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
 	return b.String()
 }
 

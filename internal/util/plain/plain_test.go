@@ -1,6 +1,7 @@
 package plain
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 	"unicode"
@@ -52,4 +53,13 @@ func FuzzWriter(f *testing.F) {
 			t.Errorf("%q got through", got)
 		}
 	})
+}
+
+func TestJSONCarriesNoControlCharacter(t *testing.T) {
+	const text = "ü\u009b2J\u202e\x7f\U000e0041"
+	escaped := JSON(`"` + text + `"`)
+	var back string
+	if err := json.Unmarshal([]byte(escaped), &back); err != nil || back != text || strings.ContainsAny(escaped, text[2:4]+"\u202e\x7f") {
+		t.Errorf("got %q, %v", escaped, err)
+	}
 }
