@@ -24,8 +24,8 @@ var (
 
 // Allows reports whether version is in the range.
 func (r Range) Allows(version string) bool {
-	have := Parts(version)
-	fails := func(bound []string) bool { return !satisfies(have, bound[1], Parts(bound[2])) }
+	have := partsOf(version)
+	fails := func(bound []string) bool { return !satisfies(have, bound[1], partsOf(bound[2])) }
 	expanded := hyphenRange.ReplaceAllString(string(r), ">=$1 <=$2")
 	for alternative := range strings.SplitSeq(expanded, "||") {
 		if !slices.ContainsFunc(versionBound.FindAllStringSubmatch(alternative, -1), fails) {
@@ -86,10 +86,10 @@ func (r Range) Minimum() string {
 }
 
 // IsNewer reports whether version a is higher than b. Any version is higher than "".
-func IsNewer(a, b string) bool { return slices.Compare(Parts(a), Parts(b)) > 0 }
+func IsNewer(a, b string) bool { return slices.Compare(partsOf(a), partsOf(b)) > 0 }
 
-// Parts returns the numbers of the first version in text.
-func Parts(text string) (parts []int) {
+// partsOf returns the numbers of the first version in text.
+func partsOf(text string) (parts []int) {
 	for part := range strings.SplitSeq(versionNumber.FindString(text), ".") {
 		if n, err := strconv.Atoi(part); err == nil {
 			parts = append(parts, n)

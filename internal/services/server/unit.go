@@ -43,13 +43,13 @@ func ChooseStarter(ctx context.Context, e *engine.Engine) (starter, why string) 
 	}
 	match := execPath.FindStringSubmatch(command)
 	if match == nil {
-		return API, "systemd made no service of " + UnitPath(e) + "; that needs Quadlet, which came with Podman 4.4"
+		return API, "systemd made no service of " + unitPath(e) + "; that needs Quadlet, which came with Podman 4.4"
 	}
 	podman, _ := exec.LookPath("podman") // a missing one is not the same file
 	if !sameFile(match[1], podman) {
 		return API, fmt.Sprintf("Quadlet would run %s, and lanes use %s", match[1], podman)
 	}
-	return Quadlet, "from " + UnitPath(e)
+	return Quadlet, "from " + unitPath(e)
 }
 
 func sameFile(a, b string) bool {
@@ -58,9 +58,9 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// UnitPath is where the unit file is installed. It ignores XDG_CONFIG_HOME,
+// unitPath is where the unit file is installed. It ignores XDG_CONFIG_HOME,
 // because the user manager seldom has the same value as the person's shell.
-func UnitPath(e *engine.Engine) string {
+func unitPath(e *engine.Engine) string {
 	return filepath.Join(e.Home, ".config/containers/systemd", unitFile)
 }
 
@@ -71,7 +71,7 @@ func install(ctx context.Context, e *engine.Engine) error {
 		return err
 	}
 	defer unlock()
-	path := UnitPath(e)
+	path := unitPath(e)
 	installed, _ := e.ReadFile(ctx, path) // one that cannot be read is written anew
 	if installed == quadlet.Database || ctx.Err() != nil {
 		return ctx.Err()
