@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -171,8 +172,8 @@ func (rp *replayer) makeWorktree(ctx context.Context, p *plan.Plan) error {
 	if rp.options.Rerun {
 		return nil
 	}
-	same, err := tree.Adopt(ctx, judged)
-	if err == nil && !same {
+	evidence, _, err := tree.BringTo(ctx, judged, "")
+	if errors.Is(err, worktree.ErrTooLarge) || err == nil && evidence.Tree != judged {
 		return bundle.Invalid("its base and change do not make the tree that was judged, %s", judged)
 	}
 	return err

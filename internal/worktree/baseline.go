@@ -37,7 +37,7 @@ type baseline struct {
 	// false in a baseline that was stored without a record of setup's files, since
 	// those would then count as part of the change.
 	LaneRules bool
-	// Adopted holds the paths that a bundle's change or a rebased one adds, and the
+	// Adopted holds the paths that a rebased change or a tree of BringTo's adds, and the
 	// directories above them. They were in the change under other ignore rules, so
 	// none applies to them here.
 	Adopted map[string]bool

@@ -79,7 +79,7 @@ func TestALaneOfTheFirstReleaseKeepsItsChange(t *testing.T) {
 	wantChanges(t, w, "modified .gitignore", "modified a")
 }
 
-func TestAdoptHeedsNoIgnoreRule(t *testing.T) {
+func TestBringToHeedsNoIgnoreRule(t *testing.T) {
 	r := newRepo(t, gittest.Files{".gitignore": "build\n"})
 	gittest.Commit(t, r.Root, gittest.Files{"src/build/plan.go": "1", "notes.tmp": "1"})
 	tree := gittest.Git(t, r.Root, "rev-parse", "HEAD^{tree}")
@@ -87,9 +87,9 @@ func TestAdoptHeedsNoIgnoreRule(t *testing.T) {
 	check(t, os.WriteFile(r.CommonDir+"/info/exclude", []byte("*.tmp\n"), 0o644))
 
 	w := newLane(t, r, nil)
-	same, err := w.Adopt(t.Context(), tree)
+	ev, _, err := w.BringTo(t.Context(), tree, "")
 	check(t, err)
-	equal(t, "adopted", same, true)
+	equal(t, "the tree", ev.Tree, tree)
 	runLane(t, w, gittest.Files{"src/build/out.o": "1"})
 	equal(t, "ignored", wantChanges(t, w, "added notes.tmp", "added src/build/plan.go").Ignored, []string{"src/build/out.o"})
 }

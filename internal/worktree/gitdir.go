@@ -191,12 +191,11 @@ func (w *Worktree) linkPacks(ctx context.Context) error {
 	cache := packcache.Cache{Dir: filepath.Join(w.Cache, "packs"), Git: w.hostGit(), Shallow: shallow, Cone: w.Repo.ConeKey(ctx)}
 	// Later lanes can use the packs of a commit that they descend from, which one of uncommitted work hardly ever is.
 	if w.Stacked && isUncommitted(ctx, w.Repo, w.Base) {
-		head, err := w.Repo.Parent(ctx, w.Base)
-		if err != nil {
-			return err
-		}
-		if err := cache.Link(ctx, head, w.packDir(), w.writePack); err != nil {
-			return err
+		// A repository that was sent from another machine lacks the parent.
+		if head, err := w.Repo.Parent(ctx, w.Base); err == nil {
+			if err := cache.Link(ctx, head, w.packDir(), w.writePack); err != nil {
+				return err
+			}
 		}
 	}
 	return cache.Link(ctx, w.Base, w.packDir(), w.writePack)

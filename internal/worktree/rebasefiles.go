@@ -15,6 +15,7 @@ type fileMover struct {
 	from        string
 	replaceable map[string]fileState
 	q           *quarantiner
+	why         string // the Hazard.Why of a file that is set aside
 }
 
 func (m *fileMover) run(ctx context.Context, deletes, puts []string) error {
@@ -84,5 +85,5 @@ func (m *fileMover) removeOrSetAside(name string) error {
 }
 
 func (m *fileMover) setAside(name string) error {
-	return m.q.moveOut(name, "was in the way of the new base, and is no part of the change that was merged", false)
+	return m.q.moveOut(name, m.why, false)
 }

@@ -34,7 +34,8 @@ func (w *Worktree) FinishRebase(ctx context.Context) (setAside []Hazard, err err
 	if err := w.restoreWithheld(ctx, root); err != nil {
 		return nil, err
 	}
-	mover := &fileMover{from: next.Path(), replaceable: plan.Replaceable, q: &quarantiner{w: w, root: root}}
+	const why = "was in the way of the new base, and is no part of the change that was merged"
+	mover := &fileMover{from: next.Path(), replaceable: plan.Replaceable, q: &quarantiner{w: w, root: root}, why: why}
 	if err := mover.run(ctx, plan.Deletes, plan.Puts); err != nil {
 		return mover.q.hazards, err
 	}

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"os"
 
@@ -101,5 +102,18 @@ func (w *Worktree) loadSetupFiles() setupFiles {
 func (w *Worktree) addSetupFiles(more setupFiles) error {
 	record := w.loadSetupFiles()
 	maps.Copy(record, more)
+	return w.storeRecord(setupRecord, record)
+}
+
+// forgetSetupFiles takes paths out of the record of what setup did, so that they count as the change.
+func (w *Worktree) forgetSetupFiles(names iter.Seq[string]) error {
+	record := w.loadSetupFiles()
+	before := len(record)
+	for name := range names {
+		delete(record, name)
+	}
+	if len(record) == before {
+		return nil
+	}
 	return w.storeRecord(setupRecord, record)
 }

@@ -52,7 +52,8 @@
 //	starting from --dirty     uncommittedcommit, uncommittedbase
 //	stacking lanes            stack
 //	moving to another base    carry, rebaseguard, rebasestage, rebasefinish, rebasefiles, rebasebygit
-//	bundles                   bundle, adopt
+//	bundles                   bundle
+//	work on another machine   send, bring, bringplan
 //	removing                  unsaved, remove, leftovers
 //	saving a removed lane     keep, keepfiles, keepignored, keepdiskfull, keepref
 //	after a move or a prune   move, reattach

@@ -38,6 +38,9 @@ var downloads = []string{
 	".cache/composer", ".bundle/cache",
 }
 
+// All lists the caches, as paths beneath HOME.
+func All() []string { return slices.Concat(downloads, compiled) }
+
 // present returns those of names that are directories in home, with no symbolic link on the way.
 func present(home string, names []string) []string {
 	root, err := os.OpenRoot(home)
@@ -55,12 +58,12 @@ func CopyDownloads(from, to string) (copied bool, err error) {
 
 // CopyAll is CopyDownloads with the compilers' caches too.
 func CopyAll(from, to string) (copied bool, err error) {
-	return transfer(from, to, slices.Concat(downloads, compiled), dirtree.Copy)
+	return transfer(from, to, All(), dirtree.Copy)
 }
 
 // LinkAll is CopyAll by hard links, for a directory that will only serve as a layer.
 func LinkAll(from, to string) (linked bool, err error) {
-	return transfer(from, to, slices.Concat(downloads, compiled), dirtree.Mirror)
+	return transfer(from, to, All(), dirtree.Mirror)
 }
 
 // KeepCompiled moves the compilers' caches in the HOME from to a new one, and reports whether there were any.

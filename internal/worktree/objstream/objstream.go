@@ -1,6 +1,6 @@
 // Package objstream reads and writes the streams of git objects in a bundle.
 //
-// A Writer makes a stream from a repository, and Unpack turns streams into a pack
+// A Writer makes a stream from a repository, and Unpack turns a stream into a pack
 // for another repository. Read visits a stream's objects one by one.
 //
 // The format is the output of `git cat-file --batch`: a line with id, kind and
@@ -39,6 +39,9 @@ func Read(untrusted io.Reader, visit func(Object) error) error {
 		line, err := r.ReadSlice('\n')
 		if errors.Is(err, io.EOF) && len(line) == 0 {
 			return nil
+		}
+		if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
+			return err
 		}
 		fields := objectHeader.FindStringSubmatch(string(line))
 		if fields == nil {

@@ -26,14 +26,14 @@ type Destination struct {
 	Pack   string // the file to make, for git index-pack to check
 	LFSDir string
 	SHA256 bool // whether the repository's ids are SHA-256
-	// MaxObjects is the most objects that the streams may hold together.
+	// MaxObjects is the most objects that the stream may hold.
 	MaxObjects uint32
 }
 
-// Unpack reads the streams in files. It checks the content of LFS files against
+// Unpack reads a stream. It checks the content of LFS files against
 // their ids, and stores it in to.LFSDir. It writes all other objects to a pack
 // without checking them.
-func Unpack(ctx context.Context, files []string, to Destination) error {
+func Unpack(ctx context.Context, untrusted io.Reader, to Destination) error {
 	f, err := os.Create(to.Pack)
 	if err != nil {
 		return err
@@ -42,10 +42,8 @@ func Unpack(ctx context.Context, files []string, to Destination) error {
 	u := &unpacker{to: to, file: f, out: bufio.NewWriter(f)}
 	u.deflate, _ = zlib.NewWriterLevel(u.out, zlib.NoCompression) // the level is valid
 	_, _ = u.out.WriteString(packHeader)                          // Flush reports any error
-	for _, name := range files {
-		if err := u.addStream(ctx, name); err != nil {
-			return err
-		}
+	if err := Read(fileio.ContextReader(ctx, untrusted), u.addObject); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	return u.finish()
 }
@@ -66,18 +64,6 @@ type unpacker struct {
 	deflate *zlib.Writer
 	seen    uint32 // all objects so far
 	packed  uint32 // those that went into the pack
-}
-
-func (u *unpacker) addStream(ctx context.Context, name string) error {
-	stream, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	if err := Read(fileio.ContextReader(ctx, stream), u.addObject); err != nil {
-		return cmp.Or(context.Cause(ctx), err)
-	}
-	return nil
 }
 
 func (u *unpacker) addObject(o Object) error {

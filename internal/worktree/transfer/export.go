@@ -3,6 +3,16 @@
 // Lane.Export writes them as two streams, and Import makes a repository of those. A thin bundle
 // lacks the first stream, which ExportCommit then writes from the receiver's own checkout.
 // Whatever Import and AddRefNames are given is untrusted.
+//
+// A remote lane goes out with Exchange.SendLane and ImportLane. Its trees come back with
+// Exchange.SendTree and Receiver.ReceiveTree, which trusts nothing.
+//
+// # Files, by job
+//
+//	bundles                export, thin, import
+//	a remote lane          wholelane
+//	its trees coming back  trees, receivetree, receivefiles
+//	for all of those       submodules, refnames, limits
 package transfer
 
 import (

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,29 +41,47 @@ const fsckOption = "--strict=zeroPaddedFilemode=ignore,badFilemode=ignore,missin
 // object, so no tree can hold ".git", ".." or the same name twice.
 func Import(ctx context.Context, dir string, d Delivery) (*gitrepo.Repo, error) {
 	r := &gitrepo.Repo{Root: dir, CommonDir: filepath.Join(dir, ".git")}
-	if err := initGitDir(r.CommonDir, d.Base); err != nil {
-		return nil, err
+	var streams []io.Reader
+	for _, name := range d.Files {
+		stream, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer stream.Close()
+		streams = append(streams, stream)
 	}
-	pack := filepath.Join(r.CommonDir, "incoming")
-	defer os.Remove(pack)
-	to := objstream.Destination{
-		Pack:       pack,
-		LFSDir:     filepath.Join(r.CommonDir, "lfs"),
-		SHA256:     len(d.Base) == fileio.SHA256Digits,
-		MaxObjects: 3 * maxExportPaths,
-	}
-	if err := objstream.Unpack(ctx, d.Files, to); err != nil {
+	to, err := unpackInto(ctx, r, d.Base, io.MultiReader(streams...))
+	defer os.Remove(to.Pack)
+	if err != nil {
 		return nil, err
 	}
 	if err := writeReceivedConfig(r, d, fileio.Exists(to.LFSDir)); err != nil {
 		return nil, err
 	}
-	err := indexAndCheck(ctx, r, pack, d)
-	// If git rejects the objects, the bundle is at fault, unless the disk is full.
-	if failure, ok := errors.AsType[*git.Error](err); ok && !failure.Mentions("No space left") {
-		err = fault.Input("%.400s", err.Error())
+	return r, blameSender(indexAndCheck(ctx, r, to.Pack, d, fsckOption))
+}
+
+// unpackInto makes r an empty repository whose HEAD is base, and unpacks a stream there.
+// The caller removes the Pack, also after an error.
+func unpackInto(ctx context.Context, r *gitrepo.Repo, base string, stream io.Reader) (objstream.Destination, error) {
+	to := objstream.Destination{
+		Pack:       filepath.Join(r.CommonDir, "incoming"),
+		LFSDir:     filepath.Join(r.CommonDir, "lfs"),
+		SHA256:     len(base) == fileio.SHA256Digits,
+		MaxObjects: 3 * maxExportPaths,
 	}
-	return r, err
+	if err := initGitDir(r.CommonDir, base); err != nil {
+		return to, err
+	}
+	return to, objstream.Unpack(ctx, stream, to)
+}
+
+// blameSender turns git's refusal of what was received into an input error, unless the disk is full.
+func blameSender(err error) error {
+	if failure, ok := errors.AsType[*git.Error](err); ok && !failure.Mentions("No space left") {
+		return fault.Input("%.400s", err.Error())
+	}
+	return err
 }
 
 // receivedGitConfig continues the [core] section of git.SharedConfig. It switches
@@ -113,16 +132,16 @@ func initGitDir(dir, head string) error {
 	return os.MkdirAll(filepath.Join(dir, "refs", "heads"), 0o755)
 }
 
-// indexAndCheck has git verify and store the pack. It then checks that the
+// indexAndCheck has git index-pack store the pack, with those options. It then checks that the
 // delivery's commits and tree are present and within the export limits.
-func indexAndCheck(ctx context.Context, r *gitrepo.Repo, pack string, d Delivery) error {
+func indexAndCheck(ctx context.Context, r *gitrepo.Repo, pack string, d Delivery, options ...string) error {
 	f, err := os.Open(pack)
 	if err != nil {
 		return err
 	}
 	defer f.Close()
 	g := git.Isolated(r.CommonDir)
-	if err := g.WithStdin(f).Run(ctx, "index-pack", "--stdin", fsckOption); err != nil {
+	if err := g.WithStdin(f).Run(ctx, append([]string{"index-pack", "--stdin"}, options...)...); err != nil {
 		return err
 	}
 	required := []objstream.Object{{OID: d.Origin, Kind: "commit"}, {OID: d.Base, Kind: "commit"}, {OID: d.Tree, Kind: "tree"}}

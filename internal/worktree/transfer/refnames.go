@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -32,11 +31,7 @@ func AddRefNames(ctx context.Context, r *gitrepo.Repo, names RefNames, commit st
 	if len(names.Branches) > maxRefNames {
 		return fault.Input("it names more than %d branches", maxRefNames)
 	}
-	err := addRefNames(ctx, git.Isolated(r.CommonDir), names, commit)
-	if failure, ok := errors.AsType[*git.Error](err); ok && !failure.Mentions("No space left") {
-		return fault.Input("%.400s", err.Error())
-	}
-	return err
+	return blameSender(addRefNames(ctx, git.Isolated(r.CommonDir), names, commit))
 }
 
 func addRefNames(ctx context.Context, g git.Client, names RefNames, commit string) error {
