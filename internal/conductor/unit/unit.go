@@ -73,6 +73,9 @@ var (
 		"TMPDIR", "XDG_DATA_HOME", "SSL_CERT_FILE", "SSL_CERT_DIR", "NO_PROXY", "REGISTRY_AUTH_FILE",
 		"CONTAINERS_CONF", "CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF",
 		"NPM_CONFIG_USERCONFIG", "PIP_CONFIG_FILE", "PIP_TRUSTED_HOST", "UV_CONFIG_FILE", "CARGO_HOME", "GOENV", "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
+		// kubectl's credential plug-ins find the person's login by these, and are themselves found by PATH.
+		"KUBECACHEDIR", "AWS_PROFILE", "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE",
+		"CLOUDSDK_CONFIG", "CLOUDSDK_ACTIVE_CONFIG_NAME", "GOOGLE_APPLICATION_CREDENTIALS", "AZURE_CONFIG_DIR",
 	}
 	// These are URLs, which can hold a password.
 	urlVariables = []string{
@@ -89,13 +92,27 @@ func Environment(environ []string, dirs home.Dirs) (env, withheld []string) {
 		name, value, _ := strings.Cut(entry, "=")
 		isURL := slices.Contains(urlVariables, strings.ToUpper(name))
 		namesEndpoint := agent.Catalog{}.IsEndpointVariable(name) // for the lanes that are added in the dashboard
-		if isURL && strings.Contains(value, "@") || namesEndpoint && strings.ContainsAny(value, "@?") {
+		switch {
+		case isURL && strings.Contains(value, "@") || namesEndpoint && strings.ContainsAny(value, "@?"):
 			withheld = append(withheld, name)
-		} else if isURL || namesEndpoint || slices.Contains(plainVariables, strings.ToUpper(name)) {
+		case isURL || namesEndpoint || slices.Contains(plainVariables, strings.ToUpper(name)):
 			env = append(env, entry)
+		case name == "KUBECONFIG":
+			env = append(env, name+"="+absolutePaths(value))
 		}
 	}
 	env = append(env, "LANEWARD_HOME="+dirs.State, "LANEWARD_LOG_DIR="+dirs.Logs, "XDG_CONFIG_HOME="+filepath.Dir(dirs.Config))
 	slices.Sort(env)
 	return env, withheld
+}
+
+// absolutePaths makes each path of a list absolute, because the service has another working directory.
+func absolutePaths(list string) string {
+	paths := filepath.SplitList(list)
+	for i, path := range paths {
+		if absolute, err := filepath.Abs(path); path != "" && err == nil {
+			paths[i] = absolute
+		}
+	}
+	return strings.Join(paths, string(filepath.ListSeparator))
 }

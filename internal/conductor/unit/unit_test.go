@@ -41,3 +41,13 @@ func TestEnvironmentHoldsNoSecret(t *testing.T) {
 		t.Errorf("got %q, and withheld %q", env, withheld)
 	}
 }
+
+func TestEnvironmentLetsKubectlLogIn(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	env, _ := Environment([]string{"KUBECONFIG=:/kube/work:test.yaml", "AWS_PROFILE=work", "AWS_SECRET_ACCESS_KEY=secret"}, home.Dirs{})
+	want := []string{"AWS_PROFILE=work", "KUBECONFIG=:/kube/work:" + dir + "/test.yaml"}
+	if !slices.Equal(env[:2], want) || strings.Contains(strings.Join(env, " "), "secret") {
+		t.Errorf("got %q", env)
+	}
+}
