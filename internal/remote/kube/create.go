@@ -10,43 +10,58 @@ import (
 // Create creates the Job. If it exists already with our labels, that is success,
 // so a caller that did not hear the answer can call again.
 func (c Cluster) Create(ctx context.Context, job Job) error {
-	err := c.Try(ctx, job)
-	if err == nil {
-		err = c.submit(ctx, job, "--dry-run=none")
+	if err := c.Try(ctx, job); err != nil {
+		return c.unlessExisting(ctx, job.Name, err)
 	}
-	if errors.Is(err, errExists) {
-		return c.checkExisting(ctx, job.Name)
+	created, err := c.submit(ctx, job, "--dry-run=none")
+	if err != nil {
+		return c.unlessExisting(ctx, job.Name, err)
 	}
-	return err
+	// During an upgrade, another API server may have answered the dry run.
+	if refusal := checkIsolation(created); refusal != nil {
+		deleteErr := c.Delete(context.WithoutCancel(ctx), job.Name)
+		return errors.Join(refusal, deleteErr)
+	}
+	return nil
 }
 
 // Try asks the API server whether it would take the Job as it is, and creates nothing. It
 // finds a missing namespace, and a cluster without user namespaces. It cannot find what refuses
 // only the pod, such as Pod Security or a quota of memory; Look reports those.
 func (c Cluster) Try(ctx context.Context, job Job) error {
-	return c.submit(ctx, job, "--dry-run=server")
+	accepted, err := c.submit(ctx, job, "--dry-run=server")
+	if err != nil {
+		return err
+	}
+	return checkIsolation(accepted)
 }
 
-func (c Cluster) submit(ctx context.Context, job Job, dryRun string) error {
+// submit sends the Job to the API server, and returns it as the server took it.
+func (c Cluster) submit(ctx context.Context, job Job, dryRun string) (*object, error) {
 	var accepted object
 	// Without --validate=false, kubectl would first download the API's schema.
 	err := c.decode(ctx, &accepted, job.Manifest(c.Namespace), "create", dryRun, "--filename=-", "--validate=false", "--output=json")
-	if err != nil {
-		return err
-	}
-	return checkIsolation(&accepted)
+	return &accepted, err
 }
 
-func (c Cluster) checkExisting(ctx context.Context, name string) error {
+// unlessExisting returns the refusal to create a Job, unless that Job is there already.
+// The refusal need not be about the name: the Job itself may have filled a quota of Jobs.
+func (c Cluster) unlessExisting(ctx context.Context, name string, refusal error) error {
+	nameTaken := errors.Is(refusal, errExists)
+	if !nameTaken && !fault.IsInput(refusal) {
+		return refusal
+	}
 	job, _, err := c.find(ctx, name)
-	if err != nil {
+	switch {
+	case job != nil:
+		return checkIsolation(job)
+	case !nameTaken:
+		return refusal
+	case err != nil:
 		return err
 	}
-	if job == nil {
-		return fault.Host("the namespace %s has a Job %s that is not Laneward's", c.Namespace, name).
-			Hint("run the lane again, which gives its Job another name")
-	}
-	return checkIsolation(job)
+	return fault.Host("the namespace %s has a Job %s that is not Laneward's", c.Namespace, name).
+		Hint("run the lane again, which gives its Job another name")
 }
 
 // checkIsolation refuses a Job from which the API server has dropped hostUsers or

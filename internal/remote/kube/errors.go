@@ -25,7 +25,7 @@ var errExists = errors.New("the name is taken")
 func (c Cluster) explain(ctx context.Context, err error, stderr string) error {
 	said := cmp.Or(complaint(stderr), err.Error())
 	says := func(phrases ...string) bool { return containsAny(stderr, phrases...) }
-	kubectl := "kubectl --context " + plain.ShellWord(c.Context)
+	kubectl := c.kubectlForHint()
 	unreachable := func(detail string) error {
 		return fault.Host("%w: %s", ErrUnreachable, detail).Hint("check your network or VPN, and try: %s version", kubectl)
 	}
@@ -51,20 +51,30 @@ func (c Cluster) explain(ctx context.Context, err error, stderr string) error {
 		return fault.Input("the cluster has no namespace %q", c.Namespace).Hint("%s create namespace %s", kubectl, plain.ShellWord(c.Namespace))
 	case says("is forbidden: User "):
 		return fault.Input("the cluster refuses: %s", said).
-			Hint("ask its admin for the Role in packaging/kubernetes/rbac.yaml, in the namespace %s", c.Namespace)
+			Hint("check kubernetes.namespace, and ask the cluster's admin for the Role in Laneward's packaging/kubernetes/rbac.yaml")
 	case says("`hostUsers` must be false"):
 		return noUserNamespace()
 	case says("(Forbidden)", "(Invalid)", " is invalid", "denied the request", "denied request"):
 		return fault.Input("the cluster refuses: %s", said).Hint("change the settings that it names, or ask the cluster's admin")
+	case says("credential plugin that is not installed"):
+		return fault.Input("kubectl's credential plug-in is not on PATH: %s", said).
+			Hint("install it; if it is there already and the service runs the lane, run laneward service install again")
 	case says(networkFailures()...): // before the login, since a credential plug-in needs the network too
 		return unreachable(said)
-	case says("(Unauthorized)", "Unauthorized", "must be logged in", "provide credentials", "getting credentials", "Please enter Username"):
-		return fault.Input("kubectl is not logged in to the cluster: %s", said).Hint("log in, until this works: %s auth whoami", kubectl)
+	case says("Unauthorized", "must be logged in", "provide credentials", "getting credentials"):
+		return c.notLoggedIn(said)
 	case says("Unable to connect to the server"):
 		return unreachable(said)
 	}
 	return fault.Host("kubectl failed: %s", said).Hint(fault.Doctor)
 }
+
+func (c Cluster) notLoggedIn(detail string) error {
+	return fault.Input("kubectl is not logged in to the cluster: %s", detail).Hint("log in, until this works: %s auth whoami", c.kubectlForHint())
+}
+
+// kubectlForHint returns the start of a command that the person can paste.
+func (c Cluster) kubectlForHint() string { return "kubectl --context " + plain.ShellWord(c.Context) }
 
 // networkFailures are kubectl's words for a server that is out of reach or overloaded.
 func networkFailures() []string {
@@ -83,9 +93,15 @@ func containsAny(text string, phrases ...string) bool {
 // aside matches the lines of kubectl's log and its warnings, which come before its error.
 var aside = lazyregexp.New(`^([IWE][0-9]{4} [0-9:.]+ |Warning: )`)
 
-// complaint returns what kubectl printed on stderr as one line, without the asides if there is more.
+// complaint returns what kubectl printed on stderr as one line, without the asides if
+// there is more. kubectl repeats its error for each object, so it drops repeated lines.
 func complaint(stderr string) string {
-	lines := slices.DeleteFunc(strings.Split(stderr, "\n"), aside.MatchString)
+	var lines []string
+	for line := range strings.SplitSeq(stderr, "\n") {
+		if !aside.MatchString(line) && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
 	return cmp.Or(oneLine(strings.Join(lines, " ")), oneLine(stderr))
 }
 

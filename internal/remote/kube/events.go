@@ -72,7 +72,7 @@ func (c Cluster) explainRefusedPod(message string) string {
 	case strings.Contains(message, "violates PodSecurity"):
 		policy, _, _ := strings.Cut(message, `": `) // the list of fields that follows is the same for every lane
 		return withDetail("the pod cannot be created", "it "+policy+`"`) +
-			"; the cluster's admin can allow it with: kubectl --context " + plain.ShellWord(c.Context) +
+			"; the cluster's admin can allow it with: " + c.kubectlForHint() +
 			" label --overwrite namespace " + plain.ShellWord(c.Namespace) + " pod-security.kubernetes.io/enforce=privileged"
 	case strings.Contains(message, "exceeded quota"):
 		return why + "; it starts when the quota has room, so wait, lower the lane's limits, or ask for a larger quota"

@@ -86,10 +86,11 @@ func (c Cluster) run(ctx context.Context, stdin []byte, args ...string) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	if err := p.wait(); err != nil {
-		return nil, err
+	err = p.wait()
+	if bytes.HasPrefix(stdout.Bytes(), []byte("Please enter Username")) { // on stdout, and then it fails with "EOF"
+		return nil, c.notLoggedIn("the context's user has no credentials")
 	}
-	return stdout.Bytes(), nil
+	return stdout.Bytes(), err
 }
 
 // decode runs kubectl, and reads the JSON that it prints into result.
