@@ -155,19 +155,21 @@ func (f *objectForger) tree(entries ...string) string {
 	return f.add("tree", content)
 }
 
+// bomb adds a tree that holds a file under 2^levels paths.
+func (f *objectForger) bomb(levels int, id string) string {
+	mode := "100644"
+	for range levels {
+		mode, id = "40000", f.tree(mode+" a", id, mode+" b", id)
+	}
+	return id
+}
+
 func (f *objectForger) delivery(tree string) transfer.Delivery {
 	base := f.add("commit", "tree "+f.tree()+"\nauthor a <a@example.test> 0 +0000\ncommitter a <a@example.test> 0 +0000\n\nbase\n")
 	return transfer.Delivery{Origin: base, Base: base, Tree: tree}
 }
 
 func TestForgedObjectsAreRefused(t *testing.T) {
-	// bomb returns a tree that holds an entry under 2^levels paths.
-	bomb := func(f *objectForger, levels int, mode, id string) string {
-		for range levels {
-			mode, id = "40000", f.tree(mode+" a", id, mode+" b", id)
-		}
-		return id
-	}
 	for words, tree := range map[string]func(f *objectForger, blob string) string{
 		"":             func(f *objectForger, blob string) string { return f.tree("040000 old", f.tree("100664 a", blob)) },
 		"hasDotgit":    func(f *objectForger, blob string) string { return f.tree("40000 .Git", f.tree("100644 config", blob)) },
@@ -179,9 +181,9 @@ func TestForgedObjectsAreRefused(t *testing.T) {
 		"did not receive": func(f *objectForger, _ string) string { return f.tree("100644 a", strings.Repeat("1", 40)) },
 		"lacks the tree":  func(_ *objectForger, blob string) string { return blob },
 		"does not begin":  func(f *objectForger, _ string) string { f.WriteString("../../x lfs 1\nx\n"); return f.tree() },
-		"levels":          func(f *objectForger, blob string) string { return bomb(f, 101, "100644", blob) },
+		"levels":          func(f *objectForger, blob string) string { return f.bomb(101, blob) },
 		"is too large": func(f *objectForger, _ string) string {
-			return bomb(f, 40, "100644", f.add("blob", strings.Repeat("x", 1<<20)))
+			return f.bomb(40, f.add("blob", strings.Repeat("x", 1<<20)))
 		},
 	} {
 		f := new(objectForger)
