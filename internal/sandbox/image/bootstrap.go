@@ -125,8 +125,23 @@ var hostSpecificPaths = []string{
 	"/etc/ssl/private/", "/etc/ssl/certs/ssl-cert-snakeoil.pem", "/etc/postgresql/", "/var/lib/postgresql/",
 }
 
-// scrub copies a tar archive without hostSpecificPaths. It does not look inside the
-// other files, where a package's own scripts could have put anything.
+// documentationDirs hold over a quarter of the default image, which a remote lane's
+// pod would have to unpack. Debian's slim images lack their files too.
+var documentationDirs = []string{"/usr/share/doc/", "/usr/share/info/", "/usr/share/locale/", "/usr/share/man/"}
+
+// isDocumentation is false for licences, and for directories and symbolic links, which packages' scripts expect.
+func isDocumentation(name string, header *tar.Header) bool {
+	if header.Typeflag == tar.TypeLink { // it cannot outlast the file that it names
+		return isDocumentation(path.Join("/", header.Linkname), &tar.Header{Typeflag: tar.TypeReg})
+	}
+	if header.Typeflag != tar.TypeReg || path.Base(name) == "copyright" {
+		return false
+	}
+	return slices.ContainsFunc(documentationDirs, func(dir string) bool { return strings.HasPrefix(name, dir) })
+}
+
+// scrub copies a tar archive without hostSpecificPaths and documentation. It does not
+// look inside the other files, where a package's own scripts could have put anything.
 func scrub(to io.Writer, from io.Reader) error {
 	in, out := tar.NewReader(from), tar.NewWriter(to)
 	for {
@@ -137,7 +152,7 @@ func scrub(to io.Writer, from io.Reader) error {
 			return err
 		}
 		name := path.Join("/", header.Name)
-		if slices.ContainsFunc(hostSpecificPaths, func(p string) bool {
+		if isDocumentation(name, header) || slices.ContainsFunc(hostSpecificPaths, func(p string) bool {
 			return name == p || strings.HasSuffix(p, "/") && strings.HasPrefix(name, p)
 		}) {
 			continue

@@ -11,9 +11,10 @@ import (
 )
 
 func TestScrubLeavesNothingOfTheHost(t *testing.T) {
-	kept := []string{"./", "./etc/apt/", "./etc/hosts.allow", "./etc/passwd", "./tmp/", "./usr/bin/git", "./var/lib/dpkg/status"}
+	kept := []string{"./", "./etc/apt/", "./etc/hosts.allow", "./etc/passwd", "./tmp/", "./usr/bin/git", "./var/lib/dpkg/status",
+		"./usr/share/man/man1/", "./usr/share/doc/git/copyright"}
 	dropped := []string{"./dev/null", "./etc/apt/apt.conf.d/50host", "./etc/apt/sources.list", "./etc/hostname",
-		"etc/resolv.conf", "./var/lib/apt/lists/mirror.example.test_Release", "./var/log/dnf.log"}
+		"etc/resolv.conf", "./var/lib/apt/lists/mirror.example.test_Release", "./var/log/dnf.log", "./usr/share/man/man1/git.1.gz"}
 	var in, out bytes.Buffer
 	w := tar.NewWriter(&in)
 	for _, name := range slices.Concat(dropped, kept) {
