@@ -17,6 +17,9 @@ func (in *invocation) add() *cli.Command {
 			if err != nil {
 				return err
 			}
+			if c.Bool("dry-run") {
+				return in.printJob(c, r, req, true)
+			}
 			added, err := r.Add(c.Context, req)
 			if err != nil {
 				return err

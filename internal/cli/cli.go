@@ -136,7 +136,7 @@ func (in *invocation) app() *cli.App {
 			in.allow(), in.revoke(), in.chatForm("/allow", true), in.chatForm("/revoke", false),
 			in.net(), in.secret(), in.db(), in.tool(), in.mcp(), in.toolConvert(), in.toolSearch(),
 			in.serve(), in.service(), in.token(), in.channel(), in.approve(), in.reject(), in.retry(), in.resetStranded(),
-			in.podman(), in.completion(), in.man(), in.complete(), in.openOverlay(),
+			in.podman(), in.completion(), in.man(), in.complete(), in.openOverlay(), in.podCommands(),
 		},
 		DisableSliceFlagSeparator: true, // commas occur in paths and values
 		ExitErrHandler:            func(*cli.Context, error) {},

@@ -6,8 +6,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/home"
 	"github.com/laneward/laneward/internal/host"
+	"github.com/laneward/laneward/internal/remote"
 	"github.com/laneward/laneward/internal/runner/apply"
 )
 
@@ -30,6 +32,9 @@ func (in *invocation) doctor() *cli.Command {
 				return in.salvage(c, dirs, c.String("salvage"))
 			}
 			findings := append(host.Doctor(c.Context), stateFinding(c.Context, dirs))
+			if !slices.ContainsFunc(findings, func(f host.Finding) bool { return f.Status == host.Fail }) {
+				findings = append(findings, in.clusterFindings(c, dirs)...)
+			}
 			if err := in.result(c, findings, func() { in.out.hostFindings(findings) }); err != nil {
 				return err
 			}
@@ -42,6 +47,14 @@ func (in *invocation) doctor() *cli.Command {
 			return nil
 		},
 	}
+}
+
+// clusterFindings checks the cluster for remote lanes, if the person's settings name one.
+func (in *invocation) clusterFindings(c *cli.Context, dirs home.Dirs) []host.Finding {
+	reporter := in.reporter()
+	containers := &container.Host{Dirs: dirs, Runtime: container.Podman(), Progress: reporter}
+	executor := &remote.Executor{Version: c.App.Version, Dirs: dirs, Containers: containers, Progress: reporter}
+	return executor.Doctor(c.Context)
 }
 
 // hostFindings prints a row for each finding, and beneath it the steps of its fix.

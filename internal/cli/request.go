@@ -61,15 +61,25 @@ func parseFlags(c *cli.Context, spec *lane.Spec) error {
 			return fault.Input("--%s: %w", flag.name, err)
 		}
 	}
-	switch {
-	case c.IsSet("db") && c.IsSet("no-db"):
-		return fault.Input("--no-db: cannot go with --db")
-	case c.IsSet("db"):
-		spec.Database = new(c.Bool("db"))
-	case c.IsSet("no-db"):
-		spec.Database = new(!c.Bool("no-db"))
+	var err error
+	if spec.Database, err = parseChoice(c, "db", "no-db"); err != nil {
+		return err
 	}
-	return nil
+	spec.Remote, err = parseChoice(c, "remote", "local")
+	return err
+}
+
+// parseChoice reads a pair of opposite flags. It returns nil if neither is given.
+func parseChoice(c *cli.Context, yes, no string) (*bool, error) {
+	switch {
+	case c.IsSet(yes) && c.IsSet(no):
+		return nil, fault.Input("--%s: cannot go with --%s", no, yes)
+	case c.IsSet(yes):
+		return new(c.Bool(yes)), nil
+	case c.IsSet(no):
+		return new(!c.Bool(no)), nil
+	}
+	return nil, nil
 }
 
 // parseOne returns a function that parses a flag's value into field.

@@ -21,10 +21,23 @@ func (in *invocation) run() *cli.Command {
 			if err != nil {
 				return err
 			}
+			if c.Bool("dry-run") {
+				return in.printJob(c, r, req, false)
+			}
 			result, err := r.Run(c.Context, req, in.agentStreams(c))
 			return in.showVerdict(c, result, err)
 		}),
 	}
+}
+
+// printJob is --dry-run.
+func (in *invocation) printJob(c *cli.Context, r *runner.Runner, req runner.Request, isQueued bool) error {
+	manifest, err := r.DescribeJob(c.Context, req, isQueued)
+	if err != nil {
+		return err
+	}
+	_, err = in.out.Write(manifest)
+	return err
 }
 
 // agentStreams connects a lane's agent to this terminal.
@@ -57,6 +70,10 @@ func (in *invocation) showVerdict(c *cli.Context, result *report.Lane, runErr er
 	err := in.result(c, result, func() {
 		if runErr != nil && result.Status == lane.Pending {
 			in.step(result.ID, "stopped; the lane is pending, with its work kept: laneward run "+result.ID)
+			return
+		}
+		if result.Status == lane.Running {
+			in.step(result.ID, "it goes on in its Job; to follow it again: laneward run "+result.ID)
 			return
 		}
 		in.out.summary(result)

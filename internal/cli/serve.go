@@ -12,6 +12,7 @@ import (
 	"github.com/laneward/laneward/internal/conductor"
 	"github.com/laneward/laneward/internal/conductor/notify"
 	"github.com/laneward/laneward/internal/hub"
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/store"
@@ -98,6 +99,8 @@ func printsToJournal() bool { return os.Getenv("JOURNAL_STREAM") != "" && !isTer
 func (in *invocation) laneEnded(id string, result *report.Lane, err error) {
 	_, interrupted := interruption(err)
 	switch {
+	case interrupted && result != nil && result.Status == lane.Running:
+		in.step(id, "goes on in its Job, which keeps the result")
 	case interrupted:
 		in.step(id, "is pending again, with its work kept")
 	case err != nil:

@@ -11,11 +11,16 @@ import (
 
 func (in *invocation) stop() *cli.Command {
 	return &cli.Command{
-		Name: "stop", Category: groupLanes, ArgsUsage: "ID", Flags: []cli.Flag{jsonFlag},
+		Name: "stop", Category: groupLanes, ArgsUsage: "ID",
+		Flags: []cli.Flag{boolFlag("force", "give up a remote lane's pod if it cannot be reached, with the edits that have not come home"), jsonFlag},
 		Usage: "interrupt a lane; it is pending again, with its work kept",
 		Action: in.withRunner(func(c *cli.Context, r *runner.Runner) error {
 			id := c.Args().First()
-			stopped, err := r.Stop(c.Context, id)
+			stop := r.Stop
+			if c.Bool("force") {
+				stop = r.ForceStop
+			}
+			stopped, err := stop(c.Context, id)
 			if err != nil {
 				return err
 			}

@@ -50,7 +50,8 @@ func Slots(value string) (int, error) {
 // Conductor runs the pending lanes of one Runner.
 type Conductor struct {
 	Runner *runner.Runner
-	Slots  int
+	// Slots is how many lanes run at once on this machine. The person's settings have the number for the cluster.
+	Slots int
 	// Ended is called at the end of each run of a lane. The result may be nil.
 	Ended func(id string, result *report.Lane, err error)
 	// Warn is called with the conductor's own errors.
@@ -83,7 +84,7 @@ type ending struct {
 }
 
 // Run starts lanes until ctx ends. Then it interrupts those that are running, and waits
-// until they are pending again. That costs them no attempt.
+// until they are pending again. That costs them no attempt. Remote lanes go on in their Jobs.
 func (c *Conductor) Run(ctx context.Context) error {
 	c.active = map[string]*lane.Lane{}
 	c.backoffs = map[string]backoff{}
@@ -149,7 +150,8 @@ func (c *Conductor) startReady(ctx context.Context) error {
 			queue.Running = append(queue.Running, l)
 		}
 	}
-	if len(queue.Running) >= c.Slots {
+	c.followJobs(ctx, queue.Running)
+	if queue.IsFull() {
 		return nil
 	}
 	pending, err := c.Runner.Store.In(ctx, lane.Pending)
@@ -168,6 +170,15 @@ func (c *Conductor) startReady(ctx context.Context) error {
 		c.start(ctx, l)
 	}
 	return nil
+}
+
+// followJobs takes up each remote lane that an earlier process has left on the cluster.
+func (c *Conductor) followJobs(ctx context.Context, running []*lane.Lane) {
+	for _, l := range running {
+		if l.Job != nil && c.active[l.ID] == nil && time.Now().After(c.backoffs[l.ID].until) {
+			c.start(ctx, l)
+		}
+	}
 }
 
 // dropStaleBackoffs forgets the errors of lanes that the person has retried, and of those

@@ -25,6 +25,8 @@ type Job struct {
 	Sent Sent `json:"sent,omitzero"`
 	// Tree is the git tree that the worktree was sent with, or was last brought to.
 	Tree string `json:"tree,omitempty"`
+	// TreeBytes counts what has been received of the pod's trees.
+	TreeBytes int64 `json:"tree_bytes,omitempty"`
 	// Verdicts counts the pod's verdicts that are in the lane's history.
 	Verdicts int `json:"verdicts,omitempty"`
 	// End is set once all that the pod has to give is at home.
@@ -83,6 +85,9 @@ func (l *Lane) SendTo(pod, tree string, sent Sent) {
 
 // TakeTree records that the worktree has been brought to a tree of the pod's.
 func (l *Lane) TakeTree(tree string) { l.Job.Tree = tree }
+
+// CountTreeBytes records that more of the pod's trees has been received.
+func (l *Lane) CountTreeBytes(more int64) { l.Job.TreeBytes += more }
 
 // maxAttemptsInAPod bounds what a pod can claim, since each attempt has files and rows at home.
 const maxAttemptsInAPod = 1000

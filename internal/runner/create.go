@@ -14,6 +14,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/plan"
+	"github.com/laneward/laneward/internal/remote"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/secrets"
@@ -125,6 +126,11 @@ func (r *Runner) createPartial(ctx context.Context, locked *store.Locked, req Re
 	}
 	if err := checkCommand(l, p, listing.Base); err != nil {
 		return nil, err
+	}
+	if l.Spec.IsRemote() {
+		if err := remote.Check(l, p); err != nil {
+			return nil, err
+		}
 	}
 	if err := checkPlan(p); err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ const unattendedAttempts = 3
 // attempt.Session.Run has the steps from its start to its verdict.
 func (r *Runner) Run(ctx context.Context, req Request, streams container.Streams) (*report.Lane, error) {
 	began := time.Now()
-	locked, err := r.Recovery.LockID(ctx, req.ID, store.LockTimeout)
+	locked, err := r.Recovery.LockToFollow(ctx, req.ID, store.LockTimeout)
 	if err != nil {
 		return nil, err
 	}
@@ -38,6 +38,9 @@ func (r *Runner) runLocked(ctx context.Context, locked *store.Locked, req Reques
 	ctx, done := locked.UntilStopped(ctx)
 	defer done()
 
+	if locked.Lane != nil && locked.Lane.Job != nil {
+		return r.rejoin(ctx, locked, req, streams.Stdout)
+	}
 	var p *plan.Plan
 	if locked.Lane == nil {
 		p, err = r.create(ctx, locked, req, func(p *plan.Plan) error { return p.NotReady })
@@ -80,6 +83,9 @@ func (r *Runner) runThroughLimits(ctx context.Context, locked *store.Locked, p *
 }
 
 func (r *Runner) runAttempts(ctx context.Context, locked *store.Locked, p *plan.Plan, o attempt.Options) error {
+	if locked.Lane.Spec.IsRemote() {
+		return r.runOnCluster(ctx, locked, p, o)
+	}
 	session, err := r.Supervisor.Open(ctx, locked, p)
 	if err != nil {
 		return err
@@ -116,12 +122,13 @@ func (r *Runner) prepareRerun(ctx context.Context, locked *store.Locked, req Req
 
 // RunQueued runs a pending lane unattended, for the conductor. It waits for no
 // other lane, and returns no report if this one is no longer free to start.
+// It also follows a remote lane whose Job no process does.
 //
 // An error that is not the lane's doing goes on its record, and into the report's
 // HeldBy. It also pauses the lane if lastTry is set, or if waiting cannot mend it.
 func (r *Runner) RunQueued(ctx context.Context, id string, lastTry bool) (*report.Lane, error) {
 	began := time.Now()
-	locked, err := r.Recovery.LockID(ctx, id, 2*poll.Interval)
+	locked, err := r.Recovery.LockToFollow(ctx, id, 2*poll.Interval)
 	if err != nil {
 		return nil, err
 	}
@@ -130,6 +137,9 @@ func (r *Runner) RunQueued(ctx context.Context, id string, lastTry bool) (*repor
 	defer done()
 
 	l := locked.Lane
+	if l != nil && l.Job != nil {
+		return r.followJob(ctx, locked, io.Discard)
+	}
 	alone := lane.Queue{Slots: 1, Status: r.Store.Statuses(ctx)} // the conductor counts the slots
 	if l == nil || alone.BlockedBy(l) != "" {
 		return nil, nil

@@ -17,6 +17,7 @@ import (
 	"github.com/laneward/laneward/internal/lane/files"
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/recovery"
+	"github.com/laneward/laneward/internal/remote"
 	"github.com/laneward/laneward/internal/removal"
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner/apply"
@@ -36,6 +37,8 @@ type Options struct {
 	Version string
 	// Runtime is nil for Podman.
 	Runtime container.Runtime
+	// Cluster is nil for the person's kubectl.
+	Cluster func(context, namespace string) remote.Cluster
 }
 
 // Runner operates on one person's lanes. Its fields are the parts that it is
@@ -52,6 +55,7 @@ type Runner struct {
 	Remover    *removal.Remover
 	Recovery   *recovery.Recoverer
 	Supervisor *attempt.Supervisor
+	Remote     *remote.Executor
 	Reports    *report.Reader
 
 	options Options
@@ -67,6 +71,9 @@ func Open(ctx context.Context, o Options) (*Runner, error) {
 	}
 	if o.Runtime == nil {
 		o.Runtime = container.Podman()
+	}
+	if o.Cluster == nil {
+		o.Cluster = remote.Kubectl
 	}
 	r := assemble(s, o)
 	r.removeAbandonedLanes(ctx)
@@ -101,6 +108,11 @@ func assemble(s *store.Store, o Options) *Runner {
 		Dirs: dirs, Store: s, Progress: reporter, Version: o.Version,
 		Allowlists: r.Allowlists, Containers: r.Containers, Services: r.Services, Planner: r.Planner, Tools: r.Tools, Recovery: r.Recovery,
 	}
+	r.Remote = &remote.Executor{
+		Dirs: dirs, Store: s, Progress: reporter, Version: o.Version, Cluster: o.Cluster,
+		Allowlists: r.Allowlists, Containers: r.Containers, Planner: r.Planner,
+	}
+	r.Allowlists.Deliver = r.Remote.Deliver
 	r.Reports = &report.Reader{
 		Dirs: dirs, Store: s, Progress: reporter,
 		Allowlists: r.Allowlists, Services: r.Services, Recovery: r.Recovery,

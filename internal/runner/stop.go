@@ -21,11 +21,21 @@ const (
 // it. It reports whether anything was. The conductor then leaves the lane alone.
 //
 // A new lane can be stopped before it has a record, and then none is made.
+// A remote lane's work is brought home first.
 func (r *Runner) Stop(ctx context.Context, id string) (wasBusy bool, err error) {
+	return r.stop(ctx, id, false)
+}
+
+// ForceStop is Stop, but gives up a remote lane's pod if that does not hand over its work.
+func (r *Runner) ForceStop(ctx context.Context, id string) (wasBusy bool, err error) {
+	return r.stop(ctx, id, true)
+}
+
+func (r *Runner) stop(ctx context.Context, id string, force bool) (wasBusy bool, err error) {
 	if _, err := r.Store.Get(ctx, id); err != nil && !r.beingCreated(id) {
 		return false, err
 	}
-	locked, err := r.Recovery.LockID(ctx, id, 0)
+	locked, err := r.Recovery.LockToFollow(ctx, id, 0)
 	wasBusy = errors.Is(err, store.ErrBusy)
 	if wasBusy {
 		locked, err = r.stopAndLock(ctx, id)
@@ -35,6 +45,12 @@ func (r *Runner) Stop(ctx context.Context, id string) (wasBusy bool, err error) 
 	}
 	defer locked.Unlock()
 	locked.ClearStop()
+	if locked.Lane != nil && locked.Lane.Job != nil {
+		wasBusy = true
+		if err := r.stopJob(ctx, locked, force); err != nil {
+			return true, err
+		}
+	}
 	if locked.Lane == nil || locked.Lane.Status != lane.Pending {
 		return wasBusy, nil
 	}
@@ -59,7 +75,7 @@ func (r *Runner) stopAndLock(ctx context.Context, id string) (*store.Locked, err
 		if err := r.Store.RequestStop(id); err != nil {
 			return nil, err
 		}
-		locked, err := r.Recovery.LockID(ctx, id, time.Second)
+		locked, err := r.Recovery.LockToFollow(ctx, id, time.Second)
 		if !errors.Is(err, store.ErrBusy) {
 			return locked, err
 		}

@@ -15,7 +15,7 @@ const module = "github.com/laneward/laneward/"
 // Every other package of internal is a leaf, which may import lane alone.
 var layers = []string{
 	"cli", "channel", "hub", "conductor",
-	"replay", "runner", "report", "attempt", "recovery", "removal", "judge", "toolhost",
+	"replay", "pod", "runner", "remote", "report", "attempt", "recovery", "removal", "judge", "toolhost",
 	"plan", "services", "container", "allowlist", "store", "lane",
 }
 

@@ -1,5 +1,5 @@
 -- +goose Up
--- The outline gains whether a lane is remote, and its Job.
+-- The outline gains whether a lane is remote. An earlier release, which would forget a lane's Job, refuses this format.
 DROP INDEX lanes_outlines;
 ALTER TABLE lanes DROP COLUMN outline;
 ALTER TABLE lanes ADD COLUMN outline TEXT AS (json_patch('{}', json_object(
@@ -7,7 +7,6 @@ ALTER TABLE lanes ADD COLUMN outline TEXT AS (json_patch('{}', json_object(
     'partial', record -> 'partial', 'published', record -> 'published',
     'created', record -> 'created', 'repository', record -> 'repository', 'dir', record -> 'dir', 'base', record -> 'base',
     'usage', record -> 'usage', 'wait', record -> 'wait',
-    'job', json(iif(record -> 'job' IS NULL, NULL, json_object('name', record -> '$.job.name', 'holdup', record -> '$.job.holdup'))),
     'conduct', json(iif(record ->> '$.conduct.over_budget', '{"over_budget":true}', NULL)),
     'spec', json_object('owned_paths', record -> '$.spec.owned_paths', 'read_only', record -> '$.spec.read_only', 'remote', record -> '$.spec.remote'),
     'verdict', json(iif(record -> 'verdict' IS NULL, NULL, json_object(

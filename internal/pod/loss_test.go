@@ -1,0 +1,246 @@
+package pod_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/laneward/laneward/internal/allowlist"
+	"github.com/laneward/laneward/internal/container"
+	"github.com/laneward/laneward/internal/container/containertest"
+	"github.com/laneward/laneward/internal/guest/layout"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/remote/kube"
+	"github.com/laneward/laneward/internal/store"
+	"github.com/laneward/laneward/internal/worktree/gittest"
+)
+
+// leaveOnCluster starts a lane, and ends its conductor once its agent has come to the gate.
+func (f *fixture) leaveOnCluster(id string, script ...string) (open func()) {
+	reached, open := f.gate()
+	f.Add(f.remote(id, script...))
+	stop := f.conduct()
+	<-reached
+	stop()
+	return open
+}
+
+func (f *fixture) awaitStatus(id string, status lane.Status) *lane.Lane {
+	f.t.Helper()
+	eventually(f.t, id+" is "+string(status), func() bool { return f.Lane(id).Status == status })
+	return f.Lane(id)
+}
+
+func TestJobGoesOnWithoutItsConductor(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	open := f.leaveOnCluster("fix", "echo once", "gate", "write src/a.txt new")
+
+	if shown, err := f.Runner.Reports.Show(t.Context(), "fix"); err != nil || shown.Status != lane.Running {
+		t.Fatalf("got %+v, %v", shown, err)
+	}
+	_, checkErr := f.Runner.Check(t.Context(), "fix", nil, nil)
+	_, removeErr := f.Runner.Remove(t.Context(), "fix", true)
+	if !errors.Is(checkErr, store.ErrBusy) || !errors.Is(removeErr, store.ErrBusy) {
+		t.Errorf("check gave %v, and rm %v", checkErr, removeErr)
+	}
+	f.Add(f.Request("rival", "exit 0"))
+	if _, why, _ := f.Runner.Reports.CanStart(t.Context(), "rival"); !strings.Contains(why, "overlap") {
+		t.Errorf("a lane on the same paths is held by %q", why)
+	}
+
+	open()
+	f.conduct()
+	l := f.awaitStatus("fix", lane.Completed)
+	created, _ := f.cluster.jobs()
+	if l.Attempts != 1 || len(created) != 1 || strings.Count(f.logs("fix"), "\nonce\n") != 1 || f.inWorktree("fix", "src/a.txt") != "new\n" {
+		t.Errorf("got %+v after %d Jobs\n%s", l, len(created), f.logs("fix"))
+	}
+}
+
+func TestRunFollowsAJobAndSetsAsideEditsAtHome(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	open := f.leaveOnCluster("fix", "gate", "write src/a.txt new")
+	writeFile(t, filepath.Join(f.Lane("fix").Dir, "work/src/a.txt"), "by hand\n")
+	open()
+
+	changed := f.remote("fix", "exit 0")
+	if _, err := f.Runner.Run(t.Context(), changed, container.Streams{Stdout: io.Discard}); err == nil || !strings.Contains(err.Error(), "flags cannot change") {
+		t.Errorf("another command gave %v", err)
+	}
+	if got := f.Run(f.remote("fix", "gate", "write src/a.txt new")); got.Status != lane.Completed || f.inWorktree("fix", "src/a.txt") != "new\n" {
+		t.Errorf("got %+v", got)
+	}
+	if aside := allText(filepath.Join(f.Lane("fix").Dir, "aside")); aside != "by hand\n" {
+		t.Errorf("set aside %q", aside)
+	}
+}
+
+func TestEvictionKeepsTheWorkAndCostsNoAttempt(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	reached, _ := f.gate()
+	f.cluster.runtime.Programs["go-on"] = func(call *containertest.Call, _ []string) int {
+		if call.Run("grep", "half", "src/a.txt") == 0 {
+			return call.Run("write", "src/b.txt", "rest")
+		}
+		return call.Run("do", "write src/a.txt half", "gate")
+	}
+	f.Add(f.remote("fix", "go-on"))
+	f.conduct()
+	<-reached
+	f.cluster.latest().terminate()
+
+	l := f.awaitStatus("fix", lane.Completed)
+	if created, left := f.cluster.jobs(); l.Attempts != 1 || len(l.Verdict.Changed) != 2 || len(created) != 2 || left != 0 {
+		t.Errorf("got %+v after %d Jobs", l, len(created))
+	}
+}
+
+func TestLostPodCostsNoAttemptAndExcusesNothing(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	reached, _ := f.gate()
+	var runs atomic.Int32
+	f.cluster.runtime.Programs["push-once"] = func(call *containertest.Call, _ []string) int {
+		if runs.Add(1) > 1 {
+			return 0
+		}
+		return call.Run("do", "git push", "echo pushed", "gate")
+	}
+	f.Add(f.remote("fix", "push-once"))
+	f.conduct()
+	<-reached
+	eventually(t, "its log is at home", func() bool { return strings.Contains(f.logs("fix"), "\npushed\n") })
+	f.cluster.vanish(kube.State{Phase: kube.Absent})
+
+	l := f.awaitStatus("fix", lane.Failed)
+	if l.Attempts != 1 || runs.Load() != 2 || l.Verdict.Reasons[0].Kind != lane.KindGit {
+		t.Errorf("got %+v after %d runs", l, runs.Load())
+	}
+}
+
+func TestPodThatWouldOnlyDieAgainStopsTheLane(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.leaveOnCluster("fix", "gate")
+	f.cluster.vanish(kube.State{Phase: kube.Ended, Why: "its pod ran out of memory", NeedsPerson: true})
+	_, err := f.Runner.RunQueued(t.Context(), "fix", false)
+	if l := f.Lane("fix"); err == nil || !l.Paused || l.Attempts != 0 || l.Job != nil || !strings.Contains(l.Trouble, "out of memory") {
+		t.Errorf("got %+v, %v", l, err)
+	}
+}
+
+func TestUnscheduledPodSaysWhy(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.cluster.waitingFor = "no node has room"
+	f.Add(f.remote("fix", "exit 0"))
+	f.conduct()
+	eventually(t, "it says why", func() bool { return f.Lane("fix").Job != nil && f.Lane("fix").Job.Holdup == "no node has room" })
+
+	if _, err := f.Runner.Stop(t.Context(), "fix"); err != nil {
+		t.Fatal(err)
+	}
+	if _, left := f.cluster.jobs(); left != 0 || !f.Lane("fix").Paused {
+		t.Errorf("got %+v, with %d Jobs left", f.Lane("fix"), left)
+	}
+}
+
+func TestUnreachableClusterIsAnErrorAtTheStartAndAWaitLater(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	reached, open := f.gate()
+	f.cluster.cut(true)
+	got, err := f.Runner.Run(t.Context(), f.remote("fix", "gate"), container.Streams{Stdout: io.Discard})
+	if !errors.Is(err, kube.ErrUnreachable) || got.Status != lane.Pending || f.Lane("fix").Job != nil {
+		t.Fatalf("got %+v, %v", got, err)
+	}
+
+	f.cluster.cut(false)
+	f.conduct()
+	<-reached
+	f.cluster.cut(true)
+	eventually(t, "it says so", func() bool { return strings.Contains(f.Lane("fix").Job.Holdup, "does not answer") })
+	open()
+	f.cluster.cut(false)
+	f.awaitStatus("fix", lane.Completed)
+	if runs := f.cluster.runtime.Runs("do"); runs != 1 {
+		t.Errorf("its agent ran %d times", runs)
+	}
+}
+
+func TestStopBringsTheWorkHome(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.leaveOnCluster("fix", "write src/a.txt half", "gate")
+
+	f.cluster.cut(true)
+	if _, err := f.Runner.Stop(t.Context(), "fix"); err == nil || f.Lane("fix").Status != lane.Running {
+		t.Fatalf("a stop that did not arrive gave %v", err)
+	}
+	f.cluster.cut(false)
+	f.conduct() // it finds the request
+	l := f.awaitStatus("fix", lane.Pending)
+	if _, left := f.cluster.jobs(); !l.Paused || l.Attempts != 0 || left != 0 || f.inWorktree("fix", "src/a.txt") != "half\n" {
+		t.Errorf("got %+v, with %d Jobs left", l, left)
+	}
+}
+
+func TestForcedStopGivesUpThePod(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.leaveOnCluster("fix", "gate")
+	f.cluster.cut(true)
+	if _, err := f.Runner.ForceStop(t.Context(), "fix"); err != nil {
+		t.Fatal(err)
+	}
+	if l := f.Lane("fix"); l.Status != lane.Pending || !l.Paused || l.Job != nil {
+		t.Errorf("got %+v", l)
+	}
+	f.WantMessage("kubectl --context team --namespace lanes delete job")
+}
+
+func TestAllowAndRevokeReachAPodThatNothingFollows(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	address := server.Listener.Addr().String()
+	calls := make(chan *containertest.Call, 1)
+	f.cluster.runtime.Programs["lend"] = func(call *containertest.Call, _ []string) int {
+		calls <- call
+		return 0
+	}
+	f.leaveOnCluster("fix", "lend", "gate")
+	call := <-calls
+	reaches := func() bool {
+		conn, err := call.Dial(layout.ProxyAddress)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer conn.Close()
+		fmt.Fprintf(conn, "GET http://%s/ HTTP/1.1\r\nHost: %[1]s\r\nConnection: close\r\n\r\n", address)
+		answer, _ := io.ReadAll(conn)
+		return strings.HasPrefix(string(answer), "HTTP/1.1 200")
+	}
+	set := func(allowed bool) error {
+		_, err := f.Runner.Allowlists.Set(t.Context(), allowlist.Scope{Lane: "fix"}, address, allowed, "test")
+		return err
+	}
+
+	if reaches() {
+		t.Fatal("it reached a server that is not allowed")
+	}
+	if err := set(true); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "it reaches the server", reaches)
+
+	f.cluster.cut(true)
+	if err := set(false); err == nil || !strings.Contains(err.Error(), "fix has not got it") {
+		t.Errorf("a revoke that did not arrive gave %v", err)
+	}
+	f.cluster.cut(false)
+	if err := set(false); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "it is refused", func() bool { return !reaches() })
+}

@@ -1,0 +1,141 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/laneward/laneward/internal/config"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/plan"
+	"github.com/laneward/laneward/internal/remote/kube"
+	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/util/plain"
+)
+
+// What a pod gets beyond the limits of its lane: for the supervisor, Podman and the services, and for the images.
+const (
+	podMemory = 1 << 30
+	podDisk   = 10 << 30
+)
+
+// deleteTimeout keeps a cluster that does not answer from holding up a result that is at home.
+const deleteTimeout = 15 * time.Second
+
+// A launch is a lane's plan, with the images of that plan in the registry.
+type launch struct {
+	plan   *plan.Plan
+	images *image.Pushed
+}
+
+// Check refuses a plan that cannot run on the person's cluster. It asks the cluster nothing.
+func Check(l *lane.Lane, p *plan.Plan) error {
+	if err := p.Settings.Kubernetes.Check(); err != nil {
+		return err
+	}
+	return plan.CheckRemote(l, p)
+}
+
+// Manifest returns the Job that would run a lane. It creates and pushes nothing.
+func Manifest(l *lane.Lane, p *plan.Plan, maxAttempts int) ([]byte, error) {
+	settings := p.Settings.Kubernetes
+	runner, err := image.RunnerName(registryOf(settings))
+	if err != nil && settings.Image == "" {
+		return nil, err
+	}
+	return jobFor(l, p, maxAttempts, runner).Manifest(settings.Namespace), nil
+}
+
+func registryOf(settings config.Kubernetes) image.Registry {
+	return image.Registry{Prefix: settings.Registry, PlainHTTP: settings.PlainHTTP}
+}
+
+// newJob describes a Job with all that the person's settings decide. runner is the image for when those name none.
+func newJob(settings config.Kubernetes, laneID, runner string) kube.Job {
+	return kube.Job{
+		Name: kube.NewName(laneID), Lane: laneID, Image: cmp.Or(settings.Image, runner),
+		PullSecret: settings.PullSecret, NodeSelector: settings.NodeSelector, Requests: settings.Requests,
+		Memory: podMemory, Disk: podDisk,
+	}
+}
+
+func jobFor(l *lane.Lane, p *plan.Plan, maxAttempts int, runner string) kube.Job {
+	job := newJob(p.Settings.Kubernetes, l.ID, runner)
+	job.Memory += p.Template.Limits.Memory
+	job.Disk += p.Settings.Limits.Disk
+	job.CPUs = p.Template.Limits.CPUs
+	job.Deadline = longestRun(p, maxAttempts) + p.Settings.Kubernetes.Keep
+	return job
+}
+
+// longestRun estimates how long a lane could take if its agent, its setup and its checks each ran to their time limit.
+func longestRun(p *plan.Plan, maxAttempts int) time.Duration {
+	const year = 365 * 24 * time.Hour // keeps the sums from overflowing
+	attempt := 2 * min(p.Timeout, year)
+	for _, check := range p.Settings.Checks {
+		attempt = min(attempt+2*min(check.Timeout, year), year) // a check may run again, on the base or with its tests
+	}
+	return min(time.Duration(maxAttempts)*attempt, year)
+}
+
+// prepareLaunch plans the lane and pushes its images, unless this run has done so for its present Job.
+func (r *run) prepareLaunch(ctx context.Context) error {
+	if r.launch != nil {
+		return nil
+	}
+	p, err := r.options.Plan(ctx)
+	if err != nil {
+		return err
+	}
+	if err := Check(r.lane, p); err != nil {
+		return err
+	}
+	push, settings := p.Images(), p.Settings.Kubernetes
+	push.To, push.Runner = registryOf(settings), settings.Image == ""
+	images, err := r.executor.Containers.Push(ctx, r.lane.ID, push)
+	if err != nil {
+		return err
+	}
+	r.launch = &launch{plan: p, images: images}
+	return nil
+}
+
+// createJob gives the lane a Job. After an error it has none.
+func (r *run) createJob(ctx context.Context) error {
+	r.launch, r.messages = nil, 0
+	if err := r.locked.Enter("prepare"); err != nil {
+		return err
+	}
+	if err := r.prepareLaunch(ctx); err != nil {
+		return err
+	}
+	p := r.launch.plan
+	settings := p.Settings.Kubernetes
+	job := jobFor(r.lane, p, r.options.MaxAttempts, r.launch.images.Runner)
+	r.lane.BeginJob(job.Name, settings.Context, settings.Namespace, r.options.MaxAttempts)
+	err := r.locked.Save()
+	if err == nil {
+		err = r.cluster().Create(ctx, job)
+	}
+	if err != nil {
+		r.lane.EndJob() // if the Job was made all the same, its pod is given no lane, and ends by itself
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	r.say.Step("its Job is %s, in %s of %s", job.Name, settings.Namespace, settings.Context)
+	return nil
+}
+
+// deleteJob deletes the lane's Job, or says how the person can.
+func (r *run) deleteJob(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deleteTimeout)
+	defer cancel()
+	job := r.lane.Job
+	if err := r.cluster().Delete(ctx, job.Name); err != nil {
+		r.say.Warn("its Job stays until its deadline, because %v; to delete it: %s", err, kubectl(job, "delete", "job", job.Name))
+	}
+}
+
+// kubectl returns a command for the person, in the context and the namespace of a Job.
+func kubectl(job *lane.Job, args ...string) string {
+	return plain.Command(append([]string{"kubectl", "--context", job.Context, "--namespace", job.Namespace}, args...))
+}

@@ -1,0 +1,111 @@
+package remote
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/laneward/laneward/internal/allowlist"
+	"github.com/laneward/laneward/internal/judge"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/remote/wire"
+)
+
+// takeVerdict adds to the lane's history a verdict after which the pod went on.
+func (c *collector) takeVerdict(ctx context.Context, judged wire.Judged) error {
+	r, claimed := c.run, &judged.Verdict
+	if err := r.lane.CheckAttempt(judged.Attempt); err != nil {
+		return err
+	}
+	var changed []string
+	if claimed.Tree != "" {
+		if err := c.fetch(ctx, claimed.Tree); err != nil {
+			return err
+		}
+		var err error
+		if changed, err = r.locked.Tree.ChangedPaths(ctx, r.lane.Base, claimed.Tree); err != nil {
+			return err
+		}
+	}
+	v, err := c.review(ctx, judged, claimed.Tree, changed)
+	if err != nil {
+		return err
+	}
+	if err := r.lane.TakeVerdict(judged.Attempt, judged.Result, v); err != nil {
+		return err
+	}
+	return r.locked.Save()
+}
+
+// reviewLast judges the worktree at home by the pod's last verdict.
+func (c *collector) reviewLast(ctx context.Context, claimed *lane.Verdict) (*lane.Verdict, error) {
+	l := c.run.lane
+	if claimed.Tree == "" {
+		return c.review(ctx, wire.Judged{Attempt: l.Begun, Result: l.AgentResult, Verdict: *claimed}, "", nil)
+	}
+	// The person may have edited the worktree since it was last brought up to date.
+	evidence, err := c.bringTo(ctx, claimed.Tree)
+	if err != nil {
+		return nil, err
+	}
+	var changed []string
+	for _, change := range evidence.Changes {
+		changed = append(changed, change.Path)
+	}
+	if evidence.Tree != claimed.Tree && len(l.AgentResult.GitReasons()) == 0 {
+		l.RecordHazard("", "its pod sent files that a worktree must not hold, so they were left out")
+	}
+	v, err := c.review(ctx, wire.Judged{Attempt: l.Begun, Result: l.AgentResult, Verdict: *claimed}, evidence.Tree, changed)
+	if err != nil {
+		return nil, err
+	}
+	v.Fingerprint = evidence.Fingerprint
+	v.Renamed, v.Added, v.Deleted = evidence.Renamed, evidence.Added, evidence.Deleted
+	return v, nil
+}
+
+// review judges tree again, by the rules that the lane was sent with. It is "" if the change was too large to judge.
+func (c *collector) review(ctx context.Context, judged wire.Judged, tree string, changed []string) (*lane.Verdict, error) {
+	l, claimed := c.run.lane, &judged.Verdict
+	sent := l.Job.Sent
+	rules := judge.RulesOf(l.ID, l.Spec)
+	rules.Agent, rules.Conflict = judged.Result, l.ConflictToJudge()
+	rules.Checks, rules.TestPaths = l.Declared.Checks, l.Declared.TestPaths
+	v, protected, err := (&judge.Judge{Rules: rules, Git: c.run.locked.Tree}).Review(ctx, claimed, tree, changed)
+	if err != nil {
+		return nil, err
+	}
+
+	v.RunConfig = c.runConfig(ctx, claimed.RunConfig)
+	v.RunConfig.Protected = protected
+	v.Marks = lane.Marks{
+		Output:  sent.LogSizes[strconv.Itoa(judged.Attempt)] + max(claimed.Marks.Output, 0),
+		Guard:   sent.LogSizes[lane.GuardLog] + max(claimed.Marks.Guard, 0),
+		Net:     sent.LogSizes[lane.NetLog] + max(claimed.Marks.Net, 0),
+		Judging: sent.LogSizes[lane.NetLog] + max(claimed.Marks.Judging, 0),
+	}
+	if l.Job.Verdicts == 0 {
+		v.Took += sent.Delay
+	}
+	return v, nil
+}
+
+// runConfig returns what the lane was sent under, with the allowlist that it has by now. Of the
+// pod's own record it takes only what home cannot know: its Podman, and whether it used the database.
+func (c *collector) runConfig(ctx context.Context, claimed *lane.RunConfig) *lane.RunConfig {
+	e, l := c.run.executor, c.run.lane
+	config := *l.Job.Sent.RunConfig
+	config.Laneward = e.Version
+	known, _ := allowlist.NotedInForce(l.Dir) // without it, the presets are expanded again
+	if now, err := e.Allowlists.Snapshot(ctx, l.Subject(), known.Registries); err == nil {
+		config.Allowed, config.Hosts = now.List.Entries, now.Resolved.Policy.Allowed
+	}
+	if claimed == nil {
+		return &config
+	}
+	config.Podman = claimed.Podman
+	if config.Database != nil && claimed.Database != nil && claimed.Database.Image.ID != "" {
+		config.Database = new(*config.Database)
+		_, config.Database.Image.ID = e.Containers.Runtime.Describe(ctx, config.Database.Image.Name)
+	}
+	return &config
+}
