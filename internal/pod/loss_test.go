@@ -204,6 +204,7 @@ func TestAllowAndRevokeReachAPodThatNothingFollows(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer server.Close()
 	address := server.Listener.Addr().String()
+	f.configure(fmt.Sprintf(`"private_domains": [%q], %s`, address, clusterSettings))
 	calls := make(chan *containertest.Call, 1)
 	f.cluster.runtime.Programs["lend"] = func(call *containertest.Call, _ []string) int {
 		calls <- call
