@@ -13,7 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
-// PushedLane, as Recipe.Base in a pod, names the lane image that was pushed for it.
+// PushedLane is the Recipe.Base by which a pod finds the lane image that was pushed for it.
 const PushedLane = bundledPrefix + "pushed:lane"
 
 // bakedKey is the key in engine.Source of the named image with the guest in it. No image's name has a space.
