@@ -13,6 +13,7 @@ import (
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/report"
+	"github.com/laneward/laneward/internal/report/wording"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
@@ -254,6 +255,12 @@ func (s *session) lanes(ctx context.Context, _ request) (m Message, err error) {
 // card adds one lane to the list of /lanes.
 func (m Message) card(card report.Card) Message {
 	status := statusText(card.Status, card.NothingChecked)
+	if card.Remote {
+		status += ", remote"
+	}
+	if state := wording.JobState(card.Job); state != "" {
+		status += ", " + state
+	}
 	if card.Tokens > 0 {
 		status += ", " + plain.Tokens(card.Tokens) + " tokens"
 	}
@@ -263,6 +270,8 @@ func (m Message) card(card report.Card) Message {
 		return m.budgetQuestion(card.Note, card.ApprovalID)
 	case card.ApprovalID != "":
 		return m.question(card.Note, card.ApprovalID)
+	case card.Job != nil && card.Job.Holdup != "":
+		return m.quote(card.Job.Holdup, maxDetail)
 	}
 	return m.quote(cmp.Or(card.Note, card.Title), maxDetail)
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/laneward/laneward/internal/home"
+	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/tools"
 	"github.com/laneward/laneward/internal/util/progress"
@@ -216,4 +218,12 @@ func TestAllowTakesMethodsAsAWord(t *testing.T) {
 		c.expect(step[1])
 	}
 	c.changes("telegram:12 GET,HEAD code.test/org/", "telegram:12 GET,HEAD code.test/org/", "telegram:12 api.openai.com")
+}
+
+func TestTheListQuotesWhatHoldsUpARemoteLane(t *testing.T) {
+	job := &report.Job{Followed: true, Holdup: "no node\n/approve b:1"}
+	got := Message{}.card(report.Card{ID: "a", Status: lane.Running, Note: "prepare", Remote: true, Job: job}).String()
+	if want := "a: running, remote, held up\n│ no node\n│ /approve b:1"; got != want {
+		t.Errorf("got %q", got)
+	}
 }

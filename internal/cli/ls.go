@@ -118,23 +118,40 @@ func tableCells(r *report.Lane, now time.Time) []string {
 	}
 }
 
+// describeStatus gives a lane's status with what qualifies it, as in "running (remote, held up)".
 func describeStatus(r *report.Lane, now time.Time) string {
-	status := string(r.Status)
-	switch {
-	case r.Applied:
-		return status + " (applied)"
-	case r.Stale:
-		return status + " (stale)"
-	case r.Stopped:
-		return status + " (stopped)"
-	case r.AsksForBudget:
-		return status + " (budget)"
-	case r.WaitsUntil != nil:
-		return fmt.Sprintf("%s (%s until %s)", status, wording.Cause(r.WaitCause), formatUntil(*r.WaitsUntil, now))
-	case r.Status == lane.Completed && r.NothingChecked:
-		return status + " (unchecked)"
+	var notes []string
+	if r.Remote {
+		notes = append(notes, "remote")
 	}
-	return status
+	if note := statusNote(r, now); note != "" {
+		notes = append(notes, note)
+	}
+	if len(notes) == 0 {
+		return string(r.Status)
+	}
+	return fmt.Sprintf("%s (%s)", r.Status, strings.Join(notes, ", "))
+}
+
+// statusNote returns the most important thing that a lane's status leaves unsaid, or "".
+func statusNote(r *report.Lane, now time.Time) string {
+	switch {
+	case r.Job != nil:
+		return wording.JobState(r.Job)
+	case r.Applied:
+		return "applied"
+	case r.Stale:
+		return "stale"
+	case r.Stopped:
+		return "stopped"
+	case r.AsksForBudget:
+		return "budget"
+	case r.WaitsUntil != nil:
+		return wording.Cause(r.WaitCause) + " until " + formatUntil(*r.WaitsUntil, now)
+	case r.Status == lane.Completed && r.NothingChecked:
+		return "unchecked"
+	}
+	return ""
 }
 
 // formatUntil gives the time of day in the zone of now, with the date if it is far enough off to need one.

@@ -33,6 +33,7 @@ func (in *invocation) show() *cli.Command {
 				fmt.Fprintln(in.out)
 				for _, fact := range [][2]string{
 					{"agent", fmt.Sprintf("%.200s", cmp.Or(strings.Join(l.Command, " "), l.Agent))},
+					{"runs on", describeCluster(l)},
 					{"ports", describePorts(l)},
 					{"database", describeDatabase(l.Database)},
 					{"services", describeServices(l.Services)},
@@ -114,6 +115,22 @@ func lastAnswer(r *report.Lane) string {
 		outcome = "more tokens " + outcome
 	}
 	return strings.TrimSuffix(fmt.Sprintf("%s by %s: %.200s", outcome, d.By, d.Answer), ": ")
+}
+
+// describeCluster says where a remote lane runs. It returns "" for a lane that runs on this machine.
+func describeCluster(r *report.Lane) string {
+	job := r.Job
+	switch {
+	case !r.Remote:
+		return ""
+	case job == nil:
+		return "your cluster"
+	}
+	place := fmt.Sprintf("the cluster %s, in the namespace %s, as the Job %s", job.Context, job.Namespace, job.Name)
+	if job.Pod == "" {
+		return place
+	}
+	return place + ", in the pod " + job.Pod
 }
 
 func describeDatabase(db *report.Database) string {

@@ -45,3 +45,17 @@ func TestTheSummaryNamesRefusedRequests(t *testing.T) {
 		t.Errorf("got:\n%s", &text)
 	}
 }
+
+func TestTheSummarySaysWhatKeepsARemoteLane(t *testing.T) {
+	var text strings.Builder
+	job := &report.Job{Holdup: "no node\x1b[2J\ntakes it", Stopping: true}
+	screen{Writer: &text}.summary(&report.Lane{ID: "a", Status: lane.Running, Remote: true, Job: job})
+	const want = `running on the cluster
+  ! no news    its Job goes on, but nothing follows it: laneward serve, or: laneward run a
+  ! held up    when it was last followed: no node\x1b[2J\ntakes it
+  ! stopping   it stops once its pod is reached; to give up the pod, and the edits that have not come home: laneward stop --force a
+`
+	if !strings.HasSuffix(text.String(), want) {
+		t.Errorf("got:\n%s", &text)
+	}
+}

@@ -31,6 +31,7 @@ type newLane struct {
 	Allow    []string `json:"allow"`
 	Accept   []string `json:"accept"`
 	Dirty    bool     `json:"dirty"`
+	Remote   bool     `json:"remote"`
 	// Budget is a number of tokens, or a string such as "2m".
 	Budget any `json:"budget"`
 
@@ -83,6 +84,9 @@ func (n newLane) request() (runner.Request, error) {
 	if n.isReview() {
 		// A review's owned_paths say what it reviews. It may change nothing.
 		spec.ReadOnly, spec.Owned = true, nil
+	}
+	if n.Remote {
+		spec.Remote = new(true)
 	}
 	for _, entry := range n.Allow {
 		normalized, err := config.ParseEntry(entry)
@@ -179,6 +183,21 @@ func (h *Hub) checkReferences(ctx context.Context, req runner.Request, checkoutF
 		if _, err := presets.Lookup(req.Spec.Agent); err != nil {
 			return inField("agent", err)
 		}
+	}
+	if req.Spec.IsRemote() {
+		return h.checkCluster()
+	}
+	return nil
+}
+
+// checkCluster refuses a remote lane unless the person's settings name a cluster in full.
+func (h *Hub) checkCluster() error {
+	cluster, err := config.LoadKubernetes(h.Runner.Dirs)
+	if err != nil {
+		return inField("remote", err)
+	}
+	if err := cluster.Check(); err != nil {
+		return inField("remote", err)
 	}
 	return nil
 }

@@ -27,5 +27,8 @@ func (h *Hub) choices(w http.ResponseWriter, r *http.Request) error {
 	}
 	agents, _ := config.Agents(h.Runner.Dirs)                // a broken config is reported when a lane is added
 	usual, _ := plan.ChooseAgent(h.Runner.Dirs, lane.Spec{}) // a default that is wrong is reported when a lane is added with it
-	return reply(w, object{"repos": nonnil.List(checkouts), "agents": agents.Names(), "has_default_agent": usual.HasAgent()})
+	cluster, _ := config.LoadKubernetes(h.Runner.Dirs)       // as for agents
+	return reply(w, object{
+		"repos": nonnil.List(checkouts), "agents": agents.Names(), "has_default_agent": usual.HasAgent(), "has_cluster": cluster.IsSet(),
+	})
 }

@@ -53,6 +53,9 @@ type Card struct {
 	Applied   bool   `json:"applied"`
 	Behind    int    `json:"behind"`
 
+	Remote bool `json:"remote"`
+	Job    *Job `json:"job"`
+
 	Budget        *Budget `json:"budget"`
 	AsksForBudget bool    `json:"asks_for_budget"`
 	Waiting
@@ -82,7 +85,7 @@ func (r *Reader) Board(ctx context.Context, filter string, limit func(lane.Statu
 	if err != nil {
 		return nil, err
 	}
-	cards := cardsOf(pages, lanes, r.Standings(ctx, lanes), heldBy)
+	cards := r.cardsOf(pages, lanes, r.Standings(ctx, lanes), heldBy)
 	var groups []Group
 	for i, status := range ByUrgency {
 		groups = append(groups, Group{Status: status, Total: len(byStatus[status]), Lanes: cards[i]})
@@ -110,11 +113,12 @@ func firstIDs(entries []store.Entry, filter string, limit int) []string {
 }
 
 // cardsOf returns a list of cards for each list of ids. It leaves out an id that is not among lanes.
-func cardsOf(pages [][]string, lanes []*lane.Lane, standings map[string]Standing, heldBy func(*lane.Lane) string) [][]Card {
+func (r *Reader) cardsOf(pages [][]string, lanes []*lane.Lane, standings map[string]Standing, heldBy func(*lane.Lane) string) [][]Card {
 	byID := make(map[string]Card, len(lanes))
 	for _, l := range lanes {
 		card := cardOf(l, heldBy(l))
 		card.Applied, card.Behind = standings[l.ID].Applied, standings[l.ID].Behind
+		card.Remote, card.Job = l.Spec.IsRemote(), r.jobOf(l)
 		byID[l.ID] = card
 	}
 	cards := make([][]Card, len(pages))

@@ -86,6 +86,10 @@ type Lane struct {
 	// Resumed says that the agent last ran in the session of an earlier run.
 	Resumed bool `json:"resumed"`
 
+	// Remote says that the lane runs on the person's cluster. Job is nil except while it is there.
+	Remote bool `json:"remote"`
+	Job    *Job `json:"job"`
+
 	// Database is nil until the lane's database has started for the first time.
 	Database *Database `json:"database"`
 	// Services lists those of its other services that have been started.

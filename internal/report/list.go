@@ -38,7 +38,7 @@ func (r *Reader) Select(ctx context.Context, filter Filter) ([]*Lane, error) {
 }
 
 // Outline is a faster Select, whose reports have only what a table of lanes
-// needs: id, status, age, repository, owned paths, the change, its standing, ports, the total of its usage, and its wait.
+// needs: id, status, age, repository, owned paths, the change, its standing, ports, the total of its usage, its wait, and where it runs.
 func (r *Reader) Outline(ctx context.Context, filter Filter) ([]*Lane, error) {
 	lanes, err := r.Store.Outlines(ctx)
 	if err != nil {
@@ -50,6 +50,7 @@ func (r *Reader) Outline(ctx context.Context, filter Filter) ([]*Lane, error) {
 			ID: l.ID, Status: l.Status, Stopped: l.Paused, Created: l.Created, Checkout: l.Checkout, Owned: l.Spec.Owned, ReadOnly: l.Spec.ReadOnly,
 			Tree: v.Tree, Changed: v.Changed, Files: v.FileCount(), Added: v.Added, Deleted: v.Deleted, Published: l.Published,
 			NothingChecked: l.Verdict.NothingChecked(), Usage: totalOf(l.Usage), AsksForBudget: l.AsksForBudget(), Waiting: waitingOf(l),
+			Remote: l.Spec.IsRemote(), Job: r.jobOf(l),
 		}
 	})
 }

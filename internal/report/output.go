@@ -13,14 +13,17 @@ import (
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
 	"github.com/laneward/laneward/internal/util/poll"
+	"github.com/laneward/laneward/internal/util/progress"
 )
 
 // Logs copies the output of one attempt to w, or with 0 that of all, without
-// control sequences. With follow it goes on while the lane runs or is queued.
+// control sequences. With follow it goes on while the lane runs or is queued,
+// unless that is in a Job that nothing follows, since no more output would come.
 func (r *Reader) Logs(ctx context.Context, id string, attempt int, w io.Writer, follow bool) error {
 	w = plain.NewWriter(w)
 	current := max(attempt, 1)
 	copied := map[string]int64{} // of each file, so far
+	var job jobWatch
 	for {
 		l, err := r.Recovery.Get(ctx, id)
 		if err != nil {
@@ -47,6 +50,9 @@ func (r *Reader) Logs(ctx context.Context, id string, attempt int, w io.Writer, 
 		if !follow || !isLatest || !r.runsOrIsQueued(l) {
 			return nil
 		}
+		if !job.mayBringMore(r.jobOf(l), id, r.Progress) {
+			return nil
+		}
 		if err := poll.Pause(ctx, poll.Interval); err != nil {
 			return err
 		}
@@ -55,6 +61,26 @@ func (r *Reader) Logs(ctx context.Context, id string, attempt int, w io.Writer, 
 
 func (r *Reader) runsOrIsQueued(l *lane.Lane) bool {
 	return l.Status == lane.Running || l.Status == lane.Pending && !l.Paused && r.Store.Conductor() != nil
+}
+
+// A jobWatch tells someone who follows a remote lane's log why no output comes.
+type jobWatch struct {
+	last *Job
+}
+
+// mayBringMore takes the latest look at the lane's Job, which is nil if it has none.
+func (w *jobWatch) mayBringMore(job *Job, id string, reporter progress.Reporter) bool {
+	last := w.last
+	w.last = job
+	switch {
+	case job == nil:
+	case !job.Followed && last != nil && !last.Followed: // at the first such look, its follower may only just have finished
+		reporter.For(id).Warn("its Job goes on, but nothing follows it, so no more output comes home: %s", WaysToFollow(id))
+		return false
+	case job.Followed && job.Holdup != "" && (last == nil || last.Holdup != job.Holdup):
+		reporter.For(id).Warn("%s", job.Holdup)
+	}
+	return true
 }
 
 func copyFrom(w io.Writer, path string, offset int64) (int64, error) {

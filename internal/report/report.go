@@ -64,6 +64,8 @@ func (r *Reader) ofRecord(l *lane.Lane) *Lane {
 		Usage: UsageOf(l.Usage), Budget: BudgetOf(l), AsksForBudget: l.AsksForBudget(),
 		Waiting: waitingOf(l), HeldBy: waitSentence(l), Retrying: whyRetrying(l), Resumed: l.AgentResult.Resumed,
 
+		Remote: l.Spec.IsRemote(), Job: r.jobOf(l),
+
 		Tree: v.Tree, DurationMS: v.Took.Milliseconds(), Changed: nonnil.List(v.Changed), Files: v.FileCount(), Added: v.Added, Deleted: v.Deleted,
 		Unjudged: nonnil.List(v.Unjudged), Ignored: nonnil.List(v.Ignored), EmptySubmodules: nonnil.List(v.EmptySubmodules),
 		Reasons: nonnil.List(l.Reasons()), Checks: nonnil.List(v.Checks), NothingChecked: l.Verdict.NothingChecked(),
@@ -98,7 +100,7 @@ func (r *Reader) ShowWithBrief(ctx context.Context, id string) (*WithBrief, erro
 	return &WithBrief{Lane: report, Brief: l.Spec.Brief, Begun: l.Begun}, ctx.Err()
 }
 
-// missingSettings says why a pending lane would be refused for checks that the settings no longer have, or returns "".
+// missingSettings says why a pending lane would be refused for checks or a cluster that the settings no longer have, or returns "".
 func (r *Reader) missingSettings(ctx context.Context, l *lane.Lane) string {
 	if l.Status != lane.Pending || l.Trouble != "" {
 		return ""
@@ -108,6 +110,9 @@ func (r *Reader) missingSettings(ctx context.Context, l *lane.Lane) string {
 		return "" // broken settings are reported when the lane starts, and must not hide it here
 	}
 	if err := plan.CheckDeclared(ctx, r.Dirs, l, settings, "retry"); err != nil {
+		return fault.Line(err, ": ")
+	}
+	if err := settings.Kubernetes.Check(); err != nil && l.Spec.IsRemote() {
 		return fault.Line(err, ": ")
 	}
 	return ""

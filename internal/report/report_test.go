@@ -54,7 +54,7 @@ func TestNoListOfAReportIsNull(t *testing.T) {
 	var fields map[string]any
 	check(t, json.Unmarshal(text, &fields))
 	for name, value := range fields {
-		if mayBeNull := slices.Contains([]string{"exit_code", "database", "usage", "budget", "waits_until"}, name); (value == nil) != mayBeNull {
+		if mayBeNull := slices.Contains([]string{"exit_code", "database", "usage", "budget", "waits_until", "job"}, name); (value == nil) != mayBeNull {
 			t.Errorf("%s is %v", name, value)
 		}
 	}

@@ -79,7 +79,7 @@ func (r *Reader) Sections(ctx context.Context, filter string, limit func(Need) i
 	if err != nil {
 		return nil, err
 	}
-	cards := cardsOf(pages, lanes, standings, heldBy)
+	cards := r.cardsOf(pages, lanes, standings, heldBy)
 	var sections []Section
 	for i, need := range Needs {
 		sections = append(sections, Section{Need: need, Total: len(byNeed[need]), Lanes: cards[i]})

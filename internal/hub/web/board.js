@@ -1,6 +1,6 @@
 // The list of lanes, by what they ask of the person.
 
-import { behind, cardIcon, cautions, gist, headings, more, repoTag } from "./card.js";
+import { behind, cardIcon, cautions, gist, headings, more, remoteTag, repoTag } from "./card.js";
 import { h } from "./dom.js";
 import { age, moment } from "./format.js";
 import { integrationRow } from "./integrated.js";
@@ -33,7 +33,7 @@ function row(card) {
     cardIcon(card),
     h("span.name", null, id, repoTag(card.repo)),
     tokenTag(card),
-    h("span.when", null, behind(card), h("time", { datetime: card.since, title: moment(card.since) }, age(card.since))),
+    h("span.when", null, remoteTag(card), behind(card), h("time", { datetime: card.since, title: moment(card.since) }, age(card.since))),
     h("span.note", null, cautions(card), gist(card) || "No brief"),
     card.lines_added + card.lines_deleted > 0 && lineCounts(card));
 }

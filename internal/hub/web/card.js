@@ -1,7 +1,7 @@
 // What is said of a lane wherever it is listed.
 
 import { h } from "./dom.js";
-import { baseName, count, unmarked } from "./format.js";
+import { baseName, capitalised, count, unmarked } from "./format.js";
 import { icon } from "./parts.js";
 import { changed, state } from "./state.js";
 import { loadBoard } from "./sync.js";
@@ -35,7 +35,7 @@ export const cautions = (card) => doubts(card).map((doubt) => h("strong.caution"
 /** Names the icon for a lane. @param {Card} card */
 export function markFor(card) {
   if (card.dismissed) return "skipped";
-  if (card.trouble || card.wait_cause === "quota" || (card.status === "completed" && doubts(card).length > 0)) return "caution";
+  if (card.trouble || card.job?.holdup || card.wait_cause === "quota" || (card.status === "completed" && doubts(card).length > 0)) return "caution";
   return card.status;
 }
 
@@ -46,6 +46,8 @@ export const cardIcon = (card) => icon(markFor(card));
 export function gist(card) {
   const { status, note, title, trouble, stopped } = card;
   if (card.asks_for_budget) return ["At its budget", title].filter(Boolean).join(" · ");
+  if (card.job?.stopping) return ["Stopping", card.job.holdup || title].filter(Boolean).join(" · ");
+  if (card.job?.holdup) return capitalised(card.job.holdup);
   if (status === "running") return [note, title].filter(Boolean).join(" · ");
   if (stopped && !trouble) return ["Stopped", title].filter(Boolean).join(" · ");
   return trouble || waitGist(card) || unmarked(note) || title;
@@ -67,6 +69,9 @@ function repoName(repo) {
 
 /** Names a lane's repository, if there are several. @param {string} repo */
 export const repoTag = (repo) => state.repos.size > 1 && h("span.repo", { title: repo }, repoName(repo));
+
+/** Marks a lane that runs on the cluster. @param {Placed} lane */
+export const remoteTag = (lane) => lane.remote && h("span.tag.remote", { title: "It runs on your Kubernetes cluster" }, "remote");
 
 /** The most that the hub lists in one section. */
 const maxListed = 1000;

@@ -1,6 +1,7 @@
 // One lane: its heading, what must not be missed, its tabs, and the box for a revision.
 
 import { questionCard, questionOf, withDrafts } from "./approval.js";
+import { remoteTag } from "./card.js";
 import { changes } from "./diff.js";
 import { h } from "./dom.js";
 import { capitalised, firstLine } from "./format.js";
@@ -38,7 +39,7 @@ export function laneView(open) {
   return h("article.lane", { key: id, "data-status": lane.status },
     backLink(),
     h("header", null,
-      h("div.named", null, h("h1", null, id), status(lane)),
+      h("div.named", null, h("h1", null, id), status(lane), remoteTag(lane)),
       h("div.actions", { "aria-busy": String(state.busy.has(id)) }, steps(lane, open)),
       title && h("p.lead", null, title)),
     removalQuestion(lane, open),

@@ -4,7 +4,7 @@ type Need = Status | "troubled" | "quota" | "applied" | "dismissed" | "older";
 
 interface Section { name: Need; total: number; lanes: Card[] }
 
-interface Card extends Waiting {
+interface Card extends Waiting, Placed {
   lane_id: string; status: Status; repo: string; title: string; note: string; since: string;
   approval_id: string; lines_added: number; lines_deleted: number; nothing_checked: boolean; changed_files: number;
   trouble: string; judged_tree: string; stopped: boolean; dismissed: boolean; applied: boolean; behind: number;
@@ -13,7 +13,7 @@ interface Card extends Waiting {
 
 interface Glance { lane_id: string; judged_tree: string; stale: boolean; applied: boolean; behind: number }
 
-interface Choices { repos: string[]; agents: string[]; has_default_agent: boolean }
+interface Choices { repos: string[]; agents: string[]; has_default_agent: boolean; has_cluster: boolean }
 
 interface Integration { done: boolean; stopped: boolean; progress: string[]; error: string; result: Integrated | null }
 

@@ -24,14 +24,14 @@ const defaultAgent = "+default";
 /** The fields of a request, each with its label. */
 const labels = {
   repo: "Repository", original_brief: "Brief", lane_id: "Name", owned_paths: "May change", agent: "Agent", command: "Command", depends_on: "After",
-  budget: "Budget", dirty: "Start from my uncommitted changes",
+  budget: "Budget", dirty: "Start from my uncommitted changes", remote: "Run on the cluster",
 };
 
 /** @typedef {keyof typeof labels} Field */
 
-/** The fields that are emptied for the next lane, which is likely to be for the same repository and agent. */
+/** The fields that are emptied for the next lane, which is likely to be for the same repository, agent and place. */
 const blankTask = { original_brief: "", lane_id: "", owned_paths: "", depends_on: "", dirty: false };
-const blankForm = { ...blankTask, repo: "", path: "", agent: "", command: "", budget: "" };
+const blankForm = { ...blankTask, repo: "", path: "", agent: "", command: "", budget: "", remote: false };
 
 /** What the person has entered. @type {HubCopy<typeof blankForm>} */
 const form = new HubCopy("/drafts", (values) => ({ ...blankForm, ...values }), (draft) => draft);
@@ -53,7 +53,7 @@ export async function openForm() {
   find("#original_brief")?.focus();
   loadForm(); // another tab may have added to it
   // Without the choices the form still works, with a path and a command.
-  choices = await get("/board/choices").catch(() => choices ?? { repos: [], agents: [], has_default_agent: false });
+  choices = await get("/board/choices").catch(() => choices ?? { repos: [], agents: [], has_default_agent: false, has_cluster: false });
   changed();
 }
 
@@ -96,6 +96,7 @@ function request() {
     depends_on: entries(draft.depends_on, /[\s,]+/),
     budget: draft.budget.trim() || undefined,
     dirty: draft.dirty,
+    remote: draft.remote && choices?.has_cluster, // a tick that the form no longer shows does not count
     refuse_doubts: !problem?.isDoubt,
   };
 }
@@ -150,7 +151,7 @@ function refuse(why) {
 
 /**
  * Returns the props that tie an element to an entry of the draft.
- * @param {Exclude<keyof typeof blankForm, "dirty">} name
+ * @param {Exclude<keyof typeof blankForm, "dirty" | "remote">} name
  * @param {Field} field The one that it is sent as.
  * @returns {Props}
  */
@@ -211,14 +212,15 @@ function afterField() {
     h("datalist", { id: "lanes-before" }, lanes.map((card) => option(typed + card.lane_id, card.title))));
 }
 
-function dirtyField() {
+/** @param {"dirty" | "remote"} name */
+function tickField(name) {
   const onchange = () => {
-    form.edit((draft) => (draft.dirty = !draft.dirty));
-    if (problem?.field === "dirty") problem = undefined;
+    form.edit((draft) => (draft[name] = !draft[name]));
+    if (problem?.field === name) problem = undefined;
     changed();
   };
-  return h("div.field.wide", { "data-field": "dirty" },
-    h("label.check", null, h("input", { id: "dirty", type: "checkbox", checked: form.draft.dirty, onchange }), labels.dirty), note("dirty", ""));
+  return h("div.field.wide", { key: name, "data-field": name },
+    h("label.check", null, h("input", { id: name, type: "checkbox", checked: form.draft[name], onchange }), labels[name]), note(name, ""));
 }
 
 export function newLaneView() {
@@ -236,7 +238,8 @@ export function newLaneView() {
       field("lane_id", "Taken from the brief, unless you give one.", h("input", { ...bound("lane_id"), ...code, placeholder: suggestedId() })),
       afterField(),
       field("budget", "Optional. It asks you before going past this many tokens.", h("input", { ...bound("budget"), ...code, placeholder: "500k, 2m" })),
-      dirtyField()),
+      tickField("dirty"),
+      choices?.has_cluster && tickField("remote")),
     h("div.finish", null,
       note(undefined, state.busy.has(adding) ? "Making its worktree…" : ""),
       control("button.primary.start", problem?.isDoubt ? "Start anyway" : "Start lane", adding, submit, { title: "Ctrl+Enter" })));

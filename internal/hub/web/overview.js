@@ -33,20 +33,38 @@ export function overview(sections) {
   }
   const lanes = needyCount(sections);
   const who = [lanes > 0 && count(lanes, "lane"), calls > 0 && count(calls, "tool call")].filter(Boolean).join(" and ");
-  const busy = of.running.total;
   const ready = of.completed.total;
   const calm = ready > 0 ? `${count(ready, "lane")} ${ready === 1 ? "is" : "are"} ready to review` : "Nothing needs you";
   return h("div.overview", null,
     h("h1", null, who ? `${who} ${lanes + calls === 1 ? "needs" : "need"} you` : calm),
-    h("p.lead", null, state.sectionsFilter ? `Among those that match “${state.sectionsFilter}”.`
-      : busy > 0 ? `${count(busy, "lane")} ${busy === 1 ? "is" : "are"} at work.` : "No lane is running."),
+    h("p.lead", null, state.sectionsFilter ? `Among those that match “${state.sectionsFilter}”.` : atWork(of.running)),
     h("div.tiles", null, /** @type {Status[]} */ (["waiting_approval", "failed", "running", "pending", "completed"]).map((status) => tile(status, of[status]))),
     cards,
     more(of.waiting_approval, of.waiting_approval.lanes.length),
     stuckPanel(of.troubled),
     stuckPanel(of.quota),
     stuckPanel(of.failed),
-    readyPanels(of.completed));
+    readyPanels(of.completed),
+    heldUpPanel(of.running)); // last, so that a holdup that comes and goes moves no button
+}
+
+/** Says how many lanes run and, if all of them are listed, how many are remote or held up. @param {Section} running */
+function atWork({ total, lanes }) {
+  if (total === 0) return "No lane is running.";
+  const busy = `${count(total, "lane")} ${total === 1 ? "is" : "are"} at work`;
+  const remote = lanes.filter((card) => card.remote).length;
+  if (remote === 0 || lanes.length < total) return `${busy}.`;
+  const where = remote === total ? `${busy} on the cluster.` : `${busy}: ${total - remote} here, and ${remote} on the cluster.`;
+  const heldUp = lanes.filter((card) => card.job?.holdup).length;
+  return heldUp > 0 ? `${where} ${count(heldUp, "lane")} ${heldUp === 1 ? "is" : "are"} held up there.` : where;
+}
+
+/** Lists the remote lanes that are not getting on, each with the whole reason. @param {Section} running */
+function heldUpPanel(running) {
+  const rows = running.lanes.filter((card) => card.job?.holdup).map((card) =>
+    h("div.item", { key: card.lane_id }, finding("caution",
+      [h("a", { href: linkTo(card.lane_id) }, card.lane_id), repoTag(card.repo), h("p.quiet", null, gist(card))])));
+  return rows.length > 0 && panel("Held up on the cluster", rows);
 }
 
 const noMatch = () => empty("Nothing matches", h("p", null, "The filter looks in the lanes’ ids and briefs, and their repositories’ names."));

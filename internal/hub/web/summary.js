@@ -71,6 +71,10 @@ function facts(lane) {
   const all = {
     Owns: lane.read_only ? ["nothing: it is read-only"] : lane.owned_paths.map((path) => (path === "." ? "the whole repository" : code(path))),
     Agent: [lane.agent || (lane.command.length > 0 && h("code.clamp", null, commandLine(lane.command).slice(0, 500)))],
+    Cluster: [lane.job?.context],
+    Namespace: [lane.job?.namespace],
+    Job: [lane.job && code(lane.job.name)],
+    Pod: [lane.job?.pod && code(lane.job.pod)],
     Budget: [lane.budget && `${tokens(lane.budget.tokens)} tokens`],
     After: lane.after.map((id) => h("a", { href: linkTo(id) }, id)),
     Published: lane.published.map(({ port, url }) => h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, unbroken(`${port} at ${url}`))),

@@ -17,7 +17,12 @@ interface Budget { tokens: number; ceiling: number }
 
 interface Waiting { waits_until: string | null; wait_cause: string; wait_reason: string }
 
-interface Lane extends Waiting {
+interface Job { name: string; context: string; namespace: string; pod: string; holdup: string; followed: boolean; stopping: boolean }
+
+/** A remote lane has a job only while it is on the cluster. */
+interface Placed { remote: boolean; job: Job | null }
+
+interface Lane extends Waiting, Placed {
   lane_id: string; status: Status; repo: string; branch: string; base_commit: string; created_at: string;
   original_brief: string; command: string[]; agent: string; owned_paths: string[]; read_only: boolean; after: string[];
   attempts_begun: number; question: string; approval_id: string; stopped: boolean; stale: boolean;

@@ -43,6 +43,9 @@ func headlineOf(r *report.Lane) Headline {
 	if waits(r) {
 		h.Detail = ", and waits for the API"
 	}
+	if r.Job != nil {
+		h.Detail = " on the cluster"
+	}
 	if r.Status != lane.Completed && changedNothing(r) {
 		h.Detail += ", and changed nothing"
 	}
@@ -65,6 +68,10 @@ func badgeOf(r *report.Lane) (Mark, string) {
 		return Caution, "At its budget"
 	case r.Status == lane.WaitingApproval:
 		return Caution, "Waiting for you"
+	case r.Job != nil && r.Job.Stopping:
+		return Note, "Stopping"
+	case r.Job != nil && r.Job.Holdup != "":
+		return Caution, "Held up"
 	case r.Status == lane.Running:
 		return Note, "Running"
 	case r.Trouble != "":

@@ -14,7 +14,7 @@ import (
 // checked, what else to know, and what to do with the change.
 func rowsOf(r *report.Lane) []Row {
 	if !hasVerdict(r) {
-		return nonnil.List(slices.Concat(held(r), retrying(r), Usage(r.Usage, r.Budget), dirty(r)))
+		return nonnil.List(slices.Concat(held(r), jobRows(r), retrying(r), Usage(r.Usage, r.Budget), dirty(r)))
 	}
 	return slices.Concat(
 		stale(r), Reasons(r.Owned, r.Reasons), waysOn(r),

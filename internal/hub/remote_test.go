@@ -1,0 +1,81 @@
+package hub
+
+import (
+	"os"
+	"testing"
+
+	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/worktree/gittest"
+)
+
+// aCluster is settings for a cluster that these tests never contact.
+const aCluster = `{"kubernetes": {"context": "test", "namespace": "lanes", "registry": "registry.test/lanes"}}`
+
+func (f *fixture) noError(err error) {
+	f.t.Helper()
+	if err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+// configure writes the person's own settings.
+func (f *fixture) configure(settings string) {
+	f.t.Helper()
+	dirs := f.lanes.Runner.Dirs
+	f.noError(os.MkdirAll(dirs.Config, 0o700))
+	f.noError(os.WriteFile(dirs.ConfigFile(), []byte(settings), 0o600))
+}
+
+// startJob adds a remote lane, and records that it has a Job whose pod is held up.
+func (f *fixture) startJob(id, holdup string) {
+	f.t.Helper()
+	f.expect(201, "POST /lanes", f.newLane(object{"lane_id": id, "remote": true}))
+	locked, err := f.lanes.Runner.Store.Lock(f.t.Context(), id, 0)
+	f.noError(err)
+	defer locked.Unlock()
+	f.noError(locked.Lane.Start())
+	locked.Lane.BeginJob("job-"+id, "test", "lanes", 1)
+	locked.Lane.SetHoldup(holdup)
+	f.noError(locked.Save())
+}
+
+func TestARemoteLaneNeedsACluster(t *testing.T) {
+	f := newFixture(t)
+	remote := f.newLane(object{"remote": true})
+	f.get("/board/choices").has(`"has_cluster":false`)
+	f.expect(400, "POST /lanes", remote).has(`"field":"remote"`, "missing: kubernetes.context", `"hint":`)
+	f.configure(`{"kubernetes": {"context": "test"}}`)
+	f.expect(400, "POST /lanes", remote).has(`"field":"remote"`, "missing: kubernetes.namespace")
+	f.configure(`{"kubernetes": 7}`)
+	f.expect(400, "POST /lanes", remote).has(`"field":"remote"`)
+
+	f.configure(aCluster)
+	f.get("/board/choices").has(`"has_cluster":true`)
+	f.expect(400, "POST /lanes", f.newLane(object{"remote": "yes"})).has(`"field":"remote"`)
+	f.expect(201, "POST /lanes", remote).has(`"remote":true`, `"job":null`)
+	f.expect(201, "POST /lanes", f.newLane(object{"lane_id": "b"})).has(`"remote":false`)
+}
+
+func TestALaneOnTheClusterTakesWhatARunningLaneTakes(t *testing.T) {
+	f := newFixture(t)
+	f.configure(aCluster)
+	f.startJob("a", "no node takes the pod")
+	f.get("/lanes/a").has(`"job":{"name":"job-a","context":"test","namespace":"lanes","pod":"","holdup":"no node takes the pod",`, `"badge":"Held up"`)
+	f.get("/board/sections").has(`"remote":true`, `"holdup":"no node takes the pod"`)
+
+	gittest.Write(t, files.Worktree(f.lanes.Runner.Dirs, f.lanes.Lane("a")).Path(), gittest.Files{"src/a.txt": "mirrored\n"})
+	f.get("/lanes/a/diff").has("+mirrored")
+	f.get("/lanes/a/log/tail")
+	f.get("/lanes/a/network")
+	f.expect(200, "POST /lanes/a/revise", `{"text": "Use blue."}`).has(`"status":"running"`, "Use blue.")
+	f.expect(200, "POST /lanes/a/allow", `{"domain": "docs.example.test"}`)
+	f.expect(200, "POST /lanes/a/revoke", `{"domain": "docs.example.test"}`)
+	for _, request := range []string{
+		"POST /lanes/a/retry", "POST /lanes/a/check", "POST /lanes/a/rebase", "POST /lanes/a/apply", "POST /lanes/a/dismiss", "DELETE /lanes/a",
+	} {
+		f.expect(409, request, "{}")
+	}
+	if f.lanes.Lane("a").Job == nil {
+		t.Error("the lane has lost its Job")
+	}
+}
