@@ -46,8 +46,12 @@ func forceWouldRemove(err error) bool {
 
 func (h *Hub) stopLane(w http.ResponseWriter, r *http.Request) error {
 	id := r.PathValue("id")
+	stop := h.Runner.Stop
+	if r.URL.Query().Get("force") == "true" {
+		stop = h.Runner.ForceStop
+	}
 	// Stop goes on if the client disconnects. After half a stop, the conductor might start the lane again.
-	interrupted, err := h.Runner.Stop(context.WithoutCancel(r.Context()), id)
+	interrupted, err := stop(context.WithoutCancel(r.Context()), id)
 	if err != nil {
 		return err
 	}

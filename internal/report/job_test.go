@@ -36,14 +36,14 @@ func addOwningItsID(f *runnertest.Fixture, id string, isRemote bool) {
 	f.Add(req)
 }
 
-// startJob adds a lane, and records that it runs in a Job. It returns the lane locked, as its follower has it.
-func startJob(t *testing.T, f *runnertest.Fixture, id, holdup string) *store.Locked {
+// startJob adds the lane "a", and records that it runs in a Job. It returns the lane locked, as its follower has it.
+func startJob(t *testing.T, f *runnertest.Fixture, holdup string) *store.Locked {
 	t.Helper()
-	addOwningItsID(f, id, true)
-	locked, err := f.Runner.Store.Lock(t.Context(), id, 0)
+	addOwningItsID(f, "a", true)
+	locked, err := f.Runner.Store.Lock(t.Context(), "a", 0)
 	check(t, err)
 	check(t, locked.Lane.Start())
-	locked.Lane.BeginJob("job-"+id, "test", "lanes", 1)
+	locked.Lane.BeginJob("job-a", "test", "lanes", 1)
 	locked.Lane.SetHoldup(holdup)
 	check(t, locked.Save())
 	return locked
@@ -69,7 +69,7 @@ func TestEveryViewHasALanesJobAndWhetherItIsFollowed(t *testing.T) {
 			}
 		}
 	}
-	locked := startJob(t, f, "a", "no node takes the pod")
+	locked := startJob(t, f, "no node takes the pod")
 	wantFollowed(true)
 	locked.Unlock()
 	wantFollowed(false)
@@ -83,7 +83,7 @@ func TestEveryViewHasALanesJobAndWhetherItIsFollowed(t *testing.T) {
 func TestARemoteLaneWaitsOnlyForTheClustersSlots(t *testing.T) {
 	t.Parallel()
 	f := withCluster(t)
-	startJob(t, f, "a", "").Unlock()
+	startJob(t, f, "").Unlock()
 	addOwningItsID(f, "there", true)
 	addOwningItsID(f, "here", false)
 	release, err := f.Runner.Store.ClaimConductor(t.Context(), store.Conductor{Slots: 1})
@@ -105,7 +105,7 @@ func TestARemoteLaneWaitsOnlyForTheClustersSlots(t *testing.T) {
 func TestFollowingALogEndsIfNothingFollowsTheJob(t *testing.T) {
 	t.Parallel()
 	f := withCluster(t)
-	locked := startJob(t, f, "a", "")
+	locked := startJob(t, f, "")
 	locked.Lane.BeginAttempt()
 	check(t, locked.Save())
 	path := logs.Of(locked.Lane).Attempt(1)
@@ -126,7 +126,7 @@ func TestFollowingALogEndsIfNothingFollowsTheJob(t *testing.T) {
 func TestFollowingALogGoesOnThroughAHoldupAndNamesItOnce(t *testing.T) {
 	t.Parallel()
 	f := withCluster(t)
-	defer startJob(t, f, "a", "no node takes the pod").Unlock()
+	defer startJob(t, f, "no node takes the pod").Unlock()
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -83,6 +83,9 @@ function suggestedId() {
 /** @param {string} text @param {RegExp} separator */
 const entries = (text, separator) => text.split(separator).map((entry) => entry.trim()).filter(Boolean);
 
+/** A tick that the form no longer shows does not count. */
+const isRemote = () => form.draft.remote && Boolean(choices?.has_cluster);
+
 function request() {
   const draft = entered();
   const isPreset = draft.agent !== ownCommand && draft.agent !== defaultAgent;
@@ -96,7 +99,7 @@ function request() {
     depends_on: entries(draft.depends_on, /[\s,]+/),
     budget: draft.budget.trim() || undefined,
     dirty: draft.dirty,
-    remote: draft.remote && choices?.has_cluster, // a tick that the form no longer shows does not count
+    remote: isRemote(),
     refuse_doubts: !problem?.isDoubt,
   };
 }
@@ -223,6 +226,12 @@ function tickField(name) {
     h("label.check", null, h("input", { id: name, type: "checkbox", checked: form.draft[name], onchange }), labels[name]), note(name, ""));
 }
 
+/** The button names the cluster, because that choice is kept from the last lane and may be scrolled out of sight. */
+function startLabel() {
+  if (problem?.isDoubt) return "Start anyway";
+  return isRemote() ? "Start on the cluster" : "Start lane";
+}
+
 export function newLaneView() {
   return h("div.sheet.new-lane", null,
     backLink(),
@@ -242,5 +251,5 @@ export function newLaneView() {
       choices?.has_cluster && tickField("remote")),
     h("div.finish", null,
       note(undefined, state.busy.has(adding) ? "Making its worktree…" : ""),
-      control("button.primary.start", problem?.isDoubt ? "Start anyway" : "Start lane", adding, submit, { title: "Ctrl+Enter" })));
+      control("button.primary.start", startLabel(), adding, submit, { title: "Ctrl+Enter" })));
 }
