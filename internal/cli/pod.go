@@ -26,6 +26,9 @@ func podDir() string    { return filepath.Join(os.Getenv("HOME"), "pod") }
 func podSocket() string { return filepath.Join(podDir(), "socket") }
 
 func servePod(c *cli.Context) error {
+	if err := pod.CheckUserNamespace("/proc/self/uid_map"); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(podDir(), 0o700); err != nil {
 		return err
 	}

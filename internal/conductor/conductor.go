@@ -21,6 +21,7 @@ import (
 	"github.com/laneward/laneward/internal/sandbox"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/util/fault"
+	"github.com/laneward/laneward/internal/util/filelock"
 )
 
 const (
@@ -63,6 +64,8 @@ type Conductor struct {
 	endings  chan ending
 	// waitEnds is when the first of the pending lanes' waits for their API ends, or zero.
 	waitEnds time.Time
+	// othersFollow says that another process runs a remote lane. No event would announce its death.
+	othersFollow bool
 	// These hold the text of an error for as long as it keeps occurring; see warnOnce.
 	recoveryError, queueError string
 }
@@ -114,7 +117,7 @@ func (c *Conductor) Run(ctx context.Context) error {
 			_, err := c.Runner.Recovery.ResetStranded(ctx, recovery.Reset{})
 			c.warnOnce(ctx, &c.recoveryError, err)
 			// No event announces the first pass, the end of a backoff, or that the queue can be read again.
-			checkQueue = checkQueue || lastRecovery.IsZero() || len(c.backoffs) > 0 || c.queueError != ""
+			checkQueue = checkQueue || lastRecovery.IsZero() || len(c.backoffs) > 0 || c.queueError != "" || c.othersFollow
 			lastRecovery = time.Now()
 		}
 		if checkQueue && ctx.Err() == nil {
@@ -174,8 +177,13 @@ func (c *Conductor) startReady(ctx context.Context) error {
 
 // followJobs takes up each remote lane that an earlier process has left on the cluster.
 func (c *Conductor) followJobs(ctx context.Context, running []*lane.Lane) {
+	c.othersFollow = false
 	for _, l := range running {
-		if l.Job != nil && c.active[l.ID] == nil && time.Now().After(c.backoffs[l.ID].until) {
+		switch {
+		case !l.Spec.IsRemote() || c.active[l.ID] != nil:
+		case l.Job == nil || filelock.IsTaken(store.LockPath(c.Runner.Dirs, l.ID)):
+			c.othersFollow = true
+		case time.Now().After(c.backoffs[l.ID].until):
 			c.start(ctx, l)
 		}
 	}

@@ -100,14 +100,18 @@ func (l *Lane) CheckAttempt(number int) error {
 	return nil
 }
 
-// TakeVerdict adds to the lane's history a verdict after which the pod went on to another attempt.
-// Save the lane after each call, and then call TakeProgress.
-func (l *Lane) TakeVerdict(attempt int, result AgentResult, v *Verdict) error {
+// TakeResult records how one of the pod's attempts has ended, without counting it. The store keeps an
+// attempt's result up to date only until it counts, so save the lane before you call TakeProgress.
+func (l *Lane) TakeResult(attempt int, result AgentResult) {
+	l.Begun, l.AgentResult = attempt, result
+	l.Attempts = min(l.Attempts, max(attempt-1, 0))
+}
+
+// TakeVerdict adds to the lane's history a verdict on its latest attempt, after which the pod went on.
+func (l *Lane) TakeVerdict(v *Verdict) error {
 	if l.Job.Verdicts >= maxAttemptsInAPod {
 		return fmt.Errorf("lane %s cannot have so many verdicts", l.ID)
 	}
-	l.Begun, l.AgentResult = attempt, result
-	l.Attempts = min(l.Attempts, attempt-1) // the store keeps an attempt's result up to date only until it counts
 	l.keepVerdict(v)
 	l.Job.Verdicts++
 	return nil

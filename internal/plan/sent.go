@@ -29,6 +29,8 @@ type Sent struct {
 	// Key is the one for the lane's endpoint. KeyFix is as in Agent.
 	Key    agent.Key
 	KeyFix string
+	// NotReady is the plan's, as text.
+	NotReady string
 	// AgentFiles are the person's instructions and skills.
 	AgentFiles []homeloan.Item
 }
@@ -93,6 +95,9 @@ func (pl *Planner) Send(l, inPod *lane.Lane, p *Plan) (*Sent, error) {
 	for _, secret := range p.Secrets {
 		sent.Secrets[secret.Name] = secret.Value
 	}
+	if p.NotReady != nil {
+		sent.NotReady = fault.Line(p.NotReady, ": ")
+	}
 	settings := &sent.Settings
 	settings.Image = config.Image{Base: image.PushedLane}
 	settings.Mounts, settings.Channels, settings.Warnings, settings.Kubernetes = nil, nil, nil, config.Kubernetes{}
@@ -105,7 +110,8 @@ func (pl *Planner) Send(l, inPod *lane.Lane, p *Plan) (*Sent, error) {
 
 	toolchains := mountedToolchains(p.Install.Template)
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !secrets.IsInherited(entry) })
-	settings.EnvPass = toolchains.withoutSuperseded(slices.Concat(inherited, withValues(settings.EnvPass)))
+	settings.EnvSet = toolchains.withoutSuperseded(slices.Concat(inherited, settings.EnvSet))
+	settings.EnvPass = toolchains.withoutSuperseded(withValues(settings.EnvPass))
 	spec := inPod.Spec
 	spec.Env = toolchains.withoutSuperseded(withValues(spec.Env))
 	inPod.SetSpec(spec)
@@ -151,6 +157,9 @@ func isOnLoopback(address string) bool {
 func (s *Sent) endpoint(l *lane.Lane, settings config.Settings) endpoint.Found {
 	e, preset := l.Spec.Endpoint, settings.Agents.Named(l.Spec.Agent)
 	found := endpoint.Found{Endpoint: e, Key: s.Key, Value: s.Secrets[s.Key.Name], KeyFix: s.KeyFix}
+	if s.NotReady != "" {
+		found.Missing = fault.Input("%s", s.NotReady)
+	}
 	if preset == nil {
 		return found
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/laneward/laneward/internal/pod"
 	"github.com/laneward/laneward/internal/remote"
 	"github.com/laneward/laneward/internal/remote/kube"
+	"github.com/laneward/laneward/internal/remote/wire"
 	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/sandbox"
@@ -166,6 +167,21 @@ func (c *cluster) vanish(state kube.State) {
 		p.hangUp()
 	})
 	p.terminate()
+}
+
+// hasVerdict asks the latest pod itself.
+func (c *cluster) hasVerdict(t *testing.T) bool {
+	conn, err := net.Dial("tcp", c.latest().address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	client, err := wire.NewClient(t.Context(), conn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	news, err := client.News(t.Context(), wire.Seen{})
+	return err == nil && news.End != nil
 }
 
 func (p *fakePod) hangUp() {

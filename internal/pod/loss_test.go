@@ -1,6 +1,7 @@
 package pod_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -27,6 +28,7 @@ func (f *fixture) leaveOnCluster(id string, script ...string) (open func()) {
 	f.Add(f.remote(id, script...))
 	stop := f.conduct()
 	<-reached
+	eventually(f.t, "home knows that its agent runs", func() bool { return f.Lane(id).Phase() == "agent" })
 	stop()
 	return open
 }
@@ -55,11 +57,35 @@ func TestJobGoesOnWithoutItsConductor(t *testing.T) {
 	}
 
 	open()
+	eventually(t, "the pod has its verdict", func() bool { return f.cluster.hasVerdict(t) })
 	f.conduct()
 	l := f.awaitStatus("fix", lane.Completed)
+	if attempts, err := f.Runner.Store.Attempts(t.Context(), "fix"); err != nil || len(attempts[0].Result.Reasons) > 0 {
+		t.Errorf("its history is %+v, %v", attempts, err)
+	}
 	created, _ := f.cluster.jobs()
 	if l.Attempts != 1 || len(created) != 1 || strings.Count(f.logs("fix"), "\nonce\n") != 1 || f.inWorktree("fix", "src/a.txt") != "new\n" {
 		t.Errorf("got %+v after %d Jobs\n%s", l, len(created), f.logs("fix"))
+	}
+}
+
+func TestConductorTakesOverFromARunThatEnds(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	reached, open := f.gate()
+	ctx, hangUp := context.WithCancel(t.Context())
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = f.Runner.Run(ctx, f.remote("fix", "gate"), container.Streams{Stdout: io.Discard})
+	}()
+	<-reached
+	f.conduct()
+	hangUp()
+	<-ended
+	open()
+	f.awaitStatus("fix", lane.Completed)
+	if runs := f.cluster.runtime.Runs("do"); runs != 1 {
+		t.Errorf("its agent ran %d times", runs)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -52,8 +53,9 @@ type Server struct {
 	lifetime  context.Context
 	dismissed chan struct{}
 	dismiss   func()
-	// asked rings at each request.
-	asked chan struct{}
+	// requests counts those that are being answered, and answered rings after each.
+	requests atomic.Int32
+	answered chan struct{}
 
 	mu  sync.Mutex
 	run *run // nil until home has sent a task
@@ -67,7 +69,7 @@ func RootsFile(dir string) string { return filepath.Join(dir, "roots.pem") }
 
 // Serve answers home until that dismisses the pod. When ctx ends it interrupts the lane, and gives home a moment to collect it.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	s.lifetime, s.dismissed, s.asked = ctx, make(chan struct{}), make(chan struct{}, 1)
+	s.lifetime, s.dismissed, s.answered = ctx, make(chan struct{}), make(chan struct{}, 1)
 	s.dismiss = sync.OnceFunc(func() { close(s.dismissed) })
 	server := &http.Server{Handler: s.routes(), Protocols: wire.Protocols(), ReadHeaderTimeout: time.Minute}
 	failed := make(chan error, 1)
@@ -80,9 +82,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			return err
 		case <-s.dismissed:
 			return nil
-		case <-s.asked:
+		case <-s.answered:
 		case <-time.After(taskTimeout):
-			if s.current() == nil {
+			if s.requests.Load() == 0 && s.current() == nil {
 				return nil
 			}
 		case <-ctx.Done():
@@ -133,10 +135,8 @@ func (s *Server) routes() http.Handler {
 		},
 	} {
 		mux.HandleFunc(route, func(w http.ResponseWriter, request *http.Request) {
-			select {
-			case s.asked <- struct{}{}:
-			default:
-			}
+			s.requests.Add(1)
+			defer s.endRequest()
 			body := &bodyWriter{w: w}
 			err := answer(request, body)
 			switch {
@@ -149,6 +149,14 @@ func (s *Server) routes() http.Handler {
 		})
 	}
 	return mux
+}
+
+func (s *Server) endRequest() {
+	s.requests.Add(-1)
+	select {
+	case s.answered <- struct{}{}:
+	default:
+	}
 }
 
 // A bodyWriter notes whether an answer has begun.

@@ -123,6 +123,12 @@ func (c *collector) takeWork(ctx context.Context, news *wire.News) error {
 			return err
 		}
 	}
+	if l.Attempts < inPod.Begun && inPod.Attempts == inPod.Begun {
+		l.TakeResult(inPod.Begun, inPod.AgentResult)
+		if err := r.locked.Save(); err != nil {
+			return err
+		}
+	}
 	l.TakeProgress(inPod, news.Tree != "")
 	if l.Begun > 0 && (l.Begun != before || c.digest == "") {
 		if err := logs.Of(l).SetLatest(l.Begun); err != nil {

@@ -129,6 +129,9 @@ func (r *run) talkTo(ctx context.Context, pod string) error {
 	if err := r.setHoldup(""); err != nil {
 		return err
 	}
+	if news.Lane != nil && r.lane.Job.Pod == "" {
+		return r.giveUpJob(ctx, errors.New("its pod has been given a lane by someone else"))
+	}
 	if news.Lane == nil {
 		if err := r.sendOrGiveUp(ctx, client, pod); err != nil {
 			return err

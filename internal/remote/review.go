@@ -30,7 +30,8 @@ func (c *collector) takeVerdict(ctx context.Context, judged wire.Judged) error {
 	if err != nil {
 		return err
 	}
-	if err := r.lane.TakeVerdict(judged.Attempt, judged.Result, v); err != nil {
+	r.lane.TakeResult(judged.Attempt, judged.Result)
+	if err := r.lane.TakeVerdict(v); err != nil {
 		return err
 	}
 	return r.locked.Save()

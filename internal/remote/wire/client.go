@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/json"
@@ -68,9 +69,9 @@ func (c *Client) Post(ctx context.Context, route string, value any) error {
 // Upload sends a route what write writes.
 func (c *Client) Upload(ctx context.Context, route string, write func(io.Writer) error) error {
 	body, pipe := io.Pipe()
-	written := make(chan error, 1)
+	watched, written := &watchedWriter{w: pipe}, make(chan error, 1)
 	go func() {
-		err := writeGzipped(pipe, write)
+		err := writeGzipped(watched, write)
 		pipe.CloseWithError(err)
 		written <- err
 	}()
@@ -78,12 +79,23 @@ func (c *Client) Upload(ctx context.Context, route string, write func(io.Writer)
 	if err == nil {
 		answer.Close()
 	}
-	isCutShort := len(written) == 0
 	body.Close()
-	if writeErr := <-written; writeErr != nil && !isCutShort && !errors.Is(writeErr, io.ErrClosedPipe) {
+	if writeErr := <-written; writeErr != nil && watched.err == nil { // it was not the connection's fault
 		return writeErr
 	}
 	return err
+}
+
+// A watchedWriter remembers the error of its writer.
+type watchedWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.w.Write(p)
+	w.err = cmp.Or(w.err, err)
+	return n, err
 }
 
 func writeGzipped(to io.Writer, write func(io.Writer) error) error {
