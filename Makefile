@@ -19,7 +19,7 @@ SKIP        ?= $$(case "$$(bin/laneward doctor)" in *'by Quadlet'*) ;; *'no syst
 export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 export CGO_ENABLED ?= 0
 
-.PHONY: build install uninstall dist image demo test test-quick test-race cover test-vm bench lint clean
+.PHONY: build install uninstall dist image demo test test-quick test-race cover test-vm test-k8s bench lint clean
 
 # The guest carries no revision: images are made again whenever its bytes change.
 build:
@@ -61,7 +61,7 @@ test: build
 # The unit tests, which need git and no Podman. Many of them mostly wait, so more
 # run at once than there are cores. The order is reversed to start worktree's, the longest, early.
 test-quick:
-	go test -short -vet=off -p $$((2 * $$(nproc))) $(GOTESTFLAGS) $$(go list -buildvcs=false $(PACKAGES) | grep -v -e /test/e2e -e /test/vm $(addprefix -e ,$(EXCEPT)) | sort -r)
+	go test -short -vet=off -p $$((2 * $$(nproc))) $(GOTESTFLAGS) $$(go list -buildvcs=false $(PACKAGES) | grep -v -e /test/e2e -e /test/vm -e /test/k8s $(addprefix -e ,$(EXCEPT)) | sort -r)
 
 # The race detector needs cgo. It watches the unit tests of internal, and laneward itself in RACED.
 # It leaves out lane and shim, which start no goroutine and are slow under it. Nor does it watch the inside
@@ -87,6 +87,10 @@ test-vm:
 	@scripts/install-packages run vm
 	@scripts/dist '$(VERSION)' amd64
 	LANEWARD_VM='$(CURDIR)/dist/laneward_$(VERSION)_amd64.deb' go test -count=1 -timeout=3h -v $(GOTESTFLAGS) ./test/vm
+
+# The flags are passed as they were typed, or make would take the $ out of -run ^$.
+test-k8s: build
+	@scripts/test-k8s $(value GOTESTFLAGS)
 
 lint:
 	go vet ./...
