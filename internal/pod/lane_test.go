@@ -3,6 +3,7 @@ package pod_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -263,5 +264,20 @@ func TestPodOfAnotherVersionGetsNoLane(t *testing.T) {
 	got, err := f.Runner.Run(t.Context(), f.remote("fix", "exit 0"), container.Streams{Stdout: io.Discard})
 	if _, left := f.cluster.jobs(); err == nil || !strings.Contains(err.Error(), "make image") || got.Status != lane.Pending || left != 0 {
 		t.Errorf("got %+v, %v, with %d Jobs left", got, err, left)
+	}
+}
+
+func TestNoJobIsMadeUntilTheImagesArePushed(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	refusal := errors.New("the registry wants a login")
+	f.Runtime.FailPushes(refusal)
+	got, err := f.Runner.Run(t.Context(), f.remote("fix", "exit 0"), container.Streams{Stdout: io.Discard})
+	if created, _ := f.cluster.jobs(); !errors.Is(err, refusal) || got.Attempts != 0 || len(created) != 0 {
+		t.Fatalf("got %+v, %v, with the Jobs %v", got, err, created)
+	}
+
+	f.Runtime.FailPushes(nil)
+	if got := f.Run(f.remote("fix", "write src/a.txt new")); got.Status != lane.Completed || got.Attempts != 1 {
+		t.Errorf("got %+v", got)
 	}
 }
