@@ -82,7 +82,7 @@ func (in *invocation) runServe(c *cli.Context, r *runner.Runner) error {
 			return nil
 		})
 	}
-	in.step("", fmt.Sprintf("conducting up to %d lanes at once, with the hub at %s", slots, self.URL))
+	in.step("", fmt.Sprintf("conducting up to %d local lanes at once, with the hub at %s", slots, self.URL))
 	if printsToJournal() {
 		// The link holds the token, and other accounts may be able to read the journal.
 		in.step("", "to sign a browser in: laneward token --link")

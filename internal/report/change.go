@@ -9,6 +9,7 @@ import (
 	"github.com/laneward/laneward/internal/judge/testfiles"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/files"
+	"github.com/laneward/laneward/internal/util/lists"
 	"github.com/laneward/laneward/internal/worktree"
 	"github.com/laneward/laneward/internal/worktree/diff"
 )
@@ -142,7 +143,7 @@ func (c *Change) Stat(ctx context.Context) (*Stat, error) {
 		Files: []ChangedFile{}, Added: totals.Added, Deleted: totals.Deleted,
 	}
 	testOf := testMarker(c.history.rulesFor(c.to))
-	conflicts := setOf(c.conflicts)
+	conflicts := lists.Set(c.conflicts)
 	for _, file := range listed {
 		stat.Files = append(stat.Files, ChangedFile{
 			Path: file.Path, OldPath: file.OldPath, Status: file.Status, Old: file.Old, New: file.New,
@@ -163,7 +164,7 @@ func (c *Change) omitted(listed []diff.File) (omitted []ChangedFile) {
 	for _, file := range listed {
 		isListed[file.Path], isListed[file.OldPath] = true, true
 	}
-	isPlaceholder := setOf(c.Placeholders)
+	isPlaceholder := lists.Set(c.Placeholders)
 	for _, name := range c.to.paths {
 		switch {
 		case isListed[name]:
@@ -205,7 +206,7 @@ func testMarker(v *lane.Verdict) func(diff.File) string {
 	var rules testfiles.Rules
 	var edited map[string]bool
 	if v != nil {
-		edited = setOf(v.Tests.Paths)
+		edited = lists.Set(v.Tests.Paths)
 		if v.RunConfig != nil && !v.RunConfig.DefaultTests {
 			rules.TestPaths = append([]string{}, v.RunConfig.TestPaths...) // nil would mean the defaults
 		}
@@ -222,14 +223,6 @@ func testMarker(v *lane.Verdict) func(diff.File) string {
 		}
 		return "changed"
 	}
-}
-
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
 }
 
 // ChangedFileBlobs returns two versions of one of a lane's files, by the ids that a Stat gives.

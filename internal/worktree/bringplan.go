@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/laneward/laneward/internal/util/lists"
 	"github.com/laneward/laneward/internal/worktree/fileio"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
@@ -75,7 +76,7 @@ func (b *bringer) readStates(ctx context.Context) (map[string]fileState, error) 
 	defer root.Close()
 	names := slices.AppendSeq(slices.Collect(maps.Keys(b.want)), maps.Keys(b.earlier))
 	states := make(map[string]fileState, len(names))
-	for name := range setOf(names) {
+	for name := range lists.Set(names) {
 		if states[name], _, err = b.w.stateOfOwn(ctx, root, b.base, name); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/laneward/laneward/internal/util/lists"
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
@@ -54,7 +55,7 @@ func (w *Worktree) markSkipWorktree(ctx context.Context, names []string) error {
 	if err := mark("--skip-worktree", names); err != nil {
 		return err
 	}
-	wanted := setOf(names)
+	wanted := lists.Set(names)
 	stale := slices.DeleteFunc(earlier, func(name string) bool { return wanted[name] })
 	if err := mark("--no-skip-worktree", stale); err != nil {
 		return err
@@ -70,13 +71,5 @@ func (w *Worktree) indexedPaths(ctx context.Context) map[string]bool {
 		return nil
 	}
 	names, _ := git.Client{GitDir: admin}.List(ctx, "ls-files", "-z")
-	return setOf(names)
-}
-
-func setOf(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
+	return lists.Set(names)
 }

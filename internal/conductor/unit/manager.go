@@ -53,16 +53,16 @@ func (m *Manager) path() string { return filepath.Join(m.engine.Home, ".config/s
 
 // Status is the state of the service.
 type Status struct {
-	Unit      string `json:"unit_path"`
-	Installed bool   `json:"installed"`
-	Enabled   bool   `json:"enabled"`
+	Unit      string
+	Installed bool
+	Enabled   bool
 	// State is systemd's ActiveState: active, inactive, failed, activating or
 	// deactivating.
-	State string `json:"state"`
-	PID   int    `json:"pid"`
+	State string
+	PID   int
 	// Without lingering the service runs only while the person is logged in.
-	Lingering     bool   `json:"lingering"`
-	LingerCommand string `json:"linger_command"`
+	Lingering     bool
+	LingerCommand string
 }
 
 // Status asks systemd for the state of the service.

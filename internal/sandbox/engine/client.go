@@ -96,7 +96,7 @@ type Info struct {
 		OCIRuntime struct{ Name string }
 		Security   struct{ Rootless, SeccompEnabled bool }
 	}
-	Store struct{ GraphDriverName, GraphRoot, ConfigFile string }
+	Store struct{ GraphDriverName, GraphRoot string }
 }
 
 // Info asks the engine about itself. That takes a few hundred milliseconds, so starting a lane does not call it.
@@ -116,8 +116,6 @@ type Image struct {
 	}
 	// RootFS has the digests of its layers, the lowest first.
 	RootFS struct{ Layers []string }
-	// RepoTags and RepoDigests are its names.
-	RepoTags, RepoDigests []string
 	// Programs are the paths of a lane image's programs. Package image fills them in.
 	Programs []string `json:"-"`
 }

@@ -21,3 +21,12 @@ func AppendNew[T comparable](list []T, more ...T) []T {
 func SortedSet[T cmp.Ordered](list []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(list)))
 }
+
+// Set returns a map in which each of items is true.
+func Set[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}

@@ -9,11 +9,9 @@ package sighting
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/gob"
 	"errors"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -120,27 +118,12 @@ func (s *Sighting) Holds(ctx context.Context, root *os.Root) (holds, renewed boo
 
 // Load returns the sighting in a file, or nil if there is none that can be read.
 func Load(file string) *Sighting {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
 	var s Sighting
-	if gob.NewDecoder(f).Decode(&s) != nil {
+	if fileio.ReadGob(file, &s) != nil {
 		return nil
 	}
 	return &s
 }
 
-// Save replaces a file with the sighting. Several processes may do so at once. It neither
-// waits for the disk nor reports a failure, since a lost sighting only costs another scan.
-func (s *Sighting) Save(file string) {
-	f, err := os.CreateTemp(filepath.Dir(file), "tmp")
-	if err != nil {
-		return
-	}
-	err = gob.NewEncoder(f).Encode(s)
-	if errors.Join(err, f.Close()) != nil || os.Rename(f.Name(), file) != nil {
-		_ = os.Remove(f.Name())
-	}
-}
+// Save replaces a file with the sighting. It reports no failure, since a lost sighting only costs another scan.
+func (s *Sighting) Save(file string) { fileio.CacheGob(file, s) }

@@ -3,12 +3,9 @@ package taken
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/gob"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -95,7 +92,7 @@ func Standings(ctx context.Context, r *gitrepo.Repo, lanes []LaneTree) ([]Standi
 	}
 	if learned {
 		maps.DeleteFunc(known, func(key answerKey, _ answer) bool { return !fileio.Exists(key.Dir) })
-		saveCached(file, known)
+		fileio.CacheGob(file, known)
 	}
 	return standings, nil
 }
@@ -201,22 +198,9 @@ func (l LaneTree) answer(ctx context.Context, view *checkoutView, before answer,
 		return a, context.Cause(ctx)
 	}
 	a.Watched, a.Stamp = s.watched, l.stamp(view, s.watched)
-	saveCached(l.findingsFile(), s.found)
+	fileio.CacheGob(l.findingsFile(), s.found)
 	return a, nil
 }
 
 // loadCached reads a file that saveCached wrote, and reports whether it could.
 func loadCached(file string, value any) bool { return fileio.ReadGob(file, value) == nil }
-
-// saveCached replaces a file with a value that can be worked out again. Several processes
-// may do so at once. It neither waits for the disk nor reports a failure.
-func saveCached(file string, value any) {
-	f, err := os.CreateTemp(filepath.Dir(file), "tmp")
-	if err != nil {
-		return
-	}
-	err = gob.NewEncoder(f).Encode(value)
-	if errors.Join(err, f.Close()) != nil || os.Rename(f.Name(), file) != nil {
-		_ = os.Remove(f.Name())
-	}
-}
