@@ -219,7 +219,7 @@ func TestARunningLaneAnswersWithWhatItsGateHas(t *testing.T) {
 	l, err := f.Store.Get(t.Context(), "a")
 	must(t, err)
 	_, started := f.resolve(lane.Spec{})
-	allowlist.NoteInForce(l.Dir, started.Policy, started.Version)
+	allowlist.NoteInForce(l.Dir, started)
 	f.writePersonal(`{"allowed_domains": ["edited.test"]}`)
 	f.wantAllowed("a", "edited.test")
 

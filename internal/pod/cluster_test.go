@@ -53,6 +53,7 @@ type fakePod struct {
 	state *kube.State
 }
 
+// A fixture is a runner with a cluster. Its methods that take no id are for the lane "fix".
 type fixture struct {
 	*runnertest.Fixture
 	t       *testing.T
@@ -103,8 +104,8 @@ func (f *fixture) gate() (reached <-chan struct{}, open func()) {
 	return starts, sync.OnceFunc(func() { close(opened) })
 }
 
-func (f *fixture) inWorktree(id, name string) string {
-	text, _ := os.ReadFile(filepath.Join(f.Lane(id).Dir, "work", name))
+func (f *fixture) inWorktree(name string) string {
+	text, _ := os.ReadFile(filepath.Join(f.Lane("fix").Dir, "work", name))
 	return string(text)
 }
 

@@ -25,10 +25,10 @@ import (
 
 const wantsNew = `{"version": 1, "checks": {"lane": [{"name": "test", "command": ["grep", "new", "src/a.txt"]}]}}`
 
-func (f *fixture) logs(id string) string {
+func (f *fixture) logs() string {
 	f.t.Helper()
 	var text strings.Builder
-	if err := f.Runner.Reports.Logs(f.t.Context(), id, 0, &text, false); err != nil {
+	if err := f.Runner.Reports.Logs(f.t.Context(), "fix", 0, &text, false); err != nil {
 		f.t.Fatal(err)
 	}
 	return text.String()
@@ -50,10 +50,10 @@ func TestResultComesHome(t *testing.T) {
 	if got.Status != lane.Completed || got.Attempts != 1 || !slices.Equal(got.Changed, []string{"src/a.txt"}) || got.Checks[0].Status != lane.CheckPassed {
 		t.Errorf("got %+v", got)
 	}
-	if shown, err := f.Runner.Reports.Show(t.Context(), "fix"); err != nil || shown.Stale || f.inWorktree("fix", "src/a.txt") != "new\n" {
+	if shown, err := f.Runner.Reports.Show(t.Context(), "fix"); err != nil || shown.Stale || f.inWorktree("src/a.txt") != "new\n" {
 		t.Errorf("the worktree is not what was judged: %+v, %v", shown, err)
 	}
-	if log := f.logs("fix"); strings.Count(log, "\nworking\n") != 1 {
+	if log := f.logs(); strings.Count(log, "\nworking\n") != 1 {
 		t.Errorf("its log is %q", log)
 	}
 	if created, left := f.cluster.jobs(); len(created) != 1 || left != 0 || f.Lane("fix").Job != nil {
@@ -85,7 +85,7 @@ func TestEveryAttemptIsInTheHistory(t *testing.T) {
 			t.Errorf("attempt %d is %+v", i+1, attempt)
 		}
 	}
-	if log := f.logs("fix"); strings.Count(log, ": do improve") != 3 {
+	if log := f.logs(); strings.Count(log, ": do improve") != 3 {
 		t.Errorf("its log is %q", log)
 	}
 }
@@ -106,8 +106,8 @@ func TestNextPodGoesOnFromTheLast(t *testing.T) {
 	if _, err := f.Runner.Decide(t.Context(), "fix", true, "use the blue one", "test"); err != nil {
 		t.Fatal(err)
 	}
-	if got := f.runQueued("fix"); got.Status != lane.Completed || got.Attempts != 2 || !strings.Contains(f.logs("fix"), "use the blue one") {
-		t.Errorf("got %+v\n%s", got, f.logs("fix"))
+	if got := f.runQueued("fix"); got.Status != lane.Completed || got.Attempts != 2 || !strings.Contains(f.logs(), "use the blue one") {
+		t.Errorf("got %+v\n%s", got, f.logs())
 	}
 }
 
@@ -132,8 +132,8 @@ func TestRevisionReachesARunningPod(t *testing.T) {
 	}
 	open()
 	eventually(t, "it is completed", func() bool { return f.Lane("fix").Status == lane.Completed })
-	if l := f.Lane("fix"); l.Attempts != 2 || l.HasUnreadRevision() || !strings.Contains(f.logs("fix"), "make it shorter") {
-		t.Errorf("got %+v\n%s", l, f.logs("fix"))
+	if l := f.Lane("fix"); l.Attempts != 2 || l.HasUnreadRevision() || !strings.Contains(f.logs(), "make it shorter") {
+		t.Errorf("got %+v\n%s", l, f.logs())
 	}
 }
 

@@ -23,25 +23,25 @@ import (
 )
 
 // leaveOnCluster starts a lane, and ends its conductor once its agent has come to the gate.
-func (f *fixture) leaveOnCluster(id string, script ...string) (open func()) {
+func (f *fixture) leaveOnCluster(script ...string) (open func()) {
 	reached, open := f.gate()
-	f.Add(f.remote(id, script...))
+	f.Add(f.remote("fix", script...))
 	stop := f.conduct()
 	<-reached
-	eventually(f.t, "home knows that its agent runs", func() bool { return f.Lane(id).Phase() == "agent" })
+	eventually(f.t, "home knows that its agent runs", func() bool { return f.Lane("fix").Phase() == "agent" })
 	stop()
 	return open
 }
 
-func (f *fixture) awaitStatus(id string, status lane.Status) *lane.Lane {
+func (f *fixture) awaitStatus(status lane.Status) *lane.Lane {
 	f.t.Helper()
-	eventually(f.t, id+" is "+string(status), func() bool { return f.Lane(id).Status == status })
-	return f.Lane(id)
+	eventually(f.t, "it is "+string(status), func() bool { return f.Lane("fix").Status == status })
+	return f.Lane("fix")
 }
 
 func TestJobGoesOnWithoutItsConductor(t *testing.T) {
 	f := newFixture(t, gittest.Files{})
-	open := f.leaveOnCluster("fix", "echo once", "gate", "write src/a.txt new")
+	open := f.leaveOnCluster("echo once", "gate", "write src/a.txt new")
 
 	if shown, err := f.Runner.Reports.Show(t.Context(), "fix"); err != nil || shown.Status != lane.Running {
 		t.Fatalf("got %+v, %v", shown, err)
@@ -59,13 +59,13 @@ func TestJobGoesOnWithoutItsConductor(t *testing.T) {
 	open()
 	eventually(t, "the pod has its verdict", func() bool { return f.cluster.hasVerdict(t) })
 	f.conduct()
-	l := f.awaitStatus("fix", lane.Completed)
+	l := f.awaitStatus(lane.Completed)
 	if attempts, err := f.Runner.Store.Attempts(t.Context(), "fix"); err != nil || len(attempts[0].Result.Reasons) > 0 {
 		t.Errorf("its history is %+v, %v", attempts, err)
 	}
 	created, _ := f.cluster.jobs()
-	if l.Attempts != 1 || len(created) != 1 || strings.Count(f.logs("fix"), "\nonce\n") != 1 || f.inWorktree("fix", "src/a.txt") != "new\n" {
-		t.Errorf("got %+v after %d Jobs\n%s", l, len(created), f.logs("fix"))
+	if l.Attempts != 1 || len(created) != 1 || strings.Count(f.logs(), "\nonce\n") != 1 || f.inWorktree("src/a.txt") != "new\n" {
+		t.Errorf("got %+v after %d Jobs\n%s", l, len(created), f.logs())
 	}
 }
 
@@ -83,7 +83,7 @@ func TestConductorTakesOverFromARunThatEnds(t *testing.T) {
 	hangUp()
 	<-ended
 	open()
-	f.awaitStatus("fix", lane.Completed)
+	f.awaitStatus(lane.Completed)
 	if runs := f.cluster.runtime.Runs("do"); runs != 1 {
 		t.Errorf("its agent ran %d times", runs)
 	}
@@ -91,7 +91,7 @@ func TestConductorTakesOverFromARunThatEnds(t *testing.T) {
 
 func TestRunFollowsAJobAndSetsAsideEditsAtHome(t *testing.T) {
 	f := newFixture(t, gittest.Files{})
-	open := f.leaveOnCluster("fix", "gate", "write src/a.txt new")
+	open := f.leaveOnCluster("gate", "write src/a.txt new")
 	writeFile(t, filepath.Join(f.Lane("fix").Dir, "work/src/a.txt"), "by hand\n")
 	open()
 
@@ -99,7 +99,7 @@ func TestRunFollowsAJobAndSetsAsideEditsAtHome(t *testing.T) {
 	if _, err := f.Runner.Run(t.Context(), changed, container.Streams{Stdout: io.Discard}); err == nil || !strings.Contains(err.Error(), "flags cannot change") {
 		t.Errorf("another command gave %v", err)
 	}
-	if got := f.Run(f.remote("fix", "gate", "write src/a.txt new")); got.Status != lane.Completed || f.inWorktree("fix", "src/a.txt") != "new\n" {
+	if got := f.Run(f.remote("fix", "gate", "write src/a.txt new")); got.Status != lane.Completed || f.inWorktree("src/a.txt") != "new\n" {
 		t.Errorf("got %+v", got)
 	}
 	if aside := allText(filepath.Join(f.Lane("fix").Dir, "aside")); aside != "by hand\n" {
@@ -121,7 +121,7 @@ func TestEvictionKeepsTheWorkAndCostsNoAttempt(t *testing.T) {
 	<-reached
 	f.cluster.latest().terminate()
 
-	l := f.awaitStatus("fix", lane.Completed)
+	l := f.awaitStatus(lane.Completed)
 	if created, left := f.cluster.jobs(); l.Attempts != 1 || len(l.Verdict.Changed) != 2 || len(created) != 2 || left != 0 {
 		t.Errorf("got %+v after %d Jobs", l, len(created))
 	}
@@ -140,10 +140,10 @@ func TestLostPodCostsNoAttemptAndExcusesNothing(t *testing.T) {
 	f.Add(f.remote("fix", "push-once"))
 	f.conduct()
 	<-reached
-	eventually(t, "its log is at home", func() bool { return strings.Contains(f.logs("fix"), "\npushed\n") })
+	eventually(t, "its log is at home", func() bool { return strings.Contains(f.logs(), "\npushed\n") })
 	f.cluster.vanish(kube.State{Phase: kube.Absent})
 
-	l := f.awaitStatus("fix", lane.Failed)
+	l := f.awaitStatus(lane.Failed)
 	if l.Attempts != 1 || runs.Load() != 2 || l.Verdict.Reasons[0].Kind != lane.KindGit {
 		t.Errorf("got %+v after %d runs", l, runs.Load())
 	}
@@ -151,7 +151,7 @@ func TestLostPodCostsNoAttemptAndExcusesNothing(t *testing.T) {
 
 func TestPodThatWouldOnlyDieAgainStopsTheLane(t *testing.T) {
 	f := newFixture(t, gittest.Files{})
-	f.leaveOnCluster("fix", "gate")
+	f.leaveOnCluster("gate")
 	f.cluster.vanish(kube.State{Phase: kube.Ended, Why: "its pod ran out of memory", NeedsPerson: true})
 	_, err := f.Runner.RunQueued(t.Context(), "fix", false)
 	if l := f.Lane("fix"); err == nil || !l.Paused || l.Attempts != 0 || l.Job != nil || !strings.Contains(l.Trouble, "out of memory") {
@@ -190,7 +190,7 @@ func TestUnreachableClusterIsAnErrorAtTheStartAndAWaitLater(t *testing.T) {
 	eventually(t, "it says so", func() bool { return strings.Contains(f.Lane("fix").Job.Holdup, "does not answer") })
 	open()
 	f.cluster.cut(false)
-	f.awaitStatus("fix", lane.Completed)
+	f.awaitStatus(lane.Completed)
 	if runs := f.cluster.runtime.Runs("do"); runs != 1 {
 		t.Errorf("its agent ran %d times", runs)
 	}
@@ -198,7 +198,7 @@ func TestUnreachableClusterIsAnErrorAtTheStartAndAWaitLater(t *testing.T) {
 
 func TestStopBringsTheWorkHome(t *testing.T) {
 	f := newFixture(t, gittest.Files{})
-	f.leaveOnCluster("fix", "write src/a.txt half", "gate")
+	f.leaveOnCluster("write src/a.txt half", "gate")
 
 	f.cluster.cut(true)
 	if _, err := f.Runner.Stop(t.Context(), "fix"); err == nil || f.Lane("fix").Status != lane.Running {
@@ -206,15 +206,15 @@ func TestStopBringsTheWorkHome(t *testing.T) {
 	}
 	f.cluster.cut(false)
 	f.conduct() // it finds the request
-	l := f.awaitStatus("fix", lane.Pending)
-	if _, left := f.cluster.jobs(); !l.Paused || l.Attempts != 0 || left != 0 || f.inWorktree("fix", "src/a.txt") != "half\n" {
+	l := f.awaitStatus(lane.Pending)
+	if _, left := f.cluster.jobs(); !l.Paused || l.Attempts != 0 || left != 0 || f.inWorktree("src/a.txt") != "half\n" {
 		t.Errorf("got %+v, with %d Jobs left", l, left)
 	}
 }
 
 func TestForcedStopGivesUpThePod(t *testing.T) {
 	f := newFixture(t, gittest.Files{})
-	f.leaveOnCluster("fix", "gate")
+	f.leaveOnCluster("gate")
 	f.cluster.cut(true)
 	if _, err := f.Runner.ForceStop(t.Context(), "fix"); err != nil {
 		t.Fatal(err)
@@ -236,7 +236,7 @@ func TestAllowAndRevokeReachAPodThatNothingFollows(t *testing.T) {
 		calls <- call
 		return 0
 	}
-	f.leaveOnCluster("fix", "lend", "gate")
+	f.leaveOnCluster("lend", "gate")
 	call := <-calls
 	reaches := func() bool {
 		conn, err := call.Dial(layout.ProxyAddress)

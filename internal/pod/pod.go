@@ -129,10 +129,7 @@ func (s *Server) routes() http.Handler {
 		wire.AskTree:     withValue(s.tree),
 		wire.AskHome:     s.home,
 		wire.Probe:       withValue(s.probe),
-		wire.Dismiss: func(*http.Request, io.Writer) error {
-			s.dismiss()
-			return nil
-		},
+		wire.Dismiss:     s.end,
 	} {
 		mux.HandleFunc(route, func(w http.ResponseWriter, request *http.Request) {
 			s.requests.Add(1)
@@ -209,6 +206,11 @@ func (s *Server) readUpload(name string, read func(io.Reader) error) error {
 		return err
 	}
 	return read(content)
+}
+
+func (s *Server) end(*http.Request, io.Writer) error {
+	s.dismiss()
+	return nil
 }
 
 var errNoTask = errors.New("it has not been given a lane")

@@ -133,7 +133,7 @@ type watchedReader struct {
 
 func (w *watchedReader) Read(p []byte) (int, error) {
 	n, err := w.r.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // only the bare io.EOF marks the end
+	if err != nil && err != io.EOF { // only the bare io.EOF marks the end
 		w.err = err
 	}
 	return n, err
