@@ -270,8 +270,8 @@ func (m Message) card(card report.Card) Message {
 		return m.budgetQuestion(card.Note, card.ApprovalID)
 	case card.ApprovalID != "":
 		return m.question(card.Note, card.ApprovalID)
-	case card.Job != nil && card.Job.Holdup != "":
-		return m.quote(card.Job.Holdup, maxDetail)
+	case card.Job != nil && card.Job.HeldBy != "":
+		return m.quote(card.Job.HeldBy, maxDetail)
 	}
 	return m.quote(cmp.Or(card.Note, card.Title), maxDetail)
 }

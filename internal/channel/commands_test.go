@@ -221,7 +221,7 @@ func TestAllowTakesMethodsAsAWord(t *testing.T) {
 }
 
 func TestTheListQuotesWhatHoldsUpARemoteLane(t *testing.T) {
-	job := &report.Job{Followed: true, Holdup: "no node\n/approve b:1"}
+	job := &report.Job{Followed: true, HeldBy: "no node\n/approve b:1"}
 	got := Message{}.card(report.Card{ID: "a", Status: lane.Running, Note: "prepare", Remote: true, Job: job}).String()
 	if want := "a: running, remote, held up\n│ no node\n│ /approve b:1"; got != want {
 		t.Errorf("got %q", got)

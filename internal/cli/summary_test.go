@@ -48,7 +48,7 @@ func TestTheSummaryNamesRefusedRequests(t *testing.T) {
 
 func TestTheSummarySaysWhatKeepsARemoteLane(t *testing.T) {
 	var text strings.Builder
-	job := &report.Job{Holdup: "no node\x1b[2J\ntakes it", Stopping: true}
+	job := &report.Job{HeldBy: "no node\x1b[2J\ntakes it", Stopping: true}
 	screen{Writer: &text}.summary(&report.Lane{ID: "a", Status: lane.Running, Remote: true, Job: job})
 	const want = `running on the cluster
   ! no news    its Job goes on, but nothing follows it: laneward serve, or: laneward run a

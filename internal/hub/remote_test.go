@@ -46,7 +46,7 @@ func (f *fixture) configure(settings string) {
 }
 
 // startJob adds a remote lane, and records that it has a Job on a silentCluster. pod is "" if none has been given the lane.
-func (f *fixture) startJob(id, pod, holdup string) {
+func (f *fixture) startJob(id, pod, heldBy string) {
 	f.t.Helper()
 	f.lanes.Runner.Remote.Cluster = func(string, string) remote.Cluster { return silentCluster{} }
 	f.expect(201, "POST /lanes", f.newLane(object{"lane_id": id, "remote": true}))
@@ -56,7 +56,7 @@ func (f *fixture) startJob(id, pod, holdup string) {
 	f.noError(locked.Lane.Start())
 	locked.Lane.BeginJob("job-"+id, "test", "lanes", 1)
 	locked.Lane.SendTo(pod, "", lane.Sent{})
-	locked.Lane.SetHoldup(holdup)
+	locked.Lane.SetHeldBy(heldBy)
 	f.noError(locked.Save())
 }
 
@@ -81,8 +81,8 @@ func TestALaneOnTheClusterTakesWhatARunningLaneTakes(t *testing.T) {
 	f := newFixture(t)
 	f.configure(aCluster)
 	f.startJob("a", "", "no node takes the pod")
-	f.get("/lanes/a").has(`"job":{"name":"job-a","context":"test","namespace":"lanes","pod":"","holdup":"no node takes the pod",`, `"badge":"Held up"`)
-	f.get("/board/sections").has(`"remote":true`, `"holdup":"no node takes the pod"`)
+	f.get("/lanes/a").has(`"job":{"name":"job-a","context":"test","namespace":"lanes","pod":"","held_by":"no node takes the pod",`, `"badge":"Held up"`)
+	f.get("/board/sections").has(`"remote":true`, `"held_by":"no node takes the pod"`)
 
 	gittest.Write(t, files.Worktree(f.lanes.Runner.Dirs, f.lanes.Lane("a")).Path(), gittest.Files{"src/a.txt": "mirrored\n"})
 	f.get("/lanes/a/diff").has("+mirrored")

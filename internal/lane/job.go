@@ -17,8 +17,8 @@ type Job struct {
 	MaxAttempts int `json:"max_attempts"`
 	// Pod is the only pod that may be given the lane. It is "" until one runs.
 	Pod string `json:"pod,omitempty"`
-	// Holdup says why the lane is not getting on, or why there is no news of it. It is usually "".
-	Holdup string `json:"holdup,omitempty"`
+	// HeldBy says why the lane is not getting on, or why there is no news of it. It is usually "".
+	HeldBy string `json:"held_by,omitempty"`
 	// Stopping says that the person has stopped the lane, which the pod may not know yet.
 	Stopping bool `json:"stopping,omitempty"`
 
@@ -72,8 +72,8 @@ func (l *Lane) BeginJob(name, context, namespace string, maxAttempts int) {
 	l.Job = &Job{Name: name, Context: context, Namespace: namespace, MaxAttempts: maxAttempts}
 }
 
-// SetHoldup records why the lane's Job is not getting on, or "" if it is.
-func (l *Lane) SetHoldup(why string) { l.Job.Holdup = why }
+// SetHeldBy records why the lane's Job is not getting on, or "" if it is.
+func (l *Lane) SetHeldBy(why string) { l.Job.HeldBy = why }
 
 // StopJob records that the lane's Job is to be stopped.
 func (l *Lane) StopJob() { l.Job.Stopping = true }

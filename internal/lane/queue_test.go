@@ -7,7 +7,7 @@ import (
 	"github.com/laneward/laneward/internal/lane/ownership"
 )
 
-func TestHoldup(t *testing.T) {
+func TestBlockedBy(t *testing.T) {
 	running := &Lane{ID: "busy", Repository: "r", Spec: Spec{Owned: ownership.Owned{"src/auth"}}}
 	statuses := map[string]Status{"done": Completed, "broken": Failed}
 	for want, l := range map[string]Lane{

@@ -164,7 +164,7 @@ func TestUnscheduledPodSaysWhy(t *testing.T) {
 	f.cluster.waitingFor = "no node has room"
 	f.Add(f.remote("fix", "exit 0"))
 	f.conduct()
-	eventually(t, "it says why", func() bool { return f.Lane("fix").Job != nil && f.Lane("fix").Job.Holdup == "no node has room" })
+	eventually(t, "it says why", func() bool { return f.Lane("fix").Job != nil && f.Lane("fix").Job.HeldBy == "no node has room" })
 
 	if _, err := f.Runner.Stop(t.Context(), "fix"); err != nil {
 		t.Fatal(err)
@@ -187,7 +187,7 @@ func TestUnreachableClusterIsAnErrorAtTheStartAndAWaitLater(t *testing.T) {
 	f.conduct()
 	<-reached
 	f.cluster.cut(true)
-	eventually(t, "it says so", func() bool { return strings.Contains(f.Lane("fix").Job.Holdup, "does not answer") })
+	eventually(t, "it says so", func() bool { return strings.Contains(f.Lane("fix").Job.HeldBy, "does not answer") })
 	open()
 	f.cluster.cut(false)
 	f.awaitStatus(lane.Completed)

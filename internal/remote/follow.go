@@ -31,7 +31,7 @@ func (r *run) follow(ctx context.Context) error {
 			return r.giveUpJob(ctx, store.ErrStopped)
 		}
 		began := time.Now()
-		holdup, err := r.look(ctx)
+		heldBy, err := r.look(ctx)
 		isPassing := errors.Is(err, wire.ErrConnection) || errors.Is(err, kube.ErrUnreachable)
 		switch {
 		case r.lane.Job == nil:
@@ -43,11 +43,11 @@ func (r *run) follow(ctx context.Context) error {
 		case errors.Is(err, wire.ErrConnection) && pause == firstPause:
 			// The next look tells whether the pod has ended.
 		case isPassing && !job.Stopping:
-			holdup = "there is no news of it: " + err.Error()
+			heldBy = "there is no news of it: " + err.Error()
 		case err != nil:
-			return errors.Join(err, r.setHoldup("there is no news of it: "+fault.Line(err, ": ")))
+			return errors.Join(err, r.setHeldBy("there is no news of it: "+fault.Line(err, ": ")))
 		}
-		if err := r.setHoldup(holdup); err != nil {
+		if err := r.setHeldBy(heldBy); err != nil {
 			return err
 		}
 		if time.Since(began) > longestPause && errors.Is(err, wire.ErrConnection) { // it had been working
@@ -62,7 +62,7 @@ func (r *run) follow(ctx context.Context) error {
 
 // look asks the cluster about the Job. If its pod runs, look talks to that for as long as the
 // connection lasts. It returns what the pod is waiting for, if anything.
-func (r *run) look(ctx context.Context) (holdup string, err error) {
+func (r *run) look(ctx context.Context) (heldBy string, err error) {
 	job := r.lane.Job
 	state, err := r.cluster().Look(ctx, job.Name)
 	if err != nil {
@@ -94,15 +94,15 @@ func (r *run) giveUpJob(ctx context.Context, why error) error {
 	return why
 }
 
-// setHoldup records why the lane is not getting on, and tells the person if that is new.
-func (r *run) setHoldup(why string) error {
-	if why == r.lane.Job.Holdup {
+// setHeldBy records why the lane is not getting on, and tells the person if that is new.
+func (r *run) setHeldBy(why string) error {
+	if why == r.lane.Job.HeldBy {
 		return nil
 	}
 	if why != "" {
 		r.say.Warn("%s", why)
 	}
-	r.lane.SetHoldup(why)
+	r.lane.SetHeldBy(why)
 	return r.locked.Save()
 }
 
@@ -126,7 +126,7 @@ func (r *run) talkTo(ctx context.Context, pod string) error {
 	if err != nil {
 		return err
 	}
-	if err := r.setHoldup(""); err != nil {
+	if err := r.setHeldBy(""); err != nil {
 		return err
 	}
 	if news.Lane != nil && r.lane.Job.Pod == "" {

@@ -13,8 +13,8 @@ type Job struct {
 	Namespace string `json:"namespace"`
 	// Pod is "" until a pod has been given the lane.
 	Pod string `json:"pod"`
-	// Holdup says why the lane is not getting on, or why there is no news of it. It may quote the cluster.
-	Holdup string `json:"holdup"`
+	// HeldBy says why the lane is not getting on, or why there is no news of it. It may quote the cluster.
+	HeldBy string `json:"held_by"`
 	// Followed says that a process brings the Job's news home. Without one the Job goes on, and the report is out of date.
 	Followed bool `json:"followed"`
 	// Stopping says that the person has stopped the lane, and that its pod has yet to hand over the work.
@@ -29,7 +29,7 @@ func (r *Reader) jobOf(l *lane.Lane) *Job {
 	}
 	return &Job{
 		Name: job.Name, Context: job.Context, Namespace: job.Namespace, Pod: job.Pod,
-		Holdup: job.Holdup, Followed: r.isFollowed(l), Stopping: job.Stopping,
+		HeldBy: job.HeldBy, Followed: r.isFollowed(l), Stopping: job.Stopping,
 	}
 }
 

@@ -37,14 +37,14 @@ func addOwningItsID(f *runnertest.Fixture, id string, isRemote bool) {
 }
 
 // startJob adds the lane "a", and records that it runs in a Job. It returns the lane locked, as its follower has it.
-func startJob(t *testing.T, f *runnertest.Fixture, holdup string) *store.Locked {
+func startJob(t *testing.T, f *runnertest.Fixture, heldBy string) *store.Locked {
 	t.Helper()
 	addOwningItsID(f, "a", true)
 	locked, err := f.Runner.Store.Lock(t.Context(), "a", 0)
 	check(t, err)
 	check(t, locked.Lane.Start())
 	locked.Lane.BeginJob("job-a", "test", "lanes", 1)
-	locked.Lane.SetHoldup(holdup)
+	locked.Lane.SetHeldBy(heldBy)
 	check(t, locked.Save())
 	return locked
 }
@@ -62,7 +62,7 @@ func TestEveryViewHasALanesJobAndWhetherItIsFollowed(t *testing.T) {
 		if !shown.Remote || !outlines[0].Remote || !card.Remote {
 			t.Errorf("not all are remote: %+v, %+v, %+v", shown, outlines[0], card)
 		}
-		want := report.Job{Name: "job-a", Context: "test", Namespace: "lanes", Holdup: "no node takes the pod", Followed: followed}
+		want := report.Job{Name: "job-a", Context: "test", Namespace: "lanes", HeldBy: "no node takes the pod", Followed: followed}
 		for view, got := range map[string]*report.Job{"show": shown.Job, "ls": outlines[0].Job, "board": card.Job} {
 			if got == nil || *got != want {
 				t.Errorf("%s has %+v, want %+v", view, got, want)
@@ -123,7 +123,7 @@ func TestFollowingALogEndsIfNothingFollowsTheJob(t *testing.T) {
 	f.WantMessage("nothing follows it, so no more output comes home: laneward serve, or: laneward run a")
 }
 
-func TestFollowingALogGoesOnThroughAHoldupAndNamesItOnce(t *testing.T) {
+func TestFollowingALogGoesOnWhileHeldUpAndSaysWhyOnce(t *testing.T) {
 	t.Parallel()
 	f := withCluster(t)
 	defer startJob(t, f, "no node takes the pod").Unlock()

@@ -77,8 +77,8 @@ func (w *jobWatch) mayBringMore(job *Job, id string, reporter progress.Reporter)
 	case !job.Followed && last != nil && !last.Followed: // at the first such look, its follower may only just have finished
 		reporter.For(id).Warn("its Job goes on, but nothing follows it, so no more output comes home: %s", WaysToFollow(id))
 		return false
-	case job.Followed && job.Holdup != "" && (last == nil || last.Holdup != job.Holdup):
-		reporter.For(id).Warn("%s", job.Holdup)
+	case job.Followed && job.HeldBy != "" && (last == nil || last.HeldBy != job.HeldBy):
+		reporter.For(id).Warn("%s", job.HeldBy)
 	}
 	return true
 }

@@ -35,7 +35,7 @@ export const cautions = (card) => doubts(card).map((doubt) => h("strong.caution"
 /** Names the icon for a lane. @param {Card} card */
 export function markFor(card) {
   if (card.dismissed) return "skipped";
-  if (card.trouble || card.job?.holdup || card.wait_cause === "quota" || (card.status === "completed" && doubts(card).length > 0)) return "caution";
+  if (card.trouble || card.job?.held_by || card.wait_cause === "quota" || (card.status === "completed" && doubts(card).length > 0)) return "caution";
   return card.status;
 }
 
@@ -46,8 +46,8 @@ export const cardIcon = (card) => icon(markFor(card));
 export function gist(card) {
   const { status, note, title, trouble, stopped } = card;
   if (card.asks_for_budget) return ["At its budget", title].filter(Boolean).join(" · ");
-  if (card.job?.stopping) return ["Stopping", card.job.holdup || title].filter(Boolean).join(" · ");
-  if (card.job?.holdup) return capitalised(card.job.holdup);
+  if (card.job?.stopping) return ["Stopping", card.job.held_by || title].filter(Boolean).join(" · ");
+  if (card.job?.held_by) return capitalised(card.job.held_by);
   if (status === "running") return [note, title].filter(Boolean).join(" · ");
   if (stopped && !trouble) return ["Stopped", title].filter(Boolean).join(" · ");
   return trouble || waitGist(card) || unmarked(note) || title;

@@ -45,7 +45,7 @@ export function overview(sections) {
     stuckPanel(of.quota),
     stuckPanel(of.failed),
     readyPanels(of.completed),
-    heldUpPanel(of.running)); // last, so that a holdup that comes and goes moves no button
+    heldUpPanel(of.running)); // last, so that a reason that comes and goes moves no button
 }
 
 /** Says how many lanes run and, if all of them are listed, how many are remote or held up. @param {Section} running */
@@ -55,13 +55,13 @@ function atWork({ total, lanes }) {
   const remote = lanes.filter((card) => card.remote).length;
   if (remote === 0 || lanes.length < total) return `${busy}.`;
   const where = remote === total ? `${busy} on the cluster.` : `${busy}: ${total - remote} here, and ${remote} on the cluster.`;
-  const heldUp = lanes.filter((card) => card.job?.holdup).length;
+  const heldUp = lanes.filter((card) => card.job?.held_by).length;
   return heldUp > 0 ? `${where} ${count(heldUp, "lane")} ${heldUp === 1 ? "is" : "are"} held up there.` : where;
 }
 
 /** Lists the remote lanes that are not getting on, each with the whole reason. @param {Section} running */
 function heldUpPanel(running) {
-  const rows = running.lanes.filter((card) => card.job?.holdup).map((card) =>
+  const rows = running.lanes.filter((card) => card.job?.held_by).map((card) =>
     h("div.item", { key: card.lane_id }, finding("caution",
       [h("a", { href: linkTo(card.lane_id) }, card.lane_id), repoTag(card.repo), h("p.quiet", null, gist(card))])));
   return rows.length > 0 && panel("Held up on the cluster", rows);

@@ -17,7 +17,7 @@ interface Budget { tokens: number; ceiling: number }
 
 interface Waiting { waits_until: string | null; wait_cause: string; wait_reason: string }
 
-interface Job { name: string; context: string; namespace: string; pod: string; holdup: string; followed: boolean; stopping: boolean }
+interface Job { name: string; context: string; namespace: string; pod: string; held_by: string; followed: boolean; stopping: boolean }
 
 /** A remote lane has a job only while it is on the cluster. */
 interface Placed { remote: boolean; job: Job | null }

@@ -70,7 +70,7 @@ func badgeOf(r *report.Lane) (Mark, string) {
 		return Caution, "Waiting for you"
 	case r.Job != nil && r.Job.Stopping:
 		return Note, "Stopping"
-	case r.Job != nil && r.Job.Holdup != "":
+	case r.Job != nil && r.Job.HeldBy != "":
 		return Caution, "Held up"
 	case r.Status == lane.Running:
 		return Note, "Running"

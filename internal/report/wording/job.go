@@ -11,7 +11,7 @@ func JobState(job *report.Job) string {
 		return "not followed"
 	case job.Stopping:
 		return "stopping"
-	case job.Holdup != "":
+	case job.HeldBy != "":
 		return "held up"
 	}
 	return ""
@@ -26,10 +26,10 @@ func jobRows(r *report.Lane) (rows []Row) {
 	if !job.Followed {
 		rows = append(rows, row(Caution, "no news", "its Job goes on, but nothing follows it: %s", report.WaysToFollow(r.ID)))
 	}
-	if job.Holdup != "" && job.Followed {
-		rows = append(rows, row(Caution, "held up", "%s", job.Holdup))
-	} else if job.Holdup != "" {
-		rows = append(rows, row(Caution, "held up", "when it was last followed: %s", job.Holdup))
+	if job.HeldBy != "" && job.Followed {
+		rows = append(rows, row(Caution, "held up", "%s", job.HeldBy))
+	} else if job.HeldBy != "" {
+		rows = append(rows, row(Caution, "held up", "when it was last followed: %s", job.HeldBy))
 	}
 	if job.Stopping {
 		rows = append(rows, stopping(r))
@@ -42,7 +42,7 @@ func jobRows(r *report.Lane) (rows []Row) {
 
 // stopping offers --force only once the pod is known to be out of reach, since that loses work.
 func stopping(r *report.Lane) Row {
-	if r.Job.Holdup == "" {
+	if r.Job.HeldBy == "" {
 		return row(Note, "stopping", "you have stopped it, and its pod has yet to hand over its work")
 	}
 	return row(Caution, "stopping", "it stops once its pod is reached; to give up the pod, and the edits that have not come home").
