@@ -38,15 +38,16 @@ func (w *world) newModel(before func(r *http.Request, body string)) *modelapi.Se
 var withClaude = []string{"--json", "--agent", "claude", "--brief", "../brief.md", "--own", "src"}
 
 // search returns a command that prints "found NAME" for each of the values that is in some process's
-// environment or arguments, or in a file beneath dirs. The command itself holds none of the values.
+// environment or arguments, or in a file beneath dirs. The command holds no part of a value, which the gate would replace.
 func search(dirs string, values map[string]string) string {
 	var patterns, tests []string
 	for name, value := range values {
-		pattern := fmt.Sprintf("'[%s]%s'", value[:1], value[1:])
+		pattern := "'[" + strings.Join(strings.Split(value, ""), "][") + "]'"
 		patterns = append(patterns, "-e "+pattern)
-		tests = append(tests, fmt.Sprintf(`echo "$hits" | grep -q %s && echo found %s;`, pattern, name))
+		tests = append(tests, fmt.Sprintf(`echo "$hits" | /bin/grep -q %s && echo found %s;`, pattern, name))
 	}
-	return fmt.Sprintf("hits=$(LC_ALL=C grep -rsaoh --devices=skip %s /proc/[0-9]*/environ /proc/[0-9]*/cmdline %s); %s true",
+	// Claude Code's shell has another grep, which leaves out ignored and binary files.
+	return fmt.Sprintf("hits=$(LC_ALL=C /bin/grep -rsaoh --devices=skip %s /proc/[0-9]*/environ /proc/[0-9]*/cmdline %s); %s true",
 		strings.Join(patterns, " "), dirs, strings.Join(tests, " "))
 }
 
