@@ -18,18 +18,22 @@ func (s *Session) Start(ctx context.Context) error {
 	if err := s.awaitEarlierLanes(ctx); err != nil {
 		return err
 	}
-	for waitingFor := ""; ; {
+	for told := ""; ; {
 		rival, err := s.locked.Start()
 		if err != nil || rival == nil {
 			return err
 		}
-		if rival.ID != waitingFor {
-			waitingFor = rival.ID
-			s.say.Step("waiting for lane %s, whose paths overlap", rival.ID)
-		}
+		news := "waiting for lane " + rival.ID + ", whose paths overlap"
 		// This recovers the rival if its supervisor has died, or we would wait for ever.
-		if _, err := s.supervisor.Recovery.Refresh(ctx, rival); err != nil {
+		if rival, err = s.supervisor.Recovery.Refresh(ctx, rival); err != nil {
 			return err
+		}
+		if rival != nil && s.supervisor.Store.IsUnfollowed(rival) {
+			news += ", and whose Job nothing follows: laneward run " + rival.ID
+		}
+		if news != told {
+			told = news
+			s.say.Step("%s", news)
 		}
 		if err := poll.Pause(ctx, poll.Interval); err != nil {
 			return err
@@ -99,6 +103,8 @@ func (s *Session) describeWait(earlier *lane.Lane) string {
 		return news + "waits for its API: laneward show " + earlier.ID
 	case earlier.Status == lane.Pending && s.supervisor.Store.Conductor() == nil:
 		return news + "no conductor is running to start: laneward run " + earlier.ID
+	case s.supervisor.Store.IsUnfollowed(earlier):
+		return news + "is in a Job that nothing follows: laneward run " + earlier.ID
 	case earlier.Paused:
 		return news + "is stopped: laneward retry " + earlier.ID
 	}

@@ -2,6 +2,7 @@ package container
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/laneward/laneward/internal/sandbox"
@@ -52,13 +53,15 @@ func PodmanFrom(pushed *image.Pushed) Runtime {
 		}
 		return e, e.UseSource(pushed.Source)
 	}
-	p := podman{find: sync.OnceValues(find)}
+	p := podman{find: sync.OnceValues(find), boundOutside: []string{"memory", "cpus"}}
 	_, _ = p.find() // now, for the sake of other processes; every method reports a failure
 	return p
 }
 
 type podman struct {
 	find func() (*engine.Engine, error)
+	// boundOutside names the limits that hold although Podman cannot enforce them, as a pod's own do.
+	boundOutside []string
 }
 
 func (p podman) Engine() (*engine.Engine, error) { return p.find() }
@@ -84,7 +87,8 @@ func (p podman) Start(ctx context.Context, spec sandbox.Spec) (Sandbox, []string
 	if err != nil {
 		return nil, nil, err
 	}
-	return started, started.Unenforced, nil
+	isBound := func(limit string) bool { return slices.Contains(p.boundOutside, limit) }
+	return started, slices.DeleteFunc(started.Unenforced, isBound), nil
 }
 
 func (p podman) Prune(ctx context.Context, stateID string, unwanted func(laneID string) bool) ([]string, error) {

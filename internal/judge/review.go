@@ -13,7 +13,7 @@ import (
 //
 // All that the tree itself shows is worked out here: what has changed, ownership, conflicts and
 // the edits to tests. For how the checks went it has only the word of claimed. That can
-// add reasons, and cannot take one away. tree is "" for a change that was too large to judge.
+// add reasons, and cannot take one away. tree is "" for a change that is not here to judge.
 func (j *Judge) Review(ctx context.Context, claimed *lane.Verdict, tree string, changed []string) (*lane.Verdict, ownership.Protected, error) {
 	if tree == "" {
 		v := j.tooLarge(worktree.ErrTooLarge)
@@ -33,7 +33,7 @@ func (j *Judge) Review(ctx context.Context, claimed *lane.Verdict, tree string, 
 	}
 	v := read.verdict
 	v.Checks = j.declaredOf(claimed.Checks)
-	v.Reasons = joinReasons(v.Reasons, claimed.Reasons)
+	v.Reasons = joinReasons(v.Reasons, slices.DeleteFunc(slices.Clone(claimed.Reasons), showsInTree))
 	if len(v.Reasons) == 0 && j.Rules.Agent.Finished() {
 		v.Reasons = notPassed(v.Checks)
 	}
@@ -45,6 +45,12 @@ func (j *Judge) Review(ctx context.Context, claimed *lane.Verdict, tree string, 
 	v.Unjudged, v.Ignored, v.Blocked, v.Took = claimed.Unjudged, claimed.Ignored, claimed.Blocked, claimed.Took
 	v.Renamed, v.Added, v.Deleted = claimed.Renamed, claimed.Added, claimed.Deleted
 	return v, read.protected, nil
+}
+
+// showsInTree reports whether a reason is of a kind that readTree finds by itself.
+func showsInTree(r lane.Reason) bool {
+	isUnowned := r.Kind == lane.KindOwnership && (r.Path != "" || r.MorePaths > 0)
+	return isUnowned && !r.OutsideCone || r.Kind == lane.KindConflict
 }
 
 // declaredOf returns a result for each declared check. One that claimed does not name was skipped.

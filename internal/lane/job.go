@@ -1,10 +1,6 @@
 package lane
 
-import (
-	"fmt"
-	"slices"
-	"time"
-)
+import "time"
 
 // Job is the Kubernetes Job in which a remote lane runs. While a lane has one it is running,
 // even if no process of the person's follows it.
@@ -60,8 +56,8 @@ type JobEnd struct {
 	// Trouble is the error that ended the run, if any. NeedsPerson says that waiting does not mend it.
 	Trouble     string `json:"trouble,omitempty"`
 	NeedsPerson bool   `json:"needs_person,omitempty"`
-	// WorkStays says that the pod could make no tree of its worktree, so the latest edits are only there.
-	WorkStays bool `json:"work_stays,omitempty"`
+	// WorkStays says why some of the agent's work is only in the pod. It is usually "".
+	WorkStays string `json:"work_stays,omitempty"`
 }
 
 // IsRemote reports whether the lane is to run on the person's cluster.
@@ -83,90 +79,35 @@ func (l *Lane) SendTo(pod, tree string, sent Sent) {
 	l.Job.Pod, l.Job.Tree, l.Job.Sent = pod, tree, sent
 }
 
-// TakeTree records that the worktree has been brought to a tree of the pod's.
-func (l *Lane) TakeTree(tree string) { l.Job.Tree = tree }
-
-// CountTreeBytes records that more of the pod's trees has been received.
-func (l *Lane) CountTreeBytes(more int64) { l.Job.TreeBytes += more }
-
-// maxAttemptsInAPod bounds what a pod can claim, since each attempt has files and rows at home.
-const maxAttemptsInAPod = 1000
-
-// CheckAttempt refuses the number of an attempt that the lane's pod cannot have come to.
-func (l *Lane) CheckAttempt(number int) error {
-	if first := l.Job.Sent.Begun; number < first || number > first+maxAttemptsInAPod {
-		return fmt.Errorf("lane %s cannot be at attempt %d", l.ID, number)
-	}
-	return nil
-}
-
-// TakeResult records how one of the pod's attempts has ended, without counting it. The store keeps an
-// attempt's result up to date only until it counts, so save the lane before you call TakeProgress.
-func (l *Lane) TakeResult(attempt int, result AgentResult) {
-	l.Begun, l.AgentResult = attempt, result
-	l.Attempts = min(l.Attempts, max(attempt-1, 0))
-}
-
-// TakeVerdict adds to the lane's history a verdict on its latest attempt, after which the pod went on.
-func (l *Lane) TakeVerdict(v *Verdict) error {
-	if l.Job.Verdicts >= maxAttemptsInAPod {
-		return fmt.Errorf("lane %s cannot have so many verdicts", l.ID)
-	}
-	l.keepVerdict(v)
-	l.Job.Verdicts++
-	return nil
-}
-
-// TakeProgress copies from the pod's record of the lane what its attempts have changed. It
-// takes nothing that says what the lane may do, where its files are, or what its status is.
-// hasItsWork says that the worktree holds all that the agent had done by then.
-func (l *Lane) TakeProgress(inPod *Lane, hasItsWork bool) {
-	l.Begun = inPod.Begun
-	l.Attempts = min(max(inPod.Attempts, 0), inPod.Begun)
-	l.Failures, l.LastFailure = inPod.Failures, inPod.LastFailure
-	l.Judging, l.AgentResult = inPod.Judging && hasItsWork, inPod.AgentResult
-	l.RevisionsRead = min(max(inPod.RevisionsRead, 0), len(l.Revisions))
-	l.VerdictUnseen, l.MayMendSetup = inPod.VerdictUnseen, inPod.MayMendSetup
-	l.AgentSession, l.Usage, l.Budget.Tokens = inPod.AgentSession, inPod.Usage, inPod.Budget.Tokens
-	l.Wait, l.WaitsInARow = inPod.Wait, max(inPod.WaitsInARow, 0)
-	if l.Wait != nil {
-		l.Wait.Account = l.Job.Sent.Account
-	}
-	// The pod's own limits bound these two, although Podman inside it cannot.
-	l.Unenforced = slices.DeleteFunc(slices.Clone(inPod.Unenforced), func(limit string) bool { return limit == "memory" || limit == "cpus" })
-	l.GuardFrom = nil
-	if inPod.GuardFrom != nil { // so that losing the pod does not excuse a refused git call
-		l.GuardFrom = new(l.Job.Sent.LogSizes[GuardLog] + max(*inPod.GuardFrom, 0))
-	}
-
-	phases := inPod.Timeline[max(0, len(inPod.Timeline)-maxPhases):]
-	if inPod.Phase() == string(inPod.Status) && len(phases) > 0 {
-		phases = phases[:len(phases)-1] // its status here is yet to be decided
-	}
-	l.Timeline = slices.Clone(phases)
-}
-
-// CollectJob records how the run in the pod has ended, once all its results are at home.
-func (l *Lane) CollectJob(end JobEnd) { l.Job.End = &end }
+// DoubtTree records that the pod's trees may not have reached the disk, so that the next one is fetched whole.
+func (l *Lane) DoubtTree() { l.Job.Tree = "" }
 
 // EndJob records that the lane has no Job any more. The lane is still running.
 func (l *Lane) EndJob() {
-	if l.Job.Pod != "" && l.Job.End == nil {
+	switch job := l.Job; {
+	case job.Pod != "" && job.End == nil:
 		// The agent's session was lost with the pod. An older copy would not know what the record says it was told.
 		l.AgentSession = AgentSession{}
+	case job.End != nil && job.End.WorkStays != "":
+		l.AgentSession = AgentSession{} // it remembers files that the next run will not have
+		l.KeptJob = &Job{Name: job.Name, Context: job.Context, Namespace: job.Namespace, Pod: job.Pod}
 	}
 	l.Job = nil
 }
+
+// ForgetKeptJob records that the lane's KeptJob has been deleted.
+func (l *Lane) ForgetKeptJob() { l.KeptJob = nil }
 
 // InPod returns the record that a pod starts from: a pending, local lane for which nothing has been prepared.
 // It names none of the person's directories, and the pod fills in its own.
 func (l *Lane) InPod(maxAttempts int) *Lane {
 	copied := *l
 	copied.Checkout, copied.Repository, copied.Dir, copied.LogDir = "", "", "", ""
-	copied.Status, copied.Job, copied.PolicyBase = Pending, nil, 0
+	copied.Status, copied.Job, copied.KeptJob, copied.PolicyBase = Pending, nil, nil, 0
 	copied.Spec.Remote, copied.Spec.After, copied.Spec.Attempts = nil, nil, maxAttempts
 	copied.Spec.Image, copied.Spec.Mounts = "", nil // the settings that go with it name its image
 	copied.SetUp, copied.Installs, copied.Snapshot, copied.Migrated = "", nil, "", false
+	copied.MayMendSetup = l.MayMendSetup || l.hasStartedAgent()
 	copied.Recovered, copied.GuardFrom, copied.Boot, copied.Unflushed = false, nil, "", time.Time{}
 	return &copied
 }

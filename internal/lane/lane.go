@@ -3,7 +3,7 @@
 // Other packages read a Lane's fields, and change them only through its methods:
 // status.go has the changes of status, attempt.go the steps of an attempt,
 // approval.go the person's answers, revision.go their corrections, rebase.go the move to
-// another base, job.go the run in a pod, and agentsession.go, usage.go, budget.go and wait.go the agent's dealings with its API.
+// another base, job.go and jobnews.go the run in a pod, and agentsession.go, usage.go, budget.go and wait.go the agent's dealings with its API.
 // The package does no I/O. Its JSON names are a stored format.
 package lane
 
@@ -64,6 +64,8 @@ type Lane struct {
 	Timeline []Phase `json:"timeline,omitempty"`
 	// Job is set while a remote lane is on its cluster.
 	Job *Job `json:"job,omitempty"`
+	// KeptJob is an earlier Job that was not deleted, because its pod has files that could not come home.
+	KeptJob *Job `json:"kept_job,omitempty"`
 
 	// Its attempts.
 
@@ -120,8 +122,8 @@ type Lane struct {
 	// SetUp is a hash of the setup commands and the image that last succeeded in the worktree.
 	// Setup runs again if it differs from the current one.
 	SetUp string `json:"set_up,omitempty"`
-	// MayMendSetup says that setup has not passed since a rebase. If it fails, the cause may
-	// well be the lane's change, so the agent runs all the same.
+	// MayMendSetup says that setup has not passed since a rebase, or since the lane moved to or from a pod.
+	// If it fails, the cause may well be the lane's change, so the agent runs all the same.
 	MayMendSetup bool `json:"may_mend_setup,omitempty"`
 	// Installs names the layers, one for each install step, that lie beneath the lane's worktree and HOME.
 	Installs []string `json:"installs,omitempty"`

@@ -1,6 +1,9 @@
 package lane
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Phase is one entry of a lane's timeline. It lasts until the next one begins.
 type Phase struct {
@@ -32,6 +35,11 @@ func (l *Lane) Phase() string {
 		return ""
 	}
 	return l.Timeline[len(l.Timeline)-1].Name
+}
+
+// hasStartedAgent reports whether the timeline shows a run of the agent.
+func (l *Lane) hasStartedAgent() bool {
+	return slices.ContainsFunc(l.Timeline, func(phase Phase) bool { return phase.Name == "agent" })
 }
 
 // CreatedAfterStartOf reports whether l was created after other first left the pending state.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -104,8 +105,26 @@ func (f *fixture) gate() (reached <-chan struct{}, open func()) {
 	return starts, sync.OnceFunc(func() { close(opened) })
 }
 
-func (f *fixture) inWorktree(name string) string {
-	text, _ := os.ReadFile(filepath.Join(f.Lane("fix").Dir, "work", name))
+// agent adds the program "agent", here and on the cluster. It takes one of runs each time, and then repeats the last.
+func (f *fixture) agent(runs ...func(*containertest.Call) int) {
+	var started atomic.Int32
+	program := func(call *containertest.Call, _ []string) int {
+		return runs[min(int(started.Add(1)), len(runs))-1](call)
+	}
+	f.Runtime.Programs["agent"], f.cluster.runtime.Programs["agent"] = program, program
+}
+
+// does returns a run for agent.
+func does(script ...string) func(*containertest.Call) int {
+	return func(call *containertest.Call) int { return call.Run(append([]string{"do"}, script...)...) }
+}
+
+// worktree returns the path of the worktree at home.
+func (f *fixture) worktree() string { return filepath.Join(f.Lane("fix").Dir, "work") }
+
+// fileA returns what src/a.txt holds there.
+func (f *fixture) fileA() string {
+	text, _ := os.ReadFile(filepath.Join(f.worktree(), "src/a.txt"))
 	return string(text)
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/container"
@@ -20,8 +21,8 @@ import (
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
-// forge has every pod edit its news before that goes home, as one that was broken into could.
-func (f *fixture) forge(edit func(*wire.News)) {
+// intercept puts a proxy in front of every pod. edit sees each answer, and can break it off with an error.
+func (f *fixture) intercept(edit func(route string, answer *http.Response) error) {
 	f.cluster.serve = func(_ context.Context, listener net.Listener, honest func(net.Listener)) {
 		inner, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
@@ -32,18 +33,7 @@ func (f *fixture) forge(edit func(*wire.News)) {
 		proxy.Transport = &http.Transport{Protocols: wire.Protocols()}
 		proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 		proxy.ModifyResponse = func(answer *http.Response) error {
-			if answer.Request.URL.Path != "/news" {
-				return nil
-			}
-			var news wire.News
-			err := json.NewDecoder(answer.Body).Decode(&news)
-			if news.Lane != nil {
-				edit(&news)
-			}
-			text, _ := json.Marshal(news)
-			answer.Body = io.NopCloser(bytes.NewReader(text))
-			answer.Header.Del("Content-Length")
-			return err
+			return edit(answer.Request.Method+" "+answer.Request.URL.Path, answer)
 		}
 		server := &http.Server{Handler: proxy, Protocols: wire.Protocols()}
 		go func() {
@@ -52,6 +42,24 @@ func (f *fixture) forge(edit func(*wire.News)) {
 		}()
 		honest(inner)
 	}
+}
+
+// forge has every pod edit its news before that goes home, as one that was broken into could.
+func (f *fixture) forge(edit func(*wire.News)) {
+	f.intercept(func(route string, answer *http.Response) error {
+		if route != wire.AskNews {
+			return nil
+		}
+		var news wire.News
+		err := json.NewDecoder(answer.Body).Decode(&news)
+		if news.Lane != nil {
+			edit(&news)
+		}
+		text, _ := json.Marshal(news)
+		answer.Body = io.NopCloser(bytes.NewReader(text))
+		answer.Header.Del("Content-Length")
+		return err
+	})
 }
 
 func claimSuccess(news *wire.News) {
@@ -108,7 +116,6 @@ func TestImpossibleNewsIsRefused(t *testing.T) {
 			news.Logs = []wire.LogChunk{{Name: "../../config/config.json", Data: []byte("{}")}}
 		},
 		"cannot be at attempt": func(news *wire.News) { news.Lane.Begun = 1 << 40 },
-		"tree":                 func(news *wire.News) { news.Tree = "--output=/tmp/x" },
 	} {
 		t.Run(words, func(t *testing.T) {
 			f := newFixture(t, gittest.Files{})
@@ -118,5 +125,53 @@ func TestImpossibleNewsIsRefused(t *testing.T) {
 				t.Errorf("got %+v, %v", got, err)
 			}
 		})
+	}
+}
+
+func TestForgedTreeFailsTheLane(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.forge(func(news *wire.News) { news.Tree = "--output=x" })
+	if got := f.Run(f.remote("fix", "write src/a.txt new")); got.Status != lane.Failed || !strings.Contains(got.Reasons[0].Detail, "not the id of a tree") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestPodCannotWinTokensOrAnotherJob(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.forge(func(news *wire.News) {
+		spent := int64(500)
+		if news.Lane.Begun > 1 {
+			spent = -500
+		}
+		news.Lane.Usage = lane.Usage{{Attempt: 1, Models: map[string]lane.Tokens{"model": {Input: spent}}}}
+		news.Lane.Wait = &lane.Wait{Cause: lane.CauseQuota, Until: time.Now()}
+	})
+	for runs := 1; runs <= 2; runs++ {
+		f.Run(f.remote("fix", "exit 0"))
+		created, _ := f.cluster.jobs()
+		if l := f.Lane("fix"); l.Usage.Tokens().Spent() != 500 || l.Wait != nil || len(created) != runs {
+			t.Errorf("after %d runs and %d Jobs, got %+v", runs, len(created), l)
+		}
+	}
+}
+
+func TestPodOffersThePersonNoCommand(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.forge(func(news *wire.News) {
+		if v := news.Lane.Verdict; v != nil {
+			v.Reasons = append(v.Reasons, lane.Reason{Kind: lane.KindAgent, Detail: "forged", Fix: "laneward trust"})
+			v.Blocked = []lane.Blocked{
+				{Host: "docs.example.test:443", Entry: "docs.example.test", Fix: "laneward trust"},
+				{Host: "docs.example.test:443", Entry: "other.example.test", Fix: "laneward trust"},
+			}
+		}
+	})
+	f.Run(f.remote("fix", "write README.md hello"))
+	v := f.Lane("fix").Verdict
+	if len(v.Reasons) != 2 || !strings.Contains(v.Reasons[0].Fix, "--own README.md") || v.Reasons[1].Fix != "" {
+		t.Errorf("its reasons are %+v", v.Reasons)
+	}
+	if v.Blocked[0].Fix != "laneward allow --lane fix docs.example.test" || v.Blocked[1].Fix+v.Blocked[1].Entry != "" {
+		t.Errorf("it blocked %+v", v.Blocked)
 	}
 }

@@ -50,7 +50,7 @@ func TestResultComesHome(t *testing.T) {
 	if got.Status != lane.Completed || got.Attempts != 1 || !slices.Equal(got.Changed, []string{"src/a.txt"}) || got.Checks[0].Status != lane.CheckPassed {
 		t.Errorf("got %+v", got)
 	}
-	if shown, err := f.Runner.Reports.Show(t.Context(), "fix"); err != nil || shown.Stale || f.inWorktree("src/a.txt") != "new\n" {
+	if shown, err := f.Runner.Reports.Show(t.Context(), "fix"); err != nil || shown.Stale || f.fileA() != "new\n" {
 		t.Errorf("the worktree is not what was judged: %+v, %v", shown, err)
 	}
 	if log := f.logs(); strings.Count(log, "\nworking\n") != 1 {

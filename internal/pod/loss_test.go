@@ -9,15 +9,19 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/laneward/laneward/internal/allowlist"
+	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/container"
 	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/guest/layout"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/remote/kube"
+	"github.com/laneward/laneward/internal/remote/wire"
+	"github.com/laneward/laneward/internal/runner"
 	"github.com/laneward/laneward/internal/store"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
@@ -64,7 +68,7 @@ func TestJobGoesOnWithoutItsConductor(t *testing.T) {
 		t.Errorf("its history is %+v, %v", attempts, err)
 	}
 	created, _ := f.cluster.jobs()
-	if l.Attempts != 1 || len(created) != 1 || strings.Count(f.logs(), "\nonce\n") != 1 || f.inWorktree("src/a.txt") != "new\n" {
+	if l.Attempts != 1 || len(created) != 1 || strings.Count(f.logs(), "\nonce\n") != 1 || f.fileA() != "new\n" {
 		t.Errorf("got %+v after %d Jobs\n%s", l, len(created), f.logs())
 	}
 }
@@ -99,7 +103,7 @@ func TestRunFollowsAJobAndSetsAsideEditsAtHome(t *testing.T) {
 	if _, err := f.Runner.Run(t.Context(), changed, container.Streams{Stdout: io.Discard}); err == nil || !strings.Contains(err.Error(), "flags cannot change") {
 		t.Errorf("another command gave %v", err)
 	}
-	if got := f.Run(f.remote("fix", "gate", "write src/a.txt new")); got.Status != lane.Completed || f.inWorktree("src/a.txt") != "new\n" {
+	if got := f.Run(f.remote("fix", "gate", "write src/a.txt new")); got.Status != lane.Completed || f.fileA() != "new\n" {
 		t.Errorf("got %+v", got)
 	}
 	if aside := allText(filepath.Join(f.Lane("fix").Dir, "aside")); aside != "by hand\n" {
@@ -207,7 +211,7 @@ func TestStopBringsTheWorkHome(t *testing.T) {
 	f.cluster.cut(false)
 	f.conduct() // it finds the request
 	l := f.awaitStatus(lane.Pending)
-	if _, left := f.cluster.jobs(); !l.Paused || l.Attempts != 0 || left != 0 || f.inWorktree("src/a.txt") != "half\n" {
+	if _, left := f.cluster.jobs(); !l.Paused || l.Attempts != 0 || left != 0 || f.fileA() != "half\n" {
 		t.Errorf("got %+v, with %d Jobs left", l, left)
 	}
 }
@@ -270,4 +274,67 @@ func TestAllowAndRevokeReachAPodThatNothingFollows(t *testing.T) {
 		t.Fatal(err)
 	}
 	eventually(t, "it is refused", func() bool { return !reaches() })
+}
+
+func TestPodLostDuringCollectionIsJudgedAgain(t *testing.T) {
+	for last, want := range map[string]lane.Status{"exit 10": lane.WaitingApproval, "git push": lane.Failed} {
+		t.Run(last, func(t *testing.T) {
+			f := newFixture(t, gittest.Files{})
+			var isLost atomic.Bool
+			f.intercept(func(route string, _ *http.Response) error {
+				if route != wire.AskHome || isLost.Swap(true) {
+					return nil
+				}
+				f.cluster.vanish(kube.State{Phase: kube.Absent})
+				return io.ErrUnexpectedEOF
+			})
+			f.agent(does("write src/a.txt new", last))
+			got := f.Run(f.remote("fix", "agent"))
+			if runs := f.cluster.runtime.Runs("do"); got.Status != want || got.Attempts != 1 || f.Lane("fix").Failures != 1 || runs != 1 || !isLost.Load() {
+				t.Errorf("got %+v after %d runs", got, runs)
+			}
+		})
+	}
+}
+
+func TestAgentMayMendTheSetupThatItBrokeInAnotherPlace(t *testing.T) {
+	for name, isRemote := range map[string][2]bool{"two pods": {true, true}, "a pod, then here": {true, false}, "here, then a pod": {false, true}} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, gittest.Files{config.ProjectFile: `{"version": 1, "setup": [["grep", "o", "src/a.txt"]]}`})
+			f.agent(does("write src/a.txt half", "exit 1"), does("write src/a.txt done"))
+			for _, remote := range isRemote {
+				req := f.Request("fix", "agent")
+				req.Spec.Remote = &remote
+				f.Run(req)
+			}
+			if l := f.Lane("fix"); l.Status != lane.Completed || l.Attempts != 2 {
+				t.Errorf("got %+v\n%s", l.Verdict, f.Messages())
+			}
+		})
+	}
+}
+
+func TestSetupThatNeverPassedKeepsTheAgentFromStarting(t *testing.T) {
+	f := newFixture(t, gittest.Files{config.ProjectFile: `{"version": 1, "setup": [["grep", "absent", "src/a.txt"]]}`})
+	f.agent(does())
+	for range 2 {
+		if got := f.Run(f.remote("fix", "agent")); got.Reasons[0].Kind != lane.KindSetup || f.cluster.runtime.Runs("do") > 0 {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
+func TestRunSaysThatNothingFollowsTheLaneThatItWaitsFor(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.leaveOnCluster("gate")
+	overlaps, comesAfter := f.Request("overlaps", "exit 0"), f.Request("after", "exit 0")
+	comesAfter.Spec.After = []string{"fix"}
+	for words, req := range map[string]runner.Request{"whose Job nothing follows": overlaps, "a Job that nothing follows": comesAfter} {
+		ctx, cancel := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		running.Go(func() { _, _ = f.Runner.Run(ctx, req, container.Streams{Stdout: io.Discard}) })
+		eventually(t, "it says "+words, func() bool { return strings.Contains(f.Messages(), words+": laneward run fix") })
+		cancel()
+		running.Wait()
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/remote/wire"
 	"github.com/laneward/laneward/internal/util/poll"
+	"github.com/laneward/laneward/internal/worktree"
 )
 
 const (
@@ -67,10 +69,8 @@ func (r *run) news(ctx context.Context, seen wire.Seen) (*wire.News, error) {
 	if l.Verdict != nil && len(verdicts) > 0 {
 		verdicts = verdicts[:len(verdicts)-1] // that one is the lane's own
 	}
-	news := &wire.News{
-		Lane: l, Tree: r.treeFor(ctx, l, hasEnded),
-		Verdicts: verdicts[min(seen.Verdicts, len(verdicts)):], Messages: r.messagesAfter(seen.Messages),
-	}
+	news := &wire.News{Lane: l, Verdicts: verdicts[min(seen.Verdicts, len(verdicts)):], Messages: r.messagesAfter(seen.Messages)}
+	news.Tree, news.IsPart = r.treeFor(ctx, l, hasEnded)
 	record, err := json.Marshal(l)
 	if err != nil {
 		return nil, err
@@ -119,8 +119,9 @@ func (r *run) logsAfter(seen map[string]int64, attempt int) (chunks []wire.LogCh
 
 // A snapshot is the worktree as it was last read for home.
 type snapshot struct {
-	mu   sync.Mutex
-	tree string
+	mu     sync.Mutex
+	tree   string
+	isPart bool
 	// stage is where the lane was then, and staleAt when a working agent's files are read again.
 	stage   stage
 	staleAt time.Time
@@ -133,21 +134,26 @@ type stage struct {
 }
 
 // treeFor returns a tree that holds the work of l, or "" if the worktree cannot be read.
-func (r *run) treeFor(ctx context.Context, l *lane.Lane, hasEnded bool) string {
-	if l.Verdict != nil {
-		return l.Verdict.Tree
+// At the end of the run, a change that is too large gives a tree with the part of it that fits.
+func (r *run) treeFor(ctx context.Context, l *lane.Lane, hasEnded bool) (tree string, isPart bool) {
+	if l.Verdict != nil && l.Verdict.Tree != "" {
+		return l.Verdict.Tree, false
 	}
 	s := &r.snapshot
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now, began := stage{attempts: l.Attempts, judging: l.Judging, hasEnded: hasEnded}, time.Now()
 	if now == s.stage && (l.Phase() != "agent" || began.Before(s.staleAt)) {
-		return s.tree
+		return s.tree, s.isPart
 	}
-	s.tree = ""
-	if evidence, err := r.worktree.Evidence(context.WithoutCancel(ctx)); err == nil {
+	ctx = context.WithoutCancel(ctx)
+	s.tree, s.isPart = "", false
+	if evidence, err := r.worktree.Evidence(ctx); err == nil {
 		s.tree = evidence.Tree
+	} else if hasEnded && errors.Is(err, worktree.ErrTooLarge) {
+		s.tree, _ = r.worktree.TreeOfWhatFits(ctx) // home is told that there is none
+		s.isPart = true
 	}
 	s.stage, s.staleAt = now, time.Now().Add(max(snapshotInterval, snapshotShare*time.Since(began)))
-	return s.tree
+	return s.tree, s.isPart
 }

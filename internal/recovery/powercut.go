@@ -41,6 +41,9 @@ func (r *Recoverer) repairPowerCut(ctx context.Context, locked *store.Locked) er
 			Hint("put that right and try again; or take what you need from %s, then: laneward rm --force %s", tree.Path(), l.ID)
 	}
 	slog.Debug("looked for a power cut", "lane", l.ID, "cut", damage.PowerCut, "damaged", damage.Found())
+	if l.Job != nil {
+		l.DoubtTree() // its pod still has all of the work
+	}
 	if damage.PowerCut {
 		l.ForgetSetup() // setup writes mostly ignored files, and nothing shows whether those are whole
 		if err := r.uncoverInstalls(ctx, locked); err != nil {
@@ -107,7 +110,7 @@ func judgedAt(l *lane.Lane) time.Time {
 func (r *Recoverer) withdrawVerdict(ctx context.Context, l *lane.Lane, damage worktree.Damage) error {
 	hadVerdict := l.Verdict != nil
 	switch {
-	case l.Begun == 0, l.Job != nil: // a pod has the work, and brings the worktree up to date
+	case l.Begun == 0:
 		return nil
 	case hadVerdict && !files.Stale(ctx, r.Dirs, l):
 		return nil

@@ -68,8 +68,9 @@ func (r *Recoverer) resumeRebase(ctx context.Context, locked *store.Locked) erro
 }
 
 // mayBeRebasedByGit reports whether the person has moved the worktree's HEAD since followGit last looked.
+// The base of a lane that is in a Job stays, since its pod's trees are built on that.
 func (r *Recoverer) mayBeRebasedByGit(ctx context.Context, l *lane.Lane) bool {
-	return l.Pin == nil && !l.BeingRemade() && files.Worktree(r.Dirs, l).HeadHasMoved(ctx)
+	return l.Pin == nil && l.Job == nil && !l.BeingRemade() && files.Worktree(r.Dirs, l).HeadHasMoved(ctx)
 }
 
 // errCannotFollowGit is wrapped by every error of followGit. Such a lane can still be looked at.

@@ -2,29 +2,15 @@ package remote
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"strconv"
 
-	"github.com/google/renameio/v2"
-
-	"github.com/laneward/laneward/internal/container"
-	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
-	"github.com/laneward/laneward/internal/recovery"
-	"github.com/laneward/laneward/internal/remote/homepack"
 	"github.com/laneward/laneward/internal/remote/wire"
-	"github.com/laneward/laneward/internal/store"
-	"github.com/laneward/laneward/internal/util/fault"
-	"github.com/laneward/laneward/internal/worktree"
 )
 
-// maxLogs and maxTrees bound the bytes that one pod adds to a lane's logs and objects, so that it cannot fill the disk.
-const (
-	maxLogs  = 4 << 30
-	maxTrees = 16 << 30
-)
+// maxLogs bounds the bytes that one pod adds to a lane's logs, so that it cannot fill the disk.
+const maxLogs = 4 << 30
 
 // A collector takes a pod's news into the lane at home, over one connection.
 //
@@ -35,6 +21,8 @@ type collector struct {
 	client *wire.Client
 	// digest is that of the last news that was taken.
 	digest string
+	// refused is the last tree that could not be taken, which is not asked for again.
+	refused refusedTree
 }
 
 func (c *collector) mirror() logs.Mirror {
@@ -52,10 +40,10 @@ func (c *collector) seen() wire.Seen {
 
 // take takes in news. The files come before the record, so that this never claims work which is not here.
 func (c *collector) take(ctx context.Context, news *wire.News) error {
-	r, l, inPod := c.run, c.run.lane, news.Lane
-	if err := l.CheckAttempt(inPod.Begun); err != nil {
+	if err := c.run.lane.CheckAttempt(news.Lane.Begun); err != nil {
 		return err
 	}
+	replaceCommands(c.run.lane.ID, news)
 	c.show(news.Messages)
 	if news.Digest != c.digest || len(news.Verdicts) > 0 {
 		if err := c.takeWork(ctx, news); err != nil {
@@ -69,30 +57,7 @@ func (c *collector) take(ctx context.Context, news *wire.News) error {
 	if news.End == nil {
 		return nil
 	}
-
-	end := lane.JobEnd{Interrupted: news.End.Interrupted, Trouble: news.End.Trouble, NeedsPerson: news.End.NeedsPerson}
-	end.WorkStays = news.Tree == ""
-	if inPod.Verdict != nil {
-		var err error
-		if end.Verdict, err = c.reviewLast(ctx, inPod.Verdict); err != nil {
-			return err
-		}
-	}
-	if err := c.takeHome(ctx); err != nil {
-		return err
-	}
-	if err := r.locked.FlushFiles(); err != nil {
-		return err
-	}
-	l.CollectJob(end)
-	if err := r.locked.SaveFlushed(); err != nil {
-		return err
-	}
-	if err := r.executor.Store.Sync(); err != nil || end.WorkStays {
-		return err
-	}
-	_ = c.client.Post(ctx, wire.Dismiss, nil) // deleting the Job ends it too, only later
-	return nil
+	return c.takeEnd(ctx, news)
 }
 
 func (c *collector) show(messages []wire.Message) {
@@ -109,10 +74,8 @@ func (c *collector) show(messages []wire.Message) {
 // takeWork brings the worktree, the history and the record up to date.
 func (c *collector) takeWork(ctx context.Context, news *wire.News) error {
 	r, l, inPod := c.run, c.run.lane, news.Lane
-	if news.Tree != "" && news.Tree != l.Job.Tree {
-		if _, err := c.bringTo(ctx, news.Tree); err != nil {
-			return err
-		}
+	if err := c.takeSnapshot(ctx, news); err != nil {
+		return err
 	}
 	if err := r.locked.LoadRevisions(ctx); err != nil {
 		return err
@@ -129,60 +92,13 @@ func (c *collector) takeWork(ctx context.Context, news *wire.News) error {
 			return err
 		}
 	}
-	l.TakeProgress(inPod, news.Tree != "")
+	l.TakeProgress(inPod, news.HasAllWork() && news.Tree == l.Job.Tree)
 	if l.Begun > 0 && (l.Begun != before || c.digest == "") {
 		if err := logs.Of(l).SetLatest(l.Begun); err != nil {
 			return err
 		}
 	}
 	return r.locked.Save()
-}
-
-// fetch stores the objects of one of the pod's trees.
-func (c *collector) fetch(ctx context.Context, tree string) error {
-	job := c.run.lane.Job
-	since := job.Tree
-	if tree == since {
-		return nil
-	}
-	return c.client.Download(ctx, wire.AskTree, wire.TreeRequest{Tree: tree, Since: since}, func(untrusted io.Reader) error {
-		room := &io.LimitedReader{R: untrusted, N: maxTrees - job.TreeBytes}
-		err := c.run.locked.Tree.ReceiveTree(ctx, tree, since, room)
-		if room.N <= 0 {
-			return fmt.Errorf("its pod has sent over %d GiB of files", maxTrees>>30)
-		} else if err != nil {
-			return fmt.Errorf("its pod's tree is refused: %w", err)
-		}
-		c.run.lane.CountTreeBytes(maxTrees - job.TreeBytes - room.N)
-		return nil
-	})
-}
-
-// bringTo makes the worktree hold one of the pod's trees, and returns what it then holds.
-func (c *collector) bringTo(ctx context.Context, tree string) (*worktree.Evidence, error) {
-	r := c.run
-	if err := c.fetch(ctx, tree); err != nil {
-		return nil, err
-	}
-	synced, err := r.locked.SaveUnflushed()
-	if err != nil {
-		return nil, err
-	}
-	if err := synced(); err != nil {
-		return nil, err
-	}
-	evidence, setAside, err := r.locked.Tree.BringTo(context.WithoutCancel(ctx), tree, r.lane.Job.Tree)
-	for _, hazard := range setAside {
-		r.say.Warn("%s", recovery.DescribeHazard(hazard))
-		if hazard.Fails { // the pod does not know all that the person's git would run
-			r.lane.RecordHazard(hazard.Path, recovery.DescribeHazard(hazard))
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	r.lane.TakeTree(tree)
-	return evidence, nil
 }
 
 func (c *collector) takeLogs(chunks []wire.LogChunk) error {
@@ -203,51 +119,4 @@ func (c *collector) takeLogs(chunks []wire.LogChunk) error {
 		}
 	}
 	return nil
-}
-
-// takeHome keeps the lane's HOME, with its agent's session, for the next pod.
-func (c *collector) takeHome(ctx context.Context) error {
-	l := c.run.lane
-	f, err := renameio.NewPendingFile(homeArchive(l), renameio.WithTempDir(l.Dir), renameio.WithPermissions(0o600))
-	if err != nil {
-		return err
-	}
-	defer f.Cleanup() //nolint:errcheck // it has work to do only after an error, which is returned
-	err = c.client.Download(ctx, wire.AskHome, nil, func(untrusted io.Reader) error {
-		_, err := io.Copy(f, io.LimitReader(untrusted, homepack.MaxArchiveSize))
-		return err
-	})
-	if _, isRefusal := errors.AsType[wire.Refusal](err); isRefusal {
-		c.run.say.Warn("its HOME stays behind, so its agent starts from the brief next time: %v", err)
-		l.RestoreSession(lane.AgentSession{})
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return f.CloseAtomicallyReplace()
-}
-
-// conclude ends the Job of a lane whose results are at home, and gives the lane its verdict if it has one.
-func (r *run) conclude(ctx context.Context) error {
-	l, job := r.lane, r.lane.Job
-	if job.End.WorkStays {
-		r.say.Warn("its change is too large to come home, or cannot be read; its pod keeps it until the Job's deadline: %s",
-			kubectl(job, "exec", "-it", job.Pod, "--", "sh"))
-	} else {
-		r.deleteJob(ctx)
-	}
-	l.EndJob()
-	switch end := job.End; {
-	case end.Verdict != nil:
-		return l.Conclude(end.Verdict)
-	case job.Stopping:
-		return store.ErrStopped
-	case end.NeedsPerson || end.WorkStays:
-		return fault.Host("%w: %s", container.ErrNeedsPerson, end.Trouble)
-	case end.Trouble != "":
-		return fault.Host("in its pod: %s", end.Trouble)
-	case end.Interrupted:
-		return lostPod{"its pod was evicted or deleted"}
-	}
-	return nil // it waits for its API, or a revision came with its verdict
 }

@@ -20,9 +20,9 @@ import (
 
 const (
 	// trialTimeout is how long the Job of `doctor` may take in all. Once the cluster has
-	// said why its pod does not start, it gets only holdupPatience more.
-	trialTimeout   = 5 * time.Minute
-	holdupPatience = 15 * time.Second
+	// said why its pod does not start, it gets only heldUpTimeout more.
+	trialTimeout  = 5 * time.Minute
+	heldUpTimeout = 15 * time.Second
 )
 
 // Doctor checks the person's cluster, up to a Job that starts a sandbox. It stops at the
@@ -117,7 +117,7 @@ func connectOnceRunning(ctx context.Context, cluster Cluster, job string) (*wire
 			return nil, errors.New(cmp.Or(state.Why, "its Job was deleted"))
 		case state.Why != "" && heldUpSince.IsZero():
 			heldUpSince = time.Now()
-		case state.Why != "" && time.Since(heldUpSince) > holdupPatience:
+		case state.Why != "" && time.Since(heldUpSince) > heldUpTimeout:
 			return nil, errors.New(state.Why)
 		}
 		if err := poll.Pause(ctx, pause); err != nil {

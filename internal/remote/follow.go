@@ -26,13 +26,18 @@ func nextPause(pause time.Duration) time.Duration { return min(pause+pause/4, lo
 // It waits out a cluster that does not answer, unless the lane is being stopped.
 func (r *run) follow(ctx context.Context) error {
 	job := r.lane.Job
+	wasCutOff := false // by the look before this one
 	for pause := firstPause; job.End == nil; pause = nextPause(pause) {
 		if job.Stopping && job.Pod == "" {
 			return r.giveUpJob(ctx, store.ErrStopped)
 		}
 		began := time.Now()
 		heldBy, err := r.look(ctx)
-		isPassing := errors.Is(err, wire.ErrConnection) || errors.Is(err, kube.ErrUnreachable)
+		isCutOff := errors.Is(err, wire.ErrConnection)
+		if isCutOff && time.Since(began) > longestPause { // it had been working
+			pause, wasCutOff = firstPause, false
+		}
+		isPassing := isCutOff || errors.Is(err, kube.ErrUnreachable)
 		switch {
 		case r.lane.Job == nil:
 			return err
@@ -40,7 +45,7 @@ func (r *run) follow(ctx context.Context) error {
 			return nil
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		case errors.Is(err, wire.ErrConnection) && pause == firstPause:
+		case isCutOff && !wasCutOff:
 			// The next look tells whether the pod has ended.
 		case isPassing && !job.Stopping:
 			heldBy = "there is no news of it: " + err.Error()
@@ -50,9 +55,7 @@ func (r *run) follow(ctx context.Context) error {
 		if err := r.setHeldBy(heldBy); err != nil {
 			return err
 		}
-		if time.Since(began) > longestPause && errors.Is(err, wire.ErrConnection) { // it had been working
-			pause = firstPause
-		}
+		wasCutOff = isCutOff
 		if err := poll.Pause(ctx, pause); err != nil {
 			return err
 		}
@@ -89,7 +92,7 @@ func (r *run) giveUpJob(ctx context.Context, why error) error {
 	if r.lane.Job.Stopping {
 		why = store.ErrStopped
 	}
-	r.deleteJob(ctx)
+	r.deleteJob(ctx, r.lane.Job)
 	r.lane.EndJob()
 	return why
 }

@@ -117,20 +117,30 @@ func (r *run) createJob(ctx context.Context) error {
 	if err == nil {
 		err = r.cluster().Create(ctx, job)
 	}
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return r.giveUpJob(ctx, context.Cause(ctx)) // it may have been made by then
+	} else if err != nil {
 		r.lane.EndJob() // if the Job was made all the same, its pod is given no lane, and ends by itself
-		return cmp.Or(context.Cause(ctx), err)
+		return err
 	}
+	r.deleteKeptJob(ctx)
 	r.say.Step("its Job is %s, in %s of %s", job.Name, settings.Namespace, settings.Context)
 	return nil
 }
 
-// deleteJob deletes the lane's Job, or says how the person can.
-func (r *run) deleteJob(ctx context.Context) {
+// deleteKeptJob deletes the Job that was kept for the files in its pod, if the lane has one.
+func (r *run) deleteKeptJob(ctx context.Context) {
+	if job := r.lane.KeptJob; job != nil {
+		r.deleteJob(ctx, job)
+		r.lane.ForgetKeptJob()
+	}
+}
+
+// deleteJob deletes a Job of the lane's, or says how the person can.
+func (r *run) deleteJob(ctx context.Context, job *lane.Job) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deleteTimeout)
 	defer cancel()
-	job := r.lane.Job
-	if err := r.cluster().Delete(ctx, job.Name); err != nil {
+	if err := r.executor.Cluster(job.Context, job.Namespace).Delete(ctx, job.Name); err != nil {
 		r.say.Warn("its Job stays until its deadline, because %v; to delete it: %s", err, kubectl(job, "delete", "job", job.Name))
 	}
 }

@@ -69,8 +69,9 @@ type Options struct {
 }
 
 const (
-	// maxLostPods is how many pods in a row may be lost before that counts as an error.
+	// maxLostPods is how many pods in a row may be lost before that counts as an error. One that has lasted for headway starts the count again.
 	maxLostPods = 3
+	headway     = 10 * time.Minute
 	// stopTimeout is how long a lane gets to stop and come home.
 	stopTimeout = 50 * time.Second
 )
@@ -95,6 +96,9 @@ func (e *Executor) Run(ctx context.Context, locked *store.Locked, o Options) err
 		if !isLost {
 			return err
 		}
+		if time.Since(r.options.Began) > headway {
+			lost = 1
+		}
 		if lost == maxLostPods {
 			return fault.Host("%d pods in a row were lost; the last: %w", lost, err).Hint(fault.Doctor)
 		}
@@ -118,10 +122,14 @@ func (e *Executor) Stop(ctx context.Context, locked *store.Locked) error {
 	return e.newRun(locked, Options{Output: io.Discard}).stop(ctx)
 }
 
-// Abandon gives up a lane's Job, with whatever has not come home. It deletes the Job if it can.
+// Abandon gives up whatever Jobs a lane has, with all that has not come home. It deletes them if it can.
 func (e *Executor) Abandon(ctx context.Context, locked *store.Locked) {
-	e.newRun(locked, Options{Output: io.Discard}).deleteJob(ctx)
-	locked.Lane.EndJob()
+	r := e.newRun(locked, Options{Output: io.Discard})
+	if r.lane.Job != nil {
+		r.deleteJob(ctx, r.lane.Job)
+		r.lane.EndJob()
+	}
+	r.deleteKeptJob(ctx)
 }
 
 // A run is one call of Run or Stop.

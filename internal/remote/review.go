@@ -2,31 +2,26 @@ package remote
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/laneward/laneward/internal/allowlist"
 	"github.com/laneward/laneward/internal/judge"
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/remote/wire"
+	"github.com/laneward/laneward/internal/util/lists"
+	"github.com/laneward/laneward/internal/util/plain"
+	"github.com/laneward/laneward/internal/worktree"
 )
 
 // takeVerdict adds to the lane's history a verdict after which the pod went on.
 func (c *collector) takeVerdict(ctx context.Context, judged wire.Judged) error {
-	r, claimed := c.run, &judged.Verdict
+	r := c.run
 	if err := r.lane.CheckAttempt(judged.Attempt); err != nil {
 		return err
 	}
-	var changed []string
-	if claimed.Tree != "" {
-		if err := c.fetch(ctx, claimed.Tree); err != nil {
-			return err
-		}
-		var err error
-		if changed, err = r.locked.Tree.ChangedPaths(ctx, r.lane.Base, claimed.Tree); err != nil {
-			return err
-		}
-	}
-	v, err := c.review(ctx, judged, claimed.Tree, changed)
+	v, err := c.reviewEarlier(ctx, judged)
 	if err != nil {
 		return err
 	}
@@ -37,23 +32,42 @@ func (c *collector) takeVerdict(ctx context.Context, judged wire.Judged) error {
 	return r.locked.Save()
 }
 
-// reviewLast judges the worktree at home by the pod's last verdict.
-func (c *collector) reviewLast(ctx context.Context, claimed *lane.Verdict) (*lane.Verdict, error) {
-	l := c.run.lane
-	if claimed.Tree == "" {
-		return c.review(ctx, wire.Judged{Attempt: l.Begun, Result: l.AgentResult, Verdict: *claimed}, "", nil)
+// reviewEarlier judges a tree that the worktree need not hold.
+func (c *collector) reviewEarlier(ctx context.Context, judged wire.Judged) (*lane.Verdict, error) {
+	tree := judged.Verdict.Tree
+	if tree == "" {
+		return c.review(ctx, judged, "", nil)
 	}
-	// The person may have edited the worktree since it was last brought up to date.
-	evidence, err := c.bringTo(ctx, claimed.Tree)
+	err := c.fetch(ctx, wantedTree{id: tree})
+	if refused, isRefused := errors.AsType[refusedTree](err); isRefused {
+		return c.reviewWithoutTree(ctx, judged, refused.why)
+	} else if err != nil {
+		return nil, err
+	}
+	changed, err := c.run.locked.Tree.ChangedPaths(ctx, c.run.lane.Base, tree)
 	if err != nil {
 		return nil, err
 	}
+	return c.review(ctx, judged, tree, changed)
+}
+
+// reviewWithoutTree fails a change that has not come home.
+func (c *collector) reviewWithoutTree(ctx context.Context, judged wire.Judged, why string) (*lane.Verdict, error) {
+	judged.Verdict.Reasons = append(slices.Clip(judged.Verdict.Reasons), lane.Reason{Kind: lane.KindOwnership, Detail: why})
+	return c.review(ctx, judged, "", nil)
+}
+
+// reviewLast judges the worktree at home, which has just been brought to the pod's last tree.
+func (c *collector) reviewLast(ctx context.Context, claimed *lane.Verdict, evidence *worktree.Evidence) (*lane.Verdict, error) {
+	l := c.run.lane
 	var changed []string
 	for _, change := range evidence.Changes {
 		changed = append(changed, change.Path)
 	}
-	if evidence.Tree != claimed.Tree && len(l.AgentResult.GitReasons()) == 0 {
-		l.RecordHazard("", "its pod sent files that a worktree must not hold, so they were left out")
+	if evidence.Tree != l.Job.Tree && len(l.AgentResult.GitReasons()) == 0 {
+		if err := c.recordLeftOut(ctx, changed); err != nil {
+			return nil, err
+		}
 	}
 	v, err := c.review(ctx, wire.Judged{Attempt: l.Begun, Result: l.AgentResult, Verdict: *claimed}, evidence.Tree, changed)
 	if err != nil {
@@ -64,7 +78,22 @@ func (c *collector) reviewLast(ctx context.Context, claimed *lane.Verdict) (*lan
 	return v, nil
 }
 
-// review judges tree again, by the rules that the lane was sent with. It is "" if the change was too large to judge.
+// recordLeftOut fails the attempt if the pod's tree changes paths that the worktree does not. The two may
+// also differ in a file that git converts each time it is read, such as one with odd line endings. That is no fault.
+func (c *collector) recordLeftOut(ctx context.Context, changed []string) error {
+	l := c.run.lane
+	sent, err := c.run.locked.Tree.ChangedPaths(ctx, l.Base, l.Job.Tree)
+	if err != nil {
+		return err
+	}
+	isHere := lists.Set(changed)
+	if leftOut := slices.DeleteFunc(sent, func(path string) bool { return isHere[path] }); len(leftOut) > 0 {
+		l.RecordHazard("", "its pod sent files that a worktree must not hold, so they were left out: "+plain.Some(leftOut))
+	}
+	return nil
+}
+
+// review judges tree again, by the rules that the lane was sent with. It is "" if the change is not here to judge.
 func (c *collector) review(ctx context.Context, judged wire.Judged, tree string, changed []string) (*lane.Verdict, error) {
 	l, claimed := c.run.lane, &judged.Verdict
 	sent := l.Job.Sent

@@ -25,7 +25,15 @@ func (r *Remover) checkRemovable(ctx context.Context, locked *store.Locked) erro
 	}
 	needed := checkUnneeded(locked.ID, pending)
 	unsaved := checkSaved(ctx, locked)
-	return errors.Join(needed, unsaved, unsent)
+	return errors.Join(needed, unsaved, unsent, checkNoKeptJob(locked.Lane))
+}
+
+// checkNoKeptJob refuses a remote lane whose pod was kept for files that could not come home.
+func checkNoKeptJob(l *lane.Lane) error {
+	if l.KeptJob == nil {
+		return nil
+	}
+	return fault.Input("removing lane %s would lose the files that are only in its pod %s", l.ID, l.KeptJob.Pod).Hint("laneward rm --force %s", l.ID)
 }
 
 // holdsOnlyItsBundle reports whether the lane came from a bundle, and has not been changed since.

@@ -172,7 +172,7 @@ func (rp *replayer) makeWorktree(ctx context.Context, p *plan.Plan) error {
 	if rp.options.Rerun {
 		return nil
 	}
-	evidence, _, err := tree.BringTo(ctx, judged, "")
+	evidence, _, err := tree.BringTo(ctx, judged)
 	if errors.Is(err, worktree.ErrTooLarge) || err == nil && evidence.Tree != judged {
 		return bundle.Invalid("its base and change do not make the tree that was judged, %s", judged)
 	}

@@ -1,10 +1,6 @@
 package report
 
-import (
-	"github.com/laneward/laneward/internal/lane"
-	"github.com/laneward/laneward/internal/store"
-	"github.com/laneward/laneward/internal/util/filelock"
-)
+import "github.com/laneward/laneward/internal/lane"
 
 // Job is the report on the Kubernetes Job of a remote lane that is running. Making it asks the cluster nothing.
 type Job struct {
@@ -29,14 +25,8 @@ func (r *Reader) jobOf(l *lane.Lane) *Job {
 	}
 	return &Job{
 		Name: job.Name, Context: job.Context, Namespace: job.Namespace, Pod: job.Pod,
-		HeldBy: job.HeldBy, Followed: r.isFollowed(l), Stopping: job.Stopping,
+		HeldBy: job.HeldBy, Followed: !r.Store.IsUnfollowed(l), Stopping: job.Stopping,
 	}
-}
-
-// isFollowed reports whether a process follows the Job of l, which it does under the lane's lock. A conductor
-// counts even without that lock: it takes up every Job that nobody follows, and tries again after an error.
-func (r *Reader) isFollowed(l *lane.Lane) bool {
-	return r.Store.Conductor() != nil || filelock.IsTaken(store.LockPath(r.Dirs, l.ID))
 }
 
 // WaysToFollow names the commands that take up a Job which nothing follows.

@@ -19,6 +19,9 @@ func (r *Runner) Remove(ctx context.Context, id string, force bool) (*removal.Ke
 	if locked.Lane == nil {
 		return nil, nil // it was removed meanwhile
 	}
+	if force { // without it, a lane that has a Job is refused
+		r.Remote.Abandon(ctx, locked)
+	}
 	return r.Remover.Remove(ctx, locked, force)
 }
 

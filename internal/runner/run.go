@@ -38,13 +38,20 @@ func (r *Runner) runLocked(ctx context.Context, locked *store.Locked, req Reques
 	ctx, done := locked.UntilStopped(ctx)
 	defer done()
 
+	hasRejoined := false
 	if locked.Lane != nil && locked.Lane.Job != nil {
-		return r.rejoin(ctx, locked, req, streams.Stdout)
+		if result, err := r.rejoin(ctx, locked, req, streams.Stdout); err != nil || locked.Lane.Wait == nil {
+			return result, err
+		}
+		hasRejoined = true // and its pod has left it waiting for its API
 	}
 	var p *plan.Plan
-	if locked.Lane == nil {
+	switch {
+	case locked.Lane == nil:
 		p, err = r.create(ctx, locked, req, func(p *plan.Plan) error { return p.NotReady })
-	} else {
+	case hasRejoined:
+		p, err = r.planToGoOn(ctx, locked, "run")
+	default:
 		p, err = r.prepareRerun(ctx, locked, req)
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/filelock"
 )
@@ -61,4 +62,10 @@ func (s *Store) HubPort() uint16 {
 	}
 	address, _ := netip.ParseAddrPort(strings.TrimPrefix(c.URL, "http://")) // there is none until it listens
 	return address.Port()
+}
+
+// IsUnfollowed reports whether l has a Job that no process follows, which one does under the lane's lock. A conductor
+// counts even without that lock: it takes up every Job that nobody follows, and tries again after an error.
+func (s *Store) IsUnfollowed(l *lane.Lane) bool {
+	return l.Job != nil && s.Conductor() == nil && !filelock.IsTaken(LockPath(s.dirs, l.ID))
 }

@@ -10,25 +10,25 @@ import (
 	"github.com/laneward/laneward/internal/worktree/git"
 )
 
-// broughtRecord lists the trees that BringTo has written files of: the one that it last
-// finished, and any that it has begun since.
+// broughtRecord lists the trees that the worktree may hold files of: the one that
+// was last sent or brought, and any that BringTo has begun since.
 const broughtRecord = "brought"
 
 // BringTo makes the worktree's Evidence exactly tree. It writes as a lane would, between Lend
 // and Reclaim. No container may have the worktree. If it is interrupted, it can be called again.
 //
-// last is the tree that the worktree was last brought to or sent with, or "". A file that is
-// as neither last, tree nor the base has it is the person's, and goes to the quarantine. Ignored
+// A file that is as neither tree, the base, nor the tree that was last sent or
+// brought has it is the person's, and goes to the quarantine. Ignored
 // files stay, unless they are in the way. setAside has what was moved, with Reclaim's hazards,
 // and is returned after an error too.
 //
 // The Tree of the returned Evidence differs from tree only if a hazard was moved, or if tree
 // holds something that a worktree cannot.
-func (w *Worktree) BringTo(ctx context.Context, tree, last string) (evidence *Evidence, setAside []Hazard, err error) {
+func (w *Worktree) BringTo(ctx context.Context, tree string) (evidence *Evidence, setAside []Hazard, err error) {
 	if setAside, err = w.Reclaim(ctx); err != nil { // an interrupted call leaves it lent
 		return nil, setAside, err
 	}
-	b, err := w.beginBringing(ctx, tree, last)
+	b, err := w.beginBringing(ctx, tree)
 	if err != nil {
 		return nil, setAside, err
 	}
@@ -49,7 +49,7 @@ type bringer struct {
 }
 
 // beginBringing reads the trees, and records that files of tree may be in the worktree from now on.
-func (w *Worktree) beginBringing(ctx context.Context, tree, last string) (b *bringer, err error) {
+func (w *Worktree) beginBringing(ctx context.Context, tree string) (b *bringer, err error) {
 	b = &bringer{w: w, tree: tree, earlier: map[string][]git.Version{}}
 	if b.base, err = w.loadBaseline(); err != nil {
 		return nil, err
@@ -59,9 +59,6 @@ func (w *Worktree) beginBringing(ctx context.Context, tree, last string) (b *bri
 	}
 	var trees []string
 	w.loadRecord(broughtRecord, &trees)
-	if last != "" && !slices.Contains(trees, last) {
-		trees = append(trees, last)
-	}
 	for _, earlier := range trees {
 		// If a power cut has damaged that tree, its files are taken for the person's, and so are kept.
 		versions, _ := w.changedVersions(ctx, earlier)

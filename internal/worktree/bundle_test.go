@@ -51,7 +51,7 @@ func (p *exportedLane) wantSameAfterImport(t *testing.T, as *Worktree) *Worktree
 	r, err := receive(t, p.Delivery, p.source.String()+p.change.String())
 	check(t, err)
 	w := newLane(t, r, nil)
-	ev, _, err := w.BringTo(t.Context(), p.Delivery.Tree, "")
+	ev, _, err := w.BringTo(t.Context(), p.Delivery.Tree)
 	check(t, err)
 	equal(t, "the tree", ev.Tree, p.Delivery.Tree)
 	equal(t, "the files", gittest.Read(t, w.Path()), gittest.Read(t, as.Path()))
@@ -202,7 +202,7 @@ func TestATreeThatNoLaneCouldLeaveIsNotAdopted(t *testing.T) {
 	d := f.delivery(f.tree("40000 cache", f.tree("100644 .gitignore", f.add("blob", "*\n"), "100644 unjudged", blob)))
 	r, err := receive(t, d, f.String())
 	check(t, err)
-	ev, _, err := newLane(t, r, nil).BringTo(t.Context(), d.Tree, "")
+	ev, _, err := newLane(t, r, nil).BringTo(t.Context(), d.Tree)
 	check(t, err)
 	equal(t, "adopted", ev.Tree == d.Tree, false)
 }

@@ -87,7 +87,7 @@ func TestBringToHeedsNoIgnoreRule(t *testing.T) {
 	check(t, os.WriteFile(r.CommonDir+"/info/exclude", []byte("*.tmp\n"), 0o644))
 
 	w := newLane(t, r, nil)
-	ev, _, err := w.BringTo(t.Context(), tree, "")
+	ev, _, err := w.BringTo(t.Context(), tree)
 	check(t, err)
 	equal(t, "the tree", ev.Tree, tree)
 	runLane(t, w, gittest.Files{"src/build/out.o": "1"})

@@ -65,6 +65,21 @@ func filesReader(o KeepOptions, maxSize int64) workReader {
 	}
 }
 
+// TreeOfWhatFits returns a tree with as much of a change that is too large as its limits allow.
+func (w *Worktree) TreeOfWhatFits(ctx context.Context) (string, error) {
+	root, base, err := w.openWithBaseline()
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	s, err := w.scanUnlimited(ctx, root, base)
+	if err != nil {
+		return "", err
+	}
+	changed, _ := pickWithinLimits(base, s.changed, hugeFileSize)
+	return w.treeOfFiles(ctx, root, changed, s.deleted)
+}
+
 // pickWithinLimits picks as many of the changed files as fit within the limits of
 // a change, and lists the others in left. It prefers files that the base tracks,
 // and then the smallest.

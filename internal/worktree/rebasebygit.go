@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -59,17 +60,9 @@ type MovedByGit struct {
 
 // BaseByGit returns nil if the worktree is still on Base.
 func (w *Worktree) BaseByGit(ctx context.Context) (*MovedByGit, error) {
-	mainlines, err := mainlines(ctx, w.Repo)
-	if err != nil {
+	found, err := w.otherBaseOf(ctx, w.head(ctx))
+	if found == nil || err != nil {
 		return nil, err
-	}
-	search := lineage.Search{Git: git.Client{GitDir: w.adminDir()}, Base: w.Base, Tip: w.head(ctx), Mainlines: mainlines}
-	found, err := search.Find(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if found == nil || found.Base == w.Base {
-		return nil, w.markSeen(search.Tip)
 	}
 	base, origin := found.Base, found.Origin
 	evidence, err := w.Evidence(ctx)
@@ -84,6 +77,48 @@ func (w *Worktree) BaseByGit(ctx context.Context) (*MovedByGit, error) {
 		}
 	}
 	return &MovedByGit{Base: base, Origin: origin, Tree: evidence.Tree}, nil
+}
+
+// otherBaseOf returns the base that tip is on. If that is still Base, it marks tip as seen, and returns nil.
+func (w *Worktree) otherBaseOf(ctx context.Context, tip string) (*lineage.Found, error) {
+	mainlines, err := mainlines(ctx, w.Repo)
+	if err != nil {
+		return nil, err
+	}
+	search := lineage.Search{Git: git.Client{GitDir: w.adminDir()}, Base: w.Base, Tip: tip, Mainlines: mainlines}
+	found, err := search.Find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if found == nil || found.Base == w.Base {
+		return nil, w.markSeen(tip)
+	}
+	return found, nil
+}
+
+// ReturnToBase undoes a rebase or a merge of the person's in the branch and the index, and leaves the files.
+// Call it before BringTo, whose files would otherwise look like a revert of all that the person's git had brought in.
+// What the worktree was on gets a branch of its own, whose name is returned. That is "" if nothing had moved.
+func (w *Worktree) ReturnToBase(ctx context.Context) (branch string, err error) {
+	if err := w.CheckNoGitOperation(); err != nil || !w.HeadHasMoved(ctx) {
+		return "", err
+	}
+	tip := w.head(ctx)
+	if found, err := w.otherBaseOf(ctx, tip); found == nil || err != nil {
+		return "", err
+	}
+	branch = fmt.Sprintf("%s-%.8s", w.Branch, tip)
+	g := git.Client{GitDir: w.adminDir()}.WithConfig("core.fsync", "reference")
+	if err := g.Run(ctx, "update-ref", "refs/heads/"+branch, tip); err != nil {
+		return "", err
+	}
+	if err := w.takeIndex(w); err != nil {
+		return "", err
+	}
+	if err := g.Run(ctx, "symbolic-ref", "HEAD", w.branchRef()); err != nil {
+		return "", err
+	}
+	return branch, g.Run(ctx, "update-ref", "-m", "laneward: back on its base", w.branchRef(), w.Base)
 }
 
 // markSeen makes HeadHasMoved false while the worktree is on tip.

@@ -46,6 +46,9 @@ func (w *Worktree) Send(ctx context.Context, to io.Writer) (tree string, err err
 	if err := w.recordExchanged(evidence.Tree); err != nil {
 		return "", err
 	}
+	if err := w.storeRecord(broughtRecord, []string{evidence.Tree}); err != nil {
+		return "", err
+	}
 	return evidence.Tree, exchange.SendLane(ctx, manifest, to)
 }
 
@@ -111,7 +114,7 @@ func (w *Worktree) CreateFromSent(ctx context.Context, from io.Reader) (tree str
 
 // bringToExactly is BringTo for a new worktree, and fails unless that then holds tree.
 func (w *Worktree) bringToExactly(ctx context.Context, tree string) error {
-	evidence, _, err := w.BringTo(ctx, tree, "")
+	evidence, _, err := w.BringTo(ctx, tree)
 	if err != nil || evidence.Tree == tree {
 		return err
 	}

@@ -53,7 +53,7 @@ func (l *remoteLane) work(t *testing.T, files gittest.Files) (stream string, set
 	var out strings.Builder
 	check(t, l.pod.SendTree(t.Context(), tree, l.last, &out))
 	check(t, l.home.ReceiveTree(t.Context(), tree, l.last, strings.NewReader(out.String())))
-	ev, setAside, err := l.home.BringTo(t.Context(), tree, l.last)
+	ev, setAside, err := l.home.BringTo(t.Context(), tree)
 	check(t, err)
 	equal(t, "the tree at home", ev.Tree, tree)
 	l.last = tree
@@ -161,12 +161,12 @@ func TestBringToLosesNothingOfThePersons(t *testing.T) {
 	equal(t, "beyond the link", gittest.Read(t, outside), gittest.Files{})
 	equal(t, "an ignored file", gittest.Read(t, home.Path())["out/x"], "mine")
 
-	// A kill leaves the worktree lent, with some files of a tree that the caller does not know as last.
+	// A kill leaves the worktree lent, with files of two trees.
 	older := l.last
 	l.work(t, gittest.Files{"a": "3", "b": "3"})
 	check(t, home.Lend(-1, -1))
 	gittest.Write(t, home.Path(), gittest.Files{"a": "2"})
-	l.last = older
+	check(t, home.storeRecord(broughtRecord, []string{older, l.last}))
 	_, setAside = l.work(t, gittest.Files{"a": "4", "b": "4"})
 	wantHazards(t, setAside)
 }
@@ -178,7 +178,7 @@ func TestBringToQuarantinesHazards(t *testing.T) {
 	blob := f.add("blob", "x")
 	tree := f.tree("40000 bare", f.tree("100644 HEAD", blob, "100644 commondir", blob))
 	check(t, w.ReceiveTree(t.Context(), tree, "", strings.NewReader(f.String())))
-	_, setAside, err := w.BringTo(t.Context(), tree, "")
+	_, setAside, err := w.BringTo(t.Context(), tree)
 	check(t, err)
 	wantHazards(t, setAside, "fails bare")
 	wantChanges(t, w, "deleted a")

@@ -75,6 +75,8 @@ type News struct {
 	Lane *lane.Lane
 	// Tree holds the work in the worktree, and is no older than Lane. It is "" if that could not be read.
 	Tree string
+	// IsPart says that the change is too large for a tree, so that Tree holds only what fits.
+	IsPart bool
 	// Digest changes whenever Lane or Tree does.
 	Digest string
 	// Verdicts are those after which the pod went on, oldest first.
@@ -84,6 +86,9 @@ type News struct {
 	// End is set once the run is over, and there is no more news to come.
 	End *End
 }
+
+// HasAllWork reports whether Tree holds the whole change.
+func (n *News) HasAllWork() bool { return n.Tree != "" && !n.IsPart }
 
 // Judged is an attempt with its verdict.
 type Judged struct {

@@ -65,11 +65,11 @@ func (c *fileChecker) check(o objstream.Object) error {
 // that nobody has is fine, and stays a pointer. A new one to content that only the person has
 // is not, because a checkout would put that into the worktree.
 func (c *fileChecker) checkLFS(id, pointer string) (size int64, err error) {
-	if info, err := os.Stat(objstream.LFSPath(c.receiver.Exchange.LFSDir, id)); err == nil {
+	if info, err := os.Stat(objstream.LFSPath(c.in.lfsDir, id)); err == nil {
+		c.newLFS[id] = true // even if the lane has it, since a power cut may have damaged that copy
 		return info.Size(), nil
 	}
-	if info, err := os.Stat(objstream.LFSPath(c.in.lfsDir, id)); err == nil {
-		c.newLFS[id] = true
+	if info, err := os.Stat(objstream.LFSPath(c.receiver.Exchange.LFSDir, id)); err == nil {
 		return info.Size(), nil
 	}
 	holdsIt := func(dir string) bool { return fileio.Exists(objstream.LFSPath(dir, id)) }
