@@ -45,7 +45,7 @@ func TestRefusedTreeDoesNotKeepALaterOneAway(t *testing.T) {
 	f := newFixture(t, gittest.Files{config.ProjectFile: wantsNew})
 	f.agent(writes(t, refusedByGit), writes(t, gittest.Files{"src/.gitmodules": gittest.Gone, "src/a.txt": "new\n"}))
 	f.Add(f.remote("fix", "agent"))
-	got := f.runQueued("fix")
+	got := f.runQueued()
 	if _, left := f.cluster.jobs(); got.Status != lane.Completed || got.Attempts != 2 || left != 0 {
 		t.Errorf("got %+v, with %d Jobs left", got, left)
 	}
@@ -97,7 +97,7 @@ func TestPersonsGitDoesNotMoveTheBaseUnderAJob(t *testing.T) {
 			gittest.Git(t, f.worktree(), command...)
 			tip := strings.TrimSpace(gittest.Git(t, f.worktree(), "rev-parse", "HEAD"))
 			open()
-			f.runQueued("fix")
+			f.runQueued()
 
 			got, err := f.Runner.Reports.Show(t.Context(), "fix")
 			if err != nil || got.Status != lane.Completed || got.Stale || f.Lane("fix").Base != base || !slices.Equal(got.Changed, []string{"src/a.txt"}) {
@@ -138,7 +138,7 @@ func TestTreeThatAPowerCutLostIsFetchedAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	open()
-	if got := f.runQueued("fix"); got.Status != lane.Completed || got.Attempts != 1 || f.fileA() != "new\n" {
+	if got := f.runQueued(); got.Status != lane.Completed || got.Attempts != 1 || f.fileA() != "new\n" {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -34,9 +34,9 @@ func (f *fixture) logs() string {
 	return text.String()
 }
 
-func (f *fixture) runQueued(id string) *report.Lane {
+func (f *fixture) runQueued() *report.Lane {
 	f.t.Helper()
-	result, err := f.Runner.RunQueued(f.t.Context(), id, false)
+	result, err := f.Runner.RunQueued(f.t.Context(), "fix", false)
 	if err != nil {
 		f.t.Fatalf("%v\n%s", err, f.Messages())
 	}
@@ -72,7 +72,7 @@ func TestEveryAttemptIsInTheHistory(t *testing.T) {
 		return call.Run("write", "src/a.txt", []string{"first", "second", "new"}[runs-1])
 	}
 	f.Add(f.remote("fix", "improve"))
-	if got := f.runQueued("fix"); got.Status != lane.Completed || got.Attempts != 3 {
+	if got := f.runQueued(); got.Status != lane.Completed || got.Attempts != 3 {
 		t.Fatalf("got %+v", got)
 	}
 	attempts, err := f.Runner.Store.Attempts(t.Context(), "fix")
@@ -106,7 +106,7 @@ func TestNextPodGoesOnFromTheLast(t *testing.T) {
 	if _, err := f.Runner.Decide(t.Context(), "fix", true, "use the blue one", "test"); err != nil {
 		t.Fatal(err)
 	}
-	if got := f.runQueued("fix"); got.Status != lane.Completed || got.Attempts != 2 || !strings.Contains(f.logs(), "use the blue one") {
+	if got := f.runQueued(); got.Status != lane.Completed || got.Attempts != 2 || !strings.Contains(f.logs(), "use the blue one") {
 		t.Errorf("got %+v\n%s", got, f.logs())
 	}
 }
