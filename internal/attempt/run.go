@@ -108,7 +108,7 @@ func (s *Session) setUpForAgent(ctx context.Context) (failure *lane.Reason, err 
 	case failure == nil:
 		s.lane.SetupSucceeded()
 	case s.lane.MayMendSetup:
-		s.say.Warn("with the lane's change, %s; the agent runs all the same, so that it can mend that", failure.Detail)
+		s.say.Warn("%s; the agent runs all the same, since the lane's change may be the cause", failure.Detail)
 		return nil, nil
 	}
 	return failure, nil

@@ -25,6 +25,7 @@ type Kubernetes struct {
 	MaxActive    int    // how many remote lanes may run at once
 	PullSecret   string // the name of a Secret in the namespace
 	NodeSelector map[string]string
+	Tolerations  []string          // taints, as KEY[=VALUE][:EFFECT]
 	Requests     map[string]string // cpu, memory and ephemeral-storage, as Kubernetes writes them
 	Keep         time.Duration     // how long a result waits in its pod
 }
@@ -94,7 +95,7 @@ func readKubernetes(l *loader, n *jsondoc.Node) error {
 			return err
 		}
 	}
-	known := []string{"context", "namespace", "registry", "image", "max_active", "pull_secret", "node_selector", "requests", "keep"}
+	known := []string{"context", "namespace", "registry", "image", "max_active", "pull_secret", "node_selector", "tolerations", "requests", "keep"}
 	return l.reportUnknownKeys(n, "", known)
 }
 
@@ -117,6 +118,8 @@ func (l *loader) readKubernetesMember(n *jsondoc.Node) (err error) {
 		k.PullSecret, err = jsondoc.ParseString(n, parsePullSecret)
 	case "node_selector":
 		k.NodeSelector, err = readNodeSelector(n)
+	case "tolerations":
+		err = n.AppendStrings(&k.Tolerations, parseTaint)
 	case "requests":
 		k.Requests, err = readRequests(n)
 	case "keep":
@@ -137,6 +140,7 @@ var (
 	pullSecretName = lazyregexp.New(`^` + dnsNamePattern + `$`)
 	nodeLabelName  = lazyregexp.New(`^(` + dnsNamePattern + `/)?` + labelValuePattern + `$`)
 	nodeLabelValue = lazyregexp.New(`^(` + labelValuePattern + `)?$`)
+	taint          = lazyregexp.New(`^(` + dnsNamePattern + `/)?` + labelValuePattern + `(=(` + labelValuePattern + `)?)?(:(NoSchedule|PreferNoSchedule|NoExecute))?$`)
 	cpuQuantity    = lazyregexp.New(`^[0-9]{1,7}(m|\.[0-9]{1,3})?$`)
 	// A size must have a unit, and "m" is not one: to Kubernetes, 512m is half a byte.
 	sizeQuantity = lazyregexp.New(`^[0-9]{1,7}(\.[0-9]{1,3})?([KMGT]i|[kMGT])$`)
@@ -227,6 +231,13 @@ func readNodeSelector(n *jsondoc.Node) (map[string]string, error) {
 func parseNodeLabelValue(s string) (string, error) {
 	if !nodeLabelValue.MatchString(s) {
 		return "", fault.Input("%.80q is not the value of a label", s).Hint("kubectl get nodes --show-labels lists them")
+	}
+	return s, nil
+}
+
+func parseTaint(s string) (string, error) {
+	if !taint.MatchString(s) {
+		return "", fault.Input("%.80q is not a taint", s).Hint("write KEY, KEY=VALUE or KEY=VALUE:NoSchedule, as kubectl describe nodes shows it")
 	}
 	return s, nil
 }

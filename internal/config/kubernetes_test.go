@@ -17,10 +17,11 @@ func TestKubernetesComesFromTheTopOfThePersonsFile(t *testing.T) {
 
 	s.user(`{"kubernetes": {"context": "arn:aws:eks:eu:1:cluster/a", "namespace": "lanes", "registry": "http://10.0.0.5:5000/team/",
 		"image": "a.test/runner:1", "max_active": 3, "pull_secret": "pull", "node_selector": {"a.test/pool": "big"},
-		"requests": {"cpu": 0.5, "memory": "2Gi"}, "keep": "1h", "name_space": 1}}`)
+		"requests": {"cpu": 0.5, "memory": "2Gi"}, "tolerations": ["a.test/pool=big:NoSchedule"], "keep": "1h", "name_space": 1}}`)
 	equal(t, s.load().Kubernetes, Kubernetes{
 		Context: "arn:aws:eks:eu:1:cluster/a", Namespace: "lanes", Registry: "10.0.0.5:5000/team", PlainHTTP: true,
-		Image: "a.test/runner:1", MaxActive: 3, PullSecret: "pull", NodeSelector: map[string]string{"a.test/pool": "big"},
+		Tolerations: []string{"a.test/pool=big:NoSchedule"},
+		Image:       "a.test/runner:1", MaxActive: 3, PullSecret: "pull", NodeSelector: map[string]string{"a.test/pool": "big"},
 		Requests: map[string]string{"cpu": "0.5", "memory": "2Gi"}, Keep: time.Hour,
 	})
 	warned(t, s.load(), `nearest known one is "namespace"`)
@@ -57,6 +58,7 @@ func TestBadKubernetes(t *testing.T) {
 		`"node_selector": {"a": "b,c"}`:       "value of a label",
 		`"requests": {"memory": "512m"}`:      "units of Kubernetes",
 		`"requests": {"nvidia.com/gpu": "1"}`: "is not cpu",
+		`"tolerations": ["a:Never"]`:          "not a taint",
 		`"keep": 72`:                          "a unit",
 	} {
 		s.user(`{"kubernetes": {` + member + `}}`)

@@ -44,7 +44,7 @@ type Sandbox interface {
 func Podman() Runtime { return podman{find: sync.OnceValues(engine.Find)} }
 
 // PodmanFrom returns the Runtime of a remote lane's pod. It has no images but
-// those that were pushed for it, and pulls each when it is first needed.
+// those that were pushed for it, and pulls them itself.
 func PodmanFrom(pushed *image.Pushed) Runtime {
 	find := func() (*engine.Engine, error) {
 		e, err := engine.Find()

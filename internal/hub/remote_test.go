@@ -54,7 +54,7 @@ func (f *fixture) startJob(id, pod, heldBy string) {
 	f.noError(err)
 	defer locked.Unlock()
 	f.noError(locked.Lane.Start())
-	locked.Lane.BeginJob("job-"+id, "test", "lanes", 1)
+	locked.Lane.BeginJob(lane.Job{Name: "job-" + id, Context: "test", Namespace: "lanes", MaxAttempts: 1})
 	locked.Lane.SendTo(pod, "", lane.Sent{})
 	locked.Lane.SetHeldBy(heldBy)
 	f.noError(locked.Save())
@@ -105,7 +105,7 @@ func TestAPodOutOfReachIsReportedAndGivenUpOnlyByForce(t *testing.T) {
 	f.configure(aCluster)
 	f.startJob("a", "pod-a", "")
 	f.expect(200, "POST /lanes/a/allow", `{"domain": "docs.example.test"}`).has(`"warning":"it is saved, but`)
-	f.expect(500, "POST /lanes/a/stop", "").has("may still be running", "laneward stop --force a")
+	f.expect(500, "POST /lanes/a/stop", "").has("is still in its Job", "laneward stop --force a")
 	f.get("/lanes/a").has(`"stopping":true`, `"badge":"Stopping"`, `"command":"laneward stop --force a"`)
 	f.expect(200, "POST /lanes/a/stop?force=true", "").has(`"stopped":true`, `"status":"pending"`)
 }

@@ -11,6 +11,8 @@ type Job struct {
 	Namespace string `json:"namespace"`
 	// MaxAttempts is how many attempts the lane gets in it.
 	MaxAttempts int `json:"max_attempts"`
+	// Deadline is when the cluster ends it.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Pod is the only pod that may be given the lane. It is "" until one runs.
 	Pod string `json:"pod,omitempty"`
 	// HeldBy says why the lane is not getting on, or why there is no news of it. It is usually "".
@@ -64,9 +66,7 @@ type JobEnd struct {
 func (s Spec) IsRemote() bool { return s.Remote != nil && *s.Remote }
 
 // BeginJob records the Job of a running lane. Save the lane before the Job is created, so that none is ever lost sight of.
-func (l *Lane) BeginJob(name, context, namespace string, maxAttempts int) {
-	l.Job = &Job{Name: name, Context: context, Namespace: namespace, MaxAttempts: maxAttempts}
-}
+func (l *Lane) BeginJob(job Job) { l.Job = &job }
 
 // SetHeldBy records why the lane's Job is not getting on, or "" if it is.
 func (l *Lane) SetHeldBy(why string) { l.Job.HeldBy = why }
@@ -89,8 +89,7 @@ func (l *Lane) EndJob() {
 		// The agent's session was lost with the pod. An older copy would not know what the record says it was told.
 		l.AgentSession = AgentSession{}
 	case job.End != nil && job.End.WorkStays != "":
-		l.AgentSession = AgentSession{} // it remembers files that the next run will not have
-		l.KeptJob = &Job{Name: job.Name, Context: job.Context, Namespace: job.Namespace, Pod: job.Pod}
+		l.KeptJob = &Job{Name: job.Name, Context: job.Context, Namespace: job.Namespace, Deadline: job.Deadline, Pod: job.Pod}
 	}
 	l.Job = nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/container/containertest"
 	"github.com/laneward/laneward/internal/lane"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -141,4 +142,56 @@ func TestTreeThatAPowerCutLostIsFetchedAgain(t *testing.T) {
 	if got := f.runQueued(); got.Status != lane.Completed || got.Attempts != 1 || f.fileA() != "new\n" {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestBaseFollowsARebaseFromBeforeThePodRan(t *testing.T) {
+	f := newFixture(t, gittest.Files{"docs/other.txt": "old\n"})
+	f.cluster.waitingFor = "no node has room"
+	f.Add(f.remote("fix", "write src/a.txt new"))
+	stop := f.conduct()
+	eventually(t, "it is held up", func() bool { return f.Lane("fix").Job != nil && f.Lane("fix").Job.HeldBy != "" })
+	stop()
+	gittest.Commit(t, f.Repo, gittest.Files{"docs/other.txt": "a colleague's fix\n"})
+	gittest.Git(t, f.worktree(), "rebase", "main")
+	f.cluster.change(func() { f.cluster.waitingFor = "" })
+
+	if _, err := f.Runner.RunQueued(t.Context(), "fix", false); err == nil || !strings.Contains(err.Error(), "another base") {
+		t.Errorf("got %v", err)
+	}
+	if got := f.runQueued(); got.Status != lane.Completed || got.Attempts != 1 || !slices.Equal(got.Changed, []string{"src/a.txt"}) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestResultWaitsForThePersonsMergeToEnd(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	open := f.leaveOnCluster("gate", "write src/a.txt new")
+	gittest.Commit(t, f.Repo, gittest.Files{"docs/other.txt": "a colleague's fix\n"})
+	gittest.Git(t, f.worktree(), "merge", "--no-ff", "--no-commit", "main")
+	open()
+	eventually(t, "the pod has its verdict", func() bool { return f.cluster.hasVerdict(t) })
+	if _, err := f.Runner.Stop(t.Context(), "fix"); !strings.HasPrefix(fault.HintOf(err), "there: git merge --continue, or --abort") {
+		t.Errorf("got %v: %s", err, fault.HintOf(err))
+	}
+	gittest.Git(t, f.worktree(), "merge", "--abort")
+	if got := f.runQueued(); got.Status != lane.Completed || f.fileA() != "new\n" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestEvictedPodIsNotKept(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	reached, _ := f.gate()
+	f.agent(func(call *containertest.Call) int {
+		writes(t, refusedByGit)(call)
+		return call.Run("gate")
+	}, does())
+	f.Add(f.remote("fix", "agent"))
+	f.conduct()
+	<-reached
+	f.cluster.latest().terminate()
+	if l := f.awaitStatus(lane.Completed); l.KeptJob != nil {
+		t.Errorf("it keeps %+v", l.KeptJob)
+	}
+	f.WantMessage("its latest edits are lost with its pod")
 }

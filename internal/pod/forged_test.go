@@ -175,3 +175,12 @@ func TestPodOffersThePersonNoCommand(t *testing.T) {
 		t.Errorf("it blocked %+v", v.Blocked)
 	}
 }
+
+func TestRunThatEndsForNoReasonIsAnError(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.forge(func(news *wire.News) { news.Lane.Verdict = nil })
+	f.Add(f.remote("fix", "exit 0"))
+	if _, err := f.Runner.RunQueued(t.Context(), "fix", true); err == nil || !f.Lane("fix").Paused {
+		t.Errorf("got %+v, %v", f.Lane("fix"), err)
+	}
+}

@@ -23,6 +23,8 @@ type collector struct {
 	digest string
 	// refused is the last tree that could not be taken, which is not asked for again.
 	refused refusedTree
+	// obstacle is the last reason that the person was given for a snapshot that stayed in the pod.
+	obstacle string
 }
 
 func (c *collector) mirror() logs.Mirror {

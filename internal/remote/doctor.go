@@ -10,17 +10,19 @@ import (
 
 	"github.com/laneward/laneward/internal/config"
 	"github.com/laneward/laneward/internal/host"
+	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/remote/kube"
 	"github.com/laneward/laneward/internal/remote/wire"
 	"github.com/laneward/laneward/internal/sandbox/image"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/poll"
+	"github.com/laneward/laneward/internal/util/progress"
 	"github.com/laneward/laneward/internal/util/roots"
 )
 
 const (
 	// trialTimeout is how long the Job of `doctor` may take in all. Once the cluster has
-	// said why its pod does not start, it gets only heldUpTimeout more.
+	// said why its pod does not start, it gets only heldUpTimeout more, unless it waits for a node.
 	trialTimeout  = 5 * time.Minute
 	heldUpTimeout = 15 * time.Second
 )
@@ -84,7 +86,9 @@ func (d *doctor) push(ctx context.Context) (_ string, err error) {
 func (d *doctor) try(ctx context.Context) (string, error) {
 	e, cluster, began := d.executor, d.cluster(), time.Now()
 	e.Progress.For("").Step("trying the cluster with a short Job")
-	job := newJob(d.settings, "doctor", d.images.Runner)
+	// It has the size of the person's lanes, since a namespace may limit that. Another check reports settings that cannot be read.
+	settings, _ := config.LoadReadableFor(e.Dirs, lane.Subject{})
+	job := newJob(d.settings, settings.Limits, "doctor", d.images.Runner)
 	job.Deadline = trialTimeout
 	ctx, cancel := context.WithTimeoutCause(ctx, trialTimeout, fmt.Errorf("its Job has not finished in %s", trialTimeout))
 	defer cancel()
@@ -93,7 +97,7 @@ func (d *doctor) try(ctx context.Context) (string, error) {
 	}
 	defer cluster.Delete(context.WithoutCancel(ctx), job.Name) //nolint:errcheck // its deadline ends it too
 
-	client, err := connectOnceRunning(ctx, cluster, job.Name)
+	client, err := connectOnceRunning(ctx, cluster, job.Name, e.Progress.For(""))
 	if err != nil {
 		return "", err
 	}
@@ -103,8 +107,9 @@ func (d *doctor) try(ctx context.Context) (string, error) {
 	return fmt.Sprintf("a Job started a verified sandbox in %.1fs", time.Since(began).Seconds()), err
 }
 
-// connectOnceRunning waits until a Job's pod answers. It gives up soon after the cluster has said what is in the way.
-func connectOnceRunning(ctx context.Context, cluster Cluster, job string) (*wire.Client, error) {
+// connectOnceRunning waits until a Job's pod answers. It gives up soon after the cluster has said
+// what is in the way. For a node it waits as long as ctx lasts, since an autoscaler takes minutes to add one.
+func connectOnceRunning(ctx context.Context, cluster Cluster, job string, say progress.Printer) (*wire.Client, error) {
 	var heldUpSince time.Time
 	for pause := firstPause; ; pause = nextPause(pause) {
 		state, err := cluster.Look(ctx, job)
@@ -117,10 +122,15 @@ func connectOnceRunning(ctx context.Context, cluster Cluster, job string) (*wire
 			return nil, errors.New(cmp.Or(state.Why, "its Job was deleted"))
 		case state.Why != "" && heldUpSince.IsZero():
 			heldUpSince = time.Now()
+			say.Step("waiting, because %s", state.Why)
+		case state.AwaitsNode():
+			heldUpSince = time.Now()
 		case state.Why != "" && time.Since(heldUpSince) > heldUpTimeout:
 			return nil, errors.New(state.Why)
 		}
-		if err := poll.Pause(ctx, pause); err != nil {
+		if err := poll.Pause(ctx, pause); err != nil && state.Why != "" {
+			return nil, fmt.Errorf("%w: %s", err, state.Why)
+		} else if err != nil {
 			return nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,14 +26,16 @@ func (c *collector) takeEnd(ctx context.Context, news *wire.News) error {
 		return err
 	}
 	end := lane.JobEnd{Interrupted: news.End.Interrupted, Trouble: news.End.Trouble, NeedsPerson: news.End.NeedsPerson}
-	if workStays != "" {
+	if isEvicted := end.Interrupted && !l.Job.Stopping; workStays != "" && isEvicted {
+		r.say.Warn("its latest edits are lost with its pod, because %s", workStays)
+	} else if workStays != "" {
 		end.WorkStays = fmt.Sprintf("some of its work is only in its pod, because %s; that stays until its Job's deadline or its next Job: %s",
 			workStays, kubectl(l.Job, "exec", "-it", l.Job.Pod, "--", "sh"))
 	}
 	switch claimed := news.Lane.Verdict; {
 	case claimed == nil:
 	case workStays != "":
-		end.Verdict, err = c.reviewWithoutTree(ctx, wire.Judged{Attempt: l.Begun, Result: l.AgentResult, Verdict: *claimed}, end.WorkStays)
+		end.Verdict, err = c.reviewWithoutTree(ctx, wire.Judged{Attempt: l.Begun, Result: l.AgentResult, Verdict: *claimed}, cmp.Or(end.WorkStays, workStays))
 	default:
 		end.Verdict, err = c.reviewLast(ctx, claimed, evidence)
 	}
@@ -43,6 +46,9 @@ func (c *collector) takeEnd(ctx context.Context, news *wire.News) error {
 	if err := c.takeHome(ctx); err != nil {
 		return err
 	}
+	if workStays != "" {
+		l.RestoreSession(lane.AgentSession{}) // it remembers files that the next run will not have
+	}
 	if err := r.locked.FlushFiles(); err != nil {
 		return err
 	}
@@ -50,7 +56,7 @@ func (c *collector) takeEnd(ctx context.Context, news *wire.News) error {
 	if err := r.locked.SaveFlushed(); err != nil {
 		return err
 	}
-	if err := r.executor.Store.Sync(); err != nil || workStays != "" {
+	if err := r.executor.Store.Sync(); err != nil || end.WorkStays != "" {
 		return err
 	}
 	_ = c.client.Post(ctx, wire.Dismiss, nil) // deleting the Job ends it too, only later
@@ -60,11 +66,11 @@ func (c *collector) takeEnd(ctx context.Context, news *wire.News) error {
 // takeLastTree brings the worktree to the pod's last tree, or says why not all of the work can come home.
 // It returns evidence only if the pod has a verdict on that tree.
 func (c *collector) takeLastTree(ctx context.Context, news *wire.News) (evidence *worktree.Evidence, workStays string, err error) {
-	switch {
-	case news.Tree == "":
+	if news.Tree == "" {
 		return nil, "its worktree cannot be read", nil
-	case news.Lane.Verdict == nil && news.Tree == c.run.lane.Job.Tree:
-	default: // even if it has been brought there, since the person may have edited it
+	}
+	// For a verdict it is brought there even if it has been before, since the person may have edited it.
+	if news.Lane.Verdict != nil || news.Tree != c.run.lane.Job.Tree {
 		evidence, err = c.bringTo(ctx, wantedTree{id: news.Tree, isLast: true})
 	}
 	if refused, isRefused := errors.AsType[refusedTree](err); isRefused {
@@ -119,6 +125,8 @@ func (r *run) conclude(ctx context.Context) error {
 		return fault.Host("in its pod: %s", end.Trouble)
 	case end.Interrupted:
 		return lostPod{"its pod was evicted or deleted"}
+	case l.Wait != nil, l.HasUnreadRevision(): // one may have come just as it was judged
+		return nil
 	}
-	return nil // it waits for its API, or a revision came with its verdict
+	return fault.Host("its pod ended the run without a verdict or a reason")
 }

@@ -26,7 +26,11 @@ const deleteTimeout = 15 * time.Second
 type launch struct {
 	plan   *plan.Plan
 	images *image.Pushed
+	made   time.Time
 }
+
+// launchLifetime is how long a launch is used. After that, the registry's login in it may soon expire.
+const launchLifetime = time.Minute
 
 // Check refuses a plan that cannot run on the person's cluster. It asks the cluster nothing.
 func Check(l *lane.Lane, p *plan.Plan) error {
@@ -50,20 +54,18 @@ func registryOf(settings config.Kubernetes) image.Registry {
 	return image.Registry{Prefix: settings.Registry, PlainHTTP: settings.PlainHTTP}
 }
 
-// newJob describes a Job with all that the person's settings decide. runner is the image for when those name none.
-func newJob(settings config.Kubernetes, laneID, runner string) kube.Job {
+// newJob describes a Job for a lane with these limits. runner is the image for when the settings name none.
+func newJob(settings config.Kubernetes, limits config.Limits, laneID, runner string) kube.Job {
 	return kube.Job{
 		Name: kube.NewName(laneID), Lane: laneID, Image: cmp.Or(settings.Image, runner),
-		PullSecret: settings.PullSecret, NodeSelector: settings.NodeSelector, Requests: settings.Requests,
-		Memory: podMemory, Disk: podDisk,
+		PullSecret: settings.PullSecret, NodeSelector: settings.NodeSelector, Tolerations: settings.Tolerations, Requests: settings.Requests,
+		Memory: limits.Memory + podMemory, Disk: limits.Disk + podDisk, CPUs: limits.CPUs,
 	}
 }
 
 func jobFor(l *lane.Lane, p *plan.Plan, maxAttempts int, runner string) kube.Job {
-	job := newJob(p.Settings.Kubernetes, l.ID, runner)
-	job.Memory += p.Template.Limits.Memory
-	job.Disk += p.Settings.Limits.Disk
-	job.CPUs = p.Template.Limits.CPUs
+	limits := config.Limits{Memory: p.Template.Limits.Memory, CPUs: p.Template.Limits.CPUs, Disk: p.Settings.Limits.Disk}
+	job := newJob(p.Settings.Kubernetes, limits, l.ID, runner)
 	job.Deadline = longestRun(p, maxAttempts) + p.Settings.Kubernetes.Keep
 	return job
 }
@@ -78,9 +80,9 @@ func longestRun(p *plan.Plan, maxAttempts int) time.Duration {
 	return min(time.Duration(maxAttempts)*attempt, year)
 }
 
-// prepareLaunch plans the lane and pushes its images, unless this run has done so for its present Job.
+// prepareLaunch plans the lane and pushes its images, unless this run has just done so for its present Job.
 func (r *run) prepareLaunch(ctx context.Context) error {
-	if r.launch != nil {
+	if r.launch != nil && time.Since(r.launch.made) < launchLifetime {
 		return nil
 	}
 	p, err := r.options.Plan(ctx)
@@ -96,7 +98,7 @@ func (r *run) prepareLaunch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.launch = &launch{plan: p, images: images}
+	r.launch = &launch{plan: p, images: images, made: time.Now()}
 	return nil
 }
 
@@ -112,7 +114,10 @@ func (r *run) createJob(ctx context.Context) error {
 	p := r.launch.plan
 	settings := p.Settings.Kubernetes
 	job := jobFor(r.lane, p, r.options.MaxAttempts, r.launch.images.Runner)
-	r.lane.BeginJob(job.Name, settings.Context, settings.Namespace, r.options.MaxAttempts)
+	r.lane.BeginJob(lane.Job{
+		Name: job.Name, Context: settings.Context, Namespace: settings.Namespace,
+		MaxAttempts: r.options.MaxAttempts, Deadline: time.Now().Add(job.Deadline).UTC(),
+	})
 	err := r.locked.Save()
 	if err == nil {
 		err = r.cluster().Create(ctx, job)

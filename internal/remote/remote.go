@@ -176,6 +176,10 @@ func (r *run) stop(ctx context.Context) error {
 	if r.lane.Job == nil {
 		return err
 	}
-	return fault.Host("lane %s may still be running: %w", r.lane.ID, err).
-		Hint("it is stopped as soon as laneward serve or laneward stop reaches it; to give up its pod, and the edits that have not come home: laneward stop --force %s", r.lane.ID)
+	next := "it is stopped as soon as laneward serve or laneward stop reaches it"
+	if fault.IsInput(err) && fault.HintOf(err) != "" {
+		next = fault.HintOf(err) + "; then stop it again"
+	}
+	return fault.Host("lane %s is still in its Job: %w", r.lane.ID, err).
+		Hint("%s; to give up its pod, and the edits that have not come home: laneward stop --force %s", next, r.lane.ID)
 }

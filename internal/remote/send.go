@@ -17,6 +17,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/logs"
 	"github.com/laneward/laneward/internal/remote/wire"
+	"github.com/laneward/laneward/internal/util/fault"
 )
 
 // homeArchive is the file in which a lane keeps the HOME of its last pod. Nothing here opens it.
@@ -25,6 +26,9 @@ func homeArchive(l *lane.Lane) string { return filepath.Join(l.Dir, "pod-home.ta
 // send gives a pod the lane's files, and then starts the lane there.
 func (r *run) send(ctx context.Context, client *wire.Client, pod string) error {
 	e, l := r.executor, r.lane
+	if err := r.checkOnItsBase(ctx); err != nil {
+		return err
+	}
 	if err := r.prepareLaunch(ctx); err != nil {
 		return err
 	}
@@ -65,6 +69,19 @@ func (r *run) send(ctx context.Context, client *wire.Client, pod string) error {
 	task.Orders = wire.Orders{Policy: &policy, Revisions: l.Revisions}
 	allowlist.NoteInForce(l.Dir, policy.Resolved)
 	return client.Post(ctx, wire.Start, task)
+}
+
+// checkOnItsBase refuses a worktree that the person's git has moved since the lane was planned.
+// What that brought in would be taken for the lane's change. Once the lane has no Job, its base follows.
+func (r *run) checkOnItsBase(ctx context.Context) error {
+	tree := r.locked.Tree
+	if err := tree.CheckNoGitOperation(); err != nil || !tree.HeadHasMoved(ctx) {
+		return err
+	}
+	if moved, err := tree.BaseByGit(ctx); err != nil || moved == nil {
+		return err
+	}
+	return fault.Host("your git moved its worktree to another base while it waited for its pod").Hint("to run it on that one: laneward run %s", r.lane.ID)
 }
 
 // sendFiles uploads the worktree and any HOME from an earlier pod. It returns the tree that the worktree holds.

@@ -33,20 +33,23 @@ type refusedTree struct {
 
 func (e refusedTree) Error() string { return e.why }
 
-// takeSnapshot brings the worktree to the tree of news. If that is refused, it stays as it is: a later one may do.
+// takeSnapshot brings the worktree to the tree of news. If that is refused, or the
+// person's git is at work there, it stays as it is. The pod's last tree has another try.
 func (c *collector) takeSnapshot(ctx context.Context, news *wire.News) error {
 	tree := wantedTree{id: news.Tree, isLast: news.End != nil || news.Lane.Verdict != nil}
 	if tree.id == "" || tree.id == c.run.lane.Job.Tree {
 		return nil
 	}
-	told := c.refused.why
-	_, err := c.bringTo(ctx, tree)
-	refused, isRefused := errors.AsType[refusedTree](err)
-	if !isRefused {
-		return err
+	obstacle := c.run.locked.Tree.CheckNoGitOperation()
+	if obstacle == nil {
+		_, obstacle = c.bringTo(ctx, tree)
+		if _, isRefused := errors.AsType[refusedTree](obstacle); !isRefused {
+			return obstacle
+		}
 	}
-	if !tree.isLast && refused.why != told {
-		c.run.say.Warn("its latest edits are only in its pod, because %s", refused.why)
+	if !tree.isLast && obstacle.Error() != c.obstacle {
+		c.obstacle = obstacle.Error()
+		c.run.say.Warn("its latest edits are only in its pod, because %v", obstacle)
 	}
 	return nil
 }

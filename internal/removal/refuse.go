@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/laneward/laneward/internal/lane"
 	"github.com/laneward/laneward/internal/lane/drafts"
@@ -30,7 +31,7 @@ func (r *Remover) checkRemovable(ctx context.Context, locked *store.Locked) erro
 
 // checkNoKeptJob refuses a remote lane whose pod was kept for files that could not come home.
 func checkNoKeptJob(l *lane.Lane) error {
-	if l.KeptJob == nil {
+	if l.KeptJob == nil || time.Now().After(l.KeptJob.Deadline) {
 		return nil
 	}
 	return fault.Input("removing lane %s would lose the files that are only in its pod %s", l.ID, l.KeptJob.Pod).Hint("laneward rm --force %s", l.ID)

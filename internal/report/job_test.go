@@ -43,7 +43,7 @@ func startJob(t *testing.T, f *runnertest.Fixture, heldBy string) *store.Locked 
 	locked, err := f.Runner.Store.Lock(t.Context(), "a", 0)
 	check(t, err)
 	check(t, locked.Lane.Start())
-	locked.Lane.BeginJob("job-a", "test", "lanes", 1)
+	locked.Lane.BeginJob(lane.Job{Name: "job-a", Context: "test", Namespace: "lanes", MaxAttempts: 1})
 	locked.Lane.SetHeldBy(heldBy)
 	check(t, locked.Save())
 	return locked

@@ -10,7 +10,7 @@ import (
 // Create creates the Job. If it exists already with our labels, that is success,
 // so a caller that did not hear the answer can call again.
 func (c Cluster) Create(ctx context.Context, job Job) error {
-	if err := c.Try(ctx, job); err != nil {
+	if err := c.dryRun(ctx, job); err != nil {
 		return c.unlessExisting(ctx, job.Name, err)
 	}
 	created, err := c.submit(ctx, job, "--dry-run=none")
@@ -25,10 +25,10 @@ func (c Cluster) Create(ctx context.Context, job Job) error {
 	return nil
 }
 
-// Try asks the API server whether it would take the Job as it is, and creates nothing. It
+// dryRun asks the API server whether it would take the Job as it is, and creates nothing. It
 // finds a missing namespace, and a cluster without user namespaces. It cannot find what refuses
 // only the pod, such as Pod Security or a quota of memory; Look reports those.
-func (c Cluster) Try(ctx context.Context, job Job) error {
+func (c Cluster) dryRun(ctx context.Context, job Job) error {
 	accepted, err := c.submit(ctx, job, "--dry-run=server")
 	if err != nil {
 		return err
@@ -37,10 +37,10 @@ func (c Cluster) Try(ctx context.Context, job Job) error {
 }
 
 // submit sends the Job to the API server, and returns it as the server took it.
-func (c Cluster) submit(ctx context.Context, job Job, dryRun string) (*object, error) {
+func (c Cluster) submit(ctx context.Context, job Job, mode string) (*object, error) {
 	var accepted object
 	// Without --validate=false, kubectl would first download the API's schema.
-	err := c.decode(ctx, &accepted, job.Manifest(c.Namespace), "create", dryRun, "--filename=-", "--validate=false", "--output=json")
+	err := c.decode(ctx, &accepted, job.Manifest(c.Namespace), "create", mode, "--filename=-", "--validate=false", "--output=json")
 	return &accepted, err
 }
 

@@ -33,7 +33,7 @@ func (c Cluster) explain(ctx context.Context, err error, stderr string) error {
 	case errors.Is(err, exec.ErrNotFound):
 		return fault.Input("remote lanes need kubectl, which is not on PATH").Hint("install it: https://kubernetes.io/docs/tasks/tools/")
 	case errors.Is(context.Cause(ctx), errNoAnswer):
-		return unreachable(cmp.Or(complaint(stderr), "kubectl waited for "+callTimeout.String()))
+		return unreachable(cmp.Or(complaint(stderr), "kubectl, or its login plug-in, waited for "+callTimeout.String()))
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case says("command terminated with exit code"): // the rest is from the pod, and says nothing of the cluster
@@ -43,6 +43,10 @@ func (c Cluster) explain(ctx context.Context, err error, stderr string) error {
 			Hint("set kubernetes.context to one that kubectl config get-contexts lists, or set KUBECONFIG")
 	case says("error loading config file", "Error in configuration", "invalid configuration", "no server found for cluster"):
 		return fault.Input("kubectl cannot use its settings: %s", said).Hint("correct the file that KUBECONFIG names, or ~/.kube/config")
+	case says("failed calling webhook"): // what follows is of the API server's call, and not of ours
+		return fault.Host("an admission webhook of the cluster does not work: %s", said).Hint("tell the cluster's admin")
+	case says("error dialing backend"):
+		return fault.Host("%w: it cannot reach the pod's node: %s", ErrUnreachable, said).Hint("if that lasts, tell the cluster's admin")
 	case says("x509:", "failed to verify certificate"):
 		return fault.Input("the cluster's certificate is not trusted: %s", said).Hint("fetch the context %q from your provider again", c.Context)
 	case says("(AlreadyExists)"):
@@ -81,7 +85,7 @@ func networkFailures() []string {
 	return []string{
 		"dial tcp", "was refused", "connection refused", "connection reset", "broken pipe", "no such host", "i/o timeout",
 		"handshake timeout", "deadline exceeded", "Client.Timeout", "connection lost", "unexpected EOF", "abnormal closure",
-		"error dialing backend", "unable to handle the request", "etcdserver:",
+		"unable to handle the request", "etcdserver:",
 		"(ServiceUnavailable)", "(Timeout)", "(ServerTimeout)", "(TooManyRequests)", "(InternalError)",
 	}
 }

@@ -18,6 +18,8 @@ type Job struct {
 	PullSecret string
 
 	NodeSelector map[string]string
+	// Tolerations are taints, each as KEY[=VALUE][:EFFECT].
+	Tolerations []string
 	// Requests replace the defaults for cpu, memory and ephemeral-storage. One above its limit is lowered to that.
 	Requests map[string]string
 
@@ -143,7 +145,22 @@ func (j Job) podSpec() fields {
 	if j.PullSecret != "" {
 		spec["imagePullSecrets"] = []fields{{"name": j.PullSecret}}
 	}
+	if len(j.Tolerations) > 0 {
+		spec["tolerations"] = j.tolerations()
+	}
 	return spec
+}
+
+func (j Job) tolerations() (all []fields) {
+	for _, taint := range j.Tolerations {
+		taint, effect, _ := strings.Cut(taint, ":") // "" stands for every effect
+		toleration := fields{"operator": "Exists", "key": taint, "effect": effect}
+		if key, value, hasValue := strings.Cut(taint, "="); hasValue {
+			toleration = fields{"operator": "Equal", "key": key, "value": value, "effect": effect}
+		}
+		all = append(all, toleration)
+	}
+	return all
 }
 
 func (j Job) container() fields {

@@ -22,6 +22,7 @@ func TestNewNameSuitsAPod(t *testing.T) {
 
 func TestManifest(t *testing.T) {
 	job := Job{Name: "laneward-fix", Lane: "Fix_1", Image: "runner:1", PullSecret: "pull", NodeSelector: map[string]string{"pool": "a"}, Deadline: time.Hour}
+	job.Tolerations = []string{"pool=a:NoSchedule", "spot"}
 	var manifest fields
 	must(t, json.Unmarshal(job.Manifest("lanes"), &manifest))
 	text, err := json.Marshal(manifest)
@@ -31,6 +32,7 @@ func TestManifest(t *testing.T) {
 		`"labels":{"app.kubernetes.io/managed-by":"laneward","laneward/job":"laneward-fix","laneward/lane":"fix-1"}`,
 		`"activeDeadlineSeconds":3600`, `"backoffLimit":0`, `"restartPolicy":"Never"`, `"imagePullSecrets":[{"name":"pull"}]`,
 		`"hostUsers":false`, `"privileged":false`, `"runAsNonRoot":true`, `"automountServiceAccountToken":false`,
+		`"tolerations":[{"effect":"NoSchedule","key":"pool","operator":"Equal","value":"a"},{"effect":"","key":"spot","operator":"Exists"}]`,
 		`"nodeSelector":{"kubernetes.io/arch":"` + runtime.GOARCH + `","kubernetes.io/os":"linux","pool":"a"}`,
 	} {
 		if !strings.Contains(string(text), want) {

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -34,6 +35,9 @@ type State struct {
 	// NeedsPerson is set with Ended, if another Job would end in the same way.
 	NeedsPerson bool
 }
+
+// AwaitsNode reports whether the pod waits because no node takes it.
+func (s State) AwaitsNode() bool { return strings.HasPrefix(s.Why, noNode) }
 
 const (
 	// usualStart is how long a pod may take to run before Look reads events to learn why.

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -10,6 +11,7 @@ import (
 
 const (
 	deadlinePassed = "the Job reached its deadline"
+	noNode         = "no node takes the pod"
 	jobDeleted     = "the Job was deleted"
 	podDeleted     = "the pod was deleted"
 
@@ -32,7 +34,7 @@ func whyWaiting(job, pod *object) string {
 		return why
 	}
 	if scheduled := pod.condition("PodScheduled"); scheduled.Status == "False" {
-		return withDetail("no node takes the pod", scheduled.Message)
+		return whyUnscheduled(scheduled.Message)
 	}
 	waiting := pod.container().Waiting
 	if waiting == nil {
@@ -45,6 +47,18 @@ func whyWaiting(job, pod *object) string {
 		return withDetail("the node cannot pull the image", waiting.Message)
 	}
 	return withDetail("the pod's container cannot be created", waiting.Reason+": "+waiting.Message)
+}
+
+// whyUnscheduled adds to the scheduler's message the settings that bear on it.
+func whyUnscheduled(message string) string {
+	why := withDetail(noNode, message)
+	if strings.Contains(message, "affinity/selector") {
+		why += "; it needs a node with " + runtime.GOARCH + ", and with any labels in kubernetes.node_selector"
+	}
+	if strings.Contains(message, "untolerated taint") {
+		why += "; kubernetes.tolerations can name a taint"
+	}
+	return why
 }
 
 // whyAtRisk says what threatens a pod that runs.

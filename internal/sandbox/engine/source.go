@@ -50,9 +50,10 @@ type Login struct {
 func (Login) Format(f fmt.State, _ rune) { fmt.Fprint(f, "(hidden)") }
 
 // UseSource makes source the only origin of images for this engine and, in the
-// runner image, for every engine that Find returns from now on.
+// runner image, for every engine that Find returns from now on. Those get no login, which thus stays off the disk.
 func (e *Engine) UseSource(source Source) error {
-	e.Source = &source
+	e.Source = new(source)
+	source.Registry.Login = Login{}
 	path := os.Getenv(sourceVariable)
 	if path == "" {
 		return nil

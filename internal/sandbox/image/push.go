@@ -85,7 +85,7 @@ func (p *pusher) pushRunner(ctx context.Context) error {
 		return err
 	}
 	p.pushed.Runner, err = p.upload(ctx, upload{
-		title: "the runner image", repository: runnerRepository, tag: recipe.tag,
+		title: "the runner image", repository: runnerRepository, key: recipe.tag,
 		image: func() (*engine.Image, error) { return p.builder.runner(ctx, recipe, false) },
 	})
 	return err
@@ -108,7 +108,7 @@ func (p *pusher) pushLane(ctx context.Context, want Push) (err error) {
 		return err
 	}
 	reference, err := p.upload(ctx, upload{
-		title: title, repository: laneRepository, tag: "agent-" + tag,
+		title: title, repository: laneRepository, key: "agent-" + tag,
 		image: func() (*engine.Image, error) { return p.builder.withAgent(ctx, lane, files, tag) },
 	})
 	p.note(bakedKey(PushedLane), engine.SourceImage{Reference: reference})
@@ -154,7 +154,7 @@ func (p *pusher) pushNamed(ctx context.Context, name string) error {
 // pushImage pushes an image that the engine has, for the pod to look up by key.
 func (p *pusher) pushImage(ctx context.Context, key, title string, found *engine.Image) error {
 	reference, err := p.upload(ctx, upload{
-		title: title, repository: laneRepository, tag: found.ID,
+		title: title, repository: laneRepository, key: found.ID,
 		image: func() (*engine.Image, error) { return found, nil },
 	})
 	p.note(key, engine.SourceImage{Reference: reference, ID: found.ID})

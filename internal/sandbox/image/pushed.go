@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
 )
@@ -28,16 +30,33 @@ func (b *Builder) bakedFromSource(ctx context.Context, r Recipe) (*engine.Image,
 }
 
 // fromSource returns the image that the engine's Source has under key. It pulls that if it is missing.
+//
+// If that takes a login, it pulls all of the Source's images. The login may have expired by the time that the others are needed.
 func (b *Builder) fromSource(ctx context.Context, key string) (*engine.Image, error) {
-	name := strings.TrimPrefix(key, bakedKey(""))
-	pushed, ok := b.Engine.Source.Images[key]
-	if !ok {
-		return nil, notPushed(name)
+	source := b.Engine.Source
+	if _, ok := source.Images[key]; !ok {
+		return nil, notPushed(strings.TrimPrefix(key, bakedKey("")))
 	}
-	if name == PushedLane {
-		name = "the lane's image"
+	found, err := b.pullOnce(ctx, key)
+	if err != nil || source.Registry.Login == (engine.Login{}) {
+		return found, err
 	}
-	return b.createOnce(ctx, pushed.Reference, func() error { return b.pullPushed(ctx, name, pushed.Reference) })
+	var pulls errgroup.Group
+	for other := range source.Images {
+		pulls.Go(func() error {
+			_, err := b.pullOnce(ctx, other)
+			return err
+		})
+	}
+	return found, pulls.Wait()
+}
+
+func (b *Builder) pullOnce(ctx context.Context, key string) (*engine.Image, error) {
+	title, reference := strings.TrimPrefix(key, bakedKey("")), b.Engine.Source.Images[key].Reference
+	if title == PushedLane {
+		title = "the lane's image"
+	}
+	return b.createOnce(ctx, reference, func() error { return b.pullPushed(ctx, title, reference) })
 }
 
 func notPushed(name string) error {
@@ -70,7 +89,7 @@ func (b *Builder) pullPushed(ctx context.Context, title, reference string) error
 		return err
 	case refusedLogin.MatchString(err.Error()):
 		return fault.Input("the registry does not let the pod pull %s: %w", title, err).
-			Hint("your login may have expired; on your own machine, run: %s", loginCommand(access))
+			Hint("your login may have expired; on your own machine, run %s, and then the lane again", loginCommand(access))
 	}
 	return fault.Host("the pod cannot pull %s: %w", title, err).Hint("see that pods reach %s under that name, and have room on their disk", access.Host)
 }

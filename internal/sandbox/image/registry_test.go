@@ -42,8 +42,9 @@ func writeTestFile(t *testing.T, path, text string, mode os.FileMode) {
 // tokenRegistry has one image, which it shows to whoever trades the login "secret" for a token.
 func tokenRegistry(w http.ResponseWriter, r *http.Request) {
 	authorization := r.Header.Get("Authorization")
+	isLoggedIn := authorization == "Basic secret" || r.PostFormValue("refresh_token") == "secret"
 	switch {
-	case r.URL.Path == "/token" && authorization == "Basic secret" && r.FormValue("scope") == "repository:team/laneward-lane:pull":
+	case r.URL.Path == "/token" && isLoggedIn && r.FormValue("scope") == "repository:team/laneward-lane:pull":
 		fmt.Fprint(w, `{"token": "granted"}`)
 	case authorization != "Bearer granted":
 		w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token",service="test"`)
@@ -57,16 +58,18 @@ func TestRegistryIsAskedWithAToken(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(tokenRegistry))
 	defer server.Close()
 	host := server.Listener.Addr().String()
-	withLogins(t, `{"auths": {"`+host+`": {"auth": "secret"}}}`)
-	client, err := dialRegistry(t.Context(), Registry{Prefix: host + "/team", PlainHTTP: true})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer client.close()
-	for digest, want := range map[string]bool{"here": true, "gone": false} {
-		if got := client.has(t.Context(), host+"/team/laneward-lane@sha256:"+digest); got != want {
-			t.Errorf("has(%s) = %v", digest, got)
+	for _, login := range []string{`{"auth": "secret"}`, `{"auth": "none", "identitytoken": "secret"}`} {
+		withLogins(t, `{"auths": {"`+host+`": `+login+`}}`)
+		client, err := dialRegistry(t.Context(), Registry{Prefix: host + "/team", PlainHTTP: true})
+		if err != nil {
+			t.Fatal(err)
 		}
+		for digest, want := range map[string]bool{"here": true, "gone": false} {
+			if got := client.has(t.Context(), host+"/team/laneward-lane@sha256:"+digest); got != want {
+				t.Errorf("has(%s) = %v", digest, got)
+			}
+		}
+		client.close()
 	}
 }
 

@@ -81,7 +81,7 @@ func tlsConfig(host string) *tls.Config {
 // greet makes the request that every registry answers, and notes its challenge and its root certificate.
 func (c *registryClient) greet(ctx context.Context) error {
 	host := c.access.Host
-	response, _, err := c.request(ctx, http.MethodGet, c.url(""), "")
+	response, _, err := c.request(ctx, http.MethodGet, c.url(""), "", nil)
 	if err != nil {
 		return explainUnreachable(host, err)
 	}
@@ -128,7 +128,7 @@ func loginCommand(access engine.RegistryAccess) string {
 // failure it says no, so that Podman pushes the image or reports why it cannot.
 func (c *registryClient) has(ctx context.Context, reference string) bool {
 	repository, digest, _ := strings.Cut(strings.TrimPrefix(reference, c.access.Host+"/"), "@")
-	response, _, err := c.request(ctx, http.MethodHead, c.url(repository+"/manifests/"+digest), c.authorization(ctx, repository))
+	response, _, err := c.request(ctx, http.MethodHead, c.url(repository+"/manifests/"+digest), c.authorization(ctx, repository), nil)
 	return err == nil && response.StatusCode == http.StatusOK
 }
 
@@ -152,8 +152,16 @@ func (c *registryClient) authorization(ctx context.Context, repository string) s
 	query := realm.Query()
 	query.Set("service", fields["service"])
 	query.Set("scope", "repository:"+repository+":pull")
-	realm.RawQuery = query.Encode()
-	_, body, err := c.request(ctx, http.MethodGet, realm.String(), basic)
+	var body []byte
+	if token := c.access.Login.IdentityToken; token != "" { // an OAuth refresh token, such as Azure gives
+		query.Set("grant_type", "refresh_token")
+		query.Set("refresh_token", token)
+		query.Set("client_id", "laneward")
+		_, body, err = c.request(ctx, http.MethodPost, realm.String(), "", query)
+	} else {
+		realm.RawQuery = query.Encode()
+		_, body, err = c.request(ctx, http.MethodGet, realm.String(), basic, nil)
+	}
 	var granted struct {
 		Token       string `json:"token"`
 		AccessToken string `json:"access_token"`
@@ -181,13 +189,17 @@ type answer struct {
 	TLS        *tls.ConnectionState
 }
 
-func (c *registryClient) request(ctx context.Context, method, url, authorization string) (_ answer, body []byte, _ error) {
-	request, err := http.NewRequestWithContext(ctx, method, url, nil)
+func (c *registryClient) request(ctx context.Context, method, address, authorization string, form url.Values) (_ answer, body []byte, _ error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(form.Encode()))
 	if err != nil {
 		return answer{}, nil, err
 	}
 	if method == http.MethodHead {
 		request.Header.Set("Accept", manifestTypes)
+	}
+	if form != nil {
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		request.GetBody = nil // so that no redirect takes the token elsewhere
 	}
 	if authorization != "" {
 		request.Header.Set("Authorization", authorization)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -55,10 +56,16 @@ func closestKey(saved authFile, to Registry) (closest string) {
 	return closest
 }
 
+// helperTimeout is how long a credential helper may take, which leaves time to type a passphrase.
+const helperTimeout = time.Minute
+
 // askHelper gets a login from a Docker credential helper. It quotes none of the helper's output.
 func askHelper(ctx context.Context, helper, server string) (engine.Login, error) {
 	program := "docker-credential-" + helper
+	ctx, cancel := context.WithTimeoutCause(ctx, helperTimeout, fault.Host("%s has not answered in %s", program, helperTimeout).Hint("unlock your keyring, or log in again"))
+	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "get")
+	cmd.WaitDelay = time.Second
 	cmd.Stdin = strings.NewReader(server)
 	out, err := cmd.Output()
 	if err != nil && strings.Contains(string(out), "credentials not found") {

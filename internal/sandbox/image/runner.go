@@ -25,7 +25,7 @@ type runnerRecipe struct {
 	tag string
 }
 
-// RunnerName returns the name that the runner image has in a registry. It needs no engine.
+// RunnerName returns a name to show for the runner image in a registry. It needs no engine, and so cannot know the digest.
 func RunnerName(to Registry) (string, error) {
 	if err := to.check(); err != nil {
 		return "", err

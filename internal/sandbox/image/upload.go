@@ -20,8 +20,8 @@ var digestPattern = lazyregexp.New(`^sha256:[0-9a-f]{64}$`)
 // An upload is one image on its way to a registry.
 type upload struct {
 	title, repository string
-	// tag changes whenever the image's content does.
-	tag string
+	// key changes whenever what the image is made from does. Its tag in the registry is its id, since two people's builds differ.
+	key string
 	// image returns the image, and may build it. It is not called if the registry has the image.
 	image func() (*engine.Image, error)
 }
@@ -33,7 +33,7 @@ type upload struct {
 func (p *pusher) upload(ctx context.Context, u upload) (reference string, err error) {
 	b := p.builder
 	repository := p.to.repository(u.repository)
-	record := filepath.Join(claimsDir(b.Engine), "pushed", hashTag(repository, u.tag))
+	record := filepath.Join(claimsDir(b.Engine), "pushed", hashTag(repository, u.key))
 	if reference, ok := p.pushedBefore(ctx, repository, record); ok {
 		return reference, nil
 	}
@@ -53,7 +53,7 @@ func (p *pusher) upload(ctx context.Context, u upload) (reference string, err er
 
 	b.Step("pushing %s to %s", u.title, p.to.Prefix)
 	defer b.heartbeat(ctx, "pushing "+u.title)()
-	digest, err := b.podmanPush(ctx, p.client.access, found.ID, repository+":"+u.tag)
+	digest, err := b.podmanPush(ctx, p.client.access, found.ID, repository+":"+found.ID)
 	if err != nil {
 		return "", err
 	}
