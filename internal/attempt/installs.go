@@ -26,6 +26,9 @@ func (s *Session) installer() *install.Installer {
 	if l.Pin != nil {
 		in.Common = in.Repository
 	}
+	if s.isInPod() {
+		in.AskedBase = l.Base // it has no earlier commit, and no other lane to keep its layers from
+	}
 	if s.sharesWithLater() {
 		in.Log = "laneward logs -f " + l.ID
 	}

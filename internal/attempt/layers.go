@@ -63,8 +63,11 @@ func (s *Session) request(ctx context.Context, recipe, content string) layer.Req
 }
 
 // sharesWithLater reports whether the person can follow this lane's log, and other lanes will use what it makes.
-// A replay shares with nobody, and a baseline has no lane to look at.
-func (s *Session) sharesWithLater() bool { return s.lane.Pin == nil && !s.lane.Partial }
+// A replay and a pod share with nobody, and a baseline has no lane to look at.
+func (s *Session) sharesWithLater() bool { return s.lane.Pin == nil && !s.lane.Partial && !s.isInPod() }
+
+// isInPod reports whether this is the run of a remote lane, on the cluster.
+func (s *Session) isInPod() bool { return s.supervisor.Dirs.SentSettings != "" }
 
 // beneath is all that one container starts on, apart from a copy of the base.
 type beneath struct {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -28,6 +29,9 @@ type Kubernetes struct {
 	Tolerations  []string          // taints, as KEY[=VALUE][:EFFECT]
 	Requests     map[string]string // cpu, memory and ephemeral-storage, as Kubernetes writes them
 	Keep         time.Duration     // how long a result waits in its pod
+
+	// Warnings are of unknown keys. Only LoadKubernetes fills them in; Settings has its own.
+	Warnings []string
 }
 
 const (
@@ -79,6 +83,7 @@ func LoadKubernetes(dirs home.Dirs) (Kubernetes, error) {
 	if err := readKubernetes(&l, n); err != nil {
 		return defaultKubernetes(), err
 	}
+	l.Kubernetes.Warnings = l.Warnings
 	return l.Kubernetes, nil
 }
 
@@ -119,7 +124,7 @@ func (l *loader) readKubernetesMember(n *jsondoc.Node) (err error) {
 	case "node_selector":
 		k.NodeSelector, err = readNodeSelector(n)
 	case "tolerations":
-		err = n.AppendStrings(&k.Tolerations, parseTaint)
+		k.Tolerations, err = readTolerations(n)
 	case "requests":
 		k.Requests, err = readRequests(n)
 	case "keep":
@@ -233,6 +238,14 @@ func parseNodeLabelValue(s string) (string, error) {
 		return "", fault.Input("%.80q is not the value of a label", s).Hint("kubectl get nodes --show-labels lists them")
 	}
 	return s, nil
+}
+
+func readTolerations(n *jsondoc.Node) (taints []string, err error) {
+	if !n.IsList() || slices.ContainsFunc(n.Children, (*jsondoc.Node).IsObject) {
+		return nil, n.MustBe("a list of strings").Hint(`write it as ["pool=agents:NoSchedule"]`)
+	}
+	err = n.AppendStrings(&taints, parseTaint)
+	return taints, err
 }
 
 func parseTaint(s string) (string, error) {

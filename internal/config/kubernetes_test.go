@@ -59,6 +59,7 @@ func TestBadKubernetes(t *testing.T) {
 		`"requests": {"memory": "512m"}`:      "units of Kubernetes",
 		`"requests": {"nvidia.com/gpu": "1"}`: "is not cpu",
 		`"tolerations": ["a:Never"]`:          "not a taint",
+		`"tolerations": [{"key": "a"}]`:       "a list of strings",
 		`"keep": 72`:                          "a unit",
 	} {
 		s.user(`{"kubernetes": {` + member + `}}`)

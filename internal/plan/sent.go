@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -40,7 +42,7 @@ func CheckRemote(l *lane.Lane, p *Plan) error {
 	if err := l.CheckHasCheckout(); err != nil {
 		return err
 	}
-	if err := checkMountsCanStay(l, p); err != nil {
+	if err := checkMountsCanStay(p); err != nil {
 		return err
 	}
 	if mapped := slices.Concat(l.Spec.MapHosts, p.Settings.MapHosts); len(mapped) > 0 {
@@ -58,20 +60,27 @@ func CheckRemote(l *lane.Lane, p *Plan) error {
 }
 
 // checkMountsCanStay refuses each mount that the person has declared, but for a toolchain of which the image has its own.
-func checkMountsCanStay(l *lane.Lane, p *Plan) error {
+func checkMountsCanStay(p *Plan) error {
 	superseded := mountedToolchains(p.Install.Template).superseded
 	for _, m := range p.Install.Template.HostMounts { // those of the agent's program are not among these
 		switch toolchain := m.Toolchain(); {
 		case slices.Contains(superseded, toolchain):
 		case toolchain != "":
 			return fault.Input("a remote lane cannot mount this machine's toolchain %s", m.Source).
-				Hint("give lane %s an image that has it: --image, or image.base or image.packages in %s; the mount may then stay", l.ID, config.ProjectFile)
+				Hint(`use an image that has it, such as "image": {"base": "%s"} in %s, or --image; the mount may stay, and local lanes use the image's too`,
+					exampleImage(filepath.Base(toolchain)), config.ProjectFile)
 		default:
 			return fault.Input("a remote lane cannot mount %s, which is on this machine", m.Source).
 				Hint(`put those files in the lane's image or in the repository, and drop --mount or that entry of "mounts"`)
 		}
 	}
 	return nil
+}
+
+// exampleImage returns a name for an image with that toolchain, in which the person fills in the version.
+func exampleImage(toolchain string) string {
+	official := map[string]string{"go": "golang", "java": "eclipse-temurin"}
+	return "docker.io/library/" + cmp.Or(official[toolchain], toolchain) + ":VERSION"
 }
 
 // Images names the images that a remote lane needs. The agent's program travels in the lane's.

@@ -40,6 +40,8 @@ type cluster struct {
 	// waitingFor keeps every pod from being scheduled, and isCut makes the cluster unreachable.
 	waitingFor string
 	isCut      bool
+	// refusal, if it is set, is the error of every look.
+	refusal error
 	// serve stands in for the pod's Laneward, if it is set.
 	serve func(ctx context.Context, listener net.Listener, honest func(net.Listener))
 }
@@ -250,6 +252,8 @@ func (c *cluster) Look(_ context.Context, job string) (kube.State, error) {
 	switch {
 	case c.isCut:
 		return kube.State{}, kube.ErrUnreachable
+	case c.refusal != nil:
+		return kube.State{}, c.refusal
 	case p == nil:
 		return kube.State{Phase: kube.Absent}, nil
 	case p.state != nil:

@@ -20,6 +20,7 @@ import (
 	"github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/runner/runnertest"
 	"github.com/laneward/laneward/internal/util/environ"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/worktree/gittest"
 )
 
@@ -255,6 +256,15 @@ func TestDryRunCreatesNothing(t *testing.T) {
 	ids, _ := f.Runner.Store.IDs(t.Context())
 	if created, _ := f.cluster.jobs(); len(ids)+len(created)+len(f.Runtime.Pushes()) > 0 {
 		t.Errorf("it made %v, %v and %v", ids, created, f.Runtime.Pushes())
+	}
+}
+
+func TestRunMakesNoLaneForAClusterThatRefusesThePerson(t *testing.T) {
+	f := newFixture(t, gittest.Files{})
+	f.cluster.refusal = fault.Input("kubectl has no such context")
+	_, err := f.Runner.Run(t.Context(), f.remote("fix", "exit 0"), container.Streams{Stdout: io.Discard})
+	if _, getErr := f.Runner.Store.Get(t.Context(), "fix"); !errors.Is(err, f.cluster.refusal) || getErr == nil || len(f.Runtime.Pushes()) > 0 {
+		t.Errorf("got %v, after the pushes %v", err, f.Runtime.Pushes())
 	}
 }
 

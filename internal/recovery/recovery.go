@@ -64,7 +64,8 @@ func (r *Recoverer) LockID(ctx context.Context, id string, timeout time.Duration
 		return locked, err
 	}
 	locked.Unlock()
-	return nil, fault.Input("lane %s %w, in the Job %s", id, store.ErrBusy, locked.Lane.Job.Name).
+	// %.0w wraps ErrBusy without its text, which speaks of another command.
+	return nil, fault.Input("lane %s is on the cluster, in the Job %s%.0w", id, locked.Lane.Job.Name, store.ErrBusy).
 		Hint("to wait for its result: laneward run %s; or: laneward stop %[1]s", id)
 }
 

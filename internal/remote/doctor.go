@@ -31,8 +31,11 @@ const (
 // first check that fails, and finds nothing if the settings name no cluster.
 func (e *Executor) Doctor(ctx context.Context) (findings []host.Finding) {
 	settings, err := config.LoadKubernetes(e.Dirs)
+	for _, warning := range settings.Warnings {
+		findings = append(findings, host.Finding{Name: "cluster settings", Status: host.Warn, Detail: warning})
+	}
 	if err == nil && !settings.IsSet() {
-		return nil
+		return findings
 	}
 	d := &doctor{executor: e, settings: settings, settingsErr: err}
 	for _, check := range []struct {
@@ -72,7 +75,7 @@ func (d *doctor) rights(ctx context.Context) (string, error) {
 	lacks, err := d.cluster().Lacks(ctx)
 	if err == nil && len(lacks) > 0 {
 		err = fault.Input("in the namespace %s you may not %s", d.settings.Namespace, strings.Join(lacks, ", ")).
-			Hint("have an administrator give you the Role in packaging/kubernetes/rbac.yaml")
+			Hint("check that kubernetes.namespace names one that exists, and have an administrator give you the Role in packaging/kubernetes/rbac.yaml")
 	}
 	return "all that remote lanes need, in the namespace " + d.settings.Namespace, err
 }

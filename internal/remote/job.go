@@ -10,6 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/remote/kube"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
 )
 
@@ -38,6 +39,16 @@ func Check(l *lane.Lane, p *plan.Plan) error {
 		return err
 	}
 	return plan.CheckRemote(l, p)
+}
+
+// CheckAccess refuses a context, a login or a namespace that the person has to mend, before any image
+// is pushed for it. A cluster that only does not answer passes, since a lane may wait for that.
+func (e *Executor) CheckAccess(ctx context.Context, settings config.Kubernetes) error {
+	_, err := e.Cluster(settings.Context, settings.Namespace).Look(ctx, kube.NewName("access"))
+	if fault.IsInput(err) {
+		return err
+	}
+	return nil
 }
 
 // Manifest returns the Job that would run a lane. It creates and pushes nothing.

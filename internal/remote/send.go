@@ -51,10 +51,13 @@ func (r *run) send(ctx context.Context, client *wire.Client, pod string) error {
 		return err
 	}
 
+	runConfig := e.Planner.RunConfig(ctx, l, p)
+	runConfig.HostInputs.Mounts = nil // any that the settings have stay here
+
 	// From this save on, `allow` and `revoke` take their change to the pod. The snapshot has those before it.
 	l.SendTo(pod, tree, lane.Sent{
 		Begun: l.Begun, LogSizes: logs.Of(l).Sizes(l.Begun),
-		RunConfig: e.Planner.RunConfig(ctx, l, p), Account: p.Agent.Account, Delay: time.Since(r.options.Began),
+		RunConfig: runConfig, Account: p.Agent.Account, Delay: time.Since(r.options.Began),
 	})
 	if err := r.locked.Save(); err != nil {
 		return err

@@ -47,7 +47,13 @@ func (r *Reader) Logs(ctx context.Context, id string, attempt int, w io.Writer, 
 			current++
 			continue
 		}
-		if !follow || !isLatest || !r.runsOrIsQueued(l) {
+		if !follow || !isLatest {
+			return nil
+		}
+		if !r.runsOrIsQueued(l) {
+			if l.Status == lane.Pending && l.Begun == 0 {
+				r.Progress.For(id).Step("it has not run, and nothing is about to start it: laneward run %s", id)
+			}
 			return nil
 		}
 		if !job.mayBringMore(r.jobOf(l), id, r.Progress) {

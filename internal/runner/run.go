@@ -48,7 +48,7 @@ func (r *Runner) runLocked(ctx context.Context, locked *store.Locked, req Reques
 	var p *plan.Plan
 	switch {
 	case locked.Lane == nil:
-		p, err = r.create(ctx, locked, req, func(p *plan.Plan) error { return p.NotReady })
+		p, err = r.create(ctx, locked, req, func(p *plan.Plan) error { return r.checkCanStart(ctx, req, p) })
 	case hasRejoined:
 		p, err = r.planToGoOn(ctx, locked, "run")
 	default:
@@ -68,6 +68,14 @@ func (r *Runner) runLocked(ctx context.Context, locked *store.Locked, req Reques
 		err = errors.Join(err, locked.Save())
 	}
 	return r.Reports.Of(l), err
+}
+
+// checkCanStart refuses to make a lane for `run` that could not start.
+func (r *Runner) checkCanStart(ctx context.Context, req Request, p *plan.Plan) error {
+	if p.NotReady != nil || !req.Spec.IsRemote() {
+		return p.NotReady
+	}
+	return r.Remote.CheckAccess(ctx, p.Settings.Kubernetes)
 }
 
 // runThroughLimits is runAttempts, again after each wait for the agent's API. Nothing of the lane runs during one.

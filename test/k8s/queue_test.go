@@ -58,8 +58,11 @@ func TestLaneAfterAnother(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	s := w.newSwitchboard()
+	install := object{"command": []string{"sh", "-c", "mkdir deps; cp src/a.txt deps/"}, "inputs": []string{"src/a.txt"}}
+	w.write(".gitignore", "deps\n", ".laneward/project.json", w.encode(object{"version": 1, "install": []object{install}}))
+	w.commit()
 	w.ok(remote("add", "first", s.script("call first; echo one >src/a.txt"), "--own", "src")...)
-	w.ok(remote("add", "second", "mkdir docs; cp src/a.txt docs/copy.txt", "--own", "docs", "--after", "first")...)
+	w.ok(remote("add", "second", "mkdir docs; cp deps/a.txt docs/copy.txt", "--own", "docs", "--after", "first")...)
 	w.serve()
 
 	first := s.next("first")

@@ -75,7 +75,7 @@ func (c Cluster) explainRefusedPod(message string) string {
 			"; the cluster's admin can allow it with: " + c.kubectlForHint() +
 			" label --overwrite namespace " + plain.ShellWord(c.Namespace) + " pod-security.kubernetes.io/enforce=privileged"
 	case strings.Contains(message, "exceeded quota"):
-		return why + "; it starts when the quota has room, so wait, lower the lane's limits, or ask for a larger quota"
+		return why + "; it starts if the quota gets that much room, or else stop it and lower --cpus, --memory or limits.disk"
 	}
 	return why
 }

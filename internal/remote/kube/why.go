@@ -51,12 +51,13 @@ func whyWaiting(job, pod *object) string {
 
 // whyUnscheduled adds to the scheduler's message the settings that bear on it.
 func whyUnscheduled(message string) string {
-	why := withDetail(noNode, message)
+	message, _, _ = strings.Cut(message, " preemption: ") // what follows says it all again
+	why := withDetail(noNode, strings.TrimSuffix(message, " no new claims to deallocate,"))
 	if strings.Contains(message, "affinity/selector") {
 		why += "; it needs a node with " + runtime.GOARCH + ", and with any labels in kubernetes.node_selector"
 	}
 	if strings.Contains(message, "untolerated taint") {
-		why += "; kubernetes.tolerations can name a taint"
+		why += "; kubernetes.tolerations can name a taint that kubectl describe nodes lists"
 	}
 	return why
 }
