@@ -14,6 +14,14 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 )
 
+// serviceStatus is what `service status --json` prints.
+type serviceStatus struct {
+	Unit                          string `json:"unit_path"`
+	Installed, Enabled, Lingering bool
+	State                         string
+	PID                           int
+}
+
 func TestRootServiceSaysWhatToDoInstead(t *testing.T) {
 	w := newWorld(t)
 	switch {
@@ -30,7 +38,7 @@ func TestRootServiceSaysWhatToDoInstead(t *testing.T) {
 // An account has one unit, so one test goes through its whole life.
 func TestSystemdQuadletServiceRunsUnattended(t *testing.T) {
 	w, e := newWorld(t, ignoreRelease...), findEngine(t)
-	status := func(r result) unit.Status { return decode[unit.Status](w, r.stdout) }
+	status := func(r result) serviceStatus { return decode[serviceStatus](w, r.stdout) }
 	if r := w.laneward("service", "status", "--json"); r.code != 1 || status(r).Installed {
 		t.Fatalf("this account has a service of its own, which the test would replace\n%s", r)
 	}
