@@ -2,7 +2,6 @@ package attempt
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
@@ -59,9 +58,7 @@ func (sv *Supervisor) TakeTurn(ctx context.Context, locked *store.Locked, p *pla
 // Finish saves the lane after its run, which ended with err. A lane that has
 // no verdict becomes pending again. It returns err joined with its own failures.
 func (s *Session) Finish(ctx context.Context, err error) error {
-	settleErr := s.supervisor.Recovery.Settle(ctx, s.lane, err)
-	saveErr := s.locked.Save()
-	return errors.Join(err, settleErr, saveErr)
+	return s.supervisor.Recovery.Finish(ctx, s.locked, err)
 }
 
 func (s *Session) awaitEarlierLanes(ctx context.Context) error {

@@ -33,7 +33,7 @@ func laneFlags() []cli.Flag {
 		listFlag("after", "wait for the lane `ID` to complete, and start from its changes"),
 		boolFlag("remote", "run the lane as a Job on your Kubernetes cluster"),
 		boolFlag("local", "run a remote lane on this machine from now on"),
-		boolFlag("dry-run", "with --remote: print the Job, and create nothing"),
+		boolFlag("dry-run", "with --remote: print the Job, and make no lane"),
 		listFlag("allow", "let the lane reach `DOMAIN`, or a part of it: GET,HEAD HOST/PATH/"),
 		listFlag("map-host", "dial an allowed name elsewhere: `NAME:PORT=ADDRESS:PORT`"),
 		listFlag("secret", "let the lane use a secret at a domain, without seeing it: `NAME=DOMAIN`"),

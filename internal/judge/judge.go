@@ -77,11 +77,7 @@ func (j *Judge) Worktree(ctx context.Context) (*lane.Verdict, ownership.Protecte
 	} else if err != nil {
 		return nil, nil, err
 	}
-	var changed []string
-	for _, change := range evidence.Changes {
-		changed = append(changed, change.Path)
-	}
-	v, protected, err := j.Tree(ctx, evidence.Tree, changed)
+	v, protected, err := j.Tree(ctx, evidence.Tree, evidence.Paths())
 	if err != nil {
 		return nil, nil, err
 	}

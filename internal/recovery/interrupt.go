@@ -37,6 +37,13 @@ func (r *Recoverer) Settle(ctx context.Context, l *lane.Lane, cause error) error
 	return nil
 }
 
+// Finish is Settle, and then saves the lane. It returns cause joined with its own failures.
+func (r *Recoverer) Finish(ctx context.Context, locked *store.Locked, cause error) error {
+	settleErr := r.Settle(ctx, locked.Lane, cause)
+	saveErr := locked.Save()
+	return errors.Join(cause, settleErr, saveErr)
+}
+
 // StoppedByHand reports whether a person stopped the lane, with `stop` or Ctrl-C. SIGTERM comes from the system.
 func StoppedByHand(cause error) bool {
 	interrupt, ok := errors.AsType[sandbox.Interrupt](cause)

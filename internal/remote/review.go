@@ -60,10 +60,7 @@ func (c *collector) reviewWithoutTree(ctx context.Context, judged wire.Judged, w
 // reviewLast judges the worktree at home, which has just been brought to the pod's last tree.
 func (c *collector) reviewLast(ctx context.Context, claimed *lane.Verdict, evidence *worktree.Evidence) (*lane.Verdict, error) {
 	l := c.run.lane
-	var changed []string
-	for _, change := range evidence.Changes {
-		changed = append(changed, change.Path)
-	}
+	changed := evidence.Paths()
 	if evidence.Tree != l.Job.Tree && len(l.AgentResult.GitReasons()) == 0 {
 		if err := c.recordLeftOut(ctx, changed); err != nil {
 			return nil, err

@@ -113,9 +113,7 @@ func present(ctx context.Context, work *worktree.Worktree) (moment, error) {
 		return moment{}, err
 	}
 	now := moment{snapshot: worktree.Snapshot{Base: work.Base, Tree: evidence.Tree}}
-	for _, change := range evidence.Changes {
-		now.paths = append(now.paths, change.Path)
-	}
+	now.paths = append(now.paths, evidence.Paths()...)
 	return now, nil
 }
 

@@ -85,9 +85,7 @@ func (r *Runner) settle(ctx context.Context, locked *store.Locked, err error) er
 	if err != nil && ctx.Err() != nil && locked.Lane.Job == nil {
 		err = context.Cause(ctx)
 	}
-	settleErr := r.Recovery.Settle(ctx, locked.Lane, err)
-	saveErr := locked.Save()
-	return errors.Join(err, settleErr, saveErr)
+	return r.Recovery.Finish(ctx, locked, err)
 }
 
 // DescribeJob returns the manifest of the Job that would run the lane of req. It changes no lane, and asks the cluster nothing.

@@ -26,6 +26,14 @@ type Evidence struct {
 	Fingerprint    string   // for Unchanged
 }
 
+// Paths returns those of the Changes.
+func (e *Evidence) Paths() (paths []string) {
+	for _, change := range e.Changes {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}
+
 // Change is one path that differs. A rename is a deletion and an addition.
 type Change struct {
 	Path string

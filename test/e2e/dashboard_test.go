@@ -117,9 +117,5 @@ func TestDashboardShowsALanesTextAsText(t *testing.T) {
 		t.Errorf("assigning markup: %s", got)
 	}
 	w.eventually("the browser reports that", func() bool { return strings.Contains(page.complaints.String(), "TrustedHTML") })
-	page.complaints.mu.Lock()
-	defer page.complaints.mu.Unlock()
-	if strings.Count(page.complaints.buf.String(), "\n") == 1 {
-		page.complaints.buf.Reset()
-	}
+	page.complaints.ResetIf(func(text string) bool { return strings.Count(text, "\n") == 1 })
 }

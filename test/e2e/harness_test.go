@@ -2,7 +2,6 @@
 package e2e
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -20,6 +18,7 @@ import (
 	"github.com/laneward/laneward/internal/lane"
 	views "github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/test/syncbuf"
 )
 
 // bin holds the programs under test; it is empty if the tests may not run.
@@ -178,23 +177,8 @@ func (r result) String() string {
 	return fmt.Sprintf("%q exited %d\n--- stdout\n%.4000s--- stderr\n%.4000s", r.argv[1:], r.code, r.stdout, r.stderr)
 }
 
-// output is a buffer that may be read while a process writes it.
-type output struct {
-	mu  sync.Mutex
-	buf bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buf.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buf.String()
-}
+// output may be read while a process writes it.
+type output = syncbuf.Buffer
 
 // A process is a command that runs beside the test.
 type process struct {

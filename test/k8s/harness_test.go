@@ -3,7 +3,6 @@
 package k8s
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -13,13 +12,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/laneward/laneward/internal/lane"
 	views "github.com/laneward/laneward/internal/report"
 	"github.com/laneward/laneward/internal/util/dirtree"
+	"github.com/laneward/laneward/test/syncbuf"
 )
 
 // rig is the directory that scripts/test-k8s has filled with the programs, the kubeconfigs and rbac.yaml.
@@ -150,23 +149,8 @@ func (r result) String() string {
 	return fmt.Sprintf("%q exited %d\n--- stdout\n%.6000s--- stderr\n%.6000s", r.argv[1:], r.code, r.stdout, r.stderr)
 }
 
-// output is a buffer that may be read while a process writes it.
-type output struct {
-	mu  sync.Mutex
-	buf bytes.Buffer
-}
-
-func (o *output) Write(p []byte) (int, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buf.Write(p)
-}
-
-func (o *output) String() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.buf.String()
-}
+// output may be read while a process writes it.
+type output = syncbuf.Buffer
 
 // A process is a command that runs beside the test.
 type process struct {

@@ -202,5 +202,5 @@ func (l LaneTree) answer(ctx context.Context, view *checkoutView, before answer,
 	return a, nil
 }
 
-// loadCached reads a file that saveCached wrote, and reports whether it could.
+// loadCached reads a file that fileio.CacheGob wrote, and reports whether it could.
 func loadCached(file string, value any) bool { return fileio.ReadGob(file, value) == nil }
