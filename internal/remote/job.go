@@ -10,6 +10,7 @@ import (
 	"github.com/laneward/laneward/internal/plan"
 	"github.com/laneward/laneward/internal/remote/kube"
 	"github.com/laneward/laneward/internal/sandbox/image"
+	"github.com/laneward/laneward/internal/sandbox/imagereg"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/plain"
 )
@@ -61,8 +62,8 @@ func Manifest(l *lane.Lane, p *plan.Plan, maxAttempts int) ([]byte, error) {
 	return jobFor(l, p, maxAttempts, runner).Manifest(settings.Namespace), nil
 }
 
-func registryOf(settings config.Kubernetes) image.Registry {
-	return image.Registry{Prefix: settings.Registry, PlainHTTP: settings.PlainHTTP}
+func registryOf(settings config.Kubernetes) imagereg.Registry {
+	return imagereg.Registry{Prefix: settings.Registry, PlainHTTP: settings.PlainHTTP}
 }
 
 // newJob describes a Job for a lane with these limits. runner is the image for when the settings name none.

@@ -78,3 +78,13 @@ func TestAgentFilesStayAmongTheToolchains(t *testing.T) {
 		}
 	}
 }
+
+func writeTestFile(t *testing.T, path, text string, mode os.FileMode) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), mode); err != nil {
+		t.Fatal(err)
+	}
+}

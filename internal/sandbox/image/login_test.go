@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/sandbox/imagereg"
 )
 
 func TestOnlyTheLoginOfOneRegistryIsLent(t *testing.T) {
@@ -28,7 +29,7 @@ func TestOnlyTheLoginOfOneRegistryIsLent(t *testing.T) {
 		"node:22":           {"https://index.docker.io/v1/": {Auth: "hub"}},
 		"b.test/app":        nil,
 	} {
-		if got := readLogins(files, registryOf(name)).Auths; !maps.Equal(got, want) {
+		if got := imagereg.ReadLogins(files, registryOf(name)).Auths; !maps.Equal(got, want) {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

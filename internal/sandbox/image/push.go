@@ -9,13 +9,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/sandbox/imagereg"
 	"github.com/laneward/laneward/internal/sandbox/mounts"
 	"github.com/laneward/laneward/internal/util/lists"
 )
 
 // Push lists the images that a remote lane needs.
 type Push struct {
-	To Registry
+	To imagereg.Registry
 	// Runner asks for the image of the pod itself, which is built if it is missing.
 	Runner bool
 	// Lane is the lane image of a plan, or nil for the default one.
@@ -44,8 +45,8 @@ func (p Pushed) LogValue() slog.Value {
 // A pusher carries out one Push.
 type pusher struct {
 	builder *Builder
-	to      Registry
-	client  *registryClient
+	to      imagereg.Registry
+	client  *imagereg.Client
 	// defaultLane returns the default lane image, in which the network tools run.
 	defaultLane func() (*engine.Image, error)
 
@@ -55,16 +56,16 @@ type pusher struct {
 
 // Push sends a registry what it lacks of the images that want lists, and of the network tools' image.
 func (b *Builder) Push(ctx context.Context, want Push) (*Pushed, error) {
-	client, err := dialRegistry(ctx, want.To)
+	client, err := imagereg.Dial(ctx, want.To)
 	if err != nil {
 		return nil, err
 	}
-	defer client.close()
+	defer client.Close()
 
 	group, ctx := errgroup.WithContext(ctx)
 	p := &pusher{builder: b, to: want.To, client: client}
 	p.defaultLane = sync.OnceValues(func() (*engine.Image, error) { return b.baked(ctx, Recipe{}) })
-	p.pushed.Source = engine.Source{Registry: client.access, Images: map[string]engine.SourceImage{}}
+	p.pushed.Source = engine.Source{Registry: client.Access, Images: map[string]engine.SourceImage{}}
 	if want.Runner {
 		group.Go(func() error { return p.pushRunner(ctx) })
 	}
@@ -85,7 +86,7 @@ func (p *pusher) pushRunner(ctx context.Context) error {
 		return err
 	}
 	p.pushed.Runner, err = p.upload(ctx, upload{
-		title: "the runner image", repository: runnerRepository, key: recipe.tag,
+		title: "the runner image", repository: imagereg.RunnerRepository, key: recipe.tag,
 		image: func() (*engine.Image, error) { return p.builder.runner(ctx, recipe, false) },
 	})
 	return err
@@ -108,7 +109,7 @@ func (p *pusher) pushLane(ctx context.Context, want Push) (err error) {
 		return err
 	}
 	reference, err := p.upload(ctx, upload{
-		title: title, repository: laneRepository, key: "agent-" + tag,
+		title: title, repository: imagereg.LaneRepository, key: "agent-" + tag,
 		image: func() (*engine.Image, error) { return p.builder.withAgent(ctx, lane, files, tag) },
 	})
 	p.note(bakedKey(PushedLane), engine.SourceImage{Reference: reference})
@@ -154,7 +155,7 @@ func (p *pusher) pushNamed(ctx context.Context, name string) error {
 // pushImage pushes an image that the engine has, for the pod to look up by key.
 func (p *pusher) pushImage(ctx context.Context, key, title string, found *engine.Image) error {
 	reference, err := p.upload(ctx, upload{
-		title: title, repository: laneRepository, key: found.ID,
+		title: title, repository: imagereg.LaneRepository, key: found.ID,
 		image: func() (*engine.Image, error) { return found, nil },
 	})
 	p.note(key, engine.SourceImage{Reference: reference, ID: found.ID})

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/sandbox/imagereg"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -89,7 +90,7 @@ func (b *Builder) pullPushed(ctx context.Context, title, reference string) error
 		return err
 	case refusedLogin.MatchString(err.Error()):
 		return fault.Input("the registry does not let the pod pull %s: %w", title, err).
-			Hint("your login may have expired; on your own machine, run %s, and then the lane again", loginCommand(access))
+			Hint("your login may have expired; on your own machine, run %s, and then the lane again", imagereg.LoginCommand(access))
 	}
 	return fault.Host("the pod cannot pull %s: %w", title, err).Hint("see that pods reach %s under that name, and have room on their disk", access.Host)
 }

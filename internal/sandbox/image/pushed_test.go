@@ -1,6 +1,9 @@
 package image
 
 import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
 	"strings"
 	"testing"
 
@@ -32,5 +35,18 @@ func TestSortsOfRemoteImages(t *testing.T) {
 		if got := b.sortOf(engine.Listed{Names: []string{bundledPrefix + name}}); got != want {
 			t.Errorf("%s is of the sort %q, want %q", name, got, want)
 		}
+	}
+}
+
+func TestPushedShowsItsLoginOnlyAsJSON(t *testing.T) {
+	pushed := &Pushed{Source: engine.Source{Registry: engine.RegistryAccess{Login: engine.Login{Auth: "secret"}}}}
+	var shown strings.Builder
+	fmt.Fprintf(&shown, "%v %+v %#v", pushed, pushed, pushed)
+	slog.New(slog.NewJSONHandler(&shown, nil)).Info("", "pushed", pushed)
+	if strings.Contains(shown.String(), "secret") {
+		t.Errorf("the login shows in %s", &shown)
+	}
+	if text, _ := json.Marshal(pushed); !strings.Contains(string(text), "secret") {
+		t.Errorf("the pod would get no login from %s", text)
 	}
 }

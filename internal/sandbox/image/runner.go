@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/sandbox/imagereg"
 )
 
 // defaultRunnerBase has the runner image's packages. It outlasts the builds of Laneward that are put on it.
@@ -26,15 +27,15 @@ type runnerRecipe struct {
 }
 
 // RunnerName returns a name to show for the runner image in a registry. It needs no engine, and so cannot know the digest.
-func RunnerName(to Registry) (string, error) {
-	if err := to.check(); err != nil {
+func RunnerName(to imagereg.Registry) (string, error) {
+	if err := to.Check(); err != nil {
 		return "", err
 	}
 	recipe, err := readRunnerRecipe()
 	if err != nil {
 		return "", err
 	}
-	return to.repository(runnerRepository) + ":" + recipe.tag, nil
+	return to.Repository(imagereg.RunnerRepository) + ":" + recipe.tag, nil
 }
 
 // BuildRunner builds the image that a remote lane's pod runs, unless it exists, and

@@ -11,6 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
+	"github.com/laneward/laneward/internal/sandbox/imagereg"
 	"github.com/laneward/laneward/internal/util/fault"
 	"github.com/laneward/laneward/internal/util/lazyregexp"
 )
@@ -32,7 +33,7 @@ type upload struct {
 // never read, since anyone who may push there can move them.
 func (p *pusher) upload(ctx context.Context, u upload) (reference string, err error) {
 	b := p.builder
-	repository := p.to.repository(u.repository)
+	repository := p.to.Repository(u.repository)
 	record := filepath.Join(claimsDir(b.Engine), "pushed", hashTag(repository, u.key))
 	if reference, ok := p.pushedBefore(ctx, repository, record); ok {
 		return reference, nil
@@ -53,7 +54,7 @@ func (p *pusher) upload(ctx context.Context, u upload) (reference string, err er
 
 	b.Step("pushing %s to %s", u.title, p.to.Prefix)
 	defer b.heartbeat(ctx, "pushing "+u.title)()
-	digest, err := b.podmanPush(ctx, p.client.access, found.ID, repository+":"+found.ID)
+	digest, err := b.podmanPush(ctx, p.client.Access, found.ID, repository+":"+found.ID)
 	if err != nil {
 		return "", err
 	}
@@ -70,7 +71,7 @@ func (p *pusher) pushedBefore(ctx context.Context, repository, record string) (r
 		return "", false
 	}
 	reference = repository + "@" + string(digest)
-	return reference, p.client.has(ctx, reference)
+	return reference, p.client.Has(ctx, reference)
 }
 
 func lowestLayer(image *engine.Image) string {
@@ -97,10 +98,10 @@ func (b *Builder) podmanPush(ctx context.Context, access engine.RegistryAccess, 
 		return "", err
 	case refusedLogin.MatchString(err.Error()):
 		return "", fault.Input("the registry does not let you push %s: %w", name, err).
-			Hint("see that your account may write there; then run: %s", loginCommand(access))
+			Hint("see that your account may write there; then run: %s", imagereg.LoginCommand(access))
 	default:
 		return "", fault.Host("cannot push %s: %w", name, err).
-			Hint("see that the registry has room, and has the repositories %s and %s or creates them", runnerRepository, laneRepository)
+			Hint("see that the registry has room, and has the repositories %s and %s or creates them", imagereg.RunnerRepository, imagereg.LaneRepository)
 	}
 	text, err := b.Engine.ReadFile(ctx, digestFile)
 	return strings.TrimSpace(text), err

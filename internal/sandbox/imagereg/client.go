@@ -1,4 +1,4 @@
-package image
+package imagereg
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
@@ -22,40 +23,47 @@ import (
 
 const manifestTypes = "application/vnd.oci.image.manifest.v1+json, application/vnd.docker.distribution.manifest.v2+json"
 
+const (
+	timeout   = 8 * time.Second
+	maxAnswer = 4 << 20
+)
+
 // challengeField matches one NAME="VALUE" of a WWW-Authenticate header.
 var challengeField = lazyregexp.New(`(\w+)="([^"]*)"`)
 
-// A registryClient asks a registry what it has, which takes Podman far longer. Podman moves the images.
-type registryClient struct {
-	access engine.RegistryAccess
+// A Client asks a registry what it has, which takes Podman far longer. Podman moves the images.
+type Client struct {
+	// Access is what Podman needs to talk to the registry too.
+	Access engine.RegistryAccess
 	http   *http.Client
 	// challenge is how the registry asks for a login, or "" if it wants none.
 	challenge string
 }
 
-// dialRegistry finds the person's login for a registry, and checks that the registry
+// Dial finds the person's login for a registry, and checks that the registry
 // answers. Close the client afterwards.
-func dialRegistry(ctx context.Context, to Registry) (*registryClient, error) {
-	if err := to.check(); err != nil {
+func Dial(ctx context.Context, to Registry) (*Client, error) {
+	if err := to.Check(); err != nil {
 		return nil, err
 	}
-	login, err := findLogin(ctx, authFiles(), to)
+	login, err := findLogin(ctx, AuthFiles(), to)
 	if err != nil {
 		return nil, err
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig(to.host())}
-	c := &registryClient{
-		access: engine.RegistryAccess{Host: to.host(), PlainHTTP: to.PlainHTTP, Login: login},
-		http:   &http.Client{Transport: transport, Timeout: registryTimeout},
+	c := &Client{
+		Access: engine.RegistryAccess{Host: to.host(), PlainHTTP: to.PlainHTTP, Login: login},
+		http:   &http.Client{Transport: transport, Timeout: timeout},
 	}
 	if err := c.greet(ctx); err != nil {
-		c.close()
+		c.Close()
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return c, nil
 }
 
-func (c *registryClient) close() { c.http.CloseIdleConnections() }
+// Close ends its connections.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // tlsConfig has the system's roots, and the certificates that Podman's certs.d directories hold for a registry.
 func tlsConfig(host string) *tls.Config {
@@ -79,25 +87,25 @@ func tlsConfig(host string) *tls.Config {
 }
 
 // greet makes the request that every registry answers, and notes its challenge and its root certificate.
-func (c *registryClient) greet(ctx context.Context) error {
-	host := c.access.Host
+func (c *Client) greet(ctx context.Context) error {
+	host := c.Access.Host
 	response, _, err := c.request(ctx, http.MethodGet, c.url(""), "", nil)
 	if err != nil {
 		return explainUnreachable(host, err)
 	}
 	if response.TLS != nil {
 		chain := response.TLS.VerifiedChains[0]
-		c.access.Root = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: chain[len(chain)-1].Raw}))
+		c.Access.Root = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: chain[len(chain)-1].Raw}))
 	}
 	switch status := response.StatusCode; {
 	case status == http.StatusOK:
 		return nil
-	case status == http.StatusUnauthorized && c.access.Login == engine.Login{}:
-		return fault.Input("the registry %s wants a login, and you have none for it", host).Hint("%s", loginCommand(c.access))
+	case status == http.StatusUnauthorized && c.Access.Login == engine.Login{}:
+		return fault.Input("the registry %s wants a login, and you have none for it", host).Hint("%s", LoginCommand(c.Access))
 	case status == http.StatusUnauthorized:
 		c.challenge = response.Header.Get("WWW-Authenticate")
 		return nil
-	case status == http.StatusBadRequest && c.access.PlainHTTP:
+	case status == http.StatusBadRequest && c.Access.PlainHTTP:
 		return fault.Input("the registry %s refuses plain HTTP", host).Hint("write the registry without http:// in front")
 	}
 	return fault.Host("%s does not answer as a registry does: status %d", host, response.StatusCode).Hint("check the registry's name and port")
@@ -117,27 +125,28 @@ func explainUnreachable(host string, err error) error {
 	return fault.Host("cannot reach the registry %s: %w", host, err).Hint("check its name and port, and your VPN or proxy")
 }
 
-func loginCommand(access engine.RegistryAccess) string {
+// LoginCommand returns the command with which the person logs in.
+func LoginCommand(access engine.RegistryAccess) string {
 	if access.PlainHTTP {
 		return "podman login --tls-verify=false " + access.Host
 	}
 	return "podman login " + access.Host
 }
 
-// has reports whether the registry is known to have REPOSITORY@DIGEST. After any
+// Has reports whether the registry is known to have REPOSITORY@DIGEST. After any
 // failure it says no, so that Podman pushes the image or reports why it cannot.
-func (c *registryClient) has(ctx context.Context, reference string) bool {
-	repository, digest, _ := strings.Cut(strings.TrimPrefix(reference, c.access.Host+"/"), "@")
+func (c *Client) Has(ctx context.Context, reference string) bool {
+	repository, digest, _ := strings.Cut(strings.TrimPrefix(reference, c.Access.Host+"/"), "@")
 	response, _, err := c.request(ctx, http.MethodHead, c.url(repository+"/manifests/"+digest), c.authorization(ctx, repository), nil)
 	return err == nil && response.StatusCode == http.StatusOK
 }
 
 // authorization answers the registry's challenge for reading a repository. It returns "" if it cannot.
-func (c *registryClient) authorization(ctx context.Context, repository string) string {
+func (c *Client) authorization(ctx context.Context, repository string) string {
 	if c.challenge == "" {
 		return ""
 	}
-	basic := "Basic " + c.access.Login.Auth
+	basic := "Basic " + c.Access.Login.Auth
 	if !strings.HasPrefix(strings.ToLower(c.challenge), "bearer ") {
 		return basic
 	}
@@ -146,14 +155,14 @@ func (c *registryClient) authorization(ctx context.Context, repository string) s
 		fields[strings.ToLower(match[1])] = match[2]
 	}
 	realm, err := url.Parse(fields["realm"])
-	if err != nil || realm.Scheme != "https" && !c.access.PlainHTTP {
+	if err != nil || realm.Scheme != "https" && !c.Access.PlainHTTP {
 		return ""
 	}
 	query := realm.Query()
 	query.Set("service", fields["service"])
 	query.Set("scope", "repository:"+repository+":pull")
 	var body []byte
-	if token := c.access.Login.IdentityToken; token != "" { // an OAuth refresh token, such as Azure gives
+	if token := c.Access.Login.IdentityToken; token != "" { // an OAuth refresh token, such as Azure gives
 		query.Set("grant_type", "refresh_token")
 		query.Set("refresh_token", token)
 		query.Set("client_id", "laneward")
@@ -172,14 +181,14 @@ func (c *registryClient) authorization(ctx context.Context, repository string) s
 	return "Bearer " + cmp.Or(granted.Token, granted.AccessToken)
 }
 
-func (c *registryClient) url(path string) string {
+func (c *Client) url(path string) string {
 	switch {
-	case c.access.Host == "docker.io":
+	case c.Access.Host == "docker.io":
 		return "https://registry-1.docker.io/v2/" + path
-	case c.access.PlainHTTP:
-		return "http://" + c.access.Host + "/v2/" + path
+	case c.Access.PlainHTTP:
+		return "http://" + c.Access.Host + "/v2/" + path
 	}
-	return "https://" + c.access.Host + "/v2/" + path
+	return "https://" + c.Access.Host + "/v2/" + path
 }
 
 // An answer is the part of a response that outlasts its body.
@@ -189,7 +198,7 @@ type answer struct {
 	TLS        *tls.ConnectionState
 }
 
-func (c *registryClient) request(ctx context.Context, method, address, authorization string, form url.Values) (_ answer, body []byte, _ error) {
+func (c *Client) request(ctx context.Context, method, address, authorization string, form url.Values) (_ answer, body []byte, _ error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(form.Encode()))
 	if err != nil {
 		return answer{}, nil, err
@@ -209,6 +218,6 @@ func (c *registryClient) request(ctx context.Context, method, address, authoriza
 		return answer{}, nil, err
 	}
 	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxMetadata))
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
 	return answer{response.StatusCode, response.Header, response.TLS}, body, err
 }

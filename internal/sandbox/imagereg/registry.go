@@ -1,4 +1,6 @@
-package image
+// Package imagereg talks to an image registry, and finds the person's logins for one. Call Dial and
+// then Client.Has, or ReadLogins. It moves no image: package image has Podman do that.
+package imagereg
 
 import (
 	"strings"
@@ -19,8 +21,8 @@ type Registry struct {
 // There are only two repositories, because some registries want each created by
 // hand, and images share layers only within one.
 const (
-	runnerRepository = "laneward-runner"
-	laneRepository   = "laneward-lane"
+	RunnerRepository = "laneward-runner"
+	LaneRepository   = "laneward-lane"
 )
 
 func (r Registry) host() string {
@@ -28,11 +30,12 @@ func (r Registry) host() string {
 	return host
 }
 
-func (r Registry) repository(name string) string { return r.Prefix + "/" + name }
+// Repository returns the whole name of one of the two.
+func (r Registry) Repository(name string) string { return r.Prefix + "/" + name }
 
-// check refuses a prefix that Podman would not take, or would look for on docker.io.
-func (r Registry) check() error {
-	if _, err := reference.ParseNamed(r.repository(runnerRepository)); err != nil {
+// Check refuses a prefix that Podman would not take, or would look for on docker.io.
+func (r Registry) Check() error {
+	if _, err := reference.ParseNamed(r.Repository(RunnerRepository)); err != nil {
 		// The prefix is not quoted, in case it is a URL with a password.
 		return fault.Input("the registry's name is not HOST[:PORT][/PATH] in lower case").Hint("write it like registry.example.com/team")
 	}

@@ -1,4 +1,4 @@
-package image
+package imagereg
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ import (
 func findLogin(ctx context.Context, files []string, to Registry) (engine.Login, error) {
 	for _, file := range files {
 		var saved struct {
-			authFile
+			AuthFile
 			Helpers map[string]string `json:"credHelpers"`
 			Store   string            `json:"credsStore"`
 		}
@@ -30,7 +30,7 @@ func findLogin(ctx context.Context, files []string, to Registry) (engine.Login, 
 		if helper := saved.Helpers[to.host()]; helper != "" {
 			return askHelper(ctx, helper, to.host())
 		}
-		key := closestKey(saved.authFile, to)
+		key := closestKey(saved.AuthFile, to)
 		if login := saved.Auths[key]; login != (engine.Login{}) {
 			return login, nil
 		}
@@ -42,14 +42,14 @@ func findLogin(ctx context.Context, files []string, to Registry) (engine.Login, 
 }
 
 // closestKey returns the key of the most specific login for a registry's path, or "".
-func closestKey(saved authFile, to Registry) (closest string) {
+func closestKey(saved AuthFile, to Registry) (closest string) {
 	longest := -1
 	for key := range saved.Auths {
 		scope := key
 		if strings.Contains(key, "://") { // the path of a URL is that of the API
 			scope = registryOfKey(key)
 		}
-		if strings.HasPrefix(to.repository(laneRepository)+"/", scope+"/") && len(scope) > longest {
+		if strings.HasPrefix(to.Repository(LaneRepository)+"/", scope+"/") && len(scope) > longest {
 			closest, longest = key, len(scope)
 		}
 	}
@@ -85,22 +85,4 @@ func askHelper(ctx context.Context, helper, server string) (engine.Login, error)
 
 func basicAuth(user, password string) string {
 	return base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
-}
-
-// lendAccess saves a registry's login where one podman push or pull can read it, and
-// returns that command's options. Call remove after the command.
-func (b *Builder) lendAccess(access engine.RegistryAccess) (_ lentLogins, options []string, _ error) {
-	logins := authFile{Auths: map[string]engine.Login{}}
-	if access.Login != (engine.Login{}) {
-		logins.Auths[access.Host] = access.Login
-	}
-	lent, err := b.saveLogins(logins)
-	if err != nil {
-		return "", nil, err
-	}
-	options = []string{"--quiet", "--authfile=" + lent.file()}
-	if access.PlainHTTP {
-		options = append(options, "--tls-verify=false")
-	}
-	return lent, options, nil
 }

@@ -1,11 +1,9 @@
-package image
+package imagereg
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"log"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laneward/laneward/internal/sandbox/engine"
 	"github.com/laneward/laneward/internal/util/fault"
 )
 
@@ -31,9 +28,6 @@ func withLogins(t *testing.T, text string) (file string) {
 
 func writeTestFile(t *testing.T, path, text string, mode os.FileMode) {
 	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		t.Fatal(err)
-	}
 	if err := os.WriteFile(path, []byte(text), mode); err != nil {
 		t.Fatal(err)
 	}
@@ -60,16 +54,16 @@ func TestRegistryIsAskedWithAToken(t *testing.T) {
 	host := server.Listener.Addr().String()
 	for _, login := range []string{`{"auth": "secret"}`, `{"auth": "none", "identitytoken": "secret"}`} {
 		withLogins(t, `{"auths": {"`+host+`": `+login+`}}`)
-		client, err := dialRegistry(t.Context(), Registry{Prefix: host + "/team", PlainHTTP: true})
+		client, err := Dial(t.Context(), Registry{Prefix: host + "/team", PlainHTTP: true})
 		if err != nil {
 			t.Fatal(err)
 		}
 		for digest, want := range map[string]bool{"here": true, "gone": false} {
-			if got := client.has(t.Context(), host+"/team/laneward-lane@sha256:"+digest); got != want {
+			if got := client.Has(t.Context(), host+"/team/laneward-lane@sha256:"+digest); got != want {
 				t.Errorf("has(%s) = %v", digest, got)
 			}
 		}
-		client.close()
+		client.Close()
 	}
 }
 
@@ -92,7 +86,7 @@ func TestRegistryErrorsHaveFixes(t *testing.T) {
 		"cannot reach":       {dropping.Listener.Addr().String(), true},
 		"is not HOST":        {"no-host/team", false},
 	} {
-		_, err := dialRegistry(t.Context(), to)
+		_, err := Dial(t.Context(), to)
 		if err == nil || !strings.Contains(err.Error(), want) || fault.HintOf(err) == "" {
 			t.Errorf("%v: got %v, want %q and a hint", to, err, want)
 		}
@@ -113,18 +107,5 @@ func TestFindLoginTakesOnlyThatRegistrys(t *testing.T) {
 		if err != nil || login.Auth != want {
 			t.Errorf("%s: got %q, %v; want %q", prefix, login.Auth, err, want)
 		}
-	}
-}
-
-func TestPushedShowsItsLoginOnlyAsJSON(t *testing.T) {
-	pushed := &Pushed{Source: engine.Source{Registry: engine.RegistryAccess{Login: engine.Login{Auth: "secret"}}}}
-	var shown strings.Builder
-	fmt.Fprintf(&shown, "%v %+v %#v", pushed, pushed, pushed)
-	slog.New(slog.NewJSONHandler(&shown, nil)).Info("", "pushed", pushed)
-	if strings.Contains(shown.String(), "secret") {
-		t.Errorf("the login shows in %s", &shown)
-	}
-	if text, _ := json.Marshal(pushed); !strings.Contains(string(text), "secret") {
-		t.Errorf("the pod would get no login from %s", text)
 	}
 }
