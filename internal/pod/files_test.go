@@ -195,3 +195,25 @@ func TestEvictedPodIsNotKept(t *testing.T) {
 	}
 	f.WantMessage("its latest edits are lost with its pod")
 }
+
+func TestSmallIgnoredFilesComeHome(t *testing.T) {
+	f := newFixture(t, gittest.Files{".gitignore": "*.log\nnode_modules\n"})
+	f.agent(
+		writes(t, gittest.Files{"src/a.txt": "new\n", "notes.log": "first", "mine.log": "the agent's", "node_modules/x/index.js": "x"}),
+		writes(t, gittest.Files{"notes.log": "second", "mine.log": "the agent's again"}),
+	)
+	f.Run(f.remote("fix", "agent"))
+	if files := gittest.Read(t, f.worktree()); files["notes.log"] != "first" || files["node_modules/x/index.js"] != "" {
+		t.Errorf("at home there is %v", files)
+	}
+
+	writeFile(t, filepath.Join(f.worktree(), "mine.log"), "by hand")
+	f.Run(f.remote("fix", "agent"))
+	got, err := f.Runner.Reports.Show(t.Context(), "fix")
+	if err != nil || got.Status != lane.Completed || got.Stale || !slices.Equal(got.Changed, []string{"src/a.txt"}) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	if notes, aside := gittest.Read(t, f.worktree())["notes.log"], allText(filepath.Join(f.Lane("fix").Dir, "aside")); notes != "second" || aside != "by hand" {
+		t.Errorf("the notes are %q, and %q was set aside", notes, aside)
+	}
+}

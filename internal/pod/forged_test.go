@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -183,4 +184,27 @@ func TestRunThatEndsForNoReasonIsAnError(t *testing.T) {
 	if _, err := f.Runner.RunQueued(t.Context(), "fix", true); err == nil || !f.Lane("fix").Paused {
 		t.Errorf("got %+v, %v", f.Lane("fix"), err)
 	}
+}
+
+func TestPodCannotPassAChangeAsIgnored(t *testing.T) {
+	f := newFixture(t, gittest.Files{config.ProjectFile: wantsNew})
+	f.agent(
+		writes(t, gittest.Files{"src/smuggled.txt": "x"}),
+		writes(t, gittest.Files{"src/smuggled.txt": gittest.Gone, "src/a.txt": "new\n"}),
+	)
+	var firstTree atomic.Value
+	f.forge(func(news *wire.News) {
+		if len(news.Verdicts) > 0 {
+			firstTree.Store(news.Verdicts[0].Verdict.Tree)
+		}
+		if news.End != nil {
+			news.End.Ignored, _ = firstTree.Load().(string)
+		}
+	})
+	f.Add(f.remote("fix", "agent"))
+	got := f.runQueued()
+	if _, isThere := gittest.Read(t, f.worktree())["src/smuggled.txt"]; isThere || !slices.Equal(got.Changed, []string{"src/a.txt"}) {
+		t.Errorf("got %+v", got)
+	}
+	f.WantMessage("src/smuggled.txt")
 }

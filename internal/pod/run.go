@@ -54,6 +54,9 @@ func (r *run) toItsEnd(ctx context.Context) {
 	case err != nil:
 		r.end.Trouble, r.end.NeedsPerson = fault.Line(err, ": "), errors.Is(err, container.ErrNeedsPerson)
 	}
+	if r.end.Ignored, err = r.worktree.TreeOfIgnored(context.WithoutCancel(ctx)); err != nil {
+		r.runner.Progress.For(r.id).Warn("its ignored files cannot come home: %v", err)
+	}
 }
 
 func (r *run) hasEnded() bool {

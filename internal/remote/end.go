@@ -69,8 +69,14 @@ func (c *collector) takeLastTree(ctx context.Context, news *wire.News) (evidence
 	if news.Tree == "" {
 		return nil, "its worktree cannot be read", nil
 	}
-	// For a verdict it is brought there even if it has been before, since the person may have edited it.
-	if news.Lane.Verdict != nil || news.Tree != c.run.lane.Job.Tree {
+	hasIgnored := news.End.Ignored != ""
+	if hasIgnored {
+		if err := c.takeIgnored(ctx, news.End.Ignored); err != nil {
+			return nil, "", err
+		}
+	}
+	// It may have been brought there before. But the person may have edited it since, and an "ignored" file may not be one.
+	if news.Lane.Verdict != nil || hasIgnored || news.Tree != c.run.lane.Job.Tree {
 		evidence, err = c.bringTo(ctx, wantedTree{id: news.Tree, isLast: true})
 	}
 	if refused, isRefused := errors.AsType[refusedTree](err); isRefused {

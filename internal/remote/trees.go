@@ -106,17 +106,35 @@ func (c *collector) bringTo(ctx context.Context, tree wantedTree) (*worktree.Evi
 		return nil, err
 	}
 	evidence, setAside, err := r.locked.Tree.BringTo(context.WithoutCancel(ctx), tree.id)
-	for _, hazard := range setAside {
-		r.say.Warn("%s", recovery.DescribeHazard(hazard))
-		if hazard.Fails { // the pod does not know all that the person's git would run
-			r.lane.RecordHazard(hazard.Path, recovery.DescribeHazard(hazard))
-		}
-	}
+	c.reportSetAside(setAside)
 	if err != nil {
 		return nil, err
 	}
 	r.lane.TakeTree(tree.id)
 	return evidence, nil
+}
+
+// takeIgnored writes the pod's small ignored files into the worktree. Call bringTo next.
+func (c *collector) takeIgnored(ctx context.Context, tree string) error {
+	err := c.fetch(ctx, wantedTree{id: tree, isLast: true})
+	if refused, isRefused := errors.AsType[refusedTree](err); isRefused {
+		c.run.say.Warn("its ignored files cannot come home, because %s", refused.why)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	setAside, err := c.run.locked.Tree.BringIgnored(context.WithoutCancel(ctx), tree)
+	c.reportSetAside(setAside)
+	return err
+}
+
+func (c *collector) reportSetAside(setAside []worktree.Hazard) {
+	for _, hazard := range setAside {
+		c.run.say.Warn("%s", recovery.DescribeHazard(hazard))
+		if hazard.Fails { // the pod does not know all that the person's git would run
+			c.run.lane.RecordHazard(hazard.Path, recovery.DescribeHazard(hazard))
+		}
+	}
 }
 
 // undoPersonsRebase puts the worktree's branch back on the base that the pod's trees are built on.

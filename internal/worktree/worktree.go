@@ -53,7 +53,7 @@
 //	stacking lanes            stack
 //	moving to another base    carry, rebaseguard, rebasestage, rebasefinish, rebasefiles, rebasebygit
 //	bundles                   bundle
-//	work on another machine   send, bring, bringplan
+//	work on another machine   send, bring, bringplan, bringignored
 //	removing                  unsaved, remove, leftovers
 //	saving a removed lane     keep, keepfiles, keepignored, keepdiskfull, keepref
 //	after a move or a prune   move, reattach

@@ -53,7 +53,7 @@ func search(dirs string, values map[string]string) string {
 
 func TestClaudeCode(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, ".gitignore", ".env\n")
+	w := newWorld(t, ".gitignore", ".env\n*.log\n")
 	// The model takes its time over each request that ends a run, so that the test can look into the pod.
 	paused, resume := make(chan struct{}, 10), make(chan struct{})
 	api := w.newModel(func(r *http.Request, body string) {
@@ -87,7 +87,7 @@ func TestClaudeCode(t *testing.T) {
 
 	const inLane = `$(ls -d /* | grep -vx -e /proc -e /sys)`
 	api.Play(
-		modelapi.Turn{Run: "env; cat .env; echo hello >src/a.txt; (" + search(inLane, values) + `) >src/search.txt; echo the tool says $((6 * 7))`},
+		modelapi.Turn{Run: "env; cat .env; echo hello >src/a.txt; echo noted >notes.log; (" + search(inLane, values) + `) >src/search.txt; echo the tool says $((6 * 7))`},
 		modelapi.Turn{Say: "I have greeted the reader."},
 	)
 	run := w.background(slices.Concat([]string{"run", "greet", "--remote", "--env", "BASH_DEFAULT_TIMEOUT_MS=600000"}, withClaude)...)
@@ -107,7 +107,7 @@ func TestClaudeCode(t *testing.T) {
 	resume <- struct{}{}
 
 	r := w.completed(w.report(run.result()), 1)
-	w.holds(r.Worktree, "src/a.txt", "hello\n", "src/search.txt", "found the-canary\n")
+	w.holds(r.Worktree, "src/a.txt", "hello\n", "notes.log", "noted\n", "src/search.txt", "found the-canary\n")
 	w.contains(r.Summary, "I have greeted the reader.")
 	w.hasUsed(r, api)
 	requests := api.Requests()

@@ -115,6 +115,8 @@ type End struct {
 	Interrupted bool
 	Trouble     string
 	NeedsPerson bool
+	// Ignored is what Worktree.TreeOfIgnored returns.
+	Ignored string
 }
 
 // TreeRequest asks for the objects of Tree. Home has those of the base and of Since.
